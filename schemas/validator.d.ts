@@ -1,0 +1,3 @@
+/** What `scripts/finish-build.ts` makes of each schema in this folder. */
+declare const validate: import("../src/support/schema.js").Validator;
+export default validate;

@@ -1,0 +1,131 @@
+// A `Resource` entry as a pattern, and the types of resource that it can stand for.
+import type { ResourceType } from "../reference/actions.js";
+import { cached, memoize } from "../support/collections.js";
+import { covers, ONE_BUT_COLON, ONE_BUT_SLASH, overlaps, RUN_BUT_COLON, RUN_BUT_SLASH } from "../support/wildcard.js";
+import { isKnown, POLICY_VARIABLE, UNKNOWN, type Text } from "./text.js";
+
+/** Stands for text that is not known here but is never empty: a policy variable, or `${AWS::AccountId}`. */
+export const FILLED = "\ufffe";
+
+export interface ArnFields {
+  readonly partition: string;
+  readonly service: string;
+  readonly region: string;
+  readonly account: string;
+  readonly resource: string;
+}
+
+export interface ArnPattern {
+  /** Masked with `UNKNOWN` and `FILLED`. */
+  readonly text: string;
+  /** Undefined for `*`, for what is not an ARN, and where an unknown part may hide colons. */
+  readonly fields: ArnFields | undefined;
+  /** Written with fewer than six fields. IAM takes the missing ones as `*`. */
+  readonly isShort: boolean;
+}
+
+function splitFields(text: string): ArnFields {
+  const [, partition = "*", service = "*", region = "*", account = "*", ...rest] = text.split(":");
+  return { partition, service, region, account, resource: rest.length > 0 ? rest.join(":") : "*" };
+}
+
+const parse = memoize((text: string): ArnPattern => {
+  const isShort = text.split(":", 6).length < 6;
+  const hasFields = text.startsWith("arn:") && !(isShort && text.includes(UNKNOWN));
+  return { text, fields: hasFields ? splitFields(text) : undefined, isShort };
+});
+
+export function arnPattern(value: Text): ArnPattern {
+  let text = value.masked;
+  if (!isKnown(value)) {
+    let index = 0;
+    text = text.replaceAll(UNKNOWN, () => (value.unknowns[index++]?.isIdentifier ? FILLED : UNKNOWN));
+  }
+  return parse(text.includes("${") ? text.replace(POLICY_VARIABLE, FILLED) : text);
+}
+
+/** Completes a short ARN, so that it can be matched as a whole. */
+export function padArn(text: string): string {
+  const missing = 6 - text.split(":", 6).length;
+  return missing > 0 && text.startsWith("arn:") ? text + ":*".repeat(missing) : text;
+}
+
+/** The widest thing that masked text can come to. */
+export function widest(text: string): string {
+  return text.replaceAll(UNKNOWN, "*").replaceAll(FILLED, "?*");
+}
+
+const TEMPLATE_VARIABLE = /\$\{[^}]*\}/g;
+
+interface Template {
+  /** With `FILLED` for each variable. */
+  readonly fields: ArnFields;
+  /** The resource field as a pattern. Most names may hold anything, but a bucket's holds no slash. */
+  readonly resource: string;
+  /** The whole ARN as a pattern in which no name holds a colon. */
+  readonly whole: string;
+}
+
+export const parseTemplate = memoize((template: string): Template => {
+  const bucket = template.includes(":s3:::")
+    ? template.replace("${BucketName}", ONE_BUT_SLASH + RUN_BUT_SLASH)
+    : template;
+  return {
+    fields: splitFields(template.replace(TEMPLATE_VARIABLE, FILLED)),
+    resource: splitFields(bucket.replace(TEMPLATE_VARIABLE, "?*")).resource,
+    whole: bucket.replace(TEMPLATE_VARIABLE, ONE_BUT_COLON + RUN_BUT_COLON),
+  };
+});
+
+export function fieldFits(written: string, wanted: string): boolean {
+  return written === "*" || written === wanted || overlaps(widest(written), widest(wanted));
+}
+
+/** Whether the service and the resource field fit, whatever the region and account. */
+export function namesTemplate(fields: ArnFields, template: string): boolean {
+  const wanted = parseTemplate(template);
+  return fieldFits(fields.service, wanted.fields.service) && overlaps(widest(fields.resource), wanted.resource);
+}
+
+function fitsTemplate({ text, fields }: ArnPattern, template: string): boolean {
+  const wanted = parseTemplate(template);
+  if (!fields) return overlaps(widest(text), wanted.whole) || (text.includes(UNKNOWN) && fitsLoosely(text, wanted));
+  if (!namesTemplate(fields, template)) return false;
+  // Resources that AWS owns have no account, or the account `aws`, though their type lists one.
+  return fieldFits(fields.region, wanted.fields.region) && fieldFits(fields.account, wanted.fields.account);
+}
+
+/** `${function_arn}:live` ends in a qualifier that the templates do not show. EC2 has none. */
+function fitsLoosely(text: string, { fields, resource }: Template): boolean {
+  const { service, region, account } = fields;
+  return (
+    service !== "ec2" &&
+    overlaps(widest(text), `${widest(`arn:${FILLED}:${service}:${region}:${account}`)}:${resource}`)
+  );
+}
+
+const fitsOf = memoize<ArnPattern, Map<ResourceType, boolean>>(() => new Map());
+
+/** Whether some resource of this type matches the pattern. */
+export function canBe(pattern: ArnPattern, type: ResourceType): boolean {
+  return (
+    pattern.text === "*" || cached(fitsOf(pattern), type, () => type.arns.some((arn) => fitsTemplate(pattern, arn)))
+  );
+}
+
+/** Whether the pattern takes in every name of this type, as `instance/*` does, in whichever region or account. */
+export function isTypeWide(pattern: ArnPattern, type: ResourceType): boolean {
+  if (pattern.text === "*") return true;
+  const written = pattern.fields?.resource;
+  if (!written?.includes("*") || !canBe(pattern, type)) return false;
+  return type.arns.some((arn) => covers(written, parseTemplate(arn).fields.resource));
+}
+
+/** Whether the pattern takes in every resource of this type, in every region and account. */
+export function isEverywhere(pattern: ArnPattern, type: ResourceType): boolean {
+  const { fields } = pattern;
+  return (
+    isTypeWide(pattern, type) &&
+    (!fields || [fields.region, fields.account].every((field) => field === "*" || field === ""))
+  );
+}

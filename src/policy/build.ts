@@ -1,0 +1,148 @@
+// From a reader's tree to the model. Whatever is malformed is left out here; `policy-grammar` reports it.
+import { uniqueBy } from "../support/collections.js";
+import type { Source } from "../support/source.js";
+import type {
+  Condition,
+  Entries,
+  Policy,
+  PolicyKind,
+  Principals,
+  SizeLimit,
+  Statement,
+  Syntax,
+  Value,
+} from "./model.js";
+import { OPERATORS } from "./operators.js";
+import { isKnown, UNKNOWN } from "./text.js";
+import {
+  isOpaque,
+  itemsOf,
+  memberOf,
+  membersOf,
+  stringAt,
+  stringNode,
+  valueAt,
+  visit,
+  type Node,
+  type ObjectNode,
+} from "./tree.js";
+
+export interface PolicyOrigin {
+  readonly source: Source;
+  readonly name: string;
+  readonly syntax: Syntax;
+  readonly isBare?: boolean;
+  /** The kind, where the user or the enclosing resource settles it. */
+  readonly kind?: PolicyKind | undefined;
+  /** The kind when the content has no `Principal`. */
+  readonly fallbackKind?: PolicyKind | undefined;
+  readonly sizeLimit?: SizeLimit | null | undefined;
+  readonly attachedTo?: string | undefined;
+}
+
+function stringsOf(node: Node | undefined): Value[] {
+  return itemsOf(node).filter((item) => item.kind === "string");
+}
+
+function readEntries(statement: ObjectNode, name: string): Entries | undefined {
+  const positive = memberOf(statement, name);
+  const member = positive ?? memberOf(statement, `Not${name}`);
+  return member && { isNegated: !positive, values: stringsOf(member.value), member };
+}
+
+function readPrincipals(statement: ObjectNode): Principals | undefined {
+  const entries = readEntries(statement, "Principal");
+  if (!entries) return undefined;
+  const typed = membersOf(entries.member.value).flatMap(({ key, value }) =>
+    stringsOf(value).map((item) => ({ type: key.written, value: item })),
+  );
+  return { isNegated: entries.isNegated, values: [...entries.values.map((value) => ({ type: "*", value })), ...typed] };
+}
+
+function conditionValues(node: Node): Value[] {
+  return itemsOf(node).flatMap((item) => {
+    if (item.kind === "string") return [item];
+    return item.kind === "literal" && item.value !== null ? [stringNode(String(item.value), item.span)] : [];
+  });
+}
+
+function readConditions(block: Node | undefined): Condition[] {
+  return membersOf(block).flatMap(({ key: operatorName, value: tests }) =>
+    membersOf(tests).map(({ key, value, operator }) => ({
+      operator: OPERATORS.get(operatorName.written),
+      operatorName: operator ?? operatorName,
+      key,
+      name: key.masked.toLowerCase(),
+      values: conditionValues(value),
+    })),
+  );
+}
+
+/** A key whose name is known up to its tag, such as `aws:ResourceTag/${x}`, can still be judged. */
+export function isReadable({ operator, name }: Condition): boolean {
+  const unknownAt = name.indexOf(UNKNOWN);
+  return operator !== undefined && (unknownAt < 0 || /^[^:]+:.+[/:]/.test(name.slice(0, unknownAt)));
+}
+
+function readStatement(node: ObjectNode, source: Source): Statement {
+  const sid = valueAt(node, "Sid");
+  const effect = stringAt(node, "Effect")?.toLowerCase();
+  const block = valueAt(node, "Condition");
+  const conditions = readConditions(block);
+  return {
+    node,
+    source,
+    sid: sid?.kind === "string" && sid.written !== "" ? sid : undefined,
+    effect: effect === "allow" ? "Allow" : effect === "deny" ? "Deny" : undefined,
+    actions: readEntries(node, "Action"),
+    resources: readEntries(node, "Resource"),
+    principals: readPrincipals(node),
+    conditions,
+    hasUnknownConditions:
+      (block !== undefined && block.kind !== "object") ||
+      membersOf(block).some(({ value }) => value.kind !== "object") ||
+      node.members.some(({ key }) => !isKnown(key)) ||
+      !conditions.every(isReadable),
+    isConditional: node.isConditional ?? false,
+  };
+}
+
+function kindOfContent(statements: readonly Statement[]): PolicyKind | undefined {
+  if (!statements.some(({ principals }) => principals)) return undefined;
+  const actions = statements.flatMap((statement) => statement.actions?.values ?? []).filter(isKnown);
+  const isTrust =
+    actions.length > 0 &&
+    actions.every(({ written }) => /^sts:/i.test(written)) &&
+    (statements.some(({ resources }) => !resources) || statements.some(({ effect }) => effect === "Allow"));
+  return isTrust ? "trust" : "resource";
+}
+
+function isFromCaller({ node, actions }: Statement): boolean {
+  return isOpaque(valueAt(node, "Effect")) || (actions?.values.some(isOpaque) ?? false);
+}
+
+/** `document` has no choices left: see `branchesOf`. */
+export function buildPolicy(document: Node, origin: PolicyOrigin): Policy {
+  const items = isOpaque(document) ? [document] : itemsOf(valueAt(document, "Statement"));
+  const statements = items.filter((item) => item.kind === "object").map((item) => readStatement(item, origin.source));
+  const unresolved: Value[] = [];
+  visit(document, (node) => {
+    if (node.kind === "string" && !isKnown(node)) unresolved.push(node);
+  });
+  return {
+    name: origin.name,
+    isBare: origin.isBare ?? false,
+    kind: origin.kind ?? kindOfContent(statements) ?? origin.fallbackKind ?? "identity",
+    source: origin.source,
+    document,
+    statements,
+    openStatements: [...items.filter(isOpaque), ...statements.filter(isFromCaller).map(({ node }) => node)].map(
+      ({ span }) => span,
+    ),
+    unresolved: uniqueBy(unresolved, ({ span, written }) => `${span.start} ${written}`),
+    syntax: origin.syntax,
+    sizeLimit: origin.sizeLimit,
+    attachedTo: origin.attachedTo,
+    holders: [],
+  };
+}

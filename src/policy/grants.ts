@@ -1,0 +1,149 @@
+// The one place that answers: does this statement cover this action on this type, and under which conditions?
+import { actionsMatching, splitAction, type Action, type Target } from "../reference/actions.js";
+import { memoize, memoizeWeakly } from "../support/collections.js";
+import { covers, hasWildcard, matches } from "../support/wildcard.js";
+import { arnPattern, canBe, isEverywhere, padArn } from "./arn.js";
+import { allValuesAre } from "./guards.js";
+import type { Condition, Entries, Policy, Statement, Value } from "./model.js";
+import { isKnown } from "./text.js";
+import { stringNode } from "./tree.js";
+
+const lowerId = memoize((action: Action): string => action.id.toLowerCase());
+
+const indexEntries = memoizeWeakly(({ values }: Entries) => {
+  const exact = new Map<string, Value>();
+  const wildcards: [pattern: string, entry: Value][] = [];
+  for (const value of values) {
+    const pattern = value.masked.toLowerCase();
+    if (hasWildcard(pattern)) wildcards.push([pattern, value]);
+    else if (!exact.has(pattern)) exact.set(pattern, value);
+  }
+  return { exact, wildcards };
+});
+
+/** What brings a lower-cased action into the statement: the entry that matches it, or the `NotAction` key. */
+export function entryForId({ actions }: Statement, id: string): Value | undefined {
+  if (!actions) return undefined;
+  const { exact, wildcards } = indexEntries(actions);
+  const entry = exact.get(id) ?? wildcards.find(([pattern]) => matches(pattern, id))?.[1];
+  if (!actions.isNegated) return entry;
+  return entry || !actions.values.every(isKnown) ? undefined : actions.member.key;
+}
+
+export function entryFor(statement: Statement, action: Action): Value | undefined {
+  return entryForId(statement, lowerId(action));
+}
+
+/** The known entries of `Action`; none for `NotAction`. */
+export function listedEntries({ actions }: Statement): Value[] {
+  return actions && !actions.isNegated ? actions.values.filter(isKnown) : [];
+}
+
+/** `*` and the like, which would load every service's data if they were expanded. */
+export function spansServices(entry: Value): boolean {
+  return hasWildcard(splitAction(entry.written)[0]);
+}
+
+/** The actions that an entry names, unless it spans services. */
+export function actionsOf(entry: Value): readonly Action[] {
+  return spansServices(entry) ? [] : actionsMatching(entry.written);
+}
+
+/** An action's types, or `undefined` alone for one that takes only `*`. */
+export function targetsOf(action: Action): readonly (Target | undefined)[] {
+  return action.targets.length > 0 ? action.targets : [undefined];
+}
+
+/** Only `*` matches the resource of an action that has no type, though an unknown value may be `*`. */
+export function canBeTarget(resource: Value, target: Target | undefined): boolean {
+  const pattern = arnPattern(resource);
+  return target ? canBe(pattern, target.type) : /^[*\uffff]+$/.test(pattern.text);
+}
+
+/** The statement's resources that can be of this type. `NotResource`, or no resource at all, counts as `*`. */
+export function resourcesFor({ resources, node, principals }: Statement, target: Target | undefined): Value[] {
+  if (!resources) return principals ? [stringNode("*", node.span)] : [];
+  if (!resources.isNegated) return resources.values.filter((value) => canBeTarget(value, target));
+  const excludesAll = (value: Value): boolean =>
+    target ? isEverywhere(arnPattern(value), target.type) : value.written === "*";
+  return resources.values.some(excludesAll) ? [] : [stringNode("*", resources.member.key.span)];
+}
+
+function denyReaches({ resources }: Statement, resource: Value, target: Target | undefined): boolean {
+  if (!resources) return false;
+  if (resources.isNegated) {
+    const exempts = (value: Value): boolean => canBeTarget(value, target);
+    return !resources.values.some(exempts);
+  }
+  return resources.values.some(
+    (denied) =>
+      covers(padArn(denied.written), padArn(resource.written)) ||
+      (target !== undefined && isEverywhere(arnPattern(denied), target.type)),
+  );
+}
+
+/** What must hold for a request to escape a `Deny` that has this one condition. */
+function escapeFrom(condition: Condition): Condition[] {
+  const { operator, key } = condition;
+  if (!operator || operator.set) return [];
+  if (operator.isNegated) return [{ ...condition, operator: { ...operator, isNegated: false, ifExists: false } }];
+  if (operator.family === "Null" && allValuesAre(condition, "true")) {
+    return [{ ...condition, values: [stringNode("false", key.span)] }];
+  }
+  if (operator.family === "Bool" && allValuesAre(condition, "false")) {
+    const values = [stringNode("true", key.span)];
+    return [{ ...condition, operator: { ...operator, ifExists: !operator.ifExists }, values }];
+  }
+  return [];
+}
+
+export interface Grant {
+  readonly statement: Statement;
+  readonly entry: Value;
+  readonly target: Target | undefined;
+  /** The resources that can be of the type and that no `Deny` wholly cancels. */
+  readonly resources: readonly Value[];
+  /** The statement's own, and those that a conditional `Deny` imposes. */
+  readonly conditions: readonly Condition[];
+}
+
+const deniesOf = memoizeWeakly(({ statements }: Policy): Statement[] =>
+  statements.filter(
+    ({ effect, isConditional, hasUnknownConditions }) => effect === "Deny" && !isConditional && !hasUnknownConditions,
+  ),
+);
+
+/** What one `Allow` grants of an action on one type, after the policy's own `Deny` statements. */
+export function grantOf(
+  policy: Policy,
+  statement: Statement,
+  action: Action,
+  target: Target | undefined,
+): Grant | undefined {
+  const entry = statement.effect === "Allow" ? entryFor(statement, action) : undefined;
+  if (!entry) return undefined;
+  let resources = resourcesFor(statement, target);
+  let { conditions } = statement;
+  for (const deny of deniesOf(policy)) {
+    if (!entryFor(deny, action)) continue;
+    const unreached = resources.filter((resource) => !denyReaches(deny, resource, target));
+    const [only, ...more] = deny.conditions;
+    if (!only) resources = unreached;
+    else if (more.length === 0 && unreached.length === 0) conditions = [...conditions, ...escapeFrom(only)];
+  }
+  return resources.length > 0 ? { statement, entry, target, resources, conditions } : undefined;
+}
+
+/** Every grant of an action, on each of its types, in these policies. */
+export function grantsOf(policies: readonly Policy[], action: Action): Grant[] {
+  return policies.flatMap((policy) =>
+    policy.statements
+      .filter((statement) => entryFor(statement, action))
+      .flatMap((statement) => targetsOf(action).flatMap((target) => grantOf(policy, statement, action, target) ?? [])),
+  );
+}
+
+/** The sets of policies that this one is judged with: one for each role that holds it, or itself alone. */
+export function companiesOf(policy: Policy): (readonly Policy[])[] {
+  return policy.holders.length > 0 ? policy.holders.map(({ policies }) => policies) : [[policy]];
+}

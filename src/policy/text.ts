@@ -1,0 +1,79 @@
+// A string in a policy, of which parts may not be known until it is deployed.
+
+/** Stands for one unknown part in `Text.masked`. IAM allows no character above U+00FF. */
+export const UNKNOWN = "\uffff";
+
+export interface Unknown {
+  /** As it is written inside a string: `${var.region}`, `%{account}`. */
+  readonly source: string;
+  /** True for an account id or region supplied by AWS, which is never empty or a wildcard. */
+  readonly isIdentifier?: boolean;
+}
+
+export interface Text {
+  /** With each unknown part as its author wrote it. */
+  readonly written: string;
+  /** With each unknown part as one `UNKNOWN`. */
+  readonly masked: string;
+  readonly unknowns: readonly Unknown[];
+}
+
+export type Part = string | Unknown;
+
+const NO_UNKNOWNS: readonly Unknown[] = [];
+
+export function plainText(text: string): Text {
+  return { written: text, masked: text.replaceAll(UNKNOWN, "\ufffd"), unknowns: NO_UNKNOWNS };
+}
+
+export function textOf(parts: readonly Part[]): Text {
+  return {
+    written: parts.map((part) => (typeof part === "string" ? part : part.source)).join(""),
+    masked: parts.map((part) => (typeof part === "string" ? plainText(part).masked : UNKNOWN)).join(""),
+    unknowns: parts.filter((part) => typeof part !== "string"),
+  };
+}
+
+/** The parts of `text`, or of a slice of its masked form. */
+export function partsOf({ masked, unknowns }: Text, start = 0, end = masked.length): Part[] {
+  const skipped = unknowns.length > 0 ? masked.slice(0, start).split(UNKNOWN).length - 1 : 0;
+  return masked
+    .slice(start, end)
+    .split(UNKNOWN)
+    .flatMap((literal, index) => [(index > 0 && unknowns[skipped + index - 1]) || "", literal])
+    .filter((part) => part !== "");
+}
+
+export function isKnown(text: Text): boolean {
+  return text.unknowns.length === 0;
+}
+
+/** `${aws:username}`, `${aws:PrincipalTag/team, 'none'}`, and the escapes `${*}`, `${?}` and `${$}`. */
+export const POLICY_VARIABLE = /\$\{(?:[*?$]|[\w./\uffff-]+:(?!:)[^${}]*)\}/g;
+
+const WHOLE_POLICY_VARIABLE = new RegExp(`^${POLICY_VARIABLE.source}$`);
+const PLACEHOLDER = /[$%]\{[^{}]*\}|\{\{[^{}]*\}\}/g;
+const IDENTIFIER = /^\$\{(AWS::(AccountId|Region)|data\.aws_(caller_identity|region)\..*)\}$/;
+
+export function unknownPart(source: string): Unknown {
+  return { source, isIdentifier: IDENTIFIER.test(source) };
+}
+
+/** Where a template engine would fill something in: `%{x}`, `{{ x }}`, and `${x}` unless it is a policy variable. */
+export function findPlaceholders(text: string): { start: number; end: number }[] {
+  return [...text.matchAll(PLACEHOLDER)]
+    .filter(([placeholder]) => !WHOLE_POLICY_VARIABLE.test(placeholder))
+    .map(({ 0: placeholder, index }) => ({ start: index, end: index + placeholder.length }));
+}
+
+/** Makes an unknown part of each placeholder. */
+export function maskPlaceholders(text: Text): Text {
+  if (!text.masked.includes("{")) return text;
+  const parts: Part[] = [];
+  let done = 0;
+  for (const { start, end } of findPlaceholders(text.masked)) {
+    parts.push(...partsOf(text, done, start), unknownPart(textOf(partsOf(text, start, end)).written));
+    done = end;
+  }
+  return done === 0 ? text : textOf([...parts, ...partsOf(text, done)]);
+}

@@ -1,0 +1,133 @@
+// The JSON-shaped tree that every reader produces, whatever the file's format.
+import type { Span } from "../support/source.js";
+import { plainText, textOf, UNKNOWN, type Text, type Unknown } from "./text.js";
+
+interface Placed {
+  readonly span: Span;
+  /** Present only when a template's condition says so. */
+  readonly isConditional?: boolean;
+  /** Computed, or written somewhere other than its span, so that it cannot be edited in place. */
+  readonly isIndirect?: boolean;
+}
+
+/** A string. One that is nothing but an unknown part may stand for a value of any shape. */
+export interface StringNode extends Placed, Text {
+  readonly kind: "string";
+}
+
+export interface LiteralNode extends Placed {
+  readonly kind: "literal";
+  readonly value: number | boolean | null;
+}
+
+export interface ArrayNode extends Placed {
+  readonly kind: "array";
+  readonly items: readonly Node[];
+}
+
+export interface Member {
+  readonly key: StringNode;
+  readonly value: Node;
+  /** In Terraform each condition key spells out its own operator, here. */
+  readonly operator?: StringNode;
+}
+
+export interface ObjectNode extends Placed {
+  readonly kind: "object";
+  /** In the order written, duplicates included. */
+  readonly members: readonly Member[];
+}
+
+/** `Fn::If`, or Terraform's `a ? b : c`. An undefined option leaves the value out. */
+export interface ChoiceNode extends Placed {
+  readonly kind: "choice";
+  /** Choices with the same test take the same option. */
+  readonly test: string;
+  readonly options: readonly (Node | undefined)[];
+}
+
+export type Node = StringNode | LiteralNode | ArrayNode | ObjectNode | ChoiceNode;
+
+export function stringNode(text: Text | string, span: Span): StringNode {
+  const { written, masked, unknowns } = typeof text === "string" ? plainText(text) : text;
+  return { kind: "string", written, masked, unknowns, span };
+}
+
+export function unknownNode(unknown: Unknown, span: Span): StringNode {
+  return stringNode(textOf([unknown]), span);
+}
+
+export function isOpaque(node: Node | undefined): node is StringNode & { masked: typeof UNKNOWN } {
+  return node?.kind === "string" && node.masked === UNKNOWN;
+}
+
+export function memberOf(node: Node | undefined, name: string): Member | undefined {
+  return node?.kind === "object" ? node.members.findLast(({ key }) => key.written === name) : undefined;
+}
+
+export function valueAt(node: Node | undefined, ...names: string[]): Node | undefined {
+  return names.reduce((parent, name) => memberOf(parent, name)?.value, node);
+}
+
+export function stringAt(node: Node | undefined, ...names: string[]): string | undefined {
+  const value = valueAt(node, ...names);
+  return value?.kind === "string" ? value.written : undefined;
+}
+
+export function membersOf(node: Node | undefined): readonly Member[] {
+  return node?.kind === "object" ? node.members : [];
+}
+
+/** Any list in a policy may be a bare value. */
+export function itemsOf(node: Node | undefined): readonly Node[] {
+  return node?.kind === "array" ? node.items : node ? [node] : [];
+}
+
+export function childrenOf(node: Node): readonly Node[] {
+  if (node.kind === "object") return node.members.flatMap(({ key, value }) => [key, value]);
+  if (node.kind === "choice") return node.options.filter((option) => option !== undefined);
+  return node.kind === "array" ? node.items : [];
+}
+
+export function visit(node: Node, enter: (node: Node) => void): void {
+  enter(node);
+  for (const child of childrenOf(node)) visit(child, enter);
+}
+
+/** The plain JavaScript value of a tree whose choices have been expanded. */
+export function toPlain(node: Node): unknown {
+  switch (node.kind) {
+    case "string":
+      return node.written;
+    case "literal":
+      return node.value;
+    case "array":
+      return node.items.map(toPlain);
+    case "object":
+      return Object.fromEntries(node.members.map(({ key, value }) => [key.written, toPlain(value)]));
+    case "choice":
+      return null;
+  }
+}
+
+/** Follows a path of names and indexes as far as it leads. */
+export function follow(root: Node, path: readonly string[]): Node {
+  let node = root;
+  for (const step of path) {
+    const next = node.kind === "array" ? node.items[Number(step)] : valueAt(node, step);
+    if (!next) break;
+    node = next;
+  }
+  return node;
+}
+
+/** Minified JSON, duplicate keys included. */
+export function serialize(node: Node, textOfString: (text: StringNode) => string): string {
+  if (node.kind === "string") return JSON.stringify(textOfString(node));
+  if (node.kind === "array") return `[${node.items.map((item) => serialize(item, textOfString)).join(",")}]`;
+  if (node.kind !== "object") return JSON.stringify(toPlain(node));
+  const members = node.members.map(
+    ({ key, value }) => `${serialize(key, textOfString)}:${serialize(value, textOfString)}`,
+  );
+  return `{${members.join(",")}}`;
+}

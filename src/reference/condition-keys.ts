@@ -1,0 +1,66 @@
+import { memoize } from "../support/collections.js";
+import { matches } from "../support/wildcard.js";
+import { splitAction } from "./actions.js";
+import { EXTRA_KEYS, KEY_HOMES, lookUp, UNCERTAIN_CARDINALITY } from "./corrections.js";
+import { readTable } from "./data.js";
+import { MULTIVALUED_GLOBAL_KEYS, SINGLE_VALUED_GLOBAL_KEYS, type KeyType } from "./global-keys.js";
+
+export interface ConditionKey {
+  /** As the reference spells it, such as `aws:ResourceTag/${TagKey}`. */
+  readonly name: string;
+  readonly type: KeyType;
+  /** Undefined where the reference is known to be unreliable. */
+  readonly isMultivalued: boolean | undefined;
+  readonly isGlobal: boolean;
+}
+
+/** The reference spells a key's variable part as `${TagKey}`, `<key>`, `tag-key` or a bare slash. */
+const keyPattern = memoize((template: string): string =>
+  template.toLowerCase().replace(/\$\{[^}]*\}|<[^>]*>|(?<=\/)(tag-key)?$/g, "?*"),
+);
+
+/** Whether a lower-cased key from a policy is one that a list from the reference names. */
+export function listsKey(templates: readonly string[], key: string): boolean {
+  return templates.some((template) => matches(keyPattern(template), key));
+}
+
+export const GLOBAL_KEYS: readonly ConditionKey[] = [
+  ...Object.entries(SINGLE_VALUED_GLOBAL_KEYS).flatMap(([type, names]) =>
+    names.map((name) => ({ name, type: type as KeyType, isMultivalued: false, isGlobal: true })),
+  ),
+  ...MULTIVALUED_GLOBAL_KEYS.map((name) => ({ name, type: "String" as const, isMultivalued: true, isGlobal: true })),
+];
+
+export const conditionKeysOf = memoize((service: string): readonly ConditionKey[] => {
+  const extras = lookUp(EXTRA_KEYS, service).map((key) => ({ key, type: "String" }));
+  return [...readTable("conditionKeys", service).values(), ...extras].map(({ key, type }) => ({
+    name: key,
+    type: type.replace("ArrayOf", "") as KeyType,
+    isMultivalued: lookUp(UNCERTAIN_CARDINALITY, key).length > 0 ? undefined : type.startsWith("ArrayOf"),
+    isGlobal: false,
+  }));
+});
+
+/** Looks up a lower-cased key among the global keys and those of the service that its prefix names. */
+export const findConditionKey = memoize((key: string): ConditionKey | undefined => {
+  const [prefix] = splitAction(key);
+  const isIt = ({ name }: ConditionKey): boolean => matches(keyPattern(name), key);
+  return GLOBAL_KEYS.find(isIt) ?? [prefix, ...lookUp(KEY_HOMES, prefix)].flatMap(conditionKeysOf).find(isIt);
+});
+
+/** Keys from an identity provider: `saml:aud`, or a host name such as `token.actions.githubusercontent.com:sub`. */
+export function isFederationKey(key: string): boolean {
+  const [prefix] = splitAction(key);
+  return prefix === "saml" || prefix.includes(".");
+}
+
+export type TagRole = "resource" | "request" | "names";
+
+/** What a key says about tags: those on the resource, those sent in the call, or only their names. */
+export const tagRoleOf = memoize((key: string): TagRole | undefined => {
+  if (/^aws:tagkeys$/i.test(key)) return "names";
+  if (/^[^:]+:(requesttag|requestobjecttag|req-tag)\//i.test(key)) return "request";
+  return /^[^:]+:(resourcetag|existingobjecttag|\w*(bucket|accesspoint)tag|[\w-]+-tag|tag)\//i.test(key)
+    ? "resource"
+    : undefined;
+});

@@ -1,0 +1,51 @@
+// Which condition keys a call carries, for each resource that it touches.
+import { unique } from "../support/collections.js";
+import type { Action, Target } from "./actions.js";
+import { isOnSeveralPages } from "./citations.js";
+import { findConditionKey, isFederationKey, listsKey, tagRoleOf } from "./condition-keys.js";
+import { EXTRA_ACTION_KEYS, lookUp } from "./corrections.js";
+
+/** `unsure` is for the places where the reference is known to be incomplete. */
+export type Support = "yes" | "no" | "unsure";
+
+function isTagKey(key: string): boolean {
+  return tagRoleOf(key) !== undefined;
+}
+
+/**
+ * The tag keys of an action on one type. A row that names a tag key is the whole truth. Otherwise the
+ * type's record adds the resource's tags, but never request tags: it lists those for the create call.
+ */
+export function tagKeysOf(action: Action, target: Target | undefined): string[] {
+  const own = action.conditionKeys.filter(isTagKey);
+  if (!target) return own;
+  const row = target.conditionKeys.filter(isTagKey);
+  if (row.length > 0) return unique([...row, ...own.filter((key) => tagRoleOf(key) === "names")]);
+  return unique([...own, ...target.type.conditionKeys.filter((key) => tagRoleOf(key) === "resource")]);
+}
+
+function tagKeySupport(action: Action, target: Target | undefined, key: string): Support {
+  const role = tagRoleOf(key);
+  const listed = tagKeysOf(action, target);
+  if (listsKey(listed, key)) return target || role !== "resource" ? "yes" : "unsure";
+  const roles = listed.map(tagRoleOf);
+  if (role === "names") return roles.includes("request") ? "yes" : "no";
+  // A service's own spelling of a tag key and the global one mostly go together.
+  const isOwnOrGlobal = key.startsWith("aws:") || key.startsWith(`${action.service}:`);
+  return isOwnOrGlobal && roles.includes(role) ? "unsure" : "no";
+}
+
+function listedSupport(action: Action, target: Target | undefined, key: string): Support {
+  if (isTagKey(key)) return tagKeySupport(action, target, key);
+  if (findConditionKey(key)?.isGlobal) return "yes";
+  if (listsKey(action.conditionKeys, key) || (target && listsKey(target.conditionKeys, key))) return "yes";
+  if (target && listsKey(target.type.conditionKeys, key)) return "yes";
+  return isFederationKey(key) || (key.startsWith("aws:") && !findConditionKey(key)) ? "unsure" : "no";
+}
+
+/** Whether the call carries a lower-cased `key` when it is authorised against `target`. */
+export function keySupport(action: Action, target: Target | undefined, key: string): Support {
+  const support = listedSupport(action, target, key);
+  if (support !== "no") return support;
+  return isOnSeveralPages(action) || listsKey(lookUp(EXTRA_ACTION_KEYS, action.id), key) ? "unsure" : "no";
+}

@@ -1,0 +1,45 @@
+// Control characters, line separators, and the marks that reorder text on screen.
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\p{Cs}\ufeff\ufffe\uffff]/gu;
+const NAMED_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+const MAX_CODE_LENGTH = 300;
+
+/** Makes text safe for one line of a terminal or a CI log. */
+export function printable(text: string): string {
+  return text
+    .replace(UNPRINTABLE, (char) => NAMED_ESCAPES[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)
+    .replaceAll("##[", "#\\u0023["); // Actions obeys this older form of command anywhere in a line.
+}
+
+/**
+ * Quotes text for a message. Everything taken from a file goes through here, so backticks in a
+ * message are always ours and always paired, which the Markdown reporters rely on.
+ */
+export function code(text: string): string {
+  const short = text.length > MAX_CODE_LENGTH ? `${text.slice(0, MAX_CODE_LENGTH)}…` : text;
+  return `\`${printable(short).replaceAll("`", "\\u0060") || '""'}\``;
+}
+
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return `${grouped(count)} ${count === 1 ? one : many}`;
+}
+
+/** "a, b and c", or "a, b and 5 more". */
+export function listOf(items: readonly string[], limit = Infinity, conjunction = "and"): string {
+  const shown = items.length > limit + 1 ? [...items.slice(0, limit), `${items.length - limit} more`] : items;
+  return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} ${conjunction} ${shown.at(-1) ?? ""}`;
+}
+
+export function codeList(items: readonly string[], limit = 4, conjunction = "and"): string {
+  const quoted = items.map((item, index) => (index > limit ? item : code(item)));
+  return listOf(quoted, limit, conjunction);
+}
+
+/** The word that agrees with a list: `agree(actions, "is", "are")`. */
+export function agree(items: readonly unknown[], one: string, many: string): string {
+  return items.length === 1 ? one : many;
+}
+
+/** 6144 as "6,144", without the start-up cost of `Intl`. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+}

@@ -1,0 +1,30 @@
+/** The part of ajv's error objects that we turn into sentences. */
+export interface SchemaError {
+  keyword: string;
+  instancePath: string;
+  params: {
+    additionalProperty?: string;
+    missingProperty?: string;
+    allowedValues?: unknown[];
+    type?: string | string[];
+  };
+  parentSchema?: { description?: string; properties?: Record<string, unknown> };
+  data?: unknown;
+}
+
+export interface Validator {
+  (data: unknown): boolean;
+  errors?: SchemaError[] | null;
+}
+
+export function schemaErrors(validate: Validator, data: unknown): SchemaError[] {
+  // An `if` error only repeats the one from its branch.
+  return validate(data) ? [] : (validate.errors ?? []).filter(({ keyword }) => keyword !== "if");
+}
+
+export function pathOf({ instancePath }: SchemaError): string[] {
+  return instancePath
+    .split("/")
+    .slice(1)
+    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+}

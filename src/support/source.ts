@@ -1,0 +1,67 @@
+import { memoizeWeakly } from "./collections.js";
+
+/** A file's decoded text, without its byte order mark. */
+export interface Source {
+  readonly path: string;
+  readonly text: string;
+}
+
+/** Offsets into a source's text; the end is exclusive. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Lines and columns count from 1, in UTF-16 units; the end is exclusive. */
+export interface Range {
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+}
+
+export function contains(outer: Span, inner: Span): boolean {
+  return outer.start <= inner.start && inner.end <= outer.end;
+}
+
+const lineStarts = memoizeWeakly(({ text }: Source): number[] => {
+  const starts = [0];
+  for (const match of text.matchAll(/\r\n?|\n/g)) starts.push(match.index + match[0].length);
+  return starts;
+});
+
+export function positionOf(source: Source, offset: number): { line: number; column: number } {
+  const starts = lineStarts(source);
+  let low = 0;
+  let high = starts.length - 1;
+  while (low < high) {
+    const middle = (low + high + 1) >> 1;
+    if ((starts[middle] ?? 0) <= offset) low = middle;
+    else high = middle - 1;
+  }
+  return { line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
+}
+
+export function rangeOf(source: Source, span: Span): Range {
+  const start = positionOf(source, span.start);
+  const end = positionOf(source, span.end);
+  return { line: start.line, column: start.column, endLine: end.line, endColumn: end.column };
+}
+
+export function lineCount(source: Source): number {
+  return lineStarts(source).length;
+}
+
+/** A line's span, without its line break. */
+export function lineSpan(source: Source, line: number): Span {
+  const starts = lineStarts(source);
+  const start = starts[line - 1] ?? source.text.length;
+  const next = starts[line];
+  if (next === undefined) return { start, end: source.text.length };
+  return { start, end: next - (next - 2 >= start && source.text.startsWith("\r\n", next - 2) ? 2 : 1) };
+}
+
+export function lineText(source: Source, line: number): string {
+  const { start, end } = lineSpan(source, line);
+  return source.text.slice(start, end);
+}

@@ -1,0 +1,86 @@
+// IAM's wildcards: `*` is any run of characters and `?` is one. Nothing here backtracks
+// beyond the last star, so every function takes polynomial time whatever the pattern.
+
+/** Tokens for `overlaps` alone, drawn from Unicode's noncharacters. */
+export const ONE_BUT_COLON = "\ufdd0";
+export const RUN_BUT_COLON = "\ufdd1";
+export const ONE_BUT_SLASH = "\ufdd2";
+export const RUN_BUT_SLASH = "\ufdd3";
+
+export function hasWildcard(text: string): boolean {
+  return text.includes("*") || text.includes("?");
+}
+
+function scan(pattern: string, text: string, fitsOne: (char: string) => boolean): boolean {
+  let at = 0;
+  let star = -1;
+  let resume = 0;
+  for (let index = 0; index < text.length;) {
+    const token = pattern[at];
+    const char = text.charAt(index);
+    if (token === "*") {
+      star = at++;
+      resume = index;
+    } else if (token === char || (token === "?" && fitsOne(char))) {
+      at++;
+      index++;
+    } else if (star >= 0) {
+      at = star + 1;
+      index = ++resume;
+    } else {
+      return false;
+    }
+  }
+  while (pattern[at] === "*") at++;
+  return at === pattern.length;
+}
+
+const anyCharacter = (): boolean => true;
+
+// Masks for unknown values and variables start at U+E000, and stand for text of any length.
+const singleCharacter = (char: string): boolean => char !== "*" && char < "\ue000";
+
+/** Whether `pattern` matches the literal `text`. */
+export function matches(pattern: string, text: string): boolean {
+  return scan(pattern, text, anyCharacter);
+}
+
+/** Whether `outer` matches everything that `inner` does. Never wrongly true; false for a few odd pairs. */
+export function covers(outer: string, inner: string): boolean {
+  return scan(outer, inner, singleCharacter);
+}
+
+function isRun(token: string): boolean {
+  return token === "*" || token === RUN_BUT_COLON || token === RUN_BUT_SLASH;
+}
+
+function accepts(token: string, other: string): boolean {
+  if (token === "*" || token === "?") return true;
+  if (token === ONE_BUT_COLON || token === RUN_BUT_COLON) return other !== ":";
+  if (token === ONE_BUT_SLASH || token === RUN_BUT_SLASH) return other !== "/";
+  return token === other;
+}
+
+/** Whether some text matches both patterns. */
+export function overlaps(a: string, b: string): boolean {
+  let row = new Uint8Array(b.length + 1);
+  row[0] = 1;
+  for (let i = 0; ; i++) {
+    const next = new Uint8Array(b.length + 1);
+    const left = a.charAt(i);
+    let isAlive = false;
+    for (let j = 0; j <= b.length; j++) {
+      if (!row[j]) continue;
+      isAlive = true;
+      const right = b.charAt(j);
+      if (isRun(left)) next[j] = 1;
+      if (isRun(right)) row[j + 1] = 1;
+      if (!left || !right || !(accepts(left, right) || accepts(right, left))) continue;
+      if (isRun(left)) row[j + 1] = 1;
+      else next[isRun(right) ? j : j + 1] = 1;
+    }
+    if (!isAlive) return false;
+    if (i === a.length) return row[b.length] === 1;
+    row = next;
+  }
+}
