@@ -91,7 +91,6 @@ function fitsTemplate({ text, fields }: ArnPattern, template: string): boolean {
   const wanted = parseTemplate(template);
   if (!fields) return overlaps(widest(text), wanted.whole) || (text.includes(UNKNOWN) && fitsLoosely(text, wanted));
   if (!namesTemplate(fields, template)) return false;
-  // Resources that AWS owns have no account, or the account `aws`, though their type lists one.
   return fieldFits(fields.region, wanted.fields.region) && fieldFits(fields.account, wanted.fields.account);
 }
 

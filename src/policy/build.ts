@@ -1,17 +1,8 @@
 // From a reader's tree to the model. Whatever is malformed is left out here; `policy-grammar` reports it.
+import type { SizeLimit } from "../reference/limits.js";
 import { uniqueBy } from "../support/collections.js";
 import type { Source } from "../support/source.js";
-import type {
-  Condition,
-  Entries,
-  Policy,
-  PolicyKind,
-  Principals,
-  SizeLimit,
-  Statement,
-  Syntax,
-  Value,
-} from "./model.js";
+import type { Condition, Entries, Policy, PolicyKind, Principals, Statement, Syntax, Value } from "./model.js";
 import { OPERATORS } from "./operators.js";
 import { isKnown, UNKNOWN } from "./text.js";
 import {
@@ -107,8 +98,15 @@ function readStatement(node: ObjectNode, source: Source): Statement {
   };
 }
 
+/** A `Principal` that a template fills in from its caller may come to nothing. */
+export function namesPrincipal({ node }: Statement): boolean {
+  const principal = valueAt(node, "Principal") ?? valueAt(node, "NotPrincipal");
+  const members = membersOf(principal);
+  return principal !== undefined && !(members.length > 0 && members.every(({ key }) => isOpaque(key)));
+}
+
 function kindOfContent(statements: readonly Statement[]): PolicyKind | undefined {
-  if (!statements.some(({ principals }) => principals)) return undefined;
+  if (!statements.some(namesPrincipal)) return undefined;
   const actions = statements.flatMap((statement) => statement.actions?.values ?? []).filter(isKnown);
   const isTrust =
     actions.length > 0 &&

@@ -3,7 +3,7 @@ import { actionsMatching, splitAction, type Action, type Target } from "../refer
 import { memoize, memoizeWeakly } from "../support/collections.js";
 import { covers, hasWildcard, matches } from "../support/wildcard.js";
 import { arnPattern, canBe, isEverywhere, padArn } from "./arn.js";
-import { allValuesAre } from "./guards.js";
+import { allValuesAre, unmeetable } from "./guards.js";
 import type { Condition, Entries, Policy, Statement, Value } from "./model.js";
 import { isKnown } from "./text.js";
 import { stringNode } from "./tree.js";
@@ -146,4 +146,24 @@ export function grantsOf(policies: readonly Policy[], action: Action): Grant[] {
 /** The sets of policies that this one is judged with: one for each role that holds it, or itself alone. */
 export function companiesOf(policy: Policy): (readonly Policy[])[] {
   return policy.holders.length > 0 ? policy.holders.map(({ policies }) => policies) : [[policy]];
+}
+
+/** Whether the call can carry every key that the grant's conditions need. */
+export function canWork({ conditions, target }: Grant, action: Action): boolean {
+  return unmeetable(conditions, action, target) === undefined;
+}
+
+/** Whether another statement, in the policy or in one that is held with it, has a grant of the action that can work. */
+export function isGrantedElsewhere(policy: Policy, statement: Statement, action: Action): boolean {
+  return companiesOf(policy).every((company) =>
+    grantsOf(company, action).some((grant) => grant.statement !== statement && canWork(grant, action)),
+  );
+}
+
+/** Whether a `Deny` rules out the action on every resource of this type. */
+export function isDeniedOutright(policy: Policy, action: Action, target: Target): boolean {
+  const everything = stringNode("*", policy.document.span);
+  return deniesOf(policy).some(
+    (deny) => deny.conditions.length === 0 && entryFor(deny, action) && denyReaches(deny, everything, target),
+  );
 }

@@ -1,3 +1,4 @@
+import type { SizeLimit } from "../reference/limits.js";
 import type { Source, Span } from "../support/source.js";
 import type { Operator } from "./operators.js";
 import type { Member, Node, ObjectNode, StringNode } from "./tree.js";
@@ -54,14 +55,6 @@ export interface Syntax {
   readonly format: "json" | "yaml" | "hcl" | "hcl-blocks";
   /** Whether a string needs `Fn::Sub` around it to hold an unknown part. */
   readonly needsSub?: boolean;
-}
-
-export interface SizeLimit {
-  readonly characters: number;
-  /** "a managed policy" */
-  readonly of: string;
-  /** Inline policies share their limit with the holder's other inline policies. */
-  readonly isShared?: boolean;
 }
 
 /** A role, user or group, with the policies that a template gives it. */

@@ -1,4 +1,5 @@
 // The JSON-shaped tree that every reader produces, whatever the file's format.
+import { memoizeWeakly } from "../support/collections.js";
 import type { Span } from "../support/source.js";
 import { plainText, textOf, UNKNOWN, type Text, type Unknown } from "./text.js";
 
@@ -131,3 +132,20 @@ export function serialize(node: Node, textOfString: (text: StringNode) => string
   );
   return `{${members.join(",")}}`;
 }
+
+/** Rebuilds a tree from the leaves up. `change` keeps each node's kind. */
+export function mapTree(node: Node, change: <T extends Node>(node: T) => T): Node {
+  const map = (child: Node): Node => mapTree(child, change);
+  if (node.kind === "array") return change({ ...node, items: node.items.map(map) });
+  if (node.kind === "choice") return change({ ...node, options: node.options.map((option) => option && map(option)) });
+  if (node.kind !== "object") return change(node);
+  return change({
+    ...node,
+    members: node.members.map((member) => ({ ...member, key: change(member.key), value: map(member.value) })),
+  });
+}
+
+/** How many nodes a tree has, counting a shared node each time that it appears. */
+export const sizeOf = memoizeWeakly((node: Node): number =>
+  childrenOf(node).reduce((sum, child) => sum + sizeOf(child), 1),
+);

@@ -136,3 +136,31 @@ export const ACTION_BEHIND_API: readonly Correction[] = [
     reason: "The service's API reference names this action as the operation's permission.",
   })),
 ];
+
+/** Names that the CLI and SDKs give to services whose prefix is another. */
+export const SERVICE_BEHIND_API: readonly Correction[] = Object.entries({
+  elasticloadbalancing: ["elb", "elbv2", "elasticloadbalancingv2"],
+  elasticfilesystem: ["efs"],
+  elasticmapreduce: ["emr"],
+  states: ["stepfunctions", "sfn"],
+  logs: ["cloudwatchlogs"],
+  events: ["eventbridge", "cloudwatchevents"],
+  es: ["opensearch", "elasticsearch"],
+  s3: ["s3api", "s3control"],
+  ses: ["sesv2"],
+  tag: ["resourcegroupstaggingapi", "tagging"],
+  bedrock: ["bedrock-runtime", "bedrock-agent"],
+  "access-analyzer": ["accessanalyzer"],
+}).map(([service, names]) => ({
+  of: names,
+  add: [service],
+  reason: "The reference lists the service under this prefix.",
+}));
+
+/** Keys whose value in a request can be a literal `*`. */
+export const LITERAL_STAR_KEYS: readonly Correction[] = [
+  { of: ["lambda:Principal"], reason: "A permission for everyone has the principal `*`." },
+];
+
+/** Create actions that set tags without a check of the tagging action. */
+export const TAGS_WITHOUT_PERMISSION: readonly Correction[] = [];

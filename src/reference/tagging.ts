@@ -79,3 +79,12 @@ export function confiningTagKey(action: Action, target: Target): string | undefi
 export const isTagConditionable = memoize((action: Action): boolean =>
   action.targets.some((target) => confiningTagKey(action, target) !== undefined),
 );
+
+/** The actions, any of which may authorise the tags that a create call sends. */
+export function taggingActionsFor(action: Action): Action[] {
+  const all = taggingActionsOf(action.service);
+  const fitting = all.filter(({ targets }) =>
+    targets.some(({ type }) => createdTargets(action).some((created) => created.type === type)),
+  );
+  return fitting.length > 0 ? fitting : all;
+}

@@ -1,0 +1,94 @@
+// A call is authorised once for each resource that it touches. Which types does a set of policies leave out?
+import type { Action, Target } from "../reference/actions.js";
+import { tagRoleOf } from "../reference/condition-keys.js";
+import { LAUNCH_NEEDS } from "../reference/launches.js";
+import { createdTargets } from "../reference/tagging.js";
+import { arnPattern, namesTemplate } from "./arn.js";
+import {
+  actionsOf,
+  canWork,
+  isDeniedOutright,
+  listedEntries,
+  resourcesFor,
+  spansServices,
+  type Grant,
+} from "./grants.js";
+import { isTagCondition, unmeetable } from "./guards.js";
+import type { Condition, Policy, Statement, Value } from "./model.js";
+import { isOpaque } from "./tree.js";
+
+export interface Gap {
+  readonly target: Target;
+  /** A condition that keeps a statement from covering the type, though its resource fits. */
+  readonly blocker: Condition | undefined;
+  /** An ARN that names the type, though it cannot match or cannot meet its conditions. */
+  readonly listed: Value | undefined;
+  /** Only a value that is wholly unknown could cover it. */
+  readonly isUncertain: boolean;
+}
+
+function namesType(resource: Value, { type }: Target): boolean {
+  const { fields } = arnPattern(resource);
+  return (
+    fields !== undefined &&
+    /^[a-z]/.test(fields.resource) &&
+    type.arns.some((template) => namesTemplate(fields, template))
+  );
+}
+
+/** `grants` are all those of the action in `company`. */
+export function gapOf(
+  company: readonly Policy[],
+  grants: readonly Grant[],
+  action: Action,
+  target: Target,
+): Gap | undefined {
+  const own = grants.filter((grant) => grant.target === target);
+  const working = own.filter((grant) => canWork(grant, action));
+  if (working.some(({ resources }) => !resources.every(isOpaque))) return undefined;
+  if (company.some((policy) => isDeniedOutright(policy, action, target))) return undefined;
+  const resources = grants.flatMap(({ statement }) =>
+    statement.resources?.isNegated ? [] : (statement.resources?.values ?? []),
+  );
+  // Leaving a type out with `NotResource` is a decision.
+  if (grants.some(({ statement }) => statement.resources?.isNegated && resourcesFor(statement, target).length === 0))
+    return undefined;
+  return {
+    target,
+    blocker: own.map(({ conditions }) => unmeetable(conditions, action, target)).find(Boolean),
+    listed: resources.find((resource) => namesType(resource, target)),
+    isUncertain: working.length > 0,
+  };
+}
+
+/** Whether a new ARN of this type would reach an action that has no such need. */
+function wouldWidenOthers(statement: Statement, action: Action, { type }: Target): boolean {
+  return listedEntries(statement).some(
+    (entry) =>
+      spansServices(entry) ||
+      actionsOf(entry).some(
+        (other) =>
+          other !== action &&
+          other.targets.some((target) => target.type === type) &&
+          !LAUNCH_NEEDS.get(other.id)?.common.includes(type.name),
+      ),
+  );
+}
+
+/** The statement in which an ARN of this type would work, and would give nothing else away. */
+export function homeFor(statements: readonly Statement[], action: Action, target: Target): Statement | undefined {
+  const isCreated = createdTargets(action).includes(target);
+  const fitting = statements.filter(
+    (statement) =>
+      statement.resources?.isNegated === false &&
+      statement.actions?.isNegated === false &&
+      !unmeetable(statement.conditions, action, target) &&
+      // What exists already may be anyone's, such as a public snapshot, and carry none of our tags.
+      (isCreated || !statement.conditions.some(isTagCondition)) &&
+      !wouldWidenOthers(statement, action, target),
+  );
+  const tagging = isCreated
+    ? fitting.find(({ conditions }) => conditions.some(({ name }) => tagRoleOf(name) === "request"))
+    : undefined;
+  return tagging ?? fitting.toSorted((a, b) => a.conditions.length - b.conditions.length)[0];
+}

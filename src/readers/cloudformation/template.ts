@@ -1,0 +1,163 @@
+// Finds the policies in a CloudFormation or SAM template, and which role holds each.
+import { everyItem, optionsOf } from "../../policy/branches.js";
+import type { Policy, Syntax } from "../../policy/model.js";
+import { isOpaque, itemsOf, membersOf, stringAt, valueAt, type Node, type StringNode } from "../../policy/tree.js";
+import { SIZE_LIMITS } from "../../reference/limits.js";
+import type { Source } from "../../support/source.js";
+import { addDocument, Holders, kindFromFileName, looksLikePolicy, mentionsPolicy } from "../documents.js";
+import { unknownString } from "../pieces.js";
+import type { Reading } from "../reading.js";
+import { carrierUse, organizationsUse, OTHER_USE, type Use } from "../resource-policies.js";
+import { resolve } from "./intrinsics.js";
+
+interface Resource {
+  readonly id: string;
+  readonly type: string;
+  readonly properties: Node | undefined;
+}
+
+const HOLDER_TYPES = ["role", "group", "user"] as const;
+const HOLDER_PROPERTIES = { role: ["Roles", "RoleName"], group: ["Groups", "GroupName"], user: ["Users", "UserName"] };
+
+function listResources(resources: Node | undefined, source: Source): Resource[] {
+  return membersOf(resources).flatMap(({ key, value }) => {
+    if (key.written.startsWith("Fn::ForEach")) return listResources(itemsOf(value)[2], source);
+    const [type, properties] = [stringAt(value, "Type"), valueAt(value, "Properties")];
+    return type?.includes("::")
+      ? [{ id: key.written, type, properties: properties && resolve(properties, source) }]
+      : [];
+  });
+}
+
+/** The resource that a `Ref` or `GetAtt` names, or the literal text. */
+function referent(value: StringNode): string {
+  return isOpaque(value) ? (/^\$\{(\w+)(\.\w+)?\}$/.exec(value.written)?.[1] ?? value.written) : value.written;
+}
+
+function stringsAt({ properties }: Resource, ...names: string[]): StringNode[] {
+  return names.flatMap((name) => everyItem(valueAt(properties, name))).filter((item) => item.kind === "string");
+}
+
+class TemplateReader {
+  private readonly holders = new Holders();
+  private readonly managed = new Map<string, Policy[]>();
+
+  constructor(
+    private readonly reading: Reading,
+    private readonly resources: readonly Resource[],
+    private readonly origin: { source: Source; syntax: Syntax },
+  ) {}
+
+  read(): void {
+    for (const resource of this.resources) this.readResource(resource);
+    for (const resource of this.resources) this.attachManaged(resource);
+  }
+
+  private add(document: Node | undefined, name: string, use: Use): Policy[] {
+    return addDocument(this.reading, document, { ...this.origin, ...use, name });
+  }
+
+  private readResource(resource: Resource): void {
+    const { id, type, properties } = resource;
+    const holderType = HOLDER_TYPES.find((name) => type.toLowerCase() === `aws::iam::${name}`);
+    if (holderType || /^AWS::Serverless::(Function|StateMachine)$/.test(type))
+      this.readHolder(resource, holderType ?? "role");
+    else if (/^AWS::IAM::(Managed|Role|User|Group)?Policy$/.test(type)) this.readStandalone(resource);
+    else if (type === "AWS::SSO::PermissionSet") {
+      this.holders.attach(
+        id,
+        this.add(valueAt(properties, "InlinePolicy"), id, { kind: "identity", sizeLimit: SIZE_LIMITS.permissionSet }),
+      );
+    } else if (type === "AWS::Organizations::Policy") {
+      const use = organizationsUse(stringAt(properties, "Type"));
+      if (use) this.add(valueAt(properties, "Content"), id, use);
+    } else this.search(properties, "", resource);
+  }
+
+  private readHolder({ id, properties }: Resource, type: (typeof HOLDER_TYPES)[number]): void {
+    this.add(valueAt(properties, "AssumeRolePolicyDocument"), `${id}/trust`, { kind: "trust" });
+    everyItem(valueAt(properties, "Policies")).forEach((item, index) => {
+      if (item.kind === "string" && !isOpaque(item)) {
+        this.reading.attachments.push({ role: id, policyArn: item });
+        return;
+      }
+      // SAM also takes bare documents, and its own policy templates, whose statements we cannot see.
+      const samTemplate =
+        membersOf(item).length === 1 && !looksLikePolicy(item) ? membersOf(item)[0]?.key.written : undefined;
+      const document =
+        valueAt(item, "PolicyDocument") ?? (samTemplate ? unknownString(`\${${samTemplate}}`, item.span) : item);
+      const name = `${id}/${stringAt(item, "PolicyName") ?? samTemplate ?? index + 1}`;
+      this.holders.attach(id, this.add(document, name, { kind: "identity", sizeLimit: SIZE_LIMITS[type] }));
+    });
+  }
+
+  private readStandalone(resource: Resource): void {
+    const { id, type, properties } = resource;
+    const owners = HOLDER_TYPES.flatMap((holderType) =>
+      stringsAt(resource, ...HOLDER_PROPERTIES[holderType]).map((name) => ({ holderType, name })),
+    );
+    const use: Use =
+      type === "AWS::IAM::ManagedPolicy"
+        ? { kind: this.managedKind(id, owners.length > 0) }
+        : { kind: "identity", sizeLimit: SIZE_LIMITS[owners.at(-1)?.holderType ?? "role"] };
+    const policies = this.add(valueAt(properties, "PolicyDocument"), id, use);
+    this.managed.set(id, policies);
+    for (const { name } of owners) this.holders.attach(this.holderId(name), policies);
+  }
+
+  private holderId(name: StringNode): string {
+    const isNamed = (resource: Resource): boolean =>
+      /^AWS::IAM::(Role|User|Group)$/.test(resource.type) &&
+      stringsAt(resource, "RoleName", "UserName", "GroupName").some(({ written }) => written === name.written);
+    return this.resources.find(isNamed)?.id ?? referent(name);
+  }
+
+  private managedKind(id: string, hasOwners: boolean): "identity" | "boundary" {
+    const isUsedAs = (...names: string[]): boolean =>
+      this.resources.some((resource) =>
+        stringsAt(resource, ...names)
+          .map(referent)
+          .includes(id),
+      );
+    if (hasOwners || isUsedAs("ManagedPolicyArns", "Policies")) return "identity";
+    return isUsedAs("PermissionsBoundary") || kindFromFileName(this.origin.source.path) === "boundary"
+      ? "boundary"
+      : "identity";
+  }
+
+  private attachManaged(resource: Resource): void {
+    for (const policyArn of stringsAt(resource, "ManagedPolicyArns", "ManagedPolicies")) {
+      const policies = this.managed.get(referent(policyArn));
+      if (policies) this.holders.attach(resource.id, policies);
+      else this.reading.attachments.push({ role: resource.id, policyArn });
+    }
+    for (const reference of stringsAt(resource, "Policies").filter(isOpaque)) {
+      this.holders.attach(resource.id, this.managed.get(referent(reference)) ?? []);
+    }
+  }
+
+  /** Any resource may hold a policy, under a property whose name says so. */
+  private search(node: Node | undefined, property: string, resource: Resource): void {
+    const use = carrierUse(resource.type);
+    const isDocument = (option: Node): boolean =>
+      (use !== undefined && /^(PolicyDocument|KeyPolicy)$/.test(property)) ||
+      (option.kind === "string"
+        ? option.written.trimStart().startsWith("{") && mentionsPolicy(option.written)
+        : looksLikePolicy(option));
+    if (/polic/i.test(property) && optionsOf(node).some(isDocument)) {
+      this.add(node, resource.id, use ?? OTHER_USE);
+      return;
+    }
+    for (const option of optionsOf(node)) {
+      for (const { key, value } of membersOf(option)) this.search(value, key.written, resource);
+      if (option.kind === "array") for (const item of option.items) this.search(item, property, resource);
+    }
+  }
+}
+
+/** Returns whether `root` is a template. The Serverless Framework keeps one under `resources`. */
+export function readTemplate(reading: Reading, root: Node, source: Source, format: "json" | "yaml"): boolean {
+  const resources = listResources(valueAt(root, "Resources") ?? valueAt(root, "resources", "Resources"), source);
+  new TemplateReader(reading, resources, { source, syntax: { format, needsSub: true } }).read();
+  return resources.length > 0;
+}

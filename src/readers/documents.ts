@@ -1,0 +1,92 @@
+// What all readers share: recognising a policy document, and turning one into policies.
+import path from "node:path";
+import { branchesOf, everyItem } from "../policy/branches.js";
+import { buildPolicy, type PolicyOrigin } from "../policy/build.js";
+import type { Holder, Policy, PolicyKind } from "../policy/model.js";
+import { isOpaque, itemsOf, memberOf, membersOf, stringAt, valueAt, type Node } from "../policy/tree.js";
+import { cached } from "../support/collections.js";
+import type { Source } from "../support/source.js";
+import { isUrlEncoded, parseEmbedded, urlDecoded } from "./embedded-json.js";
+import { piecesOf } from "./pieces.js";
+import { attempt, SyntaxFault, type Reading } from "./reading.js";
+
+function hasKey(node: Node | undefined, pattern: RegExp): boolean {
+  return membersOf(node).some(({ key }) => pattern.test(key.written));
+}
+
+function isStatement(node: Node): boolean {
+  return hasKey(node, /^effect$/i) && hasKey(node, /^(not)?(action|resource|principal)s?$/i);
+}
+
+/** CloudFormation's stack policies look like IAM's, but have actions and resources of their own. */
+function isStackStatement(node: Node): boolean {
+  return itemsOf(valueAt(node, "Action") ?? valueAt(node, "NotAction")).some(
+    (action) => action.kind === "string" && action.written.startsWith("Update:"),
+  );
+}
+
+/** Whether this is evidently meant as a policy, however broken. WAF rules have a `Statement` too. */
+export function looksLikePolicy(node: Node | undefined): boolean {
+  const statements = membersOf(node).flatMap(({ key, value }) =>
+    /^statements?$/i.test(key.written) ? everyItem(value) : [],
+  );
+  if (statements.length > 0 && statements.every(isStackStatement)) return false;
+  if (/^20(12|08)-10-17$/.test(stringAt(node, "Version") ?? "") || statements.some(isStatement)) return true;
+  return (
+    memberOf(node, "Statement") !== undefined &&
+    membersOf(node).every(({ key }) => /^(version|id|statement)$/i.test(key.written))
+  );
+}
+
+/** Statements saved without the document around them. */
+export function looksLikeStatements(node: Node): boolean {
+  return itemsOf(node).some((item) => isStatement(item) && /^(Allow|Deny)$/.test(stringAt(item, "Effect") ?? ""));
+}
+
+/** For text that does not parse, or has not been parsed yet. */
+export function mentionsPolicy(text: string): boolean {
+  return /\bStatement\\?["']?\s*:/.test(text) && /\bEffect\b|20(12|08)-10-17/.test(text);
+}
+
+export function kindFromFileName(file: string): PolicyKind | undefined {
+  const words = path
+    .basename(file)
+    .replace(/([a-z\d])([A-Z])|([A-Z])([A-Z][a-z]{2})/g, "$1$3 $2$4")
+    .toLowerCase()
+    .split(/[^a-z]+/);
+  if (words.includes("scp") || words.includes("scps")) return "scp";
+  return words.includes("boundary") || words.includes("boundaries") ? "boundary" : undefined;
+}
+
+/** A string that holds JSON becomes its tree. One that may hold anything stays unknown. */
+function unwrap(node: Node, source: Source): Node {
+  if (node.kind !== "string" || isOpaque(node)) return node;
+  const pieces = piecesOf(node, source);
+  return parseEmbedded(isUrlEncoded(node.written) ? pieces.flatMap(urlDecoded) : pieces, node.span);
+}
+
+/** Adds a document to a reading: one policy for each branch of it, or its fault. */
+export function addDocument(reading: Reading, document: Node | undefined, origin: PolicyOrigin): Policy[] {
+  const policies = branchesOf(document).flatMap((branch) => {
+    const tree = attempt(() => unwrap(branch, origin.source));
+    if (!(tree instanceof SyntaxFault))
+      return buildPolicy(tree, tree === branch ? origin : { ...origin, syntax: { format: "json" } });
+    reading.faults.push(tree);
+    return [];
+  });
+  reading.policies.push(...policies);
+  return policies;
+}
+
+/** The roles, users and groups of one file or module. */
+export class Holders {
+  private readonly byName = new Map<string, Holder>();
+
+  attach(name: string, policies: readonly Policy[]): void {
+    const holder = cached(this.byName, name, () => ({ name, policies: [] }));
+    for (const policy of policies.filter(({ kind, holders }) => kind === "identity" && !holders.includes(holder))) {
+      holder.policies.push(policy);
+      policy.holders.push(holder);
+    }
+  }
+}

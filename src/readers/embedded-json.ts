@@ -1,0 +1,83 @@
+// JSON that is written inside a string or a template: `!Sub`, a heredoc, a `.tftpl` file, a URL-encoded document.
+import { maskPlaceholders, textOf, UNKNOWN, type Unknown } from "../policy/text.js";
+import { mapTree, stringNode, type Node } from "../policy/tree.js";
+import { contains, type Span } from "../support/source.js";
+import { parseJson } from "./json.js";
+import { fixedPiece, splitPiece, splitPlaceholders, stretchesOf, unknownString, type Piece } from "./pieces.js";
+import { attempt, SyntaxFault } from "./reading.js";
+
+interface Flattened {
+  text: string;
+  readonly places: Span[];
+  readonly unknowns: Map<number, Unknown>;
+  /** An unknown part outside any string may be a value, several values, or punctuation. */
+  hasBareUnknown: boolean;
+}
+
+function flatten(pieces: readonly Piece[]): Flattened {
+  const flat: Flattened = { text: "", places: [], unknowns: new Map(), hasBareUnknown: false };
+  let isInString = false;
+  let isEscaped = false;
+  for (const { part, place } of pieces.flatMap(splitPlaceholders)) {
+    if (typeof part !== "string") {
+      flat.unknowns.set(flat.places.length + (isInString ? 0 : 1), part);
+      flat.text += isInString ? UNKNOWN : `"${UNKNOWN}"`;
+      flat.hasBareUnknown ||= !isInString;
+      while (flat.places.length < flat.text.length) flat.places.push(place(0));
+      continue;
+    }
+    flat.text += part.replaceAll(UNKNOWN, "\ufffd");
+    for (let index = 0; index < part.length; index++) {
+      flat.places.push(place(index));
+      if (part[index] === '"' && !isEscaped) isInString = !isInString;
+      isEscaped = !isEscaped && part[index] === "\\";
+    }
+  }
+  return flat;
+}
+
+/**
+ * `optional` is where a template's loops and conditionals are. Text that cannot be parsed because of what
+ * is unknown becomes one unknown value; any other fault is thrown.
+ */
+export function parseEmbedded(pieces: readonly Piece[], whole: Span, optional: readonly Span[] = []): Node {
+  const { text, places, unknowns, hasBareUnknown } = flatten(pieces);
+  const place = ({ start, end }: Span): Span => {
+    const from = places[start]?.start ?? whole.start;
+    return { start: from, end: Math.max(from, places[end - 1]?.end ?? whole.end) };
+  };
+  const string = (value: string, span: Span): ReturnType<typeof stringNode> => {
+    const own: Unknown[] = [];
+    for (let index = span.start; index < span.end; index++) own.push(...[unknowns.get(index) ?? []].flat());
+    const parts = value
+      .split(UNKNOWN)
+      .flatMap((literal, index) => (index > 0 ? [own[index - 1] ?? "\ufffd", literal] : [literal]));
+    return stringNode(maskPlaceholders(textOf(parts)), place(span));
+  };
+  const isTemplate = hasBareUnknown || optional.length > 0;
+  const tree = attempt(() => parseJson(text, { place, string, forgivesCommas: isTemplate }));
+  if (tree instanceof SyntaxFault) {
+    if (isTemplate) return unknownString("${(a template that is not JSON until it is rendered)}", whole);
+    throw tree;
+  }
+  const quote = places[text.indexOf('"')];
+  const isIndirect = quote !== undefined && quote.end - quote.start !== 1;
+  if (!isIndirect && optional.length === 0) return tree;
+  return mapTree(tree, (node) => ({
+    ...node,
+    isIndirect,
+    isConditional: optional.some((span) => contains(span, node.span)),
+  }));
+}
+
+export function isUrlEncoded(text: string): boolean {
+  return /^\s*%7B/i.test(text);
+}
+
+/** IAM's API returns documents in this form. */
+export function urlDecoded(piece: Piece): Piece[] {
+  const escapes = stretchesOf(piece.part, /%[0-7][\da-f]|%[c-f][\da-f](%[89ab][\da-f])+/gi);
+  return splitPiece(piece, escapes, (text, span) =>
+    fixedPiece(Buffer.from(text.replaceAll("%", ""), "hex").toString(), span),
+  );
+}

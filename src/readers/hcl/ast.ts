@@ -1,0 +1,72 @@
+import type { Span } from "../../support/source.js";
+
+interface Placed {
+  readonly span: Span;
+}
+
+export interface Loop {
+  readonly keyName: string | undefined;
+  readonly valueName: string;
+  readonly collection: Expression;
+}
+
+export type TemplatePart = Placed &
+  (
+    | { readonly kind: "text"; readonly text: string }
+    | { readonly kind: "interpolation"; readonly expression: Expression }
+    | {
+        readonly kind: "if";
+        readonly test: Expression;
+        readonly then: TemplatePart[];
+        readonly otherwise: TemplatePart[];
+      }
+    | { readonly kind: "for"; readonly loop: Loop; readonly body: TemplatePart[] }
+  );
+
+export type Expression = Placed &
+  (
+    | { readonly kind: "literal"; readonly value: number | boolean | null }
+    | { readonly kind: "template"; readonly parts: TemplatePart[] }
+    | { readonly kind: "tuple"; readonly items: Expression[] }
+    | { readonly kind: "object"; readonly entries: { key: Expression; value: Expression }[] }
+    | { readonly kind: "variable"; readonly name: string }
+    | { readonly kind: "attribute"; readonly target: Expression; readonly name: string }
+    /** Without a key, it is a splat. */
+    | { readonly kind: "index"; readonly target: Expression; readonly key: Expression | undefined }
+    | { readonly kind: "call"; readonly name: string; readonly args: Expression[]; readonly isSpread: boolean }
+    | {
+        readonly kind: "conditional";
+        readonly test: Expression;
+        readonly then: Expression;
+        readonly otherwise: Expression;
+      }
+    | {
+        readonly kind: "for";
+        readonly loop: Loop;
+        readonly key: Expression | undefined;
+        readonly value: Expression;
+        readonly filter: Expression | undefined;
+      }
+    /** Operands in the order written. We never compute one, so precedence does not matter. */
+    | { readonly kind: "operation"; readonly operands: Expression[] }
+    | { readonly kind: "parentheses"; readonly inner: Expression }
+  );
+
+export interface Attribute extends Placed {
+  readonly name: string;
+  readonly value: Expression;
+}
+
+export interface Body {
+  readonly attributes: Attribute[];
+  readonly blocks: Block[];
+}
+
+export interface Block extends Placed, Body {
+  readonly type: string;
+  readonly labels: string[];
+}
+
+export function attributeOf({ attributes }: Body, name: string): Attribute | undefined {
+  return attributes.find((attribute) => attribute.name === name);
+}

@@ -1,0 +1,102 @@
+import { MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
+import { code } from "../../support/phrases.js";
+import type { Span } from "../../support/source.js";
+import { SyntaxFault } from "../reading.js";
+
+const IDENTIFIER = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
+const SPACE = /[ \t\r\f\v]+/y;
+const SPACE_OR_NEWLINE = /\s+/y;
+const LINE_COMMENT = /(#|\/\/)[^\r\n]*/y;
+
+/** A place in HCL text. */
+export class Cursor {
+  at = 0;
+  /** Where the last token ended. */
+  end = 0;
+  /** By start, because the parser may look ahead past a comment twice. */
+  readonly comments = new Map<number, Span>();
+  /** Newlines end attributes and object items, and mean nothing between brackets. */
+  private skipsNewlines = false;
+  private depth = 0;
+
+  constructor(readonly text: string) {}
+
+  /** Moves past a sticky pattern, with no space before it. */
+  match(pattern: RegExp): string | undefined {
+    pattern.lastIndex = this.at;
+    const found = pattern.exec(this.text)?.[0];
+    if (found !== undefined) this.at += found.length;
+    return found;
+  }
+
+  /** Moves to the next token, and returns where it starts. */
+  skip(skipsNewlines = this.skipsNewlines): number {
+    for (;;) {
+      this.match(skipsNewlines ? SPACE_OR_NEWLINE : SPACE);
+      const start = this.at;
+      if (this.text.startsWith("/*", start)) {
+        const close = this.text.indexOf("*/", start + 2);
+        if (close < 0) this.fail("this comment is never closed");
+        this.at = close + 2;
+      } else if (this.match(LINE_COMMENT) === undefined) {
+        return start;
+      }
+      this.comments.set(start, { start, end: this.at });
+    }
+  }
+
+  sees(token: string): boolean {
+    return this.text.startsWith(token, this.skip());
+  }
+
+  take(token: string | RegExp): string | undefined {
+    this.skip();
+    let found: string | undefined;
+    if (typeof token !== "string") found = this.match(token);
+    else if (this.text.startsWith(token, this.at)) [found, this.at] = [token, this.at + token.length];
+    if (found !== undefined) this.end = this.at;
+    return found;
+  }
+
+  takeKeyword(keyword: string): boolean {
+    IDENTIFIER.lastIndex = this.skip();
+    return IDENTIFIER.exec(this.text)?.[0] === keyword && this.take(keyword) !== undefined;
+  }
+
+  takeIdentifier(): string | undefined {
+    return this.take(IDENTIFIER);
+  }
+
+  expect(token: string): void {
+    if (!this.take(token)) this.unexpected(code(token));
+  }
+
+  expectIdentifier(): string {
+    return this.takeIdentifier() ?? this.unexpected("a name");
+  }
+
+  spanFrom(start: number): Span {
+    return { start, end: this.end };
+  }
+
+  nested<T>(parse: () => T, skipsNewlines = this.skipsNewlines): T {
+    if (++this.depth > MAX_DEPTH) throw nestedTooDeeply();
+    const outer = this.skipsNewlines;
+    this.skipsNewlines = skipsNewlines;
+    const result = parse();
+    this.skipsNewlines = outer;
+    this.depth--;
+    return result;
+  }
+
+  unexpected(wanted: string): never {
+    const found = this.text.charAt(this.at);
+    return this.fail(
+      `expected ${wanted}, but found ${found === "" ? "the end of the file" : found === "\n" ? "the end of the line" : code(found)}`,
+    );
+  }
+
+  fail(cause: string, start = this.at): never {
+    throw new SyntaxFault(`Invalid HCL: ${cause}.`, { start, end: Math.min(start + 1, this.text.length) });
+  }
+}

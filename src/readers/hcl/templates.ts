@@ -1,0 +1,123 @@
+// HCL's template language: quoted strings, heredocs and template files.
+import type { Expression, Loop, TemplatePart } from "./ast.js";
+import type { Cursor } from "./cursor.js";
+
+/** The expression parser, which calls back here for strings. */
+export interface Expressions {
+  expression(): Expression;
+  loop(): Loop;
+}
+
+interface Delimiter {
+  readonly isQuoted: boolean;
+  /** Whether the template ends at the cursor. */
+  readonly isAtEnd: () => boolean;
+}
+
+const QUOTED_TEXT = /[^"\\$%\n]+|[$%]/y;
+const RAW_TEXT = /[^$%\n]+\n?|[$%\n]/y;
+const ESCAPE = /\\([nrt"\\]|u[\da-fA-F]{4}|U00(0[\da-fA-F]|10)[\da-fA-F]{4})/y;
+const SIMPLE_ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
+
+function unescape(escape: string): string {
+  if (escape.length > 2) return String.fromCodePoint(parseInt(escape.slice(2), 16));
+  return SIMPLE_ESCAPES[escape.charAt(1)] ?? escape.charAt(1);
+}
+
+class TemplateParser {
+  /** The directive that ended the last run of parts: `else`, `endif` or `endfor`. */
+  private closer: string | undefined;
+
+  constructor(
+    private readonly cursor: Cursor,
+    private readonly expressions: Expressions,
+    private readonly delimiter: Delimiter,
+  ) {}
+
+  partsUntil(...closers: (string | undefined)[]): TemplatePart[] {
+    const parts: TemplatePart[] = [];
+    for (let part = this.part(); part; part = this.part()) parts.push(part);
+    if (closers.includes(this.closer)) return parts;
+    return this.cursor.fail(
+      this.closer ? `\`${this.closer}\` does not belong here` : `\`%{ ${closers.at(-1) ?? ""} }\` is missing`,
+    );
+  }
+
+  private part(): TemplatePart | undefined {
+    const { cursor, delimiter } = this;
+    const start = cursor.at;
+    this.closer = undefined;
+    if (delimiter.isAtEnd()) return undefined;
+    if (cursor.match(/\$\{~?/y)) {
+      const expression = this.closed(() => this.expressions.expression());
+      return { kind: "interpolation", expression, span: cursor.spanFrom(start) };
+    }
+    if (cursor.match(/%\{~?/y)) return cursor.nested(() => this.directive(start), true);
+    const escape = delimiter.isQuoted ? cursor.match(ESCAPE) : undefined;
+    const text =
+      (escape && unescape(escape)) ??
+      cursor.match(/\$\$\{|%%\{/y)?.slice(1) ??
+      cursor.match(delimiter.isQuoted ? QUOTED_TEXT : RAW_TEXT);
+    if (text === undefined)
+      return cursor.fail(cursor.text[start] === "\\" ? "this is not an escape" : "this string is never closed");
+    return { kind: "text", text, span: { start, end: cursor.at } };
+  }
+
+  private closed<T>(parse: () => T): T {
+    return this.cursor.nested(() => {
+      const result = parse();
+      if (!this.cursor.take(/~?\}/y)) this.cursor.unexpected("`}`");
+      return result;
+    }, true);
+  }
+
+  private directive(start: number): TemplatePart | undefined {
+    const { cursor, expressions } = this;
+    if (cursor.takeKeyword("for")) {
+      const loop = this.closed(() => expressions.loop());
+      return { kind: "for", loop, body: this.partsUntil("endfor"), span: cursor.spanFrom(start) };
+    }
+    if (cursor.takeKeyword("if")) {
+      const test = this.closed(() => expressions.expression());
+      const then = this.partsUntil("else", "endif");
+      const otherwise = this.closer === "else" ? this.partsUntil("endif") : [];
+      return { kind: "if", test, then, otherwise, span: cursor.spanFrom(start) };
+    }
+    this.closer = this.closed(
+      () => cursor.take(/else|endif|endfor/y) ?? cursor.unexpected("`if`, `else`, `endif`, `for` or `endfor`"),
+    );
+    return undefined;
+  }
+}
+
+function parseParts(cursor: Cursor, expressions: Expressions, delimiter: Delimiter): TemplatePart[] {
+  return new TemplateParser(cursor, expressions, delimiter).partsUntil(undefined);
+}
+
+/** From just after the opening quote. */
+export function quotedParts(cursor: Cursor, expressions: Expressions): TemplatePart[] {
+  const parts = parseParts(cursor, expressions, { isQuoted: true, isAtEnd: () => cursor.text[cursor.at] === '"' });
+  cursor.end = ++cursor.at;
+  return parts;
+}
+
+/** From just after `<<` or `<<-`. Indentation is kept, since it means nothing in JSON. */
+export function heredocParts(cursor: Cursor, expressions: Expressions): TemplatePart[] {
+  const start = cursor.at;
+  const marker = cursor.expectIdentifier();
+  if (!cursor.match(/\r?\n/y)) cursor.unexpected("a new line");
+  const closing = new RegExp(`(?<=\\n)[ \\t]*${marker}(?=[ \\t]*\\r?(\\n|$))`, "y");
+  const isAtEnd = (): boolean => {
+    if (cursor.at >= cursor.text.length) cursor.fail("this heredoc is never closed", start);
+    closing.lastIndex = cursor.at;
+    return closing.test(cursor.text);
+  };
+  const parts = parseParts(cursor, expressions, { isQuoted: false, isAtEnd });
+  cursor.match(closing);
+  cursor.end = cursor.at;
+  return parts;
+}
+
+export function fileParts(cursor: Cursor, expressions: Expressions): TemplatePart[] {
+  return parseParts(cursor, expressions, { isQuoted: false, isAtEnd: () => cursor.at >= cursor.text.length });
+}

@@ -1,0 +1,157 @@
+// YAML to the same tree as JSON. CloudFormation's short tags become their long forms.
+import {
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  parseAllDocuments,
+  type Pair,
+  type ParsedNode,
+  type Scalar,
+  type YAMLMap,
+  type YAMLSeq,
+} from "yaml";
+import { maskPlaceholders, plainText } from "../policy/text.js";
+import {
+  itemsOf,
+  membersOf,
+  sizeOf,
+  stringNode,
+  visit,
+  type Member,
+  type Node,
+  type StringNode,
+} from "../policy/tree.js";
+import { uniqueBy } from "../support/collections.js";
+import { InputError, MAX_DEPTH, nestedTooDeeply } from "../support/errors.js";
+import { code } from "../support/phrases.js";
+import { contains, type Span } from "../support/source.js";
+import { stretchesOf } from "./pieces.js";
+import { IGNORE_MARKER, SyntaxFault } from "./reading.js";
+
+/** How many nodes aliases may add to a file. */
+const ALIAS_ALLOWANCE = 100_000;
+
+class Converter {
+  private readonly anchors = new Map<string, { node: Node; height: number }>();
+  private aliased = 0;
+  private deepest = 0;
+
+  constructor(private readonly text: string) {}
+
+  convert(node: ParsedNode | null, depth: number, fallback: Span): Node {
+    this.reach(depth);
+    if (!node) return { kind: "literal", value: null, span: fallback };
+    const span = this.trimmed(node.range[0], node.range[1]);
+    if (isAlias(node)) return this.alias(node.source, span, depth);
+    const outerDeepest = this.deepest;
+    this.deepest = depth;
+    const value = this.tagged(node.tag, this.untagged(node, span, depth));
+    if (node.anchor) this.anchors.set(node.anchor, { node: value, height: this.deepest - depth });
+    this.reach(outerDeepest);
+    return value;
+  }
+
+  private reach(depth: number): void {
+    if (depth > MAX_DEPTH) throw nestedTooDeeply();
+    this.deepest = Math.max(this.deepest, depth);
+  }
+
+  private trimmed(start: number, end: number): Span {
+    while (end > start && this.text.charAt(end - 1).trim() === "") end--;
+    return { start, end };
+  }
+
+  private alias(name: string, span: Span, depth: number): Node {
+    const anchor = this.anchors.get(name);
+    if (!anchor)
+      throw new SyntaxFault(
+        `Invalid YAML: no anchor is called ${code(name)}. Quote a value that starts with \`*\`.`,
+        span,
+      );
+    this.reach(depth + anchor.height);
+    this.aliased += sizeOf(anchor.node);
+    if (this.aliased > ALIAS_ALLOWANCE) throw new InputError("its YAML aliases expand to too much");
+    return { ...anchor.node, isIndirect: true };
+  }
+
+  private untagged(node: Scalar.Parsed | YAMLMap.Parsed | YAMLSeq.Parsed, span: Span, depth: number): Node {
+    if (isScalar(node)) {
+      const { value } = node;
+      if (typeof value === "boolean" || value === null) return { kind: "literal", value, span };
+      // CloudFormation reads a number, such as an account id, as the text that was written.
+      return stringNode(maskPlaceholders(plainText(typeof value === "string" ? value : node.source)), span);
+    }
+    const written = this.text.slice(span.start, span.end);
+    if (isMap(node) && /^\{\{[^{}]*\}\}$/.test(written)) return stringNode(maskPlaceholders(plainText(written)), span);
+    // A block's own range takes in the comments after it.
+    const upTo = (last: Node | undefined): Span =>
+      node.flow || !last || last.isIndirect ? span : { start: span.start, end: last.span.end };
+    if (isSeq(node)) {
+      const items = node.items.map((item) => this.convert(item, depth + 1, span));
+      return { kind: "array", items, span: upTo(items.at(-1)) };
+    }
+    const members = node.items.map((pair) => this.member(pair, depth + 1, span));
+    return { kind: "object", members: merged(members), span: upTo(members.at(-1)?.value) };
+  }
+
+  private member(pair: Pair<ParsedNode, ParsedNode | null>, depth: number, parent: Span): Member {
+    const name = this.convert(pair.key, depth, parent);
+    const key: StringNode =
+      name.kind === "string" ? name : stringNode(this.text.slice(name.span.start, name.span.end), name.span);
+    return { key, value: this.convert(pair.value, depth, key.span) };
+  }
+
+  private tagged(tag: string | undefined, value: Node): Node {
+    if (!tag || !/^!\w/.test(tag)) return value;
+    const start = Math.max(0, this.text.lastIndexOf(tag, value.span.start));
+    const key = stringNode(tag === "!Ref" ? "Ref" : `Fn::${tag.slice(1)}`, { start, end: start + tag.length });
+    return { kind: "object", members: [{ key, value }], span: { start, end: Math.max(key.span.end, value.span.end) } };
+  }
+}
+
+/** Applies `<<` merge keys. */
+function merged(members: Member[]): Member[] {
+  const own = members.filter(({ key }) => key.written !== "<<");
+  if (own.length === members.length) return members;
+  const inherited = members.flatMap(({ key, value }) =>
+    key.written === "<<" ? itemsOf(value).flatMap(membersOf) : [],
+  );
+  const added = uniqueBy(inherited, ({ key }) => key.written).filter(
+    ({ key }) => !own.some((member) => member.key.written === key.written),
+  );
+  return [...added.map(({ key, value }) => ({ key, value: { ...value, isIndirect: true } })), ...own];
+}
+
+/** The file's documents. */
+export function parseYaml(text: string): Node[] {
+  const converter = new Converter(text);
+  return parseAllDocuments(text, { schema: "core", uniqueKeys: false, prettyErrors: false, logLevel: "silent" }).map(
+    (document) => {
+      if (document.errors.some((error) => error.code === "RESOURCE_EXHAUSTION")) throw nestedTooDeeply();
+      const [error] = document.errors;
+      if (!error) return converter.convert(document.contents, 0, { start: 0, end: 0 });
+      const start = Math.min(error.pos[0], text.length);
+      throw new SyntaxFault(`Invalid YAML: ${code(error.message.split("\n")[0] ?? "")}.`, {
+        start,
+        end: Math.min(error.pos[1], text.length),
+      });
+    },
+  );
+}
+
+/** Suppression comments, leaving out text that only looks like one inside a string. */
+export function findComments(text: string, documents: readonly Node[]): Span[] {
+  if (!text.includes(IGNORE_MARKER)) return [];
+  const strings: Span[] = [];
+  for (const document of documents) {
+    visit(document, ({ kind, span }) => {
+      // A comment may follow the `|` that opens a block.
+      const header = /^[|>].*/.exec(text.slice(span.start, span.end))?.[0] ?? "";
+      if (kind === "string") strings.push({ start: span.start + header.length, end: span.end });
+    });
+  }
+  return stretchesOf(text, new RegExp(`(?<!\\S)#[ \\t]*${IGNORE_MARKER}.*`, "g")).filter(
+    ({ start }) => !strings.some((string) => contains(string, { start, end: start + 1 })),
+  );
+}

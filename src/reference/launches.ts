@@ -1,0 +1,40 @@
+// The optional resources that real EC2 calls are authorised against, and what fails without each.
+
+export interface Needs {
+  /** Types whose absence breaks a common use. */
+  readonly common: readonly string[];
+  readonly occasional: readonly string[];
+}
+
+/** The calls where a gap has stopped nodes from launching or volumes from restoring. */
+export const LAUNCH_NEEDS: ReadonlyMap<string, Needs> = new Map([
+  [
+    "ec2:RunInstances",
+    {
+      common: ["snapshot", "capacity-reservation", "volume"],
+      occasional: ["placement-group", "launch-template", "spot-instances-request", "license-configuration", "group"],
+    },
+  ],
+  ["ec2:CreateFleet", { common: ["capacity-reservation"], occasional: ["placement-group"] }],
+  ["ec2:CreateVolume", { common: ["snapshot"], occasional: [] }],
+]);
+
+export const NETWORK_NEEDS: ReadonlyMap<string, Needs> = new Map(
+  ["ec2:CreateNetworkInterface", "ec2:CreateVpcEndpoint", "ec2:ModifyVpcEndpoint"].map((id) => [
+    id,
+    { common: [], occasional: ["security-group"] },
+  ]),
+);
+
+/** Completes "a call is denied when it ...". */
+export const FEATURES: ReadonlyMap<string, string> = new Map([
+  ["snapshot", "makes a volume from a snapshot"],
+  ["capacity-reservation", "targets a capacity reservation"],
+  ["volume", "uses an EBS-backed image"],
+  ["placement-group", "names a placement group"],
+  ["launch-template", "uses a launch template"],
+  ["spot-instances-request", "tags a Spot request"],
+  ["license-configuration", "uses a License Manager configuration"],
+  ["group", "targets a host or reservation group"],
+  ["security-group", "names a security group"],
+]);
