@@ -1,0 +1,85 @@
+// What several rules say or do alike.
+import { actionsOf, isGrantedElsewhere, spansServices } from "../src/policy/grants.js";
+import type { Policy, Statement, Value } from "../src/policy/model.js";
+import type { Action } from "../src/reference/actions.js";
+import { citeAction, type Citation } from "../src/reference/citations.js";
+import { unique } from "../src/support/collections.js";
+import { code } from "../src/support/phrases.js";
+import { positionOf } from "../src/support/source.js";
+import type { Problem, Severity } from "./rule.js";
+
+export type Some<T> = readonly [T, ...T[]];
+
+export function hasSome<T>(items: readonly T[]): items is Some<T> {
+  return items.length > 0;
+}
+
+export function written(values: readonly Value[] = []): string[] {
+  return unique(values.map((value) => value.written));
+}
+
+export function nameOf({ sid, source, node }: Statement): string {
+  return sid ? `statement ${code(sid.written)}` : `the statement at line ${positionOf(source, node.span.start).line}`;
+}
+
+/** "`iam:PassRole`", or "`iam:PassRole`, through `iam:*`,". */
+export function granted(action: Action, entry: Value): string {
+  return entry.written.toLowerCase() === action.id.toLowerCase()
+    ? code(action.id)
+    : `${code(action.id)}, through ${code(entry.written)},`;
+}
+
+export function isAloneIn({ actions }: Statement, action: Action): boolean {
+  return (
+    actions?.isNegated === false &&
+    actions.values.every((entry) => entry.written.toLowerCase() === action.id.toLowerCase())
+  );
+}
+
+export function callerNote({ openStatements }: Policy): string {
+  return openStatements.length > 0
+    ? " Statements that the template's caller supplies were not seen, and may change this."
+    : "";
+}
+
+/** An entry of `Action`, and the action that stands for it where it is a wildcard. */
+export interface Affected {
+  readonly entry: Value;
+  readonly action: Action;
+}
+
+export function entriesOf(affected: readonly Affected[]): string[] {
+  return written(affected.map(({ entry }) => entry));
+}
+
+export function citeEach(affected: readonly Affected[]): Citation[] {
+  return unique(affected.map(({ action }) => action)).map(citeAction);
+}
+
+/** One problem for a list of entries, which can be told again of fewer. */
+export function aboutEntries<T extends { readonly entry: Value }>(
+  items: readonly T[],
+  describe: (items: Some<T>) => Problem,
+): Problem[] {
+  if (!hasSome(items)) return [];
+  return [
+    {
+      actions: written(items.map(({ entry }) => entry)),
+      ...describe(items),
+      only: (keep) =>
+        aboutEntries(
+          items.filter(({ entry }) => keep(entry.written)),
+          describe,
+        )[0],
+    },
+  ];
+}
+
+/** A dead grant does less harm where another statement grants the action anyway. */
+export function deadGrantSeverity(policy: Policy, statement: Statement, entry: Value): Severity {
+  const isHarmless =
+    statement.effect === "Allow" &&
+    !spansServices(entry) &&
+    actionsOf(entry).every((action) => isGrantedElsewhere(policy, statement, action));
+  return isHarmless ? "info" : "warning";
+}

@@ -1,0 +1,46 @@
+import { ineffectiveCondition } from "./ineffective-condition.js";
+import { invalidArn } from "./invalid-arn.js";
+import { kmsCreateGrant } from "./kms-create-grant.js";
+import { missingResourceArn } from "./missing-resource-arn.js";
+import { missingTagPermission } from "./missing-tag-permission.js";
+import { passroleService } from "./passrole-service.js";
+import { policyGrammar } from "./policy-grammar.js";
+import { policySize } from "./policy-size.js";
+import { resourceMismatch } from "./resource-mismatch.js";
+import type { Rule } from "./rule.js";
+import { tagConditionable } from "./tag-conditionable.js";
+import { unknownAction } from "./unknown-action.js";
+import { unsupportedConditionKey } from "./unsupported-condition-key.js";
+import { UNUSED_SUPPRESSION } from "./unused-suppression.js";
+
+export const POLICY_RULES: readonly Rule[] = [
+  passroleService,
+  kmsCreateGrant,
+  tagConditionable,
+  missingResourceArn,
+  unknownAction,
+  invalidArn,
+  resourceMismatch,
+  unsupportedConditionKey,
+  ineffectiveCondition,
+  missingTagPermission,
+  policyGrammar,
+  policySize,
+];
+
+export const RULES: readonly Omit<Rule, "check">[] = [...POLICY_RULES, UNUSED_SUPPRESSION];
+
+/** What only Access Analyzer found is reported as `access-analyzer/ISSUE_CODE`. */
+export const ACCESS_ANALYZER_PREFIX = "access-analyzer/";
+
+export function isRuleId(id: string): boolean {
+  return (
+    RULES.some((rule) => rule.id === id) ||
+    (id.startsWith(ACCESS_ANALYZER_PREFIX) && /^(\w+|\*)$/.test(id.slice(ACCESS_ANALYZER_PREFIX.length)))
+  );
+}
+
+/** Whether a rule id from the user names this rule. `access-analyzer/*` names all of AWS's. */
+export function namesRule(name: string, id: string): boolean {
+  return name === id || (name === `${ACCESS_ANALYZER_PREFIX}*` && id.startsWith(ACCESS_ANALYZER_PREFIX));
+}

@@ -1,0 +1,130 @@
+import { typeWideArn } from "../src/policy/arn-style.js";
+import { gapOf, homeFor, type Gap } from "../src/policy/coverage.js";
+import { companiesOf, entryFor, grantsOf, listedEntries } from "../src/policy/grants.js";
+import type { Policy, Statement } from "../src/policy/model.js";
+import type { MissingArn } from "../src/policy/repairs.js";
+import { isOpaque } from "../src/policy/tree.js";
+import { findAction, knownAction, type Action } from "../src/reference/actions.js";
+import { citeAction } from "../src/reference/citations.js";
+import { FEATURES, LAUNCH_NEEDS, NETWORK_NEEDS } from "../src/reference/launches.js";
+import { groupBy, unique } from "../src/support/collections.js";
+import { code, codeList, listOf } from "../src/support/phrases.js";
+import { callerNote, granted, hasSome, nameOf } from "./helpers.js";
+import type { Problem, Rule, Severity } from "./rule.js";
+
+type Missing = Gap & MissingArn & { readonly severity: Severity };
+
+export const missingResourceArn: Rule = {
+  id: "missing-resource-arn",
+  description: "An EC2 action is not allowed on every type of resource that a real call touches",
+  severity: "warning",
+  kinds: ["identity"],
+  check: (policy) =>
+    candidates(policy).flatMap((action) =>
+      companiesOf(policy).flatMap((company) => checkAction(policy, company, action)),
+    ),
+};
+
+function candidates({ statements }: Policy): Action[] {
+  const entries = statements.flatMap(listedEntries).map((entry) => entry.written.toLowerCase());
+  if (
+    !entries.some((entry) => /^(ec2:|[^:]*[*?])/.test(entry)) &&
+    !statements.some(({ actions }) => actions?.isNegated)
+  )
+    return [];
+  const named = entries
+    .flatMap((entry) => (entry.startsWith("ec2:") && findAction(entry)) || [])
+    .filter(({ targets }) => targets.length > 1);
+  return unique([...[...LAUNCH_NEEDS.keys(), ...NETWORK_NEEDS.keys()].map(knownAction), ...named]);
+}
+
+function severityOf(action: Action, { target, listed, blocker, isUncertain }: Gap): Severity | undefined {
+  const launch = LAUNCH_NEEDS.get(action.id);
+  const { name } = target.type;
+  if (launch && (target.required || launch.common.includes(name) || (listed && blocker)))
+    return isUncertain ? "info" : "warning";
+  const isWanted = target.required || (launch ?? NETWORK_NEEDS.get(action.id))?.occasional.includes(name);
+  return isWanted && !isUncertain ? "info" : undefined;
+}
+
+function checkAction(policy: Policy, company: readonly Policy[], action: Action): Problem[] {
+  const grants = grantsOf(company, action);
+  const statements = unique(grants.map(({ statement }) => statement));
+  const [first] = statements;
+  const resources = statements.flatMap((statement) => statement.resources?.values ?? []);
+  if (!first || resources.every(isOpaque)) return [];
+  const missing = action.targets.flatMap((target): Missing[] => {
+    const gap = gapOf(company, grants, action, target);
+    const severity = gap && severityOf(action, gap);
+    if (!severity) return [];
+    const home = homeFor(statements, action, target);
+    const models = [
+      ...(home?.resources?.values ?? []),
+      ...resources,
+      ...policy.statements.flatMap((other) => other.resources?.values ?? []),
+    ];
+    return [{ ...gap, severity, home, arn: typeWideArn(target.type, models) }];
+  });
+  return [...groupBy(missing, ({ severity }) => severity).values()].flatMap((group) => {
+    const anchor = group.find(({ home }) => home)?.home ?? first;
+    // Policies that count together report each gap once, in the one that should change.
+    return policy.statements.includes(anchor) ? (describe(policy, action, anchor, group) ?? []) : [];
+  });
+}
+
+function consequenceOf(missing: readonly Missing[]): string {
+  const names = (items: readonly Missing[]): string[] => items.map(({ target }) => target.type.name);
+  const features = names(missing).map((name) => FEATURES.get(name) ?? `names a ${name}`);
+  const blocked = [
+    ...groupBy(
+      missing.filter(({ blocker }) => blocker),
+      ({ blocker }) => blocker?.key.written ?? "",
+    ),
+  ];
+  const unmatchable = missing.flatMap(({ listed, blocker }) => (listed && !blocker ? [listed.written] : []));
+  return [
+    missing.some(({ target }) => target.required)
+      ? "Every call is denied, unless another policy covers this."
+      : `A call is denied when it ${listOf(features, Infinity, "or")}.`,
+    ...blocked.map(
+      ([key, group]) =>
+        `The condition on ${code(key)} cannot be met for ${codeList(names(group))}, for which the call never carries that key.`,
+    ),
+    unmatchable.length > 0 ? `${codeList(unmatchable)} cannot match, because of its region or account field.` : "",
+    missing.some(({ isUncertain }) => isUncertain) ? "An unknown value in `Resource` may cover this already." : "",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function describe(policy: Policy, action: Action, anchor: Statement, missing: readonly Missing[]): Problem | undefined {
+  const entry = entryFor(anchor, action);
+  if (!entry || !hasSome(missing)) return undefined;
+  const resourceTypes = missing.map(({ target }) => target.type.name);
+  const additions = [...groupBy(missing, ({ home }) => home)].map(
+    ([home, group]) =>
+      `${codeList(
+        group.map(({ arn }) => arn.written),
+        Infinity,
+      )} to ${home ? nameOf(home) : `a new statement that allows only ${code(action.id)}`}`,
+  );
+  return {
+    severity: missing[0].severity,
+    statement: anchor,
+    span: entry.span,
+    summary: `${granted(action, entry)} is not allowed on any ${codeList(resourceTypes, 5, "or")}.`,
+    consequence: consequenceOf(missing) + callerNote(policy),
+    help: `Add ${additions.join("; and ")}.`,
+    actions: [action.id],
+    resourceTypes,
+    citations: [citeAction(action)],
+    repair: { kind: "add-arns", action, arns: missing },
+    only: (keep) =>
+      describe(
+        policy,
+        action,
+        anchor,
+        missing.filter(({ target }) => keep(action.id, target.type.name)),
+      ),
+  };
+}

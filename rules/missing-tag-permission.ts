@@ -1,0 +1,120 @@
+import {
+  actionsOf,
+  canWork,
+  companiesOf,
+  grantOf,
+  grantsOf,
+  listedEntries,
+  targetsOf,
+  type Grant,
+} from "../src/policy/grants.js";
+import { failsWhenAbsent, narrowsValues } from "../src/policy/guards.js";
+import type { Condition, Policy, Statement } from "../src/policy/model.js";
+import { isKnown } from "../src/policy/text.js";
+import type { Action, Target } from "../src/reference/actions.js";
+import { citeAction } from "../src/reference/citations.js";
+import { tagRoleOf } from "../src/reference/condition-keys.js";
+import { lookUp, TAGS_WITHOUT_PERMISSION } from "../src/reference/corrections.js";
+import {
+  createdTargets,
+  isCreateCall,
+  isTaggingAction,
+  sendsTags,
+  taggingActionsFor,
+} from "../src/reference/tagging.js";
+import { groupBy, unique } from "../src/support/collections.js";
+import { agree, code, codeList } from "../src/support/phrases.js";
+import { matches } from "../src/support/wildcard.js";
+import { aboutEntries, callerNote, citeEach, entriesOf, type Affected, type Some } from "./helpers.js";
+import type { Problem, Rule } from "./rule.js";
+
+interface Untaggable extends Affected {
+  readonly tagging: Action;
+  readonly types: readonly string[];
+}
+
+export const missingTagPermission: Rule = {
+  id: "missing-tag-permission",
+  description: "A create action must send tags, but the tagging action is not granted",
+  severity: "warning",
+  kinds: ["identity"],
+  check: (policy) =>
+    policy.statements
+      .filter(({ effect, conditions }) => effect === "Allow" && conditions.some(requiresTags))
+      .flatMap((statement) => {
+        const untaggable = listedEntries(statement).flatMap((entry) => {
+          const verdicts = actionsOf(entry)
+            .filter(createsWithTags)
+            .map((action) => judge(policy, statement, action));
+          const [first] = verdicts;
+          return first && verdicts.every(Boolean) ? [{ ...first, entry }] : [];
+        });
+        return [...groupBy(untaggable, ({ tagging }) => tagging).values()].flatMap((group) =>
+          aboutEntries(group, (items) => describe(policy, statement, items)),
+        );
+      }),
+};
+
+function requiresTags(condition: Condition): boolean {
+  const role = tagRoleOf(condition.name);
+  return (role === "request" || role === "names") && failsWhenAbsent(condition);
+}
+
+function createsWithTags(action: Action): boolean {
+  const creates = isCreateCall(action) || action.name.startsWith("Create");
+  return (
+    creates && sendsTags(action) && !isTaggingAction(action) && lookUp(TAGS_WITHOUT_PERMISSION, action.id).length === 0
+  );
+}
+
+/** `ec2:CreateAction` and its kin confine tagging to the calls that they name. */
+function admits({ conditions }: Grant, { name }: Action): boolean {
+  return conditions
+    .filter((condition) => condition.name.endsWith(":createaction") && narrowsValues(condition))
+    .every(({ values }) =>
+      values.some((value) => !isKnown(value) || matches(value.written.toLowerCase(), name.toLowerCase())),
+    );
+}
+
+function judge(policy: Policy, statement: Statement, action: Action): Omit<Untaggable, "entry"> | undefined {
+  const isGranted = (target: Target | undefined): boolean => {
+    const grant = grantOf(policy, statement, action, target);
+    return grant !== undefined && canWork(grant, action);
+  };
+  const created = createdTargets(action).filter(isGranted);
+  const taggers = taggingActionsFor(action);
+  const [tagging] = taggers;
+  if (!tagging || !targetsOf(action).some(isGranted)) return undefined;
+  const isAboutCreated = (tagger: Action, { target }: Grant): boolean =>
+    created.some(({ type }) => type === target?.type) ||
+    !created.some(({ type }) => tagger.targets.some((own) => own.type === type));
+  const canTag = (company: readonly Policy[]): boolean =>
+    taggers.some((tagger) =>
+      grantsOf(company, tagger).some((grant) => isAboutCreated(tagger, grant) && admits(grant, action)),
+    );
+  return companiesOf(policy).every(canTag)
+    ? undefined
+    : { action, tagging, types: created.map(({ type }) => type.name) };
+}
+
+function describe(policy: Policy, statement: Statement, items: Some<Untaggable>): Problem {
+  const [{ entry, tagging }] = items;
+  const names = entriesOf(items);
+  const createAction = [
+    ...tagging.conditionKeys,
+    ...tagging.targets.flatMap(({ conditionKeys }) => conditionKeys),
+  ].find((key) => key.endsWith(":CreateAction"));
+  const guard = createAction
+    ? `, with ${code(createAction)} naming ${codeList(items.map(({ action }) => action.name))}`
+    : "";
+  return {
+    severity: "warning",
+    statement,
+    span: entry.span,
+    summary: `${codeList(names, 3)} must send tags, but ${code(tagging.id)} is not granted for what ${agree(names, "it creates", "they create")}.`,
+    consequence: `Tags in a create call are authorised as ${code(tagging.id)} too, so the call is denied with tags and without.${callerNote(policy)}`,
+    help: `Allow ${code(tagging.id)} on the same resources${guard}.`,
+    resourceTypes: unique(items.flatMap(({ types }) => types)),
+    citations: [...citeEach(items), citeAction(tagging)],
+  };
+}

@@ -1,0 +1,65 @@
+import type { Policy, PolicyKind } from "../src/policy/model.js";
+import { UNKNOWN } from "../src/policy/text.js";
+import { mapTree, memberOf, serialize, type Node } from "../src/policy/tree.js";
+import { GUIDE } from "../src/reference/citations.js";
+import { SIZE_LIMITS, type SizeLimit } from "../src/reference/limits.js";
+import { uniqueBy } from "../src/support/collections.js";
+import { grouped } from "../src/support/phrases.js";
+import type { Rule, RuleOptions } from "./rule.js";
+
+const USUAL_LIMITS: Partial<Record<PolicyKind, SizeLimit>> = {
+  identity: SIZE_LIMITS.managed,
+  boundary: SIZE_LIMITS.managed,
+  trust: SIZE_LIMITS.trust,
+  scp: SIZE_LIMITS.scp,
+};
+
+export const policySize: Rule = {
+  id: "policy-size",
+  description: "The policy is over the size limit of its kind",
+  severity: "warning",
+  options: ["limit", "trustLimit"],
+  check(policy, options) {
+    const limit = limitOf(policy, options);
+    const sharers = limit?.isShared
+      ? policy.holders[0]?.policies.filter(({ sizeLimit }) => sizeLimit?.isShared)
+      : undefined;
+    const documents = uniqueBy(sharers ?? [policy], ({ name }) => name).map(({ document }) => document);
+    // A shared limit is reported once, on the last policy under it.
+    if (!limit || documents.at(-1) !== policy.document) return [];
+    const most = documents.reduce((sum, document) => sum + countCharacters(document), 0);
+    if (most <= limit.characters) return [];
+    const least = documents.reduce((sum, document) => sum + countCharacters(withoutConditionals(document)), 0);
+    const isCertain = least > limit.characters;
+    const size = isCertain
+      ? `${least < most || policy.unresolved.length > 0 ? "at least " : ""}${grouped(least)}`
+      : `up to ${grouped(most)}`;
+    return [
+      {
+        severity: isCertain ? "warning" : "info",
+        span: memberOf(policy.document, "Statement")?.key.span ?? policy.document.span,
+        summary: `${documents.length > 1 ? "The inline policies have" : "The policy has"} ${size} characters, and the limit for ${limit.of} is ${grouped(limit.characters)}.`,
+        consequence: `AWS refuses it${isCertain ? "" : " if enough of its conditional parts are on"}. White space is not counted.`,
+        help: "Split it into several policies, or merge statements that share resources and conditions. If another limit applies, set this rule's `limit`.",
+        citations: [GUIDE.quotas],
+      },
+    ];
+  },
+};
+
+export function limitOf({ kind, sizeLimit }: Policy, options: RuleOptions): SizeLimit | undefined {
+  const usual = sizeLimit === undefined ? USUAL_LIMITS[kind] : (sizeLimit ?? undefined);
+  const characters = kind === "trust" ? options.trustLimit : options.limit;
+  return characters && usual ? { ...usual, characters, of: "this project" } : usual;
+}
+
+function withoutConditionals(document: Node): Node {
+  return mapTree(document, (node) =>
+    node.kind === "array" ? { ...node, items: node.items.filter((item) => !item.isConditional) } : node,
+  );
+}
+
+/** As IAM counts: without white space. An unknown part counts as nothing. */
+export function countCharacters(document: Node): number {
+  return serialize(document, ({ masked }) => masked.replaceAll(UNKNOWN, "")).replaceAll(" ", "").length;
+}

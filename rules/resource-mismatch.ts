@@ -1,0 +1,97 @@
+import { arnFault } from "../src/policy/arn-faults.js";
+import { typeWideArn } from "../src/policy/arn-style.js";
+import { arnPattern, fieldFits, namesTemplate } from "../src/policy/arn.js";
+import { actionsOf, listedEntries, resourcesFor, targetsOf } from "../src/policy/grants.js";
+import type { Policy, Statement, Value } from "../src/policy/model.js";
+import type { Action } from "../src/reference/actions.js";
+import { hasSeveralPages } from "../src/reference/citations.js";
+import { INCOMPLETE_RESOURCE_TYPES, lookUp } from "../src/reference/corrections.js";
+import { groupBy, unique } from "../src/support/collections.js";
+import { agree, codeList } from "../src/support/phrases.js";
+import { aboutEntries, citeEach, deadGrantSeverity, entriesOf, type Affected, type Some } from "./helpers.js";
+import type { Problem, Rule, Severity } from "./rule.js";
+
+interface Mismatch extends Affected {
+  readonly severity: Severity;
+  /** Why it may do no harm. */
+  readonly doubt: string | undefined;
+}
+
+export const resourceMismatch: Rule = {
+  id: "resource-mismatch",
+  description: "No resource of the statement can be of a type that the action takes",
+  severity: "warning",
+  check: (policy) =>
+    policy.statements.flatMap((statement) => {
+      const resources = statement.resources?.isNegated === false ? statement.resources.values : [];
+      if (resources.length === 0 || resources.some(({ written }) => written === "*")) return [];
+      const mismatches = listedEntries(statement).flatMap((entry) => judge(policy, statement, resources, entry) ?? []);
+      const causes = groupBy(
+        mismatches,
+        ({ action, severity }) => `${severity} ${String(action.targets.length === 0)}`,
+      );
+      return [...causes.values()].flatMap((group) =>
+        aboutEntries(group, (items) => describe(statement, resources, items)),
+      );
+    }),
+};
+
+/** Whether the ARN would fit once `invalid-arn` is obeyed. */
+function isMeantFor(resource: Value, { targets }: Action): boolean {
+  const fault = arnFault(resource);
+  const { fields } = arnPattern(resource);
+  if (!fault) return false;
+  return (
+    !("type" in fault) ||
+    !fields ||
+    targets.some(({ type }) => type.arns.some((template) => namesTemplate(fields, template)))
+  );
+}
+
+function isServiceWide(resource: Value, { service }: Action): boolean {
+  const { fields } = arnPattern(resource);
+  return fields?.resource === "*" && fieldFits(fields.service, service);
+}
+
+function judge(policy: Policy, statement: Statement, resources: readonly Value[], entry: Value): Mismatch | undefined {
+  const actions = actionsOf(entry);
+  const mayWork = (action: Action): boolean =>
+    targetsOf(action).some((target) => resourcesFor(statement, target).length > 0) ||
+    hasSeveralPages(action.service) ||
+    resources.some((resource) => isMeantFor(resource, action));
+  const action = actions.find(({ targets }) => targets.length > 0) ?? actions[0];
+  if (!action || actions.some(mayWork)) return undefined;
+  const isWide = actions.some(
+    (each) => each.targets.length === 0 && resources.some((resource) => isServiceWide(resource, each)),
+  );
+  const doubt = isWide
+    ? "A service-wide ARN works for some such actions, but the reference does not promise it."
+    : actions.flatMap(({ id }) => lookUp(INCOMPLETE_RESOURCE_TYPES, id))[0];
+  return { entry, action, doubt, severity: doubt ? "info" : deadGrantSeverity(policy, statement, entry) };
+}
+
+function describe(statement: Statement, resources: readonly Value[], items: Some<Mismatch>): Problem {
+  const [{ entry, action, severity, doubt }] = items;
+  const names = entriesOf(items);
+  const [subject, them] = [codeList(names, 3), agree(names, "it", "them")];
+  const types = unique(items.flatMap((item) => item.action.targets.map(({ type }) => type)));
+  const harm = `This statement never ${statement.effect === "Deny" ? "denies" : "allows"} ${them}${severity === "info" ? ", though another does" : ""}.`;
+  const common = { severity, statement, span: entry.span, consequence: doubt ?? harm, citations: citeEach(items) };
+  if (action.targets.length === 0) {
+    return {
+      ...common,
+      summary: `${subject} ${agree(names, "takes", "take")} only \`*\`, but the statement lists ARNs.`,
+      help: `Move ${them} to a statement with \`"Resource": "*"\`.`,
+    };
+  }
+  return {
+    ...common,
+    summary: `${subject} ${agree(names, "acts", "act")} on ${codeList(
+      types.map(({ name }) => name),
+      3,
+      "or",
+    )}, which no resource of the statement can be.`,
+    help: `List an ARN of the form ${codeList(unique(types.map((type) => typeWideArn(type, resources).written)), 3, "or")}, or remove ${them}.`,
+    resourceTypes: types.map(({ name }) => name),
+  };
+}

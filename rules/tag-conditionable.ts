@@ -1,0 +1,158 @@
+import { arnPattern } from "../src/policy/arn.js";
+import { actionsOf, entryFor, listedEntries, spansServices } from "../src/policy/grants.js";
+import { isTagCondition } from "../src/policy/guards.js";
+import type { Condition, Policy, Statement, Value } from "../src/policy/model.js";
+import { otherGuard, untaggedGrants } from "../src/policy/tag-scope.js";
+import { actionsMatching, isReadOnly, type Action, type Target } from "../src/reference/actions.js";
+import { lookUp, TAG_CAVEATS } from "../src/reference/corrections.js";
+import { addsTags, confiningTagKey, isOnlyReferredTo } from "../src/reference/tagging.js";
+import { groupBy, unique } from "../src/support/collections.js";
+import { agree, code, codeList, listOf } from "../src/support/phrases.js";
+import { hasWildcard } from "../src/support/wildcard.js";
+import { aboutEntries, callerNote, citeEach, entriesOf, written, type Affected, type Some } from "./helpers.js";
+import type { Problem, Rule, Severity } from "./rule.js";
+
+interface Untagged extends Affected {
+  readonly severity: Severity;
+  readonly targets: readonly Target[];
+  readonly resources: readonly Value[];
+  readonly guard: Condition | undefined;
+}
+
+export const tagConditionable: Rule = {
+  id: "tag-conditionable",
+  description: "An action that tags could confine is granted on `*` with no tag condition",
+  severity: "warning",
+  kinds: ["identity"],
+  check: (policy) =>
+    policy.statements
+      .filter(
+        ({ effect, hasUnknownConditions, conditions }) =>
+          effect === "Allow" && !hasUnknownConditions && !conditions.some(isTagCondition),
+      )
+      .flatMap((statement) => {
+        const untagged = candidates(statement).flatMap(
+          ([entry, actions]) => worstOf(policy, statement, entry, actions) ?? [],
+        );
+        return [...groupBy(untagged, ({ severity }) => severity).values()].flatMap((group) =>
+          aboutEntries(group, (items) => describe(policy, statement, items)),
+        );
+      }),
+};
+
+/** These stand in for all services under `*` and `NotAction`, where one example makes the point. */
+const SAMPLE_SERVICES = ["ec2", "kms", "secretsmanager", "iam", "rds"];
+
+function candidates(statement: Statement): [Value, readonly Action[]][] {
+  const { actions, resources } = statement;
+  const sample = (): Action[] => {
+    const named =
+      resources?.values
+        .flatMap((value) => arnPattern(value).fields?.service ?? [])
+        .filter((service) => !hasWildcard(service)) ?? [];
+    return unique([...named, ...SAMPLE_SERVICES])
+      .flatMap((service) => actionsMatching(`${service}:*`))
+      .filter((action) => entryFor(statement, action));
+  };
+  if (actions?.isNegated) return [[{ ...actions.member.key, written: "*" }, sample()]];
+  return listedEntries(statement).map((entry) => [entry, spansServices(entry) ? sample() : actionsOf(entry)]);
+}
+
+function worstOf(policy: Policy, statement: Statement, entry: Value, actions: readonly Action[]): Untagged | undefined {
+  let found: Untagged | undefined;
+  for (const action of actions) {
+    if (found && isReadOnly(action)) continue;
+    const grants = untaggedGrants(policy, statement, action);
+    if (!grants[0]) continue;
+    const guard = otherGuard(grants[0].conditions, action);
+    const severity = guard || isReadOnly(action) ? "info" : "warning";
+    const untagged = {
+      entry,
+      action,
+      severity,
+      guard,
+      targets: grants.map(({ target }) => target),
+      resources: grants.flatMap(({ resources }) => resources),
+    } as const;
+    if (severity === "warning") return untagged;
+    found ??= untagged;
+  }
+  return found;
+}
+
+function ownTargets({ action, targets }: Untagged): readonly Target[] {
+  const own = targets.filter((target) => !isOnlyReferredTo(action, target));
+  return own.length > 0 ? own : targets;
+}
+
+function keyAdvice(items: readonly Untagged[]): string[] {
+  const named = items.filter(({ entry, action }) => !hasWildcard(entry.written) && !addsTags(action));
+  const byKey = groupBy(
+    named,
+    (item) =>
+      ownTargets(item)
+        .map((target) => confiningTagKey(item.action, target) ?? "")
+        .toSorted()
+        .at(-1) ?? "",
+  );
+  const advice = [...byKey].map(
+    ([key, group]) =>
+      `${code(`${key}/KEY`)} ${/request/i.test(key) ? "on what is created by" : "for"} ${codeList(entriesOf(group), 3)}`,
+  );
+  const refers = named.some(({ action, targets }) => targets.some((target) => isOnlyReferredTo(action, target)));
+  const wildcards = entriesOf(items.filter(({ entry }) => hasWildcard(entry.written)));
+  return [
+    advice.length > 0 ? `Name the resources, or require ${advice.join("; and ")}.` : "",
+    refers
+      ? "What a create call only refers to, such as a subnet, carries no request tag and needs a statement without that condition."
+      : "",
+    wildcards.length > 0
+      ? `Spell out ${codeList(wildcards, 3)}, then require \`aws:RequestTag/KEY\` for what is created and \`aws:ResourceTag/KEY\` for what exists.`
+      : "",
+  ];
+}
+
+function taggingAdvice(items: readonly Untagged[]): string[] {
+  const tagging = items.filter(({ entry, action }) => !hasWildcard(entry.written) && addsTags(action));
+  const others = entriesOf(tagging.filter(({ action }) => action.id !== "ec2:CreateTags"));
+  return [
+    tagging.some(({ action }) => action.id === "ec2:CreateTags")
+      ? "`ec2:CreateTags` needs two statements: one with `ec2:CreateAction` naming this policy's create actions, and one with `aws:ResourceTag/KEY` for retagging."
+      : "",
+    others.length > 0
+      ? `For ${codeList(others, 3)}, \`aws:ResourceTag/KEY\` confines retagging but may deny tagging at creation, and \`aws:RequestTag/KEY\` alone lets the holder tag anything.`
+      : "",
+  ];
+}
+
+function describe(policy: Policy, statement: Statement, items: Some<Untagged>): Problem {
+  const [{ entry, severity, guard }] = items;
+  const names = statement.actions?.isNegated ? ["NotAction"] : entriesOf(items);
+  const resources = written(items.flatMap((item) => item.resources));
+  const mustStay = written(
+    listedEntries(statement).filter(
+      (listed) => actionsOf(listed).length > 0 && actionsOf(listed).every(({ targets }) => targets.length === 0),
+    ),
+  );
+  const types = unique(items.flatMap(ownTargets).map(({ type }) => type.name));
+  const reach = items.every(({ action }) => isReadOnly(action)) ? "read" : "act on";
+  const what = types.length > 3 || names.some(hasWildcard) ? "resource of these types" : listOf(types, 3, "or");
+  return {
+    severity,
+    statement,
+    span: entry.span,
+    summary: `${codeList(names, 2)} ${agree(names, "is", "are")} granted on ${codeList(resources, 1)} with no tag condition.`,
+    consequence: `${guard ? `${code(guard.key.written)} narrows the call, but the` : "The"} holder can ${reach} any ${what}, not only its own.${callerNote(policy)}`,
+    help: [
+      ...keyAdvice(items),
+      ...taggingAdvice(items),
+      mustStay.length > 0 ? `${codeList(mustStay, 2)} must stay on \`*\`, in a statement without the condition.` : "",
+      ...unique(items.flatMap(({ action }) => lookUp(TAG_CAVEATS, action.service))),
+    ]
+      .filter(Boolean)
+      .join(" "),
+    resourceTypes: unique(items.flatMap(({ targets }) => targets.map(({ type }) => type.name))),
+    citations: citeEach(items),
+    repair: { kind: "tag-condition", entries: items.map((item) => item.entry) },
+  };
+}
