@@ -2,12 +2,15 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 
-/** Loads a CommonJS dependency on first use, synchronously. */
+/** Loads a module on first use, synchronously. A relative path starts from this folder. */
 export const load = createRequire(import.meta.url);
 
-/** A file that ships in this package, by its path from the package's root. */
-export function readPackageFile(name: string): string {
-  return readFileSync(path.join(path.dirname(load.resolve("policy-lint/package.json")), name), "utf8");
+export function rulePagePath(id: string): string {
+  return path.join(path.dirname(load.resolve("policy-lint/package.json")), "docs", "rules", `${id}.md`);
+}
+
+export function readRulePage(id: string): string {
+  return readFileSync(rulePagePath(id), "utf8");
 }
 
 export function packageVersion(): string {

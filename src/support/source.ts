@@ -65,3 +65,9 @@ export function lineText(source: Source, line: number): string {
   const { start, end } = lineSpan(source, line);
   return source.text.slice(start, end);
 }
+
+/** `file:line:column` */
+export function placeOf(source: Source, { start }: Span): string {
+  const { line, column } = positionOf(source, start);
+  return `${source.path}:${line}:${column}`;
+}

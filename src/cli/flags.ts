@@ -1,0 +1,35 @@
+// The flags' values, as commander hands them to a command.
+import type { Severity } from "../../rules/rule.js";
+import type { LintOptions } from "../lint/settings.js";
+import type { PolicyKind } from "../policy/model.js";
+import type { Format } from "../reporters/index.js";
+
+export interface OutputFlags {
+  format: Format;
+  output?: string;
+  verbose?: boolean;
+}
+
+export interface InputFlags {
+  config?: string | boolean;
+  kind?: PolicyKind;
+  baseline?: string;
+  rule?: string[];
+  allowEmpty?: boolean;
+}
+
+export interface AnalyzerFlags {
+  accessAnalyzer?: boolean;
+  region?: string;
+  profile?: string;
+}
+
+export interface LintFlags extends OutputFlags, InputFlags, AnalyzerFlags {
+  failOn: Severity | "never";
+}
+
+export type FailOnChange = "gained" | "lost" | "any" | "never";
+
+export function lintOptionsOf({ config, baseline, rule, kind }: InputFlags): LintOptions {
+  return { config: config === true ? undefined : config, baseline, rules: rule, kind };
+}

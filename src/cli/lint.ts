@@ -1,0 +1,17 @@
+import { loadPaths } from "../lint/files.js";
+import { resolveSettings } from "../lint/settings.js";
+import { REPORTERS } from "../reporters/index.js";
+import { check } from "./check.js";
+import { lintOptionsOf, type LintFlags } from "./flags.js";
+import { finish, hasFailing, printReport, viewOf } from "./output.js";
+
+export async function lintCommand(paths: string[], flags: LintFlags): Promise<number> {
+  const settings = resolveSettings(lintOptionsOf(flags));
+  const loaded = loadPaths(paths, settings, flags.allowEmpty);
+  const { outcome, errors } = await check(loaded.files, settings, flags);
+  const report = await REPORTERS[flags.format]();
+  const hasNothingToSay =
+    flags.format === "text" && loaded.errors.length > 0 && !loaded.files.some(({ status }) => status === "linted");
+  if (!hasNothingToSay) printReport(report(outcome, viewOf(flags)), flags);
+  return finish([...loaded.errors, ...errors], hasFailing(outcome.detections, flags.failOn));
+}

@@ -1,0 +1,12 @@
+#!/usr/bin/env node
+import { run } from "./program.js";
+
+// A reader such as `head` may close the pipe early, which is no fault.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") process.exitCode = 2;
+  });
+}
+
+const status = await run(process.argv.slice(2));
+process.exitCode ??= status;

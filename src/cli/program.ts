@@ -1,0 +1,174 @@
+// The commands, their flags and their help. Each command's code is loaded only when it runs.
+import type * as Commander from "commander";
+import { causeOf, InputError } from "../support/errors.js";
+import { packageVersion } from "../support/package.js";
+import {
+  ANSWER_FORMATS,
+  Command,
+  CommanderError,
+  failOnChangeOption,
+  failOnOption,
+  findingOptions,
+  LINT_FORMATS,
+  Option,
+  outputOptions,
+  readingOptions,
+  repeatable,
+  verboseOption,
+} from "./options.js";
+import { EXIT, finish, printNotice } from "./output.js";
+
+/** Takes commander's arguments and then its flags, and gives the exit code. */
+type Handler = (...parameters: never[]) => number | Promise<number>;
+
+interface Definition {
+  readonly arguments: string;
+  readonly description: string;
+  readonly options: () => Commander.Option[];
+  readonly examples: readonly string[];
+  readonly load: () => Promise<Handler>;
+}
+
+const LINT: Definition = {
+  arguments: "[paths...]",
+  description:
+    "Lints AWS IAM policies in JSON, CloudFormation and Terraform. Paths are files, folders, globs, or - for standard input.",
+  options: () => [...outputOptions(LINT_FORMATS), failOnOption(), verboseOption(), ...findingOptions()],
+  examples: ["policies/", "--format sarif --output results.sarif", "--rule passrole-service 'iam/**/*.json'"],
+  load: async () => (await import("./lint.js")).lintCommand,
+};
+
+const COMMANDS: Record<string, Definition> = {
+  rules: {
+    arguments: "[id]",
+    description: "Lists the rules, or prints one rule's page.",
+    options: () => outputOptions(["text", "json"]),
+    examples: ["rules", "rules missing-resource-arn"],
+    load: async () => (await import("./rules.js")).rulesCommand,
+  },
+  baseline: {
+    arguments: "[paths...]",
+    description: "Records today's findings, so that only new ones are reported.",
+    options: findingOptions,
+    examples: ["baseline", "baseline policies/legacy"],
+    load: async () => (await import("./baseline.js")).baselineCommand,
+  },
+  review: {
+    arguments: "[paths...]",
+    description: "Reviews a change: the access that it changes, and the findings that it brings.",
+    options: () => [
+      new Option("--base <ref>", "the branch that the change is to be merged into").makeOptionMandatory(),
+      new Option("--post", "post the review on the pull request, with GITHUB_TOKEN"),
+      new Option("--repo <owner/name>", "the repository (default: from GitHub Actions)"),
+      new Option("--pr <number>", "the pull request (default: from GitHub Actions)"),
+      ...outputOptions(LINT_FORMATS, "markdown"),
+      failOnOption(),
+      failOnChangeOption(),
+      verboseOption(),
+      ...findingOptions(),
+    ],
+    examples: ["review --base origin/main", "review --base origin/main --post --repo acme/infra --pr 42"],
+    load: async () => (await import("./review.js")).reviewCommand,
+  },
+  explain: {
+    arguments: "<action|file...>",
+    description: "Says how actions, or those of a policy, can be scoped.",
+    options: () => [...outputOptions(ANSWER_FORMATS), ...readingOptions()],
+    examples: ["explain iam:GetInstanceProfile 'ec2:DescribeLaunch*'", "explain policy.json --format markdown"],
+    load: async () => (await import("./explain.js")).explainCommand,
+  },
+  diff: {
+    arguments: "[paths...]",
+    description: "Says what access changed between OLD and NEW, or since --base, in IAM policies and Kubernetes roles.",
+    options: () => [
+      new Option("--base <ref>", "compare the working tree with its merge base with this ref"),
+      ...outputOptions(ANSWER_FORMATS),
+      failOnChangeOption(),
+      verboseOption("list every action and resource"),
+      ...readingOptions(),
+    ],
+    examples: ["diff old.json new.json", "diff upstream.yaml ours.tf --fail-on-change lost", "diff --base origin/main"],
+    load: async () => (await import("./diff.js")).diffCommand,
+  },
+  why: {
+    arguments: "<denial> <paths...>",
+    description: "Says why a request was denied, from a decoded message, a CloudTrail event or an error line.",
+    options: () => [...outputOptions(ANSWER_FORMATS), ...readingOptions()],
+    examples: ["why denial.json policy.json", "why - modules/nodes < error.txt"],
+    load: async () => (await import("./why.js")).whyCommand,
+  },
+  fix: {
+    arguments: "[paths...]",
+    description: "Prints a patch that repairs findings, and the access that it changes.",
+    options: () => [
+      new Option("--write", "apply the patch"),
+      new Option("--widen", "also make repairs that add access"),
+      repeatable("--passed-to-service <name>", "the service that roles may be passed to"),
+      repeatable("--via-service <name>", "the service that may create KMS grants"),
+      new Option("--tag <key=value>", "the tag that marks the policy holder's resources"),
+      ...outputOptions(["text", "json"]),
+      failOnOption(),
+      verboseOption("repair info findings too"),
+      ...findingOptions(),
+    ],
+    examples: [
+      "fix --passed-to-service ec2.amazonaws.com",
+      "fix --write --widen --via-service 'ec2.*.amazonaws.com' --tag team=blue",
+    ],
+    load: async () => (await import("./fix.js")).fixCommand,
+  },
+};
+
+const EXIT_CODES =
+  "Exit codes:\n  0  nothing at or above --fail-on\n  1  findings\n  2  the job could not be done in full";
+
+function define(command: Commander.Command, definition: Definition, done: (status: number) => void): void {
+  command.description(definition.description).arguments(definition.arguments);
+  for (const option of definition.options()) command.addOption(option);
+  command.addHelpText(
+    "after",
+    `\nExamples:\n${definition.examples.map((example) => `  policy-lint ${example}`).join("\n")}`,
+  );
+  command.action(async (...parameters: unknown[]) => {
+    const handler = await definition.load();
+    done(await handler(...(parameters as never[])));
+  });
+}
+
+/** A flag that comes before the command's name is the command's too. */
+function inheritFlags(program: Commander.Command, command: Commander.Command): void {
+  for (const [name, value] of Object.entries(program.opts())) {
+    if (program.getOptionValueSource(name) === "cli") command.setOptionValueWithSource(name, value, "cli");
+  }
+}
+
+export async function run(args: readonly string[]): Promise<number> {
+  let status: number = EXIT.clean;
+  const done = (result: number): void => {
+    status = result;
+  };
+  const program = new Command("policy-lint")
+    .version(packageVersion())
+    .exitOverride()
+    .enablePositionalOptions()
+    .configureOutput({
+      outputError: (message) =>
+        printNotice(
+          message
+            .replace(/^error: /, "")
+            .trim()
+            .replace(/\n\(/, " ("),
+        ),
+    })
+    .hook("preSubcommand", inheritFlags);
+  for (const [name, definition] of Object.entries(COMMANDS)) define(program.command(name), definition, done);
+  define(program, LINT, done);
+  program.addHelpText("after", `\n${EXIT_CODES}`);
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return status;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.clean : EXIT.incomplete;
+    return finish([error instanceof InputError ? error.message : `unexpected failure: ${causeOf(error)}`]);
+  }
+}

@@ -1,0 +1,37 @@
+// The library. Everything that is not exported here is private.
+import { RULES } from "../rules/index.js";
+import type { Severity } from "../rules/rule.js";
+import { loadPaths } from "./lint/files.js";
+import { loadText } from "./lint/load-text.js";
+import { conclude } from "./lint/outcome.js";
+import { toReport, type Report } from "./lint/report.js";
+import { resolveSettings, type LintOptions } from "./lint/settings.js";
+
+export type { FileReport, Finding, Report } from "./lint/report.js";
+export type { PolicyKind } from "./policy/model.js";
+export type { Citation } from "./reference/citations.js";
+export type { LintOptions, Severity };
+export { InputError } from "./support/errors.js";
+
+export interface RuleInfo {
+  id: string;
+  description: string;
+  /** The highest severity that the rule reports. */
+  severity: Severity;
+}
+
+/** Lints files, folders and globs. A file that cannot be read is `failed` in the report; bad options throw `InputError`. */
+export function lint(paths: readonly string[], options: LintOptions = {}): Report {
+  const settings = resolveSettings(options);
+  return toReport(conclude(loadPaths(paths, settings, true).files, settings));
+}
+
+/** Lints text. `path` decides its format and kind, as a file's name would; without one, the text decides. */
+export function lintText(text: string, options: LintOptions & { path?: string } = {}): Report {
+  const settings = resolveSettings(options);
+  return toReport(conclude(loadText(text, options.path ?? "policy", settings), settings));
+}
+
+export function listRules(): RuleInfo[] {
+  return RULES.map(({ id, description, severity }) => ({ id, description, severity }));
+}

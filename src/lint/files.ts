@@ -1,0 +1,112 @@
+// Reads inputs into policies. A file that cannot be read never stops the others.
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import type { Policy } from "../policy/model.js";
+import { isTerraformFile } from "../readers/formats.js";
+import { readSource } from "../readers/index.js";
+import { emptyReading, type Reading } from "../readers/reading.js";
+import { memoize } from "../support/collections.js";
+import { decode } from "../support/encoding.js";
+import { causeOf } from "../support/errors.js";
+import { STANDARD_INPUT } from "../support/paths.js";
+import { code } from "../support/phrases.js";
+import type { Source } from "../support/source.js";
+import { configuredKind, matchesAny } from "./config.js";
+import { baseOfGlob, discover, type Input } from "./discover.js";
+import type { Settings } from "./settings.js";
+import { checkSize, DISK, type Store } from "./store.js";
+
+export interface LoadedFile extends Input, Reading {
+  readonly status: "linted" | "skipped" | "failed";
+  readonly reason?: string;
+  readonly source: Source;
+}
+
+export const NO_POLICY = "holds no policy";
+
+export function readStandardInput(): Buffer {
+  const bytes = readFileSync(0);
+  checkSize(bytes.length);
+  return bytes;
+}
+
+export function loadFiles(inputs: readonly Input[], { config, kind }: Settings, store: Store = DISK): LoadedFile[] {
+  const shownAs = new Map(inputs.map((input) => [input.absolute, input.path]));
+  const sourceAt = memoize((absolute: string): Source => {
+    const shown = shownAs.get(absolute) ?? absolute;
+    return {
+      path: shown,
+      text: decode(shown === STANDARD_INPUT && store === DISK ? readStandardInput() : store.read(absolute)).text,
+    };
+  });
+  const moduleIn = memoize((folder: string): Source[] => {
+    const readable = <T>(read: () => T[]): T[] => {
+      try {
+        return read();
+      } catch {
+        return []; // Whatever a neighbour would have defined counts as unknown.
+      }
+    };
+    return readable(() => store.list(folder))
+      .filter(isTerraformFile)
+      .sort()
+      .flatMap((name) => readable(() => [sourceAt(path.join(folder, name))]));
+  });
+
+  return inputs.map((input): LoadedFile => {
+    const { absolute, failure } = input;
+    const unread = { ...input, ...emptyReading(), source: { path: input.path, text: "" } };
+    if (matchesAny(config, config.ignore ?? [], absolute))
+      return { ...unread, status: "skipped", reason: "ignored by the configuration" };
+    if (failure) return { ...unread, status: "failed", reason: failure };
+    try {
+      const source = sourceAt(absolute);
+      const module = isTerraformFile(absolute) ? () => moduleIn(path.dirname(absolute)) : undefined;
+      const reading = readSource(source, { kind: kind ?? configuredKind(config, absolute), module });
+      const isOurs = reading.policies.length > 0 || reading.faults.length > 0;
+      return {
+        ...input,
+        ...reading,
+        source,
+        ...(isOurs ? { status: "linted" } : { status: "skipped", reason: NO_POLICY }),
+      };
+    } catch (error) {
+      return { ...unread, status: "failed", reason: causeOf(error) };
+    }
+  });
+}
+
+export function policiesOf(files: readonly LoadedFile[]): Policy[] {
+  return files.flatMap(({ policies }) => policies);
+}
+
+export function failuresOf(files: readonly LoadedFile[]): string[] {
+  return files.flatMap(({ status, path: shown, reason = "" }) => (status === "failed" ? [`${shown}: ${reason}`] : []));
+}
+
+function explainUnmatched(glob: string, settings: Settings): string {
+  const base = baseOfGlob(glob);
+  const nearby = loadFiles(discover([base], settings.cwd).inputs, settings).filter(({ status }) => status === "linted");
+  const hint = nearby[0]
+    ? ` There are policies further down, such as ${nearby[0].path}: try ${code(`policy-lint ${base}`)}.`
+    : "";
+  return `${glob}: no file matches.${hint}`;
+}
+
+/** The files that a command line names, and one line for each thing that kept the job from being done in full. */
+export function loadPaths(
+  paths: readonly string[],
+  settings: Settings,
+  allowsEmpty = false,
+): { files: LoadedFile[]; errors: string[] } {
+  const { inputs, unmatchedGlobs } = discover(paths, settings.cwd);
+  const files = loadFiles(inputs, settings);
+  const errors = [
+    ...failuresOf(files),
+    ...(allowsEmpty ? [] : unmatchedGlobs.map((glob) => explainUnmatched(glob, settings))),
+  ];
+  if (!allowsEmpty && errors.length === 0 && !files.some(({ status }) => status === "linted")) {
+    errors.push(`no policy found in ${paths.join(", ") || "this folder"}. Pass --allow-empty if that is expected.`);
+  }
+  return { files, errors };
+}

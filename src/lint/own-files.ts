@@ -1,0 +1,67 @@
+// Reads our own JSON files, the configuration and the baseline, and names each mistake with its place.
+import { follow, memberOf, membersOf, toPlain, visit, type Node } from "../policy/tree.js";
+import { parseJson } from "../readers/json.js";
+import { SyntaxFault } from "../readers/reading.js";
+import { decode } from "../support/encoding.js";
+import { causeOf, InputError } from "../support/errors.js";
+import { displayPath } from "../support/paths.js";
+import { code, codeList } from "../support/phrases.js";
+import { pathOf, schemaErrors, type SchemaError, type Validator } from "../support/schema.js";
+import { placeOf, type Source, type Span } from "../support/source.js";
+import { didYouMean } from "../support/spelling.js";
+import type { Store } from "./store.js";
+
+export interface OwnFile {
+  readonly source: Source;
+  readonly root: Node;
+  readonly data: unknown;
+}
+
+export function mistakeAt(source: Source, span: Span, message: string): InputError {
+  return new InputError(`${placeOf(source, span)}: ${message}`);
+}
+
+function explain(root: Node, error: SchemaError): [Span, string] {
+  const path = pathOf(error);
+  const node = follow(root, path);
+  const { additionalProperty, missingProperty, allowedValues } = error.params;
+  if (additionalProperty !== undefined) {
+    const known = Object.keys(error.parentSchema?.properties ?? {});
+    const hint = didYouMean(additionalProperty, known) || ` The settings here are ${codeList(known, Infinity)}.`;
+    return [
+      memberOf(node, additionalProperty)?.key.span ?? node.span,
+      `${code(additionalProperty)} is not a setting.${hint}`,
+    ];
+  }
+  if (missingProperty !== undefined) return [node.span, `${code(missingProperty)} is missing.`];
+  const subject = path.length > 0 ? code(path.join(".")) : "The file";
+  if (!allowedValues) return [node.span, `${subject} must be ${error.parentSchema?.description ?? "of another form"}.`];
+  const allowed = allowedValues.map(String);
+  return [
+    node.span,
+    `${subject} must be ${codeList(allowed, Infinity, "or")}.${node.kind === "string" ? didYouMean(node.written, allowed) : ""}`,
+  ];
+}
+
+export function readOwnFile(file: string, cwd: string, store: Store, validate: Validator): OwnFile {
+  let source: Source = { path: displayPath(cwd, file), text: "" };
+  let root: Node;
+  try {
+    source = { ...source, text: decode(store.read(file)).text };
+    root = parseJson(source.text);
+  } catch (error) {
+    throw error instanceof SyntaxFault
+      ? mistakeAt(source, error.span, error.message)
+      : new InputError(`${source.path}: ${causeOf(error)}`);
+  }
+  visit(root, (node) => {
+    const repeat = membersOf(node).find(({ key }) => memberOf(node, key.written)?.key !== key);
+    if (repeat) throw mistakeAt(source, repeat.key.span, `${code(repeat.key.written)} appears more than once.`);
+  });
+  const data = toPlain(root);
+  const errors = schemaErrors(validate, data);
+  // A misspelt setting is also a missing one, and the first is the clearer thing to say.
+  const error = errors.find(({ keyword }) => keyword === "additionalProperties") ?? errors[0];
+  if (error) throw mistakeAt(source, ...explain(root, error));
+  return { source, root, data };
+}

@@ -1,0 +1,19 @@
+// GitLab's code quality report.
+import { toFindings } from "../lint/report.js";
+import { formatJson } from "./json.js";
+import { isVisible, type Reporter } from "./view.js";
+
+const SEVERITY_NAMES = { error: "critical", warning: "major", info: "info" };
+
+export const gitlab: Reporter = ({ detections }, view) =>
+  formatJson(
+    toFindings(detections)
+      .filter((finding) => isVisible(finding, view))
+      .map(({ rule, severity, message, help, file, line, endLine, citations, fingerprint }) => ({
+        description: [message, help, citations[0]?.url].filter(Boolean).join(" "),
+        check_name: rule,
+        fingerprint,
+        severity: SEVERITY_NAMES[severity],
+        location: { path: file, lines: { begin: line, end: endLine } },
+      })),
+  );

@@ -1,0 +1,75 @@
+import type { Severity } from "../../rules/rule.js";
+import type { Detection } from "../lint/detection.js";
+import type { Outcome } from "../lint/outcome.js";
+import { code, codeList, listOf, printable } from "../support/phrases.js";
+import { positionOf } from "../support/source.js";
+import { fenced, link, paragraphs } from "./markup.js";
+import {
+  checkedSentence,
+  compressPaths,
+  countBySeverity,
+  groupIdentical,
+  notShown,
+  verdictSentence,
+} from "./summary.js";
+import { visibleOf, type Reporter, type View } from "./view.js";
+
+const LABELS: Record<Severity, string> = { error: "Error", warning: "Warning", info: "Info" };
+const MAX_CITATIONS = 4;
+const MAX_EDIT_LENGTH = 3000;
+
+export function lineOf({ source, span }: Detection): string {
+  return code(`${source.path}:${positionOf(source, span.start).line}`);
+}
+
+/** The problem, the consequence, what to write, and the evidence. `edit` is a fenced block. */
+export function findingBody(
+  { severity, rule, summary, consequence, help, citations, crossCheck }: Detection,
+  edit?: string,
+): string {
+  const codes = crossCheck?.findings.map(({ issueCode, url }) => link({ title: issueCode, url })) ?? [];
+  return paragraphs([
+    `**${LABELS[severity]}:** ${summary} ${consequence ?? ""}`.trimEnd(),
+    `**What to write:** ${help}`,
+    edit,
+    crossCheck && `${verdictSentence(crossCheck)}${codes.length > 0 ? ` See ${listOf(codes, MAX_CITATIONS)}.` : ""}`,
+    `<sub>Rule ${code(rule)} · ${listOf(citations.map(link), MAX_CITATIONS)}</sub>`,
+  ]);
+}
+
+export function editBlock(detection: Detection, view: View): string | undefined {
+  const lines = view
+    .editFor?.(detection)
+    ?.flatMap(({ line, before, after }) => [
+      `@@ line ${line} @@`,
+      ...before.map((text) => `-${text}`),
+      ...after.map((text) => `+${text}`),
+    ]);
+  const block =
+    lines &&
+    fenced(
+      "diff",
+      lines.map((text) => printable(text.replaceAll("\t", "  "))),
+    );
+  return block && block.length <= MAX_EDIT_LENGTH ? block : undefined;
+}
+
+export function findingSections(detections: readonly Detection[], view: View): string[] {
+  return groupIdentical(detections).map(([detection, ...others]) => {
+    const sid = detection.statement?.sid;
+    return paragraphs([
+      `#### ${lineOf(detection)}${sid ? `, statement ${code(sid.written)}` : ""}`,
+      findingBody(detection, editBlock(detection, view)),
+      others.length > 0 && `Also in ${codeList(compressPaths(others.map(({ source }) => source.path)), 10)}.`,
+    ]);
+  });
+}
+
+export function footer(outcome: Outcome, view: View): string {
+  return `<sub>${[checkedSentence(outcome), ...notShown(outcome, view).map((line) => `${line}.`)].join(" ")}</sub>`;
+}
+
+export const markdown: Reporter = (outcome, view) => {
+  const visible = visibleOf(outcome, view);
+  return `${paragraphs([`## policy-lint: ${countBySeverity(visible) || "no findings"}`, ...findingSections(visible, view), footer(outcome, view)])}\n`;
+};

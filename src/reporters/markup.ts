@@ -1,0 +1,34 @@
+// Markdown's building blocks. Text from a file reaches them only inside `code()`, where it is inert.
+import type { Citation } from "../reference/citations.js";
+
+export function link({ title, url }: Citation): string {
+  return `[${title.replace(/[^\w :.-]/g, "")}](${url.replace(/[^\w:/.#?=&%-]/g, (char) => `%${char.charCodeAt(0).toString(16).padStart(2, "0")}`)})`;
+}
+
+/** A pipe ends a cell even inside backticks, and parsers disagree about one that follows a backslash. */
+function cell(text: string): string {
+  return text.replace(/(\\?)\|/g, (_, backslash: string) => (backslash ? "\\\\u007c" : "\\|"));
+}
+
+export function table(header: readonly string[], rows: readonly (readonly string[])[]): string {
+  return [header, header.map(() => "---"), ...rows].map((row) => `| ${row.map(cell).join(" | ")} |`).join("\n");
+}
+
+/** The fence is longer than any run of backticks inside it. */
+export function fenced(language: string, lines: readonly string[]): string {
+  const longest = (lines.join("\n").match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return [fence + language, ...lines, fence].join("\n");
+}
+
+export function details(summary: string, body: string): string {
+  return `<details><summary>${summary}</summary>\n\n${body}\n\n</details>`;
+}
+
+export function bullets(items: readonly string[]): string {
+  return items.map((item) => `- ${item}`).join("\n");
+}
+
+export function paragraphs(blocks: readonly (string | false | undefined)[]): string {
+  return blocks.filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,75 @@
+// SARIF 2.1.0, as GitHub's code scanning reads it.
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { RULES } from "../../rules/index.js";
+import { toFindings, type Finding } from "../lint/report.js";
+import { uniqueBy } from "../support/collections.js";
+import { packageVersion, readRulePage } from "../support/package.js";
+import { formatJson } from "./json.js";
+import { isVisible, type Reporter } from "./view.js";
+
+const LEVELS = { error: "error", warning: "warning", info: "note" };
+
+function uriOf(file: string): string {
+  return path.isAbsolute(file) ? pathToFileURL(file).href : file.split("/").map(encodeURIComponent).join("/");
+}
+
+/** In a SARIF message, `[text](target)` is a link. */
+function plainMessage(text: string): { text: string } {
+  return { text: text.replace(/\[(?=[^\]]*\]\()|\](?=\()/g, "\\$&") };
+}
+
+function ruleDescriptor({ rule: id, severity, citations }: Finding): object {
+  const rule = RULES.find((known) => known.id === id);
+  const text = rule ? `${rule.description}.` : `Access Analyzer reported ${id.slice(id.indexOf("/") + 1)}.`;
+  return {
+    id,
+    shortDescription: { text },
+    fullDescription: { text },
+    help: { text, markdown: rule ? readRulePage(id) : text },
+    helpUri: citations[0]?.url,
+    defaultConfiguration: { level: LEVELS[rule?.severity ?? severity] },
+    properties: { tags: ["security", "iam"] },
+  };
+}
+
+export const sarif: Reporter = ({ detections, files }, view) => {
+  const findings = toFindings(detections).filter((finding) => isVisible(finding, view));
+  const examples = uniqueBy(findings, ({ rule }) => rule);
+  const failed = files.filter(({ status }) => status === "failed");
+  const results = findings.map(
+    ({ rule, severity, message, help, citations, file, line, column, endLine, endColumn, fingerprint }) => ({
+      ruleId: rule,
+      ruleIndex: examples.findIndex((example) => example.rule === rule),
+      level: LEVELS[severity],
+      message: plainMessage([message, help, citations[0]?.url].filter(Boolean).join("\n")),
+      locations: [
+        {
+          physicalLocation: {
+            artifactLocation: { uri: uriOf(file) },
+            region: { startLine: line, startColumn: column, endLine, endColumn },
+          },
+        },
+      ],
+      partialFingerprints: { primaryLocationLineHash: fingerprint },
+    }),
+  );
+  const notifications = failed.map(({ path: file, reason = "" }) => ({
+    level: "error",
+    message: plainMessage(`${file}: ${reason}`),
+  }));
+  return formatJson({
+    $schema: "https://json.schemastore.org/sarif-2.1.0.json",
+    version: "2.1.0",
+    runs: [
+      {
+        tool: {
+          driver: { name: "policy-lint", semanticVersion: packageVersion(), rules: examples.map(ruleDescriptor) },
+        },
+        invocations: [{ executionSuccessful: failed.length === 0, toolExecutionNotifications: notifications }],
+        columnKind: "utf16CodeUnits",
+        results,
+      },
+    ],
+  });
+};
