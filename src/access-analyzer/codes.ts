@@ -1,0 +1,106 @@
+// Which of Access Analyzer's checks are the same as ours.
+import type { Severity } from "../../rules/rule.js";
+import { matches } from "../support/wildcard.js";
+
+export interface Counterpart {
+  readonly rule: string;
+  /** Issue codes; `*` is a wildcard. */
+  readonly codes: readonly string[];
+  /** What AWS must point at: anywhere in our finding's statement or policy, or the same action, ARN or key. */
+  readonly agreesOn: "statement" | "element";
+  /** For a rule with several checks, the start of the finding's subject. */
+  readonly subject?: string;
+}
+
+const COUNTERPARTS: readonly Counterpart[] = [
+  { rule: "passrole-service", agreesOn: "statement", codes: ["PASS_ROLE_WITH_*"] },
+  { rule: "policy-size", agreesOn: "statement", codes: ["POLICY_SIZE_EXCEEDS_*"] },
+  { rule: "unknown-action", agreesOn: "element", codes: ["INVALID_ACTION", "INVALID_SERVICE_IN_ACTION"] },
+  {
+    rule: "invalid-arn",
+    agreesOn: "element",
+    codes: [
+      "INVALID_ARN_PREFIX",
+      "INVALID_ARN_ACCOUNT",
+      "INVALID_ARN_SERVICE_CASE",
+      "INVALID_PARTITION",
+      "MISSING_ARN_*",
+      "ARN_*_NOT_ALLOWED",
+    ],
+  },
+  {
+    rule: "unsupported-condition-key",
+    agreesOn: "element",
+    codes: [
+      "INVALID_*_CONDITION_KEY",
+      "INVALID_CONDITION_KEY_FORMAT",
+      "MISSING_TAG_KEY_IN_CONDITION",
+      "UNSUPPORTED_ACTION_FOR_CONDITION_KEY",
+      "*_WITH_UNSUPPORTED_TAG_CONDITION_KEY_FOR_SERVICE",
+    ],
+  },
+  {
+    rule: "ineffective-condition",
+    agreesOn: "element",
+    subject: "wildcard",
+    codes: ["WILDCARD_WITHOUT_LIKE_OPERATOR"],
+  },
+  {
+    rule: "ineffective-condition",
+    agreesOn: "element",
+    subject: "set",
+    codes: ["MISSING_QUALIFIER", "FORALLVALUES_WITH_SINGLE_VALUED_KEY"],
+  },
+  {
+    rule: "ineffective-condition",
+    agreesOn: "element",
+    subject: "type",
+    codes: ["TYPE_MISMATCH*", "INVALID_DATE_VALUE", "STRING_LIKE_OPERATOR_WITH_ARN_CONDITION_KEYS"],
+  },
+  {
+    rule: "policy-grammar",
+    agreesOn: "element",
+    codes: [
+      "DATA_TYPE_MISMATCH",
+      "DUPLICATE_KEYS_WITH_DIFFERENT_CASE",
+      "EMPTY_ARRAY_ACTION",
+      "EMPTY_ARRAY_RESOURCE",
+      "INVALID_CONDITION_OPERATOR",
+      "INVALID_EFFECT",
+      "INVALID_POLICY_ELEMENT",
+      "INVALID_PRINCIPAL_KEY",
+      "INVALID_VERSION",
+      "JSON_SYNTAX_ERROR",
+      "MISSING_ACTION",
+      "MISSING_EFFECT",
+      "MISSING_PRINCIPAL",
+      "MISSING_RESOURCE",
+      "MISSING_STATEMENT",
+      "NULL_WITH_IF_EXISTS",
+      "ROLE_TRUST_POLICY_SYNTAX_ERROR_*",
+      "UNIQUE_SIDS_*",
+      "UNSUPPORTED_ELEMENT_COMBINATION",
+      "UNSUPPORTED_PRINCIPAL",
+      "UNSUPPORTED_SID",
+    ],
+  },
+  { rule: "policy-grammar", agreesOn: "statement", subject: "`Version` is missing", codes: ["MISSING_VERSION"] },
+];
+
+export function counterpartOf(issueCode: string): Counterpart | undefined {
+  return COUNTERPARTS.find(({ codes }) => codes.some((pattern) => matches(pattern, issueCode)));
+}
+
+export function hasCounterpart(rule: string): boolean {
+  return COUNTERPARTS.some((counterpart) => counterpart.rule === rule);
+}
+
+export function severityOf(findingType: string): Severity {
+  if (findingType === "ERROR" || findingType === "SECURITY_WARNING") return "error";
+  return findingType === "SUGGESTION" ? "info" : "warning";
+}
+
+/** These are about a wildcard that the author wrote, whatever stands in beside it. */
+export function isAboutKnownText(issueCode: string): boolean {
+  return /^(PASS_ROLE_WITH_|CREATE_SLR_WITH_|WILDCARD_WITHOUT_LIKE)/.test(issueCode);
+}
