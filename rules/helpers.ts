@@ -5,7 +5,6 @@ import type { Action } from "../src/reference/actions.js";
 import { citeAction, type Citation } from "../src/reference/citations.js";
 import { unique } from "../src/support/collections.js";
 import { code } from "../src/support/phrases.js";
-import { positionOf } from "../src/support/source.js";
 import type { Problem, Severity } from "./rule.js";
 
 export type Some<T> = readonly [T, ...T[]];
@@ -16,10 +15,6 @@ export function hasSome<T>(items: readonly T[]): items is Some<T> {
 
 export function written(values: readonly Value[] = []): string[] {
   return unique(values.map((value) => value.written));
-}
-
-export function nameOf({ sid, source, node }: Statement): string {
-  return sid ? `statement ${code(sid.written)}` : `the statement at line ${positionOf(source, node.span.start).line}`;
 }
 
 /** "`iam:PassRole`", or "`iam:PassRole`, through `iam:*`,". */

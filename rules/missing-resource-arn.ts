@@ -1,5 +1,6 @@
 import { typeWideArn } from "../src/policy/arn-style.js";
 import { gapOf, homeFor, type Gap } from "../src/policy/coverage.js";
+import { nameOf } from "../src/policy/describe.js";
 import { companiesOf, entryFor, grantsOf, listedEntries } from "../src/policy/grants.js";
 import type { Policy, Statement } from "../src/policy/model.js";
 import type { MissingArn } from "../src/policy/repairs.js";
@@ -9,7 +10,7 @@ import { citeAction } from "../src/reference/citations.js";
 import { FEATURES, LAUNCH_NEEDS, NETWORK_NEEDS } from "../src/reference/launches.js";
 import { groupBy, unique } from "../src/support/collections.js";
 import { code, codeList, listOf } from "../src/support/phrases.js";
-import { callerNote, granted, hasSome, nameOf } from "./helpers.js";
+import { callerNote, granted, hasSome } from "./helpers.js";
 import type { Problem, Rule, Severity } from "./rule.js";
 
 type Missing = Gap & MissingArn & { readonly severity: Severity };

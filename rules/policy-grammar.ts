@@ -1,7 +1,7 @@
 import type { Policy, Statement } from "../src/policy/model.js";
 import { OPERATORS } from "../src/policy/operators.js";
 import { isKnown } from "../src/policy/text.js";
-import { isOpaque, memberOf, membersOf, valueAt, visit, type Member } from "../src/policy/tree.js";
+import { isOpaque, memberOf, openingOf, membersOf, valueAt, visit, type Member } from "../src/policy/tree.js";
 import { GUIDE } from "../src/reference/citations.js";
 import { groupBy } from "../src/support/collections.js";
 import { code } from "../src/support/phrases.js";
@@ -9,7 +9,7 @@ import { contains } from "../src/support/source.js";
 import { nearestSpellings } from "../src/support/spelling.js";
 import { elementFaults, KIND_NAMES } from "./grammar/elements.js";
 import type { Fault } from "./grammar/fault.js";
-import { hasMisspelt, openingOf, shapeFaults } from "./grammar/shape.js";
+import { hasMisspelt, shapeFaults } from "./grammar/shape.js";
 import type { Problem, Rule } from "./rule.js";
 
 export const policyGrammar: Rule = {

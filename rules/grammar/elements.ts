@@ -2,12 +2,12 @@
 import { namesPrincipal } from "../../src/policy/build.js";
 import { listedEntries } from "../../src/policy/grants.js";
 import type { Policy, PolicyKind, Statement } from "../../src/policy/model.js";
-import { isOpaque, memberOf, type Member } from "../../src/policy/tree.js";
+import { isOpaque, memberOf, openingOf, type Member } from "../../src/policy/tree.js";
 import { splitAction } from "../../src/reference/actions.js";
 import { lookUp, RESOURCE_IS_OPTIONAL } from "../../src/reference/corrections.js";
 import { code } from "../../src/support/phrases.js";
 import type { Fault } from "./fault.js";
-import { hasMisspelt, openingOf } from "./shape.js";
+import { hasMisspelt } from "./shape.js";
 
 export const KIND_NAMES: Record<PolicyKind, string> = {
   identity: "an identity policy",

@@ -2,19 +2,11 @@
 import validate from "#validate/policy";
 import { OPERATORS } from "../../src/policy/operators.js";
 import { isKnown } from "../../src/policy/text.js";
-import { follow, isOpaque, memberOf, membersOf, toPlain, type Node } from "../../src/policy/tree.js";
+import { follow, isOpaque, memberOf, membersOf, openingOf, toPlain, type Node } from "../../src/policy/tree.js";
 import { code, codeList } from "../../src/support/phrases.js";
 import { pathOf, schemaErrors, type SchemaError } from "../../src/support/schema.js";
 import { nearestSpellings } from "../../src/support/spelling.js";
-import type { Span } from "../../src/support/source.js";
 import type { Fault } from "./fault.js";
-
-/** An object's opening, so that a finding about the whole does not underline all of it. */
-export function openingOf(node: Node): Span {
-  return node.kind === "object" || node.kind === "array"
-    ? { start: node.span.start, end: node.span.start + 1 }
-    : node.span;
-}
 
 /** Whether a stray element is the missing one misspelt, which is reported once, as a stray. */
 export function hasMisspelt(node: Node, name: string): boolean {

@@ -1,6 +1,6 @@
 // The one place that answers: does this statement cover this action on this type, and under which conditions?
 import { actionsMatching, splitAction, type Action, type Target } from "../reference/actions.js";
-import { memoize, memoizeWeakly } from "../support/collections.js";
+import { groupBy, memoize, memoizeWeakly } from "../support/collections.js";
 import { covers, hasWildcard, matches } from "../support/wildcard.js";
 import { arnPattern, canBe, isEverywhere, padArn } from "./arn.js";
 import { allValuesAre, unmeetable } from "./guards.js";
@@ -11,21 +11,24 @@ import { stringNode } from "./tree.js";
 const lowerId = memoize((action: Action): string => action.id.toLowerCase());
 
 const indexEntries = memoizeWeakly(({ values }: Entries) => {
-  const exact = new Map<string, Value>();
-  const wildcards: [pattern: string, entry: Value][] = [];
-  for (const value of values) {
-    const pattern = value.masked.toLowerCase();
-    if (hasWildcard(pattern)) wildcards.push([pattern, value]);
-    else if (!exact.has(pattern)) exact.set(pattern, value);
-  }
-  return { exact, wildcards };
+  const entries = values.map((entry) => ({ entry, pattern: entry.masked.toLowerCase() }));
+  const { wildcards = [], exact = [] } = Object.fromEntries(
+    groupBy(entries, ({ pattern }) => (hasWildcard(pattern) ? "wildcards" : "exact")),
+  );
+  return {
+    exact: new Map(exact.toReversed().map(({ pattern, entry }) => [pattern, entry])),
+    // A large policy has a thousand wildcards, of which one service has a few.
+    byService: groupBy(wildcards, ({ pattern, entry }) => (spansServices(entry) ? "*" : splitAction(pattern)[0])),
+  };
 });
 
 /** What brings a lower-cased action into the statement: the entry that matches it, or the `NotAction` key. */
 export function entryForId({ actions }: Statement, id: string): Value | undefined {
   if (!actions) return undefined;
-  const { exact, wildcards } = indexEntries(actions);
-  const entry = exact.get(id) ?? wildcards.find(([pattern]) => matches(pattern, id))?.[1];
+  const { exact, byService } = indexEntries(actions);
+  const among = (service: string): Value | undefined =>
+    byService.get(service)?.find(({ pattern }) => matches(pattern, id))?.entry;
+  const entry = exact.get(id) ?? (byService.size > 0 ? (among(splitAction(id)[0]) ?? among("*")) : undefined);
   if (!actions.isNegated) return entry;
   return entry || !actions.values.every(isKnown) ? undefined : actions.member.key;
 }

@@ -149,3 +149,10 @@ export function mapTree(node: Node, change: <T extends Node>(node: T) => T): Nod
 export const sizeOf = memoizeWeakly((node: Node): number =>
   childrenOf(node).reduce((sum, child) => sum + sizeOf(child), 1),
 );
+
+/** An object's opening, so that a finding about the whole does not underline all of it. */
+export function openingOf(node: Node): Span {
+  return node.kind === "object" || node.kind === "array"
+    ? { start: node.span.start, end: node.span.start + 1 }
+    : node.span;
+}

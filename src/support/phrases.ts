@@ -43,3 +43,12 @@ export function agree(items: readonly unknown[], one: string, many: string): str
 export function grouped(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }
+
+/** Makes someone else's sentence fit for a message: any word that could be markup goes through `code()`. */
+export function foreign(sentence: string): string {
+  return sentence
+    .trim()
+    .split(/\s+/)
+    .map((word) => (/^\(?[a-z\d][a-z\d'-]*[.,:;)]*$/i.test(word) ? word : code(word)))
+    .join(" ");
+}

@@ -1,0 +1,116 @@
+// What `diff` reports, for IAM policies and Kubernetes roles alike.
+import { compareText, groupBy, unique, uniqueBy } from "../support/collections.js";
+
+export const CHANGE_KINDS = ["gained", "widened", "changed", "narrowed", "lost"] as const;
+
+export type ChangeKind = (typeof CHANGE_KINDS)[number];
+
+/** One statement or rule, as far as it bears on a change. */
+export interface Side {
+  readonly file: string;
+  readonly line: number;
+  readonly effect: "Allow" | "Deny";
+  readonly resources: readonly string[];
+  /** Set for `NotResource`. */
+  readonly except?: readonly string[] | undefined;
+  readonly conditions: object;
+  /** For Kubernetes, the API group and the scope, in words. */
+  readonly where?: string;
+  /** The conditions in words. */
+  readonly terms: readonly string[];
+}
+
+export interface Change {
+  readonly change: ChangeKind;
+  /** The policy, role or subject. */
+  readonly policy: string;
+  /** The file or module that holds the policy, where several are compared. */
+  readonly scope?: string | undefined;
+  readonly actions: readonly string[];
+  /** The actions, with a wildcard in place of all that it matches. */
+  readonly shortActions?: readonly string[];
+  readonly resources: readonly string[];
+  readonly before: readonly Side[];
+  readonly after: readonly Side[];
+  /** Sentences about related access that did not change. */
+  readonly kept?: readonly string[];
+}
+
+export interface AttachmentChange {
+  readonly change: "gained" | "lost";
+  readonly role: string;
+  readonly policyArn: string;
+}
+
+export interface BindingChange {
+  readonly change: "gained" | "lost";
+  readonly role: string;
+  readonly subject: string;
+}
+
+export interface AccessDiff {
+  readonly changes: readonly Change[];
+  readonly attachments: readonly AttachmentChange[];
+  readonly bindings: readonly BindingChange[];
+  /** What the comparison had to assume, or could not see. */
+  readonly notes: readonly string[];
+}
+
+/** From whether each side has any access, and whether each holds all that the other does. */
+export function classify(
+  old: { isEmpty: boolean; isKept: boolean },
+  now: { isEmpty: boolean; isKept: boolean },
+): ChangeKind | undefined {
+  if (old.isEmpty || now.isEmpty) return old.isEmpty === now.isEmpty ? undefined : old.isEmpty ? "gained" : "lost";
+  if (old.isKept) return now.isKept ? undefined : "widened";
+  return now.isKept ? "narrowed" : "changed";
+}
+
+export function contentOf({ effect, resources, except, where, terms }: Side): string {
+  return JSON.stringify([effect, resources.toSorted(), except?.toSorted(), where, terms.toSorted()]);
+}
+
+/** Merges the changes of actions that changed alike. */
+export function groupAlike(changes: readonly Change[]): Change[] {
+  const likeness = ({ change, policy, resources, before, after }: Change): string =>
+    JSON.stringify([policy, change, resources, ...[before, after].map((sides) => unique(sides.map(contentOf)).sort())]);
+  const distinct = (sides: Side[]): Side[] =>
+    uniqueBy(sides, ({ file, line, resources }) => `${file} ${line} ${resources.join()}`);
+  return [...groupBy(changes, likeness).values()]
+    .map((group) => ({
+      ...group[0],
+      actions: unique(group.flatMap(({ actions }) => actions)).sort(compareText),
+      before: distinct(group.flatMap(({ before }) => before)),
+      after: distinct(group.flatMap(({ after }) => after)),
+    }))
+    .sort(
+      (a, b) =>
+        compareText(a.policy, b.policy) ||
+        CHANGE_KINDS.indexOf(a.change) - CHANGE_KINDS.indexOf(b.change) ||
+        compareText(a.actions[0] ?? "", b.actions[0] ?? ""),
+    );
+}
+
+export function mergeDiffs(diffs: readonly Partial<AccessDiff>[]): AccessDiff {
+  return {
+    changes: diffs.flatMap(({ changes = [] }) => changes),
+    attachments: diffs.flatMap(({ attachments = [] }) => attachments),
+    bindings: diffs.flatMap(({ bindings = [] }) => bindings),
+    notes: unique(diffs.flatMap(({ notes = [] }) => notes)),
+  };
+}
+
+export function kindsOf({ changes, attachments, bindings }: AccessDiff): ChangeKind[] {
+  return [...changes, ...attachments, ...bindings].map(({ change }) => change);
+}
+
+/** A widening counts as gained, a narrowing as lost, and `changed` as both. */
+export function hasChange(diff: AccessDiff, direction: "gained" | "lost" | "any" | "never"): boolean {
+  const wanted: readonly ChangeKind[] = {
+    gained: CHANGE_KINDS.slice(0, 3),
+    lost: CHANGE_KINDS.slice(2),
+    any: CHANGE_KINDS,
+    never: [],
+  }[direction];
+  return kindsOf(diff).some((kind) => wanted.includes(kind));
+}

@@ -1,0 +1,86 @@
+// Compares two sets of files.
+import path from "node:path";
+import { policiesOf, type LoadedFile } from "../lint/files.js";
+import type { Policy } from "../policy/model.js";
+import { isTerraformFile, mentionsRbac } from "../readers/formats.js";
+import { groupBy, unique } from "../support/collections.js";
+import { codeList } from "../support/phrases.js";
+import { mergeDiffs, type AccessDiff, type Change } from "./changes.js";
+import { comparePolicies } from "./compare.js";
+import { compareAttachments, pairPolicies, type Pair } from "./pairing.js";
+
+export interface Sides {
+  readonly old: readonly LoadedFile[];
+  readonly now: readonly LoadedFile[];
+  /** The same name for a file and its counterpart on the other side. */
+  readonly nameOf: (file: LoadedFile) => string;
+  /** The user named the two sides, so two single files are compared whatever they are called. */
+  readonly isPair?: boolean;
+}
+
+function opaqueParts(policies: readonly Policy[]): string[] {
+  return unique(
+    policies.flatMap(({ source, openStatements }) =>
+      openStatements.map(({ start, end }) => source.text.slice(start, end).replace(/\s+/g, " ")),
+    ),
+  );
+}
+
+/** Statements that come from elsewhere cannot be compared, but their coming and going can be told. */
+function unseenNotes({ name, old, now }: Pair): string[] {
+  const [before, after] = [opaqueParts(old), opaqueParts(now)];
+  const differing = [
+    ...after.filter((text) => !before.includes(text)),
+    ...before.filter((text) => !after.includes(text)),
+  ];
+  return differing.length > 0
+    ? [
+        `${codeList([name])} differs in statements that are not known until deployment: ${codeList(
+          differing.map((text) => text.slice(0, 80)),
+          2,
+        )}.`,
+      ]
+    : [];
+}
+
+export function compareScope(old: readonly LoadedFile[], now: readonly LoadedFile[]): AccessDiff {
+  const attachmentsOf = (files: readonly LoadedFile[]): LoadedFile["attachments"] =>
+    files.flatMap(({ attachments }) => attachments);
+  const pairs = pairPolicies(policiesOf(old), policiesOf(now));
+  return mergeDiffs([
+    ...pairs.flatMap((pair) => [comparePolicies(pair.name, pair.old, pair.now), { notes: unseenNotes(pair) }]),
+    { attachments: compareAttachments(attachmentsOf(old), attachmentsOf(now)) },
+  ]);
+}
+
+/** A Terraform module is one scope, since a policy may move between its files. Any other file is its own. */
+export async function diffFiles({
+  old,
+  now,
+  nameOf,
+  isPair = false,
+}: Sides): Promise<{ diff: AccessDiff; errors: string[] }> {
+  const isOneEach = isPair && old.length <= 1 && now.length <= 1;
+  const scopeOf = (file: LoadedFile): string =>
+    isOneEach ? "" : isTerraformFile(file.absolute) ? `${path.posix.dirname(nameOf(file))}/` : nameOf(file);
+  const [oldScopes, newScopes] = [groupBy(old, scopeOf), groupBy(now, scopeOf)];
+  const scopes = unique([...oldScopes.keys(), ...newScopes.keys()]).sort();
+  const diffs = scopes.map((scope): Partial<AccessDiff> => {
+    const [before = [], after = []] = [oldScopes.get(scope), newScopes.get(scope)];
+    // Comparing with a file that does not parse would report all of its access as gained or lost.
+    const broken = [...before, ...after]
+      .filter(({ status, faults }) => status === "failed" || faults.length > 0)
+      .map((file) => file.path);
+    if (broken.length > 0)
+      return { notes: [`${codeList(unique(broken))} could not be read on one side, and was not compared.`] };
+    const diff = compareScope(before, after);
+    const inScope = (change: Change): Change => ({ ...change, scope: (change.after[0] ?? change.before[0])?.file });
+    return scope === "" ? diff : { ...diff, changes: diff.changes.map(inScope) };
+  });
+  const [oldRbac, newRbac] = [old, now].map((files) => files.map(({ source }) => source).filter(mentionsRbac));
+  const rbac =
+    oldRbac?.length || newRbac?.length
+      ? (await import("../rbac/index.js")).diffRbac(oldRbac ?? [], newRbac ?? [])
+      : undefined;
+  return { diff: mergeDiffs([...diffs, rbac?.diff ?? {}]), errors: rbac?.errors ?? [] };
+}

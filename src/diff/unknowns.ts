@@ -1,0 +1,77 @@
+// Decides which unknown values of the two sides are the same, and spells each as one opaque character.
+import type { Statement } from "../policy/model.js";
+import { isKnown, partsOf, POLICY_VARIABLE, type Text } from "../policy/text.js";
+import { cached, uniqueBy } from "../support/collections.js";
+import { matches } from "../support/wildcard.js";
+
+/** A value's text for comparison. */
+export type Spelling = (value: Text) => string;
+
+export interface Alignment {
+  readonly old: Spelling;
+  readonly now: Spelling;
+  /** Whether values that are written differently were taken to be the same. */
+  readonly isAssumed: boolean;
+}
+
+/** Stands for every unknown that only one side has, so that those in the same position correspond. */
+const UNPAIRED = "\ue010";
+const FIRST_MARK = 0xe011;
+
+function valuesByRole(statements: readonly Statement[]): Text[][] {
+  const conditions = statements.flatMap((statement) => statement.conditions);
+  return [
+    statements.flatMap(({ resources }) => resources?.values ?? []),
+    statements.flatMap(({ principals }) => principals?.values.map(({ value }) => value) ?? []),
+    conditions.map(({ key }) => key),
+    conditions.flatMap(({ values }) => values),
+  ].map((values) => uniqueBy(values, ({ written }) => written));
+}
+
+/** Whether `text` is `template` with its unpaired unknowns filled in, and with no wildcard of its own. */
+function fills(text: string, template: string): boolean {
+  const literal = (pattern: string): string => pattern.replaceAll("*", "\ue000").replaceAll("?", "\ue001");
+  const hasSameWildcards = text.replace(/[^*?]/g, "") === template.replace(/[^*?]/g, "");
+  return hasSameWildcards && matches(literal(template).replaceAll(UNPAIRED, "?*"), literal(text));
+}
+
+export function align(old: readonly Statement[], now: readonly Statement[]): Alignment {
+  const [oldRoles, newRoles] = [valuesByRole(old), valuesByRole(now)];
+  const sourcesOf = (roles: Text[][]): Set<string> =>
+    new Set(roles.flat().flatMap(({ unknowns }) => unknowns.map(({ source }) => source)));
+  const [oldSources, newSources] = [sourcesOf(oldRoles), sourcesOf(newRoles)];
+  const marks = new Map<string, string>();
+  const markOf = (name: string): string => cached(marks, name, () => String.fromCharCode(FIRST_MARK + marks.size));
+  const spell: Spelling = (value) => {
+    const parts = isKnown(value) ? [value.masked] : partsOf(value);
+    const text = parts
+      .map((part) =>
+        typeof part === "string"
+          ? part
+          : oldSources.has(part.source) && newSources.has(part.source)
+            ? markOf(part.source)
+            : UNPAIRED,
+      )
+      .join("");
+    return text.includes("${") ? text.replace(POLICY_VARIABLE, (variable) => markOf(variable.toLowerCase())) : text;
+  };
+
+  // One side may have a sample value where the other has a parameter.
+  let isAssumed = false;
+  const respelling = (own: Text[][], other: Text[][]): Spelling => {
+    const filled = new Map<string, string>();
+    own.forEach((values, role) => {
+      const [ownTexts, otherTexts] = [values.map(spell), (other[role] ?? []).map(spell)];
+      for (const text of ownTexts.filter((candidate) => candidate.includes(UNPAIRED))) {
+        const twin = otherTexts.includes(text)
+          ? text
+          : otherTexts.find((candidate) => !ownTexts.includes(candidate) && fills(candidate, text));
+        isAssumed ||= twin !== undefined;
+        filled.set(text, twin ?? text);
+      }
+    });
+    return (value) => filled.get(spell(value)) ?? spell(value);
+  };
+  const spellings = { old: respelling(oldRoles, newRoles), now: respelling(newRoles, oldRoles) };
+  return { ...spellings, isAssumed };
+}

@@ -1,0 +1,172 @@
+// How actions can be scoped, and how a policy scopes them today.
+import { describeTerms, plainConditions } from "../policy/describe.js";
+import { actionsOf, listedEntries, resourcesFor, targetsOf } from "../policy/grants.js";
+import type { Policy, Statement } from "../policy/model.js";
+import { actionsMatching, type Action } from "../reference/actions.js";
+import { citeAction, citeTable, REFERENCE_INDEX, type Citation } from "../reference/citations.js";
+import { tagRoleOf } from "../reference/condition-keys.js";
+import { lookUp, NOT_TAG_CONDITIONABLE, TAG_CAVEATS } from "../reference/corrections.js";
+import { tagKeysOf } from "../reference/key-support.js";
+import { suggestActions } from "../reference/suggestions.js";
+import { confiningTagKey, isTagConditionable } from "../reference/tagging.js";
+import { groupBy, unique } from "../support/collections.js";
+import { InputError } from "../support/errors.js";
+import { code, codeList, grouped, plural } from "../support/phrases.js";
+import { positionOf } from "../support/source.js";
+import { hasWildcard } from "../support/wildcard.js";
+
+export interface ActionFacts {
+  action: string;
+  description: string;
+  accessLevel: string;
+  needsStar: boolean;
+  tagConditionable: boolean;
+  resourceTypes: { name: string; required: boolean; arn: string; tagKeys: string[]; conditionKeys: string[] }[];
+  /** The keys of the call as a whole, beside the global ones. */
+  conditionKeys: string[];
+  caveats: string[];
+  citations: Citation[];
+  /** For a file: the statements that allow it. */
+  grants?: {
+    file: string;
+    line: number;
+    policy: string;
+    sid: string | undefined;
+    resources: string[];
+    conditions: object;
+  }[];
+}
+
+/** One entry of a policy, for the table. */
+export interface Row {
+  readonly entry: string;
+  readonly today: string;
+  readonly could: string;
+  readonly citation: Citation;
+}
+
+export interface Explanation {
+  /** Those asked for by name. */
+  readonly named: readonly ActionFacts[];
+  readonly tables: readonly {
+    readonly policy: Policy;
+    readonly rows: readonly Row[];
+    readonly actions: readonly ActionFacts[];
+  }[];
+}
+
+function factsOf(action: Action): ActionFacts {
+  const isTaggable = isTagConditionable(action);
+  return {
+    action: action.id,
+    description: action.description,
+    accessLevel: action.accessLevels.join(", "),
+    needsStar: action.targets.length === 0,
+    tagConditionable: isTaggable,
+    resourceTypes: action.targets.map((target) => ({
+      name: target.type.name,
+      required: target.required,
+      arn: target.type.arns[0] ?? "",
+      tagKeys: lookUp(NOT_TAG_CONDITIONABLE, action.id).length > 0 ? [] : tagKeysOf(action, target),
+      conditionKeys: (target.conditionKeys.length > 0 ? target.conditionKeys : target.type.conditionKeys).filter(
+        (key) => !tagRoleOf(key),
+      ),
+    })),
+    conditionKeys: action.conditionKeys.filter((key) => action.targets.length === 0 || !tagRoleOf(key)),
+    caveats: [...lookUp(NOT_TAG_CONDITIONABLE, action.id), ...(isTaggable ? lookUp(TAG_CAVEATS, action.service) : [])],
+    citations: [citeAction(action)],
+  };
+}
+
+export function explainAction(pattern: string): ActionFacts[] {
+  const actions = actionsMatching(pattern);
+  if (actions.length > 0) return actions.map(factsOf);
+  const { names } = suggestActions(pattern);
+  throw new InputError(
+    `${code(pattern)} matches no action in the reference.${names.length > 0 ? ` Did you mean ${codeList(names, 3, "or")}?` : ""}`,
+  );
+}
+
+function couldBe(actions: readonly Action[]): string {
+  const [action] = actions;
+  if (!action) return "Not in the reference.";
+  if (actions.length > 1) {
+    const count = (test: (each: Action) => boolean): string => grouped(actions.filter(test).length);
+    return `Of ${plural(actions.length, "action")}, ${count(({ targets }) => targets.length === 0)} need \`*\` and ${count(isTagConditionable)} can be conditioned by tag.`;
+  }
+  if (action.targets.length === 0) return "Needs `*`; cannot be conditioned by resource tag.";
+  const byKey = groupBy(action.targets, (target) => confiningTagKey(action, target));
+  const ways = [...byKey].map(
+    ([key, targets]) =>
+      `${codeList(
+        targets.map(({ type }) => type.name),
+        4,
+      )} by ARN${key ? ` or ${code(key)}` : ", not by tag"}`,
+  );
+  return [`${ways.join("; ")}.`, ...factsOf(action).caveats].join(" ");
+}
+
+function scopeOf(statement: Statement, actions: readonly Action[]): string[] {
+  const { resources } = statement;
+  if (resources?.isNegated) return [`all but ${resources.values.map(({ written }) => written).join(", ")}`];
+  const fitting =
+    actions.length === 1
+      ? actions.flatMap(targetsOf).flatMap((target) => resourcesFor(statement, target))
+      : resources?.values;
+  return unique((fitting ?? []).map(({ written }) => written));
+}
+
+function describeToday(statement: Statement, actions: readonly Action[]): string {
+  const [scope, terms] = [scopeOf(statement, actions), describeTerms(statement)];
+  const where =
+    scope.length > 0
+      ? codeList(scope, 2)
+      : statement.resources
+        ? "no resource that it takes"
+        : "the policy's own resource";
+  return `${statement.effect === "Deny" ? "denied on " : ""}${where}${terms.length > 0 ? ` when ${terms.join(" and ")}` : ""}`;
+}
+
+export function explainPolicy(policy: Policy): Explanation["tables"][number] {
+  const listings = policy.statements.flatMap((statement) =>
+    listedEntries(statement).map((entry) => ({ statement, entry })),
+  );
+  const rows = [...groupBy(listings, ({ entry }) => entry.written.toLowerCase()).values()].map((group): Row => {
+    const [{ entry }] = group;
+    const actions = actionsOf(entry);
+    const [action] = actions;
+    return {
+      entry: entry.written,
+      today: unique(group.map(({ statement }) => describeToday(statement, actions))).join("; "),
+      could: !action && entry.written.startsWith("*") ? "Spans services: name the actions." : couldBe(actions),
+      citation: !action
+        ? REFERENCE_INDEX
+        : hasWildcard(entry.written)
+          ? citeTable(action.service, "actions")
+          : citeAction(action),
+    };
+  });
+  const negated = policy.statements
+    .filter(({ actions }) => actions?.isNegated)
+    .map((statement): Row => ({
+      entry: `all but ${statement.actions?.values.map(({ written }) => written).join(", ") ?? ""}`,
+      today: describeToday(statement, []),
+      could: "Spans services: name the actions.",
+      citation: REFERENCE_INDEX,
+    }));
+  const granted = listings
+    .filter(({ statement }) => statement.effect !== "Deny")
+    .flatMap(({ statement, entry }) => actionsOf(entry).map((action) => ({ statement, action })));
+  const actions = [...groupBy(granted, ({ action }) => action)].map(([action, group]) => ({
+    ...factsOf(action),
+    grants: unique(group.map(({ statement }) => statement)).map((statement) => ({
+      file: policy.source.path,
+      line: positionOf(policy.source, statement.node.span.start).line,
+      policy: policy.name,
+      sid: statement.sid?.written,
+      resources: scopeOf(statement, [action]),
+      conditions: plainConditions(statement),
+    })),
+  }));
+  return { policy, rows: [...rows, ...negated], actions };
+}

@@ -1,0 +1,67 @@
+// A statement's scope, in words and as data.
+import { code, codeList } from "../support/phrases.js";
+import { positionOf } from "../support/source.js";
+import { allValuesAre } from "./guards.js";
+import type { Condition, Statement } from "./model.js";
+import { isKnown } from "./text.js";
+
+const SYMBOLS = {
+  Equals: "is",
+  EqualsIgnoreCase: "is",
+  Like: "matches",
+  LessThan: "is below",
+  LessThanEquals: "is at most",
+  GreaterThan: "is above",
+  GreaterThanEquals: "is at least",
+};
+
+/** "`iam:PassedToService` is `ec2.amazonaws.com`" */
+export function describeCondition(condition: Condition): string {
+  const { operator, operatorName, key, values } = condition;
+  const list = codeList(
+    values.map(({ written }) => written),
+    12,
+    "or",
+  );
+  if (operator?.family === "Null" && values.every(isKnown))
+    return `${code(key.written)} is ${allValuesAre(condition, "true") ? "absent" : "present"}`;
+  if (!operator || operator.family === "Null")
+    return `${code(operatorName.written)} holds for ${code(key.written)} and ${list}`;
+  const { set, isNegated, comparison, ifExists, family } = operator;
+  const verb = isNegated ? (comparison === "Like" ? "does not match" : "is not") : SYMBOLS[comparison];
+  const manner =
+    family === "Arn" ? " as an ARN" : comparison === "EqualsIgnoreCase" && family === "String" ? " in any case" : "";
+  return `${set ? (set === "ForAllValues" ? "each of " : "one of ") : ""}${code(key.written)}${ifExists ? ", if present," : ""} ${verb} ${list}${manner}`;
+}
+
+/** The statement's principals and conditions, each as a clause. */
+export function describeTerms({ conditions, principals, hasUnknownConditions }: Statement): string[] {
+  const who =
+    principals &&
+    `the principal is ${principals.isNegated ? "not " : ""}${codeList(
+      principals.values.map(({ value }) => value.written),
+      12,
+      "or",
+    )}`;
+  return [
+    ...(who ? [who] : []),
+    ...conditions.map(describeCondition),
+    ...(hasUnknownConditions ? ["a condition that is not known holds"] : []),
+  ];
+}
+
+/** In IAM's own form, with every value in a list. */
+export function plainConditions({ conditions }: Statement): Record<string, Record<string, string[]>> {
+  const operators = new Map<string, [string, string[]][]>();
+  for (const { operatorName, key, values } of conditions) {
+    operators.set(operatorName.written, [
+      ...(operators.get(operatorName.written) ?? []),
+      [key.written, values.map(({ written }) => written)],
+    ]);
+  }
+  return Object.fromEntries([...operators].map(([name, keys]) => [name, Object.fromEntries(keys)]));
+}
+
+export function nameOf({ sid, source, node }: Statement): string {
+  return sid ? `statement ${code(sid.written)}` : `the statement at line ${positionOf(source, node.span.start).line}`;
+}
