@@ -1,0 +1,36 @@
+// Makes a Helm template parse as YAML, line for line. Expressions become tokens, and control lines vanish.
+
+const ACTION = /\{\{-?\s*(\/\*.*?\*\/|.*?)\s*-?\}\}/gs;
+const CONTROL = /^(\/\*|(if|else|end|range|with|define|block|break|continue)\b|\$\w*\s*:?=)/;
+const TOKEN = /__expression(\d+)__/g;
+
+export interface Masked {
+  readonly text: string;
+  /** Puts the expressions back into a value. */
+  readonly restore: (value: string) => string;
+  /** Expressions on a line of their own, which may stand for any number of entries. */
+  readonly blocks: readonly { readonly line: number; readonly expression: string }[];
+}
+
+export function maskTemplate(template: string): Masked {
+  const expressions: string[] = [];
+  const tokenized = template.replace(ACTION, (action, body: string) => {
+    const breaks = "\n".repeat(action.split("\n").length - 1);
+    return CONTROL.test(body)
+      ? breaks
+      : `__expression${expressions.push(`{{ ${body.replace(/\s+/g, " ")} }}`) - 1}__${breaks}`;
+  });
+  const restore = (value: string): string =>
+    value.replace(TOKEN, (token, index: string) => expressions[Number(index)] ?? token);
+  const blocks: { line: number; expression: string }[] = [];
+  const lines = tokenized.split("\n").map((line, index) => {
+    if (line.trim() === "" || line.replace(TOKEN, "").trim() !== "") return line;
+    blocks.push({ line: index + 1, expression: restore(line.trim()) });
+    return "";
+  });
+  return { text: lines.join("\n"), restore, blocks };
+}
+
+export function isTemplated(value: string): boolean {
+  return value.includes("{{");
+}

@@ -1,0 +1,176 @@
+// Roles and bindings, from manifests, lists and Helm templates.
+import { itemsOf, membersOf, stringAt, valueAt, type Node } from "../policy/tree.js";
+import { attempt, SyntaxFault } from "../readers/reading.js";
+import { parseYaml } from "../readers/yaml.js";
+import { causeOf } from "../support/errors.js";
+import { positionOf, type Source } from "../support/source.js";
+import { maskTemplate, type Masked } from "./helm.js";
+
+export interface RbacRule {
+  readonly file: string;
+  readonly line: number;
+  readonly apiGroups: readonly string[];
+  readonly resources: readonly string[];
+  readonly resourceNames: readonly string[];
+  readonly nonResourceURLs: readonly string[];
+  readonly verbs: readonly string[];
+}
+
+export interface Role {
+  readonly name: string;
+  /** Undefined for a `ClusterRole`. */
+  readonly namespace: string | undefined;
+  readonly rules: readonly RbacRule[];
+  /** Rules that a template expression or an aggregation rule supplies. */
+  readonly unseen: readonly string[];
+}
+
+export interface Binding {
+  /** Undefined for a `ClusterRoleBinding`. */
+  readonly namespace: string | undefined;
+  readonly role: string;
+  readonly isClusterRole: boolean;
+  readonly subjects: readonly { readonly name: string; readonly label: string }[];
+}
+
+export interface Manifests {
+  readonly roles: Role[];
+  readonly bindings: Binding[];
+  readonly errors: string[];
+}
+
+/** What a manifest without a namespace gets is decided when it is applied. */
+export const DEFAULT_NAMESPACE = "(as applied)";
+
+/** A template's `if` and `else` may each give the same key, and both count. */
+function valuesOf(node: Node | undefined, name: string): Node[] {
+  return membersOf(node).flatMap(({ key, value }) => (key.written === name ? itemsOf(value) : []));
+}
+
+class DocumentReader {
+  constructor(
+    private readonly manifests: Manifests,
+    private readonly masked: Masked,
+    private readonly document: Source,
+    private readonly firstLine: number,
+  ) {}
+
+  read(node: Node): void {
+    const kind = this.strings(node, "kind").join(" ");
+    if (node.kind === "array" || kind.endsWith("List")) {
+      for (const item of node.kind === "array" ? node.items : valuesOf(node, "items")) this.read(item);
+      return;
+    }
+    // Other APIs have a `Role` too.
+    if (!/rbac|^$|\{\{/.test(this.strings(node, "apiVersion").join()) || !/Role|\{\{/.test(kind)) return;
+    const metadata = valueAt(node, "metadata");
+    const namespace = /^Role(Binding)?$/.test(kind)
+      ? (this.strings(metadata, "namespace")[0] ?? DEFAULT_NAMESPACE)
+      : undefined;
+    if (valueAt(node, "roleRef")) this.readBinding(node, namespace);
+    else if (/Role(?!Binding)/.test(kind) || valueAt(node, "rules"))
+      this.readRole(node, this.strings(metadata, "name")[0] ?? "(unnamed)", namespace);
+  }
+
+  private strings(node: Node | undefined, name: string): string[] {
+    return valuesOf(node, name).flatMap((item) => (item.kind === "string" ? [this.masked.restore(item.written)] : []));
+  }
+
+  private lineOf(offset: number): number {
+    return this.firstLine + positionOf(this.document, offset).line - 1;
+  }
+
+  /** The expressions on lines of their own, between a key and the next key of the object. */
+  private blocksUnder(node: Node, name: string): string[] {
+    const members = membersOf(node);
+    const index = members.findIndex(({ key }) => key.written === name);
+    const [from, to] = [
+      members[index]?.key.span.start,
+      members[index + 1]?.key.span.start ?? this.document.text.length,
+    ];
+    return from === undefined
+      ? []
+      : this.masked.blocks
+          .filter(({ line }) => line > this.lineOf(from) && line < this.lineOf(to))
+          .map(({ expression }) => expression);
+  }
+
+  private readRole(node: Node, name: string, namespace: string | undefined): void {
+    const rules = valuesOf(node, "rules")
+      .filter((rule) => rule.kind === "object")
+      .map((rule): RbacRule => {
+        const list = (key: string): string[] => {
+          const written = this.strings(rule, key);
+          return written.length > 0 ? written : this.blocksUnder(rule, key).slice(0, 1);
+        };
+        return {
+          file: this.document.path,
+          line: this.lineOf(rule.span.start),
+          apiGroups: list("apiGroups"),
+          resources: list("resources"),
+          resourceNames: list("resourceNames"),
+          nonResourceURLs: list("nonResourceURLs"),
+          verbs: list("verbs"),
+        };
+      });
+    const aggregation = valueAt(node, "aggregationRule")?.span;
+    const aggregated = aggregation
+      ? [this.masked.restore(this.document.text.slice(aggregation.start, aggregation.end)).replace(/\s+/g, " ")]
+      : [];
+    this.manifests.roles.push({
+      name,
+      namespace,
+      rules,
+      unseen: [...this.strings(node, "rules"), ...this.blocksUnder(node, "rules"), ...aggregated],
+    });
+  }
+
+  private readBinding(node: Node, namespace: string | undefined): void {
+    const subjects = valuesOf(node, "subjects")
+      .filter((subject) => subject.kind === "object")
+      .map((subject) => {
+        const [kind = "Subject", name = ""] = [stringAt(subject, "kind"), this.strings(subject, "name")[0]];
+        const home =
+          kind === "ServiceAccount"
+            ? (this.strings(subject, "namespace")[0] ?? namespace ?? DEFAULT_NAMESPACE)
+            : DEFAULT_NAMESPACE;
+        return { name, label: `${this.masked.restore(kind)} ${home === DEFAULT_NAMESPACE ? "" : `${home}/`}${name}` };
+      });
+    const unseen = [...this.strings(node, "subjects"), ...this.blocksUnder(node, "subjects")].map((expression) => ({
+      name: expression,
+      label: expression,
+    }));
+    const reference = valueAt(node, "roleRef");
+    const [role = "", isClusterRole] = [
+      this.strings(reference, "name")[0],
+      this.strings(reference, "kind").join() !== "Role",
+    ];
+    this.manifests.bindings.push({ namespace, role, isClusterRole, subjects: [...subjects, ...unseen] });
+  }
+}
+
+function readFile(manifests: Manifests, { path, text }: Source): void {
+  const masked = /^\s*\{\s*"/.test(text) ? { text, restore: String, blocks: [] } : maskTemplate(text);
+  let firstLine = 1;
+  // Each document is parsed alone, so that one which is none of our business cannot spoil the rest.
+  for (const part of masked.text.split(/^(?=---)/m)) {
+    const document = { path, text: part };
+    const roots = /\bRole|ClusterRole|roleRef/.test(masked.restore(part)) ? attempt(() => parseYaml(part)) : [];
+    if (roots instanceof SyntaxFault)
+      manifests.errors.push(`${path}:${firstLine + positionOf(document, roots.span.start).line - 1}: ${roots.message}`);
+    else for (const root of roots) new DocumentReader(manifests, masked, document, firstLine).read(root);
+    firstLine += part.split("\n").length - 1;
+  }
+}
+
+export function readManifests(sources: readonly Source[]): Manifests {
+  const manifests: Manifests = { roles: [], bindings: [], errors: [] };
+  for (const source of sources) {
+    try {
+      readFile(manifests, source);
+    } catch (error) {
+      manifests.errors.push(`${source.path}: ${causeOf(error)}`);
+    }
+  }
+  return manifests;
+}
