@@ -1,0 +1,111 @@
+// The policy files that a change touches, read at the merge base and now.
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { matchesAny, readConfig, type Config } from "../lint/config.js";
+import { inputFor, isInForeignFolder } from "../lint/discover.js";
+import { failuresOf, loadFiles, type LoadedFile } from "../lint/files.js";
+import type { Settings } from "../lint/settings.js";
+import { DISK, type Store } from "../lint/store.js";
+import { hasPolicyExtension, isTerraformFile, mentionsRbac } from "../readers/formats.js";
+import { unique } from "../support/collections.js";
+import { InputError } from "../support/errors.js";
+import { relativePath } from "../support/paths.js";
+import type { FileChange, Repository } from "./repository.js";
+
+export interface ChangeSet {
+  readonly old: readonly LoadedFile[];
+  readonly now: readonly LoadedFile[];
+  /** A file's path from the repository's root today, for either side. */
+  readonly nameOf: (file: Pick<LoadedFile, "absolute">) => string;
+  /** Whether the command's paths take in this file. */
+  readonly isInScope: (absolute: string) => boolean;
+  /** Every changed file, policy or not. */
+  readonly changes: readonly FileChange[];
+  readonly newStore: Store;
+  /** Undefined when there was none, or it could not be read. */
+  readonly oldConfig: Config | undefined;
+  readonly errors: readonly string[];
+}
+
+function configAt(store: Store, { config, cwd }: Settings): Config | undefined {
+  try {
+    return config.file && readConfig(path.resolve(cwd, config.file.source.path), cwd, store);
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
+/** `head` is a commit to read in place of the working tree. */
+export function readChangeSet(
+  repository: Repository,
+  base: string,
+  paths: readonly string[],
+  settings: Settings,
+  head?: string,
+): ChangeSet {
+  const { cwd, config } = settings;
+  const mergeBase = repository.mergeBase(base, head);
+  const changes = repository.changes(mergeBase, head);
+  const [oldStore, newStore] = [repository.storeAt(mergeBase), head ? repository.storeAt(head) : DISK];
+  const isUnder = (given: string, absolute: string): boolean =>
+    matchesAny({ folder: repository.top }, [relativePath(repository.top, path.resolve(cwd, given))], absolute);
+  const isInScope = (absolute: string): boolean =>
+    (paths.length > 0 ? paths : ["."]).some((given) => isUnder(given, absolute)) &&
+    !matchesAny(config, config.ignore ?? [], absolute);
+  const isCandidate = (absolute: string | undefined): absolute is string =>
+    absolute !== undefined &&
+    hasPolicyExtension(absolute) &&
+    !isInForeignFolder(relativePath(repository.top, absolute));
+  const touched = changes.filter(({ old, now }) => isInScope(now ?? old ?? ""));
+  const renamed = new Map(changes.map(({ old, now }) => [old, now]));
+
+  const oldConfig = configAt(oldStore, settings);
+  const load = (files: readonly string[], side: "old" | "now"): LoadedFile[] => {
+    const inputs = files.toSorted().map((absolute) => inputFor(cwd, relativePath(cwd, absolute)));
+    return side === "now"
+      ? loadFiles(inputs, settings, newStore)
+      : loadFiles(inputs, { ...settings, config: { folder: config.folder, kinds: oldConfig?.kinds } }, oldStore);
+  };
+  const [old, now] = (["old", "now"] as const).map((side) =>
+    load(touched.map((change) => change[side]).filter(isCandidate), side),
+  ) as [LoadedFile[], LoadedFile[]];
+
+  // A local or a binding may change what an untouched neighbour means.
+  const anyChange = new Set(changes.flatMap((change) => [change.old, change.now]));
+  const neighboursOf = (files: readonly LoadedFile[]): string[] =>
+    unique(files.map(({ absolute }) => path.dirname(absolute)))
+      .flatMap((folder) => oldStore.list(folder).map((name) => path.join(folder, name)))
+      .filter(
+        (absolute) =>
+          isCandidate(absolute) && !anyChange.has(absolute) && !matchesAny(config, config.ignore ?? [], absolute),
+      );
+  const modules = neighboursOf([...old, ...now].filter(({ absolute }) => isTerraformFile(absolute))).filter(
+    isTerraformFile,
+  );
+  const manifests = neighboursOf([...old, ...now].filter(({ source }) => mentionsRbac(source))).filter(
+    (absolute) => !isTerraformFile(absolute),
+  );
+  const withNeighbours = (files: LoadedFile[], side: "old" | "now"): LoadedFile[] => [
+    // A module's files are loaded together, so that its roles hold the very policies that are compared.
+    ...(modules.length > 0 ? load([...files.map(({ absolute }) => absolute), ...modules], side) : files),
+    ...load(manifests, side).filter(({ source }) => mentionsRbac(source)),
+  ];
+
+  const missing = paths.filter(
+    (given) =>
+      !existsSync(path.resolve(cwd, given)) &&
+      !/[*?[{]/.test(given) &&
+      !changes.some((change) => change.old && isUnder(given, change.old)),
+  );
+  const sides = { old: withNeighbours(old, "old"), now: withNeighbours(now, "now") };
+  return {
+    ...sides,
+    nameOf: ({ absolute }) => relativePath(repository.top, renamed.get(absolute) ?? absolute),
+    isInScope,
+    changes,
+    newStore,
+    oldConfig,
+    errors: [...missing.map((given) => `${given}: no such file or folder`), ...failuresOf(sides.now)],
+  };
+}

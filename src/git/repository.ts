@@ -1,0 +1,124 @@
+import { spawnSync } from "node:child_process";
+import path from "node:path";
+import { checkSize, type Store } from "../lint/store.js";
+import { causeOf, InputError } from "../support/errors.js";
+import { relativePath } from "../support/paths.js";
+import { code } from "../support/phrases.js";
+
+/** Absolute paths; one side is missing for an added or deleted file. */
+export interface FileChange {
+  readonly old: string | undefined;
+  readonly now: string | undefined;
+}
+
+const MAX_OUTPUT = 1 << 30;
+const SYMBOLIC_LINK = "120000";
+
+function git(cwd: string, args: readonly string[]): Buffer | undefined {
+  const { status, stdout, error } = spawnSync("git", args, {
+    cwd,
+    maxBuffer: MAX_OUTPUT,
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  if (error) throw new InputError(`cannot run git: ${causeOf(error)}`);
+  return status === 0 ? stdout : undefined;
+}
+
+export class Repository {
+  /** The working tree's root, spelt the way that `cwd` is. */
+  readonly top: string;
+
+  constructor(cwd: string) {
+    const up = git(cwd, ["rev-parse", "--show-cdup"]);
+    if (!up)
+      throw new InputError("--base needs a git repository that this user may read, and this folder is not in one.");
+    this.top = path.resolve(cwd, up.toString().trim());
+  }
+
+  private line(...args: string[]): string | undefined {
+    return git(this.top, args)?.toString().trim();
+  }
+
+  private fields(...args: string[]): string[] {
+    const output = git(this.top, args);
+    if (!output) throw new InputError(`git ${args[0] ?? ""} failed.`);
+    return output.toString().split("\0").slice(0, -1);
+  }
+
+  commit(ref: string): string | undefined {
+    return this.line("rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
+  }
+
+  mergeBase(ref: string, head = "HEAD"): string {
+    const commit = this.commit(ref);
+    const base = commit && this.line("merge-base", commit, head);
+    if (base) return base;
+    const isShallow = this.line("rev-parse", "--is-shallow-repository") === "true";
+    const inActions = isShallow ? " In GitHub Actions, check out with `fetch-depth: 0`." : "";
+    const branch = ref.replace(/^origin\//, "");
+    const isBranch = /^[\w./-]+$/.test(ref) && !/^[\da-f]{7,40}$/.test(ref);
+    const fetch = `git fetch${isShallow ? " --unshallow" : ""} origin${!commit && isBranch ? ` ${branch}:${ref === branch ? ref : `refs/remotes/${ref}`}` : ""}`;
+    if (!commit) throw new InputError(`git does not know ${code(ref)}. Run ${code(fetch)}.${inActions}`);
+    throw new InputError(
+      isShallow
+        ? `this clone is too shallow to reach the merge base with ${code(ref)}. Run ${code(fetch)}.${inActions}`
+        : `${code(ref)} shares no history with this branch.`,
+    );
+  }
+
+  /** From `base` to the commit `head`, or else to the working tree with its untracked files. */
+  changes(base: string, head?: string): FileChange[] {
+    const absolute = (name = ""): string => path.join(this.top, name);
+    const fields = this.fields(
+      "diff",
+      "--name-status",
+      "-z",
+      "--find-renames",
+      "-l0",
+      "--no-ext-diff",
+      "--ignore-submodules",
+      base,
+      ...(head ? [head] : []),
+      "--",
+    ).reverse();
+    const changes: FileChange[] = [];
+    for (let status = fields.pop(); status; status = fields.pop()) {
+      const first = absolute(fields.pop());
+      changes.push({
+        old: status === "A" ? undefined : first,
+        now: status === "D" ? undefined : status.startsWith("R") ? absolute(fields.pop()) : first,
+      });
+    }
+    const untracked = head ? [] : this.fields("ls-files", "--others", "--exclude-standard", "-z");
+    return [...changes, ...untracked.map((name) => ({ old: undefined, now: absolute(name) }))];
+  }
+
+  /** The files of a commit. */
+  storeAt(commit: string): Store {
+    const entries = new Map(
+      this.fields("ls-tree", "-r", "-l", "-z", commit).map((entry) => {
+        const tab = entry.indexOf("\t");
+        const [mode, , id = "", size] = entry.slice(0, tab).split(/ +/);
+        return [entry.slice(tab + 1), { mode, id, size: Number(size) }];
+      }),
+    );
+    const read = (file: string, links: number): Buffer => {
+      const entry = entries.get(relativePath(this.top, file));
+      checkSize(entry?.size ?? 0);
+      const content = entry && links < 8 ? git(this.top, ["cat-file", "blob", entry.id]) : undefined;
+      if (!content) throw new InputError(`not in commit ${commit.slice(0, 8)}`);
+      return entry?.mode === SYMBOLIC_LINK
+        ? read(path.resolve(path.dirname(file), content.toString()), links + 1)
+        : content;
+    };
+    return {
+      read: (file) => read(file, 0),
+      list: (folder) => {
+        const relative = relativePath(this.top, folder) || ".";
+        return [...entries.keys()]
+          .filter((name) => path.posix.dirname(name) === relative)
+          .map((name) => path.posix.basename(name));
+      },
+    };
+  }
+}

@@ -1,0 +1,119 @@
+// Posts a review once, and keeps it current on later runs.
+import path from "node:path";
+import { SEVERITIES } from "../../rules/rule.js";
+import type { Detection } from "../lint/detection.js";
+import { fingerprintsOf } from "../lint/report.js";
+import { findingBody } from "../reporters/markdown.js";
+import { hasNews, reviewAsMarkdown } from "../reporters/review.js";
+import { isVisible, type View } from "../reporters/view.js";
+import { causeOf, InputError } from "../support/errors.js";
+import { relativePath } from "../support/paths.js";
+import { plural } from "../support/phrases.js";
+import { fixedBody, inlineComment, markedBody, MAX_BODY_LENGTH, readMarker, SUMMARY_MARKER } from "./comments.js";
+import { isRateLimit, PullRequest, statusOf, type InlineComment } from "./github.js";
+import type { Review } from "./review.js";
+import type { Target } from "./target.js";
+
+export interface Posting {
+  readonly review: Review;
+  readonly view: View;
+  /** The commit that was linted. */
+  readonly commit: string;
+  readonly top: string;
+  readonly cwd: string;
+  /** Whether this run would have reported a finding in this file, so that its absence means that it is fixed. */
+  readonly wasChecked: (absolute: string) => boolean;
+}
+
+/** More than this in one review has been seen to trip GitHub's abuse detection. */
+const MAX_COMMENTS = 30;
+
+function isRefusal(error: unknown): boolean {
+  return [403, 404].includes(statusOf(error) ?? 0) && !isRateLimit(error);
+}
+
+/** Anyone can write a marker, and only its author can edit the text that holds it. */
+async function tryToEdit(edit: Promise<void>): Promise<boolean> {
+  try {
+    await edit;
+    return true;
+  } catch (error) {
+    if (isRefusal(error) || statusOf(error) === 422) return false;
+    throw error;
+  }
+}
+
+async function publish(pull: PullRequest, { review, view, commit, top, cwd, wasChecked }: Posting): Promise<void> {
+  const patches = new Map((await pull.files()).map(({ filename, patch }) => [filename, patch]));
+  const posted = (await pull.comments()).flatMap((comment) => {
+    const marker = readMarker(comment.body);
+    return marker ? [{ ...comment, ...marker }] : [];
+  });
+  const summary = (await pull.reviews()).findLast(({ body }) => body?.startsWith(SUMMARY_MARKER));
+  const fingerprints = fingerprintsOf(review.outcome.detections);
+  const current = new Map(review.outcome.detections.map((detection, index) => [fingerprints[index] ?? "", detection]));
+
+  const commented = new Set(posted.flatMap(({ fingerprint }) => current.get(fingerprint) ?? []));
+  const fresh = new Map<Detection, InlineComment>();
+  const rank = ([, { severity }]: [string, Detection]): number => SEVERITIES.indexOf(severity);
+  for (const [fingerprint, detection] of [...current].sort((a, b) => rank(a) - rank(b))) {
+    // The cap counts earlier runs' comments, so that running again does not post the overflow.
+    if (commented.has(detection) || !isVisible(detection, view) || commented.size + fresh.size >= MAX_COMMENTS)
+      continue;
+    const file = relativePath(top, path.resolve(cwd, detection.source.path));
+    const comment = inlineComment(detection, file, patches.get(file), view);
+    if (comment) fresh.set(detection, { ...comment, body: markedBody(fingerprint, comment.body) });
+  }
+
+  const summaryWith = (inline: Iterable<Detection>): string =>
+    `${SUMMARY_MARKER}\n\n${reviewAsMarkdown(review, view, { inline: new Set(inline), limit: MAX_BODY_LENGTH })}`;
+  const send = async (comments: ReadonlyMap<Detection, InlineComment>): Promise<void> => {
+    const body = summaryWith([...commented, ...comments.keys()]);
+    const isUpdated =
+      summary !== undefined && (summary.body === body || (await tryToEdit(pull.updateReview(summary.id, body))));
+    if (!isUpdated && (summary ?? hasNews(review, view))) await pull.createReview(commit, body, [...comments.values()]);
+    else if (comments.size > 0)
+      await pull.createReview(
+        commit,
+        `policy-lint has ${plural(comments.size, "new finding")}. Its summary above is up to date.`,
+        [...comments.values()],
+      );
+  };
+  try {
+    await send(fresh);
+  } catch (error) {
+    // One bad comment fails the whole review, and GitHub does not say which.
+    if (statusOf(error) !== 422 || fresh.size === 0) throw error;
+    if (summary) await tryToEdit(pull.updateReview(summary.id, summaryWith(commented)));
+    else await send(new Map());
+  }
+
+  for (const { id, body, path: file, fingerprint, isFixed } of posted) {
+    const detection = current.get(fingerprint);
+    if (detection && isFixed) await tryToEdit(pull.updateComment(id, markedBody(fingerprint, findingBody(detection))));
+    if (!detection && !isFixed && wasChecked(path.join(top, file)))
+      await tryToEdit(pull.updateComment(id, fixedBody(fingerprint, body ?? "", commit)));
+  }
+}
+
+/** False when the token may not write, as on a fork's pull request. */
+export async function postReview(target: Target, posting: Posting): Promise<boolean> {
+  try {
+    await publish(new PullRequest(target), posting);
+    return true;
+  } catch (error) {
+    const status = statusOf(error);
+    if (status === 403 && isRefusal(error)) return false;
+    const remedy = isRateLimit(error)
+      ? "Try again later"
+      : status === 401
+        ? "Check GITHUB_TOKEN"
+        : status === 422
+          ? "Check that this commit is pushed"
+          : "Check --repo, --pr and GITHUB_API_URL";
+    const cause = causeOf(error).replaceAll(target.token, "***");
+    throw new InputError(
+      `cannot post the review on ${target.owner}/${target.repo}#${target.number}: ${cause}${status ? ` (HTTP ${status})` : ""}. ${remedy}.`,
+    );
+  }
+}

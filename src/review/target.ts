@@ -1,0 +1,38 @@
+// Which pull request to post on, from the flags or from GitHub Actions.
+import { readFileSync } from "node:fs";
+import { InputError } from "../support/errors.js";
+
+export interface Target {
+  readonly apiUrl: string;
+  readonly token: string;
+  readonly owner: string;
+  readonly repo: string;
+  readonly number: number;
+  /** The pull request's last commit, where the event names it. */
+  readonly head: string | undefined;
+}
+
+interface PullRequestEvent {
+  pull_request?: { number?: number; head?: { sha?: string } };
+}
+
+function readEvent(file: string | undefined): PullRequestEvent {
+  try {
+    return { ...(JSON.parse(readFileSync(file ?? "", "utf8")) as PullRequestEvent) };
+  } catch {
+    return {};
+  }
+}
+
+export function findTarget(flags: { repo?: string; pr?: string }, env: NodeJS.ProcessEnv): Target {
+  const token = env.GITHUB_TOKEN?.trim();
+  if (!token) throw new InputError("--post needs a token in GITHUB_TOKEN.");
+  const [, owner, repo] = /^([\w.-]+)\/([\w.-]+)$/.exec(flags.repo ?? env.GITHUB_REPOSITORY ?? "") ?? [];
+  if (!owner || !repo) throw new InputError("--post needs the repository. Pass --repo OWNER/NAME.");
+  const event = readEvent(env.GITHUB_EVENT_PATH).pull_request;
+  const number = Number(flags.pr ?? event?.number ?? /^refs\/pull\/(\d+)\//.exec(env.GITHUB_REF ?? "")?.[1]);
+  if (!Number.isSafeInteger(number) || number < 1)
+    throw new InputError("--post needs the pull request's number. Pass --pr N.");
+  const apiUrl = (env.GITHUB_API_URL || "https://api.github.com").replace(/\/+$/, "");
+  return { apiUrl, token, owner, repo, number, head: event?.number === number ? event.head?.sha : undefined };
+}
