@@ -1,0 +1,95 @@
+// Presents one of our rules as an ESLint rule. The file is linted once, for all of them.
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Rule } from "../../rules/rule.js";
+import { editor } from "../fix/preview.js";
+import { messageOf, type Detection } from "../lint/detection.js";
+import { failuresOf } from "../lint/files.js";
+import { loadText } from "../lint/load-text.js";
+import { conclude } from "../lint/outcome.js";
+import { findConfig, resolveSettings } from "../lint/settings.js";
+import { cached } from "../support/collections.js";
+import { InputError } from "../support/errors.js";
+import { rulePagePath } from "../support/package.js";
+import { rangeOf } from "../support/source.js";
+
+/** The part of ESLint's rule context that we use, in any language. */
+interface Context {
+  readonly cwd: string;
+  readonly filename: string;
+  readonly options: readonly ({ verbose?: boolean } | undefined)[];
+  readonly sourceCode: {
+    readonly text: string;
+    readonly ast: { readonly type: string; readonly loc?: { readonly start: { readonly column: number } } };
+    getLocFromIndex?(index: number): { column: number };
+  };
+  report(descriptor: object): void;
+}
+
+interface Result {
+  readonly detections: readonly Detection[];
+  readonly errors: readonly string[];
+  readonly edit?: (detection: Detection) => string | undefined;
+}
+
+const results = new WeakMap<object, Result>();
+
+function lintFile({ cwd, filename, sourceCode }: Context): Result {
+  try {
+    // An editor's working folder may be anywhere, so the configuration is the one nearest to the file.
+    const settings = resolveSettings({ cwd, config: findConfig(path.dirname(path.resolve(cwd, filename))) });
+    const files = loadText(sourceCode.text, filename, settings);
+    const detections = conclude(files, settings).detections.filter(({ source }) => source === files[0]?.source);
+    return { detections, errors: failuresOf(files), edit: editor(settings) };
+  } catch (error) {
+    if (error instanceof InputError) return { detections: [], errors: [error.message] };
+    throw error;
+  }
+}
+
+/** The one stretch of text that differs. */
+function difference(before: string, after: string): { range: [number, number]; text: string } {
+  let start = 0;
+  let tail = 0;
+  while (start < before.length && before[start] === after[start]) start++;
+  while (tail < Math.min(before.length, after.length) - start && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  return { range: [start, before.length - tail], text: after.slice(start, after.length - tail) };
+}
+
+function reportAll(id: string, context: Context): void {
+  const { sourceCode } = context;
+  const { detections, errors, edit } = cached(results, sourceCode, () => lintFile(context));
+  // Languages disagree about whether columns count from 0 or 1.
+  const shift = (sourceCode.getLocFromIndex?.(0) ?? sourceCode.ast.loc?.start ?? { column: 1 }).column - 1;
+  for (const text of id === "policy-grammar" ? errors : [])
+    context.report({ messageId: "finding", data: { text }, loc: { line: 1, column: 1 + shift } });
+  for (const detection of detections.filter(
+    ({ rule, severity }) => rule === id && (severity !== "info" || context.options[0]?.verbose),
+  )) {
+    const { line, column, endLine, endColumn } = rangeOf(detection.source, detection.span);
+    const edited = edit?.(detection);
+    context.report({
+      messageId: "finding",
+      data: { text: [messageOf(detection), detection.help, detection.citations[0]?.url].filter(Boolean).join(" ") },
+      loc: { start: { line, column: column + shift }, end: { line: endLine, column: endColumn + shift } },
+      // A suggestion and never a fix: saving a file must not change permissions.
+      suggest: edited === undefined ? [] : [{ messageId: "edit", fix: () => difference(sourceCode.text, edited) }],
+    });
+  }
+}
+
+export function toEslintRule({ id, description }: Pick<Rule, "id" | "description">): object {
+  return {
+    meta: {
+      type: "problem",
+      docs: { description, recommended: true, url: pathToFileURL(rulePagePath(id)).href },
+      hasSuggestions: true,
+      schema: [{ type: "object", properties: { verbose: { type: "boolean" } }, additionalProperties: false }],
+      messages: {
+        finding: "{{text}}",
+        edit: "Make the edit that `policy-lint fix` would. It changes what the policy allows.",
+      },
+    },
+    create: (context: Context) => ({ [context.sourceCode.ast.type]: () => reportAll(id, context) }),
+  };
+}

@@ -1,0 +1,31 @@
+import type { Span } from "../support/source.js";
+
+export interface Edit {
+  readonly span: Span;
+  readonly text: string;
+}
+
+/** Why a finding is left as it is. The message completes "left because ...". */
+export class Unfixable extends Error {}
+
+export function insertAt(offset: number, text: string): Edit {
+  return { span: { start: offset, end: offset }, text };
+}
+
+/** The text of `region`, with edits inside it applied. */
+export function applyEdits(
+  text: string,
+  edits: readonly Edit[],
+  region: Span = { start: 0, end: text.length },
+): string {
+  let result = "";
+  let done = region.start;
+  for (const { span, text: replacement } of edits.toSorted(
+    (a, b) => a.span.start - b.span.start || a.span.end - b.span.end,
+  )) {
+    if (span.start < done || span.end > region.end) throw new Unfixable("the text to change is not all in one place");
+    result += text.slice(done, span.start) + replacement;
+    done = span.end;
+  }
+  return result + text.slice(done, region.end);
+}

@@ -1,0 +1,212 @@
+// Tag repairs, the riskiest kind. Each condition lands only on the actions and types that carry its key.
+import { typeWideArn } from "../policy/arn-style.js";
+import { arnPattern, canBe, isTypeWide } from "../policy/arn.js";
+import { actionsOf, canBeTarget, companiesOf, grantsOf } from "../policy/grants.js";
+import type { Policy, Statement, Value } from "../policy/model.js";
+import { isWideOpen } from "../policy/tag-scope.js";
+import type { Text } from "../policy/text.js";
+import { actionsMatching, type Action, type Target } from "../reference/actions.js";
+import { isOnSeveralPages } from "../reference/citations.js";
+import { tagRoleOf } from "../reference/condition-keys.js";
+import { lookUp, TAG_CAVEATS } from "../reference/corrections.js";
+import {
+  addsTags,
+  confiningTagKey,
+  createdTargets,
+  isCreateCall,
+  isOnlyReferredTo,
+  isTaggingAction,
+  sendsTags,
+} from "../reference/tagging.js";
+import { groupBy, unique, uniqueBy } from "../support/collections.js";
+import { code, codeList } from "../support/phrases.js";
+import type { NewCondition } from "./dialect.js";
+import { Unfixable } from "./edit.js";
+import { remainder, stringCondition, type Plan } from "./plan.js";
+import type { Copy } from "./rewrite.js";
+
+/** Entries on resources under one tag key, such as `aws:ResourceTag`, or under none. */
+interface Group {
+  readonly key: string | undefined;
+  readonly entries: Value[];
+  resources: Text[];
+}
+
+const CREATE_ACTION = "ec2:CreateAction";
+
+function isRequestKey(key: string | undefined): boolean {
+  return tagRoleOf(`${key ?? ""}/`) === "request";
+}
+
+function refuse(action: Action): string | undefined {
+  if (lookUp(TAG_CAVEATS, action.service).length > 0) return "the service's tag conditions are opt-in or partial";
+  if (addsTags(action))
+    return action.id === "ec2:CreateTags"
+      ? undefined
+      : "a tag condition on a tagging action may deny tagging at creation, and this service has no safe form for it";
+  const created = createdTargets(action);
+  if (isCreateCall(action))
+    return created.some((target) => confiningTagKey(action, target))
+      ? undefined
+      : "what the call creates cannot carry a request tag";
+  const sendsOnTheSide =
+    created.length > 0 || action.targets.some((target) => isRequestKey(confiningTagKey(action, target)));
+  return sendsOnTheSide || (sendsTags(action) && !isTaggingAction(action) && /^(Put|Start|Create)/.test(action.name))
+    ? "the call may create something as well as change it, so no one tag key fits"
+    : undefined;
+}
+
+/** The tag key for each of the statement's resources. One that spans types with different keys is spelt out by type. */
+function split(policy: Policy, statement: Statement, action: Action): { key: string | undefined; resource: Text }[] {
+  const reason = refuse(action);
+  if (reason) throw new Unfixable(reason);
+  return (statement.resources?.values ?? []).flatMap((resource) => {
+    const targets = action.targets.filter((target) => canBeTarget(resource, target));
+    const keyOf = (target: Target): string | undefined =>
+      isWideOpen(resource, action, target) && !isOnlyReferredTo(action, target)
+        ? confiningTagKey(action, target)
+        : undefined;
+    const keys = unique(targets.map(keyOf));
+    // Tags mean nothing on a type that cannot carry them, so a tagging action loses nothing there.
+    if (keys.length <= 1 || isTaggingAction(action))
+      return targets.length > 0 ? [{ key: keys.find(Boolean), resource }] : [];
+    const pattern = arnPattern(resource);
+    if (isOnSeveralPages(action) || !targets.every(({ type }) => isTypeWide(pattern, type)))
+      throw new Unfixable("its resources cannot be told apart by type");
+    const spell = ({ type }: Target, template: string): Text =>
+      pattern.fields
+        ? typeWideArn(type, [resource], { template })
+        : typeWideArn(
+            type,
+            policy.statements.flatMap((each) => each.resources?.values ?? []),
+            { template, isEverywhere: true },
+          );
+    return targets.flatMap((target) =>
+      target.type.arns.map((template) => ({ key: keyOf(target), resource: spell(target, template) })),
+    );
+  });
+}
+
+function groupsOf(policy: Policy, statement: Statement, entry: Value): Group[] {
+  if (statement.resources?.isNegated) throw new Unfixable("the statement uses `NotResource`");
+  const shapeOf = (groups: Group[]): string =>
+    JSON.stringify(groups.map(({ key, resources }) => [key, resources.map(({ written }) => written)]));
+  const actions = actionsOf(entry);
+  const wildcard = new Unfixable(
+    "the wildcard grants actions that need different conditions. Spell out the actions that are needed",
+  );
+  if (
+    actions.length === 0 ||
+    (actions.length > 1 && actions.some((action) => action.targets.length === 0 || refuse(action) || addsTags(action)))
+  )
+    throw wildcard;
+  const [groups = [], ...others] = actions.map((action) =>
+    [...groupBy(split(policy, statement, action), ({ key }) => key)].map(([key, items]) => ({
+      key,
+      entries: [entry],
+      resources: uniqueBy(
+        items.map(({ resource }) => resource),
+        ({ written }) => written,
+      ),
+    })),
+  );
+  if (others.some((other) => shapeOf(other) !== shapeOf(groups))) throw wildcard;
+  return groups;
+}
+
+/** Two groups share a statement when neither's resources give the other's actions anything new. */
+function merge(groups: readonly Group[]): Group[] {
+  const gainsNothing = (group: Group, { resources }: Group): boolean =>
+    resources.every(
+      (resource) =>
+        group.resources.some(({ written }) => written === resource.written) ||
+        !group.entries
+          .flatMap(actionsOf)
+          .some(({ targets }) => targets.some(({ type }) => canBe(arnPattern(resource), type))),
+    );
+  const merged: Group[] = [];
+  for (const group of groups) {
+    const twin = merged.find(
+      (other) => other.key === group.key && gainsNothing(other, group) && gainsNothing(group, other),
+    );
+    if (!twin) merged.push({ ...group, entries: [...group.entries] });
+    twin?.entries.push(...group.entries);
+    if (twin) twin.resources = uniqueBy([...twin.resources, ...group.resources], ({ written }) => written);
+  }
+  return merged;
+}
+
+/** The second statement that `ec2:CreateTags` needs, for the tags that the policy's create calls send. */
+function taggingOnCreate(policy: Policy, groups: readonly Group[]): Group[] {
+  return createActionsOf(policy).length === 0
+    ? []
+    : groups
+        .filter(({ key, entries }) => key && entries.flatMap(actionsOf).some(addsTags))
+        .map((group) => ({ ...group, key: CREATE_ACTION }));
+}
+
+function createActionsOf(policy: Policy): string[] {
+  const company = unique(companiesOf(policy).flat());
+  return actionsMatching("ec2:*")
+    .filter((action) => sendsTags(action) && !isTaggingAction(action) && grantsOf(company, action).length > 0)
+    .map(({ name }) => name);
+}
+
+function cautionsOf(groups: readonly Group[], tags: string): string[] {
+  const typesUnder = (isWanted: (key: string) => boolean): string[] =>
+    unique(
+      groups
+        .filter(({ key }) => key && key !== CREATE_ACTION && isWanted(key))
+        .flatMap(({ entries, resources }) =>
+          entries
+            .flatMap(actionsOf)
+            .flatMap((action) =>
+              action.targets.length > 20
+                ? ["resource to be retagged"]
+                : action.targets
+                    .filter(({ type }) => resources.some((resource) => canBe(arnPattern(resource), type)))
+                    .map(({ type }) => type.name),
+            ),
+        ),
+    );
+  const [existing, created] = [typesUnder((key) => !isRequestKey(key)), typesUnder(isRequestKey)];
+  return [
+    ...(existing.length > 0
+      ? [`Each existing ${codeList(existing, Infinity)} that the holder uses must carry ${tags}.`]
+      : []),
+    ...(created.length > 0
+      ? [`The caller must send ${tags} for each ${codeList(created, Infinity)} that it creates.`]
+      : []),
+  ];
+}
+
+export function planTags(
+  policy: Policy,
+  statement: Statement,
+  entries: readonly Value[],
+  tag: Readonly<Record<string, string>>,
+): Plan {
+  const own = entries.flatMap((entry) => groupsOf(policy, statement, entry));
+  const groups = merge([...own, ...taggingOnCreate(policy, own)]).sort(
+    (a, b) => Number(Boolean(a.key)) - Number(Boolean(b.key)),
+  );
+  const conditionsOf = (key: string): NewCondition[] =>
+    key === CREATE_ACTION
+      ? [stringCondition(key, createActionsOf(policy))]
+      : Object.entries(tag).map(([name, value]) => stringCondition(`${key}/${name}`, [value]));
+  const parts = groups.map(({ key, entries: actions, resources }): Copy => ({
+    name: !key ? "Untagged" : key === CREATE_ACTION ? "TagOnCreate" : isRequestKey(key) ? "CreateTagged" : "Tagged",
+    actions,
+    resources,
+    conditions: key ? conditionsOf(key) : [],
+  }));
+  const tags = Object.entries(tag)
+    .map(([name, value]) => code(`${name}=${value}`))
+    .join(" and ");
+  return {
+    rewrites: [{ statement, parts: [...remainder(statement, entries), ...parts] }],
+    actions: entries.flatMap(actionsOf).map(({ id }) => id),
+    effect: "narrows",
+    cautions: cautionsOf(groups, tags),
+  };
+}

@@ -1,0 +1,121 @@
+// What each kind of repair does to the policy's statements.
+import { actionsOf, canBeTarget, targetsOf } from "../policy/grants.js";
+import type { Policy, Statement, Value } from "../policy/model.js";
+import type { FixValues, Repair } from "../policy/repairs.js";
+import { actionsMatching, knownAction, type Action } from "../reference/actions.js";
+import { groupBy } from "../support/collections.js";
+import { code } from "../support/phrases.js";
+import { hasWildcard } from "../support/wildcard.js";
+import type { NewCondition } from "./dialect.js";
+import { Unfixable } from "./edit.js";
+import type { Copy, Fresh, Rewrite } from "./rewrite.js";
+
+export interface Plan {
+  readonly rewrites: readonly Rewrite[];
+  /** The only actions whose access may change. */
+  readonly actions: readonly string[];
+  /** The only way in which it may change. */
+  readonly effect: "narrows" | "adds" | "corrects";
+  /** What must be true outside the policy for it to keep working. */
+  readonly cautions?: readonly string[];
+}
+
+export function stringCondition(key: string, values: readonly string[]): NewCondition {
+  return { operator: values.some(hasWildcard) ? "StringLike" : "StringEquals", key, values };
+}
+
+/** The statement without these entries, and without the resources that only they could use. Nothing, if that leaves no action. */
+export function remainder({ actions, resources }: Statement, leaving: readonly Value[]): Copy[] {
+  const staying = actions?.values.filter((entry) => !leaving.includes(entry)) ?? [];
+  const takes = (entries: readonly Value[], resource: Value): boolean =>
+    entries
+      .flatMap(actionsOf)
+      .flatMap(targetsOf)
+      .some((target) => canBeTarget(resource, target));
+  const isKnown = staying.every((entry) => actionsOf(entry).length > 0);
+  const needed = resources?.values.filter((resource) => takes(staying, resource) || !takes(leaving, resource)) ?? [];
+  return staying.length > 0
+    ? [
+        {
+          name: "",
+          actions: staying,
+          resources: isKnown && needed.length > 0 && !resources?.isNegated ? needed : undefined,
+        },
+      ]
+    : [];
+}
+
+/** Gives one action a statement of its own, so that its condition stops no other. */
+function guard(statement: Statement, action: Action, entry: Value, conditions: NewCondition[]): Plan {
+  const isOnlyIt = (value: Value): boolean => actionsOf(value).length === 1 && actionsOf(value)[0] === action;
+  if (!isOnlyIt(entry))
+    throw new Unfixable(
+      `${code(entry.written)} grants other actions too, which the condition would stop. Spell out the actions that are needed`,
+    );
+  const { actions, resources } = statement;
+  const entries = actions?.values.filter(isOnlyIt) ?? [];
+  const rest = remainder(statement, entries);
+  const own = resources?.values.filter((resource) => action.targets.some((target) => canBeTarget(resource, target)));
+  const guarded = {
+    name: action.name,
+    actions: entries,
+    resources: rest.length > 0 && !resources?.isNegated ? own : undefined,
+    conditions,
+  };
+  return { rewrites: [{ statement, parts: [...rest, guarded] }], actions: [action.id], effect: "narrows" };
+}
+
+function addArns(policy: Policy, anchor: Statement, { action, arns }: Extract<Repair, { kind: "add-arns" }>): Plan {
+  const byHome = groupBy(arns, ({ home }) => (home && policy.statements.includes(home) ? home : undefined));
+  const homeless = byHome.get(undefined)?.map(({ arn }) => arn);
+  const fresh: Fresh[] = homeless ? [{ name: `${action.name}Resources`, allow: [action.id], resources: homeless }] : [];
+  const homes = [...new Set([anchor, ...byHome.keys()])].filter((home) => home !== undefined);
+  const rewrites = homes.map((statement) => {
+    const resources = [...(statement.resources?.values ?? []), ...(byHome.get(statement) ?? []).map(({ arn }) => arn)];
+    return { statement, parts: [{ name: "", resources }, ...(statement === anchor ? fresh : [])] };
+  });
+  // A home is chosen only where its other actions lack the same ARN.
+  const neighbours = homes.flatMap(({ actions }) => actions?.values ?? []).flatMap(actionsOf);
+  return { rewrites, actions: [action, ...neighbours].map(({ id }) => id), effect: "adds" };
+}
+
+export function planRepair(
+  policy: Policy,
+  statement: Statement,
+  repair: Exclude<Repair, { kind: "tag-condition" }>,
+  values: FixValues,
+): Plan {
+  switch (repair.kind) {
+    case "passed-to-service":
+      return guard(statement, knownAction("iam:PassRole"), repair.entry, [
+        stringCondition("iam:PassedToService", values.passedToService ?? []),
+      ]);
+    case "grant-guards":
+      return guard(statement, knownAction("kms:CreateGrant"), repair.entry, [
+        ...(repair.needsAwsResource ? [{ operator: "Bool", key: "kms:GrantIsForAWSResource", values: ["true"] }] : []),
+        ...(repair.needsViaService ? [stringCondition("kms:ViaService", values.viaService ?? [])] : []),
+      ]);
+    case "add-arns":
+      return addArns(policy, statement, repair);
+    case "rename-action": {
+      const { entry, name } = repair;
+      const others = statement.actions?.values.filter((value) => value !== entry) ?? [];
+      const isListed = others.some(({ written }) => written.toLowerCase() === name.toLowerCase());
+      const part: Copy = isListed ? { name: "", actions: others } : { name: "", rename: { of: entry, name } };
+      return {
+        rewrites: [{ statement, parts: [part] }],
+        actions: [entry.written, ...actionsMatching(name).map(({ id }) => id)],
+        effect: "corrects",
+      };
+    }
+    case "like-operator": {
+      const entries = statement.actions?.values ?? [];
+      const actions = entries.flatMap(({ written }) => [written, ...actionsMatching(written).map(({ id }) => id)]);
+      return {
+        rewrites: [{ statement, parts: [{ name: "", operator: { of: repair.condition, name: repair.name } }] }],
+        actions,
+        effect: "corrects",
+      };
+    }
+  }
+}

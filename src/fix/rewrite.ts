@@ -1,0 +1,100 @@
+// Turns one statement into several, each made from a copy of its text, so that comments and style carry over.
+import type { Condition, Policy, Statement, Value } from "../policy/model.js";
+import { isKnown, type Text } from "../policy/text.js";
+import { BlockDialect } from "./block-dialect.js";
+import type { Dialect, NewCondition } from "./dialect.js";
+import { applyEdits, Unfixable, type Edit } from "./edit.js";
+import { alignAssignments, Layout } from "./layout.js";
+import { COMPUTED } from "./sequences.js";
+import { TreeDialect } from "./tree-dialect.js";
+
+/** A copy of the statement, with changes. A list holds the statement's own values to keep, and new text. */
+export interface Copy {
+  /** What its `Sid` ends in, unless it is the first, which keeps the statement's. */
+  readonly name: string;
+  readonly actions?: readonly Text[];
+  readonly resources?: readonly Text[];
+  readonly conditions?: readonly NewCondition[];
+  readonly operator?: { readonly of: Condition; readonly name: string };
+  readonly rename?: { readonly of: Value; readonly name: string };
+}
+
+/** An `Allow` with no conditions, which takes nothing from the statement. */
+export interface Fresh {
+  readonly name: string;
+  readonly allow: readonly string[];
+  readonly resources: readonly Text[];
+}
+
+export interface Rewrite {
+  readonly statement: Statement;
+  readonly parts: readonly (Copy | Fresh)[];
+}
+
+/** An action's name needs no escapes, so this is the same in every syntax. */
+function renamed({ source }: Statement, { span, written }: Value, name: string): Edit {
+  const text = applyEdits(source.text, [], span);
+  if (!text.includes(written)) throw new Unfixable(COMPUTED);
+  return { span, text: text.replace(written, name) };
+}
+
+function copyOf(dialect: Dialect, statement: Statement, part: Copy, sid: string | undefined): Edit[] {
+  const lists = (["actions", "resources"] as const).flatMap((element) => {
+    const [entries, wanted] = [statement[element], part[element]];
+    if (!entries || !wanted) return [];
+    const isOwn = (text: Text): text is Value => entries.values.includes(text as Value);
+    return dialect.setEntries(
+      entries,
+      wanted.filter(isOwn),
+      wanted.filter((text) => !isOwn(text)),
+    );
+  });
+  const operator = part.operator ? dialect.setOperator(part.operator.of, part.operator.name) : [];
+  const rename = part.rename ? [renamed(statement, part.rename.of, part.rename.name)] : [];
+  return [
+    ...(sid ? dialect.setSid(sid) : []),
+    ...lists,
+    ...rename,
+    ...operator,
+    ...(part.conditions?.length ? dialect.addConditions(part.conditions) : []),
+  ];
+}
+
+function editsOf(policy: Policy, { statement, parts }: Rewrite, sids: Set<string>): Edit[] {
+  if (statement.node.isIndirect || policy.document.isIndirect)
+    throw new Unfixable("the statement is encoded, repeated or defined elsewhere, so it cannot be edited in place");
+  const { format } = policy.syntax;
+  const dialect = format === "hcl-blocks" ? new BlockDialect(policy, statement) : new TreeDialect(policy, statement);
+  const { text } = policy.source;
+  const newSid = (name: string): string => {
+    const stem =
+      (statement.sid && isKnown(statement.sid) ? statement.sid.written.replace(/[^A-Za-z\d]/g, "") : "") + name;
+    let sid = stem;
+    for (let number = 2; sids.has(sid); number++) sid = `${stem}${number}`;
+    sids.add(sid);
+    return sid;
+  };
+  // Only what was formatted is kept formatted.
+  const lead = new Layout(policy.source).before(dialect.region.start).replace(/\S/g, " ");
+  const original = lead + applyEdits(text, [], dialect.region);
+  const isAligned = format.startsWith("hcl") && alignAssignments(original) === original;
+  const statements = parts.map((part, index) => {
+    const made =
+      "allow" in part
+        ? dialect.allow(newSid(part.name), part.allow, part.resources)
+        : applyEdits(text, copyOf(dialect, statement, part, index > 0 ? newSid(part.name) : undefined), dialect.region);
+    return isAligned ? alignAssignments(made) : made;
+  });
+  return dialect.replaceWith(statements);
+}
+
+/** The policy's whole file, rewritten. */
+export function rewrite(policy: Policy, rewrites: readonly Rewrite[]): string {
+  // Merged Terraform documents share their Sids, and there a repeat replaces a statement.
+  const company = [policy, ...policy.holders.flatMap(({ policies }) => policies)];
+  const sids = new Set(company.flatMap(({ statements }) => statements.flatMap(({ sid }) => sid?.written ?? [])));
+  return applyEdits(
+    policy.source.text,
+    rewrites.flatMap((each) => editsOf(policy, each, sids)),
+  );
+}
