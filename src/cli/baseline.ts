@@ -17,7 +17,7 @@ export async function baselineCommand(paths: string[], flags: InputFlags & Analy
   );
   if (loaded.errors.length + errors.length > 0)
     return finish([...loaded.errors, ...errors, "the baseline was not changed."]);
-  const { recorded, kept } = recordBaseline(outcome, settings, flags.accessAnalyzer ?? false);
+  const { recorded, kept } = recordBaseline(outcome, settings);
   const name = printable(displayPath(settings.cwd, settings.baseline.path));
   printReport(
     `Recorded ${plural(recorded, "finding")} in ${name}${kept > 0 ? `, and kept ${plural(kept, "entry", "entries")} that this run did not look at` : ""}.\n`,

@@ -1,3 +1,4 @@
+import type { Detection } from "../lint/detection.js";
 import type { LoadedFile } from "../lint/files.js";
 import { conclude, detect, type Outcome } from "../lint/outcome.js";
 import type { Settings } from "../lint/settings.js";
@@ -8,17 +9,23 @@ function showProgress(done: number, total: number): void {
     process.stderr.write(done < total ? `\rAccess Analyzer: ${done} of ${total} documents` : "\r\x1b[K");
 }
 
-/** Lints files, with the cross-check if it was asked for. Without it the AWS SDK is never loaded. */
+/** Runs the rules, and the cross-check if it was asked for. Without it the AWS SDK is never loaded. */
+export async function findAll(
+  files: readonly LoadedFile[],
+  settings: Settings,
+  flags: AnalyzerFlags,
+): Promise<{ detections: Detection[]; errors: string[] }> {
+  const detections = detect(files, settings);
+  if (!flags.accessAnalyzer) return { detections, errors: [] };
+  const { crossCheck } = await import("../access-analyzer/cross-check.js");
+  return crossCheck(files, detections, { region: flags.region, profile: flags.profile, onProgress: showProgress });
+}
+
 export async function check(
   files: readonly LoadedFile[],
   settings: Settings,
   flags: AnalyzerFlags,
 ): Promise<{ outcome: Outcome; errors: string[] }> {
-  if (!flags.accessAnalyzer) return { outcome: conclude(files, settings), errors: [] };
-  const { crossCheck } = await import("../access-analyzer/cross-check.js");
-  const { detections, errors } = await crossCheck(files, detect(files, settings), {
-    ...flags,
-    onProgress: showProgress,
-  });
+  const { detections, errors } = await findAll(files, settings, flags);
   return { outcome: conclude(files, settings, detections), errors };
 }

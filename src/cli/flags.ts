@@ -3,9 +3,10 @@ import type { Severity } from "../../rules/rule.js";
 import type { LintOptions } from "../lint/settings.js";
 import type { PolicyKind } from "../policy/model.js";
 import type { Format } from "../reporters/index.js";
+import type { AnswerFormat } from "../reporters/view.js";
 
-export interface OutputFlags {
-  format: Format;
+export interface OutputFlags<F = Format> {
+  format: F;
   output?: string;
   verbose?: boolean;
 }
@@ -28,8 +29,16 @@ export interface LintFlags extends OutputFlags, InputFlags, AnalyzerFlags {
   failOn: Severity | "never";
 }
 
+export type AnswerFlags = OutputFlags<AnswerFormat> & InputFlags;
+
 export type FailOnChange = "gained" | "lost" | "any" | "never";
 
-export function lintOptionsOf({ config, baseline, rule, kind }: InputFlags): LintOptions {
-  return { config: config === true ? undefined : config, baseline, rules: rule, kind };
+export function lintOptionsOf({
+  config,
+  baseline,
+  rule,
+  kind,
+  accessAnalyzer,
+}: InputFlags & AnalyzerFlags): LintOptions & { isCrossChecked?: boolean } {
+  return { config: config === true ? undefined : config, baseline, rules: rule, kind, isCrossChecked: accessAnalyzer };
 }

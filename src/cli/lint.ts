@@ -2,6 +2,7 @@ import { loadPaths } from "../lint/files.js";
 import { resolveSettings } from "../lint/settings.js";
 import { REPORTERS } from "../reporters/index.js";
 import { check } from "./check.js";
+import { withEdits } from "./edits.js";
 import { lintOptionsOf, type LintFlags } from "./flags.js";
 import { finish, hasFailing, printReport, viewOf } from "./output.js";
 
@@ -12,6 +13,9 @@ export async function lintCommand(paths: string[], flags: LintFlags): Promise<nu
   const report = await REPORTERS[flags.format]();
   const hasNothingToSay =
     flags.format === "text" && loaded.errors.length > 0 && !loaded.files.some(({ status }) => status === "linted");
-  if (!hasNothingToSay) printReport(report(outcome, viewOf(flags)), flags);
+  const view = ["text", "markdown"].includes(flags.format)
+    ? await withEdits(viewOf(flags), outcome.detections, settings)
+    : viewOf(flags);
+  if (!hasNothingToSay) printReport(report(outcome, view), flags);
   return finish([...loaded.errors, ...errors], hasFailing(outcome.detections, flags.failOn));
 }

@@ -10,3 +10,5 @@ for (const stream of [process.stdout, process.stderr]) {
 
 const status = await run(process.argv.slice(2));
 process.exitCode ??= status;
+// A call that timed out may have left a timer or a credential helper behind, which must not keep us waiting.
+process.stdout.write("", () => process.stderr.write("", () => process.exit()));

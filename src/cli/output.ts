@@ -10,7 +10,11 @@ export const EXIT = { clean: 0, findings: 1, incomplete: 2 } as const;
 
 const WIDTH = 110;
 
-export function viewOf({ output, verbose = false, failOn }: OutputFlags & Partial<LintFlags>): View {
+export function viewOf({
+  output,
+  verbose = false,
+  failOn,
+}: OutputFlags<string> & Partial<Pick<LintFlags, "failOn">>): View {
   const isTerminal = process.stdout.isTTY && output === undefined;
   return {
     showsInfo: verbose || failOn === "info",

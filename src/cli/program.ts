@@ -105,7 +105,7 @@ const COMMANDS: Record<string, Definition> = {
       new Option("--widen", "also make repairs that add access"),
       repeatable("--passed-to-service <name>", "the service that roles may be passed to"),
       repeatable("--via-service <name>", "the service that may create KMS grants"),
-      new Option("--tag <key=value>", "the tag that marks the policy holder's resources"),
+      repeatable("--tag <key=value>", "the tag that marks the policy holder's resources"),
       ...outputOptions(["text", "json"]),
       failOnOption(),
       verboseOption("repair info findings too"),

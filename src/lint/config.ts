@@ -2,6 +2,7 @@ import path from "node:path";
 import { isRuleId, namesRule, RULES } from "../../rules/index.js";
 import type { RuleOptions, Severity } from "../../rules/rule.js";
 import type { PolicyKind } from "../policy/model.js";
+import type { FixValues } from "../policy/repairs.js";
 import { follow, itemsOf, membersOf, valueAt, type Node } from "../policy/tree.js";
 import { load } from "../support/package.js";
 import { matchesGlob, relativePath } from "../support/paths.js";
@@ -23,12 +24,6 @@ export interface Suppression {
   sid?: string;
   actions?: string[];
   resourceTypes?: string[];
-}
-
-export interface FixValues {
-  tag?: Record<string, string>;
-  passedToService?: string[];
-  viaService?: string[];
 }
 
 /** What `policy-lint.json` holds. */

@@ -10,7 +10,7 @@ import { decode } from "../support/encoding.js";
 import { causeOf } from "../support/errors.js";
 import { STANDARD_INPUT } from "../support/paths.js";
 import { code } from "../support/phrases.js";
-import type { Source } from "../support/source.js";
+import { placeOf, type Source } from "../support/source.js";
 import { configuredKind, matchesAny } from "./config.js";
 import { baseOfGlob, discover, type Input } from "./discover.js";
 import type { Settings } from "./settings.js";
@@ -82,6 +82,13 @@ export function policiesOf(files: readonly LoadedFile[]): Policy[] {
 
 export function failuresOf(files: readonly LoadedFile[]): string[] {
   return files.flatMap(({ status, path: shown, reason = "" }) => (status === "failed" ? [`${shown}: ${reason}`] : []));
+}
+
+/** For the commands that have no finding in which to report a policy that does not parse. */
+export function faultsOf(files: readonly LoadedFile[]): string[] {
+  return files.flatMap(({ source, faults }) =>
+    faults.map(({ span, message }) => `${placeOf(source, span)}: ${message}`),
+  );
 }
 
 function explainUnmatched(glob: string, settings: Settings): string {

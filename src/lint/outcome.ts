@@ -91,16 +91,15 @@ function applyBaseline(
   return { kept: fresh, unused };
 }
 
-/** Runs the rules, unless their findings are given because they have been through the cross-check. */
 export function conclude(
   files: readonly LoadedFile[],
   settings: Settings,
-  crossChecked?: readonly Detection[],
+  detections: readonly Detection[] = detect(files, settings),
 ): Outcome {
   const linted = files.filter(({ status }) => status === "linted");
   const wasRun = (rule: string): boolean =>
-    isRun(settings, rule) && (crossChecked !== undefined || !rule.startsWith(ACCESS_ANALYZER_PREFIX));
-  const found = configured(crossChecked ?? detect(linted, settings), settings);
+    isRun(settings, rule) && (settings.isCrossChecked || !rule.startsWith(ACCESS_ANALYZER_PREFIX));
+  const found = configured(detections, settings);
   const afterSuppressions = applySuppressions(linted, found, settings, wasRun);
   const afterBaseline = applyBaseline(linted, afterSuppressions.kept, settings, wasRun);
   const all = [...afterBaseline.kept, ...configured([...afterSuppressions.unused, ...afterBaseline.unused], settings)];

@@ -9,11 +9,7 @@ import type { Outcome } from "./outcome.js";
 import { isSelected, type Settings } from "./settings.js";
 
 /** Writes the baseline. Entries about files and rules that this run did not look at stay, while their files exist. */
-export function recordBaseline(
-  { files, detections }: Outcome,
-  settings: Settings,
-  wasCrossChecked: boolean,
-): { recorded: number; kept: number } {
+export function recordBaseline({ files, detections }: Outcome, settings: Settings): { recorded: number; kept: number } {
   const { baseline, cwd } = settings;
   const read = new Set(
     files.filter(({ status }) => status !== "failed").map(({ absolute }) => nameInBaseline(baseline, absolute)),
@@ -21,7 +17,7 @@ export function recordBaseline(
   const wasLookedAt = ({ file, rule }: KnownFinding): boolean =>
     read.has(file) &&
     (!settings.rules?.length || isSelected(settings, rule)) &&
-    (wasCrossChecked || !rule.startsWith(ACCESS_ANALYZER_PREFIX));
+    (settings.isCrossChecked || !rule.startsWith(ACCESS_ANALYZER_PREFIX));
   const kept = baseline.findings.filter(
     (entry) => !wasLookedAt(entry) && existsSync(path.resolve(path.dirname(baseline.path), entry.file)),
   );

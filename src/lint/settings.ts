@@ -26,6 +26,8 @@ export interface Settings extends Pick<LintOptions, "rules" | "kind"> {
   readonly cwd: string;
   readonly config: Config;
   readonly baseline: Baseline;
+  /** Whether Access Analyzer's findings are among those of this run. */
+  readonly isCrossChecked: boolean;
 }
 
 export function findConfig(folder: string): string | undefined {
@@ -35,8 +37,11 @@ export function findConfig(folder: string): string | undefined {
 }
 
 /** `createsBaseline` lets a baseline that was named not exist yet. */
-export function resolveSettings(options: LintOptions, createsBaseline = false): Settings {
-  const { rules, kind } = options;
+export function resolveSettings(
+  options: LintOptions & { isCrossChecked?: boolean },
+  createsBaseline = false,
+): Settings {
+  const { rules, kind, isCrossChecked = false } = options;
   const stray = rules?.find((id) => !isRuleId(id));
   if (stray !== undefined) throw new InputError(unknownRule(stray));
   if (kind && !POLICY_KINDS.includes(kind))
@@ -51,7 +56,7 @@ export function resolveSettings(options: LintOptions, createsBaseline = false): 
     mustExist || (isWanted && existsSync(baselineFile))
       ? readBaseline(baselineFile, cwd, DISK)
       : { path: baselineFile, findings: [] };
-  return { cwd, config, baseline, rules, kind };
+  return { cwd, config, baseline, rules, kind, isCrossChecked };
 }
 
 /** `--rule` runs a rule even where the configuration turns it off. */

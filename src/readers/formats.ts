@@ -38,3 +38,8 @@ export function formatOf({ path, text }: Source): Format {
   if (named ?? isJsonLike) return named ?? "json";
   return /^(data|resource|locals|module)[ \t].*\{/m.test(text) ? "terraform" : "yaml";
 }
+
+/** Whether a file may hold Kubernetes roles or bindings, which `diff` compares. */
+export function mentionsRbac({ path, text }: Source): boolean {
+  return !isTerraformFile(path) && /\bkind["']?[ \t]*:[ \t]*["']?(\{\{.*)?(Cluster)?Role(Binding)?(List)?\b/.test(text);
+}

@@ -27,3 +27,8 @@ export function isVisible({ severity }: { severity: Severity }, { showsInfo }: V
 export function visibleOf({ detections }: Outcome, view: View): Detection[] {
   return detections.filter((detection) => isVisible(detection, view));
 }
+
+export type AnswerFormat = "text" | "markdown" | "json";
+
+/** The formats of `explain`, `diff` and `why`. */
+export type AnswerReporters<T> = Record<AnswerFormat, (answer: T, view: View) => string>;

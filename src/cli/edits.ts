@@ -1,0 +1,21 @@
+import type { Detection } from "../lint/detection.js";
+import type { Settings } from "../lint/settings.js";
+import type { Store } from "../lint/store.js";
+import { missingValues } from "../policy/repairs.js";
+import { isVisible, type View } from "../reporters/view.js";
+
+/** Lets a report show the edits that `fix` would make. Their code is loaded only when there is one to show. */
+export async function withEdits(
+  view: View,
+  detections: readonly Detection[],
+  settings: Settings,
+  store?: Store,
+): Promise<View> {
+  const hasEdit = detections.some(
+    (detection) =>
+      detection.repair &&
+      isVisible(detection, view) &&
+      missingValues(detection.repair, settings.config.fix ?? {}).length === 0,
+  );
+  return hasEdit ? { ...view, editFor: (await import("../fix/preview.js")).previewer(settings, store) } : view;
+}

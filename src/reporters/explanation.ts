@@ -1,0 +1,94 @@
+// The answer of `explain`, as text, Markdown or JSON.
+import type { ActionFacts, Explanation } from "../explain/index.js";
+import type { Policy } from "../policy/model.js";
+import { code, codeList } from "../support/phrases.js";
+import { formatJson } from "./json.js";
+import { link, paragraphs, table } from "./markup.js";
+import { colorsOf, wrap } from "./terminal.js";
+import type { AnswerReporters, View } from "./view.js";
+
+function verdictOf({ needsStar, tagConditionable, caveats }: ActionFacts): string {
+  if (needsStar) return "Needs `*`: it takes no resource, so no ARN or resource tag can scope it.";
+  return [
+    `Can be scoped by ARN${tagConditionable ? " and conditioned by tag" : ", but not conditioned by tag"}.`,
+    ...caveats,
+  ].join(" ");
+}
+
+function keyList(keys: readonly string[]): string {
+  return codeList(keys, Infinity) || "none";
+}
+
+function headingOf({ name, kind, source }: Policy): string {
+  return `${code(name)}, ${kind} policy in ${code(source.path)}`;
+}
+
+function labelled(depth: number, label: string, body: string, { width }: View): string {
+  return `${" ".repeat(depth)}${`${label}:`.padEnd(7)}${wrap(body, width, " ".repeat(depth + 7))}`;
+}
+
+function actionAsText(facts: ActionFacts, view: View): string {
+  const { action, accessLevel, description, resourceTypes, conditionKeys, citations } = facts;
+  return [
+    `${colorsOf(view).bold(action)} (${accessLevel})`,
+    ...[description.replace(/\.?$/, "."), verdictOf(facts)].map((sentence) => `  ${wrap(sentence, view.width, "  ")}`),
+    ...resourceTypes.flatMap(({ name, required, arn, tagKeys, conditionKeys: keys }) => [
+      `  ${name}${required ? " (required)" : ""}`,
+      labelled(4, "arn", arn, view),
+      labelled(4, "tags", keyList(tagKeys), view),
+      ...(keys.length > 0 ? [labelled(4, "keys", keyList(keys), view)] : []),
+    ]),
+    ...(conditionKeys.length > 0 ? [labelled(2, "keys", keyList(conditionKeys), view)] : []),
+    ...citations.map(({ url }) => labelled(2, "see", url, view)),
+  ].join("\n");
+}
+
+function actionAsMarkdown(facts: ActionFacts): string {
+  const { accessLevel, resourceTypes, conditionKeys, citations } = facts;
+  const rows = resourceTypes.map((type) => [
+    `${type.name}${type.required ? " (required)" : ""}`,
+    code(type.arn),
+    keyList(type.tagKeys),
+    keyList(type.conditionKeys),
+  ]);
+  return paragraphs([
+    `#### ${citations.map(link).join(" ")} (${accessLevel})`,
+    verdictOf(facts),
+    rows.length > 0 && table(["Resource type", "ARN", "Tag keys", "Other keys"], rows),
+    conditionKeys.length > 0 && `Keys of the call: ${keyList(conditionKeys)}.`,
+  ]);
+}
+
+export const EXPLANATION_REPORTERS: AnswerReporters<Explanation> = {
+  text({ named, tables }, view) {
+    const policies = tables.map(({ policy, rows }) =>
+      [
+        colorsOf(view).bold(headingOf(policy)),
+        ...rows.flatMap(({ entry, today, could, citation }) => [
+          `  ${code(entry)}`,
+          labelled(4, "today", today, view),
+          labelled(4, "could", could, view),
+          labelled(4, "see", citation.url, view),
+        ]),
+      ].join("\n"),
+    );
+    return `${paragraphs([...named.map((facts) => actionAsText(facts, view)), ...policies])}\n`;
+  },
+  markdown({ named, tables }) {
+    const policies = tables.flatMap(({ policy, rows }) => [
+      `#### ${headingOf(policy)}`,
+      table(
+        ["Action", "Scoped today to", "Could be scoped", "Reference"],
+        rows.map(({ entry, today, could, citation }) => [
+          code(entry),
+          today,
+          could,
+          link({ ...citation, title: "AWS" }),
+        ]),
+      ),
+    ]);
+    return `${paragraphs([...named.map(actionAsMarkdown), ...policies])}\n`;
+  },
+  json: ({ named, tables }) =>
+    formatJson({ version: 1, actions: [...named, ...tables.flatMap(({ actions }) => actions)] }),
+};

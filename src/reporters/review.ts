@@ -1,0 +1,110 @@
+// A review in each format. Those that have no place for the rest report the new findings alone.
+import { kindsOf } from "../diff/changes.js";
+import type { Detection } from "../lint/detection.js";
+import { toFindings, toReport } from "../lint/report.js";
+import type { Review } from "../review/review.js";
+import { plural } from "../support/phrases.js";
+import { changesAsData, changesAsMarkdown, changesAsText, changeSentence } from "./changes.js";
+import { REPORTERS, type Format } from "./index.js";
+import { formatJson } from "./json.js";
+import { findingSections, footer, lineOf } from "./markdown.js";
+import { bullets, paragraphs } from "./markup.js";
+import { countBySeverity } from "./summary.js";
+import { isVisible, visibleOf, type View } from "./view.js";
+
+const MAX_LISTED = 20;
+/** So that a long list of access changes cannot crowd the findings out of a posted review. */
+const MAX_CHANGES_LENGTH = 20_000;
+
+function brief(detections: readonly Detection[]): string[] {
+  const lines = detections.slice(0, MAX_LISTED).map((detection) => `${lineOf(detection)}: ${detection.summary}`);
+  return detections.length > MAX_LISTED ? [...lines, `And ${detections.length - MAX_LISTED} more.`] : lines;
+}
+
+function warnings({ callouts, excused }: Review, view: View): string[] {
+  const hidden = callouts.length > 0 ? excused.filter((detection) => isVisible(detection, view)) : [];
+  return [...callouts, ...brief(hidden).map((line) => `New, but suppressed or in the baseline: ${line}`)];
+}
+
+function tally({ outcome, fixed, existing }: Review, view: View): string {
+  const count = (detections: readonly Detection[]): number =>
+    detections.filter((detection) => isVisible(detection, view)).length;
+  const fresh = countBySeverity(visibleOf(outcome, view));
+  return `${fresh ? `This change brings ${fresh}.` : "This change brings no new findings."} ${count(fixed)} fixed, ${count(existing)} already there.`;
+}
+
+/** Whole blocks, as many as fit, so that no fence or span is cut open. */
+export function fit(blocks: readonly string[], limit: number): string[] {
+  let room = limit - 200;
+  const kept = blocks.filter((block) => block.length + 2 <= room && (room -= block.length + 2) >= 0);
+  const left = blocks.length - kept.length;
+  return left > 0
+    ? [...kept, `_${plural(left, "more section")} did not fit. Run \`policy-lint review\` to see everything._`]
+    : kept;
+}
+
+export function hasNews(review: Review, view: View): boolean {
+  const { outcome, fixed, callouts, diff } = review;
+  return (
+    [...outcome.detections, ...fixed].some((detection) => isVisible(detection, view)) ||
+    callouts.length + kindsOf(diff).length + diff.notes.length > 0
+  );
+}
+
+/** `inline` are the findings that have a comment of their own, and are only listed here. */
+export function reviewAsMarkdown(
+  review: Review,
+  view: View,
+  { inline = new Set<Detection>(), limit = Infinity } = {},
+): string {
+  const { outcome, diff } = review;
+  const visible = visibleOf(outcome, view);
+  const [listed, told] = [
+    visible.filter((detection) => inline.has(detection)),
+    visible.filter((detection) => !inline.has(detection)),
+  ];
+  const [fixed, cautions] = [review.fixed.filter((detection) => isVisible(detection, view)), warnings(review, view)];
+  const changes = changesAsMarkdown(diff, view);
+  const blocks = [
+    "## policy-lint review",
+    `### Access\n\n${changeSentence(diff)}`,
+    ...(limit === Infinity ? changes : fit(changes, MAX_CHANGES_LENGTH)),
+    ...(cautions.length > 0 ? ["### This change alters the checks", ...cautions.map((line) => `- ${line}`)] : []),
+    `### Findings\n\n${tally(review, view)}`,
+    ...(listed.length > 0 ? [`Commented on their lines:\n\n${bullets(brief(listed))}`] : []),
+    ...findingSections(told, view),
+    ...(fixed.length > 0 ? [`### Fixed\n\n${bullets(brief(fixed))}`] : []),
+    footer(outcome, view),
+  ];
+  return `${paragraphs(fit(blocks, limit))}\n`;
+}
+
+export async function formatReview(review: Review, format: Format, view: View): Promise<string> {
+  const { outcome, fixed, existing, excused, callouts, diff } = review;
+  if (format === "markdown") return reviewAsMarkdown(review, view);
+  if (format === "json") {
+    return formatJson({
+      ...toReport(outcome),
+      fixed: toFindings(fixed),
+      existing: existing.length,
+      excused: toFindings(excused),
+      callouts,
+      ...changesAsData(diff),
+    });
+  }
+  const findings = (await REPORTERS[format]())(outcome, view);
+  if (format === "github")
+    return (
+      findings +
+      warnings(review, view)
+        .map((line) => `::warning title=policy-lint::${line.replaceAll("%", "%25")}\n`)
+        .join("")
+    );
+  if (format !== "text") return findings;
+  const notes = [
+    ...warnings(review, view).map((line) => `note: ${line}`),
+    ...brief(fixed.filter((each) => isVisible(each, view))).map((line) => `fixed: ${line}`),
+    tally(review, view),
+  ];
+  return `${changesAsText(diff, view)}\n${findings}${notes.join("\n")}\n`;
+}
