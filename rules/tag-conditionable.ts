@@ -5,9 +5,9 @@ import type { Condition, Policy, Statement, Value } from "../src/policy/model.js
 import { otherGuard, untaggedGrants } from "../src/policy/tag-scope.js";
 import { actionsMatching, isReadOnly, type Action, type Target } from "../src/reference/actions.js";
 import { lookUp, TAG_CAVEATS } from "../src/reference/corrections.js";
-import { addsTags, confiningTagKey, isOnlyReferredTo } from "../src/reference/tagging.js";
+import { addsTags, confiningTagKey, isCreateCall, isOnlyReferredTo } from "../src/reference/tagging.js";
 import { groupBy, unique } from "../src/support/collections.js";
-import { agree, code, codeList, listOf } from "../src/support/phrases.js";
+import { agree, code, codeList } from "../src/support/phrases.js";
 import { hasWildcard } from "../src/support/wildcard.js";
 import { aboutEntries, callerNote, citeEach, entriesOf, written, type Affected, type Some } from "./helpers.js";
 import type { Problem, Rule, Severity } from "./rule.js";
@@ -125,6 +125,19 @@ function taggingAdvice(items: readonly Untagged[]): string[] {
   ];
 }
 
+function harmOf(items: readonly Untagged[]): string {
+  const typesOf = (some: readonly Untagged[]): string => {
+    const types = unique(some.flatMap(ownTargets).map(({ type }) => type.name));
+    return types.length > 3 || some.some(({ entry }) => hasWildcard(entry.written))
+      ? "resource that these actions take"
+      : codeList(types, 3, "or");
+  };
+  const creates = ({ action, targets }: Untagged): boolean =>
+    isCreateCall(action) && targets.some((target) => !isOnlyReferredTo(action, target));
+  if (items.every(creates)) return `create any ${typesOf(items)} without the tag that would mark it as its own`;
+  return `${items.every(({ action }) => isReadOnly(action)) ? "read" : "act on"} any ${typesOf(items)}, whoever it belongs to`;
+}
+
 function describe(policy: Policy, statement: Statement, items: Some<Untagged>): Problem {
   const [{ entry, severity, guard }] = items;
   const names = statement.actions?.isNegated ? ["NotAction"] : entriesOf(items);
@@ -134,15 +147,12 @@ function describe(policy: Policy, statement: Statement, items: Some<Untagged>): 
       (listed) => actionsOf(listed).length > 0 && actionsOf(listed).every(({ targets }) => targets.length === 0),
     ),
   );
-  const types = unique(items.flatMap(ownTargets).map(({ type }) => type.name));
-  const reach = items.every(({ action }) => isReadOnly(action)) ? "read" : "act on";
-  const what = types.length > 3 || names.some(hasWildcard) ? "resource of these types" : listOf(types, 3, "or");
   return {
     severity,
     statement,
     span: entry.span,
     summary: `${codeList(names, 2)} ${agree(names, "is", "are")} granted on ${codeList(resources, 1)} with no tag condition.`,
-    consequence: `${guard ? `${code(guard.key.written)} narrows the call, but the` : "The"} holder can ${reach} any ${what}, not only its own.${callerNote(policy)}`,
+    consequence: `${guard ? `${code(guard.key.written)} narrows the call, but the` : "The"} holder can ${harmOf(items)}.${callerNote(policy)}`,
     help: [
       ...keyAdvice(items),
       ...taggingAdvice(items),

@@ -70,10 +70,21 @@ export function contentOf({ effect, resources, except, where, terms }: Side): st
   return JSON.stringify([effect, resources.toSorted(), except?.toSorted(), where, terms.toSorted()]);
 }
 
+/** The sides that the other list has no twin of. */
+export function differing(sides: readonly Side[], others: readonly Side[]): Side[] {
+  const known = new Set(others.map(contentOf));
+  return uniqueBy(sides, contentOf).filter((side) => !known.has(contentOf(side)));
+}
+
 /** Merges the changes of actions that changed alike. */
 export function groupAlike(changes: readonly Change[]): Change[] {
   const likeness = ({ change, policy, resources, before, after }: Change): string =>
-    JSON.stringify([policy, change, resources, ...[before, after].map((sides) => unique(sides.map(contentOf)).sort())]);
+    JSON.stringify([
+      policy,
+      change,
+      resources,
+      ...[differing(before, after), differing(after, before)].map((sides) => sides.map(contentOf).sort()),
+    ]);
   const distinct = (sides: Side[]): Side[] =>
     uniqueBy(sides, ({ file, line, resources }) => `${file} ${line} ${resources.join()}`);
   return [...groupBy(changes, likeness).values()]

@@ -6,11 +6,13 @@ import { isKnown } from "../policy/text.js";
 import { serialize, stringNode } from "../policy/tree.js";
 import { actionsMatching, findAction, type Action } from "../reference/actions.js";
 import { isOnSeveralPages } from "../reference/citations.js";
+import { lookUp, UNLISTED_ACTIONS } from "../reference/corrections.js";
+import { suggestActions } from "../reference/suggestions.js";
 import { cached, groupBy, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
 import { positionOf } from "../support/source.js";
 import { hasWildcard } from "../support/wildcard.js";
 import { classify, groupAlike, type Change, type ChangeKind, type Side } from "./changes.js";
-import { accessOf, canBeSlot, excessOf, type Access, type Piece, type Slot } from "./pieces.js";
+import { accessOf, canBeSlot, excessOf, isRedundant, type Access, type Piece, type Slot } from "./pieces.js";
 import { align } from "./unknowns.js";
 
 interface SlotChange {
@@ -56,8 +58,11 @@ function candidates(old: readonly Statement[], now: readonly Statement[]): { ids
     differing.flatMap(({ actions }) => actions?.values ?? []),
     ({ written }) => written,
   );
-  const expand = (pattern: string): string[] =>
-    actionsMatching(pattern).length > 0 ? actionsMatching(pattern).map(({ id }) => id) : [pattern];
+  const expand = (pattern: string): string[] => {
+    if (actionsMatching(pattern).length > 0) return actionsMatching(pattern).map(({ id }) => id);
+    // A misspelling is no access. Any other stranger may be newer than the reference.
+    return lookUp(UNLISTED_ACTIONS, pattern).length === 0 && suggestActions(pattern).names.length > 0 ? [] : [pattern];
+  };
   const ids = [
     ...entries.flatMap((entry) => (isKnown(entry) ? expand(entry.written) : [entry.written])),
     ...(hasNegation ? expand("*") : []),
@@ -83,13 +88,10 @@ function resourcesOf(pieces: readonly Piece[]): string[] {
 }
 
 function sidesOf(accesses: readonly Access[]): Side[] {
-  const pieces = accesses
-    .flatMap(({ allows, denies }) => [...allows, ...denies])
-    .filter(({ statement }) => statement !== GIVEN_ELSEWHERE);
-  return [...groupBy(pieces, ({ statement }) => statement)].map(([statement, own]) => ({
-    ...sideOf(statement),
-    resources: resourcesOf(own),
-  }));
+  const pieces = accesses.flatMap((access) => [...access.allows, ...access.denies].map((piece) => ({ piece, access })));
+  return [...groupBy(pieces, ({ piece }) => piece.statement)]
+    .filter(([statement, own]) => statement !== GIVEN_ELSEWHERE && !own.every(({ piece, access }) => isRedundant(piece, access)))
+    .map(([statement, own]) => ({ ...sideOf(statement), resources: resourcesOf(own.map(({ piece }) => piece)) }));
 }
 
 /** Going from `*` to one type's ARN narrows the action. It does not lose it once for each other type. */

@@ -112,3 +112,9 @@ export function excessOf(inner: Access, outer: Access): Piece[] {
     ),
   ];
 }
+
+/** Whether another statement allows strictly more, so that this piece is not worth showing. */
+export function isRedundant(piece: Piece, { allows }: Access): boolean {
+  const isWider = (other: Piece): boolean => other.statement !== piece.statement && pieceCovers(other, piece) && !pieceCovers(piece, other);
+  return piece.statement.effect !== "Deny" && allows.some(isWider);
+}

@@ -1,7 +1,7 @@
 // Decides which unknown values of the two sides are the same, and spells each as one opaque character.
 import type { Statement } from "../policy/model.js";
 import { isKnown, partsOf, POLICY_VARIABLE, type Text } from "../policy/text.js";
-import { cached, uniqueBy } from "../support/collections.js";
+import { cached, groupBy } from "../support/collections.js";
 import { matches } from "../support/wildcard.js";
 
 /** A value's text for comparison. */
@@ -18,14 +18,17 @@ export interface Alignment {
 const UNPAIRED = "\ue010";
 const FIRST_MARK = 0xe011;
 
-function valuesByRole(statements: readonly Statement[]): Text[][] {
-  const conditions = statements.flatMap((statement) => statement.conditions);
-  return [
-    statements.flatMap(({ resources }) => resources?.values ?? []),
-    statements.flatMap(({ principals }) => principals?.values.map(({ value }) => value) ?? []),
-    conditions.map(({ key }) => key),
-    conditions.flatMap(({ values }) => values),
-  ].map((values) => uniqueBy(values, ({ written }) => written));
+/** Values by their position: resources, principals, condition keys, and each key's values. */
+function valuesByRole(statements: readonly Statement[]): Map<string, Text[]> {
+  const placed = statements.flatMap(({ resources, principals, conditions }): [string, readonly Text[]][] => [
+    ["(resource)", resources?.values ?? []],
+    ["(principal)", principals?.values.map(({ value }) => value) ?? []],
+    ["(key)", conditions.map(({ key }) => key)],
+    ...conditions.map(({ name, values }): [string, readonly Text[]] => [name, values]),
+  ]);
+  return new Map(
+    [...groupBy(placed, ([role]) => role)].map(([role, group]) => [role, group.flatMap(([, values]) => values)]),
+  );
 }
 
 /** Whether `text` is `template` with its unpaired unknowns filled in, and with no wildcard of its own. */
@@ -37,8 +40,8 @@ function fills(text: string, template: string): boolean {
 
 export function align(old: readonly Statement[], now: readonly Statement[]): Alignment {
   const [oldRoles, newRoles] = [valuesByRole(old), valuesByRole(now)];
-  const sourcesOf = (roles: Text[][]): Set<string> =>
-    new Set(roles.flat().flatMap(({ unknowns }) => unknowns.map(({ source }) => source)));
+  const sourcesOf = (roles: Map<string, Text[]>): Set<string> =>
+    new Set([...roles.values()].flat().flatMap(({ unknowns }) => unknowns.map(({ source }) => source)));
   const [oldSources, newSources] = [sourcesOf(oldRoles), sourcesOf(newRoles)];
   const marks = new Map<string, string>();
   const markOf = (name: string): string => cached(marks, name, () => String.fromCharCode(FIRST_MARK + marks.size));
@@ -58,19 +61,22 @@ export function align(old: readonly Statement[], now: readonly Statement[]): Ali
 
   // One side may have a sample value where the other has a parameter.
   let isAssumed = false;
-  const respelling = (own: Text[][], other: Text[][]): Spelling => {
-    const filled = new Map<string, string>();
-    own.forEach((values, role) => {
-      const [ownTexts, otherTexts] = [values.map(spell), (other[role] ?? []).map(spell)];
-      for (const text of ownTexts.filter((candidate) => candidate.includes(UNPAIRED))) {
+  const respelling = (own: Map<string, Text[]>, other: Map<string, Text[]>): Spelling => {
+    const twins = new Map<Text, string>();
+    for (const [role, values] of own) {
+      const [ownTexts, otherTexts] = [values.map(spell), other.get(role)?.map(spell) ?? []];
+      for (const value of values.filter((each) => spell(each).includes(UNPAIRED))) {
+        const text = spell(value);
+        // A whole resource that is unknown could be anything, and is not taken for any one ARN.
+        const canBeFilled = role !== "(resource)" || text !== UNPAIRED;
         const twin = otherTexts.includes(text)
           ? text
-          : otherTexts.find((candidate) => !ownTexts.includes(candidate) && fills(candidate, text));
-        isAssumed ||= twin !== undefined;
-        filled.set(text, twin ?? text);
+          : otherTexts.find((candidate) => canBeFilled && !ownTexts.includes(candidate) && fills(candidate, text));
+        if (twin !== undefined) twins.set(value, twin);
       }
-    });
-    return (value) => filled.get(spell(value)) ?? spell(value);
+    }
+    isAssumed ||= twins.size > 0;
+    return (value) => twins.get(value) ?? spell(value);
   };
   const spellings = { old: respelling(oldRoles, newRoles), now: respelling(newRoles, oldRoles) };
   return { ...spellings, isAssumed };

@@ -41,7 +41,12 @@ export class BlockDialect implements Dialect {
   setEntries({ member: { value }, values }: Entries, kept: readonly Value[], added: readonly Text[]): Edit[] {
     if (added.length === 0 && kept.length === values.length) return [];
     if (value.kind !== "array" || value.isIndirect || !contains(this.region, value.span)) throw new Unfixable(COMPUTED);
-    const sequence = { span: value.span, items: value.items.map(({ span }) => span), commas: "between" as const };
+    const sequence = {
+      span: value.span,
+      items: value.items.map(({ span }) => span),
+      commas: "between" as const,
+      step: this.step,
+    };
     return editSequence(this.layout, sequence, (item) => kept.some(({ span }) => span === item), added.map(string));
   }
 

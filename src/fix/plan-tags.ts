@@ -160,24 +160,36 @@ function cautionsOf(groups: readonly Group[], tags: string): string[] {
         .flatMap(({ entries, resources }) =>
           entries
             .flatMap(actionsOf)
-            .flatMap((action) =>
-              action.targets.length > 20
-                ? ["resource to be retagged"]
-                : action.targets
-                    .filter(({ type }) => resources.some((resource) => canBe(arnPattern(resource), type)))
-                    .map(({ type }) => type.name),
+            .filter((action) => !isTaggingAction(action))
+            .flatMap(({ targets }) =>
+              targets
+                .filter(({ type }) => resources.some((resource) => canBe(arnPattern(resource), type)))
+                .map(({ type }) => type.name),
             ),
         ),
     );
   const [existing, created] = [typesUnder((key) => !isRequestKey(key)), typesUnder(isRequestKey)];
+  const retags = groups.some(({ entries }) => entries.flatMap(actionsOf).some(isTaggingAction));
   return [
     ...(existing.length > 0
       ? [`Each existing ${codeList(existing, Infinity)} that the holder uses must carry ${tags}.`]
       : []),
+    ...(retags ? [`An existing resource must carry ${tags} before the holder can change its tags.`] : []),
     ...(created.length > 0
       ? [`The caller must send ${tags} for each ${codeList(created, Infinity)} that it creates.`]
       : []),
   ];
+}
+
+function sidOf({ key, entries }: Group): string {
+  const [only, ...more] = entries.flatMap(actionsOf);
+  if (key === CREATE_ACTION) return "TagOnCreate";
+  const [suffix, general] = !key
+    ? ["OnExisting", "UseExisting"]
+    : isRequestKey(key)
+      ? ["WithTags", "CreateWithTags"]
+      : ["IfTagged", "ManageTagged"];
+  return only && more.length === 0 ? only.name + suffix : general;
 }
 
 export function planTags(
@@ -194,11 +206,11 @@ export function planTags(
     key === CREATE_ACTION
       ? [stringCondition(key, createActionsOf(policy))]
       : Object.entries(tag).map(([name, value]) => stringCondition(`${key}/${name}`, [value]));
-  const parts = groups.map(({ key, entries: actions, resources }): Copy => ({
-    name: !key ? "Untagged" : key === CREATE_ACTION ? "TagOnCreate" : isRequestKey(key) ? "CreateTagged" : "Tagged",
-    actions,
-    resources,
-    conditions: key ? conditionsOf(key) : [],
+  const parts = groups.map((group): Copy => ({
+    name: sidOf(group),
+    actions: group.entries,
+    resources: group.resources,
+    conditions: group.key ? conditionsOf(group.key) : [],
   }));
   const tags = Object.entries(tag)
     .map(([name, value]) => code(`${name}=${value}`))

@@ -1,6 +1,6 @@
 // Turns one statement into several, each made from a copy of its text, so that comments and style carry over.
 import type { Condition, Policy, Statement, Value } from "../policy/model.js";
-import { isKnown, type Text } from "../policy/text.js";
+import type { Text } from "../policy/text.js";
 import { BlockDialect } from "./block-dialect.js";
 import type { Dialect, NewCondition } from "./dialect.js";
 import { applyEdits, Unfixable, type Edit } from "./edit.js";
@@ -10,7 +10,7 @@ import { TreeDialect } from "./tree-dialect.js";
 
 /** A copy of the statement, with changes. A list holds the statement's own values to keep, and new text. */
 export interface Copy {
-  /** What its `Sid` ends in, unless it is the first, which keeps the statement's. */
+  /** Its `Sid`, unless it is the first, which keeps the statement's. */
   readonly name: string;
   readonly actions?: readonly Text[];
   readonly resources?: readonly Text[];
@@ -67,10 +67,8 @@ function editsOf(policy: Policy, { statement, parts }: Rewrite, sids: Set<string
   const dialect = format === "hcl-blocks" ? new BlockDialect(policy, statement) : new TreeDialect(policy, statement);
   const { text } = policy.source;
   const newSid = (name: string): string => {
-    const stem =
-      (statement.sid && isKnown(statement.sid) ? statement.sid.written.replace(/[^A-Za-z\d]/g, "") : "") + name;
-    let sid = stem;
-    for (let number = 2; sids.has(sid); number++) sid = `${stem}${number}`;
+    let sid = name;
+    for (let number = 2; sids.has(sid); number++) sid = `${name}${number}`;
     sids.add(sid);
     return sid;
   };

@@ -9,8 +9,11 @@ export interface Sequence {
   readonly items: readonly Span[];
   /** JSON has them between items, block YAML never, and an HCL object may go either way. */
   readonly commas: "between" | "never" | "as-written";
+  /** For a list that may be spread over several lines when it grows long: one level of indentation. */
+  readonly step?: string | undefined;
 }
 
+const MAX_INLINE_LENGTH = 100;
 const COMMENT = /(#|\/\/).*/g;
 export const COMPUTED = "that part of the statement is computed or conditional, so it cannot be edited in place";
 
@@ -87,13 +90,29 @@ export function editSequence(
       ? ", "
       : ",";
   const separator = /^\s*,\s*$/.test(gap) ? gap : ", ";
-  if (kept.length === items.length) return [insertAt(last.end, added.map((text) => separator + text).join(""))];
+
   if (items.some((item, index) => /[#/]/.test(layout.text.slice(item.end, items[index + 1]?.start ?? item.end))))
     throw new Unfixable("a comment inside the list would be lost");
+  const texts = [...kept.map(({ start, end }) => layout.text.slice(start, end)), ...added];
+  if (
+    sequence.step &&
+    added.length > 0 &&
+    texts.join(separator).length > MAX_INLINE_LENGTH &&
+    !layout.text.slice(sequence.span.start, sequence.span.end).includes("\n")
+  ) {
+    const lineBreak = layout.newline + layout.indentAt(sequence.span.start);
+    return [
+      {
+        span: sequence.span,
+        text: `[${texts.map((text) => `${lineBreak}${sequence.step ?? ""}${text}`).join(",")}${lineBreak}]`,
+      },
+    ];
+  }
+  if (kept.length === items.length) return [insertAt(last.end, added.map((text) => separator + text).join(""))];
   return [
     {
       span: { start: first.start, end: last.end },
-      text: [...kept.map(({ start, end }) => layout.text.slice(start, end)), ...added].join(separator),
+      text: texts.join(separator),
     },
   ];
 }

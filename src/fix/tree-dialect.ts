@@ -38,11 +38,16 @@ export class TreeDialect implements Dialect {
   setEntries({ member: { key, value }, values }: Entries, kept: readonly Value[], added: readonly Text[]): Edit[] {
     if (added.length === 0 && kept.length === values.length) return [];
     if (value.isIndirect || values.some(({ isIndirect }) => isIndirect)) throw new Unfixable(COMPUTED);
+    const style = this.styleOf(this.node);
     const texts = added.map((text) => this.quote(text, values));
     if (value.kind === "array")
-      return editSequence(this.layout, this.sequence(value), (item) => kept.some(({ span }) => span === item), texts);
+      return editSequence(
+        this.layout,
+        { ...this.sequence(value), step: style.newline && style.syntax !== "yaml" ? style.step : undefined },
+        (item) => kept.some(({ span }) => span === item),
+        texts,
+      );
     const items = oneOrMany([...kept.map(({ span }) => this.textOf(span)), ...texts]);
-    const style = this.styleOf(this.node);
     const start =
       style.syntax === "yaml" && style.newline && typeof items !== "string" ? key.span.end + 1 : value.span.start;
     return [

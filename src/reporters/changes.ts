@@ -1,15 +1,8 @@
 // An access diff as text, Markdown or JSON.
-import {
-  CHANGE_KINDS,
-  contentOf,
-  kindsOf,
-  type AccessDiff,
-  type Change,
-  type ChangeKind,
-  type Side,
-} from "../diff/changes.js";
-import { groupBy, unique, uniqueBy } from "../support/collections.js";
+import { CHANGE_KINDS, kindsOf, type AccessDiff, type Change, type ChangeKind, type Side } from "../diff/changes.js";
+import { groupBy, unique } from "../support/collections.js";
 import { code, codeList, grouped, listOf } from "../support/phrases.js";
+import { detailsOf } from "./change-details.js";
 import { formatJson } from "./json.js";
 import { bullets, paragraphs } from "./markup.js";
 import { compressPaths } from "./summary.js";
@@ -33,69 +26,6 @@ interface Item {
 interface Section {
   readonly heading: string;
   readonly items: readonly Item[];
-}
-
-function reach({ resources, except, where }: Side, limit: number): string {
-  return except
-    ? `on all but ${codeList(except, limit)}`
-    : `on ${codeList(resources, limit)}${where ? ` ${where}` : ""}`;
-}
-
-function when(terms: readonly string[]): string {
-  return terms.length > 0 ? ` when ${terms.join(", and ")}` : "";
-}
-
-function whole(side: Side, limit: number): string {
-  return `${side.effect === "Deny" ? "denied " : ""}${reach(side, limit)}${when(side.terms)}`;
-}
-
-function without<T>(items: readonly T[], others: readonly T[]): T[] {
-  return items.filter((item) => !others.includes(item));
-}
-
-/** For one statement that became another, only what differs. */
-function contrast(before: Side, after: Side, limit: number): string[] {
-  const [dropped, added] = [without(before.terms, after.terms), without(after.terms, before.terms)];
-  if (reach(before, Infinity) === reach(after, Infinity)) {
-    if (dropped.length === 0) return [`${reach(after, limit)}, now only${when(added)}`];
-    return added.length === 0
-      ? [`${reach(after, limit)}, no longer only${when(dropped)}`]
-      : [reach(after, limit), `was:${when(dropped)}`, `now:${when(added)}`];
-  }
-  const [gone, come] = [without(before.resources, after.resources), without(after.resources, before.resources)];
-  if (
-    dropped.length + added.length === 0 &&
-    !before.except &&
-    !after.except &&
-    !before.where &&
-    gone.length < before.resources.length
-  ) {
-    return [
-      gone.length > 0 && `no longer on ${codeList(gone, limit)}`,
-      come.length > 0 && `now also on ${codeList(come, limit)}`,
-    ].filter((line) => line !== false);
-  }
-  return [`was: ${reach(before, limit)}${when(dropped)}`, `now: ${reach(after, limit)}${when(added)}`];
-}
-
-function detailsOf({ change, before, after }: Change, limit: number): string[] {
-  const differing = (sides: readonly Side[], others: readonly Side[]): Side[] =>
-    uniqueBy(sides, contentOf).filter((side) => !others.map(contentOf).includes(contentOf(side)));
-  const [old, now] = [differing(before, after), differing(after, before)];
-  const [first, second] = [old[0], now[0]];
-  if (first?.effect === "Allow" && second?.effect === "Allow" && old.length + now.length === 2)
-    return contrast(first, second, limit);
-  const isPlain = (change === "gained" && old.length === 0) || (change === "lost" && now.length === 0);
-  const [was, is] = isPlain
-    ? ["", ""]
-    : old.length > 0 && now.length > 0
-      ? ["was: ", "now: "]
-      : ["no longer ", "now also "];
-  const still =
-    change === "narrowed" && now.length === 0 && after.length === 1
-      ? after.map((side) => `still ${whole(side, limit)}`)
-      : [];
-  return [...old.map((side) => was + whole(side, limit)), ...now.map((side) => is + whole(side, limit)), ...still];
 }
 
 function sectionsOf({ changes, attachments, bindings }: AccessDiff, { isVerbose }: View): Section[] {

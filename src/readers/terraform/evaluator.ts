@@ -4,7 +4,7 @@ import { isOpaque, mapTree, sizeOf, stringNode, valueAt, type Member, type Node 
 import { MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
 import type { Source, Span } from "../../support/source.js";
 import type { Expression, Loop, TemplatePart } from "../hcl/ast.js";
-import { concatenate, fixedPiece, piecesOf, unknownString, verbatimPiece, type Piece } from "../pieces.js";
+import { concatenate, fixedPiece, joinPieces, piecesOf, unknownString, verbatimPiece, type Piece } from "../pieces.js";
 import { BUILTINS } from "./functions.js";
 import { jsonTemplate, hasDirectives } from "./json-template.js";
 import { bind, documentOf, sourceText, unknownAt, withDocument, type Document, type Scope } from "./values.js";
@@ -129,10 +129,11 @@ export class Evaluator {
     if (expression.kind === "attribute" && target.kind === "variable" && target.name === "local") {
       const local = this.definitions.local(expression.name);
       if (!local) return unknownAt(scope, span);
-      // What is wholly unknown keeps the name it has here, unless its origin says more.
+      // What is wholly unknown keeps the name that its author uses here, unless it leads to an IAM resource.
       const { value, source } = local;
-      const isAnonymous = isOpaque(value) && !documentOf(value) && !/^\$\{[\w.[\]]+\}$/.test(value.written);
-      return isAnonymous ? unknownAt(scope, span) : seenFrom(value, span, source, scope);
+      if (!isOpaque(value) || documentOf(value) || value.written.includes("aws_iam_"))
+        return seenFrom(value, span, source, scope);
+      return joinPieces([fixedPiece({ ...value.unknowns[0], source: unknownAt(scope, span).written }, span)], span);
     }
     const document = this.definitions.policyDocument(POLICY_DOCUMENT.exec(sourceText(scope, span))?.[1] ?? "");
     if (document) return withDocument(unknownAt(scope, span), document);
