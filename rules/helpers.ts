@@ -78,3 +78,9 @@ export function deadGrantSeverity(policy: Policy, statement: Statement, entry: V
     actionsOf(entry).every((action) => isGrantedElsewhere(policy, statement, action));
   return isHarmless ? "info" : "warning";
 }
+
+/** For what is missing: any other policy of the same role may supply it. */
+export function unseenNote(policy: Policy): string {
+  const hasOthers = policy.holders.some((holder) => holder.hasOthers);
+  return callerNote(policy) + (hasOthers ? " The role's managed policies, attached by ARN, were not seen." : "");
+}

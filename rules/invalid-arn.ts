@@ -61,8 +61,8 @@ function describe(statement: Statement, resource: Value, fault: ArnFault): Probl
     ...common,
     severity: "warning",
     summary: isEmpty
-      ? `${code(resource.written)} leaves the ${kind} empty, but a ${code(fault.type.name)} ARN has one.`
-      : `${code(resource.written)} names ${kind === "account" ? "an" : "a"} ${kind}, but a ${code(fault.type.name)} ARN has none.`,
+      ? `${code(resource.written)} leaves the ${kind} empty, but the ARN of each ${code(fault.type.name)} has one.`
+      : `${code(resource.written)} names ${kind === "account" ? "an" : "a"} ${kind}, but no ${code(fault.type.name)} ARN has one.`,
     consequence: "This entry matches nothing.",
     help: `${isEmpty ? `Write the ${kind} or \`*\`` : `Leave the ${kind} empty`}. The shape is ${code(template)}.`,
     resourceTypes: [fault.type.name],

@@ -10,7 +10,7 @@ import { citeAction } from "../src/reference/citations.js";
 import { FEATURES, LAUNCH_NEEDS, NETWORK_NEEDS } from "../src/reference/launches.js";
 import { groupBy, unique } from "../src/support/collections.js";
 import { code, codeList, listOf } from "../src/support/phrases.js";
-import { callerNote, granted, hasSome } from "./helpers.js";
+import { unseenNote, granted, hasSome } from "./helpers.js";
 import type { Problem, Rule, Severity } from "./rule.js";
 
 type Missing = Gap & MissingArn & { readonly severity: Severity };
@@ -114,7 +114,7 @@ function describe(policy: Policy, action: Action, anchor: Statement, missing: re
     statement: anchor,
     span: entry.span,
     summary: `${granted(action, entry)} is not allowed on any ${codeList(resourceTypes, 5, "or")}.`,
-    consequence: consequenceOf(missing) + callerNote(policy),
+    consequence: consequenceOf(missing) + unseenNote(policy),
     help: `Add ${additions.join("; and ")}.`,
     actions: [action.id],
     resourceTypes,

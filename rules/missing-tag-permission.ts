@@ -25,12 +25,14 @@ import {
 import { groupBy, unique } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { matches } from "../src/support/wildcard.js";
-import { aboutEntries, callerNote, citeEach, entriesOf, type Affected, type Some } from "./helpers.js";
+import { aboutEntries, unseenNote, citeEach, entriesOf, type Affected, type Some } from "./helpers.js";
 import type { Problem, Rule } from "./rule.js";
 
 interface Untaggable extends Affected {
   readonly tagging: Action;
   readonly types: readonly string[];
+  /** Another statement allows the call without tags. */
+  readonly worksUntagged: boolean;
 }
 
 export const missingTagPermission: Rule = {
@@ -49,9 +51,9 @@ export const missingTagPermission: Rule = {
           const [first] = verdicts;
           return first && verdicts.every(Boolean) ? [{ ...first, entry }] : [];
         });
-        return [...groupBy(untaggable, ({ tagging }) => tagging).values()].flatMap((group) =>
-          aboutEntries(group, (items) => describe(policy, statement, items)),
-        );
+        return [
+          ...groupBy(untaggable, ({ tagging, worksUntagged }) => `${tagging.id} ${String(worksUntagged)}`).values(),
+        ].flatMap((group) => aboutEntries(group, (items) => describe(policy, statement, items)));
       }),
 };
 
@@ -92,13 +94,20 @@ function judge(policy: Policy, statement: Statement, action: Action): Omit<Untag
     taggers.some((tagger) =>
       grantsOf(company, tagger).some((grant) => isAboutCreated(tagger, grant) && admits(grant, action)),
     );
-  return companiesOf(policy).every(canTag)
-    ? undefined
-    : { action, tagging, types: created.map(({ type }) => type.name) };
+  if (companiesOf(policy).every(canTag)) return undefined;
+  const untagged = grantsOf([policy], action).filter(({ conditions }) => !conditions.some(requiresTags));
+  const worksUntagged =
+    untagged.length > 0 && created.every((target) => untagged.some((grant) => grant.target === target));
+  return { action, tagging, worksUntagged, types: created.map(({ type }) => type.name) };
+}
+
+/** A policy that does nothing but allow tagged creation adds to another, which may grant the tagging. */
+function isSupplement({ statements }: Policy): boolean {
+  return statements.length > 2 && statements.every(({ conditions }) => conditions.some(requiresTags));
 }
 
 function describe(policy: Policy, statement: Statement, items: Some<Untaggable>): Problem {
-  const [{ entry, tagging }] = items;
+  const [{ entry, tagging, worksUntagged }] = items;
   const names = entriesOf(items);
   const createAction = [
     ...tagging.conditionKeys,
@@ -108,11 +117,11 @@ function describe(policy: Policy, statement: Statement, items: Some<Untaggable>)
     ? `, with ${code(createAction)} naming ${codeList(items.map(({ action }) => action.name))}`
     : "";
   return {
-    severity: "warning",
+    severity: worksUntagged || isSupplement(policy) ? "info" : "warning",
     statement,
     span: entry.span,
     summary: `${codeList(names, 3)} must send tags, but ${code(tagging.id)} is not granted for what ${agree(names, "it creates", "they create")}.`,
-    consequence: `Tags in a create call are authorised as ${code(tagging.id)} too, so the call is denied with tags and without.${callerNote(policy)}`,
+    consequence: `Tags in a create call are authorised as ${code(tagging.id)} too, so the call is denied with tags${worksUntagged ? "" : " and without"}, unless another policy grants it.${unseenNote(policy)}`,
     help: `Allow ${code(tagging.id)} on the same resources${guard}.`,
     resourceTypes: unique(items.flatMap(({ types }) => types)),
     citations: [...citeEach(items), citeAction(tagging)],

@@ -1,11 +1,11 @@
 import { arnFault } from "../src/policy/arn-faults.js";
 import { typeWideArn } from "../src/policy/arn-style.js";
-import { arnPattern, fieldFits, namesTemplate } from "../src/policy/arn.js";
+import { arnPattern, namesTemplate } from "../src/policy/arn.js";
 import { actionsOf, listedEntries, resourcesFor, targetsOf } from "../src/policy/grants.js";
+import { doubtAbout } from "../src/policy/mismatch.js";
 import type { Policy, Statement, Value } from "../src/policy/model.js";
 import type { Action } from "../src/reference/actions.js";
 import { hasSeveralPages } from "../src/reference/citations.js";
-import { INCOMPLETE_RESOURCE_TYPES, lookUp } from "../src/reference/corrections.js";
 import { groupBy, unique } from "../src/support/collections.js";
 import { agree, codeList } from "../src/support/phrases.js";
 import { aboutEntries, citeEach, deadGrantSeverity, entriesOf, type Affected, type Some } from "./helpers.js";
@@ -28,7 +28,7 @@ export const resourceMismatch: Rule = {
       const mismatches = listedEntries(statement).flatMap((entry) => judge(policy, statement, resources, entry) ?? []);
       const causes = groupBy(
         mismatches,
-        ({ action, severity }) => `${severity} ${String(action.targets.length === 0)}`,
+        ({ action, severity, doubt }) => `${severity} ${String(action.targets.length === 0)} ${doubt ?? ""}`,
       );
       return [...causes.values()].flatMap((group) =>
         aboutEntries(group, (items) => describe(statement, resources, items)),
@@ -48,11 +48,6 @@ function isMeantFor(resource: Value, { targets }: Action): boolean {
   );
 }
 
-function isServiceWide(resource: Value, { service }: Action): boolean {
-  const { fields } = arnPattern(resource);
-  return fields?.resource === "*" && fieldFits(fields.service, service);
-}
-
 function judge(policy: Policy, statement: Statement, resources: readonly Value[], entry: Value): Mismatch | undefined {
   const actions = actionsOf(entry);
   const mayWork = (action: Action): boolean =>
@@ -61,12 +56,7 @@ function judge(policy: Policy, statement: Statement, resources: readonly Value[]
     resources.some((resource) => isMeantFor(resource, action));
   const action = actions.find(({ targets }) => targets.length > 0) ?? actions[0];
   if (!action || actions.some(mayWork)) return undefined;
-  const isWide = actions.some(
-    (each) => each.targets.length === 0 && resources.some((resource) => isServiceWide(resource, each)),
-  );
-  const doubt = isWide
-    ? "A service-wide ARN works for some such actions, but the reference does not promise it."
-    : actions.flatMap(({ id }) => lookUp(INCOMPLETE_RESOURCE_TYPES, id))[0];
+  const doubt = actions.map((each) => doubtAbout(each, resources)).find(Boolean);
   return { entry, action, doubt, severity: doubt ? "info" : deadGrantSeverity(policy, statement, entry) };
 }
 

@@ -50,12 +50,15 @@ function exists(statement: Statement, { name }: Condition): boolean {
   return findConditionKey(name) !== undefined || listedEntries(statement).flatMap(actionsOf).some(isListedFor);
 }
 
-/** An `Allow` whose test passes without the key has lost nothing. A `Deny` has lost its exception. */
-function decidesWhenAbsent({ effect }: Statement, condition: Condition): boolean {
+/** An `Allow` whose test passes without the key has lost nothing. A `Deny` has lost its exception, unless it has another. */
+function decidesWhenAbsent({ effect, conditions }: Statement, condition: Condition): boolean {
   const { operator } = condition;
   const holdsByDefault =
     operator?.family === "Null" ? allValuesAre(condition, "true") : operator?.isNegated === true && !operator.ifExists;
-  return failsWhenAbsent(condition) || (effect === "Deny" && holdsByDefault);
+  return (
+    failsWhenAbsent(condition) ||
+    (effect === "Deny" && holdsByDefault && conditions.every(({ name }) => name === condition.name))
+  );
 }
 
 function outcome({ effect }: Statement, condition: Condition, them: string): string {

@@ -44,7 +44,9 @@ export function place(finding: AwsFinding, policy: Policy): Placed | undefined {
   const isStandIn = (node: Node): boolean =>
     node.kind === "string" && !isKnown(node) && (node.masked.length === 1 || !isAboutKnownText(finding.issueCode));
   const keys = walks.flatMap((each) => each.keys);
-  if ([first, ...rest].some(isStandIn) || keys.some(isOpaque)) return undefined;
+  const isFromCaller = policy.openStatements.some((span) => walks[0]?.nodes.some((node) => node.span === span));
+  if ([first, ...rest].some(isStandIn) || keys.some(isOpaque) || (isFromCaller && !isAboutKnownText(finding.issueCode)))
+    return undefined;
   return {
     ...finding,
     policy,

@@ -90,7 +90,10 @@ function resourcesOf(pieces: readonly Piece[]): string[] {
 function sidesOf(accesses: readonly Access[]): Side[] {
   const pieces = accesses.flatMap((access) => [...access.allows, ...access.denies].map((piece) => ({ piece, access })));
   return [...groupBy(pieces, ({ piece }) => piece.statement)]
-    .filter(([statement, own]) => statement !== GIVEN_ELSEWHERE && !own.every(({ piece, access }) => isRedundant(piece, access)))
+    .filter(
+      ([statement, own]) =>
+        statement !== GIVEN_ELSEWHERE && !own.every(({ piece, access }) => isRedundant(piece, access)),
+    )
     .map(([statement, own]) => ({ ...sideOf(statement), resources: resourcesOf(own.map(({ piece }) => piece)) }));
 }
 

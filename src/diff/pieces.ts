@@ -1,5 +1,5 @@
 // The access that statements give on one type of resource, as pieces that can be compared.
-import { arnPattern, padArn, parseTemplate, widest } from "../policy/arn.js";
+import { arnPattern, padArn, parseTemplate, skipsType, widest } from "../policy/arn.js";
 import { canBeTarget } from "../policy/grants.js";
 import type { Statement, Value } from "../policy/model.js";
 import type { Target } from "../reference/actions.js";
@@ -38,15 +38,21 @@ function shapeOf(resource: Value, slot: Slot, spell: Spelling): Shape {
   const text = spell(resource);
   if (!text.startsWith("arn:") || !arnPattern(resource).fields) return [text];
   const [, partition = "", service = "", region = "", account = "", ...rest] = padArn(text).split(":");
-  const templates = typeof slot === "object" ? slot.type.arns.map((arn) => parseTemplate(arn).fields) : [];
-  const field = (name: "service" | "region" | "account" | "resource", written: string): string =>
-    templates.length > 0 && templates.every((template) => covers(written, template[name])) ? "*" : written;
+  const fields = arnPattern(resource).fields;
+  const type =
+    typeof slot === "object" && fields && skipsType(fields)
+      ? /^[\w-]+:/.exec(parseTemplate(slot.type.arns[0] ?? "").fields.resource)?.[0]
+      : undefined;
+  const name = (type ?? "") + rest.join(":");
+  const templates = typeof slot === "object" ? slot.type.allArns.map((arn) => parseTemplate(arn).fields) : [];
+  const field = (part: "service" | "region" | "account" | "resource", written: string): string =>
+    templates.length > 0 && templates.every((template) => covers(written, template[part])) ? "*" : written;
   const shape = [
     partition,
     field("service", service),
     field("region", region),
     field("account", account),
-    field("resource", rest.join(":")),
+    field("resource", name),
   ];
   return shape.every((each) => each === "*") ? EVERYTHING : shape;
 }
@@ -115,6 +121,7 @@ export function excessOf(inner: Access, outer: Access): Piece[] {
 
 /** Whether another statement allows strictly more, so that this piece is not worth showing. */
 export function isRedundant(piece: Piece, { allows }: Access): boolean {
-  const isWider = (other: Piece): boolean => other.statement !== piece.statement && pieceCovers(other, piece) && !pieceCovers(piece, other);
+  const isWider = (other: Piece): boolean =>
+    other.statement !== piece.statement && pieceCovers(other, piece) && !pieceCovers(piece, other);
   return piece.statement.effect !== "Deny" && allows.some(isWider);
 }

@@ -1,5 +1,5 @@
 // A `Resource` entry as a pattern, and the types of resource that it can stand for.
-import type { ResourceType } from "../reference/actions.js";
+import { resourceTypesOf, type ResourceType } from "../reference/actions.js";
 import { cached, memoize } from "../support/collections.js";
 import { covers, ONE_BUT_COLON, ONE_BUT_SLASH, overlaps, RUN_BUT_COLON, RUN_BUT_SLASH } from "../support/wildcard.js";
 import { isKnown, POLICY_VARIABLE, UNKNOWN, type Text } from "./text.js";
@@ -62,6 +62,8 @@ interface Template {
   readonly fields: ArnFields;
   /** The resource field as a pattern. Most names may hold anything, but a bucket's holds no slash. */
   readonly resource: string;
+  /** What follows the type in a resource field such as `log-group:NAME`. */
+  readonly afterType: string | undefined;
   /** The whole ARN as a pattern in which no name holds a colon. */
   readonly whole: string;
 }
@@ -73,6 +75,9 @@ export const parseTemplate = memoize((template: string): Template => {
   return {
     fields: splitFields(template.replace(TEMPLATE_VARIABLE, FILLED)),
     resource: splitFields(bucket.replace(TEMPLATE_VARIABLE, "?*")).resource,
+    afterType: /^(?:[^:]*:){5}[\w-]+:(.*)$/.exec(
+      template.replace(TEMPLATE_VARIABLE, ONE_BUT_COLON + RUN_BUT_COLON),
+    )?.[1],
     whole: bucket.replace(TEMPLATE_VARIABLE, ONE_BUT_COLON + RUN_BUT_COLON),
   };
 });
@@ -84,7 +89,21 @@ export function fieldFits(written: string, wanted: string): boolean {
 /** Whether the service and the resource field fit, whatever the region and account. */
 export function namesTemplate(fields: ArnFields, template: string): boolean {
   const wanted = parseTemplate(template);
-  return fieldFits(fields.service, wanted.fields.service) && overlaps(widest(fields.resource), wanted.resource);
+  return (
+    fieldFits(fields.service, wanted.fields.service) &&
+    (overlaps(widest(fields.resource), wanted.resource) ||
+      (wanted.afterType !== undefined && skipsType(fields) && overlaps(widest(fields.resource), wanted.afterType)))
+  );
+}
+
+/** A star that ends a field can run across colons, so `arn:aws:logs:*:*:/aws/glue/*` works without `log-group:`. */
+export function skipsType({ service, account, resource }: ArnFields): boolean {
+  const [head = ""] = resource.toLowerCase().split(/[:/*?]/);
+  const startsAType = ({ arns }: ResourceType): boolean =>
+    arns.some((arn) => parseTemplate(arn).fields.resource.toLowerCase().split(/[:/]/)[0] === head);
+  return (
+    account.endsWith("*") && !/^[*\uffff]/.test(resource) && ![...resourceTypesOf(service).values()].some(startsAType)
+  );
 }
 
 function fitsTemplate({ text, fields }: ArnPattern, template: string): boolean {
@@ -108,7 +127,7 @@ const fitsOf = memoize<ArnPattern, Map<ResourceType, boolean>>(() => new Map());
 /** Whether some resource of this type matches the pattern. */
 export function canBe(pattern: ArnPattern, type: ResourceType): boolean {
   return (
-    pattern.text === "*" || cached(fitsOf(pattern), type, () => type.arns.some((arn) => fitsTemplate(pattern, arn)))
+    pattern.text === "*" || cached(fitsOf(pattern), type, () => type.allArns.some((arn) => fitsTemplate(pattern, arn)))
   );
 }
 
@@ -117,7 +136,7 @@ export function isTypeWide(pattern: ArnPattern, type: ResourceType): boolean {
   if (pattern.text === "*") return true;
   const written = pattern.fields?.resource;
   if (!written?.includes("*") || !canBe(pattern, type)) return false;
-  return type.arns.some((arn) => covers(written, parseTemplate(arn).fields.resource));
+  return type.arns.some((arn) => covers(written, parseTemplate(arn).fields.resource) && fitsTemplate(pattern, arn));
 }
 
 /** Whether the pattern takes in every resource of this type, in every region and account. */

@@ -1,5 +1,5 @@
 // Turns a tree with choices into trees without, so that nothing after the readers meets a conditional.
-import { unknownNode, type ArrayNode, type Member, type Node, type ObjectNode } from "./tree.js";
+import { membersOf, unknownNode, type ArrayNode, type Member, type Node, type ObjectNode } from "./tree.js";
 
 /** Beyond this many combinations, a further choice becomes an unknown value. */
 const MAX_BRANCHES = 32;
@@ -32,13 +32,21 @@ function expandArray(node: ArrayNode, taken: Taken): ArrayNode {
   return { ...node, items };
 }
 
+/** An object whose members were all left out is left out too. */
+function isEmptied(written: Node, expanded: Node): boolean {
+  return membersOf(written).length > 0 && membersOf(expanded).length === 0;
+}
+
 function expandObject(node: ObjectNode, taken: Taken): Branch<Node>[] {
   let branches: Branch<Member[]>[] = [{ value: [], taken }];
   for (const member of node.members) {
     const extend = (value: Node): Branch<Member[]>[] =>
       branches.flatMap((branch) =>
         expand(value, branch.taken).map((option) => ({
-          value: option.value ? [...branch.value, { ...member, value: option.value }] : branch.value,
+          value:
+            option.value && !isEmptied(value, option.value)
+              ? [...branch.value, { ...member, value: option.value }]
+              : branch.value,
           taken: option.taken,
         })),
       );

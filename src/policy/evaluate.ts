@@ -73,7 +73,7 @@ function matchResource({ resources, principals }: Statement, scope: Scope): Trut
   const matchOne = (value: Value): Truth =>
     resource === undefined
       ? value.written === "*" || depends("the resource, which the message does not name")
-      : matchValue(value, resource, "arn", scope);
+      : matchValue(value, resource, "resource", scope);
   const listed = any(resources.values.map(matchOne));
   return resources.isNegated ? not(listed) : listed;
 }

@@ -2,7 +2,7 @@
 import { code } from "../support/phrases.js";
 import { matches, overlaps } from "../support/wildcard.js";
 import { padArn, widest } from "./arn.js";
-import { all, depends, type Request, type Truth } from "./request.js";
+import { all, any, depends, type Request, type Truth } from "./request.js";
 import { POLICY_VARIABLE, UNKNOWN, type Text } from "./text.js";
 
 export interface Scope {
@@ -11,7 +11,7 @@ export interface Scope {
   readonly hasVariables: boolean;
 }
 
-export type Mode = "exact" | "caseless" | "like" | "arn";
+export type Mode = "exact" | "caseless" | "like" | "arn" | "resource";
 
 /** A message that was pasted in public often has these. */
 const REDACTED = /<[^<>]*>/g;
@@ -49,7 +49,7 @@ function fieldsOf(arn: string): string[] {
 }
 
 export function matchValue(value: Text, actual: string, mode: Mode, scope: Scope): Truth {
-  const substituted = substitute(value, scope, mode === "like" || mode === "arn");
+  const substituted = substitute(value, scope, mode !== "exact" && mode !== "caseless");
   if (!substituted) return false;
   const fold = (text: string): string => (mode === "caseless" ? text.toLowerCase() : text);
   const matchField = (pattern: string, text: string): Truth => {
@@ -62,13 +62,19 @@ export function matchValue(value: Text, actual: string, mode: Mode, scope: Scope
   };
   const [pattern, text] = [fold(substituted.pattern), fold(literal(actual))];
   const hidesColons = pattern.includes(UNKNOWN) && pattern.split(":").length < 6;
-  if (mode !== "arn" || !pattern.startsWith("arn:") || hidesColons) return matchField(pattern, text);
+  if ((mode !== "arn" && mode !== "resource") || !pattern.startsWith("arn:") || hidesColons)
+    return matchField(pattern, text);
   if (!text.startsWith("arn:")) return false;
-  const wanted = fieldsOf(text);
+  const [fields, wanted] = [fieldsOf(padArn(pattern)), fieldsOf(text)];
+  // In `Resource`, a star that ends the account field can also take in the type, as in `log-group:`.
+  const [name = "", canSkipType] = [wanted[5], mode === "resource" && fields[4]?.endsWith("*")];
+  const options = (index: number): string[] =>
+    index === 5 && canSkipType ? [name, name.replace(/^[\w-]+:/, "")] : [wanted[index] ?? ""];
   // A policy is deployed in the partition that it is used in.
   return all(
-    fieldsOf(padArn(pattern)).map(
-      (field, index) => (index === 1 && field === UNKNOWN) || matchField(field, wanted[index] ?? ""),
+    fields.map(
+      (field, index) =>
+        (index === 1 && field === UNKNOWN) || any(options(index).map((option) => matchField(field, option))),
     ),
   );
 }

@@ -61,6 +61,8 @@ export interface Syntax {
 export interface Holder {
   readonly name: string;
   readonly policies: Policy[];
+  /** It also has managed policies by ARN, which we cannot see. */
+  hasOthers?: boolean;
 }
 
 /** A managed policy attached by ARN. */

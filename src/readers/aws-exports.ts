@@ -67,7 +67,7 @@ export function readAwsExport(
     for (const policyArn of attachedTo(owner).filter((arn) => arn.kind === "string")) {
       const policies = managed.get(policyArn.written);
       if (policies) holders.attach(name, policies);
-      else reading.attachments.push({ role: name, policyArn });
+      else holders.attachByArn(reading, { role: name, policyArn });
     }
   }
 }

@@ -2,7 +2,7 @@
 import path from "node:path";
 import { branchesOf, everyItem } from "../policy/branches.js";
 import { buildPolicy, type PolicyOrigin } from "../policy/build.js";
-import type { Holder, Policy, PolicyKind } from "../policy/model.js";
+import type { Attachment, Holder, Policy, PolicyKind } from "../policy/model.js";
 import { isOpaque, itemsOf, memberOf, membersOf, stringAt, valueAt, type Node } from "../policy/tree.js";
 import { cached } from "../support/collections.js";
 import type { Source } from "../support/source.js";
@@ -82,8 +82,17 @@ export function addDocument(reading: Reading, document: Node | undefined, origin
 export class Holders {
   private readonly byName = new Map<string, Holder>();
 
+  attachByArn(reading: Reading, attachment: Attachment): void {
+    reading.attachments.push(attachment);
+    this.named(attachment.role).hasOthers = true;
+  }
+
+  private named(name: string): Holder {
+    return cached(this.byName, name, () => ({ name, policies: [] }));
+  }
+
   attach(name: string, policies: readonly Policy[]): void {
-    const holder = cached(this.byName, name, () => ({ name, policies: [] }));
+    const holder = this.named(name);
     for (const policy of policies.filter(({ kind, holders }) => kind === "identity" && !holders.includes(holder))) {
       holder.policies.push(policy);
       policy.holders.push(holder);

@@ -7,6 +7,8 @@ export interface ResourceType {
   readonly name: string;
   /** Templates such as `arn:${Partition}:ec2:${Region}::snapshot/${SnapshotId}`; the first is the usual one. */
   readonly arns: readonly string[];
+  /** Those, and the shapes of the resources that AWS itself owns. */
+  readonly allArns: readonly string[];
   readonly conditionKeys: readonly string[];
 }
 
@@ -32,8 +34,8 @@ export interface Action {
 export const resourceTypesOf = memoize((service: string): ReadonlyMap<string, ResourceType> => {
   const types = new Map<string, ResourceType>();
   for (const [name, { key, arn, conditionKeys = [] }] of readTable("resourceTypes", service)) {
-    const arns = [...arn.split(/,\s*/), ...lookUp(EXTRA_ARNS, `${service}:${key}`)];
-    types.set(name, { name: key, arns, conditionKeys });
+    const arns = arn.split(/,\s*/);
+    types.set(name, { name: key, arns, allArns: [...arns, ...lookUp(EXTRA_ARNS, `${service}:${key}`)], conditionKeys });
   }
   return types;
 });
@@ -50,7 +52,9 @@ function toAction(service: string, raw: RawAction): Action {
     accessLevels: raw.accessLevel.split(", "),
     conditionKeys: raw.conditionKeys,
     targets: rows.flatMap(({ name, required, conditionKeys }) => {
-      const type = resourceTypesOf(service).get(name.toLowerCase());
+      const [home, typeName] =
+        name.includes(":") && !resourceTypesOf(service).has(name.toLowerCase()) ? splitAction(name) : [service, name];
+      const type = resourceTypesOf(home).get(typeName.toLowerCase());
       return type ? [{ type, required, conditionKeys }] : [];
     }),
   };

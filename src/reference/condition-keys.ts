@@ -1,7 +1,7 @@
 import { memoize } from "../support/collections.js";
 import { matches } from "../support/wildcard.js";
 import { splitAction } from "./actions.js";
-import { EXTRA_KEYS, KEY_HOMES, lookUp, UNCERTAIN_CARDINALITY } from "./corrections.js";
+import { EXTRA_KEYS, KEY_HOMES, lookUp } from "./corrections.js";
 import { readTable } from "./data.js";
 import { MULTIVALUED_GLOBAL_KEYS, SINGLE_VALUED_GLOBAL_KEYS, type KeyType } from "./global-keys.js";
 
@@ -9,8 +9,7 @@ export interface ConditionKey {
   /** As the reference spells it, such as `aws:ResourceTag/${TagKey}`. */
   readonly name: string;
   readonly type: KeyType;
-  /** Undefined where the reference is known to be unreliable. */
-  readonly isMultivalued: boolean | undefined;
+  readonly isMultivalued: boolean;
   readonly isGlobal: boolean;
 }
 
@@ -36,8 +35,8 @@ export const conditionKeysOf = memoize((service: string): readonly ConditionKey[
   return [...readTable("conditionKeys", service).values(), ...extras].map(({ key, type }) => ({
     name: key,
     type: type.replace("ArrayOf", "") as KeyType,
-    isMultivalued: lookUp(UNCERTAIN_CARDINALITY, key).length > 0 ? undefined : type.startsWith("ArrayOf"),
-    isGlobal: false,
+    isMultivalued: type.startsWith("ArrayOf"),
+    isGlobal: service === "aws",
   }));
 });
 

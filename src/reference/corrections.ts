@@ -17,7 +17,7 @@ export function lookUp(table: readonly Correction[], subject: string): string[] 
     .flatMap(({ add, reason }) => add ?? [reason]);
 }
 
-/** Types that an action takes although its row omits them. */
+/** Types that an action takes although its row omits them. One of another service is written `service:type`. */
 export const EXTRA_RESOURCE_TYPES: readonly Correction[] = [
   {
     of: [
@@ -43,19 +43,154 @@ export const EXTRA_RESOURCE_TYPES: readonly Correction[] = [
     ],
     reason: "As above: every type on the newer page can be tagged.",
   },
+  {
+    of: ["sagemaker-mlflow:*"],
+    add: ["sagemaker:mlflow-app"],
+    reason: "The SageMaker guide scopes these to an MLflow app as well as a tracking server.",
+  },
+  { of: ["mgn:TagResource"], add: ["NetworkMigrationDefinitionResource"], reason: "AWS's own policies tag this type." },
 ];
 
-/** Further shapes of a type's ARN. */
-export const EXTRA_ARNS: readonly Correction[] = [];
+/** Further shapes of a type's ARN, by `service:type`. */
+export const EXTRA_ARNS: readonly Correction[] = [
+  ...["document", "automation-definition"].map((type) => ({
+    of: [`ssm:${type}`],
+    add: ["AWS", "Aws", "Amazon", "SSM-"].map((owner) => `arn:\${Partition}:ssm:\${Region}::${type}/${owner}\${Name}`),
+    reason: "Documents that AWS publishes have no account.",
+  })),
+  {
+    of: ["ssm:parameter"],
+    add: ["arn:${Partition}:ssm:${Region}::parameter/aws/${Name}"],
+    reason: "Public parameters have no account.",
+  },
+  {
+    of: ["resource-explorer-2:view"],
+    add: ["arn:${Partition}:resource-explorer-2:${Region}::view/AWS${Name}"],
+    reason: "Views that AWS services own have no account.",
+  },
+  {
+    of: ["securityhub:product"],
+    add: ["arn:${Partition}:securityhub:${Region}::product/${Company}/${ProductId}"],
+    reason: "Products that AWS lists have no account.",
+  },
+  {
+    of: ["cloudformation:type"],
+    add: ["arn:${Partition}:cloudformation:${Region}::type/${Type}"],
+    reason: "Public extensions have no account.",
+  },
+  {
+    of: ["cloudformation:stack"],
+    add: ["arn:${Partition}:cloudformation:${Region}:aws:transform/${Name}"],
+    reason: "A change set that uses a transform is also authorised against it.",
+  },
+  {
+    of: ["lambda:layerVersion"],
+    add: ["arn:${Partition}:lambda:::awslayer:${Name}"],
+    reason: "Layers that AWS provides have no region or account.",
+  },
+  {
+    of: ["grafana:workspace"],
+    add: ["arn:${Partition}:grafana:${Region}:${Account}:/workspaces"],
+    reason: "A workspace that is being created has no id yet.",
+  },
+];
 
-/** Actions for which `*` is not the only resource that works, or whose listed types are not all. */
-export const INCOMPLETE_RESOURCE_TYPES: readonly Correction[] = [];
+/** Actions that work on more ARNs than the reference lists. The reason is shown to the user. */
+export const INCOMPLETE_RESOURCE_TYPES: readonly Correction[] = [
+  { of: ["ssmmessages:*"], reason: "The Session Manager guide scopes this action to session ARNs." },
+  {
+    of: ["waf*:GetWebACLForResource", "wafv2:DisassociateWebACL"],
+    reason: "The WAF guide authorises this call against the web ACL too.",
+  },
+  {
+    of: [
+      "iam:List*s",
+      "cloudwatch:ListDashboards",
+      "quicksight:List*",
+      "datazone:List*",
+      "aidevops:List*",
+      "wafv2:List*",
+      "wafv2:Describe*",
+      "codeguru-security:ListFindings",
+      "logs:DescribeIndexPolicies",
+      "redshift:DescribeDataShares",
+    ],
+    reason: "This call is authorised against the path or parent that it lists.",
+  },
+  {
+    of: [
+      "quicksight:CreateDataSet",
+      "quicksight:*VPCConnection",
+      "config:Put*ServiceLinkedConfigurationRecorder",
+      "partnercentral:CreateResourceSnapshot",
+      "bedrock-agentcore:GetResourceOauth2Token",
+      "arc-zonal-shift:*",
+      "connect:GetMetricDataV2",
+      "drs:SendVolumeStatsForDrs",
+      "iot:AttachPolicy",
+      "ssm:DeregisterManagedInstance",
+      "securityagent:*",
+    ],
+    reason: "AWS's own policies scope this action to ARNs that the reference omits.",
+  },
+];
 
-/** Keys that a service has although its table omits them. */
-export const EXTRA_KEYS: readonly Correction[] = [];
+/** Actions without a type for which no ARN but `*` is known to work. */
+export const STAR_ONLY_ACTIONS: readonly Correction[] = [
+  {
+    of: [
+      "ec2:Describe*",
+      "ec2:Get*",
+      "autoscaling:Describe*",
+
+      "cloudwatch:*Metric*",
+      "ecr:*",
+      "kms:*",
+      "lambda:List*",
+      "organizations:*",
+      "route53:*",
+
+      "secretsmanager:*",
+      "sts:*",
+      "xray:Put*",
+      "ssm:*Command*",
+      "s3:ListAllMyBuckets",
+    ],
+    reason: "The service's guide says that these do not support resource-level permissions.",
+  },
+];
+
+/** Keys that a service has although its table omits them. `aws` holds the global ones. */
+export const EXTRA_KEYS: readonly Correction[] = [
+  {
+    of: ["aws"],
+    add: ["aws:PrincipalOrgMasterAccountId"],
+    reason: "Undocumented, but AWS's policies use it and Access Analyzer accepts it.",
+  },
+];
 
 /** Keys that an action may carry although its row omits them. */
-export const EXTRA_ACTION_KEYS: readonly Correction[] = [];
+export const EXTRA_ACTION_KEYS: readonly Correction[] = [
+  ...Object.entries({
+    "a4b:*": ["a4b:*"],
+    "aws-marketplace:*": ["aws-marketplace:*"],
+    "deadline:*": ["deadline:*MembershipLevels"],
+    "glue:*": ["glue:LakeFormationPermissions"],
+    "iottwinmaker:*": ["iottwinmaker:linkedServices"],
+    "nimble:*": ["nimble:ownedBy"],
+    "redshift-*": ["redshift-data:glue-catalog-arn"],
+    "sagemaker:*Domain": ["aws:TagKeys"],
+  }).map(([action, add]) => ({
+    of: [action],
+    add,
+    reason: "The service's own policy depends on this key for this call.",
+  })),
+  {
+    of: ["logs:PutLogEvents", "logs:CreateLogStream"],
+    add: ["aws:ResourceTag/*"],
+    reason: "A stream is authorised with its log group's tags.",
+  },
+];
 
 /** The page that lists the keys of a prefix that is not a service. */
 export const KEY_HOMES: readonly Correction[] = [
@@ -63,9 +198,6 @@ export const KEY_HOMES: readonly Correction[] = [
   { of: ["cognito-identity-*auth"], add: ["cognito-identity"], reason: "Listed on the Cognito Identity page." },
   { of: ["identitycenter"], add: ["sso"], reason: "Listed on the IAM Identity Center page." },
 ];
-
-/** Keys whose listed type does not settle whether they need a set operator. */
-export const UNCERTAIN_CARDINALITY: readonly Correction[] = [];
 
 /** Actions that we never advise to condition on tags. */
 export const NOT_TAG_CONDITIONABLE: readonly Correction[] = [
@@ -88,8 +220,17 @@ export const RESOURCE_IS_OPTIONAL: readonly Correction[] = [
   },
 ];
 
-/** Services that document keys beyond those in the reference. */
-export const UNLISTED_ACTIONS: readonly Correction[] = [];
+/** Actions that exist although the reference omits them. The reason is shown to the user. */
+export const UNLISTED_ACTIONS: readonly Correction[] = [
+  {
+    of: ["route53-recovery-control-config:DescribeRoutingControlByName", "zocalo:*"],
+    reason: "Access Analyzer accepts it, so it is probably real but undocumented.",
+  },
+  {
+    of: ["builderid:*", "organizations:CreateBuilderIdOwnedAccount", "payments:*"],
+    reason: "AWS's own recent policies use such names, so it may be real but undocumented.",
+  },
+];
 
 /** API operations that are authorised by an action of another name. */
 export const ACTION_BEHIND_API: readonly Correction[] = [
@@ -163,4 +304,9 @@ export const LITERAL_STAR_KEYS: readonly Correction[] = [
 ];
 
 /** Create actions that set tags without a check of the tagging action. */
-export const TAGS_WITHOUT_PERMISSION: readonly Correction[] = [];
+export const TAGS_WITHOUT_PERMISSION: readonly Correction[] = [
+  {
+    of: ["autoscaling:CreateAutoScalingGroup", "cloudformation:Create*", "dms:Create*", "sagemaker:CreateDomain"],
+    reason: "AWS's own policies require tags on these, and grant no tagging action.",
+  },
+];

@@ -13,14 +13,14 @@ function isTagKey(key: string): boolean {
 }
 
 /**
- * The tag keys of an action on one type. A row that names a tag key is the whole truth. Otherwise the
- * type's record adds the resource's tags, but never request tags: it lists those for the create call.
+ * The tag keys of an action on one type. The call's own keys hold for every type. Unless the row names one,
+ * the type's record adds the resource's tags, but never request tags: it lists those for the create call.
  */
 export function tagKeysOf(action: Action, target: Target | undefined): string[] {
   const own = action.conditionKeys.filter(isTagKey);
   if (!target) return own;
   const row = target.conditionKeys.filter(isTagKey);
-  if (row.length > 0) return unique([...row, ...own.filter((key) => tagRoleOf(key) === "names")]);
+  if (row.length > 0) return unique([...row, ...own]);
   return unique([...own, ...target.type.conditionKeys.filter((key) => tagRoleOf(key) === "resource")]);
 }
 
@@ -30,6 +30,10 @@ function tagKeySupport(action: Action, target: Target | undefined, key: string):
   if (listsKey(listed, key)) return target || role !== "resource" ? "yes" : "unsure";
   const roles = listed.map(tagRoleOf);
   if (role === "names") return roles.includes("request") ? "yes" : "no";
+  // Outside EC2, a create call commonly shows the tags that it sends as the new resource's own.
+  const isTaggedAtBirth =
+    role === "resource" && action.service !== "ec2" && action.name.startsWith("Create") && roles.includes("request");
+  if (isTaggedAtBirth && key.startsWith("aws:")) return "unsure";
   // A service's own spelling of a tag key and the global one mostly go together.
   const isOwnOrGlobal = key.startsWith("aws:") || key.startsWith(`${action.service}:`);
   return isOwnOrGlobal && roles.includes(role) ? "unsure" : "no";

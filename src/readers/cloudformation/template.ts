@@ -78,7 +78,7 @@ class TemplateReader {
     this.add(valueAt(properties, "AssumeRolePolicyDocument"), `${id}/trust`, { kind: "trust" });
     everyItem(valueAt(properties, "Policies")).forEach((item, index) => {
       if (item.kind === "string" && !isOpaque(item)) {
-        this.reading.attachments.push({ role: id, policyArn: item });
+        this.holders.attachByArn(this.reading, { role: id, policyArn: item });
         return;
       }
       // SAM also takes bare documents, and its own policy templates, whose statements we cannot see.
@@ -129,7 +129,7 @@ class TemplateReader {
     for (const policyArn of stringsAt(resource, "ManagedPolicyArns", "ManagedPolicies")) {
       const policies = this.managed.get(referent(policyArn));
       if (policies) this.holders.attach(resource.id, policies);
-      else this.reading.attachments.push({ role: resource.id, policyArn });
+      else this.holders.attachByArn(this.reading, { role: resource.id, policyArn });
     }
     for (const reference of stringsAt(resource, "Policies").filter(isOpaque)) {
       this.holders.attach(resource.id, this.managed.get(referent(reference)) ?? []);

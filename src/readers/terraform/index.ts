@@ -100,7 +100,7 @@ const readModule = memoizeWeakly((sources: readonly Source[]): Map<Source, Readi
     const roles = own.flatMap((each) => each.holders);
     for (const holder of roles.length > 0 ? roles : tops.map((top) => top.name ?? "")) holders.attach(holder, policies);
   }
-  for (const { source, attachment } of attachments) readingOf(source).attachments.push(attachment);
+  for (const { source, attachment } of attachments) holders.attachByArn(readingOf(source), attachment);
   return readings;
 });
 
