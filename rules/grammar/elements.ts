@@ -78,5 +78,7 @@ function elementFault({ kind }: Policy, statement: Statement, element: string): 
 }
 
 export function elementFaults(policy: Policy, statement: Statement): Fault[] {
+  // A statement that the template's caller fills in has whichever elements the caller gives it.
+  if (policy.openStatements.includes(statement.node.span)) return [];
   return ["Action", "Resource", "Principal"].flatMap((element) => elementFault(policy, statement, element) ?? []);
 }

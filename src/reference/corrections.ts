@@ -19,6 +19,7 @@ export function lookUp(table: readonly Correction[], subject: string): string[] 
 
 /** Types that an action takes although its row omits them. One of another service is written `service:type`. */
 export const EXTRA_RESOURCE_TYPES: readonly Correction[] = [
+  { of: ["ec2:*ResourcePolicy"], add: ["security-group"], reason: "Security groups can be shared through RAM, and AWS's own policies do so." },
   {
     of: [
       "elasticloadbalancing:CreateLoadBalancer",

@@ -1,0 +1,81 @@
+// Median wall time over that of `node -e 0`, in alternating runs, and peak memory. See docs/quality.md.
+// Usage: npm run bench -- [ROSA_FOLDER]
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { managedPolicies } from "./managed-policies.js";
+
+interface Case {
+  readonly name: string;
+  readonly args: readonly string[];
+  readonly runs: number;
+  readonly limit?: number;
+}
+
+const CLI = path.resolve("dist/src/cli/main.js");
+const MEMORY_LIMIT_MIB = 300;
+const SCALING_LIMIT = 12;
+const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
+// Node reads extra certificates at start-up, which would flatter every ratio.
+const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+
+function time(args: readonly string[]): number {
+  const start = performance.now();
+  const { status, stderr } = spawnSync(process.execPath, args, { env, stdio: ["ignore", "ignore", "pipe"] });
+  if (status !== 0 && status !== 1) throw new Error(`${args.join(" ")} exited ${String(status)}: ${stderr.toString()}`);
+  return performance.now() - start;
+}
+
+function peakMemory(args: readonly string[]): number {
+  const { stderr } = spawnSync(process.execPath, ["--import", REPORT_MEMORY, ...args], { env, stdio: ["ignore", "ignore", "pipe"] });
+  return Number(stderr.toString().trim().split("\n").at(-1)) / 1024;
+}
+
+function median(values: readonly number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
+}
+
+/** Each copy has its own `Sid`s and resources, so that no cache can tell that it is a copy. */
+function tenfold(folder: string): string {
+  const target = `${folder}-tenfold`;
+  for (let copy = 0; copy < 10 && !existsSync(path.join(target, "done")); copy++) {
+    mkdirSync(path.join(target, String(copy)), { recursive: true });
+    for (const name of readdirSync(folder)) {
+      const text = readFileSync(path.join(folder, name), "utf8").replace(/"Sid": "/g, `$&Copy${copy}`).replace(/("arn:[^"]*[a-z-])(\*?")/g, `$1${copy}$2`);
+      writeFileSync(path.join(target, String(copy), name), text.replace(/"Statement": \[/, `$&{"Sid":"Own${copy}","Effect":"Deny","Action":"sqs:PurgeQueue","Resource":"*"},`));
+    }
+  }
+  writeFileSync(path.join(target, "done"), "");
+  return target;
+}
+
+const managed = managedPolicies();
+const [rosa = "../shared/corpus/rosa/resources/sts"] = process.argv.slice(2);
+const largest = readdirSync(managed).map((name) => path.join(managed, name)).sort((a, b) => statSync(b).size - statSync(a).size).slice(0, 2);
+const cases: Case[] = [
+  { name: "one policy", args: ["policies/node-autoscaler.json"], runs: 21, limit: 3.5 },
+  { name: "one CloudFormation template", args: ["policies/backup-role.yaml"], runs: 21, limit: 6 },
+  { name: "one Terraform module", args: ["policies/volume-driver"], runs: 21, limit: 6 },
+  ...(existsSync(rosa) ? [{ name: "ROSA", args: [rosa], runs: 11, limit: 12 }] : []),
+  { name: "AWS managed policies", args: [managed], runs: 7, limit: 40 },
+  { name: "ten times as many", args: [tenfold(managed)], runs: 3 },
+  { name: "diff of the two largest", args: ["diff", ...largest], runs: 7, limit: 40 },
+];
+
+const results = cases.map(({ name, args, runs, limit }) => {
+  const command = [CLI, ...args, "--no-config"];
+  const pairs = Array.from({ length: runs }, () => [time(["-e", "0"]), time(command)] as const);
+  const milliseconds = median(pairs.map(([, own]) => own));
+  const result = { name, limit, milliseconds, ratio: milliseconds / median(pairs.map(([empty]) => empty)), memory: peakMemory(command) };
+  console.log(`${name.padEnd(30)}${milliseconds.toFixed(0).padStart(6)} ms${result.ratio.toFixed(1).padStart(8)}x${result.memory.toFixed(0).padStart(6)} MiB${limit ? `   limit ${limit}x` : ""}`);
+  return result;
+});
+
+const [once, tenTimes] = results.slice(-3, -1).map(({ milliseconds }) => milliseconds);
+const scaling = (tenTimes ?? NaN) / (once ?? NaN);
+console.log(`Ten times as many policies take ${scaling.toFixed(1)} times as long (limit ${SCALING_LIMIT}).`);
+if (!existsSync(rosa)) console.log("ROSA was not measured. Pass its resources/sts folder.");
+const misses = results.filter(({ ratio, limit, memory }) => limit && (ratio > limit || memory > MEMORY_LIMIT_MIB)).map(({ name }) => name);
+if (!(scaling <= SCALING_LIMIT)) misses.push("scaling");
+if (misses.length > 0) console.log(`Over the limit: ${misses.join(", ")}.`);
+process.exitCode = misses.length > 0 ? 1 : 0;
