@@ -5,7 +5,7 @@ import { companiesOf, entryFor, grantsOf, listedEntries } from "../src/policy/gr
 import type { Policy, Statement } from "../src/policy/model.js";
 import type { MissingArn } from "../src/policy/repairs.js";
 import { isOpaque } from "../src/policy/tree.js";
-import { findAction, knownAction, type Action } from "../src/reference/actions.js";
+import { findAction, knownAction, type Action, type Target } from "../src/reference/actions.js";
 import { citeAction } from "../src/reference/citations.js";
 import { FEATURES, LAUNCH_NEEDS, NETWORK_NEEDS } from "../src/reference/launches.js";
 import { groupBy, unique } from "../src/support/collections.js";
@@ -39,23 +39,28 @@ function candidates({ statements }: Policy): Action[] {
   return unique([...[...LAUNCH_NEEDS.keys(), ...NETWORK_NEEDS.keys()].map(knownAction), ...named]);
 }
 
+function isWanted({ id }: Action, { required, type }: Target): boolean {
+  return required || ((LAUNCH_NEEDS.get(id) ?? NETWORK_NEEDS.get(id))?.occasional.includes(type.name) ?? false);
+}
+
 function severityOf(action: Action, { target, listed, blocker, isUncertain }: Gap): Severity | undefined {
   const launch = LAUNCH_NEEDS.get(action.id);
   const { name } = target.type;
   if (launch && (target.required || launch.common.includes(name) || (listed && blocker)))
     return isUncertain ? "info" : "warning";
-  const isWanted = target.required || (launch ?? NETWORK_NEEDS.get(action.id))?.occasional.includes(name);
-  return isWanted && !isUncertain ? "info" : undefined;
+  return isWanted(action, target) && !isUncertain ? "info" : undefined;
 }
 
 function checkAction(policy: Policy, company: readonly Policy[], action: Action): Problem[] {
   const grants = grantsOf(company, action);
+  if (grants.length === 0) return [];
   const statements = unique(grants.map(({ statement }) => statement));
   const [first] = statements;
   const resources = statements.flatMap((statement) => statement.resources?.values ?? []);
   if (!first || resources.every(isOpaque)) return [];
   const missing = action.targets.flatMap((target): Missing[] => {
-    const gap = gapOf(company, grants, action, target);
+    const gap =
+      LAUNCH_NEEDS.has(action.id) || isWanted(action, target) ? gapOf(company, grants, action, target) : undefined;
     const severity = gap && severityOf(action, gap);
     if (!severity) return [];
     const home = homeFor(statements, action, target);

@@ -1,6 +1,5 @@
 import type { Policy, PolicyKind } from "../src/policy/model.js";
-import { UNKNOWN } from "../src/policy/text.js";
-import { mapTree, memberOf, serialize, type Node } from "../src/policy/tree.js";
+import { childrenOf, mapTree, memberOf, type Node } from "../src/policy/tree.js";
 import { GUIDE } from "../src/reference/citations.js";
 import { SIZE_LIMITS, type SizeLimit } from "../src/reference/limits.js";
 import { uniqueBy } from "../src/support/collections.js";
@@ -13,6 +12,8 @@ const USUAL_LIMITS: Partial<Record<PolicyKind, SizeLimit>> = {
   trust: SIZE_LIMITS.trust,
   scp: SIZE_LIMITS.scp,
 };
+
+const UNCOUNTED_OR_ESCAPED = /[^!#-[\]-\xff]/;
 
 export const policySize: Rule = {
   id: "policy-size",
@@ -47,7 +48,7 @@ export const policySize: Rule = {
   },
 };
 
-export function limitOf({ kind, sizeLimit }: Policy, options: RuleOptions): SizeLimit | undefined {
+function limitOf({ kind, sizeLimit }: Policy, options: RuleOptions): SizeLimit | undefined {
   const usual = sizeLimit === undefined ? USUAL_LIMITS[kind] : (sizeLimit ?? undefined);
   const characters = kind === "trust" ? options.trustLimit : options.limit;
   return characters && usual ? { ...usual, characters, of: "this project" } : usual;
@@ -60,6 +61,15 @@ function withoutConditionals(document: Node): Node {
 }
 
 /** As IAM counts: without white space. An unknown part counts as nothing. */
-export function countCharacters(document: Node): number {
-  return serialize(document, ({ masked }) => masked.replaceAll(UNKNOWN, "")).replaceAll(" ", "").length;
+function countCharacters(node: Node): number {
+  if (node.kind === "string")
+    return UNCOUNTED_OR_ESCAPED.test(node.masked)
+      ? JSON.stringify(node.masked.replace(/[ \uffff]/g, "")).length
+      : node.masked.length + 2;
+  if (node.kind === "literal") return String(node.value).length;
+  const sizes =
+    node.kind === "object"
+      ? node.members.map(({ key, value }) => countCharacters(key) + 1 + countCharacters(value))
+      : childrenOf(node).map(countCharacters);
+  return sizes.reduce((sum, size) => sum + size, Math.max(2, sizes.length + 1));
 }

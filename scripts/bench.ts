@@ -12,7 +12,7 @@ interface Case {
   readonly limit?: number;
 }
 
-const CLI = path.resolve("dist/src/cli/main.js");
+const CLI = path.resolve("dist/src/cli/launch.cjs");
 const MEMORY_LIMIT_MIB = 300;
 const SCALING_LIMIT = 12;
 const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
@@ -27,7 +27,10 @@ function time(args: readonly string[]): number {
 }
 
 function peakMemory(args: readonly string[]): number {
-  const { stderr } = spawnSync(process.execPath, ["--import", REPORT_MEMORY, ...args], { env, stdio: ["ignore", "ignore", "pipe"] });
+  const { stderr } = spawnSync(process.execPath, ["--import", REPORT_MEMORY, ...args], {
+    env,
+    stdio: ["ignore", "ignore", "pipe"],
+  });
   return Number(stderr.toString().trim().split("\n").at(-1)) / 1024;
 }
 
@@ -41,8 +44,16 @@ function tenfold(folder: string): string {
   for (let copy = 0; copy < 10 && !existsSync(path.join(target, "done")); copy++) {
     mkdirSync(path.join(target, String(copy)), { recursive: true });
     for (const name of readdirSync(folder)) {
-      const text = readFileSync(path.join(folder, name), "utf8").replace(/"Sid": "/g, `$&Copy${copy}`).replace(/("arn:[^"]*[a-z-])(\*?")/g, `$1${copy}$2`);
-      writeFileSync(path.join(target, String(copy), name), text.replace(/"Statement": \[/, `$&{"Sid":"Own${copy}","Effect":"Deny","Action":"sqs:PurgeQueue","Resource":"*"},`));
+      const text = readFileSync(path.join(folder, name), "utf8")
+        .replace(/"Sid": "/g, `$&Copy${copy}`)
+        .replace(/("arn:[^"]*[a-z-])(\*?")/g, `$1${copy}$2`);
+      writeFileSync(
+        path.join(target, String(copy), name),
+        text.replace(
+          /"Statement": \[/,
+          `$&{"Sid":"Own${copy}","Effect":"Deny","Action":"sqs:PurgeQueue","Resource":"*"},`,
+        ),
+      );
     }
   }
   writeFileSync(path.join(target, "done"), "");
@@ -51,7 +62,10 @@ function tenfold(folder: string): string {
 
 const managed = managedPolicies();
 const [rosa = "../shared/corpus/rosa/resources/sts"] = process.argv.slice(2);
-const largest = readdirSync(managed).map((name) => path.join(managed, name)).sort((a, b) => statSync(b).size - statSync(a).size).slice(0, 2);
+const largest = readdirSync(managed)
+  .map((name) => path.join(managed, name))
+  .sort((a, b) => statSync(b).size - statSync(a).size)
+  .slice(0, 2);
 const cases: Case[] = [
   { name: "one policy", args: ["policies/node-autoscaler.json"], runs: 21, limit: 3.5 },
   { name: "one CloudFormation template", args: ["policies/backup-role.yaml"], runs: 21, limit: 6 },
@@ -66,8 +80,16 @@ const results = cases.map(({ name, args, runs, limit }) => {
   const command = [CLI, ...args, "--no-config"];
   const pairs = Array.from({ length: runs }, () => [time(["-e", "0"]), time(command)] as const);
   const milliseconds = median(pairs.map(([, own]) => own));
-  const result = { name, limit, milliseconds, ratio: milliseconds / median(pairs.map(([empty]) => empty)), memory: peakMemory(command) };
-  console.log(`${name.padEnd(30)}${milliseconds.toFixed(0).padStart(6)} ms${result.ratio.toFixed(1).padStart(8)}x${result.memory.toFixed(0).padStart(6)} MiB${limit ? `   limit ${limit}x` : ""}`);
+  const result = {
+    name,
+    limit,
+    milliseconds,
+    ratio: milliseconds / median(pairs.map(([empty]) => empty)),
+    memory: peakMemory(command),
+  };
+  console.log(
+    `${name.padEnd(30)}${milliseconds.toFixed(0).padStart(6)} ms${result.ratio.toFixed(1).padStart(8)}x${result.memory.toFixed(0).padStart(6)} MiB${limit ? `   limit ${limit}x` : ""}`,
+  );
   return result;
 });
 
@@ -75,7 +97,9 @@ const [once, tenTimes] = results.slice(-3, -1).map(({ milliseconds }) => millise
 const scaling = (tenTimes ?? NaN) / (once ?? NaN);
 console.log(`Ten times as many policies take ${scaling.toFixed(1)} times as long (limit ${SCALING_LIMIT}).`);
 if (!existsSync(rosa)) console.log("ROSA was not measured. Pass its resources/sts folder.");
-const misses = results.filter(({ ratio, limit, memory }) => limit && (ratio > limit || memory > MEMORY_LIMIT_MIB)).map(({ name }) => name);
+const misses = results
+  .filter(({ ratio, limit, memory }) => limit && (ratio > limit || memory > MEMORY_LIMIT_MIB))
+  .map(({ name }) => name);
 if (!(scaling <= SCALING_LIMIT)) misses.push("scaling");
 if (misses.length > 0) console.log(`Over the limit: ${misses.join(", ")}.`);
 process.exitCode = misses.length > 0 ? 1 : 0;

@@ -18,7 +18,7 @@ const SIZE = 60;
 
 const [seed = "1"] = process.argv.slice(2);
 const flags = ["--no-config", "--format", "json", "--fail-on", "never", ...RULES.flatMap((rule) => ["--rule", rule])];
-const output = execFileSync(process.execPath, [path.resolve("dist/src/cli/main.js"), ...flags], {
+const output = execFileSync(process.execPath, [path.resolve("dist/src/cli/launch.cjs"), ...flags], {
   cwd: managedPolicies(),
   maxBuffer: 1 << 30,
 });

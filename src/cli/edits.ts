@@ -17,5 +17,7 @@ export async function withEdits(
       isVisible(detection, view) &&
       missingValues(detection.repair, settings.config.fix ?? {}).length === 0,
   );
-  return hasEdit ? { ...view, editFor: (await import("../fix/preview.js")).previewer(settings, store) } : view;
+  if (!hasEdit) return view;
+  const { previewer, PREVIEW_BUDGETS } = await import("../fix/preview.js");
+  return { ...view, editFor: previewer(settings, store, store ? PREVIEW_BUDGETS.review : PREVIEW_BUDGETS.report) };
 }

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { run } from "./program.js";
 
 // A reader such as `head` may close the pipe early, which is no fault.
@@ -8,7 +7,8 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-const status = await run(process.argv.slice(2));
-process.exitCode ??= status;
-// A call that timed out may have left a timer or a credential helper behind, which must not keep us waiting.
-process.stdout.write("", () => process.stderr.write("", () => process.exit()));
+void run(process.argv.slice(2)).then((status) => {
+  process.exitCode ??= status;
+  // A call that timed out may have left a timer or a credential helper behind, which must not keep us waiting.
+  process.stdout.write("", () => process.stderr.write("", () => process.exit()));
+});

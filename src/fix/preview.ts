@@ -11,19 +11,22 @@ import type { Source } from "../support/source.js";
 import { draftOf } from "./draft.js";
 import { repair } from "./repair.js";
 
-/** Each edit is checked by reading its file again, so a long report works out only its first few. */
-const MAX_PREVIEWS = 30;
+/** Each edit is checked by reading its whole file again, so a report works out only as many as this much text allows. */
+export const PREVIEW_BUDGETS = { report: 30_000, review: 3_000_000 };
 
 /** The whole text of the file with one finding repaired, where the configuration has the values for it. */
-export function editor(settings: Settings, store: Store = DISK): (detection: Detection) => string | undefined {
+export function editor(
+  settings: Settings,
+  store: Store = DISK,
+  budget = PREVIEW_BUDGETS.review,
+): (detection: Detection) => string | undefined {
   const values = settings.config.fix ?? {};
   const draftFor = memoizeWeakly((source: Source) =>
     draftOf({ path: source.path, absolute: path.resolve(settings.cwd, source.path) }, source.text, settings, store),
   );
-  let count = 0;
   return (detection) => {
-    if (!detection.repair || missingValues(detection.repair, values).length > 0 || ++count > MAX_PREVIEWS)
-      return undefined;
+    if (!detection.repair || missingValues(detection.repair, values).length > 0 || budget <= 0) return undefined;
+    budget -= 2 * detection.source.text.length;
     const result = repair(draftFor(detection.source), detection, { settings, store, values });
     return typeof result === "string" ? undefined : result.draft.file.source.text;
   };
@@ -37,8 +40,12 @@ function replacementsOf(before: string, after: string): Replacement[] {
   });
 }
 
-export function previewer(settings: Settings, store?: Store): (detection: Detection) => Replacement[] | undefined {
-  const edit = editor(settings, store);
+export function previewer(
+  settings: Settings,
+  store?: Store,
+  budget?: number,
+): (detection: Detection) => Replacement[] | undefined {
+  const edit = editor(settings, store, budget);
   return memoizeWeakly((detection) => {
     const text = edit(detection);
     return text === undefined ? undefined : replacementsOf(detection.source.text, text);

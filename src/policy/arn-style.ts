@@ -1,11 +1,12 @@
 // New ARNs, written the way that a policy already writes its others.
 import type { ResourceType } from "../reference/actions.js";
+import { arnPattern } from "./arn.js";
 import { partsOf, textOf, type Part, type Text } from "./text.js";
 
-function fieldsOf(value: Text): Part[][] | undefined {
-  let start = 0;
-  const fields = value.masked.split(":", 6).map((field) => partsOf(value, start, (start += field.length + 1) - 1));
-  return value.masked.startsWith("arn:") && fields.length === 6 ? fields : undefined;
+function fieldOf(value: Text, index: number): Part[] {
+  const fields = value.masked.split(":", 6);
+  const start = fields.slice(0, index).join(":").length + 1;
+  return fields[0] === "arn" && fields.length === 6 ? partsOf(value, start, start + (fields[index]?.length ?? 0)) : [];
 }
 
 /**
@@ -18,13 +19,14 @@ export function typeWideArn(
   { template = type.arns[0] ?? "", isEverywhere = false } = {},
 ): Text {
   const [, , service = "", region = "", account = "", ...rest] = template.replace(/\$\{[^}]*\}/g, "*").split(":");
-  const written = models.map(fieldsOf).filter((fields) => fields !== undefined);
-  const sameService = written.filter((fields) => fields[2]?.[0] === service);
-  const pick = (from: Part[][][], index: number, fallback: string): Part[] =>
-    from.map((fields) => fields[index] ?? []).find((field) => field.length > 0) ?? [fallback];
+  const pick = (index: number, isModel: (model: Text) => boolean): Part[] | undefined => {
+    const model = models.find((each) => isModel(each) && fieldOf(each, index).length > 0);
+    return model && fieldOf(model, index);
+  };
+  const isSameService = (model: Text): boolean => arnPattern(model).fields?.service === service;
   const like = (index: number, shape: string): Part[] =>
-    shape === "*" && !isEverywhere ? pick(sameService, index, "*") : [shape];
-  const partition = pick([...sameService, ...written], 1, isEverywhere ? "*" : "aws");
+    (shape === "*" && !isEverywhere ? pick(index, isSameService) : undefined) ?? [shape];
+  const partition = pick(1, isSameService) ?? pick(1, () => true) ?? [isEverywhere ? "*" : "aws"];
   return textOf([
     "arn:",
     ...partition,

@@ -22,6 +22,8 @@ export interface ArnPattern {
   readonly fields: ArnFields | undefined;
   /** Written with fewer than six fields. IAM takes the missing ones as `*`. */
   readonly isShort: boolean;
+  /** The answers of `canBe` so far. */
+  readonly fits: Map<ResourceType, boolean>;
 }
 
 function splitFields(text: string): ArnFields {
@@ -29,19 +31,17 @@ function splitFields(text: string): ArnFields {
   return { partition, service, region, account, resource: rest.length > 0 ? rest.join(":") : "*" };
 }
 
-const parse = memoize((text: string): ArnPattern => {
+const parse = memoize((masked: string): ArnPattern => {
+  const text = masked.replace(POLICY_VARIABLE, FILLED);
   const isShort = text.split(":", 6).length < 6;
   const hasFields = text.startsWith("arn:") && !(isShort && text.includes(UNKNOWN));
-  return { text, fields: hasFields ? splitFields(text) : undefined, isShort };
+  return { text, fields: hasFields ? splitFields(text) : undefined, isShort, fits: new Map() };
 });
 
 export function arnPattern(value: Text): ArnPattern {
-  let text = value.masked;
-  if (!isKnown(value)) {
-    let index = 0;
-    text = text.replaceAll(UNKNOWN, () => (value.unknowns[index++]?.isIdentifier ? FILLED : UNKNOWN));
-  }
-  return parse(text.includes("${") ? text.replace(POLICY_VARIABLE, FILLED) : text);
+  if (isKnown(value)) return parse(value.masked);
+  let index = 0;
+  return parse(value.masked.replaceAll(UNKNOWN, () => (value.unknowns[index++]?.isIdentifier ? FILLED : UNKNOWN)));
 }
 
 /** Completes a short ARN, so that it can be matched as a whole. */
@@ -52,7 +52,9 @@ export function padArn(text: string): string {
 
 /** The widest thing that masked text can come to. */
 export function widest(text: string): string {
-  return text.replaceAll(UNKNOWN, "*").replaceAll(FILLED, "?*");
+  return text.includes(UNKNOWN) || text.includes(FILLED)
+    ? text.replaceAll(UNKNOWN, "*").replaceAll(FILLED, "?*")
+    : text;
 }
 
 const TEMPLATE_VARIABLE = /\$\{[^}]*\}/g;
@@ -83,7 +85,8 @@ export const parseTemplate = memoize((template: string): Template => {
 });
 
 export function fieldFits(written: string, wanted: string): boolean {
-  return written === "*" || written === wanted || overlaps(widest(written), widest(wanted));
+  if (written === "*" || written === wanted) return true;
+  return wanted === FILLED ? written !== "" : overlaps(widest(written), widest(wanted));
 }
 
 /** Whether the service and the resource field fit, whatever the region and account. */
@@ -97,14 +100,22 @@ export function namesTemplate(fields: ArnFields, template: string): boolean {
 }
 
 /** A star that ends a field can run across colons, so `arn:aws:logs:*:*:/aws/glue/*` works without `log-group:`. */
-export function skipsType({ service, account, resource }: ArnFields): boolean {
+export const skipsType = memoize(({ service, account, resource }: ArnFields): boolean => {
   const [head = ""] = resource.toLowerCase().split(/[:/*?]/);
-  const startsAType = ({ arns }: ResourceType): boolean =>
-    arns.some((arn) => parseTemplate(arn).fields.resource.toLowerCase().split(/[:/]/)[0] === head);
-  return (
-    account.endsWith("*") && !/^[*\uffff]/.test(resource) && ![...resourceTypesOf(service).values()].some(startsAType)
-  );
-}
+  return account.endsWith("*") && !/^[*\uffff]/.test(resource) && !typeWordsOf(service).has(head);
+});
+
+const typeWordsOf = memoize(
+  (service: string) =>
+    new Set(
+      [...resourceTypesOf(service).values()].map(
+        ({ arns }) =>
+          splitFields(arns[0] ?? "")
+            .resource.toLowerCase()
+            .split(/[:/]/)[0],
+      ),
+    ),
+);
 
 function fitsTemplate({ text, fields }: ArnPattern, template: string): boolean {
   const wanted = parseTemplate(template);
@@ -122,12 +133,11 @@ function fitsLoosely(text: string, { fields, resource }: Template): boolean {
   );
 }
 
-const fitsOf = memoize<ArnPattern, Map<ResourceType, boolean>>(() => new Map());
-
 /** Whether some resource of this type matches the pattern. */
 export function canBe(pattern: ArnPattern, type: ResourceType): boolean {
   return (
-    pattern.text === "*" || cached(fitsOf(pattern), type, () => type.allArns.some((arn) => fitsTemplate(pattern, arn)))
+    pattern.text === "*" ||
+    (pattern.fits.get(type) ?? cached(pattern.fits, type, () => type.allArns.some((arn) => fitsTemplate(pattern, arn))))
   );
 }
 

@@ -57,8 +57,14 @@ function expandObject(node: ObjectNode, taken: Taken): Branch<Node>[] {
   return branches.map((branch) => ({ value: { ...node, members: branch.value }, taken: branch.taken }));
 }
 
+function hasChoice(node: Node): boolean {
+  if (node.kind === "array") return node.items.some(hasChoice);
+  return node.kind === "object" ? node.members.some(({ value }) => hasChoice(value)) : node.kind === "choice";
+}
+
 /** Every form that a value can take. */
 export function branchesOf(node: Node | undefined): Node[] {
+  if (node && !hasChoice(node)) return [node];
   return expand(node, new Map()).flatMap(({ value }) => value ?? []);
 }
 

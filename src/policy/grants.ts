@@ -1,6 +1,6 @@
 // The one place that answers: does this statement cover this action on this type, and under which conditions?
 import { actionsMatching, splitAction, type Action, type Target } from "../reference/actions.js";
-import { groupBy, memoize, memoizeWeakly } from "../support/collections.js";
+import { collect, groupBy, memoize, memoizeWeakly } from "../support/collections.js";
 import { covers, hasWildcard, matches } from "../support/wildcard.js";
 import { arnPattern, canBe, isEverywhere, padArn } from "./arn.js";
 import { allValuesAre, unmeetable } from "./guards.js";
@@ -8,38 +8,51 @@ import type { Condition, Entries, Policy, Statement, Value } from "./model.js";
 import { isKnown } from "./text.js";
 import { stringNode } from "./tree.js";
 
-const lowerId = memoize((action: Action): string => action.id.toLowerCase());
+const lowerCase = memoize((text: string) => text.toLowerCase());
 
 const indexEntries = memoizeWeakly(({ values }: Entries) => {
-  const entries = values.map((entry) => ({ entry, pattern: entry.masked.toLowerCase() }));
-  const { wildcards = [], exact = [] } = Object.fromEntries(
-    groupBy(entries, ({ pattern }) => (hasWildcard(pattern) ? "wildcards" : "exact")),
-  );
+  const exact = new Map<string, Value>();
+  const wildcards: Value[] = [];
+  for (const entry of values) {
+    if (hasWildcard(entry.masked)) wildcards.push(entry);
+    else if (!exact.has(lowerCase(entry.masked))) exact.set(lowerCase(entry.masked), entry);
+  }
   return {
-    exact: new Map(exact.toReversed().map(({ pattern, entry }) => [pattern, entry])),
-    // A large policy has a thousand wildcards, of which one service has a few.
-    byService: groupBy(wildcards, ({ pattern, entry }) => (spansServices(entry) ? "*" : splitAction(pattern)[0])),
+    exact,
+    byService: groupBy(wildcards, (entry) => (spansServices(entry) ? "*" : splitAction(lowerCase(entry.masked))[0])),
   };
 });
+
+/** A short list is searched. A long one, which may have a thousand wildcards, is indexed. */
+function findEntry(actions: Entries, id: string): Value | undefined {
+  const isMatch = ({ masked }: Value): boolean => matches(lowerCase(masked), id);
+  if (actions.values.length <= 8)
+    return actions.values.find(({ masked }) => lowerCase(masked) === id) ?? actions.values.find(isMatch);
+  const { exact, byService } = indexEntries(actions);
+  return (
+    exact.get(id) ??
+    (byService.size > 0
+      ? (byService.get(splitAction(id)[0])?.find(isMatch) ?? byService.get("*")?.find(isMatch))
+      : undefined)
+  );
+}
 
 /** What brings a lower-cased action into the statement: the entry that matches it, or the `NotAction` key. */
 export function entryForId({ actions }: Statement, id: string): Value | undefined {
   if (!actions) return undefined;
-  const { exact, byService } = indexEntries(actions);
-  const among = (service: string): Value | undefined =>
-    byService.get(service)?.find(({ pattern }) => matches(pattern, id))?.entry;
-  const entry = exact.get(id) ?? (byService.size > 0 ? (among(splitAction(id)[0]) ?? among("*")) : undefined);
+  const entry = findEntry(actions, id);
   if (!actions.isNegated) return entry;
   return entry || !actions.values.every(isKnown) ? undefined : actions.member.key;
 }
 
 export function entryFor(statement: Statement, action: Action): Value | undefined {
-  return entryForId(statement, lowerId(action));
+  return entryForId(statement, action.lowerId);
 }
 
 /** The known entries of `Action`; none for `NotAction`. */
-export function listedEntries({ actions }: Statement): Value[] {
-  return actions && !actions.isNegated ? actions.values.filter(isKnown) : [];
+export function listedEntries({ actions }: Statement): readonly Value[] {
+  if (!actions || actions.isNegated) return [];
+  return actions.values.every(isKnown) ? actions.values : actions.values.filter(isKnown);
 }
 
 /** `*` and the like, which would load every service's data if they were expanded. */
@@ -49,8 +62,12 @@ export function spansServices(entry: Value): boolean {
 
 /** The actions that an entry names, unless it spans services. */
 export function actionsOf(entry: Value): readonly Action[] {
-  return spansServices(entry) ? [] : actionsMatching(entry.written);
+  return actionsNamed(entry.written);
 }
+
+const actionsNamed = memoize((written: string) =>
+  hasWildcard(splitAction(written)[0]) ? [] : actionsMatching(written),
+);
 
 /** An action's types, or `undefined` alone for one that takes only `*`. */
 export function targetsOf(action: Action): readonly (Target | undefined)[] {
@@ -139,10 +156,13 @@ export function grantOf(
 
 /** Every grant of an action, on each of its types, in these policies. */
 export function grantsOf(policies: readonly Policy[], action: Action): Grant[] {
-  return policies.flatMap((policy) =>
-    policy.statements
-      .filter((statement) => entryFor(statement, action))
-      .flatMap((statement) => targetsOf(action).flatMap((target) => grantOf(policy, statement, action, target) ?? [])),
+  return collect(policies, (policy) =>
+    collect(
+      policy.statements,
+      (statement) =>
+        entryFor(statement, action) &&
+        collect(targetsOf(action), (target) => grantOf(policy, statement, action, target)),
+    ),
   );
 }
 

@@ -2,6 +2,7 @@
 import type { Action, Target } from "../reference/actions.js";
 import { findConditionKey, tagRoleOf } from "../reference/condition-keys.js";
 import { confiningTagKey, isOnlyReferredTo, isTagConditionable } from "../reference/tagging.js";
+import { collect } from "../support/collections.js";
 import { arnPattern, isTypeWide } from "./arn.js";
 import { grantOf, type Grant } from "./grants.js";
 import { guardsAmong, isTagCondition } from "./guards.js";
@@ -16,18 +17,19 @@ export function isWideOpen(resource: Value, action: Action, target: Target): boo
 
 export function untaggedGrants(policy: Policy, statement: Statement, action: Action): (Grant & { target: Target })[] {
   if (!isTagConditionable(action)) return [];
-  return action.targets.flatMap((target) => {
+  return collect(action.targets, (target) => {
     const grant =
       confiningTagKey(action, target) === undefined ? undefined : grantOf(policy, statement, action, target);
     const isOpen =
       grant?.resources.some((resource) => isWideOpen(resource, action, target)) &&
       !grant.conditions.some(isTagCondition);
-    return grant && isOpen ? [{ ...grant, target }] : [];
+    return isOpen ? (grant as Grant & { target: Target }) : undefined;
   });
 }
 
 /** A guard that narrows the call without a tag: `aws:TagKeys`, or one of the service's own keys other than a region. */
 export function otherGuard(conditions: readonly Condition[], action: Action): Condition | undefined {
+  if (conditions.length === 0) return undefined;
   const isOwn = (name: string): boolean =>
     (name.startsWith(`${action.service}:`) || action.conditionKeys.some((key) => key.toLowerCase() === name)) &&
     !name.endsWith(":region") &&

@@ -23,7 +23,11 @@ export type Part = string | Unknown;
 const NO_UNKNOWNS: readonly Unknown[] = [];
 
 export function plainText(text: string): Text {
-  return { written: text, masked: text.replaceAll(UNKNOWN, "\ufffd"), unknowns: NO_UNKNOWNS };
+  return {
+    written: text,
+    masked: text.includes(UNKNOWN) ? text.replaceAll(UNKNOWN, "\ufffd") : text,
+    unknowns: NO_UNKNOWNS,
+  };
 }
 
 export function textOf(parts: readonly Part[]): Text {

@@ -49,6 +49,8 @@ export interface ChoiceNode extends Placed {
 
 export type Node = StringNode | LiteralNode | ArrayNode | ObjectNode | ChoiceNode;
 
+const NONE: readonly never[] = [];
+
 export function stringNode(text: Text | string, span: Span): StringNode {
   const { written, masked, unknowns } = typeof text === "string" ? plainText(text) : text;
   return { kind: "string", written, masked, unknowns, span };
@@ -63,7 +65,10 @@ export function isOpaque(node: Node | undefined): node is StringNode & { masked:
 }
 
 export function memberOf(node: Node | undefined, name: string): Member | undefined {
-  return node?.kind === "object" ? node.members.findLast(({ key }) => key.written === name) : undefined;
+  const members = membersOf(node);
+  for (let index = members.length - 1; index >= 0; index--)
+    if (members[index]?.key.written === name) return members[index];
+  return undefined;
 }
 
 export function valueAt(node: Node | undefined, ...names: string[]): Node | undefined {
@@ -76,7 +81,7 @@ export function stringAt(node: Node | undefined, ...names: string[]): string | u
 }
 
 export function membersOf(node: Node | undefined): readonly Member[] {
-  return node?.kind === "object" ? node.members : [];
+  return node?.kind === "object" ? node.members : NONE;
 }
 
 /** Any list in a policy may be a bare value. */
@@ -92,7 +97,22 @@ export function childrenOf(node: Node): readonly Node[] {
 
 export function visit(node: Node, enter: (node: Node) => void): void {
   enter(node);
-  for (const child of childrenOf(node)) visit(child, enter);
+  if (node.kind === "array") for (const item of node.items) visit(item, enter);
+  else if (node.kind === "choice") for (const option of childrenOf(node)) visit(option, enter);
+  else if (node.kind === "object") {
+    for (const { key, value } of node.members) {
+      enter(key);
+      visit(value, enter);
+    }
+  }
+}
+
+function toPlainObject({ members }: ObjectNode): object {
+  if (members.some(({ key }) => key.written === "__proto__"))
+    return Object.fromEntries(members.map(({ key, value }) => [key.written, toPlain(value)]));
+  const object: Record<string, unknown> = {};
+  for (const { key, value } of members) object[key.written] = toPlain(value);
+  return object;
 }
 
 /** The plain JavaScript value of a tree whose choices have been expanded. */
@@ -105,7 +125,7 @@ export function toPlain(node: Node): unknown {
     case "array":
       return node.items.map(toPlain);
     case "object":
-      return Object.fromEntries(node.members.map(({ key, value }) => [key.written, toPlain(value)]));
+      return toPlainObject(node);
     case "choice":
       return null;
   }

@@ -1,4 +1,4 @@
-import { cached, memoize, uniqueBy } from "../support/collections.js";
+import { cached, collect, memoize, uniqueBy } from "../support/collections.js";
 import { hasWildcard, matches } from "../support/wildcard.js";
 import { EXTRA_ARNS, EXTRA_RESOURCE_TYPES, lookUp } from "./corrections.js";
 import { readTable, servicePrefixes, type RawAction } from "./data.js";
@@ -22,6 +22,7 @@ export interface Target {
 export interface Action {
   /** `ec2:RunInstances`, in the reference's own capitals. */
   readonly id: string;
+  readonly lowerId: string;
   readonly service: string;
   readonly name: string;
   readonly description: string;
@@ -43,19 +44,21 @@ export const resourceTypesOf = memoize((service: string): ReadonlyMap<string, Re
 function toAction(service: string, raw: RawAction): Action {
   const id = `${service}:${raw.name}`;
   const extraRows = lookUp(EXTRA_RESOURCE_TYPES, id).map((name) => ({ name, required: false, conditionKeys: [] }));
-  const rows = uniqueBy([...raw.resourceTypes, ...extraRows], ({ name }) => name.toLowerCase());
+  const listed = [...raw.resourceTypes, ...extraRows];
+  const rows = listed.length > 1 ? uniqueBy(listed, ({ name }) => name.toLowerCase()) : listed;
   return {
     id,
+    lowerId: id.toLowerCase(),
     service,
     name: raw.name,
     description: raw.description,
     accessLevels: raw.accessLevel.split(", "),
     conditionKeys: raw.conditionKeys,
-    targets: rows.flatMap(({ name, required, conditionKeys }) => {
+    targets: collect(rows, ({ name, required, conditionKeys }) => {
       const [home, typeName] =
         name.includes(":") && !resourceTypesOf(service).has(name.toLowerCase()) ? splitAction(name) : [service, name];
       const type = resourceTypesOf(home).get(typeName.toLowerCase());
-      return type ? [{ type, required, conditionKeys }] : [];
+      return type && { type, required, conditionKeys };
     }),
   };
 }
@@ -88,11 +91,13 @@ export function knownAction(id: string): Action {
 /** The actions that a pattern names. `*` reads every service's file, so rules avoid asking for it. */
 export const actionsMatching = memoize((written: string): readonly Action[] => {
   const pattern = written.toLowerCase();
-  if (!hasWildcard(pattern)) return [findAction(pattern) ?? []].flat();
+  if (!hasWildcard(pattern)) return collect([pattern], findAction);
   const [prefix, name] = pattern === "*" ? ["*", "*"] : splitAction(pattern);
-  const services = [...servicePrefixes()].filter((service) => matches(prefix, service));
-  return services.flatMap((service) =>
-    [...rawActionsOf(service)].filter(([key]) => matches(name, key)).map(([, raw]) => build(service, raw)),
+  const services = hasWildcard(prefix)
+    ? [...servicePrefixes()].filter((service) => matches(prefix, service))
+    : [prefix];
+  return collect(services, (service) =>
+    collect(rawActionsOf(service).keys(), (key) => (matches(name, key) ? findAction(`${service}:${key}`) : undefined)),
   );
 });
 

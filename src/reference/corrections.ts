@@ -1,4 +1,5 @@
 // Our corrections to the reference data, each with its reason. Rules hold none of their own.
+import { collect, groupBy, memoize, unique } from "../support/collections.js";
 import { matches } from "../support/wildcard.js";
 
 export interface Correction {
@@ -12,14 +13,32 @@ export interface Correction {
 /** What a table adds for `subject`; for an entry that adds nothing, its reason. */
 export function lookUp(table: readonly Correction[], subject: string): string[] {
   const wanted = subject.toLowerCase();
-  return table
-    .filter(({ of }) => of.some((pattern) => matches(pattern.toLowerCase(), wanted)))
-    .flatMap(({ add, reason }) => add ?? [reason]);
+  const { byService, general } = indexOf(table);
+  const rows = (byService.get(wanted.slice(0, wanted.indexOf(":") + 1)) ?? general).filter(({ pattern }) =>
+    matches(pattern, wanted),
+  );
+  return rows.length === 0
+    ? []
+    : collect(unique(rows.map(({ correction }) => correction)), ({ add, reason }) => add ?? reason);
 }
+
+/** Every action is looked up, and few services have corrections. */
+const indexOf = memoize((table: readonly Correction[]) => {
+  const rows = table.flatMap((correction) =>
+    correction.of.map((pattern) => ({ pattern: pattern.toLowerCase(), correction })),
+  );
+  const groups = groupBy(rows, ({ pattern }) => /^[\w-]+:/.exec(pattern)?.[0]);
+  const general = groups.get(undefined) ?? [];
+  return { general, byService: new Map([...groups].map(([service, own]) => [service, [...own, ...general]])) };
+});
 
 /** Types that an action takes although its row omits them. One of another service is written `service:type`. */
 export const EXTRA_RESOURCE_TYPES: readonly Correction[] = [
-  { of: ["ec2:*ResourcePolicy"], add: ["security-group"], reason: "Security groups can be shared through RAM, and AWS's own policies do so." },
+  {
+    of: ["ec2:*ResourcePolicy"],
+    add: ["security-group"],
+    reason: "Security groups can be shared through RAM, and AWS's own policies do so.",
+  },
   {
     of: [
       "elasticloadbalancing:CreateLoadBalancer",

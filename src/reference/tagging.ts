@@ -54,7 +54,8 @@ export function isCreateCall(action: Action): boolean {
 
 /** The subnet or image of a launch. */
 export function isOnlyReferredTo(action: Action, target: Target): boolean {
-  return isCreateCall(action) && !createdTargets(action).includes(target);
+  const created = createdTargets(action);
+  return created.length > 0 && !created.includes(target) && isCreateCall(action);
 }
 
 export function sendsTags(action: Action): boolean {
@@ -68,6 +69,12 @@ function preferGlobal(keys: string[]): string | undefined {
 
 /** The key, such as `aws:ResourceTag`, that can confine the action on this type to tagged resources. */
 export function confiningTagKey(action: Action, target: Target): string | undefined {
+  return confiningKeysOf(action)[action.targets.indexOf(target)];
+}
+
+const confiningKeysOf = memoize((action: Action) => action.targets.map((target) => findConfiningKey(action, target)));
+
+function findConfiningKey(action: Action, target: Target): string | undefined {
   if (lookUp(NOT_TAG_CONDITIONABLE, action.id).length > 0) return undefined;
   const keys = tagKeysOf(action, target);
   const withRole = (role: string): string | undefined => preferGlobal(keys.filter((key) => tagRoleOf(key) === role));
@@ -76,9 +83,9 @@ export function confiningTagKey(action: Action, target: Target): string | undefi
   return withRole("resource") ?? (isTaggingAction(action) ? undefined : withRole("request"));
 }
 
-export const isTagConditionable = memoize((action: Action): boolean =>
-  action.targets.some((target) => confiningTagKey(action, target) !== undefined),
-);
+export function isTagConditionable(action: Action): boolean {
+  return action.targets.length > 0 && confiningKeysOf(action).some(Boolean);
+}
 
 /** The actions, any of which may authorise the tags that a create call sends. */
 export function taggingActionsFor(action: Action): Action[] {

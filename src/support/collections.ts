@@ -15,7 +15,8 @@ export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K,
 
 /** Keeps the first item of each key. */
 export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[] {
-  return [...groupBy(items, keyOf).values()].map(([first]) => first);
+  const seen = new Set();
+  return [...items].filter((item) => seen.size < seen.add(keyOf(item)).size);
 }
 
 /** Orders strings the same way in every locale. */
@@ -43,8 +44,12 @@ const MEMO_LIMIT = 100_000;
 export function memoize<K, V>(compute: (key: K) => V): (key: K) => V {
   const cache = new Map<K, V>();
   return (key) => {
+    const known = cache.get(key);
+    if (known !== undefined || cache.has(key)) return known as V;
     if (cache.size > MEMO_LIMIT) cache.clear();
-    return cached(cache, key, compute);
+    const value = compute(key);
+    cache.set(key, value);
+    return value;
   };
 }
 
@@ -52,4 +57,15 @@ export function memoize<K, V>(compute: (key: K) => V): (key: K) => V {
 export function memoizeWeakly<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const cache = new WeakMap<K, V>();
   return (key) => cached(cache, key, compute);
+}
+
+/** `flatMap` that drops `undefined`. V8's own is several times slower, which the rules would feel. */
+export function collect<T, U>(items: Iterable<T>, map: (item: T) => U | readonly U[] | undefined): U[] {
+  const results: U[] = [];
+  for (const item of items) {
+    const result = map(item);
+    if (Array.isArray(result)) for (const each of result as U[]) results.push(each);
+    else if (result !== undefined) results.push(result as U);
+  }
+  return results;
 }

@@ -61,8 +61,18 @@ function accepts(token: string, other: string): boolean {
   return token === other;
 }
 
+function isPlain(char: string): boolean {
+  return char !== "" && char !== "*" && char !== "?" && char < ONE_BUT_COLON;
+}
+
 /** Whether some text matches both patterns. */
-export function overlaps(a: string, b: string): boolean {
+export function overlaps(first: string, second: string): boolean {
+  // Most pairs are settled by the plain text that they start with.
+  let start = 0;
+  for (; isPlain(first.charAt(start)) && isPlain(second.charAt(start)); start++)
+    if (first[start] !== second[start]) return false;
+  const [a, b] = [first.slice(start), second.slice(start)];
+  if (a === "*" || b === "*") return true;
   let row = new Uint8Array(b.length + 1);
   row[0] = 1;
   for (let i = 0; ; i++) {

@@ -1,0 +1,49 @@
+// Bundles the command line into one script and records V8's code cache for it. Loading the same code
+// as separate modules takes longer than linting a policy does.
+import { execFileSync } from "node:child_process";
+import { chmodSync, readFileSync, rmSync } from "node:fs";
+import path from "node:path";
+import { build, type Plugin } from "esbuild";
+
+const LAUNCHER = path.resolve("dist/src/cli/launch.cjs");
+/** Every run needs most of these. Other dependencies stay outside, and load when they are used. */
+const INLINED = /^(#validate\/|commander$|diff$|fastest-levenshtein$|jsonc-parser$|picocolors$|yaml$|\.)/;
+
+const dependencies: Plugin = {
+  name: "dependencies",
+  setup(bundler) {
+    bundler.onResolve({ filter: /./ }, ({ path: name, kind }) =>
+      kind === "entry-point" || INLINED.test(name) ? undefined : { external: true },
+    );
+    // `load` is `require` under another name, which esbuild does not follow.
+    bundler.onLoad({ filter: /dist[\\/]src[\\/].*\.js$/ }, ({ path: file }) => ({
+      contents: readFileSync(file, "utf8").replaceAll(/\bload\("/g, 'require("'),
+    }));
+  },
+};
+
+await build({
+  entryPoints: ["dist/src/cli/main.js"],
+  outfile: "dist/cli.cjs",
+  bundle: true,
+  platform: "node",
+  format: "cjs",
+  mainFields: ["module", "main"],
+  minifyWhitespace: true,
+  minifySyntax: true,
+  supported: { "dynamic-import": false },
+  define: { "import.meta.url": "__filename" },
+  banner: { js: '(function (require, __filename) {"use strict";' },
+  footer: { js: "})" },
+  plugins: [dependencies],
+  logLevel: "error",
+});
+
+// Only functions that have run are cached, so the examples are linted first.
+const warmUp = `const { script, cache } = require(${JSON.stringify(LAUNCHER)});
+process.on("exit", () => require("node:fs").writeFileSync(cache, script.createCachedData()));`;
+rmSync("dist/cli.cjs.cache", { force: true });
+execFileSync(process.execPath, ["--eval", warmUp, "policy-lint", "policies", "--no-config", "--fail-on", "never"], {
+  stdio: ["ignore", "ignore", "inherit"],
+});
+chmodSync(LAUNCHER, 0o755);
