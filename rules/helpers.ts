@@ -47,8 +47,10 @@ export function entriesOf(affected: readonly Affected[]): string[] {
   return written(affected.map(({ entry }) => entry));
 }
 
+const MAX_CITATIONS = 25;
+
 export function citeEach(affected: readonly Affected[]): Citation[] {
-  return unique(affected.map(({ action }) => action)).map(citeAction);
+  return unique(affected.slice(0, MAX_CITATIONS).map(({ action }) => action)).map(citeAction);
 }
 
 /** One problem for a list of entries, which can be told again of fewer. */

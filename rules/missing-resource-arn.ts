@@ -1,15 +1,16 @@
 import { typeWideArn } from "../src/policy/arn-style.js";
 import { gapOf, homeFor, type Gap } from "../src/policy/coverage.js";
 import { nameOf } from "../src/policy/describe.js";
-import { companiesOf, entryFor, grantsOf, listedEntries } from "../src/policy/grants.js";
+import { actionsOf, companiesOf, entryFor, grantsOf, listedEntries, spansServices } from "../src/policy/grants.js";
 import type { Policy, Statement } from "../src/policy/model.js";
 import type { MissingArn } from "../src/policy/repairs.js";
 import { isOpaque } from "../src/policy/tree.js";
-import { findAction, knownAction, type Action, type Target } from "../src/reference/actions.js";
+import { knownAction, type Action, type Target } from "../src/reference/actions.js";
 import { citeAction } from "../src/reference/citations.js";
 import { FEATURES, LAUNCH_NEEDS, NETWORK_NEEDS } from "../src/reference/launches.js";
-import { groupBy, unique } from "../src/support/collections.js";
+import { collect, groupBy, unique } from "../src/support/collections.js";
 import { code, codeList, listOf } from "../src/support/phrases.js";
+import { hasWildcard } from "../src/support/wildcard.js";
 import { unseenNote, granted, hasSome } from "./helpers.js";
 import type { Problem, Rule, Severity } from "./rule.js";
 
@@ -27,15 +28,14 @@ export const missingResourceArn: Rule = {
 };
 
 function candidates({ statements }: Policy): Action[] {
-  const entries = statements.flatMap(listedEntries).map((entry) => entry.written.toLowerCase());
-  if (
-    !entries.some((entry) => /^(ec2:|[^:]*[*?])/.test(entry)) &&
-    !statements.some(({ actions }) => actions?.isNegated)
-  )
-    return [];
-  const named = entries
-    .flatMap((entry) => (entry.startsWith("ec2:") && findAction(entry)) || [])
-    .filter(({ targets }) => targets.length > 1);
+  const entries = collect(statements, (statement) =>
+    listedEntries(statement).filter((entry) => spansServices(entry) || actionsOf(entry)[0]?.service === "ec2"),
+  );
+  if (entries.length === 0 && !statements.some(({ actions }) => actions?.isNegated)) return [];
+  const named = collect(
+    entries.filter(({ written }) => !hasWildcard(written)),
+    actionsOf,
+  ).filter(({ targets }) => targets.length > 1);
   return unique([...[...LAUNCH_NEEDS.keys(), ...NETWORK_NEEDS.keys()].map(knownAction), ...named]);
 }
 

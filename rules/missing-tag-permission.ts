@@ -87,13 +87,13 @@ function judge(policy: Policy, statement: Statement, action: Action): Omit<Untag
   const taggers = taggingActionsFor(action);
   const [tagging] = taggers;
   if (!tagging || !targetsOf(action).some(isGranted)) return undefined;
-  const isAboutCreated = (tagger: Action, { target }: Grant): boolean =>
-    created.some(({ type }) => type === target?.type) ||
-    !created.some(({ type }) => tagger.targets.some((own) => own.type === type));
   const canTag = (company: readonly Policy[]): boolean =>
-    taggers.some((tagger) =>
-      grantsOf(company, tagger).some((grant) => isAboutCreated(tagger, grant) && admits(grant, action)),
-    );
+    taggers.some((tagger) => {
+      const ofCreated = tagger.targets.filter(({ type }) => created.some((target) => target.type === type));
+      return grantsOf(company, tagger, ofCreated.length > 0 ? ofCreated : undefined).some((grant) =>
+        admits(grant, action),
+      );
+    });
   if (companiesOf(policy).every(canTag)) return undefined;
   const untagged = grantsOf([policy], action).filter(({ conditions }) => !conditions.some(requiresTags));
   const worksUntagged =

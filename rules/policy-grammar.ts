@@ -1,7 +1,7 @@
 import type { Policy, Statement } from "../src/policy/model.js";
 import { OPERATORS } from "../src/policy/operators.js";
 import { isKnown } from "../src/policy/text.js";
-import { isOpaque, memberOf, openingOf, membersOf, valueAt, visit, type Member } from "../src/policy/tree.js";
+import { isOpaque, memberOf, openingOf, membersOf, PLAIN_JSON, valueAt, visit, type Node } from "../src/policy/tree.js";
 import { GUIDE } from "../src/reference/citations.js";
 import { groupBy } from "../src/support/collections.js";
 import { code } from "../src/support/phrases.js";
@@ -72,33 +72,32 @@ function documentFaults(policy: Policy): Fault[] {
   return faults;
 }
 
-function repeats(members: readonly Member[], nameOf: (name: string) => string): Fault[] {
-  return [
-    ...groupBy(
-      members.filter(({ key }) => !isOpaque(key)),
-      ({ key }) => nameOf(key.written),
-    ).values(),
-  ].flatMap(([, ...later]) =>
-    later.map(({ key }) => ({
-      span: key.span,
-      summary: `${code(key.written)} appears more than once in this object.`,
-      consequence: "AWS refuses the policy, or a tool on the way keeps one and drops the other.",
-      help: "Merge them into one.",
-    })),
-  );
+function duplicateFaults(node: Node, faults: Fault[], parent = "", grandparent = ""): void {
+  if (node.kind === "array") for (const item of node.items) if (item.kind !== "string") duplicateFaults(item, faults);
+  if (node.kind !== "object") return;
+  const names = new Set<string>();
+  for (const { key, value } of node.members) {
+    // Condition keys that differ only in case are the same key.
+    const name = grandparent === "Condition" ? key.written.toLowerCase() : key.written;
+    if (names.size === names.add(name).size && !isOpaque(key)) {
+      faults.push({
+        span: key.span,
+        summary: `${code(key.written)} appears more than once in this object.`,
+        consequence: "AWS refuses the policy, or a tool on the way keeps one and drops the other.",
+        help: "Merge them into one.",
+      });
+    }
+    if (value.kind !== "string") duplicateFaults(value, faults, key.written, parent);
+  }
 }
 
 function textFaults(policy: Policy): Fault[] {
-  const keyBlocks = new Set(
-    policy.statements.flatMap(({ node }) => membersOf(valueAt(node, "Condition")).map(({ value }) => value)),
-  );
+  const { document } = policy;
   const faults: Fault[] = [];
-  visit(policy.document, (node) => {
-    // Condition keys that differ only in case are the same key.
-    if (node.kind === "object" && node.members.length > 1)
-      faults.push(...repeats(node.members, (name) => (keyBlocks.has(node) ? name.toLowerCase() : name)));
-    const character =
-      node.kind === "string" && isHeldByIam(policy) ? /[^\t\n\r -\xff\uffff]/u.exec(node.masked)?.[0] : undefined;
+  duplicateFaults(document, faults);
+  if (!isHeldByIam(policy) || !/[^\t\n\r -[\]-\xff]/.test(PLAIN_JSON.get(document) ?? "\\")) return faults;
+  visit(document, (node) => {
+    const character = node.kind === "string" ? /[^\t\n\r -\xff\uffff]/u.exec(node.masked)?.[0] : undefined;
     if (character)
       faults.push({
         span: node.span,

@@ -1,5 +1,5 @@
 import type { Policy, PolicyKind } from "../src/policy/model.js";
-import { childrenOf, mapTree, memberOf, type Node } from "../src/policy/tree.js";
+import { childrenOf, memberOf, PLAIN_JSON, type Node } from "../src/policy/tree.js";
 import { GUIDE } from "../src/reference/citations.js";
 import { SIZE_LIMITS, type SizeLimit } from "../src/reference/limits.js";
 import { uniqueBy } from "../src/support/collections.js";
@@ -12,8 +12,6 @@ const USUAL_LIMITS: Partial<Record<PolicyKind, SizeLimit>> = {
   trust: SIZE_LIMITS.trust,
   scp: SIZE_LIMITS.scp,
 };
-
-const UNCOUNTED_OR_ESCAPED = /[^!#-[\]-\xff]/;
 
 export const policySize: Rule = {
   id: "policy-size",
@@ -28,9 +26,9 @@ export const policySize: Rule = {
     const documents = uniqueBy(sharers ?? [policy], ({ name }) => name).map(({ document }) => document);
     // A shared limit is reported once, on the last policy under it.
     if (!limit || documents.at(-1) !== policy.document) return [];
-    const most = documents.reduce((sum, document) => sum + countCharacters(document), 0);
+    const most = documents.reduce((sum, document) => sum + countCharacters(document, true), 0);
     if (most <= limit.characters) return [];
-    const least = documents.reduce((sum, document) => sum + countCharacters(withoutConditionals(document)), 0);
+    const least = documents.reduce((sum, document) => sum + countCharacters(document, false), 0);
     const isCertain = least > limit.characters;
     const size = isCertain
       ? `${least < most || policy.unresolved.length > 0 ? "at least " : ""}${grouped(least)}`
@@ -54,22 +52,18 @@ function limitOf({ kind, sizeLimit }: Policy, options: RuleOptions): SizeLimit |
   return characters && usual ? { ...usual, characters, of: "this project" } : usual;
 }
 
-function withoutConditionals(document: Node): Node {
-  return mapTree(document, (node) =>
-    node.kind === "array" ? { ...node, items: node.items.filter((item) => !item.isConditional) } : node,
-  );
-}
-
 /** As IAM counts: without white space. An unknown part counts as nothing. */
-function countCharacters(node: Node): number {
-  if (node.kind === "string")
-    return UNCOUNTED_OR_ESCAPED.test(node.masked)
-      ? JSON.stringify(node.masked.replace(/[ \uffff]/g, "")).length
-      : node.masked.length + 2;
+function countCharacters(node: Node, withConditionals: boolean): number {
+  const json = PLAIN_JSON.get(node);
+  if (json !== undefined && !json.includes("\\")) return json.replace(/[ \t\r\n]+/g, "").length;
+  if (node.kind === "string") return JSON.stringify(node.masked.replace(/[ \uffff]/g, "")).length;
   if (node.kind === "literal") return String(node.value).length;
+  const count = (child: Node): number => countCharacters(child, withConditionals);
   const sizes =
     node.kind === "object"
-      ? node.members.map(({ key, value }) => countCharacters(key) + 1 + countCharacters(value))
-      : childrenOf(node).map(countCharacters);
+      ? node.members.map(({ key, value }) => count(key) + 1 + count(value))
+      : childrenOf(node)
+          .filter((item) => withConditionals || !item.isConditional)
+          .map(count);
   return sizes.reduce((sum, size) => sum + size, Math.max(2, sizes.length + 1));
 }

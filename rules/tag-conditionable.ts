@@ -3,10 +3,11 @@ import { actionsOf, entryFor, listedEntries, spansServices } from "../src/policy
 import { isTagCondition } from "../src/policy/guards.js";
 import type { Condition, Policy, Statement, Value } from "../src/policy/model.js";
 import { otherGuard, untaggedGrants } from "../src/policy/tag-scope.js";
+import { stringNode } from "../src/policy/tree.js";
 import { actionsMatching, isReadOnly, type Action, type Target } from "../src/reference/actions.js";
 import { lookUp, TAG_CAVEATS } from "../src/reference/corrections.js";
 import { addsTags, confiningTagKey, isCreateCall, isOnlyReferredTo } from "../src/reference/tagging.js";
-import { groupBy, unique } from "../src/support/collections.js";
+import { collect, groupBy, unique } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { hasWildcard } from "../src/support/wildcard.js";
 import { aboutEntries, callerNote, citeEach, entriesOf, written, type Affected, type Some } from "./helpers.js";
@@ -15,6 +16,10 @@ import type { Problem, Rule, Severity } from "./rule.js";
 interface Untagged extends Affected {
   readonly severity: Severity;
   readonly targets: readonly Target[];
+  /** Without those that a create call only refers to, if that leaves any. */
+  readonly ownTargets: readonly Target[];
+  /** The tag key that fits those. */
+  readonly key: string;
   readonly resources: readonly Value[];
   readonly guard: Condition | undefined;
 }
@@ -27,79 +32,74 @@ export const tagConditionable: Rule = {
   check: (policy) =>
     policy.statements
       .filter(
-        ({ effect, hasUnknownConditions, conditions }) =>
-          effect === "Allow" && !hasUnknownConditions && !conditions.some(isTagCondition),
+        ({ effect, hasUnknownConditions, conditions, resources }) =>
+          effect === "Allow" &&
+          !hasUnknownConditions &&
+          (resources?.isNegated === true || (resources?.values.some(mayBeWide) ?? false)) &&
+          !conditions.some(isTagCondition),
       )
       .flatMap((statement) => {
-        const untagged = candidates(statement).flatMap(
-          ([entry, actions]) => worstOf(policy, statement, entry, actions) ?? [],
-        );
+        const untagged = collect(candidates(statement), (entry) => worstOf(policy, statement, entry));
         return [...groupBy(untagged, ({ severity }) => severity).values()].flatMap((group) =>
           aboutEntries(group, (items) => describe(policy, statement, items)),
         );
       }),
 };
 
+function mayBeWide({ written: text }: Value): boolean {
+  return text.includes("*");
+}
+
 /** These stand in for all services under `*` and `NotAction`, where one example makes the point. */
 const SAMPLE_SERVICES = ["ec2", "kms", "secretsmanager", "iam", "rds"];
 
-function candidates(statement: Statement): [Value, readonly Action[]][] {
-  const { actions, resources } = statement;
-  const sample = (): Action[] => {
-    const named =
-      resources?.values
-        .flatMap((value) => arnPattern(value).fields?.service ?? [])
-        .filter((service) => !hasWildcard(service)) ?? [];
-    return unique([...named, ...SAMPLE_SERVICES])
-      .flatMap((service) => actionsMatching(`${service}:*`))
-      .filter((action) => entryFor(statement, action));
-  };
-  if (actions?.isNegated) return [[{ ...actions.member.key, written: "*" }, sample()]];
-  return listedEntries(statement).map((entry) => [entry, spansServices(entry) ? sample() : actionsOf(entry)]);
+function sampleOf(statement: Statement): Action[] {
+  const named = collect(statement.resources?.values ?? [], (value) => arnPattern(value).service || undefined);
+  return collect(unique([...named, ...SAMPLE_SERVICES]), (service) => actionsMatching(`${service}:*`)).filter(
+    (action) => entryFor(statement, action),
+  );
 }
 
-function worstOf(policy: Policy, statement: Statement, entry: Value, actions: readonly Action[]): Untagged | undefined {
+function candidates(statement: Statement): readonly Value[] {
+  return statement.actions?.isNegated ? [stringNode("*", statement.actions.member.key.span)] : listedEntries(statement);
+}
+
+function worstOf(policy: Policy, statement: Statement, entry: Value): Untagged | undefined {
   let found: Untagged | undefined;
-  for (const action of actions) {
-    if (found && isReadOnly(action)) continue;
-    const grants = untaggedGrants(policy, statement, action);
+  for (const action of statement.actions?.isNegated || spansServices(entry) ? sampleOf(statement) : actionsOf(entry)) {
+    if (action.targets.length === 0 || (found && isReadOnly(action))) continue;
+    const grants = untaggedGrants(policy, statement, entry, action);
     if (!grants[0]) continue;
     const guard = otherGuard(grants[0].conditions, action);
     const severity = guard || isReadOnly(action) ? "info" : "warning";
-    const untagged = {
+    const targets = grants.map(({ target }) => target);
+    const own = targets.filter((target) => !isOnlyReferredTo(action, target));
+    const ownTargets = own.length > 0 ? own : targets;
+    const key = confiningTagKey(action, ownTargets[0] ?? grants[0].target) ?? "";
+    const untagged: Untagged = {
       entry,
       action,
       severity,
       guard,
-      targets: grants.map(({ target }) => target),
-      resources: grants.flatMap(({ resources }) => resources),
-    } as const;
+      targets,
+      ownTargets,
+      key,
+      resources: grants.length > 1 ? collect(grants, ({ resources }) => resources) : grants[0].resources,
+    };
     if (severity === "warning") return untagged;
     found ??= untagged;
   }
   return found;
 }
 
-function ownTargets({ action, targets }: Untagged): readonly Target[] {
-  const own = targets.filter((target) => !isOnlyReferredTo(action, target));
-  return own.length > 0 ? own : targets;
-}
-
 function keyAdvice(items: readonly Untagged[]): string[] {
   const named = items.filter(({ entry, action }) => !hasWildcard(entry.written) && !addsTags(action));
-  const byKey = groupBy(
-    named,
-    (item) =>
-      ownTargets(item)
-        .map((target) => confiningTagKey(item.action, target) ?? "")
-        .toSorted()
-        .at(-1) ?? "",
-  );
+  const byKey = groupBy(named, ({ key }) => key);
   const advice = [...byKey].map(
     ([key, group]) =>
       `${code(`${key}/KEY`)} ${/request/i.test(key) ? "on what is created by" : "for"} ${codeList(entriesOf(group), 3)}`,
   );
-  const refers = named.some(({ action, targets }) => targets.some((target) => isOnlyReferredTo(action, target)));
+  const refers = named.some(({ targets, ownTargets }) => ownTargets.length < targets.length);
   const wildcards = entriesOf(items.filter(({ entry }) => hasWildcard(entry.written)));
   return [
     advice.length > 0 ? `Name the resources, or require ${advice.join("; and ")}.` : "",
@@ -125,9 +125,13 @@ function taggingAdvice(items: readonly Untagged[]): string[] {
   ];
 }
 
+function takeOnlyStar(actions: readonly Action[]): boolean {
+  return actions.length > 0 && actions.every(({ targets }) => targets.length === 0);
+}
+
 function harmOf(items: readonly Untagged[]): string {
   const typesOf = (some: readonly Untagged[]): string => {
-    const types = unique(some.flatMap(ownTargets).map(({ type }) => type.name));
+    const types = unique(collect(some, ({ ownTargets }) => ownTargets).map(({ type }) => type.name));
     return types.length > 3 || some.some(({ entry }) => hasWildcard(entry.written))
       ? "resource that these actions take"
       : codeList(types, 3, "or");
@@ -141,12 +145,8 @@ function harmOf(items: readonly Untagged[]): string {
 function describe(policy: Policy, statement: Statement, items: Some<Untagged>): Problem {
   const [{ entry, severity, guard }] = items;
   const names = statement.actions?.isNegated ? ["NotAction"] : entriesOf(items);
-  const resources = written(items.flatMap((item) => item.resources));
-  const mustStay = written(
-    listedEntries(statement).filter(
-      (listed) => actionsOf(listed).length > 0 && actionsOf(listed).every(({ targets }) => targets.length === 0),
-    ),
-  );
+  const resources = written(collect(items, (item) => item.resources));
+  const mustStay = written(listedEntries(statement).filter((listed) => takeOnlyStar(actionsOf(listed))));
   return {
     severity,
     statement,
@@ -157,11 +157,11 @@ function describe(policy: Policy, statement: Statement, items: Some<Untagged>): 
       ...keyAdvice(items),
       ...taggingAdvice(items),
       mustStay.length > 0 ? `${codeList(mustStay, 2)} must stay on \`*\`, in a statement without the condition.` : "",
-      ...unique(items.flatMap(({ action }) => lookUp(TAG_CAVEATS, action.service))),
+      ...unique(collect(unique(items.map(({ action }) => action.service)), (service) => lookUp(TAG_CAVEATS, service))),
     ]
       .filter(Boolean)
       .join(" "),
-    resourceTypes: unique(items.flatMap(({ targets }) => targets.map(({ type }) => type.name))),
+    resourceTypes: unique(collect(items, ({ targets }) => targets).map(({ type }) => type.name)),
     citations: citeEach(items),
     repair: { kind: "tag-condition", entries: items.map((item) => item.entry) },
   };

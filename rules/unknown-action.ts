@@ -37,9 +37,10 @@ export const unknownAction: Rule = {
 };
 
 function matchesNothing(entry: Value): boolean {
+  if (actionsOf(entry).length > 0) return false;
   const [prefix] = splitAction(entry.masked.toLowerCase());
   if (!isKnown(entry)) return !prefix.includes(UNKNOWN) && !hasWildcard(prefix) && !servicePrefixes().has(prefix);
-  if (!spansServices(entry)) return actionsOf(entry).length === 0;
+  if (!spansServices(entry)) return true;
   return (
     entry.written !== "*" &&
     (!entry.written.includes(":") || ![...servicePrefixes()].some((service) => matches(prefix, service)))

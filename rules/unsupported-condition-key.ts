@@ -13,7 +13,7 @@ import {
 } from "../src/reference/condition-keys.js";
 import { referenceDate } from "../src/reference/data.js";
 import { keySupport, tagKeysOf } from "../src/reference/key-support.js";
-import { groupBy, unique, uniqueBy } from "../src/support/collections.js";
+import { collect, groupBy, unique, uniqueBy } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { nearestSpellings } from "../src/support/spelling.js";
 import { aboutEntries, citeEach, deadGrantSeverity, entriesOf, written, type Affected, type Some } from "./helpers.js";
@@ -24,7 +24,8 @@ export const unsupportedConditionKey: Rule = {
   description: "A condition key does not exist, or the action never supplies it",
   severity: "warning",
   check: (policy) =>
-    policy.statements.flatMap((statement) => {
+    collect(policy.statements, (statement) => {
+      if (statement.conditions.length === 0) return [];
       const readable = statement.conditions.filter(
         (condition) => isReadable(condition) && !isFederationKey(condition.name),
       );
@@ -36,13 +37,18 @@ export const unsupportedConditionKey: Rule = {
       const decisive =
         policy.kind === "trust"
           ? []
-          : readable.filter((condition) => findConditionKey(condition.name) && decidesWhenAbsent(statement, condition));
+          : readable.filter((condition) => mayBeAbsent(condition) && decidesWhenAbsent(statement, condition));
       return [
         ...unknown.map((condition) => noSuchKey(policy, statement, condition)),
         ...neverSupplied(policy, statement, decisive),
       ];
     }),
 };
+
+function mayBeAbsent({ name }: Condition): boolean {
+  const key = findConditionKey(name);
+  return key !== undefined && (!key.isGlobal || tagRoleOf(name) !== undefined);
+}
 
 function exists(statement: Statement, { name }: Condition): boolean {
   const isListedFor = (action: Action): boolean =>

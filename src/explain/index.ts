@@ -6,6 +6,7 @@ import { actionsMatching, type Action } from "../reference/actions.js";
 import { citeAction, citeTable, REFERENCE_INDEX, type Citation } from "../reference/citations.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
 import { lookUp, NOT_TAG_CONDITIONABLE, TAG_CAVEATS } from "../reference/corrections.js";
+import { descriptionOf } from "../reference/data.js";
 import { tagKeysOf } from "../reference/key-support.js";
 import { suggestActions } from "../reference/suggestions.js";
 import { confiningTagKey, isTagConditionable } from "../reference/tagging.js";
@@ -59,7 +60,7 @@ function factsOf(action: Action): ActionFacts {
   const isTaggable = isTagConditionable(action);
   return {
     action: action.id,
-    description: action.description,
+    description: descriptionOf(action),
     accessLevel: action.accessLevels.join(", "),
     needsStar: action.targets.length === 0,
     tagConditionable: isTaggable,
@@ -67,7 +68,7 @@ function factsOf(action: Action): ActionFacts {
       name: target.type.name,
       required: target.required,
       arn: target.type.arns[0] ?? "",
-      tagKeys: lookUp(NOT_TAG_CONDITIONABLE, action.id).length > 0 ? [] : tagKeysOf(action, target),
+      tagKeys: lookUp(NOT_TAG_CONDITIONABLE, action.id).length > 0 ? [] : [...tagKeysOf(action, target)],
       conditionKeys: (target.conditionKeys.length > 0 ? target.conditionKeys : target.type.conditionKeys).filter(
         (key) => !tagRoleOf(key),
       ),

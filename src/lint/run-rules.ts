@@ -35,7 +35,7 @@ export function runRules({ source, policies, faults }: Reading & { source: Sourc
       .flatMap((rule) =>
         rule
           .check(policy, ruleSetting(settings.config, rule.id).options)
-          .map((problem): Detection => ({ ...problem, rule: rule.id, source, policy })),
+          .map((problem): Detection => Object.assign(problem, { rule: rule.id, source, policy })),
       ),
   );
   // The branches of a conditional share most of their text, and so their findings.

@@ -2,7 +2,7 @@
 import { resourceTypesOf, type ResourceType } from "../reference/actions.js";
 import { cached, memoize } from "../support/collections.js";
 import { covers, ONE_BUT_COLON, ONE_BUT_SLASH, overlaps, RUN_BUT_COLON, RUN_BUT_SLASH } from "../support/wildcard.js";
-import { isKnown, POLICY_VARIABLE, UNKNOWN, type Text } from "./text.js";
+import { POLICY_VARIABLE, UNKNOWN, type Text } from "./text.js";
 
 /** Stands for text that is not known here but is never empty: a policy variable, or `${AWS::AccountId}`. */
 export const FILLED = "\ufffe";
@@ -22,6 +22,10 @@ export interface ArnPattern {
   readonly fields: ArnFields | undefined;
   /** Written with fewer than six fields. IAM takes the missing ones as `*`. */
   readonly isShort: boolean;
+  /** Empty unless it is plain text. */
+  readonly service: string;
+  /** The plain text that the resource field must start with. */
+  readonly head: string;
   /** The answers of `canBe` so far. */
   readonly fits: Map<ResourceType, boolean>;
 }
@@ -35,13 +39,18 @@ const parse = memoize((masked: string): ArnPattern => {
   const text = masked.replace(POLICY_VARIABLE, FILLED);
   const isShort = text.split(":", 6).length < 6;
   const hasFields = text.startsWith("arn:") && !(isShort && text.includes(UNKNOWN));
-  return { text, fields: hasFields ? splitFields(text) : undefined, isShort, fits: new Map() };
+  const fields = hasFields ? splitFields(text) : undefined;
+  const service = fields && /^[\w-]+$/.test(fields.service) ? fields.service : "";
+  const head =
+    fields && !skipsType(fields) ? fields.resource.slice(0, fields.resource.search(/[*?\ufffe\uffff]|$/)) : "";
+  return { text, fields, isShort, service, head, fits: new Map() };
 });
 
 export function arnPattern(value: Text): ArnPattern {
-  if (isKnown(value)) return parse(value.masked);
+  const { masked, unknowns, meanings } = value;
+  if (meanings.arn) return meanings.arn;
   let index = 0;
-  return parse(value.masked.replaceAll(UNKNOWN, () => (value.unknowns[index++]?.isIdentifier ? FILLED : UNKNOWN)));
+  return (meanings.arn = parse(masked.replaceAll(UNKNOWN, () => (unknowns[index++]?.isIdentifier ? FILLED : UNKNOWN))));
 }
 
 /** Completes a short ARN, so that it can be matched as a whole. */
@@ -133,11 +142,22 @@ function fitsLoosely(text: string, { fields, resource }: Template): boolean {
   );
 }
 
+/** Most types are ruled out by how their resource field starts. */
+export function startsLike(head: string, { heads }: ResourceType): boolean {
+  for (const own of heads) if (own.startsWith(head) || head.startsWith(own)) return true;
+  return false;
+}
+
 /** Whether some resource of this type matches the pattern. */
 export function canBe(pattern: ArnPattern, type: ResourceType): boolean {
+  if (pattern.text === "*") return true;
+  if (
+    (pattern.service !== "" && type.service !== "" && pattern.service !== type.service) ||
+    !startsLike(pattern.head, type)
+  )
+    return false;
   return (
-    pattern.text === "*" ||
-    (pattern.fits.get(type) ?? cached(pattern.fits, type, () => type.allArns.some((arn) => fitsTemplate(pattern, arn))))
+    pattern.fits.get(type) ?? cached(pattern.fits, type, () => type.allArns.some((arn) => fitsTemplate(pattern, arn)))
   );
 }
 

@@ -10,6 +10,7 @@ import {
   itemsOf,
   memberOf,
   membersOf,
+  PLAIN_JSON,
   stringAt,
   stringNode,
   valueAt,
@@ -38,7 +39,10 @@ function stringsOf(node: Node | undefined): Value[] {
 function readEntries(statement: ObjectNode, name: string): Entries | undefined {
   const positive = memberOf(statement, name);
   const member = positive ?? memberOf(statement, `Not${name}`);
-  return member && { isNegated: !positive, values: stringsOf(member.value), member };
+  if (!member) return undefined;
+  const values = stringsOf(member.value);
+  const known = values.filter(({ unknowns }) => unknowns.length === 0);
+  return { isNegated: !positive, values, known: known.length < values.length ? known : values, member };
 }
 
 function readPrincipals(statement: ObjectNode): Principals | undefined {
@@ -116,7 +120,10 @@ function kindOfContent(statements: readonly Statement[]): PolicyKind | undefined
 }
 
 function isFromCaller({ node, actions }: Statement): boolean {
-  return isOpaque(valueAt(node, "Effect")) || (actions?.values.some(isOpaque) ?? false);
+  return (
+    isOpaque(valueAt(node, "Effect")) ||
+    (actions !== undefined && actions.known !== actions.values && actions.values.some(isOpaque))
+  );
 }
 
 /** `document` has no choices left: see `branchesOf`. */
@@ -124,9 +131,10 @@ export function buildPolicy(document: Node, origin: PolicyOrigin): Policy {
   const items = isOpaque(document) ? [document] : itemsOf(valueAt(document, "Statement"));
   const statements = items.filter((item) => item.kind === "object").map((item) => readStatement(item, origin.source));
   const unresolved: Value[] = [];
-  visit(document, (node) => {
-    if (node.kind === "string" && !isKnown(node)) unresolved.push(node);
-  });
+  if (!PLAIN_JSON.has(document))
+    visit(document, (node) => {
+      if (node.kind === "string" && !isKnown(node)) unresolved.push(node);
+    });
   return {
     name: origin.name,
     isBare: origin.isBare ?? false,
@@ -134,6 +142,9 @@ export function buildPolicy(document: Node, origin: PolicyOrigin): Policy {
     source: origin.source,
     document,
     statements,
+    denies: statements.filter(
+      ({ effect, isConditional, hasUnknownConditions }) => effect === "Deny" && !isConditional && !hasUnknownConditions,
+    ),
     openStatements: [...items.filter(isOpaque), ...statements.filter(isFromCaller).map(({ node }) => node)].map(
       ({ span }) => span,
     ),

@@ -3,7 +3,7 @@ import type { Action, Target } from "../reference/actions.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
 import { LAUNCH_NEEDS } from "../reference/launches.js";
 import { createdTargets } from "../reference/tagging.js";
-import { arnPattern, namesTemplate } from "./arn.js";
+import { arnPattern, namesTemplate, startsLike } from "./arn.js";
 import {
   actionsOf,
   canWork,
@@ -28,10 +28,11 @@ export interface Gap {
 }
 
 function namesType(resource: Value, { type }: Target): boolean {
-  const { fields } = arnPattern(resource);
+  const { fields, head } = arnPattern(resource);
   return (
     fields !== undefined &&
-    /^[a-z]/.test(fields.resource) &&
+    head !== "" &&
+    startsLike(head, type) &&
     type.arns.some((template) => namesTemplate(fields, template))
   );
 }

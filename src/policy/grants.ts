@@ -1,40 +1,44 @@
 // The one place that answers: does this statement cover this action on this type, and under which conditions?
-import { actionsMatching, splitAction, type Action, type Target } from "../reference/actions.js";
-import { collect, groupBy, memoize, memoizeWeakly } from "../support/collections.js";
-import { covers, hasWildcard, matches } from "../support/wildcard.js";
+import { actionsMatching, type Action, type Target } from "../reference/actions.js";
+import { collect } from "../support/collections.js";
+import { covers, matches } from "../support/wildcard.js";
 import { arnPattern, canBe, isEverywhere, padArn } from "./arn.js";
 import { allValuesAre, unmeetable } from "./guards.js";
 import type { Condition, Entries, Policy, Statement, Value } from "./model.js";
-import { isKnown } from "./text.js";
 import { stringNode } from "./tree.js";
 
-const lowerCase = memoize((text: string) => text.toLowerCase());
+/** An entry of `Action`. */
+export interface ActionPattern {
+  readonly lower: string;
+  /** What comes before its first wildcard. */
+  readonly start: string;
+  readonly isWildcard: boolean;
+  readonly spansServices: boolean;
+  actions: readonly Action[] | undefined;
+}
 
-const indexEntries = memoizeWeakly(({ values }: Entries) => {
-  const exact = new Map<string, Value>();
-  const wildcards: Value[] = [];
+function parsePattern({ masked, meanings }: Value): ActionPattern {
+  const lower = masked.toLowerCase();
+  const wildcardAt = lower.search(/[*?]/);
+  const start = wildcardAt < 0 ? lower : lower.slice(0, wildcardAt);
+  return (meanings.action = {
+    lower,
+    start,
+    isWildcard: wildcardAt >= 0,
+    spansServices: wildcardAt >= 0 && !start.includes(":"),
+    actions: undefined,
+  });
+}
+
+/** The entry that names the action, or else the first that matches it. */
+function findEntry({ values }: Entries, id: string): Value | undefined {
+  let found: Value | undefined;
   for (const entry of values) {
-    if (hasWildcard(entry.masked)) wildcards.push(entry);
-    else if (!exact.has(lowerCase(entry.masked))) exact.set(lowerCase(entry.masked), entry);
+    const { lower, isWildcard, start } = entry.meanings.action ?? parsePattern(entry);
+    if (lower === id) return entry;
+    if (isWildcard && !found && id.startsWith(start) && matches(lower, id)) found = entry;
   }
-  return {
-    exact,
-    byService: groupBy(wildcards, (entry) => (spansServices(entry) ? "*" : splitAction(lowerCase(entry.masked))[0])),
-  };
-});
-
-/** A short list is searched. A long one, which may have a thousand wildcards, is indexed. */
-function findEntry(actions: Entries, id: string): Value | undefined {
-  const isMatch = ({ masked }: Value): boolean => matches(lowerCase(masked), id);
-  if (actions.values.length <= 8)
-    return actions.values.find(({ masked }) => lowerCase(masked) === id) ?? actions.values.find(isMatch);
-  const { exact, byService } = indexEntries(actions);
-  return (
-    exact.get(id) ??
-    (byService.size > 0
-      ? (byService.get(splitAction(id)[0])?.find(isMatch) ?? byService.get("*")?.find(isMatch))
-      : undefined)
-  );
+  return found;
 }
 
 /** What brings a lower-cased action into the statement: the entry that matches it, or the `NotAction` key. */
@@ -42,7 +46,7 @@ export function entryForId({ actions }: Statement, id: string): Value | undefine
   if (!actions) return undefined;
   const entry = findEntry(actions, id);
   if (!actions.isNegated) return entry;
-  return entry || !actions.values.every(isKnown) ? undefined : actions.member.key;
+  return entry || actions.known !== actions.values ? undefined : actions.member.key;
 }
 
 export function entryFor(statement: Statement, action: Action): Value | undefined {
@@ -51,23 +55,19 @@ export function entryFor(statement: Statement, action: Action): Value | undefine
 
 /** The known entries of `Action`; none for `NotAction`. */
 export function listedEntries({ actions }: Statement): readonly Value[] {
-  if (!actions || actions.isNegated) return [];
-  return actions.values.every(isKnown) ? actions.values : actions.values.filter(isKnown);
+  return actions && !actions.isNegated ? actions.known : [];
 }
 
 /** `*` and the like, which would load every service's data if they were expanded. */
 export function spansServices(entry: Value): boolean {
-  return hasWildcard(splitAction(entry.written)[0]);
+  return (entry.meanings.action ?? parsePattern(entry)).spansServices;
 }
 
 /** The actions that an entry names, unless it spans services. */
 export function actionsOf(entry: Value): readonly Action[] {
-  return actionsNamed(entry.written);
+  const pattern = entry.meanings.action ?? parsePattern(entry);
+  return (pattern.actions ??= pattern.spansServices ? [] : actionsMatching(pattern.lower));
 }
-
-const actionsNamed = memoize((written: string) =>
-  hasWildcard(splitAction(written)[0]) ? [] : actionsMatching(written),
-);
 
 /** An action's types, or `undefined` alone for one that takes only `*`. */
 export function targetsOf(action: Action): readonly (Target | undefined)[] {
@@ -76,14 +76,19 @@ export function targetsOf(action: Action): readonly (Target | undefined)[] {
 
 /** Only `*` matches the resource of an action that has no type, though an unknown value may be `*`. */
 export function canBeTarget(resource: Value, target: Target | undefined): boolean {
-  const pattern = arnPattern(resource);
+  const pattern = resource.meanings.arn ?? arnPattern(resource);
   return target ? canBe(pattern, target.type) : /^[*\uffff]+$/.test(pattern.text);
 }
 
 /** The statement's resources that can be of this type. `NotResource`, or no resource at all, counts as `*`. */
-export function resourcesFor({ resources, node, principals }: Statement, target: Target | undefined): Value[] {
+export function resourcesFor({ resources, node, principals }: Statement, target: Target | undefined): readonly Value[] {
   if (!resources) return principals ? [stringNode("*", node.span)] : [];
-  if (!resources.isNegated) return resources.values.filter((value) => canBeTarget(value, target));
+  if (!resources.isNegated) {
+    const { values } = resources;
+    return values.length === 1 && values[0]?.masked === "*"
+      ? values
+      : values.filter((value) => canBeTarget(value, target));
+  }
   const excludesAll = (value: Value): boolean =>
     target ? isEverywhere(arnPattern(value), target.type) : value.written === "*";
   return resources.values.some(excludesAll) ? [] : [stringNode("*", resources.member.key.span)];
@@ -127,24 +132,18 @@ export interface Grant {
   readonly conditions: readonly Condition[];
 }
 
-const deniesOf = memoizeWeakly(({ statements }: Policy): Statement[] =>
-  statements.filter(
-    ({ effect, isConditional, hasUnknownConditions }) => effect === "Deny" && !isConditional && !hasUnknownConditions,
-  ),
-);
-
-/** What one `Allow` grants of an action on one type, after the policy's own `Deny` statements. */
+/** What one `Allow` grants of an action on one type, after the policy's own `Deny` statements. A caller that has the entry may pass it. */
 export function grantOf(
   policy: Policy,
   statement: Statement,
   action: Action,
   target: Target | undefined,
+  entry = entryFor(statement, action),
 ): Grant | undefined {
-  const entry = statement.effect === "Allow" ? entryFor(statement, action) : undefined;
-  if (!entry) return undefined;
+  if (!entry || statement.effect !== "Allow") return undefined;
   let resources = resourcesFor(statement, target);
   let { conditions } = statement;
-  for (const deny of deniesOf(policy)) {
+  for (const deny of policy.denies) {
     if (!entryFor(deny, action)) continue;
     const unreached = resources.filter((resource) => !denyReaches(deny, resource, target));
     const [only, ...more] = deny.conditions;
@@ -155,15 +154,15 @@ export function grantOf(
 }
 
 /** Every grant of an action, on each of its types, in these policies. */
-export function grantsOf(policies: readonly Policy[], action: Action): Grant[] {
-  return collect(policies, (policy) =>
-    collect(
-      policy.statements,
-      (statement) =>
-        entryFor(statement, action) &&
-        collect(targetsOf(action), (target) => grantOf(policy, statement, action, target)),
-    ),
-  );
+export function grantsOf(policies: readonly Policy[], action: Action, targets = targetsOf(action)): Grant[] {
+  const grants: Grant[] = [];
+  for (const policy of policies) {
+    for (const statement of policy.statements) {
+      const entry = entryFor(statement, action);
+      if (entry) grants.push(...collect(targets, (target) => grantOf(policy, statement, action, target, entry)));
+    }
+  }
+  return grants;
 }
 
 /** The sets of policies that this one is judged with: one for each role that holds it, or itself alone. */
@@ -186,7 +185,7 @@ export function isGrantedElsewhere(policy: Policy, statement: Statement, action:
 /** Whether a `Deny` rules out the action on every resource of this type. */
 export function isDeniedOutright(policy: Policy, action: Action, target: Target): boolean {
   const everything = stringNode("*", policy.document.span);
-  return deniesOf(policy).some(
+  return policy.denies.some(
     (deny) => deny.conditions.length === 0 && entryFor(deny, action) && denyReaches(deny, everything, target),
   );
 }

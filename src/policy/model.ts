@@ -14,6 +14,8 @@ export type Value = StringNode;
 export interface Entries {
   readonly isNegated: boolean;
   readonly values: readonly Value[];
+  /** Those with no unknown part. */
+  readonly known: readonly Value[];
   readonly member: Member;
 }
 
@@ -79,6 +81,8 @@ export interface Policy {
   readonly source: Source;
   readonly document: Node;
   readonly statements: readonly Statement[];
+  /** The `Deny` statements that are certain to be deployed as written. */
+  readonly denies: readonly Statement[];
   /** Statements whose content comes from whoever uses the template. */
   readonly openStatements: readonly Span[];
   /** Every value with an unknown part. */

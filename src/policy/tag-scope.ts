@@ -15,11 +15,16 @@ export function isWideOpen(resource: Value, action: Action, target: Target): boo
   );
 }
 
-export function untaggedGrants(policy: Policy, statement: Statement, action: Action): (Grant & { target: Target })[] {
+export function untaggedGrants(
+  policy: Policy,
+  statement: Statement,
+  entry: Value,
+  action: Action,
+): (Grant & { target: Target })[] {
   if (!isTagConditionable(action)) return [];
   return collect(action.targets, (target) => {
     const grant =
-      confiningTagKey(action, target) === undefined ? undefined : grantOf(policy, statement, action, target);
+      confiningTagKey(action, target) === undefined ? undefined : grantOf(policy, statement, action, target, entry);
     const isOpen =
       grant?.resources.some((resource) => isWideOpen(resource, action, target)) &&
       !grant.conditions.some(isTagCondition);

@@ -1,4 +1,6 @@
 // A string in a policy, of which parts may not be known until it is deployed.
+import type { ArnPattern } from "./arn.js";
+import type { ActionPattern } from "./grants.js";
 
 /** Stands for one unknown part in `Text.masked`. IAM allows no character above U+00FF. */
 export const UNKNOWN = "\uffff";
@@ -16,6 +18,8 @@ export interface Text {
   /** With each unknown part as one `UNKNOWN`. */
   readonly masked: string;
   readonly unknowns: readonly Unknown[];
+  /** What it comes to as an action or an ARN, worked out on first use. Equal strings in JSON files share this. */
+  readonly meanings: { action: ActionPattern | undefined; arn: ArnPattern | undefined };
 }
 
 export type Part = string | Unknown;
@@ -27,6 +31,7 @@ export function plainText(text: string): Text {
     written: text,
     masked: text.includes(UNKNOWN) ? text.replaceAll(UNKNOWN, "\ufffd") : text,
     unknowns: NO_UNKNOWNS,
+    meanings: { action: undefined, arn: undefined },
   };
 }
 
@@ -35,6 +40,7 @@ export function textOf(parts: readonly Part[]): Text {
     written: parts.map((part) => (typeof part === "string" ? part : part.source)).join(""),
     masked: parts.map((part) => (typeof part === "string" ? plainText(part).masked : UNKNOWN)).join(""),
     unknowns: parts.filter((part) => typeof part !== "string"),
+    meanings: { action: undefined, arn: undefined },
   };
 }
 

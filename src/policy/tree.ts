@@ -51,9 +51,12 @@ export type Node = StringNode | LiteralNode | ArrayNode | ObjectNode | ChoiceNod
 
 const NONE: readonly never[] = [];
 
+/** The text of each document that is plain JSON, with nothing unknown or conditional. Some walks can be skipped for those. */
+export const PLAIN_JSON = new WeakMap<Node, string>();
+
 export function stringNode(text: Text | string, span: Span): StringNode {
-  const { written, masked, unknowns } = typeof text === "string" ? plainText(text) : text;
-  return { kind: "string", written, masked, unknowns, span };
+  const { written, masked, unknowns, meanings } = typeof text === "string" ? plainText(text) : text;
+  return { kind: "string", written, masked, unknowns, meanings, span };
 }
 
 export function unknownNode(unknown: Unknown, span: Span): StringNode {
@@ -65,14 +68,16 @@ export function isOpaque(node: Node | undefined): node is StringNode & { masked:
 }
 
 export function memberOf(node: Node | undefined, name: string): Member | undefined {
-  const members = membersOf(node);
+  if (node?.kind !== "object") return undefined;
+  const { members } = node;
   for (let index = members.length - 1; index >= 0; index--)
     if (members[index]?.key.written === name) return members[index];
   return undefined;
 }
 
 export function valueAt(node: Node | undefined, ...names: string[]): Node | undefined {
-  return names.reduce((parent, name) => memberOf(parent, name)?.value, node);
+  for (const name of names) node = memberOf(node, name)?.value;
+  return node;
 }
 
 export function stringAt(node: Node | undefined, ...names: string[]): string | undefined {
@@ -123,7 +128,7 @@ export function toPlain(node: Node): unknown {
     case "literal":
       return node.value;
     case "array":
-      return node.items.map(toPlain);
+      return node.items.map((item) => (item.kind === "string" ? item.written : toPlain(item)));
     case "object":
       return toPlainObject(node);
     case "choice":

@@ -7,8 +7,7 @@ import { load } from "../support/package.js";
 import { code } from "../support/phrases.js";
 import type { Span } from "../support/source.js";
 import { SyntaxFault } from "./reading.js";
-
-const jsonc = load("jsonc-parser") as typeof Jsonc;
+import { parseValidJson } from "./valid-json.js";
 
 /** How JSON that lives inside something else differs from a file of it. */
 export interface Embedding {
@@ -70,6 +69,9 @@ interface OpenNode {
 }
 
 export function parseJson(text: string, embedding = IN_A_FILE): Node {
+  const valid = embedding === IN_A_FILE ? parseValidJson(text) : undefined;
+  if (valid) return valid;
+  const jsonc = load("jsonc-parser") as typeof Jsonc;
   const root: OpenNode = { start: 0, items: [], members: [] };
   const parents: OpenNode[] = [];
   let open = root;

@@ -1,7 +1,7 @@
-import { cached, collect, memoize, uniqueBy } from "../support/collections.js";
+import { collect, memoize } from "../support/collections.js";
 import { hasWildcard, matches } from "../support/wildcard.js";
 import { EXTRA_ARNS, EXTRA_RESOURCE_TYPES, lookUp } from "./corrections.js";
-import { readTable, servicePrefixes, type RawAction } from "./data.js";
+import { readService, servicePrefixes } from "./data.js";
 
 export interface ResourceType {
   readonly name: string;
@@ -9,6 +9,10 @@ export interface ResourceType {
   readonly arns: readonly string[];
   /** Those, and the shapes of the resources that AWS itself owns. */
   readonly allArns: readonly string[];
+  /** The service field of its ARNs, unless they differ in that. */
+  readonly service: string;
+  /** The plain text that the resource field of each starts with. */
+  readonly heads: readonly string[];
   readonly conditionKeys: readonly string[];
 }
 
@@ -25,7 +29,6 @@ export interface Action {
   readonly lowerId: string;
   readonly service: string;
   readonly name: string;
-  readonly description: string;
   readonly accessLevels: readonly string[];
   readonly conditionKeys: readonly string[];
   /** Empty for an action that takes only `*`. */
@@ -33,42 +36,78 @@ export interface Action {
 }
 
 export const resourceTypesOf = memoize((service: string): ReadonlyMap<string, ResourceType> => {
-  const types = new Map<string, ResourceType>();
-  for (const [name, { key, arn, conditionKeys = [] }] of readTable("resourceTypes", service)) {
-    const arns = arn.split(/,\s*/);
-    types.set(name, { name: key, arns, allArns: [...arns, ...lookUp(EXTRA_ARNS, `${service}:${key}`)], conditionKeys });
-  }
-  return types;
+  const { types, lists } = readService(service);
+  return new Map(
+    types.map(([name, arn, keys]) => {
+      const arns = arn.includes(",") ? arn.split(/,\s*/) : [arn];
+      const allArns = arns.concat(lookUp(EXTRA_ARNS, `${service}:${name}`));
+      const heads = allArns.map((template) => /^(?:[^:]*:){5}([^$*]*)/.exec(template)?.[1] ?? "");
+      return [
+        name.toLowerCase(),
+        {
+          name,
+          arns,
+          allArns,
+          service: arns.length > 1 ? "" : (/^arn:[^:]*:([\w-]+):/.exec(arn)?.[1] ?? ""),
+          heads,
+          conditionKeys: lists[keys] ?? [],
+        },
+      ];
+    }),
+  );
 });
 
-function toAction(service: string, raw: RawAction): Action {
-  const id = `${service}:${raw.name}`;
-  const extraRows = lookUp(EXTRA_RESOURCE_TYPES, id).map((name) => ({ name, required: false, conditionKeys: [] }));
-  const listed = [...raw.resourceTypes, ...extraRows];
-  const rows = listed.length > 1 ? uniqueBy(listed, ({ name }) => name.toLowerCase()) : listed;
-  return {
-    id,
-    lowerId: id.toLowerCase(),
-    service,
-    name: raw.name,
-    description: raw.description,
-    accessLevels: raw.accessLevel.split(", "),
-    conditionKeys: raw.conditionKeys,
-    targets: collect(rows, ({ name, required, conditionKeys }) => {
-      const [home, typeName] =
-        name.includes(":") && !resourceTypesOf(service).has(name.toLowerCase()) ? splitAction(name) : [service, name];
-      const type = resourceTypesOf(home).get(typeName.toLowerCase());
-      return type && { type, required, conditionKeys };
-    }),
-  };
+function findType(service: string, name: string): ResourceType | undefined {
+  const lower = name.toLowerCase();
+  return resourceTypesOf(service).get(lower) ?? resourceTypesOf(splitAction(lower)[0]).get(splitAction(lower)[1]);
 }
 
-const rawActionsOf = memoize((service: string) => readTable("actions", service));
-const builtActions = new Map<RawAction, Action>();
+/** A service's actions. Each is built when it is first asked for. */
+class Catalogue {
+  readonly lowerNames: readonly string[];
+  private readonly names: readonly string[];
+  private readonly indexes = new Map<string, number>();
+  private readonly built: (Action | undefined)[];
 
-function build(service: string, raw: RawAction): Action {
-  return cached(builtActions, raw, () => toAction(service, raw));
+  constructor(private readonly service: string) {
+    const { names } = readService(service);
+    this.names = names.split(" ");
+    this.lowerNames = names ? names.toLowerCase().split(" ") : [];
+    this.built = this.names.map(() => undefined);
+    this.lowerNames.forEach((name, index) => this.indexes.set(name, index));
+  }
+
+  find(lowerName: string): Action | undefined {
+    const index = this.indexes.get(lowerName);
+    return index === undefined ? undefined : (this.built[index] ??= this.build(index));
+  }
+
+  private build(index: number): Action {
+    const { service } = this;
+    const { actions, lists } = readService(service);
+    const [levels = 0, keys = 0, ...rows] = actions[index] ?? [];
+    const name = this.names[index] ?? "";
+    const id = `${service}:${name}`;
+    const targets: Target[] = [];
+    const add = (typeName: string, required = false, conditionKeys: readonly string[] = []): void => {
+      const type = findType(service, typeName);
+      if (type && !targets.some((target) => target.type === type)) targets.push({ type, required, conditionKeys });
+    };
+    for (const row of rows) add(row[0], row[1], lists[row[2]]);
+    for (const extra of lookUp(EXTRA_RESOURCE_TYPES, id)) add(extra);
+    return {
+      id,
+      lowerId: id.toLowerCase(),
+      service,
+      name,
+      accessLevels: lists[levels] ?? [],
+      conditionKeys: lists[keys] ?? [],
+      targets,
+    };
+  }
 }
+
+const catalogueOf = memoize((service: string) => new Catalogue(service));
 
 export function splitAction(id: string): [service: string, name: string] {
   const colon = id.indexOf(":");
@@ -76,9 +115,9 @@ export function splitAction(id: string): [service: string, name: string] {
 }
 
 export function findAction(id: string): Action | undefined {
-  const [service, name] = splitAction(id.toLowerCase());
-  const raw = servicePrefixes().has(service) ? rawActionsOf(service).get(name) : undefined;
-  return raw && build(service, raw);
+  const lower = id.toLowerCase();
+  const colon = lower.indexOf(":");
+  return colon < 0 ? undefined : catalogueOf(lower.slice(0, colon)).find(lower.slice(colon + 1));
 }
 
 /** For the actions that our own code names. */
@@ -89,18 +128,26 @@ export function knownAction(id: string): Action {
 }
 
 /** The actions that a pattern names. `*` reads every service's file, so rules avoid asking for it. */
-export const actionsMatching = memoize((written: string): readonly Action[] => {
-  const pattern = written.toLowerCase();
-  if (!hasWildcard(pattern)) return collect([pattern], findAction);
+export function actionsMatching(written: string): readonly Action[] {
+  if (hasWildcard(written)) return expand(written.toLowerCase());
+  const action = findAction(written);
+  return action ? [action] : [];
+}
+
+const expand = memoize((pattern: string): readonly Action[] => {
   const [prefix, name] = pattern === "*" ? ["*", "*"] : splitAction(pattern);
   const services = hasWildcard(prefix)
     ? [...servicePrefixes()].filter((service) => matches(prefix, service))
     : [prefix];
-  return collect(services, (service) =>
-    collect(rawActionsOf(service).keys(), (key) => (matches(name, key) ? findAction(`${service}:${key}`) : undefined)),
+  const start = name.slice(0, name.search(/[*?]|$/));
+  return collect(services.map(catalogueOf), (catalogue) =>
+    collect(
+      catalogue.lowerNames.filter((key) => key.startsWith(start) && matches(name, key)),
+      (key) => catalogue.find(key),
+    ),
   );
 });
 
 export function isReadOnly({ accessLevels }: Action): boolean {
-  return accessLevels.every((level) => level === "Read" || level === "List");
+  return accessLevels[0] === "Read" || accessLevels[0] === "List";
 }

@@ -2,7 +2,7 @@ import { memoize } from "../support/collections.js";
 import { matches } from "../support/wildcard.js";
 import { splitAction } from "./actions.js";
 import { EXTRA_KEYS, KEY_HOMES, lookUp } from "./corrections.js";
-import { readTable } from "./data.js";
+import { readService } from "./data.js";
 import { MULTIVALUED_GLOBAL_KEYS, SINGLE_VALUED_GLOBAL_KEYS, type KeyType } from "./global-keys.js";
 
 export interface ConditionKey {
@@ -31,8 +31,8 @@ export const GLOBAL_KEYS: readonly ConditionKey[] = [
 ];
 
 export const conditionKeysOf = memoize((service: string): readonly ConditionKey[] => {
-  const extras = lookUp(EXTRA_KEYS, service).map((key) => ({ key, type: "String" }));
-  return [...readTable("conditionKeys", service).values(), ...extras].map(({ key, type }) => ({
+  const extras = lookUp(EXTRA_KEYS, service).map((key) => [key, "String"] as const);
+  return [...readService(service).keys, ...extras].map(([key, type]) => ({
     name: key,
     type: type.replace("ArrayOf", "") as KeyType,
     isMultivalued: type.startsWith("ArrayOf"),

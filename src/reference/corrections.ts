@@ -14,12 +14,11 @@ export interface Correction {
 export function lookUp(table: readonly Correction[], subject: string): string[] {
   const wanted = subject.toLowerCase();
   const { byService, general } = indexOf(table);
-  const rows = (byService.get(wanted.slice(0, wanted.indexOf(":") + 1)) ?? general).filter(({ pattern }) =>
-    matches(pattern, wanted),
-  );
-  return rows.length === 0
-    ? []
-    : collect(unique(rows.map(({ correction }) => correction)), ({ add, reason }) => add ?? reason);
+  let found: Correction[] | undefined;
+  for (const { pattern, correction } of byService.get(wanted.slice(0, wanted.indexOf(":") + 1)) ?? general) {
+    if (matches(pattern, wanted)) (found ??= []).push(correction);
+  }
+  return found ? collect(unique(found), ({ add, reason }) => add ?? reason) : [];
 }
 
 /** Every action is looked up, and few services have corrections. */

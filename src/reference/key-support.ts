@@ -1,5 +1,5 @@
 // Which condition keys a call carries, for each resource that it touches.
-import { unique } from "../support/collections.js";
+import { memoize, unique } from "../support/collections.js";
 import type { Action, Target } from "./actions.js";
 import { isOnSeveralPages } from "./citations.js";
 import { findConditionKey, isFederationKey, listsKey, tagRoleOf } from "./condition-keys.js";
@@ -16,13 +16,17 @@ function isTagKey(key: string): boolean {
  * The tag keys of an action on one type. The call's own keys hold for every type. Unless the row names one,
  * the type's record adds the resource's tags, but never request tags: it lists those for the create call.
  */
-export function tagKeysOf(action: Action, target: Target | undefined): string[] {
-  const own = action.conditionKeys.filter(isTagKey);
+export function tagKeysOf(action: Action, target: Target | undefined): readonly string[] {
+  const own = tagKeysIn(action.conditionKeys);
   if (!target) return own;
-  const row = target.conditionKeys.filter(isTagKey);
-  if (row.length > 0) return unique([...row, ...own]);
-  return unique([...own, ...target.type.conditionKeys.filter((key) => tagRoleOf(key) === "resource")]);
+  const row = tagKeysIn(target.conditionKeys);
+  const ofType = row.length > 0 ? row : resourceTagKeysIn(target.type.conditionKeys);
+  return own.length > 0 ? unique([...ofType, ...own]) : ofType;
 }
+
+// A service's actions share their lists of keys.
+const tagKeysIn = memoize((keys: readonly string[]) => keys.filter(isTagKey));
+const resourceTagKeysIn = memoize((keys: readonly string[]) => keys.filter((key) => tagRoleOf(key) === "resource"));
 
 function tagKeySupport(action: Action, target: Target | undefined, key: string): Support {
   const role = tagRoleOf(key);

@@ -1,7 +1,7 @@
 // What an action does with tags: creates something that can carry them, sets them, or only meets them.
-import { memoize } from "../support/collections.js";
+import { memoize, memoizeWeakly } from "../support/collections.js";
 import { actionsMatching, isReadOnly, type Action, type Target } from "./actions.js";
-import { tagRoleOf } from "./condition-keys.js";
+import { tagRoleOf, type TagRole } from "./condition-keys.js";
 import { lookUp, NOT_TAG_CONDITIONABLE } from "./corrections.js";
 import { tagKeysOf } from "./key-support.js";
 
@@ -21,9 +21,7 @@ export const taggingActionsOf = memoize((service: string): Action[] =>
   actionsMatching(`${service}:*tag*`).filter(addsTags),
 );
 
-function hasRequestTag(keys: readonly string[]): boolean {
-  return keys.some((key) => tagRoleOf(key) === "request");
-}
+const hasRequestTag = memoize((keys: readonly string[]) => keys.some((key) => tagRoleOf(key) === "request"));
 
 function plainName({ type }: Target): string {
   return type.name.toLowerCase().replace(/[^a-z0-9]/g, "");
@@ -37,13 +35,15 @@ const CREATING_VERB =
   /^(Create|Run|Allocate|Copy|Import|Register|Request|Restore|Purchase|Provision|Clone|Launch|Submit)/;
 
 /** The types that the call brings into being. Its other types exist already, and it only refers to them. */
-export const createdTargets = memoize((action: Action): readonly Target[] => {
-  if (isTaggingAction(action) || isReadOnly(action)) return [];
+export function createdTargets(action: Action): readonly Target[] {
+  return isReadOnly(action) || isTaggingAction(action) ? [] : findCreated(action);
+}
+
+const findCreated = memoize((action: Action): readonly Target[] => {
   const tagged = action.targets.filter((target) => hasRequestTag(target.conditionKeys));
-  if (tagged.length > 0) return tagged;
+  if (tagged.length > 0 || !CREATING_VERB.test(action.name)) return tagged;
   const named = action.targets.filter((target) => namesTarget(action, target));
   if (!hasRequestTag(action.conditionKeys)) return action.name.startsWith("Create") ? named : [];
-  if (!CREATING_VERB.test(action.name)) return [];
   return named.length > 0 ? named : action.targets.length === 1 ? action.targets : [];
 });
 
@@ -62,36 +62,40 @@ export function sendsTags(action: Action): boolean {
   return hasRequestTag(action.conditionKeys) || action.targets.some((target) => hasRequestTag(target.conditionKeys));
 }
 
-function preferGlobal(keys: string[]): string | undefined {
-  const key = keys.find((name) => name.startsWith("aws:")) ?? keys[0];
-  return key?.slice(0, key.indexOf("/"));
-}
+/** For each role, the key without its tag. The global one is preferred to a service's own. */
+const stemsOf = memoizeWeakly((keys: readonly string[]) => {
+  const stem = (role: TagRole): string | undefined => {
+    const fitting = keys.filter((key) => tagRoleOf(key) === role);
+    return (fitting.find((key) => key.startsWith("aws:")) ?? fitting[0])?.replace(/\/.*/, "");
+  };
+  return { resource: stem("resource"), request: stem("request") };
+});
 
 /** The key, such as `aws:ResourceTag`, that can confine the action on this type to tagged resources. */
 export function confiningTagKey(action: Action, target: Target): string | undefined {
   return confiningKeysOf(action)[action.targets.indexOf(target)];
 }
 
-const confiningKeysOf = memoize((action: Action) => action.targets.map((target) => findConfiningKey(action, target)));
-
-function findConfiningKey(action: Action, target: Target): string | undefined {
-  if (lookUp(NOT_TAG_CONDITIONABLE, action.id).length > 0) return undefined;
-  const keys = tagKeysOf(action, target);
-  const withRole = (role: string): string | undefined => preferGlobal(keys.filter((key) => tagRoleOf(key) === role));
-  // What does not exist yet has no tags of its own, whatever the type's record lists.
-  if (createdTargets(action).includes(target)) return withRole("request");
-  return withRole("resource") ?? (isTaggingAction(action) ? undefined : withRole("request"));
-}
+const confiningKeysOf = memoize((action: Action): (string | undefined)[] => {
+  if (lookUp(NOT_TAG_CONDITIONABLE, action.lowerId).length > 0) return [];
+  const created = createdTargets(action);
+  return action.targets.map((target) => {
+    const { resource, request } = stemsOf(tagKeysOf(action, target));
+    // What does not exist yet has no tags of its own, whatever the type's record lists.
+    if (created.includes(target)) return request;
+    return resource ?? (isTaggingAction(action) ? undefined : request);
+  });
+});
 
 export function isTagConditionable(action: Action): boolean {
   return action.targets.length > 0 && confiningKeysOf(action).some(Boolean);
 }
 
 /** The actions, any of which may authorise the tags that a create call sends. */
-export function taggingActionsFor(action: Action): Action[] {
+export const taggingActionsFor = memoize((action: Action): Action[] => {
   const all = taggingActionsOf(action.service);
   const fitting = all.filter(({ targets }) =>
     targets.some(({ type }) => createdTargets(action).some((created) => created.type === type)),
   );
   return fitting.length > 0 ? fitting : all;
-}
+});

@@ -5,8 +5,16 @@ import path from "node:path";
 /** Loads a module on first use, synchronously. A relative path starts from this folder. */
 export const load = createRequire(import.meta.url);
 
+let root: string | undefined;
+
+/** A file that ships in this package. */
+export function packagePath(name: string): string {
+  root ??= path.dirname(load.resolve("policy-lint/package.json"));
+  return `${root}/${name}`;
+}
+
 export function rulePagePath(id: string): string {
-  return path.join(path.dirname(load.resolve("policy-lint/package.json")), "docs", "rules", `${id}.md`);
+  return packagePath(`docs/rules/${id}.md`);
 }
 
 export function readRulePage(id: string): string {
@@ -14,5 +22,5 @@ export function readRulePage(id: string): string {
 }
 
 export function packageVersion(): string {
-  return (load("policy-lint/package.json") as { version: string }).version;
+  return (JSON.parse(readFileSync(packagePath("package.json"), "utf8")) as { version: string }).version;
 }

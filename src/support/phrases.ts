@@ -5,6 +5,7 @@ const MAX_CODE_LENGTH = 300;
 
 /** Makes text safe for one line of a terminal or a CI log. */
 export function printable(text: string): string {
+  if (!/[^ -"$-~]/.test(text)) return text;
   return text
     .replace(UNPRINTABLE, (char) => NAMED_ESCAPES[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)
     .replaceAll("##[", "#\\u0023["); // Actions obeys this older form of command anywhere in a line.
@@ -30,8 +31,9 @@ export function listOf(items: readonly string[], limit = Infinity, conjunction =
 }
 
 export function codeList(items: readonly string[], limit = 4, conjunction = "and"): string {
-  const quoted = items.map((item, index) => (index > limit ? item : code(item)));
-  return listOf(quoted, limit, conjunction);
+  const shown =
+    items.length > limit + 1 ? [...items.slice(0, limit).map(code), `${items.length - limit} more`] : items.map(code);
+  return listOf(shown, Infinity, conjunction);
 }
 
 /** The word that agrees with a list: `agree(actions, "is", "are")`. */

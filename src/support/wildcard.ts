@@ -69,25 +69,29 @@ function isPlain(char: string): boolean {
 export function overlaps(first: string, second: string): boolean {
   // Most pairs are settled by the plain text that they start with.
   let start = 0;
-  for (; isPlain(first.charAt(start)) && isPlain(second.charAt(start)); start++)
-    if (first[start] !== second[start]) return false;
+  while (start < first.length && first[start] === second[start] && isPlain(first.charAt(start))) start++;
+  if (isPlain(first.charAt(start)) && isPlain(second.charAt(start))) return false;
   const [a, b] = [first.slice(start), second.slice(start)];
-  if (a === "*" || b === "*") return true;
+  if ((a.startsWith("*") && b.endsWith("*")) || (b.startsWith("*") && a.endsWith("*")) || a === "*" || b === "*")
+    return true;
+  if (b === "?*") return a !== "";
   let row = new Uint8Array(b.length + 1);
   row[0] = 1;
   for (let i = 0; ; i++) {
     const next = new Uint8Array(b.length + 1);
     const left = a.charAt(i);
+    const isLeftRun = isRun(left);
     let isAlive = false;
     for (let j = 0; j <= b.length; j++) {
       if (!row[j]) continue;
       isAlive = true;
       const right = b.charAt(j);
-      if (isRun(left)) next[j] = 1;
-      if (isRun(right)) row[j + 1] = 1;
+      const isRightRun = isRun(right);
+      if (isLeftRun) next[j] = 1;
+      if (isRightRun) row[j + 1] = 1;
       if (!left || !right || !(accepts(left, right) || accepts(right, left))) continue;
-      if (isRun(left)) row[j + 1] = 1;
-      else next[isRun(right) ? j : j + 1] = 1;
+      if (isLeftRun) row[j + 1] = 1;
+      else next[isRightRun ? j : j + 1] = 1;
     }
     if (!isAlive) return false;
     if (i === a.length) return row[b.length] === 1;

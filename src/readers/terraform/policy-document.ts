@@ -1,6 +1,6 @@
 // An `aws_iam_policy_document` block as the JSON that the provider makes of it.
 import { everyItem } from "../../policy/branches.js";
-import { maskPlaceholders } from "../../policy/text.js";
+import { maskPlaceholders, partsOf, textOf } from "../../policy/text.js";
 import { mapTree, stringNode, type Member, type Node, type StringNode } from "../../policy/tree.js";
 import { groupBy } from "../../support/collections.js";
 import type { Span } from "../../support/source.js";
@@ -23,11 +23,9 @@ function withPolicyVariables<T extends Node>(node: T): T {
   if (node.kind !== "string" || !node.masked.includes("&{")) return node;
   return {
     ...node,
-    ...maskPlaceholders({
-      unknowns: node.unknowns,
-      written: node.written.replaceAll("&{", "${"),
-      masked: node.masked.replaceAll("&{", "${"),
-    }),
+    ...maskPlaceholders(
+      textOf(partsOf(node).map((part) => (typeof part === "string" ? part.replaceAll("&{", "${") : part))),
+    ),
   };
 }
 
