@@ -9,7 +9,7 @@ function forbidImports(files, folders) {
 }
 
 const top = ["cli", "eslint"];
-const features = ["review", "fix", "why", "explain", "diff", "rbac", "access-analyzer", "reporters", ...top];
+const features = ["review", "git", "fix", "why", "explain", "diff", "rbac", "access-analyzer", "reporters", ...top];
 
 export default defineConfig(
   { ignores: ["dist", ".cache"] },
@@ -17,7 +17,7 @@ export default defineConfig(
   tseslint.configs.recommended,
   { languageOptions: { globals: { process: "readonly" } } },
   {
-    files: ["{src,rules,scripts}/**/*.ts"],
+    files: ["{src,rules,scripts}/**/*.{ts,cts}"],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -26,6 +26,7 @@ export default defineConfig(
       "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
     },
   },
+  { files: ["**/*.cts"], rules: { "@typescript-eslint/no-require-imports": ["error", { allowAsImport: true }] } },
   forbidImports(["src/support/**"], ["reference", "policy", "readers", "rules", "lint", ...features]),
   forbidImports(["src/reference/**"], ["policy", "readers", "rules", "lint", ...features]),
   forbidImports(["src/policy/**"], ["readers", "rules", "lint", ...features]),

@@ -44,8 +44,8 @@ class MalformedReply extends Error {}
 function explain(error: unknown, timeoutMs: number): Failure {
   const { name = "", $metadata } = error as { name?: string; $metadata?: { httpStatusCode?: number } };
   const [cause, status = 0] = [causeOf(error).replace(/\.$/, ""), $metadata?.httpStatusCode];
-  if (/^Region is missing/.test(cause))
-    return { scope: "setup", message: "no region is set. Pass --region, or set AWS_REGION" };
+  if (/^Region (is missing|not accepted)/.test(cause))
+    return { scope: "setup", message: "no valid region is set. Pass --region, or set AWS_REGION" };
   if (/CredentialsProvider|TokenProvider/.test(name))
     return { scope: "setup", message: `no usable AWS credentials (${cause}). Sign in, or pass --profile` };
   if (name === "AccessDeniedException")

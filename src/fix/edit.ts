@@ -18,9 +18,10 @@ export function applyEdits(
   edits: readonly Edit[],
   region: Span = { start: 0, end: text.length },
 ): string {
+  const changes = edits.filter(({ span, text: replacement }) => replacement !== text.slice(span.start, span.end));
   let result = "";
   let done = region.start;
-  for (const { span, text: replacement } of edits.toSorted(
+  for (const { span, text: replacement } of changes.toSorted(
     (a, b) => a.span.start - b.span.start || a.span.end - b.span.end,
   )) {
     if (span.start < done || span.end > region.end) throw new Unfixable("the text to change is not all in one place");

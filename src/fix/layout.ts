@@ -31,6 +31,12 @@ export class Layout {
     return this.before(offset).trim() === "";
   }
 
+  /** The start of this line, or of the comment lines directly above it. */
+  startOfCommentsAbove(offset: number): number {
+    const start = this.lineStart(offset);
+    return start > 0 && /^\s*(#|\/\/)/.test(this.before(start - 1)) ? this.startOfCommentsAbove(start - 1) : start;
+  }
+
   /** The line's indentation. A YAML item's dash counts as part of it. */
   indentAt(offset: number): string {
     return (/^[ \t]*(- +)*/.exec(this.before(offset))?.[0] ?? "").replaceAll("-", " ");

@@ -59,12 +59,7 @@ function editLines(
         },
       ];
     // An item goes with the comments above it.
-    const previous = items[index - 1];
-    const start = previous
-      ? layout.lineEnd(previous.end)
-      : commas === "never"
-        ? layout.lineStart(item.start) - layout.newline.length
-        : layout.lineEnd(sequence.span.start);
+    const start = layout.startOfCommentsAbove(item.start) - layout.newline.length;
     return [{ span: { start, end: layout.lineEnd(item.end) }, text: "" }];
   });
   const lines = added.map((text, index) => layout.newline + prefix + text + comma(index === added.length - 1));

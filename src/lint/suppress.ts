@@ -49,7 +49,7 @@ export function commentExcuse(comment: IgnoreComment, detections: readonly Detec
     }
     const isAboutStatement =
       statement &&
-      contains(statement.node.span, comment.span) &&
+      (startsIn(statement.node.span, firstLine) || startsIn(firstLine, statement.node.span)) &&
       !detections.some((other) => other.rule === rule && startsIn(scope, other.span));
     return startsIn(scope, span) || isAboutStatement || (policy && startsIn(firstLine, policy.document.span))
       ? () => true

@@ -31,5 +31,11 @@ const matcherOf = memoize((glob: string) =>
 
 /** A glob that matches a folder matches everything in it. */
 export function matchesGlob(glob: string, relative: string): boolean {
-  return glob === relative || matcherOf(glob)(relative);
+  if (glob === "**") return !isOutside(relative);
+  // A wildcard of picomatch's stops at a line break, which a file's name may hold.
+  return (
+    glob === relative ||
+    relative.startsWith(`${glob}/`) ||
+    matcherOf(glob)(relative.replace(/[\n\r\u2028\u2029]/g, " "))
+  );
 }

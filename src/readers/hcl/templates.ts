@@ -14,7 +14,7 @@ interface Delimiter {
   readonly isAtEnd: () => boolean;
 }
 
-const QUOTED_TEXT = /[^"\\$%\n]+|[$%]/y;
+const QUOTED_TEXT = /(?:[^"\\$%\n]+|\$(?!\$?\{)|%(?!%?\{))+|[$%]/y;
 const RAW_TEXT = /[^$%\n]+\n?|[$%\n]/y;
 const ESCAPE = /\\([nrt"\\]|u[\da-fA-F]{4}|U00(0[\da-fA-F]|10)[\da-fA-F]{4})/y;
 const SIMPLE_ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t" };

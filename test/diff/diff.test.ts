@@ -1,0 +1,170 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { comparePolicies } from "../../src/diff/compare.js";
+import { contexts, OPERATIONS, statements } from "../helpers/arbitraries.js";
+import { decision } from "../helpers/evaluate.js";
+import { FORMATS } from "../helpers/formats.js";
+import { allow, deny, ec2, equals, policy, read } from "../helpers/policies.js";
+import { project } from "../helpers/project.js";
+
+const policiesOf = (list) => read(policy(...list)).policies;
+const changesOf = (old, now) => comparePolicies("p", policiesOf(old), policiesOf(now)).changes;
+const get = (resource, condition) => allow("s3:GetObject", resource, condition);
+const [A, B] = ["arn:aws:s3:::a/*", "arn:aws:s3:::b/*"];
+const region = (value) => equals("aws:RequestedRegion", value);
+
+test.each([
+  [
+    "splitting and merging",
+    [allow(["s3:GetObject", "s3:PutObject"], [A, B], region(["x", "y"]))],
+    [A, B].flatMap((arn) => ["x", "y"].map((name) => allow(["S3:putobject", "s3:GetObject"], arn, region(name)))),
+    [],
+  ],
+  ["an ARN that the action never takes", [get(A)], [get([A, ...ec2("instance")])], []],
+  [
+    "another way to write no account",
+    [allow("ec2:DeleteSnapshot", "arn:aws:ec2:*::snapshot/*")],
+    [allow("ec2:DeleteSnapshot", ec2("snapshot"))],
+    [],
+  ],
+  [
+    "another way to test presence",
+    [get(A, { StringLike: { "aws:userid": "*" } })],
+    [get(A, { Null: { "aws:userid": false } })],
+    [],
+  ],
+  ["a renamed placeholder", [get("arn:aws:s3:::%{a}/*")], [get("arn:aws:s3:::${B}/*")], []],
+  [
+    "a second placeholder",
+    [get("arn:aws:s3:::%{a}/*")],
+    [get(["arn:aws:s3:::%{a}/*", "arn:aws:s3:::%{b}/*"])],
+    ["widened s3:GetObject"],
+  ],
+  ["a corrected misspelling", [allow("s3:GetObjekt", A)], [get(A)], ["gained s3:GetObject"]],
+  ["* to an ARN", [get("*")], [get(A)], ["narrowed s3:GetObject"]],
+  ["another ARN", [get(A)], [get(B)], ["changed s3:GetObject"]],
+  ["a dropped condition", [get(A, region("x"))], [get(A)], ["widened s3:GetObject"]],
+  [
+    "a lower bound",
+    [get(A, { NumericLessThan: { "aws:MultiFactorAuthAge": 60 } })],
+    [get(A, { NumericLessThan: { "aws:MultiFactorAuthAge": 30 } })],
+    ["narrowed s3:GetObject"],
+  ],
+  [
+    "a new type",
+    [allow("ec2:RunInstances", ec2("instance"))],
+    [allow("ec2:RunInstances", ec2("instance", "snapshot"))],
+    ["gained ec2:RunInstances"],
+  ],
+  ["a wildcard spelt out", [allow("kms:ReEncrypt*")], [allow("kms:ReEncryptTo")], ["lost kms:ReEncryptFrom"]],
+  ["a Deny of it all", [get(A)], [get(A), deny("s3:GetObject")], ["lost s3:GetObject"]],
+  ["a Deny of something else", [get(A)], [get(A), deny("s3:GetObject", B)], []],
+  ["a Deny with no Allow", [deny("s3:GetObject", A)], [deny("s3:GetObject", [A, B])], ["narrowed s3:GetObject"]],
+  [
+    "NotAction",
+    [{ Effect: "Allow", NotAction: "iam:*", Resource: "*" }],
+    [{ Effect: "Allow", NotAction: ["iam:*", "kms:Decrypt"], Resource: "*" }],
+    ["lost kms:Decrypt"],
+  ],
+  [
+    "a second principal",
+    ...[["a"], ["a", "b"]].map((Service) => [{ Effect: "Allow", Action: "sts:AssumeRole", Principal: { Service } }]),
+    ["widened sts:AssumeRole"],
+  ],
+])("%s", (_, old, now, expected) =>
+  expect(changesOf(old, now).map(({ change, actions }) => `${change} ${actions}`)).toEqual(expected),
+);
+
+test("whenever the evaluator's answer changes, so does the diff", () => {
+  const pairs = fc.tuple(
+    statements({ minLength: 0 }),
+    statements({ minLength: 0, maxLength: 2 }),
+    statements({ maxLength: 2 }),
+  );
+  fc.assert(
+    fc.property(pairs, contexts, ([shared, dropped, added], someContexts) => {
+      const [old, now] = [policiesOf([...shared, ...dropped]), policiesOf([...shared, ...added])];
+      const { changes } = comparePolicies("p", old, now);
+      for (const operation of OPERATIONS) {
+        const kinds = changes
+          .filter(({ actions }) => actions.includes(operation.action))
+          .map(({ change }) => change)
+          .join();
+        for (const context of someContexts) {
+          const [was, is] = [old, now].map((policies) => decision(policies, operation, context) === "allowed");
+          if (was !== is)
+            expect(kinds, JSON.stringify([operation, context])).toMatch(
+              is ? /gained|widened|changed/ : /lost|narrowed|changed/,
+            );
+        }
+      }
+    }),
+  );
+});
+
+test("reordering statements and splitting them by action and resource is no change", () => {
+  fc.assert(
+    fc.property(statements({ hasNegation: false }), (list) => {
+      const split = list.flatMap((each) =>
+        each.Action.flatMap((Action) => each.Resource.map((Resource) => ({ ...each, Action, Resource }))),
+      );
+      expect(changesOf(list, split.toReversed())).toEqual([]);
+    }),
+  );
+});
+
+test("compares across formats, and fails on the change that is named", async () => {
+  const { run, json } = project({
+    "up.yaml": FORMATS["sub.yaml"]([get("arn:${AWS::Partition}:s3:::a/*"), allow("s3:ListAllMyBuckets")]),
+    "copy.tf": FORMATS["blocks.tf"]([get("arn:${local.partition}:s3:::a/*")]),
+  });
+  expect((await json("diff up.yaml copy.tf")).changes).toMatchObject([
+    {
+      change: "lost",
+      actions: ["s3:ListAllMyBuckets"],
+      before: [{ file: "up.yaml", resources: ["*"], conditions: {} }],
+      after: [],
+    },
+  ]);
+  const statuses = await Promise.all(
+    ["lost", "gained", "any"].map(async (kind) => (await run(`diff up.yaml copy.tf --fail-on-change ${kind}`)).status),
+  );
+  expect(statuses).toEqual([1, 0, 1]);
+});
+
+test("a role's policies count together, and managed policies are listed", async () => {
+  const role = (arn, ...lists) => {
+    const Policies = lists.map((list, index) => ({
+      PolicyName: `p${index}`,
+      PolicyDocument: JSON.parse(policy(...list)),
+    }));
+    return { Resources: { Role: { Type: "AWS::IAM::Role", Properties: { ManagedPolicyArns: [arn], Policies } } } };
+  };
+  const { changes, attachments } = await project({
+    "old.json": role("arn:a", [get(A), get(B)]),
+    "new.json": role("arn:b", [get(A)], [get(B)]),
+  }).json("diff old.json new.json");
+  expect([changes, attachments]).toEqual([
+    [],
+    [
+      { change: "gained", role: "Role", policyArn: "arn:b" },
+      { change: "lost", role: "Role", policyArn: "arn:a" },
+    ],
+  ]);
+});
+
+test("says only what differs, and refuses a side that does not parse", async () => {
+  const { run } = project({
+    "a.json": policy(get(A, region("x"))),
+    "b.json": policy(get([A, B], region("x"))),
+    "broken.json": `${policy(get(A))},`,
+  });
+  expect((await run("diff a.json b.json")).stdout).toBe(
+    "`b`\n  widened   `s3:GetObject`\n              now also on `arn:aws:s3:::b/*`\n\nAccess changes: 1 widened.\n",
+  );
+  expect(await run("diff a.json broken.json")).toMatchObject({
+    status: 2,
+    stdout: "",
+    stderr: expect.stringContaining("broken.json:"),
+  });
+});

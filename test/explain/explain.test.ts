@@ -1,0 +1,37 @@
+import { expect, test } from "vitest";
+import { allow, ec2, equals, policy } from "../helpers/policies.js";
+import { project } from "../helpers/project.js";
+
+test("says how actions can be scoped", async () => {
+  const { actions } = await project().json(
+    "explain IAM:getinstanceprofile ec2:DescribeImages iam:PassRole kms:ReEncrypt*",
+  );
+  expect(actions).toMatchObject([
+    {
+      action: "iam:GetInstanceProfile",
+      needsStar: false,
+      tagConditionable: true,
+      resourceTypes: [{ name: "instance-profile", required: true, tagKeys: ["aws:ResourceTag/${TagKey}"] }],
+    },
+    { action: "ec2:DescribeImages", needsStar: true, tagConditionable: false, resourceTypes: [] },
+    { action: "iam:PassRole", tagConditionable: false, conditionKeys: expect.arrayContaining(["iam:PassedToService"]) },
+    { action: "kms:ReEncryptFrom" },
+    { action: "kms:ReEncryptTo" },
+  ]);
+});
+
+test("gives a file as a table", async () => {
+  const { run } = project({
+    "a.json": policy(allow("ec2:DeleteVolume", ec2("volume", "instance"), equals("aws:ResourceTag/a", "b"))),
+  });
+  expect((await run("explain a.json --format markdown")).stdout).toContain(
+    "| `ec2:DeleteVolume` | `arn:aws:ec2:*:*:volume/*` when `aws:ResourceTag/a` is `b` | `volume` by ARN or `aws:ResourceTag`. | [AWS](https://",
+  );
+});
+
+test("offers the near spelling of an action that does not exist", async () => {
+  expect(await project().run("explain iam:PassRol")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("Did you mean `iam:PassRole`?"),
+  });
+});

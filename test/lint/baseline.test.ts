@@ -1,0 +1,57 @@
+import { expect, test } from "vitest";
+import { allow, ec2, findingsIn, policy, ROLE } from "../helpers/policies.js";
+import { project } from "../helpers/project.js";
+
+const PASS = allow("iam:PassRole", ROLE);
+const DELETE = allow(["ec2:DeleteVolume", "ec2:DeleteTags"], ec2("volume"));
+
+async function afterChanging(...statements) {
+  const { run, json, write } = project({ "a.json": policy(PASS, DELETE) });
+  await run("baseline");
+  write({ "a.json": JSON.stringify(JSON.parse(policy(...statements))) });
+  return (await json("a.json")).findings.map(({ rule, actions }) => `${rule} ${actions}`.trim());
+}
+
+test.each([
+  ["reformatting and reordering", [DELETE, PASS], []],
+  ["splitting a statement", [PASS, ...DELETE.Action.map((action) => allow(action, DELETE.Resource))], []],
+  [
+    "an added action",
+    [PASS, { ...DELETE, Action: [...DELETE.Action, "ec2:ModifyVolume"] }],
+    ["tag-conditionable ec2:ModifyVolume"],
+  ],
+  ["an added type", [PASS, { ...DELETE, Resource: ec2("volume", "instance") }], ["tag-conditionable ec2:DeleteTags"]],
+  ["a wider resource", [allow("iam:PassRole"), DELETE], ["passrole-service iam:PassRole", "unused-suppression"]],
+  ["a second statement like the first", [PASS, PASS, DELETE], ["passrole-service iam:PassRole"]],
+  ["a repair", [DELETE], ["unused-suppression"]],
+])("%s", async (_, statements, expected) => expect(await afterChanging(...statements)).toEqual(expected));
+
+test("is sorted and versioned, works from any folder, and keeps what a partial run did not look at", async () => {
+  const { run, read } = project({ "policy-lint.json": {}, "b/b.json": policy(PASS), "a.json": policy(PASS) });
+  await run("baseline");
+  const whole = read("policy-lint.baseline.json");
+  expect(JSON.parse(whole)).toMatchObject({ version: 1, findings: [{ file: "a.json" }, { file: "b/b.json" }] });
+  await run("baseline", { from: "b" });
+  expect(read("policy-lint.baseline.json")).toBe(whole);
+  expect((await run("", { from: "b" })).status).toBe(0);
+  expect((await run("--no-config")).status).toBe(1);
+});
+
+test("a baseline that cannot be read is an error, and is not overwritten", async () => {
+  const future = '{ "version": 2, "findings": [] }';
+  const { run, read } = project({ "a.json": policy(PASS), "policy-lint.baseline.json": future });
+  for (const args of ["", "baseline", "--baseline missing.json"]) expect((await run(args)).status).toBe(2);
+  expect(read("policy-lint.baseline.json")).toBe(future);
+});
+
+test("fingerprints survive reformatting and reordering, and are unique", () => {
+  const fingerprints = (text) =>
+    findingsIn(text)
+      .map(({ fingerprint }) => fingerprint)
+      .sort();
+  const original = fingerprints(policy(PASS, PASS, DELETE));
+  expect(new Set(original).size).toBe(3);
+  expect(
+    fingerprints(policy({ ...DELETE, Action: DELETE.Action.toReversed() }, PASS, PASS).replace(/\s/g, "")),
+  ).toEqual(original);
+});

@@ -1,0 +1,97 @@
+import { marked } from "marked";
+import { expect, test } from "vitest";
+import { allow, policy } from "../helpers/policies.js";
+import { project, repository } from "../helpers/project.js";
+
+const ATTACK = "x` @someone <img src=x> | a\\|b [a](b)\n::error::no\r\x1b[2J ##[error] ```";
+const HOSTILE = policy({
+  Sid: ATTACK,
+  ...allow(["iam:PassRole", `s3:${ATTACK}`], ["*", ATTACK], { StringEquals: { [`s3:${ATTACK}`]: `${ATTACK}*` } }),
+});
+const NAME = `${ATTACK}.json`;
+
+function expectInert(output, format) {
+  // eslint-disable-next-line no-control-regex
+  expect(output).not.toMatch(/[\x00-\x09\x0b-\x1f]|##\[/);
+  expect(
+    output
+      .split("\n")
+      .filter(
+        (line) => /^\s*::/.test(line) && !(format === "github" && /^::(error|warning|notice) (file|title)=/.test(line)),
+      ),
+  ).toEqual([]);
+  if (format !== "markdown") return;
+  const html = marked.parse(output, { gfm: true });
+  expect(html).toContain("@someone");
+  expect(html.replace(/<code[^>]*>.*?<\/code>/gs, "")).not.toMatch(/someone|img|href="b"/);
+}
+
+test.each(["text", "json", "markdown", "sarif", "github", "gitlab"])(
+  "text from a policy stays text in %s",
+  async (format) => {
+    const repo = repository({ "other.txt": "" });
+    repo.commit({ [NAME]: HOSTILE });
+    for (const command of ["--verbose", "review --base main"]) {
+      const { status, stdout } = await repo.run(`${command} --format ${format}`);
+      expect(status).toBe(1);
+      expectInert(stdout, format);
+    }
+  },
+);
+
+test.each(["text", "markdown"])("and in the %s of explain, diff and why", async (format) => {
+  const { run } = project({
+    [NAME]: HOSTILE,
+    "old.json": policy(allow("s3:ListBucket")),
+    "denial.txt": "is not authorized to perform: iam:PassRole on resource: *",
+  });
+  for (const args of [
+    ["explain", NAME],
+    ["diff", "old.json", NAME],
+    ["why", "denial.txt", NAME],
+  ])
+    expectInert((await run([...args, "--format", format])).stdout, format);
+});
+
+const report = async (format) =>
+  (await project({ "my dir/a,b.json": policy(allow("iam:PassRole"), allow("iam:GetRole")) }).run(`--format ${format}`))
+    .stdout;
+
+test("github escapes its properties", async () => {
+  expect(await report("github")).toMatch(
+    /^::error file=my dir\/a%2Cb.json,line=6,endLine=6,col=17,endColumn=31,title=passrole-service::`iam:PassRole`.*%0Ahttps:.*\nChecked/,
+  );
+});
+
+test("gitlab has what code quality needs, and only counts info", async () => {
+  expect(JSON.parse(await report("gitlab"))).toMatchObject([
+    {
+      check_name: "passrole-service",
+      severity: "critical",
+      fingerprint: expect.any(String),
+      location: { path: "my dir/a,b.json", lines: { begin: 6 } },
+    },
+  ]);
+});
+
+test("sarif has what code scanning needs", async () => {
+  const [{ tool, results }] = JSON.parse(await report("sarif")).runs;
+  expect(tool.driver.rules).toMatchObject([
+    { id: "passrole-service", help: { markdown: expect.stringContaining("## Right") } },
+  ]);
+  expect(results).toMatchObject([
+    {
+      ruleIndex: 0,
+      level: "error",
+      partialFingerprints: { primaryLocationLineHash: expect.any(String) },
+      locations: [
+        {
+          physicalLocation: {
+            artifactLocation: { uri: "my%20dir/a%2Cb.json" },
+            region: { startLine: 6, startColumn: 17, endColumn: 31 },
+          },
+        },
+      ],
+    },
+  ]);
+});

@@ -1,0 +1,129 @@
+import { expect, test } from "vitest";
+import { github, TOKEN } from "../helpers/github.js";
+import { allow, equals, policy, ROLE } from "../helpers/policies.js";
+import { repository } from "../helpers/project.js";
+
+const PASS = allow("iam:PassRole", ROLE);
+const GUARDED = allow("iam:PassRole", ROLE, equals("iam:PassedToService", "ec2.amazonaws.com"));
+
+function change(before, after) {
+  const repo = repository({ "keep.txt": "", ...before });
+  repo.commit(after);
+  return repo;
+}
+
+const isWrite = ({ method }) => method !== "GET";
+
+test("posts one review, adds nothing on a second run, and marks what is fixed", async () => {
+  const repo = change({}, { "a.json": policy(PASS, allow("ec2:DeleteVolume")) });
+  const { post, reviews, comments, requests } = await github(repo);
+  expect((await post()).status).toBe(1);
+  expect(reviews).toMatchObject([{ commit: repo.git("rev-parse", "HEAD").trim() }]);
+  expect(comments).toMatchObject([
+    { path: "a.json", line: 6, body: expect.stringMatching(/iam:PassRole.*What to write.*list_iam/s) },
+    { line: 11 },
+  ]);
+  await post();
+  expect(requests.filter(isWrite)).toHaveLength(1);
+
+  repo.commit({ "a.json": policy(GUARDED, allow("ec2:DeleteVolume"), allow("s3:Frobnicate")) });
+  await post();
+  expect(comments.map(({ body }) => body.includes("**Fixed:**"))).toEqual([true, false, false]);
+  expect(reviews[0].body).toContain("s3:Frobnicate");
+  expect(reviews.filter(({ body }) => body.includes("## policy-lint review"))).toHaveLength(1);
+});
+
+test("a finding outside the diff, or in a file without a patch, goes in the summary", async () => {
+  const far = { ...GUARDED, Resource: ["a", "b", "c", "d", "e"].map((name) => ROLE + name) };
+  const repo = change(
+    { "a.json": policy(far) },
+    { "a.json": policy({ ...far, Condition: undefined }), "large.json": policy(allow("ec2:DeleteVolume")) },
+  );
+  const { post, reviews, comments } = await github(repo, {
+    editFile: (file) => (file.filename === "large.json" ? { filename: file.filename } : file),
+  });
+  await post();
+  expect(comments).toEqual([]);
+  expect(reviews[0].body).toMatch(/#### `a\.json:6`.*#### `large\.json:6`/s);
+});
+
+test("offers the edit as a suggestion that repairs the finding", async () => {
+  const repo = change(
+    { "policy-lint.json": { fix: { passedToService: ["ec2.amazonaws.com"] } } },
+    { "a.json": policy(PASS) },
+  );
+  const { post, comments } = await github(repo);
+  await post();
+  const [{ start_line: first, line, body }] = comments;
+  const lines = repo
+    .read("a.json")
+    .split("\n")
+    .toSpliced(first - 1, line - first + 1, /```suggestion\n(.*?)\n```/s.exec(body)[1]);
+  expect(lines.join("\n")).toBe(policy(GUARDED));
+});
+
+test("after a 422, everything goes in the summary", async () => {
+  const repo = change({}, { "a.json": policy(PASS) });
+  const { post, reviews } = await github(repo, {
+    intercept: ({ body }) => body.comments?.length > 0 && { status: 422, body: { message: "No" } },
+  });
+  expect((await post()).status).toBe(1);
+  expect(reviews).toMatchObject([{ body: expect.stringContaining("What to write") }]);
+});
+
+test("with a read-only token, falls back to annotations and the job summary", async () => {
+  const repo = change({}, { "a.json": policy(PASS) });
+  const { post } = await github(repo, {
+    intercept: (request) =>
+      isWrite(request) && { status: 403, body: { message: "Resource not accessible by integration" } },
+  });
+  expect(await post({ GITHUB_STEP_SUMMARY: `${repo.cwd}/summary.md` })).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining("\n::error file=a.json"),
+  });
+  expect(repo.read("summary.md")).toContain("iam:PassRole");
+});
+
+test.each([403, 429])("waits out a rate limit that comes as %i", async (status) => {
+  let limits = 1;
+  const intercept = (request) =>
+    isWrite(request) && limits-- > 0 && { status, headers: { "retry-after": "1" }, body: { message: "Slow down" } };
+  const { post, reviews, requests } = await github(change({}, { "a.json": policy(PASS) }), { intercept });
+  expect((await post()).stderr).toBe("");
+  const [refused, accepted] = requests.filter(isWrite);
+  expect(accepted.at - refused.at).toBeGreaterThanOrEqual(950);
+  expect(reviews).toHaveLength(1);
+});
+
+test("pages through more than 100 files, and keeps within the limits", async () => {
+  const files = Array.from({ length: 130 }, (_, index) => [
+    `p${100 + index}.json`,
+    policy({ Sid: `S${index}`.padEnd(250, "x"), ...(index < 129 ? allow("ec2:DeleteVolume") : PASS) }),
+  ]);
+  const { post, reviews, comments } = await github(change({}, Object.fromEntries(files)));
+  await post();
+  await post();
+  expect([reviews.length, comments.length, comments[0].path]).toEqual([1, 30, "p229.json"]);
+  expect(reviews[0].body).toContain("did not fit");
+});
+
+test("in Actions, finds the pull request and reviews its own last commit", async () => {
+  const repo = change({}, { "a.json": policy(PASS) });
+  const head = repo.git("rev-parse", "HEAD").trim();
+  repo.commit({ "a.json": `\n\n${policy(PASS)}` });
+  repo.write({ "event.txt": { pull_request: { number: 7, head: { sha: head } } } });
+  const { env, reviews, comments } = await github(repo);
+  await repo.run("review --base main --post", {
+    env: { ...env, GITHUB_REPOSITORY: "acme/infra", GITHUB_EVENT_PATH: `${repo.cwd}/event.txt` },
+  });
+  expect([reviews[0].commit, comments[0].line]).toEqual([head, 6]);
+});
+
+test("says nothing on a change that touches no policy, and never prints the token", async () => {
+  const { post, requests } = await github(change({}, { "README.md": "Hello" }));
+  expect((await post()).status).toBe(0);
+  expect(requests.filter(isWrite)).toEqual([]);
+  const { status, stdout, stderr } = await post({ GITHUB_TOKEN: `${TOKEN}-expired` });
+  expect([status, stderr]).toEqual([2, expect.stringContaining("Check GITHUB_TOKEN")]);
+  expect(stdout + stderr).not.toContain(TOKEN);
+});

@@ -1,0 +1,30 @@
+import { expect, test } from "vitest";
+import { allow, checker, severities } from "../helpers/policies.js";
+
+const check = checker("ineffective-condition");
+
+test.each([
+  ["StringEquals", "aws:ResourceTag/a", "b*", ["warning"]],
+  ["StringEquals", "aws:ResourceTag/a", "b${*}", []],
+  ["ArnEquals", "aws:SourceArn", "arn:aws:s3:::*", []],
+  ["StringLike", "aws:SourceArn", "arn:aws:s3:::*", ["info"]],
+  ["ForAllValues:StringEquals", "aws:ResourceTag/a", "b", ["warning"]],
+  ["ForAllValues:StringEquals", "aws:TagKeys", "b", ["info"]],
+  ["StringEquals", "aws:TagKeys", "b", ["warning"]],
+  ["Null", "aws:TagKeys", "false", []],
+  ["Bool", "aws:SecureTransport", "yes", ["warning"]],
+  ["Bool", "aws:SecureTransport", "%{flag}", []],
+  ["StringEquals", "aws:SourceIp", "203.0.113.0/24", ["warning"]],
+  ["IpAddress", "aws:SourceIp", "203.0.113.0/33", ["warning"]],
+  ["IpAddress", "aws:SourceIp", "2001:db8::/32", []],
+  ["DateLessThan", "aws:CurrentTime", "tomorrow", ["warning"]],
+  ["NumericLessThan", "aws:CurrentTime", "5", ["warning"]],
+  ["NumericLessThan", "aws:ResourceTag/level", 5, []],
+])("%s on %s with %s", (operator, key, value, expected) => {
+  expect(severities(check(allow("ec2:CreateTags", "*", { [operator]: { [key]: value } })))).toEqual(expected);
+});
+
+test("a required request tag makes aws:TagKeys present", () => {
+  const condition = { "ForAllValues:StringEquals": { "aws:TagKeys": "a" }, StringEquals: { "aws:RequestTag/a": "b" } };
+  expect(check(allow("ec2:CreateTags", "*", condition))).toEqual([]);
+});

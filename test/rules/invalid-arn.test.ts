@@ -1,0 +1,25 @@
+import { expect, test } from "vitest";
+import { allow, checker, severities } from "../helpers/policies.js";
+
+const check = checker("invalid-arn");
+
+test.each([
+  ["my-bucket", ["error"]],
+  ["", ["error"]],
+  ["arn:asw:s3:::a", ["error"]],
+  ["arn:aws:S3:::a", ["error"]],
+  ["arn:aws:sqs:{AWS::Region}:*:a", ["error"]],
+  ["arn:aws:ec2:::instance/*", ["warning"]],
+  ["arn:aws:iam:us-east-1:111122223333:role/a", ["warning"]],
+  ["arn:aws:ec2:*:111122223333:image/*", ["warning"]],
+  ["arn:aws:s3::my-bucket/*", ["warning"]],
+  ["arn:aws:ssm:*::parameter/mine", ["warning"]],
+  ["arn:aws:ssm:*::parameter/aws/service/*", []],
+  ["arn:aws:ssm:*::document/AWS-RunShellScript", []],
+  ["arn:aws:iam::aws:policy/ReadOnlyAccess", []],
+  ["arn:*:iam::*:user/${aws:username}", []],
+  ["arn:aws:ec2:*", []],
+  ["arn:aws:logs:*:*:/aws/glue/*", []],
+  ["%{bucket_arn}/*", []],
+  ["arn:${AWS::Partition}:s3:::{{ bucket }}", []],
+])("%s", (resource, expected) => expect(severities(check(allow("*", resource)))).toEqual(expected));

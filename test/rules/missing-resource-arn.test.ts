@@ -1,0 +1,51 @@
+import { expect, test } from "vitest";
+import { allow, checker, deny, ec2, equals, serious } from "../helpers/policies.js";
+
+const check = checker("missing-resource-arn");
+const gaps = (...statements) => serious(check(...statements)).flatMap(({ resourceTypes }) => resourceTypes);
+const launch = (resources, condition) => allow("ec2:RunInstances", resources, condition);
+const USUAL = ec2(
+  "instance",
+  "network-interface",
+  "volume",
+  "image",
+  "subnet",
+  "security-group",
+  "capacity-reservation",
+);
+const TAGGED = equals("aws:RequestTag/team", "blue");
+
+test.each([
+  ["everything", [launch("*")], []],
+  ["no snapshot", [launch(USUAL)], ["snapshot"]],
+  ["types spread over statements", [launch(USUAL), launch("arn:aws:ec2:*::snapshot/*")], []],
+  ["an account in the snapshot ARN", [launch([...USUAL, "arn:aws:ec2:*:111122223333:snapshot/*"])], ["snapshot"]],
+  ["a placeholder there, which may be empty", [launch([...USUAL, "arn:aws:ec2:*:%{owner}:snapshot/*"])], []],
+  ["a condition that it cannot meet", [launch(USUAL), launch(ec2("snapshot"), TAGGED)], ["snapshot"]],
+  [
+    "an optional type listed only under one",
+    [launch([...USUAL, ...ec2("snapshot")]), launch(ec2("key-pair"), TAGGED)],
+    ["key-pair"],
+  ],
+  ["a snapshot that is denied on purpose", [launch(USUAL), deny("ec2:*", "arn:aws:ec2:*::snapshot/*")], []],
+  ["a value that may be the snapshot", [launch([...USUAL, "%{more}"])], []],
+  ["* under a request tag", [allow("ec2:CreateVolume", "*", TAGGED)], ["snapshot"]],
+])("%s", (_, statements, expected) => expect(gaps(...statements)).toEqual(expected));
+
+test("writes the ARN in the policy's style, for the statement where it would work", () => {
+  const styled = USUAL.map((arn) => arn.replace("aws:ec2:*", "%{partition}:ec2:eu-west-1"));
+  const [finding] = serious(
+    check({ Sid: "Create", ...launch(styled.slice(0, 3), TAGGED) }, { Sid: "Use", ...launch(styled.slice(3)) }),
+  );
+  expect(finding.help).toBe("Add `arn:%{partition}:ec2:eu-west-1::snapshot/*` to statement `Use`.");
+});
+
+test("does not offer a statement whose other actions would gain the ARN", () => {
+  expect(serious(check(allow(["ec2:RunInstances", "ec2:DeleteSnapshot"], USUAL)))[0].help).toContain("a new statement");
+});
+
+test("other calls are info", () => {
+  expect(check(allow("ec2:AttachVolume", ec2("volume")))).toMatchObject([
+    { severity: "info", resourceTypes: ["instance"] },
+  ]);
+});

@@ -1,0 +1,13 @@
+import path from "node:path";
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  // Tests run the TypeScript source, which `require` cannot load.
+  resolve: { alias: { "./lazy.js": path.resolve("test/helpers/eager-readers.ts") } },
+  test: {
+    // `SHARED` names a folder of real policies and recordings, and runs the checks against them instead.
+    include: [process.env.SHARED ? "test/acceptance/*.check.ts" : "test/**/*.test.ts"],
+    setupFiles: ["test/helpers/setup.ts"],
+    testTimeout: 180_000,
+  },
+});
