@@ -32,12 +32,30 @@ export function editor(
   };
 }
 
+/** An insertion can often be shown a line or two earlier. It reads best starting where its statement does. */
+function fromItsOpening(insertion: Replacement, lines: readonly string[]): Replacement {
+  let { line, after } = insertion;
+  for (let moves = 0; moves < 3 && insertion.before.length === 0; moves++) {
+    if (/^\s*(\{|(statement|dynamic) .*\{)$/.test(after[0] ?? "")) return { line, before: [], after };
+    const last = after.at(-1);
+    if (last === undefined || lines[line - 2] !== last) break;
+    [line, after] = [line - 1, [last, ...after.slice(0, -1)]];
+  }
+  return insertion;
+}
+
 function replacementsOf(before: string, after: string): Replacement[] {
-  return structuredPatch("", "", before, after, "", "", { context: 0 }).hunks.map(({ oldStart, lines }) => {
-    const marked = (mark: string): string[] =>
-      lines.filter((line) => line.startsWith(mark)).map((line) => line.slice(1).replace(/\r$/, ""));
-    return { line: oldStart, before: marked("-"), after: marked("+") };
-  });
+  const oldLines = before.split(/\r?\n/);
+  return structuredPatch("", "", before, after, "", "", { context: 0 }).hunks.map(
+    ({ oldStart, lines }, index, hunks) => {
+      const marked = (mark: string): string[] =>
+        lines.filter((line) => line.startsWith(mark)).map((line) => line.slice(1).replace(/\r$/, ""));
+      const replacement = { line: oldStart, before: marked("-"), after: marked("+") };
+      const previous = hunks[index - 1];
+      const moved = fromItsOpening(replacement, oldLines);
+      return previous && moved.line < previous.oldStart + previous.oldLines ? replacement : moved;
+    },
+  );
 }
 
 export function previewer(

@@ -28,6 +28,14 @@ interface Section {
   readonly items: readonly Item[];
 }
 
+/** A bare policy is named after its file, which says it all. */
+function headingOf(policy: string, scopes: readonly string[]): string {
+  if (scopes.length === 0) return code(policy);
+  return scopes.every((scope) => `/${scope}`.includes(`/${policy}.`))
+    ? codeList(scopes)
+    : `${code(policy)} in ${codeList(scopes)}`;
+}
+
 function sectionsOf({ changes, attachments, bindings }: AccessDiff, { isVerbose }: View): Section[] {
   const [actionLimit, resourceLimit] = isVerbose ? [Infinity, Infinity] : [12, 4];
   const toItem = (change: Change): Item => ({
@@ -44,7 +52,7 @@ function sectionsOf({ changes, attachments, bindings }: AccessDiff, { isVerbose 
     (group) => {
       const scopes = compressPaths(group.flatMap(({ scope }) => scope ?? []));
       return {
-        heading: `${code(group[0].policy)}${scopes.length > 0 ? ` in ${codeList(scopes)}` : ""}`,
+        heading: headingOf(group[0].policy, scopes),
         items: group[0].items,
       };
     },

@@ -46,16 +46,13 @@ test("replaying the recordings, a finding to a page, keeps every finding and its
     Array(12).fill("passrole-service"),
   );
 
-  // The newer reference gives these services' actions a tag key, or a type that has one.
+  // The newer reference lists `aws:ResourceTag` for the MLflow actions.
   const isOffline = ({ issueCode }) =>
     /^(INVALID_ACTION|INVALID_SERVICE_(IN_ACTION|CONDITION_KEY)|MISSING_QUALIFIER|ALLOW_WITH_UNSUPPORTED_TAG)/.test(
       issueCode,
     );
   const missed = listed.filter((finding) => isOffline(finding) && finding.rule.startsWith("access-analyzer/"));
-  expect(missed.map(({ message }) => /policy: ([\w-]+)/.exec(message)?.[1] ?? message)).toEqual([
-    "wisdom",
-    "sagemaker-mlflow",
-  ]);
+  expect(missed.map(({ message }) => /policy: ([\w-]+)/.exec(message)?.[1] ?? message)).toEqual(["sagemaker-mlflow"]);
 });
 
 test("the policies that Access Analyzer passed get no error from the grammar or dead-grant rules", async () => {
