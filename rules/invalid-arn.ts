@@ -17,7 +17,10 @@ const MALFORMED = {
     help: "Write `aws`, `aws-cn`, `aws-us-gov` or another partition as the second field.",
   },
   "service-case": { cause: "has capitals in its service", help: "Write the third field in lower case." },
-  "missing-field": { cause: "has a name where the account belongs", help: `Add the missing colon or field: ${SHAPE}.` },
+  "missing-field": {
+    cause: "has a name where the region or account belongs",
+    help: `Add the missing colon or field: ${SHAPE}.`,
+  },
 };
 
 export const invalidArn: Rule = {

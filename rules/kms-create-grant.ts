@@ -3,6 +3,7 @@ import { allValuesAre, guardsAmong } from "../src/policy/guards.js";
 import type { Policy } from "../src/policy/model.js";
 import { knownAction, type Action } from "../src/reference/actions.js";
 import { citeAction } from "../src/reference/citations.js";
+import { code } from "../src/support/phrases.js";
 import { callerNote, granted, isAloneIn, written } from "./helpers.js";
 import type { Problem, Rule, Severity } from "./rule.js";
 
@@ -70,13 +71,16 @@ function judge(
         ? "granteeOnly"
         : "unguarded";
   const { severity, lack, consequence, addition } = VERDICTS[verdict];
+  const isMet = (name: string): boolean =>
+    name === "kms:viaservice" ? isViaService : name !== "kms:grantisforawsresource" || isForAwsResource;
+  const failed = statement.conditions.find(({ name }) => !isMet(name));
   const mustSplit = !isForAwsResource && !isAloneIn(statement, action);
   return {
     severity,
     statement,
     span: entry.span,
     summary: `${granted(action, entry)} is granted ${lack}.`,
-    consequence: consequence + callerNote(policy),
+    consequence: `${failed ? `The condition on ${code(failed.key.written)} is no guard, since it admits too much or holds without the key. ` : ""}${consequence}${callerNote(policy)}`,
     help: `${mustSplit ? "Give `kms:CreateGrant` a statement of its own, since the grant key would stop the other actions, and add" : "Add"} ${addition}.`,
     actions: [action.id],
     resourceTypes: ["key"],

@@ -114,17 +114,20 @@ function describe(policy: Policy, action: Action, anchor: Statement, missing: re
         Infinity,
       )} to ${home ? nameOf(home) : `a new statement that allows only ${code(action.id)}`}`,
   );
+  const deny = missing.find((gap) => gap.deny)?.deny;
   return {
     severity: missing[0].severity,
     statement: anchor,
     span: entry.span,
     summary: `${granted(action, entry)} is not allowed on any ${codeList(resourceTypes, 5, "or")}.`,
     consequence: consequenceOf(missing) + unseenNote(policy),
-    help: `Add ${additions.join("; and ")}.`,
+    help: deny
+      ? `The condition is that of a \`Deny\`, ${nameOf(deny)}. Limit its \`Resource\` to the types that carry the key.`
+      : `Add ${additions.join("; and ")}.`,
     actions: [action.id],
     resourceTypes,
     citations: [citeAction(action)],
-    repair: { kind: "add-arns", action, arns: missing },
+    repair: deny ? undefined : { kind: "add-arns", action, arns: missing },
     only: (keep) =>
       describe(
         policy,

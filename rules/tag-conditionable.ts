@@ -151,7 +151,7 @@ function describe(policy: Policy, statement: Statement, items: Some<Untagged>): 
     severity,
     statement,
     span: entry.span,
-    summary: `${codeList(names, 2)} ${agree(names, "is", "are")} granted on ${codeList(resources, 1)} with no tag condition.`,
+    summary: `${codeList(names, 2)} ${agree(names, "is", "are")} granted on ${statement.resources?.isNegated ? "all but its `NotResource`" : codeList(resources, 1)} with no tag condition.`,
     consequence: `${guard ? `${code(guard.key.written)} narrows the call, but the` : "The"} holder can ${harmOf(items)}.${callerNote(policy)}`,
     help: [
       ...keyAdvice(items),

@@ -42,7 +42,12 @@ function explain(document: Node, error: SchemaError): Fault | undefined {
         };
   }
   const isMisplacedKey = path.at(-2) === "Condition" && !OPERATORS.has(name ?? "");
-  if (isOpaque(node) || isMisplacedKey || (allowedValues && node.kind === "string" && !isKnown(node))) return undefined;
+  if (
+    isOpaque(node) ||
+    isMisplacedKey ||
+    ((allowedValues ?? error.keyword === "const") && node.kind === "string" && !isKnown(node))
+  )
+    return undefined;
   const wanted = allowedValues
     ? codeList(allowedValues.map(String), Infinity, "or")
     : (error.parentSchema?.description ?? "of another type");

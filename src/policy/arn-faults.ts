@@ -22,7 +22,9 @@ function fieldFault(pattern: ArnPattern, fields: ArnFields): ArnFault | undefine
     type.arns.filter((template) => namesTemplate(fields, template)).map((template) => ({ type, template })),
   );
   const isAccountAName = /^[a-z][\w./-]*[/*]*$/.test(fields.account) && fields.account !== "aws";
-  if (isAccountAName && types.length > 0 && (pattern.isShort || named.length === 0)) return { kind: "missing-field" };
+  const isRegionAName = pattern.isShort && /^[a-z]{3}|\//.test(fields.region);
+  if ((isAccountAName || isRegionAName) && types.length > 0 && (pattern.isShort || named.length === 0))
+    return { kind: "missing-field" };
   const misfits = (template: string): ("region" | "account")[] =>
     (["region", "account"] as const).filter(
       (field) => !fieldFits(fields[field], parseTemplate(template).fields[field]),
@@ -44,7 +46,5 @@ const faultOf = memoize((pattern: ArnPattern): ArnFault | undefined => {
 });
 
 export function arnFault(value: Value): ArnFault | undefined {
-  // API Gateway expands this shorthand in its own resource policies.
-  if (value.written.startsWith("execute-api:/")) return undefined;
   return faultOf(arnPattern(value));
 }

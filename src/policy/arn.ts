@@ -36,7 +36,8 @@ function splitFields(text: string): ArnFields {
 }
 
 const parse = memoize((masked: string): ArnPattern => {
-  const text = masked.replace(POLICY_VARIABLE, FILLED);
+  // API Gateway expands this shorthand in its own resource policies.
+  const text = masked.replace(POLICY_VARIABLE, FILLED).replace(/^execute-api:\//, `arn:*:execute-api:*:*:${FILLED}/`);
   const isShort = text.split(":", 6).length < 6;
   const hasFields = text.startsWith("arn:") && !(isShort && text.includes(UNKNOWN));
   const fields = hasFields ? splitFields(text) : undefined;

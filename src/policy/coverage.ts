@@ -21,6 +21,8 @@ export interface Gap {
   readonly target: Target;
   /** A condition that keeps a statement from covering the type, though its resource fits. */
   readonly blocker: Condition | undefined;
+  /** The `Deny` that imposes that condition, if it is not the statement's own. */
+  readonly deny: Statement | undefined;
   /** An ARN that names the type, though it cannot match or cannot meet its conditions. */
   readonly listed: Value | undefined;
   /** Only a value that is wholly unknown could cover it. */
@@ -54,9 +56,12 @@ export function gapOf(
   // Leaving a type out with `NotResource` is a decision.
   if (grants.some(({ statement }) => statement.resources?.isNegated && resourcesFor(statement, target).length === 0))
     return undefined;
+  const blocker = own.map(({ conditions }) => unmeetable(conditions, action, target)).find(Boolean);
   return {
     target,
-    blocker: own.map(({ conditions }) => unmeetable(conditions, action, target)).find(Boolean),
+    blocker,
+    deny:
+      blocker && company.flatMap(({ denies }) => denies).find(({ conditions }) => conditions[0]?.key === blocker.key),
     listed: resources.find((resource) => namesType(resource, target)),
     isUncertain: working.length > 0,
   };

@@ -178,7 +178,9 @@ export function canWork({ conditions, target }: Grant, action: Action): boolean 
 /** Whether another statement, in the policy or in one that is held with it, has a grant of the action that can work. */
 export function isGrantedElsewhere(policy: Policy, statement: Statement, action: Action): boolean {
   return companiesOf(policy).every((company) =>
-    grantsOf(company, action).some((grant) => grant.statement !== statement && canWork(grant, action)),
+    grantsOf(company, action).some(
+      (grant) => grant.statement.node.span !== statement.node.span && canWork(grant, action),
+    ),
   );
 }
 

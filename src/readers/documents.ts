@@ -1,6 +1,6 @@
 // What all readers share: recognising a policy document, and turning one into policies.
 import path from "node:path";
-import { branchesOf, everyItem } from "../policy/branches.js";
+import { branchesOf, everyItem, optionsOf } from "../policy/branches.js";
 import { buildPolicy, type PolicyOrigin } from "../policy/build.js";
 import type { Attachment, Holder, Policy, PolicyKind } from "../policy/model.js";
 import { isOpaque, itemsOf, memberOf, membersOf, stringAt, valueAt, type Node } from "../policy/tree.js";
@@ -46,6 +46,27 @@ export function looksLikeStatements(node: Node): boolean {
 /** For text that does not parse, or has not been parsed yet. */
 export function mentionsPolicy(text: string): boolean {
   return /\bStatement\\?["']?\s*:/.test(text) && /\bEffect\b|20(12|08)-10-17/.test(text);
+}
+
+/** The policies anywhere in a value, under names that say so. `isCertain` lets a name vouch for whatever is under it. */
+export function findDocuments(
+  node: Node | undefined,
+  name: string,
+  isCertain: (name: string) => boolean = () => false,
+  path: readonly string[] = [],
+): { node: Node; path: readonly string[] }[] {
+  const isDocument = (option: Node): boolean =>
+    option.kind === "string"
+      ? option.written.trimStart().startsWith("{") && mentionsPolicy(option.written)
+      : looksLikePolicy(option);
+  if (node && (isCertain(name) || (/polic/i.test(name) && optionsOf(node).some(isDocument)))) return [{ node, path }];
+  return optionsOf(node).flatMap((option) =>
+    option.kind === "array"
+      ? option.items.flatMap((item, index) => findDocuments(item, name, isCertain, [...path, String(index + 1)]))
+      : membersOf(option).flatMap(({ key, value }) =>
+          findDocuments(value, key.written, isCertain, [...path, key.written]),
+        ),
+  );
 }
 
 export function kindFromFileName(file: string): PolicyKind | undefined {

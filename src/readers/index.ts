@@ -7,7 +7,14 @@ import type { Source } from "../support/source.js";
 import { readAwsExport } from "./aws-exports.js";
 import { resolve } from "./cloudformation/intrinsics.js";
 import { readTemplate } from "./cloudformation/template.js";
-import { addDocument, kindFromFileName, looksLikePolicy, looksLikeStatements, mentionsPolicy } from "./documents.js";
+import {
+  addDocument,
+  findDocuments,
+  kindFromFileName,
+  looksLikePolicy,
+  looksLikeStatements,
+  mentionsPolicy,
+} from "./documents.js";
 import { isUrlEncoded, parseEmbedded, urlDecoded } from "./embedded-json.js";
 import { formatOf } from "./formats.js";
 import { parseJson } from "./json.js";
@@ -29,7 +36,13 @@ function readRoot(reading: Reading, root: Node, source: Source, format: "json" |
     const document = /Fn::|"Ref"|\bRef:|![A-Z]/.test(source.text) ? resolve(root, source) : root;
     addDocument(reading, document, { ...origin, isBare: true, fallbackKind: kindFromFileName(source.path) });
   } else if (!readTemplate(reading, root, source, format)) {
+    const count = reading.policies.length + reading.faults.length;
     readAwsExport(reading, root, origin);
+    // Whatever else wraps a policy, such as a list of them or Terraform's JSON syntax, must not hide it.
+    const isUnread = format === "json" && reading.policies.length + reading.faults.length === count;
+    for (const { node, path: steps } of isUnread ? findDocuments(root, root.kind === "array" ? "policies" : "") : []) {
+      addDocument(reading, node, { ...origin, name: [name, ...steps].join("/"), sizeLimit: null });
+    }
   }
 }
 
@@ -64,7 +77,8 @@ function readYaml(source: Source, options: ReadOptions): Reading {
   const { text } = source;
   const isOurs =
     /^\s*["']?Type["']?\s*:\s*["']?AWS::|^["']?(Statement|AWSTemplateFormatVersion|PolicyVersion|PolicyDocument|Role|\w+DetailList)["']?\s*:|^\s*\{\s*"/m;
-  if (!isOurs.test(text) && !/^Version:\s*["']?20|\{.*Type: *["']?AWS::/m.test(text)) return reading;
+  if (!isOurs.test(text) && !/^provider:/m.test(text) && !/^Version:\s*["']?20|\{.*Type: *["']?AWS::/m.test(text))
+    return reading;
   const { parseYaml, findComments } = lazy.yaml();
   const roots = attempt(() => parseYaml(text));
   if (roots instanceof SyntaxFault) {
@@ -84,6 +98,6 @@ export function readSource(source: Source, options: ReadOptions = {}): Reading {
   const isBlankPolicy = format === "json" && text.trim() === "" && /polic/i.test(path.basename(source.path));
   const isSuspiciouslyDeep = format === "json" && /([[{]("[^"]{0,40}"\s*:)?\s*){200}/y.test(text);
   if (!MAY_HOLD_POLICY.test(text) && !isBlankPolicy && !isSuspiciouslyDeep) return emptyReading();
-  if (format === "template" && !/^\s*\{\s*("|[$%]\{)/.test(text)) return emptyReading();
+  if (format === "template" && !/^\s*(\{\s*("|[$%]\{)|\$\{~?\s*jsonencode)/.test(text)) return emptyReading();
   return format === "yaml" ? readYaml(source, options) : readJson(source, format === "template", options);
 }

@@ -55,8 +55,10 @@ export function carrierUse(type: string): Use | undefined {
   return carrier && { kind: "resource", attachedTo: carrier.attachedTo, sizeLimit: carrier.sizeLimit ?? null };
 }
 
-/** On any other resource, a policy without a principal is a session or device policy: like a boundary, it grants no role anything. */
-export const OTHER_USE: Use = { fallbackKind: "boundary", sizeLimit: null };
+/** A session or device policy, like a boundary, grants no role anything. On any other resource the content decides. */
+export function otherUse(type: string): Use {
+  return { fallbackKind: /iot|transfer/i.test(type) ? "boundary" : undefined, sizeLimit: null };
+}
 
 /** The kinds of Organizations policy that are written in IAM's language. */
 export function organizationsUse(type = "SERVICE_CONTROL_POLICY"): Use | undefined {

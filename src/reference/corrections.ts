@@ -108,6 +108,21 @@ export const EXTRA_ARNS: readonly Correction[] = [
     reason: "Layers that AWS provides have no region or account.",
   },
   {
+    of: ["bedrock:foundation-model"],
+    add: ["arn:${Partition}:bedrock:::foundation-model/${Id}"],
+    reason: "Global inference is authorised against a model with no region.",
+  },
+  {
+    of: ["s3:accesspoint"],
+    add: ["arn:${Partition}:s3::${Account}:accesspoint/${Alias}"],
+    reason: "A Multi-Region Access Point has no region.",
+  },
+  {
+    of: ["s3:accesspointobject"],
+    add: ["arn:${Partition}:s3::${Account}:accesspoint/${Alias}/object/${Key}"],
+    reason: "As above.",
+  },
+  {
     of: ["grafana:workspace"],
     add: ["arn:${Partition}:grafana:${Region}:${Account}:/workspaces"],
     reason: "A workspace that is being created has no id yet.",

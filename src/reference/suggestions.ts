@@ -15,7 +15,9 @@ function verbOf(name: string): string {
 }
 
 export function suggestActions(written: string): Suggestion {
-  const [prefix, name] = splitAction(written.trim());
+  const [prefix, name] = splitAction(
+    written.includes(":") ? written.trim() : written.trim().replace(/^([a-z\d-]+)[^A-Za-z]?(?=[A-Z])/, "$1:"),
+  );
   const service = prefix.trim().toLowerCase();
   const inService = (other: string): string[] =>
     actionsMatching(`${other}:${name.trim()}`).length > 0

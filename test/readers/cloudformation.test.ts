@@ -134,3 +134,17 @@ test("refuses alias bombs and deep nesting", () => {
       reason: expect.stringContaining("nested"),
     });
 });
+
+test("one branch does not excuse the other", () => {
+  const statement =
+    '- { Effect: Allow, Action: s3:GetObject, Resource: !If [Prod, "arn:aws:s3:::a/*", "arn:aws:s3:::b"] }';
+  expect(rules(template(managed(statement)))).toEqual(["resource-mismatch"]);
+});
+
+test("reads the Serverless Framework's role", () => {
+  expect(
+    rules(
+      "provider:\n  iam:\n    role:\n      statements:\n        - { Effect: Allow, Action: iam:PassRole, Resource: '*' }",
+    ),
+  ).toEqual(["passrole-service"]);
+});

@@ -94,3 +94,8 @@ test("the fast parser builds the same tree as the one that explains faults", () 
     }),
   );
 });
+
+test("finds a policy in a list, or under a name that says so", () => {
+  expect(describePolicies([DOCUMENT, TRUST])).toEqual(["policy/1 identity", "policy/2 trust"]);
+  expect(describePolicies({ resource: { a: { policy: TEXT } } })).toEqual(["policy/resource/a/policy identity"]);
+});

@@ -138,3 +138,23 @@ test("values that double at each step, and deep nesting, are cut short", () => {
   }
   expect(status(data(`a = ${"[".repeat(300)}${"]".repeat(300)}`))).toBe("failed");
 });
+
+const PASS_ROLE = '{ Effect = "Allow", Action = "iam:PassRole", Resource = "*" }';
+const encoded = (item) => `jsonencode({ Version = "2012-10-17", Statement = [${item}] })`;
+
+test.each([
+  ["a.tftpl", `\${${encoded(PASS_ROLE)}}\n`, ["passrole-service"]],
+  [
+    "a.tf",
+    `resource "awscc_iam_managed_policy" "a" {\n policy_document = ${encoded(PASS_ROLE)}\n}`,
+    ["passrole-service"],
+  ],
+  [
+    "a.tf",
+    `resource "aws_iam_policy" "a" {\n policy = ${encoded(`merge(${PASS_ROLE}, var.on ? { Sid = "A" } : {})`)}\n}`,
+    ["passrole-service"],
+  ],
+  ["a.tf", `resource "alicloud_ram_policy" "a" {\n policy_document = ${encoded(PASS_ROLE)}\n}`, []],
+])("%#: finds AWS's policies in %s, and only those", (path, text, expected) =>
+  expect(rules(text, path)).toEqual(expected),
+);

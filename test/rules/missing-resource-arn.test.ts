@@ -49,3 +49,13 @@ test("other calls are info", () => {
     { severity: "info", resourceTypes: ["instance"] },
   ]);
 });
+
+test("blames a Deny whose condition a type can never escape", () => {
+  const [finding] = serious(
+    check(launch("*"), {
+      Sid: "Untagged",
+      ...deny("ec2:RunInstances", "*", { Null: { "aws:RequestTag/team": true } }),
+    }),
+  );
+  expect(finding.help).toContain("a `Deny`, statement `Untagged`");
+});

@@ -58,3 +58,9 @@ test("other rules run after any fault but a syntax error, which shows whichever 
   expect(findingsIn(text).map(({ rule }) => rule)).toEqual(["passrole-service", "policy-grammar"]);
   expect(check(`${text},`, { rules: ["passrole-service"] }).map(({ rule }) => rule)).toEqual(["policy-grammar"]);
 });
+
+test("a principal without its type is not told to become everyone", () => {
+  expect(check(policy({ ...TRUST, Principal: "ec2.amazonaws.com" }))).toMatchObject([
+    { help: expect.stringMatching(/^[^*]*"Service"[^*]*$/) },
+  ]);
+});

@@ -9,6 +9,8 @@ test.each([
   ["s3:GetObject", "arn:aws:s3:::%{name}", []],
   ["s3:ListBucket", "arn:aws:s3:::data/*", ["warning"]],
   ["s3:ListBucket", "arn:aws:s3:::%{name}/*", ["warning"]],
+  ["execute-api:Invoke", "execute-api:/*", []],
+  ["s3:GetObject", "arn:aws:s3::111122223333:accesspoint/a.mrap/object/*", []],
   ["s3:*", "arn:aws:s3:::data", []],
   ["iam:GetInstanceProfile", ec2("instance"), ["warning"]],
   ["ec2:DescribeInstances", ec2("instance"), ["warning"]],

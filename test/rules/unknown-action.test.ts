@@ -8,6 +8,7 @@ test.each([
   ["codedpeloy:GetDeployment", "Write `codedeploy:GetDeployment`."],
   ["s3:GetBucketReplication", "Write `s3:GetReplicationConfiguration`."],
   ["efs:DescribeFileSystems", "Write `elasticfilesystem:DescribeFileSystems`."],
+  ["s3GetObject", "Write `s3:GetObject`."],
   ["s3: GetObject", "Write `s3:GetObject`."],
   ["s3:Frobnicate*", "Check the name"],
   ["GetObject", "Check the name"],

@@ -1,13 +1,22 @@
 // Finds the policies in a CloudFormation or SAM template, and which role holds each.
-import { everyItem, optionsOf } from "../../policy/branches.js";
+import { everyItem } from "../../policy/branches.js";
 import type { Policy, Syntax } from "../../policy/model.js";
-import { isOpaque, itemsOf, membersOf, stringAt, valueAt, type Node, type StringNode } from "../../policy/tree.js";
+import {
+  isOpaque,
+  itemsOf,
+  membersOf,
+  stringAt,
+  stringNode,
+  valueAt,
+  type Node,
+  type StringNode,
+} from "../../policy/tree.js";
 import { SIZE_LIMITS } from "../../reference/limits.js";
 import type { Source } from "../../support/source.js";
-import { addDocument, Holders, kindFromFileName, looksLikePolicy, mentionsPolicy } from "../documents.js";
+import { addDocument, findDocuments, Holders, kindFromFileName, looksLikePolicy } from "../documents.js";
 import { unknownString } from "../pieces.js";
 import type { Reading } from "../reading.js";
-import { carrierUse, organizationsUse, OTHER_USE, type Use } from "../resource-policies.js";
+import { carrierUse, organizationsUse, otherUse, type Use } from "../resource-policies.js";
 import { resolve } from "./intrinsics.js";
 
 interface Resource {
@@ -71,7 +80,7 @@ class TemplateReader {
     } else if (type === "AWS::Organizations::Policy") {
       const use = organizationsUse(stringAt(properties, "Type"));
       if (use) this.add(valueAt(properties, "Content"), id, use);
-    } else this.search(properties, "", resource);
+    } else this.search(resource);
   }
 
   private readHolder({ id, properties }: Resource, type: (typeof HOLDER_TYPES)[number]): void {
@@ -137,27 +146,36 @@ class TemplateReader {
   }
 
   /** Any resource may hold a policy, under a property whose name says so. */
-  private search(node: Node | undefined, property: string, resource: Resource): void {
-    const use = carrierUse(resource.type);
-    const isDocument = (option: Node): boolean =>
-      (use !== undefined && /^(PolicyDocument|KeyPolicy)$/.test(property)) ||
-      (option.kind === "string"
-        ? option.written.trimStart().startsWith("{") && mentionsPolicy(option.written)
-        : looksLikePolicy(option));
-    if (/polic/i.test(property) && optionsOf(node).some(isDocument)) {
-      this.add(node, resource.id, use ?? OTHER_USE);
-      return;
-    }
-    for (const option of optionsOf(node)) {
-      for (const { key, value } of membersOf(option)) this.search(value, key.written, resource);
-      if (option.kind === "array") for (const item of option.items) this.search(item, property, resource);
-    }
+  private search({ id, type, properties }: Resource): void {
+    const use = carrierUse(type);
+    const isCertain = (name: string): boolean => use !== undefined && /^(PolicyDocument|KeyPolicy)$/.test(name);
+    for (const { node } of findDocuments(properties, "", isCertain)) this.add(node, id, use ?? otherUse(type));
   }
+}
+
+/** The Serverless Framework takes its role's statements without a document around them. */
+function readProviderRole(reading: Reading, root: Node, origin: { source: Source; syntax: Syntax }): boolean {
+  const written =
+    valueAt(root, "provider", "iam", "role", "statements") ?? valueAt(root, "provider", "iamRoleStatements");
+  const statements = written?.kind === "array" ? resolve(written, origin.source) : undefined;
+  if (!statements) return false;
+  const { span } = statements;
+  const members = [
+    { key: stringNode("Version", span), value: stringNode("2012-10-17", span) },
+    { key: stringNode("Statement", span), value: statements },
+  ];
+  addDocument(
+    reading,
+    { kind: "object", members, span },
+    { ...origin, name: "provider", kind: "identity", sizeLimit: SIZE_LIMITS.role },
+  );
+  return true;
 }
 
 /** Returns whether `root` is a template. The Serverless Framework keeps one under `resources`. */
 export function readTemplate(reading: Reading, root: Node, source: Source, format: "json" | "yaml"): boolean {
   const resources = listResources(valueAt(root, "Resources") ?? valueAt(root, "resources", "Resources"), source);
-  new TemplateReader(reading, resources, { source, syntax: { format, needsSub: true } }).read();
-  return resources.length > 0;
+  const origin = { source, syntax: { format, needsSub: true } };
+  new TemplateReader(reading, resources, origin).read();
+  return readProviderRole(reading, root, origin) || resources.length > 0;
 }

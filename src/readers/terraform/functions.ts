@@ -28,7 +28,13 @@ const format: Builtin = ([template, ...values], span, { source }) => {
   return concatenate(items, span, source);
 };
 
-const merge: Builtin = (objects, span) => {
+const merge: Builtin = (objects, span, scope) => {
+  const [choice, ...moreChoices] = objects.filter((object) => object?.kind === "choice");
+  if (choice && moreChoices.length < 3) {
+    const mergeWith = (option: Node | undefined): Node =>
+      merge(objects.with(objects.indexOf(choice), option), span, scope) ?? unknownAt(scope, span);
+    return { ...choice, span, options: choice.options.map(mergeWith) };
+  }
   if (objects.some((object) => object && object.kind !== "object")) return undefined;
   const members = new Map(objects.flatMap(membersOf).map((member) => [member.key.written, member]));
   return { kind: "object", members: [...members.values()], span, isIndirect: true };

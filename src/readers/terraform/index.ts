@@ -1,7 +1,7 @@
 // Terraform and OpenTofu. A folder is read as a whole, and each document is reported in the file that holds it.
 import path from "node:path";
 import { everyItem } from "../../policy/branches.js";
-import { itemsOf, stringAt, valueAt, type Node } from "../../policy/tree.js";
+import { itemsOf, mapTree, stringAt, valueAt, type Node } from "../../policy/tree.js";
 import { cached, groupBy, memoizeWeakly, unique } from "../../support/collections.js";
 import { InputError } from "../../support/errors.js";
 import type { Source } from "../../support/source.js";
@@ -13,7 +13,7 @@ import { Evaluator } from "./evaluator.js";
 import { jsonTemplate } from "./json-template.js";
 import { Module } from "./module.js";
 import { Uses, type Usage } from "./uses.js";
-import type { Document } from "./values.js";
+import { documentOf, type Document } from "./values.js";
 
 const parse = memoizeWeakly(({ text }: Source) => attempt(() => parseHcl(text)));
 
@@ -123,5 +123,13 @@ export function parseJsonTemplate(source: Source): Node | undefined {
   const parts = attempt(() => parseTemplateFile(source.text));
   if (parts instanceof SyntaxFault) return undefined;
   const evaluator = new Evaluator({ local: () => undefined, policyDocument: () => undefined });
-  return jsonTemplate(parts, { start: 0, end: source.text.length }, { source, names: new Map() }, evaluator);
+  const scope = { source, names: new Map() };
+  // Terraform's own advice is to make the whole file one call of `jsonencode`.
+  const [only, ...more] = parts.filter((part) => part.kind !== "text" || part.text.trim() !== "");
+  const encoded =
+    only?.kind === "interpolation" && more.length === 0
+      ? documentOf(evaluator.evaluate(only.expression, scope))
+      : undefined;
+  if (encoded) return mapTree(encoded.tree, (node) => ({ ...node, isIndirect: true }));
+  return jsonTemplate(parts, { start: 0, end: source.text.length }, scope, evaluator);
 }

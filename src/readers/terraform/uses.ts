@@ -6,7 +6,7 @@ import { SIZE_LIMITS } from "../../reference/limits.js";
 import type { Source } from "../../support/source.js";
 import { looksLikePolicy, mentionsPolicy } from "../documents.js";
 import { attributeOf, type Body } from "../hcl/ast.js";
-import { carrierUse, organizationsUse, OTHER_USE, type Use } from "../resource-policies.js";
+import { carrierUse, organizationsUse, otherUse, type Use } from "../resource-policies.js";
 import { instancesOf } from "./blocks.js";
 import type { Module, ScopedBlock } from "./module.js";
 import { documentOf, sourceText, type Document, type Scope } from "./values.js";
@@ -145,7 +145,8 @@ export class Uses {
       const use = organizationsUse(stringAt(this.value(block, "type", scope)));
       if (use) add("content", use);
     } else if (carrier) add("policy", carrier);
-    else this.search(block, scope, address, OTHER_USE);
+    // Other clouds have policies that look like IAM's.
+    else if (type.includes("aws")) this.search(block, scope, address, otherUse(type));
   }
 
   /** For an attribute that must be a policy: what cannot be read counts as an unknown one. */
