@@ -9,11 +9,12 @@ import { isOnSeveralPages } from "../reference/citations.js";
 import { lookUp, UNLISTED_ACTIONS } from "../reference/corrections.js";
 import { suggestActions } from "../reference/suggestions.js";
 import { cached, groupBy, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
+import { codeList } from "../support/phrases.js";
 import { positionOf } from "../support/source.js";
 import { hasWildcard } from "../support/wildcard.js";
 import { classify, groupAlike, type Change, type ChangeKind, type Side } from "./changes.js";
 import { accessOf, canBeSlot, excessOf, isRedundant, type Access, type Piece, type Slot } from "./pieces.js";
-import { align } from "./unknowns.js";
+import { align, sharedUnknowns } from "./unknowns.js";
 
 interface SlotChange {
   readonly slot: Slot;
@@ -22,9 +23,6 @@ interface SlotChange {
   readonly now: Access;
   readonly excess: readonly Piece[];
 }
-
-export const SAME_UNKNOWNS =
-  "Values that are not known until deployment were taken to be the same as what stands in their place on the other side.";
 
 const NOWHERE = { start: 0, end: 0 };
 
@@ -42,7 +40,7 @@ const GIVEN_ELSEWHERE: Statement = {
   isConditional: false,
 };
 
-function writtenOf({ node }: Statement): string {
+export function writtenOf({ node }: Statement): string {
   return serialize(node, ({ written }) => written);
 }
 
@@ -144,7 +142,8 @@ export function comparePolicies(
     Statement[],
   ];
   const { ids, entries } = candidates(old, now);
-  const notes = new Set<string>();
+  const shared = sharedUnknowns(oldPolicies, newPolicies);
+  const assumed = new Set<string>();
   // Thousands of actions share a few statements and types, and so their result.
   const results = new Map<string, ReturnType<typeof describe>>();
   const numbers = new Map<unknown, number>();
@@ -160,8 +159,8 @@ export function comparePolicies(
       .map((items) => items.map(numberOf).join())
       .join(" ");
     const result = cached(results, key, () => {
-      const spelling = align(before, after);
-      if (spelling.isAssumed) notes.add(SAME_UNKNOWNS);
+      const spelling = align(before, after, shared);
+      for (const source of spelling.assumed) assumed.add(source);
       const compareAll = (extra: readonly Statement[]): SlotChange[] =>
         slots.map((slot) =>
           compareSlot(
@@ -183,7 +182,12 @@ export function comparePolicies(
   }));
   return {
     changes: groupAlike(merged).map((change) => ({ ...change, shortActions: shorten(change.actions, entries) })),
-    notes: [...notes],
+    notes:
+      assumed.size > 0
+        ? [
+            `Values that are not known until deployment, such as ${codeList([...assumed], 3)}, were taken to be the same as what stands in their place on the other side.`,
+          ]
+        : [],
   };
 }
 

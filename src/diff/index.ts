@@ -2,11 +2,12 @@
 import path from "node:path";
 import { policiesOf, type LoadedFile } from "../lint/files.js";
 import type { Policy } from "../policy/model.js";
+import { isOpaque } from "../policy/tree.js";
 import { isTerraformFile, mentionsRbac } from "../readers/formats.js";
 import { groupBy, unique } from "../support/collections.js";
-import { codeList } from "../support/phrases.js";
+import { code, codeList } from "../support/phrases.js";
 import { mergeDiffs, type AccessDiff, type Change } from "./changes.js";
-import { comparePolicies } from "./compare.js";
+import { comparePolicies, writtenOf } from "./compare.js";
 import { compareAttachments, pairPolicies, type Pair } from "./pairing.js";
 
 export interface Sides {
@@ -26,30 +27,59 @@ function opaqueParts(policies: readonly Policy[]): string[] {
   );
 }
 
-/** Statements that come from elsewhere cannot be compared, but their coming and going can be told. */
+function onlyInOne(a: readonly string[], b: readonly string[]): string[] {
+  return unique([...b.filter((text) => !a.includes(text)), ...a.filter((text) => !b.includes(text))]);
+}
+
+/** Statements that come from elsewhere, or are switched on and off, cannot be compared. Their coming and going can be told. */
 function unseenNotes({ name, old, now }: Pair): string[] {
-  const [before, after] = [opaqueParts(old), opaqueParts(now)];
-  const differing = [
-    ...after.filter((text) => !before.includes(text)),
-    ...before.filter((text) => !after.includes(text)),
-  ];
-  return differing.length > 0
-    ? [
-        `${codeList([name])} differs in statements that are not known until deployment: ${codeList(
-          differing.map((text) => text.slice(0, 80)),
-          2,
-        )}.`,
-      ]
-    : [];
+  const differing = onlyInOne(opaqueParts(old), opaqueParts(now)).map((text) => text.slice(0, 80));
+  const statementsOf = (policies: readonly Policy[], isConditional: boolean): Set<string> =>
+    new Set(
+      policies
+        .flatMap(({ statements }) => statements)
+        .filter((each) => each.isConditional === isConditional)
+        .map(writtenOf),
+    );
+  const isFreed = (from: readonly Policy[], to: readonly Policy[]): boolean => {
+    const conditional = statementsOf(from, true);
+    return conditional.size > 0 && [...statementsOf(to, false)].some((text) => conditional.has(text));
+  };
+  return [
+    differing.length > 0 &&
+      `${code(name)} differs in statements that are not known until deployment: ${codeList(differing, 2)}.`,
+    isFreed(old, now) && `${code(name)} always has a statement that was conditional.`,
+    isFreed(now, old) && `${code(name)} has a statement that has become conditional.`,
+  ].filter((note) => note !== false);
 }
 
 export function compareScope(old: readonly LoadedFile[], now: readonly LoadedFile[]): AccessDiff {
-  const attachmentsOf = (files: readonly LoadedFile[]): LoadedFile["attachments"] =>
-    files.flatMap(({ attachments }) => attachments);
-  const pairs = pairPolicies(policiesOf(old), policiesOf(now));
+  const declares = (files: readonly LoadedFile[], role: string): boolean =>
+    files.some(({ roles }) => roles.includes(role));
+  const mayBeRenamed = (from: string, to: string): boolean => !declares(now, from) && !declares(old, to);
+  const [before = [], after = []] = [old, now].map((files) => files.flatMap(({ attachments }) => attachments));
+  const attachments = compareAttachments(before, after, mayBeRenamed);
+  const [oldArns = [], newArns = []] = [before, after].map((side) =>
+    side
+      .map(({ policyArn }) => policyArn)
+      .filter(isOpaque)
+      .map(({ written }) => written),
+  );
+  const assumed = onlyInOne(oldArns, newArns).filter((arn) => !attachments.some(({ policyArn }) => policyArn === arn));
   return mergeDiffs([
-    ...pairs.flatMap((pair) => [comparePolicies(pair.name, pair.old, pair.now), { notes: unseenNotes(pair) }]),
-    { attachments: compareAttachments(attachmentsOf(old), attachmentsOf(now)) },
+    ...pairPolicies(policiesOf(old), policiesOf(now), mayBeRenamed).flatMap((pair) => [
+      comparePolicies(pair.name, pair.old, pair.now),
+      { notes: unseenNotes(pair) },
+    ]),
+    {
+      attachments,
+      notes:
+        assumed.length > 0
+          ? [
+              `The attached policies ${codeList(assumed)} are not known until deployment, and were taken to be the same.`,
+            ]
+          : [],
+    },
   ]);
 }
 

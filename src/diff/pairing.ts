@@ -27,7 +27,14 @@ function unitsOf(policies: readonly Policy[]): Unit[] {
   }));
 }
 
-export function pairPolicies(oldPolicies: readonly Policy[], newPolicies: readonly Policy[]): Pair[] {
+/** Whether the old role may be the new one under another name. Not if either is declared on the other side too. */
+export type MayBeRenamed = (old: string, now: string) => boolean;
+
+export function pairPolicies(
+  oldPolicies: readonly Policy[],
+  newPolicies: readonly Policy[],
+  mayBeRenamed: MayBeRenamed,
+): Pair[] {
   const [old, now] = [unitsOf(oldPolicies), unitsOf(newPolicies)];
   const isOnly = (unit: Unit, side: readonly Unit[]): boolean =>
     side.length === 1 || (unit.kind === "identity" && side.filter(({ kind }) => kind === "identity").length === 1);
@@ -36,11 +43,17 @@ export function pairPolicies(oldPolicies: readonly Policy[], newPolicies: readon
     (a, b) => a.policies.some(({ name }) => b.policies.some((policy) => policy.name === name)),
     (a, b) => isOnly(a, old) && isOnly(b, now),
   ];
+  const isUnheld = ({ policies }: Unit): boolean => policies.every(({ holders }) => holders.length === 0);
   const partners = new Map<Unit, Unit>();
   const unpaired = new Set(old);
   for (const isPair of passes) {
     for (const unit of now.filter((each) => !partners.has(each))) {
-      const partner = [...unpaired].find((other) => other.kind === unit.kind && isPair(other, unit));
+      const partner = [...unpaired].find(
+        (other) =>
+          other.kind === unit.kind &&
+          (other.name === unit.name || isUnheld(other) || isUnheld(unit) || mayBeRenamed(other.name, unit.name)) &&
+          isPair(other, unit),
+      );
       if (partner && unpaired.delete(partner)) partners.set(unit, partner);
     }
   }
@@ -50,8 +63,14 @@ export function pairPolicies(oldPolicies: readonly Policy[], newPolicies: readon
   ];
 }
 
-export function compareAttachments(old: readonly Attachment[], now: readonly Attachment[]): AttachmentChange[] {
-  const hasOneRoleEach = [old, now].every((side) => unique(side.map(({ role }) => role)).length === 1);
+export function compareAttachments(
+  old: readonly Attachment[],
+  now: readonly Attachment[],
+  mayBeRenamed: MayBeRenamed,
+): AttachmentChange[] {
+  const hasOneRoleEach =
+    [old, now].every((side) => unique(side.map(({ role }) => role)).length === 1) &&
+    mayBeRenamed(old[0]?.role ?? "", now[0]?.role ?? "");
   // SAM takes the bare name of an AWS managed policy, and templates differ in how they write the partition.
   const keyOf = ({ role, policyArn }: Attachment): string =>
     `${hasOneRoleEach ? "" : role} ${policyArn.masked.replace(/^(arn:[^:]*:iam::aws:policy|\uffff)\//, "")}`;

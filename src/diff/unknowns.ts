@@ -1,5 +1,5 @@
 // Decides which unknown values of the two sides are the same, and spells each as one opaque character.
-import type { Statement } from "../policy/model.js";
+import type { Policy, Statement } from "../policy/model.js";
 import { isKnown, partsOf, POLICY_VARIABLE, type Text } from "../policy/text.js";
 import { cached, groupBy } from "../support/collections.js";
 import { matches } from "../support/wildcard.js";
@@ -10,8 +10,8 @@ export type Spelling = (value: Text) => string;
 export interface Alignment {
   readonly old: Spelling;
   readonly now: Spelling;
-  /** Whether values that are written differently were taken to be the same. */
-  readonly isAssumed: boolean;
+  /** The unknowns that were taken to be the same as something written differently. */
+  readonly assumed: readonly string[];
 }
 
 /** Stands for every unknown that only one side has, so that those in the same position correspond. */
@@ -31,36 +31,35 @@ function valuesByRole(statements: readonly Statement[]): Map<string, Text[]> {
   );
 }
 
-/** Whether `text` is `template` with its unpaired unknowns filled in, and with no wildcard of its own. */
+/** Whether `text` is `template` with its unpaired unknowns filled in, and with no wildcard or other unknown of its own. */
 function fills(text: string, template: string): boolean {
   const literal = (pattern: string): string => pattern.replaceAll("*", "\ue000").replaceAll("?", "\ue001");
-  const hasSameWildcards = text.replace(/[^*?]/g, "") === template.replace(/[^*?]/g, "");
-  return hasSameWildcards && matches(literal(template).replaceAll(UNPAIRED, "?*"), literal(text));
+  const fixed = (pattern: string): string => pattern.replace(/[^*?\ue011-\uf8ff]/g, "");
+  return fixed(text) === fixed(template) && matches(literal(template).replaceAll(UNPAIRED, "?*"), literal(text));
 }
 
-export function align(old: readonly Statement[], now: readonly Statement[]): Alignment {
+/** The unknowns that both sides use. Each of those is itself, and no other. */
+export function sharedUnknowns(old: readonly Policy[], now: readonly Policy[]): Set<string> {
+  const sourcesOf = (policies: readonly Policy[]): string[] =>
+    policies.flatMap(({ unresolved }) => unresolved).flatMap(({ unknowns }) => unknowns.map(({ source }) => source));
+  const before = new Set(sourcesOf(old));
+  return new Set(sourcesOf(now).filter((source) => before.has(source)));
+}
+
+export function align(old: readonly Statement[], now: readonly Statement[], shared: ReadonlySet<string>): Alignment {
   const [oldRoles, newRoles] = [valuesByRole(old), valuesByRole(now)];
-  const sourcesOf = (roles: Map<string, Text[]>): Set<string> =>
-    new Set([...roles.values()].flat().flatMap(({ unknowns }) => unknowns.map(({ source }) => source)));
-  const [oldSources, newSources] = [sourcesOf(oldRoles), sourcesOf(newRoles)];
   const marks = new Map<string, string>();
   const markOf = (name: string): string => cached(marks, name, () => String.fromCharCode(FIRST_MARK + marks.size));
   const spell: Spelling = (value) => {
     const parts = isKnown(value) ? [value.masked] : partsOf(value);
     const text = parts
-      .map((part) =>
-        typeof part === "string"
-          ? part
-          : oldSources.has(part.source) && newSources.has(part.source)
-            ? markOf(part.source)
-            : UNPAIRED,
-      )
+      .map((part) => (typeof part === "string" ? part : shared.has(part.source) ? markOf(part.source) : UNPAIRED))
       .join("");
     return text.includes("${") ? text.replace(POLICY_VARIABLE, (variable) => markOf(variable.toLowerCase())) : text;
   };
 
   // One side may have a sample value where the other has a parameter.
-  let isAssumed = false;
+  const assumed: string[] = [];
   const respelling = (own: Map<string, Text[]>, other: Map<string, Text[]>): Spelling => {
     const twins = new Map<Text, string>();
     for (const [role, values] of own) {
@@ -75,9 +74,13 @@ export function align(old: readonly Statement[], now: readonly Statement[]): Ali
         if (twin !== undefined) twins.set(value, twin);
       }
     }
-    isAssumed ||= twins.size > 0;
+    assumed.push(
+      ...[...twins.keys()]
+        .flatMap(({ unknowns }) => unknowns.map(({ source }) => source))
+        .filter((source) => !shared.has(source)),
+    );
     return (value) => twins.get(value) ?? spell(value);
   };
   const spellings = { old: respelling(oldRoles, newRoles), now: respelling(newRoles, oldRoles) };
-  return { ...spellings, isAssumed };
+  return { ...spellings, assumed };
 }

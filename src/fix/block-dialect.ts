@@ -76,7 +76,7 @@ export class BlockDialect implements Dialect {
     return [insertAt(end, blocks.map((block) => layout.newline.repeat(2) + indent + block).join(""))];
   }
 
-  setSid(sid: string): Edit[] {
+  setSid(sid: Text): Edit[] {
     const existing = valueAt(this.statement.node, "Sid");
     return [
       existing

@@ -15,7 +15,7 @@ export interface Dialect {
   readonly region: Span;
   setEntries(entries: Entries, kept: readonly Value[], added: readonly Text[]): Edit[];
   addConditions(conditions: readonly NewCondition[]): Edit[];
-  setSid(sid: string): Edit[];
+  setSid(sid: Text): Edit[];
   setOperator(condition: Condition, name: string): Edit[];
   /** The text of a new statement that shares nothing with this one. */
   allow(sid: string, actions: readonly string[], resources: readonly Text[]): string;

@@ -5,6 +5,7 @@ import { actionsOf, canBeTarget, companiesOf, grantsOf } from "../policy/grants.
 import type { Policy, Statement, Value } from "../policy/model.js";
 import { isWideOpen } from "../policy/tag-scope.js";
 import type { Text } from "../policy/text.js";
+import { stringAt } from "../policy/tree.js";
 import { actionsMatching, type Action, type Target } from "../reference/actions.js";
 import { isOnSeveralPages } from "../reference/citations.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
@@ -52,7 +53,7 @@ function refuse(action: Action): string | undefined {
   const sendsOnTheSide =
     created.length > 0 || action.targets.some((target) => isRequestKey(confiningTagKey(action, target)));
   return sendsOnTheSide || (sendsTags(action) && !isTaggingAction(action) && /^(Put|Start|Create)/.test(action.name))
-    ? "the call may create something as well as change it, so no one tag key fits"
+    ? "the call can send tags of its own as well as meet those of a resource, so no one tag key fits"
     : undefined;
 }
 
@@ -172,7 +173,9 @@ function cautionsOf(groups: readonly Group[], tags: string): string[] {
   const retags = groups.some(({ entries }) => entries.flatMap(actionsOf).some(isTaggingAction));
   return [
     ...(existing.length > 0
-      ? [`Each existing ${codeList(existing, Infinity)} that the holder uses must carry ${tags}.`]
+      ? [
+          `Each existing ${codeList(existing, Infinity)} that the holder uses must carry ${tags}, and so must each that it creates from now on.`,
+        ]
       : []),
     ...(retags ? [`An existing resource must carry ${tags} before the holder can change its tags.`] : []),
     ...(created.length > 0
@@ -198,6 +201,12 @@ export function planTags(
   entries: readonly Value[],
   tag: Readonly<Record<string, string>>,
 ): Plan {
+  if (
+    Object.values(tag).some((value) => value.includes("${")) &&
+    stringAt(policy.document, "Version") !== "2012-10-17"
+  ) {
+    throw new Unfixable("a policy variable is plain text unless the policy's `Version` is `2012-10-17`");
+  }
   const own = entries.flatMap((entry) => groupsOf(policy, statement, entry));
   const groups = merge([...own, ...taggingOnCreate(policy, own)]).sort(
     (a, b) => Number(Boolean(a.key)) - Number(Boolean(b.key)),

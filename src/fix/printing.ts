@@ -15,13 +15,13 @@ export interface Style {
 }
 
 /** What a string must escape or be wrapped in, for its unknown parts to be filled in and nothing else. */
-export type Host = "plain" | "terraform" | "cloudformation-json" | "cloudformation-yaml";
+export type Host = "plain" | "terraform" | "sub" | "cloudformation-json" | "cloudformation-yaml";
 
 export function quote(text: Text, host: Host): string {
   const escape = (literal: string): string => {
     const escaped = JSON.stringify(literal).slice(1, -1);
     if (host === "terraform") return escaped.replace(/([$%])\{/g, "$1$1{");
-    return host !== "plain" && !isKnown(text) ? escaped.replaceAll("${", "${!") : escaped;
+    return host === "sub" || (host !== "plain" && !isKnown(text)) ? escaped.replaceAll("${", "${!") : escaped;
   };
   if (host !== "terraform" && text.unknowns.some(({ source }) => /^\$\{.*\(/.test(source)))
     throw new Unfixable("the ARNs that it would copy are computed");

@@ -1,6 +1,6 @@
 // Turns one statement into several, each made from a copy of its text, so that comments and style carry over.
 import type { Condition, Policy, Statement, Value } from "../policy/model.js";
-import type { Text } from "../policy/text.js";
+import { isKnown, partsOf, plainText, textOf, type Text } from "../policy/text.js";
 import { BlockDialect } from "./block-dialect.js";
 import type { Dialect, NewCondition } from "./dialect.js";
 import { applyEdits, Unfixable, type Edit } from "./edit.js";
@@ -38,7 +38,7 @@ function renamed({ source }: Statement, { span, written }: Value, name: string):
   return { span, text: text.replace(written, name) };
 }
 
-function copyOf(dialect: Dialect, statement: Statement, part: Copy, sid: string | undefined): Edit[] {
+function copyOf(dialect: Dialect, statement: Statement, part: Copy, sid: Text | undefined): Edit[] {
   const lists = (["actions", "resources"] as const).flatMap((element) => {
     const [entries, wanted] = [statement[element], part[element]];
     if (!entries || !wanted) return [];
@@ -62,7 +62,7 @@ function copyOf(dialect: Dialect, statement: Statement, part: Copy, sid: string 
 
 function editsOf(policy: Policy, { statement, parts }: Rewrite, sids: Set<string>): Edit[] {
   if (statement.node.isIndirect || policy.document.isIndirect)
-    throw new Unfixable("the statement is encoded, repeated or defined elsewhere, so it cannot be edited in place");
+    throw new Unfixable("the statement is encoded or defined elsewhere, so it cannot be edited in place");
   const { format } = policy.syntax;
   const dialect = format === "hcl-blocks" ? new BlockDialect(policy, statement) : new TreeDialect(policy, statement);
   const { text } = policy.source;
@@ -72,6 +72,17 @@ function editsOf(policy: Policy, { statement, parts }: Rewrite, sids: Set<string
     sids.add(sid);
     return sid;
   };
+  // Each turn of a loop needs its own Sid, or none.
+  const sidOfCopy = (name: string): Text | undefined => {
+    if (!statement.node.isRepeated) return plainText(newSid(name));
+    if (
+      statement.sid &&
+      isKnown(statement.sid) &&
+      !applyEdits(text, [], statement.sid.span).includes(statement.sid.written)
+    )
+      throw new Unfixable(COMPUTED);
+    return statement.sid && textOf([newSid(name), ...partsOf(statement.sid)]);
+  };
   // Only what was formatted is kept formatted.
   const lead = new Layout(policy.source).before(dialect.region.start).replace(/\S/g, " ");
   const original = lead + applyEdits(text, [], dialect.region);
@@ -80,7 +91,13 @@ function editsOf(policy: Policy, { statement, parts }: Rewrite, sids: Set<string
     const made =
       "allow" in part
         ? dialect.allow(newSid(part.name), part.allow, part.resources)
-        : applyEdits(text, copyOf(dialect, statement, part, index > 0 ? newSid(part.name) : undefined), dialect.region);
+        : applyEdits(
+            text,
+            copyOf(dialect, statement, part, index > 0 ? sidOfCopy(part.name) : undefined),
+            dialect.region,
+          );
+    // An anchor may be defined only once.
+    if (format === "yaml" && index > 0) return made.replace(/(?<=[:-]) &[\w-]+(?=\s)/g, "");
     return isAligned ? alignAssignments(made) : made;
   });
   return dialect.replaceWith(statements);

@@ -14,7 +14,7 @@ export interface Sequence {
 }
 
 const MAX_INLINE_LENGTH = 100;
-const COMMENT = /(#|\/\/).*/g;
+const COMMENT = /(#|\/\/).*|\/\*.*?\*\//g;
 export const COMPUTED = "that part of the statement is computed or conditional, so it cannot be edited in place";
 
 function checkPlain({ text }: Layout, { span, items }: Sequence): void {

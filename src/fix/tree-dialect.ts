@@ -13,6 +13,7 @@ import { COMPUTED, editSequence, type Sequence } from "./sequences.js";
 
 function hostOf({ source, syntax }: Policy): Host {
   if (isTerraformFile(source.path) || ["terraform", "template"].includes(formatOf(source))) return "terraform";
+  if (syntax.isInSub) return "sub";
   return !syntax.needsSub ? "plain" : syntax.format === "yaml" ? "cloudformation-yaml" : "cloudformation-json";
 }
 
@@ -70,8 +71,8 @@ export class TreeDialect implements Dialect {
     return operators.length > 0 ? this.merge(this.node, new Map([["Condition", new Map(operators)]])) : [];
   }
 
-  setSid(sid: string): Edit[] {
-    const text = this.quote(plainText(sid), this.statement.sid ? [this.statement.sid] : []);
+  setSid(sid: Text): Edit[] {
+    const text = this.quote(sid, this.statement.sid ? [this.statement.sid] : []);
     const [existing, first] = [valueAt(this.node, "Sid"), this.node.members[0]?.key.span.start ?? 0];
     if (existing) return [{ span: existing.span, text }];
     const style = this.styleOf(this.node);
@@ -123,7 +124,9 @@ export class TreeDialect implements Dialect {
     const list = valueAt(this.policy.document, "Statement");
     const [indent, lead] = [layout.indentAt(region.start), layout.before(region.start)];
     const isInList = list?.kind === "array";
-    const isWrapped = isInList ? !/^[\s-]*$|[[,]\s*$/.test(lead) || /\b(If|concat)\b/.test(lead) : false;
+    const isWrapped =
+      (isInList && !/^[\s-]*$|[[,]\s*$/.test(lead)) ||
+      (this.node.isConditional === true && this.policy.syntax.needsSub === true);
     if (statements.length === 1) return [{ span: region, text: statements[0] ?? "" }];
     if (isWrapped) throw new Unfixable(COMPUTED);
     if (isInList && this.isBlock(list))

@@ -7,7 +7,7 @@ import { failuresOf, loadFiles, type LoadedFile } from "../lint/files.js";
 import type { Settings } from "../lint/settings.js";
 import { DISK, type Store } from "../lint/store.js";
 import { hasPolicyExtension, isTerraformFile, mentionsRbac } from "../readers/formats.js";
-import { unique } from "../support/collections.js";
+import { groupBy, unique } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
 import { relativePath } from "../support/paths.js";
 import type { FileChange, Repository } from "./repository.js";
@@ -36,6 +36,28 @@ function configAt(store: Store, { config, cwd }: Settings): Config | undefined {
   }
 }
 
+/** Git sees no rename where a file was also reformatted, or where its new name is not yet tracked. */
+function withMoves(changes: readonly FileChange[], oldStore: Store, newStore: Store): FileChange[] {
+  const essenceOf = (store: Store, file: string): string => {
+    try {
+      return hasPolicyExtension(file) ? store.read(file).toString().replace(/\s/g, "") || file : file;
+    } catch {
+      return file;
+    }
+  };
+  const deleted = groupBy(
+    changes.filter(({ now }) => !now),
+    ({ old = "" }) => essenceOf(oldStore, old),
+  );
+  const kept = changes
+    .filter(({ now }) => now)
+    .map(({ old, now = "" }) => ({
+      old: old ?? (deleted.size > 0 ? deleted.get(essenceOf(newStore, now))?.pop()?.old : undefined),
+      now,
+    }));
+  return [...kept, ...[...deleted.values()].flat()];
+}
+
 /** `head` is a commit to read in place of the working tree. */
 export function readChangeSet(
   repository: Repository,
@@ -46,8 +68,8 @@ export function readChangeSet(
 ): ChangeSet {
   const { cwd, config } = settings;
   const mergeBase = repository.mergeBase(base, head);
-  const changes = repository.changes(mergeBase, head);
   const [oldStore, newStore] = [repository.storeAt(mergeBase), head ? repository.storeAt(head) : DISK];
+  const changes = withMoves(repository.changes(mergeBase, head), oldStore, newStore);
   const isUnder = (given: string, absolute: string): boolean =>
     matchesAny({ folder: repository.top }, [relativePath(repository.top, path.resolve(cwd, given))], absolute);
   const isInScope = (absolute: string): boolean =>

@@ -57,12 +57,16 @@ export interface Syntax {
   readonly format: "json" | "yaml" | "hcl" | "hcl-blocks";
   /** Whether a string needs `Fn::Sub` around it to hold an unknown part. */
   readonly needsSub?: boolean;
+  /** The whole document is inside `Fn::Sub`. */
+  readonly isInSub?: boolean;
 }
 
 /** A role, user or group, with the policies that a template gives it. */
 export interface Holder {
   readonly name: string;
   readonly policies: Policy[];
+  /** What it is called in AWS, where the template says. */
+  deployedName?: string | undefined;
   /** It also has managed policies by ARN, which we cannot see. */
   hasOthers?: boolean;
 }

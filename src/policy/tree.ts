@@ -7,6 +7,8 @@ interface Placed {
   readonly span: Span;
   /** Present only when a template's condition says so. */
   readonly isConditional?: boolean;
+  /** Made by a loop, which may make it more than once. */
+  readonly isRepeated?: boolean;
   /** Computed, or written somewhere other than its span, so that it cannot be edited in place. */
   readonly isIndirect?: boolean;
 }

@@ -57,6 +57,7 @@ export function readAwsExport(
   const holders = new Holders();
   for (const owner of owners) {
     const name = holderName(owner) ?? origin.name;
+    holders.declare(reading, name, name);
     add(valueAt(owner, "AssumeRolePolicyDocument"), `${name}/trust`, "trust");
     for (const inline of INLINE_LISTS.flatMap((list) => itemsOf(valueAt(owner, list)))) {
       holders.attach(

@@ -91,7 +91,12 @@ export function addDocument(reading: Reading, document: Node | undefined, origin
   const policies = branchesOf(document).flatMap((branch) => {
     const tree = attempt(() => unwrap(branch, origin.source));
     if (!(tree instanceof SyntaxFault))
-      return buildPolicy(tree, tree === branch ? origin : { ...origin, syntax: { format: "json" } });
+      return buildPolicy(
+        tree,
+        tree === branch
+          ? origin
+          : { ...origin, syntax: { format: "json", isInSub: origin.syntax.needsSub && "pieces" in branch } },
+      );
     reading.faults.push(tree);
     return [];
   });
@@ -102,6 +107,11 @@ export function addDocument(reading: Reading, document: Node | undefined, origin
 /** The roles, users and groups of one file or module. */
 export class Holders {
   private readonly byName = new Map<string, Holder>();
+
+  declare(reading: Reading, name: string, deployedName: string | undefined): void {
+    reading.roles.push(name);
+    this.named(name).deployedName = deployedName;
+  }
 
   attachByArn(reading: Reading, attachment: Attachment): void {
     reading.attachments.push(attachment);

@@ -17,6 +17,8 @@ export interface Reading {
   /** Policies that do not parse. */
   readonly faults: SyntaxFault[];
   readonly attachments: Attachment[];
+  /** The roles, users and groups that the template or module declares. */
+  readonly roles: string[];
   /** Comments that mention `policy-lint-ignore`. */
   readonly comments: Span[];
 }
@@ -31,7 +33,7 @@ export interface ReadOptions {
 export const IGNORE_MARKER = "policy-lint-ignore";
 
 export function emptyReading(): Reading {
-  return { policies: [], faults: [], attachments: [], comments: [] };
+  return { policies: [], faults: [], attachments: [], roles: [], comments: [] };
 }
 
 /** Runs a parser, and gives back its fault in place of throwing it. */

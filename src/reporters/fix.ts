@@ -91,7 +91,9 @@ function asText(report: FixReport, view: View): string {
     changed.length > 0 && changesAsText(diff, view).trimEnd(),
     section("Before you deploy:", cautionLines(changed, view)),
     section("Left as they are:", leftLines(report, view)),
-    bold(`${outcome} ${plural(fixes.flatMap(({ left }) => left).length, "finding")} left.`),
+    bold(
+      `${outcome} ${plural(fixes.flatMap(({ left }) => left).length, "finding")} ${isWritten || changed.length === 0 ? "left" : "would be left"}.`,
+    ),
   ])}\n`;
 }
 

@@ -2,9 +2,10 @@
 import path from "node:path";
 import type { ChangeSet } from "../git/change-set.js";
 import { BASELINE_NAME } from "../lint/baseline.js";
-import { CONFIG_NAME, type ConfigData } from "../lint/config.js";
+import { CONFIG_NAME, matchesAny, type ConfigData } from "../lint/config.js";
 import type { LoadedFile } from "../lint/files.js";
 import type { Settings } from "../lint/settings.js";
+import { hasPolicyExtension } from "../readers/formats.js";
 import { unique } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { code, codeList } from "../support/phrases.js";
@@ -70,6 +71,17 @@ function escapes({ old, now, changes }: ChangeSet, cwd: string): string[] {
   });
 }
 
+function newlyIgnored({ changes, oldConfig }: ChangeSet, { config, cwd }: Settings): string[] {
+  const isNewlyIgnored = (file: string): boolean =>
+    matchesAny(config, config.ignore ?? [], file) && !matchesAny(config, oldConfig?.ignore ?? [], file);
+  const hidden = changes.flatMap(({ now }) =>
+    now && hasPolicyExtension(now) && isNewlyIgnored(now) ? [relativePath(cwd, now)] : [],
+  );
+  return hidden.length > 0
+    ? [`${codeList(hidden, 10)} changed too, and the new \`ignore\` keeps that out of this review.`]
+    : [];
+}
+
 export function calloutsOf(changeSet: ChangeSet, settings: Settings): string[] {
   const { old, now, nameOf } = changeSet;
   const oldByName = new Map(old.map((file) => [nameOf(file), file]));
@@ -77,5 +89,6 @@ export function calloutsOf(changeSet: ChangeSet, settings: Settings): string[] {
     ...ownFileCallouts(changeSet, settings),
     ...now.flatMap((file) => fileCallouts(oldByName.get(nameOf(file)), file)),
     ...escapes(changeSet, settings.cwd),
+    ...newlyIgnored(changeSet, settings),
   ];
 }

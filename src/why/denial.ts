@@ -91,14 +91,19 @@ function fromDecoded(data: unknown): Facts | undefined {
 function fromLine(text: string): Facts | undefined {
   const line = text.replace(/\\(["'])/g, "$1").replace(/\s+/g, " ");
   const match =
-    /(?:(\S+) )?is not authorized to perform:? ["']?([\w-]+:\w+)["']?(?: on(?: resource:?)? ["']?(arn:[^ "']+|\*))?/i.exec(
+    /(?:(\S+) )?is not authorized to perform:? ["']?([\w-]+:\w+)["']?(?: on(?: resource:?)? (?:"(arn:[^"]+)"|["']?(arn:[^ "']+|\*)|(role|user|group|instance profile) ([\w+=,.@-]+)))?/i.exec(
       line,
     );
   if (!match?.[2]) return undefined;
+  // IAM names its own resources in words, without their path.
+  const [, partition = "aws", , , account = "*"] = match[1]?.startsWith("arn:") ? match[1].split(":") : [];
+  const named =
+    match[5] &&
+    `arn:${partition}:iam::${account}:${match[5].replace(" ", "-")}/${match[6]?.replace(/[.,]$/, "") ?? ""}`;
   const blames = /(?:because no|explicit deny in an?) ([a-z -]+? (?:policy|boundary))/i.exec(line)?.[1];
   return {
     action: match[2],
-    resource: match[3]?.replace(/[.,;)]+$/, ""),
+    resource: match[3] ?? match[4]?.replace(/[.,;)]+$/, "") ?? named,
     principal: match[1]?.startsWith("arn:") ? match[1] : undefined,
     blames,
   };

@@ -4,7 +4,7 @@ import { homeFor } from "../policy/coverage.js";
 import { describeCondition, nameOf } from "../policy/describe.js";
 import { decide, evaluate, type Decision, type Evaluation } from "../policy/evaluate.js";
 import { listedEntries, resourcesFor } from "../policy/grants.js";
-import type { Policy, Statement } from "../policy/model.js";
+import type { Holder, Policy, Statement } from "../policy/model.js";
 import { reasonsOf } from "../policy/request.js";
 import { isOpaque } from "../policy/tree.js";
 import { findAction, splitAction } from "../reference/actions.js";
@@ -133,7 +133,10 @@ function explain(decision: Decision, evaluations: readonly Evaluation[], request
     (each) => each.applies === true && isDeny(each) === (decision === "explicit-deny"),
   );
   const statements = certain.map(({ statement }) => statement);
-  const names = listOf(statements.map(nameOf), 3);
+  const names = listOf(
+    certain.map(({ statement, policy }) => `${nameOf(statement)}${policy.isBare ? "" : ` of ${code(policy.name)}`}`),
+    3,
+  );
   if (decision === "explicit-deny") {
     return {
       statements,
@@ -157,7 +160,19 @@ function explain(decision: Decision, evaluations: readonly Evaluation[], request
   };
 }
 
-export function diagnose(policies: readonly Policy[], request: Denial): Diagnosis {
+/** Where a template names the caller's role, other roles' policies are beside the point. */
+function heldByCaller(policies: readonly Policy[], { principal }: Denial): readonly Policy[] {
+  const name = /:assumed-role\/([^/]+)|:(?:role|user)\/(?:.*\/)?(.+)/
+    .exec(principal ?? "")
+    ?.slice(1)
+    .find(Boolean);
+  const isCaller = ({ deployedName }: Holder): boolean => name !== undefined && deployedName === name;
+  if (!policies.some(({ holders }) => holders.some(isCaller))) return policies;
+  return policies.filter(({ holders }) => holders.length === 0 || holders.some(isCaller));
+}
+
+export function diagnose(given: readonly Policy[], request: Denial): Diagnosis {
+  const policies = heldByCaller(given, request);
   // Beside identity policies, a boundary or an SCP can only take away, and a trust or resource policy is another's.
   const hasIdentity = policies.some(({ kind }) => kind === "identity");
   const counts = ({ policy: { kind }, statement }: Evaluation): boolean =>

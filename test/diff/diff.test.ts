@@ -168,3 +168,32 @@ test("says only what differs, and refuses a side that does not parse", async () 
     stderr: expect.stringContaining("broken.json:"),
   });
 });
+
+test("a policy that moves between two roles is lost by one and gained by the other", async () => {
+  const module = (role) => `${["ci", "web"].map((name) => `resource "aws_iam_role" "${name}" {}`).join("\n")}
+    resource "aws_iam_role_policy_attachment" "a" {\n role = aws_iam_role.${role}.name\n policy_arn = "arn:a"\n}
+    resource "aws_iam_role_policy" "b" {\n role = aws_iam_role.${role}.name\n policy = jsonencode(${JSON.stringify(JSON.parse(policy(get(A))))})\n}\n`;
+  const { changes, attachments } = await project({ "old/main.tf": module("ci"), "new/main.tf": module("web") }).json(
+    "diff old new",
+  );
+  expect([...changes, ...attachments].map(({ change, policy: name, role = name }) => `${change} ${role}`)).toEqual(
+    Array(2).fill(["gained aws_iam_role.web", "lost aws_iam_role.ci"]).flat(),
+  );
+});
+
+test("an unknown that both sides use is not taken for another", () => {
+  const queues = (purged) => [allow("sqs:SendMessage", "%{dev}"), allow("sqs:PurgeQueue", purged)];
+  expect(changesOf(queues("%{dev}"), queues("%{prod}"))).toMatchObject([
+    { change: "changed", actions: ["sqs:PurgeQueue"] },
+  ]);
+});
+
+test("a note tells of a statement that stops being conditional", async () => {
+  const files = {
+    "old.json": policy({ "Fn::If": ["Debug", get(A), { Ref: "AWS::NoValue" }] }),
+    "new.json": policy(get(A)),
+  };
+  expect((await project(files).json("diff old.json new.json")).notes).toEqual([
+    expect.stringContaining("was conditional"),
+  ]);
+});

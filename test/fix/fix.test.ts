@@ -284,3 +284,31 @@ test("with --access-analyzer, an edit that AWS objects to is not written", async
   });
   expect(readFile("a.json")).toBe(original);
 });
+
+test.each([
+  ["", []],
+  ['sid = "Role${statement.key}"', ['"Role${statement.key}"', '"PassRoleRole${statement.key}"']],
+])("a statement that a loop repeats gets no fixed Sid (%s)", (sid, expected) => {
+  const text = `data "aws_iam_policy_document" "a" {\n dynamic "statement" {\n for_each = var.roles\n content {\n ${sid}\n actions = ["iam:PassRole", "iam:GetRole"]\n resources = [statement.value]\n }\n }\n}\n`;
+  const fixed = fix(text, "p.tf");
+  expect([fixed.reasons, fixed.text.match(/(?<=sid +=\s).*/g) ?? []]).toEqual([[], expected]);
+});
+
+test.each([
+  ["sub.yaml", '"${!aws:PrincipalTag/team}"'],
+  ["template.yaml", '"${aws:PrincipalTag/team}"'],
+  ["heredoc.tf", '"$${aws:PrincipalTag/team}"'],
+])("escapes a policy variable as %s needs", (path, written) => {
+  expect(
+    fix(FORMATS[path]([allow("ec2:DeleteVolume")]), path, { values: { tag: { team: "${aws:PrincipalTag/team}" } } })
+      .text,
+  ).toContain(written);
+});
+
+test("does not copy a YAML anchor", () => {
+  const { text, reasons } = fix(
+    `Version: "2012-10-17"\nStatement:\n  - Effect: Allow\n    Action: [iam:PassRole, iam:GetRole]\n    Resource: &role ${ROLE}\n`,
+    "p.yaml",
+  );
+  expect([reasons, text.match(/&role/g)]).toEqual([[], ["&role"]]);
+});

@@ -107,3 +107,15 @@ test("an unknown ref or a shallow clone gets the command that mends it", async (
   expect((await clone.run("review --base origin/main")).status).toBe(1);
   expect((await project().run("review --base main")).stderr).toContain("git repository");
 });
+
+test("follows a rename that git does not see, and names what a new ignore hides", async () => {
+  const repo = repository({ "a.json": policy(PASS).replace(/\s/g, "") });
+  rmSync(`${repo.cwd}/a.json`);
+  repo.commit({ "z.json": policy(PASS), "iam/new.json": policy(DELETE), "policy-lint.json": { ignore: ["iam"] } });
+  expect(await repo.json("review --base main")).toMatchObject({
+    findings: [],
+    changes: [],
+    existing: 1,
+    callouts: [expect.any(String), expect.stringContaining("iam/new.json")],
+  });
+});

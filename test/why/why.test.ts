@@ -95,3 +95,19 @@ test("exits 0 with an answer, and prints the command for a message that is still
     expect.stringContaining(`aws sts decode-authorization-message --encoded-message ${encoded}`),
   ]);
 });
+
+test.each([
+  ['"arn:aws:s3:::a/my file.txt" because', "arn:aws:s3:::a/my file.txt"],
+  ["role node because", "arn:aws:iam::111122223333:role/node"],
+])("reads the resource in %s", (words, resource) =>
+  expect(parseDenial(LINE.replace(`${SNAPSHOT} because`, words))).toMatchObject({ resource }),
+);
+
+test("answers for the caller's own role, where the template names it", () => {
+  const role = (RoleName, action) => ({
+    Type: "AWS::IAM::Role",
+    Properties: { RoleName, Policies: [{ PolicyDocument: JSON.parse(policy(allow(action))) }] },
+  });
+  const { policies } = read(JSON.stringify({ Resources: { App: role("a", "s3:*"), Admin: role("admin", "*") } }));
+  expect(diagnose(policies, parseDenial(LINE)).reason).toBe("action-not-granted");
+});

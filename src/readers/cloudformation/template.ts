@@ -84,6 +84,7 @@ class TemplateReader {
   }
 
   private readHolder({ id, properties }: Resource, type: (typeof HOLDER_TYPES)[number]): void {
+    this.holders.declare(this.reading, id, stringAt(properties, "RoleName") ?? stringAt(properties, "UserName"));
     this.add(valueAt(properties, "AssumeRolePolicyDocument"), `${id}/trust`, { kind: "trust" });
     everyItem(valueAt(properties, "Policies")).forEach((item, index) => {
       if (item.kind === "string" && !isOpaque(item)) {

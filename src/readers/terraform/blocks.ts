@@ -42,7 +42,7 @@ function expandDynamic(block: Block, scope: Scope, evaluator: Evaluator): Instan
           body,
           span,
           scope: bind(scope, [[name, unknownAt(scope, span)]]),
-          wrap: (node) => ({ ...node, isConditional: true }),
+          wrap: (node) => ({ ...node, isConditional: true, isRepeated: true }),
         },
       ];
     }
@@ -51,7 +51,10 @@ function expandDynamic(block: Block, scope: Scope, evaluator: Evaluator): Instan
         { key: stringNode("key", span), value: key },
         { key: stringNode("value", span), value },
       ];
-      const marks = { isIndirect: turns.length > 1, isConditional: isOpaque(value) || value.isConditional === true };
+      const marks = {
+        isRepeated: turns.length > 1 || isOpaque(value),
+        isConditional: isOpaque(value) || value.isConditional === true,
+      };
       return {
         body,
         span,

@@ -166,8 +166,13 @@ export class Evaluator {
     if (key) return unknownAt(scope, span);
     const { scopes, isCertain } = this.turns(loop, scope);
     const items = scopes.flatMap((turn) => this.evaluate(value, turn) ?? []);
-    const marks = { isIndirect: true, isConditional: !isCertain || filter !== undefined };
-    return { kind: "array", items: items.map((item) => ({ ...item, ...marks })), span, isIndirect: true };
+    const marks = { isRepeated: true, isConditional: !isCertain || filter !== undefined };
+    return {
+      kind: "array",
+      items: items.map((item) => ({ ...item, ...marks, isIndirect: item.kind !== "object" })),
+      span,
+      isIndirect: true,
+    };
   }
 
   /** Text, or an interpolation's value placed at the interpolation. */

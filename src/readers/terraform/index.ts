@@ -64,7 +64,7 @@ function withoutOverridden(document: Document, parents: readonly Document[], isU
 
 const readModule = memoizeWeakly((sources: readonly Source[]): Map<Source, Reading> => {
   const module = new Module(parsedFiles(sources));
-  const { usages, attachments } = new Uses(module);
+  const { usages, attachments, roles: declared } = new Uses(module);
   const readings = new Map<Source, Reading>();
   const readingOf = (source: Source): Reading => cached(readings, source, emptyReading);
   const documents = unique([...module.policyDocuments(), ...usages.map(({ document }) => document)].flatMap(familyOf));
@@ -101,6 +101,8 @@ const readModule = memoizeWeakly((sources: readonly Source[]): Map<Source, Readi
     for (const holder of roles.length > 0 ? roles : tops.map((top) => top.name ?? "")) holders.attach(holder, policies);
   }
   for (const { source, attachment } of attachments) holders.attachByArn(readingOf(source), attachment);
+  for (const reading of readings.values())
+    for (const { address, name } of declared) holders.declare(reading, address, name);
   return readings;
 });
 
