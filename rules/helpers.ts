@@ -44,7 +44,7 @@ export interface Affected {
 }
 
 export function entriesOf(affected: readonly Affected[]): string[] {
-  return written(affected.map(({ entry }) => entry));
+  return unique(affected.map(({ entry }) => entry.written));
 }
 
 const MAX_CITATIONS = 25;
@@ -59,17 +59,12 @@ export function aboutEntries<T extends { readonly entry: Value }>(
   describe: (items: Some<T>) => Problem,
 ): Problem[] {
   if (!hasSome(items)) return [];
-  return [
-    {
-      actions: written(items.map(({ entry }) => entry)),
-      ...describe(items),
-      only: (keep) =>
-        aboutEntries(
-          items.filter(({ entry }) => keep(entry.written)),
-          describe,
-        )[0],
-    },
-  ];
+  const only: Problem["only"] = (keep) =>
+    aboutEntries(
+      items.filter(({ entry }) => keep(entry.written)),
+      describe,
+    )[0];
+  return [Object.assign(describe(items), { actions: unique(items.map(({ entry }) => entry.written)), only })];
 }
 
 /** A dead grant does less harm where another statement grants the action anyway. */

@@ -2,11 +2,11 @@ import { arnPattern } from "../src/policy/arn.js";
 import { actionsOf, entryFor, listedEntries, spansServices } from "../src/policy/grants.js";
 import { isTagCondition } from "../src/policy/guards.js";
 import type { Condition, Policy, Statement, Value } from "../src/policy/model.js";
-import { otherGuard, untaggedGrants } from "../src/policy/tag-scope.js";
+import { otherGuard, untaggedScope, type OpenScope } from "../src/policy/tag-scope.js";
 import { stringNode } from "../src/policy/tree.js";
 import { actionsMatching, isReadOnly, type Action, type Target } from "../src/reference/actions.js";
 import { lookUp, TAG_CAVEATS } from "../src/reference/corrections.js";
-import { addsTags, confiningTagKey, isCreateCall, isOnlyReferredTo } from "../src/reference/tagging.js";
+import { addsTags, isTagConditionable } from "../src/reference/tagging.js";
 import { collect, groupBy, unique } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { hasWildcard } from "../src/support/wildcard.js";
@@ -15,12 +15,7 @@ import type { Problem, Rule, Severity } from "./rule.js";
 
 interface Untagged extends Affected {
   readonly severity: Severity;
-  readonly targets: readonly Target[];
-  /** Without those that a create call only refers to, if that leaves any. */
-  readonly ownTargets: readonly Target[];
-  /** The tag key that fits those. */
-  readonly key: string;
-  readonly resources: readonly Value[];
+  readonly scope: OpenScope;
   readonly guard: Condition | undefined;
 }
 
@@ -67,39 +62,35 @@ function candidates(statement: Statement): readonly Value[] {
 function worstOf(policy: Policy, statement: Statement, entry: Value): Untagged | undefined {
   let found: Untagged | undefined;
   for (const action of statement.actions?.isNegated || spansServices(entry) ? sampleOf(statement) : actionsOf(entry)) {
-    if (action.targets.length === 0 || (found && isReadOnly(action))) continue;
-    const grants = untaggedGrants(policy, statement, entry, action);
-    if (!grants[0]) continue;
-    const guard = otherGuard(grants[0].conditions, action);
-    const severity = guard || isReadOnly(action) ? "info" : "warning";
-    const targets = grants.map(({ target }) => target);
-    const own = targets.filter((target) => !isOnlyReferredTo(action, target));
-    const ownTargets = own.length > 0 ? own : targets;
-    const key = confiningTagKey(action, ownTargets[0] ?? grants[0].target) ?? "";
-    const untagged: Untagged = {
-      entry,
-      action,
-      severity,
-      guard,
-      targets,
-      ownTargets,
-      key,
-      resources: grants.length > 1 ? collect(grants, ({ resources }) => resources) : grants[0].resources,
-    };
-    if (severity === "warning") return untagged;
-    found ??= untagged;
+    if (!isTagConditionable(action) || (found && isReadOnly(action))) continue;
+    const scope = untaggedScope(policy, statement, entry, action);
+    if (!scope) continue;
+    const guard = otherGuard(scope.conditions, action);
+    if (!guard && !isReadOnly(action)) return { entry, action, severity: "warning", scope, guard };
+    found ??= { entry, action, severity: "info", scope, guard };
   }
   return found;
 }
 
+function isReferredTo({ part }: Target): boolean {
+  return part === "referred-to";
+}
+
+/** Without those that a create call only refers to, if that leaves any. */
+function ownTargets({ scope: { targets } }: Untagged): readonly Target[] {
+  return targets.some(isReferredTo) && !targets.every(isReferredTo)
+    ? targets.filter((target) => !isReferredTo(target))
+    : targets;
+}
+
 function keyAdvice(items: readonly Untagged[]): string[] {
   const named = items.filter(({ entry, action }) => !hasWildcard(entry.written) && !addsTags(action));
-  const byKey = groupBy(named, ({ key }) => key);
+  const byKey = groupBy(named, (item) => ownTargets(item)[0]?.tagKey ?? "");
   const advice = [...byKey].map(
     ([key, group]) =>
       `${code(`${key}/KEY`)} ${/request/i.test(key) ? "on what is created by" : "for"} ${codeList(entriesOf(group), 3)}`,
   );
-  const refers = named.some(({ targets, ownTargets }) => ownTargets.length < targets.length);
+  const refers = named.some((item) => ownTargets(item) !== item.scope.targets);
   const wildcards = entriesOf(items.filter(({ entry }) => hasWildcard(entry.written)));
   return [
     advice.length > 0 ? `Name the resources, or require ${advice.join("; and ")}.` : "",
@@ -131,38 +122,53 @@ function takeOnlyStar(actions: readonly Action[]): boolean {
 
 function harmOf(items: readonly Untagged[]): string {
   const typesOf = (some: readonly Untagged[]): string => {
-    const types = unique(collect(some, ({ ownTargets }) => ownTargets).map(({ type }) => type.name));
+    const types = unique(collect(some, ownTargets).map(({ type }) => type.name));
     return types.length > 3 || some.some(({ entry }) => hasWildcard(entry.written))
       ? "resource that these actions take"
       : codeList(types, 3, "or");
   };
-  const creates = ({ action, targets }: Untagged): boolean =>
-    isCreateCall(action) && targets.some((target) => !isOnlyReferredTo(action, target));
+  const creates = ({ scope }: Untagged): boolean => scope.targets.some(({ part }) => part === "created");
   if (items.every(creates)) return `create any ${typesOf(items)} without the tag that would mark it as its own`;
   return `${items.every(({ action }) => isReadOnly(action)) ? "read" : "act on"} any ${typesOf(items)}, whoever it belongs to`;
 }
 
-function describe(policy: Policy, statement: Statement, items: Some<Untagged>): Problem {
-  const [{ entry, severity, guard }] = items;
-  const names = statement.actions?.isNegated ? ["NotAction"] : entriesOf(items);
-  const resources = written(collect(items, (item) => item.resources));
+function adviceFor(statement: Statement, items: readonly Untagged[]): string {
   const mustStay = written(listedEntries(statement).filter((listed) => takeOnlyStar(actionsOf(listed))));
+  return [
+    ...keyAdvice(items),
+    ...taggingAdvice(items),
+    mustStay.length > 0 ? `${codeList(mustStay, 2)} must stay on \`*\`, in a statement without the condition.` : "",
+    ...unique(collect(unique(items.map(({ action }) => action.service)), (service) => lookUp(TAG_CAVEATS, service))),
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function describe(policy: Policy, statement: Statement, items: Some<Untagged>): Problem {
+  const { entry, severity, guard } = items[0];
+  const names = statement.actions?.isNegated ? ["NotAction"] : entriesOf(items);
+  const resources = written(collect(unique(items.map(({ scope }) => scope.resources)), (each) => each));
+  const where = statement.resources?.isNegated ? "all but its `NotResource`" : codeList(resources, 1);
+  let help: string | undefined;
+  let consequence: string | undefined;
+  // Most of these findings are info, and only counted. What a count does not need is worked out when it is read.
   return {
     severity,
     statement,
     span: entry.span,
-    summary: `${codeList(names, 2)} ${agree(names, "is", "are")} granted on ${statement.resources?.isNegated ? "all but its `NotResource`" : codeList(resources, 1)} with no tag condition.`,
-    consequence: `${guard ? `${code(guard.key.written)} narrows the call, but the` : "The"} holder can ${harmOf(items)}.${callerNote(policy)}`,
-    help: [
-      ...keyAdvice(items),
-      ...taggingAdvice(items),
-      mustStay.length > 0 ? `${codeList(mustStay, 2)} must stay on \`*\`, in a statement without the condition.` : "",
-      ...unique(collect(unique(items.map(({ action }) => action.service)), (service) => lookUp(TAG_CAVEATS, service))),
-    ]
-      .filter(Boolean)
-      .join(" "),
-    resourceTypes: unique(collect(items, ({ targets }) => targets).map(({ type }) => type.name)),
-    citations: citeEach(items),
+    summary: `${codeList(names, 2)} ${agree(names, "is", "are")} granted on ${where} with no tag condition.`,
+    get consequence() {
+      return (consequence ??= `${guard ? `${code(guard.key.written)} narrows the call, but the` : "The"} holder can ${harmOf(items)}.${callerNote(policy)}`);
+    },
+    get help() {
+      return (help ??= adviceFor(statement, items));
+    },
+    get resourceTypes() {
+      return unique(collect(items, ({ scope }) => scope.targets).map(({ type }) => type.name));
+    },
+    get citations() {
+      return citeEach(items);
+    },
     repair: { kind: "tag-condition", entries: items.map((item) => item.entry) },
   };
 }

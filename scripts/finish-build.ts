@@ -1,4 +1,4 @@
 // What the build does after `tsc`.
 await import("./compile-schemas.js");
-await import("./pack-reference.js");
+await import("./reference/pack.js");
 await import("./bundle-cli.js");

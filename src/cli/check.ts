@@ -1,6 +1,7 @@
 import type { Detection } from "../lint/detection.js";
 import type { LoadedFile } from "../lint/files.js";
-import { conclude, detect, type Outcome } from "../lint/outcome.js";
+import { conclude, type Outcome } from "../lint/outcome.js";
+import { detect } from "../lint/run-rules.js";
 import type { Settings } from "../lint/settings.js";
 import type { AnalyzerFlags } from "./flags.js";
 

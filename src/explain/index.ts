@@ -9,7 +9,7 @@ import { lookUp, NOT_TAG_CONDITIONABLE, TAG_CAVEATS } from "../reference/correct
 import { descriptionOf } from "../reference/data.js";
 import { tagKeysOf } from "../reference/key-support.js";
 import { suggestActions } from "../reference/suggestions.js";
-import { confiningTagKey, isTagConditionable } from "../reference/tagging.js";
+import { isTagConditionable } from "../reference/tagging.js";
 import { groupBy, unique } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
 import { code, codeList, grouped, plural } from "../support/phrases.js";
@@ -96,7 +96,7 @@ function couldBe(actions: readonly Action[]): string {
     return `Of ${plural(actions.length, "action")}, ${count(({ targets }) => targets.length === 0)} need \`*\` and ${count(isTagConditionable)} can be conditioned by tag.`;
   }
   if (action.targets.length === 0) return "Needs `*`; cannot be conditioned by resource tag.";
-  const byKey = groupBy(action.targets, (target) => confiningTagKey(action, target));
+  const byKey = groupBy(action.targets, (target) => target.tagKey);
   const ways = [...byKey].map(
     ([key, targets]) =>
       `${codeList(

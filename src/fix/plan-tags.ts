@@ -10,15 +10,7 @@ import { actionsMatching, type Action, type Target } from "../reference/actions.
 import { isOnSeveralPages } from "../reference/citations.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
 import { lookUp, TAG_CAVEATS } from "../reference/corrections.js";
-import {
-  addsTags,
-  confiningTagKey,
-  createdTargets,
-  isCreateCall,
-  isOnlyReferredTo,
-  isTaggingAction,
-  sendsTags,
-} from "../reference/tagging.js";
+import { addsTags, createdTargets, isCreateCall, isTaggingAction, sendsTags } from "../reference/tagging.js";
 import { groupBy, unique, uniqueBy } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
 import type { NewCondition } from "./dialect.js";
@@ -47,11 +39,8 @@ function refuse(action: Action): string | undefined {
       : "a tag condition on a tagging action may deny tagging at creation, and this service has no safe form for it";
   const created = createdTargets(action);
   if (isCreateCall(action))
-    return created.some((target) => confiningTagKey(action, target))
-      ? undefined
-      : "what the call creates cannot carry a request tag";
-  const sendsOnTheSide =
-    created.length > 0 || action.targets.some((target) => isRequestKey(confiningTagKey(action, target)));
+    return created.some((target) => target.tagKey) ? undefined : "what the call creates cannot carry a request tag";
+  const sendsOnTheSide = created.length > 0 || action.targets.some((target) => isRequestKey(target.tagKey));
   return sendsOnTheSide || (sendsTags(action) && !isTaggingAction(action) && /^(Put|Start|Create)/.test(action.name))
     ? "the call can send tags of its own as well as meet those of a resource, so no one tag key fits"
     : undefined;
@@ -64,9 +53,7 @@ function split(policy: Policy, statement: Statement, action: Action): { key: str
   return (statement.resources?.values ?? []).flatMap((resource) => {
     const targets = action.targets.filter((target) => canBeTarget(resource, target));
     const keyOf = (target: Target): string | undefined =>
-      isWideOpen(resource, action, target) && !isOnlyReferredTo(action, target)
-        ? confiningTagKey(action, target)
-        : undefined;
+      isWideOpen(resource, target) && target.part !== "referred-to" ? target.tagKey : undefined;
     const keys = unique(targets.map(keyOf));
     // Tags mean nothing on a type that cannot carry them, so a tagging action loses nothing there.
     if (keys.length <= 1 || isTaggingAction(action))

@@ -4,6 +4,7 @@ import path from "node:path";
 import type { Policy } from "../policy/model.js";
 import { isTerraformFile } from "../readers/formats.js";
 import { readSource } from "../readers/index.js";
+import { copyingReader } from "../readers/copies.js";
 import { emptyReading, type Reading } from "../readers/reading.js";
 import { memoize } from "../support/collections.js";
 import { decode } from "../support/encoding.js";
@@ -53,6 +54,8 @@ export function loadFiles(inputs: readonly Input[], { config, kind }: Settings, 
       .flatMap((name) => readable(() => [sourceAt(path.join(folder, name))]));
   });
 
+  const readOrCopy = copyingReader();
+
   return inputs.map((input): LoadedFile => {
     const { absolute, failure } = input;
     const unread = { ...input, ...emptyReading(), source: { path: input.path, text: "" } };
@@ -62,7 +65,8 @@ export function loadFiles(inputs: readonly Input[], { config, kind }: Settings, 
     try {
       const source = sourceAt(absolute);
       const module = isTerraformFile(absolute) ? () => moduleIn(path.dirname(absolute)) : undefined;
-      const reading = readSource(source, { kind: kind ?? configuredKind(config, absolute), module });
+      const options = { kind: kind ?? configuredKind(config, absolute), module };
+      const reading = module ? readSource(source, options) : readOrCopy(source, options);
       const isOurs = reading.policies.length > 0 || reading.faults.length > 0;
       return {
         ...input,

@@ -8,7 +8,7 @@ import { placeOfSuppression, ruleSetting } from "./config.js";
 import { compareDetections, type Detection } from "./detection.js";
 import type { LoadedFile } from "./files.js";
 import { compareWithKnown } from "./known.js";
-import { isRun, runRules } from "./run-rules.js";
+import { detect, isRun } from "./run-rules.js";
 import { isSelected, type Settings } from "./settings.js";
 import { commentExcuse, configuredExcuse, coversFile, isWellFormed, suppress, type Excuse } from "./suppress.js";
 import { malformedComment, staleEntry, unusedComment, unusedSuppression } from "./unused.js";
@@ -18,10 +18,6 @@ export interface Outcome {
   readonly detections: readonly Detection[];
   readonly suppressed: number;
   readonly baselined: number;
-}
-
-export function detect(files: readonly LoadedFile[], settings: Settings): Detection[] {
-  return files.flatMap((file) => runRules(file, settings));
 }
 
 function configured(detections: readonly Detection[], settings: Settings): Detection[] {

@@ -1,12 +1,24 @@
 import { POLICY_RULES } from "../../rules/index.js";
 import { grammarProblem, policyGrammar } from "../../rules/policy-grammar.js";
+import type { Rule } from "../../rules/rule.js";
 import { UNUSED_SUPPRESSION } from "../../rules/unused-suppression.js";
+import type { Policy } from "../policy/model.js";
+import type { Node } from "../policy/tree.js";
 import type { Reading } from "../readers/reading.js";
-import { uniqueBy } from "../support/collections.js";
+import { collect, uniqueBy } from "../support/collections.js";
 import type { Source } from "../support/source.js";
 import { ruleSetting } from "./config.js";
 import type { Detection } from "./detection.js";
 import { isSelected, type Settings } from "./settings.js";
+
+type File = Reading & { readonly source: Source };
+
+/** Without reading its fields, some of which are worked out on demand. */
+function copyOf(detection: Detection, source: Source): Detection {
+  return Object.assign(Object.defineProperties({}, Object.getOwnPropertyDescriptors(detection)) as Detection, {
+    source,
+  });
+}
 
 /** Asked for by name, `unused-suppression` needs the other rules run, though not shown. */
 export function isRun(settings: Settings, id: string): boolean {
@@ -16,8 +28,29 @@ export function isRun(settings: Settings, id: string): boolean {
   );
 }
 
-export function runRules({ source, policies, faults }: Reading & { source: Source }, settings: Settings): Detection[] {
+function check(policy: Policy, rules: readonly Rule[], { config }: Settings): Detection[] {
+  const { source, kind } = policy;
+  return collect(rules, (rule) =>
+    rule.kinds?.includes(kind) === false
+      ? undefined
+      : rule
+          .check(policy, ruleSetting(config, rule.id).options)
+          .map((problem) => Object.assign(problem, { rule: rule.id, source, policy })),
+  );
+}
+
+export function detect(files: readonly File[], settings: Settings): Detection[] {
   const rules = POLICY_RULES.filter(({ id }) => isRun(settings, id));
+  const checked = new Map<Node, Detection[]>();
+  return collect(files, (file) => checkFile(file, rules, settings, checked));
+}
+
+function checkFile(
+  { source, policies, faults }: File,
+  rules: readonly Rule[],
+  settings: Settings,
+  checked: Map<Node, Detection[]>,
+): Detection[] {
   // A file that does not parse was not checked, so its fault shows whichever rules were chosen.
   const unparsed = faults.map(({ message, span }): Detection => ({
     ...grammarProblem({
@@ -29,15 +62,14 @@ export function runRules({ source, policies, faults }: Reading & { source: Sourc
     rule: policyGrammar.id,
     source,
   }));
-  const detections = policies.flatMap((policy) =>
-    rules
-      .filter(({ kinds }) => kinds?.includes(policy.kind) ?? true)
-      .flatMap((rule) =>
-        rule
-          .check(policy, ruleSetting(settings.config, rule.id).options)
-          .map((problem): Detection => Object.assign(problem, { rule: rule.id, source, policy })),
-      ),
-  );
+  const detections: Detection[] = [];
+  for (const policy of policies) {
+    // A copy of a file has the same problems as the original.
+    const original = checked.get(policy.document);
+    const found = original ? original.map((detection) => copyOf(detection, source)) : check(policy, rules, settings);
+    if (!original && policy.isBare) checked.set(policy.document, found);
+    detections.push(...found);
+  }
   // The branches of a conditional share most of their text, and so their findings.
   return [
     ...unparsed,

@@ -16,7 +16,7 @@ export type ArnFault =
 const MASKED = /[\ufffe\uffff]/;
 
 function fieldFault(pattern: ArnPattern, fields: ArnFields): ArnFault | undefined {
-  const types = [...resourceTypesOf(fields.service).values()];
+  const types = resourceTypesOf(fields.service);
   if (types.some((type) => canBe(pattern, type)) && !pattern.isShort) return undefined;
   const named = types.flatMap((type) =>
     type.arns.filter((template) => namesTemplate(fields, template)).map((template) => ({ type, template })),

@@ -118,7 +118,7 @@ export const skipsType = memoize(({ service, account, resource }: ArnFields): bo
 const typeWordsOf = memoize(
   (service: string) =>
     new Set(
-      [...resourceTypesOf(service).values()].map(
+      resourceTypesOf(service).map(
         ({ arns }) =>
           splitFields(arns[0] ?? "")
             .resource.toLowerCase()

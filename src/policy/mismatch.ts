@@ -10,7 +10,7 @@ function namesNothingInParticular(pattern: ArnPattern, service: string): boolean
   return (
     resource.includes("::") ||
     /^[/*]*([\w-]+[/:][/:*]*)?$/.test(resource) ||
-    [...resourceTypesOf(service).values()].some((type) => isTypeWide(pattern, type))
+    resourceTypesOf(service).some((type) => isTypeWide(pattern, type))
   );
 }
 

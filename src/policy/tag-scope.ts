@@ -1,35 +1,51 @@
 // Where a grant reaches every resource of a type although a tag could confine it.
 import type { Action, Target } from "../reference/actions.js";
 import { findConditionKey, tagRoleOf } from "../reference/condition-keys.js";
-import { confiningTagKey, isOnlyReferredTo, isTagConditionable } from "../reference/tagging.js";
 import { collect } from "../support/collections.js";
 import { arnPattern, isTypeWide } from "./arn.js";
-import { grantOf, type Grant } from "./grants.js";
+import { grantOf } from "./grants.js";
 import { guardsAmong, isTagCondition } from "./guards.js";
 import type { Condition, Policy, Statement, Value } from "./model.js";
 
 /** A type-wide ARN counts as `*`, except for what a create call only refers to. */
-export function isWideOpen(resource: Value, action: Action, target: Target): boolean {
-  return (
-    resource.written === "*" || (isTypeWide(arnPattern(resource), target.type) && !isOnlyReferredTo(action, target))
-  );
+export function isWideOpen(resource: Value, target: Target): boolean {
+  return resource.written === "*" || (target.part !== "referred-to" && isTypeWide(arnPattern(resource), target.type));
 }
 
-export function untaggedGrants(
+export interface OpenScope {
+  readonly targets: readonly Target[];
+  readonly resources: readonly Value[];
+  readonly conditions: readonly Condition[];
+}
+
+/** For a statement that has no tag condition of its own. */
+export function untaggedScope(
   policy: Policy,
   statement: Statement,
   entry: Value,
   action: Action,
-): (Grant & { target: Target })[] {
-  if (!isTagConditionable(action)) return [];
-  return collect(action.targets, (target) => {
-    const grant =
-      confiningTagKey(action, target) === undefined ? undefined : grantOf(policy, statement, action, target, entry);
+): OpenScope | undefined {
+  const { resources, conditions } = statement;
+  const isPlainStar =
+    policy.denies.length === 0 &&
+    resources?.isNegated === false &&
+    resources.values.length === 1 &&
+    resources.values[0]?.written === "*";
+  if (isPlainStar) return { targets: action.taggableTargets, resources: resources.values, conditions };
+  const open = collect(action.taggableTargets, (target) => {
+    const grant = grantOf(policy, statement, action, target, entry);
     const isOpen =
-      grant?.resources.some((resource) => isWideOpen(resource, action, target)) &&
-      !grant.conditions.some(isTagCondition);
-    return isOpen ? (grant as Grant & { target: Target }) : undefined;
+      grant?.resources.some((resource) => isWideOpen(resource, target)) &&
+      (grant.conditions === conditions || !grant.conditions.some(isTagCondition));
+    return grant && isOpen ? { grant, target } : undefined;
   });
+  return (
+    open[0] && {
+      targets: open.map(({ target }) => target),
+      resources: collect(open, ({ grant }) => grant.resources),
+      conditions: open[0].grant.conditions,
+    }
+  );
 }
 
 /** A guard that narrows the call without a tag: `aws:TagKeys`, or one of the service's own keys other than a region. */

@@ -1,7 +1,6 @@
 import { collect, memoize } from "../support/collections.js";
 import { hasWildcard, matches } from "../support/wildcard.js";
-import { EXTRA_ARNS, EXTRA_RESOURCE_TYPES, lookUp } from "./corrections.js";
-import { readService, servicePrefixes } from "./data.js";
+import { readService, servicePrefixes, type PackedService } from "./data.js";
 
 export interface ResourceType {
   readonly name: string;
@@ -21,6 +20,10 @@ export interface Target {
   readonly type: ResourceType;
   readonly required: boolean;
   readonly conditionKeys: readonly string[];
+  /** A launch creates an instance, and refers to a subnet. Authorising ingress acts on a group, with a rule as a by-product. */
+  readonly part: "created" | "referred-to" | "acted-on" | "by-product";
+  /** The key, such as `aws:ResourceTag`, that can confine the action on this type to tagged resources. */
+  readonly tagKey: string | undefined;
 }
 
 export interface Action {
@@ -33,77 +36,85 @@ export interface Action {
   readonly conditionKeys: readonly string[];
   /** Empty for an action that takes only `*`. */
   readonly targets: readonly Target[];
+  /** Those that have a `tagKey`. */
+  readonly taggableTargets: readonly Target[];
 }
 
-export const resourceTypesOf = memoize((service: string): ReadonlyMap<string, ResourceType> => {
-  const { types, lists } = readService(service);
-  return new Map(
-    types.map(([name, arn, keys]) => {
-      const arns = arn.includes(",") ? arn.split(/,\s*/) : [arn];
-      const allArns = arns.concat(lookUp(EXTRA_ARNS, `${service}:${name}`));
-      const heads = allArns.map((template) => /^(?:[^:]*:){5}([^$*]*)/.exec(template)?.[1] ?? "");
-      return [
-        name.toLowerCase(),
-        {
-          name,
-          arns,
-          allArns,
-          service: arns.length > 1 ? "" : (/^arn:[^:]*:([\w-]+):/.exec(arn)?.[1] ?? ""),
-          heads,
-          conditionKeys: lists[keys] ?? [],
-        },
-      ];
-    }),
-  );
-});
-
-function findType(service: string, name: string): ResourceType | undefined {
-  const lower = name.toLowerCase();
-  return resourceTypesOf(service).get(lower) ?? resourceTypesOf(splitAction(lower)[0]).get(splitAction(lower)[1]);
+export function resourceTypesOf(service: string): readonly ResourceType[] {
+  return readService(service).types;
 }
+
+type Shape = Pick<Action, "targets" | "taggableTargets">;
 
 /** A service's actions. Each is built when it is first asked for. */
 class Catalogue {
   readonly lowerNames: readonly string[];
+  private readonly data: PackedService;
   private readonly names: readonly string[];
-  private readonly indexes = new Map<string, number>();
-  private readonly built: (Action | undefined)[];
+  private readonly actions: (Action | undefined)[];
+  private readonly shapes: (Shape | undefined)[];
 
   constructor(private readonly service: string) {
-    const { names } = readService(service);
-    this.names = names.split(" ");
-    this.lowerNames = names ? names.toLowerCase().split(" ") : [];
-    this.built = this.names.map(() => undefined);
-    this.lowerNames.forEach((name, index) => this.indexes.set(name, index));
+    this.data = readService(service);
+    this.names = this.data.names.split(" ");
+    this.lowerNames = this.data.names ? this.data.names.toLowerCase().split(" ") : [];
+    this.actions = new Array<undefined>(this.names.length).fill(undefined);
+    this.shapes = new Array<undefined>(this.data.shapes.length).fill(undefined);
   }
 
-  find(lowerName: string): Action | undefined {
-    const index = this.indexes.get(lowerName);
-    return index === undefined ? undefined : (this.built[index] ??= this.build(index));
+  /** The index of the first name that is not before this text. The names are sorted. */
+  seek(lowerName: string): number {
+    let low = 0;
+    let high = this.lowerNames.length;
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.lowerNames[middle] ?? "") < lowerName) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  at(index: number): Action {
+    return (this.actions[index] ??= this.build(index));
   }
 
   private build(index: number): Action {
-    const { service } = this;
-    const { actions, lists } = readService(service);
-    const [levels = 0, keys = 0, ...rows] = actions[index] ?? [];
+    const {
+      service,
+      data: { actions, lists },
+    } = this;
     const name = this.names[index] ?? "";
-    const id = `${service}:${name}`;
-    const targets: Target[] = [];
-    const add = (typeName: string, required = false, conditionKeys: readonly string[] = []): void => {
-      const type = findType(service, typeName);
-      if (type && !targets.some((target) => target.type === type)) targets.push({ type, required, conditionKeys });
-    };
-    for (const row of rows) add(row[0], row[1], lists[row[2]]);
-    for (const extra of lookUp(EXTRA_RESOURCE_TYPES, id)) add(extra);
+    const shape = actions[3 * index + 2] ?? 0;
+    const { targets, taggableTargets } = (this.shapes[shape] ??= this.buildShape(shape));
+    const accessLevels = lists[actions[3 * index] ?? 0] ?? [];
+    const conditionKeys = lists[actions[3 * index + 1] ?? 0] ?? [];
     return {
-      id,
-      lowerId: id.toLowerCase(),
+      id: `${service}:${name}`,
+      lowerId: `${service}:${this.lowerNames[index] ?? ""}`,
       service,
       name,
-      accessLevels: lists[levels] ?? [],
-      conditionKeys: lists[keys] ?? [],
+      accessLevels,
+      conditionKeys,
       targets,
+      taggableTargets,
     };
+  }
+
+  private buildShape(index: number): Shape {
+    const { shapes, lists } = this.data;
+    const targets = collect(shapes[index] ?? [], (row): Target | undefined => {
+      const type = resourceTypesOf(row[0])[row[1]];
+      return (
+        type && {
+          type,
+          required: row[2],
+          conditionKeys: lists[row[3]] ?? [],
+          part: row[4],
+          tagKey: row[5] || undefined,
+        }
+      );
+    });
+    return { targets, taggableTargets: targets.filter(({ tagKey }) => tagKey) };
   }
 }
 
@@ -117,7 +128,11 @@ export function splitAction(id: string): [service: string, name: string] {
 export function findAction(id: string): Action | undefined {
   const lower = id.toLowerCase();
   const colon = lower.indexOf(":");
-  return colon < 0 ? undefined : catalogueOf(lower.slice(0, colon)).find(lower.slice(colon + 1));
+  if (colon < 0) return undefined;
+  const catalogue = catalogueOf(lower.slice(0, colon));
+  const name = lower.slice(colon + 1);
+  const index = catalogue.seek(name);
+  return catalogue.lowerNames[index] === name ? catalogue.at(index) : undefined;
 }
 
 /** For the actions that our own code names. */
@@ -140,12 +155,13 @@ const expand = memoize((pattern: string): readonly Action[] => {
     ? [...servicePrefixes()].filter((service) => matches(prefix, service))
     : [prefix];
   const start = name.slice(0, name.search(/[*?]|$/));
-  return collect(services.map(catalogueOf), (catalogue) =>
-    collect(
-      catalogue.lowerNames.filter((key) => key.startsWith(start) && matches(name, key)),
-      (key) => catalogue.find(key),
-    ),
-  );
+  const found: Action[] = [];
+  for (const catalogue of services.map(catalogueOf)) {
+    for (let index = catalogue.seek(start); catalogue.lowerNames[index]?.startsWith(start); index++) {
+      if (name === `${start}*` || matches(name, catalogue.lowerNames[index] ?? "")) found.push(catalogue.at(index));
+    }
+  }
+  return found;
 });
 
 export function isReadOnly({ accessLevels }: Action): boolean {

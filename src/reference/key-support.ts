@@ -8,6 +8,8 @@ import { EXTRA_ACTION_KEYS, lookUp } from "./corrections.js";
 /** `unsure` is for the places where the reference is known to be incomplete. */
 export type Support = "yes" | "no" | "unsure";
 
+type Keyed = Pick<Action, "conditionKeys">;
+
 function isTagKey(key: string): boolean {
   return tagRoleOf(key) !== undefined;
 }
@@ -16,7 +18,7 @@ function isTagKey(key: string): boolean {
  * The tag keys of an action on one type. The call's own keys hold for every type. Unless the row names one,
  * the type's record adds the resource's tags, but never request tags: it lists those for the create call.
  */
-export function tagKeysOf(action: Action, target: Target | undefined): readonly string[] {
+export function tagKeysOf(action: Keyed, target: (Keyed & { type: Keyed }) | undefined): readonly string[] {
   const own = tagKeysIn(action.conditionKeys);
   if (!target) return own;
   const row = tagKeysIn(target.conditionKeys);

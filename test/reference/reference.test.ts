@@ -11,7 +11,6 @@ import {
   UNLISTED_ACTIONS,
 } from "../../src/reference/corrections.js";
 import { descriptionOf, referenceDate, servicePrefixes } from "../../src/reference/data.js";
-import { confiningTagKey } from "../../src/reference/tagging.js";
 
 test("the packed data holds every action and row of the package that it comes from", () => {
   for (const service of servicePrefixes()) {
@@ -69,10 +68,5 @@ test.each([
   ["iam:PassRole", "role", undefined],
 ])("%s on %s is confined by %s", (id, name, key) => {
   const action = knownAction(id);
-  expect(
-    confiningTagKey(
-      action,
-      action.targets.find(({ type }) => type.name === name),
-    ),
-  ).toBe(key);
+  expect(action.targets.find(({ type }) => type.name === name).tagKey).toBe(key);
 });

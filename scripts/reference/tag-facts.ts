@@ -1,0 +1,55 @@
+// What each row of the reference says about tags. The data does not state this, so it is worked out once, at build time.
+import type { Action, Target } from "../../src/reference/actions.js";
+import { tagRoleOf, type TagRole } from "../../src/reference/condition-keys.js";
+import { lookUp, NOT_TAG_CONDITIONABLE } from "../../src/reference/corrections.js";
+import { tagKeysOf } from "../../src/reference/key-support.js";
+import { hasRequestTag, isTaggingAction } from "../../src/reference/tagging.js";
+
+type Row = Pick<Target, "required" | "conditionKeys"> & { type: Pick<Target["type"], "name" | "conditionKeys"> };
+type Call = Pick<Action, "id" | "name" | "accessLevels" | "conditionKeys">;
+
+const CREATING_VERB =
+  /^(Create|Run|Allocate|Copy|Import|Register|Request|Restore|Purchase|Provision|Clone|Launch|Submit)/;
+
+function isNamedAfter({ name }: Call, { type }: Row): boolean {
+  return name
+    .toLowerCase()
+    .replace(/s$/, "")
+    .endsWith(
+      type.name
+        .toLowerCase()
+        .replace(/[^a-z0-9]/g, "")
+        .replace(/s$/, ""),
+    );
+}
+
+function createdRows(call: Call, rows: readonly Row[]): readonly Row[] {
+  if (isTaggingAction(call) || !call.accessLevels.includes("Write")) return [];
+  const tagged = rows.filter((row) => hasRequestTag(row.conditionKeys));
+  if (tagged.length > 0 || !CREATING_VERB.test(call.name)) return tagged;
+  const named = rows.filter((row) => isNamedAfter(call, row));
+  if (!hasRequestTag(call.conditionKeys)) return call.name.startsWith("Create") ? named : [];
+  return named.length > 0 ? named : rows.length === 1 ? rows : [];
+}
+
+/** The key without its tag. The global one is preferred to a service's own. */
+function stemOf(keys: readonly string[], role: TagRole): string | undefined {
+  const fitting = keys.filter((key) => tagRoleOf(key) === role);
+  return (fitting.find((key) => key.startsWith("aws:")) ?? fitting[0])?.replace(/\/.*/, "");
+}
+
+export function tagFactsOf(call: Call, rows: readonly Row[]): Pick<Target, "part" | "tagKey">[] {
+  const created = createdRows(call, rows);
+  // Authorising ingress makes a rule, but its purpose is to change a group.
+  const isCreateCall = created.some(({ required }) => required || CREATING_VERB.test(call.name));
+  return rows.map((row) => {
+    const keys = lookUp(NOT_TAG_CONDITIONABLE, call.id).length > 0 ? [] : tagKeysOf(call, row);
+    const request = stemOf(keys, "request");
+    // What does not exist yet has no tags of its own, whatever the type's record lists.
+    if (created.includes(row)) return { part: isCreateCall ? "created" : "by-product", tagKey: request };
+    return {
+      part: isCreateCall ? "referred-to" : "acted-on",
+      tagKey: stemOf(keys, "resource") ?? (isTaggingAction(call) ? undefined : request),
+    };
+  });
+}
