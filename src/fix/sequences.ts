@@ -50,7 +50,7 @@ function editLines(
     commas === "never" && !/^\s*-/.test(layout.text.slice(sequence.span.start, sequence.span.start + 1))
       ? layout.indentAt(last.start)
       : layout.before(last.start);
-  const edits = items.flatMap((item, index): Edit[] => {
+  const edits = items.flatMap((item): Edit[] => {
     if (kept.includes(item))
       return [
         {
