@@ -3,7 +3,7 @@ import { actionsOf, isGrantedElsewhere, spansServices } from "../src/policy/gran
 import type { Policy, Statement, Value } from "../src/policy/model.js";
 import type { Action } from "../src/reference/actions.js";
 import { citeAction, type Citation } from "../src/reference/citations.js";
-import { unique } from "../src/support/collections.js";
+import { collect, groupBy, unique } from "../src/support/collections.js";
 import { code } from "../src/support/phrases.js";
 import type { Problem, Severity } from "./rule.js";
 
@@ -54,17 +54,26 @@ export function citeEach(affected: readonly Affected[]): Citation[] {
 }
 
 /** One problem for a list of entries, which can be told again of fewer. */
-export function aboutEntries<T extends { readonly entry: Value }>(
+function aboutEntries<T extends { readonly entry: Value }>(
   items: readonly T[],
   describe: (items: Some<T>) => Problem,
-): Problem[] {
-  if (!hasSome(items)) return [];
+): Problem | undefined {
+  if (!hasSome(items)) return undefined;
   const only: Problem["only"] = (keep) =>
     aboutEntries(
       items.filter(({ entry }) => keep(entry.written)),
       describe,
-    )[0];
-  return [Object.assign(describe(items), { actions: unique(items.map(({ entry }) => entry.written)), only })];
+    );
+  return Object.assign(describe(items), { actions: unique(items.map(({ entry }) => entry.written)), only });
+}
+
+/** One problem for the entries of each cause. */
+export function aboutCauses<T extends { readonly entry: Value }>(
+  items: readonly T[],
+  causeOf: (item: T) => unknown,
+  describe: (items: Some<T>) => Problem,
+): Problem[] {
+  return items.length === 0 ? [] : collect(groupBy(items, causeOf).values(), (group) => aboutEntries(group, describe));
 }
 
 /** A dead grant does less harm where another statement grants the action anyway. */

@@ -9,6 +9,7 @@ import { citeAction, citeTable, GUIDE } from "../src/reference/citations.js";
 import { findConditionKey, tagRoleOf, type ConditionKey } from "../src/reference/condition-keys.js";
 import { LITERAL_STAR_KEYS, lookUp } from "../src/reference/corrections.js";
 import type { KeyType } from "../src/reference/global-keys.js";
+import { collect } from "../src/support/collections.js";
 import { code } from "../src/support/phrases.js";
 import { written } from "./helpers.js";
 import type { Problem, Rule } from "./rule.js";
@@ -24,19 +25,19 @@ type Fault = Pick<Problem, "severity" | "span" | "summary" | "consequence" | "he
   readonly isAboutSets?: boolean;
 };
 
-const CHECKS = { wildcard: literalWildcard, set: setOperatorFault, type: typeFault };
+const CHECKS = Object.entries({ wildcard: literalWildcard, set: setOperatorFault, type: typeFault });
 
 export const ineffectiveCondition: Rule = {
   id: "ineffective-condition",
   description: "A condition's operator cannot do what it seems to for its key or value",
   severity: "warning",
   check: ({ statements }) =>
-    statements.flatMap((statement) =>
-      statement.conditions.flatMap((condition) => {
+    collect(statements, (statement) =>
+      collect(statement.conditions, (condition) => {
         const { operator, name } = condition;
         if (!operator) return [];
         const subject = { statement, condition, operator, key: findConditionKey(name) };
-        return Object.entries(CHECKS).flatMap(([cause, check]) => toProblems(subject, cause, check(subject)));
+        return collect(CHECKS, ([cause, check]) => toProblems(subject, cause, check(subject)));
       }),
     ),
 };

@@ -3,6 +3,7 @@ import { arnPattern } from "../src/policy/arn.js";
 import { actionsOf, listedEntries } from "../src/policy/grants.js";
 import type { Statement, Value } from "../src/policy/model.js";
 import { citeAction, citeTable } from "../src/reference/citations.js";
+import { collect } from "../src/support/collections.js";
 import { code } from "../src/support/phrases.js";
 import { written } from "./helpers.js";
 import type { Problem, Rule } from "./rule.js";
@@ -28,10 +29,10 @@ export const invalidArn: Rule = {
   description: "A resource is not an ARN, or its region or account field can never match",
   severity: "error",
   check: ({ statements }) =>
-    statements.flatMap((statement) =>
-      (statement.resources?.values ?? []).flatMap((resource) => {
+    collect(statements, (statement) =>
+      collect(statement.resources?.values ?? [], (resource) => {
         const fault = arnFault(resource);
-        return fault ? [describe(statement, resource, fault)] : [];
+        return fault && describe(statement, resource, fault);
       }),
     ),
 };

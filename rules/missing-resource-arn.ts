@@ -22,8 +22,8 @@ export const missingResourceArn: Rule = {
   severity: "warning",
   kinds: ["identity"],
   check: (policy) =>
-    candidates(policy).flatMap((action) =>
-      companiesOf(policy).flatMap((company) => checkAction(policy, company, action)),
+    collect(candidates(policy), (action) =>
+      collect(companiesOf(policy), (company) => checkAction(policy, company, action)),
     ),
 };
 
@@ -56,20 +56,20 @@ function checkAction(policy: Policy, company: readonly Policy[], action: Action)
   if (grants.length === 0) return [];
   const statements = unique(grants.map(({ statement }) => statement));
   const [first] = statements;
-  const resources = statements.flatMap((statement) => statement.resources?.values ?? []);
+  const resources = collect(statements, (statement) => statement.resources?.values);
   if (!first || resources.every(isOpaque)) return [];
-  const missing = action.targets.flatMap((target): Missing[] => {
+  const missing = collect(action.targets, (target): Missing | undefined => {
     const gap =
       LAUNCH_NEEDS.has(action.id) || isWanted(action, target) ? gapOf(company, grants, action, target) : undefined;
     const severity = gap && severityOf(action, gap);
-    if (!severity) return [];
+    if (!severity) return undefined;
     const home = homeFor(statements, action, target);
     const models = [
       ...(home?.resources?.values ?? []),
       ...resources,
-      ...policy.statements.flatMap((other) => other.resources?.values ?? []),
+      ...collect(policy.statements, (other) => other.resources?.values),
     ];
-    return [{ ...gap, severity, home, arn: typeWideArn(target.type, models) }];
+    return { ...gap, severity, home, arn: typeWideArn(target.type, models) };
   });
   return [...groupBy(missing, ({ severity }) => severity).values()].flatMap((group) => {
     const anchor = group.find(({ home }) => home)?.home ?? first;

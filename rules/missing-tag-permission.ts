@@ -22,10 +22,10 @@ import {
   sendsTags,
   taggingActionsFor,
 } from "../src/reference/tagging.js";
-import { groupBy, unique } from "../src/support/collections.js";
+import { unique } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { matches } from "../src/support/wildcard.js";
-import { aboutEntries, unseenNote, citeEach, entriesOf, type Affected, type Some } from "./helpers.js";
+import { aboutCauses, unseenNote, citeEach, entriesOf, type Affected, type Some } from "./helpers.js";
 import type { Problem, Rule } from "./rule.js";
 
 interface Untaggable extends Affected {
@@ -51,9 +51,11 @@ export const missingTagPermission: Rule = {
           const [first] = verdicts;
           return first && verdicts.every(Boolean) ? [{ ...first, entry }] : [];
         });
-        return [
-          ...groupBy(untaggable, ({ tagging, worksUntagged }) => `${tagging.id} ${String(worksUntagged)}`).values(),
-        ].flatMap((group) => aboutEntries(group, (items) => describe(policy, statement, items)));
+        return aboutCauses(
+          untaggable,
+          ({ tagging, worksUntagged }) => `${tagging.id} ${String(worksUntagged)}`,
+          (items) => describe(policy, statement, items),
+        );
       }),
 };
 

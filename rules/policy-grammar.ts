@@ -3,7 +3,7 @@ import { OPERATORS } from "../src/policy/operators.js";
 import { isKnown } from "../src/policy/text.js";
 import { isOpaque, memberOf, openingOf, membersOf, PLAIN_JSON, valueAt, visit, type Node } from "../src/policy/tree.js";
 import { GUIDE } from "../src/reference/citations.js";
-import { groupBy } from "../src/support/collections.js";
+import { collect } from "../src/support/collections.js";
 import { code } from "../src/support/phrases.js";
 import { contains } from "../src/support/source.js";
 import { nearestSpellings } from "../src/support/spelling.js";
@@ -24,7 +24,7 @@ export const policyGrammar: Rule = {
       ...documentFaults(policy),
       ...textFaults(policy),
       ...(isHeldByIam(policy) ? sidFaults(statements) : []),
-      ...statements.flatMap((statement) => [...elementFaults(policy, statement), ...operatorFaults(statement)]),
+      ...collect(statements, (statement) => [...elementFaults(policy, statement), ...operatorFaults(statement)]),
     ].map((fault) => ({
       ...grammarProblem(fault),
       statement: statements.find(({ node }) => contains(node.span, fault.span)),
@@ -95,7 +95,7 @@ function textFaults(policy: Policy): Fault[] {
   const { document } = policy;
   const faults: Fault[] = [];
   duplicateFaults(document, faults);
-  if (!isHeldByIam(policy) || !/[^\t\n\r -[\]-\xff]/.test(PLAIN_JSON.get(document) ?? "\\")) return faults;
+  if (!isHeldByIam(policy) || !/[^\t\n\r -[\]-\xff]/.test(PLAIN_JSON.get(document)?.text ?? "\\")) return faults;
   visit(document, (node) => {
     const character = node.kind === "string" ? /[^\t\n\r -\xff\uffff]/u.exec(node.masked)?.[0] : undefined;
     if (character)
@@ -109,26 +109,27 @@ function textFaults(policy: Policy): Fault[] {
 }
 
 function sidFaults(statements: readonly Statement[]): Fault[] {
-  const malformed = statements.flatMap(({ sid }) =>
-    sid && /[^A-Za-z\d\uffff]/.test(sid.masked)
-      ? [
-          {
-            span: sid.span,
-            summary: `The \`Sid\` ${code(sid.written)} holds more than letters and digits.`,
-            help: "Use only `A-Z`, `a-z` and `0-9`.",
-          },
-        ]
-      : [],
-  );
-  const certain = statements.flatMap(({ sid, isConditional }) => (sid && isKnown(sid) && !isConditional ? [sid] : []));
-  const repeated = [...groupBy(certain, ({ written }) => written).values()].flatMap(([, ...later]) =>
-    later.map(({ span, written }) => ({
-      span,
-      summary: `An earlier statement has the \`Sid\` ${code(written)} too.`,
-      help: "Give each statement its own `Sid`.",
-    })),
-  );
-  return [...malformed, ...repeated];
+  const faults: Fault[] = [];
+  const taken = new Set<string>();
+  for (const { sid, isConditional } of statements) {
+    if (!sid) continue;
+    const { span, written } = sid;
+    if (/[^A-Za-z\d\uffff]/.test(sid.masked))
+      faults.push({
+        span,
+        summary: `The \`Sid\` ${code(written)} holds more than letters and digits.`,
+        help: "Use only `A-Z`, `a-z` and `0-9`.",
+      });
+    if (!isKnown(sid) || isConditional) continue;
+    if (taken.has(written))
+      faults.push({
+        span,
+        summary: `An earlier statement has the \`Sid\` ${code(written)} too.`,
+        help: "Give each statement its own `Sid`.",
+      });
+    taken.add(written);
+  }
+  return faults;
 }
 
 function operatorFaults({ node }: Statement): Fault[] {

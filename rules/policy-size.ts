@@ -26,6 +26,8 @@ export const policySize: Rule = {
     const documents = uniqueBy(sharers ?? [policy], ({ name }) => name).map(({ document }) => document);
     // A shared limit is reported once, on the last policy under it.
     if (!limit || documents.at(-1) !== policy.document) return [];
+    const isShort = (PLAIN_JSON.get(policy.document)?.text.length ?? Infinity) <= limit.characters;
+    if (isShort && documents.length === 1) return [];
     const most = documents.reduce((sum, document) => sum + countCharacters(document, true), 0);
     if (most <= limit.characters) return [];
     const least = documents.reduce((sum, document) => sum + countCharacters(document, false), 0);
@@ -54,7 +56,7 @@ function limitOf({ kind, sizeLimit }: Policy, options: RuleOptions): SizeLimit |
 
 /** As IAM counts: without white space. An unknown part counts as nothing. */
 function countCharacters(node: Node, withConditionals: boolean): number {
-  const json = PLAIN_JSON.get(node);
+  const json = PLAIN_JSON.get(node)?.text;
   if (json !== undefined && !json.includes("\\")) return json.replace(/[ \t\r\n]+/g, "").length;
   if (node.kind === "string") return JSON.stringify(node.masked.replace(/[ \uffff]/g, "")).length;
   if (node.kind === "literal") return String(node.value).length;

@@ -6,9 +6,9 @@ import { doubtAbout } from "../src/policy/mismatch.js";
 import type { Policy, Statement, Value } from "../src/policy/model.js";
 import type { Action } from "../src/reference/actions.js";
 import { hasSeveralPages } from "../src/reference/citations.js";
-import { groupBy, unique } from "../src/support/collections.js";
+import { collect, unique } from "../src/support/collections.js";
 import { agree, codeList } from "../src/support/phrases.js";
-import { aboutEntries, citeEach, deadGrantSeverity, entriesOf, type Affected, type Some } from "./helpers.js";
+import { aboutCauses, citeEach, deadGrantSeverity, entriesOf, type Affected, type Some } from "./helpers.js";
 import type { Problem, Rule, Severity } from "./rule.js";
 
 interface Mismatch extends Affected {
@@ -22,16 +22,14 @@ export const resourceMismatch: Rule = {
   description: "No resource of the statement can be of a type that the action takes",
   severity: "warning",
   check: (policy) =>
-    policy.statements.flatMap((statement) => {
+    collect(policy.statements, (statement) => {
       const resources = statement.resources?.isNegated === false ? statement.resources.values : [];
       if (resources.length === 0 || resources.some(({ written }) => written === "*")) return [];
-      const mismatches = listedEntries(statement).flatMap((entry) => judge(policy, statement, resources, entry) ?? []);
-      const causes = groupBy(
+      const mismatches = collect(listedEntries(statement), (entry) => judge(policy, statement, resources, entry));
+      return aboutCauses(
         mismatches,
         ({ action, severity, doubt }) => `${severity} ${String(action.targets.length === 0)} ${doubt ?? ""}`,
-      );
-      return [...causes.values()].flatMap((group) =>
-        aboutEntries(group, (items) => describe(statement, resources, items)),
+        (items) => describe(statement, resources, items),
       );
     }),
 };

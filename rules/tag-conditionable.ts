@@ -10,7 +10,7 @@ import { addsTags, isTagConditionable } from "../src/reference/tagging.js";
 import { collect, groupBy, unique } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { hasWildcard } from "../src/support/wildcard.js";
-import { aboutEntries, callerNote, citeEach, entriesOf, written, type Affected, type Some } from "./helpers.js";
+import { aboutCauses, callerNote, citeEach, entriesOf, written, type Affected, type Some } from "./helpers.js";
 import type { Problem, Rule, Severity } from "./rule.js";
 
 interface Untagged extends Affected {
@@ -35,8 +35,10 @@ export const tagConditionable: Rule = {
       )
       .flatMap((statement) => {
         const untagged = collect(candidates(statement), (entry) => worstOf(policy, statement, entry));
-        return [...groupBy(untagged, ({ severity }) => severity).values()].flatMap((group) =>
-          aboutEntries(group, (items) => describe(policy, statement, items)),
+        return aboutCauses(
+          untagged,
+          ({ severity }) => severity,
+          (items) => describe(policy, statement, items),
         );
       }),
 };

@@ -6,10 +6,10 @@ import { citeAction, citeTable } from "../src/reference/citations.js";
 import { lookUp, UNLISTED_ACTIONS } from "../src/reference/corrections.js";
 import { referenceDate, servicePrefixes } from "../src/reference/data.js";
 import { suggestActions } from "../src/reference/suggestions.js";
-import { groupBy } from "../src/support/collections.js";
+import { collect } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { hasWildcard, matches } from "../src/support/wildcard.js";
-import { aboutEntries, written, type Some } from "./helpers.js";
+import { aboutCauses, written, type Some } from "./helpers.js";
 import type { Problem, Rule } from "./rule.js";
 
 interface Stray {
@@ -26,13 +26,14 @@ export const unknownAction: Rule = {
   description: "No such service or action exists, or a wildcard matches none",
   severity: "warning",
   check: ({ statements }) =>
-    statements.flatMap((statement) => {
+    collect(statements, (statement) => {
       const strays = (statement.actions?.values ?? []).filter(matchesNothing).map(toStray);
       // Each misspelling has its own remedy; the rest of a service's strays share one.
-      const causes = groupBy(strays, ({ entry, service, suggestions, doubt }) =>
-        suggestions.length > 0 ? entry : `${service} ${doubt ?? ""}`,
+      return aboutCauses(
+        strays,
+        ({ entry, service, suggestions, doubt }) => (suggestions.length > 0 ? entry : `${service} ${doubt ?? ""}`),
+        (items) => describe(statement, items),
       );
-      return [...causes.values()].flatMap((group) => aboutEntries(group, (items) => describe(statement, items)));
     }),
 };
 

@@ -2,7 +2,7 @@ import { isReadable } from "../src/policy/build.js";
 import { actionsOf, listedEntries, resourcesFor, targetsOf } from "../src/policy/grants.js";
 import { allValuesAre, failsWhenAbsent } from "../src/policy/guards.js";
 import type { Condition, Policy, Statement } from "../src/policy/model.js";
-import { splitAction, type Action } from "../src/reference/actions.js";
+import { splitAction, type Action, type Target } from "../src/reference/actions.js";
 import { citeAction, citeTable } from "../src/reference/citations.js";
 import {
   conditionKeysOf,
@@ -13,10 +13,10 @@ import {
 } from "../src/reference/condition-keys.js";
 import { referenceDate } from "../src/reference/data.js";
 import { keySupport, tagKeysOf } from "../src/reference/key-support.js";
-import { collect, groupBy, unique, uniqueBy } from "../src/support/collections.js";
+import { collect, unique, uniqueBy } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { nearestSpellings } from "../src/support/spelling.js";
-import { aboutEntries, citeEach, deadGrantSeverity, entriesOf, written, type Affected, type Some } from "./helpers.js";
+import { aboutCauses, citeEach, deadGrantSeverity, entriesOf, written, type Affected, type Some } from "./helpers.js";
 import type { Problem, Rule, Severity } from "./rule.js";
 
 export const unsupportedConditionKey: Rule = {
@@ -126,22 +126,22 @@ interface Unsupplied extends Affected {
 
 function neverSupplied(policy: Policy, statement: Statement, conditions: readonly Condition[]): Problem[] {
   if (conditions.length === 0) return [];
-  const unsupplied = listedEntries(statement).flatMap((entry): Unsupplied[] => {
-    const reachable = actionsOf(entry)
-      .map((action) => ({
-        action,
-        targets: targetsOf(action).filter((target) => resourcesFor(statement, target).length > 0),
-      }))
-      .filter(({ targets }) => targets.length > 0);
+  const unsupplied = collect(listedEntries(statement), (entry): Unsupplied | undefined => {
+    const actions = actionsOf(entry);
+    const isReached = (target: Target | undefined): boolean => resourcesFor(statement, target).length > 0;
     const condition = conditions.find(({ name }) =>
-      reachable.every(({ action, targets }) => targets.every((target) => keySupport(action, target, name) === "no")),
+      actions.every((action) =>
+        targetsOf(action).every((target) => keySupport(action, target, name) === "no" || !isReached(target)),
+      ),
     );
-    return condition && reachable[0]
-      ? [{ entry, action: reachable[0].action, condition, severity: deadGrantSeverity(policy, statement, entry) }]
-      : [];
+    const action = condition && actions.find((each) => targetsOf(each).some(isReached));
+    return action && { entry, action, condition, severity: deadGrantSeverity(policy, statement, entry) };
   });
-  const causes = groupBy(unsupplied, ({ condition, severity }) => `${severity} ${condition.name}`);
-  return [...causes.values()].flatMap((group) => aboutEntries(group, (items) => describeUnsupplied(statement, items)));
+  return aboutCauses(
+    unsupplied,
+    ({ condition, severity }) => `${severity} ${condition.name}`,
+    (items) => describeUnsupplied(statement, items),
+  );
 }
 
 function describeUnsupplied(statement: Statement, items: Some<Unsupplied>): Problem {

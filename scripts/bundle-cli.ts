@@ -13,6 +13,11 @@ const INLINED =
 const dependencies: Plugin = {
   name: "dependencies",
   setup(bundler) {
+    // Commander starts processes only for stand-alone subcommands. We have none, and the module is slow to load.
+    bundler.onResolve({ filter: /^node:child_process$/ }, ({ importer }) =>
+      /[\\/]commander[\\/]/.test(importer) ? { path: "unused", namespace: "empty" } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: "empty" }, () => ({ contents: "" }));
     bundler.onResolve({ filter: /./ }, ({ path: name, kind }) =>
       kind === "entry-point" || INLINED.test(name) ? undefined : { external: true },
     );

@@ -109,8 +109,10 @@ export function loadPaths(
   paths: readonly string[],
   settings: Settings,
   allowsEmpty = false,
+  onFound?: (fileCount: number) => void,
 ): { files: LoadedFile[]; errors: string[] } {
   const { inputs, unmatchedGlobs } = discover(paths, settings.cwd);
+  onFound?.(inputs.length);
   const files = loadFiles(inputs, settings);
   const errors = [
     ...failuresOf(files),

@@ -107,7 +107,9 @@ export function toFindings(detections: readonly Detection[]): Finding[] {
 
 /** The branches of a conditional document are one policy to the reader. */
 export function distinctPolicies({ policies }: LoadedFile): LoadedFile["policies"] {
-  return uniqueBy(policies, ({ name, kind, document }) => `${name} ${kind} ${document.span.start}`);
+  return policies.length < 2
+    ? policies
+    : uniqueBy(policies, ({ name, kind, document }) => `${name} ${kind} ${document.span.start}`);
 }
 
 export function toReport({ files, detections, suppressed, baselined }: Outcome): Report {

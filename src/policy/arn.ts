@@ -166,7 +166,9 @@ export function canBe(pattern: ArnPattern, type: ResourceType): boolean {
 export function isTypeWide(pattern: ArnPattern, type: ResourceType): boolean {
   if (pattern.text === "*") return true;
   const written = pattern.fields?.resource;
-  if (!written?.includes("*") || !canBe(pattern, type)) return false;
+  // A pattern that spells out the start of a name, as `role/app-*` does, leaves the other names out.
+  if (!written?.includes("*") || !type.heads.some((head) => head.startsWith(pattern.head)) || !canBe(pattern, type))
+    return false;
   return type.arns.some((arn) => covers(written, parseTemplate(arn).fields.resource) && fitsTemplate(pattern, arn));
 }
 

@@ -1,4 +1,5 @@
 // Turns a tree with choices into trees without, so that nothing after the readers meets a conditional.
+import { collect } from "../support/collections.js";
 import { membersOf, PLAIN_JSON, unknownNode, type ArrayNode, type Member, type Node, type ObjectNode } from "./tree.js";
 
 /** Beyond this many combinations, a further choice becomes an unknown value. */
@@ -75,5 +76,5 @@ export function optionsOf(node: Node | undefined): Node[] {
 
 /** The items of a list, over every option of the list and of each item. */
 export function everyItem(node: Node | undefined): Node[] {
-  return optionsOf(node).flatMap((option) => (option.kind === "array" ? option.items.flatMap(optionsOf) : [option]));
+  return collect(optionsOf(node), (option) => (option.kind === "array" ? collect(option.items, optionsOf) : option));
 }

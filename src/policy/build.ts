@@ -1,6 +1,6 @@
 // From a reader's tree to the model. Whatever is malformed is left out here; `policy-grammar` reports it.
 import type { SizeLimit } from "../reference/limits.js";
-import { uniqueBy } from "../support/collections.js";
+import { collect, uniqueBy } from "../support/collections.js";
 import type { Source } from "../support/source.js";
 import type { Condition, Entries, Policy, PolicyKind, Principals, Statement, Syntax, Value } from "./model.js";
 import { OPERATORS } from "./operators.js";
@@ -32,8 +32,13 @@ export interface PolicyOrigin {
   readonly attachedTo?: string | undefined;
 }
 
-function stringsOf(node: Node | undefined): Value[] {
-  return itemsOf(node).filter((item) => item.kind === "string");
+function isString(node: Node): node is Value {
+  return node.kind === "string";
+}
+
+function stringsOf(node: Node | undefined): readonly Value[] {
+  const items = itemsOf(node);
+  return items.every(isString) ? items : items.filter(isString);
 }
 
 function readEntries(statement: ObjectNode, name: string): Entries | undefined {
@@ -41,8 +46,7 @@ function readEntries(statement: ObjectNode, name: string): Entries | undefined {
   const member = positive ?? memberOf(statement, `Not${name}`);
   if (!member) return undefined;
   const values = stringsOf(member.value);
-  const known = values.filter(({ unknowns }) => unknowns.length === 0);
-  return { isNegated: !positive, values, known: known.length < values.length ? known : values, member };
+  return { isNegated: !positive, values, known: values.every(isKnown) ? values : values.filter(isKnown), member };
 }
 
 function readPrincipals(statement: ObjectNode): Principals | undefined {
@@ -55,14 +59,14 @@ function readPrincipals(statement: ObjectNode): Principals | undefined {
 }
 
 function conditionValues(node: Node): Value[] {
-  return itemsOf(node).flatMap((item) => {
-    if (item.kind === "string") return [item];
-    return item.kind === "literal" && item.value !== null ? [stringNode(String(item.value), item.span)] : [];
+  return collect(itemsOf(node), (item) => {
+    if (item.kind === "string") return item;
+    return item.kind === "literal" && item.value !== null ? stringNode(String(item.value), item.span) : undefined;
   });
 }
 
 function readConditions(block: Node | undefined): Condition[] {
-  return membersOf(block).flatMap(({ key: operatorName, value: tests }) =>
+  return collect(membersOf(block), ({ key: operatorName, value: tests }) =>
     membersOf(tests).map(({ key, value, operator }) => ({
       operator: OPERATORS.get(operatorName.written),
       operatorName: operator ?? operatorName,

@@ -33,6 +33,8 @@ export function untaggedScope(
     resources.values[0]?.written === "*";
   if (isPlainStar) return { targets: action.taggableTargets, resources: resources.values, conditions };
   const open = collect(action.taggableTargets, (target) => {
+    if (resources?.isNegated === false && !resources.values.some((resource) => isWideOpen(resource, target)))
+      return undefined;
     const grant = grantOf(policy, statement, action, target, entry);
     const isOpen =
       grant?.resources.some((resource) => isWideOpen(resource, target)) &&

@@ -53,8 +53,8 @@ export type Node = StringNode | LiteralNode | ArrayNode | ObjectNode | ChoiceNod
 
 const NONE: readonly never[] = [];
 
-/** The text of each document that is plain JSON, with nothing unknown or conditional. Some walks can be skipped for those. */
-export const PLAIN_JSON = new WeakMap<Node, string>();
+/** The documents that are plain JSON, with nothing unknown or conditional. Some walks can be skipped for those. */
+export const PLAIN_JSON = new WeakMap<Node, { readonly text: string; readonly value: unknown }>();
 
 export function stringNode(text: Text | string, span: Span): StringNode {
   const { written, masked, unknowns, meanings } = typeof text === "string" ? plainText(text) : text;

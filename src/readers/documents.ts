@@ -4,7 +4,7 @@ import { branchesOf, everyItem, optionsOf } from "../policy/branches.js";
 import { buildPolicy, type PolicyOrigin } from "../policy/build.js";
 import type { Attachment, Holder, Policy, PolicyKind } from "../policy/model.js";
 import { isOpaque, itemsOf, memberOf, membersOf, stringAt, valueAt, type Node } from "../policy/tree.js";
-import { cached } from "../support/collections.js";
+import { cached, collect } from "../support/collections.js";
 import type { Source } from "../support/source.js";
 import { isUrlEncoded, parseEmbedded, urlDecoded } from "./embedded-json.js";
 import { piecesOf } from "./pieces.js";
@@ -27,8 +27,8 @@ function isStackStatement(node: Node): boolean {
 
 /** Whether this is evidently meant as a policy, however broken. WAF rules have a `Statement` too. */
 export function looksLikePolicy(node: Node | undefined): boolean {
-  const statements = membersOf(node).flatMap(({ key, value }) =>
-    /^statements?$/i.test(key.written) ? everyItem(value) : [],
+  const statements = collect(membersOf(node), ({ key, value }) =>
+    /^statements?$/i.test(key.written) ? everyItem(value) : undefined,
   );
   if (statements.length > 0 && statements.every(isStackStatement)) return false;
   if (/^20(12|08)-10-17$/.test(stringAt(node, "Version") ?? "") || statements.some(isStatement)) return true;

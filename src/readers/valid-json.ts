@@ -67,13 +67,14 @@ class Builder {
 
 /** Undefined when the text is not valid JSON. */
 export function parseValidJson(text: string): Node | undefined {
+  let value: unknown;
   try {
-    JSON.parse(text);
+    value = JSON.parse(text);
   } catch {
     return undefined;
   }
   const builder = new Builder(text);
   const root = builder.value(0);
-  if (!builder.hasUnknown) PLAIN_JSON.set(root, text);
+  if (!builder.hasUnknown) PLAIN_JSON.set(root, { text, value });
   return root;
 }

@@ -1,4 +1,4 @@
-import { memoize } from "../support/collections.js";
+import { memoize, memoizeWeakly } from "../support/collections.js";
 import { matches } from "../support/wildcard.js";
 import { splitAction } from "./actions.js";
 import { EXTRA_KEYS, KEY_HOMES, lookUp } from "./corrections.js";
@@ -18,9 +18,15 @@ const keyPattern = memoize((template: string): string =>
   template.toLowerCase().replace(/\$\{[^}]*\}|<[^>]*>|(?<=\/)(tag-key)?$/g, "?*"),
 );
 
+// A service's actions share their lists, and policies repeat their keys.
+const matcherOf = memoizeWeakly((templates: readonly string[]) => {
+  const patterns = templates.map(keyPattern);
+  return memoize((key: string) => patterns.some((pattern) => matches(pattern, key)));
+});
+
 /** Whether a lower-cased key from a policy is one that a list from the reference names. */
 export function listsKey(templates: readonly string[], key: string): boolean {
-  return templates.some((template) => matches(keyPattern(template), key));
+  return templates.length > 0 && matcherOf(templates)(key);
 }
 
 export const GLOBAL_KEYS: readonly ConditionKey[] = [

@@ -23,10 +23,11 @@ export function tagKeysOf(action: Keyed, target: (Keyed & { type: Keyed }) | und
   if (!target) return own;
   const row = tagKeysIn(target.conditionKeys);
   const ofType = row.length > 0 ? row : resourceTagKeysIn(target.type.conditionKeys);
-  return own.length > 0 ? unique([...ofType, ...own]) : ofType;
+  return own.length > 0 ? unionWith(own)(ofType) : ofType;
 }
 
 // A service's actions share their lists of keys.
+const unionWith = memoize((own: readonly string[]) => memoize((more: readonly string[]) => unique([...more, ...own])));
 const tagKeysIn = memoize((keys: readonly string[]) => keys.filter(isTagKey));
 const resourceTagKeysIn = memoize((keys: readonly string[]) => keys.filter((key) => tagRoleOf(key) === "resource"));
 

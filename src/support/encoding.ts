@@ -3,7 +3,7 @@ export interface Encoding {
   readonly hasByteOrderMark: boolean;
 }
 
-function detect([first, second, third, fourth]: Buffer): Encoding["name"] {
+function detect({ 0: first, 1: second, 2: third, 3: fourth }: Buffer): Encoding["name"] {
   if ((first === 0xff && second === 0xfe) || (first && second === 0 && fourth === 0)) return "utf16le";
   return (first === 0xfe && second === 0xff) || (first === 0 && third === 0 && second) ? "utf16be" : "utf8";
 }

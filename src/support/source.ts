@@ -26,7 +26,8 @@ export function contains(outer: Span, inner: Span): boolean {
 
 const lineStarts = memoizeWeakly(({ text }: Source): number[] => {
   const starts = [0];
-  for (const match of text.matchAll(/\r\n?|\n/g)) starts.push(match.index + match[0].length);
+  const lineBreak = /\r\n?|\n/g;
+  while (lineBreak.test(text)) starts.push(lineBreak.lastIndex);
   return starts;
 });
 
