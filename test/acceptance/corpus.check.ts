@@ -1,7 +1,8 @@
 import { cpSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { serious } from "../helpers/policies.js";
+import { decision } from "../helpers/evaluate.js";
+import { read as readPolicies, serious } from "../helpers/policies.js";
 import { project, repository } from "../helpers/project.js";
 
 const shared = (name) => path.resolve(process.env.SHARED, name);
@@ -93,6 +94,43 @@ test("fixing ROSA guards PassRole and CreateGrant, breaks nothing, and settles",
   ).toEqual([]);
   expect(read(broken)).toBe(readFileSync(shared(`corpus/rosa/${broken}`), "utf8"));
   expect((await json(`${command} --no-config`)).files).toEqual([]);
+});
+
+test("Karpenter's Terraform is clean after a fix, and still allows a tagged launch", async () => {
+  const { run, read } = project({
+    "main.tf": readFileSync(shared("cases/templates/karpenter-controller-terraform/input.tf")),
+  });
+  await run("fix --write --widen --passed-to-service ec2.amazonaws.com --tag cluster=blue");
+  expect((await run("")).status).toBe(0);
+
+  const deployed = read("main.tf")
+    .replaceAll("${local.partition}", "aws")
+    .replaceAll(/\$\{[^}]*account_id[^}]*\}/g, "111122223333");
+  const { policies } = readPolicies(deployed, "main.tf");
+  const arn = (type) => `arn:aws:ec2:eu-west-1:${/image|snapshot/.test(type) ? "" : "111122223333"}:${type}/id`;
+  const tag = { "aws:RequestTag/cluster": "blue" };
+  const calls = {
+    CreateLaunchTemplate: [[], ["launch-template"]],
+    CreateFleet: [
+      ["launch-template", "image", "subnet"],
+      ["fleet", "instance", "volume"],
+    ],
+    RunInstances: [
+      ["launch-template", "image", "subnet", "security-group", "snapshot", "capacity-reservation"],
+      ["instance", "volume", "network-interface"],
+    ],
+  };
+  const requests = Object.entries(calls).flatMap(([name, [used, created]]) => [
+    ...used.map((type) => [`ec2:${name}`, arn(type), {}]),
+    ...created.flatMap((type) => [
+      [`ec2:${name}`, arn(type), tag],
+      ["ec2:CreateTags", arn(type), { ...tag, "ec2:CreateAction": name }],
+    ]),
+  ]);
+  expect(
+    requests.filter(([action, resource, context]) => decision(policies, { action, resource }, context) !== "allowed"),
+  ).toEqual([]);
+  expect(decision(policies, { action: "ec2:RunInstances", resource: arn("instance") })).toBe("implicit-deny");
 });
 
 test("Karpenter's policy from v1.0.0 to v1.5.0", async () => {
