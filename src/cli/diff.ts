@@ -17,8 +17,8 @@ function loadPair(paths: readonly string[], settings: Settings): Compared {
   if (oldPath === undefined || newPath === undefined || paths.length > 2)
     throw new InputError("diff needs OLD and NEW, or --base REF.");
   const [old, now] = [loadPaths([oldPath], settings, true), loadPaths([newPath], settings, true)];
-  const isComparable = ({ status, attachments, source }: LoadedFile): boolean =>
-    status === "linted" || attachments.length > 0 || mentionsRbac(source);
+  const isComparable = ({ status, attachments, roles, source }: LoadedFile): boolean =>
+    status === "linted" || attachments.length + roles.length > 0 || mentionsRbac(source);
   const errors = [...old.errors, ...now.errors];
   if (errors.length === 0 && ![...old.files, ...now.files].some(isComparable))
     errors.push(`no policy or Kubernetes role found in ${oldPath} or ${newPath}.`);

@@ -42,6 +42,13 @@ export interface AttachmentChange {
   readonly policyArn: string;
 }
 
+export interface BoundaryChange {
+  readonly change: "widened" | "changed" | "narrowed";
+  readonly role: string;
+  readonly before: readonly string[];
+  readonly after: readonly string[];
+}
+
 export interface BindingChange {
   readonly change: "gained" | "lost";
   readonly role: string;
@@ -51,6 +58,7 @@ export interface BindingChange {
 export interface AccessDiff {
   readonly changes: readonly Change[];
   readonly attachments: readonly AttachmentChange[];
+  readonly boundaries: readonly BoundaryChange[];
   readonly bindings: readonly BindingChange[];
   /** What the comparison had to assume, or could not see. */
   readonly notes: readonly string[];
@@ -106,13 +114,14 @@ export function mergeDiffs(diffs: readonly Partial<AccessDiff>[]): AccessDiff {
   return {
     changes: diffs.flatMap(({ changes = [] }) => changes),
     attachments: diffs.flatMap(({ attachments = [] }) => attachments),
+    boundaries: diffs.flatMap(({ boundaries = [] }) => boundaries),
     bindings: diffs.flatMap(({ bindings = [] }) => bindings),
     notes: unique(diffs.flatMap(({ notes = [] }) => notes)),
   };
 }
 
-export function kindsOf({ changes, attachments, bindings }: AccessDiff): ChangeKind[] {
-  return [...changes, ...attachments, ...bindings].map(({ change }) => change);
+export function kindsOf({ changes, attachments, boundaries, bindings }: AccessDiff): ChangeKind[] {
+  return [...changes, ...attachments, ...boundaries, ...bindings].map(({ change }) => change);
 }
 
 /** A widening counts as gained, a narrowing as lost, and `changed` as both. */

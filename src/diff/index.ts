@@ -6,6 +6,7 @@ import { isOpaque } from "../policy/tree.js";
 import { isTerraformFile, mentionsRbac } from "../readers/formats.js";
 import { groupBy, unique } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
+import { compareBoundaries } from "./boundaries.js";
 import { mergeDiffs, type AccessDiff, type Change } from "./changes.js";
 import { comparePolicies, writtenOf } from "./compare.js";
 import { compareAttachments, pairPolicies, type Pair } from "./pairing.js";
@@ -73,6 +74,7 @@ export function compareScope(old: readonly LoadedFile[], now: readonly LoadedFil
     ]),
     {
       attachments,
+      boundaries: compareBoundaries(old, now),
       notes:
         assumed.length > 0
           ? [

@@ -58,6 +58,8 @@ export function readAwsExport(
   for (const owner of owners) {
     const name = holderName(owner) ?? origin.name;
     holders.declare(reading, name, name);
+    const boundary = valueAt(owner, "PermissionsBoundary", "PermissionsBoundaryArn");
+    if (boundary?.kind === "string") reading.boundaries.push({ role: name, policyArn: boundary });
     add(valueAt(owner, "AssumeRolePolicyDocument"), `${name}/trust`, "trust");
     for (const inline of INLINE_LISTS.flatMap((list) => itemsOf(valueAt(owner, list)))) {
       holders.attach(

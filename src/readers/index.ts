@@ -22,8 +22,9 @@ import * as lazy from "./lazy.js";
 import { verbatimPiece } from "./pieces.js";
 import { attempt, emptyReading, SyntaxFault, type Reading, type ReadOptions } from "./reading.js";
 
-/** Every file that holds a policy says one of these, so the rest need no parsing. */
-const MAY_HOLD_POLICY = /statement|20(12|08)-10-17|\bEffect\b|PolicyDocument|ManagedPolicyArns|AWS::Serverless::/i;
+/** Every file that holds a policy, or a role or user, says one of these, so the rest need no parsing. */
+const MAY_HOLD_POLICY =
+  /statement|20(12|08)-10-17|\bEffect\b|PolicyDocument|ManagedPolicyArns|AWS::(IAM|Serverless)::/i;
 
 function readRoot(reading: Reading, root: Node, source: Source, format: "json" | "yaml", { kind }: ReadOptions): void {
   const name = path.basename(source.path).replace(/(?<=.)(\.(json|ya?ml))?\.[a-z]+$/i, "");
@@ -94,7 +95,9 @@ export function readSource(source: Source, options: ReadOptions = {}): Reading {
   const format = formatOf(source);
   const { text } = source;
   if (format === "terraform")
-    return /polic|Statement/i.test(text) ? lazy.terraform().readTerraform(source, options) : emptyReading();
+    return /polic|Statement|aws_iam_user/i.test(text)
+      ? lazy.terraform().readTerraform(source, options)
+      : emptyReading();
   const isBlankPolicy = format === "json" && text.trim() === "" && /polic/i.test(path.basename(source.path));
   const isSuspiciouslyDeep = format === "json" && /([[{]("[^"]{0,40}"\s*:)?\s*){200}/y.test(text);
   if (!MAY_HOLD_POLICY.test(text) && !isBlankPolicy && !isSuspiciouslyDeep) return emptyReading();

@@ -17,6 +17,7 @@ export interface Reading {
   /** Policies that do not parse. */
   readonly faults: SyntaxFault[];
   readonly attachments: Attachment[];
+  readonly boundaries: Attachment[];
   /** The roles, users and groups that the template or module declares. */
   readonly roles: string[];
   /** Comments that mention `policy-lint-ignore`. */
@@ -33,7 +34,7 @@ export interface ReadOptions {
 export const IGNORE_MARKER = "policy-lint-ignore";
 
 export function emptyReading(): Reading {
-  return { policies: [], faults: [], attachments: [], roles: [], comments: [] };
+  return { policies: [], faults: [], attachments: [], boundaries: [], roles: [], comments: [] };
 }
 
 /** Runs a parser, and gives back its fault in place of throwing it. */

@@ -1,5 +1,13 @@
 // An access diff as text, Markdown or JSON.
-import { CHANGE_KINDS, kindsOf, type AccessDiff, type Change, type ChangeKind, type Side } from "../diff/changes.js";
+import {
+  CHANGE_KINDS,
+  kindsOf,
+  type AccessDiff,
+  type BoundaryChange,
+  type Change,
+  type ChangeKind,
+  type Side,
+} from "../diff/changes.js";
 import { groupBy, unique } from "../support/collections.js";
 import { code, codeList, grouped, listOf } from "../support/phrases.js";
 import { detailsOf } from "./change-details.js";
@@ -36,7 +44,12 @@ function headingOf(policy: string, scopes: readonly string[]): string {
     : `${code(policy)} in ${codeList(scopes)}`;
 }
 
-function sectionsOf({ changes, attachments, bindings }: AccessDiff, { isVerbose }: View): Section[] {
+function boundaryTitle({ change, before, after }: BoundaryChange): string {
+  const [was, now] = [codeList(before, 4, "or"), codeList(after, 4, "or")];
+  return `permissions boundary ${{ widened: `${was} removed`, changed: `${was} replaced by ${now}`, narrowed: `${now} set` }[change]}`;
+}
+
+function sectionsOf({ changes, attachments, boundaries, bindings }: AccessDiff, { isVerbose }: View): Section[] {
   const [actionLimit, resourceLimit] = isVerbose ? [Infinity, Infinity] : [12, 4];
   const toItem = (change: Change): Item => ({
     kind: change.change,
@@ -63,6 +76,7 @@ function sectionsOf({ changes, attachments, bindings }: AccessDiff, { isVerbose 
       role,
       title: `managed policy ${code(policyArn)} ${change === "gained" ? "attached" : "detached"}`,
     })),
+    ...boundaries.map((boundary) => ({ ...boundary, title: boundaryTitle(boundary) })),
     ...bindings.map(({ change, role, subject }) => ({
       change,
       role,
@@ -112,7 +126,7 @@ export function changesAsMarkdown(diff: AccessDiff, view: View): string[] {
   ];
 }
 
-export function changesAsData({ changes, attachments, bindings, notes }: AccessDiff): object {
+export function changesAsData({ changes, attachments, boundaries, bindings, notes }: AccessDiff): object {
   const plain = (sides: readonly Side[]): object[] =>
     sides.map((side) => ({ ...side, where: undefined, terms: undefined }));
   return {
@@ -125,6 +139,7 @@ export function changesAsData({ changes, attachments, bindings, notes }: AccessD
       after: plain(after),
     })),
     attachments,
+    boundaries,
     bindings,
     notes: unique(notes),
   };

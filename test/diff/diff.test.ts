@@ -153,6 +153,46 @@ test("a role's policies count together, and managed policies are listed", async 
   ]);
 });
 
+const BOUNDED_ROLES = {
+  "role.json": (arn) => ({
+    Resources: {
+      Role: {
+        Type: "AWS::IAM::Role",
+        Properties: {
+          PermissionsBoundary: arn,
+          AssumeRolePolicyDocument: JSON.parse(
+            policy({ Effect: "Allow", Action: "sts:AssumeRole", Principal: { Service: "ec2.amazonaws.com" } }),
+          ),
+        },
+      },
+    },
+  }),
+  "user.yaml": (arn) =>
+    `Resources:\n  Ci:\n    Type: AWS::IAM::User\n    Properties: { ${arn ? `PermissionsBoundary: "${arn}"` : ""} }\n`,
+  "user.tf": (arn) => `resource "aws_iam_user" "ci" {\n ${arn ? `permissions_boundary = "${arn}"` : ""}\n}\n`,
+  "main.tf": (arn) =>
+    `resource "aws_iam_role" "ci" {\n assume_role_policy = var.trust\n permissions_boundary = ${JSON.stringify(arn ?? null)}\n}\n`,
+};
+
+test.each(Object.entries(BOUNDED_ROLES))(
+  "tells of a permissions boundary that comes, goes or changes, in %s",
+  async (name, role) => {
+    const { json, run } = project({
+      [`none/${name}`]: role(),
+      [`a/${name}`]: role("arn:a"),
+      [`b/${name}`]: role("arn:b"),
+    });
+    const between = async (sides) => (await json(`diff ${sides}`)).boundaries;
+    expect(await between("a a")).toEqual([]);
+    expect(await between("none a")).toMatchObject([{ change: "narrowed", before: [], after: ["arn:a"] }]);
+    expect(await between("a b")).toMatchObject([{ change: "changed", before: ["arn:a"], after: ["arn:b"] }]);
+    expect(await run("diff a none --fail-on-change gained")).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining("widened   permissions boundary `arn:a` removed"),
+    });
+  },
+);
+
 test("says only what differs, and refuses a side that does not parse", async () => {
   const { run } = project({
     "a.json": policy(get(A, region("x"))),

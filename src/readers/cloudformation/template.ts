@@ -83,8 +83,11 @@ class TemplateReader {
     } else this.search(resource);
   }
 
-  private readHolder({ id, properties }: Resource, type: (typeof HOLDER_TYPES)[number]): void {
+  private readHolder(resource: Resource, type: (typeof HOLDER_TYPES)[number]): void {
+    const { id, properties } = resource;
     this.holders.declare(this.reading, id, stringAt(properties, "RoleName") ?? stringAt(properties, "UserName"));
+    for (const policyArn of stringsAt(resource, "PermissionsBoundary"))
+      this.reading.boundaries.push({ role: id, policyArn });
     this.add(valueAt(properties, "AssumeRolePolicyDocument"), `${id}/trust`, { kind: "trust" });
     everyItem(valueAt(properties, "Policies")).forEach((item, index) => {
       if (item.kind === "string" && !isOpaque(item)) {

@@ -101,6 +101,8 @@ const readModule = memoizeWeakly((sources: readonly Source[]): Map<Source, Readi
     for (const holder of roles.length > 0 ? roles : tops.map((top) => top.name ?? "")) holders.attach(holder, policies);
   }
   for (const { source, attachment } of attachments) holders.attachByArn(readingOf(source), attachment);
+  for (const { source, address, boundaries } of declared)
+    readingOf(source).boundaries.push(...boundaries.map((policyArn) => ({ role: address, policyArn })));
   for (const reading of readings.values())
     for (const { address, name } of declared) holders.declare(reading, address, name);
   return readings;

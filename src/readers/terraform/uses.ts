@@ -41,7 +41,7 @@ function addressOf({ block: { type, labels } }: ScopedBlock): string {
 export class Uses {
   readonly usages: Usage[] = [];
   readonly attachments: { source: Source; attachment: Attachment }[] = [];
-  readonly roles: { address: string; name: string | undefined }[] = [];
+  readonly roles: { source: Source; address: string; name: string | undefined; boundaries: StringNode[] }[] = [];
   /** Who holds each `aws_iam_policy`, by its address. */
   private readonly managedHolders = new Map<string, string[]>();
   private readonly boundaries = new Set<string>();
@@ -124,7 +124,13 @@ export class Uses {
     if (holderType) {
       const use: Use = { kind: "identity", sizeLimit: SIZE_LIMITS[holderType as "role" | "user" | "group"] };
       if (isStandalone) add("policy", use, this.owners(resource));
-      else this.roles.push({ address, name: this.strings(resource, "name")[0]?.written });
+      else
+        this.roles.push({
+          source: scope.source,
+          address,
+          name: this.strings(resource, "name")[0]?.written,
+          boundaries: this.strings(resource, "permissions_boundary").filter(({ written }) => written !== ""),
+        });
       this.add(this.value(block, "assume_role_policy", scope), scope, {
         address: `${address}/trust`,
         use: { kind: "trust" },
