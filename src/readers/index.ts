@@ -2,7 +2,7 @@
 import path from "node:path";
 import { optionsOf } from "../policy/branches.js";
 import { findPlaceholders } from "../policy/text.js";
-import { isOpaque, type Node } from "../policy/tree.js";
+import { isOpaque, membersOf, valueAt, type Node } from "../policy/tree.js";
 import type { Source } from "../support/source.js";
 import { readAwsExport } from "./aws-exports.js";
 import { resolve } from "./cloudformation/intrinsics.js";
@@ -19,7 +19,7 @@ import { isUrlEncoded, parseEmbedded, urlDecoded } from "./embedded-json.js";
 import { formatOf } from "./formats.js";
 import { parseJson } from "./json.js";
 import * as lazy from "./lazy.js";
-import { verbatimPiece } from "./pieces.js";
+import { unknownString, verbatimPiece } from "./pieces.js";
 import { attempt, emptyReading, SyntaxFault, type Reading, type ReadOptions } from "./reading.js";
 
 /** Every file that holds a policy, or a role or user, says one of these, so the rest need no parsing. */
@@ -43,6 +43,11 @@ function readRoot(reading: Reading, root: Node, source: Source, format: "json" |
     const isUnread = format === "json" && reading.policies.length + reading.faults.length === count;
     for (const { node, path: steps } of isUnread ? findDocuments(root, root.kind === "array" ? "policies" : "") : []) {
       addDocument(reading, node, { ...origin, name: [name, ...steps].join("/"), sizeLimit: null });
+    }
+    // That syntax's statement blocks are not read, so each of their documents counts as unknown.
+    for (const { key } of membersOf(valueAt(root, "data", "aws_iam_policy_document"))) {
+      const address = `data.aws_iam_policy_document.${key.written}`;
+      addDocument(reading, unknownString(`\${${address}}`, key.span), { ...origin, name: address });
     }
   }
 }

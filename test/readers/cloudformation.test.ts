@@ -148,3 +148,15 @@ test("reads the Serverless Framework's role", () => {
     ),
   ).toEqual(["passrole-service"]);
 });
+
+test.each([
+  ["Invoke", []],
+  ["Invok", ["unknown-action"]],
+])("reads a SAM API's own statements, with execute-api:%s", (action, expected) => {
+  const statement = `{ Effect: Allow, Principal: "*", Action: "execute-api:${action}", Resource: "execute-api:/*" }`;
+  const api = (statements) => `
+  Api:
+    Type: AWS::Serverless::Api
+    Properties: { Auth: { ResourcePolicy: { CustomStatements: ${statements} } } }`;
+  expect([statement, `[${statement}]`].map((written) => rules(template(api(written))))).toEqual([expected, expected]);
+});

@@ -158,3 +158,11 @@ test.each([
 ])("%#: finds AWS's policies in %s, and only those", (path, text, expected) =>
   expect(rules(text, path)).toEqual(expected),
 );
+
+test("a policy document in Terraform's JSON syntax is counted as unknown, and not passed over", () => {
+  const text = JSON.stringify({ data: { aws_iam_policy_document: { a: { statement: [{ actions: ["s3:*"] }] } } } });
+  expect(lintText(text, { path: "main.tf.json", config: false })).toMatchObject({
+    files: [{ status: "linted", policies: [{ name: "data.aws_iam_policy_document.a", unresolved: 1 }] }],
+    findings: [],
+  });
+});

@@ -47,6 +47,15 @@ function stringsAt({ properties }: Resource, ...names: string[]): StringNode[] {
   return names.flatMap((name) => everyItem(valueAt(properties, name))).filter((item) => item.kind === "string");
 }
 
+function documentAround(statements: Node): Node {
+  const { span } = statements;
+  const members = [
+    { key: stringNode("Version", span), value: stringNode("2012-10-17", span) },
+    { key: stringNode("Statement", span), value: statements },
+  ];
+  return { kind: "object", members, span };
+}
+
 class TemplateReader {
   private readonly holders = new Holders();
   private readonly managed = new Map<string, Policy[]>();
@@ -154,6 +163,9 @@ class TemplateReader {
     const use = carrierUse(type);
     const isCertain = (name: string): boolean => use !== undefined && /^(PolicyDocument|KeyPolicy)$/.test(name);
     for (const { node } of findDocuments(properties, "", isCertain)) this.add(node, id, use ?? otherUse(type));
+    // A SAM API takes the statements of its resource policy without a document around them.
+    const statements = valueAt(properties, "Auth", "ResourcePolicy", "CustomStatements");
+    if (statements) this.add(documentAround(statements), id, { kind: "resource", sizeLimit: null });
   }
 }
 
@@ -163,16 +175,12 @@ function readProviderRole(reading: Reading, root: Node, origin: { source: Source
     valueAt(root, "provider", "iam", "role", "statements") ?? valueAt(root, "provider", "iamRoleStatements");
   const statements = written?.kind === "array" ? resolve(written, origin.source) : undefined;
   if (!statements) return false;
-  const { span } = statements;
-  const members = [
-    { key: stringNode("Version", span), value: stringNode("2012-10-17", span) },
-    { key: stringNode("Statement", span), value: statements },
-  ];
-  addDocument(
-    reading,
-    { kind: "object", members, span },
-    { ...origin, name: "provider", kind: "identity", sizeLimit: SIZE_LIMITS.role },
-  );
+  addDocument(reading, documentAround(statements), {
+    ...origin,
+    name: "provider",
+    kind: "identity",
+    sizeLimit: SIZE_LIMITS.role,
+  });
   return true;
 }
 
