@@ -1,19 +1,8 @@
-import {
-  actionsOf,
-  canWork,
-  companiesOf,
-  grantOf,
-  grantsOf,
-  listedEntries,
-  targetsOf,
-  type Grant,
-} from "../src/policy/grants.js";
-import { failsWhenAbsent, narrowsValues } from "../src/policy/guards.js";
-import type { Condition, Policy, Statement } from "../src/policy/model.js";
-import { isKnown } from "../src/policy/text.js";
+import { actionsOf, canWork, companiesOf, grantOf, grantsOf, listedEntries, targetsOf } from "../src/policy/grants.js";
+import type { Policy, Statement } from "../src/policy/model.js";
+import { admitsCall, isSupplement, requiresTags } from "../src/policy/tagged-creation.js";
 import type { Action, Target } from "../src/reference/actions.js";
 import { citeAction } from "../src/reference/citations.js";
-import { tagRoleOf } from "../src/reference/condition-keys.js";
 import { lookUp, TAGS_WITHOUT_PERMISSION } from "../src/reference/corrections.js";
 import {
   createdTargets,
@@ -24,7 +13,6 @@ import {
 } from "../src/reference/tagging.js";
 import { unique } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
-import { matches } from "../src/support/wildcard.js";
 import { aboutCauses, unseenNote, citeEach, entriesOf, type Affected, type Some } from "./helpers.js";
 import type { Problem, Rule } from "./rule.js";
 
@@ -59,25 +47,11 @@ export const missingTagPermission: Rule = {
       }),
 };
 
-function requiresTags(condition: Condition): boolean {
-  const role = tagRoleOf(condition.name);
-  return (role === "request" || role === "names") && failsWhenAbsent(condition);
-}
-
 function createsWithTags(action: Action): boolean {
   const creates = isCreateCall(action) || action.name.startsWith("Create");
   return (
     creates && sendsTags(action) && !isTaggingAction(action) && lookUp(TAGS_WITHOUT_PERMISSION, action.id).length === 0
   );
-}
-
-/** `ec2:CreateAction` and its kin confine tagging to the calls that they name. */
-function admits({ conditions }: Grant, { name }: Action): boolean {
-  return conditions
-    .filter((condition) => condition.name.endsWith(":createaction") && narrowsValues(condition))
-    .every(({ values }) =>
-      values.some((value) => !isKnown(value) || matches(value.written.toLowerCase(), name.toLowerCase())),
-    );
 }
 
 function judge(policy: Policy, statement: Statement, action: Action): Omit<Untaggable, "entry"> | undefined {
@@ -93,7 +67,7 @@ function judge(policy: Policy, statement: Statement, action: Action): Omit<Untag
     taggers.some((tagger) => {
       const ofCreated = tagger.targets.filter(({ type }) => created.some((target) => target.type === type));
       return grantsOf(company, tagger, ofCreated.length > 0 ? ofCreated : undefined).some((grant) =>
-        admits(grant, action),
+        admitsCall(grant, action),
       );
     });
   if (companiesOf(policy).every(canTag)) return undefined;
@@ -101,11 +75,6 @@ function judge(policy: Policy, statement: Statement, action: Action): Omit<Untag
   const worksUntagged =
     untagged.length > 0 && created.every((target) => untagged.some((grant) => grant.target === target));
   return { action, tagging, worksUntagged, types: created.map(({ type }) => type.name) };
-}
-
-/** A policy that does nothing but allow tagged creation adds to another, which may grant the tagging. */
-function isSupplement({ statements }: Policy): boolean {
-  return statements.length > 2 && statements.every(({ conditions }) => conditions.some(requiresTags));
 }
 
 function describe(policy: Policy, statement: Statement, items: Some<Untaggable>): Problem {

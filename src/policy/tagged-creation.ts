@@ -1,0 +1,27 @@
+// Grants that let a call create something only with tags.
+import type { Action } from "../reference/actions.js";
+import { tagRoleOf } from "../reference/condition-keys.js";
+import { matches } from "../support/wildcard.js";
+import type { Grant } from "./grants.js";
+import { failsWhenAbsent, narrowsValues } from "./guards.js";
+import type { Condition, Policy } from "./model.js";
+import { isKnown } from "./text.js";
+
+export function requiresTags(condition: Condition): boolean {
+  const role = tagRoleOf(condition.name);
+  return (role === "request" || role === "names") && failsWhenAbsent(condition);
+}
+
+/** `ec2:CreateAction` and its kin confine a grant of tagging to the calls that they name. */
+export function admitsCall({ conditions }: Grant, { name }: Action): boolean {
+  return conditions
+    .filter((condition) => condition.name.endsWith(":createaction") && narrowsValues(condition))
+    .every(({ values }) =>
+      values.some((value) => !isKnown(value) || matches(value.written.toLowerCase(), name.toLowerCase())),
+    );
+}
+
+/** A policy that does nothing but allow tagged creation adds to another, which may grant what it lacks. */
+export function isSupplement({ statements }: Policy): boolean {
+  return statements.length > 2 && statements.every(({ conditions }) => conditions.some(requiresTags));
+}
