@@ -1,5 +1,5 @@
 import { arnFault } from "../src/policy/arn-faults.js";
-import { typeWideArn } from "../src/policy/arn-style.js";
+import { arnForm } from "../src/policy/arn-style.js";
 import { arnPattern, namesTemplate } from "../src/policy/arn.js";
 import { actionsOf, listedEntries, resourcesFor, targetsOf } from "../src/policy/grants.js";
 import { doubtAbout } from "../src/policy/mismatch.js";
@@ -72,6 +72,8 @@ function describe(statement: Statement, resources: readonly Value[], items: Some
       help: `Move ${them} to a statement with \`"Resource": "*"\`.`,
     };
   }
+  // The plainest form, such as a bucket's before an access point's, is the likeliest to be meant.
+  const forms = unique(types.map((type) => arnForm(type, resources))).sort((a, b) => a.length - b.length);
   return {
     ...common,
     summary: `${subject} ${agree(names, "acts", "act")} on ${codeList(
@@ -79,7 +81,7 @@ function describe(statement: Statement, resources: readonly Value[], items: Some
       3,
       "or",
     )}, which no resource of the statement can be.`,
-    help: `List an ARN of the form ${codeList(unique(types.map((type) => typeWideArn(type, resources).written)), 3, "or")}, or remove ${them}.`,
+    help: `List an ARN of the form ${codeList(forms, 3, "or")}, or remove ${them}.`,
     resourceTypes: types.map(({ name }) => name),
   };
 }

@@ -37,3 +37,11 @@ export function typeWideArn(
     `:${rest.join(":")}`,
   ]);
 }
+
+/** `arn:aws:s3:::BUCKET_NAME`, for advice that should not ask for every resource of the type. */
+export function arnForm(type: ResourceType, models: readonly Text[]): string {
+  const template = (type.arns[0] ?? "").replace(/\$\{(?!(?:Partition|Region|Account)\})([^}]*)\}/g, (_, name: string) =>
+    name.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toUpperCase(),
+  );
+  return typeWideArn(type, models, { template }).written;
+}
