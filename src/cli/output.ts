@@ -15,7 +15,9 @@ export function viewOf({
   verbose = false,
   failOn,
 }: OutputFlags<string> & Partial<Pick<LintFlags, "failOn">>): View {
-  const isTerminal = process.stdout.isTTY && output === undefined;
+  // On a pipe it is undefined, which picocolors takes as leave to decide for itself.
+  const { isTTY = false } = process.stdout as { isTTY?: boolean };
+  const isTerminal = isTTY && output === undefined;
   return {
     showsInfo: verbose || failOn === "info",
     isVerbose: verbose,

@@ -14,3 +14,7 @@ Object.assign(process.env, {
   GIT_CONFIG_GLOBAL: "/dev/null",
   GIT_CONFIG_NOSYSTEM: "1",
 });
+
+// Libraries behave differently in CI, so every machine tests as one.
+process.env.CI = "true";
+delete process.env.NO_COLOR;
