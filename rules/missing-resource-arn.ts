@@ -4,6 +4,7 @@ import { nameOf } from "../src/policy/describe.js";
 import { actionsOf, companiesOf, entryFor, grantsOf, listedEntries, spansServices } from "../src/policy/grants.js";
 import type { Policy, Statement } from "../src/policy/model.js";
 import type { MissingArn } from "../src/policy/repairs.js";
+import { supplementsUnseen } from "../src/policy/tagged-creation.js";
 import { isOpaque } from "../src/policy/tree.js";
 import { knownAction, type Action, type Target } from "../src/reference/actions.js";
 import { citeAction } from "../src/reference/citations.js";
@@ -58,6 +59,7 @@ function checkAction(policy: Policy, company: readonly Policy[], action: Action)
   const [first] = statements;
   const resources = collect(statements, (statement) => statement.resources?.values);
   if (!first || resources.every(isOpaque)) return [];
+  const mayBeCovered = supplementsUnseen(policy, company);
   const missing = collect(action.targets, (target): Missing | undefined => {
     const gap =
       LAUNCH_NEEDS.has(action.id) || isWanted(action, target) ? gapOf(company, grants, action, target) : undefined;
@@ -69,7 +71,7 @@ function checkAction(policy: Policy, company: readonly Policy[], action: Action)
       ...resources,
       ...collect(policy.statements, (other) => other.resources?.values),
     ];
-    return { ...gap, severity, home, arn: typeWideArn(target.type, models) };
+    return { ...gap, severity: mayBeCovered ? "info" : severity, home, arn: typeWideArn(target.type, models) };
   });
   return [...groupBy(missing, ({ severity }) => severity).values()].flatMap((group) => {
     const anchor = group.find(({ home }) => home)?.home ?? first;

@@ -25,3 +25,8 @@ export function admitsCall({ conditions }: Grant, { name }: Action): boolean {
 export function isSupplement({ statements }: Policy): boolean {
   return statements.length > 2 && statements.every(({ conditions }) => conditions.some(requiresTags));
 }
+
+/** Whether it adds to managed policies that are attached by ARN, to the holder whose policies `company` is. */
+export function supplementsUnseen(policy: Policy, company: readonly Policy[]): boolean {
+  return policy.holders.some(({ policies, hasOthers }) => policies === company && hasOthers) && isSupplement(policy);
+}

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { allow, checker, deny, ec2, equals, serious } from "../helpers/policies.js";
+import { allow, checker, deny, ec2, equals, findingsIn, serious } from "../helpers/policies.js";
 
 const check = checker("missing-resource-arn");
 const gaps = (...statements) => serious(check(...statements)).flatMap(({ resourceTypes }) => resourceTypes);
@@ -58,4 +58,35 @@ test("blames a Deny whose condition a type can never escape", () => {
     }),
   );
   expect(finding.help).toContain("a `Deny`, statement `Untagged`");
+});
+
+const ONLY_TAGGED = ["ec2:CreateVolume", "ec2:CreateKeyPair", "ec2:CreateVpc"].map((action) =>
+  allow(action, "*", TAGGED),
+);
+const MANAGED = ["arn:aws:iam::aws:policy/AmazonEKSBlockStoragePolicy"];
+
+test.each([
+  ["a supplement to managed policies", ONLY_TAGGED, [MANAGED], []],
+  ["the same policy held alone", ONLY_TAGGED, [undefined], ["snapshot"]],
+  ["the same policy, which one of two roles holds alone", ONLY_TAGGED, [MANAGED, undefined], ["snapshot"]],
+  ["a policy that does more", [...ONLY_TAGGED, allow("ec2:DescribeVolumes")], [MANAGED], ["snapshot"]],
+])("warnings for %s", (_, Statement, roles, types) => {
+  const Resources = {
+    ...Object.fromEntries(
+      roles.map((ManagedPolicyArns, index) => [
+        `Role${index}`,
+        { Type: "AWS::IAM::Role", Properties: { ManagedPolicyArns } },
+      ]),
+    ),
+    Custom: {
+      Type: "AWS::IAM::ManagedPolicy",
+      Properties: {
+        Roles: roles.map((_role, index) => ({ Ref: `Role${index}` })),
+        PolicyDocument: { Version: "2012-10-17", Statement },
+      },
+    },
+  };
+  const findings = findingsIn(JSON.stringify({ Resources }), "stack.json", { rules: ["missing-resource-arn"] });
+  expect(findings[0].resourceTypes).toEqual(["snapshot"]);
+  expect(serious(findings).flatMap(({ resourceTypes }) => resourceTypes)).toEqual(types);
 });
