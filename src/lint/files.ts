@@ -31,6 +31,10 @@ export function readStandardInput(): Buffer {
   return bytes;
 }
 
+function unread(input: Input, status: LoadedFile["status"], reason: string): LoadedFile {
+  return { ...input, ...emptyReading(), source: { path: input.path, text: "" }, status, reason };
+}
+
 export function loadFiles(inputs: readonly Input[], { config, kind }: Settings, store: Store = DISK): LoadedFile[] {
   const shownAs = new Map(inputs.map((input) => [input.absolute, input.path]));
   const sourceAt = memoize((absolute: string): Source => {
@@ -58,24 +62,22 @@ export function loadFiles(inputs: readonly Input[], { config, kind }: Settings, 
 
   return inputs.map((input): LoadedFile => {
     const { absolute, failure } = input;
-    const unread = { ...input, ...emptyReading(), source: { path: input.path, text: "" } };
     if (matchesAny(config, config.ignore ?? [], absolute))
-      return { ...unread, status: "skipped", reason: "ignored by the configuration" };
-    if (failure) return { ...unread, status: "failed", reason: failure };
+      return unread(input, "skipped", "ignored by the configuration");
+    if (failure) return unread(input, "failed", failure);
     try {
       const source = sourceAt(absolute);
       const module = isTerraformFile(absolute) ? () => moduleIn(path.dirname(absolute)) : undefined;
       const options = { kind: kind ?? configuredKind(config, absolute), module };
       const reading = module ? readSource(source, options) : readOrCopy(source, options);
       const isOurs = reading.policies.length > 0 || reading.faults.length > 0;
-      return {
-        ...input,
-        ...reading,
-        source,
-        ...(isOurs ? { status: "linted" } : { status: "skipped", reason: NO_POLICY }),
-      };
+      const file: LoadedFile = Object.assign(
+        { path: input.path, absolute, source, status: "linted" } as const,
+        reading,
+      );
+      return isOurs ? file : { ...file, status: "skipped", reason: NO_POLICY };
     } catch (error) {
-      return { ...unread, status: "failed", reason: causeOf(error) };
+      return unread(input, "failed", causeOf(error));
     }
   });
 }

@@ -1,6 +1,6 @@
 import { POLICY_RULES } from "../../rules/index.js";
 import { grammarProblem, policyGrammar } from "../../rules/policy-grammar.js";
-import type { Rule } from "../../rules/rule.js";
+import type { Rule, RuleOptions } from "../../rules/rule.js";
 import { UNUSED_SUPPRESSION } from "../../rules/unused-suppression.js";
 import type { Policy } from "../policy/model.js";
 import type { Node } from "../policy/tree.js";
@@ -28,27 +28,32 @@ export function isRun(settings: Settings, id: string): boolean {
   );
 }
 
-function check(policy: Policy, rules: readonly Rule[], { config }: Settings): Detection[] {
+interface ConfiguredRule {
+  readonly rule: Rule;
+  readonly options: RuleOptions;
+}
+
+function check(policy: Policy, rules: readonly ConfiguredRule[]): Detection[] {
   const { source, kind } = policy;
-  return collect(rules, (rule) =>
+  return collect(rules, ({ rule, options }) =>
     rule.kinds?.includes(kind) === false
       ? undefined
-      : rule
-          .check(policy, ruleSetting(config, rule.id).options)
-          .map((problem) => Object.assign(problem, { rule: rule.id, source, policy })),
+      : rule.check(policy, options).map((problem) => Object.assign(problem, { rule: rule.id, source, policy })),
   );
 }
 
 export function detect(files: readonly File[], settings: Settings): Detection[] {
-  const rules = POLICY_RULES.filter(({ id }) => isRun(settings, id));
+  const rules = POLICY_RULES.filter(({ id }) => isRun(settings, id)).map((rule) => ({
+    rule,
+    options: ruleSetting(settings.config, rule.id).options,
+  }));
   const checked = new Map<Node, Detection[]>();
-  return collect(files, (file) => checkFile(file, rules, settings, checked));
+  return collect(files, (file) => checkFile(file, rules, checked));
 }
 
 function checkFile(
   { source, policies, faults }: File,
-  rules: readonly Rule[],
-  settings: Settings,
+  rules: readonly ConfiguredRule[],
   checked: Map<Node, Detection[]>,
 ): Detection[] {
   // A file that does not parse was not checked, so its fault shows whichever rules were chosen.
@@ -66,7 +71,7 @@ function checkFile(
   for (const policy of policies) {
     // A copy of a file has the same problems as the original.
     const original = checked.get(policy.document);
-    const found = original ? original.map((detection) => copyOf(detection, source)) : check(policy, rules, settings);
+    const found = original ? original.map((detection) => copyOf(detection, source)) : check(policy, rules);
     if (!original && policy.isBare) checked.set(policy.document, found);
     detections.push(...found);
   }

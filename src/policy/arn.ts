@@ -2,7 +2,7 @@
 import { resourceTypesOf, type ResourceType } from "../reference/actions.js";
 import { cached, memoize } from "../support/collections.js";
 import { covers, ONE_BUT_COLON, ONE_BUT_SLASH, overlaps, RUN_BUT_COLON, RUN_BUT_SLASH } from "../support/wildcard.js";
-import { POLICY_VARIABLE, UNKNOWN, type Text } from "./text.js";
+import { isKnown, POLICY_VARIABLE, UNKNOWN, type Text } from "./text.js";
 
 /** Stands for text that is not known here but is never empty: a policy variable, or `${AWS::AccountId}`. */
 export const FILLED = "\ufffe";
@@ -47,11 +47,13 @@ const parse = memoize((masked: string): ArnPattern => {
   return { text, fields, isShort, service, head, fits: new Map() };
 });
 
-export function arnPattern(value: Text): ArnPattern {
-  const { masked, unknowns, meanings } = value;
-  if (meanings.arn) return meanings.arn;
+function withIdentifiersFilled({ masked, unknowns }: Text): string {
   let index = 0;
-  return (meanings.arn = parse(masked.replaceAll(UNKNOWN, () => (unknowns[index++]?.isIdentifier ? FILLED : UNKNOWN))));
+  return masked.replaceAll(UNKNOWN, () => (unknowns[index++]?.isIdentifier ? FILLED : UNKNOWN));
+}
+
+export function arnPattern(value: Text): ArnPattern {
+  return (value.meanings.arn ??= parse(isKnown(value) ? value.masked : withIdentifiersFilled(value)));
 }
 
 /** Completes a short ARN, so that it can be matched as a whole. */
@@ -157,9 +159,11 @@ export function canBe(pattern: ArnPattern, type: ResourceType): boolean {
     !startsLike(pattern.head, type)
   )
     return false;
-  return (
-    pattern.fits.get(type) ?? cached(pattern.fits, type, () => type.allArns.some((arn) => fitsTemplate(pattern, arn)))
-  );
+  return pattern.fits.get(type) ?? learnFit(pattern, type);
+}
+
+function learnFit(pattern: ArnPattern, type: ResourceType): boolean {
+  return cached(pattern.fits, type, () => type.allArns.some((arn) => fitsTemplate(pattern, arn)));
 }
 
 /** Whether the pattern takes in every name of this type, as `instance/*` does, in whichever region or account. */

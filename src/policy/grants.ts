@@ -76,7 +76,7 @@ export function targetsOf(action: Action): readonly (Target | undefined)[] {
 
 /** Only `*` matches the resource of an action that has no type, though an unknown value may be `*`. */
 export function canBeTarget(resource: Value, target: Target | undefined): boolean {
-  const pattern = resource.meanings.arn ?? arnPattern(resource);
+  const pattern = arnPattern(resource);
   return target ? canBe(pattern, target.type) : /^[*\uffff]+$/.test(pattern.text);
 }
 
