@@ -8,7 +8,7 @@ import { actionsMatching, findAction, type Action } from "../reference/actions.j
 import { isOnSeveralPages } from "../reference/citations.js";
 import { lookUp, UNLISTED_ACTIONS } from "../reference/corrections.js";
 import { suggestActions } from "../reference/suggestions.js";
-import { cached, groupBy, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
+import { cached, collect, groupBy, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
 import { codeList } from "../support/phrases.js";
 import { positionOf } from "../support/source.js";
 import { hasWildcard } from "../support/wildcard.js";
@@ -67,6 +67,10 @@ function candidates(old: readonly Statement[], now: readonly Statement[]): { ids
   ];
   return { ids: uniqueBy(ids, (id) => id.toLowerCase()), entries };
 }
+
+const unknownActionsOf = memoizeWeakly(({ actions }: Statement): string[] =>
+  collect(actions?.values ?? [], (entry) => (isKnown(entry) ? undefined : entry.written)),
+);
 
 function slotsOf(action: Action | undefined): readonly Slot[] {
   return !action || isOnSeveralPages(action) ? ["any"] : targetsOf(action);
@@ -152,8 +156,7 @@ export function comparePolicies(
   const changes = ids.flatMap((id) => {
     const lower = id.toLowerCase();
     const namesIt = (statement: Statement): boolean =>
-      entryForId(statement, lower) !== undefined ||
-      (statement.actions?.values.some((entry) => !isKnown(entry) && entry.written === id) ?? false);
+      entryForId(statement, lower) !== undefined || unknownActionsOf(statement).includes(id);
     const [before, after, slots] = [old.filter(namesIt), now.filter(namesIt), slotsOf(findAction(id))];
     const key = [before, after, slots.map((slot) => (typeof slot === "object" ? slot.type : slot))]
       .map((items) => items.map(numberOf).join())

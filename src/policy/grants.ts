@@ -1,6 +1,6 @@
 // The one place that answers: does this statement cover this action on this type, and under which conditions?
-import { actionsMatching, type Action, type Target } from "../reference/actions.js";
-import { collect } from "../support/collections.js";
+import { actionsMatching, splitAction, type Action, type Target } from "../reference/actions.js";
+import { collect, groupBy, memoizeWeakly } from "../support/collections.js";
 import { covers, matches } from "../support/wildcard.js";
 import { arnPattern, canBe, isEverywhere, padArn } from "./arn.js";
 import { allValuesAre, unmeetable } from "./guards.js";
@@ -30,10 +30,27 @@ function parsePattern({ masked, meanings }: Value): ActionPattern {
   });
 }
 
+/** From this length, a list of actions is worth an index. */
+const LONG_LIST = 64;
+
+const indexOf = memoizeWeakly((values: readonly Value[]) =>
+  groupBy(values, (entry) => {
+    const { start, spansServices } = entry.meanings.action ?? parsePattern(entry);
+    return spansServices ? undefined : splitAction(start)[0];
+  }),
+);
+
+/** The entries that may match the action, in the order written. */
+function entriesNear(values: readonly Value[], id: string): readonly Value[] {
+  if (values.length < LONG_LIST) return values;
+  const byService = indexOf(values);
+  return byService.has(undefined) ? values : (byService.get(splitAction(id)[0]) ?? []);
+}
+
 /** The entry that names the action, or else the first that matches it. */
 function findEntry({ values }: Entries, id: string): Value | undefined {
   let found: Value | undefined;
-  for (const entry of values) {
+  for (const entry of entriesNear(values, id)) {
     const { lower, isWildcard, start } = entry.meanings.action ?? parsePattern(entry);
     if (lower === id) return entry;
     if (isWildcard && !found && id.startsWith(start) && matches(lower, id)) found = entry;

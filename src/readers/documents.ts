@@ -70,6 +70,7 @@ export function findDocuments(
 }
 
 export function kindFromFileName(file: string): PolicyKind | undefined {
+  if (!/scp|boundar/i.test(file)) return undefined;
   const words = path
     .basename(file)
     .replace(/([a-z\d])([A-Z])|([A-Z])([A-Z][a-z]{2})/g, "$1$3 $2$4")

@@ -155,10 +155,11 @@ const expand = memoize((pattern: string): readonly Action[] => {
     ? [...servicePrefixes()].filter((service) => matches(prefix, service))
     : [prefix];
   const start = name.slice(0, name.search(/[*?]|$/));
+  const isPrefix = name === `${start}*`;
   const found: Action[] = [];
   for (const catalogue of services.map(catalogueOf)) {
     for (let index = catalogue.seek(start); catalogue.lowerNames[index]?.startsWith(start); index++) {
-      if (name === `${start}*` || matches(name, catalogue.lowerNames[index] ?? "")) found.push(catalogue.at(index));
+      if (isPrefix || matches(name, catalogue.lowerNames[index] ?? "")) found.push(catalogue.at(index));
     }
   }
   return found;

@@ -11,17 +11,21 @@ export function hasWildcard(text: string): boolean {
   return text.includes("*") || text.includes("?");
 }
 
-function scan(pattern: string, text: string, fitsOne: (char: string) => boolean): boolean {
+const STAR = 42;
+const QUESTION_MARK = 63;
+
+function scan(pattern: string, text: string, fitsOne: (char: number) => boolean): boolean {
   let at = 0;
   let star = -1;
   let resume = 0;
   for (let index = 0; index < text.length;) {
-    const token = pattern[at];
-    const char = text.charAt(index);
-    if (token === "*") {
+    const token = at < pattern.length ? pattern.charCodeAt(at) : -1;
+    const char = text.charCodeAt(index);
+    if (token === STAR) {
       star = at++;
+      if (at === pattern.length) return true;
       resume = index;
-    } else if (token === char || (token === "?" && fitsOne(char))) {
+    } else if (token === char || (token === QUESTION_MARK && fitsOne(char))) {
       at++;
       index++;
     } else if (star >= 0) {
@@ -31,14 +35,14 @@ function scan(pattern: string, text: string, fitsOne: (char: string) => boolean)
       return false;
     }
   }
-  while (pattern[at] === "*") at++;
+  while (at < pattern.length && pattern.charCodeAt(at) === STAR) at++;
   return at === pattern.length;
 }
 
 const anyCharacter = (): boolean => true;
 
 // Masks for unknown values and variables start at U+E000, and stand for text of any length.
-const singleCharacter = (char: string): boolean => char !== "*" && char < "\ue000";
+const singleCharacter = (char: number): boolean => char !== STAR && char < 0xe000;
 
 /** Whether `pattern` matches the literal `text`. */
 export function matches(pattern: string, text: string): boolean {
@@ -76,9 +80,9 @@ export function overlaps(first: string, second: string): boolean {
     return true;
   if (b === "?*") return a !== "";
   let row = new Uint8Array(b.length + 1);
+  let next = new Uint8Array(b.length + 1);
   row[0] = 1;
   for (let i = 0; ; i++) {
-    const next = new Uint8Array(b.length + 1);
     const left = a.charAt(i);
     const isLeftRun = isRun(left);
     let isAlive = false;
@@ -95,6 +99,8 @@ export function overlaps(first: string, second: string): boolean {
     }
     if (!isAlive) return false;
     if (i === a.length) return row[b.length] === 1;
+    const done = row.fill(0);
     row = next;
+    next = done;
   }
 }
