@@ -1,6 +1,7 @@
 // Grants that let a call create something only with tags.
 import type { Action } from "../reference/actions.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
+import { lookUp, MANAGED_ROLE_VARIABLES } from "../reference/corrections.js";
 import { matches } from "../support/wildcard.js";
 import type { Grant } from "./grants.js";
 import { failsWhenAbsent, narrowsValues } from "./guards.js";
@@ -21,9 +22,16 @@ export function admitsCall({ conditions }: Grant, { name }: Action): boolean {
     );
 }
 
-/** A policy that does nothing but allow tagged creation adds to another, which may grant what it lacks. */
+function tagsForManagedRole(condition: Condition): boolean {
+  return (
+    requiresTags(condition) &&
+    condition.values.some(({ written }) => lookUp(MANAGED_ROLE_VARIABLES, written).length > 0)
+  );
+}
+
+/** A policy that only allows tagged creation, for a role whose managed policies may grant what it lacks. */
 export function isSupplement({ statements }: Policy): boolean {
-  return statements.length > 2 && statements.every(({ conditions }) => conditions.some(requiresTags));
+  return statements.every(({ conditions }) => conditions.some(tagsForManagedRole));
 }
 
 /** Whether it adds to managed policies that are attached by ARN, to the holder whose policies `company` is. */

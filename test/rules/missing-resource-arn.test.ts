@@ -60,15 +60,16 @@ test("blames a Deny whose condition a type can never escape", () => {
   expect(finding.help).toContain("a `Deny`, statement `Untagged`");
 });
 
-const ONLY_TAGGED = ["ec2:CreateVolume", "ec2:CreateKeyPair", "ec2:CreateVpc"].map((action) =>
-  allow(action, "*", TAGGED),
-);
+const creating = (condition) =>
+  ["ec2:CreateVolume", "ec2:CreateKeyPair", "ec2:CreateVpc"].map((action) => allow(action, "*", condition));
+const ONLY_TAGGED = creating(equals("aws:RequestTag/eks:eks-cluster-name", "${aws:PrincipalTag/eks:eks-cluster-name}"));
 const MANAGED = ["arn:aws:iam::aws:policy/AmazonEKSBlockStoragePolicy"];
 
 test.each([
   ["a supplement to managed policies", ONLY_TAGGED, [MANAGED], []],
   ["the same policy held alone", ONLY_TAGGED, [undefined], ["snapshot"]],
   ["the same policy, which one of two roles holds alone", ONLY_TAGGED, [MANAGED, undefined], ["snapshot"]],
+  ["tagged creation that is not for EKS Auto Mode", creating(TAGGED), [MANAGED], ["snapshot"]],
   ["a policy that does more", [...ONLY_TAGGED, allow("ec2:DescribeVolumes")], [MANAGED], ["snapshot"]],
 ])("warnings for %s", (_, Statement, roles, types) => {
   const Resources = {
