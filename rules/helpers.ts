@@ -1,8 +1,8 @@
 // What several rules say or do alike.
 import { actionsOf, isGrantedElsewhere, spansServices } from "../src/policy/grants.js";
 import type { Policy, Statement, Value } from "../src/policy/model.js";
-import type { Action } from "../src/reference/actions.js";
 import { citeAction, type Citation } from "../src/reference/citations.js";
+import type { Action } from "../src/reference/types.js";
 import { collect, groupBy, unique } from "../src/support/collections.js";
 import { code } from "../src/support/phrases.js";
 import type { Problem, Severity } from "./rule.js";

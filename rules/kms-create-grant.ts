@@ -1,8 +1,9 @@
 import { grantsOf, type Grant } from "../src/policy/grants.js";
 import { allValuesAre, guardsAmong } from "../src/policy/guards.js";
 import type { Policy } from "../src/policy/model.js";
-import { knownAction, type Action } from "../src/reference/actions.js";
+import { knownAction } from "../src/reference/actions.js";
 import { citeAction } from "../src/reference/citations.js";
+import type { Action } from "../src/reference/types.js";
 import { code } from "../src/support/phrases.js";
 import { callerNote, granted, isAloneIn, written } from "./helpers.js";
 import type { Problem, Rule, Severity } from "./rule.js";

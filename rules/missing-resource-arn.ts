@@ -4,15 +4,16 @@ import { nameOf } from "../src/policy/describe.js";
 import { actionsOf, companiesOf, entryFor, grantsOf, listedEntries, spansServices } from "../src/policy/grants.js";
 import type { Policy, Statement } from "../src/policy/model.js";
 import type { MissingArn } from "../src/policy/repairs.js";
-import { supplementsUnseen } from "../src/policy/tagged-creation.js";
+import { addOnOf } from "../src/policy/tagged-creation.js";
 import { isOpaque } from "../src/policy/tree.js";
-import { knownAction, type Action, type Target } from "../src/reference/actions.js";
+import { knownAction } from "../src/reference/actions.js";
 import { citeAction } from "../src/reference/citations.js";
 import { FEATURES, LAUNCH_NEEDS, NETWORK_NEEDS } from "../src/reference/launches.js";
+import type { Action, Target } from "../src/reference/types.js";
 import { collect, groupBy, unique } from "../src/support/collections.js";
 import { code, codeList, listOf } from "../src/support/phrases.js";
 import { hasWildcard } from "../src/support/wildcard.js";
-import { unseenNote, granted, hasSome } from "./helpers.js";
+import { granted, hasSome, unseenNote } from "./helpers.js";
 import type { Problem, Rule, Severity } from "./rule.js";
 
 type Missing = Gap & MissingArn & { readonly severity: Severity };
@@ -59,7 +60,8 @@ function checkAction(policy: Policy, company: readonly Policy[], action: Action)
   const [first] = statements;
   const resources = collect(statements, (statement) => statement.resources?.values);
   if (!first || resources.every(isOpaque)) return [];
-  const mayBeCovered = supplementsUnseen(policy, company);
+  const mayBeCovered =
+    policy.holders.some(({ policies, hasOthers }) => policies === company && hasOthers) && addOnOf(policy);
   const missing = collect(action.targets, (target): Missing | undefined => {
     const gap =
       LAUNCH_NEEDS.has(action.id) || isWanted(action, target) ? gapOf(company, grants, action, target) : undefined;

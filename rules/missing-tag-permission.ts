@@ -1,19 +1,13 @@
 import { actionsOf, canWork, companiesOf, grantOf, grantsOf, listedEntries, targetsOf } from "../src/policy/grants.js";
 import type { Policy, Statement } from "../src/policy/model.js";
-import { admitsCall, isSupplement, requiresTags } from "../src/policy/tagged-creation.js";
-import type { Action, Target } from "../src/reference/actions.js";
+import { addOnOf, admitsCall, requiresTags } from "../src/policy/tagged-creation.js";
 import { citeAction } from "../src/reference/citations.js";
 import { lookUp, TAGS_WITHOUT_PERMISSION } from "../src/reference/corrections.js";
-import {
-  createdTargets,
-  isCreateCall,
-  isTaggingAction,
-  sendsTags,
-  taggingActionsFor,
-} from "../src/reference/tagging.js";
+import { createdTargets, sendsTags, taggingActionsFor } from "../src/reference/tagging.js";
+import type { Action, Target } from "../src/reference/types.js";
 import { unique } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
-import { aboutCauses, unseenNote, citeEach, entriesOf, type Affected, type Some } from "./helpers.js";
+import { aboutCauses, citeEach, entriesOf, unseenNote, type Affected, type Some } from "./helpers.js";
 import type { Problem, Rule } from "./rule.js";
 
 interface Untaggable extends Affected {
@@ -48,10 +42,7 @@ export const missingTagPermission: Rule = {
 };
 
 function createsWithTags(action: Action): boolean {
-  const creates = isCreateCall(action) || action.name.startsWith("Create");
-  return (
-    creates && sendsTags(action) && !isTaggingAction(action) && lookUp(TAGS_WITHOUT_PERMISSION, action.id).length === 0
-  );
+  return action.creates === "always" && sendsTags(action) && lookUp(TAGS_WITHOUT_PERMISSION, action.id).length === 0;
 }
 
 function judge(policy: Policy, statement: Statement, action: Action): Omit<Untaggable, "entry"> | undefined {
@@ -88,7 +79,7 @@ function describe(policy: Policy, statement: Statement, items: Some<Untaggable>)
     ? `, with ${code(createAction)} naming ${codeList(items.map(({ action }) => action.name))}`
     : "";
   return {
-    severity: worksUntagged || isSupplement(policy) ? "info" : "warning",
+    severity: worksUntagged || addOnOf(policy) ? "info" : "warning",
     statement,
     span: entry.span,
     summary: `${codeList(names, 3)} must send tags, but ${code(tagging.id)} is not granted for what ${agree(names, "it creates", "they create")}.`,

@@ -2,7 +2,7 @@ import { isReadable } from "../src/policy/build.js";
 import { actionsOf, listedEntries, resourcesFor, targetsOf } from "../src/policy/grants.js";
 import { allValuesAre, failsWhenAbsent } from "../src/policy/guards.js";
 import type { Condition, Policy, Statement } from "../src/policy/model.js";
-import { splitAction, type Action, type Target } from "../src/reference/actions.js";
+import { splitAction } from "../src/reference/actions.js";
 import { citeAction, citeTable } from "../src/reference/citations.js";
 import {
   conditionKeysOf,
@@ -13,6 +13,7 @@ import {
 } from "../src/reference/condition-keys.js";
 import { referenceDate } from "../src/reference/data.js";
 import { keySupport, tagKeysOf } from "../src/reference/key-support.js";
+import type { Action, Target } from "../src/reference/types.js";
 import { collect, unique, uniqueBy } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { nearestSpellings } from "../src/support/spelling.js";

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync } from "node:fs";
 import path from "node:path";
 
@@ -14,6 +14,9 @@ export function installOnDemand(name: string, version: string): string {
   return folder;
 }
 
-export function latestVersion(name: string): string {
-  return execFileSync("npm", ["view", name, "version"], { encoding: "utf8" }).trim();
+/** Undefined when the registry has no such package or version. Any other failure is thrown. */
+export function publishedVersion(name: string, wanted = "latest"): string | undefined {
+  const { status, stdout, stderr } = spawnSync("npm", ["view", `${name}@${wanted}`, "version"], { encoding: "utf8" });
+  if (status !== 0 && !stderr.includes("E404")) throw new Error(`npm could not look up ${name}: ${stderr}`);
+  return stdout.trim() || undefined;
 }

@@ -1,9 +1,9 @@
-// What each row of the reference says about tags. The data does not state this, so it is worked out once, at build time.
-import type { Action, Target } from "../../src/reference/actions.js";
+// What an action creates, and which tag can confine each of its rows. The data does not state this, so it is worked out once, at build time.
 import { tagRoleOf, type TagRole } from "../../src/reference/condition-keys.js";
 import { lookUp, NOT_TAG_CONDITIONABLE } from "../../src/reference/corrections.js";
 import { tagKeysOf } from "../../src/reference/key-support.js";
-import { hasRequestTag, isTaggingAction } from "../../src/reference/tagging.js";
+import { hasRequestTag, isTaggingAction, sendsTags } from "../../src/reference/tagging.js";
+import type { Action, Creation, Target } from "../../src/reference/types.js";
 
 type Row = Pick<Target, "required" | "conditionKeys"> & { type: Pick<Target["type"], "name" | "conditionKeys"> };
 type Call = Pick<Action, "id" | "name" | "accessLevels" | "conditionKeys">;
@@ -38,11 +38,25 @@ function stemOf(keys: readonly string[], role: TagRole): string | undefined {
   return (fitting.find((key) => key.startsWith("aws:")) ?? fitting[0])?.replace(/\/.*/, "");
 }
 
-export function tagFactsOf(call: Call, rows: readonly Row[]): Pick<Target, "part" | "tagKey">[] {
+/** A call that sends tags may make something that no row names, or only when it does not exist yet. */
+function creationOf(call: Call, rows: readonly Row[], created: readonly Row[]): Creation {
+  const tagsItsWork = !isTaggingAction(call) && sendsTags({ ...call, targets: rows });
+  if (isPurposeToCreate(call, created) || (tagsItsWork && call.name.startsWith("Create"))) return "always";
+  return created.length > 0 || (tagsItsWork && /^(Put|Start)/.test(call.name)) ? "sometimes" : "never";
+}
+
+/** Authorising ingress makes a rule, but its purpose is to change a group. */
+function isPurposeToCreate({ name }: Call, created: readonly Row[]): boolean {
+  return created.some(({ required }) => required || CREATING_VERB.test(name));
+}
+
+export function tagFactsOf(
+  call: Call,
+  rows: readonly Row[],
+): { creates: Creation; rows: Pick<Target, "part" | "tagKey">[] } {
   const created = createdRows(call, rows);
-  // Authorising ingress makes a rule, but its purpose is to change a group.
-  const isCreateCall = created.some(({ required }) => required || CREATING_VERB.test(call.name));
-  return rows.map((row) => {
+  const isCreateCall = isPurposeToCreate(call, created);
+  const factsOf = (row: Row): Pick<Target, "part" | "tagKey"> => {
     const keys = lookUp(NOT_TAG_CONDITIONABLE, call.id).length > 0 ? [] : tagKeysOf(call, row);
     const request = stemOf(keys, "request");
     // What does not exist yet has no tags of its own, whatever the type's record lists.
@@ -51,5 +65,6 @@ export function tagFactsOf(call: Call, rows: readonly Row[]): Pick<Target, "part
       part: isCreateCall ? "referred-to" : "acted-on",
       tagKey: stemOf(keys, "resource") ?? (isTaggingAction(call) ? undefined : request),
     };
-  });
+  };
+  return { creates: creationOf(call, rows, created), rows: rows.map(factsOf) };
 }

@@ -8,7 +8,7 @@ import { formatReview, reviewAsMarkdown } from "../reporters/review.js";
 import { visibleOf } from "../reporters/view.js";
 import type { Posting } from "../review/post.js";
 import { buildReview } from "../review/review.js";
-import { findTarget, type Target } from "../review/target.js";
+import { findTarget, type PullRequestAddress } from "../review/target.js";
 import { unique } from "../support/collections.js";
 import { causeOf } from "../support/errors.js";
 import { findAll } from "./check.js";
@@ -36,7 +36,7 @@ function fallBack({ review, view }: Posting, { format, output }: ReviewFlags): v
   if (summaryFile) appendFileSync(summaryFile, reviewAsMarkdown(review, view, { limit: MAX_JOB_SUMMARY_LENGTH }));
 }
 
-async function post(target: Target, posting: Posting, flags: ReviewFlags): Promise<string[]> {
+async function post(target: PullRequestAddress, posting: Posting, flags: ReviewFlags): Promise<string[]> {
   try {
     const { postReview } = await import("../review/post.js");
     if (!(await postReview(target, posting))) fallBack(posting, flags);

@@ -2,7 +2,7 @@
 import { arnPattern, padArn, parseTemplate, skipsType, widest } from "../policy/arn.js";
 import { canBeTarget } from "../policy/grants.js";
 import type { Statement, Value } from "../policy/model.js";
-import type { Target } from "../reference/actions.js";
+import type { Target } from "../reference/types.js";
 import { covers, overlaps } from "../support/wildcard.js";
 import { alternativesOf, implies, type Test } from "./tests.js";
 import type { Spelling } from "./unknowns.js";

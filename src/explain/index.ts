@@ -2,7 +2,7 @@
 import { describeTerms, plainConditions } from "../policy/describe.js";
 import { actionsOf, listedEntries, resourcesFor, targetsOf } from "../policy/grants.js";
 import type { Policy, Statement } from "../policy/model.js";
-import { actionsMatching, type Action } from "../reference/actions.js";
+import { actionsMatching } from "../reference/actions.js";
 import { citeAction, citeTable, REFERENCE_INDEX, type Citation } from "../reference/citations.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
 import { lookUp, NOT_TAG_CONDITIONABLE, TAG_CAVEATS } from "../reference/corrections.js";
@@ -10,6 +10,7 @@ import { descriptionOf } from "../reference/data.js";
 import { tagKeysOf } from "../reference/key-support.js";
 import { suggestActions } from "../reference/suggestions.js";
 import { isTagConditionable } from "../reference/tagging.js";
+import type { Action } from "../reference/types.js";
 import { groupBy, unique } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
 import { code, codeList, grouped, plural } from "../support/phrases.js";

@@ -6,11 +6,12 @@ import type { Policy, Statement, Value } from "../policy/model.js";
 import { isWideOpen } from "../policy/tag-scope.js";
 import type { Text } from "../policy/text.js";
 import { stringAt } from "../policy/tree.js";
-import { actionsMatching, type Action, type Target } from "../reference/actions.js";
+import { actionsMatching } from "../reference/actions.js";
 import { isOnSeveralPages } from "../reference/citations.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
 import { lookUp, TAG_CAVEATS } from "../reference/corrections.js";
-import { addsTags, createdTargets, isCreateCall, isTaggingAction, sendsTags } from "../reference/tagging.js";
+import { addsTags, createdTargets, isTaggingAction, sendsTags } from "../reference/tagging.js";
+import type { Action, Target } from "../reference/types.js";
 import { groupBy, unique, uniqueBy } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
 import type { NewCondition } from "./dialect.js";
@@ -38,10 +39,9 @@ function refuse(action: Action): string | undefined {
       ? undefined
       : "a tag condition on a tagging action may deny tagging at creation, and this service has no safe form for it";
   const created = createdTargets(action);
-  if (isCreateCall(action))
+  if (action.creates === "always" && created.length > 0)
     return created.some((target) => target.tagKey) ? undefined : "what the call creates cannot carry a request tag";
-  const sendsOnTheSide = created.length > 0 || action.targets.some((target) => isRequestKey(target.tagKey));
-  return sendsOnTheSide || (sendsTags(action) && !isTaggingAction(action) && /^(Put|Start|Create)/.test(action.name))
+  return action.creates !== "never" || action.targets.some((target) => isRequestKey(target.tagKey))
     ? "the call can send tags of its own as well as meet those of a resource, so no one tag key fits"
     : undefined;
 }

@@ -2,7 +2,8 @@
 import { actionsOf, canBeTarget, targetsOf } from "../policy/grants.js";
 import type { Policy, Statement, Value } from "../policy/model.js";
 import type { FixValues, Repair } from "../policy/repairs.js";
-import { actionsMatching, knownAction, type Action } from "../reference/actions.js";
+import { actionsMatching, knownAction } from "../reference/actions.js";
+import type { Action } from "../reference/types.js";
 import { groupBy } from "../support/collections.js";
 import { code } from "../support/phrases.js";
 import { hasWildcard } from "../support/wildcard.js";

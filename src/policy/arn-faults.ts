@@ -1,5 +1,6 @@
 // What makes a `Resource` entry match nothing, whatever the action.
-import { resourceTypesOf, type ResourceType } from "../reference/actions.js";
+import { resourceTypesOf } from "../reference/actions.js";
+import type { ResourceType } from "../reference/types.js";
 import { memoize } from "../support/collections.js";
 import { arnPattern, canBe, fieldFits, namesTemplate, parseTemplate, type ArnFields, type ArnPattern } from "./arn.js";
 import type { Value } from "./model.js";

@@ -1,5 +1,5 @@
 // New ARNs, written the way that a policy already writes its others.
-import type { ResourceType } from "../reference/actions.js";
+import type { ResourceType } from "../reference/types.js";
 import { arnPattern } from "./arn.js";
 import { partsOf, textOf, type Part, type Text } from "./text.js";
 

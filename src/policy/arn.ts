@@ -1,5 +1,6 @@
 // A `Resource` entry as a pattern, and the types of resource that it can stand for.
-import { resourceTypesOf, type ResourceType } from "../reference/actions.js";
+import { resourceTypesOf } from "../reference/actions.js";
+import type { ResourceType } from "../reference/types.js";
 import { cached, memoize } from "../support/collections.js";
 import { covers, ONE_BUT_COLON, ONE_BUT_SLASH, overlaps, RUN_BUT_COLON, RUN_BUT_SLASH } from "../support/wildcard.js";
 import { isKnown, POLICY_VARIABLE, UNKNOWN, type Text } from "./text.js";

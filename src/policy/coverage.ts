@@ -1,8 +1,8 @@
 // A call is authorised once for each resource that it touches. Which types does a set of policies leave out?
-import type { Action, Target } from "../reference/actions.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
 import { LAUNCH_NEEDS } from "../reference/launches.js";
 import { createdTargets } from "../reference/tagging.js";
+import type { Action, Target } from "../reference/types.js";
 import { arnPattern, namesTemplate, startsLike } from "./arn.js";
 import {
   actionsOf,

@@ -1,5 +1,6 @@
 // The one place that answers: does this statement cover this action on this type, and under which conditions?
-import { actionsMatching, splitAction, type Action, type Target } from "../reference/actions.js";
+import { actionsMatching, splitAction } from "../reference/actions.js";
+import type { Action, Target } from "../reference/types.js";
 import { collect, groupBy, memoizeWeakly } from "../support/collections.js";
 import { covers, matches } from "../support/wildcard.js";
 import { arnPattern, canBe, isEverywhere, padArn } from "./arn.js";

@@ -1,7 +1,7 @@
 // A key being mentioned is not a guard. A guard fails when its key is absent and admits fewer than all values.
-import type { Action, Target } from "../reference/actions.js";
 import { findConditionKey, tagRoleOf } from "../reference/condition-keys.js";
 import { keySupport } from "../reference/key-support.js";
+import type { Action, Target } from "../reference/types.js";
 import { matches } from "../support/wildcard.js";
 import { isReadable } from "./build.js";
 import type { Condition } from "./model.js";

@@ -1,6 +1,7 @@
 // Why an ARN that fits none of an action's listed types may work all the same.
-import { isReadOnly, resourceTypesOf, type Action } from "../reference/actions.js";
+import { isReadOnly, resourceTypesOf } from "../reference/actions.js";
 import { INCOMPLETE_RESOURCE_TYPES, lookUp, STAR_ONLY_ACTIONS } from "../reference/corrections.js";
+import type { Action } from "../reference/types.js";
 import { arnPattern, fieldFits, isTypeWide, type ArnPattern } from "./arn.js";
 import type { Value } from "./model.js";
 

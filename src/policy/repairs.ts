@@ -1,5 +1,5 @@
 // What a rule would have done about a problem. `src/fix` turns these into edits.
-import type { Action, Target } from "../reference/actions.js";
+import type { Action, Target } from "../reference/types.js";
 import type { Condition, Statement, Value } from "./model.js";
 import type { Text } from "./text.js";
 

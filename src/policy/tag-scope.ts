@@ -1,6 +1,6 @@
 // Where a grant reaches every resource of a type although a tag could confine it.
-import type { Action, Target } from "../reference/actions.js";
 import { findConditionKey, tagRoleOf } from "../reference/condition-keys.js";
+import type { Action, Target } from "../reference/types.js";
 import { collect } from "../support/collections.js";
 import { arnPattern, isTypeWide } from "./arn.js";
 import { grantOf } from "./grants.js";

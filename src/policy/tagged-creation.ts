@@ -1,7 +1,7 @@
 // Grants that let a call create something only with tags.
-import type { Action } from "../reference/actions.js";
+import { ADD_ONS, type AddOn } from "../reference/add-ons.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
-import { lookUp, MANAGED_ROLE_VARIABLES } from "../reference/corrections.js";
+import type { Action } from "../reference/types.js";
 import { matches } from "../support/wildcard.js";
 import type { Grant } from "./grants.js";
 import { failsWhenAbsent, narrowsValues } from "./guards.js";
@@ -22,19 +22,12 @@ export function admitsCall({ conditions }: Grant, { name }: Action): boolean {
     );
 }
 
-function tagsForManagedRole(condition: Condition): boolean {
-  return (
-    requiresTags(condition) &&
-    condition.values.some(({ written }) => lookUp(MANAGED_ROLE_VARIABLES, written).length > 0)
-  );
-}
-
-/** A policy that only allows tagged creation, for a role whose managed policies may grant what it lacks. */
-export function isSupplement({ statements }: Policy): boolean {
-  return statements.every(({ conditions }) => conditions.some(tagsForManagedRole));
-}
-
-/** Whether it adds to managed policies that are attached by ARN, to the holder whose policies `company` is. */
-export function supplementsUnseen(policy: Policy, company: readonly Policy[]): boolean {
-  return policy.holders.some(({ policies, hasOthers }) => policies === company && hasOthers) && isSupplement(policy);
+/** The add-on from AWS's guides that this policy is, if any. The managed policies beside it may grant what it lacks. */
+export function addOnOf({ statements }: Policy): AddOn | undefined {
+  return ADD_ONS.find(({ tagValue }) => {
+    const isMark = (condition: Condition): boolean =>
+      requiresTags(condition) &&
+      condition.values.some(({ written }) => written.toLowerCase() === tagValue.toLowerCase());
+    return statements.every(({ conditions }) => conditions.some(isMark));
+  });
 }

@@ -1,44 +1,7 @@
 import { collect, memoize } from "../support/collections.js";
 import { hasWildcard, matches } from "../support/wildcard.js";
 import { readService, servicePrefixes, type PackedService } from "./data.js";
-
-export interface ResourceType {
-  readonly name: string;
-  /** Templates such as `arn:${Partition}:ec2:${Region}::snapshot/${SnapshotId}`; the first is the usual one. */
-  readonly arns: readonly string[];
-  /** Those, and the shapes of the resources that AWS itself owns. */
-  readonly allArns: readonly string[];
-  /** The service field of its ARNs, unless they differ in that. */
-  readonly service: string;
-  /** The plain text that the resource field of each starts with. */
-  readonly heads: readonly string[];
-  readonly conditionKeys: readonly string[];
-}
-
-/** One row of the reference: an action on one type of resource. */
-export interface Target {
-  readonly type: ResourceType;
-  readonly required: boolean;
-  readonly conditionKeys: readonly string[];
-  /** A launch creates an instance, and refers to a subnet. Authorising ingress acts on a group, with a rule as a by-product. */
-  readonly part: "created" | "referred-to" | "acted-on" | "by-product";
-  /** The key, such as `aws:ResourceTag`, that can confine the action on this type to tagged resources. */
-  readonly tagKey: string | undefined;
-}
-
-export interface Action {
-  /** `ec2:RunInstances`, in the reference's own capitals. */
-  readonly id: string;
-  readonly lowerId: string;
-  readonly service: string;
-  readonly name: string;
-  readonly accessLevels: readonly string[];
-  readonly conditionKeys: readonly string[];
-  /** Empty for an action that takes only `*`. */
-  readonly targets: readonly Target[];
-  /** Those that have a `tagKey`. */
-  readonly taggableTargets: readonly Target[];
-}
+import { CREATIONS, type Action, type ResourceType, type Target } from "./types.js";
 
 export function resourceTypesOf(service: string): readonly ResourceType[] {
   return readService(service).types;
@@ -84,10 +47,10 @@ class Catalogue {
       data: { actions, lists },
     } = this;
     const name = this.names[index] ?? "";
-    const shape = actions[3 * index + 2] ?? 0;
+    const shape = actions[4 * index + 2] ?? 0;
     const { targets, taggableTargets } = (this.shapes[shape] ??= this.buildShape(shape));
-    const accessLevels = lists[actions[3 * index] ?? 0] ?? [];
-    const conditionKeys = lists[actions[3 * index + 1] ?? 0] ?? [];
+    const accessLevels = lists[actions[4 * index] ?? 0] ?? [];
+    const conditionKeys = lists[actions[4 * index + 1] ?? 0] ?? [];
     return {
       id: `${service}:${name}`,
       lowerId: `${service}:${this.lowerNames[index] ?? ""}`,
@@ -97,6 +60,7 @@ class Catalogue {
       conditionKeys,
       targets,
       taggableTargets,
+      creates: CREATIONS[actions[4 * index + 3] ?? 0] ?? "never",
     };
   }
 

@@ -1,5 +1,5 @@
 import { load } from "../support/package.js";
-import type { Action } from "./actions.js";
+import type { Action } from "./types.js";
 
 export interface Citation {
   title: string;

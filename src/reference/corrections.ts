@@ -344,11 +344,3 @@ export const TAGS_WITHOUT_PERMISSION: readonly Correction[] = [
     reason: "AWS's own policies require tags on these, and grant no tagging action.",
   },
 ];
-
-/** Policy variables that show a role to hold AWS's managed policies for creating and tagging. */
-export const MANAGED_ROLE_VARIABLES: readonly Correction[] = [
-  {
-    of: ["${aws:PrincipalTag/eks:eks-cluster-name}"],
-    reason: "AWS's guide adds custom tags to an EKS Auto Mode cluster role with a policy on top of its managed ones.",
-  },
-];

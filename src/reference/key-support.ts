@@ -1,9 +1,9 @@
 // Which condition keys a call carries, for each resource that it touches.
 import { memoize, unique } from "../support/collections.js";
-import type { Action, Target } from "./actions.js";
 import { isOnSeveralPages } from "./citations.js";
 import { findConditionKey, isFederationKey, listsKey, tagRoleOf } from "./condition-keys.js";
 import { EXTRA_ACTION_KEYS, lookUp } from "./corrections.js";
+import type { Action, Target } from "./types.js";
 
 /** `unsure` is for the places where the reference is known to be incomplete. */
 export type Support = "yes" | "no" | "unsure";
@@ -39,7 +39,7 @@ function tagKeySupport(action: Action, target: Target | undefined, key: string):
   if (role === "names") return roles.includes("request") ? "yes" : "no";
   // Outside EC2, a create call commonly shows the tags that it sends as the new resource's own.
   const isTaggedAtBirth =
-    role === "resource" && action.service !== "ec2" && action.name.startsWith("Create") && roles.includes("request");
+    role === "resource" && action.service !== "ec2" && action.creates === "always" && roles.includes("request");
   if (isTaggedAtBirth && key.startsWith("aws:")) return "unsure";
   // A service's own spelling of a tag key and the global one mostly go together.
   const isOwnOrGlobal = key.startsWith("aws:") || key.startsWith(`${action.service}:`);

@@ -1,7 +1,8 @@
 // What an action does with tags: creates something that can carry them, sets them, or only meets them.
 import { memoize } from "../support/collections.js";
-import { actionsMatching, type Action, type Target } from "./actions.js";
+import { actionsMatching } from "./actions.js";
 import { tagRoleOf } from "./condition-keys.js";
+import type { Action, Target } from "./types.js";
 
 export function isTaggingAction({ accessLevels, name }: Pick<Action, "accessLevels" | "name">): boolean {
   return accessLevels[0] === "Tagging" && name.toLowerCase().includes("tag") && !name.startsWith("List");
@@ -13,18 +14,16 @@ export function addsTags(action: Action): boolean {
 
 export const hasRequestTag = memoize((keys: readonly string[]) => keys.some((key) => tagRoleOf(key) === "request"));
 
-export function sendsTags(action: Action): boolean {
+export function sendsTags(action: {
+  conditionKeys: readonly string[];
+  targets: readonly Pick<Target, "conditionKeys">[];
+}): boolean {
   return hasRequestTag(action.conditionKeys) || action.targets.some((target) => hasRequestTag(target.conditionKeys));
 }
 
 /** The types that the call brings into being. */
 export function createdTargets({ targets }: Action): Target[] {
   return targets.filter(({ part }) => part === "created" || part === "by-product");
-}
-
-/** Whether making something is the call's purpose. */
-export function isCreateCall({ targets }: Action): boolean {
-  return targets.some(({ part }) => part === "created");
 }
 
 export function isTagConditionable({ taggableTargets }: Action): boolean {

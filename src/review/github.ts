@@ -3,7 +3,7 @@ import { Octokit } from "@octokit/core";
 import { paginateRest } from "@octokit/plugin-paginate-rest";
 import { retry } from "@octokit/plugin-retry";
 import { throttling } from "@octokit/plugin-throttling";
-import type { Target } from "./target.js";
+import type { PullRequestAddress } from "./target.js";
 
 export interface InlineComment {
   path: string;
@@ -61,7 +61,7 @@ export class PullRequest {
   private readonly octokit;
   private readonly where;
 
-  constructor({ apiUrl, token, owner, repo, number }: Target) {
+  constructor({ apiUrl, token, owner, repo, number }: PullRequestAddress) {
     const shouldWait = (seconds: number, _options: unknown, _octokit: unknown, retries: number): boolean =>
       seconds <= MAX_WAIT_SECONDS && retries < MAX_RETRIES;
     const quiet = (): void => undefined;

@@ -12,7 +12,7 @@ import { plural } from "../support/phrases.js";
 import { fixedBody, inlineComment, markedBody, MAX_BODY_LENGTH, readMarker, SUMMARY_MARKER } from "./comments.js";
 import { isRateLimit, PullRequest, statusOf, type InlineComment } from "./github.js";
 import type { Review } from "./review.js";
-import type { Target } from "./target.js";
+import type { PullRequestAddress } from "./target.js";
 
 export interface Posting {
   readonly review: Review;
@@ -97,7 +97,7 @@ async function publish(pull: PullRequest, { review, view, commit, top, cwd, wasC
 }
 
 /** False when the token may not write, as on a fork's pull request. */
-export async function postReview(target: Target, posting: Posting): Promise<boolean> {
+export async function postReview(target: PullRequestAddress, posting: Posting): Promise<boolean> {
   try {
     await publish(new PullRequest(target), posting);
     return true;

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { InputError } from "../support/errors.js";
 
-export interface Target {
+export interface PullRequestAddress {
   readonly apiUrl: string;
   readonly token: string;
   readonly owner: string;
@@ -24,7 +24,7 @@ function readEvent(file: string | undefined): PullRequestEvent {
   }
 }
 
-export function findTarget(flags: { repo?: string; pr?: string }, env: NodeJS.ProcessEnv): Target {
+export function findTarget(flags: { repo?: string; pr?: string }, env: NodeJS.ProcessEnv): PullRequestAddress {
   const token = env.GITHUB_TOKEN?.trim();
   if (!token) throw new InputError("--post needs a token in GITHUB_TOKEN.");
   const [, owner, repo] = /^([\w.-]+)\/([\w.-]+)$/.exec(flags.repo ?? env.GITHUB_REPOSITORY ?? "") ?? [];

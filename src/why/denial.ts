@@ -2,10 +2,11 @@
 import { arnPattern, canBe } from "../policy/arn.js";
 import type { Request } from "../policy/request.js";
 import { plainText } from "../policy/text.js";
-import { findAction, splitAction, type Action, type Target } from "../reference/actions.js";
+import { findAction, splitAction } from "../reference/actions.js";
 import { findConditionKey, tagRoleOf } from "../reference/condition-keys.js";
 import { keySupport } from "../reference/key-support.js";
 import { suggestActions } from "../reference/suggestions.js";
+import type { Action, Target } from "../reference/types.js";
 import { InputError } from "../support/errors.js";
 
 export interface Denial extends Request {
