@@ -3,15 +3,9 @@ import { actionsOf, isGrantedElsewhere, spansServices } from "../src/policy/gran
 import type { Policy, Statement, Value } from "../src/policy/model.js";
 import { citeAction, type Citation } from "../src/reference/citations.js";
 import type { Action } from "../src/reference/types.js";
-import { collect, groupBy, unique } from "../src/support/collections.js";
+import { collect, groupBy, hasSome, unique, type Some } from "../src/support/collections.js";
 import { code } from "../src/support/phrases.js";
 import type { Problem, Severity } from "./rule.js";
-
-export type Some<T> = readonly [T, ...T[]];
-
-export function hasSome<T>(items: readonly T[]): items is Some<T> {
-  return items.length > 0;
-}
 
 export function written(values: readonly Value[] = []): string[] {
   return unique(values.map((value) => value.written));

@@ -5,9 +5,9 @@ import { citeAction } from "../src/reference/citations.js";
 import { lookUp, TAGS_WITHOUT_PERMISSION } from "../src/reference/corrections.js";
 import { createdTargets, sendsTags, taggingActionsFor } from "../src/reference/tagging.js";
 import type { Action, Target } from "../src/reference/types.js";
-import { unique } from "../src/support/collections.js";
+import { unique, type Some } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
-import { aboutCauses, citeEach, entriesOf, unseenNote, type Affected, type Some } from "./helpers.js";
+import { aboutCauses, citeEach, entriesOf, unseenNote, type Affected } from "./helpers.js";
 import type { Problem, Rule } from "./rule.js";
 
 interface Untaggable extends Affected {

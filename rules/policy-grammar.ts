@@ -1,7 +1,7 @@
 import type { Policy, Statement } from "../src/policy/model.js";
 import { OPERATORS } from "../src/policy/operators.js";
 import { isKnown } from "../src/policy/text.js";
-import { isOpaque, memberOf, openingOf, membersOf, PLAIN_JSON, valueAt, visit, type Node } from "../src/policy/tree.js";
+import { isOpaque, memberOf, membersOf, openingOf, valueAt, visit, type Node } from "../src/policy/tree.js";
 import { GUIDE } from "../src/reference/citations.js";
 import { collect } from "../src/support/collections.js";
 import { code } from "../src/support/phrases.js";
@@ -95,7 +95,7 @@ function textFaults(policy: Policy): Fault[] {
   const { document } = policy;
   const faults: Fault[] = [];
   duplicateFaults(document, faults);
-  if (!isHeldByIam(policy) || !/[^\t\n\r -[\]-\xff]/.test(PLAIN_JSON.get(document)?.text ?? "\\")) return faults;
+  if (!isHeldByIam(policy)) return faults;
   visit(document, (node) => {
     const character = node.kind === "string" ? /[^\t\n\r -\xff\uffff]/u.exec(node.masked)?.[0] : undefined;
     if (character)

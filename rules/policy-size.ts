@@ -1,5 +1,5 @@
 import type { Policy, PolicyKind } from "../src/policy/model.js";
-import { childrenOf, memberOf, PLAIN_JSON, type Node } from "../src/policy/tree.js";
+import { childrenOf, memberOf, type Node } from "../src/policy/tree.js";
 import { GUIDE } from "../src/reference/citations.js";
 import { SIZE_LIMITS, type SizeLimit } from "../src/reference/limits.js";
 import { uniqueBy } from "../src/support/collections.js";
@@ -26,8 +26,6 @@ export const policySize: Rule = {
     const documents = uniqueBy(sharers ?? [policy], ({ name }) => name).map(({ document }) => document);
     // A shared limit is reported once, on the last policy under it.
     if (!limit || documents.at(-1) !== policy.document) return [];
-    const isShort = (PLAIN_JSON.get(policy.document)?.text.length ?? Infinity) <= limit.characters;
-    if (isShort && documents.length === 1) return [];
     const most = documents.reduce((sum, document) => sum + countCharacters(document, true), 0);
     if (most <= limit.characters) return [];
     const least = documents.reduce((sum, document) => sum + countCharacters(document, false), 0);
@@ -56,8 +54,6 @@ function limitOf({ kind, sizeLimit }: Policy, options: RuleOptions): SizeLimit |
 
 /** As IAM counts: without white space. An unknown part counts as nothing. */
 function countCharacters(node: Node, withConditionals: boolean): number {
-  const json = PLAIN_JSON.get(node)?.text;
-  if (json !== undefined && !json.includes("\\")) return json.replace(/[ \t\r\n]+/g, "").length;
   if (node.kind === "string") return JSON.stringify(node.masked.replace(/[ \uffff]/g, "")).length;
   if (node.kind === "literal") return String(node.value).length;
   const count = (child: Node): number => countCharacters(child, withConditionals);

@@ -6,9 +6,9 @@ import { doubtAbout } from "../src/policy/mismatch.js";
 import type { Policy, Statement, Value } from "../src/policy/model.js";
 import { hasSeveralPages } from "../src/reference/citations.js";
 import type { Action } from "../src/reference/types.js";
-import { collect, unique } from "../src/support/collections.js";
+import { collect, unique, type Some } from "../src/support/collections.js";
 import { agree, codeList } from "../src/support/phrases.js";
-import { aboutCauses, citeEach, deadGrantSeverity, entriesOf, type Affected, type Some } from "./helpers.js";
+import { aboutCauses, citeEach, deadGrantSeverity, entriesOf, type Affected } from "./helpers.js";
 import type { Problem, Rule, Severity } from "./rule.js";
 
 interface Mismatch extends Affected {

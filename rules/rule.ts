@@ -1,5 +1,5 @@
 import type { Policy, PolicyKind, Statement } from "../src/policy/model.js";
-import type { Repair } from "../src/policy/repairs.js";
+import type { Repair } from "./repairs.js";
 import type { Citation } from "../src/reference/citations.js";
 import type { Span } from "../src/support/source.js";
 

@@ -8,10 +8,10 @@ import { actionsMatching, isReadOnly } from "../src/reference/actions.js";
 import { lookUp, TAG_CAVEATS } from "../src/reference/corrections.js";
 import { addsTags, isTagConditionable } from "../src/reference/tagging.js";
 import type { Action, Target } from "../src/reference/types.js";
-import { collect, groupBy, unique } from "../src/support/collections.js";
+import { collect, groupBy, unique, type Some } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { hasWildcard } from "../src/support/wildcard.js";
-import { aboutCauses, callerNote, citeEach, entriesOf, written, type Affected, type Some } from "./helpers.js";
+import { aboutCauses, callerNote, citeEach, entriesOf, written, type Affected } from "./helpers.js";
 import type { Problem, Rule, Severity } from "./rule.js";
 
 interface Untagged extends Affected {

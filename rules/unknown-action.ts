@@ -6,10 +6,10 @@ import { citeAction, citeTable } from "../src/reference/citations.js";
 import { lookUp, UNLISTED_ACTIONS } from "../src/reference/corrections.js";
 import { referenceDate, servicePrefixes } from "../src/reference/data.js";
 import { suggestActions } from "../src/reference/suggestions.js";
-import { collect } from "../src/support/collections.js";
+import { collect, type Some } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { hasWildcard, matches } from "../src/support/wildcard.js";
-import { aboutCauses, written, type Some } from "./helpers.js";
+import { aboutCauses, written } from "./helpers.js";
 import type { Problem, Rule } from "./rule.js";
 
 interface Stray {

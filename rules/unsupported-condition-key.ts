@@ -14,10 +14,10 @@ import {
 import { referenceDate } from "../src/reference/data.js";
 import { keySupport, tagKeysOf } from "../src/reference/key-support.js";
 import type { Action, Target } from "../src/reference/types.js";
-import { collect, unique, uniqueBy } from "../src/support/collections.js";
+import { collect, unique, uniqueBy, type Some } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { nearestSpellings } from "../src/support/spelling.js";
-import { aboutCauses, citeEach, deadGrantSeverity, entriesOf, written, type Affected, type Some } from "./helpers.js";
+import { aboutCauses, citeEach, deadGrantSeverity, entriesOf, written, type Affected } from "./helpers.js";
 import type { Problem, Rule, Severity } from "./rule.js";
 
 export const unsupportedConditionKey: Rule = {

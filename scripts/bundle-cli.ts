@@ -8,7 +8,7 @@ import { build, type Plugin } from "esbuild";
 const LAUNCHER = path.resolve("dist/src/cli/launch.cjs");
 /** Every run needs most of these. Other dependencies stay outside, and load when they are used. */
 const INLINED =
-  /^(#validate\/|commander$|diff$|fastest-levenshtein$|jsonc-parser$|p-limit$|picocolors$|yaml$|yocto-queue$|\.)/;
+  /^(#validate\/|@exodus\/bytes\/|commander$|diff$|fastest-levenshtein$|jsonc-parser$|p-limit$|picocolors$|yaml$|yocto-queue$|\.)/;
 
 const dependencies: Plugin = {
   name: "dependencies",

@@ -4,8 +4,8 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import { globSync } from "tinyglobby";
-import type { Body } from "../src/readers/hcl/ast.js";
-import { parseHcl } from "../src/readers/hcl/parser.js";
+import type { Body } from "../src/readers/syntax/hcl/ast.js";
+import { parseHcl } from "../src/readers/syntax/hcl/parser.js";
 import { installOnDemand } from "./on-demand.js";
 
 interface TreeSitter {
@@ -48,7 +48,11 @@ const differing = files.filter((file) => {
     .rootNode.descendantsOfType(["attribute", "block"])
     .map(({ type, startIndex, endIndex }) => `${type} ${startIndex} ${endIndex}`);
   count += theirs.length;
-  return placesIn(parseHcl(text)).sort().join() !== theirs.sort().join();
+  return (
+    placesIn(parseHcl({ path: file, text }))
+      .sort()
+      .join() !== theirs.sort().join()
+  );
 });
 console.log(
   [...differing, `${files.length} files, ${count} blocks and attributes; ${differing.length} files differ.`].join("\n"),

@@ -1,11 +1,11 @@
 // The library. Everything that is not exported here is private.
 import { RULES } from "../rules/index.js";
 import type { Severity } from "../rules/rule.js";
-import { loadPaths } from "./lint/files.js";
-import { loadText } from "./lint/load-text.js";
 import { conclude } from "./lint/outcome.js";
 import { toReport, type Report } from "./lint/report.js";
 import { resolveSettings, type LintOptions } from "./lint/settings.js";
+import { loadText } from "./workspace/load.js";
+import { loadPaths } from "./workspace/paths.js";
 
 export type { FileReport, Finding, Report } from "./lint/report.js";
 export type { PolicyKind } from "./policy/model.js";

@@ -2,16 +2,7 @@
 import validate from "#validate/policy";
 import { OPERATORS } from "../../src/policy/operators.js";
 import { isKnown } from "../../src/policy/text.js";
-import {
-  follow,
-  isOpaque,
-  memberOf,
-  membersOf,
-  openingOf,
-  PLAIN_JSON,
-  toPlain,
-  type Node,
-} from "../../src/policy/tree.js";
+import { follow, isOpaque, memberOf, membersOf, openingOf, toPlain, type Node } from "../../src/policy/tree.js";
 import { code, codeList } from "../../src/support/phrases.js";
 import { pathOf, schemaErrors, type SchemaError } from "../../src/support/schema.js";
 import { nearestSpellings } from "../../src/support/spelling.js";
@@ -78,7 +69,5 @@ export function shapeFaults(document: Node): Fault[] {
       },
     ];
   }
-  return schemaErrors(validate, PLAIN_JSON.get(document)?.value ?? toPlain(document)).flatMap(
-    (error) => explain(document, error) ?? [],
-  );
+  return schemaErrors(validate, toPlain(document)).flatMap((error) => explain(document, error) ?? []);
 }

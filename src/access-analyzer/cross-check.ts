@@ -2,7 +2,7 @@
 import { ACCESS_ANALYZER_PREFIX } from "../../rules/index.js";
 import { isAtLeast } from "../../rules/rule.js";
 import type { AnalyzerFinding, CrossCheck, Detection } from "../lint/detection.js";
-import { policiesOf, type LoadedFile } from "../lint/files.js";
+import { policiesOf, type LoadedFile } from "../workspace/load.js";
 import type { Policy } from "../policy/model.js";
 import { isOpaque, openingOf, type Node } from "../policy/tree.js";
 import { REFERENCE_INDEX } from "../reference/citations.js";

@@ -1,8 +1,8 @@
-import { loadPaths } from "../lint/files.js";
 import { recordBaseline } from "../lint/record-baseline.js";
 import { resolveSettings } from "../lint/settings.js";
 import { displayPath } from "../support/paths.js";
 import { plural, printable } from "../support/phrases.js";
+import { loadPaths } from "../workspace/paths.js";
 import { check } from "./check.js";
 import { lintOptionsOf, type AnalyzerFlags, type InputFlags } from "./flags.js";
 import { finish, printReport } from "./output.js";

@@ -1,5 +1,5 @@
 import type { Detection } from "../lint/detection.js";
-import type { LoadedFile } from "../lint/files.js";
+import type { LoadedFile } from "../workspace/load.js";
 import { conclude, type Outcome } from "../lint/outcome.js";
 import { detect } from "../lint/run-rules.js";
 import type { Settings } from "../lint/settings.js";

@@ -1,7 +1,7 @@
 import type { Detection } from "../lint/detection.js";
 import type { Settings } from "../lint/settings.js";
-import type { Store } from "../lint/store.js";
-import { missingValues } from "../policy/repairs.js";
+import type { Store } from "../workspace/store.js";
+import { missingValues } from "../../rules/repairs.js";
 import { isVisible, type View } from "../reporters/view.js";
 
 /** Lets a report show the edits that `fix` would make. Their code is loaded only when there is one to show. */

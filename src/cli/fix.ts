@@ -1,15 +1,15 @@
 import { ACCESS_ANALYZER_PREFIX } from "../../rules/index.js";
+import type { FixValues } from "../../rules/repairs.js";
 import type { FileFix } from "../fix/fix-file.js";
 import { accessChanges, fixFiles, withdraw, writeFix } from "../fix/index.js";
 import { newWarnings } from "../fix/verify.js";
 import type { Detection } from "../lint/detection.js";
-import { loadPaths } from "../lint/files.js";
 import { resolveSettings, type Settings } from "../lint/settings.js";
-import type { FixValues } from "../policy/repairs.js";
 import { FIX_REPORTERS } from "../reporters/fix.js";
 import { causeOf, InputError } from "../support/errors.js";
 import { code } from "../support/phrases.js";
 import type { Source } from "../support/source.js";
+import { loadPaths } from "../workspace/paths.js";
 import { findAll } from "./check.js";
 import { lintOptionsOf, type LintFlags } from "./flags.js";
 import { finish, hasFailing, printReport, viewOf } from "./output.js";

@@ -1,15 +1,14 @@
-import { loadPaths } from "../lint/files.js";
 import { resolveSettings } from "../lint/settings.js";
 import { REPORTERS } from "../reporters/index.js";
+import { loadPaths } from "../workspace/paths.js";
 import { check } from "./check.js";
 import { withEdits } from "./edits.js";
 import { lintOptionsOf, type LintFlags } from "./flags.js";
 import { finish, hasFailing, printReport, viewOf } from "./output.js";
-import { tuneFor } from "./tuning.js";
 
 export async function lintCommand(paths: string[], flags: LintFlags): Promise<number> {
   const settings = resolveSettings(lintOptionsOf(flags));
-  const loaded = loadPaths(paths, settings, flags.allowEmpty, tuneFor);
+  const loaded = loadPaths(paths, settings, flags.allowEmpty);
   const { outcome, errors } = await check(loaded.files, settings, flags);
   const report = await REPORTERS[flags.format]();
   const hasNothingToSay =

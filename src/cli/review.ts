@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { hasChange } from "../diff/changes.js";
-import { readChangeSet } from "../git/change-set.js";
-import { Repository } from "../git/repository.js";
+import { readChangeSet } from "../review/change-set.js";
+import { Repository } from "../review/repository.js";
 import { resolveSettings } from "../lint/settings.js";
 import { annotations } from "../reporters/github.js";
 import { formatReview, reviewAsMarkdown } from "../reporters/review.js";

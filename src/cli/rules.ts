@@ -1,6 +1,6 @@
 import { RULES } from "../../rules/index.js";
 import { listRules } from "../index.js";
-import { unknownRule } from "../lint/config.js";
+import { unknownRule } from "../workspace/config.js";
 import { formatJson } from "../reporters/json.js";
 import { columns } from "../reporters/terminal.js";
 import { InputError } from "../support/errors.js";

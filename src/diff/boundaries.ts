@@ -1,5 +1,5 @@
 // Taking away a permissions boundary widens a role's access, though none of its policies change.
-import type { Reading } from "../readers/reading.js";
+import type { Reading } from "../readers/reader.js";
 import { unique } from "../support/collections.js";
 import type { BoundaryChange } from "./changes.js";
 

@@ -11,7 +11,7 @@ import { suggestActions } from "../reference/suggestions.js";
 import type { Action } from "../reference/types.js";
 import { cached, collect, groupBy, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
 import { codeList } from "../support/phrases.js";
-import { positionOf } from "../support/source.js";
+import { positionOf, wholeOf } from "../support/source.js";
 import { hasWildcard } from "../support/wildcard.js";
 import { classify, groupAlike, type Change, type ChangeKind, type Side } from "./changes.js";
 import { accessOf, canBeSlot, excessOf, isRedundant, type Access, type Piece, type Slot } from "./pieces.js";
@@ -25,7 +25,7 @@ interface SlotChange {
   readonly excess: readonly Piece[];
 }
 
-const NOWHERE = { start: 0, end: 0 };
+const NOWHERE = wholeOf({ path: "", text: "" });
 
 /** Stands for whatever other policies allow. */
 const GIVEN_ELSEWHERE: Statement = {

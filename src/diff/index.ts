@@ -1,6 +1,6 @@
 // Compares two sets of files.
 import path from "node:path";
-import { policiesOf, type LoadedFile } from "../lint/files.js";
+import { policiesOf, type LoadedFile } from "../workspace/load.js";
 import type { Policy } from "../policy/model.js";
 import { isOpaque } from "../policy/tree.js";
 import { isTerraformFile, mentionsRbac } from "../readers/formats.js";

@@ -4,14 +4,14 @@ import { pathToFileURL } from "node:url";
 import type { Rule } from "../../rules/rule.js";
 import { editor } from "../fix/preview.js";
 import { messageOf, type Detection } from "../lint/detection.js";
-import { failuresOf } from "../lint/files.js";
-import { loadText } from "../lint/load-text.js";
 import { conclude } from "../lint/outcome.js";
-import { findConfig, resolveSettings } from "../lint/settings.js";
+import { resolveSettings } from "../lint/settings.js";
 import { cached } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
 import { rulePagePath } from "../support/package.js";
 import { rangeOf } from "../support/source.js";
+import { failuresOf, loadText } from "../workspace/load.js";
+import { findConfig } from "../workspace/workspace.js";
 
 /** The part of ESLint's rule context that we use, in any language. */
 interface Context {

@@ -2,7 +2,7 @@
 import type { Condition, Entries, Policy, Statement, Value } from "../policy/model.js";
 import { plainText, type Text } from "../policy/text.js";
 import { valueAt } from "../policy/tree.js";
-import { contains, type Span } from "../support/source.js";
+import { contains, type Offsets } from "../support/source.js";
 import type { Dialect, NewCondition } from "./dialect.js";
 import { insertAt, Unfixable, type Edit } from "./edit.js";
 import { Layout } from "./layout.js";
@@ -18,7 +18,7 @@ function list(values: readonly (string | Text)[]): string {
 }
 
 export class BlockDialect implements Dialect {
-  readonly region: Span;
+  readonly region: Offsets;
   private readonly layout: Layout;
   /** Where the statement's first attribute starts. */
   private readonly first: number;

@@ -1,6 +1,6 @@
 import type { Condition, Entries, Value } from "../policy/model.js";
 import type { Text } from "../policy/text.js";
-import type { Span } from "../support/source.js";
+import type { Offsets } from "../support/source.js";
 import type { Edit } from "./edit.js";
 
 export interface NewCondition {
@@ -12,7 +12,7 @@ export interface NewCondition {
 /** The edits to one statement, in the syntax that it is written in. */
 export interface Dialect {
   /** The statement's own text, which each statement made from it starts as a copy of. */
-  readonly region: Span;
+  readonly region: Offsets;
   setEntries(entries: Entries, kept: readonly Value[], added: readonly Text[]): Edit[];
   addConditions(conditions: readonly NewCondition[]): Edit[];
   setSid(sid: Text): Edit[];

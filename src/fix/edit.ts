@@ -1,7 +1,7 @@
-import type { Span } from "../support/source.js";
+import type { Offsets } from "../support/source.js";
 
 export interface Edit {
-  readonly span: Span;
+  readonly span: Offsets;
   readonly text: string;
 }
 
@@ -16,7 +16,7 @@ export function insertAt(offset: number, text: string): Edit {
 export function applyEdits(
   text: string,
   edits: readonly Edit[],
-  region: Span = { start: 0, end: text.length },
+  region: Offsets = { start: 0, end: text.length },
 ): string {
   const changes = edits.filter(({ span, text: replacement }) => replacement !== text.slice(span.start, span.end));
   let result = "";

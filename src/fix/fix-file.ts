@@ -1,8 +1,8 @@
 // Repairs one file until nothing more can be done, in memory.
 import { SEVERITIES } from "../../rules/rule.js";
 import type { Detection } from "../lint/detection.js";
-import type { LoadedFile } from "../lint/files.js";
-import { addsAccess } from "../policy/repairs.js";
+import type { LoadedFile } from "../workspace/load.js";
+import { addsAccess } from "../../rules/repairs.js";
 import { draftOf, type Draft } from "./draft.js";
 import { repair, type Repaired, type Workshop } from "./repair.js";
 

@@ -1,24 +1,24 @@
 // Repairs a set of files, and writes them.
 import { mergeDiffs, type AccessDiff } from "../diff/changes.js";
 import { compareScope } from "../diff/index.js";
-import type { LoadedFile } from "../lint/files.js";
-import { DISK, withFile } from "../lint/store.js";
 import { isTerraformFile } from "../readers/formats.js";
-import { decode, encode } from "../support/encoding.js";
+import { decode, encodeLike } from "../support/encoding.js";
 import { InputError } from "../support/errors.js";
 import { writeAtomically } from "../support/write-file.js";
+import type { LoadedFile } from "../workspace/load.js";
+import { diskStore, withFile } from "../workspace/store.js";
 import { fixFile, type Choices, type FileFix } from "./fix-file.js";
 import type { Workshop } from "./repair.js";
 
 export function fixFiles(files: readonly LoadedFile[], workshop: Omit<Workshop, "store">, choices: Choices): FileFix[] {
-  let store = DISK;
+  let { store } = workshop.settings;
   return files
     .filter(({ status }) => status === "linted")
     .map((file) => {
       const fix = fixFile(file, { ...workshop, store }, choices);
       // The rest of a Terraform module is judged with this file as it will be.
       if (fix.repaired.length > 0 && isTerraformFile(file.absolute))
-        store = withFile(store, file.absolute, Buffer.from(fix.after.file.source.text));
+        store = withFile(store, file.absolute, fix.after.file.source.text);
       return fix;
     });
 }
@@ -49,11 +49,11 @@ export function accessChanges(fixes: readonly FileFix[]): AccessDiff {
 
 /** In the file's own encoding. Refuses where that would lose a byte, or overwrite someone else's change. */
 export function writeFix({ before: { file }, after }: FileFix): void {
-  const bytes = DISK.read(file.absolute);
-  const { text, encoding } = decode(bytes);
+  const bytes = diskStore().read(file.absolute);
+  const text = decode(bytes);
   if (text !== file.source.text)
     throw new InputError(`${file.path}: it changed while it was being repaired, and was not written`);
-  if (!encode(text, encoding).equals(bytes))
+  if (!encodeLike(bytes, text).equals(bytes))
     throw new InputError(`${file.path}: it is not valid UTF-8 or UTF-16, and was not written`);
-  writeAtomically(file.absolute, encode(after.file.source.text, encoding), file.path);
+  writeAtomically(file.absolute, encodeLike(bytes, after.file.source.text), file.path);
 }

@@ -1,7 +1,7 @@
 // What each kind of repair does to the policy's statements.
 import { actionsOf, canBeTarget, targetsOf } from "../policy/grants.js";
 import type { Policy, Statement, Value } from "../policy/model.js";
-import type { FixValues, Repair } from "../policy/repairs.js";
+import type { FixValues, Repair } from "../../rules/repairs.js";
 import { actionsMatching, knownAction } from "../reference/actions.js";
 import type { Action } from "../reference/types.js";
 import { groupBy } from "../support/collections.js";

@@ -1,13 +1,13 @@
 // The edit for one finding, for reports and editors to show.
 import path from "node:path";
 import { structuredPatch } from "diff";
+import { missingValues } from "../../rules/repairs.js";
 import type { Detection } from "../lint/detection.js";
 import type { Settings } from "../lint/settings.js";
-import { DISK, type Store } from "../lint/store.js";
-import { missingValues } from "../policy/repairs.js";
 import type { Replacement } from "../reporters/view.js";
 import { memoizeWeakly } from "../support/collections.js";
 import type { Source } from "../support/source.js";
+import type { Store } from "../workspace/store.js";
 import { draftOf } from "./draft.js";
 import { repair } from "./repair.js";
 
@@ -17,7 +17,7 @@ export const PREVIEW_BUDGETS = { report: 30_000, review: 3_000_000 };
 /** The whole text of the file with one finding repaired, where the configuration has the values for it. */
 export function editor(
   settings: Settings,
-  store: Store = DISK,
+  store: Store = settings.store,
   budget = PREVIEW_BUDGETS.review,
 ): (detection: Detection) => string | undefined {
   const values = settings.config.fix ?? {};

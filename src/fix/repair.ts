@@ -2,10 +2,10 @@
 import { atomsOf, narrowTo } from "../lint/atoms.js";
 import type { Detection } from "../lint/detection.js";
 import type { Settings } from "../lint/settings.js";
-import type { Store } from "../lint/store.js";
+import type { Store } from "../workspace/store.js";
 import { narrowsValues } from "../policy/guards.js";
 import type { Policy, Value } from "../policy/model.js";
-import { missingValues, type FixValues } from "../policy/repairs.js";
+import { missingValues, type FixValues } from "../../rules/repairs.js";
 import { isKnown } from "../policy/text.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
 import { groupBy, unique } from "../support/collections.js";

@@ -1,12 +1,12 @@
 // Adds to and removes from a list's items or an object's members, keeping their layout and comments.
-import type { Span } from "../support/source.js";
+import type { Offsets } from "../support/source.js";
 import { insertAt, Unfixable, type Edit } from "./edit.js";
 import type { Layout } from "./layout.js";
 
 export interface Sequence {
   /** Including its brackets, if it has any. */
-  readonly span: Span;
-  readonly items: readonly Span[];
+  readonly span: Offsets;
+  readonly items: readonly Offsets[];
   /** JSON has them between items, block YAML never, and an HCL object may go either way. */
   readonly commas: "between" | "never" | "as-written";
   /** For a list that may be spread over several lines when it grows long: one level of indentation. */
@@ -37,12 +37,12 @@ export function isOnePerLine(layout: Layout, { items }: Sequence): boolean {
 function editLines(
   layout: Layout,
   sequence: Sequence,
-  kept: readonly Span[],
+  kept: readonly Offsets[],
   added: readonly string[],
-  last: Span,
+  last: Offsets,
 ): Edit[] {
   const { items, commas } = sequence;
-  const commaAfter = ({ end }: Span): number => /^\s*,/.exec(layout.after(end))?.[0].length ?? 0;
+  const commaAfter = ({ end }: Offsets): number => /^\s*,/.exec(layout.after(end))?.[0].length ?? 0;
   const hasTrailing = commaAfter(last) > 0;
   const hasCommas = commas === "between" || items.some((item) => commaAfter(item) > 0);
   const comma = (isLast: boolean): string => (hasCommas && (!isLast || hasTrailing) ? "," : "");
@@ -69,7 +69,7 @@ function editLines(
 export function editSequence(
   layout: Layout,
   sequence: Sequence,
-  keep: (item: Span) => boolean,
+  keep: (item: Offsets) => boolean,
   added: readonly string[],
 ): Edit[] {
   const { items } = sequence;

@@ -4,7 +4,7 @@ import { plainText, type Text } from "../policy/text.js";
 import { memberOf, valueAt, type Member, type Node, type ObjectNode } from "../policy/tree.js";
 import { isTerraformFile, formatOf } from "../readers/formats.js";
 import { groupBy } from "../support/collections.js";
-import type { Span } from "../support/source.js";
+import type { Offsets } from "../support/source.js";
 import type { Dialect, NewCondition } from "./dialect.js";
 import { insertAt, Unfixable, type Edit } from "./edit.js";
 import { Layout } from "./layout.js";
@@ -17,12 +17,12 @@ function hostOf({ source, syntax }: Policy): Host {
   return !syntax.needsSub ? "plain" : syntax.format === "yaml" ? "cloudformation-yaml" : "cloudformation-json";
 }
 
-function spanOf({ key, value }: Member): Span {
+function spanOf({ key, value }: Member): Offsets {
   return { start: key.span.start, end: value.span.end };
 }
 
 export class TreeDialect implements Dialect {
-  readonly region: Span;
+  readonly region: Offsets;
   private readonly layout: Layout;
   private readonly node: ObjectNode;
 
@@ -152,7 +152,7 @@ export class TreeDialect implements Dialect {
     return [{ span: region, text: isInList ? text : `[${text}]` }];
   }
 
-  private textOf({ start, end }: Span): string {
+  private textOf({ start, end }: Offsets): string {
     return this.layout.text.slice(start, end);
   }
 

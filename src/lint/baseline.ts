@@ -6,8 +6,8 @@ import { relativePath } from "../support/paths.js";
 import type { Validator } from "../support/schema.js";
 import type { Source, Span } from "../support/source.js";
 import type { KnownFinding } from "./known.js";
-import { readOwnFile, type OwnFile } from "./own-files.js";
-import type { Store } from "./store.js";
+import { readOwnFile, type OwnFile } from "../workspace/own-files.js";
+import type { Store } from "../workspace/store.js";
 
 export const BASELINE_NAME = "policy-lint.baseline.json";
 

@@ -1,14 +1,14 @@
 // `# policy-lint-ignore RULE: reason`, and the text that such a comment is about.
-import { IGNORE_MARKER } from "../readers/reading.js";
-import { lineCount, lineSpan, lineText, positionOf, type Source, type Span } from "../support/source.js";
+import { IGNORE_MARKER } from "../readers/reader.js";
+import { lineCount, lineSpan, lineText, positionOf, type Offsets, type Source, type Span } from "../support/source.js";
 
 export interface IgnoreComment {
   readonly span: Span;
   readonly rules: readonly string[];
   readonly reason: string;
   /** Its own line, or else the next, with whatever is indented under that. */
-  readonly scope: Span;
-  readonly firstLine: Span;
+  readonly scope: Offsets;
+  readonly firstLine: Offsets;
 }
 
 const DIRECTIVE = new RegExp(`^(?:#|//|/\\*)\\s*${IGNORE_MARKER}(?![\\w-])([^:]*)(?::(.*))?$`, "s");

@@ -8,7 +8,7 @@ import { uniqueBy } from "../support/collections.js";
 import { load } from "../support/package.js";
 import { positionOf, rangeOf, type Range } from "../support/source.js";
 import { messageOf, type Detection, type Verdict } from "./detection.js";
-import type { LoadedFile } from "./files.js";
+import type { LoadedFile } from "../workspace/load.js";
 import { toKnown } from "./known.js";
 import type { Outcome } from "./outcome.js";
 

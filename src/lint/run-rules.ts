@@ -3,11 +3,12 @@ import { grammarProblem, policyGrammar } from "../../rules/policy-grammar.js";
 import type { Rule, RuleOptions } from "../../rules/rule.js";
 import { UNUSED_SUPPRESSION } from "../../rules/unused-suppression.js";
 import type { Policy } from "../policy/model.js";
+import { identifySyntaxFault } from "../policy/syntax-faults.js";
 import type { Node } from "../policy/tree.js";
-import type { Reading } from "../readers/reading.js";
+import type { Reading } from "../readers/reader.js";
 import { collect, uniqueBy } from "../support/collections.js";
 import type { Source } from "../support/source.js";
-import { ruleSetting } from "./config.js";
+import { ruleSetting } from "../workspace/config.js";
 import type { Detection } from "./detection.js";
 import { isSelected, type Settings } from "./settings.js";
 
@@ -57,13 +58,14 @@ function checkFile(
   checked: Map<Node, Detection[]>,
 ): Detection[] {
   // A file that does not parse was not checked, so its fault shows whichever rules were chosen.
-  const unparsed = faults.map(({ message, span }): Detection => ({
+  const unparsed = faults.map(({ message, span, cause }): Detection => ({
     ...grammarProblem({
       span,
       summary: message,
       consequence: "It cannot be deployed, and no other rule has checked it.",
       help: "Repair the syntax here, and lint again.",
     }),
+    subject: identifySyntaxFault(cause),
     rule: policyGrammar.id,
     source,
   }));

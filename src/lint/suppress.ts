@@ -1,10 +1,10 @@
 // Suppressions, from the configuration and from comments.
 import { isRuleId, namesRule } from "../../rules/index.js";
-import { contains, type Span } from "../support/source.js";
+import { contains, type Offsets } from "../support/source.js";
 import { covers } from "../support/wildcard.js";
 import { atomsOf, narrowTo, type Atom } from "./atoms.js";
 import type { IgnoreComment } from "./comments.js";
-import { matchesAny, type Config, type Suppression } from "./config.js";
+import { matchesAny, type Config, type Suppression } from "../workspace/config.js";
 import type { Detection } from "./detection.js";
 
 /** Which atoms of a finding it excuses, if it applies to the finding at all. */
@@ -34,7 +34,7 @@ export function isWellFormed({ rules, reason }: IgnoreComment): boolean {
   return reason !== "" && rules.every(isRuleId);
 }
 
-function startsIn(scope: Span, { start }: Span): boolean {
+function startsIn(scope: Offsets, { start }: Offsets): boolean {
   return contains(scope, { start, end: start });
 }
 

@@ -5,7 +5,7 @@ import { REFERENCE_INDEX } from "../reference/citations.js";
 import { code, codeList } from "../support/phrases.js";
 import type { Source, Span } from "../support/source.js";
 import type { IgnoreComment } from "./comments.js";
-import { unknownRule, type Suppression } from "./config.js";
+import { unknownRule, type Suppression } from "../workspace/config.js";
 import type { Detection } from "./detection.js";
 import type { KnownFinding } from "./known.js";
 

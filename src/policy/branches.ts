@@ -1,6 +1,6 @@
 // Turns a tree with choices into trees without, so that nothing after the readers meets a conditional.
 import { collect } from "../support/collections.js";
-import { membersOf, PLAIN_JSON, unknownNode, type ArrayNode, type Member, type Node, type ObjectNode } from "./tree.js";
+import { membersOf, unknownNode, type ArrayNode, type Member, type Node, type ObjectNode } from "./tree.js";
 
 /** Beyond this many combinations, a further choice becomes an unknown value. */
 const MAX_BRANCHES = 32;
@@ -65,7 +65,7 @@ function hasChoice(node: Node): boolean {
 
 /** Every form that a value can take. */
 export function branchesOf(node: Node | undefined): Node[] {
-  if (node && (PLAIN_JSON.has(node) || !hasChoice(node))) return [node];
+  if (node && !hasChoice(node)) return [node];
   return expand(node, new Map()).flatMap(({ value }) => value ?? []);
 }
 

@@ -10,7 +10,6 @@ import {
   itemsOf,
   memberOf,
   membersOf,
-  PLAIN_JSON,
   stringAt,
   stringNode,
   valueAt,
@@ -20,7 +19,6 @@ import {
 } from "./tree.js";
 
 export interface PolicyOrigin {
-  readonly source: Source;
   readonly name: string;
   readonly syntax: Syntax;
   readonly isBare?: boolean;
@@ -133,17 +131,18 @@ function isFromCaller({ node, actions }: Statement): boolean {
 /** `document` has no choices left: see `branchesOf`. */
 export function buildPolicy(document: Node, origin: PolicyOrigin): Policy {
   const items = isOpaque(document) ? [document] : itemsOf(valueAt(document, "Statement"));
-  const statements = items.filter((item) => item.kind === "object").map((item) => readStatement(item, origin.source));
+  const statements = items
+    .filter((item) => item.kind === "object")
+    .map((item) => readStatement(item, document.span.source));
   const unresolved: Value[] = [];
-  if (!PLAIN_JSON.has(document))
-    visit(document, (node) => {
-      if (node.kind === "string" && !isKnown(node)) unresolved.push(node);
-    });
+  visit(document, (node) => {
+    if (node.kind === "string" && !isKnown(node)) unresolved.push(node);
+  });
   return {
     name: origin.name,
     isBare: origin.isBare ?? false,
     kind: origin.kind ?? kindOfContent(statements) ?? origin.fallbackKind ?? "identity",
-    source: origin.source,
+    source: document.span.source,
     document,
     statements,
     denies: statements.filter(

@@ -1,6 +1,6 @@
 // The JSON-shaped tree that every reader produces, whatever the file's format.
 import { memoizeWeakly } from "../support/collections.js";
-import type { Span } from "../support/source.js";
+import { firstCharacterOf, type Span } from "../support/source.js";
 import { plainText, textOf, UNKNOWN, type Text, type Unknown } from "./text.js";
 
 interface Placed {
@@ -52,9 +52,6 @@ export interface ChoiceNode extends Placed {
 export type Node = StringNode | LiteralNode | ArrayNode | ObjectNode | ChoiceNode;
 
 const NONE: readonly never[] = [];
-
-/** The documents that are plain JSON, with nothing unknown or conditional. Some walks can be skipped for those. */
-export const PLAIN_JSON = new WeakMap<Node, { readonly text: string; readonly value: unknown }>();
 
 export function stringNode(text: Text | string, span: Span): StringNode {
   const { written, masked, unknowns, meanings } = typeof text === "string" ? plainText(text) : text;
@@ -179,7 +176,5 @@ export const sizeOf = memoizeWeakly((node: Node): number =>
 
 /** An object's opening, so that a finding about the whole does not underline all of it. */
 export function openingOf(node: Node): Span {
-  return node.kind === "object" || node.kind === "array"
-    ? { start: node.span.start, end: node.span.start + 1 }
-    : node.span;
+  return node.kind === "object" || node.kind === "array" ? firstCharacterOf(node.span) : node.span;
 }

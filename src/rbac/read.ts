@@ -1,7 +1,7 @@
 // Roles and bindings, from manifests, lists and Helm templates.
 import { itemsOf, membersOf, stringAt, valueAt, type Node } from "../policy/tree.js";
-import { attempt, SyntaxFault } from "../readers/reading.js";
-import { parseYaml } from "../readers/yaml.js";
+import { attempt, SyntaxFault } from "../readers/syntax/fault.js";
+import { parseYaml } from "../readers/syntax/yaml.js";
 import { causeOf } from "../support/errors.js";
 import { positionOf, type Source } from "../support/source.js";
 import { maskTemplate, type Masked } from "./helm.js";
@@ -155,7 +155,7 @@ function readFile(manifests: Manifests, { path, text }: Source): void {
   // Each document is parsed alone, so that one which is none of our business cannot spoil the rest.
   for (const part of masked.text.split(/^(?=---)/m)) {
     const document = { path, text: part };
-    const roots = /\bRole|ClusterRole|roleRef/.test(masked.restore(part)) ? attempt(() => parseYaml(part)) : [];
+    const roots = /\bRole|ClusterRole|roleRef/.test(masked.restore(part)) ? attempt(() => parseYaml(document)) : [];
     if (roots instanceof SyntaxFault)
       manifests.errors.push(`${path}:${firstLine + positionOf(document, roots.span.start).line - 1}: ${roots.message}`);
     else for (const root of roots) new DocumentReader(manifests, masked, document, firstLine).read(root);

@@ -2,13 +2,13 @@
 import path from "node:path";
 import { branchesOf, everyItem, optionsOf } from "../policy/branches.js";
 import { buildPolicy, type PolicyOrigin } from "../policy/build.js";
-import type { Attachment, Holder, Policy, PolicyKind } from "../policy/model.js";
+import type { Policy, PolicyKind } from "../policy/model.js";
 import { isOpaque, itemsOf, memberOf, membersOf, stringAt, valueAt, type Node } from "../policy/tree.js";
-import { cached, collect } from "../support/collections.js";
-import type { Source } from "../support/source.js";
-import { isUrlEncoded, parseEmbedded, urlDecoded } from "./embedded-json.js";
-import { piecesOf } from "./pieces.js";
-import { attempt, SyntaxFault, type Reading } from "./reading.js";
+import { collect } from "../support/collections.js";
+import type { Reading } from "./reader.js";
+import { isUrlEncoded, parseEmbedded, urlDecoded } from "./syntax/embedded-json.js";
+import { attempt, SyntaxFault } from "./syntax/fault.js";
+import { segmentsOf } from "./syntax/segments.js";
 
 function hasKey(node: Node | undefined, pattern: RegExp): boolean {
   return membersOf(node).some(({ key }) => pattern.test(key.written));
@@ -81,53 +81,26 @@ export function kindFromFileName(file: string): PolicyKind | undefined {
 }
 
 /** A string that holds JSON becomes its tree. One that may hold anything stays unknown. */
-function unwrap(node: Node, source: Source): Node {
+function unwrap(node: Node): Node {
   if (node.kind !== "string" || isOpaque(node)) return node;
-  const pieces = piecesOf(node, source);
-  return parseEmbedded(isUrlEncoded(node.written) ? pieces.flatMap(urlDecoded) : pieces, node.span);
+  const segments = segmentsOf(node);
+  return parseEmbedded(isUrlEncoded(node.written) ? segments.flatMap(urlDecoded) : segments, node.span);
 }
 
 /** Adds a document to a reading: one policy for each branch of it, or its fault. */
 export function addDocument(reading: Reading, document: Node | undefined, origin: PolicyOrigin): Policy[] {
   const policies = branchesOf(document).flatMap((branch) => {
-    const tree = attempt(() => unwrap(branch, origin.source));
+    const tree = attempt(() => unwrap(branch));
     if (!(tree instanceof SyntaxFault))
       return buildPolicy(
         tree,
         tree === branch
           ? origin
-          : { ...origin, syntax: { format: "json", isInSub: origin.syntax.needsSub && "pieces" in branch } },
+          : { ...origin, syntax: { format: "json", isInSub: origin.syntax.needsSub && "segments" in branch } },
       );
     reading.faults.push(tree);
     return [];
   });
   reading.policies.push(...policies);
   return policies;
-}
-
-/** The roles, users and groups of one file or module. */
-export class Holders {
-  private readonly byName = new Map<string, Holder>();
-
-  declare(reading: Reading, name: string, deployedName: string | undefined): void {
-    reading.roles.push(name);
-    this.named(name).deployedName = deployedName;
-  }
-
-  attachByArn(reading: Reading, attachment: Attachment): void {
-    reading.attachments.push(attachment);
-    this.named(attachment.role).hasOthers = true;
-  }
-
-  private named(name: string): Holder {
-    return cached(this.byName, name, () => ({ name, policies: [] }));
-  }
-
-  attach(name: string, policies: readonly Policy[]): void {
-    const holder = this.named(name);
-    for (const policy of policies.filter(({ kind, holders }) => kind === "identity" && !holders.includes(holder))) {
-      holder.policies.push(policy);
-      policy.holders.push(holder);
-    }
-  }
 }

@@ -1,7 +1,11 @@
-// Readers that most runs do not need. `require` loads them, because reading is synchronous.
+// Parsers that most runs do not need. `require` loads them, because reading is synchronous.
 import { load } from "../support/package.js";
-import type * as Terraform from "./terraform/index.js";
-import type * as Yaml from "./yaml.js";
+import type * as Yaml from "./syntax/yaml.js";
+import type * as TerraformModule from "./terraform/read-module.js";
+import type * as TemplateFile from "./terraform/template-file.js";
 
-export const yaml = (): typeof Yaml => load("../readers/yaml.js") as typeof Yaml;
-export const terraform = (): typeof Terraform => load("../readers/terraform/index.js") as typeof Terraform;
+export const yaml = (): typeof Yaml => load("../readers/syntax/yaml.js") as typeof Yaml;
+export const terraformModule = (): typeof TerraformModule =>
+  load("../readers/terraform/read-module.js") as typeof TerraformModule;
+export const templateFile = (): typeof TemplateFile =>
+  load("../readers/terraform/template-file.js") as typeof TemplateFile;

@@ -1,7 +1,7 @@
 // The sentences that close a report, in any format.
 import { SEVERITIES } from "../../rules/rule.js";
 import type { CrossCheck, Detection } from "../lint/detection.js";
-import { NO_POLICY } from "../lint/files.js";
+import { NO_POLICY } from "../workspace/load.js";
 import type { Outcome } from "../lint/outcome.js";
 import { distinctPolicies } from "../lint/report.js";
 import { POLICY_KINDS } from "../policy/model.js";

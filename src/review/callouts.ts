@@ -1,9 +1,9 @@
 // What a change does to the checks themselves, so that it cannot quietly excuse itself.
 import path from "node:path";
-import type { ChangeSet } from "../git/change-set.js";
+import type { ChangeSet } from "./change-set.js";
 import { BASELINE_NAME } from "../lint/baseline.js";
-import { CONFIG_NAME, matchesAny, type ConfigData } from "../lint/config.js";
-import type { LoadedFile } from "../lint/files.js";
+import { CONFIG_NAME, matchesAny, type ConfigData } from "../workspace/config.js";
+import type { LoadedFile } from "../workspace/load.js";
 import type { Settings } from "../lint/settings.js";
 import { hasPolicyExtension } from "../readers/formats.js";
 import { unique } from "../support/collections.js";

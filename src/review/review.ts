@@ -1,10 +1,10 @@
 // What a change brought, what it fixed, and what was there already.
 import type { AccessDiff } from "../diff/changes.js";
 import { diffFiles } from "../diff/index.js";
-import type { ChangeSet } from "../git/change-set.js";
+import type { ChangeSet } from "./change-set.js";
 import { atomsOf, narrowTo } from "../lint/atoms.js";
 import { compareDetections, type Detection } from "../lint/detection.js";
-import type { LoadedFile } from "../lint/files.js";
+import type { LoadedFile } from "../workspace/load.js";
 import { atomKey, compareWithKnown, toKnown } from "../lint/known.js";
 import { conclude, type Outcome } from "../lint/outcome.js";
 import { isSelected, type Settings } from "../lint/settings.js";

@@ -69,3 +69,15 @@ export function collect<T, U>(items: Iterable<T>, map: (item: T) => U | readonly
   }
   return results;
 }
+
+/** Remembers the result for the latest argument alone. */
+export function memoizeLast<K, V>(compute: (key: K) => V): (key: K) => V {
+  let last: { key: K; value: V } | undefined;
+  return (key) => (last?.key === key ? last : (last = { key, value: compute(key) })).value;
+}
+
+export type Some<T> = readonly [T, ...T[]];
+
+export function hasSome<T>(items: readonly T[]): items is Some<T> {
+  return items.length > 0;
+}

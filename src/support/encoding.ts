@@ -1,22 +1,21 @@
-export interface Encoding {
-  readonly name: "utf8" | "utf16le" | "utf16be";
-  readonly hasByteOrderMark: boolean;
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { utf16fromStringLoose } from "@exodus/bytes/utf16.js";
+import { InputError } from "./errors.js";
+
+/** UTF-8, unless a byte order mark says UTF-16. Throws for what is not text, so that it is never taken to hold nothing. */
+export function decode(bytes: Uint8Array): string {
+  const text = legacyHookDecode(bytes);
+  if (text.includes("\0"))
+    throw new InputError(
+      "is not text: it holds NUL bytes. If it is UTF-16, save it as UTF-8 or with a byte order mark",
+    );
+  return text;
 }
 
-function detect({ 0: first, 1: second, 2: third, 3: fourth }: Buffer): Encoding["name"] {
-  if ((first === 0xff && second === 0xfe) || (first && second === 0 && fourth === 0)) return "utf16le";
-  return (first === 0xfe && second === 0xff) || (first === 0 && third === 0 && second) ? "utf16be" : "utf8";
-}
-
-export function decode(bytes: Buffer): { text: string; encoding: Encoding } {
-  const name = detect(bytes);
-  const units = name === "utf16be" ? Buffer.from(bytes.subarray(0, bytes.length & ~1)).swap16() : bytes;
-  const text = units.toString(name === "utf8" ? "utf8" : "utf16le");
-  const hasByteOrderMark = text.startsWith("\ufeff");
-  return { text: hasByteOrderMark ? text.slice(1) : text, encoding: { name, hasByteOrderMark } };
-}
-
-export function encode(text: string, { name, hasByteOrderMark }: Encoding): Buffer {
-  const bytes = Buffer.from(hasByteOrderMark ? `\ufeff${text}` : text, name === "utf8" ? "utf8" : "utf16le");
-  return name === "utf16be" ? bytes.swap16() : bytes;
+/** In the encoding of `original`, and with its byte order mark if it has one. */
+export function encodeLike(original: Uint8Array, text: string): Buffer {
+  const encoding = getBOMEncoding(original);
+  const marked = encoding ? `\ufeff${text}` : text;
+  if (encoding !== "utf-16le" && encoding !== "utf-16be") return Buffer.from(marked);
+  return Buffer.from(utf16fromStringLoose(marked, encoding === "utf-16le" ? "uint8-le" : "uint8-be"));
 }

@@ -7,9 +7,26 @@ export interface Source {
 }
 
 /** Offsets into a source's text; the end is exclusive. */
-export interface Span {
+export interface Offsets {
   readonly start: number;
   readonly end: number;
+}
+
+/** A stretch of one file. */
+export interface Span extends Offsets {
+  readonly source: Source;
+}
+
+export function wholeOf(source: Source): Span {
+  return { source, start: 0, end: source.text.length };
+}
+
+export function textAt({ source, start, end }: Span): string {
+  return source.text.slice(start, end);
+}
+
+export function firstCharacterOf({ source, start }: Span): Span {
+  return { source, start, end: start + 1 };
 }
 
 /** Lines and columns count from 1, in UTF-16 units; the end is exclusive. */
@@ -20,7 +37,7 @@ export interface Range {
   endColumn: number;
 }
 
-export function contains(outer: Span, inner: Span): boolean {
+export function contains(outer: Offsets, inner: Offsets): boolean {
   return outer.start <= inner.start && inner.end <= outer.end;
 }
 
@@ -54,7 +71,7 @@ export function lineCount(source: Source): number {
 }
 
 /** A line's span, without its line break. */
-export function lineSpan(source: Source, line: number): Span {
+export function lineSpan(source: Source, line: number): Offsets {
   const starts = lineStarts(source);
   const start = starts[line - 1] ?? source.text.length;
   const next = starts[line];

@@ -3,9 +3,9 @@ import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { fixFile } from "../../src/fix/fix-file.js";
 import { writeFix } from "../../src/fix/index.js";
-import { loadText } from "../../src/lint/load-text.js";
+import { loadText } from "../../src/workspace/load.js";
 import { resolveSettings } from "../../src/lint/settings.js";
-import { DISK } from "../../src/lint/store.js";
+import { diskStore } from "../../src/workspace/store.js";
 import { contexts, OPERATIONS, statements } from "../helpers/arbitraries.js";
 import { decision } from "../helpers/evaluate.js";
 import { FORMATS } from "../helpers/formats.js";
@@ -20,7 +20,7 @@ function fix(text, path = "p.json", { widens = true, values = VALUES, cwd = "/no
   const settings = resolveSettings({ config: false, cwd });
   const result = fixFile(
     loadText(text, path, settings)[0],
-    { settings, store: DISK, values },
+    { settings, store: diskStore(), values },
     { widens, includesInfo: false },
   );
   return { result, text: result.after.file.source.text, reasons: result.left.map(({ reason }) => reason) };

@@ -1,5 +1,5 @@
 import { lintText } from "../../src/index.js";
-import { readSource } from "../../src/readers/index.js";
+import { readUnit } from "../../src/readers/index.js";
 import { policy } from "./statements.js";
 
 export * from "./statements.js";
@@ -23,4 +23,4 @@ export function underlined(text, { line, column, endLine, endColumn }) {
   return lines.join("\n").slice(column - 1);
 }
 
-export const read = (text, path = "policy.json") => readSource({ path, text });
+export const read = (text, path = "policy.json") => readUnit({ sources: [{ path, text }] });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseHcl } from "../../src/readers/hcl/parser.js";
+import { parseHcl } from "../../src/readers/syntax/hcl/parser.js";
 
 test.each([
   "-1.5e3 * (2 + !x) % 3 >= 4 && a || b != c",
@@ -18,7 +18,7 @@ test.each([
   "données-1",
 ])("parses %j, with its exact span", (expression) => {
   const text = `block "a" b { x = 1 }\nvalue = ${expression} # end\n`.replace(/EOT # end/, "EOT");
-  const { attributes, blocks } = parseHcl(text);
+  const { attributes, blocks } = parseHcl({ path: "a.tf", text });
   expect(text.slice(attributes[0].span.start, attributes[0].span.end)).toBe(`value = ${expression}`);
   expect(blocks).toMatchObject([{ type: "block", labels: ["a", "b"], span: { start: 0, end: 21 } }]);
 });
@@ -32,7 +32,7 @@ test.each([
   ['a = "%{ if b }"', "endif", 14],
   ["/* open", "never closed", 0],
 ])("places the fault in %j", (text, message, start) => {
-  expect(() => parseHcl(text)).toThrow(
+  expect(() => parseHcl({ path: "a.tf", text })).toThrow(
     expect.objectContaining({ message: expect.stringContaining(message), span: expect.objectContaining({ start }) }),
   );
 });

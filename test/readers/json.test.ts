@@ -1,9 +1,11 @@
+import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { stringify } from "yaml";
 import { lintText } from "../../src/index.js";
 import { plainText } from "../../src/policy/text.js";
 import { stringNode } from "../../src/policy/tree.js";
-import { parseJson } from "../../src/readers/json.js";
+import { parseJson, parseJsonIn } from "../../src/readers/syntax/json.js";
 import { allow, findingsIn, policy, read, underlined } from "../helpers/policies.js";
 import { project } from "../helpers/project.js";
 
@@ -90,7 +92,7 @@ test("the fast parser builds the same tree as the one that explains faults", () 
   fc.assert(
     fc.property(fc.jsonValue(), fc.constantFrom(0, 1, "\t"), (value, space) => {
       const text = JSON.stringify(value, null, space);
-      expect(outline(parseJson(text))).toBe(outline(parseJson(text, embedding)));
+      expect(outline(parseJson({ path: "a.json", text }))).toBe(outline(parseJsonIn(text, embedding)));
     }),
   );
 });
@@ -98,4 +100,22 @@ test("the fast parser builds the same tree as the one that explains faults", () 
 test("finds a policy in a list, or under a name that says so", () => {
   expect(describePolicies([DOCUMENT, TRUST])).toEqual(["policy/1 identity", "policy/2 trust"]);
   expect(describePolicies({ resource: { a: { policy: TEXT } } })).toEqual(["policy/resource/a/policy identity"]);
+});
+
+test.each([
+  ["UTF-16 without a byte order mark", Buffer.from(TEXT, "utf16le")],
+  ["UTF-32", Buffer.from([...`\ufeff${TEXT}`].join("\0"), "utf16le")],
+  ["an archive", gzipSync(TEXT)],
+])("%s is refused by name, and does not stop the other files", async (_, bytes) => {
+  const { status, stderr, files } = await project({ "a.json": bytes, "b.json": TEXT }).json("");
+  expect([status, files.map((file) => file.status)]).toEqual([2, ["failed", "linted"]]);
+  expect(stderr).toContain("a.json: is not text");
+});
+
+test("each document of a YAML file goes to the reader of its own format", () => {
+  const template = { Resources: { P: { Type: "AWS::IAM::ManagedPolicy", Properties: { PolicyDocument: DOCUMENT } } } };
+  const text = [DOCUMENT, template, { Role: { RoleName: "r", AssumeRolePolicyDocument: TRUST } }]
+    .map((each) => stringify(each))
+    .join("---\n");
+  expect(read(text, "all.yaml").policies.map(({ name }) => name)).toEqual(["all", "P", "r/trust"]);
 });

@@ -53,7 +53,7 @@ test("every format gives the same findings, underlining the same text", () => {
 
 function expectNoCrash(text, path) {
   const [{ status, reason }] = lintText(text, { path, config: false }).files;
-  if (status === "failed") expect(reason).toMatch(/nested deeper|aliases/);
+  if (status === "failed") expect(reason).toMatch(/nested deeper|aliases|is not text/);
   else expect(["linted", "skipped"]).toContain(status);
 }
 

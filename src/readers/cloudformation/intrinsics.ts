@@ -10,8 +10,16 @@ import {
   type Node,
   type ObjectNode,
 } from "../../policy/tree.js";
-import type { Source, Span } from "../../support/source.js";
-import { concatenate, fixedPiece, interleave, piecesOf, splitPiece, stretchesOf, unknownString } from "../pieces.js";
+import type { Span } from "../../support/source.js";
+import {
+  concatenate,
+  fixedSegment,
+  interleave,
+  segmentsOf,
+  splitSegment,
+  stretchesOf,
+  unknownString,
+} from "../syntax/segments.js";
 
 const MAX_NAME_LENGTH = 80;
 
@@ -20,28 +28,28 @@ function unknownCall({ key, value }: Member, span: Span): Node {
   return unknownString(`\${${key.written}(${argument.replace(/["{}$]/g, "").slice(0, MAX_NAME_LENGTH)})}`, span);
 }
 
-function substitute(argument: Node, span: Span, source: Source): Node | undefined {
+function substitute(argument: Node, span: Span): Node | undefined {
   const [template, variables] = itemsOf(argument);
   if (template?.kind !== "string") return undefined;
-  const items = piecesOf(template, source).flatMap((piece) =>
-    splitPiece(piece, stretchesOf(piece.part, /\$\{!|\$\{[^${}]*\}/g), (text, place) => {
-      if (text === "${!") return fixedPiece("${", place);
+  const items = segmentsOf(template).flatMap((segment) =>
+    splitSegment(segment, stretchesOf(segment.part, /\$\{!|\$\{[^${}]*\}/g), (text, place) => {
+      if (text === "${!") return fixedSegment("${", place);
       const name = text.slice(2, -1).trim();
       const value = valueAt(variables, name);
-      const resolved = value ? resolve(value, source) : unknownString(`\${${name}}`, place);
+      const resolved = value ? resolve(value) : unknownString(`\${${name}}`, place);
       return isOpaque(resolved) ? unknownString(resolved.written, place) : resolved;
     }),
   );
-  return concatenate(items, span, source);
+  return concatenate(items, span);
 }
 
-function join(argument: Node, span: Span, source: Source): Node | undefined {
-  const [separator, list] = itemsOf(argument).map((item) => resolve(item, source));
+function join(argument: Node, span: Span): Node | undefined {
+  const [separator, list] = itemsOf(argument).map((item) => resolve(item));
   if (separator?.kind !== "string" || list?.kind !== "array") return undefined;
-  return concatenate(interleave(list.items, separator), span, source);
+  return concatenate(interleave(list.items, separator), span);
 }
 
-function call(member: Member, span: Span, source: Source): Node | undefined {
+function call(member: Member, span: Span): Node | undefined {
   const { key, value } = member;
   const [first, ...rest] = itemsOf(value);
   const name = stringAt(first);
@@ -58,13 +66,13 @@ function call(member: Member, span: Span, source: Source): Node | undefined {
       );
     case "Fn::If":
       if (name === undefined || rest.length !== 2) return unknownCall(member, span);
-      return { kind: "choice", test: name, options: rest.map((option) => resolve(option, source)), span };
+      return { kind: "choice", test: name, options: rest.map((option) => resolve(option)), span };
     case "Fn::Sub":
-      return substitute(value, span, source) ?? unknownCall(member, span);
+      return substitute(value, span) ?? unknownCall(member, span);
     case "Fn::Join":
-      return join(value, span, source) ?? unknownCall(member, span);
+      return join(value, span) ?? unknownCall(member, span);
     case "Fn::ToJsonString":
-      return resolve(value, source);
+      return resolve(value);
     default:
       return unknownCall(member, span);
   }
@@ -77,16 +85,16 @@ function functionOf(node: ObjectNode): Member | undefined {
 }
 
 /** Undefined for `AWS::NoValue`. */
-export function resolve(node: Node, source: Source): Node | undefined {
-  if (node.kind === "array") return { ...node, items: node.items.flatMap((item) => resolve(item, source) ?? []) };
+export function resolve(node: Node): Node | undefined {
+  if (node.kind === "array") return { ...node, items: node.items.flatMap((item) => resolve(item) ?? []) };
   if (node.kind !== "object") return node;
   const member = functionOf(node);
   if (member) {
-    const result = call(member, node.span, source);
+    const result = call(member, node.span);
     return result && node.isIndirect ? { ...result, isIndirect: true } : result;
   }
   const members = node.members.flatMap(({ key, value }) => {
-    const resolved = resolve(value, source);
+    const resolved = resolve(value);
     return resolved ? [{ key, value: resolved }] : [];
   });
   return { ...node, members };

@@ -12,11 +12,12 @@ import {
   type StringNode,
 } from "../../policy/tree.js";
 import { SIZE_LIMITS } from "../../reference/limits.js";
-import type { Source } from "../../support/source.js";
-import { addDocument, findDocuments, Holders, kindFromFileName, looksLikePolicy } from "../documents.js";
-import { unknownString } from "../pieces.js";
-import type { Reading } from "../reading.js";
+import type { DataRoot } from "../data-file.js";
+import { addDocument, findDocuments, kindFromFileName, looksLikePolicy } from "../documents.js";
+import { Holders } from "../holders.js";
+import type { Reading } from "../reader.js";
 import { carrierUse, organizationsUse, otherUse, type Use } from "../resource-policies.js";
+import { unknownString } from "../syntax/segments.js";
 import { resolve } from "./intrinsics.js";
 
 interface Resource {
@@ -28,13 +29,11 @@ interface Resource {
 const HOLDER_TYPES = ["role", "group", "user"] as const;
 const HOLDER_PROPERTIES = { role: ["Roles", "RoleName"], group: ["Groups", "GroupName"], user: ["Users", "UserName"] };
 
-function listResources(resources: Node | undefined, source: Source): Resource[] {
+function listResources(resources: Node | undefined): Resource[] {
   return membersOf(resources).flatMap(({ key, value }) => {
-    if (key.written.startsWith("Fn::ForEach")) return listResources(itemsOf(value)[2], source);
+    if (key.written.startsWith("Fn::ForEach")) return listResources(itemsOf(value)[2]);
     const [type, properties] = [stringAt(value, "Type"), valueAt(value, "Properties")];
-    return type?.includes("::")
-      ? [{ id: key.written, type, properties: properties && resolve(properties, source) }]
-      : [];
+    return type?.includes("::") ? [{ id: key.written, type, properties: properties && resolve(properties) }] : [];
   });
 }
 
@@ -63,7 +62,8 @@ class TemplateReader {
   constructor(
     private readonly reading: Reading,
     private readonly resources: readonly Resource[],
-    private readonly origin: { source: Source; syntax: Syntax },
+    private readonly syntax: Syntax,
+    private readonly file: string,
   ) {}
 
   read(): void {
@@ -72,7 +72,7 @@ class TemplateReader {
   }
 
   private add(document: Node | undefined, name: string, use: Use): Policy[] {
-    return addDocument(this.reading, document, { ...this.origin, ...use, name });
+    return addDocument(this.reading, document, { syntax: this.syntax, ...use, name });
   }
 
   private readResource(resource: Resource): void {
@@ -142,9 +142,7 @@ class TemplateReader {
           .includes(id),
       );
     if (hasOwners || isUsedAs("ManagedPolicyArns", "Policies")) return "identity";
-    return isUsedAs("PermissionsBoundary") || kindFromFileName(this.origin.source.path) === "boundary"
-      ? "boundary"
-      : "identity";
+    return isUsedAs("PermissionsBoundary") || kindFromFileName(this.file) === "boundary" ? "boundary" : "identity";
   }
 
   private attachManaged(resource: Resource): void {
@@ -170,13 +168,13 @@ class TemplateReader {
 }
 
 /** The Serverless Framework takes its role's statements without a document around them. */
-function readProviderRole(reading: Reading, root: Node, origin: { source: Source; syntax: Syntax }): boolean {
+function readProviderRole(reading: Reading, root: Node, syntax: Syntax): boolean {
   const written =
     valueAt(root, "provider", "iam", "role", "statements") ?? valueAt(root, "provider", "iamRoleStatements");
-  const statements = written?.kind === "array" ? resolve(written, origin.source) : undefined;
+  const statements = written?.kind === "array" ? resolve(written) : undefined;
   if (!statements) return false;
   addDocument(reading, documentAround(statements), {
-    ...origin,
+    syntax,
     name: "provider",
     kind: "identity",
     sizeLimit: SIZE_LIMITS.role,
@@ -185,9 +183,9 @@ function readProviderRole(reading: Reading, root: Node, origin: { source: Source
 }
 
 /** Returns whether `root` is a template. The Serverless Framework keeps one under `resources`. */
-export function readTemplate(reading: Reading, root: Node, source: Source, format: "json" | "yaml"): boolean {
-  const resources = listResources(valueAt(root, "Resources") ?? valueAt(root, "resources", "Resources"), source);
-  const origin = { source, syntax: { format, needsSub: true } };
-  new TemplateReader(reading, resources, origin).read();
-  return readProviderRole(reading, root, origin) || resources.length > 0;
+export function readTemplate(reading: Reading, { root, format }: DataRoot): boolean {
+  const resources = listResources(valueAt(root, "Resources") ?? valueAt(root, "resources", "Resources"));
+  const syntax = { format, needsSub: true };
+  new TemplateReader(reading, resources, syntax, root.span.source.path).read();
+  return readProviderRole(reading, root, syntax) || resources.length > 0;
 }

@@ -1,6 +1,6 @@
 import { isOpaque, stringNode, type Node } from "../../policy/tree.js";
 import type { Span } from "../../support/source.js";
-import { attributeOf, type Block, type Body } from "../hcl/ast.js";
+import { attributeOf, type Block, type Body } from "../syntax/hcl/ast.js";
 import type { Evaluator } from "./evaluator.js";
 import { bind, sourceText, unknownAt, type Scope } from "./values.js";
 
@@ -20,7 +20,7 @@ function expandDynamic(block: Block, scope: Scope, evaluator: Evaluator): Instan
   const body = block.blocks.find(({ type }) => type === "content");
   const [forEach, iterator] = [attributeOf(block, "for_each"), attributeOf(block, "iterator")];
   if (!body || !forEach) return [];
-  const name = iterator ? sourceText(scope, iterator.value.span) : labels[0];
+  const name = iterator ? sourceText(iterator.value.span) : labels[0];
 
   const expand = (collection: Node | undefined): Instance[] => {
     if (collection?.kind === "choice") {
@@ -41,7 +41,7 @@ function expandDynamic(block: Block, scope: Scope, evaluator: Evaluator): Instan
         {
           body,
           span,
-          scope: bind(scope, [[name, unknownAt(scope, span)]]),
+          scope: bind(scope, [[name, unknownAt(span)]]),
           wrap: (node) => ({ ...node, isConditional: true, isRepeated: true }),
         },
       ];

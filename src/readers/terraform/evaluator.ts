@@ -2,16 +2,24 @@
 import { isKnown } from "../../policy/text.js";
 import { isOpaque, mapTree, sizeOf, stringNode, valueAt, type Member, type Node } from "../../policy/tree.js";
 import { MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
-import type { Source, Span } from "../../support/source.js";
-import type { Expression, Loop, TemplatePart } from "../hcl/ast.js";
-import { concatenate, fixedPiece, joinPieces, piecesOf, unknownString, verbatimPiece, type Piece } from "../pieces.js";
+import type { Span } from "../../support/source.js";
+import type { Expression, Loop, TemplatePart } from "../syntax/hcl/ast.js";
+import {
+  concatenate,
+  fixedSegment,
+  joinSegments,
+  segmentsOf,
+  unknownString,
+  verbatimSegment,
+  type Segment,
+} from "../syntax/segments.js";
 import { BUILTINS } from "./functions.js";
-import { jsonTemplate, hasDirectives } from "./json-template.js";
+import { hasDirectives, jsonTemplate } from "./json-template.js";
 import { bind, documentOf, sourceText, unknownAt, withDocument, type Document, type Scope } from "./values.js";
 
 /** What the rest of the module defines. */
 export interface Definitions {
-  local(name: string): { value: Node | undefined; source: Source } | undefined;
+  local(name: string): { value: Node | undefined } | undefined;
   policyDocument(name: string): Document | undefined;
 }
 
@@ -24,15 +32,15 @@ const POLICY_DOCUMENT = /^data\.aws_iam_policy_document\.([\w-]+)(\[.*\]|\.[*\d]
 type Kind<K extends Expression["kind"]> = Extract<Expression, { kind: K }>;
 
 /** A value as seen from where it is used. A string is placed at the use, and so is whatever another file defines. */
-function seenFrom(value: Node | undefined, span: Span, home: Source, scope: Scope): Node | undefined {
+function seenFrom(value: Node | undefined, span: Span): Node | undefined {
   if (!value) return undefined;
   const move = <T extends Node>(node: T): T => ({
     ...node,
     span,
-    ...(node.kind === "string" && { pieces: piecesOf(node, home).map(({ part }) => fixedPiece(part, span)) }),
+    ...(node.kind === "string" && { segments: segmentsOf(node).map(({ part }) => fixedSegment(part, span)) }),
   });
   if (value.kind === "string") return move(value);
-  return mapTree(value, (node) => ({ ...(home === scope.source ? node : move(node)), isIndirect: true }));
+  return mapTree(value, (node) => ({ ...(node.span.source === span.source ? node : move(node)), isIndirect: true }));
 }
 
 export class Evaluator {
@@ -42,11 +50,11 @@ export class Evaluator {
   constructor(private readonly definitions: Definitions) {}
 
   evaluate(expression: Expression, scope: Scope): Node | undefined {
-    if (++this.steps > MAX_STEPS) return unknownAt(scope, expression.span);
+    if (++this.steps > MAX_STEPS) return unknownAt(expression.span);
     try {
       if (++this.depth > 2 * MAX_DEPTH) throw nestedTooDeeply();
       const value = this.valueOf(expression, scope);
-      return value && sizeOf(value) > MAX_NODES ? unknownAt(scope, expression.span) : value;
+      return value && sizeOf(value) > MAX_NODES ? unknownAt(expression.span) : value;
     } finally {
       this.depth--;
     }
@@ -88,19 +96,16 @@ export class Evaluator {
           builtin?.(
             expression.args.map((arg) => this.evaluate(arg, scope)),
             span,
-            scope,
-          ) ?? unknownAt(scope, span)
+          ) ?? unknownAt(span)
         );
       }
       case "variable":
-        return scope.names.has(expression.name)
-          ? seenFrom(scope.names.get(expression.name), span, scope.source, scope)
-          : unknownAt(scope, span);
+        return scope.has(expression.name) ? seenFrom(scope.get(expression.name), span) : unknownAt(span);
       case "attribute":
       case "index":
         return this.traversal(expression, scope);
       case "operation":
-        return unknownAt(scope, span);
+        return unknownAt(span);
     }
   }
 
@@ -109,7 +114,7 @@ export class Evaluator {
     const key =
       keyExpression.kind === "variable" ? stringNode(keyExpression.name, span) : this.evaluate(keyExpression, scope);
     const value = this.evaluate(valueExpression, scope);
-    return value ? [{ key: key?.kind === "string" ? key : unknownAt(scope, span), value }] : [];
+    return value ? [{ key: key?.kind === "string" ? key : unknownAt(span), value }] : [];
   }
 
   private choose(
@@ -120,7 +125,7 @@ export class Evaluator {
   ): Node | undefined {
     const value = this.evaluate(test, scope);
     if (value?.kind === "literal") return option(value.value === true);
-    const [, not, name = ""] = /^(!(?=[\w.]+$))?(.*)$/s.exec(sourceText(scope, test.span)) ?? [];
+    const [, not, name = ""] = /^(!(?=[\w.]+$))?(.*)$/s.exec(sourceText(test.span)) ?? [];
     return { kind: "choice", test: name, options: [option(!not), option(Boolean(not))], span };
   }
 
@@ -128,15 +133,14 @@ export class Evaluator {
     const { target, span } = expression;
     if (expression.kind === "attribute" && target.kind === "variable" && target.name === "local") {
       const local = this.definitions.local(expression.name);
-      if (!local) return unknownAt(scope, span);
+      if (!local) return unknownAt(span);
       // What is wholly unknown keeps the name that its author uses here, unless it leads to an IAM resource.
-      const { value, source } = local;
-      if (!isOpaque(value) || documentOf(value) || value.written.includes("aws_iam_"))
-        return seenFrom(value, span, source, scope);
-      return joinPieces([fixedPiece({ ...value.unknowns[0], source: unknownAt(scope, span).written }, span)], span);
+      const { value } = local;
+      if (!isOpaque(value) || documentOf(value) || value.written.includes("aws_iam_")) return seenFrom(value, span);
+      return joinSegments([fixedSegment({ ...value.unknowns[0], source: unknownAt(span).written }, span)], span);
     }
-    const document = this.definitions.policyDocument(POLICY_DOCUMENT.exec(sourceText(scope, span))?.[1] ?? "");
-    if (document) return withDocument(unknownAt(scope, span), document);
+    const document = this.definitions.policyDocument(POLICY_DOCUMENT.exec(sourceText(span))?.[1] ?? "");
+    if (document) return withDocument(unknownAt(span), document);
     const parent = this.evaluate(target, scope);
     const key =
       expression.kind === "attribute"
@@ -146,7 +150,7 @@ export class Evaluator {
     if (key?.kind === "string" && isKnown(key)) child = valueAt(parent, key.written);
     else if (key?.kind === "literal" && parent?.kind === "array" && !parent.items.some(isOpaque))
       child = parent.items[Number(key.value)];
-    return seenFrom(child, span, scope.source, scope) ?? unknownAt(scope, span);
+    return seenFrom(child, span) ?? unknownAt(span);
   }
 
   /** The scope of each turn of a loop. One over an unknown collection has a single turn, with unknown names. */
@@ -163,7 +167,7 @@ export class Evaluator {
   }
 
   private comprehension({ loop, key, value, filter, span }: Kind<"for">, scope: Scope): Node {
-    if (key) return unknownAt(scope, span);
+    if (key) return unknownAt(span);
     const { scopes, isCertain } = this.turns(loop, scope);
     const items = scopes.flatMap((turn) => this.evaluate(value, turn) ?? []);
     const marks = { isRepeated: true, isConditional: !isCertain || filter !== undefined };
@@ -176,23 +180,21 @@ export class Evaluator {
   }
 
   /** Text, or an interpolation's value placed at the interpolation. */
-  part(part: TemplatePart, scope: Scope): Node | Piece | undefined {
+  part(part: TemplatePart, scope: Scope): Node | Segment | undefined {
     const { span } = part;
     switch (part.kind) {
       case "text":
-        return part.text.length === span.end - span.start
-          ? verbatimPiece(part.text, span.start)
-          : fixedPiece(part.text, span);
+        return part.text.length === span.end - span.start ? verbatimSegment(span) : fixedSegment(part.text, span);
       case "interpolation": {
         const value = this.evaluate(part.expression, scope);
-        return value?.kind === "string" ? seenFrom(value, span, scope.source, scope) : value;
+        return value?.kind === "string" ? seenFrom(value, span) : value;
       }
       case "if":
         return this.choose(part.test, span, scope, (isTrue) =>
           this.template(isTrue ? part.then : part.otherwise, span, scope),
         );
       case "for":
-        return unknownString(sourceText(scope, span), span);
+        return unknownString(sourceText(span), span);
     }
   }
 
@@ -205,13 +207,11 @@ export class Evaluator {
     const text = concatenate(
       parts.map((part) => this.part(part, scope)),
       span,
-      scope.source,
     );
     const opening = parts.find((part) => part.kind !== "text" || part.text.trim() !== "");
     if (opening?.kind !== "text" || !opening.text.trimStart().startsWith("{")) return text;
     const tree = hasDirectives(parts) ? jsonTemplate(parts, span, scope, this) : text;
-    return withDocument(text.kind === "string" ? text : unknownAt(scope, span), {
-      source: scope.source,
+    return withDocument(text.kind === "string" ? text : unknownAt(span), {
       tree,
       syntax: { format: "json" },
     });

@@ -2,10 +2,10 @@
 import { isKnown } from "../../policy/text.js";
 import { isOpaque, membersOf, type Node } from "../../policy/tree.js";
 import type { Span } from "../../support/source.js";
-import { concatenate, fixedPiece, interleave, piecesOf, splitPiece, stretchesOf } from "../pieces.js";
-import { documentOf, spread, unknownAt, withDocument, type Scope } from "./values.js";
+import { concatenate, fixedSegment, interleave, segmentsOf, splitSegment, stretchesOf } from "../syntax/segments.js";
+import { documentOf, spread, unknownAt, withDocument } from "./values.js";
 
-type Builtin = (args: readonly (Node | undefined)[], span: Span, scope: Scope) => Node | undefined;
+type Builtin = (args: readonly (Node | undefined)[], span: Span) => Node | undefined;
 
 function list(items: Node[], span: Span): Node {
   return { kind: "array", items, span, isIndirect: true };
@@ -17,22 +17,22 @@ function flatten(node: Node | undefined): Node[] {
   return spread({ ...node, options: node.options.map((option) => list(flatten(option), node.span)) });
 }
 
-const format: Builtin = ([template, ...values], span, { source }) => {
+const format: Builtin = ([template, ...values], span) => {
   if (template?.kind !== "string" || isOpaque(template) || /%[^sdv%]/.test(template.masked.replaceAll("%%", "")))
     return undefined;
-  const items = piecesOf(template, source).flatMap((piece) =>
-    splitPiece(piece, stretchesOf(piece.part, /%[sdv%]/g), (verb, place) =>
-      verb === "%%" ? fixedPiece("%", place) : values.shift(),
+  const items = segmentsOf(template).flatMap((segment) =>
+    splitSegment(segment, stretchesOf(segment.part, /%[sdv%]/g), (verb, place) =>
+      verb === "%%" ? fixedSegment("%", place) : values.shift(),
     ),
   );
-  return concatenate(items, span, source);
+  return concatenate(items, span);
 };
 
-const merge: Builtin = (objects, span, scope) => {
+const merge: Builtin = (objects, span) => {
   const [choice, ...moreChoices] = objects.filter((object) => object?.kind === "choice");
   if (choice && moreChoices.length < 3) {
     const mergeWith = (option: Node | undefined): Node =>
-      merge(objects.with(objects.indexOf(choice), option), span, scope) ?? unknownAt(scope, span);
+      merge(objects.with(objects.indexOf(choice), option), span) ?? unknownAt(span);
     return { ...choice, span, options: choice.options.map(mergeWith) };
   }
   if (objects.some((object) => object && object.kind !== "object")) return undefined;
@@ -44,8 +44,7 @@ const first: Builtin = ([value]) => value;
 
 export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
   Object.entries<Builtin>({
-    jsonencode: ([tree], span, scope) =>
-      tree && withDocument(unknownAt(scope, span), { source: scope.source, tree, syntax: { format: "hcl" } }),
+    jsonencode: ([tree], span) => tree && withDocument(unknownAt(span), { tree, syntax: { format: "hcl" } }),
     concat: (lists, span) => list(lists.flatMap(spread), span),
     setunion: (lists, span) => list(lists.flatMap(spread), span),
     flatten: ([lists], span) => list(flatten(lists), span),
@@ -66,11 +65,11 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
     trimspace: first,
     one: ([value]) => (documentOf(value) ? value : undefined),
     try: ([value]) => (value?.kind === "string" && !isKnown(value) && !documentOf(value) ? undefined : value),
-    join: ([separator, items], span, { source }) => {
+    join: ([separator, items], span) => {
       if (documentOf(items)) return items;
       const isPlain =
         items?.kind === "array" && items.items.every((item) => item.kind === "string" && !item.isConditional);
-      return isPlain ? concatenate(interleave(items.items, separator), span, source) : undefined;
+      return isPlain ? concatenate(interleave(items.items, separator), span) : undefined;
     },
     format,
     merge,

@@ -1,13 +1,13 @@
 // JSON with `%{ if }` and `%{ for }` directives around its items.
 import type { Node } from "../../policy/tree.js";
 import type { Span } from "../../support/source.js";
-import { parseEmbedded } from "../embedded-json.js";
-import type { TemplatePart } from "../hcl/ast.js";
-import { fixedPiece, piecesOf, type Piece } from "../pieces.js";
+import { parseEmbedded } from "../syntax/embedded-json.js";
+import type { TemplatePart } from "../syntax/hcl/ast.js";
+import { fixedSegment, segmentsOf, type Segment } from "../syntax/segments.js";
 import { sourceText, type Scope } from "./values.js";
 
 interface PartEvaluator {
-  part(part: TemplatePart, scope: Scope): Node | Piece | undefined;
+  part(part: TemplatePart, scope: Scope): Node | Segment | undefined;
 }
 
 export function hasDirectives(parts: readonly TemplatePart[]): boolean {
@@ -23,7 +23,7 @@ function hasElse(part: TemplatePart): boolean {
 export function jsonTemplate(parts: readonly TemplatePart[], span: Span, scope: Scope, evaluator: PartEvaluator): Node {
   const variant = (takesElse: boolean): Node => {
     const optional: Span[] = [];
-    const render = (part: TemplatePart): readonly Piece[] => {
+    const render = (part: TemplatePart): readonly Segment[] => {
       if (part.kind === "for" || part.kind === "if") {
         optional.push(part.span);
         return (
@@ -33,8 +33,8 @@ export function jsonTemplate(parts: readonly TemplatePart[], span: Span, scope: 
       const value = evaluator.part(part, scope);
       if (value && "part" in value) return [value];
       return value?.kind === "string"
-        ? piecesOf(value, scope.source)
-        : [fixedPiece({ source: sourceText(scope, part.span) }, part.span)];
+        ? segmentsOf(value)
+        : [fixedSegment({ source: sourceText(part.span) }, part.span)];
     };
     return parseEmbedded(parts.flatMap(render), span, optional);
   };

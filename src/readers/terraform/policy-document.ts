@@ -2,9 +2,9 @@
 import { everyItem } from "../../policy/branches.js";
 import { maskPlaceholders, partsOf, textOf } from "../../policy/text.js";
 import { mapTree, stringNode, type Member, type Node, type StringNode } from "../../policy/tree.js";
-import { groupBy } from "../../support/collections.js";
-import type { Span } from "../../support/source.js";
-import { attributeOf, type Block, type Body } from "../hcl/ast.js";
+import { groupBy, hasSome } from "../../support/collections.js";
+import { firstCharacterOf, type Span } from "../../support/source.js";
+import { attributeOf, type Block, type Body } from "../syntax/hcl/ast.js";
 import { instancesOf, type Instance } from "./blocks.js";
 import type { Evaluator } from "./evaluator.js";
 import { documentOf, spread, unknownAt, type Document, type Scope } from "./values.js";
@@ -29,8 +29,8 @@ function withPolicyVariables<T extends Node>(node: T): T {
   };
 }
 
-function spanOver(instances: readonly Instance[]): Span {
-  return { start: instances[0]?.span.start ?? 0, end: instances.at(-1)?.span.end ?? 0 };
+function spanOver([first, ...rest]: readonly [Instance, ...Instance[]]): Span {
+  return { ...first.span, end: (rest.at(-1) ?? first).span.end };
 }
 
 /** Blocks that name the same key add their values together. */
@@ -63,14 +63,12 @@ class DocumentBuilder {
   member(body: Body, name: string, element: string, scope: Scope): Member[] {
     const [attribute, value] = [attributeOf(body, name), this.value(body, name, scope)];
     if (!attribute || !value || (value.kind === "array" && value.items.length === 0)) return [];
-    return [
-      { key: stringNode(element, { start: attribute.span.start, end: attribute.span.start + name.length }), value },
-    ];
+    return [{ key: stringNode(element, { ...attribute.span, end: attribute.span.start + name.length }), value }];
   }
 
   private text({ body, scope, span }: Instance, name: string): StringNode {
     const value = this.value(body, name, scope);
-    return value?.kind === "string" ? value : unknownAt(scope, value?.span ?? span);
+    return value?.kind === "string" ? value : unknownAt(value?.span ?? span);
   }
 
   private list({ body, scope, span, wrap }: Instance, name: string): Node {
@@ -78,9 +76,9 @@ class DocumentBuilder {
   }
 
   private group(element: string, instances: readonly Instance[], members: Member[]): Member[] {
+    if (!hasSome(instances)) return [];
     const span = spanOver(instances);
-    const key = stringNode(element, { start: span.start, end: span.start + 1 });
-    return instances.length > 0 ? [{ key, value: { kind: "object", members, span } }] : [];
+    return [{ key: stringNode(element, firstCharacterOf(span)), value: { kind: "object", members, span } }];
   }
 
   private principals({ body, scope }: Instance, type: string, element: string): Member[] {
@@ -97,6 +95,7 @@ class DocumentBuilder {
 
   private conditions({ body, scope }: Instance): Member[] {
     const instances = instancesOf(body, "condition", scope, this.evaluator);
+    if (!hasSome(instances)) return [];
     const tests = instances.map((instance) => ({
       operator: this.text(instance, "test"),
       key: this.text(instance, "variable"),
@@ -114,7 +113,7 @@ class DocumentBuilder {
     const written = Object.entries(STATEMENT_ATTRIBUTES).flatMap(([name, element]) =>
       this.member(body, name, element, scope),
     );
-    const opening = { start: span.start, end: span.start + 1 };
+    const opening = firstCharacterOf(span);
     const effect = written.some(({ key }) => key.written === "Effect")
       ? []
       : [{ key: stringNode("Effect", opening), value: stringNode("Allow", opening) }];
@@ -141,7 +140,7 @@ export function buildDocument(block: Block, scope: Scope, evaluator: Evaluator):
   ];
   const fromCaller = [...sources, ...overrides]
     .filter((item) => !documentOf(item) && !(item.kind === "string" && item.written === ""))
-    .map((item) => unknownAt(scope, item.span));
+    .map((item) => unknownAt(item.span));
   const statements = instancesOf(block, "statement", scope, evaluator).map((instance) => builder.statement(instance));
   const [version = { key: stringNode("Version", span), value: stringNode("2012-10-17", span) }] = builder.member(
     block,
@@ -158,7 +157,6 @@ export function buildDocument(block: Block, scope: Scope, evaluator: Evaluator):
     },
   ];
   return {
-    source: scope.source,
     tree: { kind: "object", members, span },
     syntax: { format: "hcl-blocks" },
     name: `data.aws_iam_policy_document.${block.labels[1] ?? ""}`,

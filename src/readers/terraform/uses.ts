@@ -3,13 +3,12 @@ import { everyItem, optionsOf } from "../../policy/branches.js";
 import type { Attachment } from "../../policy/model.js";
 import { childrenOf, isOpaque, stringAt, type Node, type StringNode } from "../../policy/tree.js";
 import { SIZE_LIMITS } from "../../reference/limits.js";
-import type { Source } from "../../support/source.js";
 import { looksLikePolicy, mentionsPolicy } from "../documents.js";
-import { attributeOf, type Body } from "../hcl/ast.js";
 import { carrierUse, organizationsUse, otherUse, type Use } from "../resource-policies.js";
+import { attributeOf, type Block, type Body } from "../syntax/hcl/ast.js";
 import { instancesOf } from "./blocks.js";
-import type { Module, ScopedBlock } from "./module.js";
-import { documentOf, sourceText, type Document, type Scope } from "./values.js";
+import type { Module } from "./module.js";
+import { documentOf, sourceText, TOP_LEVEL, type Document } from "./values.js";
 
 export interface Usage {
   readonly document: Document;
@@ -34,28 +33,28 @@ function documentsWithin(node: Node): Document[] {
   return document ? [document].filter(isPolicy) : childrenOf(node).flatMap(documentsWithin);
 }
 
-function addressOf({ block: { type, labels } }: ScopedBlock): string {
+function addressOf({ type, labels }: Block): string {
   return (type === "resource" ? labels : [type, ...labels]).join(".");
 }
 
 export class Uses {
   readonly usages: Usage[] = [];
-  readonly attachments: { source: Source; attachment: Attachment }[] = [];
-  readonly roles: { source: Source; address: string; name: string | undefined; boundaries: StringNode[] }[] = [];
+  readonly attachments: Attachment[] = [];
+  readonly roles: { address: string; name: string | undefined; boundaries: StringNode[] }[] = [];
   /** Who holds each `aws_iam_policy`, by its address. */
   private readonly managedHolders = new Map<string, string[]>();
   private readonly boundaries = new Set<string>();
-  private readonly resources: readonly ScopedBlock[];
+  private readonly resources: readonly Block[];
 
   constructor(private readonly module: Module) {
-    this.resources = module.blocks.filter(({ block }) => block.type === "resource");
+    this.resources = module.blocks.filter((block) => block.type === "resource");
     for (const resource of this.resources) this.readAttachments(resource);
     for (const resource of this.resources) this.readResource(resource);
-    for (const scoped of module.blocks.filter(({ block }) => block.type === "module" || block.type === "output")) {
-      this.search(scoped.block, scoped.scope, addressOf(scoped), {});
+    for (const block of module.blocks.filter((block) => block.type === "module" || block.type === "output")) {
+      this.search(block, addressOf(block), {});
     }
-    for (const { block, scope } of module.blocks.filter(({ block }) => block.type === "locals")) {
-      for (const { name } of block.attributes.filter(({ span }) => sourceText(scope, span).includes("Statement"))) {
+    for (const block of module.blocks.filter((block) => block.type === "locals")) {
+      for (const { name } of block.attributes.filter(({ span }) => sourceText(span).includes("Statement"))) {
         const value = module.local(name)?.value;
         for (const document of value ? documentsWithin(value) : [])
           this.usages.push({ document, address: `local.${name}`, use: {}, holders: [] });
@@ -63,30 +62,30 @@ export class Uses {
     }
   }
 
-  private value(body: Body, name: string, scope: Scope): Node | undefined {
+  private value(body: Body, name: string, scope = TOP_LEVEL): Node | undefined {
     const attribute = attributeOf(body, name);
     return attribute && this.module.evaluator.evaluate(attribute.value, scope);
   }
 
-  private strings({ block, scope }: ScopedBlock, ...names: string[]): StringNode[] {
-    return names.flatMap((name) => everyItem(this.value(block, name, scope))).filter((item) => item.kind === "string");
+  private strings(block: Block, ...names: string[]): StringNode[] {
+    return names.flatMap((name) => everyItem(this.value(block, name))).filter((item) => item.kind === "string");
   }
 
   /** The address of the IAM resource that a value refers to, or else the value. */
   private referent({ written }: StringNode): string {
     const address = /^\$\{.*?((?:data\.)?aws_iam_(?:role|user|group|policy)\.[\w-]+)/.exec(written)?.[1];
-    const isNamed = (resource: ScopedBlock): boolean =>
-      /^aws_iam_(role|user|group)$/.test(resource.block.labels[0] ?? "") &&
+    const isNamed = (resource: Block): boolean =>
+      /^aws_iam_(role|user|group)$/.test(resource.labels[0] ?? "") &&
       this.strings(resource, "name").some((name) => name.written === written);
     return address ?? this.resources.filter(isNamed).map(addressOf)[0] ?? written;
   }
 
-  private owners(resource: ScopedBlock): string[] {
+  private owners(resource: Block): string[] {
     return this.strings(resource, ...OWNER_ATTRIBUTES).map((owner) => this.referent(owner));
   }
 
-  private readAttachments(resource: ScopedBlock): void {
-    const type = resource.block.labels[0] ?? "";
+  private readAttachments(resource: Block): void {
+    const type = resource.labels[0] ?? "";
     for (const boundary of this.strings(resource, "permissions_boundary")) this.boundaries.add(this.referent(boundary));
     if (!ATTACHMENT.test(type) && type !== "aws_iam_role") return;
     const owners = type === "aws_iam_role" ? [addressOf(resource)] : this.owners(resource);
@@ -94,18 +93,15 @@ export class Uses {
       const policy = this.referent(policyArn);
       if (policy.startsWith("aws_iam_policy."))
         this.managedHolders.set(policy, [...(this.managedHolders.get(policy) ?? []), ...owners]);
-      else
-        this.attachments.push(
-          ...owners.map((role) => ({ source: resource.scope.source, attachment: { role, policyArn } })),
-        );
+      else this.attachments.push(...owners.map((role) => ({ role, policyArn })));
     }
   }
 
   /** One attachment with `for_each` commonly stands for several. */
-  private attachedArns(resource: ScopedBlock): StringNode[] {
+  private attachedArns(resource: Block): StringNode[] {
     const arns = this.strings(resource, "policy_arn", "policy_arns", "managed_policy_arns");
     if (!arns.some(({ written }) => /^\$\{each\.(value|key)\}$/.test(written))) return arns;
-    const collections = optionsOf(this.value(resource.block, "for_each", resource.scope));
+    const collections = optionsOf(this.value(resource, "for_each"));
     return collections
       .flatMap(
         (collection) =>
@@ -114,31 +110,29 @@ export class Uses {
       .filter((item) => item.kind === "string");
   }
 
-  private readResource(resource: ScopedBlock): void {
-    const { block, scope } = resource;
-    const [type = "", address] = [block.labels[0], addressOf(resource)];
+  private readResource(resource: Block): void {
+    const [type = "", address] = [resource.labels[0], addressOf(resource)];
     const [, holderType, isStandalone] = HOLDER.exec(type) ?? [];
     const add = (name: string, use: Use, holders: string[] = []): void =>
-      this.add(this.value(block, name, scope), scope, { address, use, holders });
+      this.add(this.value(resource, name), { address, use, holders });
     const carrier = carrierUse(type);
     if (holderType) {
       const use: Use = { kind: "identity", sizeLimit: SIZE_LIMITS[holderType as "role" | "user" | "group"] };
       if (isStandalone) add("policy", use, this.owners(resource));
       else
         this.roles.push({
-          source: scope.source,
           address,
           name: this.strings(resource, "name")[0]?.written,
           boundaries: this.strings(resource, "permissions_boundary").filter(({ written }) => written !== ""),
         });
-      this.add(this.value(block, "assume_role_policy", scope), scope, {
+      this.add(this.value(resource, "assume_role_policy"), {
         address: `${address}/trust`,
         use: { kind: "trust" },
         holders: [],
       });
-      for (const { body, scope: inner } of instancesOf(block, "inline_policy", scope, this.module.evaluator)) {
+      for (const { body, scope: inner } of instancesOf(resource, "inline_policy", TOP_LEVEL, this.module.evaluator)) {
         const name = `${address}/${stringAt(this.value(body, "name", inner)) ?? "inline"}`;
-        this.add(this.value(body, "policy", inner), inner, { address: name, use, holders: [address] });
+        this.add(this.value(body, "policy", inner), { address: name, use, holders: [address] });
       }
     } else if (type === "aws_iam_policy") {
       const holders = this.managedHolders.get(address) ?? [];
@@ -150,28 +144,28 @@ export class Uses {
     } else if (type === "aws_ssoadmin_permission_set_inline_policy") {
       add("inline_policy", { kind: "identity", sizeLimit: SIZE_LIMITS.permissionSet });
     } else if (type === "aws_organizations_policy") {
-      const use = organizationsUse(stringAt(this.value(block, "type", scope)));
+      const use = organizationsUse(stringAt(this.value(resource, "type")));
       if (use) add("content", use);
     } else if (carrier) add("policy", carrier);
     // Other clouds have policies that look like IAM's.
-    else if (type.includes("aws")) this.search(block, scope, address, otherUse(type));
+    else if (type.includes("aws")) this.search(resource, address, otherUse(type));
   }
 
   /** For an attribute that must be a policy: what cannot be read counts as an unknown one. */
-  private add(value: Node | undefined, scope: Scope, usage: Omit<Usage, "document">): void {
+  private add(value: Node | undefined, usage: Omit<Usage, "document">): void {
     for (const tree of optionsOf(value).filter((option) => stringAt(option) !== "")) {
-      const document = documentOf(tree) ?? { source: scope.source, tree, syntax: { format: "json" } };
+      const document = documentOf(tree) ?? { tree, syntax: { format: "json" } };
       if (documentOf(tree) || isOpaque(tree) || tree.kind === "string") this.usages.push({ ...usage, document });
     }
   }
 
   /** For any other block: only what is evidently a policy counts. */
-  private search(body: Body, scope: Scope, address: string, use: Use): void {
+  private search(body: Body, address: string, use: Use): void {
     for (const { name, span } of body.attributes) {
-      const value = /polic|Statement/i.test(sourceText(scope, span)) ? this.value(body, name, scope) : undefined;
+      const value = /polic|Statement/i.test(sourceText(span)) ? this.value(body, name) : undefined;
       for (const document of value ? documentsWithin(value) : [])
         this.usages.push({ document, address, use, holders: [] });
     }
-    for (const block of body.blocks) this.search(block, scope, address, use);
+    for (const block of body.blocks) this.search(block, address, use);
   }
 }

@@ -1,12 +1,11 @@
 // What a Terraform expression comes to: a node of the policy tree, or undefined for `null`.
 import type { Syntax } from "../../policy/model.js";
 import type { Node } from "../../policy/tree.js";
-import type { Source, Span } from "../../support/source.js";
-import { unknownString, type PiecedString } from "../pieces.js";
+import { textAt, type Span } from "../../support/source.js";
+import { unknownString, type SegmentedString } from "../syntax/segments.js";
 
 /** JSON text and where it is written: a `jsonencode` call, a heredoc, or an `aws_iam_policy_document`. */
 export interface Document {
-  readonly source: Source;
   readonly tree: Node;
   readonly syntax: Syntax;
   /** The address of a data source. */
@@ -15,34 +14,33 @@ export interface Document {
   readonly overrides?: readonly Document[];
 }
 
-export interface DocumentString extends PiecedString {
+export interface DocumentString extends SegmentedString {
   readonly document?: Document;
 }
 
-export interface Scope {
-  readonly source: Source;
-  /** The variables of the enclosing `for` expressions and `dynamic` blocks. */
-  readonly names: ReadonlyMap<string, Node | undefined>;
-}
+/** The variables of the enclosing `for` expressions and `dynamic` blocks. */
+export type Scope = ReadonlyMap<string, Node | undefined>;
+
+export const TOP_LEVEL: Scope = new Map();
 
 export function documentOf(node: Node | undefined): Document | undefined {
   return node?.kind === "string" ? (node as DocumentString).document : undefined;
 }
 
-export function withDocument(node: PiecedString, document: Document): DocumentString {
+export function withDocument(node: SegmentedString, document: Document): DocumentString {
   return { ...node, document };
 }
 
-export function sourceText({ source }: Scope, { start, end }: Span): string {
-  return source.text.slice(start, end).replace(/\s*\n\s*/g, " ");
+export function sourceText(span: Span): string {
+  return textAt(span).replace(/\s*\n\s*/g, " ");
 }
 
-export function unknownAt(scope: Scope, span: Span): PiecedString {
-  return unknownString(`\${${sourceText(scope, span)}}`, span);
+export function unknownAt(span: Span): SegmentedString {
+  return unknownString(`\${${sourceText(span)}}`, span);
 }
 
 export function bind(scope: Scope, names: [string | undefined, Node | undefined][]): Scope {
-  return { ...scope, names: new Map([...scope.names, ...names.map(([name = "", value]) => [name, value] as const)]) };
+  return new Map([...scope, ...names.map(([name = "", value]) => [name, value] as const)]);
 }
 
 /** A list's items. Those of a conditional list each become conditional, and an unknown list is one unknown item. */

@@ -11,7 +11,7 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
-import { maskPlaceholders, plainText } from "../policy/text.js";
+import { maskPlaceholders, plainText } from "../../policy/text.js";
 import {
   itemsOf,
   membersOf,
@@ -21,13 +21,13 @@ import {
   type Member,
   type Node,
   type StringNode,
-} from "../policy/tree.js";
-import { uniqueBy } from "../support/collections.js";
-import { InputError, MAX_DEPTH, nestedTooDeeply } from "../support/errors.js";
-import { code } from "../support/phrases.js";
-import { contains, type Span } from "../support/source.js";
-import { stretchesOf } from "./pieces.js";
-import { IGNORE_MARKER, SyntaxFault } from "./reading.js";
+} from "../../policy/tree.js";
+import { uniqueBy } from "../../support/collections.js";
+import { InputError, MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
+import { contains, textAt, type Offsets, type Source, type Span } from "../../support/source.js";
+import { IGNORE_MARKER } from "../reader.js";
+import { SyntaxFault } from "./fault.js";
+import { stretchesOf } from "./segments.js";
 
 /** How many nodes aliases may add to a file. */
 const ALIAS_ALLOWANCE = 100_000;
@@ -37,7 +37,11 @@ class Converter {
   private aliased = 0;
   private deepest = 0;
 
-  constructor(private readonly text: string) {}
+  private readonly text: string;
+
+  constructor(private readonly source: Source) {
+    this.text = source.text;
+  }
 
   convert(node: ParsedNode | null, depth: number, fallback: Span): Node {
     this.reach(depth);
@@ -59,16 +63,12 @@ class Converter {
 
   private trimmed(start: number, end: number): Span {
     while (end > start && this.text.charAt(end - 1).trim() === "") end--;
-    return { start, end };
+    return { source: this.source, start, end };
   }
 
   private alias(name: string, span: Span, depth: number): Node {
     const anchor = this.anchors.get(name);
-    if (!anchor)
-      throw new SyntaxFault(
-        `Invalid YAML: no anchor is called ${code(name)}. Quote a value that starts with \`*\`.`,
-        span,
-      );
+    if (!anchor) throw new SyntaxFault({ id: "yaml-unknown-anchor", found: name }, span);
     this.reach(depth + anchor.height);
     this.aliased += sizeOf(anchor.node);
     if (this.aliased > ALIAS_ALLOWANCE) throw new InputError("its YAML aliases expand to too much");
@@ -82,11 +82,11 @@ class Converter {
       // CloudFormation reads a number, such as an account id, as the text that was written.
       return stringNode(maskPlaceholders(plainText(typeof value === "string" ? value : node.source)), span);
     }
-    const written = this.text.slice(span.start, span.end);
+    const written = textAt(span);
     if (isMap(node) && /^\{\{[^{}]*\}\}$/.test(written)) return stringNode(maskPlaceholders(plainText(written)), span);
     // A block's own range takes in the comments after it.
     const upTo = (last: Node | undefined): Span =>
-      node.flow || !last || last.isIndirect ? span : { start: span.start, end: last.span.end };
+      node.flow || !last || last.isIndirect ? span : { ...span, end: last.span.end };
     if (isSeq(node)) {
       const items = node.items.map((item) => this.convert(item, depth + 1, span));
       return { kind: "array", items, span: upTo(items.at(-1)) };
@@ -97,16 +97,23 @@ class Converter {
 
   private member(pair: Pair<ParsedNode, ParsedNode | null>, depth: number, parent: Span): Member {
     const name = this.convert(pair.key, depth, parent);
-    const key: StringNode =
-      name.kind === "string" ? name : stringNode(this.text.slice(name.span.start, name.span.end), name.span);
+    const key: StringNode = name.kind === "string" ? name : stringNode(textAt(name.span), name.span);
     return { key, value: this.convert(pair.value, depth, key.span) };
   }
 
   private tagged(tag: string | undefined, value: Node): Node {
     if (!tag || !/^!\w/.test(tag)) return value;
     const start = Math.max(0, this.text.lastIndexOf(tag, value.span.start));
-    const key = stringNode(tag === "!Ref" ? "Ref" : `Fn::${tag.slice(1)}`, { start, end: start + tag.length });
-    return { kind: "object", members: [{ key, value }], span: { start, end: Math.max(key.span.end, value.span.end) } };
+    const key = stringNode(tag === "!Ref" ? "Ref" : `Fn::${tag.slice(1)}`, {
+      source: this.source,
+      start,
+      end: start + tag.length,
+    });
+    return {
+      kind: "object",
+      members: [{ key, value }],
+      span: { ...key.span, end: Math.max(key.span.end, value.span.end) },
+    };
   }
 }
 
@@ -124,26 +131,28 @@ function merged(members: Member[]): Member[] {
 }
 
 /** The file's documents. */
-export function parseYaml(text: string): Node[] {
-  const converter = new Converter(text);
+export function parseYaml(source: Source): Node[] {
+  const { text } = source;
+  const converter = new Converter(source);
   return parseAllDocuments(text, { schema: "core", uniqueKeys: false, prettyErrors: false, logLevel: "silent" }).map(
     (document) => {
       if (document.errors.some((error) => error.code === "RESOURCE_EXHAUSTION")) throw nestedTooDeeply();
       const [error] = document.errors;
-      if (!error) return converter.convert(document.contents, 0, { start: 0, end: 0 });
+      if (!error) return converter.convert(document.contents, 0, { source, start: 0, end: 0 });
       const start = Math.min(error.pos[0], text.length);
-      throw new SyntaxFault(`Invalid YAML: ${code(error.message.split("\n")[0] ?? "")}.`, {
-        start,
-        end: Math.min(error.pos[1], text.length),
-      });
+      throw new SyntaxFault(
+        { id: "yaml-invalid", found: error.message.split("\n")[0] },
+        { source, start, end: Math.min(error.pos[1], text.length) },
+      );
     },
   );
 }
 
 /** Suppression comments, leaving out text that only looks like one inside a string. */
-export function findComments(text: string, documents: readonly Node[]): Span[] {
+export function findComments(source: Source, documents: readonly Node[]): Span[] {
+  const { text } = source;
   if (!text.includes(IGNORE_MARKER)) return [];
-  const strings: Span[] = [];
+  const strings: Offsets[] = [];
   for (const document of documents) {
     visit(document, ({ kind, span }) => {
       // A comment may follow the `|` that opens a block.
@@ -151,7 +160,7 @@ export function findComments(text: string, documents: readonly Node[]): Span[] {
       if (kind === "string") strings.push({ start: span.start + header.length, end: span.end });
     });
   }
-  return stretchesOf(text, new RegExp(`(?<!\\S)#[ \\t]*${IGNORE_MARKER}.*`, "g")).filter(
-    ({ start }) => !strings.some((string) => contains(string, { start, end: start + 1 })),
-  );
+  return stretchesOf(text, new RegExp(`(?<!\\S)#[ \\t]*${IGNORE_MARKER}.*`, "g"))
+    .filter(({ start }) => !strings.some((string) => contains(string, { start, end: start + 1 })))
+    .map((offsets) => ({ source, ...offsets }));
 }

@@ -1,5 +1,5 @@
 // HCL's native syntax, as specified in hashicorp/hcl's hclsyntax/spec.md.
-import type { Span } from "../../support/source.js";
+import type { Source, Span } from "../../../support/source.js";
 import type { Body, TemplatePart } from "./ast.js";
 import { Cursor } from "./cursor.js";
 import { ExpressionParser } from "./expressions.js";
@@ -10,10 +10,12 @@ function parseLabels(cursor: Cursor, expressions: ExpressionParser): string[] {
   while (!cursor.take("{")) {
     const parts = cursor.take('"') ? quotedParts(cursor, expressions) : undefined;
     const quoted = parts?.map((part) =>
-      part.kind === "text" ? part.text : cursor.fail("a label cannot be a template", part.span.start),
+      part.kind === "text" ? part.text : cursor.fail({ id: "hcl-templated-label" }, part.span.start),
     );
     labels.push(
-      quoted?.join("") ?? cursor.takeIdentifier() ?? cursor.unexpected(labels.length > 0 ? "`{`" : "`=` or `{`"),
+      quoted?.join("") ??
+        cursor.takeIdentifier() ??
+        cursor.unexpected(labels.length > 0 ? { token: "{" } : "assignment-or-block"),
     );
   }
   return labels;
@@ -24,7 +26,7 @@ function parseBody(cursor: Cursor, expressions: ExpressionParser, isBlock: boole
   for (;;) {
     const start = cursor.skip(true);
     if (isBlock ? cursor.take("}") : start === cursor.text.length) return body;
-    const name = cursor.takeIdentifier() ?? cursor.unexpected(isBlock ? "a name or `}`" : "a name");
+    const name = cursor.takeIdentifier() ?? cursor.unexpected(isBlock ? "name-or-end" : "name");
     if (cursor.take("=")) {
       body.attributes.push({ name, value: expressions.expression(), span: cursor.spanFrom(start) });
     } else {
@@ -32,17 +34,17 @@ function parseBody(cursor: Cursor, expressions: ExpressionParser, isBlock: boole
       const inner = cursor.nested(() => parseBody(cursor, expressions, true));
       body.blocks.push({ type: name, labels, ...inner, span: cursor.spanFrom(start) });
     }
-    if (!cursor.sees("\n") && !cursor.sees("}") && cursor.at < cursor.text.length) cursor.unexpected("a new line");
+    if (!cursor.sees("\n") && !cursor.sees("}") && cursor.at < cursor.text.length) cursor.unexpected("new-line");
   }
 }
 
-export function parseHcl(text: string): Body & { comments: Span[] } {
-  const cursor = new Cursor(text);
+export function parseHcl(source: Source): Body & { comments: Span[] } {
+  const cursor = new Cursor(source);
   return { ...parseBody(cursor, new ExpressionParser(cursor), false), comments: [...cursor.comments.values()] };
 }
 
 /** A file for `templatefile`. */
-export function parseTemplateFile(text: string): TemplatePart[] {
-  const cursor = new Cursor(text);
+export function parseTemplateFile(source: Source): TemplatePart[] {
+  const cursor = new Cursor(source);
   return fileParts(cursor, new ExpressionParser(cursor));
 }

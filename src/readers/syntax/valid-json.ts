@@ -1,23 +1,22 @@
-// Nearly every file is valid JSON. Once the engine has said so, its tree can be built without any checks,
+// Nearly every file is valid JSON. Once `JSON.parse` has said so, its tree can be built without any checks,
 // several times faster than by a parser that has to explain faults.
-import { maskPlaceholders, plainText } from "../policy/text.js";
-import { PLAIN_JSON, type Member, type Node, type StringNode } from "../policy/tree.js";
-import { memoize } from "../support/collections.js";
-import { MAX_DEPTH, nestedTooDeeply } from "../support/errors.js";
+import { maskPlaceholders, plainText } from "../../policy/text.js";
+import { stringNode, type Member, type Node, type StringNode } from "../../policy/tree.js";
+import { MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
+import type { Source } from "../../support/source.js";
 
 const SPACE = 32;
 const COMMA = 44;
 const COLON = 58;
 const LITERAL = /[^\s,\]}]+/y;
 
-/** Policies repeat their strings, and one copy of each makes later lookups by it cheap. */
-const textOfToken = memoize((token: string) => maskPlaceholders(plainText(JSON.parse(token) as string)));
-
 class Builder {
   private at = 0;
-  hasUnknown = false;
+  private readonly text: string;
 
-  constructor(private readonly text: string) {}
+  constructor(private readonly source: Source) {
+    this.text = source.text;
+  }
 
   value(depth: number): Node {
     const first = this.next();
@@ -29,7 +28,7 @@ class Builder {
       return {
         kind: "literal",
         value: JSON.parse(token) as number | boolean | null,
-        span: { start, end: (this.at = start + token.length) },
+        span: { source: this.source, start, end: (this.at = start + token.length) },
       };
     }
     if (depth >= MAX_DEPTH) throw nestedTooDeeply();
@@ -37,11 +36,11 @@ class Builder {
       const items: Node[] = [];
       for (let next = this.next(); next !== "]"; next = this.next())
         items.push(next === '"' ? this.string() : this.value(depth + 1));
-      return { kind: "array", items, span: { start, end: ++this.at } };
+      return { kind: "array", items, span: { source: this.source, start, end: ++this.at } };
     }
     const members: Member[] = [];
     while (this.next() !== "}") members.push({ key: this.string(), value: this.value(depth + 1) });
-    return { kind: "object", members, span: { start, end: ++this.at } };
+    return { kind: "object", members, span: { source: this.source, start, end: ++this.at } };
   }
 
   /** The first character of the next token that is not a comma or a colon. */
@@ -59,22 +58,17 @@ class Builder {
     let close = text.indexOf('"', start + 1);
     if (text[close - 1] === "\\") for (close = start + 1; text[close] !== '"';) close += text[close] === "\\" ? 2 : 1;
     this.at = close + 1;
-    const { written, masked, unknowns, meanings } = textOfToken(text.slice(start, this.at));
-    if (unknowns.length > 0) this.hasUnknown = true;
-    return { kind: "string", written, masked, unknowns, meanings, span: { start, end: this.at } };
+    const value = JSON.parse(text.slice(start, this.at)) as string;
+    return stringNode(maskPlaceholders(plainText(value)), { source: this.source, start, end: this.at });
   }
 }
 
 /** Undefined when the text is not valid JSON. */
-export function parseValidJson(text: string): Node | undefined {
-  let value: unknown;
+export function parseValidJson(source: Source): Node | undefined {
   try {
-    value = JSON.parse(text);
+    JSON.parse(source.text);
   } catch {
     return undefined;
   }
-  const builder = new Builder(text);
-  const root = builder.value(0);
-  if (!builder.hasUnknown) PLAIN_JSON.set(root, { text, value });
-  return root;
+  return new Builder(source).value(0);
 }

@@ -1,15 +1,15 @@
 // The policy files that a change touches, read at the merge base and now.
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { matchesAny, readConfig, type Config } from "../lint/config.js";
-import { inputFor, isInForeignFolder } from "../lint/discover.js";
-import { failuresOf, loadFiles, type LoadedFile } from "../lint/files.js";
-import type { Settings } from "../lint/settings.js";
-import { DISK, type Store } from "../lint/store.js";
 import { hasPolicyExtension, isTerraformFile, mentionsRbac } from "../readers/formats.js";
 import { groupBy, unique } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
 import { relativePath } from "../support/paths.js";
+import { matchesAny, readConfig, type Config } from "../workspace/config.js";
+import { inputFor, isInForeignFolder } from "../workspace/discover.js";
+import { failuresOf, loadFiles, type LoadedFile } from "../workspace/load.js";
+import type { Store } from "../workspace/store.js";
+import type { Workspace } from "../workspace/workspace.js";
 import type { FileChange, Repository } from "./repository.js";
 
 export interface ChangeSet {
@@ -27,7 +27,7 @@ export interface ChangeSet {
   readonly errors: readonly string[];
 }
 
-function configAt(store: Store, { config, cwd }: Settings): Config | undefined {
+function configAt(store: Store, { config, cwd }: Workspace): Config | undefined {
   try {
     return config.file && readConfig(path.resolve(cwd, config.file.source.path), cwd, store);
   } catch (error) {
@@ -63,12 +63,12 @@ export function readChangeSet(
   repository: Repository,
   base: string,
   paths: readonly string[],
-  settings: Settings,
+  workspace: Workspace,
   head?: string,
 ): ChangeSet {
-  const { cwd, config } = settings;
+  const { cwd, config } = workspace;
   const mergeBase = repository.mergeBase(base, head);
-  const [oldStore, newStore] = [repository.storeAt(mergeBase), head ? repository.storeAt(head) : DISK];
+  const [oldStore, newStore] = [repository.storeAt(mergeBase), head ? repository.storeAt(head) : workspace.store];
   const changes = withMoves(repository.changes(mergeBase, head), oldStore, newStore);
   const isUnder = (given: string, absolute: string): boolean =>
     matchesAny({ folder: repository.top }, [relativePath(repository.top, path.resolve(cwd, given))], absolute);
@@ -82,12 +82,16 @@ export function readChangeSet(
   const touched = changes.filter(({ old, now }) => isInScope(now ?? old ?? ""));
   const renamed = new Map(changes.map(({ old, now }) => [old, now]));
 
-  const oldConfig = configAt(oldStore, settings);
+  const oldConfig = configAt(oldStore, workspace);
   const load = (files: readonly string[], side: "old" | "now"): LoadedFile[] => {
     const inputs = files.toSorted().map((absolute) => inputFor(cwd, relativePath(cwd, absolute)));
     return side === "now"
-      ? loadFiles(inputs, settings, newStore)
-      : loadFiles(inputs, { ...settings, config: { folder: config.folder, kinds: oldConfig?.kinds } }, oldStore);
+      ? loadFiles(inputs, { ...workspace, store: newStore })
+      : loadFiles(inputs, {
+          ...workspace,
+          config: { folder: config.folder, kinds: oldConfig?.kinds },
+          store: oldStore,
+        });
   };
   const [old, now] = (["old", "now"] as const).map((side) =>
     load(touched.map((change) => change[side]).filter(isCandidate), side),

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import path from "node:path";
-import { checkSize, type Store } from "../lint/store.js";
+import { checkSize, type Store } from "../workspace/store.js";
 import { causeOf, InputError } from "../support/errors.js";
 import { relativePath } from "../support/paths.js";
 import { code } from "../support/phrases.js";

@@ -1,7 +1,7 @@
-import { MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
-import { code } from "../../support/phrases.js";
-import type { Span } from "../../support/source.js";
-import { SyntaxFault } from "../reading.js";
+import type { Expected, SyntaxCause } from "../../../policy/syntax-faults.js";
+import { MAX_DEPTH, nestedTooDeeply } from "../../../support/errors.js";
+import type { Source, Span } from "../../../support/source.js";
+import { SyntaxFault } from "../fault.js";
 
 const IDENTIFIER = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
 const SPACE = /[ \t\r\f\v]+/y;
@@ -19,7 +19,11 @@ export class Cursor {
   private skipsNewlines = false;
   private depth = 0;
 
-  constructor(readonly text: string) {}
+  readonly text: string;
+
+  constructor(readonly source: Source) {
+    this.text = source.text;
+  }
 
   /** Moves past a sticky pattern, with no space before it. */
   match(pattern: RegExp): string | undefined {
@@ -36,12 +40,12 @@ export class Cursor {
       const start = this.at;
       if (this.text.startsWith("/*", start)) {
         const close = this.text.indexOf("*/", start + 2);
-        if (close < 0) this.fail("this comment is never closed");
+        if (close < 0) this.fail({ id: "hcl-unclosed-comment" });
         this.at = close + 2;
       } else if (this.match(LINE_COMMENT) === undefined) {
         return start;
       }
-      this.comments.set(start, { start, end: this.at });
+      this.comments.set(start, this.spanFrom(start, this.at));
     }
   }
 
@@ -68,15 +72,15 @@ export class Cursor {
   }
 
   expect(token: string): void {
-    if (!this.take(token)) this.unexpected(code(token));
+    if (!this.take(token)) this.unexpected({ token });
   }
 
   expectIdentifier(): string {
-    return this.takeIdentifier() ?? this.unexpected("a name");
+    return this.takeIdentifier() ?? this.unexpected("name");
   }
 
-  spanFrom(start: number): Span {
-    return { start, end: this.end };
+  spanFrom(start: number, end = this.end): Span {
+    return { source: this.source, start, end };
   }
 
   nested<T>(parse: () => T, skipsNewlines = this.skipsNewlines): T {
@@ -89,14 +93,11 @@ export class Cursor {
     return result;
   }
 
-  unexpected(wanted: string): never {
-    const found = this.text.charAt(this.at);
-    return this.fail(
-      `expected ${wanted}, but found ${found === "" ? "the end of the file" : found === "\n" ? "the end of the line" : code(found)}`,
-    );
+  unexpected(wanted: Expected): never {
+    return this.fail({ id: "hcl-unexpected", found: this.text.charAt(this.at), wanted });
   }
 
-  fail(cause: string, start = this.at): never {
-    throw new SyntaxFault(`Invalid HCL: ${cause}.`, { start, end: Math.min(start + 1, this.text.length) });
+  fail(cause: SyntaxCause, start = this.at): never {
+    throw new SyntaxFault(cause, this.spanFrom(start, Math.min(start + 1, this.text.length)));
   }
 }

@@ -1,7 +1,7 @@
 // What a rule would have done about a problem. `src/fix` turns these into edits.
-import type { Action, Target } from "../reference/types.js";
-import type { Condition, Statement, Value } from "./model.js";
-import type { Text } from "./text.js";
+import type { Action, Target } from "../src/reference/types.js";
+import type { Condition, Statement, Value } from "../src/policy/model.js";
+import type { Text } from "../src/policy/text.js";
 
 export interface MissingArn {
   readonly target: Target;

@@ -1,4 +1,4 @@
-import { MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
+import { MAX_DEPTH, nestedTooDeeply } from "../../../support/errors.js";
 import type { Expression, Loop } from "./ast.js";
 import type { Cursor } from "./cursor.js";
 import { heredocParts, quotedParts, type Expressions } from "./templates.js";
@@ -31,7 +31,7 @@ export class ExpressionParser implements Expressions {
     const { cursor } = this;
     const first = cursor.expectIdentifier();
     const second = cursor.take(",") && cursor.expectIdentifier();
-    if (!cursor.takeKeyword("in")) cursor.unexpected("`in`");
+    if (!cursor.takeKeyword("in")) cursor.unexpected({ token: "in" });
     return { keyName: second && first, valueName: second ?? first, collection: this.expression() };
   }
 
@@ -93,7 +93,7 @@ export class ExpressionParser implements Expressions {
 
   private named(start: number): Expression {
     const { cursor } = this;
-    let name = cursor.takeIdentifier() ?? cursor.unexpected("a value");
+    let name = cursor.takeIdentifier() ?? cursor.unexpected("value");
     while (cursor.take("::")) name += `::${cursor.expectIdentifier()}`;
     if (cursor.take("(")) {
       const call = this.enclosed(")", () => ({ args: this.list(")"), isSpread: cursor.take("...") !== undefined }));
@@ -143,9 +143,9 @@ export class ExpressionParser implements Expressions {
     cursor.nested(() => {
       for (cursor.skip(true); !cursor.take("}"); cursor.skip(true)) {
         const key = this.expression();
-        if (!cursor.take(/[=:]/y)) cursor.unexpected("`=`");
+        if (!cursor.take(/[=:]/y)) cursor.unexpected({ token: "=" });
         entries.push({ key, value: this.expression() });
-        if (!cursor.take(",") && !cursor.sees("\n") && !cursor.sees("}")) cursor.unexpected("a comma or a new line");
+        if (!cursor.take(",") && !cursor.sees("\n") && !cursor.sees("}")) cursor.unexpected("separator");
       }
     }, false);
     return { kind: "object", entries, span: cursor.spanFrom(start) };

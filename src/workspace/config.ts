@@ -2,7 +2,7 @@ import path from "node:path";
 import { isRuleId, namesRule, RULES } from "../../rules/index.js";
 import type { RuleOptions, Severity } from "../../rules/rule.js";
 import type { PolicyKind } from "../policy/model.js";
-import type { FixValues } from "../policy/repairs.js";
+import type { FixValues } from "../../rules/repairs.js";
 import { follow, itemsOf, membersOf, valueAt, type Node } from "../policy/tree.js";
 import { load } from "../support/package.js";
 import { matchesGlob, relativePath } from "../support/paths.js";
@@ -50,19 +50,17 @@ export function unknownRule(id: string): string {
   }`;
 }
 
-function checkRules({ source, root }: OwnFile): void {
+function checkRules({ root }: OwnFile): void {
   const settings = membersOf(valueAt(root, "rules"));
   const suppressed = itemsOf(valueAt(root, "suppress")).map((suppression) => valueAt(suppression, "rule"));
   for (const name of [...settings.map(({ key }): Node | undefined => key), ...suppressed]) {
-    if (name?.kind === "string" && !isRuleId(name.written))
-      throw mistakeAt(source, name.span, unknownRule(name.written));
+    if (name?.kind === "string" && !isRuleId(name.written)) throw mistakeAt(name.span, unknownRule(name.written));
   }
   for (const { key, value } of settings) {
     const known = RULES.find(({ id }) => id === key.written)?.options ?? [];
     const stray = membersOf(itemsOf(value)[1]).find((option) => !known.includes(option.key.written))?.key;
     if (stray)
       throw mistakeAt(
-        source,
         stray.span,
         `${code(key.written)} has no option ${code(stray.written)}.${didYouMean(stray.written, known)}`,
       );

@@ -1,10 +1,10 @@
 // JSON that is written inside a string or a template: `!Sub`, a heredoc, a `.tftpl` file, a URL-encoded document.
-import { maskPlaceholders, textOf, UNKNOWN, type Unknown } from "../policy/text.js";
-import { mapTree, stringNode, type Node } from "../policy/tree.js";
-import { contains, type Span } from "../support/source.js";
-import { parseJson } from "./json.js";
-import { fixedPiece, splitPiece, splitPlaceholders, stretchesOf, unknownString, type Piece } from "./pieces.js";
-import { attempt, SyntaxFault } from "./reading.js";
+import { maskPlaceholders, textOf, UNKNOWN, type Unknown } from "../../policy/text.js";
+import { mapTree, stringNode, type Node, type StringNode } from "../../policy/tree.js";
+import { contains, type Offsets, type Span } from "../../support/source.js";
+import { attempt, SyntaxFault } from "./fault.js";
+import { parseJsonIn } from "./json.js";
+import { fixedSegment, splitPlaceholders, splitSegment, stretchesOf, unknownString, type Segment } from "./segments.js";
 
 interface Flattened {
   text: string;
@@ -14,11 +14,11 @@ interface Flattened {
   hasBareUnknown: boolean;
 }
 
-function flatten(pieces: readonly Piece[]): Flattened {
+function flatten(segments: readonly Segment[]): Flattened {
   const flat: Flattened = { text: "", places: [], unknowns: new Map(), hasBareUnknown: false };
   let isInString = false;
   let isEscaped = false;
-  for (const { part, place } of pieces.flatMap(splitPlaceholders)) {
+  for (const { part, place } of segments.flatMap(splitPlaceholders)) {
     if (typeof part !== "string") {
       flat.unknowns.set(flat.places.length + (isInString ? 0 : 1), part);
       flat.text += isInString ? UNKNOWN : `"${UNKNOWN}"`;
@@ -40,13 +40,13 @@ function flatten(pieces: readonly Piece[]): Flattened {
  * `optional` is where a template's loops and conditionals are. Text that cannot be parsed because of what
  * is unknown becomes one unknown value; any other fault is thrown.
  */
-export function parseEmbedded(pieces: readonly Piece[], whole: Span, optional: readonly Span[] = []): Node {
-  const { text, places, unknowns, hasBareUnknown } = flatten(pieces);
-  const place = ({ start, end }: Span): Span => {
+export function parseEmbedded(segments: readonly Segment[], whole: Span, optional: readonly Span[] = []): Node {
+  const { text, places, unknowns, hasBareUnknown } = flatten(segments);
+  const place = ({ start, end }: Offsets): Span => {
     const from = places[start]?.start ?? whole.start;
-    return { start: from, end: Math.max(from, places[end - 1]?.end ?? whole.end) };
+    return { source: whole.source, start: from, end: Math.max(from, places[end - 1]?.end ?? whole.end) };
   };
-  const string = (value: string, span: Span): ReturnType<typeof stringNode> => {
+  const string = (value: string, span: Offsets): StringNode => {
     const own: Unknown[] = [];
     for (let index = span.start; index < span.end; index++) own.push(...[unknowns.get(index) ?? []].flat());
     const parts = value
@@ -55,7 +55,7 @@ export function parseEmbedded(pieces: readonly Piece[], whole: Span, optional: r
     return stringNode(maskPlaceholders(textOf(parts)), place(span));
   };
   const isTemplate = hasBareUnknown || optional.length > 0;
-  const tree = attempt(() => parseJson(text, { place, string, forgivesCommas: isTemplate }));
+  const tree = attempt(() => parseJsonIn(text, { place, string, forgivesCommas: isTemplate }));
   if (tree instanceof SyntaxFault) {
     if (isTemplate) return unknownString("${(a template that is not JSON until it is rendered)}", whole);
     throw tree;
@@ -75,9 +75,9 @@ export function isUrlEncoded(text: string): boolean {
 }
 
 /** IAM's API returns documents in this form. */
-export function urlDecoded(piece: Piece): Piece[] {
-  const escapes = stretchesOf(piece.part, /%[0-7][\da-f]|%[c-f][\da-f](%[89ab][\da-f])+/gi);
-  return splitPiece(piece, escapes, (text, span) =>
-    fixedPiece(Buffer.from(text.replaceAll("%", ""), "hex").toString(), span),
+export function urlDecoded(segment: Segment): Segment[] {
+  const escapes = stretchesOf(segment.part, /%[0-7][\da-f]|%[c-f][\da-f](%[89ab][\da-f])+/gi);
+  return splitSegment(segment, escapes, (text, span) =>
+    fixedSegment(Buffer.from(text.replaceAll("%", ""), "hex").toString(), span),
   );
 }

@@ -1,7 +1,7 @@
 // Reads our own JSON files, the configuration and the baseline, and names each mistake with its place.
 import { follow, memberOf, membersOf, toPlain, visit, type Node } from "../policy/tree.js";
-import { parseJson } from "../readers/json.js";
-import { SyntaxFault } from "../readers/reading.js";
+import { SyntaxFault } from "../readers/syntax/fault.js";
+import { parseJson } from "../readers/syntax/json.js";
 import { decode } from "../support/encoding.js";
 import { causeOf, InputError } from "../support/errors.js";
 import { displayPath } from "../support/paths.js";
@@ -17,8 +17,8 @@ export interface OwnFile {
   readonly data: unknown;
 }
 
-export function mistakeAt(source: Source, span: Span, message: string): InputError {
-  return new InputError(`${placeOf(source, span)}: ${message}`);
+export function mistakeAt(span: Span, message: string): InputError {
+  return new InputError(`${placeOf(span.source, span)}: ${message}`);
 }
 
 function explain(root: Node, error: SchemaError): [Span, string] {
@@ -47,21 +47,21 @@ export function readOwnFile(file: string, cwd: string, store: Store, validate: V
   let source: Source = { path: displayPath(cwd, file), text: "" };
   let root: Node;
   try {
-    source = { ...source, text: decode(store.read(file)).text };
-    root = parseJson(source.text);
+    source = { ...source, text: decode(store.read(file)) };
+    root = parseJson(source);
   } catch (error) {
     throw error instanceof SyntaxFault
-      ? mistakeAt(source, error.span, error.message)
+      ? mistakeAt(error.span, error.message)
       : new InputError(`${source.path}: ${causeOf(error)}`);
   }
   visit(root, (node) => {
     const repeat = membersOf(node).find(({ key }) => memberOf(node, key.written)?.key !== key);
-    if (repeat) throw mistakeAt(source, repeat.key.span, `${code(repeat.key.written)} appears more than once.`);
+    if (repeat) throw mistakeAt(repeat.key.span, `${code(repeat.key.written)} appears more than once.`);
   });
   const data = toPlain(root);
   const errors = schemaErrors(validate, data);
   // A misspelt setting is also a missing one, and the first is the clearer thing to say.
   const error = errors.find(({ keyword }) => keyword === "additionalProperties") ?? errors[0];
-  if (error) throw mistakeAt(source, ...explain(root, error));
+  if (error) throw mistakeAt(...explain(root, error));
   return { source, root, data };
 }

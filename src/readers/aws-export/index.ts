@@ -1,10 +1,11 @@
 // The output of `aws iam get-policy-version`, `get-role-policy`, `get-role`, `get-account-authorization-details` and their kin.
-import type { Policy, PolicyKind, Syntax } from "../policy/model.js";
-import { itemsOf, stringAt, valueAt, type Node } from "../policy/tree.js";
-import type { Source } from "../support/source.js";
-import { addDocument, Holders, kindFromFileName, looksLikePolicy, mentionsPolicy } from "./documents.js";
-import { isUrlEncoded } from "./embedded-json.js";
-import type { Reading } from "./reading.js";
+import type { Policy, PolicyKind } from "../../policy/model.js";
+import { itemsOf, stringAt, valueAt, type Node } from "../../policy/tree.js";
+import { hasMarks, readDataFile, type DataRoot } from "../data-file.js";
+import { addDocument, kindFromFileName, looksLikePolicy, mentionsPolicy } from "../documents.js";
+import { Holders } from "../holders.js";
+import type { Reader, Reading } from "../reader.js";
+import { isUrlEncoded } from "../syntax/embedded-json.js";
 
 const HOLDER_LISTS = ["Role", "Roles", "RoleDetailList", "UserDetailList", "GroupDetailList"];
 const INLINE_LISTS = ["RolePolicyList", "UserPolicyList", "GroupPolicyList"];
@@ -22,15 +23,11 @@ function isDefaultVersion(version: Node): boolean {
   return flag?.kind !== "literal" || flag.value !== false;
 }
 
-export function readAwsExport(
-  reading: Reading,
-  root: Node,
-  origin: { source: Source; syntax: Syntax; name: string; kind: PolicyKind | undefined },
-): void {
+function readExport(reading: Reading, { root, format, name: fileName, kind: givenKind }: DataRoot): boolean {
   // What IAM already holds fits its limits.
   const add = (document: Node | undefined, name: string, kind?: PolicyKind, fallbackKind?: PolicyKind): Policy[] =>
     isDocument(document)
-      ? addDocument(reading, document, { ...origin, name, kind, fallbackKind, sizeLimit: null })
+      ? addDocument(reading, document, { syntax: { format }, name, kind, fallbackKind, sizeLimit: null })
       : [];
 
   const single =
@@ -38,7 +35,7 @@ export function readAwsExport(
     valueAt(root, "PolicyDocument") ??
     valueAt(root, "Document") ??
     valueAt(root, "Policy");
-  add(single, stringAt(root, "PolicyName") ?? origin.name, origin.kind, kindFromFileName(origin.source.path));
+  add(single, stringAt(root, "PolicyName") ?? fileName, givenKind, kindFromFileName(root.span.source.path));
 
   const owners = HOLDER_LISTS.flatMap((list) => itemsOf(valueAt(root, list)));
   const boundaries = new Set(owners.map((owner) => stringAt(owner, "PermissionsBoundary", "PermissionsBoundaryArn")));
@@ -56,7 +53,7 @@ export function readAwsExport(
 
   const holders = new Holders();
   for (const owner of owners) {
-    const name = holderName(owner) ?? origin.name;
+    const name = holderName(owner) ?? fileName;
     holders.declare(reading, name, name);
     const boundary = valueAt(owner, "PermissionsBoundary", "PermissionsBoundaryArn");
     if (boundary?.kind === "string") reading.boundaries.push({ role: name, policyArn: boundary });
@@ -73,4 +70,16 @@ export function readAwsExport(
       else holders.attachByArn(reading, { role: name, policyArn });
     }
   }
+  return reading.policies.length + reading.faults.length > 0 || owners.some(holderName);
 }
+
+const MARKS = {
+  json: /"(Policy(Version|Document)?|Policies|Document|Roles?|\w+DetailList)"/,
+  yaml: /^["']?(Policy(Version|Document)|Roles?|\w+DetailList)["']?\s*:/m,
+};
+
+export const awsExportReader: Reader = {
+  name: "AWS CLI output",
+  isOwn: (source) => hasMarks(source, MARKS),
+  read: (unit) => readDataFile(unit, readExport),
+};

@@ -39,7 +39,9 @@ class TemplateParser {
     for (let part = this.part(); part; part = this.part()) parts.push(part);
     if (closers.includes(this.closer)) return parts;
     return this.cursor.fail(
-      this.closer ? `\`${this.closer}\` does not belong here` : `\`%{ ${closers.at(-1) ?? ""} }\` is missing`,
+      this.closer
+        ? { id: "hcl-stray-directive", found: this.closer }
+        : { id: "hcl-unclosed-directive", found: closers.at(-1) },
     );
   }
 
@@ -59,14 +61,14 @@ class TemplateParser {
       cursor.match(/\$\$\{|%%\{/y)?.slice(1) ??
       cursor.match(delimiter.isQuoted ? QUOTED_TEXT : RAW_TEXT);
     if (text === undefined)
-      return cursor.fail(cursor.text[start] === "\\" ? "this is not an escape" : "this string is never closed");
-    return { kind: "text", text, span: { start, end: cursor.at } };
+      return cursor.fail({ id: cursor.text[start] === "\\" ? "hcl-bad-escape" : "hcl-unclosed-string" });
+    return { kind: "text", text, span: cursor.spanFrom(start, cursor.at) };
   }
 
   private closed<T>(parse: () => T): T {
     return this.cursor.nested(() => {
       const result = parse();
-      if (!this.cursor.take(/~?\}/y)) this.cursor.unexpected("`}`");
+      if (!this.cursor.take(/~?\}/y)) this.cursor.unexpected({ token: "}" });
       return result;
     }, true);
   }
@@ -83,9 +85,7 @@ class TemplateParser {
       const otherwise = this.closer === "else" ? this.partsUntil("endif") : [];
       return { kind: "if", test, then, otherwise, span: cursor.spanFrom(start) };
     }
-    this.closer = this.closed(
-      () => cursor.take(/else|endif|endfor/y) ?? cursor.unexpected("`if`, `else`, `endif`, `for` or `endfor`"),
-    );
+    this.closer = this.closed(() => cursor.take(/else|endif|endfor/y) ?? cursor.unexpected("directive"));
     return undefined;
   }
 }
@@ -105,10 +105,10 @@ export function quotedParts(cursor: Cursor, expressions: Expressions): TemplateP
 export function heredocParts(cursor: Cursor, expressions: Expressions): TemplatePart[] {
   const start = cursor.at;
   const marker = cursor.expectIdentifier();
-  if (!cursor.match(/\r?\n/y)) cursor.unexpected("a new line");
+  if (!cursor.match(/\r?\n/y)) cursor.unexpected("new-line");
   const closing = new RegExp(`(?<=\\n)[ \\t]*${marker}(?=[ \\t]*\\r?(\\n|$))`, "y");
   const isAtEnd = (): boolean => {
-    if (cursor.at >= cursor.text.length) cursor.fail("this heredoc is never closed", start);
+    if (cursor.at >= cursor.text.length) cursor.fail({ id: "hcl-unclosed-heredoc" }, start);
     closing.lastIndex = cursor.at;
     return closing.test(cursor.text);
   };

@@ -1,4 +1,4 @@
-import type { Span } from "../../support/source.js";
+import type { Span } from "../../../support/source.js";
 
 interface Placed {
   readonly span: Span;

@@ -1,47 +1,45 @@
 // Strict JSON to a tree with positions. Duplicate keys are kept, for `policy-grammar` to report.
 import type * as Jsonc from "jsonc-parser";
-import { maskPlaceholders, plainText } from "../policy/text.js";
-import { stringNode, type Member, type Node, type StringNode } from "../policy/tree.js";
-import { MAX_DEPTH, nestedTooDeeply } from "../support/errors.js";
-import { load } from "../support/package.js";
-import { code } from "../support/phrases.js";
-import type { Span } from "../support/source.js";
-import { SyntaxFault } from "./reading.js";
+import type { SyntaxCause } from "../../policy/syntax-faults.js";
+import { maskPlaceholders, plainText } from "../../policy/text.js";
+import { stringNode, type Member, type Node, type StringNode } from "../../policy/tree.js";
+import { MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
+import { load } from "../../support/package.js";
+import type { Offsets, Source, Span } from "../../support/source.js";
+import { SyntaxFault } from "./fault.js";
 import { parseValidJson } from "./valid-json.js";
 
 /** How JSON that lives inside something else differs from a file of it. */
 export interface Embedding {
-  place(span: Span): Span;
-  string(value: string, span: Span): StringNode;
+  place(offsets: Offsets): Span;
+  string(value: string, offsets: Offsets): StringNode;
   /** A template's loops and conditionals leave commas that cannot be judged. */
   readonly forgivesCommas: boolean;
 }
 
-const IN_A_FILE: Embedding = {
-  place: (span) => span,
-  string: (value, span) => stringNode(maskPlaceholders(plainText(value)), span),
-  forgivesCommas: false,
+const FAULTS: Record<string, SyntaxCause["id"]> = {
+  CommaExpected: "json-missing-comma",
+  ColonExpected: "json-missing-colon",
+  PropertyNameExpected: "json-missing-name",
+  ValueExpected: "json-missing-value",
+  CloseBraceExpected: "json-unclosed-object",
+  CloseBracketExpected: "json-unclosed-list",
+  EndOfFileExpected: "json-trailing-text",
+  InvalidCommentToken: "json-comment",
+  UnexpectedEndOfComment: "json-comment",
+  UnexpectedEndOfString: "json-unclosed-string",
+  InvalidCharacter: "json-control-character",
+  InvalidEscapeCharacter: "json-bad-escape",
+  InvalidUnicode: "json-bad-escape",
+  InvalidNumberFormat: "json-bad-number",
+  UnexpectedEndOfNumber: "json-bad-number",
 };
 
-const FAULTS: Record<string, string> = {
-  CommaExpected: "a comma is missing before this",
-  ColonExpected: "a colon is missing before this",
-  PropertyNameExpected: "a name in double quotes belongs here",
-  ValueExpected: "a value belongs here",
-  CloseBraceExpected: "a closing `}` is missing",
-  CloseBracketExpected: "a closing `]` is missing",
-  EndOfFileExpected: "there is more text after the end of the document",
-  InvalidCommentToken: "JSON has no comments",
-  UnexpectedEndOfComment: "JSON has no comments",
-  UnexpectedEndOfString: "this string is never closed",
-  InvalidCharacter: "this string holds a control character",
-  InvalidEscapeCharacter: "this string holds a bad escape",
-  InvalidUnicode: "this string holds a bad escape",
-  InvalidNumberFormat: "this is not a number",
-  UnexpectedEndOfNumber: "this is not a number",
-};
-
-function describeFault(text: string, name: string, span: Span): { cause: string; span: Span; isComma: boolean } {
+function describeFault(
+  text: string,
+  name: string,
+  span: Offsets,
+): { cause: SyntaxCause; span: Offsets; isComma: boolean } {
   const token = text.slice(span.start, span.end);
   const isAtEnd = span.start >= text.length;
   const wantsItem = name === "ValueExpected" || name === "PropertyNameExpected";
@@ -50,14 +48,14 @@ function describeFault(text: string, name: string, span: Span): { cause: string;
   const previous = { start: Math.max(0, before - 1), end: before };
   if (isAtEnd)
     return {
-      cause: before === 0 ? "the document is empty" : "the document ends before it is closed",
+      cause: { id: before === 0 ? "json-empty" : "json-unclosed-document" },
       span: previous,
       isComma: false,
     };
   if (wantsItem && /^[\]}]$/.test(token) && text[before - 1] === ",") {
-    return { cause: "no comma may follow the last item", span: previous, isComma: true };
+    return { cause: { id: "json-trailing-comma" }, span: previous, isComma: true };
   }
-  const cause = FAULTS[name] ?? `${code(token.slice(0, 40))} is unexpected; strings need straight double quotes`;
+  const cause = { id: FAULTS[name] ?? "json-unexpected", found: token.slice(0, 40) };
   return { cause, span, isComma: name === "CommaExpected" || (wantsItem && token === ",") };
 }
 
@@ -68,9 +66,14 @@ interface OpenNode {
   key?: StringNode | undefined;
 }
 
-export function parseJson(text: string, embedding = IN_A_FILE): Node {
-  const valid = embedding === IN_A_FILE ? parseValidJson(text) : undefined;
-  if (valid) return valid;
+export function parseJson(source: Source): Node {
+  const place = ({ start, end }: Offsets): Span => ({ source, start, end });
+  const string: Embedding["string"] = (value, offsets) =>
+    stringNode(maskPlaceholders(plainText(value)), place(offsets));
+  return parseValidJson(source) ?? parseJsonIn(source.text, { place, string, forgivesCommas: false });
+}
+
+export function parseJsonIn(text: string, embedding: Embedding): Node {
   const jsonc = load("jsonc-parser") as typeof Jsonc;
   const root: OpenNode = { start: 0, items: [], members: [] };
   const parents: OpenNode[] = [];
@@ -112,12 +115,11 @@ export function parseJson(text: string, embedding = IN_A_FILE): Node {
         start,
         end: start + length,
       });
-      if (!(isComma && embedding.forgivesCommas))
-        throw new SyntaxFault(`Invalid JSON: ${cause}.`, embedding.place(span));
+      if (!(isComma && embedding.forgivesCommas)) throw new SyntaxFault(cause, embedding.place(span));
     },
   };
   jsonc.visit(text, visitor, { disallowComments: true, allowTrailingComma: embedding.forgivesCommas });
   const [document] = root.items;
-  if (!document) throw new SyntaxFault("Invalid JSON: the document is empty.", embedding.place({ start: 0, end: 0 }));
+  if (!document) throw new SyntaxFault({ id: "json-empty" }, embedding.place({ start: 0, end: 0 }));
   return document;
 }

@@ -18,6 +18,8 @@ export interface Input {
 }
 
 export interface Discovery {
+  /** As they were given. */
+  readonly paths: readonly string[];
   readonly inputs: Input[];
   readonly unmatchedGlobs: string[];
 }
@@ -145,6 +147,7 @@ export function discover(paths: readonly string[], cwd: string): Discovery {
     return matches;
   });
   return {
+    paths,
     inputs: uniqueBy(inputs, ({ absolute }) => absolute).sort((a, b) => compareText(a.path, b.path)),
     unmatchedGlobs,
   };

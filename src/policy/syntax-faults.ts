@@ -1,0 +1,72 @@
+// The ways in which a file can fail to parse.
+import { code } from "../support/phrases.js";
+
+export interface SyntaxCause {
+  readonly id: keyof typeof IDENTITIES;
+  /** Text from the file, or the YAML library's own account. Empty at the end of the file. */
+  readonly found?: string;
+  readonly wanted?: Expected;
+}
+
+/** What the HCL parser was looking for: a token, or one of these. */
+export type Expected = keyof typeof EXPECTED | { readonly token: string };
+
+const EXPECTED = {
+  name: "a name",
+  value: "a value",
+  "new-line": "a new line",
+  separator: "a comma or a new line",
+  "name-or-end": "a name or `}`",
+  "assignment-or-block": "`=` or `{`",
+  directive: "`if`, `else`, `endif`, `for` or `endfor`",
+};
+
+function expectation(found: string, wanted: Expected): string {
+  const seen = found === "" ? "the end of the file" : found === "\n" ? "the end of the line" : code(found);
+  return `expected ${typeof wanted === "string" ? EXPECTED[wanted] : code(wanted.token)}, but found ${seen}`;
+}
+
+// Frozen, with all above: fingerprints and baselines know a fault by this sentence.
+const IDENTITIES = {
+  "json-missing-comma": () => "Invalid JSON: a comma is missing before this.",
+  "json-missing-colon": () => "Invalid JSON: a colon is missing before this.",
+  "json-missing-name": () => "Invalid JSON: a name in double quotes belongs here.",
+  "json-missing-value": () => "Invalid JSON: a value belongs here.",
+  "json-unclosed-object": () => "Invalid JSON: a closing `}` is missing.",
+  "json-unclosed-list": () => "Invalid JSON: a closing `]` is missing.",
+  "json-unclosed-string": () => "Invalid JSON: this string is never closed.",
+  "json-unclosed-document": () => "Invalid JSON: the document ends before it is closed.",
+  "json-trailing-text": () => "Invalid JSON: there is more text after the end of the document.",
+  "json-trailing-comma": () => "Invalid JSON: no comma may follow the last item.",
+  "json-comment": () => "Invalid JSON: JSON has no comments.",
+  "json-control-character": () => "Invalid JSON: this string holds a control character.",
+  "json-bad-escape": () => "Invalid JSON: this string holds a bad escape.",
+  "json-bad-number": () => "Invalid JSON: this is not a number.",
+  "json-empty": () => "Invalid JSON: the document is empty.",
+  "json-unexpected": (found: string) =>
+    `Invalid JSON: ${code(found)} is unexpected; strings need straight double quotes.`,
+  "yaml-unknown-anchor": (found: string) =>
+    `Invalid YAML: no anchor is called ${code(found)}. Quote a value that starts with \`*\`.`,
+  "yaml-invalid": (found: string) => `Invalid YAML: ${code(found)}.`,
+  "hcl-unexpected": (found: string, wanted: Expected) => `Invalid HCL: ${expectation(found, wanted)}.`,
+  "hcl-unclosed-comment": () => "Invalid HCL: this comment is never closed.",
+  "hcl-unclosed-string": () => "Invalid HCL: this string is never closed.",
+  "hcl-unclosed-heredoc": () => "Invalid HCL: this heredoc is never closed.",
+  "hcl-unclosed-directive": (found: string) => `Invalid HCL: \`%{ ${found} }\` is missing.`,
+  "hcl-stray-directive": (found: string) => `Invalid HCL: \`${found}\` does not belong here.`,
+  "hcl-bad-escape": () => "Invalid HCL: this is not an escape.",
+  "hcl-templated-label": () => "Invalid HCL: a label cannot be a template.",
+};
+
+export function identifySyntaxFault({ id, found = "", wanted = "value" }: SyntaxCause): string {
+  return IDENTITIES[id](found, wanted);
+}
+
+/** Where a fault has no newer wording here, its identity is also what the user reads. */
+const REWORDED: Partial<Record<SyntaxCause["id"], string>> = {
+  "json-comment": "Invalid JSON: JSON has no comments, so this one must go.",
+};
+
+export function describeSyntaxFault(fault: SyntaxCause): string {
+  return REWORDED[fault.id] ?? identifySyntaxFault(fault);
+}

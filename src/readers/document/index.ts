@@ -1,0 +1,43 @@
+// A file that is one policy document, with nothing around it.
+import path from "node:path";
+import { optionsOf } from "../../policy/branches.js";
+import { isOpaque, type Node } from "../../policy/tree.js";
+import type { Source } from "../../support/source.js";
+import { resolve } from "../cloudformation/intrinsics.js";
+import { hasMarks, readDataFile, type DataRoot } from "../data-file.js";
+import { addDocument, kindFromFileName, looksLikePolicy, looksLikeStatements, mentionsPolicy } from "../documents.js";
+import { formatOf } from "../formats.js";
+import type { Reader, Reading } from "../reader.js";
+
+const MARKS = { json: /./s, yaml: /^["']?Statement["']?\s*:|^Version:\s*["']?20/m };
+const DEEP_NESTING = /^([[{]("[^"]{0,40}"\s*:)?\s*){200}/;
+const INTRINSIC_FUNCTION = /Fn::|"Ref"|\bRef:|![A-Z]/;
+
+/** An empty file that is named as a policy, and one too deep to read, are reported although they mention none. */
+function isSuspect(source: Source): boolean {
+  const { text } = source;
+  const isBlankPolicy = text.trim() === "" && /polic/i.test(path.basename(source.path));
+  return (isBlankPolicy || DEEP_NESTING.test(text)) && formatOf(source) === "json";
+}
+
+function isPolicy(node: Node): boolean {
+  return node.kind === "string"
+    ? isOpaque(node) || (node.written.startsWith("{") && mentionsPolicy(node.written))
+    : looksLikePolicy(node) || looksLikeStatements(node);
+}
+
+function readDocument(reading: Reading, { root, format, name, kind }: DataRoot): boolean {
+  const { source } = root.span;
+  if (!optionsOf(root).some(isPolicy) || (isOpaque(root) && !mentionsPolicy(source.text))) return false;
+  // A document cut from a template may still call CloudFormation's functions.
+  const document = INTRINSIC_FUNCTION.test(source.text) ? resolve(root) : root;
+  const fallbackKind = kindFromFileName(source.path);
+  addDocument(reading, document, { name, kind, fallbackKind, syntax: { format }, isBare: true });
+  return true;
+}
+
+export const documentReader: Reader = {
+  name: "policy document",
+  isOwn: (source) => hasMarks(source, MARKS) || isSuspect(source),
+  read: (unit) => readDataFile(unit, readDocument),
+};

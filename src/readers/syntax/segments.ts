@@ -1,0 +1,143 @@
+// Strings that remember where each character came from, so that JSON inside them can be placed in the file.
+import { findPlaceholders, maskPlaceholders, textOf, unknownPart, type Part, type Unknown } from "../../policy/text.js";
+import { stringNode, type Node, type StringNode } from "../../policy/tree.js";
+import { textAt, type Offsets, type Span } from "../../support/source.js";
+
+export interface Segment {
+  readonly part: Part;
+  /** Where the character at this index of the part is written. */
+  readonly place: (index: number) => Span;
+}
+
+export interface SegmentedString extends StringNode {
+  readonly segments?: readonly Segment[];
+}
+
+export function fixedSegment(part: Part, span: Span): Segment {
+  return { part, place: () => span };
+}
+
+/** Text that stands in the file exactly as it is. */
+export function verbatimSegment(span: Span): Segment {
+  const { source, start } = span;
+  return { part: textAt(span), place: (index) => ({ source, start: start + index, end: start + index + 1 }) };
+}
+
+const ESCAPE = /\\(u[\da-f]{4}|x[\da-f]{2}|\r?\n[ \t]*|[^])/iy;
+
+/** Finds each character of a JSON or YAML string in its source, past quotes, escapes, indentation and folding. */
+function align(value: string, span: Span): Span[] {
+  const { source } = span;
+  const { text } = source;
+  const header = /^(?:[!&]\S+\s+)*([|>].*|["']?)/.exec(textAt(span));
+  const hasEscapes = header?.[1] === '"';
+  const places: Span[] = [];
+  let at = span.start + (header?.[0].length ?? 0);
+  while (places.length < value.length) {
+    const [wanted, found] = [value.charAt(places.length), at < span.end ? text.charAt(at) : ""];
+    ESCAPE.lastIndex = at;
+    const escape = hasEscapes && found === "\\" ? ESCAPE.exec(text)?.[0] : undefined;
+    if (escape) {
+      if (!escape.includes("\n")) places.push({ source, start: at, end: at + escape.length });
+      at += escape.length;
+    } else if (found === wanted) {
+      places.push({ source, start: at, end: ++at });
+    } else if (found === "" || (wanted.trim() === "" && found.trim() !== "")) {
+      places.push({ source, start: at, end: at });
+    } else {
+      at++;
+    }
+  }
+  return places;
+}
+
+export function segmentsOf(node: SegmentedString): readonly Segment[] {
+  if (node.segments) return node.segments;
+  let places: Span[] | undefined;
+  return [
+    {
+      part: node.written,
+      place: (index) => (places ??= align(node.written, node.span))[index] ?? node.span,
+    },
+  ];
+}
+
+export function joinSegments(segments: readonly Segment[], span: Span): SegmentedString {
+  return { ...stringNode(maskPlaceholders(textOf(segments.map(({ part }) => part))), span), segments };
+}
+
+export function unknownString(source: string, span: Span): SegmentedString {
+  return joinSegments([fixedSegment(unknownPart(source), span)], span);
+}
+
+/** Replaces stretches of a literal segment with whatever `replace` makes of each. */
+export function splitSegment<T>(
+  segment: Segment,
+  stretches: readonly Offsets[],
+  replace: (text: string, span: Span) => T,
+): (Segment | T)[] {
+  const { part, place } = segment;
+  if (typeof part !== "string") return [segment];
+  const slice = (start: number, end: number): Segment => ({
+    part: part.slice(start, end),
+    place: (index) => place(start + index),
+  });
+  let done = 0;
+  const replaced = stretches.flatMap(({ start, end }) => {
+    const before = slice(done, start);
+    done = end;
+    return [before, replace(part.slice(start, end), { ...place(start), end: place(end - 1).end })];
+  });
+  return [...replaced, slice(done, part.length)];
+}
+
+export function stretchesOf(text: Part, pattern: RegExp): Offsets[] {
+  return typeof text === "string"
+    ? [...text.matchAll(pattern)].map(({ 0: found, index }) => ({ start: index, end: index + found.length }))
+    : [];
+}
+
+export function splitPlaceholders(segment: Segment): Segment[] {
+  const stretches = typeof segment.part === "string" ? findPlaceholders(segment.part) : [];
+  return splitSegment(segment, stretches, (text, span) => fixedSegment(unknownPart(text), span));
+}
+
+const MAX_COMBINATIONS = 16;
+const MAX_LENGTH = 1_000_000;
+const COMPUTED: Unknown = { source: "${(computed)}" };
+
+function countOptions(node: Node | Segment | undefined): number {
+  return node && "kind" in node && node.kind === "choice"
+    ? node.options.reduce((sum, option) => sum + countOptions(option), 0)
+    : 1;
+}
+
+/** Joins strings into one. A choice among them makes a choice of whole strings. */
+export function concatenate(items: readonly (Node | Segment | undefined)[], span: Span): Node {
+  const at = items.findIndex((item) => countOptions(item) > 1);
+  const choice = items[at];
+  if (
+    choice &&
+    "kind" in choice &&
+    choice.kind === "choice" &&
+    items.reduce((product, item) => product * countOptions(item), 1) <= MAX_COMBINATIONS
+  ) {
+    return {
+      ...choice,
+      span,
+      options: choice.options.map((option) => concatenate(items.with(at, option), span)),
+    };
+  }
+  const segments = items.flatMap((item): readonly Segment[] => {
+    if (!item || "part" in item) return item ? [item] : [];
+    if (item.kind === "string") return segmentsOf(item);
+    return [fixedSegment(item.kind === "literal" ? String(item.value) : COMPUTED, item.span)];
+  });
+  // Strings that double at each step would otherwise fill the memory.
+  const length = segments.reduce((sum, { part }) => sum + 1 + (typeof part === "string" ? part.length : 0), 0);
+  return joinSegments(length > MAX_LENGTH + span.source.text.length ? [fixedSegment(COMPUTED, span)] : segments, span);
+}
+
+export function interleave<T>(items: readonly T[], separator: T): T[] {
+  return items.flatMap((item, index) => (index > 0 ? [separator, item] : [item]));
+}

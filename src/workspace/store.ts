@@ -1,0 +1,45 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import path from "node:path";
+import { cached } from "../support/collections.js";
+import { InputError } from "../support/errors.js";
+import { STANDARD_INPUT } from "../support/paths.js";
+
+/** Where files come from: the disk, or a commit. Paths are absolute. */
+export interface Store {
+  read(file: string): Buffer;
+  /** The names in a folder. */
+  list(folder: string): string[];
+}
+
+const MAX_BYTES = 64 * 1024 * 1024;
+
+export function checkSize(bytes: number): void {
+  if (bytes > MAX_BYTES) throw new InputError("larger than 64 MiB");
+}
+
+/** The disk. Standard input and pipes can be read only once, so what they gave is kept. */
+export function diskStore(): Store {
+  const streams = new Map<string, Buffer>();
+  const readStream = (file: string | number): Buffer => {
+    const bytes = readFileSync(file);
+    checkSize(bytes.length);
+    return bytes;
+  };
+  return {
+    read(file) {
+      if (path.basename(file) === STANDARD_INPUT) return cached(streams, file, () => readStream(0));
+      const stats = statSync(file);
+      checkSize(stats.size);
+      return stats.isFile() ? readFileSync(file) : cached(streams, file, readStream);
+    },
+    list: (folder) => readdirSync(folder),
+  };
+}
+
+/** A store in which one file has other text, such as an editor's unsaved text. */
+export function withFile(store: Store, file: string, text: string): Store {
+  return {
+    read: (other) => (other === file ? Buffer.from(text) : store.read(other)),
+    list: (folder) => store.list(folder),
+  };
+}
