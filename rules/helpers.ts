@@ -1,5 +1,6 @@
 // What several rules say or do alike.
-import { actionsOf, isGrantedElsewhere, spansServices } from "../src/policy/grants.js";
+import { actionsOf, spansServices } from "../src/access/actions.js";
+import { isGrantedElsewhere } from "../src/access/grants.js";
 import type { Policy, Statement, Value } from "../src/policy/model.js";
 import { citeAction, type Citation } from "../src/reference/citations.js";
 import type { Action } from "../src/reference/types.js";

@@ -1,6 +1,7 @@
+import { actionsOf, listedEntries } from "../src/access/actions.js";
+import { requiresKey } from "../src/access/guards.js";
 import { VALUE_FORMS } from "../src/policy/condition-values.js";
-import { actionsOf, listedEntries } from "../src/policy/grants.js";
-import { failsWhenAbsent, requiresKey } from "../src/policy/guards.js";
+import { failsWhenAbsent } from "../src/policy/conditions.js";
 import type { Condition, Statement } from "../src/policy/model.js";
 import type { Family, Operator } from "../src/policy/operators.js";
 import { isKnown, POLICY_VARIABLE } from "../src/policy/text.js";

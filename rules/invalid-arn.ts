@@ -1,6 +1,6 @@
-import { arnFault, type ArnFault } from "../src/policy/arn-faults.js";
-import { arnPattern } from "../src/policy/arn.js";
-import { actionsOf, listedEntries } from "../src/policy/grants.js";
+import { actionsOf, listedEntries } from "../src/access/actions.js";
+import { arnFault, type ArnFault } from "../src/access/arn-faults.js";
+import { arnPattern } from "../src/access/arn.js";
 import type { Statement, Value } from "../src/policy/model.js";
 import { citeAction, citeTable } from "../src/reference/citations.js";
 import { collect } from "../src/support/collections.js";

@@ -1,5 +1,6 @@
-import { grantsOf, type Grant } from "../src/policy/grants.js";
-import { allValuesAre, guardsAmong } from "../src/policy/guards.js";
+import { grantsOf, type Grant } from "../src/access/grants.js";
+import { guardsAmong } from "../src/access/guards.js";
+import { allValuesAre } from "../src/policy/conditions.js";
 import type { Policy } from "../src/policy/model.js";
 import { knownAction } from "../src/reference/actions.js";
 import { citeAction } from "../src/reference/citations.js";

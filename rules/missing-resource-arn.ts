@@ -1,9 +1,10 @@
-import { typeWideArn } from "../src/policy/arn-style.js";
-import { gapOf, homeFor, type Gap } from "../src/policy/coverage.js";
+import { actionsOf, entryFor, listedEntries, spansServices } from "../src/access/actions.js";
+import { typeWideArn } from "../src/access/arn-style.js";
+import { gapOf, homeFor, type Gap } from "../src/access/coverage.js";
+import { grantsOf, policySetsOf } from "../src/access/grants.js";
+import { addOnOf } from "../src/access/tagged-creation.js";
 import { nameOf } from "../src/policy/describe.js";
-import { actionsOf, companiesOf, entryFor, grantsOf, listedEntries, spansServices } from "../src/policy/grants.js";
 import type { Policy, Statement } from "../src/policy/model.js";
-import { addOnOf } from "../src/policy/tagged-creation.js";
 import { isOpaque } from "../src/policy/tree.js";
 import { knownAction } from "../src/reference/actions.js";
 import { citeAction } from "../src/reference/citations.js";
@@ -25,7 +26,7 @@ export const missingResourceArn: Rule = {
   kinds: ["identity"],
   check: (policy) =>
     collect(candidates(policy), (action) =>
-      collect(companiesOf(policy), (company) => checkAction(policy, company, action)),
+      collect(policySetsOf(policy), (together) => checkAction(policy, together, action)),
     ),
 };
 
@@ -53,18 +54,18 @@ function severityOf(action: Action, { target, listed, blocker, isUncertain }: Ga
   return isWanted(action, target) && !isUncertain ? "info" : undefined;
 }
 
-function checkAction(policy: Policy, company: readonly Policy[], action: Action): Problem[] {
-  const grants = grantsOf(company, action);
+function checkAction(policy: Policy, together: readonly Policy[], action: Action): Problem[] {
+  const grants = grantsOf(together, action);
   if (grants.length === 0) return [];
   const statements = unique(grants.map(({ statement }) => statement));
   const [first] = statements;
   const resources = collect(statements, (statement) => statement.resources?.values);
   if (!first || resources.every(isOpaque)) return [];
   const mayBeCovered =
-    policy.holders.some(({ policies, hasOthers }) => policies === company && hasOthers) && addOnOf(policy);
+    policy.holders.some(({ policies, hasOthers }) => policies === together && hasOthers) && addOnOf(policy);
   const missing = collect(action.targets, (target): Missing | undefined => {
     const gap =
-      LAUNCH_NEEDS.has(action.id) || isWanted(action, target) ? gapOf(company, grants, action, target) : undefined;
+      LAUNCH_NEEDS.has(action.id) || isWanted(action, target) ? gapOf(together, grants, action, target) : undefined;
     const severity = gap && severityOf(action, gap);
     if (!severity) return undefined;
     const home = homeFor(statements, action, target);

@@ -1,6 +1,7 @@
-import { actionsOf, canWork, companiesOf, grantOf, grantsOf, listedEntries, targetsOf } from "../src/policy/grants.js";
+import { actionsOf, listedEntries, targetsOf } from "../src/access/actions.js";
+import { grantOf, grantsOf, mayWork, policySetsOf } from "../src/access/grants.js";
+import { addOnOf, admitsCall, requiresTags } from "../src/access/tagged-creation.js";
 import type { Policy, Statement } from "../src/policy/model.js";
-import { addOnOf, admitsCall, requiresTags } from "../src/policy/tagged-creation.js";
 import { citeAction } from "../src/reference/citations.js";
 import { lookUp, TAGS_WITHOUT_PERMISSION } from "../src/reference/corrections.js";
 import { createdTargets, sendsTags, taggingActionsFor } from "../src/reference/tagging.js";
@@ -47,21 +48,21 @@ function createsWithTags(action: Action): boolean {
 
 function judge(policy: Policy, statement: Statement, action: Action): Omit<Untaggable, "entry"> | undefined {
   const isGranted = (target: Target | undefined): boolean => {
-    const grant = grantOf(policy, statement, action, target);
-    return grant !== undefined && canWork(grant, action);
+    const grant = grantOf([policy], statement, action, target);
+    return grant !== undefined && mayWork(grant);
   };
   const created = createdTargets(action).filter(isGranted);
   const taggers = taggingActionsFor(action);
   const [tagging] = taggers;
   if (!tagging || !targetsOf(action).some(isGranted)) return undefined;
-  const canTag = (company: readonly Policy[]): boolean =>
+  const canTag = (policies: readonly Policy[]): boolean =>
     taggers.some((tagger) => {
       const ofCreated = tagger.targets.filter(({ type }) => created.some((target) => target.type === type));
-      return grantsOf(company, tagger, ofCreated.length > 0 ? ofCreated : undefined).some((grant) =>
+      return grantsOf(policies, tagger, ofCreated.length > 0 ? ofCreated : undefined).some((grant) =>
         admitsCall(grant, action),
       );
     });
-  if (companiesOf(policy).every(canTag)) return undefined;
+  if (policySetsOf(policy).every(canTag)) return undefined;
   const untagged = grantsOf([policy], action).filter(({ conditions }) => !conditions.some(requiresTags));
   const worksUntagged =
     untagged.length > 0 && created.every((target) => untagged.some((grant) => grant.target === target));

@@ -1,6 +1,6 @@
-import { arnPattern, isTypeWide } from "../src/policy/arn.js";
-import { grantsOf, type Grant } from "../src/policy/grants.js";
-import { guardsAmong, narrowsValues } from "../src/policy/guards.js";
+import { arnPattern, isTypeWide } from "../src/access/arn.js";
+import { grantsOf, type Grant } from "../src/access/grants.js";
+import { guardsAmong, narrowsValues } from "../src/access/guards.js";
 import type { Policy } from "../src/policy/model.js";
 import { knownAction } from "../src/reference/actions.js";
 import { citeAction } from "../src/reference/citations.js";

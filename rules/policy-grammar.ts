@@ -1,6 +1,6 @@
 import type { Policy, Statement } from "../src/policy/model.js";
 import { OPERATORS } from "../src/policy/operators.js";
-import { isKnown } from "../src/policy/text.js";
+import { isKnown, knownTextOf } from "../src/policy/text.js";
 import { isOpaque, memberOf, membersOf, openingOf, valueAt, visit, type Node } from "../src/policy/tree.js";
 import { GUIDE } from "../src/reference/citations.js";
 import { collect } from "../src/support/collections.js";
@@ -97,7 +97,7 @@ function textFaults(policy: Policy): Fault[] {
   duplicateFaults(document, faults);
   if (!isHeldByIam(policy)) return faults;
   visit(document, (node) => {
-    const character = node.kind === "string" ? /[^\t\n\r -\xff\uffff]/u.exec(node.masked)?.[0] : undefined;
+    const character = node.kind === "string" ? /[^\t\n\r -\xff]/u.exec(knownTextOf(node))?.[0] : undefined;
     if (character)
       faults.push({
         span: node.span,
@@ -114,7 +114,7 @@ function sidFaults(statements: readonly Statement[]): Fault[] {
   for (const { sid, isConditional } of statements) {
     if (!sid) continue;
     const { span, written } = sid;
-    if (/[^A-Za-z\d\uffff]/.test(sid.masked))
+    if (/[^A-Za-z\d]/.test(knownTextOf(sid)))
       faults.push({
         span,
         summary: `The \`Sid\` ${code(written)} holds more than letters and digits.`,

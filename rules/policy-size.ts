@@ -1,4 +1,5 @@
 import type { Policy, PolicyKind } from "../src/policy/model.js";
+import { knownTextOf } from "../src/policy/text.js";
 import { childrenOf, memberOf, type Node } from "../src/policy/tree.js";
 import { GUIDE } from "../src/reference/citations.js";
 import { SIZE_LIMITS, type SizeLimit } from "../src/reference/limits.js";
@@ -54,7 +55,7 @@ function limitOf({ kind, sizeLimit }: Policy, options: RuleOptions): SizeLimit |
 
 /** As IAM counts: without white space. An unknown part counts as nothing. */
 function countCharacters(node: Node, withConditionals: boolean): number {
-  if (node.kind === "string") return JSON.stringify(node.masked.replace(/[ \uffff]/g, "")).length;
+  if (node.kind === "string") return JSON.stringify(knownTextOf(node).replaceAll(" ", "")).length;
   if (node.kind === "literal") return String(node.value).length;
   const count = (child: Node): number => countCharacters(child, withConditionals);
   const sizes =

@@ -1,8 +1,9 @@
-import { arnFault } from "../src/policy/arn-faults.js";
-import { arnForm } from "../src/policy/arn-style.js";
-import { arnPattern, namesTemplate } from "../src/policy/arn.js";
-import { actionsOf, listedEntries, resourcesFor, targetsOf } from "../src/policy/grants.js";
-import { doubtAbout } from "../src/policy/mismatch.js";
+import { actionsOf, listedEntries, targetsOf } from "../src/access/actions.js";
+import { arnFault } from "../src/access/arn-faults.js";
+import { arnForm } from "../src/access/arn-style.js";
+import { arnPattern, namesTemplate } from "../src/access/arn.js";
+import { doubtAbout } from "../src/access/mismatch.js";
+import { resourcesFor } from "../src/access/resources.js";
 import type { Policy, Statement, Value } from "../src/policy/model.js";
 import { hasSeveralPages } from "../src/reference/citations.js";
 import type { Action } from "../src/reference/types.js";
@@ -48,12 +49,12 @@ function isMeantFor(resource: Value, { targets }: Action): boolean {
 
 function judge(policy: Policy, statement: Statement, resources: readonly Value[], entry: Value): Mismatch | undefined {
   const actions = actionsOf(entry);
-  const mayWork = (action: Action): boolean =>
+  const mayFit = (action: Action): boolean =>
     targetsOf(action).some((target) => resourcesFor(statement, target).length > 0) ||
     hasSeveralPages(action.service) ||
     resources.some((resource) => isMeantFor(resource, action));
   const action = actions.find(({ targets }) => targets.length > 0) ?? actions[0];
-  if (!action || actions.some(mayWork)) return undefined;
+  if (!action || actions.some(mayFit)) return undefined;
   const doubt = actions.map((each) => doubtAbout(each, resources)).find(Boolean);
   return { entry, action, doubt, severity: doubt ? "info" : deadGrantSeverity(policy, statement, entry) };
 }

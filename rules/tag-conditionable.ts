@@ -1,8 +1,8 @@
-import { arnPattern } from "../src/policy/arn.js";
-import { actionsOf, entryFor, listedEntries, spansServices } from "../src/policy/grants.js";
-import { isTagCondition } from "../src/policy/guards.js";
+import { actionsOf, entryFor, listedEntries, spansServices } from "../src/access/actions.js";
+import { arnPattern } from "../src/access/arn.js";
+import { isTagCondition } from "../src/access/guards.js";
+import { otherGuard, untaggedScope, type OpenScope } from "../src/access/tag-scope.js";
 import type { Condition, Policy, Statement, Value } from "../src/policy/model.js";
-import { otherGuard, untaggedScope, type OpenScope } from "../src/policy/tag-scope.js";
 import { stringNode } from "../src/policy/tree.js";
 import { actionsMatching, isReadOnly } from "../src/reference/actions.js";
 import { lookUp, TAG_CAVEATS } from "../src/reference/corrections.js";

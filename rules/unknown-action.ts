@@ -1,12 +1,13 @@
-import { actionsOf, spansServices } from "../src/policy/grants.js";
+import { actionsOf, spansServices } from "../src/access/actions.js";
 import type { Statement, Value } from "../src/policy/model.js";
-import { isKnown, UNKNOWN } from "../src/policy/text.js";
+import { isKnown } from "../src/policy/text.js";
 import { actionsMatching, splitAction } from "../src/reference/actions.js";
 import { citeAction, citeTable } from "../src/reference/citations.js";
 import { lookUp, UNLISTED_ACTIONS } from "../src/reference/corrections.js";
 import { referenceDate, servicePrefixes } from "../src/reference/data.js";
 import { suggestActions } from "../src/reference/suggestions.js";
 import { collect, type Some } from "../src/support/collections.js";
+import { UNKNOWN } from "../src/support/masks.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { hasWildcard, matches } from "../src/support/wildcard.js";
 import { aboutCauses, written } from "./helpers.js";

@@ -1,6 +1,7 @@
-import { isReadable } from "../src/policy/build.js";
-import { actionsOf, listedEntries, resourcesFor, targetsOf } from "../src/policy/grants.js";
-import { allValuesAre, failsWhenAbsent } from "../src/policy/guards.js";
+import { actionsOf, listedEntries, targetsOf } from "../src/access/actions.js";
+import { lacksKey, mayBeNeverCarried } from "../src/access/keys.js";
+import { resourcesFor } from "../src/access/resources.js";
+import { allValuesAre, failsWhenAbsent, isReadable } from "../src/policy/conditions.js";
 import type { Condition, Policy, Statement } from "../src/policy/model.js";
 import { splitAction } from "../src/reference/actions.js";
 import { citeAction, citeTable } from "../src/reference/citations.js";
@@ -38,18 +39,13 @@ export const unsupportedConditionKey: Rule = {
       const decisive =
         policy.kind === "trust"
           ? []
-          : readable.filter((condition) => mayBeAbsent(condition) && decidesWhenAbsent(statement, condition));
+          : readable.filter((condition) => mayBeNeverCarried(condition) && decidesWhenAbsent(statement, condition));
       return [
         ...unknown.map((condition) => noSuchKey(policy, statement, condition)),
         ...neverSupplied(policy, statement, decisive),
       ];
     }),
 };
-
-function mayBeAbsent({ name }: Condition): boolean {
-  const key = findConditionKey(name);
-  return key !== undefined && (!key.isGlobal || tagRoleOf(name) !== undefined);
-}
 
 function exists(statement: Statement, { name }: Condition): boolean {
   const isListedFor = (action: Action): boolean =>
@@ -132,7 +128,7 @@ function neverSupplied(policy: Policy, statement: Statement, conditions: readonl
     const isReached = (target: Target | undefined): boolean => resourcesFor(statement, target).length > 0;
     const condition = conditions.find(({ name }) =>
       actions.every((action) =>
-        targetsOf(action).every((target) => keySupport(action, target, name) === "no" || !isReached(target)),
+        targetsOf(action).every((target) => lacksKey(action, target, name) || !isReached(target)),
       ),
     );
     const action = condition && actions.find((each) => targetsOf(each).some(isReached));

@@ -1,6 +1,6 @@
 // Which elements a statement must and must not have, by the policy's kind.
+import { listedEntries } from "../../src/access/actions.js";
 import { namesPrincipal } from "../../src/policy/build.js";
-import { listedEntries } from "../../src/policy/grants.js";
 import type { Policy, PolicyKind, Statement } from "../../src/policy/model.js";
 import { isOpaque, memberOf, openingOf, type Member } from "../../src/policy/tree.js";
 import { splitAction } from "../../src/reference/actions.js";

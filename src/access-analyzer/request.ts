@@ -1,9 +1,10 @@
 // What is sent to AWS for a policy. Unknown values become well-formed stand-ins.
 import type { Policy } from "../policy/model.js";
 import { OPERATORS, type Family } from "../policy/operators.js";
-import { isKnown, UNKNOWN } from "../policy/text.js";
+import { isKnown } from "../policy/text.js";
 import { isOpaque, toPlain, type Member, type Node, type StringNode } from "../policy/tree.js";
 import { compareText } from "../support/collections.js";
+import { UNKNOWN } from "../support/masks.js";
 
 export interface Request {
   readonly policyDocument: string;
@@ -50,16 +51,14 @@ function standIn(text: StringNode, names: readonly string[]): unknown {
       "standin"
     );
   }
-  const masked = /Resource$/.test(names.at(-1) ?? "")
-    ? text.masked.replace(/^\uffff/, "arn:aws:s3:::standin")
-    : text.masked;
+  const masked =
+    /Resource$/.test(names.at(-1) ?? "") && text.masked.startsWith(UNKNOWN)
+      ? text.masked.replace(UNKNOWN, "arn:aws:s3:::standin")
+      : text.masked;
   const fields = masked
     .split(":")
     .map((field, index) => (masked.startsWith("arn:") && field === UNKNOWN ? (ARN_FIELDS[index] ?? field) : field));
-  return fields
-    .join(":")
-    .replace(/(?<=\.)\uffff(?=\.amazonaws)/, "us-east-1")
-    .replaceAll(UNKNOWN, "standin");
+  return fields.join(":").replace(`.${UNKNOWN}.amazonaws`, ".us-east-1.amazonaws").replaceAll(UNKNOWN, "standin");
 }
 
 function render(node: Node, names: readonly string[], isSorted: boolean): string {

@@ -1,14 +1,16 @@
 // Compares two sets of files.
 import path from "node:path";
-import { policiesOf, type LoadedFile } from "../workspace/load.js";
+import type { Change } from "../access/changes.js";
 import type { Policy } from "../policy/model.js";
-import { isOpaque } from "../policy/tree.js";
+import { isOpaque, serialize } from "../policy/tree.js";
 import { isTerraformFile, mentionsRbac } from "../readers/formats.js";
 import { groupBy, unique } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
+import { textAt } from "../support/source.js";
+import { policiesOf, type LoadedFile } from "../workspace/load.js";
 import { compareBoundaries } from "./boundaries.js";
-import { mergeDiffs, type AccessDiff, type Change } from "./changes.js";
-import { comparePolicies, writtenOf } from "./compare.js";
+import { mergeDiffs, type AccessDiff } from "./changes.js";
+import { comparePolicies } from "./compare.js";
 import { compareAttachments, pairPolicies, type Pair } from "./pairing.js";
 
 export interface Sides {
@@ -22,9 +24,7 @@ export interface Sides {
 
 function opaqueParts(policies: readonly Policy[]): string[] {
   return unique(
-    policies.flatMap(({ source, openStatements }) =>
-      openStatements.map(({ start, end }) => source.text.slice(start, end).replace(/\s+/g, " ")),
-    ),
+    policies.flatMap(({ openStatements }) => openStatements.map((span) => textAt(span).replace(/\s+/g, " "))),
   );
 }
 
@@ -40,7 +40,7 @@ function unseenNotes({ name, old, now }: Pair): string[] {
       policies
         .flatMap(({ statements }) => statements)
         .filter((each) => each.isConditional === isConditional)
-        .map(writtenOf),
+        .map(({ node }) => serialize(node, ({ written }) => written)),
     );
   const isFreed = (from: readonly Policy[], to: readonly Policy[]): boolean => {
     const conditional = statementsOf(from, true);

@@ -1,10 +1,11 @@
 // Which policies of the old side are compared with which of the new.
 import type { Attachment, Policy, PolicyKind } from "../policy/model.js";
 import { groupBy, unique, uniqueBy } from "../support/collections.js";
+import { UNKNOWN } from "../support/masks.js";
 import type { AttachmentChange } from "./changes.js";
 
 /** The policies of one role, or one policy that no role holds. */
-interface Unit {
+interface Held {
   readonly name: string;
   readonly kind: PolicyKind;
   readonly policies: readonly Policy[];
@@ -16,7 +17,7 @@ export interface Pair {
   readonly now: readonly Policy[];
 }
 
-function unitsOf(policies: readonly Policy[]): Unit[] {
+function byHolder(policies: readonly Policy[]): Held[] {
   const memberships = policies.flatMap((policy) =>
     (policy.holders.length > 0 ? policy.holders : [policy]).map(({ name }) => ({ name, policy })),
   );
@@ -35,33 +36,35 @@ export function pairPolicies(
   newPolicies: readonly Policy[],
   mayBeRenamed: MayBeRenamed,
 ): Pair[] {
-  const [old, now] = [unitsOf(oldPolicies), unitsOf(newPolicies)];
-  const isOnly = (unit: Unit, side: readonly Unit[]): boolean =>
-    side.length === 1 || (unit.kind === "identity" && side.filter(({ kind }) => kind === "identity").length === 1);
-  const passes: ((a: Unit, b: Unit) => boolean)[] = [
+  const [old, now] = [byHolder(oldPolicies), byHolder(newPolicies)];
+  const isOnly = (held: Held, side: readonly Held[]): boolean =>
+    side.length === 1 || (held.kind === "identity" && side.filter(({ kind }) => kind === "identity").length === 1);
+  const passes: ((a: Held, b: Held) => boolean)[] = [
     (a, b) => a.name === b.name,
     (a, b) => a.policies.some(({ name }) => b.policies.some((policy) => policy.name === name)),
     (a, b) => isOnly(a, old) && isOnly(b, now),
   ];
-  const isUnheld = ({ policies }: Unit): boolean => policies.every(({ holders }) => holders.length === 0);
-  const partners = new Map<Unit, Unit>();
+  const isUnheld = ({ policies }: Held): boolean => policies.every(({ holders }) => holders.length === 0);
+  const partners = new Map<Held, Held>();
   const unpaired = new Set(old);
   for (const isPair of passes) {
-    for (const unit of now.filter((each) => !partners.has(each))) {
+    for (const held of now.filter((each) => !partners.has(each))) {
       const partner = [...unpaired].find(
         (other) =>
-          other.kind === unit.kind &&
-          (other.name === unit.name || isUnheld(other) || isUnheld(unit) || mayBeRenamed(other.name, unit.name)) &&
-          isPair(other, unit),
+          other.kind === held.kind &&
+          (other.name === held.name || isUnheld(other) || isUnheld(held) || mayBeRenamed(other.name, held.name)) &&
+          isPair(other, held),
       );
-      if (partner && unpaired.delete(partner)) partners.set(unit, partner);
+      if (partner && unpaired.delete(partner)) partners.set(held, partner);
     }
   }
   return [
-    ...now.map((unit) => ({ name: unit.name, old: partners.get(unit)?.policies ?? [], now: unit.policies })),
+    ...now.map((held) => ({ name: held.name, old: partners.get(held)?.policies ?? [], now: held.policies })),
     ...[...unpaired].map(({ name, policies }) => ({ name, old: policies, now: [] })),
   ];
 }
+
+const MANAGED_PREFIX = new RegExp(`^(arn:[^:]*:iam::aws:policy|${UNKNOWN})/`);
 
 export function compareAttachments(
   old: readonly Attachment[],
@@ -73,7 +76,7 @@ export function compareAttachments(
     mayBeRenamed(old[0]?.role ?? "", now[0]?.role ?? "");
   // SAM takes the bare name of an AWS managed policy, and templates differ in how they write the partition.
   const keyOf = ({ role, policyArn }: Attachment): string =>
-    `${hasOneRoleEach ? "" : role} ${policyArn.masked.replace(/^(arn:[^:]*:iam::aws:policy|\uffff)\//, "")}`;
+    `${hasOneRoleEach ? "" : role} ${policyArn.masked.replace(MANAGED_PREFIX, "")}`;
   const onlyIn = (
     side: readonly Attachment[],
     other: readonly Attachment[],

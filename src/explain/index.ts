@@ -1,6 +1,7 @@
 // How actions can be scoped, and how a policy scopes them today.
+import { actionsOf, listedEntries, targetsOf } from "../access/actions.js";
+import { resourcesFor } from "../access/resources.js";
 import { describeTerms, plainConditions } from "../policy/describe.js";
-import { actionsOf, listedEntries, resourcesFor, targetsOf } from "../policy/grants.js";
 import type { Policy, Statement } from "../policy/model.js";
 import { actionsMatching } from "../reference/actions.js";
 import { citeAction, citeTable, REFERENCE_INDEX, type Citation } from "../reference/citations.js";

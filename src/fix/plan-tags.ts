@@ -1,9 +1,11 @@
 // Tag repairs, the riskiest kind. Each condition lands only on the actions and types that carry its key.
-import { typeWideArn } from "../policy/arn-style.js";
-import { arnPattern, canBe, isTypeWide } from "../policy/arn.js";
-import { actionsOf, canBeTarget, companiesOf, grantsOf } from "../policy/grants.js";
+import { actionsOf } from "../access/actions.js";
+import { typeWideArn } from "../access/arn-style.js";
+import { arnPattern, canBe, isTypeWide } from "../access/arn.js";
+import { grantsOf, policySetsOf } from "../access/grants.js";
+import { canBeTarget } from "../access/resources.js";
+import { isWideOpen } from "../access/tag-scope.js";
 import type { Policy, Statement, Value } from "../policy/model.js";
-import { isWideOpen } from "../policy/tag-scope.js";
 import type { Text } from "../policy/text.js";
 import { stringAt } from "../policy/tree.js";
 import { actionsMatching } from "../reference/actions.js";
@@ -134,9 +136,9 @@ function taggingOnCreate(policy: Policy, groups: readonly Group[]): Group[] {
 }
 
 function createActionsOf(policy: Policy): string[] {
-  const company = unique(companiesOf(policy).flat());
+  const together = unique(policySetsOf(policy).flat());
   return actionsMatching("ec2:*")
-    .filter((action) => sendsTags(action) && !isTaggingAction(action) && grantsOf(company, action).length > 0)
+    .filter((action) => sendsTags(action) && !isTaggingAction(action) && grantsOf(together, action).length > 0)
     .map(({ name }) => name);
 }
 

@@ -1,7 +1,8 @@
 // What each kind of repair does to the policy's statements.
-import { actionsOf, canBeTarget, targetsOf } from "../policy/grants.js";
-import type { Policy, Statement, Value } from "../policy/model.js";
 import type { FixValues, Repair } from "../../rules/repairs.js";
+import { actionsOf, targetsOf } from "../access/actions.js";
+import { canBeTarget } from "../access/resources.js";
+import type { Policy, Statement, Value } from "../policy/model.js";
 import { actionsMatching, knownAction } from "../reference/actions.js";
 import type { Action } from "../reference/types.js";
 import { groupBy } from "../support/collections.js";

@@ -3,7 +3,7 @@ import { atomsOf, narrowTo } from "../lint/atoms.js";
 import type { Detection } from "../lint/detection.js";
 import type { Settings } from "../lint/settings.js";
 import type { Store } from "../workspace/store.js";
-import { narrowsValues } from "../policy/guards.js";
+import { narrowsValues } from "../access/guards.js";
 import type { Policy, Value } from "../policy/model.js";
 import { missingValues, type FixValues } from "../../rules/repairs.js";
 import { isKnown } from "../policy/text.js";

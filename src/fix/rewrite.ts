@@ -1,6 +1,7 @@
 // Turns one statement into several, each made from a copy of its text, so that comments and style carry over.
 import type { Condition, Policy, Statement, Value } from "../policy/model.js";
 import { isKnown, partsOf, plainText, textOf, type Text } from "../policy/text.js";
+import { textAt } from "../support/source.js";
 import { BlockDialect } from "./block-dialect.js";
 import type { Dialect, NewCondition } from "./dialect.js";
 import { applyEdits, Unfixable, type Edit } from "./edit.js";
@@ -32,8 +33,8 @@ export interface Rewrite {
 }
 
 /** An action's name needs no escapes, so this is the same in every syntax. */
-function renamed({ source }: Statement, { span, written }: Value, name: string): Edit {
-  const text = applyEdits(source.text, [], span);
+function renamed({ span, written }: Value, name: string): Edit {
+  const text = textAt(span);
   if (!text.includes(written)) throw new Unfixable(COMPUTED);
   return { span, text: text.replace(written, name) };
 }
@@ -50,7 +51,7 @@ function copyOf(dialect: Dialect, statement: Statement, part: Copy, sid: Text | 
     );
   });
   const operator = part.operator ? dialect.setOperator(part.operator.of, part.operator.name) : [];
-  const rename = part.rename ? [renamed(statement, part.rename.of, part.rename.name)] : [];
+  const rename = part.rename ? [renamed(part.rename.of, part.rename.name)] : [];
   return [
     ...(sid ? dialect.setSid(sid) : []),
     ...lists,
@@ -106,8 +107,8 @@ function editsOf(policy: Policy, { statement, parts }: Rewrite, sids: Set<string
 /** The policy's whole file, rewritten. */
 export function rewrite(policy: Policy, rewrites: readonly Rewrite[]): string {
   // Merged Terraform documents share their Sids, and there a repeat replaces a statement.
-  const company = [policy, ...policy.holders.flatMap(({ policies }) => policies)];
-  const sids = new Set(company.flatMap(({ statements }) => statements.flatMap(({ sid }) => sid?.written ?? [])));
+  const together = [policy, ...policy.holders.flatMap(({ policies }) => policies)];
+  const sids = new Set(together.flatMap(({ statements }) => statements.flatMap(({ sid }) => sid?.written ?? [])));
   return applyEdits(
     policy.source.text,
     rewrites.flatMap((each) => editsOf(policy, each, sids)),

@@ -1,5 +1,5 @@
 // An edit is offered only when the file, read again, shows that it did what was meant and nothing else.
-import type { ChangeKind } from "../diff/changes.js";
+import type { ChangeKind } from "../access/changes.js";
 import { compareScope } from "../diff/index.js";
 import { atomsOf } from "../lint/atoms.js";
 import type { Detection } from "../lint/detection.js";

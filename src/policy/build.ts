@@ -1,10 +1,10 @@
 // From a reader's tree to the model. Whatever is malformed is left out here; `policy-grammar` reports it.
 import type { SizeLimit } from "../reference/limits.js";
 import { collect, uniqueBy } from "../support/collections.js";
-import type { Source } from "../support/source.js";
+import { isReadable } from "./conditions.js";
 import type { Condition, Entries, Policy, PolicyKind, Principals, Statement, Syntax, Value } from "./model.js";
 import { OPERATORS } from "./operators.js";
-import { isKnown, UNKNOWN } from "./text.js";
+import { isKnown } from "./text.js";
 import {
   isOpaque,
   itemsOf,
@@ -75,20 +75,13 @@ function readConditions(block: Node | undefined): Condition[] {
   );
 }
 
-/** A key whose name is known up to its tag, such as `aws:ResourceTag/${x}`, can still be judged. */
-export function isReadable({ operator, name }: Condition): boolean {
-  const unknownAt = name.indexOf(UNKNOWN);
-  return operator !== undefined && (unknownAt < 0 || /^[^:]+:.+[/:]/.test(name.slice(0, unknownAt)));
-}
-
-function readStatement(node: ObjectNode, source: Source): Statement {
+function readStatement(node: ObjectNode, hasVariables: boolean): Statement {
   const sid = valueAt(node, "Sid");
   const effect = stringAt(node, "Effect")?.toLowerCase();
   const block = valueAt(node, "Condition");
   const conditions = readConditions(block);
   return {
     node,
-    source,
     sid: sid?.kind === "string" && sid.written !== "" ? sid : undefined,
     effect: effect === "allow" ? "Allow" : effect === "deny" ? "Deny" : undefined,
     actions: readEntries(node, "Action"),
@@ -101,6 +94,7 @@ function readStatement(node: ObjectNode, source: Source): Statement {
       node.members.some(({ key }) => !isKnown(key)) ||
       !conditions.every(isReadable),
     isConditional: node.isConditional ?? false,
+    hasVariables,
   };
 }
 
@@ -131,9 +125,8 @@ function isFromCaller({ node, actions }: Statement): boolean {
 /** `document` has no choices left: see `branchesOf`. */
 export function buildPolicy(document: Node, origin: PolicyOrigin): Policy {
   const items = isOpaque(document) ? [document] : itemsOf(valueAt(document, "Statement"));
-  const statements = items
-    .filter((item) => item.kind === "object")
-    .map((item) => readStatement(item, document.span.source));
+  const hasVariables = (stringAt(document, "Version") ?? "2008-10-17") !== "2008-10-17";
+  const statements = items.filter((item) => item.kind === "object").map((item) => readStatement(item, hasVariables));
   const unresolved: Value[] = [];
   visit(document, (node) => {
     if (node.kind === "string" && !isKnown(node)) unresolved.push(node);
@@ -145,9 +138,6 @@ export function buildPolicy(document: Node, origin: PolicyOrigin): Policy {
     source: document.span.source,
     document,
     statements,
-    denies: statements.filter(
-      ({ effect, isConditional, hasUnknownConditions }) => effect === "Deny" && !isConditional && !hasUnknownConditions,
-    ),
     openStatements: [...items.filter(isOpaque), ...statements.filter(isFromCaller).map(({ node }) => node)].map(
       ({ span }) => span,
     ),

@@ -28,6 +28,13 @@ export function parseRange(text: string): ((address: string) => boolean) | undef
   return (address) => isIP(address) === version && list.check(address, family);
 }
 
+/** Whether every address of one CIDR range is in another. */
+export function isSubnet(inner: string, outer: string): boolean {
+  const lengthOf = (range: string): number => Number(range.split("/")[1] ?? (range.includes(":") ? 128 : 32));
+  const [network = ""] = inner.split("/");
+  return lengthOf(inner) >= lengthOf(outer) && parseRange(inner) !== undefined && parseRange(outer)?.(network) === true;
+}
+
 const isBoolean = (text: string): boolean => /^(true|false)$/i.test(text);
 
 export const VALUE_FORMS: Partial<Record<Family, { readonly name: string; readonly test: (text: string) => boolean }>> =

@@ -1,7 +1,7 @@
 // A statement's scope, in words and as data.
 import { code, codeList } from "../support/phrases.js";
 import { positionOf } from "../support/source.js";
-import { allValuesAre } from "./guards.js";
+import { allValuesAre } from "./conditions.js";
 import type { Condition, Statement } from "./model.js";
 import { isKnown } from "./text.js";
 
@@ -62,6 +62,8 @@ export function plainConditions({ conditions }: Statement): Record<string, Recor
   return Object.fromEntries([...operators].map(([name, keys]) => [name, Object.fromEntries(keys)]));
 }
 
-export function nameOf({ sid, source, node }: Statement): string {
-  return sid ? `statement ${code(sid.written)}` : `the statement at line ${positionOf(source, node.span.start).line}`;
+export function nameOf({ sid, node }: Statement): string {
+  return sid
+    ? `statement ${code(sid.written)}`
+    : `the statement at line ${positionOf(node.span.source, node.span.start).line}`;
 }

@@ -38,7 +38,6 @@ export interface Principals {
 
 export interface Statement {
   readonly node: ObjectNode;
-  readonly source: Source;
   readonly sid: Value | undefined;
   /** Undefined when it is unknown, missing or invalid. */
   readonly effect: "Allow" | "Deny" | undefined;
@@ -50,6 +49,8 @@ export interface Statement {
   readonly hasUnknownConditions: boolean;
   /** One branch of a template's conditional, which may not be deployed. */
   readonly isConditional: boolean;
+  /** False in the 2008 language, where `${...}` is plain text. */
+  readonly hasVariables: boolean;
 }
 
 /** How the policy is written. Only `fix` asks. */
@@ -85,8 +86,6 @@ export interface Policy {
   readonly source: Source;
   readonly document: Node;
   readonly statements: readonly Statement[];
-  /** The `Deny` statements that are certain to be deployed as written. */
-  readonly denies: readonly Statement[];
   /** Statements whose content comes from whoever uses the template. */
   readonly openStatements: readonly Span[];
   /** Every value with an unknown part. */

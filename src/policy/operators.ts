@@ -50,3 +50,8 @@ export function holdsWhenAbsent({ set, ifExists, isNegated }: Operator): boolean
   if (ifExists || set === "ForAllValues") return true;
   return set === "ForAnyValue" ? false : isNegated;
 }
+
+/** With several values in a request, must all of them pass, or only one? */
+export function needsEveryValue({ set, isNegated }: Operator): boolean {
+  return set ? set === "ForAllValues" : isNegated;
+}

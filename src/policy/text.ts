@@ -1,9 +1,5 @@
 // A string in a policy, of which parts may not be known until it is deployed.
-import type { ArnPattern } from "./arn.js";
-import type { ActionPattern } from "./grants.js";
-
-/** Stands for one unknown part in `Text.masked`. IAM allows no character above U+00FF. */
-export const UNKNOWN = "\uffff";
+import { UNKNOWN, withoutUnknown } from "../support/masks.js";
 
 export interface Unknown {
   /** As it is written inside a string: `${var.region}`, `%{account}`. */
@@ -18,8 +14,6 @@ export interface Text {
   /** With each unknown part as one `UNKNOWN`. */
   readonly masked: string;
   readonly unknowns: readonly Unknown[];
-  /** What it comes to as an action or an ARN, worked out on first use. Equal strings in JSON files share this. */
-  readonly meanings: { action: ActionPattern | undefined; arn: ArnPattern | undefined };
 }
 
 export type Part = string | Unknown;
@@ -29,18 +23,16 @@ const NO_UNKNOWNS: readonly Unknown[] = [];
 export function plainText(text: string): Text {
   return {
     written: text,
-    masked: text.includes(UNKNOWN) ? text.replaceAll(UNKNOWN, "\ufffd") : text,
+    masked: withoutUnknown(text),
     unknowns: NO_UNKNOWNS,
-    meanings: { action: undefined, arn: undefined },
   };
 }
 
 export function textOf(parts: readonly Part[]): Text {
   return {
     written: parts.map((part) => (typeof part === "string" ? part : part.source)).join(""),
-    masked: parts.map((part) => (typeof part === "string" ? plainText(part).masked : UNKNOWN)).join(""),
+    masked: parts.map((part) => (typeof part === "string" ? withoutUnknown(part) : UNKNOWN)).join(""),
     unknowns: parts.filter((part) => typeof part !== "string"),
-    meanings: { action: undefined, arn: undefined },
   };
 }
 
@@ -54,12 +46,23 @@ export function partsOf({ masked, unknowns }: Text, start = 0, end = masked.leng
     .filter((part) => part !== "");
 }
 
+/** Without its unknown parts. */
+export function knownTextOf(text: Text): string {
+  return isKnown(text) ? text.masked : text.masked.replaceAll(UNKNOWN, "");
+}
+
 export function isKnown(text: Text): boolean {
   return text.unknowns.length === 0;
 }
 
 /** `${aws:username}`, `${aws:PrincipalTag/team, 'none'}`, and the escapes `${*}`, `${?}` and `${$}`. */
-export const POLICY_VARIABLE = /\$\{(?:[*?$]|[\w./\uffff-]+:(?!:)[^${}]*)\}/g;
+export const POLICY_VARIABLE = new RegExp(String.raw`\$\{(?:[*?$]|[\w./${UNKNOWN}-]+:(?!:)[^$\{}]*)\}`, "g");
+
+/** A name of one character is an escape, and stands for that character. */
+export function parseVariable(variable: string): { name: string; fallback: string | undefined } {
+  const [, name = "", fallback] = /^\$\{([^,]*?)\s*(?:,\s*'(.*)'\s*)?\}$/.exec(variable) ?? [];
+  return { name, fallback };
+}
 
 const WHOLE_POLICY_VARIABLE = new RegExp(`^${POLICY_VARIABLE.source}$`);
 const PLACEHOLDER = /[$%]\{[^{}]*\}|\{\{[^{}]*\}\}/g;

@@ -1,7 +1,8 @@
 // The JSON-shaped tree that every reader produces, whatever the file's format.
 import { memoizeWeakly } from "../support/collections.js";
+import { UNKNOWN } from "../support/masks.js";
 import { firstCharacterOf, type Span } from "../support/source.js";
-import { plainText, textOf, UNKNOWN, type Text, type Unknown } from "./text.js";
+import { plainText, textOf, type Text, type Unknown } from "./text.js";
 
 interface Placed {
   readonly span: Span;
@@ -54,8 +55,8 @@ export type Node = StringNode | LiteralNode | ArrayNode | ObjectNode | ChoiceNod
 const NONE: readonly never[] = [];
 
 export function stringNode(text: Text | string, span: Span): StringNode {
-  const { written, masked, unknowns, meanings } = typeof text === "string" ? plainText(text) : text;
-  return { kind: "string", written, masked, unknowns, meanings, span };
+  const { written, masked, unknowns } = typeof text === "string" ? plainText(text) : text;
+  return { kind: "string", written, masked, unknowns, span };
 }
 
 export function unknownNode(unknown: Unknown, span: Span): StringNode {

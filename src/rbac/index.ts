@@ -1,5 +1,5 @@
 // Compares Kubernetes roles. There are no lint rules for them, and IAM runs never load this folder.
-import type { AccessDiff, BindingChange } from "../diff/changes.js";
+import type { Change } from "../access/changes.js";
 import { groupBy, unique } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
 import type { Source } from "../support/source.js";
@@ -7,6 +7,18 @@ import { compareSubject } from "./compare.js";
 import { isTemplated } from "./helm.js";
 import { permissionsOf, rolesBoundBy } from "./permissions.js";
 import { readManifests, type Manifests } from "./read.js";
+
+export interface BindingChange {
+  readonly change: "gained" | "lost";
+  readonly role: string;
+  readonly subject: string;
+}
+
+export interface RbacDiff {
+  readonly changes?: readonly Change[];
+  readonly bindings?: readonly BindingChange[];
+  readonly notes: readonly string[];
+}
 
 /** A role that came or went with its binding shows as access. This is for a role that stayed, or is defined elsewhere. */
 function bindingsOnlyIn(side: Manifests, other: Manifests, change: BindingChange["change"]): BindingChange[] {
@@ -38,7 +50,7 @@ function unseenNotes(old: Manifests, now: Manifests): string[] {
 export function diffRbac(
   oldSources: readonly Source[],
   newSources: readonly Source[],
-): { diff: Partial<AccessDiff>; errors: string[] } {
+): { diff: RbacDiff; errors: string[] } {
   const [old, now] = [readManifests(oldSources), readManifests(newSources)];
   const errors = [...old.errors, ...now.errors];
   if (errors.length > 0)

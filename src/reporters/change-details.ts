@@ -1,5 +1,5 @@
 // The lines under a change: what its statements said before and say now, with what they share left out.
-import { differing, type Change, type Side } from "../diff/changes.js";
+import { differing, type Change, type Side } from "../access/changes.js";
 import { groupBy } from "../support/collections.js";
 import { code, codeList, listOf } from "../support/phrases.js";
 
@@ -33,7 +33,8 @@ function whole(side: Side, limit: number): string {
 }
 
 function without<T>(items: readonly T[], others: readonly T[]): T[] {
-  return items.filter((item) => !others.includes(item));
+  const known = new Set(others);
+  return items.filter((item) => !known.has(item));
 }
 
 /** For one statement that became another, only what differs. */

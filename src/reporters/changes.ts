@@ -1,13 +1,6 @@
 // An access diff as text, Markdown or JSON.
-import {
-  CHANGE_KINDS,
-  kindsOf,
-  type AccessDiff,
-  type BoundaryChange,
-  type Change,
-  type ChangeKind,
-  type Side,
-} from "../diff/changes.js";
+import { CHANGE_KINDS, type Change, type ChangeKind, type Side } from "../access/changes.js";
+import { kindsOf, type AccessDiff, type BoundaryChange } from "../diff/changes.js";
 import { groupBy, unique } from "../support/collections.js";
 import { code, codeList, grouped, listOf } from "../support/phrases.js";
 import { detailsOf } from "./change-details.js";

@@ -1,5 +1,6 @@
 // The answer of `why`, as text, Markdown or JSON.
 import type { Statement } from "../policy/model.js";
+import { unique } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
 import { positionOf } from "../support/source.js";
 import type { Diagnosis } from "../why/diagnose.js";
@@ -8,7 +9,8 @@ import { link, paragraphs } from "./markup.js";
 import { colorsOf, wrap } from "./terminal.js";
 import type { AnswerReporters } from "./view.js";
 
-function placeOf({ source, node, sid }: Statement): { file: string; line: number; sid: string | undefined } {
+function placeOf({ node, sid }: Statement): { file: string; line: number; sid: string | undefined } {
+  const { source } = node.span;
   return { file: source.path, line: positionOf(source, node.span.start).line, sid: sid?.written };
 }
 
@@ -41,16 +43,7 @@ export const DIAGNOSIS_REPORTERS: AnswerReporters<Diagnosis> = {
     const evidence = [places(diagnosis), ...citations.map(link)].filter(Boolean).join(" · ");
     return `${paragraphs([`**${verdict(diagnosis)}:** ${subject(diagnosis)}`, message, `**What to do:** ${help}`, evidence])}\n`;
   },
-  json({
-    decision,
-    reason,
-    request: { action, resource, principal },
-    statements,
-    message,
-    help,
-    dependsOn,
-    citations,
-  }) {
+  json({ decision, reason, request: { action, resource, principal }, statements, message, help, causes, citations }) {
     return formatJson({
       version: 1,
       decision,
@@ -59,7 +52,12 @@ export const DIAGNOSIS_REPORTERS: AnswerReporters<Diagnosis> = {
       statements: statements.map(placeOf),
       message,
       help,
-      dependsOn,
+      dependsOn: causes && unique(causes.map((cause) => cause.reason)),
+      causes: causes?.map(({ reason: on, span: { source, start } }) => ({
+        dependsOn: on,
+        file: source.path,
+        line: positionOf(source, start).line,
+      })),
       citations,
     });
   },

@@ -1,11 +1,6 @@
 // IAM's wildcards: `*` is any run of characters and `?` is one. Nothing here backtracks
 // beyond the last star, so every function takes polynomial time whatever the pattern.
-
-/** Tokens for `overlaps` alone, drawn from Unicode's noncharacters. */
-export const ONE_BUT_COLON = "\ufdd0";
-export const RUN_BUT_COLON = "\ufdd1";
-export const ONE_BUT_SLASH = "\ufdd2";
-export const RUN_BUT_SLASH = "\ufdd3";
+import { FIRST_MASK_CODE, ONE_BUT_COLON, ONE_BUT_SLASH, RUN_BUT_COLON, RUN_BUT_SLASH } from "./masks.js";
 
 export function hasWildcard(text: string): boolean {
   return text.includes("*") || text.includes("?");
@@ -41,8 +36,7 @@ function scan(pattern: string, text: string, fitsOne: (char: number) => boolean)
 
 const anyCharacter = (): boolean => true;
 
-// Masks for unknown values and variables start at U+E000, and stand for text of any length.
-const singleCharacter = (char: number): boolean => char !== STAR && char < 0xe000;
+const singleCharacter = (char: number): boolean => char !== STAR && char < FIRST_MASK_CODE;
 
 /** Whether `pattern` matches the literal `text`. */
 export function matches(pattern: string, text: string): boolean {

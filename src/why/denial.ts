@@ -1,10 +1,10 @@
 // Reads a denial: a decoded authorization message, a CloudTrail event, or a pasted error line.
-import { arnPattern, canBe } from "../policy/arn.js";
-import type { Request } from "../policy/request.js";
+import { arnPattern, canBe } from "../access/arn.js";
+import { lacksKey } from "../access/keys.js";
+import type { Request } from "../access/request.js";
 import { plainText } from "../policy/text.js";
 import { findAction, splitAction } from "../reference/actions.js";
 import { findConditionKey, tagRoleOf } from "../reference/condition-keys.js";
-import { keySupport } from "../reference/key-support.js";
 import { suggestActions } from "../reference/suggestions.js";
 import type { Action, Target } from "../reference/types.js";
 import { InputError } from "../support/errors.js";
@@ -189,7 +189,7 @@ export function parseDenial(text: string): Denial {
     if (isComplete)
       return tagRoleOf(key) !== undefined || (splitAction(key)[0] !== "aws" && !findConditionKey(key)?.isGlobal);
     const targets = target ? [target] : action?.targets.length ? action.targets : [undefined];
-    return action !== undefined && targets.every((each) => keySupport(action, each, key) === "no");
+    return action !== undefined && targets.every((each) => lacksKey(action, each, key));
   };
   return {
     action: action?.id ?? facts.action,

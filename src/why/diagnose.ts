@@ -1,14 +1,16 @@
 // Says whether policies allow a request, and if not, what came closest and what to add.
-import { typeWideArn } from "../policy/arn-style.js";
-import { homeFor } from "../policy/coverage.js";
+import { listedEntries } from "../access/actions.js";
+import { causesOf, type Cause } from "../access/answer.js";
+import { typeWideArn } from "../access/arn-style.js";
+import { homeFor } from "../access/coverage.js";
+import { decide, evaluate, type Decision, type Evaluation } from "../access/evaluate.js";
+import { resourcesFor } from "../access/resources.js";
 import { describeCondition, nameOf } from "../policy/describe.js";
-import { decide, evaluate, type Decision, type Evaluation } from "../policy/evaluate.js";
-import { listedEntries, resourcesFor } from "../policy/grants.js";
 import type { Holder, Policy, Statement } from "../policy/model.js";
-import { reasonsOf } from "../policy/request.js";
 import { isOpaque } from "../policy/tree.js";
 import { findAction, splitAction } from "../reference/actions.js";
 import { citeAction, type Citation } from "../reference/citations.js";
+import { unique } from "../support/collections.js";
 import { code, codeList, listOf } from "../support/phrases.js";
 import { targetOf, type Denial } from "./denial.js";
 
@@ -20,24 +22,27 @@ export interface Diagnosis {
   readonly statements: readonly Statement[];
   readonly message: string;
   readonly help: string;
-  readonly dependsOn?: readonly string[];
+  /** What the answer depends on, and where. */
+  readonly causes?: readonly Cause[];
   readonly citations: readonly Citation[];
 }
 
-type Finding = Omit<Diagnosis, "decision" | "request" | "citations">;
+type Account = Omit<Diagnosis, "decision" | "request" | "citations">;
+
+type InPolicy = Evaluation & { readonly policy: Policy };
 
 const ELSEWHERE =
   "a service control policy, a permissions boundary, a session policy, a VPC endpoint policy, or the resource's own policy, such as a KMS key policy";
 
 function failed({ conditions }: Evaluation): Evaluation["conditions"] {
-  return conditions.filter(({ holds }) => holds === false);
+  return conditions.filter(({ holds }) => holds === "no");
 }
 
 function newStatement({ action }: Denial, resource: string): string {
   return `a statement ${code(JSON.stringify({ Effect: "Allow", Action: action, Resource: resource }))}`;
 }
 
-function conditionFailed(closest: Evaluation, request: Denial): Finding {
+function conditionFailed(closest: Evaluation, request: Denial): Account {
   const failures = failed(closest).map(({ condition }) => ({
     condition,
     actual: request.context.get(condition.name) ?? [],
@@ -75,7 +80,7 @@ function arnToAdd(request: Denial, statements: readonly Statement[]): string {
     : (request.resource ?? "*");
 }
 
-function resourceNotCovered(granting: readonly [Evaluation, ...Evaluation[]], request: Denial): Finding {
+function resourceNotCovered(granting: readonly [Evaluation, ...Evaluation[]], request: Denial): Account {
   const action = findAction(request.action);
   const target = targetOf(action, request.resource);
   const usable = granting.filter((each) => failed(each).length === 0).map(({ statement }) => statement);
@@ -94,13 +99,13 @@ function resourceNotCovered(granting: readonly [Evaluation, ...Evaluation[]], re
   };
 }
 
-function actionNotGranted(allows: readonly Evaluation[], request: Denial): Finding {
+function actionNotGranted(allows: readonly Evaluation[], request: Denial): Account {
   const [service] = splitAction(request.action.toLowerCase());
   const related = allows.filter(({ statement }) =>
     listedEntries(statement).some(({ written }) => written.toLowerCase().startsWith(`${service}:`)),
   );
   const home = related.find(
-    (each) => each.resource === true && each.conditions.every(({ holds }) => holds === true),
+    (each) => each.resource === "yes" && each.conditions.every(({ holds }) => holds === "yes"),
   )?.statement;
   return {
     reason: "action-not-granted",
@@ -112,17 +117,17 @@ function actionNotGranted(allows: readonly Evaluation[], request: Denial): Findi
   };
 }
 
-function explainImplicit(allows: readonly Evaluation[], request: Denial): Finding {
+function explainImplicit(allows: readonly Evaluation[], request: Denial): Account {
   const granting = allows
-    .filter(({ action }) => action !== false)
+    .filter(({ action }) => action !== "no")
     .toSorted((a, b) => failed(a).length - failed(b).length);
-  const covering = granting.find(({ resource }) => resource !== false);
+  const covering = granting.find(({ resource }) => resource !== "no");
   if (covering) return conditionFailed(covering, request);
   const [first, ...rest] = granting;
   return first ? resourceNotCovered([first, ...rest], request) : actionNotGranted(allows, request);
 }
 
-function explain(decision: Decision, evaluations: readonly Evaluation[], request: Denial): Finding {
+function explain(decision: Decision, evaluations: readonly InPolicy[], request: Denial): Account {
   const isDeny = ({ statement }: Evaluation): boolean => statement.effect === "Deny";
   if (decision === "implicit-deny")
     return explainImplicit(
@@ -130,7 +135,7 @@ function explain(decision: Decision, evaluations: readonly Evaluation[], request
       request,
     );
   const certain = evaluations.filter(
-    (each) => each.applies === true && isDeny(each) === (decision === "explicit-deny"),
+    (each) => each.applies === "yes" && isDeny(each) === (decision === "explicit-deny"),
   );
   const statements = certain.map(({ statement }) => statement);
   const names = listOf(
@@ -148,14 +153,12 @@ function explain(decision: Decision, evaluations: readonly Evaluation[], request
     const help = `${request.blames && !/identity/i.test(request.blames) ? `AWS's message blames a ${request.blames}. ` : ""}Check that this version is deployed and attached, then look for ${ELSEWHERE}.`;
     return { statements, message: `The request is allowed by ${names}, so the cause lies elsewhere.`, help };
   }
-  const open = evaluations.filter(
-    (each) => typeof each.applies !== "boolean" && (isDeny(each) || certain.length === 0),
-  );
-  const dependsOn = reasonsOf(open.map(({ applies }) => applies));
+  const open = evaluations.filter((each) => typeof each.applies !== "string" && (isDeny(each) || certain.length === 0));
+  const causes = causesOf(open.map(({ applies }) => applies));
   return {
     statements: open.map(({ statement }) => statement),
-    dependsOn,
-    message: `The answer depends on ${listOf(dependsOn, 6)}.`,
+    causes,
+    message: `The answer depends on ${listOf(unique(causes.map(({ reason }) => reason)), 6)}.`,
     help: "Check these against the deployed policy. A decoded authorization message, where AWS gives one, holds the request's keys.",
   };
 }
@@ -175,23 +178,23 @@ export function diagnose(given: readonly Policy[], request: Denial): Diagnosis {
   const policies = heldByCaller(given, request);
   // Beside identity policies, a boundary or an SCP can only take away, and a trust or resource policy is another's.
   const hasIdentity = policies.some(({ kind }) => kind === "identity");
-  const counts = ({ policy: { kind }, statement }: Evaluation): boolean =>
+  const counts = ({ policy: { kind }, statement }: InPolicy): boolean =>
     !hasIdentity || kind === "identity" || (statement.effect === "Deny" && (kind === "scp" || kind === "boundary"));
-  const evaluations = evaluate(policies, request).filter(counts);
+  const evaluations = policies
+    .flatMap((policy) => policy.statements.map((statement) => ({ ...evaluate(statement, request), policy })))
+    .filter(counts);
   // A statement whose actions all come from the caller says nothing about this one.
   const written = evaluations.filter(({ statement }) => !statement.actions?.values.every(isOpaque));
-  const isDiagnosable = written.some(({ action, statement }) => action === true && statement.effect === "Allow");
+  const isDiagnosable = written.some(({ action, statement }) => action === "yes" && statement.effect === "Allow");
   const considered = isDiagnosable ? written : evaluations;
-  const decision = decide(considered);
-  const finding = explain(decision, considered, request);
+  const { decision } = decide(considered);
+  const account = explain(decision, considered, request);
   const action = findAction(request.action);
   const citations = action ? [citeAction(action)] : [];
-  if (
-    decision !== "implicit-deny" ||
-    !policies.some(({ kind, openStatements }) => kind === "identity" && openStatements.length > 0)
-  )
-    return { ...finding, decision, request, citations };
-  const dependsOn = ["statements that the template's caller supplies"];
-  const message = `${finding.message} Statements that the template's caller supplies were not seen, and may allow it.`;
-  return { ...finding, decision: isDiagnosable ? decision : "depends", request, citations, message, dependsOn };
+  const causes = policies
+    .flatMap(({ kind, openStatements }) => (kind === "identity" ? openStatements : []))
+    .map((span): Cause => ({ kind: "presence", reason: "statements that the template's caller supplies", span }));
+  if (decision !== "implicit-deny" || causes.length === 0) return { ...account, decision, request, citations };
+  const message = `${account.message} Statements that the template's caller supplies were not seen, and may allow it.`;
+  return { ...account, decision: isDiagnosable ? decision : "depends", request, citations, message, causes };
 }

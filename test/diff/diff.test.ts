@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { comparePolicies } from "../../src/diff/compare.js";
-import { contexts, OPERATIONS, statements } from "../helpers/arbitraries.js";
-import { decision } from "../helpers/evaluate.js";
+import { memoize } from "../../src/support/collections.js";
+import { inWorld } from "../access/world.js";
+import { statements } from "../helpers/arbitraries.js";
+import { decisionOn } from "../helpers/evaluate.js";
 import { FORMATS } from "../helpers/formats.js";
 import { allow, deny, ec2, equals, policy, read } from "../helpers/policies.js";
 import { project } from "../helpers/project.js";
@@ -58,7 +60,35 @@ test.each([
   ],
   ["a wildcard spelt out", [allow("kms:ReEncrypt*")], [allow("kms:ReEncryptTo")], ["lost kms:ReEncryptFrom"]],
   ["a Deny of it all", [get(A)], [get(A), deny("s3:GetObject")], ["lost s3:GetObject"]],
-  ["a Deny of something else", [get(A)], [get(A), deny("s3:GetObject", B)], []],
+  ["a Deny of something else", [get(A)], [get(A), deny("s3:GetObject", B)], ["narrowed s3:GetObject"]],
+  ["a Deny of something else, deleted", [get(A), deny("s3:GetObject", B)], [get(A)], ["widened s3:GetObject"]],
+  [
+    "a Deny that goes with the last Allow",
+    [get(A), deny("s3:GetObject", B)],
+    [],
+    ["widened s3:GetObject", "lost s3:GetObject"],
+  ],
+  [
+    "a Deny of another unknown",
+    [],
+    [get("%{a}"), deny("s3:GetObject", "%{b}")],
+    ["gained s3:GetObject", "narrowed s3:GetObject"],
+  ],
+  [
+    "an Allow cut to what a Deny spares",
+    ...["*", A].map((resource) => [get(resource), { Effect: "Deny", Action: "s3:GetObject", NotResource: A }]),
+    [],
+  ],
+  [
+    "a smaller network",
+    ...["10.0.0.0/8", "10.1.0.0/16"].map((range) => [get(A, { IpAddress: { "aws:SourceIp": range } })]),
+    ["narrowed s3:GetObject"],
+  ],
+  [
+    "an ARN without its type",
+    ...["/aws/*", "log-group:/aws/*"].map((name) => [allow("logs:DeleteLogGroup", `arn:aws:logs:*:*:${name}`)]),
+    [],
+  ],
   ["a Deny with no Allow", [deny("s3:GetObject", A)], [deny("s3:GetObject", [A, B])], ["narrowed s3:GetObject"]],
   [
     "NotAction",
@@ -76,30 +106,54 @@ test.each([
 );
 
 test("whenever the evaluator's answer changes, so does the diff", () => {
-  const pairs = fc.tuple(
-    statements({ minLength: 0 }),
-    statements({ minLength: 0, maxLength: 2 }),
-    statements({ maxLength: 2 }),
-  );
+  const world = inWorld((some) => fc.tuple(some(0, 3), some(0, 2), some(1, 2)));
   fc.assert(
-    fc.property(pairs, contexts, ([shared, dropped, added], someContexts) => {
+    fc.property(world, ({ drawn: [shared, dropped, added], requests }) => {
       const [old, now] = [policiesOf([...shared, ...dropped]), policiesOf([...shared, ...added])];
       const { changes } = comparePolicies("p", old, now);
-      for (const operation of OPERATIONS) {
-        const kinds = changes
-          .filter(({ actions }) => actions.includes(operation.action))
-          .map(({ change }) => change)
-          .join();
-        for (const context of someContexts) {
-          const [was, is] = [old, now].map((policies) => decision(policies, operation, context) === "allowed");
-          if (was !== is)
-            expect(kinds, JSON.stringify([operation, context])).toMatch(
-              is ? /gained|widened|changed/ : /lost|narrowed|changed/,
-            );
-        }
+      const kindsOf = memoize((action) =>
+        changes.filter(({ actions }) => actions.includes(action)).map(({ change }) => change),
+      );
+      for (const { request } of requests()) {
+        const [was, is] = [old, now].map((policies) => decisionOn(policies, request) === "allowed");
+        if (was !== is)
+          expect(kindsOf(request.action).join()).toMatch(is ? /gained|widened|changed/ : /lost|narrowed|changed/);
       }
     }),
   );
+});
+
+const resultOf = (old, now) => comparePolicies("p", policiesOf(old), policiesOf(now));
+
+test("a grant that can never work is no access, and a note says why", () => {
+  const create = (...types) => [allow("ec2:CreateVolume", ec2(...types), equals("aws:RequestTag/team", "blue"))];
+  expect(resultOf(create("volume"), create("volume", "snapshot"))).toEqual({
+    changes: [],
+    notes: [expect.stringMatching(/never carries `aws:RequestTag.team` for `\S*snapshot/)],
+  });
+});
+
+test("a key that the reference lacks may be new, so its grant counts", () =>
+  expect(changesOf([], [get(A, equals("s3:NewerThanTheReference", "a"))])).toMatchObject([{ change: "gained" }]));
+
+test("a note tells of an ARN that AWS may accept although the reference omits it", () => {
+  const open = (name) => [allow("ssmmessages:OpenDataChannel", `arn:aws:ssm:*:*:session/${name}`)];
+  expect(resultOf(open("a-*"), open("*"))).toEqual({ changes: [], notes: [expect.stringContaining("may accept")] });
+});
+
+test("what cannot be proved either way counts as a change, and a note says so", () => {
+  const halves = ["true", "false"].map((value) => get(A, { Null: { "aws:userid": value } }));
+  expect(resultOf([get(A)], halves)).toMatchObject({
+    changes: [{ change: "narrowed" }],
+    notes: [expect.stringContaining("could not be proved")],
+  });
+  expect(resultOf([get(A)], halves.slice(1))).toMatchObject({ changes: [{ change: "narrowed" }], notes: [] });
+});
+
+test("a change of Version that turns a Deny's variable into text is a gain", () => {
+  const text = policy(get(A), deny("s3:GetObject", "arn:aws:s3:::a/${aws:username}/*"));
+  const { changes } = comparePolicies("p", read(text).policies, read(text.replace("2012", "2008")).policies);
+  expect(changes.map(({ change }) => change)).toEqual(["changed"]);
 });
 
 test("reordering statements and splitting them by action and resource is no change", () => {
@@ -233,7 +287,8 @@ test("a note tells of a statement that stops being conditional", async () => {
     "old.json": policy({ "Fn::If": ["Debug", get(A), { Ref: "AWS::NoValue" }] }),
     "new.json": policy(get(A)),
   };
-  expect((await project(files).json("diff old.json new.json")).notes).toEqual([
-    expect.stringContaining("was conditional"),
-  ]);
+  expect(await project(files).json("diff old.json new.json")).toMatchObject({
+    changes: [{ change: "widened" }],
+    notes: [expect.stringContaining("was conditional")],
+  });
 });

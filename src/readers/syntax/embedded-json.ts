@@ -1,6 +1,7 @@
 // JSON that is written inside a string or a template: `!Sub`, a heredoc, a `.tftpl` file, a URL-encoded document.
-import { maskPlaceholders, textOf, UNKNOWN, type Unknown } from "../../policy/text.js";
+import { maskPlaceholders, textOf, type Unknown } from "../../policy/text.js";
 import { mapTree, stringNode, type Node, type StringNode } from "../../policy/tree.js";
+import { UNKNOWN, withoutUnknown } from "../../support/masks.js";
 import { contains, type Offsets, type Span } from "../../support/source.js";
 import { attempt, SyntaxFault } from "./fault.js";
 import { parseJsonIn } from "./json.js";
@@ -26,7 +27,7 @@ function flatten(segments: readonly Segment[]): Flattened {
       while (flat.places.length < flat.text.length) flat.places.push(place(0));
       continue;
     }
-    flat.text += part.replaceAll(UNKNOWN, "\ufffd");
+    flat.text += withoutUnknown(part);
     for (let index = 0; index < part.length; index++) {
       flat.places.push(place(index));
       if (part[index] === '"' && !isEscaped) isInString = !isInString;
@@ -51,7 +52,7 @@ export function parseEmbedded(segments: readonly Segment[], whole: Span, optiona
     for (let index = span.start; index < span.end; index++) own.push(...[unknowns.get(index) ?? []].flat());
     const parts = value
       .split(UNKNOWN)
-      .flatMap((literal, index) => (index > 0 ? [own[index - 1] ?? "\ufffd", literal] : [literal]));
+      .flatMap((literal, index) => (index > 0 ? [own[index - 1] ?? UNKNOWN, literal] : [literal]));
     return stringNode(maskPlaceholders(textOf(parts)), place(span));
   };
   const isTemplate = hasBareUnknown || optional.length > 0;

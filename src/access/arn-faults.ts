@@ -1,9 +1,10 @@
 // What makes a `Resource` entry match nothing, whatever the action.
+import type { Value } from "../policy/model.js";
 import { resourceTypesOf } from "../reference/actions.js";
 import type { ResourceType } from "../reference/types.js";
 import { memoize } from "../support/collections.js";
+import { firstMaskIn, literalPrefixOf } from "../support/masks.js";
 import { arnPattern, canBe, fieldFits, namesTemplate, parseTemplate, type ArnFields, type ArnPattern } from "./arn.js";
-import type { Value } from "./model.js";
 
 export type ArnFault =
   | { readonly kind: "not-an-arn" | "unsubstituted" | "partition" | "service-case" | "missing-field" }
@@ -13,8 +14,6 @@ export type ArnFault =
       readonly type: ResourceType;
       readonly template: string;
     };
-
-const MASKED = /[\ufffe\uffff]/;
 
 function fieldFault(pattern: ArnPattern, fields: ArnFields): ArnFault | undefined {
   const types = resourceTypesOf(fields.service);
@@ -38,11 +37,14 @@ function fieldFault(pattern: ArnPattern, fields: ArnFields): ArnFault | undefine
 const faultOf = memoize((pattern: ArnPattern): ArnFault | undefined => {
   const { text, fields } = pattern;
   if (/(?<!\$)\{AWS::\w+\}/.test(text)) return { kind: "unsubstituted" };
-  const [known = ""] = text.split(MASKED);
+  const maskAt = firstMaskIn(text);
   if (!text.startsWith("arn:"))
-    return text === "*" || (MASKED.test(text) && "arn:".startsWith(known)) ? undefined : { kind: "not-an-arn" };
+    return text === "*" || (maskAt >= 0 && "arn:".startsWith(text.slice(0, maskAt)))
+      ? undefined
+      : { kind: "not-an-arn" };
   if (!fields) return undefined;
-  if (!/^aws(-[a-z]+)*$|[*?\ufffe\uffff]|^[^a-z]/.test(fields.partition)) return { kind: "partition" };
+  if (literalPrefixOf(fields.partition) === fields.partition && !/^aws(-[a-z]+)*$|^[^a-z]/.test(fields.partition))
+    return { kind: "partition" };
   return /[A-Z]/.test(fields.service) ? { kind: "service-case" } : fieldFault(pattern, fields);
 });
 

@@ -1,21 +1,16 @@
 // A call is authorised once for each resource that it touches. Which types does a set of policies leave out?
+import type { Condition, Policy, Statement, Value } from "../policy/model.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
 import { LAUNCH_NEEDS } from "../reference/launches.js";
 import { createdTargets } from "../reference/tagging.js";
 import type { Action, Target } from "../reference/types.js";
+import { actionsOf, listedEntries, spansServices } from "./actions.js";
+import { causesOf, type Answer } from "./answer.js";
 import { arnPattern, namesTemplate, startsLike } from "./arn.js";
-import {
-  actionsOf,
-  canWork,
-  isDeniedOutright,
-  listedEntries,
-  resourcesFor,
-  spansServices,
-  type Grant,
-} from "./grants.js";
-import { isTagCondition, unmeetable } from "./guards.js";
-import type { Condition, Policy, Statement, Value } from "./model.js";
-import { isOpaque } from "./tree.js";
+import { isDeniedOutright } from "./denies.js";
+import { grantOf, isInEffect, type Grant } from "./grants.js";
+import { isTagCondition } from "./guards.js";
+import { unmeetable } from "./keys.js";
 
 export interface Gap {
   readonly target: Target;
@@ -39,29 +34,28 @@ function namesType(resource: Value, { type }: Target): boolean {
   );
 }
 
-/** `grants` are all those of the action in `company`. */
+/** `grants` are all those of the action in `policies`. */
 export function gapOf(
-  company: readonly Policy[],
+  policies: readonly Policy[],
   grants: readonly Grant[],
   action: Action,
   target: Target,
 ): Gap | undefined {
   const own = grants.filter((grant) => grant.target === target);
-  const working = own.filter((grant) => canWork(grant, action));
-  if (working.some(({ resources }) => !resources.every(isOpaque))) return undefined;
-  if (company.some((policy) => isDeniedOutright(policy, action, target))) return undefined;
+  const working = own.map(isInEffect).filter((answer) => answer !== "no");
+  const isUnseen = (answer: Answer): boolean => causesOf([answer]).some(({ kind }) => kind === "resource");
+  if (!working.every(isUnseen) || isDeniedOutright(policies, action, target)) return undefined;
   const resources = grants.flatMap(({ statement }) =>
     statement.resources?.isNegated ? [] : (statement.resources?.values ?? []),
   );
   // Leaving a type out with `NotResource` is a decision.
-  if (grants.some(({ statement }) => statement.resources?.isNegated && resourcesFor(statement, target).length === 0))
+  if (grants.some(({ statement }) => statement.resources?.isNegated && !grantOf(policies, statement, action, target)))
     return undefined;
   const blocker = own.map(({ conditions }) => unmeetable(conditions, action, target)).find(Boolean);
   return {
     target,
     blocker,
-    deny:
-      blocker && company.flatMap(({ denies }) => denies).find(({ conditions }) => conditions[0]?.key === blocker.key),
+    deny: blocker && own.flatMap(({ denies }) => denies).find(({ conditions }) => conditions[0]?.key === blocker.key),
     listed: resources.find((resource) => namesType(resource, target)),
     isUncertain: working.length > 0,
   };

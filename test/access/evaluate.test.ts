@@ -69,3 +69,11 @@ test("in the 2008 language a variable is plain text", () => {
   const text = policy(allow("s3:*", "arn:aws:s3:::${aws:username}/*")).replace("2012", "2008");
   expect(isAllowed(text, "arn:aws:s3:::kim/a", { "aws:username": "kim" })).toBe(false);
 });
+
+test.each([
+  ["execute-api:/*", true],
+  ["execute-api:/prod/GET/*", true],
+  ["execute-api:/GET/*", false],
+])("API Gateway's short resource %s is %s", (pattern, expected) =>
+  expect(isAllowed(policy(allow("s3:*", pattern)), "arn:aws:execute-api:r:1:api/prod/GET/a")).toBe(expected),
+);

@@ -3,7 +3,7 @@ import { isReadOnly, resourceTypesOf } from "../reference/actions.js";
 import { INCOMPLETE_RESOURCE_TYPES, lookUp, STAR_ONLY_ACTIONS } from "../reference/corrections.js";
 import type { Action } from "../reference/types.js";
 import { arnPattern, fieldFits, isTypeWide, type ArnPattern } from "./arn.js";
-import type { Value } from "./model.js";
+import type { Value } from "../policy/model.js";
 
 /** `role/*`, or `log-group::log-stream:`, in which AWS leaves the names empty. */
 function namesNothingInParticular(pattern: ArnPattern, service: string): boolean {

@@ -1,12 +1,20 @@
 // A `Resource` entry as a pattern, and the types of resource that it can stand for.
+import { isKnown, POLICY_VARIABLE, type Text } from "../policy/text.js";
 import { resourceTypesOf } from "../reference/actions.js";
+import { shorthandIn } from "../reference/shorthands.js";
 import type { ResourceType } from "../reference/types.js";
 import { cached, memoize } from "../support/collections.js";
-import { covers, ONE_BUT_COLON, ONE_BUT_SLASH, overlaps, RUN_BUT_COLON, RUN_BUT_SLASH } from "../support/wildcard.js";
-import { isKnown, POLICY_VARIABLE, UNKNOWN, type Text } from "./text.js";
-
-/** Stands for text that is not known here but is never empty: a policy variable, or `${AWS::AccountId}`. */
-export const FILLED = "\ufffe";
+import {
+  FILLED,
+  literalPrefixOf,
+  ONE_BUT_COLON,
+  ONE_BUT_SLASH,
+  RUN_BUT_COLON,
+  RUN_BUT_SLASH,
+  UNKNOWN,
+  widest,
+} from "../support/masks.js";
+import { covers, overlaps } from "../support/wildcard.js";
 
 export interface ArnFields {
   readonly partition: string;
@@ -31,20 +39,20 @@ export interface ArnPattern {
   readonly fits: Map<ResourceType, boolean>;
 }
 
-function splitFields(text: string): ArnFields {
+export function splitFields(text: string): ArnFields {
   const [, partition = "*", service = "*", region = "*", account = "*", ...rest] = text.split(":");
   return { partition, service, region, account, resource: rest.length > 0 ? rest.join(":") : "*" };
 }
 
-const parse = memoize((masked: string): ArnPattern => {
-  // API Gateway expands this shorthand in its own resource policies.
-  const text = masked.replace(POLICY_VARIABLE, FILLED).replace(/^execute-api:\//, `arn:*:execute-api:*:*:${FILLED}/`);
+export const parseArn = memoize((masked: string): ArnPattern => {
+  const short = shorthandIn(masked);
+  const whole = short ? masked.replace(short.prefix, `arn:*:${short.service}:*:*:${FILLED}/`) : masked;
+  const text = whole.replace(POLICY_VARIABLE, FILLED);
   const isShort = text.split(":", 6).length < 6;
   const hasFields = text.startsWith("arn:") && !(isShort && text.includes(UNKNOWN));
   const fields = hasFields ? splitFields(text) : undefined;
   const service = fields && /^[\w-]+$/.test(fields.service) ? fields.service : "";
-  const head =
-    fields && !skipsType(fields) ? fields.resource.slice(0, fields.resource.search(/[*?\ufffe\uffff]|$/)) : "";
+  const head = fields && !skipsType(fields) ? literalPrefixOf(fields.resource) : "";
   return { text, fields, isShort, service, head, fits: new Map() };
 });
 
@@ -54,20 +62,13 @@ function withIdentifiersFilled({ masked, unknowns }: Text): string {
 }
 
 export function arnPattern(value: Text): ArnPattern {
-  return (value.meanings.arn ??= parse(isKnown(value) ? value.masked : withIdentifiersFilled(value)));
+  return parseArn(isKnown(value) ? value.masked : withIdentifiersFilled(value));
 }
 
 /** Completes a short ARN, so that it can be matched as a whole. */
 export function padArn(text: string): string {
   const missing = 6 - text.split(":", 6).length;
   return missing > 0 && text.startsWith("arn:") ? text + ":*".repeat(missing) : text;
-}
-
-/** The widest thing that masked text can come to. */
-export function widest(text: string): string {
-  return text.includes(UNKNOWN) || text.includes(FILLED)
-    ? text.replaceAll(UNKNOWN, "*").replaceAll(FILLED, "?*")
-    : text;
 }
 
 const TEMPLATE_VARIABLE = /\$\{[^}]*\}/g;
@@ -113,10 +114,11 @@ export function namesTemplate(fields: ArnFields, template: string): boolean {
 }
 
 /** A star that ends a field can run across colons, so `arn:aws:logs:*:*:/aws/glue/*` works without `log-group:`. */
-export const skipsType = memoize(({ service, account, resource }: ArnFields): boolean => {
+export function skipsType({ service, account, resource }: ArnFields): boolean {
+  if (!account.endsWith("*")) return false;
   const [head = ""] = resource.toLowerCase().split(/[:/*?]/);
-  return account.endsWith("*") && !/^[*\uffff]/.test(resource) && !typeWordsOf(service).has(head);
-});
+  return !["*", UNKNOWN].includes(resource.charAt(0)) && !typeWordsOf(service).has(head);
+}
 
 const typeWordsOf = memoize(
   (service: string) =>

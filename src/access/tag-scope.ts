@@ -1,11 +1,12 @@
 // Where a grant reaches every resource of a type although a tag could confine it.
+import type { Condition, Policy, Statement, Value } from "../policy/model.js";
 import { findConditionKey, tagRoleOf } from "../reference/condition-keys.js";
 import type { Action, Target } from "../reference/types.js";
 import { collect } from "../support/collections.js";
 import { arnPattern, isTypeWide } from "./arn.js";
+import { deniesOf } from "./denies.js";
 import { grantOf } from "./grants.js";
 import { guardsAmong, isTagCondition } from "./guards.js";
-import type { Condition, Policy, Statement, Value } from "./model.js";
 
 /** A type-wide ARN counts as `*`, except for what a create call only refers to. */
 export function isWideOpen(resource: Value, target: Target): boolean {
@@ -27,15 +28,15 @@ export function untaggedScope(
 ): OpenScope | undefined {
   const { resources, conditions } = statement;
   const isPlainStar =
-    policy.denies.length === 0 &&
     resources?.isNegated === false &&
     resources.values.length === 1 &&
-    resources.values[0]?.written === "*";
+    resources.values[0]?.written === "*" &&
+    deniesOf([policy], action).length === 0;
   if (isPlainStar) return { targets: action.taggableTargets, resources: resources.values, conditions };
   const open = collect(action.taggableTargets, (target) => {
     if (resources?.isNegated === false && !resources.values.some((resource) => isWideOpen(resource, target)))
       return undefined;
-    const grant = grantOf(policy, statement, action, target, entry);
+    const grant = grantOf([policy], statement, action, target, entry);
     const isOpen =
       grant?.resources.some((resource) => isWideOpen(resource, target)) &&
       (grant.conditions === conditions || !grant.conditions.some(isTagCondition));

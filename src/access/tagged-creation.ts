@@ -1,12 +1,13 @@
 // Grants that let a call create something only with tags.
+import { failsWhenAbsent } from "../policy/conditions.js";
+import type { Condition, Policy } from "../policy/model.js";
+import { isKnown } from "../policy/text.js";
 import { ADD_ONS, type AddOn } from "../reference/add-ons.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
 import type { Action } from "../reference/types.js";
 import { matches } from "../support/wildcard.js";
 import type { Grant } from "./grants.js";
-import { failsWhenAbsent, narrowsValues } from "./guards.js";
-import type { Condition, Policy } from "./model.js";
-import { isKnown } from "./text.js";
+import { narrowsValues } from "./guards.js";
 
 export function requiresTags(condition: Condition): boolean {
   const role = tagRoleOf(condition.name);

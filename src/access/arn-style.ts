@@ -1,7 +1,7 @@
 // New ARNs, written the way that a policy already writes its others.
 import type { ResourceType } from "../reference/types.js";
 import { arnPattern } from "./arn.js";
-import { partsOf, textOf, type Part, type Text } from "./text.js";
+import { partsOf, textOf, type Part, type Text } from "../policy/text.js";
 
 function fieldOf(value: Text, index: number): Part[] {
   const fields = value.masked.split(":", 6);

@@ -1,0 +1,178 @@
+// The third question, for whole policies. Actions that the same statements treat alike are compared once.
+import type { Condition, Policy, Statement, Value } from "../policy/model.js";
+import { isKnown } from "../policy/text.js";
+import { serialize } from "../policy/tree.js";
+import { actionsMatching, findAction } from "../reference/actions.js";
+import { isOnSeveralPages } from "../reference/citations.js";
+import { lookUp, UNLISTED_ACTIONS } from "../reference/corrections.js";
+import { suggestActions } from "../reference/suggestions.js";
+import type { Action } from "../reference/types.js";
+import { cached, collect, groupBy, unique, uniqueBy } from "../support/collections.js";
+import { findEntry, targetsOf } from "./actions.js";
+import { align, sharedUnknowns, type Alignment } from "./alignment.js";
+import { holdsAll, type Containment } from "./contain.js";
+import { isNeverCarried, mayBeNeverCarried } from "./keys.js";
+import { accessOf, type Access } from "./reach.js";
+import { canBeSlot, type Slot } from "./resource-sets.js";
+
+export interface SlotComparison {
+  readonly slot: Slot;
+  readonly old: Access;
+  readonly now: Access;
+  /** Whether the new access holds all of the old. */
+  readonly keepsOld: Containment;
+  /** Whether the old access held all of the new. */
+  readonly addsNothing: Containment;
+}
+
+export interface ActionComparison {
+  /** One that the reference lacks is named as it is written. */
+  readonly actions: string[];
+  readonly slots: readonly SlotComparison[];
+  /** The keys of the statements' conditions that these actions never carry, for some type. */
+  readonly absentKeys: readonly string[];
+  /** How it would come out if they carried every key. */
+  readonly slotsAsWritten: readonly SlotComparison[];
+}
+
+export interface AccessComparison {
+  readonly groups: readonly ActionComparison[];
+  /** The entries of `Action` in the statements that differ. */
+  readonly entries: readonly Value[];
+  /** The unknowns that were taken to be the same as something written differently. */
+  readonly assumed: readonly string[];
+}
+
+/** The same for two statements that are sure to mean the same. */
+function identityOf({ node, isConditional, hasVariables }: Statement): string {
+  const text = serialize(node, ({ written }) => written);
+  return `${String(isConditional)} ${String(hasVariables && text.includes("${"))} ${text}`;
+}
+
+/** Only the actions of a statement that one side lacks can have changed. Those that the reference lacks count by name. */
+function candidates(old: readonly Statement[], now: readonly Statement[]): { ids: string[]; entries: Value[] } {
+  const [oldTexts, newTexts] = [new Set(old.map(identityOf)), new Set(now.map(identityOf))];
+  const differing = [
+    ...old.filter((statement) => !newTexts.has(identityOf(statement))),
+    ...now.filter((statement) => !oldTexts.has(identityOf(statement))),
+  ];
+  const hasNegation = differing.some(({ actions }) => actions?.isNegated);
+  const entries = uniqueBy(
+    differing.flatMap(({ actions }) => actions?.values ?? []),
+    ({ written }) => written,
+  );
+  const expand = (pattern: string): string[] => {
+    if (actionsMatching(pattern).length > 0) return actionsMatching(pattern).map(({ id }) => id);
+    // A misspelling is no access. Any other stranger may be newer than the reference.
+    return lookUp(UNLISTED_ACTIONS, pattern).length === 0 && suggestActions(pattern).names.length > 0 ? [] : [pattern];
+  };
+  const ids = [
+    ...entries.flatMap((entry) => (isKnown(entry) ? expand(entry.written) : [entry.written])),
+    ...(hasNegation ? expand("*") : []),
+  ];
+  return { ids: uniqueBy(ids, (id) => id.toLowerCase()), entries };
+}
+
+/** An unknown entry of `Action` is compared by its text, as if it were one action. */
+function mayApply({ actions }: Statement, id: string, lowerId: string): boolean {
+  if (!actions) return false;
+  const isListed =
+    findEntry(actions, lowerId) !== undefined ||
+    (actions.known !== actions.values && actions.values.some(({ written }) => written === id));
+  return isListed !== actions.isNegated;
+}
+
+function slotsOf(action: Action | undefined): readonly Slot[] {
+  return !action || isOnSeveralPages(action) ? ["any"] : targetsOf(action);
+}
+
+type Result = Omit<SlotComparison, "slot">;
+
+/** Compares the statements that apply to some action, for each action that they are all that applies to. */
+class StatementComparer {
+  readonly alignment: Alignment;
+  readonly groups = new Map<string, ActionComparison>();
+  private readonly arns: readonly Value[];
+  private readonly conditions: readonly Condition[];
+  private readonly typeKeys = new Map<unknown, string>();
+  private readonly results = new Map<string, Result>();
+
+  constructor(
+    private readonly old: readonly Statement[],
+    private readonly now: readonly Statement[],
+    shared: ReadonlySet<string>,
+  ) {
+    const both = [...old, ...now];
+    this.alignment = align(old, now, shared);
+    this.arns = collect(both, ({ resources }) => resources?.values).filter(({ written }) => written !== "*");
+    // In a trust policy, every key comes from the one call that assumes the role.
+    const conditions = both.every(({ resources }) => resources) ? both.flatMap((each) => each.conditions) : [];
+    this.conditions = uniqueBy(conditions.filter(mayBeNeverCarried), ({ name }) => name);
+  }
+
+  add(id: string): void {
+    const action = findAction(id);
+    const slots = slotsOf(action).map((slot) => ({
+      slot,
+      absent: action && slot !== "any" ? this.conditions.filter((each) => isNeverCarried(each, action, slot)) : [],
+    }));
+    const distinct = groupBy(slots, ({ slot, absent }) => this.keyOf(slot, absent));
+    cached(this.groups, [...distinct.keys()].join("\n"), () => {
+      const kept = [...distinct.values()].map(([first]) => first);
+      return {
+        actions: [],
+        slots: kept.map(({ slot, absent }) => this.compare(id, slot, absent)),
+        slotsAsWritten: kept.map(({ slot }) => this.compare(id, slot, [])),
+        absentKeys: unique(kept.flatMap(({ absent }) => absent.map(({ key }) => key.written))),
+      };
+    }).actions.push(id);
+  }
+
+  /** Types that no ARN can be are reached only by `*`, and so come out alike. */
+  private keyOf(slot: Slot, absent: readonly Condition[]): string {
+    const type = cached(this.typeKeys, typeof slot === "object" ? slot.type : slot, () =>
+      this.arns.some((arn) => canBeSlot(arn, slot)) ? String(this.typeKeys.size) : "",
+    );
+    return `${type} ${absent.map(({ name }) => name).join()}`;
+  }
+
+  private compare(action: string, slot: Slot, absent: readonly Condition[]): SlotComparison {
+    const result = cached(this.results, this.keyOf(slot, absent), (): Result => {
+      const call = { action, slot, absentKeys: new Set(absent.map(({ name }) => name)) };
+      const old = accessOf(this.old, slot, this.alignment.old, call.absentKeys);
+      const now = accessOf(this.now, slot, this.alignment.now, call.absentKeys);
+      return { old, now, keepsOld: holdsAll(now, old, call), addsNothing: holdsAll(old, now, call) };
+    });
+    return { ...result, slot };
+  }
+}
+
+/** An action that is in no group is treated the same by both sides. */
+export function compareAccess(oldPolicies: readonly Policy[], newPolicies: readonly Policy[]): AccessComparison {
+  const statementsOf = (policies: readonly Policy[]): Statement[] => policies.flatMap(({ statements }) => statements);
+  const [old, now] = [statementsOf(oldPolicies), statementsOf(newPolicies)];
+  const { ids, entries } = candidates(old, now);
+  const shared = sharedUnknowns(oldPolicies, newPolicies);
+  const alike = [
+    ...groupBy([...old, ...now], ({ actions }) =>
+      JSON.stringify([actions?.isNegated, actions?.values.map(({ written }) => written)]),
+    ).values(),
+  ];
+  const comparers = new Map<string, StatementComparer>();
+  for (const id of ids) {
+    const lowerId = id.toLowerCase();
+    const applying = collect(alike.entries(), ([index, [statement]]) =>
+      mayApply(statement, id, lowerId) ? index : undefined,
+    );
+    cached(comparers, applying.join(), () => {
+      const wanted = new Set(collect(applying, (index) => alike[index]));
+      const only = (side: readonly Statement[]): Statement[] => side.filter((statement) => wanted.has(statement));
+      return new StatementComparer(only(old), only(now), shared);
+    }).add(id);
+  }
+  return {
+    groups: [...comparers.values()].flatMap(({ groups }) => [...groups.values()]),
+    entries,
+    assumed: unique([...comparers.values()].flatMap(({ alignment }) => alignment.assumed)),
+  };
+}

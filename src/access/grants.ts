@@ -1,0 +1,77 @@
+// The second question: what do these policies grant of an action, on which resources and under which conditions?
+import type { Policy, Statement, Value } from "../policy/model.js";
+import { isOpaque } from "../policy/tree.js";
+import type { Action, Target } from "../reference/types.js";
+import { collect } from "../support/collections.js";
+import { code } from "../support/phrases.js";
+import { entryFor, targetsOf } from "./actions.js";
+import { all, unknown, type Answer } from "./answer.js";
+import { deniesOf, subtractDenies, type Remainder } from "./denies.js";
+import { isAsWritten } from "./evaluate.js";
+import { unmeetable } from "./keys.js";
+import { resourcesFor } from "./resources.js";
+
+/** What one `Allow` grants of one action, on one type of resource. */
+export interface Grant extends Remainder {
+  readonly statement: Statement;
+  /** What brings the action into the statement. */
+  readonly entry: Value;
+  readonly action: Action;
+  /** Undefined for an action that takes only `*`. */
+  readonly target: Target | undefined;
+}
+
+/** What one `Allow` grants after the `Deny` statements of these policies. A caller that has the entry may pass it. */
+export function grantOf(
+  policies: readonly Policy[],
+  statement: Statement,
+  action: Action,
+  target: Target | undefined,
+  entry = entryFor(statement, action),
+): Grant | undefined {
+  if (!entry || statement.effect !== "Allow") return undefined;
+  const against = deniesOf(policies, action);
+  const { resources, conditions, denies } =
+    against.length > 0 || statement.resources?.isNegated
+      ? subtractDenies(statement, against, target, policies)
+      : { resources: resourcesFor(statement, target), conditions: statement.conditions, denies: against };
+  return resources.length > 0 ? { statement, entry, action, target, resources, conditions, denies } : undefined;
+}
+
+/** Every grant of an action, on each of its types, in these policies. */
+export function grantsOf(policies: readonly Policy[], action: Action, targets = targetsOf(action)): Grant[] {
+  const grants: Grant[] = [];
+  for (const policy of policies) {
+    for (const statement of policy.statements) {
+      const entry = entryFor(statement, action);
+      if (entry) grants.push(...collect(targets, (target) => grantOf(policies, statement, action, target, entry)));
+    }
+  }
+  return grants;
+}
+
+/** Whether the grant is as it reads. It is not when its conditions need a key that the call never carries. */
+export function isInEffect({ statement, action, target, resources, conditions }: Grant): Answer {
+  if (unmeetable(conditions, action, target)) return "no";
+  const unseen = resources.every(isOpaque) ? resources : [];
+  return all([
+    isAsWritten(statement),
+    ...unseen.map(({ written, span }) => unknown("resource", `the value of ${code(written)}`, span)),
+  ]);
+}
+
+export function mayWork(grant: Grant): boolean {
+  return isInEffect(grant) !== "no";
+}
+
+/** The sets of policies that this one counts together with: one for each role that holds it, or itself alone. */
+export function policySetsOf(policy: Policy): (readonly Policy[])[] {
+  return policy.holders.length > 0 ? policy.holders.map(({ policies }) => policies) : [[policy]];
+}
+
+/** Whether another statement, in the policy or in one that is held with it, has a grant of the action that may work. */
+export function isGrantedElsewhere(policy: Policy, statement: Statement, action: Action): boolean {
+  return policySetsOf(policy).every((policies) =>
+    grantsOf(policies, action).some((grant) => grant.statement.node.span !== statement.node.span && mayWork(grant)),
+  );
+}

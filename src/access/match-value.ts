@@ -1,0 +1,88 @@
+// Matches a policy's text against a request's, through policy variables and unknown values.
+import type { Value } from "../policy/model.js";
+import { parseVariable, POLICY_VARIABLE } from "../policy/text.js";
+import { shorthandIn, type Shorthand } from "../reference/shorthands.js";
+import { literal, UNKNOWN, widest } from "../support/masks.js";
+import { code } from "../support/phrases.js";
+import { matches, overlaps } from "../support/wildcard.js";
+import { all, any, unknown, type Answer, type Cause } from "./answer.js";
+import { skipsType, splitFields } from "./arn.js";
+import type { Request } from "./request.js";
+
+/** A request, as one statement sees it. */
+export interface Evaluating {
+  readonly request: Request;
+  readonly hasVariables: boolean;
+}
+
+export type Mode = "exact" | "caseless" | "like" | "arn" | "resource";
+
+/** A message that was pasted in public often has these. */
+const REDACTED = /<[^<>]*>/g;
+
+/** Undefined when a variable is unset, so that the text matches nothing. */
+function substitute(
+  value: Value,
+  { request, hasVariables }: Evaluating,
+  isPattern: boolean,
+): { pattern: string; causes: Cause[] } | undefined {
+  const { span } = value;
+  const causes = value.unknowns.map(({ source }): Cause => ({
+    kind: "value",
+    reason: `the value of ${code(source)}`,
+    span,
+  }));
+  const escape = (text: string): string => (isPattern ? text : literal(text));
+  let pattern = "";
+  let done = 0;
+  for (const { 0: variable, index } of hasVariables ? value.masked.matchAll(POLICY_VARIABLE) : []) {
+    const { name, fallback } = parseVariable(variable);
+    const key = name.toLowerCase();
+    const known = name.length === 1 ? name : request.context.get(key)?.[0];
+    const filler = known ?? (request.lacks(key) ? fallback : UNKNOWN);
+    if (filler === undefined) return undefined;
+    if (filler === UNKNOWN) causes.push({ kind: "request", reason: `the request's ${code(name)}`, span });
+    pattern += escape(value.masked.slice(done, index)) + literal(filler);
+    done = index + variable.length;
+  }
+  return { pattern: pattern + escape(value.masked.slice(done)), causes };
+}
+
+/** An ARN as a policy that uses this shorthand would write it. */
+function shortened(arn: string, { prefix, service }: Shorthand): string {
+  const fields = splitFields(arn);
+  return fields.service === service ? prefix + fields.resource.replace(/^[^/]*\//, "") : arn;
+}
+
+export function matchValue(value: Value, actual: string, mode: Mode, evaluating: Evaluating): Answer {
+  const substituted = substitute(value, evaluating, mode !== "exact" && mode !== "caseless");
+  if (!substituted) return "no";
+  const fold = (text: string): string => (mode === "caseless" ? text.toLowerCase() : text);
+  const match = (pattern: string, text: string): Answer => {
+    if (matches(pattern, text)) return "yes";
+    const [hidden, isUnknown] = [text.replace(REDACTED, "*"), pattern.includes(UNKNOWN)];
+    if (!(isUnknown || hidden !== text) || !overlaps(widest(pattern), hidden)) return "no";
+    return isUnknown
+      ? { causes: substituted.causes }
+      : unknown("request", `what was redacted in ${code(actual)}`, value.span);
+  };
+  const [pattern, text] = [fold(substituted.pattern), fold(literal(actual))];
+  const shorthand = mode === "resource" ? shorthandIn(pattern) : undefined;
+  if (shorthand) return match(pattern, shortened(text, shorthand));
+  const hidesColons = pattern.includes(UNKNOWN) && pattern.split(":").length < 6;
+  if ((mode !== "arn" && mode !== "resource") || !pattern.startsWith("arn:") || hidesColons)
+    return match(pattern, text);
+  if (!text.startsWith("arn:")) return "no";
+
+  const [wanted, given] = [splitFields(pattern), splitFields(text)];
+  const names = [given.resource];
+  if (mode === "resource" && skipsType(wanted)) names.push(given.resource.replace(/^[\w-]+:/, ""));
+  return all([
+    // A policy is deployed in the partition that it is used in.
+    wanted.partition === UNKNOWN ? "yes" : match(wanted.partition, given.partition),
+    match(wanted.service, given.service),
+    match(wanted.region, given.region),
+    match(wanted.account, given.account),
+    any(names.map((name) => match(wanted.resource, name))),
+  ]);
+}

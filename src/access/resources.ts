@@ -1,0 +1,27 @@
+// Which of a statement's resources can be of a given type.
+import type { Statement, Value } from "../policy/model.js";
+import type { Text } from "../policy/text.js";
+import { stringNode } from "../policy/tree.js";
+import type { Target } from "../reference/types.js";
+import { UNKNOWN } from "../support/masks.js";
+import { arnPattern, canBe, isEverywhere } from "./arn.js";
+
+/** Only `*` matches the resource of an action that has no type, though an unknown value may be `*`. */
+export function canBeTarget(resource: Text, target: Target | undefined): boolean {
+  const pattern = arnPattern(resource);
+  return target ? canBe(pattern, target.type) : /^\*+$/.test(pattern.text.replaceAll(UNKNOWN, "*"));
+}
+
+/** The statement's resources that can be of this type. `NotResource`, or no resource at all, counts as `*`. */
+export function resourcesFor({ resources, node, principals }: Statement, target: Target | undefined): readonly Value[] {
+  if (!resources) return principals ? [stringNode("*", node.span)] : [];
+  if (!resources.isNegated) {
+    const { values } = resources;
+    return values.length === 1 && values[0]?.masked === "*"
+      ? values
+      : values.filter((value) => canBeTarget(value, target));
+  }
+  const excludesAll = (value: Value): boolean =>
+    target ? isEverywhere(arnPattern(value), target.type) : value.written === "*";
+  return resources.values.some(excludesAll) ? [] : [stringNode("*", resources.member.key.span)];
+}

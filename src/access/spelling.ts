@@ -1,0 +1,24 @@
+// Values as text that can be compared: each unknown part and policy variable becomes a mark that equals only itself.
+import { isKnown, parseVariable, partsOf, POLICY_VARIABLE, type Text, type Unknown } from "../policy/text.js";
+import { cached } from "../support/collections.js";
+import { literal, markAt, UNPAIRED } from "../support/masks.js";
+
+export type Spelling = (value: Text, hasVariables: boolean) => string;
+
+/** `isItself` says which unknowns keep their identity. The others all become `UNPAIRED`. */
+export function newSpelling(isItself: (unknown: Unknown) => boolean = () => true): Spelling {
+  const marks = new Map<string, string>();
+  const markOf = (name: string): string => cached(marks, name, () => markAt(marks.size));
+  const spellVariable = (variable: string): string => {
+    const { name, fallback } = parseVariable(variable);
+    return name.length === 1 ? literal(name) : markOf(JSON.stringify([name.toLowerCase(), fallback]));
+  };
+  return (value, hasVariables) => {
+    const text = isKnown(value)
+      ? value.masked
+      : partsOf(value)
+          .map((part) => (typeof part === "string" ? part : isItself(part) ? markOf(part.source) : UNPAIRED))
+          .join("");
+    return hasVariables && text.includes("${") ? text.replace(POLICY_VARIABLE, spellVariable) : text;
+  };
+}

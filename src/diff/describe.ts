@@ -1,0 +1,108 @@
+// Turns the engine's comparison of some actions into the changes that a reader is told of.
+import { classify, type Change, type ChangeKind, type Side } from "../access/changes.js";
+import type { SlotComparison } from "../access/compare.js";
+import { isRedundant, type Access, type Reach } from "../access/reach.js";
+import { canBeSlot, isEverything } from "../access/resource-sets.js";
+import { describeTerms, plainConditions } from "../policy/describe.js";
+import type { Statement } from "../policy/model.js";
+import { POLICY_VARIABLE } from "../policy/text.js";
+import { serialize } from "../policy/tree.js";
+import { collect, groupBy, memoizeWeakly, unique } from "../support/collections.js";
+import { positionOf } from "../support/source.js";
+
+export type Described = Omit<Change, "policy" | "actions">;
+
+/** One change on one type of resource, or none. */
+interface SlotChange {
+  readonly comparison: SlotComparison;
+  readonly kind: ChangeKind | undefined;
+  readonly excess: readonly Reach[];
+  /** Leaves out the `Allow` statements, whose coming or going is told apart. */
+  readonly isOnlyDenies?: boolean;
+}
+
+const sideOf = memoizeWeakly((statement: Statement): Omit<Side, "resources"> => {
+  const { source, start } = statement.node.span;
+  return {
+    file: source.path,
+    line: positionOf(source, start).line,
+    effect: statement.effect ?? "Allow",
+    except: statement.resources?.isNegated ? statement.resources.values.map(({ written }) => written) : undefined,
+    conditions: plainConditions(statement),
+    terms: [...describeTerms(statement), ...unwrittenTerms(statement)],
+  };
+});
+
+/** What bears on a statement from outside its own text. */
+function unwrittenTerms({ isConditional, hasVariables, node }: Statement): string[] {
+  const hasInertVariable = !hasVariables && serialize(node, ({ masked }) => masked).search(POLICY_VARIABLE) >= 0;
+  return [
+    ...(isConditional ? ["the template deploys the statement"] : []),
+    ...(hasInertVariable
+      ? ["the request holds the policy variable as plain text, for want of `Version` 2012-10-17"]
+      : []),
+  ];
+}
+
+function resourcesOf(reaches: readonly Reach[]): string[] {
+  return unique(reaches.map(({ resource }) => resource?.written ?? "*"));
+}
+
+function sidesOf(changes: readonly SlotChange[], side: "old" | "now"): Side[] {
+  const shown = collect(changes, ({ comparison: { [side]: access }, isOnlyDenies }) =>
+    [...(isOnlyDenies ? [] : access.allows.sets), ...access.denies.sets].map((reach) => ({ reach, access })),
+  );
+  return [...groupBy(shown, ({ reach }) => reach.statement)]
+    .filter(([, own]) => !own.every(({ reach, access }) => isRedundant(reach, access)))
+    .map(([statement, own]) => ({ ...sideOf(statement), resources: resourcesOf(own.map(({ reach }) => reach)) }));
+}
+
+function allowsSome({ allows }: Access): boolean {
+  return allows.sets.length > 0;
+}
+
+function deniesAll({ sureDenies }: Access): boolean {
+  return sureDenies.sets.some(
+    ({ shape, except, constraints }) => isEverything(shape) && except.length + constraints.length === 0,
+  );
+}
+
+/** Unknown counts as a change, so that a gate fails. */
+function changesOn(comparison: SlotComparison): SlotChange[] {
+  const { old, now, keepsOld, addsNothing } = comparison;
+  const [lost, gained] = [keepsOld.excess, addsNothing.excess];
+  if (allowsSome(old) === allowsSome(now)) {
+    // A `Deny` with no `Allow` beside it, as in an SCP, takes away what other policies give.
+    const kind = classify(
+      { isEmpty: deniesAll(old), isKept: keepsOld.answer === "yes" },
+      { isEmpty: deniesAll(now), isKept: addsNothing.answer === "yes" },
+    );
+    return [{ comparison, kind, excess: [...gained, ...lost] }];
+  }
+  const isGain = allowsSome(now);
+  const [along, against] = isGain ? [gained, lost] : [lost, gained];
+  const main: SlotChange = { comparison, kind: isGain ? "gained" : "lost", excess: along };
+  return against.length > 0
+    ? [main, { comparison, kind: isGain ? "narrowed" : "widened", excess: against, isOnlyDenies: true }]
+    : [main];
+}
+
+/** Going from `*` to one type's ARN narrows the action. It does not lose it once for each other type. */
+function asSeenByAction({ kind, excess }: SlotChange, slots: readonly SlotComparison[]): ChangeKind | undefined {
+  if (kind !== "gained" && kind !== "lost") return kind;
+  const kept = slots.filter(({ old, now }) => allowsSome(old) && allowsSome(now));
+  const isPartOfMore = excess.some(({ resource }) => kept.some(({ slot }) => !resource || canBeSlot(resource, slot)));
+  return isPartOfMore ? (kind === "gained" ? "widened" : "narrowed") : kind;
+}
+
+export function describeSlots(slots: readonly SlotComparison[]): Described[] {
+  const changes = slots.flatMap(changesOn);
+  return [...groupBy(changes, (each) => asSeenByAction(each, slots))].flatMap(([change, group]) => {
+    if (!change) return [];
+    const shown = group.some(({ kind }) => kind !== change)
+      ? changes.filter((each) => !each.kind || group.includes(each))
+      : group;
+    const resources = resourcesOf(collect(group, ({ excess }) => excess));
+    return [{ change, resources, before: sidesOf(shown, "old"), after: sidesOf(shown, "now") }];
+  });
+}

@@ -1,0 +1,87 @@
+// What a comparison had to assume, or could not settle.
+import { causesOf } from "../access/answer.js";
+import type { AccessComparison, ActionComparison } from "../access/compare.js";
+import type { Containment } from "../access/contain.js";
+import { doubtAbout } from "../access/mismatch.js";
+import type { Access } from "../access/reach.js";
+import { canBeSlot } from "../access/resource-sets.js";
+import type { Value } from "../policy/model.js";
+import { findAction } from "../reference/actions.js";
+import { collect, groupBy, unique } from "../support/collections.js";
+import { agree, codeList } from "../support/phrases.js";
+import { describeSlots, type Described } from "./describe.js";
+
+export interface Told {
+  readonly group: ActionComparison;
+  readonly changes: readonly Described[];
+}
+
+export function assumedNotes({ assumed }: AccessComparison): string[] {
+  return assumed.length > 0
+    ? [
+        `Values that are not known until deployment, such as ${codeList(assumed, 3)}, were taken to be the same as what stands in their place on the other side.`,
+      ]
+    : [];
+}
+
+/** Where the text says one thing and AWS does another, the reader would otherwise take the diff to be wrong. */
+export function absentKeyNotes(told: readonly Told[]): string[] {
+  const surprises = collect(told, ({ group, changes }) => {
+    if (group.absentKeys.length === 0) return undefined;
+    const shown = new Set(changes.flatMap(({ change, resources }) => resources.map((each) => `${change} ${each}`)));
+    const resources = describeSlots(group.slotsAsWritten).flatMap(({ change, resources: all }) =>
+      all.filter((each) => !shown.has(`${change} ${each}`)),
+    );
+    return resources.length > 0 ? { ...group, resources } : undefined;
+  });
+  return [...groupBy(surprises, ({ absentKeys }) => codeList(absentKeys, 3, "or"))].map(([keys, group]) => {
+    const actions = unique(collect(group, (each) => each.actions));
+    const resources = unique(collect(group, (each) => each.resources));
+    return `By the reference, ${codeList(actions, 3)} never ${agree(actions, "carries", "carry")} ${keys} for ${codeList(resources, 3)}. The text differs there, and was compared with the key absent.`;
+  });
+}
+
+export function unprovedNotes(told: readonly Told[]): string[] {
+  const isUnproved = (containments: readonly Containment[]): boolean => {
+    const open = containments.map(({ answer }) => answer).filter((answer) => answer !== "yes");
+    return open.length > 0 && open.every((answer) => causesOf([answer])[0]?.kind === "comparison");
+  };
+  const actions = collect(told, ({ group: { slots, actions: own } }) =>
+    isUnproved(slots.map(({ keepsOld }) => keepsOld)) || isUnproved(slots.map(({ addsNothing }) => addsNothing))
+      ? own
+      : undefined,
+  );
+  return actions.length > 0
+    ? [
+        `The change to ${codeList(actions, 3)} may be smaller than it is shown, or none: the statements could not be proved equal, and no request was found that tells them apart.`,
+      ]
+    : [];
+}
+
+/** An ARN that the reference does not list for an action gives no access here, but AWS is known to accept some. */
+export function doubtfulArnNotes(told: readonly Told[], { entries }: AccessComparison): string[] {
+  const named = new Set(entries.map(({ written }) => written.toLowerCase()));
+  const doubts = collect(told, ({ group: { actions, slots }, changes }) => {
+    const [first] = slots;
+    if (!first || changes.length > 0) return undefined;
+    const listed = ({ statements }: Access): Value[] => collect(statements, ({ resources }) => resources?.values);
+    const onlyIn = (side: Access, other: Access): Value[] => {
+      const others = new Set(listed(other).map(({ masked }) => masked));
+      return listed(side).filter(({ masked }) => !others.has(masked));
+    };
+    const strays = [...onlyIn(first.now, first.old), ...onlyIn(first.old, first.now)].filter(
+      (arn) => !slots.some(({ slot }) => canBeSlot(arn, slot)),
+    );
+    return collect(actions, (id) => {
+      const action = named.has(id.toLowerCase()) ? findAction(id) : undefined;
+      const doubted = action ? strays.filter((arn) => doubtAbout(action, [arn])) : [];
+      return doubted.length > 0 ? { id, arns: doubted.map(({ written }) => written) } : undefined;
+    });
+  });
+  const [actions, arns] = [doubts.map(({ id }) => id), unique(collect(doubts, (each) => each.arns))];
+  return doubts.length > 0
+    ? [
+        `The reference does not list ${codeList(arns, 3)} for ${codeList(actions, 3)}, so that difference is not counted. AWS may accept such an ARN all the same.`,
+      ]
+    : [];
+}
