@@ -2,21 +2,26 @@
 import { actionsOf, spansServices } from "../src/access/actions.js";
 import { isGrantedElsewhere } from "../src/access/grants.js";
 import type { Policy, Statement, Value } from "../src/policy/model.js";
+import { knownAction } from "../src/reference/actions.js";
+import type { AddOn } from "../src/reference/add-ons.js";
 import { citeAction, type Citation } from "../src/reference/citations.js";
 import type { Action } from "../src/reference/types.js";
-import { collect, groupBy, hasSome, unique, type Some } from "../src/support/collections.js";
+import { groupBy, unique, type Some } from "../src/support/collections.js";
 import { code } from "../src/support/phrases.js";
-import type { Problem, Severity } from "./rule.js";
+import { placeOf } from "../src/support/source.js";
+import type { Item, Severity } from "./finding.js";
 
 export function written(values: readonly Value[] = []): string[] {
   return unique(values.map((value) => value.written));
 }
 
+export function cite(actionId: string): Citation {
+  return citeAction(knownAction(actionId));
+}
+
 /** "`iam:PassRole`", or "`iam:PassRole`, through `iam:*`,". */
-export function granted(action: Action, entry: Value): string {
-  return entry.written.toLowerCase() === action.id.toLowerCase()
-    ? code(action.id)
-    : `${code(action.id)}, through ${code(entry.written)},`;
+export function granted(actionId: string, entry: string): string {
+  return entry.toLowerCase() === actionId.toLowerCase() ? code(actionId) : `${code(actionId)}, through ${code(entry)},`;
 }
 
 export function isAloneIn({ actions }: Statement, action: Action): boolean {
@@ -26,10 +31,28 @@ export function isAloneIn({ actions }: Statement, action: Action): boolean {
   );
 }
 
-export function callerNote({ openStatements }: Policy): string {
-  return openStatements.length > 0
-    ? " Statements that the template's caller supplies were not seen, and may change this."
-    : "";
+/** What bears on a policy, and is not in the input. */
+export interface Unseen {
+  readonly statements: boolean;
+  readonly managedPolicies: boolean;
+}
+
+export function unseenBy({ openStatements, holders }: Policy): Unseen {
+  return { statements: openStatements.length > 0, managedPolicies: holders.some(({ hasOthers }) => hasOthers) };
+}
+
+/** For what is granted: a statement that was not seen may take it away. */
+export function callerNote({ statements }: Unseen): string {
+  return statements ? " Statements that the template's caller supplies were not seen, and may change this." : "";
+}
+
+/** For what is missing: any other policy of the same role may supply it. */
+export function unseenNote(unseen: Unseen, addOn: AddOn | undefined): string {
+  return [
+    callerNote(unseen),
+    unseen.managedPolicies ? " The role's managed policies, attached by ARN, were not seen." : "",
+    addOn ? ` This reads as a policy that adds to ${addOn.addsTo}, which may grant the rest.` : "",
+  ].join("");
 }
 
 /** An entry of `Action`, and the action that stands for it where it is a wildcard. */
@@ -38,37 +61,27 @@ export interface Affected {
   readonly action: Action;
 }
 
-export function entriesOf(affected: readonly Affected[]): string[] {
-  return unique(affected.map(({ entry }) => entry.written));
+export interface AffectedItem extends Item {
+  readonly actionId: string;
+}
+
+export function itemFor({ entry, action }: Affected, resourceTypes: readonly string[]): AffectedItem {
+  return { action: entry.written, actionId: action.id, resourceTypes, place: placeOf(entry.span) };
 }
 
 const MAX_CITATIONS = 25;
 
-export function citeEach(affected: readonly Affected[]): Citation[] {
-  return unique(affected.slice(0, MAX_CITATIONS).map(({ action }) => action)).map(citeAction);
+export function citeEach(items: readonly AffectedItem[]): Citation[] {
+  return unique(items.slice(0, MAX_CITATIONS).map(({ actionId }) => actionId)).map(cite);
 }
 
-/** One problem for a list of entries, which can be told again of fewer. */
-function aboutEntries<T extends { readonly entry: Value }>(
-  items: readonly T[],
-  describe: (items: Some<T>) => Problem,
-): Problem | undefined {
-  if (!hasSome(items)) return undefined;
-  const only: Problem["only"] = (keep) =>
-    aboutEntries(
-      items.filter(({ entry }) => keep(entry.written)),
-      describe,
-    );
-  return Object.assign(describe(items), { actions: unique(items.map(({ entry }) => entry.written)), only });
-}
-
-/** One problem for the entries of each cause. */
-export function aboutCauses<T extends { readonly entry: Value }>(
-  items: readonly T[],
-  causeOf: (item: T) => unknown,
-  describe: (items: Some<T>) => Problem,
-): Problem[] {
-  return items.length === 0 ? [] : collect(groupBy(items, causeOf).values(), (group) => aboutEntries(group, describe));
+/** One finding for the entries of each cause. */
+export function byCause<T, F>(
+  affected: readonly T[],
+  causeOf: (each: T) => unknown,
+  report: (group: Some<T>) => F,
+): F[] {
+  return affected.length === 0 ? [] : [...groupBy(affected, causeOf).values()].map(report);
 }
 
 /** A dead grant does less harm where another statement grants the action anyway. */
@@ -78,10 +91,4 @@ export function deadGrantSeverity(policy: Policy, statement: Statement, entry: V
     !spansServices(entry) &&
     actionsOf(entry).every((action) => isGrantedElsewhere(policy, statement, action));
   return isHarmless ? "info" : "warning";
-}
-
-/** For what is missing: any other policy of the same role may supply it. */
-export function unseenNote(policy: Policy): string {
-  const hasOthers = policy.holders.some((holder) => holder.hasOthers);
-  return callerNote(policy) + (hasOthers ? " The role's managed policies, attached by ARN, were not seen." : "");
 }

@@ -1,3 +1,4 @@
+import { ACCESS_ANALYZER_PREFIX } from "./access-analyzer.js";
 import { ineffectiveCondition } from "./ineffective-condition.js";
 import { invalidArn } from "./invalid-arn.js";
 import { kmsCreateGrant } from "./kms-create-grant.js";
@@ -29,9 +30,6 @@ export const POLICY_RULES: readonly Rule[] = [
 ];
 
 export const RULES: readonly Omit<Rule, "check">[] = [...POLICY_RULES, UNUSED_SUPPRESSION];
-
-/** What only Access Analyzer found is reported as `access-analyzer/ISSUE_CODE`. */
-export const ACCESS_ANALYZER_PREFIX = "access-analyzer/";
 
 export function isRuleId(id: string): boolean {
   return (

@@ -6,77 +6,137 @@ import type { Condition, Statement } from "../src/policy/model.js";
 import type { Family, Operator } from "../src/policy/operators.js";
 import { isKnown, POLICY_VARIABLE } from "../src/policy/text.js";
 import { splitAction } from "../src/reference/actions.js";
-import { citeAction, citeTable, GUIDE } from "../src/reference/citations.js";
+import { citeTable, GUIDE, type Citation } from "../src/reference/citations.js";
 import { findConditionKey, tagRoleOf, type ConditionKey } from "../src/reference/condition-keys.js";
 import { LITERAL_STAR_KEYS, lookUp } from "../src/reference/corrections.js";
 import type { KeyType } from "../src/reference/global-keys.js";
 import { collect } from "../src/support/collections.js";
 import { code } from "../src/support/phrases.js";
-import { written } from "./helpers.js";
-import type { Problem, Rule } from "./rule.js";
+import { cite, written } from "./helpers.js";
+import type { FindingOf, Messages, Rule, RuleFinding } from "./rule.js";
+
+interface Tested {
+  readonly operator: string;
+  readonly key: string;
+  /** The statement's first action, to cite. */
+  readonly actionId: string | undefined;
+}
+
+function citationsOf({ key, actionId }: Tested, guide: Citation): Citation[] {
+  return [actionId ? cite(actionId) : citeTable(splitAction(key.toLowerCase())[0], "condition keys"), guide];
+}
+
+function withoutSet(operator: string): string {
+  return operator.replace(/^For\w+:/, "");
+}
+
+function asLike(operator: string): string {
+  return operator.replace(/Equals(IgnoreCase)?/, "Like");
+}
+
+const MESSAGES = {
+  "literal-wildcard": (data: Tested & { value: string }) => ({
+    summary: `${code(data.operator)} takes the \`*\` in ${code(data.value)} literally.`,
+    consequence: `No real value of ${code(data.key)} equals it.`,
+    help: `Use ${code(asLike(data.operator))}.`,
+    citations: citationsOf(data, GUIDE.operators),
+  }),
+  "no-set-operator": (data: Tested) => ({
+    summary: `${code(data.key)} holds several values, but ${code(data.operator)} has no set operator.`,
+    consequence: "AWS does not define the result when a request carries more than one.",
+    help: `Write ${code(`ForAnyValue:${data.operator}`)} if one match is enough, or ${code(`ForAllValues:${data.operator}`)} if all must match.`,
+    citations: citationsOf(data, GUIDE.sets),
+  }),
+  "set-operator-on-single-value": (data: Tested & { isPresent: boolean }) => ({
+    summary: `${code(data.key)} holds a single value, but is tested with \`ForAllValues\`.`,
+    consequence: data.isPresent
+      ? "The set operator adds nothing here."
+      : "The condition also holds for every request that lacks the key.",
+    help: `Write ${code(withoutSet(data.operator))}.`,
+    citations: citationsOf(data, GUIDE.sets),
+  }),
+  "holds-without-key": (data: Tested) => ({
+    summary: `\`ForAllValues\` holds when ${code(data.key)} is absent, and nothing here makes it present.`,
+    consequence: "A request without the key is allowed.",
+    help: `If the key is required, add ${code(`"Null": { "${data.key}": "false" }`)}.`,
+    citations: citationsOf(data, GUIDE.sets),
+  }),
+  "unreadable-value": (data: Tested & { value: string; family: Family }) => {
+    const form = VALUE_FORMS[data.family]?.name ?? "another kind of value";
+    return {
+      summary: `${code(data.operator)} on ${code(data.key)} needs ${form}, not ${code(data.value)}.`,
+      consequence: "The value never matches.",
+      help: `Write ${form}, or use an operator for this kind of value.`,
+      citations: citationsOf(data, GUIDE.operators),
+    };
+  },
+  "wrong-operator-type": (data: Tested & { type: KeyType; comparesAsText: boolean }) => ({
+    summary: `${code(data.key)} is of type ${data.type}, but is tested with ${code(data.operator)}.`,
+    consequence: data.comparesAsText
+      ? `It is compared as plain text${data.type === "ARN" ? ", so a wildcard can run across the ARN's fields" : ""}.`
+      : "The comparison cannot succeed.",
+    help: `Use ${data.type === "ARN" ? code(data.operator.replace(/String(Not)?(Equals(IgnoreCase)?|Like)|^\w+$/, "Arn$1Like")) : `a ${code(FAMILY_FOR[data.type])} operator`}.`,
+    citations: citationsOf(data, GUIDE.operators),
+  }),
+} satisfies Messages;
 
 interface Subject {
   readonly statement: Statement;
   readonly condition: Condition;
   readonly operator: Operator;
   readonly key: ConditionKey | undefined;
+  readonly data: Tested;
 }
 
-type Fault = Pick<Problem, "severity" | "span" | "summary" | "consequence" | "help" | "repair"> & {
-  readonly isAboutSets?: boolean;
-};
+type Found = FindingOf<typeof MESSAGES> | undefined;
 
+/** The name of each check starts the subject of its findings. */
 const CHECKS = Object.entries({ wildcard: literalWildcard, set: setOperatorFault, type: typeFault });
 
 export const ineffectiveCondition: Rule = {
   id: "ineffective-condition",
   description: "A condition's operator cannot do what it seems to for its key or value",
   severity: "warning",
+  messages: MESSAGES,
   check: ({ statements }) =>
     collect(statements, (statement) =>
-      collect(statement.conditions, (condition) => {
-        const { operator, name } = condition;
-        if (!operator) return [];
-        const subject = { statement, condition, operator, key: findConditionKey(name) };
-        return collect(CHECKS, ([cause, check]) => toProblems(subject, cause, check(subject)));
-      }),
+      collect(statement.conditions, (condition) => checkCondition(statement, condition)),
     ),
 };
 
-function toProblems({ statement, condition }: Subject, cause: string, fault: Fault | undefined): Problem[] {
-  if (!fault) return [];
+function checkCondition(statement: Statement, condition: Condition): RuleFinding[] {
+  const { operator, operatorName, name } = condition;
+  if (!operator) return [];
   const entries = listedEntries(statement);
-  const [action] = entries.flatMap(actionsOf);
-  const reference = action ? citeAction(action) : citeTable(splitAction(condition.name)[0], "condition keys");
-  return [
-    {
-      ...fault,
-      statement,
-      subject: `${cause} ${condition.name}`,
-      actions: written(entries),
-      citations: [reference, fault.isAboutSets ? GUIDE.sets : GUIDE.operators],
-    },
-  ];
+  const first = entries.find((entry) => actionsOf(entry).length > 0);
+  const data = {
+    operator: operatorName.written,
+    key: condition.key.written,
+    actionId: first && actionsOf(first)[0]?.id,
+  };
+  const subject = { statement, condition, operator, key: findConditionKey(name), data };
+  return collect(CHECKS, ([check, find]) => {
+    const found = find(subject);
+    return found && { ...found, statement, subject: `${check} ${name}`, actions: written(entries) };
+  });
 }
 
-function literalWildcard({ condition, operator }: Subject): Fault | undefined {
+function literalWildcard({ statement, condition, operator, data }: Subject): Found {
+  if (operator.family !== "String" || operator.comparison === "Like") return undefined;
   const value = condition.values.find(({ masked }) => masked.replace(POLICY_VARIABLE, "").includes("*"));
-  if (
-    !value ||
-    operator.family !== "String" ||
-    operator.comparison === "Like" ||
-    lookUp(LITERAL_STAR_KEYS, condition.name).length > 0
-  )
-    return undefined;
-  const name = condition.operatorName.written.replace(/Equals(IgnoreCase)?/, "Like");
+  if (!value || lookUp(LITERAL_STAR_KEYS, condition.name).length > 0) return undefined;
+  const repair = {
+    kind: "like-operator",
+    condition: statement.conditions.indexOf(condition),
+    name: asLike(data.operator),
+  } as const;
   return {
     severity: "warning",
     span: value.span,
-    summary: `${code(condition.operatorName.written)} takes the \`*\` in ${code(value.written)} literally.`,
-    consequence: `No real value of ${code(condition.key.written)} equals it.`,
-    help: `Use ${code(name)}.`,
+    messageId: "literal-wildcard",
+    data: { ...data, value: value.written },
     // Under IgnoreCase, the other values would start to mind their case.
-    repair: operator.comparison === "Equals" ? { kind: "like-operator", condition, name } : undefined,
+    repair: operator.comparison === "Equals" ? repair : undefined,
   };
 }
 
@@ -85,41 +145,19 @@ function isMadePresent({ conditions }: Statement, name: string): boolean {
   return requiresKey(conditions, name) || (tagRoleOf(name) === "names" && sendsATag);
 }
 
-function setOperatorFault({ statement, condition, operator, key }: Subject): Fault | undefined {
-  const { operatorName } = condition;
-  const [keyName, bare] = [code(condition.key.written), operatorName.written.replace(/^For\w+:/, "")];
-  const common = { span: condition.key.span, isAboutSets: true };
+function setOperatorFault({ statement, condition, operator, key, data }: Subject): Found {
+  const { span } = condition.key;
   if (operator.family === "Null") return undefined;
-  if (!operator.set && key?.isMultivalued) {
-    return {
-      ...common,
-      severity: "warning",
-      summary: `${keyName} holds several values, but ${code(bare)} has no set operator.`,
-      consequence: "AWS does not define the result when a request carries more than one.",
-      help: `Write ${code(`ForAnyValue:${bare}`)} if one match is enough, or ${code(`ForAllValues:${bare}`)} if all must match.`,
-    };
-  }
+  if (!operator.set && key?.isMultivalued) return { severity: "warning", span, messageId: "no-set-operator", data };
   if (operator.set !== "ForAllValues") return undefined;
   const isPresent = isMadePresent(statement, condition.name);
   if (key?.isMultivalued === false) {
-    return {
-      ...common,
-      severity: isPresent ? "info" : "warning",
-      summary: `${keyName} holds a single value, but is tested with \`ForAllValues\`.`,
-      consequence: isPresent
-        ? "The set operator adds nothing here."
-        : "The condition also holds for every request that lacks the key.",
-      help: `Write ${code(bare)}.`,
-    };
+    const severity = isPresent ? "info" : "warning";
+    return { severity, span, messageId: "set-operator-on-single-value", data: { ...data, isPresent } };
   }
-  if (statement.effect !== "Allow" || isPresent) return undefined;
-  return {
-    ...common,
-    severity: "info",
-    summary: `\`ForAllValues\` holds when ${keyName} is absent, and nothing here makes it present.`,
-    consequence: "A request without the key is allowed.",
-    help: `If the key is required, add ${code(`"Null": { "${condition.key.written}": "false" }`)}.`,
-  };
+  return statement.effect === "Allow" && !isPresent
+    ? { severity: "info", span, messageId: "holds-without-key", data }
+    : undefined;
 }
 
 const FAMILY_FOR: Record<KeyType, Family> = {
@@ -131,24 +169,18 @@ const FAMILY_FOR: Record<KeyType, Family> = {
   IPAddress: "IpAddress",
 };
 
-function typeFault({ condition, operator, key }: Subject): Fault | undefined {
-  const { operatorName, values } = condition;
+function typeFault({ condition, operator, key, data }: Subject): Found {
+  const { values } = condition;
   const keyFamily = key && FAMILY_FOR[key.type];
   // A String key may hold anything, and a String operator compares anything as text.
   const family =
     operator.family === "String" && keyFamily === "Bool" && operator.comparison !== "Like" ? "Bool" : operator.family;
-  const form = VALUE_FORMS[family];
   const unreadable = values.find(
-    (value) => isKnown(value) && !value.written.includes("${") && form?.test(value.written) === false,
+    (value) => isKnown(value) && !value.written.includes("${") && VALUE_FORMS[family]?.test(value.written) === false,
   );
-  if (unreadable && form) {
-    return {
-      severity: "warning",
-      span: unreadable.span,
-      summary: `${code(operatorName.written)} on ${code(condition.key.written)} needs ${form.name}, not ${code(unreadable.written)}.`,
-      consequence: "The value never matches.",
-      help: `Write ${form.name}, or use an operator for this kind of value.`,
-    };
+  if (unreadable) {
+    const { span, written: value } = unreadable;
+    return { severity: "warning", span, messageId: "unreadable-value", data: { ...data, value, family } };
   }
   if (!keyFamily || keyFamily === "String" || operator.family === keyFamily || operator.family === "Null")
     return undefined;
@@ -158,10 +190,7 @@ function typeFault({ condition, operator, key }: Subject): Fault | undefined {
   return {
     severity: comparesAsText ? "info" : "warning",
     span: condition.key.span,
-    summary: `${code(condition.key.written)} is of type ${key.type}, but is tested with ${code(operatorName.written)}.`,
-    consequence: comparesAsText
-      ? `It is compared as plain text${keyFamily === "Arn" ? ", so a wildcard can run across the ARN's fields" : ""}.`
-      : "The comparison cannot succeed.",
-    help: `Use ${keyFamily === "Arn" ? code(operatorName.written.replace(/String(Not)?(Equals(IgnoreCase)?|Like)|^\w+$/, "Arn$1Like")) : `a ${code(keyFamily)} operator`}.`,
+    messageId: "wrong-operator-type",
+    data: { ...data, type: key.type, comparesAsText },
   };
 }

@@ -1,97 +1,105 @@
+import { boundsOf } from "../src/access/bounds.js";
 import { grantsOf, type Grant } from "../src/access/grants.js";
-import { guardsAmong } from "../src/access/guards.js";
+import { isGuardedBy } from "../src/access/guards.js";
 import { allValuesAre } from "../src/policy/conditions.js";
 import type { Policy } from "../src/policy/model.js";
 import { knownAction } from "../src/reference/actions.js";
-import { citeAction } from "../src/reference/citations.js";
-import type { Action } from "../src/reference/types.js";
+import { collect } from "../src/support/collections.js";
 import { code } from "../src/support/phrases.js";
-import { callerNote, granted, isAloneIn, written } from "./helpers.js";
-import type { Problem, Rule, Severity } from "./rule.js";
+import { callerNote, cite, granted, isAloneIn, unseenBy, type Unseen } from "./helpers.js";
+import type { FindingOf, Messages, Rule, Wording } from "./rule.js";
 
+const ACTION = "kms:CreateGrant";
 const FOR_AWS_RESOURCE = '`"Bool": { "kms:GrantIsForAWSResource": "true" }`';
 const VIA_SERVICE = '`"StringLike": { "kms:ViaService": "SERVICE.*.amazonaws.com" }`';
 
-const VERDICTS = {
-  unguarded: {
-    severity: "error",
-    lack: "with neither `kms:GrantIsForAWSResource` nor `kms:ViaService`",
-    consequence: "The holder can delegate use of the key to anyone, in any account.",
-    addition: `${FOR_AWS_RESOURCE} and ${VIA_SERVICE}`,
-  },
-  granteeOnly: {
-    severity: "warning",
-    lack: "for direct use, with only the grantee limited",
-    consequence:
-      "The holder can delegate the key without an AWS service. That is a real need across accounts, and otherwise a risk.",
-    addition: `${FOR_AWS_RESOURCE} and ${VIA_SERVICE}, unless direct grants are intended`,
-  },
-  anyService: {
-    severity: "warning",
-    lack: "without a `kms:ViaService` condition",
-    consequence: "Any service that is integrated with KMS can be given the key, not only the one that needs it.",
-    addition: VIA_SERVICE,
-  },
-  viaServiceOnly: {
-    severity: "info",
-    lack: "without `kms:GrantIsForAWSResource`",
-    consequence: "`kms:ViaService` already blocks direct grants, but some reviewers ask for both keys.",
-    addition: FOR_AWS_RESOURCE,
-  },
-} satisfies Record<string, { severity: Severity; lack: string; consequence: string; addition: string }>;
+interface Lacking {
+  /** The entry of `Action` that grants it. */
+  readonly entry: string;
+  /** The key of a condition that was meant as a guard, and is none. */
+  readonly failedKey: string | undefined;
+  readonly mustSplit: boolean;
+  readonly unseen: Unseen;
+}
+
+function message(lack: string, harm: string, addition: string): (data: Lacking) => Wording {
+  return ({ entry, failedKey, mustSplit, unseen }) => ({
+    summary: `${granted(ACTION, entry)} is granted ${lack}.`,
+    consequence: `${failedKey ? `The condition on ${code(failedKey)} is no guard, since it admits too much or holds without the key. ` : ""}${harm}${callerNote(unseen)}`,
+    help: `${mustSplit ? "Give `kms:CreateGrant` a statement of its own, since the grant key would stop the other actions, and add" : "Add"} ${addition}.`,
+    citations: [cite(ACTION)],
+  });
+}
+
+const MESSAGES = {
+  unguarded: message(
+    "with neither `kms:GrantIsForAWSResource` nor `kms:ViaService`",
+    "The holder can delegate use of the key to anyone, in any account.",
+    `${FOR_AWS_RESOURCE} and ${VIA_SERVICE}`,
+  ),
+  "grantee-only": message(
+    "for direct use, with only the grantee limited",
+    "The holder can delegate the key without an AWS service. That is a real need across accounts, and otherwise a risk.",
+    `${FOR_AWS_RESOURCE} and ${VIA_SERVICE}, unless direct grants are intended`,
+  ),
+  "any-service": message(
+    "without a `kms:ViaService` condition",
+    "Any service that is integrated with KMS can be given the key, not only the one that needs it.",
+    VIA_SERVICE,
+  ),
+  "via-service-only": message(
+    "without `kms:GrantIsForAWSResource`",
+    "`kms:ViaService` already blocks direct grants, but some reviewers ask for both keys.",
+    FOR_AWS_RESOURCE,
+  ),
+} satisfies Messages;
+
+const SEVERITY_OF = {
+  unguarded: "error",
+  "grantee-only": "warning",
+  "any-service": "warning",
+  "via-service-only": "info",
+} as const;
 
 export const kmsCreateGrant: Rule = {
   id: "kms-create-grant",
   description: "`kms:CreateGrant` is granted without `kms:GrantIsForAWSResource` or `kms:ViaService`",
   severity: "error",
   kinds: ["identity"],
-  check(policy) {
-    const action = knownAction("kms:CreateGrant");
-    return grantsOf([policy], action).flatMap((grant) => judge(policy, action, grant) ?? []);
-  },
+  messages: MESSAGES,
+  check: (policy) => collect(grantsOf([policy], knownAction(ACTION)), (grant) => judge(policy, grant)),
 };
 
-function judge(
-  policy: Policy,
-  action: Action,
-  { statement, entry, resources, conditions }: Grant,
-): Problem | undefined {
-  const guards = guardsAmong(conditions);
-  const isForAwsResource = guards.some(
-    (guard) => guard.name === "kms:grantisforawsresource" && allValuesAre(guard, "true"),
+function judge(policy: Policy, grant: Grant): FindingOf<typeof MESSAGES> | undefined {
+  const { statement, entry, action } = grant;
+  const needsAwsResource =
+    isGuardedBy(grant, "kms:grantisforawsresource", (guard) => allValuesAre(guard, "true")) === "no";
+  const needsViaService = isGuardedBy(grant, "kms:viaservice") === "no";
+  if (!needsAwsResource && !needsViaService) return undefined;
+  const limitsGrantee = ["kms:granteeprincipal", "kms:granteeserviceprincipal"].some(
+    (key) => isGuardedBy(grant, key) === "yes",
   );
-  const isViaService = guards.some(({ name }) => name === "kms:viaservice");
-  if (statement.hasUnknownConditions || (isForAwsResource && isViaService)) return undefined;
-  const limitsGrantee = guards.some(
-    ({ name }) => name === "kms:granteeprincipal" || name === "kms:granteeserviceprincipal",
+  const withNeither = limitsGrantee ? "grantee-only" : "unguarded";
+  const messageId = !needsViaService ? "via-service-only" : !needsAwsResource ? "any-service" : withNeither;
+  const failed = statement.conditions.find(
+    ({ name }) =>
+      (name === "kms:viaservice" && needsViaService) || (name === "kms:grantisforawsresource" && needsAwsResource),
   );
-  const verdict = isViaService
-    ? "viaServiceOnly"
-    : isForAwsResource
-      ? "anyService"
-      : limitsGrantee
-        ? "granteeOnly"
-        : "unguarded";
-  const { severity, lack, consequence, addition } = VERDICTS[verdict];
-  const isMet = (name: string): boolean =>
-    name === "kms:viaservice" ? isViaService : name !== "kms:grantisforawsresource" || isForAwsResource;
-  const failed = statement.conditions.find(({ name }) => !isMet(name));
-  const mustSplit = !isForAwsResource && !isAloneIn(statement, action);
   return {
-    severity,
+    severity: SEVERITY_OF[messageId],
     statement,
     span: entry.span,
-    summary: `${granted(action, entry)} is granted ${lack}.`,
-    consequence: `${failed ? `The condition on ${code(failed.key.written)} is no guard, since it admits too much or holds without the key. ` : ""}${consequence}${callerNote(policy)}`,
-    help: `${mustSplit ? "Give `kms:CreateGrant` a statement of its own, since the grant key would stop the other actions, and add" : "Add"} ${addition}.`,
-    actions: [action.id],
+    messageId,
+    data: {
+      entry: entry.written,
+      failedKey: failed?.key.written,
+      mustSplit: needsAwsResource && !isAloneIn(statement, action),
+      unseen: unseenBy(policy),
+    },
+    actions: [ACTION],
     resourceTypes: ["key"],
-    resources: written(resources),
-    citations: [citeAction(action)],
+    ...boundsOf(grant),
     // Both guards would block the direct grants that a guard on the grantee is there to allow.
-    repair:
-      verdict === "granteeOnly"
-        ? undefined
-        : { kind: "grant-guards", entry, needsAwsResource: !isForAwsResource, needsViaService: !isViaService },
+    repair: messageId === "grantee-only" ? undefined : { kind: "grant-guards", needsAwsResource, needsViaService },
   };
 }

@@ -3,30 +3,99 @@ import { typeWideArn } from "../src/access/arn-style.js";
 import { gapOf, homeFor, type Gap } from "../src/access/coverage.js";
 import { grantsOf, policySetsOf } from "../src/access/grants.js";
 import { addOnOf } from "../src/access/tagged-creation.js";
-import { nameOf } from "../src/policy/describe.js";
+import { nameData, sayName, type StatementName } from "../src/policy/describe.js";
 import type { Policy, Statement } from "../src/policy/model.js";
+import type { Text } from "../src/policy/text.js";
 import { isOpaque } from "../src/policy/tree.js";
 import { knownAction } from "../src/reference/actions.js";
-import { citeAction } from "../src/reference/citations.js";
+import type { AddOn } from "../src/reference/add-ons.js";
 import { FEATURES, LAUNCH_NEEDS, NETWORK_NEEDS } from "../src/reference/launches.js";
 import type { Action, Target } from "../src/reference/types.js";
-import { collect, groupBy, hasSome, unique } from "../src/support/collections.js";
+import { collect, groupBy, mapSome, unique, type Some } from "../src/support/collections.js";
 import { code, codeList, listOf } from "../src/support/phrases.js";
 import { hasWildcard } from "../src/support/wildcard.js";
-import { granted, unseenNote } from "./helpers.js";
-import type { MissingArn } from "./repairs.js";
-import type { Problem, Rule, Severity } from "./rule.js";
+import { typesIn, type Item, type Severity } from "./finding.js";
+import { cite, granted, unseenBy, unseenNote, type Unseen } from "./helpers.js";
+import type { FindingOf, Messages, Rule, RuleFinding } from "./rule.js";
 
-type Missing = Gap & MissingArn & { readonly severity: Severity };
+interface Uncovered {
+  readonly actionId: string;
+  /** The entry of `Action` that grants it. */
+  readonly entry: string;
+  readonly unseen: Unseen;
+  readonly addOn: AddOn | undefined;
+}
+
+interface MissingType extends Item {
+  readonly isRequired: boolean;
+  readonly isUncertain: boolean;
+  readonly arn: string;
+  /** The statement to add the ARN to, and the `Deny` whose condition is in the way. */
+  readonly home: StatementName | undefined;
+  readonly deny: StatementName | undefined;
+  /** The key of a condition that the type cannot meet. */
+  readonly blocker: string | undefined;
+  /** An ARN that names the type, though it does not cover it. */
+  readonly listed: string | undefined;
+}
+
+function consequenceOf(missing: readonly MissingType[]): string {
+  const features = typesIn(missing).map((name) => FEATURES.get(name) ?? `names a ${name}`);
+  const blocked = [...groupBy(missing, ({ blocker }) => blocker)];
+  const unmatchable = missing.flatMap(({ listed, blocker }) => (listed && !blocker ? [listed] : []));
+  return [
+    missing.some(({ isRequired }) => isRequired)
+      ? "Every call is denied, unless another policy covers this."
+      : `A call is denied when it ${listOf(features, Infinity, "or")}.`,
+    ...blocked.map(
+      ([key, group]) =>
+        key &&
+        `The condition on ${code(key)} cannot be met for ${codeList(typesIn(group))}, for which the call never carries that key.`,
+    ),
+    unmatchable.length > 0 ? `${codeList(unmatchable)} cannot match, because of its region or account field.` : "",
+    missing.some(({ isUncertain }) => isUncertain) ? "An unknown value in `Resource` may cover this already." : "",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function helpFor(actionId: string, missing: readonly MissingType[]): string {
+  const deny = missing.find((each) => each.deny)?.deny;
+  if (deny)
+    return `The condition is that of a \`Deny\`, ${sayName(deny)}. Limit its \`Resource\` to the types that carry the key.`;
+  const byHome = groupBy(missing, ({ home }) =>
+    home ? sayName(home) : `a new statement that allows only ${code(actionId)}`,
+  );
+  const additions = [...byHome].map(
+    ([home, group]) =>
+      `${codeList(
+        group.map(({ arn }) => arn),
+        Infinity,
+      )} to ${home}`,
+  );
+  return `Add ${additions.join("; and ")}.`;
+}
+
+const MESSAGES = {
+  "types-left-out": ({ actionId, entry, unseen, addOn }: Uncovered, missing: Some<MissingType>) => ({
+    summary: `${granted(actionId, entry)} is not allowed on any ${codeList(typesIn(missing), 5, "or")}.`,
+    consequence: consequenceOf(missing) + unseenNote(unseen, addOn),
+    help: helpFor(actionId, missing),
+    citations: [cite(actionId), ...(addOn ? [addOn.source] : [])],
+  }),
+} satisfies Messages;
+
+type Missing = Gap & { readonly severity: Severity; readonly arn: Text; readonly home: Statement | undefined };
 
 export const missingResourceArn: Rule = {
   id: "missing-resource-arn",
   description: "An EC2 action is not allowed on every type of resource that a real call touches",
   severity: "warning",
   kinds: ["identity"],
+  messages: MESSAGES,
   check: (policy) =>
     collect(candidates(policy), (action) =>
-      collect(policySetsOf(policy), (together) => checkAction(policy, together, action)),
+      collect(policySetsOf(policy), (policies) => checkAction(policy, policies, action)),
     ),
 };
 
@@ -54,18 +123,18 @@ function severityOf(action: Action, { target, listed, blocker, isUncertain }: Ga
   return isWanted(action, target) && !isUncertain ? "info" : undefined;
 }
 
-function checkAction(policy: Policy, together: readonly Policy[], action: Action): Problem[] {
-  const grants = grantsOf(together, action);
+function checkAction(policy: Policy, policies: readonly Policy[], action: Action): RuleFinding[] {
+  const grants = grantsOf(policies, action);
   if (grants.length === 0) return [];
   const statements = unique(grants.map(({ statement }) => statement));
   const [first] = statements;
   const resources = collect(statements, (statement) => statement.resources?.values);
   if (!first || resources.every(isOpaque)) return [];
-  const mayBeCovered =
-    policy.holders.some(({ policies, hasOthers }) => policies === together && hasOthers) && addOnOf(policy);
+  const hasManagedPolicies = policy.holders.some((holder) => holder.policies === policies && holder.hasOthers);
+  const addOn = hasManagedPolicies ? addOnOf(policy) : undefined;
   const missing = collect(action.targets, (target): Missing | undefined => {
     const gap =
-      LAUNCH_NEEDS.has(action.id) || isWanted(action, target) ? gapOf(together, grants, action, target) : undefined;
+      LAUNCH_NEEDS.has(action.id) || isWanted(action, target) ? gapOf(policies, grants, action, target) : undefined;
     const severity = gap && severityOf(action, gap);
     if (!severity) return undefined;
     const home = homeFor(statements, action, target);
@@ -74,71 +143,46 @@ function checkAction(policy: Policy, together: readonly Policy[], action: Action
       ...resources,
       ...collect(policy.statements, (other) => other.resources?.values),
     ];
-    return { ...gap, severity: mayBeCovered ? "info" : severity, home, arn: typeWideArn(target.type, models) };
+    return { ...gap, severity: addOn ? "info" : severity, home, arn: typeWideArn(target.type, models) };
   });
   return [...groupBy(missing, ({ severity }) => severity).values()].flatMap((group) => {
     const anchor = group.find(({ home }) => home)?.home ?? first;
-    // Policies that count together report each gap once, in the one that should change.
-    return policy.statements.includes(anchor) ? (describe(policy, action, anchor, group) ?? []) : [];
+    // Policies that count policies report each gap once, in the one that should change.
+    return policy.statements.includes(anchor) ? (report(policy, action, anchor, group, addOn) ?? []) : [];
   });
 }
 
-function consequenceOf(missing: readonly Missing[]): string {
-  const names = (items: readonly Missing[]): string[] => items.map(({ target }) => target.type.name);
-  const features = names(missing).map((name) => FEATURES.get(name) ?? `names a ${name}`);
-  const blocked = [
-    ...groupBy(
-      missing.filter(({ blocker }) => blocker),
-      ({ blocker }) => blocker?.key.written ?? "",
-    ),
-  ];
-  const unmatchable = missing.flatMap(({ listed, blocker }) => (listed && !blocker ? [listed.written] : []));
-  return [
-    missing.some(({ target }) => target.required)
-      ? "Every call is denied, unless another policy covers this."
-      : `A call is denied when it ${listOf(features, Infinity, "or")}.`,
-    ...blocked.map(
-      ([key, group]) =>
-        `The condition on ${code(key)} cannot be met for ${codeList(names(group))}, for which the call never carries that key.`,
-    ),
-    unmatchable.length > 0 ? `${codeList(unmatchable)} cannot match, because of its region or account field.` : "",
-    missing.some(({ isUncertain }) => isUncertain) ? "An unknown value in `Resource` may cover this already." : "",
-  ]
-    .filter(Boolean)
-    .join(" ");
-}
-
-function describe(policy: Policy, action: Action, anchor: Statement, missing: readonly Missing[]): Problem | undefined {
+function report(
+  policy: Policy,
+  action: Action,
+  anchor: Statement,
+  missing: Some<Missing>,
+  addOn: AddOn | undefined,
+): FindingOf<typeof MESSAGES> | undefined {
   const entry = entryFor(anchor, action);
-  if (!entry || !hasSome(missing)) return undefined;
-  const resourceTypes = missing.map(({ target }) => target.type.name);
-  const additions = [...groupBy(missing, ({ home }) => home)].map(
-    ([home, group]) =>
-      `${codeList(
-        group.map(({ arn }) => arn.written),
-        Infinity,
-      )} to ${home ? nameOf(home) : `a new statement that allows only ${code(action.id)}`}`,
-  );
-  const deny = missing.find((gap) => gap.deny)?.deny;
+  if (!entry) return undefined;
+  const arns = missing.map(({ target, arn, home }) => ({
+    resourceType: target.type.name,
+    arn,
+    home: home && policy.statements.includes(home) ? policy.statements.indexOf(home) : undefined,
+  }));
   return {
     severity: missing[0].severity,
     statement: anchor,
     span: entry.span,
-    summary: `${granted(action, entry)} is not allowed on any ${codeList(resourceTypes, 5, "or")}.`,
-    consequence: consequenceOf(missing) + unseenNote(policy),
-    help: deny
-      ? `The condition is that of a \`Deny\`, ${nameOf(deny)}. Limit its \`Resource\` to the types that carry the key.`
-      : `Add ${additions.join("; and ")}.`,
-    actions: [action.id],
-    resourceTypes,
-    citations: [citeAction(action)],
-    repair: deny ? undefined : { kind: "add-arns", action, arns: missing },
-    only: (keep) =>
-      describe(
-        policy,
-        action,
-        anchor,
-        missing.filter(({ target }) => keep(action.id, target.type.name)),
-      ),
+    messageId: "types-left-out",
+    data: { actionId: action.id, entry: entry.written, unseen: unseenBy(policy), addOn },
+    items: mapSome(missing, ({ target, isUncertain, arn, home, deny, blocker, listed }) => ({
+      action: action.id,
+      resourceTypes: [target.type.name],
+      isRequired: target.required,
+      isUncertain,
+      arn: arn.written,
+      home: home && nameData(home),
+      deny: deny && nameData(deny),
+      blocker: blocker?.key.written,
+      listed: listed?.written,
+    })),
+    repair: missing.some(({ deny }) => deny) ? undefined : { kind: "add-arns", action: action.id, arns },
   };
 }

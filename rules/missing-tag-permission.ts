@@ -2,14 +2,26 @@ import { actionsOf, listedEntries, targetsOf } from "../src/access/actions.js";
 import { grantOf, grantsOf, mayWork, policySetsOf } from "../src/access/grants.js";
 import { addOnOf, admitsCall, requiresTags } from "../src/access/tagged-creation.js";
 import type { Policy, Statement } from "../src/policy/model.js";
-import { citeAction } from "../src/reference/citations.js";
+import { knownAction, splitAction } from "../src/reference/actions.js";
+import type { AddOn } from "../src/reference/add-ons.js";
 import { lookUp, TAGS_WITHOUT_PERMISSION } from "../src/reference/corrections.js";
 import { createdTargets, sendsTags, taggingActionsFor } from "../src/reference/tagging.js";
 import type { Action, Target } from "../src/reference/types.js";
-import { unique, type Some } from "../src/support/collections.js";
+import { mapSome, type Some } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
-import { aboutCauses, citeEach, entriesOf, unseenNote, type Affected } from "./helpers.js";
-import type { Problem, Rule } from "./rule.js";
+import { actionsIn } from "./finding.js";
+import {
+  byCause,
+  cite,
+  citeEach,
+  itemFor,
+  unseenBy,
+  unseenNote,
+  type Affected,
+  type AffectedItem,
+  type Unseen,
+} from "./helpers.js";
+import type { FindingOf, Messages, Rule } from "./rule.js";
 
 interface Untaggable extends Affected {
   readonly tagging: Action;
@@ -18,11 +30,37 @@ interface Untaggable extends Affected {
   readonly worksUntagged: boolean;
 }
 
+interface Missing {
+  readonly taggingId: string;
+  readonly worksUntagged: boolean;
+  readonly unseen: Unseen;
+  readonly addOn: AddOn | undefined;
+}
+
+const MESSAGES = {
+  "tagging-not-granted"({ taggingId, worksUntagged, unseen, addOn }: Missing, items: Some<AffectedItem>) {
+    const names = actionsIn(items);
+    const { conditionKeys, targets } = knownAction(taggingId);
+    const createAction = [...conditionKeys, ...targets.flatMap((target) => target.conditionKeys)].find((key) =>
+      key.endsWith(":CreateAction"),
+    );
+    const calls = items.map(({ actionId }) => splitAction(actionId)[1]);
+    const guard = createAction ? `, with ${code(createAction)} naming ${codeList(calls)}` : "";
+    return {
+      summary: `${codeList(names, 3)} must send tags, but ${code(taggingId)} is not granted for what ${agree(names, "it creates", "they create")}.`,
+      consequence: `Tags in a create call are authorised as ${code(taggingId)} too, so the call is denied with tags${worksUntagged ? "" : " and without"}, unless another policy grants it.${unseenNote(unseen, addOn)}`,
+      help: `Allow ${code(taggingId)} on the same resources${guard}.`,
+      citations: [...citeEach(items), cite(taggingId), ...(addOn ? [addOn.source] : [])],
+    };
+  },
+} satisfies Messages;
+
 export const missingTagPermission: Rule = {
   id: "missing-tag-permission",
   description: "A create action must send tags, but the tagging action is not granted",
   severity: "warning",
   kinds: ["identity"],
+  messages: MESSAGES,
   check: (policy) =>
     policy.statements
       .filter(({ effect, conditions }) => effect === "Allow" && conditions.some(requiresTags))
@@ -34,10 +72,10 @@ export const missingTagPermission: Rule = {
           const [first] = verdicts;
           return first && verdicts.every(Boolean) ? [{ ...first, entry }] : [];
         });
-        return aboutCauses(
+        return byCause(
           untaggable,
           ({ tagging, worksUntagged }) => `${tagging.id} ${String(worksUntagged)}`,
-          (items) => describe(policy, statement, items),
+          (group) => report(policy, statement, group),
         );
       }),
 };
@@ -69,24 +107,15 @@ function judge(policy: Policy, statement: Statement, action: Action): Omit<Untag
   return { action, tagging, worksUntagged, types: created.map(({ type }) => type.name) };
 }
 
-function describe(policy: Policy, statement: Statement, items: Some<Untaggable>): Problem {
-  const [{ entry, tagging, worksUntagged }] = items;
-  const names = entriesOf(items);
-  const createAction = [
-    ...tagging.conditionKeys,
-    ...tagging.targets.flatMap(({ conditionKeys }) => conditionKeys),
-  ].find((key) => key.endsWith(":CreateAction"));
-  const guard = createAction
-    ? `, with ${code(createAction)} naming ${codeList(items.map(({ action }) => action.name))}`
-    : "";
+function report(policy: Policy, statement: Statement, group: Some<Untaggable>): FindingOf<typeof MESSAGES> {
+  const [{ entry, tagging, worksUntagged }] = group;
+  const addOn = addOnOf(policy);
   return {
-    severity: worksUntagged || addOnOf(policy) ? "info" : "warning",
+    severity: worksUntagged || addOn ? "info" : "warning",
     statement,
     span: entry.span,
-    summary: `${codeList(names, 3)} must send tags, but ${code(tagging.id)} is not granted for what ${agree(names, "it creates", "they create")}.`,
-    consequence: `Tags in a create call are authorised as ${code(tagging.id)} too, so the call is denied with tags${worksUntagged ? "" : " and without"}, unless another policy grants it.${unseenNote(policy)}`,
-    help: `Allow ${code(tagging.id)} on the same resources${guard}.`,
-    resourceTypes: unique(items.flatMap(({ types }) => types)),
-    citations: [...citeEach(items), citeAction(tagging)],
+    messageId: "tagging-not-granted",
+    data: { taggingId: tagging.id, worksUntagged, unseen: unseenBy(policy), addOn },
+    items: mapSome(group, (each) => itemFor(each, each.types)),
   };
 }

@@ -1,69 +1,83 @@
 import { arnPattern, isTypeWide } from "../src/access/arn.js";
+import { boundsOf } from "../src/access/bounds.js";
 import { grantsOf, type Grant } from "../src/access/grants.js";
-import { guardsAmong, narrowsValues } from "../src/access/guards.js";
+import { isGuardedBy, narrowsValues } from "../src/access/guards.js";
 import type { Policy } from "../src/policy/model.js";
 import { knownAction } from "../src/reference/actions.js";
-import { citeAction } from "../src/reference/citations.js";
-import type { Action } from "../src/reference/types.js";
 import { code } from "../src/support/phrases.js";
-import { callerNote, granted, isAloneIn, written } from "./helpers.js";
-import type { Problem, Rule } from "./rule.js";
+import { callerNote, cite, granted, isAloneIn, unseenBy, type Unseen } from "./helpers.js";
+import type { FindingOf, Messages, Rule, Wording } from "./rule.js";
 
+const ACTION = "iam:PassRole";
 const KEY = "iam:passedtoservice";
+
+interface Unguarded {
+  /** The entry of `Action` that grants it. */
+  readonly entry: string;
+  readonly isEveryRole: boolean;
+  readonly isAlone: boolean;
+  readonly unseen: Unseen;
+}
+
+function roles(isEveryRole: boolean): string {
+  return isEveryRole ? "every role in the account" : "these roles";
+}
+
+function unguarded(lack: string, { entry, isEveryRole, isAlone, unseen }: Unguarded): Wording {
+  const add = isAlone
+    ? "Add"
+    : "Give `iam:PassRole` a statement of its own, since the key would stop the other actions, and add";
+  return {
+    summary: `${granted(ACTION, entry)} is granted ${lack}.`,
+    consequence: `The holder can hand ${roles(isEveryRole)} to any service, and then act with the role's permissions.${callerNote(unseen)}`,
+    help: `${add} \`"StringEquals": { "iam:PassedToService": "SERVICE.amazonaws.com" }\`, naming the service that assumes the role.${isEveryRole ? " Name the roles in `Resource` too." : ""}`,
+    citations: [cite(ACTION)],
+  };
+}
+
+const MESSAGES = {
+  "no-condition": (data: Unguarded) => unguarded("without an `iam:PassedToService` condition", data),
+  "any-service": (data: Unguarded) =>
+    unguarded("under an `iam:PassedToService` condition that names no service in particular", data),
+  "holds-without-key": ({ operator, isEveryRole }: { operator: string; isEveryRole: boolean }) => ({
+    summary: `${code(operator)} lets \`iam:PassRole\` through when \`iam:PassedToService\` is absent.`,
+    consequence: `The holder can hand ${roles(isEveryRole)} to any service that omits the key.`,
+    help: "Use `StringEquals`, unless a service that you need omits the key.",
+    citations: [cite(ACTION)],
+  }),
+} satisfies Messages;
 
 export const passroleService: Rule = {
   id: "passrole-service",
   description: "`iam:PassRole` is granted without a guard on `iam:PassedToService`",
   severity: "error",
   kinds: ["identity"],
-  check(policy) {
-    const action = knownAction("iam:PassRole");
-    return grantsOf([policy], action)
-      .filter(
-        ({ statement, conditions }) =>
-          !statement.hasUnknownConditions && !guardsAmong(conditions).some(({ name }) => name === KEY),
-      )
-      .map((grant) => describe(policy, action, grant));
-  },
+  messages: MESSAGES,
+  check: (policy) =>
+    grantsOf([policy], knownAction(ACTION))
+      // An unknown answer is no finding: the guard may be among conditions that cannot be read.
+      .filter((grant) => isGuardedBy(grant, KEY) === "no")
+      .map((grant) => report(policy, grant)),
 };
 
-function describe(policy: Policy, action: Action, { statement, entry, target, resources }: Grant): Problem {
+function report(policy: Policy, grant: Grant): FindingOf<typeof MESSAGES> {
+  const { statement, entry, action, target, resources } = grant;
   const isEveryRole =
     statement.resources?.isNegated === false &&
     resources.some((resource) => target && isTypeWide(arnPattern(resource), target.type));
-  const roles = isEveryRole ? "every role in the account" : "these roles";
+  const identity = { statement, actions: [ACTION], resourceTypes: ["role"], ...boundsOf(grant) };
   const attempts = statement.conditions.filter(({ name }) => name === KEY);
-  const workaround = attempts.find(narrowsValues);
-  const common = {
-    statement,
-    actions: [action.id],
-    resourceTypes: ["role"],
-    resources: written(resources),
-    citations: [citeAction(action)],
-  };
-  if (workaround) {
-    return {
-      ...common,
-      severity: "info",
-      span: workaround.operatorName.span,
-      summary: `${code(workaround.operatorName.written)} lets \`iam:PassRole\` through when \`iam:PassedToService\` is absent.`,
-      consequence: `The holder can hand ${roles} to any service that omits the key.`,
-      help: "Use `StringEquals`, unless a service that you need omits the key.",
-    };
+  const operator = attempts.find(narrowsValues)?.operatorName;
+  if (operator) {
+    const data = { operator: operator.written, isEveryRole };
+    return { ...identity, severity: "info", span: operator.span, messageId: "holds-without-key", data };
   }
-  const [attempt] = attempts;
-  const place = isAloneIn(statement, action)
-    ? "Add"
-    : "Give `iam:PassRole` a statement of its own, since the key would stop the other actions, and add";
   return {
-    ...common,
+    ...identity,
     severity: "error",
     span: entry.span,
-    summary: attempt
-      ? `${granted(action, entry)} is granted under an \`iam:PassedToService\` condition that names no service in particular.`
-      : `${granted(action, entry)} is granted without an \`iam:PassedToService\` condition.`,
-    consequence: `The holder can hand ${roles} to any service, and then act with the role's permissions.${callerNote(policy)}`,
-    help: `${place} \`"StringEquals": { "iam:PassedToService": "SERVICE.amazonaws.com" }\`, naming the service that assumes the role.${isEveryRole ? " Name the roles in `Resource` too." : ""}`,
-    repair: { kind: "passed-to-service", entry },
+    messageId: attempts.length > 0 ? "any-service" : "no-condition",
+    data: { entry: entry.written, isEveryRole, isAlone: isAloneIn(statement, action), unseen: unseenBy(policy) },
+    repair: { kind: "passed-to-service" },
   };
 }

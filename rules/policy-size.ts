@@ -5,7 +5,7 @@ import { GUIDE } from "../src/reference/citations.js";
 import { SIZE_LIMITS, type SizeLimit } from "../src/reference/limits.js";
 import { uniqueBy } from "../src/support/collections.js";
 import { grouped } from "../src/support/phrases.js";
-import type { Rule, RuleOptions } from "./rule.js";
+import type { FindingOf, Messages, Rule, RuleOptions, Wording } from "./rule.js";
 
 const USUAL_LIMITS: Partial<Record<PolicyKind, SizeLimit>> = {
   identity: SIZE_LIMITS.managed,
@@ -14,12 +14,39 @@ const USUAL_LIMITS: Partial<Record<PolicyKind, SizeLimit>> = {
   scp: SIZE_LIMITS.scp,
 };
 
+interface Oversize {
+  /** Without the conditional parts, and with them. */
+  readonly least: number;
+  readonly most: number;
+  readonly hasUnknowns: boolean;
+  /** Whether it is the sum of a holder's inline policies. */
+  readonly isSum: boolean;
+  readonly limit: SizeLimit;
+}
+
+function overLimit({ isSum, limit }: Oversize, size: string, when: string): Wording {
+  return {
+    summary: `${isSum ? "The inline policies have" : "The policy has"} ${size} characters, and the limit for ${limit.of} is ${grouped(limit.characters)}.`,
+    consequence: `AWS refuses it${when}. White space is not counted.`,
+    help: "Split it into several policies, or merge statements that share resources and conditions. If another limit applies, set this rule's `limit`.",
+    citations: [GUIDE.quotas],
+  };
+}
+
+const MESSAGES = {
+  "over-limit": (data: Oversize) =>
+    overLimit(data, `${data.least < data.most || data.hasUnknowns ? "at least " : ""}${grouped(data.least)}`, ""),
+  "may-be-over-limit": (data: Oversize) =>
+    overLimit(data, `up to ${grouped(data.most)}`, " if enough of its conditional parts are on"),
+} satisfies Messages;
+
 export const policySize: Rule = {
   id: "policy-size",
   description: "The policy is over the size limit of its kind",
   severity: "warning",
   options: ["limit", "trustLimit"],
-  check(policy, options) {
+  messages: MESSAGES,
+  check(policy, options): FindingOf<typeof MESSAGES>[] {
     const limit = limitOf(policy, options);
     const sharers = limit?.isShared
       ? policy.holders[0]?.policies.filter(({ sizeLimit }) => sizeLimit?.isShared)
@@ -31,17 +58,12 @@ export const policySize: Rule = {
     if (most <= limit.characters) return [];
     const least = documents.reduce((sum, document) => sum + countCharacters(document, false), 0);
     const isCertain = least > limit.characters;
-    const size = isCertain
-      ? `${least < most || policy.unresolved.length > 0 ? "at least " : ""}${grouped(least)}`
-      : `up to ${grouped(most)}`;
     return [
       {
         severity: isCertain ? "warning" : "info",
         span: memberOf(policy.document, "Statement")?.key.span ?? policy.document.span,
-        summary: `${documents.length > 1 ? "The inline policies have" : "The policy has"} ${size} characters, and the limit for ${limit.of} is ${grouped(limit.characters)}.`,
-        consequence: `AWS refuses it${isCertain ? "" : " if enough of its conditional parts are on"}. White space is not counted.`,
-        help: "Split it into several policies, or merge statements that share resources and conditions. If another limit applies, set this rule's `limit`.",
-        citations: [GUIDE.quotas],
+        messageId: isCertain ? "over-limit" : "may-be-over-limit",
+        data: { least, most, hasUnknowns: policy.unresolved.length > 0, isSum: documents.length > 1, limit },
       },
     ];
   },

@@ -1,27 +1,21 @@
-// What a rule would have done about a problem. `src/fix` turns these into edits.
-import type { Action, Target } from "../src/reference/types.js";
-import type { Condition, Statement, Value } from "../src/policy/model.js";
+// What a rule would have done about a finding, as plain data. `src/fix` turns these into edits.
 import type { Text } from "../src/policy/text.js";
 
 export interface MissingArn {
-  readonly target: Target;
+  readonly resourceType: string;
   readonly arn: Text;
-  /** The statement to add it to. Undefined when it needs one of its own. */
-  readonly home: Statement | undefined;
+  /** The index of the statement to add it to. Undefined when it needs one of its own. */
+  readonly home: number | undefined;
 }
 
+/** `entry` and `condition` are indexes within the finding's statement. */
 export type Repair =
-  | { readonly kind: "passed-to-service"; readonly entry: Value }
-  | {
-      readonly kind: "grant-guards";
-      readonly entry: Value;
-      readonly needsAwsResource: boolean;
-      readonly needsViaService: boolean;
-    }
-  | { readonly kind: "tag-condition"; readonly entries: readonly Value[] }
-  | { readonly kind: "add-arns"; readonly action: Action; readonly arns: readonly MissingArn[] }
-  | { readonly kind: "rename-action"; readonly entry: Value; readonly name: string }
-  | { readonly kind: "like-operator"; readonly condition: Condition; readonly name: string };
+  | { readonly kind: "passed-to-service" }
+  | { readonly kind: "grant-guards"; readonly needsAwsResource: boolean; readonly needsViaService: boolean }
+  | { readonly kind: "tag-condition" }
+  | { readonly kind: "add-arns"; readonly action: string; readonly arns: readonly MissingArn[] }
+  | { readonly kind: "rename-action"; readonly entry: number; readonly name: string }
+  | { readonly kind: "like-operator"; readonly condition: number; readonly name: string };
 
 /** The services and tags that repairs write. They come from the user, and are never invented. */
 export interface FixValues {

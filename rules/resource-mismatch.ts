@@ -7,10 +7,11 @@ import { resourcesFor } from "../src/access/resources.js";
 import type { Policy, Statement, Value } from "../src/policy/model.js";
 import { hasSeveralPages } from "../src/reference/citations.js";
 import type { Action } from "../src/reference/types.js";
-import { collect, unique, type Some } from "../src/support/collections.js";
+import { collect, mapSome, unique, type Some } from "../src/support/collections.js";
 import { agree, codeList } from "../src/support/phrases.js";
-import { aboutCauses, citeEach, deadGrantSeverity, entriesOf, type Affected } from "./helpers.js";
-import type { Problem, Rule, Severity } from "./rule.js";
+import { actionsIn, typesIn, type Severity } from "./finding.js";
+import { byCause, citeEach, deadGrantSeverity, itemFor, type Affected, type AffectedItem } from "./helpers.js";
+import type { FindingOf, Messages, Rule } from "./rule.js";
 
 interface Mismatch extends Affected {
   readonly severity: Severity;
@@ -18,19 +19,63 @@ interface Mismatch extends Affected {
   readonly doubt: string | undefined;
 }
 
+interface Dead {
+  readonly isDeny: boolean;
+  readonly isGrantedElsewhere: boolean;
+  readonly doubt: string | undefined;
+}
+
+interface Unmatched extends AffectedItem {
+  /** The ARNs that the action takes, written as the statement writes its own. */
+  readonly forms: readonly string[];
+}
+
+function harmOf({ isDeny, isGrantedElsewhere, doubt }: Dead, them: string): string {
+  return (
+    doubt ??
+    `This statement never ${isDeny ? "denies" : "allows"} ${them}${isGrantedElsewhere ? ", though another does" : ""}.`
+  );
+}
+
+const MESSAGES = {
+  "takes-only-star"(data: Dead, items: Some<Unmatched>) {
+    const names = actionsIn(items);
+    const them = agree(names, "it", "them");
+    return {
+      summary: `${codeList(names, 3)} ${agree(names, "takes", "take")} only \`*\`, but the statement lists ARNs.`,
+      consequence: harmOf(data, them),
+      help: `Move ${them} to a statement with \`"Resource": "*"\`.`,
+      citations: citeEach(items),
+    };
+  },
+  "takes-other-types"(data: Dead, items: Some<Unmatched>) {
+    const names = actionsIn(items);
+    const them = agree(names, "it", "them");
+    // The plainest form, such as a bucket's before an access point's, is the likeliest to be meant.
+    const forms = unique(items.flatMap((item) => item.forms)).sort((a, b) => a.length - b.length);
+    return {
+      summary: `${codeList(names, 3)} ${agree(names, "acts", "act")} on ${codeList(typesIn(items), 3, "or")}, which no resource of the statement can be.`,
+      consequence: harmOf(data, them),
+      help: `List an ARN of the form ${codeList(forms, 3, "or")}, or remove ${them}.`,
+      citations: citeEach(items),
+    };
+  },
+} satisfies Messages;
+
 export const resourceMismatch: Rule = {
   id: "resource-mismatch",
   description: "No resource of the statement can be of a type that the action takes",
   severity: "warning",
+  messages: MESSAGES,
   check: (policy) =>
     collect(policy.statements, (statement) => {
       const resources = statement.resources?.isNegated === false ? statement.resources.values : [];
       if (resources.length === 0 || resources.some(({ written }) => written === "*")) return [];
       const mismatches = collect(listedEntries(statement), (entry) => judge(policy, statement, resources, entry));
-      return aboutCauses(
+      return byCause(
         mismatches,
         ({ action, severity, doubt }) => `${severity} ${String(action.targets.length === 0)} ${doubt ?? ""}`,
-        (items) => describe(statement, resources, items),
+        (group) => report(statement, resources, group),
       );
     }),
 };
@@ -59,30 +104,23 @@ function judge(policy: Policy, statement: Statement, resources: readonly Value[]
   return { entry, action, doubt, severity: doubt ? "info" : deadGrantSeverity(policy, statement, entry) };
 }
 
-function describe(statement: Statement, resources: readonly Value[], items: Some<Mismatch>): Problem {
-  const [{ entry, action, severity, doubt }] = items;
-  const names = entriesOf(items);
-  const [subject, them] = [codeList(names, 3), agree(names, "it", "them")];
-  const types = unique(items.flatMap((item) => item.action.targets.map(({ type }) => type)));
-  const harm = `This statement never ${statement.effect === "Deny" ? "denies" : "allows"} ${them}${severity === "info" ? ", though another does" : ""}.`;
-  const common = { severity, statement, span: entry.span, consequence: doubt ?? harm, citations: citeEach(items) };
-  if (action.targets.length === 0) {
-    return {
-      ...common,
-      summary: `${subject} ${agree(names, "takes", "take")} only \`*\`, but the statement lists ARNs.`,
-      help: `Move ${them} to a statement with \`"Resource": "*"\`.`,
-    };
-  }
-  // The plainest form, such as a bucket's before an access point's, is the likeliest to be meant.
-  const forms = unique(types.map((type) => arnForm(type, resources))).sort((a, b) => a.length - b.length);
+function report(statement: Statement, resources: readonly Value[], group: Some<Mismatch>): FindingOf<typeof MESSAGES> {
+  const [{ entry, action, severity, doubt }] = group;
   return {
-    ...common,
-    summary: `${subject} ${agree(names, "acts", "act")} on ${codeList(
-      types.map(({ name }) => name),
-      3,
-      "or",
-    )}, which no resource of the statement can be.`,
-    help: `List an ARN of the form ${codeList(forms, 3, "or")}, or remove ${them}.`,
-    resourceTypes: types.map(({ name }) => name),
+    severity,
+    statement,
+    span: entry.span,
+    messageId: action.targets.length === 0 ? "takes-only-star" : "takes-other-types",
+    data: { isDeny: statement.effect === "Deny", isGrantedElsewhere: severity === "info", doubt },
+    items: mapSome(group, (each) => {
+      const types = each.action.targets.map(({ type }) => type);
+      return {
+        ...itemFor(
+          each,
+          types.map(({ name }) => name),
+        ),
+        forms: types.map((type) => arnForm(type, resources)),
+      };
+    }),
   };
 }

@@ -1,43 +1,44 @@
+import type { Bounds } from "../src/access/bounds.js";
 import type { Policy, PolicyKind, Statement } from "../src/policy/model.js";
-import type { Repair } from "./repairs.js";
 import type { Citation } from "../src/reference/citations.js";
 import type { Span } from "../src/support/source.js";
+import type { Finding, Severity } from "./finding.js";
 
-export const SEVERITIES = ["error", "warning", "info"] as const;
-
-export type Severity = (typeof SEVERITIES)[number];
-
-export function isAtLeast(severity: Severity, floor: Severity): boolean {
-  return SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(floor);
-}
-
-/** Says whether to keep an action, or one resource type of an action. */
-export type Keep = (action: string, resourceType?: string) => boolean;
-
-/** What a rule reports. Text from the policy goes into its sentences through `code()`. */
-export interface Problem {
-  readonly severity: Severity;
+/** Text from a policy goes into these sentences through `code()`. */
+export interface Wording {
   /** What is wrong, in one sentence. */
   readonly summary: string;
   /** What can go wrong because of it. */
   readonly consequence?: string;
   /** What to write instead. */
   readonly help: string;
-  /** The smallest thing to change. */
-  readonly span: Span;
   readonly citations: readonly Citation[];
-  readonly statement?: Statement | undefined;
-  /** The one action that the rule is about, else the affected entries as written. */
-  readonly actions?: readonly string[];
-  readonly resourceTypes?: readonly string[];
-  /** The resources of a grant that is too broad. A baseline excuses no wider ones. */
-  readonly resources?: readonly string[];
-  /** What tells this problem from others of the rule on the same actions: a key, an ARN, an element. */
-  readonly subject?: string;
-  readonly repair?: Repair | undefined;
-  /** The same problem, told of only some of its actions or types, for when the rest are excused. */
-  readonly only?: (keep: Keep) => Problem | undefined;
 }
+
+/** By id. A message sees only a finding's data and items, and runs only when the finding is shown. */
+export type Messages = Readonly<Record<string, (data: never, items: never) => Wording>>;
+
+/** A finding as its rule returns it. The runner adds the rule and the policy, and turns the span and statement into data. */
+export type RuleFinding = Pick<
+  Finding,
+  "severity" | "messageId" | "data" | "items" | "subject" | "repair" | keyof Bounds
+> &
+  // These come from the items, where there are any.
+  Partial<Pick<Finding, "actions" | "resourceTypes">> & {
+    readonly span: Span;
+    readonly statement?: Statement | undefined;
+  };
+
+/** One of these messages' ids, with the data that it takes. */
+export type MessageOf<M extends Messages> = {
+  [Id in keyof M]: {
+    readonly messageId: Id;
+    readonly data: Parameters<M[Id]>[0];
+    readonly items?: Parameters<M[Id]>[1];
+  };
+}[keyof M];
+
+export type FindingOf<M extends Messages> = RuleFinding & MessageOf<M>;
 
 export type RuleOptions = Readonly<Record<string, number | undefined>>;
 
@@ -49,5 +50,8 @@ export interface Rule {
   /** Every kind, if left out. */
   readonly kinds?: readonly PolicyKind[];
   readonly options?: readonly string[];
-  check(policy: Policy, options: RuleOptions): Problem[];
+  readonly messages: Messages;
+  /** By message id: the `subject` of findings that were released with a sentence as their identity. */
+  readonly identities?: Readonly<Record<string, (data: never) => string>>;
+  check(policy: Policy, options: RuleOptions): RuleFinding[];
 }

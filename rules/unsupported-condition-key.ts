@@ -4,7 +4,7 @@ import { resourcesFor } from "../src/access/resources.js";
 import { allValuesAre, failsWhenAbsent, isReadable } from "../src/policy/conditions.js";
 import type { Condition, Policy, Statement } from "../src/policy/model.js";
 import { splitAction } from "../src/reference/actions.js";
-import { citeAction, citeTable } from "../src/reference/citations.js";
+import { citeTable } from "../src/reference/citations.js";
 import {
   conditionKeysOf,
   findConditionKey,
@@ -15,16 +15,70 @@ import {
 import { referenceDate } from "../src/reference/data.js";
 import { keySupport, tagKeysOf } from "../src/reference/key-support.js";
 import type { Action, Target } from "../src/reference/types.js";
-import { collect, unique, uniqueBy, type Some } from "../src/support/collections.js";
+import { collect, mapSome, unique, uniqueBy, type Some } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { nearestSpellings } from "../src/support/spelling.js";
-import { aboutCauses, citeEach, deadGrantSeverity, entriesOf, written, type Affected } from "./helpers.js";
-import type { Problem, Rule, Severity } from "./rule.js";
+import { actionsIn, type Item, type Severity } from "./finding.js";
+import { byCause, cite, citeEach, deadGrantSeverity, written, type Affected } from "./helpers.js";
+import type { FindingOf, Messages, Rule } from "./rule.js";
+
+interface Absent {
+  readonly key: string;
+  readonly isDeny: boolean;
+  /** Whether the condition fails without the key, or holds. */
+  readonly fails: boolean;
+}
+
+interface UnsuppliedItem extends Item {
+  readonly actionId: string;
+  /** The tag keys that the action does carry, where the condition is on another. */
+  readonly tagKeys: readonly string[];
+}
+
+function outcome({ isDeny, fails }: Absent, them: string): string {
+  if (fails) return isDeny ? `This \`Deny\` never applies to ${them}` : `This statement never allows ${them}`;
+  return isDeny
+    ? `The condition always holds, so this \`Deny\` always applies to ${them}`
+    : "The condition always holds, so it limits nothing";
+}
+
+const MESSAGES = {
+  "no-such-key": (data: Absent & { similar: string[]; actionId: string | undefined }) => ({
+    summary: `${code(data.key)} is not a condition key in the reference of ${referenceDate()}.`,
+    consequence: `${outcome(data, "its actions")}.`,
+    help:
+      data.similar.length > 0
+        ? `Write ${codeList(data.similar, 2, "or")}.`
+        : "Use a key that the reference lists for these actions.",
+    citations: [
+      ...(data.actionId ? [cite(data.actionId)] : []),
+      citeTable(splitAction(data.actionId ?? data.key.toLowerCase())[0], "condition keys"),
+    ],
+  }),
+  "never-supplied"(data: Absent & { isGrantedElsewhere: boolean }, items: Some<UnsuppliedItem>) {
+    const names = actionsIn(items);
+    const them = agree(names, "it", "them");
+    const shared = unique(items[0].tagKeys).filter((key) => items.every(({ tagKeys }) => tagKeys.includes(key)));
+    return {
+      summary: `${codeList(names, 3)} never ${agree(names, "supplies", "supply")} ${code(data.key)} for the statement's resources.`,
+      consequence: `${outcome(data, them)}${data.isGrantedElsewhere ? ", though another does" : ""}.`,
+      help: `Move ${them} to a statement without this condition${shared.length > 0 ? `, or with ${codeList(shared, 1, "or")} in its place` : ""}.`,
+      citations: citeEach(items),
+    };
+  },
+} satisfies Messages;
+
+type Found = FindingOf<typeof MESSAGES>;
+
+function absentFrom({ effect }: Statement, condition: Condition): Absent {
+  return { key: condition.key.written, isDeny: effect === "Deny", fails: failsWhenAbsent(condition) };
+}
 
 export const unsupportedConditionKey: Rule = {
   id: "unsupported-condition-key",
   description: "A condition key does not exist, or the action never supplies it",
   severity: "warning",
+  messages: MESSAGES,
   check: (policy) =>
     collect(policy.statements, (statement) => {
       if (statement.conditions.length === 0) return [];
@@ -64,14 +118,6 @@ function decidesWhenAbsent({ effect, conditions }: Statement, condition: Conditi
   );
 }
 
-function outcome({ effect }: Statement, condition: Condition, them: string): string {
-  if (failsWhenAbsent(condition))
-    return effect === "Deny" ? `This \`Deny\` never applies to ${them}` : `This statement never allows ${them}`;
-  return effect === "Deny"
-    ? `The condition always holds, so this \`Deny\` always applies to ${them}`
-    : "The condition always holds, so it limits nothing";
-}
-
 function similarKeys({ key, name }: Condition, actions: readonly Action[]): string[] {
   const [stem = "", ...tag] = key.written.split("/");
   const services = unique([splitAction(name)[0], ...actions.map(({ service }) => service)]);
@@ -89,7 +135,7 @@ function similarKeys({ key, name }: Condition, actions: readonly Action[]): stri
   return similar.map((known) => (known.endsWith("/") ? known + (tag.join("/") || "KEY") : known));
 }
 
-function noSuchKey(policy: Policy, statement: Statement, condition: Condition): Problem {
+function noSuchKey(policy: Policy, statement: Statement, condition: Condition): Found {
   const entries = listedEntries(statement);
   const actions = entries.flatMap(actionsOf);
   const similar = similarKeys(condition, actions);
@@ -102,17 +148,9 @@ function noSuchKey(policy: Policy, statement: Statement, condition: Condition): 
     statement,
     span: condition.key.span,
     subject: condition.name,
-    summary: `${code(condition.key.written)} is not a condition key in the reference of ${referenceDate()}.`,
-    consequence: `${outcome(statement, condition, "its actions")}.`,
-    help:
-      similar.length > 0
-        ? `Write ${codeList(similar, 2, "or")}.`
-        : "Use a key that the reference lists for these actions.",
+    messageId: "no-such-key",
+    data: { ...absentFrom(statement, condition), similar, actionId: actions[0]?.id },
     actions: written(entries),
-    citations: [
-      ...actions.slice(0, 1).map(citeAction),
-      citeTable(actions[0]?.service ?? splitAction(condition.name)[0], "condition keys"),
-    ],
   };
 }
 
@@ -121,7 +159,7 @@ interface Unsupplied extends Affected {
   readonly severity: Severity;
 }
 
-function neverSupplied(policy: Policy, statement: Statement, conditions: readonly Condition[]): Problem[] {
+function neverSupplied(policy: Policy, statement: Statement, conditions: readonly Condition[]): Found[] {
   if (conditions.length === 0) return [];
   const unsupplied = collect(listedEntries(statement), (entry): Unsupplied | undefined => {
     const actions = actionsOf(entry);
@@ -134,34 +172,33 @@ function neverSupplied(policy: Policy, statement: Statement, conditions: readonl
     const action = condition && actions.find((each) => targetsOf(each).some(isReached));
     return action && { entry, action, condition, severity: deadGrantSeverity(policy, statement, entry) };
   });
-  return aboutCauses(
+  return byCause(
     unsupplied,
     ({ condition, severity }) => `${severity} ${condition.name}`,
-    (items) => describeUnsupplied(statement, items),
+    (group) => reportUnsupplied(statement, group),
   );
 }
 
-function describeUnsupplied(statement: Statement, items: Some<Unsupplied>): Problem {
-  const [{ condition, severity }] = items;
-  const names = entriesOf(items);
-  const them = agree(names, "it", "them");
+function reportUnsupplied(statement: Statement, group: Some<Unsupplied>): Found {
+  const [{ condition, severity }] = group;
   const stemsOf = (action: Action): string[] =>
     action.targets
       .filter((target) => resourcesFor(statement, target).length > 0)
       .flatMap((target) => tagKeysOf(action, target))
       .filter((key) => key.includes("/"))
       .map((key) => key.replace(/\/.*/, "/KEY"));
-  const shared = tagRoleOf(condition.name)
-    ? unique(stemsOf(items[0].action)).filter((key) => items.every(({ action }) => stemsOf(action).includes(key)))
-    : [];
   return {
     severity,
     statement,
     span: condition.key.span,
     subject: condition.name,
-    summary: `${codeList(names, 3)} never ${agree(names, "supplies", "supply")} ${code(condition.key.written)} for the statement's resources.`,
-    consequence: `${outcome(statement, condition, them)}${severity === "info" ? ", though another does" : ""}.`,
-    help: `Move ${them} to a statement without this condition${shared.length > 0 ? `, or with ${codeList(shared, 1, "or")} in its place` : ""}.`,
-    citations: citeEach(items),
+    messageId: "never-supplied",
+    data: { ...absentFrom(statement, condition), isGrantedElsewhere: severity === "info" },
+    items: mapSome(group, ({ entry, action }) => ({
+      action: entry.written,
+      actionId: action.id,
+      resourceTypes: [],
+      tagKeys: tagRoleOf(condition.name) ? stemsOf(action) : [],
+    })),
   };
 }

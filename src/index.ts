@@ -1,13 +1,13 @@
 // The library. Everything that is not exported here is private.
+import type { Severity } from "../rules/finding.js";
 import { RULES } from "../rules/index.js";
-import type { Severity } from "../rules/rule.js";
 import { conclude } from "./lint/outcome.js";
 import { toReport, type Report } from "./lint/report.js";
 import { resolveSettings, type LintOptions } from "./lint/settings.js";
-import { loadText } from "./workspace/load.js";
-import { loadPaths } from "./workspace/paths.js";
+import { discover } from "./workspace/discover.js";
+import { loadEach, loadText } from "./workspace/load.js";
 
-export type { FileReport, Finding, Report } from "./lint/report.js";
+export type { FileReport, Report, ReportedFinding as Finding } from "./lint/report.js";
 export type { PolicyKind } from "./policy/model.js";
 export type { Citation } from "./reference/citations.js";
 export type { LintOptions, Severity };
@@ -23,7 +23,7 @@ export interface RuleInfo {
 /** Lints files, folders and globs. A file that cannot be read is `failed` in the report; bad options throw `InputError`. */
 export function lint(paths: readonly string[], options: LintOptions = {}): Report {
   const settings = resolveSettings(options);
-  return toReport(conclude(loadPaths(paths, settings, true).files, settings));
+  return toReport(conclude(loadEach(discover(paths, settings.cwd).inputs, settings), settings));
 }
 
 /** Lints text. `path` decides its format and kind, as a file's name would; without one, the text decides. */

@@ -5,17 +5,8 @@ import type { Policy, PolicyKind, Statement } from "../../src/policy/model.js";
 import { isOpaque, memberOf, openingOf, type Member } from "../../src/policy/tree.js";
 import { splitAction } from "../../src/reference/actions.js";
 import { lookUp, RESOURCE_IS_OPTIONAL } from "../../src/reference/corrections.js";
-import { code } from "../../src/support/phrases.js";
-import type { Fault } from "./fault.js";
+import type { Fault } from "./messages.js";
 import { hasMisspelt } from "./shape.js";
-
-export const KIND_NAMES: Record<PolicyKind, string> = {
-  identity: "an identity policy",
-  trust: "a trust policy",
-  resource: "a resource policy",
-  boundary: "a permissions boundary",
-  scp: "a service control policy",
-};
 
 type Presence = "required" | "optional" | "forbidden";
 
@@ -43,38 +34,19 @@ function elementFault({ kind }: Policy, statement: Statement, element: string): 
     !hasMisspelt(node, element) &&
     !hasMisspelt(node, `Not${element}`)
   ) {
-    return {
-      span: openingOf(node),
-      summary: `${code(element)} is missing, and each statement of ${KIND_NAMES[kind]} needs it.`,
-      help: `Add ${code(element)} or ${code(`Not${element}`)}.`,
-    };
+    return { span: openingOf(node), messageId: "missing-for-kind", data: { name: element, kind } };
   }
   if (!first) return undefined;
   if (presence === "forbidden" || (kind === "trust" && first.key.written === "NotPrincipal")) {
-    return {
-      span: first.key.span,
-      summary: `${code(first.key.written)} is not allowed in ${KIND_NAMES[kind]}.`,
-      help: "Remove it, or set the policy's kind if it is of another.",
-    };
+    return { span: first.key.span, messageId: "forbidden-for-kind", data: { name: first.key.written, kind } };
   }
-  if (second)
-    return {
-      span: second.key.span,
-      summary: `A statement cannot have both ${code(element)} and ${code(second.key.written)}.`,
-      help: "Keep one of them.",
-    };
+  if (second) return { span: second.key.span, messageId: "both-forms", data: { name: element } };
   const isEmpty =
     first.value.kind === "array" &&
     first.value.items.length === 0 &&
     !statement.isConditional &&
     !first.value.isIndirect;
-  return isEmpty
-    ? {
-        span: first.value.span,
-        summary: `${code(first.key.written)} is an empty list.`,
-        help: "List at least one, or remove the statement.",
-      }
-    : undefined;
+  return isEmpty ? { span: first.value.span, messageId: "empty-list", data: { name: first.key.written } } : undefined;
 }
 
 export function elementFaults(policy: Policy, statement: Statement): Fault[] {

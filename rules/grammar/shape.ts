@@ -1,21 +1,21 @@
-// The faults that the JSON schema finds, in plain words.
+// The faults that the JSON schema finds.
 import validate from "#validate/policy";
 import { OPERATORS } from "../../src/policy/operators.js";
 import { isKnown } from "../../src/policy/text.js";
 import { follow, isOpaque, memberOf, membersOf, openingOf, toPlain, type Node } from "../../src/policy/tree.js";
-import { code, codeList } from "../../src/support/phrases.js";
 import { pathOf, schemaErrors, type SchemaError } from "../../src/support/schema.js";
 import { nearestSpellings } from "../../src/support/spelling.js";
-import type { Fault } from "./fault.js";
+import type { WrongShape } from "./identities.js";
+import type { Fault } from "./messages.js";
 
 /** Whether a stray element is the missing one misspelt, which is reported once, as a stray. */
 export function hasMisspelt(node: Node, name: string): boolean {
   return membersOf(node).some(({ key }) => !isKnown(key) || nearestSpellings(key.written, [name]).length > 0);
 }
 
-function describeValue(node: Node): string {
-  if (node.kind === "string") return code(node.written);
-  return node.kind === "literal" ? code(String(node.value)) : node.kind === "array" ? "a list" : "an object";
+function foundIn(node: Node): WrongShape["found"] {
+  if (node.kind === "string") return { text: node.written };
+  return node.kind === "literal" ? { text: String(node.value) } : node.kind === "array" ? "list" : "object";
 }
 
 function explain(document: Node, error: SchemaError): Fault | undefined {
@@ -26,20 +26,14 @@ function explain(document: Node, error: SchemaError): Fault | undefined {
   if (additionalProperty !== undefined) {
     const key = memberOf(node, additionalProperty)?.key;
     const allowed = Object.keys(error.parentSchema?.properties ?? {});
-    const [near] = nearestSpellings(additionalProperty, allowed);
-    const help = near ? `Write ${code(near)}.` : `The elements here are ${codeList(allowed, Infinity)}.`;
     return key && isKnown(key)
-      ? { span: key.span, summary: `${code(additionalProperty)} is not an element that belongs here.`, help }
+      ? { span: key.span, messageId: "stray-element", data: { name: additionalProperty, allowed } }
       : undefined;
   }
   if (missingProperty !== undefined) {
     return hasMisspelt(node, missingProperty)
       ? undefined
-      : {
-          span: openingOf(node),
-          summary: `${code(missingProperty)} is missing.`,
-          help: `Add ${code(missingProperty)}.`,
-        };
+      : { span: openingOf(node), messageId: "missing-element", data: { name: missingProperty } };
   }
   const isMisplacedKey = path.at(-2) === "Condition" && !OPERATORS.has(name ?? "");
   if (
@@ -48,26 +42,17 @@ function explain(document: Node, error: SchemaError): Fault | undefined {
     ((allowedValues ?? error.keyword === "const") && node.kind === "string" && !isKnown(node))
   )
     return undefined;
-  const wanted = allowedValues
-    ? codeList(allowedValues.map(String), Infinity, "or")
-    : (error.parentSchema?.description ?? "of another type");
-  const subject = name === undefined ? "A policy" : name === path.at(-1) ? code(name) : `Each item of ${code(name)}`;
+  const wanted = allowedValues?.map(String) ?? error.parentSchema?.$comment ?? "";
   return {
     span: openingOf(node),
-    summary: `${subject} must be ${wanted}, not ${describeValue(node)}.`,
-    help: `Write ${wanted}.`,
+    messageId: "wrong-shape",
+    data: { name, isItem: name !== path.at(-1), wanted, found: foundIn(node) },
   };
 }
 
 export function shapeFaults(document: Node): Fault[] {
   if (!memberOf(document, "Statement") && memberOf(document, "Effect")) {
-    return [
-      {
-        span: openingOf(document),
-        summary: "This is a statement without a policy around it.",
-        help: 'Wrap it in `{ "Version": "2012-10-17", "Statement": [ ... ] }`.',
-      },
-    ];
+    return [{ span: openingOf(document), messageId: "bare-statement", data: undefined }];
   }
   return schemaErrors(validate, toPlain(document)).flatMap((error) => explain(document, error) ?? []);
 }

@@ -5,7 +5,7 @@ import {
   type ValidatePolicyCommandInput,
 } from "@aws-sdk/client-accessanalyzer";
 import { causeOf } from "../support/errors.js";
-import type { Request } from "./request.js";
+import type { ValidationRequest } from "./request.js";
 
 export interface PathStep {
   value?: string | undefined;
@@ -86,7 +86,7 @@ export class Analyzer {
     this.timeoutMs = timeoutMs;
   }
 
-  async validate(request: Request): Promise<AwsFinding[] | Failure> {
+  async validate(request: ValidationRequest): Promise<AwsFinding[] | Failure> {
     try {
       return await this.allPages(request);
     } catch (error) {
@@ -98,7 +98,7 @@ export class Analyzer {
     this.client.destroy();
   }
 
-  private async allPages(request: Request): Promise<AwsFinding[]> {
+  private async allPages(request: ValidationRequest): Promise<AwsFinding[]> {
     const all: AwsFinding[] = [];
     const tokens = new Set<string | undefined>();
     let nextToken: string | undefined;

@@ -1,5 +1,5 @@
 // Which of Access Analyzer's checks are the same as ours.
-import type { Severity } from "../../rules/rule.js";
+import type { Severity } from "../../rules/finding.js";
 import { matches } from "../support/wildcard.js";
 
 export interface Counterpart {
@@ -8,8 +8,8 @@ export interface Counterpart {
   readonly codes: readonly string[];
   /** What AWS must point at: anywhere in our finding's statement or policy, or the same action, ARN or key. */
   readonly agreesOn: "statement" | "element";
-  /** For a rule with several checks, the start of the finding's subject. */
-  readonly subject?: string;
+  /** For a rule with several checks, the messages of this one. */
+  readonly messageIds?: readonly string[];
 }
 
 const COUNTERPARTS: readonly Counterpart[] = [
@@ -42,19 +42,19 @@ const COUNTERPARTS: readonly Counterpart[] = [
   {
     rule: "ineffective-condition",
     agreesOn: "element",
-    subject: "wildcard",
+    messageIds: ["literal-wildcard"],
     codes: ["WILDCARD_WITHOUT_LIKE_OPERATOR"],
   },
   {
     rule: "ineffective-condition",
     agreesOn: "element",
-    subject: "set",
+    messageIds: ["no-set-operator", "set-operator-on-single-value", "holds-without-key"],
     codes: ["MISSING_QUALIFIER", "FORALLVALUES_WITH_SINGLE_VALUED_KEY"],
   },
   {
     rule: "ineffective-condition",
     agreesOn: "element",
-    subject: "type",
+    messageIds: ["unreadable-value", "wrong-operator-type"],
     codes: ["TYPE_MISMATCH*", "INVALID_DATE_VALUE", "STRING_LIKE_OPERATOR_WITH_ARN_CONDITION_KEYS"],
   },
   {
@@ -84,7 +84,7 @@ const COUNTERPARTS: readonly Counterpart[] = [
       "UNSUPPORTED_SID",
     ],
   },
-  { rule: "policy-grammar", agreesOn: "statement", subject: "`Version` is missing", codes: ["MISSING_VERSION"] },
+  { rule: "policy-grammar", agreesOn: "statement", messageIds: ["missing-version"], codes: ["MISSING_VERSION"] },
 ];
 
 export function counterpartOf(issueCode: string): Counterpart | undefined {

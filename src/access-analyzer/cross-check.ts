@@ -1,119 +1,132 @@
 // Merges AWS's view with ours. Its silence is not disagreement, and never removes a finding.
-import { ACCESS_ANALYZER_PREFIX } from "../../rules/index.js";
-import { isAtLeast } from "../../rules/rule.js";
-import type { AnalyzerFinding, CrossCheck, Detection } from "../lint/detection.js";
-import { policiesOf, type LoadedFile } from "../workspace/load.js";
+import { hash } from "node:crypto";
+import { ACCESS_ANALYZER_PREFIX, ANALYZER_MESSAGES } from "../../rules/access-analyzer.js";
+import { isAtLeast, type CrossCheck, type Finding } from "../../rules/finding.js";
+import type { FindingOf } from "../../rules/rule.js";
+import { subjectsOf, toFinding } from "../lint/findings.js";
+import type { CrossChecker } from "../lint/run.js";
 import type { Policy } from "../policy/model.js";
 import { isOpaque, openingOf, type Node } from "../policy/tree.js";
-import { REFERENCE_INDEX } from "../reference/citations.js";
-import { groupBy, unique } from "../support/collections.js";
+import { collect, groupBy, memoizeWeakly, unique } from "../support/collections.js";
 import { foreign, listOf } from "../support/phrases.js";
-import { contains } from "../support/source.js";
-import type { Failure } from "./client.js";
+import { contains, positionOf } from "../support/source.js";
+import type { LoadedFile } from "../workspace/load.js";
 import { counterpartOf, hasCounterpart, severityOf } from "./codes.js";
-import { place, type Placed } from "./locate.js";
-import { validateAll, type Answer, type ValidateOptions } from "./validate-all.js";
+import { locate, type Placed } from "./locate.js";
+import { identityOf, requestFor, type ValidationRequest } from "./request.js";
+import { validateAll, type Reply, type ValidateOptions } from "./validate-all.js";
 
-function isSameElement({ nodes, names }: Placed, { rule, span, subject = "", actions = [] }: Detection): boolean {
+type ReplyTo = (policy: Policy) => Reply | undefined;
+
+function isSameElement({ nodes, names }: Placed, { rule, place, subject = "", actions }: Finding): boolean {
   const isNamed = (node: Node): boolean =>
     rule === "unknown-action" && node.kind === "string" && actions.includes(node.written);
   const isKey = (name: string): boolean => name.includes(":") && (subject === name || subject.endsWith(` ${name}`));
-  return nodes.some((node) => contains(node.span, span) || isNamed(node)) || names.some(isKey);
+  return nodes.some((node) => contains(node.span, place) || isNamed(node)) || names.some(isKey);
 }
 
-function isSameProblem(finding: Placed, detection: Detection): boolean {
-  const counterpart = counterpartOf(finding.issueCode);
+function agrees(theirs: Placed, ours: Finding, file: LoadedFile): boolean {
+  const counterpart = counterpartOf(theirs.issueCode);
+  const { policy, statement } = subjectsOf(ours, file);
   return (
-    counterpart?.rule === detection.rule &&
-    (detection.subject ?? "").startsWith(counterpart.subject ?? "") &&
-    detection.policy?.document.span.start === finding.policy.document.span.start &&
-    detection.statement?.node.span.start === finding.statement?.node.span.start &&
-    (counterpart.agreesOn === "statement" || isSameElement(finding, detection))
+    counterpart?.rule === ours.rule &&
+    (counterpart.messageIds?.includes(ours.messageId) ?? true) &&
+    policy?.document.span.start === theirs.policy.document.span.start &&
+    statement?.node.span.start === theirs.statement?.node.span.start &&
+    (counterpart.agreesOn === "statement" || isSameElement(theirs, ours))
   );
 }
 
-function toListed({ issueCode, findingDetails, learnMoreLink, nodes }: Placed): AnalyzerFinding {
-  return { issueCode, message: findingDetails, url: learnMoreLink, span: nodes[0].span };
+function confirmedBy(theirs: readonly Placed[]): CrossCheck {
+  const findings = theirs.map(({ issueCode, findingDetails, learnMoreLink, nodes: [{ span }] }) => ({
+    issueCode,
+    message: findingDetails,
+    url: learnMoreLink,
+    ...positionOf(span.source, span.start),
+  }));
+  return { verdict: "confirmed", findings };
 }
 
-function toDetection(finding: Placed): Detection {
-  const { issueCode, findingType, findingDetails, learnMoreLink, policy, statement, nodes } = finding;
+/** For what only AWS found. */
+function adopt(theirs: Placed, { policies }: LoadedFile): Finding {
+  const { issueCode, findingType, findingDetails, learnMoreLink, policy, statement, nodes } = theirs;
   const strings = nodes.filter((node) => node.kind === "string");
-  return {
-    rule: ACCESS_ANALYZER_PREFIX + issueCode.replace(/\W/g, "_"),
+  const found: FindingOf<typeof ANALYZER_MESSAGES> = {
     severity: severityOf(findingType),
-    summary: foreign(findingDetails || issueCode),
-    help: "Follow the link for AWS's advice.",
-    source: policy.source,
-    policy,
+    messageId: "reported",
+    data: { issueCode, details: findingDetails, url: learnMoreLink },
     statement,
     span: openingOf(nodes[0]),
     actions: unique(strings.filter((node) => statement?.actions?.values.includes(node)).map(({ written }) => written)),
     subject: strings.map(({ written }) => written).join(" "),
-    citations: [learnMoreLink.startsWith("https://") ? { title: issueCode, url: learnMoreLink } : REFERENCE_INDEX],
-    crossCheck: { verdict: "confirmed", findings: [toListed(finding)] },
   };
+  const rule = { id: ACCESS_ANALYZER_PREFIX + issueCode.replace(/\W/g, "_") };
+  return { ...toFinding(rule, found, { policy, index: policies.indexOf(policy) }), crossCheck: confirmedBy([theirs]) };
 }
 
-function verdictWithout(detection: Detection, answer: Answer | undefined): CrossCheck {
-  if (!answer) return { verdict: "not-checked", reason: "the policy could not be read", findings: [] };
-  if (!Array.isArray(answer)) return { verdict: "not-checked", reason: foreign(answer.message), findings: [] };
-  return { verdict: hasCounterpart(detection.rule) ? "not-reported" : "not-covered", findings: [] };
-}
-
-function merge(
-  ours: readonly Detection[],
-  theirs: readonly Placed[],
-  answers: ReadonlyMap<Policy, Answer>,
-): Detection[] {
-  const byOurs = groupBy(theirs, (finding) => ours.find((detection) => isSameProblem(finding, detection)));
-  const judged = ours.map((detection): Detection => {
-    const agreeing = byOurs.get(detection);
-    if (!agreeing)
-      return { ...detection, crossCheck: verdictWithout(detection, detection.policy && answers.get(detection.policy)) };
-    const severity = agreeing
-      .map(({ findingType }) => severityOf(findingType))
-      .reduce((a, b) => (isAtLeast(a, b) ? a : b), detection.severity);
-    return { ...detection, severity, crossCheck: { verdict: "confirmed", findings: agreeing.map(toListed) } };
-  });
-  return [...judged, ...(byOurs.get(undefined) ?? []).map(toDetection)];
+function verdictWithout(finding: Finding, reply: Reply | undefined): CrossCheck {
+  if (!reply) return { verdict: "not-checked", reason: "the policy could not be read", findings: [] };
+  if (!Array.isArray(reply)) return { verdict: "not-checked", reason: foreign(reply.message), findings: [] };
+  return { verdict: hasCounterpart(finding.rule) ? "not-reported" : "not-covered", findings: [] };
 }
 
 /** The branches of a conditional document repeat each other's findings. */
-function placedFindings(policies: readonly Policy[], answers: ReadonlyMap<Policy, Answer>): Placed[] {
+function placedFindings(policies: readonly Policy[], replyTo: ReplyTo): Placed[] {
   const all = policies.flatMap((policy) => {
-    const answer = answers.get(policy);
-    return Array.isArray(answer) ? answer.flatMap((finding) => place(finding, policy) ?? []) : [];
+    const reply = replyTo(policy);
+    return Array.isArray(reply) ? reply.flatMap((finding) => locate(finding, policy) ?? []) : [];
   });
   const groups = groupBy(all, ({ issueCode, findingDetails, nodes }) =>
-    JSON.stringify([issueCode, findingDetails, nodes.map(({ span }) => span)]),
+    JSON.stringify([issueCode, findingDetails, nodes.map(({ span }) => [span.start, span.end])]),
   );
   return [...groups.values()].flatMap((group) => group.filter(({ policy }) => policy === group[0].policy));
 }
 
-function describeFailures(policies: readonly Policy[], answers: ReadonlyMap<Policy, Answer>): string[] {
-  const failed = policies.flatMap((policy): [Policy, Failure][] => {
-    const answer = answers.get(policy);
-    return answer && !Array.isArray(answer) ? [[policy, answer]] : [];
+function merge(file: LoadedFile, ours: readonly Finding[], replyTo: ReplyTo): Finding[] {
+  const byOurs = groupBy(placedFindings(file.policies, replyTo), (theirs) =>
+    ours.find((finding) => agrees(theirs, finding, file)),
+  );
+  const judged = ours.map((finding): Finding => {
+    const [agreeing, { policy }] = [byOurs.get(finding), subjectsOf(finding, file)];
+    if (!agreeing) return { ...finding, crossCheck: verdictWithout(finding, policy && replyTo(policy)) };
+    const severity = agreeing
+      .map(({ findingType }) => severityOf(findingType))
+      .reduce((a, b) => (isAtLeast(a, b) ? a : b), finding.severity);
+    return { ...finding, severity, crossCheck: confirmedBy(agreeing) };
   });
-  return [...groupBy(failed, ([, { message }]) => message)].map(
+  return [...judged, ...(byOurs.get(undefined) ?? []).map((theirs) => adopt(theirs, file))];
+}
+
+function describeFailures(
+  sent: readonly { file: string; key: string }[],
+  replies: ReadonlyMap<string, Reply>,
+): string[] {
+  const failed = collect(sent, ({ file, key }) => {
+    const reply = replies.get(key);
+    return reply && !Array.isArray(reply) ? { file, message: reply.message } : undefined;
+  });
+  return [...groupBy(failed, ({ message }) => message)].map(
     ([message, group]) =>
-      `Access Analyzer did not check ${listOf(unique(group.map(([{ source }]) => source.path)), 2)}: ${message}.`,
+      `Access Analyzer did not check ${listOf(unique(group.map(({ file }) => file)), 2)}: ${message}.`,
   );
 }
 
-export async function crossCheck(
-  files: readonly LoadedFile[],
-  detections: readonly Detection[],
-  options: ValidateOptions,
-): Promise<{ detections: Detection[]; errors: string[] }> {
-  const policies = policiesOf(files).filter(({ document }) => !isOpaque(document));
-  const answers = await validateAll(policies, options);
-  const bySource = groupBy(detections, ({ source }) => source);
+/** Sends each distinct document once. */
+export async function crossCheck(files: Iterable<LoadedFile>, options: ValidateOptions): ReturnType<CrossChecker> {
+  const keyOf = memoizeWeakly((policy: Policy) =>
+    isOpaque(policy.document) ? undefined : hash("sha256", identityOf(policy)),
+  );
+  const requests = new Map<string, ValidationRequest>();
+  const sent = collect(files, ({ path: file, policies }) =>
+    collect(policies, (policy) => {
+      const key = keyOf(policy);
+      if (key && !requests.has(key)) requests.set(key, requestFor(policy));
+      return key ? { file, key } : undefined;
+    }),
+  );
+  const replies = await validateAll(requests, options);
   return {
-    detections: files.flatMap((file) =>
-      merge(bySource.get(file.source) ?? [], placedFindings(file.policies, answers), answers),
-    ),
-    errors: describeFailures(policies, answers),
+    merge: (file, findings) => merge(file, findings, (policy) => replies.get(keyOf(policy) ?? "")),
+    errors: describeFailures(sent, replies),
   };
 }

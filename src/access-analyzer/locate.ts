@@ -38,7 +38,7 @@ function walk(document: Node, path: readonly PathStep[]): { nodes: Node[]; keys:
 }
 
 /** Undefined for a complaint about a stand-in. */
-export function place(finding: AwsFinding, policy: Policy): Placed | undefined {
+export function locate(finding: AwsFinding, policy: Policy): Placed | undefined {
   const walks = finding.paths.map((path) => walk(policy.document, path));
   const [first = policy.document, ...rest] = walks.flatMap(({ nodes }) => nodes.at(-1) ?? []);
   const isStandIn = (node: Node): boolean =>

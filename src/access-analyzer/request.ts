@@ -6,7 +6,7 @@ import { isOpaque, toPlain, type Member, type Node, type StringNode } from "../p
 import { compareText } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
 
-export interface Request {
+export interface ValidationRequest {
   readonly policyDocument: string;
   readonly policyType: "IDENTITY_POLICY" | "RESOURCE_POLICY" | "SERVICE_CONTROL_POLICY" | "RESOURCE_CONTROL_POLICY";
   readonly validatePolicyResourceType?: string | undefined;
@@ -75,7 +75,7 @@ export function sentName({ key }: Member): string {
   return isKnown(key) ? key.written : key.masked.replaceAll(UNKNOWN, "standin");
 }
 
-function typeOf({ kind, attachedTo }: Policy): Omit<Request, "policyDocument"> {
+function typeOf({ kind, attachedTo }: Policy): Omit<ValidationRequest, "policyDocument"> {
   if (kind === "scp") return { policyType: "SERVICE_CONTROL_POLICY" };
   if (kind === "trust")
     return { policyType: "RESOURCE_POLICY", validatePolicyResourceType: "AWS::IAM::AssumeRolePolicyDocument" };
@@ -84,7 +84,7 @@ function typeOf({ kind, attachedTo }: Policy): Omit<Request, "policyDocument"> {
   return { policyType: "RESOURCE_POLICY", validatePolicyResourceType: attachedTo };
 }
 
-export function requestFor(policy: Policy): Request {
+export function requestFor(policy: Policy): ValidationRequest {
   return { ...typeOf(policy), policyDocument: render(policy.document, [], false) };
 }
 

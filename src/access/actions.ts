@@ -1,6 +1,7 @@
 // Which actions a statement is about, by `Action` or `NotAction`.
 import type { Entries, Statement, Value } from "../policy/model.js";
 import { isKnown } from "../policy/text.js";
+import { stringNode } from "../policy/tree.js";
 import { actionsMatching, splitAction } from "../reference/actions.js";
 import type { Action, Target } from "../reference/types.js";
 import { groupBy, memoize, memoizeWeakly } from "../support/collections.js";
@@ -81,6 +82,11 @@ export function entryFor(statement: Statement, action: Action): Value | undefine
 /** The known entries of `Action`; none for `NotAction`. */
 export function listedEntries({ actions }: Statement): readonly Value[] {
   return actions && !actions.isNegated ? actions.known : [];
+}
+
+/** The known entries of `Action`, or one `*` that stands for `NotAction`. */
+export function grantingEntries(statement: Statement): readonly Value[] {
+  return statement.actions?.isNegated ? [stringNode("*", statement.actions.member.key.span)] : listedEntries(statement);
 }
 
 /** `*` and the like, which would load every service's data if they were expanded. */

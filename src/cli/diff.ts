@@ -1,34 +1,11 @@
-import path from "node:path";
 import { hasChange } from "../diff/changes.js";
-import { diffFiles, type Sides } from "../diff/index.js";
-import { mentionsRbac } from "../readers/formats.js";
+import { diffFiles } from "../diff/index.js";
+import { loadPair, type Compared } from "../diff/load-pair.js";
 import { CHANGE_REPORTERS } from "../reporters/changes.js";
-import { InputError } from "../support/errors.js";
-import { relativePath } from "../support/paths.js";
-import { faultsOf, type LoadedFile } from "../workspace/load.js";
-import { loadPaths } from "../workspace/paths.js";
+import { faultsOf } from "../workspace/load.js";
 import { openWorkspace, type Workspace } from "../workspace/workspace.js";
-import { lintOptionsOf, type AnswerFlags, type FailOnChange } from "./flags.js";
+import { workspaceOptionsOf, type AnswerFlags, type FailOnChange } from "./flags.js";
 import { finish, printReport, viewOf } from "./output.js";
-
-type Compared = Sides & { readonly errors: readonly string[] };
-
-function loadPair(paths: readonly string[], workspace: Workspace): Compared {
-  const [oldPath, newPath] = paths;
-  if (oldPath === undefined || newPath === undefined || paths.length > 2)
-    throw new InputError("diff needs OLD and NEW, or --base REF.");
-  const [old, now] = [loadPaths([oldPath], workspace, true), loadPaths([newPath], workspace, true)];
-  const isComparable = ({ status, attachments, roles, source }: LoadedFile): boolean =>
-    status === "linted" || attachments.length + roles.length > 0 || mentionsRbac(source);
-  const errors = [...old.errors, ...now.errors];
-  if (errors.length === 0 && ![...old.files, ...now.files].some(isComparable))
-    errors.push(`no policy or Kubernetes role found in ${oldPath} or ${newPath}.`);
-  const oldFiles = new Set(old.files);
-  const nameOf = (file: LoadedFile): string =>
-    relativePath(path.resolve(workspace.cwd, oldFiles.has(file) ? oldPath : newPath), file.absolute) ||
-    path.basename(file.absolute);
-  return { old: old.files, now: now.files, nameOf, isPair: true, errors };
-}
 
 async function loadSince(base: string, paths: readonly string[], workspace: Workspace): Promise<Compared> {
   const [{ Repository }, { readChangeSet }] = await Promise.all([
@@ -42,7 +19,7 @@ export async function diffCommand(
   paths: string[],
   flags: AnswerFlags & { base?: string; failOnChange: FailOnChange },
 ): Promise<number> {
-  const workspace = openWorkspace(lintOptionsOf(flags));
+  const workspace = openWorkspace(workspaceOptionsOf(flags));
   const sides = flags.base === undefined ? loadPair(paths, workspace) : await loadSince(flags.base, paths, workspace);
   const { diff, errors } = await diffFiles(sides);
   const allErrors = [...sides.errors, ...faultsOf([...sides.old, ...sides.now]), ...errors];

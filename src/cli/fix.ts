@@ -1,18 +1,11 @@
-import { ACCESS_ANALYZER_PREFIX } from "../../rules/index.js";
 import type { FixValues } from "../../rules/repairs.js";
-import type { FileFix } from "../fix/fix-file.js";
-import { accessChanges, fixFiles, withdraw, writeFix } from "../fix/index.js";
-import { newWarnings } from "../fix/verify.js";
-import type { Detection } from "../lint/detection.js";
-import { resolveSettings, type Settings } from "../lint/settings.js";
+import { fixPaths } from "../fix/index.js";
 import { FIX_REPORTERS } from "../reporters/fix.js";
-import { causeOf, InputError } from "../support/errors.js";
+import { InputError } from "../support/errors.js";
 import { code } from "../support/phrases.js";
-import type { Source } from "../support/source.js";
-import { loadPaths } from "../workspace/paths.js";
-import { findAll } from "./check.js";
-import { lintOptionsOf, type LintFlags } from "./flags.js";
+import type { LintFlags } from "./flags.js";
 import { finish, hasFailing, printReport, viewOf } from "./output.js";
+import { runOf } from "./run.js";
 
 interface FixFlags extends LintFlags {
   format: "text" | "json";
@@ -42,60 +35,18 @@ function valuesOf({ passedToService, viaService, tag }: FixFlags, configured: Fi
   };
 }
 
-/** Gives up the repairs of any file in which AWS finds something new, or which it could not check. */
-async function validated(
-  fixes: readonly FileFix[],
-  settings: Settings,
-  flags: FixFlags,
-): Promise<{ fixes: FileFix[]; errors: string[] }> {
-  const changed = fixes.filter(({ repaired }) => repaired.length > 0);
-  const { detections, errors } = await findAll(
-    changed.flatMap(({ before, after }) => [before.file, after.file]),
-    settings,
-    flags,
-  );
-  const fromAws = (file: { source: Source }): Detection[] =>
-    detections.filter(({ source, rule }) => source === file.source && rule.startsWith(ACCESS_ANALYZER_PREFIX));
-  const judge = (fix: FileFix): FileFix => {
-    const [fresh] = newWarnings(fromAws(fix.before.file), fromAws(fix.after.file));
-    if (errors.length > 0) return withdraw(fix, "Access Analyzer could not validate the result");
-    return fresh ? withdraw(fix, `Access Analyzer reports ${code(fresh.rule)} on the result`) : fix;
-  };
-  return { fixes: fixes.map((fix) => (changed.includes(fix) ? judge(fix) : fix)), errors };
-}
-
 export async function fixCommand(paths: string[], flags: FixFlags): Promise<number> {
   const { write = false, widen = false, verbose = false } = flags;
   if (write && paths.includes("-")) throw new InputError("--write cannot change standard input.");
-  const settings = resolveSettings(lintOptionsOf(flags));
-  const values = valuesOf(flags, settings.config.fix);
-  const loaded = loadPaths(paths, settings, flags.allowEmpty);
-  const drafted = fixFiles(
-    loaded.files,
-    { settings, values },
-    { widens: widen, includesInfo: verbose || flags.failOn === "info" },
-  );
-  const checked = flags.accessAnalyzer ? await validated(drafted, settings, flags) : { fixes: drafted, errors: [] };
-  const errors = [...loaded.errors, ...checked.errors];
-  const fixes = checked.fixes.map((fix) => {
-    try {
-      if (write && fix.repaired.length > 0) writeFix(fix);
-      return fix;
-    } catch (error) {
-      errors.push(causeOf(error));
-      return withdraw(fix, "the file could not be written");
-    }
+  const run = runOf(flags);
+  const { report, errors } = await fixPaths(paths, run, {
+    values: valuesOf(flags, run.settings.config.fix),
+    writes: write,
+    widens: widen,
+    includesInfo: verbose || flags.failOn === "info",
   });
-  if (fixes.length > 0 || errors.length === 0)
-    printReport(
-      FIX_REPORTERS[flags.format]({ fixes, diff: accessChanges(fixes), isWritten: write }, viewOf(flags)),
-      flags,
-    );
-  return finish(
-    errors,
-    hasFailing(
-      fixes.flatMap(({ before, after }) => (write ? after : before).reported),
-      flags.failOn,
-    ),
-  );
+  if (report.fixes.length > 0 || errors.length === 0)
+    printReport(FIX_REPORTERS[flags.format](report, viewOf(flags)), flags);
+  const left = report.fixes.flatMap(({ before, after }) => (write ? after : before).reported);
+  return finish(errors, hasFailing(left, flags.failOn));
 }

@@ -1,9 +1,9 @@
 // The flags' values, as commander hands them to a command.
-import type { Severity } from "../../rules/rule.js";
-import type { LintOptions } from "../lint/settings.js";
+import type { Severity } from "../../rules/finding.js";
 import type { PolicyKind } from "../policy/model.js";
 import type { Format } from "../reporters/index.js";
 import type { AnswerFormat } from "../reporters/view.js";
+import type { WorkspaceOptions } from "../workspace/workspace.js";
 
 export interface OutputFlags<F = Format> {
   format: F;
@@ -33,12 +33,6 @@ export type AnswerFlags = OutputFlags<AnswerFormat> & InputFlags;
 
 export type FailOnChange = "gained" | "lost" | "any" | "never";
 
-export function lintOptionsOf({
-  config,
-  baseline,
-  rule,
-  kind,
-  accessAnalyzer,
-}: InputFlags & AnalyzerFlags): LintOptions & { isCrossChecked?: boolean } {
-  return { config: config === true ? undefined : config, baseline, rules: rule, kind, isCrossChecked: accessAnalyzer };
+export function workspaceOptionsOf({ config, kind }: InputFlags): WorkspaceOptions {
+  return { config: config === true ? undefined : config, kind };
 }

@@ -1,21 +1,22 @@
-import { resolveSettings } from "../lint/settings.js";
+import { lintFiles } from "../lint/run.js";
 import { REPORTERS } from "../reporters/index.js";
-import { loadPaths } from "../workspace/paths.js";
-import { check } from "./check.js";
-import { withEdits } from "./edits.js";
-import { lintOptionsOf, type LintFlags } from "./flags.js";
-import { finish, hasFailing, printReport, viewOf } from "./output.js";
+import { discover } from "../workspace/discover.js";
+import { findingsViewOf } from "./findings-view.js";
+import type { LintFlags } from "./flags.js";
+import { finish, hasFailing, printReport } from "./output.js";
+import { runOf } from "./run.js";
+import { tuneFor } from "./tuning.js";
 
 export async function lintCommand(paths: string[], flags: LintFlags): Promise<number> {
-  const settings = resolveSettings(lintOptionsOf(flags));
-  const loaded = loadPaths(paths, settings, flags.allowEmpty);
-  const { outcome, errors } = await check(loaded.files, settings, flags);
+  const run = runOf(flags);
+  const found = discover(paths, run.settings.cwd);
+  tuneFor(found.inputs.length);
+  const { outcome, errors } = await lintFiles(found, run);
   const report = await REPORTERS[flags.format]();
+  const showsEdits = flags.format === "text" || flags.format === "markdown";
+  const view = await findingsViewOf(flags, outcome, run.settings, showsEdits ? "report" : undefined);
   const hasNothingToSay =
-    flags.format === "text" && loaded.errors.length > 0 && !loaded.files.some(({ status }) => status === "linted");
-  const view = ["text", "markdown"].includes(flags.format)
-    ? await withEdits(viewOf(flags), outcome.detections, settings)
-    : viewOf(flags);
+    flags.format === "text" && errors.length > 0 && !outcome.files.some(({ status }) => status === "linted");
   if (!hasNothingToSay) printReport(report(outcome, view), flags);
-  return finish([...loaded.errors, ...errors], hasFailing(outcome.detections, flags.failOn));
+  return finish(errors, hasFailing(outcome.findings, flags.failOn));
 }

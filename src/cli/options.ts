@@ -1,6 +1,6 @@
 // The flags that several commands share.
 import type * as Commander from "commander";
-import { SEVERITIES } from "../../rules/rule.js";
+import { SEVERITIES } from "../../rules/finding.js";
 import { POLICY_KINDS } from "../policy/model.js";
 import { REPORTERS } from "../reporters/index.js";
 import { load } from "../support/package.js";

@@ -1,6 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { isAtLeast } from "../../rules/rule.js";
-import type { Detection } from "../lint/detection.js";
+import { isAtLeast, type Finding } from "../../rules/finding.js";
 import type { View } from "../reporters/view.js";
 import { causeOf, InputError } from "../support/errors.js";
 import { printable } from "../support/phrases.js";
@@ -42,8 +41,8 @@ export function printNotice(message: string): void {
   process.stderr.write(`policy-lint: ${printable(message)}\n`);
 }
 
-export function hasFailing(detections: readonly Detection[], failOn: LintFlags["failOn"]): boolean {
-  return failOn !== "never" && detections.some(({ severity }) => isAtLeast(severity, failOn));
+export function hasFailing(findings: readonly Finding[], failOn: LintFlags["failOn"]): boolean {
+  return failOn !== "never" && findings.some(({ severity }) => isAtLeast(severity, failOn));
 }
 
 /** Prints what kept the job from being done in full, and gives the exit code. */

@@ -7,7 +7,7 @@ import { diagnose } from "../why/diagnose.js";
 import { faultsOf, policiesOf } from "../workspace/load.js";
 import { loadPaths } from "../workspace/paths.js";
 import { openWorkspace, type Workspace } from "../workspace/workspace.js";
-import { lintOptionsOf, type AnswerFlags } from "./flags.js";
+import { workspaceOptionsOf, type AnswerFlags } from "./flags.js";
 import { finish, printReport, viewOf } from "./output.js";
 
 /** The argument is a file, `-`, or the pasted text itself. */
@@ -21,7 +21,7 @@ function readDenial(argument: string, { store }: Workspace): Denial {
 }
 
 export function whyCommand(argument: string, paths: string[], flags: AnswerFlags): number {
-  const workspace = openWorkspace(lintOptionsOf(flags));
+  const workspace = openWorkspace(workspaceOptionsOf(flags));
   const denial = readDenial(argument, workspace);
   const { files, errors } = loadPaths(paths, workspace);
   const policies = policiesOf(files);

@@ -1,16 +1,18 @@
 // Presents one of our rules as an ESLint rule. The file is linted once, for all of them.
 import path from "node:path";
 import { pathToFileURL } from "node:url";
+import type { Finding } from "../../rules/finding.js";
 import type { Rule } from "../../rules/rule.js";
 import { editor } from "../fix/preview.js";
-import { messageOf, type Detection } from "../lint/detection.js";
+import { messageOf, wordingOf } from "../lint/findings.js";
 import { conclude } from "../lint/outcome.js";
 import { resolveSettings } from "../lint/settings.js";
 import { cached } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
 import { rulePagePath } from "../support/package.js";
-import { rangeOf } from "../support/source.js";
-import { failuresOf, loadText } from "../workspace/load.js";
+import { inputFor } from "../workspace/discover.js";
+import { failuresOf, loadFiles } from "../workspace/load.js";
+import { withFile } from "../workspace/store.js";
 import { findConfig } from "../workspace/workspace.js";
 
 /** The part of ESLint's rule context that we use, in any language. */
@@ -27,9 +29,9 @@ interface Context {
 }
 
 interface Result {
-  readonly detections: readonly Detection[];
+  readonly findings: readonly Finding[];
   readonly errors: readonly string[];
-  readonly edit?: (detection: Detection) => string | undefined;
+  readonly edit?: ReturnType<typeof editor>;
 }
 
 const results = new WeakMap<object, Result>();
@@ -38,11 +40,13 @@ function lintFile({ cwd, filename, sourceCode }: Context): Result {
   try {
     // An editor's working folder may be anywhere, so the configuration is the one nearest to the file.
     const settings = resolveSettings({ cwd, config: findConfig(path.dirname(path.resolve(cwd, filename))) });
-    const files = loadText(sourceCode.text, filename, settings);
-    const detections = conclude(files, settings).detections.filter(({ source }) => source === files[0]?.source);
-    return { detections, errors: failuresOf(files), edit: editor(settings) };
+    const input = inputFor(cwd, filename);
+    const unsaved = { ...settings, store: withFile(settings.store, input.absolute, sourceCode.text) };
+    const files = loadFiles([input], unsaved);
+    const findings = conclude(files, settings).findings.filter(({ place }) => place.file === input.path);
+    return { findings, errors: failuresOf(files), edit: editor(unsaved) };
   } catch (error) {
-    if (error instanceof InputError) return { detections: [], errors: [error.message] };
+    if (error instanceof InputError) return { findings: [], errors: [error.message] };
     throw error;
   }
 }
@@ -58,19 +62,20 @@ function difference(before: string, after: string): { range: [number, number]; t
 
 function reportAll(id: string, context: Context): void {
   const { sourceCode } = context;
-  const { detections, errors, edit } = cached(results, sourceCode, () => lintFile(context));
+  const { findings, errors, edit } = cached(results, sourceCode, () => lintFile(context));
   // Languages disagree about whether columns count from 0 or 1.
   const shift = (sourceCode.getLocFromIndex?.(0) ?? sourceCode.ast.loc?.start ?? { column: 1 }).column - 1;
   for (const text of id === "policy-grammar" ? errors : [])
     context.report({ messageId: "finding", data: { text }, loc: { line: 1, column: 1 + shift } });
-  for (const detection of detections.filter(
+  for (const finding of findings.filter(
     ({ rule, severity }) => rule === id && (severity !== "info" || context.options[0]?.verbose),
   )) {
-    const { line, column, endLine, endColumn } = rangeOf(detection.source, detection.span);
-    const edited = edit?.(detection);
+    const { line, column, endLine, endColumn } = finding.place;
+    const wording = wordingOf(finding);
+    const edited = edit?.(finding)?.after;
     context.report({
       messageId: "finding",
-      data: { text: [messageOf(detection), detection.help, detection.citations[0]?.url].filter(Boolean).join(" ") },
+      data: { text: [messageOf(wording), wording.help, wording.citations[0]?.url].filter(Boolean).join(" ") },
       loc: { start: { line, column: column + shift }, end: { line: endLine, column: endColumn + shift } },
       // A suggestion and never a fix: saving a file must not change permissions.
       suggest: edited === undefined ? [] : [{ messageId: "edit", fix: () => difference(sourceCode.text, edited) }],

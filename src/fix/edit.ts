@@ -6,7 +6,15 @@ export interface Edit {
 }
 
 /** Why a finding is left as it is. The message completes "left because ...". */
-export class Unfixable extends Error {}
+export class Unfixable extends Error {
+  constructor(
+    message: string,
+    /** Whether the edit was sound, and there was only no room for it. */
+    readonly isTooLarge = false,
+  ) {
+    super(message);
+  }
+}
 
 export function insertAt(offset: number, text: string): Edit {
   return { span: { start: offset, end: offset }, text };

@@ -1,10 +1,10 @@
 // Repairs one file until nothing more can be done, in memory.
-import { SEVERITIES } from "../../rules/rule.js";
-import type { Detection } from "../lint/detection.js";
-import type { LoadedFile } from "../workspace/load.js";
+import { SEVERITIES, type Finding } from "../../rules/finding.js";
 import { addsAccess } from "../../rules/repairs.js";
+import type { LoadedFile } from "../workspace/load.js";
 import { draftOf, type Draft } from "./draft.js";
-import { repair, type Repaired, type Workshop } from "./repair.js";
+import { Unfixable } from "./edit.js";
+import { repair, type FixContext, type Repaired } from "./repair.js";
 
 export interface Choices {
   readonly widens: boolean;
@@ -12,7 +12,7 @@ export interface Choices {
 }
 
 export interface Left {
-  readonly detection: Detection;
+  readonly finding: Finding;
   readonly reason: string;
 }
 
@@ -24,13 +24,13 @@ export interface FileFix {
 }
 
 /** Errors come first and tags last, so that room under the size limit goes to what matters most. */
-function urgency({ severity, repair: wanted }: Detection): number {
+function urgency({ severity, repair: wanted }: Finding): number {
   const isGuard = wanted?.kind === "passed-to-service" || wanted?.kind === "grant-guards";
   return 3 * SEVERITIES.indexOf(severity) + (isGuard ? 0 : wanted?.kind === "tag-condition" ? 2 : 1);
 }
 
-export function fixFile(file: LoadedFile, workshop: Workshop, { widens, includesInfo }: Choices): FileFix {
-  const before = draftOf(file, file.source.text, workshop.settings, workshop.store);
+export function fixFile(file: LoadedFile, context: FixContext, { widens, includesInfo }: Choices): FileFix {
+  const before = draftOf(file, file.source.text, context.settings);
   const repaired: Repaired[] = [];
   // Every repair moves what follows it, so each starts from a fresh reading. Each removes a finding, so this ends.
   for (let draft = before, skipped = 0, isSettled = true; ;) {
@@ -39,11 +39,13 @@ export function fixFile(file: LoadedFile, workshop: Workshop, { widens, includes
       .toSorted((a, b) => urgency(a) - urgency(b));
     const left: Left[] = [];
     const done = repaired.length;
-    for (const detection of queue.slice(skipped)) {
-      const isHeldBack = detection.repair && addsAccess(detection.repair) && !widens;
-      const result = isHeldBack ? "the repair adds access, which needs `--widen`" : repair(draft, detection, workshop);
-      if (typeof result === "string") {
-        left.push({ detection, reason: result });
+    for (const finding of queue.slice(skipped)) {
+      const isHeldBack = finding.repair && addsAccess(finding.repair) && !widens;
+      const result = isHeldBack
+        ? new Unfixable("the repair adds access, which needs `--widen`")
+        : repair(draft, finding, context);
+      if (result instanceof Unfixable) {
+        left.push({ finding, reason: result.message });
         continue;
       }
       repaired.push(result);

@@ -136,9 +136,9 @@ function taggingOnCreate(policy: Policy, groups: readonly Group[]): Group[] {
 }
 
 function createActionsOf(policy: Policy): string[] {
-  const together = unique(policySetsOf(policy).flat());
+  const held = unique(policySetsOf(policy).flat());
   return actionsMatching("ec2:*")
-    .filter((action) => sendsTags(action) && !isTaggingAction(action) && grantsOf(together, action).length > 0)
+    .filter((action) => sendsTags(action) && !isTaggingAction(action) && grantsOf(held, action).length > 0)
     .map(({ name }) => name);
 }
 

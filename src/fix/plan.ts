@@ -1,6 +1,7 @@
 // What each kind of repair does to the policy's statements.
-import type { FixValues, Repair } from "../../rules/repairs.js";
-import { actionsOf, targetsOf } from "../access/actions.js";
+import type { Finding } from "../../rules/finding.js";
+import type { FixValues, MissingArn, Repair } from "../../rules/repairs.js";
+import { actionsOf, entryFor, targetsOf } from "../access/actions.js";
 import { canBeTarget } from "../access/resources.js";
 import type { Policy, Statement, Value } from "../policy/model.js";
 import { actionsMatching, knownAction } from "../reference/actions.js";
@@ -47,8 +48,14 @@ export function remainder({ actions, resources }: Statement, leaving: readonly V
     : [];
 }
 
+function present<T>(part: T | undefined): T {
+  if (part === undefined) throw new Unfixable("the file has changed since it was linted");
+  return part;
+}
+
 /** Gives one action a statement of its own, so that its condition stops no other. */
-function guard(statement: Statement, action: Action, entry: Value, conditions: NewCondition[]): Plan {
+function guard(statement: Statement, action: Action, conditions: NewCondition[]): Plan {
+  const entry = present(entryFor(statement, action));
   const isOnlyIt = (value: Value): boolean => actionsOf(value).length === 1 && actionsOf(value)[0] === action;
   if (!isOnlyIt(entry))
     throw new Unfixable(
@@ -67,8 +74,8 @@ function guard(statement: Statement, action: Action, entry: Value, conditions: N
   return { rewrites: [{ statement, parts: [...rest, guarded] }], actions: [action.id], effect: "narrows" };
 }
 
-function addArns(policy: Policy, anchor: Statement, { action, arns }: Extract<Repair, { kind: "add-arns" }>): Plan {
-  const byHome = groupBy(arns, ({ home }) => (home && policy.statements.includes(home) ? home : undefined));
+function addArns(policy: Policy, anchor: Statement, action: Action, arns: readonly MissingArn[]): Plan {
+  const byHome = groupBy(arns, ({ home }) => (home === undefined ? undefined : policy.statements[home]));
   const homeless = byHome.get(undefined)?.map(({ arn }) => arn);
   const fresh: Fresh[] = homeless ? [{ name: `${action.name}Resources`, allow: [action.id], resources: homeless }] : [];
   const homes = [...new Set([anchor, ...byHome.keys()])].filter((home) => home !== undefined);
@@ -85,22 +92,28 @@ export function planRepair(
   policy: Policy,
   statement: Statement,
   repair: Exclude<Repair, { kind: "tag-condition" }>,
+  { resourceTypes }: Finding,
   values: FixValues,
 ): Plan {
   switch (repair.kind) {
     case "passed-to-service":
-      return guard(statement, knownAction("iam:PassRole"), repair.entry, [
+      return guard(statement, knownAction("iam:PassRole"), [
         stringCondition("iam:PassedToService", values.passedToService ?? []),
       ]);
     case "grant-guards":
-      return guard(statement, knownAction("kms:CreateGrant"), repair.entry, [
+      return guard(statement, knownAction("kms:CreateGrant"), [
         ...(repair.needsAwsResource ? [{ operator: "Bool", key: "kms:GrantIsForAWSResource", values: ["true"] }] : []),
         ...(repair.needsViaService ? [stringCondition("kms:ViaService", values.viaService ?? [])] : []),
       ]);
     case "add-arns":
-      return addArns(policy, statement, repair);
+      return addArns(
+        policy,
+        statement,
+        knownAction(repair.action),
+        repair.arns.filter(({ resourceType }) => resourceTypes.includes(resourceType)),
+      );
     case "rename-action": {
-      const { entry, name } = repair;
+      const [entry, { name }] = [present(statement.actions?.values[repair.entry]), repair];
       const others = statement.actions?.values.filter((value) => value !== entry) ?? [];
       const isListed = others.some(({ written }) => written.toLowerCase() === name.toLowerCase());
       const part: Copy = isListed ? { name: "", actions: others } : { name: "", rename: { of: entry, name } };
@@ -114,7 +127,12 @@ export function planRepair(
       const entries = statement.actions?.values ?? [];
       const actions = entries.flatMap(({ written }) => [written, ...actionsMatching(written).map(({ id }) => id)]);
       return {
-        rewrites: [{ statement, parts: [{ name: "", operator: { of: repair.condition, name: repair.name } }] }],
+        rewrites: [
+          {
+            statement,
+            parts: [{ name: "", operator: { of: present(statement.conditions[repair.condition]), name: repair.name } }],
+          },
+        ],
         actions,
         effect: "corrects",
       };

@@ -1,34 +1,42 @@
 // The edit for one finding, for reports and editors to show.
 import path from "node:path";
 import { structuredPatch } from "diff";
+import type { Finding } from "../../rules/finding.js";
 import { missingValues } from "../../rules/repairs.js";
-import type { Detection } from "../lint/detection.js";
 import type { Settings } from "../lint/settings.js";
-import type { Replacement } from "../reporters/view.js";
-import { memoizeWeakly } from "../support/collections.js";
-import type { Source } from "../support/source.js";
-import type { Store } from "../workspace/store.js";
+import { memoizeLast, memoizeWeakly } from "../support/collections.js";
+import { sourceReader } from "../workspace/load.js";
 import { draftOf } from "./draft.js";
+import { Unfixable } from "./edit.js";
 import { repair } from "./repair.js";
+
+/** Whole lines of a file, and what to write in their place. */
+export interface Replacement {
+  readonly line: number;
+  readonly before: readonly string[];
+  readonly after: readonly string[];
+}
 
 /** Each edit is checked by reading its whole file again, so a report works out only as many as this much text allows. */
 export const PREVIEW_BUDGETS = { report: 30_000, review: 3_000_000 };
 
-/** The whole text of the file with one finding repaired, where the configuration has the values for it. */
+/** A finding's file as it is, and with that finding repaired, where the configuration has the values for it. */
 export function editor(
   settings: Settings,
-  store: Store = settings.store,
   budget = PREVIEW_BUDGETS.review,
-): (detection: Detection) => string | undefined {
+): (finding: Finding) => { before: string; after: string } | undefined {
   const values = settings.config.fix ?? {};
-  const draftFor = memoizeWeakly((source: Source) =>
-    draftOf({ path: source.path, absolute: path.resolve(settings.cwd, source.path) }, source.text, settings, store),
+  const sourceOf = sourceReader(settings);
+  const draftFor = memoizeLast((file: string) =>
+    draftOf({ path: file, absolute: path.resolve(settings.cwd, file) }, sourceOf(file).text, settings),
   );
-  return (detection) => {
-    if (!detection.repair || missingValues(detection.repair, values).length > 0 || budget <= 0) return undefined;
-    budget -= 2 * detection.source.text.length;
-    const result = repair(draftFor(detection.source), detection, { settings, store, values });
-    return typeof result === "string" ? undefined : result.draft.file.source.text;
+  return (finding) => {
+    if (!finding.repair || missingValues(finding.repair, values).length > 0 || budget <= 0) return undefined;
+    const draft = draftFor(finding.place.file);
+    const before = draft.file.source.text;
+    budget -= 2 * before.length;
+    const result = repair(draft, finding, { settings, values });
+    return result instanceof Unfixable ? undefined : { before, after: result.draft.file.source.text };
   };
 }
 
@@ -58,14 +66,10 @@ function replacementsOf(before: string, after: string): Replacement[] {
   );
 }
 
-export function previewer(
-  settings: Settings,
-  store?: Store,
-  budget?: number,
-): (detection: Detection) => Replacement[] | undefined {
-  const edit = editor(settings, store, budget);
-  return memoizeWeakly((detection) => {
-    const text = edit(detection);
-    return text === undefined ? undefined : replacementsOf(detection.source.text, text);
+export function previewer(settings: Settings, budget: number): (finding: Finding) => Replacement[] | undefined {
+  const edit = editor(settings, budget);
+  return memoizeWeakly((finding) => {
+    const texts = edit(finding);
+    return texts && replacementsOf(texts.before, texts.after);
   });
 }

@@ -1,11 +1,12 @@
 // One finding's repair: planned, written, and checked.
-import { atomsOf, narrowTo } from "../lint/atoms.js";
-import type { Detection } from "../lint/detection.js";
-import type { Settings } from "../lint/settings.js";
-import type { Store } from "../workspace/store.js";
-import { narrowsValues } from "../access/guards.js";
-import type { Policy, Value } from "../policy/model.js";
+import type { Finding } from "../../rules/finding.js";
 import { missingValues, type FixValues } from "../../rules/repairs.js";
+import { grantingEntries } from "../access/actions.js";
+import { narrowsValues } from "../access/guards.js";
+import { claimsOf, narrowTo } from "../lint/claims.js";
+import { subjectsOf } from "../lint/findings.js";
+import type { Settings } from "../lint/settings.js";
+import type { Policy, Value } from "../policy/model.js";
 import { isKnown } from "../policy/text.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
 import { groupBy, unique } from "../support/collections.js";
@@ -17,16 +18,16 @@ import { planRepair, type Plan } from "./plan.js";
 import { rewrite } from "./rewrite.js";
 import { verify } from "./verify.js";
 
-export interface Workshop {
+/** What a repair needs besides its finding. */
+export interface FixContext {
   readonly settings: Settings;
-  readonly store: Store;
   readonly values: FixValues;
 }
 
 export interface Repaired {
   readonly draft: Draft;
   /** The finding, or the part of it that was repaired. */
-  readonly detection: Detection;
+  readonly finding: Finding;
   readonly cautions: readonly string[];
 }
 
@@ -47,71 +48,81 @@ function valuesInUse({ statements }: Policy, wanted: keyof FixValues): string[] 
   );
 }
 
-/** The reason, where something could not be done. */
-function orReason<T>(work: () => T): T | string {
+function orUnfixable<T>(work: () => T): T | Unfixable {
   try {
     return work();
   } catch (error) {
-    if (error instanceof Unfixable) return error.message;
+    if (error instanceof Unfixable) return error;
     throw error;
   }
 }
 
-/** Gives the reason when the finding must be left. Of a tag finding, it repairs the actions that it safely can. */
-export function repair(draft: Draft, detection: Detection, { settings, store, values }: Workshop): Repaired | string {
-  const { repair: wanted, policy, statement } = detection;
-  if (!wanted || !policy || !statement) return "it has no safe automatic repair";
+/** Repairs as many of the entries as it safely can, or says why each must be left. */
+function repairSome(
+  entries: readonly Value[],
+  plan: (entries: readonly Value[]) => Plan,
+  attempt: (entries: readonly Value[]) => Repaired | Unfixable,
+): Repaired | Unfixable {
+  const reasons = new Map<Value, string>();
+  const keepUnless = (candidates: readonly Value[], obstacleTo: (entry: Value) => unknown): Value[] =>
+    candidates.filter((entry) => {
+      const obstacle = obstacleTo(entry);
+      if (obstacle instanceof Unfixable) reasons.set(entry, obstacle.message);
+      return !(obstacle instanceof Unfixable);
+    });
+  const plannable = keepUnless(entries, (entry) => orUnfixable(() => plan([entry])));
+  if (plannable.length > 0) {
+    const together = attempt(plannable);
+    if (!(together instanceof Unfixable)) return together;
+    // Where room has run out, repairing a few would leave the statement split for little gain.
+    const safe = keepUnless(plannable, (entry) =>
+      plannable.length > 1 && !together.isTooLarge ? attempt([entry]) : together,
+    );
+    const result = safe.length > 0 ? attempt(safe) : together;
+    if (!(result instanceof Unfixable)) return result;
+    keepUnless(safe, () => result);
+  }
+  const byReason = [...groupBy(entries, (entry) => reasons.get(entry) ?? "")];
+  const sayFor = ([reason, own]: [string, Value[]]): string =>
+    byReason.length > 1
+      ? `for ${codeList(
+          own.map(({ written }) => written),
+          2,
+        )}, ${reason}`
+      : reason;
+  return new Unfixable(byReason.map(sayFor).join("; "));
+}
+
+/** The finding must be one of this draft's text. */
+export function repair(draft: Draft, finding: Finding, { settings, values }: FixContext): Repaired | Unfixable {
+  const [{ repair: wanted }, { policy, statement }] = [finding, subjectsOf(finding, draft.file)];
+  if (!wanted || !policy || !statement) return new Unfixable("it has no safe automatic repair");
   const [missing] = missingValues(wanted, values);
   if (missing) {
     const inUse = valuesInUse(policy, missing);
-    return `it needs ${code(FLAGS[missing])}${inUse.length > 0 ? `. The policy already uses ${codeList(inUse, 3)}` : ""}`;
+    return new Unfixable(
+      `it needs ${code(FLAGS[missing])}${inUse.length > 0 ? `. The policy already uses ${codeList(inUse, 3)}` : ""}`,
+    );
   }
-  const carryOut = (plan: Plan, target: Detection): Repaired => {
-    const after = draftOf(draft.file, rewrite(policy, plan.rewrites), settings, store);
-    verify(draft, after, target, plan);
-    return { draft: after, detection: target, cautions: plan.cautions ?? [] };
-  };
+  const carryOut = (makePlan: () => Plan, target: Finding): Repaired | Unfixable =>
+    orUnfixable(() => {
+      const plan = makePlan();
+      const after = draftOf(draft.file, rewrite(policy, plan.rewrites), settings);
+      verify(draft, after, target, plan);
+      return { draft: after, finding: target, cautions: plan.cautions ?? [] };
+    });
   if (wanted.kind !== "tag-condition")
-    return orReason(() => carryOut(planRepair(policy, statement, wanted, values), detection));
+    return carryOut(() => planRepair(policy, statement, wanted, finding, values), finding);
 
   const plan = (entries: readonly Value[]): Plan => planTags(policy, statement, entries, values.tag ?? {});
-  const attempt = (entries: readonly Value[]): Repaired | string => {
+  const attempt = (entries: readonly Value[]): Repaired | Unfixable => {
     const names = entries.map(({ written }) => written.toLowerCase());
-    return orReason(() =>
-      carryOut(
-        plan(entries),
-        narrowTo(
-          detection,
-          atomsOf(detection).filter(({ action }) => names.includes(action)),
-        ) ?? detection,
-      ),
-    );
+    const claims = claimsOf(finding).filter(({ action }) => names.includes(action));
+    return carryOut(() => plan(entries), narrowTo(finding, claims) ?? finding);
   };
-  const reasons = new Map<Value, string>();
-  const sift = (entries: readonly Value[], test: (entry: Value) => unknown): Value[] =>
-    entries.filter((entry) => {
-      const result = test(entry);
-      if (typeof result === "string") reasons.set(entry, result);
-      return typeof result !== "string";
-    });
-  const plannable = sift(wanted.entries, (entry) => orReason(() => plan([entry])));
-  const together = plannable.length > 0 ? attempt(plannable) : "";
-  if (typeof together !== "string") return together;
-  const safe = sift(plannable, (entry) =>
-    plannable.length > 1 && !together.includes("size limit") ? attempt([entry]) : together,
+  return repairSome(
+    grantingEntries(statement).filter(({ written }) => finding.actions.includes(written)),
+    plan,
+    attempt,
   );
-  const result = safe.length > 0 ? attempt(safe) : "";
-  if (typeof result !== "string") return result;
-  sift(safe, () => result);
-  const byReason = [...groupBy(wanted.entries, (entry) => reasons.get(entry) ?? "")];
-  return byReason
-    .map(([reason, entries]) =>
-      byReason.length > 1
-        ? `for ${codeList(
-            entries.map(({ written }) => written),
-            2,
-          )}, ${reason}`
-        : reason,
-    )
-    .join("; ");
 }

@@ -107,8 +107,8 @@ function editsOf(policy: Policy, { statement, parts }: Rewrite, sids: Set<string
 /** The policy's whole file, rewritten. */
 export function rewrite(policy: Policy, rewrites: readonly Rewrite[]): string {
   // Merged Terraform documents share their Sids, and there a repeat replaces a statement.
-  const together = [policy, ...policy.holders.flatMap(({ policies }) => policies)];
-  const sids = new Set(together.flatMap(({ statements }) => statements.flatMap(({ sid }) => sid?.written ?? [])));
+  const held = [policy, ...policy.holders.flatMap(({ policies }) => policies)];
+  const sids = new Set(held.flatMap(({ statements }) => statements.flatMap(({ sid }) => sid?.written ?? [])));
   return applyEdits(
     policy.source.text,
     rewrites.flatMap((each) => editsOf(policy, each, sids)),

@@ -1,9 +1,10 @@
 // An edit is offered only when the file, read again, shows that it did what was meant and nothing else.
+import type { Finding } from "../../rules/finding.js";
 import type { ChangeKind } from "../access/changes.js";
 import { compareScope } from "../diff/index.js";
-import { atomsOf } from "../lint/atoms.js";
-import type { Detection } from "../lint/detection.js";
-import { compareWithKnown, toKnown } from "../lint/known.js";
+import { claimsOf } from "../lint/claims.js";
+import { wordingOf } from "../lint/findings.js";
+import { compareWithRecords, recordOf } from "../lint/records.js";
 import { code, codeList } from "../support/phrases.js";
 import type { Draft } from "./draft.js";
 import { Unfixable } from "./edit.js";
@@ -15,24 +16,24 @@ const ALLOWED: Record<Plan["effect"], readonly ChangeKind[]> = {
   corrects: ["gained", "widened", "changed", "narrowed", "lost"],
 };
 
-export function newWarnings(before: readonly Detection[], after: readonly Detection[]): Detection[] {
-  const known = before.map((detection) => toKnown(detection, ""));
+export function newWarnings(before: readonly Finding[], after: readonly Finding[]): Finding[] {
+  const records = before.map((finding) => recordOf(finding, ""));
   // Splitting a statement repeats what is wrong with its resources and conditions, which is nothing new.
   return after.filter(
-    (detection) => detection.severity !== "info" && compareWithKnown([detection], known, () => "").fresh.length > 0,
+    (finding) => finding.severity !== "info" && compareWithRecords([finding], records, () => "").fresh.length > 0,
   );
 }
 
-function countLike(target: Detection, detections: readonly Detection[]): number {
-  const actions = new Set(atomsOf(target).map(({ action }) => action));
-  const like = detections.filter(
+function countLike(target: Finding, findings: readonly Finding[]): number {
+  const actions = new Set(claimsOf(target).map(({ action }) => action));
+  const like = findings.filter(
     ({ rule, severity, subject }) =>
       rule === target.rule && subject === target.subject && (severity !== "info" || target.severity === "info"),
   );
-  return like.flatMap(atomsOf).filter(({ action }) => actions.has(action)).length;
+  return like.flatMap(claimsOf).filter(({ action }) => actions.has(action)).length;
 }
 
-export function verify(before: Draft, after: Draft, target: Detection, { effect, actions }: Plan): void {
+export function verify(before: Draft, after: Draft, target: Finding, { effect, actions }: Plan): void {
   const { status, faults, policies } = after.file;
   if (
     status !== "linted" ||
@@ -41,14 +42,16 @@ export function verify(before: Draft, after: Draft, target: Detection, { effect,
   )
     throw new Unfixable("the edited file would not parse");
   const [fresh] = [...newWarnings(before.found, after.found), ...newWarnings(before.reported, after.reported)];
-  if (fresh?.rule === "policy-size") throw new Unfixable("the policy would go over its size limit");
+  if (fresh?.rule === "policy-size") throw new Unfixable("the policy would go over its size limit", true);
   if (fresh?.rule === "missing-tag-permission")
     throw new Unfixable(
-      `the call would then need a permission that the policy lacks. ${fresh.help.replace(/\.$/, "")}`,
+      `the call would then need a permission that the policy lacks. ${wordingOf(fresh).help.replace(/\.$/, "")}`,
     );
   if (fresh)
-    throw new Unfixable(`the edit would bring a new ${code(fresh.rule)} finding: ${fresh.summary.replace(/\.$/, "")}`);
-  if (countLike(target, after.found) > countLike(target, before.found) - atomsOf(target).length)
+    throw new Unfixable(
+      `the edit would bring a new ${code(fresh.rule)} finding: ${wordingOf(fresh).summary.replace(/\.$/, "")}`,
+    );
+  if (countLike(target, after.found) > countLike(target, before.found) - claimsOf(target).length)
     throw new Unfixable("the edit would not remove the finding");
   const intended = new Set(actions.map((action) => action.toLowerCase()));
   const stray = compareScope([before.file], [after.file]).changes.find(

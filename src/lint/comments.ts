@@ -1,6 +1,15 @@
 // `# policy-lint-ignore RULE: reason`, and the text that such a comment is about.
 import { IGNORE_MARKER } from "../readers/reader.js";
-import { lineCount, lineSpan, lineText, positionOf, type Offsets, type Source, type Span } from "../support/source.js";
+import {
+  lineCount,
+  lineSpan,
+  lineText,
+  positionOf,
+  textAt,
+  type Offsets,
+  type Source,
+  type Span,
+} from "../support/source.js";
 
 export interface IgnoreComment {
   readonly span: Span;
@@ -32,9 +41,9 @@ function scopeFrom(source: Source, start: number): Pick<IgnoreComment, "scope" |
   return { firstLine, scope: { start: firstLine.start, end: lineSpan(source, last).end } };
 }
 
-export function parseComments(source: Source, spans: readonly Span[]): IgnoreComment[] {
+export function parseComments(spans: readonly Span[]): IgnoreComment[] {
   return spans.flatMap((span) => {
-    const match = DIRECTIVE.exec(source.text.slice(span.start, span.end).replace(/\*\/$/, ""));
+    const match = DIRECTIVE.exec(textAt(span).replace(/\*\/$/, ""));
     if (!match) return [];
     const [, rules = "", reason = ""] = match;
     return [
@@ -42,7 +51,7 @@ export function parseComments(source: Source, spans: readonly Span[]): IgnoreCom
         span,
         rules: rules.split(",").map((rule) => rule.trim()),
         reason: reason.trim(),
-        ...scopeFrom(source, positionOf(source, span.start).line),
+        ...scopeFrom(span.source, positionOf(span.source, span.start).line),
       },
     ];
   });

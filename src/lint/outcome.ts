@@ -1,108 +1,114 @@
-// From what the rules found to what is reported: configured severities, suppressions, then the baseline.
-import path from "node:path";
-import { ACCESS_ANALYZER_PREFIX } from "../../rules/index.js";
-import { groupBy } from "../support/collections.js";
-import { nameInBaseline, placeInBaseline } from "./baseline.js";
-import { parseComments } from "./comments.js";
-import { placeOfSuppression, ruleSetting } from "../workspace/config.js";
-import { compareDetections, type Detection } from "./detection.js";
-import type { LoadedFile } from "../workspace/load.js";
-import { compareWithKnown } from "./known.js";
-import { detect, isRun } from "./run-rules.js";
-import { isSelected, type Settings } from "./settings.js";
-import { commentExcuse, configuredExcuse, coversFile, isWellFormed, suppress, type Excuse } from "./suppress.js";
-import { malformedComment, staleEntry, unusedComment, unusedSuppression } from "./unused.js";
+// From what the rules find to what is reported: configured severities, suppressions, then the baseline.
+import { ACCESS_ANALYZER_PREFIX } from "../../rules/access-analyzer.js";
+import type { Finding } from "../../rules/finding.js";
+import type { PolicyKind } from "../policy/model.js";
+import { collect, compareText, groupBy, uniqueBy } from "../support/collections.js";
+import { placeOf, type Place } from "../support/source.js";
+import { ruleSetting } from "../workspace/config.js";
+import type { FileStatus, LoadedFile } from "../workspace/load.js";
+import { nameInBaseline, spanInBaseline, type Baseline } from "./baseline.js";
+import { compareFindings } from "./findings.js";
+import { compareWithRecords, type FindingRecord } from "./records.js";
+import { ruleFinder, type Finder } from "./run-rules.js";
+import { isRun, isSelected, type Settings } from "./settings.js";
+import { Suppressor } from "./suppress.js";
+import { staleEntry } from "./unused.js";
+
+/** What is kept of a file once its unit has been dropped. */
+export interface FileSummary extends FileStatus {
+  readonly policies: readonly { readonly name: string; readonly kind: PolicyKind; readonly unresolved: number }[];
+  /** Empty unless the settings ask for them. */
+  readonly unresolved: readonly { readonly place: Place; readonly written: string }[];
+}
 
 export interface Outcome {
-  readonly files: readonly LoadedFile[];
-  readonly detections: readonly Detection[];
+  readonly files: readonly FileSummary[];
+  readonly findings: readonly Finding[];
   readonly suppressed: number;
   readonly baselined: number;
 }
 
-function configured(detections: readonly Detection[], settings: Settings): Detection[] {
-  return detections.map((detection) => {
-    const { level } = ruleSetting(settings.config, detection.rule);
-    return level && level !== "off" ? { ...detection, severity: level } : detection;
+function summarize(
+  { path, absolute, status, reason, policies }: LoadedFile,
+  { listsUnresolved }: Settings,
+): FileSummary {
+  // The branches of a conditional document are one policy to the reader.
+  const distinct = uniqueBy(policies, ({ name, kind, document }) => `${name} ${kind} ${document.span.start}`);
+  const values = listsUnresolved ? distinct.flatMap(({ unresolved }) => unresolved) : [];
+  return {
+    path,
+    absolute,
+    status,
+    reason,
+    policies: distinct.map(({ name, kind, unresolved }) => ({ name, kind, unresolved: unresolved.length })),
+    unresolved: values.map(({ span, written }) => ({ place: placeOf(span), written })),
+  };
+}
+
+function configured(findings: readonly Finding[], settings: Settings): Finding[] {
+  return findings.map((finding) => {
+    const { level } = ruleSetting(settings.config, finding.rule);
+    return level && level !== "off" ? { ...finding, severity: level } : finding;
   });
 }
 
-function isShown({ rule, policy }: Detection, settings: Settings): boolean {
+function isShown({ rule, policy }: Finding, settings: Settings): boolean {
   const isSyntaxFault = rule === "policy-grammar" && !policy;
   return isSelected(settings, rule) || (isSyntaxFault && ruleSetting(settings.config, rule).level !== "off");
 }
 
-function applySuppressions(
-  files: readonly LoadedFile[],
-  detections: readonly Detection[],
-  settings: Settings,
-  wasRun: (rule: string) => boolean,
-): { kept: Detection[]; unused: Detection[] } {
-  const { config } = settings;
-  const bySource = groupBy(detections, ({ source }) => source);
-  const used = new Set<Excuse["origin"]>();
-  const unused: Detection[] = [];
-  const kept = files.flatMap((file) => {
-    const own = bySource.get(file.source) ?? [];
-    const comments = parseComments(file.source, file.comments);
-    const fromConfig = (config.suppress ?? [])
-      .filter((suppression) => coversFile(config, suppression, file.absolute))
-      .map(configuredExcuse);
-    const left = suppress(
-      own,
-      [...fromConfig, ...comments.filter(isWellFormed).map((comment) => commentExcuse(comment, own))],
-      used,
-    );
-    for (const comment of comments) {
-      if (!isWellFormed(comment)) unused.push(malformedComment(comment, file.source));
-      else if (!used.has(comment) && comment.rules.every(wasRun)) unused.push(unusedComment(comment, file.source));
-    }
-    return left;
-  });
-  config.suppress?.forEach((suppression, index) => {
-    const place = placeOfSuppression(config, index);
-    const wasTried =
-      wasRun(suppression.rule) && files.some(({ absolute }) => coversFile(config, suppression, absolute));
-    if (place && wasTried && !used.has(suppression)) unused.push(unusedSuppression(suppression, place));
-  });
-  return { kept, unused };
+/** Applies the baseline to one file after another, and remembers the entries that matched nothing. */
+class BaselineMatcher {
+  private readonly byFile: ReadonlyMap<string, FindingRecord[]>;
+  private readonly idle = new Set<FindingRecord>();
+
+  constructor(private readonly baseline: Baseline) {
+    this.byFile = groupBy(baseline.findings, ({ file }) => file);
+  }
+
+  apply({ absolute }: LoadedFile, findings: Finding[]): Finding[] {
+    const name = this.byFile.size > 0 ? nameInBaseline(this.baseline, absolute) : "";
+    const records = this.byFile.get(name);
+    if (!records) return findings;
+    const { fresh, used } = compareWithRecords(findings, records, () => name);
+    for (const record of records) if (!used.has(record)) this.idle.add(record);
+    return fresh;
+  }
+
+  stale(wasRun: (rule: string) => boolean): Finding[] {
+    return collect(this.baseline.findings.entries(), ([index, record]) => {
+      const span = this.idle.has(record) && wasRun(record.rule) ? spanInBaseline(this.baseline, index) : undefined;
+      return span && staleEntry(record, span);
+    });
+  }
 }
 
-function applyBaseline(
-  files: readonly LoadedFile[],
-  detections: Detection[],
-  { baseline, cwd }: Settings,
-  wasRun: (rule: string) => boolean,
-): { kept: Detection[]; unused: Detection[] } {
-  if (baseline.findings.length === 0) return { kept: detections, unused: [] };
-  const { fresh, used } = compareWithKnown(detections, baseline.findings, ({ source }) =>
-    nameInBaseline(baseline, path.resolve(cwd, source.path)),
-  );
-  const linted = new Set(files.map(({ absolute }) => nameInBaseline(baseline, absolute)));
-  const unused = baseline.findings.flatMap((entry, index) => {
-    const place =
-      used.get(entry)?.size === 0 && linted.has(entry.file) && wasRun(entry.rule) && placeInBaseline(baseline, index);
-    return place ? [staleEntry(entry, place)] : [];
-  });
-  return { kept: fresh, unused };
-}
-
+/** Keeps nothing of a file but its summary and its findings, so `files` may load one unit at a time. */
 export function conclude(
-  files: readonly LoadedFile[],
+  files: Iterable<LoadedFile>,
   settings: Settings,
-  detections: readonly Detection[] = detect(files, settings),
+  find: Finder = ruleFinder(settings),
 ): Outcome {
-  const linted = files.filter(({ status }) => status === "linted");
   const wasRun = (rule: string): boolean =>
     isRun(settings, rule) && (settings.isCrossChecked || !rule.startsWith(ACCESS_ANALYZER_PREFIX));
-  const found = configured(detections, settings);
-  const afterSuppressions = applySuppressions(linted, found, settings, wasRun);
-  const afterBaseline = applyBaseline(linted, afterSuppressions.kept, settings, wasRun);
-  const all = [...afterBaseline.kept, ...configured([...afterSuppressions.unused, ...afterBaseline.unused], settings)];
+  const [suppressor, matcher] = [new Suppressor(settings.config, wasRun), new BaselineMatcher(settings.baseline)];
+  const summaries: FileSummary[] = [];
+  let [suppressed, baselined] = [0, 0];
+  const findings = collect(files, (file) => {
+    summaries.push(summarize(file, settings));
+    if (file.status !== "linted") return undefined;
+    const found = configured(find(file), settings);
+    const { kept, unused } = suppressor.apply(file, found);
+    const fresh = matcher.apply(file, kept);
+    suppressed += found.length - kept.length;
+    baselined += kept.length - fresh.length;
+    return [...fresh, ...configured(unused, settings)];
+  });
+  const unused = configured([...suppressor.unused(), ...matcher.stale(wasRun)], settings);
   return {
-    files,
-    detections: all.filter((detection) => isShown(detection, settings)).sort(compareDetections),
-    suppressed: found.length - afterSuppressions.kept.length,
-    baselined: afterSuppressions.kept.length - afterBaseline.kept.length,
+    files: summaries.sort((a, b) => compareText(a.path, b.path)),
+    findings: [...findings, ...unused].filter((finding) => isShown(finding, settings)).sort(compareFindings),
+    suppressed,
+    baselined,
   };
 }

@@ -1,18 +1,16 @@
-// The report as plain data: what `--format json` prints and the library returns.
+// The report that `--format json` prints and the library returns. Its fields are a promise: see schemas/reports.
 import type * as Crypto from "node:crypto";
-import type { Severity } from "../../rules/rule.js";
+import type { Agreement, Finding, Severity } from "../../rules/finding.js";
 import type { PolicyKind } from "../policy/model.js";
 import type { Citation } from "../reference/citations.js";
 import { referenceDate } from "../reference/data.js";
-import { uniqueBy } from "../support/collections.js";
 import { load } from "../support/package.js";
-import { positionOf, rangeOf, type Range } from "../support/source.js";
-import { messageOf, type Detection, type Verdict } from "./detection.js";
-import type { LoadedFile } from "../workspace/load.js";
-import { toKnown } from "./known.js";
+import type { Range } from "../support/source.js";
+import { messageOf, wordingOf } from "./findings.js";
 import type { Outcome } from "./outcome.js";
+import { recordOf } from "./records.js";
 
-export interface Finding extends Range {
+export interface ReportedFinding extends Range {
   rule: string;
   severity: Severity;
   message: string;
@@ -23,10 +21,10 @@ export interface Finding extends Range {
   actions: string[];
   resourceTypes: string[];
   citations: Citation[];
-  /** Survives reformatting and reordering, and is unique within a report. */
+  /** Survives reformatting, reordering and rewording, and is unique within a report. */
   fingerprint: string;
   accessAnalyzer?: {
-    verdict: Verdict;
+    verdict: Agreement;
     reason?: string;
     findings: { issueCode: string; message: string; url: string; line: number; column: number }[];
   };
@@ -43,90 +41,58 @@ export interface Report {
   version: 1;
   reference: { date: string };
   files: FileReport[];
-  findings: Finding[];
+  findings: ReportedFinding[];
   /** How many findings the suppressions and the baseline hid. */
   suppressed: number;
   baselined: number;
 }
 
-export function fingerprintsOf(detections: readonly Detection[]): string[] {
+export function fingerprintsOf(findings: readonly Finding[]): string[] {
   const { createHash } = load("node:crypto") as typeof Crypto;
   const seen = new Map<string, number>();
-  return detections.map((detection) => {
-    const known = toKnown(detection, detection.source.path);
-    const identity = JSON.stringify({
-      ...known,
-      severity: undefined,
-      actions: known.actions?.map((action) => action.toLowerCase()),
-    });
+  return findings.map((finding) => {
+    const record = recordOf(finding, finding.place.file);
+    const actions = record.actions?.map((action) => action.toLowerCase());
+    const identity = JSON.stringify({ ...record, actions, severity: undefined, excluded: undefined });
     const occurrence = seen.get(identity) ?? 0;
     seen.set(identity, occurrence + 1);
     return createHash("sha256").update(`${identity}${occurrence}`).digest("hex").slice(0, 32);
   });
 }
 
-export function toFindings(detections: readonly Detection[]): Finding[] {
-  const fingerprints = fingerprintsOf(detections);
-  return detections.map((detection, index) => {
-    const {
-      rule,
-      severity,
-      help,
-      source,
-      span,
-      policy,
-      statement,
-      actions = [],
-      resourceTypes = [],
-      citations,
-      crossCheck,
-    } = detection;
+export function reportFindings(findings: readonly Finding[]): ReportedFinding[] {
+  const fingerprints = fingerprintsOf(findings);
+  return findings.map((finding, index) => {
+    const { rule, severity, place, policy, statement, actions, resourceTypes, crossCheck } = finding;
+    const { file, line, column, endLine, endColumn } = place;
+    const wording = wordingOf(finding);
     return {
       rule,
       severity,
-      message: messageOf(detection),
-      help,
-      file: source.path,
-      ...rangeOf(source, span),
+      message: messageOf(wording),
+      help: wording.help,
+      file,
+      line,
+      column,
+      endLine,
+      endColumn,
       policy: policy?.name,
-      sid: statement?.sid?.written,
+      sid: statement?.sid,
       actions: [...actions],
       resourceTypes: [...resourceTypes],
-      citations: [...citations],
+      citations: [...wording.citations],
       fingerprint: fingerprints[index] ?? "",
-      accessAnalyzer: crossCheck && {
-        ...crossCheck,
-        findings: crossCheck.findings.map(({ span: place, ...finding }) => ({
-          ...finding,
-          ...positionOf(source, place.start),
-        })),
-      },
+      accessAnalyzer: crossCheck && { ...crossCheck, findings: [...crossCheck.findings] },
     };
   });
 }
 
-/** The branches of a conditional document are one policy to the reader. */
-export function distinctPolicies({ policies }: LoadedFile): LoadedFile["policies"] {
-  return policies.length < 2
-    ? policies
-    : uniqueBy(policies, ({ name, kind, document }) => `${name} ${kind} ${document.span.start}`);
-}
-
-export function toReport({ files, detections, suppressed, baselined }: Outcome): Report {
+export function toReport({ files, findings, suppressed, baselined }: Outcome): Report {
   return {
     version: 1,
     reference: { date: referenceDate() },
-    files: files.map((file) => ({
-      path: file.path,
-      status: file.status,
-      reason: file.reason,
-      policies: distinctPolicies(file).map(({ name, kind, unresolved }) => ({
-        name,
-        kind,
-        unresolved: unresolved.length,
-      })),
-    })),
-    findings: toFindings(detections),
+    files: files.map(({ path, status, reason, policies }) => ({ path, status, reason, policies: [...policies] })),
+    findings: reportFindings(findings),
     suppressed,
     baselined,
   };

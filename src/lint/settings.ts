@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { isRuleId, namesRule } from "../../rules/index.js";
+import { UNUSED_SUPPRESSION } from "../../rules/unused-suppression.js";
 import { InputError } from "../support/errors.js";
 import { ruleSetting, unknownRule } from "../workspace/config.js";
 import { openWorkspace, type Workspace, type WorkspaceOptions } from "../workspace/workspace.js";
@@ -17,14 +18,15 @@ export interface Settings extends Workspace, Pick<LintOptions, "rules"> {
   readonly baseline: Baseline;
   /** Whether Access Analyzer's findings are among those of this run. */
   readonly isCrossChecked: boolean;
+  /** Whether to keep each unresolved value, and not only their count. */
+  readonly listsUnresolved: boolean;
 }
 
+export type RunOptions = LintOptions & Partial<Pick<Settings, "isCrossChecked" | "listsUnresolved">>;
+
 /** `createsBaseline` lets a baseline that was named not exist yet. */
-export function resolveSettings(
-  options: LintOptions & { isCrossChecked?: boolean },
-  createsBaseline = false,
-): Settings {
-  const { rules, isCrossChecked = false } = options;
+export function resolveSettings(options: RunOptions, createsBaseline = false): Settings {
+  const { rules, isCrossChecked = false, listsUnresolved = false } = options;
   const stray = rules?.find((id) => !isRuleId(id));
   if (stray !== undefined) throw new InputError(unknownRule(stray));
   const workspace = openWorkspace(options);
@@ -36,10 +38,18 @@ export function resolveSettings(
     mustExist || (isWanted && existsSync(baselineFile))
       ? readBaseline(baselineFile, cwd, store)
       : { path: baselineFile, findings: [] };
-  return { ...workspace, baseline, rules, isCrossChecked };
+  return { ...workspace, baseline, rules, isCrossChecked, listsUnresolved };
 }
 
 /** `--rule` runs a rule even where the configuration turns it off. */
 export function isSelected({ rules, config }: Settings, id: string): boolean {
   return rules?.length ? rules.some((name) => namesRule(name, id)) : ruleSetting(config, id).level !== "off";
+}
+
+/** Asked for by name, `unused-suppression` needs the other rules run, though not shown. */
+export function isRun(settings: Settings, id: string): boolean {
+  return (
+    isSelected(settings, id) ||
+    (settings.rules?.includes(UNUSED_SUPPRESSION.id) === true && ruleSetting(settings.config, id).level !== "off")
+  );
 }

@@ -1,36 +1,41 @@
 // Suppressions, from the configuration and from comments.
+import type { Finding } from "../../rules/finding.js";
 import { isRuleId, namesRule } from "../../rules/index.js";
+import { actionsHold } from "../access/actions.js";
+import type { Reading } from "../readers/reader.js";
+import { collect } from "../support/collections.js";
 import { contains, type Offsets } from "../support/source.js";
-import { covers } from "../support/wildcard.js";
-import { atomsOf, narrowTo, type Atom } from "./atoms.js";
-import type { IgnoreComment } from "./comments.js";
-import { matchesAny, type Config, type Suppression } from "../workspace/config.js";
-import type { Detection } from "./detection.js";
+import { matchesAny, spanOfSuppression, type Config, type Suppression } from "../workspace/config.js";
+import type { LoadedFile } from "../workspace/load.js";
+import { claimsOf, narrowTo, type Claim } from "./claims.js";
+import { parseComments, type IgnoreComment } from "./comments.js";
+import { subjectsOf } from "./findings.js";
+import { malformedComment, unusedComment, unusedSuppression } from "./unused.js";
 
-/** Which atoms of a finding it excuses, if it applies to the finding at all. */
-export interface Excuse {
+/** Which claims of a finding it excuses, if it applies to the finding at all. */
+interface Excuse {
   readonly origin: Suppression | IgnoreComment;
   readonly rules: readonly string[];
-  readonly on: (detection: Detection) => ((atom: Atom) => boolean) | undefined;
+  readonly on: (finding: Finding) => ((claim: Claim) => boolean) | undefined;
 }
 
-export function coversFile(config: Config, { files }: Suppression, absolute: string): boolean {
+function coversFile(config: Config, { files }: Suppression, absolute: string): boolean {
   return !files || matchesAny(config, files, absolute);
 }
 
-export function configuredExcuse(suppression: Suppression): Excuse {
+function configuredExcuse(suppression: Suppression): Excuse {
   const { rule, sid, actions, resourceTypes } = suppression;
-  const excuses = ({ action, resourceType }: Atom): boolean =>
-    (actions?.some((pattern) => covers(pattern.toLowerCase(), action)) ?? true) &&
+  const excuses = ({ action, resourceType }: Claim): boolean =>
+    (actions?.some((pattern) => actionsHold(pattern, action)) ?? true) &&
     (resourceTypes?.includes(resourceType) ?? true);
   return {
     origin: suppression,
     rules: [rule],
-    on: ({ statement }) => (sid === undefined || sid === statement?.sid?.written ? excuses : undefined),
+    on: ({ statement }) => (sid === undefined || sid === statement?.sid ? excuses : undefined),
   };
 }
 
-export function isWellFormed({ rules, reason }: IgnoreComment): boolean {
+function isWellFormed({ rules, reason }: IgnoreComment): boolean {
   return reason !== "" && rules.every(isRuleId);
 }
 
@@ -39,45 +44,79 @@ function startsIn(scope: Offsets, { start }: Offsets): boolean {
 }
 
 /** A comment on one action excuses that action. One on something that has no finding of its own speaks for its statement. */
-export function commentExcuse(comment: IgnoreComment, detections: readonly Detection[]): Excuse {
+function commentExcuse(comment: IgnoreComment, findings: readonly Finding[], file: Reading): Excuse {
   const { rules, scope, firstLine } = comment;
-  const on: Excuse["on"] = ({ rule, span, statement, policy, only }) => {
+  const on: Excuse["on"] = (finding) => {
+    const { rule, place, items } = finding;
+    const { policy, statement } = subjectsOf(finding, file);
     const entries = statement?.actions?.values ?? [];
     const inScope = entries.filter((entry) => startsIn(scope, entry.span)).map(({ written }) => written.toLowerCase());
     if (inScope.length > 0 && inScope.length < entries.length) {
-      return startsIn(scope, span) && !only ? () => true : ({ action }) => inScope.includes(action);
+      return startsIn(scope, place) && !items ? () => true : ({ action }) => inScope.includes(action);
     }
     const isAboutStatement =
       statement &&
       (startsIn(statement.node.span, firstLine) || startsIn(firstLine, statement.node.span)) &&
-      !detections.some((other) => other.rule === rule && startsIn(scope, other.span));
-    return startsIn(scope, span) || isAboutStatement || (policy && startsIn(firstLine, policy.document.span))
+      !findings.some((other) => other.rule === rule && startsIn(scope, other.place));
+    return startsIn(scope, place) || isAboutStatement || (policy && startsIn(firstLine, policy.document.span))
       ? () => true
       : undefined;
   };
   return { origin: comment, rules, on };
 }
 
-/** Adds the origin of each excuse that matched something to `used`. */
-export function suppress(
-  detections: readonly Detection[],
-  excuses: readonly Excuse[],
-  used: Set<Excuse["origin"]>,
-): Detection[] {
-  return detections.flatMap((detection) => {
-    const excused = new Set<Atom>();
-    for (const { origin, rules, on } of excuses) {
-      const test = rules.some((name) => namesRule(name, detection.rule)) ? on(detection) : undefined;
-      for (const atom of test ? atomsOf(detection).filter(test) : []) {
-        excused.add(atom);
-        used.add(origin);
+/** Applies the suppressions to one file after another, and remembers which of the configuration's were of use. */
+export class Suppressor {
+  private readonly tried = new Set<Suppression>();
+  private readonly used = new Set<Excuse["origin"]>();
+
+  constructor(
+    private readonly config: Config,
+    private readonly wasRun: (rule: string) => boolean,
+  ) {}
+
+  /** What is left of a file's findings, and the findings about its own comments. */
+  apply(file: LoadedFile, findings: readonly Finding[]): { kept: Finding[]; unused: Finding[] } {
+    const comments = parseComments(file.comments);
+    const configured = (this.config.suppress ?? []).filter((each) => coversFile(this.config, each, file.absolute));
+    for (const suppression of configured) this.tried.add(suppression);
+    const excuses = [
+      ...configured.map(configuredExcuse),
+      ...comments.filter(isWellFormed).map((comment) => commentExcuse(comment, findings, file)),
+    ];
+    const kept = collect(findings, (finding) => this.excuse(finding, excuses));
+    const unused = collect(comments, (comment) => {
+      if (!isWellFormed(comment)) return malformedComment(comment);
+      // Deleting it lets go of the file that it points into.
+      return !this.used.delete(comment) && comment.rules.every(this.wasRun) ? unusedComment(comment) : undefined;
+    });
+    return { kept, unused };
+  }
+
+  /** Once every file has been seen. */
+  unused(): Finding[] {
+    return collect((this.config.suppress ?? []).entries(), ([index, suppression]) => {
+      const isIdle = this.tried.has(suppression) && !this.used.has(suppression) && this.wasRun(suppression.rule);
+      const span = isIdle ? spanOfSuppression(this.config, index) : undefined;
+      return span && unusedSuppression(suppression, span);
+    });
+  }
+
+  private excuse(finding: Finding, excuses: readonly Excuse[]): Finding | undefined {
+    const own = excuses.filter(({ rules }) => rules.some((name) => namesRule(name, finding.rule)));
+    if (own.length === 0) return finding;
+    const claims = claimsOf(finding);
+    const excused = new Set<Claim>();
+    for (const { origin, on } of own) {
+      const test = on(finding);
+      for (const claim of test ? claims.filter(test) : []) {
+        excused.add(claim);
+        this.used.add(origin);
       }
     }
-    return excused.size === 0
-      ? [detection]
-      : (narrowTo(
-          detection,
-          atomsOf(detection).filter((atom) => !excused.has(atom)),
-        ) ?? []);
-  });
+    return narrowTo(
+      finding,
+      claims.filter((claim) => !excused.has(claim)),
+    );
+  }
 }

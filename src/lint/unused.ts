@@ -1,59 +1,37 @@
 // The findings of `unused-suppression`.
-import { isRuleId } from "../../rules/index.js";
-import { UNUSED_SUPPRESSION } from "../../rules/unused-suppression.js";
-import { REFERENCE_INDEX } from "../reference/citations.js";
-import { code, codeList } from "../support/phrases.js";
-import type { Source, Span } from "../support/source.js";
+import type { Finding, Severity } from "../../rules/finding.js";
+import { isRuleId, RULES } from "../../rules/index.js";
+import type { MessageOf } from "../../rules/rule.js";
+import { UNUSED_MESSAGES, UNUSED_SUPPRESSION } from "../../rules/unused-suppression.js";
+import type { Span } from "../support/source.js";
+import { nearestSpellings } from "../support/spelling.js";
+import type { Suppression } from "../workspace/config.js";
 import type { IgnoreComment } from "./comments.js";
-import { unknownRule, type Suppression } from "../workspace/config.js";
-import type { Detection } from "./detection.js";
-import type { KnownFinding } from "./known.js";
+import { toFinding } from "./findings.js";
+import type { FindingRecord } from "./records.js";
 
-interface Place {
-  readonly source: Source;
-  readonly span: Span;
+function unused(span: Span, message: MessageOf<typeof UNUSED_MESSAGES>, severity: Severity = "info"): Finding {
+  return toFinding(UNUSED_SUPPRESSION, { ...message, span, severity });
 }
 
-function unused(place: Place, summary: string, help: string): Detection {
-  return {
-    ...place,
-    rule: UNUSED_SUPPRESSION.id,
-    severity: "info",
-    summary,
-    subject: summary,
-    consequence: "It would hide the problem if that came back.",
-    help,
-    citations: [REFERENCE_INDEX],
-  };
+export function unusedSuppression({ rule }: Suppression, span: Span): Finding {
+  return unused(span, { messageId: "unused-setting", data: { rule } });
 }
 
-export function unusedSuppression({ rule }: Suppression, place: Place): Detection {
-  return unused(
-    place,
-    `This suppression of ${code(rule)} matches nothing in the files that were linted.`,
-    "Remove it, unless other files need it.",
+export function unusedComment({ rules, span }: IgnoreComment): Finding {
+  return unused(span, { messageId: "unused-comment", data: { rules } });
+}
+
+export function malformedComment({ rules, span }: IgnoreComment): Finding {
+  const rule = rules.find((id) => !isRuleId(id));
+  if (!rule || rule.includes(" ")) return unused(span, { messageId: "malformed-comment", data: undefined }, "warning");
+  const [nearest] = nearestSpellings(
+    rule,
+    RULES.map(({ id }) => id),
   );
+  return unused(span, { messageId: "unknown-rule", data: { rule, nearest } }, "warning");
 }
 
-export function unusedComment({ rules, span }: IgnoreComment, source: Source): Detection {
-  return unused({ source, span }, `This suppression of ${codeList(rules)} matches nothing.`, "Remove the comment.");
-}
-
-export function malformedComment({ rules, span }: IgnoreComment, source: Source): Detection {
-  const stray = rules.find((id) => !isRuleId(id));
-  const summary =
-    stray && !stray.includes(" ") ? unknownRule(stray) : "This comment needs a rule, a colon and a reason.";
-  return {
-    ...unused({ source, span }, summary, "Write `# policy-lint-ignore RULE: reason`."),
-    severity: "warning",
-    consequence: "The comment suppresses nothing.",
-  };
-}
-
-export function staleEntry({ rule, file }: KnownFinding, place: Place): Detection {
-  return unused(
-    place,
-    `This baseline entry for ${code(rule)} in ${code(file)} matches nothing.`,
-    "Run `policy-lint baseline` again.",
-  );
+export function staleEntry({ rule, file }: FindingRecord, span: Span): Finding {
+  return unused(span, { messageId: "stale-entry", data: { rule, file } });
 }

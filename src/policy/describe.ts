@@ -62,8 +62,20 @@ export function plainConditions({ conditions }: Statement): Record<string, Recor
   return Object.fromEntries([...operators].map(([name, keys]) => [name, Object.fromEntries(keys)]));
 }
 
-export function nameOf({ sid, node }: Statement): string {
-  return sid
-    ? `statement ${code(sid.written)}`
-    : `the statement at line ${positionOf(node.span.source, node.span.start).line}`;
+/** What a reader knows a statement by. */
+export interface StatementName {
+  readonly sid: string | undefined;
+  readonly line: number;
+}
+
+export function nameData({ sid, node: { span } }: Statement): StatementName {
+  return { sid: sid?.written, line: positionOf(span.source, span.start).line };
+}
+
+export function sayName({ sid, line }: StatementName): string {
+  return sid === undefined ? `the statement at line ${line}` : `statement ${code(sid)}`;
+}
+
+export function nameOf(statement: Statement): string {
+  return sayName(nameData(statement));
 }

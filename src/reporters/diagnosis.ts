@@ -9,14 +9,14 @@ import { link, paragraphs } from "./markup.js";
 import { colorsOf, wrap } from "./terminal.js";
 import type { AnswerReporters } from "./view.js";
 
-function placeOf({ node, sid }: Statement): { file: string; line: number; sid: string | undefined } {
+function whereIs({ node, sid }: Statement): { file: string; line: number; sid: string | undefined } {
   const { source } = node.span;
   return { file: source.path, line: positionOf(source, node.span.start).line, sid: sid?.written };
 }
 
 function places({ statements }: Diagnosis): string {
   return codeList(
-    statements.map(placeOf).map(({ file, line }) => `${file}:${line}`),
+    statements.map(whereIs).map(({ file, line }) => `${file}:${line}`),
     5,
   );
 }
@@ -49,7 +49,7 @@ export const DIAGNOSIS_REPORTERS: AnswerReporters<Diagnosis> = {
       decision,
       reason,
       request: { action, resource, principal },
-      statements: statements.map(placeOf),
+      statements: statements.map(whereIs),
       message,
       help,
       dependsOn: causes && unique(causes.map((cause) => cause.reason)),

@@ -1,23 +1,18 @@
 // What `fix` did or would do. The text is a patch that `git apply` takes, followed by what it means.
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import type { AccessDiff } from "../diff/changes.js";
 import type { FileFix } from "../fix/fix-file.js";
-import { toFindings } from "../lint/report.js";
+import type { FixReport } from "../fix/index.js";
+import { wordingOf } from "../lint/findings.js";
+import { reportFindings } from "../lint/report.js";
 import { groupBy, unique } from "../support/collections.js";
 import { code, codeList, plural, printable } from "../support/phrases.js";
-import { placeOf } from "../support/source.js";
+import { formatPlace } from "../support/source.js";
 import { changesAsData, changesAsText } from "./changes.js";
 import { formatJson } from "./json.js";
 import { paragraphs } from "./markup.js";
 import { compressPaths } from "./summary.js";
 import { colorsOf, wrap } from "./terminal.js";
 import type { View } from "./view.js";
-
-export interface FixReport {
-  readonly fixes: readonly FileFix[];
-  readonly diff: AccessDiff;
-  readonly isWritten: boolean;
-}
 
 function patchOf({ before: { file }, after }: FileFix): string {
   const name = printable(file.path);
@@ -61,14 +56,14 @@ function cautionLines(fixes: readonly FileFix[], { width }: View): string[] {
 function leftLines({ fixes, isWritten }: FixReport, { width }: View): string[] {
   const groups = groupBy(
     fixes.flatMap(({ left }) => left),
-    ({ detection, reason }) => `${detection.rule} ${detection.summary} ${reason}`,
+    ({ finding, reason }) => `${finding.rule} ${wordingOf(finding).summary} ${reason}`,
   );
-  return [...groups.values()].map(([{ detection, reason }, ...others]) => {
-    const { rule, source, span, summary } = detection;
+  return [...groups.values()].map(([{ finding, reason }, ...others]) => {
+    const [{ rule, place: at }, { summary }] = [finding, wordingOf(finding)];
     // Lines are those of the repaired text, which is not on the disk until it is written.
     const isMoved =
-      !isWritten && fixes.some(({ after, repaired }) => after.file.source === source && repaired.length > 0);
-    const place = `${code(isMoved ? source.path : placeOf(source, span))}${others.length > 0 ? ` and ${others.length} more` : ""}`;
+      !isWritten && fixes.some(({ after, repaired }) => after.file.path === at.file && repaired.length > 0);
+    const place = `${code(isMoved ? at.file : formatPlace(at))}${others.length > 0 ? ` and ${others.length} more` : ""}`;
     return `  ${wrap(`${rule} in ${place}: ${summary} Left because ${reason}.`, width, "    ")}`;
   });
 }
@@ -107,10 +102,10 @@ function asJson({ fixes, diff, isWritten }: FixReport): string {
       .map((fix) => ({
         path: fix.before.file.path,
         patch: patchOf(fix),
-        repairs: fix.repaired.map(({ detection: { rule, actions } }) => ({ rule, actions })),
+        repairs: fix.repaired.map(({ finding: { rule, actions } }) => ({ rule, actions })),
         cautions: cautionsOf(fix),
       })),
-    left: toFindings(left.map(({ detection }) => detection)).map((finding, index) => ({
+    left: reportFindings(left.map(({ finding }) => finding)).map((finding, index) => ({
       ...finding,
       reason: left[index]?.reason,
     })),

@@ -1,10 +1,9 @@
 // Workflow commands, which GitHub Actions shows as annotations.
-import { messageOf, type Detection } from "../lint/detection.js";
+import { SEVERITIES, type Finding } from "../../rules/finding.js";
+import { messageOf, wordingOf } from "../lint/findings.js";
 import { printable } from "../support/phrases.js";
-import { rangeOf } from "../support/source.js";
 import { checkedSentence, notShown, verdictSentence } from "./summary.js";
 import { visibleOf, type Reporter } from "./view.js";
-import { SEVERITIES } from "../../rules/rule.js";
 
 const COMMANDS = { error: "error", warning: "warning", info: "notice" };
 
@@ -16,17 +15,23 @@ function escapeProperty(text: string): string {
   return escapeData(text).replace(/[^%]+/g, printable).replaceAll(":", "%3A").replaceAll(",", "%2C");
 }
 
-function annotation(detection: Detection): string {
-  const { severity, rule, source, span, help, citations, crossCheck } = detection;
-  const { line, column, endLine, endColumn } = rangeOf(source, span);
+function annotation(finding: Finding): string {
+  const { severity, rule, place, crossCheck } = finding;
+  const { file, line, column, endLine, endColumn } = place;
+  const wording = wordingOf(finding);
   const properties = {
-    file: source.path,
+    file,
     line,
     endLine,
     ...(line === endLine && { col: column, endColumn }),
     title: rule,
   };
-  const message = [messageOf(detection), help, crossCheck && verdictSentence(crossCheck), citations[0]?.url]
+  const message = [
+    messageOf(wording),
+    wording.help,
+    crossCheck && verdictSentence(crossCheck),
+    wording.citations[0]?.url,
+  ]
     .filter(Boolean)
     .join("\n");
   const list = Object.entries(properties).map(([name, value]) => `${name}=${escapeProperty(String(value))}`);
@@ -34,8 +39,8 @@ function annotation(detection: Detection): string {
 }
 
 /** The worst come first, because GitHub shows only so many. */
-export function annotations(detections: readonly Detection[]): string[] {
-  return detections.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)).map(annotation);
+export function annotations(findings: readonly Finding[]): string[] {
+  return findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)).map(annotation);
 }
 
 export const github: Reporter = (outcome, view) =>

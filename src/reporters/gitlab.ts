@@ -1,13 +1,13 @@
 // GitLab's code quality report.
-import { toFindings } from "../lint/report.js";
+import { reportFindings } from "../lint/report.js";
 import { formatJson } from "./json.js";
 import { isVisible, type Reporter } from "./view.js";
 
 const SEVERITY_NAMES = { error: "critical", warning: "major", info: "info" };
 
-export const gitlab: Reporter = ({ detections }, view) =>
+export const gitlab: Reporter = ({ findings }, view) =>
   formatJson(
-    toFindings(detections)
+    reportFindings(findings)
       .filter((finding) => isVisible(finding, view))
       .map(({ rule, severity, message, help, file, line, endLine, citations, fingerprint }) => ({
         description: [message, help, citations[0]?.url].filter(Boolean).join(" "),

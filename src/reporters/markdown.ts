@@ -1,8 +1,7 @@
-import type { Severity } from "../../rules/rule.js";
-import type { Detection } from "../lint/detection.js";
+import type { Finding, Severity } from "../../rules/finding.js";
+import { wordingOf } from "../lint/findings.js";
 import type { Outcome } from "../lint/outcome.js";
 import { code, codeList, listOf, printable } from "../support/phrases.js";
-import { positionOf } from "../support/source.js";
 import { fenced, link, paragraphs } from "./markup.js";
 import {
   checkedSentence,
@@ -12,21 +11,20 @@ import {
   notShown,
   verdictSentence,
 } from "./summary.js";
-import { visibleOf, type Reporter, type View } from "./view.js";
+import { visibleOf, type FindingsView, type Reporter, type View } from "./view.js";
 
 const LABELS: Record<Severity, string> = { error: "Error", warning: "Warning", info: "Info" };
 const MAX_CITATIONS = 4;
 const MAX_EDIT_LENGTH = 3000;
 
-export function lineOf({ source, span }: Detection): string {
-  return code(`${source.path}:${positionOf(source, span.start).line}`);
+export function lineOf({ place }: Finding): string {
+  return code(`${place.file}:${place.line}`);
 }
 
 /** The problem, the consequence, what to write, and the evidence. `edit` is a fenced block. */
-export function findingBody(
-  { severity, rule, summary, consequence, help, citations, crossCheck }: Detection,
-  edit?: string,
-): string {
+export function findingBody(finding: Finding, edit?: string): string {
+  const { severity, rule, crossCheck } = finding;
+  const { summary, consequence, help, citations } = wordingOf(finding);
   const codes = crossCheck?.findings.map(({ issueCode, url }) => link({ title: issueCode, url })) ?? [];
   return paragraphs([
     `**${LABELS[severity]}:** ${summary} ${consequence ?? ""}`.trimEnd(),
@@ -37,9 +35,9 @@ export function findingBody(
   ]);
 }
 
-export function editBlock(detection: Detection, view: View): string | undefined {
+export function editBlock(finding: Finding, view: FindingsView): string | undefined {
   const lines = view
-    .editFor?.(detection)
+    .editFor?.(finding)
     ?.flatMap(({ line, before, after }) => [
       `@@ line ${line} @@`,
       ...before.map((text) => `-${text}`),
@@ -54,13 +52,13 @@ export function editBlock(detection: Detection, view: View): string | undefined 
   return block && block.length <= MAX_EDIT_LENGTH ? block : undefined;
 }
 
-export function findingSections(detections: readonly Detection[], view: View): string[] {
-  return groupIdentical(detections).map(([detection, ...others]) => {
-    const sid = detection.statement?.sid;
+export function findingSections(findings: readonly Finding[], view: FindingsView): string[] {
+  return groupIdentical(findings).map(([finding, ...others]) => {
+    const sid = finding.statement?.sid;
     return paragraphs([
-      `#### ${lineOf(detection)}${sid ? `, statement ${code(sid.written)}` : ""}`,
-      findingBody(detection, editBlock(detection, view)),
-      others.length > 0 && `Also in ${codeList(compressPaths(others.map(({ source }) => source.path)), 10)}.`,
+      `#### ${lineOf(finding)}${sid ? `, statement ${code(sid)}` : ""}`,
+      findingBody(finding, editBlock(finding, view)),
+      others.length > 0 && `Also in ${codeList(compressPaths(others.map(({ place }) => place.file)), 10)}.`,
     ]);
   });
 }

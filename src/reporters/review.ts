@@ -1,7 +1,8 @@
 // A review in each format. Those that have no place for the rest report the new findings alone.
+import type { Finding } from "../../rules/finding.js";
 import { kindsOf } from "../diff/changes.js";
-import type { Detection } from "../lint/detection.js";
-import { toFindings, toReport } from "../lint/report.js";
+import { wordingOf } from "../lint/findings.js";
+import { reportFindings, toReport } from "../lint/report.js";
 import type { Review } from "../review/review.js";
 import { plural } from "../support/phrases.js";
 import { changesAsData, changesAsMarkdown, changesAsText, changeSentence } from "./changes.js";
@@ -10,25 +11,24 @@ import { formatJson } from "./json.js";
 import { findingSections, footer, lineOf } from "./markdown.js";
 import { bullets, paragraphs } from "./markup.js";
 import { countBySeverity } from "./summary.js";
-import { isVisible, visibleOf, type View } from "./view.js";
+import { isVisible, visibleOf, type FindingsView, type View } from "./view.js";
 
 const MAX_LISTED = 20;
 /** So that a long list of access changes cannot crowd the findings out of a posted review. */
 const MAX_CHANGES_LENGTH = 20_000;
 
-function brief(detections: readonly Detection[]): string[] {
-  const lines = detections.slice(0, MAX_LISTED).map((detection) => `${lineOf(detection)}: ${detection.summary}`);
-  return detections.length > MAX_LISTED ? [...lines, `And ${detections.length - MAX_LISTED} more.`] : lines;
+function brief(findings: readonly Finding[]): string[] {
+  const lines = findings.slice(0, MAX_LISTED).map((finding) => `${lineOf(finding)}: ${wordingOf(finding).summary}`);
+  return findings.length > MAX_LISTED ? [...lines, `And ${findings.length - MAX_LISTED} more.`] : lines;
 }
 
 function warnings({ callouts, excused }: Review, view: View): string[] {
-  const hidden = callouts.length > 0 ? excused.filter((detection) => isVisible(detection, view)) : [];
+  const hidden = callouts.length > 0 ? excused.filter((finding) => isVisible(finding, view)) : [];
   return [...callouts, ...brief(hidden).map((line) => `New, but suppressed or in the baseline: ${line}`)];
 }
 
 function tally({ outcome, fixed, existing }: Review, view: View): string {
-  const count = (detections: readonly Detection[]): number =>
-    detections.filter((detection) => isVisible(detection, view)).length;
+  const count = (findings: readonly Finding[]): number => findings.filter((finding) => isVisible(finding, view)).length;
   const fresh = countBySeverity(visibleOf(outcome, view));
   return `${fresh ? `This change brings ${fresh}.` : "This change brings no new findings."} ${count(fixed)} fixed, ${count(existing)} already there.`;
 }
@@ -46,7 +46,7 @@ export function fit(blocks: readonly string[], limit: number): string[] {
 export function hasNews(review: Review, view: View): boolean {
   const { outcome, fixed, callouts, diff } = review;
   return (
-    [...outcome.detections, ...fixed].some((detection) => isVisible(detection, view)) ||
+    [...outcome.findings, ...fixed].some((finding) => isVisible(finding, view)) ||
     callouts.length + kindsOf(diff).length + diff.notes.length > 0
   );
 }
@@ -54,16 +54,16 @@ export function hasNews(review: Review, view: View): boolean {
 /** `inline` are the findings that have a comment of their own, and are only listed here. */
 export function reviewAsMarkdown(
   review: Review,
-  view: View,
-  { inline = new Set<Detection>(), limit = Infinity } = {},
+  view: FindingsView,
+  { inline = new Set(), limit = Infinity }: { inline?: ReadonlySet<Finding>; limit?: number } = {},
 ): string {
   const { outcome, diff } = review;
   const visible = visibleOf(outcome, view);
   const [listed, told] = [
-    visible.filter((detection) => inline.has(detection)),
-    visible.filter((detection) => !inline.has(detection)),
+    visible.filter((finding) => inline.has(finding)),
+    visible.filter((finding) => !inline.has(finding)),
   ];
-  const [fixed, cautions] = [review.fixed.filter((detection) => isVisible(detection, view)), warnings(review, view)];
+  const [fixed, cautions] = [review.fixed.filter((finding) => isVisible(finding, view)), warnings(review, view)];
   const changes = changesAsMarkdown(diff, view);
   const blocks = [
     "## policy-lint review",
@@ -79,15 +79,15 @@ export function reviewAsMarkdown(
   return `${paragraphs(fit(blocks, limit))}\n`;
 }
 
-export async function formatReview(review: Review, format: Format, view: View): Promise<string> {
+export async function formatReview(review: Review, format: Format, view: FindingsView): Promise<string> {
   const { outcome, fixed, existing, excused, callouts, diff } = review;
   if (format === "markdown") return reviewAsMarkdown(review, view);
   if (format === "json") {
     return formatJson({
       ...toReport(outcome),
-      fixed: toFindings(fixed),
+      fixed: reportFindings(fixed),
       existing: existing.length,
-      excused: toFindings(excused),
+      excused: reportFindings(excused),
       callouts,
       ...changesAsData(diff),
     });

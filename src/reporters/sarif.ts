@@ -2,7 +2,7 @@
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { RULES } from "../../rules/index.js";
-import { toFindings, type Finding } from "../lint/report.js";
+import { reportFindings, type ReportedFinding } from "../lint/report.js";
 import { uniqueBy } from "../support/collections.js";
 import { packageVersion, readRulePage } from "../support/package.js";
 import { formatJson } from "./json.js";
@@ -19,7 +19,7 @@ function plainMessage(text: string): { text: string } {
   return { text: text.replace(/\[(?=[^\]]*\]\()|\](?=\()/g, "\\$&") };
 }
 
-function ruleDescriptor({ rule: id, severity, citations }: Finding): object {
+function ruleDescriptor({ rule: id, severity, citations }: ReportedFinding): object {
   const rule = RULES.find((known) => known.id === id);
   const text = rule ? `${rule.description}.` : `Access Analyzer reported ${id.slice(id.indexOf("/") + 1)}.`;
   return {
@@ -33,11 +33,11 @@ function ruleDescriptor({ rule: id, severity, citations }: Finding): object {
   };
 }
 
-export const sarif: Reporter = ({ detections, files }, view) => {
-  const findings = toFindings(detections).filter((finding) => isVisible(finding, view));
-  const examples = uniqueBy(findings, ({ rule }) => rule);
+export const sarif: Reporter = ({ findings, files }, view) => {
+  const reported = reportFindings(findings).filter((finding) => isVisible(finding, view));
+  const examples = uniqueBy(reported, ({ rule }) => rule);
   const failed = files.filter(({ status }) => status === "failed");
-  const results = findings.map(
+  const results = reported.map(
     ({ rule, severity, message, help, citations, file, line, column, endLine, endColumn, fingerprint }) => ({
       ruleId: rule,
       ruleIndex: examples.findIndex((example) => example.rule === rule),

@@ -1,17 +1,16 @@
 // The sentences that close a report, in any format.
-import { SEVERITIES } from "../../rules/rule.js";
-import type { CrossCheck, Detection } from "../lint/detection.js";
-import { NO_POLICY } from "../workspace/load.js";
+import { SEVERITIES, type CrossCheck, type Finding } from "../../rules/finding.js";
+import { wordingOf } from "../lint/findings.js";
 import type { Outcome } from "../lint/outcome.js";
-import { distinctPolicies } from "../lint/report.js";
 import { POLICY_KINDS } from "../policy/model.js";
-import { groupBy } from "../support/collections.js";
+import { groupBy, memoizeLast } from "../support/collections.js";
 import { grouped, listOf, plural } from "../support/phrases.js";
+import { NO_POLICY } from "../workspace/load.js";
 import { isVisible, type View } from "./view.js";
 
 /** "2 errors and 1 warning" */
-export function countBySeverity(detections: readonly Detection[]): string {
-  const groups = groupBy(detections, ({ severity }) => severity);
+export function countBySeverity(findings: readonly Finding[]): string {
+  const groups = groupBy(findings, ({ severity }) => severity);
   return listOf(
     SEVERITIES.flatMap((severity) => {
       const count = groups.get(severity)?.length;
@@ -21,7 +20,7 @@ export function countBySeverity(detections: readonly Detection[]): string {
 }
 
 export function checkedSentence({ files }: Outcome): string {
-  const policies = files.flatMap(distinctPolicies);
+  const policies = files.flatMap((file) => file.policies);
   const byKind = groupBy(policies, ({ kind }) => kind);
   const kinds = POLICY_KINDS.filter((kind) => byKind.has(kind)).map(
     (kind) => `${grouped(byKind.get(kind)?.length ?? 0)} ${kind}`,
@@ -31,16 +30,12 @@ export function checkedSentence({ files }: Outcome): string {
 }
 
 /** Whatever was skipped, suppressed, hidden or not worked out. */
-export function notShown({ files, detections, suppressed, baselined }: Outcome, view: View): string[] {
+export function notShown({ files, findings, suppressed, baselined }: Outcome, view: View): string[] {
   const skipped = files.filter(({ status }) => status === "skipped");
   const empty = skipped.filter(({ reason }) => reason === NO_POLICY).length;
-  const unresolved = files.flatMap(distinctPolicies).reduce((sum, policy) => sum + policy.unresolved.length, 0);
+  const unresolved = files.flatMap((file) => file.policies).reduce((sum, policy) => sum + policy.unresolved, 0);
   const counts: [count: number, noun: string, rest: string][] = [
-    [
-      detections.filter((detection) => !isVisible(detection, view)).length,
-      "info finding",
-      "hidden (`--verbose` shows them)",
-    ],
+    [findings.filter((finding) => !isVisible(finding, view)).length, "info finding", "hidden (`--verbose` shows them)"],
     [suppressed, "finding", "suppressed"],
     [baselined, "finding", "in the baseline"],
     [unresolved, "value", `not known until deployment${view.isVerbose ? "" : " (`--verbose` lists them)"}`],
@@ -62,29 +57,19 @@ export function verdictSentence({ verdict, reason }: CrossCheck): string {
   return `${VERDICTS[verdict]}${reason ? `: ${reason}` : ""}.`;
 }
 
-/** A finding that several files share is shown once. */
-export function groupIdentical(detections: readonly Detection[]): [Detection, ...Detection[]][] {
-  const identity = ({
-    rule,
-    severity,
-    summary,
-    consequence,
-    help,
-    statement,
-    actions,
-    crossCheck,
-  }: Detection): string =>
-    [rule, severity, summary, consequence, help, statement?.sid?.written, actions, crossCheck?.verdict].join("\n");
+/** A finding that several files share is shown once. Each file's findings must come together. */
+export function groupIdentical(findings: readonly Finding[]): [Finding, ...Finding[]][] {
   // Two like findings in one file are two things to change.
-  const seen = new Map<string, number>();
-  return [
-    ...groupBy(detections, (detection) => {
-      const key = identity(detection);
-      const inFile = `${detection.source.path}\n${key}`;
-      seen.set(inFile, (seen.get(inFile) ?? 0) + 1);
-      return `${seen.get(inFile) ?? 0}\n${key}`;
-    }).values(),
-  ];
+  const countsIn = memoizeLast<string, Map<string, number>>(() => new Map());
+  const groups = groupBy(findings, (finding) => {
+    const { rule, severity, statement, actions, crossCheck, place } = finding;
+    const { summary, consequence, help } = wordingOf(finding);
+    const key = [rule, severity, summary, consequence, help, statement?.sid, actions, crossCheck?.verdict].join("\n");
+    const counts = countsIn(place.file);
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+    return `${counts.get(key) ?? 0}\n${key}`;
+  });
+  return [...groups.values()];
 }
 
 /** `sts/{4.10,4.11}/installer.json`, for paths that differ in one folder. */

@@ -1,10 +1,9 @@
-import { SEVERITIES, type Severity } from "../../rules/rule.js";
-import type { Detection } from "../lint/detection.js";
+import { SEVERITIES, type Finding, type Severity } from "../../rules/finding.js";
+import { wordingOf } from "../lint/findings.js";
 import type { Outcome } from "../lint/outcome.js";
-import { distinctPolicies } from "../lint/report.js";
 import { compareText, groupBy, unique } from "../support/collections.js";
 import { code, grouped, plural, printable } from "../support/phrases.js";
-import { lineSpan, placeOf, positionOf, type Source, type Span } from "../support/source.js";
+import { formatPlace, lineSpan, type Place, type Source } from "../support/source.js";
 import {
   checkedSentence,
   compressPaths,
@@ -14,7 +13,7 @@ import {
   verdictSentence,
 } from "./summary.js";
 import { colorsOf, columns, wrap, type Colors } from "./terminal.js";
-import { visibleOf, type Reporter, type View } from "./view.js";
+import { visibleOf, type FindingsView, type Reporter, type View } from "./view.js";
 
 const SEVERITY_COLORS = { error: "red", warning: "yellow", info: "cyan" } as const satisfies Record<
   Severity,
@@ -29,8 +28,8 @@ function shown(text: string): string {
   return printable(text.replaceAll("\t", "  "));
 }
 
-function excerpt(source: Source, span: Span, line: number): { text: string; offset: number; length: number } {
-  const whole = lineSpan(source, line);
+function excerpt(source: Source, span: Place): { text: string; offset: number; length: number } {
+  const whole = lineSpan(source, span.line);
   const from = Math.max(whole.start, span.start - CONTEXT);
   const end = Math.min(whole.end, span.end, span.start + 2 * CONTEXT);
   const to = Math.min(whole.end, end + CONTEXT);
@@ -43,8 +42,8 @@ function excerpt(source: Source, span: Span, line: number): { text: string; offs
   };
 }
 
-function editLines(detection: Detection, view: View, colors: Colors): string[] {
-  const lines = (view.editFor?.(detection) ?? []).flatMap(({ line, before, after }) => [
+function editLines(finding: Finding, view: FindingsView, colors: Colors): string[] {
+  const lines = (view.editFor?.(finding) ?? []).flatMap(({ line, before, after }) => [
     colors.dim(`@ line ${line}`),
     ...before.map((text) => colors.red(`- ${shown(text)}`)),
     ...after.map((text) => colors.green(`+ ${shown(text)}`)),
@@ -53,12 +52,12 @@ function editLines(detection: Detection, view: View, colors: Colors): string[] {
   return ["`policy-lint fix` prints the edit, which is too long to show here."];
 }
 
-function formatFinding([detection, ...others]: [Detection, ...Detection[]], view: View): string {
+function formatFinding([finding, ...others]: [Finding, ...Finding[]], view: FindingsView): string {
   const colors = colorsOf(view);
-  const { rule, severity, summary, consequence, help, source, span, policy, statement, citations, crossCheck } =
-    detection;
+  const { rule, severity, place, policy, statement, crossCheck } = finding;
+  const { summary, consequence, help, citations } = wordingOf(finding);
   const paint = colors[SEVERITY_COLORS[severity]];
-  const { line } = positionOf(source, span.start);
+  const { line } = place;
   const pad = " ".repeat(String(line).length);
   const note = (label: string, body: string | undefined, isWrapped = true): string[] => {
     const indent = " ".repeat(pad.length + label.length + 5);
@@ -66,26 +65,23 @@ function formatFinding([detection, ...others]: [Detection, ...Detection[]], view
       ? [`${pad} ${colors.blue("=")} ${colors.bold(`${label}:`)} ${isWrapped ? wrap(body, view.width, indent) : body}`]
       : [];
   };
-  const context = [
-    policy?.isBare === false && code(policy.name),
-    statement?.sid && `statement ${code(statement.sid.written)}`,
-  ]
+  const context = [policy?.isBare === false && code(policy.name), statement?.sid && `statement ${code(statement.sid)}`]
     .filter(Boolean)
     .join(", ");
-  const { text, offset, length } = excerpt(source, span, line);
+  const { text, offset, length } = excerpt(view.sourceOf(place.file), place);
   const elsewhere =
     others.length > 2
-      ? compressPaths(others.map((other) => other.source.path))
-      : others.map((other) => placeOf(other.source, other.span));
+      ? compressPaths(others.map((other) => other.place.file))
+      : others.map((other) => formatPlace(other.place));
   const title = `${severity}[${rule}]`;
-  const edit = editLines(detection, view, colors);
+  const edit = editLines(finding, view, colors);
   return [
     `${colors.bold(paint(title))}: ${colors.bold(
       wrap(`${title}: ${summary}`, view.width, "    ")
         .slice(title.length + 1)
         .replace(/^ /, ""),
     )}`,
-    `${pad}${colors.blue("-->")} ${printable(placeOf(source, span))}${context ? colors.dim(` (${context})`) : ""}`,
+    `${pad}${colors.blue("-->")} ${printable(formatPlace(place))}${context ? colors.dim(` (${context})`) : ""}`,
     `${colors.blue(`${line} |`)} ${text}`,
     `${pad} ${colors.blue("|")} ${" ".repeat(offset)}${paint("^".repeat(length))}`,
     ...note("why", consequence),
@@ -96,36 +92,30 @@ function formatFinding([detection, ...others]: [Detection, ...Detection[]], view
     ),
     ...note("aws", crossCheck && verdictSentence(crossCheck)),
     ...(crossCheck?.findings ?? []).flatMap((finding) =>
-      note(
-        "aws",
-        printable(`${finding.issueCode} at line ${positionOf(source, finding.span.start).line}: ${finding.url}`),
-        false,
-      ),
+      note("aws", printable(`${finding.issueCode} at line ${finding.line}: ${finding.url}`), false),
     ),
     ...citations
       .slice(0, view.isVerbose ? Infinity : MAX_CITATIONS)
       .flatMap(({ url }) => note("see", printable(url), false)),
-    ...elsewhere.flatMap((place) => note("also in", printable(place), false)),
+    ...elsewhere.flatMap((other) => note("also in", printable(other), false)),
   ].join("\n");
 }
 
 function formatUnseen({ files }: Outcome): string[] {
   const lines = files.flatMap((file) => [
     ...(file.status === "skipped" ? [`skipped: ${printable(file.path)} (${file.reason ?? ""})`] : []),
-    ...distinctPolicies(file).flatMap(({ unresolved }) =>
-      unresolved.map(({ span, written }) => `unresolved: ${printable(placeOf(file.source, span))} ${code(written)}`),
-    ),
+    ...file.unresolved.map(({ place, written }) => `unresolved: ${printable(formatPlace(place))} ${code(written)}`),
   ]);
   return lines.length > 0 ? [lines.join("\n")] : [];
 }
 
-function formatSummary(outcome: Outcome, visible: readonly Detection[], distinct: number, view: View): string {
+function formatSummary(outcome: Outcome, visible: readonly Finding[], distinct: number, view: View): string {
   const rows = [...groupBy(visible, ({ severity, rule }) => `${SEVERITIES.indexOf(severity)} ${rule}`)]
     .sort(([a], [b]) => compareText(a, b))
     .map(([, group]) => [
       `  ${group[0].severity}`,
       group[0].rule,
-      `${grouped(group.length)} in ${plural(unique(group.map(({ source }) => source)).length, "file")}`,
+      `${grouped(group.length)} in ${plural(unique(group.map(({ place }) => place.file)).length, "file")}`,
     ]);
   const found =
     visible.length === 0

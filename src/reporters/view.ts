@@ -1,31 +1,30 @@
-import type { Severity } from "../../rules/rule.js";
-import type { Detection } from "../lint/detection.js";
+import type { Finding, Severity } from "../../rules/finding.js";
+import type { Replacement } from "../fix/preview.js";
 import type { Outcome } from "../lint/outcome.js";
-
-/** Whole lines of a file, and what to write in their place. */
-export interface Replacement {
-  readonly line: number;
-  readonly before: readonly string[];
-  readonly after: readonly string[];
-}
+import type { Source } from "../support/source.js";
 
 export interface View {
   readonly showsInfo: boolean;
   readonly isVerbose: boolean;
   readonly hasColor: boolean;
   readonly width: number;
-  /** The edit that `fix` would make for a finding, if it has one. */
-  readonly editFor?: (detection: Detection) => readonly Replacement[] | undefined;
 }
 
-export type Reporter = (outcome: Outcome, view: View) => string;
+/** For a report of findings, which quotes their files. */
+export interface FindingsView extends View {
+  readonly sourceOf: (file: string) => Source;
+  /** The edit that `fix` would make for a finding, if it has one. */
+  readonly editFor?: (finding: Finding) => readonly Replacement[] | undefined;
+}
+
+export type Reporter = (outcome: Outcome, view: FindingsView) => string;
 
 export function isVisible({ severity }: { severity: Severity }, { showsInfo }: View): boolean {
   return showsInfo || severity !== "info";
 }
 
-export function visibleOf({ detections }: Outcome, view: View): Detection[] {
-  return detections.filter((detection) => isVisible(detection, view));
+export function visibleOf({ findings }: Outcome, view: View): Finding[] {
+  return findings.filter((finding) => isVisible(finding, view));
 }
 
 export type AnswerFormat = "text" | "markdown" | "json";

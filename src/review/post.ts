@@ -1,31 +1,24 @@
 // Posts a review once, and keeps it current on later runs.
 import path from "node:path";
-import { SEVERITIES } from "../../rules/rule.js";
-import type { Detection } from "../lint/detection.js";
+import { SEVERITIES, type Finding } from "../../rules/finding.js";
 import { fingerprintsOf } from "../lint/report.js";
-import { findingBody } from "../reporters/markdown.js";
-import { hasNews, reviewAsMarkdown } from "../reporters/review.js";
-import { isVisible, type View } from "../reporters/view.js";
 import { causeOf, InputError } from "../support/errors.js";
 import { relativePath } from "../support/paths.js";
 import { plural } from "../support/phrases.js";
-import { fixedBody, inlineComment, markedBody, MAX_BODY_LENGTH, readMarker, SUMMARY_MARKER } from "./comments.js";
+import {
+  fixedBody,
+  inlineComment,
+  markedBody,
+  MAX_BODY_LENGTH,
+  readMarker,
+  SUMMARY_MARKER,
+  type ReviewWriter,
+} from "./comments.js";
 import { isRateLimit, PullRequest, statusOf, type InlineComment } from "./github.js";
-import type { Review } from "./review.js";
+import type { Reviewed } from "./run.js";
 import type { PullRequestAddress } from "./target.js";
 
-export interface Posting {
-  readonly review: Review;
-  readonly view: View;
-  /** The commit that was linted. */
-  readonly commit: string;
-  readonly top: string;
-  readonly cwd: string;
-  /** Whether this run would have reported a finding in this file, so that its absence means that it is fixed. */
-  readonly wasChecked: (absolute: string) => boolean;
-}
-
-/** More than this in one review has been seen to trip GitHub's abuse detection. */
+/** More than this in one review has been seen to trip GitHub's abuse finding. */
 const MAX_COMMENTS = 30;
 
 function isRefusal(error: unknown): boolean {
@@ -43,35 +36,35 @@ async function tryToEdit(edit: Promise<void>): Promise<boolean> {
   }
 }
 
-async function publish(pull: PullRequest, { review, view, commit, top, cwd, wasChecked }: Posting): Promise<void> {
+async function publish(pull: PullRequest, reviewed: Reviewed, writer: ReviewWriter): Promise<void> {
+  const { review, settings, commit, top, wasChecked } = reviewed;
   const patches = new Map((await pull.files()).map(({ filename, patch }) => [filename, patch]));
   const posted = (await pull.comments()).flatMap((comment) => {
     const marker = readMarker(comment.body);
     return marker ? [{ ...comment, ...marker }] : [];
   });
   const summary = (await pull.reviews()).findLast(({ body }) => body?.startsWith(SUMMARY_MARKER));
-  const fingerprints = fingerprintsOf(review.outcome.detections);
-  const current = new Map(review.outcome.detections.map((detection, index) => [fingerprints[index] ?? "", detection]));
+  const fingerprints = fingerprintsOf(review.outcome.findings);
+  const current = new Map(review.outcome.findings.map((finding, index) => [fingerprints[index] ?? "", finding]));
 
   const commented = new Set(posted.flatMap(({ fingerprint }) => current.get(fingerprint) ?? []));
-  const fresh = new Map<Detection, InlineComment>();
-  const rank = ([, { severity }]: [string, Detection]): number => SEVERITIES.indexOf(severity);
-  for (const [fingerprint, detection] of [...current].sort((a, b) => rank(a) - rank(b))) {
+  const fresh = new Map<Finding, InlineComment>();
+  const rank = ([, { severity }]: [string, Finding]): number => SEVERITIES.indexOf(severity);
+  for (const [fingerprint, finding] of [...current].sort((a, b) => rank(a) - rank(b))) {
     // The cap counts earlier runs' comments, so that running again does not post the overflow.
-    if (commented.has(detection) || !isVisible(detection, view) || commented.size + fresh.size >= MAX_COMMENTS)
-      continue;
-    const file = relativePath(top, path.resolve(cwd, detection.source.path));
-    const comment = inlineComment(detection, file, patches.get(file), view);
-    if (comment) fresh.set(detection, { ...comment, body: markedBody(fingerprint, comment.body) });
+    if (commented.has(finding) || !writer.isShown(finding) || commented.size + fresh.size >= MAX_COMMENTS) continue;
+    const file = relativePath(top, path.resolve(settings.cwd, finding.place.file));
+    const comment = inlineComment(finding, file, patches.get(file), writer);
+    if (comment) fresh.set(finding, { ...comment, body: markedBody(fingerprint, comment.body) });
   }
 
-  const summaryWith = (inline: Iterable<Detection>): string =>
-    `${SUMMARY_MARKER}\n\n${reviewAsMarkdown(review, view, { inline: new Set(inline), limit: MAX_BODY_LENGTH })}`;
-  const send = async (comments: ReadonlyMap<Detection, InlineComment>): Promise<void> => {
+  const summaryWith = (inline: Iterable<Finding>): string =>
+    `${SUMMARY_MARKER}\n\n${writer.summary(new Set(inline), MAX_BODY_LENGTH)}`;
+  const send = async (comments: ReadonlyMap<Finding, InlineComment>): Promise<void> => {
     const body = summaryWith([...commented, ...comments.keys()]);
     const isUpdated =
       summary !== undefined && (summary.body === body || (await tryToEdit(pull.updateReview(summary.id, body))));
-    if (!isUpdated && (summary ?? hasNews(review, view))) await pull.createReview(commit, body, [...comments.values()]);
+    if (!isUpdated && (summary ?? writer.hasNews)) await pull.createReview(commit, body, [...comments.values()]);
     else if (comments.size > 0)
       await pull.createReview(
         commit,
@@ -89,17 +82,22 @@ async function publish(pull: PullRequest, { review, view, commit, top, cwd, wasC
   }
 
   for (const { id, body, path: file, fingerprint, isFixed } of posted) {
-    const detection = current.get(fingerprint);
-    if (detection && isFixed) await tryToEdit(pull.updateComment(id, markedBody(fingerprint, findingBody(detection))));
-    if (!detection && !isFixed && wasChecked(path.join(top, file)))
-      await tryToEdit(pull.updateComment(id, fixedBody(fingerprint, body ?? "", commit)));
+    const finding = current.get(fingerprint);
+    if (finding && isFixed)
+      await tryToEdit(pull.updateComment(id, markedBody(fingerprint, writer.plainComment(finding))));
+    if (!finding && !isFixed && wasChecked(path.join(top, file)))
+      await tryToEdit(pull.updateComment(id, fixedBody(fingerprint, body ?? "", commit, writer)));
   }
 }
 
 /** False when the token may not write, as on a fork's pull request. */
-export async function postReview(target: PullRequestAddress, posting: Posting): Promise<boolean> {
+export async function postReview(
+  target: PullRequestAddress,
+  reviewed: Reviewed,
+  writer: ReviewWriter,
+): Promise<boolean> {
   try {
-    await publish(new PullRequest(target), posting);
+    await publish(new PullRequest(target), reviewed, writer);
     return true;
   } catch (error) {
     const status = statusOf(error);

@@ -1,55 +1,56 @@
 // What a change brought, what it fixed, and what was there already.
+import type { Finding } from "../../rules/finding.js";
 import type { AccessDiff } from "../diff/changes.js";
 import { diffFiles } from "../diff/index.js";
-import type { ChangeSet } from "./change-set.js";
-import { atomsOf, narrowTo } from "../lint/atoms.js";
-import { compareDetections, type Detection } from "../lint/detection.js";
-import type { LoadedFile } from "../workspace/load.js";
-import { atomKey, compareWithKnown, toKnown } from "../lint/known.js";
+import { claimKey, claimsOf, narrowTo } from "../lint/claims.js";
+import { compareFindings } from "../lint/findings.js";
 import { conclude, type Outcome } from "../lint/outcome.js";
+import { compareWithRecords, recordOf, type FindingRecord } from "../lint/records.js";
+import type { Finder } from "../lint/run-rules.js";
 import { isSelected, type Settings } from "../lint/settings.js";
-import type { Source } from "../support/source.js";
+import type { LoadedFile } from "../workspace/load.js";
 import { calloutsOf } from "./callouts.js";
+import type { ChangeSet } from "./change-set.js";
 
 export interface Review {
   /** Its findings are the new ones. */
   readonly outcome: Outcome;
-  readonly fixed: readonly Detection[];
-  readonly existing: readonly Detection[];
+  readonly fixed: readonly Finding[];
+  readonly existing: readonly Finding[];
   /** New findings that a suppression or the baseline hides. */
-  readonly excused: readonly Detection[];
+  readonly excused: readonly Finding[];
   readonly callouts: readonly string[];
   readonly diff: AccessDiff;
 }
 
-/** What the rules found on each side, before any suppression. */
-export interface Found {
-  readonly old: readonly Detection[];
-  readonly now: readonly Detection[];
+/** What is found on each side, before any suppression. */
+export interface Finders {
+  readonly old: Finder;
+  readonly now: Finder;
 }
 
-function placedAtoms(detection: Detection): string[] {
-  const { source, rule, policy, statement, subject, span, only } = detection;
-  const place = JSON.stringify([
-    source.path,
+function placedClaims(finding: Finding): string[] {
+  const { place, rule, policy, statement, subject, items } = finding;
+  const where = JSON.stringify([
+    place.file,
     rule,
-    policy?.name,
-    statement?.node.span.start,
+    policy?.index,
+    statement?.index,
     subject,
-    only ? undefined : span.start,
+    items ? undefined : place.start,
   ]);
-  return atomsOf(detection).map((atom) => place + atomKey(atom));
+  return claimsOf(finding).map((claim) => where + claimKey(claim));
 }
 
 /** The part of each finding that is, or is not, also in `others`. */
-function filterBy(detections: readonly Detection[], others: readonly Detection[], isWanted: boolean): Detection[] {
-  const keys = new Set(others.flatMap(placedAtoms));
-  return detections.flatMap((detection) => {
-    const own = placedAtoms(detection);
+function filterBy(findings: readonly Finding[], others: readonly Finding[], isWanted: boolean): Finding[] {
+  const keys = new Set(others.flatMap(placedClaims));
+  return findings.flatMap((finding) => {
+    const own = placedClaims(finding);
     return (
       narrowTo(
-        detection,
-        atomsOf(detection).filter((_, index) => keys.has(own[index] ?? "") === isWanted),
+        finding,
+        claimsOf(finding).filter((_, index) => keys.has(own[index] ?? "") === isWanted),
       ) ?? []
     );
   });
@@ -57,39 +58,42 @@ function filterBy(detections: readonly Detection[], others: readonly Detection[]
 
 export async function buildReview(
   changeSet: ChangeSet,
-  found: Found,
+  finders: Finders,
   settings: Settings,
 ): Promise<{ review: Review; errors: string[] }> {
-  const names = new Map<Source, string>(
-    [...changeSet.old, ...changeSet.now].map((file) => [file.source, changeSet.nameOf(file)]),
-  );
-  const fileOf = ({ source }: Detection): string => names.get(source) ?? source.path;
-  const { fresh } = compareWithKnown(
+  const byFile = new Map(changeSet.now.map((file) => [file, finders.now(file)]));
+  const found = { old: changeSet.old.flatMap(finders.old), now: [...byFile.values()].flat() };
+  const namesIn = (files: readonly LoadedFile[]): ((finding: Finding) => string) => {
+    const names = new Map(files.map((file) => [file.path, changeSet.nameOf(file)]));
+    return ({ place }) => names.get(place.file) ?? place.file;
+  };
+  const [oldNameOf, newNameOf] = [namesIn(changeSet.old), namesIn(changeSet.now)];
+  const { fresh } = compareWithRecords(
     found.now,
-    found.old.map((detection) => toKnown(detection, fileOf(detection))),
-    fileOf,
+    found.old.map((finding) => recordOf(finding, oldNameOf(finding))),
+    newNameOf,
   );
 
   // A finding that got worse or wider is not fixed, and neither is one in a file that can no longer be read.
-  const remaining = found.now.map((detection) => ({
-    ...toKnown(detection, fileOf(detection)),
+  const remaining = found.now.map((finding): FindingRecord => ({
+    ...recordOf(finding, newNameOf(finding)),
     resources: undefined,
-    severity: detection.severity === "info" ? ("info" as const) : ("error" as const),
+    severity: finding.severity === "info" ? "info" : "error",
   }));
   const isUnread = ({ status, faults }: LoadedFile): boolean => status === "failed" || faults.length > 0;
   const unread = new Set(changeSet.now.filter(isUnread).map(changeSet.nameOf));
-  const fixed = compareWithKnown(found.old, remaining, fileOf).fresh.filter(
-    (detection) => !unread.has(fileOf(detection)) && isSelected(settings, detection.rule),
+  const fixed = compareWithRecords(found.old, remaining, oldNameOf).fresh.filter(
+    (finding) => !unread.has(oldNameOf(finding)) && isSelected(settings, finding.rule),
   );
 
-  const all = conclude(changeSet.now, settings, found.now);
-  const detections = filterBy(all.detections, fresh, true).sort(compareDetections);
+  const all = conclude(changeSet.now, settings, (file) => byFile.get(file) ?? []);
+  const findings = filterBy(all.findings, fresh, true).sort(compareFindings);
   const { diff, errors } = await diffFiles(changeSet);
   const review = {
-    outcome: { ...all, detections },
+    outcome: { ...all, findings },
     fixed,
-    existing: filterBy(all.detections, fresh, false).filter(({ policy, rule }) => policy ?? rule === "policy-grammar"),
-    excused: filterBy(fresh, all.detections, false).filter(({ rule }) => isSelected(settings, rule)),
+    existing: filterBy(all.findings, fresh, false).filter(({ policy, rule }) => policy ?? rule === "policy-grammar"),
+    excused: filterBy(fresh, all.findings, false).filter(({ rule }) => isSelected(settings, rule)),
     callouts: calloutsOf(changeSet, settings),
     diff,
   };

@@ -81,3 +81,7 @@ export type Some<T> = readonly [T, ...T[]];
 export function hasSome<T>(items: readonly T[]): items is Some<T> {
   return items.length > 0;
 }
+
+export function mapSome<T, U>(items: Some<T>, map: (item: T) => U): Some<U> {
+  return items.map(map) as unknown as Some<U>;
+}

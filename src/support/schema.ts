@@ -8,7 +8,7 @@ export interface SchemaError {
     allowedValues?: unknown[];
     type?: string | string[];
   };
-  parentSchema?: { description?: string; properties?: Record<string, unknown> };
+  parentSchema?: { description?: string; $comment?: string; properties?: Record<string, unknown> };
   data?: unknown;
 }
 

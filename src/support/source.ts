@@ -60,12 +60,6 @@ export function positionOf(source: Source, offset: number): { line: number; colu
   return { line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
 }
 
-export function rangeOf(source: Source, span: Span): Range {
-  const start = positionOf(source, span.start);
-  const end = positionOf(source, span.end);
-  return { line: start.line, column: start.column, endLine: end.line, endColumn: end.column };
-}
-
 export function lineCount(source: Source): number {
   return lineStarts(source).length;
 }
@@ -84,8 +78,17 @@ export function lineText(source: Source, line: number): string {
   return source.text.slice(start, end);
 }
 
+/** Where a span is, as plain data that does not keep its file's text alive. */
+export interface Place extends Range, Offsets {
+  readonly file: string;
+}
+
+export function placeOf({ source, start, end }: Span): Place {
+  const [{ line, column }, last] = [positionOf(source, start), positionOf(source, end)];
+  return { file: source.path, start, end, line, column, endLine: last.line, endColumn: last.column };
+}
+
 /** `file:line:column` */
-export function placeOf(source: Source, { start }: Span): string {
-  const { line, column } = positionOf(source, start);
-  return `${source.path}:${line}:${column}`;
+export function formatPlace({ file, line, column }: Place): string {
+  return `${file}:${line}:${column}`;
 }

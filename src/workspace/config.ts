@@ -1,14 +1,15 @@
 import path from "node:path";
+import type { Severity } from "../../rules/finding.js";
 import { isRuleId, namesRule, RULES } from "../../rules/index.js";
-import type { RuleOptions, Severity } from "../../rules/rule.js";
-import type { PolicyKind } from "../policy/model.js";
 import type { FixValues } from "../../rules/repairs.js";
+import type { RuleOptions } from "../../rules/rule.js";
+import type { PolicyKind } from "../policy/model.js";
 import { follow, itemsOf, membersOf, valueAt, type Node } from "../policy/tree.js";
 import { load } from "../support/package.js";
 import { matchesGlob, relativePath } from "../support/paths.js";
 import { code } from "../support/phrases.js";
 import type { Validator } from "../support/schema.js";
-import type { Source, Span } from "../support/source.js";
+import type { Span } from "../support/source.js";
 import { didYouMean } from "../support/spelling.js";
 import { mistakeAt, readOwnFile, type OwnFile } from "./own-files.js";
 import type { Store } from "./store.js";
@@ -92,6 +93,6 @@ export function configuredKind(config: Config, file: string): PolicyKind | undef
   return Object.entries(config.kinds ?? {}).findLast(([glob]) => matchesAny(config, [glob], file))?.[1];
 }
 
-export function placeOfSuppression({ file }: Config, index: number): { source: Source; span: Span } | undefined {
-  return file && { source: file.source, span: follow(file.root, ["suppress", String(index), "rule"]).span };
+export function spanOfSuppression({ file }: Config, index: number): Span | undefined {
+  return file && follow(file.root, ["suppress", String(index), "rule"]).span;
 }

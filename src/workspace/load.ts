@@ -4,10 +4,10 @@ import type { Policy } from "../policy/model.js";
 import { isTerraformFile } from "../readers/formats.js";
 import { partIn, readUnit } from "../readers/index.js";
 import { emptyReading, type Reading } from "../readers/reader.js";
-import { compareText, groupBy, hasSome, type Some } from "../support/collections.js";
+import { compareText, groupBy, hasSome, memoizeLast, type Some } from "../support/collections.js";
 import { decode } from "../support/encoding.js";
 import { causeOf } from "../support/errors.js";
-import { placeOf, type Source } from "../support/source.js";
+import { formatPlace, placeOf, type Source } from "../support/source.js";
 import { configuredKind, matchesAny } from "./config.js";
 import { inputFor, type Input } from "./discover.js";
 import { withFile, type Store } from "./store.js";
@@ -112,5 +112,16 @@ export function failuresOf(files: readonly FileStatus[]): string[] {
 
 /** For the commands that have no finding in which to report a policy that does not parse. */
 export function faultsOf(files: readonly LoadedFile[]): string[] {
-  return files.flatMap(({ faults }) => faults.map(({ span, message }) => `${placeOf(span.source, span)}: ${message}`));
+  return files.flatMap(({ faults }) => faults.map(({ span, message }) => `${formatPlace(placeOf(span))}: ${message}`));
+}
+
+/** Reads a file again by the path that it is shown under, to quote it. One that has gone since is empty. */
+export function sourceReader({ cwd, store }: Workspace): (file: string) => Source {
+  return memoizeLast((file) => {
+    try {
+      return { path: file, text: decode(store.read(path.resolve(cwd, file))) };
+    } catch {
+      return { path: file, text: "" };
+    }
+  });
 }

@@ -7,7 +7,7 @@ import { causeOf, InputError } from "../support/errors.js";
 import { displayPath } from "../support/paths.js";
 import { code, codeList } from "../support/phrases.js";
 import { pathOf, schemaErrors, type SchemaError, type Validator } from "../support/schema.js";
-import { placeOf, type Source, type Span } from "../support/source.js";
+import { formatPlace, placeOf, type Source, type Span } from "../support/source.js";
 import { didYouMean } from "../support/spelling.js";
 import type { Store } from "./store.js";
 
@@ -18,7 +18,7 @@ export interface OwnFile {
 }
 
 export function mistakeAt(span: Span, message: string): InputError {
-  return new InputError(`${placeOf(span.source, span)}: ${message}`);
+  return new InputError(`${formatPlace(placeOf(span))}: ${message}`);
 }
 
 function explain(root: Node, error: SchemaError): [Span, string] {

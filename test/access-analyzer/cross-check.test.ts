@@ -153,7 +153,9 @@ test("a stalled server times out, and the rest are not left to wait their turn",
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
   onTestFinished(() => vi.unstubAllEnvs());
   const policies = Array.from({ length: 30 }, (_, index) => read(policy(allow(`s3:A${index}`))).policies[0]);
-  const answers = await validateAll(policies, { timeoutMs: 500 });
+  const answers = await validateAll(new Map(policies.map((each, index) => [String(index), requestFor(each)])), {
+    timeoutMs: 500,
+  });
   expect([...answers.values()]).toEqual(
     Array(30).fill(expect.objectContaining({ message: expect.stringContaining("timed out") })),
   );

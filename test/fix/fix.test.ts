@@ -5,7 +5,6 @@ import { fixFile } from "../../src/fix/fix-file.js";
 import { writeFix } from "../../src/fix/index.js";
 import { loadText } from "../../src/workspace/load.js";
 import { resolveSettings } from "../../src/lint/settings.js";
-import { diskStore } from "../../src/workspace/store.js";
 import { contexts, OPERATIONS, statements } from "../helpers/arbitraries.js";
 import { decision } from "../helpers/evaluate.js";
 import { FORMATS } from "../helpers/formats.js";
@@ -18,11 +17,7 @@ const FLAGS = "--passed-to-service ec2.amazonaws.com --via-service ec2.*.amazona
 
 function fix(text, path = "p.json", { widens = true, values = VALUES, cwd = "/nowhere" } = {}) {
   const settings = resolveSettings({ config: false, cwd });
-  const result = fixFile(
-    loadText(text, path, settings)[0],
-    { settings, store: diskStore(), values },
-    { widens, includesInfo: false },
-  );
+  const result = fixFile(loadText(text, path, settings)[0], { settings, values }, { widens, includesInfo: false });
   return { result, text: result.after.file.source.text, reasons: result.left.map(({ reason }) => reason) };
 }
 

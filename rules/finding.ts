@@ -1,0 +1,67 @@
+// A finding is plain data. It holds no closure and no part of a tree, so it outlives the unit that it was found in.
+import type { Bounds } from "../src/access/bounds.js";
+import { collect, unique, type Some } from "../src/support/collections.js";
+import type { Place } from "../src/support/source.js";
+import type { Repair } from "./repairs.js";
+
+export const SEVERITIES = ["error", "warning", "info"] as const;
+
+export type Severity = (typeof SEVERITIES)[number];
+
+export function isAtLeast(severity: Severity, floor: Severity): boolean {
+  return SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(floor);
+}
+
+/** One of several like things that a finding lists. When some are excused, the finding is told of the rest. */
+export interface Item {
+  /** The entry of `Action` as it is written, or the one action that the rule is about. */
+  readonly action: string;
+  readonly resourceTypes: readonly string[];
+  /** What to underline when this item is the first that is left. */
+  readonly place?: Place;
+}
+
+export type Agreement = "confirmed" | "not-reported" | "not-covered" | "not-checked";
+
+/** What Access Analyzer made of a finding. */
+export interface CrossCheck {
+  readonly verdict: Agreement;
+  readonly reason?: string;
+  readonly findings: readonly {
+    readonly issueCode: string;
+    readonly message: string;
+    readonly url: string;
+    readonly line: number;
+    readonly column: number;
+  }[];
+}
+
+/** `resources` and `excluded` are for a grant that is too broad. A baseline excuses no wider one. */
+export interface Finding extends Bounds {
+  readonly rule: string;
+  readonly severity: Severity;
+  /** Names one of the rule's messages, which makes its sentences from `data` and `items`. */
+  readonly messageId: string;
+  readonly data: unknown;
+  readonly items?: Some<Item> | undefined;
+  /** The smallest thing to change. */
+  readonly place: Place;
+  /** `index` is among the policies of its file. */
+  readonly policy?: { readonly index: number; readonly name: string; readonly isBare: boolean } | undefined;
+  readonly statement?: { readonly index: number; readonly sid: string | undefined } | undefined;
+  /** The one action that the rule is about, or else the affected entries as they are written. */
+  readonly actions: readonly string[];
+  readonly resourceTypes: readonly string[];
+  /** What tells this finding from others of the rule on the same actions: a key, an ARN, an element. */
+  readonly subject?: string | undefined;
+  readonly repair?: Repair | undefined;
+  readonly crossCheck?: CrossCheck | undefined;
+}
+
+export function actionsIn(items: readonly Item[]): string[] {
+  return unique(items.map(({ action }) => action));
+}
+
+export function typesIn(items: readonly Item[]): string[] {
+  return unique(collect(items, ({ resourceTypes }) => resourceTypes));
+}

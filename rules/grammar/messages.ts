@@ -1,0 +1,74 @@
+// What `policy-grammar` says. A message without a `summary` of its own uses the sentence that is its identity.
+import { OPERATORS } from "../../src/policy/operators.js";
+import { describeSyntaxFault } from "../../src/policy/syntax-faults.js";
+import { GUIDE } from "../../src/reference/citations.js";
+import { code, codeList } from "../../src/support/phrases.js";
+import type { Span } from "../../src/support/source.js";
+import { nearestSpellings } from "../../src/support/spelling.js";
+import type { Severity } from "../finding.js";
+import type { MessageOf, Messages, Wording } from "../rule.js";
+import { GRAMMAR_IDENTITIES, sayShape, type Named } from "./identities.js";
+
+function message<Data>(
+  identity: (data: Data) => string,
+  rest: (data: Data) => Pick<Wording, "help"> & Partial<Wording>,
+): (data: Data) => Wording {
+  return (data) => ({
+    summary: identity(data),
+    consequence: "AWS refuses the policy.",
+    citations: [GUIDE.grammar],
+    ...rest(data),
+  });
+}
+
+function operatorHelp({ name }: Named): string {
+  const [near] = nearestSpellings(name, OPERATORS.keys());
+  if (near) return `Write ${code(near)}.`;
+  return name.includes(":") && !/^for/i.test(name)
+    ? `Put the key under an operator, as in ${code(`"StringEquals": { "${name}": ... }`)}.`
+    : "Use one of IAM's condition operators.";
+}
+
+const SAID = GRAMMAR_IDENTITIES;
+
+export const GRAMMAR_MESSAGES = {
+  syntax: message(SAID.syntax, (cause) => ({
+    summary: describeSyntaxFault(cause),
+    consequence: "It cannot be deployed, and no other rule has checked it.",
+    help: "Repair the syntax here, and lint again.",
+  })),
+  "bare-statement": message<undefined>(SAID["bare-statement"], () => ({
+    help: 'Wrap it in `{ "Version": "2012-10-17", "Statement": [ ... ] }`.',
+  })),
+  "stray-element": message<Named & { allowed: readonly string[] }>(SAID["stray-element"], ({ name, allowed }) => {
+    const [near] = nearestSpellings(name, allowed);
+    return { help: near ? `Write ${code(near)}.` : `The elements here are ${codeList(allowed, Infinity)}.` };
+  }),
+  "missing-element": message(SAID["missing-element"], ({ name }) => ({ help: `Add ${code(name)}.` })),
+  "missing-version": message(SAID["missing-version"], () => ({
+    consequence: "AWS then reads the policy in its 2008 language, where policy variables are plain text.",
+    help: 'Add `"Version": "2012-10-17"`.',
+  })),
+  "missing-for-kind": message(SAID["missing-for-kind"], ({ name }) => ({
+    help: `Add ${code(name)} or ${code(`Not${name}`)}.`,
+  })),
+  "forbidden-id": message(SAID["forbidden-id"], () => ({ help: "Remove it." })),
+  "forbidden-for-kind": message(SAID["forbidden-for-kind"], () => ({
+    help: "Remove it, or set the policy's kind if it is of another.",
+  })),
+  "both-forms": message(SAID["both-forms"], () => ({ help: "Keep one of them." })),
+  "no-statements": message(SAID["no-statements"], () => ({ help: "Add a statement, or remove the policy." })),
+  "empty-list": message(SAID["empty-list"], () => ({ help: "List at least one, or remove the statement." })),
+  "wrong-shape": message(SAID["wrong-shape"], (data) => ({ help: `Write ${sayShape(data)}.` })),
+  "duplicate-key": message(SAID["duplicate-key"], () => ({
+    consequence: "AWS refuses the policy, or a tool on the way keeps one and drops the other.",
+    help: "Merge them into one.",
+  })),
+  "forbidden-character": message(SAID["forbidden-character"], () => ({ help: "Use only characters up to U+00FF." })),
+  "sid-characters": message(SAID["sid-characters"], () => ({ help: "Use only `A-Z`, `a-z` and `0-9`." })),
+  "duplicate-sid": message(SAID["duplicate-sid"], () => ({ help: "Give each statement its own `Sid`." })),
+  "unknown-operator": message(SAID["unknown-operator"], (data) => ({ help: operatorHelp(data) })),
+} satisfies Messages;
+
+/** An error, unless it says otherwise. */
+export type Fault = MessageOf<typeof GRAMMAR_MESSAGES> & { readonly span: Span; readonly severity?: Severity };

@@ -1,0 +1,25 @@
+import type { Finding } from "../../rules/finding.js";
+import { missingValues } from "../../rules/repairs.js";
+import type { Outcome } from "../lint/outcome.js";
+import type { Settings } from "../lint/settings.js";
+import { isVisible, type FindingsView } from "../reporters/view.js";
+import { sourceReader } from "../workspace/load.js";
+import type { LintFlags } from "./flags.js";
+import { viewOf } from "./output.js";
+
+/** A view that can quote files and, given a budget, show the edits that `fix` would make. Their code loads only then. */
+export async function findingsViewOf(
+  flags: LintFlags,
+  { findings }: Outcome,
+  settings: Settings,
+  budget?: "report" | "review",
+): Promise<FindingsView> {
+  const view = { ...viewOf(flags), sourceOf: sourceReader(settings) };
+  const hasEdit = ({ repair, severity }: Finding): boolean =>
+    repair !== undefined &&
+    isVisible({ severity }, view) &&
+    missingValues(repair, settings.config.fix ?? {}).length === 0;
+  if (!budget || !findings.some(hasEdit)) return view;
+  const { previewer, PREVIEW_BUDGETS } = await import("../fix/preview.js");
+  return { ...view, editFor: previewer(settings, PREVIEW_BUDGETS[budget]) };
+}

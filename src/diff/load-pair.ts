@@ -1,0 +1,28 @@
+// The two sides of a comparison, where the user names both.
+import path from "node:path";
+import { mentionsRbac } from "../readers/formats.js";
+import { InputError } from "../support/errors.js";
+import { relativePath } from "../support/paths.js";
+import type { LoadedFile } from "../workspace/load.js";
+import { loadPaths } from "../workspace/paths.js";
+import type { Workspace } from "../workspace/workspace.js";
+import type { Sides } from "./index.js";
+
+export type Compared = Sides & { readonly errors: readonly string[] };
+
+export function loadPair(paths: readonly string[], workspace: Workspace): Compared {
+  const [oldPath, newPath] = paths;
+  if (oldPath === undefined || newPath === undefined || paths.length > 2)
+    throw new InputError("diff needs OLD and NEW, or --base REF.");
+  const [old, now] = [loadPaths([oldPath], workspace, true), loadPaths([newPath], workspace, true)];
+  const isComparable = ({ status, attachments, roles, source }: LoadedFile): boolean =>
+    status === "linted" || attachments.length + roles.length > 0 || mentionsRbac(source);
+  const errors = [...old.errors, ...now.errors];
+  if (errors.length === 0 && ![...old.files, ...now.files].some(isComparable))
+    errors.push(`no policy or Kubernetes role found in ${oldPath} or ${newPath}.`);
+  const oldFiles = new Set(old.files);
+  const nameOf = (file: LoadedFile): string =>
+    relativePath(path.resolve(workspace.cwd, oldFiles.has(file) ? oldPath : newPath), file.absolute) ||
+    path.basename(file.absolute);
+  return { old: old.files, now: now.files, nameOf, isPair: true, errors };
+}

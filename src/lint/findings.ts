@@ -1,0 +1,64 @@
+// Between a finding as plain data, and the tree and the sentences on either side of it.
+import { ANALYZER_MESSAGES } from "../../rules/access-analyzer.js";
+import { actionsIn, typesIn, type Finding } from "../../rules/finding.js";
+import { RULES } from "../../rules/index.js";
+import type { Messages, Rule, RuleFinding, Wording } from "../../rules/rule.js";
+import type { Policy, Statement } from "../policy/model.js";
+import type { Reading } from "../readers/reader.js";
+import { compareText } from "../support/collections.js";
+import { placeOf } from "../support/source.js";
+
+/** `index` is the policy's among those of its file. */
+export function toFinding(
+  { id, identities }: Pick<Rule, "id" | "identities">,
+  found: RuleFinding,
+  within?: { policy: Policy; index: number },
+): Finding {
+  const { severity, messageId, data, items, span, statement, resources, excluded, repair } = found;
+  return {
+    rule: id,
+    severity,
+    messageId,
+    data,
+    items,
+    place: placeOf(span),
+    policy: within && { index: within.index, name: within.policy.name, isBare: within.policy.isBare },
+    statement: within &&
+      statement && { index: within.policy.statements.indexOf(statement), sid: statement.sid?.written },
+    actions: items ? actionsIn(items) : (found.actions ?? []),
+    resourceTypes: items ? typesIn(items) : (found.resourceTypes ?? []),
+    subject: identities?.[messageId]?.(data as never) ?? found.subject,
+    resources,
+    excluded,
+    repair,
+  };
+}
+
+/** The policy and the statement that a finding is about, in a reading of its file. */
+export function subjectsOf(
+  { policy, statement }: Finding,
+  { policies }: Reading,
+): { policy: Policy | undefined; statement: Statement | undefined } {
+  const own = policy && policies[policy.index];
+  return { policy: own, statement: statement && own?.statements[statement.index] };
+}
+
+export function wordingOf({ rule, messageId, data, items }: Finding): Wording {
+  const messages: Messages = RULES.find(({ id }) => id === rule)?.messages ?? ANALYZER_MESSAGES;
+  const message = messages[messageId];
+  if (!message) throw new Error(`${rule} has no message ${messageId}`);
+  return message(data as never, items as never);
+}
+
+export function messageOf({ summary, consequence }: Wording): string {
+  return consequence ? `${summary} ${consequence}` : summary;
+}
+
+export function compareFindings(a: Finding, b: Finding): number {
+  return (
+    compareText(a.place.file, b.place.file) ||
+    a.place.start - b.place.start ||
+    compareText(a.rule, b.rule) ||
+    compareText(wordingOf(a).summary, wordingOf(b).summary)
+  );
+}

@@ -1,0 +1,97 @@
+// Tells new findings from recorded ones, for the baseline, for `review` and for `fix`.
+import { isAtLeast, type Finding, type Severity } from "../../rules/finding.js";
+import { actionsHold } from "../access/actions.js";
+import { boundsHold, type Bounds } from "../access/bounds.js";
+import { cached, collect, compareText, groupBy, unique } from "../support/collections.js";
+import { claimKey, claimsOf, narrowTo, type Claim } from "./claims.js";
+
+/** A finding without its place or wording, so that it survives reformatting and reordering. A baseline is a list of these. */
+export interface FindingRecord extends Bounds {
+  readonly file: string;
+  readonly policy?: string | undefined;
+  readonly rule: string;
+  readonly severity: Severity;
+  readonly sid?: string | undefined;
+  readonly subject?: string | undefined;
+  readonly actions?: readonly string[] | undefined;
+  readonly resourceTypes?: readonly string[] | undefined;
+}
+
+function sorted(items: readonly string[] = []): string[] | undefined {
+  return items.length > 0 ? unique(items).sort((a, b) => compareText(a.toLowerCase(), b.toLowerCase())) : undefined;
+}
+
+/** The order of these fields is part of each fingerprint. */
+export function recordOf(finding: Finding, file: string): FindingRecord {
+  const { policy, rule, severity, statement, subject, actions, resourceTypes, resources, excluded } = finding;
+  return {
+    file,
+    policy: policy?.isBare ? undefined : policy?.name,
+    rule,
+    severity,
+    sid: statement?.sid,
+    subject,
+    actions: sorted(actions),
+    resourceTypes: sorted(resourceTypes),
+    resources: sorted(resources),
+    excluded,
+  };
+}
+
+function isNoWorse(now: FindingRecord, recorded: FindingRecord): boolean {
+  return isAtLeast(recorded.severity, now.severity) && (!now.resources || boundsHold(recorded, now));
+}
+
+/** Likelier matches go first, so that of two like findings it is the new one that shows. */
+const PASSES: ((now: FindingRecord, recorded: FindingRecord) => boolean)[] = [
+  (now, recorded) =>
+    JSON.stringify([now.sid, now.actions, now.resources]) ===
+    JSON.stringify([recorded.sid, recorded.actions, recorded.resources]),
+  (now, recorded) => now.sid === recorded.sid,
+  () => true,
+];
+
+function makesClaim({ actions = [""], resourceTypes = [] }: FindingRecord, { action, resourceType }: Claim): boolean {
+  return (
+    (resourceType === "" || resourceTypes.includes(resourceType)) && actions.some((own) => actionsHold(own, action))
+  );
+}
+
+export interface Comparison {
+  /** What no record accounts for. */
+  readonly fresh: Finding[];
+  /** The records that accounted for something. */
+  readonly used: ReadonlySet<FindingRecord>;
+}
+
+/** Each claim of a record accounts for one finding at most. */
+export function compareWithRecords(
+  findings: readonly Finding[],
+  records: readonly FindingRecord[],
+  fileOf: (finding: Finding) => string,
+): Comparison {
+  const groupOf = ({ file, policy, rule, subject }: FindingRecord): string =>
+    JSON.stringify([file, policy, rule, subject]);
+  const groups = groupBy(records, groupOf);
+  const spent = new Map<FindingRecord, Set<string>>();
+  const states = findings.map((finding) => ({
+    finding,
+    now: recordOf(finding, fileOf(finding)),
+    left: claimsOf(finding),
+  }));
+
+  const spend = (record: FindingRecord, claim: Claim): boolean => {
+    if (spent.get(record)?.has(claimKey(claim)) || !makesClaim(record, claim)) return false;
+    cached(spent, record, () => new Set<string>()).add(claimKey(claim));
+    return true;
+  };
+  for (const isLikely of PASSES) {
+    for (const state of states) {
+      for (const record of groups.get(groupOf(state.now)) ?? []) {
+        if (state.left.length > 0 && isLikely(state.now, record) && isNoWorse(state.now, record))
+          state.left = state.left.filter((claim) => !spend(record, claim));
+      }
+    }
+  }
+  return { fresh: collect(states, ({ finding, left }) => narrowTo(finding, left)), used: new Set(spent.keys()) };
+}

@@ -1,0 +1,40 @@
+// A whole lint: from paths to an outcome, with a second opinion if one was asked for.
+import type { Finding } from "../../rules/finding.js";
+import type { Discovery } from "../workspace/discover.js";
+import { loadEach, type LoadedFile } from "../workspace/load.js";
+import { errorsOf } from "../workspace/paths.js";
+import { conclude, type Outcome } from "./outcome.js";
+import { ruleFinder, type Finder } from "./run-rules.js";
+import type { Settings } from "./settings.js";
+
+/** Looks at every file first, and can then add its view to each one's findings. */
+export type CrossChecker = (files: Iterable<LoadedFile>) => Promise<{
+  readonly merge: (file: LoadedFile, findings: readonly Finding[]) => Finding[];
+  readonly errors: readonly string[];
+}>;
+
+export interface Run {
+  readonly settings: Settings;
+  readonly crossChecker?: CrossChecker | undefined;
+  /** Whether finding no policy is as expected. */
+  readonly allowsEmpty?: boolean | undefined;
+}
+
+export async function finderFor(
+  files: Iterable<LoadedFile>,
+  { settings, crossChecker }: Run,
+): Promise<{ find: Finder; errors: readonly string[] }> {
+  const find = ruleFinder(settings);
+  if (!crossChecker) return { find, errors: [] };
+  const { merge, errors } = await crossChecker(files);
+  return { find: (file) => merge(file, find(file)), errors };
+}
+
+/** `errors` are what kept the job from being done in full. */
+export async function lintFiles(found: Discovery, run: Run): Promise<{ outcome: Outcome; errors: string[] }> {
+  const { settings, allowsEmpty } = run;
+  const files = loadEach(found.inputs, settings);
+  const { find, errors } = await finderFor(files, run);
+  const outcome = conclude(files, settings, find);
+  return { outcome, errors: [...errorsOf(outcome.files, found, settings, allowsEmpty), ...errors] };
+}

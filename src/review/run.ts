@@ -1,0 +1,48 @@
+// A whole review: from a base to what the change brought.
+import { finderFor, type Run } from "../lint/run.js";
+import type { Settings } from "../lint/settings.js";
+import { unique } from "../support/collections.js";
+import { readChangeSet } from "./change-set.js";
+import { Repository } from "./repository.js";
+import { buildReview, type Review } from "./review.js";
+
+export interface Reviewed {
+  readonly review: Review;
+  /** The same settings, reading files as the change leaves them. */
+  readonly settings: Settings;
+  /** The commit that was linted. */
+  readonly commit: string;
+  readonly top: string;
+  /** Whether this run would have reported a finding in this file, so that its absence means that it is fixed. */
+  readonly wasChecked: (absolute: string) => boolean;
+  readonly errors: readonly string[];
+}
+
+/** `pullHead` is the pull request's last commit, where that is known. */
+export async function reviewChange(
+  base: string,
+  paths: readonly string[],
+  run: Run,
+  pullHead?: string,
+): Promise<Reviewed> {
+  const { settings } = run;
+  const repository = new Repository(settings.cwd);
+  // Actions checks out a merge commit, whose lines may differ from those of the pull request's own last commit.
+  const [checkedOut = "HEAD", eventHead] = [repository.commit("HEAD"), pullHead && repository.commit(pullHead)];
+  const head = eventHead && eventHead !== checkedOut ? eventHead : undefined;
+  const changeSet = readChangeSet(repository, base, paths, settings, head);
+
+  const now = await finderFor(changeSet.now, run);
+  const old = await finderFor(changeSet.old, now.errors.length > 0 ? { settings } : run);
+  const { review, errors: diffErrors } = await buildReview(changeSet, { old: old.find, now: now.find }, settings);
+  const errors = unique([...changeSet.errors, ...now.errors, ...old.errors, ...diffErrors]);
+  const unread = new Set(changeSet.now.filter(({ faults }) => faults.length > 0).map(({ absolute }) => absolute));
+  return {
+    review,
+    settings: { ...settings, store: changeSet.newStore },
+    commit: head ?? checkedOut,
+    top: repository.top,
+    wasChecked: (absolute) => errors.length === 0 && changeSet.isInScope(absolute) && !unread.has(absolute),
+    errors,
+  };
+}
