@@ -1,7 +1,7 @@
 // A finding is plain data. It holds no closure and no part of a tree, so it outlives the unit that it was found in.
 import type { Bounds } from "../src/access/bounds.js";
 import { collect, unique, type Some } from "../src/support/collections.js";
-import type { Place } from "../src/support/source.js";
+import type { Extent, Place } from "../src/support/source.js";
 import type { Repair } from "./repairs.js";
 
 export const SEVERITIES = ["error", "warning", "info"] as const;
@@ -17,8 +17,8 @@ export interface Item {
   /** The entry of `Action` as it is written, or the one action that the rule is about. */
   readonly action: string;
   readonly resourceTypes: readonly string[];
-  /** What to underline when this item is the first that is left. */
-  readonly place?: Place;
+  /** What to underline, in the finding's file, when this item is the first that is left. */
+  readonly extent?: Extent;
 }
 
 export type Agreement = "confirmed" | "not-reported" | "not-covered" | "not-checked";

@@ -8,7 +8,7 @@ import { citeAction, type Citation } from "../src/reference/citations.js";
 import type { Action } from "../src/reference/types.js";
 import { groupBy, unique, type Some } from "../src/support/collections.js";
 import { code } from "../src/support/phrases.js";
-import { placeOf } from "../src/support/source.js";
+import { extentOf } from "../src/support/source.js";
 import type { Item, Severity } from "./finding.js";
 
 export function written(values: readonly Value[] = []): string[] {
@@ -66,7 +66,7 @@ export interface AffectedItem extends Item {
 }
 
 export function itemFor({ entry, action }: Affected, resourceTypes: readonly string[]): AffectedItem {
-  return { action: entry.written, actionId: action.id, resourceTypes, place: placeOf(entry.span) };
+  return { action: entry.written, actionId: action.id, resourceTypes, extent: extentOf(entry.span) };
 }
 
 const MAX_CITATIONS = 25;

@@ -75,16 +75,20 @@ function limitOf({ kind, sizeLimit }: Policy, options: RuleOptions): SizeLimit |
   return characters && usual ? { ...usual, characters, of: "this project" } : usual;
 }
 
+/** A string without these is written in JSON as it is, between two quotes. */
+const SPACE_OR_ESCAPED = /[^!#-[\]-~]/;
+
 /** As IAM counts: without white space. An unknown part counts as nothing. */
 function countCharacters(node: Node, withConditionals: boolean): number {
-  if (node.kind === "string") return JSON.stringify(knownTextOf(node).replaceAll(" ", "")).length;
   if (node.kind === "literal") return String(node.value).length;
-  const count = (child: Node): number => countCharacters(child, withConditionals);
-  const sizes =
-    node.kind === "object"
-      ? node.members.map(({ key, value }) => count(key) + 1 + count(value))
-      : childrenOf(node)
-          .filter((item) => withConditionals || !item.isConditional)
-          .map(count);
-  return sizes.reduce((sum, size) => sum + size, Math.max(2, sizes.length + 1));
+  if (node.kind === "string") {
+    const text = knownTextOf(node);
+    return SPACE_OR_ESCAPED.test(text) ? JSON.stringify(text.replaceAll(" ", "")).length : text.length + 2;
+  }
+  // Two brackets, and a colon or a comma between each child and the next.
+  let size = 1;
+  for (const child of childrenOf(node))
+    if (withConditionals || node.kind === "object" || !child.isConditional)
+      size += countCharacters(child, withConditionals) + 1;
+  return Math.max(2, size);
 }

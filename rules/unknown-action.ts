@@ -9,7 +9,7 @@ import { suggestActions } from "../src/reference/suggestions.js";
 import { collect, mapSome, type Some } from "../src/support/collections.js";
 import { UNKNOWN } from "../src/support/masks.js";
 import { agree, codeList } from "../src/support/phrases.js";
-import { placeOf } from "../src/support/source.js";
+import { extentOf } from "../src/support/source.js";
 import { hasWildcard, matches } from "../src/support/wildcard.js";
 import { actionsIn, type Item } from "./finding.js";
 import { byCause } from "./helpers.js";
@@ -108,7 +108,7 @@ function report(statement: Statement, group: Some<Stray>): FindingOf<typeof MESS
     items: mapSome(group, (each) => ({
       action: each.entry.written,
       resourceTypes: [],
-      place: placeOf(each.entry.span),
+      extent: extentOf(each.entry.span),
     })),
     repair:
       meant && alternatives.length === 0 && isKnown(entry)

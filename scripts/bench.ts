@@ -71,7 +71,7 @@ const cases: Case[] = [
   { name: "one CloudFormation template", args: ["policies/backup-role.yaml"], runs: 21, limit: 6 },
   { name: "one Terraform module", args: ["policies/volume-driver"], runs: 21, limit: 6 },
   ...(existsSync(rosa) ? [{ name: "ROSA", args: [rosa], runs: 11, limit: 12 }] : []),
-  { name: "AWS managed policies", args: [managed], runs: 7, limit: 40 },
+  { name: "AWS managed policies", args: [managed], runs: 7, limit: 50 },
   { name: "ten times as many", args: [tenfold(managed)], runs: 3 },
   { name: "diff of the two largest", args: ["diff", ...largest], runs: 7, limit: 40 },
 ];

@@ -22,8 +22,11 @@ const dependencies: Plugin = {
       kind === "entry-point" || INLINED.test(name) ? undefined : { external: true },
     );
     // `load` is `require` under another name, which esbuild does not follow.
+    // The launcher's path gives the package's root, and Node is slow to resolve a package by its own name.
     bundler.onLoad({ filter: /dist[\\/]src[\\/].*\.js$/ }, ({ path: file }) => ({
-      contents: readFileSync(file, "utf8").replaceAll(/\bload\("/g, 'require("'),
+      contents: readFileSync(file, "utf8")
+        .replaceAll(/\bload\("/g, 'require("')
+        .replace('load.resolve("policy-lint/package.json")', 'path.join(__filename, "../../../../package.json")'),
     }));
   },
 };

@@ -117,13 +117,13 @@ export async function crossCheck(files: Iterable<LoadedFile>, options: ValidateO
     isOpaque(policy.document) ? undefined : hash("sha256", identityOf(policy)),
   );
   const requests = new Map<string, ValidationRequest>();
-  const sent = collect(files, ({ path: file, policies }) =>
+  const sent = Array.from(files, ({ path: file, policies }) =>
     collect(policies, (policy) => {
       const key = keyOf(policy);
       if (key && !requests.has(key)) requests.set(key, requestFor(policy));
       return key ? { file, key } : undefined;
     }),
-  );
+  ).flat();
   const replies = await validateAll(requests, options);
   return {
     merge: (file, findings) => merge(file, findings, (policy) => replies.get(keyOf(policy) ?? "")),

@@ -14,7 +14,8 @@ interface ActionPattern {
   /** What comes before its first wildcard. */
   readonly start: string;
   readonly isWildcard: boolean;
-  readonly spansServices: boolean;
+  /** Undefined for a pattern that spans services. */
+  readonly service: string | undefined;
   /** Empty for a pattern that spans services. */
   readonly actions: readonly Action[];
 }
@@ -28,7 +29,7 @@ const parsePattern = memoize((masked: string): ActionPattern => {
     lower,
     start,
     isWildcard: wildcardAt >= 0,
-    spansServices,
+    service: spansServices ? undefined : splitAction(start)[0],
     actions: spansServices ? [] : actionsMatching(lower),
   };
 });
@@ -37,10 +38,7 @@ const parsePattern = memoize((masked: string): ActionPattern => {
 const LONG_LIST = 64;
 
 const indexOf = memoizeWeakly((values: readonly Value[]) =>
-  groupBy(values, (entry) => {
-    const { start, spansServices } = parsePattern(entry.masked);
-    return spansServices ? undefined : splitAction(start)[0];
-  }),
+  groupBy(values, (entry) => parsePattern(entry.masked).service),
 );
 
 /** The entries that may match the action, in the order written. */
@@ -91,7 +89,7 @@ export function grantingEntries(statement: Statement): readonly Value[] {
 
 /** `*` and the like, which would load every service's data if they were expanded. */
 export function spansServices(entry: Value): boolean {
-  return parsePattern(entry.masked).spansServices;
+  return parsePattern(entry.masked).service === undefined;
 }
 
 /** The actions that an entry names, unless it spans services. */

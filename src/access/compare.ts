@@ -161,9 +161,7 @@ export function compareAccess(oldPolicies: readonly Policy[], newPolicies: reado
   const comparers = new Map<string, StatementComparer>();
   for (const id of ids) {
     const lowerId = id.toLowerCase();
-    const applying = collect(alike.entries(), ([index, [statement]]) =>
-      mayApply(statement, id, lowerId) ? index : undefined,
-    );
+    const applying = collect(alike, ([statement], index) => (mayApply(statement, id, lowerId) ? index : undefined));
     cached(comparers, applying.join(), () => {
       const wanted = new Set(collect(applying, (index) => alike[index]));
       const only = (side: readonly Statement[]): Statement[] => side.filter((statement) => wanted.has(statement));

@@ -13,6 +13,6 @@ export function tuneFor(fileCount: number): void {
   const { setFlagsFromString } = load("node:v8") as typeof V8;
   // Without inlining, optimised code is ready several times sooner.
   setFlagsFromString("--no-turbo-inlining");
-  // Nearly all that is read stays alive, so early collections free little.
+  // Each file leaves much garbage, and the young heap starts too small for it.
   setFlagsFromString("--semi-space-growth-factor=32");
 }

@@ -34,7 +34,7 @@ export function narrowTo(finding: Finding, claims: readonly Claim[]): Finding | 
   return {
     ...finding,
     items,
-    place: items[0].place ?? finding.place,
+    place: { ...finding.place, ...items[0].extent },
     actions: actionsIn(items),
     resourceTypes: typesIn(items),
   };

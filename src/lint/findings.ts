@@ -5,7 +5,7 @@ import { RULES } from "../../rules/index.js";
 import type { Messages, Rule, RuleFinding, Wording } from "../../rules/rule.js";
 import type { Policy, Statement } from "../policy/model.js";
 import type { Reading } from "../readers/reader.js";
-import { compareText } from "../support/collections.js";
+import { cached, compareText } from "../support/collections.js";
 import { placeOf } from "../support/source.js";
 
 /** `index` is the policy's among those of its file. */
@@ -43,11 +43,17 @@ export function subjectsOf(
   return { policy: own, statement: statement && own?.statements[statement.index] };
 }
 
-export function wordingOf({ rule, messageId, data, items }: Finding): Wording {
-  const messages: Messages = RULES.find(({ id }) => id === rule)?.messages ?? ANALYZER_MESSAGES;
-  const message = messages[messageId];
-  if (!message) throw new Error(`${rule} has no message ${messageId}`);
-  return message(data as never, items as never);
+const wordings = new WeakMap<object, Wording>();
+
+export function wordingOf(finding: Finding): Wording {
+  const { rule, messageId, data, items } = finding;
+  // The same finding in a copy of its file shares its items, and so its wording.
+  return cached(wordings, items ?? finding, () => {
+    const messages: Messages = RULES.find(({ id }) => id === rule)?.messages ?? ANALYZER_MESSAGES;
+    const message = messages[messageId];
+    if (!message) throw new Error(`${rule} has no message ${messageId}`);
+    return message(data as never, items as never);
+  });
 }
 
 export function messageOf({ summary, consequence }: Wording): string {

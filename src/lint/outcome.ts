@@ -76,7 +76,7 @@ class BaselineMatcher {
   }
 
   stale(wasRun: (rule: string) => boolean): Finding[] {
-    return collect(this.baseline.findings.entries(), ([index, record]) => {
+    return collect(this.baseline.findings, (record, index) => {
       const span = this.idle.has(record) && wasRun(record.rule) ? spanInBaseline(this.baseline, index) : undefined;
       return span && staleEntry(record, span);
     });
@@ -94,16 +94,16 @@ export function conclude(
   const [suppressor, matcher] = [new Suppressor(settings.config, wasRun), new BaselineMatcher(settings.baseline)];
   const summaries: FileSummary[] = [];
   let [suppressed, baselined] = [0, 0];
-  const findings = collect(files, (file) => {
+  const findings = Array.from(files, (file) => {
     summaries.push(summarize(file, settings));
-    if (file.status !== "linted") return undefined;
+    if (file.status !== "linted") return [];
     const found = configured(find(file), settings);
     const { kept, unused } = suppressor.apply(file, found);
     const fresh = matcher.apply(file, kept);
     suppressed += found.length - kept.length;
     baselined += kept.length - fresh.length;
     return [...fresh, ...configured(unused, settings)];
-  });
+  }).flat();
   const unused = configured([...suppressor.unused(), ...matcher.stale(wasRun)], settings);
   return {
     files: summaries.sort((a, b) => compareText(a.path, b.path)),

@@ -11,9 +11,10 @@ import { isRun, type Settings } from "./settings.js";
 export type Finder = (file: LoadedFile) => Finding[];
 
 /** The branches of a conditional share most of their text, and so their findings. */
-function withoutRepeats(findings: readonly Finding[]): Finding[] {
+function withoutRepeats(findings: readonly Finding[]): readonly Finding[] {
+  if (findings.length < 2) return findings;
   const groups = groupBy(findings, ({ rule, severity, place }) => `${rule} ${severity} ${place.start}`);
-  return collect(groups.values(), (group) =>
+  return collect([...groups.values()], (group) =>
     group.length === 1 ? group : uniqueBy(group, (finding) => wordingOf(finding).summary),
   );
 }
@@ -28,7 +29,7 @@ export function ruleFinder(settings: Settings): Finder {
     const unparsed = faults.map(({ cause, span }) =>
       toFinding(policyGrammar, { severity: "error", span, messageId: "syntax", data: cause }),
     );
-    const found = collect(policies.entries(), ([index, policy]) =>
+    const found = collect(policies, (policy, index) =>
       collect(rules, ({ rule, options }) =>
         rule.kinds?.includes(policy.kind) === false
           ? undefined

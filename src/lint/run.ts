@@ -3,6 +3,7 @@ import type { Finding } from "../../rules/finding.js";
 import type { Discovery } from "../workspace/discover.js";
 import { loadEach, type LoadedFile } from "../workspace/load.js";
 import { errorsOf } from "../workspace/paths.js";
+import { reusingForCopies } from "./copies.js";
 import { conclude, type Outcome } from "./outcome.js";
 import { ruleFinder, type Finder } from "./run-rules.js";
 import type { Settings } from "./settings.js";
@@ -24,7 +25,7 @@ export async function finderFor(
   files: Iterable<LoadedFile>,
   { settings, crossChecker }: Run,
 ): Promise<{ find: Finder; errors: readonly string[] }> {
-  const find = ruleFinder(settings);
+  const find = reusingForCopies(ruleFinder(settings));
   if (!crossChecker) return { find, errors: [] };
   const { merge, errors } = await crossChecker(files);
   return { find: (file) => merge(file, find(file)), errors };

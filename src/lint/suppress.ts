@@ -95,7 +95,7 @@ export class Suppressor {
 
   /** Once every file has been seen. */
   unused(): Finding[] {
-    return collect((this.config.suppress ?? []).entries(), ([index, suppression]) => {
+    return collect(this.config.suppress ?? [], (suppression, index) => {
       const isIdle = this.tried.has(suppression) && !this.used.has(suppression) && this.wasRun(suppression.rule);
       const span = isIdle ? spanOfSuppression(this.config, index) : undefined;
       return span && unusedSuppression(suppression, span);

@@ -1,5 +1,5 @@
 // The JSON-shaped tree that every reader produces, whatever the file's format.
-import { memoizeWeakly } from "../support/collections.js";
+import { collect, memoizeWeakly } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
 import { firstCharacterOf, type Span } from "../support/source.js";
 import { plainText, textOf, type Text, type Unknown } from "./text.js";
@@ -95,7 +95,7 @@ export function itemsOf(node: Node | undefined): readonly Node[] {
 }
 
 export function childrenOf(node: Node): readonly Node[] {
-  if (node.kind === "object") return node.members.flatMap(({ key, value }) => [key, value]);
+  if (node.kind === "object") return collect(node.members, ({ key, value }) => [key, value]);
   if (node.kind === "choice") return node.options.filter((option) => option !== undefined);
   return node.kind === "array" ? node.items : [];
 }

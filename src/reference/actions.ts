@@ -100,11 +100,11 @@ export function findAction(id: string): Action | undefined {
 }
 
 /** For the actions that our own code names. */
-export function knownAction(id: string): Action {
+export const knownAction = memoize((id: string): Action => {
   const action = findAction(id);
   if (!action) throw new Error(`the reference data has lost ${id}`);
   return action;
-}
+});
 
 /** The actions that a pattern names. `*` reads every service's file, so rules avoid asking for it. */
 export function actionsMatching(written: string): readonly Action[] {

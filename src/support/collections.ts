@@ -60,11 +60,11 @@ export function memoizeWeakly<K extends object, V>(compute: (key: K) => V): (key
 }
 
 /** `flatMap` that drops `undefined`. V8's own is several times slower, which the rules would feel. */
-export function collect<T, U>(items: Iterable<T>, map: (item: T) => U | readonly U[] | undefined): U[] {
+export function collect<T, U>(items: readonly T[], map: (item: T, index: number) => U | readonly U[] | undefined): U[] {
   const results: U[] = [];
-  for (const item of items) {
-    const result = map(item);
-    if (Array.isArray(result)) for (const each of result as U[]) results.push(each);
+  for (let index = 0; index < items.length; index++) {
+    const result = map(items[index] as T, index);
+    if (Array.isArray(result)) for (let at = 0; at < result.length; at++) results.push(result[at] as U);
     else if (result !== undefined) results.push(result as U);
   }
   return results;

@@ -1,13 +1,13 @@
-// Control characters, line separators, and the marks that reorder text on screen.
-const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\p{Cs}\ufeff\p{Noncharacter_Code_Point}]/gu;
 const NAMED_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 const MAX_CODE_LENGTH = 300;
 
 /** Makes text safe for one line of a terminal or a CI log. */
 export function printable(text: string): string {
   if (!/[^ -"$-~]/.test(text)) return text;
+  // Control characters, line separators, and the marks that reorder text on screen.
+  const unprintable = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\p{Cs}\ufeff\p{Noncharacter_Code_Point}]/gu;
   return text
-    .replace(UNPRINTABLE, (char) => NAMED_ESCAPES[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)
+    .replace(unprintable, (char) => NAMED_ESCAPES[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)
     .replaceAll("##[", "#\\u0023["); // Actions obeys this older form of command anywhere in a line.
 }
 

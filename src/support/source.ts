@@ -78,14 +78,21 @@ export function lineText(source: Source, line: number): string {
   return source.text.slice(start, end);
 }
 
-/** Where a span is, as plain data that does not keep its file's text alive. */
-export interface Place extends Range, Offsets {
+/** Where a span is within its file, as plain data that does not keep the file's text alive. */
+export type Extent = Range & Offsets;
+
+export interface Place extends Extent {
   readonly file: string;
 }
 
-export function placeOf({ source, start, end }: Span): Place {
-  const [{ line, column }, last] = [positionOf(source, start), positionOf(source, end)];
-  return { file: source.path, start, end, line, column, endLine: last.line, endColumn: last.column };
+export function extentOf({ source, start, end }: Span): Extent {
+  const first = positionOf(source, start);
+  const last = positionOf(source, end);
+  return { start, end, line: first.line, column: first.column, endLine: last.line, endColumn: last.column };
+}
+
+export function placeOf(span: Span): Place {
+  return { file: span.source.path, ...extentOf(span) };
 }
 
 /** `file:line:column` */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { allow, ec2, findingsIn, policy, ROLE } from "../helpers/policies.js";
+import { allow, deny, ec2, findingsIn, policy, ROLE } from "../helpers/policies.js";
 import { project } from "../helpers/project.js";
 
 const PASS = allow("iam:PassRole", ROLE);
@@ -25,6 +25,21 @@ test.each([
   ["a second statement like the first", [PASS, PASS, DELETE], ["passrole-service iam:PassRole"]],
   ["a repair", [DELETE], ["unused-suppression"]],
 ])("%s", async (_, statements, expected) => expect(await afterChanging(...statements)).toEqual(expected));
+
+const role = (name) => `arn:aws:iam::111122223333:role/${name}`;
+const passAllBut = (...names) => [{ Effect: "Allow", Action: "iam:PassRole", NotResource: names.map(role) }];
+const passUnlessDenied = (...names) => [allow("iam:PassRole"), deny("iam:PassRole", names.map(role))];
+
+test.each([passAllBut, passUnlessDenied])("%o excuses no grant that leaves out less", async (statementsFor) => {
+  const { run, json, write } = project({ "a.json": policy(...statementsFor("admin", "ops-*")) });
+  await run("baseline");
+  const rulesWithout = async (...names) => {
+    write({ "a.json": policy(...statementsFor(...names)) });
+    return (await json("a.json --rule passrole-service")).findings.map(({ rule }) => rule);
+  };
+  expect(await rulesWithout("admin*", "ops-*", "audit")).toEqual([]);
+  expect(await rulesWithout("admin", "ops-a")).toEqual(["passrole-service"]);
+});
 
 test("is sorted and versioned, works from any folder, and keeps what a partial run did not look at", async () => {
   const { run, read } = project({ "policy-lint.json": {}, "b/b.json": policy(PASS), "a.json": policy(PASS) });

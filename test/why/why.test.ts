@@ -111,3 +111,10 @@ test("answers for the caller's own role, where the template names it", () => {
   const { policies } = read(JSON.stringify({ Resources: { App: role("a", "s3:*"), Admin: role("admin", "*") } }));
   expect(diagnose(policies, parseDenial(LINE)).reason).toBe("action-not-granted");
 });
+
+test("an answer that depends on something gives its cause, with a place", async () => {
+  const { json } = project({ "denial.txt": LINE, "p.json": policy(launch("%{snapshot_arn}")) });
+  const { decision, causes } = await json("why denial.txt p.json");
+  expect(decision).toBe("depends");
+  expect(causes).toMatchObject([{ reason: expect.stringContaining("%{snapshot_arn}"), file: "p.json", line: 8 }]);
+});

@@ -74,7 +74,7 @@ function readExport(reading: Reading, { root, format, name: fileName, kind: give
 }
 
 const MARKS = {
-  json: /"(Policy(Version|Document)?|Policies|Document|Roles?|\w+DetailList)"/,
+  json: /"(Policy(Version|Document)?|Policies|Document|Roles?)"|DetailList"/,
   yaml: /^["']?(Policy(Version|Document)|Roles?|\w+DetailList)["']?\s*:/m,
 };
 
