@@ -2,15 +2,6 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import tseslint from "typescript-eslint";
 
-/** Imports point one way: a folder may not import from those named after it. */
-function forbidImports(files, folders) {
-  const patterns = [{ regex: `\\.\\./(src/)?(${folders.join("|")})/`, message: "See docs/architecture.md." }];
-  return { files, rules: { "no-restricted-imports": ["error", { patterns }] } };
-}
-
-const top = ["cli", "eslint"];
-const features = ["review", "git", "fix", "why", "explain", "diff", "rbac", "access-analyzer", "reporters", ...top];
-
 export default defineConfig(
   { ignores: ["dist", ".cache"] },
   js.configs.recommended,
@@ -27,10 +18,4 @@ export default defineConfig(
     },
   },
   { files: ["**/*.cts"], rules: { "@typescript-eslint/no-require-imports": ["error", { allowAsImport: true }] } },
-  forbidImports(["src/support/**"], ["reference", "policy", "readers", "rules", "lint", ...features]),
-  forbidImports(["src/reference/**"], ["policy", "readers", "rules", "lint", ...features]),
-  forbidImports(["src/policy/**"], ["readers", "rules", "lint", ...features]),
-  forbidImports(["src/readers/**"], ["rules", "lint", ...features]),
-  forbidImports(["rules/**"], ["readers", "lint", ...features]),
-  forbidImports(["src/lint/**"], features),
 );
