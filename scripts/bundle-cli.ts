@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import { build, type Plugin } from "esbuild";
+import { writeNotices } from "./notices.js";
 
 const LAUNCHER = path.resolve("dist/src/cli/launch.cjs");
 /** Every run needs most of these. Other dependencies stay outside, and load when they are used. */
@@ -31,7 +32,7 @@ const dependencies: Plugin = {
   },
 };
 
-await build({
+const { metafile } = await build({
   entryPoints: ["dist/src/cli/main.js"],
   outfile: "dist/cli.cjs",
   bundle: true,
@@ -45,8 +46,10 @@ await build({
   banner: { js: '(function (require, __filename) {"use strict";' },
   footer: { js: "})" },
   plugins: [dependencies],
+  metafile: true,
   logLevel: "error",
 });
+writeNotices(Object.keys(metafile.inputs));
 
 // Only functions that have run are cached, so the examples are linted first.
 const warmUp = `const { script, cache } = require(${JSON.stringify(LAUNCHER)});

@@ -16,7 +16,9 @@ export function installOnDemand(name: string, version: string): string {
 
 /** Undefined when the registry has no such package or version. Any other failure is thrown. */
 export function publishedVersion(name: string, wanted = "latest"): string | undefined {
-  const { status, stdout, stderr } = spawnSync("npm", ["view", `${name}@${wanted}`, "version"], { encoding: "utf8" });
+  // Under `npm run --silent`, npm would not say why it failed.
+  const args = ["view", `${name}@${wanted}`, "version", "--loglevel", "error"];
+  const { status, stdout, stderr } = spawnSync("npm", args, { encoding: "utf8" });
   if (status !== 0 && !stderr.includes("E404")) throw new Error(`npm could not look up ${name}: ${stderr}`);
   return stdout.trim() || undefined;
 }

@@ -3,7 +3,11 @@
 import { execSync } from "node:child_process";
 import { existsSync } from "node:fs";
 
-if (!existsSync("node_modules/typescript")) {
-  execSync("npm ci --global=false --prefix=. --include=dev --ignore-scripts", { stdio: "inherit" });
+// `npx policy-lint` in a checkout runs this script again on every call.
+const isBuilt = process.env.npm_command === "exec" && existsSync("dist/cli.cjs.cache");
+if (!isBuilt) {
+  if (!existsSync("node_modules/typescript")) {
+    execSync("npm ci --global=false --prefix=. --include=dev --ignore-scripts", { stdio: "inherit" });
+  }
+  execSync("npm run build", { stdio: "inherit" });
 }
-execSync("npm run build", { stdio: "inherit" });

@@ -15,4 +15,6 @@ export function tuneFor(fileCount: number): void {
   setFlagsFromString("--no-turbo-inlining");
   // Each file leaves much garbage, and the young heap starts too small for it.
   setFlagsFromString("--semi-space-growth-factor=32");
+  // Left alone, the old heap may grow to four times what is alive before it is collected.
+  setFlagsFromString("--heap-growing-percent=100");
 }

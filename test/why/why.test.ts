@@ -116,5 +116,5 @@ test("an answer that depends on something gives its cause, with a place", async 
   const { json } = project({ "denial.txt": LINE, "p.json": policy(launch("%{snapshot_arn}")) });
   const { decision, causes } = await json("why denial.txt p.json");
   expect(decision).toBe("depends");
-  expect(causes).toMatchObject([{ reason: expect.stringContaining("%{snapshot_arn}"), file: "p.json", line: 8 }]);
+  expect(causes).toMatchObject([{ dependsOn: expect.stringContaining("%{snapshot_arn}"), file: "p.json", line: 8 }]);
 });
