@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync 
 import path from "node:path";
 import { installOnDemand } from "./on-demand.js";
 
-export const MANAGED_VERSION = "0.0.656";
+const MANAGED_VERSION = "0.0.656";
 
 type Catalogue = Record<string, { latestVersionId: string; versions: Record<string, { document: object }> }>;
 

@@ -1,7 +1,7 @@
 // Decides which unknown values of the two sides are the same.
 import type { Policy, Statement } from "../policy/model.js";
 import type { Text } from "../policy/text.js";
-import { cached } from "../support/collections.js";
+import { cached, groupBy, uniqueBy } from "../support/collections.js";
 import { literal, skeletonOf, UNPAIRED } from "../support/masks.js";
 import { matches } from "../support/wildcard.js";
 import { newSpelling, type Spelling } from "./spelling.js";
@@ -14,8 +14,10 @@ export interface Alignment {
 }
 
 /** Each value's text, by its position: resources, principals, condition keys, and each key's values. */
-function textsByPosition(statements: readonly Statement[], spell: Spelling): Map<string, Map<Text, string>> {
-  const positions = new Map<string, Map<Text, string>>();
+type Positions = Map<string, Map<Text, string>>;
+
+function textsByPosition(statements: readonly Statement[], spell: Spelling): Positions {
+  const positions: Positions = new Map();
   for (const { resources, principals, conditions, hasVariables } of statements) {
     const add = (position: string, values: readonly Text[] = []): void => {
       const texts = cached(positions, position, () => new Map<Text, string>());
@@ -50,30 +52,41 @@ export function sharedUnknowns(old: readonly Policy[], now: readonly Policy[]): 
   return new Set(sourcesOf(now).filter((source) => before.has(source)));
 }
 
-/** One side may have a sample value where the other has a parameter. This gives the text that each such value takes. */
-function twinsOf(own: Map<string, Map<Text, string>>, other: Map<string, Map<Text, string>>): Map<Text, string> {
+/**
+ * Pairs each value that has an unpaired unknown with one of the other side, which may be a sample where this side has a
+ * parameter. This gives the text that each then takes. No value is the twin of two.
+ */
+function twinsOf(own: Positions, other: Positions): Map<Text, string> {
   const twins = new Map<Text, string>();
   for (const [position, texts] of own) {
-    const [ownTexts, otherTexts] = [new Set(texts.values()), new Set(other.get(position)?.values())];
-    const candidates = [...otherTexts].filter((text) => !ownTexts.has(text));
-    for (const [value, text] of texts) {
-      if (!text.includes(UNPAIRED)) continue;
+    const ownTexts = new Set(texts.values());
+    const others = uniqueBy(other.get(position) ?? [], ([{ written }]) => written);
+    const free = new Map([...groupBy(others, ([, text]) => text)].map(([text, { length }]) => [text, length]));
+    const samples = [...free.keys()].filter((text) => !ownTexts.has(text));
+    const isFree = (text: string): boolean => (free.get(text) ?? 0) > 0;
+    const unpaired = [...texts].filter(([, text]) => text.includes(UNPAIRED));
+    for (const alike of groupBy(unpaired, ([{ written }]) => written).values()) {
+      const [[, text]] = alike;
       // A whole resource that is unknown could be anything, and is not taken for any one ARN.
       const canBeFilled = position !== "(resource)" || text !== UNPAIRED;
-      const twin = otherTexts.has(text) ? text : candidates.find((candidate) => canBeFilled && fills(candidate, text));
-      if (twin !== undefined) twins.set(value, twin);
+      const twin = isFree(text) ? text : samples.find((sample) => canBeFilled && isFree(sample) && fills(sample, text));
+      if (twin === undefined) continue;
+      free.set(twin, (free.get(twin) ?? 0) - 1);
+      for (const [value] of alike) twins.set(value, twin);
     }
   }
   return twins;
 }
 
 export function align(old: readonly Statement[], now: readonly Statement[], shared: ReadonlySet<string>): Alignment {
-  const spell = newSpelling(({ source }) => shared.has(source));
+  const marks = new Map<string, string>();
+  const spell = newSpelling(({ source }) => shared.has(source), marks);
+  const spellApart = newSpelling(() => true, marks);
   const [before, after] = [textsByPosition(old, spell), textsByPosition(now, spell)];
   const [oldTwins, newTwins] = [twinsOf(before, after), twinsOf(after, before)];
   return {
-    old: (value, hasVariables) => oldTwins.get(value) ?? spell(value, hasVariables),
-    now: (value, hasVariables) => newTwins.get(value) ?? spell(value, hasVariables),
+    old: (value, hasVariables) => oldTwins.get(value) ?? spellApart(value, hasVariables),
+    now: (value, hasVariables) => newTwins.get(value) ?? spellApart(value, hasVariables),
     assumed: [...oldTwins.keys(), ...newTwins.keys()]
       .flatMap(({ unknowns }) => unknowns.map(({ source }) => source))
       .filter((source) => !shared.has(source)),

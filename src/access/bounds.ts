@@ -33,7 +33,7 @@ export function boundsOf({ statement, target, resources, denies }: Grant): Bound
     ...denies
       .filter(isUnconditional)
       .map((deny) => ({ [deny.resources?.isNegated ? "NotResource" : "Resource"]: fitting(deny) })),
-  ];
+  ].filter(({ Resource }: Exclusion) => Resource?.length !== 0);
   return {
     resources: unique(resources.map(({ written }) => written)),
     excluded: excluded.length > 0 ? excluded : undefined,

@@ -12,6 +12,7 @@ import { findEntry, targetsOf } from "./actions.js";
 import { align, sharedUnknowns, type Alignment } from "./alignment.js";
 import { holdsAll, type Containment } from "./contain.js";
 import { isNeverCarried, mayBeNeverCarried } from "./keys.js";
+import { splitByPresence } from "./presence.js";
 import { accessOf, type Access } from "./reach.js";
 import { canBeSlot, type Slot } from "./resource-sets.js";
 
@@ -45,7 +46,7 @@ export interface AccessComparison {
 
 /** The same for two statements that are sure to mean the same. */
 function identityOf({ node, isConditional, hasVariables }: Statement): string {
-  const text = serialize(node, ({ written }) => written);
+  const text = serialize(node, (value) => `${value.isConditional ? "?" : " "}${value.written} ${value.masked}`);
   return `${String(isConditional)} ${String(hasVariables && text.includes("${"))} ${text}`;
 }
 
@@ -63,7 +64,7 @@ function candidates(old: readonly Statement[], now: readonly Statement[]): { ids
   );
   const expand = (pattern: string): string[] => {
     if (actionsMatching(pattern).length > 0) return actionsMatching(pattern).map(({ id }) => id);
-    // A misspelling is no access. Any other stranger may be newer than the reference.
+    // A misspelling is no access. Any other unlisted name may be newer than the reference.
     return lookUp(UNLISTED_ACTIONS, pattern).length === 0 && suggestActions(pattern).names.length > 0 ? [] : [pattern];
   };
   const ids = [
@@ -88,7 +89,7 @@ function slotsOf(action: Action | undefined): readonly Slot[] {
 
 type Result = Omit<SlotComparison, "slot">;
 
-/** Compares the statements that apply to some action, for each action that they are all that applies to. */
+/** Compares one set of old and new statements. Every action to which just these statements apply is added to it. */
 class StatementComparer {
   readonly alignment: Alignment;
   readonly groups = new Map<string, ActionComparison>();
@@ -149,7 +150,8 @@ class StatementComparer {
 
 /** An action that is in no group is treated the same by both sides. */
 export function compareAccess(oldPolicies: readonly Policy[], newPolicies: readonly Policy[]): AccessComparison {
-  const statementsOf = (policies: readonly Policy[]): Statement[] => policies.flatMap(({ statements }) => statements);
+  const statementsOf = (policies: readonly Policy[]): Statement[] =>
+    policies.flatMap(({ statements }) => statements).flatMap(splitByPresence);
   const [old, now] = [statementsOf(oldPolicies), statementsOf(newPolicies)];
   const { ids, entries } = candidates(old, now);
   const shared = sharedUnknowns(oldPolicies, newPolicies);

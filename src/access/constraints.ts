@@ -35,6 +35,12 @@ function toConstraint({ operator, operatorName, key, values }: Condition, spell:
   return { key: name, operator, values: texts.map(normalize) };
 }
 
+/** `StringLikeIfExists` with `*` admits every value, and none. */
+function alwaysHolds({ operator, values }: Condition): boolean {
+  const isLike = operator?.family === "String" && operator.comparison === "Like" && !operator.isNegated;
+  return isLike && holdsWhenAbsent(operator) && values.some(({ masked }) => masked === "*");
+}
+
 function principalConstraints({ principals }: Statement, spell: (value: Text) => string): Constraint[] {
   if (!principals || appliesToEveryone(principals)) return [];
   const values = principals.values.map(
@@ -49,7 +55,7 @@ export function appliesToEveryone({ isNegated, values }: Principals): boolean {
   return !isNegated && values.some(({ value }) => value.written === "*");
 }
 
-/** What only deployment decides narrows a statement, by how much no one here can say. */
+/** A part that is settled only at deployment narrows a statement by an unknown amount, so it equals only its own text. */
 function unknownConstraints(statement: Statement, spell: (value: Text) => string): Constraint[] {
   const { node, effect, actions, isConditional, hasUnknownConditions } = statement;
   const element = (name: string): Constraint => {
@@ -82,7 +88,7 @@ export function casesOf(statement: Statement, spelling: Spelling, absentKeys: Re
   for (const condition of statement.conditions) {
     const outcome = absentKeys.has(condition.name) ? holdsWithoutKey(condition) : undefined;
     if (outcome === "no") return [];
-    if (outcome !== "yes") constraints.push(toConstraint(condition, spell));
+    if (outcome !== "yes" && !alwaysHolds(condition)) constraints.push(toConstraint(condition, spell));
   }
   let cases = [unknownConstraints(statement, spell)];
   for (const constraint of constraints) {

@@ -16,7 +16,7 @@ export interface Containment {
   readonly witness?: Request;
 }
 
-/** Whether `outer` allows all of this that `inner` does not itself deny. */
+/** Whether each request in one of the inner access's allows is allowed by `outer`, or denied by the inner access anyway. */
 function isAccountedFor(allow: Reach, outer: Access, { sureDenies }: Access): boolean {
   const partOf = (shape: Shape): Reach => ({ ...allow, shape });
   const isHeld = (reach: Reach): boolean => isHeldBy(outer.allows, reach, (hole) => isHeldBy(sureDenies, partOf(hole)));

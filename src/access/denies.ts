@@ -20,10 +20,10 @@ export function deniesOf(policies: readonly Policy[], action: Action): Statement
   return collect(policies, deniesIn).filter((deny) => entryFor(deny, action));
 }
 
-/** The partitions that a policy's `Allow` statements name. A `Deny` elsewhere takes nothing from their `*`. */
+/** The partitions that a policy lets its holder into: in an `Allow`, or in what a `Deny` spares. A `Deny` elsewhere takes nothing from `*`. */
 const partitionsIn = memoizeLast(({ statements }: Policy): string[] =>
   collect(statements, ({ effect, resources }) =>
-    effect === "Allow" && resources?.isNegated === false
+    resources?.isNegated === (effect === "Deny")
       ? collect(resources.values, ({ masked }) => /^arn:([a-z-]+):/.exec(masked)?.[1])
       : undefined,
   ),
@@ -88,10 +88,14 @@ export function subtractDenies(
   const isCutBy = (sets: readonly ResourceSet[], allowed: ResourceSet): boolean =>
     sets.some((set) => setHolds(set, allowed));
   const outright = collect(cuts, ({ deny, sets }) => (isUnconditional(deny) ? sets : undefined));
-  const left = inHomePartitions(resourceSetsOf(allow, target, spell), policies).filter(
+  const whole = inHomePartitions(resourceSetsOf(allow, target, spell), policies);
+  const left = whole.filter(
     (set) => !set.except.some((hole) => shapeHolds(hole, set.shape)) && !isCutBy(outright, set),
   );
-  const touching = cuts.filter(({ sets }) => sets.some((set) => left.some((allowed) => setsOverlap(set, allowed))));
+  // A resource that is cancelled in one partition may be left in another.
+  const resources = new Set(left.map(({ resource }) => resource));
+  const listed = whole.filter(({ resource }) => resources.has(resource));
+  const touching = cuts.filter(({ sets }) => sets.some((set) => listed.some((allowed) => setsOverlap(set, allowed))));
   const imposed = collect(touching, ({ deny, sets }) => {
     const [only, ...more] = deny.conditions;
     const bindsAll = more.length === 0 && isCertain(deny) && left.every((allowed) => isCutBy(sets, allowed));
@@ -99,7 +103,7 @@ export function subtractDenies(
   });
   const everything = stringNode("*", allow.resources?.member.key.span ?? allow.node.span);
   return {
-    resources: unique(left.map(({ resource }) => resource ?? everything)),
+    resources: [...resources].map((resource) => resource ?? everything),
     conditions: imposed.length > 0 ? [...allow.conditions, ...imposed] : allow.conditions,
     denies: touching.map(({ deny }) => deny),
   };

@@ -28,7 +28,7 @@ export function isImplied(outer: Reach, inner: Reach): boolean {
 }
 
 /** Never wrongly true. */
-export function reachHolds(outer: Reach, inner: Reach, isOut?: (shape: Shape) => boolean): boolean {
+function reachHolds(outer: Reach, inner: Reach, isOut?: (shape: Shape) => boolean): boolean {
   return isImplied(outer, inner) && setHolds(outer, inner, isOut);
 }
 

@@ -5,9 +5,11 @@ import { literal, markAt, UNPAIRED } from "../support/masks.js";
 
 export type Spelling = (value: Text, hasVariables: boolean) => string;
 
-/** `isItself` says which unknowns keep their identity. The others all become `UNPAIRED`. */
-export function newSpelling(isItself: (unknown: Unknown) => boolean = () => true): Spelling {
-  const marks = new Map<string, string>();
+/** `isItself` says which unknowns keep their identity. The others all become `UNPAIRED`. Spellings that share `marks` agree. */
+export function newSpelling(
+  isItself: (unknown: Unknown) => boolean = () => true,
+  marks = new Map<string, string>(),
+): Spelling {
   const markOf = (name: string): string => cached(marks, name, () => markAt(marks.size));
   const spellVariable = (variable: string): string => {
     const { name, fallback } = parseVariable(variable);

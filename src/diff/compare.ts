@@ -29,8 +29,8 @@ export function comparePolicies(
   now: readonly Policy[],
 ): { changes: Change[]; notes: string[] } {
   const comparison = compareAccess(old, now);
-  const told = comparison.groups.map((group) => ({ group, changes: describeSlots(group.slots) }));
-  const changes = told.flatMap(({ group: { actions }, changes: own }) =>
+  const described = comparison.groups.map((group) => ({ group, changes: describeSlots(group.slots) }));
+  const changes = described.flatMap(({ group: { actions }, changes: own }) =>
     own.map((change) => ({ ...change, policy: name, actions })),
   );
   return {
@@ -40,9 +40,9 @@ export function comparePolicies(
     })),
     notes: [
       ...assumedNotes(comparison),
-      ...absentKeyNotes(told),
-      ...doubtfulArnNotes(told, comparison),
-      ...unprovedNotes(told),
+      ...absentKeyNotes(described),
+      ...doubtfulArnNotes(described, comparison),
+      ...unprovedNotes(described),
     ],
   };
 }

@@ -11,7 +11,7 @@ import { collect, groupBy, unique } from "../support/collections.js";
 import { agree, codeList } from "../support/phrases.js";
 import { describeSlots, type Described } from "./describe.js";
 
-export interface Told {
+interface DescribedGroup {
   readonly group: ActionComparison;
   readonly changes: readonly Described[];
 }
@@ -25,8 +25,8 @@ export function assumedNotes({ assumed }: AccessComparison): string[] {
 }
 
 /** Where the text says one thing and AWS does another, the reader would otherwise take the diff to be wrong. */
-export function absentKeyNotes(told: readonly Told[]): string[] {
-  const surprises = collect(told, ({ group, changes }) => {
+export function absentKeyNotes(groups: readonly DescribedGroup[]): string[] {
+  const surprises = collect(groups, ({ group, changes }) => {
     if (group.absentKeys.length === 0) return undefined;
     const shown = new Set(changes.flatMap(({ change, resources }) => resources.map((each) => `${change} ${each}`)));
     const resources = describeSlots(group.slotsAsWritten).flatMap(({ change, resources: all }) =>
@@ -41,12 +41,12 @@ export function absentKeyNotes(told: readonly Told[]): string[] {
   });
 }
 
-export function unprovedNotes(told: readonly Told[]): string[] {
+export function unprovedNotes(groups: readonly DescribedGroup[]): string[] {
   const isUnproved = (containments: readonly Containment[]): boolean => {
     const open = containments.map(({ answer }) => answer).filter((answer) => answer !== "yes");
     return open.length > 0 && open.every((answer) => causesOf([answer])[0]?.kind === "comparison");
   };
-  const actions = collect(told, ({ group: { slots, actions: own } }) =>
+  const actions = collect(groups, ({ group: { slots, actions: own } }) =>
     isUnproved(slots.map(({ keepsOld }) => keepsOld)) || isUnproved(slots.map(({ addsNothing }) => addsNothing))
       ? own
       : undefined,
@@ -59,9 +59,9 @@ export function unprovedNotes(told: readonly Told[]): string[] {
 }
 
 /** An ARN that the reference does not list for an action gives no access here, but AWS is known to accept some. */
-export function doubtfulArnNotes(told: readonly Told[], { entries }: AccessComparison): string[] {
+export function doubtfulArnNotes(groups: readonly DescribedGroup[], { entries }: AccessComparison): string[] {
   const named = new Set(entries.map(({ written }) => written.toLowerCase()));
-  const doubts = collect(told, ({ group: { actions, slots }, changes }) => {
+  const doubts = collect(groups, ({ group: { actions, slots }, changes }) => {
     const [first] = slots;
     if (!first || changes.length > 0) return undefined;
     const listed = ({ statements }: Access): Value[] => collect(statements, ({ resources }) => resources?.values);

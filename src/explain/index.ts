@@ -1,5 +1,6 @@
 // How actions can be scoped, and how a policy scopes them today.
 import { actionsOf, listedEntries, targetsOf } from "../access/actions.js";
+import { grantOf, type Grant } from "../access/grants.js";
 import { resourcesFor } from "../access/resources.js";
 import { describeTerms, plainConditions } from "../policy/describe.js";
 import type { Policy, Statement } from "../policy/model.js";
@@ -12,7 +13,7 @@ import { tagKeysOf } from "../reference/key-support.js";
 import { suggestActions } from "../reference/suggestions.js";
 import { isTagConditionable } from "../reference/tagging.js";
 import type { Action } from "../reference/types.js";
-import { groupBy, unique } from "../support/collections.js";
+import { collect, groupBy, unique } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
 import { code, codeList, grouped, plural } from "../support/phrases.js";
 import { positionOf } from "../support/source.js";
@@ -119,7 +120,16 @@ function scopeOf(statement: Statement, actions: readonly Action[]): string[] {
   return unique((fitting ?? []).map(({ written }) => written));
 }
 
-function describeToday(statement: Statement, actions: readonly Action[]): string {
+/** What the policy's `Deny` statements do to an `Allow` of these actions. */
+function denialOf(policy: Policy, statement: Statement, actions: readonly Action[]): string {
+  const grantsAgainst = (policies: readonly Policy[]): Grant[] =>
+    collect(actions, (action) => collect(targetsOf(action), (target) => grantOf(policies, statement, action, target)));
+  const [alone, left] = [grantsAgainst([{ ...policy, statements: [statement] }]), grantsAgainst([policy])];
+  if (left.length === 0) return alone.length > 0 ? ", which a `Deny` cancels" : "";
+  return left.length < alone.length || left.some(({ denies }) => denies.length > 0) ? ", less what a `Deny` takes" : "";
+}
+
+function describeToday(policy: Policy, statement: Statement, actions: readonly Action[]): string {
   const [scope, terms] = [scopeOf(statement, actions), describeTerms(statement)];
   const where =
     scope.length > 0
@@ -127,7 +137,7 @@ function describeToday(statement: Statement, actions: readonly Action[]): string
       : statement.resources
         ? "no resource that it takes"
         : "the policy's own resource";
-  return `${statement.effect === "Deny" ? "denied on " : ""}${where}${terms.length > 0 ? ` when ${terms.join(" and ")}` : ""}`;
+  return `${statement.effect === "Deny" ? "denied on " : ""}${where}${terms.length > 0 ? ` when ${terms.join(" and ")}` : ""}${denialOf(policy, statement, actions)}`;
 }
 
 export function explainPolicy(policy: Policy): Explanation["tables"][number] {
@@ -140,7 +150,7 @@ export function explainPolicy(policy: Policy): Explanation["tables"][number] {
     const [action] = actions;
     return {
       entry: entry.written,
-      today: unique(group.map(({ statement }) => describeToday(statement, actions))).join("; "),
+      today: unique(group.map(({ statement }) => describeToday(policy, statement, actions))).join("; "),
       could: !action && entry.written.startsWith("*") ? "Spans services: name the actions." : couldBe(actions),
       citation: !action
         ? REFERENCE_INDEX
@@ -153,7 +163,7 @@ export function explainPolicy(policy: Policy): Explanation["tables"][number] {
     .filter(({ actions }) => actions?.isNegated)
     .map((statement): Row => ({
       entry: `all but ${statement.actions?.values.map(({ written }) => written).join(", ") ?? ""}`,
-      today: describeToday(statement, []),
+      today: describeToday(policy, statement, []),
       could: "Spans services: name the actions.",
       citation: REFERENCE_INDEX,
     }));

@@ -7,7 +7,7 @@ export interface Shorthand {
   readonly source: string;
 }
 
-export const SHORTHANDS: readonly Shorthand[] = [
+const SHORTHANDS: readonly Shorthand[] = [
   {
     prefix: "execute-api:/",
     service: "execute-api",

@@ -4,6 +4,7 @@ import { causesOf, type Cause } from "../access/answer.js";
 import { typeWideArn } from "../access/arn-style.js";
 import { homeFor } from "../access/coverage.js";
 import { decide, evaluate, type Decision, type Evaluation } from "../access/evaluate.js";
+import { splitByPresence } from "../access/presence.js";
 import { resourcesFor } from "../access/resources.js";
 import { describeCondition, nameOf } from "../policy/describe.js";
 import type { Holder, Policy, Statement } from "../policy/model.js";
@@ -181,7 +182,9 @@ export function diagnose(given: readonly Policy[], request: Denial): Diagnosis {
   const counts = ({ policy: { kind }, statement }: InPolicy): boolean =>
     !hasIdentity || kind === "identity" || (statement.effect === "Deny" && (kind === "scp" || kind === "boundary"));
   const evaluations = policies
-    .flatMap((policy) => policy.statements.map((statement) => ({ ...evaluate(statement, request), policy })))
+    .flatMap((policy) =>
+      policy.statements.flatMap(splitByPresence).map((statement) => ({ ...evaluate(statement, request), policy })),
+    )
     .filter(counts);
   // A statement whose actions all come from the caller says nothing about this one.
   const written = evaluations.filter(({ statement }) => !statement.actions?.values.every(isOpaque));

@@ -17,6 +17,11 @@ test.each([
   ],
   ["a Deny in the deployment's partition", [allow("iam:PassRole"), deny("iam:*", roles("${AWS::Partition}"))], []],
   ["NotResource in another partition", [allBut("Allow", roles("aws-cn"))], ["*"]],
+  [
+    "a Deny of all but some roles in GovCloud",
+    [allow("iam:PassRole"), allBut("Deny", roles("aws-us-gov", "a*"))],
+    ["*"],
+  ],
   ["a Deny of all but other roles", [allow("iam:PassRole", ROLE), allBut("Deny", roles("aws", "app-*"))], []],
   ["a Deny of all but this role", [allow("iam:PassRole", ROLE), allBut("Deny", roles("aws", "no*"))], [ROLE]],
   ["a Deny of all but an unknown", [allow("iam:PassRole", ROLE), allBut("Deny", "%{roles}")], [ROLE]],

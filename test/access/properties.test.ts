@@ -12,11 +12,11 @@ const RANKS = ["explicit-deny", "implicit-deny", "allowed"];
 const show = ({ action, resource, context }) => JSON.stringify([action, resource, [...context]]);
 const applies = (statement, request) => evaluate(statement, request).applies === "yes";
 
-/** Grants are those of the partitions that the policy's `Allow` statements name, or else of `aws`. */
+/** Grants are those of the partitions that an `Allow` names or a `Deny` spares, or else of `aws`. */
 function isAtHome(statements, { resource }) {
   const named = statements
-    .filter(({ Effect }) => Effect === "Allow")
-    .flatMap(({ Resource = [] }) => Resource.map((arn) => arn.split(":")[1]))
+    .flatMap(({ Effect, Resource = [], NotResource = [] }) => (Effect === "Allow" ? Resource : NotResource))
+    .map((arn) => arn.split(":")[1])
     .filter((partition) => partition && !partition.includes("*"));
   return resource === "*" || (named.length > 0 ? named : ["aws"]).includes(resource.split(":")[1]);
 }

@@ -42,6 +42,17 @@ test.each([
     [get(["arn:aws:s3:::%{a}/*", "arn:aws:s3:::%{b}/*"])],
     ["widened s3:GetObject"],
   ],
+  ...["%{a}", "a"].map((name) => [
+    `two placeholders in place of ${name}`,
+    [get(`arn:aws:s3:::${name}/*`)],
+    [get(["arn:aws:s3:::%{b}/*", "arn:aws:s3:::%{c}/*"])],
+    ["widened s3:GetObject"],
+  ]),
+  [
+    "a test that every request passes",
+    ...["StringLike", "StringLikeIfExists"].map((operator) => [get(A, { [operator]: { "aws:SourceVpc": "*" } })]),
+    ["widened s3:GetObject"],
+  ],
   ["a corrected misspelling", [allow("s3:GetObjekt", A)], [get(A)], ["gained s3:GetObject"]],
   ["* to an ARN", [get("*")], [get(A)], ["narrowed s3:GetObject"]],
   ["another ARN", [get(A)], [get(B)], ["changed s3:GetObject"]],
@@ -104,6 +115,20 @@ test.each([
 ])("%s", (_, old, now, expected) =>
   expect(changesOf(old, now).map(({ change, actions }) => `${change} ${actions}`)).toEqual(expected),
 );
+
+const sometimes = (value) => ({ "Fn::If": ["On", value, { Ref: "AWS::NoValue" }] });
+
+test.each([
+  ["an action", "narrowed", (wrap) => allow(["s3:GetObject", wrap("s3:PutObject")], A)],
+  ["a resource", "narrowed", (wrap) => get([A, wrap(B)])],
+  ["a resource that is left out", "widened", (wrap) => ({ ...get(), Resource: undefined, NotResource: [A, wrap(B)] })],
+  ["a condition's value", "narrowed", (wrap) => get(A, region(["x", wrap("y")]))],
+  ["an action of a Deny", "widened", (wrap) => deny(["s3:GetObject", wrap("s3:PutObject")], A)],
+])("%s that becomes conditional is %s", (_, expected, statementWith) => {
+  const [always, conditional] = [statementWith((value) => value), statementWith(sometimes)];
+  expect(changesOf([always], [conditional]).map(({ change }) => change)).toEqual([expected]);
+  expect(changesOf([conditional], [{ Sid: "Renamed", ...conditional }])).toEqual([]);
+});
 
 test("whenever the evaluator's answer changes, so does the diff", () => {
   const world = inWorld((some) => fc.tuple(some(0, 3), some(0, 2), some(1, 2)));

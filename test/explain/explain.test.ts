@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { allow, ec2, equals, policy } from "../helpers/policies.js";
+import { explainPolicy } from "../../src/explain/index.js";
+import { allow, deny, ec2, equals, policy, read } from "../helpers/policies.js";
 import { project } from "../helpers/project.js";
 
 test("says how actions can be scoped", async () => {
@@ -34,4 +35,13 @@ test("offers the near spelling of an action that does not exist", async () => {
     status: 2,
     stderr: expect.stringContaining("Did you mean `iam:PassRole`?"),
   });
+});
+
+test.each([
+  [deny("s3:*"), "`*`, which a `Deny` cancels"],
+  [deny("s3:Get*", "arn:aws:s3:::secrets/*"), "`*`, less what a `Deny` takes"],
+  [deny("s3:Put*"), "`*`"],
+])("says what a Deny leaves of a grant: %#", (denial, today) => {
+  const [own] = read(policy(allow("s3:GetObject"), denial)).policies;
+  expect(explainPolicy(own).rows[0].today).toBe(today);
 });

@@ -118,3 +118,12 @@ test("an answer that depends on something gives its cause, with a place", async 
   expect(decision).toBe("depends");
   expect(causes).toMatchObject([{ dependsOn: expect.stringContaining("%{snapshot_arn}"), file: "p.json", line: 8 }]);
 });
+
+test.each([
+  [[SNAPSHOT], "allowed"],
+  [ec2("subnet"), "depends"],
+])("beside %s, a resource that the template may leave out gives %s", (others, expected) => {
+  const optional = { "Fn::If": ["On", "arn:aws:ec2:*::snapshot/*", { Ref: "AWS::NoValue" }] };
+  const { policies } = read(policy(launch([...others, optional])));
+  expect(diagnose(policies, parseDenial(LINE)).decision).toBe(expected);
+});
