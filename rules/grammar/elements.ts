@@ -3,6 +3,7 @@ import { listedEntries } from "../../src/access/actions.js";
 import { namesPrincipal } from "../../src/policy/build.js";
 import type { Policy, PolicyKind, Statement } from "../../src/policy/model.js";
 import { isOpaque, memberOf, openingOf, type Member } from "../../src/policy/tree.js";
+import { collect } from "../../src/support/collections.js";
 import { splitAction } from "../../src/reference/actions.js";
 import { lookUp, RESOURCE_IS_OPTIONAL } from "../../src/reference/corrections.js";
 import type { Fault } from "./messages.js";
@@ -52,5 +53,5 @@ function elementFault({ kind }: Policy, statement: Statement, element: string): 
 export function elementFaults(policy: Policy, statement: Statement): Fault[] {
   // A statement that the template's caller fills in has whichever elements the caller gives it.
   if (policy.openStatements.includes(statement.node.span)) return [];
-  return ["Action", "Resource", "Principal"].flatMap((element) => elementFault(policy, statement, element) ?? []);
+  return collect(["Action", "Resource", "Principal"], (element) => elementFault(policy, statement, element));
 }

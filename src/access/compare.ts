@@ -52,11 +52,10 @@ function identityOf({ node, isConditional, hasVariables }: Statement): string {
 
 /** Only the actions of a statement that one side lacks can have changed. Those that the reference lacks count by name. */
 function candidates(old: readonly Statement[], now: readonly Statement[]): { ids: string[]; entries: Value[] } {
-  const [oldTexts, newTexts] = [new Set(old.map(identityOf)), new Set(now.map(identityOf))];
-  const differing = [
-    ...old.filter((statement) => !newTexts.has(identityOf(statement))),
-    ...now.filter((statement) => !oldTexts.has(identityOf(statement))),
-  ];
+  const [before, after] = [groupBy(old, identityOf), groupBy(now, identityOf)];
+  const differing = collect([...before, ...after], ([identity, statements]) =>
+    before.has(identity) && after.has(identity) ? undefined : statements,
+  );
   const hasNegation = differing.some(({ actions }) => actions?.isNegated);
   const entries = uniqueBy(
     differing.flatMap(({ actions }) => actions?.values ?? []),

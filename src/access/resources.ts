@@ -2,7 +2,8 @@
 import type { Statement, Value } from "../policy/model.js";
 import type { Text } from "../policy/text.js";
 import { stringNode } from "../policy/tree.js";
-import type { Target } from "../reference/types.js";
+import type { ResourceType, Target } from "../reference/types.js";
+import { cached, memoizeLast } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
 import { arnPattern, canBe, isEverywhere } from "./arn.js";
 
@@ -12,8 +13,7 @@ export function canBeTarget(resource: Text, target: Target | undefined): boolean
   return target ? canBe(pattern, target.type) : /^\*+$/.test(pattern.text.replaceAll(UNKNOWN, "*"));
 }
 
-/** The statement's resources that can be of this type. `NotResource`, or no resource at all, counts as `*`. */
-export function resourcesFor({ resources, node, principals }: Statement, target: Target | undefined): readonly Value[] {
+function findResourcesFor({ resources, node, principals }: Statement, target: Target | undefined): readonly Value[] {
   if (!resources) return principals ? [stringNode("*", node.span)] : [];
   if (!resources.isNegated) {
     const { values } = resources;
@@ -24,4 +24,12 @@ export function resourcesFor({ resources, node, principals }: Statement, target:
   const excludesAll = (value: Value): boolean =>
     target ? isEverywhere(arnPattern(value), target.type) : value.written === "*";
   return resources.values.some(excludesAll) ? [] : [stringNode("*", resources.member.key.span)];
+}
+
+// A statement's actions share their types, and are asked about one after another.
+const resourcesByType = memoizeLast<Statement, Map<ResourceType | undefined, readonly Value[]>>(() => new Map());
+
+/** The statement's resources that can be of this type. `NotResource`, or no resource at all, counts as `*`. */
+export function resourcesFor(statement: Statement, target: Target | undefined): readonly Value[] {
+  return cached(resourcesByType(statement), target?.type, () => findResourcesFor(statement, target));
 }

@@ -7,6 +7,7 @@ import { arnPattern, isTypeWide } from "./arn.js";
 import { deniesOf } from "./denies.js";
 import { grantOf } from "./grants.js";
 import { guardsAmong, isTagCondition } from "./guards.js";
+import { resourcesFor } from "./resources.js";
 
 /** A type-wide ARN counts as `*`, except for what a create call only refers to. */
 export function isWideOpen(resource: Value, target: Target): boolean {
@@ -34,8 +35,7 @@ export function untaggedScope(
     deniesOf([policy], action).length === 0;
   if (isPlainStar) return { targets: action.taggableTargets, resources: resources.values, conditions };
   const open = collect(action.taggableTargets, (target) => {
-    if (resources?.isNegated === false && !resources.values.some((resource) => isWideOpen(resource, target)))
-      return undefined;
+    if (!resourcesFor(statement, target).some((resource) => isWideOpen(resource, target))) return undefined;
     const grant = grantOf([policy], statement, action, target, entry);
     const isOpen =
       grant?.resources.some((resource) => isWideOpen(resource, target)) &&

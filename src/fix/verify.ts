@@ -18,9 +18,13 @@ const ALLOWED: Record<Plan["effect"], readonly ChangeKind[]> = {
 
 export function newWarnings(before: readonly Finding[], after: readonly Finding[]): Finding[] {
   const records = before.map((finding) => recordOf(finding, ""));
+  const unchanged = new Set(records.map((record) => JSON.stringify(record)));
   // Splitting a statement repeats what is wrong with its resources and conditions, which is nothing new.
   return after.filter(
-    (finding) => finding.severity !== "info" && compareWithRecords([finding], records, () => "").fresh.length > 0,
+    (finding) =>
+      finding.severity !== "info" &&
+      !unchanged.has(JSON.stringify(recordOf(finding, ""))) &&
+      compareWithRecords([finding], records, () => "").fresh.length > 0,
   );
 }
 

@@ -1,27 +1,58 @@
 // Some repositories keep a copy of each policy for every version and partition. Three in four of ROSA's files are copies.
+import type * as Crypto from "node:crypto";
 import path from "node:path";
 import type { Finding } from "../../rules/finding.js";
+import { isTerraformFile } from "../readers/formats.js";
+import { collect, groupBy, type Some } from "../support/collections.js";
+import { load } from "../support/package.js";
+import type { Source } from "../support/source.js";
+import { configuredKind, isIgnored } from "../workspace/config.js";
+import type { Input } from "../workspace/discover.js";
+import { loadEach, type LoadedFile } from "../workspace/load.js";
+import type { Workspace } from "../workspace/workspace.js";
 import type { Finder } from "./run-rules.js";
 
-/** How much text is remembered, so that memory does not grow with the number of files. */
-const MAX_CHARACTERS = 2_000_000;
+/** The same for two files of one name that are sure to be read alike. A Terraform file is read with its neighbours. */
+function contentOf(input: Input, { config, store }: Workspace): string | Input {
+  const { absolute, failure } = input;
+  if (failure || isTerraformFile(absolute) || isIgnored(config, absolute)) return input;
+  const { hash } = load("node:crypto") as typeof Crypto;
+  try {
+    return `${configuredKind(config, absolute) ?? ""} ${hash("sha256", store.read(absolute))}`;
+  } catch {
+    // Loading it will say what is wrong.
+    return input;
+  }
+}
 
-/** Gives a bare document the findings of an earlier file with the same name, kind and text. */
-export function reusingForCopies(find: Finder): Finder {
-  const originals = new Map<string, { text: string; findings: Finding[] }[]>();
-  let room = MAX_CHARACTERS;
+/** Like `loadEach`, but a copy follows its original and shares its reading. Lint these files through `forCopies`. */
+export function loadWithCopies(inputs: readonly Input[], workspace: Workspace): Iterable<LoadedFile> {
+  const namesakes = [...groupBy(inputs, ({ absolute }) => path.basename(absolute)).values()];
+  const groups = collect(namesakes, (group): Some<Input>[] =>
+    group.length === 1 ? [group] : [...groupBy(group, (input) => contentOf(input, workspace)).values()],
+  );
+  const copiesOf = new Map(groups.map(([original, ...copies]) => [original.absolute, copies]));
+  const originals = inputs.filter(({ absolute }) => copiesOf.has(absolute));
+  return {
+    *[Symbol.iterator]() {
+      for (const file of loadEach(originals, workspace)) {
+        yield file;
+        const copies = copiesOf.get(file.absolute) ?? [];
+        // A suppression comment is reported on in its own file.
+        if (file.comments.length > 0) yield* loadEach(copies, workspace);
+        else for (const copy of copies) yield { ...file, ...copy };
+      }
+    },
+  };
+}
+
+/** Gives a copy its original's findings, under its own path. */
+export function forCopies(find: Finder): Finder {
+  let last: { source: Source; findings: Finding[] } | undefined;
   return (file) => {
-    const [policy, ...others] = file.policies;
-    if (!policy?.isBare || others.length > 0) return find(file);
-    const { text } = file.source;
-    const key = `${policy.kind} ${path.basename(file.path)}`;
-    const namesakes = originals.get(key) ?? [];
-    const original = namesakes.find((each) => each.text === text);
-    if (original)
-      return original.findings.map((finding) => ({ ...finding, place: { ...finding.place, file: file.path } }));
-    const findings = find(file);
-    room -= text.length;
-    if (room >= 0) originals.set(key, [...namesakes, { text, findings }]);
-    return findings;
+    if (last?.source === file.source)
+      return last.findings.map((finding) => ({ ...finding, place: { ...finding.place, file: file.path } }));
+    last = { source: file.source, findings: find(file) };
+    return last.findings;
   };
 }

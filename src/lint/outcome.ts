@@ -3,7 +3,7 @@ import { ACCESS_ANALYZER_PREFIX } from "../../rules/access-analyzer.js";
 import type { Finding } from "../../rules/finding.js";
 import type { PolicyKind } from "../policy/model.js";
 import { collect, compareText, groupBy, uniqueBy } from "../support/collections.js";
-import { placeOf, type Place } from "../support/source.js";
+import { extentOf, type Place } from "../support/source.js";
 import { ruleSetting } from "../workspace/config.js";
 import type { FileStatus, LoadedFile } from "../workspace/load.js";
 import { nameInBaseline, spanInBaseline, type Baseline } from "./baseline.js";
@@ -41,7 +41,7 @@ function summarize(
     status,
     reason,
     policies: distinct.map(({ name, kind, unresolved }) => ({ name, kind, unresolved: unresolved.length })),
-    unresolved: values.map(({ span, written }) => ({ place: placeOf(span), written })),
+    unresolved: values.map(({ span, written }) => ({ place: { file: path, ...extentOf(span) }, written })),
   };
 }
 

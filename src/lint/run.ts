@@ -1,9 +1,9 @@
 // A whole lint: from paths to an outcome, with a second opinion if one was asked for.
 import type { Finding } from "../../rules/finding.js";
 import type { Discovery } from "../workspace/discover.js";
-import { loadEach, type LoadedFile } from "../workspace/load.js";
+import type { LoadedFile } from "../workspace/load.js";
 import { errorsOf } from "../workspace/paths.js";
-import { reusingForCopies } from "./copies.js";
+import { forCopies, loadWithCopies } from "./copies.js";
 import { conclude, type Outcome } from "./outcome.js";
 import { ruleFinder, type Finder } from "./run-rules.js";
 import type { Settings } from "./settings.js";
@@ -25,7 +25,7 @@ export async function finderFor(
   files: Iterable<LoadedFile>,
   { settings, crossChecker }: Run,
 ): Promise<{ find: Finder; errors: readonly string[] }> {
-  const find = reusingForCopies(ruleFinder(settings));
+  const find = ruleFinder(settings);
   if (!crossChecker) return { find, errors: [] };
   const { merge, errors } = await crossChecker(files);
   return { find: (file) => merge(file, find(file)), errors };
@@ -34,8 +34,8 @@ export async function finderFor(
 /** `errors` are what kept the job from being done in full. */
 export async function lintFiles(found: Discovery, run: Run): Promise<{ outcome: Outcome; errors: string[] }> {
   const { settings, allowsEmpty } = run;
-  const files = loadEach(found.inputs, settings);
+  const files = loadWithCopies(found.inputs, settings);
   const { find, errors } = await finderFor(files, run);
-  const outcome = conclude(files, settings, find);
+  const outcome = conclude(files, settings, forCopies(find));
   return { outcome, errors: [...errorsOf(outcome.files, found, settings, allowsEmpty), ...errors] };
 }

@@ -1,3 +1,4 @@
+import { memoizeLast } from "../support/collections.js";
 import type { Source } from "../support/source.js";
 
 export type Format = "json" | "yaml" | "terraform" | "template";
@@ -31,13 +32,13 @@ export function isTerraformFile(file: string): boolean {
 }
 
 /** By the file's name, or failing that by its text. */
-export function formatOf({ path, text }: Source): Format {
+export const formatOf = memoizeLast(({ path, text }: Source): Format => {
   const named = hasPolicyExtension(path) ? EXTENSIONS[extensionOf(path)] : undefined;
   const isJsonLike = /^\s*([{[]|%7B|"\{|$)/i.test(text);
   if (named === "template" && /\.ya?ml\.\w+$/i.test(path)) return "yaml";
   if (named ?? isJsonLike) return named ?? "json";
   return /^(data|resource|locals|module)[ \t].*\{/m.test(text) ? "terraform" : "yaml";
-}
+});
 
 /** Whether a file may hold Kubernetes roles or bindings, which `diff` compares. */
 export function mentionsRbac({ path, text }: Source): boolean {

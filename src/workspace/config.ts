@@ -89,6 +89,10 @@ export function matchesAny({ folder }: Config, globs: readonly string[], file: s
   return last !== undefined && !last.startsWith("!");
 }
 
+export function isIgnored(config: Config, absolute: string): boolean {
+  return matchesAny(config, config.ignore ?? [], absolute);
+}
+
 export function configuredKind(config: Config, file: string): PolicyKind | undefined {
   return Object.entries(config.kinds ?? {}).findLast(([glob]) => matchesAny(config, [glob], file))?.[1];
 }

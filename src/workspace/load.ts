@@ -8,7 +8,7 @@ import { compareText, groupBy, hasSome, memoizeLast, type Some } from "../suppor
 import { decode } from "../support/encoding.js";
 import { causeOf } from "../support/errors.js";
 import { formatPlace, placeOf, type Source } from "../support/source.js";
-import { configuredKind, matchesAny } from "./config.js";
+import { configuredKind, isIgnored } from "./config.js";
 import { inputFor, type Input } from "./discover.js";
 import { withFile, type Store } from "./store.js";
 import type { Workspace } from "./workspace.js";
@@ -29,8 +29,7 @@ function unread(input: Input, status: LoadedFile["status"], reason: string): Loa
 }
 
 function open(input: Input, { config, store }: Workspace): LoadedFile {
-  if (matchesAny(config, config.ignore ?? [], input.absolute))
-    return unread(input, "skipped", "ignored by the configuration");
+  if (isIgnored(config, input.absolute)) return unread(input, "skipped", "ignored by the configuration");
   if (input.failure) return unread(input, "failed", input.failure);
   try {
     const source = { path: input.path, text: decode(store.read(input.absolute)) };

@@ -36,6 +36,25 @@ test("a copy of a file gets the findings that it gets alone", async () => {
   expect((await json("")).findings).toEqual(alone.flat());
 });
 
+test("what a copy says of its comments, unknown values and faults is placed in the copy", async () => {
+  const files = {
+    "comment.yaml":
+      "# policy-lint-ignore passrole-service: Gone\nStatement: { Effect: Deny, Action: '*', Resource: '*' }",
+    "unknown.json": policy(allow("s3:GetObject", "%{bucket}")),
+    "broken.json": '{ "Statement": [',
+    "ignored.json": policy(DELETE),
+  };
+  const inFolder = (folder) => Object.entries(files).map(([name, text]) => [`${folder}/${name}`, text]);
+  const { run } = project({
+    ...Object.fromEntries(["a", "b"].flatMap(inFolder)),
+    "policy-lint.json": { ignore: ["a/ignored.json"] },
+  });
+  const places = async (paths) => (await run(`${paths} --verbose`)).stdout.match(/b\/\S+/g).sort();
+  const alone = await places("b");
+  expect(new Set(alone.map((place) => place.split(":")[0])).size).toBe(4);
+  expect(await places("a b")).toEqual(alone);
+});
+
 test("standard input is quoted, although it can be read only once", async () => {
   const { stdout } = await project().run("-", { input: policy(allow("iam:PassRole", ROLE)) });
   expect(stdout).toMatch(/\d \| +"Action": "iam:PassRole"/);
