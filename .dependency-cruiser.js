@@ -15,6 +15,7 @@ const LAYERS = [
   "src/rbac/",
   "src/lint/",
   "src/workspace/",
+  "src/tree/",
   "src/readers/",
   "rules/",
   "src/access/",

@@ -45,7 +45,7 @@ runs:
         } >> "$GITHUB_OUTPUT"
     - name: Restore the build
       id: cache
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         key: ${{ steps.build.outputs.key }}
         path: |
@@ -62,7 +62,7 @@ runs:
     # `actions/cache` alone saves only after a job that passed, and findings fail this one.
     - name: Save the build
       if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         key: ${{ steps.build.outputs.key }}
         path: |

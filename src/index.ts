@@ -34,7 +34,7 @@ function reportOn(files: Iterable<LoadedFile>, settings: Settings): Report {
 /** Lints files, folders and globs. A file that cannot be read is `failed` in the report; bad options throw `InputError`. */
 export function lint(paths: readonly string[], options: LintOptions = {}): Report {
   const settings = resolveSettings(options);
-  return reportOn(loadEach(discover(paths, settings.cwd).inputs, settings), settings);
+  return reportOn(loadEach(discover(paths, settings).inputs, settings), settings);
 }
 
 /** Lints text. `path` decides its format and kind, as a file's name would; without one, the text decides. */

@@ -6,7 +6,7 @@ import { finish, printNotice, printReport } from "./output.js";
 import { runOf } from "./run.js";
 
 export async function baselineCommand(paths: string[], flags: InputFlags & AnalyzerFlags): Promise<number> {
-  const run = runOf(flags, true);
+  const run = runOf(flags, { createsBaseline: true });
   const result = await recordBaseline(paths, run);
   if ("errors" in result) return finish([...result.errors, "the baseline was not changed."]);
   const [{ recorded, kept, unparsed }, { settings }] = [result, run];

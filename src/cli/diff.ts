@@ -11,11 +11,11 @@ export async function diffCommand(
   paths: string[],
   flags: AnswerFlags & { base?: string; failOnChange: FailOnChange },
 ): Promise<number> {
-  const workspace = openWorkspace(workspaceOptionsOf(flags));
+  const [options, { base }] = [workspaceOptionsOf(flags), flags];
   const comparisons =
-    flags.base === undefined
-      ? [loadPair(paths, workspace)]
-      : (await import("../review/since.js")).loadSince(flags.base, paths, workspace);
+    base === undefined
+      ? [loadPair(paths, openWorkspace(options))]
+      : (await import("../review/since.js")).loadSince(base, paths, options);
   const results = await Promise.all(comparisons.map(diffFiles));
   const diff = mergeDiffs(results.map((result) => result.diff));
   const allErrors = [

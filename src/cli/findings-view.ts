@@ -15,7 +15,7 @@ export async function findingsViewOf(
   settings: Settings,
   budget?: "report" | "review",
 ): Promise<FindingsView> {
-  const view = { ...viewOf(flags), sourceOf: sourceReader(settings), pathInRepository: repositoryNamer(settings.cwd) };
+  const view = { ...viewOf(flags), sourceOf: sourceReader(settings), pathInRepository: repositoryNamer(settings) };
   const hasEdit = ({ repair, severity, place }: Finding): boolean =>
     repair !== undefined &&
     isVisible({ severity }, view) &&

@@ -3,7 +3,7 @@ import type { Severity } from "../../rules/finding.js";
 import type { PolicyKind } from "../policy/model.js";
 import type { Format } from "../reporters/index.js";
 import type { AnswerFormat } from "../reporters/view.js";
-import type { Watcher, WorkspaceOptions } from "../workspace/workspace.js";
+import type { TreeOptions, WorkspaceOptions } from "../workspace/workspace.js";
 import { guardOf } from "./output-guard.js";
 
 export interface OutputFlags<F = Format> {
@@ -42,6 +42,6 @@ export function workspaceOptionsOf({
   output,
   var: vars,
   varFile: varFiles,
-}: InputFlags & Pick<OutputFlags, "output">): WorkspaceOptions & Watcher {
+}: InputFlags & Pick<OutputFlags, "output">): WorkspaceOptions & TreeOptions {
   return { config: config === true ? undefined : config, kind, vars, varFiles, onRead: guardOf(output)?.onRead };
 }

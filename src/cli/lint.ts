@@ -9,7 +9,7 @@ import { tuneFor } from "./tuning.js";
 
 export async function lintCommand(paths: string[], flags: LintFlags): Promise<number> {
   const run = runOf(flags);
-  const found = discover(paths, run.settings.cwd);
+  const found = discover(paths, run.settings);
   tuneFor(found.inputs.length);
   const { outcome, errors } = await lintFiles(found, run);
   const report = await REPORTERS[flags.format]();

@@ -1,23 +1,34 @@
 // Writes the policies of `merge --split` into a folder, and touches no file there that is someone's own.
+import type * as Crypto from "node:crypto";
 import { mkdirSync, rmSync } from "node:fs";
 import path from "node:path";
-import { isMergedText } from "../merge/clauses.js";
 import type { Merged } from "../merge/index.js";
-import { causeOf, InputError } from "../support/errors.js";
+import { InputError } from "../support/errors.js";
+import { load } from "../support/package.js";
 import { listOf, plural, printable } from "../support/phrases.js";
-import { writeAtomically, writeEach } from "../support/write-file.js";
-import { diskStore, namesIn, textIn } from "../workspace/store.js";
+import { diskTree } from "../tree/disk.js";
+import { namesIn, textIn } from "../tree/tree.js";
+import { attemptWrite, checkWritable, writeAtomically, writeEach } from "../tree/write.js";
 import { identityOf } from "./output-guard.js";
 import { printNotice, printReport } from "./output.js";
 
 const PART_NAME = /^merged-[1-9]\d*\.json$/;
+/** A policy has no room for a mark, so the checksums of the parts are kept beside them, as `sha256sum` writes them. */
+const CHECKSUMS = ".merged.sha256";
+
+function checksumLine(file: string, text: string): string {
+  const { hash } = load("node:crypto") as typeof Crypto;
+  return `${hash("sha256", text)}  ${path.basename(file)}\n`;
+}
 
 /** The parts of an earlier run go too, since whoever attaches the folder's policies would get their access. */
 export async function writeParts({ parts }: Merged, folder: string, read: ReadonlySet<string>): Promise<void> {
-  const store = diskStore();
+  const [tree, checksums] = [diskTree(process.cwd()), path.join(folder, CHECKSUMS)];
+  // Git may have changed the line ends since a file was written.
+  const textOf = (file: string): string => textIn(tree, path.resolve(file)).replaceAll("\r\n", "\n");
   const fileOf = (index: number): string => path.join(folder, `merged-${index + 1}.json`);
   const files = parts.map((part, index) => ({ ...part, file: fileOf(index) }));
-  const present = namesIn(store, folder)
+  const present = namesIn(tree, path.resolve(folder))
     .filter((name) => PART_NAME.test(name))
     .map((name) => path.join(folder, name));
   // A run numbers its parts with no gap, so `merged-2024.json` is not one.
@@ -28,24 +39,25 @@ export async function writeParts({ parts }: Merged, folder: string, read: Readon
   const input = present.find((file) => identityOf(file) !== undefined && inputs.has(identityOf(file)));
   if (input !== undefined)
     throw new InputError(`${input} is an input, so nothing was written. Give --output another folder.`);
-  const foreign = touched.find((file) => !isMergedText(textIn(store, file)));
-  if (foreign !== undefined)
+  for (const file of [checksums, ...touched]) checkWritable(file);
+  const [recorded, wanted] = [textOf(checksums), files.map(({ file, text }) => checksumLine(file, text)).join("")];
+  const edited = touched.find((file) => !(recorded + wanted).includes(checksumLine(file, textOf(file))));
+  if (edited !== undefined)
     throw new InputError(
-      `${foreign} is not as a merge writes it, so nothing was written. Remove it, or give --output another folder.`,
+      `${edited} has been edited, or ${CHECKSUMS} has no record of it, so nothing was written. Remove it, or give --output another folder.`,
     );
-  try {
-    mkdirSync(folder, { recursive: true });
-  } catch (error) {
-    throw new InputError(`${folder}: cannot make the folder: ${causeOf(error)}`);
-  }
+  attemptWrite(folder, () => mkdirSync(folder, { recursive: true }));
+  // A run that stops half way leaves some old parts and some new, and the next run must know both.
+  writeAtomically(checksums, recorded + wanted);
   await writeEach(files, ({ file, text, size }) => {
     writeAtomically(file, text);
     printReport(`Wrote ${printable(file)}, with ${plural(size, "character")}.\n`, {});
   });
   for (const file of stale) {
-    rmSync(file);
+    attemptWrite(file, () => rmSync(file));
     printReport(`Removed ${printable(file)}, which was a part of an earlier merge.\n`, {});
   }
+  writeAtomically(checksums, wanted);
   const left = present.filter((file) => !touched.includes(file));
   if (left.length > 0) printNotice(`left alone, as no part of this merge: ${listOf(left)}.`);
 }

@@ -18,7 +18,7 @@ export async function mergeCommand(paths: string[], flags: MergeFlags): Promise<
   if (split && output === undefined) throw new InputError("--split needs --output FOLDER.");
   const [options, read] = [workspaceOptionsOf(flags), new Set<string>()];
   const workspace = openWorkspace(split ? { ...options, onRead: (file) => read.add(file) } : options);
-  const { kind, inputs, notices, errors } = loadInputs(paths, workspace);
+  const { kind, inputs, notices, omissions, errors } = loadInputs(paths, workspace);
   if (errors.length > 0) return finish(errors);
   const limits = ruleSetting(workspace.config, "policy-size").options;
   const merged = mergeInputs(inputs, { kind, splits: split, limits });
@@ -32,5 +32,5 @@ export async function mergeCommand(paths: string[], flags: MergeFlags): Promise<
     printNotice(
       `the result has ${grouped(size)} characters, over the limit of ${grouped(limit.characters)} for ${limit.of}.${canBeSplit(kind) ? " Pass `--split --output FOLDER` to get several that fit." : ""}`,
     );
-  return finish([]);
+  return finish(omissions);
 }

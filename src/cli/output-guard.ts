@@ -32,14 +32,17 @@ class OutputGuard {
 
   /** Before a run, for what its paths take in: a review reads only the files that changed. */
   async checkPaths(paths: readonly string[] | undefined): Promise<void> {
-    const [{ BASELINE_NAME }, { CONFIG_NAME }, { discover }] = await Promise.all([
+    const [{ BASELINE_NAME }, { CONFIG_NAME }, { discover }, { diskTree }] = await Promise.all([
       import("../lint/baseline.js"),
       import("../workspace/config.js"),
       import("../workspace/discover.js"),
+      import("../tree/disk.js"),
     ]);
     // A run looks for these by itself, so a report under such a name would be read by the next one.
     if ([CONFIG_NAME, BASELINE_NAME, ".gitignore"].includes(path.basename(this.output))) throw this.refusal();
-    if (this.identity && paths) this.check(discover(paths, process.cwd()).inputs.map(({ absolute }) => absolute));
+    const cwd = process.cwd();
+    if (this.identity && paths)
+      this.check(discover(paths, { cwd, tree: diskTree(cwd) }).inputs.map(({ absolute }) => absolute));
   }
 
   /** Before anything is written, for what the run turned out to read, such as a module's other files. */

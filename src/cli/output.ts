@@ -1,8 +1,10 @@
-import { writeFileSync } from "node:fs";
+import { appendFileSync, fstatSync, statSync, writeFileSync } from "node:fs";
+import { isatty } from "node:tty";
 import { isAtLeast, type Finding } from "../../rules/finding.js";
 import type { View } from "../reporters/view.js";
-import { causeOf, InputError } from "../support/errors.js";
+import { unlessUnreadable } from "../support/errors.js";
 import { printable } from "../support/phrases.js";
+import { attemptWrite, checkWritable, writeAtomically } from "../tree/write.js";
 import type { LintFlags, OutputFlags } from "./flags.js";
 import { guardOf } from "./output-guard.js";
 
@@ -26,17 +28,33 @@ export function viewOf({
   };
 }
 
+const STREAMS = { stdout: { fd: 1, name: "standard output" }, stderr: { fd: 2, name: "standard error" } };
+
+/** Throws `InputError` if a file takes less than the whole text. A pipe reports a failure later, to `main.ts`. */
+export function print(stream: keyof typeof STREAMS, text: string): void {
+  const { fd, name } = STREAMS[stream];
+  const stats = fstatSync(fd);
+  // Node's own stream takes a short write to a file, as on a full disk, for a whole one.
+  if (stats.isFIFO() || stats.isSocket() || isatty(fd)) process[stream].write(text);
+  else attemptWrite(name, () => writeFileSync(fd, text));
+}
+
+/** Such a path is a way to reach something that is open already, and there is no file to replace. */
+function isStream(output: string): boolean {
+  const stats = unlessUnreadable(() => statSync(output));
+  return /^\/(dev\/(std|fd\/)|proc\/)/.test(output) || (stats !== undefined && !stats.isFile());
+}
+
 export function printReport(report: string, { output }: Pick<OutputFlags, "output">): void {
-  if (output === undefined) {
-    process.stdout.write(report);
+  if (output === undefined || output === "/dev/stdout") {
+    print("stdout", report);
     return;
   }
   guardOf(output)?.checkReads();
-  try {
-    writeFileSync(output, report);
-  } catch (error) {
-    throw new InputError(`${output}: cannot write: ${causeOf(error)}`);
-  }
+  if (isStream(output)) {
+    checkWritable(output);
+    attemptWrite(output, () => appendFileSync(output, report));
+  } else writeAtomically(output, report);
 }
 
 export function printNotice(message: string): void {

@@ -1,6 +1,6 @@
 // The commands, their flags and their help. Each command's code is loaded only when it runs.
 import type * as Commander from "commander";
-import { causeOf, InputError } from "../support/errors.js";
+import { causeOf, Failure, InputError } from "../support/errors.js";
 import { packageVersion } from "../support/package.js";
 import {
   ANSWER_FORMATS,
@@ -18,7 +18,7 @@ import {
   verboseOption,
 } from "./options.js";
 import { guardOf } from "./output-guard.js";
-import { EXIT, finish, printNotice } from "./output.js";
+import { EXIT, finish, print, printNotice } from "./output.js";
 
 /** Takes commander's arguments and then its flags, and gives the exit code. */
 type Handler = (...parameters: never[]) => number | Promise<number>;
@@ -206,6 +206,7 @@ export async function run(args: readonly string[]): Promise<number> {
     .exitOverride()
     .enablePositionalOptions()
     .configureOutput({
+      writeOut: (text) => print("stdout", text),
       outputError: (message) =>
         printNotice(
           message
@@ -223,6 +224,8 @@ export async function run(args: readonly string[]): Promise<number> {
     return status;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.clean : EXIT.incomplete;
-    return finish([error instanceof InputError ? error.message : `unexpected failure: ${causeOf(error)}`]);
+    return finish([
+      error instanceof InputError || error instanceof Failure ? error.message : `unexpected failure: ${causeOf(error)}`,
+    ]);
   }
 }

@@ -5,13 +5,16 @@ import { reviewWriter } from "../reporters/pull-request.js";
 import { formatReview, reviewAsMarkdown } from "../reporters/review.js";
 import { visibleOf, type FindingsView } from "../reporters/view.js";
 import { withPrecedent } from "../review/precedent.js";
+import { openVersions } from "../review/repository.js";
 import type { Review } from "../review/review.js";
 import { reviewChange, type Reviewed } from "../review/run.js";
 import { findTarget, headOutsideCheckout, siteOf, type PullRequestAddress } from "../review/target.js";
 import { causeOf } from "../support/errors.js";
+import { attemptWrite } from "../tree/write.js";
 import { findingsViewOf } from "./findings-view.js";
 import type { FailOnChange, LintFlags } from "./flags.js";
-import { finish, hasFailing, printNotice, printReport } from "./output.js";
+import { guardOf } from "./output-guard.js";
+import { finish, hasFailing, print, printNotice, printReport } from "./output.js";
 import { runOf } from "./run.js";
 
 interface ReviewFlags extends LintFlags {
@@ -27,7 +30,9 @@ const MAX_JOB_SUMMARY_LENGTH = 340_000;
 
 function writeJobSummary(review: Review, view: FindingsView): void {
   const summaryFile = process.env.GITHUB_STEP_SUMMARY;
-  if (summaryFile) appendFileSync(summaryFile, reviewAsMarkdown(review, view, { limit: MAX_JOB_SUMMARY_LENGTH }));
+  if (!summaryFile) return;
+  const summary = reviewAsMarkdown(review, view, { limit: MAX_JOB_SUMMARY_LENGTH });
+  attemptWrite("the job summary", () => appendFileSync(summaryFile, summary));
 }
 
 /** Whether the report is itself the annotations. */
@@ -40,7 +45,7 @@ function fallBack(reason: string, review: Review, view: FindingsView, flags: Rev
   if (annotates(flags)) return;
   const hasData = flags.output === undefined && ["json", "sarif", "gitlab"].includes(flags.format);
   const lines = annotations(visibleOf(review.outcome, view), view);
-  (hasData ? process.stderr : process.stdout).write(lines.map((line) => `${line}\n`).join(""));
+  print(hasData ? "stderr" : "stdout", lines.map((line) => `${line}\n`).join(""));
   writeJobSummary(review, view);
 }
 
@@ -64,10 +69,11 @@ async function post(
 }
 
 export async function reviewCommand(paths: string[], flags: ReviewFlags): Promise<number> {
-  const run = runOf(flags);
   const target = flags.post ? findTarget(flags, process.env) : undefined;
-  const head = target ? target.head : headOutsideCheckout(process.env);
-  const reviewed = withPrecedent(await reviewChange(flags.base, paths, run, head), siteOf(target, process.env));
+  const pullHead = target ? target.head : headOutsideCheckout(process.env);
+  const versions = openVersions(flags.base, { cwd: process.cwd(), pullHead, onRead: guardOf(flags.output)?.onRead });
+  const run = runOf(flags, { tree: versions.settingsTree });
+  const reviewed = withPrecedent(await reviewChange(versions, paths, run), siteOf(target, process.env));
   const { outcome, diff } = reviewed.review;
   const view = await findingsViewOf(flags, outcome, reviewed.settings, "review");
   printReport(await formatReview(reviewed.review, flags.format, view), flags);

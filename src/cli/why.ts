@@ -1,14 +1,13 @@
-import { existsSync } from "node:fs";
 import { DIAGNOSIS_REPORTERS } from "../reporters/diagnosis.js";
 import { mapSome, type Some } from "../support/collections.js";
-import { decode } from "../support/encoding.js";
 import { causeOf, InputError } from "../support/errors.js";
-import { STANDARD_INPUT } from "../support/paths.js";
+import { readText } from "../tree/tree.js";
 import type { Denial } from "../why/denial.js";
 import { diagnose } from "../why/diagnose.js";
 import { estateOf } from "../why/estate.js";
 import { pathsOf } from "../why/paths.js";
 import { readDenials } from "../why/read.js";
+import { inputFor, isPath } from "../workspace/discover.js";
 import { faultsOf } from "../workspace/load.js";
 import { loadPaths } from "../workspace/paths.js";
 import { openWorkspace, type Workspace } from "../workspace/workspace.js";
@@ -19,12 +18,13 @@ import { finish, printReport, viewOf } from "./output.js";
 const PASTED = /[\n{]|^[\w-]{256,}$|: |( [^ ]+){4}/;
 
 /** The argument is a file, `-`, or the pasted text itself. */
-function denialsIn(argument: string, { store }: Workspace): Some<Denial> {
-  if (!existsSync(argument) && PASTED.test(argument.slice(0, 1000)))
+function denialsIn(argument: string, workspace: Workspace): Some<Denial> {
+  if (PASTED.test(argument.slice(0, 1000)) && !isPath(argument, workspace))
     return readDenials({ path: "<denial>", text: argument });
-  const path = argument === "-" ? STANDARD_INPUT : argument;
+  const { path, absolute } = inputFor(workspace.cwd, argument);
+  workspace.tree.trust(absolute);
   try {
-    return readDenials({ path, text: decode(store.read(path)) });
+    return readDenials({ path, text: readText(workspace.tree, absolute) });
   } catch (error) {
     throw new InputError(`${path}: ${causeOf(error)}`);
   }

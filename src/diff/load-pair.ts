@@ -19,7 +19,7 @@ export function loadPair(paths: readonly string[], workspace: Workspace): Compar
     throw new InputError("diff needs OLD and NEW, or --base REF.");
   const { cwd } = workspace;
   const load = (given: string): Loaded => {
-    const selector = selectorIn(given, cwd);
+    const selector = selectorIn(given, workspace);
     return selector ? loadFor(selector, workspace) : loadWhole([given], workspace, true);
   };
   const [old, now] = [load(oldPath), load(newPath)];
@@ -32,12 +32,12 @@ export function loadPair(paths: readonly string[], workspace: Workspace): Compar
   const unitName = (unit: string, side: "old" | "now"): string =>
     relativePath(path.resolve(workspace.cwd, side === "old" ? oldPath : newPath), unit) || ".";
   const assuming = (given: string): LoadedFile[] => {
-    const selector = selectorIn(given, cwd);
+    const selector = selectorIn(given, workspace);
     return loadWhole(selector ? pathsOf(selector, workspace) : [given], { ...workspace, usesDefaults: true }, true)
       .files;
   };
   const assumed = once(() => ({ old: assuming(oldPath), now: assuming(newPath) }));
   const underDefaults = (): Pick<Sides, "old" | "now"> => assumed() ?? { old: [], now: [] };
   const sides = { old: old.files, now: now.files, unitName, underDefaults, isPair: true, errors };
-  return withSelectors(sides, { old: selectorIn(oldPath, cwd), now: selectorIn(newPath, cwd) }, cwd);
+  return withSelectors(sides, { old: selectorIn(oldPath, workspace), now: selectorIn(newPath, workspace) }, cwd);
 }

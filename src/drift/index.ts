@@ -83,7 +83,7 @@ export async function findDrift(
   given: Workspace,
   ignoresPartition: boolean,
 ): Promise<{ drift: Drift; errors: string[] }> {
-  const workspace = ignoresPartition ? { ...given, store: withoutPartitions(given.store) } : given;
+  const workspace = ignoresPartition ? { ...given, tree: withoutPartitions(given.tree) } : given;
   const folders = foldersOf(paths, workspace);
   const versions = folders.map((folder) => loadVersion(folder, path.basename(folders[0] ?? ""), workspace));
   checkGiven(versions, workspace);

@@ -1,5 +1,4 @@
 // The folders that `drift` compares, and each one's copy of each file.
-import { existsSync, statSync } from "node:fs";
 import path from "node:path";
 import type * as Tinyglobby from "tinyglobby";
 import { formatOf, mentionsRbac } from "../readers/formats.js";
@@ -7,16 +6,15 @@ import { attempt, SyntaxFault } from "../readers/syntax/fault.js";
 import { parseJson } from "../readers/syntax/json.js";
 import { yaml } from "../readers/syntax/lazy.js";
 import { collect, compareText, groupBy, once, uniqueBy } from "../support/collections.js";
-import { decode } from "../support/encoding.js";
 import { InputError } from "../support/errors.js";
 import { load } from "../support/package.js";
 import { displayPath, relativePath } from "../support/paths.js";
 import { code } from "../support/phrases.js";
-import { selectorHint } from "../workspace/discover.js";
+import { isPath, selectorHint } from "../workspace/discover.js";
 import { compareVersions, versionsIn } from "../workspace/families.js";
 import { NO_POLICY, type LoadedFile } from "../workspace/files.js";
 import { loadWhole, type Loaded } from "../workspace/paths.js";
-import type { Store } from "../workspace/store.js";
+import { readText, type Tree } from "../tree/tree.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 export interface Version extends Loaded {
@@ -30,22 +28,29 @@ export interface Version extends Loaded {
 const PARTITION = /\barn:(aws[a-z-]*\*?|\*|[$%]\{[^{}\n]*\}|\{\{[^{}\n]*\}\}):/g;
 
 /** Reads every ARN and service name as if it were in `aws`. No line moves. */
-export function withoutPartitions(store: Store): Store {
+export function withoutPartitions(tree: Tree): Tree {
   const plain = (text: string): string =>
     text.replace(PARTITION, "arn:aws:").replaceAll(".amazonaws.com.cn", ".amazonaws.com");
-  return { ...store, read: (file) => Buffer.from(plain(decode(store.read(file)))) };
+  return { ...tree, read: (file) => Buffer.from(plain(readText(tree, file))) };
 }
 
-function expand(given: string, cwd: string): string[] {
-  if (existsSync(path.resolve(cwd, given))) return [given];
+function expand(given: string, workspace: Workspace): string[] {
+  const { cwd, tree } = workspace;
+  if (isPath(given, workspace)) {
+    tree.trust(path.resolve(cwd, given));
+    return [given];
+  }
   const { globSync, isDynamicPattern } = load("tinyglobby") as typeof Tinyglobby;
-  const found = isDynamicPattern(given) ? globSync(given, { cwd, onlyFiles: false, expandDirectories: false }) : [];
-  if (found.length === 0) throw new InputError(`${given}: no such file or folder${selectorHint(cwd, given)}`);
+  const found = isDynamicPattern(given)
+    ? globSync(given, { cwd, onlyFiles: false, expandDirectories: false, followSymbolicLinks: false })
+    : [];
+  if (found.length === 0) throw new InputError(`${given}: no such file or folder${selectorHint(given, workspace)}`);
   return found.sort(compareVersions);
 }
 
 /** In the order given, unless that is the alphabet's, in which a shell puts 4.10 before 4.9. With none, the family's. */
-export function foldersOf(paths: readonly string[], { cwd, config, store }: Workspace): string[] {
+export function foldersOf(paths: readonly string[], workspace: Workspace): string[] {
+  const { cwd, config, tree } = workspace;
   const families = (config.families ?? []).filter((glob) => !glob.startsWith("!"));
   if (paths.length === 0 && families.length > 1)
     throw new InputError(
@@ -53,9 +58,9 @@ export function foldersOf(paths: readonly string[], { cwd, config, store }: Work
     );
   const given =
     paths.length > 0
-      ? paths.flatMap((each) => expand(each, cwd))
-      : families.flatMap((family) => versionsIn(store, config, family));
-  const isFolder = (each: string): boolean => statSync(path.resolve(cwd, each)).isDirectory();
+      ? paths.flatMap((each) => expand(each, workspace))
+      : families.flatMap((family) => versionsIn(tree, config, family));
+  const isFolder = (each: string): boolean => tree.locate(path.resolve(cwd, each)).kind === "folder";
   // A glob over the versions also matches the files beside them, such as a README.
   const wanted = given.filter(isFolder).length > 1 ? given.filter(isFolder) : given;
   const names = uniqueBy(wanted, (each) => path.resolve(cwd, each)).map((each) =>
@@ -70,7 +75,7 @@ export function foldersOf(paths: readonly string[], { cwd, config, store }: Work
 /** `label` is what to call the one unit, where the versions are files. */
 export function loadVersion(name: string, label: string, workspace: Workspace): Version {
   const root = path.resolve(workspace.cwd, name);
-  const isFolder = statSync(root).isDirectory();
+  const isFolder = workspace.tree.locate(root).kind === "folder";
   const read = (usesDefaults: boolean): Pick<Version, "units" | "files" | "errors"> => {
     const { files, errors } = loadWhole([name], { ...workspace, usesDefaults }, true);
     const parts = files.flatMap((file) => file.parts ?? [file]);

@@ -12,8 +12,7 @@ import { InputError } from "../support/errors.js";
 import { rulePagePath } from "../support/package.js";
 import { inputFor } from "../workspace/discover.js";
 import { failuresOf, loadFiles } from "../workspace/load.js";
-import { withFile } from "../workspace/store.js";
-import { findConfig } from "../workspace/workspace.js";
+import { withTexts } from "../tree/tree.js";
 
 /** The part of ESLint's rule context that we use, in any language. */
 interface Context {
@@ -39,9 +38,9 @@ const results = new WeakMap<object, Result>();
 function lintFile({ cwd, filename, sourceCode }: Context): Result {
   try {
     // An editor's working folder may be anywhere, so the configuration is the one nearest to the file.
-    const settings = resolveSettings({ cwd, config: findConfig(path.dirname(path.resolve(cwd, filename))) });
     const input = inputFor(cwd, filename);
-    const unsaved = { ...settings, store: withFile(settings.store, input.absolute, sourceCode.text) };
+    const settings = resolveSettings({ cwd, configFrom: path.dirname(input.absolute) });
+    const unsaved = { ...settings, tree: withTexts(settings.tree, new Map([[input.absolute, sourceCode.text]])) };
     const files = loadFiles([input], unsaved);
     const findings = conclude(files, settings).findings.filter(({ place }) => place.file === input.path);
     return { findings, errors: failuresOf(files), edit: editor(unsaved) };

@@ -6,7 +6,7 @@ import { collect, unique } from "../support/collections.js";
 import { causeOf } from "../support/errors.js";
 import { faultsOf, policiesOf } from "../workspace/load.js";
 import { loadPaths } from "../workspace/paths.js";
-import { openWorkspace, type Watcher, type Workspace, type WorkspaceOptions } from "../workspace/workspace.js";
+import { openWorkspace, type TreeOptions, type Workspace, type WorkspaceOptions } from "../workspace/workspace.js";
 import { explainAction, explainPolicy, type Explanation } from "./index.js";
 import { patternsOf, usesOfEach, type Precedent } from "./precedent.js";
 
@@ -34,7 +34,7 @@ function precedentsIn(
 /** The configuration is read only when a file is named. `within` are the paths in which to look for precedent. */
 export function explainSubjects(
   subjects: readonly string[],
-  options: WorkspaceOptions & Watcher,
+  options: WorkspaceOptions & TreeOptions,
   within: readonly string[] = [],
 ): { explanation: Explanation; errors: string[]; notices: string[] } {
   const paths = subjects.filter((subject) => !isAction(subject));

@@ -1,10 +1,8 @@
 // The modules of a repository that call a module. One of them may override a statement, though no path given leads to it.
-import { existsSync } from "node:fs";
 import path from "node:path";
 import { isTerraformFile } from "../readers/formats.js";
 import { cached, collect, groupBy } from "../support/collections.js";
-import { ancestorsOf } from "../support/paths.js";
-import { discover } from "../workspace/discover.js";
+import { inputFor, searchFolder } from "../workspace/discover.js";
 import { sourceReader } from "../workspace/load.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { FindCallers } from "./scope.js";
@@ -16,7 +14,9 @@ type Calls = ReadonlyMap<string, readonly { readonly caller: string }[]>;
 /** By the folder that is called. */
 function callsIn(repository: string, workspace: Workspace): Calls {
   const sourceOf = sourceReader(workspace);
-  const files = discover([repository], workspace.cwd).inputs.filter(({ absolute }) => isTerraformFile(absolute));
+  const files = searchFolder(workspace.tree, inputFor(workspace.cwd, repository)).filter(({ absolute }) =>
+    isTerraformFile(absolute),
+  );
   const calls = collect(files, ({ absolute }) => {
     const caller = path.dirname(absolute);
     return sourceOf(absolute)
@@ -31,7 +31,7 @@ export function callerFinder(workspace: Workspace): FindCallers {
   const calls = new Map<string, Calls>();
   const callers = new Map<string, string[]>();
   const callersOf = (folder: string): string[] => {
-    const repository = ancestorsOf(folder).find((ancestor) => existsSync(path.join(ancestor, ".git")));
+    const repository = workspace.tree.repositoryOf(folder);
     if (repository === undefined) return [];
     const known = cached(calls, repository, () => callsIn(repository, workspace));
     const found = new Set([folder]);

@@ -6,6 +6,7 @@ import { conclude } from "../lint/outcome.js";
 import { ruleFinder } from "../lint/run-rules.js";
 import type { Settings } from "../lint/settings.js";
 import { isTerraformFile, mayReadOthers } from "../readers/formats.js";
+import { withTexts } from "../tree/tree.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { loadFiles } from "../workspace/load.js";
 import { Reach } from "../workspace/reach.js";
@@ -59,14 +60,10 @@ export function draftOf(scope: Scope, texts: ReadonlyMap<string, string>, settin
     ...files.flatMap(({ absolute, source: { text } }): [string, string][] => (text ? [[absolute, text]] : [])),
     ...texts,
   ]);
-  const read = (file: string): Buffer => {
-    const text = known.get(file);
-    return text === undefined ? settings.store.read(file) : Buffer.from(text);
-  };
-  const workspace = { ...settings, store: { ...settings.store, read } };
+  const workspace = { ...settings, tree: withTexts(settings.tree, known) };
   if (!isAlone(scope)) return draftFrom(loadFiles(inputs, workspace), settings);
   if (texts.size === 0) return draftFrom(files, settings);
-  return draftFrom(loadUnit(inputs, new Shelf(workspace, new Reach(inputs), new Map())).own, settings);
+  return draftFrom(loadUnit(inputs, new Shelf(workspace, new Reach(inputs, workspace.tree), new Map())).own, settings);
 }
 
 function typedSubjectOf({ asTyped, subject }: Finding): string | undefined {

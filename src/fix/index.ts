@@ -6,7 +6,7 @@ import { finderFor, type Run } from "../lint/run.js";
 import { compareText } from "../support/collections.js";
 import { causeOf } from "../support/errors.js";
 import { code } from "../support/phrases.js";
-import { writeEach } from "../support/write-file.js";
+import { writeEach } from "../tree/write.js";
 import { checkGiven, loadWhole } from "../workspace/paths.js";
 import { callerFinder } from "./callers.js";
 import type { LintedFile } from "./draft.js";
@@ -77,7 +77,7 @@ export async function fixPaths(
   );
   const write = (fix: PatchedFix): PatchedFix => {
     try {
-      if (fix.patch) writeFix(fix);
+      if (fix.patch) writeFix(fix, settings.tree);
       return fix;
     } catch (error) {
       errors.push(causeOf(error));

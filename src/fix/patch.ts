@@ -1,8 +1,8 @@
 // A file's repairs as a patch for `git apply`, run in the working folder.
-import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk } from "diff";
+import { unlessUnreadable } from "../support/errors.js";
 import { isOutside, relativePath, STANDARD_INPUT } from "../support/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { FileFix } from "./fix-scope.js";
@@ -46,28 +46,21 @@ function withMark(line: Line): Line {
   return isFirst ? { ...line, text: BYTE_ORDER_MARK + line.text } : line;
 }
 
-/** Undefined for a file that has gone since it was read. */
-function bytesOf(absolute: string, { store }: Workspace): Buffer | undefined {
-  try {
-    return store.read(absolute);
-  } catch {
-    return undefined;
-  }
-}
-
 export function patchOf(fix: FileFix, workspace: Workspace): Patch {
   const { absolute, path: shown, source } = fix.before.file;
-  const bytes = bytesOf(absolute, workspace);
+  const { cwd, tree } = workspace;
+  // It may have gone since it was read.
+  const bytes = unlessUnreadable(() => tree.read(absolute));
   const holds = (text: string): boolean => bytes?.equals(Buffer.from(text)) === true;
   const hasMark = holds(BYTE_ORDER_MARK + source.text);
   // Git does not follow a link, so the patch names what it leads to.
-  const real = existsSync(absolute) ? relativePath(realpathSync(workspace.cwd), realpathSync(absolute)) : undefined;
-  const isInside = real !== undefined && !isOutside(real);
+  const real = relativePath(tree.locate(cwd).real, tree.locate(absolute).real);
+  const isInside = !isOutside(real);
   const name = isInside ? real : shown;
   const obstacle = [
     path.basename(absolute) === STANDARD_INPUT && "the text came from standard input",
     !isInside &&
-      (isOutside(relativePath(workspace.cwd, absolute))
+      (isOutside(relativePath(cwd, absolute))
         ? "the file is outside the current folder"
         : "the path is a symbolic link that leads outside the current folder"),
     bytes && getBOMEncoding(bytes)?.startsWith("utf-16") && "the file is UTF-16, which Git takes for binary",

@@ -44,7 +44,7 @@ function connect(files: readonly LoadedFile[], linksOf: (file: LoadedFile) => re
 }
 
 export function scopesOf(files: readonly LoadedFile[], workspace: Workspace, callersOf?: FindCallers): Scope[] {
-  const shelf = new Shelf(workspace, new Reach([]), new Map());
+  const shelf = new Shelf(workspace, new Reach([], workspace.tree), new Map());
   const links = new Map<LoadedFile, string[]>();
   const linksOf = (file: LoadedFile): string[] =>
     cached(links, file, () => [...unitsOf(file), ...(callersOf?.(file) ?? [])]);

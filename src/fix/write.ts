@@ -1,13 +1,13 @@
 // Puts a repaired file on the disk.
 import { decode, encodeLike } from "../support/encoding.js";
 import { InputError } from "../support/errors.js";
-import { writeAtomically } from "../support/write-file.js";
-import { diskStore } from "../workspace/store.js";
+import { writeAtomically } from "../tree/write.js";
+import type { Tree } from "../tree/tree.js";
 import type { FileFix } from "./fix-scope.js";
 
 /** In the file's own encoding. Refuses where that would lose a byte, or overwrite someone else's change. */
-export function writeFix({ before: { file }, after }: FileFix): void {
-  const bytes = diskStore().read(file.absolute);
+export function writeFix({ before: { file }, after }: FileFix, tree: Tree): void {
+  const bytes = tree.read(file.absolute);
   const text = decode(bytes);
   // It was given twice, once through a link.
   if (text === after.file.source.text) return;

@@ -8,7 +8,7 @@ import type { Validator } from "../support/schema.js";
 import type { Span } from "../support/source.js";
 import { compareVersions } from "../workspace/families.js";
 import { readOwnFile, type OwnFile } from "../workspace/own-files.js";
-import type { Store } from "../workspace/store.js";
+import type { Tree } from "../tree/tree.js";
 import type { FindingRecord } from "./records.js";
 
 export const BASELINE_NAME = "policy-lint.baseline.json";
@@ -28,8 +28,8 @@ export interface Baseline {
   readonly positions?: readonly number[];
 }
 
-export function readBaseline(file: string, cwd: string, store: Store): Baseline {
-  const own = readOwnFile(file, cwd, store, (load("#validate/baseline") as { default: Validator }).default);
+export function readBaseline(file: string, cwd: string, tree: Tree): Baseline {
+  const own = readOwnFile(file, cwd, tree, (load("#validate/baseline") as { default: Validator }).default);
   const { version, findings, clean } = own.data as { version: number; findings: Entry[]; clean?: string[][] };
   const unfolded = collect(findings, ({ file: only = "", files, ...rest }, position) =>
     (version > 1 && files ? files : [only]).map((name) => ({ record: { file: name, ...rest }, position })),

@@ -4,6 +4,7 @@ import path from "node:path";
 import type { Finding } from "../../rules/finding.js";
 import { isTerraformFile } from "../readers/formats.js";
 import { collect, groupBy, type Some } from "../support/collections.js";
+import { unlessUnreadable } from "../support/errors.js";
 import { load } from "../support/package.js";
 import type { Source } from "../support/source.js";
 import { configuredKind, isIgnored } from "../workspace/config.js";
@@ -15,16 +16,15 @@ import type { Workspace } from "../workspace/workspace.js";
 import type { Finder } from "./run-rules.js";
 
 /** The same for two files of one name that are sure to be read and judged alike. A Terraform file is read with its neighbours. */
-function contentOf(input: Input, { config, store }: Workspace): string | Input {
-  const { absolute, failure } = input;
-  if (failure || isTerraformFile(absolute) || isIgnored(config, absolute)) return input;
+function contentOf(input: Input, { config, tree }: Workspace): string | Input {
+  const { absolute, failure, obstacle } = input;
+  if (failure || obstacle || isTerraformFile(absolute) || isIgnored(config, absolute)) return input;
   const { hash } = load("node:crypto") as typeof Crypto;
-  try {
-    return `${configuredKind(config, absolute) ?? ""} ${standardOf(config, absolute)} ${hash("sha256", store.read(absolute))}`;
-  } catch {
-    // Loading it will say what is wrong.
-    return input;
-  }
+  // Loading a file that cannot be read will say what is wrong.
+  const bytes = unlessUnreadable(() => tree.read(absolute));
+  return bytes
+    ? `${configuredKind(config, absolute) ?? ""} ${standardOf(config, absolute)} ${hash("sha256", bytes)}`
+    : input;
 }
 
 /** Like `loadEach`, but a copy follows its original and shares its reading. Lint these files through `forCopies`. */

@@ -5,9 +5,8 @@ import type { Finding } from "../../rules/finding.js";
 import { UNUSED_SUPPRESSION } from "../../rules/unused-suppression.js";
 import { collect, unique } from "../support/collections.js";
 import { whileLocked } from "../support/lock.js";
-import { writeAtomically } from "../support/write-file.js";
-import type { Config } from "../workspace/config.js";
-import { discover } from "../workspace/discover.js";
+import { checkWritable, writeAtomically } from "../tree/write.js";
+import { discover, inputFor, searchFolder } from "../workspace/discover.js";
 import { copyKeyOf, membershipOf } from "../workspace/families.js";
 import { recordsFor } from "./baseline-copies.js";
 import { fileInBaseline, formatBaseline, nameInBaseline, readBaseline, type Baseline } from "./baseline.js";
@@ -25,21 +24,21 @@ export interface Recorded {
 }
 
 /** One that was written with no families lists no clean file, and has seen every file of the folders that it knows. */
-function seenBefore(baseline: Baseline, config: Config): readonly string[] {
+function seenBefore(baseline: Baseline, { config, cwd, tree }: Settings): readonly string[] {
   if (baseline.clean) return baseline.clean;
   const folders = unique(
     collect(baseline.findings, ({ file }) => membershipOf(config, fileInBaseline(baseline, file))?.folder),
   );
   return folders
-    .flatMap((folder) => discover([folder], folder).inputs)
+    .flatMap((folder) => searchFolder(tree, inputFor(cwd, folder)))
     .map(({ absolute }) => nameInBaseline(baseline, absolute));
 }
 
 /** Writes the baseline. Entries about files and rules that this run did not look at stay, while their files exist. */
 function write({ files, findings }: Outcome, settings: Settings): Recorded {
-  const { baseline, config, cwd, store } = settings;
+  const { baseline, config, cwd, tree } = settings;
   // Another run may have written it since this one began.
-  const stored: Baseline = existsSync(baseline.path) ? readBaseline(baseline.path, cwd, store) : baseline;
+  const stored: Baseline = existsSync(baseline.path) ? readBaseline(baseline.path, cwd, tree) : baseline;
   const nameOf = ({ place }: Finding): string => nameInBaseline(baseline, path.resolve(cwd, place.file));
   const read = new Set(
     files.filter(({ status }) => status !== "failed").map(({ absolute }) => nameInBaseline(baseline, absolute)),
@@ -76,7 +75,7 @@ function write({ files, findings }: Outcome, settings: Settings): Recorded {
   const all = [...kept, ...recorded];
   const withEntries = new Set(all.map(({ file }) => file));
   const clean = config.families?.length
-    ? [...seenBefore(stored, config).filter(exists), ...copies].filter((name) => !withEntries.has(name))
+    ? [...seenBefore(stored, settings).filter(exists), ...copies].filter((name) => !withEntries.has(name))
     : undefined;
   writeAtomically(baseline.path, formatBaseline({ findings: all, clean }));
   return { recorded: recorded.length, kept: kept.length, unparsed: unique(faults.map(({ place }) => place.file)) };
@@ -85,7 +84,8 @@ function write({ files, findings }: Outcome, settings: Settings): Recorded {
 /** Records what a lint finds without the baseline. Nothing is written unless the whole job could be done. */
 export async function recordBaseline(paths: readonly string[], run: Run): Promise<Recorded | { errors: string[] }> {
   const { settings } = run;
+  checkWritable(settings.baseline.path);
   const unexcused = { ...settings, baseline: { path: settings.baseline.path, findings: [] } };
-  const { outcome, errors } = await lintFiles(discover(paths, settings.cwd), { ...run, settings: unexcused });
+  const { outcome, errors } = await lintFiles(discover(paths, settings), { ...run, settings: unexcused });
   return errors.length > 0 ? { errors } : whileLocked(settings.baseline.path, () => write(outcome, settings));
 }

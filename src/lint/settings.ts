@@ -1,11 +1,11 @@
-import { existsSync } from "node:fs";
 import path from "node:path";
 import { namesRule } from "../../rules/index.js";
 import { UNUSED_SUPPRESSION } from "../../rules/unused-suppression.js";
 import { InputError } from "../support/errors.js";
+import { exists } from "../tree/tree.js";
 import { isKnownRule, ruleSetting, unknownRule } from "../workspace/config.js";
 import { configFor } from "../workspace/overrides.js";
-import { openWorkspace, type Watcher, type Workspace, type WorkspaceOptions } from "../workspace/workspace.js";
+import { openWorkspace, type TreeOptions, type Workspace, type WorkspaceOptions } from "../workspace/workspace.js";
 import { BASELINE_NAME, readBaseline, type Baseline } from "./baseline.js";
 
 export interface LintOptions extends WorkspaceOptions {
@@ -23,21 +23,22 @@ export interface Settings extends Workspace, Pick<LintOptions, "rules"> {
   readonly listsUnresolved: boolean;
 }
 
-export type RunOptions = LintOptions & Watcher & Partial<Pick<Settings, "isCrossChecked" | "listsUnresolved">>;
+export type RunOptions = LintOptions & TreeOptions & Partial<Pick<Settings, "isCrossChecked" | "listsUnresolved">>;
 
 /** `createsBaseline` lets a baseline that was named not exist yet. */
 export function resolveSettings(options: RunOptions, createsBaseline = false): Settings {
   const { rules, isCrossChecked = false, listsUnresolved = false } = options;
   const workspace = openWorkspace(options);
-  const { cwd, config, store } = workspace;
+  const { cwd, config, tree } = workspace;
   const stray = rules?.find((id) => !isKnownRule(config, id));
   if (stray !== undefined) throw new InputError(unknownRule(config, stray));
   const baselineFile = options.baseline ? path.resolve(cwd, options.baseline) : path.join(config.folder, BASELINE_NAME);
+  if (options.baseline) tree.trust(baselineFile);
   const isWanted = options.baseline !== undefined || options.config !== false || createsBaseline;
   const mustExist = options.baseline !== undefined && !createsBaseline;
   const baseline =
-    mustExist || (isWanted && existsSync(baselineFile))
-      ? readBaseline(baselineFile, cwd, store)
+    mustExist || (isWanted && exists(tree, baselineFile))
+      ? readBaseline(baselineFile, cwd, tree)
       : { path: baselineFile, findings: [] };
   return { ...workspace, baseline, rules, isCrossChecked, listsUnresolved };
 }

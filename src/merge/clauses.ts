@@ -110,22 +110,8 @@ export function documentOf(clauses: readonly Clause[]): object {
   return { Version: VERSION, Statement: clauses.map(dataOf) };
 }
 
-function printed(document: object): string {
-  return `${JSON.stringify(document, null, 2)}\n`;
-}
-
 export function textOfDocument(clauses: readonly Clause[]): string {
-  return printed(documentOf(clauses));
-}
-
-/** Whether `textOfDocument` could have written it. Git may have changed its line ends since. */
-export function isMergedText(text: string): boolean {
-  try {
-    const { Statement } = JSON.parse(text) as { Statement?: unknown };
-    return text.replaceAll("\r\n", "\n") === printed({ Version: VERSION, Statement });
-  } catch {
-    return false;
-  }
+  return `${JSON.stringify(documentOf(clauses), null, 2)}\n`;
 }
 
 /** As it will be read from the file. */

@@ -26,6 +26,8 @@ export interface Inputs {
   readonly inputs: readonly Input[];
   /** What is in the paths and takes no part. */
   readonly notices: readonly string[];
+  /** What should take part and cannot, so that the result allows less, or denies less, than the inputs do. */
+  readonly omissions: readonly string[];
   readonly errors: readonly string[];
 }
 
@@ -76,18 +78,16 @@ function kindToMerge(byArgument: ReadonlyMap<string, readonly Candidate[]>): Pol
   );
 }
 
-function noticesOn(files: readonly LoadedFile[], left: readonly Candidate[]): string[] {
+function omissionsIn(files: readonly LoadedFile[], kind: PolicyKind): string[] {
   const { holders, blindSpots } = deploymentOf(files);
+  const attached = kind === "identity" ? holders : [];
   const arns = unique(
-    collect(holders, ({ attachments }) =>
+    collect(attached, ({ attachments }) =>
       collect(attachments, ({ arn, policies }) => (policies.length === 0 ? arn?.written : undefined)),
     ),
   );
   const unseen = blindSpots.filter(({ isValue, isPermission, isSetting }) => !(isValue ?? isPermission ?? isSetting));
   return [
-    ...(left.length > 0
-      ? [`left out, as policies of another kind: ${codeList(unique(left.map(({ name }) => name)))}.`]
-      : []),
     ...(arns.length > 0 ? [`left out, as attached by ARN and not in the inputs: ${codeList(arns)}.`] : []),
     ...unseen.map(({ span, cause }) => `${formatPlace(placeOf(span))}: left out, as not worked out: ${cause}.`),
   ];
@@ -95,7 +95,7 @@ function noticesOn(files: readonly LoadedFile[], left: readonly Candidate[]): st
 
 export function loadInputs(paths: readonly string[], workspace: Workspace): Inputs {
   const loaded = paths.map((argument) => {
-    const selector = selectorIn(argument, workspace.cwd);
+    const selector = selectorIn(argument, workspace);
     const own = selector ? loadSelected(selector, workspace) : loadWhole([argument], workspace, true);
     const parts = own.files.flatMap((file) => file.parts ?? file);
     const units = selector ? [parts] : [...groupBy(parts, ({ unit }) => unit).values()];
@@ -108,9 +108,15 @@ export function loadInputs(paths: readonly string[], workspace: Workspace): Inpu
   const failures = [...loaded.flatMap(({ errors }) => errors), ...faultsOf(files)];
   const empty = loaded.filter(({ candidates }) => candidates.length === 0);
   const errors = failures.length > 0 ? failures : empty.map(({ argument }) => `no policy found in ${code(argument)}.`);
-  if (errors.length > 0) return { kind: "identity", inputs: [], notices: [], errors };
+  if (errors.length > 0) return { kind: "identity", inputs: [], notices: [], omissions: [], errors };
   const kind = kindToMerge(new Map(loaded.map(({ argument, candidates }) => [argument, candidates])));
   const all = loaded.flatMap(({ candidates }) => candidates);
-  const left = all.filter((each) => each.kind !== kind);
-  return { kind, inputs: inputsIn(all.filter((each) => each.kind === kind)), notices: noticesOn(files, left), errors };
+  const others = unique(all.filter((each) => each.kind !== kind).map(({ name }) => name));
+  return {
+    kind,
+    inputs: inputsIn(all.filter((each) => each.kind === kind)),
+    notices: others.length > 0 ? [`left out, as policies of another kind: ${codeList(others)}.`] : [],
+    omissions: omissionsIn(files, kind),
+    errors,
+  };
 }

@@ -17,9 +17,9 @@ function uriOf(file: string): string {
   return path.isAbsolute(file) ? pathToFileURL(file).href : file.split("/").map(encodeURIComponent).join("/");
 }
 
-/** In a SARIF message, `[text](target)` is a link. */
+/** In a SARIF message, `[text](target)` is a link, and `{0}` is a placeholder (SARIF 2.1.0, 3.11.5 and 3.11.6). */
 function plainMessage(text: string): { text: string } {
-  return { text: text.replace(/\[(?=[^\]]*\]\()|\](?=\()/g, "\\$&") };
+  return { text: text.replace(/\[(?=[^\]]*\]\()|\](?=\()/g, "\\$&").replace(/[{}]/g, "$&$&") };
 }
 
 function ruleDescriptor({ rule: id, severity, citations }: ReportedFinding, findings: readonly Finding[]): object {
@@ -32,9 +32,9 @@ function ruleDescriptor({ rule: id, severity, citations }: ReportedFinding, find
   const whole = house ? `${text} ${house.reason}` : text;
   return {
     id,
-    shortDescription: { text },
-    fullDescription: { text: whole },
-    help: { text: whole, markdown: rule ? readRulePage(id) : whole },
+    shortDescription: plainMessage(text),
+    fullDescription: plainMessage(whole),
+    help: { ...plainMessage(whole), markdown: rule ? readRulePage(id) : plainMessage(whole).text },
     helpUri: citations[0]?.url,
     defaultConfiguration: { level: LEVELS[rule?.severity ?? severity] },
     properties: { tags: ["security", "iam"] },

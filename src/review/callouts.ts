@@ -1,11 +1,11 @@
 // What a change does to the checks themselves, so that it cannot quietly excuse itself.
 import path from "node:path";
 import type { ChangeSet } from "./change-set.js";
+import { pathsOf } from "./repository.js";
 import { BASELINE_NAME } from "../lint/baseline.js";
-import { CONFIG_NAME, matchesAny, type ConfigData } from "../workspace/config.js";
+import { CONFIG_NAME, isIgnored, type ConfigData } from "../workspace/config.js";
 import type { LoadedFile } from "../workspace/files.js";
 import type { Settings } from "../lint/settings.js";
-import { hasPolicyExtension } from "../readers/formats.js";
 import { unique } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { code, codeList } from "../support/phrases.js";
@@ -34,14 +34,14 @@ function difference(before: readonly string[], after: readonly string[]): string
     .join(", and ");
 }
 
-function ownFileCallouts({ changes, oldConfig }: ChangeSet, { cwd, config, baseline }: Settings): string[] {
+function ownFileCallouts({ changes, configs }: ChangeSet, { cwd, config, baseline }: Settings): string[] {
   const configPath = config.file && path.resolve(cwd, config.file.source.path);
-  return unique(changes.flatMap(({ old, now }) => [old ?? [], now ?? []].flat())).flatMap((absolute) => {
+  return pathsOf(changes.filter(({ through }) => through === undefined)).flatMap((absolute) => {
     const name = code(relativePath(cwd, absolute));
     if (absolute === baseline.path || path.basename(absolute) === BASELINE_NAME)
       return [`The baseline ${name} changed.`];
     if (absolute !== configPath && path.basename(absolute) !== CONFIG_NAME) return [];
-    const detail = absolute === configPath ? difference(settingsIn(oldConfig ?? {}), settingsIn(config)) : "";
+    const detail = absolute === configPath ? difference(settingsIn(configs.base), settingsIn(config)) : "";
     return [`The configuration ${name} changed${detail ? `: it ${detail}` : ""}.`];
   });
 }
@@ -75,23 +75,23 @@ function escapes({ old, now, changes }: ChangeSet, cwd: string): string[] {
   });
 }
 
-function newlyIgnored({ changes, oldConfig }: ChangeSet, { config, cwd }: Settings): string[] {
-  const isNewlyIgnored = (file: string): boolean =>
-    matchesAny(config, config.ignore ?? [], file) && !matchesAny(config, oldConfig?.ignore ?? [], file);
-  const hidden = changes.flatMap(({ now }) =>
-    now && hasPolicyExtension(now) && isNewlyIgnored(now) ? [relativePath(cwd, now)] : [],
+function newlyIgnored({ now, changes }: ChangeSet, { config }: Settings): string[] {
+  const changed = new Set(changes.map((change) => change.now));
+  const files = now.filter(
+    ({ absolute, status }) => status !== "skipped" && changed.has(absolute) && isIgnored(config, absolute),
   );
-  return hidden.length > 0
-    ? [`${codeList(hidden, 10)} changed too, and the new \`ignore\` keeps that out of this review.`]
+  const names = files.map((file) => file.path);
+  return names.length > 0
+    ? [`${codeList(names, 10)} changed too. The new \`ignore\` excuses findings there, but not changes in access.`]
     : [];
 }
 
 export function calloutsOf(changeSet: ChangeSet, settings: Settings): string[] {
-  const { old, now, nameOf } = changeSet;
+  const { old, linted, nameOf } = changeSet;
   const oldByName = new Map(old.map((file) => [nameOf(file), file]));
   return [
     ...ownFileCallouts(changeSet, settings),
-    ...now.flatMap((file) => fileCallouts(oldByName.get(nameOf(file)), file)),
+    ...linted.flatMap((file) => fileCallouts(oldByName.get(nameOf(file)), file)),
     ...escapes(changeSet, settings.cwd),
     ...newlyIgnored(changeSet, settings),
   ];

@@ -1,24 +1,25 @@
 // The units that a change touches, read at the merge base and now.
-import { existsSync } from "node:fs";
 import path from "node:path";
 import type { Sides } from "../diff/index.js";
 import { formatOf, isHclFormat, isTerraformFile, mentionsRbac } from "../readers/formats.js";
-import { collect, memoize, unique } from "../support/collections.js";
-import { InputError } from "../support/errors.js";
+import { collect, unique } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
-import { isIgnored, matchesAny, readConfig, type Config } from "../workspace/config.js";
-import { discover, inputFor, isInForeignFolder, isSearchedFor } from "../workspace/discover.js";
+import { namesIn, textIn } from "../tree/tree.js";
+import { isIgnored } from "../workspace/config.js";
+import { inputFor, isInForeignFolder, isSearchedFor } from "../workspace/discover.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { failuresOf, loadFiles } from "../workspace/load.js";
-import { namesIn, textIn, type Store } from "../workspace/store.js";
 import { unitOf } from "../workspace/unit.js";
 import type { Workspace } from "../workspace/workspace.js";
+import { configsOf, type Configs } from "./base-config.js";
 import { kustomizedChanges } from "./kustomize.js";
-import { movedUnits, withLinks, withMoves, type Stores } from "./moves.js";
+import { linksIn, withLinks } from "./links.js";
+import { movedUnits, withMoves } from "./moves.js";
 import { filesOfUnit, likelyReaders, unitsSetBy } from "./readers.js";
-import type { FileChange, Repository } from "./repository.js";
-import { unreadChanges } from "./unread-changes.js";
-import { changedValues } from "./values/index.js";
+import { pathsOf, type FileChange, type Trees, type Versions } from "./repository.js";
+import { scopeOf } from "./scope.js";
+import { repointedFolders, unreadChanges } from "./unread-changes.js";
+import { changedValues, PROSE } from "./values/index.js";
 
 export interface ChangeSet extends Sides {
   /** A file's path from the repository's root today, for either side. */
@@ -27,28 +28,15 @@ export interface ChangeSet extends Sides {
   readonly isInScope: (absolute: string) => boolean;
   /** Every changed file, policy or not. */
   readonly changes: readonly FileChange[];
-  readonly oldStore: Store;
-  readonly newStore: Store;
-  /** Undefined when there was none, or it could not be read. */
-  readonly oldConfig: Config | undefined;
+  readonly trees: Trees;
+  readonly configs: Configs;
+  /** The files of `now`, under the change's own `ignore` and `kinds`. Findings are reported for these. */
+  readonly linted: readonly LoadedFile[];
   readonly errors: readonly string[];
 }
 
 type Side = "old" | "now";
 type Loaded = Record<Side, LoadedFile[]>;
-
-function configAt(store: Store, { config, cwd }: Workspace): Config | undefined {
-  try {
-    return config.file && readConfig(path.resolve(cwd, config.file.source.path), cwd, store);
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
-}
-
-function pathsOf(changes: readonly FileChange[]): string[] {
-  return unique(collect(changes, ({ old, now }) => [old, now].filter((file) => file !== undefined)));
-}
 
 /** Reads units as each side has them. */
 class Loader {
@@ -69,79 +57,76 @@ class Loader {
 
   /** A module's files are loaded together, so that its roles hold the very policies that are compared. */
   load(units: readonly string[], usesDefaults = false): Loaded {
-    const all = unique(units.flatMap((unit) => [unit, this.moved.get(unit) ?? this.movedFrom.get(unit) ?? unit]));
-    return { old: this.loadOn("old", all, usesDefaults), now: this.loadOn("now", all, usesDefaults) };
+    const all = this.withCounterparts(units);
+    return { old: this.loadOn("old", all, { usesDefaults }), now: this.loadOn("now", all, { usesDefaults }) };
   }
 
-  loadOn(side: Side, all: readonly string[], usesDefaults = false): LoadedFile[] {
-    const { store, cwd } = this.workspaces[side];
-    const listed = memoize((folder: string) => new Set(namesIn(store, folder)));
-    const files = all.flatMap((unit) => {
-      const module = filesOfUnit(unit, store);
-      return module.length > 0 ? module : listed(path.dirname(unit)).has(path.basename(unit)) ? [unit] : [];
+  withCounterparts(units: readonly string[]): string[] {
+    return unique(units.flatMap((unit) => [unit, this.moved.get(unit) ?? this.movedFrom.get(unit) ?? unit]));
+  }
+
+  loadOn(side: Side, units: readonly string[], changed: Partial<Workspace> = {}): LoadedFile[] {
+    const { tree, cwd } = this.workspaces[side];
+    const files = units.flatMap((unit) => {
+      const { kind } = tree.locate(unit);
+      return kind === "folder" ? filesOfUnit(unit, tree) : kind === "missing" ? [] : [unit];
     });
     const inputs = files
       .filter(this.isCandidate)
       .sort()
-      .map((absolute) => ({ ...inputFor(cwd, relativePath(cwd, absolute)), isDangling: store.isDangling(absolute) }));
-    return loadFiles(inputs, { ...this.workspaces[side], usesDefaults });
+      .map((absolute) => inputFor(cwd, relativePath(cwd, absolute)));
+    return loadFiles(inputs, { ...this.workspaces[side], ...changed });
   }
 
   /** A binding may change what an untouched role beside it gives. */
   manifestsBeside(files: readonly string[]): string[] {
-    const stores = [this.workspaces.old.store, this.workspaces.now.store];
+    const trees = [this.workspaces.old.tree, this.workspaces.now.tree];
     const isManifest = (file: string): boolean =>
       this.isCandidate(file) &&
       !isTerraformFile(file) &&
-      stores.some((store) => mentionsRbac({ path: file, text: textIn(store, file) }));
+      trees.some((tree) => mentionsRbac({ path: file, text: textIn(tree, file) }));
     return unique(files.filter(isManifest).map((file) => path.dirname(file)))
-      .flatMap((folder) => namesIn(this.workspaces.old.store, folder).map((name) => path.join(folder, name)))
+      .flatMap((folder) => namesIn(this.workspaces.old.tree, folder).map((name) => path.join(folder, name)))
       .filter(isManifest);
   }
 }
 
-/** `head` is a commit to read in place of the working tree. */
-export function readChangeSet(
-  repository: Repository,
-  base: string,
-  paths: readonly string[],
-  workspace: Workspace,
-  head?: string,
-): ChangeSet {
-  const [{ cwd, config }, { top }] = [workspace, repository];
-  const mergeBase = repository.mergeBase(base, head);
-  const stores: Stores = { old: repository.storeAt(mergeBase), now: head ? repository.storeAt(head) : workspace.store };
-  const changes = withLinks(withMoves(repository.changes(mergeBase, head), stores), repository.linksAt(mergeBase));
-  const isUnder = (given: string, absolute: string): boolean =>
-    matchesAny({ folder: top }, [relativePath(top, path.resolve(cwd, given))], absolute);
-  const givenPaths = paths.length > 0 ? paths : ["."];
-  const isInScope = (absolute: string): boolean =>
-    givenPaths.some((given) => isUnder(given, absolute)) && !isIgnored(config, absolute);
-  const holdsGiven = ({ isSubmodule, now }: FileChange): boolean =>
-    isSubmodule === true &&
-    now !== undefined &&
-    paths.some((given) => path.resolve(cwd, given).startsWith(now + path.sep));
-  const touched = changes.filter((change) => pathsOf([change]).some(isInScope) || holdsGiven(change));
+export function readChangeSet(versions: Versions, paths: readonly string[], workspace: Workspace): ChangeSet {
+  const [{ cwd, config }, { top, trees }] = [workspace, versions];
+  // In a partial clone, this makes one download of what would be one for each file.
+  for (const tree of [trees.old, trees.now])
+    tree.prepare(pathsOf(versions.changes).filter((file) => !PROSE.test(file)));
+  const links = linksIn(trees);
+  const changes = withLinks(withMoves(versions.changes, trees), links, trees);
+  const [scope, configs] = [scopeOf(paths, cwd, versions, changes), configsOf(workspace, changes, trees)];
+  const isInScope = (absolute: string): boolean => scope.includes(absolute) && !isIgnored(configs.now, absolute);
+  // As in a lint, a path through a link to a folder counts by itself only where the user names it.
+  const touched = changes.filter(
+    (change) =>
+      (change.through === undefined || scope.goesThrough(change.through)) &&
+      pathsOf([change]).some((file) => isInScope(file) || (scope.goesThrough(file) && !isIgnored(configs.now, file))),
+  );
 
-  const [oldConfig, moved] = [configAt(stores.old, workspace), movedUnits(changes, stores)];
-  const old = { ...workspace, config: { folder: config.folder, kinds: oldConfig?.kinds }, store: stores.old };
-  const loader = new Loader(top, { old, now: { ...workspace, store: stores.now } }, moved);
-  const changed = pathsOf(changes).filter((file) => !isInForeignFolder(relativePath(top, file)));
+  const moved = movedUnits(changes, trees);
+  const workspaceOf = (side: Side): Workspace => ({ ...workspace, config: configs[side], tree: trees[side] });
+  const loader = new Loader(top, { old: workspaceOf("old"), now: workspaceOf("now") }, moved);
+  const changed = pathsOf(changes);
   const [isChanged, isTouched] = [new Set(changed), new Set(pathsOf(touched))];
-  const isWanted = (unit: string): boolean => [unit, ...filesOfUnit(unit, stores.now)].some(isInScope);
+  const isWanted = (unit: string): boolean => [unit, ...filesOfUnit(unit, trees.now)].some(isInScope);
   const own = unique([
     ...[...isTouched].filter(loader.isCandidate).map(unitOf),
     ...loader.manifestsBeside([...isTouched]),
-    ...unitsSetBy([...isTouched], stores),
-    ...unitsSetBy(changed, stores).filter(isWanted),
+    ...unitsSetBy([...isTouched], trees),
+    ...unitsSetBy(changed, trees).filter(isWanted),
   ]);
   // A unit comes in if it reads a changed file, and the paths take in either of them.
-  const likely = likelyReaders(changed, repository, stores.now, head).filter((unit) => !own.includes(unit));
+  const likely = likelyReaders(changed, trees.now).filter((unit) => !own.includes(unit));
   const first = loader.load([...own, ...likely]);
   const readers = new Set(
-    collect([...first.old, ...first.now], ({ absolute, readBy = [] }) =>
-      isChanged.has(absolute) ? readBy.filter((unit) => isTouched.has(absolute) || isWanted(unit)) : undefined,
-    ),
+    collect([...first.old, ...first.now], ({ absolute, readBy = [] }) => {
+      const spellings = [absolute, trees.now.locate(absolute).real].filter((file) => isChanged.has(file));
+      return readBy.filter((unit) => spellings.some((file) => isTouched.has(file) || isWanted(unit)));
+    }),
   );
   const units = [...own, ...likely.filter((unit) => readers.has(unit))];
   const sides = units.length === own.length + likely.length ? first : loader.load(units);
@@ -153,30 +138,35 @@ export function readChangeSet(
       policies.length > 0 && !isHclFormat(formatOf({ path: absolute, text: "" })) ? absolute : undefined,
     ),
   );
-  const isMissing = (given: string): boolean =>
-    !existsSync(path.resolve(cwd, given)) &&
-    !changed.some((file) => isUnder(given, file)) &&
-    discover([given], cwd).inputs.every(({ failure }) => failure);
-  const missing = paths.filter(isMissing).map((given) => ({
-    file: given,
-    reason: /[*?[{]/.test(given) ? "no file matches" : "no such file or folder",
-  }));
+  const around = { cwd, top, isRead: (file: string) => read.has(file) };
   const uncertain = [
-    ...missing.map(({ file, reason }) => ({ file, line: 1, cause: `Nothing was compared here: ${reason}.` })),
-    ...unreadChanges(touched, stores, { cwd, top, isRead: (file) => read.has(file) }),
-    ...kustomizedChanges([...isTouched], stores, { cwd, top }),
+    ...scope.missing.map(({ file, reason }) => ({ file, line: 1, cause: `Nothing was compared here: ${reason}.` })),
+    ...unreadChanges(touched, trees, around),
+    ...repointedFolders(
+      links.filter(({ link }) => isInScope(link)),
+      trees,
+      around,
+    ),
+    ...kustomizedChanges([...isTouched], trees, { cwd, top }),
     ...changedValues(
-      changes.filter((change) => pathsOf([change]).some((file) => isChanged.has(file) && !isCompared.has(file))),
+      changes.filter((change) =>
+        pathsOf([change]).some((file) => !isInForeignFolder(relativePath(top, file)) && !isCompared.has(file)),
+      ),
       {
         cwd,
-        stores,
-        search: (pattern, globs) => repository.search(pattern, globs, head).filter(loader.isCandidate),
+        trees,
+        search: (name, pattern) =>
+          trees.now.search(
+            (file) => name.test(file) && loader.isCandidate(file),
+            ({ text }) => pattern.test(text),
+          ),
         load: (unit) => loader.loadOn("now", [unit]),
         readersOf: (file) => sides.now.find(({ absolute }) => absolute === file)?.readBy ?? [],
         isWanted: (file, unit) => isTouched.has(file) || isWanted(unit),
       },
     ),
   ];
+  const linted = configs.now === config ? sides.now : loader.loadOn("now", loader.withCounterparts(units), { config });
   return {
     ...sides,
     nameOf: ({ absolute }) => relativePath(top, renamed.get(absolute) ?? absolute),
@@ -185,9 +175,9 @@ export function readChangeSet(
     besides: { uncertain },
     isInScope,
     changes,
-    oldStore: stores.old,
-    newStore: stores.now,
-    oldConfig,
-    errors: [...missing.map(({ file, reason }) => `${file}: ${reason}`), ...failuresOf(sides.now)],
+    trees,
+    configs,
+    linted,
+    errors: [...scope.missing.map(({ file, reason }) => `${file}: ${reason}`), ...failuresOf(linted)],
   };
 }

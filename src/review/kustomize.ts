@@ -11,8 +11,8 @@ import { collect, uniqueBy } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { code } from "../support/phrases.js";
 import type { Span } from "../support/source.js";
-import { namesIn, textIn, type Store } from "../workspace/store.js";
-import type { Stores } from "./moves.js";
+import { namesIn, textIn, type Tree } from "../tree/tree.js";
+import type { Trees } from "./repository.js";
 
 const KUSTOMIZATION = /^kustomization\.ya?ml$/i;
 const ACCESS_KIND = /Role|Policy$/;
@@ -29,14 +29,14 @@ function isAboutAccess(text: string): boolean {
   return mentionsRbac({ path: "", text }) || mentionsPolicy(text);
 }
 
-function kustomizationIn(folder: string, store: Store): string | undefined {
-  const name = namesIn(store, folder).find((each) => KUSTOMIZATION.test(each));
+function kustomizationIn(folder: string, tree: Tree): string | undefined {
+  const name = namesIn(tree, folder).find((each) => KUSTOMIZATION.test(each));
   return name && path.join(folder, name);
 }
 
-function itemsIn(file: string | undefined, store: Store, cwd: string, seen = new Set<string>()): Item[] {
+function itemsIn(file: string | undefined, tree: Tree, cwd: string, seen = new Set<string>()): Item[] {
   if (file === undefined || seen.size === seen.add(file).size) return [];
-  const roots = attempt(() => yaml().parseYaml({ path: relativePath(cwd, file), text: textIn(store, file) }));
+  const roots = attempt(() => yaml().parseYaml({ path: relativePath(cwd, file), text: textIn(tree, file) }));
   const root = roots instanceof SyntaxFault ? undefined : roots[0];
   const listed = (...names: string[]): Node[] => collect(names, (name) => itemsOf(valueAt(root, name)));
   const at = (name: string): string => path.resolve(path.dirname(file), name);
@@ -44,8 +44,8 @@ function itemsIn(file: string | undefined, store: Store, cwd: string, seen = new
     const name = stringAt(node) ?? "";
     const isAccess =
       /:\/\/|^github\.com/.test(name) ||
-      isAboutAccess(textIn(store, at(name))) ||
-      itemsIn(kustomizationIn(at(name), store), store, cwd, seen).length > 0;
+      isAboutAccess(textIn(tree, at(name))) ||
+      itemsIn(kustomizationIn(at(name), tree), tree, cwd, seen).length > 0;
     return isAccess
       ? {
           what: `whether ${code(path.posix.normalize(name).replace(/\/$/, ""))} is applied`,
@@ -56,7 +56,7 @@ function itemsIn(file: string | undefined, store: Store, cwd: string, seen = new
   });
   const patches = collect(listed("patches", "patchesJson6902", "patchesStrategicMerge"), (node): Item | undefined => {
     const name = stringAt(node, "path") ?? stringAt(node);
-    const text = stringAt(node, "patch") ?? (textIn(store, name && at(name)) || (name ?? ""));
+    const text = stringAt(node, "patch") ?? (textIn(tree, name && at(name)) || (name ?? ""));
     const content = digestOf(valueAt(node, "target")) + text.replace(/^\s*#.*|\s/gm, "");
     const isAccess = ACCESS_KIND.test(stringAt(node, "target", "kind") ?? "") || isAboutAccess(text);
     return isAccess ? { what: "what a patch does to a role or policy", content, span: node.span } : undefined;
@@ -71,15 +71,15 @@ function itemsIn(file: string | undefined, store: Store, cwd: string, seen = new
 /** `changed` are absolute paths. A patch may be in any folder under its kustomization's. */
 export function kustomizedChanges(
   changed: readonly string[],
-  stores: Stores,
+  trees: Trees,
   { cwd, top }: { cwd: string; top: string },
 ): Uncertainty[] {
   const folders = new Set(changed.filter((file) => /\.(ya?ml|json)$/i.test(file)).map((file) => path.dirname(file)));
   for (const folder of folders) if (folder.startsWith(top + path.sep)) folders.add(path.dirname(folder));
-  const exists = (store: Store, entry: string): boolean =>
-    namesIn(store, path.dirname(entry)).includes(path.basename(entry));
+  const exists = (tree: Tree, entry: string): boolean =>
+    namesIn(tree, path.dirname(entry)).includes(path.basename(entry));
   return collect([...folders], (folder) => {
-    const [old, now] = [stores.old, stores.now].map((store) => itemsIn(kustomizationIn(folder, store), store, cwd)) as [
+    const [old, now] = [trees.old, trees.now].map((tree) => itemsIn(kustomizationIn(folder, tree), tree, cwd)) as [
       Item[],
       Item[],
     ];
@@ -88,7 +88,7 @@ export function kustomizedChanges(
       side.filter(
         ({ what, content, entry }) =>
           !other.some((each) => each.what === what && each.content === content) &&
-          (entry === undefined || exists(stores.old, entry) === exists(stores.now, entry)),
+          (entry === undefined || exists(trees.old, entry) === exists(trees.now, entry)),
       );
     const items = [...onlyIn(now, old), ...onlyIn(old, now)];
     return uniqueBy(items, ({ what }) => what).map(({ what, span }) =>

@@ -49,7 +49,8 @@ function checkHead(files: readonly ChangedFile[], commit: string, { number }: Pu
 }
 
 async function publish(target: PullRequestAddress, reviewed: Reviewed, writer: ReviewWriter): Promise<void> {
-  const { review, settings, commit, top, wasChecked } = reviewed;
+  const { review, settings, versions, wasChecked } = reviewed;
+  const { commit, top } = versions;
   const pull = new PullRequest(target);
   const files = await pull.files();
   if (target.head === undefined) checkHead(files, commit, target);

@@ -10,7 +10,7 @@ import { foldCopies, meets, patternsOf, usesOfEach, type Pattern, type Use } fro
 import type { Settings } from "../lint/settings.js";
 import { describeCondition } from "../policy/describe.js";
 import type { Condition } from "../policy/model.js";
-import { POLICY_EXTENSIONS } from "../readers/formats.js";
+import { hasPolicyExtension } from "../readers/formats.js";
 import { findAction } from "../reference/actions.js";
 import type { Action } from "../reference/types.js";
 import { collect, groupBy, unique } from "../support/collections.js";
@@ -18,7 +18,7 @@ import { relativePath } from "../support/paths.js";
 import { grouped, listOf } from "../support/phrases.js";
 import { inputFor, isInForeignFolder } from "../workspace/discover.js";
 import { loadEach } from "../workspace/load.js";
-import { Repository } from "./repository.js";
+import type { Versions } from "./repository.js";
 import type { Departure } from "./review.js";
 import type { Reviewed } from "./run.js";
 
@@ -28,8 +28,8 @@ interface Lack {
   readonly isScope: boolean;
 }
 
-/** So that the search stays within the length of a command line. */
-const MAX_ACTIONS = 2000;
+/** What follows the service in an action, with the colon. */
+const ACTION_NAME = /:[A-Za-z][\w-]*/g;
 
 /** Another value for the same key, such as another service, is no weaker. */
 function lackOf(own: Use, other: Use): Lack | undefined {
@@ -104,18 +104,18 @@ function judgesExcess({ rule, severity, statement }: Finding): boolean {
 }
 
 /** The files that may list one of the actions, at the commit that was reviewed. */
-function filesNaming(actions: readonly Action[], { commit, top, settings }: Reviewed): string[] {
-  const repository = new Repository(settings.cwd);
-  const names = unique(actions.map(({ name }) => name.replace(/[^\w-]/g, "."))).slice(0, MAX_ACTIONS);
-  const globs = POLICY_EXTENSIONS.map((extension) => `*.${extension}`);
-  return repository
-    .search(`:(${names.join("|")})`, globs, commit === repository.commit("HEAD") ? undefined : commit)
-    .filter((file) => !isInForeignFolder(relativePath(top, file)));
+function filesNaming(actions: readonly Action[], { top, trees }: Versions): string[] {
+  const names = new Set(actions.map(({ name }) => name));
+  return trees.now.search(
+    (file) => hasPolicyExtension(file) && !isInForeignFolder(relativePath(top, file)),
+    ({ text }) => text.match(ACTION_NAME)?.some((name) => names.has(name.slice(1))) ?? false,
+  );
 }
 
 /** `site` is the repository's web address. Without it, a link is a path from the repository's root. */
 export function withPrecedent(reviewed: Reviewed, site: string | undefined): Reviewed {
-  const { review, settings, top, commit } = reviewed;
+  const { review, settings, versions } = reviewed;
+  const { top, commit } = versions;
   const { findings } = review.outcome;
   const changed = collect(review.diff.changes, ({ change, actions, shortActions = actions, after }) =>
     change === "lost" || change === "narrowed" ? undefined : after.map((side) => ({ ...side, actions: shortActions })),
@@ -125,7 +125,7 @@ export function withPrecedent(reviewed: Reviewed, site: string | undefined): Rev
   if (actions.length === 0) return reviewed;
 
   const named = [...flagged.map(({ place }) => place.file), ...changed.map(({ file }) => file)];
-  const files = unique([...filesNaming(actions, reviewed), ...named.map((file) => path.resolve(settings.cwd, file))]);
+  const files = unique([...filesNaming(actions, versions), ...named.map((file) => path.resolve(settings.cwd, file))]);
   const inputs = files.sort().map((file) => inputFor(settings.cwd, relativePath(settings.cwd, file)));
   const uses = usesOfEach(loadEach(inputs, settings), actions);
   const byFile = groupBy([...uses.values()].flat(), ({ file }) => file);

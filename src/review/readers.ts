@@ -8,17 +8,16 @@ import {
   mayReadOthers,
 } from "../readers/formats.js";
 import { collect, groupBy, memoize, unique } from "../support/collections.js";
-import { namesIn, textIn, type Store } from "../workspace/store.js";
+import type { Snapshot } from "../tree/snapshot.js";
+import { namesIn, textIn, type Tree } from "../tree/tree.js";
 import { unitOf } from "../workspace/unit.js";
-import type { Stores } from "./moves.js";
-import type { Repository } from "./repository.js";
+import type { Trees } from "./repository.js";
 
-const MAY_READ = String.raw`source"? *[=:] *"(\.|\$)|file(set)?\(|TemplateURL|Location`;
-const READERS = ["tf", "tofu", "hcl", "json", "yaml", "yml", "template"].map((extension) => `*.${extension}`);
+const MAY_BE_READER = /\.(tf|tofu|hcl|json|ya?ml|template)$/i;
 const LOCAL_SOURCE = /(?<=\bsource"?\s*[=:]\s*")(?:\.\.?(?:\/[^"]*)?|\$\{[^\n]*)(?=")/g;
 
-export function filesOfUnit(unit: string, store: Store): string[] {
-  const module = namesIn(store, unit).filter((name) => isTerraformFile(name) && !name.startsWith("."));
+export function filesOfUnit(unit: string, tree: Tree): string[] {
+  const module = namesIn(tree, unit).filter((name) => isTerraformFile(name) && !name.startsWith("."));
   return module.map((name) => path.join(unit, name));
 }
 
@@ -26,14 +25,22 @@ interface Reader {
   readonly unit: string;
   readonly folder: string;
   readonly text: string;
-  readonly sources: readonly string[];
+  /** The folders of the modules that it calls, as they are spelt and as they really are. */
+  readonly called: readonly string[];
+  /** Terragrunt builds a module's path with functions. */
+  readonly computedSources: readonly string[];
 }
 
-function calls({ folder, sources }: Reader, module: string): boolean {
-  // Terragrunt builds the path with functions.
-  return sources.some((source) =>
-    source.startsWith("$") ? source.endsWith(`/${path.basename(module)}`) : path.resolve(folder, source) === module,
-  );
+function readerOf(unit: string, first: string, tree: Tree): Reader {
+  const text = (unit === first ? [first] : filesOfUnit(unit, tree)).map((file) => textIn(tree, file)).join("\n");
+  const [folder, sources] = [path.dirname(first), unique(text.match(LOCAL_SOURCE) ?? [])];
+  const spelt = sources.filter((source) => !source.startsWith("$")).map((source) => path.resolve(folder, source));
+  const called = [...spelt, ...spelt.map((module) => tree.locate(module).real)];
+  return { unit, folder, text, called, computedSources: sources.filter((source) => source.startsWith("$")) };
+}
+
+function calls({ called, computedSources }: Reader, module: string): boolean {
+  return called.includes(module) || computedSources.some((source) => source.endsWith(`/${path.basename(module)}`));
 }
 
 /** A path is often put together, so any part of it is enough. Loading the unit settles it. */
@@ -46,20 +53,10 @@ function mayName({ folder, text }: Reader, file: string): boolean {
 }
 
 /** The units that may read one of these files, themselves or through the modules that they call. */
-export function likelyReaders(
-  changed: readonly string[],
-  repository: Repository,
-  store: Store,
-  head?: string,
-): string[] {
+export function likelyReaders(changed: readonly string[], tree: Snapshot): string[] {
   if (changed.length === 0) return [];
-  const found = repository
-    .search(MAY_READ, READERS, head)
-    .filter((file) => mayReadOthers({ path: file, text: textIn(store, file) }));
-  const readers = [...groupBy(found, unitOf)].map(([unit, [first]]): Reader => {
-    const text = (unit === first ? [first] : filesOfUnit(unit, store)).map((file) => textIn(store, file)).join("\n");
-    return { unit, folder: path.dirname(first), text, sources: text.match(LOCAL_SOURCE) ?? [] };
-  });
+  const found = tree.search((file) => MAY_BE_READER.test(file), mayReadOthers);
+  const readers = [...groupBy(found, unitOf)].map(([unit, [first]]) => readerOf(unit, first, tree));
   const data = changed.filter((file) => !isTerraformFile(file));
   const reached = new Set([
     ...changed.map(unitOf),
@@ -74,20 +71,20 @@ export function likelyReaders(
 }
 
 /** The modules and templates that a changed file of values is beside, or just under. */
-export function unitsSetBy(changed: readonly string[], stores: Stores): string[] {
+export function unitsSetBy(changed: readonly string[], trees: Trees): string[] {
   const templatesIn = memoize((folder: string): string[] =>
-    namesIn(stores.now, folder)
+    namesIn(trees.now, folder)
       .map((name) => path.join(folder, name))
       .filter(
         (file) =>
-          hasPolicyExtension(file) && ["Parameters", "AWS::"].every((word) => textIn(stores.now, file).includes(word)),
+          hasPolicyExtension(file) && ["Parameters", "AWS::"].every((word) => textIn(trees.now, file).includes(word)),
       ),
   );
   const units = collect(changed, (file) => {
     const folders = [path.dirname(file), path.dirname(path.dirname(file))];
-    if (isVariablesFile(file)) return folders.find((folder) => filesOfUnit(folder, stores.now).length > 0);
-    const holdsParameters = (store: Store): boolean => mayHoldParameters({ path: file, text: textIn(store, file) });
-    return /\.json$/i.test(file) && [stores.old, stores.now].some(holdsParameters)
+    if (isVariablesFile(file)) return folders.find((folder) => filesOfUnit(folder, trees.now).length > 0);
+    const holdsParameters = (tree: Tree): boolean => mayHoldParameters({ path: file, text: textIn(tree, file) });
+    return /\.json$/i.test(file) && [trees.old, trees.now].some(holdsParameters)
       ? folders.flatMap(templatesIn)
       : undefined;
   });

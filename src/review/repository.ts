@@ -1,185 +1,172 @@
-import { spawnSync } from "node:child_process";
+// The two versions of a repository that a review compares, and the files in which they differ.
 import path from "node:path";
-import { isTerraformFile } from "../readers/formats.js";
-import { checkSize, type Store } from "../workspace/store.js";
-import { cached, collect, memoize, unique } from "../support/collections.js";
-import { causeOf, InputError } from "../support/errors.js";
-import { relativePath } from "../support/paths.js";
+import { collect, memoize, once, unique } from "../support/collections.js";
+import { Failure, InputError } from "../support/errors.js";
+import { ancestorsOf } from "../support/paths.js";
 import { code } from "../support/phrases.js";
+import { diskTree } from "../tree/disk.js";
+import { Git } from "../tree/git.js";
+import { gitignoreIn, gitignoresAbove, isGitignored } from "../tree/gitignore.js";
+import { Lister } from "../tree/listings.js";
+import { snapshotOf, type Listed, type Snapshot } from "../tree/snapshot.js";
+import { exists, type Tree } from "../tree/tree.js";
 
 /** Absolute paths; one side is missing for an added or deleted file. */
 export interface FileChange {
   readonly old: string | undefined;
   readonly now: string | undefined;
+  /** It is a submodule whose files cannot be compared. */
   readonly isSubmodule?: boolean;
+  /** The link to a folder by which this path leads to a file that changed. */
+  readonly through?: string;
 }
 
-const MAX_OUTPUT = 1 << 30;
-/** No larger file is read before it is asked for. */
-const MAX_AHEAD = 1 << 20;
-const SYMBOLIC_LINK = "120000";
-const SUBMODULE = "160000";
+export type Trees = Readonly<Record<"old" | "now", Snapshot>>;
 
-function git(cwd: string, args: readonly string[], input?: string): Buffer | undefined {
-  const { status, stdout, error } = spawnSync("git", args, {
-    cwd,
-    maxBuffer: MAX_OUTPUT,
-    input,
-    stdio: [input === undefined ? "ignore" : "pipe", "pipe", "ignore"],
-  });
-  if (error) throw new InputError(`cannot run git: ${causeOf(error)}`);
-  return status === 0 ? stdout : undefined;
-}
-
-export class Repository {
+export interface Versions {
   /** The working tree's root, spelt the way that `cwd` is. */
   readonly top: string;
-  private readonly blobs = new Map<string, Buffer>();
+  /** The merge base, and the change. */
+  readonly trees: Trees;
+  readonly changes: readonly FileChange[];
+  /** The commit that `trees.now` is, or is checked out from. */
+  readonly commit: string;
+  /** Where the configuration, the baseline and files of values come from. */
+  readonly settingsTree: Tree;
+}
 
-  constructor(cwd: string) {
-    const up = git(cwd, ["rev-parse", "--show-cdup"]);
-    if (!up)
-      throw new InputError("--base needs a git repository that this user may read, and this folder is not in one.");
-    this.top = path.resolve(cwd, up.toString().trim());
+export function pathsOf(changes: readonly FileChange[]): string[] {
+  return unique(collect(changes, ({ old, now }) => [old, now].filter((file) => file !== undefined)));
+}
+
+function gitAt(cwd: string): Git {
+  try {
+    return new Git(path.resolve(cwd, new Git(cwd).line(["rev-parse", "--show-cdup"])));
+  } catch (error) {
+    throw error instanceof Failure ? new InputError(`--base needs a git repository. ${error.message}`) : error;
   }
+}
 
-  private line(...args: string[]): string | undefined {
-    return git(this.top, args)?.toString().trim();
-  }
-
-  private fields(...args: string[]): string[] {
-    const output = git(this.top, args);
-    if (!output) throw new InputError(`git ${args[0] ?? ""} failed.`);
-    return output.toString().split("\0").slice(0, -1);
-  }
-
-  commit(ref: string): string | undefined {
-    return this.line("rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
-  }
-
-  mergeBase(ref: string, head = "HEAD"): string {
-    const commit = this.commit(ref);
-    const base = commit && this.line("merge-base", commit, head);
-    if (base) return base;
-    const isShallow = this.line("rev-parse", "--is-shallow-repository") === "true";
-    const inActions = isShallow ? " In GitHub Actions, check out with `fetch-depth: 0`." : "";
-    const branch = ref.replace(/^origin\//, "");
-    const isBranch = /^[\w./-]+$/.test(ref) && !/^[\da-f]{7,40}$/.test(ref);
-    const fetch = `git fetch${isShallow ? " --unshallow" : ""} origin${!commit && isBranch ? ` ${branch}:${ref === branch ? ref : `refs/remotes/${ref}`}` : ""}`;
-    if (!commit) throw new InputError(`git does not know ${code(ref)}. Run ${code(fetch)}.${inActions}`);
-    throw new InputError(
-      isShallow
-        ? `this clone is too shallow to reach the merge base with ${code(ref)}. Run ${code(fetch)}.${inActions}`
-        : `${code(ref)} shares no history with this branch.`,
-    );
-  }
-
-  /** From `base` to the commit `head`, or else to the working tree with its untracked files. */
-  changes(base: string, head?: string): FileChange[] {
-    const absolute = (name = ""): string => path.join(this.top, name);
-    const fields = this.fields(
-      "diff",
-      "--raw",
-      "-z",
-      "--find-renames",
-      "-l0",
-      "--no-ext-diff",
-      "--ignore-submodules=dirty",
-      base,
-      ...(head ? [head] : []),
-      "--",
-    ).reverse();
-    const changes: FileChange[] = [];
-    for (let record = fields.pop(); record; record = fields.pop()) {
-      const [modes, status = ""] = [record.slice(1).split(" ", 2), record.split(" ").at(-1)];
-      const first = absolute(fields.pop());
-      changes.push({
-        old: status === "A" ? undefined : first,
-        now: status === "D" ? undefined : status.startsWith("R") ? absolute(fields.pop()) : first,
-        isSubmodule: modes.includes(SUBMODULE),
-      });
-    }
-    const untracked = head ? [] : this.fields("ls-files", "--others", "--exclude-standard", "-z");
-    return [...changes, ...untracked.map((name) => ({ old: undefined, now: absolute(name) }))];
-  }
-
-  /** The files of these names that match an extended regular expression, in the commit `head` or the working tree. */
-  search(pattern: string, globs: readonly string[], head?: string): string[] {
-    const args = ["grep", "-l", "-I", "-z", "--no-color", "-E", "-e", pattern, head ?? "--untracked", "--", ...globs];
-    // It fails where nothing matches.
-    const names = git(this.top, args)?.toString().split("\0").slice(0, -1) ?? [];
-    return names.map((name) => path.join(this.top, head ? name.slice(head.length + 1) : name));
-  }
-
-  /** Reads those that have not been read yet, with one process for all. */
-  private fetchBlobs(ids: readonly string[]): void {
-    const wanted = unique(ids).filter((id) => !this.blobs.has(id));
-    const output = wanted.length > 0 ? git(this.top, ["cat-file", "--batch"], `${wanted.join("\n")}\n`) : undefined;
-    for (let at = 0; output && at < output.length;) {
-      const start = output.indexOf("\n", at) + 1;
-      const [id = "", type, size] = output.toString("latin1", at, start - 1).split(" ");
-      if (type === "blob") this.blobs.set(id, output.subarray(start, start + Number(size)));
-      at = size === undefined ? start : start + Number(size) + 1;
-    }
-  }
-
-  private readonly entriesAt = memoize(
-    (commit: string) =>
-      new Map(
-        this.fields("ls-tree", "-r", "-l", "-z", commit).map((entry) => {
-          const tab = entry.indexOf("\t");
-          const [mode, , id = "", size] = entry.slice(0, tab).split(/ +/);
-          return [entry.slice(tab + 1), { mode, id, size: Number(size) }];
-        }),
-      ),
+/** `tip` is the commit of `ref`, if this clone has it. */
+function explainNoBase(git: Git, ref: string, tip: string | undefined): InputError {
+  const isShallow = git.line(["rev-parse", "--is-shallow-repository"]) === "true";
+  const inActions = isShallow ? " In GitHub Actions, check out with `fetch-depth: 0`." : "";
+  const branch = ref.replace(/^origin\//, "");
+  const isBranch = /^[\w./-]+$/.test(ref) && !/^[\da-f]{7,40}$/.test(ref);
+  const fetch = `git fetch${isShallow ? " --unshallow" : ""} origin${!tip && isBranch ? ` ${branch}:${ref === branch ? ref : `refs/remotes/${ref}`}` : ""}`;
+  if (!tip) return new InputError(`git does not know ${code(ref)}. Run ${code(fetch)}.${inActions}`);
+  return new InputError(
+    isShallow
+      ? `this clone is too shallow to reach the merge base with ${code(ref)}. Run ${code(fetch)}.${inActions}`
+      : `${code(ref)} shares no history with this branch.`,
   );
+}
 
-  /** The target of each symbolic link in a commit. */
-  linksAt(commit: string): Map<string, string> {
-    const links = [...this.entriesAt(commit)].filter(([, { mode }]) => mode === SYMBOLIC_LINK);
-    this.fetchBlobs(links.map(([, { id }]) => id));
-    return new Map(
-      links.map(([name, { id }]) => {
-        const link = path.join(this.top, name);
-        return [link, path.resolve(path.dirname(link), this.blobs.get(id)?.toString() ?? "")];
-      }),
+export function isSame(old: Listed | undefined, now: Listed | undefined): boolean {
+  if (!old || !now || old.kind !== now.kind) return false;
+  return old.kind === "link" ? now.kind === "link" && old.target === now.target : "id" in now && old.id === now.id;
+}
+
+/** `findRenames` gives each file's former path. It is asked only where there can be one. */
+function changesBetween(trees: Trees, findRenames: () => Map<string, string>): FileChange[] {
+  const [old, now] = [trees.old.listing, trees.now.listing];
+  const changed = unique([...now.keys(), ...old.keys()]).filter((file) => !isSame(old.get(file), now.get(file)));
+  const sidesOf = (file: string): Listed[] => collect([old, now], (listing) => listing.get(file));
+  const closed = new Set(
+    changed.filter((file) => sidesOf(file).some((listed) => listed.kind === "submodule" && !listed.isListed)),
+  );
+  const isFile = (listed: Listed | undefined): boolean => listed !== undefined && listed.kind !== "submodule";
+  const files = changed.filter((file) => closed.size === 0 || !ancestorsOf(file).some((each) => closed.has(each)));
+  const [deleted, kept] = [
+    new Set(files.filter((file) => isFile(old.get(file)) && !isFile(now.get(file)))),
+    files.filter((file) => isFile(now.get(file))),
+  ];
+  const renames = deleted.size > 0 && kept.some((file) => !old.has(file)) ? findRenames() : undefined;
+  const formerPathOf = (file: string): string | undefined => {
+    const renamed = renames?.get(file);
+    return isFile(old.get(file)) ? file : renamed !== undefined && deleted.delete(renamed) ? renamed : undefined;
+  };
+  return [
+    ...kept.sort().map((file) => ({ old: formerPathOf(file), now: file })),
+    ...[...deleted].map((file) => ({ old: file, now: undefined })),
+    ...[...closed].map((file) => ({
+      old: old.has(file) ? file : undefined,
+      now: now.has(file) ? file : undefined,
+      isSubmodule: true,
+    })),
+  ];
+}
+
+function renamesBetween(git: Git, base: string, head: string | undefined): Map<string, string> {
+  const flags = ["--name-status", "-z", "--find-renames", "-l0", "--diff-filter=R"];
+  const records = git.records(head ? ["diff-tree", "-r", ...flags, base, head] : ["diff-index", ...flags, base, "--"]);
+  const at = (index: number): string => path.join(git.folder, records[index] ?? "");
+  // Each rename is three records: a score, the former path and the new one.
+  return new Map(Array.from({ length: records.length / 3 }, (_, index) => [at(3 * index + 2), at(3 * index + 1)]));
+}
+
+/** Whether the `.gitignore` files of a tree match a file, or one of its folders. */
+function ignoreTestOf(tree: Tree): (file: string) => boolean {
+  const read = memoize((folder: string) => gitignoreIn(tree, folder));
+  const matches = (file: string, isFolder: boolean): boolean =>
+    isGitignored(gitignoresAbove(tree, file, read), file, isFolder);
+  const matchesFolder = memoize((folder: string) => matches(folder, true));
+  return (file) => matches(file, false) || ancestorsOf(path.dirname(file)).some(matchesFolder);
+}
+
+/**
+ * What git lists is read as git has it, so a link cannot lead to an ignored file, and a sparse checkout hides nothing.
+ * What the user names is read from the disk, and so is a file that is only there, such as a personal configuration.
+ */
+function settingsTreeOf(disk: Tree, checkout: Snapshot): Tree {
+  const named = new Set<string>();
+  const treeFor = (file: string): Tree =>
+    !named.has(file) && ancestorsOf(file).some((each) => checkout.listing.has(each)) ? checkout : disk;
+  return {
+    ...disk,
+    locate: (file) => (exists(disk, file) ? disk : checkout).locate(file),
+    read: (file) => treeFor(file).read(file),
+    entries: (folder) => checkout.entries(folder),
+    trust(file) {
+      named.add(file);
+      disk.trust(file);
+    },
+  };
+}
+
+export interface VersionOptions {
+  readonly cwd: string;
+  /** The pull request's last commit, where that is known. */
+  readonly pullHead?: string | undefined;
+  /** Told of each file that is read. */
+  readonly onRead?: ((file: string) => void) | undefined;
+}
+
+export function openVersions(base: string, { cwd, pullHead, onRead }: VersionOptions): Versions {
+  const git = gitAt(cwd);
+  const [top, lister] = [git.folder, new Lister(git)];
+  // Actions checks out a merge commit, whose lines may differ from those of the pull request's own last commit.
+  const [checkedOut, eventHead] = [git.commit("HEAD"), pullHead && git.commit(pullHead)];
+  if (pullHead && !eventHead)
+    throw new InputError(
+      `the pull request's last commit was not fetched, so nothing was reviewed. Run ${code(`git fetch origin ${pullHead}`)} first, in a clone with its whole history (${code("fetch-depth: 0")}).`,
     );
-  }
+  const head = eventHead && eventHead !== checkedOut ? eventHead : undefined;
+  const [commit, tip] = [head ?? checkedOut, git.commit(base)];
+  const mergeBase = tip && commit && git.line(["merge-base", tip, commit], { no: 1 });
+  if (!mergeBase) throw explainNoBase(git, base, tip);
 
-  /** The files of a commit. */
-  storeAt(commit: string): Store {
-    const entries = this.entriesAt(commit);
-    const contentOf = (id: string, others: readonly string[] = []): Buffer | undefined => {
-      if (!this.blobs.has(id)) this.fetchBlobs([id, ...others]);
-      return this.blobs.get(id);
-    };
-    const follow = (file: string, links = 0): { id: string; size: number } | undefined => {
-      const entry = entries.get(relativePath(this.top, file));
-      if (entry?.mode !== SYMBOLIC_LINK) return entry;
-      const target = links < 8 ? contentOf(entry.id)?.toString() : undefined;
-      return target === undefined ? undefined : follow(path.resolve(path.dirname(file), target), links + 1);
-    };
-    const folders = new Map<string, Set<string>>();
-    for (const name of entries.keys())
-      for (let own = name; own !== "."; own = path.posix.dirname(own))
-        cached(folders, path.posix.dirname(own), () => new Set<string>()).add(path.posix.basename(own));
-    const list = (folder: string): string[] => [...(folders.get(relativePath(this.top, folder) || ".") ?? [])];
-    // A module is read whole.
-    const moduleOf = (file: string): string[] =>
-      collect(isTerraformFile(file) ? list(path.dirname(file)).filter(isTerraformFile) : [], (name) => {
-        const entry = entries.get(relativePath(this.top, path.join(path.dirname(file), name)));
-        return entry && entry.size <= MAX_AHEAD ? entry.id : undefined;
-      });
-    return {
-      read(file) {
-        const entry = follow(file);
-        checkSize(entry?.size ?? 0);
-        const content = entry && contentOf(entry.id, moduleOf(file));
-        if (!content) throw new InputError(`not in commit ${commit.slice(0, 8)}`);
-        return content;
-      },
-      list,
-      isDangling: (file) => entries.has(relativePath(this.top, file)) && !follow(file),
-    };
-  }
+  const snapshotAt = memoize((id: string) => snapshotOf(top, new Map(lister.commit(id)), onRead));
+  // A change can empty `.gitignore`, or start from a commit before a rule was added. What the base ignores stays unread.
+  const ignoreTests = once(() => unique([mergeBase, tip]).map((id) => ignoreTestOf(snapshotAt(id))));
+  const isIgnoredAtBase = (file: string): boolean => ignoreTests()?.some((isIgnored) => isIgnored(file)) ?? true;
+  const checkout = snapshotOf(top, new Map(lister.checkout(isIgnoredAtBase)), onRead);
+  const trees = { old: snapshotAt(mergeBase), now: head ? snapshotAt(head) : checkout };
+  return {
+    top,
+    trees,
+    changes: changesBetween(trees, () => renamesBetween(git, mergeBase, head)),
+    commit,
+    settingsTree: settingsTreeOf(diskTree(cwd, onRead), checkout),
+  };
 }

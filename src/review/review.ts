@@ -8,7 +8,7 @@ import { conclude, type Outcome } from "../lint/outcome.js";
 import { compareWithRecords, recordOf, type FindingRecord } from "../lint/records.js";
 import type { Finder } from "../lint/run-rules.js";
 import { isSelected, settingsFor, type Settings } from "../lint/settings.js";
-import type { LoadedFile } from "../workspace/files.js";
+import { isUnseen, type LoadedFile } from "../workspace/files.js";
 import { calloutsOf } from "./callouts.js";
 import type { ChangeSet } from "./change-set.js";
 import { againstSiblings, type NewCopies } from "./siblings.js";
@@ -74,8 +74,11 @@ export async function buildReview(
   settings: Settings,
 ): Promise<{ review: Review; errors: string[] }> {
   const { changeSet, sides, records, copies } = againstSiblings(changed, finders.old, settings);
-  const byFile = new Map(changeSet.now.map((file) => [file, finders.now(file)]));
-  const found = { old: changeSet.old.flatMap(finders.old), now: [...byFile.values()].flat() };
+  const byFile = new Map(changeSet.linted.map((file) => [file, finders.now(file)]));
+  const linted = [...byFile.values()].flat();
+  // What only the change's own `ignore` and `kinds` take away is not fixed, and if it is new it is listed as excused.
+  const silenced = filterBy(changeSet.now.filter((file) => !byFile.has(file)).flatMap(finders.now), linted, false);
+  const found = { old: changeSet.old.flatMap(finders.old), now: [...linted, ...silenced] };
   const namesIn = (files: readonly LoadedFile[]): ((finding: Finding) => string) => {
     const names = new Map(files.map((file) => [file.path, changeSet.nameOf(file)]));
     return ({ place }) => names.get(place.file) ?? place.file;
@@ -95,13 +98,12 @@ export async function buildReview(
     severity: finding.severity === "info" ? "info" : "error",
   }));
   const isWanted = ({ rule, place }: Finding): boolean => isSelected(settingsFor(settings, place.file), rule);
-  const isUnread = ({ status, faults }: LoadedFile): boolean => status === "failed" || faults.length > 0;
-  const unread = new Set(changeSet.now.filter(isUnread).map((file) => changeSet.nameOf(file)));
+  const unread = new Set(changeSet.now.filter(isUnseen).map((file) => changeSet.nameOf(file)));
   const fixed = compareWithRecords(found.old, remaining, oldNameOf).fresh.filter(
     (finding) => !unread.has(oldNameOf(finding)) && isWanted(finding),
   );
 
-  const all = conclude(changeSet.now, settings, (file) => byFile.get(file) ?? []);
+  const all = conclude(changeSet.linted, settings, (file) => byFile.get(file) ?? []);
   const findings = filterBy(all.findings, fresh, true).sort(compareFindings);
   const { diff, errors } = await diffFiles(sides);
   const review = {

@@ -1,4 +1,4 @@
-// A new file in a family is reviewed against the same file in its nearest sibling, as that was before the change.
+// A file in a new version of a family is reviewed against the same file in its nearest sibling, as that was before the change.
 import path from "node:path";
 import { isAtLeast, type Finding, type Severity } from "../../rules/finding.js";
 import type { Sides } from "../diff/index.js";
@@ -13,8 +13,9 @@ import { inputFor } from "../workspace/discover.js";
 import { byNearness, membershipOf, versionsIn, type Membership } from "../workspace/families.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { loadFiles } from "../workspace/load.js";
-import { namesIn, type Store } from "../workspace/store.js";
+import { namesIn, type Tree } from "../tree/tree.js";
 import type { ChangeSet } from "./change-set.js";
+import { filesBehind } from "./links.js";
 import { filesOfUnit } from "./readers.js";
 
 /** The new files of one version that were compared with those of another. Paths are as they are shown. */
@@ -22,7 +23,7 @@ export interface NewCopies {
   readonly folder: string;
   readonly sibling: string;
   readonly files: readonly string[];
-  /** What the sibling has and a folder that is wholly new does not, from either folder. */
+  /** What the sibling has and the new folder does not, from either folder. */
   readonly leftOut: readonly string[];
 }
 
@@ -50,18 +51,11 @@ function partsOf(files: readonly LoadedFile[]): LoadedFile[] {
   return files.flatMap((file) => file.parts ?? [file]);
 }
 
-function filesAt(store: Store, unit: string): string[] {
-  const module = filesOfUnit(unit, store);
-  return module.length > 0 || namesIn(store, unit).length > 0
+function filesAt(tree: Tree, unit: string): string[] {
+  const module = filesOfUnit(unit, tree);
+  return module.length > 0 || namesIn(tree, unit).length > 0
     ? module
-    : [unit].filter(() => namesIn(store, path.dirname(unit)).includes(path.basename(unit)));
-}
-
-function filesUnder(store: Store, folder: string): string[] {
-  return namesIn(store, folder).flatMap((name) => {
-    const child = path.join(folder, name);
-    return namesIn(store, child).length > 0 ? filesUnder(store, child) : [child];
-  });
+    : [unit].filter(() => namesIn(tree, path.dirname(unit)).includes(path.basename(unit)));
 }
 
 /** Kubernetes roles are compared all together, so a sibling's would pass for roles that the change took away. */
@@ -83,19 +77,22 @@ class SiblingFinder {
     private readonly changeSet: ChangeSet,
     private readonly settings: Settings,
   ) {
-    this.versionsOf = memoize((family: string) => versionsIn(changeSet.oldStore, settings.config, family));
+    this.versionsOf = memoize((family: string) => versionsIn(changeSet.trees.old, changeSet.configs.now, family));
     this.sources = new Map(partsOf(changeSet.old).map(({ unit }) => [changeSet.unitName(unit, "old"), unit]));
   }
 
   pairOf(unit: string, own: readonly LoadedFile[]): Pair | undefined {
-    const [{ changeSet }, { config }] = [this, this.settings];
+    const { changeSet } = this;
+    const config = changeSet.configs.now;
     const place = membershipOf(config, unit);
-    if (!place || !isComparable(own) || filesAt(changeSet.oldStore, unit).length > 0) return undefined;
+    if (!place || !isComparable(own) || filesAt(changeSet.trees.old, unit).length > 0) return undefined;
     const source = this.sources.get(changeSet.unitName(unit, "now"));
     const from = source === undefined ? undefined : membershipOf(config, source);
     // A file that moves within its version, or into the family, is the file that it was.
     if (source !== undefined && (from?.family !== place.family || from.folder === place.folder)) return undefined;
     if (source !== undefined) this.unmoved.add(source);
+    // A copy in a folder that was there already gives that version, or that account, what it did not have.
+    if (namesIn(changeSet.trees.old, place.folder).length > 0) return undefined;
     for (const sibling of byNearness(place.folder, this.versionsOf(place.family))) {
       const siblingUnit = path.join(sibling, place.name);
       const pair = { ...place, unit, own, sibling, siblingUnit };
@@ -108,26 +105,31 @@ class SiblingFinder {
   }
 
   loadUnit(unit: string, usesDefaults = false): LoadedFile[] {
-    return partsOf(this.load(filesAt(this.changeSet.oldStore, unit), usesDefaults)).filter(
+    return partsOf(this.load(filesAt(this.changeSet.trees.old, unit), usesDefaults)).filter(
       (file) => file.unit === unit,
     );
   }
 
   /** `pairs` have one folder and one sibling. */
   copiesOf(pairs: Some<Pair>): NewCopies {
-    const [[{ family, folder, sibling }], { oldStore, newStore }] = [pairs, this.changeSet];
+    const [[{ family, folder, sibling }], { old: oldTree, now: newTree }] = [pairs, this.changeSet.trees];
     const shown = (absolute: string): string => relativePath(this.settings.cwd, absolute) || ".";
-    const isWhole =
-      sibling === byNearness(folder, this.versionsOf(family))[0] && namesIn(oldStore, folder).length === 0;
+    const isNearest = sibling === byNearness(folder, this.versionsOf(family))[0];
     // A file that has lost its policy is no copy of it. In a module, the policy may be in another file.
     const emptied = new Set(
       collect(partsOf(this.changeSet.now), ({ status, unit, absolute }) =>
         status === "skipped" && unit === absolute ? absolute : undefined,
       ),
     );
-    const kept = filesUnder(newStore, folder).filter((file) => !emptied.has(file));
+    const kept = filesBehind(newTree, folder)
+      .map((rest) => folder + rest)
+      .filter((file) => !emptied.has(file));
     const copied = new Set(kept.map((file) => path.join(sibling, relativePath(folder, file))));
-    const absent = isWhole ? filesUnder(oldStore, sibling).filter((file) => !copied.has(file)) : [];
+    const absent = isNearest
+      ? filesBehind(oldTree, sibling)
+          .map((rest) => sibling + rest)
+          .filter((file) => !copied.has(file))
+      : [];
     const withPolicies = (files: readonly LoadedFile[]): string[] =>
       unique(
         collect(files, ({ status, isBroughtIn, absolute }) =>
@@ -143,10 +145,9 @@ class SiblingFinder {
   }
 
   private load(files: readonly string[], usesDefaults = false): LoadedFile[] {
-    const [{ settings }, { oldStore, oldConfig }] = [this, this.changeSet];
+    const [{ settings }, { trees, configs }] = [this, this.changeSet];
     const inputs = files.map((file) => inputFor(settings.cwd, relativePath(settings.cwd, file)));
-    const config = { ...settings.config, kinds: oldConfig?.kinds };
-    return loadFiles(inputs, { ...settings, config, store: oldStore, usesDefaults });
+    return loadFiles(inputs, { ...settings, config: configs.old, tree: trees.old, usesDefaults });
   }
 }
 
@@ -182,7 +183,7 @@ function recordsOf(
 }
 
 export function againstSiblings(original: ChangeSet, find: Finder, settings: Settings): Siblings {
-  if (!settings.config.families?.length) return { changeSet: original, sides: original, records: [], copies: [] };
+  if (!original.configs.now.families?.length) return { changeSet: original, sides: original, records: [], copies: [] };
   const finder = new SiblingFinder(original, settings);
   const pairs = collect([...groupBy(partsOf(original.now), ({ unit }) => unit)], ([unit, own]) =>
     finder.pairOf(unit, own),

@@ -1,14 +1,18 @@
-// Changes that may bear on access, in what no reader takes: a submodule, and a program that makes policies.
+// Changes that may bear on access, in what no reader takes: a submodule, a link, an encrypted file, and a program that
+// makes policies.
 import type { Uncertainty } from "../diff/changes.js";
-import { hasPolicyExtension } from "../readers/formats.js";
+import { mentionsPolicy } from "../readers/documents.js";
+import { hasPolicyExtension, isTerraformFile, mentionsRbac } from "../readers/formats.js";
 import { servicePrefixes } from "../reference/data.js";
 import { collect } from "../support/collections.js";
+import { unlessUnreadable } from "../support/errors.js";
 import { relativePath } from "../support/paths.js";
 import { code } from "../support/phrases.js";
 import { positionOf } from "../support/source.js";
-import { textIn } from "../workspace/store.js";
-import type { Stores } from "./moves.js";
-import type { FileChange } from "./repository.js";
+import { sealOf } from "../tree/sealed.js";
+import { LEADS_OUT, textIn, type Tree } from "../tree/tree.js";
+import { filesBehind, type Link } from "./links.js";
+import type { FileChange, Trees } from "./repository.js";
 
 const PROGRAM =
   /\.([cm]?[jt]sx?|py|go|java|kt|scala|cs|rb|sh|ps1|j2|jinja2?|erb|jsonnet|libsonnet|cue|nix|pkl|bicep)$/i;
@@ -41,8 +45,8 @@ function accessIn(text: string): { word: string; index: number }[] {
   );
 }
 
-function inProgram({ old, now }: FileChange, file: string, stores: Stores): Uncertainty | undefined {
-  const texts = { old: textIn(stores.old, old), now: textIn(stores.now, now) };
+function inProgram({ old, now }: FileChange, file: string, trees: Trees): Uncertainty | undefined {
+  const texts = { old: textIn(trees.old, old), now: textIn(trees.now, now) };
   const [before, after] = [accessIn(texts.old), accessIn(texts.now)];
   const at = [...after, undefined].findIndex((each, index) => each?.word !== before[index]?.word);
   if (at < 0) return undefined;
@@ -51,11 +55,24 @@ function inProgram({ old, now }: FileChange, file: string, stores: Stores): Unce
   return { file, line, cause };
 }
 
-/** `isRead` says whether a unit has read the file after all, as Terraform may a template of any name. */
+interface Surroundings {
+  readonly cwd: string;
+  readonly top: string;
+  /** Whether a unit has asked for the file, as Terraform may for a template of any name. */
+  readonly isRead: (absolute: string) => boolean;
+}
+
+/** What keeps a file from being opened, in words. */
+function barrierIn(tree: Tree, file: string | undefined, mayHoldPolicy: boolean): string | undefined {
+  if (file === undefined) return undefined;
+  if (tree.locate(file).kind === "outside") return LEADS_OUT;
+  return mayHoldPolicy ? unlessUnreadable(() => sealOf(file, tree.read(file))) : undefined;
+}
+
 export function unreadChanges(
   changes: readonly FileChange[],
-  stores: Stores,
-  { cwd, top, isRead }: { cwd: string; top: string; isRead: (absolute: string) => boolean },
+  trees: Trees,
+  { cwd, top, isRead }: Surroundings,
 ): Uncertainty[] {
   return collect(changes, (change) => {
     const absolute = change.now ?? change.old ?? "";
@@ -64,8 +81,36 @@ export function unreadChanges(
       const what = !change.old ? "is new" : change.now ? "is at another commit" : "is gone";
       return { file, line: 1, cause: `The submodule ${code(file)} ${what}, and its files are not compared.` };
     }
-    const isProgram =
-      PROGRAM.test(absolute) && !hasPolicyExtension(absolute) && !TEST.test(relativePath(top, absolute));
-    return isProgram && !isRead(absolute) ? inProgram(change, file, stores) : undefined;
+    const mayHoldPolicy = hasPolicyExtension(absolute) || isRead(absolute);
+    const [was, is] = [
+      barrierIn(trees.old, change.old, mayHoldPolicy),
+      barrierIn(trees.now, change.now, mayHoldPolicy),
+    ];
+    const state = is ? `is ${is}` : was && `was ${was}`;
+    if (state) return { file, line: 1, cause: `${code(file)} changed and ${state}, so its access was not compared.` };
+    const isProgram = PROGRAM.test(absolute) && !mayHoldPolicy && !TEST.test(relativePath(top, absolute));
+    return isProgram ? inProgram(change, file, trees) : undefined;
+  });
+}
+
+/** A search does not follow a link to a folder, though whatever deploys the policies there may. */
+export function repointedFolders(links: readonly Link[], trees: Trees, { cwd, isRead }: Surroundings): Uncertainty[] {
+  return collect(links, (each) => {
+    const behind = collect(each.old === each.now ? [] : (["old", "now"] as const), (side) =>
+      filesBehind(trees[side], each[side]).map((rest) => ({ tree: trees[side], file: each.link + rest })),
+    ).filter(({ file }) => file !== each.link && hasPolicyExtension(file));
+    const holdsAccess = ({ tree, file }: (typeof behind)[number]): boolean => {
+      const text = textIn(tree, file);
+      return (
+        mentionsPolicy(text) ||
+        mentionsRbac({ path: file, text }) ||
+        (isTerraformFile(file) && text.includes("aws_iam_"))
+      );
+    };
+    if (behind.some(({ file }) => isRead(file)) || !behind.some(holdsAccess)) return undefined;
+    const [file, target] = [relativePath(cwd, each.link), each.now && (relativePath(cwd, each.now) || ".")];
+    const what = target ? `now leads to ${code(target)}` : "is gone, or leads nowhere";
+    const cause = `The link ${code(file)} ${what}. No module or template reads the policies behind it, so they were not compared.`;
+    return { file, line: 1, cause };
   });
 }

@@ -8,13 +8,13 @@ import type { Workspace } from "../workspace/workspace.js";
 import type { Paths } from "./estate.js";
 
 /** A folder of documents names them all. One that also has templates with holders names none, since those say who holds what. */
-function namedFiles(files: readonly LoadedFile[], paths: readonly string[], { cwd }: Workspace): Set<string> {
+function namedFiles(files: readonly LoadedFile[], paths: readonly string[], workspace: Workspace): Set<string> {
   const byPlace = new Map(files.map((file) => [file.absolute, file]));
   const isTemplate = ({ deployment, policies }: LoadedFile): boolean =>
     deployment.holders.some(({ type }) => type) && !(policies.length > 0 && policies.every(({ isBare }) => isBare));
   return new Set(
     paths.flatMap((given) => {
-      const found = discover([given], cwd).inputs.flatMap(({ absolute }) => byPlace.get(absolute) ?? []);
+      const found = discover([given], workspace).inputs.flatMap(({ absolute }) => byPlace.get(absolute) ?? []);
       return found.some(isTemplate) ? [] : found.map(({ source }) => source.path);
     }),
   );

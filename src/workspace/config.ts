@@ -15,7 +15,7 @@ import type { Span } from "../support/source.js";
 import { didYouMean } from "../support/spelling.js";
 import { readHouseRules, type HouseRule, type HouseRuleData } from "./house-rules.js";
 import { mistakeAt, readOwnFile, type OwnFile } from "./own-files.js";
-import type { Store } from "./store.js";
+import type { Tree } from "../tree/tree.js";
 
 export const CONFIG_NAME = "policy-lint.json";
 
@@ -52,6 +52,11 @@ export interface Config extends ConfigData {
   readonly file?: OwnFile;
   /** The rules that `houseRules` make. */
   readonly house?: readonly HouseRule[];
+  /** In place of `ignore` and `kinds`, in a review of a change that edits those. */
+  readonly treatment?: {
+    readonly ignores: (file: string) => boolean;
+    readonly kindOf: (file: string) => PolicyKind | undefined;
+  };
 }
 
 /** Of every rule that can be named under this configuration. */
@@ -103,8 +108,8 @@ function checkRules({ root, data }: OwnFile): void {
   }
 }
 
-export function readConfig(file: string, cwd: string, store: Store): Config {
-  const own = readOwnFile(file, cwd, store, (load("#validate/config") as { default: Validator }).default);
+export function readConfig(file: string, cwd: string, tree: Tree): Config {
+  const own = readOwnFile(file, cwd, tree, (load("#validate/config") as { default: Validator }).default);
   checkRules(own);
   checkServices(own);
   return { ...(own.data as ConfigData), folder: path.dirname(file), file: own, house: readHouseRules(own.root) };
@@ -126,10 +131,11 @@ export function matchesAny({ folder }: Config, globs: readonly string[], file: s
 }
 
 export function isIgnored(config: Config, absolute: string): boolean {
-  return matchesAny(config, config.ignore ?? [], absolute);
+  return config.treatment?.ignores(absolute) ?? matchesAny(config, config.ignore ?? [], absolute);
 }
 
 export function configuredKind(config: Config, file: string): PolicyKind | undefined {
+  if (config.treatment) return config.treatment.kindOf(file);
   return Object.entries(config.kinds ?? {}).findLast(([glob]) => matchesAny(config, [glob], file))?.[1];
 }
 

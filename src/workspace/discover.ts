@@ -1,13 +1,13 @@
 // From the paths, folders and globs on a command line to a list of files.
-import { existsSync, readdirSync, readFileSync, statSync, type Dirent } from "node:fs";
 import path from "node:path";
-import type { Ignore } from "ignore";
-import type * as Tinyglobby from "tinyglobby";
+import type Picomatch from "picomatch";
 import { hasPolicyExtension } from "../readers/formats.js";
 import { compareText, uniqueBy } from "../support/collections.js";
-import { causeOf } from "../support/errors.js";
+import { causeInFile, causeOf, unlessUnreadable } from "../support/errors.js";
 import { load } from "../support/package.js";
 import { ancestorsOf, displayPath, relativePath, STANDARD_INPUT } from "../support/paths.js";
+import { gitignoreIn, gitignoresAbove, isGitignored, type Gitignore } from "../tree/gitignore.js";
+import { exists, type EntryKind, type Tree } from "../tree/tree.js";
 
 export interface Input {
   /** As it is shown. */
@@ -15,8 +15,8 @@ export interface Input {
   readonly absolute: string;
   /** Why it cannot be read, where that is known already. */
   readonly failure?: string;
-  /** A link to nothing, which a search of a folder met. */
-  readonly isDangling?: boolean;
+  /** Why it is passed over, where that is known already. */
+  readonly obstacle?: string;
   /** The folder that was searched for it. Outside a repository, no file is read from beyond these. */
   readonly within?: string | undefined;
   /** The units that are known to read it. */
@@ -30,45 +30,19 @@ export interface Discovery {
   readonly unmatchedGlobs: string[];
 }
 
+/** Where the paths of a command line start, and what they lead into. */
+export interface Origin {
+  readonly cwd: string;
+  readonly tree: Tree;
+}
+
 /** These hold other people's files, whether or not `.gitignore` says so. */
 const FOREIGN_FOLDERS = new Set([".git", "node_modules", ".terraform", ".terragrunt-cache"]);
 
+const WITHOUT_GIT = "what `.gitignore` matches. Git may track some of it, and is not installed to say";
+
 export function isInForeignFolder(relative: string): boolean {
   return relative.split("/").some((name) => FOREIGN_FOLDERS.has(name));
-}
-
-interface Gitignore {
-  readonly folder: string;
-  readonly rules: Ignore;
-}
-
-function gitignoreIn(folder: string): Gitignore[] {
-  const file = path.join(folder, ".gitignore");
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return [];
-  return [
-    {
-      folder,
-      rules: (load("ignore") as (options: object) => Ignore)({ ignorecase: false }).add(readFileSync(file, "utf8")),
-    },
-  ];
-}
-
-function isIgnored(gitignores: readonly Gitignore[], absolute: string, isFolder: boolean): boolean {
-  const verdicts = gitignores.map(({ folder, rules }) =>
-    rules.test(relativePath(folder, absolute) + (isFolder ? "/" : "")),
-  );
-  return verdicts.findLast(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
-}
-
-/** Those of the repository above `folder`. One that ignores the folder itself is overruled: the user named it. */
-function inheritedGitignores(folder: string): Gitignore[] {
-  const ancestors = ancestorsOf(folder);
-  const top = ancestors.findIndex((ancestor) => existsSync(path.join(ancestor, ".git")));
-  return ancestors
-    .slice(1, top + 1)
-    .reverse()
-    .flatMap(gitignoreIn)
-    .filter((gitignore) => !isIgnored([gitignore], folder, true));
 }
 
 /** Not Emacs's lock files, nor the metadata that macOS keeps beside a file. */
@@ -76,34 +50,50 @@ export function isSearchedFor(name: string): boolean {
   return hasPolicyExtension(name) && !/^\.[#_]/.test(name);
 }
 
-/** Undefined for a link to a folder, a pipe and the like. */
-function fileAt(entry: Dirent, input: Input): Input | undefined {
-  if (!entry.isSymbolicLink()) return entry.isFile() ? input : undefined;
-  if (!existsSync(input.absolute)) return { ...input, isDangling: true };
-  return statSync(input.absolute).isFile() ? input : undefined;
+interface Filter {
+  readonly takesFile: (absolute: string) => boolean;
+  readonly entersFolder: (name: string) => boolean;
 }
 
-/** Links to folders are not followed, so that no walk can loop. */
-function walk(folder: Input, inherited: readonly Gitignore[]): Input[] {
-  try {
-    const entries = readdirSync(folder.absolute, { withFileTypes: true });
-    const gitignores = entries.some(({ name }) => name === ".gitignore")
-      ? [...inherited, ...gitignoreIn(folder.absolute)]
-      : inherited;
-    return entries.flatMap((entry) => {
-      const { name } = entry;
-      const child = {
-        path: path.posix.join(folder.path, name),
-        absolute: path.join(folder.absolute, name),
-        within: folder.within ?? folder.absolute,
-      };
-      const isWanted = entry.isDirectory() ? !FOREIGN_FOLDERS.has(name) : isSearchedFor(name);
-      if (!isWanted || isIgnored(gitignores, child.absolute, entry.isDirectory())) return [];
-      return entry.isDirectory() ? walk(child, gitignores) : (fileAt(entry, child) ?? []);
-    });
-  } catch (error) {
-    return [{ ...folder, failure: causeOf(error) }];
-  }
+const POLICY_FILES: Filter = {
+  takesFile: (absolute) => isSearchedFor(path.basename(absolute)),
+  entersFolder: (name) => !FOREIGN_FOLDERS.has(name),
+};
+
+/** Links to folders are not followed, so that no search can loop. A link that leads out is kept, to be named as unread. */
+function isWanted(tree: Tree, absolute: string, kind: EntryKind, { takesFile, entersFolder }: Filter): boolean {
+  const name = path.basename(absolute);
+  if (kind === "folder") return entersFolder(name);
+  const target = kind === "link" ? tree.locate(absolute).kind : kind;
+  if (target === "outside") return entersFolder(name);
+  return (target === "file" || target === "dangling") && takesFile(absolute);
+}
+
+/** The files under a folder, without the untracked ones that `.gitignore` matches. */
+export function searchFolder(tree: Tree, root: Input, filter = POLICY_FILES): Input[] {
+  const walk = (folder: Input, inherited: readonly Gitignore[], isInIgnored: boolean): Input[] => {
+    try {
+      const [entries, { real }] = [tree.entries(folder.absolute), tree.locate(folder.absolute)];
+      const gitignores = entries.some(({ name }) => name === ".gitignore")
+        ? [...inherited, ...gitignoreIn(tree, folder.absolute)]
+        : inherited;
+      return entries.flatMap(({ name, kind }) => {
+        const absolute = path.join(folder.absolute, name);
+        if (!isWanted(tree, absolute, kind, filter)) return [];
+        const child = { path: path.posix.join(folder.path, name), absolute, within: root.absolute };
+        const isIgnored = isInIgnored || isGitignored(gitignores, absolute, kind === "folder");
+        const isTaken = !isIgnored || tree.isTracked(path.join(real, name));
+        if (isTaken === undefined) return { ...child, obstacle: WITHOUT_GIT };
+        if (!isTaken) return [];
+        return kind === "folder" ? walk(child, gitignores, isIgnored) : child;
+      });
+    } catch (error) {
+      return [{ ...folder, failure: causeInFile(error) }];
+    }
+  };
+  // One that ignores the folder itself is overruled, since the user named the folder.
+  const above = gitignoresAbove(tree, root.absolute).filter((each) => !isGitignored([each], root.absolute, true));
+  return walk(root, above, false);
 }
 
 export function inputFor(cwd: string, given: string): Input {
@@ -113,21 +103,27 @@ export function inputFor(cwd: string, given: string): Input {
   };
 }
 
+/** Whether the user's text is the path of something. Text that is too long to be a path is not. */
+export function isPath(given: string, { cwd, tree }: Origin): boolean {
+  return unlessUnreadable(() => exists(tree, path.resolve(cwd, given))) ?? false;
+}
+
 /** What to add when a path is not there, and would be without its `#PATTERN`. */
-export function selectorHint(cwd: string, given: string): string {
-  const isSelector = /.#/.test(given) && existsSync(path.resolve(cwd, given.replace(/#[^#]*$/, "")));
+export function selectorHint(given: string, origin: Origin): string {
+  const isSelector = /.#/.test(given) && isPath(given.replace(/#[^#]*$/, ""), origin);
   return isSelector ? ". Only diff, merge, why and explain take FILE#PATTERN" : "";
 }
 
-function expandPath(cwd: string, given: string): Input[] {
-  const input = inputFor(cwd, given);
+function expandPath(given: string, origin: Origin): Input[] {
+  const [input, { tree }] = [inputFor(origin.cwd, given), origin];
+  tree.trust(input.absolute);
   try {
-    return given !== "-" && statSync(input.absolute).isDirectory()
-      ? walk(input, inheritedGitignores(input.absolute))
-      : [input];
+    if (!exists(tree, input.absolute))
+      return [{ ...input, failure: `no such file or folder${selectorHint(given, origin)}` }];
   } catch (error) {
-    return [{ ...input, failure: causeOf(error) + selectorHint(cwd, given) }];
+    return [{ ...input, failure: causeOf(error) }];
   }
+  return tree.locate(input.absolute).kind === "folder" ? searchFolder(tree, input) : [input];
 }
 
 const GLOB_CHARACTER = /[*?[{]/;
@@ -137,30 +133,29 @@ export function baseOfGlob(glob: string): string {
   return path.dirname(`${glob.slice(0, glob.search(GLOB_CHARACTER))}x`);
 }
 
-function expandGlob(cwd: string, glob: string): Input[] {
-  const { globSync } = load("tinyglobby") as typeof Tinyglobby;
-  const base = path.resolve(cwd, baseOfGlob(glob));
-  const ignore = [...FOREIGN_FOLDERS].filter((name) => !glob.includes(name)).map((name) => `**/${name}/**`);
-  const found = globSync(glob, {
-    cwd,
-    onlyFiles: false,
-    expandDirectories: false,
-    followSymbolicLinks: false,
-    absolute: path.isAbsolute(glob),
-    ignore,
+/** A file that the glob matches is taken whatever its name, and a folder that it matches is searched. */
+function expandGlob(glob: string, { cwd, tree }: Origin): Input[] {
+  const base = inputFor(cwd, baseOfGlob(glob));
+  const rest = glob.slice(glob.lastIndexOf("/", glob.search(GLOB_CHARACTER)) + 1).replace(/\/+$/, "");
+  const isMatch = (load("picomatch") as typeof Picomatch)(rest, { posix: true });
+  const matches = (absolute: string): boolean =>
+    absolute.length > base.absolute.length && isMatch(relativePath(base.absolute, absolute));
+  const isInMatch = (absolute: string): boolean => ancestorsOf(absolute).some(matches);
+  tree.trust(base.absolute);
+  const found = searchFolder(tree, base, {
+    takesFile: (absolute) => matches(absolute) || (POLICY_FILES.takesFile(absolute) && isInMatch(absolute)),
+    entersFolder: (name) => POLICY_FILES.entersFolder(name) || rest.split("/").includes(name),
   });
-  const unignored = new Set(found.length > 0 ? expandPath(cwd, base).map(({ absolute }) => absolute) : []);
-  return found
-    .flatMap((match) => expandPath(cwd, match))
-    .filter(({ absolute }) => unignored.has(absolute) || !hasPolicyExtension(absolute))
-    .map((input) => ({ ...input, within: base }));
+  // A folder that cannot be listed, or a link that leads out, counts only where the glob reaches it.
+  return found.filter(({ absolute }) => isInMatch(absolute));
 }
 
-export function discover(paths: readonly string[], cwd: string): Discovery {
+/** The user names these paths, so the links in them are followed. */
+export function discover(paths: readonly string[], origin: Origin): Discovery {
   const unmatchedGlobs: string[] = [];
   const inputs = (paths.length > 0 ? paths : ["."]).flatMap((given) => {
-    if (!GLOB_CHARACTER.test(given) || existsSync(path.resolve(cwd, given))) return expandPath(cwd, given);
-    const matches = expandGlob(cwd, given);
+    if (!GLOB_CHARACTER.test(given) || isPath(given, origin)) return expandPath(given, origin);
+    const matches = expandGlob(given, origin);
     if (matches.length === 0) unmatchedGlobs.push(given);
     return matches;
   });

@@ -4,7 +4,7 @@ import { collect, compareText } from "../support/collections.js";
 import { isOutside, matchesGlob, relativePath } from "../support/paths.js";
 import type { Config } from "./config.js";
 import { isInForeignFolder } from "./discover.js";
-import { namesIn, type Store } from "./store.js";
+import { namesIn, type Tree } from "../tree/tree.js";
 
 /** How far a `**` in a family's glob is followed. */
 const MAX_DEPTH = 12;
@@ -58,15 +58,15 @@ export function byNearness(own: string, siblings: readonly string[]): string[] {
   return [...earlier.toReversed(), ...sorted.slice(earlier.length)].sort((a, b) => isUnlike(a) - isUnlike(b));
 }
 
-/** The folders of a family that a store has, in order. */
-export function versionsIn(store: Store, config: Config, family: string): string[] {
+/** The folders of a family that a tree has, in order. */
+export function versionsIn(tree: Tree, config: Config, family: string): string[] {
   const steps = plainGlob(family).split("/");
   const fixed = steps.slice(0, -1).findIndex((step) => /[*?[{(]/.test(step));
   const base = steps.slice(0, fixed < 0 ? -1 : fixed);
   const search = (folder: string, depth: number): string[] =>
-    collect(depth > 0 ? namesIn(store, folder).filter((name) => !isInForeignFolder(name)) : [], (name) => {
+    collect(depth > 0 ? namesIn(tree, folder).filter((name) => !isInForeignFolder(name)) : [], (name) => {
       const child = path.join(folder, name);
-      if (namesIn(store, child).length === 0) return undefined;
+      if (namesIn(tree, child).length === 0) return undefined;
       return membershipOf(config, child)?.family === family ? child : search(child, depth - 1);
     });
   const depth = steps.includes("**") ? MAX_DEPTH : steps.length - base.length;

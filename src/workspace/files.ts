@@ -1,8 +1,11 @@
 // A file and what became of it.
-import { NO_READING, type Reading } from "../readers/reader.js";
-import { decode } from "../support/encoding.js";
-import { causeOf } from "../support/errors.js";
-import type { Source } from "../support/source.js";
+import { fromText } from "../policy/derivation.js";
+import { hasPolicyExtension, isVariablesFile } from "../readers/formats.js";
+import { Collector, NO_READING, type Reading } from "../readers/reader.js";
+import { causeInFile, unlessUnreadable } from "../support/errors.js";
+import { wholeOf, type Source } from "../support/source.js";
+import { SealedFile } from "../tree/sealed.js";
+import { LEADS_OUT, readText } from "../tree/tree.js";
 import { isIgnored } from "./config.js";
 import type { Input } from "./discover.js";
 import type { Workspace } from "./workspace.js";
@@ -30,19 +33,35 @@ export function withoutReading(input: Input, status: FileStatus["status"], reaso
   return { ...input, ...NO_READING, unit: input.absolute, source: { path: input.path, text: "" }, status, reason };
 }
 
-export function readSource({ path, absolute }: Input, { store }: Workspace): Source {
-  return { path, text: decode(store.read(absolute)) };
+export function readSource({ path, absolute }: Input, { tree }: Workspace): Source {
+  return { path, text: readText(tree, absolute) };
+}
+
+/** `content` is whatever there is to compare of it. Only a file of a type that holds policies may hide some. */
+function passedOver(input: Input, reason: string, content = ""): LoadedFile {
+  const [file, into] = [withoutReading(input, "skipped", `not read: ${reason}`), new Collector()];
+  into.passOver(wholeOf(file.source), reason, () => fromText(content));
+  const mayHide = hasPolicyExtension(input.absolute) && !isVariablesFile(input.absolute) && !input.obstacle;
+  return { ...file, unread: into.unread, deployment: mayHide ? into.deployment.finish() : file.deployment };
 }
 
 export function open(input: Input, workspace: Workspace, read = readSource): LoadedFile {
   if (isIgnored(workspace.config, input.absolute)) return withoutReading(input, "skipped", IGNORED);
-  if (input.isDangling) return withoutReading(input, "skipped", DANGLING);
   if (input.failure) return withoutReading(input, "failed", input.failure);
+  if (input.obstacle) return passedOver(input, input.obstacle);
   try {
     return { ...input, ...NO_READING, unit: input.absolute, source: read(input, workspace), status: "linted" };
   } catch (error) {
-    return withoutReading(input, "failed", causeOf(error));
+    if (error instanceof SealedFile) return passedOver(input, error.seal, error.bytes.toString("hex"));
+    const [cause, kind] = [causeInFile(error), unlessUnreadable(() => workspace.tree.locate(input.absolute).kind)];
+    if (kind === "outside") return passedOver(input, LEADS_OUT);
+    return kind === "dangling" ? withoutReading(input, "skipped", DANGLING) : withoutReading(input, "failed", cause);
   }
+}
+
+/** Whether the file may hold policies that were not seen, so that a finding's absence from it proves nothing. */
+export function isUnseen({ status, faults, unread, source }: LoadedFile): boolean {
+  return status === "failed" || faults.length > 0 || (unread.length > 0 && source.text === "");
 }
 
 /** `reading` is the file's own part. */

@@ -3,13 +3,12 @@ import path from "node:path";
 import { Given, type GivenValue } from "../readers/given.js";
 import { readValuesFile } from "../readers/values-file.js";
 import { groupBy } from "../support/collections.js";
-import { decode } from "../support/encoding.js";
 import { causeOf, InputError } from "../support/errors.js";
 import { displayPath } from "../support/paths.js";
 import { code, codeList } from "../support/phrases.js";
 import type { Source } from "../support/source.js";
 import { didYouMean } from "../support/spelling.js";
-import type { Store } from "./store.js";
+import { readText, type Tree } from "../tree/tree.js";
 
 export interface GivenOptions {
   /** Each is `NAME=VALUE`. These win over the files. */
@@ -28,17 +27,18 @@ function parsePair(pair: string): GivenValue {
   throw new InputError(`--var takes NAME=VALUE, not ${code(pair)}.`);
 }
 
-function sourceOf(file: string, cwd: string, store: Store): Source {
-  const shown = displayPath(cwd, file);
+function sourceOf(file: string, cwd: string, tree: Tree): Source {
+  const [shown, absolute] = [displayPath(cwd, file), path.resolve(cwd, file)];
+  tree.trust(absolute);
   try {
-    return { path: shown, text: decode(store.read(path.resolve(cwd, file))) };
+    return { path: shown, text: readText(tree, absolute) };
   } catch (error) {
     throw new InputError(`${shown}: ${causeOf(error)}`);
   }
 }
 
-export function readGiven({ vars = [], varFiles = [] }: GivenOptions, cwd: string, store: Store): Given | undefined {
-  const values = [...varFiles.flatMap((file) => readValuesFile(sourceOf(file, cwd, store))), ...vars.map(parsePair)];
+export function readGiven({ vars = [], varFiles = [] }: GivenOptions, cwd: string, tree: Tree): Given | undefined {
+  const values = [...varFiles.flatMap((file) => readValuesFile(sourceOf(file, cwd, tree))), ...vars.map(parsePair)];
   return values.length > 0 ? new Given(values) : undefined;
 }
 

@@ -110,7 +110,7 @@ export function loadLinked(inputs: readonly Input[], shelf: Shelf): { linked: Lo
     given.has(file.absolute) ||
     (file.isBroughtIn === true && units.has(file.unit) && !isInForeignFolder(relativePath(file.unit, file.absolute)));
   const others = [...loaded.values()].flatMap((unit) =>
-    unit.others.filter((file) => file.source.text !== "" && isWanted(file)),
+    unit.others.filter((file) => (file.source.text !== "" || file.unread.length > 0) && isWanted(file)),
   );
   const read = groupBy(others, ({ absolute }) => absolute);
   for (const unit of unique([...read.keys()].map(unitOf))) {

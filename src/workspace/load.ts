@@ -8,7 +8,7 @@ import { inputFor, type Input } from "./discover.js";
 import type { FileStatus, LoadedFile } from "./files.js";
 import { loadLinked } from "./linked.js";
 import { Reach } from "./reach.js";
-import { textIn, withFile } from "./store.js";
+import { textIn, withTexts } from "../tree/tree.js";
 import { loadUnit, Shelf, unitOf } from "./unit.js";
 import type { Workspace } from "./workspace.js";
 
@@ -24,7 +24,7 @@ export function loadEach(
   workspace: Workspace,
   loadRest = (rest: readonly Input[], load: LoadAlone): Iterable<LoadedFile> => load(rest),
 ): Iterable<LoadedFile> {
-  const [reach, given] = [new Reach(inputs), new Map(inputs.map((input) => [input.absolute, input]))];
+  const [reach, given] = [new Reach(inputs, workspace.tree), new Map(inputs.map((input) => [input.absolute, input]))];
   function* loadAlone(own: readonly Input[]): Iterable<LoadedFile> {
     for (const unit of groupBy(own, ({ absolute }) => unitOf(absolute)).values())
       yield* loadUnit(unit, new Shelf(workspace, reach, given)).own;
@@ -43,10 +43,10 @@ export function loadFiles(inputs: readonly Input[], workspace: Workspace): Loade
   return [...loadEach(inputs, workspace)].sort((a, b) => compareText(a.path, b.path));
 }
 
-/** Reads text as if it were the file at `file`. Its Terraform neighbours still come from the store. */
+/** Reads text as if it were the file at `file`. Its Terraform neighbours still come from the tree. */
 export function loadText(text: string, file: string, workspace: Workspace): LoadedFile[] {
   const input = inputFor(workspace.cwd, file);
-  return loadFiles([input], { ...workspace, store: withFile(workspace.store, input.absolute, text) });
+  return loadFiles([input], { ...workspace, tree: withTexts(workspace.tree, new Map([[input.absolute, text]])) });
 }
 
 export function policiesOf(files: readonly LoadedFile[]): Policy[] {
@@ -67,6 +67,6 @@ export function faultsOf(files: readonly LoadedFile[]): string[] {
 }
 
 /** Reads a file again by the path that it is shown under, to quote it. One that has gone since is empty. */
-export function sourceReader({ cwd, store }: Workspace): (file: string) => Source {
-  return memoizeLast((file) => ({ path: file, text: textIn(store, path.resolve(cwd, file)) }));
+export function sourceReader({ cwd, tree }: Workspace): (file: string) => Source {
+  return memoizeLast((file) => ({ path: file, text: textIn(tree, path.resolve(cwd, file)) }));
 }

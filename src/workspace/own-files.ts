@@ -2,14 +2,13 @@
 import { follow, memberOf, membersOf, toPlain, visit, type Node } from "../policy/tree.js";
 import { SyntaxFault } from "../readers/syntax/fault.js";
 import { parseJson } from "../readers/syntax/json.js";
-import { decode } from "../support/encoding.js";
-import { causeOf, InputError } from "../support/errors.js";
+import { causeInFile, InputError } from "../support/errors.js";
 import { displayPath } from "../support/paths.js";
 import { code, codeList } from "../support/phrases.js";
 import { pathOf, schemaErrors, type SchemaError, type Validator } from "../support/schema.js";
 import { formatPlace, placeOf, type Source, type Span } from "../support/source.js";
 import { didYouMean } from "../support/spelling.js";
-import type { Store } from "./store.js";
+import { readText, type Tree } from "../tree/tree.js";
 
 export interface OwnFile {
   readonly source: Source;
@@ -43,16 +42,16 @@ function explain(root: Node, error: SchemaError): [Span, string] {
   ];
 }
 
-export function readOwnFile(file: string, cwd: string, store: Store, validate: Validator): OwnFile {
+export function readOwnFile(file: string, cwd: string, tree: Tree, validate: Validator): OwnFile {
   let source: Source = { path: displayPath(cwd, file), text: "" };
   let root: Node;
   try {
-    source = { ...source, text: decode(store.read(file)) };
+    source = { ...source, text: readText(tree, file) };
     root = parseJson(source);
   } catch (error) {
     throw error instanceof SyntaxFault
       ? mistakeAt(error.span, error.message)
-      : new InputError(`${source.path}: ${causeOf(error)}`);
+      : new InputError(`${source.path}: ${causeInFile(error)}`);
   }
   visit(root, (node) => {
     const repeat = membersOf(node).find(({ key }) => memberOf(node, key.written)?.key !== key);

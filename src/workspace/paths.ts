@@ -12,7 +12,7 @@ import type { Workspace } from "./workspace.js";
 
 function explainUnmatched(glob: string, workspace: Workspace): string {
   const base = baseOfGlob(glob);
-  for (const { status, path } of loadEach(discover([base], workspace.cwd).inputs, workspace)) {
+  for (const { status, path } of loadEach(discover([base], workspace).inputs, workspace)) {
     if (status === "linted")
       return `${glob}: no file matches. There are policies further down, such as ${path}: try ${code(`policy-lint ${base}`)}.`;
   }
@@ -40,7 +40,7 @@ export interface Loaded {
 
 /** Takes each path as it is, with no selector. */
 export function loadWhole(paths: readonly string[], workspace: Workspace, allowsEmpty = false): Loaded {
-  const found = discover(paths, workspace.cwd);
+  const found = discover(paths, workspace);
   const files = loadFiles(found.inputs, workspace);
   return { files, errors: errorsOf(files, found, workspace, allowsEmpty) };
 }
@@ -75,7 +75,7 @@ export function loadPaths(
   workspace: Workspace,
   allowsEmpty = false,
 ): Loaded & { pools: Pool[] } {
-  const selectors = paths.map((argument) => selectorIn(argument, workspace.cwd));
+  const selectors = paths.map((argument) => selectorIn(argument, workspace));
   const plain = paths.filter((_, index) => !selectors[index]);
   const selected = collect(selectors, (selector) => selector && loadSelected(selector, workspace));
   const all = [
@@ -92,9 +92,9 @@ export function loadPaths(
 
 /** For a command that reads only what changed: a value may be for any file of its paths. */
 export function unusedInPaths(paths: readonly string[], workspace: Workspace): string[] {
-  const { given, cwd } = workspace;
+  const { given } = workspace;
   if (!given?.unused().length) return [];
-  const files = loadEach(discover(paths, cwd).inputs, workspace)[Symbol.iterator]();
+  const files = loadEach(discover(paths, workspace).inputs, workspace)[Symbol.iterator]();
   while (given.unused().length > 0 && !files.next().done);
   return unusedValueErrors(given);
 }

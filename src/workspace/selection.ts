@@ -1,14 +1,13 @@
 // `FILE#PATTERN`: the holders and policies of a path that a pattern names, pooled.
-import { existsSync, statSync } from "node:fs";
 import path from "node:path";
 import { namesOf, pick, pickablesOf, type Pickable } from "../deployment/picking.js";
 import { poolOf, type Pool, type PoolOptions } from "../deployment/pool.js";
 import { isTerraformFile } from "../readers/formats.js";
 import { code, codeList } from "../support/phrases.js";
-import { discover, inputFor } from "./discover.js";
+import { discover, inputFor, isPath, type Origin } from "./discover.js";
 import type { LoadedFile } from "./files.js";
 import { deploymentOf, policiesOf } from "./load.js";
-import { namesIn } from "./store.js";
+import { namesIn } from "../tree/tree.js";
 import type { Workspace } from "./workspace.js";
 
 export interface Selector {
@@ -21,26 +20,27 @@ export interface Selector {
 const MAX_NAMES = 100;
 
 /** Undefined for a plain path. A `#` that is part of a real name, or of a glob that finds files, selects nothing. */
-export function selectorIn(argument: string, cwd: string): Selector | undefined {
-  if (!argument.includes("#") || existsSync(path.resolve(cwd, argument))) return undefined;
+export function selectorIn(argument: string, origin: Origin): Selector | undefined {
+  if (!argument.includes("#") || isPath(argument, origin)) return undefined;
   const ways = [...argument.matchAll(/(?<=.)#/g)]
     .map(({ index }) => ({ argument, path: argument.slice(0, index), pattern: argument.slice(index + 1) }))
     .reverse();
-  const isFile = (given: string): boolean => {
-    const absolute = path.resolve(cwd, given);
-    return given === "-" || (existsSync(absolute) && !statSync(absolute).isDirectory());
-  };
-  const finds = (given: string): boolean => discover([given], cwd).inputs.some(({ failure }) => !failure);
+  const isFile = (given: string): boolean =>
+    given === "-" || (isPath(given, origin) && origin.tree.locate(path.resolve(origin.cwd, given)).kind !== "folder");
+  const finds = (given: string): boolean => discover([given], origin).inputs.some(({ failure }) => !failure);
   const onFile = ways.find((way) => isFile(way.path));
   return onFile ?? (finds(argument) ? undefined : (ways.find((way) => finds(way.path)) ?? ways[0]));
 }
 
 /** A holder's policies may be in any file of its module, so a selector on one file reads them all. */
-export function pathsOf({ path: given }: Selector, { cwd, store }: Workspace): string[] {
+export function pathsOf({ path: given }: Selector, { cwd, tree }: Workspace): string[] {
   if (!isTerraformFile(given) || /[*?]/.test(given)) return [given];
   const folder = path.dirname(given);
-  const names = namesIn(store, path.resolve(cwd, folder)).filter((name) => isTerraformFile(name) && name[0] !== ".");
-  return [given, ...names.map((name) => path.join(folder, name))];
+  tree.trust(path.resolve(cwd, folder));
+  const names = namesIn(tree, path.resolve(cwd, folder)).filter((name) => isTerraformFile(name) && name[0] !== ".");
+  // The user has not named these, so a link among them that leads out is not followed.
+  const neighbours = names.filter((name) => tree.locate(path.resolve(cwd, folder, name)).kind === "file");
+  return [given, ...neighbours.map((name) => path.join(folder, name))];
 }
 
 function pickablesIn(files: readonly LoadedFile[]): Pickable[] {

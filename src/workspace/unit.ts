@@ -4,14 +4,14 @@ import { isTerraformFile } from "../readers/formats.js";
 import { partIn, readUnit } from "../readers/index.js";
 import type { Files } from "../readers/reader.js";
 import { cached, collect, hasSome } from "../support/collections.js";
-import { causeOf, InputError } from "../support/errors.js";
+import { causeInFile, InputError, unlessUnreadable } from "../support/errors.js";
 import { relativePath } from "../support/paths.js";
 import type { Source } from "../support/source.js";
 import { configuredKind } from "./config.js";
 import type { Input } from "./discover.js";
 import { open, readSource, withoutReading, withReading, type LoadedFile } from "./files.js";
 import type { Reach } from "./reach.js";
-import { namesIn } from "./store.js";
+import { namesIn } from "../tree/tree.js";
 import type { Workspace } from "./workspace.js";
 
 /** The folder of a Terraform module, or else the file. */
@@ -39,7 +39,7 @@ export class Shelf {
 
   /** Empty for a folder that cannot be listed. */
   list(folder: string): string[] {
-    return cached(this.listings, folder, () => namesIn(this.workspace.store, folder));
+    return cached(this.listings, folder, () => namesIn(this.workspace.tree, folder));
   }
 
   moduleIn(folder: string): Input[] {
@@ -49,19 +49,15 @@ export class Shelf {
 
   /** Whatever an unreadable file would have defined counts as unknown. */
   readable(inputs: readonly Input[], read = this.read): Source[] {
-    return collect(inputs, (input) => {
-      try {
-        return read(input);
-      } catch {
-        return undefined;
-      }
-    });
+    return collect(inputs, (input) => unlessUnreadable(() => read(input)));
   }
 }
 
 /** Remembers which file asked for which. */
 class UnitFiles implements Files {
   readonly inputs = new Map<Source, Input>();
+  /** Those that were asked for and could not be read. */
+  readonly unopened = new Map<string, Input>();
   private readonly asked = new Map<Source, Set<Source>>();
 
   constructor(
@@ -74,18 +70,20 @@ class UnitFiles implements Files {
     try {
       if (!this.shelf.reach.allows(this.folder, input.absolute))
         throw new InputError("it is outside the repository and the paths given");
+      this.unopened.set(input.absolute, input);
       const source = this.shelf.read(input);
+      this.unopened.delete(input.absolute);
       this.inputs.set(source, input);
       cached(this.asked, from, () => new Set<Source>()).add(source);
       return source;
     } catch (error) {
-      throw new InputError(causeOf(error));
+      throw new InputError(causeInFile(error));
     }
   }
 
   list(name: string): string[] {
     const folder = path.resolve(this.folder, name);
-    return this.shelf.reach.allows(this.folder, folder) ? this.shelf.list(folder) : [];
+    return unlessUnreadable(() => this.shelf.reach.allows(this.folder, folder)) ? this.shelf.list(folder) : [];
   }
 
   reachedFrom(sources: readonly Source[]): Set<Source> {
@@ -112,7 +110,11 @@ export function loadUnit(inputs: readonly Input[], shelf: Shelf): LoadedUnit {
   const [reader, asked] = [new UnitFiles(folder, shelf), new Set(files.map((file) => file.absolute))];
   try {
     const neighbours = (): Source[] =>
-      shelf.readable(shelf.moduleIn(folder).filter((input) => !asked.has(input.absolute)));
+      collect(shelf.moduleIn(folder), (input) => {
+        const own = asked.has(input.absolute) ? undefined : shelf.readable([input]);
+        if (own?.length === 0) reader.unopened.set(input.absolute, input);
+        return own;
+      });
     const reading = readUnit({
       sources,
       neighbours: unit === folder ? neighbours : undefined,
@@ -127,9 +129,15 @@ export function loadUnit(inputs: readonly Input[], shelf: Shelf): LoadedUnit {
     const others = [...reader.inputs]
       .filter(([, input]) => !asked.has(input.absolute))
       .map(([other, input]) => ({ ...read(open(input, workspace, shelf.read)), isBroughtIn: reached.has(other) }));
-    return { own: opened.map(read), others };
+    // An encrypted file, or a link that leads out, is named as unread although no path takes it in.
+    const unread = [...reader.unopened.values()]
+      .filter((input) => !inputs.some((own) => own.absolute === input.absolute))
+      .map((input) => ({ ...open(input, workspace, shelf.read), unit, isBroughtIn: true }))
+      .filter((file) => file.unread.length > 0);
+    return { own: opened.map(read), others: [...others, ...unread] };
   } catch (error) {
-    const failed = (file: LoadedFile): LoadedFile => ({ ...withoutReading(file, "failed", causeOf(error)), unit });
+    const cause = causeInFile(error);
+    const failed = (file: LoadedFile): LoadedFile => ({ ...withoutReading(file, "failed", cause), unit });
     return { own: opened.map((file) => (file.status === "linted" ? failed(file) : file)), others: [] };
   }
 }

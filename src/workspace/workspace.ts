@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import path from "node:path";
 import { POLICY_KINDS, type PolicyKind } from "../policy/model.js";
 import type { Given } from "../readers/given.js";
@@ -7,7 +6,8 @@ import { ancestorsOf } from "../support/paths.js";
 import { code, codeList } from "../support/phrases.js";
 import { CONFIG_NAME, readConfig, type Config } from "./config.js";
 import { readGiven, type GivenOptions } from "./given.js";
-import { diskStore, type Store } from "./store.js";
+import { diskTree } from "../tree/disk.js";
+import { exists, type Tree } from "../tree/tree.js";
 
 export interface WorkspaceOptions extends GivenOptions {
   /** What relative paths start from. Default: the process's working folder. */
@@ -18,27 +18,35 @@ export interface WorkspaceOptions extends GivenOptions {
   kind?: PolicyKind;
 }
 
-export interface Watcher {
+/** What a command decides, and no user of the library. */
+export interface TreeOptions {
   /** Told of each file that is read from the disk. */
   onRead?: ((file: string) => void) | undefined;
+  /** Default: the disk. */
+  tree?: Tree | undefined;
+  /** The folder from which the configuration is looked for, before `cwd`. */
+  configFrom?: string;
 }
 
 /** Where files come from, and how they are to be read. */
 export interface Workspace {
   readonly cwd: string;
   readonly config: Config;
+  /** The configuration that the same options find in another tree. */
+  readonly configIn: (tree: Tree) => Config;
   readonly kind: PolicyKind | undefined;
-  readonly store: Store;
+  readonly tree: Tree;
   /** Takes each variable or parameter that has a default to be just that. */
   readonly usesDefaults?: boolean;
   /** The values of `--var` and `--var-file`. */
   readonly given?: Given | undefined;
 }
 
-export function findConfig(folder: string): string | undefined {
-  return ancestorsOf(folder)
+function findConfig(folders: readonly string[], tree: Tree): string | undefined {
+  return folders
+    .flatMap(ancestorsOf)
     .map((ancestor) => path.join(ancestor, CONFIG_NAME))
-    .find((file) => existsSync(file));
+    .find((file) => exists(tree, file));
 }
 
 export function openWorkspace({
@@ -46,12 +54,18 @@ export function openWorkspace({
   config: named,
   kind,
   onRead,
+  tree: chosen,
+  configFrom,
   ...values
-}: WorkspaceOptions & Watcher): Workspace {
+}: WorkspaceOptions & TreeOptions): Workspace {
   if (kind && !POLICY_KINDS.includes(kind))
     throw new InputError(`${code(kind)} is not a kind of policy. The kinds are ${codeList(POLICY_KINDS)}.`);
-  const [cwd, store] = [path.resolve(given), diskStore(onRead)];
-  const file = named ?? findConfig(cwd);
-  const config = file ? readConfig(path.resolve(cwd, file), cwd, store) : { folder: cwd };
-  return { cwd, kind, store, config, given: readGiven(values, cwd, store) };
+  const cwd = path.resolve(given);
+  const tree = chosen ?? diskTree(cwd, onRead);
+  if (named) tree.trust(path.resolve(cwd, named));
+  const configIn = (own: Tree): Config => {
+    const file = named ?? findConfig([configFrom ?? [], cwd].flat(), own);
+    return file ? readConfig(path.resolve(cwd, file), cwd, own) : { folder: cwd };
+  };
+  return { cwd, kind, tree, config: configIn(tree), configIn, given: readGiven(values, cwd, tree) };
 }

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { diffFiles } from "../../src/diff/index.js";
 import { readChangeSet } from "../../src/review/change-set.js";
-import { Repository } from "../../src/review/repository.js";
+import { openVersions } from "../../src/review/repository.js";
 import { relativePath } from "../../src/support/paths.js";
 import { loadPaths } from "../../src/workspace/paths.js";
 import { openWorkspace } from "../../src/workspace/workspace.js";
@@ -26,7 +26,7 @@ export async function reviewed(files, change) {
   const repo = repository(files);
   change(repo);
   const workspace = openWorkspace({ cwd: repo.cwd, config: false });
-  return (await diffFiles(readChangeSet(new Repository(repo.cwd), "main", [], workspace))).diff;
+  return (await diffFiles(readChangeSet(openVersions("main", { cwd: repo.cwd }), [], workspace))).diff;
 }
 
 /** Replaces some text in one file. */

@@ -11,7 +11,7 @@ const DELETE = allow(["ec2:DeleteVolume", "ec2:DeleteTags"], ec2("volume"));
 test("a finding is plain data, and says the same after a trip through JSON", async () => {
   const cwd = process.cwd();
   const settings = resolveSettings({ cwd, config: false });
-  const { findings } = (await lintFiles(discover(["policies"], cwd), { settings })).outcome;
+  const { findings } = (await lintFiles(discover(["policies"], settings), { settings })).outcome;
   expect(new Set(findings.map(({ rule }) => rule)).size).toBeGreaterThan(5);
   for (const finding of findings) {
     const text = JSON.stringify(structuredClone(finding));

@@ -14,6 +14,7 @@ import { configurationOf, type Configuration } from "./configuration.js";
 import type { BlockInstance } from "./instances.js";
 import { Module, type Call, type Tree } from "./module.js";
 import { knownPath } from "./paths.js";
+import { addTofuBlindSpots } from "./tofu-files.js";
 import type { Value } from "./values.js";
 
 /** All called modules together may take this many times what one may. */
@@ -49,7 +50,7 @@ export class ModuleTree implements Tree {
       argument: () => undefined,
       isComplete: usesDefaults,
     };
-    const configuration = configurationOf(sources, this.into);
+    const configuration = this.configurationOf(sources);
     for (const {
       type,
       labels: [name = ""],
@@ -79,6 +80,11 @@ export class ModuleTree implements Tree {
       this.into.passOver(span, reason, () => fromText(reason === OVER_BUDGET ? span.source.text : textAt(span)));
   }
 
+  private configurationOf(sources: readonly Source[]): Configuration {
+    addTofuBlindSpots(this.into, sources);
+    return configurationOf(sources, this.into);
+  }
+
   private loadWith(
     call: BlockInstance,
     parent: Module,
@@ -92,7 +98,7 @@ export class ModuleTree implements Tree {
       if (++this.count > LIMITS.children || name.split("module.").length > LIMITS.depth)
         throw new InputError(OVER_BUDGET);
       const sources = this.sourcesIn(this.files, folder, span.source);
-      const configuration = cached(this.configurations, folder, () => configurationOf(sources, this.into));
+      const configuration = cached(this.configurations, folder, () => this.configurationOf(sources));
       return new Module(configuration, { prefix: `${name}.`, folder, presence, argument, isComplete }, this);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;

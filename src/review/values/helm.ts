@@ -4,7 +4,7 @@ import { mentionsPolicy } from "../../readers/documents.js";
 import { mentionsRbac } from "../../readers/formats.js";
 import { collect, memoize } from "../../support/collections.js";
 import type { Source } from "../../support/source.js";
-import { namesIn, textIn, type Store } from "../../workspace/store.js";
+import { namesIn, textIn, type Tree } from "../../tree/tree.js";
 import { helpersIn, type Assignment } from "./assignments.js";
 
 /** An object's own name, labels and annotations give no access. */
@@ -35,17 +35,17 @@ function isWithin(reference: readonly string[], keys: readonly string[], isOwn: 
   return keys.some((_, start) => (start === 0 || !isOwn) && reference.every((key, at) => key === keys[start + at]));
 }
 
-export function usesOfTemplates(files: readonly string[], store: Store): Uses[] {
+export function usesOfTemplates(files: readonly string[], tree: Tree): Uses[] {
   const helpersOf = memoize((folder: string) => {
-    const sources = namesIn(store, folder)
+    const sources = namesIn(tree, folder)
       .filter((name) => name.startsWith("_"))
-      .map((name) => ({ path: name, text: textIn(store, path.join(folder, name)) }));
+      .map((name) => ({ path: name, text: textIn(tree, path.join(folder, name)) }));
     return new Map(collect(sources, helpersIn).map(({ path: [name], value }) => [name, value]));
   });
   return collect(files, (file) => {
     const [chart, text] = [
       file.slice(0, file.lastIndexOf(TEMPLATES)),
-      accessIn({ path: file, text: textIn(store, file) }),
+      accessIn({ path: file, text: textIn(tree, file) }),
     ];
     if (text === "") return undefined;
     const [texts, helpers] = [new Set([text]), new Set<string>()];

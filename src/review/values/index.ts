@@ -8,20 +8,19 @@ import { collect, groupBy, memoize, once, unique } from "../../support/collectio
 import { relativePath } from "../../support/paths.js";
 import { code, codeList } from "../../support/phrases.js";
 import type { LoadedFile } from "../../workspace/files.js";
-import { textIn } from "../../workspace/store.js";
+import { textIn } from "../../tree/tree.js";
 import { unitOf } from "../../workspace/unit.js";
-import type { Stores } from "../moves.js";
 import { filesOfUnit, unitsSetBy } from "../readers.js";
-import type { FileChange } from "../repository.js";
+import type { FileChange, Trees } from "../repository.js";
 import { changedAssignments, type Assignment } from "./assignments.js";
 import { dependsOn, inputsOfUnit } from "./consumers.js";
 import { isUsedBy, usesOfTemplates } from "./helm.js";
 
 export interface Surroundings {
   readonly cwd: string;
-  readonly stores: Stores;
-  /** The files of these names that match a regular expression, as the change leaves them. */
-  readonly search: (pattern: string, globs: readonly string[]) => string[];
+  readonly trees: Trees;
+  /** The files whose path and text match, as the change leaves them. */
+  readonly search: (file: RegExp, text: RegExp) => string[];
   readonly load: (unit: string) => readonly LoadedFile[];
   /** The units whose comparison has all of this file in it. */
   readonly readersOf: (file: string) => readonly string[];
@@ -29,17 +28,15 @@ export interface Surroundings {
   readonly isWanted: (file: string, unit: string) => boolean;
 }
 
-const PROSE = /\.(md|mdx|rst|adoc|html)$|lock(\.\w+)?$|\.(example|sample)$/i;
-const MODULES = ["*.tf", "*.tofu", "*.tf.json"];
-const TEMPLATES = ["*.yaml", "*.yml", "*.json", "*.template"];
+export const PROSE = /\.(md|mdx|rst|adoc|html)$|lock(\.\w+)?$|\.(example|sample)$/i;
 /** Where the users of each kind of assignment are, and what they all say. */
-const USERS: Record<Exclude<Assignment["to"], "helper">, readonly [pattern: string, globs: readonly string[]]> = {
-  variable: [String.raw`variable"?[ :]`, MODULES],
-  parameter: [String.raw`^ *"?Parameters"? *:`, TEMPLATES],
-  environment: [String.raw`\$\{env:|get_env\(`, [...TEMPLATES, "*.hcl"]],
+const USERS: Record<Exclude<Assignment["to"], "helper">, readonly [file: RegExp, text: RegExp]> = {
+  variable: [/\.(tf|tofu)(\.json)?$/i, /variable"?[ :]/],
+  parameter: [/\.(ya?ml|json|template)$/i, /^ *"?Parameters"? *:/m],
+  environment: [/\.(ya?ml|json|template|hcl)$/i, /\$\{env:|get_env\(/],
   data: [
-    String.raw`file(set)?\(|read_terragrunt_config|find_in_parent_folders|"local_file"|AWS::Include`,
-    [...MODULES, ...TEMPLATES, "*.hcl"],
+    /\.(tf|tofu|ya?ml|json|template|hcl)$/i,
+    /file(set)?\(|read_terragrunt_config|find_in_parent_folders|"local_file"|AWS::Include/,
   ],
 };
 
@@ -63,28 +60,28 @@ function mayUse({ folder, text }: User, { to, path: [name = ""] }: Assignment, f
 
 class Values {
   private readonly usersOf = memoize((to: keyof typeof USERS): User[] => {
-    const { search, stores } = this.around;
+    const { search, trees } = this.around;
     return [...groupBy(search(...USERS[to]), unitOf)].map(([unit, [first]]) => {
-      const files = unit === first ? [first] : filesOfUnit(unit, stores.now);
-      return { unit, folder: path.dirname(first), text: files.map((file) => textIn(stores.now, file)).join("\n") };
+      const files = unit === first ? [first] : filesOfUnit(unit, trees.now);
+      return { unit, folder: path.dirname(first), text: files.map((file) => textIn(trees.now, file)).join("\n") };
     });
   });
 
   private readonly inputsOf = memoize((unit: string) => inputsOfUnit(this.around.load(unit), unit));
 
   private readonly templates = once(() =>
-    usesOfTemplates(this.around.search("[{][{]", ["*/templates/*", "templates/*"]), this.around.stores.now),
+    usesOfTemplates(this.around.search(/[\\/]templates[\\/]/, /\{\{/), this.around.trees.now),
   );
 
   constructor(private readonly around: Surroundings) {}
 
   /** The first unit or template that uses any of them, and those that it uses. */
   firstUser(file: string, assignments: readonly Assignment[]): [string, Assignment[]] | undefined {
-    const { stores, readersOf, isWanted } = this.around;
-    const beside = unitsSetBy([file], stores);
+    const { trees, readersOf, isWanted } = this.around;
+    const beside = unitsSetBy([file], trees);
     const compared = new Set([file, ...beside, ...readersOf(file)]);
     // Variables beside a module are that module's, and Terragrunt's inputs are those of the module that it names.
-    const hasOwnModule = isVariablesFile(file) ? beside.length > 0 : /^\s*source\s*=/m.test(textIn(stores.now, file));
+    const hasOwnModule = isVariablesFile(file) ? beside.length > 0 : /^\s*source\s*=/m.test(textIn(trees.now, file));
     for (const [to, own] of groupBy(assignments, (each) => each.to)) {
       if (to === "helper" || (to === "variable" && hasOwnModule)) continue;
       const distance = ({ unit }: User): number => path.relative(file, unit).split(path.sep).length;
@@ -105,14 +102,14 @@ class Values {
 }
 
 export function changedValues(changes: readonly FileChange[], around: Surroundings): Uncertainty[] {
-  const [values, { cwd, stores }] = [new Values(around), around];
+  const [values, { cwd, trees }] = [new Values(around), around];
   return collect(changes, ({ old, now, isSubmodule }) => {
     const file = now ?? old ?? "";
     if (isSubmodule || isTerraformFile(file) || PROSE.test(file)) return undefined;
     const name = relativePath(cwd, file);
     const assignments = changedAssignments(
-      { path: name, text: textIn(stores.old, old) },
-      { path: name, text: textIn(stores.now, now) },
+      { path: name, text: textIn(trees.old, old) },
+      { path: name, text: textIn(trees.now, now) },
     );
     const mapping = assignments.find(
       ({ path: keys, isOrder }) => !isOrder && keys.some((key) => CLUSTER_MAPPINGS.has(key)),

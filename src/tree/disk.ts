@@ -1,0 +1,87 @@
+// The files on the disk, tracked or not.
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import type { Dirent, Stats } from "node:fs";
+import path from "node:path";
+import { cached, memoize } from "../support/collections.js";
+import { ancestorsOf, isOutside, relativePath, STANDARD_INPUT } from "../support/paths.js";
+import { Git, GitMissing } from "./git.js";
+import { checkSize, treeOf, type EntryKind, type Location, type Tree } from "./tree.js";
+
+function kindFrom(entry: Stats | Dirent): Exclude<EntryKind, "link"> {
+  return entry.isFile() ? "file" : entry.isDirectory() ? "folder" : "stream";
+}
+
+export function kindOnDisk(file: string): EntryKind | undefined {
+  const stats = lstatSync(file, { throwIfNoEntry: false });
+  return stats && (stats.isSymbolicLink() ? "link" : kindFrom(stats));
+}
+
+export function readFromDisk(file: string): Buffer {
+  checkSize(statSync(file).size);
+  return readFileSync(file);
+}
+
+function followAnywhere(link: string): Location {
+  if (!existsSync(link)) return { kind: "dangling", real: link };
+  const stats = statSync(link);
+  // `/dev/stdin` may lead to a pipe or to a deleted file, and neither has a path.
+  const hasPath = stats.isDirectory() || (stats.isFile() && stats.nlink > 0);
+  return { kind: kindFrom(stats), real: hasPath ? realpathSync(link) : link };
+}
+
+/** The tracked files of a repository and the folders above them, from its root. Undefined without git. */
+function trackedIn(repository: string): Set<string> | undefined {
+  const [tracked, own] = [new Set<string>(), path.join(repository, ".git")];
+  if (kindOnDisk(own) === "folder" && !existsSync(path.join(own, "index"))) return tracked;
+  try {
+    for (const file of new Git(repository).records(["ls-files", "-z"]))
+      for (let name = file; name !== "." && !tracked.has(name); name = path.posix.dirname(name)) tracked.add(name);
+    return tracked;
+  } catch (error) {
+    if (error instanceof GitMissing) return undefined;
+    throw error;
+  }
+}
+
+/** `onRead` is told of each file before it is read. */
+export function diskTree(cwd: string, onRead?: (file: string) => void): Tree {
+  const nearestRepository = memoize((folder: string) =>
+    ancestorsOf(folder).find((ancestor) => existsSync(path.join(ancestor, ".git"))),
+  );
+  const trackedOf = memoize(trackedIn);
+  // Standard input and pipes can be read only once, so what they gave is kept.
+  const streams = new Map<string, Buffer>();
+  const readStream = (file: string): Buffer => {
+    const bytes = readFileSync(path.basename(file) === STANDARD_INPUT ? 0 : file);
+    checkSize(bytes.length);
+    return bytes;
+  };
+  const tree = treeOf({
+    kindOf: (file) => (path.basename(file) === STANDARD_INPUT ? "stream" : kindOnDisk(file)),
+    targetOf: (link) => readlinkSync(link),
+    entriesOf: (folder) =>
+      readdirSync(folder, { withFileTypes: true }).map((entry) => ({
+        name: entry.name,
+        kind: entry.isSymbolicLink() ? "link" : kindFrom(entry),
+      })),
+    bytesOf(file) {
+      onRead?.(file);
+      const stats = path.basename(file) === STANDARD_INPUT ? undefined : statSync(file);
+      checkSize(stats?.size ?? 0);
+      return stats?.isFile() ? readFileSync(file) : cached(streams, file, readStream);
+    },
+    followAnywhere,
+    // The working folder's repository comes first, so that a submodule counts as a part of it.
+    repositoryOf(folder) {
+      const own = nearestRepository(cwd);
+      return own !== undefined && !isOutside(relativePath(own, folder)) ? own : nearestRepository(folder);
+    },
+    isTracked(file) {
+      const repository = nearestRepository(path.dirname(file));
+      return repository !== undefined && trackedOf(repository)?.has(relativePath(repository, file));
+    },
+    whenMissing: "no such file or folder",
+  });
+  tree.trust(cwd);
+  return tree;
+}

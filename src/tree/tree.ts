@@ -1,0 +1,159 @@
+// Every file is read through a `Tree`, whether it is on the disk or in a commit. Links are resolved here alone, so
+// that all trees agree on where a link leads, and none follows one out of its repository.
+import path from "node:path";
+import { cached } from "../support/collections.js";
+import { decode } from "../support/encoding.js";
+import { InputError, unlessUnreadable } from "../support/errors.js";
+import { ancestorsOf, isOutside, relativePath } from "../support/paths.js";
+import { SealedFile, sealOf } from "./sealed.js";
+
+/** A `stream` is a pipe, a device or a socket, which may never end. */
+export type EntryKind = "file" | "folder" | "link" | "stream";
+
+export interface Entry {
+  readonly name: string;
+  readonly kind: EntryKind;
+}
+
+/** What a path leads to. `dangling` is a link to nothing, and `outside` is a link that leaves its repository. */
+export interface Location {
+  readonly kind: "file" | "folder" | "stream" | "missing" | "dangling" | "outside";
+  /** The path with its links resolved, as far as they were followed. */
+  readonly real: string;
+}
+
+/** Where a tree's files are kept. Paths are absolute, and lead through no link. */
+export interface Storage {
+  kindOf(real: string): EntryKind | undefined;
+  targetOf(link: string): string;
+  entriesOf(folder: string): Entry[];
+  bytesOf(file: string): Buffer;
+  /** Follows a link wherever it leads. */
+  followAnywhere(link: string): Location;
+  /** The root of the repository that a folder is in. */
+  repositoryOf(folder: string): string | undefined;
+  /** Whether git tracks a file, or any file in a folder. Undefined where git is not installed. */
+  isTracked(real: string): boolean | undefined;
+  /** What to say of a path that is not there. */
+  readonly whenMissing: string;
+}
+
+/** Paths are absolute. */
+export interface Tree extends Pick<Storage, "repositoryOf" | "isTracked"> {
+  locate(file: string): Location;
+  /** Throws for a file that is missing, or that may not be read. */
+  read(file: string): Buffer;
+  /** Empty for what is no folder of this tree. Throws for a folder that cannot be listed. */
+  entries(folder: string): Entry[];
+  /** Says that the user named this path, so that the links in it are followed wherever they lead. */
+  trust(file: string): void;
+}
+
+export const LEADS_OUT = "a link that leads out of the repository";
+
+/** Linux gives up on a path after as many links. */
+const MAX_LINKS = 40;
+export const MAX_BYTES = 64 * 1024 * 1024;
+
+export function checkSize(bytes: number): void {
+  if (bytes > MAX_BYTES) throw new InputError("larger than 64 MiB");
+}
+
+/** Whether a path is among the files under `root`. Git's own folder is not, since it may hold credentials. */
+export function isWithin(root: string, file: string): boolean {
+  const relative = relativePath(root, file);
+  return !isOutside(relative) && !/(^|\/)\.git(\/|$)/i.test(relative);
+}
+
+export function treeOf(storage: Storage): Tree {
+  const trusted = new Set<string>();
+  const folders = new Map<string, Location>();
+
+  function follow(link: string, repository: string, budget: { links: number }): Location {
+    if (budget.links-- === 0) return { kind: "dangling", real: link };
+    const target = storage.targetOf(link);
+    const { root } = path.parse(target);
+    let at: Location = { kind: "folder", real: root || path.dirname(link) };
+    for (const name of target.slice(root.length).split(path.sep === "/" ? "/" : /[\\/]/)) {
+      if (at.kind !== "folder") return { kind: at.kind === "outside" ? "outside" : "dangling", real: link };
+      const real = path.join(at.real, name);
+      if (isWithin(repository, real)) {
+        const kind: EntryKind | "dangling" = storage.kindOf(real) ?? "dangling";
+        at = kind === "link" ? follow(real, repository, budget) : { kind, real };
+      } else {
+        // An absolute link into the repository passes through the folders above it.
+        at = { kind: isOutside(relativePath(real, repository)) ? "outside" : "folder", real };
+      }
+    }
+    return isWithin(repository, at.real) ? at : { kind: "outside", real: link };
+  }
+
+  function locate(file: string): Location {
+    const parent = path.dirname(file);
+    if (parent === file) return { kind: "folder", real: file };
+    const folder = cached(folders, parent, locate);
+    const real = path.join(folder.real, path.basename(file));
+    if (folder.kind !== "folder") return { kind: folder.kind === "outside" ? "outside" : "missing", real };
+    const kind = storage.kindOf(real) ?? "missing";
+    if (kind !== "link") return { kind, real };
+    const repository = trusted.has(file) ? undefined : storage.repositoryOf(folder.real);
+    return repository === undefined ? storage.followAnywhere(real) : follow(real, repository, { links: MAX_LINKS });
+  }
+
+  return {
+    locate,
+    read(file) {
+      const { kind, real } = locate(file);
+      if (kind === "file" || (kind === "stream" && trusted.has(file))) return storage.bytesOf(real);
+      const { whenMissing } = storage;
+      const causes = { folder: "is a folder", stream: "is a pipe or a device", outside: `is ${LEADS_OUT}` };
+      throw new InputError({ ...causes, missing: whenMissing, dangling: whenMissing }[kind]);
+    },
+    entries(folder) {
+      const { kind, real } = cached(folders, folder, locate);
+      return kind === "folder" ? storage.entriesOf(real) : [];
+    },
+    trust(file) {
+      for (const each of ancestorsOf(file)) trusted.add(each);
+      folders.clear();
+    },
+    repositoryOf: (folder) => storage.repositoryOf(folder),
+    isTracked: (real) => storage.isTracked(real),
+  };
+}
+
+/** Whether a path is there at all, though it may not be readable. A link to nothing is not. */
+export function exists(tree: Tree, file: string): boolean {
+  const { kind } = tree.locate(file);
+  return kind !== "missing" && kind !== "dangling";
+}
+
+/** Throws for a file that cannot be read, is sealed, or is not text. */
+export function readText(tree: Tree, file: string): string {
+  const bytes = tree.read(file);
+  const seal = sealOf(file, bytes);
+  if (seal !== undefined) throw new SealedFile(seal, bytes);
+  return decode(bytes);
+}
+
+/** For a search, or a quotation. Empty for a file that is missing or is not text: loading that file reports it. */
+export function textIn(tree: Tree, file: string | undefined): string {
+  return file === undefined ? "" : (unlessUnreadable(() => readText(tree, file)) ?? "");
+}
+
+/** In order. Empty for a folder that the user may not open: a search of the paths reports that folder. */
+export function namesIn(tree: Tree, folder: string): string[] {
+  return (unlessUnreadable(() => tree.entries(folder)) ?? []).map(({ name }) => name).sort();
+}
+
+/** A tree in which some files have other text, such as an editor's unsaved text. */
+export function withTexts(tree: Tree, texts: ReadonlyMap<string, string>): Tree {
+  return {
+    ...tree,
+    locate: (file) => (texts.has(file) ? { ...tree.locate(file), kind: "file" } : tree.locate(file)),
+    read(file) {
+      const text = texts.get(file);
+      return text === undefined ? tree.read(file) : Buffer.from(text);
+    },
+  };
+}
