@@ -7,7 +7,7 @@ import type { Node } from "../policy/tree.js";
 import { memoizeLast } from "../support/collections.js";
 import { lineText, positionOf, wholeOf, type Source } from "../support/source.js";
 import { mentionsPolicy } from "./documents.js";
-import { formatOf } from "./formats.js";
+import { escapesLetters, formatOf } from "./formats.js";
 import { templateFile } from "./lazy.js";
 import type { Collector, Files, Reader, Unit } from "./reader.js";
 import { CONTROL_TAG } from "./syntax/control-tags.js";
@@ -50,7 +50,7 @@ function hasMarks(source: Source, marks: Marks): boolean {
     format === "yaml"
       ? marks.yaml !== undefined && (marks.yaml.test(text) || JSON_IN_YAML.test(text))
       : marks.json.test(text);
-  return isMarked && MAY_HOLD_POLICY.test(text);
+  return (isMarked && MAY_HOLD_POLICY.test(text)) || escapesLetters(source);
 }
 
 function parseJsonFile(source: Source): Node {

@@ -63,6 +63,11 @@ export const formatOf = memoizeLast(({ path, text }: Source): Format => {
   return /^[ \t]*(data|resource|locals|module)[ \t].*\{/m.test(text) ? "terraform" : "yaml";
 });
 
+/** JSON and YAML can write any letter as an escape, as in `St\u0061tement`, which no search for a word would find. */
+export function escapesLetters({ text }: Source): boolean {
+  return /\\(x|u00|U000000)[4-7][\da-fA-F]/.test(text);
+}
+
 /** Whether the file may bring others into its unit: a local module, a policy file, or a nested template. */
 export function mayReadOthers(source: Source): boolean {
   return isHclFormat(formatOf(source))

@@ -3,12 +3,13 @@ import { fromText } from "../policy/derivation.js";
 import { valueAt } from "../policy/tree.js";
 import { servicePrefixes } from "../reference/data.js";
 import { collect } from "../support/collections.js";
-import { contains, lineSpan, positionOf, type Source, type Span } from "../support/source.js";
+import { contains, lineSpan, positionOf, textAt, wholeOf, type Source, type Span } from "../support/source.js";
 import { isHclFormat, formatOf } from "./formats.js";
 import type { Collector } from "./reader.js";
 
 const EFFECT = /\beffect[\\"'“”‘’]*\s*[:=]\s*[\\"'“”‘’]*(allow|deny)\b/gi;
 const ACTION = /(?<![\w:-])([a-z][a-z\d-]*):(?:\*|[A-Z])/g;
+const BLOCK_START = /^(resource|data|locals|module|variable|output)[ \t]/gm;
 /** How far from its effect a statement's first action may be. */
 const REACH = 2000;
 
@@ -39,11 +40,26 @@ function accountedFor(source: Source, { policies, undeployed, understood, unread
   );
 }
 
+/** Each stretch of a Terraform file from the start of a resource to the start of the next block. */
+function resourcesIn(source: Source): Span[] {
+  const starts = [...source.text.matchAll(BLOCK_START)];
+  return collect(starts, ({ 1: type, index }, at) =>
+    type === "resource" ? { source, start: index, end: starts[at + 1]?.index ?? source.text.length } : undefined,
+  );
+}
+
+/** The stretches of a file in which a statement that no reader took would be one that was missed. */
+function regionsToSearch(source: Source, read: Collector): Span[] {
+  const [format, own] = [formatOf(source), read.policies.filter((policy) => policy.source === source)];
+  if (format !== "yaml" && own.some(({ isBare }) => isBare)) return [];
+  if (own.length === 0 || !isHclFormat(format)) return [wholeOf(source)];
+  // What an expression leaves out of a policy is no leftover, so only a resource that has no policy at all is searched.
+  const spans = accountedFor(source, read);
+  return resourcesIn(source).filter(({ start, end }) => !spans.some((span) => span.start < end && start < span.end));
+}
+
 export function passOverLeftovers(source: Source, read: Collector): void {
   const isHere = (each: { source: Source }): boolean => each.source === source;
-  // What an expression leaves out of a policy cannot be told from what was never part of one.
-  const isWhole = isHclFormat(formatOf(source));
-  if (read.policies.some((policy) => (isWhole || policy.isBare) && isHere(policy))) return;
   if (read.faults.some(({ span }) => isHere(span))) return;
   // Beside a policy these are too common to name. Alone, they make it untrue that the file holds none.
   const permission = read.policies.some(isHere) ? undefined : read.permissions.find(isHere);
@@ -53,16 +69,18 @@ export function passOverLeftovers(source: Source, read: Collector): void {
       reason: "access that is given without a policy document, as by a Lambda permission",
     });
   let spans: Span[] | undefined;
-  for (const { 0: found, index } of source.text.matchAll(EFFECT)) {
-    const last = { start: index + found.length - 1, end: index + found.length };
-    spans ??= accountedFor(source, read).sort((a, b) => b.start - a.start);
-    // The matches come in order, so a span that ends before this one is of no more use.
-    while ((spans.at(-1)?.end ?? Infinity) < last.end) spans.pop();
-    const next = spans.at(-1);
-    if ((next && contains(next, last)) || isInComment(source, index) || !hasActionNear(source.text, index)) continue;
-    read.passOver({ source, start: index, end: last.end }, "a statement in a form or place that is not read", () =>
-      fromText(source.text),
-    );
-    return;
+  for (const region of regionsToSearch(source, read)) {
+    for (const { 0: found, index } of textAt(region).matchAll(EFFECT)) {
+      const [start, end] = [region.start + index, region.start + index + found.length];
+      spans ??= accountedFor(source, read).sort((a, b) => b.start - a.start);
+      // The matches come in order, so a span that ends before this one is of no more use.
+      while ((spans.at(-1)?.end ?? Infinity) < end) spans.pop();
+      const next = spans.at(-1);
+      const isAccountedFor = next !== undefined && contains(next, { start: end - 1, end });
+      if (isAccountedFor || isInComment(source, start) || !hasActionNear(source.text, start)) continue;
+      const reason = "a statement in a form or place that is not read";
+      read.passOver({ source, start, end }, reason, () => fromText(textAt(region)));
+      break;
+    }
   }
 }

@@ -85,6 +85,8 @@ export interface Files {
   read(path: string, from: Source): Source;
   /** The names in a folder. Empty if it is missing, or may not be read. */
   list(folder: string): string[];
+  /** Where a path really is, once its links are followed. */
+  realPathOf(path: string): string;
 }
 
 /** What is read as a whole: one file, or the files of a Terraform module, with whatever those read. */

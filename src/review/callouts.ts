@@ -75,8 +75,8 @@ function escapes({ old, now, changes }: ChangeSet, cwd: string): string[] {
   });
 }
 
-function newlyIgnored({ now, changes }: ChangeSet, { config }: Settings): string[] {
-  const changed = new Set(changes.map((change) => change.now));
+function newlyIgnored({ now, changes, isSkipped }: ChangeSet, { config }: Settings): string[] {
+  const changed = new Set(pathsOf(changes).filter((file) => !isSkipped(file)));
   const files = now.filter(
     ({ absolute, status }) => status !== "skipped" && changed.has(absolute) && isIgnored(config, absolute),
   );

@@ -19,7 +19,7 @@ import { filesOfUnit, likelyReaders, unitsSetBy } from "./readers.js";
 import { pathsOf, type FileChange, type Trees, type Versions } from "./repository.js";
 import { scopeOf } from "./scope.js";
 import { repointedFolders, unreadChanges } from "./unread-changes.js";
-import { changedValues, PROSE } from "./values/index.js";
+import { changedValues, HOLDS_NO_VALUES } from "./values/index.js";
 
 export interface ChangeSet extends Sides {
   /** A file's path from the repository's root today, for either side. */
@@ -30,6 +30,8 @@ export interface ChangeSet extends Sides {
   readonly changes: readonly FileChange[];
   readonly trees: Trees;
   readonly configs: Configs;
+  /** Whether a file is in `old` or `now` only for the access that it gives to a unit that reads it. */
+  readonly isSkipped: (absolute: string) => boolean;
   /** The files of `now`, under the change's own `ignore` and `kinds`. Findings are reported for these. */
   readonly linted: readonly LoadedFile[];
   readonly errors: readonly string[];
@@ -50,10 +52,12 @@ class Loader {
     this.movedFrom = new Map([...moved].map(([from, to]) => [to, from]));
   }
 
+  /** Such a file is not reviewed for its own sake, though it counts as access of a unit that reads it. */
+  readonly isSkipped = (absolute: string): boolean =>
+    isInForeignFolder(relativePath(this.top, absolute)) || isIgnored(this.workspaces.now.config, absolute);
+
   readonly isCandidate = (absolute: string): boolean =>
-    isSearchedFor(path.basename(absolute)) &&
-    !isInForeignFolder(relativePath(this.top, absolute)) &&
-    !isIgnored(this.workspaces.now.config, absolute);
+    Object.values(this.workspaces).some(({ tree }) => isSearchedFor(tree, absolute)) && !this.isSkipped(absolute);
 
   /** A module's files are loaded together, so that its roles hold the very policies that are compared. */
   load(units: readonly string[], usesDefaults = false): Loaded {
@@ -95,7 +99,7 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
   const [{ cwd, config }, { top, trees }] = [workspace, versions];
   // In a partial clone, this makes one download of what would be one for each file.
   for (const tree of [trees.old, trees.now])
-    tree.prepare(pathsOf(versions.changes).filter((file) => !PROSE.test(file)));
+    tree.prepare(pathsOf(versions.changes).filter((file) => !HOLDS_NO_VALUES.test(file)));
   const links = linksIn(trees);
   const changes = withLinks(withMoves(versions.changes, trees), links, trees);
   const [scope, configs] = [scopeOf(paths, cwd, versions, changes), configsOf(workspace, changes, trees)];
@@ -108,9 +112,14 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
   );
 
   const moved = movedUnits(changes, trees);
-  const workspaceOf = (side: Side): Workspace => ({ ...workspace, config: configs[side], tree: trees[side] });
+  const workspaceOf = (side: Side): Workspace => ({
+    ...workspace,
+    config: configs[side],
+    tree: trees[side],
+    loadsAllRead: true,
+  });
   const loader = new Loader(top, { old: workspaceOf("old"), now: workspaceOf("now") }, moved);
-  const changed = pathsOf(changes);
+  const changed = pathsOf(changes).filter((file) => !isIgnored(configs.now, file));
   const [isChanged, isTouched] = [new Set(changed), new Set(pathsOf(touched))];
   const isWanted = (unit: string): boolean => [unit, ...filesOfUnit(unit, trees.now)].some(isInScope);
   const own = unique([
@@ -166,7 +175,9 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
       },
     ),
   ];
-  const linted = configs.now === config ? sides.now : loader.loadOn("now", loader.withCounterparts(units), { config });
+  const asConfigured =
+    configs.now === config ? sides.now : loader.loadOn("now", loader.withCounterparts(units), { config });
+  const linted = asConfigured.filter(({ absolute }) => !loader.isSkipped(absolute) && !isIgnored(config, absolute));
   return {
     ...sides,
     nameOf: ({ absolute }) => relativePath(top, renamed.get(absolute) ?? absolute),
@@ -177,6 +188,7 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
     changes,
     trees,
     configs,
+    isSkipped: loader.isSkipped,
     linted,
     errors: [...scope.missing.map(({ file, reason }) => `${file}: ${reason}`), ...failuresOf(linted)],
   };

@@ -77,8 +77,9 @@ export async function buildReview(
   const byFile = new Map(changeSet.linted.map((file) => [file, finders.now(file)]));
   const linted = [...byFile.values()].flat();
   // What only the change's own `ignore` and `kinds` take away is not fixed, and if it is new it is listed as excused.
-  const silenced = filterBy(changeSet.now.filter((file) => !byFile.has(file)).flatMap(finders.now), linted, false);
-  const found = { old: changeSet.old.flatMap(finders.old), now: [...linted, ...silenced] };
+  const isJudged = (file: LoadedFile): boolean => !byFile.has(file) && !changeSet.isSkipped(file.absolute);
+  const silenced = filterBy(changeSet.now.filter(isJudged).flatMap(finders.now), linted, false);
+  const found = { old: changeSet.old.filter(isJudged).flatMap(finders.old), now: [...linted, ...silenced] };
   const namesIn = (files: readonly LoadedFile[]): ((finding: Finding) => string) => {
     const names = new Map(files.map((file) => [file.path, changeSet.nameOf(file)]));
     return ({ place }) => names.get(place.file) ?? place.file;

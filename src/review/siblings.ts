@@ -146,8 +146,10 @@ class SiblingFinder {
 
   private load(files: readonly string[], usesDefaults = false): LoadedFile[] {
     const [{ settings }, { trees, configs }] = [this, this.changeSet];
-    const inputs = files.map((file) => inputFor(settings.cwd, relativePath(settings.cwd, file)));
-    return loadFiles(inputs, { ...settings, config: configs.old, tree: trees.old, usesDefaults });
+    const inputs = files
+      .filter((file) => !this.changeSet.isSkipped(file))
+      .map((file) => inputFor(settings.cwd, relativePath(settings.cwd, file)));
+    return loadFiles(inputs, { ...settings, config: configs.old, tree: trees.old, loadsAllRead: true, usesDefaults });
   }
 }
 

@@ -1,13 +1,14 @@
 // From the paths, folders and globs on a command line to a list of files.
 import path from "node:path";
 import type Picomatch from "picomatch";
+import { mentionsPolicy } from "../readers/documents.js";
 import { hasPolicyExtension } from "../readers/formats.js";
 import { compareText, uniqueBy } from "../support/collections.js";
 import { causeInFile, causeOf, unlessUnreadable } from "../support/errors.js";
 import { load } from "../support/package.js";
 import { ancestorsOf, displayPath, relativePath, STANDARD_INPUT } from "../support/paths.js";
 import { gitignoreIn, gitignoresAbove, isGitignored, type Gitignore } from "../tree/gitignore.js";
-import { exists, type EntryKind, type Tree } from "../tree/tree.js";
+import { exists, textIn, type EntryKind, type Tree } from "../tree/tree.js";
 
 export interface Input {
   /** As it is shown. */
@@ -45,18 +46,18 @@ export function isInForeignFolder(relative: string): boolean {
   return relative.split("/").some((name) => FOREIGN_FOLDERS.has(name));
 }
 
-/** Not Emacs's lock files, nor the metadata that macOS keeps beside a file. */
-export function isSearchedFor(name: string): boolean {
-  return hasPolicyExtension(name) && !/^\.[#_]/.test(name);
+/** Emacs's lock files, and the metadata that macOS keeps beside a file, have a file's extension and none of its text. */
+export function isSearchedFor(tree: Tree, file: string): boolean {
+  return hasPolicyExtension(file) && (!/^\.[#_]/.test(path.basename(file)) || mentionsPolicy(textIn(tree, file)));
 }
 
 interface Filter {
-  readonly takesFile: (absolute: string) => boolean;
+  readonly takesFile: (tree: Tree, absolute: string) => boolean;
   readonly entersFolder: (name: string) => boolean;
 }
 
 const POLICY_FILES: Filter = {
-  takesFile: (absolute) => isSearchedFor(path.basename(absolute)),
+  takesFile: isSearchedFor,
   entersFolder: (name) => !FOREIGN_FOLDERS.has(name),
 };
 
@@ -66,7 +67,7 @@ function isWanted(tree: Tree, absolute: string, kind: EntryKind, { takesFile, en
   if (kind === "folder") return entersFolder(name);
   const target = kind === "link" ? tree.locate(absolute).kind : kind;
   if (target === "outside") return entersFolder(name);
-  return (target === "file" || target === "dangling") && takesFile(absolute);
+  return (target === "file" || target === "dangling") && takesFile(tree, absolute);
 }
 
 /** The files under a folder, without the untracked ones that `.gitignore` matches. */
@@ -143,7 +144,7 @@ function expandGlob(glob: string, { cwd, tree }: Origin): Input[] {
   const isInMatch = (absolute: string): boolean => ancestorsOf(absolute).some(matches);
   tree.trust(base.absolute);
   const found = searchFolder(tree, base, {
-    takesFile: (absolute) => matches(absolute) || (POLICY_FILES.takesFile(absolute) && isInMatch(absolute)),
+    takesFile: (_, absolute) => matches(absolute) || (isSearchedFor(tree, absolute) && isInMatch(absolute)),
     entersFolder: (name) => POLICY_FILES.entersFolder(name) || rest.split("/").includes(name),
   });
   // A folder that cannot be listed, or a link that leads out, counts only where the glob reaches it.

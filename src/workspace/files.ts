@@ -46,7 +46,8 @@ function passedOver(input: Input, reason: string, content = ""): LoadedFile {
 }
 
 export function open(input: Input, workspace: Workspace, read = readSource): LoadedFile {
-  if (isIgnored(workspace.config, input.absolute)) return withoutReading(input, "skipped", IGNORED);
+  if (!workspace.loadsAllRead && isIgnored(workspace.config, input.absolute))
+    return withoutReading(input, "skipped", IGNORED);
   if (input.failure) return withoutReading(input, "failed", input.failure);
   if (input.obstacle) return passedOver(input, input.obstacle);
   try {

@@ -108,7 +108,9 @@ export function loadLinked(inputs: readonly Input[], shelf: Shelf): { linked: Lo
   const given = new Set(inputs.map(({ absolute }) => absolute));
   const isWanted = (file: LoadedFile): boolean =>
     given.has(file.absolute) ||
-    (file.isBroughtIn === true && units.has(file.unit) && !isInForeignFolder(relativePath(file.unit, file.absolute)));
+    (file.isBroughtIn === true &&
+      units.has(file.unit) &&
+      (workspace.loadsAllRead ?? !isInForeignFolder(relativePath(file.unit, file.absolute))));
   const others = [...loaded.values()].flatMap((unit) =>
     unit.others.filter((file) => (file.source.text !== "" || file.unread.length > 0) && isWanted(file)),
   );

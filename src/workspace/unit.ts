@@ -86,6 +86,11 @@ class UnitFiles implements Files {
     return unlessUnreadable(() => this.shelf.reach.allows(this.folder, folder)) ? this.shelf.list(folder) : [];
   }
 
+  realPathOf(name: string): string {
+    const { tree } = this.shelf.workspace;
+    return relativePath(tree.locate(this.folder).real, tree.locate(path.resolve(this.folder, name)).real) || ".";
+  }
+
   reachedFrom(sources: readonly Source[]): Set<Source> {
     const reached = new Set(sources);
     for (const source of reached) for (const next of this.asked.get(source) ?? []) reached.add(next);

@@ -38,6 +38,8 @@ export interface Workspace {
   readonly tree: Tree;
   /** Takes each variable or parameter that has a default to be just that. */
   readonly usesDefaults?: boolean;
+  /** A file that a unit reads is loaded even if it is ignored, or in `node_modules`, since the unit still deploys it. */
+  readonly loadsAllRead?: boolean;
   /** The values of `--var` and `--var-file`. */
   readonly given?: Given | undefined;
 }

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { formatBaseline, readBaseline } from "../../src/lint/baseline.js";
 import { byNearness, membershipOf } from "../../src/workspace/families.js";
-import { diskStore } from "../../src/workspace/store.js";
+import { diskTree } from "../../src/tree/disk.js";
 import { FORMATS } from "../helpers/formats.js";
 import { allow, policy, ROLE } from "../helpers/policies.js";
 import { project, repository } from "../helpers/project.js";
@@ -94,7 +94,7 @@ describe("the baseline", () => {
   test("that the release wrote opens whole, and loses nothing when it is folded", () => {
     const text = readFileSync("test/release/pins/9889b21/policy-lint.baseline.json", "utf8");
     const { cwd, write } = project({ [BASELINE]: text });
-    const open = () => readBaseline(`${cwd}/${BASELINE}`, cwd, diskStore()).findings;
+    const open = () => readBaseline(`${cwd}/${BASELINE}`, cwd, diskTree(cwd)).findings;
     expect(open()).toEqual(JSON.parse(text).findings);
     const doubled = open().flatMap((entry) => [entry, { ...entry, file: `copy/${entry.file}` }]);
     write({ [BASELINE]: formatBaseline({ findings: doubled }) });

@@ -11,6 +11,7 @@ import type { Collector, Reader } from "../reader.js";
 import { documentAround } from "../statements.js";
 
 const MARKS = { json: /./s, yaml: /\b(Statement|Effect)["']?\s*:|\bVersion["']?\s*:\s*["']?20(12|08)-10/ };
+const UNRENDERED = "a template that is not JSON until it is rendered. Lint the rendered text";
 const DEEP_NESTING = /^([[{]("[^"]{0,40}"\s*:)?\s*){200}/;
 const INTRINSIC_FUNCTION = /Fn::|"Ref"|\bRef:|![A-Z]/;
 
@@ -30,6 +31,7 @@ function isPolicy(node: Node): boolean {
 function readDocument(into: Collector, { root, format, name, kind }: DataRoot): boolean {
   const { source } = root.span;
   if (!optionsOf(root).some(isPolicy) || (isOpaque(root) && !mentionsPolicy(source.text))) return false;
+  if (isOpaque(root)) into.unread.push({ span: root.span, reason: UNRENDERED });
   // A document cut from a template may still call CloudFormation's functions.
   const document = INTRINSIC_FUNCTION.test(source.text) ? resolveAlone(root) : root;
   // In YAML a list of statements is how the Serverless Framework and others take them from a file.

@@ -1,11 +1,11 @@
-// The loops and conditionals of Helm and Jinja, inside text that is JSON once they are rendered.
+// The loops, conditionals and comments of Helm and Jinja, inside text that is JSON once they are rendered.
 import type { Presence } from "../../policy/presence.js";
 import { collect } from "../../support/collections.js";
 import type { Span } from "../../support/source.js";
 import { splitSegment, stretchesOf, type Segment } from "./segments.js";
 
 export const CONTROL_TAG =
-  /\{\{-?\s*(?:if|else|end|range|with)\b[^{}]*\}\}|\{%-?\s*(?:if|elif|else|endif|for|endfor|set|raw|endraw)\b[^{}]*%\}/g;
+  /\{\{-?\s*(?:if|else|end|range|with)\b[^{}]*\}\}|\{%-?\s*(?:if|elif|else|endif|for|endfor|set|raw|endraw)\b[^{}]*%\}|\{\{-?\s*\/\*[^]{0,4000}?\*\/\s*-?\}\}|\{#[^]{0,4000}?#\}/g;
 
 /** A template's loop or conditional. */
 export interface Directive {
@@ -29,7 +29,7 @@ export function withoutControlTags(segments: readonly Segment[], takesElse: bool
   const [kept, directives]: [Segment[], Directive[]] = [[], []];
   let hasElse = false;
   for (const item of items) {
-    const [word, top] = ["tag" in item ? /[a-z]+/.exec(item.tag)?.[0] : undefined, open.at(-1)];
+    const [word, top] = ["tag" in item ? /^\{[{%]-?\s*([a-z]+)/.exec(item.tag)?.[1] : undefined, open.at(-1)];
     if (!("tag" in item)) {
       if (takesElse || !open.some(({ isElse }) => isElse)) kept.push(item);
     } else if (/^(if|range|with|for)$/.test(word ?? "")) open.push({ ...item, from: kept.length, isElse: false });

@@ -1,6 +1,6 @@
 // Terraform and OpenTofu, their plans, and the files that pass values to them.
 import { dataReader } from "../data-file.js";
-import { formatOf, isHclFormat, mayReadOthers } from "../formats.js";
+import { escapesLetters, formatOf, isHclFormat, mayReadOthers } from "../formats.js";
 import type { Reader } from "../reader.js";
 import * as lazy from "./lazy.js";
 
@@ -11,7 +11,8 @@ export const terraformReader: Reader = {
     (/polic|Statement|\bactions\b|aws_iam_|aws_ssoadmin_|_permission|_grant|_association|_membership|\bmodule\b|\bsource\b|\binputs\s*=|aws_cloudformation_|_access_entry|"kubernetes_\w*role/i.test(
       source.text,
     ) ||
-      mayReadOthers(source)),
+      mayReadOthers(source) ||
+      escapesLetters(source)),
   read(unit, into) {
     lazy.terraformModule().readModule(unit, into);
     return true;

@@ -25,6 +25,19 @@ export function localSourceOf(call: BlockInstance): string | undefined {
   return source !== undefined && /^\.\.?(\/|$)/.test(source) ? source : undefined;
 }
 
+function sourcesIn(files: Files, folder: string, from: Source): Source[] {
+  const names = files.list(folder).filter((name) => isTerraformFile(name) && !name.startsWith("."));
+  if (names.length === 0) throw new InputError("its files are not in the repository, or in the paths given");
+  return collect(names, (name) => files.read(path.join(folder, name), from));
+}
+
+/** Terraform follows a link to a module, so `../` there starts from the real folder. Any other keeps the path as typed. */
+function folderOf(files: Files, typed: string, from: Source): string {
+  const real = files.list(typed).length > 0 ? files.realPathOf(typed) : typed;
+  if (path.relative(real, typed) === "") return typed;
+  return sourcesIn(files, typed, from).some(({ text }) => /["/]\.\.["/]/.test(text)) ? real : typed;
+}
+
 export class ModuleTree implements Tree {
   readonly stack = { depth: 0 };
   readonly budget = new Budget(CALLED_SHARE * LIMITS.steps);
@@ -93,11 +106,11 @@ export class ModuleTree implements Tree {
   ): Module | undefined {
     const [source, { name, span, presence }] = [localSourceOf(call), call];
     if (source === undefined || !presence || !this.files) return undefined;
-    const folder = path.posix.join(parent.call.folder, source);
     try {
       if (++this.count > LIMITS.children || name.split("module.").length > LIMITS.depth)
         throw new InputError(OVER_BUDGET);
-      const sources = this.sourcesIn(this.files, folder, span.source);
+      const folder = folderOf(this.files, path.posix.join(parent.call.folder, source), span.source);
+      const sources = sourcesIn(this.files, folder, span.source);
       const configuration = cached(this.configurations, folder, () => this.configurationOf(sources));
       return new Module(configuration, { prefix: `${name}.`, folder, presence, argument, isComplete }, this);
     } catch (error) {
@@ -105,11 +118,5 @@ export class ModuleTree implements Tree {
       this.passOver(span, `a local module: ${causeOf(error)}`);
       return undefined;
     }
-  }
-
-  private sourcesIn(files: Files, folder: string, from: Source): Source[] {
-    const names = files.list(folder).filter((name) => isTerraformFile(name) && !name.startsWith("."));
-    if (names.length === 0) throw new InputError("its files are not in the repository, or in the paths given");
-    return collect(names, (name) => files.read(path.join(folder, name), from));
   }
 }

@@ -28,7 +28,9 @@ export interface Surroundings {
   readonly isWanted: (file: string, unit: string) => boolean;
 }
 
-export const PROSE = /\.(md|mdx|rst|adoc|html)$|lock(\.\w+)?$|\.(example|sample)$/i;
+/** Prose, lock files, samples, pictures and archives give no value to a deployment. */
+export const HOLDS_NO_VALUES =
+  /\.(md|mdx|rst|adoc|html|example|sample|png|jpe?g|gif|ico|svg|pdf|zip|jar|t?gz|whl)$|lock(\.\w+)?$/i;
 /** Where the users of each kind of assignment are, and what they all say. */
 const USERS: Record<Exclude<Assignment["to"], "helper">, readonly [file: RegExp, text: RegExp]> = {
   variable: [/\.(tf|tofu)(\.json)?$/i, /variable"?[ :]/],
@@ -105,7 +107,7 @@ export function changedValues(changes: readonly FileChange[], around: Surroundin
   const [values, { cwd, trees }] = [new Values(around), around];
   return collect(changes, ({ old, now, isSubmodule }) => {
     const file = now ?? old ?? "";
-    if (isSubmodule || isTerraformFile(file) || PROSE.test(file)) return undefined;
+    if (isSubmodule || isTerraformFile(file) || HOLDS_NO_VALUES.test(file)) return undefined;
     const name = relativePath(cwd, file);
     const assignments = changedAssignments(
       { path: name, text: textIn(trees.old, old) },
