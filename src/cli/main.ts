@@ -11,6 +11,10 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+// Node ignores this signal, so that a write past a limit on size fails with a cause. The libraries that lock and replace
+// files would die of it, unless it has another listener.
+process.on("SIGXFSZ", () => undefined);
+
 /** Calls `next` once all that was written has gone out, and any failure of that has been told. */
 function afterFlush(stream: NodeJS.WriteStream, next: () => void): void {
   if (stream.writableLength === 0) setImmediate(next);

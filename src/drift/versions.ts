@@ -35,11 +35,8 @@ export function withoutPartitions(tree: Tree): Tree {
 }
 
 function expand(given: string, workspace: Workspace): string[] {
-  const { cwd, tree } = workspace;
-  if (isPath(given, workspace)) {
-    tree.trust(path.resolve(cwd, given));
-    return [given];
-  }
+  const { cwd } = workspace;
+  if (isPath(given, workspace)) return [given];
   const { globSync, isDynamicPattern } = load("tinyglobby") as typeof Tinyglobby;
   const found = isDynamicPattern(given)
     ? globSync(given, { cwd, onlyFiles: false, expandDirectories: false, followSymbolicLinks: false })

@@ -104,9 +104,11 @@ export function inputFor(cwd: string, given: string): Input {
   };
 }
 
-/** Whether the user's text is the path of something. Text that is too long to be a path is not. */
+/** Whether the user's text is the path of something, which the user has then named. Text that is too long to be a path is not. */
 export function isPath(given: string, { cwd, tree }: Origin): boolean {
-  return unlessUnreadable(() => exists(tree, path.resolve(cwd, given))) ?? false;
+  const absolute = path.resolve(cwd, given);
+  tree.trust(absolute);
+  return unlessUnreadable(() => exists(tree, absolute)) ?? false;
 }
 
 /** What to add when a path is not there, and would be without its `#PATTERN`. */

@@ -1,5 +1,5 @@
 import { execFile, execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { onTestFinished } from "vitest";
@@ -49,6 +49,11 @@ export function project(files = {}) {
     json,
     git,
     commit,
+    link(name, target) {
+      mkdirSync(path.dirname(path.join(cwd, name)), { recursive: true });
+      rmSync(path.join(cwd, name), { recursive: true, force: true });
+      symlinkSync(target, path.join(cwd, name));
+    },
     remove: (...names) => names.forEach((name) => rmSync(path.join(cwd, name), { recursive: true, force: true })),
     read: (name, encoding = "utf8") => readFileSync(path.join(cwd, name), encoding),
   };

@@ -187,6 +187,23 @@ describe("a review", () => {
     });
   });
 
+  test("takes a copy in a folder that was there already for new access, and so a file that moves there", async () => {
+    const repo = change(
+      { "sts/1/p.json": CLEAN, "sts/1/q.json": LOOSE, "sts/2/p.json": CLEAN },
+      { "sts/2/q.json": LOOSE },
+    );
+    const gained = { change: "gained", after: [{ file: "sts/2/q.json" }] };
+    expect(await repo.json(GATE)).toMatchObject({ status: 1, copies: [], changes: [gained] });
+    repo.remove("sts/1/q.json");
+    expect((await repo.json(GATE)).changes).toMatchObject([{ change: "lost" }, gained]);
+  });
+
+  test("takes no family from the change itself", async () => {
+    const repo = repository({ "sts/1/p.json": LOOSE });
+    repo.commit({ "policy-lint.json": FAMILY, "sts/2/p.json": LOOSE });
+    expect(await repo.json(GATE)).toMatchObject({ status: 1, copies: [], changes: [{ change: "gained" }] });
+  });
+
   test("holds a new version to its own standard", async () => {
     const text = policy(PASS, allow("iam:CreateUser"));
     const config = {

@@ -167,7 +167,7 @@ describe("splitting", () => {
       stdout: expect.stringContaining("2 policies"),
     });
     await run("merge a.json --split --output out");
-    expect(readdirSync(path.join(cwd, "out"))).toEqual(["merged-1.json", "notes.txt"]);
+    expect(readdirSync(path.join(cwd, "out"))).toEqual([".merged.sha256", "merged-1.json", "notes.txt"]);
   });
 
   test.each([
@@ -177,9 +177,40 @@ describe("splitting", () => {
     const { run, read, cwd } = project({ "a.json": documentOf(get("a/*")), [`out/${name}`]: text });
     expect(await run("merge a.json --split --output out")).toMatchObject({
       status: 2,
-      stderr: expect.stringContaining(`${name} is not as a merge writes it`),
+      stderr: expect.stringContaining(`${name} has been edited, or .merged.sha256 has no record of it`),
     });
     expect([readdirSync(path.join(cwd, "out")), read(`out/${name}`)]).toEqual([[name], text]);
+  });
+
+  test.each(["merged-1.json", "merged-2.json"])(
+    "keeps a %s that was edited, though its layout is the same",
+    async (name) => {
+      const { run, read, write } = project({
+        "a.json": documentOf(queues("Send", 100)),
+        "b.json": documentOf(queues("Delete", 100)),
+      });
+      await run("merge a.json b.json --split --output out");
+      const [part, written] = [`out/${name}`, read(`out/${name}`)];
+      write({ [part]: written.replace("Allow", "Deny") });
+      expect(await run("merge a.json --split --output out")).toMatchObject({
+        status: 2,
+        stderr: expect.stringContaining(name),
+      });
+      expect(read(part)).toContain("Deny");
+      write({ [part]: written.replaceAll("\n", "\r\n") });
+      expect((await run("merge a.json --split --output out")).status).toBe(0);
+    },
+  );
+
+  test("adopts a part that has no checksum, where it would write the same", async () => {
+    const { run, remove, read } = project({ "a.json": documentOf(get("a/*")) });
+    await run("merge a.json --split --output out");
+    const checksums = read("out/.merged.sha256");
+    remove("out/.merged.sha256");
+    expect([(await run("merge a.json --split --output out")).status, read("out/.merged.sha256")]).toEqual([
+      0,
+      checksums,
+    ]);
   });
 
   test("leaves a file whose number no run gave it, and says so", async () => {
@@ -189,7 +220,12 @@ describe("splitting", () => {
       status: 0,
       stderr: expect.stringContaining("merged-2024.json"),
     });
-    expect(readdirSync(path.join(cwd, "out"))).toEqual(["merged-1.json", "merged-2024.json", "notes.txt"]);
+    expect(readdirSync(path.join(cwd, "out"))).toEqual([
+      ".merged.sha256",
+      "merged-1.json",
+      "merged-2024.json",
+      "notes.txt",
+    ]);
   });
 
   test.each([
@@ -232,7 +268,8 @@ test("takes a template's identity policies and names the rest, and mixes no kind
     "p.json": documentOf(get("a/*")),
     "typo.json": documentOf({ ...get("a/*"), Condtion: {} }),
   });
-  const { stdout, stderr } = await run("merge t.json");
+  const { status, stdout, stderr } = await run("merge t.json");
+  expect(status).toBe(2);
   expect(JSON.parse(stdout)).toEqual(documentOf(get("a/*")));
   expect(stderr).toMatch(/`R\/trust`[^]*ReadOnlyAccess/);
   expect(JSON.parse((await run("merge ec2.json ecs.json")).stdout)).toEqual(
@@ -240,4 +277,18 @@ test("takes a template's identity policies and names the rest, and mixes no kind
   );
   expect(await run("merge ec2.json p.json")).toMatchObject({ status: 2, stderr: expect.stringContaining("one kind") });
   expect(await run("merge typo.json")).toMatchObject({ status: 2, stderr: expect.stringContaining("Condtion") });
+});
+
+test("exits 2 for what it must leave out, and 0 for a trust policy", async () => {
+  const own = `resource "aws_iam_policy" "p" {\n  policy = jsonencode(${JSON.stringify(documentOf(get("a/*")))})\n}\n`;
+  const { run } = project({
+    "whole.json": stack({ R: role({}), P: managed(get("a/*")) }),
+    "remote/main.tf": `${own}module "m" {\n  source = "example/iam-role/aws"\n}\n`,
+    "locked/main.tf": own,
+    "locked/more.tf": Buffer.from("\0GITCRYPT\0\x01"),
+  });
+  const statuses = await Promise.all(
+    ["whole.json", "remote", "locked"].map(async (input) => (await run(`merge ${input}`)).status),
+  );
+  expect(statuses).toEqual([0, 2, 2]);
 });

@@ -114,7 +114,7 @@ test("follows a rename that git does not see, and names what a new ignore hides"
   repo.commit({ "z.json": policy(PASS), "iam/new.json": policy(DELETE), "policy-lint.json": { ignore: ["iam"] } });
   expect(await repo.json("review --base main")).toMatchObject({
     findings: [],
-    changes: [],
+    changes: [{ change: "gained", actions: ["ec2:DeleteVolume"] }],
     existing: 1,
     callouts: [expect.any(String), expect.stringContaining("iam/new.json")],
   });
