@@ -35,14 +35,12 @@ export function withoutPartitions(tree: Tree): Tree {
 }
 
 function expand(given: string, workspace: Workspace): string[] {
-  const { cwd } = workspace;
+  const { cwd, tree } = workspace;
   if (isPath(given, workspace)) return [given];
   const { globSync, isDynamicPattern } = load("tinyglobby") as typeof Tinyglobby;
-  const found = isDynamicPattern(given)
-    ? globSync(given, { cwd, onlyFiles: false, expandDirectories: false, followSymbolicLinks: false })
-    : [];
+  const found = isDynamicPattern(given) ? globSync(given, { cwd, onlyFiles: false, expandDirectories: false }) : [];
   if (found.length === 0) throw new InputError(`${given}: no such file or folder${selectorHint(given, workspace)}`);
-  return found.sort(compareVersions);
+  return found.filter((each) => tree.locate(path.resolve(cwd, each)).kind !== "outside").sort(compareVersions);
 }
 
 /** In the order given, unless that is the alphabet's, in which a shell puts 4.10 before 4.9. With none, the family's. */

@@ -1,19 +1,19 @@
 // The units that a change touches, read at the merge base and now.
 import path from "node:path";
 import type { Sides } from "../diff/index.js";
-import { formatOf, isHclFormat, isTerraformFile, mentionsRbac } from "../readers/formats.js";
+import { formatOf, isHclFormat } from "../readers/formats.js";
 import { collect, unique } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
-import { namesIn, textIn } from "../tree/tree.js";
 import { isIgnored } from "../workspace/config.js";
-import { inputFor, isInForeignFolder, isSearchedFor } from "../workspace/discover.js";
+import { isInForeignFolder } from "../workspace/discover.js";
 import type { LoadedFile } from "../workspace/files.js";
-import { failuresOf, loadFiles } from "../workspace/load.js";
+import { failuresOf } from "../workspace/load.js";
 import { unitOf } from "../workspace/unit.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { configsOf, type Configs } from "./base-config.js";
 import { kustomizedChanges } from "./kustomize.js";
 import { linksIn, withLinks } from "./links.js";
+import { Loader, type Side } from "./loader.js";
 import { movedUnits, withMoves } from "./moves.js";
 import { filesOfUnit, likelyReaders, unitsSetBy } from "./readers.js";
 import { pathsOf, type FileChange, type Trees, type Versions } from "./repository.js";
@@ -35,64 +35,6 @@ export interface ChangeSet extends Sides {
   /** The files of `now`, under the change's own `ignore` and `kinds`. Findings are reported for these. */
   readonly linted: readonly LoadedFile[];
   readonly errors: readonly string[];
-}
-
-type Side = "old" | "now";
-type Loaded = Record<Side, LoadedFile[]>;
-
-/** Reads units as each side has them. */
-class Loader {
-  private readonly movedFrom: ReadonlyMap<string, string>;
-
-  constructor(
-    private readonly top: string,
-    private readonly workspaces: Readonly<Record<Side, Workspace>>,
-    private readonly moved: ReadonlyMap<string, string>,
-  ) {
-    this.movedFrom = new Map([...moved].map(([from, to]) => [to, from]));
-  }
-
-  /** Such a file is not reviewed for its own sake, though it counts as access of a unit that reads it. */
-  readonly isSkipped = (absolute: string): boolean =>
-    isInForeignFolder(relativePath(this.top, absolute)) || isIgnored(this.workspaces.now.config, absolute);
-
-  readonly isCandidate = (absolute: string): boolean =>
-    Object.values(this.workspaces).some(({ tree }) => isSearchedFor(tree, absolute)) && !this.isSkipped(absolute);
-
-  /** A module's files are loaded together, so that its roles hold the very policies that are compared. */
-  load(units: readonly string[], usesDefaults = false): Loaded {
-    const all = this.withCounterparts(units);
-    return { old: this.loadOn("old", all, { usesDefaults }), now: this.loadOn("now", all, { usesDefaults }) };
-  }
-
-  withCounterparts(units: readonly string[]): string[] {
-    return unique(units.flatMap((unit) => [unit, this.moved.get(unit) ?? this.movedFrom.get(unit) ?? unit]));
-  }
-
-  loadOn(side: Side, units: readonly string[], changed: Partial<Workspace> = {}): LoadedFile[] {
-    const { tree, cwd } = this.workspaces[side];
-    const files = units.flatMap((unit) => {
-      const { kind } = tree.locate(unit);
-      return kind === "folder" ? filesOfUnit(unit, tree) : kind === "missing" ? [] : [unit];
-    });
-    const inputs = files
-      .filter(this.isCandidate)
-      .sort()
-      .map((absolute) => inputFor(cwd, relativePath(cwd, absolute)));
-    return loadFiles(inputs, { ...this.workspaces[side], ...changed });
-  }
-
-  /** A binding may change what an untouched role beside it gives. */
-  manifestsBeside(files: readonly string[]): string[] {
-    const trees = [this.workspaces.old.tree, this.workspaces.now.tree];
-    const isManifest = (file: string): boolean =>
-      this.isCandidate(file) &&
-      !isTerraformFile(file) &&
-      trees.some((tree) => mentionsRbac({ path: file, text: textIn(tree, file) }));
-    return unique(files.filter(isManifest).map((file) => path.dirname(file)))
-      .flatMap((folder) => namesIn(this.workspaces.old.tree, folder).map((name) => path.join(folder, name)))
-      .filter(isManifest);
-  }
 }
 
 export function readChangeSet(versions: Versions, paths: readonly string[], workspace: Workspace): ChangeSet {
@@ -148,9 +90,16 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
     ),
   );
   const around = { cwd, top, isRead: (file: string) => read.has(file) };
+  // What cannot be opened matters outside the paths too, where a unit inside them may use it.
+  const isUsed = (file: string, { isSubmodule }: FileChange): boolean =>
+    read.has(file) ||
+    (isSubmodule ? likelyReaders([path.join(file, "any")], trees.now) : unitsSetBy([file], trees)).some(isWanted);
+  const used = changes.filter((change) =>
+    pathsOf([change]).some((file) => !isTouched.has(file) && isChanged.has(file) && isUsed(file, change)),
+  );
   const uncertain = [
     ...scope.missing.map(({ file, reason }) => ({ file, line: 1, cause: `Nothing was compared here: ${reason}.` })),
-    ...unreadChanges(touched, trees, around),
+    ...unreadChanges([...touched, ...used], trees, around),
     ...repointedFolders(
       links.filter(({ link }) => isInScope(link)),
       trees,

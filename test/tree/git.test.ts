@@ -132,6 +132,7 @@ describe("a module in a submodule", () => {
     expect(await reviewOf(repo)).toEqual(SWAPPED);
     repo.git("-C", "names", "checkout", "--quiet", "HEAD~");
     expect(await reviewOf(repo)).toEqual(["uncertain names:1"]);
+    expect(await reviewOf(repo, "main app")).toEqual(["uncertain names:1"]);
   });
 });
 
