@@ -3,7 +3,7 @@ import { guardsVoidedBy, type Voided } from "../src/access/voided-guards.js";
 import { holdersOf, type Deployment, type Holder } from "../src/deployment/model.js";
 import type { Condition, Statement } from "../src/policy/model.js";
 import { FORWARDED_CALL_KEYS } from "../src/reference/caller-keys.js";
-import type { Action } from "../src/reference/types.js";
+import { onlyDescribes } from "../src/reference/gravity.js";
 import { collect, groupBy, mapSome, unique, uniqueBy, type Some } from "../src/support/collections.js";
 import { agree, code, codeList, listOf } from "../src/support/phrases.js";
 import { extentOf } from "../src/support/source.js";
@@ -99,7 +99,7 @@ export const guardBypass: Rule = {
           return own.map((claim) => ({ ...claim, isForCreation }));
         },
       );
-      return judge(holder, claims, ({ isForCreation, guarded }) => !isForCreation && !onlyLists(guarded.action));
+      return judge(holder, claims, ({ isForCreation, guarded }) => !isForCreation && !onlyDescribes(guarded.action));
     });
     return [
       ...gravestBy(voided, ({ open }) => open).map(reportVoided),
@@ -110,11 +110,6 @@ export const guardBypass: Rule = {
 
 function hasConditions({ conditions }: Statement): boolean {
   return conditions.length > 0;
-}
-
-/** A guard on `s3:GetObject` or `s3:ListBucket` protects data. One on a call that describes seldom protects anything. */
-function onlyLists({ name, service }: Action): boolean {
-  return service !== "s3" && /^(List|Describe)/.test(name);
 }
 
 /** A policy that other holders share is open for their sake. */
@@ -132,7 +127,7 @@ function isSureVoid(
   // So is one for sending certain tags.
   const isAddition =
     (isWider || hasWildcard(openEntry.written)) && (isForService || guards.every(({ name }) => name === "aws:tagkeys"));
-  return isOwn && !isAddition && !isPartial && !onlyLists(action);
+  return isOwn && !isAddition && !isPartial && !onlyDescribes(action);
 }
 
 function judge<T>(holder: Holder, found: readonly T[], isSure: (each: T) => boolean): Judged<T>[] {

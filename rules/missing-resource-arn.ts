@@ -1,5 +1,5 @@
 import { entryFor, entryForId } from "../src/access/actions.js";
-import { arnForm, typeWideArn } from "../src/access/arn-style.js";
+import { arnForm, targetWideArn, typeWideArn } from "../src/access/arn-style.js";
 import { homeFor, isSingle } from "../src/access/coverage.js";
 import { grantsOf } from "../src/access/grants.js";
 import { addOnOf } from "../src/access/tagged-creation.js";
@@ -8,6 +8,7 @@ import { nameData } from "../src/policy/describe.js";
 import type { Policy, Statement, Value } from "../src/policy/model.js";
 import type { Text } from "../src/policy/text.js";
 import type { AddOn } from "../src/reference/add-ons.js";
+import { copyCallOf } from "../src/reference/copies.js";
 import { jointNeedsOf } from "../src/reference/joint-resources.js";
 import { NETWORK_NEEDS } from "../src/reference/launches.js";
 import { mayGrantService } from "../src/reference/managed-policies.js";
@@ -84,7 +85,7 @@ function shortfallsOf(policy: Policy, holder: Holder, action: Action): Shortfall
   const statements = lacks.length > 0 ? unique(grants.map(({ statement }) => statement)) : [];
   const [first] = statements;
   if (!first) return [];
-  const isJoint = jointNeedsOf(action) !== undefined;
+  const isJoint = jointNeedsOf(action) !== undefined || copyCallOf(action) !== undefined;
   const addOn = unseenBy(policy, [holder]).managedPolicies || (isJoint && !holder.type) ? addOnOf(policy) : undefined;
   const isInDoubt =
     addOn !== undefined ||
@@ -97,13 +98,13 @@ function shortfallsOf(policy: Policy, holder: Holder, action: Action): Shortfall
       ({ resources }) => resources?.values,
     );
     const isTypeWide = action.service === "ec2" || part === "created" || isSingle(type);
-    const arn = isTypeWide ? typeWideArn(type, models) : undefined;
+    const arn = lack.side ? targetWideArn(lack.target, models) : isTypeWide ? typeWideArn(type, models) : undefined;
     // What stands behind the named resource, as a model does behind a profile, may be in any region.
     const form = arn?.written ?? arnForm(type, models, jointNeedsOf(action)?.when !== undefined);
     const severity = isInDoubt ? "info" : lack.severity;
     return { ...lack, severity, action, home, arn, form };
   });
-  return collect([...groupBy(missing, ({ severity }) => severity).values()], (group) => {
+  return collect([...groupBy(missing, ({ severity, side }) => `${severity} ${side ?? ""}`).values()], (group) => {
     const anchor = group.find(({ home }) => home)?.home ?? first;
     // Policies that count together report each gap once, in the one that should change.
     const entry = policy.statements.includes(anchor) ? entryFor(anchor, action) : undefined;
@@ -136,8 +137,9 @@ function report(policy: Policy, holder: Holder, group: Some<Shortfall>): Finding
     severity: missing[0].severity,
     statement: anchor,
     span: entry.span,
+    ...(missing[0].side && { subject: missing[0].side }),
     messageId: "types-left-out",
-    data: { entry: entry.written, unseen: unseenBy(policy, [holder]), addOn },
+    data: { entry: entry.written, side: missing[0].side, unseen: unseenBy(policy, [holder]), addOn },
     items: [...own, ...others.flat()],
     repair:
       arns.length < missing.length || missing.some(({ deny }) => deny)

@@ -6,6 +6,7 @@ import type { Holder } from "../src/deployment/model.js";
 import type { Policy, Statement } from "../src/policy/model.js";
 import { knownAction } from "../src/reference/actions.js";
 import type { AddOn } from "../src/reference/add-ons.js";
+import { tagRoleOf } from "../src/reference/condition-keys.js";
 import { lookUp, TAGS_WITHOUT_PERMISSION } from "../src/reference/corrections.js";
 import {
   createdTargets,
@@ -41,12 +42,14 @@ interface Untaggable extends Affected {
 interface Missing {
   readonly taggingId: string;
   readonly worksUntagged: boolean;
+  /** Some holder has a grant in the same service that a resource's tag guards. */
+  readonly hasTagGuards: boolean;
   readonly unseen: Unseen;
   readonly addOn: AddOn | undefined;
 }
 
 const MESSAGES = {
-  "tagging-not-granted"({ taggingId, worksUntagged, unseen, addOn }: Missing, items: Some<AffectedItem>) {
+  "tagging-not-granted"({ taggingId, worksUntagged, hasTagGuards, unseen, addOn }: Missing, items: Some<AffectedItem>) {
     const names = actionsIn(items);
     const { conditionKeys, targets } = knownAction(taggingId);
     const actions = items.map(({ actionId }) => knownAction(actionId));
@@ -61,7 +64,7 @@ const MESSAGES = {
     return {
       summary: `${codeList(names, 3)} must send tags, but ${code(taggingId)} is not granted for what ${agree(names, "it creates", "they create")}.`,
       consequence: `${claim} the call is denied with tags${worksUntagged ? "" : " and without"}, unless another policy grants it.${unseenNote(unseen, addOn)}`,
-      help: `Allow ${code(taggingId)} on the same resources${guard}.`,
+      help: `Allow ${code(taggingId)} on the same resources${guard}.${hasTagGuards && !createAction ? " That also lets the holder tag what exists, and so void its guards on resource tags: name the resources as narrowly as you can." : ""}`,
       citations: [...citeEach(items), cite(taggingId), ...(addOn ? [addOn.source] : [])],
     };
   },
@@ -138,6 +141,13 @@ function judge(
   return { action, tagging, worksUntagged, types: created.map(({ type }) => type.name) };
 }
 
+function hasTagGuards(holders: readonly Holder[], { service }: Action): boolean {
+  const isGuarded = (statement: Statement): boolean =>
+    statement.conditions.some(({ name }) => tagRoleOf(name) === "resource") &&
+    listedEntries(statement).some((entry) => actionsOf(entry)[0]?.service === service);
+  return holders.some(({ policies }) => policies.some(({ statements }) => statements.some(isGuarded)));
+}
+
 function report(
   policy: Policy,
   holders: readonly Holder[],
@@ -151,7 +161,13 @@ function report(
     statement,
     span: entry.span,
     messageId: "tagging-not-granted",
-    data: { taggingId: tagging.id, worksUntagged, unseen: unseenBy(policy, holders), addOn },
+    data: {
+      taggingId: tagging.id,
+      worksUntagged,
+      hasTagGuards: hasTagGuards(holders, tagging),
+      unseen: unseenBy(policy, holders),
+      addOn,
+    },
     items: mapSome(group, (each) => itemFor(each, each.types)),
   };
 }

@@ -163,7 +163,7 @@ function report(statement: Statement, resources: readonly Value[], group: Some<M
       corrected: meant?.corrected?.written,
     },
     items: mapSome(group, (each) => {
-      const types = each.action.targets.map(({ type }) => type);
+      const types = unique(each.action.targets.map(({ type }) => type));
       return {
         ...itemFor(
           each,

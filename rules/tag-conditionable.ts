@@ -40,7 +40,7 @@ function stoppedBy(untaggable: Untaggable | undefined): Stopped | undefined {
 
 function toItem(each: Untagged): OpenItem {
   const { scope, guard, untaggable } = each;
-  const types = scope.targets.map(({ type }) => type.name);
+  const types = unique(scope.targets.map(({ type }) => type.name));
   return Object.assign(itemFor(each, types), {
     resources: scope.resources.map((resource) => resource.written),
     guard: guard?.key.written,

@@ -1,6 +1,9 @@
 import { actionsOf, spansServices } from "../src/access/actions.js";
 import type { Answer } from "../src/access/answer.js";
 import { areCovered, areCoveredTogether, type Setting } from "../src/access/covered.js";
+import { newHazards, withEntries, withPolicies } from "../src/access/hazards.js";
+import { openedGrant } from "../src/access/revival.js";
+import type { Deployment } from "../src/deployment/model.js";
 import type { Statement, Value } from "../src/policy/model.js";
 import { isKnown } from "../src/policy/text.js";
 import { isNoneInABranch } from "../src/policy/tree.js";
@@ -18,6 +21,7 @@ import { agree, code, codeList } from "../src/support/phrases.js";
 import { extentOf } from "../src/support/source.js";
 import { hasWildcard, matches } from "../src/support/wildcard.js";
 import { actionsIn, type Item } from "./finding.js";
+import { sayHazard } from "./guards/hazards.js";
 import { byCause, IN_A_BRANCH } from "./helpers.js";
 import type { Repair } from "./repairs.js";
 import type { FindingOf, Messages, Rule, Wording } from "./rule.js";
@@ -40,14 +44,18 @@ interface Unknown {
   readonly cover: "sure" | "on-some-resource" | undefined;
   readonly partly: readonly string[];
   readonly doubt: string | undefined;
+  /** What writing the real action in this statement would do. It completes "it would ...". */
+  readonly harm: string | undefined;
   readonly effect: keyof typeof DONE;
 }
 
 const DONE = { grants: "granted", denies: "denied", exempts: "exempted" };
 
 /** Help names an action only where writing it does no more than the dead name was meant to. */
-function helpFor(meaning: Meaning | undefined): string {
+function helpFor(meaning: Meaning | undefined, harm: string | undefined): string {
   const names = codeList(meaning?.actions ?? []);
+  if (harm)
+    return `${meaning?.fit === "same" ? `Write ${names}` : `If you mean ${names}, write that`} only in a statement of its own, confined to the resources that need it. In this statement it would ${harm}.`;
   switch (meaning?.fit) {
     case "same":
       return `Write ${names}.`;
@@ -77,7 +85,7 @@ function noteOn({ kind, fit, actions }: Meaning): string {
 }
 
 function adviceOn(
-  { meaning, cover, partly, doubt, effect }: Unknown,
+  { meaning, cover, partly, doubt, harm, effect }: Unknown,
   items: Some<Item>,
 ): Pick<Wording, "consequence" | "help"> {
   const dead = `${agree(items, "It", "Each")} ${effect} nothing`;
@@ -98,7 +106,10 @@ function adviceOn(
     };
   }
   const unlessNewer = `, unless AWS added it after ${referenceDate()}, the date of the reference data`;
-  return { consequence: doubt ?? `${dead}${unlessNewer}.${meaning ? noteOn(meaning) : ""}`, help: helpFor(meaning) };
+  return {
+    consequence: doubt ?? `${dead}${unlessNewer}.${meaning ? noteOn(meaning) : ""}`,
+    help: helpFor(meaning, harm),
+  };
 }
 
 function message(summaryOf: (names: string[]) => string): (data: Unknown, items: Some<Item>) => Wording {
@@ -134,7 +145,7 @@ export const unknownAction: Rule = {
   description: "No such service or action exists, or a wildcard matches none",
   severity: "warning",
   messages: MESSAGES,
-  check: (policy, { holders }) =>
+  check: (policy, { holders, deployment }) =>
     collect(policy.statements, (statement) => {
       const strays = (statement.actions?.values ?? [])
         .filter(matchesNothing)
@@ -143,7 +154,7 @@ export const unknownAction: Rule = {
       return byCause(
         strays,
         ({ entry, service, meaning, doubt }) => (meaning ? entry : `${service} ${doubt ?? ""}`),
-        (group) => report(statement, group),
+        (group) => report(statement, group, harmOfReviving(group[0], { holders, policy, statement }, deployment)),
       );
     }),
 };
@@ -208,6 +219,28 @@ function messageIdOf(group: Some<Stray>): keyof typeof MESSAGES {
   return meaning?.kind === "operation" ? "api-operation" : "no-such-action";
 }
 
+/** A dead name on `*` looked harmless to its author, as `s3:HeadBucket` does, though `s3:ListBucket` there lists every bucket. */
+function harmOfReviving(
+  { meaning, isCovered }: Stray,
+  { holders, policy, statement }: Setting,
+  deployment: Deployment,
+): string | undefined {
+  const grants = policy.kind === "identity" && statement.effect === "Allow" && statement.actions?.isNegated === false;
+  if (!grants || isCovered !== "no" || (meaning?.fit !== "same" && meaning?.fit !== "likely")) return undefined;
+  const revived = withEntries(statement, "actions", meaning.actions);
+  const statements = policy.statements.map((each) => (each === statement ? revived : each));
+  for (const holder of holders) {
+    const after = withPolicies(holder, (each) => (each === policy ? { ...policy, statements } : each));
+    const [hazard] = newHazards(holder, after, deployment);
+    if (hazard) return sayHazard(hazard);
+    for (const action of meaning.actions.flatMap(actionsMatching)) {
+      const target = openedGrant(holder.policies, after.policies, action)?.target;
+      if (target) return `reach every ${code(target.type.name)}`;
+    }
+  }
+  return undefined;
+}
+
 function repairOf({ actions }: Statement, { entry, meaning, isCovered }: Stray): Repair | undefined {
   if (!actions || meaning?.fit !== "same" || !isKnown(entry)) return undefined;
   const [name] = meaning.actions;
@@ -218,7 +251,7 @@ function repairOf({ actions }: Statement, { entry, meaning, isCovered }: Stray):
     : undefined;
 }
 
-function report(statement: Statement, group: Some<Stray>): FindingOf<typeof MESSAGES> {
+function report(statement: Statement, group: Some<Stray>, harm: string | undefined): FindingOf<typeof MESSAGES> {
   const [{ entry, service, meaning, isCovered, partly = [], doubt }] = group;
   const effect = statement.actions?.isNegated ? "exempts" : statement.effect === "Deny" ? "denies" : "grants";
   const cover = isCovered === "no" ? undefined : isCovered === "yes" ? "sure" : "on-some-resource";
@@ -228,12 +261,12 @@ function report(statement: Statement, group: Some<Stray>): FindingOf<typeof MESS
     statement,
     span: entry.span,
     messageId: messageIdOf(group),
-    data: { service, meaning, cover, partly, doubt, effect },
+    data: { service, meaning, cover, partly, doubt, harm, effect },
     items: mapSome(group, (each) => ({
       action: each.entry.written,
       resourceTypes: [],
       extent: extentOf(each.entry.span),
     })),
-    repair: repairOf(statement, group[0]),
+    repair: harm ? undefined : repairOf(statement, group[0]),
   };
 }

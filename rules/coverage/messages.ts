@@ -2,6 +2,7 @@
 import { sayName, type StatementName } from "../../src/policy/describe.js";
 import { knownAction } from "../../src/reference/actions.js";
 import type { AddOn } from "../../src/reference/add-ons.js";
+import { copyCallOf } from "../../src/reference/copies.js";
 import { jointNeedsOf } from "../../src/reference/joint-resources.js";
 import { FEATURES } from "../../src/reference/launches.js";
 import { groupBy, unique, type Some } from "../../src/support/collections.js";
@@ -13,6 +14,8 @@ import type { Messages } from "../rule.js";
 interface Uncovered {
   /** The entry of `Action` that grants the first action. */
   readonly entry: string;
+  /** The side of a copy, where the other side is allowed. */
+  readonly side: "source" | "new" | undefined;
   readonly unseen: Unseen;
   readonly addOn: AddOn | undefined;
 }
@@ -30,7 +33,7 @@ interface MissingType extends Item {
   readonly listed: string | undefined;
 }
 
-function consequenceOf(missing: readonly MissingType[], when: readonly string[] | undefined): string {
+function consequenceOf(missing: readonly MissingType[], when: readonly string[] | undefined, which: string): string {
   const features = typesIn(missing).map((name) => FEATURES.get(name) ?? `names a ${name}`);
   const blocked = [...groupBy(missing, ({ blocker }) => blocker)];
   const unmatchable = unique(missing.flatMap(({ listed, blocker }) => (listed && !blocker ? [listed] : [])));
@@ -41,7 +44,7 @@ function consequenceOf(missing: readonly MissingType[], when: readonly string[] 
     ...blocked.map(
       ([key, group]) =>
         key &&
-        `The condition on ${code(key)} cannot be met for ${codeList(typesIn(group))}, for which the call never carries that key.`,
+        `The condition on ${code(key)} cannot be met for ${which && `the ${which}`}${codeList(typesIn(group))}, for which the call never carries that key.`,
     ),
     unmatchable.length > 0 ? `${codeList(unmatchable)} cannot match, because of its region or account field.` : "",
     missing.some(({ isUncertain }) => isUncertain) ? "An unknown value in `Resource` may cover this already." : "",
@@ -50,10 +53,14 @@ function consequenceOf(missing: readonly MissingType[], when: readonly string[] 
     .join(" ");
 }
 
-function helpFor(missing: readonly MissingType[]): string {
+function helpFor(missing: readonly MissingType[], side: Uncovered["side"]): string {
   const deny = missing.find((each) => each.deny)?.deny;
-  if (deny)
-    return `The condition is that of a \`Deny\`, ${sayName(deny)}. Limit its \`Resource\` to the types that carry the key.`;
+  if (deny) {
+    const carriers = side
+      ? `the other side of the copy, so that it leaves out ${codeList(missing.map(({ arn }) => arn))}`
+      : "the types that carry the key";
+    return `The condition is that of a \`Deny\`, ${sayName(deny)}. Limit its \`Resource\` to ${carriers}.`;
+  }
   const byHome = groupBy(missing, ({ home }) =>
     home ? sayName(home) : `a new statement that allows only ${codeList(actionsIn(missing), 3)}`,
   );
@@ -64,15 +71,17 @@ function helpFor(missing: readonly MissingType[]): string {
 }
 
 export const COVERAGE_MESSAGES = {
-  "types-left-out"({ entry, unseen, addOn }: Uncovered, missing: Some<MissingType>) {
+  "types-left-out"({ entry, side, unseen, addOn }: Uncovered, missing: Some<MissingType>) {
     const [{ action }] = missing;
     const actions = actionsIn(missing);
-    const { when, source } = jointNeedsOf(knownAction(action)) ?? {};
+    const { when, source: page } = jointNeedsOf(knownAction(action)) ?? {};
+    const source = side ? copyCallOf(knownAction(action))?.source : page;
+    const which = side ? `${side} ` : "";
     const subject = actions.length > 1 ? `${codeList(actions, 3)} are` : `${granted(action, entry)} is`;
     return {
-      summary: `${subject} not allowed on any ${codeList(typesIn(missing), 5, "or")}.`,
-      consequence: consequenceOf(missing, when) + unseenNote(unseen, addOn),
-      help: helpFor(missing),
+      summary: `${subject} not allowed on any ${which}${codeList(typesIn(missing), 5, "or")}.`,
+      consequence: consequenceOf(missing, when, which) + unseenNote(unseen, addOn),
+      help: helpFor(missing, side),
       citations: [...actions.map(cite), ...(source ? [source] : []), ...(addOn ? [addOn.source] : [])],
     };
   },

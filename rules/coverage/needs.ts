@@ -6,6 +6,7 @@ import type { Holder } from "../../src/deployment/model.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
 import { isOpaque } from "../../src/policy/tree.js";
 import { knownAction } from "../../src/reference/actions.js";
+import { copyCallOf } from "../../src/reference/copies.js";
 import { JOINT_SERVICES, jointNeedsOf, type JointNeeds } from "../../src/reference/joint-resources.js";
 import { LAUNCH_NEEDS, NETWORK_NEEDS } from "../../src/reference/launches.js";
 import type { Action, Target } from "../../src/reference/types.js";
@@ -17,6 +18,8 @@ export interface Lack extends Gap {
   readonly severity: Severity;
   /** No call can do without it. */
   readonly isRequired: boolean;
+  /** Set where a copy lacks this side alone, and not its whole type. */
+  readonly side?: "source" | "new" | undefined;
 }
 
 /** These rest on the reference's marks and the tables of launches, which have more to say than the curated one. */
@@ -28,7 +31,7 @@ function launchLack(
 ): Lack | undefined {
   const [launch, { name }] = [LAUNCH_NEEDS.get(action.id), target.type];
   const isWanted = target.required || (launch ?? NETWORK_NEEDS.get(action.id))?.occasional.includes(name);
-  const gap = launch || isWanted ? gapOf(policies, grants, action, target) : undefined;
+  const gap = (launch || isWanted) && !target.copy ? gapOf(policies, grants, action, target) : undefined;
   if (!gap) return undefined;
   const lack = (severity: Severity): Lack => ({ ...gap, severity, isRequired: target.required });
   if (launch && (target.required || launch.common.includes(name) || (gap.listed && gap.blocker)))
@@ -42,9 +45,10 @@ function jointLacks(policies: readonly Policy[], grants: readonly Grant[], actio
   if (!grants.some(isUsed)) return [];
   const lackOf = (names: readonly string[], isRequired: boolean): Lack | undefined => {
     const gaps = collect(names, (name) => {
-      const target = action.targets.find(({ type }) => type.name === name);
-      const gap = target && gapOf(policies, grants, action, target);
-      return gap?.isUncertain ? undefined : gap;
+      // A copy has two targets of one type. Where it lacks only one, `copyLacks` says so.
+      const targets = action.targets.filter(({ type }) => type.name === name);
+      const own = collect(targets, (target) => gapOf(policies, grants, action, target));
+      return own.length < targets.length || own[0]?.isUncertain ? undefined : own[0];
     });
     const gap = gaps.length < names.length ? undefined : (gaps.find(({ listed }) => listed) ?? gaps[0]);
     return gap && { ...gap, isRequired, severity: isRequired ? "warning" : "info" };
@@ -55,6 +59,17 @@ function jointLacks(policies: readonly Policy[], grants: readonly Grant[], actio
   ];
 }
 
+/** The side of an EC2 copy that is left out while the other is allowed. */
+function copyLacks(policies: readonly Policy[], grants: readonly Grant[], action: Action): Lack[] {
+  const sides = action.targets.filter(({ copy }) => copy?.idPrefix !== undefined);
+  const [gap, other] = collect(sides, (target) => gapOf(policies, grants, action, target));
+  if (!gap || other || gap.isUncertain) return [];
+  const side = gap.target.copy?.side;
+  // The EC2 guide has an example that allows the new image as `image/ami-*`, so that may be enough.
+  const isSure = side === "source" || gap.blocker !== undefined || copyCallOf(action)?.hasTaggedForm === true;
+  return [{ ...gap, isRequired: true, severity: isSure ? "warning" : "info", side }];
+}
+
 export function lacksOf(policies: readonly Policy[], all: readonly Grant[], action: Action): Lack[] {
   const grants = typedGrants(all);
   if (
@@ -62,9 +77,10 @@ export function lacksOf(policies: readonly Policy[], all: readonly Grant[], acti
   )
     return [];
   const row = jointNeedsOf(action);
-  return row
+  const types = row
     ? jointLacks(policies, grants, action, row)
     : collect(action.targets, (target) => launchLack(policies, grants, action, target));
+  return [...types, ...copyLacks(policies, grants, action)];
 }
 
 /**

@@ -47,6 +47,11 @@ const OUTCOMES: Record<Outcome, readonly [can: string, help: string]> = {
   ],
 };
 
+/** Completes "The holder can ...". */
+export function powerOf(outcome: Outcome): string {
+  return OUTCOMES[outcome][0];
+}
+
 interface Path {
   /** Empty where nobody in the input holds the policy. */
   readonly names: readonly string[];

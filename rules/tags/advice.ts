@@ -1,6 +1,8 @@
 // What to write instead: the ARN or tag key that fits each action, and what such a condition would shut out.
 import { arnForm } from "../../src/access/arn-style.js";
+import { copyAdvice, isCopyByName } from "../../src/reference/copies.js";
 import { lookUp, TAG_CAVEATS } from "../../src/reference/corrections.js";
+import { resourcelessCaution } from "../../src/reference/resourceless.js";
 import { addsTags, awsOwnedTargets, isUpsert, taglessTargets } from "../../src/reference/tagging.js";
 import type { Action, Target } from "../../src/reference/types.js";
 import { collect, groupBy, unique } from "../../src/support/collections.js";
@@ -32,7 +34,8 @@ function naming(items: readonly Open[]): string {
 
 function keyAdvice(items: readonly Open[]): string[] {
   const named = items.filter(({ entry, action }) => !hasWildcard(entry) && !addsTags(action));
-  const byKey = groupBy(named, (item) => ownTargets(item)[0]?.tagKey ?? "");
+  const taggable = named.filter(({ action }) => !isCopyByName(action));
+  const byKey = groupBy(taggable, (item) => ownTargets(item)[0]?.tagKey ?? "");
   const advice = [...byKey].map(
     ([key, group]) =>
       `${code(`${key}/KEY`)} ${/request/i.test(key) ? "on what is created by" : "for"} ${codeList(entriesIn(group), 3)}`,
@@ -44,10 +47,14 @@ function keyAdvice(items: readonly Open[]): string[] {
     ),
   );
   const tagless = named.filter(({ action }) => taglessTargets(action).length > 0);
-  const refers = named.some((item) => ownTargets(item) !== item.targets);
+  const refers = taggable.some(
+    ({ targets }) =>
+      targets.some(({ part, copy }) => part === "referred-to" && !copy) &&
+      targets.some(({ part }) => part !== "referred-to"),
+  );
   const wildcards = entriesIn(items.filter(({ entry }) => hasWildcard(entry)));
   return [
-    advice.length > 0 ? `${naming(named)} ${advice.join("; and ")}.` : "",
+    advice.length > 0 ? `${naming(taggable)} ${advice.join("; and ")}.` : "",
     upserts.length > 0
       ? `${codeList(upserts, 2)} can also create, and what is new has no tag yet: that needs a second statement, with \`aws:RequestTag/KEY\`, and a caller that sends the tag.`
       : "",
@@ -60,6 +67,8 @@ function keyAdvice(items: readonly Open[]): string[] {
     refers
       ? "What a create call only refers to, such as a subnet, carries no request tag and needs a statement without that condition."
       : "",
+    ...unique(collect(named, ({ action }) => copyAdvice(action))),
+    ...unique(collect(named, ({ action, isOnStar }) => (isOnStar ? resourcelessCaution(action) : undefined))),
     wildcards.length > 0
       ? `Replace ${codeList(wildcards, 3)} with the actions that are needed, on named resources. Where names are not known, require \`aws:RequestTag/KEY\` for what is created and \`aws:ResourceTag/KEY\` for what exists.`
       : "",

@@ -35,11 +35,13 @@ export interface Open {
   readonly entry: string;
   readonly action: Action;
   readonly targets: readonly Target[];
+  readonly isOnStar: boolean;
 }
 
-export function lookedUp({ action: entry, actionId, resourceTypes }: OpenItem): Open {
+export function lookedUp({ action: entry, actionId, resourceTypes, resources }: OpenItem): Open {
   const action = knownAction(actionId);
-  return { entry, action, targets: action.taggableTargets.filter(({ type }) => resourceTypes.includes(type.name)) };
+  const targets = action.taggableTargets.filter(({ type }) => resourceTypes.includes(type.name));
+  return { entry, action, targets, isOnStar: resources.includes("*") };
 }
 
 export function entriesIn(items: readonly Open[]): string[] {

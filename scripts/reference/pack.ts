@@ -2,12 +2,13 @@
 // files take ten times as long to parse, because they repeat every key's name and describe each action.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { splitAction } from "../../src/reference/actions.js";
+import { copyCallOf } from "../../src/reference/copies.js";
 import { EXTRA_ARNS, EXTRA_RESOURCE_TYPES, lookUp } from "../../src/reference/corrections.js";
 import type { PackedRow, PackedService } from "../../src/reference/data.js";
 import { CREATIONS, type ResourceType } from "../../src/reference/types.js";
 import { compareText, memoize, uniqueBy } from "../../src/support/collections.js";
 import { dateOf, readData } from "./data-package.js";
-import { tagFactsOf } from "./tag-facts.js";
+import { sourceRowOf, tagFactsOf } from "./tag-facts.js";
 
 interface RawAction {
   name: string;
@@ -56,14 +57,19 @@ function pack(service: string, raw: readonly RawAction[]): PackedService {
       ({ type }) => type,
     );
     const facts = tagFactsOf(call, rows);
-    const shape = rows.map(({ type, required, conditionKeys: keys }, index): PackedRow => [
-      type.service,
-      type.index,
-      required,
-      lists.add(keys),
-      facts.rows[index]?.part ?? "acted-on",
-      facts.rows[index]?.tagKey ?? "",
-    ]);
+    const copyCall = copyCallOf(call);
+    const shape = rows.flatMap((row, index): PackedRow[] => {
+      const { type, required, conditionKeys: keys } = row;
+      const { part = "acted-on", tagKey = "" } = facts.rows[index] ?? {};
+      const own = [type.service, type.index, required, lists.add(keys), part, tagKey] as const;
+      if (type.name !== copyCall?.type) return [own];
+      const [source, { idPrefix }] = [sourceRowOf(call, row), copyCall];
+      const ofSource = [lists.add(source.conditionKeys), source.part, source.tagKey ?? ""] as const;
+      return [
+        [...own, { side: "new", idPrefix }],
+        [type.service, type.index, required, ...ofSource, { side: "source", idPrefix }],
+      ];
+    });
     return [
       lists.add(call.accessLevels),
       lists.add(conditionKeys),

@@ -50,6 +50,13 @@ function isPurposeToCreate({ name }: Call, created: readonly Row[]): boolean {
   return created.some(({ required }) => required || CREATING_VERB.test(name));
 }
 
+/** The source of a copy exists already, so it has tags of its own, and the tags that the call sends are not for it. */
+export function sourceRowOf(call: Call, row: Row): Pick<Target, "conditionKeys" | "part" | "tagKey"> {
+  const conditionKeys = row.conditionKeys.filter((key) => (tagRoleOf(key) ?? "resource") === "resource");
+  const tagKey = stemOf(tagKeysOf(call, { ...row, conditionKeys }), "resource");
+  return { conditionKeys, part: "referred-to", tagKey };
+}
+
 export function tagFactsOf(
   call: Call,
   rows: readonly Row[],

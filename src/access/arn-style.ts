@@ -1,5 +1,6 @@
 // New ARNs, written the way that a policy already writes its others.
-import type { ResourceType } from "../reference/types.js";
+import { templateOf } from "../reference/copies.js";
+import type { ResourceType, Target } from "../reference/types.js";
 import { arnPattern } from "./arn.js";
 import { partsOf, textOf, type Part, type Text } from "../policy/text.js";
 
@@ -23,7 +24,9 @@ export function typeWideArn(
   models: readonly Text[],
   { template = type.arns[0] ?? "", isEverywhere = false } = {},
 ): Text {
-  const [, , service = "", region = "", account = "", ...rest] = template.replace(/\$\{[^}]*\}/g, "*").split(":");
+  const [, , service = "", region = "", account = "", ...rest] = template
+    .replace(/\$\{(?!\*\})[^}]*\}/g, "*")
+    .split(":");
   const pick = (index: number, isModel: (model: Text) => boolean): Part[] | undefined => {
     const model = models.find((each) => isModel(each) && fieldOf(each, index).length > 0);
     return model && fieldOf(model, index);
@@ -41,6 +44,11 @@ export function typeWideArn(
     ...like(4, account),
     `:${rest.join(":")}`,
   ]);
+}
+
+/** Like `typeWideArn`, but for a side of an EC2 copy it names that side alone. */
+export function targetWideArn(target: Target, models: readonly Text[]): Text {
+  return typeWideArn(target.type, models, { template: templateOf(target) });
 }
 
 /** `arn:aws:s3:::BUCKET_NAME`, for advice that should not ask for every resource of the type. */

@@ -70,7 +70,9 @@ function letsThrough(condition: Condition, guard: Condition): boolean {
 /** Two services may each list the same type, as SSM does EC2's instance. */
 const shapeOf = memoizeWeakly(({ arns }: ResourceType) => arns[0]?.replace(/\$\{[^}]*\}/g, "*"));
 
-function reaches(tagging: Grant, guarded: Grant): boolean {
+type Reaches = (tagging: Grant, guarded: Grant) => boolean;
+
+function reachesAll(tagging: Grant, guarded: Grant): boolean {
   if (widestOf(tagging)) return true;
   const spell = newSpelling();
   const wide = setsOf(tagging, spell);
@@ -111,7 +113,7 @@ function servicesOf(entry: Value): string[] {
   return action ? unique([action.service, ...collect(action.targets, ({ type }) => type.service || undefined)]) : [];
 }
 
-function claimBy(holder: Holder, tagging: Ability, guarded: Grant): ClaimedTag | undefined {
+function claimBy(holder: Holder, tagging: Ability, guarded: Grant, reaches: Reaches): ClaimedTag | undefined {
   const guards = guarded.conditions.filter(isResourceTagGuard);
   const isClaimable =
     guards.length > 0 &&
@@ -130,6 +132,7 @@ function claimsOn(
   taggings: ReadonlyMap<string | undefined, readonly Ability[]>,
   statement: Statement,
   actions: readonly Action[],
+  reaches: Reaches,
 ): ClaimedTag[] {
   const claims = new Map<Ability, ClaimedTag>();
   for (const action of actions.filter((each) => !isTaggingAction(each))) {
@@ -137,7 +140,7 @@ function claimsOn(
       const isMade = target.part === "created" || target.part === "by-product";
       const left = isMade ? undefined : taggings.get(shapeOf(target.type))?.filter((each) => !claims.has(each));
       const guarded = left?.length ? grantOf(holder.policies, statement, action, target) : undefined;
-      for (const claim of guarded && left ? collect(left, (tagging) => claimBy(holder, tagging, guarded)) : [])
+      for (const claim of guarded && left ? collect(left, (tagging) => claimBy(holder, tagging, guarded, reaches)) : [])
         claims.set(claim.tagging, claim);
     }
   }
@@ -151,8 +154,8 @@ function isFree({ conditions }: Pick<Grant, "conditions">): boolean {
   );
 }
 
-/** The holder's tag guards that it can meet at will, through a statement of this policy. */
-export function tagsClaimedBy(policy: Policy, holder: Holder): ClaimedTag[] {
+/** The holder's tag guards that it can meet at will, through a statement of this policy, on as much as `reaches` asks. */
+export function tagsClaimedBy(policy: Policy, holder: Holder, reaches: Reaches = reachesAll): ClaimedTag[] {
   const guardedStatements = tagGuardedIn(holder);
   if (guardedStatements.length === 0) return [];
   const free = policy.statements.filter((statement) => statement.effect === "Allow" && isFree(statement));
@@ -176,6 +179,6 @@ export function tagsClaimedBy(policy: Policy, holder: Holder): ClaimedTag[] {
       ? collect(unique(taggings.map(({ action }) => `${action.service}:*`)), actionsMatching)
       : actionsOf(entry);
   return collect(guardedStatements, (statement) =>
-    collect(listedEntries(statement), (entry) => claimsOn(holder, byShape, statement, reachedBy(entry))),
+    collect(listedEntries(statement), (entry) => claimsOn(holder, byShape, statement, reachedBy(entry), reaches)),
   );
 }

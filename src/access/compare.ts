@@ -15,6 +15,7 @@ import { isNeverCarried, mayBeNeverCarried } from "./keys.js";
 import { AS_TYPED, type Perspective, type Perspectives } from "./perspective.js";
 import { accessOf, type Access } from "./reach.js";
 import { canBeSlot, type Slot } from "./resource-sets.js";
+import { kindOfResource } from "./resources.js";
 import { variantsOf, whereGiven } from "./variants.js";
 
 export interface SlotComparison {
@@ -158,7 +159,7 @@ class StatementComparer {
 
   /** Types that no ARN can be are reached only by `*`, and so come out alike. */
   private keyOf(slot: Slot, absent: readonly Condition[]): string {
-    const type = cached(this.typeKeys, typeof slot === "object" ? slot.type : slot, () =>
+    const type = cached(this.typeKeys, slot === "any" ? slot : kindOfResource(slot), () =>
       this.arns.some((arn) => canBeSlot(arn, slot)) ? String(this.typeKeys.size) : "",
     );
     return `${type} ${absent.map(({ name }) => name).join()}`;

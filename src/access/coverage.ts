@@ -9,6 +9,7 @@ import { collect } from "../support/collections.js";
 import { actionsOf, listedEntries, spansServices } from "./actions.js";
 import { causesOf, type Answer } from "./answer.js";
 import { arnPattern, namesTemplate, splitFields, startsLike } from "./arn.js";
+import { canBeOnSide } from "./copy-sides.js";
 import { isDeniedOutright } from "./denies.js";
 import { grantOf, isInEffect, type Grant } from "./grants.js";
 import { isTagCondition } from "./guards.js";
@@ -28,11 +29,13 @@ export interface Gap {
   readonly isUncertain: boolean;
 }
 
-function namesType(resource: Value, { type }: Target): boolean {
+function namesType(resource: Value, target: Target): boolean {
+  const { type } = target;
   const { fields, head } = arnPattern(resource);
   return (
     fields !== undefined &&
     head !== "" &&
+    canBeOnSide(resource, target) &&
     startsLike(head, type) &&
     type.arns.some((template) => namesTemplate(fields, template))
   );

@@ -1,11 +1,12 @@
 // The resources of one type that a statement names, as sets that can be compared.
 import type { Statement, Value } from "../policy/model.js";
 import { isKnown, plainText, type Text } from "../policy/text.js";
-import type { ResourceType, Target } from "../reference/types.js";
+import type { Target } from "../reference/types.js";
 import { collect, unique } from "../support/collections.js";
 import { hasMark, widest } from "../support/masks.js";
 import { covers, overlaps } from "../support/wildcard.js";
 import { arnPattern, parseTemplate, skipsType, splitFields, type ArnFields } from "./arn.js";
+import { sideNameOf } from "./copy-sides.js";
 import { canBeTarget } from "./resources.js";
 import type { Spelling } from "./spelling.js";
 
@@ -38,10 +39,15 @@ export function canBeSlot(resource: Text, slot: Slot): boolean {
 }
 
 /** A field that the type leaves no choice in becomes `*`, so that `ec2:*::image/*` and `ec2:*:*:image/*` are one. */
-function shapesIn(fields: ArnFields, type: ResourceType | undefined): Shape[] {
-  const templates = type?.allArns.map(parseTemplate) ?? [];
+function shapesIn(fields: ArnFields, target: Target | undefined): Shape[] {
+  const templates = target?.type.allArns.map(parseTemplate) ?? [];
+  const sideName = target && sideNameOf(target);
+  const usualOf = (template: ArnFields, part: keyof ArnFields): string =>
+    (part === "resource" ? sideName : undefined) ?? template[part];
   const field = (part: keyof ArnFields, written: string = fields[part]): string =>
-    templates.length > 0 && templates.every((template) => covers(written, template.fields[part])) ? "*" : written;
+    templates.length > 0 && templates.every((template) => covers(written, usualOf(template.fields, part)))
+      ? "*"
+      : written;
   const typeWords = skipsType(fields) ? collect(templates, (each) => /^[\w-]+:/.exec(each.fields.resource)?.[0]) : [];
   const fitsAsWritten =
     typeWords.length === 0 || templates.some((each) => overlaps(widest(fields.resource), each.resource));
@@ -59,7 +65,7 @@ function shapesOf(resource: Value, text: string, slot: Slot): Shape[] {
   const value = isKnown(resource) || hasMark(text) ? resource : plainText(text);
   if (!canBeSlot(value, slot)) return [];
   if (!text.startsWith("arn:") || !arnPattern(value).fields) return [[text.replace(/\*+/g, "*")]];
-  return shapesIn(splitFields(text), typeof slot === "object" ? slot.type : undefined);
+  return shapesIn(splitFields(text), typeof slot === "object" ? slot : undefined);
 }
 
 export function resourceSetsOf(

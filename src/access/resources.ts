@@ -6,11 +6,13 @@ import type { ResourceType, Target } from "../reference/types.js";
 import { cached, memoizeLast } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
 import { arnPattern, canBe, isEverywhere } from "./arn.js";
+import { canBeOnSide } from "./copy-sides.js";
 
 /** Only `*` matches the resource of an action that has no type, though an unknown value may be `*`. */
 export function canBeTarget(resource: Text, target: Target | undefined): boolean {
   const pattern = arnPattern(resource);
-  return target ? canBe(pattern, target.type) : /^\*+$/.test(pattern.text.replaceAll(UNKNOWN, "*"));
+  if (target) return canBe(pattern, target.type) && canBeOnSide(resource, target);
+  return /^\*+$/.test(pattern.text.replaceAll(UNKNOWN, "*"));
 }
 
 function findResourcesFor({ resources, node, principals }: Statement, target: Target | undefined): readonly Value[] {
@@ -26,10 +28,17 @@ function findResourcesFor({ resources, node, principals }: Statement, target: Ta
   return resources.values.some(excludesAll) ? [] : [stringNode("*", resources.member.key.span)];
 }
 
+/** The same for two targets that take the same resources. That is their type, except for the two sides of a copy. */
+export function kindOfResource(target: Target | undefined): ResourceType | Target | undefined {
+  return target?.copy ? target : target?.type;
+}
+
 // A statement's actions share their types, and are asked about one after another.
-const resourcesByType = memoizeLast<Statement, Map<ResourceType | undefined, readonly Value[]>>(() => new Map());
+const resourcesByType = memoizeLast<Statement, Map<ResourceType | Target | undefined, readonly Value[]>>(
+  () => new Map(),
+);
 
 /** The statement's resources that can be of this type. `NotResource`, or no resource at all, counts as `*`. */
 export function resourcesFor(statement: Statement, target: Target | undefined): readonly Value[] {
-  return cached(resourcesByType(statement), target?.type, () => findResourcesFor(statement, target));
+  return cached(resourcesByType(statement), kindOfResource(target), () => findResourcesFor(statement, target));
 }

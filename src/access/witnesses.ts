@@ -7,6 +7,7 @@ import { collect, groupBy, memoizeWeakly, unique } from "../support/collections.
 import { FILLED, literalPrefixOf } from "../support/masks.js";
 import { covers, matches } from "../support/wildcard.js";
 import { canBe, padArn, parseArn, parseTemplate, splitFields } from "./arn.js";
+import { sideNameOf } from "./copy-sides.js";
 import { evaluateCondition } from "./evaluate.js";
 import type { Access, Reach } from "./reach.js";
 import type { Request } from "./request.js";
@@ -39,7 +40,9 @@ function resourcesIn(shape: Shape, slot: Slot): string[] {
     return [sampleOf(short ? partition.replace(short.prefix, `arn:aws:${short.service}:*:*:*/`) : partition)];
   }
   const templates = slot === "any" ? [ANY_TYPE] : slot.type.allArns.map((arn) => parseTemplate(arn).fields);
-  return templates.flatMap(({ service, region, account, resource }) => {
+  const sideName = slot === "any" ? undefined : sideNameOf(slot);
+  return templates.flatMap(({ service, region, account, resource: anyName }) => {
+    const resource = sideName ?? anyName;
     const picked = [service, region, account, resource].map((usual, index) =>
       fields[index] === "*" ? usual : (fields[index] ?? ""),
     );

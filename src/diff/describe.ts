@@ -112,13 +112,18 @@ function asSeenByAction({ kind, excess }: SlotChange, slots: readonly SlotCompar
   return isPartOfMore ? (kind === "gained" ? "widened" : "narrowed") : kind;
 }
 
+/** When `*` is split for a copy, the side that did not change must be shown too, or it would read as lost. */
+function isKeptSideOfCopy({ kind, comparison: { slot } }: SlotChange): boolean {
+  return !kind && typeof slot === "object" && slot.copy?.idPrefix !== undefined;
+}
+
 export function describeSlots(slots: readonly SlotComparison[]): Described[] {
   const changes = slots.flatMap(changesOn);
   return [...groupBy(changes, (each) => asSeenByAction(each, slots))].flatMap(([change, group]) => {
     if (!change) return [];
     const shown = group.some(({ kind }) => kind !== change)
       ? changes.filter((each) => !each.kind || group.includes(each))
-      : group;
+      : [...group, ...(change === "gained" || change === "lost" ? [] : changes.filter(isKeptSideOfCopy))];
     const resources = resourcesOf(collect(group, ({ excess }) => excess));
     return [{ change, resources, before: sidesOf(shown, "old"), after: sidesOf(shown, "now") }];
   });

@@ -7,12 +7,15 @@ import type { Policy, Statement } from "../policy/model.js";
 import { actionsMatching } from "../reference/actions.js";
 import { citeAction, citeTable, REFERENCE_INDEX, type Citation } from "../reference/citations.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
+import { copyAdvice, nameOfTarget, templateOf } from "../reference/copies.js";
 import { lookUp, NOT_TAG_CONDITIONABLE, TAG_CAVEATS } from "../reference/corrections.js";
 import { descriptionOf } from "../reference/data.js";
 import { tagKeysOf } from "../reference/key-support.js";
+import { resourcelessCaution } from "../reference/resourceless.js";
 import { suggestActions } from "../reference/suggestions.js";
 import { isTagConditionable } from "../reference/tagging.js";
 import type { Action } from "../reference/types.js";
+import { untaggableCasesOf } from "../reference/untaggable.js";
 import { collect, groupBy, unique } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
 import { code, codeList, grouped, plural } from "../support/phrases.js";
@@ -26,10 +29,19 @@ export interface ActionFacts {
   accessLevel: string;
   needsStar: boolean;
   tagConditionable: boolean;
-  resourceTypes: { name: string; required: boolean; arn: string; tagKeys: string[]; conditionKeys: string[] }[];
+  resourceTypes: {
+    name: string; /** For a call that copies, which lists one type twice. */
+    copy?: "source" | "new" | undefined;
+    required: boolean;
+    arn: string;
+    tagKeys: string[];
+    conditionKeys: string[];
+  }[];
   /** The keys of the call as a whole, beside the global ones. */
   conditionKeys: string[];
   caveats: string[];
+  /** The calls that a tag condition would stop. */
+  cautions: string[];
   citations: Citation[];
   /** For a file: the statements that allow it. */
   grants?: {
@@ -62,6 +74,17 @@ export interface Explanation {
   }[];
 }
 
+/** Where a tag condition that the reference allows would stop calls, whoever the holder is. */
+function tagCautionsOf(action: Action): string[] {
+  const always = untaggableCasesOf(action).find(
+    ({ assumedBy, alongside, markedBy }) => !(assumedBy ?? alongside ?? markedBy),
+  );
+  const caution = always
+    ? `Even so, a tag does not confine the usual call. ${always.reason} ${always.instead}`
+    : (copyAdvice(action) ?? resourcelessCaution(action));
+  return caution ? [caution] : [];
+}
+
 function factsOf(action: Action): ActionFacts {
   const isTaggable = isTagConditionable(action);
   return {
@@ -72,8 +95,9 @@ function factsOf(action: Action): ActionFacts {
     tagConditionable: isTaggable,
     resourceTypes: action.targets.map((target) => ({
       name: target.type.name,
+      copy: target.copy?.side,
       required: target.required,
-      arn: target.type.arns[0] ?? "",
+      arn: templateOf(target),
       tagKeys: lookUp(NOT_TAG_CONDITIONABLE, action.id).length > 0 ? [] : [...tagKeysOf(action, target)],
       conditionKeys: (target.conditionKeys.length > 0 ? target.conditionKeys : target.type.conditionKeys).filter(
         (key) => !tagRoleOf(key),
@@ -81,6 +105,7 @@ function factsOf(action: Action): ActionFacts {
     })),
     conditionKeys: action.conditionKeys.filter((key) => action.targets.length === 0 || !tagRoleOf(key)),
     caveats: [...lookUp(NOT_TAG_CONDITIONABLE, action.id), ...(isTaggable ? lookUp(TAG_CAVEATS, action.service) : [])],
+    cautions: isTaggable ? tagCautionsOf(action) : [],
     citations: [citeAction(action)],
   };
 }
@@ -104,13 +129,10 @@ function couldBe(actions: readonly Action[]): string {
   if (action.targets.length === 0) return "Needs `*`; cannot be conditioned by resource tag.";
   const byKey = groupBy(action.targets, (target) => target.tagKey);
   const ways = [...byKey].map(
-    ([key, targets]) =>
-      `${codeList(
-        targets.map(({ type }) => type.name),
-        4,
-      )} by ARN${key ? ` or ${code(key)}` : ", not by tag"}`,
+    ([key, targets]) => `${codeList(targets.map(nameOfTarget), 4)} by ARN${key ? ` or ${code(key)}` : ", not by tag"}`,
   );
-  return [`${ways.join("; ")}.`, ...factsOf(action).caveats].join(" ");
+  const { caveats, cautions } = factsOf(action);
+  return [`${ways.join("; ")}.`, ...caveats, ...cautions].join(" ");
 }
 
 function scopeOf(statement: Statement, actions: readonly Action[]): string[] {

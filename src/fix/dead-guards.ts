@@ -1,10 +1,13 @@
-// One flag serves a whole repository, so the service that it names may be one that a statement could never meet.
+// Guards that a statement's calls could never meet. One flag serves a whole repository, and may not suit them all.
 import { arnPattern } from "../access/arn.js";
 import { narrowsValues } from "../access/guards.js";
 import { serviceIn } from "../access/trust.js";
 import { allValuesAre } from "../policy/conditions.js";
 import type { Statement } from "../policy/model.js";
-import { codeList } from "../support/phrases.js";
+import type { Text } from "../policy/text.js";
+import { resourcelessCallsOf } from "../reference/resourceless.js";
+import type { Action } from "../reference/types.js";
+import { code, codeList } from "../support/phrases.js";
 import { hasWildcard } from "../support/wildcard.js";
 import { Unfixable } from "./edit.js";
 
@@ -33,6 +36,15 @@ export function checkServices(
   if (associated.length > 0 && associated.every((service) => service && !names.flatMap(familyOf).includes(service)))
     throw new Unfixable(
       "its test of `iam:AssociatedResourceArn` is for another service than `--passed-to-service` names",
+    );
+}
+
+/** Only `*` allows a call that names no resource, and the policy does not show whether the holder makes one. */
+export function checkResourceless(action: Action, resource: Text | undefined): void {
+  const found = !resource || resource.masked === "*" ? resourcelessCallsOf(action) : undefined;
+  if (found)
+    throw new Unfixable(
+      `a tag condition on ${code(action.id)} would stop ${found.calls}. If the holder makes no such calls, write an ARN in place of \`*\``,
     );
 }
 

@@ -1,6 +1,5 @@
 // What an edit adds to a file's findings.
 import type { Finding } from "../../rules/finding.js";
-import { guardBypass } from "../../rules/guard-bypass.js";
 import { compareWithRecords, recordOf, typedRecordsOf, type FindingRecord } from "../lint/records.js";
 import { collect, groupBy, unique } from "../support/collections.js";
 
@@ -13,8 +12,6 @@ export function newWarnings(before: readonly Finding[], after: readonly Finding[
   const [unchanged, groups] = [new Set(records.map((record) => JSON.stringify(record))), groupBy(records, groupOf)];
   // Splitting a statement repeats what is wrong with its resources and conditions, which is nothing new.
   return after.filter((finding) => {
-    // A new guard with a way past it leaves the holder no more than it had, and the next lint says what is left to do.
-    if (finding.rule === guardBypass.id) return false;
     const record = recordOf(finding, "");
     if (finding.severity === "info" || unchanged.has(JSON.stringify(record))) return false;
     const like = collect(unique([record, ...typedRecordsOf(finding, "")].map(groupOf)), (group) => groups.get(group));

@@ -5,10 +5,12 @@ import { canBeTarget } from "../access/resources.js";
 import type { Statement, Value } from "../policy/model.js";
 import { stringNode } from "../policy/tree.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
+import { nameOfTarget } from "../reference/copies.js";
 import type { Action } from "../reference/types.js";
 import { groupBy, unique, uniqueBy } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
 import { overlaps } from "../support/wildcard.js";
+import { checkResourceless } from "./dead-guards.js";
 import type { NewCondition } from "./dialect.js";
 import { Unfixable } from "./edit.js";
 import type { Copy } from "./parts.js";
@@ -79,9 +81,11 @@ function conditionsOn(
   return conditions.filter(({ key }) => {
     const lacking = calls.filter(({ action, target }) => lacksKey(action, target, key.toLowerCase()));
     const [first] = lacking;
+    if (!first && tagRoleOf(key.toLowerCase()) === "resource")
+      for (const { action } of calls) checkResourceless(action, resource);
     if (!first || lacking.length === calls.length) return !first;
     throw new Unfixable(
-      `${code(first.action.id)} does not carry ${code(key)}${first.target ? ` for ${code(first.target.type.name)}` : ""}, so the condition would stop it. Spell out the actions and the ARN of each type`,
+      `${code(first.action.id)} does not carry ${code(key)}${first.target ? ` for ${code(nameOfTarget(first.target))}` : ""}, so the condition would stop it. Spell out the actions and the ARN of each type`,
     );
   });
 }

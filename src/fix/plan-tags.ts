@@ -12,12 +12,14 @@ import type { Text } from "../policy/text.js";
 import { stringAt } from "../policy/tree.js";
 import { isOnSeveralPages } from "../reference/citations.js";
 import { tagRoleOf } from "../reference/condition-keys.js";
+import { copyCallOf, isCopy, templateOf } from "../reference/copies.js";
 import { lookUp, TAG_CAVEATS } from "../reference/corrections.js";
 import { addsTags, awsOwnedTargets, createdTargets, isTaggingAction } from "../reference/tagging.js";
 import type { Action, Target } from "../reference/types.js";
 import { groupBy, unique, uniqueBy } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
 import { callsThatCreate } from "./create-calls.js";
+import { checkResourceless } from "./dead-guards.js";
 import type { NewCondition } from "./dialect.js";
 import { Unfixable } from "./edit.js";
 import { remainder, stringCondition, type Plan } from "./plan.js";
@@ -48,6 +50,8 @@ function refuse(action: Action): string | undefined {
       : "a tag condition on a tagging action may deny tagging at creation, and this service has no safe form for it";
   if (awsOwnedTargets(action).length > 0)
     return "the call may also use a resource that AWS publishes, which carries no tag of yours";
+  if (isCopy(action) && !copyCallOf(action)?.hasTaggedForm)
+    return "the call has a source and a copy of one type, and no tag condition is known to work for both. Name the two by their ARNs";
   const created = createdTargets(action);
   if (action.creates === "always" && created.length > 0)
     return created.some((target) => target.tagKey) ? undefined : "what the call creates cannot carry a request tag";
@@ -65,6 +69,7 @@ function split(policy: Policy, statement: Statement, action: Action): { key: str
     const keyOf = (target: Target): string | undefined =>
       isWideOpen(resource, target) && target.part !== "referred-to" ? target.tagKey : undefined;
     const keys = unique(targets.map(keyOf));
+    if (keys.some(Boolean)) checkResourceless(action, resource);
     // Tags mean nothing on a type that cannot carry them, so a tagging action loses nothing there.
     if (keys.length <= 1 || isTaggingAction(action))
       return targets.length > 0 ? [{ key: keys.find(Boolean), resource }] : [];
@@ -79,8 +84,12 @@ function split(policy: Policy, statement: Statement, action: Action): { key: str
             policy.statements.flatMap((each) => each.resources?.values ?? []),
             { template, isEverywhere: true },
           );
+    // A source never carries a request tag, so the copy needs no ARN of its own, and no `${*}` that a template must escape.
     return targets.flatMap((target) =>
-      target.type.arns.map((template) => ({ key: keyOf(target), resource: spell(target, template) })),
+      (target.copy?.side === "source" ? [templateOf(target)] : target.type.arns).map((template) => ({
+        key: keyOf(target),
+        resource: spell(target, template),
+      })),
     );
   });
 }
@@ -202,12 +211,18 @@ function cautionsOf(groups: readonly Group[], tags: string): string[] {
         ),
     );
   const [existing, created] = [typesUnder((key) => !isRequestKey(key)), typesUnder(isRequestKey)];
+  const publishes = groups.some(
+    ({ key, entries }) => key && entries.flatMap(actionsOf).some(({ id }) => id === "sns:Publish"),
+  );
   const retags = groups.some(({ entries }) => entries.flatMap(actionsOf).some(isTaggingAction));
   return [
     ...(existing.length > 0
       ? [
           `Each existing ${codeList(existing, Infinity)} that the holder uses must carry ${tags}, and so must each that it creates from now on.`,
         ]
+      : []),
+    ...(publishes
+      ? ["The holder must send no mobile push notifications: an endpoint has no tags, so they would stop."]
       : []),
     ...(retags ? [`An existing resource must carry ${tags} before the holder can change its tags.`] : []),
     ...(created.length > 0

@@ -1,6 +1,7 @@
 // An edit is offered only when its scope, read again, shows that it did what was meant and nothing else.
 import type { Finding } from "../../rules/finding.js";
 import type { Change, ChangeKind } from "../access/changes.js";
+import { combine } from "../deployment/model.js";
 import { claimsOf } from "../lint/claims.js";
 import { subjectsOf, wordingOf } from "../lint/findings.js";
 import { cached, collect, groupBy, unique } from "../support/collections.js";
@@ -11,6 +12,7 @@ import { changedHoldings, type ChangedHolding } from "./changes.js";
 import type { Draft, LintedFile } from "./draft.js";
 import { Unfixable } from "./edit.js";
 import type { EditedFile } from "./edited.js";
+import { harmOf } from "./harm.js";
 import { holdingsOf, type Holding } from "./holdings.js";
 import { newWarnings } from "./new-findings.js";
 import type { Plan } from "./plan.js";
@@ -89,7 +91,7 @@ class Verifier {
     // An attempt that is objected to is not kept, so its holders need not be compared.
     const suspected = new Set(collect(objections, ({ suspects }) => suspects));
     const inDoubt = changed.filter(({ holding }) => !this.byHolding.get(holding)?.every((each) => suspected.has(each)));
-    return [...objections, ...collect(inDoubt, (holding) => this.sideEffects(holding))];
+    return [...objections, ...collect(inDoubt, (holding) => [...this.sideEffects(holding), ...this.harm(holding)])];
   }
 
   /** The first of these that has any attempt. */
@@ -160,6 +162,17 @@ class Verifier {
     return edited.attempts
       .filter((attempt) => (is?.(attempt) ?? 0) > (was?.(attempt) ?? 0) - claimsOf(attempt.finding).length)
       .map((attempt) => ({ suspects: [attempt], obstacle: new Unfixable("the edit would not remove the finding") }));
+  }
+
+  private harm({ holding }: ChangedHolding): Objection[] {
+    const suspects = this.byHolding.get(holding) ?? [];
+    const [old, now] = [holdingsOf(this.before), holdingsOf(this.after)];
+    const plans = suspects.map(({ plan }) => plan);
+    const deployment = combine(suspects.map(({ target }) => target.file.deployment));
+    const [obstacle] = collect(holding.holders, (holder) =>
+      harmOf(plans, holder, (policy) => now.counterpartOf(policy, old), deployment),
+    );
+    return obstacle ? [{ suspects, obstacle }] : [];
   }
 
   private sideEffects({ holding, edited, compare }: ChangedHolding): Objection[] {

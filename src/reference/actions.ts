@@ -75,6 +75,7 @@ class Catalogue {
           conditionKeys: lists[row[3]] ?? [],
           part: row[4],
           tagKey: row[5] || undefined,
+          ...(row[6] && { copy: row[6] }),
         }
       );
     });

@@ -11,6 +11,7 @@ export type PackedRow = readonly [
   conditionKeys: number,
   part: Target["part"],
   tagKey: string,
+  copy?: NonNullable<Target["copy"]>,
 ];
 
 /** A list of strings is given as an index into `lists`. */

@@ -1,5 +1,7 @@
 // The IAM calls by which a holder raises its own rights.
 // Source: the paths at https://pathfinding.cloud (Datadog, Apache-2.0), and the IAM guide's page on permissions boundaries.
+import { TAKEOVERS } from "./code-runners.js";
+import type { Action } from "./types.js";
 
 export type Identity = "role" | "user" | "group";
 
@@ -37,6 +39,55 @@ export const LIFTS_BOUNDARY: readonly string[] = [
   "iam:DeleteUserPermissionsBoundary",
   "iam:PutUserPermissionsBoundary",
 ];
+
+/** What an action gives on one named resource, and when that raises the holder's rights. */
+export interface Power {
+  readonly can: string;
+  readonly when: string;
+  readonly isHarmlessOnItself?: boolean;
+}
+
+const POWERS_OVER_ONE: readonly (Power & { readonly actions: readonly string[] })[] = [
+  {
+    actions: Object.values(WRITES_POLICY).flat(),
+    can: "give that role, user or group any permission",
+    when: "that is the holder, or one that it can act as",
+  },
+  { actions: [REWRITES_POLICY], can: "rewrite that policy to allow anything", when: "it has that policy" },
+  { actions: [RESTORES_POLICY], can: "go back to an older version of that policy", when: "it has that policy" },
+  { actions: [REWRITES_TRUST], can: "make that role trust it", when: "the role may do more" },
+  { actions: SIGNS_IN_AS_USER, can: "sign in as that user", when: "the user may do more", isHarmlessOnItself: true },
+  {
+    actions: [JOINS_GROUP],
+    can: "put any user in that group",
+    when: "it can act as a user, and the group may do more",
+  },
+  {
+    actions: LIFTS_BOUNDARY,
+    can: "lift the permissions boundary of that role or user",
+    when: "that is the holder, or one that it can act as",
+  },
+  {
+    actions: TAKEOVERS.flatMap(([first]) => first),
+    can: "run its own code on that resource",
+    when: "the resource's role may do more",
+  },
+];
+
+const WRITES_RESOURCE_POLICY: Power = {
+  can: "change who may use that resource",
+  when: "it lacks some access to the resource, which it could then give itself",
+};
+
+export function powerOverOne({ id, service, name, accessLevels }: Action): Power | undefined {
+  const writesPolicy =
+    service !== "iam" &&
+    accessLevels.includes("Permissions management") &&
+    /^(Put|Set)\w*Policy$|^AddPermission$/.test(name);
+  return (
+    POWERS_OVER_ONE.find(({ actions }) => actions.includes(id)) ?? (writesPolicy ? WRITES_RESOURCE_POLICY : undefined)
+  );
+}
 
 /** Attaching one of these is as good as attaching any policy. */
 export const ALL_POWERFUL_POLICIES: readonly string[] = ["AdministratorAccess", "IAMFullAccess"];

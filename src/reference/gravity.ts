@@ -27,6 +27,14 @@ export function onlyReads(action: Action): boolean {
   return isReadOnly(action) || action.name.startsWith("List") || action.name.startsWith("Describe");
 }
 
+/** These services' lists are the customer's data: the names of objects, and the users of an application. */
+const LISTS_DATA = /^(s3(express|-outposts|-object-lambda|vectors)?|cognito-idp)$/;
+
+/** A guard on `s3:GetObject` or `s3:ListBucket` protects data. One on a call that describes seldom protects anything. */
+export function onlyDescribes({ name, service }: Action): boolean {
+  return !LISTS_DATA.test(service) && /^(List|Describe)/.test(name);
+}
+
 /** The reference classes these as writes or reads, though each hands over a role. Source: its pages for IAM and STS. */
 const TAKES_ROLE = /^(iam:PassRole|sts:Assume(Role|Root).*|sts:GetFederationToken)$/;
 

@@ -24,6 +24,8 @@ export interface Target {
   readonly part: "created" | "referred-to" | "acted-on" | "by-product";
   /** The key, such as `aws:ResourceTag`, that can confine the action on this type to tagged resources. */
   readonly tagKey: string | undefined;
+  /** A call that copies has two targets of one type. `idPrefix` is explained in `copies.ts`. */
+  readonly copy?: { readonly side: "source" | "new"; readonly idPrefix: string | undefined };
 }
 
 export type Creation = (typeof CREATIONS)[number];

@@ -198,6 +198,12 @@ const UNTAGGABLE: readonly Untaggable[] = [
   { ...TEXT_MESSAGES, assumedBy: (service) => service === "cognito-idp" },
   { ...TEXT_MESSAGES, alongside: "sns:SetSMSAttributes" },
   {
+    actions: ["ec2:CopyFpgaImage"],
+    reason: "The call is authorised only on the new image, which has no tags yet, and it sends none.",
+    instead: "Leave it as it is, or name the regions.",
+    source: REFERENCE_INDEX,
+  },
+  {
     actions: ["iam:ChangePassword"],
     reason: "It changes only the caller's own password.",
     instead: "Leave it, or name `arn:aws:iam::*:user/${aws:username}`.",

@@ -8,12 +8,17 @@ import { precedentAsMarkdown, precedentAsText, precedentsAsData } from "./preced
 import { colorsOf, wrap } from "./terminal.js";
 import type { AnswerReporters, View } from "./view.js";
 
-function verdictOf({ needsStar, tagConditionable, caveats }: ActionFacts): string {
+function verdictOf({ needsStar, tagConditionable, caveats, cautions }: ActionFacts): string {
   if (needsStar) return "Needs `*`: it takes no resource, so no ARN or resource tag can scope it.";
   return [
     `Can be scoped by ARN${tagConditionable ? " and conditioned by tag" : ", but not conditioned by tag"}.`,
     ...caveats,
+    ...cautions,
   ].join(" ");
+}
+
+function labelOf({ name, copy, required }: ActionFacts["resourceTypes"][number]): string {
+  return `${copy ? `${copy} ` : ""}${name}${required ? " (required)" : ""}`;
 }
 
 function keyList(keys: readonly string[]): string {
@@ -33,11 +38,11 @@ function actionAsText(facts: ActionFacts, view: View): string {
   return [
     `${colorsOf(view).bold(action)} (${accessLevel})`,
     ...[description.replace(/\.?$/, "."), verdictOf(facts)].map((sentence) => `  ${wrap(sentence, view.width, "  ")}`),
-    ...resourceTypes.flatMap(({ name, required, arn, tagKeys, conditionKeys: keys }) => [
-      `  ${name}${required ? " (required)" : ""}`,
-      labelled(4, "arn", arn, view),
-      labelled(4, "tags", keyList(tagKeys), view),
-      ...(keys.length > 0 ? [labelled(4, "keys", keyList(keys), view)] : []),
+    ...resourceTypes.flatMap((type) => [
+      `  ${labelOf(type)}`,
+      labelled(4, "arn", type.arn, view),
+      labelled(4, "tags", keyList(type.tagKeys), view),
+      ...(type.conditionKeys.length > 0 ? [labelled(4, "keys", keyList(type.conditionKeys), view)] : []),
     ]),
     ...(conditionKeys.length > 0 ? [labelled(2, "keys", keyList(conditionKeys), view)] : []),
     ...citations.map(({ url }) => labelled(2, "see", url, view)),
@@ -47,7 +52,7 @@ function actionAsText(facts: ActionFacts, view: View): string {
 function actionAsMarkdown(facts: ActionFacts): string {
   const { accessLevel, resourceTypes, conditionKeys, citations } = facts;
   const rows = resourceTypes.map((type) => [
-    `${type.name}${type.required ? " (required)" : ""}`,
+    labelOf(type),
     code(type.arn),
     keyList(type.tagKeys),
     keyList(type.conditionKeys),

@@ -11,6 +11,7 @@ import { LAYER_NAMES, TRUST_ACTION, type Layer } from "../reference/denials.js";
 import { unique, uniqueBy } from "../support/collections.js";
 import { code, listOf } from "../support/phrases.js";
 import { findDeny, sayBlame, SETTING_HELP, WHERE } from "./blame.js";
+import { cautionsOfAdding, cautionsOfRemoving } from "./cautions.js";
 import {
   closestIn,
   newStatements,
@@ -21,7 +22,7 @@ import {
   type Scene,
 } from "./closest.js";
 import type { Denial } from "./denial.js";
-import type { Estate } from "./estate.js";
+import { deploymentHolding, type Estate } from "./estate.js";
 import { needsNext } from "./next.js";
 import { findAssumed } from "./resources-side.js";
 
@@ -221,6 +222,22 @@ function adviceForBlame(trial: Trial, closest: Closest | undefined): Advice | un
   return newStatements(layer, sceneOf(trial, layer), `${lead}Look ${WHERE[layer]}. It is not in the paths. Add`);
 }
 
+/** What following the advice would open. */
+function cautionsOf(trial: Trial, additions: readonly Addition[], closest: Closest | undefined): string[] {
+  const { estate, holder, denial, outcome } = trial;
+  const denied = {
+    denial,
+    holder,
+    identityPolicies: sceneOf(trial, "identity").policies,
+    boundaryPolicies: sceneOf(trial, "boundary").policies,
+    deployment: (holder && deploymentHolding(estate, holder)) ?? estate.whole,
+  };
+  if (outcome.decision !== "explicit-deny")
+    return cautionsOfAdding(denied, additions, closest?.reason === "condition-failed" ? closest.statements : []);
+  const denies = outcome.judged.filter((each) => isDeny(each) && isSure(each)).map(({ statement }) => statement);
+  return cautionsOfRemoving(denied, denies);
+}
+
 export function accountOf(trial: Trial): Account {
   const { denial, outcome } = trial;
   const { blame } = denial;
@@ -263,7 +280,7 @@ export function accountOf(trial: Trial): Account {
     message: isNews
       ? `${sayBlame(blame)} In the paths, ${message.replace(/^[A-Z]/, (first) => first.toLowerCase())}`
       : message,
-    help: (blamed ?? finding).help,
+    help: [(blamed ?? finding).help, ...cautionsOf(trial, additions, closest)].join(" "),
     additions,
     next,
     causes,

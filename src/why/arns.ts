@@ -1,5 +1,5 @@
 // The ARNs to suggest: for the request's own resource, and for the others that the same call touches.
-import { arnForm, typeWideArn } from "../access/arn-style.js";
+import { arnForm, targetWideArn, typeWideArn } from "../access/arn-style.js";
 import { splitFields } from "../access/arn.js";
 import { gapOf } from "../access/coverage.js";
 import { grantsOf } from "../access/grants.js";
@@ -12,6 +12,7 @@ import { stringNode } from "../policy/tree.js";
 import { NEEDS_EVERY_TYPE } from "../reference/call-needs.js";
 import { jointNeedsOf } from "../reference/joint-resources.js";
 import { LAUNCH_NEEDS } from "../reference/launches.js";
+import { ALL_OF_SNS } from "../reference/resourceless.js";
 import type { Action, Target } from "../reference/types.js";
 import { UNKNOWN } from "../support/masks.js";
 import { code } from "../support/phrases.js";
@@ -55,14 +56,18 @@ function modelsIn({ denial: { resource }, policies }: Setting, first?: Statement
 function everyOfType(target: Target, setting: Setting, home?: Statement): string {
   const { denial } = setting;
   const models = modelsIn(setting, home);
-  const styled = typeWideArn(target.type, models);
+  // The denied side of a copy is given a request tag if it is the new one, which keeps `snapshot/*` from reaching any source.
+  const everyIn = (style: readonly Text[]): Text =>
+    target === denial.target && target.copy?.side === "new"
+      ? typeWideArn(target.type, style)
+      : targetWideArn(target, style);
   const probe = denial.target && typeWideArn(denial.target.type, models);
   const fits =
     !probe ||
     denial.resource === undefined ||
     matchValue(stringNode(probe, denial.span), denial.resource, "resource", { request: denial, hasVariables: true }) ===
       "yes";
-  return (fits ? styled : typeWideArn(target.type, models.slice(-1))).written;
+  return everyIn(fits ? models : models.slice(-1)).written;
 }
 
 function targetsWhenUnnamed({ service, targets }: Action): Target[] {
@@ -86,7 +91,9 @@ export function arnsToAdd(setting: Setting, home?: Statement): string[] {
   const granting = known ? grantsOf(policies, known).map(({ statement }) => statement) : [];
   const isListed = granting.some((statement) => resourcesFor(statement, target).length > 0);
   const arn = ownArn(resource);
-  if (target && isAfresh(target) && (!isListed || arn.endsWith(HIDDEN_NAME)))
+  // The source of a copy holds someone's data, so the request's own is enough.
+  const isNamed = isListed || target?.copy?.side === "source";
+  if (target && isAfresh(target) && (!isNamed || arn.endsWith(HIDDEN_NAME)))
     return [everyOfType(target, setting, home)];
   return hidden.pathless.includes(resource) ? [arn, arn.replace("/", "/*/")] : [arn];
 }
@@ -125,6 +132,9 @@ export function remarksOn({ resource, known, action }: Denial, arns: readonly st
         : "",
     (region + account).includes(UNKNOWN)
       ? "The message does not give the account or region, for which you can narrow the `*`."
+      : "",
+    action === "sns:Publish" && !resource?.startsWith("arn:")
+      ? `A text message goes to no topic. If that is the call, write ${code(`"NotResource": "${ALL_OF_SNS}"`)} in place of \`Resource\`.`
       : "",
     known ? "" : `The reference has no action ${code(action)}, which may be newer than it is.`,
   ].filter(Boolean);

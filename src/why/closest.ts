@@ -6,12 +6,15 @@ import { evaluate, isAsWritten } from "../access/evaluate.js";
 import type { Judged } from "../access/evaluation-order.js";
 import { grantsOf } from "../access/grants.js";
 import { isTagCondition } from "../access/guards.js";
+import { unmeetable } from "../access/keys.js";
 import { resourcesFor } from "../access/resources.js";
 import { describeCondition, nameOf } from "../policy/describe.js";
 import type { Condition, Statement } from "../policy/model.js";
 import { knownAction, splitAction } from "../reference/actions.js";
+import { nameOfTarget } from "../reference/copies.js";
 import { LAYER_NAMES, type Layer } from "../reference/denials.js";
 import { LAUNCH_NEEDS } from "../reference/launches.js";
+import { unique } from "../support/collections.js";
 import { code, codeList, listOf, printable } from "../support/phrases.js";
 import { hasWildcard } from "../support/wildcard.js";
 import { arnsToAdd, remarksOn, type Setting } from "./arns.js";
@@ -87,6 +90,21 @@ function inLayer({ layer }: Scene): string {
   return layer === "identity" ? "" : ` of the ${LAYER_NAMES[layer]}`;
 }
 
+/** A new statement goes round the condition that failed. That voids nothing where no request on this type could meet it. */
+function besideGuard(closest: Judged, scene: Scene, guard: string): Advice {
+  const { known, target } = scene.denial;
+  const dead = known && target && unmeetable(failed(closest), known, target);
+  if (dead) {
+    const lead = `The call never carries ${code(dead.key.written)} for the ${nameOfTarget(target)}, so add`;
+    return newStatements(scene.layer, scene, lead);
+  }
+  const { help, additions } = newStatements(scene.layer, scene, "Make the request meet the condition, or add");
+  return {
+    help: `${help} Caution: this addition would void ${guard} for what it allows, since one \`Allow\` is enough.`,
+    additions,
+  };
+}
+
 function conditionFailed(closest: Judged, scene: Scene): Closest {
   const { layer, denial } = scene;
   const { statement } = closest;
@@ -114,14 +132,20 @@ function conditionFailed(closest: Judged, scene: Scene): Closest {
   const words = additions.map(
     ({ element, values }) => `${listOf(values.map(whole))} to the values of ${code(element.key.written)}`,
   );
+  const guard = `the guard on ${codeList(unique(failures.map(({ condition }) => condition.key.written)), 3)}`;
+  const advice =
+    canExtend && canGrow(closest, scene)
+      ? {
+          help: `Add ${listOf(words)}. Caution: that loosens ${guard} for every action and resource of the statement. If the guard is right, change the request.`,
+          additions,
+        }
+      : besideGuard(closest, scene, guard);
   return {
     layer,
     reason: "condition-failed",
     statements: [statement],
     message: `The action and the resource match ${nameOf(statement)}${inLayer(scene)}, which applies only when ${clauses.join("; and when ")}.`,
-    ...(canExtend && canGrow(closest, scene)
-      ? { help: `Add ${listOf(words)}.`, additions }
-      : newStatements(layer, scene, "Make the request meet the condition, or add")),
+    ...advice,
   };
 }
 

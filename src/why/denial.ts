@@ -1,8 +1,9 @@
 // A denial as the rest of `why` takes it, whatever it was read from.
-import { arnPattern, canBe, splitFields } from "../access/arn.js";
+import { splitFields } from "../access/arn.js";
 import { lacksKey } from "../access/keys.js";
 import type { Caller } from "../access/principals.js";
 import type { Hidden, Request } from "../access/request.js";
+import { canBeTarget } from "../access/resources.js";
 import { plainText } from "../policy/text.js";
 import { findAction, splitAction } from "../reference/actions.js";
 import { findConditionKey, tagRoleOf } from "../reference/condition-keys.js";
@@ -79,8 +80,11 @@ export function tooManyDenials(): InputError {
 
 export function targetOf(action: Action | undefined, resource: string | undefined): Target | undefined {
   if (resource === undefined || resource === "*") return undefined;
-  const pattern = arnPattern({ ...plainText(resource), masked: mask(resource) });
-  return action?.targets.find(({ type }) => canBe(pattern, type));
+  const text = { ...plainText(resource), masked: mask(resource) };
+  const fitting = action?.targets.filter((target) => canBeTarget(text, target)) ?? [];
+  // EC2 gives the new resource of a copy as `snapshot/*`, so an id that was redacted is the source's.
+  const isSource = ({ copy }: Target): boolean => copy?.side === "source" && copy.idPrefix !== undefined;
+  return (resource.endsWith("/*") ? undefined : fitting.find(isSource)) ?? fitting[0];
 }
 
 function lacking(action: Action | undefined, target: Target | undefined, isComplete: boolean): Request["lacks"] {

@@ -3,6 +3,7 @@ import { namesTemplate, splitFields } from "../access/arn.js";
 import type { Caller } from "../access/principals.js";
 import { resourceTypesOf } from "../reference/actions.js";
 import type { Action } from "../reference/types.js";
+import { unique } from "../support/collections.js";
 
 /** What the message does not give, such as the region, is marked as redacted. Undefined unless one ARN fits the name. */
 export function arnFromName(
@@ -15,8 +16,9 @@ export function arnFromName(
   if (queue) return `arn:${partition}:sqs:${queue[1] ?? "<region>"}:${queue[2] ?? ""}:${queue[3] ?? ""}`;
   const isInIam = action === undefined || action.service === "iam" || action.service === "sts";
   if (typeName && isInIam) return `arn:${partition}:iam::${account}:${typeName}/${name}`;
-  const [type, ...others] = (action?.targets ?? []).filter(({ type }) => !typeName || type.name === typeName);
-  const template = others.length === 0 ? type?.type.arns[0] : undefined;
+  const types = unique(action?.targets.map(({ type }) => type) ?? []);
+  const [type, ...others] = types.filter((each) => !typeName || each.name === typeName);
+  const template = others.length === 0 ? type?.arns[0] : undefined;
   const [start = "", variable, ...more] = template?.split(/(\$\{(?!Partition|Region|Account\})\w+\})/) ?? [];
   if (!variable || more.join("") !== "" || name.startsWith("alias/")) return undefined;
   const filled = start

@@ -2,6 +2,7 @@
 import { grantsOf } from "../access/grants.js";
 import { findAction } from "../reference/actions.js";
 import { SEQUELS } from "../reference/call-needs.js";
+import { isCopyByName } from "../reference/copies.js";
 import { FEATURES } from "../reference/launches.js";
 import { hasListedTagging, taggingActionsFor } from "../reference/tagging.js";
 import { code, codeList, listOf } from "../support/phrases.js";
@@ -35,6 +36,7 @@ export function needsNext(setting: Setting, additions: readonly Addition[]): str
   return [
     required.length > 0 ? `The same call also needs ${code(action)} on ${codeList(required, Infinity)}.` : "",
     optional.length > 0 ? `The same call needs ${code(action)} on ${listOf(optional)}.` : "",
+    isCopyByName(known) ? `The same call needs ${code(action)} on the ARNs of both its source and its copy.` : "",
     ...sequels.map(({ actions, when }) => {
       const missing = actions.filter(isMissing);
       return missing.length > 0 ? `The call also needs ${codeList(missing)} ${when}.` : "";

@@ -92,8 +92,7 @@ test("fixing ROSA guards PassRole and CreateGrant, breaks nothing, and settles",
   const known = new Set(atoms(before));
 
   expect(after.filter(({ rule }) => HEADLINE.slice(0, 2).includes(rule))).toEqual([]);
-  // A tagging action that could not be confined is a way round the new guards, and the next lint says so.
-  expect(atoms(after.filter(({ rule }) => rule !== "guard-bypass")).filter((atom) => !known.has(atom))).toEqual([]);
+  expect(atoms(after).filter((atom) => !known.has(atom))).toEqual([]);
   expect(
     changes.filter(
       ({ change, actions }) => change !== "narrowed" || actions.some((action) => action.startsWith("s3:")),

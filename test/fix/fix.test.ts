@@ -40,7 +40,7 @@ test.each([
   [[allow("ec2:CreateKeyPair")], {}, "a permission that the policy lacks"],
   [[allow("iam:TagRole")], {}, "tagging action"],
   [[allow("dynamodb:DeleteTable")], {}, "opt-in or partial"],
-  [[allow("s3:GetObjekt")], { widens: false }, "`--widen`"],
+  [[allow("s3:GetObjekt", "arn:aws:s3:::a/*")], { widens: false }, "`--widen`"],
   [
     [allow("ec2:DeleteVolume"), allow("ec2:DeleteSnapshot", "*", equals("aws:ResourceTag/owner", "me"))],
     { values: {} },
@@ -157,10 +157,7 @@ test.each(["bare.json", "template.yaml", "sub.yaml", "blocks.tf", "jsonencode.tf
   (path) => {
     const warnings = (text) =>
       new Set(
-        // A new guard may show that another statement goes round it.
-        serious(findingsIn(text, path))
-          .filter(({ rule }) => rule !== "guard-bypass")
-          .flatMap(({ rule, actions }) => actions.map((action) => `${rule} ${action}`)),
+        serious(findingsIn(text, path)).flatMap(({ rule, actions }) => actions.map((action) => `${rule} ${action}`)),
       );
     const TAGGED = {
       "aws:resourcetag/team": "blue",

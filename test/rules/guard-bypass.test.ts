@@ -143,9 +143,10 @@ describe("the same grant with no guard", () => {
   });
 });
 
-test("fix adds a guard although the holder could set its tag", () => {
+test("fix adds no guard whose tag the holder could set", () => {
   const tagging = allow("ec2:CreateTags", "*", equals("aws:RequestTag/team", "blue"));
-  expect(fix(policy(tagging, allow("ec2:StopInstances"))).text).toContain("aws:ResourceTag/team");
+  const text = policy(tagging, allow("ec2:StopInstances"));
+  expect(fix(text)).toMatchObject({ text, reasons: [expect.stringContaining("`guard-bypass`")] });
 });
 
 test("the advice keeps what only the open statement grants", () => {

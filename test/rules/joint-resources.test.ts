@@ -16,7 +16,7 @@ describe("the table", () => {
     knownAction(id)
       .targets.find(({ type }) => type.name === name)
       .type.arns[0].replace(/\$\{(Partition|Region|Account)\}/g, "*")
-      .replace(/\$\{\w+\}/g, "a");
+      .replace(/\$\{\w+\}/g, id === "ec2:CopyImage" ? "*" : "a");
 
   test("is as wide as the rule's page says", () => {
     const page = readFileSync("docs/rules/missing-resource-arn.md", "utf8");

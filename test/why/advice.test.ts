@@ -114,22 +114,19 @@ function applied(files, estate, additions) {
 }
 
 /**
- * Allowing a request that a guard stopped is a way round that guard, whatever is written. Likewise, allowing one in a
- * policy for another partition mixes the two, and an ARN that was dead is still dead beside the right one.
+ * Allowing a request in a policy for another partition mixes the two, and an ARN that was dead is still dead beside the
+ * right one.
  */
 const warnings = (files) =>
   Object.entries(files).flatMap(([name, each]) =>
     serious(findingsIn(JSON.stringify(each), name))
-      .filter(
-        ({ rule, message }) =>
-          rule !== "guard-bypass" && !/has the partition|action of the statement takes/.test(message),
-      )
+      .filter(({ message }) => !/has the partition|action of the statement takes/.test(message))
       .flatMap(({ rule, actions = [], resourceTypes = [] }) =>
         ["", ...actions].flatMap((action) => ["", ...resourceTypes].map((type) => `${name} ${rule} ${action} ${type}`)),
       ),
   );
 
-test("the suggestion allows the request, gives no other kind of access, and brings no new warning", () => {
+test("the suggestion allows the request, gives no other kind of access, and brings no warning that it did not foretell", () => {
   let count = 0;
   fc.assert(
     fc.property(cases, ([call, statements, boundary, isDecoded]) => {
@@ -152,7 +149,12 @@ test("the suggestion allows the request, gives no other kind of access, and brin
       const isForetold = (each) =>
         each.includes(" missing-resource-arn ") &&
         answer.next.some((need) => need.startsWith(`The same call also needs \`${call[0]}\``));
-      expect(warnings(after).filter((each) => !before.has(each) && !isForetold(each))).toEqual([]);
+      const isCautioned = (each) =>
+        each.includes(" guard-bypass ") &&
+        /Caution: .*(void|loosens) the guard/.test([answer.help, ...answer.next].join());
+      expect(warnings(after).filter((each) => !before.has(each) && !isForetold(each) && !isCautioned(each))).toEqual(
+        [],
+      );
       for (const { statement } of answer.additions.filter((each) => each.statement)) {
         expect(statement.Action === call[0] || knownAction(statement.Action).accessLevels[0] === "Tagging").toBe(true);
         expect(statement.Resource === "*").toBe(call[1] === "*");
