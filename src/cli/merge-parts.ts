@@ -21,26 +21,44 @@ function checksumLine(file: string, text: string): string {
   return `${hash("sha256", text)}  ${path.basename(file)}\n`;
 }
 
+/** Git may have changed the line ends since the file was written. */
+function textOf(file: string): string {
+  return textIn(diskTree(process.cwd()), path.resolve(file)).replaceAll("\r\n", "\n");
+}
+
+function hasChecksum(file: string, recorded: string): boolean {
+  return recorded.includes(`  ${path.basename(file)}\n`);
+}
+
+/** For a merge that is not split, whose `--output` may be a part of one that was. */
+export function checkUnedited(file: string): void {
+  if (!PART_NAME.test(path.basename(file))) return;
+  const [text, recorded] = [textOf(file), textOf(path.join(path.dirname(file), CHECKSUMS))];
+  if (text !== "" && hasChecksum(file, recorded) && !recorded.includes(checksumLine(file, text)))
+    throw new InputError(`${file} has been edited, so nothing was written. Remove it, or give --output another file.`);
+}
+
 /** The parts of an earlier run go too, since whoever attaches the folder's policies would get their access. */
 export async function writeParts({ parts }: Merged, folder: string, read: ReadonlySet<string>): Promise<void> {
-  const [tree, checksums] = [diskTree(process.cwd()), path.join(folder, CHECKSUMS)];
-  // Git may have changed the line ends since a file was written.
-  const textOf = (file: string): string => textIn(tree, path.resolve(file)).replaceAll("\r\n", "\n");
+  const checksums = path.join(folder, CHECKSUMS);
+  checkWritable(folder);
+  const recorded = textOf(checksums);
   const fileOf = (index: number): string => path.join(folder, `merged-${index + 1}.json`);
   const files = parts.map((part, index) => ({ ...part, file: fileOf(index) }));
-  const present = namesIn(tree, path.resolve(folder))
+  const present = namesIn(diskTree(process.cwd()), path.resolve(folder))
     .filter((name) => PART_NAME.test(name))
     .map((name) => path.join(folder, name));
-  // A run numbers its parts with no gap, so `merged-2024.json` is not one.
-  const stale: string[] = [];
-  for (let index = files.length; present.includes(fileOf(index)); index++) stale.push(fileOf(index));
-  const touched = present.filter((each) => stale.includes(each) || files.some(({ file }) => file === each));
+  // A run numbers its parts with no gap, so `merged-2024.json` is not one unless it has a checksum.
+  const numbered = files.map(({ file }) => file);
+  while (present.includes(fileOf(numbered.length))) numbered.push(fileOf(numbered.length));
+  const touched = present.filter((file) => numbered.includes(file) || hasChecksum(file, recorded));
+  const stale = touched.filter((each) => !files.some(({ file }) => file === each));
   const inputs = new Set([...read].map(identityOf));
   const input = present.find((file) => identityOf(file) !== undefined && inputs.has(identityOf(file)));
   if (input !== undefined)
     throw new InputError(`${input} is an input, so nothing was written. Give --output another folder.`);
   for (const file of [checksums, ...touched]) checkWritable(file);
-  const [recorded, wanted] = [textOf(checksums), files.map(({ file, text }) => checksumLine(file, text)).join("")];
+  const wanted = files.map(({ file, text }) => checksumLine(file, text)).join("");
   const edited = touched.find((file) => !(recorded + wanted).includes(checksumLine(file, textOf(file))));
   if (edited !== undefined)
     throw new InputError(

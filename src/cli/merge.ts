@@ -5,7 +5,7 @@ import { grouped } from "../support/phrases.js";
 import { ruleSetting } from "../workspace/config.js";
 import { openWorkspace } from "../workspace/workspace.js";
 import { workspaceOptionsOf, type InputFlags } from "./flags.js";
-import { writeParts } from "./merge-parts.js";
+import { checkUnedited, writeParts } from "./merge-parts.js";
 import { finish, printNotice, printReport } from "./output.js";
 
 interface MergeFlags extends InputFlags {
@@ -24,6 +24,7 @@ export async function mergeCommand(paths: string[], flags: MergeFlags): Promise<
   const merged = mergeInputs(inputs, { kind, splits: split, limits });
   if ("errors" in merged) return finish(merged.errors);
   const { parts, limit } = merged;
+  if (!split && output !== undefined) checkUnedited(output);
   if (split && output !== undefined) await writeParts(merged, output, read);
   else printReport(parts[0]?.text ?? "", flags);
   for (const notice of notices) printNotice(notice);

@@ -9,7 +9,7 @@ import { collect, groupBy, unique, uniqueBy } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
 import { code, codeList, listOf } from "../support/phrases.js";
 import { formatPlace, placeOf } from "../support/source.js";
-import type { LoadedFile } from "../workspace/files.js";
+import { IGNORED, type LoadedFile } from "../workspace/files.js";
 import { deploymentOf, faultsOf } from "../workspace/load.js";
 import { checkGiven, loadSelected, loadWhole } from "../workspace/paths.js";
 import { selectorIn } from "../workspace/selection.js";
@@ -111,11 +111,15 @@ export function loadInputs(paths: readonly string[], workspace: Workspace): Inpu
   if (errors.length > 0) return { kind: "identity", inputs: [], notices: [], omissions: [], errors };
   const kind = kindToMerge(new Map(loaded.map(({ argument, candidates }) => [argument, candidates])));
   const all = loaded.flatMap(({ candidates }) => candidates);
+  const ignored = collect(files, ({ path, reason }) => (reason === IGNORED ? path : undefined));
   const others = unique(all.filter((each) => each.kind !== kind).map(({ name }) => name));
   return {
     kind,
     inputs: inputsIn(all.filter((each) => each.kind === kind)),
-    notices: others.length > 0 ? [`left out, as policies of another kind: ${codeList(others)}.`] : [],
+    notices: [
+      ...(others.length > 0 ? [`left out, as policies of another kind: ${codeList(others)}.`] : []),
+      ...(ignored.length > 0 ? [`left out, as ${IGNORED}: ${codeList(ignored)}.`] : []),
+    ],
     omissions: omissionsIn(files, kind),
     errors,
   };

@@ -1,11 +1,11 @@
 // The units that a change touches, read at the merge base and now.
 import path from "node:path";
 import type { Sides } from "../diff/index.js";
-import { formatOf, isHclFormat } from "../readers/formats.js";
+import { formatOf, isHclFormat, isTerraformFile } from "../readers/formats.js";
 import { collect, unique } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
+import { exists } from "../tree/tree.js";
 import { isIgnored } from "../workspace/config.js";
-import { isInForeignFolder } from "../workspace/discover.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { failuresOf } from "../workspace/load.js";
 import { unitOf } from "../workspace/unit.js";
@@ -46,11 +46,11 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
   const changes = withLinks(withMoves(versions.changes, trees), links, trees);
   const [scope, configs] = [scopeOf(paths, cwd, versions, changes), configsOf(workspace, changes, trees)];
   const isInScope = (absolute: string): boolean => scope.includes(absolute) && !isIgnored(configs.now, absolute);
+  const isEntered = (file: string): boolean => scope.reachesInto(file) && !isIgnored(configs.now, file);
   // As in a lint, a path through a link to a folder counts by itself only where the user names it.
   const touched = changes.filter(
     (change) =>
-      (change.through === undefined || scope.goesThrough(change.through)) &&
-      pathsOf([change]).some((file) => isInScope(file) || (scope.goesThrough(file) && !isIgnored(configs.now, file))),
+      (change.through === undefined || scope.goesThrough(change.through)) && pathsOf([change]).some(isInScope),
   );
 
   const moved = movedUnits(changes, trees);
@@ -60,12 +60,13 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
     tree: trees[side],
     loadsAllRead: true,
   });
-  const loader = new Loader(top, { old: workspaceOf("old"), now: workspaceOf("now") }, moved);
-  const changed = pathsOf(changes).filter((file) => !isIgnored(configs.now, file));
+  const loader = new Loader(scope.isForeign, { old: workspaceOf("old"), now: workspaceOf("now") }, moved);
+  const changed = pathsOf(changes);
   const [isChanged, isTouched] = [new Set(changed), new Set(pathsOf(touched))];
   const isWanted = (unit: string): boolean => [unit, ...filesOfUnit(unit, trees.now)].some(isInScope);
   const own = unique([
     ...[...isTouched].filter(loader.isCandidate).map(unitOf),
+    ...unique(changed.filter(isTerraformFile).map(unitOf)).filter(isWanted),
     ...loader.manifestsBeside([...isTouched]),
     ...unitsSetBy([...isTouched], trees),
     ...unitsSetBy(changed, trees).filter(isWanted),
@@ -89,27 +90,31 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
       policies.length > 0 && !isHclFormat(formatOf({ path: absolute, text: "" })) ? absolute : undefined,
     ),
   );
-  const around = { cwd, top, isRead: (file: string) => read.has(file) };
+  const around = {
+    cwd,
+    top,
+    isRead: (file: string) => read.has(file),
+    isOnDisk: (file: string) => exists(versions.settingsTree, file),
+  };
   // What cannot be opened matters outside the paths too, where a unit inside them may use it.
   const isUsed = (file: string, { isSubmodule }: FileChange): boolean =>
-    read.has(file) ||
-    (isSubmodule ? likelyReaders([path.join(file, "any")], trees.now) : unitsSetBy([file], trees)).some(isWanted);
+    isSubmodule || Object.values(trees).some((tree) => tree.locate(file).kind === "outside")
+      ? isEntered(file) || likelyReaders([path.join(file, "any")], trees.now).some(isWanted)
+      : read.has(file) || unitsSetBy([file], trees).some(isWanted);
   const used = changes.filter((change) =>
-    pathsOf([change]).some((file) => !isTouched.has(file) && isChanged.has(file) && isUsed(file, change)),
+    pathsOf([change]).some((file) => !isTouched.has(file) && isUsed(file, change)),
   );
   const uncertain = [
     ...scope.missing.map(({ file, reason }) => ({ file, line: 1, cause: `Nothing was compared here: ${reason}.` })),
     ...unreadChanges([...touched, ...used], trees, around),
     ...repointedFolders(
-      links.filter(({ link }) => isInScope(link)),
+      links.filter(({ link }) => isEntered(link)),
       trees,
       around,
     ),
     ...kustomizedChanges([...isTouched], trees, { cwd, top }),
     ...changedValues(
-      changes.filter((change) =>
-        pathsOf([change]).some((file) => !isInForeignFolder(relativePath(top, file)) && !isCompared.has(file)),
-      ),
+      changes.filter((change) => pathsOf([change]).some((file) => !scope.isForeign(file) && !isCompared.has(file))),
       {
         cwd,
         trees,

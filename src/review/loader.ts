@@ -5,8 +5,8 @@ import { unique } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { namesIn, textIn } from "../tree/tree.js";
 import { isIgnored } from "../workspace/config.js";
-import { inputFor, isInForeignFolder, isSearchedFor } from "../workspace/discover.js";
-import type { LoadedFile } from "../workspace/files.js";
+import { inputFor, isSearchedFor } from "../workspace/discover.js";
+import { isUnseen, type LoadedFile } from "../workspace/files.js";
 import { loadFiles } from "../workspace/load.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { filesOfUnit } from "./readers.js";
@@ -18,7 +18,7 @@ export class Loader {
   private readonly movedFrom: ReadonlyMap<string, string>;
 
   constructor(
-    private readonly top: string,
+    private readonly isForeign: (absolute: string) => boolean,
     private readonly workspaces: Readonly<Record<Side, Workspace>>,
     private readonly moved: ReadonlyMap<string, string>,
   ) {
@@ -27,7 +27,7 @@ export class Loader {
 
   /** Such a file is not reviewed for its own sake, though it counts as access of a unit that reads it. */
   readonly isSkipped = (absolute: string): boolean =>
-    isInForeignFolder(relativePath(this.top, absolute)) || isIgnored(this.workspaces.now.config, absolute);
+    this.isForeign(absolute) || isIgnored(this.workspaces.now.config, absolute);
 
   readonly isCandidate = (absolute: string): boolean =>
     Object.values(this.workspaces).some(({ tree }) => isSearchedFor(tree, absolute)) && !this.isSkipped(absolute);
@@ -46,13 +46,15 @@ export class Loader {
     const { tree, cwd } = this.workspaces[side];
     const files = units.flatMap((unit) => {
       const { kind } = tree.locate(unit);
-      return kind === "folder" ? filesOfUnit(unit, tree) : kind === "missing" ? [] : [unit];
+      const own = kind === "folder" ? filesOfUnit(unit, tree) : kind === "missing" ? [] : [unit];
+      // A module deploys all of its files, so it is left out only if they all are.
+      return own.some(this.isCandidate) ? own : [];
     });
-    const inputs = files
-      .filter(this.isCandidate)
-      .sort()
-      .map((absolute) => inputFor(cwd, relativePath(cwd, absolute)));
-    return loadFiles(inputs, { ...this.workspaces[side], ...changed });
+    const inputs = files.sort().map((absolute) => inputFor(cwd, relativePath(cwd, absolute)));
+    // People ignore a file because it does not parse, so that alone makes no review uncertain.
+    return loadFiles(inputs, { ...this.workspaces[side], ...changed }).filter(
+      (file) => !isUnseen(file) || !this.isSkipped(file.absolute),
+    );
   }
 
   /** A binding may change what an untouched role beside it gives. */

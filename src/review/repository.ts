@@ -64,6 +64,7 @@ function explainNoBase(git: Git, ref: string, tip: string | undefined): InputErr
 
 export function isSame(old: Listed | undefined, now: Listed | undefined): boolean {
   if (!old || !now || old.kind !== now.kind) return false;
+  if (now.kind === "file" && now.isUnsealed) return false;
   return old.kind === "link" ? now.kind === "link" && old.target === now.target : "id" in now && old.id === now.id;
 }
 
@@ -72,9 +73,11 @@ function changesBetween(trees: Trees, findRenames: () => Map<string, string>): F
   const [old, now] = [trees.old.listing, trees.now.listing];
   const changed = unique([...now.keys(), ...old.keys()]).filter((file) => !isSame(old.get(file), now.get(file)));
   const sidesOf = (file: string): Listed[] => collect([old, now], (listing) => listing.get(file));
-  const closed = new Set(
-    changed.filter((file) => sidesOf(file).some((listed) => listed.kind === "submodule" && !listed.isListed)),
-  );
+  const submodulesAt = (file: string): (Listed & { kind: "submodule" })[] =>
+    sidesOf(file).filter((listed) => listed.kind === "submodule");
+  // By commit, so that a submodule which has moved is not compared at its new path alone.
+  const unlisted = new Set(collect(changed.flatMap(submodulesAt), ({ id, isListed }) => (isListed ? undefined : id)));
+  const closed = new Set(changed.filter((file) => submodulesAt(file).some(({ id }) => unlisted.has(id))));
   const isFile = (listed: Listed | undefined): boolean => listed !== undefined && listed.kind !== "submodule";
   const files = changed.filter((file) => closed.size === 0 || !ancestorsOf(file).some((each) => closed.has(each)));
   const [deleted, kept] = [

@@ -10,9 +10,9 @@ import { relativePath } from "../support/paths.js";
 import { code } from "../support/phrases.js";
 import { positionOf } from "../support/source.js";
 import { sealOf } from "../tree/sealed.js";
-import { LEADS_OUT, textIn, type Tree } from "../tree/tree.js";
+import { LEADS_NOWHERE, LEADS_OUT, textIn, type Tree } from "../tree/tree.js";
 import { filesBehind, type Link } from "./links.js";
-import type { FileChange, Trees } from "./repository.js";
+import { isSame, type FileChange, type Trees } from "./repository.js";
 
 const PROGRAM =
   /\.([cm]?[jt]sx?|py|go|java|kt|scala|cs|rb|sh|ps1|j2|jinja2?|erb|jsonnet|libsonnet|cue|nix|pkl|bicep)$/i;
@@ -60,6 +60,8 @@ interface Surroundings {
   readonly top: string;
   /** Whether a unit has asked for the file, as Terraform may for a template of any name. */
   readonly isRead: (absolute: string) => boolean;
+  /** Whether there is a file at this path, though git may ignore it. */
+  readonly isOnDisk: (absolute: string) => boolean;
 }
 
 /** What keeps a file from being opened, in words. */
@@ -72,22 +74,32 @@ function barrierIn(tree: Tree, file: string | undefined, mayHoldPolicy: boolean)
 export function unreadChanges(
   changes: readonly FileChange[],
   trees: Trees,
-  { cwd, top, isRead }: Surroundings,
+  { cwd, top, isRead, isOnDisk }: Surroundings,
 ): Uncertainty[] {
   return collect(changes, (change) => {
     const absolute = change.now ?? change.old ?? "";
     const file = relativePath(cwd, absolute);
     if (change.isSubmodule) {
       const what = !change.old ? "is new" : change.now ? "is at another commit" : "is gone";
-      return { file, line: 1, cause: `The submodule ${code(file)} ${what}, and its files are not compared.` };
+      return {
+        file,
+        line: 1,
+        cause: `The submodule ${code(file)} ${what}, and its files are not compared. That needs it checked out, with both commits.`,
+      };
     }
     const mayHoldPolicy = hasPolicyExtension(absolute) || isRead(absolute);
     const [was, is] = [
       barrierIn(trees.old, change.old, mayHoldPolicy),
       barrierIn(trees.now, change.now, mayHoldPolicy),
     ];
-    const state = is ? `is ${is}` : was && `was ${was}`;
-    if (state) return { file, line: 1, cause: `${code(file)} changed and ${state}, so its access was not compared.` };
+    // A link that leads nowhere is skipped, unless a build may put a file there.
+    const awaitsFile =
+      mayHoldPolicy &&
+      trees.now.locate(absolute).kind === "dangling" &&
+      (isOnDisk(absolute) || trees.old.listing.get(absolute)?.kind === "file");
+    const state = is ? `is ${is}` : awaitsFile ? `is ${LEADS_NOWHERE}` : was && `was ${was}`;
+    const what = !change.old ? "is new" : change.now ? "changed" : "is gone";
+    if (state) return { file, line: 1, cause: `${code(file)} ${what}, and was not compared: it ${state}.` };
     const isProgram = PROGRAM.test(absolute) && !mayHoldPolicy && !TEST.test(relativePath(top, absolute));
     return isProgram ? inProgram(change, file, trees) : undefined;
   });
@@ -107,7 +119,9 @@ export function repointedFolders(links: readonly Link[], trees: Trees, { cwd, is
         (isTerraformFile(file) && text.includes("aws_iam_"))
       );
     };
-    if (behind.some(({ file }) => isRead(file)) || !behind.some(holdsAccess)) return undefined;
+    const isAlike = ({ file }: (typeof behind)[number]): boolean =>
+      isSame(trees.old.listing.get(trees.old.locate(file).real), trees.now.listing.get(trees.now.locate(file).real));
+    if (behind.some(({ file }) => isRead(file)) || behind.filter(holdsAccess).every(isAlike)) return undefined;
     const [file, target] = [relativePath(cwd, each.link), each.now && (relativePath(cwd, each.now) || ".")];
     const what = target ? `now leads to ${code(target)}` : "is gone, or leads nowhere";
     const cause = `The link ${code(file)} ${what}. No module or template reads the policies behind it, so they were not compared.`;

@@ -1,10 +1,13 @@
 // Lists the files of a commit, or of the working folder, with those of each submodule that is checked out.
 import { existsSync, readlinkSync } from "node:fs";
 import path from "node:path";
+import { hasPolicyExtension } from "../readers/formats.js";
 import { cached, collect, memoize } from "../support/collections.js";
+import { Failure, unlessUnreadable } from "../support/errors.js";
 import { Blobs } from "./blobs.js";
 import { kindOnDisk } from "./disk.js";
 import { Git } from "./git.js";
+import { sealOf } from "./sealed.js";
 import type { Listed } from "./snapshot.js";
 
 const LINK_MODE = "120000";
@@ -66,16 +69,31 @@ export class Lister {
     }
     const ids = this.idsOf([...suspects.keys()].filter((file) => kindOnDisk(file) === "file"));
     for (const each of suspects.values()) if (ids.get(each.file) === each.id) unchanged.push(each);
-    const edited = [...suspects.values()].filter(({ file, id }) => ids.get(file) !== id).map(({ file }) => file);
+    const edited = [...suspects.values()].filter(({ file, id }) => ids.get(file) !== id);
+    const { blobs } = this;
+    const wereFiles = edited.filter(({ file, mode }) => ids.has(file) && mode !== LINK_MODE && mode !== SUBMODULE_MODE);
+    blobs.prepare(wereFiles.map(({ id }) => id));
+    // A step of CI may have decrypted a file in place, and its plain text is no part of the change.
+    const unsealed = new Map(
+      wereFiles
+        .filter(({ file, id }) => unlessUnreadable(() => sealOf(file, blobs.read(id))))
+        .map(({ file, id }) => [file, id]),
+    );
     const untracked = this.files(["ls-files", "--others", "--exclude-standard", "-z"]).filter(
       (file) => !isHidden(file),
     );
+    const unnamable = [...touched, ...untracked].find(
+      (file) => file.includes("\ufffd") && hasPolicyExtension(file) && !kindOnDisk(file),
+    );
+    if (unnamable !== undefined)
+      throw new Failure(`${unnamable}: its name is not UTF-8, so it can be read only once it is staged.`);
     return [
       ...this.fromGit(unchanged, (submodule, id) => ({
         isListed: submodule.git.commit("HEAD") === id,
         files: submodule.checkout(isHidden),
       })),
-      ...collect([...edited, ...untracked], (file): Listings => {
+      ...collect([...edited.map(({ file }) => file), ...untracked], (file): Listings => {
+        if (unsealed.has(file)) return [[file, { kind: "file", id: unsealed.get(file), blobs, isUnsealed: true }]];
         const kind = kindOnDisk(file);
         if (kind === "link") return [[file, { kind, target: readlinkSync(file) }]];
         return kind === "file" ? [[file, { kind, id: ids.get(file) }]] : [];

@@ -4,11 +4,14 @@ import { InputError } from "../support/errors.js";
 
 const ENCRYPTED =
   /^(\0GITCRYPT\0|\$ANSIBLE_VAULT;|age-encryption\.org\/|-----BEGIN (PGP MESSAGE|AGE ENCRYPTED FILE)-----|U2FsdGVkX1|Salted__)/;
-/** Binary OpenPGP, and SOPS. A YAML or JSON file under SOPS keeps its form, and is read like any other. */
-const ENCRYPTED_VARIABLES = /^([\x84\x85\x8c\xc1]|\xc3[\r.]|\{\s*"data":\s*"ENC\[)/;
+const BINARY_OPENPGP = /^([\x84\x85\x8c\xc1]|\xc3[\r.])/;
+/** SOPS encrypts each value, and leaves the keys. */
+const SOPS_VALUE = '"ENC[AES256_GCM,data:';
 const LFS_POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n/;
 /** Ciphertext has no such words, so a policy cannot hide behind the first bytes of an encrypted file. */
 const PLAIN_POLICY = /\b(statement|effect|actions?)\\?["']?\s*[:={]/i;
+
+const ENCRYPTED_FILE = "an encrypted file";
 
 export class SealedFile extends InputError {
   constructor(
@@ -22,7 +25,10 @@ export class SealedFile extends InputError {
 /** What the file is, in words, or undefined for an ordinary file. */
 export function sealOf(file: string, bytes: Buffer): string | undefined {
   const start = bytes.toString("latin1", 0, 64);
-  const isEncrypted = ENCRYPTED.test(start) || (isVariablesFile(file) && ENCRYPTED_VARIABLES.test(start));
+  const isVariables = isVariablesFile(file);
+  if (isVariables && /^\s*\{/.test(start) && bytes.includes(SOPS_VALUE) && !bytes.includes("Allow"))
+    return ENCRYPTED_FILE;
+  const isEncrypted = ENCRYPTED.test(start) || (isVariables && BINARY_OPENPGP.test(start));
   if (!(isEncrypted || LFS_POINTER.test(start)) || PLAIN_POLICY.test(bytes.toString("latin1"))) return undefined;
-  return isEncrypted ? "an encrypted file" : "a pointer to a file in Git LFS";
+  return isEncrypted ? ENCRYPTED_FILE : "a pointer to a file in Git LFS";
 }

@@ -12,8 +12,11 @@ import { readFromDisk } from "./disk.js";
 import { textIn, treeOf, type EntryKind, type Tree } from "./tree.js";
 
 export type Listed =
-  /** Without `blobs` the file is read from the disk. Without `id` it is also untracked. */
-  | { readonly kind: "file"; readonly id?: string | undefined; readonly blobs?: Blobs }
+  /**
+   * Without `blobs` the file is read from the disk. Without `id` it is also untracked. `isUnsealed` says that
+   * the blob is encrypted, and the disk has other text.
+   */
+  | { readonly kind: "file"; readonly id?: string | undefined; readonly blobs?: Blobs; readonly isUnsealed?: boolean }
   | { readonly kind: "link"; readonly target: string }
   /** `isListed` says that the files of the commit `id` are listed too. */
   | { readonly kind: "submodule"; readonly id: string; readonly isListed: boolean };

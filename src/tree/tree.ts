@@ -50,6 +50,7 @@ export interface Tree extends Pick<Storage, "repositoryOf" | "isTracked"> {
 }
 
 export const LEADS_OUT = "a link that leads out of the repository";
+export const LEADS_NOWHERE = "a link to a file that is not in the repository";
 
 /** Linux gives up on a path after as many links. */
 const MAX_LINKS = 40;
@@ -105,9 +106,9 @@ export function treeOf(storage: Storage): Tree {
     read(file) {
       const { kind, real } = locate(file);
       if (kind === "file" || (kind === "stream" && trusted.has(file))) return storage.bytesOf(real);
-      const { whenMissing } = storage;
       const causes = { folder: "is a folder", stream: "is a pipe or a device", outside: `is ${LEADS_OUT}` };
-      throw new InputError({ ...causes, missing: whenMissing, dangling: whenMissing }[kind]);
+      const dangling = trusted.has(file) ? storage.whenMissing : `is ${LEADS_NOWHERE}`;
+      throw new InputError({ ...causes, missing: storage.whenMissing, dangling }[kind]);
     },
     entries(folder) {
       const { kind, real } = cached(folders, folder, locate);

@@ -131,6 +131,10 @@ function expandPath(given: string, origin: Origin): Input[] {
 
 const GLOB_CHARACTER = /[*?[{]/;
 
+export function isGlob(given: string): boolean {
+  return GLOB_CHARACTER.test(given);
+}
+
 /** The folder in which a glob starts. */
 export function baseOfGlob(glob: string): string {
   return path.dirname(`${glob.slice(0, glob.search(GLOB_CHARACTER))}x`);
@@ -157,7 +161,7 @@ function expandGlob(glob: string, { cwd, tree }: Origin): Input[] {
 export function discover(paths: readonly string[], origin: Origin): Discovery {
   const unmatchedGlobs: string[] = [];
   const inputs = (paths.length > 0 ? paths : ["."]).flatMap((given) => {
-    if (!GLOB_CHARACTER.test(given) || isPath(given, origin)) return expandPath(given, origin);
+    if (!isGlob(given) || isPath(given, origin)) return expandPath(given, origin);
     const matches = expandGlob(given, origin);
     if (matches.length === 0) unmatchedGlobs.push(given);
     return matches;

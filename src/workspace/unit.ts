@@ -77,7 +77,8 @@ class UnitFiles implements Files {
       cached(this.asked, from, () => new Set<Source>()).add(source);
       return source;
     } catch (error) {
-      throw new InputError(causeInFile(error));
+      // The cause is shown after "a policy file:", and not after the file's name.
+      throw new InputError(causeInFile(error).replace(/^is /, "it is "));
     }
   }
 

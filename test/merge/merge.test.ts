@@ -196,11 +196,24 @@ describe("splitting", () => {
         status: 2,
         stderr: expect.stringContaining(name),
       });
+      expect((await run(`merge a.json --output ${part}`)).status).toBe(2);
       expect(read(part)).toContain("Deny");
       write({ [part]: written.replaceAll("\n", "\r\n") });
       expect((await run("merge a.json --split --output out")).status).toBe(0);
     },
   );
+
+  test("removes its own part after a gap", async () => {
+    const files = Object.fromEntries(
+      ["Send", "Delete", "Receive"].map((verb) => [`in/${verb}.json`, documentOf(queues(verb, 100))]),
+    );
+    const { run, remove, cwd } = project(files);
+    await run("merge in --split --output out");
+    remove("out/merged-2.json");
+    expect(readdirSync(path.join(cwd, "out"))).toContain("merged-3.json");
+    await run("merge in/Send.json --split --output out");
+    expect(readdirSync(path.join(cwd, "out"))).toEqual([".merged.sha256", "merged-1.json"]);
+  });
 
   test("adopts a part that has no checksum, where it would write the same", async () => {
     const { run, remove, read } = project({ "a.json": documentOf(get("a/*")) });

@@ -68,10 +68,34 @@ test.each(["vendor", "node_modules"])(
 
 test.each([
   ["hides a file", { "guard.tofu": "# Nothing.\n" }, "OpenTofu"],
-  ["is for OpenTofu alone", { "more.tofu": "locals {\n  a = 1\n}\n" }, "Terraform"],
+  ["is for OpenTofu alone", { "more.tofu": resource(policy(VPCS)).replace('"p"', '"q"') }, "Terraform"],
+  ["has nothing to do with access", { "vpc.tofu": 'resource "aws_vpc" "a" {}\n' }, undefined],
   ["only pins the tool's version", { "versions.tofu": 'terraform {\n  required_version = "1.8"\n}\n' }, undefined],
 ])("a .tofu file that %s", async (_, files, tool) => {
   const module = { "guard.tf": resource(policy({ ...PASS, Effect: "Deny" })), "versions.tf": "terraform {}\n" };
   const { uncertain } = await changed(module, files).json(GATE);
   expect(uncertain.map(({ cause }) => /what (\w+) deploys/.exec(cause)[1])).toEqual(tool ? [tool] : []);
+});
+
+test("an ignored file counts where a live module reads it or has it, unless it does not parse", async () => {
+  const module = { "main.tf": 'resource "aws_iam_policy" "q" {\n  policy = file("vendor/p.json")\n}\n' };
+  const files = {
+    ...module,
+    "vendor/p.json": BEFORE,
+    "broken_gen.tf": "Statement {{",
+    "policy-lint.json": { ignore: ["vendor", "*_gen.tf"] },
+  };
+  const resultsAfter = async (edit) => resultsOf(await changed(files, edit).json(GATE));
+  expect(await resultsAfter({ "vendor/p.json": AFTER })).toEqual(["gained aws_iam_policy.q iam:PassRole"]);
+  expect(await resultsAfter({ "new_gen.tf": resource(policy(PASS)) })).toEqual([
+    "gained aws_iam_policy.p iam:PassRole",
+  ]);
+  expect(await resultsAfter({ "main.tf": `${module["main.tf"]}# Note.\n` })).toEqual([]);
+});
+
+test("a path that names one file of a module, or a file in node_modules, sees what changes there", async () => {
+  const before = { "main.tf": resource(policy(VPCS)), "node_modules/p.json": BEFORE };
+  const repo = changed(before, { "main_override.tf": resource(AFTER), "node_modules/p.json": AFTER });
+  expect(resultsOf(await repo.json(`${GATE} main.tf`))).toEqual(["gained aws_iam_policy.p iam:PassRole"]);
+  expect(resultsOf(await repo.json(`${GATE} node_modules/*.json`))).toEqual(["gained p iam:PassRole"]);
 });

@@ -132,8 +132,19 @@ describe("a module in a submodule", () => {
     expect(await reviewOf(repo)).toEqual(SWAPPED);
     repo.git("-C", "names", "checkout", "--quiet", "HEAD~");
     expect(await reviewOf(repo)).toEqual(["uncertain names:1"]);
+    expect(await reviewOf(repo, "main **/*.tf")).toEqual(["uncertain names:1"]);
     expect(await reviewOf(repo, "main app")).toEqual(["uncertain names:1"]);
   });
+});
+
+test("a file that was decrypted in place is not printed", async () => {
+  const repo = repository({
+    "main.tf": caller("x").replace("module.names.actions", 'file("key.txt")'),
+    "key.txt": "$ANSIBLE_VAULT;1.1\n33",
+  });
+  repo.write({ "key.txt": "s3:TOKEN" });
+  const review = await repo.json("review --base main --verbose");
+  expect([resultsOf(review), review.stdout.includes("TOKEN")]).toEqual([["uncertain key.txt:1"], false]);
 });
 
 describe("an untracked file that is ignored", () => {

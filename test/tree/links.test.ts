@@ -114,6 +114,20 @@ describe("a review through links", () => {
     expect(await changed({}, LINK, repoint)).toEqual(["uncertain live/iam:1"]);
   });
 
+  test("is not uncertain of a folder that has the same policies, and is of one that a glob may enter", async () => {
+    expect(await changed({ "pass/p.json": READ }, LINK, repoint)).toEqual([]);
+    expect(await changed({}, LINK, repoint, "l*/i*/p.json")).toEqual(["uncertain live/iam:1"]);
+  });
+
+  test("is uncertain of a link to an ignored file, and of a module outside that a named path calls", async () => {
+    const built = (repo) => (repo.write({ "build/p.json": PASS }), repo.link("new.json", "build/p.json"));
+    expect(await changed({ ".gitignore": "build\n" }, {}, built)).toEqual(["uncertain new.json:1"]);
+    const moved = (repo) => repo.link("lib", "../two");
+    expect(await changed({ "app/main.tf": calls("../lib") }, { lib: "../one" }, moved, "app")).toEqual([
+      "uncertain lib:1",
+    ]);
+  });
+
   test("follows a chain of links, and skips one that dangles", async () => {
     const chain = { "x/p.json": "../middle/p.json", middle: "read" };
     expect(await changed({}, chain, (repo) => repo.link("middle", "pass"), "x")).toEqual(swapped("p"));

@@ -72,8 +72,10 @@ export function configurationOf(sources: readonly Source[], into: Collector): Co
     const address = addressOf(block);
     const at = block.type !== "locals" && isOverride(block.span.source) ? positions.get(address) : undefined;
     const earlier = at === undefined ? undefined : blocks[at];
-    if (earlier && at !== undefined) blocks[at] = overridden(earlier, block);
-    else positions.set(address, blocks.push(block) - 1);
+    if (earlier && at !== undefined) {
+      blocks[at] = overridden(earlier, block);
+      into.understood.push(earlier.span);
+    } else positions.set(address, blocks.push(block) - 1);
   }
   const locals = blocks.flatMap(({ type, attributes }) => (type === "locals" ? attributes : []));
   return {

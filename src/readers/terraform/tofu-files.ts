@@ -9,6 +9,7 @@ import type { Collector } from "../reader.js";
 import { parse } from "./configuration.js";
 
 const TOFU_EXTENSION = /\.tofu(?=(\.json)?$)/;
+const BEARS_ON_ACCESS = /iam|polic|permission|grant|sso|module|override/;
 
 /** Without the blocks that only set up the tool, since pinning each tool's version is the usual reason for a pair. */
 function substanceOf(source: Source): string {
@@ -25,7 +26,7 @@ export function addTofuBlindSpots({ deployment }: Collector, sources: readonly S
   for (const tofu of tofuFiles.length < sources.length ? tofuFiles : []) {
     const hidden = sources.find((source) => nameOf(source) === nameOf(tofu).replace(TOFU_EXTENSION, ".tf"));
     const [own, other] = [substanceOf(tofu), hidden ? substanceOf(hidden) : ""];
-    if (fromText(own).how === fromText(other).how) continue;
+    if (hidden ? fromText(own).how === fromText(other).how : !BEARS_ON_ACCESS.test(nameOf(tofu) + own)) continue;
     deployment.addBlindSpot({
       cause: hidden
         ? `what OpenTofu deploys, since it reads ${code(nameOf(tofu))} in place of ${code(nameOf(hidden))}`

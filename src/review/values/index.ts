@@ -28,9 +28,9 @@ export interface Surroundings {
   readonly isWanted: (file: string, unit: string) => boolean;
 }
 
-/** Prose, lock files, samples, pictures and archives give no value to a deployment. */
+/** Prose, lock files, samples, pictures, archives and git's own files give no value to a deployment. */
 export const HOLDS_NO_VALUES =
-  /\.(md|mdx|rst|adoc|html|example|sample|png|jpe?g|gif|ico|svg|pdf|zip|jar|t?gz|whl)$|lock(\.\w+)?$/i;
+  /\.(md|mdx|rst|adoc|html|example|sample|png|jpe?g|gif|ico|svg|pdf|zip|jar|t?gz|whl)$|lock(\.\w+)?$|\.git(ignore|attributes|modules)$/i;
 /** Where the users of each kind of assignment are, and what they all say. */
 const USERS: Record<Exclude<Assignment["to"], "helper">, readonly [file: RegExp, text: RegExp]> = {
   variable: [/\.(tf|tofu)(\.json)?$/i, /variable"?[ :]/],
