@@ -108,3 +108,43 @@ export const CONFIG = {
 };
 
 export const STALE_BASELINE = { version: 1, findings: [{ file: "broad.json", rule: "policy-size", severity: "info" }] };
+
+const PUBLIC = { Effect: "Allow", Principal: "*", Action: "s3:GetObject", Resource: "arn:aws:s3:::site/images/*" };
+const OPERATOR = policy(
+  allow("iam:PassRole"),
+  deny("iam:PassRole", ROLE),
+  allow("iam:PutRolePolicy"),
+  allow(["ec2:DeleteVolume", "ec2:CreateTags"]),
+  allow("ec2:DeleteVolume", "*", equals("aws:ResourceTag/team", "blue")),
+  allow("kms:CreateGrant"),
+);
+const inline = (...Statement) => ({ Statement });
+
+/** Copies in a family, which bring out all that version 2 of the baseline has, and each rule about too much access. */
+export const FAMILY = {
+  "policy-lint.json": {
+    families: ["family/*"],
+    houseRules: [
+      {
+        id: "grants",
+        actions: ["kms:CreateGrant"],
+        conditions: { Bool: { "kms:GrantIsForAWSResource": "true" } },
+        reason: "Keys are lent only to AWS services.",
+      },
+    ],
+  },
+  "family/1/operator.json": OPERATOR,
+  "family/2/operator.json": OPERATOR,
+  "family/1/bucket.json": policy(PUBLIC),
+  "family/2/bucket.json": policy({ ...PUBLIC, Principal: { AWS: ROLE } }),
+  "family/1/admin.json": policy(allow("iam:*")),
+  "family/1/worker.json": {
+    Transform: "AWS::Serverless-2016-10-31",
+    Resources: {
+      Worker: {
+        Type: "AWS::Serverless::Function",
+        Properties: { Policies: [inline(GET), inline(allow("ec2:DeleteSnapshot"))] },
+      },
+    },
+  },
+};

@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { CONFIG, FAULTY } from "./inputs.js";
+import { CONFIG, FAMILY, FAULTY } from "./inputs.js";
 import { inProject, jsonOf, REPORT_NAMES, reportOf, run, surfaceOf } from "./observe.js";
 
 const [checkout] = process.argv.slice(2);
@@ -23,4 +23,8 @@ inProject({ ...FAULTY, "policy-lint.json": CONFIG }, (cwd) => {
   run(checkout, cwd, ["baseline"]);
   for (const name of ["policy-lint.json", "policy-lint.baseline.json"])
     cpSync(path.join(cwd, name), path.join(folder, name));
+});
+inProject(FAMILY, (cwd) => {
+  run(checkout, cwd, ["baseline", "family"]);
+  cpSync(path.join(cwd, "policy-lint.baseline.json"), path.join(folder, "family.baseline.json"));
 });

@@ -1,14 +1,18 @@
 // Holds this checkout to what each release promised. Additions and rewordings pass; nothing else does.
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { closedSchemas } from "../helpers/schemas.js";
 import { corrected, isSyntaxEntry } from "./corrected.js";
-import { FAULTY } from "./inputs.js";
+import { FAMILY, FAULTY } from "./inputs.js";
 import { inProject, jsonOf, REPORT_NAMES, reportOf, surfaceOf } from "./observe.js";
 
 const PINS = "test/release/pins";
 /** Sentences, and what comes from the reference data's edition. */
 const FREE_TEXT = new Set(["message", "help", "description", "date", "url", "notes", "callouts", "dependsOn"]);
+/** The files that do not parse, which only the first release recorded. */
+const UNPARSED = JSON.parse(readFileSync(`${PINS}/9889b21/policy-lint.baseline.json`, "utf8")).findings.filter(
+  isSyntaxEntry,
+);
 
 function withFreeText(value, isFree = false) {
   if (Array.isArray(value)) return value.map((item) => withFreeText(item, isFree));
@@ -56,9 +60,40 @@ describe.each(readdirSync(PINS))("release %s", (commit) => {
     };
     const { findings, baselined } = inProject({ ...FAULTY, ...stored }, (cwd) => jsonOf(".", cwd, []).report);
     const entries = pin("policy-lint.baseline").findings;
-    const unparsed = entries.filter(isSyntaxEntry);
     const shown = findings.filter(({ rule, file }) => rule !== "unused-suppression" || file.includes("baseline"));
-    expect(baselined).toBe(entries.length - unparsed.length);
-    expect(shown.map(({ file, rule }) => [file, rule])).toEqual(unparsed.map(({ file, rule }) => [file, rule]));
+    expect(baselined).toBe(entries.filter((entry) => !isSyntaxEntry(entry)).length);
+    expect(shown.map(({ file, rule }) => [file, rule])).toEqual(UNPARSED.map(({ file, rule }) => [file, rule]));
+  });
+
+  // The first release had no families.
+  describe.runIf(existsSync(`${PINS}/${commit}/family.baseline.json`))("its baseline of a family", () => {
+    const lintWith = (changes) =>
+      inProject(
+        { ...FAMILY, "policy-lint.baseline.json": text("family.baseline"), ...changes },
+        (cwd) => jsonOf(".", cwd, ["family"]).report,
+      );
+    const shownWith = (changes) => lintWith(changes).findings.map(({ file, rule }) => `${file} ${rule}`);
+
+    test("excuses each file of each entry, and no entry is stale", () => {
+      const recorded = pin("family.baseline").findings.flatMap(({ file, files }) => files ?? [file]);
+      expect(lintWith({})).toMatchObject({ findings: [], baselined: recorded.length });
+    });
+
+    test("excuses a new copy, and no relapse in a copy that was clean", () => {
+      expect(
+        shownWith({
+          "family/3/operator.json": FAMILY["family/2/operator.json"],
+          "family/2/bucket.json": FAMILY["family/1/bucket.json"],
+        }),
+      ).toEqual(["family/2/bucket.json open-principal"]);
+    });
+
+    test("excuses no PassRole that has lost its Deny", () => {
+      const operator = JSON.parse(FAMILY["family/2/operator.json"]);
+      const Statement = operator.Statement.filter(({ Effect }) => Effect !== "Deny");
+      expect(shownWith({ "family/2/operator.json": { ...operator, Statement } })).toContain(
+        "family/2/operator.json passrole-service",
+      );
+    });
   });
 });
