@@ -1,5 +1,7 @@
 // A finding is plain data. It holds no closure and no part of a tree, so it outlives the unit that it was found in.
 import type { Bounds } from "../src/access/bounds.js";
+import type { GrantTerms } from "../src/access/within-terms.js";
+import type { Policy } from "../src/policy/model.js";
 import { collect, unique, type Some } from "../src/support/collections.js";
 import type { Extent, Place } from "../src/support/source.js";
 import type { Repair } from "./repairs.js";
@@ -61,7 +63,19 @@ export interface AsTyped {
   readonly resources: readonly string[] | undefined;
 }
 
-/** `resources` and `excluded` are for a grant that is too broad. A baseline excuses no wider one. */
+/** A value of a finding's `grants` that was worked out, with what it was typed as. */
+export interface FilledValue {
+  readonly value: string;
+  readonly formula: string;
+  /** The names that this run was given values for, which the formula may lead to by way of a local. */
+  readonly givenNames: readonly string[];
+}
+
+export interface PolicyOfFinding extends Pick<Policy, "name" | "isBare" | "listing"> {
+  /** Among the policies of its file. */
+  readonly index: number;
+}
+
 export interface Finding extends Bounds {
   readonly rule: string;
   readonly severity: Severity;
@@ -71,8 +85,7 @@ export interface Finding extends Bounds {
   readonly items?: Some<Item> | undefined;
   /** The smallest thing to change. */
   readonly place: Place;
-  /** `index` is among the policies of its file. */
-  readonly policy?: { readonly index: number; readonly name: string; readonly isBare: boolean } | undefined;
+  readonly policy?: PolicyOfFinding | undefined;
   readonly statement?: { readonly index: number; readonly sid: string | undefined } | undefined;
   /** The one action that the rule is about, or else the affected entries as they are written. */
   readonly actions: readonly string[];
@@ -83,6 +96,13 @@ export interface Finding extends Bounds {
   readonly unmet?: readonly string[] | undefined;
   /** What fingerprints and baselines know it by, where that differs: see `formula` and `aliases`. */
   readonly asTyped?: AsTyped | undefined;
+  /** Each branch and instance of the text that has this finding, where there are several. */
+  readonly repeats?: readonly Pick<Finding, "policy" | "statement">[] | undefined;
+  /** What a finding about too much access is about. `withGranted` adds this and the next two, where records are compared. */
+  readonly grants?: readonly GrantTerms[] | undefined;
+  readonly filled?: readonly FilledValue[] | undefined;
+  /** The types that its actions take and that it is not about. A type in neither list is new to the reference. */
+  readonly otherTypes?: readonly string[] | undefined;
   readonly repair?: Repair | undefined;
   /** It is info only for the values of this branch. Where another branch of the text is worse, that counts. */
   readonly isExcused?: boolean | undefined;

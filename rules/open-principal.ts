@@ -13,6 +13,7 @@ export const openPrincipal: Rule = {
   severity: "error",
   kinds: ["trust", "resource"],
   judgesExcess: true,
+  degrees: /^(everyone$|no subject$|wide )/,
   messages: { ...EVERYONE_MESSAGES, ...OIDC_MESSAGES, ...POD_IDENTITY_MESSAGES },
   check(policy, { deployment }) {
     // A resource control policy only limits what others grant.

@@ -40,6 +40,8 @@ export const privilegeEscalation: Rule = {
   severity: "error",
   kinds: ["identity"],
   judgesExcess: true,
+  degrees: /^(administrator|escalation)$/,
+  isPerHolder: true,
   messages: { ...MESSAGES, ...ESCALATION_MESSAGES },
   check(policy, context) {
     const found = collect(context.holders, (holder) => {

@@ -61,8 +61,12 @@ export interface Rule {
   readonly severity: Severity;
   /** Every kind, if left out. */
   readonly kinds?: readonly PolicyKind[];
-  /** It finds too much access, which is there however a custom resource's handler rewrites the text. */
+  /** It finds too much access. A baseline excuses no wider grant, and a custom resource's handler excuses none. */
   readonly judgesExcess?: boolean;
+  /** The subjects of its findings about too much access, where those name one fault by how far it goes. */
+  readonly degrees?: RegExp;
+  /** It has one finding for a holder, which then stands for every statement that grants the finding's actions. */
+  readonly isPerHolder?: boolean;
   readonly options?: readonly string[];
   readonly messages: Messages;
   /** By message id: the `subject` of findings that were released with a sentence as their identity. */

@@ -1,7 +1,8 @@
 // What an edit adds to a file's findings.
 import type { Finding } from "../../rules/finding.js";
 import { guardBypass } from "../../rules/guard-bypass.js";
-import { compareWithRecords, recordOf, typedRecordsOf, type FindingRecord } from "../lint/records.js";
+import { compareWithRecords } from "../lint/compare-records.js";
+import { recordOf, typedRecordsOf, type FindingRecord } from "../lint/records.js";
 import { collect, groupBy, unique } from "../support/collections.js";
 
 function groupOf({ policy, rule, subject }: FindingRecord): string {

@@ -22,6 +22,8 @@ export interface Baseline {
   readonly findings: readonly FindingRecord[];
   /** The files in families that had nothing to record, and so are no new copies. Undefined if there were no families. */
   readonly clean?: readonly string[] | undefined;
+  /** This run's findings are about to become its entries. */
+  readonly isBeingRecorded?: boolean;
   /** Undefined when there is no such file yet. */
   readonly file?: OwnFile;
   /** For each of `findings`, the position of its entry in the file. */
@@ -76,7 +78,10 @@ function fold(findings: readonly FindingRecord[]): Entry[] {
     });
 }
 
-/** One entry to a line. It has version 1, which every release reads, unless it needs what version 2 adds. */
+/**
+ * One entry to a line, under the lowest version that holds the entries. A release that knows no `grants` would skip them
+ * and excuse a wider grant, so they need version 3, which such a release refuses.
+ */
 export function formatBaseline({ findings, clean }: Pick<Baseline, "findings" | "clean">): string {
   const list = (name: string, items: readonly unknown[]): string =>
     `  "${name}": [${items.map((item) => `\n    ${JSON.stringify(item)}`).join(",")}${items.length > 0 ? "\n  " : ""}]`;
@@ -84,7 +89,7 @@ export function formatBaseline({ findings, clean }: Pick<Baseline, "findings" | 
   const copies = [...groupBy(unique(clean ?? []).sort(compareVersions), (file) => path.posix.basename(file))]
     .sort(([a], [b]) => compareText(a, b))
     .map(([, files]) => files);
-  const version = clean || entries.some(({ files }) => files) ? 2 : 1;
+  const version = entries.some(({ grants }) => grants) ? 3 : clean || entries.some(({ files }) => files) ? 2 : 1;
   const fields = [`  "version": ${version}`, list("findings", entries), ...(clean ? [list("clean", copies)] : [])];
   return `{\n${fields.join(",\n")}\n}\n`;
 }

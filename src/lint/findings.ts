@@ -59,7 +59,12 @@ export function toFinding(
     data,
     items,
     place: placeOf(span),
-    policy: within && { index: within.index, name: within.policy.name, isBare: within.policy.isBare },
+    policy: within && {
+      index: within.index,
+      name: within.policy.name,
+      isBare: within.policy.isBare,
+      listing: within.policy.listing,
+    },
     statement: within &&
       statement && { index: within.policy.statements.indexOf(statement), sid: statement.sid?.written },
     actions: items ? actionsIn(items) : (found.actions ?? []),

@@ -9,7 +9,9 @@ import { recordsFor } from "./baseline-copies.js";
 import { fileInBaseline, spanInBaseline } from "./baseline.js";
 import { summarize, withSynthesised, type FileSummary } from "./file-summary.js";
 import { compareFindings, isSyntaxFault } from "./findings.js";
-import { compareWithRecords, type FindingRecord } from "./records.js";
+import { withGranted } from "./granted.js";
+import { compareWithRecords } from "./compare-records.js";
+import type { FindingRecord } from "./records.js";
 import { ruleFinder, type Finder } from "./run-rules.js";
 import { isRun, isSelected, settingsFor, type Settings } from "./settings.js";
 import { Suppressor } from "./suppress.js";
@@ -40,9 +42,12 @@ class BaselineMatcher {
 
   constructor(private readonly settings: Settings) {}
 
-  apply({ absolute }: LoadedFile, findings: Finding[]): Finding[] {
-    const records = recordsFor(this.settings.baseline, this.settings.config, absolute);
+  apply(file: LoadedFile, found: Finding[]): Finding[] {
+    const { baseline, config } = this.settings;
+    const records = recordsFor(baseline, config, file.absolute);
     const [first] = records;
+    if (!first && !baseline.isBeingRecorded) return found;
+    const findings = found.map((finding) => withGranted(finding, file, this.settings));
     if (!first) return findings;
     const { fresh, used } = compareWithRecords(findings, records, () => first.file);
     for (const record of records) if (!used.has(record)) this.idle.add(record);

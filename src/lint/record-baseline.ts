@@ -13,7 +13,8 @@ import { recordsFor } from "./baseline-copies.js";
 import { fileInBaseline, formatBaseline, nameInBaseline, readBaseline, type Baseline } from "./baseline.js";
 import { isSyntaxFault } from "./findings.js";
 import type { Outcome } from "./outcome.js";
-import { compareWithRecords, recordOf, type FindingRecord } from "./records.js";
+import { compareWithRecords } from "./compare-records.js";
+import { recordOf, type FindingRecord } from "./records.js";
 import { lintFiles, type Run } from "./run.js";
 import { isSelected, settingsFor, type Settings } from "./settings.js";
 
@@ -85,7 +86,7 @@ function write({ files, findings }: Outcome, settings: Settings): Recorded {
 /** Records what a lint finds without the baseline. Nothing is written unless the whole job could be done. */
 export async function recordBaseline(paths: readonly string[], run: Run): Promise<Recorded | { errors: string[] }> {
   const { settings } = run;
-  const unexcused = { ...settings, baseline: { path: settings.baseline.path, findings: [] } };
+  const unexcused = { ...settings, baseline: { path: settings.baseline.path, findings: [], isBeingRecorded: true } };
   const { outcome, errors } = await lintFiles(discover(paths, settings.cwd), { ...run, settings: unexcused });
   return errors.length > 0 ? { errors } : whileLocked(settings.baseline.path, () => write(outcome, settings));
 }

@@ -51,11 +51,16 @@ function withoutExcuses(group: readonly Finding[]): readonly Finding[] {
 function withoutRepeats(findings: readonly Finding[]): readonly Finding[] {
   if (findings.length < 2) return findings;
   const groups = groupBy(findings, ({ rule, place }) => `${rule} ${place.start}`);
-  return collect([...groups.values()], (group) =>
-    group.length === 1
-      ? group
-      : uniqueBy(withoutExcuses(foldInstances(group)), (finding) => finding.severity + wordingOf(finding).summary),
-  );
+  return collect([...groups.values()], (group) => {
+    if (group.length === 1) return group;
+    const kept = uniqueBy(
+      withoutExcuses(foldInstances(group)),
+      (finding) => finding.severity + wordingOf(finding).summary,
+    );
+    if (kept.length === group.length) return kept;
+    const repeats = group.map(({ policy, statement }) => ({ policy, statement }));
+    return kept.map((finding) => ({ ...finding, repeats }));
+  });
 }
 
 /** A repair could break what the handler expects. */

@@ -2,7 +2,7 @@
 import type { SizeLimit } from "../reference/limits.js";
 import { collect, uniqueBy } from "../support/collections.js";
 import { isReadable } from "./conditions.js";
-import type { Condition, Entries, Policy, PolicyKind, Principals, Statement, Syntax, Value } from "./model.js";
+import type { Condition, Entries, Listing, Policy, PolicyKind, Principals, Statement, Syntax, Value } from "./model.js";
 import { OPERATORS } from "./operators.js";
 import { ALWAYS, both, type Presence } from "./presence.js";
 import { isKnown } from "./text.js";
@@ -22,6 +22,7 @@ import {
 export interface PolicyOrigin {
   readonly name: string;
   readonly aliases?: readonly string[] | undefined;
+  readonly listing?: Listing | undefined;
   readonly syntax: Syntax;
   readonly isBare?: boolean;
   /** The kind, where the user or the enclosing resource settles it. */
@@ -139,6 +140,7 @@ export function buildPolicy(document: Node, origin: PolicyOrigin): Policy {
   return {
     name: origin.name,
     aliases: origin.aliases?.filter((alias) => alias !== origin.name) ?? [],
+    listing: origin.listing,
     isBare: origin.isBare ?? false,
     kind: origin.kind ?? kindOfContent(statements) ?? origin.fallbackKind ?? "identity",
     source: document.span.source,

@@ -74,10 +74,19 @@ export interface Syntax {
   readonly generated?: string | undefined;
 }
 
+/** What identifies a policy whose name changes when a list gains an item. */
+export interface Listing {
+  /** The names that the list items around the policy give themselves. */
+  readonly item?: string | undefined;
+  /** The name that the policy has alone, and the name that it has among neighbours, where those differ. */
+  readonly names?: readonly string[] | undefined;
+}
+
 export interface Policy {
   readonly name: string;
   /** Other names that fingerprints and baselines know it by, the first above all: one without its instance's key. */
   readonly aliases: readonly string[];
+  readonly listing?: Listing | undefined;
   /** The file is this document alone, and the name is the file's. */
   readonly isBare: boolean;
   readonly kind: PolicyKind;

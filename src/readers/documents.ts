@@ -60,6 +60,13 @@ export function isDocument(node: Node): boolean {
 export interface Found {
   readonly node: Node;
   readonly path: readonly string[];
+  /** The names that the list items on that path give themselves, which outlast their positions. */
+  readonly item?: string;
+}
+
+function within(item: Node, found: Found): Found {
+  const name = membersOf(item).find(({ key }) => /^((role|user|group|policy)_?)?name$/i.test(key.written))?.value;
+  return name?.kind === "string" ? { ...found, item: [name.written, found.item].filter(Boolean).join("/") } : found;
 }
 
 /** Each value in a tree that `isWanted` takes, with the names and positions that lead to it. */
@@ -71,7 +78,9 @@ export function findIn(
   if (node && isWanted(node, path)) return [{ node, path }];
   return collect(optionsOf(node), (option) =>
     option.kind === "array"
-      ? collect(option.items, (item, index) => findIn(item, isWanted, [...path, String(index + 1)]))
+      ? collect(option.items, (item, index) =>
+          findIn(item, isWanted, [...path, String(index + 1)]).map((found) => within(item, found)),
+        )
       : collect(membersOf(option), ({ key, value }) => findIn(value, isWanted, [...path, key.written])),
   );
 }

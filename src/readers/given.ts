@@ -40,6 +40,10 @@ export class Given {
     this.byName = groupBy(values, ({ name }) => keyOf(name));
   }
 
+  get names(): string[] {
+    return [...this.byName.keys()];
+  }
+
   take(name: string): GivenValue | undefined {
     const key = keyOf(name);
     const given = this.byName.get(key)?.at(-1);

@@ -4,8 +4,11 @@ import type { AccessDiff } from "../diff/changes.js";
 import { diffFiles } from "../diff/index.js";
 import { claimKey, claimsOf, narrowTo } from "../lint/claims.js";
 import { compareFindings } from "../lint/findings.js";
+import { withGranted } from "../lint/granted.js";
 import { conclude, type Outcome } from "../lint/outcome.js";
-import { compareWithRecords, recordOf, type FindingRecord } from "../lint/records.js";
+import { compareWithRecords } from "../lint/compare-records.js";
+import { fixedAmong } from "../lint/fixed.js";
+import { recordOf } from "../lint/records.js";
 import type { Finder } from "../lint/run-rules.js";
 import { isSelected, settingsFor, type Settings } from "../lint/settings.js";
 import type { LoadedFile } from "../workspace/files.js";
@@ -73,9 +76,13 @@ export async function buildReview(
   finders: Finders,
   settings: Settings,
 ): Promise<{ review: Review; errors: string[] }> {
-  const { changeSet, sides, records, copies } = againstSiblings(changed, finders.old, settings);
-  const byFile = new Map(changeSet.now.map((file) => [file, finders.now(file)]));
-  const found = { old: changeSet.old.flatMap(finders.old), now: [...byFile.values()].flat() };
+  const findIn =
+    (side: keyof Finders): Finder =>
+    (file) =>
+      finders[side](file).map((finding) => withGranted(finding, file, settings));
+  const { changeSet, sides, records, copies } = againstSiblings(changed, findIn("old"), settings);
+  const byFile = new Map(changeSet.now.map((file) => [file, findIn("now")(file)]));
+  const found = { old: changeSet.old.flatMap(findIn("old")), now: [...byFile.values()].flat() };
   const namesIn = (files: readonly LoadedFile[]): ((finding: Finding) => string) => {
     const names = new Map(files.map((file) => [file.path, changeSet.nameOf(file)]));
     return ({ place }) => names.get(place.file) ?? place.file;
@@ -87,19 +94,14 @@ export async function buildReview(
     newNameOf,
   );
 
-  // A finding that got worse or wider is not fixed, and neither is one in a file that can no longer be read.
-  const remaining = found.now.map((finding): FindingRecord => ({
-    ...recordOf(finding, newNameOf(finding)),
-    resources: undefined,
-    unmet: undefined,
-    severity: finding.severity === "info" ? "info" : "error",
-  }));
   const isWanted = ({ rule, place }: Finding): boolean => isSelected(settingsFor(settings, place.file), rule);
   const isUnread = ({ status, faults }: LoadedFile): boolean => status === "failed" || faults.length > 0;
   const unread = new Set(changeSet.now.filter(isUnread).map((file) => changeSet.nameOf(file)));
-  const fixed = compareWithRecords(found.old, remaining, oldNameOf).fresh.filter(
-    (finding) => !unread.has(oldNameOf(finding)) && isWanted(finding),
-  );
+  // A finding in a file that can no longer be read is not fixed.
+  const fixed = fixedAmong(
+    { findings: found.old, fileOf: oldNameOf },
+    { findings: found.now, fileOf: newNameOf },
+  ).filter((finding) => !unread.has(oldNameOf(finding)) && isWanted(finding));
 
   const all = conclude(changeSet.now, settings, (file) => byFile.get(file) ?? []);
   const findings = filterBy(all.findings, fresh, true).sort(compareFindings);

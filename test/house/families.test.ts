@@ -41,7 +41,7 @@ describe("the baseline", () => {
       .slice(3, -3)
       .map((line) => JSON.parse(line.replace(/,$/, "")));
     expect(entries.map(({ file, files }) => file ?? files)).toEqual([["1/p.json", "2/p.json"], "1/p.json", "2/q.json"]);
-    expect([JSON.parse(made.read(BASELINE)).version, await shown(made)]).toEqual([2, []]);
+    expect([JSON.parse(made.read(BASELINE)).version, await shown(made)]).toEqual([3, []]);
     made.write({ "2/p.json": CLEAN, "3/p.json": LOOSE });
     expect(await shown(made)).toEqual(["3/p.json"]);
     expect((await made.json("--rule unused-suppression")).findings).toMatchObject([
@@ -81,10 +81,10 @@ describe("the baseline", () => {
     expect(await shown(made)).toEqual([]);
   });
 
-  test("of version 1 covers a new folder, and no file of a folder that it knows", async () => {
+  test("that was written without families covers a new folder, and no file of a folder that it knows", async () => {
     const made = project({ "sts/1/p.json": LOOSE, "sts/2/p.json": CLEAN, "sts/2/q.json": LOOSE });
     await made.run("baseline");
-    expect(JSON.parse(made.read(BASELINE)).version).toBe(1);
+    expect(JSON.parse(made.read(BASELINE))).not.toHaveProperty("clean");
     made.write({ "policy-lint.json": FAMILY, "sts/2/p.json": LOOSE, "sts/3/p.json": LOOSE, "sts/3/q.json": LOOSE });
     expect(await shown(made)).toEqual(["sts/2/p.json", "sts/3/p.json"]);
     await made.run("baseline sts/1");

@@ -48,15 +48,24 @@ test("is sorted and versioned, works from any folder, and keeps what a partial r
   const { run, read } = project({ "policy-lint.json": {}, "b/b.json": policy(PASS), "a.json": policy(PASS) });
   await run("baseline");
   const whole = read("policy-lint.baseline.json");
-  expect(JSON.parse(whole)).toMatchObject({ version: 1, findings: [{ file: "a.json" }, { file: "b/b.json" }] });
+  expect(JSON.parse(whole)).toMatchObject({ version: 3, findings: [{ file: "a.json" }, { file: "b/b.json" }] });
   await run("baseline", { from: "b" });
   expect(read("policy-lint.baseline.json")).toBe(whole);
   expect((await run("", { from: "b" })).status).toBe(0);
   expect((await run("--no-config")).status).toBe(1);
 });
 
+test("has version 1, which every release reads, when no entry holds a grant", async () => {
+  const { run, read } = project({ "a.json": policy(allow("s3:GetObjekt", "arn:aws:s3:::data/*")) });
+  await run("baseline");
+  expect(JSON.parse(read("policy-lint.baseline.json"))).toMatchObject({
+    version: 1,
+    findings: [{ rule: "unknown-action" }],
+  });
+});
+
 test("a baseline that cannot be read is an error, and is not overwritten", async () => {
-  const future = '{ "version": 3, "findings": [] }';
+  const future = '{ "version": 4, "findings": [] }';
   const { run, read } = project({ "a.json": policy(PASS), "policy-lint.baseline.json": future });
   for (const args of ["", "baseline", "--baseline missing.json"]) expect((await run(args)).status).toBe(2);
   expect(read("policy-lint.baseline.json")).toBe(future);

@@ -101,12 +101,14 @@ export function readManifest(
     }
     const path = each.path.filter((step) => step !== "spec" && step !== "forProvider");
     const use = useOf(manifest, path.join("/"));
-    const own = use.kind === "trust" ? [name, "trust"] : found.length > 1 ? [name, ...path] : [name];
+    const amongOthers = [name, ...path].join("/");
+    const isTrust = use.kind === "trust";
     return addFound(into, each, data, {
       sizeLimit: undefined,
       fallbackKind: undefined,
       ...use,
-      name: own.join("/"),
+      name: isTrust ? `${name}/trust` : found.length > 1 ? amongOthers : name,
+      listing: isTrust ? undefined : { names: [name, amongOthers] },
       aliases: wrappedNames(data, each.node),
     });
   });

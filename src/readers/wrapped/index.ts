@@ -66,7 +66,7 @@ function withoutCalls(node: Node): Node {
 /** Adds a document, or statements under other names, that a search has found. */
 export function addFound(
   into: Collector,
-  { node, path }: Found,
+  { node, path, item }: Found,
   { format, name, kind }: DataRoot,
   known: Partial<PolicyOrigin> = {},
 ): Policy[] {
@@ -83,6 +83,7 @@ export function addFound(
     fallbackKind: kindFromFileName(path.findLast((step) => /polic|boundar|scp/i.test(step)) ?? ""),
     sizeLimit: null,
     ...known,
+    listing: { ...known.listing, item },
     syntax: { format, ...known.syntax, form: statements && "arguments" },
   });
 }

@@ -1,0 +1,132 @@
+// Adds to a finding what its record needs beyond its identity. A plain lint compares no records, and skips this work.
+import type { FilledValue, Finding } from "../../rules/finding.js";
+import { HOUSE_PREFIX } from "../../rules/house-messages.js";
+import { POLICY_RULES } from "../../rules/index.js";
+import type { Rule } from "../../rules/rule.js";
+import { firmBoundariesOf } from "../access/administrator.js";
+import { AS_TYPED } from "../access/perspective.js";
+import { hasAllOf, hasPartOf, termOf, termsOf, type Terms } from "../access/terms.js";
+import { variantsOf } from "../access/variants.js";
+import type { GrantTerms } from "../access/within-terms.js";
+import { holdersOf, presenceOfHolding, type Holder } from "../deployment/model.js";
+import type { Policy, Statement } from "../policy/model.js";
+import { both, type Presence } from "../policy/presence.js";
+import { visit } from "../policy/tree.js";
+import type { Reading } from "../readers/reader.js";
+import { actionsMatching, splitAction } from "../reference/actions.js";
+import { collect, compareText, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
+import { hasWildcard } from "../support/wildcard.js";
+import type { Settings } from "./settings.js";
+
+/** A statement that a holder has, and when the holder has its policy. */
+interface Held {
+  readonly statement: Statement;
+  readonly presence: Presence;
+}
+
+function ruleOf(id: string): Rule | undefined {
+  return POLICY_RULES.find((rule) => rule.id === id);
+}
+
+/** Whether the subject is one of several that name one fault, each by how far it goes. */
+export function isDegree(rule: string, subject = ""): boolean {
+  return ruleOf(rule)?.degrees?.test(subject) ?? false;
+}
+
+function isAboutExcess({ rule: id, subject }: Finding): boolean {
+  const rule = ruleOf(id);
+  return id.startsWith(HOUSE_PREFIX) || (rule?.judgesExcess === true && (!rule.degrees || isDegree(id, subject)));
+}
+
+const heldBy = memoizeWeakly((holder: Holder): Record<"allows" | "denies", Held[]> => {
+  const heldIn = (policies: readonly Policy[], effect: Statement["effect"]): Held[] =>
+    collect(policies, (policy) => {
+      const presence = presenceOfHolding(holder, policy);
+      return collect(policy.statements, (statement) =>
+        statement.effect === effect ? { statement, presence } : undefined,
+      );
+    });
+  const boundaries = firmBoundariesOf(holder).flatMap(({ policies }) => policies);
+  return { allows: heldIn(holder.policies, "Allow"), denies: heldIn([...holder.policies, ...boundaries], "Deny") };
+});
+
+/** Sorted, so that reordering statements leaves a baseline as it was. */
+function distinct<T extends Terms>(all: readonly T[]): T[] {
+  const byText = new Map(all.map((terms) => [JSON.stringify(terms), terms]));
+  return [...byText].sort(([a], [b]) => compareText(a, b)).map(([, terms]) => terms);
+}
+
+/** Each form of the statement that has one of the actions, since a template may switch single entries on and off. */
+function formsOf(statement: Statement, actions: readonly string[]): Statement[] {
+  const bearsOnActions = (form: Statement): boolean => actions.some((action) => hasPartOf(form, action));
+  return bearsOnActions(statement) ? variantsOf(statement, AS_TYPED.now).filter(bearsOnActions) : [];
+}
+
+function grantsBy(allow: Held, denies: readonly Held[], actions: readonly string[]): GrantTerms[] {
+  return formsOf(allow.statement, actions).map((form) => {
+    const deployed = both(allow.presence, form.presence);
+    const against = collect(denies, ({ statement, presence }) =>
+      formsOf(statement, actions).map((deny): Terms => {
+        const when = both(presence, deny.presence).filter((label) => !deployed.includes(label));
+        return { ...termsOf(deny, actions), ...(when.length > 0 && { when: when.sort() }) };
+      }),
+    );
+    return { ...termsOf(form, actions), ...(against.length > 0 && { denies: distinct(against) }) };
+  });
+}
+
+/** The `Allow` statements that a finding is about, each with every `Deny` of one holder. */
+function statementsBehind(finding: Finding, { policies, deployment }: Reading): { allow: Held; denies: Held[] }[] {
+  const { rule, actions } = finding;
+  const places = finding.repeats ?? [finding];
+  return collect(places, (place) => {
+    const policy = place.policy && policies[place.policy.index];
+    const statement = place.statement && policy?.statements[place.statement.index];
+    if (!policy || statement?.effect !== "Allow") return undefined;
+    // A finding may name actions that other statements grant, such as the later steps of a path.
+    const elsewhere = ruleOf(rule)?.isPerHolder ? actions : actions.filter((action) => !hasPartOf(statement, action));
+    return collect(holdersOf(deployment, policy), (holder) => {
+      const { allows, denies } = heldBy(holder);
+      const others = allows.filter(
+        (other) => other.statement !== statement && elsewhere.some((action) => hasAllOf(other.statement, action)),
+      );
+      const own = { statement, presence: presenceOfHolding(holder, policy) };
+      return [own, ...others].map((allow) => ({ allow, denies }));
+    });
+  });
+}
+
+function filledValuesIn({ node }: Statement, givenNames: readonly string[]): FilledValue[] {
+  const values: FilledValue[] = [];
+  visit(node, (each) => {
+    if (each.kind !== "string" || !each.formula) return;
+    // What `replace()` fills in was plain text until then, and is recorded as it is written.
+    for (const formula of [termOf(each.formula), each.formula.written])
+      values.push({ value: termOf(each), formula, givenNames });
+  });
+  return values;
+}
+
+/** The types that the reference gives an entry of `Action`. Those of every service would run to thousands. */
+export function typesTakenBy(action: string): string[] {
+  if (hasWildcard(splitAction(action)[0])) return [];
+  return unique(collect(actionsMatching(action), ({ targets }) => targets.map(({ type }) => type.name)));
+}
+
+function withOtherTypes(finding: Finding): Finding {
+  const { actions, resourceTypes } = finding;
+  if (resourceTypes.length === 0) return finding;
+  const otherTypes = unique(collect(actions, typesTakenBy)).filter((type) => !resourceTypes.includes(type));
+  return { ...finding, otherTypes: otherTypes.sort() };
+}
+
+/** Gives a finding about too much access its `grants`, and any other finding about types its `otherTypes`. */
+export function withGranted(finding: Finding, file: Reading, { given }: Pick<Settings, "given">): Finding {
+  const behind = isAboutExcess(finding) ? statementsBehind(finding, file) : [];
+  const grants = distinct(collect(behind, ({ allow, denies }) => grantsBy(allow, denies, finding.actions)));
+  if (grants.length === 0) return withOtherTypes(finding);
+  const statements = unique(collect(behind, ({ allow, denies }) => [allow, ...denies].map((each) => each.statement)));
+  const names = given?.names ?? [];
+  const filled = collect(statements, (statement) => filledValuesIn(statement, names));
+  return { ...finding, grants, filled: uniqueBy(filled, ({ value, formula }) => `${value} ${formula}`) };
+}
