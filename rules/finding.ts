@@ -94,6 +94,8 @@ export interface Finding extends Bounds {
   readonly subject?: string | undefined;
   /** The keys of the conditions that a house rule misses. A baseline excuses no grant that lacks another. */
   readonly unmet?: readonly string[] | undefined;
+  /** Those of its actions that any statement of the holder may grant, such as the steps of a path. Each such grant is recorded. */
+  readonly holderActions?: readonly string[] | undefined;
   /** What fingerprints and baselines know it by, where that differs: see `formula` and `aliases`. */
   readonly asTyped?: AsTyped | undefined;
   /** Each branch and instance of the text that has this finding, where there are several. */

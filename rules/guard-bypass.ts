@@ -190,6 +190,7 @@ function reportClaimed(group: Some<Judged<ClaimedTag & { isForCreation: boolean 
     span: entry.span,
     subject: "claimed-tag",
     actions: unique(group.flatMap((each) => [each.tagging.action.id, each.guarded.entry.written])),
+    holderActions: unique(group.map((each) => each.guarded.entry.written)),
     resourceTypes,
     messageId: "claimed-tag",
     data: {

@@ -41,7 +41,6 @@ export const privilegeEscalation: Rule = {
   kinds: ["identity"],
   judgesExcess: true,
   degrees: /^(administrator|escalation)$/,
-  isPerHolder: true,
   messages: { ...MESSAGES, ...ESCALATION_MESSAGES },
   check(policy, context) {
     const found = collect(context.holders, (holder) => {
@@ -65,6 +64,7 @@ function report(group: Some<Administration & { holder: Holder }>): FindingOf<typ
     span: entry.span,
     subject: "administrator",
     actions: [statement.actions?.isNegated ? "*" : entry.written],
+    holderActions: ["iam:*"],
   };
   return unseenBoundary
     ? {

@@ -22,7 +22,17 @@ export type Messages = Readonly<Record<string, (data: never, items: never) => Wo
 /** A finding as its rule returns it. The runner adds the rule and the policy, and turns the span and statement into data. */
 export type RuleFinding = Pick<
   Finding,
-  "severity" | "messageId" | "data" | "items" | "subject" | "unmet" | "repair" | "isExcused" | "caveat" | keyof Bounds
+  | "severity"
+  | "messageId"
+  | "data"
+  | "items"
+  | "subject"
+  | "unmet"
+  | "holderActions"
+  | "repair"
+  | "isExcused"
+  | "caveat"
+  | keyof Bounds
 > &
   // These come from the items, where there are any.
   Partial<Pick<Finding, "actions" | "resourceTypes">> & {
@@ -65,8 +75,6 @@ export interface Rule {
   readonly judgesExcess?: boolean;
   /** The subjects of its findings about too much access, where those name one fault by how far it goes. */
   readonly degrees?: RegExp;
-  /** It has one finding for a holder, which then stands for every statement that grants the finding's actions. */
-  readonly isPerHolder?: boolean;
   readonly options?: readonly string[];
   readonly messages: Messages;
   /** By message id: the `subject` of findings that were released with a sentence as their identity. */

@@ -124,6 +124,7 @@ function report(group: Some<Escalating>): FindingOf<typeof ESCALATION_MESSAGES> 
     span: entry.span,
     subject: "escalation",
     actions: unique([action.id, ...ids, ...leads]),
+    holderActions: [...ids, ...leads],
     ...boundsOf(lead),
     messageId: "escalation",
     data: {

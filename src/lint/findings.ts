@@ -71,6 +71,7 @@ export function toFinding(
     resourceTypes: items ? typesIn(items) : (found.resourceTypes ?? []),
     subject,
     unmet: found.unmet,
+    holderActions: found.holderActions,
     asTyped: within && asTyped(within.policy, found, subject),
     resources,
     excluded,

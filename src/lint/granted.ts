@@ -77,18 +77,16 @@ function grantsBy(allow: Held, denies: readonly Held[], actions: readonly string
 
 /** The `Allow` statements that a finding is about, each with every `Deny` of one holder. */
 function statementsBehind(finding: Finding, { policies, deployment }: Reading): { allow: Held; denies: Held[] }[] {
-  const { rule, actions } = finding;
+  const { holderActions = [] } = finding;
   const places = finding.repeats ?? [finding];
   return collect(places, (place) => {
     const policy = place.policy && policies[place.policy.index];
     const statement = place.statement && policy?.statements[place.statement.index];
     if (!policy || statement?.effect !== "Allow") return undefined;
-    // A finding may name actions that other statements grant, such as the later steps of a path.
-    const elsewhere = ruleOf(rule)?.isPerHolder ? actions : actions.filter((action) => !hasPartOf(statement, action));
     return collect(holdersOf(deployment, policy), (holder) => {
       const { allows, denies } = heldBy(holder);
       const others = allows.filter(
-        (other) => other.statement !== statement && elsewhere.some((action) => hasAllOf(other.statement, action)),
+        (other) => other.statement !== statement && holderActions.some((action) => hasAllOf(other.statement, action)),
       );
       const own = { statement, presence: presenceOfHolding(holder, policy) };
       return [own, ...others].map((allow) => ({ allow, denies }));

@@ -169,6 +169,12 @@ const PAIRS = [
     [GUARDED, allow("ec2:CreateTags", volumes("*"))],
   ],
   [
+    "guard-bypass",
+    "what the tag guards",
+    [{ ...GUARDED, Resource: volumes(EU) }, allow("ec2:CreateTags")],
+    [GUARDED, allow("ec2:CreateTags")],
+  ],
+  [
     "passrole-service",
     "a condition",
     [allow("iam:PassRole", role("a"), inRegions(EU))],
