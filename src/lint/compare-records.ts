@@ -101,9 +101,9 @@ class Ledger {
     const { finding } = state;
     for (const record of records) {
       if (state.left.length === 0) return;
-      const open = state.left.filter((claim) => !this.spendersOf(record, claim) && namesAction(record, claim));
-      if (open.length === 0 || !isAbout(record, now, finding) || !isNoWorse(now, record)) continue;
-      for (const claim of open) if (accountFor([record], finding, claim)) this.spend([record], state, claim);
+      const isOpen = (claim: Claim): boolean => !this.spendersOf(record, claim) && namesAction(record, claim);
+      if (state.left.some(isOpen) && isAbout(record, now, finding) && isNoWorse(now, record))
+        state.left = state.left.filter((claim) => !(isOpen(claim) && this.spend([record], finding, claim)));
     }
   }
 
@@ -112,26 +112,26 @@ class Ledger {
     const { finding } = state;
     if (!finding.grants) return;
     const usable = records.filter((record) => record.grants && isAbout(record, now, finding) && isNoWorse(now, record));
-    for (const claim of state.left) {
+    state.left = state.left.filter((claim) => {
       const naming = usable.filter((record) => namesAction(record, claim));
-      if (!accountFor(naming, finding, claim)) continue;
-      const open = naming.filter(
-        (record) => !this.spendersOf(record, claim)?.some((other) => isNested(other, finding, claim)),
-      );
-      if (accountFor(open, finding, claim)) this.spend(open, state, claim);
-    }
+      const isOpen = (record: FindingRecord): boolean =>
+        !this.spendersOf(record, claim)?.some((other) => isNested(other, finding, claim));
+      return !(accountFor(naming, finding, claim) && this.spend(naming.filter(isOpen), finding, claim));
+    });
   }
 
   private spendersOf(record: FindingRecord, claim: Claim): Finding[] | undefined {
     return this.spent.get(record)?.get(claimKey(claim));
   }
 
-  private spend(records: readonly FindingRecord[], state: Unmatched, claim: Claim): void {
+  /** Returns whether the records account for the claim, and if so notes the finding against each. */
+  private spend(records: readonly FindingRecord[], finding: Finding, claim: Claim): boolean {
+    if (!accountFor(records, finding, claim)) return false;
     for (const record of records) {
       const byClaim = cached(this.spent, record, () => new Map<string, Finding[]>());
-      cached(byClaim, claimKey(claim), (): Finding[] => []).push(state.finding);
+      cached(byClaim, claimKey(claim), (): Finding[] => []).push(finding);
     }
-    state.left = state.left.filter((other) => other !== claim);
+    return true;
   }
 }
 

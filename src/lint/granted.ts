@@ -5,6 +5,8 @@ import { POLICY_RULES } from "../../rules/index.js";
 import type { Rule } from "../../rules/rule.js";
 import { firmBoundariesOf } from "../access/administrator.js";
 import { AS_TYPED } from "../access/perspective.js";
+import { resourceSetsOf, setsOverlap } from "../access/resource-sets.js";
+import { newSpelling } from "../access/spelling.js";
 import { hasAllOf, hasPartOf, termOf, termsOf, type Terms } from "../access/terms.js";
 import { variantsOf } from "../access/variants.js";
 import type { GrantTerms } from "../access/within-terms.js";
@@ -62,14 +64,23 @@ function formsOf(statement: Statement, actions: readonly string[]): Statement[] 
   return bearsOnActions(statement) ? variantsOf(statement, AS_TYPED.now).filter(bearsOnActions) : [];
 }
 
+/** Whether some resource may be in both statements. */
+function mayMeet(allow: Statement, deny: Statement): boolean {
+  const spell = newSpelling();
+  const denied = resourceSetsOf(deny, "any", spell);
+  return resourceSetsOf(allow, "any", spell).some((set) => denied.some((other) => setsOverlap(set, other)));
+}
+
 function grantsBy(allow: Held, denies: readonly Held[], actions: readonly string[]): GrantTerms[] {
   return formsOf(allow.statement, actions).map((form) => {
     const deployed = both(allow.presence, form.presence);
     const against = collect(denies, ({ statement, presence }) =>
-      formsOf(statement, actions).map((deny): Terms => {
-        const when = both(presence, deny.presence).filter((label) => !deployed.includes(label));
-        return { ...termsOf(deny, actions), ...(when.length > 0 && { when: when.sort() }) };
-      }),
+      formsOf(statement, actions)
+        .filter((deny) => mayMeet(form, deny))
+        .map((deny): Terms => {
+          const when = both(presence, deny.presence).filter((label) => !deployed.includes(label));
+          return { ...termsOf(deny, actions), ...(when.length > 0 && { when: when.sort() }) };
+        }),
     );
     return { ...termsOf(form, actions), ...(against.length > 0 && { denies: distinct(against) }) };
   });
