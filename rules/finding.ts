@@ -63,11 +63,11 @@ export interface AsTyped {
   readonly resources: readonly string[] | undefined;
 }
 
-/** A value of a finding's `grants` that was worked out, with what it was typed as. */
-export interface FilledValue {
-  readonly value: string;
-  readonly formula: string;
-  /** The names that this run was given values for, which the formula may lead to by way of a local. */
+/** What a run worked out in a finding's `grants`, and the run that recorded them may not have. */
+export interface Filled {
+  /** Each value, with what it was typed as. */
+  readonly values: readonly { readonly value: string; readonly formula: string }[];
+  /** The names that this run was given values for. */
   readonly givenNames: readonly string[];
 }
 
@@ -102,7 +102,7 @@ export interface Finding extends Bounds {
   readonly repeats?: readonly Pick<Finding, "policy" | "statement">[] | undefined;
   /** What a finding about too much access is about. `withGranted` adds this and the next two, where records are compared. */
   readonly grants?: readonly GrantTerms[] | undefined;
-  readonly filled?: readonly FilledValue[] | undefined;
+  readonly filled?: Filled | undefined;
   /** The types that its actions take and that it is not about. A type in neither list is new to the reference. */
   readonly otherTypes?: readonly string[] | undefined;
   readonly repair?: Repair | undefined;

@@ -1,6 +1,6 @@
 // A statement as plain data, in IAM's own elements, so that it can be stored and later compared with another.
 import { buildPolicy } from "../policy/build.js";
-import { allOf, testOf } from "../policy/logic.js";
+import { allOf, type Logic } from "../policy/logic.js";
 import type { Entries, Statement } from "../policy/model.js";
 import { isKnown, maskPlaceholders, partsOf, plainText, type Text } from "../policy/text.js";
 import { membersOf, serialize, stringNode, valueAt, type Node, type StringNode } from "../policy/tree.js";
@@ -9,6 +9,7 @@ import { UNKNOWN } from "../support/masks.js";
 import { wholeOf } from "../support/source.js";
 import { overlaps } from "../support/wildcard.js";
 import { actionsHold } from "./actions.js";
+import { AS_TYPED } from "./perspective.js";
 
 type Lists = Readonly<Record<string, readonly string[]>>;
 
@@ -154,6 +155,10 @@ function nodeOf(data: unknown, home: string | undefined): Node {
   return { kind: "object", members, span: NOWHERE };
 }
 
+function deployedWhen({ when = [] }: Terms): Logic {
+  return allOf(when.map(AS_TYPED.now.logicOf));
+}
+
 /** A statement of every action, for the engine. `appliesTo` says which actions the terms are about. */
 export function statementsOf(Effect: "Allow" | "Deny", terms: Terms, allow: Terms): Statement[] {
   const { Principal, NotPrincipal, Resource, NotResource, Condition, when = [] } = terms;
@@ -164,6 +169,6 @@ export function statementsOf(Effect: "Allow" | "Deny", terms: Terms, allow: Term
     // Each test that cannot be read is among the conditions, where it is compared by itself.
     hasUnknownConditions: false,
     presence: when,
-    when: when.length > 0 ? allOf(when.map((label) => testOf(label))) : undefined,
+    when: when.length > 0 ? deployedWhen(terms) : undefined,
   }));
 }

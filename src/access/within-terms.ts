@@ -1,4 +1,5 @@
 // Whether a grant stays within one that was recorded: in its resources, principals and conditions, and in each `Deny`.
+import { allOf, anyOf, entails, TRUE, type Logic } from "../policy/logic.js";
 import type { Statement } from "../policy/model.js";
 import { actionsMatching, findAction } from "../reference/actions.js";
 import { isOnSeveralPages } from "../reference/citations.js";
@@ -9,7 +10,7 @@ import { targetsOf } from "./actions.js";
 import { implies } from "./constraints.js";
 import { excessOf } from "./contain.js";
 import { subtractDenies } from "./denies.js";
-import { accessOf, isHeldBy, type Access, type Reach } from "./reach.js";
+import { accessOf, isHeldBy, whenOf, type Access, type Reach } from "./reach.js";
 import { resourceSetsOf, setsOverlap, type Slot } from "./resource-sets.js";
 import { SetIndex } from "./set-index.js";
 import { newSpelling } from "./spelling.js";
@@ -63,10 +64,18 @@ function staysDenied(deny: Reach, allow: Reach, { denies }: Access): boolean {
   return [deny, allow].some(({ shape, except }) => isHeldBy(denies, { ...deny, shape, except, constraints }));
 }
 
-function holdsReach(outer: Access, inner: Access, allow: Reach): boolean {
-  return excessOf(outer, { ...inner, allows: new SetIndex([allow]) }).every(
-    (excess) => excess !== allow && staysDenied(excess, allow, inner),
-  );
+/** An outer grant that is deployed only sometimes may hold an `Allow` together with the template's other branches. */
+function holdsReach(outer: readonly Access[], inner: Access, allow: Reach): boolean {
+  const holding: Logic[] = [];
+  for (const access of outer) {
+    const when = access.statements[0]?.when ?? TRUE;
+    const part = { ...allow, statement: { ...allow.statement, when: allOf([whenOf(allow), when]) } };
+    const excess = excessOf(access, { ...inner, allows: new SetIndex([part]) });
+    if (!excess.every((each) => each !== part && staysDenied(each, part, inner))) continue;
+    if (when === TRUE) return true;
+    holding.push(when);
+  }
+  return holding.length > 0 && entails(whenOf(allow), anyOf(holding));
 }
 
 /** Undefined where the inner statements reach nothing of the slot. */
@@ -78,7 +87,7 @@ function holdsOn(slot: Slot, outer: readonly Statement[][], inner: readonly Stat
   const wide = outer.map(accessFor);
   return reached
     .map((statements) => accessFor(withImposed(statements, slot)))
-    .every((narrow) => narrow.allows.sets.every((allow) => wide.some((each) => holdsReach(each, narrow, allow))));
+    .every((narrow) => narrow.allows.sets.every((allow) => holdsReach(wide, narrow, allow)));
 }
 
 function slotsIn(action: Action | undefined, scope: Scope): readonly Slot[] {

@@ -3,7 +3,7 @@ import type { Finding } from "../../rules/finding.js";
 import { actionsHold } from "../access/actions.js";
 import { grantsHold } from "../access/within-terms.js";
 import { cached, collect, groupBy, memoizeWeakly, unique } from "../support/collections.js";
-import { asRecorded } from "./as-recorded.js";
+import { asRecorded, recordedGrantsFor } from "./as-recorded.js";
 import { claimKey, claimsOf, narrowTo, type Claim } from "./claims.js";
 import { isDegree, typesTakenBy } from "./granted.js";
 import { identityOf, isNoWorse, recordOf, typedRecordsOf, type FindingRecord } from "./records.js";
@@ -67,7 +67,7 @@ function namesType({ resourceTypes = [], otherTypes }: FindingRecord, { action, 
 
 /** Whether records that each name the claim's action account for the claim between them. */
 function accountFor(records: readonly FindingRecord[], finding: Finding, claim: Claim): boolean {
-  const recorded = collect(records, (record) => record.grants);
+  const recorded = recordedGrantsFor(finding, records);
   // A grant says which types it reaches, whatever the reference knew when it was recorded.
   return finding.grants && recorded.length > 0
     ? grantsHold(recorded, asRecorded(finding, records), claim)

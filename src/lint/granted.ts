@@ -1,5 +1,5 @@
 // Adds to a finding what its record needs beyond its identity. A plain lint compares no records, and skips this work.
-import type { FilledValue, Finding } from "../../rules/finding.js";
+import type { Filled, Finding } from "../../rules/finding.js";
 import { HOUSE_PREFIX } from "../../rules/house-messages.js";
 import { POLICY_RULES } from "../../rules/index.js";
 import type { Rule } from "../../rules/rule.js";
@@ -12,7 +12,7 @@ import { variantsOf } from "../access/variants.js";
 import type { GrantTerms } from "../access/within-terms.js";
 import { holdersOf, presenceOfHolding, type Holder } from "../deployment/model.js";
 import type { Policy, Statement } from "../policy/model.js";
-import { both, type Presence } from "../policy/presence.js";
+import { both, isConditional, type Presence } from "../policy/presence.js";
 import { visit } from "../policy/tree.js";
 import type { Reading } from "../readers/reader.js";
 import { actionsMatching, splitAction } from "../reference/actions.js";
@@ -24,6 +24,11 @@ import type { Settings } from "./settings.js";
 interface Held {
   readonly statement: Statement;
   readonly presence: Presence;
+  readonly policy: Policy;
+}
+
+function heldAs(statement: Statement, policy: Policy, holder: Holder): Held {
+  return { statement, policy, presence: presenceOfHolding(holder, policy) };
 }
 
 function ruleOf(id: string): Rule | undefined {
@@ -42,12 +47,9 @@ function isAboutExcess({ rule: id, subject }: Finding): boolean {
 
 const heldBy = memoizeWeakly((holder: Holder): Record<"allows" | "denies", Held[]> => {
   const heldIn = (policies: readonly Policy[], effect: Statement["effect"]): Held[] =>
-    collect(policies, (policy) => {
-      const presence = presenceOfHolding(holder, policy);
-      return collect(policy.statements, (statement) =>
-        statement.effect === effect ? { statement, presence } : undefined,
-      );
-    });
+    collect(policies, (policy) =>
+      collect(policy.statements, (each) => (each.effect === effect ? heldAs(each, policy, holder) : undefined)),
+    );
   const boundaries = firmBoundariesOf(holder).flatMap(({ policies }) => policies);
   return { allows: heldIn(holder.policies, "Allow"), denies: heldIn([...holder.policies, ...boundaries], "Deny") };
 });
@@ -71,6 +73,21 @@ function mayMeet(allow: Statement, deny: Statement): boolean {
   return resourceSetsOf(allow, "any", spell).some((set) => denied.some((other) => setsOverlap(set, other)));
 }
 
+/**
+ * The template's choices that give an `Allow` this form and not another, such as one with a condition. Whether the
+ * statement is deployed at all is left out, so that a renamed switch brings back no finding.
+ */
+function choicesFor(form: Statement, { statement, policy }: Held, actions: readonly string[]): string[] {
+  if (!isConditional(form)) return [];
+  const branches = policy.statements.filter(({ node }) => node.span === statement.node.span);
+  const textOf = (each: Statement): string => JSON.stringify(termsOf(each, actions));
+  const own = textOf(form);
+  const alike = collect(branches, (branch) => formsOf(branch, actions)).filter((each) => textOf(each) === own);
+  const isSharedBy = (all: readonly Statement[], label: string): boolean =>
+    all.every(({ presence }) => presence.includes(label));
+  return form.presence.filter((label) => isSharedBy(alike, label) && !isSharedBy(branches, label)).sort();
+}
+
 function grantsBy(allow: Held, denies: readonly Held[], actions: readonly string[]): GrantTerms[] {
   return formsOf(allow.statement, actions).map((form) => {
     const deployed = both(allow.presence, form.presence);
@@ -82,7 +99,12 @@ function grantsBy(allow: Held, denies: readonly Held[], actions: readonly string
           return { ...termsOf(deny, actions), ...(when.length > 0 && { when: when.sort() }) };
         }),
     );
-    return { ...termsOf(form, actions), ...(against.length > 0 && { denies: distinct(against) }) };
+    const when = choicesFor(form, allow, actions);
+    return {
+      ...termsOf(form, actions),
+      ...(when.length > 0 && { when }),
+      ...(against.length > 0 && { denies: distinct(against) }),
+    };
   });
 }
 
@@ -99,19 +121,18 @@ function statementsBehind(finding: Finding, { policies, deployment }: Reading): 
       const others = allows.filter(
         (other) => other.statement !== statement && holderActions.some((action) => hasAllOf(other.statement, action)),
       );
-      const own = { statement, presence: presenceOfHolding(holder, policy) };
+      const own = heldAs(statement, policy, holder);
       return [own, ...others].map((allow) => ({ allow, denies }));
     });
   });
 }
 
-function filledValuesIn({ node }: Statement, givenNames: readonly string[]): FilledValue[] {
-  const values: FilledValue[] = [];
+function filledValuesIn({ node }: Statement): Filled["values"] {
+  const values: Filled["values"][number][] = [];
   visit(node, (each) => {
     if (each.kind !== "string" || !each.formula) return;
     // What `replace()` fills in was plain text until then, and is recorded as it is written.
-    for (const formula of [termOf(each.formula), each.formula.written])
-      values.push({ value: termOf(each), formula, givenNames });
+    for (const formula of [termOf(each.formula), each.formula.written]) values.push({ value: termOf(each), formula });
   });
   return values;
 }
@@ -135,7 +156,6 @@ export function withGranted(finding: Finding, file: Reading, { given }: Pick<Set
   const grants = distinct(collect(behind, ({ allow, denies }) => grantsBy(allow, denies, finding.actions)));
   if (grants.length === 0) return withOtherTypes(finding);
   const statements = unique(collect(behind, ({ allow, denies }) => [allow, ...denies].map((each) => each.statement)));
-  const names = given?.names ?? [];
-  const filled = collect(statements, (statement) => filledValuesIn(statement, names));
-  return { ...finding, grants, filled: uniqueBy(filled, ({ value, formula }) => `${value} ${formula}`) };
+  const values = uniqueBy(collect(statements, filledValuesIn), ({ value, formula }) => `${value} ${formula}`);
+  return { ...finding, grants, filled: { values, givenNames: given?.names ?? [] } };
 }

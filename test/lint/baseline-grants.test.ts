@@ -288,7 +288,10 @@ describe("in a template", () => {
   const DENY = deny("ec2:*", volumes(EU));
   const PARAMETERS = {
     Parameters: { Env: { Type: "String" } },
-    Conditions: { Prod: { "Fn::Equals": [{ Ref: "Env" }, "prod"] } },
+    Conditions: {
+      Other: { "Fn::Equals": [{ Ref: "AWS::Region" }, EU] },
+      Prod: { "Fn::Equals": [{ Ref: "Env" }, "prod"] },
+    },
   };
   const inProd = (then, otherwise: unknown = { Ref: "AWS::NoValue" }) => ({ "Fn::If": ["Prod", then, otherwise] });
   const withRole = (...documents) => template({ Role: roleWith(...documents) }, PARAMETERS);
@@ -319,11 +322,29 @@ describe("in a template", () => {
       withRole([{ ...DELETE, Condition: inRegions(EU) }]),
       withRole([{ ...DELETE, Condition: inProd(inRegions(EU)) }]),
     ],
+    [
+      "a condition that was deployed sometimes goes",
+      withRole([{ ...DELETE, Condition: inProd(inRegions(EU)) }]),
+      withRole([DELETE]),
+    ],
+    ["the wider branch becomes the only one", withBucket(open(inProd(A, site("*")))), withBucket(open(site("*")))],
     ["the second branch widens", withBucket(open(inProd(A, B))), withBucket(open(inProd(A, site("*"))))],
     ["the text after a parameter widens", withBucket(open(sub("${Env}/a/*"))), withBucket(open(sub("${Env}/*")))],
   ])("a grant is reported again when %s, and not the other way", async (_, narrow, wide) => {
     expect(await shownAfter(narrow, wide)).toEqual([expect.stringMatching(/tag-conditionable|open-principal/)]);
     expect(await shownAfter(wide, narrow)).toEqual([]);
+  });
+
+  test("a choice in another statement may come and go", async () => {
+    const own = { ...DELETE, Condition: inProd(inRegions(EU)) };
+    const other = allow("s3:GetObject", { "Fn::If": ["Other", A, B] });
+    expect(await shownAfter(withRole([own, other, DENY]), withRole([own, DENY]))).toEqual([]);
+    expect(await shownAfter(withRole([own, DENY]), withRole([own, other, DENY]))).toEqual([]);
+  });
+
+  test.each(["prod", "test"])("a value that settles a choice brings nothing back: %s", async (env) => {
+    const files = withRole([{ ...DELETE, Condition: inProd(inRegions(EU)) }, inProd(DENY)]);
+    expect(await shownAfter(files, files, { vars: [`Env=${env}`] })).toEqual([]);
   });
 });
 
