@@ -40,6 +40,7 @@ export const privilegeEscalation: Rule = {
   severity: "error",
   kinds: ["identity"],
   judgesExcess: true,
+  degrees: /^(administrator|escalation)$/,
   messages: { ...MESSAGES, ...ESCALATION_MESSAGES },
   check(policy, context) {
     const found = collect(context.holders, (holder) => {
@@ -63,6 +64,7 @@ function report(group: Some<Administration & { holder: Holder }>): FindingOf<typ
     span: entry.span,
     subject: "administrator",
     actions: [statement.actions?.isNegated ? "*" : entry.written],
+    holderActions: ["iam:*"],
   };
   return unseenBoundary
     ? {

@@ -22,7 +22,17 @@ export type Messages = Readonly<Record<string, (data: never, items: never) => Wo
 /** A finding as its rule returns it. The runner adds the rule and the policy, and turns the span and statement into data. */
 export type RuleFinding = Pick<
   Finding,
-  "severity" | "messageId" | "data" | "items" | "subject" | "unmet" | "repair" | "isExcused" | "caveat" | keyof Bounds
+  | "severity"
+  | "messageId"
+  | "data"
+  | "items"
+  | "subject"
+  | "unmet"
+  | "holderActions"
+  | "repair"
+  | "isExcused"
+  | "caveat"
+  | keyof Bounds
 > &
   // These come from the items, where there are any.
   Partial<Pick<Finding, "actions" | "resourceTypes">> & {
@@ -61,8 +71,10 @@ export interface Rule {
   readonly severity: Severity;
   /** Every kind, if left out. */
   readonly kinds?: readonly PolicyKind[];
-  /** It finds too much access, which is there however a custom resource's handler rewrites the text. */
+  /** It finds too much access. A baseline excuses no wider grant, and a custom resource's handler excuses none. */
   readonly judgesExcess?: boolean;
+  /** The subjects of its findings about too much access, where those name one fault by how far it goes. */
+  readonly degrees?: RegExp;
   readonly options?: readonly string[];
   readonly messages: Messages;
   /** By message id: the `subject` of findings that were released with a sentence as their identity. */

@@ -1,6 +1,7 @@
 // What an edit adds to a file's findings.
 import type { Finding } from "../../rules/finding.js";
-import { compareWithRecords, recordOf, typedRecordsOf, type FindingRecord } from "../lint/records.js";
+import { compareWithRecords } from "../lint/compare-records.js";
+import { recordOf, typedRecordsOf, type FindingRecord } from "../lint/records.js";
 import { collect, groupBy, unique } from "../support/collections.js";
 
 function groupOf({ policy, rule, subject }: FindingRecord): string {
