@@ -1,5 +1,4 @@
 import { appendFileSync, fstatSync, statSync, writeFileSync } from "node:fs";
-import { isatty } from "node:tty";
 import { isAtLeast, type Finding } from "../../rules/finding.js";
 import type { View } from "../reporters/view.js";
 import { unlessUnreadable } from "../support/errors.js";
@@ -35,7 +34,7 @@ export function print(stream: keyof typeof STREAMS, text: string): void {
   const { fd, name } = STREAMS[stream];
   const stats = fstatSync(fd);
   // Node's own stream takes a short write to a file, as on a full disk, for a whole one.
-  if (stats.isFIFO() || stats.isSocket() || isatty(fd)) process[stream].write(text);
+  if (stats.isFIFO() || stats.isSocket() || process[stream].isTTY) process[stream].write(text);
   else attemptWrite(name, () => writeFileSync(fd, text));
 }
 

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { writeFix } from "../../src/fix/write.js";
+import { diskTree } from "../../src/tree/disk.js";
 import { contexts, OPERATIONS, statements } from "../helpers/arbitraries.js";
 import { decision } from "../helpers/evaluate.js";
 import { fix, FLAGS, VALUES } from "../helpers/fix.js";
@@ -248,7 +249,7 @@ test("a failed write leaves the original whole", () => {
     throw Object.assign(new Error("full"), { code: "ENOSPC" });
   });
   onTestFinished(() => vi.restoreAllMocks());
-  expect(() => writeFix(result)).toThrow("no space left");
+  expect(() => writeFix(result, diskTree(cwd))).toThrow("no space left");
   expect([readFile("p.json"), fs.readdirSync(cwd)]).toEqual([original, ["p.json"]]);
 });
 

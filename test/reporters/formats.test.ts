@@ -98,8 +98,8 @@ test("sarif has what code scanning needs", async () => {
 });
 
 test("sarif doubles the braces in a message, which would be placeholders", async () => {
-  const { stdout } = await project({ "a.json": policy(allow("s3:GetObject", "arn:aws:s3:{0}")) }).run("--format sarif");
-  expect(JSON.parse(stdout).runs[0].results[0].message.text).toContain("arn:aws:s3:{{0}}");
+  const { stdout } = await project({ "a.json": policy(allow("s3:GetObject", "bucket-{0}")) }).run("--format sarif");
+  expect(JSON.parse(stdout).runs[0].results[0].message.text).toContain("bucket-{{0}}");
 });
 
 test("sarif leaves the line hash to the uploader", async () => {
