@@ -18,6 +18,7 @@ const LAYERS = [
   "src/tree/",
   "src/readers/",
   "rules/",
+  "src/advice/",
   "src/access/",
   "src/deployment/",
   "src/policy/",

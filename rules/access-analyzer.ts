@@ -1,4 +1,4 @@
-import { REFERENCE_INDEX } from "../src/reference/citations.js";
+import { REFERENCE_INDEX } from "../src/reference/aws/citations.js";
 import { foreign } from "../src/support/phrases.js";
 import type { Messages } from "./rule.js";
 

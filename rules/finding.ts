@@ -1,6 +1,6 @@
 // A finding is plain data. It holds no closure and no part of a tree, so it outlives the unit that it was found in.
-import type { Bounds } from "../src/access/bounds.js";
-import type { GrantTerms } from "../src/access/within-terms.js";
+import type { Bounds } from "../src/access/grants/bounds.js";
+import type { GrantTerms } from "../src/access/compare/within-terms.js";
 import type { Policy } from "../src/policy/model.js";
 import { collect, unique, type Some } from "../src/support/collections.js";
 import type { Extent, Place } from "../src/support/source.js";

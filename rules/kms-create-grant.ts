@@ -1,11 +1,11 @@
-import { boundsOf } from "../src/access/bounds.js";
-import { grantsOf, type Grant } from "../src/access/grants.js";
-import { isGuardedBy } from "../src/access/guards.js";
+import { boundsOf } from "../src/access/grants/bounds.js";
+import { grantsOf, type Grant } from "../src/access/grants/grants.js";
+import { isGuardedBy } from "../src/access/conditions/guards.js";
 import { allValuesAre } from "../src/policy/conditions.js";
-import { knownAction } from "../src/reference/actions.js";
+import { knownAction } from "../src/reference/aws/actions.js";
 import { collect } from "../src/support/collections.js";
 import { code } from "../src/support/phrases.js";
-import { callerNote, cite, granted, isAloneIn, unseenBy, wildcardAdvice, type Unseen } from "./helpers.js";
+import { callerNote, cite, granted, isAloneIn, unseenBy, wildcardAdvice, type Unseen } from "./shared/helpers.js";
 import type { FindingOf, Messages, Rule, Wording } from "./rule.js";
 
 const ACTION = "kms:CreateGrant";

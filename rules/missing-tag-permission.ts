@@ -1,12 +1,12 @@
-import { actionsOf, entryFor, listedEntries, targetsOf } from "../src/access/actions.js";
-import { grantOf, grantsOf, mayWork } from "../src/access/grants.js";
-import { resourcesFor } from "../src/access/resources.js";
-import { addOnOf, admitsCall, requiresTags } from "../src/access/tagged-creation.js";
+import { actionsOf, entryFor, listedEntries, targetsOf } from "../src/access/grants/actions.js";
+import { grantOf, grantsOf, mayWork } from "../src/access/grants/grants.js";
+import { resourcesFor } from "../src/access/resources/of-type.js";
+import { addOnOf, admitsCall, requiresTags } from "../src/advice/tagged-creation.js";
 import type { Holder } from "../src/deployment/model.js";
 import type { Policy, Statement } from "../src/policy/model.js";
-import { knownAction } from "../src/reference/actions.js";
-import type { AddOn } from "../src/reference/add-ons.js";
-import { tagRoleOf } from "../src/reference/condition-keys.js";
+import { knownAction } from "../src/reference/aws/actions.js";
+import type { AddOn } from "../src/reference/calls/add-ons.js";
+import { tagRoleOf } from "../src/reference/aws/condition-keys.js";
 import { lookUp, TAGS_WITHOUT_PERMISSION } from "../src/reference/corrections.js";
 import {
   createdTargets,
@@ -14,8 +14,8 @@ import {
   isTaggingAction,
   sendsTags,
   taggingActionsFor,
-} from "../src/reference/tagging.js";
-import type { Action, Target } from "../src/reference/types.js";
+} from "../src/reference/aws/tagging.js";
+import type { Action, Target } from "../src/reference/aws/types.js";
 import { mapSome, type Some } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { actionsIn } from "./finding.js";
@@ -29,7 +29,7 @@ import {
   type Affected,
   type AffectedItem,
   type Unseen,
-} from "./helpers.js";
+} from "./shared/helpers.js";
 import type { FindingOf, Messages, Rule } from "./rule.js";
 
 interface Untaggable extends Affected {

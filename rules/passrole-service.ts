@@ -1,14 +1,23 @@
-import { arnPattern, isTypeWide } from "../src/access/arn.js";
-import { boundsOf } from "../src/access/bounds.js";
-import { grantsOf, type Grant } from "../src/access/grants.js";
-import { isGuardedBy, narrowsValues } from "../src/access/guards.js";
-import { onlyServicesOf } from "../src/access/trust.js";
+import { arnPattern, isTypeWide } from "../src/access/resources/arn.js";
+import { boundsOf } from "../src/access/grants/bounds.js";
+import { grantsOf, type Grant } from "../src/access/grants/grants.js";
+import { isGuardedBy, narrowsValues } from "../src/access/conditions/guards.js";
+import { onlyServicesOf } from "../src/advice/trust.js";
 import type { Deployment } from "../src/deployment/model.js";
 import { rolesNamedBy } from "../src/deployment/roles.js";
 import type { Value } from "../src/policy/model.js";
-import { knownAction } from "../src/reference/actions.js";
+import { knownAction } from "../src/reference/aws/actions.js";
 import { code, codeList } from "../src/support/phrases.js";
-import { callerNote, cite, granted, isAloneIn, unseenBy, wildcardAdvice, written, type Unseen } from "./helpers.js";
+import {
+  callerNote,
+  cite,
+  granted,
+  isAloneIn,
+  unseenBy,
+  wildcardAdvice,
+  written,
+  type Unseen,
+} from "./shared/helpers.js";
 import type { FindingOf, Messages, Rule, Wording } from "./rule.js";
 
 const ACTION = "iam:PassRole";

@@ -1,7 +1,7 @@
-import type { Bounds } from "../src/access/bounds.js";
+import type { Bounds } from "../src/access/grants/bounds.js";
 import type { Deployment, Holder } from "../src/deployment/model.js";
 import type { Policy, PolicyKind, Statement } from "../src/policy/model.js";
-import type { Citation } from "../src/reference/citations.js";
+import type { Citation } from "../src/reference/aws/citations.js";
 import type { Span } from "../src/support/source.js";
 import type { Finding, Severity } from "./finding.js";
 

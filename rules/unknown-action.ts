@@ -1,28 +1,28 @@
-import { actionsOf, spansServices } from "../src/access/actions.js";
+import { actionsOf, spansServices } from "../src/access/grants/actions.js";
 import type { Answer } from "../src/access/answer.js";
-import { areCovered, areCoveredTogether, type Setting } from "../src/access/covered.js";
-import { newHazards, withEntries, withPolicies } from "../src/access/hazards.js";
-import { openedGrant } from "../src/access/revival.js";
+import { areCovered, areCoveredTogether, type HeldStatement } from "../src/advice/covered.js";
+import { newHazards, withEntries, withPolicies } from "./shared/hazards.js";
+import { openedGrant } from "../src/advice/revival.js";
 import type { Deployment } from "../src/deployment/model.js";
 import type { Statement, Value } from "../src/policy/model.js";
 import { isKnown } from "../src/policy/text.js";
 import { isNoneInABranch } from "../src/policy/tree.js";
-import { actionsMatching, isReadOnly, splitAction } from "../src/reference/actions.js";
-import { citeAction, citeTable } from "../src/reference/citations.js";
-import { findConditionKey } from "../src/reference/condition-keys.js";
+import { actionsMatching, isReadOnly, splitAction } from "../src/reference/aws/actions.js";
+import { citeAction, citeTable } from "../src/reference/aws/citations.js";
+import { findConditionKey } from "../src/reference/aws/condition-keys.js";
 import { lookUp, UNLISTED_ACTIONS } from "../src/reference/corrections.js";
-import { referenceDate, servicePrefixes } from "../src/reference/data.js";
-import { mayDoTheWork, type Meaning } from "../src/reference/meaning.js";
-import { meaningOf } from "../src/reference/suggestions.js";
-import { isWholeReadVerb, synonymsOf } from "../src/reference/synonyms.js";
+import { referenceDate, servicePrefixes } from "../src/reference/aws/data.js";
+import { mayDoTheWork, type Meaning } from "../src/reference/names/meaning.js";
+import { meaningOf } from "../src/reference/names/suggestions.js";
+import { isWholeReadVerb, synonymsOf } from "../src/reference/names/synonyms.js";
 import { collect, mapSome, type Some } from "../src/support/collections.js";
 import { UNKNOWN } from "../src/support/masks.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { extentOf } from "../src/support/source.js";
 import { hasWildcard, matches } from "../src/support/wildcard.js";
 import { actionsIn, type Item } from "./finding.js";
-import { sayHazard } from "./guards/hazards.js";
-import { byCause, IN_A_BRANCH } from "./helpers.js";
+import { sayHazard } from "./shared/hazard-wording.js";
+import { byCause, IN_A_BRANCH } from "./shared/helpers.js";
 import type { Repair } from "./repairs.js";
 import type { FindingOf, Messages, Rule, Wording } from "./rule.js";
 
@@ -171,7 +171,7 @@ function matchesNothing(entry: Value): boolean {
 }
 
 /** A `Deny` must stop every action that the call may use, but an `Allow` needs only those that it does use. */
-function grantedAmong({ actions }: Meaning, { written }: Value, setting: Setting): string[] {
+function grantedAmong({ actions }: Meaning, { written }: Value, setting: HeldStatement): string[] {
   if (setting.statement.effect !== "Allow" || setting.statement.actions?.isNegated) return [];
   return actions
     .flatMap(actionsMatching)
@@ -191,7 +191,7 @@ function isSpareVerb({ written }: Value, service: string, { effect, actions }: S
   );
 }
 
-function toStray(entry: Value, setting: Setting): Stray {
+function toStray(entry: Value, setting: HeldStatement): Stray {
   const stray = { entry, service: splitAction(entry.written.toLowerCase())[0], isCovered: "no" } as const;
   const [doubt] = lookUp(UNLISTED_ACTIONS, entry.written);
   if (doubt) return { ...stray, meaning: undefined, doubt };
@@ -222,7 +222,7 @@ function messageIdOf(group: Some<Stray>): keyof typeof MESSAGES {
 /** A dead name on `*` looked harmless to its author, as `s3:HeadBucket` does, though `s3:ListBucket` there lists every bucket. */
 function harmOfReviving(
   { meaning, isCovered }: Stray,
-  { holders, policy, statement }: Setting,
+  { holders, policy, statement }: HeldStatement,
   deployment: Deployment,
 ): string | undefined {
   const grants = policy.kind === "identity" && statement.effect === "Allow" && statement.actions?.isNegated === false;

@@ -1,28 +1,28 @@
-import { actionsOf, listedEntries, targetsOf } from "../src/access/actions.js";
-import { lacksKey, mayBeNeverCarried } from "../src/access/keys.js";
-import { resourcesFor } from "../src/access/resources.js";
+import { actionsOf, listedEntries, targetsOf } from "../src/access/grants/actions.js";
+import { lacksKey, mayBeNeverCarried } from "../src/access/conditions/keys.js";
+import { resourcesFor } from "../src/access/resources/of-type.js";
 import type { Holder } from "../src/deployment/model.js";
 import { allValuesAre, failsWhenAbsent, isReadable } from "../src/policy/conditions.js";
 import type { Condition, Statement, Value } from "../src/policy/model.js";
-import { splitAction } from "../src/reference/actions.js";
-import { citeTable } from "../src/reference/citations.js";
+import { splitAction } from "../src/reference/aws/actions.js";
+import { citeTable } from "../src/reference/aws/citations.js";
 import {
   conditionKeysOf,
   findConditionKey,
   GLOBAL_KEYS,
   isFederationKey,
   tagRoleOf,
-} from "../src/reference/condition-keys.js";
+} from "../src/reference/aws/condition-keys.js";
 import { lookUp } from "../src/reference/corrections.js";
-import { referenceDate, servicePrefixes } from "../src/reference/data.js";
-import { UNLISTED_KEYS } from "../src/reference/key-doubts.js";
-import { keySupport, tagKeysOf } from "../src/reference/key-support.js";
-import type { Action, Target } from "../src/reference/types.js";
+import { referenceDate, servicePrefixes } from "../src/reference/aws/data.js";
+import { UNLISTED_KEYS } from "../src/reference/keys/doubts.js";
+import { keySupport, tagKeysOf } from "../src/reference/aws/key-support.js";
+import type { Action, Target } from "../src/reference/aws/types.js";
 import { collect, mapSome, unique, uniqueBy, type Some } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { nearestSpellings } from "../src/support/spelling.js";
 import { actionsIn, type Item, type Severity } from "./finding.js";
-import { byCause, cite, citeEach, deadGrantSeverity, written, type Affected } from "./helpers.js";
+import { byCause, cite, citeEach, deadGrantSeverity, written, type Affected } from "./shared/helpers.js";
 import type { FindingOf, Messages, Rule } from "./rule.js";
 
 interface Absent {

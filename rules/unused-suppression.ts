@@ -1,4 +1,4 @@
-import { REFERENCE_INDEX } from "../src/reference/citations.js";
+import { REFERENCE_INDEX } from "../src/reference/aws/citations.js";
 import { code, codeList } from "../src/support/phrases.js";
 import type { Messages, Rule, Wording } from "./rule.js";
 

@@ -22,5 +22,5 @@ const tables = Object.entries<object>({ ...factsOf(services) }).map(([name, tabl
   return `${JSON.stringify(name)}: {\n${rows.join(",\n")}\n}`;
 });
 const heading = `"source": ${JSON.stringify(SOURCE)},\n"date": "${date}"`;
-writeFileSync("src/reference/operation-facts.json", `{\n${[heading, ...tables].join(",\n")}\n}\n`);
+writeFileSync("src/reference/aws/operation-facts.json", `{\n${[heading, ...tables].join(",\n")}\n}\n`);
 console.log(`${services.length} services, as of ${date}.`);

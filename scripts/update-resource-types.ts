@@ -3,7 +3,7 @@
 // PROVIDER_SCHEMA is the output of `tofu providers schema -json`, in a module that requires hashicorp/aws.
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { readService, servicePrefixes } from "../src/reference/data.js";
+import { readService, servicePrefixes } from "../src/reference/aws/data.js";
 import { installOnDemand, publishedVersion } from "./on-demand.js";
 
 /** The CDK's packaging of CloudFormation's resource schemas (Apache-2.0). */
@@ -96,5 +96,5 @@ for (const [name, { block }] of Object.values(providers).flatMap((provider) =>
 }
 
 const rows = [...table].sort().map(([name, row]) => `${JSON.stringify(name)}: ${JSON.stringify(row)}`);
-writeFileSync("src/reference/resource-types.json", `{\n${rows.join(",\n")}\n}\n`);
+writeFileSync("src/reference/aws/resource-types.json", `{\n${rows.join(",\n")}\n}\n`);
 console.log(`${rows.length} types, with ${SPECIFICATION} ${version}.`);

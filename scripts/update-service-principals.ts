@@ -11,7 +11,7 @@ const names = new Set(
   ),
 );
 writeFileSync(
-  "src/reference/service-principals.json",
+  "src/reference/aws/service-principals.json",
   `${JSON.stringify([...names].sort(), null, 0).replaceAll(",", ",\n")}\n`,
 );
 console.log(`${names.size} service principals.`);

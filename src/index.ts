@@ -13,7 +13,7 @@ import { openWorkspace } from "./workspace/workspace.js";
 
 export type { FileReport, Report, ReportedFinding as Finding } from "./lint/report.js";
 export type { PolicyKind } from "./policy/model.js";
-export type { Citation } from "./reference/citations.js";
+export type { Citation } from "./reference/aws/citations.js";
 export type { LintOptions, Severity };
 export { InputError } from "./support/errors.js";
 

@@ -1,6 +1,6 @@
 // What we keep of the service reference, which lists every action that an operation may be authorised as.
-import type { OperationFacts } from "../../src/reference/operations.js";
-import { wordsOf } from "../../src/reference/words.js";
+import type { OperationFacts } from "../../src/reference/aws/operations.js";
+import { wordsOf } from "../../src/reference/aws/words.js";
 import { cached, compareText, groupBy, unique } from "../../src/support/collections.js";
 
 interface Named {

@@ -1,11 +1,11 @@
 // Repacks the data package into one small file for each service, with our corrections applied. Its own
 // files take ten times as long to parse, because they repeat every key's name and describe each action.
 import { mkdirSync, writeFileSync } from "node:fs";
-import { splitAction } from "../../src/reference/actions.js";
-import { copyCallOf } from "../../src/reference/copies.js";
+import { splitAction } from "../../src/reference/aws/actions.js";
+import { copyCallOf } from "../../src/reference/calls/copies.js";
 import { EXTRA_ARNS, EXTRA_RESOURCE_TYPES, lookUp } from "../../src/reference/corrections.js";
-import type { PackedRow, PackedService } from "../../src/reference/data.js";
-import { CREATIONS, type ResourceType } from "../../src/reference/types.js";
+import type { PackedRow, PackedService } from "../../src/reference/aws/data.js";
+import { CREATIONS, type ResourceType } from "../../src/reference/aws/types.js";
 import { compareText, memoize, uniqueBy } from "../../src/support/collections.js";
 import { dateOf, readData } from "./data-package.js";
 import { sourceRowOf, tagFactsOf } from "./tag-facts.js";

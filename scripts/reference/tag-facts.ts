@@ -1,9 +1,9 @@
 // What an action creates, and which tag can confine each of its rows. The data does not state this, so it is worked out once, at build time.
-import { tagRoleOf, type TagRole } from "../../src/reference/condition-keys.js";
+import { tagRoleOf, type TagRole } from "../../src/reference/aws/condition-keys.js";
 import { lookUp, NOT_TAG_CONDITIONABLE } from "../../src/reference/corrections.js";
-import { tagKeysOf } from "../../src/reference/key-support.js";
-import { hasRequestTag, isTaggingAction, sendsTags } from "../../src/reference/tagging.js";
-import type { Action, Creation, Target } from "../../src/reference/types.js";
+import { tagKeysOf } from "../../src/reference/aws/key-support.js";
+import { hasRequestTag, isTaggingAction, sendsTags } from "../../src/reference/aws/tagging.js";
+import type { Action, Creation, Target } from "../../src/reference/aws/types.js";
 
 type Row = Pick<Target, "required" | "conditionKeys"> & { type: Pick<Target["type"], "name" | "conditionKeys"> };
 type Call = Pick<Action, "id" | "name" | "accessLevels" | "conditionKeys">;

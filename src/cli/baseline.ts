@@ -1,4 +1,4 @@
-import { recordBaseline } from "../lint/record-baseline.js";
+import { recordBaseline } from "../lint/baseline/record.js";
 import { displayPath } from "../support/paths.js";
 import { plural, printable } from "../support/phrases.js";
 import type { AnalyzerFlags, InputFlags } from "./flags.js";

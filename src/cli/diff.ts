@@ -1,7 +1,7 @@
 import { hasChange, mergeDiffs } from "../diff/changes.js";
 import { diffFiles } from "../diff/index.js";
 import { loadPair } from "../diff/load-pair.js";
-import { CHANGE_REPORTERS } from "../reporters/changes.js";
+import { CHANGE_REPORTERS } from "../reporters/changes/index.js";
 import { faultsOf } from "../workspace/load.js";
 import { openWorkspace } from "../workspace/workspace.js";
 import { workspaceOptionsOf, type AnswerFlags, type FailOnChange } from "./flags.js";
@@ -15,7 +15,7 @@ export async function diffCommand(
   const comparisons =
     base === undefined
       ? [loadPair(paths, openWorkspace(options))]
-      : (await import("../review/since.js")).loadSince(base, paths, options);
+      : (await import("../review/git/since.js")).loadSince(base, paths, options);
   const results = await Promise.all(comparisons.map(diffFiles));
   const diff = mergeDiffs(results.map((result) => result.diff));
   const allErrors = [

@@ -1,6 +1,6 @@
 import type { Finding } from "../../rules/finding.js";
 import { missingValues } from "../../rules/repairs.js";
-import type { Outcome } from "../lint/outcome.js";
+import type { LintResult } from "../lint/outcome.js";
 import { settingsFor, type Settings } from "../lint/settings.js";
 import { isVisible, type FindingsView } from "../reporters/view.js";
 import { sourceReader } from "../workspace/load.js";
@@ -11,7 +11,7 @@ import { viewOf } from "./output.js";
 /** A view that can quote files and, given a budget, show the edits that `fix` would make. Their code loads only then. */
 export async function findingsViewOf(
   flags: LintFlags,
-  { findings }: Outcome,
+  { findings }: LintResult,
   settings: Settings,
   budget?: "report" | "review",
 ): Promise<FindingsView> {

@@ -1,6 +1,6 @@
 import type { FixValues } from "../../rules/repairs.js";
 import { fixPaths } from "../fix/index.js";
-import { servicePrefixes } from "../reference/data.js";
+import { servicePrefixes } from "../reference/aws/data.js";
 import { FIX_REPORTERS } from "../reporters/fix.js";
 import { InputError } from "../support/errors.js";
 import { code } from "../support/phrases.js";

@@ -33,7 +33,7 @@ class OutputGuard {
   /** Before a run, for what its paths take in: a review reads only the files that changed. */
   async checkPaths(paths: readonly string[] | undefined): Promise<void> {
     const [{ BASELINE_NAME }, { CONFIG_NAME }, { discover }, { diskTree }] = await Promise.all([
-      import("../lint/baseline.js"),
+      import("../lint/baseline/file.js"),
       import("../workspace/config.js"),
       import("../workspace/discover.js"),
       import("../tree/disk.js"),

@@ -1,14 +1,14 @@
 import { appendFileSync } from "node:fs";
 import { hasChange } from "../diff/changes.js";
-import { annotations } from "../reporters/github.js";
+import { annotations } from "../reporters/findings/github.js";
 import { reviewWriter } from "../reporters/pull-request.js";
 import { formatReview, reviewAsMarkdown } from "../reporters/review.js";
 import { visibleOf, type FindingsView } from "../reporters/view.js";
 import { withPrecedent } from "../review/precedent.js";
-import { openVersions } from "../review/repository.js";
+import { openVersions } from "../review/git/repository.js";
 import type { Review } from "../review/review.js";
 import { reviewChange, type Reviewed } from "../review/run.js";
-import { findTarget, headOutsideCheckout, siteOf, type PullRequestAddress } from "../review/target.js";
+import { findTarget, headOutsideCheckout, siteOf, type PullRequestAddress } from "../review/github/target.js";
 import { causeOf } from "../support/errors.js";
 import { attemptWrite } from "../tree/write.js";
 import { findingsViewOf } from "./findings-view.js";
@@ -60,7 +60,9 @@ async function post(
   if (errors.length > 0) return ["the review is incomplete, so nothing was posted."];
   try {
     if (!target) fallBack("a merge queue has no pull request", review, view, flags);
-    else if (!(await (await import("../review/post.js")).postReview(target, reviewed, reviewWriter(review, view))))
+    else if (
+      !(await (await import("../review/github/post.js")).postReview(target, reviewed, reviewWriter(review, view)))
+    )
       fallBack("the token may not write to this pull request", review, view, flags);
     return [];
   } catch (error) {

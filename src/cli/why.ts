@@ -6,7 +6,7 @@ import type { Denial } from "../why/denial.js";
 import { diagnose } from "../why/diagnose.js";
 import { estateOf } from "../why/estate.js";
 import { pathsOf } from "../why/paths.js";
-import { readDenials } from "../why/read.js";
+import { readDenials } from "../why/read/index.js";
 import { inputFor, isPath } from "../workspace/discover.js";
 import { faultsOf } from "../workspace/load.js";
 import { loadPaths } from "../workspace/paths.js";

@@ -1,15 +1,19 @@
 // Readers say what a template says, in any order. Who is meant by each name is settled at the end.
+import type { Derivation } from "../policy/derivation.js";
+import { Identities } from "../policy/identities.js";
 import type { Policy, Value } from "../policy/model.js";
 import { ALWAYS, both, type Presence } from "../policy/presence.js";
 import { isOpaque } from "../policy/tree.js";
+import { isAwsManaged } from "../reference/roles/managed-policies.js";
 import { cached, unique } from "../support/collections.js";
 import type { Span } from "../support/source.js";
+import { identityHoldingsOf } from "./holdings.js";
 import {
   NO_DEPLOYMENT,
   standIn,
   type Attachment,
   type BlindSpot,
-  type Carrier,
+  type ResourcePolicy,
   type Deployment,
   type Holder,
   type HolderType,
@@ -18,7 +22,28 @@ import {
   type Move,
   type Placement,
 } from "./model.js";
-import { TestNames } from "./test-names.js";
+
+// A presence names its conditions as they are typed. The same text may mean another thing in another turn of a loop.
+
+class TestNames {
+  readonly byLabel = new Map<string, Derivation>();
+  private readonly identities = new Identities(this.byLabel, { isShallow: true });
+  /** For each text that has come up again, the label of each thing that it has meant. */
+  private readonly meanings = new Map<string, Map<string, string>>();
+
+  /** The text, with a number if another test has it already. */
+  readonly labelOf = (text: string, test: Derivation): string => {
+    const first = this.byLabel.get(text);
+    if (!first) this.byLabel.set(text, test);
+    if (!first || first === test) return text;
+    const labels = cached(this.meanings, text, () => new Map([[this.identities.of(first), text]]));
+    return cached(labels, this.identities.of(test), () => {
+      const label = `${text} (${labels.size + 1})`;
+      this.byLabel.set(label, test);
+      return label;
+    });
+  };
+}
 
 export interface Declaration {
   readonly name: string;
@@ -81,7 +106,7 @@ export class DeploymentBuilder {
   private readonly links: Link[] = [];
   private readonly memberships: { user: Named; group: Named; presence: Presence }[] = [];
   private readonly standIns: Holder[] = [];
-  private readonly carriers: Carrier[] = [];
+  private readonly carriers: ResourcePolicy[] = [];
   private readonly blindSpots: BlindSpot[] = [];
   private readonly resourceTypes = new Set<string>();
   private readonly addresses: string[] = [];
@@ -126,7 +151,7 @@ export class DeploymentBuilder {
 
   /** Makes the parts of one document count together where nobody holds it. */
   holdTogether(name: string, policies: readonly Policy[]): void {
-    this.standIns.push(standIn(name, policies));
+    this.standIns.push(standIn(name, policies, this.tests.byLabel));
   }
 
   addResource(address: string, type: string): void {
@@ -134,8 +159,8 @@ export class DeploymentBuilder {
     this.resourceTypes.add(type);
   }
 
-  addCarrier(carrier: Carrier): void {
-    this.carriers.push(carrier);
+  addResourcePolicy(policy: ResourcePolicy): void {
+    this.carriers.push(policy);
   }
 
   addMove(move: Move): void {
@@ -167,7 +192,7 @@ export class DeploymentBuilder {
     if (!hasHolders)
       return addresses.length + carriers.length + placements.length + managed.length + tests.size === 0
         ? NO_DEPLOYMENT
-        : { ...NO_DEPLOYMENT, addresses, carriers, placements, managed, moves, tests };
+        : { ...NO_DEPLOYMENT, addresses, resourcePolicies: carriers, placements, managed, moves, tests };
     const drafts = new Map<string, Draft>();
     for (const { name } of declarations.values()) this.draftOf(name, drafts);
     for (const link of links) this.applyLink(link, this.draftOf(link.holder, drafts));
@@ -178,15 +203,23 @@ export class DeploymentBuilder {
       });
     }
     for (const draft of drafts.values()) {
-      const attachments = [draft, ...draft.groups.map(({ group }) => group)].flatMap((each) => each.attachments);
-      draft.policies = unique(attachments.flatMap(({ policies }) => policies)).filter(
-        ({ kind }) => kind === "identity",
-      );
+      const attached = identityHoldingsOf(draft).flatMap(({ policies }) => policies);
+      draft.policies = unique(attached).filter(({ kind }) => kind === "identity");
     }
     const held = new Set([...drafts.values()].flatMap(({ policies }) => policies));
     const needed = standIns.filter(({ policies }) => !policies.every((policy) => held.has(policy)));
     const [holders, resourceTypes] = [[...drafts.values(), ...needed], [...this.resourceTypes]];
-    return { holders, blindSpots, resourceTypes, addresses, carriers, placements, managed, moves, tests };
+    return {
+      holders,
+      blindSpots,
+      resourceTypes,
+      addresses,
+      resourcePolicies: carriers,
+      placements,
+      managed,
+      moves,
+      tests,
+    };
   }
 
   private managedAddress(policy: Attached): string | undefined {
@@ -200,15 +233,14 @@ export class DeploymentBuilder {
   private applyLink({ holder, policy, presence, role, isImplied = false }: Link, draft: Draft): void {
     const address = this.managedAddress(policy);
     const policies = isInline(policy) ? policy : (this.managed.get(address ?? "") ?? []);
-    if (role === "trust") draft.trust.push(...policies);
-    else
-      (role === "boundary" ? draft.boundaries : draft.attachments).push({
-        policies,
-        arn: "kind" in policy ? policy : undefined,
-        address,
-        presence: both(presence, both(presenceOf(holder), presenceOf(policy))),
-        isImplied,
-      });
+    if (role === "trust") return void draft.trust.push(...policies);
+    const arn = "kind" in policy ? policy : undefined;
+    const common = { policies, address, presence: both(presence, both(presenceOf(holder), presenceOf(policy))) };
+    (role === "boundary" ? draft.boundaries : draft.attachments).push(
+      arn && policies.length === 0
+        ? { ...common, arn, kind: isImplied ? "generated" : isAwsManaged(arn.masked) ? "aws" : "unknown" }
+        : { ...common, arn, kind: isInline(policy) ? "inline" : "own" },
+    );
   }
 
   private addressOf(named: Named): string {
@@ -239,6 +271,7 @@ export class DeploymentBuilder {
       attachments: [],
       groups: [],
       policies: [],
+      tests: this.tests.byLabel,
     }));
   }
 }

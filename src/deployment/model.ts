@@ -2,23 +2,35 @@
 import type { Derivation } from "../policy/derivation.js";
 import type { Tests } from "../policy/identities.js";
 import type { Policy, Value } from "../policy/model.js";
-import { ALWAYS, both, type Presence } from "../policy/presence.js";
+import { ALWAYS, type Presence } from "../policy/presence.js";
 import { cached, memoizeWeakly, unique } from "../support/collections.js";
 import type { Span } from "../support/source.js";
 
 export type HolderType = "role" | "user" | "group" | "permission-set";
 
-/** A policy that a holder has, or that bounds it. */
-export interface Attachment {
-  /** Its branches and parts, if we read it. Otherwise it is known only by its ARN. */
+/** A policy whose text is in the unit: an inline policy, or a managed policy that the unit makes. */
+interface ReadAttachment {
+  readonly kind: "inline" | "own";
+  /** The document's parts, and one policy for each branch of a conditional in it. */
   readonly policies: readonly Policy[];
-  /** As the template names it. Undefined for an inline policy. */
-  readonly arn: Value | undefined;
-  /** That of a managed policy which the unit makes. */
+  /** How the template names the managed policy. Undefined where the policy names its holders instead. */
+  readonly arn?: Value | undefined;
+  /** The managed policy's logical id or address. */
   readonly address?: string | undefined;
   readonly presence: Presence;
-  /** The framework adds it, and no template says so. */
-  readonly isImplied: boolean;
+}
+
+/** A managed policy that is defined outside the unit: by AWS, or by someone `unknown`. A framework attaches a `generated` one unasked. */
+export interface ExternalAttachment extends Omit<ReadAttachment, "kind"> {
+  readonly kind: "aws" | "generated" | "unknown";
+  readonly arn: Value;
+}
+
+/** A policy that is attached to a holder, or set as its permissions boundary. */
+export type Attachment = ReadAttachment | ExternalAttachment;
+
+export function isExternal<T extends Attachment>(attachment: T): attachment is T & ExternalAttachment {
+  return attachment.kind !== "inline" && attachment.kind !== "own";
 }
 
 export interface Membership {
@@ -48,6 +60,8 @@ export interface Holder {
   readonly groups: readonly Membership[];
   /** The identity policies that count together: its own and its groups'. */
   readonly policies: readonly Policy[];
+  /** What the conditions named in these presences test. */
+  readonly tests: Tests;
 }
 
 /** Something that bears on access, and was not worked out. */
@@ -55,20 +69,26 @@ export interface BlindSpot {
   /** "the module `x`, which is not in this repository" */
   readonly cause: string;
   readonly span: Span;
-  /** It is a part of a policy that was read. */
-  readonly isValue?: boolean;
-  /** It is a resource that gives access to another, without a document. */
-  readonly isPermission?: boolean;
-  /** It can give access only to a holder that it is part of, or is told of. */
-  readonly isConfined?: boolean;
-  /** It denies nothing, and allows only actions of these services, or with `*` of any. */
-  readonly onlyAllows?: readonly string[] | undefined;
-  /** It is a SAM connector, which gives access to the roles of the resources at its ends. */
-  readonly isConnector?: boolean;
-  /** It is a setting of something that was read, whose coming or going shows without it. */
-  readonly isSetting?: boolean;
+  /**
+   * - `unread`: text that was not read, and may hold anything.
+   * - `generator`: a module, stack or framework setting that makes policies for the holders that it contains or is given.
+   * - `connector`: a SAM connector, which makes policies for the roles of the resources at its two ends.
+   * - `permission`: a resource that changes access without a policy document, such as `AWS::Lambda::Permission`.
+   * - `value`: a computed value inside a policy that was read.
+   * - `target`: what a policy that was read applies to. Only a change to it is news, since the policy's own arrival shows.
+   */
+  readonly kind: "unread" | "generator" | "connector" | "permission" | "value" | "target";
+  /** Whether it can give access or take it away. Undefined where it may do either. */
+  readonly direction?: "gives" | "takes" | undefined;
+  /** The only services whose actions it can allow. Undefined for any. */
+  readonly services?: readonly string[] | undefined;
   /** Only a comparison asks. */
   readonly derivation: () => Derivation;
+}
+
+/** Whether the blind spot may stand for identity policies that we have not seen. */
+export function mayHidePolicies({ kind }: BlindSpot): boolean {
+  return kind === "unread" || kind === "generator" || kind === "connector";
 }
 
 /** A resource that deploys a document. One document may have several, and one resource may choose among documents. */
@@ -87,7 +107,7 @@ export interface Move {
 }
 
 /** A resource that has a policy of its own, or that sets one on another. */
-export interface Carrier {
+export interface ResourcePolicy {
   /** Its logical id or address, and its type as the template names it. */
   readonly name: string;
   readonly type: string;
@@ -106,7 +126,7 @@ export interface Managed {
 
 export interface Deployment {
   readonly holders: readonly Holder[];
-  readonly carriers: readonly Carrier[];
+  readonly resourcePolicies: readonly ResourcePolicy[];
   readonly blindSpots: readonly BlindSpot[];
   /** The types of resource that it makes, as its template names them. */
   readonly resourceTypes: readonly string[];
@@ -124,7 +144,7 @@ export const NO_DEPLOYMENT: Deployment = {
   blindSpots: [],
   resourceTypes: [],
   addresses: [],
-  carriers: [],
+  resourcePolicies: [],
   placements: [],
   managed: [],
   moves: [],
@@ -137,7 +157,7 @@ export function combine(deployments: readonly Deployment[]): Deployment {
   if (distinct.length < 2) return distinct[0] ?? NO_DEPLOYMENT;
   return {
     holders: distinct.flatMap(({ holders }) => holders),
-    carriers: distinct.flatMap(({ carriers }) => carriers),
+    resourcePolicies: distinct.flatMap(({ resourcePolicies: carriers }) => carriers),
     blindSpots: distinct.flatMap(({ blindSpots }) => blindSpots),
     resourceTypes: unique(distinct.flatMap(({ resourceTypes }) => resourceTypes)),
     addresses: distinct.flatMap(({ addresses }) => addresses),
@@ -149,7 +169,7 @@ export function combine(deployments: readonly Deployment[]): Deployment {
 }
 
 /** The holder of documents that count together, though nobody in the input holds them. */
-export function standIn(name: string, policies: readonly Policy[]): Holder {
+export function standIn(name: string, policies: readonly Policy[], tests = NO_DEPLOYMENT.tests): Holder {
   return {
     name,
     type: undefined,
@@ -159,9 +179,10 @@ export function standIn(name: string, policies: readonly Policy[]): Holder {
     path: undefined,
     trust: [],
     boundaries: [],
-    attachments: [{ policies, arn: undefined, presence: ALWAYS, isImplied: false }],
+    attachments: [{ kind: "inline", policies, presence: ALWAYS }],
     groups: [],
     policies,
+    tests,
   };
 }
 
@@ -174,22 +195,5 @@ const indexOf = memoizeWeakly(({ holders }: Deployment): Map<Policy, Holder[]> =
 /** Never empty: a policy that nobody holds has a stand-in, so that no feature needs a case for it. */
 export function holdersOf(deployment: Deployment, policy: Policy): readonly Holder[] {
   const holders = deployment.holders.length > 0 ? indexOf(deployment).get(policy) : undefined;
-  return holders ?? [standIn(policy.name, [policy])];
-}
-
-/** When the holder has the policy, by the first way in which it gets it. */
-export function presenceOfHolding(holder: Holder, policy: Policy): Presence {
-  const ways = [{ group: holder, presence: ALWAYS }, ...holder.groups].flatMap(({ group, presence }) =>
-    group.attachments.filter(({ policies }) => policies.includes(policy)).map((each) => both(presence, each.presence)),
-  );
-  return both(both(holder.presence, ways[0]), policy.presence);
-}
-
-/** Whether the template gives it, or one of its groups, a policy that we cannot see. */
-export function hasUnseenPolicies({ attachments, groups }: Holder): boolean {
-  return [attachments, ...groups.map(({ group }) => group.attachments)].some((own) => own.some(isByArn));
-}
-
-export function isByArn(attachment: Attachment): attachment is Attachment & { arn: Value } {
-  return attachment.arn !== undefined && attachment.policies.length === 0 && !attachment.isImplied;
+  return holders ?? [standIn(policy.name, [policy], deployment.tests)];
 }

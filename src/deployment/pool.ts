@@ -1,10 +1,12 @@
 // A deployment in which some holders and policies of another count as one.
 import { stepsOf } from "../policy/derivation.js";
 import type { Policy } from "../policy/model.js";
-import { ALWAYS, both } from "../policy/presence.js";
+import { both } from "../policy/presence.js";
 import { collect, groupBy, unique } from "../support/collections.js";
 import { contains, textAt, type Span } from "../support/source.js";
+import { holdingsOf, type Holding } from "./holdings.js";
 import {
+  mayHidePolicies,
   standIn,
   type Attachment,
   type BlindSpot,
@@ -35,17 +37,18 @@ export interface Pool {
 function together(holders: readonly Holder[], name: string): Holder {
   const [first, ...more] = holders;
   if (first && more.length === 0) return first;
-  const under = (holder: Holder, attachments: readonly Attachment[], presence = ALWAYS): Attachment[] =>
-    attachments.map((each) => ({ ...each, presence: both(both(holder.presence, presence), each.presence) }));
+  const inLayer = (wanted: Holding["layer"]): Attachment[] =>
+    holders.flatMap((holder) =>
+      holdingsOf(holder)
+        .filter(({ layer }) => layer === wanted)
+        .map((each) => ({ ...each, presence: both(holder.presence, each.presence) })),
+    );
   return {
-    ...standIn(name, unique(holders.flatMap(({ policies }) => policies))),
+    ...standIn(name, unique(holders.flatMap(({ policies }) => policies)), first?.tests),
     declaration: first?.declaration,
     trust: holders.flatMap(({ trust }) => trust),
-    boundaries: holders.flatMap((holder) => under(holder, holder.boundaries)),
-    attachments: holders.flatMap((holder) => [
-      ...under(holder, holder.attachments),
-      ...holder.groups.flatMap(({ group, presence }) => under(holder, group.attachments, presence)),
-    ]),
+    boundaries: inLayer("boundary"),
+    attachments: inLayer("identity"),
   };
 }
 
@@ -55,7 +58,7 @@ function holderOf(picked: readonly Pickable[], { name, type, isAccessOnly }: Poo
   const direct = (kind: Policy["kind"], known: readonly Policy[]): Attachment[] =>
     collect(picked, ({ policies, presence }) => {
       const fresh = policies.filter((policy) => policy.kind === kind && !known.includes(policy));
-      return fresh.length > 0 ? { policies: fresh, arn: undefined, presence, isImplied: false } : undefined;
+      return fresh.length > 0 ? { kind: "inline", policies: fresh, presence } : undefined;
     });
   const trust = isAccessOnly ? [] : own.trust;
   const added = direct("identity", own.policies);
@@ -77,11 +80,10 @@ function bearsOn(spot: BlindSpot, picked: readonly Pickable[]): boolean {
   const touches = (span: Span | undefined): boolean =>
     span?.source === spot.span.source && (contains(span, spot.span) || contains(spot.span, span));
   const mayReach = ({ name, deployedName }: Holder): boolean =>
-    !spot.isConfined ||
-    spot.isConnector === true ||
+    spot.kind !== "generator" ||
     textAt(spot.span).includes(deployedName?.written ?? name) ||
     stepsOf(spot.derivation()).some(({ address }) => address === name);
-  const givesAccess = !spot.isValue && !spot.isPermission && !spot.isSetting;
+  const givesAccess = mayHidePolicies(spot);
   return picked.some(({ span, holder }) => touches(span) || (holder !== undefined && givesAccess && mayReach(holder)));
 }
 
@@ -96,15 +98,12 @@ export function poolOf(whole: Deployment, picked: readonly Pickable[], options: 
   });
   const unheld = unique(loose.flatMap(({ policies }) => policies));
   const included = new Set([...held, ...unheld]);
-  const links = holder ? [holder, ...holder.groups.map(({ group }) => group)] : [];
-  const attached = new Set(
-    links.flatMap(({ attachments, boundaries }) => [...attachments, ...boundaries]).map(({ address }) => address),
-  );
+  const attached = new Set(holder && holdingsOf(holder).map(({ address }) => address));
   const deployment = {
     ...whole,
     holders: [...(holder ? [holder] : []), ...(unheld.length > 0 ? [standIn(name, unheld)] : [])],
     placements: [...whole.placements.filter((each) => attached.has(each.name)), ...loose],
-    carriers: whole.carriers.filter(({ policies }) => policies.some((policy) => included.has(policy))),
+    carriers: whole.resourcePolicies.filter(({ policies }) => policies.some((policy) => included.has(policy))),
     blindSpots: whole.blindSpots.filter((spot) => bearsOn(spot, picked)),
     managed: [],
   };

@@ -1,8 +1,8 @@
 // Entries of `Action` that name no action we know of. A change to one of those is not known to be a change in access.
-import type { Change } from "../access/changes.js";
+import type { Change } from "../access/compare/changes.js";
 import type { Statement, Value } from "../policy/model.js";
 import { isKnown } from "../policy/text.js";
-import { findAction } from "../reference/actions.js";
+import { findAction } from "../reference/aws/actions.js";
 import { lookUp, UNLISTED_ACTIONS } from "../reference/corrections.js";
 import { collect, groupBy, memoize, unique } from "../support/collections.js";
 import { agree, codeList } from "../support/phrases.js";

@@ -1,5 +1,5 @@
 // What `diff` reports.
-import { CHANGE_KINDS, type Change, type ChangeKind, type Uncertain } from "../access/changes.js";
+import { CHANGE_KINDS, type Change, type ChangeKind, type Uncertain } from "../access/compare/changes.js";
 import type { BindingChange } from "../rbac/index.js";
 import { unique, uniqueBy } from "../support/collections.js";
 import { placeOf, type Span } from "../support/source.js";

@@ -1,9 +1,9 @@
 // The changes between two sets of policies that count together.
-import { differing, groupAlike, type Change } from "../access/changes.js";
-import { compareAccess } from "../access/compare.js";
-import { AS_TYPED } from "../access/perspective.js";
+import { differing, groupAlike, type Change } from "../access/compare/changes.js";
+import { compareAccess } from "../access/compare/compare.js";
+import { AS_TYPED } from "../access/compare/perspective.js";
 import type { Policy, Statement, Value } from "../policy/model.js";
-import { actionsMatching } from "../reference/actions.js";
+import { actionsMatching } from "../reference/aws/actions.js";
 import { codeList } from "../support/phrases.js";
 import { hasWildcard } from "../support/wildcard.js";
 import { setAsideNames } from "./action-names.js";
@@ -38,7 +38,7 @@ function asUncertain({ actions, after }: Change): Uncertainty[] {
   return after.slice(0, 1).map(({ file, line }) => ({ file, line, cause, topic: "statement", restsOnValues: true }));
 }
 
-export interface Compared {
+export interface Differences {
   readonly changes: Change[];
   readonly uncertain: Uncertainty[];
   readonly notes: string[];
@@ -49,7 +49,7 @@ export function compareStatements(
   old: readonly Statement[],
   now: readonly Statement[],
   perspectives = AS_TYPED,
-): Compared {
+): Differences {
   const comparison = compareAccess(old, now, perspectives);
   const described = comparison.groups.map((group) => ({ group, changes: describeSlots(group.slots) }));
   const all = described.flatMap(({ group: { actions }, changes: own }) =>
@@ -84,7 +84,7 @@ export function compareStatements(
   };
 }
 
-export function comparePolicies(name: string, old: readonly Policy[], now: readonly Policy[]): Compared {
+export function comparePolicies(name: string, old: readonly Policy[], now: readonly Policy[]): Differences {
   const statementsOf = (policies: readonly Policy[]): Statement[] => policies.flatMap(({ statements }) => statements);
   return compareStatements(name, statementsOf(old), statementsOf(now));
 }

@@ -1,5 +1,5 @@
-import type { Doubts } from "../access/doubts.js";
-import type { Perspectives } from "../access/perspective.js";
+import type { Doubts } from "../access/compare/doubts.js";
+import type { Perspectives } from "../access/compare/perspective.js";
 import type { Pairing } from "./pairing.js";
 import type { Side } from "./side.js";
 

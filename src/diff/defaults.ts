@@ -1,5 +1,5 @@
 // What an uncertain change comes to if nobody sets a variable that has a default.
-import type { Change } from "../access/changes.js";
+import type { Change } from "../access/compare/changes.js";
 import { kindsOf, type AccessDiff, type Effects, type Uncertainty } from "./changes.js";
 
 /** Those that the comparison of all values did not show already. */

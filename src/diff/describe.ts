@@ -1,8 +1,8 @@
 // Turns the engine's comparison of some actions into the changes that a reader is told of.
-import { classify, type Change, type ChangeKind, type Side } from "../access/changes.js";
-import type { SlotComparison } from "../access/compare.js";
-import { isRedundant, type Access, type Reach } from "../access/reach.js";
-import { canBeSlot, isEverything } from "../access/resource-sets.js";
+import { classify, type Change, type ChangeKind, type Side } from "../access/compare/changes.js";
+import type { SlotComparison } from "../access/compare/compare.js";
+import { isRedundant, type Access, type Reach } from "../access/compare/reach.js";
+import { canBeSlot, isEverything } from "../access/resources/sets.js";
 import { describeTerms, plainConditions } from "../policy/describe.js";
 import type { Statement } from "../policy/model.js";
 import { POLICY_VARIABLE } from "../policy/text.js";

@@ -1,5 +1,5 @@
 // The words for one thing that stands in the place of another, and may be the same.
-import type { ActionComparison } from "../access/compare.js";
+import type { ActionComparison } from "../access/compare/compare.js";
 import type { Presence } from "../policy/presence.js";
 import type { Text } from "../policy/text.js";
 import { collect, groupBy, unique } from "../support/collections.js";

@@ -1,5 +1,5 @@
 // An edit to a module or nested template shows in it, and again in each caller. The first is enough.
-import { differing, type Change } from "../access/changes.js";
+import { differing, type Change } from "../access/compare/changes.js";
 import { groupBy, unique, uniqueBy } from "../support/collections.js";
 import type { AccessDiff, Uncertainty } from "./changes.js";
 

@@ -1,5 +1,5 @@
 // Compares the two versions of one holder, or of one policy that nobody holds.
-import type { Perspective } from "../access/perspective.js";
+import type { Perspective } from "../access/compare/perspective.js";
 import { allOf, canHold, entails, FALSE, negation, TRUE, type Logic } from "../policy/logic.js";
 import type { Statement } from "../policy/model.js";
 import { ALWAYS, both, type Presence } from "../policy/presence.js";
@@ -11,7 +11,7 @@ import { dependsAt, mergeDiffs, uncertainAt, type AccessDiff } from "./changes.j
 import { compareStatements } from "./compare.js";
 import type { Context } from "./context.js";
 import { sayReplacement } from "./doubts.js";
-import { compareLinks, type Compared } from "./links.js";
+import { compareLinks, type SubjectPair } from "./links.js";
 import type { Pair } from "./pairing.js";
 import { comparePresence, logicOfPresence } from "./presence.js";
 import type { Side } from "./side.js";
@@ -36,7 +36,11 @@ function isEmpty({ policies, trust, attachments, holder }: Subject): boolean {
 }
 
 /** When the subject itself is deployed is told once, and the rest is compared as if it were. */
-function withPresenceApart(pair: Pair, role: string, context: Context): Compared & { presence: Partial<AccessDiff> } {
+function withPresenceApart(
+  pair: Pair,
+  role: string,
+  context: Context,
+): SubjectPair & { presence: Partial<AccessDiff> } {
   const { old, now } = pair;
   const { perspectives, isVersions } = context;
   const isApart = [old, now].every((subject) => !subject || onlyGives(subject));
@@ -65,7 +69,7 @@ function withPresenceApart(pair: Pair, role: string, context: Context): Compared
 function compareHeld(
   name: string,
   pick: (subject: Subject) => readonly Held[],
-  compared: Compared,
+  compared: SubjectPair,
 ): Partial<AccessDiff> {
   const { perspectives, kept } = compared;
   const [old = [], now = []] = (["old", "now"] as const).map((side) => {
@@ -83,7 +87,7 @@ function compareHeld(
 
 /** Who it is may be no plainer than what it gets. */
 function compareNames(
-  { old, now, role }: Compared,
+  { old, now, role }: SubjectPair,
   { doubts, isVersions, pairs, perspectives }: Context,
 ): Partial<AccessDiff> {
   if (!isVersions || !old?.holder || !now?.holder) return {};
@@ -141,7 +145,7 @@ function isWithItsOwner({ holder, address }: Subject, { deployment, rename }: Si
     const block = instance.replace(/\[[^\]]*\]$/, "");
     return deployment.addresses.includes(block) && !others.has(rename(block));
   };
-  const carrier = deployment.carriers.find(({ name }) => rename(name) === address);
+  const carrier = deployment.resourcePolicies.find(({ name }) => rename(name) === address);
   if (!carrier) return false;
   if (!/policy$/i.test(carrier.type)) return isOnlyHere(carrier.name);
   const targets = carrier.subjects.map(({ unknowns }) => unknowns[0]?.refersTo?.address ?? "");

@@ -8,7 +8,7 @@ import type { LoadedFile } from "../workspace/files.js";
 import { hasChange, mergeDiffs, uncertainAt, type AccessDiff, type Uncertainty } from "./changes.js";
 import { withDefaults } from "./defaults.js";
 import { withoutEchoes } from "./echoes.js";
-import { regroupFiles, type Scopes } from "./regrouped-files.js";
+import { regroupFiles, type Scopes } from "./regroup/files.js";
 import { compareScope } from "./scope.js";
 
 export interface Sides {

@@ -1,5 +1,5 @@
 // What a side's access depends on: variables, parameters and files that were not read, and which of their attributes.
-import { holding, isFromOutside, operation, STEPS, type Derivation, type Setting } from "../policy/derivation.js";
+import { holding, isFromOutside, operation, STEPS, type Derivation, type VariableValue } from "../policy/derivation.js";
 import { derivationOf } from "../policy/derive.js";
 import { partsOfLabel } from "../policy/identities.js";
 import type { Presence } from "../policy/presence.js";
@@ -23,18 +23,18 @@ const MAX_WAYS = 64;
 const IGNORES_ORDER =
   /^(list|object|member|when|choice|toset|tolist|concat|flatten|distinct|compact|sort|contains|setunion|length|has items|for|item of|jsonencode|try|coalescelist|merge|lookup|&&|\|\||!|>)$/;
 
-type Part = Pick<Setting, "path" | "isOrder">;
+type Part = Pick<VariableValue, "path" | "isOrder">;
 
-export interface Input {
+export interface UsedValue {
   readonly derivation: Derivation;
   readonly isUsed: (part: Part) => boolean;
 }
 
-export interface Inputs {
+export interface UsedValues {
   /** By name. */
-  readonly variables: ReadonlyMap<string, Input>;
+  readonly variables: ReadonlyMap<string, UsedValue>;
   /** The steps that take a value from a file or from the environment. */
-  readonly outside: readonly Input[];
+  readonly outside: readonly UsedValue[];
 }
 
 interface Use {
@@ -113,7 +113,7 @@ function rootsOf({ presence, policies, trust, attachments, holder, type }: Subje
   ];
 }
 
-export function inputsOf(subjects: readonly Subject[], { blindSpots, identities: { tests } }: Side): Inputs {
+export function inputsOf(subjects: readonly Subject[], { blindSpots, identities: { tests } }: Side): UsedValues {
   const roots = [...collect(subjects, rootsOf), ...blindSpots.map(({ derivation }) => derivation())];
   const whole: Use = { keys: [], isOrdered: false };
   const pending = roots.map((root): [Derivation, Use] => [root, whole]);
@@ -132,7 +132,7 @@ export function inputsOf(subjects: readonly Subject[], { blindSpots, identities:
     const heeds = isOrdered || heedsOrder(derivation);
     for (const [operand, own] of stepsFrom(derivation, keys)) pending.push([operand, { keys: own, isOrdered: heeds }]);
   }
-  const inputs = [...found.values()].map(({ derivation, uses }): Input => ({
+  const inputs = [...found.values()].map(({ derivation, uses }): UsedValue => ({
     derivation,
     isUsed: (part) => uses.some((use) => isPicked(use, part)),
   }));

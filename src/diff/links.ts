@@ -1,5 +1,5 @@
 // What a holder has by name: managed policies, a boundary, groups, and statements that come from elsewhere.
-import type { Perspectives } from "../access/perspective.js";
+import type { Perspectives } from "../access/compare/perspective.js";
 import type { Holder } from "../deployment/model.js";
 import { derivationOfText } from "../policy/derive.js";
 import { allOf, canHold, TRUE } from "../policy/logic.js";
@@ -30,7 +30,7 @@ interface Link {
 }
 
 /** One subject's two versions. `kept` drops the conditions of a presence that hold whenever it is deployed at all. */
-export interface Compared extends Pair {
+export interface SubjectPair extends Pair {
   readonly role: string;
   readonly perspectives: Perspectives;
   readonly kept: (presence: Presence, side: "old" | "now") => Presence;
@@ -72,7 +72,7 @@ interface Differences {
 
 class Links {
   constructor(
-    private readonly compared: Compared,
+    private readonly compared: SubjectPair,
     private readonly context: Context,
   ) {}
 
@@ -178,7 +178,7 @@ class Links {
   }
 }
 
-export function compareLinks(compared: Compared, context: Context): Partial<AccessDiff>[] {
+export function compareLinks(compared: SubjectPair, context: Context): Partial<AccessDiff>[] {
   const links = new Links(compared, context);
   return [...links.attachments(), ...links.boundaries(), ...links.memberships(), ...links.openStatements()];
 }

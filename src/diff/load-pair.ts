@@ -11,9 +11,9 @@ import type { Workspace } from "../workspace/workspace.js";
 import type { Sides } from "./index.js";
 import { withSelectors } from "./selected.js";
 
-export type Compared = Sides & { readonly errors: readonly string[] };
+export type LoadedSides = Sides & { readonly errors: readonly string[] };
 
-export function loadPair(paths: readonly string[], workspace: Workspace): Compared {
+export function loadPair(paths: readonly string[], workspace: Workspace): LoadedSides {
   const [oldPath, newPath] = paths;
   if (oldPath === undefined || newPath === undefined || paths.length > 2)
     throw new InputError("diff needs OLD and NEW, or --base REF.");

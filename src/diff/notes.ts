@@ -1,12 +1,12 @@
 // What a comparison had to assume, or could not settle.
 import { causesOf } from "../access/answer.js";
-import type { AccessComparison, ActionComparison } from "../access/compare.js";
-import type { Containment } from "../access/contain.js";
-import { doubtAbout } from "../access/mismatch.js";
-import type { Access } from "../access/reach.js";
-import { canBeSlot } from "../access/resource-sets.js";
+import type { AccessComparison, ActionComparison } from "../access/compare/compare.js";
+import type { Containment } from "../access/compare/contain.js";
+import { doubtAbout } from "../advice/mismatch.js";
+import type { Access } from "../access/compare/reach.js";
+import { canBeSlot } from "../access/resources/sets.js";
 import type { Value } from "../policy/model.js";
-import { findAction } from "../reference/actions.js";
+import { findAction } from "../reference/aws/actions.js";
 import { collect, groupBy, unique } from "../support/collections.js";
 import { agree, codeList } from "../support/phrases.js";
 import { uncertainAt, type Uncertainty } from "./changes.js";

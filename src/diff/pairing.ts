@@ -1,5 +1,5 @@
 // Which subjects of the old side are compared with which of the new.
-import type { Doubts } from "../access/doubts.js";
+import type { Doubts } from "../access/compare/doubts.js";
 import { isKnown } from "../policy/text.js";
 import { collect, groupBy, memoizeWeakly } from "../support/collections.js";
 import type { Side } from "./side.js";

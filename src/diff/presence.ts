@@ -1,6 +1,6 @@
 // Something that both sides have, and that one deploys in more cases than the other.
-import { mayBeSameLogic } from "../access/doubts.js";
-import type { Perspective, Perspectives } from "../access/perspective.js";
+import { mayBeSameLogic } from "../access/compare/doubts.js";
+import type { Perspective, Perspectives } from "../access/compare/perspective.js";
 import { allOf, anyOf, entails, testsIn, TRUE, type Logic } from "../policy/logic.js";
 import type { Presence } from "../policy/presence.js";
 import { unique } from "../support/collections.js";

@@ -1,19 +1,42 @@
 // Compares what one unit deploys on the two sides.
-import { Doubts } from "../access/doubts.js";
-import type { Perspective, Perspectives } from "../access/perspective.js";
-import type { Move } from "../deployment/model.js";
+import { Doubts } from "../access/compare/doubts.js";
+import type { Perspective, Perspectives } from "../access/compare/perspective.js";
+import type { BlindSpot, Move } from "../deployment/model.js";
 import type { Unknown } from "../policy/text.js";
-import { collect } from "../support/collections.js";
+import { collect, groupBy } from "../support/collections.js";
 import { code } from "../support/phrases.js";
 import type { LoadedFile } from "../workspace/files.js";
-import { compareBlindSpots } from "./blind-spots.js";
-import { mergeDiffs, type AccessDiff } from "./changes.js";
+import { mergeDiffs, uncertainAt, type AccessDiff, type Uncertainty } from "./changes.js";
 import type { Context } from "./context.js";
 import { compareSubjects } from "./holders.js";
 import { pairSubjects, type Pair } from "./pairing.js";
-import { regroupSubjects } from "./regrouped-subjects.js";
+import { regroupSubjects } from "./regroup/subjects.js";
 import { compareSettings } from "./settings.js";
 import { sidesOf, type Side } from "./side.js";
+
+// A comparison cannot say what a blind spot allows. It can say that one has changed.
+
+/** One that is made of the same things as one on the other side is that one, whatever it is called. */
+function onlyIn(side: Side, other: Side): BlindSpot[] {
+  const keyOf = ({ identities }: Side, { derivation, kind, cause }: BlindSpot): string =>
+    `${kind === "target" ? cause : ""} ${identities.of(derivation())}`;
+  const others = new Set(other.blindSpots.map((spot) => keyOf(other, spot)));
+  return side.blindSpots.filter((spot) => !others.has(keyOf(side, spot)));
+}
+
+function compareBlindSpots(old: Side, now: Side): Uncertainty[] {
+  const [gone, come] = [onlyIn(old, now), onlyIn(now, old)].map((spots) => groupBy(spots, ({ cause }) => cause));
+  return [...new Map([...(gone ?? []), ...(come ?? [])])].flatMap(([cause, [{ span, kind }]]) => {
+    const [wasThere, isThere] = [gone?.has(cause), come?.has(cause)];
+    if (kind === "target" && !(wasThere && isThere)) return [];
+    const state = wasThere && isThere ? "Changed" : isThere ? "New" : "Removed";
+    return {
+      ...uncertainAt(span, `${state}, and not worked out: ${cause}.`),
+      topic: state,
+      restsOnValues: wasThere && isThere,
+    };
+  });
+}
 
 function perspectiveOf({ identities }: Side, isPair: boolean): Perspective {
   return { identify: isPair ? ({ source }) => source : identities.ofUnknown, logicOf: identities.logicOf };

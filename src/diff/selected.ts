@@ -5,7 +5,7 @@ import type { LoadedFile } from "../workspace/files.js";
 import { deploymentOf, policiesOf } from "../workspace/load.js";
 import { nameOfPool, pickIn, pooled, type Selector } from "../workspace/selection.js";
 import type { Sides } from "./index.js";
-import { tellRegrouping } from "./regrouping.js";
+import { tellRegrouping } from "./regroup/regrouping.js";
 
 type Files = Pick<Sides, "old" | "now">;
 type Selectors = Readonly<Record<"old" | "now", Selector | undefined>>;

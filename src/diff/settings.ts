@@ -1,33 +1,33 @@
 // A variable that access depends on has another default, or another value in a file beside its module.
-import type { Setting } from "../policy/derivation.js";
+import type { VariableValue } from "../policy/derivation.js";
 import { collect, groupBy, unique } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
 import { textAt } from "../support/source.js";
 import { dependsAt, uncertainAt, type Uncertainty } from "./changes.js";
 import type { Context } from "./context.js";
-import { inputsOf, type Input, type Inputs } from "./inputs.js";
+import { inputsOf, type UsedValue, type UsedValues } from "./inputs.js";
 
 /** A longer value is better read in the patch. */
 const MAX_QUOTED = 60;
 
-function onlyIn(side: readonly Setting[], other: readonly Setting[]): Setting[] {
-  const keyOf = ({ file, path, value, isOrder }: Setting): string => JSON.stringify([file, path, value, isOrder]);
+function onlyIn(side: readonly VariableValue[], other: readonly VariableValue[]): VariableValue[] {
+  const keyOf = ({ file, path, value, isOrder }: VariableValue): string => JSON.stringify([file, path, value, isOrder]);
   const others = new Set(other.map(keyOf));
   return side.filter((setting) => !others.has(keyOf(setting)));
 }
 
-function quoted(settings: readonly Setting[]): string | undefined {
+function quoted(settings: readonly VariableValue[]): string | undefined {
   const [text, ...more] = unique(settings.map(({ span }) => textAt(span).replace(/\s+/g, " ")));
   return text === undefined ? "none" : more.length === 0 && text.length <= MAX_QUOTED ? code(text) : undefined;
 }
 
-function settingsOf({ derivation }: Input): readonly Setting[] {
+function settingsOf({ derivation }: UsedValue): readonly VariableValue[] {
   return derivation.settings?.() ?? [];
 }
 
-function compareInput(name: string, old: Input, now: Input): Uncertainty[] {
+function compareInput(name: string, old: UsedValue, now: UsedValue): Uncertainty[] {
   // An attribute that only one side uses shows where it is used.
-  const isUsed = (setting: Setting): boolean => old.isUsed(setting) && now.isUsed(setting);
+  const isUsed = (setting: VariableValue): boolean => old.isUsed(setting) && now.isUsed(setting);
   const [before, after] = [settingsOf(old), settingsOf(now)];
   const [gone, come] = [onlyIn(before, after).filter(isUsed), onlyIn(after, before).filter(isUsed)];
   return [...groupBy([...come, ...gone], ({ file }) => file)].map(([file, changed]) => {
@@ -48,12 +48,12 @@ export function compareSettings(context: Context): { uncertain: Uncertainty[]; n
         collect(context.pairs, (pair) => pair[side]),
         context[side],
       ).variables,
-  ) as [Inputs["variables"], Inputs["variables"]];
+  ) as [UsedValues["variables"], UsedValues["variables"]];
   const changed = collect([...now], ([name, input]) => {
     const before = old.get(name);
     return before && compareInput(name, before, input);
   });
-  const hasDefault = (input: Input): boolean => settingsOf(input).some(({ file }) => file === undefined);
+  const hasDefault = (input: UsedValue): boolean => settingsOf(input).some(({ file }) => file === undefined);
   const hasDefaults = [...old.values(), ...now.values()].some(hasDefault);
   if (context.isVersions) return { uncertain: changed, notes: [], hasDefaults };
   // A copy of a policy in another deployment has its own values. But so does a template whose policies were all renamed.

@@ -32,7 +32,7 @@ function sideOf(files: readonly LoadedFile[], moves: readonly Move[]): Side {
   return {
     deployment,
     policies: policiesOf(files),
-    blindSpots: deployment.blindSpots.filter(({ span, isValue }) => !isValue && includes(span)),
+    blindSpots: deployment.blindSpots.filter(({ span, kind }) => kind !== "value" && includes(span)),
     identities: new Identities(deployment.tests, { rename }),
     rename,
     includes,

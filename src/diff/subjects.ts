@@ -1,6 +1,8 @@
 // The things whose access is compared: each holder, and each policy that nobody in the input holds.
-import { holdersOf, type Attachment, type Placement, type Holder, type HolderType } from "../deployment/model.js";
-import type { Policy, PolicyKind, Value } from "../policy/model.js";
+import { identityHoldingsOf } from "../deployment/holdings.js";
+import { holdersOf, isExternal } from "../deployment/model.js";
+import type { ExternalAttachment, Holder, HolderType, Placement } from "../deployment/model.js";
+import type { Policy, PolicyKind } from "../policy/model.js";
 import { ALWAYS, both, type Presence } from "../policy/presence.js";
 import { collect, groupBy, unique } from "../support/collections.js";
 import type { Span } from "../support/source.js";
@@ -24,7 +26,7 @@ export interface Subject {
   readonly policies: readonly Held[];
   readonly trust: readonly Held[];
   /** Those of policies that are not in the input. A user has its groups' too. */
-  readonly attachments: readonly (Attachment & { arn: Value })[];
+  readonly attachments: readonly ExternalAttachment[];
   /** A policy that some holder has, and so is compared by itself only with one that none has. */
   readonly isHeld: boolean;
 }
@@ -40,15 +42,11 @@ class Subjects {
 
   ofHolder(holder: Holder, type: HolderType): Subject | undefined {
     const { side } = this;
-    const attachments = [{ group: holder, presence: ALWAYS }, ...holder.groups].flatMap(({ group, presence }) =>
-      group.attachments.map((each) => ({ ...each, presence: both(presence, each.presence) })),
-    );
+    const attachments = identityHoldingsOf(holder);
     const policies = attachments
       .flatMap(({ policies: own, address, presence }) => this.held(own, address, presence))
       .filter(({ policy }) => policy.kind === "identity");
-    const byArn = collect(attachments, ({ arn, ...rest }) =>
-      arn && rest.policies.length === 0 && side.includes(arn.span) ? { ...rest, arn } : undefined,
-    );
+    const byArn = attachments.filter(isExternal).filter(({ arn }) => side.includes(arn.span));
     const spans = [
       holder.declaration,
       byArn[0]?.arn.span,

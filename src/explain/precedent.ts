@@ -1,11 +1,11 @@
 // How a set of policies grants an action: the patterns that they use, commonest first, with copies counted once.
 import path from "node:path";
-import { actionsOf, listedEntries } from "../access/actions.js";
-import { conditionsMeet, keyOf } from "../access/conditions-meet.js";
-import { grantsOf, mayWork, type Grant } from "../access/grants.js";
-import { isWideOpen } from "../access/tag-scope.js";
+import { actionsOf, listedEntries } from "../access/grants/actions.js";
+import { conditionsMeet, keyOf } from "../access/conditions/strictness.js";
+import { grantsOf, mayWork, type Grant } from "../access/grants/grants.js";
+import { isWideOpen } from "../advice/tag-scope.js";
 import type { Condition, Policy, Statement } from "../policy/model.js";
-import type { Action } from "../reference/types.js";
+import type { Action } from "../reference/aws/types.js";
 import { collect, compareText, groupBy, memoizeWeakly, unique, type Some } from "../support/collections.js";
 import { positionOf } from "../support/source.js";
 import type { Config } from "../workspace/config.js";

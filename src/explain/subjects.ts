@@ -1,7 +1,7 @@
 // What the user asks `explain` about: actions, files, or both.
 import { existsSync } from "node:fs";
 import { withPools } from "../deployment/pool.js";
-import { findAction } from "../reference/actions.js";
+import { findAction } from "../reference/aws/actions.js";
 import { collect, unique } from "../support/collections.js";
 import { causeOf } from "../support/errors.js";
 import { faultsOf, policiesOf } from "../workspace/load.js";

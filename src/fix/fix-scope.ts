@@ -1,17 +1,17 @@
 // Repairs the files of one scope until nothing more can be done, in memory.
 import type { Finding } from "../../rules/finding.js";
 import { addsAccess, type FixValues } from "../../rules/repairs.js";
-import type { Change } from "../access/changes.js";
+import type { Change } from "../access/compare/changes.js";
 import { ruleFinder } from "../lint/run-rules.js";
 import type { Settings } from "../lint/settings.js";
 import { isTerraformFile } from "../readers/formats.js";
 import { groupBy } from "../support/collections.js";
 import { code } from "../support/phrases.js";
 import type { LoadedFile } from "../workspace/files.js";
-import { accessChanges } from "./changes.js";
-import { counterpartIn, lintFile, reportedOf, type Draft, type LintedFile } from "./draft.js";
-import { draftsOf, withoutValues } from "./given.js";
-import { newWarnings } from "./new-findings.js";
+import { accessChanges } from "./verify/changes.js";
+import { counterpartIn, lintFile, reportedOf, type Draft, type LintedFile } from "./verify/draft.js";
+import { draftsOf, withoutValues } from "./verify/given.js";
+import { newWarnings } from "./verify/new-findings.js";
 import { Repairer, type Landmark, type Left, type Repaired } from "./repairer.js";
 import type { Scope } from "./scope.js";
 

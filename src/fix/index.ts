@@ -4,17 +4,33 @@ import type { Finding } from "../../rules/finding.js";
 import { mergeDiffs, type AccessDiff } from "../diff/changes.js";
 import { finderFor, type Run } from "../lint/run.js";
 import { compareText } from "../support/collections.js";
-import { causeOf } from "../support/errors.js";
+import { decode, encodeLike } from "../support/encoding.js";
+import { causeOf, InputError } from "../support/errors.js";
 import { code } from "../support/phrases.js";
-import { writeEach } from "../tree/write.js";
+import type { Tree } from "../tree/tree.js";
+import { writeAtomically, writeEach } from "../tree/write.js";
 import { checkGiven, loadWhole } from "../workspace/paths.js";
 import { callerFinder } from "./callers.js";
-import type { LintedFile } from "./draft.js";
 import { fixScope, type Choices, type FileFix } from "./fix-scope.js";
-import { newWarnings } from "./new-findings.js";
 import { patchOf, type Patch } from "./patch.js";
 import { scopesOf } from "./scope.js";
-import { writeFix } from "./write.js";
+import type { LintedFile } from "./verify/draft.js";
+import { newWarnings } from "./verify/new-findings.js";
+
+// Puts a repaired file on the disk.
+
+/** In the file's own encoding. Refuses where that would lose a byte, or overwrite someone else's change. */
+function writeFix({ before: { file }, after }: FileFix, tree: Tree): void {
+  const bytes = tree.read(file.absolute);
+  const text = decode(bytes);
+  // It was given twice, once through a link.
+  if (text === after.file.source.text) return;
+  if (text !== file.source.text)
+    throw new InputError(`${file.path}: it changed while it was being repaired, and was not written`);
+  if (!encodeLike(bytes, text).equals(bytes))
+    throw new InputError(`${file.path}: it is not valid UTF-8 or UTF-16, and was not written`);
+  writeAtomically(file.absolute, encodeLike(bytes, after.file.source.text), file.path);
+}
 
 /** A file that has no repair has no patch. */
 export type PatchedFix = FileFix & { readonly patch?: Patch };

@@ -1,9 +1,9 @@
 // What is known of each finding's repair, from one draft to the next.
 import { SEVERITIES, type Finding } from "../../rules/finding.js";
 import { textAt } from "../support/source.js";
-import type { Unfixable } from "./edit.js";
+import type { Unfixable } from "./edit/edit.js";
 import type { Target } from "./repair.js";
-import type { Step, Steps } from "./steps.js";
+import type { Step, Steps } from "./plan/steps.js";
 
 /** Errors come first and tags last, so that room under the size limit goes to what matters most. */
 export function urgencyOf({ severity, repair }: Finding): number {

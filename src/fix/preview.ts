@@ -6,8 +6,8 @@ import { missingValues } from "../../rules/repairs.js";
 import { settingsFor, type Settings } from "../lint/settings.js";
 import { memoizeLast, memoizeWeakly } from "../support/collections.js";
 import { loadFiles } from "../workspace/load.js";
-import { counterpartIn, draftOf } from "./draft.js";
-import { withoutValues } from "./given.js";
+import { counterpartIn, draftOf } from "./verify/draft.js";
+import { withoutValues } from "./verify/given.js";
 import { Repairer } from "./repairer.js";
 import { scopesOf } from "./scope.js";
 

@@ -1,24 +1,24 @@
 // One finding's repair: planned and turned into edits, but not yet checked.
 import type { Finding } from "../../rules/finding.js";
 import { missingValues, type FixValues } from "../../rules/repairs.js";
-import { grantingEntries } from "../access/actions.js";
-import { narrowsValues } from "../access/guards.js";
+import { grantingEntries } from "../access/grants/actions.js";
+import { narrowsValues } from "../access/conditions/guards.js";
 import { claimsOf, narrowTo } from "../lint/claims.js";
 import { subjectsOf } from "../lint/findings.js";
 import type { Policy, Statement, Value } from "../policy/model.js";
 import { isKnown } from "../policy/text.js";
-import { tagRoleOf } from "../reference/condition-keys.js";
+import { tagRoleOf } from "../reference/aws/condition-keys.js";
 import { cached, collect, memoizeWeakly, unique } from "../support/collections.js";
 import { widest } from "../support/masks.js";
 import { code, codeList } from "../support/phrases.js";
 import { overlaps } from "../support/wildcard.js";
 import type { LoadedFile } from "../workspace/files.js";
-import { orUnfixable, Unfixable, type Edit } from "./edit.js";
-import type { Holding, Holdings, Reading } from "./holdings.js";
-import { planTags } from "./plan-tags.js";
-import { planRepair, type Plan } from "./plan.js";
-import { rewrite } from "./rewrite.js";
-import { entrySteps, onlyStep, type Step, type Steps } from "./steps.js";
+import { orUnfixable, Unfixable, type Edit } from "./edit/edit.js";
+import type { Holding, Holdings, Reading } from "./verify/holdings.js";
+import { planTags } from "./plan/tags.js";
+import { planRepair, type Plan } from "./plan/index.js";
+import { rewrite } from "./edit/rewrite.js";
+import { entrySteps, onlyStep, type Step, type Steps } from "./plan/steps.js";
 
 /** A finding that has a repair, in one draft. */
 export interface Target {

@@ -4,13 +4,13 @@ import type { FixValues } from "../../rules/repairs.js";
 import type { Settings } from "../lint/settings.js";
 import { cached, collect, unique } from "../support/collections.js";
 import { configFor } from "../workspace/overrides.js";
-import type { Draft, LintedFile } from "./draft.js";
-import { holdingsOf } from "./holdings.js";
+import type { Draft, LintedFile } from "./verify/draft.js";
+import { holdingsOf } from "./verify/holdings.js";
 import { identityOf, Job, urgencyOf } from "./jobs.js";
 import { stepsFor, targetOf, type Target } from "./repair.js";
 import { planRound, type Round, type Task } from "./round.js";
 import type { Scope } from "./scope.js";
-import { tryRound, type Progress } from "./trial.js";
+import { tryRound, type Progress } from "./verify/trial.js";
 
 export interface Repaired {
   /** The finding, or the part of it that was repaired. */

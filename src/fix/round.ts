@@ -1,7 +1,7 @@
 // Chooses the repairs that can be tried together, so that a scope is read once for many.
 import { cached, collect } from "../support/collections.js";
-import { Unfixable } from "./edit.js";
-import { textKey, type Holding, type Holdings } from "./holdings.js";
+import { Unfixable } from "./edit/edit.js";
+import { textKey, type Holding, type Holdings } from "./verify/holdings.js";
 import { urgencyOf, type Job } from "./jobs.js";
 import { attemptOf, type Attempt, type Target } from "./repair.js";
 

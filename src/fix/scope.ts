@@ -2,17 +2,17 @@
 import path from "node:path";
 import { isTerraformFile } from "../readers/formats.js";
 import { cached, collect, groupBy, unique, uniqueBy } from "../support/collections.js";
-import type { Input } from "../workspace/discover.js";
+import type { InputFile } from "../workspace/discover.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { Reach } from "../workspace/reach.js";
-import { Shelf, unitOf } from "../workspace/unit.js";
+import { FileCache, unitOf } from "../workspace/unit.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 export interface Scope {
   /** The files that were asked for or brought in, as they were first read. */
   readonly files: readonly LoadedFile[];
   /** What to read: those that were asked for, and the other files of their units and of their readers. */
-  readonly inputs: readonly Input[];
+  readonly inputs: readonly InputFile[];
 }
 
 /** The folders of the modules that call a module, beyond those that were read with it. */
@@ -44,7 +44,7 @@ function connect(files: readonly LoadedFile[], linksOf: (file: LoadedFile) => re
 }
 
 export function scopesOf(files: readonly LoadedFile[], workspace: Workspace, callersOf?: FindCallers): Scope[] {
-  const shelf = new Shelf(workspace, new Reach([], workspace.tree), new Map());
+  const cache = new FileCache(workspace, new Reach([], workspace.tree), new Map());
   const links = new Map<LoadedFile, string[]>();
   const linksOf = (file: LoadedFile): string[] =>
     cached(links, file, () => [...unitsOf(file), ...(callersOf?.(file) ?? [])]);
@@ -54,15 +54,17 @@ export function scopesOf(files: readonly LoadedFile[], workspace: Workspace, cal
     const plain = new Set(group.map(({ absolute }) => absolute).filter((file) => !isTerraformFile(file)));
     const others = collect(unique(collect(group, linksOf)), (unit) => {
       if (plain.has(unit)) return undefined;
-      const module = shelf.moduleIn(unit);
-      return (module.length > 0 ? module : [shelf.inputAt(unit)]).map((input) => ({ ...input, within }));
+      const module = cache.moduleIn(unit);
+      return (module.length > 0 ? module : [cache.inputAt(unit)]).map((input) => ({ ...input, within }));
     });
-    const inputs = [...given, ...others].map(({ path: shown, absolute, within: folder, readBy }: Input): Input => ({
-      path: shown,
-      absolute,
-      within: folder,
-      readBy,
-    }));
+    const inputs = [...given, ...others].map(
+      ({ path: shown, absolute, within: folder, readBy }: InputFile): InputFile => ({
+        path: shown,
+        absolute,
+        within: folder,
+        readBy,
+      }),
+    );
     return { files: group, inputs: uniqueBy(inputs, ({ absolute }) => absolute) };
   });
 }

@@ -1,9 +1,9 @@
 // An administrator is one finding. What its wildcards also happen to reach would only bury that.
 import type { Finding } from "../../rules/finding.js";
 import { POLICY_RULES } from "../../rules/index.js";
-import { privilegeEscalation } from "../../rules/privilege-escalation.js";
-import { actionsOf, grantingEntries, spansServices } from "../access/actions.js";
-import { isAdministratorWith } from "../access/administrator.js";
+import { privilegeEscalation } from "../../rules/privilege-escalation/index.js";
+import { actionsOf, grantingEntries, spansServices } from "../access/grants/actions.js";
+import { isAdministratorWith } from "../advice/administrator.js";
 import { holdersOf } from "../deployment/model.js";
 import { sharersOf } from "../deployment/sharing.js";
 import type { Value } from "../policy/model.js";

@@ -1,9 +1,9 @@
 // Tells new findings from recorded ones, for the baseline, for `review` and for `fix`.
 import type { Finding } from "../../rules/finding.js";
-import { actionsHold } from "../access/actions.js";
-import { grantsHold } from "../access/within-terms.js";
+import { actionsHold } from "../access/grants/actions.js";
+import { grantsHold } from "../access/compare/within-terms.js";
 import { cached, collect, groupBy, memoizeWeakly, unique } from "../support/collections.js";
-import { asRecorded, recordedGrantsFor } from "./as-recorded.js";
+import { asRecorded, recordedGrantsFor } from "./baseline/as-recorded.js";
 import { claimKey, claimsOf, narrowTo, type Claim } from "./claims.js";
 import { isDegree, typesTakenBy } from "./granted.js";
 import { identityOf, isNoWorse, recordOf, typedRecordsOf, type FindingRecord } from "./records.js";

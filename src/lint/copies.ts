@@ -8,7 +8,7 @@ import { unlessUnreadable } from "../support/errors.js";
 import { load } from "../support/package.js";
 import type { Source } from "../support/source.js";
 import { configuredKind, isIgnored } from "../workspace/config.js";
-import type { Input } from "../workspace/discover.js";
+import type { InputFile } from "../workspace/discover.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { loadEach } from "../workspace/load.js";
 import { standardOf } from "../workspace/overrides.js";
@@ -16,7 +16,7 @@ import type { Workspace } from "../workspace/workspace.js";
 import type { Finder } from "./run-rules.js";
 
 /** The same for two files of one name that are sure to be read and judged alike. A Terraform file is read with its neighbours. */
-function contentOf(input: Input, { config, tree }: Workspace): string | Input {
+function contentOf(input: InputFile, { config, tree }: Workspace): string | InputFile {
   const { absolute, failure, obstacle } = input;
   if (failure || obstacle || isTerraformFile(absolute) || isIgnored(config, absolute)) return input;
   const { hash } = load("node:crypto") as typeof Crypto;
@@ -28,10 +28,10 @@ function contentOf(input: Input, { config, tree }: Workspace): string | Input {
 }
 
 /** Like `loadEach`, but a copy follows its original and shares its reading. Lint these files through `forCopies`. */
-export function loadWithCopies(inputs: readonly Input[], workspace: Workspace): Iterable<LoadedFile> {
+export function loadWithCopies(inputs: readonly InputFile[], workspace: Workspace): Iterable<LoadedFile> {
   return loadEach(inputs, workspace, function* (alone, load) {
     const namesakes = [...groupBy(alone, ({ absolute }) => path.basename(absolute)).values()];
-    const groups = collect(namesakes, (group): Some<Input>[] =>
+    const groups = collect(namesakes, (group): Some<InputFile>[] =>
       group.length === 1 ? [group] : [...groupBy(group, (input) => contentOf(input, workspace)).values()],
     );
     const copiesOf = new Map(groups.map(([original, ...copies]) => [original.absolute, copies]));

@@ -3,7 +3,7 @@ import path from "node:path";
 import type { PolicyKind, Value } from "../policy/model.js";
 import { isOpaque } from "../policy/tree.js";
 import { UNSYNTHESISED } from "../readers/cdk/index.js";
-import { describeMeaning, meaningOf } from "../reference/references.js";
+import { describeMeaning, meaningOf } from "../reference/aws/references.js";
 import { uniqueBy } from "../support/collections.js";
 import { code } from "../support/phrases.js";
 import { extentOf, positionOf, type Place, type Span } from "../support/source.js";

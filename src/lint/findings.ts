@@ -1,7 +1,7 @@
 // Between a finding as plain data, and the tree and the sentences on either side of it.
 import { ANALYZER_MESSAGES } from "../../rules/access-analyzer.js";
 import { actionsIn, CAVEATS, typesIn, type AsTyped, type Finding } from "../../rules/finding.js";
-import { HOUSE_MESSAGES, HOUSE_PREFIX } from "../../rules/house-messages.js";
+import { HOUSE_MESSAGES, HOUSE_PREFIX } from "../../rules/house/messages.js";
 import { RULES } from "../../rules/index.js";
 import type { Messages, Rule, RuleFinding, Wording } from "../../rules/rule.js";
 import type { Policy, Statement } from "../policy/model.js";

@@ -1,6 +1,6 @@
 // Which findings a change has fixed. A finding that got worse or wider is not among them.
 import type { Finding } from "../../rules/finding.js";
-import { grantsHold } from "../access/within-terms.js";
+import { grantsHold } from "../access/compare/within-terms.js";
 import { collect, groupBy } from "../support/collections.js";
 import { claimsOf, narrowTo } from "./claims.js";
 import { compareWithRecords, namesAction, withoutPositions } from "./compare-records.js";

@@ -5,8 +5,8 @@ import { collect, compareText } from "../support/collections.js";
 import { ruleSetting } from "../workspace/config.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { behindAdministrators } from "./administrators.js";
-import { recordsFor } from "./baseline-copies.js";
-import { fileInBaseline, spanInBaseline } from "./baseline.js";
+import { recordsFor } from "./baseline/copies.js";
+import { fileInBaseline, spanInBaseline } from "./baseline/file.js";
 import { summarize, withSynthesised, type FileSummary } from "./file-summary.js";
 import { compareFindings, isSyntaxFault } from "./findings.js";
 import { withGranted } from "./granted.js";
@@ -17,7 +17,7 @@ import { isRun, isSelected, settingsFor, type Settings } from "./settings.js";
 import { Suppressor } from "./suppress.js";
 import { staleEntry } from "./unused.js";
 
-export interface Outcome {
+export interface LintResult {
   readonly files: readonly FileSummary[];
   readonly findings: readonly Finding[];
   readonly suppressed: number;
@@ -70,7 +70,7 @@ export function conclude(
   files: Iterable<LoadedFile>,
   settings: Settings,
   find: Finder = ruleFinder(settings),
-): Outcome {
+): LintResult {
   const wasRun = (rule: string, file: string): boolean =>
     isRun(settingsFor(settings, file), rule) && (settings.isCrossChecked || !rule.startsWith(ACCESS_ANALYZER_PREFIX));
   const [suppressor, matcher] = [new Suppressor(settings.config, wasRun), new BaselineMatcher(settings)];

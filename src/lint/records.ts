@@ -1,6 +1,6 @@
 // A finding without its place or wording. Fingerprints, baselines and reviews are made of these.
 import { isAtLeast, type Finding, type Severity } from "../../rules/finding.js";
-import { boundsHold, type Bounds } from "../access/bounds.js";
+import { boundsHold, type Bounds } from "../access/grants/bounds.js";
 import { compareText, unique } from "../support/collections.js";
 
 export interface FindingRecord extends Bounds, Pick<Finding, "grants" | "otherTypes"> {

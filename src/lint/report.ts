@@ -2,12 +2,12 @@
 import type * as Crypto from "node:crypto";
 import type { Agreement, Finding, PrecedentNote, Severity } from "../../rules/finding.js";
 import type { PolicyKind } from "../policy/model.js";
-import type { Citation } from "../reference/citations.js";
-import { referenceDate } from "../reference/data.js";
+import type { Citation } from "../reference/aws/citations.js";
+import { referenceDate } from "../reference/aws/data.js";
 import { load } from "../support/package.js";
 import type { Range } from "../support/source.js";
 import { messageOf, wordingOf } from "./findings.js";
-import type { Outcome } from "./outcome.js";
+import type { LintResult } from "./outcome.js";
 import { typedRecordsOf } from "./records.js";
 
 export interface ReportedFinding extends Range {
@@ -92,7 +92,7 @@ export function reportFindings(findings: readonly Finding[]): ReportedFinding[] 
   });
 }
 
-export function toReport({ files, findings, suppressed, baselined }: Outcome): Report {
+export function toReport({ files, findings, suppressed, baselined }: LintResult): Report {
   return {
     version: 1,
     reference: { date: referenceDate() },

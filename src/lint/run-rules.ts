@@ -1,6 +1,6 @@
 import { SEVERITIES, type Finding } from "../../rules/finding.js";
 import { POLICY_RULES } from "../../rules/index.js";
-import { policyGrammar } from "../../rules/policy-grammar.js";
+import { policyGrammar } from "../../rules/policy-grammar/index.js";
 import { holdersOf } from "../deployment/model.js";
 import { textHolders } from "../deployment/sharing.js";
 import { withPasted } from "../readers/syntax/fault.js";

@@ -5,7 +5,7 @@ import type { LoadedFile } from "../workspace/files.js";
 import { unusedValueErrors } from "../workspace/given.js";
 import { errorsOf } from "../workspace/paths.js";
 import { forCopies, loadWithCopies } from "./copies.js";
-import { conclude, type Outcome } from "./outcome.js";
+import { conclude, type LintResult } from "./outcome.js";
 import { ruleFinder, type Finder } from "./run-rules.js";
 import type { Settings } from "./settings.js";
 
@@ -33,7 +33,7 @@ export async function finderFor(
 }
 
 /** `errors` are what kept the job from being done in full. */
-export async function lintFiles(found: Discovery, run: Run): Promise<{ outcome: Outcome; errors: string[] }> {
+export async function lintFiles(found: Discovery, run: Run): Promise<{ outcome: LintResult; errors: string[] }> {
   const { settings, allowsEmpty } = run;
   const files = loadWithCopies(found.inputs, settings);
   const { find, errors } = await finderFor(files, run);

@@ -6,7 +6,7 @@ import { exists } from "../tree/tree.js";
 import { isKnownRule, ruleSetting, unknownRule } from "../workspace/config.js";
 import { configFor } from "../workspace/overrides.js";
 import { openWorkspace, type TreeOptions, type Workspace, type WorkspaceOptions } from "../workspace/workspace.js";
-import { BASELINE_NAME, readBaseline, type Baseline } from "./baseline.js";
+import { BASELINE_NAME, readBaseline, type Baseline } from "./baseline/file.js";
 
 export interface LintOptions extends WorkspaceOptions {
   /** A baseline file. Default: `policy-lint.baseline.json` beside the configuration, else in `cwd`. */

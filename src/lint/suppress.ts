@@ -1,7 +1,7 @@
 // Suppressions, from the configuration and from comments.
 import type { Finding } from "../../rules/finding.js";
 import { namesRule } from "../../rules/index.js";
-import { actionsHold } from "../access/actions.js";
+import { actionsHold } from "../access/grants/actions.js";
 import type { Reading } from "../readers/reader.js";
 import { collect } from "../support/collections.js";
 import { contains, type Offsets } from "../support/source.js";

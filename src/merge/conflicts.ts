@@ -1,8 +1,8 @@
 // A `Deny` binds every statement beside it, so one input's must take nothing that another input allows.
-import { compareAccess, type SlotComparison } from "../access/compare.js";
-import { excludes } from "../access/exclusion.js";
-import { isHeldBy, type Reach } from "../access/reach.js";
-import { setsOverlap, shapeHolds } from "../access/resource-sets.js";
+import { compareAccess, type SlotComparison } from "../access/compare/compare.js";
+import { excludes } from "../access/conditions/exclusion.js";
+import { isHeldBy, type Reach } from "../access/compare/reach.js";
+import { setsOverlap, shapeHolds } from "../access/resources/sets.js";
 import { nameOf } from "../policy/describe.js";
 import type { Statement } from "../policy/model.js";
 import { collect, uniqueBy } from "../support/collections.js";

@@ -1,8 +1,8 @@
 // Drops what other statements cover. It goes by the patterns alone, and so holds for actions that AWS has yet to add:
 // a list of today's actions never covers a wildcard, and a grant that cannot work is kept.
-import { accessOf, isHeldBy, type Reach } from "../access/reach.js";
-import { shapeHolds } from "../access/resource-sets.js";
-import { SetIndex } from "../access/set-index.js";
+import { accessOf, isHeldBy, type Reach } from "../access/compare/reach.js";
+import { shapeHolds } from "../access/resources/sets.js";
+import { SetIndex } from "../access/resources/set-index.js";
 import { newSpelling } from "../access/spelling.js";
 import { sizeOfData } from "../policy/size.js";
 import { cached, collect, groupBy, memoizeWeakly } from "../support/collections.js";

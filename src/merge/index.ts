@@ -1,9 +1,9 @@
 // One policy, or a few, that allow exactly what several inputs allow between them.
-import { ERROR_MESSAGES } from "../../rules/grammar/errors.js";
-import { policyGrammar } from "../../rules/policy-grammar.js";
-import { limitOfKind } from "../../rules/policy-size.js";
+import { ERROR_MESSAGES } from "../../rules/policy-grammar/errors.js";
+import { policyGrammar } from "../../rules/policy-grammar/index.js";
+import { limitOfKind } from "../../rules/policy-size/index.js";
 import type { RuleOptions } from "../../rules/rule.js";
-import { compareAccess } from "../access/compare.js";
+import { compareAccess } from "../access/compare/compare.js";
 import { NO_DEPLOYMENT } from "../deployment/model.js";
 import { toFinding, wordingOf } from "../lint/findings.js";
 import type { Policy, PolicyKind, Statement } from "../policy/model.js";
@@ -15,7 +15,7 @@ import { codeList } from "../support/phrases.js";
 import { formatPlace } from "../support/source.js";
 import { canApply, clauseOf, documentOf, policyOfText, textOfDocument, withDistinctSids } from "./clauses.js";
 import { conflictErrors } from "./conflicts.js";
-import type { Input } from "./inputs.js";
+import type { MergeSource } from "./inputs.js";
 import { pack } from "./pack.js";
 import { simplify } from "./simplify.js";
 import { unknownValueErrors } from "./unknowns.js";
@@ -76,7 +76,7 @@ export function canBeSplit(kind: PolicyKind): boolean {
 }
 
 export function mergeInputs(
-  inputs: readonly Input[],
+  inputs: readonly MergeSource[],
   { kind, splits, limits }: MergeOptions,
 ): Merged | { errors: string[] } {
   const policies = inputs.map(({ held }) => unique(held.map(({ policy }) => policy)));

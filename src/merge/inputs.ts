@@ -1,4 +1,5 @@
 // What is to be merged: for each holder, file or selector, the policies that count together.
+import { isExternal, mayHidePolicies } from "../deployment/model.js";
 import { withoutUncalled } from "../deployment/picking.js";
 import { sidesOf } from "../diff/side.js";
 import { subjectsOf, type Held, type Subject } from "../diff/subjects.js";
@@ -15,15 +16,15 @@ import { checkGiven, loadSelected, loadWhole } from "../workspace/paths.js";
 import { selectorIn } from "../workspace/selection.js";
 import type { Workspace } from "../workspace/workspace.js";
 
-export interface Input {
+export interface MergeSource {
   readonly held: readonly Held[];
   /** What the conditions of their presences are. */
   readonly tests: Tests;
 }
 
-export interface Inputs {
+export interface MergeSources {
   readonly kind: PolicyKind;
-  readonly inputs: readonly Input[];
+  readonly inputs: readonly MergeSource[];
   /** What is in the paths and takes no part. */
   readonly notices: readonly string[];
   /** What should take part and cannot, so that the result allows less, or denies less, than the inputs do. */
@@ -31,7 +32,7 @@ export interface Inputs {
   readonly errors: readonly string[];
 }
 
-interface Candidate extends Input {
+interface Candidate extends MergeSource {
   readonly unit: readonly LoadedFile[];
   readonly kind: PolicyKind;
   readonly name: string;
@@ -58,7 +59,7 @@ function candidatesIn(files: readonly LoadedFile[]): Candidate[] {
 }
 
 /** Each holder is an input of its own. The policies that nobody in a unit holds are one. */
-function inputsIn(candidates: readonly Candidate[]): Input[] {
+function inputsIn(candidates: readonly Candidate[]): MergeSource[] {
   const groups = groupBy(candidates, ({ subject, kind, unit }) =>
     subject.holder || kind !== "identity" ? subject : unit,
   );
@@ -82,18 +83,16 @@ function omissionsIn(files: readonly LoadedFile[], kind: PolicyKind): string[] {
   const { holders, blindSpots } = deploymentOf(files);
   const attached = kind === "identity" ? holders : [];
   const arns = unique(
-    collect(attached, ({ attachments }) =>
-      collect(attachments, ({ arn, policies }) => (policies.length === 0 ? arn?.written : undefined)),
-    ),
+    collect(attached, ({ attachments }) => attachments.filter(isExternal).map(({ arn }) => arn.written)),
   );
-  const unseen = blindSpots.filter(({ isValue, isPermission, isSetting }) => !(isValue ?? isPermission ?? isSetting));
+  const unseen = blindSpots.filter(mayHidePolicies);
   return [
     ...(arns.length > 0 ? [`left out, as attached by ARN and not in the inputs: ${codeList(arns)}.`] : []),
     ...unseen.map(({ span, cause }) => `${formatPlace(placeOf(span))}: left out, as not worked out: ${cause}.`),
   ];
 }
 
-export function loadInputs(paths: readonly string[], workspace: Workspace): Inputs {
+export function loadInputs(paths: readonly string[], workspace: Workspace): MergeSources {
   const loaded = paths.map((argument) => {
     const selector = selectorIn(argument, workspace);
     const own = selector ? loadSelected(selector, workspace) : loadWhole([argument], workspace, true);

@@ -9,7 +9,7 @@ import { nameOfText, namesOfUnknown } from "../readers/given.js";
 import { collect, groupBy, unique } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
 import { textAt } from "../support/source.js";
-import type { Input } from "./inputs.js";
+import type { MergeSource } from "./inputs.js";
 
 interface Wanted {
   readonly name: string;
@@ -85,7 +85,7 @@ function flagFor({ name, fallback = "VALUE" }: Wanted): string {
 }
 
 /** Empty when every input is wholly known. */
-export function unknownValueErrors(inputs: readonly Input[]): string[] {
+export function unknownValueErrors(inputs: readonly MergeSource[]): string[] {
   const conditions = collect(inputs, ({ held, tests }) =>
     unique(labelsOf(held)).map((label) => ({ label, wanted: variablesOfLabel(label, tests) })),
   );

@@ -2,7 +2,7 @@
 import type { Span } from "../support/source.js";
 
 /** One value that a variable or parameter gets from its default, or from a file of values. */
-export interface Setting {
+export interface VariableValue {
   /** The name of the file of values. Undefined for a default. */
   readonly file: string | undefined;
   /** The attributes that lead to it within the variable. */
@@ -25,7 +25,7 @@ export interface Derivation {
   /** It is whether this one of a presence's conditions holds. */
   readonly label?: string;
   /** It is a variable or parameter, which whoever deploys may set. */
-  readonly settings?: () => readonly Setting[];
+  readonly settings?: () => readonly VariableValue[];
   /** The only values that it, or the subject of its test, can take. */
   readonly domain?: readonly string[] | undefined;
   /** It is as plain as `projected` can make it. */

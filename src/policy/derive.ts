@@ -1,5 +1,5 @@
 // The derivation of any part of a tree.
-import { attributeMeant } from "../reference/references.js";
+import { attributeMeant } from "../reference/aws/references.js";
 import { memoizeWeakly } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
 import { constant, fromText, operation, STEPS, under, type Derivation } from "./derivation.js";

@@ -1,4 +1,4 @@
-import { classify, contentOf, groupAlike, type Change, type Side } from "../access/changes.js";
+import { classify, contentOf, groupAlike, type Change, type Side } from "../access/compare/changes.js";
 import { groupBy, unique, uniqueBy } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
 import { coversOperation, coversReach, type Permission } from "./permissions.js";

@@ -1,5 +1,5 @@
 // Compares Kubernetes roles. There are no lint rules for them, and IAM runs never load this folder.
-import type { Change, Uncertain } from "../access/changes.js";
+import type { Change, Uncertain } from "../access/compare/changes.js";
 import { groupBy, unique } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
 import { positionOf, type Source } from "../support/source.js";

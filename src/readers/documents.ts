@@ -124,7 +124,7 @@ function addBlindSpots({ deployment }: Collector, { unresolved, openStatements }
     const isOpen = isOpaque(value) && openStatements.includes(value.span);
     if (!isOpen && !value.unknowns.some(({ isComputed }) => isComputed)) continue;
     const cause = `${isOpen ? "the statements in" : "the value of"} ${code(value.written)}`;
-    deployment.addBlindSpot({ cause, span: value.span, isValue: true, derivation: () => derivationOf(value) });
+    deployment.addBlindSpot({ cause, span: value.span, kind: "value", derivation: () => derivationOf(value) });
   }
 }
 

@@ -2,7 +2,7 @@
 import type { DeploymentBuilder } from "../deployment/builder.js";
 import { buildPolicy } from "../policy/build.js";
 import { objectNode, stringNode } from "../policy/tree.js";
-import type { ImpliedRole } from "../reference/implied-roles.js";
+import type { ImpliedRole } from "../reference/roles/implied.js";
 import type { Span } from "../support/source.js";
 import { documentAround } from "./statements.js";
 

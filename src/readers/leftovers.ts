@@ -1,7 +1,7 @@
 // The net under all readers: text that looks like a statement, and that none of them accounted for.
 import { fromText } from "../policy/derivation.js";
 import { valueAt } from "../policy/tree.js";
-import { servicePrefixes } from "../reference/data.js";
+import { servicePrefixes } from "../reference/aws/data.js";
 import { collect } from "../support/collections.js";
 import { contains, lineSpan, positionOf, textAt, wholeOf, type Source, type Span } from "../support/source.js";
 import { isHclFormat, formatOf } from "./formats.js";

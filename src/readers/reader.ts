@@ -63,19 +63,20 @@ export class Collector {
   /** What such a resource gives is not worked out, so it is a blind spot. */
   addPermission(name: string, span: Span, derivation: () => Derivation): void {
     this.permissions.push(span);
-    const verb = name.includes("aws_organizations_policy_attachment") ? "limits" : "grants";
-    this.deployment.addBlindSpot({ cause: `what ${code(name)} ${verb}`, span, isPermission: true, derivation });
+    const direction = name.includes("aws_organizations_policy_attachment") ? "takes" : "gives";
+    const cause = `what ${code(name)} ${direction === "takes" ? "limits" : "grants"}`;
+    this.deployment.addBlindSpot({ cause, span, kind: "permission", direction, derivation });
   }
 
   /** What a resource's policies are put on, or where they are deployed. */
   addTarget(name: string, span: Span, derivation: () => Derivation): void {
-    this.deployment.addBlindSpot({ cause: `what ${code(name)} applies to`, span, isSetting: true, derivation });
+    this.deployment.addBlindSpot({ cause: `what ${code(name)} applies to`, span, kind: "target", derivation });
   }
 
   /** For what is left out altogether. A comparison then still sees that it changed. */
   passOver(span: Span, reason: string, derivation: () => Derivation): void {
     this.unread.push({ span, reason });
-    this.deployment.addBlindSpot({ cause: reason, span, derivation });
+    this.deployment.addBlindSpot({ cause: reason, span, kind: "unread", derivation });
   }
 }
 

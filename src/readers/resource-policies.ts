@@ -8,7 +8,7 @@ import { VALIDATED_RESOURCES } from "../reference/validated-resources.js";
 /** What the enclosing resource says about a policy. */
 export type Use = Pick<PolicyOrigin, "kind" | "fallbackKind" | "sizeLimit" | "attachedTo" | "isForHandler">;
 
-interface Carrier {
+interface ResourceWithPolicy {
   readonly cloudFormation: readonly string[];
   readonly terraform: readonly string[];
   readonly attachedTo?: string;
@@ -16,7 +16,7 @@ interface Carrier {
 }
 
 /** Resources whose policy must name a principal. */
-const CARRIERS: readonly Carrier[] = [
+const CARRIERS: readonly ResourceWithPolicy[] = [
   {
     cloudFormation: ["AWS::S3::BucketPolicy"],
     terraform: ["aws_s3_bucket_policy", "aws_s3_bucket"],

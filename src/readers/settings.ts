@@ -1,13 +1,13 @@
 // The values that a variable or parameter has unless someone passes another: its default, and those in files beside it.
 import path from "node:path";
-import type { Setting } from "../policy/derivation.js";
+import type { VariableValue } from "../policy/derivation.js";
 import { digestOf } from "../policy/identities.js";
 import { childrenOf, membersOf, type Node } from "../policy/tree.js";
 import { InputError } from "../support/errors.js";
 import type { Source, Span } from "../support/source.js";
 import type { Files } from "./reader.js";
 
-type Part = Omit<Setting, "file">;
+type Part = Omit<VariableValue, "file">;
 
 /** Each value that is no object, with the keys that lead to it. */
 export function settingsWithin(node: Node, within: readonly string[] = []): Part[] {
@@ -30,7 +30,7 @@ export function settingsIn(
   node: Node,
   { file, span = node.span, within = [] }: { file?: string; span?: Span; within?: readonly string[] },
   hasFixedKeys = false,
-): Setting[] {
+): VariableValue[] {
   const keys = membersOf(node).map(({ key }) => key.written);
   const shape = node.kind === "object" && !hasFixedKeys ? [{ path: within, value: keys.sort().join() }] : [];
   return [...shape, ...settingsWithin(node, within)].map((each) => ({ ...each, file, span }));

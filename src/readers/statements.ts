@@ -16,7 +16,7 @@ import {
   type Node,
   type ObjectNode,
 } from "../policy/tree.js";
-import { servicePrefixes } from "../reference/data.js";
+import { servicePrefixes } from "../reference/aws/data.js";
 import { collect, groupBy } from "../support/collections.js";
 import { firstCharacterOf } from "../support/source.js";
 import { unknownString } from "./syntax/segments.js";

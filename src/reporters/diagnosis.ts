@@ -3,7 +3,7 @@ import type { Statement } from "../policy/model.js";
 import { unique, type Some } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
 import { positionOf, type Span } from "../support/source.js";
-import type { Addition } from "../why/closest.js";
+import type { Addition } from "../why/advise/closest.js";
 import type { Diagnosis } from "../why/diagnose.js";
 import { formatJson } from "./json.js";
 import { bullets, link, paragraphs } from "./markup.js";

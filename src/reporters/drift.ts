@@ -1,13 +1,13 @@
 // The answer of `drift`, as text, Markdown or JSON.
-import { CHANGE_KINDS } from "../access/changes.js";
+import { CHANGE_KINDS } from "../access/compare/changes.js";
 import type { AccessDiff } from "../diff/changes.js";
 import type { Group } from "../drift/grouping.js";
 import type { Drift, FileDrift } from "../drift/index.js";
 import { collect, groupBy, unique } from "../support/collections.js";
 import { code, codeList, grouped, listOf, plural } from "../support/phrases.js";
-import { actionList } from "./change-order.js";
-import { sectionsOf } from "./change-sections.js";
-import { changesAsData } from "./changes.js";
+import { actionList } from "./changes/order.js";
+import { sectionsOf } from "./changes/sections.js";
+import { changesAsData } from "./changes/index.js";
 import { formatJson } from "./json.js";
 import { paragraphs } from "./markup.js";
 import { colorsOf, wrap } from "./terminal.js";

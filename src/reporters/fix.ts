@@ -7,7 +7,7 @@ import { reportFindings } from "../lint/report.js";
 import { groupBy, unique, uniqueBy } from "../support/collections.js";
 import { code, codeList, plural, printable } from "../support/phrases.js";
 import { formatPlace, type Place } from "../support/source.js";
-import { changesAsData, changesAsText } from "./changes.js";
+import { changesAsData, changesAsText } from "./changes/index.js";
 import { formatJson } from "./json.js";
 import { paragraphs } from "./markup.js";
 import { compressPaths } from "./summary.js";

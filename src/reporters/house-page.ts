@@ -1,5 +1,5 @@
 // A house rule has no page in the manual, so one is made from the configuration.
-import { asProse } from "../../rules/house-messages.js";
+import { asProse } from "../../rules/house/messages.js";
 import type { HouseRule } from "../workspace/house-rules.js";
 import { formatJson } from "./json.js";
 import { fenced, paragraphs } from "./markup.js";

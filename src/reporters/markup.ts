@@ -1,5 +1,5 @@
 // Markdown's building blocks. Text from a file reaches them only inside `code()`, where it is inert.
-import type { Citation } from "../reference/citations.js";
+import type { Citation } from "../reference/aws/citations.js";
 
 export function link({ title, url }: Citation): string {
   return `[${title.replace(/[^\w :.-]/g, "")}](${url.replace(/[^\w:/.#?=&%-]/g, (char) => `%${char.charCodeAt(0).toString(16).padStart(2, "0")}`)})`;

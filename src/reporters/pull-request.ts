@@ -1,10 +1,10 @@
 // The words of a review that is posted on a pull request.
 import type { Finding } from "../../rules/finding.js";
-import type { ReviewWriter } from "../review/comments.js";
+import type { ReviewWriter } from "../review/github/comments.js";
 import type { Review } from "../review/review.js";
 import { printable } from "../support/phrases.js";
 import { lineText } from "../support/source.js";
-import { editBlock, findingBody } from "./markdown.js";
+import { editBlock, findingBody } from "./findings/markdown.js";
 import { details, fenced } from "./markup.js";
 import { hasNews, reviewAsMarkdown } from "./review.js";
 import { isVisible, type FindingsView } from "./view.js";

@@ -1,19 +1,36 @@
 // A review in each format. Those that have no place for the rest report the new findings alone.
 import type { Finding } from "../../rules/finding.js";
-import { kindsOf } from "../diff/changes.js";
+import { hasChange, kindsOf } from "../diff/changes.js";
 import { wordingOf } from "../lint/findings.js";
 import { reportFindings, toReport } from "../lint/report.js";
 import type { Review } from "../review/review.js";
-import { plural } from "../support/phrases.js";
-import { changesAsData, changesAsMarkdown, changesAsText } from "./changes.js";
+import type { NewCopies } from "../review/siblings.js";
+import { agree, code, codeList, plural } from "../support/phrases.js";
+import { changesAsData, changesAsMarkdown, changesAsText, changeSentence } from "./changes/index.js";
+import { findingSections, footer, lineOf } from "./findings/markdown.js";
 import { REPORTERS, type Format } from "./index.js";
 import { formatJson } from "./json.js";
-import { findingSections, footer, lineOf } from "./markdown.js";
 import { bullets, details, paragraphs } from "./markup.js";
-import { accessSentence } from "./new-copies.js";
 import { sayDeparture } from "./precedent.js";
 import { countBySeverity } from "./summary.js";
 import { isVisible, visibleOf, type FindingsView, type View } from "./view.js";
+
+// What a review says of a new version's files. They are new access, even where they allow just what their siblings do.
+
+function sayCopies({ folder, sibling, files, leftOut }: NewCopies): string {
+  const what = files.length === 1 ? code(files.join()) : `${plural(files.length, "file")} in ${code(folder)}`;
+  const absent = leftOut.length > 0 ? ` It has no copy of ${codeList(leftOut, 4, "or")}.` : "";
+  return `New access: ${what} ${agree(files, "is", "are")} new, and ${agree(files, "is", "are")} compared with ${agree(files, "its copy", "their copies")} in ${code(sibling)}.${absent}`;
+}
+
+/** In place of the sentence that sums up a diff. */
+export function accessSentence({ diff, copies }: Review): string {
+  if (copies.length === 0) return changeSentence(diff);
+  const outcome = hasChange(diff, "any")
+    ? `What differs is listed as a change. ${changeSentence(diff)}`
+    : `Nothing ${copies.some(({ leftOut }) => leftOut.length > 0) ? "else " : ""}differs: each allows just what its copy does, and no other access changes.`;
+  return [...copies.map(sayCopies), outcome].join(" ");
+}
 
 const MAX_LISTED = 20;
 /** So that a long list of access changes cannot crowd the findings out of a posted review. */

@@ -1,7 +1,7 @@
 // The sentences that close a report, in any format.
 import { SEVERITIES, type CrossCheck, type Finding } from "../../rules/finding.js";
 import { wordingOf } from "../lint/findings.js";
-import type { Outcome } from "../lint/outcome.js";
+import type { LintResult } from "../lint/outcome.js";
 import { POLICY_KINDS } from "../policy/model.js";
 import { groupBy, memoizeLast, uniqueBy } from "../support/collections.js";
 import { codeList, grouped, listOf, plural } from "../support/phrases.js";
@@ -19,7 +19,7 @@ export function countBySeverity(findings: readonly Finding[]): string {
   );
 }
 
-export function checkedSentence({ files }: Outcome): string {
+export function checkedSentence({ files }: LintResult): string {
   const policies = files.flatMap((file) => file.policies);
   const byKind = groupBy(policies, ({ kind }) => kind);
   const kinds = POLICY_KINDS.filter((kind) => byKind.has(kind)).map(
@@ -32,7 +32,7 @@ export function checkedSentence({ files }: Outcome): string {
 const MAX_NAMED = 5;
 
 /** One line for each reason, which names the files. */
-function notReadLines(files: Outcome["files"], { isVerbose }: View): string[] {
+function notReadLines(files: LintResult["files"], { isVerbose }: View): string[] {
   const places = files.flatMap(({ path, notRead }) =>
     uniqueBy(notRead, ({ reason }) => reason).map(({ line, reason }) => ({
       reason,
@@ -49,7 +49,7 @@ function notReadLines(files: Outcome["files"], { isVerbose }: View): string[] {
 }
 
 /** Whatever was skipped, suppressed, hidden or not worked out. */
-export function notShown({ files, findings, suppressed, baselined }: Outcome, view: View): string[] {
+export function notShown({ files, findings, suppressed, baselined }: LintResult, view: View): string[] {
   const skipped = files.filter(({ status }) => status === "skipped");
   const empty = skipped.filter(({ reason }) => reason === NO_POLICY).length;
   const unresolved = files.flatMap((file) => file.policies).reduce((sum, policy) => sum + policy.unresolved, 0);

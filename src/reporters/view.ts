@@ -1,6 +1,6 @@
 import type { Finding, Severity } from "../../rules/finding.js";
 import type { Replacement } from "../fix/preview.js";
-import type { Outcome } from "../lint/outcome.js";
+import type { LintResult } from "../lint/outcome.js";
 import type { Source } from "../support/source.js";
 
 export interface View {
@@ -21,13 +21,13 @@ export interface FindingsView extends View {
   readonly editFor?: (finding: Finding) => readonly Replacement[] | undefined;
 }
 
-export type Reporter = (outcome: Outcome, view: FindingsView) => string;
+export type Reporter = (outcome: LintResult, view: FindingsView) => string;
 
 export function isVisible({ severity }: { severity: Severity }, { showsInfo }: View): boolean {
   return showsInfo || severity !== "info";
 }
 
-export function visibleOf({ findings }: Outcome, view: View): Finding[] {
+export function visibleOf({ findings }: LintResult, view: View): Finding[] {
   return findings.filter((finding) => isVisible(finding, view));
 }
 

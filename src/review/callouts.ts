@@ -1,8 +1,8 @@
 // What a change does to the checks themselves, so that it cannot quietly excuse itself.
 import path from "node:path";
 import type { ChangeSet } from "./change-set.js";
-import { pathsOf } from "./repository.js";
-import { BASELINE_NAME } from "../lint/baseline.js";
+import { pathsOf } from "./git/repository.js";
+import { BASELINE_NAME } from "../lint/baseline/file.js";
 import { CONFIG_NAME, isIgnored, type ConfigData } from "../workspace/config.js";
 import type { LoadedFile } from "../workspace/files.js";
 import type { Settings } from "../lint/settings.js";

@@ -12,7 +12,7 @@ import { relativePath } from "../support/paths.js";
 import { code } from "../support/phrases.js";
 import type { Span } from "../support/source.js";
 import { namesIn, textIn, type Tree } from "../tree/tree.js";
-import type { Trees } from "./repository.js";
+import type { Trees } from "./git/repository.js";
 
 const KUSTOMIZATION = /^kustomization\.ya?ml$/i;
 const ACCESS_KIND = /Role|Policy$/;

@@ -1,24 +1,24 @@
 // Where a changed statement asks for less than the repository's other policies do of the same action.
 import path from "node:path";
 import type { Finding, PrecedentNote } from "../../rules/finding.js";
-import { HOUSE_PREFIX } from "../../rules/house-messages.js";
+import { HOUSE_PREFIX } from "../../rules/house/messages.js";
 import { POLICY_RULES } from "../../rules/index.js";
-import { keyOf } from "../access/conditions-meet.js";
-import { guardsAmong } from "../access/guards.js";
-import { requiresCondition } from "../access/requirements.js";
+import { keyOf } from "../access/conditions/strictness.js";
+import { guardsAmong } from "../access/conditions/guards.js";
+import { requiresCondition } from "../access/grants/requirements.js";
 import { foldCopies, meets, patternsOf, usesOfEach, type Pattern, type Use } from "../explain/precedent.js";
 import type { Settings } from "../lint/settings.js";
 import { describeCondition } from "../policy/describe.js";
 import type { Condition } from "../policy/model.js";
 import { hasPolicyExtension } from "../readers/formats.js";
-import { findAction } from "../reference/actions.js";
-import type { Action } from "../reference/types.js";
+import { findAction } from "../reference/aws/actions.js";
+import type { Action } from "../reference/aws/types.js";
 import { collect, groupBy, unique } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { grouped, listOf } from "../support/phrases.js";
 import { inputFor, isInForeignFolder } from "../workspace/discover.js";
 import { loadEach } from "../workspace/load.js";
-import type { Versions } from "./repository.js";
+import type { Versions } from "./git/repository.js";
 import type { Departure } from "./review.js";
 import type { Reviewed } from "./run.js";
 

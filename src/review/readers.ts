@@ -11,7 +11,7 @@ import { collect, groupBy, memoize, unique } from "../support/collections.js";
 import type { Snapshot } from "../tree/snapshot.js";
 import { namesIn, textIn, type Tree } from "../tree/tree.js";
 import { unitOf } from "../workspace/unit.js";
-import type { Trees } from "./repository.js";
+import type { Trees } from "./git/repository.js";
 
 const MAY_BE_READER = /\.(tf|tofu|hcl|json|ya?ml|template)$/i;
 const LOCAL_SOURCE = /(?<=\bsource"?\s*[=:]\s*")(?:\.\.?(?:\/[^"]*)?|\$\{[^\n]*)(?=")/g;

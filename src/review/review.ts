@@ -5,7 +5,7 @@ import { diffFiles } from "../diff/index.js";
 import { claimKey, claimsOf, narrowTo } from "../lint/claims.js";
 import { compareFindings } from "../lint/findings.js";
 import { withGranted } from "../lint/granted.js";
-import { conclude, type Outcome } from "../lint/outcome.js";
+import { conclude, type LintResult } from "../lint/outcome.js";
 import { compareWithRecords } from "../lint/compare-records.js";
 import { fixedAmong } from "../lint/fixed.js";
 import { recordOf } from "../lint/records.js";
@@ -26,7 +26,7 @@ export interface Departure {
 
 export interface Review {
   /** Its findings are the new ones. */
-  readonly outcome: Outcome;
+  readonly outcome: LintResult;
   readonly fixed: readonly Finding[];
   readonly existing: readonly Finding[];
   /** New findings that a suppression or the baseline hides. */

@@ -6,7 +6,7 @@ import { isIgnored } from "../workspace/config.js";
 import { isUnseen } from "../workspace/files.js";
 import { unusedInPaths } from "../workspace/paths.js";
 import { readChangeSet } from "./change-set.js";
-import type { Versions } from "./repository.js";
+import type { Versions } from "./git/repository.js";
 import { buildReview, type Review } from "./review.js";
 
 export interface Reviewed {

@@ -15,7 +15,7 @@ import type { LoadedFile } from "../workspace/files.js";
 import { loadFiles } from "../workspace/load.js";
 import { namesIn, type Tree } from "../tree/tree.js";
 import type { ChangeSet } from "./change-set.js";
-import { filesBehind } from "./links.js";
+import { filesBehind } from "./git/links.js";
 import { filesOfUnit } from "./readers.js";
 
 /** The new files of one version that were compared with those of another. Paths are as they are shown. */

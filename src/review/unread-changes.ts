@@ -3,7 +3,7 @@
 import type { Uncertainty } from "../diff/changes.js";
 import { mentionsPolicy } from "../readers/documents.js";
 import { hasPolicyExtension, isTerraformFile, mentionsRbac } from "../readers/formats.js";
-import { servicePrefixes } from "../reference/data.js";
+import { servicePrefixes } from "../reference/aws/data.js";
 import { collect } from "../support/collections.js";
 import { unlessUnreadable } from "../support/errors.js";
 import { relativePath } from "../support/paths.js";
@@ -11,8 +11,8 @@ import { code } from "../support/phrases.js";
 import { positionOf } from "../support/source.js";
 import { sealOf } from "../tree/sealed.js";
 import { LEADS_NOWHERE, LEADS_OUT, textIn, type Tree } from "../tree/tree.js";
-import { filesBehind, type Link } from "./links.js";
-import { isSame, type FileChange, type Trees } from "./repository.js";
+import { filesBehind, type Link } from "./git/links.js";
+import { isSame, type FileChange, type Trees } from "./git/repository.js";
 
 const PROGRAM =
   /\.([cm]?[jt]sx?|py|go|java|kt|scala|cs|rb|sh|ps1|j2|jinja2?|erb|jsonnet|libsonnet|cue|nix|pkl|bicep)$/i;

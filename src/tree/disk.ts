@@ -1,6 +1,15 @@
 // The files on the disk, tracked or not.
-import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
-import type { Dirent, Stats } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+  type Dirent,
+  type Stats,
+} from "node:fs";
 import path from "node:path";
 import { cached, memoize } from "../support/collections.js";
 import { ancestorsOf, isOutside, relativePath, STANDARD_INPUT } from "../support/paths.js";

@@ -1,16 +1,16 @@
 // Makes a binding of a document, on either side of a request.
 import { unknown, type Answer } from "../access/answer.js";
-import type { Binding } from "../access/evaluation-order.js";
+import type { Binding } from "../access/request/evaluation-order.js";
 import { holdersOf } from "../deployment/model.js";
 import type { Policy } from "../policy/model.js";
 import { type Presence } from "../policy/presence.js";
 import { isOpaque } from "../policy/tree.js";
-import type { Layer } from "../reference/denials.js";
+import type { Layer } from "../reference/calls/denials.js";
 import { groupBy } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
 import { textAt, type Span } from "../support/source.js";
 import type { Denial } from "./denial.js";
-import { type Estate } from "./estate.js";
+import { type KnownPolicies } from "./estate.js";
 
 /** `taken` are the conditions that must hold for there to be a caller, or anything to ask about. */
 export function whether(presence: Presence, taken: Presence, span: Span): Answer {
@@ -50,7 +50,7 @@ export function sharedPresence(policies: readonly Policy[]): Presence {
 }
 
 /** A document may have been read as several policies: its parts, and its branches. */
-export function documentsAmong(policies: readonly Policy[], { whole }: Estate): Policy[][] {
+export function documentsAmong(policies: readonly Policy[], { whole }: KnownPolicies): Policy[][] {
   return [
     ...groupBy(policies, (policy) => {
       const [holder] = holdersOf(whole, policy);
@@ -63,7 +63,7 @@ export function documentsAmong(policies: readonly Policy[], { whole }: Estate): 
 export function organizationBindings(
   layer: "scp" | "rcp",
   policies: Policy[],
-  estate: Estate,
+  estate: KnownPolicies,
   denial: Denial,
 ): Binding[] {
   return documentsAmong(policies, estate).flatMap((parts) => {

@@ -1,14 +1,14 @@
 // The blind spots that could decide a request, as against those that bear only on other holders.
 import type { Cause } from "../access/answer.js";
-import type { Binding } from "../access/evaluation-order.js";
-import { type BlindSpot, type Deployment } from "../deployment/model.js";
+import type { Binding } from "../access/request/evaluation-order.js";
+import { mayHidePolicies, type BlindSpot, type Deployment } from "../deployment/model.js";
 import { stepsOf } from "../policy/derivation.js";
 import { UNKNOWN } from "../support/masks.js";
 import { code } from "../support/phrases.js";
 import { contains, textAt } from "../support/source.js";
 import { unseenBinding } from "./bindings.js";
 import type { Denial } from "./denial.js";
-import { deploymentHolding, type Estate } from "./estate.js";
+import { deploymentHolding, type KnownPolicies } from "./estate.js";
 import { deployedNameOf, type Candidate } from "./holders.js";
 import { serviceOf } from "./placement.js";
 
@@ -33,9 +33,12 @@ function canReach(spot: BlindSpot, [holder]: Candidate, isOwnUnit: boolean, { ca
   const { name, alias, declaration } = holder;
   const isInside = declaration?.source === spot.span.source && contains(declaration, spot.span);
   // A connector names a function and not its role, so it may reach any role that a function can be given.
-  const isConfined = spot.isConnector ? alias !== undefined && !spot.span.source.text.includes(alias) : spot.isConfined;
+  const isConfined =
+    spot.kind === "connector"
+      ? alias !== undefined && !spot.span.source.text.includes(alias)
+      : spot.kind === "generator";
   if (isOwnUnit && (isInside || !isConfined)) return true;
-  if (spot.onlyAllows && !isOwnUnit) return false;
+  if (spot.direction === "gives" && !isOwnUnit) return false;
   const addresses = isOwnUnit ? [name, alias, /aws_\w+\.[\w-]+(?=(\[.*\])?$)/.exec(name)?.[0]] : [];
   const text = textOf(spot);
   const names = ABOUT_HOLDERS.test(text) ? [caller.name, deployedNameOf(holder)] : [];
@@ -43,7 +46,7 @@ function canReach(spot: BlindSpot, [holder]: Candidate, isOwnUnit: boolean, { ca
   return mentions(text, words as string[]) || (isOwnUnit && spot.cause.includes(code(name)));
 }
 
-export function blindSpots(estate: Estate, candidate: Candidate | undefined, denial: Denial): Binding[] {
+export function blindSpots(estate: KnownPolicies, candidate: Candidate | undefined, denial: Denial): Binding[] {
   const units = candidate?.map((holder) => deploymentHolding(estate, holder)) ?? [];
   // With no holder to go by, only a unit that has none can hide policies that count with the loose ones.
   const isOwn = (deployment: Deployment): boolean =>
@@ -51,17 +54,15 @@ export function blindSpots(estate: Estate, candidate: Candidate | undefined, den
   const spots = estate.deployments.flatMap((deployment) =>
     deployment.blindSpots.filter(
       (spot) =>
-        !spot.isValue &&
-        !spot.isPermission &&
-        !spot.isSetting &&
-        (spot.onlyAllows?.some((service) => service === "*" || service === serviceOf(denial)) ?? true) &&
+        mayHidePolicies(spot) &&
+        (spot.services?.includes(serviceOf(denial)) ?? true) &&
         (candidate ? canReach(spot, candidate, isOwn(deployment), denial) : isOwn(deployment)),
     ),
   );
   const causeOf = ({ cause, span }: BlindSpot): Cause => ({ kind: "presence", reason: cause, span });
-  const grants = spots.filter(({ onlyAllows }) => onlyAllows).map(causeOf);
+  const grants = spots.filter(({ direction }) => direction === "gives").map(causeOf);
   const causes = [
-    ...spots.filter(({ onlyAllows }) => !onlyAllows).map(causeOf),
+    ...spots.filter(({ direction }) => direction !== "gives").map(causeOf),
     ...(estate.faults ?? []).filter(({ deployment }) => isOwn(deployment)).map(({ cause }) => cause),
   ];
   return [

@@ -1,23 +1,24 @@
 // The policies that go with the caller: its own, its boundary, its organization's SCPs, and what may hide more of them.
 import { unknown, type Answer } from "../access/answer.js";
-import type { Binding } from "../access/evaluation-order.js";
+import type { Binding } from "../access/request/evaluation-order.js";
 import { type Attachment, type Holder } from "../deployment/model.js";
 import type { Policy } from "../policy/model.js";
 import { both, type Presence } from "../policy/presence.js";
-import { splitAction } from "../reference/actions.js";
-import type { Layer } from "../reference/denials.js";
-import { FRAMEWORK_GRANTS, IMPLIED_POLICY_ACTIONS, mayDeny } from "../reference/managed-policies.js";
+import { splitAction } from "../reference/aws/actions.js";
+import type { Layer } from "../reference/calls/denials.js";
+import { FRAMEWORK_GRANTS, IMPLIED_POLICY_ACTIONS, mayDeny } from "../reference/roles/managed-policies.js";
 import { groupBy, unique } from "../support/collections.js";
 import { code } from "../support/phrases.js";
 import { bindingOf, organizationBindings, sharedPresence, unseenBinding, whether } from "./bindings.js";
 import { blindSpots } from "./blind-spots.js";
 import type { Denial } from "./denial.js";
-import { deploymentHolding, type Estate } from "./estate.js";
+import { deploymentHolding, type KnownPolicies } from "./estate.js";
 import { fillFor } from "./fill.js";
 import { fitOf, namesOf, type Candidate } from "./holders.js";
 
 function attached(layer: Layer, attachment: Attachment, when: Presence, taken: Presence, denial: Denial): Binding[] {
-  const { policies, arn, isImplied } = attachment;
+  const { policies, arn, kind } = attachment;
+  const isImplied = kind === "generated";
   const presence = both(when, attachment.presence);
   const span = policies[0]?.document.span ?? arn?.span;
   if (!span) return [];
@@ -52,7 +53,7 @@ function heldBy(holder: Holder, taken: Presence, denial: Denial): Binding[] {
 }
 
 /** Policies that the caller's unit attaches to a role whose name it is given, which may be the caller. */
-function mayBeHeld(estate: Estate, candidate: Candidate, denial: Denial): Binding[] {
+function mayBeHeld(estate: KnownPolicies, candidate: Candidate, denial: Denial): Binding[] {
   const others = deploymentHolding(estate, candidate[0])?.holders ?? [];
   return others
     .filter((other) => !other.declaration && !candidate.includes(other) && fitOf(other, denial.caller) !== "none")
@@ -69,7 +70,7 @@ function layerOfLoose({ kind, isBare, source }: Policy, { blame }: Denial): Laye
   return isBare && blame?.layer === "session" && /session[^/]*$/i.test(source.path) ? "session" : kind;
 }
 
-function looseBindings(estate: Estate, isAlone: boolean, denial: Denial): Binding[] {
+function looseBindings(estate: KnownPolicies, isAlone: boolean, denial: Denial): Binding[] {
   const policies = isAlone && estate.isAllBare ? estate.policies : [...estate.loose];
   const fill = fillFor({ account: denial.caller.account, deployment: undefined }, denial);
   return [...groupBy(policies, (policy) => layerOfLoose(policy, denial))].flatMap(([layer, group]) =>
@@ -78,7 +79,7 @@ function looseBindings(estate: Estate, isAlone: boolean, denial: Denial): Bindin
 }
 
 /** Why none of the caller's identity policies is there to be judged. */
-function absence({ holders }: Estate, { caller, span }: Denial): Answer {
+function absence({ holders }: KnownPolicies, { caller, span }: Denial): Answer {
   const who = caller.name === undefined ? "the caller" : `the ${caller.type} ${code(caller.name)}`;
   const reason =
     holders.length > 0
@@ -87,7 +88,7 @@ function absence({ holders }: Estate, { caller, span }: Denial): Answer {
   return unknown("request", reason, holders[0]?.declaration ?? span);
 }
 
-export function callersSide(estate: Estate, candidate: Candidate | undefined, denial: Denial): Binding[] {
+export function callersSide(estate: KnownPolicies, candidate: Candidate | undefined, denial: Denial): Binding[] {
   const { caller, span } = denial;
   const taken = candidate?.[0].presence ?? [];
   const held = (candidate ?? []).flatMap((holder) => {

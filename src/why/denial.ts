@@ -1,17 +1,17 @@
 // A denial as the rest of `why` takes it, whatever it was read from.
-import { splitFields } from "../access/arn.js";
-import { lacksKey } from "../access/keys.js";
-import type { Caller } from "../access/principals.js";
-import type { Hidden, Request } from "../access/request.js";
-import { canBeTarget } from "../access/resources.js";
+import { splitFields } from "../access/resources/arn.js";
+import { lacksKey } from "../access/conditions/keys.js";
+import type { Caller } from "../access/request/principals.js";
+import type { Hidden, Request } from "../access/request/request.js";
+import { canBeTarget } from "../access/resources/of-type.js";
 import { plainText } from "../policy/text.js";
-import { findAction, splitAction } from "../reference/actions.js";
-import { findConditionKey, tagRoleOf } from "../reference/condition-keys.js";
-import type { Layer } from "../reference/denials.js";
-import type { Action, Target } from "../reference/types.js";
+import { findAction, splitAction } from "../reference/aws/actions.js";
+import { findConditionKey, tagRoleOf } from "../reference/aws/condition-keys.js";
+import type { Layer } from "../reference/calls/denials.js";
+import type { Action, Target } from "../reference/aws/types.js";
 import { InputError } from "../support/errors.js";
 import type { Span } from "../support/source.js";
-import { callerIn, keysOf } from "./caller.js";
+import { callerIn, keysOf } from "./read/caller.js";
 import { arnFromName, withBlanksMarked } from "./names.js";
 import { isRedacted, mask } from "./redaction.js";
 

@@ -1,24 +1,25 @@
 // Answers one denial: finds the caller, evaluates what binds it, and says what was taken for granted.
 import type { Cause } from "../access/answer.js";
-import { evaluate } from "../access/evaluate.js";
-import { decideInOrder } from "../access/evaluation-order.js";
-import { hasIdentityPolicies } from "../access/principals.js";
-import { isByArn, type Holder } from "../deployment/model.js";
-import { citeAction, type Citation } from "../reference/citations.js";
-import { TRUST_ACTION } from "../reference/denials.js";
+import { evaluate } from "../access/request/evaluate.js";
+import { decideInOrder } from "../access/request/evaluation-order.js";
+import { hasIdentityPolicies } from "../access/request/principals.js";
+import { unseenPoliciesOf } from "../deployment/holdings.js";
+import type { Holder } from "../deployment/model.js";
+import { citeAction, type Citation } from "../reference/aws/citations.js";
+import { TRUST_ACTION } from "../reference/calls/denials.js";
 import { unique } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
 import { code, codeList } from "../support/phrases.js";
-import { accountOf, type Account, type Trial } from "./account.js";
-import { sayBlame } from "./blame.js";
-import { callerOfArn } from "./caller.js";
+import { accountOf, type Explanation, type CallerResult } from "./advise/explanation.js";
+import { sayBlame } from "./advise/blame.js";
+import { callerOfArn } from "./read/caller.js";
 import { callersSide } from "./callers-side.js";
 import { withCaller, type Denial } from "./denial.js";
-import type { Estate } from "./estate.js";
-import { byFit, deployedNameOf, findHolder, namesOf, pathOf, type Candidate, type Search } from "./holders.js";
+import type { KnownPolicies } from "./estate.js";
+import { byFit, deployedNameOf, findHolder, namesOf, pathOf, type Candidate, type HolderMatches } from "./holders.js";
 import { findAssumed, resourcesSide } from "./resources-side.js";
 
-export interface Diagnosis extends Account {
+export interface Diagnosis extends Explanation {
   readonly request: Denial;
   /** The one that the answer is for, if it is for one. */
   readonly holder: Holder | undefined;
@@ -32,7 +33,7 @@ function plain(masked: string | undefined): string | undefined {
 }
 
 /** IAM's messages give a role or user without its path, which its template has. */
-function withResourcesPath({ holders }: Estate, denial: Denial): Denial {
+function withResourcesPath({ holders }: KnownPolicies, denial: Denial): Denial {
   const { resource, hidden } = denial;
   if (resource === undefined || !hidden.pathless.includes(resource)) return denial;
   const { candidates, by } = byFit(holders, { ...callerOfArn(resource), path: undefined });
@@ -51,7 +52,7 @@ function asHolder(denial: Denial, holder: Holder): Denial {
   return withCaller(denial, { ...caller, ...named, path });
 }
 
-function trialOf(estate: Estate, candidate: Candidate | undefined, given: Denial): Trial {
+function trialOf(estate: KnownPolicies, candidate: Candidate | undefined, given: Denial): CallerResult {
   const holder = candidate?.[0];
   const denial = holder ? asHolder(given, holder) : given;
   const { bindings, ...rest } = resourcesSide(estate, candidate, denial);
@@ -63,7 +64,7 @@ function trialOf(estate: Estate, candidate: Candidate | undefined, given: Denial
 const CHOOSE = "Pass `--role NAME` to say which holder is the caller.";
 
 /** The trials disagree, so the answer depends on who the caller is. The likeliest still shows what comes closest. */
-function undecided(first: Trial, { candidates, by }: Search): Account {
+function undecided(first: CallerResult, { candidates, by }: HolderMatches): Explanation {
   const holders = candidates.map(([holder]) => holder);
   const reason =
     holders.length > 1 ? `which of ${namesOf(holders)} is the caller` : `whether ${namesOf(holders)} is the caller`;
@@ -91,8 +92,8 @@ function undecided(first: Trial, { candidates, by }: Search): Account {
 }
 
 function noteOnCaller(
-  { estate, denial: { caller }, situation }: Trial,
-  { candidates, by }: Search,
+  { estate, denial: { caller }, situation }: CallerResult,
+  { candidates, by }: HolderMatches,
 ): string | undefined {
   const holders = candidates.map(([holder]) => holder);
   const names = namesOf(holders);
@@ -107,7 +108,7 @@ function noteOnCaller(
 }
 
 /** Policies that would allow the request, and that nobody holds or that the user named in vain. */
-function noteOnUnheld({ estate, denial, outcome }: Trial): string | undefined {
+function noteOnUnheld({ estate, denial, outcome }: CallerResult): string | undefined {
   if (outcome.decision === "allowed" || outcome.decision === "explicit-deny") return undefined;
   const unheld = estate.policies.filter(
     (policy) =>
@@ -124,12 +125,10 @@ function noteOnUnheld({ estate, denial, outcome }: Trial): string | undefined {
     : undefined;
 }
 
-function notesOn(trial: Trial, search: Search): string[] {
+function notesOn(trial: CallerResult, search: HolderMatches): string[] {
   const { estate, holder, denial, outcome, situation } = trial;
   const { decision } = outcome;
-  const managed = [holder, ...(holder?.groups.map(({ group }) => group) ?? [])].flatMap(
-    (each) => each?.attachments.filter(isByArn) ?? [],
-  );
+  const managed = holder ? unseenPoliciesOf(holder) : [];
   const hasOwn = situation.bindings.some(({ layer, parts }) => layer === "resource" && parts.length > 0);
   const assumed = TRUST_ACTION.test(denial.action) ? findAssumed(estate, denial) : undefined;
   const [role, ...others] = assumed?.candidates ?? [];
@@ -156,19 +155,19 @@ function notesOn(trial: Trial, search: Search): string[] {
 }
 
 /** The one holder that a selector picks is the caller, whatever it is called, unless it may be the role to assume. */
-function orPicked(search: Search, { pools = [] }: Estate, { action }: Denial): Search {
+function orPicked(search: HolderMatches, { pools = [] }: KnownPolicies, { action }: Denial): HolderMatches {
   const [picked, ...more] = pools.flatMap(({ holder }) => holder ?? []);
   const isOpen = (search.by === "none" || search.by === "possible") && !TRUST_ACTION.test(action);
   return isOpen && picked && more.length === 0 ? { candidates: [[picked]], by: "flag" } : search;
 }
 
-export function diagnose(estate: Estate, given: Denial): Diagnosis {
+export function diagnose(estate: KnownPolicies, given: Denial): Diagnosis {
   const denial = withResourcesPath(estate, given);
   const { caller, known } = denial;
   const canHold = hasIdentityPolicies(caller) && caller.type !== "root";
   // A federated user has the policies of the user who made it, whom its ARN does not name.
   const who = caller.type === "federated-user" ? ({ type: "user" } as const) : caller;
-  const search: Search = canHold
+  const search: HolderMatches = canHold
     ? orPicked(findHolder(estate, who, true), estate, denial)
     : { candidates: [], by: "none" };
   const [likeliest, ...others] = search.candidates;

@@ -19,7 +19,7 @@ export interface Paths {
   readonly role?: string | undefined;
 }
 
-export interface Estate extends Paths {
+export interface KnownPolicies extends Paths {
   readonly whole: Deployment;
   /** Roles, users, groups and permission sets, without stand-ins. */
   readonly holders: readonly Holder[];
@@ -42,7 +42,7 @@ function withoutUncalled(holders: readonly Holder[]): Holder[] {
   });
 }
 
-export function estateOf(paths: Paths): Estate {
+export function estateOf(paths: Paths): KnownPolicies {
   const { policies, isNamed = () => true } = paths;
   const deployments = unique(paths.deployments);
   const whole = combine(deployments);
@@ -50,7 +50,7 @@ export function estateOf(paths: Paths): Estate {
   const placed = new Set([
     ...typed.flatMap(({ attachments, boundaries }) => [...attachments, ...boundaries]).flatMap((each) => each.policies),
     ...typed.flatMap(({ trust }) => trust),
-    ...whole.carriers.flatMap((carrier) => carrier.policies),
+    ...whole.resourcePolicies.flatMap((carrier) => carrier.policies),
   ]);
   const picked = new Set(paths.pools?.flatMap((pool) => pool.policies));
   const loose = policies.filter(
@@ -60,6 +60,6 @@ export function estateOf(paths: Paths): Estate {
   return { ...paths, deployments, whole, holders: withoutUncalled(typed), loose: new Set(loose), isAllBare, placed };
 }
 
-export function deploymentHolding({ deployments }: Estate, holder: Holder): Deployment | undefined {
+export function deploymentHolding({ deployments }: KnownPolicies, holder: Holder): Deployment | undefined {
   return deployments.find(({ holders }) => holders.includes(holder));
 }

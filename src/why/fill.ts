@@ -1,10 +1,10 @@
 // The unknown parts of a policy that the request settles: its own account and stack, and what its references stand for.
-import { principalArnOf } from "../access/principals.js";
-import type { Request } from "../access/request.js";
+import { principalArnOf } from "../access/request/principals.js";
+import type { Request } from "../access/request/request.js";
 import type { Deployment, Holder } from "../deployment/model.js";
 import type { Part, Unknown } from "../policy/text.js";
-import { stackNameIn } from "../reference/generated-names.js";
-import { meaningOf, type Form } from "../reference/references.js";
+import { stackNameIn } from "../reference/roles/generated-names.js";
+import { meaningOf, type Form } from "../reference/aws/references.js";
 import { UNKNOWN } from "../support/masks.js";
 import type { Denial } from "./denial.js";
 import { deployedNameOf, pathOf } from "./holders.js";

@@ -1,13 +1,13 @@
 // Finds a role or user among the holders, by the name that it has in AWS.
-import type { Caller } from "../access/principals.js";
+import type { Caller } from "../access/request/principals.js";
 import type { Holder } from "../deployment/model.js";
 import { isKnown, partsOf } from "../policy/text.js";
-import { generatedName, logicalIdIn, permissionSetIn } from "../reference/generated-names.js";
+import { generatedName, logicalIdIn, permissionSetIn } from "../reference/roles/generated-names.js";
 import { InputError } from "../support/errors.js";
 import { UNKNOWN, widest } from "../support/masks.js";
 import { code, codeList } from "../support/phrases.js";
 import { covers, overlaps } from "../support/wildcard.js";
-import type { Estate } from "./estate.js";
+import type { KnownPolicies } from "./estate.js";
 import { mask } from "./redaction.js";
 
 /** `possible` is for a name of which too little is known to tell. */
@@ -16,7 +16,7 @@ type Fit = "exact" | "pattern" | "possible" | "none";
 /** One role or user, as the holders that stand for it: the one that declares it, and those that attach to it by name. */
 export type Candidate = readonly [Holder, ...Holder[]];
 
-export interface Search {
+export interface HolderMatches {
   /** The likeliest first. */
   readonly candidates: readonly Candidate[];
   /** `unnamed` is for a message that does not say who it is about. */
@@ -76,7 +76,7 @@ export function namesOf(holders: readonly Holder[]): string {
   );
 }
 
-function chosen({ holders }: Estate, role: string): Candidate[] {
+function chosen({ holders }: KnownPolicies, role: string): Candidate[] {
   const byAddress = holders.filter(({ name, alias }) => name === role || alias === role);
   const byName = holders.filter(({ deployedName }) => deployedName?.written === role);
   const found = [byAddress, byName, holders.filter(({ name }) => name.endsWith(`.${role}`))].find(
@@ -107,7 +107,7 @@ function joined(found: readonly Holder[], all: readonly Holder[], name?: string)
   return candidates;
 }
 
-export function byFit(holders: readonly Holder[], who: Caller): Search {
+export function byFit(holders: readonly Holder[], who: Caller): HolderMatches {
   const fits = holders.map((holder) => ({ holder, fit: fitOf(holder, who) }));
   const having = (wanted: Fit): Holder[] => fits.filter(({ fit }) => fit === wanted).map(({ holder }) => holder);
   const [exact, patterned] = [having("exact"), having("pattern")];
@@ -121,7 +121,7 @@ export function byFit(holders: readonly Holder[], who: Caller): Search {
 }
 
 /** `canChoose` says whether `--role` is about this one. */
-export function findHolder(estate: Estate, who: Caller, canChoose: boolean): Search {
+export function findHolder(estate: KnownPolicies, who: Caller, canChoose: boolean): HolderMatches {
   const { holders, role } = estate;
   if (canChoose && role !== undefined) return { candidates: chosen(estate, role), by: "flag" };
   if (who.name !== undefined) return byFit(holders, who);

@@ -1,8 +1,8 @@
 // From what a message gives of a resource to its whole ARN.
-import { namesTemplate, splitFields } from "../access/arn.js";
-import type { Caller } from "../access/principals.js";
-import { resourceTypesOf } from "../reference/actions.js";
-import type { Action } from "../reference/types.js";
+import { namesTemplate, splitFields } from "../access/resources/arn.js";
+import type { Caller } from "../access/request/principals.js";
+import { resourceTypesOf } from "../reference/aws/actions.js";
+import type { Action } from "../reference/aws/types.js";
 import { unique } from "../support/collections.js";
 
 /** What the message does not give, such as the region, is marked as redacted. Undefined unless one ARN fits the name. */

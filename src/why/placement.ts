@@ -1,20 +1,20 @@
 // Which of the resource policies in the paths is on the request's resource.
-import { listedEntries } from "../access/actions.js";
+import { listedEntries } from "../access/grants/actions.js";
 import { any, unknown, type Answer } from "../access/answer.js";
-import { splitFields } from "../access/arn.js";
-import type { Binding } from "../access/evaluation-order.js";
-import { filledIn, matchValue } from "../access/match-value.js";
-import type { Carrier, Deployment } from "../deployment/model.js";
+import { splitFields } from "../access/resources/arn.js";
+import type { Binding } from "../access/request/evaluation-order.js";
+import { filledIn, matchValue } from "../access/request/match-value.js";
+import type { ResourcePolicy, Deployment } from "../deployment/model.js";
 import type { Policy, Value } from "../policy/model.js";
-import { splitAction } from "../reference/actions.js";
-import { NAMED_IN_ARN } from "../reference/denials.js";
+import { splitAction } from "../reference/aws/actions.js";
+import { NAMED_IN_ARN } from "../reference/calls/denials.js";
 import { UNKNOWN, widest } from "../support/masks.js";
 import { code } from "../support/phrases.js";
 import { overlaps } from "../support/wildcard.js";
 import { documentsAmong } from "./bindings.js";
-import { prefixOf } from "./calls.js";
+import { prefixOf } from "./read/calls.js";
 import type { Denial } from "./denial.js";
-import { type Estate } from "./estate.js";
+import { type KnownPolicies } from "./estate.js";
 import { mask } from "./redaction.js";
 
 export function serviceOf({ action }: Denial): string {
@@ -50,7 +50,7 @@ function namesResource(policies: readonly Policy[], denial: Denial, fill: Bindin
 
 /** Whether the name that a template gives is the resource's. Undefined where its ARN has an id that AWS makes up. */
 function isSubject(
-  { subjects }: Carrier,
+  { subjects }: ResourcePolicy,
   { resource }: Denial,
   fill: Binding["fill"],
   doubt: Answer,
@@ -79,13 +79,13 @@ export function isForService(policies: readonly Policy[], denial: Denial): boole
 
 export interface Placed {
   readonly policies: readonly Policy[];
-  readonly carrier?: Carrier;
+  readonly carrier?: ResourcePolicy;
   readonly deployment: Deployment | undefined;
 }
 
 export function isOnResource(
   { policies, carrier }: Placed,
-  estate: Estate,
+  estate: KnownPolicies,
   denial: Denial,
   fill: Binding["fill"],
 ): Answer {
@@ -116,10 +116,14 @@ export function layerOf({ policies: [first], carrier }: Placed): "rcp" | "endpoi
   return /vpc.?endpoint|vpce/i.test(carrier?.type ?? name) || /endpoint.policy/i.test(name) ? "endpoint" : "resource";
 }
 
-export function placedIn(estate: Estate): Placed[] {
+export function placedIn(estate: KnownPolicies): Placed[] {
   const isResources = ({ kind }: Policy): boolean => kind === "resource";
   const carried = estate.deployments.flatMap((deployment) =>
-    deployment.carriers.map((carrier) => ({ policies: carrier.policies.filter(isResources), carrier, deployment })),
+    deployment.resourcePolicies.map((carrier) => ({
+      policies: carrier.policies.filter(isResources),
+      carrier,
+      deployment,
+    })),
   );
   const others = estate.policies.filter((policy) => isResources(policy) && !estate.placed.has(policy));
   const documents = documentsAmong(others, estate).map((policies) => ({ policies, deployment: undefined }));

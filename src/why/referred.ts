@@ -1,9 +1,9 @@
 // The name, ARN or URL that a reference to a bucket, a queue or the like stands for.
-import { splitFields } from "../access/arn.js";
+import { splitFields } from "../access/resources/arn.js";
 import { partsOf, type Part, type Reference } from "../policy/text.js";
-import { generatedName, logicalIdIn } from "../reference/generated-names.js";
-import type { Meaning } from "../reference/references.js";
-import { NAMINGS, PREFIX_PROPERTIES, type Naming } from "../reference/resource-names.js";
+import { generatedName, logicalIdIn } from "../reference/roles/generated-names.js";
+import type { Meaning } from "../reference/aws/references.js";
+import { NAMINGS, PREFIX_PROPERTIES, type Naming } from "../reference/resources/names.js";
 import { UNKNOWN } from "../support/masks.js";
 import type { Denial } from "./denial.js";
 import { isRedacted } from "./redaction.js";

@@ -1,34 +1,34 @@
 // The policies that go with the resource: its own, a role's trust policy, RCPs, and an endpoint's.
-import { entryForId } from "../access/actions.js";
+import { entryForId } from "../access/grants/actions.js";
 import { answerOf, unknown, type Answer } from "../access/answer.js";
-import { splitFields } from "../access/arn.js";
-import { evaluate } from "../access/evaluate.js";
-import type { Binding, Situation } from "../access/evaluation-order.js";
-import { hasIdentityPolicies, type Caller } from "../access/principals.js";
+import { splitFields } from "../access/resources/arn.js";
+import { evaluate } from "../access/request/evaluate.js";
+import type { Binding, Situation } from "../access/request/evaluation-order.js";
+import { hasIdentityPolicies, type Caller } from "../access/request/principals.js";
 import type { Deployment } from "../deployment/model.js";
-import { GRANT_SERVICES, TRUST_ACTION } from "../reference/denials.js";
+import { GRANT_SERVICES, TRUST_ACTION } from "../reference/calls/denials.js";
 import { groupBy, unique } from "../support/collections.js";
 import { UNKNOWN, widest } from "../support/masks.js";
 import { code } from "../support/phrases.js";
 import { textAt } from "../support/source.js";
 import { overlaps } from "../support/wildcard.js";
 import { bindingOf, organizationBindings, sharedPresence, unseenBinding } from "./bindings.js";
-import { callerOfArn } from "./caller.js";
+import { callerOfArn } from "./read/caller.js";
 import type { Denial } from "./denial.js";
-import { deploymentHolding, type Estate } from "./estate.js";
+import { deploymentHolding, type KnownPolicies } from "./estate.js";
 import { fillFor } from "./fill.js";
-import { findHolder, type Candidate, type Search } from "./holders.js";
+import { findHolder, type Candidate, type HolderMatches } from "./holders.js";
 import { isForService, isOnResource, layerOf, placedIn, serviceOf, type Placed } from "./placement.js";
 import { maskAccount } from "./redaction.js";
 
 /** The role that the request would assume. `--role` names it where the caller can be no holder. */
-export function findAssumed(estate: Estate, { resource, caller }: Denial): Search {
+export function findAssumed(estate: KnownPolicies, { resource, caller }: Denial): HolderMatches {
   const role: Caller = resource?.includes(":role/") ? callerOfArn(resource) : { type: "role" };
   return findHolder(estate, role, !hasIdentityPolicies(caller));
 }
 
 function trustBindings(
-  estate: Estate,
+  estate: KnownPolicies,
   denial: Denial,
   fillIn: (deployment?: Deployment) => Binding["fill"],
 ): Binding[] {
@@ -58,15 +58,21 @@ function trustBindings(
     : held;
 }
 
-function grantsWithoutDocuments({ whole }: Estate, denial: Denial): Binding[] {
+function grantsWithoutDocuments({ whole }: KnownPolicies, denial: Denial): Binding[] {
   const type = GRANT_SERVICES.find(([service]) => service === serviceOf(denial))?.[1];
   const causes = whole.blindSpots
-    .filter((spot) => spot.isPermission && type?.test(`${spot.cause} ${textAt(spot.span)}`))
+    .filter((spot) => spot.kind === "permission" && type?.test(`${spot.cause} ${textAt(spot.span)}`))
     .map(({ cause, span }) => ({ kind: "presence", reason: cause, span }) as const);
   return causes.length > 0 ? [unseenBinding("resource", { causes }, false)] : [];
 }
 
-function ownBinding(placed: Placed, estate: Estate, denial: Denial, fill: Binding["fill"], isKey: boolean): Binding {
+function ownBinding(
+  placed: Placed,
+  estate: KnownPolicies,
+  denial: Denial,
+  fill: Binding["fill"],
+  isKey: boolean,
+): Binding {
   const { policies } = placed;
   // A key's policy always allows something, so one that only denies is an RCP or a fragment.
   const onlyDenies = policies.every(({ statements }) => statements.every(({ effect }) => effect === "Deny"));
@@ -104,7 +110,7 @@ function compareAccounts({ caller, owner, span }: Denial): Answer {
 }
 
 export function resourcesSide(
-  estate: Estate,
+  estate: KnownPolicies,
   candidate: Candidate | undefined,
   denial: Denial,
 ): Omit<Situation, "request" | "caller"> {

@@ -1,12 +1,12 @@
 import path from "node:path";
 import type { Severity } from "../../rules/finding.js";
-import { HOUSE_PREFIX } from "../../rules/house-messages.js";
+import { HOUSE_PREFIX } from "../../rules/house/messages.js";
 import { isRuleId, namesRule, RULES } from "../../rules/index.js";
 import type { FixValues } from "../../rules/repairs.js";
 import type { RuleOptions } from "../../rules/rule.js";
 import type { PolicyKind } from "../policy/model.js";
 import { follow, itemsOf, membersOf, valueAt, type Node } from "../policy/tree.js";
-import { servicePrefixes } from "../reference/data.js";
+import { servicePrefixes } from "../reference/aws/data.js";
 import { load } from "../support/package.js";
 import { matchesGlob, relativePath } from "../support/paths.js";
 import { code } from "../support/phrases.js";

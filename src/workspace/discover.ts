@@ -10,7 +10,7 @@ import { ancestorsOf, displayPath, relativePath, STANDARD_INPUT } from "../suppo
 import { gitignoreIn, gitignoresAbove, isGitignored, type Gitignore } from "../tree/gitignore.js";
 import { exists, textIn, type EntryKind, type Tree } from "../tree/tree.js";
 
-export interface Input {
+export interface InputFile {
   /** As it is shown. */
   readonly path: string;
   readonly absolute: string;
@@ -27,7 +27,7 @@ export interface Input {
 export interface Discovery {
   /** As they were given. */
   readonly paths: readonly string[];
-  readonly inputs: Input[];
+  readonly inputs: InputFile[];
   readonly unmatchedGlobs: string[];
 }
 
@@ -71,8 +71,8 @@ function isWanted(tree: Tree, absolute: string, kind: EntryKind, { takesFile, en
 }
 
 /** The files under a folder, without the untracked ones that `.gitignore` matches. */
-export function searchFolder(tree: Tree, root: Input, filter = POLICY_FILES): Input[] {
-  const walk = (folder: Input, inherited: readonly Gitignore[], isInIgnored: boolean): Input[] => {
+export function searchFolder(tree: Tree, root: InputFile, filter = POLICY_FILES): InputFile[] {
+  const walk = (folder: InputFile, inherited: readonly Gitignore[], isInIgnored: boolean): InputFile[] => {
     try {
       const [entries, { real }] = [tree.entries(folder.absolute), tree.locate(folder.absolute)];
       const gitignores = entries.some(({ name }) => name === ".gitignore")
@@ -97,7 +97,7 @@ export function searchFolder(tree: Tree, root: Input, filter = POLICY_FILES): In
   return walk(root, above, false);
 }
 
-export function inputFor(cwd: string, given: string): Input {
+export function inputFor(cwd: string, given: string): InputFile {
   return {
     path: given === "-" ? STANDARD_INPUT : displayPath(cwd, given),
     absolute: path.resolve(cwd, given === "-" ? STANDARD_INPUT : given),
@@ -117,7 +117,7 @@ export function selectorHint(given: string, origin: Origin): string {
   return isSelector ? ". Only diff, merge, why and explain take FILE#PATTERN" : "";
 }
 
-function expandPath(given: string, origin: Origin): Input[] {
+function expandPath(given: string, origin: Origin): InputFile[] {
   const [input, { tree }] = [inputFor(origin.cwd, given), origin];
   tree.trust(input.absolute);
   try {
@@ -141,7 +141,7 @@ export function baseOfGlob(glob: string): string {
 }
 
 /** A file that the glob matches is taken whatever its name, and a folder that it matches is searched. */
-function expandGlob(glob: string, { cwd, tree }: Origin): Input[] {
+function expandGlob(glob: string, { cwd, tree }: Origin): InputFile[] {
   const base = inputFor(cwd, baseOfGlob(glob));
   const rest = glob.slice(glob.lastIndexOf("/", glob.search(GLOB_CHARACTER)) + 1).replace(/\/+$/, "");
   const isMatch = (load("picomatch") as typeof Picomatch)(rest, { posix: true });

@@ -7,10 +7,10 @@ import { wholeOf, type Source } from "../support/source.js";
 import { SealedFile } from "../tree/sealed.js";
 import { LEADS_OUT, readText } from "../tree/tree.js";
 import { isIgnored } from "./config.js";
-import type { Input } from "./discover.js";
+import type { InputFile } from "./discover.js";
 import type { Workspace } from "./workspace.js";
 
-export interface FileStatus extends Input {
+export interface FileStatus extends InputFile {
   readonly status: "linted" | "skipped" | "failed";
   readonly reason?: string | undefined;
 }
@@ -29,23 +29,23 @@ export const NO_POLICY = "holds no policy";
 export const DANGLING = "a link to nothing";
 export const IGNORED = "ignored by the configuration";
 
-export function withoutReading(input: Input, status: FileStatus["status"], reason: string): LoadedFile {
+export function withoutReading(input: InputFile, status: FileStatus["status"], reason: string): LoadedFile {
   return { ...input, ...NO_READING, unit: input.absolute, source: { path: input.path, text: "" }, status, reason };
 }
 
-export function readSource({ path, absolute }: Input, { tree }: Workspace): Source {
+export function readSource({ path, absolute }: InputFile, { tree }: Workspace): Source {
   return { path, text: readText(tree, absolute) };
 }
 
 /** `content` is whatever there is to compare of it. Only a file of a type that holds policies may hide some. */
-function passedOver(input: Input, reason: string, content = ""): LoadedFile {
+function passedOver(input: InputFile, reason: string, content = ""): LoadedFile {
   const [file, into] = [withoutReading(input, "skipped", `not read: ${reason}`), new Collector()];
   into.passOver(wholeOf(file.source), reason, () => fromText(content));
   const mayHide = hasPolicyExtension(input.absolute) && !isVariablesFile(input.absolute) && !input.obstacle;
   return { ...file, unread: into.unread, deployment: mayHide ? into.deployment.finish() : file.deployment };
 }
 
-export function open(input: Input, workspace: Workspace, read = readSource): LoadedFile {
+export function open(input: InputFile, workspace: Workspace, read = readSource): LoadedFile {
   if (!workspace.loadsAllRead && isIgnored(workspace.config, input.absolute))
     return withoutReading(input, "skipped", IGNORED);
   if (input.failure) return withoutReading(input, "failed", input.failure);

@@ -1,19 +1,19 @@
 // From the `houseRules` of a configuration to rules. One that could never be met is a mistake, named with its place.
 import type { Severity } from "../../rules/finding.js";
-import { houseRule } from "../../rules/house.js";
+import { houseRule } from "../../rules/house/index.js";
 import type { Rule } from "../../rules/rule.js";
-import { targetsOf } from "../access/actions.js";
-import { lacksKey } from "../access/keys.js";
+import { targetsOf } from "../access/grants/actions.js";
+import { lacksKey } from "../access/conditions/keys.js";
 import { buildPolicy } from "../policy/build.js";
 import { VALUE_FORMS } from "../policy/condition-values.js";
 import type { Condition, PolicyKind, Statement, Value } from "../policy/model.js";
 import { OPERATORS } from "../policy/operators.js";
 import { maskPlaceholders, plainText } from "../policy/text.js";
 import { itemsOf, listNode, mapTree, objectNode, stringNode, toPlain, valueAt, type Node } from "../policy/tree.js";
-import { actionsMatching, splitAction } from "../reference/actions.js";
-import { conditionKeysOf, findConditionKey, GLOBAL_KEYS, isFederationKey } from "../reference/condition-keys.js";
-import { keySupport } from "../reference/key-support.js";
-import { suggestActions } from "../reference/suggestions.js";
+import { actionsMatching, splitAction } from "../reference/aws/actions.js";
+import { conditionKeysOf, findConditionKey, GLOBAL_KEYS, isFederationKey } from "../reference/aws/condition-keys.js";
+import { keySupport } from "../reference/aws/key-support.js";
+import { suggestActions } from "../reference/names/suggestions.js";
 import { code, codeList } from "../support/phrases.js";
 import { didYouMean } from "../support/spelling.js";
 import { mistakeAt } from "./own-files.js";

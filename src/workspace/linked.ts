@@ -7,9 +7,9 @@ import { cached, collect, groupBy, unique, uniqueBy, type Some } from "../suppor
 import { relativePath } from "../support/paths.js";
 import { contains, type Source, type Span } from "../support/source.js";
 import { configuredKind } from "./config.js";
-import { isInForeignFolder, type Input } from "./discover.js";
+import { isInForeignFolder, type InputFile } from "./discover.js";
 import { readSource, withReading, type LoadedFile } from "./files.js";
-import { loadUnit, unitOf, type Shelf } from "./unit.js";
+import { loadUnit, unitOf, type FileCache } from "./unit.js";
 import type { Workspace } from "./workspace.js";
 
 function overlaps({ document }: Policy, span: Span): boolean {
@@ -65,18 +65,18 @@ function merge(given: LoadedFile | undefined, readings: Some<LoadedFile>, worksp
 }
 
 /** The modules beside or above a file that mention it, so that naming the file alone gives what the whole run does. */
-function likelyReaders(inputs: readonly Input[], shelf: Shelf, peek: (input: Input) => Source): string[] {
+function likelyReaders(inputs: readonly InputFile[], cache: FileCache, peek: (input: InputFile) => Source): string[] {
   const texts = new Map<string, string>();
   const textOf = (folder: string): string =>
     cached(texts, folder, () =>
-      collect(shelf.readable(shelf.moduleIn(folder), peek), (source) =>
+      collect(cache.readable(cache.moduleIn(folder), peek), (source) =>
         mayReadOthers(source) ? source.text : undefined,
       ).join(),
     );
   const files = inputs.filter(({ absolute }) => !isTerraformFile(absolute));
   return [...groupBy(files, ({ absolute }) => path.dirname(absolute))].flatMap(([folder, own]) => [
     ...own.flatMap(({ readBy = [] }) => readBy),
-    ...shelf.reach.foldersAbove(folder).filter((above) => {
+    ...cache.reach.foldersAbove(folder).filter((above) => {
       const text = textOf(above);
       const mentions = (name: string): boolean => text.includes(name);
       return (
@@ -90,20 +90,23 @@ function likelyReaders(inputs: readonly Input[], shelf: Shelf, peek: (input: Inp
 }
 
 /** Loads the units that read others, and whatever they read. `alone` are the inputs that are left. */
-export function loadLinked(inputs: readonly Input[], shelf: Shelf): { linked: LoadedFile[]; alone: Input[] } {
-  const { workspace } = shelf;
+export function loadLinked(
+  inputs: readonly InputFile[],
+  cache: FileCache,
+): { linked: LoadedFile[]; alone: InputFile[] } {
+  const { workspace } = cache;
   const units = groupBy(inputs, ({ absolute }) => unitOf(absolute));
-  const peek = (input: Input): Source => readSource(input, workspace);
-  const filesOf = (unit: string): Input[] =>
-    shelf.moduleIn(unit).length > 0 ? shelf.moduleIn(unit) : [shelf.inputAt(unit)];
-  const readsOthers = ([unit, own]: [string, Some<Input>]): boolean =>
+  const peek = (input: InputFile): Source => readSource(input, workspace);
+  const filesOf = (unit: string): InputFile[] =>
+    cache.moduleIn(unit).length > 0 ? cache.moduleIn(unit) : [cache.inputAt(unit)];
+  const readsOthers = ([unit, own]: [string, Some<InputFile>]): boolean =>
     units.size === 1 ||
-    shelf.readable(unit === own[0].absolute ? own : [...own, ...shelf.moduleIn(unit)], peek).some(mayReadOthers);
+    cache.readable(unit === own[0].absolute ? own : [...own, ...cache.moduleIn(unit)], peek).some(mayReadOthers);
   const readers = unique([
     ...[...units].filter(readsOthers).map(([unit]) => unit),
-    ...likelyReaders(inputs, shelf, peek),
+    ...likelyReaders(inputs, cache, peek),
   ]).sort();
-  const loaded = new Map(readers.map((unit) => [unit, loadUnit(units.get(unit) ?? filesOf(unit), shelf)]));
+  const loaded = new Map(readers.map((unit) => [unit, loadUnit(units.get(unit) ?? filesOf(unit), cache)]));
 
   const given = new Set(inputs.map(({ absolute }) => absolute));
   const isWanted = (file: LoadedFile): boolean =>
@@ -117,7 +120,7 @@ export function loadLinked(inputs: readonly Input[], shelf: Shelf): { linked: Lo
   const read = groupBy(others, ({ absolute }) => absolute);
   for (const unit of unique([...read.keys()].map(unitOf))) {
     const own = units.get(unit);
-    if (own && !loaded.has(unit)) loaded.set(unit, loadUnit(own, shelf));
+    if (own && !loaded.has(unit)) loaded.set(unit, loadUnit(own, cache));
   }
 
   const own = [...loaded].flatMap(([unit, files]) => (units.has(unit) ? files.own : []));

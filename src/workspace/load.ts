@@ -4,34 +4,34 @@ import { combine, type Deployment } from "../deployment/model.js";
 import type { Policy } from "../policy/model.js";
 import { compareText, groupBy, memoizeLast } from "../support/collections.js";
 import { formatPlace, placeOf, type Source } from "../support/source.js";
-import { inputFor, type Input } from "./discover.js";
+import { inputFor, type InputFile } from "./discover.js";
 import type { FileStatus, LoadedFile } from "./files.js";
 import { loadLinked } from "./linked.js";
 import { Reach } from "./reach.js";
 import { textIn, withTexts } from "../tree/tree.js";
-import { loadUnit, Shelf, unitOf } from "./unit.js";
+import { loadUnit, FileCache, unitOf } from "./unit.js";
 import type { Workspace } from "./workspace.js";
 
 /** Loads inputs that no other unit reads, and that read none. */
-export type LoadAlone = (inputs: readonly Input[]) => Iterable<LoadedFile>;
+export type LoadAlone = (inputs: readonly InputFile[]) => Iterable<LoadedFile>;
 
 /**
  * Each pass over the result reads the files afresh. Units that read each other's files are held together, and of the
  * rest only the one that the pass has reached. `loadRest` may spare some of those the work.
  */
 export function loadEach(
-  inputs: readonly Input[],
+  inputs: readonly InputFile[],
   workspace: Workspace,
-  loadRest = (rest: readonly Input[], load: LoadAlone): Iterable<LoadedFile> => load(rest),
+  loadRest = (rest: readonly InputFile[], load: LoadAlone): Iterable<LoadedFile> => load(rest),
 ): Iterable<LoadedFile> {
   const [reach, given] = [new Reach(inputs, workspace.tree), new Map(inputs.map((input) => [input.absolute, input]))];
-  function* loadAlone(own: readonly Input[]): Iterable<LoadedFile> {
+  function* loadAlone(own: readonly InputFile[]): Iterable<LoadedFile> {
     for (const unit of groupBy(own, ({ absolute }) => unitOf(absolute)).values())
-      yield* loadUnit(unit, new Shelf(workspace, reach, given)).own;
+      yield* loadUnit(unit, new FileCache(workspace, reach, given)).own;
   }
   return {
     *[Symbol.iterator]() {
-      const { linked, alone } = loadLinked(inputs, new Shelf(workspace, reach, given));
+      const { linked, alone } = loadLinked(inputs, new FileCache(workspace, reach, given));
       yield* linked.splice(0);
       yield* loadRest(alone, loadAlone);
     },
@@ -39,7 +39,7 @@ export function loadEach(
 }
 
 /** For the commands that need every policy at once. */
-export function loadFiles(inputs: readonly Input[], workspace: Workspace): LoadedFile[] {
+export function loadFiles(inputs: readonly InputFile[], workspace: Workspace): LoadedFile[] {
   return [...loadEach(inputs, workspace)].sort((a, b) => compareText(a.path, b.path));
 }
 

@@ -3,13 +3,13 @@ import path from "node:path";
 import { unique } from "../support/collections.js";
 import { ancestorsOf } from "../support/paths.js";
 import { isWithin, type Tree } from "../tree/tree.js";
-import type { Input } from "./discover.js";
+import type { InputFile } from "./discover.js";
 
 export class Reach {
   private readonly given: readonly string[];
 
   constructor(
-    inputs: readonly Input[],
+    inputs: readonly InputFile[],
     private readonly tree: Tree,
   ) {
     this.given = unique(inputs.map(({ within, absolute }) => within ?? path.dirname(absolute)));

@@ -8,7 +8,7 @@ import { causeInFile, InputError, unlessUnreadable } from "../support/errors.js"
 import { relativePath } from "../support/paths.js";
 import type { Source } from "../support/source.js";
 import { configuredKind } from "./config.js";
-import type { Input } from "./discover.js";
+import type { InputFile } from "./discover.js";
 import { open, readSource, withoutReading, withReading, type LoadedFile } from "./files.js";
 import type { Reach } from "./reach.js";
 import { namesIn } from "../tree/tree.js";
@@ -20,21 +20,21 @@ export function unitOf(absolute: string): string {
 }
 
 /** Opens each file once, so that units which share a file share its spans. */
-export class Shelf {
+export class FileCache {
   private readonly sources = new Map<string, Source>();
   private readonly listings = new Map<string, string[]>();
 
   constructor(
     readonly workspace: Workspace,
     readonly reach: Reach,
-    private readonly given: ReadonlyMap<string, Input>,
+    private readonly given: ReadonlyMap<string, InputFile>,
   ) {}
 
-  inputAt(absolute: string): Input {
+  inputAt(absolute: string): InputFile {
     return this.given.get(absolute) ?? { path: relativePath(this.workspace.cwd, absolute), absolute };
   }
 
-  readonly read = (input: Input): Source =>
+  readonly read = (input: InputFile): Source =>
     cached(this.sources, input.absolute, () => readSource(input, this.workspace));
 
   /** Empty for a folder that cannot be listed. */
@@ -42,36 +42,36 @@ export class Shelf {
     return cached(this.listings, folder, () => namesIn(this.workspace.tree, folder));
   }
 
-  moduleIn(folder: string): Input[] {
+  moduleIn(folder: string): InputFile[] {
     const names = this.list(folder).filter((name) => isTerraformFile(name) && !name.startsWith("."));
     return names.map((name) => this.inputAt(path.join(folder, name)));
   }
 
   /** Whatever an unreadable file would have defined counts as unknown. */
-  readable(inputs: readonly Input[], read = this.read): Source[] {
+  readable(inputs: readonly InputFile[], read = this.read): Source[] {
     return collect(inputs, (input) => unlessUnreadable(() => read(input)));
   }
 }
 
 /** Remembers which file asked for which. */
 class UnitFiles implements Files {
-  readonly inputs = new Map<Source, Input>();
+  readonly inputs = new Map<Source, InputFile>();
   /** Those that were asked for and could not be read. */
-  readonly unopened = new Map<string, Input>();
+  readonly unopened = new Map<string, InputFile>();
   private readonly asked = new Map<Source, Set<Source>>();
 
   constructor(
     private readonly folder: string,
-    private readonly shelf: Shelf,
+    private readonly cache: FileCache,
   ) {}
 
   read(file: string, from: Source): Source {
-    const input = this.shelf.inputAt(path.resolve(this.folder, file));
+    const input = this.cache.inputAt(path.resolve(this.folder, file));
     try {
-      if (!this.shelf.reach.allows(this.folder, input.absolute))
+      if (!this.cache.reach.allows(this.folder, input.absolute))
         throw new InputError("it is outside the repository and the paths given");
       this.unopened.set(input.absolute, input);
-      const source = this.shelf.read(input);
+      const source = this.cache.read(input);
       this.unopened.delete(input.absolute);
       this.inputs.set(source, input);
       cached(this.asked, from, () => new Set<Source>()).add(source);
@@ -84,11 +84,11 @@ class UnitFiles implements Files {
 
   list(name: string): string[] {
     const folder = path.resolve(this.folder, name);
-    return unlessUnreadable(() => this.shelf.reach.allows(this.folder, folder)) ? this.shelf.list(folder) : [];
+    return unlessUnreadable(() => this.cache.reach.allows(this.folder, folder)) ? this.cache.list(folder) : [];
   }
 
   realPathOf(name: string): string {
-    const { tree } = this.shelf.workspace;
+    const { tree } = this.cache.workspace;
     return relativePath(tree.locate(this.folder).real, tree.locate(path.resolve(this.folder, name)).real) || ".";
   }
 
@@ -106,18 +106,18 @@ export interface LoadedUnit {
   readonly others: LoadedFile[];
 }
 
-export function loadUnit(inputs: readonly Input[], shelf: Shelf): LoadedUnit {
-  const { workspace } = shelf;
-  const opened = inputs.map((input) => ({ ...open(input, workspace, shelf.read), unit: unitOf(input.absolute) }));
+export function loadUnit(inputs: readonly InputFile[], cache: FileCache): LoadedUnit {
+  const { workspace } = cache;
+  const opened = inputs.map((input) => ({ ...open(input, workspace, cache.read), unit: unitOf(input.absolute) }));
   const files = opened.filter(({ status }) => status === "linted");
   if (!hasSome(files)) return { own: opened, others: [] };
   const [{ absolute, source, unit }, ...rest] = files;
   const [folder, sources] = [path.dirname(absolute), [source, ...rest.map((file) => file.source)] as const];
-  const [reader, asked] = [new UnitFiles(folder, shelf), new Set(files.map((file) => file.absolute))];
+  const [reader, asked] = [new UnitFiles(folder, cache), new Set(files.map((file) => file.absolute))];
   try {
     const neighbours = (): Source[] =>
-      collect(shelf.moduleIn(folder), (input) => {
-        const own = asked.has(input.absolute) ? undefined : shelf.readable([input]);
+      collect(cache.moduleIn(folder), (input) => {
+        const own = asked.has(input.absolute) ? undefined : cache.readable([input]);
         if (own?.length === 0) reader.unopened.set(input.absolute, input);
         return own;
       });
@@ -134,11 +134,11 @@ export function loadUnit(inputs: readonly Input[], shelf: Shelf): LoadedUnit {
     const reached = reader.reachedFrom(sources);
     const others = [...reader.inputs]
       .filter(([, input]) => !asked.has(input.absolute))
-      .map(([other, input]) => ({ ...read(open(input, workspace, shelf.read)), isBroughtIn: reached.has(other) }));
+      .map(([other, input]) => ({ ...read(open(input, workspace, cache.read)), isBroughtIn: reached.has(other) }));
     // An encrypted file, or a link that leads out, is named as unread although no path takes it in.
     const unread = [...reader.unopened.values()]
       .filter((input) => !inputs.some((own) => own.absolute === input.absolute))
-      .map((input) => ({ ...open(input, workspace, shelf.read), unit, isBroughtIn: true }))
+      .map((input) => ({ ...open(input, workspace, cache.read), unit, isBroughtIn: true }))
       .filter((file) => file.unread.length > 0);
     return { own: opened.map(read), others: [...others, ...unread] };
   } catch (error) {

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { findAction, splitAction } from "../../src/reference/actions.js";
-import { JOINT_SERVICES, jointNeedsIn } from "../../src/reference/joint-resources.js";
-import { taggingActionsFor } from "../../src/reference/tagging.js";
+import { findAction, splitAction } from "../../src/reference/aws/actions.js";
+import { JOINT_SERVICES, jointNeedsIn } from "../../src/reference/calls/joint-resources.js";
+import { taggingActionsFor } from "../../src/reference/aws/tagging.js";
 
 const OPERATIONS = JSON.parse(readFileSync(`${process.env.SHARED}/reference/operations.json`, "utf8"));
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { entryForId } from "../../src/access/actions.js";
+import { entryForId } from "../../src/access/grants/actions.js";
 import { allow, policy, read } from "../helpers/policies.js";
 
 // A long list is searched through an index, and a short one directly.

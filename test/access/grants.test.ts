@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { grantsOf, isInEffect } from "../../src/access/grants.js";
-import { knownAction } from "../../src/reference/actions.js";
+import { grantsOf, isInEffect } from "../../src/access/grants/grants.js";
+import { knownAction } from "../../src/reference/aws/actions.js";
 import { allow, deny, ec2, equals, policy, read, ROLE } from "../helpers/policies.js";
 
 const roles = (partition, name = "*") => `arn:${partition}:iam::*:role/${name}`;

@@ -1,9 +1,9 @@
 // Holds grants and containment to the evaluator of one request, over every request of a small world.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compareAccess } from "../../src/access/compare.js";
-import { evaluate } from "../../src/access/evaluate.js";
-import { grantsOf, mayWork } from "../../src/access/grants.js";
+import { compareAccess } from "../../src/access/compare/compare.js";
+import { evaluate } from "../../src/access/request/evaluate.js";
+import { grantsOf, mayWork } from "../../src/access/grants/grants.js";
 import { decisionOn } from "../helpers/evaluate.js";
 import { inWorld, policyOf, versions } from "./world.js";
 

@@ -1,7 +1,7 @@
 // A world small enough that random statements often meet, with every part of the language in it.
 import fc from "fast-check";
-import { knownAction } from "../../src/reference/actions.js";
-import { keySupport } from "../../src/reference/key-support.js";
+import { knownAction } from "../../src/reference/aws/actions.js";
+import { keySupport } from "../../src/reference/aws/key-support.js";
 import { requestOf } from "../helpers/evaluate.js";
 import { read } from "../helpers/policies.js";
 

@@ -5,7 +5,7 @@ import { allow, policy, ROLE } from "../helpers/policies.js";
 
 const claimed = vi.hoisted(() => ({ effect: undefined }));
 
-vi.mock("../../src/fix/plan.js", async (importOriginal) => {
+vi.mock("../../src/fix/plan/index.js", async (importOriginal) => {
   const real = await importOriginal();
   const planRepair = (...args) => {
     const plan = real.planRepair(...args);

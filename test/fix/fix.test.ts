@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { writeFix } from "../../src/fix/write.js";
+import { writeFix } from "../../src/fix/index.js";
 import { diskTree } from "../../src/tree/disk.js";
 import { contexts, OPERATIONS, statements } from "../helpers/arbitraries.js";
 import { decision } from "../helpers/evaluate.js";

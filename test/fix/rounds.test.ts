@@ -1,12 +1,12 @@
 import fs from "node:fs";
 import { execFile } from "node:child_process";
 import { expect, test, vi } from "vitest";
-import { draftOf } from "../../src/fix/draft.js";
+import { draftOf } from "../../src/fix/verify/draft.js";
 import { fix } from "../helpers/fix.js";
 import { allow, policy, ROLE } from "../helpers/policies.js";
 import { CLI, project } from "../helpers/project.js";
 
-vi.mock("../../src/fix/draft.js", { spy: true });
+vi.mock("../../src/fix/verify/draft.js", { spy: true });
 
 const managed = (statements, more = {}) => ({
   Type: "AWS::IAM::ManagedPolicy",

@@ -1,5 +1,5 @@
 import { lint } from "../../src/index.js";
-import { recordBaseline } from "../../src/lint/record-baseline.js";
+import { recordBaseline } from "../../src/lint/baseline/record.js";
 import { resolveSettings } from "../../src/lint/settings.js";
 import { project } from "./project.js";
 

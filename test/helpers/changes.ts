@@ -1,7 +1,7 @@
 import path from "node:path";
 import { diffFiles } from "../../src/diff/index.js";
 import { readChangeSet } from "../../src/review/change-set.js";
-import { openVersions } from "../../src/review/repository.js";
+import { openVersions } from "../../src/review/git/repository.js";
 import { relativePath } from "../../src/support/paths.js";
 import { loadPaths } from "../../src/workspace/paths.js";
 import { openWorkspace } from "../../src/workspace/workspace.js";

@@ -1,4 +1,4 @@
-import { decide, evaluate } from "../../src/access/evaluate.js";
+import { decide, evaluate } from "../../src/access/request/evaluate.js";
 
 /** A request whose whole context is known. */
 export function requestOf({ action, resource }, context = {}) {

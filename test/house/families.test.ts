@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { formatBaseline, readBaseline } from "../../src/lint/baseline.js";
+import { formatBaseline, readBaseline } from "../../src/lint/baseline/file.js";
 import { byNearness, membershipOf } from "../../src/workspace/families.js";
 import { diskTree } from "../../src/tree/disk.js";
 import { FORMATS } from "../helpers/formats.js";

@@ -1,9 +1,9 @@
 // Holds "this grant keeps to the rule" to the evaluator of one request.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { evaluate, evaluateCondition } from "../../src/access/evaluate.js";
-import { grantsOf } from "../../src/access/grants.js";
-import { requiresCondition, staysWithin, survivesDenies } from "../../src/access/requirements.js";
+import { evaluate, evaluateCondition } from "../../src/access/request/evaluate.js";
+import { grantsOf } from "../../src/access/grants/grants.js";
+import { requiresCondition, staysWithin, survivesDenies } from "../../src/access/grants/requirements.js";
 import { inWorld, policyOf, versions } from "../access/world.js";
 import { decisionOn } from "../helpers/evaluate.js";
 

@@ -1,8 +1,8 @@
 // Holds the comparison of recorded grants to the evaluator, over every request of a small world.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { hasPartOf, termsOf } from "../../src/access/terms.js";
-import { grantsHold } from "../../src/access/within-terms.js";
+import { hasPartOf, termsOf } from "../../src/access/compare/terms.js";
+import { grantsHold } from "../../src/access/compare/within-terms.js";
 import { groupBy } from "../../src/support/collections.js";
 import { inWorld, policyOf } from "../access/world.js";
 import { decisionOn } from "../helpers/evaluate.js";

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
-import { recordBaseline } from "../../src/lint/record-baseline.js";
+import { recordBaseline } from "../../src/lint/baseline/record.js";
 import { resolveSettings } from "../../src/lint/settings.js";
 import { allow, deny, ec2, findingsIn, policy, ROLE } from "../helpers/policies.js";
 import { project } from "../helpers/project.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { lintText } from "../../src/index.js";
-import { meaningOf } from "../../src/reference/references.js";
+import { meaningOf } from "../../src/reference/aws/references.js";
 import { json, lintFiles, PASS, placesOf, READ } from "../helpers/deployments.js";
 import { findingsIn, read, underlined } from "../helpers/policies.js";
 

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { lintText } from "../../src/index.js";
 import { toPlain, valueAt } from "../../src/policy/tree.js";
 import { BUILTINS } from "../../src/readers/terraform/functions/index.js";
-import { meaningOf } from "../../src/reference/references.js";
+import { meaningOf } from "../../src/reference/aws/references.js";
 import { block, encoded, PASS, placesOf, READ, resource } from "../helpers/deployments.js";
 import { findingsIn, read } from "../helpers/policies.js";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { factsOf } from "../../scripts/reference/operation-facts.js";
-import { actionsMatching, findAction } from "../../src/reference/actions.js";
-import { meaningOf } from "../../src/reference/suggestions.js";
+import { actionsMatching, findAction } from "../../src/reference/aws/actions.js";
+import { meaningOf } from "../../src/reference/names/suggestions.js";
 import { project } from "../helpers/project.js";
 import { allow, policy } from "../helpers/statements.js";
 

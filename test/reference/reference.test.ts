@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { newestRelease, readData } from "../../scripts/reference/data-package.js";
-import { actionsMatching, findAction, knownAction } from "../../src/reference/actions.js";
-import { ACTION_BEHIND_API } from "../../src/reference/api-names.js";
-import { citeAction, REFERENCE_INDEX } from "../../src/reference/citations.js";
+import { actionsMatching, findAction, knownAction } from "../../src/reference/aws/actions.js";
+import { ACTION_BEHIND_API } from "../../src/reference/names/api-names.js";
+import { citeAction, REFERENCE_INDEX } from "../../src/reference/aws/citations.js";
 import {
   EXTRA_RESOURCE_TYPES,
   INCOMPLETE_RESOURCE_TYPES,
@@ -10,7 +10,7 @@ import {
   TAGS_WITHOUT_PERMISSION,
   UNLISTED_ACTIONS,
 } from "../../src/reference/corrections.js";
-import { descriptionOf, referenceDate, servicePrefixes } from "../../src/reference/data.js";
+import { descriptionOf, referenceDate, servicePrefixes } from "../../src/reference/aws/data.js";
 
 test("the packed data holds every action and row of the package that it comes from", () => {
   for (const service of servicePrefixes()) {

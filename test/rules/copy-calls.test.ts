@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { comparePolicies } from "../../src/diff/compare.js";
 import { explainAction } from "../../src/explain/index.js";
-import { actionsMatching } from "../../src/reference/actions.js";
-import { copyCallOf, isCopy } from "../../src/reference/copies.js";
+import { actionsMatching } from "../../src/reference/aws/actions.js";
+import { copyCallOf, isCopy } from "../../src/reference/calls/copies.js";
 import { allow, checker, equals, findingsIn, policy, read, serious } from "../helpers/policies.js";
 
 const COPY = "ec2:CopySnapshot";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { knownAction } from "../../src/reference/actions.js";
-import { JOINT_SERVICES, jointNeedsIn } from "../../src/reference/joint-resources.js";
+import { knownAction } from "../../src/reference/aws/actions.js";
+import { JOINT_SERVICES, jointNeedsIn } from "../../src/reference/calls/joint-resources.js";
 import { fix } from "../helpers/fix.js";
 import { allow, checker, deny, ec2, equals, findingsIn, policy, serious } from "../helpers/policies.js";
 import { inModule } from "../helpers/templates.js";

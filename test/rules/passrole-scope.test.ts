@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { CODE_RUNNERS, TAKEOVERS } from "../../src/reference/code-runners.js";
-import { findAction } from "../../src/reference/actions.js";
+import { CODE_RUNNERS, TAKEOVERS } from "../../src/reference/roles/code-runners.js";
+import { findAction } from "../../src/reference/aws/actions.js";
 import { documentOf, lintFiles } from "../helpers/deployments.js";
 import { fix } from "../helpers/fix.js";
 import { allow, checker, deny, ec2, equals, findingsIn, policy, ROLE, severities } from "../helpers/policies.js";

@@ -3,7 +3,7 @@ import path from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { textAt } from "../../src/support/source.js";
-import { openVersions } from "../../src/review/repository.js";
+import { openVersions } from "../../src/review/git/repository.js";
 import { diskTree } from "../../src/tree/disk.js";
 import { loadWhole } from "../../src/workspace/paths.js";
 import { openWorkspace } from "../../src/workspace/workspace.js";

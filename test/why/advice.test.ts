@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { knownAction } from "../../src/reference/actions.js";
+import { knownAction } from "../../src/reference/aws/actions.js";
 import { diagnose } from "../../src/why/diagnose.js";
 import { allow, ec2, equals, findingsIn, KEY, serious } from "../helpers/policies.js";
 import {

@@ -1,6 +1,6 @@
 import { diagnose } from "../../src/why/diagnose.js";
 import { estateOf } from "../../src/why/estate.js";
-import { readDenials } from "../../src/why/read.js";
+import { readDenials } from "../../src/why/read/index.js";
 import { read } from "../helpers/policies.js";
 
 export const OURS = "111122223333";

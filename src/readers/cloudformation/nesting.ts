@@ -15,7 +15,7 @@ import * as lazy from "../syntax/lazy.js";
 import { segmentsOf } from "../syntax/segments.js";
 import { knownText } from "./intrinsics.js";
 import { parametersIn } from "./parameter-files.js";
-import { Stack, type Resource } from "./stack.js";
+import { Stack, type StackResource } from "./stack.js";
 
 export const NESTING_TYPES = /^AWS::(CloudFormation::Stack(Set)?|Serverless::Application)$/;
 
@@ -37,7 +37,7 @@ export class Nesting {
     private readonly files: Files | undefined,
   ) {}
 
-  readonly nest = (resource: Resource, parent: Stack): Stack | undefined => {
+  readonly nest = (resource: StackResource, parent: Stack): Stack | undefined => {
     const { name, type, span, presence } = resource;
     if (!NESTING_TYPES.test(type) || !presence) return undefined;
     const properties = resource.properties();

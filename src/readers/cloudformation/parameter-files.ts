@@ -1,5 +1,5 @@
 // The files beside a template that give values to its parameters.
-import type { Setting } from "../../policy/derivation.js";
+import type { VariableValue } from "../../policy/derivation.js";
 import { itemsOf, membersOf, stringAt, valueAt, type Node } from "../../policy/tree.js";
 import { collect, once } from "../../support/collections.js";
 import type { Source } from "../../support/source.js";
@@ -20,7 +20,7 @@ export function parametersIn(written: Node | undefined): Map<string, Node> | und
   return pairs.length === written.items.length ? new Map(pairs) : undefined;
 }
 
-export function parameterSettings(files: Files | undefined, template: Source): (parameter: string) => Setting[] {
+export function parameterSettings(files: Files | undefined, template: Source): (parameter: string) => VariableValue[] {
   const given = once(() =>
     collect(
       filesBeside(files, template, (name) => /\.json$/i.test(name)),

@@ -6,7 +6,7 @@ import { valueAt, type Node } from "../../policy/tree.js";
 import { addDocument } from "../documents.js";
 import type { Collector } from "../reader.js";
 import type { Use } from "../resource-policies.js";
-import type { Resource } from "./stack.js";
+import type { StackResource } from "./stack.js";
 
 /** One resource that may be deployed, while its policies are read. */
 export class ResourceReading {
@@ -15,7 +15,7 @@ export class ResourceReading {
 
   constructor(
     readonly into: Collector,
-    readonly resource: Resource,
+    readonly resource: StackResource,
     readonly presence: Presence,
     private readonly syntax: Syntax,
     /** What SAM's `Globals` gives to resources of its type. */

@@ -1,4 +1,5 @@
 // SAM's resources, which make a role unless they are given one.
+import type { BlindSpot } from "../../deployment/model.js";
 import { operation, under, type Derivation } from "../../policy/derivation.js";
 import { computedFrom, derivationOf } from "../../policy/derive.js";
 import { everyItem } from "../../policy/branches.js";
@@ -11,7 +12,7 @@ import {
   POLLED_EVENTS,
   STATE_MACHINE_ROLE,
   type ImpliedRole,
-} from "../../reference/implied-roles.js";
+} from "../../reference/roles/implied.js";
 import { SIZE_LIMITS } from "../../reference/limits.js";
 import { collect } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
@@ -48,29 +49,30 @@ function readPolicy(reading: ResourceReading, item: Node, index: number): void {
 /** SAM adds permissions for these, to the role or to whatever calls the resource. */
 function addGrantingProperties(reading: ResourceReading): void {
   const { name, deployment, presence } = reading;
-  const add = (what: string, node: Node, onlyAllows: readonly string[], isPermission = false): void => {
+  const add = (what: string, node: Node, services: BlindSpot["services"], kind: BlindSpot["kind"]): void => {
     const derivation = (): Derivation => under(presence, operation(name, derivationOf(node)));
     deployment.addBlindSpot({
       cause: `what SAM grants for ${what} of ${code(name)}`,
       span: node.span,
-      isConfined: true,
-      isPermission,
-      onlyAllows,
+      kind,
+      direction: "gives",
+      services,
       derivation,
     });
   };
   for (const [property, services] of GRANTING_PROPERTIES) {
     const value = reading.at(property);
-    if (value) add(code(property), value, services);
+    if (value) add(code(property), value, services, "generator");
   }
   for (const { key, value } of membersOf(reading.at("Events"))) {
     const members = membersOf(valueAt(value, "Properties")).filter((each) => EVENT_SOURCES.has(each.key.written));
     const source = { kind: "object", members, span: value.span } as const;
+    const isPolled = POLLED_EVENTS.has(stringAt(value, "Type") ?? "");
     add(
       `the event ${code(key.written)}`,
       objectNode({ type: valueAt(value, "Type"), source }, value.span),
-      ["*"],
-      !POLLED_EVENTS.has(stringAt(value, "Type") ?? "") && !valueAt(value, "Properties", "SqsSubscription"),
+      undefined,
+      isPolled || valueAt(value, "Properties", "SqsSubscription") ? "generator" : "permission",
     );
   }
 }
@@ -113,7 +115,7 @@ export function addApiAuthorization(reading: ResourceReading): void {
       into.deployment.addBlindSpot({
         cause: `the resource policy that SAM writes for ${code(name)}`,
         span: policy.span,
-        isPermission: true,
+        kind: "permission",
         derivation: () => under(presence, derivationOf(lists)),
       });
   }
@@ -126,7 +128,7 @@ export function readConnectors({ into, resource }: ResourceReading): void {
   const { span } = connectors;
   const derivation = (): Derivation => under(resource.presence, derivationOf(connectors));
   into.unread.push({ span, reason: TEMPLATES });
-  into.deployment.addBlindSpot({ cause: TEMPLATES, span, isConnector: true, onlyAllows: ["*"], derivation });
+  into.deployment.addBlindSpot({ cause: TEMPLATES, span, kind: "connector", direction: "gives", derivation });
 }
 
 export const SAM_READERS: ReadonlyMap<string, (reading: ResourceReading) => void> = new Map([

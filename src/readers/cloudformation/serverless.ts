@@ -4,7 +4,7 @@ import { constant, operation } from "../../policy/derivation.js";
 import { derivationOf } from "../../policy/derive.js";
 import type { Policy, Syntax } from "../../policy/model.js";
 import { itemsOf, mapTree, membersOf, stringAt, valueAt, type Node } from "../../policy/tree.js";
-import { FRAMEWORK_GRANTS, FUNCTION_ROLE } from "../../reference/implied-roles.js";
+import { FRAMEWORK_GRANTS, FUNCTION_ROLE } from "../../reference/roles/implied.js";
 import { SIZE_LIMITS } from "../../reference/limits.js";
 import { code } from "../../support/phrases.js";
 import { addDocument } from "../documents.js";
@@ -40,7 +40,7 @@ function addCallers({ deployment }: Collector, name: string, settings: Node): vo
     deployment.addBlindSpot({
       cause,
       span: node.span,
-      isPermission: true,
+      kind: "permission",
       derivation: () => operation(name, derivationOf(sources)),
     });
   }
@@ -51,7 +51,7 @@ function addGrantingSettings({ deployment }: Collector, name: string, settings: 
   for (const { key, value } of membersOf(settings).filter((each) => FRAMEWORK_GRANTS.has(each.key.written))) {
     const cause = `what the framework grants for ${code(key.written)} of ${code(name)}`;
     const what = key.written === "vpc" ? constant(true) : derivationOf(value);
-    deployment.addBlindSpot({ cause, span: value.span, isConfined: true, derivation: () => operation(cause, what) });
+    deployment.addBlindSpot({ cause, span: value.span, kind: "generator", derivation: () => operation(cause, what) });
   }
 }
 

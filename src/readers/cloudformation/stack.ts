@@ -1,5 +1,5 @@
 // One template as it is deployed: its parameters, conditions and resources, and the stacks nested in it.
-import { constant, operation, type Derivation, type Setting } from "../../policy/derivation.js";
+import { constant, operation, type Derivation, type VariableValue } from "../../policy/derivation.js";
 import { derivationOf, derivedFrom } from "../../policy/derive.js";
 import { ALWAYS, both, type Presence } from "../../policy/presence.js";
 import type { Reference, Unknown } from "../../policy/text.js";
@@ -23,7 +23,7 @@ import { attempt, SyntaxFault } from "../syntax/fault.js";
 import { givenParameter, givenReference, listIn } from "./given.js";
 import { knownText, Resolver, type Bindings, type Definitions } from "./intrinsics.js";
 
-export interface Resource {
+export interface StackResource {
   /** Its logical id, after those of the stacks that it is nested in. */
   readonly name: string;
   /** Its logical id as it is written, which a loop has not filled in. */
@@ -49,11 +49,11 @@ export interface Placement {
   readonly budget: Budget;
   readonly labelOf: Definitions["labelOf"];
   /** What the files beside the template give to one of its parameters. */
-  readonly settingsOf?: ((parameter: string) => readonly Setting[]) | undefined;
+  readonly settingsOf?: ((parameter: string) => readonly VariableValue[]) | undefined;
   /** Takes the text that is never used. */
   readonly understood: Span[];
   /** The stack that a resource makes, if its template is in the input. */
-  readonly nest: (resource: Resource, parent: Stack) => Stack | undefined;
+  readonly nest: (resource: StackResource, parent: Stack) => Stack | undefined;
 }
 
 const OPERATORS: ReadonlyMap<string, string> = new Map([
@@ -73,7 +73,7 @@ export class Stack implements Definitions {
   private readonly parameters: ReadonlyMap<string, Node>;
   private readonly verdicts = new WeakMap<object, Map<string, () => boolean | undefined>>();
   private readonly derivations = new Map<string, Derivation>();
-  private readonly children = new Map<Resource, () => Stack | undefined>();
+  private readonly children = new Map<StackResource, () => Stack | undefined>();
 
   private readonly conditions = once(() => {
     return new Map(this.resolver.expand(valueAt(this.root, "Conditions")).map((each) => [each.key.written, each]));
@@ -93,11 +93,11 @@ export class Stack implements Definitions {
     this.parameters = byName(valueAt(root, "Parameters"));
   }
 
-  resources(): Resource[] {
+  resources(): StackResource[] {
     return collect([...(this.byId()?.values() ?? [])], (resource) => resource());
   }
 
-  childOf(resource: Resource): Stack | undefined {
+  childOf(resource: StackResource): Stack | undefined {
     return cached(this.children, resource, () => once(() => this.placement.nest(resource, this)))();
   }
 
@@ -158,7 +158,7 @@ export class Stack implements Definitions {
     name: string,
     attribute: string | undefined,
     parameter: Node | undefined,
-    resource: Resource | undefined,
+    resource: StackResource | undefined,
   ): Node | undefined {
     const { filling, isNested } = this.placement;
     if (!filling) return undefined;
@@ -202,7 +202,7 @@ export class Stack implements Definitions {
     );
   }
 
-  private attributeOf(resource: Resource, attribute: string): Node | undefined {
+  private attributeOf(resource: StackResource, attribute: string): Node | undefined {
     // The CDK's `CfnJson` is how it puts a value that is not known yet into a key.
     if (resource.type === "Custom::AWSCDKCfnJson" && attribute === "Value") {
       const value = valueAt(resource.properties(), "Value");
@@ -221,7 +221,7 @@ export class Stack implements Definitions {
     key: StringNode;
     value: Node;
     resolver: Resolver;
-  }): Resource | undefined {
+  }): StackResource | undefined {
     const type = stringAt(value, "Type");
     if (!type?.includes("::")) return undefined;
     const condition = stringAt(resolver.resolve(valueAt(value, "Condition")));

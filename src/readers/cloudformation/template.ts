@@ -29,7 +29,7 @@ import { ResourceReading } from "./reading.js";
 import { addApiAuthorization, readConnectors, SAM_READERS } from "./sam.js";
 import { hasFrameworkVariables, isServerless, readFrameworkRoles } from "./serverless.js";
 import { withFrameworkVariables } from "./serverless-variables.js";
-import { Stack, type Resource } from "./stack.js";
+import { Stack, type StackResource } from "./stack.js";
 
 /** A handler fills in such as `{bucket_arn}`. */
 const HANDLERS_PLACEHOLDER = /((?<![${])\{\w+\})/;
@@ -49,7 +49,7 @@ function search(reading: ResourceReading): void {
     const own = use ?? otherUse(type);
     const subjects = SUBJECT_FIELDS.cloudFormation.flatMap((field) => reading.strings(field));
     const policies = reading.add(own.isForHandler ? withVariables(node, HANDLERS_PLACEHOLDER) : node, own);
-    reading.deployment.addCarrier({ name: reading.name, type, span, subjects, policies });
+    reading.deployment.addResourcePolicy({ name: reading.name, type, span, subjects, policies });
   }
   if (grantsAccess(type))
     reading.into.addPermission(reading.name, span, () =>
@@ -57,7 +57,7 @@ function search(reading: ResourceReading): void {
     );
 }
 
-function addTarget(into: Collector, { name, type, span, properties }: Resource): void {
+function addTarget(into: Collector, { name, type, span, properties }: StackResource): void {
   if (!/(Policy|StackSet|(OIDC|SAML)Provider)$/.test(type)) return;
   const targets = membersOf(properties()).filter(({ key }) => isTarget(type, key.written));
   into.addTarget(name, span, () => derivationOf({ kind: "object", members: targets, span }));
@@ -123,6 +123,7 @@ function templateIn(root: Node, into: Collector | undefined): Node {
   const parts = itemsOf(valueAt(root, "resources"));
   for (const part of parts.filter(({ kind }) => kind === "string"))
     into?.deployment.addBlindSpot({
+      kind: "unread",
       cause: "resources from another file",
       span: part.span,
       derivation: () => derivationOf(part),

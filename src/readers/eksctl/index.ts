@@ -59,7 +59,7 @@ function readRole(into: Collector, { name, settings, isForAccount }: Role, forma
     deployment.bound(name, arn);
   if (!presets) return;
   const cause = `the policies that eksctl writes for ${code(name)}`;
-  deployment.addBlindSpot({ cause, span: presets.span, isConfined: true, derivation: () => derivationOf(presets) });
+  deployment.addBlindSpot({ cause, span: presets.span, kind: "generator", derivation: () => derivationOf(presets) });
 }
 
 function readCluster(into: Collector, { root, format }: DataRoot): boolean {

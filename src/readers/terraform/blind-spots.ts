@@ -7,8 +7,8 @@ import { textAt, type Span } from "../../support/source.js";
 import type { Collector } from "../reader.js";
 import { grantsAccess, isLabel, isTarget } from "../resource-policies.js";
 import { isPolicy } from "./documents.js";
-import type { BlockInstance } from "./instances.js";
-import { isForAnotherProvider, isRepetition } from "./references.js";
+import type { BlockInstance } from "./modules/instances.js";
+import { isForAnotherProvider, isRepetition } from "./modules/references.js";
 import type { Value } from "./values.js";
 
 const IS_ABOUT_ACCESS = /iam|polic|role|permission|sso|oidc|irsa|identity|access/i;
@@ -31,7 +31,7 @@ function addCall(into: Collector, call: BlockInstance, name: string, inputs: () 
   const { span, presence } = call;
   if (!presence || isForAnotherProvider(call)) return;
   const cause = `what ${name} makes, since its source is not in the input`;
-  into.deployment.addBlindSpot({ cause, span, isConfined: true, derivation: () => under(presence, inputs()) });
+  into.deployment.addBlindSpot({ cause, span, kind: "generator", derivation: () => under(presence, inputs()) });
 }
 
 /** Any module for AWS may make roles. Of one that is not about access, only some arguments can matter. */
@@ -55,7 +55,7 @@ export function addUnreadInputs(into: Collector, call: BlockInstance | undefined
     into.deployment.addBlindSpot({
       cause: "what these inputs do, since their module is named in another file",
       span: wanted.span,
-      isConfined: true,
+      kind: "generator",
       derivation,
     });
 }
@@ -71,7 +71,7 @@ export function addStackBlindSpot(into: Collector, stack: BlockInstance): void {
   into.deployment.addBlindSpot({
     cause,
     span,
-    isConfined: true,
+    kind: "generator",
     derivation: () => under(presence, stack.derivation(isWanted)),
   });
 }
@@ -85,7 +85,8 @@ export function addResourceBlindSpots(into: Collector, resource: BlockInstance):
     into.deployment.addBlindSpot({
       cause,
       span,
-      isPermission: true,
+      kind: "permission",
+      direction: "takes",
       derivation: () => under(presence, resource.derivation(isWanted)),
     });
   } else if (grantsAccess(type)) {

@@ -4,7 +4,7 @@ import type { Span } from "../../support/source.js";
 import { filledIn } from "../filled-in.js";
 import { attributeOf, type Block, type Body } from "../syntax/hcl/ast.js";
 import type { Evaluation } from "./definitions.js";
-import { hasItems, turnsOf, unknownOf } from "./loops.js";
+import { hasItems, turnsOf, unknownOf } from "./evaluate/loops.js";
 import { bind, sourceText, type Scope, type Value } from "./values.js";
 
 export interface Instance {

@@ -160,7 +160,7 @@ export class Documents {
       deployment.addBlindSpot({
         cause: `which statements of ${code(top.address.name)} are overridden`,
         span: top.tree.span,
-        isSetting: true,
+        kind: "target",
         derivation: () => constant(top.hasUnknownOverrides ?? false),
       });
     // A data source that loses its last use is still the document that it was.

@@ -9,7 +9,7 @@ import { once } from "../../support/collections.js";
 import { carrierUse, organizationsUse, SUBJECT_FIELDS, type Use } from "../resource-policies.js";
 import { concatenate, unknownString } from "../syntax/segments.js";
 import type { Documents, Usage } from "./documents.js";
-import type { Arguments, Resource } from "./resource.js";
+import type { Arguments, TerraformResource } from "./resource.js";
 
 type IamHolder = Exclude<HolderType, "permission-set">;
 
@@ -19,17 +19,17 @@ function strings(body: Arguments, ...names: string[]): Text[] {
   return names.flatMap((name) => everyString(body.value(name)));
 }
 
-function deployedNameOf(resource: Resource): Text | undefined {
+function deployedNameOf(resource: TerraformResource): Text | undefined {
   const [[name], [prefix]] = [strings(resource, "name"), strings(resource, "name_prefix")];
   if (name ?? !prefix) return name;
   return everyString(concatenate([prefix, unknownString("${(suffix)}", prefix.span)], prefix.span))[0];
 }
 
-function named(resource: Resource, type: IamHolder): Named[] {
+function named(resource: TerraformResource, type: IamHolder): Named[] {
   return strings(resource, type, `${type}s`, `${type}_name`).map((value) => ({ type, value }));
 }
 
-function permissionSetsOf(resource: Resource): Named[] {
+function permissionSetsOf(resource: TerraformResource): Named[] {
   return strings(resource, "permission_set_arn").map((value) => ({ type: "permission-set", value }));
 }
 
@@ -48,7 +48,7 @@ export class IamResources {
   ) {}
 
   /** Returns whether the resource is of a type that is known here. */
-  read(resource: Resource): boolean {
+  read(resource: TerraformResource): boolean {
     const { type } = resource;
     const holder = IAM_HOLDERS.find((each) => type === `aws_iam_${each}` || type === `aws_iam_${each}_policy`);
     const use =
@@ -72,10 +72,10 @@ export class IamResources {
     return true;
   }
 
-  carriedBy(resource: Resource): NonNullable<Usage["carry"]> {
+  carriedBy(resource: TerraformResource): NonNullable<Usage["carry"]> {
     const { name, type, span } = resource;
     return (policies) =>
-      this.deployment.addCarrier({
+      this.deployment.addResourcePolicy({
         name,
         type,
         span,
@@ -84,11 +84,22 @@ export class IamResources {
       });
   }
 
-  private usage({ name, alias, span, presence }: Resource, use: () => Use, hold?: Usage["hold"], suffix = ""): Usage {
+  private usage(
+    { name, alias, span, presence }: TerraformResource,
+    use: () => Use,
+    hold?: Usage["hold"],
+    suffix = "",
+  ): Usage {
     return { name: name + suffix, alias: alias + suffix, span, presence, use, hold };
   }
 
-  private addInline(resource: Resource, body: Arguments, argument: string, holders: readonly Named[], use: Use): void {
+  private addInline(
+    resource: TerraformResource,
+    body: Arguments,
+    argument: string,
+    holders: readonly Named[],
+    use: Use,
+  ): void {
     const own = body === resource ? undefined : body.value("name");
     const usage = this.usage(
       resource,
@@ -106,7 +117,7 @@ export class IamResources {
     });
   }
 
-  private readHolder(resource: Resource, type: IamHolder): void {
+  private readHolder(resource: TerraformResource, type: IamHolder): void {
     const [{ deployment }, { name, span, presence }] = [this, resource];
     const trust = this.usage(
       resource,
@@ -130,7 +141,7 @@ export class IamResources {
     for (const arn of strings(resource, "permissions_boundary")) deployment.bound(name, arn, presence);
   }
 
-  private readManaged(resource: Resource): void {
+  private readManaged(resource: TerraformResource): void {
     const [{ deployment }, { name }] = [this, resource];
     if (resource.presence)
       deployment.declareManaged(name, strings(resource, "name")[0]?.written, strings(resource, "arn")[0]?.written);
@@ -142,7 +153,7 @@ export class IamResources {
   }
 
   /** The resources that hold no document. */
-  private link(resource: Resource): boolean {
+  private link(resource: TerraformResource): boolean {
     const [{ deployment }, { name, type, span, presence }] = [this, resource];
     if (!presence) return false;
     if (/^aws_iam_((role|user|group)_)?policy_attachments?(_exclusive)?$/.test(type)) {

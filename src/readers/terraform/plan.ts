@@ -12,7 +12,7 @@ import { wrappedNames } from "../wrapped/index.js";
 import { Documents } from "./documents.js";
 import { IamResources } from "./iam.js";
 import { withPolicyVariables } from "./policy-document.js";
-import type { Arguments, Resource } from "./resource.js";
+import type { Arguments, TerraformResource } from "./resource.js";
 import type { Document, Value } from "./values.js";
 
 /** What a plan says of one resource. */
@@ -132,7 +132,7 @@ class Plan {
     this.standalone = new Set(collect(own, (entry) => this.keyOf(stringAt(entry.values, "role"), entry.values)));
   }
 
-  resourceOf(entry: Entry): Resource {
+  resourceOf(entry: Entry): TerraformResource {
     const { node, address, values } = entry;
     const [type, known] = [stringAt(node, "type") ?? "", argumentsOf(values)];
     const expressions = this.expressions.get(withoutKeys(address));

@@ -10,8 +10,8 @@ import { attributeOf, type Body } from "../syntax/hcl/ast.js";
 import { instancesOf, type Instance } from "./blocks.js";
 import type { Evaluation } from "./definitions.js";
 import { distinct, flatten } from "./functions/collections.js";
-import type { BlockInstance } from "./instances.js";
-import { asDocument } from "./templates.js";
+import type { BlockInstance } from "./modules/instances.js";
+import { asDocument } from "./evaluate/templates.js";
 import { knownText, spread, unknownAt, withoutNull, type Document, type Scope, type Value } from "./values.js";
 
 const STATEMENT_ATTRIBUTES = {

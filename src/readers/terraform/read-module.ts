@@ -7,7 +7,7 @@ import type { Collector, Unit } from "../reader.js";
 import { parseJson } from "../syntax/json.js";
 import { wrappedNames } from "../wrapped/index.js";
 import { Documents, type Host } from "./documents.js";
-import { ModuleTree } from "./module-tree.js";
+import { ModuleTree } from "./modules/calls.js";
 import { Uses } from "./uses.js";
 
 const jsonOf = memoizeWeakly(

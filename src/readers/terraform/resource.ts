@@ -12,7 +12,7 @@ export interface Arguments {
 }
 
 /** One instance of a resource. */
-export interface Resource extends Arguments {
+export interface TerraformResource extends Arguments {
   /** Its address. */
   readonly name: string;
   /** Its address without its modules and its key. */

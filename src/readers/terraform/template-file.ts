@@ -5,8 +5,8 @@ import { wholeOf, type Source } from "../../support/source.js";
 import { Budget, LIMITS, OVER_BUDGET } from "../budget.js";
 import { attempt, SyntaxFault } from "../syntax/fault.js";
 import { parseTemplate } from "../syntax/hcl/parser.js";
-import { Evaluator } from "./evaluator.js";
-import { evaluateTemplateFile, jsonTemplate } from "./templates.js";
+import { Evaluator } from "./evaluate/evaluator.js";
+import { evaluateTemplateFile, jsonTemplate } from "./evaluate/templates.js";
 import { TOP_LEVEL, unknownAt } from "./values.js";
 
 /** For a file that has no module around it, so that each reference is unknown. */

@@ -13,9 +13,9 @@ import { segmentsOf, unknownString } from "../syntax/segments.js";
 import { addResourceBlindSpots, addStackBlindSpot, addUnreadCall, addUnreadInputs } from "./blind-spots.js";
 import { isPolicy, type Documents, type Usage } from "./documents.js";
 import { IamResources } from "./iam.js";
-import { addressOf, type BlockInstance, type BodyArguments } from "./instances.js";
-import type { Module } from "./module.js";
-import type { ModuleTree } from "./module-tree.js";
+import { addressOf, type BlockInstance, type BodyArguments } from "./modules/instances.js";
+import type { Module } from "./modules/module.js";
+import type { ModuleTree } from "./modules/calls.js";
 import { TOP_LEVEL, type Document, type Value } from "./values.js";
 
 const MAY_BE_POLICY = /polic|statement|\bactions\s*[=:]/i;

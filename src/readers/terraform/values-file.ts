@@ -2,8 +2,8 @@
 import { objectNode, type Node } from "../../policy/tree.js";
 import { wholeOf, type Source } from "../../support/source.js";
 import { Collector } from "../reader.js";
-import { parse } from "./configuration.js";
-import { ModuleTree } from "./module-tree.js";
+import { parse } from "./modules/configuration.js";
+import { ModuleTree } from "./modules/calls.js";
 import { TOP_LEVEL } from "./values.js";
 
 /** Its arguments, and its `locals` under that name. Throws for a file that does not parse. */

@@ -1,6 +1,6 @@
 // Whether the access of some unit depends on a value that no reader takes to it.
 import path from "node:path";
-import { inputsOf, type Input, type Inputs } from "../../diff/inputs.js";
+import { inputsOf, type UsedValue, type UsedValues } from "../../diff/inputs.js";
 import { sidesOf } from "../../diff/side.js";
 import { subjectsOf } from "../../diff/subjects.js";
 import { STEPS, stepsOf } from "../../policy/derivation.js";
@@ -10,7 +10,7 @@ import { matches } from "../../support/wildcard.js";
 import type { LoadedFile } from "../../workspace/files.js";
 import type { Assignment } from "./assignments.js";
 
-export function inputsOfUnit(files: readonly LoadedFile[], unit: string): Inputs {
+export function inputsOfUnit(files: readonly LoadedFile[], unit: string): UsedValues {
   const { now } = sidesOf(
     [],
     collect(files, (file) => (file.parts ?? [file]).filter((part) => part.unit === unit)),
@@ -19,7 +19,7 @@ export function inputsOfUnit(files: readonly LoadedFile[], unit: string): Inputs
 }
 
 /** The texts that a step's operands are made of, with `*` for each unknown part. */
-function textsIn({ derivation }: Input): string[] {
+function textsIn({ derivation }: UsedValue): string[] {
   return collect(stepsOf(derivation), ({ how, value }) =>
     typeof value === "string" ? value : how.includes(UNKNOWN) ? how.replaceAll(UNKNOWN, "*") : undefined,
   );
@@ -32,7 +32,7 @@ function mayBePath(pattern: string, file: string): boolean {
   return wanted.slice(0, vague < 0 ? undefined : vague).every((part, index) => matches(part, own[index] ?? ""));
 }
 
-function mayRead(input: Input, folder: string, file: string): boolean {
+function mayRead(input: UsedValue, folder: string, file: string): boolean {
   const names = textsIn(input).filter((text) => /[\w*]\.\w+$/.test(text));
   const isBelow = file.startsWith(folder + path.sep);
   if (names.length === 0) return isBelow;
@@ -43,13 +43,13 @@ function mayRead(input: Input, folder: string, file: string): boolean {
 
 /** `folder` is the unit's, and `file` is the one that has the assignment. */
 export function dependsOn(
-  { variables, outside }: Inputs,
+  { variables, outside }: UsedValues,
   assignment: Assignment,
   folder: string,
   file: string,
 ): boolean {
   const [name = "", ...within] = assignment.path;
-  const isEnvironment = ({ derivation }: Input): boolean => derivation.how === STEPS.environment;
+  const isEnvironment = ({ derivation }: UsedValue): boolean => derivation.how === STEPS.environment;
   switch (assignment.to) {
     case "variable":
     case "parameter": {

@@ -11,7 +11,7 @@ import type { LoadedFile } from "../../workspace/files.js";
 import { textIn } from "../../tree/tree.js";
 import { unitOf } from "../../workspace/unit.js";
 import { filesOfUnit, unitsSetBy } from "../readers.js";
-import type { FileChange, Trees } from "../repository.js";
+import type { FileChange, Trees } from "../git/repository.js";
 import { changedAssignments, type Assignment } from "./assignments.js";
 import { dependsOn, inputsOfUnit } from "./consumers.js";
 import { isUsedBy, usesOfTemplates } from "./helm.js";

@@ -6,9 +6,9 @@ import { collect, compareText, uniqueBy } from "../../../support/collections.js"
 import type { Span } from "../../../support/source.js";
 import { LIMITS } from "../../budget.js";
 import type { Definitions } from "../definitions.js";
-import { hasItems, sortedMembers } from "../loops.js";
-import { areEqual, isSomething } from "../operators.js";
-import { childOf } from "../traversal.js";
+import { hasItems, sortedMembers } from "../evaluate/loops.js";
+import { areEqual, isSomething } from "../evaluate/operators.js";
+import { childOf } from "../evaluate/traversal.js";
 import {
   computedAt,
   failureAt,

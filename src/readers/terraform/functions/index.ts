@@ -5,7 +5,7 @@ import { filledIn, isFilledIn, seenFrom } from "../../filled-in.js";
 import type { Expression } from "../../syntax/hcl/ast.js";
 import { unknownString } from "../../syntax/segments.js";
 import type { Evaluation } from "../definitions.js";
-import { asDocument } from "../templates.js";
+import { asDocument } from "../evaluate/templates.js";
 import { computedAt, failureAt, isExactList, overChoices, typedAt, type Value } from "../values.js";
 import type { Builtin } from "./builtin.js";
 import { COLLECTION_FUNCTIONS } from "./collections.js";

@@ -1,0 +1,191 @@
+// A tag confines nobody who can put it on a resource.
+import type { Holder } from "../../src/deployment/model.js";
+import { failsWhenAbsent } from "../../src/policy/conditions.js";
+import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
+import { actionsMatching } from "../../src/reference/aws/actions.js";
+import { tagRoleOf } from "../../src/reference/aws/condition-keys.js";
+import { addsTags, isTaggingAction, sendsTags } from "../../src/reference/aws/tagging.js";
+import type { Action, ResourceType } from "../../src/reference/aws/types.js";
+import { collect, groupBy, memoize, memoizeWeakly, unique } from "../../src/support/collections.js";
+import { covers, matches } from "../../src/support/wildcard.js";
+import {
+  abilitiesOf,
+  goTogether,
+  presenceOf,
+  setsOf,
+  widestOf,
+  type Ability,
+} from "../../src/access/grants/abilities.js";
+import { actionsOf, grantingEntries, listedEntries, spansServices } from "../../src/access/grants/actions.js";
+import { limitsNothing } from "../../src/advice/administrator.js";
+import { grantOf, mayWork, type Grant } from "../../src/access/grants/grants.js";
+import { narrowsValues } from "../../src/access/conditions/guards.js";
+import { holdsWithoutKey } from "../../src/access/conditions/keys.js";
+import { setHolds } from "../../src/access/resources/sets.js";
+import { newSpelling } from "../../src/access/spelling.js";
+
+export interface ClaimedTag {
+  /** The grant by which the holder sets the tags. */
+  readonly tagging: Ability;
+  readonly guarded: Grant;
+  readonly guards: readonly Condition[];
+}
+
+function isResourceTagGuard(condition: Condition): boolean {
+  return tagRoleOf(condition.name) === "resource" && failsWhenAbsent(condition);
+}
+
+function tagNameIn({ key }: Condition, spell: (value: Value) => string): string {
+  const text = spell(key);
+  return text.slice(text.indexOf("/") + 1).toLowerCase();
+}
+
+/** Whether a condition on the tagging call is sure to let the holder send the tag that a guard asks for. */
+function letsThrough(condition: Condition, guard: Condition): boolean {
+  const { name, operator, values } = condition;
+  if (!operator) return false;
+  const spelling = newSpelling();
+  const spell = (value: Value): string => spelling(value, true);
+  const isListed = (text: string, fold = (each: string): string => each): boolean =>
+    values.some((value) =>
+      operator.comparison === "Like" ? covers(fold(spell(value)), text) : fold(spell(value)) === text,
+    );
+  const tag = tagNameIn(guard, spell);
+  switch (tagRoleOf(name)) {
+    case "names":
+      // Under `ForAnyValue`, a call may send any tag beside one that passes.
+      if (operator.family === "Null" || operator.set === "ForAnyValue") return true;
+      return isListed(tag, (text) => text.toLowerCase()) !== operator.isNegated;
+    case "request":
+      if (tagNameIn(condition, spell) !== tag) return true;
+      if (operator.family === "Null") return failsWhenAbsent(condition);
+      if (!narrowsValues(guard)) return true;
+      return guard.values.some(
+        (wanted) =>
+          (isListed(spell(wanted)) ||
+            (guard.operator?.comparison === "Like" && values.some((own) => matches(spell(wanted), spell(own))))) !==
+          operator.isNegated,
+      );
+    case "resource":
+      // Tagging only what has no owner yet is how a service without `CreateAction` is held to new resources.
+      return operator.family !== "Null" && holdsWithoutKey(condition) === "yes";
+    default:
+      return limitsNothing(condition) || /^(aws:(requestedregion|resourceaccount)|ec2:region)$/.test(name);
+  }
+}
+
+/** Two services may each list the same type, as SSM does EC2's instance. */
+const shapeOf = memoizeWeakly(({ arns }: ResourceType) => arns[0]?.replace(/\$\{[^}]*\}/g, "*"));
+
+type Reaches = (tagging: Grant, guarded: Grant) => boolean;
+
+function reachesAll(tagging: Grant, guarded: Grant): boolean {
+  if (widestOf(tagging)) return true;
+  const spell = newSpelling();
+  const wide = setsOf(tagging, spell);
+  return setsOf(guarded, spell).some((set) => wide.some((other) => setHolds(other, set)));
+}
+
+/** SSM lists EC2's instance among what it can tag, and yet cannot set EC2's tags. */
+function tagsOwnType({ action, target }: Grant): boolean {
+  return target !== undefined && (target.type.service !== "ec2" || action.service === "ec2");
+}
+
+const taggingActionsIn = memoize((pattern: string) => actionsMatching(pattern).filter(addsTags));
+
+/** Whether the holder may need the tagging to create things, in a service that cannot tell that from retagging. */
+export function tagsToCreate({ policies }: Holder, { action, target }: Grant): boolean {
+  if (!target) return false;
+  const keys = [...action.conditionKeys, ...target.conditionKeys];
+  if (keys.some((key) => key.toLowerCase().endsWith(":createaction"))) return false;
+  // The reference often does not say what a call makes, so any call of the service that can send tags counts.
+  const creates = (other: Action): boolean =>
+    other.service === action.service && (other.creates !== "never" || sendsTags(other)) && !isTaggingAction(other);
+  const allows = collect(policies, ({ statements }) => statements).filter(({ effect }) => effect === "Allow");
+  return collect(allows, grantingEntries).some((entry) => spansServices(entry) || actionsOf(entry).some(creates));
+}
+
+/** The statements whose grants a resource's tag may guard: by their own conditions, or by those of a `Deny`. */
+function tagGuardedIn({ policies }: Holder): Statement[] {
+  const statements = collect(policies, (policy) => policy.statements);
+  const tested = statements.filter(({ conditions }) => conditions.some(({ name }) => tagRoleOf(name) === "resource"));
+  return (tested.some(({ effect }) => effect === "Deny") ? statements : tested).filter(
+    ({ effect, hasUnknownConditions }) => effect === "Allow" && !hasUnknownConditions,
+  );
+}
+
+/** SSM and Instance Connect test the tags of EC2's instances. */
+function servicesOf(entry: Value): string[] {
+  const [action] = actionsOf(entry);
+  return action ? unique([action.service, ...collect(action.targets, ({ type }) => type.service || undefined)]) : [];
+}
+
+function claimBy(holder: Holder, tagging: Ability, guarded: Grant, reaches: Reaches): ClaimedTag | undefined {
+  const guards = guarded.conditions.filter(isResourceTagGuard);
+  const isClaimable =
+    guards.length > 0 &&
+    // Only AWS can set a tag whose name starts with `aws:`.
+    !guards.some(({ name }) => name.includes("/aws:")) &&
+    guards.every((guard) => tagging.conditions.every((condition) => letsThrough(condition, guard))) &&
+    mayWork(guarded) &&
+    reaches(tagging, guarded) &&
+    goTogether([tagging.presence, presenceOf(holder, guarded)]);
+  return isClaimable ? { tagging, guarded, guards } : undefined;
+}
+
+/** One for each tagging grant that reaches any of the entry's actions. */
+function claimsOn(
+  holder: Holder,
+  taggings: ReadonlyMap<string | undefined, readonly Ability[]>,
+  statement: Statement,
+  actions: readonly Action[],
+  reaches: Reaches,
+): ClaimedTag[] {
+  const claims = new Map<Ability, ClaimedTag>();
+  for (const action of actions.filter((each) => !isTaggingAction(each))) {
+    for (const target of action.targets) {
+      const isMade = target.part === "created" || target.part === "by-product";
+      const left = isMade ? undefined : taggings.get(shapeOf(target.type))?.filter((each) => !claims.has(each));
+      const guarded = left?.length ? grantOf(holder.policies, statement, action, target) : undefined;
+      for (const claim of guarded && left ? collect(left, (tagging) => claimBy(holder, tagging, guarded, reaches)) : [])
+        claims.set(claim.tagging, claim);
+    }
+  }
+  return [...claims.values()];
+}
+
+/** Whether nothing ties a grant of tagging to what is the holder's own, or to what a call creates. */
+function isFree({ conditions }: Pick<Grant, "conditions">): boolean {
+  return !conditions.some(
+    (each) => isResourceTagGuard(each) || (each.name.endsWith(":createaction") && failsWhenAbsent(each)),
+  );
+}
+
+/** The holder's tag guards that it can meet at will, through a statement of this policy, on as much as `reaches` asks. */
+export function tagsClaimedBy(policy: Policy, holder: Holder, reaches: Reaches = reachesAll): ClaimedTag[] {
+  const guardedStatements = tagGuardedIn(holder);
+  if (guardedStatements.length === 0) return [];
+  const free = policy.statements.filter((statement) => statement.effect === "Allow" && isFree(statement));
+  const entries = collect(guardedStatements, listedEntries);
+  const services = unique(collect(entries, servicesOf));
+  const actions = collect(collect(free, grantingEntries), (entry) =>
+    spansServices(entry)
+      ? collect(services, (service) => taggingActionsIn(`${service}:*tag*`))
+      : taggingActionsIn(entry.masked),
+  );
+  const isAboutAll = entries.some(spansServices);
+  const taggings = collect(unique(actions), ({ id, service }) =>
+    isAboutAll || services.includes(service)
+      ? abilitiesOf(holder, id, (grant) => free.includes(grant.statement) && isFree(grant) && tagsOwnType(grant))
+      : undefined,
+  );
+  if (taggings.length === 0) return [];
+  const byShape = groupBy(taggings, ({ target }) => target && shapeOf(target.type));
+  const reachedBy = (entry: Value): readonly Action[] =>
+    spansServices(entry)
+      ? collect(unique(taggings.map(({ action }) => `${action.service}:*`)), actionsMatching)
+      : actionsOf(entry);
+  return collect(guardedStatements, (statement) =>
+    collect(listedEntries(statement), (entry) => claimsOn(holder, byShape, statement, reachedBy(entry), reaches)),
+  );
+}

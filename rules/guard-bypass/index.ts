@@ -1,0 +1,206 @@
+import { tagsClaimedBy, tagsToCreate, type ClaimedTag } from "./claimed-tags.js";
+import { guardsVoidedBy, type Voided } from "./voided-guards.js";
+import { holdersOf, type Deployment, type Holder } from "../../src/deployment/model.js";
+import type { Condition, Statement } from "../../src/policy/model.js";
+import { FORWARDED_CALL_KEYS } from "../../src/reference/keys/caller.js";
+import { onlyDescribes } from "../../src/reference/calls/gravity.js";
+import { collect, groupBy, mapSome, unique, uniqueBy, type Some } from "../../src/support/collections.js";
+import { agree, code, codeList, listOf } from "../../src/support/phrases.js";
+import { extentOf } from "../../src/support/source.js";
+import { hasWildcard } from "../../src/support/wildcard.js";
+import { actionsIn } from "../finding.js";
+import { excuseFor, excuseNote, type Excuse } from "../shared/excuses.js";
+import { statementName, whereabouts, type Whereabouts } from "../shared/steps.js";
+import { cite, citeEach, granted, wildcardAdvice, type AffectedItem } from "../shared/helpers.js";
+import type { FindingOf, Messages, Rule } from "../rule.js";
+
+interface VoidedItem extends AffectedItem {
+  /** The entry that grants it in the open statement. */
+  readonly openEntry: string;
+  readonly guarded: Whereabouts;
+  readonly keys: readonly string[];
+}
+
+interface Claim {
+  readonly action: string;
+  readonly entry: string;
+  readonly resourceTypes: readonly string[];
+  readonly keys: readonly string[];
+  readonly guarded: readonly Whereabouts[];
+  readonly guardedEntries: readonly string[];
+  readonly guardedAction: string;
+  /** The service's key that holds tagging to what a call creates. */
+  readonly createKey: string | undefined;
+  readonly isForCreation: boolean;
+  readonly excuse: Excuse | undefined;
+}
+
+function statementNames(all: readonly Whereabouts[]): string {
+  return listOf(unique(all.map(statementName)), 2);
+}
+
+const MESSAGES = {
+  voided(
+    { isPartial, isWider, excuse }: Pick<Judged<Voided>, "isPartial" | "isWider" | "excuse">,
+    items: Some<VoidedItem>,
+  ) {
+    const names = actionsIn(items);
+    const keys = codeList(unique(items.flatMap((item) => item.keys)), 2);
+    const wildcards = unique(items.map(({ openEntry }) => openEntry)).filter(
+      (entry) => !names.includes(entry) && hasWildcard(entry),
+    );
+    const types = isPartial ? ` on ${codeList(unique(items.flatMap(({ resourceTypes }) => resourceTypes)), 3)}` : "";
+    const it = agree(names, "it", "them");
+    return {
+      summary: `${codeList(names, 2)} ${agree(names, "is", "are")} granted here${wildcards.length > 0 ? `, through ${codeList(wildcards, 2)},` : ""} without the guard that ${statementNames(items.map(({ guarded }) => guarded))} has.`,
+      consequence: `One \`Allow\` is enough, so the condition on ${keys} decides nothing for ${it}${types}.${excuseNote(excuse)}`,
+      help: `${wildcards.length > 0 ? `Replace ${codeList(wildcards, 2)} with the actions that need no guard` : isWider ? `Grant ${it} here only on the resources that need no guard` : `Take ${it} out of this statement`}. If the guard is not meant, take ${it} out of the guarded one instead.`,
+      citations: citeEach(items),
+    };
+  },
+  "claimed-tag"(claim: Claim) {
+    const { action, entry, resourceTypes, keys, guarded, guardedEntries, createKey, isForCreation, excuse } = claim;
+    const tags = unique(keys.map((key) => key.slice(key.indexOf("/") + 1)));
+    const creation = isForCreation
+      ? " The holder may need this to tag what it creates, which the service has no key to tell from retagging."
+      : "";
+    return {
+      summary: `${granted(action, entry)} lets the holder set the ${agree(tags, "tag", "tags")} ${codeList(tags, 2)}, which ${agree(tags, "guards", "guard")} ${statementNames(guarded)}.`,
+      consequence: `It can tag someone else's ${codeList(resourceTypes, 3, "or")}, and then call ${codeList(guardedEntries, 3)} on it.${creation}${excuseNote(excuse)}`,
+      help: `${wildcardAdvice(action, entry)}${createKey ? `To tag what it creates, require ${code(createKey)}. ` : ""}To retag what is its own, require ${codeList(keys, 1)}${createKey ? " in another statement" : " here too"}. To set other tags on any resource, list them in \`aws:TagKeys\` under \`ForAllValues:StringEquals\`.`,
+      citations: unique([action, claim.guardedAction]).map(cite),
+    };
+  },
+} satisfies Messages;
+
+type Found = FindingOf<typeof MESSAGES>;
+
+type Judged<T> = T & { readonly excuse: Excuse | undefined; readonly isWarning: boolean };
+
+export const guardBypass: Rule = {
+  id: "guard-bypass",
+  description: "The holder can set the tag that guards a grant, or has the same grant without the guard",
+  severity: "warning",
+  kinds: ["identity"],
+  judgesExcess: true,
+  messages: MESSAGES,
+  check(policy, { holders, deployment }) {
+    const guarding = holders.filter(({ policies }) =>
+      policies.some(({ statements }) => statements.some(hasConditions)),
+    );
+    if (guarding.length === 0) return [];
+    const voided = collect(guarding, (holder) =>
+      judge(holder, guardsVoidedBy(policy, holder), (each) => isSureVoid(each, holder, holders, deployment)),
+    );
+    const claimed = collect(guarding, (holder) => {
+      const claims = [...groupBy(tagsClaimedBy(policy, holder), ({ tagging }) => tagging.action).values()].flatMap(
+        (own) => {
+          const isForCreation = tagsToCreate(holder, own[0].tagging);
+          return own.map((claim) => ({ ...claim, isForCreation }));
+        },
+      );
+      return judge(holder, claims, ({ isForCreation, guarded }) => !isForCreation && !onlyDescribes(guarded.action));
+    });
+    return [
+      ...gravestBy(voided, ({ open }) => open).map(reportVoided),
+      ...gravestBy(claimed, ({ tagging }) => tagging.statement).map(reportClaimed),
+    ];
+  },
+};
+
+function hasConditions({ conditions }: Statement): boolean {
+  return conditions.length > 0;
+}
+
+/** A policy that other holders share is open for their sake. */
+function isSureVoid(
+  { action, isPartial, isWider, guarded, guards, openEntry }: Voided,
+  holder: Holder,
+  holders: readonly Holder[],
+  deployment: Deployment,
+): boolean {
+  const home = holder.policies.find(({ statements }) => statements.includes(guarded));
+  const sharers = home ? holdersOf(deployment, home) : [];
+  const isOwn = !holder.type || (sharers.length === holders.length && sharers.every((each) => holders.includes(each)));
+  // A grant for one service's calls on the holder's behalf is commonly added beside a wider one for its own.
+  const isForService = guards.some(({ name }) => FORWARDED_CALL_KEYS.has(name) || name === "kms:viaservice");
+  // So is one for sending certain tags.
+  const isAddition =
+    (isWider || hasWildcard(openEntry.written)) && (isForService || guards.every(({ name }) => name === "aws:tagkeys"));
+  return isOwn && !isAddition && !isPartial && !onlyDescribes(action);
+}
+
+function judge<T>(holder: Holder, found: readonly T[], isSure: (each: T) => boolean): Judged<T>[] {
+  const excuse = found.length > 0 ? excuseFor(holder) : undefined;
+  return found.map((each) => ({ ...each, excuse, isWarning: !excuse && isSure(each) }));
+}
+
+/** For each statement, its warnings, or else the rest. */
+function gravestBy<T>(found: readonly Judged<T>[], statementOf: (each: T) => Statement): Some<Judged<T>>[] {
+  return [...groupBy(found, statementOf).values()].map((group) => {
+    const [first, ...rest] = group.filter(({ isWarning }) => isWarning);
+    return first ? [first, ...rest] : group;
+  });
+}
+
+function keysOf(guards: readonly Condition[]): string[] {
+  return unique(guards.map(({ key }) => key.written));
+}
+
+function reportVoided(group: Some<Judged<Voided>>): Found {
+  const [{ open, openEntry, isWarning, excuse }] = group;
+  return {
+    severity: isWarning ? "warning" : "info",
+    statement: open,
+    span: openEntry.span,
+    subject: "voided",
+    messageId: "voided",
+    data: {
+      isPartial: group.some(({ isPartial }) => isPartial),
+      isWider: group.some(({ isWider }) => isWider),
+      excuse,
+    },
+    items: mapSome(group, (each) => ({
+      action: each.entry.written,
+      actionId: each.action.id,
+      resourceTypes: each.resourceTypes,
+      extent: extentOf(each.openEntry.span),
+      openEntry: each.openEntry.written,
+      guarded: whereabouts(each.guarded, open),
+      keys: keysOf(each.guards),
+    })),
+  };
+}
+
+function reportClaimed(group: Some<Judged<ClaimedTag & { isForCreation: boolean }>>): Found {
+  const [{ tagging, guarded, isWarning, isForCreation, excuse }] = group;
+  const { statement, entry, action, target } = tagging;
+  const own = group.filter((each) => each.tagging.action === action);
+  const resourceTypes = unique(collect(own, (each) => each.tagging.target?.type.name));
+  const guardedEntries = unique(own.map((each) => each.guarded.entry.written));
+  const keys = [...action.conditionKeys, ...(target?.conditionKeys ?? [])];
+  return {
+    severity: isWarning ? "warning" : "info",
+    statement,
+    span: entry.span,
+    subject: "claimed-tag",
+    actions: unique(group.flatMap((each) => [each.tagging.action.id, each.guarded.entry.written])),
+    holderActions: unique(group.map((each) => each.guarded.entry.written)),
+    resourceTypes,
+    messageId: "claimed-tag",
+    data: {
+      action: action.id,
+      entry: entry.written,
+      resourceTypes,
+      keys: keysOf(own.flatMap(({ guards }) => guards)),
+      guarded: uniqueBy(own, (each) => each.guarded.statement).map((each) =>
+        whereabouts(each.guarded.statement, statement),
+      ),
+      guardedEntries,
+      guardedAction: guarded.action.id,
+      createKey: keys.find((key) => key.endsWith(":CreateAction")),
+      isForCreation,
+      excuse,
+    },
+  };
+}

@@ -1,0 +1,108 @@
+// A guard decides nothing where another statement grants the same without it.
+import type { Holder } from "../../src/deployment/model.js";
+import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
+import type { Action } from "../../src/reference/aws/types.js";
+import { collect, unique } from "../../src/support/collections.js";
+import { presenceOf, setsOf } from "../../src/access/grants/abilities.js";
+import { actionsHold, actionsOf, entryForId, listedEntries, targetsOf } from "../../src/access/grants/actions.js";
+import { allowsOf } from "../../src/access/grants/allow-index.js";
+import { casesOf, implies } from "../../src/access/conditions/constraints.js";
+import { grantOf, mayWork, type Grant } from "../../src/access/grants/grants.js";
+import { guardsAmong, isTagCondition } from "../../src/access/conditions/guards.js";
+import { setHolds } from "../../src/access/resources/sets.js";
+import { newSpelling } from "../../src/access/spelling.js";
+
+export interface Voided {
+  /** The statement with the guards, and its entry. */
+  readonly guarded: Statement;
+  readonly entry: Value;
+  /** The action that stands for the entry. */
+  readonly action: Action;
+  /** The guards that the open statement lacks. */
+  readonly guards: readonly Condition[];
+  readonly open: Statement;
+  readonly openEntry: Value;
+  readonly resourceTypes: readonly string[];
+  /** The guards still decide for some of the statement's resources. */
+  readonly isPartial: boolean;
+  /** The open statement reaches resources that the guarded one does not. */
+  readonly isWider: boolean;
+}
+
+function guardsOf({ conditions }: Statement): Condition[] {
+  return unique([...guardsAmong(conditions), ...conditions.filter(isTagCondition)]);
+}
+
+const NO_KEYS: ReadonlySet<string> = new Set();
+
+/** Whether whatever meets the guarded statement's conditions meets the open one's. */
+function asksNoMore(open: Statement, guarded: Statement): boolean {
+  if (open.conditions.length === 0) return true;
+  const spell = newSpelling();
+  const [wide, narrow] = [open, guarded].map((each) => casesOf({ ...each, presence: [] }, spell, NO_KEYS));
+  return (narrow ?? []).every((own) =>
+    wide?.some((other) => other.every((constraint) => own.some((each) => implies(each, constraint)))),
+  );
+}
+
+function holds(open: Grant | undefined, guarded: Grant): boolean {
+  if (!open || !mayWork(open)) return false;
+  const spell = newSpelling();
+  const wide = setsOf(open, spell);
+  return setsOf(guarded, spell).every((set) => wide.some((other) => setHolds(other, set)));
+}
+
+type Pair = Pick<Voided, "guarded" | "guards" | "open">;
+
+function voidedEntry(holder: Holder, pair: Pair, entry: Value): Voided | undefined {
+  const { guarded, open } = pair;
+  const openEntry = entryForId(open, entry.masked.toLowerCase());
+  // An open statement for a few of a wildcard's actions is an exception that its author made.
+  if (!openEntry || (open.actions?.isNegated === false && !actionsHold(openEntry.masked, entry.masked)))
+    return undefined;
+  const given = presenceOf(holder, { statement: guarded, entry });
+  // A statement that only some deployments have is a switch that turns the guard off.
+  if (!presenceOf(holder, { statement: open, entry: openEntry }).every((term) => given.includes(term)))
+    return undefined;
+  const [working, voided]: [Grant[], Grant[]] = [[], []];
+  for (const action of actionsOf(entry)) {
+    const grants = collect(targetsOf(action), (target) => grantOf(holder.policies, guarded, action, target, entry));
+    // Where a guard can never hold, the open statement is what makes the call work.
+    const own = grants.filter(mayWork);
+    const held = own.filter((grant) => {
+      const other = grantOf(holder.policies, open, action, grant.target);
+      return other?.conditions.length === open.conditions.length && holds(other, grant);
+    });
+    if (held.length === 0 && own.length > 0) return undefined;
+    working.push(...own);
+    voided.push(...held);
+  }
+  const [first] = voided;
+  const isPartial = voided.length < working.length;
+  // A guard on `*` is commonly lifted for what a call only refers to, such as an image.
+  if (!first || (isPartial && first.resources.some(({ written }) => written === "*"))) return undefined;
+  const resourceTypes = unique(collect(voided, ({ target }) => target?.type.name));
+  const other = grantOf(holder.policies, open, first.action, first.target);
+  const isWider = other !== undefined && !holds(first, other);
+  return { ...pair, entry, action: first.action, openEntry, resourceTypes, isPartial, isWider };
+}
+
+/** The holder's guards that a statement of this policy makes void. */
+export function guardsVoidedBy(policy: Policy, holder: Holder): Voided[] {
+  const tests = ({ conditions }: Statement, key: string): boolean => conditions.some(({ name }) => name === key);
+  const voidedIn = (guarded: Statement, entry: Value): Voided[] =>
+    collect(allowsOf(policy, entry.masked.toLowerCase()), (open) => {
+      if (open.node.span === guarded.node.span || open.hasUnknownConditions) return undefined;
+      if (!open.conditions.every(({ name }) => tests(guarded, name))) return undefined;
+      const guards = guardsOf(guarded).filter(({ name }) => !tests(open, name));
+      const voided = guards.length > 0 ? voidedEntry(holder, { guarded, guards, open }, entry) : undefined;
+      return voided && asksNoMore(open, guarded) ? voided : undefined;
+    });
+  return collect(holder.policies, ({ statements }) =>
+    collect(statements, (guarded) =>
+      guarded.effect === "Allow" && guarded.conditions.length > 0 && !guarded.hasUnknownConditions
+        ? collect(listedEntries(guarded), (entry) => voidedIn(guarded, entry))
+        : undefined,
+    ),
+  );
+}

@@ -1,0 +1,204 @@
+// A rule that a team writes in its configuration: which actions need which conditions or resources, or are forbidden.
+import {
+  actionsHold,
+  actionsOf,
+  entryFor,
+  listedEntries,
+  spansServices,
+  targetsOf,
+} from "../../src/access/grants/actions.js";
+import { causesOf, type Answer } from "../../src/access/answer.js";
+import { boundsOf } from "../../src/access/grants/bounds.js";
+import { keyOf } from "../../src/access/conditions/strictness.js";
+import { policiesBeside } from "../../src/advice/covered.js";
+import { grantOf, mayWork, type Grant } from "../../src/access/grants/grants.js";
+import { isNeverCarried } from "../../src/access/conditions/keys.js";
+import { requiresCondition, staysWithin, survivesDenies } from "../../src/access/grants/requirements.js";
+import type { Condition, Policy, PolicyKind, Statement, Value } from "../../src/policy/model.js";
+import { isKnown } from "../../src/policy/text.js";
+import { actionsMatching, splitAction } from "../../src/reference/aws/actions.js";
+import type { Action } from "../../src/reference/aws/types.js";
+import { collect, groupBy, unique, type Some } from "../../src/support/collections.js";
+import { agree, codeList } from "../../src/support/phrases.js";
+import { extentOf } from "../../src/support/source.js";
+import { hasWildcard } from "../../src/support/wildcard.js";
+import type { Severity } from "../finding.js";
+import { written } from "../shared/helpers.js";
+import { asProse, asWritten, HOUSE_MESSAGES, HOUSE_PREFIX, type HouseData, type HouseItem } from "./messages.js";
+import type { FindingOf, Rule } from "../rule.js";
+
+export interface HouseDefinition {
+  readonly id: string;
+  readonly reason: string;
+  readonly severity: Severity;
+  readonly kinds: readonly PolicyKind[];
+  readonly actions: readonly string[];
+  readonly isForbidden: boolean;
+  readonly conditions: readonly Condition[];
+  /** As they are written, and as an `Allow` of them in any partition. */
+  readonly resources: { readonly written: readonly string[]; readonly bounds: Statement } | undefined;
+}
+
+/** One way in which one grant falls short. */
+interface Breach {
+  readonly kind: "forbidden" | "conditions" | "resources";
+  readonly grant: Grant;
+  readonly unmet: readonly Condition[];
+  readonly resources: readonly Value[];
+  /** What it depends on, where it is not sure. */
+  readonly cause: string | undefined;
+}
+
+function describe({ actions, isForbidden, conditions, resources }: HouseDefinition): string {
+  const demands = [
+    isForbidden && `${agree(actions, "is", "are")} forbidden`,
+    conditions.length > 0 &&
+      `${agree(actions, "needs", "need")} ${agree(conditions, "a condition", "conditions")} on ${codeList(written(conditions.map(({ key }) => key)))}`,
+    resources && `must stay within ${codeList(resources.written, 4, "or")}`,
+  ];
+  return `${codeList(actions)} ${demands.filter(Boolean).join(", and ")}`;
+}
+
+/** Only a wildcard that spans services makes it look through all of the rule's actions. */
+function actionsIn(statement: Statement, { actions }: HouseDefinition): Action[] {
+  const entries = listedEntries(statement);
+  if (statement.actions?.isNegated || entries.some(spansServices)) return unique(collect(actions, actionsMatching));
+  return unique(collect(entries, actionsOf)).filter(({ id }) => actions.some((pattern) => actionsHold(pattern, id)));
+}
+
+/** What is sure to fall short or, if nothing is, what may. */
+function shortfall<T extends { answer: Answer }>(judged: readonly T[]): { short: T[]; cause: string | undefined } {
+  const sure = judged.filter(({ answer }) => answer === "no");
+  if (sure.length > 0) return { short: sure, cause: undefined };
+  const short = judged.filter(({ answer }) => answer !== "yes");
+  return { short, cause: causesOf(short.map(({ answer }) => answer))[0]?.reason };
+}
+
+function breachesOf(grant: Grant, policies: readonly Policy[], rule: HouseDefinition): Breach[] {
+  const { action, target, resources } = grant;
+  if (!mayWork(grant) || !survivesDenies(grant, policies)) return [];
+  if (rule.isForbidden) return [{ kind: "forbidden", grant, unmet: [], resources, cause: undefined }];
+  // A condition on a key that the call lacks for this type would only stop the call.
+  const tests = shortfall(
+    rule.conditions
+      .filter((condition) => !isNeverCarried(condition, action, target))
+      .map((condition) => ({ condition, answer: requiresCondition(grant, policies, condition) })),
+  );
+  // No ARN can confine an action that takes only `*`, so a wildcard in the rule is not meant for it.
+  const isConfinable = target !== undefined || rule.actions.some((name) => name.toLowerCase() === action.lowerId);
+  const reach = shortfall(rule.resources && isConfinable ? staysWithin(grant, rule.resources.bounds) : []);
+  const [unmet, beyond] = [tests.short.map(({ condition }) => condition), reach.short.map(({ resource }) => resource)];
+  return [
+    ...(unmet.length > 0 ? [{ kind: "conditions", grant, unmet, resources, cause: tests.cause } as const] : []),
+    ...(beyond.length > 0
+      ? [{ kind: "resources", grant, unmet: [], resources: beyond, cause: reach.cause } as const]
+      : []),
+  ];
+}
+
+/** The narrower of the rule's entry and the statement's, so that two wildcards do not list hundreds of actions. */
+function nameOf({ action, entry, statement }: Grant, { actions }: HouseDefinition): string {
+  const own = actions.filter((pattern) => actionsHold(pattern, action.id));
+  const granting = statement.actions?.isNegated ? "*" : entry.written;
+  if (!hasWildcard(granting) || !own.every(hasWildcard)) return action.id;
+  if (own.some((pattern) => actionsHold(pattern, granting))) return granting;
+  return own.find((pattern) => actionsHold(granting, pattern)) ?? action.id;
+}
+
+function itemsOf(grants: readonly Grant[], rule: HouseDefinition): HouseItem[] {
+  return [...groupBy(grants, (grant) => nameOf(grant, rule))].map(([name, own]) => ({
+    action: name,
+    actionId: own[0].action.id,
+    entry: own[0].entry.written,
+    // Those of every service would run to thousands.
+    resourceTypes: hasWildcard(splitAction(name)[0]) ? [] : unique(collect(own, ({ target }) => target?.type.name)),
+    extent: extentOf(own[0].entry.span),
+  }));
+}
+
+function report(breaches: Some<Breach>, rule: HouseDefinition, words: HouseData): FindingOf<typeof HOUSE_MESSAGES> {
+  const [{ kind, grant, cause }] = breaches;
+  const { statement } = grant;
+  const unmet = rule.conditions.filter((condition) => breaches.some((each) => each.unmet.includes(condition)));
+  const resources = written(breaches.flatMap((each) => each.resources));
+  const excluded = boundsOf(grant).excluded;
+  const isExcludedAlike = (each: Breach): boolean =>
+    JSON.stringify(boundsOf(each.grant).excluded) === JSON.stringify(excluded);
+  const common = {
+    severity: rule.severity,
+    statement,
+    span: grant.entry.span,
+    subject: kind,
+    items: itemsOf(
+      breaches.map((each) => each.grant),
+      rule,
+    ) as [HouseItem, ...HouseItem[]],
+    resources,
+    excluded: excluded && breaches.every(isExcludedAlike) ? excluded : undefined,
+    unmet: unmet.length > 0 ? unique(unmet.map(({ name }) => name)).sort() : undefined,
+  };
+  if (cause !== undefined) return { ...common, severity: "info", messageId: "unproved", data: { ...words, cause } };
+  if (kind === "forbidden") return { ...common, messageId: "forbidden", data: words };
+  if (kind === "resources") {
+    const data = { ...words, beyond: resources, allowed: rule.resources?.written ?? [] };
+    return { ...common, messageId: "beyond-resources", data };
+  }
+  const isLoose = statement.conditions.some((own) => unmet.some((condition) => keyOf(condition) === keyOf(own)));
+  const conditions = unmet.map(({ operatorName, key, values }) => ({
+    operator: operatorName.written,
+    key: key.written,
+    values: written(values),
+  }));
+  return {
+    ...common,
+    messageId: "lacks-conditions",
+    data: { ...words, keys: written(unmet.map(({ key }) => key)), tests: unmet.map(asWritten), isLoose },
+    // Only the author knows how a template fills in a placeholder.
+    repair: unmet.every(({ key, values }) => [key, ...values].every(isKnown))
+      ? { kind: "add-conditions", conditions }
+      : undefined,
+  };
+}
+
+export function houseRule(rule: HouseDefinition): Rule {
+  const words = { description: describe(rule), reason: asProse(rule.reason) };
+  return {
+    id: HOUSE_PREFIX + rule.id,
+    description: words.description,
+    severity: rule.severity,
+    kinds: rule.kinds,
+    judgesExcess: true,
+    messages: HOUSE_MESSAGES,
+    check: (policy, { holders }) =>
+      collect(policy.statements, (statement) => {
+        const actions = statement.effect === "Allow" ? actionsIn(statement, rule) : [];
+        if (actions.length === 0) return undefined;
+        // Another policy's `Deny` counts only if every holder is sure to have it.
+        const companies = holders.map((holder) =>
+          unique([policy, ...policiesBeside({ holders, policy, statement }, holder)]),
+        );
+        const breaches = collect(companies, (policies) =>
+          collect(actions, (action) => {
+            const entry = entryFor(statement, action);
+            const grants =
+              entry && collect(targetsOf(action), (each) => grantOf(policies, statement, action, each, entry));
+            return collect(grants ?? [], (grant) => breachesOf(grant, policies, rule));
+          }),
+        );
+        // An action's types go together, and actions part where they lack different conditions.
+        const perAction = groupBy(
+          breaches,
+          ({ kind, cause, grant }) => `${kind} ${cause ?? ""} ${nameOf(grant, rule)}`,
+        );
+        const likeness = (own: Some<Breach>): string =>
+          JSON.stringify([
+            own[0].kind,
+            own[0].cause,
+            rule.conditions.map((condition) => own.some(({ unmet }) => unmet.includes(condition))),
+          ]);
+        return [...groupBy(perAction.values(), likeness).values()].map(([first, ...rest]) =>
+          report([...first, ...rest.flat()], rule, words),
+        );
+      }),
+  };
+}

@@ -1,0 +1,240 @@
+import { actionsOf, listedEntries, spansServices, targetsOf } from "../../src/access/grants/actions.js";
+import { requiresKey } from "../../src/access/conditions/guards.js";
+import { mayBeNeverCarried } from "../../src/access/conditions/keys.js";
+import { resourcesFor } from "../../src/access/resources/of-type.js";
+import { VALUE_FORMS } from "../../src/policy/condition-values.js";
+import { failsWhenAbsent } from "../../src/policy/conditions.js";
+import type { Condition, Statement } from "../../src/policy/model.js";
+import type { Family, Operator } from "../../src/policy/operators.js";
+import { isKnown, POLICY_VARIABLE } from "../../src/policy/text.js";
+import { GUIDE } from "../../src/reference/aws/citations.js";
+import { findConditionKey, tagRoleOf, type ConditionKey } from "../../src/reference/aws/condition-keys.js";
+import { LITERAL_STAR_KEYS, lookUp } from "../../src/reference/corrections.js";
+import type { KeyType } from "../../src/reference/keys/global.js";
+import { PLAINLY_TESTED_KEYS } from "../../src/reference/keys/doubts.js";
+import { keySupport } from "../../src/reference/aws/key-support.js";
+import type { Action } from "../../src/reference/aws/types.js";
+import { collect, unique } from "../../src/support/collections.js";
+import { code, codeList } from "../../src/support/phrases.js";
+import { CARRIER_MESSAGES, carrierFindings } from "./resources.js";
+import { citationsOf, type Tested } from "./tested.js";
+import { VALUE_MESSAGES, valueFindings } from "./values.js";
+import { written } from "../shared/helpers.js";
+import type { FindingOf, Messages, Rule, RuleFinding } from "../rule.js";
+
+function withoutSet(operator: string): string {
+  return operator.replace(/^For\w+:/, "");
+}
+
+function asLike(operator: string): string {
+  return operator.replace(/Equals(IgnoreCase)?/, "Like");
+}
+
+/** The actions that the condition lets through only because `ForAllValues` holds without the key. */
+interface Keyless {
+  readonly keyless: readonly string[];
+  /** No action is left that always carries the key. */
+  readonly isEveryAction: boolean;
+}
+
+function helpWithoutSet({ operator, keyless, isEveryAction }: Tested & Keyless): string {
+  const plain = code(withoutSet(operator));
+  if (keyless.length === 0) return `Write ${plain}.`;
+  const names = codeList(keyless, 3);
+  return isEveryAction
+    ? `The key can be absent for ${names}, where a plain operator fails. First split out the actions or resources that lack it, into a statement without this condition.`
+    : `First split ${names} out into a statement without this condition, since the key can be absent there. Then write ${plain}.`;
+}
+
+const MESSAGES = {
+  ...VALUE_MESSAGES,
+  ...CARRIER_MESSAGES,
+  "literal-wildcard": (data: Tested & { value: string }) => ({
+    summary: `${code(data.operator)} takes the \`*\` in ${code(data.value)} literally.`,
+    consequence: `No real value of ${code(data.key)} equals it.`,
+    help: `Use ${code(asLike(data.operator))}.`,
+    citations: citationsOf(data, GUIDE.operators),
+  }),
+  "no-set-operator": (data: Tested & { excuse: string | undefined }) => ({
+    summary: `${code(data.key)} holds several values, but ${code(data.operator)} has no set operator.`,
+    consequence: data.excuse ?? "AWS does not define the result when a request carries more than one.",
+    help: data.excuse
+      ? "It can stay as it is. If a request may carry several values, test one that does."
+      : `Write ${code(`ForAnyValue:${data.operator}`)} if one match is enough, or ${code(`ForAllValues:${data.operator}`)} if all must match.`,
+    citations: citationsOf(data, GUIDE.sets),
+  }),
+  "set-operator-on-single-value": (data: Tested & Keyless & { isPresent: boolean }) => ({
+    summary: `${code(data.key)} holds a single value, but is tested with \`ForAllValues\`.`,
+    consequence: data.isPresent
+      ? "The set operator adds nothing here."
+      : "The condition also holds for every request that lacks the key.",
+    help: helpWithoutSet(data),
+    citations: citationsOf(data, GUIDE.sets),
+  }),
+  "holds-without-key": (data: Tested) => ({
+    summary: `\`ForAllValues\` holds when ${code(data.key)} is absent, and nothing here makes it present.`,
+    consequence: "A request without the key is allowed.",
+    help: `If the key is required, add ${code(`"Null": { "${data.key}": "false" }`)}.`,
+    citations: citationsOf(data, GUIDE.sets),
+  }),
+  "unreadable-value": (data: Tested & { value: string; family: Family }) => {
+    const form = VALUE_FORMS[data.family]?.name ?? "another kind of value";
+    return {
+      summary: `${code(data.operator)} on ${code(data.key)} needs ${form}, not ${code(data.value)}.`,
+      consequence: "The value never matches.",
+      help: `Write ${form}, or use an operator for this kind of value.`,
+      citations: citationsOf(data, GUIDE.operators),
+    };
+  },
+  "wrong-operator-type": (data: Tested & { type: KeyType; comparesAsText: boolean }) => ({
+    summary: `${code(data.key)} is of type ${data.type}, but is tested with ${code(data.operator)}.`,
+    consequence: data.comparesAsText
+      ? `It is compared as plain text${data.type === "ARN" ? ", so a wildcard can run across the ARN's fields" : ""}.`
+      : "The comparison cannot succeed.",
+    help: `Use ${data.type === "ARN" ? code(data.operator.replace(/String(Not)?(Equals(IgnoreCase)?|Like)|^\w+$/, "Arn$1Like")) : `a ${code(FAMILY_FOR[data.type])} operator`}.`,
+    citations: citationsOf(data, GUIDE.operators),
+  }),
+} satisfies Messages;
+
+interface Subject {
+  readonly statement: Statement;
+  readonly condition: Condition;
+  readonly operator: Operator;
+  readonly key: ConditionKey | undefined;
+  readonly data: Tested;
+}
+
+type Found = FindingOf<typeof MESSAGES> | undefined;
+
+/** The name of each check starts the subject of its findings. */
+const CHECKS = Object.entries({ wildcard: literalWildcard, set: setOperatorFault, type: typeFault });
+
+export const ineffectiveCondition: Rule = {
+  id: "ineffective-condition",
+  description: "A condition's operator or value cannot do what it seems to",
+  severity: "warning",
+  messages: MESSAGES,
+  check: ({ statements }, { holders }) =>
+    collect(statements, (statement) =>
+      statement.conditions.length === 0
+        ? undefined
+        : [
+            ...collect(statement.conditions, (condition) => checkCondition(statement, condition)),
+            ...carrierFindings(holders, statement),
+          ],
+    ),
+};
+
+function checkCondition(statement: Statement, condition: Condition): RuleFinding[] {
+  const { operator, operatorName, name } = condition;
+  if (!operator) return [];
+  const entries = listedEntries(statement);
+  const first = entries.find((entry) => actionsOf(entry).length > 0);
+  const data = {
+    operator: operatorName.written,
+    key: condition.key.written,
+    actionId: first && actionsOf(first)[0]?.id,
+  };
+  const subject = { statement, condition, operator, key: findConditionKey(name), data };
+  const findings = collect(CHECKS, ([check, find]) => {
+    const found = find(subject);
+    return found && { ...found, statement, subject: `${check} ${name}`, actions: written(entries) };
+  });
+  const isReported = ({ span }: RuleFinding): boolean => findings.some((found) => found.span === span);
+  return [...findings, ...valueFindings(statement, condition, data).filter((found) => !isReported(found))];
+}
+
+function literalWildcard({ statement, condition, operator, data }: Subject): Found {
+  if (operator.family !== "String" || operator.comparison === "Like") return undefined;
+  const value = condition.values.find(({ masked }) => masked.replace(POLICY_VARIABLE, "").includes("*"));
+  if (!value || lookUp(LITERAL_STAR_KEYS, condition.name).length > 0) return undefined;
+  const repair = {
+    kind: "like-operator",
+    condition: statement.conditions.indexOf(condition),
+    name: asLike(data.operator),
+  } as const;
+  return {
+    severity: "warning",
+    span: value.span,
+    messageId: "literal-wildcard",
+    data: { ...data, value: value.written },
+    // Under IgnoreCase, the other values would start to mind their case.
+    repair: operator.comparison === "Equals" ? repair : undefined,
+  };
+}
+
+function isMadePresent({ conditions }: Statement, name: string): boolean {
+  const sendsATag = conditions.some((other) => tagRoleOf(other.name) === "request" && failsWhenAbsent(other));
+  return requiresKey(conditions, name) || (tagRoleOf(name) === "names" && sendsATag);
+}
+
+function keylessIn(statement: Statement, condition: Condition, operator: Operator): Keyless {
+  // These hold without the key whether or not they have a set operator.
+  if (operator.isNegated || operator.ifExists || !mayBeNeverCarried(condition))
+    return { keyless: [], isEveryAction: false };
+  if (statement.actions?.isNegated) return { keyless: ["NotAction"], isEveryAction: true };
+  const mayLack = (action: Action): boolean =>
+    targetsOf(action).some(
+      (target) => resourcesFor(statement, target).length > 0 && keySupport(action, target, condition.name) !== "yes",
+    );
+  const entries = listedEntries(statement);
+  const actions = unique(entries.flatMap(actionsOf));
+  const keyless = actions.filter(mayLack).map(({ id }) => id);
+  const broad = written(entries.filter(spansServices));
+  return { keyless: [...keyless, ...broad], isEveryAction: keyless.length === actions.length };
+}
+
+function setOperatorFault({ statement, condition, operator, key, data }: Subject): Found {
+  const { span } = condition.key;
+  if (operator.family === "Null") return undefined;
+  if (!operator.set && key?.isMultivalued) {
+    const [excuse] = lookUp(PLAINLY_TESTED_KEYS, condition.name);
+    return { severity: excuse ? "info" : "warning", span, messageId: "no-set-operator", data: { ...data, excuse } };
+  }
+  if (operator.set !== "ForAllValues") return undefined;
+  const isPresent = isMadePresent(statement, condition.name);
+  if (key?.isMultivalued === false) {
+    // With `IfExists`, its author meant it to hold without the key.
+    const severity = isPresent || operator.ifExists ? "info" : "warning";
+    const keyless = isPresent ? { keyless: [], isEveryAction: false } : keylessIn(statement, condition, operator);
+    return { severity, span, messageId: "set-operator-on-single-value", data: { ...data, ...keyless, isPresent } };
+  }
+  return statement.effect === "Allow" && !isPresent
+    ? { severity: "info", span, messageId: "holds-without-key", data }
+    : undefined;
+}
+
+const FAMILY_FOR: Record<KeyType, Family> = {
+  String: "String",
+  ARN: "Arn",
+  Bool: "Bool",
+  Numeric: "Numeric",
+  Date: "Date",
+  IPAddress: "IpAddress",
+};
+
+function typeFault({ condition, operator, key, data }: Subject): Found {
+  const { values } = condition;
+  const keyFamily = key && FAMILY_FOR[key.type];
+  // A String key may hold anything, and a String operator compares anything as text.
+  const family =
+    operator.family === "String" && keyFamily === "Bool" && operator.comparison !== "Like" ? "Bool" : operator.family;
+  const unreadable = values.find(
+    (value) => isKnown(value) && !value.written.includes("${") && VALUE_FORMS[family]?.test(value.written) === false,
+  );
+  if (unreadable) {
+    const { span, written: value } = unreadable;
+    return { severity: "warning", span, messageId: "unreadable-value", data: { ...data, value, family } };
+  }
+  if (!keyFamily || keyFamily === "String" || operator.family === keyFamily || operator.family === "Null")
+    return undefined;
+  if (key.name === "aws:EpochTime" && operator.family === "Date") return undefined;
+  const comparesAsText =
+    operator.family === "String" && !(keyFamily === "IpAddress" && values.some((value) => value.written.includes("/")));
+  return {
+    severity: comparesAsText ? "info" : "warning",
+    span: condition.key.span,
+    messageId: "wrong-operator-type",
+    data: { ...data, type: key.type, comparesAsText },
+  };
+}

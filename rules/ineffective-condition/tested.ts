@@ -1,0 +1,15 @@
+import { splitAction } from "../../src/reference/aws/actions.js";
+import { citeTable, type Citation } from "../../src/reference/aws/citations.js";
+import { cite } from "../shared/helpers.js";
+
+/** What every message about one condition is told. */
+export interface Tested {
+  readonly operator: string;
+  readonly key: string;
+  /** The statement's first action, to cite. */
+  readonly actionId: string | undefined;
+}
+
+export function citationsOf({ key, actionId }: Tested, guide: Citation): Citation[] {
+  return [actionId ? cite(actionId) : citeTable(splitAction(key.toLowerCase())[0], "condition keys"), guide];
+}

@@ -1,0 +1,118 @@
+// ARNs whose partition is written out, and is not the one that the ARNs around them have.
+import type { Deployment } from "../../src/deployment/model.js";
+import type { Policy, Statement, Value } from "../../src/policy/model.js";
+import { isConditional } from "../../src/policy/presence.js";
+import { partsOf, textOf, type Text } from "../../src/policy/text.js";
+import { collect, groupBy, memoizeWeakly, unique } from "../../src/support/collections.js";
+import { UNKNOWN } from "../../src/support/masks.js";
+import { shapeFault } from "./shapes.js";
+import { splitFields } from "../../src/access/resources/arn.js";
+
+const FROM_DEPLOYMENT = `arn:${UNKNOWN}:`;
+
+/** A policy with no such ARN of its own is out of step only in a unit that has this many for each that is written out. */
+const CLEAR_MAJORITY = 4;
+
+export interface StrayPartition {
+  readonly statement: Statement;
+  readonly value: Value;
+  readonly partition: string;
+  /** As the others write theirs. */
+  readonly usual: string;
+  readonly isFromDeployment: boolean;
+  /** Most ARNs do as this one does, so the others may be the exception. */
+  readonly isCommon: boolean;
+  readonly corrected: Text;
+}
+
+function arnsOf({ resources, principals, conditions }: Statement): Value[] {
+  return [
+    ...(resources?.values ?? []),
+    ...(principals?.values.map(({ value }) => value) ?? []),
+    ...collect(conditions, ({ values }) => values),
+  ].filter(({ masked }) => masked.startsWith("arn:"));
+}
+
+function isFromDeployment({ masked }: Text): boolean {
+  return masked.startsWith(FROM_DEPLOYMENT);
+}
+
+function partitionIn({ masked }: Text): string | undefined {
+  return /^arn:(aws[a-z-]*):/.exec(masked)?.[1];
+}
+
+const habitOf = memoizeWeakly(({ holders, resourcePolicies: carriers, placements }: Deployment) => {
+  const policies = unique([
+    ...collect(holders, ({ policies, trust }) => [...policies, ...trust]),
+    ...collect([...carriers, ...placements], ({ policies }) => policies),
+  ]);
+  if (!policies.some(({ unresolved }) => unresolved.some(isFromDeployment))) return { taken: [], fixed: 0 };
+  const arns = [
+    ...collect(policies, ({ statements }) => collect(statements, arnsOf)),
+    ...collect(holders, ({ attachments }) =>
+      collect(attachments, ({ arn, kind }) => (kind === "generated" ? undefined : arn)),
+    ),
+  ];
+  return { taken: arns.filter(isFromDeployment), fixed: arns.filter(partitionIn).length };
+});
+
+const mentionsOtherPartition = memoizeWeakly(({ text }: Policy["source"]) => text.includes("arn:aws-"));
+
+function stray(statement: Statement, value: Value, model: Value, isCommon: boolean): StrayPartition {
+  const [own, usual] = [partitionIn(value) ?? "", partsOf(model, 4, model.masked.indexOf(":", 4))];
+  return {
+    statement,
+    value,
+    partition: own,
+    usual: textOf(usual).written,
+    isFromDeployment: isFromDeployment(model),
+    isCommon,
+    corrected: textOf(["arn:", ...usual, ...partsOf(value, 4 + own.length)]),
+  };
+}
+
+/** A region or an account is in one partition only, so naming it is a choice, unless the others name it too. */
+function isPinned({ masked }: Value, others: readonly Value[]): boolean {
+  const { region, account } = splitFields(masked);
+  return [region, account].some(
+    (field) => /^[a-z\d-]*\d$/.test(field) && !others.some((other) => other.masked.includes(`:${field}:`)),
+  );
+}
+
+/** The same resource in another partition shows that the policy is written for several. */
+function hasTwin(value: Value, others: readonly Value[]): boolean {
+  const { service, resource } = splitFields(value.masked);
+  return others.some((other) => {
+    const fields = splitFields(other.masked);
+    return partitionIn(other) !== partitionIn(value) && fields.service === service && fields.resource === resource;
+  });
+}
+
+export function strayPartitions(policy: Policy, deployment: Deployment): StrayPartition[] {
+  const habit = habitOf(deployment);
+  if (habit.taken.length === 0 && !policy.unresolved.some(isFromDeployment) && !mentionsOtherPartition(policy.source))
+    return [];
+  const placed = collect(policy.statements, (statement) => arnsOf(statement).map((value) => ({ statement, value })));
+  const all = placed.map(({ value }) => value);
+  const fixed = placed.filter(({ value }) => partitionIn(value));
+  const own = all.filter(isFromDeployment);
+  const models = own.length > 0 || habit.taken.length < CLEAR_MAJORITY * habit.fixed ? own : habit.taken;
+  // A conditional may be the very choice of a partition, and a region of another one is a fault by itself.
+  const candidates = fixed.filter(({ value }) => !isConditional(value) && !shapeFault(value));
+  const [model] = models;
+  if (model) {
+    const strays = candidates.filter(({ value }) => !isPinned(value, models) && !hasTwin(value, all));
+    const isCommon = strays.length > models.length || habit.fixed > 2 * Math.max(habit.taken.length, own.length);
+    return strays
+      .slice(0, isCommon ? 1 : undefined)
+      .map(({ statement, value }) => stray(statement, value, model, isCommon));
+  }
+  // `aws` is what comes with a copied example, so in a tie it is the stray.
+  const [most, ...rest] = [...groupBy(fixed, ({ value }) => partitionIn(value))]
+    .sort(([a, ofA], [b, ofB]) => ofB.length - ofA.length || Number(a === "aws") - Number(b === "aws"))
+    .map(([, group]) => group);
+  if (!most || rest.length === 0 || fixed.some(({ value }) => hasTwin(value, all))) return [];
+  return candidates
+    .filter((each) => !most.includes(each))
+    .map(({ statement, value }) => stray(statement, value, most[0].value, rest.length > 1));
+}

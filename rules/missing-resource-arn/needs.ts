@@ -1,0 +1,128 @@
+// Which actions `missing-resource-arn` looks at, and which types each of them lacks.
+import { actionsOf, listedEntries, spansServices } from "../../src/access/grants/actions.js";
+import { gapOf, typedGrants, type Gap } from "../../src/access/grants/coverage.js";
+import { grantOf, grantsOf, mayWork, type Grant } from "../../src/access/grants/grants.js";
+import type { Holder } from "../../src/deployment/model.js";
+import type { Policy, Statement, Value } from "../../src/policy/model.js";
+import { isOpaque } from "../../src/policy/tree.js";
+import { knownAction } from "../../src/reference/aws/actions.js";
+import { copyCallOf } from "../../src/reference/calls/copies.js";
+import { JOINT_SERVICES, jointNeedsOf, type JointNeeds } from "../../src/reference/calls/joint-resources.js";
+import { LAUNCH_NEEDS, NETWORK_NEEDS } from "../../src/reference/calls/launches.js";
+import type { Action, Target } from "../../src/reference/aws/types.js";
+import { collect, unique } from "../../src/support/collections.js";
+import { hasWildcard } from "../../src/support/wildcard.js";
+import type { Severity } from "../finding.js";
+
+export interface Lack extends Gap {
+  readonly severity: Severity;
+  /** No call can do without it. */
+  readonly isRequired: boolean;
+  /** Set where a copy lacks this side alone, and not its whole type. */
+  readonly side?: "source" | "new" | undefined;
+}
+
+/** These rest on the reference's marks and the tables of launches, which have more to say than the curated one. */
+function launchLack(
+  policies: readonly Policy[],
+  grants: readonly Grant[],
+  action: Action,
+  target: Target,
+): Lack | undefined {
+  const [launch, { name }] = [LAUNCH_NEEDS.get(action.id), target.type];
+  const isWanted = target.required || (launch ?? NETWORK_NEEDS.get(action.id))?.occasional.includes(name);
+  const gap = (launch || isWanted) && !target.copy ? gapOf(policies, grants, action, target) : undefined;
+  if (!gap) return undefined;
+  const lack = (severity: Severity): Lack => ({ ...gap, severity, isRequired: target.required });
+  if (launch && (target.required || launch.common.includes(name) || (gap.listed && gap.blocker)))
+    return lack(gap.isUncertain ? "info" : "warning");
+  return isWanted && !gap.isUncertain ? lack("info") : undefined;
+}
+
+function jointLacks(policies: readonly Policy[], grants: readonly Grant[], action: Action, row: JointNeeds): Lack[] {
+  const isUsed = (grant: Grant): boolean =>
+    mayWork(grant) && !grant.resources.every(isOpaque) && (row.when?.includes(grant.target?.type.name ?? "") ?? true);
+  if (!grants.some(isUsed)) return [];
+  const lackOf = (names: readonly string[], isRequired: boolean): Lack | undefined => {
+    const gaps = collect(names, (name) => {
+      // A copy has two targets of one type. Where it lacks only one, `copyLacks` says so.
+      const targets = action.targets.filter(({ type }) => type.name === name);
+      const own = collect(targets, (target) => gapOf(policies, grants, action, target));
+      return own.length < targets.length || own[0]?.isUncertain ? undefined : own[0];
+    });
+    const gap = gaps.length < names.length ? undefined : (gaps.find(({ listed }) => listed) ?? gaps[0]);
+    return gap && { ...gap, isRequired, severity: isRequired ? "warning" : "info" };
+  };
+  return [
+    ...collect(row.needs, (names) => lackOf(names, true)),
+    ...collect(row.mayNeed, (name) => lackOf([name], false)),
+  ];
+}
+
+/** The side of an EC2 copy that is left out while the other is allowed. */
+function copyLacks(policies: readonly Policy[], grants: readonly Grant[], action: Action): Lack[] {
+  const sides = action.targets.filter(({ copy }) => copy?.idPrefix !== undefined);
+  const [gap, other] = collect(sides, (target) => gapOf(policies, grants, action, target));
+  if (!gap || other || gap.isUncertain) return [];
+  const side = gap.target.copy?.side;
+  // The EC2 guide has an example that allows the new image as `image/ami-*`, so that may be enough.
+  const isSure = side === "source" || gap.blocker !== undefined || copyCallOf(action)?.hasTaggedForm === true;
+  return [{ ...gap, isRequired: true, severity: isSure ? "warning" : "info", side }];
+}
+
+export function lacksOf(policies: readonly Policy[], all: readonly Grant[], action: Action): Lack[] {
+  const grants = typedGrants(all);
+  if (
+    grants.every(({ resources, statement }) => resources.every(isOpaque) && statement.resources?.values.every(isOpaque))
+  )
+    return [];
+  const row = jointNeedsOf(action);
+  const types = row
+    ? jointLacks(policies, grants, action, row)
+    : collect(action.targets, (target) => launchLack(policies, grants, action, target));
+  return [...types, ...copyLacks(policies, grants, action)];
+}
+
+/**
+ * `rds:*` on one database is not meant to take snapshots, but `glue:Get*` on a table is meant to read it. So a
+ * wildcard counts only where most of what it grants cannot work.
+ */
+function meantByWildcard(policy: Policy, statement: Statement, entry: Value): Action[] {
+  const actions = actionsOf(entry);
+  const isGranted = (action: Action): boolean =>
+    action.targets.some((target) => grantOf([policy], statement, action, target, entry));
+  const joint = actions.filter((action) => jointNeedsOf(action) && isGranted(action));
+  const isLacking = (action: Action): boolean =>
+    lacksOf([policy], grantsOf([policy], action), action).some(({ isRequired }) => isRequired);
+  if (joint.length === 0 || !joint.every(isLacking)) return [];
+  return 2 * joint.length >= actions.filter(isGranted).length ? joint : [];
+}
+
+function coversEveryType({ resources, conditions }: Statement): boolean {
+  return conditions.length === 0 && resources?.values[0]?.masked === "*";
+}
+
+/** The launches, whatever grants them, and the other actions that the policy means to grant on several types. */
+export function candidatesIn(policy: Policy, holders: readonly Holder[]): Action[] {
+  const found: Action[] = [];
+  // Only a `Deny` can take a type from an unconditional grant on `*`.
+  const mayDeny = holders.some(({ policies }) =>
+    policies.some(({ statements }) => statements.some(({ effect }) => effect === "Deny")),
+  );
+  let mayLaunch = false;
+  for (const statement of policy.statements) {
+    mayLaunch ||= statement.actions?.isNegated === true;
+    const isWhole = !mayDeny && coversEveryType(statement);
+    for (const entry of listedEntries(statement)) {
+      const [action] = actionsOf(entry);
+      mayLaunch ||= action ? action.service === "ec2" : spansServices(entry);
+      if (!action || !JOINT_SERVICES.has(action.service)) continue;
+      if (hasWildcard(entry.written)) {
+        if (statement.effect === "Allow" && !coversEveryType(statement))
+          found.push(...meantByWildcard(policy, statement, entry));
+      } else if (!isWhole && (action.service === "ec2" ? action.targets.length > 1 : jointNeedsOf(action)))
+        found.push(action);
+    }
+  }
+  return unique([...(mayLaunch ? [...LAUNCH_NEEDS.keys(), ...NETWORK_NEEDS.keys()].map(knownAction) : []), ...found]);
+}

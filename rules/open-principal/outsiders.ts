@@ -1,0 +1,64 @@
+// Whether a statement of a trust or resource policy keeps strangers out.
+import { allValuesAre, failsWhenAbsent } from "../../src/policy/conditions.js";
+import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
+import { tagRoleOf } from "../../src/reference/aws/condition-keys.js";
+import { ALWAYS_SIGNED_KEYS, isMetByAnyone } from "../../src/reference/keys/outsider.js";
+import { actionsHold, entryForId, grantingEntries } from "../../src/access/grants/actions.js";
+import { arnPattern } from "../../src/access/resources/arn.js";
+import { narrowsValues, requiresKey } from "../../src/access/conditions/guards.js";
+
+/** Anyone can give a role or a topic any name, in an account of their own. A bucket's name is its owner's alone. */
+function isAnyonesArn(value: Value): boolean {
+  const { fields } = arnPattern(value);
+  if (!fields) return false;
+  return fields.service === "s3" ? fields.account.length < 2 && fields.resource === "*" : fields.account === "*";
+}
+
+function admitsStrangers({ name, operator, values }: Condition): boolean {
+  if (operator?.family === "IpAddress") return values.some(({ written }) => /^(0\.0\.0\.0|::)\/0$/.test(written));
+  return /^aws:(principal|source)arn$/.test(name) && operator?.comparison === "Like" && values.some(isAnyonesArn);
+}
+
+/** Whether a condition of an `Allow` may tell its author's callers from strangers. One on a key that we do not know may. */
+export function keepsStrangersOut(condition: Condition, { conditions }: Statement): boolean {
+  const { name, operator } = condition;
+  if (isMetByAnyone(name) || tagRoleOf(name) === "request") return false;
+  // A stranger has an organisation or a VPC too. A service's own key may come only with the author's calls.
+  if (operator?.family === "Null") return !name.startsWith("aws:") && failsWhenAbsent(condition);
+  if (operator?.family === "Bool" && allValuesAre(condition, "false")) return false;
+  return (
+    narrowsValues(condition) &&
+    !admitsStrangers(condition) &&
+    (requiresKey(conditions, name) || ALWAYS_SIGNED_KEYS.has(name))
+  );
+}
+
+function mayStopStrangers({ effect, principals, conditions, hasUnknownConditions }: Statement): boolean {
+  if (effect === "Allow" || !principals) return false;
+  const isForAll =
+    principals.isNegated || principals.values.some(({ type, value }) => value.written === "*" || type === "Federated");
+  return (
+    isForAll && (hasUnknownConditions || conditions.length === 0 || conditions.some(({ name }) => !isMetByAnyone(name)))
+  );
+}
+
+/** The entries of an `Allow` that no `Deny` of the policy may take back from strangers. */
+export function undeniedEntries({ statements }: Policy, allow: Statement): readonly Value[] {
+  const denies = statements.filter(mayStopStrangers);
+  const takesBack = (deny: Statement, { masked }: Value): boolean => {
+    const entry = entryForId(deny, masked.toLowerCase());
+    return entry !== undefined && (deny.actions?.isNegated === true || actionsHold(entry.masked, masked));
+  };
+  // A `Deny` of `s3:*` in a bucket's policy takes back all that `*` gives there.
+  const isWhole = (deny: Statement): boolean => grantingEntries(deny).some(({ masked }) => masked.endsWith(":*"));
+  return grantingEntries(allow).filter(
+    (entry) => !denies.some((deny) => takesBack(deny, entry) || (entry.masked === "*" && isWhole(deny))),
+  );
+}
+
+/** What makes the statement apply to everyone: a `*`, or the first of those that `NotPrincipal` spares. */
+export function everyoneIn({ principals }: Statement): Value | undefined {
+  const star = principals?.values.find(({ type, value }) => value.written === "*" && (type === "*" || type === "AWS"));
+  if (!principals?.isNegated) return star?.value;
+  return star ? undefined : principals.values[0]?.value;
+}

@@ -1,0 +1,103 @@
+import { widestOf, type Ability } from "../../src/access/grants/abilities.js";
+import { boundsOf } from "../../src/access/grants/bounds.js";
+import { narrowsValues } from "../../src/access/conditions/guards.js";
+import { mayPassRoles, PASS_ROLE, PASSED_TO_SERVICE, passesOfAnyRole, runsWith, type Run } from "./pass-role.js";
+import { unseenPoliciesOf } from "../../src/deployment/holdings.js";
+import type { Holder } from "../../src/deployment/model.js";
+import { collect, groupBy } from "../../src/support/collections.js";
+import { code, codeList } from "../../src/support/phrases.js";
+import { excuseFor, excuseNote, gravestOf, type Excuse } from "../shared/excuses.js";
+import { describeSteps, stepOf, type Step } from "../shared/steps.js";
+import { cite, granted, isAloneIn, wildcardAdvice, written } from "../shared/helpers.js";
+import type { FindingOf, Messages, Rule, Wording } from "../rule.js";
+
+interface AnyRole {
+  /** The entry of `Action` that grants it. */
+  readonly entry: string;
+  /** Undefined for `NotResource`. */
+  readonly resource: string | undefined;
+  readonly services: readonly string[];
+  readonly isAlone: boolean;
+}
+
+function anyRole({ entry, resource, services, isAlone }: AnyRole, consequence: string, more: string[] = []): Wording {
+  const roles = resource ? `every role (${code(resource)})` : "every role but its `NotResource`";
+  const own = isAlone ? "Name" : "Give `iam:PassRole` a statement of its own, and name";
+  return {
+    summary: `${granted(PASS_ROLE, entry)} is granted on ${roles}${services.length > 0 ? `, for ${codeList(services, 2)}` : ""}.`,
+    consequence,
+    help: `${wildcardAdvice(PASS_ROLE, entry)}${own} the roles in \`Resource\`, or a path or prefix that only they have, such as \`role/workers/*\`.`,
+    citations: [PASS_ROLE, ...more].map(cite),
+  };
+}
+
+const MESSAGES = {
+  "runs-code": (data: AnyRole & { service: string; steps: readonly Step[]; excuse: Excuse | undefined }) =>
+    anyRole(
+      data,
+      `With ${describeSteps(data.steps)}, the holder can run its own code as any role that trusts ${code(`${data.service}.amazonaws.com`)}, and so gain that role's permissions.${excuseNote(data.excuse)}`,
+      data.steps.map(({ action }) => action),
+    ),
+  "any-role": (data: AnyRole & { hasUnseenPolicies: boolean }) =>
+    anyRole(
+      data,
+      `The holder can hand over any role that trusts the service. No way for it to run its own code there was found${data.hasUnseenPolicies ? ", but its managed policies, attached by ARN, were not seen" : ""}.`,
+    ),
+} satisfies Messages;
+
+interface Pass {
+  readonly holder: Holder;
+  readonly pass: Ability;
+  readonly run: Run | undefined;
+  readonly excuse: Excuse | undefined;
+  readonly isWarning: boolean;
+}
+
+export const passroleScope: Rule = {
+  id: "passrole-scope",
+  description: "`iam:PassRole` is granted on every role",
+  severity: "warning",
+  kinds: ["identity"],
+  judgesExcess: true,
+  messages: MESSAGES,
+  check(policy, { holders }) {
+    if (!mayPassRoles(policy)) return [];
+    const passes = collect(holders, (holder) =>
+      collect(passesOfAnyRole(holder), (pass): Pass | undefined => {
+        if (!policy.statements.includes(pass.statement)) return undefined;
+        const [run] = runsWith(holder, pass);
+        const excuse = run && excuseFor(holder);
+        return { holder, pass, run, excuse, isWarning: run !== undefined && !excuse };
+      }),
+    );
+    return collect([...groupBy(passes, ({ pass }) => pass.statement).values()], (group) => report(gravestOf(group)));
+  },
+};
+
+function report({ holder, pass, run, excuse, isWarning }: Pass): FindingOf<typeof MESSAGES> | undefined {
+  const { statement, entry, action, conditions } = pass;
+  const named = conditions.filter((condition) => condition.name === PASSED_TO_SERVICE && narrowsValues(condition));
+  // `passrole-service` has this statement, and asks for the roles to be named too.
+  if (named.length === 0 && !isWarning) return undefined;
+  const data = {
+    entry: entry.written,
+    resource: statement.resources?.isNegated ? undefined : widestOf(pass)?.written,
+    services: written(named.flatMap(({ values }) => values)),
+    isAlone: isAloneIn(statement, action),
+  };
+  const identity = { statement, span: entry.span, actions: [PASS_ROLE], resourceTypes: ["role"], ...boundsOf(pass) };
+  if (!run)
+    return {
+      ...identity,
+      severity: "info",
+      messageId: "any-role",
+      data: { ...data, hasUnseenPolicies: unseenPoliciesOf(holder).length > 0 },
+    };
+  const steps = run.steps.map((step) => stepOf(step, statement));
+  return {
+    ...identity,
+    severity: isWarning ? "warning" : "info",
+    messageId: "runs-code",
+    data: { ...data, service: run.service, steps, excuse },
+  };
+}

@@ -1,0 +1,119 @@
+import type { Policy, Statement } from "../../src/policy/model.js";
+import { OPERATORS } from "../../src/policy/operators.js";
+import { isConditional } from "../../src/policy/presence.js";
+import { isKnown, knownTextOf } from "../../src/policy/text.js";
+import { isOpaque, itemsOf, memberOf, membersOf, openingOf, valueAt, visit, type Node } from "../../src/policy/tree.js";
+import { collect, groupBy } from "../../src/support/collections.js";
+import { contains } from "../../src/support/source.js";
+import { elementFaults } from "./elements.js";
+import { ERROR_IDENTITIES } from "./errors.js";
+import { GRAMMAR_IDENTITIES } from "./identities.js";
+import { GRAMMAR_MESSAGES, type Fault } from "./messages.js";
+import { shapeFaults } from "./shape.js";
+import { valueFaults } from "./values.js";
+import { versionFaults } from "./version.js";
+import type { Rule } from "../rule.js";
+
+export const policyGrammar: Rule = {
+  id: "policy-grammar",
+  description: "The document is not valid JSON, or not a valid policy of its kind",
+  severity: "error",
+  messages: GRAMMAR_MESSAGES,
+  identities: { ...GRAMMAR_IDENTITIES, ...ERROR_IDENTITIES },
+  check(policy, { deployment }) {
+    const { document, statements } = policy;
+    if (isOpaque(document)) return [];
+    return [
+      ...shapeFaults(document),
+      ...documentFaults(policy),
+      ...textFaults(policy),
+      ...(isHeldByIam(policy) ? sidFaults(statements) : []),
+      ...mergedSidFaults(policy),
+      ...collect(statements, (statement) => [...elementFaults(policy, statement), ...operatorFaults(statement)]),
+      ...valueFaults(policy, deployment),
+    ].map((fault) => ({
+      severity: "error",
+      ...fault,
+      statement: statements.find(({ node }) => contains(node.span, fault.span)),
+    }));
+  },
+};
+
+/** Other services are laxer than IAM about `Sid`, `Id` and characters. */
+function isHeldByIam({ kind }: Policy): boolean {
+  return kind !== "resource" && kind !== "scp";
+}
+
+function documentFaults(policy: Policy): Fault[] {
+  const { document, kind } = policy;
+  const [id, statement] = [memberOf(document, "Id"), memberOf(document, "Statement")];
+  const faults = versionFaults(policy);
+  if (id && isHeldByIam(policy) && kind !== "trust")
+    faults.push({ span: id.key.span, messageId: "forbidden-id", data: { name: "Id", kind } });
+  if (statement?.value.kind === "array" && statement.value.items.length === 0 && !statement.value.isIndirect) {
+    faults.push({ span: openingOf(statement.value), messageId: "no-statements", data: { name: "Statement" } });
+  }
+  return faults;
+}
+
+function duplicateFaults(node: Node, faults: Fault[], parent = "", grandparent = ""): void {
+  if (node.kind === "array") for (const item of node.items) if (item.kind !== "string") duplicateFaults(item, faults);
+  if (node.kind !== "object") return;
+  const names = new Set<string>();
+  for (const { key, value } of node.members) {
+    // Condition keys that differ only in case are the same key.
+    const name = grandparent === "Condition" ? key.written.toLowerCase() : key.written;
+    if (names.size === names.add(name).size && !isOpaque(key)) {
+      faults.push({ span: key.span, messageId: "duplicate-key", data: { name: key.written } });
+    }
+    if (value.kind !== "string") duplicateFaults(value, faults, key.written, parent);
+  }
+}
+
+function textFaults(policy: Policy): Fault[] {
+  const { document } = policy;
+  const faults: Fault[] = [];
+  duplicateFaults(document, faults);
+  if (!isHeldByIam(policy)) return faults;
+  visit(document, (node) => {
+    const character = node.kind === "string" ? /[^\t\n\r -\xff]/u.exec(knownTextOf(node))?.[0] : undefined;
+    if (character) faults.push({ span: node.span, messageId: "forbidden-character", data: { name: character } });
+  });
+  return faults;
+}
+
+function sidFaults(statements: readonly Statement[]): Fault[] {
+  const faults: Fault[] = [];
+  const taken = new Set<string>();
+  for (const statement of statements) {
+    const { sid } = statement;
+    if (!sid) continue;
+    const { span, written } = sid;
+    if (/[^A-Za-z\d]/.test(knownTextOf(sid)))
+      faults.push({ span, messageId: "sid-characters", data: { name: written } });
+    if (!isKnown(sid) || isConditional(statement)) continue;
+    if (taken.has(written)) faults.push({ span, messageId: "duplicate-sid", data: { name: written } });
+    taken.add(written);
+  }
+  return faults;
+}
+
+/** Terraform refuses a repeated `Sid` in a policy of any kind, and in the documents that it takes as sources. */
+function mergedSidFaults(policy: Policy): Fault[] {
+  const own = new Set(isHeldByIam(policy) ? policy.statements.map(({ sid }) => sid?.span) : []);
+  const sids = collect(itemsOf(valueAt(policy.deployed, "Statement")), (statement) => {
+    const sid = valueAt(statement, "Sid");
+    return sid?.kind === "string" && isKnown(sid) && !isConditional(statement) ? sid : undefined;
+  });
+  return collect([...groupBy(sids, ({ written }) => written).values()], ([, ...repeats]) =>
+    repeats
+      .filter(({ span }) => !own.has(span) && span.source === policy.source && policy.syntax.format === "hcl-blocks")
+      .map(({ span, written }): Fault => ({ span, messageId: "merged-sid", data: { name: written } })),
+  );
+}
+
+function operatorFaults({ node }: Statement): Fault[] {
+  return membersOf(valueAt(node, "Condition"))
+    .filter(({ key }) => isKnown(key) && !OPERATORS.has(key.written))
+    .map(({ key }) => ({ span: key.span, messageId: "unknown-operator", data: { name: key.written } }));
+}

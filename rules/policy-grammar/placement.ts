@@ -1,0 +1,78 @@
+// What a policy may not say because of what it is attached to: a role's trust, a resource, or an organization.
+import { listedEntries } from "../../src/access/grants/actions.js";
+import { arnPattern } from "../../src/access/resources/arn.js";
+import { typedValue } from "../../src/access/resources/typed.js";
+import type { Deployment } from "../../src/deployment/model.js";
+import type { Policy, Statement, Value } from "../../src/policy/model.js";
+import { isKnown } from "../../src/policy/text.js";
+import { isOpaque, memberOf, valueAt } from "../../src/policy/tree.js";
+import { splitAction } from "../../src/reference/aws/actions.js";
+import { servicesOfCarrier } from "../../src/reference/resources/own-policies.js";
+import { servicePrefixes } from "../../src/reference/aws/data.js";
+import { RCP_SERVICES } from "../../src/reference/organizations.js";
+import { collect, memoizeWeakly, uniqueBy } from "../../src/support/collections.js";
+import { hasWildcard } from "../../src/support/wildcard.js";
+import type { Offence } from "./offence.js";
+
+function serviceOf({ masked }: Value): string {
+  return splitAction(masked.toLowerCase())[0];
+}
+
+/** AWS's own `RCPFullAWSAccess` is the one that allows. */
+function isFullAccess({ effect, actions, resources, conditions }: Statement): boolean {
+  const isAll = [actions, resources].every((entries) => !entries?.isNegated && entries?.values[0]?.masked === "*");
+  return effect === "Allow" && isAll && conditions.length === 0;
+}
+
+export function rcpOffences(statement: Statement): Offence[] {
+  if (isFullAccess(statement)) return [];
+  const { node, principals, actions } = statement;
+  const effect = valueAt(node, "Effect");
+  const notPrincipal = memberOf(node, "NotPrincipal")?.key;
+  const named = notPrincipal ?? principals?.values.find(({ value }) => value.masked !== "*" && !isOpaque(value))?.value;
+  return [
+    ...(statement.effect === "Allow" && effect?.kind === "string" ? [{ id: "rcp-allow", at: effect } as const] : []),
+    ...(named ? [{ id: "rcp-principal", at: named } as const] : []),
+    ...(actions?.isNegated ? [{ id: "rcp-not-action", at: actions.member.key } as const] : []),
+    ...collect(listedEntries(statement), (entry): Offence | undefined => {
+      const service = serviceOf(entry);
+      if (hasWildcard(service)) return { id: "rcp-any-service", at: entry };
+      return RCP_SERVICES.has(service) ? undefined : { id: "rcp-unlisted-service", at: entry, severity: "info" };
+    }),
+  ];
+}
+
+export function rcpVersionOffences({ document }: Policy): Offence[] {
+  const version = valueAt(document, "Version");
+  return version?.kind === "string" && isKnown(version) && version.written === "2008-10-17"
+    ? [{ id: "rcp-version", at: version }]
+    : [];
+}
+
+const carriedIn = memoizeWeakly(({ resourcePolicies: carriers }: Deployment) => {
+  const index = new Map<Policy, (readonly string[] | undefined)[]>();
+  for (const { type, policies } of carriers)
+    for (const policy of policies) index.set(policy, [...(index.get(policy) ?? []), servicesOfCarrier(type)]);
+  return index;
+});
+
+/** The services whose actions the policy may name, its own first. Undefined where that is not known. */
+export function servicesFor(policy: Policy, deployment: Deployment): readonly string[] | undefined {
+  if (policy.kind === "trust") return ["sts"];
+  const carriers = policy.kind === "resource" ? carriedIn(deployment).get(policy) : undefined;
+  return carriers?.every(Boolean) ? carriers.flatMap((services) => services ?? []) : undefined;
+}
+
+export function foreignOffences(statement: Statement, services: readonly string[]): Offence[] {
+  const isForeign = (service: string): boolean => !services.includes(service) && servicePrefixes().has(service);
+  const [detail] = services;
+  const resources = statement.resources?.isNegated === false && detail !== "sts" ? statement.resources.values : [];
+  return [
+    ...uniqueBy(listedEntries(statement), serviceOf)
+      .filter((entry) => isForeign(serviceOf(entry)))
+      .map((at): Offence => ({ id: "foreign-action", at, detail, severity: "warning" })),
+    ...resources
+      .filter((value) => isForeign(arnPattern(typedValue(value)).service))
+      .map((at): Offence => ({ id: "foreign-resource", at, detail, severity: "warning" })),
+  ];
+}

@@ -1,0 +1,86 @@
+// Policy variables that are malformed, or stand where none works.
+import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
+import { parseVariable, POLICY_VARIABLE } from "../../src/policy/text.js";
+import { memberOf } from "../../src/policy/tree.js";
+import { findConditionKey, GLOBAL_KEYS } from "../../src/reference/aws/condition-keys.js";
+import { isOneSlip } from "../../src/reference/names/slips.js";
+import { collect } from "../../src/support/collections.js";
+import type { Offence } from "./offence.js";
+
+/** Other tools write `${env:NAME}` and the like, so only a known key is taken for IAM's. */
+function variableIn({ masked }: Value): string | undefined {
+  return masked.match(POLICY_VARIABLE)?.find((each) => findConditionKey(parseVariable(each).name.toLowerCase()));
+}
+
+function defectOf(variable: string): string | undefined {
+  if (!variable.endsWith("}")) return "has no closing brace";
+  const [name = "", ...rest] = variable.slice(2, -1).split(",");
+  if (name.trim() === "") return "is empty";
+  // The name of a tag may hold a space.
+  if (/^[^/]*\s/.test(name) || (rest.length === 0 && /\s$/.test(name))) return "has a space in its name";
+  return rest.length > 0 && !/^\s*'.*'\s*$/.test(rest.join())
+    ? "has a default without both its single quotes"
+    : undefined;
+}
+
+function formOffence(value: Value): Offence | undefined {
+  for (const [name] of value.written.matchAll(/\$\{\s*(\}|aws:(?!:)[^{}$]*\}?|[a-z\d.-]+:[\w/]+[^{}$]*$)/g)) {
+    // What goes on with another `${` is a name that a template fills in.
+    if (value.written.includes(`${name}$`) || value.written.includes(`${name}{`)) continue;
+    const detail = defectOf(name);
+    if (detail) return { id: "malformed-variable", at: value, name, detail };
+    const key = parseVariable(name).name.toLowerCase();
+    const stem = (text: string): string => text.toLowerCase().replace(/\/.*/, "");
+    const meant = findConditionKey(key) ? undefined : GLOBAL_KEYS.find((each) => isOneSlip(stem(key), stem(each.name)));
+    if (meant) {
+      const written = `\${${meant.name.replace(/\/.*/, "")}${name.slice(2 + stem(key).length)}`;
+      return { id: "no-such-variable", at: value, name, detail: written, severity: "warning" };
+    }
+  }
+  return undefined;
+}
+
+function hasBrace({ written }: Value): boolean {
+  return written.includes("${");
+}
+
+function takesVariables({ operator }: Condition): boolean {
+  return !operator || operator.family === "String" || operator.family === "Arn" || operator.family === "Bool";
+}
+
+export function variableOffences({ document }: Policy, statement: Statement): Offence[] {
+  const { actions, principals, resources, conditions } = statement;
+  const hasAny =
+    resources?.values.some(hasBrace) === true ||
+    actions?.values.some(hasBrace) === true ||
+    principals !== undefined ||
+    conditions.some(({ values }) => values.some(hasBrace));
+  if (!hasAny) return [];
+  const misplaced = (values: readonly Value[] | undefined, id: Offence["id"], detail: string): Offence[] =>
+    collect(values ?? [], (at) => {
+      const name = hasBrace(at) ? variableIn(at) : undefined;
+      return name === undefined ? undefined : { id, at, name, detail };
+    });
+  const usable = [
+    ...(resources?.values ?? []),
+    ...collect(conditions, (each) => (takesVariables(each) ? each.values : undefined)),
+  ].filter(hasBrace);
+  // A missing `Version` is reported by itself.
+  const isOld = !statement.hasVariables && memberOf(document, "Version") !== undefined;
+  return [
+    ...misplaced(actions?.values, "variable-in-element", "Action"),
+    ...misplaced(
+      principals?.values.map(({ value }) => value),
+      "variable-in-element",
+      "Principal",
+    ),
+    ...collect(conditions, (each) =>
+      takesVariables(each) ? undefined : misplaced(each.values, "variable-under-operator", each.operatorName.written),
+    ),
+    ...(isOld
+      ? misplaced(usable, "variable-in-old-version", "")
+          .slice(0, 1)
+          .map((offence): Offence => ({ ...offence, severity: "warning" }))
+      : collect(usable, formOffence)),
+  ];
+}

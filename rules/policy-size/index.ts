@@ -1,0 +1,144 @@
+import { isRcp } from "../../src/policy/kinds.js";
+import type { Policy, PolicyKind } from "../../src/policy/model.js";
+import { countAsSent, countCharacters } from "../../src/policy/size.js";
+import { memberOf } from "../../src/policy/tree.js";
+import { GUIDE } from "../../src/reference/aws/citations.js";
+import { ASSUMED_LENGTHS, SIZE_LIMITS, type SizeLimit } from "../../src/reference/limits.js";
+import { uniqueBy } from "../../src/support/collections.js";
+import { code, grouped, plural } from "../../src/support/phrases.js";
+import { headroomOf, type Headroom } from "./headroom.js";
+import type { FindingOf, Messages, Rule, RuleOptions, Wording } from "../rule.js";
+
+const USUAL_LIMITS: Partial<Record<PolicyKind, SizeLimit>> = {
+  identity: SIZE_LIMITS.managed,
+  boundary: SIZE_LIMITS.managed,
+  trust: SIZE_LIMITS.trust,
+  scp: SIZE_LIMITS.scp,
+};
+
+interface Oversize {
+  /** Without the conditional parts, and with them. */
+  readonly least: number;
+  readonly most: number;
+  readonly hasUnknowns: boolean;
+  /** Whether it is the sum of a holder's inline policies. */
+  readonly isSum: boolean;
+  readonly limit: SizeLimit;
+  /** What it would be without its white space, where that counts. */
+  readonly minified: number | undefined;
+}
+
+function overLimit({ isSum, limit, minified }: Oversize, size: string, when: string): Wording {
+  return {
+    summary: `${isSum ? "The inline policies have" : "The policy has"} ${size} characters, and the limit for ${limit.of} is ${grouped(limit.characters)}.`,
+    consequence: `AWS refuses it${when}. ${limit.layout === undefined ? "White space is not counted" : "Organizations counts white space, unless the console removes it"}.`,
+    help:
+      minified !== undefined && minified <= limit.characters
+        ? `Send it without white space, which leaves ${grouped(minified)} characters. In Terraform, use \`jsonencode\` or \`minified_json\`.`
+        : "Split it into several policies, or merge statements that share resources and conditions. If another limit applies, set this rule's `limit`.",
+    citations: [limit.layout === undefined ? GUIDE.quotas : GUIDE.organizationQuotas],
+  };
+}
+
+type Tight = Headroom & Pick<Oversize, "isSum" | "limit"> & { readonly isConditional: boolean };
+
+function sayLongest({ name, times, longest, longestForAll }: Headroom): string {
+  if (name === undefined || longestForAll < 1) return "";
+  const written = `${code(name)}, which is written ${times === 1 ? "once" : plural(times, "time")},`;
+  if (longest < 1)
+    return ` while ${written} and the other names have at most ${plural(longestForAll, "character")} each`;
+  return ` while ${written} has at most ${plural(longest, "character")}`;
+}
+
+function littleHeadroom(data: Tight): Wording {
+  const { assumed, isSum, isConditional, limit } = data;
+  const [{ name, account, partition, region }, longest] = [ASSUMED_LENGTHS, sayLongest(data)];
+  const subject = `${isConditional ? "With its conditional parts on, the" : "The"} ${isSum ? "inline policies fit" : "policy fits"}`;
+  return {
+    summary: `${subject} the limit of ${grouped(limit.characters)} characters for ${limit.of} only${longest || " if its unknown values are shorter than usual"}.`,
+    consequence: `That is with an account of ${account} characters, a partition of ${partition}, a region of ${region} and other names of ${name}. With every name that long it has ${grouped(assumed)}, and AWS refuses it.`,
+    help: "Split it into several policies, or merge statements that share resources and conditions. If you know the names, give them with `--var`.",
+    citations: [GUIDE.quotas],
+  };
+}
+
+const MESSAGES = {
+  "little-headroom": littleHeadroom,
+  "over-limit": (data: Oversize) =>
+    overLimit(data, `${data.least < data.most || data.hasUnknowns ? "at least " : ""}${grouped(data.least)}`, ""),
+  "may-be-over-limit": (data: Oversize) =>
+    overLimit(data, `up to ${grouped(data.most)}`, " if enough of its conditional parts are on"),
+  "over-limit-as-typed": (data: Oversize) => overLimit(data, grouped(data.most), " if the file is sent as it is"),
+} satisfies Messages;
+
+export const policySize: Rule = {
+  id: "policy-size",
+  description: "The policy is over the size limit of its kind, or fits only while its names are short",
+  severity: "warning",
+  options: ["limit", "trustLimit"],
+  messages: MESSAGES,
+  check(policy, { options, holders }): FindingOf<typeof MESSAGES>[] {
+    const limit = limitOf(
+      isRcp(policy)
+        ? { kind: policy.kind, sizeLimit: policy.sizeLimit === undefined ? SIZE_LIMITS.rcp : policy.sizeLimit }
+        : policy,
+      options,
+    );
+    const inline = holders[0]?.attachments.flatMap(({ policies }) =>
+      policies.filter((each) => each.sizeLimit?.isShared),
+    );
+    const sharers = limit?.isShared && inline?.includes(policy) ? uniqueBy(inline, ({ name }) => name) : [policy];
+    // A shared limit is reported once, on the last policy under it.
+    if (!limit || sharers.at(-1) !== policy) return [];
+    const documents = sharers.map(({ document, deployed }) => deployed ?? document);
+    const { layout } = limit;
+    const count = (withConditionals: boolean, as = layout): number =>
+      documents.reduce(
+        (sum, each) =>
+          sum + (as === undefined ? countCharacters(each, withConditionals) : countAsSent(each, withConditionals, as)),
+        0,
+      );
+    const { start, end } = policy.document.span;
+    const asTyped = layout === "unknown" && policy.isBare && policy.syntax.format === "json" ? end - start : 0;
+    const most = Math.max(count(true), asTyped);
+    const hasUnknowns = sharers.some(({ unresolved, deployed }) => unresolved.length > 0 || deployed);
+    const tight = hasUnknowns ? headroomOf(documents, true, limit.characters) : undefined;
+    if (most <= limit.characters && !tight) return [];
+    const least = count(false);
+    const isCertain = least > limit.characters;
+    const span = memberOf(policy.document, "Statement")?.key.span ?? policy.document.span;
+    const always = tight && !isCertain ? headroomOf(documents, false, limit.characters) : undefined;
+    const headroom = always ?? (most <= limit.characters ? tight : undefined);
+    if (headroom) {
+      const data = { ...headroom, isSum: documents.length > 1, isConditional: !always, limit };
+      // The subject keeps a baseline of this from excusing a policy that has come to be too long for any name.
+      return [{ severity: always ? "warning" : "info", span, messageId: "little-headroom", subject: "headroom", data }];
+    }
+    return [
+      {
+        severity: isCertain ? "warning" : "info",
+        span,
+        messageId: isCertain ? "over-limit" : most === asTyped ? "over-limit-as-typed" : "may-be-over-limit",
+        data: {
+          least,
+          most,
+          hasUnknowns: policy.unresolved.length > 0,
+          isSum: documents.length > 1,
+          limit,
+          minified: layout === undefined ? undefined : count(true, "compact"),
+        },
+      },
+    ];
+  },
+};
+
+function limitOf({ kind, sizeLimit }: Pick<Policy, "kind" | "sizeLimit">, options: RuleOptions): SizeLimit | undefined {
+  const usual = sizeLimit === undefined ? USUAL_LIMITS[kind] : (sizeLimit ?? undefined);
+  const characters = kind === "trust" ? options.trustLimit : options.limit;
+  return characters && usual ? { ...usual, characters, of: "this project" } : usual;
+}
+
+/** That of a bare document. */
+export function limitOfKind(kind: PolicyKind, options: RuleOptions): SizeLimit | undefined {
+  return limitOf({ kind, sizeLimit: undefined }, options);
+}

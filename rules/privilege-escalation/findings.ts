@@ -1,0 +1,145 @@
+// What `privilege-escalation` says of a holder that is no administrator yet.
+import { administrationsOf } from "../../src/advice/administrator.js";
+import { boundsOf } from "../../src/access/grants/bounds.js";
+import { escalationsOf, mayLeadToEscalation, type Escalation, type Gain } from "./paths.js";
+import type { Deployment, Holder } from "../../src/deployment/model.js";
+import type { Policy } from "../../src/policy/model.js";
+import { collect, groupBy, memoize, memoizeWeakly, unique, type Some } from "../../src/support/collections.js";
+import { agree, code, codeList } from "../../src/support/phrases.js";
+import { hasWildcard } from "../../src/support/wildcard.js";
+import { cite, granted, wildcardAdvice } from "../shared/helpers.js";
+import { passroleScope } from "../passrole-scope/index.js";
+import type { Context, FindingOf, Messages } from "../rule.js";
+import { excuseFor, excuseNote, gravestOf, type Excuse } from "../shared/excuses.js";
+import { describeSteps, stepOf, type Step } from "../shared/steps.js";
+
+const CONFINE =
+  "Require `iam:PermissionsBoundary`, or for attaching list the policies in `iam:PolicyARN`, and keep the holder itself out of `Resource`.";
+const NAME_ROLES = "Name the roles in `Resource`, and leave out any that may do more than the holder.";
+const NAME_POLICIES = "Name the policies in `Resource`, and leave out those that the holder has.";
+
+/** For each outcome, what the holder can then do, and what to write instead. */
+const OUTCOMES: Record<Gain, readonly [can: string, help: string]> = {
+  "writes-own-policy": ["give itself any permission", CONFINE],
+  "rewrites-policy": ["rewrite a customer managed policy, such as one of its own, to allow anything", NAME_POLICIES],
+  "lifts-boundary": [
+    "remove or replace its own permissions boundary",
+    "Keep the holder itself out of `Resource`, or require `iam:PermissionsBoundary`.",
+  ],
+  "empowers-and-becomes": ["give another identity any permission, and then act as it", CONFINE],
+  "rewrites-trust": ["make a role with more permissions trust it, and then assume that role", NAME_ROLES],
+  "signs-in": [
+    "sign in as any user, with that user's permissions",
+    "Name the users in `Resource`. For the caller's own credentials, that is `arn:aws:iam::*:user/${aws:username}`.",
+  ],
+  "joins-group": ["put a user, such as itself, in any group", "Name the groups in `Resource`."],
+  "runs-as-administrator": [
+    "run its own code as a role that is an administrator",
+    "Narrow that role, or pass another.",
+  ],
+  "runs-as-any-role": ["run its own code as any role that trusts the service", NAME_ROLES],
+  "empowers-others": ["give any permission to other identities, though no way to act as one was found", CONFINE],
+  "restores-policy": ["go back to an older version of a policy, if one allows more", NAME_POLICIES],
+  "assumes-any-role": ["assume any role that trusts its account", NAME_ROLES],
+  "takes-over": [
+    "run its own code in something that exists already, with whatever role that has",
+    "Name the resources in `Resource`, or require a tag of them.",
+  ],
+};
+
+/** Completes "The holder can ...". */
+export function powerOf(outcome: Gain): string {
+  return OUTCOMES[outcome][0];
+}
+
+interface Path {
+  /** Empty where nobody in the input holds the policy. */
+  readonly names: readonly string[];
+  /** The entry of `Action` that grants the first step. */
+  readonly entry: string;
+  readonly outcome: Gain;
+  readonly isSure: boolean;
+  readonly steps: Some<Step>;
+  /** The first action of each other path that is as sure. */
+  readonly others: readonly string[];
+  readonly excuse: Excuse | undefined;
+}
+
+export const ESCALATION_MESSAGES = {
+  escalation({ names, entry, outcome, isSure, steps, others, excuse }: Path) {
+    const [[can, help], [{ action }]] = [OUTCOMES[outcome], steps];
+    const who = names.length > 0 ? `${agree(names, "", "each of ")}${codeList(names, 2)}` : "the holder";
+    const more = others.length > 0 ? ` Other ways start with ${codeList(others, 5)}.` : "";
+    return {
+      summary: `${granted(action, entry)} ${isSure ? "lets" : "may let"} ${who} raise its own rights.`,
+      consequence: `With ${describeSteps(steps)}, it can ${can}.${more}${excuseNote(excuse)}`,
+      help: `${wildcardAdvice(action, entry)}${help}${others.length > 0 ? ` Then confine ${code(others[0] ?? "")}${others.length > 1 ? " and the rest" : ""} too.` : ""}`,
+      citations: unique(steps.map((step) => step.action)).map(cite),
+    };
+  },
+} satisfies Messages;
+
+/** A holder's paths are asked for once for each of its policies. */
+const pathsIn = memoizeWeakly((deployment: Deployment) =>
+  memoize((countsAnyRole: boolean) =>
+    memoizeWeakly((holder: Holder) =>
+      administrationsOf(holder).length > 0 ? [] : escalationsOf(holder, { deployment, countsAnyRole }),
+    ),
+  ),
+);
+
+interface Escalating {
+  readonly holder: Holder;
+  readonly first: Escalation;
+  readonly others: readonly Escalation[];
+  readonly excuse: Excuse | undefined;
+  readonly isWarning: boolean;
+}
+
+/** Whoever makes roles that are each named in full, and writes their policies, is there to deploy them. */
+function provisioningExcuse({ steps: [write, next] }: Escalation): Excuse | undefined {
+  const isListed = next?.action.id === "iam:CreateRole" && !write.resources.some(({ masked }) => hasWildcard(masked));
+  return isListed ? { kind: "deployer" } : undefined;
+}
+
+/** One finding for each holder, on the first step of its most direct path. */
+export function escalationsIn(policy: Policy, context: Context): FindingOf<typeof ESCALATION_MESSAGES>[] {
+  const [{ deployment }, countsAnyRole] = [context, !context.isSelected(passroleScope.id)];
+  if (!mayLeadToEscalation(policy, { deployment, countsAnyRole })) return [];
+  const found = collect(context.holders, (holder): Escalating | undefined => {
+    const [first, ...rest] = pathsIn(deployment)(countsAnyRole)(holder);
+    if (!first || !policy.statements.includes(first.steps[0].statement)) return undefined;
+    const excuse = first.isSure ? (excuseFor(holder) ?? provisioningExcuse(first)) : undefined;
+    const others = rest.filter(({ isSure }) => isSure === first.isSure);
+    return { holder, first, others, excuse, isWarning: first.isSure && !excuse };
+  });
+  return [...groupBy(found, ({ first }) => first.steps[0].statement).values()].map(report);
+}
+
+function report(group: Some<Escalating>): FindingOf<typeof ESCALATION_MESSAGES> {
+  const { first, others, excuse, isWarning } = gravestOf(group);
+  const [lead, ...rest] = first.steps;
+  const { statement, entry, action } = lead;
+  const alike = group.filter((each) => each.isWarning === isWarning && each.first.outcome === first.outcome);
+  const ids = first.steps.map((step) => step.action.id);
+  const leads = unique(others.map(({ steps }) => steps[0].action.id)).filter((id) => !ids.includes(id));
+  return {
+    severity: isWarning ? "warning" : "info",
+    statement,
+    span: entry.span,
+    subject: "escalation",
+    actions: unique([action.id, ...ids, ...leads]),
+    holderActions: [...ids, ...leads],
+    ...boundsOf(lead),
+    messageId: "escalation",
+    data: {
+      names: unique(collect(alike, ({ holder }) => holder.type && holder.name)),
+      entry: entry.written,
+      outcome: first.outcome,
+      isSure: first.isSure,
+      steps: [stepOf(lead, statement), ...rest.map((step) => stepOf(step, statement))],
+      others: leads,
+      excuse,
+    },
+  };
+}

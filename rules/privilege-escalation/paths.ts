@@ -1,0 +1,227 @@
+// The known ways in which a holder that is no administrator can raise its own rights.
+import type { Deployment, Holder } from "../../src/deployment/model.js";
+import { rolesNamedBy } from "../../src/deployment/roles.js";
+import type { Condition, Policy, Value } from "../../src/policy/model.js";
+import { TAKEOVERS } from "../../src/reference/roles/code-runners.js";
+import {
+  ALL_POWERFUL_POLICIES,
+  ASSUMES_ROLE,
+  BECOMES,
+  IAM_REGION,
+  IDENTITIES,
+  JOINS_GROUP,
+  LIFTS_BOUNDARY,
+  RESTORES_POLICY,
+  REWRITES_POLICY,
+  REWRITES_TRUST,
+  SIGNS_IN_AS_USER,
+  WRITES_POLICY,
+  type Identity,
+} from "../../src/reference/roles/escalations.js";
+import { collect, type Some } from "../../src/support/collections.js";
+import { UNKNOWN } from "../../src/support/masks.js";
+import { hasWildcard, matches } from "../../src/support/wildcard.js";
+import {
+  abilitiesFor,
+  abilitiesOf,
+  goTogether,
+  isDirect,
+  namesAnyOf,
+  shareResources,
+  widestOf,
+  type Ability,
+} from "../../src/access/grants/abilities.js";
+import { isAdministrator, limitsNothing } from "../../src/advice/administrator.js";
+import { namesExactly } from "../../src/access/grants/allow-index.js";
+import type { Grant } from "../../src/access/grants/grants.js";
+import { isHolderItself, isOwnGroup, isOwnPolicy } from "./own-identity.js";
+import { leavesEveryRole, mayPassRoles, PASS_ROLE, passesOfAnyRole, runsWith } from "../passrole-scope/pass-role.js";
+import { trustedServices } from "../../src/advice/trust.js";
+
+/** How a path ends. The first are the most direct. */
+export const OUTCOMES = [
+  "writes-own-policy",
+  "rewrites-policy",
+  "lifts-boundary",
+  "empowers-and-becomes",
+  "rewrites-trust",
+  "signs-in",
+  "joins-group",
+  "runs-as-administrator",
+  "runs-as-any-role",
+  "empowers-others",
+  "restores-policy",
+  "assumes-any-role",
+  "takes-over",
+] as const;
+
+export type Gain = (typeof OUTCOMES)[number];
+
+export interface Escalation {
+  readonly outcome: Gain;
+  readonly steps: Some<Ability>;
+  /** It needs nothing of the account that an ordinary one lacks. */
+  readonly isSure: boolean;
+}
+
+export interface PathOptions {
+  readonly deployment: Deployment;
+  /** Whether running code as any role is among the paths. */
+  readonly countsAnyRole: boolean;
+}
+
+const namesFirstStep = namesAnyOf([
+  ...Object.values(WRITES_POLICY).flat(),
+  ...Object.values(BECOMES).flat(),
+  ...LIFTS_BOUNDARY,
+  ...TAKEOVERS.flatMap(([first]) => first),
+  REWRITES_POLICY,
+  RESTORES_POLICY,
+]);
+
+/** A quick test, which most policies fail. */
+export function mayLeadToEscalation(policy: Policy, { deployment, countsAnyRole }: PathOptions): boolean {
+  return namesFirstStep(policy) || ((countsAnyRole || deployment.holders.length > 0) && mayPassRoles(policy));
+}
+
+/** A list of the policies that may be attached confines nothing if one of them gives everything, nor does a list of those that may not. */
+function admitsAnyPolicy({ name, operator, values }: Condition): boolean {
+  if (name !== "iam:policyarn" || !operator || operator.family === "Null") return false;
+  const isListed = (policy: string): boolean =>
+    values.some(({ masked }) =>
+      matches(masked.replace(`arn:${UNKNOWN}:`, "arn:aws:"), `arn:aws:iam::aws:policy/${policy}`),
+    );
+  return operator.isNegated ? !values.some(({ masked }) => hasWildcard(masked)) : ALL_POWERFUL_POLICIES.some(isListed);
+}
+
+/** A starting date only says when, and IAM's calls all go to one region. */
+function leavesIamOpen({ name, operator, values }: Condition): boolean {
+  if (name !== "aws:requestedregion")
+    return name === "aws:resourceaccount" || (operator?.family === "Date" && operator.comparison.startsWith("Greater"));
+  return operator?.isNegated === false && values.some(({ masked }) => matches(masked, IAM_REGION));
+}
+
+function isUnconfined({ conditions }: Grant): boolean {
+  return conditions.every((each) => limitsNothing(each) || leavesIamOpen(each) || admitsAnyPolicy(each));
+}
+
+/** The search for one holder's paths. */
+class Paths {
+  constructor(
+    private readonly holder: Holder,
+    private readonly search: PathOptions,
+  ) {}
+
+  all(): Escalation[] {
+    return [
+      ...collect(IDENTITIES, (identity) => this.throughPolicies(identity)),
+      ...this.single("rewrites-policy", true, [REWRITES_POLICY], (each) => isOwnPolicy(each, this.holder)),
+      ...this.throughBoundary(),
+      ...this.single("rewrites-trust", true, [REWRITES_TRUST], (each) => this.administratorsAt(each).length > 0),
+      ...this.single("signs-in", true, SIGNS_IN_AS_USER),
+      ...this.single("joins-group", this.mayBe("user"), [JOINS_GROUP]),
+      ...this.throughPassedRoles(),
+      ...this.single("restores-policy", false, [RESTORES_POLICY], (each) => isOwnPolicy(each, this.holder)),
+      ...this.single("assumes-any-role", false, [ASSUMES_ROLE]),
+      ...this.throughTakeovers(),
+    ].sort((a, b) => Number(b.isSure) - Number(a.isSure) || OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome));
+  }
+
+  /** A group's policies are its users'. A permission set's role is one that IAM lets nobody edit. */
+  private mayBe(identity: Identity): boolean {
+    const { type } = this.holder;
+    return type === undefined || (identity === "role" ? type === "role" : type === "user" || type === "group");
+  }
+
+  private can(ids: readonly string[], accepts: (grant: Grant) => boolean = () => true): Ability[] {
+    return collect(ids, (id) => abilitiesOf(this.holder, id, (grant) => isUnconfined(grant) && accepts(grant)));
+  }
+
+  /** One step, on every resource of its type or on one that `isEnough`. */
+  private single(
+    outcome: Gain,
+    isSure: boolean,
+    ids: readonly string[],
+    isEnough: (resource: Value) => boolean = () => false,
+  ): Escalation[] {
+    const abilities = this.can(ids, (grant) => widestOf(grant) !== undefined || grant.resources.some(isEnough));
+    return abilities.map((ability) => ({ outcome, isSure, steps: [ability] }));
+  }
+
+  private throughPolicies(identity: Identity): Escalation[] {
+    const isOwn = identity === "group" ? isOwnGroup : isHolderItself;
+    return collect(this.can(WRITES_POLICY[identity]), (write): Escalation | undefined => {
+      const isWide = widestOf(write) !== undefined;
+      if (this.mayBe(identity) && (isWide || write.resources.some((resource) => isOwn(resource, this.holder))))
+        return { outcome: "writes-own-policy", isSure: true, steps: [write] };
+      const become = this.waysToBecome(identity, write).find((steps) =>
+        goTogether([write, ...steps].map(({ presence }) => presence)),
+      );
+      if (become) return { outcome: "empowers-and-becomes", isSure: true, steps: [write, ...become] };
+      return isWide ? { outcome: "empowers-others", isSure: false, steps: [write] } : undefined;
+    });
+  }
+
+  private waysToBecome(identity: Identity, write: Ability): (readonly Ability[])[] {
+    if (identity === "group" && !this.mayBe("user")) return [];
+    const direct = this.can(BECOMES[identity], (grant) => shareResources(write, grant)).map((ability) => [ability]);
+    if (identity !== "role" || direct.length > 0) return direct;
+    const passes = abilitiesOf(
+      this.holder,
+      PASS_ROLE,
+      (grant) => leavesEveryRole(grant) && shareResources(write, grant),
+    );
+    return passes.flatMap((pass) => runsWith(this.holder, pass).map(({ steps }) => [pass, ...steps]));
+  }
+
+  /** Without a boundary of its own, the holder gains nothing by it. */
+  private throughBoundary(): Escalation[] {
+    const { type, boundaries } = this.holder;
+    if (boundaries.length === 0) return [];
+    const own = LIFTS_BOUNDARY.filter((id) => id.includes(type === "role" ? "Role" : "User"));
+    return this.single("lifts-boundary", true, own, (resource) => isHolderItself(resource, this.holder));
+  }
+
+  private administratorsAt(resource: Value): Holder[] {
+    return rolesNamedBy(this.search.deployment, resource).filter(isAdministrator);
+  }
+
+  private throughPassedRoles(): Escalation[] {
+    const { countsAnyRole, deployment } = this.search;
+    const anyRole = collect(countsAnyRole ? passesOfAnyRole(this.holder) : [], (pass): Escalation | undefined => {
+      const [run] = runsWith(this.holder, pass);
+      return run && { outcome: "runs-as-any-role", isSure: true, steps: [pass, ...run.steps] };
+    });
+    if (deployment.holders.length === 0) return anyRole;
+    const named = collect(abilitiesOf(this.holder, PASS_ROLE, leavesEveryRole), (pass): Escalation | undefined => {
+      const resources = pass.resources.filter((resource) => this.administratorsAt(resource).length > 0);
+      const services = resources.flatMap((resource) => this.administratorsAt(resource)).flatMap(trustedServices);
+      const runs = services.length > 0 ? runsWith(this.holder, pass) : [];
+      const run = runs.find(({ service }) => services.includes(service));
+      // Handing CloudFormation a role that may do more than its caller is how AWS means stacks to be deployed.
+      const isSure = run?.service !== "cloudformation";
+      return run && { outcome: "runs-as-administrator", isSure, steps: [{ ...pass, resources }, ...run.steps] };
+    });
+    return [...anyRole, ...named];
+  }
+
+  private throughTakeovers(): Escalation[] {
+    const reachesAny = (grant: Grant): boolean =>
+      isDirect(grant) && isUnconfined(grant) && widestOf(grant) !== undefined;
+    return collect(TAKEOVERS, (takeover): Escalation | undefined => {
+      const isNamed = takeover[0].some((id) =>
+        this.holder.policies.some((policy) => namesExactly(policy, id.toLowerCase())),
+      );
+      const steps = isNamed ? abilitiesFor(this.holder, takeover, reachesAny) : undefined;
+      return steps && { outcome: "takes-over", isSure: false, steps };
+    });
+  }
+}
+
+/** The sure ones first, and of those the most direct. */
+export function escalationsOf(holder: Holder, search: PathOptions): Escalation[] {
+  // A path that may lead nowhere is worth a word only where its author asked for the action by name.
+  return new Paths(holder, search)
+    .all()
+    .filter(({ isSure, steps: [{ entry, action }] }) => isSure || entry.masked.toLowerCase() === action.lowerId);
+}

@@ -1,0 +1,35 @@
+// Why a holder's way past a guard is only info.
+import { unseenBoundaryOf } from "../../src/access/grants/abilities.js";
+import { isAdministrator } from "../../src/advice/administrator.js";
+import { isBroadOnPurpose } from "../../src/advice/purpose.js";
+import type { Holder } from "../../src/deployment/model.js";
+import { code } from "../../src/support/phrases.js";
+
+export type Excuse =
+  { readonly kind: "administrator" | "deployer" | "named" } | { readonly kind: "boundary"; readonly arn: string };
+
+export function excuseFor(holder: Holder): Excuse | undefined {
+  if (
+    isAdministrator(holder) ||
+    holder.attachments.some(({ arn }) => arn?.masked.endsWith(":aws:policy/AdministratorAccess"))
+  )
+    return { kind: "administrator" };
+  const boundary = unseenBoundaryOf(holder);
+  if (boundary) return { kind: "boundary", arn: boundary.written };
+  if (isBroadOnPurpose(holder)) return { kind: "deployer" };
+  return /full[-_]?access|power[-_]?user/i.test(holder.name) ? { kind: "named" } : undefined;
+}
+
+export function excuseNote(excuse: Excuse | undefined): string {
+  if (!excuse) return "";
+  if (excuse.kind === "boundary") return ` The boundary ${code(excuse.arn)}, which is not in the input, may stop this.`;
+  if (excuse.kind === "named") return " Its name says that it has full access, so this may be intended.";
+  return excuse.kind === "deployer"
+    ? " The holder's grants are those of one that deploys or operates infrastructure, so this may be intended."
+    : " The holder is an administrator anyway.";
+}
+
+/** Of what several holders of one text have in common, that which no excuse covers comes first. */
+export function gravestOf<T extends { readonly isWarning: boolean }>(group: readonly [T, ...T[]]): T {
+  return group.find(({ isWarning }) => isWarning) ?? group[0];
+}

@@ -1,0 +1,118 @@
+// What more access would let a holder do besides the call that it is meant for: get past a guard, or raise its own rights.
+import type { Deployment, Holder } from "../../src/deployment/model.js";
+import type { Condition, Policy, Statement } from "../../src/policy/model.js";
+import { stringNode } from "../../src/policy/tree.js";
+import { tagRoleOf } from "../../src/reference/aws/condition-keys.js";
+import { isTaggingAction } from "../../src/reference/aws/tagging.js";
+import { cached, collect, unique } from "../../src/support/collections.js";
+import { abilitiesOf, shareResources } from "../../src/access/grants/abilities.js";
+import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
+import { isAdministrator } from "../../src/advice/administrator.js";
+import { tagsClaimedBy } from "../guard-bypass/claimed-tags.js";
+import { escalationsOf, type Gain } from "../privilege-escalation/paths.js";
+import { isTagCondition } from "../../src/access/conditions/guards.js";
+import { resourcesFor } from "../../src/access/resources/of-type.js";
+import { guardsVoidedBy } from "../guard-bypass/voided-guards.js";
+
+export interface GuardHazard {
+  /** `voided`: the same is granted without the guard. `retagged`: the holder can change the tag that the guard tests. */
+  readonly kind: "voided" | "retagged";
+  /** The action that opens the way. */
+  readonly action: string;
+  readonly guarded: Statement;
+  readonly keys: readonly string[];
+}
+
+export interface EscalationHazard {
+  readonly kind: "escalation";
+  readonly action: string;
+  readonly outcome: Gain;
+}
+
+export type Hazard = GuardHazard | EscalationHazard;
+
+function keysOf(guards: readonly Condition[]): string[] {
+  return unique(guards.map(({ key }) => key.written));
+}
+
+/** A `Deny` that protects tagged resources protects nothing from a holder that can take the tag off. */
+function protectionsLiftedBy(holder: Holder): GuardHazard[] {
+  const statements = collect(holder.policies, (policy) => policy.statements);
+  const tagGuardsOf = ({ conditions }: Statement): Condition[] =>
+    conditions.filter((each) => tagRoleOf(each.name) === "resource" && isTagCondition(each));
+  const denies = statements.filter((each) => each.effect === "Deny" && tagGuardsOf(each).length > 0);
+  if (denies.length === 0) return [];
+  const taggers = unique(collect(collect(statements, listedEntries), actionsOf)).filter(isTaggingAction);
+  const abilities = collect(taggers, ({ id }) => abilitiesOf(holder, id, ({ conditions }) => conditions.length === 0));
+  return collect(denies, (guarded) => {
+    const types = collect(collect(listedEntries(guarded), actionsOf), ({ targets }) => targets.map(({ type }) => type));
+    const lifting = abilities.filter(
+      ({ target, denies: against }) =>
+        target && types.includes(target.type) && resourcesFor(guarded, target).length > 0 && !against.includes(guarded),
+    );
+    return unique(lifting.map(({ action }) => action.id)).map((action): GuardHazard => ({
+      kind: "retagged",
+      action,
+      guarded,
+      keys: keysOf(tagGuardsOf(guarded)),
+    }));
+  });
+}
+
+/** Each hazard with a text that is the same for it before and after an edit. */
+function hazardsOf(holder: Holder, deployment: Deployment): Map<string, Hazard> {
+  const found = new Map<string, Hazard>();
+  const add = (hazard: Hazard, ...about: unknown[]): void =>
+    void found.set(JSON.stringify([hazard.kind, hazard.action, about]), hazard);
+  for (const { outcome, isSure, steps } of escalationsOf(holder, { deployment, countsAnyRole: true }))
+    if (isSure) add({ kind: "escalation", action: steps[0].action.id, outcome }, outcome);
+  for (const policy of holder.policies) {
+    for (const { action, guarded, guards, resourceTypes } of guardsVoidedBy(policy, holder))
+      add({ kind: "voided", action: action.id, guarded, keys: keysOf(guards) }, keysOf(guards), resourceTypes);
+    // Setting the tag on one named resource is enough to get past the guard there.
+    for (const { tagging, guarded, guards } of tagsClaimedBy(policy, holder, shareResources)) {
+      const keys = keysOf(guards);
+      const reach = tagging.resources.map(({ written }) => written);
+      add({ kind: "retagged", action: tagging.action.id, guarded: guarded.statement, keys }, keys, reach);
+    }
+  }
+  for (const hazard of protectionsLiftedBy(holder)) add(hazard, hazard.keys);
+  return found;
+}
+
+/** Those that `after` has and `before` lacks, escalations first. An administrator has nothing left to gain. */
+export function newHazards(before: Holder, after: Holder, deployment: Deployment): Hazard[] {
+  if (isAdministrator(before)) return [];
+  const now = hazardsOf(after, deployment);
+  const old = now.size > 0 ? hazardsOf(before, deployment) : now;
+  return [...now].filter(([identity]) => !old.has(identity)).map(([, hazard]) => hazard);
+}
+
+/** The holder as it would be with other readings of its policies, or of its boundary's. */
+export function withPolicies(holder: Holder, change: (policy: Policy) => Policy): Holder {
+  const changed = new Map<Policy, Policy>();
+  const swap = <T extends { readonly policies: readonly Policy[] }>(owner: T): T => ({
+    ...owner,
+    policies: owner.policies.map((policy) => cached(changed, policy, () => change(policy))),
+  });
+  return {
+    ...swap(holder),
+    attachments: holder.attachments.map(swap),
+    boundaries: holder.boundaries.map(swap),
+    groups: holder.groups.map((membership) => ({
+      ...membership,
+      group: { ...swap(membership.group), attachments: membership.group.attachments.map(swap) },
+    })),
+  };
+}
+
+/** The statement as it would be with more entries in one of its lists. */
+export function withEntries(statement: Statement, list: "actions" | "resources", texts: readonly string[]): Statement {
+  const entries = statement[list];
+  if (!entries) return statement;
+  const added = texts.map((text) => stringNode(text, statement.node.span));
+  return {
+    ...statement,
+    [list]: { ...entries, values: [...entries.values, ...added], known: [...entries.known, ...added] },
+  };
+}

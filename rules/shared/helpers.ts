@@ -1,0 +1,106 @@
+// What several rules say or do alike.
+import { actionsOf, spansServices } from "../../src/access/grants/actions.js";
+import { isGrantedElsewhere } from "../../src/access/grants/grants.js";
+import { unseenPoliciesOf } from "../../src/deployment/holdings.js";
+import type { Holder } from "../../src/deployment/model.js";
+import type { Policy, Statement, Value } from "../../src/policy/model.js";
+import { knownAction } from "../../src/reference/aws/actions.js";
+import type { AddOn } from "../../src/reference/calls/add-ons.js";
+import { citeAction, type Citation } from "../../src/reference/aws/citations.js";
+import type { Action } from "../../src/reference/aws/types.js";
+import { groupBy, unique, type Some } from "../../src/support/collections.js";
+import { code } from "../../src/support/phrases.js";
+import { extentOf } from "../../src/support/source.js";
+import { hasWildcard } from "../../src/support/wildcard.js";
+import type { Item, Severity } from "../finding.js";
+
+export function written(values: readonly Value[] = []): string[] {
+  return unique(values.map((value) => value.written));
+}
+
+export function cite(actionId: string): Citation {
+  return citeAction(knownAction(actionId));
+}
+
+/** "`iam:PassRole`", or "`iam:PassRole`, through `iam:*`,". */
+export function granted(actionId: string, entry: string): string {
+  return entry.toLowerCase() === actionId.toLowerCase() ? code(actionId) : `${code(actionId)}, through ${code(entry)},`;
+}
+
+/** The first step, where a wildcard may have brought the action in unasked. */
+export function wildcardAdvice(actionId: string, entry: string): string {
+  return hasWildcard(entry)
+    ? `Replace ${code(entry)} with the actions that are needed, which may not include ${code(actionId)}. `
+    : "";
+}
+
+export function isAloneIn({ actions }: Statement, action: Action): boolean {
+  return (
+    actions?.isNegated === false &&
+    actions.values.every((entry) => entry.written.toLowerCase() === action.id.toLowerCase())
+  );
+}
+
+export const IN_A_BRANCH = { severity: "info", caveat: "branch" } as const;
+
+/** What bears on a policy, and is not in the input. */
+export interface Unseen {
+  readonly statements: boolean;
+  readonly managedPolicies: boolean;
+}
+
+export function unseenBy({ openStatements }: Policy, holders: readonly Holder[]): Unseen {
+  return { statements: openStatements.length > 0, managedPolicies: holders.flatMap(unseenPoliciesOf).length > 0 };
+}
+
+/** For what is granted: a statement that was not seen may take it away. */
+export function callerNote({ statements }: Unseen): string {
+  return statements ? " Statements that the template's caller supplies were not seen, and may change this." : "";
+}
+
+/** For what is missing: any other policy of the same role may supply it. */
+export function unseenNote(unseen: Unseen, addOn: AddOn | undefined): string {
+  return [
+    callerNote(unseen),
+    unseen.managedPolicies ? " The role's managed policies, attached by ARN, were not seen." : "",
+    addOn ? ` This reads as a policy that adds to ${addOn.addsTo}, which may grant the rest.` : "",
+  ].join("");
+}
+
+/** An entry of `Action`, and the action that stands for it where it is a wildcard. */
+export interface Affected {
+  readonly entry: Value;
+  readonly action: Action;
+}
+
+export interface AffectedItem extends Item {
+  readonly actionId: string;
+}
+
+export function itemFor({ entry, action }: Affected, resourceTypes: readonly string[]): AffectedItem {
+  return { action: entry.written, actionId: action.id, resourceTypes, extent: extentOf(entry.span) };
+}
+
+const MAX_CITATIONS = 25;
+
+export function citeEach(items: readonly AffectedItem[]): Citation[] {
+  return unique(items.slice(0, MAX_CITATIONS).map(({ actionId }) => actionId)).map(cite);
+}
+
+/** One finding for the entries of each cause. */
+export function byCause<T, F>(
+  affected: readonly T[],
+  causeOf: (each: T) => unknown,
+  report: (group: Some<T>) => F,
+): F[] {
+  return affected.length === 0 ? [] : [...groupBy(affected, causeOf).values()].map(report);
+}
+
+/** A dead grant does less harm where another statement grants the action anyway. */
+export function deadGrantSeverity(holders: readonly Holder[], statement: Statement, entry: Value): Severity {
+  const isHarmless =
+    statement.effect === "Allow" &&
+    !spansServices(entry) &&
+    actionsOf(entry).every((action) => isGrantedElsewhere(holders, statement, action));
+  return isHarmless ? "info" : "warning";
+}

@@ -1,0 +1,92 @@
+import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
+import { resourcesFor } from "../../src/access/resources/of-type.js";
+import { trustCautionFor, untaggableFor } from "../../src/advice/untaggable.js";
+import type { Holder } from "../../src/deployment/model.js";
+import type { Statement, Value } from "../../src/policy/model.js";
+import { onlyReads } from "../../src/reference/calls/gravity.js";
+import { untaggableCasesOf, type Untaggable } from "../../src/reference/calls/untaggable.js";
+import { collect, mapSome, unique, type Some } from "../../src/support/collections.js";
+import { byCause, itemFor, unseenBy, written, type Unseen } from "../shared/helpers.js";
+import type { FindingOf, Rule } from "../rule.js";
+import { TAG_MESSAGES } from "./messages.js";
+import type { OpenItem, Stopped } from "./open.js";
+import { provisioningOf } from "./provisioning.js";
+import { untaggedIn, type AdviceTarget, type Untagged } from "./untagged.js";
+
+export const tagConditionable: Rule = {
+  id: "tag-conditionable",
+  description: "An action that tags could confine is granted on `*` with no tag condition",
+  severity: "warning",
+  kinds: ["identity"],
+  judgesExcess: true,
+  messages: TAG_MESSAGES,
+  check: (policy, { holders, holdersOfText, deployment }) =>
+    collect(policy.statements, (statement) => {
+      const audience = { holders: holdersOfText(statement), deployment };
+      return byCause(untaggedIn(policy, statement, audience), causeOf, (group) =>
+        report(statement, group, audience, unseenBy(policy, holders)),
+      );
+    }),
+};
+
+/** A statement has one warning at most. Its reads are one finding too, and so is each call that a tag would stop. */
+function causeOf({ severity, untaggable, action }: Untagged): unknown {
+  return severity === "info" && untaggable && !onlyReads(action) ? untaggable : severity;
+}
+
+function stoppedBy(untaggable: Untaggable | undefined): Stopped | undefined {
+  return untaggable && { reason: untaggable.reason, instead: untaggable.instead, source: untaggable.source };
+}
+
+function toItem(each: Untagged): OpenItem {
+  const { scope, guard, untaggable } = each;
+  const types = unique(scope.targets.map(({ type }) => type.name));
+  return Object.assign(itemFor(each, types), {
+    resources: scope.resources.map((resource) => resource.written),
+    guard: guard?.key.written,
+    stopped: stoppedBy(untaggable),
+  });
+}
+
+function takesOnlyStar(entry: Value): boolean {
+  const actions = actionsOf(entry);
+  return actions.length > 0 && actions.every(({ targets }) => targets.length === 0);
+}
+
+/** The statement's actions that a tag condition on the whole of it would stop. */
+function stoppedIn(statement: Statement, holders: readonly Holder[]): string[] {
+  // Those that the author wrote by name are the ones to mention first.
+  const entries = listedEntries(statement).toSorted((a, b) => actionsOf(a).length - actionsOf(b).length);
+  const listed = collect(entries, actionsOf).filter((action) => untaggableCasesOf(action).length > 0);
+  return unique(listed.filter((action) => untaggableFor(holders, action)).map(({ id }) => id));
+}
+
+function report(
+  statement: Statement,
+  group: Some<Untagged>,
+  audience: AdviceTarget,
+  unseen: Unseen,
+): FindingOf<typeof TAG_MESSAGES> {
+  const [{ entry, severity }] = group;
+  const provisioning = severity === "warning" ? provisioningOf(statement, audience) : undefined;
+  // A tag on one statement of a role that provisions would only move its warning to the next.
+  const isRepairable = group.some(({ untaggable }) => !untaggable) && !provisioning?.others.length;
+  return {
+    severity: provisioning?.isGravest === false ? "info" : severity,
+    statement,
+    span: entry.span,
+    messageId: "no-tag-condition",
+    data: {
+      hasNotAction: statement.actions?.isNegated ?? false,
+      hasNotResource: statement.resources?.isNegated ?? false,
+      mustStay:
+        resourcesFor(statement, undefined).length > 0 ? written(listedEntries(statement).filter(takesOnlyStar)) : [],
+      mustNotBeTagged: group.every(({ action }) => onlyReads(action)) ? [] : stoppedIn(statement, audience.holders),
+      caution: collect(group, ({ action }) => trustCautionFor(audience.holders, action))[0],
+      provisioning,
+      unseen,
+    },
+    items: mapSome(group, toItem),
+    repair: isRepairable ? { kind: "tag-condition" } : undefined,
+  };
+}

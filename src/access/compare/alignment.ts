@@ -1,0 +1,93 @@
+// Decides which unknown values of the two sides are the same.
+import type { Statement } from "../../policy/model.js";
+import type { Text } from "../../policy/text.js";
+import { cached, groupBy, uniqueBy } from "../../support/collections.js";
+import { literal, skeletonOf, UNPAIRED } from "../../support/masks.js";
+import { matches } from "../../support/wildcard.js";
+import type { Perspectives } from "./perspective.js";
+import { newSpelling, type Spelling } from "../spelling.js";
+
+export interface Alignment {
+  readonly old: Spelling;
+  readonly now: Spelling;
+  /** The unknowns that were taken to be the same as something written differently. */
+  readonly assumed: readonly string[];
+}
+
+/** Each value's text, by its position: resources, principals, condition keys, and each key's values. */
+type Positions = Map<string, Map<Text, string>>;
+
+function textsByPosition(statements: readonly Statement[], spell: Spelling): Positions {
+  const positions: Positions = new Map();
+  for (const { resources, principals, conditions, hasVariables } of statements) {
+    const add = (position: string, values: readonly Text[] = []): void => {
+      const texts = cached(positions, position, () => new Map<Text, string>());
+      for (const value of values) texts.set(value, spell(value, hasVariables));
+    };
+    add("(resource)", resources?.values);
+    add(
+      "(principal)",
+      principals?.values.map(({ value }) => value),
+    );
+    add(
+      "(key)",
+      conditions.map(({ key }) => key),
+    );
+    for (const { name, values } of conditions) add(name, values);
+  }
+  return positions;
+}
+
+/** Whether `text` is `template` with its unpaired unknowns filled in, and with no wildcard or other unknown of its own. */
+function fills(text: string, template: string): boolean {
+  return (
+    skeletonOf(text) === skeletonOf(template) && matches(literal(template).replaceAll(UNPAIRED, "?*"), literal(text))
+  );
+}
+
+/**
+ * Pairs each value that has an unpaired unknown with one of the other side, which may be a sample where this side has a
+ * parameter. This gives the text that each then takes. No value is the twin of two.
+ */
+function twinsOf(own: Positions, other: Positions): Map<Text, string> {
+  const twins = new Map<Text, string>();
+  for (const [position, texts] of own) {
+    const ownTexts = new Set(texts.values());
+    const others = uniqueBy(other.get(position) ?? [], ([{ written }]) => written);
+    const free = new Map([...groupBy(others, ([, text]) => text)].map(([text, { length }]) => [text, length]));
+    const samples = [...free.keys()].filter((text) => !ownTexts.has(text));
+    const isFree = (text: string): boolean => (free.get(text) ?? 0) > 0;
+    const unpaired = [...texts].filter(([, text]) => text.includes(UNPAIRED));
+    for (const alike of groupBy(unpaired, ([{ written }]) => written).values()) {
+      const [[, text]] = alike;
+      // A whole resource that is unknown could be anything, and is not taken for any one ARN.
+      const canBeFilled = position !== "(resource)" || text !== UNPAIRED;
+      const twin = isFree(text) ? text : samples.find((sample) => canBeFilled && isFree(sample) && fills(sample, text));
+      if (twin === undefined) continue;
+      free.set(twin, (free.get(twin) ?? 0) - 1);
+      for (const [value] of alike) twins.set(value, twin);
+    }
+  }
+  return twins;
+}
+
+export function align(old: readonly Statement[], now: readonly Statement[], shared: ReadonlySet<string>): Alignment {
+  const marks = new Map<string, string>();
+  const spell = newSpelling(({ source }) => (shared.has(source) ? source : undefined), marks);
+  const spellApart = newSpelling(undefined, marks);
+  const [before, after] = [textsByPosition(old, spell), textsByPosition(now, spell)];
+  const [oldTwins, newTwins] = [twinsOf(before, after), twinsOf(after, before)];
+  return {
+    old: (value, hasVariables) => oldTwins.get(value) ?? spellApart(value, hasVariables),
+    now: (value, hasVariables) => newTwins.get(value) ?? spellApart(value, hasVariables),
+    assumed: [...oldTwins.keys(), ...newTwins.keys()]
+      .flatMap(({ unknowns }) => unknowns.map(({ source }) => source))
+      .filter((source) => !shared.has(source)),
+  };
+}
+
+/** Between two commits, an unknown is the same only as one that is made of the same things. */
+export function keepApart({ old, now }: Perspectives): Alignment {
+  const marks = new Map<string, string>();
+  return { old: newSpelling(old.identify, marks), now: newSpelling(now.identify, marks), assumed: [] };
+}

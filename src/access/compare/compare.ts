@@ -1,0 +1,230 @@
+// The third question, for whole policies. Actions that the same statements treat alike are compared once.
+import { testsIn } from "../../policy/logic.js";
+import type { Condition, Statement, Value } from "../../policy/model.js";
+import { isKnown } from "../../policy/text.js";
+import { serialize, unknownsIn } from "../../policy/tree.js";
+import { actionsMatching, findAction } from "../../reference/aws/actions.js";
+import { isOnSeveralPages } from "../../reference/aws/citations.js";
+import type { Action } from "../../reference/aws/types.js";
+import { cached, collect, groupBy, unique, uniqueBy } from "../../support/collections.js";
+import { findEntry, targetsOf } from "../grants/actions.js";
+import { align, keepApart, type Alignment } from "./alignment.js";
+import { holdsAll, type Containment } from "./contain.js";
+import { Doubts, type Doubt, type Shared } from "./doubts.js";
+import { isNeverCarried, mayBeNeverCarried } from "../conditions/keys.js";
+import { AS_TYPED, type Perspective, type Perspectives } from "./perspective.js";
+import { accessOf, type Access } from "./reach.js";
+import { canBeSlot, type Slot } from "../resources/sets.js";
+import { kindOfResource } from "../resources/of-type.js";
+import { variantsOf, whereGiven } from "./variants.js";
+
+export interface SlotComparison {
+  readonly slot: Slot;
+  readonly old: Access;
+  readonly now: Access;
+  /** Whether the new access holds all of the old. */
+  readonly keepsOld: Containment;
+  /** Whether the old access held all of the new. */
+  readonly addsNothing: Containment;
+}
+
+export interface ActionComparison {
+  /** One that the reference lacks is named as it is written. */
+  readonly actions: string[];
+  readonly slots: readonly SlotComparison[];
+  /** The keys of the statements' conditions that these actions never carry, for some type. */
+  readonly absentKeys: readonly string[];
+  /** How it would come out if they carried every key. */
+  readonly slotsAsWritten: readonly SlotComparison[];
+  /** The differences that may be none, and are left out of `slots`. */
+  readonly doubts: readonly Doubt[];
+}
+
+export interface AccessComparison {
+  readonly groups: readonly ActionComparison[];
+  /** The entries of `Action` in the statements that differ. */
+  readonly entries: readonly Value[];
+  /** The unknowns that were taken to be the same as something written differently. */
+  readonly assumed: readonly string[];
+}
+
+/** The same for two statements that are sure to mean the same. */
+function identityOf(statement: Statement, { identify }: Perspective): string {
+  const { node, hasVariables, when, actions, resources, principals, conditions } = statement;
+  const spell = ({ masked, unknowns }: Value): string =>
+    unknowns.length > 0 ? masked + unknowns.map(identify).join() : masked;
+  const text = serialize(node, spell);
+  // The forms of one statement have one text.
+  const lists = when && [actions, resources, ...conditions, { values: principals?.values.map(({ value }) => value) }];
+  const form = lists ? JSON.stringify([when.key, lists.map((list) => list?.values?.map(spell))]) : "";
+  return `${form} ${String(hasVariables && text.includes("${"))} ${text}`;
+}
+
+/** An unknown entry of `Action` is compared by its text, so each gets one text on both sides, and no other has that. */
+function actionNamer(): (statement: Statement, perspective: Perspective) => Statement {
+  const [names, taken] = [new Map<string, string>(), new Set<string>()];
+  return (statement, { identify }) => {
+    const { actions } = statement;
+    if (!actions || actions.known === actions.values) return statement;
+    const nameOf = ({ written, masked, unknowns }: Value): string =>
+      cached(names, masked + unknowns.map(identify).join(), () => {
+        let name = written;
+        while (taken.has(name)) name += " ";
+        taken.add(name);
+        return name;
+      });
+    const values = actions.values.map((entry) => (isKnown(entry) ? entry : { ...entry, written: nameOf(entry) }));
+    return { ...statement, actions: { ...actions, values } };
+  };
+}
+
+/** Only the actions of a statement that one side lacks can have changed. Those that the reference lacks count by name. */
+function candidates(
+  old: readonly Statement[],
+  now: readonly Statement[],
+  perspectives: Perspectives,
+): { ids: string[]; entries: Value[] } {
+  const before = groupBy(old, (statement) => identityOf(statement, perspectives.old));
+  const after = groupBy(now, (statement) => identityOf(statement, perspectives.now));
+  const differing = collect([...before, ...after], ([identity, statements]) =>
+    before.has(identity) && after.has(identity) ? undefined : statements,
+  );
+  const hasNegation = differing.some(({ actions }) => actions?.isNegated);
+  const entries = uniqueBy(
+    differing.flatMap(({ actions }) => actions?.values ?? []),
+    ({ written }) => written,
+  );
+  const expand = (pattern: string): string[] =>
+    actionsMatching(pattern).length > 0 ? actionsMatching(pattern).map(({ id }) => id) : [pattern];
+  const ids = [
+    ...entries.flatMap((entry) => (isKnown(entry) ? expand(entry.written) : [entry.written])),
+    ...(hasNegation ? expand("*") : []),
+  ];
+  return { ids: uniqueBy(ids, (id) => id.toLowerCase()), entries };
+}
+
+/** An unknown entry of `Action` is compared by its text, as if it were one action. */
+function mayApply({ actions }: Statement, id: string, lowerId: string): boolean {
+  if (!actions) return false;
+  const isListed =
+    findEntry(actions, lowerId) !== undefined ||
+    (actions.known !== actions.values && actions.values.some(({ written }) => written === id));
+  return isListed !== actions.isNegated;
+}
+
+function slotsOf(action: Action | undefined): readonly Slot[] {
+  return !action || isOnSeveralPages(action) ? ["any"] : targetsOf(action);
+}
+
+type Result = Omit<SlotComparison, "slot">;
+
+/** Compares one set of old and new statements. Every action to which just these statements apply is added to it. */
+class StatementComparer {
+  readonly groups = new Map<string, ActionComparison>();
+  private readonly arns: readonly Value[];
+  private readonly conditions: readonly Condition[];
+  private readonly typeKeys = new Map<unknown, string>();
+  private readonly results = new Map<string, Result>();
+
+  constructor(
+    private readonly old: readonly Statement[],
+    private readonly now: readonly Statement[],
+    readonly alignment: Alignment,
+    private readonly doubts: Doubts,
+  ) {
+    const both = [...old, ...now];
+    this.arns = collect(both, ({ resources }) => resources?.values).filter(({ written }) => written !== "*");
+    // In a trust policy, every key comes from the one call that assumes the role.
+    const conditions = both.every(({ resources }) => resources) ? both.flatMap((each) => each.conditions) : [];
+    this.conditions = uniqueBy(conditions.filter(mayBeNeverCarried), ({ name }) => name);
+  }
+
+  add(id: string): void {
+    const action = findAction(id);
+    const slots = slotsOf(action).map((slot) => ({
+      slot,
+      absent: action && slot !== "any" ? this.conditions.filter((each) => isNeverCarried(each, action, slot)) : [],
+    }));
+    const distinct = groupBy(slots, ({ slot, absent }) => this.keyOf(slot, absent));
+    cached(this.groups, [...distinct.keys()].join("\n"), () => {
+      const kept = [...distinct.values()].map(([first]) => first);
+      return {
+        actions: [],
+        ...this.doubts.setAside(kept.map(({ slot, absent }) => this.compare(id, slot, absent))),
+        slotsAsWritten: this.doubts.setAside(kept.map(({ slot }) => this.compare(id, slot, []))).slots,
+        absentKeys: unique(kept.flatMap(({ absent }) => absent.map(({ key }) => key.written))),
+      };
+    }).actions.push(id);
+  }
+
+  /** Types that no ARN can be are reached only by `*`, and so come out alike. */
+  private keyOf(slot: Slot, absent: readonly Condition[]): string {
+    const type = cached(this.typeKeys, slot === "any" ? slot : kindOfResource(slot), () =>
+      this.arns.some((arn) => canBeSlot(arn, slot)) ? String(this.typeKeys.size) : "",
+    );
+    return `${type} ${absent.map(({ name }) => name).join()}`;
+  }
+
+  private compare(action: string, slot: Slot, absent: readonly Condition[]): SlotComparison {
+    const result = cached(this.results, this.keyOf(slot, absent), (): Result => {
+      const call = { action, slot, absentKeys: new Set(absent.map(({ name }) => name)) };
+      const old = accessOf(this.old, slot, this.alignment.old, call.absentKeys);
+      const now = accessOf(this.now, slot, this.alignment.now, call.absentKeys);
+      return { old, now, keepsOld: holdsAll(now, old, call), addsNothing: holdsAll(old, now, call) };
+    });
+    return { ...result, slot };
+  }
+}
+
+function sharedBy(old: readonly Statement[], now: readonly Statement[], perspectives: Perspectives): Shared {
+  const inBoth = (namesIn: (statement: Statement, perspective: Perspective) => string[]): Set<string> => {
+    const before = new Set(collect(old, (statement) => namesIn(statement, perspectives.old)));
+    return new Set(
+      collect(now, (statement) => namesIn(statement, perspectives.now)).filter((name) => before.has(name)),
+    );
+  };
+  return {
+    unknowns: inBoth(({ node }, { identify }) => unknownsIn(node).map(identify)),
+    subjects: inBoth(({ when }) => (when ? testsIn(when).map(({ subject }) => subject) : [])),
+  };
+}
+
+/** An action that is in no group is treated the same by both sides. */
+export function compareAccess(
+  oldStatements: readonly Statement[],
+  newStatements: readonly Statement[],
+  perspectives = AS_TYPED,
+): AccessComparison {
+  const withNames = actionNamer();
+  const formsOf = (statements: readonly Statement[], perspective: Perspective): Statement[] =>
+    collect(statements, (statement) => variantsOf(statement, perspective))
+      .flatMap((variant) => whereGiven(variant, perspectives.given) ?? [])
+      .map((variant) => withNames(variant, perspective));
+  const [now, old] = [formsOf(newStatements, perspectives.now), formsOf(oldStatements, perspectives.old)];
+  const { ids, entries } = candidates(old, now, perspectives);
+  if (ids.length === 0) return { groups: [], entries, assumed: [] };
+  const shared = sharedBy(old, now, perspectives);
+  const doubts = new Doubts(perspectives, shared);
+  const alike = [
+    ...groupBy([...old, ...now], ({ actions }) =>
+      JSON.stringify([actions?.isNegated, actions?.values.map(({ written }) => written)]),
+    ).values(),
+  ];
+  const comparers = new Map<string, StatementComparer>();
+  for (const id of ids) {
+    const lowerId = id.toLowerCase();
+    const applying = collect(alike, ([statement], index) => (mayApply(statement, id, lowerId) ? index : undefined));
+    cached(comparers, applying.join(), () => {
+      const wanted = new Set(collect(applying, (index) => alike[index]));
+      const only = (side: readonly Statement[]): Statement[] => side.filter((statement) => wanted.has(statement));
+      const [before, after] = [only(old), only(now)];
+      const alignment = perspectives.aligns ? align(before, after, shared.unknowns) : keepApart(perspectives);
+      return new StatementComparer(before, after, alignment, doubts);
+    }).add(id);
+  }
+  return {
+    groups: [...comparers.values()].flatMap(({ groups }) => [...groups.values()]),
+    entries,
+    assumed: unique([...comparers.values()].flatMap(({ alignment }) => alignment.assumed)),
+  };
+}

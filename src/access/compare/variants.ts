@@ -1,0 +1,156 @@
+// A template may switch single entries of a statement on and off. A comparison takes each form of it as a statement.
+import { allOf, anyOf, canHold, negation, testOf, TRUE, type Logic } from "../../policy/logic.js";
+import type { Condition, Entries, Statement, Value } from "../../policy/model.js";
+import { ALWAYS, both, isConditional, type Presence } from "../../policy/presence.js";
+import { isKnown } from "../../policy/text.js";
+import { valueAt } from "../../policy/tree.js";
+import { groupBy } from "../../support/collections.js";
+import type { Perspective } from "./perspective.js";
+
+const MAX_VARIANTS = 256;
+
+/** One form of one element. */
+interface Form {
+  readonly presence: Presence;
+  readonly when: Logic;
+  readonly apply: (statement: Statement) => Statement;
+}
+
+interface List<T> {
+  readonly items: readonly T[];
+  readonly presenceOf: (item: T) => Presence;
+  /** Any one item is enough for the statement to apply, so each can have a statement of its own. */
+  readonly isUnion: boolean;
+  readonly replace: (statement: Statement, items: readonly T[]) => Statement;
+}
+
+function withValues(entries: Entries, values: readonly Value[]): Entries {
+  return { ...entries, values, known: values.every(isKnown) ? values : values.filter(isKnown) };
+}
+
+function negated(presence: Presence): Presence {
+  const [only = "", ...more] = presence;
+  return [more.length === 0 && only.startsWith("not ") ? only.slice("not ".length) : `not ${presence.join(" and ")}`];
+}
+
+class Forms {
+  constructor(private readonly logicOf: Perspective["logicOf"]) {}
+
+  whenOf(presence: Presence): Logic {
+    return allOf(presence.map(this.logicOf));
+  }
+
+  /** Empty for a list that is always the same. */
+  ofList<T>({ items, presenceOf, isUnion, replace }: List<T>): Form[] {
+    if (items.every((item) => presenceOf(item).length === 0)) return [];
+    const groups = [...groupBy(items, (item) => this.whenOf(presenceOf(item)).key).values()].map((own) => ({
+      own,
+      presence: presenceOf(own[0]),
+      when: this.whenOf(presenceOf(own[0])),
+    }));
+    const toForm = ({ own, presence, when }: { own: readonly T[]; presence: Presence; when: Logic }): Form => ({
+      presence,
+      when,
+      apply: (statement) => replace(statement, own),
+    });
+    if (isUnion) return groups.map(toForm);
+    let subsets = [{ own: [] as T[], presence: ALWAYS, when: TRUE }];
+    for (const group of groups) {
+      if (subsets.length > MAX_VARIANTS) break;
+      subsets = subsets.flatMap(({ own, presence, when }) => [
+        { own: [...own, ...group.own], presence: both(presence, group.presence), when: allOf([when, group.when]) },
+        ...(group.when === TRUE
+          ? []
+          : [{ own, presence: both(presence, negated(group.presence)), when: allOf([when, negation(group.when)]) }]),
+      ]);
+    }
+    return subsets.map(toForm);
+  }
+
+  ofEntries(name: "actions" | "resources", entries: Entries | undefined): Form[] {
+    if (!entries) return [];
+    return this.ofList({
+      items: entries.values,
+      presenceOf: ({ presence }) => both(entries.member.value.presence, presence),
+      isUnion: !entries.isNegated,
+      replace: (statement, values) => ({ ...statement, [name]: withValues(entries, values) }),
+    });
+  }
+
+  ofPrincipals({ principals, node }: Statement): Form[] {
+    if (!principals) return [];
+    const element = valueAt(node, principals.isNegated ? "NotPrincipal" : "Principal");
+    return this.ofList({
+      items: principals.values,
+      presenceOf: ({ type, value }) => both(valueAt(element, type)?.presence, value.presence),
+      isUnion: !principals.isNegated,
+      replace: (statement, values) => ({ ...statement, principals: { ...principals, values } }),
+    });
+  }
+
+  ofCondition({ node }: Statement, condition: Condition): Form[] {
+    const { operator, operatorName, key, values } = condition;
+    const replace = (statement: Statement, by: readonly Condition[]): Statement => ({
+      ...statement,
+      conditions: statement.conditions.flatMap((each) => (each === condition ? by : [each])),
+    });
+    const forms = this.ofList({
+      items: values,
+      presenceOf: ({ presence = ALWAYS }) => presence,
+      isUnion: operator !== undefined && !operator.isNegated && operator.set !== "ForAllValues",
+      replace: (statement, own) => replace(statement, [{ ...condition, values: own }]),
+    });
+    // A `dynamic` block over a list that is not known may make no condition at all.
+    const presence = valueAt(node, "Condition", operatorName.written, key.written)?.presence ?? ALWAYS;
+    if (presence.length === 0) return forms;
+    const when = this.whenOf(presence);
+    const present = forms.length > 0 ? forms : [{ presence: ALWAYS, when: TRUE, apply: (same: Statement) => same }];
+    return [
+      ...present.map((form) => ({ ...form, presence: both(presence, form.presence), when: allOf([when, form.when]) })),
+      { presence: negated(presence), when: negation(when), apply: (statement) => replace(statement, []) },
+    ];
+  }
+}
+
+/** Each has its `when`. A statement with too many forms is kept whole, under a test that stands for all of its own. */
+export function variantsOf(statement: Statement, { logicOf }: Perspective): Statement[] {
+  const forms = new Forms(logicOf);
+  const elements = [
+    forms.ofEntries("actions", statement.actions),
+    forms.ofEntries("resources", statement.resources),
+    forms.ofPrincipals(statement),
+    ...statement.conditions.map((condition) => forms.ofCondition(statement, condition)),
+  ].filter(({ length }) => length > 0);
+  if (elements.length === 0 && !isConditional(statement)) return [statement];
+  const when = forms.whenOf(statement.presence);
+  if (elements.reduce((count, { length }) => count * length, 1) > MAX_VARIANTS) {
+    const all = elements.flat().map((form) => {
+      const { actions, resources, principals, conditions } = form.apply(statement);
+      const lists = [actions?.values, resources?.values, principals?.values.map(({ value }) => value)];
+      const texts = [...lists, ...conditions.map(({ values }) => values)].map((list) =>
+        list?.map(({ masked }) => masked),
+      );
+      return JSON.stringify([form.when.key, texts]);
+    });
+    const presence = both(statement.presence, ["its conditional entries are deployed"]);
+    return [{ ...statement, presence, when: allOf([when, testOf(all.join())]) }];
+  }
+  return elements.reduce<Statement[]>(
+    (variants, own) =>
+      variants.flatMap((variant) =>
+        own.map((form) => ({
+          ...form.apply(variant),
+          presence: both(variant.presence, form.presence),
+          when: allOf([variant.when ?? TRUE, form.when]),
+        })),
+      ),
+    [{ ...statement, when }],
+  );
+}
+
+/** Undefined for one that is never deployed where `given` holds. Elsewhere it counts as deployed, as all others then do. */
+export function whereGiven(variant: Statement, given = TRUE): Statement | undefined {
+  const { when } = variant;
+  if (!when || !canHold(allOf([when, given]))) return when ? undefined : variant;
+  return { ...variant, when: anyOf([when, negation(given)]) };
+}

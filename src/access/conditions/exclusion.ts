@@ -1,0 +1,38 @@
+// Whether a request can meet two constraints at once.
+import { holdsWhenAbsent, OPERATORS, type Operator } from "../../policy/operators.js";
+import { findConditionKey } from "../../reference/aws/condition-keys.js";
+import { widest } from "../../support/masks.js";
+import { overlaps } from "../../support/wildcard.js";
+import { implies, type Constraint } from "./constraints.js";
+
+function admitsAbsence({ operator, values }: Constraint): boolean {
+  return !operator || (operator.family === "Null" ? values.includes("true") : holdsWhenAbsent(operator));
+}
+
+/** `a` asks for a value, every one of which `b` rules out. */
+function isRuledOutBy(a: Constraint, b: Constraint): boolean {
+  const [wants, bars] = [a.operator, b.operator];
+  if (b.operator === OPERATORS.get("Null") && !b.values.includes("false")) return true;
+  if (!wants || !bars || wants.family === "Null" || wants.isNegated || !bars.isNegated) return false;
+  if (wants.set === "ForAllValues" || bars.set === "ForAnyValue") return false;
+  const plain = (operator: Operator): Operator => ({ ...operator, isNegated: false, ifExists: false, set: undefined });
+  return implies({ ...a, operator: plain(wants) }, { ...b, operator: plain(bars) });
+}
+
+/** A key with one value cannot be two texts. */
+function wantOtherTexts(a: Constraint, b: Constraint): boolean {
+  const isText = ({ operator }: Constraint): boolean =>
+    operator !== undefined && !operator.isNegated && ["String", "Arn", "Bool"].includes(operator.family);
+  if (!isText(a) || !isText(b) || findConditionKey(a.key)?.isMultivalued !== false) return false;
+  const ignoresCase = [a, b].some(({ operator }) => operator?.comparison === "EqualsIgnoreCase");
+  // A star that is plain text is widened too, which can only find more in common.
+  const patternsOf = ({ values }: Constraint): string[] =>
+    values.map((value) => widest(ignoresCase ? value.toLowerCase() : value).replace(/[^ -\xff]/g, "*"));
+  return patternsOf(a).every((one) => patternsOf(b).every((other) => !overlaps(one, other)));
+}
+
+/** Never wrongly true. */
+export function excludes(a: Constraint, b: Constraint): boolean {
+  if (a.key !== b.key || !a.operator || !b.operator || (admitsAbsence(a) && admitsAbsence(b))) return false;
+  return isRuledOutBy(a, b) || isRuledOutBy(b, a) || wantOtherTexts(a, b);
+}

@@ -1,0 +1,57 @@
+// A key being mentioned is not a guard. A guard fails when its key is absent and admits fewer than all values.
+import { failsWhenAbsent } from "../../policy/conditions.js";
+import type { Condition } from "../../policy/model.js";
+import { tagRoleOf } from "../../reference/aws/condition-keys.js";
+import { UNKNOWN } from "../../support/masks.js";
+import { matches } from "../../support/wildcard.js";
+import type { Answer } from "../answer.js";
+import { isAsWritten } from "../request/evaluate.js";
+import type { Grant } from "../grants/grants.js";
+
+export function requiresKey(conditions: readonly Condition[], name: string): boolean {
+  return conditions.some((condition) => condition.name === name && failsWhenAbsent(condition));
+}
+
+const REGION_IN_NAME = new RegExp(String.raw`\.([a-z]{2}(?:-[a-z]+)+-\d+|${UNKNOWN})\.`);
+
+/** `*.amazonaws.com` and `*.eu-west-1.amazonaws.com` name no service in particular, since they admit one that does not exist. */
+function admitsEveryService(pattern: string): boolean {
+  const region = REGION_IN_NAME.exec(pattern)?.[1] ?? "eu-west-1";
+  return ["amazonaws.com", "amazonaws.com.cn", UNKNOWN].some(
+    (host) => matches(pattern, `###.${host}`) || matches(pattern, `###.${region}.${host}`),
+  );
+}
+
+const SERVICE_NAME_KEYS = new Set(["iam:passedtoservice", "kms:viaservice", "kms:granteeserviceprincipal"]);
+
+/** Whether the condition names the values that it admits, short of all of them. */
+export function narrowsValues({ operator, name, values }: Condition): boolean {
+  if (!operator || operator.isNegated || operator.family === "Null") return false;
+  if (operator.comparison !== "Like") return true;
+  const admitsAll = (pattern: string): boolean =>
+    /^(arn(:aws)?)?[*?:]+$/.test(pattern)
+      ? pattern.includes("*")
+      : SERVICE_NAME_KEYS.has(name) && admitsEveryService(pattern);
+  return !values.some(({ masked }) => admitsAll(masked));
+}
+
+/** The conditions that are guards, alone or with a `Null` test on the same key. */
+export function guardsAmong(conditions: readonly Condition[]): Condition[] {
+  return conditions.filter((condition) => narrowsValues(condition) && requiresKey(conditions, condition.name));
+}
+
+/** One on a resource or request tag that fails when the tag is absent. A presence test counts. */
+export function isTagCondition(condition: Condition): boolean {
+  const role = tagRoleOf(condition.name);
+  return (role === "resource" || role === "request") && failsWhenAbsent(condition);
+}
+
+/** Whether the grant has a guard on a lower-cased key. Any guard may be among conditions that cannot be read. */
+export function isGuardedBy(
+  { statement, conditions }: Grant,
+  key: string,
+  accepts: (guard: Condition) => boolean = () => true,
+): Answer {
+  if (guardsAmong(conditions).some((guard) => guard.name === key && accepts(guard))) return "yes";
+  return statement.hasUnknownConditions ? isAsWritten(statement) : "no";
+}

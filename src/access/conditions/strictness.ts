@@ -1,0 +1,100 @@
+// Whether the conditions of a grant, taken together, are at least as strict as one that is asked for.
+import { allValuesAre } from "../../policy/conditions.js";
+import type { Condition, Statement, Value } from "../../policy/model.js";
+import { holdsWhenAbsent, type Comparison, type Operator } from "../../policy/operators.js";
+import { isKnown } from "../../policy/text.js";
+import { stringNode } from "../../policy/tree.js";
+import { findConditionKey } from "../../reference/aws/condition-keys.js";
+import { hasWildcard, overlaps } from "../../support/wildcard.js";
+import { casesOf, implies } from "./constraints.js";
+import { evaluateCondition } from "../request/evaluate.js";
+import { requiresKey } from "./guards.js";
+import { holdsWithoutKey } from "./keys.js";
+import { newSpelling } from "../spelling.js";
+
+const OPPOSITES: Partial<Record<Comparison, Comparison>> = {
+  LessThan: "GreaterThanEquals",
+  LessThanEquals: "GreaterThan",
+  GreaterThan: "LessThanEquals",
+  GreaterThanEquals: "LessThan",
+};
+
+/** A service's own key for a resource's tag has the same value as the global one. */
+export function keyOf({ name }: Condition): string {
+  return name.replace(/^[\w-]+:(?=resourcetag\/)/, "aws:");
+}
+
+/** A condition that holds whenever this one fails, where one can be written. */
+export function oppositeOf(condition: Condition): Condition | undefined {
+  const { operator, key, values } = condition;
+  if (!operator) return undefined;
+  const { family, set, isNegated, ifExists } = operator;
+  const comparison = OPPOSITES[operator.comparison];
+  if (family !== "Bool" && family !== "Null" && !comparison) {
+    const otherSet = set && (set === "ForAllValues" ? "ForAnyValue" : "ForAllValues");
+    return { ...condition, operator: { ...operator, set: otherSet, isNegated: !isNegated, ifExists: false } };
+  }
+  if (set || values.length !== 1 || !values.every(isKnown)) return undefined;
+  if (comparison) return { ...condition, operator: { ...operator, comparison, ifExists: !ifExists } };
+  return {
+    ...condition,
+    operator: { ...operator, ifExists: family === "Bool" && !ifExists },
+    values: [stringNode(String(!allValuesAre(condition, "true")), key.span)],
+  };
+}
+
+/** Beside a test that the key is there, `IfExists` and `ForAllValues` on a key with one value excuse nothing. */
+function atItsStrictest(condition: Condition, all: readonly Condition[]): Condition {
+  const { operator, name } = condition;
+  if (!operator || operator.isNegated || !holdsWhenAbsent(operator) || !requiresKey(all, name)) return condition;
+  const set = findConditionKey(name)?.isMultivalued === false ? undefined : operator.set;
+  return { ...condition, operator: { ...operator, ifExists: false, set } };
+}
+
+function directionOf({ comparison }: Operator): string | undefined {
+  return /^(Less|Greater)/.exec(comparison)?.[0];
+}
+
+/** For two tests with different operators, such as one that names a value and one that rules out another. */
+function admitsOnlyWhatPasses(own: Condition, wanted: Condition): boolean {
+  const [mine, theirs] = [own.operator, wanted.operator];
+  const isPlain = (value: Value): boolean => isKnown(value) && !value.written.includes("${");
+  if (!mine || !theirs || mine.isNegated || mine.family === "Null" || mine.family === "IpAddress") return false;
+  if (![...own.values, ...wanted.values].every(isPlain) || findConditionKey(own.name)?.isMultivalued) return false;
+  if (holdsWhenAbsent(mine) && holdsWithoutKey(wanted) !== "yes") return false;
+  if (mine.family === "String" && mine.comparison === "EqualsIgnoreCase") return false;
+  if (directionOf(mine) && (directionOf(mine) !== directionOf(theirs) || mine.family !== theirs.family)) return false;
+  return own.values.every(({ written }) => {
+    if (mine.comparison === "Like" && hasWildcard(written))
+      return (
+        theirs.isNegated &&
+        (theirs.family === "String" || theirs.family === "Arn") &&
+        wanted.values.every((other) => !overlaps(written.toLowerCase(), other.written.toLowerCase()))
+      );
+    const context = new Map([[wanted.name, [mine.family === "Bool" ? written.toLowerCase() : written]]]);
+    const request = { action: "", resource: undefined, context, lacks: () => false };
+    return evaluateCondition(wanted, { request, hasVariables: true }) === "yes";
+  });
+}
+
+/** Never wrongly true. `statement` says which version of the language `conditions` are in. */
+export function conditionsMeet(statement: Statement, conditions: readonly Condition[], wanted: Condition): boolean {
+  const name = keyOf(wanted);
+  const renamed = (each: Condition): Condition => ({
+    ...each,
+    name,
+    key: isKnown(each.key) ? stringNode(name, each.key.span) : each.key,
+  });
+  const onKey = conditions.filter((each) => keyOf(each) === name).map(renamed);
+  const [own, goal, spell] = [onKey.map((each) => atItsStrictest(each, onKey)), renamed(wanted), newSpelling()];
+  const casesFor = (tests: Condition[], hasVariables: boolean): ReturnType<typeof casesOf> =>
+    casesOf({ ...statement, principals: undefined, conditions: tests, hasVariables }, spell, new Set()).map((each) =>
+      each.filter(({ operator }) => operator),
+    );
+  const goals = casesFor([goal], true);
+  return (
+    casesFor(own, statement.hasVariables).every((mine) =>
+      goals.some((theirs) => theirs.every((constraint) => mine.some((each) => implies(each, constraint)))),
+    ) || own.some((each) => admitsOnlyWhatPasses(each, goal))
+  );
+}

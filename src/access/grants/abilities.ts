@@ -1,0 +1,131 @@
+// What a holder can really do with an action: its grants, less what its boundary stops.
+import { presenceOfHolding } from "../../deployment/holdings.js";
+import type { Holder } from "../../deployment/model.js";
+import { allValuesAre } from "../../policy/conditions.js";
+import type { Condition, Policy, Statement, Value } from "../../policy/model.js";
+import { both, type Presence } from "../../policy/presence.js";
+import { knownAction } from "../../reference/aws/actions.js";
+import { CALLER_KEYS, FORWARDED_CALL_KEYS } from "../../reference/keys/caller.js";
+import type { Steps } from "../../reference/roles/code-runners.js";
+import { collect, hasSome, memoize, type Some } from "../../support/collections.js";
+import { matches } from "../../support/wildcard.js";
+import { firmBoundariesOf } from "../../advice/administrator.js";
+import { allowsOf } from "./allow-index.js";
+import { arnPattern, isTypeWide } from "../resources/arn.js";
+import { grantsOf, mayWork, type Grant } from "./grants.js";
+import { guardsAmong } from "../conditions/guards.js";
+import { resourceSetsOf, setHolds, setsOverlap, type ResourceSet } from "../resources/sets.js";
+import { newSpelling, type Spelling } from "../spelling.js";
+
+export interface Ability extends Grant {
+  /** When the holder has it. */
+  readonly presence: Presence;
+}
+
+/** Makes a quick test of whether a policy may allow one of these actions. It reads no reference data. */
+export function namesAnyOf(ids: readonly string[]): (policy: Policy) => boolean {
+  const lower = ids.map((id) => id.toLowerCase());
+  const names = new Set(lower);
+  const isOne = memoize((masked: string): boolean => {
+    const pattern = masked.toLowerCase();
+    const start = pattern.slice(0, pattern.search(/[*?]|$/));
+    return start === pattern ? names.has(pattern) : lower.some((id) => id.startsWith(start) && matches(pattern, id));
+  });
+  return ({ statements }) =>
+    statements.some(
+      ({ effect, actions }) =>
+        effect === "Allow" && actions && (actions.isNegated || actions.known.some(({ masked }) => isOne(masked))),
+    );
+}
+
+export function presenceOf(holder: Holder, { statement, entry }: Pick<Grant, "statement" | "entry">): Presence {
+  const policy = holder.policies.find(({ statements }) => statements.includes(statement));
+  return both(both(policy && presenceOfHolding(holder, policy), statement.presence), entry.presence);
+}
+
+/** Whether they are sure to be deployed together at times, and not as the two branches of a conditional may be. */
+export function goTogether(presences: readonly Presence[]): boolean {
+  return presences.some((most) => presences.every((own) => own.every((term) => most.includes(term))));
+}
+
+/** A guard that admits only a call that a service makes for the holder. */
+export function needsForwarding(conditions: readonly Condition[]): boolean {
+  return guardsAmong(conditions).some((guard) => FORWARDED_CALL_KEYS.has(guard.name) && !allValuesAre(guard, "false"));
+}
+
+export function setsOf({ statement, target, resources }: Grant, spell: Spelling): ResourceSet[] {
+  return resourceSetsOf(statement, target, spell).filter(({ resource }) => !resource || resources.includes(resource));
+}
+
+/** Whether some resource is sure to be in both. */
+export function shareResources(a: Grant, b: Grant): boolean {
+  const spell = newSpelling();
+  const theirs = setsOf(b, spell);
+  return setsOf(a, spell).some((one) => theirs.some((other) => setHolds(one, other) || setHolds(other, one)));
+}
+
+/** The resource that takes in every name of the grant's type, if one does. */
+export function widestOf({ resources, target }: Grant): Value | undefined {
+  return target && resources.find((resource) => isTypeWide(arnPattern(resource), target.type));
+}
+
+/**
+ * Whether a `Deny` may hold back more of the grant than `conditions` shows. One that guards some resources leaves the
+ * rest, and one on how the caller signed in leaves all.
+ */
+export function mayBeDenied(grant: Grant): boolean {
+  const spell = newSpelling();
+  const isImposed = ({ key }: Condition): boolean => grant.conditions.some((own) => own.key === key);
+  const coversGrant = (deny: Statement): boolean => {
+    const denied = resourceSetsOf(deny, grant.target, spell);
+    const own = setsOf(grant, spell);
+    return deny.resources?.isNegated
+      ? own.some((set) => denied.some((other) => setsOverlap(set, other)))
+      : widestOf({ ...grant, resources: deny.resources?.values ?? [] }) !== undefined ||
+          own.every((set) => denied.some((other) => setHolds(other, set)));
+  };
+  return grant.denies.some(
+    (deny) => !deny.conditions.some((each) => isImposed(each) || CALLER_KEYS.has(each.name)) && coversGrant(deny),
+  );
+}
+
+/** A boundary that is not in the input, and may stop anything. */
+export function unseenBoundaryOf(holder: Holder): Value | undefined {
+  return firmBoundariesOf(holder).find(({ policies }) => policies.length === 0)?.arn;
+}
+
+/** The holder's grants of an action that pass a test, in its own policies and in a boundary that we can read. */
+export function abilitiesOf(holder: Holder, id: string, accepts: (grant: Grant) => boolean): Ability[] {
+  const lower = id.toLowerCase();
+  if (holder.policies.every((policy) => allowsOf(policy, lower).length === 0)) return [];
+  const usableIn = (policies: readonly Policy[]): Grant[] =>
+    grantsOf(policies, knownAction(id)).filter(
+      (grant) => !grant.statement.hasUnknownConditions && accepts(grant) && mayWork(grant) && !mayBeDenied(grant),
+    );
+  const boundaries = unseenBoundaryOf(holder) ? [] : firmBoundariesOf(holder);
+  const allowed = collect(boundaries, ({ policies }) => usableIn(policies));
+  return usableIn(holder.policies)
+    .filter((grant) => boundaries.length === 0 || allowed.some((other) => shareResources(grant, other)))
+    .map((grant) => ({ ...grant, presence: presenceOf(holder, grant) }));
+}
+
+/** Whether the holder can make the call itself, on what the call is about and not only on what it refers to. */
+export function isDirect({ conditions, target, action }: Grant): boolean {
+  // A launch or a command is about its instance, whatever else the call takes.
+  const instance = action.targets.find(({ type }) => type.name === "instance");
+  if (instance) return target === instance && !needsForwarding(conditions);
+  const isIncidental = target?.required === false && action.targets.some(({ required }) => required);
+  const isReferredTo = target?.part === "referred-to" && action.targets.some(({ part }) => part === "created");
+  return !isIncidental && !isReferredTo && !needsForwarding(conditions);
+}
+
+/** An ability for each step, if the holder has them all. `acceptsFirst` is for the first step alone. */
+export function abilitiesFor(holder: Holder, steps: Steps, acceptsFirst = isDirect): Some<Ability> | undefined {
+  const found: Ability[] = [];
+  for (const step of steps) {
+    const [ability] = collect(step, (id) => abilitiesOf(holder, id, found.length === 0 ? acceptsFirst : isDirect));
+    if (!ability) return undefined;
+    found.push(ability);
+  }
+  return hasSome(found) ? found : undefined;
+}

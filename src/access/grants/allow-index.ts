@@ -1,0 +1,42 @@
+// A policy's `Allow` statements by the actions that they name, for checks that ask about many actions.
+import type { Policy, Statement } from "../../policy/model.js";
+import { splitAction } from "../../reference/aws/actions.js";
+import { cached, memoize, memoizeWeakly, unique } from "../../support/collections.js";
+import { hasWildcard } from "../../support/wildcard.js";
+import { entryForId } from "./actions.js";
+
+const EVERY_SERVICE = "*";
+
+/** A wildcard is filed under its service. */
+const keyOf = memoize((masked: string): string => {
+  const lower = masked.toLowerCase();
+  const [service] = splitAction(lower);
+  return hasWildcard(service) ? EVERY_SERVICE : hasWildcard(lower) ? service : lower;
+});
+
+const indexOf = memoizeWeakly(({ statements }: Policy) => {
+  const index = new Map<string, Statement[]>();
+  for (const statement of statements) {
+    const { effect, actions } = statement;
+    if (effect !== "Allow" || !actions) continue;
+    for (const key of actions.isNegated ? [EVERY_SERVICE] : actions.known.map(({ masked }) => keyOf(masked))) {
+      const own = cached(index, key, () => []);
+      if (own.at(-1) !== statement) own.push(statement);
+    }
+  }
+  return index;
+});
+
+/** Those that are sure to have a lower-cased action. */
+export function allowsOf(policy: Policy, id: string): readonly Statement[] {
+  const index = indexOf(policy);
+  const named = index.get(id) ?? [];
+  const [inService, anywhere] = [index.get(id.slice(0, id.indexOf(":"))), index.get(EVERY_SERVICE)];
+  if (!inService && !anywhere) return named;
+  return unique([...named, ...[...(inService ?? []), ...(anywhere ?? [])].filter((each) => entryForId(each, id))]);
+}
+
+/** Whether one has a lower-cased action by name, and not only through a wildcard. */
+export function namesExactly(policy: Policy, id: string): boolean {
+  return indexOf(policy).has(id);
+}

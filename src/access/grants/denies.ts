@@ -1,0 +1,125 @@
+// What `Deny` statements and `NotResource` leave of one `Allow`.
+import { allValuesAre } from "../../policy/conditions.js";
+import type { Condition, Policy, Statement, Value } from "../../policy/model.js";
+import { isKnown } from "../../policy/text.js";
+import { stringNode } from "../../policy/tree.js";
+import type { Action, Target } from "../../reference/aws/types.js";
+import { collect, memoizeLast, unique } from "../../support/collections.js";
+import { entryFor } from "./actions.js";
+import { appliesToEveryone } from "../conditions/constraints.js";
+import { isAsWritten } from "../request/evaluate.js";
+import { fieldsOf, resourceSetsOf, setHolds, setsOverlap, shapeHolds, type ResourceSet } from "../resources/sets.js";
+import { newSpelling } from "../spelling.js";
+
+/** Where a policy that names no partition is taken to be deployed. */
+const USUAL_PARTITION = "aws";
+
+const deniesIn = memoizeLast(({ statements }: Policy) => statements.filter(({ effect }) => effect === "Deny"));
+
+export function deniesOf(policies: readonly Policy[], action: Action): Statement[] {
+  return collect(policies, deniesIn).filter((deny) => entryFor(deny, action));
+}
+
+/** The partitions that a policy lets its holder into: in an `Allow`, or in what a `Deny` spares. A `Deny` elsewhere takes nothing from `*`. */
+const partitionsIn = memoizeLast(({ statements }: Policy): string[] =>
+  collect(statements, ({ effect, resources }) =>
+    resources?.isNegated === (effect === "Deny")
+      ? collect(resources.values, ({ masked }) => /^arn:([a-z-]+):/.exec(masked)?.[1])
+      : undefined,
+  ),
+);
+
+function inHomePartitions(sets: readonly ResourceSet[], policies: readonly Policy[]): ResourceSet[] {
+  const named = unique(collect(policies, partitionsIn));
+  return sets.flatMap((set) => {
+    const fields = fieldsOf(set.shape);
+    if (fields.length === 1 || fields[0] !== "*") return [set];
+    return (named.length > 0 ? named : [USUAL_PARTITION]).map((partition) => ({
+      ...set,
+      shape: fields.with(0, partition),
+    }));
+  });
+}
+
+/** What must hold for a request to escape a `Deny` that has this one condition, where that is a condition too. */
+function escapeFrom(condition: Condition): Condition | undefined {
+  const { operator, key, values } = condition;
+  if (operator?.isNegated) {
+    const set = operator.set && (operator.set === "ForAllValues" ? "ForAnyValue" : "ForAllValues");
+    return { ...condition, operator: { ...operator, set, isNegated: false, ifExists: false } };
+  }
+  if (!operator || operator.set || !values.every(isKnown)) return undefined;
+  if (operator.family === "Null" && allValuesAre(condition, "true"))
+    return { ...condition, values: [stringNode("false", key.span)] };
+  if (operator.family !== "Bool" || !allValuesAre(condition, "false")) return undefined;
+  return {
+    ...condition,
+    operator: { ...operator, ifExists: !operator.ifExists },
+    values: [stringNode("true", key.span)],
+  };
+}
+
+/** Whether only its resources and conditions limit a `Deny`. */
+function isCertain(deny: Statement): boolean {
+  return isAsWritten(deny) === "yes" && (!deny.principals || appliesToEveryone(deny.principals));
+}
+
+export function isUnconditional(deny: Statement): boolean {
+  return deny.conditions.length === 0 && isCertain(deny);
+}
+
+export interface Remainder {
+  /** The resources that can be of the type and that nothing wholly cancels. `NotResource` counts as `*`. */
+  readonly resources: readonly Value[];
+  /** The statement's own, and those that a `Deny` on all of those resources imposes. */
+  readonly conditions: readonly Condition[];
+  /** Every `Deny` that may take some of it away. */
+  readonly denies: readonly Statement[];
+}
+
+export function subtractDenies(
+  allow: Statement,
+  denies: readonly Statement[],
+  target: Target | undefined,
+  policies: readonly Policy[],
+  escape = escapeFrom,
+): Remainder {
+  const spell = newSpelling();
+  const cuts = denies.map((deny) => ({ deny, sets: resourceSetsOf(deny, target, spell) }));
+  const isCutBy = (sets: readonly ResourceSet[], allowed: ResourceSet): boolean =>
+    sets.some((set) => setHolds(set, allowed));
+  const outright = collect(cuts, ({ deny, sets }) => (isUnconditional(deny) ? sets : undefined));
+  const whole = inHomePartitions(resourceSetsOf(allow, target, spell), policies);
+  const left = whole.filter(
+    (set) => !set.except.some((hole) => shapeHolds(hole, set.shape)) && !isCutBy(outright, set),
+  );
+  // A resource that is cancelled in one partition may be left in another.
+  const resources = new Set(left.map(({ resource }) => resource));
+  const listed = whole.filter(({ resource }) => resources.has(resource));
+  const touching = cuts.filter(({ sets }) => sets.some((set) => listed.some((allowed) => setsOverlap(set, allowed))));
+  const imposed = collect(touching, ({ deny, sets }) => {
+    const [only, ...more] = deny.conditions;
+    const bindsAll = more.length === 0 && isCertain(deny) && left.every((allowed) => isCutBy(sets, allowed));
+    return only && bindsAll ? escape(only) : undefined;
+  });
+  const everything = stringNode("*", allow.resources?.member.key.span ?? allow.node.span);
+  return {
+    resources: [...resources].map((resource) => resource ?? everything),
+    conditions: imposed.length > 0 ? [...allow.conditions, ...imposed] : allow.conditions,
+    denies: touching.map(({ deny }) => deny),
+  };
+}
+
+/** Whether a `Deny` rules out the action on every resource of this type. */
+export function isDeniedOutright(policies: readonly Policy[], action: Action, target: Target): boolean {
+  const spell = newSpelling();
+  const denied = collect(deniesOf(policies, action).filter(isUnconditional), (deny) =>
+    resourceSetsOf(deny, target, spell),
+  );
+  return (
+    denied.length > 0 &&
+    inHomePartitions([{ resource: undefined, shape: ["*"], except: [] }], policies).every((all) =>
+      denied.some((set) => setHolds(set, all)),
+    )
+  );
+}

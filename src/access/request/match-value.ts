@@ -1,0 +1,119 @@
+// Matches a policy's text against a request's, through policy variables and unknown values.
+import type { Value } from "../../policy/model.js";
+import { isKnown, parseVariable, partsOf, POLICY_VARIABLE, textOf, type Text } from "../../policy/text.js";
+import { isOpaque } from "../../policy/tree.js";
+import { meaningOf } from "../../reference/aws/references.js";
+import { shorthandIn, type Shorthand } from "../../reference/resources/shorthands.js";
+import { literal, UNKNOWN, widest } from "../../support/masks.js";
+import { code } from "../../support/phrases.js";
+import { covers, matches, overlaps } from "../../support/wildcard.js";
+import { all, any, unknown, type Answer, type Cause } from "../answer.js";
+import { skipsType, splitFields } from "../resources/arn.js";
+import type { Request } from "./request.js";
+
+/** A request, as one statement sees it. */
+export interface Evaluating {
+  readonly request: Request;
+  readonly hasVariables: boolean;
+}
+
+export type Mode = "exact" | "caseless" | "like" | "arn" | "resource";
+
+export function filledIn(value: Text, { fill }: Pick<Request, "fill">): Text {
+  if (!fill || isKnown(value)) return value;
+  return textOf(partsOf(value).flatMap((part) => (typeof part === "string" ? part : (fill(part) ?? part))));
+}
+
+/** Undefined when a variable is unset, so that the text matches nothing. */
+function substitute(
+  value: Value,
+  { request, hasVariables }: Evaluating,
+  isPattern: boolean,
+): { pattern: string; causes: Cause[] } | undefined {
+  const { span } = value;
+  const { masked, unknowns } = filledIn(value, request);
+  const causes = unknowns.map(({ source }): Cause => ({
+    kind: "value",
+    reason: `the value of ${code(source)}`,
+    span,
+  }));
+  const escape = (text: string): string => (isPattern ? text : literal(text));
+  let pattern = "";
+  let done = 0;
+  for (const { 0: variable, index } of hasVariables ? masked.matchAll(POLICY_VARIABLE) : []) {
+    const { name, fallback } = parseVariable(variable);
+    const key = name.toLowerCase();
+    const known = name.length === 1 ? name : request.context.get(key)?.[0];
+    const filler = known ?? (request.lacks(key) ? fallback : UNKNOWN);
+    if (filler === undefined) return undefined;
+    if (filler === UNKNOWN) causes.push({ kind: "request", reason: `the request's ${code(name)}`, span });
+    pattern += escape(masked.slice(done, index)) + literal(filler);
+    done = index + variable.length;
+  }
+  return { pattern: pattern + escape(masked.slice(done)), causes };
+}
+
+/** An ARN as a policy that uses this shorthand would write it. */
+function shortened(arn: string, { prefix, service }: Shorthand): string {
+  const fields = splitFields(arn);
+  return fields.service === service ? prefix + fields.resource.replace(/^[^/]*\//, "") : arn;
+}
+
+/** `actual` has `UNKNOWN` wherever the request does not say, which `doubt` explains. */
+function matchText(value: Value, actual: string, mode: Mode, evaluating: Evaluating, doubt?: Answer): Answer {
+  const substituted = substitute(value, evaluating, mode !== "exact" && mode !== "caseless");
+  if (!substituted) return "no";
+  const fold = (text: string): string => (mode === "caseless" ? text.toLowerCase() : text);
+  const match = (pattern: string, text: string): Answer => {
+    const [isHidden, isUnknown] = [doubt !== undefined && text.includes(UNKNOWN), pattern.includes(UNKNOWN)];
+    if (isHidden ? !isUnknown && covers(pattern, text) : matches(pattern, text)) return "yes";
+    if (!(isUnknown || isHidden) || !overlaps(widest(pattern), widest(text))) return "no";
+    return isUnknown || !doubt ? { causes: substituted.causes } : doubt;
+  };
+  const [pattern, text] = [fold(substituted.pattern), fold(literal(actual))];
+  const shorthand = mode === "resource" ? shorthandIn(pattern) : undefined;
+  if (shorthand) return match(pattern, shortened(text, shorthand));
+  const hidesColons = pattern.includes(UNKNOWN) && pattern.split(":").length < 6;
+  if ((mode !== "arn" && mode !== "resource") || !pattern.startsWith("arn:") || hidesColons)
+    return match(pattern, text);
+  if (!text.startsWith("arn:")) return "no";
+
+  const [wanted, given] = [splitFields(pattern), splitFields(text)];
+  const names = [given.resource];
+  if (mode === "resource" && skipsType(wanted)) names.push(given.resource.replace(/^[\w-]+:/, ""));
+  return all([
+    // A policy is deployed in the partition that it is used in.
+    wanted.partition === UNKNOWN ? "yes" : match(wanted.partition, given.partition),
+    match(wanted.service, given.service),
+    match(wanted.region, given.region),
+    match(wanted.account, given.account),
+    any(names.map((name) => match(wanted.resource, name))),
+  ]);
+}
+
+/** Whether the value would match if the role, user or the like had the path that it asks for. */
+function matchWithPath(value: Value, actual: string, mode: Mode, evaluating: Evaluating): Answer {
+  const { hidden } = evaluating.request;
+  const asksForPath = filledIn(value, evaluating.request).masked.split("/").length > 2;
+  if (!asksForPath || !hidden?.pathless.includes(actual)) return "no";
+  const doubt = unknown("request", `the path of ${code(actual.slice(actual.indexOf("/") + 1))}`, value.span);
+  const answer = matchText(value, hidden.mask(actual).replace("/", `/${UNKNOWN}/`), mode, evaluating, doubt);
+  return answer === "yes" ? doubt : answer;
+}
+
+/** Whatever a bucket is called, its name has no slash, so its ARN is no object's. */
+function isBucketForObject(value: Value, actual: string): boolean {
+  const reference = isOpaque(value) && /^arn:[^:]*:s3:::.*\//.test(actual) ? value.unknowns[0]?.refersTo : undefined;
+  return reference !== undefined && !reference.isOneOfSeveral && meaningOf(reference)?.resourceType === "bucket";
+}
+
+export function matchValue(value: Value, actual: string, mode: Mode, evaluating: Evaluating): Answer {
+  if (isBucketForObject(value, actual)) return "no";
+  const asGiven = matchText(value, actual, mode, evaluating);
+  const { hidden } = evaluating.request;
+  if (asGiven === "yes" || !hidden) return asGiven;
+  const masked = hidden.mask(actual);
+  const doubt = unknown("request", `what was redacted in ${code(actual)}`, value.span);
+  const answer = masked === actual ? asGiven : matchText(value, masked, mode, evaluating, doubt);
+  return answer === "no" ? matchWithPath(value, actual, mode, evaluating) : answer;
+}

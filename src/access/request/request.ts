@@ -1,0 +1,24 @@
+import type { Part, Unknown } from "../../policy/text.js";
+
+/** What a pasted message leaves out of the text that it gives. */
+export interface Hidden {
+  /** The text with `UNKNOWN` for each part that was redacted. */
+  readonly mask: (text: string) => string;
+  /** IAM's ARNs that were made from a name, and so may lack a path. */
+  readonly pathless: readonly string[];
+}
+
+/** One authorisation: an action on one resource. */
+export interface Request {
+  readonly action: string;
+  /** Undefined when the message does not say. */
+  readonly resource: string | undefined;
+  readonly principal?: string | undefined;
+  /** By lower-cased key. */
+  readonly context: ReadonlyMap<string, readonly string[]>;
+  /** Whether a key that `context` lacks is known to be absent, and not merely left out of the message. */
+  readonly lacks: (key: string) => boolean;
+  readonly hidden?: Hidden | undefined;
+  /** What an unknown part of a policy must be, as far as the request and the template show. */
+  readonly fill?: ((unknown: Unknown) => readonly Part[] | undefined) | undefined;
+}

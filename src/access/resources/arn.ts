@@ -1,0 +1,189 @@
+// A `Resource` entry as a pattern, and the types of resource that it can stand for.
+import { isKnown, POLICY_VARIABLE, type Text } from "../../policy/text.js";
+import { resourceTypesOf } from "../../reference/aws/actions.js";
+import { shorthandIn } from "../../reference/resources/shorthands.js";
+import type { ResourceType } from "../../reference/aws/types.js";
+import { cached, memoize } from "../../support/collections.js";
+import {
+  FILLED,
+  literalPrefixOf,
+  ONE_BUT_COLON,
+  ONE_BUT_SLASH,
+  RUN_BUT_COLON,
+  RUN_BUT_SLASH,
+  UNKNOWN,
+  widest,
+} from "../../support/masks.js";
+import { covers, overlaps } from "../../support/wildcard.js";
+
+export interface ArnFields {
+  readonly partition: string;
+  readonly service: string;
+  readonly region: string;
+  readonly account: string;
+  readonly resource: string;
+}
+
+export interface ArnPattern {
+  /** Masked with `UNKNOWN` and `FILLED`. */
+  readonly text: string;
+  /** Undefined for `*`, for what is not an ARN, and where an unknown part may hide colons. */
+  readonly fields: ArnFields | undefined;
+  /** Written with fewer than six fields. IAM takes the missing ones as `*`. */
+  readonly isShort: boolean;
+  /** Empty unless it is plain text. */
+  readonly service: string;
+  /** The plain text that the resource field must start with. */
+  readonly head: string;
+  /** The answers of `canBe` so far. */
+  readonly fits: Map<ResourceType, boolean>;
+}
+
+export function splitFields(text: string): ArnFields {
+  const [, partition = "*", service = "*", region = "*", account = "*", ...rest] = text.split(":");
+  return { partition, service, region, account, resource: rest.length > 0 ? rest.join(":") : "*" };
+}
+
+export const parseArn = memoize((masked: string): ArnPattern => {
+  const short = shorthandIn(masked);
+  const whole = short ? masked.replace(short.prefix, `arn:*:${short.service}:*:*:${FILLED}/`) : masked;
+  const text = whole.replace(POLICY_VARIABLE, FILLED);
+  const isShort = text.split(":", 6).length < 6;
+  const hasFields = text.startsWith("arn:") && !(isShort && text.includes(UNKNOWN));
+  const fields = hasFields ? splitFields(text) : undefined;
+  const service = fields && /^[\w-]+$/.test(fields.service) ? fields.service : "";
+  const head = fields && !skipsType(fields) ? literalPrefixOf(fields.resource) : "";
+  return { text, fields, isShort, service, head, fits: new Map() };
+});
+
+function withIdentifiersFilled({ masked, unknowns }: Text): string {
+  let index = 0;
+  return masked.replaceAll(UNKNOWN, () => (unknowns[index++]?.isIdentifier ? FILLED : UNKNOWN));
+}
+
+export function arnPattern(value: Text): ArnPattern {
+  return parseArn(isKnown(value) ? value.masked : withIdentifiersFilled(value));
+}
+
+/** Completes a short ARN, so that it can be matched as a whole. */
+export function padArn(text: string): string {
+  const missing = 6 - text.split(":", 6).length;
+  return missing > 0 && text.startsWith("arn:") ? text + ":*".repeat(missing) : text;
+}
+
+const TEMPLATE_VARIABLE = /\$\{[^}]*\}/g;
+
+interface Template {
+  /** With `FILLED` for each variable. */
+  readonly fields: ArnFields;
+  /** The resource field as a pattern. Most names may hold anything, but a bucket's holds no slash. */
+  readonly resource: string;
+  /** What follows the type in a resource field such as `log-group:NAME`. */
+  readonly afterType: string | undefined;
+  /** The whole ARN as a pattern in which no name holds a colon. */
+  readonly whole: string;
+}
+
+export const parseTemplate = memoize((template: string): Template => {
+  const bucket = template.includes(":s3:::")
+    ? template.replace("${BucketName}", ONE_BUT_SLASH + RUN_BUT_SLASH)
+    : template;
+  return {
+    fields: splitFields(template.replace(TEMPLATE_VARIABLE, FILLED)),
+    resource: splitFields(bucket.replace(TEMPLATE_VARIABLE, "?*")).resource,
+    afterType: /^(?:[^:]*:){5}[\w-]+:(.*)$/.exec(
+      template.replace(TEMPLATE_VARIABLE, ONE_BUT_COLON + RUN_BUT_COLON),
+    )?.[1],
+    whole: bucket.replace(TEMPLATE_VARIABLE, ONE_BUT_COLON + RUN_BUT_COLON),
+  };
+});
+
+export function fieldFits(written: string, wanted: string): boolean {
+  if (written === "*" || written === wanted) return true;
+  return wanted === FILLED ? written !== "" : overlaps(widest(written), widest(wanted));
+}
+
+/** Whether the service and the resource field fit, whatever the region and account. */
+export function namesTemplate(fields: ArnFields, template: string): boolean {
+  const wanted = parseTemplate(template);
+  return (
+    fieldFits(fields.service, wanted.fields.service) &&
+    (overlaps(widest(fields.resource), wanted.resource) ||
+      (wanted.afterType !== undefined && skipsType(fields) && overlaps(widest(fields.resource), wanted.afterType)))
+  );
+}
+
+/** A star that ends a field can run across colons, so `arn:aws:logs:*:*:/aws/glue/*` works without `log-group:`. */
+export function skipsType({ service, account, resource }: ArnFields): boolean {
+  if (!account.endsWith("*")) return false;
+  const [head = ""] = resource.toLowerCase().split(/[:/*?]/);
+  return !["*", UNKNOWN].includes(resource.charAt(0)) && !typeWordsOf(service).has(head);
+}
+
+const typeWordsOf = memoize(
+  (service: string) =>
+    new Set(
+      resourceTypesOf(service).map(
+        ({ arns }) =>
+          splitFields(arns[0] ?? "")
+            .resource.toLowerCase()
+            .split(/[:/]/)[0],
+      ),
+    ),
+);
+
+function fitsTemplate({ text, fields }: ArnPattern, template: string): boolean {
+  const wanted = parseTemplate(template);
+  if (!fields) return overlaps(widest(text), wanted.whole) || (text.includes(UNKNOWN) && fitsLoosely(text, wanted));
+  if (!namesTemplate(fields, template)) return false;
+  return fieldFits(fields.region, wanted.fields.region) && fieldFits(fields.account, wanted.fields.account);
+}
+
+/** `${function_arn}:live` ends in a qualifier that the templates do not show. EC2 has none. */
+function fitsLoosely(text: string, { fields, resource }: Template): boolean {
+  const { service, region, account } = fields;
+  return (
+    service !== "ec2" &&
+    overlaps(widest(text), `${widest(`arn:${FILLED}:${service}:${region}:${account}`)}:${resource}`)
+  );
+}
+
+/** Most types are ruled out by how their resource field starts. */
+export function startsLike(head: string, { heads }: ResourceType): boolean {
+  for (const own of heads) if (own.startsWith(head) || head.startsWith(own)) return true;
+  return false;
+}
+
+/** Whether some resource of this type matches the pattern. */
+export function canBe(pattern: ArnPattern, type: ResourceType): boolean {
+  if (pattern.text === "*") return true;
+  if (
+    (pattern.service !== "" && type.service !== "" && pattern.service !== type.service) ||
+    !startsLike(pattern.head, type)
+  )
+    return false;
+  return pattern.fits.get(type) ?? learnFit(pattern, type);
+}
+
+function learnFit(pattern: ArnPattern, type: ResourceType): boolean {
+  return cached(pattern.fits, type, () => type.allArns.some((arn) => fitsTemplate(pattern, arn)));
+}
+
+/** Whether the pattern takes in every name of this type, as `instance/*` does, in whichever region or account. */
+export function isTypeWide(pattern: ArnPattern, type: ResourceType): boolean {
+  if (pattern.text === "*") return true;
+  const written = pattern.fields?.resource;
+  // A pattern that spells out the start of a name, as `role/app-*` does, leaves the other names out.
+  if (!written?.includes("*") || !type.heads.some((head) => head.startsWith(pattern.head)) || !canBe(pattern, type))
+    return false;
+  return type.arns.some((arn) => covers(written, parseTemplate(arn).fields.resource) && fitsTemplate(pattern, arn));
+}
+
+/** Whether the pattern takes in every resource of this type, in every region and account. */
+export function isEverywhere(pattern: ArnPattern, type: ResourceType): boolean {
+  const { fields } = pattern;
+  return (
+    isTypeWide(pattern, type) &&
+    (!fields || [fields.region, fields.account].every((field) => field === "*" || field === ""))
+  );
+}

@@ -1,0 +1,126 @@
+// Whether a holder has `*` or `iam:*` on `*`, and so can give itself any permission.
+import { presenceOfHolding } from "../deployment/holdings.js";
+import type { Attachment, Holder } from "../deployment/model.js";
+import type { Condition, Policy, Statement, Value } from "../policy/model.js";
+import { both, type Presence } from "../policy/presence.js";
+import { isOpaque } from "../policy/tree.js";
+import { knownAction } from "../reference/aws/actions.js";
+import { POLICY_WRITING_ACTIONS } from "../reference/roles/administration.js";
+import { CALLER_KEYS, FORWARDED_CALL_KEYS } from "../reference/keys/caller.js";
+import { tagRoleOf } from "../reference/aws/condition-keys.js";
+import { collect, groupBy, memoizeWeakly } from "../support/collections.js";
+import { overlaps } from "../support/wildcard.js";
+import { actionsHold } from "../access/grants/actions.js";
+import { isAsWritten } from "../access/request/evaluate.js";
+import { grantsOf, type Grant } from "../access/grants/grants.js";
+import { holdsWithoutKey } from "../access/conditions/keys.js";
+import { isWideOpen } from "./tag-scope.js";
+
+export interface Administration {
+  readonly statement: Statement;
+  /** The entry that takes in all of IAM, or the `NotAction` key. */
+  readonly entry: Value;
+  /** The keys of the conditions under which it holds. */
+  readonly keys: readonly string[];
+  /** When the holder has the statement. */
+  readonly presence: Presence;
+  /** A permissions boundary that is not in the input, and may confine it. */
+  readonly unseenBoundary: Value | undefined;
+  /** It has a boundary only if whoever deploys it sets one. */
+  readonly hasOptionalBoundary: boolean;
+}
+
+const ALL_OF_IAM = "iam:*";
+
+function entryForAllOfIam({ effect, actions, resources }: Statement): Value | undefined {
+  if (effect !== "Allow" || !actions || resources?.isNegated !== false) return undefined;
+  if (!resources.values.some(({ written }) => written === "*")) return undefined;
+  // Only a short entry can take in all of IAM, and measuring one is cheaper than matching it.
+  if (!actions.isNegated)
+    return actions.known.find(({ written }) => written.length <= ALL_OF_IAM.length && actionsHold(written, ALL_OF_IAM));
+  const sparesIam =
+    actions.known !== actions.values ||
+    actions.values.some(({ written }) => overlaps(written.toLowerCase(), ALL_OF_IAM));
+  return sparesIam ? undefined : actions.member.key;
+}
+
+/** A test that holds without its key leaves every untagged role, or every direct call. */
+export function limitsNothing(condition: Condition): boolean {
+  const { name } = condition;
+  const mayBeAbsent = tagRoleOf(name) !== undefined || (FORWARDED_CALL_KEYS.has(name) && name !== "aws:viaawsservice");
+  return CALLER_KEYS.has(name) || (mayBeAbsent && holdsWithoutKey(condition) === "yes");
+}
+
+/** A `Deny` that guards some roles leaves every other. One on all of them, as for a missing boundary, confines the holder. */
+function isUnconfined({ statement, target, resources, conditions, denies }: Grant): boolean {
+  if (!target) return false;
+  const guardsLittle = (deny: Statement): boolean =>
+    deny.conditions.some(({ name }) => CALLER_KEYS.has(name)) ||
+    (deny.resources?.isNegated === false &&
+      !deny.resources.values.some((value) => isOpaque(value) || isWideOpen(value, target)));
+  return (
+    isAsWritten(statement) === "yes" &&
+    resources.some(({ written }) => written === "*") &&
+    conditions.every(limitsNothing) &&
+    denies.every(guardsLittle)
+  );
+}
+
+function policyWritingGrants(policies: readonly Policy[]): Grant[] {
+  return collect(POLICY_WRITING_ACTIONS, (id) => grantsOf(policies, knownAction(id))).filter(isUnconfined);
+}
+
+/** Templates commonly take a boundary as an option, which is off until someone sets it. */
+function isOptional({ presence, arn }: Attachment, holder: Holder): boolean {
+  const fallback = isOpaque(arn) ? arn.unknowns[0]?.default : undefined;
+  return (
+    fallback === null ||
+    fallback === "" ||
+    (holder.boundaries.length === 1 && presence.some((condition) => !holder.presence.includes(condition)))
+  );
+}
+
+/** The boundaries that the holder has in every deployment. */
+export function firmBoundariesOf(holder: Holder): Attachment[] {
+  return holder.boundaries.filter((boundary) => !isOptional(boundary, holder));
+}
+
+/** Each statement that makes the holder an administrator, the least conditional first. */
+export const administrationsOf = memoizeWeakly((holder: Holder): Administration[] => {
+  const found = collect(holder.policies, (policy) =>
+    collect(policy.statements, (statement) => {
+      const entry = entryForAllOfIam(statement);
+      return entry && { statement, entry, presence: both(presenceOfHolding(holder, policy), statement.presence) };
+    }),
+  );
+  if (found.length === 0) return [];
+  const boundaries = firmBoundariesOf(holder);
+  const unseenBoundary = boundaries.find(({ policies }) => policies.length === 0)?.arn;
+  const hasOptionalBoundary = boundaries.length < holder.boundaries.length;
+  const isLetThrough = ({ action }: Grant): boolean =>
+    boundaries.length === 0 ||
+    unseenBoundary !== undefined ||
+    boundaries.some(({ policies }) => grantsOf(policies, action).some(isUnconfined));
+  const grants = groupBy(policyWritingGrants(holder.policies).filter(isLetThrough), ({ statement }) => statement);
+  return collect(found, (each) => {
+    const [grant] = grants.get(each.statement) ?? [];
+    return (
+      grant && { ...each, keys: grant.conditions.map(({ key }) => key.written), unseenBoundary, hasOptionalBoundary }
+    );
+  }).sort((a, b) => a.presence.length - b.presence.length || a.keys.length - b.keys.length);
+});
+
+/** Whether some deployment is sure to make the holder an administrator. */
+export function isAdministrator(holder: Holder): boolean {
+  return administrationsOf(holder).some(({ unseenBoundary }) => !unseenBoundary);
+}
+
+/** Whether the holder is sure to be an administrator in every deployment in which it has this statement. */
+export function isAdministratorWith(holder: Holder, policy: Policy, statement: Statement): boolean {
+  const administrations = administrationsOf(holder);
+  if (administrations.length === 0) return false;
+  const given = both(presenceOfHolding(holder, policy), statement.presence);
+  return administrations.some(
+    ({ unseenBoundary, presence }) => !unseenBoundary && presence.every((condition) => given.includes(condition)),
+  );
+}

@@ -1,0 +1,60 @@
+// New ARNs, written the way that a policy already writes its others.
+import { templateOf } from "../reference/calls/copies.js";
+import type { ResourceType, Target } from "../reference/aws/types.js";
+import { arnPattern } from "../access/resources/arn.js";
+import { partsOf, textOf, type Part, type Text } from "../policy/text.js";
+
+function fieldOf(value: Text, index: number): Part[] {
+  const fields = value.masked.split(":", 6);
+  const start = fields.slice(0, index).join(":").length + 1;
+  const parts =
+    fields[0] === "arn" && fields.length === 6 ? partsOf(value, start, start + (fields[index]?.length ?? 0)) : [];
+  // A new ARN goes into a finding, which must not keep the whole unit in memory.
+  return parts.map((part) =>
+    typeof part === "string" ? part : { source: part.source, ...(part.isIdentifier && { isIdentifier: true }) },
+  );
+}
+
+/**
+ * `arn:aws:ec2:*::snapshot/*`, with the partition, region and account of the first models that have them.
+ * One that stands for `*` is everywhere: it takes only the partition, and assumes none.
+ */
+export function typeWideArn(
+  type: ResourceType,
+  models: readonly Text[],
+  { template = type.arns[0] ?? "", isEverywhere = false } = {},
+): Text {
+  const [, , service = "", region = "", account = "", ...rest] = template
+    .replace(/\$\{(?!\*\})[^}]*\}/g, "*")
+    .split(":");
+  const pick = (index: number, isModel: (model: Text) => boolean): Part[] | undefined => {
+    const model = models.find((each) => isModel(each) && fieldOf(each, index).length > 0);
+    return model && fieldOf(model, index);
+  };
+  const isSameService = (model: Text): boolean => arnPattern(model).fields?.service === service;
+  const like = (index: number, shape: string): Part[] =>
+    (shape === "*" && !isEverywhere ? pick(index, isSameService) : undefined) ?? [shape];
+  const partition = pick(1, isSameService) ?? pick(1, () => true) ?? [isEverywhere ? "*" : "aws"];
+  return textOf([
+    "arn:",
+    ...partition,
+    `:${service}:`,
+    ...like(3, region),
+    ":",
+    ...like(4, account),
+    `:${rest.join(":")}`,
+  ]);
+}
+
+/** Like `typeWideArn`, but for a side of an EC2 copy it names that side alone. */
+export function targetWideArn(target: Target, models: readonly Text[]): Text {
+  return typeWideArn(target.type, models, { template: templateOf(target) });
+}
+
+/** `arn:aws:s3:::BUCKET_NAME`, for advice that should not ask for every resource of the type. */
+export function arnForm(type: ResourceType, models: readonly Text[], isEverywhere = false): string {
+  const template = (type.arns[0] ?? "").replace(/\$\{(?!(?:Partition|Region|Account)\})([^}]*)\}/g, (_, name: string) =>
+    name.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toUpperCase(),
+  );
+  return typeWideArn(type, models, { template, isEverywhere }).written;
+}

@@ -1,0 +1,64 @@
+// Whether a holder exists to provision, going by its type, who assumes it, and what it is granted.
+import type { Holder } from "../deployment/model.js";
+import { knownAction } from "../reference/aws/actions.js";
+import { PROVISIONING_ACTIONS, PROVISIONING_SERVICES } from "../reference/roles/service-roles.js";
+import { collect, memoizeWeakly, unique } from "../support/collections.js";
+import { actionsOf, listedEntries, spansServices } from "../access/grants/actions.js";
+import { administrationsOf } from "./administrator.js";
+import { grantsOf, mayWork, type Grant } from "../access/grants/grants.js";
+import { trustedServices } from "./trust.js";
+
+export type Purpose = "cloudformation" | "people" | "deployer";
+
+/** A workload seldom has this many services whole, on every resource. */
+const MANY_SERVICES = 5;
+
+function wholeServicesOf({ policies }: Holder): string[] {
+  const onEverything = collect(policies, ({ statements }) => statements).filter(
+    ({ effect, resources }) =>
+      effect === "Allow" && resources?.isNegated === false && resources.values.some(({ written }) => written === "*"),
+  );
+  const whole = collect(onEverything, listedEntries).filter(({ written }) => written.endsWith(":*"));
+  return unique(collect(whole, (entry) => actionsOf(entry)[0]?.service));
+}
+
+/** `*` and `NotAction` take in these actions without anyone having asked for them. */
+function isAskedFor({ statement, entry }: Grant): boolean {
+  return statement.actions?.isNegated === false && !spansServices(entry);
+}
+
+function managesRoles({ policies }: Holder): boolean {
+  return PROVISIONING_ACTIONS.every((id) =>
+    grantsOf(policies, knownAction(id)).some((grant) => isAskedFor(grant) && mayWork(grant)),
+  );
+}
+
+function deploysInfrastructure(holder: Holder): boolean {
+  // A bare document may be anyone's, and an administrator has these grants whatever it is for.
+  if (!holder.type && holder.policies.every(({ isBare }) => isBare)) return false;
+  return (
+    administrationsOf(holder).length === 0 && (wholeServicesOf(holder).length >= MANY_SERVICES || managesRoles(holder))
+  );
+}
+
+export const purposeOf = memoizeWeakly((holder: Holder): Purpose | undefined => {
+  if (holder.type === "permission-set") return "people";
+  if (trustedServices(holder).some((service) => PROVISIONING_SERVICES.includes(service))) return "cloudformation";
+  return deploysInfrastructure(holder) ? "deployer" : undefined;
+});
+
+/** The services in which the holder may make things. */
+function buildingServicesOf({ policies }: Holder): string[] {
+  const allows = collect(policies, ({ statements }) => statements).filter(({ effect }) => effect === "Allow");
+  return unique(
+    collect(collect(allows, listedEntries), ({ masked }) => /^([\w-]+):(\*$|create)/.exec(masked.toLowerCase())?.[1]),
+  );
+}
+
+/** Whether the holder is meant to reach far. A workload that makes roles, and little else, is not. */
+export const isBroadOnPurpose = memoizeWeakly(
+  (holder: Holder): boolean =>
+    purposeOf(holder) === "cloudformation" ||
+    wholeServicesOf(holder).length >= MANY_SERVICES ||
+    (buildingServicesOf(holder).length >= MANY_SERVICES && managesRoles(holder)),
+);

@@ -1,0 +1,81 @@
+// Where a grant reaches every resource of a type although a tag could confine it.
+import { allValuesAre } from "../policy/conditions.js";
+import type { Condition, Policy, Statement, Value } from "../policy/model.js";
+import { CALLER_ARN_VARIABLES, FORWARDED_CALL_KEYS } from "../reference/keys/caller.js";
+import { findConditionKey, isFederationKey, listsKey, tagRoleOf } from "../reference/aws/condition-keys.js";
+import type { Action, Target } from "../reference/aws/types.js";
+import { collect } from "../support/collections.js";
+import { arnPattern, isTypeWide } from "../access/resources/arn.js";
+import { deniesOf } from "../access/grants/denies.js";
+import { grantOf } from "../access/grants/grants.js";
+import { guardsAmong, isTagCondition, narrowsValues } from "../access/conditions/guards.js";
+import { resourcesFor } from "../access/resources/of-type.js";
+
+/** A type-wide ARN counts as `*`, except for what a create call only refers to. */
+export function isWideOpen(resource: Value, target: Target): boolean {
+  return resource.written === "*" || (target.part !== "referred-to" && isTypeWide(arnPattern(resource), target.type));
+}
+
+export interface OpenScope {
+  readonly targets: readonly Target[];
+  readonly resources: readonly Value[];
+  readonly conditions: readonly Condition[];
+}
+
+/** For a statement that has no tag condition of its own. */
+export function untaggedScope(
+  policy: Policy,
+  statement: Statement,
+  entry: Value,
+  action: Action,
+): OpenScope | undefined {
+  const { resources, conditions } = statement;
+  const isPlainStar =
+    resources?.isNegated === false &&
+    resources.values.length === 1 &&
+    resources.values[0]?.written === "*" &&
+    deniesOf([policy], action).length === 0;
+  if (isPlainStar) return { targets: action.taggableTargets, resources: resources.values, conditions };
+  const open = collect(action.taggableTargets, (target) => {
+    if (!resourcesFor(statement, target).some((resource) => isWideOpen(resource, target))) return undefined;
+    const grant = grantOf([policy], statement, action, target, entry);
+    const isOpen =
+      grant?.resources.some((resource) => isWideOpen(resource, target)) &&
+      (grant.conditions === conditions || !grant.conditions.some(isTagCondition));
+    return grant && isOpen ? { grant, target } : undefined;
+  });
+  return (
+    open[0] && {
+      targets: open.map(({ target }) => target),
+      resources: collect(open, ({ grant }) => grant.resources),
+      conditions: open[0].grant.conditions,
+    }
+  );
+}
+
+/**
+ * A guard that narrows the call without a tag: `aws:TagKeys`, one of the service's own keys other than a region, one that
+ * rules out direct calls, or a key that the reference lacks, with which the statement is either narrow or dead.
+ */
+export function otherGuard(conditions: readonly Condition[], action: Action): Condition | undefined {
+  if (conditions.length === 0) return undefined;
+  const isOwn = (name: string): boolean =>
+    (name.startsWith(`${action.service}:`) || action.conditionKeys.some((key) => key.toLowerCase() === name)) &&
+    !name.endsWith(":region") &&
+    !findConditionKey(name)?.isGlobal;
+  const isNarrowing = (guard: Condition): boolean => {
+    const { name, values } = guard;
+    if (FORWARDED_CALL_KEYS.has(name)) return !allValuesAre(guard, "false");
+    // A value such as `${ec2:SourceInstanceARN}` ties the call to the caller.
+    if (values.every(({ masked }) => CALLER_ARN_VARIABLES.has(masked.toLowerCase()))) return true;
+    return tagRoleOf(name) === "names" || isOwn(name) || (!findConditionKey(name) && !isFederationKey(name));
+  };
+  // `...IfExists` is as good as a guard on a key that describes this very call.
+  const isOnOwnKey = (condition: Condition): boolean =>
+    condition.operator?.ifExists === true &&
+    narrowsValues(condition) &&
+    isOwn(condition.name) &&
+    !tagRoleOf(condition.name) &&
+    listsKey(action.conditionKeys, condition.name);
+  return guardsAmong(conditions).find(isNarrowing) ?? conditions.find(isOnOwnKey);
+}

@@ -1,0 +1,122 @@
+// Finds the policies that were split or joined: those left over on each side that add up to the same access.
+import type { Policy } from "../../policy/model.js";
+import { actionsMatching } from "../../reference/aws/actions.js";
+import { cached, collect, memoize, unique } from "../../support/collections.js";
+import { codeList, listOf } from "../../support/phrases.js";
+import { hasChange, mergeDiffs, type AccessDiff, type Regrouping } from "../changes.js";
+
+/** A policy, or a file of them, that has no counterpart of its own name. */
+export interface Leftover {
+  readonly name: string;
+  readonly policies: readonly Policy[];
+}
+
+export interface Group<T> {
+  readonly old: readonly T[];
+  readonly now: readonly T[];
+}
+
+export interface Regrouped<T> extends Group<T> {
+  readonly diff: AccessDiff;
+}
+
+export interface GroupComparer<T> {
+  /** Compares what each side's members allow together. */
+  readonly compare: (group: Group<T>) => AccessDiff;
+  /** Whether a group that has most of its actions on both sides is compared as one, although its access differs. */
+  readonly mayDiffer: (group: Group<T>) => boolean;
+}
+
+/** Each member is compared with the whole of the other side, so this bounds the work. */
+const MAX_SIFTED = 40;
+
+function actionsIn({ policies }: Leftover): string[] {
+  const entries = collect(policies, ({ statements }) => collect(statements, ({ actions }) => actions?.values));
+  return unique(
+    collect(unique(entries.map(({ written }) => written)), (entry) => {
+      const matched = actionsMatching(entry);
+      return matched.length > 0 ? matched.map(({ lowerId }) => lowerId) : entry.toLowerCase();
+    }),
+  );
+}
+
+/** Joins each leftover with those of the other side that name an action in common. */
+function related<T extends Leftover>({ old, now }: Group<T>, actionsOf: (item: T) => string[]): Group<T>[] {
+  const naming = new Map<string, { old: T[]; now: T[] }>();
+  for (const [side, items] of [["old", old] as const, ["now", now] as const])
+    for (const item of items)
+      for (const action of actionsOf(item)) cached(naming, action, () => ({ old: [], now: [] }))[side].push(item);
+  const seen = new Set<T>();
+  return collect(old, (first) => {
+    if (seen.has(first)) return undefined;
+    const members = new Set([first]);
+    for (const item of members) {
+      seen.add(item);
+      for (const action of actionsOf(item)) {
+        const others = naming.get(action);
+        naming.delete(action);
+        if (others?.old[0] && others.now[0]) for (const other of [...others.old, ...others.now]) members.add(other);
+      }
+    }
+    const group = { old: old.filter((item) => members.has(item)), now: now.filter((item) => members.has(item)) };
+    return group.now.length > 0 ? group : undefined;
+  });
+}
+
+export function nameOfAll(members: readonly Leftover[]): string {
+  return listOf(
+    members.map(({ name }) => name),
+    2,
+  );
+}
+
+function regroupingOf({ old, now }: Group<Pick<Leftover, "name">>): Regrouping {
+  const change = old.length === now.length ? "regrouped" : old.length < now.length ? "split" : "joined";
+  return { change, before: old.map(({ name }) => name), after: now.map(({ name }) => name) };
+}
+
+function say({ change, before, after }: Regrouping): string {
+  const how = change !== "regrouped" ? `${change} into` : after.length > 1 ? "split and joined into" : "rewritten as";
+  const verb = before.length > 1 ? "were" : "was";
+  return `${codeList(before, 8)} ${verb} ${how} ${codeList(after, 8)}, with the same access in all.`;
+}
+
+/** For a group whose sides have the same access. */
+export function tellRegrouping(group: Group<Pick<Leftover, "name">>): Partial<AccessDiff> {
+  const regrouping = regroupingOf(group);
+  return { regroupings: [regrouping], notes: [say(regrouping)] };
+}
+
+export function findRegroupings<T extends Leftover>(
+  all: Group<T>,
+  { compare, mayDiffer }: GroupComparer<T>,
+): Regrouped<T>[] {
+  if (all.old.length === 0 || all.now.length === 0) return [];
+  const actionsOf = memoize<T, string[]>(actionsIn);
+  const ifSame = (group: Group<T>): Regrouped<T> | undefined => {
+    const diff = group.old.length > 0 && group.now.length > 0 ? compare(group) : undefined;
+    if (!diff || hasChange(diff, "any")) return undefined;
+    return { ...group, diff: mergeDiffs([tellRegrouping(group), diff]) };
+  };
+  // A policy that is new altogether, or gone, may have an action in common with the parts.
+  const ifSameWhenSifted = ({ old, now }: Group<T>): Regrouped<T> | undefined => {
+    if (old.length + now.length < 4 || old.length + now.length > MAX_SIFTED) return undefined;
+    return ifSame({
+      old: old.filter((item) => !hasChange(compare({ old: [item], now }), "lost")),
+      now: now.filter((item) => !hasChange(compare({ old, now: [item] }), "gained")),
+    });
+  };
+  const ifMostlySame = (group: Group<T>): Regrouped<T> | undefined => {
+    const [before, after] = [new Set(collect(group.old, actionsOf)), unique(collect(group.now, actionsOf))];
+    const shared = after.filter((action) => before.has(action)).length;
+    if (2 * shared <= Math.max(before.size, after.length) || !mayDiffer(group)) return undefined;
+    const { before: was, after: is } = regroupingOf(group);
+    const note = `Taken together: ${codeList(was, 8)} before, and ${codeList(is, 8)} now.`;
+    return { ...group, diff: mergeDiffs([{ notes: [note] }, compare(group)]) };
+  };
+  const groups = related(all, actionsOf);
+  const found = collect(groups, (group) => ifSame(group) ?? ifSameWhenSifted(group) ?? ifMostlySame(group));
+  // `NotAction` and unknown actions relate nothing by name.
+  const whole = found.length === 0 && groups.length > 0 ? ifSame(all) : undefined;
+  return whole ? [whole] : found;
+}

@@ -1,0 +1,113 @@
+// Statements that are blocks of an `aws_iam_policy_document`.
+import type { Condition, Entries, Policy, Statement, Value } from "../../policy/model.js";
+import { plainText, type Text } from "../../policy/text.js";
+import { valueAt } from "../../policy/tree.js";
+import { contains, textAt, type Offsets } from "../../support/source.js";
+import { TESTED_ALREADY } from "../plan/clashes.js";
+import type { Dialect, NewCondition } from "./dialect.js";
+import { insertAt, Unfixable, type Edit } from "./edit.js";
+import { Layout } from "./layout.js";
+import { quote } from "./printing.js";
+import { COMPUTED, editSequence } from "./sequences.js";
+
+function string(text: string | Text): string {
+  return quote(typeof text === "string" ? plainText(text) : text, "terraform");
+}
+
+function list(values: readonly (string | Text)[]): string {
+  return `[${values.map(string).join(", ")}]`;
+}
+
+export class BlockDialect implements Dialect {
+  readonly region: Offsets;
+  private readonly layout: Layout;
+  /** Where the statement's first attribute starts. */
+  private readonly first: number;
+  private readonly indent: string;
+  private readonly step: string;
+
+  constructor(
+    policy: Policy,
+    private readonly statement: Statement,
+  ) {
+    this.layout = new Layout(policy.source);
+    this.region = statement.node.span;
+    const starts = statement.node.members.map(({ key }) => key.span.start).filter((start) => start > this.region.start);
+    this.first = Math.min(...starts);
+    this.indent = this.layout.indentAt(this.first);
+    this.step = this.layout.step(policy.document.span.start, this.region.start);
+    if (!this.layout.startsLine(this.first)) throw new Unfixable("the statement is written on one line");
+  }
+
+  setEntries({ member: { value }, values }: Entries, kept: readonly Value[], added: readonly Text[]): Edit[] {
+    if (added.length === 0 && kept.length === values.length) return [];
+    if (value.kind !== "array" || value.isIndirect || !contains(this.region, value.span)) throw new Unfixable(COMPUTED);
+    const sequence = {
+      span: value.span,
+      items: value.items.map(({ span }) => span),
+      commas: "between" as const,
+      step: this.step,
+    };
+    return editSequence(this.layout, sequence, (item) => kept.some(({ span }) => span === item), added.map(string));
+  }
+
+  addConditions(conditions: readonly NewCondition[]): Edit[] {
+    const { layout, indent, region } = this;
+    const closing = /\s*\}$/.exec(layout.text.slice(region.start, region.end))?.index ?? 0;
+    const isDynamic = layout.text.startsWith("dynamic", region.start);
+    const end = isDynamic
+      ? layout.lineEnd(
+          Math.max(...this.statement.node.members.map(({ key, value }) => (value.isIndirect ? key : value).span.end)),
+        )
+      : region.start + closing;
+    const blocks = conditions.map(({ operator, key, values }) =>
+      this.block("condition", indent, [
+        `test     = ${string(operator)}`,
+        `variable = ${string(key)}`,
+        `values   = ${list(values)}`,
+      ]),
+    );
+    return [insertAt(end, blocks.map((block) => layout.newline.repeat(2) + indent + block).join(""))];
+  }
+
+  setSid(sid: Text): Edit[] {
+    const existing = valueAt(this.statement.node, "Sid");
+    return [
+      existing
+        ? { span: existing.span, text: string(sid) }
+        : insertAt(this.first, `sid = ${string(sid)}${this.layout.newline}${this.indent}`),
+    ];
+  }
+
+  setOperator({ operatorName, key }: Condition, name: string): Edit[] {
+    if (!textAt(operatorName.span).includes(operatorName.written)) throw new Unfixable(COMPUTED);
+    // Blocks that share an operator and a key are alternatives, and under two operators both would have to hold.
+    const list = valueAt(this.statement.node, "Condition", operatorName.written, key.written);
+    const isMerged = list?.isIndirect && textAt(this.statement.node.span).split(key.written).length !== 2;
+    if (isMerged) throw new Unfixable(TESTED_ALREADY);
+    return [{ span: operatorName.span, text: string(name) }];
+  }
+
+  allow(sid: string, actions: readonly string[], resources: readonly Text[]): string {
+    return this.block("statement", this.layout.indentAt(this.region.start), [
+      `sid       = ${string(sid)}`,
+      `actions   = ${list(actions)}`,
+      `resources = ${list(resources)}`,
+    ]);
+  }
+
+  replaceWith(statements: readonly string[]): Edit[] {
+    return [
+      {
+        span: this.region,
+        text: statements.join(this.layout.newline.repeat(2) + this.layout.indentAt(this.region.start)),
+      },
+    ];
+  }
+
+  private block(type: string, indent: string, attributes: readonly string[]): string {
+    return [`${type} {`, ...attributes.map((attribute) => indent + this.step + attribute), `${indent}}`].join(
+      this.layout.newline,
+    );
+  }
+}

@@ -1,0 +1,68 @@
+// New values, in each syntax.
+import { isKnown, partsOf, type Text } from "../../policy/text.js";
+import { Unfixable } from "./edit.js";
+
+/** A string that is already in the file's syntax, a list, or an object. */
+export type Printed = string | readonly string[] | ReadonlyMap<string, Printed>;
+
+export interface Style {
+  readonly syntax: "json" | "yaml" | "hcl";
+  /** Undefined for text that stays on one line. */
+  readonly newline: string | undefined;
+  readonly step: string;
+  /** What stands between a name and its value. */
+  readonly colon: string;
+}
+
+/** What a string must escape or be wrapped in, for its unknown parts to be filled in and nothing else. */
+export type Host = "plain" | "terraform" | "sub" | "cloudformation-json" | "cloudformation-yaml";
+
+export function quote(text: Text, host: Host): string {
+  const escape = (literal: string): string => {
+    const escaped = JSON.stringify(literal).slice(1, -1);
+    if (host === "terraform") return escaped.replace(/([$%])\{/g, "$1$1{");
+    return host === "sub" || (host !== "plain" && !isKnown(text)) ? escaped.replaceAll("${", "${!") : escaped;
+  };
+  if (host !== "terraform" && text.unknowns.some(({ source }) => /^\$\{.*\(/.test(source)))
+    throw new Unfixable("the ARNs that it would copy are computed");
+  const quoted = `"${partsOf(text)
+    .map((part) => (typeof part === "string" ? escape(part) : part.source))
+    .join("")}"`;
+  if (!text.unknowns.some(({ source }) => source.startsWith("${"))) return quoted;
+  return host === "cloudformation-yaml"
+    ? `!Sub ${quoted}`
+    : host === "cloudformation-json"
+      ? `{ "Fn::Sub": ${quoted} }`
+      : quoted;
+}
+
+function printName(name: string, { syntax }: Style): string {
+  const isBare = syntax === "yaml" ? /^[\w][\w:/.-]*\w$/.test(name) : syntax === "hcl" && /^[A-Za-z]\w*$/.test(name);
+  return isBare ? name : JSON.stringify(name);
+}
+
+function isList(value: Printed): value is readonly string[] {
+  return Array.isArray(value);
+}
+
+/** `indent` is that of the line on which the value starts. */
+export function printValue(value: Printed, indent: string, style: Style): string {
+  if (typeof value === "string") return value;
+  const { syntax, newline, step, colon } = style;
+  const inner = indent + step;
+  const items = isList(value) ? value : [...value].map(([name, child]) => printMember(name, child, inner, style));
+  const [open, close] = isList(value) ? ["[", "]"] : ["{", "}"];
+  if (newline === undefined) return open + items.join(colon.endsWith(" ") ? ", " : ",") + close;
+  const lines = items.map((item) => `${newline}${inner}${syntax === "yaml" && isList(value) ? "- " : ""}${item}`);
+  if (syntax === "yaml") return lines.join("");
+  return `${open}${lines.join(syntax === "json" || isList(value) ? "," : "")}${newline}${indent}${close}`;
+}
+
+export function printMember(name: string, value: Printed, indent: string, style: Style): string {
+  const opensBlock = style.syntax === "yaml" && style.newline !== undefined && typeof value !== "string";
+  return printName(name, style) + (opensBlock ? ":" : style.colon) + printValue(value, indent, style);
+}
+
+export function oneOrMany(items: readonly string[]): Printed {
+  return items.length === 1 ? (items[0] ?? "") : items;
+}

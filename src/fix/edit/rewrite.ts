@@ -1,0 +1,151 @@
+// Turns one statement into several, each made from a copy of its text, so that comments and style carry over.
+import type { Policy, Statement, Value } from "../../policy/model.js";
+import { isKnown, partsOf, plainText, textOf, type Text } from "../../policy/text.js";
+import { isTerraformFile } from "../../readers/formats.js";
+import { uniqueBy } from "../../support/collections.js";
+import { textAt, type Offsets, type Source } from "../../support/source.js";
+import { checkAnchors, withoutAnchors } from "./anchors.js";
+import { BlockDialect } from "./block-dialect.js";
+import { checkConditions } from "../plan/clashes.js";
+import type { Dialect } from "./dialect.js";
+import { applyEdits, Unfixable, type Edit } from "./edit.js";
+import { alignAssignments, Layout } from "./layout.js";
+import { checkLocals } from "./locals.js";
+import type { Copy, Rewrite } from "../plan/parts.js";
+import { COMPUTED } from "./sequences.js";
+import { TreeDialect } from "./tree-dialect.js";
+
+/** What an edit must respect beyond its own policy. */
+export interface Surroundings {
+  /** Whether a holder of the policy has this `Sid`. Merged Terraform documents share theirs, and a repeat replaces a statement. */
+  readonly hasSid: (sid: string) => boolean;
+  /** Every reading of a statement's text: one for each branch, instance and caller. */
+  readonly readingsOf: (statement: Statement) => readonly Statement[];
+  /** The files of the policy's Terraform module. */
+  readonly module: readonly Source[];
+}
+
+/** Text that stands in the file as it is needs no escapes, so this is the same in every syntax. */
+function renamed({ span, written }: Value, name: string): Edit {
+  const text = textAt(span);
+  if (!text.includes(written)) throw new Unfixable(COMPUTED);
+  return { span, text: text.replace(written, () => name) };
+}
+
+function copyOf(dialect: Dialect, statement: Statement, part: Copy, sid: Text | undefined): Edit[] {
+  const lists = (["actions", "resources"] as const).flatMap((element) => {
+    const [entries, wanted] = [statement[element], part[element]];
+    if (!entries || !wanted) return [];
+    const isOwn = (text: Text): text is Value => entries.values.includes(text as Value);
+    return dialect.setEntries(
+      entries,
+      wanted.filter(isOwn),
+      wanted.filter((text) => !isOwn(text)),
+    );
+  });
+  const operator = part.operator ? dialect.setOperator(part.operator.of, part.operator.name) : [];
+  const rename = part.rename ? [renamed(part.rename.of, part.rename.name)] : [];
+  return [
+    ...(sid ? dialect.setSid(sid) : []),
+    ...lists,
+    ...rename,
+    ...operator,
+    ...(part.conditions?.length ? dialect.addConditions(part.conditions) : []),
+  ];
+}
+
+/** Throws where the form that the policy is kept in rules out an edit of this kind. */
+function checkEditable(
+  { syntax, source, document, statements }: Policy,
+  statement: Statement,
+  parts: Rewrite["parts"],
+): void {
+  const { generated, form } = syntax;
+  const [only, ...more] = parts;
+  const isRename = more.length === 0 && only && "rename" in only && !only.conditions?.length;
+  const isWritten = (text: Text): boolean =>
+    [statement, ...statements].some(({ resources }) => resources?.values.includes(text as Value));
+  const addsArns = parts.some((part) => part.resources?.some((text) => text.written !== "*" && !isWritten(text)));
+  const obstacle = [
+    generated && `the policy is in ${generated}, and the edit belongs in what makes that`,
+    (statement.node.isIndirect ?? false) || document.isIndirect
+      ? "the statement is encoded or defined elsewhere, so it cannot be edited in place"
+      : undefined,
+    isTerraformFile(source.path) && /\.json$/i.test(source.path) && "Terraform's JSON syntax is not edited",
+    form === "arguments" &&
+      !isRename &&
+      "only the module that takes these statements knows how their conditions are written",
+    form === "format-string" &&
+      (more.length > 0 || addsArns) &&
+      "the policy is a format string, and the edit would change how many values it takes",
+    form === "credentials-request" &&
+      parts.some((part) => "allow" in part || (part.resources?.length ?? 0) > 1) &&
+      "an entry of a CredentialsRequest has a single resource",
+    addsArns &&
+      statements.some(({ resources }) => resources?.values.some(({ formula }) => formula)) &&
+      "the ARNs that it would copy are computed",
+  ].find(Boolean);
+  if (obstacle) throw new Unfixable(obstacle);
+}
+
+function isFormatted(source: Source, region: Offsets): boolean {
+  const lead = new Layout(source).before(region.start).replace(/\S/g, " ");
+  const original = lead + applyEdits(source.text, [], region);
+  return alignAssignments(original) === original;
+}
+
+function editsOf(policy: Policy, { statement, parts }: Rewrite, around: Surroundings, sids: Set<string>): Edit[] {
+  checkEditable(policy, statement, parts);
+  checkAnchors(statement, parts[0]);
+  checkLocals(statement, around.module);
+  for (const part of parts) if (!("allow" in part)) checkConditions(around.readingsOf(statement), part);
+  const { format } = policy.syntax;
+  const dialect = format === "hcl-blocks" ? new BlockDialect(policy, statement) : new TreeDialect(policy, statement);
+  const { text } = policy.source;
+  const newSid = (name: string): string => {
+    let sid = name;
+    for (let number = 2; sids.has(sid) || around.hasSid(sid); number++) sid = `${name}${number}`;
+    sids.add(sid);
+    return sid;
+  };
+  // Each turn of a loop needs its own Sid, or none.
+  const sidOfCopy = (name: string): Text | undefined => {
+    if (policy.syntax.form === "credentials-request") return undefined;
+    if (!statement.node.isRepeated) return plainText(newSid(name));
+    if (
+      statement.sid &&
+      isKnown(statement.sid) &&
+      !applyEdits(text, [], statement.sid.span).includes(statement.sid.written)
+    )
+      throw new Unfixable(COMPUTED);
+    return statement.sid && textOf([newSid(name), ...partsOf(statement.sid)]);
+  };
+  // Only what was formatted is kept formatted.
+  const isAligned = format.startsWith("hcl") && isFormatted(policy.source, dialect.region);
+  const statements = parts.map((part, index) => {
+    const made =
+      "allow" in part
+        ? dialect.allow(newSid(part.name), part.allow, part.resources)
+        : applyEdits(
+            text,
+            copyOf(dialect, statement, part, index > 0 ? sidOfCopy(part.name) : undefined),
+            dialect.region,
+          );
+    if (format === "yaml" && index > 0) return withoutAnchors(made, statement);
+    return isAligned ? alignAssignments(made) : made;
+  });
+  return dialect.replaceWith(statements);
+}
+
+/** The edits to the policy's file, and the `Sid`s that they bring. */
+export function rewrite(
+  policy: Policy,
+  rewrites: readonly Rewrite[],
+  around: Surroundings,
+): { edits: Edit[]; sids: ReadonlySet<string> } {
+  const sids = new Set<string>();
+  // Two branches of one statement would each replace the same text.
+  if (uniqueBy(rewrites, ({ statement }) => statement.node.span.start).length < rewrites.length)
+    throw new Unfixable(COMPUTED);
+  return { edits: rewrites.flatMap((each) => editsOf(policy, each, around, sids)), sids };
+}

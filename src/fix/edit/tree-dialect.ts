@@ -1,0 +1,243 @@
+// Statements that are written as data: JSON, YAML, and the objects inside `jsonencode`.
+import type { Condition, Entries, Policy, Statement, Value } from "../../policy/model.js";
+import { isConditional } from "../../policy/presence.js";
+import { plainText, type Text } from "../../policy/text.js";
+import { memberOf, valueAt, type Member, type Node, type ObjectNode } from "../../policy/tree.js";
+import { isTerraformFile, formatOf } from "../../readers/formats.js";
+import { groupBy } from "../../support/collections.js";
+import type { Offsets } from "../../support/source.js";
+import { TESTED_ALREADY } from "../plan/clashes.js";
+import type { Dialect, NewCondition } from "./dialect.js";
+import { insertAt, Unfixable, type Edit } from "./edit.js";
+import { Layout } from "./layout.js";
+import { oneOrMany, printMember, printValue, quote, type Host, type Printed, type Style } from "./printing.js";
+import { COMPUTED, editSequence, type Sequence } from "./sequences.js";
+
+function hostOf({ source, syntax }: Policy): Host {
+  if (isTerraformFile(source.path) || ["terraform", "inputs", "template"].includes(formatOf(source)))
+    return "terraform";
+  if (syntax.isInSub) return "sub";
+  return !syntax.needsSub ? "plain" : syntax.format === "yaml" ? "cloudformation-yaml" : "cloudformation-json";
+}
+
+function spanOf({ key, value }: Member): Offsets {
+  return { start: key.span.start, end: value.span.end };
+}
+
+/** Looks only at the end, since a minified file is all one line. */
+function opensItem(lead: string): boolean {
+  return /[[,]/.test(lead.trimEnd().slice(-1));
+}
+
+export class TreeDialect implements Dialect {
+  readonly region: Offsets;
+  private readonly layout: Layout;
+  private readonly node: ObjectNode;
+
+  constructor(
+    private readonly policy: Policy,
+    private readonly statement: Statement,
+  ) {
+    this.layout = new Layout(policy.source);
+    this.node = statement.node;
+    const { start, end } = this.node.span;
+    this.region = { start, end: this.isBlock(this.node) ? this.layout.lineEnd(end) : end };
+  }
+
+  setEntries({ member: { key, value }, values }: Entries, kept: readonly Value[], added: readonly Text[]): Edit[] {
+    if (added.length === 0 && kept.length === values.length) return [];
+    if (value.isIndirect || values.some(({ isIndirect }) => isIndirect)) throw new Unfixable(COMPUTED);
+    const style = this.styleOf(this.node);
+    const texts = added.map((text) => this.quote(text, values));
+    if (value.kind === "array")
+      return editSequence(
+        this.layout,
+        { ...this.sequence(value), step: style.newline && style.syntax !== "yaml" ? style.step : undefined },
+        (item) => kept.some(({ span }) => span === item),
+        texts,
+      );
+    const items = oneOrMany([...kept.map(({ span }) => this.textOf(span)), ...texts]);
+    const start =
+      style.syntax === "yaml" && style.newline && typeof items !== "string" ? key.span.end + 1 : value.span.start;
+    return [
+      { span: { start, end: value.span.end }, text: printValue(items, this.layout.indentAt(key.span.start), style) },
+    ];
+  }
+
+  addConditions(conditions: readonly NewCondition[]): Edit[] {
+    const operators = [...groupBy(conditions, ({ operator }) => operator)].map(
+      ([operator, tests]): [string, Printed] => [
+        operator,
+        new Map(
+          tests.map(({ key, values }) => [
+            key,
+            oneOrMany(values.map((value) => quote(plainText(value), hostOf(this.policy)))),
+          ]),
+        ),
+      ],
+    );
+    const isRenamed = this.policy.syntax.form === "credentials-request" && !memberOf(this.node, "Condition");
+    const name = isRenamed ? "policyCondition" : "Condition";
+    return operators.length > 0 ? this.merge(this.node, new Map([[name, new Map(operators)]])) : [];
+  }
+
+  setSid(sid: Text): Edit[] {
+    const text = this.quote(sid, this.statement.sid ? [this.statement.sid] : []);
+    const [existing, first] = [valueAt(this.node, "Sid"), this.node.members[0]?.key.span.start ?? 0];
+    if (existing) return [{ span: existing.span, text }];
+    const style = this.styleOf(this.node);
+    const comma = style.syntax === "json" || !style.newline || /,\s*$/.test(this.layout.after(first)) ? "," : "";
+    const gap = style.newline ? style.newline + this.layout.indentAt(first) : style.colon.endsWith(" ") ? " " : "";
+    return [insertAt(first, printMember("Sid", text, "", style) + comma + gap)];
+  }
+
+  setOperator({ operatorName, key }: Condition, name: string): Edit[] {
+    const block = this.objectAt(valueAt(this.node, "Condition"));
+    const operator = memberOf(block, operatorName.written);
+    const tests = this.objectAt(operator?.value);
+    const member = tests.members.find((candidate) => candidate.key === key);
+    if (!operator || !member) throw new Unfixable(COMPUTED);
+    const isAlone = tests.members.length === 1;
+    if (isAlone && !memberOf(block, name))
+      return [{ span: operatorName.span, text: this.textOf(operatorName.span).replace(operatorName.written, name) }];
+    if (!this.isMovable(member)) throw new Unfixable(COMPUTED);
+    const [parent, leaving] = isAlone ? [block, operator] : [tests, member];
+    const removal = editSequence(
+      this.layout,
+      this.sequence(parent),
+      ({ start }) => start !== leaving.key.span.start,
+      [],
+    );
+    const { value } = member;
+    const moved = value.kind === "array" ? value.items.map(({ span }) => this.textOf(span)) : this.textOf(value.span);
+    return [...removal, ...this.merge(block, new Map([[name, new Map([[key.written, moved]])]]))];
+  }
+
+  allow(sid: string, actions: readonly string[], resources: readonly Text[]): string {
+    const strings = (texts: readonly Text[]): Printed =>
+      oneOrMany(texts.map((text) => this.quote(text, this.statement.actions?.values ?? [])));
+    const members = {
+      Sid: [plainText(sid)],
+      Effect: [plainText("Allow")],
+      Action: actions.map(plainText),
+      Resource: resources,
+    };
+    const value = new Map(Object.entries(members).map(([name, texts]) => [name, strings(texts)]));
+    const [style, indent] = [this.styleOf(this.node), this.layout.indentAt(this.region.start)];
+    if (!this.isBlock(this.node)) return printValue(value, indent, style);
+    return [...value]
+      .map(([name, child]) => printMember(name, child, indent, style))
+      .join(this.layout.newline + indent);
+  }
+
+  replaceWith(statements: readonly string[]): Edit[] {
+    const { layout, region } = this;
+    const list = valueAt(this.policy.document, "Statement");
+    const [indent, lead] = [layout.indentAt(region.start), layout.before(region.start)];
+    const isInList = list?.kind === "array";
+    const isWrapped =
+      (isInList && !opensItem(lead) && !/^[\s-]*$/.test(lead)) ||
+      (isConditional(this.node) && this.policy.syntax.needsSub === true);
+    if (statements.length === 1) return [{ span: region, text: statements[0] ?? "" }];
+    if (isWrapped) throw new Unfixable(COMPUTED);
+    if (isInList && this.isBlock(list))
+      return [
+        {
+          span: region,
+          text: statements.join(
+            layout.newline + (layout.startsLine(region.start) ? `${layout.indentAt(list.span.start)}- ` : lead),
+          ),
+        },
+      ];
+    if (this.isBlock(this.node)) {
+      const items = statements.map((text) => `- ${text.replace(/\n(?=.)/g, "\n  ")}`);
+      return [{ span: region, text: items.join(layout.newline + indent) }];
+    }
+    const text = statements.join(
+      this.styleOf(this.node).newline && layout.startsLine(region.start)
+        ? `,${layout.newline}${indent}`
+        : this.textOf(region).includes(" ")
+          ? ", "
+          : ",",
+    );
+    return [{ span: region, text: isInList ? text : `[${text}]` }];
+  }
+
+  private textOf({ start, end }: Offsets): string {
+    return this.layout.text.slice(start, end);
+  }
+
+  /** Whether the member can be printed again from its key and its items, with nothing left behind. */
+  private isMovable({ key, value }: Member): boolean {
+    const between = this.textOf({ start: key.span.end, end: value.span.start }).replace(/#.*/g, "");
+    return (
+      this.textOf(key.span).includes(key.written) &&
+      /^\s*[:=]\s*$/.test(between) &&
+      (value.kind !== "array" || (!value.isIndirect && !value.items.some(isConditional)))
+    );
+  }
+
+  private isBlock({ span }: Node): boolean {
+    return this.policy.syntax.format === "yaml" && !/[[{]/.test(this.layout.text.charAt(span.start));
+  }
+
+  /** YAML's strings go without quotes where their neighbours do, and where that is safe. */
+  private quote(text: Text, neighbours: readonly Value[]): string {
+    const quoted = quote(text, hostOf(this.policy));
+    const isBare =
+      this.isBlock(this.node) &&
+      neighbours.some(({ span }) => !/["']$/.test(this.textOf(span))) &&
+      /^[A-Za-z][^\s"\\,[\]#]*[^\s"\\,[\]#:]$/.test(text.written);
+    const isInFlow = neighbours.some(({ span }) => opensItem(this.layout.before(span.start)));
+    return isBare && !isInFlow ? quoted.replaceAll('"', "") : quoted;
+  }
+
+  private objectAt(node: Node | undefined): ObjectNode {
+    if (node?.kind !== "object" || node.isIndirect) throw new Unfixable(COMPUTED);
+    return node;
+  }
+
+  private sequence(node: Extract<Node, { kind: "array" | "object" }>): Sequence {
+    const commas = this.isBlock(node)
+      ? "never"
+      : node.kind === "object" && this.policy.syntax.format === "hcl"
+        ? "as-written"
+        : "between";
+    return {
+      span: node.span,
+      items: node.kind === "array" ? node.items.map(({ span }) => span) : node.members.map(spanOf),
+      commas,
+    };
+  }
+
+  private styleOf(object: ObjectNode): Style {
+    const { layout, node } = this;
+    const [first] = object.members.length > 0 ? object.members : node.members;
+    const start = first?.key.span.start ?? 0;
+    const syntax = this.policy.syntax.format === "hcl" ? "hcl" : this.isBlock(object) ? "yaml" : "json";
+    const written =
+      /^\s*[:=] ?/.exec(layout.text.slice(first?.key.span.end, (first?.key.span.end ?? 0) + 80))?.[0] ?? ": ";
+    return {
+      syntax,
+      newline: syntax === "yaml" || layout.startsLine(start) ? layout.newline : undefined,
+      step: syntax === "yaml" ? "  " : layout.step(node.span.start, node.members[0]?.key.span.start ?? 0),
+      colon: syntax === "yaml" ? ": " : syntax === "hcl" ? ` ${written.trim()} ` : written,
+    };
+  }
+
+  /** Adds members to an object, going into those that it has already. */
+  private merge(object: ObjectNode, additions: ReadonlyMap<string, Printed>): Edit[] {
+    const style = this.styleOf(object);
+    const indent = this.layout.indentAt(object.members.at(-1)?.key.span.start ?? object.span.start);
+    if (object.members.length === 0) return [{ span: object.span, text: printValue(additions, indent, style) }];
+    const edits: Edit[] = [];
+    const added: string[] = [];
+    for (const [name, value] of additions) {
+      const existing = object.members.find(({ key }) => key.written.toLowerCase() === name.toLowerCase())?.value;
+      if (!existing) added.push(printMember(name, value, indent, style));
+      else if (value instanceof Map) edits.push(...this.merge(this.objectAt(existing), value));
+      else throw new Unfixable(TESTED_ALREADY);
+    }
+    return [...edits, ...editSequence(this.layout, this.sequence(object), () => true, added)];
+  }
+}

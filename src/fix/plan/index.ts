@@ -1,0 +1,191 @@
+// What each kind of repair does to the policy's statements.
+import type { Finding } from "../../../rules/finding.js";
+import type { FixValues, MissingArn, Repair } from "../../../rules/repairs.js";
+import { actionsOf, entryFor, targetsOf } from "../../access/grants/actions.js";
+import { canBeTarget } from "../../access/resources/of-type.js";
+import type { Policy, Statement, Value } from "../../policy/model.js";
+import { plainText } from "../../policy/text.js";
+import { actionsMatching, knownAction, splitAction } from "../../reference/aws/actions.js";
+import type { Action } from "../../reference/aws/types.js";
+import { groupBy } from "../../support/collections.js";
+import { code } from "../../support/phrases.js";
+import { textAt } from "../../support/source.js";
+import { hasWildcard } from "../../support/wildcard.js";
+import { checkForwarded, checkServices } from "./dead-guards.js";
+import type { NewCondition } from "../edit/dialect.js";
+import { Unfixable } from "../edit/edit.js";
+import type { Copy, Fresh, Rewrite } from "./parts.js";
+import { cautionsOfConditions, divide, guardedParts } from "./conditions.js";
+
+export interface Plan {
+  readonly rewrites: readonly Rewrite[];
+  /** The only actions whose access may change. */
+  readonly actions: readonly string[];
+  /** The only way in which it may change. */
+  readonly effect: "narrows" | "adds" | "corrects";
+  /** What must be true outside the policy for it to keep working. */
+  readonly cautions?: readonly string[];
+}
+
+export function stringCondition(key: string, values: readonly string[]): NewCondition {
+  return { operator: values.some(hasWildcard) ? "StringLike" : "StringEquals", key, values };
+}
+
+/** The statement without these entries, and without the resources that only they could use. Nothing, if that leaves no action. */
+export function remainder(
+  { actions, resources }: Statement,
+  leaving: readonly Value[],
+  added: readonly Value[] = [],
+): Copy[] {
+  const staying = [...(actions?.values.filter((entry) => !leaving.includes(entry)) ?? []), ...added];
+  const takes = (entries: readonly Value[], resource: Value): boolean =>
+    entries
+      .flatMap(actionsOf)
+      .flatMap(targetsOf)
+      .some((target) => canBeTarget(resource, target));
+  const isKnown = staying.every((entry) => actionsOf(entry).length > 0);
+  const needed = resources?.values.filter((resource) => takes(staying, resource) || !takes(leaving, resource)) ?? [];
+  return staying.length > 0
+    ? [
+        {
+          name: "",
+          actions: staying,
+          resources: isKnown && needed.length > 0 && !resources?.isNegated ? needed : undefined,
+        },
+      ]
+    : [];
+}
+
+function present<T>(part: T | undefined): T {
+  if (part === undefined) throw new Unfixable("the file has changed since it was linted");
+  return part;
+}
+
+/** Gives one action a statement of its own, so that its condition stops no other. */
+function guard(statement: Statement, action: Action, conditions: NewCondition[]): Plan {
+  const entry = present(entryFor(statement, action));
+  const isOnlyIt = (value: Value): boolean => actionsOf(value).length === 1 && actionsOf(value)[0] === action;
+  if (!isOnlyIt(entry))
+    throw new Unfixable(
+      `${code(entry.written)} grants other actions too, which the condition would stop. Spell out the actions that are needed`,
+    );
+  const { actions, resources } = statement;
+  const entries = actions?.values.filter(isOnlyIt) ?? [];
+  const rest = remainder(statement, entries);
+  const own = resources?.values.filter((resource) => action.targets.some((target) => canBeTarget(resource, target)));
+  const guarded = {
+    name: action.name,
+    actions: entries,
+    resources: rest.length > 0 && !resources?.isNegated ? own : undefined,
+    conditions,
+  };
+  return { rewrites: [{ statement, parts: [...rest, guarded] }], actions: [action.id], effect: "narrows" };
+}
+
+function addArns(policy: Policy, anchor: Statement, ids: readonly string[], arns: readonly MissingArn[]): Plan {
+  const byHome = groupBy(arns, ({ home }) => (home === undefined ? undefined : policy.statements[home]));
+  const homeless = byHome.get(undefined)?.map(({ arn }) => arn);
+  const name = `${splitAction(ids[0] ?? "")[1]}Resources`;
+  const fresh: Fresh[] = homeless ? [{ name, allow: ids, resources: homeless }] : [];
+  const homes = [...new Set([anchor, ...byHome.keys()])].filter((home) => home !== undefined);
+  const rewrites = homes.map((statement) => {
+    const resources = [...(statement.resources?.values ?? []), ...(byHome.get(statement) ?? []).map(({ arn }) => arn)];
+    return { statement, parts: [{ name: "", resources }, ...(statement === anchor ? fresh : [])] };
+  });
+  // A home is chosen only where its other actions lack the same ARN.
+  const neighbours = homes.flatMap(({ actions }) => actions?.values ?? []).flatMap(actionsOf);
+  return { rewrites, actions: [...ids, ...neighbours.map(({ id }) => id)], effect: "adds" };
+}
+
+/** A change to a statement's resources, principals or conditions bears on all its actions. */
+function correcting(statement: Statement, part: Omit<Copy, "name">): Plan {
+  const entries = statement.actions?.values ?? [];
+  return {
+    rewrites: [{ statement, parts: [{ name: "", ...part }] }],
+    actions: entries.flatMap(({ written }) => [written, ...actionsMatching(written).map(({ id }) => id)]),
+    effect: "corrects",
+  };
+}
+
+function correctValue(statement: Statement, { start, written, corrected }: Repair & { kind: "correct-value" }): Plan {
+  const resources = statement.resources?.values ?? [];
+  const value = present(
+    [
+      ...resources,
+      ...(statement.principals?.values.map((each) => each.value) ?? []),
+      ...statement.conditions.flatMap(({ values }) => values),
+    ].find((each) => each.span.start === start && each.written === written),
+  );
+  // A resource that gains a reference is written anew, since it may need `Fn::Sub` around it.
+  const isInPlace =
+    corrected.written !== written &&
+    corrected.unknowns.length <= value.unknowns.length &&
+    textAt(value.span).includes(written);
+  return correcting(
+    statement,
+    isInPlace || !resources.includes(value)
+      ? { rename: { of: value, name: corrected.written } }
+      : { resources: resources.map((each) => (each === value ? corrected : each)) },
+  );
+}
+
+export function planRepair(
+  policy: Policy,
+  statement: Statement,
+  repair: Exclude<Repair, { kind: "tag-condition" }>,
+  { resourceTypes, actions: named }: Finding,
+  values: FixValues,
+): Plan {
+  switch (repair.kind) {
+    case "passed-to-service":
+      checkServices(statement, repair.trusted, values.passedToService ?? []);
+      return guard(statement, knownAction("iam:PassRole"), [
+        stringCondition("iam:PassedToService", values.passedToService ?? []),
+      ]);
+    case "grant-guards":
+      checkForwarded(statement);
+      return guard(statement, knownAction("kms:CreateGrant"), [
+        ...(repair.needsAwsResource ? [{ operator: "Bool", key: "kms:GrantIsForAWSResource", values: ["true"] }] : []),
+        ...(repair.needsViaService ? [stringCondition("kms:ViaService", values.viaService ?? [])] : []),
+      ]);
+    case "add-conditions": {
+      const division = divide(statement, named);
+      const { leaving, guarded, spared } = division;
+      const parts = [...remainder(statement, leaving, spared), ...guardedParts(statement, guarded, repair.conditions)];
+      return {
+        rewrites: [{ statement, parts }],
+        actions: guarded.flatMap(actionsOf).map(({ id }) => id),
+        effect: "narrows",
+        cautions: cautionsOfConditions(repair.conditions, division),
+      };
+    }
+    case "add-arns":
+      return addArns(
+        policy,
+        statement,
+        repair.actions.filter((id) => named.includes(id)),
+        repair.arns.filter(({ resourceType }) => resourceTypes.includes(resourceType)),
+      );
+    case "add-action": {
+      const actions = [...(statement.actions?.values ?? []), plainText(repair.name)];
+      return { rewrites: [{ statement, parts: [{ name: "", actions }] }], actions: [repair.name], effect: "adds" };
+    }
+    case "rename-action": {
+      const [entry, { name }] = [present(statement.actions?.values[repair.entry]), repair];
+      const others = statement.actions?.values.filter((value) => value !== entry) ?? [];
+      const isListed = others.some(({ written }) => written.toLowerCase() === name.toLowerCase());
+      const part: Copy = isListed ? { name: "", actions: others } : { name: "", rename: { of: entry, name } };
+      return {
+        rewrites: [{ statement, parts: [part] }],
+        actions: [entry.written, ...actionsMatching(name).map(({ id }) => id)],
+        effect: "corrects",
+      };
+    }
+    case "correct-value":
+      return correctValue(statement, repair);
+    case "like-operator":
+      return correcting(statement, {
+        operator: { of: present(statement.conditions[repair.condition]), name: repair.name },
+      });
+  }
+}

@@ -1,0 +1,184 @@
+// Strings with interpolations and directives, and the JSON documents that some of them are.
+import { computedFrom } from "../../../policy/derive.js";
+import { ALWAYS, both, type Presence } from "../../../policy/presence.js";
+import { isOpaque, mapTree, onlyWhen, stringAt, type Node } from "../../../policy/tree.js";
+import { collect } from "../../../support/collections.js";
+import type { Span } from "../../../support/source.js";
+import { filledIn, seenFrom } from "../../filled-in.js";
+import type { Directive } from "../../syntax/control-tags.js";
+import { parseEmbedded } from "../../syntax/embedded-json.js";
+import { attempt, SyntaxFault } from "../../syntax/fault.js";
+import type { TemplatePart } from "../../syntax/hcl/ast.js";
+import {
+  concatenate,
+  fixedSegment,
+  segmentsWithin,
+  unknownString,
+  verbatimSegment,
+  type Segment,
+} from "../../syntax/segments.js";
+import type { Evaluation } from "../definitions.js";
+import { computedAt, isMerged, knownTruth, sourceText, type Scope, type Value } from "../values.js";
+
+type Kind<K extends TemplatePart["kind"]> = Extract<TemplatePart, { kind: K }>;
+
+function textSegment({ text, span, place }: Kind<"text">): Segment {
+  if (place) return { part: text, place };
+  return text.length === span.end - span.start ? { ...verbatimSegment(span), part: text } : fixedSegment(text, span);
+}
+
+/** A value, placed at its interpolation. JSON that is made of a value remembers that value. */
+function interpolate({ expression, span }: Kind<"interpolation">, scope: Scope, evaluation: Evaluation): Value {
+  const value = evaluation.evaluate(expression, scope);
+  const { document } = value;
+  if (value.kind !== "string") return value.kind === "choice" || value.kind === "literal" ? placed(value, span) : value;
+  if (!document || !isOpaque(value) || isMerged(document) || isOpaque(document.tree)) return seenFrom(value, span);
+  const json = filledIn(placed(document.tree, span), (value.formula ?? value).written);
+  const segments = value.unknowns.map((part) => ({ ...fixedSegment(part, span), json }));
+  return Object.assign({ ...value, span }, { segments });
+}
+
+/** All of it, wherever it is written, since JSON is placed by the order of its characters. */
+function placed(value: Node, span: Span): Node {
+  return mapTree(value, (node) => (node.kind === "string" ? (seenFrom(node, span) as typeof node) : { ...node, span }));
+}
+
+/** Each turn of a loop, with its variables as they are typed for their formulas. */
+function turnsOf({ loop }: Kind<"for">, scope: Scope, evaluation: Evaluation): ReturnType<Evaluation["turns"]> {
+  const names = [loop.keyName, loop.valueName];
+  return evaluation.turns(loop, scope).map((turn) => ({
+    ...turn,
+    scope: new Map(
+      [...turn.scope].map(([name, value]) => [
+        name,
+        names.includes(name) && stringAt(value) !== `\${${name}}` ? filledIn(value, `\${${name}}`) : value,
+      ]),
+    ),
+  }));
+}
+
+function render(parts: readonly TemplatePart[], span: Span, scope: Scope, evaluation: Evaluation): Value {
+  const items = parts.map((part): Value | Segment => {
+    switch (part.kind) {
+      case "text":
+        return textSegment(part);
+      case "interpolation":
+        return interpolate(part, scope, evaluation);
+      case "if":
+        return evaluation.choose(part.test, part.span, scope, (isTrue) =>
+          render(isTrue ? part.then : part.otherwise, part.span, scope, evaluation),
+        );
+      case "for": {
+        const turns = turnsOf(part, scope, evaluation);
+        const bodies = turns.map((turn) => render(part.body, part.span, turn.scope, evaluation));
+        if (turns.every(({ presence }) => presence.length === 0))
+          return filledIn(concatenate(bodies, part.span), sourceText(part.span));
+        return unknownString(
+          sourceText(part.span),
+          part.span,
+          computedFrom("for", ...bodies.map((body, index) => onlyWhen(body, turns[index]?.presence))),
+        );
+      }
+    }
+  });
+  const text = concatenate(items, span);
+  if (!evaluation.definitions.spend(text.kind === "string" ? text.masked.length >> 4 : 1))
+    return computedAt(span, "text", [text]);
+  return items.some((item) => "fails" in item && item.fails) ? { ...text, fails: true } : text;
+}
+
+function hasDirectives(parts: readonly TemplatePart[]): boolean {
+  return parts.some(({ kind }) => kind === "if" || kind === "for");
+}
+
+function opensJson(parts: readonly TemplatePart[]): boolean {
+  const first = parts.find((part) => part.kind !== "text" || part.text.trim() !== "");
+  return first?.kind === "if"
+    ? opensJson(first.then)
+    : first?.kind === "text" && first.text.trimStart().startsWith("{");
+}
+
+/**
+ * JSON with directives around its items. A loop over what is unknown is read once, and the document is read twice if an
+ * unknown test has an `else`: with every first branch, and with every second.
+ */
+export function jsonTemplate(parts: readonly TemplatePart[], span: Span, scope: Scope, evaluation: Evaluation): Node {
+  let hasElse = false as boolean;
+  const variant = (takesElse: boolean): Node => {
+    const directives = new Map<Span, Directive>();
+    const within = (part: TemplatePart, presence: Presence): void => {
+      const known = directives.get(part.span)?.presence;
+      directives.set(part.span, { span: part.span, presence: both(known, presence), isRepeated: part.kind === "for" });
+    };
+    const segmentsOf = (own: readonly TemplatePart[], inner: Scope): Segment[] =>
+      collect(own, (part) => {
+        if (!evaluation.definitions.spend(part.kind === "text" ? part.text.length : 1)) return undefined;
+        if (part.kind === "text") return textSegment(part);
+        if (part.kind === "interpolation") {
+          const value = interpolate(part, inner, evaluation);
+          const isText = value.kind === "string" || value.kind === "literal";
+          const { unknowns } = computedAt(part.span, "text", [value]);
+          return segmentsWithin(isText ? value : unknownString(sourceText(part.span), part.span, unknowns[0]));
+        }
+        if (part.kind === "for") {
+          return collect(turnsOf(part, inner, evaluation), (turn) => {
+            within(part, turn.presence);
+            return segmentsOf(part.body, turn.scope);
+          });
+        }
+        const test = evaluation.evaluate(part.test, inner);
+        const truth = knownTruth(test);
+        const label = truth === undefined ? evaluation.labelOf(part.test, test) : "";
+        const isTrue = truth ?? !(takesElse && part.otherwise.length > 0);
+        hasElse ||= truth === undefined && part.otherwise.length > 0;
+        within(part, truth === undefined ? [isTrue ? label : `not ${label}`] : ALWAYS);
+        return segmentsOf(isTrue ? part.then : part.otherwise, inner);
+      });
+    const segments = segmentsOf(parts, scope);
+    return parseEmbedded(segments, span, [...directives.values()]);
+  };
+  const first = variant(false);
+  return hasElse
+    ? { kind: "choice", test: "the first branch of each directive", options: [first, variant(true)], span }
+    : first;
+}
+
+/** A string that starts as JSON does may be a document. */
+export function asDocument(text: Value): Value {
+  if (text.kind !== "string" || text.document || !text.masked.trimStart().startsWith("{")) return text;
+  return { ...text, document: { tree: text, syntax: { format: "json" } } };
+}
+
+export function evaluateTemplate(
+  parts: readonly TemplatePart[],
+  span: Span,
+  scope: Scope,
+  evaluation: Evaluation,
+): Value {
+  const [only] = parts;
+  if (only?.kind === "interpolation" && parts.length === 1) {
+    const value = evaluation.evaluate(only.expression, scope);
+    return value.kind === "string" ? { ...value, span } : value;
+  }
+  const text = render(parts, span, scope, evaluation);
+  if (!opensJson(parts)) return text;
+  const tree = hasDirectives(parts) ? attempt(() => jsonTemplate(parts, span, scope, evaluation)) : text;
+  const whole = text.kind === "string" ? text : computedAt(span, "text", [text]);
+  return { ...whole, document: { tree: tree instanceof SyntaxFault ? text : tree, syntax: { format: "json" } } };
+}
+
+/** Terraform's own advice is to make a whole template file one call of `jsonencode`. */
+export function evaluateTemplateFile(
+  parts: readonly TemplatePart[],
+  span: Span,
+  scope: Scope,
+  evaluation: Evaluation,
+): Value {
+  const written = parts.filter((part) => part.kind !== "text" || part.text.trim() !== "");
+  const [only] = written;
+  const encoded =
+    only?.kind === "interpolation" && written.length === 1 ? evaluation.evaluate(only.expression, scope) : undefined;
+  if (!encoded?.document) return evaluateTemplate(parts, span, scope, evaluation);
+  const tree = mapTree(encoded.document.tree, (node) => ({ ...node, isIndirect: true }));
+  return { ...encoded, document: { ...encoded.document, tree } };
+}

@@ -1,0 +1,237 @@
+// One instance of a module: what its references mean, and the modules that it calls.
+import { STEPS, type Derivation, type VariableValue } from "../../../policy/derivation.js";
+import { derivedFrom } from "../../../policy/derive.js";
+import path from "node:path";
+import type { Presence } from "../../../policy/presence.js";
+import { isNull, soleText, stringNode, toPlain } from "../../../policy/tree.js";
+import { cached, once } from "../../../support/collections.js";
+import { textAt, type Span } from "../../../support/source.js";
+import { Budget } from "../../budget.js";
+import { filledIn } from "../../filled-in.js";
+import { nodeOfGiven, type Filling } from "../../given.js";
+import type { Files } from "../../reader.js";
+import { attributeOf, type Block } from "../../syntax/hcl/ast.js";
+import { unknownString } from "../../syntax/segments.js";
+import type { Configuration } from "./configuration.js";
+import type { Definitions } from "../definitions.js";
+import { Evaluator } from "../evaluate/evaluator.js";
+import { Instances, type BlockInstance } from "./instances.js";
+import { unitFolder } from "./paths.js";
+import { buildDocument } from "../policy-document.js";
+import { derivationOfAttribute, derivationOfCall } from "./references.js";
+import { readVariablesFiles, variableSettings } from "./settings.js";
+import { isWhollyKnown, knownTruth, TOP_LEVEL, unknownAt, type Document, type Value } from "../values.js";
+import { dataForType } from "../variables-file.js";
+import { conform } from "./variables.js";
+
+/** How a module is called. */
+export interface Call {
+  readonly prefix: string;
+  /** From the unit's folder. */
+  readonly folder: string;
+  readonly presence: Presence;
+  readonly argument: (name: string) => Value | undefined;
+  /** Whether a variable that has no argument has its default. A person or another file may set the root's. */
+  readonly isComplete: boolean;
+}
+
+/** What the modules of one unit share. */
+export interface SharedByModules {
+  readonly files: Files | undefined;
+  readonly filling: Filling | undefined;
+  readonly stack: { depth: number };
+  /** That of all called modules together. */
+  readonly budget: Budget;
+  /** Some file is read by a path that is not known, and so may be any. */
+  hasUnknownPaths: boolean;
+  /** Undefined for a module that is not in the input. */
+  load(call: BlockInstance, parent: Module): Module | undefined;
+  labelOf(text: string, test: Derivation): string;
+  passOver(span: Span, reason: string): void;
+}
+
+/** A reference to one of these says who holds what, so it is filled in only within documents. */
+const LINKED_TYPES = /^aws_(iam_(role|user|group|policy)|ssoadmin_)/;
+
+export class Module implements Definitions {
+  readonly evaluator: Evaluator;
+  readonly prefix: string;
+  readonly files: Files | undefined;
+  private readonly budget = new Budget();
+  private readonly values = new Map<string, () => Value | undefined>();
+  private readonly instances = new Map<Block, () => Instances | undefined>();
+  private readonly documents = new Map<BlockInstance, () => Document | undefined>();
+  private readonly children = new Map<BlockInstance, () => Module | undefined>();
+
+  private readonly variablesFiles = once(() => readVariablesFiles(this.files, this.configuration));
+
+  constructor(
+    readonly configuration: Configuration,
+    readonly call: Call,
+    private readonly tree: SharedByModules,
+  ) {
+    this.prefix = call.prefix;
+    this.files = tree.files;
+    this.evaluator = new Evaluator(this, tree.stack);
+  }
+
+  spend(amount: number): boolean {
+    return this.budget.spend(amount) && (this.prefix === "" || this.tree.budget.spend(amount));
+  }
+
+  labelOf(text: string, test: Derivation): string {
+    return this.tree.labelOf(text, test);
+  }
+
+  passOver(span: Span, reason: string): void {
+    this.tree.passOver(span, reason);
+  }
+
+  /** Undefined while they are being worked out, as in a cycle. */
+  instancesOf(block: Block): Instances | undefined {
+    return cached(this.instances, block, () => once(() => new Instances(block, this.evaluator, this.call.presence)))();
+  }
+
+  documentOf(instance: BlockInstance): Document | undefined {
+    return cached(this.documents, instance, () => once(() => buildDocument(instance)))();
+  }
+
+  childOf(instance: BlockInstance): Module | undefined {
+    return cached(this.children, instance, () => once(() => this.tree.load(instance, this)))();
+  }
+
+  local(name: string): Value | undefined {
+    const local = this.configuration.locals.get(name);
+    return local && this.remember(`local.${name}`, () => this.evaluator.evaluate(local.value, TOP_LEVEL));
+  }
+
+  output(name: string): Value | undefined {
+    const block = this.configuration.byAddress.get(`output.${name}`);
+    return block && this.instancesOf(block)?.all[0]?.raw("value");
+  }
+
+  /** Whether the text of anything that may be deployed refers to this address, other than to merge it. */
+  mentions(address: string): boolean {
+    const isIn = ({ span }: Block): boolean =>
+      textAt(span)
+        .split(address)
+        .slice(1)
+        .some((rest) => !/^[\w-]/.test(rest));
+    return this.configuration.blocks.some(
+      (block) =>
+        block.labels[0] !== "aws_iam_policy_document" && isIn(block) && this.instancesOf(block)?.all.length !== 0,
+    );
+  }
+
+  noteUnknownPath(): void {
+    this.tree.hasUnknownPaths = true;
+  }
+
+  lookUp(root: string, span: Span): Value {
+    const namespace = (attributes: (name: string) => Value | undefined): Value => ({ ...unknownAt(span), attributes });
+    switch (root) {
+      case "local":
+        return namespace((name) => this.local(name));
+      case "var":
+        return namespace((name) => this.remember(`var.${name}`, () => this.variable(name, span)));
+      case "path":
+        return namespace((name) =>
+          name === "cwd"
+            ? unitFolder(span)
+            : stringNode(name === "module" ? path.posix.normalize(this.call.folder) : ".", span),
+        );
+      case "data":
+        return namespace((type) => namespace((name) => this.blockValue(`data.${type}.${name}`, type, span)));
+      case "include":
+      case "dependency":
+        return namespace((name) => this.terragruntBlock(root, name, span));
+      default:
+        return /^(module$|\w+_)/.test(root)
+          ? namespace((name) => this.blockValue(`${root}.${name}`, root, span))
+          : unknownAt(span);
+    }
+  }
+
+  /** What Terragrunt takes from another file, or from another unit's outputs. Its path says which. */
+  private terragruntBlock(type: string, name: string, span: Span): Value | undefined {
+    const block = this.configuration.byAddress.get(`${type}.${name}`);
+    const where = block && this.instancesOf(block)?.all[0]?.value(type === "include" ? "path" : "config_path");
+    return (
+      where &&
+      unknownString(`\${${type}.${name}}`, span, {
+        derivation: derivedFrom(type === "include" ? STEPS.file : type, where),
+      })
+    );
+  }
+
+  private remember(name: string, compute: () => Value | undefined): Value | undefined {
+    return cached(this.values, name, () => once(compute))();
+  }
+
+  private givenVariable(name: string, block: Block | undefined, use: Span): Value | undefined {
+    const given = this.prefix === "" || !this.call.isComplete ? this.tree.filling?.take(name) : undefined;
+    return given && nodeOfGiven(dataForType(given, block && attributeOf(block, "type")?.value), block?.span ?? use);
+  }
+
+  private variable(name: string, use: Span): Value | undefined {
+    const block = this.configuration.byAddress.get(`variable.${name}`);
+    const settings = block && this.instancesOf(block)?.all[0];
+    const [given, fallback] = [
+      this.call.argument(name) ?? this.givenVariable(name, block, use),
+      settings?.raw("default"),
+    ];
+    const isRefused = isNull(given) && knownTruth(settings?.raw("nullable")) === false;
+    const value = given && !isRefused ? given : this.call.isComplete ? fallback : undefined;
+    const typed = (own: Value): Value => conform(own, block && attributeOf(block, "type")?.value, this.evaluator);
+    if (value) return filledIn(typed(value), `\${var.${name}}`);
+    const derivation = { how: `${this.prefix}var.${name}`, settings: () => this.settingsOf(name, block, fallback) };
+    const span = fallback?.span ?? block?.span;
+    const plain = fallback && isWhollyKnown(fallback) ? toPlain(typed(fallback)) : undefined;
+    return span && unknownString(`\${var.${name}}`, span, { default: plain, derivation });
+  }
+
+  private settingsOf(name: string, block: Block | undefined, fallback: Value | undefined): VariableValue[] {
+    if (!block) return [];
+    const given = this.prefix === "" ? (this.variablesFiles() ?? []) : [];
+    return variableSettings(name, block, fallback, given, this.evaluator);
+  }
+
+  /** A resource, a data source or a module. One that no file declares is taken to have a single instance. */
+  private blockValue(address: string, type: string, span: Span): Value | undefined {
+    const block = this.configuration.byAddress.get(address);
+    if (!block) return type === "module" ? undefined : this.reference(this.prefix + address, type, span);
+    return this.remember(address, () =>
+      this.instancesOf(block)?.value((instance) => {
+        const own = this.reference(instance.name, type, block.span, instance);
+        if (type === "module")
+          return {
+            ...unknownString(`\${${address}}`, span, { derivation: derivationOfCall(instance) }),
+            attributes: (name) => this.childOf(instance)?.output(name),
+          };
+        if (type !== "aws_iam_policy_document") return own;
+        const text = (name: string): Value | undefined => {
+          const [attribute, document] = [
+            own.attributes?.(name),
+            /json$/.test(name) ? this.documentOf(instance) : undefined,
+          ];
+          return attribute && { ...attribute, document };
+        };
+        return { ...own, attributes: text };
+      }),
+    );
+  }
+
+  private reference(address: string, type: string, span: Span, instance?: BlockInstance): Value {
+    const own = address.slice(this.prefix.length);
+    const at = (attribute?: string): Value =>
+      unknownString(`\${${own}${attribute ? `.${attribute}` : ""}}`, span, {
+        refersTo: { address, type, attribute, property: instance && ((name) => soleText(instance.value(name))) },
+        derivation: instance && derivationOfAttribute(instance, attribute),
+      });
+    const attributes = (attribute: string): Value => {
+      const given = LINKED_TYPES.test(type) ? undefined : this.tree.filling?.take(`${address}.${attribute}`);
+      return given ? filledIn(nodeOfGiven(given.value, span), `\${${own}.${attribute}}`) : at(attribute);
+    };
+    return { ...at(), attributes };
+  }
+}

@@ -1,0 +1,81 @@
+// What a variable is unless someone passes another value: its default, those in its type, and what `.tfvars` files say.
+import type { VariableValue } from "../../../policy/derivation.js";
+import { collect } from "../../../support/collections.js";
+import { isTerraformFile, isVariablesFile } from "../../formats.js";
+import type { Files } from "../../reader.js";
+import { filesBeside, settingsIn } from "../../settings.js";
+import { attempt, SyntaxFault } from "../../syntax/fault.js";
+import { attributeOf, type Block, type Expression } from "../../syntax/hcl/ast.js";
+import { parseJson } from "../../syntax/json.js";
+import { valueAt, type Node } from "../../../policy/tree.js";
+import { parse, type Configuration } from "./configuration.js";
+import type { Evaluation } from "../definitions.js";
+import { sourceText, TOP_LEVEL } from "../values.js";
+
+export interface VariablesFile {
+  readonly name: string;
+  readonly valueOf: (variable: string, evaluation: Evaluation) => Node | undefined;
+}
+
+export function readVariablesFiles(files: Files | undefined, { blocks: [first] }: Configuration): VariablesFile[] {
+  const found =
+    first && filesBeside(files, first.span.source, isVariablesFile, (names) => !names.some(isTerraformFile));
+  return collect(found ?? [], ({ name, source }): VariablesFile | undefined => {
+    if (/\.json$/i.test(name)) {
+      const root = attempt(() => parseJson(source));
+      return root instanceof SyntaxFault ? undefined : { name, valueOf: (variable) => valueAt(root, variable) };
+    }
+    const body = parse(source);
+    if (!("attributes" in body)) return undefined;
+    return {
+      name,
+      valueOf(variable, evaluation) {
+        const attribute = attributeOf(body, variable);
+        return attribute && evaluation.evaluate(attribute.value, TOP_LEVEL);
+      },
+    };
+  });
+}
+
+/** The defaults of `optional` attributes, at any depth. */
+function defaultsInType(
+  type: Expression | undefined,
+  within: readonly string[],
+  evaluation: Evaluation,
+): VariableValue[] {
+  if (type?.kind === "object")
+    return type.entries.flatMap(({ key, value }) =>
+      defaultsInType(value, [...within, sourceText(key.span).replaceAll('"', "")], evaluation),
+    );
+  if (type?.kind !== "call") return [];
+  const [inner, fallback] = type.args;
+  const own = type.name === "optional" && fallback ? evaluation.evaluate(fallback, TOP_LEVEL) : undefined;
+  const isSet = own && !(own.kind === "literal" && own.value === null);
+  return [
+    ...(isSet ? settingsIn(own, { within }, isObjectType(inner)) : []),
+    ...defaultsInType(inner, within, evaluation),
+  ];
+}
+
+function isObjectType(type: Expression | undefined): boolean {
+  return type?.kind === "call" && type.name === "object";
+}
+
+export function variableSettings(
+  name: string,
+  block: Block,
+  fallback: Node | undefined,
+  given: readonly VariablesFile[],
+  evaluation: Evaluation,
+): VariableValue[] {
+  const type = attributeOf(block, "type")?.value;
+  const span = attributeOf(block, "default")?.value.span;
+  return [
+    ...(fallback && span ? settingsIn(fallback, { span }, isObjectType(type)) : []),
+    ...defaultsInType(type, [], evaluation),
+    ...collect(given, (file) => {
+      const value = file.valueOf(name, evaluation);
+      return value && settingsIn(value, { file: file.name }, isObjectType(type));
+    }),
+  ];
+}

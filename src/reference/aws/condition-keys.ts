@@ -1,0 +1,71 @@
+import { memoize, memoizeWeakly } from "../../support/collections.js";
+import { matches } from "../../support/wildcard.js";
+import { splitAction } from "./actions.js";
+import { EXTRA_KEYS, KEY_HOMES, lookUp } from "../corrections.js";
+import { readService } from "./data.js";
+import { MULTIVALUED_GLOBAL_KEYS, SINGLE_VALUED_GLOBAL_KEYS, type KeyType } from "../keys/global.js";
+
+export interface ConditionKey {
+  /** As the reference spells it, such as `aws:ResourceTag/${TagKey}`. */
+  readonly name: string;
+  readonly type: KeyType;
+  readonly isMultivalued: boolean;
+  readonly isGlobal: boolean;
+}
+
+/** The reference spells a key's variable part as `${TagKey}`, `<key>`, `tag-key` or a bare slash. */
+const keyPattern = memoize((template: string): string =>
+  template.toLowerCase().replace(/\$\{[^}]*\}|<[^>]*>|(?<=\/)(tag-key)?$/g, "?*"),
+);
+
+// A service's actions share their lists, and policies repeat their keys.
+const matcherOf = memoizeWeakly((templates: readonly string[]) => {
+  const patterns = templates.map(keyPattern);
+  return memoize((key: string) => patterns.some((pattern) => matches(pattern, key)));
+});
+
+/** Whether a lower-cased key from a policy is one that a list from the reference names. */
+export function listsKey(templates: readonly string[], key: string): boolean {
+  return templates.length > 0 && matcherOf(templates)(key);
+}
+
+export const GLOBAL_KEYS: readonly ConditionKey[] = [
+  ...Object.entries(SINGLE_VALUED_GLOBAL_KEYS).flatMap(([type, names]) =>
+    names.map((name) => ({ name, type: type as KeyType, isMultivalued: false, isGlobal: true })),
+  ),
+  ...MULTIVALUED_GLOBAL_KEYS.map((name) => ({ name, type: "String" as const, isMultivalued: true, isGlobal: true })),
+];
+
+export const conditionKeysOf = memoize((service: string): readonly ConditionKey[] => {
+  const extras = lookUp(EXTRA_KEYS, service).map((key) => [key, "String"] as const);
+  return [...readService(service).keys, ...extras].map(([key, type]) => ({
+    name: key,
+    type: type.replace("ArrayOf", "") as KeyType,
+    isMultivalued: type.startsWith("ArrayOf"),
+    isGlobal: service === "aws",
+  }));
+});
+
+/** Looks up a lower-cased key among the global keys and those of the service that its prefix names. */
+export const findConditionKey = memoize((key: string): ConditionKey | undefined => {
+  const [prefix] = splitAction(key);
+  const isIt = ({ name }: ConditionKey): boolean => matches(keyPattern(name), key);
+  return GLOBAL_KEYS.find(isIt) ?? [prefix, ...lookUp(KEY_HOMES, prefix)].flatMap(conditionKeysOf).find(isIt);
+});
+
+/** Keys from an identity provider: `saml:aud`, or a host name such as `token.actions.githubusercontent.com:sub`. */
+export function isFederationKey(key: string): boolean {
+  const [prefix] = splitAction(key);
+  return prefix === "saml" || prefix.includes(".");
+}
+
+export type TagRole = "resource" | "request" | "names";
+
+/** What a key says about tags: those on the resource, those sent in the call, or only their names. */
+export const tagRoleOf = memoize((key: string): TagRole | undefined => {
+  if (/^aws:tagkeys$/i.test(key)) return "names";
+  if (/^[^:]+:(requesttag|requestobjecttag|req-tag)\//i.test(key)) return "request";
+  return /^[^:]+:(resourcetag|existingobjecttag|\w*(bucket|accesspoint)tag|[\w-]+-tag|tag)\//i.test(key)
+    ? "resource"
+    : undefined;
+});

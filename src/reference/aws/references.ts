@@ -1,0 +1,94 @@
+// What a reference in a template stands for: `Ref` of a queue is its URL, and `aws_s3_bucket.x.arn` is a bucket's ARN.
+// The table is made from CloudFormation's and the Terraform provider's schemas, by scripts/update-resource-types.ts.
+import { load } from "../../support/package.js";
+
+const FORMS = { arn: "ARN", name: "name", id: "id", url: "URL" } as const;
+
+export type Form = keyof typeof FORMS;
+
+export interface Meaning {
+  readonly form: Form;
+  /** As the service authorization reference has them. */
+  readonly service: string;
+  readonly resourceType: string;
+}
+
+/** By type of resource: its service, its type in the reference, and the form of its `Ref` if that is a single value. */
+type Table = Readonly<Record<string, string | undefined>>;
+
+/** The provider's schema does not say what `id` is. Source: the "Attribute Reference" of each resource's page. */
+const TERRAFORM_IDS: Readonly<Record<string, Form | undefined>> = {
+  aws_cloudwatch_log_group: "name",
+  aws_dynamodb_table: "name",
+  aws_iam_policy: "arn",
+  aws_iam_role: "name",
+  aws_iam_user: "name",
+  aws_kms_key: "id",
+  aws_lambda_function: "name",
+  aws_s3_bucket: "name",
+  aws_secretsmanager_secret: "arn",
+  aws_sfn_state_machine: "arn",
+  aws_sns_topic: "arn",
+  aws_sqs_queue: "url",
+};
+
+/** The attribute must be about the resource itself: a table's `StreamArn` is not. */
+function formOf(type: string, attribute: string): Form | undefined {
+  if (type.startsWith("aws") && attribute === "id") return TERRAFORM_IDS[type];
+  if (type === "aws_s3_bucket" && attribute === "bucket") return "name";
+  const [, noun = "", form] = /^(.*?)(arn|name|id|url)$/.exec(attribute.replaceAll("_", "").toLowerCase()) ?? [];
+  return type.replace(/[_:]/g, "").toLowerCase().endsWith(noun) ? (form as Form | undefined) : undefined;
+}
+
+function rowOf(type: string | undefined): string[] | undefined {
+  const table = load("../reference/aws/resource-types.json") as Table;
+  return type !== undefined && Object.hasOwn(table, type) ? table[type]?.split(" ") : undefined;
+}
+
+/** Whether a template's type of resource is this one of the service authorization reference. */
+export function isTypeOf(type: string, { service, resourceType }: Omit<Meaning, "form">): boolean {
+  const row = rowOf(type);
+  return row?.[0] === service && row[1] === resourceType;
+}
+
+/** What a template's type of resource is in the service authorization reference. */
+export function declaredTypeOf(type: string): Omit<Meaning, "form"> | undefined {
+  const [service, resourceType] = rowOf(type) ?? [];
+  return service && resourceType ? { service, resourceType } : undefined;
+}
+
+export function meaningOf({
+  type,
+  attribute,
+}: {
+  type: string | undefined;
+  attribute: string | undefined;
+}): Meaning | undefined {
+  const row = rowOf(type);
+  if (type === undefined || !row) return undefined;
+  const [service = "", resourceType = "", ref] = row;
+  const form = attribute === undefined ? (ref as Form | undefined) : formOf(type, attribute);
+  return form && { form, service, resourceType };
+}
+
+/**
+ * Attributes of the provider's own data sources that hold the same. Source: each one's page, and the provider's
+ * upgrade guide for version 6, in which `region` replaces `name`.
+ */
+const SAME_ATTRIBUTES: ReadonlyMap<string, string> = new Map([
+  ["aws_region.name", "region"],
+  ["aws_region.id", "region"],
+  ["aws_partition.id", "partition"],
+  ["aws_caller_identity.id", "account_id"],
+]);
+
+/** One name for the attributes of a resource that hold the same, as a role's `id` and `name` do. */
+export function attributeMeant(reference: { type: string | undefined; attribute: string | undefined }): string {
+  const { type = "", attribute = "" } = reference;
+  return SAME_ATTRIBUTES.get(`${type}.${attribute}`) ?? meaningOf(reference)?.form ?? attribute;
+}
+
+/** "the URL of a resource of type `sqs:queue`" */
+export function describeMeaning({ form, service, resourceType }: Meaning): string {
+  return `the ${FORMS[form]} of a resource of type \`${service}:${resourceType}\``;
+}

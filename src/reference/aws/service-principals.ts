@@ -1,0 +1,78 @@
+// Which service principals exist. AWS publishes no list, so this is the reference's prefixes, the names in AWS's
+// managed policies (see scripts/update-service-principals.ts), and those below.
+import { memoize } from "../../support/collections.js";
+import { load } from "../../support/package.js";
+import { servicePrefixes } from "./data.js";
+import { isOneSlip } from "../names/slips.js";
+
+/** Source: the values of `iam:PassedToService` in AWS's service reference, and each service's guide to its roles. */
+const OTHERS: ReadonlySet<string> = new Set(
+  [
+    "ecs-tasks edgelambda pods.eks eks-fargate-pods delivery.logs logging.s3 batchoperations.s3 vpc-flow-logs monitoring.rds",
+    "billingreports logdelivery.elasticloadbalancing logdelivery.elb resources.cloudformation hooks.cloudformation",
+    "streams.metrics.cloudwatch lambda.alarms.cloudwatch tasks.apprunner build.apprunner credentials.iot costalerts",
+    "eks-fargate eks-nodegroup eks-connector drt.shield mediapipelines.chime reveal-samples.macie cloudformation.sync.codeconnections",
+    "spotfleet vmie airflow-env osis-pipelines export.rds import.rds dax malware-protection-plan.guardduty",
+  ].flatMap((line) => line.split(" ")),
+);
+
+/** What people call a service, and its principal does not. */
+const MISNOMERS: ReadonlyMap<string, string> = new Map([
+  ["api-gateway", "apigateway"],
+  ["cloudwatch-events", "events"],
+  ["cloudwatchevents", "events"],
+  ["cloudwatch-logs", "logs"],
+  ["cloudwatchlogs", "logs"],
+  ["ecs-task", "ecs-tasks"],
+  ["eventbridge", "events"],
+  ["fargate", "ecs-tasks"],
+  ["kinesis-firehose", "firehose"],
+  ["kinesisfirehose", "firehose"],
+  ["sfn", "states"],
+  ["step-functions", "states"],
+  ["stepfunctions", "states"],
+  ["systems-manager", "ssm"],
+]);
+
+const DOMAIN =
+  /\.(amazonaws\.com(\.cn)?|amazonaws\.eu|amazon\.com|aws\.internal|c2s\.ic\.gov|sc2s\.sgov\.gov|csp\.hci\.ic\.gov|cloud\.adc-e\.uk)$/;
+const REGION = /\.[a-z]{2,4}(-[a-z]+)+-\d+$/;
+
+function listed(): readonly string[] {
+  return load("../reference/aws/service-principals.json") as string[];
+}
+
+/** Nearly every role trusts one of the first two, so the list seldom loads. */
+function isListed(name: string): boolean {
+  return servicePrefixes().has(name) || OTHERS.has(name) || listed().includes(name);
+}
+
+function nameMeant(name: string): string | undefined {
+  // Short names, such as `ecs` and `eks`, are a letter apart by chance.
+  const near =
+    name.length < 5 ? [] : [...listed(), ...OTHERS, ...servicePrefixes()].filter((each) => isOneSlip(name, each));
+  return MISNOMERS.get(name) ?? near[0];
+}
+
+export interface PrincipalFault {
+  /** An `unlisted` one may be real. */
+  readonly cause: "form" | "misspelt" | "unlisted";
+  readonly meant: string | undefined;
+}
+
+/** For plain text, with no wildcard. */
+export const servicePrincipalFault = memoize((text: string): PrincipalFault | undefined => {
+  const lower = text.toLowerCase().trim();
+  const domain = DOMAIN.exec(lower)?.[0];
+  if (domain === undefined || lower !== text || !/^[a-z\d.-]+$/.test(lower)) {
+    const name = lower.replace(/\.(a[mz][a-z]{4,9}|aws)(\.[a-z]{1,4})*\.?$/, "");
+    const meant = isListed(name) ? name : nameMeant(name);
+    return { cause: "form", meant: meant && meant + (domain ?? ".amazonaws.com") };
+  }
+  const name = lower.slice(0, -domain.length).replace(REGION, "");
+  if (!domain.startsWith(".amazonaws") || isListed(name)) return undefined;
+  const meant = nameMeant(name);
+  if (meant) return { cause: "misspelt", meant: meant + lower.slice(name.length) };
+  // Services add principals under their own name all the time.
+  return name.includes(".") && name.split(".").some(isListed) ? undefined : { cause: "unlisted", meant: undefined };
+});

@@ -1,0 +1,65 @@
+// What a call needs besides the action that was denied first.
+import { LAMBDA_VPC_ACTIONS } from "../roles/managed-policies.js";
+
+/**
+ * The value of `iam:PassedToService`, by words that name the call in an error: an operation, or a template's type.
+ * Source: each is a value of that key in AWS's managed policies.
+ */
+export const PASSED_TO: readonly (readonly [service: string, call: RegExp])[] = [
+  ["ecs-tasks", /aws_ecs_task_definition|ECS::TaskDefinition|RegisterTaskDefinition|\bRunTask\b/],
+  ["lambda", /aws_lambda_function|(Lambda|Serverless)::Function|\bCreateFunction|UpdateFunctionConfiguration/],
+  ["ec2", /aws_instance\b|EC2::Instance|RunInstances|AssociateIamInstanceProfile|AddRoleToInstanceProfile/],
+  ["states", /aws_sfn_state_machine|StepFunctions::StateMachine|(Create|Update)StateMachine/],
+  ["codebuild", /aws_codebuild_project|CodeBuild::Project/],
+  ["scheduler", /aws_scheduler_schedule|Scheduler::Schedule/],
+  ["events", /aws_cloudwatch_event_target|Events::Rule|PutTargets/],
+  ["glue", /aws_glue_(job|crawler)|Glue::(Job|Crawler)|CreateCrawler/],
+  ["eks", /aws_eks_cluster|EKS::Cluster/],
+  ["sagemaker", /aws_sagemaker_|SageMaker::|CreateTrainingJob/],
+  ["cloudformation", /\b(CreateChangeSet|CreateStack|UpdateStack)\b/],
+];
+
+/** The services in which a call is authorised on every type that the reference marks as required. Elsewhere the mark may be on alternatives. */
+export const NEEDS_EVERY_TYPE: readonly string[] = ["ec2", "glue", "kms"];
+
+export interface Sequel {
+  readonly actions: readonly string[];
+  /** Completes "It also needs ...". */
+  readonly when: string;
+}
+
+/** Source: the permissions that each operation's page, or its service's guide, lists. */
+export const SEQUELS: ReadonlyMap<string, readonly Sequel[]> = new Map([
+  ["ec2:RunInstances", [{ actions: ["iam:PassRole"], when: "if the instance has an instance profile" }]],
+  ["ec2:CreateFleet", [{ actions: ["ec2:RunInstances"], when: "for the instances that it launches" }]],
+  ["lambda:CreateFunction", [{ actions: ["iam:PassRole"], when: "for the function's role" }]],
+  ["ecs:RegisterTaskDefinition", [{ actions: ["iam:PassRole"], when: "for the task and execution roles" }]],
+  ["ecs:RunTask", [{ actions: ["iam:PassRole"], when: "for the task and execution roles" }]],
+  ["states:CreateStateMachine", [{ actions: ["iam:PassRole"], when: "for the state machine's role" }]],
+  ["iam:AddRoleToInstanceProfile", [{ actions: ["iam:PassRole"], when: "for the role" }]],
+  ["s3:GetObject", [{ actions: ["kms:Decrypt"], when: "if the object is encrypted with a customer managed key" }]],
+  [
+    "s3:PutObject",
+    [
+      { actions: ["kms:GenerateDataKey"], when: "if the bucket encrypts with a customer managed key" },
+      { actions: ["kms:Decrypt"], when: "on that key, if the upload is in parts" },
+    ],
+  ],
+  [
+    "secretsmanager:GetSecretValue",
+    [{ actions: ["kms:Decrypt"], when: "if the secret is encrypted with a customer managed key" }],
+  ],
+  ...["secretsmanager:CreateSecret", "secretsmanager:PutSecretValue"].map((action): [string, Sequel[]] => [
+    action,
+    [
+      {
+        actions: ["kms:GenerateDataKey", "kms:Decrypt"],
+        when: "if the secret is encrypted with a customer managed key",
+      },
+    ],
+  ]),
+  [
+    "ec2:CreateNetworkInterface",
+    [{ actions: LAMBDA_VPC_ACTIONS.slice(1), when: "if the caller is a Lambda function in a VPC" }],
+  ],
+]);

@@ -1,0 +1,291 @@
+// Calls that the reference lets a tag confine, but that a tag condition would only stop, or cannot narrow.
+import { memoize } from "../../support/collections.js";
+import { matches } from "../../support/wildcard.js";
+import { splitAction } from "../aws/actions.js";
+import { citeManagedPolicy, REFERENCE_INDEX, type Citation } from "../aws/citations.js";
+import { CODE_HOSTS, WORKFLOW_RUNNERS } from "../roles/service-roles.js";
+import type { Action } from "../aws/types.js";
+
+export interface Untaggable {
+  /** Wildcards work. */
+  readonly actions: readonly string[];
+  /** It holds only of an action that takes no other types that have tags. */
+  readonly onlyOn?: readonly string[];
+  /** It holds only of a role that such a service assumes. */
+  readonly assumedBy?: (service: string) => boolean;
+  /** It holds only where the holder has this action too. */
+  readonly alongside?: string;
+  /** It holds only where the holder tests this key, in lower case, which marks a copy of a published policy. */
+  readonly markedBy?: string;
+  /** Why a tag would stop the call. */
+  readonly reason: string;
+  /** What does confine it. */
+  readonly instead: string;
+  /** What to say first where no trust policy is in the input, so that it may hold. */
+  readonly ifTrustUnknown?: string;
+  /** A template that makes one of these, for a holder that runs its own code, has an ARN to name in place of `*`. */
+  readonly nameable?: { readonly service: string; readonly resourceType: string };
+  readonly source: Citation;
+}
+
+function actsForHolder(service: string): boolean {
+  return !CODE_HOSTS.includes(service) && !WORKFLOW_RUNNERS.includes(service);
+}
+
+const LOG_WRITES = ["logs:CreateLogGroup", "logs:CreateLogStream", "logs:PutLogEvents"];
+const NAME_THE_GROUP = "Name the log group, as in `arn:aws:logs:REGION:ACCOUNT:log-group:NAME:*`.";
+
+const INTERFACES = {
+  reason: "The service makes and removes its own network interfaces, which carry no tag of yours.",
+  instead: "Leave it on `*`, as AWS's own policy does.",
+};
+
+const ONLY_ONE = {
+  reason: "An account has only one of these in each region, so there is nothing for a tag to choose among.",
+  instead: "Leave it as it is, or name the regions.",
+};
+
+const TEXT_MESSAGES = {
+  actions: ["sns:Publish"],
+  reason: "A text message goes straight to a phone number, with no topic.",
+  instead: 'Leave it on `*`, or keep it from topics with `"NotResource": "arn:aws:sns:*:*:*"`.',
+  source: {
+    title: "Cognito's SMS configuration",
+    url: "https://docs.aws.amazon.com/cognito-user-identity-pools/latest/APIReference/API_SmsConfigurationType.html",
+  },
+};
+
+/** The first that holds is the one that is shown. */
+const UNTAGGABLE: readonly Untaggable[] = [
+  {
+    actions: LOG_WRITES,
+    assumedBy: (service) => !CODE_HOSTS.includes(service),
+    reason: "The service writes the logs, and makes their group without your tags if there is none.",
+    instead: NAME_THE_GROUP,
+    source: citeManagedPolicy("AWSLambdaVPCAccessExecutionRole"),
+  },
+  {
+    actions: LOG_WRITES,
+    reason: "Services and agents make a missing log group without your tags.",
+    instead: NAME_THE_GROUP,
+    nameable: { service: "logs", resourceType: "log-group" },
+    source: citeManagedPolicy("CloudWatchAgentServerPolicy"),
+  },
+  {
+    actions: ["logs:PutRetentionPolicy"],
+    alongside: "logs:CreateLogGroup",
+    reason: "An agent sets the retention of the groups that it makes, without your tags.",
+    instead: NAME_THE_GROUP,
+    source: citeManagedPolicy("CloudWatchAgentServerPolicy"),
+  },
+  {
+    actions: [
+      "ec2:CreateNetworkInterface*",
+      "ec2:DeleteNetworkInterface*",
+      "ec2:AssignPrivateIpAddresses",
+      "ec2:UnassignPrivateIpAddresses",
+    ],
+    assumedBy: actsForHolder,
+    ...INTERFACES,
+    ifTrustUnknown:
+      "Who assumes this role is not known. If a service such as Lambda or CodeBuild makes the network interfaces for this role, leave those actions on `*`, with no tag.",
+    source: citeManagedPolicy("AWSLambdaVPCAccessExecutionRole"),
+  },
+  {
+    // Lambda and CodeBuild need none of these, so there it is the holder's own code that calls them.
+    actions: ["ec2:AttachNetworkInterface", "ec2:DetachNetworkInterface", "ec2:ModifyNetworkInterfaceAttribute"],
+    assumedBy: (service) => actsForHolder(service) && service !== "lambda" && service !== "codebuild",
+    alongside: "ec2:CreateNetworkInterface",
+    ...INTERFACES,
+    source: citeManagedPolicy("AmazonEKSVPCResourceController"),
+  },
+  {
+    actions: ["ecr:BatchImportUpstreamImage", "ecr:CreateRepository"],
+    alongside: "ecr:BatchImportUpstreamImage",
+    reason: "A pull-through cache makes its repository during a pull, which sends no tags.",
+    instead: "Name the cache's repositories, as in `arn:aws:ecr:REGION:ACCOUNT:repository/PREFIX/*`.",
+    source: {
+      title: "IAM permissions for a pull-through cache",
+      url: "https://docs.aws.amazon.com/AmazonECR/latest/userguide/pull-through-cache-iam.html",
+    },
+  },
+  {
+    actions: ["cloudwatch:PutMetricData"],
+    reason: "An ordinary metric is no resource, and has no tags.",
+    instead: "Require `cloudwatch:namespace`, in a statement of its own on `*`.",
+    source: {
+      title: "Limiting access to CloudWatch namespaces",
+      url: "https://docs.aws.amazon.com/AmazonCloudWatch/latest/monitoring/iam-cw-condition-keys-namespace.html",
+    },
+  },
+  {
+    actions: [
+      "ssm:UpdateInstanceInformation",
+      "ssm:UpdateInstanceAssociationStatus",
+      "ssm:UpdateAssociationStatus",
+      "ssm:PutComplianceItems",
+      "ssm:PutInventory",
+    ],
+    reason: "The SSM agent makes this call to report on its own instance.",
+    instead: "Leave it on `*`, as AWS's own policy does.",
+    source: citeManagedPolicy("AmazonSSMManagedInstanceCore"),
+  },
+  {
+    actions: [
+      "ecs:CreateCluster",
+      "ecs:DeregisterContainerInstance",
+      "ecs:Poll",
+      "ecs:RegisterContainerInstance",
+      "ecs:StartTelemetrySession",
+      "ecs:Submit*",
+      "ecs:UpdateContainerInstancesState",
+    ],
+    alongside: "ecs:Poll",
+    reason: "The ECS agent makes this call for its own instance, and sends no tags unless it is set up to.",
+    instead: "Leave it on `*` as AWS's own policy does, or name the cluster and its container instances.",
+    source: citeManagedPolicy("AmazonEC2ContainerServiceforEC2Role"),
+  },
+  {
+    actions: ["cloudwatch:PutMetricAlarm", "cloudwatch:DeleteAlarms"],
+    assumedBy: (service) => service === "application-autoscaling",
+    reason: "Application Auto Scaling makes and removes its own alarms, which carry no tag of yours.",
+    instead: "Leave it on `*`, or use the service-linked role.",
+    source: citeManagedPolicy("AmazonEC2ContainerServiceAutoscaleRole"),
+  },
+  {
+    actions: ["ec2:*Snapshot", "ec2:*Snapshots", "ec2:*Image", "ec2:CreateTags"],
+    assumedBy: (service) => service === "dlm" || service === "backup",
+    reason: "The service makes, tags and removes its own snapshots and images.",
+    instead: "Keep it as AWS's own policy for the service has it, or attach that policy.",
+    source: citeManagedPolicy("AWSDataLifecycleManagerServiceRole"),
+  },
+  {
+    actions: ["ec2:AuthorizeSecurityGroupIngress", "elasticloadbalancing:*egister*"],
+    assumedBy: (service) => service === "ecs",
+    reason: "ECS itself registers its tasks with whichever load balancer a service names.",
+    instead: "Keep it as AWS's own policy has it, or use the service-linked role.",
+    source: citeManagedPolicy("AmazonEC2ContainerServiceRole"),
+  },
+  {
+    actions: ["ec2:CreateTags", "ec2:DeleteTags"],
+    assumedBy: (service) => service === "glue",
+    alongside: "ec2:CreateNetworkInterface",
+    reason: "Glue marks its own network interfaces, which carry no tag of yours.",
+    instead: "Limit `aws:TagKeys` to `aws-glue-service-resource`, as AWS's own policy does.",
+    source: citeManagedPolicy("AWSGlueServiceRole"),
+  },
+  {
+    actions: ["events:PutRule", "events:PutTargets"],
+    assumedBy: (service) => service === "states",
+    alongside: "events:DescribeRule",
+    reason: "Step Functions makes its own rule to wait for a job, without your tags.",
+    instead: "Name its rules, as in `arn:aws:events:REGION:ACCOUNT:rule/StepFunctions*`.",
+    source: {
+      title: "How Step Functions generates IAM policies",
+      url: "https://docs.aws.amazon.com/step-functions/latest/dg/service-integration-iam-templates.html",
+    },
+  },
+  {
+    actions: ["codebuild:CreateReport*", "codebuild:UpdateReport", "codebuild:BatchPut*"],
+    alongside: "codebuild:CreateReport",
+    reason: "CodeBuild makes a build's report group, without your tags.",
+    instead: "Name the groups, as in `arn:aws:codebuild:REGION:ACCOUNT:report-group/PROJECT-*`.",
+    source: {
+      title: "Test report permissions",
+      url: "https://docs.aws.amazon.com/codebuild/latest/userguide/test-permissions.html",
+    },
+  },
+  { ...TEXT_MESSAGES, assumedBy: (service) => service === "cognito-idp" },
+  { ...TEXT_MESSAGES, alongside: "sns:SetSMSAttributes" },
+  {
+    actions: ["ec2:CopyFpgaImage"],
+    reason: "The call is authorised only on the new image, which has no tags yet, and it sends none.",
+    instead: "Leave it as it is, or name the regions.",
+    source: REFERENCE_INDEX,
+  },
+  {
+    actions: ["iam:ChangePassword"],
+    reason: "It changes only the caller's own password.",
+    instead: "Leave it, or name `arn:aws:iam::*:user/${aws:username}`.",
+    source: citeManagedPolicy("IAMUserChangePassword"),
+  },
+  {
+    actions: ["ses:Send*Email"],
+    reason: "One verified domain commonly serves every sender in an account, so its tags do not tell them apart.",
+    instead: "Require `ses:FromAddress`, or name the identity.",
+    source: {
+      title: "Identity and access management in Amazon SES",
+      url: "https://docs.aws.amazon.com/ses/latest/dg/control-user-access.html",
+    },
+  },
+  {
+    actions: ["guardduty:*"],
+    onlyOn: ["detector"],
+    ...ONLY_ONE,
+    source: {
+      title: "GuardDuty's CreateDetector",
+      url: "https://docs.aws.amazon.com/goto/WebAPI/guardduty/CreateDetector",
+    },
+  },
+  // The reference gives every hub the same ARN, which ends in `hub/default`.
+  { actions: ["securityhub:*"], onlyOn: ["hub", "hubv2"], ...ONLY_ONE, source: REFERENCE_INDEX },
+  {
+    actions: ["logs:PutMetricFilter", "logs:PutRetentionPolicy"],
+    assumedBy: (service) => service === "sns",
+    reason: "SNS sets up the groups that it makes for delivery status, without your tags.",
+    instead: NAME_THE_GROUP,
+    source: citeManagedPolicy("AmazonSNSRole"),
+  },
+  {
+    actions: ["iam:CreateVirtualMFADevice", "iam:DeleteVirtualMFADevice"],
+    reason: "Users name their own devices, and send no tags.",
+    instead: "Leave it on `mfa/*`, and confine enabling and deactivating a device to the caller's own user.",
+    source: {
+      title: "Letting IAM users manage their own MFA device",
+      url: "https://docs.aws.amazon.com/IAM/latest/UserGuide/reference_policies_examples_iam_mfa-selfmanage.html",
+    },
+  },
+  {
+    actions: [
+      "ec2:AuthorizeSecurityGroupIngress",
+      "ec2:RevokeSecurityGroupIngress",
+      "ec2:CreateSecurityGroup",
+      "elasticloadbalancing:*Listener",
+      "elasticloadbalancing:*ListenerCertificates",
+      "elasticloadbalancing:*Rule",
+      "elasticloadbalancing:SetRulePriorities",
+      "elasticloadbalancing:*Tags",
+      "elasticloadbalancing:*egisterTargets",
+      "waf*:*ssociateWebACL",
+      "shield:*Protection",
+    ],
+    markedBy: "aws:resourcetag/elbv2.k8s.aws/cluster",
+    reason:
+      "The AWS Load Balancer Controller also works on what it did not tag, such as the nodes' security groups, so its published policy has no tag here.",
+    instead: "Keep it as the controller's release has it.",
+    source: {
+      title: "The AWS Load Balancer Controller's policy",
+      url: "https://github.com/kubernetes-sigs/aws-load-balancer-controller/blob/main/docs/install/iam_policy.json",
+    },
+  },
+];
+
+/** Every action of every wildcard is looked up, and few services have a case. */
+const casesIn = memoize((service: string) =>
+  UNTAGGABLE.filter(({ actions }) => actions.some((pattern) => matches(splitAction(pattern)[0], service))),
+);
+
+const casesOf = memoize(({ service, lowerId, taggableTargets }: Action) =>
+  casesIn(service).filter(
+    ({ actions, onlyOn }) =>
+      actions.some((pattern) => matches(pattern.toLowerCase(), lowerId)) &&
+      (!onlyOn || taggableTargets.every(({ type }) => onlyOn.includes(type.name))),
+  ),
+);
+
+const NONE: readonly Untaggable[] = [];
+
+/** The cases that are about an action, whether or not they hold of some holder. */
+export function untaggableCasesOf(action: Action): readonly Untaggable[] {
+  return action.taggableTargets.length > 0 && casesIn(action.service).length > 0 ? casesOf(action) : NONE;
+}

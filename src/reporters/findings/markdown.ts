@@ -1,0 +1,77 @@
+import type { Finding, Severity } from "../../../rules/finding.js";
+import { wordingOf } from "../../lint/findings.js";
+import type { LintResult } from "../../lint/outcome.js";
+import { code, codeList, listOf, printable } from "../../support/phrases.js";
+import { sectionsOf } from "./first.js";
+import { fenced, link, paragraphs } from "../markup.js";
+import { sayPrecedent } from "../precedent.js";
+import {
+  checkedSentence,
+  compressPaths,
+  countBySeverity,
+  groupIdentical,
+  notShown,
+  verdictSentence,
+} from "../summary.js";
+import { visibleOf, type FindingsView, type Reporter, type View } from "../view.js";
+
+const LABELS: Record<Severity, string> = { error: "Error", warning: "Warning", info: "Info" };
+const MAX_CITATIONS = 4;
+const MAX_EDIT_LENGTH = 3000;
+
+export function lineOf({ place }: Finding): string {
+  return code(`${place.file}:${place.line}`);
+}
+
+/** The problem, the consequence, what to write, and the evidence. `edit` is a fenced block. */
+export function findingBody(finding: Finding, edit?: string): string {
+  const { severity, rule, crossCheck } = finding;
+  const { summary, consequence, help, citations } = wordingOf(finding);
+  const codes = crossCheck?.findings.map(({ issueCode, url }) => link({ title: issueCode, url })) ?? [];
+  return paragraphs([
+    `**${LABELS[severity]}:** ${summary} ${consequence ?? ""}`.trimEnd(),
+    `**What to write:** ${help}`,
+    finding.precedent && `**Precedent:** ${sayPrecedent(finding.precedent, true)}`,
+    edit,
+    crossCheck && `${verdictSentence(crossCheck)}${codes.length > 0 ? ` See ${listOf(codes, MAX_CITATIONS)}.` : ""}`,
+    `<sub>Rule ${code(rule)} · ${listOf(citations.map(link), MAX_CITATIONS)}</sub>`,
+  ]);
+}
+
+export function editBlock(finding: Finding, view: FindingsView): string | undefined {
+  const lines = view
+    .editFor?.(finding)
+    ?.flatMap(({ line, before, after }) => [
+      `@@ line ${line} @@`,
+      ...before.map((text) => `-${text}`),
+      ...after.map((text) => `+${text}`),
+    ]);
+  const block =
+    lines &&
+    fenced(
+      "diff",
+      lines.map((text) => printable(text.replaceAll("\t", "  "))),
+    );
+  return block && block.length <= MAX_EDIT_LENGTH ? block : undefined;
+}
+
+export function findingSections(findings: readonly Finding[], view: FindingsView): string[] {
+  const groups = sectionsOf(groupIdentical(findings), ([finding]) => finding).flat();
+  return groups.map(([finding, ...others]) => {
+    const sid = finding.statement?.sid;
+    return paragraphs([
+      `#### ${lineOf(finding)}${sid ? `, statement ${code(sid)}` : ""}`,
+      findingBody(finding, editBlock(finding, view)),
+      others.length > 0 && `Also in ${codeList(compressPaths(others.map(({ place }) => place.file)), 10)}.`,
+    ]);
+  });
+}
+
+export function footer(outcome: LintResult, view: View): string {
+  return `<sub>${[checkedSentence(outcome), ...notShown(outcome, view).map((line) => `${line}.`)].join(" ")}</sub>`;
+}
+
+export const markdown: Reporter = (outcome, view) => {
+  const visible = visibleOf(outcome, view);
+  return `${paragraphs([`## policy-lint: ${countBySeverity(visible) || "no findings"}`, ...findingSections(visible, view), footer(outcome, view)])}\n`;
+};

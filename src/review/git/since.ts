@@ -1,0 +1,35 @@
+// What `diff --base` compares: the plain paths together, and each selector by itself.
+import path from "node:path";
+import type { LoadedSides } from "../../diff/load-pair.js";
+import { withSelectors } from "../../diff/selected.js";
+import { collect } from "../../support/collections.js";
+import { InputError } from "../../support/errors.js";
+import { loadFor, unusedInPaths } from "../../workspace/paths.js";
+import { pathsOf, pickIn, selectorIn } from "../../workspace/selection.js";
+import { openWorkspace, type TreeOptions, type WorkspaceOptions } from "../../workspace/workspace.js";
+import { readChangeSet } from "../change-set.js";
+import { openVersions } from "./repository.js";
+
+export function loadSince(
+  base: string,
+  paths: readonly string[],
+  options: WorkspaceOptions & TreeOptions,
+): LoadedSides[] {
+  const cwd = path.resolve(options.cwd ?? ".");
+  const versions = openVersions(base, { cwd, onRead: options.onRead });
+  const workspace = openWorkspace({ ...options, tree: versions.settingsTree });
+  const after = { ...workspace, tree: versions.trees.now };
+  const selectors = paths.map((argument) => selectorIn(argument, after));
+  const plain = paths.filter((_, index) => !selectors[index]);
+  const selected = collect(selectors, (selector) => {
+    if (!selector) return undefined;
+    const sides = readChangeSet(versions, pathsOf(selector, after), workspace);
+    // What did not change was not read, and the pattern may name some of that.
+    if ([sides.old, sides.now].every((files) => pickIn(files, selector, cwd).length === 0)) loadFor(selector, after);
+    return withSelectors(sides, { old: selector, now: selector }, cwd);
+  });
+  const whole = plain.length > 0 || paths.length === 0 ? [readChangeSet(versions, plain, workspace)] : [];
+  const unused = unusedInPaths([...plain, ...collect(selectors, (each) => each && pathsOf(each, after))], after);
+  if (unused.length > 0) throw new InputError(unused.join(" "));
+  return [...whole, ...selected];
+}

@@ -1,0 +1,136 @@
+// Posts a review once, and keeps it current on later runs.
+import path from "node:path";
+import { SEVERITIES, type Finding } from "../../../rules/finding.js";
+import { fingerprintsOf } from "../../lint/report.js";
+import { causeOf, InputError } from "../../support/errors.js";
+import { networkFaultOf } from "../../support/network.js";
+import { relativePath } from "../../support/paths.js";
+import { code, plural } from "../../support/phrases.js";
+import {
+  fixedBody,
+  inlineComment,
+  markedBody,
+  MAX_BODY_LENGTH,
+  readMarker,
+  SUMMARY_MARKER,
+  type ReviewWriter,
+} from "./comments.js";
+import { isRateLimit, PullRequest, statusOf, type ChangedFile, type InlineComment } from "./client.js";
+import type { Reviewed } from "../run.js";
+import type { PullRequestAddress } from "./target.js";
+
+/** More than this in one review has been seen to trip GitHub's abuse finding. */
+const MAX_COMMENTS = 30;
+
+function isRefusal(error: unknown): boolean {
+  return [403, 404].includes(statusOf(error) ?? 0) && !isRateLimit(error);
+}
+
+/** Anyone can write a marker, and only its author can edit the text that holds it. */
+async function tryToEdit(edit: Promise<void>): Promise<boolean> {
+  try {
+    await edit;
+    return true;
+  } catch (error) {
+    if (isRefusal(error) || statusOf(error) === 422) return false;
+    throw error;
+  }
+}
+
+/** Where no event names the pull request's last commit, the addresses of the files that it keeps do. */
+function checkHead(files: readonly ChangedFile[], commit: string, { number }: PullRequestAddress): void {
+  const heads = files.flatMap(({ status, contents_url: url }) =>
+    status === "removed" ? [] : (/(?<=\?ref=)[\da-f]{40,64}$/.exec(url ?? "")?.[0] ?? []),
+  );
+  if (heads[0] && !heads.includes(commit))
+    throw new InputError(
+      `the pull request's last commit is ${heads[0].slice(0, 8)}, but ${commit.slice(0, 8)} is checked out, so nothing was posted. Push this commit, or run ${code(`git fetch origin pull/${number}/head && git checkout FETCH_HEAD`)}.`,
+    );
+}
+
+async function publish(target: PullRequestAddress, reviewed: Reviewed, writer: ReviewWriter): Promise<void> {
+  const { review, settings, versions, wasChecked } = reviewed;
+  const { commit, top } = versions;
+  const pull = new PullRequest(target);
+  const files = await pull.files();
+  if (target.head === undefined) checkHead(files, commit, target);
+  const patches = new Map(files.map(({ filename, patch }) => [filename, patch]));
+  const posted = (await pull.comments()).flatMap((comment) => {
+    const marker = readMarker(comment.body);
+    return marker ? [{ ...comment, ...marker }] : [];
+  });
+  const summary = (await pull.reviews()).findLast(({ body }) => body?.startsWith(SUMMARY_MARKER));
+  const fingerprints = fingerprintsOf(review.outcome.findings);
+  const current = new Map(review.outcome.findings.map((finding, index) => [fingerprints[index] ?? "", finding]));
+
+  const commented = new Set(posted.flatMap(({ fingerprint }) => current.get(fingerprint) ?? []));
+  const fresh = new Map<Finding, InlineComment>();
+  const rank = ([, { severity }]: [string, Finding]): number => SEVERITIES.indexOf(severity);
+  for (const [fingerprint, finding] of [...current].sort((a, b) => rank(a) - rank(b))) {
+    // The cap counts earlier runs' comments, so that running again does not post the overflow.
+    if (commented.has(finding) || !writer.isShown(finding) || commented.size + fresh.size >= MAX_COMMENTS) continue;
+    const file = relativePath(top, path.resolve(settings.cwd, finding.place.file));
+    const comment = inlineComment(finding, file, patches.get(file), writer);
+    if (comment) fresh.set(finding, { ...comment, body: markedBody(fingerprint, comment.body) });
+  }
+
+  const summaryWith = (inline: Iterable<Finding>): string =>
+    `${SUMMARY_MARKER}\n\n${writer.summary(new Set(inline), MAX_BODY_LENGTH)}`;
+  const send = async (comments: ReadonlyMap<Finding, InlineComment>): Promise<void> => {
+    const body = summaryWith([...commented, ...comments.keys()]);
+    const isUpdated =
+      summary !== undefined && (summary.body === body || (await tryToEdit(pull.updateReview(summary.id, body))));
+    if (!isUpdated && (summary ?? writer.hasNews)) await pull.createReview(commit, body, [...comments.values()]);
+    else if (comments.size > 0)
+      await pull.createReview(
+        commit,
+        `policy-lint has ${plural(comments.size, "new finding")}. Its summary above is up to date.`,
+        [...comments.values()],
+      );
+  };
+  try {
+    await send(fresh);
+  } catch (error) {
+    // One bad comment fails the whole review, and GitHub does not say which.
+    if (statusOf(error) !== 422 || fresh.size === 0) throw error;
+    if (summary) await tryToEdit(pull.updateReview(summary.id, summaryWith(commented)));
+    else await send(new Map());
+  }
+
+  for (const { id, body, path: file, fingerprint, isFixed } of posted) {
+    const finding = current.get(fingerprint);
+    if (finding && isFixed)
+      await tryToEdit(pull.updateComment(id, markedBody(fingerprint, writer.plainComment(finding))));
+    if (!finding && !isFixed && wasChecked(path.join(top, file)))
+      await tryToEdit(pull.updateComment(id, fixedBody(fingerprint, body ?? "", commit, writer)));
+  }
+}
+
+/** False when the token may not write, as on a fork's pull request. */
+export async function postReview(
+  target: PullRequestAddress,
+  reviewed: Reviewed,
+  writer: ReviewWriter,
+): Promise<boolean> {
+  try {
+    await publish(target, reviewed, writer);
+    return true;
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    const status = statusOf(error);
+    if (status === 403 && isRefusal(error)) return false;
+    const remedy = isRateLimit(error)
+      ? "Try again later"
+      : status === 401
+        ? "Check GITHUB_TOKEN"
+        : status === 422
+          ? "Check that this commit is pushed"
+          : status === undefined
+            ? "Check GITHUB_API_URL and the network, and try again"
+            : "Check --repo, --pr and GITHUB_API_URL";
+    const cause = (networkFaultOf(error) ?? causeOf(error)).replaceAll(target.token, "***");
+    throw new InputError(
+      `cannot post the review on ${target.owner}/${target.repo}#${target.number}: ${cause}${status ? ` (HTTP ${status})` : ""}. ${remedy}.`,
+    );
+  }
+}

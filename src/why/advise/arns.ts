@@ -1,0 +1,141 @@
+// The ARNs to suggest: for the request's own resource, and for the others that the same call touches.
+import { arnForm, targetWideArn, typeWideArn } from "../../advice/arn-style.js";
+import { splitFields } from "../../access/resources/arn.js";
+import { gapOf } from "../../access/grants/coverage.js";
+import { grantsOf } from "../../access/grants/grants.js";
+import { matchValue } from "../../access/request/match-value.js";
+import { resourcesFor } from "../../access/resources/of-type.js";
+import { type Holder } from "../../deployment/model.js";
+import type { Policy, Statement } from "../../policy/model.js";
+import { plainText, type Text } from "../../policy/text.js";
+import { stringNode } from "../../policy/tree.js";
+import { NEEDS_EVERY_TYPE } from "../../reference/calls/needs.js";
+import { jointNeedsOf } from "../../reference/calls/joint-resources.js";
+import { LAUNCH_NEEDS } from "../../reference/calls/launches.js";
+import { ALL_OF_SNS } from "../../reference/calls/resourceless.js";
+import type { Action, Target } from "../../reference/aws/types.js";
+import { UNKNOWN } from "../../support/masks.js";
+import { code } from "../../support/phrases.js";
+import type { Denial } from "../denial.js";
+import { mask } from "../redaction.js";
+
+/** What the suggestion goes beside. */
+export interface AdviceContext {
+  readonly denial: Denial;
+  /** Those of the layer that it is for. */
+  readonly policies: readonly Policy[];
+  readonly holder: Holder | undefined;
+  /** The roles in the paths that the request's resource is. */
+  readonly passed: readonly Holder[];
+}
+
+const HIDDEN_NAME = "NAME";
+
+/** The request's ARN as a policy can hold it. */
+function ownArn(resource: string): string {
+  if (resource === "*") return resource;
+  const { partition, service, region, account, resource: name } = splitFields(mask(resource));
+  const open = (field: string): string => (field.includes(UNKNOWN) ? "*" : field);
+  const escaped = service === "s3" ? name.replace(/[*?]|\$(?=\{)/g, "$${$&}") : name;
+  const named = (
+    service === "secretsmanager" && resource.endsWith("-<suffix>") ? `${escaped.slice(0, -1)}??????` : escaped
+  )
+    .replaceAll(UNKNOWN, HIDDEN_NAME)
+    // IAM takes no other characters.
+    .replace(/[^ -\u00ff]+/g, "*");
+  return `arn:${partition.includes(UNKNOWN) ? "aws" : partition}:${service}:${open(region)}:${open(account)}:${named}`;
+}
+
+function modelsIn({ denial: { resource }, policies }: AdviceContext, first?: Statement): Text[] {
+  const statements = [...(first ? [first] : []), ...policies.flatMap((policy) => policy.statements)];
+  const own = resource?.startsWith("arn:") ? [plainText(ownArn(resource))] : [];
+  return [...statements.flatMap(({ resources }) => resources?.values ?? []), ...own];
+}
+
+/** In the style of the policy's other ARNs, unless those are for another region or account than the request's. */
+function everyOfType(target: Target, setting: AdviceContext, home?: Statement): string {
+  const { denial } = setting;
+  const models = modelsIn(setting, home);
+  // The denied side of a copy is given a request tag if it is the new one, which keeps `snapshot/*` from reaching any source.
+  const everyIn = (style: readonly Text[]): Text =>
+    target === denial.target && target.copy?.side === "new"
+      ? typeWideArn(target.type, style)
+      : targetWideArn(target, style);
+  const probe = denial.target && typeWideArn(denial.target.type, models);
+  const fits =
+    !probe ||
+    denial.resource === undefined ||
+    matchValue(stringNode(probe, denial.span), denial.resource, "resource", { request: denial, hasVariables: true }) ===
+      "yes";
+  return everyIn(fits ? models : models.slice(-1)).written;
+}
+
+function targetsWhenUnnamed({ service, targets }: Action): Target[] {
+  const required = targets.filter((target) => target.required);
+  return NEEDS_EVERY_TYPE.includes(service) && required.length > 0 ? required : [...required, ...targets].slice(0, 1);
+}
+
+/** EC2's ids are made afresh each time, so a type that a create call touches needs its whole ARN. Other resources have names. */
+export function arnsToAdd(setting: AdviceContext, home?: Statement): string[] {
+  const { denial, policies } = setting;
+  const { known, target, resource, hidden } = denial;
+  if (known?.targets.length === 0 || (denial.isAnothers && known?.service === "ec2")) return ["*"];
+  const isAfresh = (each: Target): boolean => known?.service === "ec2" && each.part !== "acted-on";
+  if (resource === undefined) {
+    const targets = target ? [target] : known ? targetsWhenUnnamed(known) : [];
+    const arns = targets.map((each) =>
+      isAfresh(each) ? everyOfType(each, setting) : arnForm(each.type, modelsIn(setting)),
+    );
+    return arns.length > 0 ? arns : ["RESOURCE_ARN"];
+  }
+  const granting = known ? grantsOf(policies, known).map(({ statement }) => statement) : [];
+  const isListed = granting.some((statement) => resourcesFor(statement, target).length > 0);
+  const arn = ownArn(resource);
+  // The source of a copy holds someone's data, so the request's own is enough.
+  const isNamed = isListed || target?.copy?.side === "source";
+  if (target && isAfresh(target) && (!isNamed || arn.endsWith(HIDDEN_NAME)))
+    return [everyOfType(target, setting, home)];
+  return hidden.pathless.includes(resource) ? [arn, arn.replace("/", "/*/")] : [arn];
+}
+
+/** Whether every call is authorised on the type, with no alternative. */
+export function isAlwaysNeeded(action: Action, { required, type }: Target): boolean {
+  const row = jointNeedsOf(action);
+  const isListed = row?.when === undefined && row?.needs.some((need) => need.join() === type.name) === true;
+  return isListed || (required && NEEDS_EVERY_TYPE.includes(action.service));
+}
+
+/** The other types that the same call is authorised on, and that the policies leave out. */
+export function otherArns(setting: AdviceContext): { target: Target; arn: string }[] {
+  const { known, target: denied, resource } = setting.denial;
+  if (!known || resource === "*") return [];
+  const grants = grantsOf(setting.policies, known);
+  const common = LAUNCH_NEEDS.get(known.id)?.common ?? [];
+  const given = denied ? [denied] : resource === undefined ? targetsWhenUnnamed(known) : [];
+  return known.targets
+    .filter((target) => !given.includes(target) && (isAlwaysNeeded(known, target) || common.includes(target.type.name)))
+    .filter((target) => gapOf(setting.policies, grants, known, target)?.isUncertain === false)
+    .map((target) => ({
+      target,
+      arn: known.service === "ec2" ? everyOfType(target, setting) : arnForm(target.type, modelsIn(setting)),
+    }));
+}
+
+/** What the reader must know of an ARN that is not the request's own, letter for letter. */
+export function remarksOn({ resource, known, action }: Denial, arns: readonly string[]): string[] {
+  const { region, account } = splitFields(mask(resource ?? ""));
+  return [
+    resource === undefined && arns.some((arn) => /[A-Z]{2}/.test(arn))
+      ? "The message does not name the resource, so fill in the words in capitals."
+      : resource !== undefined && mask(resource) !== resource && arns.some((arn) => arn.includes(HIDDEN_NAME))
+        ? `For ${code(HIDDEN_NAME)}, write what was redacted.`
+        : "",
+    (region + account).includes(UNKNOWN)
+      ? "The message does not give the account or region, for which you can narrow the `*`."
+      : "",
+    action === "sns:Publish" && !resource?.startsWith("arn:")
+      ? `A text message goes to no topic. If that is the call, write ${code(`"NotResource": "${ALL_OF_SNS}"`)} in place of \`Resource\`.`
+      : "",
+    known ? "" : `The reference has no action ${code(action)}, which may be newer than it is.`,
+  ].filter(Boolean);
+}

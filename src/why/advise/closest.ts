@@ -1,0 +1,257 @@
+// Among the policies of one layer that do not allow a request: the statement that came closest, and what to add.
+import { entryFor, listedEntries } from "../../access/grants/actions.js";
+import { all, any } from "../../access/answer.js";
+import { homeFor } from "../../access/grants/coverage.js";
+import { evaluate, isAsWritten } from "../../access/request/evaluate.js";
+import type { Judged } from "../../access/request/evaluation-order.js";
+import { grantsOf } from "../../access/grants/grants.js";
+import { isTagCondition } from "../../access/conditions/guards.js";
+import { unmeetable } from "../../access/conditions/keys.js";
+import { resourcesFor } from "../../access/resources/of-type.js";
+import { describeCondition, nameOf } from "../../policy/describe.js";
+import type { Condition, Statement } from "../../policy/model.js";
+import { knownAction, splitAction } from "../../reference/aws/actions.js";
+import { nameOfTarget } from "../../reference/calls/copies.js";
+import { LAYER_NAMES, type Layer } from "../../reference/calls/denials.js";
+import { LAUNCH_NEEDS } from "../../reference/calls/launches.js";
+import { unique } from "../../support/collections.js";
+import { code, codeList, listOf, printable } from "../../support/phrases.js";
+import { hasWildcard } from "../../support/wildcard.js";
+import { arnsToAdd, remarksOn, type AdviceContext } from "./arns.js";
+import { isRedacted } from "../redaction.js";
+import { isWideOpen, missingTagging, suggest, type PlainStatement } from "./suggestion.js";
+
+export type Reason = "action-not-granted" | "resource-not-covered" | "condition-failed";
+
+/** A new statement, or more values for a list in one that is there. */
+export type Addition = { readonly layer: Layer } & (
+  | { readonly statement: PlainStatement }
+  | { readonly to: Statement; readonly element: "Action" | "Resource" | Condition; readonly values: readonly string[] }
+);
+
+export interface Advice {
+  readonly help: string;
+  readonly additions: readonly Addition[];
+}
+
+export interface Closest extends Advice {
+  readonly layer: Layer;
+  readonly reason: Reason;
+  readonly statements: readonly Statement[];
+  readonly message: string;
+}
+
+export interface LayerContext extends AdviceContext {
+  readonly layer: Layer;
+  /** The layer's `Allow` statements. */
+  readonly allows: readonly Judged[];
+  /** Whether a change to the statement would reach other holders too. */
+  readonly isShared: (statement: Statement) => boolean;
+}
+
+/** These need conditions of their own, which would stop a statement's other actions. */
+const SET_APART = ["iam:PassRole", "kms:CreateGrant"];
+
+/** Like `code`, but never cut short, since it is to be copied. */
+function whole(text: string): string {
+  return `\`${printable(text).replaceAll("`", "\\u0060")}\``;
+}
+
+function failed({ conditions }: Judged): Condition[] {
+  return conditions.filter(({ holds }) => holds === "no").map(({ condition }) => condition);
+}
+
+function isForCaller({ naming }: Judged): boolean {
+  return any([naming.itself, naming.role, naming.account]) !== "no";
+}
+
+/** Whether more values in it would take effect, for this holder alone. */
+function canGrow({ statement, policy, binding }: Judged, { isShared }: LayerContext): boolean {
+  const isDeployed = binding.parts.find((part) => part.policy === policy)?.isDeployed ?? "no";
+  return !isShared(statement) && all([isAsWritten(statement), binding.applies, isDeployed]) === "yes";
+}
+
+function holds({ conditions }: Judged): boolean {
+  return conditions.every((each) => each.holds === "yes");
+}
+
+export function newStatements(layer: Layer, setting: AdviceContext, lead = "Add"): Advice {
+  const { statements, remarks } = suggest(layer, setting);
+  const texts = statements.map((statement) => whole(JSON.stringify(statement)));
+  const noun = statements.length === 1 ? "a statement" : "the statements";
+  const where = layer === "identity" ? "" : ` to the ${LAYER_NAMES[layer]}`;
+  return {
+    help: [`${lead} ${noun} ${listOf(texts)}${where}.`, ...remarks].join(" "),
+    additions: statements.map((statement) => ({ layer, statement })),
+  };
+}
+
+function inLayer({ layer }: LayerContext): string {
+  return layer === "identity" ? "" : ` of the ${LAYER_NAMES[layer]}`;
+}
+
+/** A new statement goes round the condition that failed. That voids nothing where no request on this type could meet it. */
+function besideGuard(closest: Judged, scene: LayerContext, guard: string): Advice {
+  const { known, target } = scene.denial;
+  const dead = known && target && unmeetable(failed(closest), known, target);
+  if (dead) {
+    const lead = `The call never carries ${code(dead.key.written)} for the ${nameOfTarget(target)}, so add`;
+    return newStatements(scene.layer, scene, lead);
+  }
+  const { help, additions } = newStatements(scene.layer, scene, "Make the request meet the condition, or add");
+  return {
+    help: `${help} Caution: this addition would void ${guard} for what it allows, since one \`Allow\` is enough.`,
+    additions,
+  };
+}
+
+function conditionFailed(closest: Judged, scene: LayerContext): Closest {
+  const { layer, denial } = scene;
+  const { statement } = closest;
+  const failures = failed(closest).map((condition) => ({
+    condition,
+    actual: denial.context.get(condition.name) ?? [],
+  }));
+  const clauses = failures.map(
+    ({ condition, actual }) =>
+      `${describeCondition(condition)}, but the request ${actual.length > 0 ? `has ${codeList(actual)}` : "lacks that key"}`,
+  );
+  const canExtend = failures.every(
+    ({ condition: { operator }, actual }) =>
+      actual.length > 0 &&
+      !actual.some((value) => hasWildcard(value) || isRedacted(value)) &&
+      operator?.isNegated === false &&
+      /String|Arn/.test(operator.family),
+  );
+  const additions = failures.map(({ condition, actual }) => ({
+    layer,
+    to: statement,
+    element: condition,
+    values: actual.filter((value) => !condition.values.some(({ written }) => written === value)),
+  }));
+  const words = additions.map(
+    ({ element, values }) => `${listOf(values.map(whole))} to the values of ${code(element.key.written)}`,
+  );
+  const guard = `the guard on ${codeList(unique(failures.map(({ condition }) => condition.key.written)), 3)}`;
+  const advice =
+    canExtend && canGrow(closest, scene)
+      ? {
+          help: `Add ${listOf(words)}. Caution: that loosens ${guard} for every action and resource of the statement. If the guard is right, change the request.`,
+          additions,
+        }
+      : besideGuard(closest, scene, guard);
+  return {
+    layer,
+    reason: "condition-failed",
+    statements: [statement],
+    message: `The action and the resource match ${nameOf(statement)}${inLayer(scene)}, which applies only when ${clauses.join("; and when ")}.`,
+    ...advice,
+  };
+}
+
+/** Whether the statement names a launch that works on no type yet. One more ARN would make it a launch that lacks the rest. */
+function startsLaunch(statement: Statement, { policies }: LayerContext): boolean {
+  const launches = [...LAUNCH_NEEDS.keys()].map(knownAction);
+  return launches.some((launch) => entryFor(statement, launch) && grantsOf(policies, launch).length === 0);
+}
+
+/** The commonest slip in S3 is to name a bucket for an action on its objects, or the other way round. */
+function sayBucketSlip(granting: readonly Judged[], { denial }: LayerContext): string {
+  const [, bucket, key] = /^(arn:[^:]*:s3:::[^/]+)(\/)?/.exec(denial.resource ?? "") ?? [];
+  const other = { ...denial, resource: key ? bucket : `${bucket ?? ""}/*` };
+  const slip =
+    bucket &&
+    granting.find(({ statement, binding: { fill } }) => evaluate(statement, { ...other, fill }).resource === "yes");
+  if (!slip) return "";
+  return key
+    ? ` The ARN in ${nameOf(slip.statement)} is the bucket's own. With \`/*\` after it, it would cover every object.`
+    : ` The ARN in ${nameOf(slip.statement)} is that of the objects, and this action needs the bucket's own, without \`/*\`.`;
+}
+
+function resourceNotCovered(granting: readonly [Judged, ...Judged[]], scene: LayerContext): Closest {
+  const { layer, denial } = scene;
+  const { action, known, target, resource } = denial;
+  const usable = granting.filter((each) => failed(each).length === 0);
+  const isOpen = arnsToAdd(scene).some((arn) => isWideOpen(scene, arn));
+  const canTag = known !== undefined && !missingTagging(scene.policies, known, arnsToAdd(scene));
+  const isFit = (each: Judged): boolean =>
+    canGrow(each, scene) &&
+    holds(each) &&
+    !startsLaunch(each.statement, scene) &&
+    (!isOpen || (canTag && each.statement.conditions.some(isTagCondition)));
+  const statementsOf = (some: readonly Judged[]): Statement[] => some.map(({ statement }) => statement);
+  const home =
+    known && target && !SET_APART.includes(action)
+      ? homeFor(statementsOf(usable.filter(isFit)), known, target)
+      : undefined;
+  const near =
+    (known && target && homeFor(statementsOf(usable), known, target)) ??
+    statementsOf(usable).find((each) => resourcesFor(each, target).length > 0 && !each.resources?.isNegated);
+  const values = arnsToAdd(scene, home);
+  const canAdd = home && layer !== "scp" && (home.hasVariables || !values.join().includes("${"));
+  return {
+    layer,
+    reason: "resource-not-covered",
+    statements: [home ?? near ?? granting[0].statement],
+    message: `${code(action)} is granted, but no statement${inLayer(scene)} covers ${target ? `the ${target.type.name} ` : ""}${code(resource ?? "*")}.${sayBucketSlip(granting, scene)}`,
+    ...(canAdd
+      ? {
+          help: [
+            `Add ${listOf(values.map(whole))} to the resources of ${nameOf(home)}${inLayer(scene)}.`,
+            ...remarksOn(denial, values),
+          ].join(" "),
+          additions: [{ layer, to: home, element: "Resource", values }],
+        }
+      : newStatements(layer, scene)),
+  };
+}
+
+/** A statement that has this action's resource and no other that the action could reach. */
+function takesAction(each: Judged, scene: LayerContext): boolean {
+  const { known, target, action, resource } = scene.denial;
+  const { resources, principals, conditions } = each.statement;
+  if (!known || SET_APART.includes(action) || LAUNCH_NEEDS.has(action) || resources?.isNegated !== false) return false;
+  if (each.resource !== "yes" || conditions.length > 0 || principals || !canGrow(each, scene)) return false;
+  if (known.targets.length === 0) return true;
+  const reached = new Set(known.targets.flatMap((other) => resourcesFor(each.statement, other)));
+  const [only] = reached;
+  // The objects of one bucket are as narrow as people go.
+  const isNarrow = only && (only.written === resource || /^arn:[^:]*:s3:::[^*?/]+\//.test(only.masked));
+  return target !== undefined && reached.size === 1 && isNarrow === true && !isWideOpen(scene, only.written);
+}
+
+function actionNotGranted(scene: LayerContext): Closest {
+  const { layer, allows, denial } = scene;
+  const { action } = denial;
+  const [service] = splitAction(action.toLowerCase());
+  const related = allows.filter(({ statement }) =>
+    listedEntries(statement).some(({ written }) => written.toLowerCase().startsWith(`${service}:`)),
+  );
+  const home = related.find((each) => takesAction(each, scene))?.statement;
+  const forOthers = allows.find((each) => each.action === "yes" && each.resource !== "no");
+  const near = forOthers ?? related.find((each) => each.resource === "yes" && holds(each)) ?? related[0];
+  return {
+    layer,
+    reason: "action-not-granted",
+    statements: [home ?? near?.statement ?? []].flat(),
+    message: forOthers
+      ? `${code(action)} is granted by ${nameOf(forOthers.statement)}${inLayer(scene)}, but its principal is not the caller.`
+      : `No statement${inLayer(scene)} grants ${code(action)}.`,
+    ...(home
+      ? {
+          help: `Add ${code(action)} to the actions of ${nameOf(home)}${inLayer(scene)}.`,
+          additions: [{ layer, to: home, element: "Action", values: [action] }],
+        }
+      : newStatements(layer, scene)),
+  };
+}
+
+export function closestIn(scene: LayerContext): Closest {
+  const granting = scene.allows
+    .filter((each) => each.action !== "no" && isForCaller(each))
+    .toSorted((a, b) => failed(a).length - failed(b).length);
+  const covering = granting.find((each) => each.resource !== "no" && failed(each).length > 0);
+  if (covering) return conditionFailed(covering, scene);
+  const [first, ...rest] = granting;
+  return first ? resourceNotCovered([first, ...rest], scene) : actionNotGranted(scene);
+}

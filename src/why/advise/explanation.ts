@@ -1,0 +1,288 @@
+// Puts an outcome into words: why, what to do, and what will be needed after that.
+import { causesOf, type Cause } from "../../access/answer.js";
+import type { Decision } from "../../access/request/evaluate.js";
+import type { Judged, Authorization, Situation } from "../../access/request/evaluation-order.js";
+import { hasIdentityPolicies } from "../../access/request/principals.js";
+import { type Holder } from "../../deployment/model.js";
+import { describeCondition, nameOf } from "../../policy/describe.js";
+import type { Statement } from "../../policy/model.js";
+import { isOpaque } from "../../policy/tree.js";
+import { LAYER_NAMES, TRUST_ACTION, type Layer } from "../../reference/calls/denials.js";
+import { unique, uniqueBy } from "../../support/collections.js";
+import { code, listOf } from "../../support/phrases.js";
+import { findDeny, sayBlame, SETTING_HELP, WHERE } from "./blame.js";
+import { cautionsOfAdding, cautionsOfRemoving } from "./cautions.js";
+import {
+  closestIn,
+  newStatements,
+  type Addition,
+  type Advice,
+  type Closest,
+  type Reason,
+  type LayerContext,
+} from "./closest.js";
+import type { Denial } from "../denial.js";
+import { deploymentHolding, type KnownPolicies } from "../estate.js";
+import { needsNext } from "./next.js";
+import { findAssumed } from "../resources-side.js";
+
+export interface Explanation {
+  readonly decision: Decision;
+  readonly reason?: Reason | undefined;
+  /** Those that decide it, or the one that came closest. */
+  readonly statements: readonly Statement[];
+  readonly message: string;
+  readonly help: string;
+  /** What `help` and `next` say to add, as data. */
+  readonly additions: readonly Addition[];
+  /** What else stands in the same call's way. */
+  readonly next: readonly string[];
+  /** What the answer depends on, and where. */
+  readonly causes?: readonly Cause[] | undefined;
+}
+
+/** One evaluation, for one guess at who the caller is. */
+export interface CallerResult {
+  readonly estate: KnownPolicies;
+  readonly holder: Holder | undefined;
+  readonly denial: Denial;
+  readonly situation: Situation;
+  readonly outcome: Authorization;
+}
+
+function isDeny({ statement }: Judged): boolean {
+  return statement.effect === "Deny";
+}
+
+function isSure({ applies, binding }: Judged): boolean {
+  return applies === "yes" && binding.applies === "yes";
+}
+
+/** A module's text is read once for each call, so its place tells whom an edit would reach. */
+function isShared({ holders }: KnownPolicies, { node: { span } }: Statement): boolean {
+  const isIt = ({ node }: Statement): boolean =>
+    node.span.start === span.start && node.span.source.path === span.source.path;
+  const reached = holders.filter(
+    ({ type, policies, trust, boundaries }) =>
+      type !== "group" &&
+      [...policies, ...trust, ...boundaries.flatMap((each) => each.policies)].some(({ statements }) =>
+        statements.some(isIt),
+      ),
+  );
+  return reached.length > 1;
+}
+
+function sceneOf({ estate, holder, denial, outcome, situation }: CallerResult, layer: Layer): LayerContext {
+  const bindings = situation.bindings.filter((binding) => binding.layer === layer);
+  const passed = denial.action === "iam:PassRole" && denial.resource ? findAssumed(estate, denial) : undefined;
+  return {
+    layer,
+    denial,
+    holder,
+    policies: unique(bindings.flatMap(({ parts }) => parts.map(({ policy }) => policy))),
+    passed: passed?.by === "exact" || passed?.by === "pattern" ? passed.candidates.map(([role]) => role) : [],
+    // A statement whose actions all come from the template's caller says nothing about this one.
+    allows: outcome.judged.filter(
+      (each) =>
+        each.binding.layer === layer &&
+        !isDeny(each) &&
+        (each.action === "yes" || !each.statement.actions?.values.some(isOpaque)),
+    ),
+    isShared: (statement) => isShared(estate, statement),
+  };
+}
+
+/** The layers that lack an `Allow`. Where only something unseen could give one, that is the caller's own policies. */
+function wanting(trial: CallerResult): Layer[] {
+  const { outcome, holder, denial, situation } = trial;
+  if (outcome.decision !== "depends") return outcome.decision === "implicit-deny" ? [...outcome.lacking] : [];
+  const { allows, policies } = sceneOf(trial, "identity");
+  const isSeen = hasIdentityPolicies(denial.caller) && (holder !== undefined || policies.length > 0);
+  const isByResource =
+    situation.isSameAccount === "yes" &&
+    outcome.judged.some(
+      (each) =>
+        !isDeny(each) &&
+        isSure(each) &&
+        each.naming.account !== "yes" &&
+        ["resource", "trust"].includes(each.binding.layer),
+    );
+  return isSeen && !isByResource && allows.every(({ applies }) => applies === "no") ? ["identity"] : [];
+}
+
+function sayStatements(some: readonly Judged[]): string {
+  const names = some.map(({ statement, policy, binding: { layer } }) => {
+    const owner = [
+      layer === "identity" ? "" : `the ${LAYER_NAMES[layer]}`,
+      policy.isBare && layer === "identity" ? "" : code(policy.name),
+    ];
+    return [nameOf(statement), owner.filter(Boolean).join(" ")].filter(Boolean).join(" of ");
+  });
+  return listOf(unique(names), 3);
+}
+
+const ELSEWHERE: readonly Layer[] = ["resource", "trust", "scp", "rcp", "boundary", "session", "endpoint"];
+
+function whereElse({ situation, denial }: CallerResult): string {
+  const isSeen = (layer: Layer): boolean =>
+    situation.bindings.some((each) => each.layer === layer && each.applies === "yes");
+  const own: Layer = TRUST_ACTION.test(denial.action) ? "trust" : "resource";
+  const unseen = ELSEWHERE.filter(
+    (layer) => !isSeen(layer) && (layer === own || !["resource", "trust"].includes(layer)),
+  );
+  const isNeeded = !isSeen(own) && (situation.needsOwnPolicy || situation.isSameAccount === "no");
+  const first = isNeeded ? `Look first ${WHERE[own]}, which must allow it too, and is not in the paths. ` : "";
+  const rest = unseen.filter((layer) => !isNeeded || layer !== own).map((layer) => `a ${LAYER_NAMES[layer]}`);
+  return `${first}Check that this version is deployed and attached${rest.length > 0 ? `, then look for ${listOf(rest, Infinity, "or")}` : ""}.`;
+}
+
+type Finding = Pick<Explanation, "statements" | "message" | "causes"> & Advice;
+
+/** What the policies in the paths decide, without regard to what AWS blames. */
+function findingOf(trial: CallerResult, closest: Closest | undefined): Finding {
+  const { decision, isAllowed, judged } = trial.outcome;
+  if (decision === "implicit-deny" && closest) return closest;
+  if (decision === "explicit-deny") {
+    const denies = judged.filter((each) => isDeny(each) && isSure(each));
+    const terms = denies.length === 1 ? (denies[0]?.statement.conditions.map(describeCondition) ?? []) : [];
+    return {
+      statements: denies.map(({ statement }) => statement),
+      message: `The request is denied by ${sayStatements(denies)}${terms.length > 0 ? `, which applies when ${listOf(terms, 4)}` : ""}.`,
+      help: "Narrow or remove that `Deny`. No `Allow` can override it.",
+      additions: [],
+    };
+  }
+  if (decision === "allowed") {
+    const allows = judged.filter(
+      (each) => !isDeny(each) && isSure(each) && ["identity", "resource", "trust"].includes(each.binding.layer),
+    );
+    const message =
+      allows.length > 0
+        ? `The request is allowed by ${sayStatements(allows)}`
+        : "The root user needs no policy to be allowed";
+    return {
+      statements: allows.map(({ statement }) => statement),
+      message: `${message}, so the cause lies elsewhere.`,
+      help: whereElse(trial),
+      additions: [],
+    };
+  }
+  const causes = uniqueBy(causesOf([isAllowed]), ({ reason, span }) => `${span.source.path} ${span.start} ${reason}`);
+  const open = judged.filter(
+    (each) =>
+      each.applies !== "no" &&
+      causesOf([each.applies, each.binding.applies]).some((cause) => causesOf([isAllowed]).includes(cause)),
+  );
+  const message = `The answer depends on ${listOf(unique(causes.map(({ reason }) => reason)), 6)}.`;
+  if (closest) {
+    const help = `${closest.help} That is needless if what was not seen already allows it.`;
+    return { ...closest, causes, help, message: `${closest.message} ${message}` };
+  }
+  const isOnRequest = causes.some(({ kind, reason }) => kind === "request" && reason.startsWith("the request's"));
+  const isOnRole =
+    !hasIdentityPolicies(trial.denial.caller) && causes.some(({ reason }) => reason.endsWith("to be assumed"));
+  const [region] = trial.denial.context.get("aws:requestedregion") ?? [];
+  const isOnRegion =
+    region !== undefined && causes.some(({ kind, reason }) => kind === "value" && /region/i.test(reason));
+  const check = isOnRegion
+    ? `The request went to ${code(region)}. Check that the template is deployed there, and any other value against what is deployed.`
+    : "Check these against what is deployed.";
+  const help = `${isOnRole ? "Pass `--role NAME` to say which role is assumed. " : ""}${check}${isOnRequest ? " The call's CloudTrail record, or a decoded authorization message where AWS gives one, holds more of the request's keys." : ""}`;
+  return { statements: unique(open.map(({ statement }) => statement)), message, causes, help, additions: [] };
+}
+
+/** Advice that fits what AWS blames. Undefined where the paths' own advice does. */
+function adviceForBlame(trial: CallerResult, closest: Closest | undefined): Advice | undefined {
+  const { denial, outcome, situation } = trial;
+  const { blame } = denial;
+  if (!blame) return undefined;
+  const { layer, how } = blame;
+  if (how === "setting") return { help: SETTING_HELP, additions: [] };
+  if (how === "explicit") {
+    // A bare document may be of another kind than it was taken for.
+    const denies = outcome.judged.filter(
+      (each) =>
+        isDeny(each) &&
+        each.applies !== "no" &&
+        ((layer ?? each.binding.layer) === each.binding.layer ||
+          (each.policy.isBare && each.binding.layer === "identity" && isSure(each))),
+    );
+    if (denies.some(isSure)) return undefined;
+    const help = `It may be ${sayStatements(denies)}. If so, narrow it or make the request meet its conditions. No \`Allow\` can override it.`;
+    return { help: denies.length > 0 ? help : findDeny(blame), additions: [] };
+  }
+  if (!layer || closest?.layer === layer) return undefined;
+  const lead = how === "either" ? "Check the key's id and region. " : "";
+  const isSeen = situation.bindings.some((binding) => binding.layer === layer && binding.parts.length > 0);
+  if (isSeen && outcome.decision === "allowed") {
+    const help = `${lead}The ${LAYER_NAMES[layer]} in the paths does allow it, so AWS is going by another text. Check that this version is deployed and attached.`;
+    return { help, additions: [] };
+  }
+  if (isSeen || layer === "identity") return undefined;
+  return newStatements(layer, sceneOf(trial, layer), `${lead}Look ${WHERE[layer]}. It is not in the paths. Add`);
+}
+
+/** What following the advice would open. */
+function cautionsOf(trial: CallerResult, additions: readonly Addition[], closest: Closest | undefined): string[] {
+  const { estate, holder, denial, outcome } = trial;
+  const denied = {
+    denial,
+    holder,
+    identityPolicies: sceneOf(trial, "identity").policies,
+    boundaryPolicies: sceneOf(trial, "boundary").policies,
+    deployment: (holder && deploymentHolding(estate, holder)) ?? estate.whole,
+  };
+  if (outcome.decision !== "explicit-deny")
+    return cautionsOfAdding(denied, additions, closest?.reason === "condition-failed" ? closest.statements : []);
+  const denies = outcome.judged.filter((each) => isDeny(each) && isSure(each)).map(({ statement }) => statement);
+  return cautionsOfRemoving(denied, denies);
+}
+
+export function accountOf(trial: CallerResult): Explanation {
+  const { denial, outcome } = trial;
+  const { blame } = denial;
+  const layers = wanting(trial).toSorted((a, b) => Number(b === blame?.layer) - Number(a === blame?.layer));
+  const [closest, ...further] = layers.map((layer) => closestIn(sceneOf(trial, layer)));
+  const finding = findingOf(trial, closest);
+  const blamed = adviceForBlame(trial, closest);
+  // In one account, a resource's policy that names the caller needs no identity policy beside it.
+  const namesCaller = (blamed ?? finding).additions.some(
+    (each) => "statement" in each && (each.layer === "resource" || each.layer === "trust"),
+  );
+  const later = (blamed && closest ? [closest, ...further] : further).filter(
+    ({ layer }) => !(layer === "identity" && namesCaller && trial.situation.isSameAccount === "yes"),
+  );
+  // Until the `Deny` or the setting is gone, no addition would change anything.
+  const isBarred = blame?.how === "explicit" || blame?.how === "setting";
+  const additions = isBarred ? [] : [blamed ?? finding, ...later].flatMap((each) => each.additions);
+  const mayDeny = outcome.judged.filter((each) => isDeny(each) && each.applies !== "no");
+  const next = [
+    ...later.map(({ layer, help }) =>
+      isBarred
+        ? `The request will then still need an \`Allow\` in the ${LAYER_NAMES[layer]}.`
+        : `The ${LAYER_NAMES[layer]} must allow it too. ${help}`,
+    ),
+    ...(outcome.decision === "implicit-deny" && mayDeny.length > 0 && !isBarred
+      ? [`It may then be denied by ${sayStatements(mayDeny)}.`]
+      : []),
+    ...(outcome.decision === "explicit-deny"
+      ? outcome.lacking.map((layer) => `The request will then still need an \`Allow\` in the ${LAYER_NAMES[layer]}.`)
+      : []),
+    ...(layers.includes("identity") && !isBarred ? needsNext(sceneOf(trial, "identity"), additions) : []),
+  ];
+  // AWS's commonest phrase adds nothing where the paths say the same.
+  const isNews = blame && !(blame.layer === "identity" && blame.how === "implicit" && closest?.layer === "identity");
+  const { statements, message, causes } = finding;
+  return {
+    decision: outcome.decision,
+    reason: closest?.reason,
+    statements,
+    message: isNews
+      ? `${sayBlame(blame)} In the paths, ${message.replace(/^[A-Z]/, (first) => first.toLowerCase())}`
+      : message,
+    help: [(blamed ?? finding).help, ...cautionsOf(trial, additions, closest)].join(" "),
+    additions,
+    next,
+    causes,
+  };
+}

@@ -1,0 +1,214 @@
+// The statements that would allow a request and little else, written so that our own rules pass them.
+import { arnPattern, isTypeWide } from "../../access/resources/arn.js";
+import { grantsOf } from "../../access/grants/grants.js";
+import { principalArnOf } from "../../access/request/principals.js";
+import { admitsCall } from "../../advice/tagged-creation.js";
+import { onlyServicesOf } from "../../advice/trust.js";
+import { untaggableFor } from "../../advice/untaggable.js";
+import { standIn } from "../../deployment/model.js";
+import type { Policy } from "../../policy/model.js";
+import { plainText } from "../../policy/text.js";
+import { PASSED_TO } from "../../reference/calls/needs.js";
+import type { Layer } from "../../reference/calls/denials.js";
+import { onlyReads } from "../../reference/calls/gravity.js";
+import { LAUNCH_NEEDS } from "../../reference/calls/launches.js";
+import { addsTags, createdTargets, sendsTags, taggingActionsFor } from "../../reference/aws/tagging.js";
+import type { Action, Target } from "../../reference/aws/types.js";
+import { unique } from "../../support/collections.js";
+import { UNKNOWN } from "../../support/masks.js";
+import { code } from "../../support/phrases.js";
+import { arnsToAdd, otherArns, remarksOn, type AdviceContext } from "./arns.js";
+import { targetOf } from "../denial.js";
+import { mask } from "../redaction.js";
+
+type Conditions = Record<string, Record<string, string | string[]>>;
+
+export interface PlainStatement {
+  readonly Effect: "Allow";
+  readonly Principal?: "*" | Partial<Record<"AWS" | "Service" | "Federated", string>>;
+  readonly Action: string;
+  readonly Resource?: string | string[];
+  readonly Condition?: Conditions;
+}
+
+export interface Suggestion {
+  readonly statements: readonly PlainStatement[];
+  /** Sentences that say what to fill in, or what the statements take for granted. */
+  readonly remarks: readonly string[];
+}
+
+function passedTo({ denial: { context, call = "", via }, passed }: AdviceContext): string[] {
+  const trusted = passed.length === 1 ? passed.flatMap((role) => onlyServicesOf(role) ?? []) : [];
+  const byCall = PASSED_TO.find(([, words]) => words.test(call))?.[0];
+  const sources = [
+    context.get("iam:passedtoservice") ?? [],
+    trusted.length === 1 ? trusted.map(({ written }) => written) : [],
+    byCall ? [`${byCall}.amazonaws.com`] : [],
+    trusted.map(({ written }) => written),
+    via === "ec2fleet.amazonaws.com" ? ["ec2.amazonaws.com"] : [],
+  ];
+  return [...(sources.find(({ length }) => length > 0) ?? [])];
+}
+
+function one(values: readonly string[]): string | string[] {
+  return values.length === 1 ? (values[0] ?? "") : [...values];
+}
+
+function allow(Action: string, arns: readonly string[], Condition?: Conditions): PlainStatement {
+  return { Effect: "Allow", Action, Resource: one(arns), ...(Condition ? { Condition } : {}) };
+}
+
+const FILL_SERVICE = "For `SERVICE`, write the service";
+
+function guarded(setting: AdviceContext, arns: readonly string[]): Suggestion | undefined {
+  const { action, context, via, known, call = "" } = setting.denial;
+  if (action === "iam:PassRole") {
+    const services = passedTo(setting);
+    const StringEquals = { "iam:PassedToService": one(services.length > 0 ? services : ["SERVICE.amazonaws.com"]) };
+    const remarks = services.length > 0 ? [] : [`${FILL_SERVICE} that assumes the role.`];
+    return { statements: [allow(action, arns, { StringEquals })], remarks };
+  }
+  if (action === "kms:CreateGrant") {
+    const service = (context.get("kms:viaservice")?.[0] ?? via)?.split(".")[0];
+    const StringLike = { "kms:ViaService": `${service ?? "SERVICE"}.*.amazonaws.com` };
+    const remark = `${FILL_SERVICE} that asks for the grant. A caller that makes the grant itself cannot meet these conditions.`;
+    const condition = { Bool: { "kms:GrantIsForAWSResource": "true" }, StringLike };
+    return { statements: [allow(action, arns, condition)], remarks: service ? [] : [remark] };
+  }
+  const key = known && addsTags(known) && arns.every((arn) => arn.endsWith("/*")) ? createActionKey(known) : undefined;
+  if (!key) return undefined;
+  const name = context.get(key.toLowerCase())?.[0] ?? /\b(RunInstances|Create(?!Tags)[A-Z]\w{1,60})\b/.exec(call)?.[1];
+  const remarks = name ? [] : ["For `CREATE_CALL`, write the call that sends the tags, such as `RunInstances`."];
+  return { statements: [allow(action, arns, { StringEquals: { [key]: name ?? "CREATE_CALL" } })], remarks };
+}
+
+function createActionKey({ conditionKeys, targets }: Action): string | undefined {
+  return [...conditionKeys, ...targets.flatMap((target) => target.conditionKeys)].find((key) =>
+    key.endsWith(":CreateAction"),
+  );
+}
+
+/** Whether `tag-conditionable` would warn of the ARN in a statement with no condition. */
+export function isWideOpen({ denial: { known }, holder, policies }: AdviceContext, arn: string): boolean {
+  if (!known || onlyReads(known) || untaggableFor([holder ?? standIn("", policies)], known)) return false;
+  return known.taggableTargets.some(
+    ({ part, type }) => arn === "*" || (part !== "referred-to" && isTypeWide(arnPattern(plainText(arn)), type)),
+  );
+}
+
+/** The action that authorises the tags on what a call creates, unless it is granted for these ARNs' types. */
+export function missingTagging(
+  policies: readonly Policy[],
+  action: Action,
+  arns: readonly string[],
+): Action | undefined {
+  const [tagging] = taggingActionsFor(action);
+  if (!tagging) return undefined;
+  const types = createdTargets(action)
+    .map(({ type }) => type)
+    .filter((type) => arns.some((arn) => isTypeWide(arnPattern(plainText(arn)), type)));
+  const grants = grantsOf(policies, tagging).filter((grant) => admitsCall(grant, action));
+  const isGranted = (target: Target): boolean => grants.some((grant) => grant.target === target);
+  return grants.length > 0 && tagging.targets.filter(({ type }) => types.includes(type)).every(isGranted)
+    ? undefined
+    : tagging;
+}
+
+/** Only a tag can tell what one holder creates from what another does. */
+function tagged({ denial, policies }: AdviceContext, action: Action, arns: readonly string[]): Suggestion {
+  const sent = [...denial.context].find(
+    ([key, values]) =>
+      key.startsWith("aws:requesttag/") && values.length === 1 && !mask(key + values.join()).includes(UNKNOWN),
+  );
+  const [tag, value] = sent ? [sent[0].slice("aws:requesttag/".length), sent[1].join()] : ["TAG_KEY", "TAG_VALUE"];
+  const onTag = { StringEquals: { [`aws:RequestTag/${tag}`]: value } };
+  const tagging = missingTagging(policies, action, arns);
+  const key = tagging && createActionKey(tagging);
+  const onCreate = key ? { StringEquals: { [key]: action.name } } : onTag;
+  // The reference may lack the type among the tagging action's, and the condition confines `*` to this call.
+  const taggable = arns.every((arn) => targetOf(tagging, arn)) ? arns : ["*"];
+  return {
+    statements: [allow(action.id, arns, onTag), ...(tagging ? [allow(tagging.id, taggable, onCreate)] : [])],
+    remarks: sent
+      ? []
+      : [
+          "For `TAG_KEY` and `TAG_VALUE`, write a tag that the call puts on what it creates. If it sends none, make it send one.",
+        ],
+  };
+}
+
+function forIdentity(setting: AdviceContext, own: readonly string[]): Suggestion {
+  const { action, known, isAnothers } = setting.denial;
+  // A launch that is granted for the first time fails at the next type, unless all are given.
+  const isNewLaunch = known && LAUNCH_NEEDS.has(known.id) && grantsOf(setting.policies, known).length === 0;
+  const arns = unique([...own, ...(isNewLaunch ? otherArns(setting).map(({ arn }) => arn) : [])]);
+  const special = guarded(setting, arns);
+  if (special) return special;
+  const open = arns.filter((arn) => isWideOpen(setting, arn));
+  if (!known || open.length === 0) return { statements: [allow(action, arns)], remarks: [] };
+  if (
+    isAnothers ||
+    known.creates === "never" ||
+    !sendsTags(known) ||
+    (open.includes("*") && known.targets.length > 1)
+  ) {
+    const remark = `AWS checked the call against no resource in particular, so nothing narrower would allow it, though ${code("tag-conditionable")} may warn of this.`;
+    return { statements: [allow(action, arns)], remarks: [remark] };
+  }
+  const rest = arns.filter((arn) => !open.includes(arn));
+  const { statements, remarks } = tagged(setting, known, open);
+  return { statements: [...(rest.length > 0 ? [allow(action, rest)] : []), ...statements], remarks };
+}
+
+function forResource({ denial }: AdviceContext, layer: Layer, arns: readonly string[]): Suggestion {
+  const { action, caller, context, owner = "ACCOUNT_ID" } = denial;
+  const Resource = layer === "trust" ? {} : { Resource: action.startsWith("kms:") ? "*" : one(arns) };
+  if (caller.type === "provider") {
+    const host = caller.name ?? "PROVIDER";
+    const isSaml = action.endsWith("SAML");
+    const claim = (name: string): [string, string] => [
+      `${host}:${name}`,
+      context.get(`${host}:${name}`.toLowerCase())?.[0] ?? name.toUpperCase(),
+    ];
+    const Principal = { Federated: `arn:aws:iam::${owner}:${isSaml ? "saml" : "oidc"}-provider/${host}` };
+    const StringEquals = isSaml ? { "SAML:aud": "AUD" } : Object.fromEntries([claim("aud"), claim("sub")]);
+    const statement = { Effect: "Allow", Principal, Action: action, Condition: { StringEquals } } as const;
+    return {
+      statements: [statement],
+      remarks: caller.name ? [] : ["For the words in capitals, write the provider and its token's claims."],
+    };
+  }
+  const arn = principalArnOf(caller);
+  const AWS = arn && !mask(arn).includes(UNKNOWN) ? arn : "CALLER_ARN";
+  const Principal =
+    caller.type === "anonymous" ? "*" : caller.type === "service" ? { Service: caller.name ?? "" } : { AWS };
+  const remarks = [
+    caller.type === "anonymous" && "That makes the resource public. If it should not be, sign the request instead.",
+    caller.type === "service" && layer !== "trust" && "Confine it to your own resource with `aws:SourceArn`.",
+    caller.type === "role" && caller.path === undefined && "If the role has a path, put it in the ARN.",
+    typeof Principal === "object" &&
+      "AWS" in Principal &&
+      AWS !== arn &&
+      "For `CALLER_ARN`, write the ARN of the role or user.",
+  ].filter((remark) => remark !== false);
+  return { statements: [{ Effect: "Allow", Principal, Action: action, ...Resource }], remarks };
+}
+
+export function suggest(layer: Layer, setting: AdviceContext): Suggestion {
+  const { denial } = setting;
+  const arns = layer === "scp" ? ["*"] : arnsToAdd(setting);
+  const plain = allow(denial.action, arns);
+  const { statements, remarks } =
+    layer === "identity"
+      ? forIdentity(setting, arns)
+      : layer === "resource" || layer === "trust"
+        ? forResource(setting, layer, arns)
+        : {
+            statements: [layer === "endpoint" || layer === "rcp" ? ({ ...plain, Principal: "*" } as const) : plain],
+            remarks: [],
+          };
+  return {
+    statements,
+    remarks: [...remarks, ...(layer === "trust" || layer === "scp" ? [] : remarksOn(denial, arns))],
+  };
+}

@@ -1,0 +1,76 @@
+// From the name of a call in a message to the actions that authorise it.
+import { actionsMatching, findAction } from "../../reference/aws/actions.js";
+import { operationMeaning, serviceBehind } from "../../reference/names/api-names.js";
+import { servicePrefixes } from "../../reference/aws/data.js";
+import { EVENT_ACTIONS, EVENT_SOURCES } from "../../reference/calls/denials.js";
+import { memoize, unique } from "../../support/collections.js";
+import { code, codeList } from "../../support/phrases.js";
+import { MAX_DENIALS, tooManyDenials, type Facts, type Findings } from "../denial.js";
+
+/** The prefix behind a host's or an SDK's name for a service, such as `monitoring` or `Secrets Manager`. */
+export function prefixOf(name: string): string | undefined {
+  const lower = name.toLowerCase();
+  const spellings = [lower.replaceAll(" ", ""), lower.replaceAll(" ", "-")];
+  return (
+    EVENT_SOURCES.get(lower) ??
+    spellings.map((each) => serviceBehind(each)?.service).find(Boolean) ??
+    spellings.find((each) => servicePrefixes().has(each))
+  );
+}
+
+/** The actions behind an operation, and whether every call needs them all. */
+function actionsBehind(id: string): { actions: string[]; isSure: boolean } {
+  const own = findAction(EVENT_ACTIONS.get(id) ?? id);
+  if (own) return { actions: [own.id], isSure: true };
+  const meaning = operationMeaning(id);
+  const actions = meaning?.actions.flatMap(actionsMatching).map((action) => action.id) ?? [];
+  return { actions, isSure: meaning?.fit !== "some" };
+}
+
+export function isOperationOf(service: string, operation: string): boolean {
+  return actionsBehind(`${service}:${operation}`).actions.length > 0;
+}
+
+/** With no service to go by, the name must be that of one service's operation. S3's namesakes are its own variants. */
+const serviceOfOperation = memoize((operation: string): string[] => {
+  if (isOperationOf("s3", operation) && /Object|Bucket|Multipart|Part/.test(operation)) return ["s3"];
+  return [...servicePrefixes()].filter((service) => isOperationOf(service, operation));
+});
+
+/** Where a command, an SDK's exception or an endpoint gives the service. */
+const SERVICE_MENTION =
+  /\baws ([a-z][a-z\d-]{1,30}) [a-z]|\bService: (?:Amazon ?|AWS ?)?(\w{2,40})|\bAws::(\w{2,40})::|\b([a-z\d-]{2,30})\.[a-z]{2}-[a-z-]{4,20}-\d\.amazonaws\.com/g;
+
+/** The one service that the text names, and that has this operation. */
+export function serviceNamedIn(text: string, operation: string): string | undefined {
+  const named = [...text.matchAll(SERVICE_MENTION)].flatMap(([, ...groups]) => {
+    const name = groups.join("");
+    return prefixOf(name) ?? prefixOf(name.replace(/v\d$/i, "")) ?? [];
+  });
+  const [service, ...others] = unique(named).filter((each) => isOperationOf(each, operation));
+  return others.length === 0 ? service : undefined;
+}
+
+/** Adds a denial that names a call and no action. */
+export function addCall(
+  into: Findings,
+  service: string | undefined,
+  operation: string,
+  factsFor: (action: string) => Facts,
+): void {
+  // A name with no service is looked for in every one, which is too slow to do without end.
+  if (!service && into.misses.size > MAX_DENIALS) throw tooManyDenials();
+  const services = service ? [service] : serviceOfOperation(operation);
+  const behind = services.map((each) => actionsBehind(`${each}:${operation}`));
+  const actions = unique(behind.flatMap((each) => each.actions));
+  if (actions.length === 0) {
+    into.misses.add(`it names no action, and the reference has none for the call ${code(operation)}`);
+  } else if (services.length > 1 || !behind.every(({ isSure }) => isSure)) {
+    into.misses.add(`it names no action, and the call ${code(operation)} may need ${codeList(actions, 4, "or")}`);
+  } else {
+    const needs =
+      actions.length > 1 ? `${codeList(actions)}, and any of those` : `${codeList(actions)}, though another`;
+    const note = `The message names the call ${code(operation)} and no action. That call needs ${needs} may be what was denied.`;
+    into.facts.push(...actions.map(factsFor).map((facts) => ({ ...facts, notes: [note, ...(facts.notes ?? [])] })));
+  }
+}

@@ -1,0 +1,131 @@
+// Reads one CloudTrail record.
+import type { Caller } from "../../access/request/principals.js";
+import { findAction } from "../../reference/aws/actions.js";
+import { DENIAL_CODE, ENDPOINT_DENIAL_CODE } from "../../reference/calls/denials.js";
+import { code } from "../../support/phrases.js";
+import { callerIn } from "./caller.js";
+import { addCall, prefixOf } from "./calls.js";
+import { targetOf, type Facts, type Findings } from "../denial.js";
+import { at, listAt, textAt } from "./json.js";
+import { readMessages } from "./message.js";
+
+/** The parameters that name a call's resource, and its type where that is IAM's. */
+const NAME_PARAMETERS: Readonly<Record<string, string | undefined>> = {
+  roleName: "role",
+  userName: "user",
+  instanceProfileName: "instance-profile",
+  secretId: undefined,
+  tableName: "table",
+  functionName: "function",
+  repositoryName: "repository",
+  queueUrl: undefined,
+};
+
+function identityOf(event: unknown): Pick<Facts, "principal" | "caller" | "context"> {
+  const field = (...names: string[]): string | undefined => textAt(event, "userIdentity", ...names);
+  const [type, provider, account] = [field("type"), field("identityProvider"), field("accountId")];
+  if (type === "AWSService") return { principal: field("invokedBy") };
+  if (/^anonymous/i.test(account ?? "")) return { principal: "anonymous" };
+  if (type === "WebIdentityUser" && provider) {
+    const [host, subject] = [provider.replace(/^arn:[^/]*\//, ""), field("userName")];
+    // The principal's id is the provider, the audience and the subject.
+    const id = field("principalId") ?? "";
+    const hasAll = subject !== undefined && id.startsWith(`${provider}:`) && id.endsWith(`:${subject}`);
+    const claims = { sub: subject, aud: hasAll ? id.slice(provider.length + 1, -subject.length - 1) : undefined };
+    const context = Object.entries(claims).flatMap(([key, value]) =>
+      value ? [[`${host}:${key}`, [value]] as const] : [],
+    );
+    return { caller: { type: "provider", name: host }, context };
+  }
+  const [principal, issuer] = [field("arn"), callerIn(field("sessionContext", "sessionIssuer", "arn"), "")];
+  const caller: Partial<Caller> = issuer.type === "role" ? { ...issuer, arn: principal } : {};
+  return { principal, caller: !principal && account ? { account, ...caller } : caller };
+}
+
+function contextOf(event: unknown): NonNullable<Facts["context"]> {
+  const endpoint = textAt(event, "vpcEndpointId");
+  const address = textAt(event, "sourceIPAddress") ?? "";
+  const isAddress = address.length < 46 && /^[\da-f.:]+$/.test(address) && /[.:]/.test(address);
+  const usedMfa = textAt(event, "userIdentity", "sessionContext", "attributes", "mfaAuthenticated") === "true";
+  return Object.entries({
+    "aws:RequestedRegion": textAt(event, "awsRegion"),
+    "aws:CurrentTime": textAt(event, "eventTime"),
+    "aws:SourceVpce": endpoint?.startsWith("vpce-") ? endpoint : undefined,
+    [endpoint ? "aws:VpcSourceIp" : "aws:SourceIp"]: isAddress ? address : undefined,
+    "aws:SecureTransport": at(event, "tlsDetails") ? "true" : undefined,
+    "aws:MultiFactorAuthPresent": usedMfa ? "true" : undefined,
+  }).flatMap(([key, value]) => (value ? [[key, [value]] as const] : []));
+}
+
+/** The call's resource for this action, where the record leaves no doubt. */
+function resourceOf(event: unknown, id: string): Pick<Facts, "resource" | "type"> {
+  const action = findAction(id);
+  const parameters = at(event, "requestParameters");
+  const [bucket, key] = [textAt(parameters, "bucketName"), textAt(parameters, "key")];
+  const copied = id === "s3:GetObject" ? textAt(parameters, "x-amz-copy-source") : undefined;
+  const s3 = `arn:${textAt(event, "userIdentity", "arn")?.split(":")[1] ?? "aws"}:s3:::`;
+  const listed = listAt(event, "resources").flatMap((resource) => textAt(resource, "ARN") ?? []);
+  const given = Object.values(typeof parameters === "object" ? (parameters ?? {}) : {}).filter(
+    (value): value is string => typeof value === "string" && value.startsWith("arn:"),
+  );
+  const inBucket = bucket ? [s3 + bucket, ...(key ? [`${s3}${bucket}/${key}`] : [])] : [];
+  const arns = copied ? [s3 + copied.replace(/^\//, "")] : [...inBucket, ...listed, ...given];
+  const resource = arns.find((arn) => targetOf(action, arn));
+  const named = Object.keys(NAME_PARAMETERS).filter((name) => textAt(parameters, name));
+  const [name] = named;
+  return resource || !name || named.length > 1
+    ? { resource }
+    : { resource: textAt(parameters, name), type: NAME_PARAMETERS[name] };
+}
+
+/** S3's ARNs have no account, and the record has the bucket's. */
+function ownerOf(event: unknown, action: string): string | undefined {
+  const owners = listAt(event, "resources")
+    .filter((resource) => textAt(resource, "type") === "AWS::S3::Bucket")
+    .map((resource) => textAt(resource, "accountId"));
+  const [owner] = owners;
+  return action.startsWith("s3:") && owners.length === 1 && /^\d{12}$/.test(owner ?? "") ? owner : undefined;
+}
+
+/** Returns whether it is a record. */
+export function readEvent(event: unknown, into: Findings): boolean {
+  const [source, name] = [textAt(event, "eventSource"), textAt(event, "eventName")];
+  if (!source || !name) return false;
+  const error = textAt(event, "errorCode");
+  const message =
+    textAt(event, "errorMessage") ??
+    textAt(event, "responseElements", "message") ??
+    textAt(event, "responseElements", "Message") ??
+    "";
+  const [identity, stated] = [identityOf(event), { facts: [], misses: new Set<string>() } as Findings];
+  if (error || message) readMessages(message, stated);
+  const host = source.split(".")[0] ?? "";
+  const service = prefixOf(host) ?? host;
+  // Lambda and CloudFront put the API's version after the operation.
+  const operation = name.replace(/\d{4}_?\d\d_?\d\d(v\d{1,3})?$/, "");
+  const complete = (facts: Facts): Facts => {
+    // Another's denial may be what made this call fail.
+    const isOwn =
+      !facts.isAnothers && (!facts.principal || !identity.principal || facts.principal === identity.principal);
+    if (!isOwn) return facts;
+    return {
+      ...facts,
+      ...(facts.resource === undefined && facts.action !== "iam:PassRole" ? resourceOf(event, facts.action) : {}),
+      principal: identity.principal ?? facts.principal,
+      caller: identity.caller,
+      owner: ownerOf(event, facts.action),
+      context: [...contextOf(event), ...(identity.context ?? [])],
+      blame: facts.blame ?? (error === ENDPOINT_DENIAL_CODE ? { layer: "endpoint", how: "implicit" } : undefined),
+      call: operation,
+      via: textAt(event, "userIdentity", "invokedBy"),
+    };
+  };
+  if (stated.facts.length > 0) into.facts.push(...stated.facts.map(complete));
+  else if (!error)
+    into.misses.add("its CloudTrail records are of calls that were not denied: they have no `errorCode`");
+  else if (!DENIAL_CODE.test(error)) into.misses.add(`a CloudTrail record's error, ${code(error)}, is not a denial`);
+  else if ([...stated.misses].some((miss) => miss.includes("still encoded")))
+    for (const miss of stated.misses) into.misses.add(miss);
+  else addCall(into, service, operation, (action) => complete({ action }));
+  return true;
+}

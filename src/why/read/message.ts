@@ -1,0 +1,257 @@
+// Reads the denials in plain text: AWS's usual sentence, a service's own words, or a call that was refused.
+import { findAction } from "../../reference/aws/actions.js";
+import { DENIAL_CODE, LAYER_WORDS, SERVICE_OF_CODE, WORDINGS, type Layer } from "../../reference/calls/denials.js";
+import { InputError } from "../../support/errors.js";
+import { grouped } from "../../support/phrases.js";
+import { addCall, prefixOf, serviceNamedIn } from "./calls.js";
+import type { Blame, Facts, Findings } from "../denial.js";
+import { describedCall, tracedCall } from "./described.js";
+import { objectTransferred, resourceAfter, withoutPunctuation } from "./resource.js";
+import { tidy } from "./tidy.js";
+
+export const MAX_MESSAGES = 10_000;
+
+/** Most strings of a JSON log are too short to be a denial. */
+const SHORTEST = 12;
+
+/** How far a sentence reaches on either side of its verb. An ARN has 2,048 characters at most. */
+const BEFORE = 800;
+const AFTER = 3000;
+
+const VERB =
+  /\b(?:not|isn't|wasn't) authori[sz]ed(?: to (?:perform|call|access|invoke|use|execute)\b|(?= to ))|\bnot (?:allowed|permitted) to perform\b/gi;
+const ACTION =
+  /^[\s:]{0,3}(?:(?:the|this|following)\s){0,2}(?:(?:actions?|operation)(?:\(s\))?[\s:]{1,3})?[["'`]{0,2}(?:([\w-]{1,40}):\s?)?(\w{1,100})(?:\n(\w{1,100}))?/;
+const ENCODED = /(?:Encoded authorization failure message: ?|^)([\w-]{100,20000})/;
+
+/** A call that was refused, as the CLI and boto, or Go's SDK, say it. */
+const REFUSALS = [
+  /An error occurred \((?<code>[\w.]{1,60})\) when calling the (?<operation>\w{1,100}) operation/g,
+  /operation error (?<service>[\w -]{1,60}): (?<operation>\w{1,100}), (?:(?!operation error).){0,400}?\b(?<code>AccessDenied\w{0,9}|UnauthorizedOperation|AuthorizationError|Forbidden)\b/g,
+];
+
+/** Some tools give the action and little else of the sentence. */
+const FRAGMENTS = [
+  /because no [\w -]{1,40} allows the (?<action>[\w-]{1,40}:\w{1,100}) action/gi,
+  /\b(?:missing|lacks?|denied|(?:does not|doesn't|do not|don't) have)\b[^.]{0,80}?[ "'`[](?<action>[a-z][\w-]{0,40}:[A-Z]\w{1,100})/gi,
+];
+
+/** Other tools put a call's name beside the error in words of their own. */
+const MENTIONED_CALLS = [
+  /(?:(?<principal>arn:[^ "']{1,2048}) )?\bcalled (?<operation>[A-Z][a-z]{1,20}[A-Z]\w{1,80})\b[^.]{0,60}?\bAccess ?[Dd]enied/g,
+  /\b(?<operation>[A-Z][a-z]{1,20}[A-Z]\w{1,80}) (?:API|operation|call|request|failed)\b[^.]{0,60}?\bAccess ?[Dd]enied/g,
+  /\bAccess ?[Dd]enied(?:Exception)?:? (?:when|while|on|for) (?:calling |event )?(?:the )?(?<operation>[A-Z][a-z]{1,20}[A-Z]\w{1,80})\b(?!:)/g,
+];
+
+/** The error that follows a tool's own account of what it was doing, and how far before it that may start. */
+const DENIED =
+  /(?<=[:(] ?|code )(?:Access ?[Dd]enied|Access to the resource|UnauthorizedOperation|AuthorizationError)/g;
+const DESCRIBED = 250;
+
+/** How far after the error its stack trace may name the call. */
+const TRACED = 6000;
+
+/** A terminal may have wrapped it over many lines. */
+function encodedIn(text: string): string | undefined {
+  return ENCODED.exec(text.replace(/\n(?<=[\w-]{40}\n)(?=[\w-]{1,400}(?:\n|$))/g, "").replaceAll("\n", " "))?.[1];
+}
+
+function layerIn(words: string): Layer | undefined {
+  return LAYER_WORDS.find(([, pattern]) => pattern.test(words))?.[0];
+}
+
+function blameIn(sentence: string): Blame | undefined {
+  const words = sentence.replace(/-\n/g, "-").replaceAll("\n", " ");
+  if (
+    /because public (policies|ACLs|access control lists)|\b(Block|Ignore|Restrict)Public(Policy|Acls|Buckets) (setting|block)/i.test(
+      words,
+    )
+  )
+    return { layer: undefined, how: "setting" };
+  if (/no resource-based policies allow access/i.test(words)) return { layer: "resource", how: "either" };
+  const found =
+    /(explicit deny)(?: in (?:an?|the) ([\w -]{1,40}? (?:policy|boundary))(?: transitively through an? ([\w -]{1,40}? policy))?(?::? "?(arn:[^ "']{1,2048}))?)?|because (?:no|the) ([\w -]{1,40}? (?:policy|boundary)) (?:allows|does not allow)/i.exec(
+      words,
+    );
+  if (!found) return undefined;
+  const [, explicit, kind, through, arn, lacking] = found;
+  const layer = layerIn(through ?? kind ?? lacking ?? "");
+  return { layer, how: explicit ? "explicit" : "implicit", policy: arn && withoutPunctuation(arn) };
+}
+
+/** The subject of the sentence. An ARN that was wrapped or mistyped is joined up again, and a redacted one may hold spaces in its brackets. */
+function principalBefore(text: string, isAssuming = false): string | undefined {
+  const subject = text.replace(/\s?(?:is|was|are)?\s?$/, "").replace(/["'`)\]]{1,3}$/, "");
+  const start = subject.lastIndexOf("arn:");
+  const arn = start < 0 ? "" : subject.slice(start).replace(/\n|(?<=[/:]) | (?=[/:])/g, "");
+  const isWhole = !arn.replace(/<[^<>]{0,80}>|\[[^[\]]{0,80}\]/g, "").includes(" ");
+  if (/^arn:[^:]*:(iam|sts):/.test(arn) && isWhole) return arn;
+  // No user's name has a space, so a few plain words stand in for one.
+  if (/^arn:[^:]*:iam::[^: ]*:user\/[a-z]+( [a-z]+){1,2}$/.test(arn)) return arn.replace(/[a-z ]+$/, "<$&>");
+  const word = subject.slice(Math.max(subject.lastIndexOf(" "), subject.lastIndexOf("\n")) + 1).replace(/^["'`]/, "");
+  if (word === "anonymous" || /^[\w.-]+\.amazonaws\.com(\.cn)?$/.test(word)) return word;
+  // CodeBuild and CodePipeline call themselves by name. In any other call they act as their role.
+  return isAssuming && /^Code[A-Z][a-z]+$/.test(word) && prefixOf(word)
+    ? `${word.toLowerCase()}.amazonaws.com`
+    : undefined;
+}
+
+/** Adds the denial whose verb lies between these two texts. Returns whether there was one. */
+function readSentence(before: string, after: string, into: Findings): boolean {
+  const facts = {
+    principal: principalBefore(before, /^[^.]{0,20}assume/i.test(after)),
+    blame: blameIn(after),
+    call: before,
+  };
+  const assumed = /^ to assume (?:the |IAM |provided |specified ){0,3}role\b/i.exec(after)?.[0];
+  if (assumed) {
+    const resource = resourceAfter(` on${after.slice(assumed.length)}`);
+    into.facts.push({ ...facts, ...resource, action: "sts:AssumeRole" });
+    return true;
+  }
+  const [all = "", prefix, head = "", tail] = ACTION.exec(after) ?? [];
+  const isCut = tail !== undefined && findAction(`${prefix ?? ""}:${head}${tail}`) !== undefined;
+  const rest = after.slice(all.length - (tail === undefined || isCut ? 0 : tail.length + 1));
+  const name = isCut ? head + tail : head;
+  // Some services list several actions in one sentence.
+  const [list = ""] = /^(?:["'`]?,\s?["'`]?[\w-]{1,40}:\w{1,100}){1,20}/.exec(rest) ?? [];
+  const found = { ...facts, ...resourceAfter(rest.slice(list.length)) };
+  if (prefix && prefix !== "arn" && name !== "null" && /^[a-z]/i.test(name)) {
+    for (const action of [`${prefix}:${name}`, ...(list.match(/[\w-]+:\w+/g) ?? [])])
+      into.facts.push({ ...found, action });
+    return true;
+  }
+  if (prefix || !/^[A-Z][a-z]+[A-Z]/.test(name)) return false;
+  const count = into.facts.length;
+  addCall(into, found.resource?.split(":")[2], name, (action) => ({ ...found, action }));
+  return into.facts.length > count;
+}
+
+/** Where in the text a denial was read, and what was. */
+type Placed = readonly [index: number, facts: readonly Facts[]];
+
+function matchesIn(text: string, pattern: RegExp): RegExpExecArray[] {
+  const matches: RegExpExecArray[] = [];
+  for (const match of text.matchAll(pattern))
+    if (matches.push(match) > MAX_MESSAGES) throw new InputError(`holds more than ${grouped(MAX_MESSAGES)} denials`);
+  return matches;
+}
+
+function readWordings(flat: string, misses: Set<string>): Placed[] {
+  return WORDINGS.flatMap(({ pattern, action: fixed, principal, type, isDelivery, note, ...traits }) =>
+    matchesIn(flat, pattern).map(({ index, groups = {} }): Placed => {
+      const { action = fixed ?? "", service, resource } = groups;
+      const named = resource && withoutPunctuation(resource);
+      const facts = {
+        ...traits,
+        principal: groups.principal ?? principal,
+        resource: named && isDelivery ? `arn:aws:s3:::${named}/<key>` : named,
+        type,
+        notes: note ? [note] : [],
+      };
+      if (groups.calls)
+        return [
+          index,
+          (groups.calls.match(/\b[A-Z]\w+/g) ?? []).flatMap((call) => {
+            const id = findAction(`${named?.split(":")[2] ?? ""}:${call}`);
+            return id ? { ...facts, action: id.id, resource: id.targets.length > 0 ? named : "*" } : [];
+          }),
+        ];
+      if (findAction(action)) return [index, [{ ...facts, action }]];
+      const [operation = "", prefix = service ?? resource?.split(":")[2] ?? ""] = action.split(":").reverse();
+      const into: Findings = { facts: [], misses };
+      addCall(into, prefixOf(prefix), operation, (id) => ({ ...facts, action: id }));
+      return [index, into.facts.map((each) => ({ ...each, notes: [] }))];
+    }),
+  );
+}
+
+function readSentences(text: string, flat: string, taken: ReadonlySet<number>, misses: Set<string>): Placed[] {
+  const verbs = matchesIn(flat, VERB);
+  return verbs.flatMap(({ index, 0: verb }, position): Placed[] => {
+    if (taken.has(index)) return [];
+    const [start, end] = [verbs[position - 1]?.index ?? 0, verbs[position + 1]?.index ?? text.length];
+    const before = text.slice(Math.max(start, index - BEFORE), index);
+    const after = text.slice(index + verb.length, Math.min(end, index + AFTER));
+    const into: Findings = { facts: [], misses };
+    return readSentence(before, after, into) ? [[index, into.facts]] : [];
+  });
+}
+
+/** A refusal counts only if no fuller account of it follows before the next. */
+function readRefusals(flat: string, stated: readonly Placed[], misses: Set<string>): Placed[] {
+  const refusals = REFUSALS.flatMap((pattern) => matchesIn(flat, pattern)).sort((a, b) => a.index - b.index);
+  return refusals.flatMap(({ index, groups: { code = "", service, operation = "" } = {} }, position): Placed[] => {
+    const end = Math.min(refusals[position + 1]?.index ?? flat.length, index + BEFORE);
+    const rest = flat.slice(index, end);
+    if (!(DENIAL_CODE.test(code) || code === "403") || rest.includes("Encoded authorization")) return [];
+    if (stated.some(([at]) => at >= index && at < end)) return [];
+    const verb = rest.search(VERB);
+    const facts = { principal: verb < 0 ? undefined : principalBefore(rest.slice(0, verb)), blame: blameIn(rest) };
+    // SQS gives the queue's URL, or only its own.
+    const url = /Access to the resource (https:\/\/[^ ]{1,300}) is denied/.exec(rest)?.[1];
+    const before = flat.slice(Math.max(0, index - BEFORE), index);
+    const prefix = service ? prefixOf(service) : url ? "sqs" : SERVICE_OF_CODE[code];
+    const queue = url?.endsWith("/") ? undefined : url;
+    const into: Findings = { facts: [], misses };
+    addCall(into, prefix ?? serviceNamedIn(before + rest, operation), operation, (action) => ({
+      ...facts,
+      action,
+      resource: queue ?? objectTransferred(before, action),
+    }));
+    return [[index, into.facts]];
+  });
+}
+
+function readFragments(flat: string, misses: Set<string>): Placed[] {
+  const actions = FRAGMENTS.flatMap((pattern) => matchesIn(flat, pattern)).flatMap(
+    ({ index, 0: words, groups = {} }) => {
+      const action = findAction(groups.action ?? "")?.id;
+      return action ? [[index, [{ action, blame: blameIn(words) }]] as const] : [];
+    },
+  );
+  if (actions.length > 0) return actions;
+  const calls = MENTIONED_CALLS.flatMap((pattern) => matchesIn(flat, pattern)).map(({ index, groups = {} }): Placed => {
+    const [into, { operation = "", principal }] = [{ facts: [], misses } as Findings, groups];
+    const around = flat.slice(Math.max(0, index - BEFORE), index + BEFORE);
+    addCall(into, serviceNamedIn(around, operation), operation, (action) => ({ action, principal }));
+    return [index, into.facts];
+  });
+  if (calls.length > 0) return calls;
+  return matchesIn(flat, DENIED)
+    .map(({ index, 0: error }): Placed => {
+      const into: Findings = { facts: [], misses };
+      const traced = tracedCall(flat.slice(index, index + TRACED));
+      const described = traced ? undefined : describedCall(flat.slice(Math.max(0, index - DESCRIBED), index), error);
+      if (traced) addCall(into, traced.service, traced.operation, (action) => ({ action }));
+      return [index, described ? [described] : into.facts];
+    })
+    .filter(([, facts]) => facts.length > 0);
+}
+
+export function readMessages(pasted: string, into: Findings): void {
+  if (
+    pasted.length < SHORTEST ||
+    !/auth|den[iy]|permission|assume|forbidden|allows|missing|lack|have|allowed|permitted|ciphertext|cannot access|bucket policy|[\w-]{100}/i.test(
+      pasted,
+    )
+  )
+    return;
+  const text = tidy(pasted);
+  // Both have the same offsets. Line breaks matter only to where a name ends.
+  const flat = text.replaceAll("\n", " ");
+  const { misses } = into;
+  const worded = readWordings(flat, misses);
+  const stated = [...worded, ...readSentences(text, flat, new Set(worded.map(([index]) => index)), misses)];
+  const found = [...stated, ...readRefusals(flat, stated, misses)];
+  const encoded = found.length > 0 ? undefined : encodedIn(text);
+  const placed = found.length > 0 || encoded ? found : readFragments(flat, misses);
+  for (const [, facts] of placed.sort(([a], [b]) => a - b)) into.facts.push(...facts);
+  if (placed.length > 0) return;
+  if (encoded)
+    misses.add(
+      `the message is still encoded. Decode it, and pass the result: aws sts decode-authorization-message --encoded-message ${encoded}`,
+    );
+  else if (/not authori[sz]ed|access ?denied|is denied|unauthorized|forbidden/i.test(flat))
+    misses.add("it says that access was denied, but not for which action or call. The call's CloudTrail record does");
+}
