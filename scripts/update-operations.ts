@@ -1,4 +1,4 @@
-// Regenerates src/reference/operation-facts.json from the per-operation data of AWS's service reference.
+// Regenerates src/reference/aws/operation-facts.json from the per-operation data of AWS's service reference.
 // Usage: npm run update-operations -- FOLDER DATE
 import { globSync } from "tinyglobby";
 import { readFileSync, writeFileSync } from "node:fs";

@@ -1,4 +1,4 @@
-// Regenerates src/reference/resource-types.json, which says what each type of resource in a template is to IAM.
+// Regenerates src/reference/aws/resource-types.json, which says what each type of resource in a template is to IAM.
 // Usage, after a build: npm run update-resource-types -- PROVIDER_SCHEMA
 // PROVIDER_SCHEMA is the output of `tofu providers schema -json`, in a module that requires hashicorp/aws.
 import { readFileSync, writeFileSync } from "node:fs";

@@ -1,4 +1,4 @@
-// Regenerates src/reference/service-principals.json: the service principals that AWS's managed policies name.
+// Regenerates src/reference/aws/service-principals.json: the service principals that AWS's managed policies name.
 // Usage: npm run update-service-principals
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
