@@ -1,7 +1,8 @@
 // A file of values that the user names: Terraform's `.tfvars`, or any form in which CloudFormation takes parameters.
-import { membersOf, stringAt, toPlain, valueAt, type Node } from "../policy/tree.js";
+import { toPlain, valueAt, type Node } from "../policy/tree.js";
 import { InputError } from "../support/errors.js";
 import { formatPlace, placeOf, textAt, type Source, type Span } from "../support/source.js";
+import { parameterIn, parametersIn, parametersSectionOf } from "./cloudformation/parameter-files.js";
 import { formatOf, isHclFormat, isVariablesFile } from "./formats.js";
 import type { GivenValue } from "./given.js";
 import { variablesFile } from "./lazy.js";
@@ -22,17 +23,6 @@ function dataOf(node: Node): unknown {
   return node.kind === "literal" && typeof node.value === "number" ? textAt(node.span) : toPlain(node);
 }
 
-/** `{ "ParameterKey": ..., "ParameterValue": ... }` or `"NAME=VALUE"`. One that keeps its previous value stays unknown. */
-function entriesOfItem(item: Node): Entry[] {
-  const [name, value] = [stringAt(item, "ParameterKey"), valueAt(item, "ParameterValue")];
-  if (name !== undefined && value) return [[name, dataOf(value)]];
-  if (name !== undefined && valueAt(item, "UsePreviousValue")) return [];
-  const [, key, text] = /^([^=]+)=(.*)$/s.exec(stringAt(item) ?? "") ?? [];
-  if (key === undefined)
-    throw faultAt(item.span, "each parameter needs `ParameterKey` and `ParameterValue`, or the form `NAME=VALUE`.");
-  return [[key, text]];
-}
-
 function entriesIn(source: Source): Entry[] {
   const format = formatOf(source);
   if (isHclFormat(format) || (!/\.(json|ya?ml)$/i.test(source.path) && ASSIGNMENT.test(source.text)))
@@ -41,11 +31,14 @@ function entriesIn(source: Source): Entry[] {
   if (!root) return [];
   if (isVariablesFile(source.path) && root.kind === "object")
     return root.members.map(({ key, value }) => [key.written, toPlain(value)]);
-  const values = valueAt(root, "Parameters") ?? valueAt(root, "parameters") ?? root;
-  if (values.kind === "array") return values.items.flatMap(entriesOfItem);
-  if (values.kind !== "object" || (valueAt(root, "Resources") ?? valueAt(root, "Statement")))
+  const section = parametersSectionOf(root);
+  const stray = section.kind === "array" ? section.items.find((item) => !parameterIn(item)) : undefined;
+  if (stray)
+    throw faultAt(stray.span, "each parameter needs `ParameterKey` and `ParameterValue`, or the form `NAME=VALUE`.");
+  const values = parametersIn(section);
+  if (!values || (valueAt(root, "Resources") ?? valueAt(root, "Statement")))
     throw faultAt(root.span, "this is neither a `.tfvars` file nor a file of CloudFormation parameters.");
-  return membersOf(values).map(({ key, value }) => [key.written, dataOf(value)]);
+  return [...values].map(([name, value]) => [name, dataOf(value)]);
 }
 
 /** Throws `InputError`, with the place of the fault. */

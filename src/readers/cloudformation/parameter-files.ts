@@ -1,6 +1,6 @@
-// The files beside a template that give values to its parameters.
+// Values for a template's parameters, in each form that AWS's tools take, and the files beside a template that hold such values.
 import type { VariableValue } from "../../policy/derivation.js";
-import { itemsOf, membersOf, stringAt, valueAt, type Node } from "../../policy/tree.js";
+import { membersOf, stringAt, stringNode, valueAt, type Node } from "../../policy/tree.js";
 import { collect, once } from "../../support/collections.js";
 import type { Source } from "../../support/source.js";
 import { mayHoldParameters } from "../formats.js";
@@ -9,15 +9,26 @@ import { filesBeside, settingsIn } from "../settings.js";
 import { attempt, SyntaxFault } from "../syntax/fault.js";
 import { parseJson } from "../syntax/json.js";
 
-/** An object by name, or a list of keys and values. Undefined for anything else. */
+/** `{ "ParameterKey": ..., "ParameterValue": ... }` or `"NAME=VALUE"`. Undefined for any other item. */
+export function parameterIn(item: Node): { name: string; value: Node | undefined } | undefined {
+  const [name, value] = [stringAt(item, "ParameterKey"), valueAt(item, "ParameterValue")];
+  if (name !== undefined) return (value ?? valueAt(item, "UsePreviousValue")) && { name, value };
+  const [, key, text = ""] = /^([^=]+)=(.*)$/s.exec(stringAt(item) ?? "") ?? [];
+  return key === undefined ? undefined : { name: key, value: stringNode(text, item.span) };
+}
+
+/** An object by name, or a list of parameters. Undefined for anything else. A parameter that keeps its previous value is left out. */
 export function parametersIn(written: Node | undefined): Map<string, Node> | undefined {
   if (written && written.kind !== "object" && written.kind !== "array") return undefined;
   if (written?.kind !== "array") return new Map(membersOf(written).map(({ key, value }) => [key.written, value]));
-  const pairs = collect(itemsOf(written), (item) => {
-    const [name, value] = [stringAt(item, "ParameterKey"), valueAt(item, "ParameterValue")];
-    return name !== undefined && value ? [[name, value] as const] : undefined;
-  });
-  return pairs.length === written.items.length ? new Map(pairs) : undefined;
+  const parameters = collect(written.items, parameterIn);
+  if (parameters.length < written.items.length) return undefined;
+  return new Map(parameters.flatMap(({ name, value }) => (value ? [[name, value] as const] : [])));
+}
+
+/** The part of a parameter file that holds the values. CodePipeline's files have other sections too. */
+export function parametersSectionOf(root: Node): Node {
+  return valueAt(root, "Parameters") ?? valueAt(root, "parameters") ?? root;
 }
 
 export function parameterSettings(files: Files | undefined, template: Source): (parameter: string) => VariableValue[] {
@@ -27,7 +38,7 @@ export function parameterSettings(files: Files | undefined, template: Source): (
       ({ name, source }) => {
         const root = mayHoldParameters(source) ? attempt(() => parseJson(source)) : undefined;
         if (!root || root instanceof SyntaxFault) return undefined;
-        return { file: name, values: parametersIn(valueAt(root, "Parameters") ?? root) };
+        return { file: name, values: parametersIn(parametersSectionOf(root)) };
       },
     ),
   );
