@@ -84,7 +84,7 @@ function partAfter({ masked, unknowns }: Text, start: string): Unknown | undefin
 function likelyTextOf(part: Unknown | undefined): string | undefined {
   const reference = referenceOf(part);
   const isName = meaningOfPart(part)?.form === "name" && meaningOfPart(part)?.resourceType === "parameter";
-  const declared = isName ? reference?.property?.(reference.type.startsWith("AWS::") ? "Name" : "name") : undefined;
+  const declared = isName ? (reference?.property?.("Name") ?? reference?.property?.("name")) : undefined;
   return declared?.written ?? (typeof part?.default === "string" ? part.default : undefined);
 }
 

@@ -54,7 +54,7 @@ function doubtAbout(
   { sid, conditions, resources, presence }: Statement,
   entries: readonly Value[],
   isCarried: boolean,
-  { resourceTypes }: Deployment,
+  deployment: Deployment,
 ): keyof typeof DOUBTS | undefined {
   const ids = entries.map(({ masked }) => masked.toLowerCase());
   const services = unique(ids.map((id) => splitAction(id)[0]));
@@ -65,8 +65,7 @@ function doubtAbout(
   const isOnAll = resources?.values.some(({ written }) => written === "*") === true;
   if (!isCarried && (services.length > 1 || (isOnAll && ["*", "s3", "dynamodb"].includes(services[0] ?? ""))))
     return "endpoint";
-  const isWebsite =
-    /public|website/i.test(sid?.written ?? "") || resourceTypes.some((type) => type.includes("_website"));
+  const isWebsite = /public|website/i.test(sid?.written ?? "") || deployment.resources.declares("s3:website");
   return isWebsite && ids.every((id) => WEBSITE_ACTIONS.has(id)) ? "website" : undefined;
 }
 

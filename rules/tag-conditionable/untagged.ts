@@ -9,7 +9,6 @@ import { untaggableFor } from "../../src/advice/untaggable.js";
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
 import { actionsMatching } from "../../src/reference/aws/actions.js";
 import { onlyReads } from "../../src/reference/calls/gravity.js";
-import { isTypeOf } from "../../src/reference/aws/references.js";
 import { isTagConditionable } from "../../src/reference/aws/tagging.js";
 import type { Action } from "../../src/reference/aws/types.js";
 import type { Untaggable } from "../../src/reference/calls/untaggable.js";
@@ -40,11 +39,7 @@ function sampleOf(statement: Statement): Action[] {
 }
 
 function hasArnToName({ nameable }: Untaggable, { holders, deployment }: AdviceTarget): boolean {
-  return (
-    nameable !== undefined &&
-    holders.every(hasKnownPrincipal) &&
-    deployment.resourceTypes.some((type) => isTypeOf(type, nameable))
-  );
+  return nameable !== undefined && holders.every(hasKnownPrincipal) && deployment.resources.declares(nameable);
 }
 
 /** A statement that never allows the call cannot also be open to every resource, so what stops it counts as a guard. */

@@ -22,6 +22,7 @@ import {
   type Move,
   type Placement,
 } from "./model.js";
+import { Resources, type ResourceDeclaration } from "./resources.js";
 
 // A presence names its conditions as they are typed. The same text may mean another thing in another turn of a loop.
 
@@ -108,8 +109,7 @@ export class DeploymentBuilder {
   private readonly standIns: Holder[] = [];
   private readonly carriers: ResourcePolicy[] = [];
   private readonly blindSpots: BlindSpot[] = [];
-  private readonly resourceTypes = new Set<string>();
-  private readonly addresses: string[] = [];
+  private readonly resources: ResourceDeclaration[] = [];
   private readonly placements: Placement[] = [];
   private readonly moves: Move[] = [];
   readonly tests = new TestNames();
@@ -154,9 +154,8 @@ export class DeploymentBuilder {
     this.standIns.push(standIn(name, policies, this.tests.byLabel));
   }
 
-  addResource(address: string, type: string): void {
-    this.addresses.push(address);
-    this.resourceTypes.add(type);
+  addResource(resource: ResourceDeclaration): void {
+    this.resources.push(resource);
   }
 
   addResourcePolicy(policy: ResourcePolicy): void {
@@ -186,13 +185,10 @@ export class DeploymentBuilder {
   }
 
   finish(): Deployment {
-    const { declarations, links, memberships, standIns, blindSpots, addresses, carriers, placements, moves } = this;
-    const [tests, managed] = [this.tests.byLabel, this.standalone];
-    const hasHolders = declarations.size + links.length + memberships.length + standIns.length + blindSpots.length > 0;
-    if (!hasHolders)
-      return addresses.length + carriers.length + placements.length + managed.length + tests.size === 0
-        ? NO_DEPLOYMENT
-        : { ...NO_DEPLOYMENT, addresses, resourcePolicies: carriers, placements, managed, moves, tests };
+    const { declarations, links, memberships, standIns, blindSpots, carriers, placements, moves } = this;
+    const [tests, managed, resources] = [this.tests.byLabel, this.standalone, new Resources(this.resources)];
+    const lists = [links, memberships, standIns, blindSpots, carriers, placements, managed, this.resources];
+    if (declarations.size + tests.size === 0 && lists.every(({ length }) => length === 0)) return NO_DEPLOYMENT;
     const drafts = new Map<string, Draft>();
     for (const { name } of declarations.values()) this.draftOf(name, drafts);
     for (const link of links) this.applyLink(link, this.draftOf(link.holder, drafts));
@@ -208,18 +204,8 @@ export class DeploymentBuilder {
     }
     const held = new Set([...drafts.values()].flatMap(({ policies }) => policies));
     const needed = standIns.filter(({ policies }) => !policies.every((policy) => held.has(policy)));
-    const [holders, resourceTypes] = [[...drafts.values(), ...needed], [...this.resourceTypes]];
-    return {
-      holders,
-      blindSpots,
-      resourceTypes,
-      addresses,
-      resourcePolicies: carriers,
-      placements,
-      managed,
-      moves,
-      tests,
-    };
+    const holders = [...drafts.values(), ...needed];
+    return { holders, blindSpots, resources, resourcePolicies: carriers, placements, managed, moves, tests };
   }
 
   private managedAddress(policy: Attached): string | undefined {

@@ -5,6 +5,7 @@ import type { Policy, Value } from "../policy/model.js";
 import { ALWAYS, type Presence } from "../policy/presence.js";
 import { cached, memoizeWeakly, unique } from "../support/collections.js";
 import type { Span } from "../support/source.js";
+import { Resources } from "./resources.js";
 
 export type HolderType = "role" | "user" | "group" | "permission-set";
 
@@ -128,10 +129,7 @@ export interface Deployment {
   readonly holders: readonly Holder[];
   readonly resourcePolicies: readonly ResourcePolicy[];
   readonly blindSpots: readonly BlindSpot[];
-  /** The types of resource that it makes, as its template names them. */
-  readonly resourceTypes: readonly string[];
-  /** The addresses of those resources. */
-  readonly addresses: readonly string[];
+  readonly resources: Resources;
   /** Empty where each policy is named after its own. */
   readonly placements: readonly Placement[];
   readonly managed: readonly Managed[];
@@ -142,8 +140,7 @@ export interface Deployment {
 export const NO_DEPLOYMENT: Deployment = {
   holders: [],
   blindSpots: [],
-  resourceTypes: [],
-  addresses: [],
+  resources: new Resources(),
   resourcePolicies: [],
   placements: [],
   managed: [],
@@ -159,8 +156,7 @@ export function combine(deployments: readonly Deployment[]): Deployment {
     holders: distinct.flatMap(({ holders }) => holders),
     resourcePolicies: distinct.flatMap(({ resourcePolicies: carriers }) => carriers),
     blindSpots: distinct.flatMap(({ blindSpots }) => blindSpots),
-    resourceTypes: unique(distinct.flatMap(({ resourceTypes }) => resourceTypes)),
-    addresses: distinct.flatMap(({ addresses }) => addresses),
+    resources: new Resources(distinct.flatMap(({ resources }) => resources.declarations)),
     placements: distinct.flatMap(({ placements }) => placements),
     managed: distinct.flatMap(({ managed }) => managed),
     moves: distinct.flatMap(({ moves }) => moves),

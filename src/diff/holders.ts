@@ -3,6 +3,7 @@ import type { Perspective } from "../access/compare/perspective.js";
 import { allOf, canHold, entails, FALSE, negation, TRUE, type Logic } from "../policy/logic.js";
 import type { Statement } from "../policy/model.js";
 import { ALWAYS, both, type Presence } from "../policy/presence.js";
+import { resolvedTree } from "../policy/references.js";
 import { isKnown } from "../policy/text.js";
 import { unknownsIn } from "../policy/tree.js";
 import { collect, groupBy, memoize, unique } from "../support/collections.js";
@@ -125,7 +126,10 @@ function compareMeanings({ old, now }: Pair, context: Context): Partial<AccessDi
       ...[...policies, ...trust].map(({ policy }) => policy.document),
       ...attachments.map(({ arn }) => arn),
     ];
-    const bySource = groupBy(collect(nodes, unknownsIn), ({ source }) => source);
+    const bySource = groupBy(
+      collect(nodes, (node) => unknownsIn(resolvedTree(node))),
+      ({ source }) => source,
+    );
     return new Map([...bySource].map(([source, own]) => [source, unique(own.map(identities.ofUnknown)).sort().join()]));
   };
   const before = meaningsOf(old, context.old);
@@ -138,12 +142,12 @@ function compareMeanings({ old, now }: Pair, context: Context): Partial<AccessDi
 }
 
 /** Whether the role that has the policies, or the resource that they are on, is made on the same side alone. */
-function isWithItsOwner({ holder, address }: Subject, { deployment, rename }: Side, other: Side): boolean {
+function isWithItsOwner({ holder, address }: Subject, { deployment, addresses, rename }: Side, other: Side): boolean {
   if (holder) return holder.declaration !== undefined;
-  const others = new Set(other.deployment.addresses.map(other.rename));
+  const others = new Set([...other.addresses].map(other.rename));
   const isOnlyHere = (instance: string): boolean => {
     const block = instance.replace(/\[[^\]]*\]$/, "");
-    return deployment.addresses.includes(block) && !others.has(rename(block));
+    return addresses.has(block) && !others.has(rename(block));
   };
   const carrier = deployment.resourcePolicies.find(({ name }) => rename(name) === address);
   if (!carrier) return false;

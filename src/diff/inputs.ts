@@ -4,6 +4,7 @@ import { derivationOf } from "../policy/derive.js";
 import { partsOfLabel } from "../policy/identities.js";
 import type { Presence } from "../policy/presence.js";
 import { projected } from "../policy/projection.js";
+import { resolvedTree } from "../policy/references.js";
 import { isOpaque, itemsOf, membersOf, valueAt, type Node } from "../policy/tree.js";
 import { cached, collect } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
@@ -96,7 +97,7 @@ function rootsOf({ presence, policies, trust, attachments, holder, type }: Subje
           .filter(({ key }) => key.written !== "Sid")
           .map(({ value }) => value)
       : [statement]
-    ).map(derivationOf),
+    ).map((value) => derivationOf(resolvedTree(value))),
   ];
   const ofHeld = ({ policy: { document }, presence: own }: Held): Derivation[] => [
     when(own),

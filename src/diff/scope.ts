@@ -43,9 +43,8 @@ function perspectiveOf({ identities }: Side, isPair: boolean): Perspective {
 }
 
 function contextOf(sides: { old: Side; now: Side }, isPair: boolean): Context {
-  const made = [sides.old, sides.now].map(({ deployment }) => new Set(deployment.addresses));
   const isSettled = ({ refersTo }: Unknown): boolean =>
-    refersTo !== undefined && made.every((addresses) => addresses.has(refersTo.address));
+    refersTo !== undefined && [sides.old, sides.now].every(({ addresses }) => addresses.has(refersTo.address));
   const [old, now] = [perspectiveOf(sides.old, isPair), perspectiveOf(sides.now, isPair)];
   const perspectives: Perspectives = { old, now, aligns: isPair, isSettled };
   const doubts = new Doubts(perspectives, { unknowns: new Set(), subjects: new Set() });

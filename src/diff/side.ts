@@ -8,6 +8,8 @@ import { deploymentOf, policiesOf } from "../workspace/load.js";
 
 export interface Side {
   readonly deployment: Deployment;
+  /** Those of the resources that the side declares. */
+  readonly addresses: ReadonlySet<string>;
   readonly policies: readonly Policy[];
   readonly blindSpots: readonly BlindSpot[];
   readonly identities: Identities;
@@ -31,6 +33,7 @@ function sideOf(files: readonly LoadedFile[], moves: readonly Move[]): Side {
   const [rename, includes] = [(address: string) => moved(address, moves), ({ source }: Span) => sources.has(source)];
   return {
     deployment,
+    addresses: new Set(deployment.resources.declarations.map(({ address }) => address)),
     policies: policiesOf(files),
     blindSpots: deployment.blindSpots.filter(({ span, kind }) => kind !== "value" && includes(span)),
     identities: new Identities(deployment.tests, { rename }),

@@ -3,7 +3,7 @@ import { attributeMeant } from "../reference/aws/references.js";
 import { memoizeWeakly } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
 import { constant, fromText, operation, STEPS, under, type Derivation } from "./derivation.js";
-import type { Text, Unknown } from "./text.js";
+import { textOf, type Text, type Unknown } from "./text.js";
 import { labelOf, type Node } from "./tree.js";
 
 export const derivationOfUnknown = memoizeWeakly(({ derivation, refersTo, source }: Unknown): Derivation => {
@@ -52,4 +52,10 @@ export function derivedFrom(how: string, ...nodes: readonly (Node | undefined)[]
 /** What is known of a value that is computed from these in a way that we do not follow. */
 export function computedFrom(how: string, ...nodes: readonly (Node | undefined)[]): Partial<Unknown> {
   return { derivation: derivedFrom(how, ...nodes), isComputed: true };
+}
+
+/** A property as `Reference` gives it. A conditional is one unknown of the resource's own, since one option may be "not set". */
+export function propertyText(address: string, node: Node | undefined): Text | undefined {
+  if (!node || (node.kind === "string" && !node.presence?.length)) return node;
+  return textOf([{ source: `\${${address}}`, derivation: { ...derivedFrom("property", node), address } }]);
 }

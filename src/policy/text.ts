@@ -12,8 +12,12 @@ export interface Reference {
   readonly attribute: string | undefined;
   /** A function picks between this and something else, as `coalesce(var.arn, aws_iam_role.own.arn)` does. */
   readonly isOneOfSeveral?: boolean;
-  /** What the template sets one of its properties to: undefined for nothing, and null for anything but one string. */
-  readonly property?: ((name: string) => Text | null | undefined) | undefined;
+  /** The resource is made elsewhere, and a data source finds it. */
+  readonly isLookup?: boolean;
+  /** What the template sets one of the resource's properties to, by the format's own name for the property. */
+  readonly property?: ((name: string) => Text | undefined) | undefined;
+  /** Where the resource is deployed, as the unknown part that the template itself would write for that field of an ARN. */
+  readonly home?: ((field: "partition" | "region" | "account") => Part) | undefined;
 }
 
 export interface Unknown {
@@ -36,6 +40,8 @@ export interface Text {
   /** With each unknown part as one `UNKNOWN`. */
   readonly masked: string;
   readonly unknowns: readonly Unknown[];
+  /** The text as it was before `resolved` spelt out its references. */
+  readonly unresolved?: Text;
 }
 
 export type Part = string | Unknown;

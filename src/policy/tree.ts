@@ -224,8 +224,3 @@ export const sizeOf = memoizeWeakly((node: Node): number =>
 export function openingOf(node: Node): Span {
   return node.kind === "object" || node.kind === "array" ? firstCharacterOf(node.span) : node.span;
 }
-
-/** A property as `Reference` gives it. */
-export function soleText(node: Node | undefined): StringNode | null | undefined {
-  return node && (node.kind === "string" && !node.presence?.length ? node : null);
-}

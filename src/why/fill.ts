@@ -2,14 +2,14 @@
 import { principalArnOf } from "../access/request/principals.js";
 import type { Request } from "../access/request/request.js";
 import type { Deployment, Holder } from "../deployment/model.js";
+import { partsOfMasked, partsOfReference } from "../policy/references.js";
 import type { Part, Unknown } from "../policy/text.js";
-import { stackNameIn } from "../reference/roles/generated-names.js";
+import { generatedNames, stackNameIn } from "../reference/roles/generated-names.js";
 import { meaningOf, type Form } from "../reference/aws/references.js";
 import { UNKNOWN } from "../support/masks.js";
 import type { Denial } from "./denial.js";
 import { deployedNameOf, pathOf } from "./holders.js";
 import { isRedacted, maskAccount } from "./redaction.js";
-import { partsOfMasked, resourceReferredTo, type Site } from "./referred.js";
 
 const ACCOUNT = /^\$\{(AWS::AccountId|aws:accountId|data\.aws_caller_identity\.[\w-]+\.(account_id|id))\}$/;
 const REGION = /^\$\{(AWS::Region|aws:region|data\.aws_region\.[\w-]+\.(name|id|region))\}$/;
@@ -27,12 +27,18 @@ export interface Home {
 /** A nested stack has a name of its own, so the caller's tells only of a template that has none. */
 function stackOf({ deployment }: Home, { caller: { name } }: Denial, own: Holder | undefined): string | undefined {
   if (!own || own.deployedName || !name || isRedacted(name)) return undefined;
-  return deployment?.addresses.some((each) => each.includes("/"))
+  return deployment?.resources.declarations.some(({ address }) => address.includes("/"))
     ? undefined
     : stackNameIn(name, own.alias ?? own.name);
 }
 
-function holderAs(form: Form, holder: Holder, { account, denial: { caller } }: Site, own?: Holder): string | undefined {
+function holderAs(
+  form: Form,
+  holder: Holder,
+  account: string | undefined,
+  { caller }: Denial,
+  own?: Holder,
+): string | undefined {
   const isCaller = holder === own && caller.name !== undefined;
   if (form === "name") return isCaller ? caller.name : deployedNameOf(holder);
   if (form !== "arn") return undefined;
@@ -43,23 +49,27 @@ function holderAs(form: Form, holder: Holder, { account, denial: { caller } }: S
 export function fillFor(home: Home, denial: Denial, own?: Holder): Request["fill"] {
   const account = home.account !== undefined && maskAccount(home.account) === home.account ? home.account : undefined;
   const region = home.region && home.region !== "*" && !isRedacted(home.region) ? home.region : undefined;
-  const site: Site = { account, region, stack: stackOf(home, denial, own), denial };
+  const stack = stackOf(home, denial, own);
+  const partition = denial.caller.partition ?? /^arn:([^:]*)/.exec(denial.resource ?? "")?.[1] ?? "aws";
+  const site = { partition, region, generatedName: generatedNames(stack, denial.resource, isRedacted) };
   const fill = (part: Unknown, steps = 0): Part[] | undefined => {
     const { source, refersTo } = part;
     if (ACCOUNT.test(source)) return account ? [account] : undefined;
     if (REGION.test(source)) return region ? [region] : undefined;
-    if (source === "${AWS::StackName}") return site.stack ? [site.stack] : undefined;
+    if (source === "${AWS::StackName}") return stack ? [stack] : undefined;
     const meaning = refersTo && !refersTo.isOneOfSeveral && steps < MAX_STEPS ? meaningOf(refersTo) : undefined;
     if (!refersTo || !meaning) return undefined;
     const holder = home.deployment?.holders.find(
       (each) => each.declaration && (each.alias ?? each.name) === refersTo.address,
     );
     if (holder?.type === "role" || holder?.type === "user") {
-      const masked = holderAs(meaning.form, holder, site, own);
+      const masked = holderAs(meaning.form, holder, account, denial, own);
       return masked === undefined ? undefined : partsOfMasked(masked, source);
     }
-    return resourceReferredTo(source, refersTo, meaning, site)?.flatMap((each) =>
-      typeof each === "string" ? each : (fill(each, steps + 1) ?? each),
+    // One Terraform module may have providers for several accounts.
+    const isInAccount = refersTo.type?.startsWith("AWS::") === true || denial.owner === account;
+    return partsOfReference(refersTo, source, { ...site, account: isInAccount ? account : undefined })?.flatMap(
+      (each) => (typeof each === "string" ? each : (fill(each, steps + 1) ?? each)),
     );
   };
   return (part) => fill(part);

@@ -2,7 +2,7 @@
 import type { Statement } from "../../policy/model.js";
 import type { Text } from "../../policy/text.js";
 import { cached, groupBy, uniqueBy } from "../../support/collections.js";
-import { literal, skeletonOf, UNPAIRED } from "../../support/masks.js";
+import { literal, skeletonOf, UNKNOWN, UNPAIRED } from "../../support/masks.js";
 import { matches } from "../../support/wildcard.js";
 import type { Perspectives } from "./perspective.js";
 import { newSpelling, type Spelling } from "../spelling.js";
@@ -59,9 +59,10 @@ function twinsOf(own: Positions, other: Positions): Map<Text, string> {
     const isFree = (text: string): boolean => (free.get(text) ?? 0) > 0;
     const unpaired = [...texts].filter(([, text]) => text.includes(UNPAIRED));
     for (const alike of groupBy(unpaired, ([{ written }]) => written).values()) {
-      const [[, text]] = alike;
-      // A whole resource that is unknown could be anything, and is not taken for any one ARN.
-      const canBeFilled = position !== "(resource)" || text !== UNPAIRED;
+      const [[{ unresolved, unknowns }, text]] = alike;
+      // A whole resource that is unknown could be anything, and is not taken for any one ARN. Nor is one that AWS names.
+      const isNamedByAws = unresolved?.masked === UNKNOWN && unknowns.some(({ refersTo }) => refersTo?.type);
+      const canBeFilled = position !== "(resource)" || (text !== UNPAIRED && !isNamedByAws);
       const twin = isFree(text) ? text : samples.find((sample) => canBeFilled && isFree(sample) && fills(sample, text));
       if (twin === undefined) continue;
       free.set(twin, (free.get(twin) ?? 0) - 1);

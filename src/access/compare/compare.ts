@@ -14,6 +14,7 @@ import { Doubts, type Doubt, type Shared } from "./doubts.js";
 import { isNeverCarried, mayBeNeverCarried } from "../conditions/keys.js";
 import { AS_TYPED, type Perspective, type Perspectives } from "./perspective.js";
 import { accessOf, type Access } from "./reach.js";
+import { resolverFor } from "./resolve.js";
 import { canBeSlot, type Slot } from "../resources/sets.js";
 import { kindOfResource } from "../resources/of-type.js";
 import { variantsOf, whereGiven } from "./variants.js";
@@ -195,9 +196,9 @@ export function compareAccess(
   newStatements: readonly Statement[],
   perspectives = AS_TYPED,
 ): AccessComparison {
-  const withNames = actionNamer();
+  const [withNames, resolve] = [actionNamer(), resolverFor([...oldStatements, ...newStatements])];
   const formsOf = (statements: readonly Statement[], perspective: Perspective): Statement[] =>
-    collect(statements, (statement) => variantsOf(statement, perspective))
+    collect(statements, (statement) => variantsOf(resolve(statement), perspective))
       .flatMap((variant) => whereGiven(variant, perspectives.given) ?? [])
       .map((variant) => withNames(variant, perspective));
   const [now, old] = [formsOf(newStatements, perspectives.now), formsOf(oldStatements, perspectives.old)];

@@ -59,6 +59,14 @@ export class Doubts {
   mayBeSame(old: Text, now: Text): boolean {
     if (isKnown(old) && isKnown(now)) return false;
     const { old: before, now: after, isSettled = () => false } = this.perspectives;
+    // References to two different resources of the unit differ, whatever the names of those resources come to.
+    const [was, is] = [old, now].map((text) =>
+      (text.unresolved?.unknowns ?? [])
+        .filter(isSettled)
+        .map(({ refersTo }) => refersTo?.address)
+        .join(),
+    );
+    if (was && is && was !== is) return false;
     const [oldIds, newIds] = [old.unknowns.map(before.identify), now.unknowns.map(after.identify)];
     const gone = old.unknowns.filter((each) => !newIds.includes(before.identify(each)));
     const come = now.unknowns.filter((each) => !oldIds.includes(after.identify(each)));

@@ -1,7 +1,7 @@
 // What a value's references to a template's own resources say about it.
 import type { Statement, Value } from "../../policy/model.js";
 import type { Reference, Text, Unknown } from "../../policy/text.js";
-import { referencedArn } from "../../reference/resources/referenced-arns.js";
+import { arnFormatOf } from "../../reference/resources/arns.js";
 import { meaningOf, type Meaning } from "../../reference/aws/references.js";
 import { memoizeWeakly } from "../../support/collections.js";
 import { UNKNOWN } from "../../support/masks.js";
@@ -16,7 +16,7 @@ export function referenceOf(unknown: Unknown | undefined): Typed | undefined {
 export function meaningOfPart(unknown: Unknown | undefined): Meaning | undefined {
   const reference = referenceOf(unknown);
   // A data source takes a key's ARN or alias as its `key_id`, and gives it back.
-  const isArgument = reference?.attribute === "key_id" && /(^|\.)data\./.test(reference.address);
+  const isArgument = reference?.attribute === "key_id" && reference.isLookup;
   return reference && !isArgument ? meaningOf(reference) : undefined;
 }
 
@@ -32,7 +32,9 @@ export function leadingNonArn(value: Text): Meaning | undefined {
 
 const withSample = memoizeWeakly((value: Value): Value => {
   const reference = referenceOf(value.unknowns[0]);
-  const sample = reference && referencedArn(reference);
+  const sample = (reference && arnFormatOf(reference))
+    ?.replace(/\$\{(Partition|Region|Account(Id)?)\}(?=:)/g, "*")
+    .replace(/\$\{[^}]*\}/g, "name");
   return sample ? { ...value, masked: sample + value.masked.slice(1), unknowns: value.unknowns.slice(1) } : value;
 });
 

@@ -224,7 +224,8 @@ export class Resolver {
     }
   }
 
-  private attribute(path: string, span: Span): Node {
+  /** `path` is a logical id, with or without an attribute: `Queue.Arn`. */
+  attribute(path: string, span: Span): Node {
     const [, name = "", attribute] = /^([^.]*)(?:\.(.*))?$/s.exec(path) ?? [];
     return this.reference(name, attribute, span);
   }

@@ -19,7 +19,7 @@ export class ResourceReading {
     readonly presence: Presence,
     private readonly syntax: Syntax,
     /** What SAM's `Globals` gives to resources of its type. */
-    private readonly globals?: Node,
+    readonly globals?: Node,
   ) {
     this.name = resource.name;
     this.deployment = into.deployment;

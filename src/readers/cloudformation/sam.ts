@@ -1,10 +1,20 @@
 // SAM's resources, which make a role unless they are given one.
 import type { BlindSpot } from "../../deployment/model.js";
+import { soleResource, valuesAt } from "../../deployment/resources.js";
 import { operation, under, type Derivation } from "../../policy/derivation.js";
 import { computedFrom, derivationOf } from "../../policy/derive.js";
 import { everyItem } from "../../policy/branches.js";
 import { ALWAYS, both, type Presence } from "../../policy/presence.js";
-import { labelOf, membersOf, stringAt, objectNode, stringNode, valueAt, type Node } from "../../policy/tree.js";
+import {
+  labelOf,
+  membersOf,
+  stringAt,
+  objectNode,
+  onlyWhen,
+  stringNode,
+  valueAt,
+  type Node,
+} from "../../policy/tree.js";
 import {
   EVENT_SOURCES,
   FUNCTION_ROLE,
@@ -30,6 +40,15 @@ function whenUnset(role: Node | undefined): Presence | undefined {
   const unset = role.options.map(whenUnset);
   const option = unset.findIndex(Boolean);
   return option < 0 ? undefined : both([labelOf(role, option)], unset[option]);
+}
+
+/** A resource's values at a path, with what SAM adds: those of `Globals`, and the role that SAM makes where none is given. */
+export function valuesOf(reading: ResourceReading, steps: readonly string[]): Node[] {
+  const { resource, globals } = reading;
+  const own = valuesAt(resource.properties(), steps);
+  const unset = steps.join() === "Role" && SAM_READERS.has(resource.type) ? whenUnset(reading.at("Role")) : undefined;
+  if (unset) return [...own, onlyWhen(resource.arn("Role"), unset)];
+  return own.length > 0 ? own : valuesAt(globals, steps);
 }
 
 function readPolicy(reading: ResourceReading, item: Node, index: number): void {
@@ -95,6 +114,8 @@ function readRole(whole: ResourceReading, implied: ImpliedRole): void {
     presence,
     path: reading.strings("RolePath")[0],
   });
+  const role = { name: `${name}Role`, alias: `${resource.alias}Role`, type: "AWS::IAM::Role", span, presence };
+  deployment.addResource(soleResource({ ...role, arn: () => resource.arn("Role") }));
   const trust = reading.at("AssumeRolePolicyDocument");
   if (trust) deployment.trust(name, reading.add(trust, { kind: "trust" }, "/trust"));
   else implyTrust(deployment, name, implied, span);

@@ -1,16 +1,29 @@
 // The Serverless Framework's own roles: the provider's, which its functions share, and those of single functions.
+import { soleResource, valuesAt } from "../../deployment/resources.js";
 import { everyString } from "../../policy/branches.js";
 import { constant, operation } from "../../policy/derivation.js";
 import { derivationOf } from "../../policy/derive.js";
 import type { Policy, Syntax } from "../../policy/model.js";
-import { itemsOf, mapTree, membersOf, stringAt, valueAt, type Node } from "../../policy/tree.js";
+import { ALWAYS } from "../../policy/presence.js";
+import {
+  itemsOf,
+  mapTree,
+  membersOf,
+  objectNode,
+  stringAt,
+  stringNode,
+  valueAt,
+  type Node,
+} from "../../policy/tree.js";
 import { FRAMEWORK_GRANTS, FUNCTION_ROLE } from "../../reference/roles/implied.js";
 import { SIZE_LIMITS } from "../../reference/limits.js";
 import { code } from "../../support/phrases.js";
+import type { Span } from "../../support/source.js";
 import { addDocument } from "../documents.js";
 import { implyTrust } from "../implied.js";
 import type { Collector } from "../reader.js";
 import { documentAround } from "../statements.js";
+import { unknownString } from "../syntax/segments.js";
 import type { Resolver } from "./intrinsics.js";
 
 /** The settings of an event that say how it is delivered, and not by whom. */
@@ -55,6 +68,34 @@ function addGrantingSettings({ deployment }: Collector, name: string, settings: 
   }
 }
 
+/** The start of the logical ids that the framework makes for a function. Source: the framework's `naming.js`. */
+function logicalIdOf(name: string): string {
+  return name
+    .replaceAll("-", "Dash")
+    .replaceAll("_", "Underscore")
+    .replace(/^./, (first) => first.toUpperCase());
+}
+
+/** The `role` of a function or of the provider is an ARN, or the logical id of a role in `resources`. */
+function roleIn(written: Node, resolver: Resolver): Node | undefined {
+  const isLogicalId = written.kind === "string" && /^\w+$/.test(written.masked);
+  return isLogicalId ? resolver.attribute(`${written.masked}.Arn`, written.span) : resolver.resolve(written);
+}
+
+/** A function's settings under CloudFormation's names. The provider's settings are the defaults. */
+function functionProperties(own: Node, provider: Node | undefined, role: Node | undefined, resolver: Resolver): Node {
+  const at = (name: string): Node | undefined => resolver.resolve(valueAt(own, name) ?? valueAt(provider, name));
+  const properties = {
+    FunctionName: resolver.resolve(valueAt(own, "name")),
+    Role: role,
+    KmsKeyArn: at("kmsKeyArn"),
+    VpcConfig: at("vpc"),
+    Environment: objectNode({ Variables: at("environment") }, own.span),
+    DeadLetterConfig: objectNode({ TargetArn: at("onError") }, own.span),
+  };
+  return objectNode(properties, own.span);
+}
+
 export function readFrameworkRoles(into: Collector, root: Node, resolver: Resolver, syntax: Syntax): void {
   const { deployment } = into;
   const provider = valueAt(root, "provider");
@@ -69,7 +110,12 @@ export function readFrameworkRoles(into: Collector, root: Node, resolver: Resolv
       kind: "identity",
       sizeLimit: SIZE_LIMITS.role,
     });
+  const addResource = (name: string, type: string, span: Span, properties?: () => Node): void => {
+    const own = { name, alias: name, type, span, presence: ALWAYS, arn: () => resolver.attribute(`${name}.Arn`, span) };
+    deployment.addResource(soleResource(own, (steps) => valuesAt(properties?.(), steps)));
+  };
   const declare = (name: string, owner: Node, alias?: string): void => {
+    addResource(alias ?? name, "AWS::IAM::Role", owner.span);
     const [deployedName] = everyString(setting(owner, "name", "iamRoleStatementsName"));
     const [path] = everyString(setting(owner, "path", ""));
     deployment.declare({ name, alias, type: "role", span: owner.span, deployedName, path });
@@ -94,6 +140,14 @@ export function readFrameworkRoles(into: Collector, root: Node, resolver: Resolv
   }
   for (const { key, value } of membersOf(valueAt(root, "functions"))) {
     const [name, statements] = [`functions/${key.written}`, setting(value, "statements", "iamRoleStatements")];
+    addResource(`${logicalIdOf(key.written)}LambdaFunction`, "AWS::Lambda::Function", key.span, () => {
+      const shared = hasOwnRole ? (valueAt(provider, "role") ?? valueAt(provider, "iam", "role")) : undefined;
+      const own =
+        statements &&
+        unknownString(`\${${name}}`, key.span, { refersTo: { address: name, type: undefined, attribute: "Arn" } });
+      const role = valueAt(value, "role") ?? own ?? shared ?? stringNode("IamRoleLambdaExecution", key.span);
+      return functionProperties(value, provider, roleIn(role, resolver), resolver);
+    });
     addCallers(into, name, value);
     if (!hasOwnRole) addGrantingSettings(into, name, value);
     if (!statements) continue;

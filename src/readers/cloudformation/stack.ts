@@ -1,18 +1,9 @@
 // One template as it is deployed: its parameters, conditions and resources, and the stacks nested in it.
 import { constant, operation, type Derivation, type VariableValue } from "../../policy/derivation.js";
-import { derivationOf, derivedFrom } from "../../policy/derive.js";
+import { derivationOf, derivedFrom, propertyText } from "../../policy/derive.js";
 import { ALWAYS, both, type Presence } from "../../policy/presence.js";
-import type { Reference, Unknown } from "../../policy/text.js";
-import {
-  itemsOf,
-  membersOf,
-  soleText,
-  stringAt,
-  toPlain,
-  valueAt,
-  type Node,
-  type StringNode,
-} from "../../policy/tree.js";
+import { unknownPart, type Part, type Reference, type Unknown } from "../../policy/text.js";
+import { itemsOf, membersOf, stringAt, toPlain, valueAt, type Node, type StringNode } from "../../policy/tree.js";
 import { cached, collect, once } from "../../support/collections.js";
 import type { Span } from "../../support/source.js";
 import type { Budget } from "../budget.js";
@@ -33,6 +24,8 @@ export interface StackResource {
   /** Undefined for never. */
   readonly presence: Presence | undefined;
   readonly properties: () => Node | undefined;
+  /** What `Fn::GetAtt` gives for its `Arn`, or with a suffix for that of a resource which SAM makes for it. */
+  readonly arn: (suffix?: string) => Node;
   /** SAM takes these beside the properties. */
   readonly connectors?: Node | undefined;
 }
@@ -61,6 +54,8 @@ const OPERATORS: ReadonlyMap<string, string> = new Map([
   ["Fn::Or", "||"],
   ["Fn::Not", "!"],
 ]);
+
+const HOME_PARAMETERS = { partition: "AWS::Partition", region: "AWS::Region", account: "AWS::AccountId" };
 
 function byName(node: Node | undefined): Map<string, Node> {
   return new Map(membersOf(node).map(({ key, value }) => [key.written, value]));
@@ -133,14 +128,13 @@ export class Stack implements Definitions {
   lookUp(name: string, attribute?: string): Node | Partial<Unknown> {
     const parameter = attribute === undefined ? this.parameters.get(name) : undefined;
     const resource = parameter ? undefined : this.byId()?.get(name)?.();
-    const property: Reference["property"] = resource && ((own) => soleText(valueAt(resource.properties(), own)));
-    const refersTo = /^\w+$/.test(name)
-      ? { address: this.nameOf(name), type: resource?.type, attribute, property }
-      : undefined;
+    const refersTo = /^\w+$/.test(name) ? this.referenceTo(name, attribute, resource) : undefined;
     const filled = this.givenFor(name, attribute, parameter, resource);
     if (filled) return filled;
     // Without its `Sub`, a pseudo parameter is the same text and another thing.
-    if (!parameter && !refersTo) return { derivation: { how: `${name}.${attribute ?? ""}` } };
+    // Each nested stack has a name and an id of its own.
+    const own = name.startsWith("AWS::Stack") ? this.nameOf(name) : name;
+    if (!parameter && !refersTo) return { derivation: { how: `${own}.${attribute ?? ""}` } };
     if (!parameter) return (resource && attribute && this.attributeOf(resource, attribute)) || { refersTo };
     const [type = "", fallback] = [stringAt(parameter, "Type"), valueAt(parameter, "Default")];
     const value = this.placement.given && (this.placement.given.get(name) ?? fallback);
@@ -153,6 +147,18 @@ export class Stack implements Definitions {
     const passed = value && derivedFrom("Fn::Split", value);
     return (value && typed(value)) ?? { refersTo, default: plain && toPlain(plain), derivation: passed ?? derivation };
   }
+
+  private referenceTo(id: string, attribute: string | undefined, resource: StackResource | undefined): Reference {
+    const address = this.nameOf(id);
+    const property: Reference["property"] = (name) => propertyText(address, valueAt(resource?.properties(), name));
+    return { address, type: resource?.type, attribute, ...(resource && { property, home: this.home }) };
+  }
+
+  private readonly home: Reference["home"] = (field): Part => {
+    const name = HOME_PARAMETERS[field];
+    const found = this.lookUp(name);
+    return ("kind" in found ? knownText(found) : undefined) ?? { ...unknownPart(`\${${name}}`), ...found };
+  };
 
   private givenFor(
     name: string,
@@ -236,6 +242,7 @@ export class Stack implements Definitions {
       properties: once(() =>
         (condition ? resolver.assuming(condition, true) : resolver).resolve(valueAt(value, "Properties")),
       ),
+      arn: (suffix = "") => resolver.attribute(`${key.written}${suffix}.Arn`, key.span),
       connectors: valueAt(value, "Connectors"),
     };
   }

@@ -1,4 +1,5 @@
 // Finds the policies in a CloudFormation or SAM template, and who holds each.
+import { soleResource } from "../../deployment/resources.js";
 import { under } from "../../policy/derivation.js";
 import { derivationOf } from "../../policy/derive.js";
 import type { Syntax } from "../../policy/model.js";
@@ -26,7 +27,7 @@ import { IAM_READERS } from "./iam.js";
 import { Nesting, NESTING_TYPES } from "./nesting.js";
 import { parameterSettings } from "./parameter-files.js";
 import { ResourceReading } from "./reading.js";
-import { addApiAuthorization, readConnectors, SAM_READERS } from "./sam.js";
+import { addApiAuthorization, readConnectors, SAM_READERS, valuesOf } from "./sam.js";
 import { hasFrameworkVariables, isServerless, readFrameworkRoles } from "./serverless.js";
 import { withFrameworkVariables } from "./serverless-variables.js";
 import { Stack, type StackResource } from "./stack.js";
@@ -98,7 +99,9 @@ function readStack(into: Collector, stack: Stack, syntax: Syntax): ResourceReadi
       if (/Statement|Polic/.test(textAt(span))) into.undeployed.push(span);
       return [];
     }
-    into.deployment.addResource(resource.name, type);
+    const defaults = valueAt(globals, type.replace("AWS::Serverless::", ""));
+    const reading = new ResourceReading(into, resource, presence, syntax, defaults);
+    into.deployment.addResource(soleResource({ ...resource, presence }, (steps) => valuesOf(reading, steps)));
     addTarget(into, resource);
     if (NESTING_TYPES.test(type)) {
       const child = stack.childOf(resource);
@@ -106,13 +109,6 @@ function readStack(into: Collector, stack: Stack, syntax: Syntax): ResourceReadi
       const format = child && formatOf(child.root.span.source) === "yaml" ? "yaml" : "json";
       return child ? readStack(into, child, { ...syntax, format }) : [];
     }
-    const reading = new ResourceReading(
-      into,
-      resource,
-      presence,
-      syntax,
-      valueAt(globals, type.replace("AWS::Serverless::", "")),
-    );
     readResource(reading);
     return reading;
   });

@@ -1,4 +1,5 @@
 // The output of `terraform show -json`, for a plan or a state. Only what will be there afterwards is read.
+import { soleResource } from "../../deployment/resources.js";
 import { ALWAYS } from "../../policy/presence.js";
 import { isNull, itemsOf, listNode, mapTree, membersOf, stringAt, valueAt, type Node } from "../../policy/tree.js";
 import { collect, groupBy, uniqueBy } from "../../support/collections.js";
@@ -12,7 +13,7 @@ import { wrappedNames } from "../wrapped/index.js";
 import { Documents } from "./documents.js";
 import { IamResources } from "./iam.js";
 import { withPolicyVariables } from "./policy-document.js";
-import type { Arguments, TerraformResource } from "./resource.js";
+import { argumentsAt, type Arguments, type TerraformResource } from "./resource.js";
 import type { Document, Value } from "./values.js";
 
 /** What a plan says of one resource. */
@@ -213,7 +214,11 @@ export function readPlan(into: Collector, data: DataRoot): boolean {
   const iam = new IamResources(into.deployment, documents);
   for (const entry of plan.entries) {
     const resource = plan.resourceOf(entry);
-    into.deployment.addResource(resource.name, resource.type);
+    const refersTo = { address: resource.name, type: undefined, attribute: undefined };
+    const arn = (): Node => resource.value("arn") ?? unknownString(`\${${resource.name}}`, resource.span, { refersTo });
+    into.deployment.addResource(
+      soleResource({ ...resource, presence: ALWAYS, arn }, (steps) => argumentsAt(resource, steps)),
+    );
     if (iam.read(resource)) continue;
     const { name, type, span } = resource;
     for (const { node } of findDocuments(entry.values))

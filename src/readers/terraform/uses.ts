@@ -13,7 +13,7 @@ import { segmentsOf, unknownString } from "../syntax/segments.js";
 import { addResourceBlindSpots, addStackBlindSpot, addUnreadCall, addUnreadInputs } from "./blind-spots.js";
 import { isPolicy, type Documents, type Usage } from "./documents.js";
 import { IamResources } from "./iam.js";
-import { addressOf, type BlockInstance, type BodyArguments } from "./modules/instances.js";
+import type { BlockInstance, BodyArguments } from "./modules/instances.js";
 import type { Module } from "./modules/module.js";
 import type { ModuleTree } from "./modules/calls.js";
 import { TOP_LEVEL, type Document, type Value } from "./values.js";
@@ -84,7 +84,7 @@ export class Uses {
     const typeOf = ({ labels }: Block): string => labels[0] ?? "";
     const { deployment } = this.into;
     for (const block of blocks) {
-      if (block.type === "resource") deployment.addResource(module.prefix + addressOf(block), typeOf(block));
+      if (block.type === "resource") deployment.addResource(module.resourceOf(block));
       const [from, to] = block.type === "moved" ? ["from", "to"].map((name) => attributeOf(block, name)?.value) : [];
       if (from && to)
         deployment.addMove({ from: module.prefix + textAt(from.span), to: module.prefix + textAt(to.span) });

@@ -1,5 +1,6 @@
 // What a reference in a template stands for: `Ref` of a queue is its URL, and `aws_s3_bucket.x.arn` is a bucket's ARN.
 // The table is made from CloudFormation's and the Terraform provider's schemas, by scripts/update-resource-types.ts.
+import { memoize } from "../../support/collections.js";
 import { load } from "../../support/package.js";
 
 const FORMS = { arn: "ARN", name: "name", id: "id", url: "URL" } as const;
@@ -45,11 +46,17 @@ function rowOf(type: string | undefined): string[] | undefined {
   return type !== undefined && Object.hasOwn(table, type) ? table[type]?.split(" ") : undefined;
 }
 
-/** Whether a template's type of resource is this one of the service authorization reference. */
-export function isTypeOf(type: string, { service, resourceType }: Omit<Meaning, "form">): boolean {
-  const row = rowOf(type);
-  return row?.[0] === service && row[1] === resourceType;
-}
+/** Types that the table lacks, or where its row misleads: a global table's ARN is a table's, and an inline policy has none. */
+const OTHER_TYPES: ReadonlyMap<string, string> = new Map([
+  ["AWS::DynamoDB::GlobalTable", "dynamodb:table"],
+  ["AWS::IAM::Policy", "iam:inline-policy"],
+  ["aws_s3_bucket_website_configuration", "s3:website"],
+]);
+
+/** `sqs:queue` for both `AWS::SQS::Queue` and `aws_sqs_queue`. A type that IAM has no name for keeps the template's. */
+export const resourceTypeOf = memoize(
+  (type: string): string => OTHER_TYPES.get(type) ?? rowOf(type)?.slice(0, 2).join(":") ?? type,
+);
 
 /** What a template's type of resource is in the service authorization reference. */
 export function declaredTypeOf(type: string): Omit<Meaning, "form"> | undefined {

@@ -24,7 +24,7 @@ export interface Untaggable {
   /** What to say first where no trust policy is in the input, so that it may hold. */
   readonly ifTrustUnknown?: string;
   /** A template that makes one of these, for a holder that runs its own code, has an ARN to name in place of `*`. */
-  readonly nameable?: { readonly service: string; readonly resourceType: string };
+  readonly nameable?: string;
   readonly source: Citation;
 }
 
@@ -68,7 +68,7 @@ const UNTAGGABLE: readonly Untaggable[] = [
     actions: LOG_WRITES,
     reason: "Services and agents make a missing log group without your tags.",
     instead: NAME_THE_GROUP,
-    nameable: { service: "logs", resourceType: "log-group" },
+    nameable: "logs:log-group",
     source: citeManagedPolicy("CloudWatchAgentServerPolicy"),
   },
   {

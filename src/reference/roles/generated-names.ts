@@ -25,6 +25,28 @@ export function generatedName(address: string, stack = UNKNOWN): string {
   return /(^|\.)aws_iam_/.test(address) ? `terraform-${UNKNOWN}` : UNKNOWN;
 }
 
+/** Gives a name as masked text. */
+export type NameGenerator = (address: string, arnFormat: string, isLowerCase: boolean) => string;
+
+/**
+ * Makes the names that CloudFormation gives to a stack's unnamed resources. `seen` is an ARN from a request, whose name
+ * is taken for a resource's when it is made of the stack's name and that resource's logical id.
+ */
+export function generatedNames(
+  stack: string | undefined,
+  seen = "",
+  isRedacted?: (name: string) => boolean,
+): NameGenerator {
+  return (address, arnFormat, isLowerCase) => {
+    const fold = (text: string): string => (isLowerCase ? text.toLowerCase() : text);
+    const [head = "", resource = ""] = [arnFormat, seen].map((arn) => arn.split(":").slice(5).join(":"));
+    const [name = ""] = resource.slice(head.indexOf("${")).split(/[/:]/);
+    const start = stack && fold(`${stack}-${logicalIdIn(address) ?? ""}-`);
+    const isSeen = start && name.startsWith(start) && /^[a-z\d]{12,14}(\.fifo)?$/i.test(name.slice(start.length));
+    return isSeen && !isRedacted?.(name) ? name : fold(generatedName(address, stack));
+  };
+}
+
 /** The stack's name in that of a role which CloudFormation named. Undefined if it may have been cut. */
 export function stackNameIn(roleName: string, address: string): string | undefined {
   const [, stack, id] = /^(.+)-([A-Za-z\d]+)-[A-Za-z\d]{12,14}$/.exec(roleName) ?? [];

@@ -1,9 +1,11 @@
 // One instance of a module: what its references mean, and the modules that it calls.
+import type { ResourceDeclaration } from "../../../deployment/resources.js";
 import { STEPS, type Derivation, type VariableValue } from "../../../policy/derivation.js";
-import { derivedFrom } from "../../../policy/derive.js";
+import { derivedFrom, propertyText } from "../../../policy/derive.js";
 import path from "node:path";
 import type { Presence } from "../../../policy/presence.js";
-import { isNull, soleText, stringNode, toPlain } from "../../../policy/tree.js";
+import type { Reference } from "../../../policy/text.js";
+import { isNull, stringNode, toPlain } from "../../../policy/tree.js";
 import { cached, once } from "../../../support/collections.js";
 import { textAt, type Span } from "../../../support/source.js";
 import { Budget } from "../../budget.js";
@@ -15,10 +17,11 @@ import { unknownString } from "../../syntax/segments.js";
 import type { Configuration } from "./configuration.js";
 import type { Definitions } from "../definitions.js";
 import { Evaluator } from "../evaluate/evaluator.js";
-import { Instances, type BlockInstance } from "./instances.js";
+import { addressOf, Instances, type BlockInstance } from "./instances.js";
 import { unitFolder } from "./paths.js";
 import { buildDocument } from "../policy-document.js";
-import { derivationOfAttribute, derivationOfCall } from "./references.js";
+import { argumentsAt } from "../resource.js";
+import { derivationOfAttribute, derivationOfCall, homeOf } from "./references.js";
 import { readVariablesFiles, variableSettings } from "./settings.js";
 import { isWhollyKnown, knownTruth, TOP_LEVEL, unknownAt, type Document, type Value } from "../values.js";
 import { dataForType } from "../variables-file.js";
@@ -57,6 +60,8 @@ export class Module implements Definitions {
   readonly evaluator: Evaluator;
   readonly prefix: string;
   readonly files: Files | undefined;
+  /** The innermost call around this module that passes providers of its own, which may be for another account or region. */
+  private providersCall: string | undefined;
   private readonly budget = new Budget();
   private readonly values = new Map<string, () => Value | undefined>();
   private readonly instances = new Map<Block, () => Instances | undefined>();
@@ -97,7 +102,28 @@ export class Module implements Definitions {
   }
 
   childOf(instance: BlockInstance): Module | undefined {
-    return cached(this.children, instance, () => once(() => this.tree.load(instance, this)))();
+    const child = cached(this.children, instance, () => once(() => this.tree.load(instance, this)))();
+    const hasProviders = attributeOf(instance.block, "providers") ?? child?.configuration.byAddress.get("provider.aws");
+    if (child) child.providersCall = hasProviders ? instance.name : this.providersCall;
+    return child;
+  }
+
+  resourceOf(block: Block): ResourceDeclaration {
+    const [
+      alias,
+      {
+        span,
+        labels: [type = ""],
+      },
+    ] = [addressOf(block), block];
+    const instances: ResourceDeclaration["instances"] = () =>
+      (this.instancesOf(block)?.all ?? []).map((instance) => ({
+        address: instance.name,
+        presence: instance.presence ?? this.call.presence,
+        arn: () => this.reference(instance.name, type, span, instance).attributes?.("arn"),
+        valuesAt: (steps) => argumentsAt(instance, steps),
+      }));
+    return { address: this.prefix + alias, alias, templateType: type, span, instances };
   }
 
   local(name: string): Value | undefined {
@@ -223,9 +249,13 @@ export class Module implements Definitions {
 
   private reference(address: string, type: string, span: Span, instance?: BlockInstance): Value {
     const own = address.slice(this.prefix.length);
+    const known: Partial<Reference> | undefined = instance && {
+      property: (name) => propertyText(address, instance.value(name)),
+      home: (field) => homeOf(instance, field, this.providersCall),
+    };
     const at = (attribute?: string): Value =>
       unknownString(`\${${own}${attribute ? `.${attribute}` : ""}}`, span, {
-        refersTo: { address, type, attribute, property: instance && ((name) => soleText(instance.value(name))) },
+        refersTo: { address, type, attribute, isLookup: own.startsWith("data."), ...known },
         derivation: instance && derivationOfAttribute(instance, attribute),
       });
     const attributes = (attribute: string): Value => {

@@ -1,8 +1,10 @@
 // What a reference to a resource, a data source or a module depends on.
 import type { Derivation } from "../../../policy/derivation.js";
+import type { Part } from "../../../policy/text.js";
 import { stringAt } from "../../../policy/tree.js";
 import { attributeMeant, meaningOf } from "../../../reference/aws/references.js";
 import { isLabel } from "../../resource-policies.js";
+import { knownText } from "../values.js";
 import type { BlockInstance } from "./instances.js";
 
 /** Arguments that say how many there are, which the presence of each tells. */
@@ -25,6 +27,24 @@ export function derivationOfAttribute(instance: BlockInstance, attribute: string
   const isWanted = (name: string): boolean =>
     type.startsWith("aws") ? name === attribute && !meaningOf({ type, attribute }) : isInput(name);
   return { how, address, from: () => [instance.derivation(isWanted)] };
+}
+
+/** For each field of an ARN: the data source's attribute that gives it, and a resource's arguments that choose it. */
+const HOMES = {
+  partition: { how: "aws_partition.partition", choosers: /^$/ },
+  region: { how: "aws_region.region", choosers: /^(provider|region)$/ },
+  account: { how: "aws_caller_identity.account_id", choosers: /^(provider|registry_id)$/ },
+};
+
+/** Where a resource is deployed. This equals what `data.aws_region` and the like give for the same provider. */
+export function homeOf(instance: BlockInstance, field: keyof typeof HOMES, providersCall: string | undefined): Part {
+  const { how, choosers } = HOMES[field];
+  const from = (): Derivation[] => [instance.derivation((name) => choosers.test(name))];
+  const address = field === "partition" ? undefined : providersCall;
+  const provider = field === "partition" ? undefined : stringAt(instance.value("provider"));
+  const source = `\${(the provider's ${field}${provider ? `, by ${provider.slice(2, -1)}` : ""})}`;
+  const own = field === "region" ? knownText(instance.value("region")) : undefined;
+  return own ?? { source, isIdentifier: true, derivation: { how, from, address } };
 }
 
 /** Whether a module from a registry is for some provider other than AWS's, such as one that only makes names. */

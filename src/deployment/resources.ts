@@ -1,0 +1,136 @@
+// The resources that a unit makes, in one vocabulary for every format. A resource is worked out only when it is asked for.
+import { everyItem } from "../policy/branches.js";
+import { derivationOfText } from "../policy/derive.js";
+import { Identities } from "../policy/identities.js";
+import type { Value } from "../policy/model.js";
+import type { Presence } from "../policy/presence.js";
+import { resolved } from "../policy/references.js";
+import { isNull, isOpaque, membersOf, onlyWhen, stringNode, type Node } from "../policy/tree.js";
+import { resourceTypeOf } from "../reference/aws/references.js";
+import { NAMINGS } from "../reference/resources/arns.js";
+import { stepsToProperty } from "../reference/resources/properties.js";
+import { collect, memoizeWeakly } from "../support/collections.js";
+import type { Span } from "../support/source.js";
+
+/** A resource as its reader gives it. `count` or `for_each` may make several instances of one declaration. */
+export interface ResourceDeclaration {
+  readonly address: string;
+  /** The address as it is typed, without the modules or stacks around it. */
+  readonly alias: string;
+  /** `AWS::SQS::Queue` or `aws_sqs_queue`. */
+  readonly templateType: string;
+  readonly span: Span;
+  readonly instances: () => readonly ResourceInstance[];
+}
+
+export interface ResourceInstance {
+  readonly address: string;
+  readonly presence: Presence;
+  /** What a policy of the unit gets when it refers to the resource's ARN. */
+  readonly arn: () => Node | undefined;
+  /** The values at a path of the format's own property names. */
+  readonly valuesAt: (steps: readonly string[]) => Node[];
+}
+
+/** For the formats in which a declaration is one resource. */
+export function soleResource(
+  {
+    name,
+    alias,
+    type,
+    span,
+    presence,
+    arn,
+  }: Pick<ResourceDeclaration, "alias" | "span"> &
+    Pick<ResourceInstance, "presence" | "arn"> & { name: string; type: string },
+  read: ResourceInstance["valuesAt"] = () => [],
+): ResourceDeclaration {
+  const instances = (): ResourceInstance[] => [{ address: name, presence, arn, valuesAt: read }];
+  return { address: name, alias, templateType: type, span, instances };
+}
+
+/** The values at a path, through every list and conditional. An unknown on the way stands for whatever is beneath it. */
+export function valuesAt(node: Node | undefined, [step, ...rest]: readonly string[]): Node[] {
+  const plain = (name: string): string => name.replaceAll("_", "").toLowerCase();
+  return collect(everyItem(node), (item) => {
+    if (step === undefined || isOpaque(item)) return isNull(item) ? undefined : item;
+    const member = membersOf(item).findLast(({ key }) => plain(key.written) === plain(step));
+    return member && valuesAt(onlyWhen(member.value, item.presence), rest);
+  });
+}
+
+export class Resource {
+  readonly address: string;
+  /** The address as it is typed, which is the same for every instance and every caller of a module. */
+  readonly alias: string;
+  /** The service and its type in the service authorization reference: `sqs:queue`. */
+  readonly type: string;
+  readonly span: Span;
+  readonly presence: Presence;
+
+  constructor(
+    private readonly declaration: ResourceDeclaration,
+    private readonly instance: ResourceInstance,
+  ) {
+    this.address = instance.address;
+    this.alias = declaration.alias;
+    this.type = resourceTypeOf(declaration.templateType);
+    this.span = declaration.span;
+    this.presence = instance.presence;
+  }
+
+  /** The name in AWS, where the template gives exactly one. */
+  get name(): Value | undefined {
+    const [name, ...others] = collect(NAMINGS[this.type]?.properties.slice(0, 1) ?? [], (each) => this.property(each));
+    return name?.kind === "string" && others.length === 0 && !name.presence?.length ? resolved(name) : undefined;
+  }
+
+  /** Equal to each way in which a policy may write this ARN, once `resolved` has spelt the policy's value out. */
+  get arn(): Value | undefined {
+    const arn = this.instance.arn();
+    return arn?.kind === "string" ? resolved(arn) : undefined;
+  }
+
+  /**
+   * Each value of a property, by CloudFormation's name for it: `Role`, or `VpcConfig.SubnetIds`. A list gives its items,
+   * and a conditional gives its options, each with its presence. A number or a Boolean comes as a string.
+   */
+  property(name: string): Node[] {
+    return this.instance
+      .valuesAt(stepsToProperty(this.declaration.templateType, name))
+      .map((node) =>
+        node.kind === "literal" ? onlyWhen(stringNode(String(node.value), node.span), node.presence) : node,
+      );
+  }
+}
+
+const resourcesOf = memoizeWeakly((declaration: ResourceDeclaration): Resource[] =>
+  declaration.instances().map((instance) => new Resource(declaration, instance)),
+);
+
+export class Resources {
+  constructor(readonly declarations: readonly ResourceDeclaration[] = []) {}
+
+  /** Whether the unit's text has a resource of this type. Nothing is evaluated, so its `count` may be zero. */
+  declares(type: string): boolean {
+    return this.declarations.some(({ templateType }) => resourceTypeOf(templateType) === type);
+  }
+
+  /** Every resource of a type that may be deployed. */
+  ofType(type: string): Resource[] {
+    return this.declarations.filter(({ templateType }) => resourceTypeOf(templateType) === type).flatMap(resourcesOf);
+  }
+
+  /** The resources of a type that a value is sure to name: by a reference, by their ARN, or by their name. */
+  namedBy(value: Node, type: string): Resource[] {
+    if (value.kind !== "string") return [];
+    const reference = isOpaque(value) ? value.unknowns[0]?.refersTo : undefined;
+    if (reference?.isOneOfSeveral) return [];
+    const [all, identities] = [this.ofType(type), new Identities()];
+    const referred = all.filter(({ address }) => address === reference?.address);
+    if (referred.length > 0) return referred;
+    const identityOf = (text: Value): string => identities.of(derivationOfText(resolved(text, { partition: "aws" })));
+    const wanted = identityOf(value);
+    return all.filter(({ arn, name }) => [arn, name].some((own) => own && identityOf(own) === wanted));
+  }
+}

@@ -1,0 +1,91 @@
+// The one meaning of a reference: `Bucket.Arn`, `arn:aws:s3:::${Bucket}` and the bucket's own name give the same ARN.
+import { meaningOf, resourceTypeOf } from "../reference/aws/references.js";
+import { arnFormatOf, NAMINGS, PREFIX_PROPERTIES, type Naming } from "../reference/resources/arns.js";
+import type { NameGenerator } from "../reference/roles/generated-names.js";
+import { UNKNOWN } from "../support/masks.js";
+import { partsOf, textOf, type Part, type Reference, type Text, type Unknown } from "./text.js";
+import { mapTree, type Node } from "./tree.js";
+
+/** Where a template is deployed. Whatever is left out stays an unknown part. */
+export interface Site {
+  readonly partition?: string | undefined;
+  readonly region?: string | undefined;
+  readonly account?: string | undefined;
+  /** From `generatedNames`. Without this, a name that CloudFormation makes up is one unknown part. */
+  readonly generatedName?: NameGenerator | undefined;
+}
+
+const PARTITION = /^\$\{(AWS::Partition|data\.aws_partition\.[\w-]+\.(partition|id))\}$/;
+/** How many names may lead one to another, so that a cycle ends. */
+const MAX_STEPS = 3;
+
+/** `source` is what to call each part that is still unknown. */
+export function partsOfMasked(masked: string, source: string): Part[] {
+  return masked.split(UNKNOWN).flatMap((text, index) => (index > 0 ? [{ source }, text] : text));
+}
+
+/** A part of a resource's ARN that only a deployment settles. The part equals only itself, however it is referred to. */
+function ownPart(what: string, { address, type }: Reference, source: string): Unknown {
+  return { source, refersTo: { address, type, attribute: `(${what})` } };
+}
+
+function propertyOf(reference: Reference, names: readonly string[]): Part[] | undefined {
+  const text = names.map((name) => reference.property?.(name)).find((each) => each && each.masked !== "");
+  return text && partsOf(text);
+}
+
+function nameOf(reference: Reference & { type: string }, source: string, naming: Naming, site: Site): Part[] {
+  const { address, type } = reference;
+  const name = propertyOf(reference, naming.properties);
+  if (name) return name;
+  const format = naming.isNamedAfterStack && type.includes("::") && arnFormatOf({ type, attribute: "Arn" });
+  const generated = format && site.generatedName?.(address, format, naming.isLowerCase === true);
+  if (generated) return partsOfMasked(generated, source);
+  return [...(propertyOf(reference, PREFIX_PROPERTIES) ?? []), ownPart("name", reference, source)];
+}
+
+/**
+ * The name, ARN or URL that a reference stands for. Undefined where we cannot build that, as for a table's stream.
+ * `source` is what to call the part of a name that is made up at deployment.
+ */
+export function partsOfReference(reference: Reference, source: string, site: Site): Part[] | undefined {
+  const { type, attribute, isOneOfSeveral, isLookup } = reference;
+  const meaning = isOneOfSeveral ? undefined : meaningOf(reference);
+  const naming = meaning && type !== undefined ? NAMINGS[resourceTypeOf(type)] : undefined;
+  if (!meaning || !naming || type === undefined) return undefined;
+  // A data source may find its resource by something other than a name, and does not say what the path is.
+  if (isLookup && (naming.hasPath === true || !propertyOf(reference, naming.properties))) return undefined;
+  const name = nameOf({ ...reference, type }, source, naming, site);
+  if (meaning.form === "url")
+    return meaning.service === "sqs" ? ["https://", ownPart("host", reference, source), "/", ...name] : undefined;
+  if (meaning.form !== "arn") return meaning.form === "name" || naming.properties.length === 0 ? name : undefined;
+  const path = naming.hasPath ? (propertyOf(reference, ["Path", "path"]) ?? ["/"]) : [];
+  const suffix = naming.hasSuffix ? ["-", ownPart("suffix", reference, source)] : [];
+  return arnFormatOf({ type, attribute })
+    ?.split(/(\/\$\{\w+WithPath\}|\$\{\w+\})/)
+    .flatMap((piece, index) => {
+      if (index % 2 === 0) return piece;
+      const field = (["partition", "region", "account"] as const).find((each) => piece.toLowerCase() === `\${${each}}`);
+      if (!field) return [...path, ...name, ...suffix];
+      return site[field] ?? reference.home?.(field) ?? ownPart(field, reference, source);
+    });
+}
+
+function resolvedPart(part: Part, site: Site, steps: number): Part[] {
+  if (typeof part === "string" || steps === MAX_STEPS) return [part];
+  if (site.partition && PARTITION.test(part.source)) return [site.partition];
+  const parts = part.refersTo && partsOfReference(part.refersTo, `\${${part.refersTo.address}}`, site);
+  return parts?.flatMap((each) => resolvedPart(each, site, steps + 1)) ?? [part];
+}
+
+/** The text with each reference spelt out, so that two ways to write one ARN are equal. `written` stays as it was typed. */
+export function resolved<T extends Text>(text: T, site: Site = {}): T {
+  if (text.unknowns.length === 0) return text;
+  const { masked, unknowns } = textOf(partsOf(text).flatMap((part) => resolvedPart(part, site, 0)));
+  const isSame = masked === text.masked && unknowns.every((each, index) => each === text.unknowns[index]);
+  return isSame ? text : { ...text, masked, unknowns, unresolved: text };
+}
+
+export function resolvedTree<T extends Node>(root: T, site?: Site): T {
+  return mapTree(root, (node) => (node.kind === "string" ? { ...node, ...resolved(node, site) } : node)) as T;
+}

@@ -1,0 +1,24 @@
+// A property goes by CloudFormation's name in every format. Terraform's name is mostly the same words in snake case.
+// Source: each type's page in SAM's, the Serverless Framework's and the AWS provider's references.
+import { resourceTypeOf } from "../aws/references.js";
+import { NAMINGS } from "./arns.js";
+
+/** By the type as its template names it, and then CloudFormation's name for the property. */
+const OTHER_NAMES: ReadonlyMap<string, string> = new Map([
+  ["AWS::Serverless::Function DeadLetterConfig.TargetArn", "DeadLetterQueue.TargetArn"],
+  ["AWS::Serverless::Function TracingConfig.Mode", "Tracing"],
+  ["AWS::Serverless::StateMachine RoleArn", "Role"],
+  ["AWS::Serverless::StateMachine StateMachineName", "Name"],
+  ["aws_dynamodb_table SSESpecification.KMSMasterKeyId", "server_side_encryption.kms_key_arn"],
+  ["aws_sqs_queue MessageRetentionPeriod", "message_retention_seconds"],
+  ["aws_sqs_queue VisibilityTimeout", "visibility_timeout_seconds"],
+]);
+
+/** The steps to a property, such as `VpcConfig.SubnetIds`, as a resource of this template's type writes them. */
+export function stepsToProperty(templateType: string, property: string): string[] {
+  const path = OTHER_NAMES.get(`${templateType} ${property}`) ?? property;
+  if (templateType.includes("::")) return path.split(".");
+  const names = NAMINGS[resourceTypeOf(templateType)]?.properties ?? [];
+  const snakeCase = path.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g, "_").toLowerCase();
+  return property === names[0] ? names.slice(-1) : snakeCase.split(".");
+}
