@@ -1,5 +1,6 @@
 import type { Bounds } from "../src/access/grants/bounds.js";
 import type { Deployment, Holder } from "../src/deployment/model.js";
+import type { Resource } from "../src/deployment/resources.js";
 import type { Policy, PolicyKind, Statement } from "../src/policy/model.js";
 import type { Citation } from "../src/reference/aws/citations.js";
 import type { Span } from "../src/support/source.js";
@@ -51,6 +52,9 @@ export type MessageOf<M extends Messages> = {
 
 export type FindingOf<M extends Messages> = RuleFinding & MessageOf<M>;
 
+/** A finding about a resource. Its span may be in any file of the unit, and fingerprints know it by the resource's `alias`. */
+export type DeploymentFinding = Omit<RuleFinding, "statement" | "repair"> & { readonly resource: Resource };
+
 export type RuleOptions = Readonly<Record<string, number | undefined>>;
 
 export interface Context {
@@ -79,5 +83,7 @@ export interface Rule {
   readonly messages: Messages;
   /** By message id: the `subject` of findings that were released with a sentence as their identity. */
   readonly identities?: Readonly<Record<string, (data: never) => string>>;
-  check(policy: Policy, context: Context): RuleFinding[];
+  check?(policy: Policy, context: Context): RuleFinding[];
+  /** Runs once for each unit. The instances of a resource, and the callers of its module, share one finding. */
+  checkDeployment?(deployment: Deployment, context: Pick<Context, "options" | "isSelected">): DeploymentFinding[];
 }

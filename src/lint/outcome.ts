@@ -12,7 +12,7 @@ import { compareFindings, isSyntaxFault } from "./findings.js";
 import { withGranted } from "./granted.js";
 import { compareWithRecords } from "./compare-records.js";
 import type { FindingRecord } from "./records.js";
-import { ruleFinder, type Finder } from "./run-rules.js";
+import { isJudged, ruleFinder, type Finder } from "./run-rules.js";
 import { isRun, isSelected, settingsFor, type Settings } from "./settings.js";
 import { Suppressor } from "./suppress.js";
 import { staleEntry } from "./unused.js";
@@ -77,10 +77,12 @@ export function conclude(
   const summaries: FileSummary[] = [];
   let [suppressed, baselined] = [0, 0];
   const findings = Array.from(files, (file) => {
-    summaries.push(summarize(file, settings));
-    if (file.status !== "linted") return [];
+    const raw = isJudged(file) ? find(file) : undefined;
+    // A file that holds no policy counts as linted once a rule finds something in it.
+    summaries.push(summarize(raw?.length ? { ...file, status: "linted", reason: undefined } : file, settings));
+    if (!raw) return [];
     const own = settingsFor(settings, file.absolute);
-    const found = configured(behindAdministrators(find(file), file, own), own);
+    const found = configured(behindAdministrators(raw, file, own), own);
     const { kept, unused } = suppressor.apply(file, found);
     const fresh = matcher.apply(file, kept);
     suppressed += found.length - kept.length;

@@ -1,10 +1,11 @@
 import { SEVERITIES, type Finding } from "../../rules/finding.js";
 import { POLICY_RULES } from "../../rules/index.js";
 import { policyGrammar } from "../../rules/policy-grammar/index.js";
-import { holdersOf } from "../deployment/model.js";
+import type { Rule, RuleOptions } from "../../rules/rule.js";
+import { holdersOf, type Deployment } from "../deployment/model.js";
 import { textHolders } from "../deployment/sharing.js";
 import { withPasted } from "../readers/syntax/fault.js";
-import { collect, groupBy, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
+import { cached, collect, groupBy, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
 import { ruleSetting, type Config } from "../workspace/config.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { toFinding, wordingOf } from "./findings.js";
@@ -68,13 +69,49 @@ function forHandler(finding: Finding): Finding {
   return { ...finding, severity: "info", caveat: "custom-resource", repair: undefined };
 }
 
+interface ConfiguredRule {
+  readonly rule: Rule;
+  readonly options: RuleOptions;
+}
+
+/** Each file of a unit asks for the unit's findings, and the rule runs for the first. */
+const checked = new WeakMap<Deployment, WeakMap<ConfiguredRule, Finding[]>>();
+
+/** What a rule about deployments finds in one file, through every unit that reads the file. The gravest of each fault is kept. */
+function aboutResources(file: LoadedFile, configured: ConfiguredRule, isShown: (id: string) => boolean): Finding[] {
+  const { rule, options } = configured;
+  const all = collect(file.parts ?? [file], ({ deployment }) =>
+    cached(
+      cached(checked, deployment, () => new WeakMap()),
+      configured,
+      () =>
+        (rule.checkDeployment?.(deployment, { options, isSelected: isShown }) ?? []).map((each) =>
+          toFinding(rule, { ...each, subject: `${each.resource.alias} ${each.subject ?? ""}`.trim() }),
+        ),
+    ),
+  );
+  const own = all.filter(({ place }) => place.file === file.source.path);
+  return uniqueBy(
+    own.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
+    ({ place, subject, actions }) => JSON.stringify([place.start, subject, actions]),
+  );
+}
+
+/** Whether a rule may find something in the file. A rule about deployments may, in a file that holds no policy. */
+export function isJudged({ status, deployment, source }: LoadedFile): boolean {
+  if (status !== "skipped") return status === "linted";
+  const hasRule = POLICY_RULES.some((rule) => rule.checkDeployment !== undefined);
+  return hasRule && source.text !== "" && deployment.resources.declarations.length > 0;
+}
+
 export function ruleFinder(settings: Settings): Finder {
-  const rulesUnder = memoizeWeakly((config: Config) =>
+  const rulesUnder = memoizeWeakly((config: Config): ConfiguredRule[] =>
     [...POLICY_RULES, ...(config.house ?? [])]
       .filter(({ id }) => isRun({ ...settings, config }, id))
       .map((rule) => ({ rule, options: ruleSetting(config, rule.id).options })),
   );
-  return ({ absolute, policies, faults, deployment }) => {
+  return (file) => {
+    const { absolute, policies, faults, deployment } = file;
     const ofFile = settingsFor(settings, absolute);
     const rules = rulesUnder(ofFile.config);
     const isShown = (id: string): boolean => isSelected(ofFile, id);
@@ -87,13 +124,14 @@ export function ruleFinder(settings: Settings): Finder {
       const holders = holdersOf(deployment, policy);
       const holdersOfText = shared ?? (() => holders);
       return collect(rules, ({ rule, options }) => {
-        if (rule.kinds?.includes(policy.kind) === false) return undefined;
+        if (!rule.check || rule.kinds?.includes(policy.kind) === false) return undefined;
         const own = rule
           .check(policy, { options, holders, holdersOfText, deployment, isSelected: isShown })
           .map((each) => toFinding(rule, each, { policy, index }));
         return policy.isForHandler && !rule.judgesExcess ? own.map(forHandler) : own;
       });
     });
-    return [...unparsed, ...withoutRepeats(found)];
+    const ofUnit = collect(rules, (each) => each.rule.checkDeployment && aboutResources(file, each, isShown));
+    return [...unparsed, ...withoutRepeats(found), ...ofUnit];
   };
 }

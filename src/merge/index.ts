@@ -54,8 +54,7 @@ function grammarErrors(policy: Policy): string[] {
     isSelected: () => false,
     deployment: NO_DEPLOYMENT,
   };
-  return policyGrammar
-    .check(policy, context)
+  return (policyGrammar.check?.(policy, context) ?? [])
     .filter(({ messageId }) => !HARMLESS_FAULTS.has(messageId))
     .map((found) => toFinding(policyGrammar, found))
     .map((finding) => `${formatPlace(finding.place)}: ${wordingOf(finding).summary}`);

@@ -28,7 +28,11 @@ const READERS: readonly Reader[] = [
 /** Throws `InputError` for a unit that is refused, such as one nested too deeply. */
 export function readUnit(unit: Unit): Reading {
   const into = new Collector(unit.given && new Filling(unit.given));
-  READERS.some((reader) => unit.sources.some((source) => reader.isOwn(source)) && reader.read(unit, into));
+  // A file of queues alone is read with its module's roles, so that naming that file gives what the whole run does.
+  const isOwn = (reader: Reader): boolean =>
+    unit.sources.some((source) => reader.isOwn(source)) ||
+    (reader === terraformReader && (unit.neighbours?.() ?? []).some((source) => reader.isOwn(source)));
+  READERS.some((reader) => isOwn(reader) && reader.read(unit, into));
   for (const source of unit.sources) passOverLeftovers(source, into);
   const { policies, faults, undeployed, deployers, unread, comments, refusals } = into;
   return { policies, faults, undeployed, deployers, unread, comments, refusals, deployment: into.deployment.finish() };

@@ -1,5 +1,6 @@
 // What a change brought, what it fixed, and what was there already.
 import type { Finding, PrecedentNote } from "../../rules/finding.js";
+import { UNUSED_SUPPRESSION } from "../../rules/unused-suppression.js";
 import type { AccessDiff } from "../diff/changes.js";
 import { diffFiles } from "../diff/index.js";
 import { claimKey, claimsOf, narrowTo } from "../lint/claims.js";
@@ -112,7 +113,7 @@ export async function buildReview(
   const review = {
     outcome: { ...all, findings },
     fixed,
-    existing: filterBy(all.findings, fresh, false).filter(({ policy, rule }) => policy ?? rule === "policy-grammar"),
+    existing: filterBy(all.findings, fresh, false).filter(({ rule }) => rule !== UNUSED_SUPPRESSION.id),
     excused: filterBy(fresh, all.findings, false).filter(isWanted),
     callouts: calloutsOf(changeSet, settings),
     diff,
