@@ -6,7 +6,7 @@ import {
   NO_EMPTY_STEPS,
   SECRET_NAME_ENDINGS,
 } from "../../src/reference/resources/identifiers.js";
-import { declaredTypeOf } from "../../src/reference/aws/references.js";
+import { resourceTypeOf } from "../../src/reference/aws/references.js";
 import { partitionOf, regionMeant, regionStatus } from "../../src/reference/resources/regions.js";
 import { memoize } from "../../src/support/collections.js";
 import { literalPrefixOf, UNKNOWN } from "../../src/support/masks.js";
@@ -166,9 +166,8 @@ const ownId: Check = (value, { service, resource }) => {
   if (!prefixes) return undefined;
   const reference = referenceOf(part);
   if (reference) {
-    const other = /^(id)?$/.test(reference.attribute ?? "") ? declaredTypeOf(reference.type) : undefined;
-    if (other?.service === "ec2" && other.resourceType !== word && service === "ec2")
-      return { cause: "other-id", detail: other.resourceType };
+    const [owner, other] = /^(id)?$/.test(reference.attribute ?? "") ? resourceTypeOf(reference.type).split(":") : [];
+    if (owner === "ec2" && other !== word && service === "ec2") return { cause: "other-id", detail: other };
     return meaningOfPart(part)?.form === "name" ? { cause: "name-for-id", detail: prefixes[0] } : undefined;
   }
   const head = literalPrefixOf(id);

@@ -196,7 +196,7 @@ export function compareAccess(
   newStatements: readonly Statement[],
   perspectives = AS_TYPED,
 ): AccessComparison {
-  const [withNames, resolve] = [actionNamer(), resolverFor([...oldStatements, ...newStatements])];
+  const [withNames, resolve] = [actionNamer(), resolverFor(oldStatements, newStatements)];
   const formsOf = (statements: readonly Statement[], perspective: Perspective): Statement[] =>
     collect(statements, (statement) => variantsOf(resolve(statement), perspective))
       .flatMap((variant) => whereGiven(variant, perspectives.given) ?? [])

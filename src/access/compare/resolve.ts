@@ -3,24 +3,33 @@ import type { Statement, Value } from "../../policy/model.js";
 import { resolved, resolvedTree, type Site } from "../../policy/references.js";
 import { isKnown } from "../../policy/text.js";
 import { unknownsIn, visit } from "../../policy/tree.js";
+import { collect } from "../../support/collections.js";
+import { UNKNOWN } from "../../support/masks.js";
 
 function hasReference({ node }: Statement): boolean {
   return unknownsIn(node).some(({ refersTo }) => refersTo?.type !== undefined);
 }
 
-/** Policies that name the partition `aws`, and no other, are taken to be deployed there. */
-function siteOf(statements: readonly Statement[]): Site {
-  const partitions = new Set<string | undefined>();
-  for (const { node } of statements)
-    visit(node, (each) => each.kind === "string" && partitions.add(/^arn:(aws[\w-]*):/.exec(each.masked)?.[1]));
-  partitions.delete(undefined);
-  return partitions.size === 1 && partitions.has("aws") ? { partition: "aws" } : {};
+const PARTITION_FIELD = new RegExp(`^arn:(aws[\\w-]*|${UNKNOWN}):`);
+
+function partitionsIn(statements: readonly Statement[]): string[] {
+  const texts: string[] = [];
+  for (const { node } of statements) visit(node, (each) => each.kind === "string" && texts.push(each.masked));
+  return collect(texts, (text) => PARTITION_FIELD.exec(text)?.[1]);
 }
 
-/** `statements` are those of both sides. The function that is returned takes any one of them. */
-export function resolverFor(statements: readonly Statement[]): (statement: Statement) => Statement {
-  if (!statements.some(hasReference)) return (statement) => statement;
-  const site = siteOf(statements);
+/** Policies that name the partition `aws`, and no other, are deployed there. A side that only writes a variable may be anywhere. */
+function siteOf(sides: readonly (readonly Statement[])[]): Site {
+  const named = sides.map(partitionsIn).filter(({ length }) => length > 0);
+  const isInAws = (own: string[]): boolean =>
+    own.includes("aws") && own.every((each) => ["aws", UNKNOWN].includes(each));
+  return named.length > 0 && named.every(isInAws) ? { partition: "aws" } : {};
+}
+
+/** The function that is returned takes any statement of either side. */
+export function resolverFor(...sides: (readonly Statement[])[]): (statement: Statement) => Statement {
+  if (!sides.some((statements) => statements.some(hasReference))) return (statement) => statement;
+  const site = siteOf(sides);
   const resolve = (value: Value): Value => resolved(value, site);
   return (statement) => {
     const { node, resources, principals, conditions } = statement;

@@ -30,6 +30,8 @@ import type { Resolver } from "./intrinsics.js";
 const TUNING =
   /^(batch|maximum|starting|parallelization|bisect|filter|functionResponse|cors|re(quest|sponse)|description|documentation|timeout|enabled)/;
 
+const SHARED_ROLE = "IamRoleLambdaExecution";
+
 /** A file of resources that a service includes has no `provider` to know it by. */
 export function hasFrameworkVariables(text: string): boolean {
   return /\$\{(self|opt|env|sls|param):/.test(text);
@@ -115,10 +117,10 @@ export function readFrameworkRoles(into: Collector, root: Node, resolver: Resolv
     deployment.addResource(soleResource(own, (steps) => valuesAt(properties?.(), steps)));
   };
   const declare = (name: string, owner: Node, alias?: string): void => {
-    addResource(alias ?? name, "AWS::IAM::Role", owner.span);
     const [deployedName] = everyString(setting(owner, "name", "iamRoleStatementsName"));
     const [path] = everyString(setting(owner, "path", ""));
     deployment.declare({ name, alias, type: "role", span: owner.span, deployedName, path });
+    addResource(alias ?? name, "AWS::IAM::Role", owner.span, () => objectNode({ RoleName: deployedName }, owner.span));
     implyTrust(deployment, name, FUNCTION_ROLE, owner.span);
     const boundary = setting(
       owner,
@@ -130,22 +132,22 @@ export function readFrameworkRoles(into: Collector, root: Node, resolver: Resolv
       deployment.attach(name, arn);
   };
 
-  const hasOwnRole = (valueAt(provider, "role") ?? stringAt(provider, "iam", "role")) !== undefined;
+  const inIam = valueAt(provider, "iam", "role");
+  const providersRole = valueAt(provider, "role") ?? (inIam?.kind === "string" ? inIam : undefined);
+  const hasOwnRole = providersRole !== undefined;
   if (shared && hasOwnRole) into.undeployed.push(shared.span);
   const policies = hasOwnRole ? [] : add(shared, "provider");
   if (provider && !hasOwnRole) {
-    declare("provider", provider, "IamRoleLambdaExecution");
+    declare("provider", provider, SHARED_ROLE);
     deployment.attach("provider", policies);
     addGrantingSettings(into, "provider", provider);
   }
   for (const { key, value } of membersOf(valueAt(root, "functions"))) {
     const [name, statements] = [`functions/${key.written}`, setting(value, "statements", "iamRoleStatements")];
     addResource(`${logicalIdOf(key.written)}LambdaFunction`, "AWS::Lambda::Function", key.span, () => {
-      const shared = hasOwnRole ? (valueAt(provider, "role") ?? valueAt(provider, "iam", "role")) : undefined;
-      const own =
-        statements &&
-        unknownString(`\${${name}}`, key.span, { refersTo: { address: name, type: undefined, attribute: "Arn" } });
-      const role = valueAt(value, "role") ?? own ?? shared ?? stringNode("IamRoleLambdaExecution", key.span);
+      const refersTo = { address: name, type: undefined, attribute: "Arn" };
+      const made = statements && unknownString(`\${${name}}`, key.span, { refersTo });
+      const role = valueAt(value, "role") ?? made ?? providersRole ?? stringNode(SHARED_ROLE, key.span);
       return functionProperties(value, provider, roleIn(role, resolver), resolver);
     });
     addCallers(into, name, value);

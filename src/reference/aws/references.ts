@@ -58,12 +58,6 @@ export const resourceTypeOf = memoize(
   (type: string): string => OTHER_TYPES.get(type) ?? rowOf(type)?.slice(0, 2).join(":") ?? type,
 );
 
-/** What a template's type of resource is in the service authorization reference. */
-export function declaredTypeOf(type: string): Omit<Meaning, "form"> | undefined {
-  const [service, resourceType] = rowOf(type) ?? [];
-  return service && resourceType ? { service, resourceType } : undefined;
-}
-
 export function meaningOf({
   type,
   attribute,
