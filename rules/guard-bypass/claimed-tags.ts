@@ -7,20 +7,18 @@ import { tagRoleOf } from "../../src/reference/aws/condition-keys.js";
 import { addsTags, isTaggingAction, sendsTags } from "../../src/reference/aws/tagging.js";
 import type { Action, ResourceType } from "../../src/reference/aws/types.js";
 import { collect, groupBy, memoize, memoizeWeakly, unique } from "../../src/support/collections.js";
-import { covers, matches } from "../../src/support/wildcard.js";
 import {
   abilitiesOf,
   goTogether,
-  presenceOf,
   setsOf,
+  whenGranted,
   widestOf,
   type Ability,
 } from "../../src/access/grants/abilities.js";
 import { actionsOf, grantingEntries, listedEntries, spansServices } from "../../src/access/grants/actions.js";
 import { limitsNothing } from "../../src/advice/administrator.js";
 import { grantOf, mayWork, type Grant } from "../../src/access/grants/grants.js";
-import { narrowsValues } from "../../src/access/conditions/guards.js";
-import { holdsWithoutKey } from "../../src/access/conditions/keys.js";
+import { admitsValue, holdsWithoutKey } from "../../src/access/conditions/keys.js";
 import { setHolds } from "../../src/access/resources/sets.js";
 import { newSpelling } from "../../src/access/spelling.js";
 
@@ -40,32 +38,25 @@ function tagNameIn({ key }: Condition, spell: (value: Value) => string): string 
   return text.slice(text.indexOf("/") + 1).toLowerCase();
 }
 
+/** Stands for a tag value that neither condition lists. */
+const UNLISTED_VALUE = "(another value)";
+
 /** Whether a condition on the tagging call is sure to let the holder send the tag that a guard asks for. */
 function letsThrough(condition: Condition, guard: Condition): boolean {
   const { name, operator, values } = condition;
   if (!operator) return false;
   const spelling = newSpelling();
   const spell = (value: Value): string => spelling(value, true);
-  const isListed = (text: string, fold = (each: string): string => each): boolean =>
-    values.some((value) =>
-      operator.comparison === "Like" ? covers(fold(spell(value)), text) : fold(spell(value)) === text,
-    );
   const tag = tagNameIn(guard, spell);
   switch (tagRoleOf(name)) {
     case "names":
       // Under `ForAnyValue`, a call may send any tag beside one that passes.
-      if (operator.family === "Null" || operator.set === "ForAnyValue") return true;
-      return isListed(tag, (text) => text.toLowerCase()) !== operator.isNegated;
-    case "request":
-      if (tagNameIn(condition, spell) !== tag) return true;
-      if (operator.family === "Null") return failsWhenAbsent(condition);
-      if (!narrowsValues(guard)) return true;
-      return guard.values.some(
-        (wanted) =>
-          (isListed(spell(wanted)) ||
-            (guard.operator?.comparison === "Like" && values.some((own) => matches(spell(wanted), spell(own))))) !==
-          operator.isNegated,
-      );
+      return operator.set === "ForAnyValue" || admitsValue(condition, tag, (value) => spell(value).toLowerCase());
+    case "request": {
+      const passesBoth = (text: string): boolean => [guard, condition].every((each) => admitsValue(each, text, spell));
+      const tries = [...[...guard.values, ...values].map(spell), UNLISTED_VALUE];
+      return tagNameIn(condition, spell) !== tag || tries.some(passesBoth);
+    }
     case "resource":
       // Tagging only what has no owner yet is how a service without `CreateAction` is held to new resources.
       return operator.family !== "Null" && holdsWithoutKey(condition) === "yes";
@@ -129,7 +120,7 @@ function claimBy(holder: Holder, tagging: Ability, guarded: Grant, reaches: Reac
     guards.every((guard) => tagging.conditions.every((condition) => letsThrough(condition, guard))) &&
     mayWork(guarded) &&
     reaches(tagging, guarded) &&
-    goTogether([tagging.presence, presenceOf(holder, guarded)]);
+    goTogether([tagging, { when: whenGranted(holder, guarded) }]);
   return isClaimable ? { tagging, guarded, guards } : undefined;
 }
 

@@ -1,9 +1,10 @@
 // A guard decides nothing where another statement grants the same without it.
 import type { Holder } from "../../src/deployment/model.js";
+import { entails } from "../../src/policy/logic.js";
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
 import type { Action } from "../../src/reference/aws/types.js";
 import { collect, unique } from "../../src/support/collections.js";
-import { presenceOf, setsOf } from "../../src/access/grants/abilities.js";
+import { setsOf, whenGranted } from "../../src/access/grants/abilities.js";
 import { actionsHold, actionsOf, entryForId, listedEntries, targetsOf } from "../../src/access/grants/actions.js";
 import { allowsOf } from "../../src/access/grants/allow-index.js";
 import { casesOf, implies } from "../../src/access/conditions/constraints.js";
@@ -60,10 +61,9 @@ function voidedEntry(holder: Holder, pair: Pair, entry: Value): Voided | undefin
   // An open statement for a few of a wildcard's actions is an exception that its author made.
   if (!openEntry || (open.actions?.isNegated === false && !actionsHold(openEntry.masked, entry.masked)))
     return undefined;
-  const given = presenceOf(holder, { statement: guarded, entry });
+  const given = whenGranted(holder, { statement: guarded, entry });
   // A statement that only some deployments have is a switch that turns the guard off.
-  if (!presenceOf(holder, { statement: open, entry: openEntry }).every((term) => given.includes(term)))
-    return undefined;
+  if (!entails(given, whenGranted(holder, { statement: open, entry: openEntry }))) return undefined;
   const [working, voided]: [Grant[], Grant[]] = [[], []];
   for (const action of actionsOf(entry)) {
     const grants = collect(targetsOf(action), (target) => grantOf(holder.policies, guarded, action, target, entry));

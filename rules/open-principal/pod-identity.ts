@@ -1,6 +1,6 @@
 // What `open-principal` says of a role that EKS Pod Identity cannot assume.
 import { entryForId } from "../../src/access/grants/actions.js";
-import { serviceIn } from "../../src/advice/trust.js";
+import { serviceIn } from "../../src/reference/aws/service-principals.js";
 import type { Policy, Statement } from "../../src/policy/model.js";
 import { isOpaque } from "../../src/policy/tree.js";
 import { POD_IDENTITY } from "../../src/reference/roles/oidc.js";

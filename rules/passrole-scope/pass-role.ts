@@ -1,10 +1,10 @@
 // Which roles a holder can pass, and whether it can then run code as one.
 import type { Holder } from "../../src/deployment/model.js";
-import type { Condition } from "../../src/policy/model.js";
+import type { Condition, Value } from "../../src/policy/model.js";
 import { CODE_RUNNERS, type CodeRunner } from "../../src/reference/roles/code-runners.js";
 import { splitAction } from "../../src/reference/aws/actions.js";
 import { collect, type Some } from "../../src/support/collections.js";
-import { matches } from "../../src/support/wildcard.js";
+import { admitsValue } from "../../src/access/conditions/keys.js";
 import {
   abilitiesFor,
   abilitiesOf,
@@ -18,7 +18,7 @@ import { limitsNothing } from "../../src/advice/administrator.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
 import type { Grant } from "../../src/access/grants/grants.js";
 import { narrowsValues } from "../../src/access/conditions/guards.js";
-import { serviceIn } from "../../src/advice/trust.js";
+import { serviceIn } from "../../src/reference/aws/service-principals.js";
 
 export const PASS_ROLE = "iam:PassRole";
 export const PASSED_TO_SERVICE = "iam:passedtoservice";
@@ -43,12 +43,10 @@ function admits(condition: Condition, { service, steps }: CodeRunner): boolean {
   const { name, values, operator } = condition;
   if (name === ASSOCIATED_RESOURCE && narrowsValues(condition))
     return values.some((value) => [splitAction(steps[0][0])[0], service].includes(arnPattern(value).service));
-  if (name !== PASSED_TO_SERVICE || !operator || operator.family === "Null") return true;
-  const isListed = values.some(
-    ({ masked }) =>
-      serviceIn(masked) === service || (operator.comparison === "Like" && matches(masked, `${service}.amazonaws.com`)),
-  );
-  return isListed !== operator.isNegated;
+  const principal = `${service}.amazonaws.com`;
+  // The service's name in another region or partition counts as the same service.
+  const plainly = ({ masked }: Value): string | undefined => (serviceIn(masked) === service ? principal : undefined);
+  return name !== PASSED_TO_SERVICE || !operator || admitsValue(condition, principal, plainly);
 }
 
 export interface Run {
@@ -63,8 +61,6 @@ export function runsWith(holder: Holder, pass: Ability): Run[] {
     const steps = pass.conditions.every((each) => admits(each, runner))
       ? abilitiesFor(holder, runner.steps)
       : undefined;
-    return steps && goTogether([pass, ...steps].map(({ presence }) => presence))
-      ? { service: runner.service, steps }
-      : undefined;
+    return steps && goTogether([pass, ...steps]) ? { service: runner.service, steps } : undefined;
   }).sort((a, b) => a.steps.length - b.steps.length);
 }

@@ -4,7 +4,7 @@ import { withField } from "../invalid-arn/edits.js";
 import { isPlaceholder } from "../invalid-arn/shapes.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
 import { serviceImpossibility } from "../ineffective-condition/impossible-values.js";
-import { serviceIn } from "../../src/advice/trust.js";
+import { serviceIn } from "../../src/reference/aws/service-principals.js";
 import { leadingNonArn, typedValue } from "../../src/access/resources/typed.js";
 import type { Deployment } from "../../src/deployment/model.js";
 import type { Policy, Principals, Statement, Value } from "../../src/policy/model.js";

@@ -1,4 +1,5 @@
 // Whether a resource in a holder's policy is the holder itself, one of its groups, or one of its managed policies.
+import { holdingsOf } from "../../src/deployment/holdings.js";
 import type { Holder } from "../../src/deployment/model.js";
 import type { Value } from "../../src/policy/model.js";
 import { UNKNOWN } from "../../src/support/masks.js";
@@ -37,13 +38,9 @@ export function isOwnGroup(resource: Value, holder: Holder): boolean {
 export function isOwnPolicy(resource: Value, holder: Holder): boolean {
   const address = addressIn(resource);
   const spell = newSpelling();
-  return [holder, ...holder.groups.map(({ group }) => group)]
-    .flatMap(({ attachments, boundaries }) => [...attachments, ...boundaries])
-    .some(
-      ({ arn, address: own }) =>
-        (address !== undefined && address === own) ||
-        (arn !== undefined &&
-          !arn.masked.includes(":aws:policy/") &&
-          covers(spell(resource, false), spell(arn, false))),
-    );
+  return holdingsOf(holder).some(
+    ({ kind, arn, address: own }) =>
+      (address !== undefined && address === own) ||
+      (arn !== undefined && kind !== "aws" && covers(spell(resource, false), spell(arn, false))),
+  );
 }

@@ -20,7 +20,7 @@ import {
 } from "../../src/reference/roles/escalations.js";
 import { collect, type Some } from "../../src/support/collections.js";
 import { UNKNOWN } from "../../src/support/masks.js";
-import { hasWildcard, matches } from "../../src/support/wildcard.js";
+import { admitsValue } from "../../src/access/conditions/keys.js";
 import {
   abilitiesFor,
   abilitiesOf,
@@ -84,21 +84,20 @@ export function mayLeadToEscalation(policy: Policy, { deployment, countsAnyRole 
   return namesFirstStep(policy) || ((countsAnyRole || deployment.holders.length > 0) && mayPassRoles(policy));
 }
 
-/** A list of the policies that may be attached confines nothing if one of them gives everything, nor does a list of those that may not. */
-function admitsAnyPolicy({ name, operator, values }: Condition): boolean {
-  if (name !== "iam:policyarn" || !operator || operator.family === "Null") return false;
-  const isListed = (policy: string): boolean =>
-    values.some(({ masked }) =>
-      matches(masked.replace(`arn:${UNKNOWN}:`, "arn:aws:"), `arn:aws:iam::aws:policy/${policy}`),
-    );
-  return operator.isNegated ? !values.some(({ masked }) => hasWildcard(masked)) : ALL_POWERFUL_POLICIES.some(isListed);
+/** A condition on which policy may be attached confines nothing if a policy that gives everything passes it. */
+function admitsAnyPolicy(condition: Condition): boolean {
+  const inUsualPartition = ({ masked }: Value): string => masked.replace(`arn:${UNKNOWN}:`, "arn:aws:");
+  return (
+    condition.name === "iam:policyarn" &&
+    ALL_POWERFUL_POLICIES.some((name) => admitsValue(condition, `arn:aws:iam::aws:policy/${name}`, inUsualPartition))
+  );
 }
 
 /** A starting date only says when, and IAM's calls all go to one region. */
-function leavesIamOpen({ name, operator, values }: Condition): boolean {
-  if (name !== "aws:requestedregion")
-    return name === "aws:resourceaccount" || (operator?.family === "Date" && operator.comparison.startsWith("Greater"));
-  return operator?.isNegated === false && values.some(({ masked }) => matches(masked, IAM_REGION));
+function leavesIamOpen(condition: Condition): boolean {
+  const { name, operator } = condition;
+  if (name === "aws:requestedregion") return admitsValue(condition, IAM_REGION);
+  return name === "aws:resourceaccount" || (operator?.family === "Date" && operator.comparison.startsWith("Greater"));
 }
 
 function isUnconfined({ conditions }: Grant): boolean {
@@ -154,9 +153,7 @@ class Paths {
       const isWide = widestOf(write) !== undefined;
       if (this.mayBe(identity) && (isWide || write.resources.some((resource) => isOwn(resource, this.holder))))
         return { outcome: "writes-own-policy", isSure: true, steps: [write] };
-      const become = this.waysToBecome(identity, write).find((steps) =>
-        goTogether([write, ...steps].map(({ presence }) => presence)),
-      );
+      const become = this.waysToBecome(identity, write).find((steps) => goTogether([write, ...steps]));
       if (become) return { outcome: "empowers-and-becomes", isSure: true, steps: [write, ...become] };
       return isWide ? { outcome: "empowers-others", isSure: false, steps: [write] } : undefined;
     });

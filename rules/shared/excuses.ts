@@ -1,7 +1,7 @@
 // Why a holder's way past a guard is only info.
-import { unseenBoundaryOf } from "../../src/access/grants/abilities.js";
 import { isAdministrator } from "../../src/advice/administrator.js";
 import { isBroadOnPurpose } from "../../src/advice/purpose.js";
+import { identityHoldingsOf, unseenBoundaryOf } from "../../src/deployment/holdings.js";
 import type { Holder } from "../../src/deployment/model.js";
 import { code } from "../../src/support/phrases.js";
 
@@ -11,7 +11,7 @@ export type Excuse =
 export function excuseFor(holder: Holder): Excuse | undefined {
   if (
     isAdministrator(holder) ||
-    holder.attachments.some(({ arn }) => arn?.masked.endsWith(":aws:policy/AdministratorAccess"))
+    identityHoldingsOf(holder).some(({ arn }) => arn?.masked.endsWith(":aws:policy/AdministratorAccess"))
   )
     return { kind: "administrator" };
   const boundary = unseenBoundaryOf(holder);

@@ -1,18 +1,18 @@
 // Whether a holder has `*` or `iam:*` on `*`, and so can give itself any permission.
-import { presenceOfHolding } from "../deployment/holdings.js";
-import type { Attachment, Holder } from "../deployment/model.js";
+import { firmBoundariesOf, unseenBoundaryOf, whenHeld } from "../deployment/holdings.js";
+import type { Holder } from "../deployment/model.js";
 import type { Condition, Policy, Statement, Value } from "../policy/model.js";
-import { both, type Presence } from "../policy/presence.js";
+import { anyOf, entails, testsIn, type Logic } from "../policy/logic.js";
 import { isOpaque } from "../policy/tree.js";
-import { knownAction } from "../reference/aws/actions.js";
 import { POLICY_WRITING_ACTIONS } from "../reference/roles/administration.js";
 import { CALLER_KEYS, FORWARDED_CALL_KEYS } from "../reference/keys/caller.js";
 import { tagRoleOf } from "../reference/aws/condition-keys.js";
-import { collect, groupBy, memoizeWeakly } from "../support/collections.js";
+import { collect, memoizeWeakly } from "../support/collections.js";
 import { overlaps } from "../support/wildcard.js";
 import { actionsHold } from "../access/grants/actions.js";
 import { isAsWritten } from "../access/request/evaluate.js";
-import { grantsOf, type Grant } from "../access/grants/grants.js";
+import { abilitiesOf } from "../access/grants/abilities.js";
+import type { Grant } from "../access/grants/grants.js";
 import { holdsWithoutKey } from "../access/conditions/keys.js";
 import { isWideOpen } from "./tag-scope.js";
 
@@ -23,7 +23,7 @@ export interface Administration {
   /** The keys of the conditions under which it holds. */
   readonly keys: readonly string[];
   /** When the holder has the statement. */
-  readonly presence: Presence;
+  readonly when: Logic;
   /** A permissions boundary that is not in the input, and may confine it. */
   readonly unseenBoundary: Value | undefined;
   /** It has a boundary only if whoever deploys it sets one. */
@@ -66,48 +66,22 @@ function isUnconfined({ statement, target, resources, conditions, denies }: Gran
   );
 }
 
-function policyWritingGrants(policies: readonly Policy[]): Grant[] {
-  return collect(POLICY_WRITING_ACTIONS, (id) => grantsOf(policies, knownAction(id))).filter(isUnconfined);
-}
-
-/** Templates commonly take a boundary as an option, which is off until someone sets it. */
-function isOptional({ presence, arn }: Attachment, holder: Holder): boolean {
-  const fallback = isOpaque(arn) ? arn.unknowns[0]?.default : undefined;
-  return (
-    fallback === null ||
-    fallback === "" ||
-    (holder.boundaries.length === 1 && presence.some((condition) => !holder.presence.includes(condition)))
-  );
-}
-
-/** The boundaries that the holder has in every deployment. */
-export function firmBoundariesOf(holder: Holder): Attachment[] {
-  return holder.boundaries.filter((boundary) => !isOptional(boundary, holder));
-}
-
 /** Each statement that makes the holder an administrator, the least conditional first. */
 export const administrationsOf = memoizeWeakly((holder: Holder): Administration[] => {
-  const found = collect(holder.policies, (policy) =>
-    collect(policy.statements, (statement) => {
+  const entries = collect(holder.policies, ({ statements }) => collect(statements, entryForAllOfIam));
+  if (entries.length === 0) return [];
+  const abilities = collect(POLICY_WRITING_ACTIONS, (id) => abilitiesOf(holder, id, isUnconfined));
+  const unseenBoundary = unseenBoundaryOf(holder);
+  const hasOptionalBoundary = firmBoundariesOf(holder).length < holder.boundaries.length;
+  return collect(holder.policies, (policy) =>
+    collect(policy.statements, (statement): Administration | undefined => {
       const entry = entryForAllOfIam(statement);
-      return entry && { statement, entry, presence: both(presenceOfHolding(holder, policy), statement.presence) };
+      const keys = abilities.find((each) => each.statement === statement)?.conditions.map(({ key }) => key.written);
+      if (!entry || !keys) return undefined;
+      const when = whenHeld(holder, policy, statement.presence);
+      return { statement, entry, keys, when, unseenBoundary, hasOptionalBoundary };
     }),
-  );
-  if (found.length === 0) return [];
-  const boundaries = firmBoundariesOf(holder);
-  const unseenBoundary = boundaries.find(({ policies }) => policies.length === 0)?.arn;
-  const hasOptionalBoundary = boundaries.length < holder.boundaries.length;
-  const isLetThrough = ({ action }: Grant): boolean =>
-    boundaries.length === 0 ||
-    unseenBoundary !== undefined ||
-    boundaries.some(({ policies }) => grantsOf(policies, action).some(isUnconfined));
-  const grants = groupBy(policyWritingGrants(holder.policies).filter(isLetThrough), ({ statement }) => statement);
-  return collect(found, (each) => {
-    const [grant] = grants.get(each.statement) ?? [];
-    return (
-      grant && { ...each, keys: grant.conditions.map(({ key }) => key.written), unseenBoundary, hasOptionalBoundary }
-    );
-  }).sort((a, b) => a.presence.length - b.presence.length || a.keys.length - b.keys.length);
+  ).sort((a, b) => testsIn(a.when).length - testsIn(b.when).length || a.keys.length - b.keys.length);
 });
 
 /** Whether some deployment is sure to make the holder an administrator. */
@@ -117,10 +91,7 @@ export function isAdministrator(holder: Holder): boolean {
 
 /** Whether the holder is sure to be an administrator in every deployment in which it has this statement. */
 export function isAdministratorWith(holder: Holder, policy: Policy, statement: Statement): boolean {
-  const administrations = administrationsOf(holder);
-  if (administrations.length === 0) return false;
-  const given = both(presenceOfHolding(holder, policy), statement.presence);
-  return administrations.some(
-    ({ unseenBoundary, presence }) => !unseenBoundary && presence.every((condition) => given.includes(condition)),
-  );
+  const certain = administrationsOf(holder).filter(({ unseenBoundary }) => !unseenBoundary);
+  if (certain.length === 0) return false;
+  return entails(whenHeld(holder, policy, statement.presence), anyOf(certain.map(({ when }) => when)));
 }

@@ -1,7 +1,9 @@
 // Whether naming an action in a statement would change nothing, because its holders already treat the action that way.
+import { whenHeld } from "../deployment/holdings.js";
 import type { Holder } from "../deployment/model.js";
+import { entails } from "../policy/logic.js";
 import type { Policy, Statement } from "../policy/model.js";
-import { isConditional, type Presence } from "../policy/presence.js";
+import { both, isConditional } from "../policy/presence.js";
 import { isOpaque } from "../policy/tree.js";
 import type { Action } from "../reference/aws/types.js";
 import { entryFor, findEntry, targetsOf } from "../access/grants/actions.js";
@@ -17,35 +19,21 @@ export interface HeldStatement {
   readonly statement: Statement;
 }
 
-/** Whether something is deployed whenever the statement is. */
-function goesWith({ policy, statement }: HeldStatement, presence: Presence = []): boolean {
-  return presence.every((term) => policy.presence.includes(term) || statement.presence.includes(term));
+/** The holder's policies, without those that it may lack while it has this statement. */
+export function policiesBeside({ policy, statement }: HeldStatement, holder: Holder): Policy[] {
+  const given = whenHeld(holder, policy, statement.presence);
+  return holder.policies.filter((other) => entails(given, whenHeld(holder, other)));
 }
 
-/** The holder's policies, without those that it may lack while it has this one. */
-export function policiesBeside(setting: HeldStatement, { policies, attachments }: Holder): Policy[] {
-  const attachmentsOf = (policy: Policy): Holder["attachments"] =>
-    attachments.filter((each) => each.policies.includes(policy));
-  const own = attachmentsOf(setting.policy).flatMap(({ presence }) => presence);
-  const isSure = (presence: Presence): boolean =>
-    goesWith(
-      setting,
-      presence.filter((term) => !own.includes(term)),
-    );
-  return policies.filter((policy) => {
-    const attached = attachmentsOf(policy);
-    return isSure(policy.presence) && (attached.length === 0 || attached.some(({ presence }) => isSure(presence)));
-  });
-}
-
-/** The statements of the same effect that are sure to name the action. */
-function namersOf(setting: HeldStatement, policies: readonly Policy[], action: Action): Statement[] {
-  return policies
-    .flatMap(({ statements }) => statements)
-    .filter((other) => {
-      const entry = other.effect === setting.statement.effect ? entryFor(other, action) : undefined;
-      return entry !== undefined && goesWith(setting, other.presence) && goesWith(setting, entry.presence);
-    });
+/** The statements of the same effect that name the action in every deployment that has this statement. */
+function namersOf(held: HeldStatement, holder: Holder, action: Action): Statement[] {
+  const given = whenHeld(holder, held.policy, held.statement.presence);
+  return holder.policies.flatMap((policy) =>
+    policy.statements.filter((other) => {
+      const entry = other.effect === held.statement.effect ? entryFor(other, action) : undefined;
+      return entry !== undefined && entails(given, whenHeld(holder, policy, both(other.presence, entry.presence)));
+    }),
+  );
 }
 
 function unknownResources({ statement }: HeldStatement): Answer {
@@ -53,8 +41,8 @@ function unknownResources({ statement }: HeldStatement): Answer {
 }
 
 /** Whether the others reach all that the statement would, were the action in it. */
-function reachAsFar(setting: HeldStatement, others: readonly Statement[], action: Action): Answer {
-  const { statement } = setting;
+function reachAsFar(held: HeldStatement, others: readonly Statement[], action: Action): Answer {
+  const { statement } = held;
   const spell = newSpelling();
   const conditions = [statement, ...others].flatMap((each) => each.conditions);
   const isUnseen = ({ resource }: Reach): boolean => resource !== undefined && isOpaque(resource);
@@ -65,38 +53,37 @@ function reachAsFar(setting: HeldStatement, others: readonly Statement[], action
     return accessOf([statement], target, spell, absent)[side].sets.map((reach) => {
       if (isHeldBy(theirs, reach)) return "yes";
       const mayHold = theirs.sets.some((other) => isImplied(other, reach) && (isUnseen(other) || isUnseen(reach)));
-      return mayHold ? unknownResources(setting) : "no";
+      return mayHold ? unknownResources(held) : "no";
     });
   });
   // The statement's resources are not of the action's types, so they do not show which were meant.
-  return answers.length > 0 ? all(answers) : unknownResources(setting);
+  return answers.length > 0 ? all(answers) : unknownResources(held);
 }
 
-function isCoveredFor(setting: HeldStatement, holder: Holder, action: Action, needsResources: boolean): Answer {
-  const { statement } = setting;
-  const policies = policiesBeside(setting, holder);
-  const others = namersOf(setting, policies, action);
+function isCoveredFor(held: HeldStatement, holder: Holder, action: Action, needsResources: boolean): Answer {
+  const { statement } = held;
+  const others = namersOf(held, holder, action);
   if (others.length === 0) return "no";
   if (statement.effect === "Allow" && !grantsOf(holder.policies, action).some(mayWork)) return "no";
   if (!needsResources || others.some(({ node }) => node.span === statement.node.span)) return "yes";
-  return reachAsFar(setting, others, action);
+  return reachAsFar(held, others, action);
 }
 
-function isCovered(setting: HeldStatement, action: Action, needsResources: boolean): Answer {
-  const { actions } = setting.statement;
+function isCovered(held: HeldStatement, action: Action, needsResources: boolean): Answer {
+  const { actions } = held.statement;
   if (actions?.isNegated) {
     const entry = findEntry(actions, action.lowerId);
     return answerOf(entry !== undefined && !isConditional(entry));
   }
-  return all(setting.holders.map((holder) => isCoveredFor(setting, holder, action, needsResources)));
+  return all(held.holders.map((holder) => isCoveredFor(held, holder, action, needsResources)));
 }
 
 /** Whether every holder has each action allowed, denied or exempted as this statement would, on its resources. */
-export function areCovered(setting: HeldStatement, actions: readonly Action[]): Answer {
+export function areCovered(held: HeldStatement, actions: readonly Action[]): Answer {
   const answers: Answer[] = [];
   // A wildcard may stand for hundreds of actions, and most often the first is not covered.
   for (const action of actions) {
-    const answer = isCovered(setting, action, true);
+    const answer = isCovered(held, action, true);
     if (answer === "no") return "no";
     answers.push(answer);
   }
@@ -104,9 +91,9 @@ export function areCovered(setting: HeldStatement, actions: readonly Action[]): 
 }
 
 /** For a call that needs each action on a resource of its own, as a copy does. The statement may name any one of those. */
-export function areCoveredTogether(setting: HeldStatement, actions: readonly Action[]): Answer {
-  const here = actions.map((action) => isCovered(setting, action, true));
+export function areCoveredTogether(held: HeldStatement, actions: readonly Action[]): Answer {
+  const here = actions.map((action) => isCovered(held, action, true));
   if (all(here) === "yes") return "yes";
-  const anywhere = actions.map((action) => isCovered(setting, action, false));
-  return all([...anywhere, any(here), unknownResources(setting)]);
+  const anywhere = actions.map((action) => isCovered(held, action, false));
+  return all([...anywhere, any(here), unknownResources(held)]);
 }

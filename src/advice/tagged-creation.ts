@@ -1,13 +1,11 @@
 // Grants that let a call create something only with tags.
 import { failsWhenAbsent } from "../policy/conditions.js";
 import type { Condition, Policy } from "../policy/model.js";
-import { isKnown } from "../policy/text.js";
 import { ADD_ONS, type AddOn } from "../reference/calls/add-ons.js";
 import { tagRoleOf } from "../reference/aws/condition-keys.js";
 import type { Action } from "../reference/aws/types.js";
-import { matches } from "../support/wildcard.js";
 import type { Grant } from "../access/grants/grants.js";
-import { narrowsValues } from "../access/conditions/guards.js";
+import { holdsFor } from "../access/conditions/keys.js";
 
 export function requiresTags(condition: Condition): boolean {
   const role = tagRoleOf(condition.name);
@@ -16,11 +14,7 @@ export function requiresTags(condition: Condition): boolean {
 
 /** `ec2:CreateAction` and its kin confine a grant of tagging to the calls that they name. */
 export function admitsCall({ conditions }: Grant, { name }: Action): boolean {
-  return conditions
-    .filter((condition) => condition.name.endsWith(":createaction") && narrowsValues(condition))
-    .every(({ values }) =>
-      values.some((value) => !isKnown(value) || matches(value.written.toLowerCase(), name.toLowerCase())),
-    );
+  return conditions.every((each) => !each.name.endsWith(":createaction") || holdsFor(each, [name]) !== "no");
 }
 
 /** The add-on from AWS's guides that this policy is, if any. The managed policies beside it may grant what it lacks. */

@@ -1,16 +1,8 @@
 // Which services a role's trust policy lets assume it.
 import type { Holder } from "../deployment/model.js";
 import type { Value } from "../policy/model.js";
+import { serviceIn } from "../reference/aws/service-principals.js";
 import { collect, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
-import { UNKNOWN } from "../support/masks.js";
-
-const DOMAIN = new RegExp(String.raw`(\.([a-z]{2}(-[a-z]+)+-\d+|${UNKNOWN}))*(\.amazonaws\.com(\.cn)?)?$`);
-
-/** `states`, for `states.eu-west-1.amazonaws.com` and `states.${AWS::URLSuffix}`. */
-export function serviceIn(principal: string): string | undefined {
-  const name = principal.toLowerCase().replace(DOMAIN, "");
-  return /^[a-z\d.-]+$/.test(name) ? name : undefined;
-}
 
 const principalsOf = memoizeWeakly(({ trust }: Holder) =>
   collect(trust, ({ statements }) =>

@@ -1,6 +1,9 @@
 // The one walk over a holder's policies: its own, its groups', and its permissions boundary.
-import type { Policy } from "../policy/model.js";
+import { Identities, type Tests } from "../policy/identities.js";
+import { allOf, anyOf, entails, TRUE, type Logic } from "../policy/logic.js";
+import type { Policy, Value } from "../policy/model.js";
 import { ALWAYS, both, type Presence } from "../policy/presence.js";
+import { isOpaque } from "../policy/tree.js";
 import { memoizeWeakly } from "../support/collections.js";
 import { isExternal, type Attachment, type ExternalAttachment, type Holder } from "./model.js";
 
@@ -34,7 +37,36 @@ export function unseenPoliciesOf(holder: Holder): ExternalAttachment[] {
     .filter(({ kind }) => kind !== "generated");
 }
 
-export function presenceOfHolding(holder: Holder, policy: Policy): Presence {
-  const way = identityHoldingsOf(holder).find(({ policies }) => policies.includes(policy));
-  return both(both(holder.presence, way?.presence), policy.presence);
+const identitiesOf = memoizeWeakly((tests: Tests) => new Identities(tests));
+
+/** A presence as logic, in which `Prod` and a condition defined as `Not: [Dev]` can be compared. */
+export function whenOf({ tests }: { readonly tests: Tests }, presence: Presence = ALWAYS): Logic {
+  return presence.length === 0 ? TRUE : allOf(presence.map(identitiesOf(tests).logicOf));
+}
+
+/** One presence for each attachment that gives the holder the policy, with the holder's and the policy's own conditions. */
+export function waysOfHolding(holder: Holder, policy: Policy): Presence[] {
+  const ways = holdingsOf(holder).filter(({ policies }) => policies.includes(policy));
+  const own = both(holder.presence, policy.presence);
+  return ways.length > 0 ? ways.map(({ presence }) => both(own, presence)) : [own];
+}
+
+/** When the holder has the policy in any way, and a part of the policy, such as a statement, is deployed too. */
+export function whenHeld(holder: Holder, policy: Policy, part: Presence = ALWAYS): Logic {
+  return anyOf(waysOfHolding(holder, policy).map((way) => whenOf(holder, both(way, part))));
+}
+
+/** The boundaries that the holder has in every deployment. Templates often take one as an option that is off by default. */
+export function firmBoundariesOf(holder: Holder): Attachment[] {
+  return holder.boundaries.filter(({ arn, presence }) => {
+    const fallback = isOpaque(arn) ? arn.unknowns[0]?.default : undefined;
+    const isChosenAmongOthers = holder.boundaries.length > 1;
+    const isAlwaysSet = isChosenAmongOthers || entails(whenOf(holder, holder.presence), whenOf(holder, presence));
+    return fallback !== null && fallback !== "" && isAlwaysSet;
+  });
+}
+
+/** The ARN of a boundary whose text is not in the unit. Such a boundary may stop any request. */
+export function unseenBoundaryOf(holder: Holder): Value | undefined {
+  return firmBoundariesOf(holder).find(isExternal)?.arn;
 }

@@ -3,14 +3,13 @@ import type { Filled, Finding } from "../../rules/finding.js";
 import { HOUSE_PREFIX } from "../../rules/house/messages.js";
 import { POLICY_RULES } from "../../rules/index.js";
 import type { Rule } from "../../rules/rule.js";
-import { firmBoundariesOf } from "../advice/administrator.js";
 import { AS_TYPED } from "../access/compare/perspective.js";
 import { resourceSetsOf, setsOverlap } from "../access/resources/sets.js";
 import { newSpelling } from "../access/spelling.js";
 import { hasAllOf, hasPartOf, termOf, termsOf, type Terms } from "../access/compare/terms.js";
 import { variantsOf } from "../access/compare/variants.js";
 import type { GrantTerms } from "../access/compare/within-terms.js";
-import { presenceOfHolding } from "../deployment/holdings.js";
+import { firmBoundariesOf, waysOfHolding } from "../deployment/holdings.js";
 import { holdersOf, type Holder } from "../deployment/model.js";
 import type { Policy, Statement } from "../policy/model.js";
 import { both, isConditional, type Presence } from "../policy/presence.js";
@@ -28,8 +27,8 @@ interface Held {
   readonly policy: Policy;
 }
 
-function heldAs(statement: Statement, policy: Policy, holder: Holder): Held {
-  return { statement, policy, presence: presenceOfHolding(holder, policy) };
+function heldAs(statement: Statement, policy: Policy, holder: Holder): Held[] {
+  return waysOfHolding(holder, policy).map((presence) => ({ statement, policy, presence }));
 }
 
 function ruleOf(id: string): Rule | undefined {
@@ -123,7 +122,7 @@ function statementsBehind(finding: Finding, { policies, deployment }: Reading): 
         (other) => other.statement !== statement && holderActions.some((action) => hasAllOf(other.statement, action)),
       );
       const own = heldAs(statement, policy, holder);
-      return [own, ...others].map((allow) => ({ allow, denies }));
+      return [...own, ...others].map((allow) => ({ allow, denies }));
     });
   });
 }

@@ -1,8 +1,9 @@
 // What can be read off one condition.
 import { UNKNOWN } from "../support/masks.js";
 import type { Condition } from "./model.js";
-import { holdsWhenAbsent } from "./operators.js";
+import { holdsWhenAbsent, type Comparison } from "./operators.js";
 import { isKnown } from "./text.js";
+import { stringNode } from "./tree.js";
 
 /** A key whose name is known up to its tag, such as `aws:ResourceTag/${x}`, can still be judged. */
 export function isReadable({ operator, name }: Condition): boolean {
@@ -18,4 +19,30 @@ export function failsWhenAbsent(condition: Condition): boolean {
   const { operator } = condition;
   if (!operator) return false;
   return operator.family === "Null" ? allValuesAre(condition, "false") : !holdsWhenAbsent(operator);
+}
+
+const OPPOSITES: Partial<Record<Comparison, Comparison>> = {
+  LessThan: "GreaterThanEquals",
+  LessThanEquals: "GreaterThan",
+  GreaterThan: "LessThanEquals",
+  GreaterThanEquals: "LessThan",
+};
+
+/** A condition that holds whenever this one fails, where one can be written. */
+export function oppositeOf(condition: Condition): Condition | undefined {
+  const { operator, key, values } = condition;
+  if (!operator) return undefined;
+  const { family, set, isNegated, ifExists } = operator;
+  const comparison = OPPOSITES[operator.comparison];
+  if (family !== "Bool" && family !== "Null" && !comparison) {
+    const otherSet = set && (set === "ForAllValues" ? "ForAnyValue" : "ForAllValues");
+    return { ...condition, operator: { ...operator, set: otherSet, isNegated: !isNegated, ifExists: false } };
+  }
+  if (set || values.length !== 1 || !values.every(isKnown)) return undefined;
+  if (comparison) return { ...condition, operator: { ...operator, comparison, ifExists: !ifExists } };
+  return {
+    ...condition,
+    operator: { ...operator, ifExists: family === "Bool" && !ifExists },
+    values: [stringNode(String(!allValuesAre(condition, "true")), key.span)],
+  };
 }

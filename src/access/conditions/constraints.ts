@@ -20,7 +20,10 @@ export interface Constraint {
 
 const MAX_CASES = 256;
 
-function toConstraint({ operator, operatorName, key, values }: Condition, spell: (value: Text) => string): Constraint {
+export function toConstraint(
+  { operator, operatorName, key, values }: Condition,
+  spell: (value: Text) => string,
+): Constraint {
   const name = spell(key).toLowerCase();
   const texts = values.map(spell);
   if (!operator) return { key: `${operatorName.masked} ${name}`, operator, values: texts };

@@ -23,7 +23,7 @@ function isRuledOutBy(a: Constraint, b: Constraint): boolean {
 function wantOtherTexts(a: Constraint, b: Constraint): boolean {
   const isText = ({ operator }: Constraint): boolean =>
     operator !== undefined && !operator.isNegated && ["String", "Arn", "Bool"].includes(operator.family);
-  if (!isText(a) || !isText(b) || findConditionKey(a.key)?.isMultivalued !== false) return false;
+  if (!isText(a) || !isText(b)) return false;
   const ignoresCase = [a, b].some(({ operator }) => operator?.comparison === "EqualsIgnoreCase");
   // A star that is plain text is widened too, which can only find more in common.
   const patternsOf = ({ values }: Constraint): string[] =>
@@ -31,8 +31,12 @@ function wantOtherTexts(a: Constraint, b: Constraint): boolean {
   return patternsOf(a).every((one) => patternsOf(b).every((other) => !overlaps(one, other)));
 }
 
-/** Never wrongly true. */
-export function excludes(a: Constraint, b: Constraint): boolean {
+/** Never wrongly true, unless the caller wrongly says that the key has one value in a request. */
+export function excludes(
+  a: Constraint,
+  b: Constraint,
+  hasOneValue = findConditionKey(a.key)?.isMultivalued === false,
+): boolean {
   if (a.key !== b.key || !a.operator || !b.operator || (admitsAbsence(a) && admitsAbsence(b))) return false;
-  return isRuledOutBy(a, b) || isRuledOutBy(b, a) || wantOtherTexts(a, b);
+  return isRuledOutBy(a, b) || isRuledOutBy(b, a) || (hasOneValue && wantOtherTexts(a, b));
 }

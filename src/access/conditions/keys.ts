@@ -1,6 +1,7 @@
-// The condition keys that a call never carries. A condition on one always comes out the same way.
+// How one condition comes out for a known value of its key, or where the call never carries the key.
 import { isReadable } from "../../policy/conditions.js";
-import type { Condition } from "../../policy/model.js";
+import type { Condition, Value } from "../../policy/model.js";
+import { stringNode } from "../../policy/tree.js";
 import { findConditionKey, tagRoleOf } from "../../reference/aws/condition-keys.js";
 import { keySupport } from "../../reference/aws/key-support.js";
 import type { Action, Target } from "../../reference/aws/types.js";
@@ -21,6 +22,31 @@ export function mayBeNeverCarried(condition: Condition): boolean {
 
 export function isNeverCarried(condition: Condition, action: Action, target: Target | undefined): boolean {
   return mayBeNeverCarried(condition) && lacksKey(action, target, condition.name);
+}
+
+/**
+ * Whether the condition holds for a request that has just these values for its key. `rewrite` puts the condition's own
+ * values in the same form as `actual` first, for a caller that knows more of them than the evaluator does.
+ */
+export function holdsFor(
+  condition: Condition,
+  actual: readonly string[],
+  rewrite?: (value: Value) => string | undefined,
+): Answer {
+  const values = condition.values.map((value) => stringNode(rewrite?.(value) ?? value, value.span));
+  const context = new Map([[condition.name, actual]]);
+  const request = { action: "", resource: undefined, context, lacks: () => false };
+  return evaluateCondition({ ...condition, values }, { request, hasVariables: true });
+}
+
+/** Whether the condition lets the value through. A refused value that is unknown is taken to be some other value. */
+export function admitsValue(
+  condition: Condition,
+  actual: string,
+  rewrite?: (value: Value) => string | undefined,
+): boolean {
+  const answer = holdsFor(condition, [actual], rewrite);
+  return answer === "yes" || (answer !== "no" && condition.operator?.isNegated === true);
 }
 
 const NO_KEYS: Request = { action: "", resource: undefined, context: new Map(), lacks: () => true };

@@ -1,46 +1,18 @@
 // Whether the conditions of a grant, taken together, are at least as strict as one that is asked for.
-import { allValuesAre } from "../../policy/conditions.js";
 import type { Condition, Statement, Value } from "../../policy/model.js";
-import { holdsWhenAbsent, type Comparison, type Operator } from "../../policy/operators.js";
+import { holdsWhenAbsent, type Operator } from "../../policy/operators.js";
 import { isKnown } from "../../policy/text.js";
 import { stringNode } from "../../policy/tree.js";
 import { findConditionKey } from "../../reference/aws/condition-keys.js";
 import { hasWildcard, overlaps } from "../../support/wildcard.js";
 import { casesOf, implies } from "./constraints.js";
-import { evaluateCondition } from "../request/evaluate.js";
 import { requiresKey } from "./guards.js";
-import { holdsWithoutKey } from "./keys.js";
+import { holdsFor, holdsWithoutKey } from "./keys.js";
 import { newSpelling } from "../spelling.js";
-
-const OPPOSITES: Partial<Record<Comparison, Comparison>> = {
-  LessThan: "GreaterThanEquals",
-  LessThanEquals: "GreaterThan",
-  GreaterThan: "LessThanEquals",
-  GreaterThanEquals: "LessThan",
-};
 
 /** A service's own key for a resource's tag has the same value as the global one. */
 export function keyOf({ name }: Condition): string {
   return name.replace(/^[\w-]+:(?=resourcetag\/)/, "aws:");
-}
-
-/** A condition that holds whenever this one fails, where one can be written. */
-export function oppositeOf(condition: Condition): Condition | undefined {
-  const { operator, key, values } = condition;
-  if (!operator) return undefined;
-  const { family, set, isNegated, ifExists } = operator;
-  const comparison = OPPOSITES[operator.comparison];
-  if (family !== "Bool" && family !== "Null" && !comparison) {
-    const otherSet = set && (set === "ForAllValues" ? "ForAnyValue" : "ForAllValues");
-    return { ...condition, operator: { ...operator, set: otherSet, isNegated: !isNegated, ifExists: false } };
-  }
-  if (set || values.length !== 1 || !values.every(isKnown)) return undefined;
-  if (comparison) return { ...condition, operator: { ...operator, comparison, ifExists: !ifExists } };
-  return {
-    ...condition,
-    operator: { ...operator, ifExists: family === "Bool" && !ifExists },
-    values: [stringNode(String(!allValuesAre(condition, "true")), key.span)],
-  };
 }
 
 /** Beside a test that the key is there, `IfExists` and `ForAllValues` on a key with one value excuse nothing. */
@@ -71,9 +43,7 @@ function admitsOnlyWhatPasses(own: Condition, wanted: Condition): boolean {
         (theirs.family === "String" || theirs.family === "Arn") &&
         wanted.values.every((other) => !overlaps(written.toLowerCase(), other.written.toLowerCase()))
       );
-    const context = new Map([[wanted.name, [mine.family === "Bool" ? written.toLowerCase() : written]]]);
-    const request = { action: "", resource: undefined, context, lacks: () => false };
-    return evaluateCondition(wanted, { request, hasVariables: true }) === "yes";
+    return holdsFor(wanted, [mine.family === "Bool" ? written.toLowerCase() : written]) === "yes";
   });
 }
 

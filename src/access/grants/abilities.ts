@@ -1,15 +1,15 @@
 // What a holder can really do with an action: its grants, less what its boundary stops.
-import { presenceOfHolding } from "../../deployment/holdings.js";
+import { firmBoundariesOf, unseenBoundaryOf, whenHeld, whenOf } from "../../deployment/holdings.js";
 import type { Holder } from "../../deployment/model.js";
 import { allValuesAre } from "../../policy/conditions.js";
+import { anyOf, canHold, entails, type Logic } from "../../policy/logic.js";
 import type { Condition, Policy, Statement, Value } from "../../policy/model.js";
-import { both, type Presence } from "../../policy/presence.js";
+import { both } from "../../policy/presence.js";
 import { knownAction } from "../../reference/aws/actions.js";
 import { CALLER_KEYS, FORWARDED_CALL_KEYS } from "../../reference/keys/caller.js";
 import type { Steps } from "../../reference/roles/code-runners.js";
 import { collect, hasSome, memoize, type Some } from "../../support/collections.js";
 import { matches } from "../../support/wildcard.js";
-import { firmBoundariesOf } from "../../advice/administrator.js";
 import { allowsOf } from "./allow-index.js";
 import { arnPattern, isTypeWide } from "../resources/arn.js";
 import { grantsOf, mayWork, type Grant } from "./grants.js";
@@ -18,8 +18,8 @@ import { resourceSetsOf, setHolds, setsOverlap, type ResourceSet } from "../reso
 import { newSpelling, type Spelling } from "../spelling.js";
 
 export interface Ability extends Grant {
-  /** When the holder has it. */
-  readonly presence: Presence;
+  /** In which deployments the holder has the grant. */
+  readonly when: Logic;
 }
 
 /** Makes a quick test of whether a policy may allow one of these actions. It reads no reference data. */
@@ -38,14 +38,16 @@ export function namesAnyOf(ids: readonly string[]): (policy: Policy) => boolean 
     );
 }
 
-export function presenceOf(holder: Holder, { statement, entry }: Pick<Grant, "statement" | "entry">): Presence {
+export function whenGranted(holder: Holder, { statement, entry }: Pick<Grant, "statement" | "entry">): Logic {
   const policy = holder.policies.find(({ statements }) => statements.includes(statement));
-  return both(both(policy && presenceOfHolding(holder, policy), statement.presence), entry.presence);
+  const own = both(statement.presence, entry.presence);
+  return policy ? whenHeld(holder, policy, own) : whenOf(holder, own);
 }
 
-/** Whether they are sure to be deployed together at times, and not as the two branches of a conditional may be. */
-export function goTogether(presences: readonly Presence[]): boolean {
-  return presences.some((most) => presences.every((own) => own.every((term) => most.includes(term))));
+/** Whether some deployment is sure to have all of these grants, because one way of getting one brings the others too. */
+export function goTogether(abilities: readonly { readonly when: Logic }[]): boolean {
+  const ways = abilities.flatMap(({ when }) => (when.kind === "any" ? when.operands : when));
+  return ways.some((way) => abilities.every(({ when }) => entails(way, when)) && canHold(way));
 }
 
 /** A guard that admits only a call that a service makes for the holder. */
@@ -89,11 +91,6 @@ export function mayBeDenied(grant: Grant): boolean {
   );
 }
 
-/** A boundary that is not in the input, and may stop anything. */
-export function unseenBoundaryOf(holder: Holder): Value | undefined {
-  return firmBoundariesOf(holder).find(({ policies }) => policies.length === 0)?.arn;
-}
-
 /** The holder's grants of an action that pass a test, in its own policies and in a boundary that we can read. */
 export function abilitiesOf(holder: Holder, id: string, accepts: (grant: Grant) => boolean): Ability[] {
   const lower = id.toLowerCase();
@@ -106,7 +103,7 @@ export function abilitiesOf(holder: Holder, id: string, accepts: (grant: Grant) 
   const allowed = collect(boundaries, ({ policies }) => usableIn(policies));
   return usableIn(holder.policies)
     .filter((grant) => boundaries.length === 0 || allowed.some((other) => shareResources(grant, other)))
-    .map((grant) => ({ ...grant, presence: presenceOf(holder, grant) }));
+    .map((grant) => ({ ...grant, when: whenGranted(holder, grant) }));
 }
 
 /** Whether the holder can make the call itself, on what the call is about and not only on what it refers to. */
@@ -123,9 +120,10 @@ export function isDirect({ conditions, target, action }: Grant): boolean {
 export function abilitiesFor(holder: Holder, steps: Steps, acceptsFirst = isDirect): Some<Ability> | undefined {
   const found: Ability[] = [];
   for (const step of steps) {
-    const [ability] = collect(step, (id) => abilitiesOf(holder, id, found.length === 0 ? acceptsFirst : isDirect));
-    if (!ability) return undefined;
-    found.push(ability);
+    const options = collect(step, (id) => abilitiesOf(holder, id, found.length === 0 ? acceptsFirst : isDirect));
+    if (!options[0]) return undefined;
+    // The first ability stands for the step, which the holder can take whenever it has any of them.
+    found.push({ ...options[0], when: anyOf(options.map(({ when }) => when)) });
   }
   return hasSome(found) ? found : undefined;
 }

@@ -1,7 +1,6 @@
 // What `Deny` statements and `NotResource` leave of one `Allow`.
-import { allValuesAre } from "../../policy/conditions.js";
+import { allValuesAre, oppositeOf } from "../../policy/conditions.js";
 import type { Condition, Policy, Statement, Value } from "../../policy/model.js";
-import { isKnown } from "../../policy/text.js";
 import { stringNode } from "../../policy/tree.js";
 import type { Action, Target } from "../../reference/aws/types.js";
 import { collect, memoizeLast, unique } from "../../support/collections.js";
@@ -41,22 +40,12 @@ function inHomePartitions(sets: readonly ResourceSet[], policies: readonly Polic
   });
 }
 
-/** What must hold for a request to escape a `Deny` that has this one condition, where that is a condition too. */
+/** The guard that a `Deny` with this one condition imposes: "deny unless the tag is `a`" requires that the tag is `a`. */
 function escapeFrom(condition: Condition): Condition | undefined {
-  const { operator, key, values } = condition;
-  if (operator?.isNegated) {
-    const set = operator.set && (operator.set === "ForAllValues" ? "ForAnyValue" : "ForAllValues");
-    return { ...condition, operator: { ...operator, set, isNegated: false, ifExists: false } };
-  }
-  if (!operator || operator.set || !values.every(isKnown)) return undefined;
-  if (operator.family === "Null" && allValuesAre(condition, "true"))
-    return { ...condition, values: [stringNode("false", key.span)] };
-  if (operator.family !== "Bool" || !allValuesAre(condition, "false")) return undefined;
-  return {
-    ...condition,
-    operator: { ...operator, ifExists: !operator.ifExists },
-    values: [stringNode("true", key.span)],
-  };
+  const { family, isNegated } = condition.operator ?? {};
+  const deniesLack =
+    (family === "Null" || family === "Bool") && allValuesAre(condition, family === "Null" ? "true" : "false");
+  return isNegated || deniesLack ? oppositeOf(condition) : undefined;
 }
 
 /** Whether only its resources and conditions limit a `Deny`. */

@@ -1,4 +1,5 @@
 // Whether a grant keeps to what is asked of it: a condition, or a list of resources. A `Deny` may see to that too.
+import { oppositeOf } from "../../policy/conditions.js";
 import type { Condition, Policy, Statement, Value } from "../../policy/model.js";
 import { isKnown } from "../../policy/text.js";
 import { collect } from "../../support/collections.js";
@@ -6,7 +7,7 @@ import { hasMark, widest } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
 import { covers, overlaps } from "../../support/wildcard.js";
 import { all, unknown, type Answer } from "../answer.js";
-import { conditionsMeet, keyOf, oppositeOf } from "../conditions/strictness.js";
+import { conditionsMeet, keyOf } from "../conditions/strictness.js";
 import { excessOf } from "../compare/contain.js";
 import { subtractDenies } from "./denies.js";
 import { isAsWritten } from "../request/evaluate.js";

@@ -5,7 +5,7 @@ import { stringNode } from "../../policy/tree.js";
 import { all, answerOf, any, not, unknown, type Answer } from "../answer.js";
 import { matchValue } from "./match-value.js";
 import type { Request } from "./request.js";
-import { serviceIn } from "../../advice/trust.js";
+import { serviceIn } from "../../reference/aws/service-principals.js";
 
 export interface Caller {
   /** A `provider` is whoever an OIDC or SAML provider vouches for. `unnamed` is anyone with AWS credentials. */

@@ -1,14 +1,17 @@
 // Whether new tests can stand beside those that a statement has.
-import { evaluateCondition } from "../../access/request/evaluate.js";
+import { toConstraint } from "../../access/conditions/constraints.js";
+import { excludes } from "../../access/conditions/exclusion.js";
+import { holdsFor } from "../../access/conditions/keys.js";
+import { newSpelling } from "../../access/spelling.js";
 import type { Condition, Statement } from "../../policy/model.js";
-import { needsEveryValue } from "../../policy/operators.js";
+import { needsEveryValue, OPERATORS } from "../../policy/operators.js";
 import type { Text } from "../../policy/text.js";
-import { membersOf, valueAt, type Member } from "../../policy/tree.js";
+import { membersOf, stringNode, valueAt, type Member } from "../../policy/tree.js";
 import { tagRoleOf } from "../../reference/aws/condition-keys.js";
 import { uniqueBy } from "../../support/collections.js";
 import { UNKNOWN } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
-import { covers, hasWildcard, matches, overlaps } from "../../support/wildcard.js";
+import { hasWildcard, matches } from "../../support/wildcard.js";
 import type { NewCondition } from "../edit/dialect.js";
 import { Unfixable } from "../edit/edit.js";
 import type { Copy } from "./parts.js";
@@ -33,34 +36,23 @@ function hasRepeats({ node }: Statement): boolean {
   return [node.members, operators, ...operators.map(({ value }) => membersOf(value))].some(repeatsName);
 }
 
-/** Whether the old test lists the values that pass it, and none of them can be one that the pattern matches. */
-function isApartFrom({ operatorName, values }: Condition, pattern: string): boolean {
-  const widest = (text: string): string => text.replace(/\$\{[^}]*\}/g, "*").replaceAll(UNKNOWN, "*");
-  return (
-    LISTS_VALUES.test(operatorName.written.replace(/^For\w+:|IfExists$/g, "")) &&
-    !values.some(({ masked }) => overlaps(widest(masked), widest(pattern)))
-  );
-}
-
-/** Whether the old test refuses this very pattern or variable. */
-function negates({ operatorName, values }: Condition, pattern: string): boolean {
-  return operatorName.written.includes("Not") && values.some(({ written }) => covers(written, pattern));
-}
-
 /** Whether no request that passes the new test can pass the old. */
 function rulesOut(old: Condition, { operator, key, values }: NewCondition, { hasVariables }: Statement): boolean {
   if (!LISTS_VALUES.test(operator)) return false;
-  const fails = (value: string): boolean => {
-    const request = { action: "", resource: undefined, context: new Map([[old.name, [value]]]), lacks: () => false };
-    return evaluateCondition(old, { request, hasVariables }) === "no";
+  const fails = (value: string): boolean => holdsFor(old, [value]) === "no";
+  const spell = newSpelling();
+  const isRuledOut = (value: string): boolean => {
+    // A pattern or a variable stands for values other than its own text.
+    if (!value.includes("${") && !(/^Arn|Like$/.test(operator) && hasWildcard(value))) return fails(value);
+    const added = { ...old, operator: OPERATORS.get(operator), values: [stringNode(value, old.key.span)] };
+    const wanted = toConstraint(added, (text) => spell(text, true));
+    return excludes(
+      wanted,
+      toConstraint(old, (text) => spell(text, hasVariables)),
+      true,
+    );
   };
-  // A pattern or a variable stands for values other than its own text.
-  const isOneValue = (value: string): boolean =>
-    !value.includes("${") && !(/^Arn|Like$/.test(operator) && hasWildcard(value));
-  const excludes = (value: string): boolean =>
-    fails(value) &&
-    (isOneValue(value) || old.operator?.family === "Null" || isApartFrom(old, value) || negates(old, value));
-  if (old.name === key.toLowerCase()) return values.every(excludes);
+  if (old.name === key.toLowerCase()) return values.every(isRuledOut);
   // A tag that the request must send is among its tag keys, whatever others it sends.
   const bindsEachKey = old.operator !== undefined && (old.operator.family === "Null" || needsEveryValue(old.operator));
   const isSent = tagRoleOf(key.toLowerCase()) === "request" && tagRoleOf(old.name) === "names";

@@ -1,7 +1,7 @@
 // Guards that a statement's calls could never meet. One flag serves a whole repository, and may not suit them all.
 import { arnPattern } from "../../access/resources/arn.js";
 import { narrowsValues } from "../../access/conditions/guards.js";
-import { serviceIn } from "../../advice/trust.js";
+import { serviceIn } from "../../reference/aws/service-principals.js";
 import { allValuesAre } from "../../policy/conditions.js";
 import type { Statement } from "../../policy/model.js";
 import type { Text } from "../../policy/text.js";

@@ -1,6 +1,7 @@
 // Which service principals exist. AWS publishes no list, so this is the reference's prefixes, the names in AWS's
 // managed policies (see scripts/update-service-principals.ts), and those below.
 import { memoize } from "../../support/collections.js";
+import { UNKNOWN } from "../../support/masks.js";
 import { load } from "../../support/package.js";
 import { servicePrefixes } from "./data.js";
 import { isOneSlip } from "../names/slips.js";
@@ -76,3 +77,11 @@ export const servicePrincipalFault = memoize((text: string): PrincipalFault | un
   // Services add principals under their own name all the time.
   return name.includes(".") && name.split(".").some(isListed) ? undefined : { cause: "unlisted", meant: undefined };
 });
+
+const REGION_AND_DOMAIN = new RegExp(String.raw`(\.([a-z]{2}(-[a-z]+)+-\d+|${UNKNOWN}))*(\.amazonaws\.com(\.cn)?)?$`);
+
+/** `states`, for `states.eu-west-1.amazonaws.com` and `states.${AWS::URLSuffix}`. */
+export function serviceIn(principal: string): string | undefined {
+  const name = principal.toLowerCase().replace(REGION_AND_DOMAIN, "");
+  return /^[a-z\d.-]+$/.test(name) ? name : undefined;
+}
