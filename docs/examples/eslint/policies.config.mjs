@@ -1,0 +1,3 @@
+import policyLint from "policy-lint/eslint";
+
+export default [policyLint.configs.recommended];
