@@ -20,6 +20,12 @@ const PRELUDE = `exec 2>&1
 policy-lint() { "${process.execPath}" "${CLI}" "$@"; }
 npx() { "${process.execPath}" "${path.resolve("node_modules/.bin")}/$1" "\${@:2}"; }`;
 
+/** What the loopback stand-in for Access Analyzer says of every policy. */
+const AWS_FINDING = {
+  ...awsFinding("PASS_ROLE_WITH_STAR_IN_RESOURCE", "SECURITY_WARNING", "Statement/0/Action"),
+  learnMoreLink: "https://docs.aws.amazon.com/IAM/latest/UserGuide/access-analyzer-reference-policy-checks.html",
+};
+
 const PAGES = ["README.md", ...readdirSync("docs", { recursive: true }).map((name) => `docs/${name}`)].filter((name) =>
   name.endsWith(".md"),
 );
@@ -34,9 +40,7 @@ async function openShell() {
   repo.git("init", "--quiet", "--initial-branch", "main");
   repo.commit({ ".gitignore": "node_modules\n" });
   repo.link("node_modules/policy-lint", process.cwd());
-  const aws = await analyzer(() => ({
-    body: { findings: [awsFinding("PASS_ROLE_WITH_STAR_IN_RESOURCE", "SECURITY_WARNING", "Statement/0/Action")] },
-  }));
+  const aws = await analyzer(() => ({ body: { findings: [AWS_FINDING] } }));
   const env = { ...process.env, ...aws.env, NO_COLOR: "1", FORCE_COLOR: undefined };
 
   let cwd = root;
@@ -91,9 +95,15 @@ describe.each(PAGES)("%s", (page) => {
 
   if (!describesNoCommand(page)) {
     test("opens with a command and its output, before the first subheading", () => {
-      const [opening] = read(page).split(/^## /m);
-      const blocks = opening.match(CONSOLE_BLOCK) ?? [];
-      expect(blocks.join("")).toMatch(/^\$ (policy-lint|npx eslint)(.*\\\n)*.*(?<!\\)\n(?!\$ )[^]/m);
+      const text = read(page);
+      const [block = ""] = text.match(CONSOLE_BLOCK) ?? [];
+      // Splitting at the commands leaves each command followed by its output.
+      const parts = block.split(COMMAND);
+      const showsOutput = parts.some(
+        (part, i) => i % 2 && /^(policy-lint|npx eslint)/.test(part) && parts[i + 1].trim(),
+      );
+      expect(showsOutput, "the first console block runs policy-lint, and shows output").toBe(true);
+      expect(text.slice(0, text.indexOf(block))).not.toMatch(/^## /m);
     });
   }
 
