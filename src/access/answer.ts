@@ -9,6 +9,8 @@ export interface Cause {
    * `comparison`: all is known, but the engine has neither a proof nor an example against.
    */
   readonly kind: "value" | "resource" | "condition" | "presence" | "request" | "comparison";
+  /** What would settle it: a condition `key` of the request, the name of the `role` to assume, or the deployment's `region`. */
+  readonly needs?: "key" | "role" | "region" | undefined;
   /** Completes "the answer depends on ...". */
   readonly reason: string;
   readonly span: Span;
@@ -20,8 +22,8 @@ export function answerOf(isSo: boolean): Answer {
   return isSo ? "yes" : "no";
 }
 
-export function unknown(kind: Cause["kind"], reason: string, span: Span): Answer {
-  return { causes: [{ kind, reason, span }] };
+export function unknown(kind: Cause["kind"], reason: string, span: Span, needs?: Cause["needs"]): Answer {
+  return { causes: [{ kind, reason, span, needs }] };
 }
 
 export function causesOf(answers: readonly Answer[]): Cause[] {

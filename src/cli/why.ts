@@ -4,8 +4,8 @@ import { causeOf, InputError } from "../support/errors.js";
 import { readText } from "../tree/tree.js";
 import type { Denial } from "../why/denial.js";
 import { diagnose } from "../why/diagnose.js";
-import { estateOf } from "../why/estate.js";
-import { pathsOf } from "../why/paths.js";
+import { knownPoliciesOf } from "../access/can/known-policies.js";
+import { chosenBy, pathsOf } from "../why/paths.js";
 import { readDenials } from "../why/read/index.js";
 import { inputFor, isPath } from "../workspace/discover.js";
 import { faultsOf } from "../workspace/load.js";
@@ -34,10 +34,11 @@ export function whyCommand(argument: string, paths: string[], flags: AnswerFlags
   const workspace = openWorkspace(workspaceOptionsOf(flags));
   const denials = denialsIn(argument, workspace);
   const { files, errors, pools } = loadPaths(paths, workspace);
-  const estate = estateOf({ ...pathsOf(files, paths, workspace), pools, role: flags.role });
-  const hasAny = estate.policies.length + estate.holders.length > 0;
+  const choose = flags.role === undefined ? undefined : chosenBy.bind(undefined, flags.role);
+  const seen = knownPoliciesOf({ ...pathsOf(files, paths, workspace), pools, choose });
+  const hasAny = seen.policies.length + seen.holders.length > 0;
   if (hasAny || files.some(({ undeployed }) => undeployed.length > 0)) {
-    const diagnoses = mapSome(denials, (denial) => diagnose(estate, denial));
+    const diagnoses = mapSome(denials, (denial) => diagnose(seen, denial));
     printReport(DIAGNOSIS_REPORTERS[flags.format](diagnoses, viewOf(flags)), flags);
   }
   return finish([...errors, ...faultsOf(files)]);

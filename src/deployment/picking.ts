@@ -62,10 +62,13 @@ export function pickablesOf({ holders, placements, managed }: Deployment, polici
 }
 
 /** A local module is read for each call and also by itself. Where both are there, only the calls deploy it. */
-export function withoutUncalled<T extends { name: string; span: Span | undefined }>(items: readonly T[]): T[] {
-  const placeOf = ({ span }: T): string => (span ? `${span.start} ${span.source.path}` : "");
+export function withoutUncalled<T extends { name: string }>(
+  items: readonly T[],
+  spanOf: (item: T) => Span | undefined,
+): T[] {
+  const placeOf = (item: T, span = spanOf(item)): string => (span ? `${span.start} ${span.source.path}` : "");
   const isCalled = ({ name }: T): boolean => name.startsWith("module.");
-  const called = new Set(items.filter((item) => item.span && isCalled(item)).map(placeOf));
+  const called = new Set(items.filter((item) => spanOf(item) && isCalled(item)).map((item) => placeOf(item)));
   return items.filter((item) => isCalled(item) || !called.has(placeOf(item)));
 }
 
@@ -76,6 +79,7 @@ export function pick(pickables: readonly Pickable[], pattern: string): Pickable[
     byName.length > 0
       ? byName
       : pickables.filter(({ otherNames }) => otherNames.some((name) => matches(pattern, name))),
+    ({ span }) => span,
   );
 }
 

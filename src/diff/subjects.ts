@@ -1,7 +1,13 @@
 // The things whose access is compared: each holder, and each policy that nobody in the input holds.
 import { identityHoldingsOf } from "../deployment/holdings.js";
-import { holdersOf, isExternal } from "../deployment/model.js";
-import type { ExternalAttachment, Holder, HolderType, Placement } from "../deployment/model.js";
+import {
+  holdersOf,
+  isExternal,
+  type ExternalAttachment,
+  type Holder,
+  type HolderType,
+  type Placement,
+} from "../deployment/model.js";
 import type { Policy, PolicyKind } from "../policy/model.js";
 import { ALWAYS, both, type Presence } from "../policy/presence.js";
 import { collect, groupBy, unique } from "../support/collections.js";

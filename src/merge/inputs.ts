@@ -100,7 +100,7 @@ export function loadInputs(paths: readonly string[], workspace: Workspace): Merg
     const units = selector ? [parts] : [...groupBy(parts, ({ unit }) => unit).values()];
     const all = collect(units, candidatesIn);
     const spanned = all.map((each) => ({ ...each, span: each.held[0]?.policy.document.span }));
-    return { ...own, argument, candidates: withoutUncalled(spanned) };
+    return { ...own, argument, candidates: withoutUncalled(spanned, ({ span }) => span) };
   });
   checkGiven(loaded, workspace);
   const files = loaded.flatMap((each) => each.files);

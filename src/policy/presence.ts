@@ -12,3 +12,8 @@ export function isConditional({ presence }: { readonly presence?: Presence | und
 export function both(outer: Presence = ALWAYS, inner: Presence = ALWAYS): Presence {
   return outer.length === 0 ? inner : inner.length === 0 ? outer : [...new Set([...outer, ...inner])];
 }
+
+/** The conditions that each of these presences has. */
+export function sharedBy([first = ALWAYS, ...others]: readonly Presence[]): Presence {
+  return first.filter((label) => others.every((other) => other.includes(label)));
+}

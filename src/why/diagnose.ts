@@ -1,7 +1,6 @@
 // Answers one denial: finds the caller, evaluates what binds it, and says what was taken for granted.
 import type { Cause } from "../access/answer.js";
 import { evaluate } from "../access/request/evaluate.js";
-import { decideInOrder } from "../access/request/evaluation-order.js";
 import { hasIdentityPolicies } from "../access/request/principals.js";
 import { unseenPoliciesOf } from "../deployment/holdings.js";
 import type { Holder } from "../deployment/model.js";
@@ -10,14 +9,15 @@ import { TRUST_ACTION } from "../reference/calls/denials.js";
 import { unique } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
 import { code, codeList } from "../support/phrases.js";
-import { accountOf, type Explanation, type CallerResult } from "./advise/explanation.js";
+import { explanationOf, type Explanation, type CallerResult } from "./advise/explanation.js";
 import { sayBlame } from "./advise/blame.js";
-import { callerOfArn } from "./read/caller.js";
-import { callersSide } from "./callers-side.js";
-import { withCaller, type Denial } from "./denial.js";
-import type { KnownPolicies } from "./estate.js";
-import { byFit, deployedNameOf, findHolder, namesOf, pathOf, type Candidate, type HolderMatches } from "./holders.js";
-import { findAssumed, resourcesSide } from "./resources-side.js";
+import { callerOfArn } from "../access/can/caller.js";
+import { authorize } from "../access/can/authorize.js";
+import { withCaller } from "../access/can/question.js";
+import type { Denial } from "./denial.js";
+import type { Candidate, KnownPolicies } from "../access/can/known-policies.js";
+import { byFit, deployedNameOf, findHolder, namesOf, pathOf, type HolderMatches } from "../access/can/holders.js";
+import { findAssumed } from "../access/can/resources-side.js";
 
 export interface Diagnosis extends Explanation {
   readonly request: Denial;
@@ -36,7 +36,7 @@ function plain(masked: string | undefined): string | undefined {
 function withResourcesPath({ holders }: KnownPolicies, denial: Denial): Denial {
   const { resource, hidden } = denial;
   if (resource === undefined || !hidden.pathless.includes(resource)) return denial;
-  const { candidates, by } = byFit(holders, { ...callerOfArn(resource), path: undefined });
+  const { candidates, by } = byFit(holders, { ...callerOfArn(resource), path: undefined }, hidden);
   const [first, ...others] = candidates;
   const path = by === "exact" && first && others.length === 0 ? plain(pathOf(first[0])) : undefined;
   const pathless = hidden.pathless.filter((arn) => arn !== resource);
@@ -52,13 +52,10 @@ function asHolder(denial: Denial, holder: Holder): Denial {
   return withCaller(denial, { ...caller, ...named, path });
 }
 
-function trialOf(estate: KnownPolicies, candidate: Candidate | undefined, given: Denial): CallerResult {
+function resultFor(seen: KnownPolicies, candidate: Candidate | undefined, given: Denial): CallerResult {
   const holder = candidate?.[0];
   const denial = holder ? asHolder(given, holder) : given;
-  const { bindings, ...rest } = resourcesSide(estate, candidate, denial);
-  const all = [...callersSide(estate, candidate, denial), ...bindings];
-  const situation = { ...rest, request: denial, caller: denial.caller, bindings: all };
-  return { estate, holder, denial, situation, outcome: decideInOrder(situation) };
+  return { seen, holder, denial, ...authorize(seen, candidate, denial) };
 }
 
 const CHOOSE = "Pass `--role NAME` to say which holder is the caller.";
@@ -78,7 +75,7 @@ function undecided(first: CallerResult, { candidates, by }: HolderMatches): Expl
   const base = { decision: "depends", causes, additions: [], next: [] } as const;
   if (by === "unnamed")
     return { ...base, statements: [], message: blame ? `${sayBlame(blame)} ${message}` : message, help: CHOOSE };
-  const own = accountOf(first);
+  const own = explanationOf(first);
   const supposing = `If it is ${code(first.holder?.name ?? "")}:`;
   return {
     ...own,
@@ -92,7 +89,7 @@ function undecided(first: CallerResult, { candidates, by }: HolderMatches): Expl
 }
 
 function noteOnCaller(
-  { estate, denial: { caller }, situation }: CallerResult,
+  { seen, denial: { caller }, situation }: CallerResult,
   { candidates, by }: HolderMatches,
 ): string | undefined {
   const holders = candidates.map(([holder]) => holder);
@@ -102,18 +99,18 @@ function noteOnCaller(
     return `The message does not name the caller, which is taken to be ${names}, the only holder in the paths.`;
   if (by === "pattern") return `${code(caller.name ?? "")} is taken to be ${names}, whose deployed name it fits.`;
   const hasLoose = situation.bindings.some(({ layer, parts }) => layer === "identity" && parts.length > 0);
-  return by === "none" && estate.holders.length > 0 && hasLoose
-    ? `The caller is not among the holders in the paths, ${namesOf(estate.holders)}, so only the bare documents count.`
+  return by === "none" && seen.holders.length > 0 && hasLoose
+    ? `The caller is not among the holders in the paths, ${namesOf(seen.holders)}, so only the bare documents count.`
     : undefined;
 }
 
 /** Policies that would allow the request, and that nobody holds or that the user named in vain. */
-function noteOnUnheld({ estate, denial, outcome }: CallerResult): string | undefined {
+function noteOnUnheld({ seen, denial, outcome }: CallerResult): string | undefined {
   if (outcome.decision === "allowed" || outcome.decision === "explicit-deny") return undefined;
-  const unheld = estate.policies.filter(
+  const unheld = seen.policies.filter(
     (policy) =>
       policy.kind === "identity" &&
-      (estate.isAllBare || !estate.placed.has(policy)) &&
+      (seen.isAllBare || !seen.placed.has(policy)) &&
       !outcome.judged.some((each) => each.policy === policy) &&
       policy.statements.some(
         (statement) => statement.effect === "Allow" && evaluate(statement, denial).applies === "yes",
@@ -125,16 +122,16 @@ function noteOnUnheld({ estate, denial, outcome }: CallerResult): string | undef
     : undefined;
 }
 
-function notesOn(trial: CallerResult, search: HolderMatches): string[] {
-  const { estate, holder, denial, outcome, situation } = trial;
+function notesOn(result: CallerResult, search: HolderMatches): string[] {
+  const { seen, holder, denial, outcome, situation } = result;
   const { decision } = outcome;
   const managed = holder ? unseenPoliciesOf(holder) : [];
   const hasOwn = situation.bindings.some(({ layer, parts }) => layer === "resource" && parts.length > 0);
-  const assumed = TRUST_ACTION.test(denial.action) ? findAssumed(estate, denial) : undefined;
+  const assumed = TRUST_ACTION.test(denial.action) ? findAssumed(seen, denial) : undefined;
   const [role, ...others] = assumed?.candidates ?? [];
   return [
     ...denial.notes,
-    hasIdentityPolicies(denial.caller) && noteOnCaller(trial, search),
+    hasIdentityPolicies(denial.caller) && noteOnCaller(result, search),
     holder &&
       !holder.declaration &&
       `${code(holder.name)} is made elsewhere, and may have policies that are not in the paths.`,
@@ -143,7 +140,7 @@ function notesOn(trial: CallerResult, search: HolderMatches): string[] {
       assumed?.by === "unnamed" &&
       !hasIdentityPolicies(denial.caller) &&
       `The message does not name the role, which is taken to be ${code(role[0].name)}, the only one in the paths.`,
-    noteOnUnheld(trial),
+    noteOnUnheld(result),
     decision === "allowed" &&
       managed.length > 0 &&
       `The text of ${codeList(managed.map(({ arn }) => arn.written))} is not in the paths. AWS's own policies are taken not to deny this.`,
@@ -161,23 +158,23 @@ function orPicked(search: HolderMatches, { pools = [] }: KnownPolicies, { action
   return isOpen && picked && more.length === 0 ? { candidates: [[picked]], by: "flag" } : search;
 }
 
-export function diagnose(estate: KnownPolicies, given: Denial): Diagnosis {
-  const denial = withResourcesPath(estate, given);
+export function diagnose(seen: KnownPolicies, given: Denial): Diagnosis {
+  const denial = withResourcesPath(seen, given);
   const { caller, known } = denial;
   const canHold = hasIdentityPolicies(caller) && caller.type !== "root";
   // A federated user has the policies of the user who made it, whom its ARN does not name.
   const who = caller.type === "federated-user" ? ({ type: "user" } as const) : caller;
   const search: HolderMatches = canHold
-    ? orPicked(findHolder(estate, who, true), estate, denial)
+    ? orPicked(findHolder(seen, who, denial.hidden, true), seen, denial)
     : { candidates: [], by: "none" };
   const [likeliest, ...others] = search.candidates;
-  const first = trialOf(estate, likeliest, denial);
+  const first = resultFor(seen, likeliest, denial);
   const rivals = search.by === "possible" ? [...others, undefined] : others;
-  const isAgreed = rivals.every((rival) => trialOf(estate, rival, denial).outcome.decision === first.outcome.decision);
+  const isAgreed = rivals.every((rival) => resultFor(seen, rival, denial).outcome.decision === first.outcome.decision);
   const isSettled = isAgreed && (rivals.length === 0 || first.outcome.decision !== "depends");
-  const account = isSettled ? accountOf(first) : undecided(first, search);
+  const account = isSettled ? explanationOf(first) : undecided(first, search);
   const isLost =
-    search.by === "none" && canHold && estate.holders.length > 0 && account.decision === "depends" && !account.reason;
+    search.by === "none" && canHold && seen.holders.length > 0 && account.decision === "depends" && !account.reason;
   const choice = "Name the files that define the caller, or pass `--role NAME` if it is one of these holders.";
   const isBlamedElsewhere = denial.blame && (denial.blame.layer !== "identity" || denial.blame.how === "explicit");
   return {

@@ -1,11 +1,16 @@
 // From the files that were loaded to what `why` needs of them.
+import { byFit, joined, namesOf } from "../access/can/holders.js";
+import type { Candidate, Paths } from "../access/can/known-policies.js";
+import type { Holder } from "../deployment/model.js";
+import { hasSome } from "../support/collections.js";
+import { InputError } from "../support/errors.js";
 import { code } from "../support/phrases.js";
 import { wholeOf } from "../support/source.js";
 import { discover } from "../workspace/discover.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { policiesOf } from "../workspace/load.js";
 import type { Workspace } from "../workspace/workspace.js";
-import type { Paths } from "./estate.js";
+import { mask } from "./redaction.js";
 
 /** A folder of documents names them all. One that also has templates with holders names none, since those say who holds what. */
 function namedFiles(files: readonly LoadedFile[], paths: readonly string[], workspace: Workspace): Set<string> {
@@ -36,4 +41,16 @@ export function pathsOf(files: readonly LoadedFile[], paths: readonly string[], 
     isNamed: ({ source }) => named.has(source.path),
     faults,
   };
+}
+
+/** The holders that `--role` names: by address, by deployed name, or by the name that a generator would give. */
+export function chosenBy(role: string, holders: readonly Holder[]): Candidate[] {
+  const byAddress = holders.filter(({ name, alias }) => name === role || alias === role);
+  const byName = holders.filter(({ deployedName }) => deployedName?.written === role);
+  const found = [byAddress, byName, holders.filter(({ name }) => name.endsWith(`.${role}`))].find(hasSome);
+  if (found) return joined(found, holders);
+  const { candidates, by } = byFit(holders, { type: "role", name: role }, { mask, pathless: [] });
+  if (by === "exact" || by === "pattern") return [...candidates];
+  const others = holders.length > 0 ? `They have ${namesOf(holders)}` : "They have none, so leave the flag out";
+  throw new InputError(`--role: the paths have no role, user or permission set ${code(role)}. ${others}.`);
 }

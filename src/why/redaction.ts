@@ -31,8 +31,3 @@ export function mask(text: string): string {
 export function isRedacted(text: string): boolean {
   return mask(text) !== text;
 }
-
-/** An account's id as masked text. */
-export function maskAccount(account: string): string {
-  return mask(`arn:aws:iam::${account}:root`).split(":")[4] ?? UNKNOWN;
-}

@@ -1,5 +1,6 @@
 import { diagnose } from "../../src/why/diagnose.js";
-import { estateOf } from "../../src/why/estate.js";
+import { knownPoliciesOf } from "../../src/access/can/known-policies.js";
+import { chosenBy } from "../../src/why/paths.js";
 import { readDenials } from "../../src/why/read/index.js";
 import { read } from "../helpers/policies.js";
 
@@ -21,10 +22,10 @@ export function estateIn(files, role = undefined) {
   const readings = Object.entries(files).map(([name, text]) =>
     read(typeof text === "string" ? text : JSON.stringify(text, null, 2), name),
   );
-  return estateOf({
+  return knownPoliciesOf({
     policies: readings.flatMap(({ policies }) => policies),
     deployments: readings.map(({ deployment }) => deployment),
-    role,
+    choose: role && ((holders) => chosenBy(role, holders)),
   });
 }
 

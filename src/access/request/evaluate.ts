@@ -44,7 +44,8 @@ export function evaluateCondition(condition: Condition, evaluating: Evaluating):
   if (!operator || !isReadable(condition))
     return unknown("condition", `the condition on ${code(key.written)}, which cannot be read`, key.span);
   if (!isKnown(key) && [...context.keys()].some((other) => overlaps(widest(name), other))) return unknownValue(key);
-  if (!context.has(name) && !lacks(name)) return unknown("request", `the request's ${code(key.written)}`, key.span);
+  if (!context.has(name) && !lacks(name))
+    return unknown("request", `the request's ${code(key.written)}`, key.span, "key");
   const actuals = context.get(name) ?? [];
   if (operator.family === "Null") {
     const isAbsent = String(actuals.length === 0);

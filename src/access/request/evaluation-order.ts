@@ -1,6 +1,7 @@
 // What all the policies that bear on one request decide together.
 // It follows the IAM guide's "How AWS enforcement code logic evaluates requests" and "Cross-account policy evaluation logic".
-import type { Policy } from "../../policy/model.js";
+import type { Policy, Statement } from "../../policy/model.js";
+import { ALWAYS, isConditional } from "../../policy/presence.js";
 import type { Layer } from "../../reference/calls/denials.js";
 import { all, answerOf, any, causesOf, not, unknown, type Answer } from "../answer.js";
 import { evaluate, type Decision, type Evaluation } from "./evaluate.js";
@@ -8,13 +9,20 @@ import { splitByPresence } from "./presence.js";
 import { hasIdentityPolicies, namingOf, type Caller, type Naming } from "./principals.js";
 import type { Request } from "./request.js";
 
+/** One part of a document, or one branch of a conditional in it. */
+interface Part {
+  readonly policy: Policy;
+  readonly isDeployed: Answer;
+  /** Whether a conditional statement is in the policy, given that the policy is deployed. */
+  readonly has: (statement: Statement) => Answer;
+}
+
 /** One document, or something unseen in the place of one, as it bears on the request. */
 export interface Binding {
   readonly layer: Layer;
   /** Whether it is the caller's, or the resource's. */
   readonly applies: Answer;
-  /** Its parts and branches. */
-  readonly parts: readonly { readonly policy: Policy; readonly isDeployed: Answer }[];
+  readonly parts: readonly Part[];
   /** What the rest of it, which was not read, does with the request. */
   readonly unseen?: { readonly allows: Answer; readonly denies: Answer } | undefined;
   readonly fill?: Request["fill"];
@@ -45,16 +53,26 @@ export interface Authorization {
   readonly lacking: readonly Layer[];
 }
 
+/** Leaves out a statement that is sure not to be deployed, and drops the conditions of one that is sure to be. */
+function settled(statement: Statement, has: Part["has"]): Statement[] {
+  if (!isConditional(statement)) return [statement];
+  const answer = has(statement);
+  return answer === "no" ? [] : [answer === "yes" ? { ...statement, presence: ALWAYS } : statement];
+}
+
 function judge({ request, caller, bindings }: Situation): Judged[] {
   const hasBoundary = any(bindings.filter(({ layer }) => layer === "boundary").map(({ applies }) => applies));
   return bindings.flatMap((binding) => {
     const seen = { ...request, fill: binding.fill };
-    return binding.parts.flatMap(({ policy, isDeployed }) =>
-      policy.statements.flatMap(splitByPresence).map((statement) => {
-        const naming = namingOf(statement, caller, seen, hasBoundary);
-        const isForCaller = all([isDeployed, any([naming.itself, naming.role, naming.account])]);
-        return { ...evaluate(statement, seen, isForCaller), policy, binding, naming };
-      }),
+    return binding.parts.flatMap(({ policy, isDeployed, has }) =>
+      policy.statements
+        .flatMap((each) => settled(each, has))
+        .flatMap(splitByPresence)
+        .map((statement) => {
+          const naming = namingOf(statement, caller, seen, hasBoundary);
+          const isForCaller = all([isDeployed, any([naming.itself, naming.role, naming.account])]);
+          return { ...evaluate(statement, seen, isForCaller), policy, binding, naming };
+        }),
     );
   });
 }

@@ -4,7 +4,7 @@ import { isKnown, parseVariable, partsOf, POLICY_VARIABLE, textOf, type Text } f
 import { isOpaque } from "../../policy/tree.js";
 import { meaningOf } from "../../reference/aws/references.js";
 import { shorthandIn, type Shorthand } from "../../reference/resources/shorthands.js";
-import { literal, UNKNOWN, widest } from "../../support/masks.js";
+import { hasMark, literal, UNKNOWN, widest } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
 import { covers, matches, overlaps } from "../../support/wildcard.js";
 import { all, any, unknown, type Answer, type Cause } from "../answer.js";
@@ -36,6 +36,7 @@ function substitute(
     kind: "value",
     reason: `the value of ${code(source)}`,
     span,
+    needs: /region/i.test(source) ? "region" : undefined,
   }));
   const escape = (text: string): string => (isPattern ? text : literal(text));
   let pattern = "";
@@ -46,7 +47,7 @@ function substitute(
     const known = name.length === 1 ? name : request.context.get(key)?.[0];
     const filler = known ?? (request.lacks(key) ? fallback : UNKNOWN);
     if (filler === undefined) return undefined;
-    if (filler === UNKNOWN) causes.push({ kind: "request", reason: `the request's ${code(name)}`, span });
+    if (filler === UNKNOWN) causes.push({ kind: "request", reason: `the request's ${code(name)}`, span, needs: "key" });
     pattern += escape(masked.slice(done, index)) + literal(filler);
     done = index + variable.length;
   }
@@ -66,14 +67,16 @@ function matchText(value: Value, actual: string, mode: Mode, evaluating: Evaluat
   const fold = (text: string): string => (mode === "caseless" ? text.toLowerCase() : text);
   const match = (pattern: string, text: string): Answer => {
     const [isHidden, isUnknown] = [doubt !== undefined && text.includes(UNKNOWN), pattern.includes(UNKNOWN)];
-    if (isHidden ? !isUnknown && covers(pattern, text) : matches(pattern, text)) return "yes";
-    if (!(isUnknown || isHidden) || !overlaps(widest(pattern), widest(text))) return "no";
-    return isUnknown || !doubt ? { causes: substituted.causes } : doubt;
+    if (isHidden ? !isUnknown && covers(pattern, text) : (hasMark(text) ? covers : matches)(pattern, text))
+      return "yes";
+    if (!(isUnknown || isHidden || hasMark(pattern)) || !overlaps(widest(pattern), widest(text))) return "no";
+    if (isUnknown && substituted.causes.length > 0) return { causes: substituted.causes };
+    return doubt ?? unknown("value", `the value of ${code(value.written)}`, value.span);
   };
   const [pattern, text] = [fold(substituted.pattern), fold(literal(actual))];
   const shorthand = mode === "resource" ? shorthandIn(pattern) : undefined;
   if (shorthand) return match(pattern, shortened(text, shorthand));
-  const hidesColons = pattern.includes(UNKNOWN) && pattern.split(":").length < 6;
+  const hidesColons = [pattern, text].some((each) => widest(each) !== each && each.split(":").length < 6);
   if ((mode !== "arn" && mode !== "resource") || !pattern.startsWith("arn:") || hidesColons)
     return match(pattern, text);
   if (!text.startsWith("arn:")) return "no";

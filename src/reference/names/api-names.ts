@@ -1,6 +1,8 @@
 // The actions behind the name of an API operation, and the prefix behind an SDK's name for a service.
 import { collect, hasSome } from "../../support/collections.js";
 import { findAction, splitAction } from "../aws/actions.js";
+import { servicePrefixes } from "../aws/data.js";
+import { EVENT_SOURCES } from "../calls/denials.js";
 import { lookUp, type Correction } from "../corrections.js";
 import { keepsPromise, verbOf, type Meaning } from "./meaning.js";
 import { findOperation, serviceOfClient } from "../aws/operations.js";
@@ -70,4 +72,15 @@ export function operationMeaning(id: string): Meaning | undefined {
     actions: [action.id, ...others.map((other) => other.id)],
     fit: others.length > 0 ? "some" : isNarrow || isOwn ? "same" : "wider",
   };
+}
+
+/** The prefix behind a host's or an SDK's name for a service, such as `monitoring` or `Secrets Manager`. */
+export function prefixOf(name: string): string | undefined {
+  const lower = name.toLowerCase();
+  const spellings = [lower.replaceAll(" ", ""), lower.replaceAll(" ", "-")];
+  return (
+    EVENT_SOURCES.get(lower) ??
+    spellings.map((each) => serviceBehind(each)?.service).find(Boolean) ??
+    spellings.find((each) => servicePrefixes().has(each))
+  );
 }

@@ -53,9 +53,9 @@ function modelsIn({ denial: { resource }, policies }: AdviceContext, first?: Sta
 }
 
 /** In the style of the policy's other ARNs, unless those are for another region or account than the request's. */
-function everyOfType(target: Target, setting: AdviceContext, home?: Statement): string {
-  const { denial } = setting;
-  const models = modelsIn(setting, home);
+function everyOfType(target: Target, advising: AdviceContext, home?: Statement): string {
+  const { denial } = advising;
+  const models = modelsIn(advising, home);
   // The denied side of a copy is given a request tag if it is the new one, which keeps `snapshot/*` from reaching any source.
   const everyIn = (style: readonly Text[]): Text =>
     target === denial.target && target.copy?.side === "new"
@@ -76,15 +76,15 @@ function targetsWhenUnnamed({ service, targets }: Action): Target[] {
 }
 
 /** EC2's ids are made afresh each time, so a type that a create call touches needs its whole ARN. Other resources have names. */
-export function arnsToAdd(setting: AdviceContext, home?: Statement): string[] {
-  const { denial, policies } = setting;
+export function arnsToAdd(advising: AdviceContext, home?: Statement): string[] {
+  const { denial, policies } = advising;
   const { known, target, resource, hidden } = denial;
   if (known?.targets.length === 0 || (denial.isAnothers && known?.service === "ec2")) return ["*"];
   const isAfresh = (each: Target): boolean => known?.service === "ec2" && each.part !== "acted-on";
   if (resource === undefined) {
     const targets = target ? [target] : known ? targetsWhenUnnamed(known) : [];
     const arns = targets.map((each) =>
-      isAfresh(each) ? everyOfType(each, setting) : arnForm(each.type, modelsIn(setting)),
+      isAfresh(each) ? everyOfType(each, advising) : arnForm(each.type, modelsIn(advising)),
     );
     return arns.length > 0 ? arns : ["RESOURCE_ARN"];
   }
@@ -94,7 +94,7 @@ export function arnsToAdd(setting: AdviceContext, home?: Statement): string[] {
   // The source of a copy holds someone's data, so the request's own is enough.
   const isNamed = isListed || target?.copy?.side === "source";
   if (target && isAfresh(target) && (!isNamed || arn.endsWith(HIDDEN_NAME)))
-    return [everyOfType(target, setting, home)];
+    return [everyOfType(target, advising, home)];
   return hidden.pathless.includes(resource) ? [arn, arn.replace("/", "/*/")] : [arn];
 }
 
@@ -106,18 +106,18 @@ export function isAlwaysNeeded(action: Action, { required, type }: Target): bool
 }
 
 /** The other types that the same call is authorised on, and that the policies leave out. */
-export function otherArns(setting: AdviceContext): { target: Target; arn: string }[] {
-  const { known, target: denied, resource } = setting.denial;
+export function otherArns(advising: AdviceContext): { target: Target; arn: string }[] {
+  const { known, target: denied, resource } = advising.denial;
   if (!known || resource === "*") return [];
-  const grants = grantsOf(setting.policies, known);
+  const grants = grantsOf(advising.policies, known);
   const common = LAUNCH_NEEDS.get(known.id)?.common ?? [];
   const given = denied ? [denied] : resource === undefined ? targetsWhenUnnamed(known) : [];
   return known.targets
     .filter((target) => !given.includes(target) && (isAlwaysNeeded(known, target) || common.includes(target.type.name)))
-    .filter((target) => gapOf(setting.policies, grants, known, target)?.isUncertain === false)
+    .filter((target) => gapOf(advising.policies, grants, known, target)?.isUncertain === false)
     .map((target) => ({
       target,
-      arn: known.service === "ec2" ? everyOfType(target, setting) : arnForm(target.type, modelsIn(setting)),
+      arn: known.service === "ec2" ? everyOfType(target, advising) : arnForm(target.type, modelsIn(advising)),
     }));
 }
 

@@ -1,7 +1,7 @@
 // What to say when AWS's message names the kind of policy that denied the request.
 import { LAYER_NAMES, type Layer } from "../../reference/calls/denials.js";
 import { code } from "../../support/phrases.js";
-import type { Blame } from "../denial.js";
+import type { Blame } from "../../access/can/question.js";
 
 /** Completes "Look ...". */
 export const WHERE: Readonly<Record<Layer, string>> = {

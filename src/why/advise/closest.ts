@@ -75,8 +75,8 @@ function holds({ conditions }: Judged): boolean {
   return conditions.every((each) => each.holds === "yes");
 }
 
-export function newStatements(layer: Layer, setting: AdviceContext, lead = "Add"): Advice {
-  const { statements, remarks } = suggest(layer, setting);
+export function newStatements(layer: Layer, advising: AdviceContext, lead = "Add"): Advice {
+  const { statements, remarks } = suggest(layer, advising);
   const texts = statements.map((statement) => whole(JSON.stringify(statement)));
   const noun = statements.length === 1 ? "a statement" : "the statements";
   const where = layer === "identity" ? "" : ` to the ${LAYER_NAMES[layer]}`;
@@ -91,22 +91,22 @@ function inLayer({ layer }: LayerContext): string {
 }
 
 /** A new statement goes round the condition that failed. That voids nothing where no request on this type could meet it. */
-function besideGuard(closest: Judged, scene: LayerContext, guard: string): Advice {
-  const { known, target } = scene.denial;
+function besideGuard(closest: Judged, advising: LayerContext, guard: string): Advice {
+  const { known, target } = advising.denial;
   const dead = known && target && unmeetable(failed(closest), known, target);
   if (dead) {
     const lead = `The call never carries ${code(dead.key.written)} for the ${nameOfTarget(target)}, so add`;
-    return newStatements(scene.layer, scene, lead);
+    return newStatements(advising.layer, advising, lead);
   }
-  const { help, additions } = newStatements(scene.layer, scene, "Make the request meet the condition, or add");
+  const { help, additions } = newStatements(advising.layer, advising, "Make the request meet the condition, or add");
   return {
     help: `${help} Caution: this addition would void ${guard} for what it allows, since one \`Allow\` is enough.`,
     additions,
   };
 }
 
-function conditionFailed(closest: Judged, scene: LayerContext): Closest {
-  const { layer, denial } = scene;
+function conditionFailed(closest: Judged, advising: LayerContext): Closest {
+  const { layer, denial } = advising;
   const { statement } = closest;
   const failures = failed(closest).map((condition) => ({
     condition,
@@ -134,17 +134,17 @@ function conditionFailed(closest: Judged, scene: LayerContext): Closest {
   );
   const guard = `the guard on ${codeList(unique(failures.map(({ condition }) => condition.key.written)), 3)}`;
   const advice =
-    canExtend && canGrow(closest, scene)
+    canExtend && canGrow(closest, advising)
       ? {
           help: `Add ${listOf(words)}. Caution: that loosens ${guard} for every action and resource of the statement. If the guard is right, change the request.`,
           additions,
         }
-      : besideGuard(closest, scene, guard);
+      : besideGuard(closest, advising, guard);
   return {
     layer,
     reason: "condition-failed",
     statements: [statement],
-    message: `The action and the resource match ${nameOf(statement)}${inLayer(scene)}, which applies only when ${clauses.join("; and when ")}.`,
+    message: `The action and the resource match ${nameOf(statement)}${inLayer(advising)}, which applies only when ${clauses.join("; and when ")}.`,
     ...advice,
   };
 }
@@ -168,16 +168,16 @@ function sayBucketSlip(granting: readonly Judged[], { denial }: LayerContext): s
     : ` The ARN in ${nameOf(slip.statement)} is that of the objects, and this action needs the bucket's own, without \`/*\`.`;
 }
 
-function resourceNotCovered(granting: readonly [Judged, ...Judged[]], scene: LayerContext): Closest {
-  const { layer, denial } = scene;
+function resourceNotCovered(granting: readonly [Judged, ...Judged[]], advising: LayerContext): Closest {
+  const { layer, denial } = advising;
   const { action, known, target, resource } = denial;
   const usable = granting.filter((each) => failed(each).length === 0);
-  const isOpen = arnsToAdd(scene).some((arn) => isWideOpen(scene, arn));
-  const canTag = known !== undefined && !missingTagging(scene.policies, known, arnsToAdd(scene));
+  const isOpen = arnsToAdd(advising).some((arn) => isWideOpen(advising, arn));
+  const canTag = known !== undefined && !missingTagging(advising.policies, known, arnsToAdd(advising));
   const isFit = (each: Judged): boolean =>
-    canGrow(each, scene) &&
+    canGrow(each, advising) &&
     holds(each) &&
-    !startsLaunch(each.statement, scene) &&
+    !startsLaunch(each.statement, advising) &&
     (!isOpen || (canTag && each.statement.conditions.some(isTagCondition)));
   const statementsOf = (some: readonly Judged[]): Statement[] => some.map(({ statement }) => statement);
   const home =
@@ -187,47 +187,47 @@ function resourceNotCovered(granting: readonly [Judged, ...Judged[]], scene: Lay
   const near =
     (known && target && homeFor(statementsOf(usable), known, target)) ??
     statementsOf(usable).find((each) => resourcesFor(each, target).length > 0 && !each.resources?.isNegated);
-  const values = arnsToAdd(scene, home);
+  const values = arnsToAdd(advising, home);
   const canAdd = home && layer !== "scp" && (home.hasVariables || !values.join().includes("${"));
   return {
     layer,
     reason: "resource-not-covered",
     statements: [home ?? near ?? granting[0].statement],
-    message: `${code(action)} is granted, but no statement${inLayer(scene)} covers ${target ? `the ${target.type.name} ` : ""}${code(resource ?? "*")}.${sayBucketSlip(granting, scene)}`,
+    message: `${code(action)} is granted, but no statement${inLayer(advising)} covers ${target ? `the ${target.type.name} ` : ""}${code(resource ?? "*")}.${sayBucketSlip(granting, advising)}`,
     ...(canAdd
       ? {
           help: [
-            `Add ${listOf(values.map(whole))} to the resources of ${nameOf(home)}${inLayer(scene)}.`,
+            `Add ${listOf(values.map(whole))} to the resources of ${nameOf(home)}${inLayer(advising)}.`,
             ...remarksOn(denial, values),
           ].join(" "),
           additions: [{ layer, to: home, element: "Resource", values }],
         }
-      : newStatements(layer, scene)),
+      : newStatements(layer, advising)),
   };
 }
 
 /** A statement that has this action's resource and no other that the action could reach. */
-function takesAction(each: Judged, scene: LayerContext): boolean {
-  const { known, target, action, resource } = scene.denial;
+function takesAction(each: Judged, advising: LayerContext): boolean {
+  const { known, target, action, resource } = advising.denial;
   const { resources, principals, conditions } = each.statement;
   if (!known || SET_APART.includes(action) || LAUNCH_NEEDS.has(action) || resources?.isNegated !== false) return false;
-  if (each.resource !== "yes" || conditions.length > 0 || principals || !canGrow(each, scene)) return false;
+  if (each.resource !== "yes" || conditions.length > 0 || principals || !canGrow(each, advising)) return false;
   if (known.targets.length === 0) return true;
   const reached = new Set(known.targets.flatMap((other) => resourcesFor(each.statement, other)));
   const [only] = reached;
   // The objects of one bucket are as narrow as people go.
   const isNarrow = only && (only.written === resource || /^arn:[^:]*:s3:::[^*?/]+\//.test(only.masked));
-  return target !== undefined && reached.size === 1 && isNarrow === true && !isWideOpen(scene, only.written);
+  return target !== undefined && reached.size === 1 && isNarrow === true && !isWideOpen(advising, only.written);
 }
 
-function actionNotGranted(scene: LayerContext): Closest {
-  const { layer, allows, denial } = scene;
+function actionNotGranted(advising: LayerContext): Closest {
+  const { layer, allows, denial } = advising;
   const { action } = denial;
   const [service] = splitAction(action.toLowerCase());
   const related = allows.filter(({ statement }) =>
     listedEntries(statement).some(({ written }) => written.toLowerCase().startsWith(`${service}:`)),
   );
-  const home = related.find((each) => takesAction(each, scene))?.statement;
+  const home = related.find((each) => takesAction(each, advising))?.statement;
   const forOthers = allows.find((each) => each.action === "yes" && each.resource !== "no");
   const near = forOthers ?? related.find((each) => each.resource === "yes" && holds(each)) ?? related[0];
   return {
@@ -235,23 +235,23 @@ function actionNotGranted(scene: LayerContext): Closest {
     reason: "action-not-granted",
     statements: [home ?? near?.statement ?? []].flat(),
     message: forOthers
-      ? `${code(action)} is granted by ${nameOf(forOthers.statement)}${inLayer(scene)}, but its principal is not the caller.`
-      : `No statement${inLayer(scene)} grants ${code(action)}.`,
+      ? `${code(action)} is granted by ${nameOf(forOthers.statement)}${inLayer(advising)}, but its principal is not the caller.`
+      : `No statement${inLayer(advising)} grants ${code(action)}.`,
     ...(home
       ? {
-          help: `Add ${code(action)} to the actions of ${nameOf(home)}${inLayer(scene)}.`,
+          help: `Add ${code(action)} to the actions of ${nameOf(home)}${inLayer(advising)}.`,
           additions: [{ layer, to: home, element: "Action", values: [action] }],
         }
-      : newStatements(layer, scene)),
+      : newStatements(layer, advising)),
   };
 }
 
-export function closestIn(scene: LayerContext): Closest {
-  const granting = scene.allows
+export function closestIn(advising: LayerContext): Closest {
+  const granting = advising.allows
     .filter((each) => each.action !== "no" && isForCaller(each))
     .toSorted((a, b) => failed(a).length - failed(b).length);
   const covering = granting.find((each) => each.resource !== "no" && failed(each).length > 0);
-  if (covering) return conditionFailed(covering, scene);
+  if (covering) return conditionFailed(covering, advising);
   const [first, ...rest] = granting;
-  return first ? resourceNotCovered([first, ...rest], scene) : actionNotGranted(scene);
+  return first ? resourceNotCovered([first, ...rest], advising) : actionNotGranted(advising);
 }

@@ -22,9 +22,9 @@ import {
   type LayerContext,
 } from "./closest.js";
 import type { Denial } from "../denial.js";
-import { deploymentHolding, type KnownPolicies } from "../estate.js";
+import { deploymentHolding, type KnownPolicies } from "../../access/can/known-policies.js";
 import { needsNext } from "./next.js";
-import { findAssumed } from "../resources-side.js";
+import { findAssumed } from "../../access/can/resources-side.js";
 
 export interface Explanation {
   readonly decision: Decision;
@@ -43,7 +43,7 @@ export interface Explanation {
 
 /** One evaluation, for one guess at who the caller is. */
 export interface CallerResult {
-  readonly estate: KnownPolicies;
+  readonly seen: KnownPolicies;
   readonly holder: Holder | undefined;
   readonly denial: Denial;
   readonly situation: Situation;
@@ -72,9 +72,9 @@ function isShared({ holders }: KnownPolicies, { node: { span } }: Statement): bo
   return reached.length > 1;
 }
 
-function sceneOf({ estate, holder, denial, outcome, situation }: CallerResult, layer: Layer): LayerContext {
+function layerContextOf({ seen, holder, denial, outcome, situation }: CallerResult, layer: Layer): LayerContext {
   const bindings = situation.bindings.filter((binding) => binding.layer === layer);
-  const passed = denial.action === "iam:PassRole" && denial.resource ? findAssumed(estate, denial) : undefined;
+  const passed = denial.action === "iam:PassRole" && denial.resource ? findAssumed(seen, denial) : undefined;
   return {
     layer,
     denial,
@@ -88,15 +88,15 @@ function sceneOf({ estate, holder, denial, outcome, situation }: CallerResult, l
         !isDeny(each) &&
         (each.action === "yes" || !each.statement.actions?.values.some(isOpaque)),
     ),
-    isShared: (statement) => isShared(estate, statement),
+    isShared: (statement) => isShared(seen, statement),
   };
 }
 
 /** The layers that lack an `Allow`. Where only something unseen could give one, that is the caller's own policies. */
-function wanting(trial: CallerResult): Layer[] {
-  const { outcome, holder, denial, situation } = trial;
+function wanting(result: CallerResult): Layer[] {
+  const { outcome, holder, denial, situation } = result;
   if (outcome.decision !== "depends") return outcome.decision === "implicit-deny" ? [...outcome.lacking] : [];
-  const { allows, policies } = sceneOf(trial, "identity");
+  const { allows, policies } = layerContextOf(result, "identity");
   const isSeen = hasIdentityPolicies(denial.caller) && (holder !== undefined || policies.length > 0);
   const isByResource =
     situation.isSameAccount === "yes" &&
@@ -139,8 +139,8 @@ function whereElse({ situation, denial }: CallerResult): string {
 type Finding = Pick<Explanation, "statements" | "message" | "causes"> & Advice;
 
 /** What the policies in the paths decide, without regard to what AWS blames. */
-function findingOf(trial: CallerResult, closest: Closest | undefined): Finding {
-  const { decision, isAllowed, judged } = trial.outcome;
+function findingOf(result: CallerResult, closest: Closest | undefined): Finding {
+  const { decision, isAllowed, judged } = result.outcome;
   if (decision === "implicit-deny" && closest) return closest;
   if (decision === "explicit-deny") {
     const denies = judged.filter((each) => isDeny(each) && isSure(each));
@@ -163,7 +163,7 @@ function findingOf(trial: CallerResult, closest: Closest | undefined): Finding {
     return {
       statements: allows.map(({ statement }) => statement),
       message: `${message}, so the cause lies elsewhere.`,
-      help: whereElse(trial),
+      help: whereElse(result),
       additions: [],
     };
   }
@@ -178,22 +178,20 @@ function findingOf(trial: CallerResult, closest: Closest | undefined): Finding {
     const help = `${closest.help} That is needless if what was not seen already allows it.`;
     return { ...closest, causes, help, message: `${closest.message} ${message}` };
   }
-  const isOnRequest = causes.some(({ kind, reason }) => kind === "request" && reason.startsWith("the request's"));
-  const isOnRole =
-    !hasIdentityPolicies(trial.denial.caller) && causes.some(({ reason }) => reason.endsWith("to be assumed"));
-  const [region] = trial.denial.context.get("aws:requestedregion") ?? [];
-  const isOnRegion =
-    region !== undefined && causes.some(({ kind, reason }) => kind === "value" && /region/i.test(reason));
-  const check = isOnRegion
-    ? `The request went to ${code(region)}. Check that the template is deployed there, and any other value against what is deployed.`
-    : "Check these against what is deployed.";
-  const help = `${isOnRole ? "Pass `--role NAME` to say which role is assumed. " : ""}${check}${isOnRequest ? " The call's CloudTrail record, or a decoded authorization message where AWS gives one, holds more of the request's keys." : ""}`;
+  const needs = (what: Cause["needs"]): boolean => causes.some((cause) => cause.needs === what);
+  const [region] = result.denial.context.get("aws:requestedregion") ?? [];
+  const isOnRole = needs("role") && !hasIdentityPolicies(result.denial.caller);
+  const check =
+    region !== undefined && needs("region")
+      ? `The request went to ${code(region)}. Check that the template is deployed there, and any other value against what is deployed.`
+      : "Check these against what is deployed.";
+  const help = `${isOnRole ? "Pass `--role NAME` to say which role is assumed. " : ""}${check}${needs("key") ? " The call's CloudTrail record, or a decoded authorization message where AWS gives one, holds more of the request's keys." : ""}`;
   return { statements: unique(open.map(({ statement }) => statement)), message, causes, help, additions: [] };
 }
 
 /** Advice that fits what AWS blames. Undefined where the paths' own advice does. */
-function adviceForBlame(trial: CallerResult, closest: Closest | undefined): Advice | undefined {
-  const { denial, outcome, situation } = trial;
+function adviceForBlame(result: CallerResult, closest: Closest | undefined): Advice | undefined {
+  const { denial, outcome, situation } = result;
   const { blame } = denial;
   if (!blame) return undefined;
   const { layer, how } = blame;
@@ -219,18 +217,22 @@ function adviceForBlame(trial: CallerResult, closest: Closest | undefined): Advi
     return { help, additions: [] };
   }
   if (isSeen || layer === "identity") return undefined;
-  return newStatements(layer, sceneOf(trial, layer), `${lead}Look ${WHERE[layer]}. It is not in the paths. Add`);
+  return newStatements(
+    layer,
+    layerContextOf(result, layer),
+    `${lead}Look ${WHERE[layer]}. It is not in the paths. Add`,
+  );
 }
 
 /** What following the advice would open. */
-function cautionsOf(trial: CallerResult, additions: readonly Addition[], closest: Closest | undefined): string[] {
-  const { estate, holder, denial, outcome } = trial;
+function cautionsOf(result: CallerResult, additions: readonly Addition[], closest: Closest | undefined): string[] {
+  const { seen, holder, denial, outcome } = result;
   const denied = {
     denial,
     holder,
-    identityPolicies: sceneOf(trial, "identity").policies,
-    boundaryPolicies: sceneOf(trial, "boundary").policies,
-    deployment: (holder && deploymentHolding(estate, holder)) ?? estate.whole,
+    identityPolicies: layerContextOf(result, "identity").policies,
+    boundaryPolicies: layerContextOf(result, "boundary").policies,
+    deployment: (holder && deploymentHolding(seen, holder)) ?? seen.whole,
   };
   if (outcome.decision !== "explicit-deny")
     return cautionsOfAdding(denied, additions, closest?.reason === "condition-failed" ? closest.statements : []);
@@ -238,19 +240,19 @@ function cautionsOf(trial: CallerResult, additions: readonly Addition[], closest
   return cautionsOfRemoving(denied, denies);
 }
 
-export function accountOf(trial: CallerResult): Explanation {
-  const { denial, outcome } = trial;
+export function explanationOf(result: CallerResult): Explanation {
+  const { denial, outcome } = result;
   const { blame } = denial;
-  const layers = wanting(trial).toSorted((a, b) => Number(b === blame?.layer) - Number(a === blame?.layer));
-  const [closest, ...further] = layers.map((layer) => closestIn(sceneOf(trial, layer)));
-  const finding = findingOf(trial, closest);
-  const blamed = adviceForBlame(trial, closest);
+  const layers = wanting(result).toSorted((a, b) => Number(b === blame?.layer) - Number(a === blame?.layer));
+  const [closest, ...further] = layers.map((layer) => closestIn(layerContextOf(result, layer)));
+  const finding = findingOf(result, closest);
+  const blamed = adviceForBlame(result, closest);
   // In one account, a resource's policy that names the caller needs no identity policy beside it.
   const namesCaller = (blamed ?? finding).additions.some(
     (each) => "statement" in each && (each.layer === "resource" || each.layer === "trust"),
   );
   const later = (blamed && closest ? [closest, ...further] : further).filter(
-    ({ layer }) => !(layer === "identity" && namesCaller && trial.situation.isSameAccount === "yes"),
+    ({ layer }) => !(layer === "identity" && namesCaller && result.situation.isSameAccount === "yes"),
   );
   // Until the `Deny` or the setting is gone, no addition would change anything.
   const isBarred = blame?.how === "explicit" || blame?.how === "setting";
@@ -268,7 +270,7 @@ export function accountOf(trial: CallerResult): Explanation {
     ...(outcome.decision === "explicit-deny"
       ? outcome.lacking.map((layer) => `The request will then still need an \`Allow\` in the ${LAYER_NAMES[layer]}.`)
       : []),
-    ...(layers.includes("identity") && !isBarred ? needsNext(sceneOf(trial, "identity"), additions) : []),
+    ...(layers.includes("identity") && !isBarred ? needsNext(layerContextOf(result, "identity"), additions) : []),
   ];
   // AWS's commonest phrase adds nothing where the paths say the same.
   const isNews = blame && !(blame.layer === "identity" && blame.how === "implicit" && closest?.layer === "identity");
@@ -280,7 +282,7 @@ export function accountOf(trial: CallerResult): Explanation {
     message: isNews
       ? `${sayBlame(blame)} In the paths, ${message.replace(/^[A-Z]/, (first) => first.toLowerCase())}`
       : message,
-    help: [(blamed ?? finding).help, ...cautionsOf(trial, additions, closest)].join(" "),
+    help: [(blamed ?? finding).help, ...cautionsOf(result, additions, closest)].join(" "),
     additions,
     next,
     causes,

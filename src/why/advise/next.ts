@@ -10,8 +10,8 @@ import { isAlwaysNeeded, otherArns, type AdviceContext } from "./arns.js";
 import type { Addition } from "./closest.js";
 
 /** Whatever `additions` already give is left out. */
-export function needsNext(setting: AdviceContext, additions: readonly Addition[]): string[] {
-  const { denial, policies } = setting;
+export function needsNext(advising: AdviceContext, additions: readonly Addition[]): string[] {
+  const { denial, policies } = advising;
   const { known, action } = denial;
   if (!known) return [];
   const added = additions.flatMap((each) => ("statement" in each ? each.statement : []));
@@ -20,7 +20,7 @@ export function needsNext(setting: AdviceContext, additions: readonly Addition[]
     return other !== undefined && grantsOf(policies, other).length === 0 && !added.some(({ Action }) => Action === id);
   };
   const given = added.filter(({ Action }) => Action === action).flatMap(({ Resource = [] }) => Resource);
-  const others = otherArns(setting).filter(({ arn }) => !given.includes(arn));
+  const others = otherArns(advising).filter(({ arn }) => !given.includes(arn));
   const required = others.filter(({ target }) => isAlwaysNeeded(known, target)).map(({ arn }) => arn);
   const optional = others
     .filter(({ target }) => !isAlwaysNeeded(known, target))

@@ -18,7 +18,7 @@ import { unique } from "../../support/collections.js";
 import { UNKNOWN } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
 import { arnsToAdd, otherArns, remarksOn, type AdviceContext } from "./arns.js";
-import { targetOf } from "../denial.js";
+import { targetOf } from "../../access/can/question.js";
 import { mask } from "../redaction.js";
 
 type Conditions = Record<string, Record<string, string | string[]>>;
@@ -60,10 +60,10 @@ function allow(Action: string, arns: readonly string[], Condition?: Conditions):
 
 const FILL_SERVICE = "For `SERVICE`, write the service";
 
-function guarded(setting: AdviceContext, arns: readonly string[]): Suggestion | undefined {
-  const { action, context, via, known, call = "" } = setting.denial;
+function guarded(advising: AdviceContext, arns: readonly string[]): Suggestion | undefined {
+  const { action, context, via, known, call = "" } = advising.denial;
   if (action === "iam:PassRole") {
-    const services = passedTo(setting);
+    const services = passedTo(advising);
     const StringEquals = { "iam:PassedToService": one(services.length > 0 ? services : ["SERVICE.amazonaws.com"]) };
     const remarks = services.length > 0 ? [] : [`${FILL_SERVICE} that assumes the role.`];
     return { statements: [allow(action, arns, { StringEquals })], remarks };
@@ -126,7 +126,7 @@ function tagged({ denial, policies }: AdviceContext, action: Action, arns: reado
   const key = tagging && createActionKey(tagging);
   const onCreate = key ? { StringEquals: { [key]: action.name } } : onTag;
   // The reference may lack the type among the tagging action's, and the condition confines `*` to this call.
-  const taggable = arns.every((arn) => targetOf(tagging, arn)) ? arns : ["*"];
+  const taggable = arns.every((arn) => targetOf(tagging, arn, mask)) ? arns : ["*"];
   return {
     statements: [allow(action.id, arns, onTag), ...(tagging ? [allow(tagging.id, taggable, onCreate)] : [])],
     remarks: sent
@@ -137,14 +137,14 @@ function tagged({ denial, policies }: AdviceContext, action: Action, arns: reado
   };
 }
 
-function forIdentity(setting: AdviceContext, own: readonly string[]): Suggestion {
-  const { action, known, isAnothers } = setting.denial;
+function forIdentity(advising: AdviceContext, own: readonly string[]): Suggestion {
+  const { action, known, isAnothers } = advising.denial;
   // A launch that is granted for the first time fails at the next type, unless all are given.
-  const isNewLaunch = known && LAUNCH_NEEDS.has(known.id) && grantsOf(setting.policies, known).length === 0;
-  const arns = unique([...own, ...(isNewLaunch ? otherArns(setting).map(({ arn }) => arn) : [])]);
-  const special = guarded(setting, arns);
+  const isNewLaunch = known && LAUNCH_NEEDS.has(known.id) && grantsOf(advising.policies, known).length === 0;
+  const arns = unique([...own, ...(isNewLaunch ? otherArns(advising).map(({ arn }) => arn) : [])]);
+  const special = guarded(advising, arns);
   if (special) return special;
-  const open = arns.filter((arn) => isWideOpen(setting, arn));
+  const open = arns.filter((arn) => isWideOpen(advising, arn));
   if (!known || open.length === 0) return { statements: [allow(action, arns)], remarks: [] };
   if (
     isAnothers ||
@@ -156,7 +156,7 @@ function forIdentity(setting: AdviceContext, own: readonly string[]): Suggestion
     return { statements: [allow(action, arns)], remarks: [remark] };
   }
   const rest = arns.filter((arn) => !open.includes(arn));
-  const { statements, remarks } = tagged(setting, known, open);
+  const { statements, remarks } = tagged(advising, known, open);
   return { statements: [...(rest.length > 0 ? [allow(action, rest)] : []), ...statements], remarks };
 }
 
@@ -194,15 +194,15 @@ function forResource({ denial }: AdviceContext, layer: Layer, arns: readonly str
   return { statements: [{ Effect: "Allow", Principal, Action: action, ...Resource }], remarks };
 }
 
-export function suggest(layer: Layer, setting: AdviceContext): Suggestion {
-  const { denial } = setting;
-  const arns = layer === "scp" ? ["*"] : arnsToAdd(setting);
+export function suggest(layer: Layer, advising: AdviceContext): Suggestion {
+  const { denial } = advising;
+  const arns = layer === "scp" ? ["*"] : arnsToAdd(advising);
   const plain = allow(denial.action, arns);
   const { statements, remarks } =
     layer === "identity"
-      ? forIdentity(setting, arns)
+      ? forIdentity(advising, arns)
       : layer === "resource" || layer === "trust"
-        ? forResource(setting, layer, arns)
+        ? forResource(advising, layer, arns)
         : {
             statements: [layer === "endpoint" || layer === "rcp" ? ({ ...plain, Principal: "*" } as const) : plain],
             remarks: [],

@@ -1,22 +1,11 @@
 // From the name of a call in a message to the actions that authorise it.
 import { actionsMatching, findAction } from "../../reference/aws/actions.js";
-import { operationMeaning, serviceBehind } from "../../reference/names/api-names.js";
+import { operationMeaning, prefixOf } from "../../reference/names/api-names.js";
 import { servicePrefixes } from "../../reference/aws/data.js";
-import { EVENT_ACTIONS, EVENT_SOURCES } from "../../reference/calls/denials.js";
+import { EVENT_ACTIONS } from "../../reference/calls/denials.js";
 import { memoize, unique } from "../../support/collections.js";
 import { code, codeList } from "../../support/phrases.js";
 import { MAX_DENIALS, tooManyDenials, type Facts, type Findings } from "../denial.js";
-
-/** The prefix behind a host's or an SDK's name for a service, such as `monitoring` or `Secrets Manager`. */
-export function prefixOf(name: string): string | undefined {
-  const lower = name.toLowerCase();
-  const spellings = [lower.replaceAll(" ", ""), lower.replaceAll(" ", "-")];
-  return (
-    EVENT_SOURCES.get(lower) ??
-    spellings.map((each) => serviceBehind(each)?.service).find(Boolean) ??
-    spellings.find((each) => servicePrefixes().has(each))
-  );
-}
 
 /** The actions behind an operation, and whether every call needs them all. */
 function actionsBehind(id: string): { actions: string[]; isSure: boolean } {
@@ -64,9 +53,12 @@ export function addCall(
   const behind = services.map((each) => actionsBehind(`${each}:${operation}`));
   const actions = unique(behind.flatMap((each) => each.actions));
   if (actions.length === 0) {
-    into.misses.add(`it names no action, and the reference has none for the call ${code(operation)}`);
+    into.misses.set(`it names no action, and the reference has none for the call ${code(operation)}`, "no-action");
   } else if (services.length > 1 || !behind.every(({ isSure }) => isSure)) {
-    into.misses.add(`it names no action, and the call ${code(operation)} may need ${codeList(actions, 4, "or")}`);
+    into.misses.set(
+      `it names no action, and the call ${code(operation)} may need ${codeList(actions, 4, "or")}`,
+      "no-action",
+    );
   } else {
     const needs =
       actions.length > 1 ? `${codeList(actions)}, and any of those` : `${codeList(actions)}, though another`;

@@ -3,9 +3,12 @@ import type { Caller } from "../../access/request/principals.js";
 import { findAction } from "../../reference/aws/actions.js";
 import { DENIAL_CODE, ENDPOINT_DENIAL_CODE } from "../../reference/calls/denials.js";
 import { code } from "../../support/phrases.js";
-import { callerIn } from "./caller.js";
-import { addCall, prefixOf } from "./calls.js";
-import { targetOf, type Facts, type Findings } from "../denial.js";
+import { callerIn } from "../../access/can/caller.js";
+import { prefixOf } from "../../reference/names/api-names.js";
+import { addCall } from "./calls.js";
+import type { Facts, Findings } from "../denial.js";
+import { mask } from "../redaction.js";
+import { targetOf } from "../../access/can/question.js";
 import { at, listAt, textAt } from "./json.js";
 import { readMessages } from "./message.js";
 
@@ -70,7 +73,7 @@ function resourceOf(event: unknown, id: string): Pick<Facts, "resource" | "type"
   );
   const inBucket = bucket ? [s3 + bucket, ...(key ? [`${s3}${bucket}/${key}`] : [])] : [];
   const arns = copied ? [s3 + copied.replace(/^\//, "")] : [...inBucket, ...listed, ...given];
-  const resource = arns.find((arn) => targetOf(action, arn));
+  const resource = arns.find((arn) => targetOf(action, arn, mask));
   const named = Object.keys(NAME_PARAMETERS).filter((name) => textAt(parameters, name));
   const [name] = named;
   return resource || !name || named.length > 1
@@ -97,7 +100,7 @@ export function readEvent(event: unknown, into: Findings): boolean {
     textAt(event, "responseElements", "message") ??
     textAt(event, "responseElements", "Message") ??
     "";
-  const [identity, stated] = [identityOf(event), { facts: [], misses: new Set<string>() } as Findings];
+  const [identity, stated] = [identityOf(event), { facts: [], misses: new Map() } as Findings];
   if (error || message) readMessages(message, stated);
   const host = source.split(".")[0] ?? "";
   const service = prefixOf(host) ?? host;
@@ -122,10 +125,11 @@ export function readEvent(event: unknown, into: Findings): boolean {
   };
   if (stated.facts.length > 0) into.facts.push(...stated.facts.map(complete));
   else if (!error)
-    into.misses.add("its CloudTrail records are of calls that were not denied: they have no `errorCode`");
-  else if (!DENIAL_CODE.test(error)) into.misses.add(`a CloudTrail record's error, ${code(error)}, is not a denial`);
-  else if ([...stated.misses].some((miss) => miss.includes("still encoded")))
-    for (const miss of stated.misses) into.misses.add(miss);
+    into.misses.set("its CloudTrail records are of calls that were not denied: they have no `errorCode`", "other");
+  else if (!DENIAL_CODE.test(error))
+    into.misses.set(`a CloudTrail record's error, ${code(error)}, is not a denial`, "other");
+  else if ([...stated.misses.values()].includes("encoded"))
+    for (const [miss, kind] of stated.misses) into.misses.set(miss, kind);
   else addCall(into, service, operation, (action) => complete({ action }));
   return true;
 }

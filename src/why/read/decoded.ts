@@ -1,5 +1,6 @@
 // Reads what `aws sts decode-authorization-message` gives.
-import type { Blame, Findings } from "../denial.js";
+import type { Blame } from "../../access/can/question.js";
+import type { Findings } from "../denial.js";
 import { at, listAt, textAt } from "./json.js";
 
 type Key = readonly [string, readonly string[]];
@@ -16,7 +17,7 @@ export function readDecoded(data: unknown, into: Findings): boolean {
   const isOne = ["allowed", "explicitDeny"].some((name) => at(data, name) !== undefined);
   if (!action || !(isOne || at(data, "context", "conditions") || at(data, "context", "principal"))) return false;
   if (at(data, "allowed") === true) {
-    into.misses.add("the decoded message says that the request was allowed");
+    into.misses.set("the decoded message says that the request was allowed", "other");
     return true;
   }
   const context = listAt(data, "context", "conditions", "items").map((item): Key => [

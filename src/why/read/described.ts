@@ -3,7 +3,8 @@ import { findAction } from "../../reference/aws/actions.js";
 import { SERVICE_OF_CODE } from "../../reference/calls/denials.js";
 import { unique } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
-import { isOperationOf, prefixOf } from "./calls.js";
+import { prefixOf } from "../../reference/names/api-names.js";
+import { isOperationOf } from "./calls.js";
 import type { Facts } from "../denial.js";
 
 /** By a verb's stem, what an action's name may start with. */

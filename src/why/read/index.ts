@@ -3,10 +3,18 @@ import { groupBy, hasSome, type Some } from "../../support/collections.js";
 import { InputError, MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
 import { grouped } from "../../support/phrases.js";
 import { wholeOf, type Source } from "../../support/source.js";
-import { callerIn } from "./caller.js";
+import { callerIn } from "../../access/can/caller.js";
 import { readEvent } from "./cloudtrail.js";
 import { readDecoded } from "./decoded.js";
-import { MAX_DENIALS, toDenial, tooManyDenials, type Denial, type Facts, type Findings } from "../denial.js";
+import {
+  MAX_DENIALS,
+  toDenial,
+  tooManyDenials,
+  type Denial,
+  type Facts,
+  type Findings,
+  type MissKind,
+} from "../denial.js";
 import { parseJson, splitAtObjects } from "./json.js";
 import { MAX_MESSAGES, readMessages } from "./message.js";
 
@@ -34,7 +42,10 @@ function readText(text: string, into: Findings, quotings = 0): void {
       readText(piece.replace(/\\(["\\])/g, "$1"), into, quotings + 1);
     else {
       if (/"(eventName|explicitDeny)"\s{0,9}:/.test(piece))
-        into.misses.add("its JSON does not parse. Paste the whole record or decoded message, with nothing cut out");
+        into.misses.set(
+          "its JSON does not parse. Paste the whole record or decoded message, with nothing cut out",
+          "other",
+        );
       readMessages(piece, into);
     }
   }
@@ -84,20 +95,21 @@ function distinct(all: readonly Facts[]): Facts[] {
 
 export function readDenials(source: Source): Some<Denial> {
   if (source.text.length > MAX_LENGTH) throw new InputError("longer than 8 MiB");
-  const into: Findings = { facts: [], misses: new Set<string>() };
+  const into: Findings = { facts: [], misses: new Map() };
   readText(source.text, into);
   into.facts.forEach(checkLengths);
-  const misses = [...into.misses];
-  const unread = misses.filter((miss) => miss.startsWith("it names no action")).slice(0, 3);
+  const missesOf = (kind: MissKind): string[] =>
+    [...into.misses.keys()].filter((miss) => into.misses.get(miss) === kind);
+  const unread = missesOf("no-action").slice(0, 3);
   const notes = unread.map((miss) => `Another denial in the text is not answered: ${miss}.`);
   const denials = distinct(into.facts).map((facts, index) =>
     toDenial(index === 0 ? { ...facts, notes: [...(facts.notes ?? []), ...notes] } : facts, wholeOf(source)),
   );
   if (hasSome(denials)) return denials;
   throw new InputError(
-    misses.find((miss) => miss.includes("still encoded")) ??
+    missesOf("encoded")[0] ??
       unread[0] ??
-      misses[0] ??
+      missesOf("other")[0] ??
       'no denied action was found. This is not a decoded authorization message, a CloudTrail record or an "is not authorized to perform" line',
   );
 }

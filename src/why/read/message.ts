@@ -3,8 +3,10 @@ import { findAction } from "../../reference/aws/actions.js";
 import { DENIAL_CODE, LAYER_WORDS, SERVICE_OF_CODE, WORDINGS, type Layer } from "../../reference/calls/denials.js";
 import { InputError } from "../../support/errors.js";
 import { grouped } from "../../support/phrases.js";
-import { addCall, prefixOf, serviceNamedIn } from "./calls.js";
-import type { Blame, Facts, Findings } from "../denial.js";
+import { prefixOf } from "../../reference/names/api-names.js";
+import { addCall, serviceNamedIn } from "./calls.js";
+import type { Blame } from "../../access/can/question.js";
+import type { Facts, Findings } from "../denial.js";
 import { describedCall, tracedCall } from "./described.js";
 import { objectTransferred, resourceAfter, withoutPunctuation } from "./resource.js";
 import { tidy } from "./tidy.js";
@@ -137,7 +139,7 @@ function matchesIn(text: string, pattern: RegExp): RegExpExecArray[] {
   return matches;
 }
 
-function readWordings(flat: string, misses: Set<string>): Placed[] {
+function readWordings(flat: string, misses: Findings["misses"]): Placed[] {
   return WORDINGS.flatMap(({ pattern, action: fixed, principal, type, isDelivery, note, ...traits }) =>
     matchesIn(flat, pattern).map(({ index, groups = {} }): Placed => {
       const { action = fixed ?? "", service, resource } = groups;
@@ -166,7 +168,7 @@ function readWordings(flat: string, misses: Set<string>): Placed[] {
   );
 }
 
-function readSentences(text: string, flat: string, taken: ReadonlySet<number>, misses: Set<string>): Placed[] {
+function readSentences(text: string, flat: string, taken: ReadonlySet<number>, misses: Findings["misses"]): Placed[] {
   const verbs = matchesIn(flat, VERB);
   return verbs.flatMap(({ index, 0: verb }, position): Placed[] => {
     if (taken.has(index)) return [];
@@ -179,7 +181,7 @@ function readSentences(text: string, flat: string, taken: ReadonlySet<number>, m
 }
 
 /** A refusal counts only if no fuller account of it follows before the next. */
-function readRefusals(flat: string, stated: readonly Placed[], misses: Set<string>): Placed[] {
+function readRefusals(flat: string, stated: readonly Placed[], misses: Findings["misses"]): Placed[] {
   const refusals = REFUSALS.flatMap((pattern) => matchesIn(flat, pattern)).sort((a, b) => a.index - b.index);
   return refusals.flatMap(({ index, groups: { code = "", service, operation = "" } = {} }, position): Placed[] => {
     const end = Math.min(refusals[position + 1]?.index ?? flat.length, index + BEFORE);
@@ -203,7 +205,7 @@ function readRefusals(flat: string, stated: readonly Placed[], misses: Set<strin
   });
 }
 
-function readFragments(flat: string, misses: Set<string>): Placed[] {
+function readFragments(flat: string, misses: Findings["misses"]): Placed[] {
   const actions = FRAGMENTS.flatMap((pattern) => matchesIn(flat, pattern)).flatMap(
     ({ index, 0: words, groups = {} }) => {
       const action = findAction(groups.action ?? "")?.id;
@@ -249,9 +251,13 @@ export function readMessages(pasted: string, into: Findings): void {
   for (const [, facts] of placed.sort(([a], [b]) => a - b)) into.facts.push(...facts);
   if (placed.length > 0) return;
   if (encoded)
-    misses.add(
+    misses.set(
       `the message is still encoded. Decode it, and pass the result: aws sts decode-authorization-message --encoded-message ${encoded}`,
+      "encoded",
     );
   else if (/not authori[sz]ed|access ?denied|is denied|unauthorized|forbidden/i.test(flat))
-    misses.add("it says that access was denied, but not for which action or call. The call's CloudTrail record does");
+    misses.set(
+      "it says that access was denied, but not for which action or call. The call's CloudTrail record does",
+      "other",
+    );
 }

@@ -1,9 +1,14 @@
 // What is in the paths, sorted by whose it is.
-import type { Cause } from "../access/answer.js";
-import { combine, type Deployment, type Holder } from "../deployment/model.js";
-import type { Pool } from "../deployment/pool.js";
-import type { Policy } from "../policy/model.js";
-import { groupBy, unique } from "../support/collections.js";
+import type { Cause } from "../answer.js";
+import { holdingsOf } from "../../deployment/holdings.js";
+import { combine, type Deployment, type Holder } from "../../deployment/model.js";
+import { withoutUncalled } from "../../deployment/picking.js";
+import type { Pool } from "../../deployment/pool.js";
+import type { Policy } from "../../policy/model.js";
+import { unique } from "../../support/collections.js";
+
+/** One role or user, as the holders that stand for it: the one that declares it, and those that attach to it by name. */
+export type Candidate = readonly [Holder, ...Holder[]];
 
 export interface Paths {
   readonly policies: readonly Policy[];
@@ -15,8 +20,8 @@ export interface Paths {
   readonly faults?: readonly { readonly cause: Cause; readonly deployment: Deployment }[];
   /** What selectors picked. Their policies bear on the request, and one holder among them is the caller. */
   readonly pools?: readonly Pool[];
-  /** The holder that the user chose. */
-  readonly role?: string | undefined;
+  /** Picks the holder that the user named, where the user did. */
+  readonly choose?: ((holders: readonly Holder[]) => Candidate[]) | undefined;
 }
 
 export interface KnownPolicies extends Paths {
@@ -31,24 +36,13 @@ export interface KnownPolicies extends Paths {
   readonly placed: ReadonlySet<Policy>;
 }
 
-/** A local module is read for each call and also by itself. Only the calls deploy it. */
-function withoutUncalled(holders: readonly Holder[]): Holder[] {
-  const byPlace = groupBy(holders, (holder) =>
-    holder.declaration ? `${holder.declaration.start} ${holder.declaration.source.path}` : holder,
-  );
-  return [...byPlace.values()].flatMap((same) => {
-    const called = same.filter(({ name }) => name.startsWith("module."));
-    return called.length > 0 ? called : same;
-  });
-}
-
-export function estateOf(paths: Paths): KnownPolicies {
+export function knownPoliciesOf(paths: Paths): KnownPolicies {
   const { policies, isNamed = () => true } = paths;
   const deployments = unique(paths.deployments);
   const whole = combine(deployments);
   const typed = whole.holders.filter(({ type }) => type);
   const placed = new Set([
-    ...typed.flatMap(({ attachments, boundaries }) => [...attachments, ...boundaries]).flatMap((each) => each.policies),
+    ...typed.flatMap(holdingsOf).flatMap((each) => each.policies),
     ...typed.flatMap(({ trust }) => trust),
     ...whole.resourcePolicies.flatMap((carrier) => carrier.policies),
   ]);
@@ -57,7 +51,15 @@ export function estateOf(paths: Paths): KnownPolicies {
     (policy) => !placed.has(policy) && (typed.length === 0 || picked.has(policy) || (policy.isBare && isNamed(policy))),
   );
   const isAllBare = policies.length > 0 && policies.every((policy) => policy.isBare && isNamed(policy));
-  return { ...paths, deployments, whole, holders: withoutUncalled(typed), loose: new Set(loose), isAllBare, placed };
+  return {
+    ...paths,
+    deployments,
+    whole,
+    holders: withoutUncalled(typed, ({ declaration }) => declaration),
+    loose: new Set(loose),
+    isAllBare,
+    placed,
+  };
 }
 
 export function deploymentHolding({ deployments }: KnownPolicies, holder: Holder): Deployment | undefined {

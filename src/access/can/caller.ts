@@ -1,5 +1,5 @@
 // Who a message says made the request.
-import { principalArnOf, type Caller } from "../../access/request/principals.js";
+import { principalArnOf, type Caller } from "../request/principals.js";
 import { FEDERATED_ACTION } from "../../reference/calls/denials.js";
 import { permissionSetIn } from "../../reference/roles/generated-names.js";
 

@@ -1,19 +1,18 @@
 // The name, ARN or URL that a reference to a bucket, a queue or the like stands for.
-import { splitFields } from "../access/resources/arn.js";
-import { partsOf, type Part, type Reference } from "../policy/text.js";
-import { generatedName, logicalIdIn } from "../reference/roles/generated-names.js";
-import type { Meaning } from "../reference/aws/references.js";
-import { NAMINGS, PREFIX_PROPERTIES, type Naming } from "../reference/resources/names.js";
-import { UNKNOWN } from "../support/masks.js";
-import type { Denial } from "./denial.js";
-import { isRedacted } from "./redaction.js";
+import { splitFields } from "../resources/arn.js";
+import { partsOf, type Part, type Reference } from "../../policy/text.js";
+import { generatedName, logicalIdIn } from "../../reference/roles/generated-names.js";
+import type { Meaning } from "../../reference/aws/references.js";
+import { NAMINGS, PREFIX_PROPERTIES, type Naming } from "../../reference/resources/names.js";
+import { UNKNOWN } from "../../support/masks.js";
+import type { Question } from "./question.js";
 
 /** Where a template is deployed, as far as the request shows. */
 export interface Site {
   readonly account: string | undefined;
   readonly region: string | undefined;
   readonly stack: string | undefined;
-  readonly denial: Denial;
+  readonly question: Question;
 }
 
 /** `source` is what to call each part that is still unknown. */
@@ -22,14 +21,14 @@ export function partsOfMasked(masked: string, source: string): Part[] {
 }
 
 /** The request's resource is this one if its name is made of the caller's stack's and this logical id. */
-function generatedFor(address: string, { head, isGlobal }: Naming, { stack, denial }: Site): string {
+function generatedFor(address: string, { head, isGlobal }: Naming, { stack, question }: Site): string {
   const fold = (text: string): string => (isGlobal ? text.toLowerCase() : text);
-  const [name = ""] = splitFields(denial.resource ?? "")
+  const [name = ""] = splitFields(question.resource ?? "")
     .resource.slice(head.length)
     .split(/[/:]/);
   const start = stack && fold(`${stack}-${logicalIdIn(address) ?? ""}-`);
   const isIt = start && name.startsWith(start) && /^[a-z\d]{12,14}(\.fifo)?$/i.test(name.slice(start.length));
-  return isIt && !isRedacted(name) ? name : fold(generatedName(address, stack));
+  return isIt && question.hidden.mask(name) === name ? name : fold(generatedName(address, stack));
 }
 
 function nameOf(source: string, { address, type, property }: Reference, naming: Naming, site: Site): Part[] {
@@ -55,7 +54,7 @@ export function resourceReferredTo(
   const name = nameOf(source, reference, naming, site);
   if (form === "name") return name;
   if (form === "url") return service === "sqs" ? ["https://", { source }, "/", ...name] : undefined;
-  const { caller, owner, resource } = site.denial;
+  const { caller, owner, resource } = site.question;
   const isStack = reference.type?.startsWith("AWS::") === true;
   const partition = caller.partition ?? (resource?.startsWith("arn:") ? splitFields(resource).partition : "aws");
   // One Terraform module may have providers for several accounts.

@@ -1,16 +1,15 @@
 // The blind spots that could decide a request, as against those that bear only on other holders.
-import type { Cause } from "../access/answer.js";
-import type { Binding } from "../access/request/evaluation-order.js";
-import { mayHidePolicies, type BlindSpot, type Deployment } from "../deployment/model.js";
-import { stepsOf } from "../policy/derivation.js";
-import { UNKNOWN } from "../support/masks.js";
-import { code } from "../support/phrases.js";
-import { contains, textAt } from "../support/source.js";
+import type { Cause } from "../answer.js";
+import type { Binding } from "../request/evaluation-order.js";
+import { mayHidePolicies, type BlindSpot, type Deployment } from "../../deployment/model.js";
+import { stepsOf } from "../../policy/derivation.js";
+import { UNKNOWN } from "../../support/masks.js";
+import { code } from "../../support/phrases.js";
+import { contains, textAt } from "../../support/source.js";
 import { unseenBinding } from "./bindings.js";
-import type { Denial } from "./denial.js";
-import { deploymentHolding, type KnownPolicies } from "./estate.js";
-import { deployedNameOf, type Candidate } from "./holders.js";
-import { serviceOf } from "./placement.js";
+import { serviceOf, type Question } from "./question.js";
+import { deploymentHolding, type Candidate, type KnownPolicies } from "./known-policies.js";
+import { deployedNameOf } from "./holders.js";
 
 /** A role often has the same name as its network or its cluster, so a name counts only beside one of these. */
 const ABOUT_HOLDERS = /role|user|principal|iam|attach|polic/i;
@@ -29,7 +28,7 @@ function mentions(text: string, words: readonly string[]): boolean {
 }
 
 /** A module or a connector can reach only a role that it is told of. Text that was not read at all may hold anything. */
-function canReach(spot: BlindSpot, [holder]: Candidate, isOwnUnit: boolean, { caller }: Denial): boolean {
+function canReach(spot: BlindSpot, [holder]: Candidate, isOwnUnit: boolean, { caller }: Question): boolean {
   const { name, alias, declaration } = holder;
   const isInside = declaration?.source === spot.span.source && contains(declaration, spot.span);
   // A connector names a function and not its role, so it may reach any role that a function can be given.
@@ -46,24 +45,24 @@ function canReach(spot: BlindSpot, [holder]: Candidate, isOwnUnit: boolean, { ca
   return mentions(text, words as string[]) || (isOwnUnit && spot.cause.includes(code(name)));
 }
 
-export function blindSpots(estate: KnownPolicies, candidate: Candidate | undefined, denial: Denial): Binding[] {
-  const units = candidate?.map((holder) => deploymentHolding(estate, holder)) ?? [];
+export function blindSpots(seen: KnownPolicies, candidate: Candidate | undefined, question: Question): Binding[] {
+  const units = candidate?.map((holder) => deploymentHolding(seen, holder)) ?? [];
   // With no holder to go by, only a unit that has none can hide policies that count with the loose ones.
   const isOwn = (deployment: Deployment): boolean =>
     candidate ? units.includes(deployment) : !deployment.holders.some(({ type }) => type);
-  const spots = estate.deployments.flatMap((deployment) =>
+  const spots = seen.deployments.flatMap((deployment) =>
     deployment.blindSpots.filter(
       (spot) =>
         mayHidePolicies(spot) &&
-        (spot.services?.includes(serviceOf(denial)) ?? true) &&
-        (candidate ? canReach(spot, candidate, isOwn(deployment), denial) : isOwn(deployment)),
+        (spot.services?.includes(serviceOf(question)) ?? true) &&
+        (candidate ? canReach(spot, candidate, isOwn(deployment), question) : isOwn(deployment)),
     ),
   );
   const causeOf = ({ cause, span }: BlindSpot): Cause => ({ kind: "presence", reason: cause, span });
   const grants = spots.filter(({ direction }) => direction === "gives").map(causeOf);
   const causes = [
     ...spots.filter(({ direction }) => direction !== "gives").map(causeOf),
-    ...(estate.faults ?? []).filter(({ deployment }) => isOwn(deployment)).map(({ cause }) => cause),
+    ...(seen.faults ?? []).filter(({ deployment }) => isOwn(deployment)).map(({ cause }) => cause),
   ];
   return [
     ...(causes.length > 0 ? [unseenBinding("identity", { causes }, true)] : []),

@@ -1,14 +1,13 @@
 // The unknown parts of a policy that the request settles: its own account and stack, and what its references stand for.
-import { principalArnOf } from "../access/request/principals.js";
-import type { Request } from "../access/request/request.js";
-import type { Deployment, Holder } from "../deployment/model.js";
-import type { Part, Unknown } from "../policy/text.js";
-import { stackNameIn } from "../reference/roles/generated-names.js";
-import { meaningOf, type Form } from "../reference/aws/references.js";
-import { UNKNOWN } from "../support/masks.js";
-import type { Denial } from "./denial.js";
+import { principalArnOf } from "../request/principals.js";
+import type { Request } from "../request/request.js";
+import type { Deployment, Holder } from "../../deployment/model.js";
+import type { Part, Unknown } from "../../policy/text.js";
+import { stackNameIn } from "../../reference/roles/generated-names.js";
+import { meaningOf, type Form } from "../../reference/aws/references.js";
+import { UNKNOWN } from "../../support/masks.js";
+import { maskAccount, type Question } from "./question.js";
 import { deployedNameOf, pathOf } from "./holders.js";
-import { isRedacted, maskAccount } from "./redaction.js";
 import { partsOfMasked, resourceReferredTo, type Site } from "./referred.js";
 
 const ACCOUNT = /^\$\{(AWS::AccountId|aws:accountId|data\.aws_caller_identity\.[\w-]+\.(account_id|id))\}$/;
@@ -25,14 +24,23 @@ export interface Home {
 }
 
 /** A nested stack has a name of its own, so the caller's tells only of a template that has none. */
-function stackOf({ deployment }: Home, { caller: { name } }: Denial, own: Holder | undefined): string | undefined {
-  if (!own || own.deployedName || !name || isRedacted(name)) return undefined;
+function stackOf(
+  { deployment }: Home,
+  { caller: { name }, hidden }: Question,
+  own: Holder | undefined,
+): string | undefined {
+  if (!own || own.deployedName || !name || hidden.mask(name) !== name) return undefined;
   return deployment?.addresses.some((each) => each.includes("/"))
     ? undefined
     : stackNameIn(name, own.alias ?? own.name);
 }
 
-function holderAs(form: Form, holder: Holder, { account, denial: { caller } }: Site, own?: Holder): string | undefined {
+function holderAs(
+  form: Form,
+  holder: Holder,
+  { account, question: { caller } }: Site,
+  own?: Holder,
+): string | undefined {
   const isCaller = holder === own && caller.name !== undefined;
   if (form === "name") return isCaller ? caller.name : deployedNameOf(holder);
   if (form !== "arn") return undefined;
@@ -40,10 +48,13 @@ function holderAs(form: Form, holder: Holder, { account, denial: { caller } }: S
   return (isCaller ? principalArnOf(caller) : undefined) ?? start + (pathOf(holder) ?? "/") + deployedNameOf(holder);
 }
 
-export function fillFor(home: Home, denial: Denial, own?: Holder): Request["fill"] {
-  const account = home.account !== undefined && maskAccount(home.account) === home.account ? home.account : undefined;
-  const region = home.region && home.region !== "*" && !isRedacted(home.region) ? home.region : undefined;
-  const site: Site = { account, region, stack: stackOf(home, denial, own), denial };
+export function fillFor(home: Home, question: Question, own?: Holder): Request["fill"] {
+  const { hidden } = question;
+  const account =
+    home.account !== undefined && maskAccount(hidden, home.account) === home.account ? home.account : undefined;
+  const region =
+    home.region && home.region !== "*" && hidden.mask(home.region) === home.region ? home.region : undefined;
+  const site: Site = { account, region, stack: stackOf(home, question, own), question };
   const fill = (part: Unknown, steps = 0): Part[] | undefined => {
     const { source, refersTo } = part;
     if (ACCOUNT.test(source)) return account ? [account] : undefined;

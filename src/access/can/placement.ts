@@ -1,25 +1,21 @@
 // Which of the resource policies in the paths is on the request's resource.
-import { listedEntries } from "../access/grants/actions.js";
-import { any, unknown, type Answer } from "../access/answer.js";
-import { splitFields } from "../access/resources/arn.js";
-import type { Binding } from "../access/request/evaluation-order.js";
-import { filledIn, matchValue } from "../access/request/match-value.js";
-import type { ResourcePolicy, Deployment } from "../deployment/model.js";
-import type { Policy, Value } from "../policy/model.js";
-import { splitAction } from "../reference/aws/actions.js";
-import { NAMED_IN_ARN } from "../reference/calls/denials.js";
-import { UNKNOWN, widest } from "../support/masks.js";
-import { code } from "../support/phrases.js";
-import { overlaps } from "../support/wildcard.js";
+import { listedEntries } from "../grants/actions.js";
+import { any, unknown, type Answer } from "../answer.js";
+import { splitFields } from "../resources/arn.js";
+import type { Binding } from "../request/evaluation-order.js";
+import { filledIn, matchValue } from "../request/match-value.js";
+import type { ResourcePolicy, Deployment } from "../../deployment/model.js";
+import { isRcp } from "../../policy/kinds.js";
+import type { Policy, Value } from "../../policy/model.js";
+import { splitAction } from "../../reference/aws/actions.js";
+import { NAMED_IN_ARN } from "../../reference/calls/denials.js";
+import { UNKNOWN, widest } from "../../support/masks.js";
+import { code } from "../../support/phrases.js";
+import { overlaps } from "../../support/wildcard.js";
 import { documentsAmong } from "./bindings.js";
-import { prefixOf } from "./read/calls.js";
-import type { Denial } from "./denial.js";
-import { type KnownPolicies } from "./estate.js";
-import { mask } from "./redaction.js";
-
-export function serviceOf({ action }: Denial): string {
-  return splitAction(action.toLowerCase())[0];
-}
+import { prefixOf } from "../../reference/names/api-names.js";
+import { serviceOf, type Question } from "./question.js";
+import { type KnownPolicies } from "./known-policies.js";
 
 /** What holds the policy for an ARN: an object's bucket, a method's API, an index's table. */
 function wholeResource(arn: string): string {
@@ -29,14 +25,14 @@ function wholeResource(arn: string): string {
 }
 
 /** Whether a policy's own ARNs show that it is this resource's. Undefined if it has only `*` and the like. */
-function namesResource(policies: readonly Policy[], denial: Denial, fill: Binding["fill"]): Answer | undefined {
-  const { resource } = denial;
+function namesResource(policies: readonly Policy[], question: Question, fill: Binding["fill"]): Answer | undefined {
+  const { resource } = question;
   const values = policies
     .flatMap(({ statements }) => statements.flatMap(({ resources }) => resources?.values ?? []))
     .map((value) => ({ ...value, ...filledIn(value, { fill }) }));
   const arns = values.filter(({ masked }) => masked.startsWith("arn:") || masked.startsWith(UNKNOWN));
   if (resource === undefined || arns.length === 0) return undefined;
-  const evaluating = { request: { ...denial, fill }, hasVariables: false };
+  const evaluating = { request: { ...question, fill }, hasVariables: false };
   const whole = (value: Value): Value =>
     value.masked.startsWith("arn:") ? { ...value, masked: wholeResource(value.masked) } : value;
   const answer = any(
@@ -51,11 +47,11 @@ function namesResource(policies: readonly Policy[], denial: Denial, fill: Bindin
 /** Whether the name that a template gives is the resource's. Undefined where its ARN has an id that AWS makes up. */
 function isSubject(
   { subjects }: ResourcePolicy,
-  { resource }: Denial,
+  { resource, hidden }: Question,
   fill: Binding["fill"],
   doubt: Answer,
 ): Answer | undefined {
-  const { service, resource: field } = splitFields(mask(wholeResource(resource ?? "")));
+  const { service, resource: field } = splitFields(hidden.mask(wholeResource(resource ?? "")));
   const name = NAMED_IN_ARN.get(service)?.exec(field)?.[1];
   if (name === undefined || subjects.length === 0) return undefined;
   return any(
@@ -71,10 +67,10 @@ function isSubject(
 }
 
 /** Whether the policy's actions are this service's. Undefined if it names no service. */
-export function isForService(policies: readonly Policy[], denial: Denial): boolean | undefined {
+export function isForService(policies: readonly Policy[], question: Question): boolean | undefined {
   const entries = policies.flatMap(({ statements }) => statements.flatMap(listedEntries));
   const services = entries.map(({ written }) => splitAction(written.toLowerCase())[0]).filter((each) => each !== "*");
-  return services.length > 0 ? services.includes(serviceOf(denial)) : undefined;
+  return services.length > 0 ? services.includes(serviceOf(question)) : undefined;
 }
 
 export interface Placed {
@@ -85,14 +81,15 @@ export interface Placed {
 
 export function isOnResource(
   { policies, carrier }: Placed,
-  estate: KnownPolicies,
-  denial: Denial,
+  seen: KnownPolicies,
+  question: Question,
   fill: Binding["fill"],
 ): Answer {
   const [first] = policies;
-  const isOwnService = isForService(policies, denial);
+  const isOwnService = isForService(policies, question);
   const byType = carrier && prefixOf(/^aws(?:_|::)([a-z\d]+)/i.exec(carrier.type)?.[1] ?? "");
-  const isAnothers = isOwnService === undefined ? byType !== undefined && byType !== serviceOf(denial) : !isOwnService;
+  const isAnothers =
+    isOwnService === undefined ? byType !== undefined && byType !== serviceOf(question) : !isOwnService;
   if (!first || isAnothers) return "no";
   const name = code(carrier?.name ?? first.name);
   const doubt = unknown(
@@ -100,32 +97,31 @@ export function isOnResource(
     `whether ${name} is the policy of this resource`,
     carrier?.span ?? first.document.span,
   );
-  const bySubject = carrier && isSubject(carrier, denial, fill, doubt);
-  const byArns = namesResource(policies, denial, fill);
+  const bySubject = carrier && isSubject(carrier, question, fill, doubt);
+  const byArns = namesResource(policies, question, fill);
   const sure = [bySubject, byArns].find((answer) => typeof answer === "string");
   if (sure) return sure;
-  const isPutForward = estate.loose.has(first) || estate.isAllBare;
+  const isPutForward = seen.loose.has(first) || seen.isAllBare;
   return isPutForward && isOwnService ? "yes" : doubt;
 }
 
 /** A bare document has no kind for these two, so its name says. */
 export function layerOf({ policies: [first], carrier }: Placed): "rcp" | "endpoint" | "resource" {
   const name = first?.isBare ? first.source.path.slice(first.source.path.lastIndexOf("/") + 1) : "";
-  if (first?.attachedTo === "AWS::Organizations::Policy") return "rcp";
-  if (/(^|[^a-z])rcps?([^a-z]|$)|resource.?control/i.test(name) || name.includes("RCP")) return "rcp";
+  if (first && isRcp(first)) return "rcp";
   return /vpc.?endpoint|vpce/i.test(carrier?.type ?? name) || /endpoint.policy/i.test(name) ? "endpoint" : "resource";
 }
 
-export function placedIn(estate: KnownPolicies): Placed[] {
+export function placedIn(seen: KnownPolicies): Placed[] {
   const isResources = ({ kind }: Policy): boolean => kind === "resource";
-  const carried = estate.deployments.flatMap((deployment) =>
+  const carried = seen.deployments.flatMap((deployment) =>
     deployment.resourcePolicies.map((carrier) => ({
       policies: carrier.policies.filter(isResources),
       carrier,
       deployment,
     })),
   );
-  const others = estate.policies.filter((policy) => isResources(policy) && !estate.placed.has(policy));
-  const documents = documentsAmong(others, estate).map((policies) => ({ policies, deployment: undefined }));
+  const others = seen.policies.filter((policy) => isResources(policy) && !seen.placed.has(policy));
+  const documents = documentsAmong(others, seen).map((policies) => ({ policies, deployment: undefined }));
   return [...carried, ...documents].filter(({ policies }) => policies.length > 0);
 }

@@ -1,20 +1,16 @@
 // Finds a role or user among the holders, by the name that it has in AWS.
-import type { Caller } from "../access/request/principals.js";
-import type { Holder } from "../deployment/model.js";
-import { isKnown, partsOf } from "../policy/text.js";
-import { generatedName, logicalIdIn, permissionSetIn } from "../reference/roles/generated-names.js";
-import { InputError } from "../support/errors.js";
-import { UNKNOWN, widest } from "../support/masks.js";
-import { code, codeList } from "../support/phrases.js";
-import { covers, overlaps } from "../support/wildcard.js";
-import type { KnownPolicies } from "./estate.js";
-import { mask } from "./redaction.js";
+import type { Caller } from "../request/principals.js";
+import type { Holder } from "../../deployment/model.js";
+import { isKnown, partsOf } from "../../policy/text.js";
+import { generatedName, logicalIdIn, permissionSetIn } from "../../reference/roles/generated-names.js";
+import { UNKNOWN, widest } from "../../support/masks.js";
+import { codeList } from "../../support/phrases.js";
+import { covers, overlaps } from "../../support/wildcard.js";
+import type { Hidden } from "../request/request.js";
+import type { Candidate, KnownPolicies } from "./known-policies.js";
 
 /** `possible` is for a name of which too little is known to tell. */
 type Fit = "exact" | "pattern" | "possible" | "none";
-
-/** One role or user, as the holders that stand for it: the one that declares it, and those that attach to it by name. */
-export type Candidate = readonly [Holder, ...Holder[]];
 
 export interface HolderMatches {
   /** The likeliest first. */
@@ -54,7 +50,7 @@ function fitsGenerator(holder: Holder, name: string): boolean {
   return id === undefined || id.startsWith(name.split("-").at(-2) ?? "");
 }
 
-export function fitOf(holder: Holder, { type, name: given, path }: Caller): Fit {
+export function fitOf(holder: Holder, { type, name: given, path }: Caller, { mask }: Hidden): Fit {
   const set = type === "role" && given ? permissionSetIn(given) : undefined;
   const isSet = holder.type === "permission-set";
   if (!given || (isSet ? set === undefined : holder.type !== type || (set !== undefined && holder.declaration)))
@@ -76,21 +72,8 @@ export function namesOf(holders: readonly Holder[]): string {
   );
 }
 
-function chosen({ holders }: KnownPolicies, role: string): Candidate[] {
-  const byAddress = holders.filter(({ name, alias }) => name === role || alias === role);
-  const byName = holders.filter(({ deployedName }) => deployedName?.written === role);
-  const found = [byAddress, byName, holders.filter(({ name }) => name.endsWith(`.${role}`))].find(
-    ({ length }) => length,
-  );
-  const candidates = found ? joined(found, holders) : byFit(holders, { type: "role", name: role }).candidates;
-  const isSure = found ?? candidates.some(([holder]) => fitOf(holder, { type: "role", name: role }) !== "possible");
-  if (isSure && candidates.length > 0) return [...candidates];
-  const others = holders.length > 0 ? `They have ${namesOf(holders)}` : "They have none, so leave the flag out";
-  throw new InputError(`--role: the paths have no role, user or permission set ${code(role)}. ${others}.`);
-}
-
 /** Another unit may attach policies to a holder by its plain name. */
-function joined(found: readonly Holder[], all: readonly Holder[], name?: string): Candidate[] {
+export function joined(found: readonly Holder[], all: readonly Holder[], name?: string): Candidate[] {
   const referencesTo = (holder: Holder): Holder[] =>
     all.filter(
       (other) =>
@@ -107,8 +90,8 @@ function joined(found: readonly Holder[], all: readonly Holder[], name?: string)
   return candidates;
 }
 
-export function byFit(holders: readonly Holder[], who: Caller): HolderMatches {
-  const fits = holders.map((holder) => ({ holder, fit: fitOf(holder, who) }));
+export function byFit(holders: readonly Holder[], who: Caller, hidden: Hidden): HolderMatches {
+  const fits = holders.map((holder) => ({ holder, fit: fitOf(holder, who, hidden) }));
   const having = (wanted: Fit): Holder[] => fits.filter(({ fit }) => fit === wanted).map(({ holder }) => holder);
   const [exact, patterned] = [having("exact"), having("pattern")];
   const known = (holder: Holder): number => deployedNameOf(holder).replaceAll(UNKNOWN, "").length;
@@ -121,10 +104,10 @@ export function byFit(holders: readonly Holder[], who: Caller): HolderMatches {
 }
 
 /** `canChoose` says whether `--role` is about this one. */
-export function findHolder(estate: KnownPolicies, who: Caller, canChoose: boolean): HolderMatches {
-  const { holders, role } = estate;
-  if (canChoose && role !== undefined) return { candidates: chosen(estate, role), by: "flag" };
-  if (who.name !== undefined) return byFit(holders, who);
+export function findHolder(seen: KnownPolicies, who: Caller, hidden: Hidden, canChoose: boolean): HolderMatches {
+  const { holders, choose } = seen;
+  if (canChoose && choose) return { candidates: choose(holders), by: "flag" };
+  if (who.name !== undefined) return byFit(holders, who, hidden);
   const possible = holders.filter(({ type }) => (who.type === "unnamed" ? type !== "group" : type === who.type));
   return { candidates: joined(possible, holders), by: possible.length > 0 ? "unnamed" : "none" };
 }

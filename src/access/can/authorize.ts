@@ -1,0 +1,18 @@
+// Gathers the policies that bear on one request, on the caller's side and the resource's, and applies them in AWS's order.
+import { decideInOrder, type Authorization, type Situation } from "../request/evaluation-order.js";
+import { callersSide } from "./callers-side.js";
+import type { Candidate, KnownPolicies } from "./known-policies.js";
+import type { Question } from "./question.js";
+import { resourcesSide } from "./resources-side.js";
+
+/** `candidate` is the holder that makes the request. Undefined for a caller that the input does not define. */
+export function authorize(
+  seen: KnownPolicies,
+  candidate: Candidate | undefined,
+  question: Question,
+): { situation: Situation; outcome: Authorization } {
+  const { bindings, ...rest } = resourcesSide(seen, candidate, question);
+  const all = [...callersSide(seen, candidate, question), ...bindings];
+  const situation = { ...rest, request: question, caller: question.caller, bindings: all };
+  return { situation, outcome: decideInOrder(situation) };
+}
