@@ -39,8 +39,7 @@ export default {
   ].map((rule) => ({ ...rule, severity: "error" })),
   options: {
     includeOnly: "^(src|rules)/",
-    // A type is a dependency too, and so is what `load` brings in on first use.
+    // A type is a dependency too.
     tsPreCompilationDeps: true,
-    exoticRequireStrings: ["load"],
   },
 };

@@ -15,6 +15,13 @@ export default defineConfig(
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
       "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: 'CallExpression[callee.name="load"] > Literal[value=/^\\..*\\.js$/]',
+          message: "Under tsx, `load` makes a second copy of our own module. Import the module in a lazy.ts.",
+        },
+      ],
     },
   },
   { files: ["**/*.cts"], rules: { "@typescript-eslint/no-require-imports": ["error", { allowAsImport: true }] } },

@@ -1,9 +1,6 @@
-import path from "node:path";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  // Tests run the TypeScript source, which `require` cannot load.
-  resolve: { alias: [{ find: /^\..*\/lazy\.js$/, replacement: path.resolve("test/helpers/eager-readers.ts") }] },
   test: {
     // `SHARED` names a folder of real policies and recordings, and runs the checks against them instead.
     include: [process.env.SHARED ? "test/acceptance/*.check.ts" : "test/**/*.test.ts"],

@@ -19,7 +19,6 @@ test.each([
   ["a type", 'import type { A } from "../lint/a.js"; export type B = A;'],
   ["a re-export", 'export * from "../lint/a.js";'],
   ["an import on use", 'export const b = () => import("../lint/a.js");'],
-  ["a module that `load` brings in", 'export const b = () => load("../lint/a.js");'],
 ])("refuses %s from a higher layer", (_, text) =>
   expect(violationsIn({ "src/lint/a.ts": "", "src/policy/b.ts": text })).toEqual(["upward-import"]),
 );

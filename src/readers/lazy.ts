@@ -1,9 +1,6 @@
-// Most runs need no HCL. `require` loads it, because reading is synchronous.
-import { load } from "../support/package.js";
-import type * as TemplateFile from "./terraform/template-file.js";
-import type * as VariablesFile from "./terraform/variables-file.js";
+// Most runs need no HCL, so the build makes these modules load on first use. See scripts/defer-imports.ts.
+import * as TemplateFile from "./terraform/template-file.js";
+import * as VariablesFile from "./terraform/variables-file.js";
 
-export const templateFile = (): typeof TemplateFile =>
-  load("../readers/terraform/template-file.js") as typeof TemplateFile;
-export const variablesFile = (): typeof VariablesFile =>
-  load("../readers/terraform/variables-file.js") as typeof VariablesFile;
+export const templateFile = (): typeof TemplateFile => TemplateFile;
+export const variablesFile = (): typeof VariablesFile => VariablesFile;

@@ -2,7 +2,10 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 
-/** Loads a module on first use, synchronously. A relative path starts from this folder. */
+/**
+ * Loads a package or a JSON table on first use, synchronously. A relative path starts from this folder.
+ * Our own modules go through a `lazy.ts` instead, because tsx would load a second copy of each.
+ */
 export const load = createRequire(import.meta.url);
 
 let root: string | undefined;

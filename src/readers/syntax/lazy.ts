@@ -1,8 +1,6 @@
-// Most runs need no YAML. `require` loads it, because reading is synchronous.
-import { load } from "../../support/package.js";
-import type * as EmbeddedYaml from "./embedded-yaml.js";
-import type * as Yaml from "./yaml.js";
+// Most runs need no YAML, so the build makes these modules load on first use. See scripts/defer-imports.ts.
+import * as EmbeddedYaml from "./embedded-yaml.js";
+import * as Yaml from "./yaml.js";
 
-export const yaml = (): typeof Yaml => load("../readers/syntax/yaml.js") as typeof Yaml;
-export const embeddedYaml = (): typeof EmbeddedYaml =>
-  load("../readers/syntax/embedded-yaml.js") as typeof EmbeddedYaml;
+export const yaml = (): typeof Yaml => Yaml;
+export const embeddedYaml = (): typeof EmbeddedYaml => EmbeddedYaml;
