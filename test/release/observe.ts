@@ -6,7 +6,7 @@ import path from "node:path";
 import ts from "typescript";
 import { FAULTY, STALE_BASELINE } from "./inputs.js";
 
-const COMMANDS = ["", "rules", "baseline", "review", "explain", "diff", "why", "fix"];
+const COMMANDS = ["", "rules", "baseline", "review", "explain", "diff", "drift", "merge", "why", "fix"];
 const EXAMPLE = "policies/node-autoscaler.json";
 const denial = (action, resource) =>
   `User: arn:aws:sts::111122223333:assumed-role/nodes/a is not authorized to perform: ${action} on resource: arn:aws:ec2:eu-west-1:${resource}`;
@@ -90,7 +90,9 @@ export function reportOf(checkout, name) {
 
 /** One line for each flag of each command, and for each of its choices and its default. */
 function flagsOf(checkout) {
-  return COMMANDS.flatMap((command) => {
+  const overview = run(checkout, ".", ["--help"]).stdout;
+  // An earlier release lacks some of the commands.
+  return COMMANDS.filter((command) => overview.includes(`\n  ${command}`)).flatMap((command) => {
     const help = run(checkout, ".", [command, "--help"].filter(Boolean)).stdout.replace(/\n {8,}/g, " ");
     return [...help.matchAll(/^ {2}(?:-\w, )?(--[\w-]+)( <)?(.*)/gm)].flatMap(([, name, takesValue, rest]) => {
       const flag = `${command || "lint"} ${name}${takesValue ? " VALUE" : ""}`;
@@ -101,6 +103,7 @@ function flagsOf(checkout) {
 
 /** One line for each member of a type, however deep, so that an addition changes no line. */
 function linesOf(checker, name, type) {
+  if (type.flags & ts.TypeFlags.Undefined) return [];
   if (type.isUnion()) return type.types.flatMap((each) => linesOf(checker, name, each));
   if (checker.isArrayType(type)) return linesOf(checker, `${name}[]`, checker.getTypeArguments(type)[0]);
   const member = (symbol, label, isOptional) =>
@@ -113,23 +116,31 @@ function linesOf(checker, name, type) {
       ),
       ...linesOf(checker, `${name}()`, signature.getReturnType()),
     ];
-  if (!(type.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection)) || type.isClass())
+  if (!(type.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection)))
     return [`${name}: ${checker.typeToString(type)}`];
   return type
     .getProperties()
     .flatMap((each) => member(each, `${name}.${each.name}`, each.flags & ts.SymbolFlags.Optional));
 }
 
-function typesOf(checkout) {
+/** The functions and classes that the library exports, and the functions' types. No doc names a type. */
+function libraryOf(checkout) {
   const entry = path.resolve(checkout, "dist/src/index.d.ts");
   const program = ts.createProgram([entry], { strict: true, module: ts.ModuleKind.NodeNext, types: [] });
   const checker = program.getTypeChecker();
-  return checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry))).flatMap((exported) => {
-    const symbol = exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
-    const isFunction = symbol.flags & ts.SymbolFlags.Function;
-    const type = isFunction ? checker.getTypeOfSymbol(symbol) : checker.getDeclaredTypeOfSymbol(symbol);
-    return linesOf(checker, exported.name, type);
-  });
+  const values = checker
+    .getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)))
+    .map((exported) => ({
+      name: exported.name,
+      symbol: exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported,
+    }))
+    .filter(({ symbol }) => symbol.flags & ts.SymbolFlags.Value);
+  return {
+    exports: values.map(({ name }) => name),
+    types: values
+      .filter(({ symbol }) => symbol.flags & ts.SymbolFlags.Function)
+      .flatMap(({ name, symbol }) => linesOf(checker, name, checker.getTypeOfSymbol(symbol))),
+  };
 }
 
 export function surfaceOf(checkout) {
@@ -138,6 +149,6 @@ export function surfaceOf(checkout) {
     entries: [...Object.keys(bin), ...Object.keys(exports)],
     rules: jsonOf(checkout, ".", ["rules"]).report.rules.map(({ id }) => id),
     flags: flagsOf(checkout),
-    types: typesOf(checkout),
+    ...libraryOf(checkout),
   };
 }

@@ -1,43 +1,34 @@
-// Holds this checkout to what each release promised. Additions and rewordings pass; nothing else does.
+// Holds this checkout to what each release's user docs promised, and to the files that the release wrote.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { closedSchemas } from "../helpers/schemas.js";
 import { corrected, isSyntaxEntry } from "./corrected.js";
 import { FAMILY, FAULTY } from "./inputs.js";
 import { inProject, jsonOf, REPORT_NAMES, reportOf, surfaceOf } from "./observe.js";
+import { withoutWording } from "./promised.js";
 
 const PINS = "test/release/pins";
-/** Sentences, and what comes from the reference data's edition. */
-const FREE_TEXT = new Set(["message", "help", "description", "date", "url", "notes", "callouts", "dependsOn"]);
 /** The files that do not parse, which only the first release recorded. */
 const UNPARSED = JSON.parse(readFileSync(`${PINS}/9889b21/policy-lint.baseline.json`, "utf8")).findings.filter(
   isSyntaxEntry,
 );
-
-function withFreeText(value, isFree = false) {
-  if (Array.isArray(value)) return value.map((item) => withFreeText(item, isFree));
-  if (typeof value !== "object") return isFree ? expect.any(String) : value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [
-      key,
-      withFreeText(item, FREE_TEXT.has(key) || (key === "reason" && item.includes(" "))),
-    ]),
-  );
-}
 
 describe.each(readdirSync(PINS))("release %s", (commit) => {
   const text = (name) => readFileSync(`${PINS}/${commit}/${name}.json`, "utf8");
   const pin = (name) => JSON.parse(text(name), corrected);
   const ajv = closedSchemas();
 
-  test.each(REPORT_NAMES)("%s keeps its exit code, fields and fingerprints, and fits its schema", (name) => {
+  // The first release did not document the JSON of `explain` and `why`.
+  const reports = REPORT_NAMES.filter((name) => existsSync(`${PINS}/${commit}/${name}.json`));
+
+  test.each(reports)("%s keeps its exit code, fields and fingerprints, and fits its schema", (name) => {
     const [released, now] = [pin(name), reportOf(".", name)];
-    expect(now).toMatchObject(withFreeText(released));
+    expect(withoutWording(now)).toMatchObject(released);
     const validate = ajv.getSchema(`${name.split("-")[0]}.schema.json`);
     for (const { report } of [released, now]) expect(validate(report) || validate.errors).toBe(true);
   });
 
-  test("every export, type, flag and rule id is still there", () => {
+  test("every documented export, option, flag and rule id is still there", () => {
     const now = surfaceOf(".");
     for (const [part, lines] of Object.entries(pin("surface")))
       expect(lines.filter((line) => !now[part].includes(line))).toEqual([]);
