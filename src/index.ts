@@ -11,13 +11,10 @@ import { unusedValueErrors } from "./workspace/given.js";
 import { loadEach, loadText } from "./workspace/load.js";
 import { openWorkspace } from "./workspace/workspace.js";
 
-export type { FileReport, Report, ReportedFinding as Finding } from "./lint/report.js";
-export type { PolicyKind } from "./policy/model.js";
-export type { Citation } from "./reference/aws/citations.js";
-export type { LintOptions, Severity };
+export type { LintOptions, Report };
 export { InputError } from "./support/errors.js";
 
-export interface RuleInfo {
+interface RuleInfo {
   id: string;
   description: string;
   /** The highest severity that the rule reports. */

@@ -1,5 +1,5 @@
 // A repaired file's lines, set against its old ones.
-import { diffArrays, type ChangeObject } from "diff";
+import { diffArrays } from "diff";
 import { memoizeWeakly } from "../support/collections.js";
 import { positionOf, type Place, type Source } from "../support/source.js";
 import type { FileFix } from "./fix-scope.js";
@@ -34,21 +34,12 @@ function stretchesOf({ before, after, landmarks }: FileFix): [string, string][] 
   return [...stretches, [old.slice(from.old), now.slice(from.now)]];
 }
 
-/** A diff takes time by the square of the lines that changed. Past this many, each stretch is compared apart. */
-const MAX_CHANGED_LINES = 500;
-
-function differencesOf(fix: FileFix): ChangeObject<string[]>[] {
-  const [old, now] = [linesOf(fix.before.file.source.text), linesOf(fix.after.file.source.text)];
-  return (
-    diffArrays(old, now, { maxEditLength: MAX_CHANGED_LINES }) ??
-    stretchesOf(fix).flatMap(([before, after]) => diffArrays(linesOf(before), linesOf(after)))
-  );
-}
-
+/** A diff takes time by the square of the lines that changed, so each stretch is compared apart. */
 export const markedLines = memoizeWeakly((fix: FileFix): Line[] => {
-  const lines: Line[] = [];
+  const differences = stretchesOf(fix).flatMap(([before, after]) => diffArrays(linesOf(before), linesOf(after)));
+const lines: Line[] = [];
   let [old, now] = [0, 0];
-  for (const { added, removed, value } of differencesOf(fix)) {
+  for (const { added, removed, value } of differences) {
     for (const text of value) {
       lines.push({ mark: added ? "+" : removed ? "-" : " ", text, old, now });
       old += Number(!added);

@@ -32,7 +32,7 @@ export interface ReportedFinding extends Range {
   };
 }
 
-export interface FileReport {
+interface FileReport {
   path: string;
   status: "linted" | "skipped" | "failed";
   reason?: string;
