@@ -37,7 +37,7 @@ function stretchesOf({ before, after, landmarks }: FileFix): [string, string][] 
 /** A diff takes time by the square of the lines that changed, so each stretch is compared apart. */
 export const markedLines = memoizeWeakly((fix: FileFix): Line[] => {
   const differences = stretchesOf(fix).flatMap(([before, after]) => diffArrays(linesOf(before), linesOf(after)));
-const lines: Line[] = [];
+  const lines: Line[] = [];
   let [old, now] = [0, 0];
   for (const { added, removed, value } of differences) {
     for (const text of value) {
