@@ -29,45 +29,45 @@ function writeOr(detail: string, otherwise: string): string {
 const AWS_PRINCIPALS = "Write an account id, or the ARN of an account's root, a role, a role's session or a user.";
 
 export const ERROR_MESSAGES = {
-  "star-in-trust": error(GUIDE.principals, () => [
+  "star-in-trust": error(GUIDE.principal, () => [
     'A trust policy cannot have `"Principal": "*"`.',
     'Name who may assume the role. Everyone, within the conditions, is `{ "AWS": "*" }`.',
   ]),
-  "principal-wildcard": error(GUIDE.principals, (name, type) => [
+  "principal-wildcard": error(GUIDE.principal, (name, type) => [
     `The principal ${name} has a wildcard.`,
     type === "AWS"
       ? "Name the account, and narrow it with `ArnLike` on `aws:PrincipalArn`."
       : "Name each one. Only `AWS` takes `*`, and only by itself.",
   ]),
-  "not-a-principal": error(GUIDE.principals, (name, why) => [`${name} is no principal: ${why}.`, AWS_PRINCIPALS]),
-  "principal-under-other-key": error(GUIDE.principals, (name, type) => [
+  "not-a-principal": error(GUIDE.principal, (name, why) => [`${name} is no principal: ${why}.`, AWS_PRINCIPALS]),
+  "principal-under-other-key": error(GUIDE.principal, (name, type) => [
     `${name} is under the wrong kind of principal.`,
     `Put it under ${code(type)}.`,
   ]),
-  "no-such-service": error(GUIDE.principals, (name, meant) => [
+  "no-such-service": error(GUIDE.principal, (name, meant) => [
     `${name} is not a service principal.`,
     writeOr(meant, "Write the service's principal as its guide does, in lower case: `ec2.amazonaws.com`."),
   ]),
-  "unlisted-service": error(GUIDE.principals, (name) => [
+  "unlisted-service": error(GUIDE.principal, (name) => [
     `${name} is no service principal that we know.`,
     "Check it against the service's guide.",
     "If it does not exist, AWS refuses the policy.",
   ]),
-  "not-a-provider": error(GUIDE.principals, (name) => [
+  "not-a-provider": error(GUIDE.principal, (name) => [
     `${name} is not an identity provider.`,
     "Write the ARN of an `oidc-provider` or a `saml-provider`, or a built-in provider such as `accounts.google.com`.",
   ]),
-  "federated-outside-trust": error(GUIDE.principals, (name) => [
+  "federated-outside-trust": error(GUIDE.principal, (name) => [
     `${name} is an identity provider, which only a trust policy can name.`,
     "Name the role that the provider's users assume.",
     "AWS refuses the policy, or this principal matches nobody.",
   ]),
-  "wrong-assume-action": error(GUIDE.principals, (name, action) => [
+  "wrong-assume-action": error(GUIDE.principal, (name, action) => [
     `${name} assumes a role with ${code(action)}, which this policy does not allow it.`,
     `Allow it ${code(action)}.`,
     "It can never assume the role.",
   ]),
-  "roles-anywhere-actions": error(GUIDE.principals, (name, actions) => [
+  "roles-anywhere-actions": error(GUIDE.principal, (name, actions) => [
     `${name} also needs ${codeList(actions.split(" "))}.`,
     "Allow it `sts:AssumeRole`, `sts:SetSourceIdentity` and `sts:TagSession`.",
     "It can never assume the role.",

@@ -1,10 +1,34 @@
 // Keeps `--output` from overwriting what a run reads.
 import { fstatSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
-import { isReport } from "../reporters/recognize.js";
 import { memoize } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
 import { STANDARD_INPUT } from "../support/paths.js";
+
+/** Beside `version`, each JSON report has one of these. A baseline has none. */
+const REPORT_FIELDS = ["reference", "changes", "decision", "actions", "rules", "folders"];
+const REPORT_LINE = /^(## policy-lint review$|(<sub>)?Checked [\d,]+ polic(y|ies) in [\d,]+ file)/m;
+
+interface ReportData {
+  version?: unknown;
+  check_name?: unknown;
+  runs?: ({ tool?: { driver?: { name?: unknown } } } | null)[];
+}
+
+function isReportData(data: ReportData | (ReportData | null)[] | null): boolean {
+  if (Array.isArray(data)) return data.every((item) => item?.check_name !== undefined);
+  if (data?.version === 1) return REPORT_FIELDS.some((field) => field in data);
+  return data?.runs?.[0]?.tool?.driver?.name === "policy-lint";
+}
+
+/** Tells a report of ours from any other file. */
+function isReport(text: string): boolean {
+  try {
+    return isReportData(JSON.parse(text) as ReportData | null);
+  } catch {
+    return REPORT_LINE.test(text);
+  }
+}
 
 /** The same for every link to a file and every spelling of its path. Undefined where there is no text to lose. */
 export function identityOf(file: string): string | undefined {

@@ -1,13 +1,21 @@
+import { asProse } from "../../rules/house/messages.js";
 import { RULES } from "../../rules/index.js";
-import { housePage } from "../reporters/house-page.js";
 import { formatJson } from "../reporters/json.js";
+import { fenced, paragraphs } from "../reporters/markup.js";
 import { columns } from "../reporters/terminal.js";
 import { InputError } from "../support/errors.js";
 import { readRulePage } from "../support/package.js";
 import { unknownRule } from "../workspace/config.js";
+import type { HouseRule } from "../workspace/house-rules.js";
 import { openWorkspace } from "../workspace/workspace.js";
 import { workspaceOptionsOf, type InputFlags, type OutputFlags } from "./flags.js";
 import { EXIT, printReport } from "./output.js";
+
+/** A house rule has no page in the manual, so one is made from the configuration. */
+function housePage({ id, description, data }: HouseRule): string {
+  const definition = fenced("json", [formatJson(data).trimEnd()]);
+  return `${paragraphs([`# ${id}`, `${description}.`, asProse(data.reason), definition])}\n`;
+}
 
 export function rulesCommand(id: string | undefined, flags: OutputFlags & InputFlags): number {
   const { config } = openWorkspace(workspaceOptionsOf(flags));

@@ -13,6 +13,10 @@ import { withSelectors } from "./selected.js";
 
 export type LoadedSides = Sides & { readonly errors: readonly string[] };
 
+export function holdsAccess({ status, deployment, source }: LoadedFile): boolean {
+  return status === "linted" || deployment.holders.length + deployment.blindSpots.length > 0 || mentionsRbac(source);
+}
+
 export function loadPair(paths: readonly string[], workspace: Workspace): LoadedSides {
   const [oldPath, newPath] = paths;
   if (oldPath === undefined || newPath === undefined || paths.length > 2)
@@ -24,10 +28,8 @@ export function loadPair(paths: readonly string[], workspace: Workspace): Loaded
   };
   const [old, now] = [load(oldPath), load(newPath)];
   checkGiven([old, now], workspace);
-  const isComparable = ({ status, deployment, source }: LoadedFile): boolean =>
-    status === "linted" || deployment.holders.length + deployment.blindSpots.length > 0 || mentionsRbac(source);
   const errors = [...old.errors, ...now.errors];
-  if (errors.length === 0 && ![...old.files, ...now.files].some(isComparable))
+  if (errors.length === 0 && ![...old.files, ...now.files].some(holdsAccess))
     errors.push(`no policy or Kubernetes role found in ${oldPath} or ${newPath}.`);
   const unitName = (unit: string, side: "old" | "now"): string =>
     relativePath(path.resolve(workspace.cwd, side === "old" ? oldPath : newPath), unit) || ".";

@@ -8,7 +8,8 @@ import { IGNORED, type LoadedFile } from "../workspace/files.js";
 import { checkGiven } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Grouping, type Copy, type Group } from "./grouping.js";
-import { faultIn, foldersOf, holdsAccess, loadVersion, withoutPartitions, type Version } from "./versions.js";
+import { faultIn, foldersOf, loadVersion, withoutPartitions, type Version } from "./versions.js";
+import { holdsAccess } from "../diff/load-pair.js";
 
 export interface Unparsed {
   readonly member: string;

@@ -1,7 +1,7 @@
 // The folders that `drift` compares, and each one's copy of each file.
 import path from "node:path";
 import type * as Tinyglobby from "tinyglobby";
-import { formatOf, mentionsRbac } from "../readers/formats.js";
+import { formatOf } from "../readers/formats.js";
 import { attempt, SyntaxFault } from "../readers/syntax/fault.js";
 import { parseJson } from "../readers/syntax/json.js";
 import { yaml } from "../readers/syntax/lazy.js";
@@ -16,6 +16,7 @@ import { NO_POLICY, type LoadedFile } from "../workspace/files.js";
 import { loadWhole, type Loaded } from "../workspace/paths.js";
 import { readText, type Tree } from "../tree/tree.js";
 import type { Workspace } from "../workspace/workspace.js";
+import { holdsAccess } from "../diff/load-pair.js";
 
 export interface Version extends Loaded {
   /** As it is shown. */
@@ -86,10 +87,6 @@ export function loadVersion(name: string, label: string, workspace: Workspace): 
   };
   const assumed = once(() => read(true));
   return { name, ...read(false), underDefaults: (unit) => assumed()?.units.get(unit) ?? [] };
-}
-
-export function holdsAccess({ status, deployment, source }: LoadedFile): boolean {
-  return status === "linted" || deployment.holders.length + deployment.blindSpots.length > 0 || mentionsRbac(source);
 }
 
 /** A lint passes over a broken file that shows no sign of being a policy. Here its copies are the sign. */

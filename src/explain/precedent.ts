@@ -34,11 +34,10 @@ export type Copies = Some<Use>;
 
 /** Uses whose conditions mean the same, and that either all name their resources or all do not. */
 export interface Pattern {
-  readonly action: Action;
   readonly policies: Some<Copies>;
 }
 
-export function usesIn({ path: file, absolute, policies }: LoadedFile, action: Action): Use[] {
+function usesIn({ path: file, absolute, policies }: LoadedFile, action: Action): Use[] {
   return collect(policies, (policy) => {
     // A boundary and an SCP grant nothing.
     const grants =
@@ -100,7 +99,7 @@ export function foldCopies(uses: readonly Use[], config: Config): Copies[] {
   );
 }
 
-export function patternsOf(action: Action, uses: readonly Use[], config: Config): Pattern[] {
+export function patternsOf(uses: readonly Use[], config: Config): Pattern[] {
   const outlineOf = ({ conditions, isScoped, statement, policy }: Use): string =>
     JSON.stringify([policy.kind, isScoped, statement.hasUnknownConditions, unique(conditions.map(keyOf)).sort()]);
   const isAsStrict = (a: Use, b: Use): boolean => b.conditions.every((condition) => meets(a, condition));
@@ -116,7 +115,7 @@ export function patternsOf(action: Action, uses: readonly Use[], config: Config)
   return alike
     .map((own): Pattern => {
       const policies = foldCopies(own.flat(), config).sort(([a], [b]) => compareText(a.file, b.file));
-      return { action, policies: policies as [Copies, ...Copies[]] };
+      return { policies: policies as [Copies, ...Copies[]] };
     })
     .sort(
       (a, b) =>

@@ -27,7 +27,7 @@ function precedentsIn(
   // A wildcard names many actions that nothing grants, and a path that was not read may grant any.
   const precedents = uses
     .filter(([, own]) => own.length > 0 || (uses.length <= MAX_UNUSED && errors.length === 0))
-    .map(([action, own]) => ({ action, patterns: patternsOf(action, own, workspace.config) }));
+    .map(([action, own]) => ({ action, patterns: patternsOf(own, workspace.config) }));
   return { precedents, errors, notices: faultsOf(files).map((fault) => `${fault} It was left out.`) };
 }
 

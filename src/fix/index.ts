@@ -17,10 +17,8 @@ import { scopesOf } from "./scope.js";
 import type { LintedFile } from "./verify/draft.js";
 import { newWarnings } from "./verify/new-findings.js";
 
-// Puts a repaired file on the disk.
-
-/** In the file's own encoding. Refuses where that would lose a byte, or overwrite someone else's change. */
-function writeFix({ before: { file }, after }: FileFix, tree: Tree): void {
+/** Writes a repaired file in its own encoding. Refuses where that would lose a byte, or overwrite someone else's change. */
+export function writeFix({ before: { file }, after }: FileFix, tree: Tree): void {
   const bytes = tree.read(file.absolute);
   const text = decode(bytes);
   // It was given twice, once through a link.

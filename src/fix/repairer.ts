@@ -2,7 +2,7 @@
 import type { Finding } from "../../rules/finding.js";
 import type { FixValues } from "../../rules/repairs.js";
 import type { Settings } from "../lint/settings.js";
-import { cached, collect, unique } from "../support/collections.js";
+import { cached, collect, newCounter, unique } from "../support/collections.js";
 import { configFor } from "../workspace/overrides.js";
 import type { Draft, LintedFile } from "./verify/draft.js";
 import { holdingsOf } from "./verify/holdings.js";
@@ -98,7 +98,7 @@ export class Repairer {
     wanted: (file: LintedFile) => readonly Finding[],
     holdBack: (finding: Finding) => string | undefined,
   ): Entry[] {
-    const counts = new Map<string, number>();
+    const countBefore = newCounter();
     const entries = collect(this.scope.files, ({ absolute, isBroughtIn }) => {
       const linted = isBroughtIn ? undefined : this.draft.get(absolute);
       return (
@@ -108,9 +108,7 @@ export class Repairer {
           if (typeof target === "string") return { absolute, finding, task: target };
           // A policy may have the same statement twice.
           const shared = identityOf(target);
-          const count = counts.get(shared) ?? 0;
-          counts.set(shared, count + 1);
-          return { absolute, finding, task: this.taskFor(target, `${count} ${shared}`) };
+          return { absolute, finding, task: this.taskFor(target, `${countBefore(shared)} ${shared}`) };
         })
       );
     });

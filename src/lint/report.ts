@@ -1,6 +1,6 @@
 // The report that `--format json` prints and the library returns. Its fields are a promise: see schemas/reports.
 import type * as Crypto from "node:crypto";
-import type { Agreement, Finding, PrecedentNote, Severity } from "../../rules/finding.js";
+import type { CrossCheck, Finding, PrecedentNote, Severity } from "../../rules/finding.js";
 import type { PolicyKind } from "../policy/model.js";
 import type { Citation } from "../reference/aws/citations.js";
 import { referenceDate } from "../reference/aws/data.js";
@@ -9,6 +9,7 @@ import type { Range } from "../support/source.js";
 import { messageOf, wordingOf } from "./findings.js";
 import type { LintResult } from "./outcome.js";
 import { typedRecordsOf } from "./records.js";
+import { newCounter } from "../support/collections.js";
 
 export interface ReportedFinding extends Range {
   rule: string;
@@ -25,11 +26,7 @@ export interface ReportedFinding extends Range {
   fingerprint: string;
   /** Only in a review. */
   precedent?: PrecedentNote;
-  accessAnalyzer?: {
-    verdict: Agreement;
-    reason?: string;
-    findings: { issueCode: string; message: string; url: string; line: number; column: number }[];
-  };
+  accessAnalyzer?: CrossCheck;
 }
 
 interface FileReport {
@@ -52,15 +49,14 @@ export interface Report {
 }
 
 export function fingerprintsOf(findings: readonly Finding[]): string[] {
-  const { createHash } = load("node:crypto") as typeof Crypto;
-  const seen = new Map<string, number>();
+  const { hash } = load("node:crypto") as typeof Crypto;
+  const countBefore = newCounter();
   return findings.map((finding) => {
     const [record] = typedRecordsOf(finding, finding.place.file);
     const actions = record?.actions?.map((action) => action.toLowerCase());
     const identity = JSON.stringify({ ...record, actions, severity: undefined, excluded: undefined });
-    const occurrence = seen.get(identity) ?? 0;
-    seen.set(identity, occurrence + 1);
-    return createHash("sha256").update(`${identity}${occurrence}`).digest("hex").slice(0, 32);
+
+    return hash("sha256", `${identity}${countBefore(identity)}`).slice(0, 32);
   });
 }
 
@@ -87,7 +83,7 @@ export function reportFindings(findings: readonly Finding[]): ReportedFinding[] 
       citations: [...wording.citations],
       fingerprint: fingerprints[index] ?? "",
       precedent: finding.precedent,
-      accessAnalyzer: crossCheck && { ...crossCheck, findings: [...crossCheck.findings] },
+      accessAnalyzer: crossCheck,
     };
   });
 }

@@ -4,9 +4,7 @@ import type { Entries, Policy, PolicyKind, Statement } from "../policy/model.js"
 import type { Operator } from "../policy/operators.js";
 import { POLICY_VARIABLE } from "../policy/text.js";
 import { parseJson } from "../readers/syntax/json.js";
-import { groupBy, unique } from "../support/collections.js";
-
-export const VERSION = "2012-10-17";
+import { groupBy, oneOrMany, unique } from "../support/collections.js";
 
 /**
  * One list of a statement: its actions, its resources, its principals, or the values of one condition key. A statement
@@ -72,10 +70,6 @@ export function canApply({ lists }: Clause): boolean {
   return lists.every(({ path, values, isUnion }) => values.length > 0 || !isUnion || path.length > 1);
 }
 
-function oneOrMany(values: readonly string[]): unknown {
-  return values.length === 1 ? values[0] : values;
-}
-
 function principalsData(values: readonly string[]): unknown {
   if (values.includes("* *")) return "*";
   const byType = groupBy(values, (value) => value.slice(0, value.indexOf(" ")));
@@ -107,7 +101,7 @@ export function dataOf({ sid, effect, lists }: Clause): object {
 }
 
 export function documentOf(clauses: readonly Clause[]): object {
-  return { Version: VERSION, Statement: clauses.map(dataOf) };
+  return { Version: "2012-10-17", Statement: clauses.map(dataOf) };
 }
 
 export function textOfDocument(clauses: readonly Clause[]): string {

@@ -15,8 +15,7 @@ import { sayDeparture } from "./precedent.js";
 import { countBySeverity } from "./summary.js";
 import { isVisible, visibleOf, type FindingsView, type View } from "./view.js";
 
-// What a review says of a new version's files. They are new access, even where they allow just what their siblings do.
-
+/** A new version's files are new access, even where they allow just what their siblings do. */
 function sayCopies({ folder, sibling, files, leftOut }: NewCopies): string {
   const what = files.length === 1 ? code(files.join()) : `${plural(files.length, "file")} in ${code(folder)}`;
   const absent = leftOut.length > 0 ? ` It has no copy of ${codeList(leftOut, 4, "or")}.` : "";
@@ -24,7 +23,7 @@ function sayCopies({ folder, sibling, files, leftOut }: NewCopies): string {
 }
 
 /** In place of the sentence that sums up a diff. */
-export function accessSentence({ diff, copies }: Review): string {
+function accessSentence({ diff, copies }: Review): string {
   if (copies.length === 0) return changeSentence(diff);
   const outcome = hasChange(diff, "any")
     ? `What differs is listed as a change. ${changeSentence(diff)}`

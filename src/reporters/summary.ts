@@ -3,7 +3,7 @@ import { SEVERITIES, type CrossCheck, type Finding } from "../../rules/finding.j
 import { wordingOf } from "../lint/findings.js";
 import type { LintResult } from "../lint/outcome.js";
 import { POLICY_KINDS } from "../policy/model.js";
-import { groupBy, memoizeLast, uniqueBy } from "../support/collections.js";
+import { groupBy, memoizeLast, newCounter, uniqueBy } from "../support/collections.js";
 import { codeList, grouped, listOf, plural } from "../support/phrases.js";
 import { DANGLING, IGNORED, NO_POLICY } from "../workspace/files.js";
 import { isVisible, type View } from "./view.js";
@@ -82,14 +82,12 @@ export function verdictSentence({ verdict, reason }: CrossCheck): string {
 /** A finding that several files share is shown once. Each file's findings must come together. */
 export function groupIdentical(findings: readonly Finding[]): [Finding, ...Finding[]][] {
   // Two like findings in one file are two things to change.
-  const countsIn = memoizeLast<string, Map<string, number>>(() => new Map());
+  const counterIn = memoizeLast<string, (key: string) => number>(newCounter);
   const groups = groupBy(findings, (finding) => {
     const { rule, severity, statement, actions, crossCheck, place } = finding;
     const { summary, consequence, help } = wordingOf(finding);
     const key = [rule, severity, summary, consequence, help, statement?.sid, actions, crossCheck?.verdict].join("\n");
-    const counts = countsIn(place.file);
-    counts.set(key, (counts.get(key) ?? 0) + 1);
-    return `${counts.get(key) ?? 0}\n${key}`;
+    return `${counterIn(place.file)(key)}\n${key}`;
   });
   return [...groups.values()];
 }

@@ -55,7 +55,7 @@ class Precedents {
     private readonly settings: Settings,
     private readonly urlOf: (use: Use) => string,
   ) {
-    for (const [action, uses] of settled) this.patterns.set(action, patternsOf(action, uses, settings.config));
+    for (const [action, uses] of settled) this.patterns.set(action, patternsOf(uses, settings.config));
   }
 
   /** The commonest of the stricter patterns, if at least half of the other policies have one. */

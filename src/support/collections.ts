@@ -19,6 +19,21 @@ export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[
   return [...items].filter((item) => seen.size < seen.add(keyOf(item)).size);
 }
 
+/** A function that says how many times it has been given the same key before. */
+export function newCounter(): (key: string) => number {
+  const counts = new Map<string, number>();
+  return (key) => {
+    const count = counts.get(key) ?? 0;
+    counts.set(key, count + 1);
+    return count;
+  };
+}
+
+/** As IAM writes a list: a single item stands by itself. */
+export function oneOrMany(items: readonly string[]): string | readonly string[] {
+  return items.length === 1 ? (items[0] ?? "") : items;
+}
+
 /** Orders strings the same way in every locale. */
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);

@@ -9,7 +9,6 @@ export interface SchemaError {
     type?: string | string[];
   };
   parentSchema?: { description?: string; $comment?: string; properties?: Record<string, unknown> };
-  data?: unknown;
 }
 
 export interface Validator {

@@ -1,7 +1,8 @@
 // Writes files so that a failure loses nothing, and no link leads the write out of a repository.
-import { accessSync, constants, existsSync, writeFileSync } from "node:fs";
+import { accessSync, constants, existsSync, realpathSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { setImmediate } from "node:timers/promises";
+import type * as Lockfile from "proper-lockfile";
 import type WriteFileAtomic from "write-file-atomic";
 import { causeOf, InputError } from "../support/errors.js";
 import { load } from "../support/package.js";
@@ -63,5 +64,32 @@ export async function writeEach<T, U>(items: readonly T[], write: (item: T) => U
     return results;
   } finally {
     release();
+  }
+}
+
+/** A lock this old was left by a run that crashed, and is taken over. */
+const STALE_MS = 10_000;
+/** About half a minute, which outlasts a stale lock. */
+const RETRIES = { retries: 150, minTimeout: 20, maxTimeout: 200, randomize: true };
+
+async function lock(file: string): Promise<() => Promise<void>> {
+  try {
+    const target = existsSync(file) ? realpathSync(file) : file;
+    // The library would wait out a missing or read-only folder as it does a lock.
+    accessSync(path.dirname(target), constants.W_OK);
+    const options = { realpath: false, stale: STALE_MS, retries: RETRIES };
+    return await (load("proper-lockfile") as typeof Lockfile).lock(target, options);
+  } catch (error) {
+    throw new InputError(`${file}: cannot write: ${causeOf(error)}`);
+  }
+}
+
+/** Runs `change` while no other process does so for this file, which need not exist yet. */
+export async function whileLocked<T>(file: string, change: () => T): Promise<T> {
+  const release = await lock(file);
+  try {
+    return change();
+  } finally {
+    await release();
   }
 }

@@ -37,8 +37,8 @@ export function isImplied(outer: Reach, inner: Reach): boolean {
 }
 
 /** Never wrongly true. */
-function reachHolds(outer: Reach, inner: Reach, isOut?: (shape: Shape) => boolean): boolean {
-  return isImplied(outer, inner) && setHolds(outer, inner, isOut);
+function reachHolds(outer: Reach, inner: Reach): boolean {
+  return isImplied(outer, inner) && setHolds(outer, inner);
 }
 
 /** Statements that are each deployed only sometimes may hold it between them, as the two branches of an `if` do. */

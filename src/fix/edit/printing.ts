@@ -62,7 +62,3 @@ export function printMember(name: string, value: Printed, indent: string, style:
   const opensBlock = style.syntax === "yaml" && style.newline !== undefined && typeof value !== "string";
   return printName(name, style) + (opensBlock ? ":" : style.colon) + printValue(value, indent, style);
 }
-
-export function oneOrMany(items: readonly string[]): Printed {
-  return items.length === 1 ? (items[0] ?? "") : items;
-}

@@ -27,7 +27,7 @@ function checkPlain({ text }: Layout, { span, items }: Sequence): void {
   if (!isPlain || items.length === 0) throw new Unfixable(COMPUTED);
 }
 
-export function isOnePerLine(layout: Layout, { items }: Sequence): boolean {
+function isOnePerLine(layout: Layout, { items }: Sequence): boolean {
   return items.every(
     ({ start, end }) =>
       /^[\s-]*$/.test(layout.before(start)) && /^\s*,?\s*$/.test(layout.after(end).replace(COMMENT, "")),
@@ -104,10 +104,5 @@ export function editSequence(
     ];
   }
   if (kept.length === items.length) return [insertAt(last.end, added.map((text) => separator + text).join(""))];
-  return [
-    {
-      span: { start: first.start, end: last.end },
-      text: texts.join(separator),
-    },
-  ];
+  return [{ span: { start: first.start, end: last.end }, text: texts.join(separator) }];
 }

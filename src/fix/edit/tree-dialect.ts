@@ -4,13 +4,13 @@ import { isConditional } from "../../policy/presence.js";
 import { plainText, type Text } from "../../policy/text.js";
 import { memberOf, valueAt, type Member, type Node, type ObjectNode } from "../../policy/tree.js";
 import { isTerraformFile, formatOf } from "../../readers/formats.js";
-import { groupBy } from "../../support/collections.js";
+import { groupBy, oneOrMany } from "../../support/collections.js";
 import type { Offsets } from "../../support/source.js";
 import { TESTED_ALREADY } from "../plan/clashes.js";
 import type { Dialect, NewCondition } from "./dialect.js";
 import { insertAt, Unfixable, type Edit } from "./edit.js";
 import { Layout } from "./layout.js";
-import { oneOrMany, printMember, printValue, quote, type Host, type Printed, type Style } from "./printing.js";
+import { printMember, printValue, quote, type Host, type Printed, type Style } from "./printing.js";
 import { COMPUTED, editSequence, type Sequence } from "./sequences.js";
 
 function hostOf({ source, syntax }: Policy): Host {

@@ -15,8 +15,6 @@ import { Unfixable } from "../edit/edit.js";
 import { checkResourceless } from "./dead-guards.js";
 import type { Copy } from "./parts.js";
 
-// What is left of a wildcard when some of its actions are taken out.
-
 /** `kms:Describe*` for `kms:DescribeKey`. */
 function verbOf({ id }: Action): string {
   return `${id.replace(/(:.[a-z]*).*/, "$1")}*`;

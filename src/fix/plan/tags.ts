@@ -26,8 +26,7 @@ import { checkResourceless } from "./dead-guards.js";
 import { remainder, stringCondition, type Plan } from "./index.js";
 import type { Copy } from "./parts.js";
 
-// The EC2 calls that `ec2:CreateAction` may name.
-
+/** The EC2 calls that `ec2:CreateAction` may name. */
 const createCalls = once(() =>
   actionsMatching("ec2:*").filter((action) => sendsTags(action) && !isTaggingAction(action)),
 );

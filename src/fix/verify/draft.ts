@@ -53,13 +53,15 @@ function draftFrom(files: readonly LoadedFile[], settings: Settings): Draft {
   return new Map(files.map((file) => [file.absolute, lintFile(file, settings)]));
 }
 
+/** The text of each file that has any, by absolute path. */
+export function textsOf(files: readonly LoadedFile[]): Map<string, string> {
+  return new Map(files.filter(({ source }) => source.text).map(({ absolute, source }) => [absolute, source.text]));
+}
+
 /** `texts` has the files that differ from what was first read, by absolute path. */
 export function draftOf(scope: Scope, texts: ReadonlyMap<string, string>, settings: Settings): Draft {
   const { files, inputs } = scope;
-  const known = new Map([
-    ...files.flatMap(({ absolute, source: { text } }): [string, string][] => (text ? [[absolute, text]] : [])),
-    ...texts,
-  ]);
+  const known = new Map([...textsOf(files), ...texts]);
   const workspace = { ...settings, tree: withTexts(settings.tree, known) };
   if (!isAlone(scope)) return draftFrom(loadFiles(inputs, workspace), settings);
   if (texts.size === 0) return draftFrom(files, settings);

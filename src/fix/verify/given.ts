@@ -2,16 +2,11 @@
 // The values only decide which findings there are to repair.
 import type { Settings } from "../../lint/settings.js";
 import { memoizeWeakly } from "../../support/collections.js";
-import type { LoadedFile } from "../../workspace/files.js";
-import { draftOf, type Draft } from "./draft.js";
+import { draftOf, textsOf, type Draft } from "./draft.js";
 import type { Scope } from "../scope.js";
 
 export function withoutValues(settings: Settings): Settings {
   return settings.given ? { ...settings, given: undefined } : settings;
-}
-
-function textsOf(files: readonly LoadedFile[]): Map<string, string> {
-  return new Map(files.filter(({ source }) => source.text).map(({ absolute, source }) => [absolute, source.text]));
 }
 
 /** The draft that edits start from, and how any draft reads with the values. */

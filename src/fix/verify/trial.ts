@@ -1,7 +1,7 @@
 // Tries a round's edits together, tells each job how its own went, and keeps those that passed.
 import type { Settings } from "../../lint/settings.js";
 import { collect, groupBy } from "../../support/collections.js";
-import { draftOf, type Draft } from "./draft.js";
+import { draftOf, textsOf, type Draft } from "./draft.js";
 import { EditedFile } from "../edit/edited.js";
 import { separate, type Job } from "../jobs.js";
 import type { Attempt } from "../repair.js";
@@ -22,12 +22,8 @@ function apply(attempts: readonly Attempt[], scope: Scope, before: Draft, settin
       new EditedFile(source.text, own),
     ]),
   );
-  const texts = new Map(
-    collect([...before.values()], ({ file: { absolute, source } }) => {
-      const text = edited.get(absolute)?.text ?? source.text;
-      return text === "" ? undefined : [[absolute, text] as const];
-    }),
-  );
+  const texts = textsOf([...before.values()].map(({ file }) => file));
+  for (const [absolute, { text }] of edited) texts.set(absolute, text);
   return { draft: draftOf(scope, texts, settings), edited };
 }
 

@@ -1,7 +1,7 @@
 // The baseline's file. An entry that several copies of a file share is written once.
 import path from "node:path";
 import { follow } from "../../policy/tree.js";
-import { collect, compareText, groupBy, unique } from "../../support/collections.js";
+import { collect, compareText, groupBy, newCounter, unique } from "../../support/collections.js";
 import { load } from "../../support/package.js";
 import { relativePath } from "../../support/paths.js";
 import type { Validator } from "../../support/schema.js";
@@ -60,11 +60,10 @@ export function spanInBaseline({ file, positions }: Baseline, index: number): Sp
 
 /** Copies are files of one name. A file with the same finding twice is in two entries. */
 function fold(findings: readonly FindingRecord[]): Entry[] {
-  const counts = new Map<string, number>();
+  const countBefore = newCounter();
   const keyed = findings.map(({ file, ...rest }) => {
     const text = JSON.stringify(rest);
-    const count = counts.get(`${file} ${text}`) ?? 0;
-    counts.set(`${file} ${text}`, count + 1);
+    const count = countBefore(`${file} ${text}`);
     return { file, rest, key: `${path.posix.basename(file)} ${text} ${count}` };
   });
   // The order leaves the folders out, so that a new copy moves no line.

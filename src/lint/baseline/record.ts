@@ -4,18 +4,17 @@ import { ACCESS_ANALYZER_PREFIX } from "../../../rules/access-analyzer.js";
 import type { Finding } from "../../../rules/finding.js";
 import { UNUSED_SUPPRESSION } from "../../../rules/unused-suppression.js";
 import { collect, unique } from "../../support/collections.js";
-import { whileLocked } from "../../support/lock.js";
-import { checkWritable, writeAtomically } from "../../tree/write.js";
+import { checkWritable, whileLocked, writeAtomically } from "../../tree/write.js";
 import { discover, inputFor, searchFolder } from "../../workspace/discover.js";
 import { copyKeyOf, membershipOf } from "../../workspace/families.js";
-import { recordsFor } from "./copies.js";
-import { fileInBaseline, formatBaseline, nameInBaseline, readBaseline, type Baseline } from "./file.js";
+import { compareWithRecords } from "../compare-records.js";
 import { isSyntaxFault } from "../findings.js";
 import type { LintResult } from "../outcome.js";
-import { compareWithRecords } from "../compare-records.js";
 import { recordOf, type FindingRecord } from "../records.js";
 import { lintFiles, type Run } from "../run.js";
 import { isSelected, settingsFor, type Settings } from "../settings.js";
+import { recordsFor } from "./copies.js";
+import { fileInBaseline, formatBaseline, nameInBaseline, readBaseline, type Baseline } from "./file.js";
 
 export interface Recorded {
   readonly recorded: number;

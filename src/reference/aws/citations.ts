@@ -21,7 +21,6 @@ export const REFERENCE_INDEX: Citation = {
 export const GUIDE = {
   arns: { title: "Amazon Resource Names", url: `${IAM_GUIDE}reference-arns.html` },
   checks: { title: "Policy check reference", url: `${IAM_GUIDE}access-analyzer-reference-policy-checks.html` },
-  principals: { title: "The Principal element", url: `${IAM_GUIDE}reference_policies_elements_principal.html` },
   variables: { title: "IAM policy variables", url: `${IAM_GUIDE}reference_policies_variables.html` },
   substitution: {
     title: "Fn::Sub",

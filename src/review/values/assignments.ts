@@ -37,8 +37,8 @@ const IN_TEXT: readonly (readonly [Assignment["to"], RegExp, RegExp])[] = [
 const ENVIRONMENT_FILE = /(^|[/.])env(rc)?(\.[\w.-]+)?$/;
 const ENVIRONMENT_LINE = /^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(.*)/gm;
 
-function assignmentsIn(to: Assignment["to"], node: Node | undefined, within: readonly string[] = []): Assignment[] {
-  return node ? settingsWithin(node, within).map((setting) => ({ ...setting, to })) : [];
+function assignmentsIn(to: Assignment["to"], node: Node | undefined): Assignment[] {
+  return node ? settingsWithin(node, []).map((setting) => ({ ...setting, to })) : [];
 }
 
 function inText(source: Source): Assignment[] {
