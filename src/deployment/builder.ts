@@ -56,6 +56,7 @@ export interface Declaration {
   /** Another address that references to it use. */
   readonly alias?: string | undefined;
   readonly isKnownByName?: boolean;
+  readonly impliedActions?: readonly string[];
 }
 
 /** A holder by its own address, or as a value names it: by reference, deployed name or ARN. */
@@ -247,6 +248,7 @@ export class DeploymentBuilder {
       name,
       alias: declared?.alias,
       isKnownByName: declared?.isKnownByName,
+      impliedActions: declared?.impliedActions,
       type,
       declaration: declared?.span,
       presence: declared?.presence ?? ALWAYS,

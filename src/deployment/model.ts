@@ -54,6 +54,8 @@ export interface Holder {
   /** What it is called in AWS, and its path there, where the template says. */
   readonly deployedName: Value | undefined;
   readonly path: Value | undefined;
+  /** The actions that the Serverless Framework may add to the role, on resources that are not worked out. */
+  readonly impliedActions?: readonly string[] | undefined;
   readonly trust: readonly Policy[];
   /** Several only where a conditional chooses among them. */
   readonly boundaries: readonly Attachment[];

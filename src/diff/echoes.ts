@@ -29,12 +29,11 @@ function directionOf({ change }: { change: string }): string {
   return change === "gained" ? "widened" : change === "lost" ? "narrowed" : change;
 }
 
-/** As the innermost module tells it. */
+/** A module and its callers report the same doubt. The module's own report is kept, and is the one with the shortest addresses. */
 function oncePerTopic(uncertain: readonly Uncertainty[]): Uncertainty[] {
-  const depthOf = ({ cause }: Uncertainty): number => cause.split("module.").length;
   const kept = new Set(
     uniqueBy(
-      uncertain.toSorted((a, b) => depthOf(a) - depthOf(b)),
+      uncertain.toSorted((a, b) => a.cause.length - b.cause.length),
       ({ file, line, cause, topic = cause }) => `${file} ${line} ${topic}`,
     ),
   );

@@ -2,6 +2,7 @@ import { DeploymentBuilder } from "../deployment/builder.js";
 import { NO_DEPLOYMENT, type Deployment } from "../deployment/model.js";
 import type { Derivation } from "../policy/derivation.js";
 import type { Policy, PolicyKind } from "../policy/model.js";
+import { GRANT_SERVICES } from "../reference/calls/denials.js";
 import { code } from "../support/phrases.js";
 import type { Source, Span } from "../support/source.js";
 import type { Filling, Given } from "./given.js";
@@ -61,11 +62,12 @@ export class Collector {
   constructor(readonly filling?: Filling) {}
 
   /** What such a resource gives is not worked out, so it is a blind spot. */
-  addPermission(name: string, span: Span, derivation: () => Derivation): void {
+  addPermission({ name, type, span }: { name: string; type: string; span: Span }, derivation: () => Derivation): void {
     this.permissions.push(span);
-    const direction = name.includes("aws_organizations_policy_attachment") ? "takes" : "gives";
+    const direction = type === "aws_organizations_policy_attachment" ? "takes" : "gives";
     const cause = `what ${code(name)} ${direction === "takes" ? "limits" : "grants"}`;
-    this.deployment.addBlindSpot({ cause, span, kind: "permission", direction, derivation });
+    const services = GRANT_SERVICES.filter(([, types]) => types.test(type)).map(([service]) => service);
+    this.deployment.addBlindSpot({ cause, span, kind: "permission", direction, services, derivation });
   }
 
   /** What a resource's policies are put on, or where they are deployed. */

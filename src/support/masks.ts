@@ -33,6 +33,10 @@ export function hasMark(text: string): boolean {
   return text.search(MARKS) >= 0;
 }
 
+export function maskMarks(text: string): string {
+  return text.replace(MARKS, UNKNOWN);
+}
+
 /** The marks and wildcards of a pattern, in order. */
 export function skeletonOf(pattern: string): string {
   return pattern.replace(/[^*?\ue100-\uf8ff]/g, "");

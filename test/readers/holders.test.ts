@@ -171,7 +171,7 @@ test("a blind spot's identity follows its inputs, and not its layout", () => {
         block('module "m"', 'source = "a/iam/aws"', `${space}name = local.pattern`),
       "main.tf",
     )
-      .deployment.blindSpots.filter(({ isSetting }) => !isSetting)
+      .deployment.blindSpots.filter(({ kind }) => kind !== "target")
       .map(({ derivation }) => new Identities().of(derivation()));
   expect(digests("a", "/* why */ ")).toEqual(digests("a"));
   expect(digests("b").map((digest, index) => digest === digests("a")[index])).toEqual([false, false]);

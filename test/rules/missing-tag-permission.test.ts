@@ -15,6 +15,14 @@ test.each([
     [create("ec2:CreateKeyPair"), allow("ec2:CreateTags", "*", equals("ec2:CreateAction", "RunInstances"))],
     ["warning"],
   ],
+  [
+    "tagging for all calls but this",
+    [
+      create("ec2:CreateKeyPair"),
+      allow("ec2:CreateTags", "*", { StringNotEquals: { "ec2:CreateAction": "CreateKeyPair" } }),
+    ],
+    ["warning"],
+  ],
   ["another type's tagging action", [create("iam:CreateRole"), allow("iam:TagUser")], ["warning"]],
   ["the type's own", [create("iam:CreateRole"), allow("iam:TagRole")], []],
   ["a call that is also allowed without tags", [create("ec2:CreateKeyPair"), allow("ec2:CreateKeyPair")], ["info"]],

@@ -113,3 +113,27 @@ test("a policy that is named for full access gets info", () => {
   const { findings } = lintFiles({ "ComputeFullAccess.json": document, "worker.json": document });
   expect(severities(findings.filter(({ rule }) => rule === RULE))).toEqual(["info", "warning"]);
 });
+
+test.each([
+  [["Extra", "Plain"], "warning"],
+  [["Plain", "Extra"], "warning"],
+  [["Wider"], "warning"],
+  [["Plain"], "info"],
+])("a pass under `Extra` and a launch under %j is %s, by what the conditions mean", (names, severity) => {
+  const under = (name, Ref) => ({ "Fn::If": [name, { Ref }, { Ref: "AWS::NoValue" }] });
+  const managed = (statement) => ({
+    Type: "AWS::IAM::ManagedPolicy",
+    Properties: { PolicyDocument: documentOf(statement) },
+  });
+  const isMode = (value) => ({ "Fn::Equals": [{ Ref: "Mode" }, value] });
+  const Conditions = {
+    Extra: isMode("extra"),
+    Plain: { "Fn::Not": [{ Condition: "Extra" }] },
+    Wider: { "Fn::Or": [{ Condition: "Extra" }, isMode("all")] },
+  };
+  const ManagedPolicyArns = [under("Extra", "Pass"), ...names.map((name) => under(name, "Run"))];
+  const resources = { Pass: managed(pass("ec2")), Run: managed(LAUNCH), App: role("ec2", [], { ManagedPolicyArns }) };
+  expect(severities(inTemplate(RULE, resources, { Parameters: { Mode: { Type: "String" } }, Conditions }))).toEqual([
+    severity,
+  ]);
+});

@@ -135,3 +135,15 @@ describe("an administrator's other findings", () => {
     ]);
   });
 });
+
+test.each([
+  ["StringNotEquals", "eu-west-1", 1],
+  ["StringNotLike", "ap-*", 1],
+  ["StringEquals", "us-east-1", 1],
+  ["StringNotEquals", "us-east-1", 0],
+  ["StringNotLike", "us-*", 0],
+  ["StringEquals", "us-*", 0],
+])("%s on the region %s leaves %i ways up, since IAM's calls go to us-east-1", (operator, region, count) => {
+  const condition = { [operator]: { "aws:RequestedRegion": region } };
+  expect(serious(check(allow("iam:AttachRolePolicy", "*", condition)))).toHaveLength(count);
+});

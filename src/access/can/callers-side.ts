@@ -7,7 +7,7 @@ import type { Policy } from "../../policy/model.js";
 import { both, sharedBy, type Presence } from "../../policy/presence.js";
 import { splitAction } from "../../reference/aws/actions.js";
 import type { Layer } from "../../reference/calls/denials.js";
-import { FRAMEWORK_GRANTS, IMPLIED_POLICY_ACTIONS, mayDeny } from "../../reference/roles/managed-policies.js";
+import { IMPLIED_POLICY_ACTIONS, mayDeny } from "../../reference/roles/managed-policies.js";
 import { groupBy, unique, type Some } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
 import { bindingOf, organizationBindings, unseenBinding, whether, type Assumed } from "./bindings.js";
@@ -36,13 +36,15 @@ function attached(ways: Some<Holding>, assumed: Assumed, question: Question): Bi
   return [{ ...unseenBinding(layer, doubt, canDeny), applies }];
 }
 
-function byFramework({ name, alias, declaration }: Holder, { action }: Question): Binding[] {
-  if (!declaration || (alias !== "IamRoleLambdaExecution" && !name.startsWith("functions/"))) return [];
-  const mayGrant = FRAMEWORK_GRANTS.some(
-    ([key, actions]) => actions.includes(action) && key.test(declaration.source.text),
-  );
-  const doubt = unknown("presence", "what the Serverless Framework adds to the role", declaration);
-  return mayGrant ? [unseenBinding("identity", doubt, false)] : [];
+function byFramework({ impliedActions, declaration }: Holder, { action }: Question): Binding[] {
+  if (!declaration || !impliedActions?.includes(action)) return [];
+  return [
+    unseenBinding(
+      "identity",
+      unknown("presence", "what the Serverless Framework adds to the role", declaration),
+      false,
+    ),
+  ];
 }
 
 function heldBy(holder: Holder, presence: Presence, question: Question): Binding[] {

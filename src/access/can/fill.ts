@@ -50,6 +50,7 @@ function holderAs(
 }
 
 export function fillFor(home: Home, question: Question, own?: Holder): Request["fill"] {
+  if (question.fill) return question.fill;
   const { hidden } = question;
   const account =
     home.account !== undefined && maskAccount(hidden, home.account) === home.account ? home.account : undefined;

@@ -8,8 +8,10 @@ import type { ResourcePolicy, Deployment } from "../../deployment/model.js";
 import { isRcp } from "../../policy/kinds.js";
 import type { Policy, Value } from "../../policy/model.js";
 import { splitAction } from "../../reference/aws/actions.js";
+import { resourceTypeOf } from "../../reference/aws/references.js";
+import { NAMINGS } from "../../reference/resources/arns.js";
 import { NAMED_IN_ARN } from "../../reference/calls/denials.js";
-import { UNKNOWN, widest } from "../../support/masks.js";
+import { hasMark, UNKNOWN, widest } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
 import { overlaps } from "../../support/wildcard.js";
 import { documentsAmong } from "./bindings.js";
@@ -44,22 +46,35 @@ function namesResource(policies: readonly Policy[], question: Question, fill: Bi
   return answer === "no" && arns.length < values.length ? undefined : answer;
 }
 
-/** Whether the name that a template gives is the resource's. Undefined where its ARN has an id that AWS makes up. */
+/** What a resource policy is on. A key's policy is a property of the key, so the key is its subject. */
+function subjectsOf({ subjects, name, type }: ResourcePolicy, deployment: Deployment | undefined): readonly Value[] {
+  const ownType = resourceTypeOf(type);
+  const owners = subjects.length === 0 && NAMINGS[ownType] ? deployment?.resources.ofType(ownType) : undefined;
+  const arn = owners?.find(({ address }) => address === name)?.arn;
+  return arn ? [{ ...arn, ...arn.unresolved }] : subjects;
+}
+
+/** Whether a subject is the request's resource. Undefined where the resource's ARN has an id that AWS makes up. */
 function isSubject(
-  { subjects }: ResourcePolicy,
+  subjects: readonly Value[],
   { resource, hidden }: Question,
   fill: Binding["fill"],
   doubt: Answer,
 ): Answer | undefined {
-  const { service, resource: field } = splitFields(hidden.mask(wholeResource(resource ?? "")));
+  const whole = wholeResource(resource ?? "");
+  // A subject is an ARN, a name, or a queue's URL, which ends in the name.
+  const texts = subjects.map((subject) => filledIn(subject, { fill }).masked.replace(/^https:.*\//, ""));
+  const lastOf = (text: string): string => text.split(/[:/]/).at(-1) ?? "";
+  if (texts.some((text) => hasMark(text) && [whole, lastOf(whole)].includes(text))) return "yes";
+  if (texts.length > 0 && texts.every((text) => hidden.areApart?.(lastOf(text), lastOf(whole)))) return "no";
+  const { service, resource: field } = splitFields(hidden.mask(whole));
   const name = NAMED_IN_ARN.get(service)?.exec(field)?.[1];
   if (name === undefined || subjects.length === 0) return undefined;
   return any(
-    subjects.map((subject) => {
-      const { masked } = filledIn(subject, { fill });
+    texts.map((masked) => {
       const own = masked.startsWith("arn:")
         ? (NAMED_IN_ARN.get(service)?.exec(splitFields(masked).resource)?.[1] ?? masked)
-        : masked.replace(/^https:.*\//, "");
+        : masked;
       if (own === name && !own.includes(UNKNOWN)) return "yes";
       return overlaps(widest(own), widest(name)) ? doubt : "no";
     }),
@@ -80,7 +95,7 @@ export interface Placed {
 }
 
 export function isOnResource(
-  { policies, carrier }: Placed,
+  { policies, carrier, deployment }: Placed,
   seen: KnownPolicies,
   question: Question,
   fill: Binding["fill"],
@@ -97,7 +112,7 @@ export function isOnResource(
     `whether ${name} is the policy of this resource`,
     carrier?.span ?? first.document.span,
   );
-  const bySubject = carrier && isSubject(carrier, question, fill, doubt);
+  const bySubject = carrier && isSubject(subjectsOf(carrier, deployment), question, fill, doubt);
   const byArns = namesResource(policies, question, fill);
   const sure = [bySubject, byArns].find((answer) => typeof answer === "string");
   if (sure) return sure;

@@ -33,7 +33,7 @@ interface Asked extends Pick<Request, "action" | "resource" | "principal" | "fil
   readonly blame?: Blame | undefined;
   /** The service may have called as a principal other than `principal`. */
   readonly hasOtherPrincipals?: boolean | undefined;
-  /** The template's conditions that are taken to hold, besides those under which the caller exists. */
+  /** The template's conditions that are taken to hold, besides the caller's own. Undefined takes a resource's policy to be deployed. */
   readonly presence?: Presence | undefined;
   /** The place to cite for a doubt that has no place in a policy. */
   readonly span: Span;

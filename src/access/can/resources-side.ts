@@ -6,11 +6,10 @@ import { evaluate } from "../request/evaluate.js";
 import type { Binding, Situation } from "../request/evaluation-order.js";
 import { hasIdentityPolicies, type Caller } from "../request/principals.js";
 import type { Deployment } from "../../deployment/model.js";
-import { GRANT_SERVICES, TRUST_ACTION } from "../../reference/calls/denials.js";
+import { TRUST_ACTION } from "../../reference/calls/denials.js";
 import { groupBy, unique } from "../../support/collections.js";
 import { hasMark, UNKNOWN, widest } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
-import { textAt } from "../../support/source.js";
 import { overlaps } from "../../support/wildcard.js";
 import { bindingOf, organizationBindings, assumingDeployed, unseenBinding } from "./bindings.js";
 import { callerOfArn } from "./caller.js";
@@ -57,9 +56,8 @@ function trustBindings(
 }
 
 function grantsWithoutDocuments({ whole }: KnownPolicies, question: Question): Binding[] {
-  const type = GRANT_SERVICES.find(([service]) => service === serviceOf(question))?.[1];
   const causes = whole.blindSpots
-    .filter((spot) => spot.kind === "permission" && type?.test(`${spot.cause} ${textAt(spot.span)}`))
+    .filter(({ kind, services }) => kind === "permission" && services?.includes(serviceOf(question)))
     .map(({ cause, span }) => ({ kind: "presence", reason: cause, span }) as const);
   return causes.length > 0 ? [unseenBinding("resource", { causes }, false)] : [];
 }
@@ -71,19 +69,13 @@ function ownBinding(
   fill: Binding["fill"],
   isKey: boolean,
 ): Binding {
-  const { policies } = placed;
+  const { policies, deployment } = placed;
   // A key's policy always allows something, so one that only denies is an RCP or a fragment.
   const onlyDenies = policies.every(({ statements }) => statements.every(({ effect }) => effect === "Deny"));
   const applies = isOnResource(placed, seen, question, fill);
-  return {
-    ...bindingOf(
-      isKey && onlyDenies ? "rcp" : "resource",
-      policies,
-      applies,
-      assumingDeployed(policies, placed.deployment),
-    ),
-    fill,
-  };
+  const assumed = assumingDeployed(policies, deployment);
+  const presence = question.presence ?? assumed.presence;
+  return { ...bindingOf(isKey && onlyDenies ? "rcp" : "resource", policies, applies, { ...assumed, presence }), fill };
 }
 
 function endpointBindings(endpoints: readonly Placed[], { span }: Question): Binding[] {

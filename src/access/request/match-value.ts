@@ -4,7 +4,7 @@ import { isKnown, parseVariable, partsOf, POLICY_VARIABLE, textOf, type Text } f
 import { isOpaque } from "../../policy/tree.js";
 import { meaningOf } from "../../reference/aws/references.js";
 import { shorthandIn, type Shorthand } from "../../reference/resources/shorthands.js";
-import { hasMark, literal, UNKNOWN, widest } from "../../support/masks.js";
+import { hasMark, literal, maskMarks, UNKNOWN, widest } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
 import { covers, matches, overlaps } from "../../support/wildcard.js";
 import { all, any, unknown, type Answer, type Cause } from "../answer.js";
@@ -45,7 +45,7 @@ function substitute(
     const { name, fallback } = parseVariable(variable);
     const key = name.toLowerCase();
     const known = name.length === 1 ? name : request.context.get(key)?.[0];
-    const filler = known ?? (request.lacks(key) ? fallback : UNKNOWN);
+    const filler = known ?? (request.context.has(key) || request.lacks(key) ? fallback : UNKNOWN);
     if (filler === undefined) return undefined;
     if (filler === UNKNOWN) causes.push({ kind: "request", reason: `the request's ${code(name)}`, span, needs: "key" });
     pattern += escape(masked.slice(done, index)) + literal(filler);
@@ -83,10 +83,13 @@ function matchText(value: Value, actual: string, mode: Mode, evaluating: Evaluat
 
   const [wanted, given] = [splitFields(pattern), splitFields(text)];
   const names = [given.resource];
-  if (mode === "resource" && skipsType(wanted)) names.push(given.resource.replace(/^[\w-]+:/, ""));
+  if (mode === "resource" && skipsType(wanted)) {
+    const isTypeHidden = given.resource.replace(/^[\w-]*/, "").startsWith(UNKNOWN);
+    names.push(isTypeHidden ? UNKNOWN : given.resource.replace(/^[\w-]+:/, ""));
+  }
   return all([
     // A policy is deployed in the partition that it is used in.
-    wanted.partition === UNKNOWN ? "yes" : match(wanted.partition, given.partition),
+    maskMarks(wanted.partition) === UNKNOWN ? "yes" : match(wanted.partition, given.partition),
     match(wanted.service, given.service),
     match(wanted.region, given.region),
     match(wanted.account, given.account),
@@ -115,8 +118,11 @@ export function matchValue(value: Value, actual: string, mode: Mode, evaluating:
   const asGiven = matchText(value, actual, mode, evaluating);
   const { hidden } = evaluating.request;
   if (asGiven === "yes" || !hidden) return asGiven;
+  if (hidden.areApart?.(filledIn(value, evaluating.request).masked, actual)) return "no";
   const masked = hidden.mask(actual);
-  const doubt = unknown("request", `what was redacted in ${code(actual)}`, value.span);
+  const doubt = hasMark(actual)
+    ? unknown("request", `whether the request matches ${code(value.written)}`, value.span)
+    : unknown("request", `what was redacted in ${code(actual)}`, value.span);
   const answer = masked === actual ? asGiven : matchText(value, masked, mode, evaluating, doubt);
   return answer === "no" ? matchWithPath(value, actual, mode, evaluating) : answer;
 }

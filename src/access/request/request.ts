@@ -1,11 +1,13 @@
 import type { Part, Unknown } from "../../policy/text.js";
 
-/** What a pasted message leaves out of the text that it gives. */
+/** What a request leaves unsaid within its texts: the redactions of a pasted message, or the marks of a pattern. */
 export interface Hidden {
   /** The text with `UNKNOWN` for each part that was redacted. */
   readonly mask: (text: string) => string;
   /** IAM's ARNs that were made from a name, and so may lack a path. */
   readonly pathless: readonly string[];
+  /** Whether two texts are sure to differ, although neither is fully known. */
+  readonly areApart?: (a: string, b: string) => boolean;
 }
 
 /** One authorisation: an action on one resource. */

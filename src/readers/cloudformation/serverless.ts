@@ -13,6 +13,7 @@ import {
   stringAt,
   stringNode,
   valueAt,
+  visit,
   type Node,
 } from "../../policy/tree.js";
 import { FRAMEWORK_GRANTS, FUNCTION_ROLE } from "../../reference/roles/implied.js";
@@ -63,7 +64,9 @@ function addCallers({ deployment }: Collector, name: string, settings: Node): vo
 
 /** For each of these settings the framework adds to the role. Of a network, only whether there is one counts. */
 function addGrantingSettings({ deployment }: Collector, name: string, settings: Node): void {
-  for (const { key, value } of membersOf(settings).filter((each) => FRAMEWORK_GRANTS.has(each.key.written))) {
+  for (const { key, value } of membersOf(settings).filter(
+    (each) => FRAMEWORK_GRANTS.get(each.key.written)?.isSetting,
+  )) {
     const cause = `what the framework grants for ${code(key.written)} of ${code(name)}`;
     const what = key.written === "vpc" ? constant(true) : derivationOf(value);
     deployment.addBlindSpot({ cause, span: value.span, kind: "generator", derivation: () => operation(cause, what) });
@@ -116,10 +119,13 @@ export function readFrameworkRoles(into: Collector, root: Node, resolver: Resolv
     const own = { name, alias: name, type, span, presence: ALWAYS, arn: () => resolver.attribute(`${name}.Arn`, span) };
     deployment.addResource(soleResource(own, (steps) => valuesAt(properties?.(), steps)));
   };
+  const keys = new Set<string>();
+  visit(root, (node) => membersOf(node).forEach(({ key }) => keys.add(key.written)));
+  const impliedActions = [...keys].flatMap((key) => FRAMEWORK_GRANTS.get(key)?.actions ?? []);
   const declare = (name: string, owner: Node, alias?: string): void => {
     const [deployedName] = everyString(setting(owner, "name", "iamRoleStatementsName"));
     const [path] = everyString(setting(owner, "path", ""));
-    deployment.declare({ name, alias, type: "role", span: owner.span, deployedName, path });
+    deployment.declare({ name, alias, type: "role", span: owner.span, deployedName, path, impliedActions });
     addResource(alias ?? name, "AWS::IAM::Role", owner.span, () => objectNode({ RoleName: deployedName }, owner.span));
     implyTrust(deployment, name, FUNCTION_ROLE, owner.span);
     const boundary = setting(

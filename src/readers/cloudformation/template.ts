@@ -53,7 +53,7 @@ function search(reading: ResourceReading): void {
     reading.deployment.addResourcePolicy({ name: reading.name, type, span, subjects, policies });
   }
   if (grantsAccess(type))
-    reading.into.addPermission(reading.name, span, () =>
+    reading.into.addPermission({ name: reading.name, type, span }, () =>
       under(reading.presence, derivationOf(withoutLabels(properties))),
     );
 }

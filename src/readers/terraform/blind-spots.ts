@@ -91,6 +91,6 @@ export function addResourceBlindSpots(into: Collector, resource: BlockInstance):
     });
   } else if (grantsAccess(type)) {
     const isWanted = (own: string): boolean => !isLabel(own) && !isRepetition(own);
-    into.addPermission(name, span, () => under(presence, resource.derivation(isWanted)));
+    into.addPermission(resource, () => under(presence, resource.derivation(isWanted)));
   } else into.addTarget(name, span, () => resource.derivation((own) => isTarget(type, own)));
 }

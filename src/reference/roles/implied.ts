@@ -1,5 +1,6 @@
 // The roles that SAM makes for a resource that names none.
 // Source: aws/serverless-application-model, samtranslator/model/sam_resources.py and stepfunctions/generators.py.
+import { LAMBDA_VPC_ACTIONS, LOG_WRITES } from "./managed-policies.js";
 
 export interface ImpliedRole {
   /** Who may assume it. */
@@ -60,15 +61,21 @@ export const POLLED_EVENTS: ReadonlySet<string> = new Set([
   "SQS",
 ]);
 
+const STREAM_READS = ["GetRecords", "GetShardIterator", "DescribeStream", "ListStreams"];
+
 /**
- * The Serverless Framework's settings for which it adds to a function's role.
- * Source: serverless/serverless, lib/plugins/aws/package/compile/functions.js and package/lib/merge-iam-templates.js.
+ * What the Serverless Framework adds to a role that it makes, by the key in its file that asks for the addition. A key
+ * that `isSetting` is one of a function or of the provider, and the others belong to an event or a destination.
+ * Source: serverless/serverless, package/compile/functions.js, package/lib/merge-iam-templates.js and its event compilers.
  */
-export const FRAMEWORK_GRANTS: ReadonlySet<string> = new Set([
-  "destinations",
-  "fileSystemConfig",
-  "kmsKeyArn",
-  "onError",
-  "tracing",
-  "vpc",
+export const FRAMEWORK_GRANTS = new Map<string, { actions?: readonly string[]; isSetting?: boolean }>([
+  ...["destinations", "fileSystemConfig", "kmsKeyArn", "onError", "tracing"].map(
+    (key) => [key, { isSetting: true }] as const,
+  ),
+  ["vpc", { actions: LAMBDA_VPC_ACTIONS, isSetting: true }],
+  ["functions", { actions: [...LOG_WRITES, "logs:TagResource"] }],
+  ["sqs", { actions: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"] }],
+  ["stream", { actions: STREAM_READS.flatMap((name) => [`dynamodb:${name}`, `kinesis:${name}`]) }],
+  ["consumer", { actions: ["kinesis:DescribeStreamSummary", "kinesis:ListShards", "kinesis:SubscribeToShard"] }],
+  ["onFailure", { actions: ["sns:Publish", "sqs:ListQueues", "sqs:SendMessage"] }],
 ]);

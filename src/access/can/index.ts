@@ -1,0 +1,113 @@
+// Can this holder do that? The answer counts every policy of the deployment that bears on the request, in AWS's order.
+import { holdingsOf } from "../../deployment/holdings.js";
+import type { Deployment, Holder } from "../../deployment/model.js";
+import type { Statement } from "../../policy/model.js";
+import { both, type Presence } from "../../policy/presence.js";
+import { textOf, unknownPart, type Text } from "../../policy/text.js";
+import { actionsMatching, findAction } from "../../reference/aws/actions.js";
+import { memoizeWeakly, unique } from "../../support/collections.js";
+import { maskMarks } from "../../support/masks.js";
+import { code } from "../../support/phrases.js";
+import { wholeOf, type Span } from "../../support/source.js";
+import { hasWildcard } from "../../support/wildcard.js";
+import { all, any, unknown, type Answer } from "../answer.js";
+import type { Caller } from "../request/principals.js";
+import { authorize } from "./authorize.js";
+import { callerOfArn } from "./caller.js";
+import { knownPoliciesOf } from "./known-policies.js";
+import { Marks, PARTITION } from "./marks.js";
+import { questionOf } from "./question.js";
+
+export interface RequestContext {
+  readonly deployment: Deployment;
+  /** The request's condition keys. An empty list says that a key is absent, and a key that is left out may have any value. */
+  readonly keys?: Readonly<Record<string, readonly (string | Text)[]>>;
+  /** The template's conditions that are taken to hold, such as those under which the resource exists. */
+  readonly presence?: Presence;
+}
+
+export interface Ruling {
+  /** `yes` if every request that was asked about is allowed, `no` if none is, and otherwise what that depends on. */
+  readonly isAllowed: Answer;
+  /** The `Allow` statements behind a yes, or the `Deny` statements behind a no. Empty where nothing allows the request. */
+  readonly statements: readonly Statement[];
+}
+
+const knownPoliciesIn = memoizeWeakly((deployment: Deployment) => {
+  const { holders, placements, resourcePolicies } = deployment;
+  const policies = [...holders.flatMap(holdingsOf), ...placements, ...resourcePolicies].flatMap(
+    (each) => each.policies,
+  );
+  return {
+    ...knownPoliciesOf({ policies: unique(policies), deployments: [deployment] }),
+    loose: new Set([]),
+    isAllBare: false,
+  };
+});
+
+/** A holder with no ARN of its own, such as a group or a stand-in, acts through a user or role of any name. */
+function callerOf({ type, alias, name }: Holder, { resources }: Deployment, marks: Marks): Caller {
+  const kind = type === "user" || type === "group" ? "user" : "role";
+  const own = resources.ofType(`iam:${kind}`).find(({ address }) => address === (alias ?? name))?.arn;
+  const account = marks.spell(textOf([unknownPart("${AWS::AccountId}")]));
+  const anyone = `arn:${PARTITION}:iam::${account}:${kind}/${marks.fresh()}`;
+  const caller = callerOfArn(own?.masked.startsWith("arn:") ? marks.spell(own) : anyone);
+  const session = `arn:${PARTITION}:sts::${caller.account ?? ""}:assumed-role/${caller.name ?? ""}/${marks.fresh()}`;
+  return kind === "role" ? { ...caller, arn: session } : caller;
+}
+
+/** The ARNs to ask about. `*` stands for any resource of each type that the action takes. */
+function resourcesFor(action: string, resource: string | Text, marks: Marks): string[] {
+  const asked = marks.spell(resource);
+  const formats = asked === "*" ? findAction(action)?.targets.flatMap(({ type }) => type.allArns) : undefined;
+  if (formats?.length === 0) return [asked];
+  const patterns = formats?.map((format) => format.replace("${Partition}", PARTITION).replace(/\$\{[^}]*\}/g, "*"));
+  return (patterns ?? [asked]).map((pattern) => pattern.replace(/[*?]+/g, marks.fresh));
+}
+
+function together(rulings: readonly Ruling[], action: string, span: Span): Ruling {
+  const answers = rulings.map(({ isAllowed }) => isAllowed);
+  const isMixed = answers.includes("yes") && answers.includes("no");
+  const isAllowed = isMixed
+    ? unknown("request", `which request under ${code(action)} is made`, span)
+    : answers.includes("yes")
+      ? all(answers)
+      : any(answers);
+  return {
+    isAllowed,
+    statements: typeof isAllowed === "string" ? unique(rulings.flatMap((each) => each.statements)) : [],
+  };
+}
+
+/**
+ * `who` is a holder of the deployment, or a service's principal such as `sns.amazonaws.com`. The action and the resource
+ * may have wildcards, and the resource may be a value of the template, references and all.
+ */
+export function can(who: Holder | string, action: string, resource: string | Text, context: RequestContext): Ruling {
+  const { deployment, keys = {}, presence } = context;
+  const marks = new Marks();
+  const holder = typeof who === "string" ? undefined : who;
+  const caller: Caller = typeof who === "string" ? { type: "service", name: who } : callerOf(who, deployment, marks);
+  const span = holder?.declaration ?? wholeOf({ path: "<request>", text: action });
+  const entries = Object.entries(keys).map(([key, values]) => [key, values.map((each) => marks.spell(each))] as const);
+  const common = {
+    caller,
+    presence: both(holder?.presence, presence),
+    span,
+    fill: marks.fill,
+    hidden: { mask: maskMarks, pathless: [], areApart: marks.areApart },
+  };
+  const rule = (id: string, arn: string): Ruling => {
+    const question = questionOf({ ...common, action: id, resource: arn }, { entries });
+    const { isAllowed, judged } = authorize(knownPoliciesIn(deployment), holder && [holder], question).outcome;
+    const effect = isAllowed === "yes" ? "Allow" : "Deny";
+    const applying = judged.filter(({ applies, binding }) => all([applies, binding.applies]) === "yes");
+    return {
+      isAllowed,
+      statements: applying.map(({ statement }) => statement).filter((each) => each.effect === effect),
+    };
+  };
+  const actions = hasWildcard(action) ? actionsMatching(action).map(({ id }) => id) : [action];
+  const rulings = actions.flatMap((id) => resourcesFor(id, resource, marks).map((arn) => rule(id, arn)));
+  return together(rulings, action, span);
+}
