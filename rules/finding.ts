@@ -99,7 +99,7 @@ export interface Finding extends Bounds {
   /** What fingerprints and baselines know it by, where that differs: see `formula` and `aliases`. */
   readonly asTyped?: AsTyped | undefined;
   /** Each branch and instance of the text that has this finding, where there are several. */
-  readonly repeats?: readonly Pick<Finding, "policy" | "statement">[] | undefined;
+  readonly repeats?: readonly Pick<Finding, "policy" | "statement" | "grants" | "filled">[] | undefined;
   /** What a finding about too much access is about. `withGranted` adds this and the next two, where records are compared. */
   readonly grants?: readonly GrantTerms[] | undefined;
   readonly filled?: Filled | undefined;

@@ -1,14 +1,14 @@
 // The library. Everything that is not exported here is private.
 import type { Severity } from "../rules/finding.js";
 import { RULES } from "../rules/index.js";
-import { conclude } from "./lint/outcome.js";
+import { judgeEach } from "./lint/judge.js";
+import { conclude, concludeJudged, type LintResult } from "./lint/outcome.js";
 import { toReport, type Report } from "./lint/report.js";
 import { resolveSettings, type LintOptions, type Settings } from "./lint/settings.js";
 import { InputError } from "./support/errors.js";
 import { discover } from "./workspace/discover.js";
-import type { LoadedFile } from "./workspace/files.js";
 import { unusedValueErrors } from "./workspace/given.js";
-import { loadEach, loadText } from "./workspace/load.js";
+import { loadText } from "./workspace/load.js";
 import { openWorkspace } from "./workspace/workspace.js";
 
 export type { FileReport, Report, ReportedFinding as Finding } from "./lint/report.js";
@@ -24,8 +24,8 @@ export interface RuleInfo {
   severity: Severity;
 }
 
-function reportOn(files: Iterable<LoadedFile>, settings: Settings): Report {
-  const report = toReport(conclude(files, settings));
+function reportOn(result: LintResult, settings: Settings): Report {
+  const report = toReport(result);
   const unused = unusedValueErrors(settings.given);
   if (unused.length > 0) throw new InputError(unused.join(" "));
   return report;
@@ -34,13 +34,13 @@ function reportOn(files: Iterable<LoadedFile>, settings: Settings): Report {
 /** Lints files, folders and globs. A file that cannot be read is `failed` in the report; bad options throw `InputError`. */
 export function lint(paths: readonly string[], options: LintOptions = {}): Report {
   const settings = resolveSettings(options);
-  return reportOn(loadEach(discover(paths, settings).inputs, settings), settings);
+  return reportOn(concludeJudged(judgeEach(discover(paths, settings).inputs, settings), settings), settings);
 }
 
 /** Lints text. `path` decides its format and kind, as a file's name would; without one, the text decides. */
 export function lintText(text: string, options: LintOptions & { path?: string } = {}): Report {
   const settings = resolveSettings(options);
-  return reportOn(loadText(text, options.path ?? "policy", settings), settings);
+  return reportOn(conclude(loadText(text, options.path ?? "policy", settings), settings), settings);
 }
 
 /** The built-in rules and, given options, the house rules of the configuration that those lead to. */

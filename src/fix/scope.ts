@@ -4,7 +4,6 @@ import { isTerraformFile } from "../readers/formats.js";
 import { cached, collect, groupBy, unique, uniqueBy } from "../support/collections.js";
 import type { InputFile } from "../workspace/discover.js";
 import type { LoadedFile } from "../workspace/files.js";
-import { Reach } from "../workspace/reach.js";
 import { FileCache, unitOf } from "../workspace/unit.js";
 import type { Workspace } from "../workspace/workspace.js";
 
@@ -44,7 +43,7 @@ function connect(files: readonly LoadedFile[], linksOf: (file: LoadedFile) => re
 }
 
 export function scopesOf(files: readonly LoadedFile[], workspace: Workspace, callersOf?: FindCallers): Scope[] {
-  const cache = new FileCache(workspace, new Reach([], workspace.tree), new Map());
+  const cache = new FileCache([], workspace);
   const links = new Map<LoadedFile, string[]>();
   const linksOf = (file: LoadedFile): string[] =>
     cached(links, file, () => [...unitsOf(file), ...(callersOf?.(file) ?? [])]);

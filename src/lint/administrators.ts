@@ -4,25 +4,35 @@ import { POLICY_RULES } from "../../rules/index.js";
 import { privilegeEscalation } from "../../rules/privilege-escalation/index.js";
 import { actionsOf, grantingEntries, spansServices } from "../access/grants/actions.js";
 import { isAdministratorWith } from "../advice/administrator.js";
-import { holdersOf } from "../deployment/model.js";
-import { sharersOf } from "../deployment/sharing.js";
-import type { Value } from "../policy/model.js";
-import type { Reading } from "../readers/reader.js";
+import type { Holder } from "../deployment/model.js";
+import type { Policy, Statement, Value } from "../policy/model.js";
 import { collect } from "../support/collections.js";
 import { hasWildcard } from "../support/wildcard.js";
 import { claimsOf, narrowTo } from "./claims.js";
 import { subjectsOf } from "./findings.js";
+import type { Entry, JudgedFile } from "./judged.js";
 import { isSelected, type Settings } from "./settings.js";
 
 function reachesByWildcard(entry: Value): boolean {
   return hasWildcard(entry.written) && (spansServices(entry) || actionsOf(entry).length > 0);
 }
 
+/** The statement's action wildcards, or undefined unless each holder is an administrator whenever it has the statement. */
+export function administratorWildcards(
+  holders: readonly Holder[],
+  policy: Policy,
+  statement: Statement,
+): Value[] | undefined {
+  if (!holders.every((holder) => isAdministratorWith(holder, policy, statement))) return undefined;
+  const isGrant = policy.kind === "identity" && statement.effect === "Allow";
+  return isGrant ? grantingEntries(statement).filter(reachesByWildcard) : [];
+}
+
 function asInfo(finding: Finding | undefined): Finding | undefined {
   return finding && { ...finding, severity: "info", caveat: "administrator" };
 }
 
-function split(finding: Finding, wildcards: readonly Value[]): (Finding | undefined)[] {
+function split(finding: Finding, wildcards: readonly Entry[]): (Finding | undefined)[] {
   const { items, place } = finding;
   if (!items) return [wildcards.some(({ span }) => span.start === place.start) ? asInfo(finding) : finding];
   const isWildcard = (action: string): boolean => wildcards.some(({ written }) => written.toLowerCase() === action);
@@ -42,22 +52,18 @@ function split(finding: Finding, wildcards: readonly Value[]): (Finding | undefi
 }
 
 /** Makes info of what the built-in rules reach only through an administrator's action wildcards. */
-export function behindAdministrators(findings: Finding[], file: Reading, settings: Settings): Finding[] {
-  if (!isSelected(settings, privilegeEscalation.id)) return findings;
-  return collect(findings, (finding) => {
+export function behindAdministrators(file: JudgedFile, settings: Settings): readonly Finding[] {
+  if (!isSelected(settings, privilegeEscalation.id)) return file.findings;
+  // A text that is also read for a holder who is no administrator keeps its findings as they are.
+  const statements = collect(file.policies, (policy) => policy.statements);
+  const ordinary = new Set(collect(statements, (each) => (each.administratorWildcards ? undefined : each.span.start)));
+  return collect(file.findings, (finding) => {
     const { rule, severity } = finding;
-    const { policy, statement } = subjectsOf(finding, file);
-    if (severity === "info" || policy?.kind !== "identity" || statement?.effect !== "Allow") return finding;
-    const wildcards = grantingEntries(statement).filter(reachesByWildcard);
-    const isBehindThem =
-      wildcards.length > 0 &&
-      rule !== privilegeEscalation.id &&
-      POLICY_RULES.some(({ id }) => id === rule) &&
-      sharersOf(file, statement).every((own) =>
-        holdersOf(file.deployment, own.policy).every((holder) =>
-          isAdministratorWith(holder, own.policy, own.statement),
-        ),
-      );
-    return isBehindThem ? split(finding, wildcards).filter((part) => part !== undefined) : finding;
+    const { statement } = subjectsOf(finding, file);
+    if (severity === "info" || !statement?.administratorWildcards?.length || ordinary.has(statement.span.start))
+      return finding;
+    return rule !== privilegeEscalation.id && POLICY_RULES.some(({ id }) => id === rule)
+      ? split(finding, statement.administratorWildcards).filter((part) => part !== undefined)
+      : finding;
   });
 }

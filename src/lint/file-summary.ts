@@ -7,7 +7,8 @@ import { describeMeaning, meaningOf } from "../reference/aws/references.js";
 import { uniqueBy } from "../support/collections.js";
 import { code } from "../support/phrases.js";
 import { extentOf, positionOf, type Place, type Span } from "../support/source.js";
-import { NO_POLICY, type FileStatus, type LoadedFile } from "../workspace/files.js";
+import { NO_POLICY, type FileStatus } from "../workspace/files.js";
+import type { JudgedFile } from "./judged.js";
 import type { Settings } from "./settings.js";
 
 export interface FileSummary extends FileStatus {
@@ -23,7 +24,7 @@ export interface FileSummary extends FileStatus {
   readonly blindSpots: readonly { readonly place: Place; readonly cause: string }[];
 }
 
-function aboutUnknown(value: Value): string | undefined {
+export function aboutUnknown(value: Value): string | undefined {
   const [only, ...more] = value.unknowns;
   if (!only || more.length > 0) return undefined;
   const meaning = only.refersTo && meaningOf(only.refersTo);
@@ -35,8 +36,8 @@ function aboutUnknown(value: Value): string | undefined {
   return what && (isOpaque(value) ? what : `${code(only.source)} is ${what}`);
 }
 
-export function summarize(file: LoadedFile, { listsUnresolved }: Settings): FileSummary {
-  const { absolute, status, reason, source, policies, undeployed, unread, deployment } = file;
+export function summarize(file: JudgedFile, { listsUnresolved }: Settings): FileSummary {
+  const { absolute, status, reason, source, policies, undeployed, unread } = file;
   const placeOf = (span: Span): Place => ({ file: file.path, ...extentOf(span) });
   // The branches and the instances of a document are one policy to the reader.
   const distinct = uniqueBy(
@@ -45,9 +46,7 @@ export function summarize(file: LoadedFile, { listsUnresolved }: Settings): File
   );
   const values = listsUnresolved ? distinct.flatMap(({ unresolved }) => unresolved) : [];
   const listed = new Set([...values.map(({ span }) => span.start), ...unread.map(({ span }) => span.start)]);
-  const blindSpots = listsUnresolved
-    ? deployment.blindSpots.filter(({ span }) => span.source === source && !listed.has(span.start))
-    : [];
+  const blindSpots = file.blindSpots.filter(({ span }) => !listed.has(span.start));
   return {
     path: file.path,
     absolute,
@@ -56,11 +55,7 @@ export function summarize(file: LoadedFile, { listsUnresolved }: Settings): File
     policies: distinct.map(({ name, kind, unresolved }) => ({ name, kind, unresolved: unresolved.length })),
     undeployed: uniqueBy(undeployed, ({ start }) => start).length,
     notRead: unread.map((each) => ({ line: positionOf(source, each.span.start).line, reason: each.reason })),
-    unresolved: values.map((value) => ({
-      place: placeOf(value.span),
-      written: value.written,
-      about: aboutUnknown(value),
-    })),
+    unresolved: values.map(({ span, written, about }) => ({ place: placeOf(span), written, about })),
     blindSpots: uniqueBy(blindSpots, ({ span }) => span.start).map(({ span, cause }) => ({
       place: placeOf(span),
       cause,

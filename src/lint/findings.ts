@@ -7,7 +7,6 @@ import type { Messages, Rule, RuleFinding, Wording } from "../../rules/rule.js";
 import type { Policy, Statement } from "../policy/model.js";
 import { visit } from "../policy/tree.js";
 import { isFilledIn } from "../readers/filled-in.js";
-import type { Reading } from "../readers/reader.js";
 import { cached, compareText, memoizeWeakly } from "../support/collections.js";
 import { placeOf } from "../support/source.js";
 
@@ -82,10 +81,10 @@ export function toFinding(
 }
 
 /** The policy and the statement that a finding is about, in a reading of its file. */
-export function subjectsOf(
+export function subjectsOf<P extends { readonly statements: readonly unknown[] }>(
   { policy, statement }: Finding,
-  { policies }: Reading,
-): { policy: Policy | undefined; statement: Statement | undefined } {
+  { policies }: { readonly policies: readonly P[] },
+): { policy: P | undefined; statement: P["statements"][number] | undefined } {
   const own = policy && policies[policy.index];
   return { policy: own, statement: statement && own?.statements[statement.index] };
 }

@@ -7,7 +7,7 @@ import { firmBoundariesOf } from "../advice/administrator.js";
 import { AS_TYPED } from "../access/compare/perspective.js";
 import { resourceSetsOf, setsOverlap } from "../access/resources/sets.js";
 import { newSpelling } from "../access/spelling.js";
-import { hasAllOf, hasPartOf, termOf, termsOf, type Terms } from "../access/compare/terms.js";
+import { hasAllOf, hasPartOf, termOf, termsFor, termsOf, type Terms } from "../access/compare/terms.js";
 import { variantsOf } from "../access/compare/variants.js";
 import type { GrantTerms } from "../access/compare/within-terms.js";
 import { presenceOfHolding } from "../deployment/holdings.js";
@@ -19,6 +19,8 @@ import type { Reading } from "../readers/reader.js";
 import { actionsMatching, splitAction } from "../reference/aws/actions.js";
 import { collect, compareText, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
 import { hasWildcard } from "../support/wildcard.js";
+import type { InputFile } from "../workspace/discover.js";
+import { recordsFor } from "./baseline/copies.js";
 import type { Settings } from "./settings.js";
 
 /** A statement that a holder has, and when the holder has its policy. */
@@ -89,6 +91,12 @@ function choicesFor(form: Statement, { statement, policy }: Held, actions: reado
   return form.presence.filter((label) => isSharedBy(alike, label) && !isSharedBy(branches, label)).sort();
 }
 
+/** Always lists the actions, so that the terms still make sense once a finding has been narrowed or merged. */
+function listedTermsOf(statement: Statement, actions: readonly string[]): Terms {
+  const terms = termsOf(statement, actions);
+  return terms.NotAction ? terms : { Action: actions, ...terms };
+}
+
 function grantsBy(allow: Held, denies: readonly Held[], actions: readonly string[]): GrantTerms[] {
   return formsOf(allow.statement, actions).map((form) => {
     const deployed = both(allow.presence, form.presence);
@@ -97,12 +105,12 @@ function grantsBy(allow: Held, denies: readonly Held[], actions: readonly string
         .filter((deny) => mayMeet(form, deny))
         .map((deny): Terms => {
           const when = both(presence, deny.presence).filter((label) => !deployed.includes(label));
-          return { ...termsOf(deny, actions), ...(when.length > 0 && { when: when.sort() }) };
+          return { ...listedTermsOf(deny, actions), ...(when.length > 0 && { when: when.sort() }) };
         }),
     );
     const when = choicesFor(form, allow, actions);
     return {
-      ...termsOf(form, actions),
+      ...listedTermsOf(form, actions),
       ...(when.length > 0 && { when }),
       ...(against.length > 0 && { denies: distinct(against) }),
     };
@@ -151,12 +159,45 @@ function withOtherTypes(finding: Finding): Finding {
   return { ...finding, otherTypes: otherTypes.sort() };
 }
 
-/** Gives a finding about too much access its `grants`, and any other finding about types its `otherTypes`. */
-export function withGranted(finding: Finding, file: Reading, { given }: Pick<Settings, "given">): Finding {
+/** Whether a file's findings will be recorded in the baseline, or compared with it. */
+export function needsGrants({ absolute }: InputFile, { baseline, config }: Settings): boolean {
+  return baseline.isBeingRecorded === true || recordsFor(baseline, config, absolute).length > 0;
+}
+
+/** The first step of `withGranted`, which needs the finding's unit. */
+export function withHeldGrants(finding: Finding, file: Reading, { given }: Pick<Settings, "given">): Finding {
   const behind = isAboutExcess(finding) ? statementsBehind(finding, file) : [];
   const grants = distinct(collect(behind, ({ allow, denies }) => grantsBy(allow, denies, finding.actions)));
-  if (grants.length === 0) return withOtherTypes(finding);
+  if (grants.length === 0) return finding;
   const statements = unique(collect(behind, ({ allow, denies }) => [allow, ...denies].map((each) => each.statement)));
-  const values = uniqueBy(collect(statements, filledValuesIn), ({ value, formula }) => `${value} ${formula}`);
-  return { ...finding, grants, filled: { values, givenNames: given?.names ?? [] } };
+  return {
+    ...finding,
+    grants,
+    filled: { values: collect(statements, filledValuesIn), givenNames: given?.names ?? [] },
+  };
+}
+
+/** The second step: pools the grants of a finding's repeats, and keeps what bears on the actions that the finding has left. */
+export function withOwnGrants(finding: Finding): Finding {
+  const { actions, repeats = [] } = finding;
+  const sources = [finding, ...repeats];
+  const grants = collect(
+    collect(sources, (each) => each.grants),
+    ({ denies = [], ...allow }): GrantTerms | undefined => {
+      const [own, against] = [termsFor(allow, actions), collect(denies, (deny) => termsFor(deny, actions))];
+      return own && { ...own, ...(against.length > 0 && { denies: distinct(against) }) };
+    },
+  );
+  const filled = collect(sources, (each) => each.filled);
+  if (!filled[0] || grants.length === 0) return withOtherTypes({ ...finding, grants: undefined, filled: undefined });
+  const values = uniqueBy(
+    collect(filled, (each) => each.values),
+    ({ value, formula }) => `${value} ${formula}`,
+  );
+  return { ...finding, grants: distinct(grants), filled: { ...filled[0], values } };
+}
+
+/** Gives a finding about too much access its `grants`, and any other finding about types its `otherTypes`. */
+export function withGranted(finding: Finding, file: Reading, settings: Pick<Settings, "given">): Finding {
+  return withOwnGrants(withHeldGrants(finding, file, settings));
 }

@@ -9,7 +9,9 @@ import { recordsFor } from "./baseline/copies.js";
 import { fileInBaseline, spanInBaseline } from "./baseline/file.js";
 import { summarize, withSynthesised, type FileSummary } from "./file-summary.js";
 import { compareFindings, isSyntaxFault } from "./findings.js";
-import { withGranted } from "./granted.js";
+import { withOwnGrants } from "./granted.js";
+import { judged } from "./judge.js";
+import type { JudgedFile } from "./judged.js";
 import { compareWithRecords } from "./compare-records.js";
 import type { FindingRecord } from "./records.js";
 import { ruleFinder, type Finder } from "./run-rules.js";
@@ -42,12 +44,12 @@ class BaselineMatcher {
 
   constructor(private readonly settings: Settings) {}
 
-  apply(file: LoadedFile, found: Finding[]): Finding[] {
+  apply(file: JudgedFile, found: Finding[]): Finding[] {
     const { baseline, config } = this.settings;
     const records = recordsFor(baseline, config, file.absolute);
     const [first] = records;
     if (!first && !baseline.isBeingRecorded) return found;
-    const findings = found.map((finding) => withGranted(finding, file, this.settings));
+    const findings = found.map(withOwnGrants);
     if (!first) return findings;
     const { fresh, used } = compareWithRecords(findings, records, () => first.file);
     for (const record of records) if (!used.has(record)) this.idle.add(record);
@@ -66,11 +68,7 @@ class BaselineMatcher {
 }
 
 /** Keeps nothing of a file but its summary and its findings, so `files` may load one unit at a time. */
-export function conclude(
-  files: Iterable<LoadedFile>,
-  settings: Settings,
-  find: Finder = ruleFinder(settings),
-): LintResult {
+export function concludeJudged(files: Iterable<JudgedFile>, settings: Settings): LintResult {
   const wasRun = (rule: string, file: string): boolean =>
     isRun(settingsFor(settings, file), rule) && (settings.isCrossChecked || !rule.startsWith(ACCESS_ANALYZER_PREFIX));
   const [suppressor, matcher] = [new Suppressor(settings.config, wasRun), new BaselineMatcher(settings)];
@@ -80,7 +78,7 @@ export function conclude(
     summaries.push(summarize(file, settings));
     if (file.status !== "linted") return [];
     const own = settingsFor(settings, file.absolute);
-    const found = configured(behindAdministrators(find(file), file, own), own);
+    const found = configured(behindAdministrators(file, own), own);
     const { kept, unused } = suppressor.apply(file, found);
     const fresh = matcher.apply(file, kept);
     suppressed += found.length - kept.length;
@@ -94,4 +92,14 @@ export function conclude(
     suppressed,
     baselined,
   };
+}
+
+/** For a command that has loaded the files itself. */
+export function conclude(
+  files: Iterable<LoadedFile>,
+  settings: Settings,
+  find: Finder = ruleFinder(settings),
+): LintResult {
+  const all = Array.from(files, (file) => judged(file, file.status === "linted" ? find(file) : [], settings));
+  return concludeJudged(all, settings);
 }

@@ -58,7 +58,7 @@ function withoutRepeats(findings: readonly Finding[]): readonly Finding[] {
       (finding) => finding.severity + wordingOf(finding).summary,
     );
     if (kept.length === group.length) return kept;
-    const repeats = group.map(({ policy, statement }) => ({ policy, statement }));
+    const repeats = group.map(({ policy, statement, grants, filled }) => ({ policy, statement, grants, filled }));
     return kept.map((finding) => ({ ...finding, repeats }));
   });
 }
@@ -68,22 +68,19 @@ function forHandler(finding: Finding): Finding {
   return { ...finding, severity: "info", caveat: "custom-resource", repair: undefined };
 }
 
-export function ruleFinder(settings: Settings): Finder {
+/** What the rules find in each reading of each text, repeats included. */
+export function ruleChecker(settings: Settings): Finder {
   const rulesUnder = memoizeWeakly((config: Config) =>
     [...POLICY_RULES, ...(config.house ?? [])]
       .filter(({ id }) => isRun({ ...settings, config }, id))
       .map((rule) => ({ rule, options: ruleSetting(config, rule.id).options })),
   );
-  return ({ absolute, policies, faults, deployment }) => {
+  return ({ absolute, policies, deployment }) => {
     const ofFile = settingsFor(settings, absolute);
     const rules = rulesUnder(ofFile.config);
     const isShown = (id: string): boolean => isSelected(ofFile, id);
-    // A file that does not parse was not checked, so its fault shows whichever rules were chosen.
-    const unparsed = faults.map((fault) =>
-      toFinding(policyGrammar, { severity: "error", span: fault.span, messageId: "syntax", data: withPasted(fault) }),
-    );
     const shared = policies.length > 1 ? textHolders({ policies, deployment }) : undefined;
-    const found = collect(policies, (policy, index) => {
+    return collect(policies, (policy, index) => {
       const holders = holdersOf(deployment, policy);
       const holdersOfText = shared ?? (() => holders);
       return collect(rules, ({ rule, options }) => {
@@ -94,6 +91,19 @@ export function ruleFinder(settings: Settings): Finder {
         return policy.isForHandler && !rule.judgesExcess ? own.map(forHandler) : own;
       });
     });
-    return [...unparsed, ...withoutRepeats(found)];
   };
+}
+
+/** A file's findings, from the faults in its text and all that `ruleChecker` found in it. */
+export function findingsOf({ faults }: Pick<LoadedFile, "faults">, found: readonly Finding[]): Finding[] {
+  // A file that does not parse was not checked, so its fault shows whichever rules were chosen.
+  const unparsed = faults.map((fault) =>
+    toFinding(policyGrammar, { severity: "error", span: fault.span, messageId: "syntax", data: withPasted(fault) }),
+  );
+  return [...unparsed, ...withoutRepeats(found)];
+}
+
+export function ruleFinder(settings: Settings): Finder {
+  const check = ruleChecker(settings);
+  return (file) => findingsOf(file, check(file));
 }

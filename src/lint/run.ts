@@ -3,9 +3,10 @@ import type { Finding } from "../../rules/finding.js";
 import type { Discovery } from "../workspace/discover.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { unusedValueErrors } from "../workspace/given.js";
+import { loadEach } from "../workspace/load.js";
 import { errorsOf } from "../workspace/paths.js";
-import { forCopies, loadWithCopies } from "./copies.js";
-import { conclude, type LintResult } from "./outcome.js";
+import { judgeEach } from "./judge.js";
+import { conclude, concludeJudged, type LintResult } from "./outcome.js";
 import { ruleFinder, type Finder } from "./run-rules.js";
 import type { Settings } from "./settings.js";
 
@@ -35,9 +36,11 @@ export async function finderFor(
 /** `errors` are what kept the job from being done in full. */
 export async function lintFiles(found: Discovery, run: Run): Promise<{ outcome: LintResult; errors: string[] }> {
   const { settings, allowsEmpty } = run;
-  const files = loadWithCopies(found.inputs, settings);
-  const { find, errors } = await finderFor(files, run);
-  const outcome = conclude(files, settings, forCopies(find));
+  const { find, errors } = await finderFor(loadEach(found.inputs, settings), run);
+  // A cross-check compares AWS's findings with ours once the readings of a shared file have been merged.
+  const outcome = run.crossChecker
+    ? conclude(loadEach(found.inputs, settings), settings, find)
+    : concludeJudged(judgeEach(found.inputs, settings), settings);
   return {
     outcome,
     errors: [...errorsOf(outcome.files, found, settings, allowsEmpty), ...unusedValueErrors(settings.given), ...errors],

@@ -2,14 +2,13 @@
 import type { Finding } from "../../rules/finding.js";
 import { namesRule } from "../../rules/index.js";
 import { actionsHold } from "../access/grants/actions.js";
-import type { Reading } from "../readers/reader.js";
 import { collect } from "../support/collections.js";
 import { contains, type Offsets } from "../support/source.js";
 import { isKnownRule, matchesAny, spanOfSuppression, type Config, type Suppression } from "../workspace/config.js";
-import type { LoadedFile } from "../workspace/files.js";
 import { claimsOf, narrowTo, type Claim } from "./claims.js";
 import { parseComments, type IgnoreComment } from "./comments.js";
 import { subjectsOf } from "./findings.js";
+import type { JudgedFile } from "./judged.js";
 import { malformedComment, unusedComment, unusedSuppression } from "./unused.js";
 
 /** Which claims of a finding it excuses, if it applies to the finding at all. */
@@ -44,12 +43,12 @@ function startsIn(scope: Offsets, { start }: Offsets): boolean {
 }
 
 /** A comment on one action excuses that action. One on something that has no finding of its own speaks for its statement. */
-function commentExcuse(comment: IgnoreComment, findings: readonly Finding[], file: Reading): Excuse {
+function commentExcuse(comment: IgnoreComment, findings: readonly Finding[], file: JudgedFile): Excuse {
   const { rules, scope, firstLine } = comment;
   const on: Excuse["on"] = (finding) => {
     const { rule, place, items } = finding;
     const { policy, statement } = subjectsOf(finding, file);
-    const entries = statement?.actions?.values ?? [];
+    const entries = statement?.actions ?? [];
     const inScope = entries.filter((entry) => startsIn(scope, entry.span)).map(({ written }) => written.toLowerCase());
     if (inScope.length > 0 && inScope.length < entries.length) {
       // An item may name the one action that a wildcard in scope brings in.
@@ -60,7 +59,7 @@ function commentExcuse(comment: IgnoreComment, findings: readonly Finding[], fil
     }
     const isAboutStatement =
       statement &&
-      (startsIn(statement.node.span, firstLine) || startsIn(firstLine, statement.node.span)) &&
+      (startsIn(statement.span, firstLine) || startsIn(firstLine, statement.span)) &&
       !findings.some((other) => other.rule === rule && startsIn(scope, other.place));
     return startsIn(scope, place) || isAboutStatement || (policy && startsIn(firstLine, policy.document.span))
       ? () => true
@@ -80,7 +79,7 @@ export class Suppressor {
   ) {}
 
   /** What is left of a file's findings, and the findings about its own comments. */
-  apply(file: LoadedFile, findings: readonly Finding[]): { kept: Finding[]; unused: Finding[] } {
+  apply(file: JudgedFile, findings: readonly Finding[]): { kept: Finding[]; unused: Finding[] } {
     const comments = parseComments(file.comments);
     const configured = (this.config.suppress ?? []).filter((each) => coversFile(this.config, each, file.absolute));
     const wasRun = (rule: string): boolean => this.wasRun(rule, file.absolute);

@@ -1,9 +1,10 @@
 // A file and what became of it.
 import { fromText } from "../policy/derivation.js";
+import type { Policy } from "../policy/model.js";
 import { hasPolicyExtension, isVariablesFile } from "../readers/formats.js";
 import { Collector, NO_READING, type Reading } from "../readers/reader.js";
 import { causeInFile, unlessUnreadable } from "../support/errors.js";
-import { wholeOf, type Source } from "../support/source.js";
+import { wholeOf, type Source, type Span } from "../support/source.js";
 import { SealedFile } from "../tree/sealed.js";
 import { LEADS_OUT, readText } from "../tree/tree.js";
 import { isIgnored } from "./config.js";
@@ -15,12 +16,20 @@ export interface FileStatus extends InputFile {
   readonly reason?: string | undefined;
 }
 
-export interface LoadedFile extends FileStatus, Reading {
+/** As much of a policy as it takes to merge the readings of its file. */
+export interface PolicyOutline extends Pick<Policy, "kind" | "isBare"> {
+  readonly syntax: Pick<Policy["syntax"], "needsSub">;
+  readonly document: { readonly span: Span };
+}
+
+export type ReadingOf<P> = Omit<Reading, "policies"> & { readonly policies: readonly P[] };
+
+export interface LoadedFile<P = Policy> extends FileStatus, ReadingOf<P> {
   readonly source: Source;
   /** The file or folder of the unit that read it. */
   readonly unit: string;
   /** What each unit made of it, where several read it. */
-  readonly parts?: readonly LoadedFile[];
+  readonly parts?: readonly this[];
   /** It is not among the paths given, and is here because one that is reads it. */
   readonly isBroughtIn?: boolean;
 }
@@ -66,9 +75,9 @@ export function isUnseen({ status, faults, unread, source }: LoadedFile): boolea
 }
 
 /** `reading` is the file's own part. */
-export function withReading(file: LoadedFile, reading: Reading): LoadedFile {
+export function withReading<P, F extends LoadedFile<P>>(file: F, reading: ReadingOf<P>): F {
   const { refusals, policies, faults, undeployed, deployers, unread } = reading;
-  if (refusals[0]) return { ...withoutReading(file, "failed", refusals[0].reason), ...NO_READING, refusals };
+  if (refusals[0]) return { ...file, ...withoutReading(file, "failed", refusals[0].reason), refusals };
   if (policies.length + faults.length + undeployed.length + deployers.length > 0)
     return { ...file, ...reading, status: "linted", reason: undefined };
   return { ...file, ...reading, status: "skipped", reason: unread[0] ? `not read: ${unread[0].reason}` : NO_POLICY };

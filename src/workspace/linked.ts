@@ -1,23 +1,24 @@
-// Units that read other files. Such a file is reported once, with all that its readers know of it.
+// Units that read other files. Each unit is read by itself, and the readings of a shared file are then merged into one.
 import path from "node:path";
 import { combine } from "../deployment/model.js";
-import type { Policy } from "../policy/model.js";
 import { isTerraformFile, mayReadOthers } from "../readers/formats.js";
 import { cached, collect, groupBy, unique, uniqueBy, type Some } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { contains, type Source, type Span } from "../support/source.js";
 import { configuredKind } from "./config.js";
 import { isInForeignFolder, type InputFile } from "./discover.js";
-import { readSource, withReading, type LoadedFile } from "./files.js";
-import { loadUnit, unitOf, type FileCache } from "./unit.js";
+import { readSource, withReading, type LoadedFile, type PolicyOutline } from "./files.js";
+import { loadUnit, unitOf, type FileCache, type LoadedUnit } from "./unit.js";
 import type { Workspace } from "./workspace.js";
 
-function overlaps({ document }: Policy, span: Span): boolean {
+type Mergeable = LoadedFile<PolicyOutline>;
+
+function overlaps({ document }: PolicyOutline, span: Span): boolean {
   return contains(document.span, span) || contains(span, document.span);
 }
 
 /** A module or a nested template may be called in other ways too, so it is judged by itself as well. A policy file is not. */
-function standing(own: LoadedFile, others: readonly LoadedFile[]): readonly Policy[] {
+function standing(own: Mergeable, others: readonly Mergeable[]): readonly PolicyOutline[] {
   const inContext = others.flatMap(({ policies }) => policies);
   const undeployed = others.flatMap((other) => other.undeployed);
   return own.policies.filter((policy) => {
@@ -28,13 +29,13 @@ function standing(own: LoadedFile, others: readonly LoadedFile[]): readonly Poli
   });
 }
 
-function merge(given: LoadedFile | undefined, readings: Some<LoadedFile>, workspace: Workspace): LoadedFile {
+function merge<F extends Mergeable>(given: F | undefined, readings: Some<F>, workspace: Workspace): F {
   const [first] = readings;
   // The user's word on the kind of a bare document stands.
   const isSettled = given?.policies[0]?.isBare && (workspace.kind ?? configuredKind(workspace.config, given.absolute));
   if (given && (isSettled || given.source.text === "")) return given;
   const parts = [...(given ? [{ ...given, policies: standing(given, readings) }] : []), ...readings];
-  const all = <T>(pick: (part: LoadedFile) => readonly T[], keyOf: (item: T) => unknown): T[] =>
+  const all = <T>(pick: (part: F) => readonly T[], keyOf: (item: T) => unknown): T[] =>
     uniqueBy(parts.flatMap(pick), keyOf);
   const policies = parts.flatMap((part) => part.policies);
   const isUnderstood =
@@ -89,11 +90,16 @@ function likelyReaders(inputs: readonly InputFile[], cache: FileCache, peek: (in
   ]);
 }
 
-/** Loads the units that read others, and whatever they read. `alone` are the inputs that are left. */
-export function loadLinked(
+/**
+ * Loads the units that read others, and whatever they read, one unit at a time. Only what `keep` makes of a file outlives
+ * the unit, with at most `keptText` characters of parsed files for later units to reuse. `alone` are the inputs that are left.
+ */
+export function loadLinked<F extends Mergeable>(
   inputs: readonly InputFile[],
   cache: FileCache,
-): { linked: LoadedFile[]; alone: InputFile[] } {
+  keep: (file: LoadedFile) => F,
+  keptText = Infinity,
+): { linked: F[]; alone: InputFile[] } {
   const { workspace } = cache;
   const units = groupBy(inputs, ({ absolute }) => unitOf(absolute));
   const peek = (input: InputFile): Source => readSource(input, workspace);
@@ -106,24 +112,27 @@ export function loadLinked(
     ...[...units].filter(readsOthers).map(([unit]) => unit),
     ...likelyReaders(inputs, cache, peek),
   ]).sort();
-  const loaded = new Map(readers.map((unit) => [unit, loadUnit(units.get(unit) ?? filesOf(unit), cache)]));
 
   const given = new Set(inputs.map(({ absolute }) => absolute));
   const isWanted = (file: LoadedFile): boolean =>
-    given.has(file.absolute) ||
-    (file.isBroughtIn === true &&
-      units.has(file.unit) &&
-      (workspace.loadsAllRead ?? !isInForeignFolder(relativePath(file.unit, file.absolute))));
-  const others = [...loaded.values()].flatMap((unit) =>
-    unit.others.filter((file) => (file.source.text !== "" || file.unread.length > 0) && isWanted(file)),
+    (file.source.text !== "" || file.unread.length > 0) &&
+    (given.has(file.absolute) ||
+      (file.isBroughtIn === true &&
+        units.has(file.unit) &&
+        (workspace.loadsAllRead ?? !isInForeignFolder(relativePath(file.unit, file.absolute)))));
+  const load = (unit: string): LoadedUnit<F> => {
+    const { own, others } = loadUnit(units.get(unit) ?? filesOf(unit), cache);
+    cache.shrinkTo(keptText);
+    return { own: units.has(unit) ? own.map(keep) : [], others: others.filter(isWanted).map(keep) };
+  };
+  const loaded = new Map(readers.map((unit) => [unit, load(unit)]));
+  const read = groupBy(
+    [...loaded.values()].flatMap(({ others }) => others),
+    ({ absolute }) => absolute,
   );
-  const read = groupBy(others, ({ absolute }) => absolute);
-  for (const unit of unique([...read.keys()].map(unitOf))) {
-    const own = units.get(unit);
-    if (own && !loaded.has(unit)) loaded.set(unit, loadUnit(own, cache));
-  }
+  for (const unit of unique([...read.keys()].map(unitOf))) if (units.has(unit)) cached(loaded, unit, load);
 
-  const own = [...loaded].flatMap(([unit, files]) => (units.has(unit) ? files.own : []));
+  const own = [...loaded.values()].flatMap((unit) => unit.own);
   const broughtIn = collect([...read], ([absolute, readings]) =>
     given.has(absolute) ? undefined : merge(undefined, readings, workspace),
   );

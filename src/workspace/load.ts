@@ -7,35 +7,24 @@ import { formatPlace, placeOf, type Source } from "../support/source.js";
 import { inputFor, type InputFile } from "./discover.js";
 import type { FileStatus, LoadedFile } from "./files.js";
 import { loadLinked } from "./linked.js";
-import { Reach } from "./reach.js";
 import { textIn, withTexts } from "../tree/tree.js";
 import { loadUnit, FileCache, unitOf } from "./unit.js";
 import type { Workspace } from "./workspace.js";
 
-/** Loads inputs that no other unit reads, and that read none. */
-export type LoadAlone = (inputs: readonly InputFile[]) => Iterable<LoadedFile>;
-
-/**
- * Each pass over the result reads the files afresh. Units that read each other's files are held together, and of the
- * rest only the one that the pass has reached. `loadRest` may spare some of those the work.
- */
-export function loadEach(
-  inputs: readonly InputFile[],
-  workspace: Workspace,
-  loadRest = (rest: readonly InputFile[], load: LoadAlone): Iterable<LoadedFile> => load(rest),
-): Iterable<LoadedFile> {
-  const [reach, given] = [new Reach(inputs, workspace.tree), new Map(inputs.map((input) => [input.absolute, input]))];
-  function* loadAlone(own: readonly InputFile[]): Iterable<LoadedFile> {
-    for (const unit of groupBy(own, ({ absolute }) => unitOf(absolute)).values())
-      yield* loadUnit(unit, new FileCache(workspace, reach, given)).own;
+/** Loads inputs that no other unit reads, and that read none. A unit is loaded only when the caller reaches it. */
+export function* loadAlone(inputs: readonly InputFile[], cache: FileCache): Generator<LoadedFile> {
+  for (const unit of groupBy(inputs, ({ absolute }) => unitOf(absolute)).values()) {
+    cache.shrinkTo(0);
+    yield* loadUnit(unit, cache).own;
   }
-  return {
-    *[Symbol.iterator]() {
-      const { linked, alone } = loadLinked(inputs, new FileCache(workspace, reach, given));
-      yield* linked.splice(0);
-      yield* loadRest(alone, loadAlone);
-    },
-  };
+}
+
+/** A shared file comes with the whole deployment of each unit that reads it, so those units are held together. */
+export function* loadEach(inputs: readonly InputFile[], workspace: Workspace): Generator<LoadedFile> {
+  const cache = new FileCache(inputs, workspace);
+  const { linked, alone } = loadLinked(inputs, cache, (file) => file);
+  yield* linked.splice(0);
+  yield* loadAlone(alone, cache);
 }
 
 /** For the commands that need every policy at once. */

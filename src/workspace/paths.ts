@@ -94,7 +94,7 @@ export function loadPaths(
 export function unusedInPaths(paths: readonly string[], workspace: Workspace): string[] {
   const { given } = workspace;
   if (!given?.unused().length) return [];
-  const files = loadEach(discover(paths, workspace).inputs, workspace)[Symbol.iterator]();
+  const files = loadEach(discover(paths, workspace).inputs, workspace);
   while (given.unused().length > 0 && !files.next().done);
   return unusedValueErrors(given);
 }

@@ -10,7 +10,7 @@ import type { Source } from "../support/source.js";
 import { configuredKind } from "./config.js";
 import type { InputFile } from "./discover.js";
 import { open, readSource, withoutReading, withReading, type LoadedFile } from "./files.js";
-import type { Reach } from "./reach.js";
+import { Reach } from "./reach.js";
 import { namesIn } from "../tree/tree.js";
 import type { Workspace } from "./workspace.js";
 
@@ -19,23 +19,42 @@ export function unitOf(absolute: string): string {
   return isTerraformFile(absolute) ? path.dirname(absolute) : absolute;
 }
 
-/** Opens each file once, so that units which share a file share its spans. */
+/** Keeps files open from one unit to the next. Parsers remember a tree by its `Source`, so a shared module is parsed once. */
 export class FileCache {
+  readonly reach: Reach;
+  private readonly given: ReadonlyMap<string, InputFile>;
+  /** The least recently used file comes first. */
   private readonly sources = new Map<string, Source>();
   private readonly listings = new Map<string, string[]>();
+  private characters = 0;
 
   constructor(
+    inputs: readonly InputFile[],
     readonly workspace: Workspace,
-    readonly reach: Reach,
-    private readonly given: ReadonlyMap<string, InputFile>,
-  ) {}
+  ) {
+    this.reach = new Reach(inputs, workspace.tree);
+    this.given = new Map(inputs.map((input) => [input.absolute, input]));
+  }
 
   inputAt(absolute: string): InputFile {
     return this.given.get(absolute) ?? { path: relativePath(this.workspace.cwd, absolute), absolute };
   }
 
-  readonly read = (input: InputFile): Source =>
-    cached(this.sources, input.absolute, () => readSource(input, this.workspace));
+  readonly read = (input: InputFile): Source => {
+    const source = this.sources.get(input.absolute) ?? readSource(input, this.workspace);
+    if (!this.sources.delete(input.absolute)) this.characters += source.text.length;
+    this.sources.set(input.absolute, source);
+    return source;
+  };
+
+  /** Call this only between units: within a unit, a file is known by its `Source`. */
+  shrinkTo(characters: number): void {
+    for (const [absolute, { text }] of this.sources) {
+      if (this.characters <= characters) return;
+      this.sources.delete(absolute);
+      this.characters -= text.length;
+    }
+  }
 
   /** Empty for a folder that cannot be listed. */
   list(folder: string): string[] {
@@ -99,11 +118,11 @@ class UnitFiles implements Files {
   }
 }
 
-export interface LoadedUnit {
+export interface LoadedUnit<F = LoadedFile> {
   /** One for each input. */
-  readonly own: LoadedFile[];
+  readonly own: F[];
   /** The other files that it read. `isBroughtIn` says which of them its inputs lead to. */
-  readonly others: LoadedFile[];
+  readonly others: F[];
 }
 
 export function loadUnit(inputs: readonly InputFile[], cache: FileCache): LoadedUnit {

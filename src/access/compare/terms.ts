@@ -50,18 +50,23 @@ function sortedObject<T>(entries: readonly (readonly [string, T])[]): Record<str
   return Object.fromEntries(entries.toSorted(([a], [b]) => compareText(a, b)));
 }
 
+/** As much of a statement as says which actions it has. */
+interface WithActions {
+  readonly actions?: { readonly isNegated: boolean; readonly values: readonly Text[] } | undefined;
+}
+
 function bearsOn(entry: string, action: string): boolean {
   return overlaps(entry.toLowerCase(), action.toLowerCase());
 }
 
 /** Whether the statement has one of the actions that `action`, which may be a wildcard, stands for. */
-export function hasPartOf({ actions }: Statement, action: string): boolean {
+export function hasPartOf({ actions }: WithActions, action: string): boolean {
   if (actions?.isNegated) return !actions.values.some(({ written }) => actionsHold(written, action));
   return actions?.values.some(({ written }) => bearsOn(written, action)) ?? false;
 }
 
 /** Whether the statement has every action that `action` stands for. */
-export function hasAllOf({ actions }: Statement, action: string): boolean {
+export function hasAllOf({ actions }: WithActions, action: string): boolean {
   if (actions?.isNegated) return !actions.values.some(({ written }) => bearsOn(written, action));
   return actions?.values.some(({ written }) => actionsHold(written, action)) ?? false;
 }
@@ -71,7 +76,7 @@ export function appliesTo({ Action, NotAction = [] }: Terms, action: string): bo
   return Action ? Action.some(holdsAction) : !NotAction.some(holdsAction);
 }
 
-function actionTerms(statement: Statement, actions: readonly string[]): Terms {
+function actionTerms(statement: WithActions, actions: readonly string[]): Terms {
   if (!statement.actions || actions.every((action) => hasAllOf(statement, action))) return {};
   const { isNegated, values } = statement.actions;
   const entries = listOf(values.filter(({ written }) => actions.some((action) => bearsOn(written, action))));
@@ -127,6 +132,15 @@ export function termsOf(statement: Statement, actions: readonly string[]): Terms
     ...resourceTerms(statement.resources),
     ...conditionTerms(statement),
   };
+}
+
+/** Terms that list their actions, as `termsOf` gives them for `actions`. Undefined if the terms have none of those actions. */
+export function termsFor(terms: Terms, actions: readonly string[]): Terms | undefined {
+  const { Action = [], NotAction, ...rest } = terms;
+  const listed = {
+    actions: { isNegated: NotAction !== undefined, values: (NotAction ?? Action).map((entry) => plainText(entry)) },
+  };
+  return actions.some((action) => hasPartOf(listed, action)) ? { ...actionTerms(listed, actions), ...rest } : undefined;
 }
 
 const NOWHERE = wholeOf({ path: "", text: "" });

@@ -9,7 +9,6 @@ import { isTerraformFile, mayReadOthers } from "../../readers/formats.js";
 import { withTexts } from "../../tree/tree.js";
 import type { LoadedFile } from "../../workspace/files.js";
 import { loadFiles } from "../../workspace/load.js";
-import { Reach } from "../../workspace/reach.js";
 import { loadUnit, FileCache } from "../../workspace/unit.js";
 import type { Scope } from "../scope.js";
 
@@ -63,10 +62,7 @@ export function draftOf(scope: Scope, texts: ReadonlyMap<string, string>, settin
   const workspace = { ...settings, tree: withTexts(settings.tree, known) };
   if (!isAlone(scope)) return draftFrom(loadFiles(inputs, workspace), settings);
   if (texts.size === 0) return draftFrom(files, settings);
-  return draftFrom(
-    loadUnit(inputs, new FileCache(workspace, new Reach(inputs, workspace.tree), new Map())).own,
-    settings,
-  );
+  return draftFrom(loadUnit(inputs, new FileCache(inputs, workspace)).own, settings);
 }
 
 function typedSubjectOf({ asTyped, subject }: Finding): string | undefined {
