@@ -66,7 +66,7 @@ export function judged(file: LoadedFile, found: readonly Finding[], settings: Se
 }
 
 /** How many characters of parsed files are kept for later units. A syntax tree takes some tens of times its text. */
-const KEPT_TEXT = 2_000_000;
+const KEPT_TEXT = 1_000_000;
 
 /** Reads a unit, judges it and drops it, so that no two units are in memory at once. */
 export function* judgeEach(inputs: readonly InputFile[], settings: Settings): Generator<JudgedFile> {

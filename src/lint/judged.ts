@@ -1,10 +1,13 @@
 // What outlives a unit: each file's findings, and an outline of its policies. Nothing here leads back to a syntax tree.
 import type { Finding } from "../../rules/finding.js";
+import { tagConditionable } from "../../rules/tag-conditionable/index.js";
+import { withOneVerdict } from "../../rules/tag-conditionable/shared-text.js";
 import type { BlindSpot } from "../deployment/model.js";
 import type { Policy, Value } from "../policy/model.js";
-import { collect } from "../support/collections.js";
+import { collect, groupBy } from "../support/collections.js";
 import type { Span } from "../support/source.js";
 import type { LoadedFile, PolicyOutline } from "../workspace/files.js";
+import { subjectsOf } from "./findings.js";
 import { findingsOf } from "./run-rules.js";
 
 export type Entry = Pick<Value, "span" | "written">;
@@ -31,7 +34,8 @@ export interface JudgedFile extends LoadedFile<JudgedPolicy> {
 
 /** Merges what each unit's `ruleChecker` found in a file. A finding is dropped if the merge has dropped its policy. */
 export function withMergedFindings(file: JudgedFile): JudgedFile {
-  const { parts = [file] } = file;
+  const { parts } = file;
+  if (!parts) return { ...file, findings: findingsOf(file, file.findings) };
   let count = 0;
   const found = collect(parts, ({ policies, findings }) => {
     const positions = new Map(policies.map(({ index }) => [index, count++]));
@@ -42,5 +46,9 @@ export function withMergedFindings(file: JudgedFile): JudgedFile {
       return policy && index !== undefined ? { ...finding, policy: { ...policy, index } } : undefined;
     });
   });
-  return { ...file, findings: findingsOf(file, found), blindSpots: collect(parts, (part) => part.blindSpots) };
+  const byStatement = groupBy(found, (finding) =>
+    finding.rule === tagConditionable.id ? subjectsOf(finding, file).statement?.span.start : undefined,
+  );
+  const agreed = collect([...byStatement], ([start, group]) => (start === undefined ? group : withOneVerdict(group)));
+  return { ...file, findings: findingsOf(file, agreed), blindSpots: collect(parts, (part) => part.blindSpots) };
 }

@@ -215,10 +215,12 @@ export function mapTree(node: Node, change: <T extends Node>(node: T) => T): Nod
   });
 }
 
-/** How many nodes a tree has, counting a shared node each time that it appears. */
-export const sizeOf = memoizeWeakly((node: Node): number =>
-  childrenOf(node).reduce((sum, child) => sum + sizeOf(child), 1),
-);
+const sizeOfBranch = memoizeWeakly((node: Node) => childrenOf(node).reduce((sum, child) => sum + sizeOf(child), 1));
+
+/** How many nodes a tree has, counting a shared node each time that it appears. Strings are too many to remember. */
+export function sizeOf(node: Node): number {
+  return node.kind === "string" ? 1 : sizeOfBranch(node);
+}
 
 /** An object's opening, so that a finding about the whole does not underline all of it. */
 export function openingOf(node: Node): Span {
