@@ -2,6 +2,7 @@
 import type { Finding } from "../../rules/finding.js";
 import { holdersOf, NO_DEPLOYMENT } from "../deployment/model.js";
 import type { Policy, Value } from "../policy/model.js";
+import { IGNORE_MARKER } from "../readers/reader.js";
 import { collect } from "../support/collections.js";
 import type { Span } from "../support/source.js";
 import type { InputFile } from "../workspace/discover.js";
@@ -24,6 +25,7 @@ export function judged(file: LoadedFile, found: readonly Finding[], settings: Se
   const source = { ...file.source };
   const move = ({ start, end }: Span): Span => ({ source, start, end });
   const entryOf = ({ span, written }: Value): Entry => ({ span: move(span), written });
+  const mayHaveComments = source.text.includes(IGNORE_MARKER);
   const outline = (policy: Policy, index: number): JudgedPolicy => {
     const { name, aliases, kind, isBare, syntax, document, statements, unresolved } = policy;
     const holders = holdersOf(file.deployment, policy);
@@ -37,7 +39,7 @@ export function judged(file: LoadedFile, found: readonly Finding[], settings: Se
       document: { span: move(document.span) },
       statements: statements.map((statement) => ({
         span: move(statement.node.span),
-        actions: statement.actions?.values.map(entryOf) ?? [],
+        actions: mayHaveComments ? (statement.actions?.values.map(entryOf) ?? []) : [],
         administratorWildcards: administratorWildcards(holders, policy, statement)?.map(entryOf),
       })),
       unresolved: unresolved.map((value) => ({

@@ -14,6 +14,7 @@ export type Entry = Pick<Value, "span" | "written">;
 
 interface JudgedStatement {
   readonly span: Span;
+  /** Only a suppression comment needs these, so they are left out of a file that has none. */
   readonly actions: readonly Entry[];
   /** The statement's action wildcards if all of its holders are administrators, and otherwise undefined. */
   readonly administratorWildcards: readonly Entry[] | undefined;
