@@ -93,7 +93,7 @@ export function holdsAccess({ status, deployment, source }: LoadedFile): boolean
 }
 
 /** A lint passes over a broken file that shows no sign of being a policy. Here its copies are the sign. */
-export function faultIn(file: LoadedFile): SyntaxFault | undefined {
+export function faultIn(file: LoadedFile): LoadedFile["faults"][number] | undefined {
   const { faults, reason, source } = file;
   if (faults[0] || reason !== NO_POLICY || holdsAccess(file)) return faults[0];
   const format = formatOf(source);

@@ -58,7 +58,7 @@ export function judged(file: LoadedFile, found: readonly Finding[], settings: Se
     blindSpots: collect(listsUnresolved ? file.deployment.blindSpots : [], ({ span, cause }) =>
       span.source === file.source ? { span: move(span), cause } : undefined,
     ),
-    faults: file.faults.map(({ name, message, cause, span }) => ({ name, message, cause, span: move(span) })),
+    faults: file.faults.map(({ message, cause, span }) => ({ message, cause, span: move(span) })),
     undeployed: file.undeployed.map(move),
     deployers: file.deployers.map(move),
     unread: file.unread.map(({ span, reason }) => ({ span: move(span), reason })),

@@ -18,7 +18,7 @@ export interface Unread {
 export interface Reading {
   readonly policies: readonly Policy[];
   /** Policies that do not parse. */
-  readonly faults: readonly SyntaxFault[];
+  readonly faults: readonly Pick<SyntaxFault, "message" | "cause" | "span">[];
   /** Policies that can never be deployed, and so are not judged. */
   readonly undeployed: readonly Span[];
   /** What deploys policies that are written, and so reported, in another file. */

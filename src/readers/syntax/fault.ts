@@ -22,7 +22,7 @@ export function attempt<T>(parse: () => T): T | SyntaxFault {
 }
 
 /** Adds the invisible character or Markdown fence that the fault's line has, since no parser names either as the cause. */
-export function withPasted({ cause, span }: SyntaxFault): SyntaxCause {
+export function withPasted({ cause, span }: Pick<SyntaxFault, "cause" | "span">): SyntaxCause {
   const line = lineText(span.source, positionOf(span.source, span.start).line);
   const invisible = /(?! )[\p{Zs}\p{Cf}]/u.exec(line)?.[0].codePointAt(0);
   const character = invisible === undefined ? undefined : `U+${invisible.toString(16).toUpperCase().padStart(4, "0")}`;
