@@ -24,7 +24,7 @@ function tuneFor(fileCount: number): void {
   // Each file leaves much garbage, and the young heap starts too small for it.
   setFlagsFromString("--semi-space-growth-factor=32");
   // Left alone, the old heap may grow to four times what is alive before it is collected.
-  setFlagsFromString("--heap-growing-percent=50");
+  setFlagsFromString("--heap-growing-percent=100");
 }
 
 export async function lintCommand(paths: string[], flags: LintFlags): Promise<number> {
