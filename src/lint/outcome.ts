@@ -9,10 +9,12 @@ import { recordsFor } from "./baseline/copies.js";
 import { fileInBaseline, spanInBaseline } from "./baseline/file.js";
 import { summarize, withSynthesised, type FileSummary } from "./file-summary.js";
 import { compareFindings, isSyntaxFault } from "./findings.js";
-import { withGranted } from "./granted.js";
+import { withOwnGrants } from "./granted.js";
+import { judged } from "./judge.js";
+import type { JudgedFile } from "./judged.js";
 import { compareWithRecords } from "./compare-records.js";
 import type { FindingRecord } from "./records.js";
-import { isJudged, ruleFinder, type Finder } from "./run-rules.js";
+import { ruleFinder, type Finder } from "./run-rules.js";
 import { isRun, isSelected, settingsFor, type Settings } from "./settings.js";
 import { Suppressor } from "./suppress.js";
 import { staleEntry } from "./unused.js";
@@ -42,12 +44,12 @@ class BaselineMatcher {
 
   constructor(private readonly settings: Settings) {}
 
-  apply(file: LoadedFile, found: Finding[]): Finding[] {
+  apply(file: JudgedFile, found: Finding[]): Finding[] {
     const { baseline, config } = this.settings;
     const records = recordsFor(baseline, config, file.absolute);
     const [first] = records;
     if (!first && !baseline.isBeingRecorded) return found;
-    const findings = found.map((finding) => withGranted(finding, file, this.settings));
+    const findings = found.map(withOwnGrants);
     if (!first) return findings;
     const { fresh, used } = compareWithRecords(findings, records, () => first.file);
     for (const record of records) if (!used.has(record)) this.idle.add(record);
@@ -66,23 +68,19 @@ class BaselineMatcher {
 }
 
 /** Keeps nothing of a file but its summary and its findings, so `files` may load one unit at a time. */
-export function conclude(
-  files: Iterable<LoadedFile>,
-  settings: Settings,
-  find: Finder = ruleFinder(settings),
-): LintResult {
+export function concludeJudged(files: Iterable<JudgedFile>, settings: Settings): LintResult {
   const wasRun = (rule: string, file: string): boolean =>
     isRun(settingsFor(settings, file), rule) && (settings.isCrossChecked || !rule.startsWith(ACCESS_ANALYZER_PREFIX));
   const [suppressor, matcher] = [new Suppressor(settings.config, wasRun), new BaselineMatcher(settings)];
   const summaries: FileSummary[] = [];
   let [suppressed, baselined] = [0, 0];
   const findings = Array.from(files, (file) => {
-    const raw = isJudged(file) ? find(file) : undefined;
     // A file that holds no policy counts as linted once a rule finds something in it.
-    summaries.push(summarize(raw?.length ? { ...file, status: "linted", reason: undefined } : file, settings));
-    if (!raw) return [];
+    const isLinted = file.status === "linted" || (file.status === "skipped" && file.findings.length > 0);
+    summaries.push(summarize(isLinted ? { ...file, status: "linted", reason: undefined } : file, settings));
+    if (!isLinted) return [];
     const own = settingsFor(settings, file.absolute);
-    const found = configured(behindAdministrators(raw, file, own), own);
+    const found = configured(behindAdministrators(file, own), own);
     const { kept, unused } = suppressor.apply(file, found);
     const fresh = matcher.apply(file, kept);
     suppressed += found.length - kept.length;
@@ -96,4 +94,14 @@ export function conclude(
     suppressed,
     baselined,
   };
+}
+
+/** For a command that has loaded the files itself. */
+export function conclude(
+  files: Iterable<LoadedFile>,
+  settings: Settings,
+  find: Finder = ruleFinder(settings),
+): LintResult {
+  const all = Array.from(files, (file) => judged(file, find(file), settings));
+  return concludeJudged(all, settings);
 }

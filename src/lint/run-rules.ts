@@ -59,7 +59,7 @@ function withoutRepeats(findings: readonly Finding[]): readonly Finding[] {
       (finding) => finding.severity + wordingOf(finding).summary,
     );
     if (kept.length === group.length) return kept;
-    const repeats = group.map(({ policy, statement }) => ({ policy, statement }));
+    const repeats = group.map(({ policy, statement, grants, filled }) => ({ policy, statement, grants, filled }));
     return kept.map((finding) => ({ ...finding, repeats }));
   });
 }
@@ -77,7 +77,7 @@ interface ConfiguredRule {
 /** Each file of a unit asks for the unit's findings, and the rule runs for the first. */
 const checked = new WeakMap<Deployment, WeakMap<ConfiguredRule, Finding[]>>();
 
-/** What a rule about deployments finds in one file, through every unit that reads the file. The gravest of each fault is kept. */
+/** What a rule about deployments finds in one file, through every unit that reads the file. */
 function aboutResources(file: LoadedFile, configured: ConfiguredRule, isShown: (id: string) => boolean): Finding[] {
   const { rule, options } = configured;
   const all = collect(file.parts ?? [file], ({ deployment }) =>
@@ -90,35 +90,29 @@ function aboutResources(file: LoadedFile, configured: ConfiguredRule, isShown: (
         ),
     ),
   );
-  const own = all.filter(({ place }) => place.file === file.source.path);
-  return uniqueBy(
-    own.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
-    ({ place, subject, actions }) => JSON.stringify([place.start, subject, actions]),
-  );
+  return all.filter(({ place }) => place.file === file.source.path);
 }
 
 /** Whether a rule may find something in the file. A rule about deployments may, in a file that holds no policy. */
-export function isJudged({ status, deployment, source }: LoadedFile): boolean {
+function isJudged({ status, deployment, source }: LoadedFile): boolean {
   if (status !== "skipped") return status === "linted";
   const hasRule = POLICY_RULES.some((rule) => rule.checkDeployment !== undefined);
   return hasRule && source.text !== "" && deployment.resources.declarations.length > 0;
 }
 
-export function ruleFinder(settings: Settings): Finder {
+/** What the rules find in each reading of each text, repeats included. */
+export function ruleChecker(settings: Settings): Finder {
   const rulesUnder = memoizeWeakly((config: Config): ConfiguredRule[] =>
     [...POLICY_RULES, ...(config.house ?? [])]
       .filter(({ id }) => isRun({ ...settings, config }, id))
       .map((rule) => ({ rule, options: ruleSetting(config, rule.id).options })),
   );
   return (file) => {
-    const { absolute, policies, faults, deployment } = file;
+    if (!isJudged(file)) return [];
+    const { absolute, policies, deployment } = file;
     const ofFile = settingsFor(settings, absolute);
     const rules = rulesUnder(ofFile.config);
     const isShown = (id: string): boolean => isSelected(ofFile, id);
-    // A file that does not parse was not checked, so its fault shows whichever rules were chosen.
-    const unparsed = faults.map((fault) =>
-      toFinding(policyGrammar, { severity: "error", span: fault.span, messageId: "syntax", data: withPasted(fault) }),
-    );
     const shared = policies.length > 1 ? textHolders({ policies, deployment }) : undefined;
     const found = collect(policies, (policy, index) => {
       const holders = holdersOf(deployment, policy);
@@ -131,7 +125,26 @@ export function ruleFinder(settings: Settings): Finder {
         return policy.isForHandler && !rule.judgesExcess ? own.map(forHandler) : own;
       });
     });
-    const ofUnit = collect(rules, (each) => each.rule.checkDeployment && aboutResources(file, each, isShown));
-    return [...unparsed, ...withoutRepeats(found), ...ofUnit];
+    return [...found, ...collect(rules, (each) => each.rule.checkDeployment && aboutResources(file, each, isShown))];
   };
+}
+
+/** A file's findings, from the faults in its text and all that `ruleChecker` found in it. */
+export function findingsOf({ faults }: Pick<LoadedFile, "faults">, found: readonly Finding[]): Finding[] {
+  // A file that does not parse was not checked, so its fault shows whichever rules were chosen.
+  const unparsed = faults.map((fault) =>
+    toFinding(policyGrammar, { severity: "error", span: fault.span, messageId: "syntax", data: withPasted(fault) }),
+  );
+  const ofResources = uniqueBy(
+    found
+      .filter(({ policy }) => !policy)
+      .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
+    ({ rule, place, subject, actions }) => JSON.stringify([rule, place.start, subject, actions]),
+  );
+  return [...unparsed, ...withoutRepeats(found.filter(({ policy }) => policy)), ...ofResources];
+}
+
+export function ruleFinder(settings: Settings): Finder {
+  const check = ruleChecker(settings);
+  return (file) => (isJudged(file) ? findingsOf(file, check(file)) : []);
 }
