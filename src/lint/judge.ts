@@ -15,7 +15,7 @@ import { judgeWithCopies } from "./copies.js";
 import { aboutUnknown } from "./file-summary.js";
 import { needsGrants, withHeldGrants } from "./granted.js";
 import { withMergedFindings, type Entry, type JudgedFile, type JudgedPolicy } from "./judged.js";
-import { ruleChecker } from "./run-rules.js";
+import { isJudged, ruleChecker } from "./run-rules.js";
 import type { Settings } from "./settings.js";
 
 /** `found` is what the rules found in the file. */
@@ -51,6 +51,7 @@ export function judged(file: LoadedFile, found: readonly Finding[], settings: Se
   return {
     ...file,
     source,
+    isJudged: isJudged(file),
     parts: undefined,
     deployment: NO_DEPLOYMENT,
     findings: needsGrants(file, settings) ? found.map((finding) => withHeldGrants(finding, file, settings)) : found,

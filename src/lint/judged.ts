@@ -28,6 +28,8 @@ export interface JudgedPolicy extends PolicyOutline, Pick<Policy, "name" | "alia
 }
 
 export interface JudgedFile extends LoadedFile<JudgedPolicy> {
+  /** Whether rules ran on the file. A rule about deployments also runs on a file that holds no policy. */
+  readonly isJudged: boolean;
   /** Before any suppression. */
   readonly findings: readonly Finding[];
   readonly blindSpots: readonly Pick<BlindSpot, "span" | "cause">[];

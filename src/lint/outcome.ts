@@ -78,7 +78,7 @@ export function concludeJudged(files: Iterable<JudgedFile>, settings: Settings):
     // A file that holds no policy counts as linted once a rule finds something in it.
     const isLinted = file.status === "linted" || (file.status === "skipped" && file.findings.length > 0);
     summaries.push(summarize(isLinted ? { ...file, status: "linted", reason: undefined } : file, settings));
-    if (!isLinted) return [];
+    if (!isLinted && !(file.status === "skipped" && file.isJudged)) return [];
     const own = settingsFor(settings, file.absolute);
     const found = configured(behindAdministrators(file, own), own);
     const { kept, unused } = suppressor.apply(file, found);

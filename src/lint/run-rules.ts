@@ -94,7 +94,7 @@ function aboutResources(file: LoadedFile, configured: ConfiguredRule, isShown: (
 }
 
 /** Whether a rule may find something in the file. A rule about deployments may, in a file that holds no policy. */
-function isJudged({ status, deployment, source }: LoadedFile): boolean {
+export function isJudged({ status, deployment, source }: LoadedFile): boolean {
   if (status !== "skipped") return status === "linted";
   const hasRule = POLICY_RULES.some((rule) => rule.checkDeployment !== undefined);
   return hasRule && source.text !== "" && deployment.resources.declarations.length > 0;
