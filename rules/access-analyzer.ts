@@ -1,8 +1,9 @@
+// The rule ids and the message for findings that come from AWS's IAM Access Analyzer.
 import { REFERENCE_INDEX } from "../src/reference/aws/citations.js";
 import { foreign } from "../src/support/phrases.js";
 import type { Messages } from "./rule.js";
 
-/** What only Access Analyzer found is reported as `access-analyzer/ISSUE_CODE`. */
+/** A problem that Access Analyzer finds, and our own rules do not, gets the rule id `access-analyzer/ISSUE_CODE`. */
 export const ACCESS_ANALYZER_PREFIX = "access-analyzer/";
 
 export const ANALYZER_MESSAGES = {

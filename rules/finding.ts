@@ -1,4 +1,5 @@
-// A finding is plain data. It holds no closure and no part of a tree, so it outlives the unit that it was found in.
+// What a finding holds. It is plain data, with no closure or syntax node, so keeping a finding does not keep its unit in
+// memory.
 import type { Bounds } from "../src/access/grants/bounds.js";
 import type { GrantTerms } from "../src/access/compare/within-terms.js";
 import type { Policy } from "../src/policy/model.js";
@@ -14,18 +15,18 @@ export function isAtLeast(severity: Severity, floor: Severity): boolean {
   return SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(floor);
 }
 
-/** One of several like things that a finding lists. When some are excused, the finding is told of the rest. */
+/** One thing that a finding lists, such as an action. If some items are suppressed, the finding shows only the rest. */
 export interface Item {
-  /** The entry of `Action` as it is written, or the one action that the rule is about. */
+  /** The entry of `Action` as written, such as `s3:Get*`, or the action that the rule is about, such as `iam:PassRole`. */
   readonly action: string;
   readonly resourceTypes: readonly string[];
-  /** What to underline, in the finding's file, when this item is the first that is left. */
+  /** The text to underline in the finding's file, if this item is the first that is not suppressed. */
   readonly extent?: Extent;
 }
 
 export type Agreement = "confirmed" | "not-reported" | "not-covered" | "not-checked";
 
-/** What Access Analyzer made of a finding. */
+/** Whether AWS's Access Analyzer reported the same problem as one of our findings, and what it said. */
 export interface CrossCheck {
   readonly verdict: Agreement;
   readonly reason?: string;
@@ -38,7 +39,7 @@ export interface CrossCheck {
   }[];
 }
 
-/** In a review: other policies of the repository grant the action more strictly, and here is one. */
+/** A note in a review, pointing to another policy of the repository that grants the same action more strictly. */
 export interface PrecedentNote {
   readonly action: string;
   readonly message: string;
@@ -47,7 +48,7 @@ export interface PrecedentNote {
   readonly url: string;
 }
 
-/** Why a finding is only info here, although its rule would say more. */
+/** The sentences that explain why a finding was lowered to info from the severity that its rule would give. */
 export const CAVEATS = {
   administrator: "The holder is an administrator anyway, which `privilege-escalation` reports.",
   branch: "That holds only in one branch of a conditional, which may never be deployed.",
@@ -55,7 +56,10 @@ export const CAVEATS = {
   "custom-resource": "That holds only if the custom resource's handler passes this text on as it is.",
 };
 
-/** A finding's identity with no instance's key in its policy's name, and with nothing filled in. */
+/**
+ * The fields that identify a finding, as the author typed them: no variable is filled in, and a policy's name has no
+ * `count` or `for_each` key.
+ */
 export interface AsTyped {
   readonly policies: readonly string[];
   readonly sid: string | undefined;
@@ -63,50 +67,50 @@ export interface AsTyped {
   readonly resources: readonly string[] | undefined;
 }
 
-/** What a run worked out in a finding's `grants`, and the run that recorded them may not have. */
+/** The variables and expressions that this run resolved in a finding's `grants`. A baseline may hold them unresolved. */
 export interface Filled {
-  /** Each value, with what it was typed as. */
+  /** Each resolved value, with the expression that the author typed for it (`formula`), such as `${var.bucket}`. */
   readonly values: readonly { readonly value: string; readonly formula: string }[];
-  /** The names that this run was given values for. */
+  /** The variables that got a value from `--var` or `--var-file` in this run. */
   readonly givenNames: readonly string[];
 }
 
 export interface PolicyOfFinding extends Pick<Policy, "name" | "isBare" | "listing"> {
-  /** Among the policies of its file. */
+  /** The policy's position among the policies of its file. */
   readonly index: number;
 }
 
 export interface Finding extends Bounds {
   readonly rule: string;
   readonly severity: Severity;
-  /** Names one of the rule's messages, which makes its sentences from `data` and `items`. */
+  /** The key of the function in the rule's `messages` that turns `data` and `items` into sentences. */
   readonly messageId: string;
   readonly data: unknown;
   readonly items?: Some<Item> | undefined;
-  /** The smallest thing to change. */
+  /** Where the finding points: the smallest piece of text that has to change. */
   readonly place: Place;
   readonly policy?: PolicyOfFinding | undefined;
   readonly statement?: { readonly index: number; readonly sid: string | undefined } | undefined;
-  /** The one action that the rule is about, or else the affected entries as they are written. */
+  /** The action that the rule is about, such as `iam:PassRole`, or else the affected entries of `Action` as written. */
   readonly actions: readonly string[];
   readonly resourceTypes: readonly string[];
-  /** What tells this finding from others of the rule on the same actions: a key, an ARN, an element. */
+  /** Tells apart the findings of one rule on the same actions. It is, for example, a condition key or an ARN. */
   readonly subject?: string | undefined;
-  /** The keys of the conditions that a house rule misses. A baseline excuses no grant that lacks another. */
+  /** The condition keys that a house rule requires and the grant lacks. If the list grows, a baseline stops matching. */
   readonly unmet?: readonly string[] | undefined;
-  /** Those of its actions that any statement of the holder may grant, such as the steps of a path. Each such grant is recorded. */
+  /** The `actions` that any statement of the holder may grant, such as an escalation's steps. Baselines record each grant. */
   readonly holderActions?: readonly string[] | undefined;
-  /** What fingerprints and baselines know it by, where that differs: see `formula` and `aliases`. */
+  /** The names that fingerprints and baselines use for this finding, if they differ from the resolved names above. */
   readonly asTyped?: AsTyped | undefined;
-  /** Each branch and instance of the text that has this finding, where there are several. */
+  /** Set if the same text has this finding several times: once for each branch of a conditional or instance of a loop. */
   readonly repeats?: readonly Pick<Finding, "policy" | "statement" | "grants" | "filled">[] | undefined;
-  /** What a finding about too much access is about. `withGranted` adds this and the next two, where records are compared. */
+  /** The grants that a finding of too much access is about. `withGranted` adds this field, `filled` and `otherTypes`. */
   readonly grants?: readonly GrantTerms[] | undefined;
   readonly filled?: Filled | undefined;
-  /** The types that its actions take and that it is not about. A type in neither list is new to the reference. */
+  /** The actions' resource types that are not in `resourceTypes`. A type in neither list was added by AWS later. */
   readonly otherTypes?: readonly string[] | undefined;
   readonly repair?: Repair | undefined;
-  /** It is info only for the values of this branch. Where another branch of the text is worse, that counts. */
+  /** The finding is info only because of this branch's values. If another branch is worse, it takes that severity. */
   readonly isExcused?: boolean | undefined;
   readonly caveat?: keyof typeof CAVEATS | undefined;
   readonly precedent?: PrecedentNote | undefined;

@@ -1,3 +1,4 @@
+// The list of built-in rules, and the matching of the rule ids that users write.
 import { ACCESS_ANALYZER_PREFIX } from "./access-analyzer.js";
 import { guardBypass } from "./guard-bypass/index.js";
 import { HOUSE_PREFIX } from "./house/messages.js";
@@ -47,7 +48,7 @@ export function isRuleId(id: string): boolean {
   );
 }
 
-/** Whether a rule id from the user names this rule. `access-analyzer/*` names all of AWS's, and `house/*` the team's. */
+/** Whether `name`, as a user wrote it, selects the rule `id`. `access-analyzer/*` and `house/*` select whole groups. */
 export function namesRule(name: string, id: string): boolean {
   return (
     name === id ||

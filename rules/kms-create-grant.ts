@@ -1,3 +1,4 @@
+// The `kms-create-grant` rule: `kms:CreateGrant` without the conditions that limit grants to an AWS service.
 import { boundsOf } from "../src/access/grants/bounds.js";
 import { grantsOf, type Grant } from "../src/access/grants/grants.js";
 import { isGuardedBy } from "../src/access/conditions/guards.js";
@@ -13,9 +14,9 @@ const FOR_AWS_RESOURCE = '`"Bool": { "kms:GrantIsForAWSResource": "true" }`';
 const VIA_SERVICE = '`"StringLike": { "kms:ViaService": "SERVICE.*.amazonaws.com" }`';
 
 interface Lacking {
-  /** The entry of `Action` that grants it. */
+  /** The entry of `Action` that grants `kms:CreateGrant`, such as `kms:*`. */
   readonly entry: string;
-  /** The key of a condition that was meant as a guard, and is none. */
+  /** Set if the statement tests one of the two KMS keys, but in a way that limits nothing, such as with `BoolIfExists`. */
   readonly failedKey: string | undefined;
   readonly mustSplit: boolean;
   readonly unseen: Unseen;
@@ -108,7 +109,7 @@ function judge(grant: Grant, unseen: Unseen): FindingOf<typeof MESSAGES> | undef
     actions: [ACTION],
     resourceTypes: ["key"],
     ...boundsOf(grant),
-    // Both guards would block the direct grants that a guard on the grantee is there to allow.
+    // A condition on the grantee shows that direct grants are intended. The repair would block them, so none is offered.
     repair: messageId === "grantee-only" ? undefined : { kind: "grant-guards", needsAwsResource, needsViaService },
   };
 }

@@ -1,3 +1,4 @@
+// The `missing-tag-permission` rule: a create call must send tags, but the action that authorises tagging is not granted.
 import { actionsOf, entryFor, listedEntries, targetsOf } from "../src/access/grants/actions.js";
 import { grantOf, grantsOf, mayWork } from "../src/access/grants/grants.js";
 import { resourcesFor } from "../src/access/resources/of-type.js";
@@ -35,14 +36,14 @@ import type { FindingOf, Messages, Rule } from "./rule.js";
 interface Untaggable extends Affected {
   readonly tagging: Action;
   readonly types: readonly string[];
-  /** Another statement allows the call without tags. */
+  /** Another statement allows the same create call without requiring tags. */
   readonly worksUntagged: boolean;
 }
 
 interface Missing {
   readonly taggingId: string;
   readonly worksUntagged: boolean;
-  /** Some holder has a grant in the same service that a resource's tag guards. */
+  /** Some holder has a statement for the same service with a condition on a resource tag, which retagging could defeat. */
   readonly hasTagGuards: boolean;
   readonly unseen: Unseen;
   readonly addOn: AddOn | undefined;
@@ -96,7 +97,7 @@ export const missingTagPermission: Rule = {
 };
 
 function createsWithTags(action: Action): boolean {
-  // AWS's own list also has the calls that create or update, and those whose names do not say that they create.
+  // AWS's list of calls that need a tagging action also has create-or-update calls, and creators with other names.
   const creates =
     action.creates === "always" || (!isTaggingAction(action) && sendsTags(action) && hasListedTagging(action));
   return creates && sendsTags(action) && lookUp(TAGS_WITHOUT_PERMISSION, action.id).length === 0;
@@ -127,7 +128,7 @@ function judge(
   if (!tagging || !targetsOf(action).some(isGranted)) return undefined;
   const canTag = (policies: readonly Policy[]): boolean =>
     taggers.some((tagger) => {
-      // Where the reference gives the tagging action no type, AWS's own policies still scope it to an ARN.
+      // AWS's policies grant a tagging action on an ARN even if the reference lists no resource type for it, so accept that.
       if (tagger.targets.length === 0 && policies.some((each) => allowsOnAnArn(each, tagger))) return true;
       const ofCreated = tagger.targets.filter(({ type }) => created.some((target) => target.type === type));
       return grantsOf(policies, tagger, ofCreated.length > 0 ? ofCreated : undefined).some((grant) =>

@@ -1,3 +1,4 @@
+// The `passrole-service` rule: `iam:PassRole` without a condition that says which service may get the role.
 import { arnPattern, isTypeWide } from "../src/access/resources/arn.js";
 import { boundsOf } from "../src/access/grants/bounds.js";
 import { grantsOf, type Grant } from "../src/access/grants/grants.js";
@@ -24,7 +25,7 @@ const ACTION = "iam:PassRole";
 const KEY = "iam:passedtoservice";
 
 interface Unguarded {
-  /** The entry of `Action` that grants it. */
+  /** The entry of `Action` that grants `iam:PassRole`, such as `iam:*`. */
   readonly entry: string;
   readonly isEveryRole: boolean;
   readonly isAlone: boolean;
@@ -74,12 +75,15 @@ export const passroleService: Rule = {
   messages: MESSAGES,
   check: (policy, { holders, deployment }) =>
     grantsOf([policy], knownAction(ACTION))
-      // An unknown answer is no finding: the guard may be among conditions that cannot be read.
+      // Report only a definite "no": if some conditions cannot be read, the guard may be among them.
       .filter((grant) => isGuardedBy(grant, KEY) === "no")
       .map((grant) => report(grant, unseenBy(policy, holders), deployment)),
 };
 
-/** For each role that may be passed, the services that alone can assume it, where the input says. */
+/**
+ * For each role that the grant can pass, the services that the role trusts. Undefined unless it is known to trust no one
+ * else.
+ */
 function trustedBy({ resources }: Grant, deployment: Deployment): (Value[] | undefined)[] {
   return resources.flatMap((resource) => {
     const roles = rolesNamedBy(deployment, resource);

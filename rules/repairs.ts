@@ -1,15 +1,15 @@
-// What a rule would have done about a finding, as plain data. `src/fix` turns these into edits.
+// The repairs that rules propose for their findings, as plain data. `src/fix` turns each repair into edits.
 import type { Value } from "../src/policy/model.js";
 import { unknownPart, type Text } from "../src/policy/text.js";
 
 export interface MissingArn {
   readonly resourceType: string;
   readonly arn: Text;
-  /** The index of the statement to add it to. Undefined when it needs one of its own. */
+  /** The index of the statement to add the ARN to. Undefined if the ARN needs a new statement. */
   readonly home: number | undefined;
 }
 
-/** `entry` and `condition` are indexes within the finding's statement. */
+/** A proposed change. `entry` is an index into the `Action` list of the finding's statement, `condition` into its conditions. */
 export type Repair =
   | {
       readonly kind: "passed-to-service";
@@ -25,7 +25,7 @@ export type Repair =
   | { readonly kind: "add-arns"; readonly actions: readonly string[]; readonly arns: readonly MissingArn[] }
   | {
       readonly kind: "correct-value";
-      /** Where a resource, a principal or a condition's value starts, and what it says. */
+      /** The file offset of the resource, principal or condition value to replace. `written` is its present text. */
       readonly start: number;
       readonly written: string;
       readonly corrected: Text;
@@ -34,7 +34,7 @@ export type Repair =
   | { readonly kind: "rename-action"; readonly entry: number; readonly name: string }
   | { readonly kind: "like-operator"; readonly condition: number; readonly name: string };
 
-/** Without what its unknown parts are made from, which is no plain data and would keep their unit in memory. */
+/** Copies a text without its unknowns' links to variables and resources, which would keep the whole unit in memory. */
 export function detached({ written, masked, unknowns }: Text): Text {
   return { written, masked, unknowns: unknowns.map(({ source }) => unknownPart(source)) };
 }
@@ -43,10 +43,10 @@ export function correction({ span, written }: Value, corrected: Text | undefined
   return corrected && { kind: "correct-value", start: span.start, written, corrected: detached(corrected) };
 }
 
-/** The services and tags that repairs write. They come from the user, and are never invented. */
+/** The service names and tags that `fix` writes into new conditions. The user supplies them; we never guess. */
 export interface FixValues {
   tag?: Record<string, string>;
-  /** By the prefix of an action's service, in place of `tag`. */
+  /** Tags to use instead of `tag` for the actions of one service, keyed by its prefix, such as `ec2`. */
   tagByService?: Record<string, Record<string, string>>;
   passedToService?: string[];
   viaService?: string[];

@@ -1,3 +1,4 @@
+// The interface that every rule implements: what a rule is given, and what it returns.
 import type { Bounds } from "../src/access/grants/bounds.js";
 import type { Deployment, Holder } from "../src/deployment/model.js";
 import type { Resource } from "../src/deployment/resources.js";
@@ -6,21 +7,21 @@ import type { Citation } from "../src/reference/aws/citations.js";
 import type { Span } from "../src/support/source.js";
 import type { Finding, Severity } from "./finding.js";
 
-/** Text from a policy goes into these sentences through `code()`. */
+/** The sentences of one finding. Any text taken from a policy must be quoted with `code()`. */
 export interface Wording {
   /** What is wrong, in one sentence. */
   readonly summary: string;
-  /** What can go wrong because of it. */
+  /** What can go wrong because of the problem. */
   readonly consequence?: string;
   /** What to write instead. */
   readonly help: string;
   readonly citations: readonly Citation[];
 }
 
-/** By id. A message sees only a finding's data and items, and runs only when the finding is shown. */
+/** A rule's message functions, by message id. Each gets a finding's `data` and `items`, and runs only if it is shown. */
 export type Messages = Readonly<Record<string, (data: never, items: never) => Wording>>;
 
-/** A finding as its rule returns it. The runner adds the rule and the policy, and turns the span and statement into data. */
+/** A finding as a rule returns it. The runner adds the rule id and the policy, and turns `span` and `statement` into data. */
 export type RuleFinding = Pick<
   Finding,
   | "severity"
@@ -35,13 +36,13 @@ export type RuleFinding = Pick<
   | "caveat"
   | keyof Bounds
 > &
-  // These come from the items, where there are any.
+  // A finding with `items` may omit these two fields, which the runner then takes from the items.
   Partial<Pick<Finding, "actions" | "resourceTypes">> & {
     readonly span: Span;
     readonly statement?: Statement | undefined;
   };
 
-/** One of these messages' ids, with the data that it takes. */
+/** A message id of `M`, paired with the `data` and `items` types that its message function takes. */
 export type MessageOf<M extends Messages> = {
   [Id in keyof M]: {
     readonly messageId: Id;
@@ -52,16 +53,16 @@ export type MessageOf<M extends Messages> = {
 
 export type FindingOf<M extends Messages> = RuleFinding & MessageOf<M>;
 
-/** A finding about a resource. Its span may be in any file of the unit, and fingerprints know it by the resource's `alias`. */
+/** A finding on a template's resource. The span may be in any file of the unit. Fingerprints use the resource's `alias`. */
 export type DeploymentFinding = Omit<RuleFinding, "statement" | "repair"> & { readonly resource: Resource };
 
 export type RuleOptions = Readonly<Record<string, number | undefined>>;
 
 export interface Context {
   readonly options: RuleOptions;
-  /** Whoever holds the policy. There is always one. */
+  /** The roles, users and groups that hold the policy. Never empty: an unattached policy gets a made-up holder. */
   readonly holders: readonly Holder[];
-  /** Those, and whoever else gets the text of one of its statements, through another instance or a merge. */
+  /** `holders`, plus the holders that get the same statement text through another loop instance or a merged document. */
   readonly holdersOfText: (statement: Statement) => readonly Holder[];
   readonly deployment: Deployment;
   /** Whether another rule's findings are shown, so that one cause need not be reported twice. */
@@ -71,19 +72,22 @@ export interface Context {
 export interface Rule {
   readonly id: string;
   readonly description: string;
-  /** The highest severity that it reports. */
+  /** The highest severity that the rule reports. */
   readonly severity: Severity;
-  /** Every kind, if left out. */
+  /** The kinds of policy that the rule checks. If omitted, the rule checks every kind. */
   readonly kinds?: readonly PolicyKind[];
-  /** It finds too much access. A baseline excuses no wider grant, and a custom resource's handler excuses none. */
+  /**
+   * The rule reports too much access. So a baseline stops excusing a finding once the grant widens, and findings keep
+   * their severity in a policy that is passed to a custom resource's handler.
+   */
   readonly judgesExcess?: boolean;
-  /** The subjects of its findings about too much access, where those name one fault by how far it goes. */
+  /** Matches the `subject`s that are degrees of one excess of access, such as `administrator` and `escalation`. */
   readonly degrees?: RegExp;
   readonly options?: readonly string[];
   readonly messages: Messages;
-  /** By message id: the `subject` of findings that were released with a sentence as their identity. */
+  /** By message id, makes a finding's `subject`. Stored fingerprints depend on these sentences, so they must not change. */
   readonly identities?: Readonly<Record<string, (data: never) => string>>;
   check?(policy: Policy, context: Context): RuleFinding[];
-  /** Runs once for each unit. The instances of a resource, and the callers of its module, share one finding. */
+  /** Runs once for each unit. A resource gets one finding, however many instances it has or callers its module has. */
   checkDeployment?(deployment: Deployment, context: Pick<Context, "options" | "isSelected">): DeploymentFinding[];
 }

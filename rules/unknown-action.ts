@@ -1,3 +1,4 @@
+// The `unknown-action` rule: entries of `Action` or `NotAction` that match no real action, and what may have been meant.
 import { actionsOf, spansServices } from "../src/access/grants/actions.js";
 import type { Answer } from "../src/access/answer.js";
 import { areCovered, areCoveredTogether, type HeldStatement } from "../src/advice/covered.js";
@@ -30,11 +31,11 @@ interface Stray {
   readonly entry: Value;
   readonly service: string;
   readonly meaning: Meaning | undefined;
-  /** Whether what was meant is granted, denied or exempted without this entry. */
+  /** Whether the action that the author meant is already granted, denied or exempted without this entry. */
   readonly isCovered: Answer;
-  /** For a call that needs only some of its actions, those that are covered, where not all are. */
+  /** If the entry names an API call that needs only some of several actions, the actions that are already granted. */
   readonly partly?: readonly string[];
-  /** Why the name may do no harm: it is real although the reference omits it, or is only spare. */
+  /** Why the entry may be harmless: the action is real though the reference omits it, or it is a spare read wildcard. */
   readonly doubt: string | undefined;
 }
 
@@ -44,14 +45,14 @@ interface Unknown {
   readonly cover: "sure" | "on-some-resource" | undefined;
   readonly partly: readonly string[];
   readonly doubt: string | undefined;
-  /** What writing the real action in this statement would do. It completes "it would ...". */
+  /** The risk of writing the real action in this statement, worded to follow "it would", as in "reach every `bucket`". */
   readonly harm: string | undefined;
   readonly effect: keyof typeof DONE;
 }
 
 const DONE = { grants: "granted", denies: "denied", exempts: "exempted" };
 
-/** Help names an action only where writing it does no more than the dead name was meant to. */
+/** Advises writing the real action only if that would grant no more than the author meant by the unknown name. */
 function helpFor(meaning: Meaning | undefined, harm: string | undefined): string {
   const names = codeList(meaning?.actions ?? []);
   if (harm)
@@ -72,7 +73,7 @@ function helpFor(meaning: Meaning | undefined, harm: string | undefined): string
   }
 }
 
-/** What stands behind a name that cannot simply be rewritten. */
+/** A sentence on which actions authorise the call, for an unknown name that has no one-for-one replacement. */
 function noteOn({ kind, fit, actions }: Meaning): string {
   if (fit === "all") return ` The call is authorised as ${codeList(actions)}.`;
   if (fit === "some") return ` The call is authorised as one or more of ${codeList(actions, 8)}.`;
@@ -150,7 +151,7 @@ export const unknownAction: Rule = {
       const strays = (statement.actions?.values ?? [])
         .filter(matchesNothing)
         .map((entry) => toStray(entry, { holders, policy, statement }));
-      // Each name that we can read has its own remedy; the rest of a service's strays share one.
+      // An entry whose intended action we can guess gets its own finding. The other entries share one finding per service.
       return byCause(
         strays,
         ({ entry, service, meaning, doubt }) => (meaning ? entry : `${service} ${doubt ?? ""}`),
@@ -170,7 +171,7 @@ function matchesNothing(entry: Value): boolean {
   );
 }
 
-/** A `Deny` must stop every action that the call may use, but an `Allow` needs only those that it does use. */
+/** The call's actions that are already granted. Empty for a `Deny`, which must stop every action that the call may use. */
 function grantedAmong({ actions }: Meaning, { written }: Value, setting: HeldStatement): string[] {
   if (setting.statement.effect !== "Allow" || setting.statement.actions?.isNegated) return [];
   return actions
@@ -204,7 +205,7 @@ function toStray(entry: Value, setting: HeldStatement): Stray {
     if (isCovered !== "no") return { ...stray, meaning, isCovered, doubt };
   }
   if (sure?.fit === "some") return { ...stray, meaning: sure, partly: grantedAmong(sure, entry, setting), doubt };
-  // A guess that does more than the name says is worth a mention only if it reads.
+  // A guessed action that does more than the written name suggests is mentioned only if it is read-only.
   const guess =
     meanings.find(({ fit }) => fit === "likely") ??
     meanings.find(({ actions }) => actions.flatMap(actionsMatching).every(isReadOnly));
@@ -219,7 +220,10 @@ function messageIdOf(group: Some<Stray>): keyof typeof MESSAGES {
   return meaning?.kind === "operation" ? "api-operation" : "no-such-action";
 }
 
-/** A dead name on `*` looked harmless to its author, as `s3:HeadBucket` does, though `s3:ListBucket` there lists every bucket. */
+/**
+ * What correcting the name would open up, if anything. For example, `s3:HeadBucket` on `*` does nothing, but the real
+ * action, `s3:ListBucket`, would list every bucket.
+ */
 function harmOfReviving(
   { meaning, isCovered }: Stray,
   { holders, policy, statement }: HeldStatement,
@@ -244,7 +248,7 @@ function harmOfReviving(
 function repairOf({ actions }: Statement, { entry, meaning, isCovered }: Stray): Repair | undefined {
   if (!actions || meaning?.fit !== "same" || !isKnown(entry)) return undefined;
   const [name] = meaning.actions;
-  // Renaming an entry to one that is listed beside it removes it, which is all that a covered name needs.
+  // If the real action is already in this list, `fix` carries out the rename by removing the entry.
   const isListed = actions.values.some(({ written }) => written.toLowerCase() === name.toLowerCase());
   return isCovered === "no" || isListed
     ? { kind: "rename-action", entry: actions.values.indexOf(entry), name }

@@ -1,3 +1,4 @@
+// The `unsupported-condition-key` rule: a condition key that does not exist, or that an action's requests never carry.
 import { actionsOf, listedEntries, targetsOf } from "../src/access/grants/actions.js";
 import { lacksKey, mayBeNeverCarried } from "../src/access/conditions/keys.js";
 import { resourcesFor } from "../src/access/resources/of-type.js";
@@ -28,13 +29,13 @@ import type { FindingOf, Messages, Rule } from "./rule.js";
 interface Absent {
   readonly key: string;
   readonly isDeny: boolean;
-  /** Whether the condition fails without the key, or holds. */
+  /** True if the condition fails when a request lacks the key, and false if it then holds. */
   readonly fails: boolean;
 }
 
 interface UnsuppliedItem extends Item {
   readonly actionId: string;
-  /** The tag keys that the action does carry, where the condition is on another. */
+  /** If the unsupported key is a tag key, the tag keys that the action does support, such as `aws:RequestTag/KEY`. */
   readonly tagKeys: readonly string[];
 }
 
@@ -98,7 +99,7 @@ export const unsupportedConditionKey: Rule = {
         readable.filter((condition) => !exists(statement, condition)),
         ({ name }) => name,
       );
-      // In a trust policy every key comes from the one call that assumes the role.
+      // Skip trust policies: all their condition keys come from the one call that assumes the role.
       const decisive =
         policy.kind === "trust"
           ? []
@@ -116,7 +117,10 @@ function exists(statement: Statement, { name }: Condition): boolean {
   return findConditionKey(name) !== undefined || listedEntries(statement).flatMap(actionsOf).some(isListedFor);
 }
 
-/** An `Allow` whose test passes without the key has lost nothing. A `Deny` has lost its exception, unless it has another. */
+/**
+ * Whether a missing key defeats the statement: the condition fails without the key, or is the only exception of a
+ * `Deny`, which then always applies. An `Allow` whose condition holds without the key still works.
+ */
 function decidesWhenAbsent({ effect, conditions }: Statement, condition: Condition): boolean {
   const { operator } = condition;
   const holdsByDefault =
@@ -144,7 +148,7 @@ function similarKeys({ key, name }: Condition, actions: readonly Action[]): stri
   return similar.map((known) => (known.endsWith("/") ? known + (tag.join("/") || "KEY") : known));
 }
 
-/** Why a key that the reference lacks may be real. */
+/** A sentence on why the condition key may be real although the reference lacks it, if there is a reason to think so. */
 function doubtAbout({ name }: Condition, entries: readonly Value[]): string | undefined {
   const [prefix] = splitAction(name);
   const isOfUnlistedService =

@@ -1,9 +1,10 @@
+// The `unused-suppression` rule: suppressions and baseline entries that match no finding, or are malformed.
 import { REFERENCE_INDEX } from "../src/reference/aws/citations.js";
 import { code, codeList } from "../src/support/phrases.js";
 import type { Messages, Rule, Wording } from "./rule.js";
 
-// Fingerprints know these findings by the sentences that they were released with, so those may not change.
-// To reword a finding, give its message another summary.
+// Stored fingerprints are made from these sentences, so they must not change. To reword a finding, give its message below
+// another summary.
 const IDENTITIES = {
   "unused-setting": ({ rule }: { rule: string }): string =>
     `This suppression of ${code(rule)} matches nothing in the files that were linted.`,
@@ -32,7 +33,7 @@ export const UNUSED_MESSAGES = {
   "unknown-rule": message(IDENTITIES["unknown-rule"], NO_EFFECT, COMMENT_FORM),
 } satisfies Messages;
 
-/** The runner reports this one, since only it knows what each suppression matched. */
+/** This rule has no `check`. The runner reports its findings, since only the runner knows what each suppression matched. */
 export const UNUSED_SUPPRESSION: Omit<Rule, "check"> = {
   id: "unused-suppression",
   description: "A suppression or baseline entry no longer matches anything",

@@ -1,4 +1,4 @@
-// A tag confines nobody who can put it on a resource.
+// Finds grants that are guarded by a resource tag which the holder can itself set, and so "claim" anyone's resource.
 import type { Holder } from "../../src/deployment/model.js";
 import { failsWhenAbsent } from "../../src/policy/conditions.js";
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
@@ -38,7 +38,7 @@ function tagNameIn({ key }: Condition, spell: (value: Value) => string): string 
   return text.slice(text.indexOf("/") + 1).toLowerCase();
 }
 
-/** Stands for a tag value that neither condition lists. */
+/** A sample tag value that neither condition lists, to try against negated operators such as `StringNotEquals`. */
 const UNLISTED_VALUE = "(another value)";
 
 /** Whether a condition on the tagging call is sure to let the holder send the tag that a guard asks for. */
@@ -58,14 +58,14 @@ function letsThrough(condition: Condition, guard: Condition): boolean {
       return tagNameIn(condition, spell) !== tag || tries.some(passesBoth);
     }
     case "resource":
-      // Tagging only what has no owner yet is how a service without `CreateAction` is held to new resources.
+      // `Null` may limit tagging to untagged resources, which is how a service without `CreateAction` limits it to new ones.
       return operator.family !== "Null" && holdsWithoutKey(condition) === "yes";
     default:
       return limitsNothing(condition) || /^(aws:(requestedregion|resourceaccount)|ec2:region)$/.test(name);
   }
 }
 
-/** Two services may each list the same type, as SSM does EC2's instance. */
+/** A resource type's ARN with `*` for each variable. Equal for a type that two services list, as SSM lists EC2's instance. */
 const shapeOf = memoizeWeakly(({ arns }: ResourceType) => arns[0]?.replace(/\$\{[^}]*\}/g, "*"));
 
 type Reaches = (tagging: Grant, guarded: Grant) => boolean;
@@ -77,26 +77,26 @@ function reachesAll(tagging: Grant, guarded: Grant): boolean {
   return setsOf(guarded, spell).some((set) => wide.some((other) => setHolds(other, set)));
 }
 
-/** SSM lists EC2's instance among what it can tag, and yet cannot set EC2's tags. */
+/** False for another service's tagging action on an EC2 type: SSM lists EC2's instance, but cannot set its EC2 tags. */
 function tagsOwnType({ action, target }: Grant): boolean {
   return target !== undefined && (target.type.service !== "ec2" || action.service === "ec2");
 }
 
 const taggingActionsIn = memoize((pattern: string) => actionsMatching(pattern).filter(addsTags));
 
-/** Whether the holder may need the tagging to create things, in a service that cannot tell that from retagging. */
+/** Whether the holder may need this tagging grant to create resources, in a service with no `CreateAction` key. */
 export function tagsToCreate({ policies }: Holder, { action, target }: Grant): boolean {
   if (!target) return false;
   const keys = [...action.conditionKeys, ...target.conditionKeys];
   if (keys.some((key) => key.toLowerCase().endsWith(":createaction"))) return false;
-  // The reference often does not say what a call makes, so any call of the service that can send tags counts.
+  // The reference often omits what a call creates, so any call of the service that can send tags counts as creating.
   const creates = (other: Action): boolean =>
     other.service === action.service && (other.creates !== "never" || sendsTags(other)) && !isTaggingAction(other);
   const allows = collect(policies, ({ statements }) => statements).filter(({ effect }) => effect === "Allow");
   return collect(allows, grantingEntries).some((entry) => spansServices(entry) || actionsOf(entry).some(creates));
 }
 
-/** The statements whose grants a resource's tag may guard: by their own conditions, or by those of a `Deny`. */
+/** The holder's `Allow` statements that may depend on a resource tag, through their own conditions or a `Deny`'s. */
 function tagGuardedIn({ policies }: Holder): Statement[] {
   const statements = collect(policies, (policy) => policy.statements);
   const tested = statements.filter(({ conditions }) => conditions.some(({ name }) => tagRoleOf(name) === "resource"));
@@ -105,7 +105,7 @@ function tagGuardedIn({ policies }: Holder): Statement[] {
   );
 }
 
-/** SSM and Instance Connect test the tags of EC2's instances. */
+/** The entry's service, and the services that own its resource types: SSM's actions, for example, test EC2's tags. */
 function servicesOf(entry: Value): string[] {
   const [action] = actionsOf(entry);
   return action ? unique([action.service, ...collect(action.targets, ({ type }) => type.service || undefined)]) : [];
@@ -124,7 +124,7 @@ function claimBy(holder: Holder, tagging: Ability, guarded: Grant, reaches: Reac
   return isClaimable ? { tagging, guarded, guards } : undefined;
 }
 
-/** One for each tagging grant that reaches any of the entry's actions. */
+/** The tag guards on `actions` that the holder can meet by tagging, with at most one result for each tagging grant. */
 function claimsOn(
   holder: Holder,
   taggings: ReadonlyMap<string | undefined, readonly Ability[]>,
@@ -145,14 +145,14 @@ function claimsOn(
   return [...claims.values()];
 }
 
-/** Whether nothing ties a grant of tagging to what is the holder's own, or to what a call creates. */
+/** Whether a tagging grant works on anyone's resources: it requires neither an existing tag nor `CreateAction`. */
 function isFree({ conditions }: Pick<Grant, "conditions">): boolean {
   return !conditions.some(
     (each) => isResourceTagGuard(each) || (each.name.endsWith(":createaction") && failsWhenAbsent(each)),
   );
 }
 
-/** The holder's tag guards that it can meet at will, through a statement of this policy, on as much as `reaches` asks. */
+/** The holder's tag guards that `policy` lets it meet by tagging. By default, it must be able to tag all of a guarded ARN. */
 export function tagsClaimedBy(policy: Policy, holder: Holder, reaches: Reaches = reachesAll): ClaimedTag[] {
   const guardedStatements = tagGuardedIn(holder);
   if (guardedStatements.length === 0) return [];

@@ -1,3 +1,4 @@
+// The `guard-bypass` rule: a condition that limits nothing, because the holder has a way around it.
 import { tagsClaimedBy, tagsToCreate, type ClaimedTag } from "./claimed-tags.js";
 import { guardsVoidedBy, type Voided } from "./voided-guards.js";
 import { holdersOf, type Deployment, type Holder } from "../../src/deployment/model.js";
@@ -15,7 +16,7 @@ import { cite, citeEach, granted, wildcardAdvice, type AffectedItem } from "../s
 import type { FindingOf, Messages, Rule } from "../rule.js";
 
 interface VoidedItem extends AffectedItem {
-  /** The entry that grants it in the open statement. */
+  /** The entry of `Action` that grants the action in the statement without the guard. */
   readonly openEntry: string;
   readonly guarded: Whereabouts;
   readonly keys: readonly string[];
@@ -29,7 +30,7 @@ interface Claim {
   readonly guarded: readonly Whereabouts[];
   readonly guardedEntries: readonly string[];
   readonly guardedAction: string;
-  /** The service's key that holds tagging to what a call creates. */
+  /** The service's condition key that limits tagging to newly created resources, such as `ec2:CreateAction`. */
   readonly createKey: string | undefined;
   readonly isForCreation: boolean;
   readonly excuse: Excuse | undefined;
@@ -112,7 +113,7 @@ function hasConditions({ conditions }: Statement): boolean {
   return conditions.length > 0;
 }
 
-/** A policy that other holders share is open for their sake. */
+/** Whether the unguarded grant is surely a mistake. It is not if the two policies have different holders, who may need it. */
 function isSureVoid(
   { action, isPartial, isWider, guarded, guards, openEntry }: Voided,
   holder: Holder,
@@ -122,9 +123,9 @@ function isSureVoid(
   const home = holder.policies.find(({ statements }) => statements.includes(guarded));
   const sharers = home ? holdersOf(deployment, home) : [];
   const isOwn = !holder.type || (sharers.length === holders.length && sharers.every((each) => holders.includes(each)));
-  // A grant for one service's calls on the holder's behalf is commonly added beside a wider one for its own.
+  // Authors often add a grant for one service's calls on the holder's behalf beside a wider grant for direct calls.
   const isForService = guards.some(({ name }) => FORWARDED_CALL_KEYS.has(name) || name === "kms:viaservice");
-  // So is one for sending certain tags.
+  // A grant that only limits `aws:TagKeys` is also often added on purpose beside a wider grant.
   const isAddition =
     (isWider || hasWildcard(openEntry.written)) && (isForService || guards.every(({ name }) => name === "aws:tagkeys"));
   return isOwn && !isAddition && !isPartial && !onlyDescribes(action);
@@ -135,7 +136,7 @@ function judge<T>(holder: Holder, found: readonly T[], isSure: (each: T) => bool
   return found.map((each) => ({ ...each, excuse, isWarning: !excuse && isSure(each) }));
 }
 
-/** For each statement, its warnings, or else the rest. */
+/** Groups the results by statement. A group that has any warnings keeps only the warnings. */
 function gravestBy<T>(found: readonly Judged<T>[], statementOf: (each: T) => Statement): Some<Judged<T>>[] {
   return [...groupBy(found, statementOf).values()].map((group) => {
     const [first, ...rest] = group.filter(({ isWarning }) => isWarning);

@@ -1,4 +1,4 @@
-// A guard decides nothing where another statement grants the same without it.
+// Finds "voided" guards: conditions that decide nothing, because an "open" statement grants the same without them.
 import type { Holder } from "../../src/deployment/model.js";
 import { entails } from "../../src/policy/logic.js";
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
@@ -14,19 +14,19 @@ import { setHolds } from "../../src/access/resources/sets.js";
 import { newSpelling } from "../../src/access/spelling.js";
 
 export interface Voided {
-  /** The statement with the guards, and its entry. */
+  /** The statement that has the guards. `entry` is the affected entry of its `Action`. */
   readonly guarded: Statement;
   readonly entry: Value;
-  /** The action that stands for the entry. */
+  /** The action that `entry` names, or one example if `entry` is a wildcard. */
   readonly action: Action;
-  /** The guards that the open statement lacks. */
+  /** The conditions of `guarded` that the `open` statement lacks. */
   readonly guards: readonly Condition[];
   readonly open: Statement;
   readonly openEntry: Value;
   readonly resourceTypes: readonly string[];
-  /** The guards still decide for some of the statement's resources. */
+  /** The guards still matter for some resources of the guarded statement, which the open statement does not cover. */
   readonly isPartial: boolean;
-  /** The open statement reaches resources that the guarded one does not. */
+  /** The unguarded statement also covers resources that the guarded statement does not. */
   readonly isWider: boolean;
 }
 
@@ -36,7 +36,7 @@ function guardsOf({ conditions }: Statement): Condition[] {
 
 const NO_KEYS: ReadonlySet<string> = new Set();
 
-/** Whether whatever meets the guarded statement's conditions meets the open one's. */
+/** Whether every request that meets the conditions of `guarded` also meets the conditions of `open`. */
 function asksNoMore(open: Statement, guarded: Statement): boolean {
   if (open.conditions.length === 0) return true;
   const spell = newSpelling();
@@ -58,16 +58,16 @@ type Pair = Pick<Voided, "guarded" | "guards" | "open">;
 function voidedEntry(holder: Holder, pair: Pair, entry: Value): Voided | undefined {
   const { guarded, open } = pair;
   const openEntry = entryForId(open, entry.masked.toLowerCase());
-  // An open statement for a few of a wildcard's actions is an exception that its author made.
+  // If the unguarded statement grants only some actions of a guarded wildcard, it is a deliberate exception.
   if (!openEntry || (open.actions?.isNegated === false && !actionsHold(openEntry.masked, entry.masked)))
     return undefined;
   const given = whenGranted(holder, { statement: guarded, entry });
-  // A statement that only some deployments have is a switch that turns the guard off.
+  // If only some deployments have the unguarded statement, it is a deliberate switch that turns the guard off.
   if (!entails(given, whenGranted(holder, { statement: open, entry: openEntry }))) return undefined;
   const [working, voided]: [Grant[], Grant[]] = [[], []];
   for (const action of actionsOf(entry)) {
     const grants = collect(targetsOf(action), (target) => grantOf(holder.policies, guarded, action, target, entry));
-    // Where a guard can never hold, the open statement is what makes the call work.
+    // Skip guarded grants that can never work: there the unguarded statement is needed for the call to succeed.
     const own = grants.filter(mayWork);
     const held = own.filter((grant) => {
       const other = grantOf(holder.policies, open, action, grant.target);
@@ -79,7 +79,7 @@ function voidedEntry(holder: Holder, pair: Pair, entry: Value): Voided | undefin
   }
   const [first] = voided;
   const isPartial = voided.length < working.length;
-  // A guard on `*` is commonly lifted for what a call only refers to, such as an image.
+  // Authors often guard `*`, and then exempt on purpose the types that a call only refers to, such as an image.
   if (!first || (isPartial && first.resources.some(({ written }) => written === "*"))) return undefined;
   const resourceTypes = unique(collect(voided, ({ target }) => target?.type.name));
   const other = grantOf(holder.policies, open, first.action, first.target);
@@ -87,7 +87,7 @@ function voidedEntry(holder: Holder, pair: Pair, entry: Value): Voided | undefin
   return { ...pair, entry, action: first.action, openEntry, resourceTypes, isPartial, isWider };
 }
 
-/** The holder's guards that a statement of this policy makes void. */
+/** The guards, in any of the holder's policies, that are useless because `policy` grants the same without them. */
 export function guardsVoidedBy(policy: Policy, holder: Holder): Voided[] {
   const tests = ({ conditions }: Statement, key: string): boolean => conditions.some(({ name }) => name === key);
   const voidedIn = (guarded: Statement, entry: Value): Voided[] =>

@@ -1,4 +1,5 @@
-// A rule that a team writes in its configuration: which actions need which conditions or resources, or are forbidden.
+// Builds a house rule: a team's own rule, from its configuration, that forbids actions or limits their conditions or
+// resources.
 import {
   actionsHold,
   actionsOf,
@@ -35,17 +36,17 @@ export interface HouseDefinition {
   readonly actions: readonly string[];
   readonly isForbidden: boolean;
   readonly conditions: readonly Condition[];
-  /** As they are written, and as an `Allow` of them in any partition. */
+  /** The ARNs that the actions must stay within: as configured, and as an `Allow` of those ARNs in any partition. */
   readonly resources: { readonly written: readonly string[]; readonly bounds: Statement } | undefined;
 }
 
-/** One way in which one grant falls short. */
+/** One way in which a grant breaks the house rule. */
 interface Breach {
   readonly kind: "forbidden" | "conditions" | "resources";
   readonly grant: Grant;
   readonly unmet: readonly Condition[];
   readonly resources: readonly Value[];
-  /** What it depends on, where it is not sure. */
+  /** Set if the breach is not certain: the unknown that it depends on, worded for a message. */
   readonly cause: string | undefined;
 }
 
@@ -59,14 +60,17 @@ function describe({ actions, isForbidden, conditions, resources }: HouseDefiniti
   return `${codeList(actions)} ${demands.filter(Boolean).join(", and ")}`;
 }
 
-/** Only a wildcard that spans services makes it look through all of the rule's actions. */
+/**
+ * The house rule's actions that the statement may grant. For speed, all are listed only under `NotAction` or `*`-like
+ * entries.
+ */
 function actionsIn(statement: Statement, { actions }: HouseDefinition): Action[] {
   const entries = listedEntries(statement);
   if (statement.actions?.isNegated || entries.some(spansServices)) return unique(collect(actions, actionsMatching));
   return unique(collect(entries, actionsOf)).filter(({ id }) => actions.some((pattern) => actionsHold(pattern, id)));
 }
 
-/** What is sure to fall short or, if nothing is, what may. */
+/** The checks that surely fail. If none does, the checks that may fail, with the reason why we cannot tell. */
 function shortfall<T extends { answer: Answer }>(judged: readonly T[]): { short: T[]; cause: string | undefined } {
   const sure = judged.filter(({ answer }) => answer === "no");
   if (sure.length > 0) return { short: sure, cause: undefined };
@@ -78,13 +82,13 @@ function breachesOf(grant: Grant, policies: readonly Policy[], rule: HouseDefini
   const { action, target, resources } = grant;
   if (!mayWork(grant) || !survivesDenies(grant, policies)) return [];
   if (rule.isForbidden) return [{ kind: "forbidden", grant, unmet: [], resources, cause: undefined }];
-  // A condition on a key that the call lacks for this type would only stop the call.
+  // Do not demand a condition whose key the call never carries for this resource type: it would only block the call.
   const tests = shortfall(
     rule.conditions
       .filter((condition) => !isNeverCarried(condition, action, target))
       .map((condition) => ({ condition, answer: requiresCondition(grant, policies, condition) })),
   );
-  // No ARN can confine an action that takes only `*`, so a wildcard in the rule is not meant for it.
+  // An action that takes only `*` cannot be limited by ARN, so skip it unless the house rule names it exactly.
   const isConfinable = target !== undefined || rule.actions.some((name) => name.toLowerCase() === action.lowerId);
   const reach = shortfall(rule.resources && isConfinable ? staysWithin(grant, rule.resources.bounds) : []);
   const [unmet, beyond] = [tests.short.map(({ condition }) => condition), reach.short.map(({ resource }) => resource)];
@@ -96,7 +100,7 @@ function breachesOf(grant: Grant, policies: readonly Policy[], rule: HouseDefini
   ];
 }
 
-/** The narrower of the rule's entry and the statement's, so that two wildcards do not list hundreds of actions. */
+/** The name to report: the narrower of the rule's pattern and the statement's entry, so that wildcards stay unexpanded. */
 function nameOf({ action, entry, statement }: Grant, { actions }: HouseDefinition): string {
   const own = actions.filter((pattern) => actionsHold(pattern, action.id));
   const granting = statement.actions?.isNegated ? "*" : entry.written;
@@ -110,7 +114,7 @@ function itemsOf(grants: readonly Grant[], rule: HouseDefinition): HouseItem[] {
     action: name,
     actionId: own[0].action.id,
     entry: own[0].entry.written,
-    // Those of every service would run to thousands.
+    // List no resource types for a wildcard across services, such as `*`: there would be thousands.
     resourceTypes: hasWildcard(splitAction(name)[0]) ? [] : unique(collect(own, ({ target }) => target?.type.name)),
     extent: extentOf(own[0].entry.span),
   }));
@@ -153,7 +157,7 @@ function report(breaches: Some<Breach>, rule: HouseDefinition, words: HouseData)
     ...common,
     messageId: "lacks-conditions",
     data: { ...words, keys: written(unmet.map(({ key }) => key)), tests: unmet.map(asWritten), isLoose },
-    // Only the author knows how a template fills in a placeholder.
+    // Offer no repair if a required key or value has a placeholder: only the author knows how the template fills it in.
     repair: unmet.every(({ key, values }) => [key, ...values].every(isKnown))
       ? { kind: "add-conditions", conditions }
       : undefined,
@@ -185,7 +189,7 @@ export function houseRule(rule: HouseDefinition): Rule {
             return collect(grants ?? [], (grant) => breachesOf(grant, policies, rule));
           }),
         );
-        // An action's types go together, and actions part where they lack different conditions.
+        // Gather each action's breaches over all its resource types. Actions that lack the same conditions share a finding.
         const perAction = groupBy(
           breaches,
           ({ kind, cause, grant }) => `${kind} ${cause ?? ""} ${nameOf(grant, rule)}`,

@@ -1,4 +1,4 @@
-// What a house rule's findings say. The rule's own words come with each finding, since no list has them.
+// The messages of house rules. Each finding carries its rule's description and reason, since the built-in list lacks them.
 import { plainConditions } from "../../src/policy/describe.js";
 import type { Condition } from "../../src/policy/model.js";
 import { unique } from "../../src/support/collections.js";
@@ -10,17 +10,17 @@ import type { Messages, Wording } from "../rule.js";
 export const HOUSE_PREFIX = "house/";
 
 export interface HouseItem extends AffectedItem {
-  /** The entry of `Action` that grants it. */
+  /** The entry of `Action` that grants the action, such as `s3:*`. */
   readonly entry: string;
 }
 
 export interface HouseData {
-  /** What the rule asks for, and why, each ready for a message. */
+  /** What the house rule demands, already escaped for a message, as `reason` is. */
   readonly description: string;
   readonly reason: string;
 }
 
-/** Ordinary words and what the author put in backticks stay as they are. Anything that could be markup is quoted. */
+/** Makes a user's text safe for a message. Words that could be read as markup or a link are put in backticks. */
 export function asProse(text: string): string {
   const isOrdinary = (word: string): boolean =>
     /^[\p{L}\p{N}\p{M}'"‘’“”(),.;:!?%/=+–—-]+$/u.test(word) && !/:\/\/|www\.|^::|:\w+:/.test(word);
@@ -33,7 +33,7 @@ export function asProse(text: string): string {
     });
 }
 
-/** `"Bool": { "kms:GrantIsForAWSResource": "true" }` */
+/** Writes a condition as JSON for a message, such as `"Bool": { "kms:GrantIsForAWSResource": "true" }`. */
 export function asWritten(condition: Condition): string {
   const [[operator, tests] = ["", {}]] = Object.entries(plainConditions({ conditions: [condition] }));
   const [[key, values] = ["", []]] = Object.entries(tests);

@@ -1,4 +1,4 @@
-// The values of a condition that its key has in no request.
+// Finds condition values that no request can have, such as `us-east1` for `aws:RequestedRegion`.
 import { isSubnet } from "../../src/policy/condition-values.js";
 import type { Condition, Value } from "../../src/policy/model.js";
 import { isKnown, plainText, POLICY_VARIABLE, type Text } from "../../src/policy/text.js";
@@ -27,7 +27,7 @@ export type Impossibility = { readonly corrected?: Text | undefined; readonly is
   | { readonly cause: "shape"; readonly fault: ShapeFault }
 );
 
-/** With the domain that `AWS::URLSuffix` and `dns_suffix` most often are. */
+/** The masked text, with a final `AWS::URLSuffix` or `dns_suffix` replaced by its usual value, `amazonaws.com`. */
 function withDomain({ masked, unknowns }: Text): string {
   const isDomain = masked.endsWith(UNKNOWN) && /URLSuffix|dns_suffix/.test(unknowns.at(-1)?.source ?? "");
   return isDomain ? `${masked.slice(0, -1)}amazonaws.com` : masked;
@@ -82,7 +82,7 @@ function arnImpossibility(name: string, value: Value): Impossibility | undefined
   if (name === "aws:principalarn" && /^arn:[^:]*:(sts|iam):[^/]*:assumed-role\//.test(value.masked))
     return { cause: "session" };
   const fault = shapeFault(value);
-  // A service may name a secret as its caller did, without the suffix.
+  // A secret's ARN may lack its random suffix here, since a service may pass the ARN on as its caller wrote it.
   if (fault) return fault.cause === "secret-suffix" ? undefined : { ...fault, cause: "shape", fault };
   const kind = value.masked.startsWith("arn:") ? arnFault(value)?.kind : undefined;
   return kind === "partition" || kind === "service-case" ? { cause: "malformed-arn" } : undefined;
@@ -105,12 +105,12 @@ function impossibilityOf({ name, operator }: Condition, value: Value): Impossibi
   return { cause: "form", form: values.name, corrected };
 }
 
-/** For an operator that compares text or ARNs, each such value. For addresses, the first, if none of them can match. */
+/** The condition's values that can never match. For `aws:SourceIp`, returns the first value, and only if all are private. */
 export function impossibleValues(condition: Condition): (Impossibility & { readonly value: Value })[] {
   const { operator, name, values } = condition;
   if (operator?.family === "String" || operator?.family === "Arn")
     return collect(values, (value) => {
-      // An empty string is how policies test for a key with no value, and how templates say "none".
+      // Skip the empty string: policies use it to test for a key with no value, and templates use it to mean "none".
       const found = value.masked === "" ? undefined : impossibilityOf(condition, value);
       return found && { ...found, value };
     });

@@ -1,3 +1,5 @@
+// The `ineffective-condition` rule, and its checks of a condition's operator. Values and resources are checked in sibling
+// files.
 import { actionsOf, listedEntries, spansServices, targetsOf } from "../../src/access/grants/actions.js";
 import { requiresKey } from "../../src/access/conditions/guards.js";
 import { mayBeNeverCarried } from "../../src/access/conditions/keys.js";
@@ -30,10 +32,10 @@ function asLike(operator: string): string {
   return operator.replace(/Equals(IgnoreCase)?/, "Like");
 }
 
-/** The actions that the condition lets through only because `ForAllValues` holds without the key. */
+/** The actions whose requests may lack the condition key, and pass only because `ForAllValues` then holds. */
 interface Keyless {
   readonly keyless: readonly string[];
-  /** No action is left that always carries the key. */
+  /** Every action of the statement may lack the key. */
   readonly isEveryAction: boolean;
 }
 
@@ -106,7 +108,7 @@ interface Subject {
 
 type Found = FindingOf<typeof MESSAGES> | undefined;
 
-/** The name of each check starts the subject of its findings. */
+/** Each check's name here starts the `subject` of its findings, so renaming a check changes fingerprints. */
 const CHECKS = Object.entries({ wildcard: literalWildcard, set: setOperatorFault, type: typeFault });
 
 export const ineffectiveCondition: Rule = {
@@ -158,7 +160,7 @@ function literalWildcard({ statement, condition, operator, data }: Subject): Fou
     span: value.span,
     messageId: "literal-wildcard",
     data: { ...data, value: value.written },
-    // Under IgnoreCase, the other values would start to mind their case.
+    // Do not repair `StringEqualsIgnoreCase`: `StringLike` would make the other values case-sensitive.
     repair: operator.comparison === "Equals" ? repair : undefined,
   };
 }
@@ -169,7 +171,7 @@ function isMadePresent({ conditions }: Statement, name: string): boolean {
 }
 
 function keylessIn(statement: Statement, condition: Condition, operator: Operator): Keyless {
-  // These hold without the key whether or not they have a set operator.
+  // Negated and `IfExists` operators hold without the key anyway, so dropping `ForAllValues` would block nothing.
   if (operator.isNegated || operator.ifExists || !mayBeNeverCarried(condition))
     return { keyless: [], isEveryAction: false };
   if (statement.actions?.isNegated) return { keyless: ["NotAction"], isEveryAction: true };
@@ -194,7 +196,7 @@ function setOperatorFault({ statement, condition, operator, key, data }: Subject
   if (operator.set !== "ForAllValues") return undefined;
   const isPresent = isMadePresent(statement, condition.name);
   if (key?.isMultivalued === false) {
-    // With `IfExists`, its author meant it to hold without the key.
+    // `IfExists` shows that the author wants the condition to hold when the key is absent.
     const severity = isPresent || operator.ifExists ? "info" : "warning";
     const keyless = isPresent ? { keyless: [], isEveryAction: false } : keylessIn(statement, condition, operator);
     return { severity, span, messageId: "set-operator-on-single-value", data: { ...data, ...keyless, isPresent } };
@@ -216,7 +218,7 @@ const FAMILY_FOR: Record<KeyType, Family> = {
 function typeFault({ condition, operator, key, data }: Subject): Found {
   const { values } = condition;
   const keyFamily = key && FAMILY_FOR[key.type];
-  // A String key may hold anything, and a String operator compares anything as text.
+  // A String operator can compare any text, but an exact match on a Boolean key still needs `true` or `false`.
   const family =
     operator.family === "String" && keyFamily === "Bool" && operator.comparison !== "Like" ? "Bool" : operator.family;
   const unreadable = values.find(

@@ -1,4 +1,4 @@
-// The findings of `ineffective-condition` on a listed resource that cannot meet its statement's condition, while others can.
+// Finds a resource that can never meet its statement's condition, although other resources of the statement can.
 import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
 import { grantsOf, mayWork } from "../../src/access/grants/grants.js";
@@ -44,14 +44,14 @@ function isPublished(value: Value): boolean {
 }
 
 function blockerOf(conditions: readonly Condition[], value: Value, { action, target }: Use): Condition | undefined {
-  // A call that tags what it starts may show those tags as the resource's.
+  // AWS's own resources have none of the user's tags, but a call that sends tags may present them as the resource's.
   const sendsTags = conditions.some(({ name }) => tagRoleOf(name) === "request");
   const onTags =
     isPublished(value) && !sendsTags ? conditions.find(({ name }) => tagRoleOf(name) === "resource") : undefined;
   return onTags ?? unmeetable(conditions, action, target);
 }
 
-/** `missing-resource-arn` reports these types when nothing covers them. */
+/** Whether `missing-resource-arn` already reports this action and resource type when no statement covers them. */
 function isWatched({ action, target }: Use): boolean {
   const { needs = [], mayNeed = [] } = jointNeedsOf(action) ?? {};
   const isMarked = action.service === "ec2" && target.required;
@@ -90,7 +90,7 @@ export function carrierFindings(
     const fits = ({ target }: Use): boolean => canBeTarget(value, target);
     if (arnPattern(value).head === "" || uses.some((use) => fits(use) && !blockerOf(conditions, value, use)))
       return undefined;
-    // Where no resource has the key, `unsupported-condition-key` reports the action.
+    // If no resource of the statement can meet the condition, `unsupported-condition-key` reports the action instead.
     const worksOnAnother = ({ action }: Use): boolean =>
       action.targets.some(
         (target) =>
@@ -105,7 +105,7 @@ export function carrierFindings(
         !isGrantedWithout(holders, statement, value, use),
     );
     const blocker = hasSome(dead) ? blockerOf(conditions, value, dead[0]) : undefined;
-    // Outside EC2, the reference often lists no keys for a type that only some calls name.
+    // Outside EC2, the reference often omits the condition keys of an optional resource type, so that is only info.
     const isSure = isPublished(value) || dead.some(({ action, target }) => target.required || action.service === "ec2");
     const actionIds = unique(dead.map(({ action }) => action.id));
     return (

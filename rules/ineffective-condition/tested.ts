@@ -2,11 +2,11 @@ import { splitAction } from "../../src/reference/aws/actions.js";
 import { citeTable, type Citation } from "../../src/reference/aws/citations.js";
 import { cite } from "../shared/helpers.js";
 
-/** What every message about one condition is told. */
+/** The data that every message about a condition gets. */
 export interface Tested {
   readonly operator: string;
   readonly key: string;
-  /** The statement's first action, to cite. */
+  /** The statement's first known action, whose page in the reference the message cites. */
   readonly actionId: string | undefined;
 }
 

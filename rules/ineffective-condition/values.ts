@@ -1,4 +1,4 @@
-// The findings of `ineffective-condition` on a value that can never match.
+// Words and reports the `ineffective-condition` findings on a value that can never match.
 import { listedEntries } from "../../src/access/grants/actions.js";
 import { isPlaceholder } from "../invalid-arn/shapes.js";
 import { impossibleValues, type Impossibility } from "./impossible-values.js";
@@ -16,7 +16,7 @@ import { correction } from "../repairs.js";
 import type { FindingOf, Messages } from "../rule.js";
 import { citationsOf, type Tested } from "./tested.js";
 
-/** What is wrong with the value, and what to do where no correction is certain. */
+/** Returns what is wrong with the value, and the advice to give if we have no exact correction. */
 function explain(found: Impossibility): readonly [fault: string, remedy: string] {
   switch (found.cause) {
     case "service":
@@ -119,7 +119,7 @@ export function valueFindings(statement: Statement, condition: Condition, tested
   const findings = collect(impossible, (found): Found | undefined => {
     const { value, corrected, isInDoubt = false } = found;
     const [fault, remedy] = explain(found);
-    // Authors who are unsure of a form list both, and then nothing is lost.
+    // Authors who are unsure of a value's form often list both forms. If a working form is listed too, nothing is lost.
     const stem = (text: string): string => text.toLowerCase().replace(/^arn:.*role\/([^/*]*).*|\..*/, "$1");
     const isListed = working.some(
       ({ written }) => written === corrected?.written || stem(written) === stem(value.written),

@@ -1,4 +1,4 @@
-// What makes a `Resource` entry match nothing, whatever the action.
+// Finds `Resource` entries that fit none of the reference's ARN formats, because they are malformed or misspelt.
 import type { Value } from "../../src/policy/model.js";
 import { resourceTypesOf } from "../../src/reference/aws/actions.js";
 import type { ResourceType } from "../../src/reference/aws/types.js";

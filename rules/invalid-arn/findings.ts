@@ -1,4 +1,4 @@
-// The findings of `invalid-arn` on ARNs that are well formed.
+// Words and reports the `invalid-arn` findings on ARNs that are well formed, but that no real resource has.
 import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
 import { shapeFault, type ShapeFault } from "./shapes.js";
 import { misspellingOf, type Misspelling } from "./spelling.js";
@@ -31,7 +31,7 @@ export function gravityOfShape(fault: ShapeFault): Pick<RuleFinding, "severity" 
   return { severity: fault.isInDoubt ? "info" : "warning" };
 }
 
-/** Authors who are unsure of a shape list both, and then nothing is lost. */
+/** Whether the statement also lists a working form of the faulty ARN. Unsure authors list both, and then nothing is lost. */
 function hasWorkingForm({ resources }: Statement, value: Value, { cause, corrected }: ShapeFault): boolean {
   return (resources?.values ?? []).some(
     (other) =>
@@ -45,7 +45,7 @@ function hasWorkingForm({ resources }: Statement, value: Value, { cause, correct
   );
 }
 
-/** `resource-mismatch` reports an action that is left with no resource at all, and gives the same correction. */
+/** Whether the typo leaves an action with no resource at all. `resource-mismatch` reports that, with the same correction. */
 function leavesAnActionBare(statement: Statement, { type }: Misspelling): boolean {
   const typed = typedStatement(statement);
   return (

@@ -1,3 +1,4 @@
+// The `invalid-arn` rule, and its findings on resources that are not well-formed ARNs.
 import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
 import { arnFault, type ArnFault } from "./faults.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
@@ -67,7 +68,7 @@ export const invalidArn: Rule = {
   messages: MESSAGES,
   check: (policy, { deployment }) => [
     ...collect(policy.statements, (statement) =>
-      // The same text, as several conditionals may leave behind, is one mistake.
+      // Conditionals can leave the same ARN in the list several times. Report it once.
       collect(
         uniqueBy(statement.resources?.values ?? [], (resource) => resource.written),
         (resource) => {
@@ -82,7 +83,7 @@ export const invalidArn: Rule = {
 
 function gravityOfText(resource: Value): Pick<RuleFinding, "severity" | "caveat"> {
   if (isNoneInABranch(resource)) return IN_A_BRANCH;
-  // These are the marks that scripts search for and replace.
+  // Text such as `__ARN__`, `@@ARN@@` or `%%ARN%%` is a placeholder that a deployment script probably replaces.
   return /^(__|@@|%%)\w+\1$/.test(resource.written)
     ? { severity: "info", caveat: "placeholder" }
     : { severity: "error" };

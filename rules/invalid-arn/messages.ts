@@ -1,4 +1,3 @@
-// What `invalid-arn` says of an ARN that is well formed, and that no resource has.
 import type { ShapeCause } from "./shapes.js";
 import { citeTable, GUIDE, type Citation } from "../../src/reference/aws/citations.js";
 import { describeMeaning, type Meaning } from "../../src/reference/aws/references.js";
@@ -8,7 +7,7 @@ import type { Messages } from "../rule.js";
 
 export interface Invalid {
   readonly arn: string;
-  /** One of the statement's actions to cite, or failing that the ARN's service. */
+  /** An action of the statement for the message to cite. If there is none, the message cites the page of `service`. */
   readonly actionId: string | undefined;
   readonly service: string;
 }
@@ -23,7 +22,7 @@ export interface Misshapen {
   readonly corrected: string | undefined;
 }
 
-/** For each cause: what is wrong with the ARN, and what to do where no correction is certain. */
+/** For each cause: what is wrong with the ARN, and the advice to give if we have no exact correction. */
 const SHAPES: Record<ShapeCause, (detail: string | undefined) => readonly [fault: string, remedy: string]> = {
   "white-space": () => ["ends in white space", "Remove it."],
   "account-digits": (account = "") => [

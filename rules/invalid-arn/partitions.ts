@@ -1,4 +1,5 @@
-// ARNs whose partition is written out, and is not the one that the ARNs around them have.
+// Finds "stray" ARNs, whose hard-coded partition differs from that of the ARNs around them, as `aws` among
+// `${AWS::Partition}`.
 import type { Deployment } from "../../src/deployment/model.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
 import { isConditional } from "../../src/policy/presence.js";
@@ -10,17 +11,17 @@ import { splitFields } from "../../src/access/resources/arn.js";
 
 const FROM_DEPLOYMENT = `arn:${UNKNOWN}:`;
 
-/** A policy with no such ARN of its own is out of step only in a unit that has this many for each that is written out. */
+/** If a policy hard-codes every partition, it is reported only if its unit has this many variable partitions per fixed one. */
 const CLEAR_MAJORITY = 4;
 
 export interface StrayPartition {
   readonly statement: Statement;
   readonly value: Value;
   readonly partition: string;
-  /** As the others write theirs. */
+  /** The partition as the other ARNs write it, such as `${AWS::Partition}`. */
   readonly usual: string;
   readonly isFromDeployment: boolean;
-  /** Most ARNs do as this one does, so the others may be the exception. */
+  /** This ARN's way of writing the partition is common too, so the other ARNs may be the exception. */
   readonly isCommon: boolean;
   readonly corrected: Text;
 }
@@ -71,7 +72,10 @@ function stray(statement: Statement, value: Value, model: Value, isCommon: boole
   };
 }
 
-/** A region or an account is in one partition only, so naming it is a choice, unless the others name it too. */
+/**
+ * Whether the ARN names a region or account that `others` do not. Each exists in one partition, so fixing that is
+ * deliberate.
+ */
 function isPinned({ masked }: Value, others: readonly Value[]): boolean {
   const { region, account } = splitFields(masked);
   return [region, account].some(
@@ -79,7 +83,7 @@ function isPinned({ masked }: Value, others: readonly Value[]): boolean {
   );
 }
 
-/** The same resource in another partition shows that the policy is written for several. */
+/** Whether the same resource is also listed in another partition, which shows that the policy is written for several. */
 function hasTwin(value: Value, others: readonly Value[]): boolean {
   const { service, resource } = splitFields(value.masked);
   return others.some((other) => {
@@ -97,7 +101,7 @@ export function strayPartitions(policy: Policy, deployment: Deployment): StrayPa
   const fixed = placed.filter(({ value }) => partitionIn(value));
   const own = all.filter(isFromDeployment);
   const models = own.length > 0 || habit.taken.length < CLEAR_MAJORITY * habit.fixed ? own : habit.taken;
-  // A conditional may be the very choice of a partition, and a region of another one is a fault by itself.
+  // Skip ARNs in a conditional, which may itself choose the partition, and ARNs that are reported for another fault.
   const candidates = fixed.filter(({ value }) => !isConditional(value) && !shapeFault(value));
   const [model] = models;
   if (model) {
@@ -107,7 +111,7 @@ export function strayPartitions(policy: Policy, deployment: Deployment): StrayPa
       .slice(0, isCommon ? 1 : undefined)
       .map(({ statement, value }) => stray(statement, value, model, isCommon));
   }
-  // `aws` is what comes with a copied example, so in a tie it is the stray.
+  // The most frequent partition is taken as intended. `aws` loses a tie, since it often comes from a copied example.
   const [most, ...rest] = [...groupBy(fixed, ({ value }) => partitionIn(value))]
     .sort(([a, ofA], [b, ofB]) => ofB.length - ofA.length || Number(a === "aws") - Number(b === "aws"))
     .map(([, group]) => group);

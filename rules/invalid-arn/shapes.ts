@@ -1,4 +1,4 @@
-// ARNs that fit the reference's template for a type, and that no real resource has.
+// Finds "shape faults": ARNs that fit the reference's format but that no real resource has, such as with an 11-digit account.
 import { isKnown, type Text, type Unknown } from "../../src/policy/text.js";
 import {
   ID_PREFIXES,
@@ -32,11 +32,11 @@ export type ShapeCause =
 
 export interface ShapeFault {
   readonly cause: ShapeCause;
-  /** The part that is wrong, or what belongs there. */
+  /** Text for the message, depending on `cause`: the wrong part of the ARN, or what belongs in its place. */
   readonly detail?: string | undefined;
-  /** Some real resource may match after all. */
+  /** The ARN is probably wrong, but a real resource could still match it. */
   readonly isInDoubt?: boolean;
-  /** It reads as text that a person or a script is to replace. */
+  /** The wrong part looks like a placeholder, such as `region`, that a person or a script is meant to replace. */
   readonly isPlaceholder?: boolean;
   readonly corrected?: Text | undefined;
 }
@@ -64,7 +64,7 @@ const realRegion: Check = (value, { partition, region }) => {
   if (status === "malformed") {
     const meant = regionMeant(region);
     const corrected = meant === undefined ? undefined : withField(value, "region", () => meant);
-    // The word is left over from an example where a template fills in the ARN's other fields.
+    // The word "region" is a placeholder only in a literal ARN. If a template fills in other fields, it was left by mistake.
     const isStandIn = /region/i.test(region) && isKnown(value);
     return { cause: "no-such-region", detail: region, corrected, isPlaceholder: isStandIn };
   }
@@ -74,13 +74,13 @@ const realRegion: Check = (value, { partition, region }) => {
     : undefined;
 };
 
-/** The unknown part that comes right after this much of the resource field. */
+/** The unknown that directly follows `start` in the ARN's resource field, as `${Name}` follows `role/` in `role/${Name}`. */
 function partAfter({ masked, unknowns }: Text, start: string): Unknown | undefined {
   const at = masked.indexOf(`:${start}${UNKNOWN}`);
   return at < 0 ? undefined : unknowns[masked.slice(0, at).split(UNKNOWN).length - 1];
 }
 
-/** The text that an unknown part is declared to be, or is unless somebody sets it. */
+/** An unknown's likely value: the declared name of the SSM parameter that it refers to, or else its default. */
 function likelyTextOf(part: Unknown | undefined): string | undefined {
   const reference = referenceOf(part);
   const isName = meaningOfPart(part)?.form === "name" && meaningOfPart(part)?.resourceType === "parameter";
@@ -89,7 +89,7 @@ function likelyTextOf(part: Unknown | undefined): string | undefined {
 }
 
 const nested: Check = (value, { service, resource }) => {
-  // API Gateway names an integration or a tagged resource by its whole ARN.
+  // API Gateway's ARNs rightly contain another ARN, to name an integration or a tagged resource.
   if (service === "apigateway") return undefined;
   if (/^(oidc-provider\/https|s3):\/\//.test(resource))
     return { cause: "url-in-arn", corrected: withField(value, "resource", (text) => text.replace(/\w+:\/\//, "")) };
@@ -106,7 +106,7 @@ const nested: Check = (value, { service, resource }) => {
 const doubledSlash: Check = (value, { service, resource }) => {
   if (service !== "s3" && !NO_EMPTY_STEPS.has(service)) return undefined;
   if (/(?<!:)\/\//.test(resource)) {
-    // An object's key may hold anything, though nobody means all of those that start with a slash.
+    // An S3 key may contain `//`, so the fault is in doubt. But `bucket//*` is surely a mistake.
     const isInDoubt = service === "s3" && !/^[^/]+\/\/\*$/.test(resource);
     const corrected = withField(value, "resource", (text) => text.replace(/(?<!:)\/{2,}/g, "/"));
     return { cause: "doubled-slash", isInDoubt, corrected: isInDoubt ? undefined : corrected };
@@ -134,7 +134,7 @@ const secretSuffix: Check = (value, { service, resource }) => {
       ? { cause: fault.cause, isInDoubt: true }
       : undefined;
   if (isPlaceholder(name.slice(name.lastIndexOf("/") + 1)) || name === "") return undefined;
-  // A default is not the value, and whoever deploys may pass the suffix.
+  // The name ends in a variable's default, and whoever deploys may pass a value that has the suffix.
   if (last) return lacksSuffix(name) ? { cause: fault.cause, isInDoubt: true } : undefined;
   if (lacksSuffix(name)) return name.includes(":") ? { cause: fault.cause } : fault;
   const word = /-([a-z]{6})$/.exec(name)?.[1];
@@ -149,7 +149,7 @@ const stackId: Check = (value, { service, resource }) => {
     isPlaceholder(resource.slice("stack/".length))
   )
     return undefined;
-  // Any other unknown part may hold the id, or a star.
+  // A final unknown may expand to the stack's id or to `*`, unless it is `${AWS::StackName}`.
   const mayHoldId = value.masked.endsWith(UNKNOWN) && value.unknowns.at(-1)?.source !== "${AWS::StackName}";
   return mayHoldId ? undefined : { cause: "stack-id", corrected: edited(value, (text) => `${text}/*`) };
 };
@@ -185,7 +185,7 @@ const ownId: Check = (value, { service, resource }) => {
 const pathAfterName: Check = (_, { service, resource }) =>
   (service === "sqs" || service === "sns") && /^[^/]+\/\*?$/.test(resource) ? { cause: "nothing-beneath" } : undefined;
 
-/** For text that follows a reference to a whole ARN. */
+/** Checks the text that follows a reference to a whole ARN, such as the `/*` in `${Queue.Arn}/*`. */
 function faultAfterReference(value: Text): ShapeFault | undefined {
   const part = leadingPart(value);
   const rest = value.masked.slice(1);
@@ -194,7 +194,7 @@ function faultAfterReference(value: Text): ShapeFault | undefined {
   if (referenceOf(part)?.type === "AWS::Logs::LogGroup")
     return rest.startsWith(":log-stream:") ? { cause: "second-star", isInDoubt: true } : undefined;
   const allowed = LEAF_TYPES.get(`${meaning.service}:${meaning.resourceType}`);
-  // More letters make the name of another resource, which may exist.
+  // Only a separator after the ARN is a fault. Plain letters extend the name to another resource's, which may exist.
   const separators = meaning.service === "secretsmanager" ? "/:-" : "/:";
   return allowed !== undefined && separators.includes(rest.charAt(0)) && !allowed.includes(rest.charAt(0))
     ? { cause: "nothing-beneath", detail: part?.source }
@@ -223,7 +223,7 @@ function faultOf(value: Text): ShapeFault | undefined {
   return undefined;
 }
 
-// Policies repeat their ARNs.
+// Cached by text, because policies repeat the same ARNs many times.
 const faultOfText = memoize((masked: string) =>
   parseArn(masked).fields ? faultOf({ written: masked, masked, unknowns: [] }) : undefined,
 );

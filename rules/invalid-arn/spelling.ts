@@ -1,4 +1,3 @@
-// An ARN that is of no type, but would be of one that the statement's actions take, were its type word or service put right.
 import type { Statement, Value } from "../../src/policy/model.js";
 import type { Text } from "../../src/policy/text.js";
 import { resourceTypesOf } from "../../src/reference/aws/actions.js";
@@ -10,6 +9,7 @@ import { actionsOf, listedEntries, spansServices } from "../../src/access/grants
 import { withField } from "./edits.js";
 import { arnPattern, canBe, skipsType, type ArnPattern } from "../../src/access/resources/arn.js";
 
+/** A correction that makes an ARN fit a type that the statement's actions take. A "type word" is the `role/` of `role/x`. */
 export interface Misspelling {
   readonly cause: "type-word" | "other-service";
   readonly type: ResourceType;
@@ -37,7 +37,7 @@ function withTypeWord(value: Value, word: string, type: ResourceType): Text[] {
     .map((head) => withField(value, "resource", (resource) => head + resource.slice(word.length)));
 }
 
-/** A queue's ARN has no type word, so only a slip in its service shows what it is. */
+/** Tries the ARN under the service of `type`, if its type word fits or, as a queue's ARN has none, its service is a typo. */
 function withService(value: Value, { service, fields }: ArnPattern, type: ResourceType): Text[] {
   const isNamed = type.heads.some((head) => head !== "" && fields?.resource.startsWith(head));
   return type.service !== "" && (isNamed || (!servicePrefixes().has(service) && isOneSlip(service, type.service)))
@@ -54,7 +54,7 @@ export function misspellingOf(statement: Statement, value: Value): Misspelling |
   const isAnyAction = statement.actions?.isNegated === true || entries.some(spansServices);
   const types = unique([...taken, ...(isAnyAction ? resourceTypesOf(service) : [])]);
   const word = TYPE_WORD.exec(fields.resource)?.[0] ?? "";
-  // A star in the account lets a name stand with no type word before it, but hardly one that starts like a type word.
+  // With `*` as the account, an ARN can match without a type word. Go on anyway if its start looks like a type word.
   if (types.some((type) => canBe(pattern, type)) && !skipsType(fields)) return undefined;
   for (const type of types) {
     const isOwn = type.service === service;

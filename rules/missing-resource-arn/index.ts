@@ -1,3 +1,4 @@
+// The `missing-resource-arn` rule: a call needs several resource types at once, and the policy does not allow them all.
 import { entryFor, entryForId } from "../../src/access/grants/actions.js";
 import { arnForm, targetWideArn, typeWideArn } from "../../src/advice/arn-style.js";
 import { homeFor, isSingle } from "../../src/access/grants/coverage.js";
@@ -25,12 +26,12 @@ import type { FindingOf, Rule } from "../rule.js";
 interface Missing extends Lack {
   readonly action: Action;
   readonly home: Statement | undefined;
-  /** What to add, where that is every resource of the type. Otherwise only its author knows which. */
+  /** The ARN that `fix` can add, which covers the whole type. Undefined if only the author can say which resource is meant. */
   readonly arn: Text | undefined;
   readonly form: string;
 }
 
-/** What one action lacks, and the entry to report it on. */
+/** The resource types that one action lacks, with the statement (`anchor`) and the entry to report them on. */
 interface Shortfall {
   readonly anchor: Statement;
   readonly entry: Value;
@@ -56,19 +57,19 @@ export const missingResourceArn: Rule = {
   },
 };
 
-/** Glue's actions come by the dozen, and lack the same. Each of EC2's has a finding, and a fingerprint, of its own. */
+/** The key by which actions share a finding. Dozens of Glue actions may lack the same ARN; each EC2 action stays separate. */
 function causeOf({ statements }: Policy, { anchor, missing }: Shortfall): string {
   const [{ action, severity }] = missing;
   const lacks = missing.map(({ form, home }) => `${form} ${home ? statements.indexOf(home) : ""}`);
   return [action.service === "ec2" && action.id, severity, statements.indexOf(anchor), ...lacks].join();
 }
 
-/** Whether something that we cannot read may well have the rest. */
+/** Whether a statement or managed policy that is not in the input may well grant the missing resource types. */
 function mayBeCoveredUnseen({ openStatements }: Policy, holder: Holder, { service }: Action): boolean {
   return openStatements.length > 0 || unseenPoliciesOf(holder).some(({ arn }) => mayGrantService(arn.written, service));
 }
 
-/** A call on a network interface or an endpoint is looked at even where it only comes with a wildcard or a launch. */
+/** Whether a network interface or endpoint action is granted only through a wildcard or beside `ec2:RunInstances`. */
 function isIncidental(action: Action, statements: readonly Statement[]): boolean {
   return (
     NETWORK_NEEDS.has(action.id) &&
@@ -99,14 +100,14 @@ function shortfallsOf(policy: Policy, holder: Holder, action: Action): Shortfall
     );
     const isTypeWide = action.service === "ec2" || part === "created" || isSingle(type);
     const arn = lack.side ? targetWideArn(lack.target, models) : isTypeWide ? typeWideArn(type, models) : undefined;
-    // What stands behind the named resource, as a model does behind a profile, may be in any region.
+    // A resource that is used through another, as a Bedrock model is through a profile, may be in any region.
     const form = arn?.written ?? arnForm(type, models, jointNeedsOf(action)?.when !== undefined);
     const severity = isInDoubt ? "info" : lack.severity;
     return { ...lack, severity, action, home, arn, form };
   });
   return collect([...groupBy(missing, ({ severity, side }) => `${severity} ${side ?? ""}`).values()], (group) => {
     const anchor = group.find(({ home }) => home)?.home ?? first;
-    // Policies that count together report each gap once, in the one that should change.
+    // A holder's policies are judged together. Report the gap only while checking the policy that should change.
     const entry = policy.statements.includes(anchor) ? entryFor(anchor, action) : undefined;
     return entry && { anchor, entry, missing: group, addOn };
   });

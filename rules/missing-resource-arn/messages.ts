@@ -1,4 +1,3 @@
-// What `missing-resource-arn` says.
 import { sayName, type StatementName } from "../../src/policy/describe.js";
 import { knownAction } from "../../src/reference/aws/actions.js";
 import type { AddOn } from "../../src/reference/calls/add-ons.js";
@@ -12,9 +11,9 @@ import { cite, granted, unseenNote, type Unseen } from "../shared/helpers.js";
 import type { Messages } from "../rule.js";
 
 interface Uncovered {
-  /** The entry of `Action` that grants the first action. */
+  /** The entry of `Action` that grants the finding's first action. */
   readonly entry: string;
-  /** The side of a copy, where the other side is allowed. */
+  /** For a copy call that is allowed on only its source or only its new resource, the side that is missing. */
   readonly side: "source" | "new" | undefined;
   readonly unseen: Unseen;
   readonly addOn: AddOn | undefined;
@@ -24,12 +23,12 @@ interface MissingType extends Item {
   readonly isRequired: boolean;
   readonly isUncertain: boolean;
   readonly arn: string;
-  /** The statement to add the ARN to, and the `Deny` whose condition is in the way. */
+  /** The statement to add the ARN to, if one suits. `deny` is the `Deny` whose condition blocks the type, if any. */
   readonly home: StatementName | undefined;
   readonly deny: StatementName | undefined;
-  /** The key of a condition that the type cannot meet. */
+  /** The key of a condition that a request for this resource type can never meet. */
   readonly blocker: string | undefined;
-  /** An ARN that names the type, though it does not cover it. */
+  /** An ARN of this type that the policy lists, but that cannot match or cannot meet its statement's conditions. */
   readonly listed: string | undefined;
 }
 

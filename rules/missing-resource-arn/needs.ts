@@ -1,4 +1,4 @@
-// Which actions `missing-resource-arn` looks at, and which types each of them lacks.
+// Decides which actions `missing-resource-arn` checks, and which resource types each action lacks.
 import { actionsOf, listedEntries, spansServices } from "../../src/access/grants/actions.js";
 import { gapOf, typedGrants, type Gap } from "../../src/access/grants/coverage.js";
 import { grantOf, grantsOf, mayWork, type Grant } from "../../src/access/grants/grants.js";
@@ -16,13 +16,13 @@ import type { Severity } from "../finding.js";
 
 export interface Lack extends Gap {
   readonly severity: Severity;
-  /** No call can do without it. */
+  /** Every call of the action needs this resource type. */
   readonly isRequired: boolean;
-  /** Set where a copy lacks this side alone, and not its whole type. */
+  /** For a copy call that is allowed on only its source or only its new resource, the side that is missing. */
   readonly side?: "source" | "new" | undefined;
 }
 
-/** These rest on the reference's marks and the tables of launches, which have more to say than the curated one. */
+/** Checks one resource type of an EC2 action, by the reference's "required" flag and our tables of what launches need. */
 function launchLack(
   policies: readonly Policy[],
   grants: readonly Grant[],
@@ -45,7 +45,7 @@ function jointLacks(policies: readonly Policy[], grants: readonly Grant[], actio
   if (!grants.some(isUsed)) return [];
   const lackOf = (names: readonly string[], isRequired: boolean): Lack | undefined => {
     const gaps = collect(names, (name) => {
-      // A copy has two targets of one type. Where it lacks only one, `copyLacks` says so.
+      // A copy call has two targets of one type, the source and the new resource. `copyLacks` reports a lack of only one.
       const targets = action.targets.filter(({ type }) => type.name === name);
       const own = collect(targets, (target) => gapOf(policies, grants, action, target));
       return own.length < targets.length || own[0]?.isUncertain ? undefined : own[0];
@@ -59,7 +59,7 @@ function jointLacks(policies: readonly Policy[], grants: readonly Grant[], actio
   ];
 }
 
-/** The side of an EC2 copy that is left out while the other is allowed. */
+/** Reports an EC2 copy call that is allowed on its source but not on the new resource, or the other way round. */
 function copyLacks(policies: readonly Policy[], grants: readonly Grant[], action: Action): Lack[] {
   const sides = action.targets.filter(({ copy }) => copy?.idPrefix !== undefined);
   const [gap, other] = collect(sides, (target) => gapOf(policies, grants, action, target));
@@ -84,8 +84,8 @@ export function lacksOf(policies: readonly Policy[], all: readonly Grant[], acti
 }
 
 /**
- * `rds:*` on one database is not meant to take snapshots, but `glue:Get*` on a table is meant to read it. So a
- * wildcard counts only where most of what it grants cannot work.
+ * The actions of a wildcard entry that are worth checking: none, unless at least half of what it grants cannot work.
+ * `rds:*` on one database is not meant to take snapshots, but `glue:Get*` on a table is meant to read the table.
  */
 function meantByWildcard(policy: Policy, statement: Statement, entry: Value): Action[] {
   const actions = actionsOf(entry);
@@ -102,10 +102,10 @@ function coversEveryType({ resources, conditions }: Statement): boolean {
   return conditions.length === 0 && resources?.values[0]?.masked === "*";
 }
 
-/** The launches, whatever grants them, and the other actions that the policy means to grant on several types. */
+/** The actions to check: EC2's launch and network calls, however granted, and other listed actions that need several types. */
 export function candidatesIn(policy: Policy, holders: readonly Holder[]): Action[] {
   const found: Action[] = [];
-  // Only a `Deny` can take a type from an unconditional grant on `*`.
+  // An unconditional grant on `*` covers every resource type, so it needs checking only if a holder has a `Deny`.
   const mayDeny = holders.some(({ policies }) =>
     policies.some(({ statements }) => statements.some(({ effect }) => effect === "Deny")),
   );

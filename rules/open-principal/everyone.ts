@@ -1,4 +1,3 @@
-// What `open-principal` says of a statement whose principal is everyone.
 import { everyoneIn, keepsStrangersOut, undeniedEntries } from "./outsiders.js";
 import type { Deployment } from "../../src/deployment/model.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
@@ -10,7 +9,7 @@ import { agree, codeList } from "../../src/support/phrases.js";
 import { callerNote, cite, unseenBy, written, type Unseen } from "../shared/helpers.js";
 import type { FindingOf, Messages } from "../rule.js";
 
-/** Why an open resource policy may be as it should. */
+/** Reasons why a resource policy that is open to everyone may be intended. Each lowers the finding to info. */
 const DOUBTS = {
   website: "That may be meant, for a website.",
   fenced: "A VPC or an authoriser, which the policy does not show, may keep strangers from getting this far.",
@@ -21,7 +20,7 @@ const DOUBTS = {
 
 interface Open {
   readonly isNotPrincipal: boolean;
-  /** Those of conditions that a stranger can meet. */
+  /** The keys of the statement's conditions, all of which a stranger can meet. */
   readonly keys: readonly string[];
   readonly unseen: Unseen;
 }
@@ -61,7 +60,8 @@ function doubtAbout(
   if (services.every((service) => FENCED_SERVICES.has(service))) return "fenced";
   if (presence.length > 0) return "option";
   if (conditions.some(({ name }) => PASSWORD_KEYS.has(name))) return "password";
-  // No one resource takes the actions of several services, and a bucket's or table's policy must name it.
+  // Actions of several services, or S3 or DynamoDB actions on `*`, suggest a VPC endpoint's policy: a bucket's or table's
+  // policy must name its resource.
   const isOnAll = resources?.values.some(({ written }) => written === "*") === true;
   if (!isCarried && (services.length > 1 || (isOnAll && ["*", "s3", "dynamodb"].includes(services[0] ?? ""))))
     return "endpoint";

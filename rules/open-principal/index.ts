@@ -1,3 +1,4 @@
+// The `open-principal` rule: trust and resource policies that let everyone in, or keep EKS pods out. OIDC is in oidc.ts.
 import type { Deployment } from "../../src/deployment/model.js";
 import type { Policy, Statement } from "../../src/policy/model.js";
 import { collect, groupBy } from "../../src/support/collections.js";
@@ -16,12 +17,12 @@ export const openPrincipal: Rule = {
   degrees: /^(everyone$|no subject$|wide )/,
   messages: { ...EVERYONE_MESSAGES, ...OIDC_MESSAGES, ...POD_IDENTITY_MESSAGES },
   check(policy, { deployment }) {
-    // A resource control policy only limits what others grant.
+    // A resource control policy grants nothing, so `"Principal": "*"` in it lets nobody in.
     if (policy.attachedTo === "AWS::Organizations::Policy") return [];
     const allows = policy.statements.filter(({ effect }) => effect === "Allow");
     return collect([...groupBy(allows, ({ node }) => node.span).values()], (branches) => {
       const found = branches.map((statement) => checkStatement(policy, statement, deployment));
-      // A template commonly leaves a condition out when its caller gives no value for it.
+      // If one branch of the statement is fine, report info: templates often omit a condition when given no value for it.
       return found.some((own) => own.length === 0)
         ? found.flat().map((finding) => ({ ...finding, ...IN_A_BRANCH }))
         : found.flat();

@@ -1,4 +1,5 @@
-// What `open-principal` says of trust in an OIDC provider.
+// Works out whose OIDC tokens a trust policy accepts, and reports if that is too many or none. A "claim" is a field of the
+// token, and the "subject" is its `sub` claim, such as `repo:acme/widgets:ref:refs/heads/main`.
 import { entryForId } from "../../src/access/grants/actions.js";
 import { undeniedEntries } from "./outsiders.js";
 import {
@@ -26,7 +27,7 @@ import type { FindingOf, Messages } from "../rule.js";
 const ACTION = "sts:AssumeRoleWithWebIdentity";
 
 interface Trusted {
-  /** The name of one of `PROVIDERS`. */
+  /** The provider's `name` in `PROVIDERS`. Undefined for a provider that we do not know. */
   readonly provider: string | undefined;
 }
 
@@ -85,7 +86,7 @@ export const OIDC_MESSAGES = {
 
 type Found = FindingOf<typeof OIDC_MESSAGES>;
 
-/** An error is for a role that strangers are sure to be able to assume. */
+/** An error only if the provider is surely one that all its customers share, so that strangers can get its tokens. */
 function severityFor({ provider, isCertain }: Issuer): Severity {
   return isCertain && provider?.isShared ? "error" : "warning";
 }
@@ -95,7 +96,7 @@ function deadSubjects({ provider, isCertain }: Issuer, tests: readonly Condition
   if (!subjects) return [];
   return collect(tests, ({ values, operator }) =>
     collect(values, (value): Found | undefined => {
-      // Where the provider is a guess, only a subject that starts as its subjects do is judged.
+      // If we only guessed the provider, check only values that start as its subjects do, such as `repo:` for GitHub.
       const isItsOwn = isCertain || value.masked.startsWith(subjects.start);
       const isDead = isItsOwn && operator?.comparison !== "EqualsIgnoreCase" ? neverMatches(value, subjects) : "no";
       if (isDead === "no") return undefined;
@@ -118,7 +119,10 @@ function deadSubjects({ provider, isCertain }: Issuer, tests: readonly Condition
 
 const BREADTHS: readonly Breadth[] = ["anyone", "lookalikes", "one-name", "one-owner"];
 
-/** A token must pass every test, and so the narrowest counts. It need fit only one value of each. */
+/**
+ * Reports a wildcard subject. A token must match one value of every condition, so take each one's widest, then the
+ * narrowest.
+ */
 function wideSubject(issuer: Issuer, tests: readonly Condition[]): Found | undefined {
   const widestOfEach = tests.map(
     ({ operator, values }) =>
@@ -144,7 +148,7 @@ function noSubject(issuer: Issuer, { conditions }: Statement): Found | undefined
   const { provider, principal, host } = issuer;
   const audiences = conditions.filter((each) => claimOf(each) === "aud").flatMap(({ values }) => values);
   const isForWorkloads = audiences.some(({ written }) => written === STS_AUDIENCE);
-  // With a provider that we do not know, an audience of its own may be what names the application.
+  // For an unknown provider, an audience other than STS's may itself identify the application, so report nothing.
   if (!provider && audiences.length > 0 && !isForWorkloads) return undefined;
   return {
     severity: provider || isForWorkloads || conditions.length === 0 ? severityFor(issuer) : "info",
@@ -165,7 +169,7 @@ function checkIssuer(policy: Policy, statement: Statement, issuer: Issuer, isOnl
       host: issuer.host,
       claim: claimOf(foreign) ?? "",
     };
-    // Beside other providers, the key may be one of theirs.
+    // If the statement trusts several providers, the key may belong to another of them, so report nothing.
     return isOnlyOne
       ? [
           {

@@ -1,4 +1,4 @@
-// Whether a statement of a trust or resource policy keeps strangers out.
+// Decides whether a statement of a trust or resource policy keeps out strangers: callers from unrelated AWS accounts.
 import { allValuesAre, failsWhenAbsent } from "../../src/policy/conditions.js";
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
 import { tagRoleOf } from "../../src/reference/aws/condition-keys.js";
@@ -7,7 +7,7 @@ import { actionsHold, entryForId, grantingEntries } from "../../src/access/grant
 import { arnPattern } from "../../src/access/resources/arn.js";
 import { narrowsValues, requiresKey } from "../../src/access/conditions/guards.js";
 
-/** Anyone can give a role or a topic any name, in an account of their own. A bucket's name is its owner's alone. */
+/** Whether a stranger can own a resource that matches the ARN: its account is `*` or, for S3, its bucket name is `*`. */
 function isAnyonesArn(value: Value): boolean {
   const { fields } = arnPattern(value);
   if (!fields) return false;
@@ -19,11 +19,11 @@ function admitsStrangers({ name, operator, values }: Condition): boolean {
   return /^aws:(principal|source)arn$/.test(name) && operator?.comparison === "Like" && values.some(isAnyonesArn);
 }
 
-/** Whether a condition of an `Allow` may tell its author's callers from strangers. One on a key that we do not know may. */
+/** Whether a condition of an `Allow` may keep strangers out. A key that we do not know gets the benefit of the doubt. */
 export function keepsStrangersOut(condition: Condition, { conditions }: Statement): boolean {
   const { name, operator } = condition;
   if (isMetByAnyone(name) || tagRoleOf(name) === "request") return false;
-  // A stranger has an organisation or a VPC too. A service's own key may come only with the author's calls.
+  // Requiring an `aws:` key to exist stops nobody, as strangers have organisations and VPCs too. A service's key may.
   if (operator?.family === "Null") return !name.startsWith("aws:") && failsWhenAbsent(condition);
   if (operator?.family === "Bool" && allValuesAre(condition, "false")) return false;
   return (
@@ -42,21 +42,21 @@ function mayStopStrangers({ effect, principals, conditions, hasUnknownConditions
   );
 }
 
-/** The entries of an `Allow` that no `Deny` of the policy may take back from strangers. */
+/** The `Action` entries of `allow` that strangers keep, because no `Deny` in the policy could block them. */
 export function undeniedEntries({ statements }: Policy, allow: Statement): readonly Value[] {
   const denies = statements.filter(mayStopStrangers);
   const takesBack = (deny: Statement, { masked }: Value): boolean => {
     const entry = entryForId(deny, masked.toLowerCase());
     return entry !== undefined && (deny.actions?.isNegated === true || actionsHold(entry.masked, masked));
   };
-  // A `Deny` of `s3:*` in a bucket's policy takes back all that `*` gives there.
+  // In a bucket's policy, `"Action": "*"` grants only S3 actions, so a `Deny` of `s3:*` cancels all of it.
   const isWhole = (deny: Statement): boolean => grantingEntries(deny).some(({ masked }) => masked.endsWith(":*"));
   return grantingEntries(allow).filter(
     (entry) => !denies.some((deny) => takesBack(deny, entry) || (entry.masked === "*" && isWhole(deny))),
   );
 }
 
-/** What makes the statement apply to everyone: a `*`, or the first of those that `NotPrincipal` spares. */
+/** The value that opens the statement to everyone: the `*` in `Principal`, or the first value in `NotPrincipal`. */
 export function everyoneIn({ principals }: Statement): Value | undefined {
   const star = principals?.values.find(({ type, value }) => value.written === "*" && (type === "*" || type === "AWS"));
   if (!principals?.isNegated) return star?.value;

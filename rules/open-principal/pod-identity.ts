@@ -1,4 +1,3 @@
-// What `open-principal` says of a role that EKS Pod Identity cannot assume.
 import { entryForId } from "../../src/access/grants/actions.js";
 import { serviceIn } from "../../src/reference/aws/service-principals.js";
 import type { Policy, Statement } from "../../src/policy/model.js";
@@ -34,6 +33,7 @@ function mayLetPodsTag(statement: Statement): boolean {
   return effect !== "Deny" && mayName === true && mayTag;
 }
 
+/** Reports a role that EKS Pod Identity cannot assume, because its trust policy lacks `sts:TagSession`. */
 export function podsWithoutTags(
   policy: Policy,
   statement: Statement,
@@ -41,7 +41,7 @@ export function podsWithoutTags(
   const entry = namesPods(statement) ? entryForId(statement, "sts:assumerole") : undefined;
   if (!entry || policy.statements.some(mayLetPodsTag)) return undefined;
   const unseen = unseenBy(policy, []);
-  // Beside other principals, the action would let them choose their sessions' tags too.
+  // Repair only if EKS is the sole principal: adding the action would let the others set session tags too.
   const isRepairable = statement.principals?.values.length === 1 && statement.actions?.isNegated === false;
   return {
     severity: "warning",

@@ -1,4 +1,3 @@
-// Whose OIDC tokens a statement of a trust policy accepts.
 import type { Condition, Statement, Value } from "../../src/policy/model.js";
 import { isKnown } from "../../src/policy/text.js";
 import { membersOf, valueAt } from "../../src/policy/tree.js";
@@ -11,14 +10,14 @@ import { keepsStrangersOut } from "./outsiders.js";
 
 export interface Issuer {
   readonly principal: Value;
-  /** In lower case. Undefined unless the principal spells it out. */
+  /** The provider's host and path, in lower case. Undefined if any part of it is unknown. */
   readonly host: string | undefined;
   readonly provider: Provider | undefined;
-  /** It is the provider's public host, and no guess from a name. */
+  /** `provider` was recognised by its public host, rather than guessed from a name or a subject. */
   readonly isCertain: boolean;
 }
 
-/** `sub`, for `gitlab.com:sub` and `${issuer}:sub`. */
+/** The token claim that a condition tests: `sub` for the keys `gitlab.com:sub` and `${issuer}:sub`. */
 export function claimOf({ name }: Condition): string | undefined {
   const at = name.lastIndexOf(":");
   const host = name.slice(0, Math.max(at, 0));
@@ -29,7 +28,7 @@ function hostOf({ name }: Condition): string {
   return name.slice(0, name.lastIndexOf(":"));
 }
 
-/** A claim's key commonly starts with an unknown host. Anything else that is unknown may hide a test of the subject. */
+/** Whether we can see every claim that the statement tests. Only a key's host may be unknown, as in `${issuer}:sub`. */
 export function hasReadableClaims({ node, conditions }: Statement): boolean {
   const block = valueAt(node, "Condition");
   return (
@@ -53,17 +52,20 @@ export function issuerOf(principal: Value, { conditions }: Statement): Issuer {
   return { principal, host: named.includes(UNKNOWN) ? undefined : named, provider, isCertain: certain !== undefined };
 }
 
-/** Whether the key is one that this issuer's tokens never have. */
+/** Whether the condition tests a claim under a host other than the issuer's, so that the issuer's tokens never have it. */
 export function isForeignClaim(condition: Condition, { host }: Issuer): boolean {
   if (!claimOf(condition)) return false;
   const own = hostOf(condition);
   if (/^(https:\/\/|arn:)/.test(own)) return true;
-  // A key such as CircleCI's `HOST:oidc.circleci.com/project-id` has the host twice. A placeholder may stand for any.
+  // CircleCI's key `HOST:oidc.circleci.com/project-id` has the host twice. A placeholder may stand for any host.
   const isPlaceholder = /[<$]|__/.test(`${host ?? ""}${own}`) || host?.includes(".") === false;
   return host !== undefined && !isPlaceholder && !overlaps(widest(own), host);
 }
 
-/** How many of the provider's identities a subject admits: anyone's, or all of one owner's. */
+/**
+ * Whom a wildcard subject admits: `repo:*` anyone, `repo:acme*` lookalikes, `repo:acme/*` one owner's repositories, and
+ * `system:serviceaccount:*:app` one name in any namespace.
+ */
 export type Breadth = "anyone" | "lookalikes" | "one-owner" | "one-name";
 
 export function breadthOf({ masked }: Value, subjects: Subjects | undefined): Breadth | undefined {
@@ -78,7 +80,7 @@ export function breadthOf({ masked }: Value, subjects: Subjects | undefined): Br
     if (head.length > start.length) return undefined;
     return /^[*:]+$/.test(rest.replace("serviceaccount", "")) ? "anyone" : "one-name";
   }
-  // `*:acme/widgets:*` still spells out an owner, between characters that no name may hold.
+  // A pattern such as `*:acme/widgets:*` still fixes the owner, since no name may contain `:` or `/`.
   if (head.length < start.length)
     return /:(?!refs\/)[^*?:/]+\//.test(rest) || rest.includes(UNKNOWN) ? undefined : "anyone";
   const owner = head.slice(start.length);
@@ -86,20 +88,20 @@ export function breadthOf({ masked }: Value, subjects: Subjects | undefined): Br
   return /^[^/]+\/$/.test(owner) && /^\*+(:|$)/.test(rest) ? "one-owner" : undefined;
 }
 
-/** Whether no token has this subject, unless its owner has customised the claim. */
+/** Whether the value matches none of the provider's default subject formats. A customised `sub` claim could still match. */
 export function neverMatches({ masked, span }: Value, { start, forms, customClaims }: Subjects): Answer {
   const isPlaceholder = /[<$]|__|^[A-Z_-]+$/.test(masked);
   const isCustom = masked.split(":").some((word) => customClaims.includes(word) || word.startsWith("repo_property_"));
   const fits = (pattern: string): boolean => forms.some((form) => overlaps(widest(pattern), form));
   if (isPlaceholder || isCustom) return "no";
-  // What stands before the first slash is an owner's name, and holds no more of the subject.
+  // An unknown before the first slash, as in `repo:${org}/x`, is taken to be only an owner's name.
   const owned = masked.replace(`${start}${UNKNOWN}/`, `${start}owner/`);
   if (!fits(owned)) return "yes";
   const endsAtName = owned.endsWith(`/${UNKNOWN}`) && !fits(`${owned.slice(0, -1)}name`);
   return endsAtName ? unknown("value", "whether the last part holds more than a name", span) : "no";
 }
 
-/** Every token has its subject, so a test that holds without the key is as good as any other. */
+/** Whether the condition limits `claim` to listed values. `IfExists` counts too, since every token has the claim. */
 export function testsClaim(condition: Condition, issuer: Issuer, claim: string): boolean {
   const { operator } = condition;
   return (
@@ -111,11 +113,11 @@ export function testsClaim(condition: Condition, issuer: Issuer, claim: string):
   );
 }
 
-/** Whether something other than the subject may tell one customer's tokens from another's. */
+/** Whether a condition on something other than the subject may limit the role to one customer of the provider. */
 export function isPinnedOtherwise(statement: Statement, issuer: Issuer): boolean {
   return statement.conditions.some((condition) => {
     const claim = claimOf(condition);
-    // A session's tags come from the token here, and not from the caller.
+    // With web identity, session tags come from the token, so a caller cannot choose them to meet `aws:RequestTag`.
     if (!claim) return condition.name.startsWith("aws:requesttag/") || keepsStrangersOut(condition, statement);
     if (claim === issuer.provider?.claim || (claim === "sub" && !issuer.provider) || COMMON_CLAIMS.has(claim))
       return false;

@@ -1,3 +1,4 @@
+// The `passrole-scope` rule: `iam:PassRole` on every role, which is worst if the holder can also run code as the role.
 import { widestOf, type Ability } from "../../src/access/grants/abilities.js";
 import { boundsOf } from "../../src/access/grants/bounds.js";
 import { narrowsValues } from "../../src/access/conditions/guards.js";
@@ -12,9 +13,9 @@ import { cite, granted, isAloneIn, wildcardAdvice, written } from "../shared/hel
 import type { FindingOf, Messages, Rule, Wording } from "../rule.js";
 
 interface AnyRole {
-  /** The entry of `Action` that grants it. */
+  /** The entry of `Action` that grants `iam:PassRole`, such as `iam:*`. */
   readonly entry: string;
-  /** Undefined for `NotResource`. */
+  /** The entry of `Resource` that covers every role. Undefined if the statement uses `NotResource`. */
   readonly resource: string | undefined;
   readonly services: readonly string[];
   readonly isAlone: boolean;
@@ -77,7 +78,7 @@ export const passroleScope: Rule = {
 function report({ holder, pass, run, excuse, isWarning }: Pass): FindingOf<typeof MESSAGES> | undefined {
   const { statement, entry, action, conditions } = pass;
   const named = conditions.filter((condition) => condition.name === PASSED_TO_SERVICE && narrowsValues(condition));
-  // `passrole-service` has this statement, and asks for the roles to be named too.
+  // With no service named, `passrole-service` reports the statement and also advises naming the roles. Do not repeat it.
   if (named.length === 0 && !isWarning) return undefined;
   const data = {
     entry: entry.written,

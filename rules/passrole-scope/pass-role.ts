@@ -1,4 +1,4 @@
-// Which roles a holder can pass, and whether it can then run code as one.
+// Works out which roles a holder can pass to a service, and whether the holder can then run its own code as such a role.
 import type { Holder } from "../../src/deployment/model.js";
 import type { Condition, Value } from "../../src/policy/model.js";
 import { CODE_RUNNERS, type CodeRunner } from "../../src/reference/roles/code-runners.js";
@@ -26,7 +26,7 @@ const ASSOCIATED_RESOURCE = "iam:associatedresourcearn";
 
 export const mayPassRoles = namesAnyOf([PASS_ROLE]);
 
-/** These say where a role goes, or whose it is, and not which role it is. */
+/** Condition keys that limit where a role is passed, or which account owns it, but not which role is passed. */
 const LEAVES_EVERY_ROLE =
   /^(iam:(passedtoservice|associatedresourcearn)|aws:(resourceaccount|requestedregion|calledvia\w*|viaawsservice))$/;
 
@@ -38,13 +38,13 @@ export function passesOfAnyRole(holder: Holder): Ability[] {
   return abilitiesOf(holder, PASS_ROLE, (grant) => widestOf(grant) !== undefined && leavesEveryRole(grant));
 }
 
-/** Whether the condition is sure to let a role go to the runner. */
+/** Whether the condition surely allows passing a role to this code-running service, such as Lambda. */
 function admits(condition: Condition, { service, steps }: CodeRunner): boolean {
   const { name, values, operator } = condition;
   if (name === ASSOCIATED_RESOURCE && narrowsValues(condition))
     return values.some((value) => [splitAction(steps[0][0])[0], service].includes(arnPattern(value).service));
   const principal = `${service}.amazonaws.com`;
-  // The service's name in another region or partition counts as the same service.
+  // A regional or China form of the service principal counts as the same service.
   const plainly = ({ masked }: Value): string | undefined => (serviceIn(masked) === service ? principal : undefined);
   return name !== PASSED_TO_SERVICE || !operator || admitsValue(condition, principal, plainly);
 }
@@ -54,7 +54,7 @@ export interface Run {
   readonly steps: Some<Ability>;
 }
 
-/** Each way in which the holder can run code as a role that it passes with this grant, the shortest first. */
+/** Each series of calls by which the holder can run code as a role that `pass` lets it pass, the shortest first. */
 export function runsWith(holder: Holder, pass: Ability): Run[] {
   if (needsForwarding(pass.conditions)) return [];
   return collect(CODE_RUNNERS, (runner) => {

@@ -1,4 +1,4 @@
-// Which elements a statement must and must not have, by the policy's kind.
+// Checks a policy's structure: against the JSON schema, for a `Version`, and for the elements that its kind needs or forbids.
 import { listedEntries } from "../../src/access/grants/actions.js";
 import { namesPrincipal } from "../../src/policy/build.js";
 import type { Policy, PolicyKind, Statement } from "../../src/policy/model.js";
@@ -26,7 +26,7 @@ function elementFault({ kind }: Policy, statement: Statement, element: string): 
   const { node } = statement;
   const presence = presenceOf(element, kind, statement);
   const members = [memberOf(node, element), memberOf(node, `Not${element}`)].filter((member) => member !== undefined);
-  // An unknown value may come to nothing.
+  // An element whose whole value is unknown may be left out at deployment, so it does not count as present.
   const isCertain = ({ value }: Member): boolean =>
     !isOpaque(value) && (element !== "Principal" || namesPrincipal(statement));
   const [first, second] = members.filter(isCertain);
@@ -52,7 +52,7 @@ function elementFault({ kind }: Policy, statement: Statement, element: string): 
 }
 
 export function elementFaults(policy: Policy, statement: Statement): Fault[] {
-  // A statement that the template's caller fills in has whichever elements the caller gives it.
+  // Skip a statement that the template's caller supplies: we cannot see which elements it has.
   if (policy.openStatements.includes(statement.node.span)) return [];
   return collect(["Action", "Resource", "Principal"], (element) => elementFault(policy, statement, element));
 }

@@ -1,12 +1,12 @@
-// What `policy-grammar` says of the errors in AWS's policy check reference that are about a value, and not the shape.
+// The `policy-grammar` messages about wrong values, such as a bad principal. They follow AWS's policy check reference.
 import { GUIDE, type Citation } from "../../src/reference/aws/citations.js";
 import { code, codeList } from "../../src/support/phrases.js";
 import type { Wording } from "../rule.js";
 
-/** `name` is the text at fault, and with the message's id is the finding's identity. */
+/** The data of these messages. `name` is the faulty text; fingerprints are made from it and the message id. */
 export interface Offending {
   readonly name: string;
-  /** What the message needs besides: a cause, or what to write. */
+  /** Extra text whose meaning depends on the message: the reason for the fault, or the correction. */
   readonly detail?: string | undefined;
 }
 

@@ -1,5 +1,5 @@
-// Fingerprints and baselines know a grammar finding by the sentence that it was released with, so nothing here may
-// change. To reword a finding, give it a `summary` in messages.ts.
+// The sentences from which fingerprints and baselines identify `policy-grammar` findings, so none of them may change. To
+// reword a finding, give it a `summary` in messages.ts.
 import type { PolicyKind } from "../../src/policy/model.js";
 import { identifySyntaxFault } from "../../src/policy/syntax-faults.js";
 import { code, codeList } from "../../src/support/phrases.js";
@@ -12,7 +12,7 @@ const KIND_NAMES: Record<PolicyKind, string> = {
   scp: "a service control policy",
 };
 
-/** By the `$comment` of each part of schemas/policy.schema.json. */
+/** How to describe each expected type of value, keyed by the `$comment` of its part of schemas/policy.schema.json. */
 const SHAPES: Record<string, string> = {
   document: "an object with Version and Statement",
   string: "a string",
@@ -35,10 +35,10 @@ export interface NamedInKind extends Named {
 }
 
 export interface WrongShape {
-  /** Undefined for the whole document. */
+  /** The element whose value is wrong. Undefined if the whole document is wrong. */
   readonly name: string | undefined;
   readonly isItem: boolean;
-  /** The values that are allowed, or the name of a shape. */
+  /** The list of allowed values, or a key of `SHAPES` that names the expected type. */
   readonly wanted: readonly string[] | string;
   readonly found: { readonly text: string } | "list" | "object";
 }

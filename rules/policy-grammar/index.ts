@@ -1,3 +1,4 @@
+// The `policy-grammar` rule. It gathers the checks in this folder, and itself checks keys, `Sid`s, characters and operators.
 import type { Policy, Statement } from "../../src/policy/model.js";
 import { OPERATORS } from "../../src/policy/operators.js";
 import { isConditional } from "../../src/policy/presence.js";
@@ -39,7 +40,7 @@ export const policyGrammar: Rule = {
   },
 };
 
-/** Other services are laxer than IAM about `Sid`, `Id` and characters. */
+/** Whether IAM itself stores the policy. Other services are laxer about `Sid`, `Id` and which characters are allowed. */
 function isHeldByIam({ kind }: Policy): boolean {
   return kind !== "resource" && kind !== "scp";
 }
@@ -98,7 +99,7 @@ function sidFaults(statements: readonly Statement[]): Fault[] {
   return faults;
 }
 
-/** Terraform refuses a repeated `Sid` in a policy of any kind, and in the documents that it takes as sources. */
+/** Finds a `Sid` that is repeated once Terraform merges a document's sources. Terraform refuses that in any kind of policy. */
 function mergedSidFaults(policy: Policy): Fault[] {
   const own = new Set(isHeldByIam(policy) ? policy.statements.map(({ sid }) => sid?.span) : []);
   const sids = collect(itemsOf(valueAt(policy.deployed, "Statement")), (statement) => {

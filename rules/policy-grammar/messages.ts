@@ -1,4 +1,4 @@
-// What `policy-grammar` says. A message without a `summary` of its own uses the sentence that is its identity.
+// The `policy-grammar` messages, and the faults that carry their data. A summary defaults to its sentence in identities.ts.
 import { OPERATORS } from "../../src/policy/operators.js";
 import { describeSyntaxFault, type SyntaxCause } from "../../src/policy/syntax-faults.js";
 import { GUIDE } from "../../src/reference/aws/citations.js";
@@ -94,7 +94,7 @@ const SHAPE_MESSAGES = {
 
 export const GRAMMAR_MESSAGES = { ...SHAPE_MESSAGES, ...ERROR_MESSAGES };
 
-/** An error, unless it says otherwise. */
+/** A grammar finding before its statement is attached. Its severity is "error" unless `severity` is set. */
 export type Fault = (MessageOf<typeof SHAPE_MESSAGES> | { readonly messageId: ErrorId; readonly data: Offending }) & {
   readonly span: Span;
 } & Partial<Pick<RuleFinding, "severity" | "caveat" | "actions" | "repair">>;

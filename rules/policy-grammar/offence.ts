@@ -5,11 +5,12 @@ import { written } from "../shared/helpers.js";
 import type { ErrorId } from "./errors.js";
 import type { Fault } from "./messages.js";
 
+/** A wrong value, as the checks of principals, variables and placement return it. `faultOf` turns it into a `Fault`. */
 export interface Offence extends Pick<Fault, "severity" | "caveat" | "repair"> {
   readonly id: ErrorId;
-  /** The text at fault. */
+  /** The value that is wrong. */
   readonly at: { readonly span: Span; readonly written: string };
-  /** The part of it to name, if not all. */
+  /** The part of the value for the message to quote. Defaults to the whole value. */
   readonly name?: string | undefined;
   readonly detail?: string | undefined;
 }

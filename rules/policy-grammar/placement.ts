@@ -1,4 +1,4 @@
-// What a policy may not say because of what it is attached to: a role's trust, a resource, or an organization.
+// Finds what a policy may not contain because of where it is attached: to a role as its trust, a resource, or an organization.
 import { listedEntries } from "../../src/access/grants/actions.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
 import { typedValue } from "../../src/access/resources/typed.js";
@@ -18,7 +18,7 @@ function serviceOf({ masked }: Value): string {
   return splitAction(masked.toLowerCase())[0];
 }
 
-/** AWS's own `RCPFullAWSAccess` is the one that allows. */
+/** Whether the statement is that of AWS's `RCPFullAWSAccess`, the only resource control policy that may have an `Allow`. */
 function isFullAccess({ effect, actions, resources, conditions }: Statement): boolean {
   const isAll = [actions, resources].every((entries) => !entries?.isNegated && entries?.values[0]?.masked === "*");
   return effect === "Allow" && isAll && conditions.length === 0;
@@ -56,7 +56,7 @@ const carriedIn = memoizeWeakly(({ resourcePolicies: carriers }: Deployment) => 
   return index;
 });
 
-/** The services whose actions the policy may name, its own first. Undefined where that is not known. */
+/** The services whose actions a trust or resource policy may name, the resource's own service first. Undefined if unknown. */
 export function servicesFor(policy: Policy, deployment: Deployment): readonly string[] | undefined {
   if (policy.kind === "trust") return ["sts"];
   const carriers = policy.kind === "resource" ? carriedIn(deployment).get(policy) : undefined;

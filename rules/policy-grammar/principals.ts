@@ -1,4 +1,4 @@
-// Principals that AWS refuses, and those that can never assume the role.
+// Finds principals that AWS refuses, and principals that a trust policy names but never lets assume the role.
 import { entryForId, unknownEntriesFor } from "../../src/access/grants/actions.js";
 import { withField } from "../invalid-arn/edits.js";
 import { isPlaceholder } from "../invalid-arn/shapes.js";
@@ -18,7 +18,7 @@ import type { Offence } from "./offence.js";
 
 const PROVIDER = /^(oidc|saml)-provider\//;
 
-/** Why an ARN names nobody who can make a request. */
+/** Why the ARN cannot be a principal, worded for a message. Undefined if it may be a valid principal. */
 function arnDefect(value: Value): string | undefined {
   const { fields, isShort } = arnPattern(typedValue(value));
   if (!fields) return undefined;
@@ -41,7 +41,7 @@ function awsOffence(value: Value): Offence | undefined {
   const { masked } = value;
   const meaning = leadingNonArn(value);
   if (meaning) {
-    // An account's id is a principal, and so is a role's unique id.
+    // A reference to an id may be valid, since an account id and a role's unique id are principals. A KMS key id is not.
     const mayBeOne = meaning.form === "id" && meaning.service !== "kms";
     return mayBeOne ? undefined : { id: "not-a-principal", at: value, detail: `it is ${describeMeaning(meaning)}` };
   }
@@ -102,7 +102,7 @@ function mayAllow({ openStatements, statements }: Policy, principal: Value, id: 
   return openStatements.length > 0 || statements.some(isFor);
 }
 
-/** One statement may allow a principal to assume the role, and another, in any part of a merged policy, to tag the session. */
+/** Reports a principal that lacks an STS action it needs to assume the role. Any statement of the merged trust may allow it. */
 function actionOffence(
   policy: Policy,
   statement: Statement,

@@ -1,4 +1,3 @@
-// The faults that the JSON schema finds.
 import validate from "#validate/policy";
 import { OPERATORS } from "../../src/policy/operators.js";
 import { isKnown } from "../../src/policy/text.js";
@@ -18,7 +17,7 @@ import { IN_A_BRANCH } from "../shared/helpers.js";
 import type { WrongShape } from "./identities.js";
 import type { Fault } from "./messages.js";
 
-/** Whether a stray element is the missing one misspelt, which is reported once, as a stray. */
+/** Whether a key of `node` may be `name` misspelt. If so, only the stray key is reported, and not the missing element too. */
 export function hasMisspelt(node: Node, name: string): boolean {
   return membersOf(node).some(({ key }) => !isKnown(key) || nearestSpellings(key.written, [name]).length > 0);
 }

@@ -1,4 +1,3 @@
-// CloudFormation's `${...}` without `Fn::Sub` around it, and IAM's within one.
 import type { Policy, Value } from "../../src/policy/model.js";
 import { plainText, type Unknown } from "../../src/policy/text.js";
 import { PSEUDO_PARAMETERS } from "../../src/reference/pseudo-parameters.js";
@@ -7,7 +6,7 @@ import { nearestSpellings } from "../../src/support/spelling.js";
 import { correction } from "../repairs.js";
 import type { Offence } from "./offence.js";
 
-/** The reader says what each name that it resolved is made from. */
+/** Whether `Fn::Sub` fills in this `${...}`. The template reader gives an origin only to names that are substituted. */
 function isResolved({ derivation, refersTo }: Unknown): boolean {
   return derivation !== undefined || refersTo !== undefined;
 }
@@ -37,6 +36,7 @@ function offenceOf(value: Value, part: Unknown, declares: (name: string) => bool
   return { id: "variable-in-sub", at: value, name: source, detail, repair: correction(value, corrected) };
 }
 
+/** Finds CloudFormation's `${Name}` outside `Fn::Sub`, and IAM's `${aws:username}` unescaped inside `Fn::Sub`. */
 export function substitutionOffences({ unresolved, syntax: { declares } }: Policy): Offence[] {
   if (!declares) return [];
   return collect(unresolved, (value) => collect(value.unknowns, (part) => offenceOf(value, part, declares))[0]);

@@ -1,4 +1,3 @@
-// The faults that are in what a policy's values say, and not in its shape.
 import type { Deployment } from "../../src/deployment/model.js";
 import { isRcp } from "../../src/policy/kinds.js";
 import type { Policy, Statement } from "../../src/policy/model.js";
@@ -29,6 +28,7 @@ function listOffences({ node, conditions }: Statement): Offence[] {
   });
 }
 
+/** Runs the checks on what a policy's values say, as opposed to the policy's structure. */
 export function valueFaults(policy: Policy, deployment: Deployment): Fault[] {
   const { statements } = policy;
   const isOrganizations = isRcp(policy);

@@ -1,4 +1,4 @@
-// Policy variables that are malformed, or stand where none works.
+// Checks each `${...}` in a policy: variables that are malformed or misplaced, and mix-ups with CloudFormation's `Fn::Sub`.
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
 import { parseVariable, POLICY_VARIABLE } from "../../src/policy/text.js";
 import { memberOf } from "../../src/policy/tree.js";
@@ -7,7 +7,7 @@ import { isOneSlip } from "../../src/reference/names/slips.js";
 import { collect } from "../../src/support/collections.js";
 import type { Offence } from "./offence.js";
 
-/** Other tools write `${env:NAME}` and the like, so only a known key is taken for IAM's. */
+/** The value's first IAM policy variable. It must name a known condition key, since other tools write `${env:NAME}` too. */
 function variableIn({ masked }: Value): string | undefined {
   return masked.match(POLICY_VARIABLE)?.find((each) => findConditionKey(parseVariable(each).name.toLowerCase()));
 }
@@ -16,7 +16,7 @@ function defectOf(variable: string): string | undefined {
   if (!variable.endsWith("}")) return "has no closing brace";
   const [name = "", ...rest] = variable.slice(2, -1).split(",");
   if (name.trim() === "") return "is empty";
-  // The name of a tag may hold a space.
+  // A space is allowed only after the slash, in a tag's name: `${aws:PrincipalTag/Cost Center}`.
   if (/^[^/]*\s/.test(name) || (rest.length === 0 && /\s$/.test(name))) return "has a space in its name";
   return rest.length > 0 && !/^\s*'.*'\s*$/.test(rest.join())
     ? "has a default without both its single quotes"
@@ -25,7 +25,7 @@ function defectOf(variable: string): string | undefined {
 
 function formOffence(value: Value): Offence | undefined {
   for (const [name] of value.written.matchAll(/\$\{\s*(\}|aws:(?!:)[^{}$]*\}?|[a-z\d.-]+:[\w/]+[^{}$]*$)/g)) {
-    // What goes on with another `${` is a name that a template fills in.
+    // Skip a variable with another `${` inside it, as in `${aws:PrincipalTag/${Key}}`: a template completes its name.
     if (value.written.includes(`${name}$`) || value.written.includes(`${name}{`)) continue;
     const detail = defectOf(name);
     if (detail) return { id: "malformed-variable", at: value, name, detail };
@@ -65,7 +65,7 @@ export function variableOffences({ document }: Policy, statement: Statement): Of
     ...(resources?.values ?? []),
     ...collect(conditions, (each) => (takesVariables(each) ? each.values : undefined)),
   ].filter(hasBrace);
-  // A missing `Version` is reported by itself.
+  // Variables are plain text under the 2008 `Version`. If `Version` is missing instead, `versionFaults` reports that.
   const isOld = !statement.hasVariables && memberOf(document, "Version") !== undefined;
   return [
     ...misplaced(actions?.values, "variable-in-element", "Action"),

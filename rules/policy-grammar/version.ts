@@ -1,4 +1,3 @@
-// A missing `Version` matters as much as what holds the policy, and what is in it, make it.
 import { isRcp } from "../../src/policy/kinds.js";
 import type { Policy } from "../../src/policy/model.js";
 import { POLICY_VARIABLE } from "../../src/policy/text.js";
@@ -23,7 +22,7 @@ function usesVariable({ document }: Policy): boolean {
   return isUsed;
 }
 
-/** A reader gives a policy a size limit, or none, only where it knows what holds it. */
+/** How much a missing `Version` matters. An undefined `sizeLimit` means that we do not know what the policy is attached to. */
 function riskOf(policy: Policy): VersionRisk {
   const { sizeLimit, isBare, kind } = policy;
   if (sizeLimit === SIZE_LIMITS.managed || isRcp(policy)) return "refused";

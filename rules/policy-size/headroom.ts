@@ -1,4 +1,3 @@
-// How long a policy's unknown names may be before it is over its limit.
 import { countCharacters } from "../../src/policy/size.js";
 import { partsOf, type Unknown } from "../../src/policy/text.js";
 import type { Node, StringNode } from "../../src/policy/tree.js";
@@ -8,21 +7,22 @@ import { UNKNOWN } from "../../src/support/masks.js";
 
 type Fixed = Exclude<keyof typeof ASSUMED_LENGTHS, "name">;
 
+/** How long a policy's unknown names, such as `${BucketName}`, may be before the policy is over its size limit. */
 export interface Headroom {
-  /** With each unknown at its assumed length. */
+  /** The policy's size in characters if each unknown has its length in `ASSUMED_LENGTHS`. */
   readonly assumed: number;
-  /** The name that is written most often. Undefined where only accounts, partitions and regions are unknown. */
+  /** The unknown name that occurs most often. Undefined if only accounts, partitions and regions are unknown. */
   readonly name: string | undefined;
   readonly times: number;
-  /** How long it may be while the others have their assumed length. */
+  /** The most characters that `name` may have, if the other unknowns have their assumed lengths. */
   readonly longest: number;
-  /** How long the names may be if they are all as long. */
+  /** The most characters that each unknown name may have, if all the names are equally long. */
   readonly longestForAll: number;
 }
 
 const ARN_FIELDS: readonly (Fixed | undefined)[] = [undefined, "partition", undefined, "region", "account"];
 
-/** A service account is Kubernetes's, and has a name like any other. */
+/** Guesses from an unknown's name whether it is an account, partition or region. A Kubernetes "service account" is none. */
 function kindByName({ source, refersTo }: Unknown): Fixed | undefined {
   if (refersTo?.type === "aws_region") return "region";
   const words = source.replace(/[^a-z]/gi, "").toLowerCase();
@@ -30,7 +30,7 @@ function kindByName({ source, refersTo }: Unknown): Fixed | undefined {
   return /partition$/.test(words) ? "partition" : /region(name)?$/.test(words) ? "region" : undefined;
 }
 
-/** Each unknown of a string, with what it is if it is a whole field of an ARN. */
+/** Lists a string's unknowns. `kind` is set for an unknown that is the whole partition, region or account field of an ARN. */
 function usesIn(text: StringNode): { unknown: Unknown; kind: Fixed | undefined }[] {
   const fields = text.masked.startsWith("arn:") ? text.masked.split(":") : [text.masked];
   const kinds = collect(fields, (field, index) =>
@@ -44,7 +44,7 @@ function usesIn(text: StringNode): { unknown: Unknown; kind: Fixed | undefined }
     .map((unknown, index) => ({ unknown, kind: kinds[index]?.kind }));
 }
 
-/** Undefined when the documents fit with each unknown at its assumed length. */
+/** Returns undefined if the documents fit within `limit` when each unknown has its assumed length. */
 export function headroomOf(documents: readonly Node[], withConditionals: boolean, limit: number): Headroom | undefined {
   const texts: StringNode[] = [];
   const known = documents.reduce(

@@ -1,3 +1,4 @@
+// The `policy-size` rule: a policy that is over AWS's size limit, or will be if its unknown names are of ordinary length.
 import { isRcp } from "../../src/policy/kinds.js";
 import type { Policy, PolicyKind } from "../../src/policy/model.js";
 import { countAsSent, countCharacters } from "../../src/policy/size.js";
@@ -17,14 +18,14 @@ const USUAL_LIMITS: Partial<Record<PolicyKind, SizeLimit>> = {
 };
 
 interface Oversize {
-  /** Without the conditional parts, and with them. */
+  /** The size in characters without the policy's conditional parts. `most` is the size with them. */
   readonly least: number;
   readonly most: number;
   readonly hasUnknowns: boolean;
-  /** Whether it is the sum of a holder's inline policies. */
+  /** Whether the size is the total of a holder's inline policies, which share one limit. */
   readonly isSum: boolean;
   readonly limit: SizeLimit;
-  /** What it would be without its white space, where that counts. */
+  /** The size without white space. Set only for the limits that count white space, which are those of Organizations. */
   readonly minified: number | undefined;
 }
 
@@ -88,7 +89,7 @@ export const policySize: Rule = {
       policies.filter((each) => each.sizeLimit?.isShared),
     );
     const sharers = limit?.isShared && inline?.includes(policy) ? uniqueBy(inline, ({ name }) => name) : [policy];
-    // A shared limit is reported once, on the last policy under it.
+    // Inline policies that share a limit get one finding, on the last of them.
     if (!limit || sharers.at(-1) !== policy) return [];
     const documents = sharers.map(({ document, deployed }) => deployed ?? document);
     const { layout } = limit;
@@ -111,7 +112,7 @@ export const policySize: Rule = {
     const headroom = always ?? (most <= limit.characters ? tight : undefined);
     if (headroom) {
       const data = { ...headroom, isSum: documents.length > 1, isConditional: !always, limit };
-      // The subject keeps a baseline of this from excusing a policy that has come to be too long for any name.
+      // A separate `subject` keeps a baseline entry for this finding from also excusing a later "over-limit" finding.
       return [{ severity: always ? "warning" : "info", span, messageId: "little-headroom", subject: "headroom", data }];
     }
     return [
@@ -138,7 +139,7 @@ function limitOf({ kind, sizeLimit }: Pick<Policy, "kind" | "sizeLimit">, option
   return characters && usual ? { ...usual, characters, of: "this project" } : usual;
 }
 
-/** That of a bare document. */
+/** The size limit for a policy of this kind when nothing says what the policy is attached to. */
 export function limitOfKind(kind: PolicyKind, options: RuleOptions): SizeLimit | undefined {
   return limitOf({ kind, sizeLimit: undefined }, options);
 }

@@ -1,4 +1,3 @@
-// What `privilege-escalation` says of a holder that is no administrator yet.
 import { administrationsOf } from "../../src/advice/administrator.js";
 import { boundsOf } from "../../src/access/grants/bounds.js";
 import { escalationsOf, mayLeadToEscalation, type Escalation, type Gain } from "./paths.js";
@@ -18,7 +17,7 @@ const CONFINE =
 const NAME_ROLES = "Name the roles in `Resource`, and leave out any that may do more than the holder.";
 const NAME_POLICIES = "Name the policies in `Resource`, and leave out those that the holder has.";
 
-/** For each outcome, what the holder can then do, and what to write instead. */
+/** For each outcome of an escalation: what the holder can then do, and the advice on how to prevent it. */
 const OUTCOMES: Record<Gain, readonly [can: string, help: string]> = {
   "writes-own-policy": ["give itself any permission", CONFINE],
   "rewrites-policy": ["rewrite a customer managed policy, such as one of its own, to allow anything", NAME_POLICIES],
@@ -47,20 +46,20 @@ const OUTCOMES: Record<Gain, readonly [can: string, help: string]> = {
   ],
 };
 
-/** Completes "The holder can ...". */
+/** Describes an outcome in a phrase that follows "The holder can", such as "give itself any permission". */
 export function powerOf(outcome: Gain): string {
   return OUTCOMES[outcome][0];
 }
 
 interface Path {
-  /** Empty where nobody in the input holds the policy. */
+  /** The names of the holders. Empty if the input does not attach the policy to anyone. */
   readonly names: readonly string[];
   /** The entry of `Action` that grants the first step. */
   readonly entry: string;
   readonly outcome: Gain;
   readonly isSure: boolean;
   readonly steps: Some<Step>;
-  /** The first action of each other path that is as sure. */
+  /** The first action of each other way to escalate that is as certain as the reported way. */
   readonly others: readonly string[];
   readonly excuse: Excuse | undefined;
 }
@@ -79,7 +78,7 @@ export const ESCALATION_MESSAGES = {
   },
 } satisfies Messages;
 
-/** A holder's paths are asked for once for each of its policies. */
+/** Each holder's ways to escalate, cached because the rule asks again for every policy of the holder. */
 const pathsIn = memoizeWeakly((deployment: Deployment) =>
   memoize((countsAnyRole: boolean) =>
     memoizeWeakly((holder: Holder) =>
@@ -96,13 +95,13 @@ interface Escalating {
   readonly isWarning: boolean;
 }
 
-/** Whoever makes roles that are each named in full, and writes their policies, is there to deploy them. */
+/** A holder that creates roles and writes their policies, all named without wildcards, is taken to be a deployment role. */
 function provisioningExcuse({ steps: [write, next] }: Escalation): Excuse | undefined {
   const isListed = next?.action.id === "iam:CreateRole" && !write.resources.some(({ masked }) => hasWildcard(masked));
   return isListed ? { kind: "deployer" } : undefined;
 }
 
-/** One finding for each holder, on the first step of its most direct path. */
+/** Reports each holder's most direct way to escalate, on the statement that grants its first step. */
 export function escalationsIn(policy: Policy, context: Context): FindingOf<typeof ESCALATION_MESSAGES>[] {
   const [{ deployment }, countsAnyRole] = [context, !context.isSelected(passroleScope.id)];
   if (!mayLeadToEscalation(policy, { deployment, countsAnyRole })) return [];

@@ -1,3 +1,4 @@
+// The `privilege-escalation` rule: a holder that is an administrator, or that has a way to raise its own rights.
 import { administrationsOf, type Administration } from "../../src/advice/administrator.js";
 import type { Holder } from "../../src/deployment/model.js";
 import { POLICY_WRITING_ACTIONS } from "../../src/reference/roles/administration.js";
@@ -8,9 +9,9 @@ import { cite } from "../shared/helpers.js";
 import type { FindingOf, Messages, Rule, Wording } from "../rule.js";
 
 interface Administrators {
-  /** Empty where nobody in the input holds the policy. */
+  /** The names of the holders. Empty if the input does not attach the policy to anyone. */
   readonly names: readonly string[];
-  /** The entry of `Action`, or `NotAction`. */
+  /** The entry of `Action` that makes the holder an administrator, or the word `NotAction`. */
   readonly entry: string;
   readonly keys: readonly string[];
   readonly hasOptionalBoundary: boolean;

@@ -1,4 +1,3 @@
-// Whether a resource in a holder's policy is the holder itself, one of its groups, or one of its managed policies.
 import { holdingsOf } from "../../src/deployment/holdings.js";
 import type { Holder } from "../../src/deployment/model.js";
 import type { Value } from "../../src/policy/model.js";
@@ -7,7 +6,7 @@ import { covers } from "../../src/support/wildcard.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
 import { newSpelling } from "../../src/access/spelling.js";
 
-/** What the ARN is that of, where a reference is the whole of it or its last name. */
+/** The template address of the resource that an ARN refers to, as in `${Role.Arn}` or `arn:...:role/${Role}`. */
 function addressIn({ masked, unknowns }: Value): string | undefined {
   const reference = masked === UNKNOWN || masked.endsWith(`/${UNKNOWN}`) ? unknowns.at(-1)?.refersTo : undefined;
   return reference?.isOneOfSeveral ? undefined : reference?.address;

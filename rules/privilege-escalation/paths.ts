@@ -1,4 +1,4 @@
-// The known ways in which a holder that is no administrator can raise its own rights.
+// Searches for "paths": known series of calls by which a holder that is not an administrator can raise its own rights.
 import type { Deployment, Holder } from "../../src/deployment/model.js";
 import { rolesNamedBy } from "../../src/deployment/roles.js";
 import type { Condition, Policy, Value } from "../../src/policy/model.js";
@@ -38,7 +38,7 @@ import { isHolderItself, isOwnGroup, isOwnPolicy } from "./own-identity.js";
 import { leavesEveryRole, mayPassRoles, PASS_ROLE, passesOfAnyRole, runsWith } from "../passrole-scope/pass-role.js";
 import { trustedServices } from "../../src/advice/trust.js";
 
-/** How a path ends. The first are the most direct. */
+/** What a holder can gain by escalating, ordered from the most direct gain to the least. */
 export const OUTCOMES = [
   "writes-own-policy",
   "rewrites-policy",
@@ -60,13 +60,13 @@ export type Gain = (typeof OUTCOMES)[number];
 export interface Escalation {
   readonly outcome: Gain;
   readonly steps: Some<Ability>;
-  /** It needs nothing of the account that an ordinary one lacks. */
+  /** The path works in any ordinary account. False if it needs luck, such as an older policy version that allows more. */
   readonly isSure: boolean;
 }
 
 export interface PathOptions {
   readonly deployment: Deployment;
-  /** Whether running code as any role is among the paths. */
+  /** Whether to include passing any role to a service that runs code. `passrole-scope` reports that when it is selected. */
   readonly countsAnyRole: boolean;
 }
 
@@ -79,12 +79,12 @@ const namesFirstStep = namesAnyOf([
   RESTORES_POLICY,
 ]);
 
-/** A quick test, which most policies fail. */
+/** Whether the policy names any action that can start an escalation. Most do not, which saves the full search. */
 export function mayLeadToEscalation(policy: Policy, { deployment, countsAnyRole }: PathOptions): boolean {
   return namesFirstStep(policy) || ((countsAnyRole || deployment.holders.length > 0) && mayPassRoles(policy));
 }
 
-/** A condition on which policy may be attached confines nothing if a policy that gives everything passes it. */
+/** Whether an `iam:PolicyARN` condition still allows attaching an all-powerful policy, such as `AdministratorAccess`. */
 function admitsAnyPolicy(condition: Condition): boolean {
   const inUsualPartition = ({ masked }: Value): string => masked.replace(`arn:${UNKNOWN}:`, "arn:aws:");
   return (
@@ -93,7 +93,7 @@ function admitsAnyPolicy(condition: Condition): boolean {
   );
 }
 
-/** A starting date only says when, and IAM's calls all go to one region. */
+/** Whether the condition leaves IAM calls possible: a start date, a resource account, or a region list with IAM's region. */
 function leavesIamOpen(condition: Condition): boolean {
   const { name, operator } = condition;
   if (name === "aws:requestedregion") return admitsValue(condition, IAM_REGION);
@@ -104,7 +104,7 @@ function isUnconfined({ conditions }: Grant): boolean {
   return conditions.every((each) => limitsNothing(each) || leavesIamOpen(each) || admitsAnyPolicy(each));
 }
 
-/** The search for one holder's paths. */
+/** Searches for the ways in which one holder can raise its own rights. */
 class Paths {
   constructor(
     private readonly holder: Holder,
@@ -126,7 +126,7 @@ class Paths {
     ].sort((a, b) => Number(b.isSure) - Number(a.isSure) || OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome));
   }
 
-  /** A group's policies are its users'. A permission set's role is one that IAM lets nobody edit. */
+  /** Whether the holder may be this kind of identity. A group counts as its users. A permission set's role cannot be edited. */
   private mayBe(identity: Identity): boolean {
     const { type } = this.holder;
     return type === undefined || (identity === "role" ? type === "role" : type === "user" || type === "group");
@@ -136,7 +136,7 @@ class Paths {
     return collect(ids, (id) => abilitiesOf(this.holder, id, (grant) => isUnconfined(grant) && accepts(grant)));
   }
 
-  /** One step, on every resource of its type or on one that `isEnough`. */
+  /** The one-call paths: any action of `ids`, granted on every resource of its type or on a resource that passes `isEnough`. */
   private single(
     outcome: Gain,
     isSure: boolean,
@@ -171,7 +171,7 @@ class Paths {
     return passes.flatMap((pass) => runsWith(this.holder, pass).map(({ steps }) => [pass, ...steps]));
   }
 
-  /** Without a boundary of its own, the holder gains nothing by it. */
+  /** The paths that remove or replace the holder's own permissions boundary. A holder without a boundary has none. */
   private throughBoundary(): Escalation[] {
     const { type, boundaries } = this.holder;
     if (boundaries.length === 0) return [];
@@ -195,7 +195,7 @@ class Paths {
       const services = resources.flatMap((resource) => this.administratorsAt(resource)).flatMap(trustedServices);
       const runs = services.length > 0 ? runsWith(this.holder, pass) : [];
       const run = runs.find(({ service }) => services.includes(service));
-      // Handing CloudFormation a role that may do more than its caller is how AWS means stacks to be deployed.
+      // Passing CloudFormation a more powerful role is how AWS means stacks to be deployed, so it may be intended.
       const isSure = run?.service !== "cloudformation";
       return run && { outcome: "runs-as-administrator", isSure, steps: [{ ...pass, resources }, ...run.steps] };
     });
@@ -215,9 +215,9 @@ class Paths {
   }
 }
 
-/** The sure ones first, and of those the most direct. */
+/** The holder's ways to raise its own rights: the certain ways first, and within each group the most direct first. */
 export function escalationsOf(holder: Holder, search: PathOptions): Escalation[] {
-  // A path that may lead nowhere is worth a word only where its author asked for the action by name.
+  // Keep an uncertain path only if the policy names its first action exactly, rather than through a wildcard.
   return new Paths(holder, search)
     .all()
     .filter(({ isSure, steps: [{ entry, action }] }) => isSure || entry.masked.toLowerCase() === action.lowerId);

@@ -1,3 +1,4 @@
+// The `resource-mismatch` rule, and its check for actions that can act on none of their statement's resources.
 import { actionsOf, listedEntries, spansServices, targetsOf } from "../../src/access/grants/actions.js";
 import { arnFault } from "../invalid-arn/faults.js";
 import { shapeFault } from "../invalid-arn/shapes.js";
@@ -24,20 +25,20 @@ import type { FindingOf, Messages, Rule } from "../rule.js";
 
 interface Mismatch extends Affected {
   readonly severity: Severity;
-  /** Why it may do no harm. */
+  /** Why the mismatch may be harmless, as a sentence for the message. */
   readonly doubt: string | undefined;
 }
 
 interface Dead {
   readonly isDeny: boolean;
   readonly isGrantedElsewhere: boolean;
-  /** A resource that was meant for these actions, with its spelling put right. */
+  /** The corrected ARN, if the statement has a misspelt resource that was meant for these actions. */
   readonly corrected: string | undefined;
   readonly doubt: string | undefined;
 }
 
 interface Unmatched extends AffectedItem {
-  /** The ARNs that the action takes, written as the statement writes its own. */
+  /** The ARN formats that the action takes, written in the style of the statement's own ARNs. */
   readonly forms: readonly string[];
 }
 
@@ -63,7 +64,7 @@ const MESSAGES = {
   "takes-other-types"(data: Dead, items: Some<Unmatched>) {
     const names = actionsIn(items);
     const them = agree(names, "it", "them");
-    // The plainest form, such as a bucket's before an access point's, is the likeliest to be meant.
+    // Put the shortest ARN format first: a bucket is likelier to be meant than an access point.
     const forms = unique(items.flatMap((item) => item.forms)).sort((a, b) => a.length - b.length);
     return {
       summary: `${codeList(names, 3)} ${agree(names, "acts", "act")} on ${codeList(typesIn(items), 3, "or")}, which no resource of the statement can be.`,
@@ -86,7 +87,7 @@ export const resourceMismatch: Rule = {
       const resources = statement.resources?.isNegated === false ? statement.resources.values : [];
       if (resources.length === 0 || resources.some(({ written }) => written === "*")) return [];
       const typed = typedStatement(statement);
-      // `policy-grammar` tells of another service's action in a resource's policy, and no ARN would mend that.
+      // Skip another service's actions in a resource policy. `policy-grammar` reports them, and no ARN would make them work.
       const services = isSelected("policy-grammar") ? servicesFor(policy, deployment) : undefined;
       const entries = listedEntries(statement).filter(
         (entry) =>
@@ -98,14 +99,14 @@ export const resourceMismatch: Rule = {
         ({ action, severity, doubt }) => `${severity} ${String(action.targets.length === 0)} ${doubt ?? ""}`,
         (group) => report(statement, resources, group),
       );
-      // An action without its resource and a resource without its action are most often one mistake.
+      // An action with no resource and a resource with no action are usually one mistake, so report only the action.
       return mismatches.some(({ action, severity }) => severity !== "info" && action.targets.length > 0)
         ? unmatched
         : [...unmatched, ...unusedFindings(holders, statement, typed)];
     }),
 };
 
-/** Whether the ARN would fit once `invalid-arn` is obeyed. */
+/** Whether the ARN is malformed, and may fit the action once the fault that `invalid-arn` reports is corrected. */
 function isMeantFor(resource: Value, { targets }: Action): boolean {
   const fault = arnFault(resource);
   const { fields } = arnPattern(resource);
@@ -119,7 +120,7 @@ function isMeantFor(resource: Value, { targets }: Action): boolean {
 
 const UNUSED_LISTING = "The statement does not apply to such a call, which matters only if something makes it.";
 
-/** Templates copy the calls that list a service's resources along with those that act on one, and seldom make them. */
+/** Whether the entry is a `List` or `Describe` call of the sort that authors copy in with other actions, and seldom need. */
 function isListing({ written }: Value, { name, targets }: Action): boolean {
   return /^(List|Describe)/.test(name) && (targets.length === 0 || hasWildcard(written));
 }
@@ -137,7 +138,7 @@ function judge(holders: readonly Holder[], statement: Statement, typed: Statemen
     actions.map((each) => doubtAbout(each, resources)).find(Boolean) ??
     (typed !== statement && isListing(entry, action) ? UNUSED_LISTING : undefined);
   if (doubt) return { entry, action, doubt, severity: "info" };
-  // A grant on one bucket's objects does not make up for a dead grant on another bucket.
+  // A grant elsewhere lowers the severity only if it is for the same resource, and not, say, for another bucket.
   const isUnreached = (value: Value): boolean =>
     actions.length === 1 && isMistakenFor(value, action) && !isReachedAnyway(holders, statement, value, action);
   const isLost = statement.resources?.values.every(isUnreached);

@@ -1,4 +1,3 @@
-// The resources of a statement that none of its actions can act on, although others beside them work.
 import type { Holder } from "../../src/deployment/model.js";
 import type { Statement, Value } from "../../src/policy/model.js";
 import { resourceTypesOf } from "../../src/reference/aws/actions.js";
@@ -14,7 +13,10 @@ import { doubtAbout } from "../../src/advice/mismatch.js";
 import { canBeTarget, resourcesFor } from "../../src/access/resources/of-type.js";
 import { typedValue } from "../../src/access/resources/typed.js";
 
-/** `statement` is typed. Empty unless all its actions are known, and one of its resources works. */
+/**
+ * The resources that no action of `statement` takes. `statement` must come from `typedStatement`. Empty unless every
+ * action is known and at least one resource is usable.
+ */
 export function unusedArns(statement: Statement): Value[] {
   const values = statement.resources?.values ?? [];
   const entries = listedEntries(statement);
@@ -38,7 +40,7 @@ export function unusedArns(statement: Statement): Value[] {
   return left.size === values.length ? [] : [...left].filter((value) => !mayWork(value));
 }
 
-/** The resource that an ARN is of or under, as it is written: the bucket of an object, the table of a stream. */
+/** The name of the parent resource in an ARN, as written: the bucket of an object, or the table of a stream. */
 function rootOf({ written }: Value): string {
   const [, bucket] = /^arn:[^/]*?:s3:::([^/]*)/.exec(written) ?? [];
   if (bucket !== undefined) return bucket;
@@ -52,7 +54,7 @@ function rootOf({ written }: Value): string {
 function isRelated(unused: Value, working: Value): boolean {
   const [a, b] = [rootOf(unused), rootOf(working)];
   const [pattern, other] = [arnPattern(typedValue(unused)), arnPattern(typedValue(working))];
-  // What is not known may be it, and so may a bucket that is named here and referred to there.
+  // An unknown ARN may be the same resource. So may one given by name in one place and by reference in the other.
   if (!other.fields || !pattern.fields) return true;
   if (pattern.service !== other.service) return false;
   const isMixed = (typedValue(unused) === unused) !== (typedValue(working) === working);
@@ -62,7 +64,7 @@ function isRelated(unused: Value, working: Value): boolean {
   return isMixed || overlaps(a, b) || (typedValue(unused) === unused && !pattern.text.includes(UNKNOWN) && holdsChild);
 }
 
-/** A bucket for its objects, or the like: one resource in particular, of the action's own service. */
+/** Whether the ARN names one resource of a type often confused with the action's, such as a bucket for its objects. */
 export function isMistakenFor(value: Value, { targets }: Action): boolean {
   const pattern = arnPattern(typedValue(value));
   return (
@@ -74,7 +76,7 @@ export function isMistakenFor(value: Value, { targets }: Action): boolean {
   );
 }
 
-/** Whether the action reaches what the ARN stands for all the same, as when a bucket is listed beside its objects. */
+/** Whether some statement covers what the `unused` ARN was meant for, as when `bucket/*` is listed beside `bucket`. */
 export function isReachedAnyway(holders: readonly Holder[], own: Statement, unused: Value, action: Action): boolean {
   const statements = [own, ...collect(holders, ({ policies }) => collect(policies, ({ statements }) => statements))];
   return statements.some(

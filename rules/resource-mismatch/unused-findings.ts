@@ -1,4 +1,4 @@
-// The findings of `resource-mismatch` on a resource that none of its statement's actions takes.
+// Finds and reports a resource that none of its statement's actions can act on, although others beside it work.
 import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
 import { arnFault } from "../invalid-arn/faults.js";
 import { shapeFault } from "../invalid-arn/shapes.js";
@@ -17,11 +17,11 @@ import type { FindingOf, Messages } from "../rule.js";
 
 interface Unused {
   readonly arn: string;
-  /** Undefined where it is of none that the reference has. */
+  /** The ARN's resource type. Undefined if it fits no type in the reference. */
   readonly type: string | undefined;
   readonly isDeny: boolean;
   readonly actionId: string;
-  /** The ARNs that the statement's actions of the same service take. */
+  /** The ARN formats that the statement's actions take within this ARN's service, to suggest instead. */
   readonly forms: readonly string[];
 }
 
@@ -40,7 +40,7 @@ export const UNUSED_MESSAGES = {
   }),
 } satisfies Messages;
 
-/** `typed` is the statement with its references as ARNs. */
+/** Reports the statement's unused resources. `typed` is `statement` with a sample ARN in place of each reference. */
 export function unusedFindings(
   holders: readonly Holder[],
   statement: Statement,
@@ -49,7 +49,7 @@ export function unusedFindings(
   const resources = statement.resources?.values ?? [];
   return collect(unusedArns(typed), (unused) => {
     const value = resources[typed.resources?.values.indexOf(unused) ?? -1] ?? unused;
-    // `invalid-arn` names the cause of these.
+    // Skip an ARN that is faulty in itself: `invalid-arn` reports it, with the cause.
     if (arnFault(value) ?? shapeFault(value) ?? misspellingOf(statement, value)) return undefined;
     const pattern = arnPattern(unused);
     const entries = listedEntries(statement);
@@ -58,7 +58,7 @@ export function unusedFindings(
     const action = kin[0] ?? actions[0];
     if (!action || kin.some((each) => isReachedAnyway(holders, statement, value, each))) return undefined;
     const type = resourceTypesOf(pattern.service).find((each) => canBe(pattern, each));
-    // A wildcard over a type that no action takes is most often left over, and one resource is listed for a reason.
+    // An unused wildcard ARN is usually a leftover. An ARN of one specific resource was meant to work, so it is a warning.
     const isMeant =
       isMistakenFor(value, action) || (!hasWildcard(value.masked) && (type !== undefined || hasOwnTypeWord(pattern)));
     const forms = unique(collect(kin, ({ targets }) => targets.map((target) => arnForm(target.type, [value]))));

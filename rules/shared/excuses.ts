@@ -1,10 +1,10 @@
-// Why a holder's way past a guard is only info.
 import { isAdministrator } from "../../src/advice/administrator.js";
 import { isBroadOnPurpose } from "../../src/advice/purpose.js";
 import { identityHoldingsOf, unseenBoundaryOf } from "../../src/deployment/holdings.js";
 import type { Holder } from "../../src/deployment/model.js";
 import { code } from "../../src/support/phrases.js";
 
+/** A reason to report a holder's way to more access as info only. `named` means a name such as `PowerUser`. */
 export type Excuse =
   { readonly kind: "administrator" | "deployer" | "named" } | { readonly kind: "boundary"; readonly arn: string };
 
@@ -29,7 +29,7 @@ export function excuseNote(excuse: Excuse | undefined): string {
     : " The holder is an administrator anyway.";
 }
 
-/** Of what several holders of one text have in common, that which no excuse covers comes first. */
+/** Picks which holder to report when several share one statement: the first that earns a warning, or else the first. */
 export function gravestOf<T extends { readonly isWarning: boolean }>(group: readonly [T, ...T[]]): T {
   return group.find(({ isWarning }) => isWarning) ?? group[0];
 }

@@ -1,10 +1,10 @@
-// How advice warns of what an addition would open: in a finding's help, in `fix`'s reasons and in `why`.
+// Words the risk of adding a permission, for a finding's help, for `fix`'s reasons to refuse, and for `why`.
 import type { Hazard } from "./hazards.js";
 import { nameOf } from "../../src/policy/describe.js";
 import { code, codeList } from "../../src/support/phrases.js";
 import { powerOf } from "../privilege-escalation/findings.js";
 
-/** Completes "That would ...". */
+/** Describes the risk in a phrase that follows "That would", such as "let the holder raise its own rights: ...". */
 export function sayHazard(hazard: Hazard): string {
   const action = code(hazard.action);
   if (hazard.kind === "escalation")

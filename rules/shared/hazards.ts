@@ -1,4 +1,4 @@
-// What more access would let a holder do besides the call that it is meant for: get past a guard, or raise its own rights.
+// Finds hazards: the side effects of adding a permission, which let a holder get past a guard or raise its own rights.
 import type { Deployment, Holder } from "../../src/deployment/model.js";
 import type { Condition, Policy, Statement } from "../../src/policy/model.js";
 import { stringNode } from "../../src/policy/tree.js";
@@ -15,9 +15,9 @@ import { resourcesFor } from "../../src/access/resources/of-type.js";
 import { guardsVoidedBy } from "../guard-bypass/voided-guards.js";
 
 export interface GuardHazard {
-  /** `voided`: the same is granted without the guard. `retagged`: the holder can change the tag that the guard tests. */
+  /** `voided`: the action is also granted without the guard. `retagged`: the holder can change the tag that the guard tests. */
   readonly kind: "voided" | "retagged";
-  /** The action that opens the way. */
+  /** The action that lets the holder get past the guard. */
   readonly action: string;
   readonly guarded: Statement;
   readonly keys: readonly string[];
@@ -35,7 +35,7 @@ function keysOf(guards: readonly Condition[]): string[] {
   return unique(guards.map(({ key }) => key.written));
 }
 
-/** A `Deny` that protects tagged resources protects nothing from a holder that can take the tag off. */
+/** Finds each `Deny` that protects resources by their tags, where the holder can remove or change those tags. */
 function protectionsLiftedBy(holder: Holder): GuardHazard[] {
   const statements = collect(holder.policies, (policy) => policy.statements);
   const tagGuardsOf = ({ conditions }: Statement): Condition[] =>
@@ -59,7 +59,7 @@ function protectionsLiftedBy(holder: Holder): GuardHazard[] {
   });
 }
 
-/** Each hazard with a text that is the same for it before and after an edit. */
+/** The holder's hazards, keyed by a string that an edit of the policy leaves alone, so that two versions can be compared. */
 function hazardsOf(holder: Holder, deployment: Deployment): Map<string, Hazard> {
   const found = new Map<string, Hazard>();
   const add = (hazard: Hazard, ...about: unknown[]): void =>
@@ -69,7 +69,7 @@ function hazardsOf(holder: Holder, deployment: Deployment): Map<string, Hazard> 
   for (const policy of holder.policies) {
     for (const { action, guarded, guards, resourceTypes } of guardsVoidedBy(policy, holder))
       add({ kind: "voided", action: action.id, guarded, keys: keysOf(guards) }, keysOf(guards), resourceTypes);
-    // Setting the tag on one named resource is enough to get past the guard there.
+    // `shareResources` asks only for an overlap, since tagging even one guarded resource gets past the guard there.
     for (const { tagging, guarded, guards } of tagsClaimedBy(policy, holder, shareResources)) {
       const keys = keysOf(guards);
       const reach = tagging.resources.map(({ written }) => written);
@@ -80,7 +80,7 @@ function hazardsOf(holder: Holder, deployment: Deployment): Map<string, Hazard> 
   return found;
 }
 
-/** Those that `after` has and `before` lacks, escalations first. An administrator has nothing left to gain. */
+/** The hazards that `after` has and `before` lacks, escalations first. Empty if `before` is already an administrator. */
 export function newHazards(before: Holder, after: Holder, deployment: Deployment): Hazard[] {
   if (isAdministrator(before)) return [];
   const now = hazardsOf(after, deployment);
@@ -88,7 +88,7 @@ export function newHazards(before: Holder, after: Holder, deployment: Deployment
   return [...now].filter(([identity]) => !old.has(identity)).map(([, hazard]) => hazard);
 }
 
-/** The holder as it would be with other readings of its policies, or of its boundary's. */
+/** A copy of the holder with `change` applied to each policy, including the policies of its boundaries and groups. */
 export function withPolicies(holder: Holder, change: (policy: Policy) => Policy): Holder {
   const changed = new Map<Policy, Policy>();
   const swap = <T extends { readonly policies: readonly Policy[] }>(owner: T): T => ({
@@ -106,7 +106,7 @@ export function withPolicies(holder: Holder, change: (policy: Policy) => Policy)
   };
 }
 
-/** The statement as it would be with more entries in one of its lists. */
+/** A copy of the statement with `texts` added to its list of actions or resources. */
 export function withEntries(statement: Statement, list: "actions" | "resources", texts: readonly string[]): Statement {
   const entries = statement[list];
   if (!entries) return statement;

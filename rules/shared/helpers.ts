@@ -1,4 +1,4 @@
-// What several rules say or do alike.
+// Phrases, citations and small tests that several rules share.
 import { actionsOf, spansServices } from "../../src/access/grants/actions.js";
 import { isGrantedElsewhere } from "../../src/access/grants/grants.js";
 import { unseenPoliciesOf } from "../../src/deployment/holdings.js";
@@ -22,12 +22,12 @@ export function cite(actionId: string): Citation {
   return citeAction(knownAction(actionId));
 }
 
-/** "`iam:PassRole`", or "`iam:PassRole`, through `iam:*`,". */
+/** Names an action for a message: "`iam:PassRole`", or if a wildcard grants it, "`iam:PassRole`, through `iam:*`,". */
 export function granted(actionId: string, entry: string): string {
   return entry.toLowerCase() === actionId.toLowerCase() ? code(actionId) : `${code(actionId)}, through ${code(entry)},`;
 }
 
-/** The first step, where a wildcard may have brought the action in unasked. */
+/** Advice to replace a wildcard entry, which may grant the action by accident. Empty if `entry` has no wildcard. */
 export function wildcardAdvice(actionId: string, entry: string): string {
   return hasWildcard(entry)
     ? `Replace ${code(entry)} with the actions that are needed, which may not include ${code(actionId)}. `
@@ -43,7 +43,7 @@ export function isAloneIn({ actions }: Statement, action: Action): boolean {
 
 export const IN_A_BRANCH = { severity: "info", caveat: "branch" } as const;
 
-/** What bears on a policy, and is not in the input. */
+/** What could change a finding but is not in the input: statements from a template's caller, or managed policies. */
 export interface Unseen {
   readonly statements: boolean;
   readonly managedPolicies: boolean;
@@ -53,12 +53,12 @@ export function unseenBy({ openStatements }: Policy, holders: readonly Holder[])
   return { statements: openStatements.length > 0, managedPolicies: holders.flatMap(unseenPoliciesOf).length > 0 };
 }
 
-/** For what is granted: a statement that was not seen may take it away. */
+/** A sentence for findings of too much access, warning that statements we could not see may take the access away. */
 export function callerNote({ statements }: Unseen): string {
   return statements ? " Statements that the template's caller supplies were not seen, and may change this." : "";
 }
 
-/** For what is missing: any other policy of the same role may supply it. */
+/** Sentences for findings of a missing permission, warning that a policy we could not see may grant it. */
 export function unseenNote(unseen: Unseen, addOn: AddOn | undefined): string {
   return [
     callerNote(unseen),
@@ -67,7 +67,7 @@ export function unseenNote(unseen: Unseen, addOn: AddOn | undefined): string {
   ].join("");
 }
 
-/** An entry of `Action`, and the action that stands for it where it is a wildcard. */
+/** An entry of `Action` that a finding is about. If the entry is a wildcard, `action` is one example that it matches. */
 export interface Affected {
   readonly entry: Value;
   readonly action: Action;
@@ -87,7 +87,7 @@ export function citeEach(items: readonly AffectedItem[]): Citation[] {
   return unique(items.slice(0, MAX_CITATIONS).map(({ actionId }) => actionId)).map(cite);
 }
 
-/** One finding for the entries of each cause. */
+/** Groups `affected` by cause, and makes one finding for each group. */
 export function byCause<T, F>(
   affected: readonly T[],
   causeOf: (each: T) => unknown,
@@ -96,7 +96,7 @@ export function byCause<T, F>(
   return affected.length === 0 ? [] : [...groupBy(affected, causeOf).values()].map(report);
 }
 
-/** A dead grant does less harm where another statement grants the action anyway. */
+/** The severity for an entry that can never take effect: info if another statement grants its actions anyway. */
 export function deadGrantSeverity(holders: readonly Holder[], statement: Statement, entry: Value): Severity {
   const isHarmless =
     statement.effect === "Allow" &&

@@ -1,4 +1,4 @@
-// How the rules about guards name a statement, and the calls that lead past it.
+// How `guard-bypass`, `passrole-scope` and `privilege-escalation` describe a holder's way to more access than was meant.
 import path from "node:path";
 import { widestOf, type Ability } from "../../src/access/grants/abilities.js";
 import type { Statement } from "../../src/policy/model.js";
@@ -6,11 +6,11 @@ import { code, codeList } from "../../src/support/phrases.js";
 import { positionOf } from "../../src/support/source.js";
 import { written } from "./helpers.js";
 
-/** A statement, as seen from the one that a finding is on. */
+/** Where another statement is, for a message to mention it. */
 export interface Whereabouts {
   readonly sid: string | undefined;
   readonly line: number;
-  /** Undefined for the finding's own file. */
+  /** The file's base name. Undefined if the statement is in the same file as the finding. */
   readonly file: string | undefined;
 }
 
@@ -27,7 +27,7 @@ function placeName({ line, file }: Whereabouts): string {
   return file ? code(`${file}:${line}`) : `line ${line}`;
 }
 
-/** "`Launch` (line 12)", or "the statement at line 12". */
+/** Names a statement for a message: "`Launch` (line 12)", or without a `Sid`, "the statement at line 12". */
 export function statementName(where: Whereabouts): string {
   return where.sid ? `${code(where.sid)} (${placeName(where)})` : `the statement at ${placeName(where)}`;
 }
@@ -47,7 +47,7 @@ export function stepOf(ability: Ability, from: Statement): Step {
   };
 }
 
-/** "`iam:CreateRole` on `*` (line 4), then `iam:PutRolePolicy` on `*` (line 9)". */
+/** Words a series of calls: "`iam:CreateRole` on `*` (line 4), then `iam:PutRolePolicy` on `*` (line 9)". */
 export function describeSteps(steps: readonly Step[]): string {
   return steps
     .map(({ action, resources, where }) => `${code(action)} on ${codeList(resources, 1)} (${placeName(where)})`)

@@ -1,4 +1,3 @@
-// What to write instead: the ARN or tag key that fits each action, and what such a condition would shut out.
 import { arnForm } from "../../src/advice/arn-style.js";
 import { copyAdvice, isCopyByName } from "../../src/reference/calls/copies.js";
 import { lookUp, TAG_CAVEATS } from "../../src/reference/corrections.js";
@@ -10,14 +9,14 @@ import { agree, code, codeList } from "../../src/support/phrases.js";
 import { hasWildcard } from "../../src/support/wildcard.js";
 import { entriesIn, ownTargets, type Open, type OpenStatement } from "./open.js";
 
-/** What does not exist yet has no id to write down, though a name can be chosen beforehand. */
+/** Whether a policy can name the resource in advance. A resource that the call creates cannot be, if its ARN holds an id. */
 function canBeNamed(action: Action, { part, type }: Target): boolean {
   return (
     (part !== "created" && part !== "by-product" && !isUpsert(action)) || !/(Id|ID|UUID)\}/.test(type.arns[0] ?? "")
   );
 }
 
-/** Among more types than this, an example would likely be of the wrong one. */
+/** An example ARN is shown only for an action with at most this many resource types. With more, it would likely be wrong. */
 const MAX_TYPES = 2;
 
 function naming(items: readonly Open[]): string {
@@ -25,7 +24,7 @@ function naming(items: readonly Open[]): string {
     .map((item) => ownTargets(item).filter((target) => canBeNamed(item.action, target)))
     .filter(({ length }) => length > 0);
   if (nameable.length === 0) return "Require";
-  // The plainest form, such as an object's before an access point's, is the likeliest to be meant.
+  // Suggest the shortest ARN format: an S3 object is likelier to be meant than an access point.
   const [form] = (nameable.find(({ length }) => length <= MAX_TYPES) ?? [])
     .map(({ type }) => arnForm(type, []))
     .sort((a, b) => a.length - b.length);

@@ -1,3 +1,4 @@
+// The `tag-conditionable` rule: an action is granted on every resource of a type, though a tag condition could limit it.
 import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
 import { trustCautionFor, untaggableFor } from "../../src/advice/untaggable.js";
@@ -29,7 +30,7 @@ export const tagConditionable: Rule = {
     }),
 };
 
-/** A statement has one warning at most. Its reads are one finding too, and so is each call that a tag would stop. */
+/** The key by which entries share a finding: their severity, except that info on untaggable writes is split by reason. */
 function causeOf({ severity, untaggable, action }: Untagged): unknown {
   return severity === "info" && untaggable && !onlyReads(action) ? untaggable : severity;
 }
@@ -53,9 +54,9 @@ function takesOnlyStar(entry: Value): boolean {
   return actions.length > 0 && actions.every(({ targets }) => targets.length === 0);
 }
 
-/** The statement's actions that a tag condition on the whole of it would stop. */
+/** The statement's actions that would stop working if a tag condition were added to the whole statement. */
 function stoppedIn(statement: Statement, holders: readonly Holder[]): string[] {
-  // Those that the author wrote by name are the ones to mention first.
+  // Sort exact action names before wildcards, so that the message mentions them first.
   const entries = listedEntries(statement).toSorted((a, b) => actionsOf(a).length - actionsOf(b).length);
   const listed = collect(entries, actionsOf).filter((action) => untaggableCasesOf(action).length > 0);
   return unique(listed.filter((action) => untaggableFor(holders, action)).map(({ id }) => id));
@@ -69,7 +70,7 @@ function report(
 ): FindingOf<typeof TAG_MESSAGES> {
   const [{ entry, severity }] = group;
   const provisioning = severity === "warning" ? provisioningOf(statement, audience) : undefined;
-  // A tag on one statement of a role that provisions would only move its warning to the next.
+  // Offer no repair if a deployment role has other such statements: its single warning would only move to the next.
   const isRepairable = group.some(({ untaggable }) => !untaggable) && !provisioning?.others.length;
   return {
     severity: provisioning?.isGravest === false ? "info" : severity,

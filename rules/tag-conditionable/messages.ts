@@ -1,4 +1,4 @@
-// What `tag-conditionable` says: the harm, and why it may be meant.
+// Words a `tag-conditionable` finding: the harm, why it may be intended, and which ARN or tag key would limit each action.
 import { onlyReads } from "../../src/reference/calls/gravity.js";
 import { collect, unique, uniqueBy, type Some } from "../../src/support/collections.js";
 import { agree, code, codeList, listOf } from "../../src/support/phrases.js";

@@ -1,4 +1,3 @@
-// What a `tag-conditionable` finding holds, and what the reference says of its items.
 import { knownAction } from "../../src/reference/aws/actions.js";
 import type { Action, Target } from "../../src/reference/aws/types.js";
 import type { Untaggable } from "../../src/reference/calls/untaggable.js";
@@ -9,11 +8,11 @@ import type { Provisioning } from "./provisioning.js";
 export type Stopped = Pick<Untaggable, "reason" | "instead" | "source">;
 
 export interface OpenItem extends AffectedItem {
-  /** The statement's resources that reach every one of a type. */
+  /** The statement's `Resource` entries that cover every resource of a type, such as `*` or `instance/*`. */
   readonly resources: readonly string[];
-  /** The key of a guard that narrows the call without a tag. */
+  /** The key of a condition, other than on a tag, that already narrows the call. */
   readonly guard: string | undefined;
-  /** Why a tag would only stop the call, if it would. */
+  /** Set if a tag condition would break the call rather than limit it: the reason, and what to do instead. */
   readonly stopped: Stopped | undefined;
 }
 
@@ -22,15 +21,15 @@ export interface OpenStatement {
   readonly hasNotResource: boolean;
   /** The statement's entries that take only `*`, which a tag condition would stop. */
   readonly mustStay: readonly string[];
-  /** Its actions that a tag condition would stop for these holders. */
+  /** The statement's actions that a tag condition would break for the statement's holders. */
   readonly mustNotBeTagged: readonly string[];
-  /** Where the advice that follows would do harm to some holders, and we cannot tell. */
+  /** A warning to put before the advice, if a tag condition would break some kinds of role and this role may be one. */
   readonly caution: string | undefined;
   readonly provisioning: Provisioning | undefined;
   readonly unseen: Unseen;
 }
 
-/** An item, with what the reference says of it. */
+/** A finding's item, with its action and resource types looked up in the reference. */
 export interface Open {
   readonly entry: string;
   readonly action: Action;
@@ -48,7 +47,7 @@ export function entriesIn(items: readonly Open[]): string[] {
   return unique(items.map(({ entry }) => entry));
 }
 
-/** Without those that a create call only refers to, if that leaves any. */
+/** The item's targets, minus those that a create call only refers to, such as a subnet, unless no others remain. */
 export function ownTargets({ targets }: Open): readonly Target[] {
   return targets.some(isReferredTo) && !targets.every(isReferredTo)
     ? targets.filter((target) => !isReferredTo(target))

@@ -1,4 +1,3 @@
-// A role that exists to provision is broad on purpose, in statement after statement. That is one decision to review.
 import path from "node:path";
 import { actionsOf } from "../../src/access/grants/actions.js";
 import { administrationsOf } from "../../src/advice/administrator.js";
@@ -11,31 +10,32 @@ import { positionOf } from "../../src/support/source.js";
 import { hasWildcard } from "../../src/support/wildcard.js";
 import { untaggedIn, type AdviceTarget, type Untagged } from "./untagged.js";
 
+/** Describes a holder that is broad on purpose, such as a deployment role. It gets one warning for all its open statements. */
 export interface Provisioning {
   readonly purpose: Purpose;
-  /** Whether this statement has the holder's one warning. */
+  /** Whether this statement is the holder's worst, and so carries the holder's single warning. */
   readonly isGravest: boolean;
-  /** Where the holder's other such statements are, or else where the gravest is: `line 12`, or `iam.tf:12`. */
+  /** If `isGravest`, where the holder's other open statements are; if not, where the worst is: `line 12` or `iam.tf:12`. */
   readonly others: readonly string[];
 }
 
-/** The branches of a conditional, and the instances of a loop, repeat one statement. */
+/** Identifies a statement by its place, so that its copies from conditional branches and loop instances count once. */
 function keyOf({ node: { span } }: Statement): string {
   return `${span.start} ${span.source.path}`;
 }
 
-/** Below zero for a statement that earns no warning. */
+/** Scores how dangerous a statement's untagged entries are. Returns -1 if none of them earns a warning. */
 function weigh(untagged: readonly Untagged[], holder: Holder): number {
   const weights = collect(untagged, ({ severity, entry, action }) => {
     if (severity !== "warning") return undefined;
-    // What only an administrator's wildcard reaches will be info, and so cannot carry the one warning.
+    // An administrator's wildcard findings are later lowered to info, so rank them last for carrying the warning.
     if (hasWildcard(entry.written) && administrationsOf(holder).length > 0) return 0;
     return 1 + actionsOf(entry).reduce((most, each) => Math.max(most, gravityOf(each)), gravityOf(action));
   });
   return weights.reduce((most, weight) => Math.max(most, weight), -1);
 }
 
-/** The holder's statements that would each earn a warning, the gravest first. */
+/** The holder's statements that would each earn a warning by themselves, the most dangerous first. */
 const openStatementsIn = memoizeWeakly((deployment: Deployment) =>
   memoizeWeakly((holder: Holder): Statement[] => {
     const audience = { holders: [holder], deployment };
@@ -64,7 +64,7 @@ function placeFrom(from: Statement, { node: { span } }: Statement): string {
     : `${path.basename(span.source.path)}:${line}`;
 }
 
-/** Undefined unless every holder of the statement exists to provision. */
+/** Returns undefined unless every holder of the statement is broad on purpose, as `purposeOf` decides. */
 export function provisioningOf(statement: Statement, { holders, deployment }: AdviceTarget): Provisioning | undefined {
   const [purpose, ...rest] = holders.map(purposeOf);
   if (!purpose || rest.includes(undefined)) return undefined;

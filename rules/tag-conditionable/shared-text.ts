@@ -1,22 +1,22 @@
-// Advice on a statement must suit every unit that deploys its text, although each unit is judged by itself.
+// Makes the findings on one statement agree when several units deploy it, since one edit must suit all its holders.
 import { collect, groupBy, type Some } from "../../src/support/collections.js";
 import type { Finding } from "../finding.js";
 import type { OpenItem, OpenStatement } from "./open.js";
 
-/** This rule's findings on one reading of one statement. */
+/** The `tag-conditionable` findings on one statement, as one caller or instance deploys it. */
 type Verdict = Some<Finding>;
 
 function itemsOf({ items }: Finding): readonly OpenItem[] {
   return (items ?? []) as readonly OpenItem[];
 }
 
-/** Two readings with the same key leave the same entries open, so their verdicts differ only by who holds them. */
+/** Equal for verdicts on the same open entries, which can then differ only because of who holds the statement. */
 function keyOf(verdict: Verdict): string {
   const entries = collect(verdict, itemsOf).map(({ extent, action, guard }) => `${extent?.start} ${action} ${guard}`);
   return entries.sort().join();
 }
 
-/** Most weight goes to a call that a tag would stop, then to a warning, and then to advice that is more cautious. */
+/** Ranks a verdict: first by calls that a tag condition would break, then by warnings, then by how cautious its advice is. */
 function weigh(verdict: Verdict): number {
   const weights = collect(verdict, (finding) => {
     const { mustNotBeTagged, caution, provisioning } = finding.data as OpenStatement;
@@ -26,7 +26,7 @@ function weigh(verdict: Verdict): number {
   return weights.reduce((sum, weight) => sum + weight, 0);
 }
 
-/** `findings` are about the text of one statement. Each reading gets the weightiest verdict, and keeps its own name and grants. */
+/** Gives every deployed copy of one statement the highest-ranked verdict. Each copy keeps its own policy name and grants. */
 export function withOneVerdict(findings: readonly Finding[]): Finding[] {
   const verdicts = groupBy(findings, ({ policy, statement }) => `${policy?.index} ${statement?.index}`);
   return collect([...groupBy(verdicts.values(), keyOf).values()], (group) => {

@@ -1,4 +1,4 @@
-// Which of a statement's entries reach every resource of a type, and how much that matters to these holders.
+// Finds the entries that are granted on every resource of a type with no tag condition, and ranks them for each holder.
 import { actionsOf, entryFor, grantingEntries, spansServices } from "../../src/access/grants/actions.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
 import { isTagCondition } from "../../src/access/conditions/guards.js";
@@ -17,18 +17,18 @@ import type { Severity } from "../finding.js";
 import type { Affected } from "../shared/helpers.js";
 import type { Context } from "../rule.js";
 
-/** Everyone whom the advice on a statement must suit, and what is deployed with them. */
+/** Every holder that gets a statement, all of whom the advice must suit, and the deployment that they are in. */
 export type AdviceTarget = Pick<Context, "holders" | "deployment">;
 
 export interface Untagged extends Affected {
   readonly severity: Severity;
   readonly scope: OpenScope;
   readonly guard: Condition | undefined;
-  /** Why a tag would only stop the call, if it would. */
+  /** Set if a tag condition would break the call rather than limit it: the reason, and what to do instead. */
   readonly untaggable: Untaggable | undefined;
 }
 
-/** These stand in for all services under `*` and `NotAction`, where one example makes the point. */
+/** For `"Action": "*"` and `NotAction`, these services are checked rather than all, since one example is enough. */
 const SAMPLE_SERVICES = ["ec2", "kms", "secretsmanager", "iam", "rds"];
 
 function sampleOf(statement: Statement): Action[] {
@@ -42,7 +42,7 @@ function hasArnToName({ nameable }: Untaggable, { holders, deployment }: AdviceT
   return nameable !== undefined && holders.every(hasKnownPrincipal) && deployment.resources.declares(nameable);
 }
 
-/** A statement that never allows the call cannot also be open to every resource, so what stops it counts as a guard. */
+/** A condition, not on a tag, that narrows the call. A condition that the call can never meet counts, as it allows nothing. */
 function guardOf({ conditions, targets }: OpenScope, action: Action): Condition | undefined {
   if (conditions.length === 0) return undefined;
   const guard = otherGuard(conditions, action);
@@ -60,14 +60,14 @@ function worstOf(policy: Policy, statement: Statement, entry: Value, audience: A
     if (!scope) continue;
     const guard = guardOf(scope, action);
     const untaggable = untaggableFor(audience.holders, action);
-    // What a tag cannot confine has been confined in the other way.
+    // A tag cannot limit this action and another condition already does, so there is nothing to advise.
     if (guard && untaggable) continue;
     if (guard ?? onlyReads(action)) mild ??= { entry, action, severity: "info", scope, guard, untaggable };
     else if (untaggable) {
       const severity = hasArnToName(untaggable, audience) ? "warning" : "info";
       stopped ??= { entry, action, severity, scope, guard, untaggable };
     } else {
-      // Baselines know a wildcard by the types of the first write that it reaches.
+      // Baselines identify a wildcard's finding by the resource types of its first write action, so keep the first scope.
       return { entry, action, severity: "warning", scope: stopped?.scope ?? scope, guard, untaggable };
     }
   }
