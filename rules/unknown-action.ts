@@ -27,7 +27,7 @@ import { byCause, IN_A_BRANCH } from "./shared/helpers.js";
 import type { Repair } from "./repairs.js";
 import type { FindingOf, Messages, Rule, Wording } from "./rule.js";
 
-interface Stray {
+interface UnknownEntry {
   readonly entry: Value;
   readonly service: string;
   readonly meaning: Meaning | undefined;
@@ -39,7 +39,7 @@ interface Stray {
   readonly doubt: string | undefined;
 }
 
-interface Unknown {
+interface MessageData {
   readonly service: string;
   readonly meaning: Meaning | undefined;
   readonly cover: "sure" | "on-some-resource" | undefined;
@@ -86,7 +86,7 @@ function noteOn({ kind, fit, actions }: Meaning): string {
 }
 
 function adviceOn(
-  { meaning, cover, partly, doubt, harm, effect }: Unknown,
+  { meaning, cover, partly, doubt, harm, effect }: MessageData,
   items: Some<Item>,
 ): Pick<Wording, "consequence" | "help"> {
   const dead = `${agree(items, "It", "Each")} ${effect} nothing`;
@@ -113,7 +113,7 @@ function adviceOn(
   };
 }
 
-function message(summaryOf: (names: string[]) => string): (data: Unknown, items: Some<Item>) => Wording {
+function message(summaryOf: (names: string[]) => string): (data: MessageData, items: Some<Item>) => Wording {
   return (data, items) => {
     const [action] = data.meaning ? actionsMatching(data.meaning.actions[0]) : [];
     return {
@@ -130,7 +130,7 @@ const MESSAGES = {
     (names) => `${codeList(names, 2)} ${agree(names, "names", "name")} a service that the reference does not have.`,
   ),
   "api-operation": message((names) => `${codeList(names)} is an API operation, not an IAM action.`),
-  "condition-key": (data: Unknown, items: Some<Item>) => ({
+  "condition-key": (data: MessageData, items: Some<Item>) => ({
     summary: `${codeList(actionsIn(items), 3)} ${agree(items, "is a condition key, not an action", "are condition keys, not actions")}.`,
     consequence: `${agree(items, "It", "Each")} ${data.effect} nothing here, and limits nothing.`,
     help: `Test ${agree(items, "it", "them")} in the \`Condition\` of the actions that you mean to limit, or remove ${agree(items, "it", "them")}.`,
@@ -148,14 +148,14 @@ export const unknownAction: Rule = {
   messages: MESSAGES,
   check: (policy, { holders, deployment }) =>
     collect(policy.statements, (statement) => {
-      const strays = (statement.actions?.values ?? [])
+      const unknownEntries = (statement.actions?.values ?? [])
         .filter(matchesNothing)
-        .map((entry) => toStray(entry, { holders, policy, statement }));
+        .map((entry) => diagnose(entry, { holders, policy, statement }));
       // An entry whose intended action we can guess gets its own finding. The other entries share one finding per service.
       return byCause(
-        strays,
+        unknownEntries,
         ({ entry, service, meaning, doubt }) => (meaning ? entry : `${service} ${doubt ?? ""}`),
-        (group) => report(statement, group, harmOfReviving(group[0], { holders, policy, statement }, deployment)),
+        (group) => report(statement, group, harmOfCorrecting(group[0], { holders, policy, statement }, deployment)),
       );
     }),
 };
@@ -172,11 +172,11 @@ function matchesNothing(entry: Value): boolean {
 }
 
 /** The call's actions that are already granted. Empty for a `Deny`, which must stop every action that the call may use. */
-function grantedAmong({ actions }: Meaning, { written }: Value, setting: HeldStatement): string[] {
-  if (setting.statement.effect !== "Allow" || setting.statement.actions?.isNegated) return [];
+function grantedAmong({ actions }: Meaning, { written }: Value, held: HeldStatement): string[] {
+  if (held.statement.effect !== "Allow" || held.statement.actions?.isNegated) return [];
   return actions
     .flatMap(actionsMatching)
-    .filter((action) => mayDoTheWork(splitAction(written)[1], action) && areCovered(setting, [action]) === "yes")
+    .filter((action) => mayDoTheWork(splitAction(written)[1], action) && areCovered(held, [action]) === "yes")
     .map(({ id }) => id);
 }
 
@@ -192,27 +192,27 @@ function isSpareVerb({ written }: Value, service: string, { effect, actions }: S
   );
 }
 
-function toStray(entry: Value, setting: HeldStatement): Stray {
-  const stray = { entry, service: splitAction(entry.written.toLowerCase())[0], isCovered: "no" } as const;
+function diagnose(entry: Value, held: HeldStatement): UnknownEntry {
+  const common = { entry, service: splitAction(entry.written.toLowerCase())[0], isCovered: "no" } as const;
   const [doubt] = lookUp(UNLISTED_ACTIONS, entry.written);
-  if (doubt) return { ...stray, meaning: undefined, doubt };
-  if (isSpareVerb(entry, stray.service, setting.statement)) return { ...stray, meaning: undefined, doubt: SPARE_VERB };
+  if (doubt) return { ...common, meaning: undefined, doubt };
+  if (isSpareVerb(entry, common.service, held.statement)) return { ...common, meaning: undefined, doubt: SPARE_VERB };
   const sure = meaningOf(entry.written);
   const meanings = sure ? [sure] : synonymsOf(entry.written);
   for (const meaning of meanings) {
     const actions = meaning.actions.flatMap(actionsMatching);
-    const isCovered = meaning.fit === "all" ? areCoveredTogether(setting, actions) : areCovered(setting, actions);
-    if (isCovered !== "no") return { ...stray, meaning, isCovered, doubt };
+    const isCovered = meaning.fit === "all" ? areCoveredTogether(held, actions) : areCovered(held, actions);
+    if (isCovered !== "no") return { ...common, meaning, isCovered, doubt };
   }
-  if (sure?.fit === "some") return { ...stray, meaning: sure, partly: grantedAmong(sure, entry, setting), doubt };
+  if (sure?.fit === "some") return { ...common, meaning: sure, partly: grantedAmong(sure, entry, held), doubt };
   // A guessed action that does more than the written name suggests is mentioned only if it is read-only.
   const guess =
     meanings.find(({ fit }) => fit === "likely") ??
     meanings.find(({ actions }) => actions.flatMap(actionsMatching).every(isReadOnly));
-  return { ...stray, meaning: sure ?? guess, doubt };
+  return { ...common, meaning: sure ?? guess, doubt };
 }
 
-function messageIdOf(group: Some<Stray>): keyof typeof MESSAGES {
+function messageIdOf(group: Some<UnknownEntry>): keyof typeof MESSAGES {
   const [{ entry, service, meaning }] = group;
   if (!meaning && group.every((each) => findConditionKey(each.entry.masked.toLowerCase()))) return "condition-key";
   if (!entry.written.includes(":")) return "malformed";
@@ -224,15 +224,15 @@ function messageIdOf(group: Some<Stray>): keyof typeof MESSAGES {
  * What correcting the name would open up, if anything. For example, `s3:HeadBucket` on `*` does nothing, but the real
  * action, `s3:ListBucket`, would list every bucket.
  */
-function harmOfReviving(
-  { meaning, isCovered }: Stray,
+function harmOfCorrecting(
+  { meaning, isCovered }: UnknownEntry,
   { holders, policy, statement }: HeldStatement,
   deployment: Deployment,
 ): string | undefined {
   const grants = policy.kind === "identity" && statement.effect === "Allow" && statement.actions?.isNegated === false;
   if (!grants || isCovered !== "no" || (meaning?.fit !== "same" && meaning?.fit !== "likely")) return undefined;
-  const revived = withEntries(statement, "actions", meaning.actions);
-  const statements = policy.statements.map((each) => (each === statement ? revived : each));
+  const corrected = withEntries(statement, "actions", meaning.actions);
+  const statements = policy.statements.map((each) => (each === statement ? corrected : each));
   for (const holder of holders) {
     const after = withPolicies(holder, (each) => (each === policy ? { ...policy, statements } : each));
     const [hazard] = newHazards(holder, after, deployment);
@@ -245,7 +245,7 @@ function harmOfReviving(
   return undefined;
 }
 
-function repairOf({ actions }: Statement, { entry, meaning, isCovered }: Stray): Repair | undefined {
+function repairOf({ actions }: Statement, { entry, meaning, isCovered }: UnknownEntry): Repair | undefined {
   if (!actions || meaning?.fit !== "same" || !isKnown(entry)) return undefined;
   const [name] = meaning.actions;
   // If the real action is already in this list, `fix` carries out the rename by removing the entry.
@@ -255,7 +255,7 @@ function repairOf({ actions }: Statement, { entry, meaning, isCovered }: Stray):
     : undefined;
 }
 
-function report(statement: Statement, group: Some<Stray>, harm: string | undefined): FindingOf<typeof MESSAGES> {
+function report(statement: Statement, group: Some<UnknownEntry>, harm: string | undefined): FindingOf<typeof MESSAGES> {
   const [{ entry, service, meaning, isCovered, partly = [], doubt }] = group;
   const effect = statement.actions?.isNegated ? "exempts" : statement.effect === "Deny" ? "denies" : "grants";
   const cover = isCovered === "no" ? undefined : isCovered === "yes" ? "sure" : "on-some-resource";

@@ -66,7 +66,7 @@ function letsThrough(condition: Condition, guard: Condition): boolean {
 }
 
 /** A resource type's ARN with `*` for each variable. Equal for a type that two services list, as SSM lists EC2's instance. */
-const shapeOf = memoizeWeakly(({ arns }: ResourceType) => arns[0]?.replace(/\$\{[^}]*\}/g, "*"));
+const arnFormOf = memoizeWeakly(({ arns }: ResourceType) => arns[0]?.replace(/\$\{[^}]*\}/g, "*"));
 
 type Reaches = (tagging: Grant, guarded: Grant) => boolean;
 
@@ -136,7 +136,7 @@ function claimsOn(
   for (const action of actions.filter((each) => !isTaggingAction(each))) {
     for (const target of action.targets) {
       const isMade = target.part === "created" || target.part === "by-product";
-      const left = isMade ? undefined : taggings.get(shapeOf(target.type))?.filter((each) => !claims.has(each));
+      const left = isMade ? undefined : taggings.get(arnFormOf(target.type))?.filter((each) => !claims.has(each));
       const guarded = left?.length ? grantOf(holder.policies, statement, action, target) : undefined;
       for (const claim of guarded && left ? collect(left, (tagging) => claimBy(holder, tagging, guarded, reaches)) : [])
         claims.set(claim.tagging, claim);
@@ -146,7 +146,7 @@ function claimsOn(
 }
 
 /** Whether a tagging grant works on anyone's resources: it requires neither an existing tag nor `CreateAction`. */
-function isFree({ conditions }: Pick<Grant, "conditions">): boolean {
+function tagsAnyResource({ conditions }: Pick<Grant, "conditions">): boolean {
   return !conditions.some(
     (each) => isResourceTagGuard(each) || (each.name.endsWith(":createaction") && failsWhenAbsent(each)),
   );
@@ -156,7 +156,7 @@ function isFree({ conditions }: Pick<Grant, "conditions">): boolean {
 export function tagsClaimedBy(policy: Policy, holder: Holder, reaches: Reaches = reachesAll): ClaimedTag[] {
   const guardedStatements = tagGuardedIn(holder);
   if (guardedStatements.length === 0) return [];
-  const free = policy.statements.filter((statement) => statement.effect === "Allow" && isFree(statement));
+  const free = policy.statements.filter((statement) => statement.effect === "Allow" && tagsAnyResource(statement));
   const entries = collect(guardedStatements, listedEntries);
   const services = unique(collect(entries, servicesOf));
   const actions = collect(collect(free, grantingEntries), (entry) =>
@@ -167,16 +167,20 @@ export function tagsClaimedBy(policy: Policy, holder: Holder, reaches: Reaches =
   const isAboutAll = entries.some(spansServices);
   const taggings = collect(unique(actions), ({ id, service }) =>
     isAboutAll || services.includes(service)
-      ? abilitiesOf(holder, id, (grant) => free.includes(grant.statement) && isFree(grant) && tagsOwnType(grant))
+      ? abilitiesOf(
+          holder,
+          id,
+          (grant) => free.includes(grant.statement) && tagsAnyResource(grant) && tagsOwnType(grant),
+        )
       : undefined,
   );
   if (taggings.length === 0) return [];
-  const byShape = groupBy(taggings, ({ target }) => target && shapeOf(target.type));
+  const byArnForm = groupBy(taggings, ({ target }) => target && arnFormOf(target.type));
   const reachedBy = (entry: Value): readonly Action[] =>
     spansServices(entry)
       ? collect(unique(taggings.map(({ action }) => `${action.service}:*`)), actionsMatching)
       : actionsOf(entry);
   return collect(guardedStatements, (statement) =>
-    collect(listedEntries(statement), (entry) => claimsOn(holder, byShape, statement, reachedBy(entry), reaches)),
+    collect(listedEntries(statement), (entry) => claimsOn(holder, byArnForm, statement, reachedBy(entry), reaches)),
   );
 }

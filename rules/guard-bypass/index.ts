@@ -1,19 +1,25 @@
 // The `guard-bypass` rule: a condition that limits nothing, because the holder has a way around it.
-import { tagsClaimedBy, tagsToCreate, type ClaimedTag } from "./claimed-tags.js";
-import { guardsVoidedBy, type Voided } from "./voided-guards.js";
 import { holdersOf, type Deployment, type Holder } from "../../src/deployment/model.js";
 import type { Condition, Statement } from "../../src/policy/model.js";
-import { FORWARDED_CALL_KEYS } from "../../src/reference/keys/caller.js";
 import { onlyDescribes } from "../../src/reference/calls/gravity.js";
+import { FORWARDED_CALL_KEYS } from "../../src/reference/keys/caller.js";
 import { collect, groupBy, mapSome, unique, uniqueBy, type Some } from "../../src/support/collections.js";
 import { agree, code, codeList, listOf } from "../../src/support/phrases.js";
 import { extentOf } from "../../src/support/source.js";
 import { hasWildcard } from "../../src/support/wildcard.js";
 import { actionsIn } from "../finding.js";
-import { excuseFor, excuseNote, type Excuse } from "../shared/excuses.js";
-import { statementName, whereabouts, type Whereabouts } from "../shared/steps.js";
-import { cite, citeEach, granted, wildcardAdvice, type AffectedItem } from "../shared/helpers.js";
 import type { FindingOf, Messages, Rule } from "../rule.js";
+import { cite, citeEach, granted, wildcardAdvice, type AffectedItem } from "../shared/helpers.js";
+import {
+  excuseFor,
+  excuseNote,
+  statementName,
+  whereabouts,
+  type Excuse,
+  type Whereabouts,
+} from "../shared/bypasses.js";
+import { tagsClaimedBy, tagsToCreate, type ClaimedTag } from "./claimed-tags.js";
+import { guardsVoidedBy, type Voided } from "./voided-guards.js";
 
 interface VoidedItem extends AffectedItem {
   /** The entry of `Action` that grants the action in the statement without the guard. */

@@ -178,10 +178,10 @@ export function houseRule(rule: HouseDefinition): Rule {
         const actions = statement.effect === "Allow" ? actionsIn(statement, rule) : [];
         if (actions.length === 0) return undefined;
         // Another policy's `Deny` counts only if every holder is sure to have it.
-        const companies = holders.map((holder) =>
+        const policySets = holders.map((holder) =>
           unique([policy, ...policiesBeside({ holders, policy, statement }, holder)]),
         );
-        const breaches = collect(companies, (policies) =>
+        const breaches = collect(policySets, (policies) =>
           collect(actions, (action) => {
             const entry = entryFor(statement, action);
             const grants =
@@ -194,13 +194,13 @@ export function houseRule(rule: HouseDefinition): Rule {
           breaches,
           ({ kind, cause, grant }) => `${kind} ${cause ?? ""} ${nameOf(grant, rule)}`,
         );
-        const likeness = (own: Some<Breach>): string =>
+        const findingKeyOf = (own: Some<Breach>): string =>
           JSON.stringify([
             own[0].kind,
             own[0].cause,
             rule.conditions.map((condition) => own.some(({ unmet }) => unmet.includes(condition))),
           ]);
-        return [...groupBy(perAction.values(), likeness).values()].map(([first, ...rest]) =>
+        return [...groupBy(perAction.values(), findingKeyOf).values()].map(([first, ...rest]) =>
           report([...first, ...rest.flat()], rule, words),
         );
       }),

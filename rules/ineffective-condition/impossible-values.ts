@@ -1,24 +1,23 @@
 // Finds condition values that no request can have, such as `us-east1` for `aws:RequestedRegion`.
+import { leadingNonArn, leadingPart, meaningOfPart } from "../../src/access/resources/typed.js";
 import { isSubnet } from "../../src/policy/condition-values.js";
 import type { Condition, Value } from "../../src/policy/model.js";
 import { isKnown, plainText, POLICY_VARIABLE, type Text } from "../../src/policy/text.js";
 import { findConditionKey } from "../../src/reference/aws/condition-keys.js";
+import type { Meaning } from "../../src/reference/aws/references.js";
+import { servicePrincipalFault } from "../../src/reference/aws/service-principals.js";
 import {
   PRIVATE_RANGES,
   SERVICE_PRINCIPAL_KEYS,
   valuesOfKey,
   type KeyValues,
 } from "../../src/reference/keys/values.js";
-import type { Meaning } from "../../src/reference/aws/references.js";
 import { regionMeant, regionStatus } from "../../src/reference/resources/regions.js";
-import { servicePrincipalFault } from "../../src/reference/aws/service-principals.js";
 import { collect } from "../../src/support/collections.js";
 import { UNKNOWN, widest } from "../../src/support/masks.js";
 import { hasWildcard, overlaps } from "../../src/support/wildcard.js";
-import { edited } from "../invalid-arn/edits.js";
 import { arnFault } from "../invalid-arn/faults.js";
-import { shapeFault, type ShapeFault } from "../invalid-arn/shapes.js";
-import { leadingNonArn, leadingPart, meaningOfPart } from "../../src/access/resources/typed.js";
+import { edited, shapeFault, type ShapeFault } from "../invalid-arn/shapes.js";
 
 export type Impossibility = { readonly corrected?: Text | undefined; readonly isInDoubt?: boolean } & (
   | { readonly cause: "service" | "via-service" | "region" | "session" | "private-range" | "malformed-arn" }

@@ -1,8 +1,8 @@
 // The `ineffective-condition` rule, and its checks of a condition's operator. Values and resources are checked in sibling
 // files.
-import { actionsOf, listedEntries, spansServices, targetsOf } from "../../src/access/grants/actions.js";
 import { requiresKey } from "../../src/access/conditions/guards.js";
 import { mayBeNeverCarried } from "../../src/access/conditions/keys.js";
+import { actionsOf, listedEntries, spansServices, targetsOf } from "../../src/access/grants/actions.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
 import { VALUE_FORMS } from "../../src/policy/condition-values.js";
 import { failsWhenAbsent } from "../../src/policy/conditions.js";
@@ -11,18 +11,17 @@ import type { Family, Operator } from "../../src/policy/operators.js";
 import { isKnown, POLICY_VARIABLE } from "../../src/policy/text.js";
 import { GUIDE } from "../../src/reference/aws/citations.js";
 import { findConditionKey, tagRoleOf, type ConditionKey } from "../../src/reference/aws/condition-keys.js";
-import { LITERAL_STAR_KEYS, lookUp } from "../../src/reference/corrections.js";
-import type { KeyType } from "../../src/reference/keys/global.js";
-import { PLAINLY_TESTED_KEYS } from "../../src/reference/keys/doubts.js";
 import { keySupport } from "../../src/reference/aws/key-support.js";
 import type { Action } from "../../src/reference/aws/types.js";
+import { LITERAL_STAR_KEYS, lookUp } from "../../src/reference/corrections.js";
+import { PLAINLY_TESTED_KEYS } from "../../src/reference/keys/doubts.js";
+import type { KeyType } from "../../src/reference/keys/global.js";
 import { collect, unique } from "../../src/support/collections.js";
 import { code, codeList } from "../../src/support/phrases.js";
-import { CARRIER_MESSAGES, carrierFindings } from "./resources.js";
-import { citationsOf, type Tested } from "./tested.js";
-import { VALUE_MESSAGES, valueFindings } from "./values.js";
-import { written } from "../shared/helpers.js";
 import type { FindingOf, Messages, Rule, RuleFinding } from "../rule.js";
+import { written } from "../shared/helpers.js";
+import { RESOURCE_MESSAGES, resourceFindings } from "./resources.js";
+import { citationsOf, VALUE_MESSAGES, valueFindings, type Tested } from "./values.js";
 
 function withoutSet(operator: string): string {
   return operator.replace(/^For\w+:/, "");
@@ -50,7 +49,7 @@ function helpWithoutSet({ operator, keyless, isEveryAction }: Tested & Keyless):
 
 const MESSAGES = {
   ...VALUE_MESSAGES,
-  ...CARRIER_MESSAGES,
+  ...RESOURCE_MESSAGES,
   "literal-wildcard": (data: Tested & { value: string }) => ({
     summary: `${code(data.operator)} takes the \`*\` in ${code(data.value)} literally.`,
     consequence: `No real value of ${code(data.key)} equals it.`,
@@ -98,7 +97,7 @@ const MESSAGES = {
   }),
 } satisfies Messages;
 
-interface Subject {
+interface CheckedCondition {
   readonly statement: Statement;
   readonly condition: Condition;
   readonly operator: Operator;
@@ -122,7 +121,7 @@ export const ineffectiveCondition: Rule = {
         ? undefined
         : [
             ...collect(statement.conditions, (condition) => checkCondition(statement, condition)),
-            ...carrierFindings(holders, statement),
+            ...resourceFindings(holders, statement),
           ],
     ),
 };
@@ -137,16 +136,16 @@ function checkCondition(statement: Statement, condition: Condition): RuleFinding
     key: condition.key.written,
     actionId: first && actionsOf(first)[0]?.id,
   };
-  const subject = { statement, condition, operator, key: findConditionKey(name), data };
+  const checked = { statement, condition, operator, key: findConditionKey(name), data };
   const findings = collect(CHECKS, ([check, find]) => {
-    const found = find(subject);
+    const found = find(checked);
     return found && { ...found, statement, subject: `${check} ${name}`, actions: written(entries) };
   });
   const isReported = ({ span }: RuleFinding): boolean => findings.some((found) => found.span === span);
   return [...findings, ...valueFindings(statement, condition, data).filter((found) => !isReported(found))];
 }
 
-function literalWildcard({ statement, condition, operator, data }: Subject): Found {
+function literalWildcard({ statement, condition, operator, data }: CheckedCondition): Found {
   if (operator.family !== "String" || operator.comparison === "Like") return undefined;
   const value = condition.values.find(({ masked }) => masked.replace(POLICY_VARIABLE, "").includes("*"));
   if (!value || lookUp(LITERAL_STAR_KEYS, condition.name).length > 0) return undefined;
@@ -186,7 +185,7 @@ function keylessIn(statement: Statement, condition: Condition, operator: Operato
   return { keyless: [...keyless, ...broad], isEveryAction: keyless.length === actions.length };
 }
 
-function setOperatorFault({ statement, condition, operator, key, data }: Subject): Found {
+function setOperatorFault({ statement, condition, operator, key, data }: CheckedCondition): Found {
   const { span } = condition.key;
   if (operator.family === "Null") return undefined;
   if (!operator.set && key?.isMultivalued) {
@@ -215,7 +214,7 @@ const FAMILY_FOR: Record<KeyType, Family> = {
   IPAddress: "IpAddress",
 };
 
-function typeFault({ condition, operator, key, data }: Subject): Found {
+function typeFault({ condition, operator, key, data }: CheckedCondition): Found {
   const { values } = condition;
   const keyFamily = key && FAMILY_FOR[key.type];
   // A String operator can compare any text, but an exact match on a Boolean key still needs `true` or `false`.

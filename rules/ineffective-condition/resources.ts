@@ -17,15 +17,15 @@ import { code, codeList } from "../../src/support/phrases.js";
 import { cite } from "../shared/helpers.js";
 import type { FindingOf, Messages } from "../rule.js";
 
-interface Uncarried {
+interface ResourceLacksKey {
   readonly arn: string;
   readonly key: string;
   readonly actionIds: readonly string[];
   readonly isPublished: boolean;
 }
 
-export const CARRIER_MESSAGES = {
-  "resource-lacks-key": ({ arn, key, actionIds, isPublished }: Uncarried) => ({
+export const RESOURCE_MESSAGES = {
+  "resource-lacks-key": ({ arn, key, actionIds, isPublished }: ResourceLacksKey) => ({
     summary: `${code(arn)} cannot meet the condition on ${code(key)}, since ${isPublished ? "AWS owns it, and it has none of your tags" : "the call never carries that key for its type"}.`,
     consequence: `This statement never allows ${codeList(actionIds, 3, "or")} on it.`,
     help: "Move it to a statement without this condition.",
@@ -52,7 +52,7 @@ function blockerOf(conditions: readonly Condition[], value: Value, { action, tar
 }
 
 /** Whether `missing-resource-arn` already reports this action and resource type when no statement covers them. */
-function isWatched({ action, target }: Use): boolean {
+function isReportedAsMissing({ action, target }: Use): boolean {
   const { needs = [], mayNeed = [] } = jointNeedsOf(action) ?? {};
   const isMarked = action.service === "ec2" && target.required;
   return (
@@ -74,10 +74,10 @@ function isGrantedWithout(holders: readonly Holder[], own: Statement, value: Val
   );
 }
 
-export function carrierFindings(
+export function resourceFindings(
   holders: readonly Holder[],
   statement: Statement,
-): FindingOf<typeof CARRIER_MESSAGES>[] {
+): FindingOf<typeof RESOURCE_MESSAGES>[] {
   const { effect, resources } = statement;
   if (effect !== "Allow" || statement.conditions.length === 0 || resources?.isNegated !== false) return [];
   if (resources.values.length < 2 && !resources.values.some(isPublished)) return [];
@@ -101,7 +101,7 @@ export function carrierFindings(
         fits(use) &&
         use.target.part !== "by-product" &&
         worksOnAnother(use) &&
-        (!isWatched(use) || !unmeetable(conditions, use.action, use.target)) &&
+        (!isReportedAsMissing(use) || !unmeetable(conditions, use.action, use.target)) &&
         !isGrantedWithout(holders, statement, value, use),
     );
     const blocker = hasSome(dead) ? blockerOf(conditions, value, dead[0]) : undefined;

@@ -1,20 +1,32 @@
 // Words and reports the `ineffective-condition` findings on a value that can never match.
 import { listedEntries } from "../../src/access/grants/actions.js";
-import { isPlaceholder } from "../invalid-arn/shapes.js";
-import { impossibleValues, type Impossibility } from "./impossible-values.js";
 import { failsWhenAbsent } from "../../src/policy/conditions.js";
 import type { Condition, Statement } from "../../src/policy/model.js";
 import { knownTextOf } from "../../src/policy/text.js";
-import { GUIDE } from "../../src/reference/aws/citations.js";
-import { KEYS_THAT_SERVICES_LACK } from "../../src/reference/keys/values.js";
+import { splitAction } from "../../src/reference/aws/actions.js";
+import { citeTable, GUIDE, type Citation } from "../../src/reference/aws/citations.js";
 import { describeMeaning } from "../../src/reference/aws/references.js";
+import { KEYS_THAT_SERVICES_LACK } from "../../src/reference/keys/values.js";
 import { collect } from "../../src/support/collections.js";
 import { code } from "../../src/support/phrases.js";
-import { REFER_TO_ARN, sayShapeFault } from "../invalid-arn/messages.js";
-import { written } from "../shared/helpers.js";
+import { REFER_TO_ARN, sayShapeFault } from "../invalid-arn/findings.js";
+import { isPlaceholder } from "../invalid-arn/shapes.js";
 import { correction } from "../repairs.js";
 import type { FindingOf, Messages } from "../rule.js";
-import { citationsOf, type Tested } from "./tested.js";
+import { cite, written } from "../shared/helpers.js";
+import { impossibleValues, type Impossibility } from "./impossible-values.js";
+
+/** The data that every message about a condition gets. */
+export interface Tested {
+  readonly operator: string;
+  readonly key: string;
+  /** The statement's first known action, whose page in the reference the message cites. */
+  readonly actionId: string | undefined;
+}
+
+export function citationsOf({ key, actionId }: Tested, guide: Citation): Citation[] {
+  return [actionId ? cite(actionId) : citeTable(splitAction(key.toLowerCase())[0], "condition keys"), guide];
+}
 
 /** Returns what is wrong with the value, and the advice to give if we have no exact correction. */
 function explain(found: Impossibility): readonly [fault: string, remedy: string] {
@@ -125,10 +137,10 @@ export function valueFindings(statement: Statement, condition: Condition, tested
       ({ written }) => written === corrected?.written || stem(written) === stem(value.written),
     );
     if (found.cause !== "shape" && !corrected && isPlaceholder(knownTextOf(value))) return undefined;
-    const isStandIn = found.cause === "shape" && found.fault.isPlaceholder;
+    const isLeftToReplace = found.cause === "shape" && found.fault.isPlaceholder;
     return {
-      severity: isInDoubt || isStandIn || (isListed && found.cause !== "private-range") ? "info" : "warning",
-      caveat: isStandIn ? "placeholder" : undefined,
+      severity: isInDoubt || isLeftToReplace || (isListed && found.cause !== "private-range") ? "info" : "warning",
+      caveat: isLeftToReplace ? "placeholder" : undefined,
       span: value.span,
       subject: `value ${condition.name} ${value.written}`,
       messageId: "impossible-value",

@@ -1,16 +1,15 @@
 // The `invalid-arn` rule, and its findings on resources that are not well-formed ARNs.
 import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
-import { arnFault, type ArnFault } from "./faults.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
-import { strayPartitions } from "./partitions.js";
 import type { Statement, Value } from "../../src/policy/model.js";
 import { isNoneInABranch } from "../../src/policy/tree.js";
 import { collect, uniqueBy } from "../../src/support/collections.js";
 import { code } from "../../src/support/phrases.js";
-import { citationsOf, SHAPE_MESSAGES, type Invalid } from "./messages.js";
-import { partitionFinding, shapeFinding } from "./findings.js";
-import { IN_A_BRANCH, written } from "../shared/helpers.js";
 import type { FindingOf, Messages, Rule, RuleFinding, Wording } from "../rule.js";
+import { IN_A_BRANCH, written } from "../shared/helpers.js";
+import { arnFault, type ArnFault } from "./faults.js";
+import { citationsOf, partitionFinding, SHAPE_MESSAGES, shapeFinding, type Invalid } from "./findings.js";
+import { strayPartitions } from "./partitions.js";
 
 const SHAPE = "`arn:PARTITION:SERVICE:REGION:ACCOUNT:RESOURCE`";
 

@@ -42,10 +42,10 @@ function partitionIn({ masked }: Text): string | undefined {
   return /^arn:(aws[a-z-]*):/.exec(masked)?.[1];
 }
 
-const habitOf = memoizeWeakly(({ holders, resourcePolicies: carriers, placements }: Deployment) => {
+const partitionUsageOf = memoizeWeakly(({ holders, resourcePolicies, placements }: Deployment) => {
   const policies = unique([
     ...collect(holders, ({ policies, trust }) => [...policies, ...trust]),
-    ...collect([...carriers, ...placements], ({ policies }) => policies),
+    ...collect([...resourcePolicies, ...placements], ({ policies }) => policies),
   ]);
   if (!policies.some(({ unresolved }) => unresolved.some(isFromDeployment))) return { taken: [], fixed: 0 };
   const arns = [
@@ -93,20 +93,20 @@ function hasTwin(value: Value, others: readonly Value[]): boolean {
 }
 
 export function strayPartitions(policy: Policy, deployment: Deployment): StrayPartition[] {
-  const habit = habitOf(deployment);
-  if (habit.taken.length === 0 && !policy.unresolved.some(isFromDeployment) && !mentionsOtherPartition(policy.source))
+  const usage = partitionUsageOf(deployment);
+  if (usage.taken.length === 0 && !policy.unresolved.some(isFromDeployment) && !mentionsOtherPartition(policy.source))
     return [];
   const placed = collect(policy.statements, (statement) => arnsOf(statement).map((value) => ({ statement, value })));
   const all = placed.map(({ value }) => value);
   const fixed = placed.filter(({ value }) => partitionIn(value));
   const own = all.filter(isFromDeployment);
-  const models = own.length > 0 || habit.taken.length < CLEAR_MAJORITY * habit.fixed ? own : habit.taken;
+  const models = own.length > 0 || usage.taken.length < CLEAR_MAJORITY * usage.fixed ? own : usage.taken;
   // Skip ARNs in a conditional, which may itself choose the partition, and ARNs that are reported for another fault.
   const candidates = fixed.filter(({ value }) => !isConditional(value) && !shapeFault(value));
   const [model] = models;
   if (model) {
     const strays = candidates.filter(({ value }) => !isPinned(value, models) && !hasTwin(value, all));
-    const isCommon = strays.length > models.length || habit.fixed > 2 * Math.max(habit.taken.length, own.length);
+    const isCommon = strays.length > models.length || usage.fixed > 2 * Math.max(usage.taken.length, own.length);
     return strays
       .slice(0, isCommon ? 1 : undefined)
       .map(({ statement, value }) => stray(statement, value, model, isCommon));

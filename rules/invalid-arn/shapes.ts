@@ -1,18 +1,33 @@
 // Finds "shape faults": ARNs that fit the reference's format but that no real resource has, such as with an 11-digit account.
-import { isKnown, type Text, type Unknown } from "../../src/policy/text.js";
+import { arnPattern, parseArn, type ArnFields } from "../../src/access/resources/arn.js";
+import { leadingPart, meaningOfPart, referenceOf } from "../../src/access/resources/typed.js";
+import { isKnown, partsOf, POLICY_VARIABLE, textOf, type Text, type Unknown } from "../../src/policy/text.js";
+import { resourceTypeOf } from "../../src/reference/aws/references.js";
 import {
   ID_PREFIXES,
   LEAF_TYPES,
   NO_EMPTY_STEPS,
   SECRET_NAME_ENDINGS,
 } from "../../src/reference/resources/identifiers.js";
-import { resourceTypeOf } from "../../src/reference/aws/references.js";
 import { partitionOf, regionMeant, regionStatus } from "../../src/reference/resources/regions.js";
 import { memoize } from "../../src/support/collections.js";
 import { literalPrefixOf, UNKNOWN } from "../../src/support/masks.js";
-import { edited, withField } from "./edits.js";
-import { arnPattern, parseArn, type ArnFields } from "../../src/access/resources/arn.js";
-import { leadingPart, meaningOfPart, referenceOf } from "../../src/access/resources/typed.js";
+
+/** Returns `value` with its text changed by `edit`, which gets the masked text and must keep every unknown's mask. */
+export function edited(value: Text, edit: (masked: string) => string): Text {
+  return textOf(partsOf({ ...value, masked: edit(value.masked) }));
+}
+
+const FIELDS = ["arn", "partition", "service", "region", "account", "resource"] as const;
+
+export function withField(value: Text, field: (typeof FIELDS)[number], edit: (masked: string) => string): Text {
+  const index = FIELDS.indexOf(field);
+  // Blank out policy variables first: the colon in `${aws:username}` does not separate ARN fields.
+  const fields = value.masked.replace(POLICY_VARIABLE, ({ length }) => "_".repeat(length)).split(":");
+  const start = fields.slice(0, index).reduce((sum, { length }) => sum + length + 1, 0);
+  const end = field === "resource" ? value.masked.length : start + (fields[index]?.length ?? 0);
+  return edited(value, (masked) => masked.slice(0, start) + edit(masked.slice(start, end)) + masked.slice(end));
+}
 
 export type ShapeCause =
   | "white-space"
@@ -65,8 +80,8 @@ const realRegion: Check = (value, { partition, region }) => {
     const meant = regionMeant(region);
     const corrected = meant === undefined ? undefined : withField(value, "region", () => meant);
     // The word "region" is a placeholder only in a literal ARN. If a template fills in other fields, it was left by mistake.
-    const isStandIn = /region/i.test(region) && isKnown(value);
-    return { cause: "no-such-region", detail: region, corrected, isPlaceholder: isStandIn };
+    const isLeftToReplace = /region/i.test(region) && isKnown(value);
+    return { cause: "no-such-region", detail: region, corrected, isPlaceholder: isLeftToReplace };
   }
   const own = partitionOf(region) ?? partition;
   return isPlain(partition) && partition.startsWith("aws") && own !== partition

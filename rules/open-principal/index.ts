@@ -1,12 +1,158 @@
 // The `open-principal` rule: trust and resource policies that let everyone in, or keep EKS pods out. OIDC is in oidc.ts.
+import { entryForId } from "../../src/access/grants/actions.js";
 import type { Deployment } from "../../src/deployment/model.js";
-import type { Policy, Statement } from "../../src/policy/model.js";
-import { collect, groupBy } from "../../src/support/collections.js";
-import { EVERYONE_MESSAGES, openToEveryone } from "./everyone.js";
+import type { Policy, Statement, Value } from "../../src/policy/model.js";
+import { isOpaque } from "../../src/policy/tree.js";
+import { splitAction } from "../../src/reference/aws/actions.js";
+import { citeTable, GUIDE } from "../../src/reference/aws/citations.js";
+import { serviceIn } from "../../src/reference/aws/service-principals.js";
+import { FENCED_SERVICES, onlyFilters, PASSWORD_KEYS, WEBSITE_ACTIONS } from "../../src/reference/keys/outsider.js";
+import { POD_IDENTITY } from "../../src/reference/roles/oidc.js";
+import { collect, groupBy, unique } from "../../src/support/collections.js";
+import { agree, codeList } from "../../src/support/phrases.js";
+import type { FindingOf, Messages, Rule, RuleFinding } from "../rule.js";
+import { callerNote, cite, IN_A_BRANCH, unseenBy, written, type Unseen } from "../shared/helpers.js";
 import { OIDC_MESSAGES, openToTokens } from "./oidc.js";
-import { POD_IDENTITY_MESSAGES, podsWithoutTags } from "./pod-identity.js";
-import { IN_A_BRANCH } from "../shared/helpers.js";
-import type { Rule, RuleFinding } from "../rule.js";
+import { everyoneIn, keepsStrangersOut, undeniedEntries } from "./outsiders.js";
+
+/** Reasons why a resource policy that is open to everyone may be intended. Each lowers the finding to info. */
+const DOUBTS = {
+  website: "That may be meant, for a website.",
+  fenced: "A VPC or an authoriser, which the policy does not show, may keep strangers from getting this far.",
+  endpoint: "If this is a VPC endpoint's policy, it grants nothing by itself.",
+  option: "Only some deployments have the statement, so that may be meant.",
+  password: "Whoever learns the header's value can send it.",
+};
+
+interface Open {
+  readonly isNotPrincipal: boolean;
+  /** The keys of the statement's conditions, all of which a stranger can meet. */
+  readonly keys: readonly string[];
+  readonly unseen: Unseen;
+}
+
+function who({ isNotPrincipal }: Open): string {
+  return isNotPrincipal ? "`NotPrincipal` lets anyone that it does not list" : "The principal `*` lets anyone";
+}
+
+function notes({ keys, unseen }: Open): string {
+  const met = ` A stranger can meet the ${agree(keys, "condition", "conditions")} on ${codeList(keys, 3)}.`;
+  return `${keys.length > 0 ? met : ""}${callerNote(unseen)}`;
+}
+
+const EVERYONE_MESSAGES = {
+  "anyone-assumes": (data: Open) => ({
+    summary: `${who(data)} assume the role.`,
+    consequence: `That is any AWS account, and not only this one.${notes(data)}`,
+    help: "Name the accounts or roles in `Principal`, or require `aws:PrincipalOrgID` or `aws:PrincipalAccount` with `StringEquals`.",
+    citations: [GUIDE.principal, cite("sts:AssumeRole")],
+  }),
+  "anyone-calls": (data: Open & { actions: readonly string[]; doubt: keyof typeof DOUBTS | undefined }) => ({
+    summary: `${who(data)} call ${codeList(data.actions, 2)}.`,
+    consequence: `That is any AWS account, and not only this one.${notes(data)}${data.doubt ? ` ${DOUBTS[data.doubt]}` : ""}`,
+    help: "Name the accounts, roles or service in `Principal`. Or require `aws:PrincipalOrgID` or `aws:PrincipalAccount`, or for a service's calls `aws:SourceArn` or `aws:SourceAccount`. If it is meant to be public, suppress this with that reason.",
+    citations: [GUIDE.principal, citeTable(splitAction(data.actions[0]?.toLowerCase() ?? "")[0], "actions")],
+  }),
+} satisfies Messages;
+
+function doubtAbout(
+  { sid, conditions, resources, presence }: Statement,
+  entries: readonly Value[],
+  isAttached: boolean,
+  deployment: Deployment,
+): keyof typeof DOUBTS | undefined {
+  const ids = entries.map(({ masked }) => masked.toLowerCase());
+  const services = unique(ids.map((id) => splitAction(id)[0]));
+  if (services.every((service) => FENCED_SERVICES.has(service))) return "fenced";
+  if (presence.length > 0) return "option";
+  if (conditions.some(({ name }) => PASSWORD_KEYS.has(name))) return "password";
+  // Actions of several services, or S3 or DynamoDB actions on `*`, suggest a VPC endpoint's policy: a bucket's or table's
+  // policy must name its resource.
+  const isOnAll = resources?.values.some(({ written }) => written === "*") === true;
+  if (!isAttached && (services.length > 1 || (isOnAll && ["*", "s3", "dynamodb"].includes(services[0] ?? ""))))
+    return "endpoint";
+  const isWebsite = /public|website/i.test(sid?.written ?? "") || deployment.resources.declares("s3:website");
+  return isWebsite && ids.every((id) => WEBSITE_ACTIONS.has(id)) ? "website" : undefined;
+}
+
+function openToEveryone(
+  policy: Policy,
+  statement: Statement,
+  deployment: Deployment,
+): FindingOf<typeof EVERYONE_MESSAGES> | undefined {
+  const { conditions, principals, hasUnknownConditions } = statement;
+  const everyone = everyoneIn(statement);
+  if (!everyone || hasUnknownConditions || conditions.some((each) => keepsStrangersOut(each, statement)))
+    return undefined;
+  const attachments = deployment.resourcePolicies.filter(({ policies }) => policies.includes(policy));
+  if (attachments.length > 0 && attachments.every(({ type }) => onlyFilters(type))) return undefined;
+  const isTrust = policy.kind === "trust";
+  const entries = undeniedEntries(policy, statement).filter(
+    ({ masked }) => !isTrust || /^sts:assumerole|\*/i.test(masked),
+  );
+  if (entries.length === 0) return undefined;
+  const actions = written(entries);
+  const identity = { statement, span: everyone.span, subject: "everyone", actions };
+  const data = {
+    isNotPrincipal: principals?.isNegated ?? false,
+    keys: written(conditions.map(({ key }) => key)),
+    unseen: unseenBy(policy, []),
+  };
+  if (isTrust) return { ...identity, severity: "error", messageId: "anyone-assumes", data };
+  const doubt = doubtAbout(statement, entries, attachments.length > 0, deployment);
+  return {
+    ...identity,
+    severity: doubt ? "info" : "warning",
+    messageId: "anyone-calls",
+    data: { ...data, actions, doubt },
+  };
+}
+
+const TAG_SESSION = "sts:TagSession";
+
+const POD_IDENTITY_MESSAGES = {
+  "no-tag-session": ({ unseen }: { unseen: Unseen }) => ({
+    summary: "EKS Pod Identity is allowed `sts:AssumeRole` without `sts:TagSession`.",
+    consequence: `EKS tags each session unless the association turns that off, so the pods get no credentials.${callerNote(unseen)}`,
+    help: "Add `sts:TagSession` to the statement's actions.",
+    citations: [POD_IDENTITY.source, cite(TAG_SESSION)],
+  }),
+} satisfies Messages;
+
+function namesPods({ principals }: Statement): boolean {
+  return (
+    principals?.isNegated === false &&
+    principals.values.some(({ type, value }) => type === "Service" && serviceIn(value.masked) === POD_IDENTITY.service)
+  );
+}
+
+function mayLetPodsTag(statement: Statement): boolean {
+  const { effect, actions, principals } = statement;
+  const mayName =
+    namesPods(statement) ||
+    principals?.values.some(({ type, value }) => value.written === "*" || (type === "Service" && isOpaque(value)));
+  const mayTag = actions?.known !== actions?.values || entryForId(statement, TAG_SESSION.toLowerCase()) !== undefined;
+  return effect !== "Deny" && mayName === true && mayTag;
+}
+
+/** Reports a role that EKS Pod Identity cannot assume, because its trust policy lacks `sts:TagSession`. */
+function podsWithoutTags(policy: Policy, statement: Statement): FindingOf<typeof POD_IDENTITY_MESSAGES> | undefined {
+  const entry = namesPods(statement) ? entryForId(statement, "sts:assumerole") : undefined;
+  if (!entry || policy.statements.some(mayLetPodsTag)) return undefined;
+  const unseen = unseenBy(policy, []);
+  // Repair only if EKS is the sole principal: adding the action would let the others set session tags too.
+  const isRepairable = statement.principals?.values.length === 1 && statement.actions?.isNegated === false;
+  return {
+    severity: "warning",
+    statement,
+    span: entry.span,
+    subject: "pod identity",
+    actions: [TAG_SESSION],
+    messageId: "no-tag-session",
+    data: { unseen },
+    repair: isRepairable ? { kind: "add-action", name: TAG_SESSION } : undefined,
+  };
+}
 
 export const openPrincipal: Rule = {
   id: "open-principal",

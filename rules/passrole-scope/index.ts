@@ -1,16 +1,15 @@
 // The `passrole-scope` rule: `iam:PassRole` on every role, which is worst if the holder can also run code as the role.
+import { narrowsValues } from "../../src/access/conditions/guards.js";
 import { widestOf, type Ability } from "../../src/access/grants/abilities.js";
 import { boundsOf } from "../../src/access/grants/bounds.js";
-import { narrowsValues } from "../../src/access/conditions/guards.js";
-import { mayPassRoles, PASS_ROLE, PASSED_TO_SERVICE, passesOfAnyRole, runsWith, type Run } from "./pass-role.js";
 import { unseenPoliciesOf } from "../../src/deployment/holdings.js";
 import type { Holder } from "../../src/deployment/model.js";
 import { collect, groupBy } from "../../src/support/collections.js";
 import { code, codeList } from "../../src/support/phrases.js";
-import { excuseFor, excuseNote, gravestOf, type Excuse } from "../shared/excuses.js";
-import { describeSteps, stepOf, type Step } from "../shared/steps.js";
-import { cite, granted, isAloneIn, wildcardAdvice, written } from "../shared/helpers.js";
 import type { FindingOf, Messages, Rule, Wording } from "../rule.js";
+import { cite, granted, isAloneIn, wildcardAdvice, written } from "../shared/helpers.js";
+import { describeSteps, excuseFor, excuseNote, gravestOf, stepOf, type Excuse, type Step } from "../shared/bypasses.js";
+import { mayPassRoles, PASS_ROLE, PASSED_TO_SERVICE, passesOfAnyRole, runsWith, type Run } from "./pass-role.js";
 
 interface AnyRole {
   /** The entry of `Action` that grants `iam:PassRole`, such as `iam:*`. */

@@ -1,4 +1,6 @@
 // The `policy-grammar` messages, and the faults that carry their data. A summary defaults to its sentence in identities.ts.
+import { listedEntries } from "../../src/access/grants/actions.js";
+import type { Statement } from "../../src/policy/model.js";
 import { OPERATORS } from "../../src/policy/operators.js";
 import { describeSyntaxFault, type SyntaxCause } from "../../src/policy/syntax-faults.js";
 import { GUIDE } from "../../src/reference/aws/citations.js";
@@ -6,8 +8,27 @@ import { code, codeList } from "../../src/support/phrases.js";
 import type { Span } from "../../src/support/source.js";
 import { nearestSpellings } from "../../src/support/spelling.js";
 import type { MessageOf, Messages, RuleFinding, Wording } from "../rule.js";
+import { written } from "../shared/helpers.js";
 import { ERROR_MESSAGES, type ErrorId, type Offending } from "./errors.js";
 import { GRAMMAR_IDENTITIES, sayShape, type Named } from "./identities.js";
+
+/** A wrong value, as the checks of principals, variables and placement return it. `faultOf` turns it into a `Fault`. */
+export interface Offence extends Pick<Fault, "severity" | "caveat" | "repair"> {
+  readonly id: ErrorId;
+  /** The value that is wrong. */
+  readonly at: { readonly span: Span; readonly written: string };
+  /** The part of the value for the message to quote. Defaults to the whole value. */
+  readonly name?: string | undefined;
+  readonly detail?: string | undefined;
+}
+
+export function faultOf(
+  statement: Statement | undefined,
+  { id, at, name = at.written, detail, ...rest }: Offence,
+): Fault {
+  const actions = statement && written(listedEntries(statement));
+  return { ...rest, span: at.span, messageId: id, data: { name, detail }, actions };
+}
 
 function message<Data>(
   identity: (data: Data) => string,

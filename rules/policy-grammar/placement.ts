@@ -12,7 +12,7 @@ import { servicePrefixes } from "../../src/reference/aws/data.js";
 import { RCP_SERVICES } from "../../src/reference/organizations.js";
 import { collect, memoizeWeakly, uniqueBy } from "../../src/support/collections.js";
 import { hasWildcard } from "../../src/support/wildcard.js";
-import type { Offence } from "./offence.js";
+import type { Offence } from "./messages.js";
 
 function serviceOf({ masked }: Value): string {
   return splitAction(masked.toLowerCase())[0];
@@ -49,9 +49,9 @@ export function rcpVersionOffences({ document }: Policy): Offence[] {
     : [];
 }
 
-const carriedIn = memoizeWeakly(({ resourcePolicies: carriers }: Deployment) => {
+const servicesByPolicy = memoizeWeakly(({ resourcePolicies }: Deployment) => {
   const index = new Map<Policy, (readonly string[] | undefined)[]>();
-  for (const { type, policies } of carriers)
+  for (const { type, policies } of resourcePolicies)
     for (const policy of policies) index.set(policy, [...(index.get(policy) ?? []), servicesOfCarrier(type)]);
   return index;
 });
@@ -59,8 +59,8 @@ const carriedIn = memoizeWeakly(({ resourcePolicies: carriers }: Deployment) => 
 /** The services whose actions a trust or resource policy may name, the resource's own service first. Undefined if unknown. */
 export function servicesFor(policy: Policy, deployment: Deployment): readonly string[] | undefined {
   if (policy.kind === "trust") return ["sts"];
-  const carriers = policy.kind === "resource" ? carriedIn(deployment).get(policy) : undefined;
-  return carriers?.every(Boolean) ? carriers.flatMap((services) => services ?? []) : undefined;
+  const perResource = policy.kind === "resource" ? servicesByPolicy(deployment).get(policy) : undefined;
+  return perResource?.every(Boolean) ? perResource.flatMap((services) => services ?? []) : undefined;
 }
 
 export function foreignOffences(statement: Statement, services: readonly string[]): Offence[] {

@@ -1,20 +1,19 @@
 // Finds principals that AWS refuses, and principals that a trust policy names but never lets assume the role.
 import { entryForId, unknownEntriesFor } from "../../src/access/grants/actions.js";
-import { withField } from "../invalid-arn/edits.js";
-import { isPlaceholder } from "../invalid-arn/shapes.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
-import { serviceImpossibility } from "../ineffective-condition/impossible-values.js";
-import { serviceIn } from "../../src/reference/aws/service-principals.js";
 import { leadingNonArn, typedValue } from "../../src/access/resources/typed.js";
 import type { Deployment } from "../../src/deployment/model.js";
 import type { Policy, Principals, Statement, Value } from "../../src/policy/model.js";
 import { isKnown, knownTextOf } from "../../src/policy/text.js";
 import { describeMeaning } from "../../src/reference/aws/references.js";
+import { serviceIn } from "../../src/reference/aws/service-principals.js";
 import { collect } from "../../src/support/collections.js";
 import { firstMaskIn } from "../../src/support/masks.js";
 import { hasWildcard } from "../../src/support/wildcard.js";
+import { serviceImpossibility } from "../ineffective-condition/impossible-values.js";
+import { isPlaceholder, withField } from "../invalid-arn/shapes.js";
 import { correction } from "../repairs.js";
-import type { Offence } from "./offence.js";
+import type { Offence } from "./messages.js";
 
 const PROVIDER = /^(oidc|saml)-provider\//;
 

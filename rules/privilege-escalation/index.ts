@@ -1,12 +1,148 @@
 // The `privilege-escalation` rule: a holder that is an administrator, or that has a way to raise its own rights.
+import { boundsOf } from "../../src/access/grants/bounds.js";
 import { administrationsOf, type Administration } from "../../src/advice/administrator.js";
-import type { Holder } from "../../src/deployment/model.js";
+import type { Deployment, Holder } from "../../src/deployment/model.js";
+import type { Policy } from "../../src/policy/model.js";
 import { POLICY_WRITING_ACTIONS } from "../../src/reference/roles/administration.js";
-import { collect, groupBy, unique, type Some } from "../../src/support/collections.js";
+import { collect, groupBy, memoize, memoizeWeakly, unique, type Some } from "../../src/support/collections.js";
 import { agree, code, codeList } from "../../src/support/phrases.js";
-import { ESCALATION_MESSAGES, escalationsIn } from "./findings.js";
-import { cite } from "../shared/helpers.js";
-import type { FindingOf, Messages, Rule, Wording } from "../rule.js";
+import { hasWildcard } from "../../src/support/wildcard.js";
+import { passroleScope } from "../passrole-scope/index.js";
+import type { Context, FindingOf, Messages, Rule, Wording } from "../rule.js";
+import { cite, granted, wildcardAdvice } from "../shared/helpers.js";
+import { describeSteps, excuseFor, excuseNote, gravestOf, stepOf, type Excuse, type Step } from "../shared/bypasses.js";
+import { escalationsOf, mayLeadToEscalation, type Escalation, type Gain } from "./paths.js";
+
+const CONFINE =
+  "Require `iam:PermissionsBoundary`, or for attaching list the policies in `iam:PolicyARN`, and keep the holder itself out of `Resource`.";
+const NAME_ROLES = "Name the roles in `Resource`, and leave out any that may do more than the holder.";
+const NAME_POLICIES = "Name the policies in `Resource`, and leave out those that the holder has.";
+
+/** For each outcome of an escalation: what the holder can then do, and the advice on how to prevent it. */
+const OUTCOMES: Record<Gain, readonly [can: string, help: string]> = {
+  "writes-own-policy": ["give itself any permission", CONFINE],
+  "rewrites-policy": ["rewrite a customer managed policy, such as one of its own, to allow anything", NAME_POLICIES],
+  "lifts-boundary": [
+    "remove or replace its own permissions boundary",
+    "Keep the holder itself out of `Resource`, or require `iam:PermissionsBoundary`.",
+  ],
+  "empowers-and-becomes": ["give another identity any permission, and then act as it", CONFINE],
+  "rewrites-trust": ["make a role with more permissions trust it, and then assume that role", NAME_ROLES],
+  "signs-in": [
+    "sign in as any user, with that user's permissions",
+    "Name the users in `Resource`. For the caller's own credentials, that is `arn:aws:iam::*:user/${aws:username}`.",
+  ],
+  "joins-group": ["put a user, such as itself, in any group", "Name the groups in `Resource`."],
+  "runs-as-administrator": [
+    "run its own code as a role that is an administrator",
+    "Narrow that role, or pass another.",
+  ],
+  "runs-as-any-role": ["run its own code as any role that trusts the service", NAME_ROLES],
+  "empowers-others": ["give any permission to other identities, though no way to act as one was found", CONFINE],
+  "restores-policy": ["go back to an older version of a policy, if one allows more", NAME_POLICIES],
+  "assumes-any-role": ["assume any role that trusts its account", NAME_ROLES],
+  "takes-over": [
+    "run its own code in something that exists already, with whatever role that has",
+    "Name the resources in `Resource`, or require a tag of them.",
+  ],
+};
+
+/** Describes an outcome in a phrase that follows "The holder can", such as "give itself any permission". */
+export function powerOf(outcome: Gain): string {
+  return OUTCOMES[outcome][0];
+}
+
+interface Path {
+  /** The names of the holders. Empty if the input does not attach the policy to anyone. */
+  readonly names: readonly string[];
+  /** The entry of `Action` that grants the first step. */
+  readonly entry: string;
+  readonly outcome: Gain;
+  readonly isSure: boolean;
+  readonly steps: Some<Step>;
+  /** The first action of each other way to escalate that is as certain as the reported way. */
+  readonly others: readonly string[];
+  readonly excuse: Excuse | undefined;
+}
+
+const ESCALATION_MESSAGES = {
+  escalation({ names, entry, outcome, isSure, steps, others, excuse }: Path) {
+    const [[can, help], [{ action }]] = [OUTCOMES[outcome], steps];
+    const who = names.length > 0 ? `${agree(names, "", "each of ")}${codeList(names, 2)}` : "the holder";
+    const more = others.length > 0 ? ` Other ways start with ${codeList(others, 5)}.` : "";
+    return {
+      summary: `${granted(action, entry)} ${isSure ? "lets" : "may let"} ${who} raise its own rights.`,
+      consequence: `With ${describeSteps(steps)}, it can ${can}.${more}${excuseNote(excuse)}`,
+      help: `${wildcardAdvice(action, entry)}${help}${others.length > 0 ? ` Then confine ${code(others[0] ?? "")}${others.length > 1 ? " and the rest" : ""} too.` : ""}`,
+      citations: unique(steps.map((step) => step.action)).map(cite),
+    };
+  },
+} satisfies Messages;
+
+/** Each holder's ways to escalate, cached because the rule asks again for every policy of the holder. */
+const pathsIn = memoizeWeakly((deployment: Deployment) =>
+  memoize((countsAnyRole: boolean) =>
+    memoizeWeakly((holder: Holder) =>
+      administrationsOf(holder).length > 0 ? [] : escalationsOf(holder, { deployment, countsAnyRole }),
+    ),
+  ),
+);
+
+interface Escalating {
+  readonly holder: Holder;
+  readonly first: Escalation;
+  readonly others: readonly Escalation[];
+  readonly excuse: Excuse | undefined;
+  readonly isWarning: boolean;
+}
+
+/** A holder that creates roles and writes their policies, all named without wildcards, is taken to be a deployment role. */
+function provisioningExcuse({ steps: [write, next] }: Escalation): Excuse | undefined {
+  const isListed = next?.action.id === "iam:CreateRole" && !write.resources.some(({ masked }) => hasWildcard(masked));
+  return isListed ? { kind: "deployer" } : undefined;
+}
+
+/** Reports each holder's most direct way to escalate, on the statement that grants its first step. */
+function escalationsIn(policy: Policy, context: Context): FindingOf<typeof ESCALATION_MESSAGES>[] {
+  const [{ deployment }, countsAnyRole] = [context, !context.isSelected(passroleScope.id)];
+  if (!mayLeadToEscalation(policy, { deployment, countsAnyRole })) return [];
+  const found = collect(context.holders, (holder): Escalating | undefined => {
+    const [first, ...rest] = pathsIn(deployment)(countsAnyRole)(holder);
+    if (!first || !policy.statements.includes(first.steps[0].statement)) return undefined;
+    const excuse = first.isSure ? (excuseFor(holder) ?? provisioningExcuse(first)) : undefined;
+    const others = rest.filter(({ isSure }) => isSure === first.isSure);
+    return { holder, first, others, excuse, isWarning: first.isSure && !excuse };
+  });
+  return [...groupBy(found, ({ first }) => first.steps[0].statement).values()].map(reportEscalation);
+}
+
+function reportEscalation(group: Some<Escalating>): FindingOf<typeof ESCALATION_MESSAGES> {
+  const { first, others, excuse, isWarning } = gravestOf(group);
+  const [lead, ...rest] = first.steps;
+  const { statement, entry, action } = lead;
+  const alike = group.filter((each) => each.isWarning === isWarning && each.first.outcome === first.outcome);
+  const ids = first.steps.map((step) => step.action.id);
+  const leads = unique(others.map(({ steps }) => steps[0].action.id)).filter((id) => !ids.includes(id));
+  return {
+    severity: isWarning ? "warning" : "info",
+    statement,
+    span: entry.span,
+    subject: "escalation",
+    actions: unique([action.id, ...ids, ...leads]),
+    holderActions: [...ids, ...leads],
+    ...boundsOf(lead),
+    messageId: "escalation",
+    data: {
+      names: unique(collect(alike, ({ holder }) => holder.type && holder.name)),
+      entry: entry.written,
+      outcome: first.outcome,
+      isSure: first.isSure,
+      steps: [stepOf(lead, statement), ...rest.map((step) => stepOf(step, statement))],
+      others: leads,
+      excuse,
+    },
+  };
+}
 
 interface Administrators {
   /** The names of the holders. Empty if the input does not attach the policy to anyone. */

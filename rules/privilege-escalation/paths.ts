@@ -1,4 +1,22 @@
 // Searches for "paths": known series of calls by which a holder that is not an administrator can raise its own rights.
+import { admitsValue } from "../../src/access/conditions/keys.js";
+import {
+  abilitiesFor,
+  abilitiesOf,
+  goTogether,
+  isDirect,
+  namesAnyOf,
+  shareResources,
+  widestOf,
+  type Ability,
+} from "../../src/access/grants/abilities.js";
+import { namesExactly } from "../../src/access/grants/allow-index.js";
+import type { Grant } from "../../src/access/grants/grants.js";
+import { arnPattern } from "../../src/access/resources/arn.js";
+import { newSpelling } from "../../src/access/spelling.js";
+import { isAdministrator, limitsNothing } from "../../src/advice/administrator.js";
+import { trustedServices } from "../../src/advice/trust.js";
+import { holdingsOf } from "../../src/deployment/holdings.js";
 import type { Deployment, Holder } from "../../src/deployment/model.js";
 import { rolesNamedBy } from "../../src/deployment/roles.js";
 import type { Condition, Policy, Value } from "../../src/policy/model.js";
@@ -20,26 +38,49 @@ import {
 } from "../../src/reference/roles/escalations.js";
 import { collect, type Some } from "../../src/support/collections.js";
 import { UNKNOWN } from "../../src/support/masks.js";
-import { admitsValue } from "../../src/access/conditions/keys.js";
-import {
-  abilitiesFor,
-  abilitiesOf,
-  goTogether,
-  isDirect,
-  namesAnyOf,
-  shareResources,
-  widestOf,
-  type Ability,
-} from "../../src/access/grants/abilities.js";
-import { isAdministrator, limitsNothing } from "../../src/advice/administrator.js";
-import { namesExactly } from "../../src/access/grants/allow-index.js";
-import type { Grant } from "../../src/access/grants/grants.js";
-import { isHolderItself, isOwnGroup, isOwnPolicy } from "./own-identity.js";
+import { covers } from "../../src/support/wildcard.js";
 import { leavesEveryRole, mayPassRoles, PASS_ROLE, passesOfAnyRole, runsWith } from "../passrole-scope/pass-role.js";
-import { trustedServices } from "../../src/advice/trust.js";
+
+/** The template address of the resource that an ARN refers to, as in `${Role.Arn}` or `arn:...:role/${Role}`. */
+function addressIn({ masked, unknowns }: Value): string | undefined {
+  const reference = masked === UNKNOWN || masked.endsWith(`/${UNKNOWN}`) ? unknowns.at(-1)?.refersTo : undefined;
+  return reference?.isOneOfSeveral ? undefined : reference?.address;
+}
+
+function namesHolder(resource: Value, { type, name, alias, deployedName, path }: Holder): boolean {
+  if (type && addressIn(resource) === (alias ?? name)) return true;
+  if (!type || !deployedName || !arnPattern(resource).fields) return false;
+  const spell = newSpelling();
+  const own = `${type}${path ? spell(path, false) : "/"}${spell(deployedName, false)}`;
+  return covers(spell(resource, false).split(":").slice(5).join(":"), own);
+}
+
+function isCallersUser({ masked }: Value): boolean {
+  return /:user\/(.*\/)?\$\{aws:username\}$/i.test(masked);
+}
+
+function isHolderItself(resource: Value, holder: Holder): boolean {
+  return namesHolder(resource, holder) || (holder.type !== "role" && isCallersUser(resource));
+}
+
+function isOwnGroup(resource: Value, holder: Holder): boolean {
+  return [holder, ...holder.groups.map(({ group }) => group)].some(
+    (each) => each.type === "group" && namesHolder(resource, each),
+  );
+}
+
+function isOwnPolicy(resource: Value, holder: Holder): boolean {
+  const address = addressIn(resource);
+  const spell = newSpelling();
+  return holdingsOf(holder).some(
+    ({ kind, arn, address: own }) =>
+      (address !== undefined && address === own) ||
+      (arn !== undefined && kind !== "aws" && covers(spell(resource, false), spell(arn, false))),
+  );
+}
 
 /** What a holder can gain by escalating, ordered from the most direct gain to the least. */
-export const OUTCOMES = [
+const OUTCOMES = [
   "writes-own-policy",
   "rewrites-policy",
   "lifts-boundary",
@@ -64,7 +105,7 @@ export interface Escalation {
   readonly isSure: boolean;
 }
 
-export interface PathOptions {
+interface PathOptions {
   readonly deployment: Deployment;
   /** Whether to include passing any role to a service that runs code. `passrole-scope` reports that when it is selected. */
   readonly countsAnyRole: boolean;
@@ -108,7 +149,7 @@ function isUnconfined({ conditions }: Grant): boolean {
 class Paths {
   constructor(
     private readonly holder: Holder,
-    private readonly search: PathOptions,
+    private readonly options: PathOptions,
   ) {}
 
   all(): Escalation[] {
@@ -180,11 +221,11 @@ class Paths {
   }
 
   private administratorsAt(resource: Value): Holder[] {
-    return rolesNamedBy(this.search.deployment, resource).filter(isAdministrator);
+    return rolesNamedBy(this.options.deployment, resource).filter(isAdministrator);
   }
 
   private throughPassedRoles(): Escalation[] {
-    const { countsAnyRole, deployment } = this.search;
+    const { countsAnyRole, deployment } = this.options;
     const anyRole = collect(countsAnyRole ? passesOfAnyRole(this.holder) : [], (pass): Escalation | undefined => {
       const [run] = runsWith(this.holder, pass);
       return run && { outcome: "runs-as-any-role", isSure: true, steps: [pass, ...run.steps] };
@@ -216,9 +257,9 @@ class Paths {
 }
 
 /** The holder's ways to raise its own rights: the certain ways first, and within each group the most direct first. */
-export function escalationsOf(holder: Holder, search: PathOptions): Escalation[] {
+export function escalationsOf(holder: Holder, options: PathOptions): Escalation[] {
   // Keep an uncertain path only if the policy names its first action exactly, rather than through a wildcard.
-  return new Paths(holder, search)
+  return new Paths(holder, options)
     .all()
     .filter(({ isSure, steps: [{ entry, action }] }) => isSure || entry.masked.toLowerCase() === action.lowerId);
 }

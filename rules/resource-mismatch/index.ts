@@ -1,14 +1,10 @@
 // The `resource-mismatch` rule, and its check for actions that can act on none of their statement's resources.
 import { actionsOf, listedEntries, spansServices, targetsOf } from "../../src/access/grants/actions.js";
-import { arnFault } from "../invalid-arn/faults.js";
-import { shapeFault } from "../invalid-arn/shapes.js";
-import { misspellingOf } from "../invalid-arn/spelling.js";
-import { arnForm } from "../../src/advice/arn-style.js";
 import { arnPattern, namesTemplate } from "../../src/access/resources/arn.js";
-import { doubtAbout } from "../../src/advice/mismatch.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
 import { typedStatement } from "../../src/access/resources/typed.js";
-import { isMistakenFor, isReachedAnyway } from "./unused-arns.js";
+import { arnForm } from "../../src/advice/arn-style.js";
+import { doubtAbout } from "../../src/advice/mismatch.js";
 import type { Holder } from "../../src/deployment/model.js";
 import type { Statement, Value } from "../../src/policy/model.js";
 import { hasSeveralPages } from "../../src/reference/aws/citations.js";
@@ -16,12 +12,14 @@ import type { Action } from "../../src/reference/aws/types.js";
 import { collect, mapSome, unique, type Some } from "../../src/support/collections.js";
 import { agree, code, codeList } from "../../src/support/phrases.js";
 import { hasWildcard } from "../../src/support/wildcard.js";
-import { UNUSED_MESSAGES, unusedFindings } from "./unused-findings.js";
 import { actionsIn, typesIn, type Severity } from "../finding.js";
+import { arnFault, misspellingOf } from "../invalid-arn/faults.js";
+import { shapeFault } from "../invalid-arn/shapes.js";
 import { servicesFor } from "../policy-grammar/placement.js";
-import { byCause, citeEach, deadGrantSeverity, itemFor, type Affected, type AffectedItem } from "../shared/helpers.js";
 import { correction } from "../repairs.js";
 import type { FindingOf, Messages, Rule } from "../rule.js";
+import { byCause, citeEach, deadGrantSeverity, itemFor, type Affected, type AffectedItem } from "../shared/helpers.js";
+import { isMistakenFor, isReachedAnyway, UNUSED_MESSAGES, unusedFindings } from "./unused-arns.js";
 
 interface Mismatch extends Affected {
   readonly severity: Severity;

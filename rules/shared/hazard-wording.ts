@@ -2,7 +2,7 @@
 import type { Hazard } from "./hazards.js";
 import { nameOf } from "../../src/policy/describe.js";
 import { code, codeList } from "../../src/support/phrases.js";
-import { powerOf } from "../privilege-escalation/findings.js";
+import { powerOf } from "../privilege-escalation/index.js";
 
 /** Describes the risk in a phrase that follows "That would", such as "let the holder raise its own rights: ...". */
 export function sayHazard(hazard: Hazard): string {

@@ -7,12 +7,10 @@ import type { Statement, Value } from "../../src/policy/model.js";
 import { onlyReads } from "../../src/reference/calls/gravity.js";
 import { untaggableCasesOf, type Untaggable } from "../../src/reference/calls/untaggable.js";
 import { collect, mapSome, unique, type Some } from "../../src/support/collections.js";
-import { byCause, itemFor, unseenBy, written, type Unseen } from "../shared/helpers.js";
 import type { FindingOf, Rule } from "../rule.js";
-import { TAG_MESSAGES } from "./messages.js";
-import type { OpenItem, Stopped } from "./open.js";
-import { provisioningOf } from "./provisioning.js";
-import { untaggedIn, type AdviceTarget, type Untagged } from "./untagged.js";
+import { byCause, itemFor, unseenBy, written, type Unseen } from "../shared/helpers.js";
+import { TAG_MESSAGES, type OpenItem, type Stopped } from "./messages.js";
+import { provisioningOf, untaggedIn, type HeldBy, type Untagged } from "./untagged.js";
 
 export const tagConditionable: Rule = {
   id: "tag-conditionable",
@@ -23,9 +21,9 @@ export const tagConditionable: Rule = {
   messages: TAG_MESSAGES,
   check: (policy, { holders, holdersOfText, deployment }) =>
     collect(policy.statements, (statement) => {
-      const audience = { holders: holdersOfText(statement), deployment };
-      return byCause(untaggedIn(policy, statement, audience), causeOf, (group) =>
-        report(statement, group, audience, unseenBy(policy, holders)),
+      const heldBy = { holders: holdersOfText(statement), deployment };
+      return byCause(untaggedIn(policy, statement, heldBy), causeOf, (group) =>
+        report(statement, group, heldBy, unseenBy(policy, holders)),
       );
     }),
 };
@@ -65,11 +63,11 @@ function stoppedIn(statement: Statement, holders: readonly Holder[]): string[] {
 function report(
   statement: Statement,
   group: Some<Untagged>,
-  audience: AdviceTarget,
+  heldBy: HeldBy,
   unseen: Unseen,
 ): FindingOf<typeof TAG_MESSAGES> {
   const [{ entry, severity }] = group;
-  const provisioning = severity === "warning" ? provisioningOf(statement, audience) : undefined;
+  const provisioning = severity === "warning" ? provisioningOf(statement, heldBy) : undefined;
   // Offer no repair if a deployment role has other such statements: its single warning would only move to the next.
   const isRepairable = group.some(({ untaggable }) => !untaggable) && !provisioning?.others.length;
   return {
@@ -82,8 +80,8 @@ function report(
       hasNotResource: statement.resources?.isNegated ?? false,
       mustStay:
         resourcesFor(statement, undefined).length > 0 ? written(listedEntries(statement).filter(takesOnlyStar)) : [],
-      mustNotBeTagged: group.every(({ action }) => onlyReads(action)) ? [] : stoppedIn(statement, audience.holders),
-      caution: collect(group, ({ action }) => trustCautionFor(audience.holders, action))[0],
+      mustNotBeTagged: group.every(({ action }) => onlyReads(action)) ? [] : stoppedIn(statement, heldBy.holders),
+      caution: collect(group, ({ action }) => trustCautionFor(heldBy.holders, action))[0],
       provisioning,
       unseen,
     },

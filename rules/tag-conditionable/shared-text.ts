@@ -1,7 +1,7 @@
 // Makes the findings on one statement agree when several units deploy it, since one edit must suit all its holders.
 import { collect, groupBy, type Some } from "../../src/support/collections.js";
 import type { Finding } from "../finding.js";
-import type { OpenItem, OpenStatement } from "./open.js";
+import type { OpenItem, OpenStatement } from "./messages.js";
 
 /** The `tag-conditionable` findings on one statement, as one caller or instance deploys it. */
 type Verdict = Some<Finding>;

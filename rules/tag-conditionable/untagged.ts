@@ -1,24 +1,30 @@
 // Finds the entries that are granted on every resource of a type with no tag condition, and ranks them for each holder.
-import { actionsOf, entryFor, grantingEntries, spansServices } from "../../src/access/grants/actions.js";
-import { arnPattern } from "../../src/access/resources/arn.js";
+import path from "node:path";
 import { isTagCondition } from "../../src/access/conditions/guards.js";
 import { unmeetable } from "../../src/access/conditions/keys.js";
+import { actionsOf, entryFor, grantingEntries, spansServices } from "../../src/access/grants/actions.js";
+import { arnPattern } from "../../src/access/resources/arn.js";
+import { administrationsOf } from "../../src/advice/administrator.js";
+import { purposeOf, type Purpose } from "../../src/advice/purpose.js";
 import { otherGuard, untaggedScope, type OpenScope } from "../../src/advice/tag-scope.js";
 import { hasKnownPrincipal } from "../../src/advice/trust.js";
 import { untaggableFor } from "../../src/advice/untaggable.js";
+import type { Deployment, Holder } from "../../src/deployment/model.js";
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
 import { actionsMatching } from "../../src/reference/aws/actions.js";
-import { onlyReads } from "../../src/reference/calls/gravity.js";
 import { isTagConditionable } from "../../src/reference/aws/tagging.js";
 import type { Action } from "../../src/reference/aws/types.js";
+import { gravityOf, onlyReads } from "../../src/reference/calls/gravity.js";
 import type { Untaggable } from "../../src/reference/calls/untaggable.js";
-import { collect, unique } from "../../src/support/collections.js";
+import { collect, compareText, memoizeWeakly, unique, uniqueBy } from "../../src/support/collections.js";
+import { positionOf } from "../../src/support/source.js";
+import { hasWildcard } from "../../src/support/wildcard.js";
 import type { Severity } from "../finding.js";
-import type { Affected } from "../shared/helpers.js";
 import type { Context } from "../rule.js";
+import type { Affected } from "../shared/helpers.js";
 
 /** Every holder that gets a statement, all of whom the advice must suit, and the deployment that they are in. */
-export type AdviceTarget = Pick<Context, "holders" | "deployment">;
+export type HeldBy = Pick<Context, "holders" | "deployment">;
 
 export interface Untagged extends Affected {
   readonly severity: Severity;
@@ -38,7 +44,7 @@ function sampleOf(statement: Statement): Action[] {
   );
 }
 
-function hasArnToName({ nameable }: Untaggable, { holders, deployment }: AdviceTarget): boolean {
+function hasArnToName({ nameable }: Untaggable, { holders, deployment }: HeldBy): boolean {
   return nameable !== undefined && holders.every(hasKnownPrincipal) && deployment.resources.declares(nameable);
 }
 
@@ -51,7 +57,7 @@ function guardOf({ conditions, targets }: OpenScope, action: Action): Condition 
   return unmet.every(Boolean) ? unmet[0] : undefined;
 }
 
-function worstOf(policy: Policy, statement: Statement, entry: Value, audience: AdviceTarget): Untagged | undefined {
+function worstOf(policy: Policy, statement: Statement, entry: Value, heldBy: HeldBy): Untagged | undefined {
   let mild: Untagged | undefined;
   let stopped: Untagged | undefined;
   for (const action of statement.actions?.isNegated || spansServices(entry) ? sampleOf(statement) : actionsOf(entry)) {
@@ -59,12 +65,12 @@ function worstOf(policy: Policy, statement: Statement, entry: Value, audience: A
     const scope = untaggedScope(policy, statement, entry, action);
     if (!scope) continue;
     const guard = guardOf(scope, action);
-    const untaggable = untaggableFor(audience.holders, action);
+    const untaggable = untaggableFor(heldBy.holders, action);
     // A tag cannot limit this action and another condition already does, so there is nothing to advise.
     if (guard && untaggable) continue;
     if (guard ?? onlyReads(action)) mild ??= { entry, action, severity: "info", scope, guard, untaggable };
     else if (untaggable) {
-      const severity = hasArnToName(untaggable, audience) ? "warning" : "info";
+      const severity = hasArnToName(untaggable, heldBy) ? "warning" : "info";
       stopped ??= { entry, action, severity, scope, guard, untaggable };
     } else {
       // Baselines identify a wildcard's finding by the resource types of its first write action, so keep the first scope.
@@ -83,8 +89,78 @@ function mayBeOpen({ effect, hasUnknownConditions, conditions, resources }: Stat
   );
 }
 
-export function untaggedIn(policy: Policy, statement: Statement, audience: AdviceTarget): Untagged[] {
+export function untaggedIn(policy: Policy, statement: Statement, heldBy: HeldBy): Untagged[] {
   return mayBeOpen(statement)
-    ? collect(grantingEntries(statement), (entry) => worstOf(policy, statement, entry, audience))
+    ? collect(grantingEntries(statement), (entry) => worstOf(policy, statement, entry, heldBy))
     : [];
+}
+
+/** Describes a holder that is broad on purpose, such as a deployment role. It gets one warning for all its open statements. */
+export interface Provisioning {
+  readonly purpose: Purpose;
+  /** Whether this statement is the holder's worst, and so carries the holder's single warning. */
+  readonly isGravest: boolean;
+  /** If `isGravest`, where the holder's other open statements are; if not, where the worst is: `line 12` or `iam.tf:12`. */
+  readonly others: readonly string[];
+}
+
+/** Identifies a statement by its place, so that its copies from conditional branches and loop instances count once. */
+function keyOf({ node: { span } }: Statement): string {
+  return `${span.start} ${span.source.path}`;
+}
+
+/** Scores how dangerous a statement's untagged entries are. Returns -1 if none of them earns a warning. */
+function weigh(untagged: readonly Untagged[], holder: Holder): number {
+  const weights = collect(untagged, ({ severity, entry, action }) => {
+    if (severity !== "warning") return undefined;
+    // An administrator's wildcard findings are later lowered to info, so rank them last for carrying the warning.
+    if (hasWildcard(entry.written) && administrationsOf(holder).length > 0) return 0;
+    return 1 + actionsOf(entry).reduce((most, each) => Math.max(most, gravityOf(each)), gravityOf(action));
+  });
+  return weights.reduce((most, weight) => Math.max(most, weight), -1);
+}
+
+/** The holder's statements that would each earn a warning by themselves, the most dangerous first. */
+const openStatementsIn = memoizeWeakly((deployment: Deployment) =>
+  memoizeWeakly((holder: Holder): Statement[] => {
+    const heldBy = { holders: [holder], deployment };
+    const weighed = collect(holder.policies, (policy) =>
+      policy.statements.map((statement) => ({
+        statement,
+        weight: weigh(untaggedIn(policy, statement, heldBy), holder),
+      })),
+    );
+    const open = weighed.filter(({ weight }) => weight >= 0).sort((a, b) => b.weight - a.weight);
+    return uniqueBy(
+      open.map(({ statement }) => statement),
+      keyOf,
+    );
+  }),
+);
+
+function byPlace({ node: { span: a } }: Statement, { node: { span: b } }: Statement): number {
+  return compareText(a.source.path, b.source.path) || a.start - b.start;
+}
+
+function placeFrom(from: Statement, { node: { span } }: Statement): string {
+  const { line } = positionOf(span.source, span.start);
+  return span.source.path === from.node.span.source.path
+    ? `line ${line}`
+    : `${path.basename(span.source.path)}:${line}`;
+}
+
+/** Returns undefined unless every holder of the statement is broad on purpose, as `purposeOf` decides. */
+export function provisioningOf(statement: Statement, { holders, deployment }: HeldBy): Provisioning | undefined {
+  const [purpose, ...rest] = holders.map(purposeOf);
+  if (!purpose || rest.includes(undefined)) return undefined;
+  const lists = holders.map(openStatementsIn(deployment));
+  const led = lists.filter(([first]) => !first || keyOf(first) === keyOf(statement));
+  const others = led.length > 0 ? collect(led, (list) => list.slice(1)) : (lists[0]?.slice(0, 1) ?? []);
+  return {
+    purpose,
+    isGravest: led.length > 0,
+    others: uniqueBy(others, keyOf)
+      .sort(byPlace)
+      .map((other) => placeFrom(statement, other)),
+  };
 }
