@@ -80,10 +80,7 @@ export const passroleService: Rule = {
       .map((grant) => report(grant, unseenBy(policy, holders), deployment)),
 };
 
-/**
- * For each role that the grant can pass, the services that the role trusts. Undefined unless it is known to trust no one
- * else.
- */
+/** For each role that the grant can pass, the services that it trusts, or undefined if it may trust anyone else too. */
 function trustedBy({ resources }: Grant, deployment: Deployment): (Value[] | undefined)[] {
   return resources.flatMap((resource) => {
     const roles = rolesNamedBy(deployment, resource);
@@ -96,7 +93,7 @@ function report(grant: Grant, unseen: Unseen, deployment: Deployment): FindingOf
   const isEveryRole =
     statement.resources?.isNegated === false &&
     resources.some((resource) => target && isTypeWide(arnPattern(resource), target.type));
-  const identity = { statement, actions: [ACTION], resourceTypes: ["role"], ...boundsOf(grant) };
+  const identity = { statement, span: entry.span, actions: [ACTION], resourceTypes: ["role"], ...boundsOf(grant) };
   const attempts = statement.conditions.filter(({ name }) => name === KEY);
   const operator = attempts.find(narrowsValues)?.operatorName;
   if (operator) {
@@ -108,20 +105,11 @@ function report(grant: Grant, unseen: Unseen, deployment: Deployment): FindingOf
   const repair = { kind: "passed-to-service", trusted: known.map((own) => own.map(({ masked }) => masked)) } as const;
   if (trusted.every((services) => services?.length === 1)) {
     const data = { entry: entry.written, services: written(known.flat()) };
-    return {
-      ...identity,
-      severity: "info",
-      isExcused: true,
-      span: entry.span,
-      messageId: "trusts-one-service",
-      data,
-      repair,
-    };
+    return { ...identity, severity: "info", isExcused: true, messageId: "trusts-one-service", data, repair };
   }
   return {
     ...identity,
     severity: "error",
-    span: entry.span,
     messageId: attempts.length > 0 ? "any-service" : "no-condition",
     data: { entry: entry.written, isEveryRole, isAlone: isAloneIn(statement, action), unseen },
     repair,

@@ -61,12 +61,8 @@ export function missingValues(
   return repair.kind === "tag-condition" && Object.keys({ ...tag, ...tagByService }).length === 0 ? ["tag"] : [];
 }
 
+const ADDS_ACCESS: Repair["kind"][] = ["add-arns", "add-action", "rename-action", "correct-value", "like-operator"];
+
 export function addsAccess({ kind }: Repair): boolean {
-  return (
-    kind === "add-arns" ||
-    kind === "add-action" ||
-    kind === "rename-action" ||
-    kind === "correct-value" ||
-    kind === "like-operator"
-  );
+  return ADDS_ACCESS.includes(kind);
 }

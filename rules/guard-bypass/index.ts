@@ -1,6 +1,6 @@
 // The `guard-bypass` rule: a condition that limits nothing, because the holder has a way around it.
 import { holdersOf, type Deployment, type Holder } from "../../src/deployment/model.js";
-import type { Condition, Statement } from "../../src/policy/model.js";
+import type { Statement } from "../../src/policy/model.js";
 import { onlyDescribes } from "../../src/reference/calls/gravity.js";
 import { FORWARDED_CALL_KEYS } from "../../src/reference/keys/caller.js";
 import { collect, groupBy, mapSome, unique, uniqueBy, type Some } from "../../src/support/collections.js";
@@ -19,7 +19,7 @@ import {
   type Whereabouts,
 } from "../shared/bypasses.js";
 import { tagsClaimedBy, tagsToCreate, type ClaimedTag } from "./claimed-tags.js";
-import { guardsVoidedBy, type Voided } from "./voided-guards.js";
+import { guardsVoidedBy, keysOf, type Voided } from "./voided-guards.js";
 
 interface VoidedItem extends AffectedItem {
   /** The entry of `Action` that grants the action in the statement without the guard. */
@@ -93,7 +93,7 @@ export const guardBypass: Rule = {
   messages: MESSAGES,
   check(policy, { holders, deployment }) {
     const guarding = holders.filter(({ policies }) =>
-      policies.some(({ statements }) => statements.some(hasConditions)),
+      policies.some(({ statements }) => statements.some(({ conditions }) => conditions.length > 0)),
     );
     if (guarding.length === 0) return [];
     const voided = collect(guarding, (holder) =>
@@ -114,10 +114,6 @@ export const guardBypass: Rule = {
     ];
   },
 };
-
-function hasConditions({ conditions }: Statement): boolean {
-  return conditions.length > 0;
-}
 
 /** Whether the unguarded grant is surely a mistake. It is not if the two policies have different holders, who may need it. */
 function isSureVoid(
@@ -148,10 +144,6 @@ function gravestBy<T>(found: readonly Judged<T>[], statementOf: (each: T) => Sta
     const [first, ...rest] = group.filter(({ isWarning }) => isWarning);
     return first ? [first, ...rest] : group;
   });
-}
-
-function keysOf(guards: readonly Condition[]): string[] {
-  return unique(guards.map(({ key }) => key.written));
 }
 
 function reportVoided(group: Some<Judged<Voided>>): Found {

@@ -34,6 +34,10 @@ function guardsOf({ conditions }: Statement): Condition[] {
   return unique([...guardsAmong(conditions), ...conditions.filter(isTagCondition)]);
 }
 
+export function keysOf(guards: readonly Condition[]): string[] {
+  return unique(guards.map(({ key }) => key.written));
+}
+
 const NO_KEYS: ReadonlySet<string> = new Set();
 
 /** Whether every request that meets the conditions of `guarded` also meets the conditions of `open`. */

@@ -60,10 +60,7 @@ function describe({ actions, isForbidden, conditions, resources }: HouseDefiniti
   return `${codeList(actions)} ${demands.filter(Boolean).join(", and ")}`;
 }
 
-/**
- * The house rule's actions that the statement may grant. For speed, all are listed only under `NotAction` or `*`-like
- * entries.
- */
+/** The house rule's actions that the statement may grant: all of them under `NotAction` or a wildcard across services. */
 function actionsIn(statement: Statement, { actions }: HouseDefinition): Action[] {
   const entries = listedEntries(statement);
   if (statement.actions?.isNegated || entries.some(spansServices)) return unique(collect(actions, actionsMatching));
@@ -109,7 +106,8 @@ function nameOf({ action, entry, statement }: Grant, { actions }: HouseDefinitio
   return own.find((pattern) => actionsHold(granting, pattern)) ?? action.id;
 }
 
-function itemsOf(grants: readonly Grant[], rule: HouseDefinition): HouseItem[] {
+function itemsOf(breaches: readonly Breach[], rule: HouseDefinition): HouseItem[] {
+  const grants = breaches.map(({ grant }) => grant);
   return [...groupBy(grants, (grant) => nameOf(grant, rule))].map(([name, own]) => ({
     action: name,
     actionId: own[0].action.id,
@@ -133,10 +131,7 @@ function report(breaches: Some<Breach>, rule: HouseDefinition, words: HouseData)
     statement,
     span: grant.entry.span,
     subject: kind,
-    items: itemsOf(
-      breaches.map((each) => each.grant),
-      rule,
-    ) as [HouseItem, ...HouseItem[]],
+    items: itemsOf(breaches, rule) as [HouseItem, ...HouseItem[]],
     resources,
     excluded: excluded && breaches.every(isExcludedAlike) ? excluded : undefined,
     unmet: unmet.length > 0 ? unique(unmet.map(({ name }) => name)).sort() : undefined,

@@ -66,11 +66,7 @@ function explain(found: Impossibility): readonly [fault: string, remedy: string]
     case "reference":
       return [`is made from ${describeMeaning(found.meaning)}, and not from its ARN`, REFER_TO_ARN];
     case "shape": {
-      const { fault, help } = sayShapeFault({
-        cause: found.fault.cause,
-        detail: found.fault.detail,
-        corrected: undefined,
-      });
+      const { fault, help } = sayShapeFault({ ...found.fault, corrected: undefined });
       return [fault, help];
     }
   }
@@ -111,17 +107,9 @@ type Found = FindingOf<typeof VALUE_MESSAGES>;
 function serviceFinding({ effect, principals }: Statement, condition: Condition, data: Tested): Found[] {
   const isForService =
     effect === "Allow" && principals?.isNegated === false && principals.values.some(({ type }) => type === "Service");
-  return isForService && KEYS_THAT_SERVICES_LACK.has(condition.name) && failsWhenAbsent(condition)
-    ? [
-        {
-          severity: "warning",
-          span: condition.key.span,
-          subject: `service ${condition.name}`,
-          messageId: "not-for-a-service",
-          data,
-        },
-      ]
-    : [];
+  if (!isForService || !KEYS_THAT_SERVICES_LACK.has(condition.name) || !failsWhenAbsent(condition)) return [];
+  const subject = `service ${condition.name}`;
+  return [{ severity: "warning", span: condition.key.span, subject, messageId: "not-for-a-service", data }];
 }
 
 export function valueFindings(statement: Statement, condition: Condition, tested: Tested): Found[] {

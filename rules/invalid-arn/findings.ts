@@ -29,7 +29,7 @@ export function citationsOf({ actionId, service }: Invalid): Citation[] {
 
 interface Misshapen {
   readonly cause: ShapeCause;
-  readonly detail: string | undefined;
+  readonly detail?: string | undefined;
   readonly corrected: string | undefined;
 }
 

@@ -72,10 +72,7 @@ function stray(statement: Statement, value: Value, model: Value, isCommon: boole
   };
 }
 
-/**
- * Whether the ARN names a region or account that `others` do not. Each exists in one partition, so fixing that is
- * deliberate.
- */
+/** Whether the ARN names a region or account that `others` do not. That ties the ARN to one partition on purpose. */
 function isPinned({ masked }: Value, others: readonly Value[]): boolean {
   const { region, account } = splitFields(masked);
   return [region, account].some(

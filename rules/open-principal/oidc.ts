@@ -74,7 +74,8 @@ function isForeignClaim(condition: Condition, { host }: Issuer): boolean {
   if (!claimOf(condition)) return false;
   const own = hostOf(condition);
   if (/^(https:\/\/|arn:)/.test(own)) return true;
-  // CircleCI's key `HOST:oidc.circleci.com/project-id` has the host twice. A placeholder may stand for any host.
+  // Compare only the text before the last colon, since a claim may name a host too: `HOST:oidc.circleci.com/project-id`.
+  // A placeholder such as `<HOST>` may stand for any host.
   const isPlaceholder = /[<$]|__/.test(`${host ?? ""}${own}`) || host?.includes(".") === false;
   return host !== undefined && !isPlaceholder && !overlaps(widest(own), host);
 }
@@ -241,10 +242,7 @@ function deadSubjects({ provider, isCertain }: Issuer, tests: readonly Condition
 
 const BREADTHS: readonly Breadth[] = ["anyone", "lookalikes", "one-name", "one-owner"];
 
-/**
- * Reports a wildcard subject. A token must match one value of every condition, so take each one's widest, then the
- * narrowest.
- */
+/** Reports a wildcard subject. A condition is as wide as its widest value, and the narrowest condition decides. */
 function wideSubject(issuer: Issuer, tests: readonly Condition[]): Found | undefined {
   const widestOfEach = tests.map(
     ({ operator, values }) =>
@@ -285,24 +283,16 @@ function checkIssuer(policy: Policy, statement: Statement, issuer: Issuer, isOnl
   const { conditions } = statement;
   const foreign = conditions.find((each) => isForeignClaim(each, issuer) && failsWhenAbsent(each));
   if (foreign) {
+    // If the statement trusts several providers, the key may belong to another of them, so report nothing.
+    if (!isOnlyOne) return [];
+    const { key, name } = foreign;
     const data = {
       provider: issuer.provider?.name,
-      key: foreign.key.written,
+      key: key.written,
       host: issuer.host,
       claim: claimOf(foreign) ?? "",
     };
-    // If the statement trusts several providers, the key may belong to another of them, so report nothing.
-    return isOnlyOne
-      ? [
-          {
-            severity: "warning",
-            span: foreign.key.span,
-            subject: `key ${foreign.name}`,
-            messageId: "foreign-claim",
-            data,
-          },
-        ]
-      : [];
+    return [{ severity: "warning", span: key.span, subject: `key ${name}`, messageId: "foreign-claim", data }];
   }
   const tests = conditions.filter((each) => testsClaim(each, issuer, issuer.provider?.claim ?? "sub"));
   const isConfined = isPinnedOtherwise(statement, issuer) || undeniedEntries(policy, statement).length === 0;

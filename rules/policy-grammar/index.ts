@@ -7,7 +7,7 @@ import { isConditional } from "../../src/policy/presence.js";
 import { isKnown, knownTextOf } from "../../src/policy/text.js";
 import { isOpaque, itemsOf, memberOf, membersOf, openingOf, valueAt, visit, type Node } from "../../src/policy/tree.js";
 import { collect, groupBy } from "../../src/support/collections.js";
-import { contains } from "../../src/support/source.js";
+import { contains, type Span } from "../../src/support/source.js";
 import type { Rule } from "../rule.js";
 import { elementFaults, shapeFaults, versionFaults } from "./structure.js";
 import { ERROR_IDENTITIES } from "./errors.js";
@@ -39,12 +39,7 @@ function valueFaults(policy: Policy, deployment: Deployment): Fault[] {
   const services = servicesFor(policy, deployment);
   return [
     ...(isOrganizations ? rcpVersionOffences(policy).map((offence) => faultOf(undefined, offence)) : []),
-    ...substitutionOffences(policy).map((offence) =>
-      faultOf(
-        statements.find(({ node }) => contains(node.span, offence.at.span)),
-        offence,
-      ),
-    ),
+    ...substitutionOffences(policy).map((offence) => faultOf(statementAt(policy, offence.at.span), offence)),
     ...collect(statements, (statement) =>
       [
         ...(isOrganizations ? rcpOffences(statement) : principalOffences(policy, statement, deployment)),
@@ -73,13 +68,13 @@ export const policyGrammar: Rule = {
       ...mergedSidFaults(policy),
       ...collect(statements, (statement) => [...elementFaults(policy, statement), ...operatorFaults(statement)]),
       ...valueFaults(policy, deployment),
-    ].map((fault) => ({
-      severity: "error",
-      ...fault,
-      statement: statements.find(({ node }) => contains(node.span, fault.span)),
-    }));
+    ].map((fault) => ({ severity: "error", ...fault, statement: statementAt(policy, fault.span) }));
   },
 };
+
+function statementAt({ statements }: Policy, span: Span): Statement | undefined {
+  return statements.find(({ node }) => contains(node.span, span));
+}
 
 /** Whether IAM itself stores the policy. Other services are laxer about `Sid`, `Id` and which characters are allowed. */
 function isHeldByIam({ kind }: Policy): boolean {

@@ -106,13 +106,10 @@ export function variableOffences({ document }: Policy, statement: Statement): Of
   ].filter(hasBrace);
   // Variables are plain text under the 2008 `Version`. If `Version` is missing instead, `versionFaults` reports that.
   const isOld = !statement.hasVariables && memberOf(document, "Version") !== undefined;
+  const principalValues = principals?.values.map(({ value }) => value);
   return [
     ...misplaced(actions?.values, "variable-in-element", "Action"),
-    ...misplaced(
-      principals?.values.map(({ value }) => value),
-      "variable-in-element",
-      "Principal",
-    ),
+    ...misplaced(principalValues, "variable-in-element", "Principal"),
     ...collect(conditions, (each) =>
       takesVariables(each) ? undefined : misplaced(each.values, "variable-under-operator", each.operatorName.written),
     ),

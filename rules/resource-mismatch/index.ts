@@ -163,13 +163,8 @@ function report(statement: Statement, resources: readonly Value[], group: Some<M
     },
     items: mapSome(group, (each) => {
       const types = unique(each.action.targets.map(({ type }) => type));
-      return {
-        ...itemFor(
-          each,
-          types.map(({ name }) => name),
-        ),
-        forms: types.map((type) => arnForm(type, resources)),
-      };
+      const typeNames = types.map(({ name }) => name);
+      return { ...itemFor(each, typeNames), forms: types.map((type) => arnForm(type, resources)) };
     }),
   };
 }

@@ -12,7 +12,7 @@ import { tagsClaimedBy } from "../guard-bypass/claimed-tags.js";
 import { escalationsOf, type Gain } from "../privilege-escalation/paths.js";
 import { isTagCondition } from "../../src/access/conditions/guards.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
-import { guardsVoidedBy } from "../guard-bypass/voided-guards.js";
+import { guardsVoidedBy, keysOf } from "../guard-bypass/voided-guards.js";
 
 export interface GuardHazard {
   /** `voided`: the action is also granted without the guard. `retagged`: the holder can change the tag that the guard tests. */
@@ -30,10 +30,6 @@ export interface EscalationHazard {
 }
 
 export type Hazard = GuardHazard | EscalationHazard;
-
-function keysOf(guards: readonly Condition[]): string[] {
-  return unique(guards.map(({ key }) => key.written));
-}
 
 /** Finds each `Deny` that protects resources by their tags, where the holder can remove or change those tags. */
 function protectionsLiftedBy(holder: Holder): GuardHazard[] {

@@ -5,11 +5,11 @@ import { trustCautionFor, untaggableFor } from "../../src/advice/untaggable.js";
 import type { Holder } from "../../src/deployment/model.js";
 import type { Statement, Value } from "../../src/policy/model.js";
 import { onlyReads } from "../../src/reference/calls/gravity.js";
-import { untaggableCasesOf, type Untaggable } from "../../src/reference/calls/untaggable.js";
+import { untaggableCasesOf } from "../../src/reference/calls/untaggable.js";
 import { collect, mapSome, unique, type Some } from "../../src/support/collections.js";
 import type { FindingOf, Rule } from "../rule.js";
 import { byCause, itemFor, unseenBy, written, type Unseen } from "../shared/helpers.js";
-import { TAG_MESSAGES, type OpenItem, type Stopped } from "./messages.js";
+import { TAG_MESSAGES, type OpenItem } from "./messages.js";
 import { provisioningOf, untaggedIn, type HeldBy, type Untagged } from "./untagged.js";
 
 export const tagConditionable: Rule = {
@@ -33,17 +33,13 @@ function causeOf({ severity, untaggable, action }: Untagged): unknown {
   return severity === "info" && untaggable && !onlyReads(action) ? untaggable : severity;
 }
 
-function stoppedBy(untaggable: Untaggable | undefined): Stopped | undefined {
-  return untaggable && { reason: untaggable.reason, instead: untaggable.instead, source: untaggable.source };
-}
-
 function toItem(each: Untagged): OpenItem {
   const { scope, guard, untaggable } = each;
   const types = unique(scope.targets.map(({ type }) => type.name));
   return Object.assign(itemFor(each, types), {
     resources: scope.resources.map((resource) => resource.written),
     guard: guard?.key.written,
-    stopped: stoppedBy(untaggable),
+    stopped: untaggable && { reason: untaggable.reason, instead: untaggable.instead, source: untaggable.source },
   });
 }
 

@@ -16,15 +16,13 @@ import type { Messages } from "../rule.js";
 import { callerNote, citeEach, type AffectedItem, type Unseen } from "../shared/helpers.js";
 import type { Provisioning } from "./untagged.js";
 
-export type Stopped = Pick<Untaggable, "reason" | "instead" | "source">;
-
 export interface OpenItem extends AffectedItem {
   /** The statement's `Resource` entries that cover every resource of a type, such as `*` or `instance/*`. */
   readonly resources: readonly string[];
   /** The key of a condition, other than on a tag, that already narrows the call. */
   readonly guard: string | undefined;
   /** Set if a tag condition would break the call rather than limit it: the reason, and what to do instead. */
-  readonly stopped: Stopped | undefined;
+  readonly stopped: Pick<Untaggable, "reason" | "instead" | "source"> | undefined;
 }
 
 export interface OpenStatement {

@@ -1,5 +1,4 @@
 // Finds the entries that are granted on every resource of a type with no tag condition, and ranks them for each holder.
-import path from "node:path";
 import { isTagCondition } from "../../src/access/conditions/guards.js";
 import { unmeetable } from "../../src/access/conditions/keys.js";
 import { actionsOf, entryFor, grantingEntries, spansServices } from "../../src/access/grants/actions.js";
@@ -17,10 +16,10 @@ import type { Action } from "../../src/reference/aws/types.js";
 import { gravityOf, onlyReads } from "../../src/reference/calls/gravity.js";
 import type { Untaggable } from "../../src/reference/calls/untaggable.js";
 import { collect, compareText, memoizeWeakly, unique, uniqueBy } from "../../src/support/collections.js";
-import { positionOf } from "../../src/support/source.js";
 import { hasWildcard } from "../../src/support/wildcard.js";
 import type { Severity } from "../finding.js";
 import type { Context } from "../rule.js";
+import { whereabouts } from "../shared/bypasses.js";
 import type { Affected } from "../shared/helpers.js";
 
 /** Every holder that gets a statement, all of whom the advice must suit, and the deployment that they are in. */
@@ -142,11 +141,9 @@ function byPlace({ node: { span: a } }: Statement, { node: { span: b } }: Statem
   return compareText(a.source.path, b.source.path) || a.start - b.start;
 }
 
-function placeFrom(from: Statement, { node: { span } }: Statement): string {
-  const { line } = positionOf(span.source, span.start);
-  return span.source.path === from.node.span.source.path
-    ? `line ${line}`
-    : `${path.basename(span.source.path)}:${line}`;
+function placeFrom(from: Statement, statement: Statement): string {
+  const { file, line } = whereabouts(statement, from);
+  return file === undefined ? `line ${line}` : `${file}:${line}`;
 }
 
 /** Returns undefined unless every holder of the statement is broad on purpose, as `purposeOf` decides. */
