@@ -13,7 +13,7 @@ import { passroleService } from "./passrole-service.js";
 import { policyGrammar } from "./policy-grammar/index.js";
 import { policySize } from "./policy-size/index.js";
 import { privilegeEscalation } from "./privilege-escalation/index.js";
-import { resourceMismatch } from "./resource-mismatch/index.js";
+import { resourceMismatch } from "./resource-mismatch.js";
 import type { Rule } from "./rule.js";
 import { tagConditionable } from "./tag-conditionable/index.js";
 import { unknownAction } from "./unknown-action.js";
