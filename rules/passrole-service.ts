@@ -1,3 +1,4 @@
+// The `passrole-service` rule: `iam:PassRole` without a condition that says which service may get the role.
 import { arnPattern, isTypeWide } from "../src/access/resources/arn.js";
 import { boundsOf } from "../src/access/grants/bounds.js";
 import { grantsOf, type Grant } from "../src/access/grants/grants.js";
@@ -24,7 +25,7 @@ const ACTION = "iam:PassRole";
 const KEY = "iam:passedtoservice";
 
 interface Unguarded {
-  /** The entry of `Action` that grants it. */
+  /** The entry of `Action` that grants `iam:PassRole`, such as `iam:*`. */
   readonly entry: string;
   readonly isEveryRole: boolean;
   readonly isAlone: boolean;
@@ -74,12 +75,12 @@ export const passroleService: Rule = {
   messages: MESSAGES,
   check: (policy, { holders, deployment }) =>
     grantsOf([policy], knownAction(ACTION))
-      // An unknown answer is no finding: the guard may be among conditions that cannot be read.
+      // Report only a definite "no": if some conditions cannot be read, the guard may be among them.
       .filter((grant) => isGuardedBy(grant, KEY) === "no")
       .map((grant) => report(grant, unseenBy(policy, holders), deployment)),
 };
 
-/** For each role that may be passed, the services that alone can assume it, where the input says. */
+/** For each role that the grant can pass, the services that it trusts, or undefined if it may trust anyone else too. */
 function trustedBy({ resources }: Grant, deployment: Deployment): (Value[] | undefined)[] {
   return resources.flatMap((resource) => {
     const roles = rolesNamedBy(deployment, resource);
@@ -92,7 +93,7 @@ function report(grant: Grant, unseen: Unseen, deployment: Deployment): FindingOf
   const isEveryRole =
     statement.resources?.isNegated === false &&
     resources.some((resource) => target && isTypeWide(arnPattern(resource), target.type));
-  const identity = { statement, actions: [ACTION], resourceTypes: ["role"], ...boundsOf(grant) };
+  const identity = { statement, span: entry.span, actions: [ACTION], resourceTypes: ["role"], ...boundsOf(grant) };
   const attempts = statement.conditions.filter(({ name }) => name === KEY);
   const operator = attempts.find(narrowsValues)?.operatorName;
   if (operator) {
@@ -104,20 +105,11 @@ function report(grant: Grant, unseen: Unseen, deployment: Deployment): FindingOf
   const repair = { kind: "passed-to-service", trusted: known.map((own) => own.map(({ masked }) => masked)) } as const;
   if (trusted.every((services) => services?.length === 1)) {
     const data = { entry: entry.written, services: written(known.flat()) };
-    return {
-      ...identity,
-      severity: "info",
-      isExcused: true,
-      span: entry.span,
-      messageId: "trusts-one-service",
-      data,
-      repair,
-    };
+    return { ...identity, severity: "info", isExcused: true, messageId: "trusts-one-service", data, repair };
   }
   return {
     ...identity,
     severity: "error",
-    span: entry.span,
     messageId: attempts.length > 0 ? "any-service" : "no-condition",
     data: { entry: entry.written, isEveryRole, isAlone: isAloneIn(statement, action), unseen },
     repair,

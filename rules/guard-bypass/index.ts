@@ -1,21 +1,28 @@
-import { tagsClaimedBy, tagsToCreate, type ClaimedTag } from "./claimed-tags.js";
-import { guardsVoidedBy, type Voided } from "./voided-guards.js";
+// The `guard-bypass` rule: a condition that limits nothing, because the holder has a way around it.
 import { holdersOf, type Deployment, type Holder } from "../../src/deployment/model.js";
-import type { Condition, Statement } from "../../src/policy/model.js";
-import { FORWARDED_CALL_KEYS } from "../../src/reference/keys/caller.js";
+import type { Statement } from "../../src/policy/model.js";
 import { onlyDescribes } from "../../src/reference/calls/gravity.js";
+import { FORWARDED_CALL_KEYS } from "../../src/reference/keys/caller.js";
 import { collect, groupBy, mapSome, unique, uniqueBy, type Some } from "../../src/support/collections.js";
 import { agree, code, codeList, listOf } from "../../src/support/phrases.js";
 import { extentOf } from "../../src/support/source.js";
 import { hasWildcard } from "../../src/support/wildcard.js";
 import { actionsIn } from "../finding.js";
-import { excuseFor, excuseNote, type Excuse } from "../shared/excuses.js";
-import { statementName, whereabouts, type Whereabouts } from "../shared/steps.js";
-import { cite, citeEach, granted, wildcardAdvice, type AffectedItem } from "../shared/helpers.js";
 import type { FindingOf, Messages, Rule } from "../rule.js";
+import { cite, citeEach, granted, wildcardAdvice, type AffectedItem } from "../shared/helpers.js";
+import {
+  excuseFor,
+  excuseNote,
+  statementName,
+  whereabouts,
+  type Excuse,
+  type Whereabouts,
+} from "../shared/bypasses.js";
+import { tagsClaimedBy, tagsToCreate, type ClaimedTag } from "./claimed-tags.js";
+import { guardsVoidedBy, keysOf, type Voided } from "./voided-guards.js";
 
 interface VoidedItem extends AffectedItem {
-  /** The entry that grants it in the open statement. */
+  /** The entry of `Action` that grants the action in the statement without the guard. */
   readonly openEntry: string;
   readonly guarded: Whereabouts;
   readonly keys: readonly string[];
@@ -29,7 +36,7 @@ interface Claim {
   readonly guarded: readonly Whereabouts[];
   readonly guardedEntries: readonly string[];
   readonly guardedAction: string;
-  /** The service's key that holds tagging to what a call creates. */
+  /** The service's condition key that limits tagging to newly created resources, such as `ec2:CreateAction`. */
   readonly createKey: string | undefined;
   readonly isForCreation: boolean;
   readonly excuse: Excuse | undefined;
@@ -86,7 +93,7 @@ export const guardBypass: Rule = {
   messages: MESSAGES,
   check(policy, { holders, deployment }) {
     const guarding = holders.filter(({ policies }) =>
-      policies.some(({ statements }) => statements.some(hasConditions)),
+      policies.some(({ statements }) => statements.some(({ conditions }) => conditions.length > 0)),
     );
     if (guarding.length === 0) return [];
     const voided = collect(guarding, (holder) =>
@@ -108,11 +115,7 @@ export const guardBypass: Rule = {
   },
 };
 
-function hasConditions({ conditions }: Statement): boolean {
-  return conditions.length > 0;
-}
-
-/** A policy that other holders share is open for their sake. */
+/** Whether the unguarded grant is surely a mistake. It is not if the two policies have different holders, who may need it. */
 function isSureVoid(
   { action, isPartial, isWider, guarded, guards, openEntry }: Voided,
   holder: Holder,
@@ -122,9 +125,9 @@ function isSureVoid(
   const home = holder.policies.find(({ statements }) => statements.includes(guarded));
   const sharers = home ? holdersOf(deployment, home) : [];
   const isOwn = !holder.type || (sharers.length === holders.length && sharers.every((each) => holders.includes(each)));
-  // A grant for one service's calls on the holder's behalf is commonly added beside a wider one for its own.
+  // Authors often add a grant for one service's calls on the holder's behalf beside a wider grant for direct calls.
   const isForService = guards.some(({ name }) => FORWARDED_CALL_KEYS.has(name) || name === "kms:viaservice");
-  // So is one for sending certain tags.
+  // A grant that only limits `aws:TagKeys` is also often added on purpose beside a wider grant.
   const isAddition =
     (isWider || hasWildcard(openEntry.written)) && (isForService || guards.every(({ name }) => name === "aws:tagkeys"));
   return isOwn && !isAddition && !isPartial && !onlyDescribes(action);
@@ -135,16 +138,12 @@ function judge<T>(holder: Holder, found: readonly T[], isSure: (each: T) => bool
   return found.map((each) => ({ ...each, excuse, isWarning: !excuse && isSure(each) }));
 }
 
-/** For each statement, its warnings, or else the rest. */
+/** Groups the results by statement. A group that has any warnings keeps only the warnings. */
 function gravestBy<T>(found: readonly Judged<T>[], statementOf: (each: T) => Statement): Some<Judged<T>>[] {
   return [...groupBy(found, statementOf).values()].map((group) => {
     const [first, ...rest] = group.filter(({ isWarning }) => isWarning);
     return first ? [first, ...rest] : group;
   });
-}
-
-function keysOf(guards: readonly Condition[]): string[] {
-  return unique(guards.map(({ key }) => key.written));
 }
 
 function reportVoided(group: Some<Judged<Voided>>): Found {

@@ -1,6 +1,8 @@
-import { actionsOf, listedEntries, spansServices, targetsOf } from "../../src/access/grants/actions.js";
+// The `ineffective-condition` rule, and its checks of a condition's operator. Values and resources are checked in sibling
+// files.
 import { requiresKey } from "../../src/access/conditions/guards.js";
 import { mayBeNeverCarried } from "../../src/access/conditions/keys.js";
+import { actionsOf, listedEntries, spansServices, targetsOf } from "../../src/access/grants/actions.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
 import { VALUE_FORMS } from "../../src/policy/condition-values.js";
 import { failsWhenAbsent } from "../../src/policy/conditions.js";
@@ -9,18 +11,17 @@ import type { Family, Operator } from "../../src/policy/operators.js";
 import { isKnown, POLICY_VARIABLE } from "../../src/policy/text.js";
 import { GUIDE } from "../../src/reference/aws/citations.js";
 import { findConditionKey, tagRoleOf, type ConditionKey } from "../../src/reference/aws/condition-keys.js";
-import { LITERAL_STAR_KEYS, lookUp } from "../../src/reference/corrections.js";
-import type { KeyType } from "../../src/reference/keys/global.js";
-import { PLAINLY_TESTED_KEYS } from "../../src/reference/keys/doubts.js";
 import { keySupport } from "../../src/reference/aws/key-support.js";
 import type { Action } from "../../src/reference/aws/types.js";
+import { LITERAL_STAR_KEYS, lookUp } from "../../src/reference/corrections.js";
+import { PLAINLY_TESTED_KEYS } from "../../src/reference/keys/doubts.js";
+import type { KeyType } from "../../src/reference/keys/global.js";
 import { collect, unique } from "../../src/support/collections.js";
 import { code, codeList } from "../../src/support/phrases.js";
-import { CARRIER_MESSAGES, carrierFindings } from "./resources.js";
-import { citationsOf, type Tested } from "./tested.js";
-import { VALUE_MESSAGES, valueFindings } from "./values.js";
-import { written } from "../shared/helpers.js";
 import type { FindingOf, Messages, Rule, RuleFinding } from "../rule.js";
+import { written } from "../shared/helpers.js";
+import { RESOURCE_MESSAGES, resourceFindings } from "./resources.js";
+import { citationsOf, VALUE_MESSAGES, valueFindings, type Tested } from "./values.js";
 
 function withoutSet(operator: string): string {
   return operator.replace(/^For\w+:/, "");
@@ -30,10 +31,10 @@ function asLike(operator: string): string {
   return operator.replace(/Equals(IgnoreCase)?/, "Like");
 }
 
-/** The actions that the condition lets through only because `ForAllValues` holds without the key. */
+/** The actions whose requests may lack the condition key, and pass only because `ForAllValues` then holds. */
 interface Keyless {
   readonly keyless: readonly string[];
-  /** No action is left that always carries the key. */
+  /** Every action of the statement may lack the key. */
   readonly isEveryAction: boolean;
 }
 
@@ -48,7 +49,7 @@ function helpWithoutSet({ operator, keyless, isEveryAction }: Tested & Keyless):
 
 const MESSAGES = {
   ...VALUE_MESSAGES,
-  ...CARRIER_MESSAGES,
+  ...RESOURCE_MESSAGES,
   "literal-wildcard": (data: Tested & { value: string }) => ({
     summary: `${code(data.operator)} takes the \`*\` in ${code(data.value)} literally.`,
     consequence: `No real value of ${code(data.key)} equals it.`,
@@ -96,7 +97,7 @@ const MESSAGES = {
   }),
 } satisfies Messages;
 
-interface Subject {
+interface CheckedCondition {
   readonly statement: Statement;
   readonly condition: Condition;
   readonly operator: Operator;
@@ -106,7 +107,7 @@ interface Subject {
 
 type Found = FindingOf<typeof MESSAGES> | undefined;
 
-/** The name of each check starts the subject of its findings. */
+/** Each check's name here starts the `subject` of its findings, so renaming a check changes fingerprints. */
 const CHECKS = Object.entries({ wildcard: literalWildcard, set: setOperatorFault, type: typeFault });
 
 export const ineffectiveCondition: Rule = {
@@ -120,7 +121,7 @@ export const ineffectiveCondition: Rule = {
         ? undefined
         : [
             ...collect(statement.conditions, (condition) => checkCondition(statement, condition)),
-            ...carrierFindings(holders, statement),
+            ...resourceFindings(holders, statement),
           ],
     ),
 };
@@ -135,16 +136,16 @@ function checkCondition(statement: Statement, condition: Condition): RuleFinding
     key: condition.key.written,
     actionId: first && actionsOf(first)[0]?.id,
   };
-  const subject = { statement, condition, operator, key: findConditionKey(name), data };
+  const checked = { statement, condition, operator, key: findConditionKey(name), data };
   const findings = collect(CHECKS, ([check, find]) => {
-    const found = find(subject);
+    const found = find(checked);
     return found && { ...found, statement, subject: `${check} ${name}`, actions: written(entries) };
   });
   const isReported = ({ span }: RuleFinding): boolean => findings.some((found) => found.span === span);
   return [...findings, ...valueFindings(statement, condition, data).filter((found) => !isReported(found))];
 }
 
-function literalWildcard({ statement, condition, operator, data }: Subject): Found {
+function literalWildcard({ statement, condition, operator, data }: CheckedCondition): Found {
   if (operator.family !== "String" || operator.comparison === "Like") return undefined;
   const value = condition.values.find(({ masked }) => masked.replace(POLICY_VARIABLE, "").includes("*"));
   if (!value || lookUp(LITERAL_STAR_KEYS, condition.name).length > 0) return undefined;
@@ -158,7 +159,7 @@ function literalWildcard({ statement, condition, operator, data }: Subject): Fou
     span: value.span,
     messageId: "literal-wildcard",
     data: { ...data, value: value.written },
-    // Under IgnoreCase, the other values would start to mind their case.
+    // Do not repair `StringEqualsIgnoreCase`: `StringLike` would make the other values case-sensitive.
     repair: operator.comparison === "Equals" ? repair : undefined,
   };
 }
@@ -169,7 +170,7 @@ function isMadePresent({ conditions }: Statement, name: string): boolean {
 }
 
 function keylessIn(statement: Statement, condition: Condition, operator: Operator): Keyless {
-  // These hold without the key whether or not they have a set operator.
+  // Negated and `IfExists` operators hold without the key anyway, so dropping `ForAllValues` would block nothing.
   if (operator.isNegated || operator.ifExists || !mayBeNeverCarried(condition))
     return { keyless: [], isEveryAction: false };
   if (statement.actions?.isNegated) return { keyless: ["NotAction"], isEveryAction: true };
@@ -184,7 +185,7 @@ function keylessIn(statement: Statement, condition: Condition, operator: Operato
   return { keyless: [...keyless, ...broad], isEveryAction: keyless.length === actions.length };
 }
 
-function setOperatorFault({ statement, condition, operator, key, data }: Subject): Found {
+function setOperatorFault({ statement, condition, operator, key, data }: CheckedCondition): Found {
   const { span } = condition.key;
   if (operator.family === "Null") return undefined;
   if (!operator.set && key?.isMultivalued) {
@@ -194,7 +195,7 @@ function setOperatorFault({ statement, condition, operator, key, data }: Subject
   if (operator.set !== "ForAllValues") return undefined;
   const isPresent = isMadePresent(statement, condition.name);
   if (key?.isMultivalued === false) {
-    // With `IfExists`, its author meant it to hold without the key.
+    // `IfExists` shows that the author wants the condition to hold when the key is absent.
     const severity = isPresent || operator.ifExists ? "info" : "warning";
     const keyless = isPresent ? { keyless: [], isEveryAction: false } : keylessIn(statement, condition, operator);
     return { severity, span, messageId: "set-operator-on-single-value", data: { ...data, ...keyless, isPresent } };
@@ -213,10 +214,10 @@ const FAMILY_FOR: Record<KeyType, Family> = {
   IPAddress: "IpAddress",
 };
 
-function typeFault({ condition, operator, key, data }: Subject): Found {
+function typeFault({ condition, operator, key, data }: CheckedCondition): Found {
   const { values } = condition;
   const keyFamily = key && FAMILY_FOR[key.type];
-  // A String key may hold anything, and a String operator compares anything as text.
+  // A String operator can compare any text, but an exact match on a Boolean key still needs `true` or `false`.
   const family =
     operator.family === "String" && keyFamily === "Bool" && operator.comparison !== "Like" ? "Bool" : operator.family;
   const unreadable = values.find(

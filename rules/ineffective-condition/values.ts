@@ -1,22 +1,34 @@
-// The findings of `ineffective-condition` on a value that can never match.
+// Words and reports the `ineffective-condition` findings on a value that can never match.
 import { listedEntries } from "../../src/access/grants/actions.js";
-import { isPlaceholder } from "../invalid-arn/shapes.js";
-import { impossibleValues, type Impossibility } from "./impossible-values.js";
 import { failsWhenAbsent } from "../../src/policy/conditions.js";
 import type { Condition, Statement } from "../../src/policy/model.js";
 import { knownTextOf } from "../../src/policy/text.js";
-import { GUIDE } from "../../src/reference/aws/citations.js";
-import { KEYS_THAT_SERVICES_LACK } from "../../src/reference/keys/values.js";
+import { splitAction } from "../../src/reference/aws/actions.js";
+import { citeTable, GUIDE, type Citation } from "../../src/reference/aws/citations.js";
 import { describeMeaning } from "../../src/reference/aws/references.js";
+import { KEYS_THAT_SERVICES_LACK } from "../../src/reference/keys/values.js";
 import { collect } from "../../src/support/collections.js";
 import { code } from "../../src/support/phrases.js";
-import { REFER_TO_ARN, sayShapeFault } from "../invalid-arn/messages.js";
-import { written } from "../shared/helpers.js";
+import { REFER_TO_ARN, sayShapeFault } from "../invalid-arn/findings.js";
+import { isPlaceholder } from "../invalid-arn/shapes.js";
 import { correction } from "../repairs.js";
 import type { FindingOf, Messages } from "../rule.js";
-import { citationsOf, type Tested } from "./tested.js";
+import { cite, written } from "../shared/helpers.js";
+import { impossibleValues, type Impossibility } from "./impossible-values.js";
 
-/** What is wrong with the value, and what to do where no correction is certain. */
+/** The data that every message about a condition gets. */
+export interface Tested {
+  readonly operator: string;
+  readonly key: string;
+  /** The statement's first known action, whose page in the reference the message cites. */
+  readonly actionId: string | undefined;
+}
+
+export function citationsOf({ key, actionId }: Tested, guide: Citation): Citation[] {
+  return [actionId ? cite(actionId) : citeTable(splitAction(key.toLowerCase())[0], "condition keys"), guide];
+}
+
+/** Returns what is wrong with the value, and the advice to give if we have no exact correction. */
 function explain(found: Impossibility): readonly [fault: string, remedy: string] {
   switch (found.cause) {
     case "service":
@@ -54,11 +66,7 @@ function explain(found: Impossibility): readonly [fault: string, remedy: string]
     case "reference":
       return [`is made from ${describeMeaning(found.meaning)}, and not from its ARN`, REFER_TO_ARN];
     case "shape": {
-      const { fault, help } = sayShapeFault({
-        cause: found.fault.cause,
-        detail: found.fault.detail,
-        corrected: undefined,
-      });
+      const { fault, help } = sayShapeFault({ ...found.fault, corrected: undefined });
       return [fault, help];
     }
   }
@@ -99,17 +107,9 @@ type Found = FindingOf<typeof VALUE_MESSAGES>;
 function serviceFinding({ effect, principals }: Statement, condition: Condition, data: Tested): Found[] {
   const isForService =
     effect === "Allow" && principals?.isNegated === false && principals.values.some(({ type }) => type === "Service");
-  return isForService && KEYS_THAT_SERVICES_LACK.has(condition.name) && failsWhenAbsent(condition)
-    ? [
-        {
-          severity: "warning",
-          span: condition.key.span,
-          subject: `service ${condition.name}`,
-          messageId: "not-for-a-service",
-          data,
-        },
-      ]
-    : [];
+  if (!isForService || !KEYS_THAT_SERVICES_LACK.has(condition.name) || !failsWhenAbsent(condition)) return [];
+  const subject = `service ${condition.name}`;
+  return [{ severity: "warning", span: condition.key.span, subject, messageId: "not-for-a-service", data }];
 }
 
 export function valueFindings(statement: Statement, condition: Condition, tested: Tested): Found[] {
@@ -119,16 +119,16 @@ export function valueFindings(statement: Statement, condition: Condition, tested
   const findings = collect(impossible, (found): Found | undefined => {
     const { value, corrected, isInDoubt = false } = found;
     const [fault, remedy] = explain(found);
-    // Authors who are unsure of a form list both, and then nothing is lost.
+    // Authors who are unsure of a value's form often list both forms. If a working form is listed too, nothing is lost.
     const stem = (text: string): string => text.toLowerCase().replace(/^arn:.*role\/([^/*]*).*|\..*/, "$1");
     const isListed = working.some(
       ({ written }) => written === corrected?.written || stem(written) === stem(value.written),
     );
     if (found.cause !== "shape" && !corrected && isPlaceholder(knownTextOf(value))) return undefined;
-    const isStandIn = found.cause === "shape" && found.fault.isPlaceholder;
+    const isLeftToReplace = found.cause === "shape" && found.fault.isPlaceholder;
     return {
-      severity: isInDoubt || isStandIn || (isListed && found.cause !== "private-range") ? "info" : "warning",
-      caveat: isStandIn ? "placeholder" : undefined,
+      severity: isInDoubt || isLeftToReplace || (isListed && found.cause !== "private-range") ? "info" : "warning",
+      caveat: isLeftToReplace ? "placeholder" : undefined,
       span: value.span,
       subject: `value ${condition.name} ${value.written}`,
       messageId: "impossible-value",

@@ -1,4 +1,5 @@
-// ARNs whose partition is written out, and is not the one that the ARNs around them have.
+// Finds "stray" ARNs, whose hard-coded partition differs from that of the ARNs around them, as `aws` among
+// `${AWS::Partition}`.
 import type { Deployment } from "../../src/deployment/model.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
 import { isConditional } from "../../src/policy/presence.js";
@@ -10,17 +11,17 @@ import { splitFields } from "../../src/access/resources/arn.js";
 
 const FROM_DEPLOYMENT = `arn:${UNKNOWN}:`;
 
-/** A policy with no such ARN of its own is out of step only in a unit that has this many for each that is written out. */
+/** If a policy hard-codes every partition, it is reported only if its unit has this many variable partitions per fixed one. */
 const CLEAR_MAJORITY = 4;
 
 export interface StrayPartition {
   readonly statement: Statement;
   readonly value: Value;
   readonly partition: string;
-  /** As the others write theirs. */
+  /** The partition as the other ARNs write it, such as `${AWS::Partition}`. */
   readonly usual: string;
   readonly isFromDeployment: boolean;
-  /** Most ARNs do as this one does, so the others may be the exception. */
+  /** This ARN's way of writing the partition is common too, so the other ARNs may be the exception. */
   readonly isCommon: boolean;
   readonly corrected: Text;
 }
@@ -41,10 +42,10 @@ function partitionIn({ masked }: Text): string | undefined {
   return /^arn:(aws[a-z-]*):/.exec(masked)?.[1];
 }
 
-const habitOf = memoizeWeakly(({ holders, resourcePolicies: carriers, placements }: Deployment) => {
+const partitionUsageOf = memoizeWeakly(({ holders, resourcePolicies, placements }: Deployment) => {
   const policies = unique([
     ...collect(holders, ({ policies, trust }) => [...policies, ...trust]),
-    ...collect([...carriers, ...placements], ({ policies }) => policies),
+    ...collect([...resourcePolicies, ...placements], ({ policies }) => policies),
   ]);
   if (!policies.some(({ unresolved }) => unresolved.some(isFromDeployment))) return { taken: [], fixed: 0 };
   const arns = [
@@ -71,7 +72,7 @@ function stray(statement: Statement, value: Value, model: Value, isCommon: boole
   };
 }
 
-/** A region or an account is in one partition only, so naming it is a choice, unless the others name it too. */
+/** Whether the ARN names a region or account that `others` do not. That ties the ARN to one partition on purpose. */
 function isPinned({ masked }: Value, others: readonly Value[]): boolean {
   const { region, account } = splitFields(masked);
   return [region, account].some(
@@ -79,7 +80,7 @@ function isPinned({ masked }: Value, others: readonly Value[]): boolean {
   );
 }
 
-/** The same resource in another partition shows that the policy is written for several. */
+/** Whether the same resource is also listed in another partition, which shows that the policy is written for several. */
 function hasTwin(value: Value, others: readonly Value[]): boolean {
   const { service, resource } = splitFields(value.masked);
   return others.some((other) => {
@@ -89,25 +90,25 @@ function hasTwin(value: Value, others: readonly Value[]): boolean {
 }
 
 export function strayPartitions(policy: Policy, deployment: Deployment): StrayPartition[] {
-  const habit = habitOf(deployment);
-  if (habit.taken.length === 0 && !policy.unresolved.some(isFromDeployment) && !mentionsOtherPartition(policy.source))
+  const usage = partitionUsageOf(deployment);
+  if (usage.taken.length === 0 && !policy.unresolved.some(isFromDeployment) && !mentionsOtherPartition(policy.source))
     return [];
   const placed = collect(policy.statements, (statement) => arnsOf(statement).map((value) => ({ statement, value })));
   const all = placed.map(({ value }) => value);
   const fixed = placed.filter(({ value }) => partitionIn(value));
   const own = all.filter(isFromDeployment);
-  const models = own.length > 0 || habit.taken.length < CLEAR_MAJORITY * habit.fixed ? own : habit.taken;
-  // A conditional may be the very choice of a partition, and a region of another one is a fault by itself.
+  const models = own.length > 0 || usage.taken.length < CLEAR_MAJORITY * usage.fixed ? own : usage.taken;
+  // Skip ARNs in a conditional, which may itself choose the partition, and ARNs that are reported for another fault.
   const candidates = fixed.filter(({ value }) => !isConditional(value) && !shapeFault(value));
   const [model] = models;
   if (model) {
     const strays = candidates.filter(({ value }) => !isPinned(value, models) && !hasTwin(value, all));
-    const isCommon = strays.length > models.length || habit.fixed > 2 * Math.max(habit.taken.length, own.length);
+    const isCommon = strays.length > models.length || usage.fixed > 2 * Math.max(usage.taken.length, own.length);
     return strays
       .slice(0, isCommon ? 1 : undefined)
       .map(({ statement, value }) => stray(statement, value, model, isCommon));
   }
-  // `aws` is what comes with a copied example, so in a tie it is the stray.
+  // The most frequent partition is taken as intended. `aws` loses a tie, since it often comes from a copied example.
   const [most, ...rest] = [...groupBy(fixed, ({ value }) => partitionIn(value))]
     .sort(([a, ofA], [b, ofB]) => ofB.length - ofA.length || Number(a === "aws") - Number(b === "aws"))
     .map(([, group]) => group);

@@ -1,4 +1,4 @@
-// What a policy may not say because of what it is attached to: a role's trust, a resource, or an organization.
+// Finds what a policy may not contain because of where it is attached: to a role as its trust, a resource, or an organization.
 import { listedEntries } from "../../src/access/grants/actions.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
 import { typedValue } from "../../src/access/resources/typed.js";
@@ -12,13 +12,13 @@ import { servicePrefixes } from "../../src/reference/aws/data.js";
 import { RCP_SERVICES } from "../../src/reference/organizations.js";
 import { collect, memoizeWeakly, uniqueBy } from "../../src/support/collections.js";
 import { hasWildcard } from "../../src/support/wildcard.js";
-import type { Offence } from "./offence.js";
+import type { Offence } from "./messages.js";
 
 function serviceOf({ masked }: Value): string {
   return splitAction(masked.toLowerCase())[0];
 }
 
-/** AWS's own `RCPFullAWSAccess` is the one that allows. */
+/** Whether the statement is that of AWS's `RCPFullAWSAccess`, the only resource control policy that may have an `Allow`. */
 function isFullAccess({ effect, actions, resources, conditions }: Statement): boolean {
   const isAll = [actions, resources].every((entries) => !entries?.isNegated && entries?.values[0]?.masked === "*");
   return effect === "Allow" && isAll && conditions.length === 0;
@@ -49,18 +49,18 @@ export function rcpVersionOffences({ document }: Policy): Offence[] {
     : [];
 }
 
-const carriedIn = memoizeWeakly(({ resourcePolicies: carriers }: Deployment) => {
+const servicesByPolicy = memoizeWeakly(({ resourcePolicies }: Deployment) => {
   const index = new Map<Policy, (readonly string[] | undefined)[]>();
-  for (const { type, policies } of carriers)
+  for (const { type, policies } of resourcePolicies)
     for (const policy of policies) index.set(policy, [...(index.get(policy) ?? []), servicesOfCarrier(type)]);
   return index;
 });
 
-/** The services whose actions the policy may name, its own first. Undefined where that is not known. */
+/** The services whose actions a trust or resource policy may name, the resource's own service first. Undefined if unknown. */
 export function servicesFor(policy: Policy, deployment: Deployment): readonly string[] | undefined {
   if (policy.kind === "trust") return ["sts"];
-  const carriers = policy.kind === "resource" ? carriedIn(deployment).get(policy) : undefined;
-  return carriers?.every(Boolean) ? carriers.flatMap((services) => services ?? []) : undefined;
+  const perResource = policy.kind === "resource" ? servicesByPolicy(deployment).get(policy) : undefined;
+  return perResource?.every(Boolean) ? perResource.flatMap((services) => services ?? []) : undefined;
 }
 
 export function foreignOffences(statement: Statement, services: readonly string[]): Offence[] {

@@ -1,13 +1,81 @@
+// The `policy-size` rule: a policy that is over AWS's size limit, or will be if its unknown names are of ordinary length.
 import { isRcp } from "../../src/policy/kinds.js";
 import type { Policy, PolicyKind } from "../../src/policy/model.js";
 import { countAsSent, countCharacters } from "../../src/policy/size.js";
-import { memberOf } from "../../src/policy/tree.js";
+import { partsOf, type Unknown } from "../../src/policy/text.js";
+import { memberOf, type Node, type StringNode } from "../../src/policy/tree.js";
 import { GUIDE } from "../../src/reference/aws/citations.js";
 import { ASSUMED_LENGTHS, SIZE_LIMITS, type SizeLimit } from "../../src/reference/limits.js";
-import { uniqueBy } from "../../src/support/collections.js";
+import { collect, groupBy, uniqueBy } from "../../src/support/collections.js";
+import { UNKNOWN } from "../../src/support/masks.js";
 import { code, grouped, plural } from "../../src/support/phrases.js";
-import { headroomOf, type Headroom } from "./headroom.js";
 import type { FindingOf, Messages, Rule, RuleOptions, Wording } from "../rule.js";
+
+type Fixed = Exclude<keyof typeof ASSUMED_LENGTHS, "name">;
+
+/** How long a policy's unknown names, such as `${BucketName}`, may be before the policy is over its size limit. */
+interface Headroom {
+  /** The policy's size in characters if each unknown has its length in `ASSUMED_LENGTHS`. */
+  readonly assumed: number;
+  /** The unknown name that occurs most often. Undefined if only accounts, partitions and regions are unknown. */
+  readonly name: string | undefined;
+  readonly times: number;
+  /** The most characters that `name` may have, if the other unknowns have their assumed lengths. */
+  readonly longest: number;
+  /** The most characters that each unknown name may have, if all the names are equally long. */
+  readonly longestForAll: number;
+}
+
+const ARN_FIELDS: readonly (Fixed | undefined)[] = [undefined, "partition", undefined, "region", "account"];
+
+/** Guesses from an unknown's name whether it is an account, partition or region. A Kubernetes "service account" is none. */
+function kindByName({ source, refersTo }: Unknown): Fixed | undefined {
+  if (refersTo?.type === "aws_region") return "region";
+  const words = source.replace(/[^a-z]/gi, "").toLowerCase();
+  if (/(?<!service)account(id|number)?$/.test(words)) return "account";
+  return /partition$/.test(words) ? "partition" : /region(name)?$/.test(words) ? "region" : undefined;
+}
+
+/** Lists a string's unknowns. `kind` is set for an unknown that is the whole partition, region or account field of an ARN. */
+function usesIn(text: StringNode): { unknown: Unknown; kind: Fixed | undefined }[] {
+  const fields = text.masked.startsWith("arn:") ? text.masked.split(":") : [text.masked];
+  const kinds = collect(fields, (field, index) =>
+    field
+      .split(UNKNOWN)
+      .slice(1)
+      .map(() => ({ kind: field === UNKNOWN ? ARN_FIELDS[index] : undefined })),
+  );
+  return partsOf(text)
+    .filter((part) => typeof part !== "string")
+    .map((unknown, index) => ({ unknown, kind: kinds[index]?.kind }));
+}
+
+/** Returns undefined if the documents fit within `limit` when each unknown has its assumed length. */
+function headroomOf(documents: readonly Node[], withConditionals: boolean, limit: number): Headroom | undefined {
+  const texts: StringNode[] = [];
+  const known = documents.reduce(
+    (sum, document) => sum + countCharacters(document, withConditionals, (text) => texts.push(text)),
+    0,
+  );
+  const unknowns = [...groupBy(collect(texts, usesIn), ({ unknown }) => unknown.source)].map(([source, uses]) => ({
+    source,
+    times: uses.length,
+    kind: uses.find(({ kind }) => kind)?.kind ?? kindByName(uses[0].unknown) ?? ("name" as const),
+  }));
+  const assumed = unknowns.reduce((sum, { times, kind }) => sum + times * ASSUMED_LENGTHS[kind], known);
+  if (assumed <= limit) return undefined;
+  const names = unknowns.filter(({ kind }) => kind === "name").sort((a, b) => b.times - a.times);
+  const longestFor = (times: number): number =>
+    times > 0 ? ASSUMED_LENGTHS.name - Math.ceil((assumed - limit) / times) : 0;
+  const times = names[0]?.times ?? 0;
+  return {
+    assumed,
+    name: names[0]?.source,
+    times,
+    longest: longestFor(times),
+    longestForAll: longestFor(names.reduce((sum, each) => sum + each.times, 0)),
+  };
+}
 
 const USUAL_LIMITS: Partial<Record<PolicyKind, SizeLimit>> = {
   identity: SIZE_LIMITS.managed,
@@ -17,14 +85,14 @@ const USUAL_LIMITS: Partial<Record<PolicyKind, SizeLimit>> = {
 };
 
 interface Oversize {
-  /** Without the conditional parts, and with them. */
+  /** The size in characters without the policy's conditional parts. `most` is the size with them. */
   readonly least: number;
   readonly most: number;
   readonly hasUnknowns: boolean;
-  /** Whether it is the sum of a holder's inline policies. */
+  /** Whether the size is the total of a holder's inline policies, which share one limit. */
   readonly isSum: boolean;
   readonly limit: SizeLimit;
-  /** What it would be without its white space, where that counts. */
+  /** The size without white space. Set only for the limits that count white space, which are those of Organizations. */
   readonly minified: number | undefined;
 }
 
@@ -88,7 +156,7 @@ export const policySize: Rule = {
       policies.filter((each) => each.sizeLimit?.isShared),
     );
     const sharers = limit?.isShared && inline?.includes(policy) ? uniqueBy(inline, ({ name }) => name) : [policy];
-    // A shared limit is reported once, on the last policy under it.
+    // Inline policies that share a limit get one finding, on the last of them.
     if (!limit || sharers.at(-1) !== policy) return [];
     const documents = sharers.map(({ document, deployed }) => deployed ?? document);
     const { layout } = limit;
@@ -111,7 +179,7 @@ export const policySize: Rule = {
     const headroom = always ?? (most <= limit.characters ? tight : undefined);
     if (headroom) {
       const data = { ...headroom, isSum: documents.length > 1, isConditional: !always, limit };
-      // The subject keeps a baseline of this from excusing a policy that has come to be too long for any name.
+      // A separate `subject` keeps a baseline entry for this finding from also excusing a later "over-limit" finding.
       return [{ severity: always ? "warning" : "info", span, messageId: "little-headroom", subject: "headroom", data }];
     }
     return [
@@ -138,7 +206,7 @@ function limitOf({ kind, sizeLimit }: Pick<Policy, "kind" | "sizeLimit">, option
   return characters && usual ? { ...usual, characters, of: "this project" } : usual;
 }
 
-/** That of a bare document. */
+/** The size limit for a policy of this kind when nothing says what the policy is attached to. */
 export function limitOfKind(kind: PolicyKind, options: RuleOptions): SizeLimit | undefined {
   return limitOf({ kind, sizeLimit: undefined }, options);
 }

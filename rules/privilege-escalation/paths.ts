@@ -1,4 +1,22 @@
-// The known ways in which a holder that is no administrator can raise its own rights.
+// Searches for "paths": known series of calls by which a holder that is not an administrator can raise its own rights.
+import { admitsValue } from "../../src/access/conditions/keys.js";
+import {
+  abilitiesFor,
+  abilitiesOf,
+  goTogether,
+  isDirect,
+  namesAnyOf,
+  shareResources,
+  widestOf,
+  type Ability,
+} from "../../src/access/grants/abilities.js";
+import { namesExactly } from "../../src/access/grants/allow-index.js";
+import type { Grant } from "../../src/access/grants/grants.js";
+import { arnPattern } from "../../src/access/resources/arn.js";
+import { newSpelling } from "../../src/access/spelling.js";
+import { isAdministrator, limitsNothing } from "../../src/advice/administrator.js";
+import { trustedServices } from "../../src/advice/trust.js";
+import { holdingsOf } from "../../src/deployment/holdings.js";
 import type { Deployment, Holder } from "../../src/deployment/model.js";
 import { rolesNamedBy } from "../../src/deployment/roles.js";
 import type { Condition, Policy, Value } from "../../src/policy/model.js";
@@ -20,26 +38,49 @@ import {
 } from "../../src/reference/roles/escalations.js";
 import { collect, type Some } from "../../src/support/collections.js";
 import { UNKNOWN } from "../../src/support/masks.js";
-import { admitsValue } from "../../src/access/conditions/keys.js";
-import {
-  abilitiesFor,
-  abilitiesOf,
-  goTogether,
-  isDirect,
-  namesAnyOf,
-  shareResources,
-  widestOf,
-  type Ability,
-} from "../../src/access/grants/abilities.js";
-import { isAdministrator, limitsNothing } from "../../src/advice/administrator.js";
-import { namesExactly } from "../../src/access/grants/allow-index.js";
-import type { Grant } from "../../src/access/grants/grants.js";
-import { isHolderItself, isOwnGroup, isOwnPolicy } from "./own-identity.js";
+import { covers } from "../../src/support/wildcard.js";
 import { leavesEveryRole, mayPassRoles, PASS_ROLE, passesOfAnyRole, runsWith } from "../passrole-scope/pass-role.js";
-import { trustedServices } from "../../src/advice/trust.js";
 
-/** How a path ends. The first are the most direct. */
-export const OUTCOMES = [
+/** The template address of the resource that an ARN refers to, as in `${Role.Arn}` or `arn:...:role/${Role}`. */
+function addressIn({ masked, unknowns }: Value): string | undefined {
+  const reference = masked === UNKNOWN || masked.endsWith(`/${UNKNOWN}`) ? unknowns.at(-1)?.refersTo : undefined;
+  return reference?.isOneOfSeveral ? undefined : reference?.address;
+}
+
+function namesHolder(resource: Value, { type, name, alias, deployedName, path }: Holder): boolean {
+  if (type && addressIn(resource) === (alias ?? name)) return true;
+  if (!type || !deployedName || !arnPattern(resource).fields) return false;
+  const spell = newSpelling();
+  const own = `${type}${path ? spell(path, false) : "/"}${spell(deployedName, false)}`;
+  return covers(spell(resource, false).split(":").slice(5).join(":"), own);
+}
+
+function isCallersUser({ masked }: Value): boolean {
+  return /:user\/(.*\/)?\$\{aws:username\}$/i.test(masked);
+}
+
+function isHolderItself(resource: Value, holder: Holder): boolean {
+  return namesHolder(resource, holder) || (holder.type !== "role" && isCallersUser(resource));
+}
+
+function isOwnGroup(resource: Value, holder: Holder): boolean {
+  return [holder, ...holder.groups.map(({ group }) => group)].some(
+    (each) => each.type === "group" && namesHolder(resource, each),
+  );
+}
+
+function isOwnPolicy(resource: Value, holder: Holder): boolean {
+  const address = addressIn(resource);
+  const spell = newSpelling();
+  return holdingsOf(holder).some(
+    ({ kind, arn, address: own }) =>
+      (address !== undefined && address === own) ||
+      (arn !== undefined && kind !== "aws" && covers(spell(resource, false), spell(arn, false))),
+  );
+}
+
+/** What a holder can gain by escalating, ordered from the most direct gain to the least. */
+const OUTCOMES = [
   "writes-own-policy",
   "rewrites-policy",
   "lifts-boundary",
@@ -60,13 +101,13 @@ export type Gain = (typeof OUTCOMES)[number];
 export interface Escalation {
   readonly outcome: Gain;
   readonly steps: Some<Ability>;
-  /** It needs nothing of the account that an ordinary one lacks. */
+  /** The path works in any ordinary account. False if it needs luck, such as an older policy version that allows more. */
   readonly isSure: boolean;
 }
 
-export interface PathOptions {
+interface PathOptions {
   readonly deployment: Deployment;
-  /** Whether running code as any role is among the paths. */
+  /** Whether to include passing any role to a service that runs code. `passrole-scope` reports that when it is selected. */
   readonly countsAnyRole: boolean;
 }
 
@@ -79,12 +120,12 @@ const namesFirstStep = namesAnyOf([
   RESTORES_POLICY,
 ]);
 
-/** A quick test, which most policies fail. */
+/** Whether the policy names any action that can start an escalation. Most do not, which saves the full search. */
 export function mayLeadToEscalation(policy: Policy, { deployment, countsAnyRole }: PathOptions): boolean {
   return namesFirstStep(policy) || ((countsAnyRole || deployment.holders.length > 0) && mayPassRoles(policy));
 }
 
-/** A condition on which policy may be attached confines nothing if a policy that gives everything passes it. */
+/** Whether an `iam:PolicyARN` condition still allows attaching an all-powerful policy, such as `AdministratorAccess`. */
 function admitsAnyPolicy(condition: Condition): boolean {
   const inUsualPartition = ({ masked }: Value): string => masked.replace(`arn:${UNKNOWN}:`, "arn:aws:");
   return (
@@ -93,7 +134,7 @@ function admitsAnyPolicy(condition: Condition): boolean {
   );
 }
 
-/** A starting date only says when, and IAM's calls all go to one region. */
+/** Whether the condition leaves IAM calls possible: a start date, a resource account, or a region list with IAM's region. */
 function leavesIamOpen(condition: Condition): boolean {
   const { name, operator } = condition;
   if (name === "aws:requestedregion") return admitsValue(condition, IAM_REGION);
@@ -104,11 +145,11 @@ function isUnconfined({ conditions }: Grant): boolean {
   return conditions.every((each) => limitsNothing(each) || leavesIamOpen(each) || admitsAnyPolicy(each));
 }
 
-/** The search for one holder's paths. */
+/** Searches for the ways in which one holder can raise its own rights. */
 class Paths {
   constructor(
     private readonly holder: Holder,
-    private readonly search: PathOptions,
+    private readonly options: PathOptions,
   ) {}
 
   all(): Escalation[] {
@@ -126,7 +167,7 @@ class Paths {
     ].sort((a, b) => Number(b.isSure) - Number(a.isSure) || OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome));
   }
 
-  /** A group's policies are its users'. A permission set's role is one that IAM lets nobody edit. */
+  /** Whether the holder may be this kind of identity. A group counts as its users. A permission set's role cannot be edited. */
   private mayBe(identity: Identity): boolean {
     const { type } = this.holder;
     return type === undefined || (identity === "role" ? type === "role" : type === "user" || type === "group");
@@ -136,7 +177,7 @@ class Paths {
     return collect(ids, (id) => abilitiesOf(this.holder, id, (grant) => isUnconfined(grant) && accepts(grant)));
   }
 
-  /** One step, on every resource of its type or on one that `isEnough`. */
+  /** The one-call paths: any action of `ids`, granted on every resource of its type or on a resource that passes `isEnough`. */
   private single(
     outcome: Gain,
     isSure: boolean,
@@ -171,7 +212,7 @@ class Paths {
     return passes.flatMap((pass) => runsWith(this.holder, pass).map(({ steps }) => [pass, ...steps]));
   }
 
-  /** Without a boundary of its own, the holder gains nothing by it. */
+  /** The paths that remove or replace the holder's own permissions boundary. A holder without a boundary has none. */
   private throughBoundary(): Escalation[] {
     const { type, boundaries } = this.holder;
     if (boundaries.length === 0) return [];
@@ -180,11 +221,11 @@ class Paths {
   }
 
   private administratorsAt(resource: Value): Holder[] {
-    return rolesNamedBy(this.search.deployment, resource).filter(isAdministrator);
+    return rolesNamedBy(this.options.deployment, resource).filter(isAdministrator);
   }
 
   private throughPassedRoles(): Escalation[] {
-    const { countsAnyRole, deployment } = this.search;
+    const { countsAnyRole, deployment } = this.options;
     const anyRole = collect(countsAnyRole ? passesOfAnyRole(this.holder) : [], (pass): Escalation | undefined => {
       const [run] = runsWith(this.holder, pass);
       return run && { outcome: "runs-as-any-role", isSure: true, steps: [pass, ...run.steps] };
@@ -195,7 +236,7 @@ class Paths {
       const services = resources.flatMap((resource) => this.administratorsAt(resource)).flatMap(trustedServices);
       const runs = services.length > 0 ? runsWith(this.holder, pass) : [];
       const run = runs.find(({ service }) => services.includes(service));
-      // Handing CloudFormation a role that may do more than its caller is how AWS means stacks to be deployed.
+      // Passing CloudFormation a more powerful role is how AWS means stacks to be deployed, so it may be intended.
       const isSure = run?.service !== "cloudformation";
       return run && { outcome: "runs-as-administrator", isSure, steps: [{ ...pass, resources }, ...run.steps] };
     });
@@ -215,10 +256,10 @@ class Paths {
   }
 }
 
-/** The sure ones first, and of those the most direct. */
-export function escalationsOf(holder: Holder, search: PathOptions): Escalation[] {
-  // A path that may lead nowhere is worth a word only where its author asked for the action by name.
-  return new Paths(holder, search)
+/** The holder's ways to raise its own rights: the certain ways first, and within each group the most direct first. */
+export function escalationsOf(holder: Holder, options: PathOptions): Escalation[] {
+  // Keep an uncertain path only if the policy names its first action exactly, rather than through a wildcard.
+  return new Paths(holder, options)
     .all()
     .filter(({ isSure, steps: [{ entry, action }] }) => isSure || entry.masked.toLowerCase() === action.lowerId);
 }

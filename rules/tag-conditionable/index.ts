@@ -1,17 +1,16 @@
+// The `tag-conditionable` rule: an action is granted on every resource of a type, though a tag condition could limit it.
 import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
 import { trustCautionFor, untaggableFor } from "../../src/advice/untaggable.js";
 import type { Holder } from "../../src/deployment/model.js";
 import type { Statement, Value } from "../../src/policy/model.js";
 import { onlyReads } from "../../src/reference/calls/gravity.js";
-import { untaggableCasesOf, type Untaggable } from "../../src/reference/calls/untaggable.js";
+import { untaggableCasesOf } from "../../src/reference/calls/untaggable.js";
 import { collect, mapSome, unique, type Some } from "../../src/support/collections.js";
-import { byCause, itemFor, unseenBy, written, type Unseen } from "../shared/helpers.js";
 import type { FindingOf, Rule } from "../rule.js";
-import { TAG_MESSAGES } from "./messages.js";
-import type { OpenItem, Stopped } from "./open.js";
-import { provisioningOf } from "./provisioning.js";
-import { untaggedIn, type AdviceTarget, type Untagged } from "./untagged.js";
+import { byCause, itemFor, unseenBy, written, type Unseen } from "../shared/helpers.js";
+import { TAG_MESSAGES, type OpenItem } from "./messages.js";
+import { provisioningOf, untaggedIn, type HeldBy, type Untagged } from "./untagged.js";
 
 export const tagConditionable: Rule = {
   id: "tag-conditionable",
@@ -22,20 +21,16 @@ export const tagConditionable: Rule = {
   messages: TAG_MESSAGES,
   check: (policy, { holders, holdersOfText, deployment }) =>
     collect(policy.statements, (statement) => {
-      const audience = { holders: holdersOfText(statement), deployment };
-      return byCause(untaggedIn(policy, statement, audience), causeOf, (group) =>
-        report(statement, group, audience, unseenBy(policy, holders)),
+      const heldBy = { holders: holdersOfText(statement), deployment };
+      return byCause(untaggedIn(policy, statement, heldBy), causeOf, (group) =>
+        report(statement, group, heldBy, unseenBy(policy, holders)),
       );
     }),
 };
 
-/** A statement has one warning at most. Its reads are one finding too, and so is each call that a tag would stop. */
+/** The key by which entries share a finding: their severity, except that info on untaggable writes is split by reason. */
 function causeOf({ severity, untaggable, action }: Untagged): unknown {
   return severity === "info" && untaggable && !onlyReads(action) ? untaggable : severity;
-}
-
-function stoppedBy(untaggable: Untaggable | undefined): Stopped | undefined {
-  return untaggable && { reason: untaggable.reason, instead: untaggable.instead, source: untaggable.source };
 }
 
 function toItem(each: Untagged): OpenItem {
@@ -44,7 +39,7 @@ function toItem(each: Untagged): OpenItem {
   return Object.assign(itemFor(each, types), {
     resources: scope.resources.map((resource) => resource.written),
     guard: guard?.key.written,
-    stopped: stoppedBy(untaggable),
+    stopped: untaggable && { reason: untaggable.reason, instead: untaggable.instead, source: untaggable.source },
   });
 }
 
@@ -53,9 +48,9 @@ function takesOnlyStar(entry: Value): boolean {
   return actions.length > 0 && actions.every(({ targets }) => targets.length === 0);
 }
 
-/** The statement's actions that a tag condition on the whole of it would stop. */
+/** The statement's actions that would stop working if a tag condition were added to the whole statement. */
 function stoppedIn(statement: Statement, holders: readonly Holder[]): string[] {
-  // Those that the author wrote by name are the ones to mention first.
+  // Sort exact action names before wildcards, so that the message mentions them first.
   const entries = listedEntries(statement).toSorted((a, b) => actionsOf(a).length - actionsOf(b).length);
   const listed = collect(entries, actionsOf).filter((action) => untaggableCasesOf(action).length > 0);
   return unique(listed.filter((action) => untaggableFor(holders, action)).map(({ id }) => id));
@@ -64,12 +59,12 @@ function stoppedIn(statement: Statement, holders: readonly Holder[]): string[] {
 function report(
   statement: Statement,
   group: Some<Untagged>,
-  audience: AdviceTarget,
+  heldBy: HeldBy,
   unseen: Unseen,
 ): FindingOf<typeof TAG_MESSAGES> {
   const [{ entry, severity }] = group;
-  const provisioning = severity === "warning" ? provisioningOf(statement, audience) : undefined;
-  // A tag on one statement of a role that provisions would only move its warning to the next.
+  const provisioning = severity === "warning" ? provisioningOf(statement, heldBy) : undefined;
+  // Offer no repair if a deployment role has other such statements: its single warning would only move to the next.
   const isRepairable = group.some(({ untaggable }) => !untaggable) && !provisioning?.others.length;
   return {
     severity: provisioning?.isGravest === false ? "info" : severity,
@@ -81,8 +76,8 @@ function report(
       hasNotResource: statement.resources?.isNegated ?? false,
       mustStay:
         resourcesFor(statement, undefined).length > 0 ? written(listedEntries(statement).filter(takesOnlyStar)) : [],
-      mustNotBeTagged: group.every(({ action }) => onlyReads(action)) ? [] : stoppedIn(statement, audience.holders),
-      caution: collect(group, ({ action }) => trustCautionFor(audience.holders, action))[0],
+      mustNotBeTagged: group.every(({ action }) => onlyReads(action)) ? [] : stoppedIn(statement, heldBy.holders),
+      caution: collect(group, ({ action }) => trustCautionFor(heldBy.holders, action))[0],
       provisioning,
       unseen,
     },
