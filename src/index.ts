@@ -7,9 +7,8 @@ import { toReport, type Report } from "./lint/report.js";
 import { resolveSettings, type LintOptions, type Settings } from "./lint/settings.js";
 import { InputError } from "./support/errors.js";
 import { discover } from "./workspace/discover.js";
-import { unusedValueErrors } from "./workspace/given.js";
 import { loadText } from "./workspace/load.js";
-import { openWorkspace } from "./workspace/workspace.js";
+import { openWorkspace, unusedValueErrors } from "./workspace/workspace.js";
 
 export type { LintOptions, Report };
 export { InputError } from "./support/errors.js";

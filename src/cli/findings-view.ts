@@ -1,12 +1,29 @@
+import path from "node:path";
 import type { Finding } from "../../rules/finding.js";
 import { missingValues } from "../../rules/repairs.js";
 import type { LintResult } from "../lint/outcome.js";
 import { settingsFor, type Settings } from "../lint/settings.js";
 import { isVisible, type FindingsView } from "../reporters/view.js";
+import { memoize } from "../support/collections.js";
+import { isOutside, relativePath, STANDARD_INPUT } from "../support/paths.js";
+import type { Origin } from "../workspace/discover.js";
 import { sourceReader } from "../workspace/load.js";
-import { repositoryNamer } from "../workspace/repository-paths.js";
 import type { LintFlags } from "./flags.js";
 import { viewOf } from "./output.js";
+
+// Files as GitHub and GitLab name them: from the repository's root.
+
+/** Takes a path as it is shown. */
+export function repositoryNamer({ cwd, tree }: Origin): (file: string) => string {
+  return memoize((file) => {
+    if (file === STANDARD_INPUT) return file;
+    // Git knows no path through a link to a folder.
+    const folder = tree.locate(path.resolve(cwd, file, "..")).real;
+    const root = tree.repositoryOf(folder);
+    const name = root === undefined ? undefined : relativePath(root, path.join(folder, path.basename(file)));
+    return name === undefined || isOutside(name) ? file : name;
+  });
+}
 
 /** A view that can quote files and, given a budget, show the edits that `fix` would make. Their code loads only then. */
 export async function findingsViewOf(

@@ -1,12 +1,89 @@
-import { canBeSplit, mergeInputs } from "../merge/index.js";
+import type * as Crypto from "node:crypto";
+import { mkdirSync, rmSync } from "node:fs";
+import path from "node:path";
+import { canBeSplit, mergeInputs, type Merged } from "../merge/index.js";
 import { loadInputs } from "../merge/inputs.js";
 import { InputError } from "../support/errors.js";
-import { grouped } from "../support/phrases.js";
+import { load } from "../support/package.js";
+import { grouped, listOf, plural, printable } from "../support/phrases.js";
+import { diskTree } from "../tree/disk.js";
+import { namesIn, textIn } from "../tree/tree.js";
+import { attemptWrite, checkWritable, writeAtomically, writeEach } from "../tree/write.js";
 import { ruleSetting } from "../workspace/config.js";
 import { openWorkspace } from "../workspace/workspace.js";
 import { workspaceOptionsOf, type InputFlags } from "./flags.js";
-import { checkUnedited, writeParts } from "./merge-parts.js";
+import { identityOf } from "./output-guard.js";
 import { finish, printNotice, printReport } from "./output.js";
+
+// Writes the policies of `merge --split` into a folder, and touches no file there that is someone's own.
+
+const PART_NAME = /^merged-[1-9]\d*\.json$/;
+/** A policy has no room for a mark, so the checksums of the parts are kept beside them, as `sha256sum` writes them. */
+const CHECKSUMS = ".merged.sha256";
+
+function checksumLine(file: string, text: string): string {
+  const { hash } = load("node:crypto") as typeof Crypto;
+  return `${hash("sha256", text)}  ${path.basename(file)}\n`;
+}
+
+/** Git may have changed the line ends since the file was written. */
+function textOf(file: string): string {
+  return textIn(diskTree(process.cwd()), path.resolve(file)).replaceAll("\r\n", "\n");
+}
+
+function hasChecksum(file: string, recorded: string): boolean {
+  return recorded.includes(`  ${path.basename(file)}\n`);
+}
+
+/** For a merge that is not split, whose `--output` may be a part of one that was. */
+export function checkUnedited(file: string): void {
+  if (!PART_NAME.test(path.basename(file))) return;
+  const [text, recorded] = [textOf(file), textOf(path.join(path.dirname(file), CHECKSUMS))];
+  if (text !== "" && hasChecksum(file, recorded) && !recorded.includes(checksumLine(file, text)))
+    throw new InputError(`${file} has been edited, so nothing was written. Remove it, or give --output another file.`);
+}
+
+/** The parts of an earlier run go too, since whoever attaches the folder's policies would get their access. */
+export async function writeParts({ parts }: Merged, folder: string, read: ReadonlySet<string>): Promise<void> {
+  const checksums = path.join(folder, CHECKSUMS);
+  checkWritable(folder);
+  const recorded = textOf(checksums);
+  const fileOf = (index: number): string => path.join(folder, `merged-${index + 1}.json`);
+  const files = parts.map((part, index) => ({ ...part, file: fileOf(index) }));
+  const present = namesIn(diskTree(process.cwd()), path.resolve(folder))
+    .filter((name) => PART_NAME.test(name))
+    .map((name) => path.join(folder, name));
+  // A run numbers its parts with no gap, so `merged-2024.json` is not one unless it has a checksum.
+  const numbered = files.map(({ file }) => file);
+  while (present.includes(fileOf(numbered.length))) numbered.push(fileOf(numbered.length));
+  const touched = present.filter((file) => numbered.includes(file) || hasChecksum(file, recorded));
+  const stale = touched.filter((each) => !files.some(({ file }) => file === each));
+  const inputs = new Set([...read].map(identityOf));
+  const input = present.find((file) => identityOf(file) !== undefined && inputs.has(identityOf(file)));
+  if (input !== undefined)
+    throw new InputError(`${input} is an input, so nothing was written. Give --output another folder.`);
+  for (const file of [checksums, ...touched]) checkWritable(file);
+  const wanted = files.map(({ file, text }) => checksumLine(file, text)).join("");
+  const edited = touched.find((file) => !(recorded + wanted).includes(checksumLine(file, textOf(file))));
+  if (edited !== undefined)
+    throw new InputError(
+      `${edited} has been edited, or ${CHECKSUMS} has no record of it, so nothing was written. Remove it, or give --output another folder.`,
+    );
+  attemptWrite(folder, () => mkdirSync(folder, { recursive: true }));
+  // A run that stops half way leaves some old parts and some new, and the next run must know both.
+  writeAtomically(checksums, recorded + wanted);
+  await writeEach(files, ({ file, text, size }) => {
+    writeAtomically(file, text);
+    printReport(`Wrote ${printable(file)}, with ${plural(size, "character")}.\n`, {});
+  });
+  for (const file of stale) {
+    attemptWrite(file, () => rmSync(file));
+    printReport(`Removed ${printable(file)}, which was a part of an earlier merge.\n`, {});
+  }
+  writeAtomically(checksums, wanted);
+  const left = present.filter((file) => !touched.includes(file));
+  if (left.length > 0) printNotice(`left alone, as no part of this merge: ${listOf(left)}.`);
+}
 
 interface MergeFlags extends InputFlags {
   split?: boolean;

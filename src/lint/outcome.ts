@@ -7,17 +7,15 @@ import type { LoadedFile } from "../workspace/files.js";
 import { behindAdministrators } from "./administrators.js";
 import { recordsFor } from "./baseline/copies.js";
 import { fileInBaseline, spanInBaseline } from "./baseline/file.js";
-import { summarize, withSynthesised, type FileSummary } from "./file-summary.js";
+import { compareWithRecords } from "./compare-records.js";
+import { summarize, withSynthesised, type FileSummary, type JudgedFile } from "./judged.js";
 import { compareFindings, isSyntaxFault } from "./findings.js";
 import { withOwnGrants } from "./granted.js";
 import { judged } from "./judge.js";
-import type { JudgedFile } from "./judged.js";
-import { compareWithRecords } from "./compare-records.js";
 import type { FindingRecord } from "./records.js";
 import { ruleFinder, type Finder } from "./run-rules.js";
 import { isRun, isSelected, settingsFor, type Settings } from "./settings.js";
-import { Suppressor } from "./suppress.js";
-import { staleEntry } from "./unused.js";
+import { staleEntry, Suppressor } from "./suppress.js";
 
 export interface LintResult {
   readonly files: readonly FileSummary[];

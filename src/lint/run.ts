@@ -2,7 +2,7 @@
 import type { Finding } from "../../rules/finding.js";
 import type { Discovery } from "../workspace/discover.js";
 import type { LoadedFile } from "../workspace/files.js";
-import { unusedValueErrors } from "../workspace/given.js";
+import { unusedValueErrors } from "../workspace/workspace.js";
 import { loadEach } from "../workspace/load.js";
 import { errorsOf } from "../workspace/paths.js";
 import { judgeEach } from "./judge.js";

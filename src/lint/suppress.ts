@@ -1,15 +1,108 @@
 // Suppressions, from the configuration and from comments.
-import type { Finding } from "../../rules/finding.js";
+import type { Finding, Severity } from "../../rules/finding.js";
 import { namesRule } from "../../rules/index.js";
+import type { MessageOf } from "../../rules/rule.js";
+import { UNUSED_MESSAGES, UNUSED_SUPPRESSION } from "../../rules/unused-suppression.js";
 import { actionsHold } from "../access/grants/actions.js";
+import { IGNORE_MARKER } from "../readers/reader.js";
 import { collect } from "../support/collections.js";
-import { contains, type Offsets } from "../support/source.js";
-import { isKnownRule, matchesAny, spanOfSuppression, type Config, type Suppression } from "../workspace/config.js";
+import {
+  contains,
+  lineCount,
+  lineSpan,
+  lineText,
+  positionOf,
+  textAt,
+  type Offsets,
+  type Source,
+  type Span,
+} from "../support/source.js";
+import { nearestSpellings } from "../support/spelling.js";
+import {
+  isKnownRule,
+  matchesAny,
+  ruleIdsOf,
+  spanOfSuppression,
+  type Config,
+  type Suppression,
+} from "../workspace/config.js";
 import { claimsOf, narrowTo, type Claim } from "./claims.js";
-import { parseComments, type IgnoreComment } from "./comments.js";
-import { subjectsOf } from "./findings.js";
 import type { JudgedFile } from "./judged.js";
-import { malformedComment, unusedComment, unusedSuppression } from "./unused.js";
+import { subjectsOf, toFinding } from "./findings.js";
+import type { FindingRecord } from "./records.js";
+
+// `# policy-lint-ignore RULE: reason`, and the text that such a comment is about.
+
+export interface IgnoreComment {
+  readonly span: Span;
+  readonly rules: readonly string[];
+  readonly reason: string;
+  /** Its own line, or else the next, with whatever is indented under that. */
+  readonly scope: Offsets;
+  readonly firstLine: Offsets;
+}
+
+const DIRECTIVE = new RegExp(`^(?:#|//|/\\*)\\s*${IGNORE_MARKER}(?![\\w-])([^:]*)(?::(.*))?$`, "s");
+
+function isBlank(line: string): boolean {
+  return /^\s*(#|\/\/|\/\*|$)/.test(line);
+}
+
+function scopeFrom(source: Source, start: number): Pick<IgnoreComment, "scope" | "firstLine"> {
+  let first = start;
+  while (first < lineCount(source) && isBlank(lineText(source, first))) first++;
+  const indent = lineText(source, first).search(/\S/);
+  let last = first;
+  for (let line = first + 1; line <= lineCount(source); line++) {
+    const text = lineText(source, line);
+    if (isBlank(text)) continue;
+    if (text.search(/\S/) <= indent) break;
+    last = line;
+  }
+  const firstLine = lineSpan(source, first);
+  return { firstLine, scope: { start: firstLine.start, end: lineSpan(source, last).end } };
+}
+
+export function parseComments(spans: readonly Span[]): IgnoreComment[] {
+  return spans.flatMap((span) => {
+    const match = DIRECTIVE.exec(textAt(span).replace(/\*\/$/, ""));
+    if (!match) return [];
+    const [, rules = "", reason = ""] = match;
+    return [
+      {
+        span,
+        rules: rules.split(",").map((rule) => rule.trim()),
+        reason: reason.trim(),
+        ...scopeFrom(span.source, positionOf(span.source, span.start).line),
+      },
+    ];
+  });
+}
+
+// The findings of `unused-suppression`.
+
+function unused(span: Span, message: MessageOf<typeof UNUSED_MESSAGES>, severity: Severity = "info"): Finding {
+  return toFinding(UNUSED_SUPPRESSION, { ...message, span, severity });
+}
+
+export function unusedSuppression({ rule }: Suppression, span: Span): Finding {
+  return unused(span, { messageId: "unused-setting", data: { rule } });
+}
+
+export function unusedComment({ rules, span }: IgnoreComment): Finding {
+  return unused(span, { messageId: "unused-comment", data: { rules } });
+}
+
+export function malformedComment({ rules, span }: IgnoreComment, config: Config): Finding {
+  const rule = rules.find((id) => !isKnownRule(config, id));
+  if (!rule || rule.includes(" ")) return unused(span, { messageId: "malformed-comment", data: undefined }, "warning");
+  const [nearest] = nearestSpellings(rule, ruleIdsOf(config));
+  return unused(span, { messageId: "unknown-rule", data: { rule, nearest } }, "warning");
+}
+
+export function staleEntry({ rule, file }: FindingRecord, span: Span): Finding {
+  return unused(span, { messageId: "stale-entry", data: { rule, file } });
+}
 
 /** Which claims of a finding it excuses, if it applies to the finding at all. */
 interface Excuse {

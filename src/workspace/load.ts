@@ -2,14 +2,159 @@
 import path from "node:path";
 import { combine, type Deployment } from "../deployment/model.js";
 import type { Policy } from "../policy/model.js";
-import { compareText, groupBy, memoizeLast } from "../support/collections.js";
-import { formatPlace, placeOf, type Source } from "../support/source.js";
-import { inputFor, type InputFile } from "./discover.js";
-import type { FileStatus, LoadedFile } from "./files.js";
-import { loadLinked } from "./linked.js";
+import { isTerraformFile, mayReadOthers } from "../readers/formats.js";
+import {
+  cached,
+  collect,
+  compareText,
+  groupBy,
+  memoizeLast,
+  unique,
+  uniqueBy,
+  type Some,
+} from "../support/collections.js";
+import { relativePath } from "../support/paths.js";
+import { contains, formatPlace, placeOf, type Source, type Span } from "../support/source.js";
 import { textIn, withTexts } from "../tree/tree.js";
-import { loadUnit, FileCache, unitOf } from "./unit.js";
+import { configuredKind } from "./config.js";
+import { inputFor, isInForeignFolder, type InputFile } from "./discover.js";
+import { readSource, withReading, type FileStatus, type LoadedFile, type PolicyOutline } from "./files.js";
+import { FileCache, loadUnit, unitOf, type LoadedUnit } from "./unit.js";
 import type { Workspace } from "./workspace.js";
+
+// Units that read other files. Each unit is read by itself, and the readings of a shared file are then merged into one.
+
+type Mergeable = LoadedFile<PolicyOutline>;
+
+function overlaps({ document }: PolicyOutline, span: Span): boolean {
+  return contains(document.span, span) || contains(span, document.span);
+}
+
+/** A module or a nested template may be called in other ways too, so it is judged by itself as well. A policy file is not. */
+function standing(own: Mergeable, others: readonly Mergeable[]): readonly PolicyOutline[] {
+  const inContext = others.flatMap(({ policies }) => policies);
+  const undeployed = others.flatMap((other) => other.undeployed);
+  return own.policies.filter((policy) => {
+    const same = inContext.filter(({ document }) => overlaps(policy, document.span));
+    if (isTerraformFile(own.absolute) || policy.syntax.needsSub)
+      return same.length === 0 || same.some(({ kind }) => kind === policy.kind);
+    return same.length === 0 && !undeployed.some((span) => overlaps(policy, span));
+  });
+}
+
+function merge<F extends Mergeable>(given: F | undefined, readings: Some<F>, workspace: Workspace): F {
+  const [first] = readings;
+  // The user's word on the kind of a bare document stands.
+  const isSettled = given?.policies[0]?.isBare && (workspace.kind ?? configuredKind(workspace.config, given.absolute));
+  if (given && (isSettled || given.source.text === "")) return given;
+  const parts = [...(given ? [{ ...given, policies: standing(given, readings) }] : []), ...readings];
+  const all = <T>(pick: (part: F) => readonly T[], keyOf: (item: T) => unknown): T[] =>
+    uniqueBy(parts.flatMap(pick), keyOf);
+  const policies = parts.flatMap((part) => part.policies);
+  const isUnderstood =
+    readings.some((part) => part.policies.length + part.undeployed.length > 0) && !isTerraformFile(first.absolute);
+  const merged = withReading(given ?? first, {
+    policies,
+    faults: all(
+      ({ faults }) => faults,
+      ({ span }) => span.start,
+    ),
+    undeployed: all(
+      ({ undeployed }) => undeployed,
+      ({ start }) => start,
+    ).filter((span) => !policies.some((policy) => overlaps(policy, span))),
+    unread: all(
+      (part) => (part === parts[0] && given && isUnderstood ? [] : part.unread),
+      ({ span, reason }) => `${span.start} ${reason}`,
+    ),
+    deployers: parts.flatMap(({ deployers }) => deployers),
+    deployment: combine(parts.map(({ deployment }) => deployment)),
+    comments: all(
+      ({ comments }) => comments,
+      ({ start }) => start,
+    ),
+    refusals: parts.flatMap(({ refusals }) => refusals),
+  });
+  return { ...merged, parts, isBroughtIn: !given, readBy: unique(readings.map(({ unit }) => unit)) };
+}
+
+/** The modules beside or above a file that mention it, so that naming the file alone gives what the whole run does. */
+function likelyReaders(inputs: readonly InputFile[], cache: FileCache, peek: (input: InputFile) => Source): string[] {
+  const texts = new Map<string, string>();
+  const textOf = (folder: string): string =>
+    cached(texts, folder, () =>
+      collect(cache.readable(cache.moduleIn(folder), peek), (source) =>
+        mayReadOthers(source) ? source.text : undefined,
+      ).join(),
+    );
+  const files = inputs.filter(({ absolute }) => !isTerraformFile(absolute));
+  return [...groupBy(files, ({ absolute }) => path.dirname(absolute))].flatMap(([folder, own]) => [
+    ...own.flatMap(({ readBy = [] }) => readBy),
+    ...cache.reach.foldersAbove(folder).filter((above) => {
+      const text = textOf(above);
+      const mentions = (name: string): boolean => text.includes(name);
+      return (
+        text !== "" &&
+        (mentions(`${path.basename(folder)}/`) ||
+          mentions("fileset(") ||
+          own.some(({ absolute }) => mentions(path.basename(absolute))))
+      );
+    }),
+  ]);
+}
+
+/**
+ * Loads the units that read others, and whatever they read, one unit at a time. Only what `keep` makes of a file outlives
+ * the unit, with at most `keptText` characters of parsed files for later units to reuse. `alone` are the inputs that are left.
+ */
+export function loadLinked<F extends Mergeable>(
+  inputs: readonly InputFile[],
+  cache: FileCache,
+  keep: (file: LoadedFile) => F,
+  keptText = Infinity,
+): { linked: F[]; alone: InputFile[] } {
+  const { workspace } = cache;
+  const units = groupBy(inputs, ({ absolute }) => unitOf(absolute));
+  const peek = (input: InputFile): Source => readSource(input, workspace);
+  const filesOf = (unit: string): InputFile[] =>
+    cache.moduleIn(unit).length > 0 ? cache.moduleIn(unit) : [cache.inputAt(unit)];
+  const readsOthers = ([unit, own]: [string, Some<InputFile>]): boolean =>
+    units.size === 1 ||
+    cache.readable(unit === own[0].absolute ? own : [...own, ...cache.moduleIn(unit)], peek).some(mayReadOthers);
+  const readers = unique([
+    ...[...units].filter(readsOthers).map(([unit]) => unit),
+    ...likelyReaders(inputs, cache, peek),
+  ]).sort();
+
+  const given = new Set(inputs.map(({ absolute }) => absolute));
+  const isWanted = (file: LoadedFile): boolean =>
+    (file.source.text !== "" || file.unread.length > 0) &&
+    (given.has(file.absolute) ||
+      (file.isBroughtIn === true &&
+        units.has(file.unit) &&
+        (workspace.loadsAllRead ?? !isInForeignFolder(relativePath(file.unit, file.absolute)))));
+  const load = (unit: string): LoadedUnit<F> => {
+    const { own, others } = loadUnit(units.get(unit) ?? filesOf(unit), cache);
+    cache.shrinkTo(keptText);
+    return { own: units.has(unit) ? own.map(keep) : [], others: others.filter(isWanted).map(keep) };
+  };
+  const loaded = new Map(readers.map((unit) => [unit, load(unit)]));
+  const read = groupBy(
+    [...loaded.values()].flatMap(({ others }) => others),
+    ({ absolute }) => absolute,
+  );
+  for (const unit of unique([...read.keys()].map(unitOf))) if (units.has(unit)) cached(loaded, unit, load);
+
+  const own = [...loaded.values()].flatMap((unit) => unit.own);
+  const broughtIn = collect([...read], ([absolute, readings]) =>
+    given.has(absolute) ? undefined : merge(undefined, readings, workspace),
+  );
+  const linked = own.map((file) => {
+    const readings = read.get(file.absolute);
+    return readings ? merge(file, readings, workspace) : file;
+  });
+  return { linked: [...linked, ...broughtIn], alone: inputs.filter(({ absolute }) => !loaded.has(unitOf(absolute))) };
+}
 
 /** Loads inputs that no other unit reads, and that read none. A unit is loaded only when the caller reaches it. */
 export function* loadAlone(inputs: readonly InputFile[], cache: FileCache): Generator<LoadedFile> {

@@ -5,10 +5,9 @@ import { InputError } from "../support/errors.js";
 import { code } from "../support/phrases.js";
 import { baseOfGlob, discover, type Discovery } from "./discover.js";
 import type { FileStatus, LoadedFile } from "./files.js";
-import { unusedValueErrors } from "./given.js";
 import { failuresOf, faultsOf, loadEach, loadFiles } from "./load.js";
 import { nameOfPool, nothingPicked, pathsOf, pickIn, pooled, selectorIn, type Selector } from "./selection.js";
-import type { Workspace } from "./workspace.js";
+import { unusedValueErrors, type Workspace } from "./workspace.js";
 
 function explainUnmatched(glob: string, workspace: Workspace): string {
   const base = baseOfGlob(glob);

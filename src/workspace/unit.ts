@@ -3,16 +3,45 @@ import path from "node:path";
 import { isTerraformFile } from "../readers/formats.js";
 import { partIn, readUnit } from "../readers/index.js";
 import type { Files } from "../readers/reader.js";
-import { cached, collect, hasSome } from "../support/collections.js";
+import { cached, collect, hasSome, unique } from "../support/collections.js";
 import { causeInFile, InputError, unlessUnreadable } from "../support/errors.js";
-import { relativePath } from "../support/paths.js";
+import { ancestorsOf, relativePath } from "../support/paths.js";
 import type { Source } from "../support/source.js";
+import { isWithin, namesIn, type Tree } from "../tree/tree.js";
 import { configuredKind } from "./config.js";
 import type { InputFile } from "./discover.js";
 import { open, readSource, withoutReading, withReading, type LoadedFile } from "./files.js";
-import { Reach } from "./reach.js";
-import { namesIn } from "../tree/tree.js";
 import type { Workspace } from "./workspace.js";
+
+// Which files a unit may read. A policy under review must not be able to print any file on the machine.
+
+export class Reach {
+  private readonly given: readonly string[];
+
+  constructor(
+    inputs: readonly InputFile[],
+    private readonly tree: Tree,
+  ) {
+    this.given = unique(inputs.map(({ within, absolute }) => within ?? path.dirname(absolute)));
+  }
+
+  /** Whether a unit in this folder may open that path. In a repository, the tree itself keeps links from leading out. */
+  allows(folder: string, file: string): boolean {
+    const { tree } = this;
+    const repository = tree.repositoryOf(folder);
+    if (repository !== undefined) return isWithin(repository, file);
+    return this.given.some((root) => isWithin(root, file) && isWithin(tree.locate(root).real, tree.locate(file).real));
+  }
+
+  /** The folder, and those above it that are in reach. */
+  foldersAbove(folder: string): string[] {
+    const repository = this.tree.repositoryOf(folder);
+    const roots = repository === undefined ? this.given : [repository];
+    return ancestorsOf(folder).filter((ancestor) =>
+      roots.some((root) => `${ancestor}${path.sep}`.startsWith(path.join(root, path.sep))),
+    );
+  }
+}
 
 /** The folder of a Terraform module, or else the file. */
 export function unitOf(absolute: string): string {
