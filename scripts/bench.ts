@@ -1,4 +1,4 @@
-// Median wall time over that of `node -e 0`, in alternating runs, and peak memory. See docs/quality.md.
+// Benchmarks the built command: median wall time as a multiple of `node -e 0`, and peak memory. See docs/quality.md.
 // Usage: npm run bench -- [ROSA_FOLDER]
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
@@ -16,7 +16,7 @@ const CLI = path.resolve("dist/src/cli/launch.cjs");
 const MEMORY_LIMIT_MIB = 300;
 const SCALING_LIMIT = 12;
 const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
-// Node reads extra certificates at start-up, which would flatter every ratio.
+// Unset NODE_EXTRA_CA_CERTS: loading certificates slows `node -e 0` too, which would make every ratio look better.
 const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
 
 function time(args: readonly string[]): number {
@@ -38,7 +38,7 @@ function median(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
 }
 
-/** Each copy has its own `Sid`s and resources, so that no cache can tell that it is a copy. */
+/** Makes a folder with ten copies of each policy. Each copy gets its own `Sid`s and ARNs, so that no cache can skip it. */
 function tenfold(folder: string): string {
   const target = `${folder}-tenfold`;
   for (let copy = 0; copy < 10 && !existsSync(path.join(target, "done")); copy++) {

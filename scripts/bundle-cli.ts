@@ -7,7 +7,7 @@ import { build, type Plugin } from "esbuild";
 import { writeNotices } from "./notices.js";
 
 const LAUNCHER = path.resolve("dist/src/cli/launch.cjs");
-/** Every run needs most of these. Other dependencies stay outside, and load when they are used. */
+/** The imports that go into the bundle, because most runs need them. Other dependencies stay outside and load on use. */
 const INLINED =
   /^(#validate\/|@exodus\/bytes\/|commander$|diff$|fastest-levenshtein$|jsonc-parser$|p-limit$|picocolors$|yaml$|yocto-queue$|\.)/;
 
@@ -22,8 +22,8 @@ const dependencies: Plugin = {
     bundler.onResolve({ filter: /./ }, ({ path: name, kind }) =>
       kind === "entry-point" || INLINED.test(name) ? undefined : { external: true },
     );
-    // `load` is `require` under another name, which esbuild does not follow. Its paths start from `support`.
-    // The launcher's path gives the package's root, and Node is slow to resolve a package by its own name.
+    // Rewrite `load(...)`, whose paths are relative to `src/support`, as `require(...)`, so that esbuild follows it. Also
+    // find package.json from the launcher's path, because Node is slow to resolve a package by its own name.
     bundler.onLoad({ filter: /dist[\\/]src[\\/].*\.js$/ }, ({ path: file }) => ({
       contents: readFileSync(file, "utf8")
         .replaceAll('load("../', `load("./${path.relative(path.dirname(file), "dist/src").replaceAll(path.sep, "/")}/`)
@@ -50,12 +50,12 @@ const { metafile } = await build({
   metafile: true,
   logLevel: "error",
 });
-// esbuild leaves regular expressions as they are. With none but ASCII, the launcher need not decode the script.
+// Escape the non-ASCII characters that esbuild leaves in regular expressions, so that the launcher can skip UTF-8 decoding.
 const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
 writeFileSync("dist/cli.cjs", readFileSync("dist/cli.cjs", "utf8").replace(/[\u0080-\uffff]/g, escape));
 writeNotices(Object.keys(metafile.inputs));
 
-// Only functions that have run are cached, so the examples are linted first.
+// V8 caches only the functions that have run, so lint the example policies before saving the code cache.
 const warmUp = `const { script, cache } = require(${JSON.stringify(LAUNCHER)});
 process.on("exit", () => require("node:fs").writeFileSync(cache, script.createCachedData()));`;
 rmSync("dist/cli.cjs.cache", { force: true });

@@ -1,4 +1,4 @@
-// Checks that our HCL parser and tree-sitter's grammar place every block and attribute alike.
+// Checks that our HCL parser and tree-sitter's grammar give every block and attribute the same start and end offsets.
 // Usage: npx tsx scripts/compare-hcl.ts FOLDER...
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";

@@ -1,4 +1,4 @@
-// What the build does after `tsc`.
+// Runs the build steps that follow `tsc`, in order.
 await import("./defer-imports.js");
 await import("./compile-schemas.js");
 await import("./reference/pack.js");

@@ -1,4 +1,4 @@
-// The licences of other people's code and data that `dist` holds copies of.
+// Writes dist/THIRD-PARTY-NOTICES.txt: the licences of the third-party code and data that `dist` contains.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { unique } from "../src/support/collections.js";
 import { installedDataPackage } from "./reference/data-package.js";

@@ -1,3 +1,4 @@
+// Looks up and installs the npm packages that only scripts need, so that they stay out of package.json.
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync } from "node:fs";
 import path from "node:path";
@@ -14,9 +15,9 @@ export function installOnDemand(name: string, version: string): string {
   return folder;
 }
 
-/** Undefined when the registry has no such package or version. Any other failure is thrown. */
+/** The exact version that `wanted` resolves to, or undefined if the registry lacks it. Any other failure is thrown. */
 export function publishedVersion(name: string, wanted = "latest"): string | undefined {
-  // Under `npm run --silent`, npm would not say why it failed.
+  // Set the log level, because under `npm run --silent` npm would not print the E404 that is checked for below.
   const args = ["view", `${name}@${wanted}`, "version", "--loglevel", "error"];
   const { status, stdout, stderr } = spawnSync("npm", args, { encoding: "utf8" });
   if (status !== 0 && !stderr.includes("E404")) throw new Error(`npm could not look up ${name}: ${stderr}`);

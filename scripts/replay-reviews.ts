@@ -1,4 +1,4 @@
-// Writes the review of each of a repository's last commits that touch IAM, beside its patch, for someone to read.
+// Reviews each of a repository's latest commits that touch IAM, and saves the review beside the commit's patch.
 // Usage: tsx scripts/replay-reviews.ts CLONE OUTPUT_FOLDER [COUNT]. It checks out each commit in CLONE.
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
@@ -8,7 +8,7 @@ const [clone, output, count = "40"] = process.argv.slice(2);
 if (!clone || !output) throw new Error("Usage: replay-reviews.ts CLONE OUTPUT_FOLDER [COUNT]");
 
 const FILES = ["*.tf", "*.tfvars", "*.tftpl", "*.json", "*.yml", "*.yaml", ":!.github", ":!*package*.json"];
-/** The choice of commits asks nothing of the product, so that what it misses is among them. */
+/** Picks commits by their text and not with policy-lint, so that changes that policy-lint overlooks are also picked. */
 const IAM =
   /iam[_:]|IAM::|[pP]olic(y|ies)|Statement|Principal|Effect|arn:|["' ][a-z\d-]+:([A-Z][a-z]+[A-Za-z*]*|\*)["',]*$/m;
 

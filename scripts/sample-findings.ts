@@ -1,4 +1,4 @@
-// Draws the sample by which precision is judged, as JSON. See docs/quality.md.
+// Prints a seeded random sample of findings as JSON, to be labelled for the precision figure in docs/quality.md.
 // Usage: npm run sample -- SEED FOLDER...
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
@@ -11,7 +11,7 @@ const SIZE = 60;
 const [seed, ...folders] = process.argv.slice(2);
 if (seed === undefined || folders.length === 0) throw new Error("Usage: npm run sample -- SEED FOLDER...");
 
-/** Through the built command, which is what users run. */
+/** Lints a folder with the built command rather than the library, because the command is what users run. */
 function lint(cwd: string): Report {
   const command = [path.resolve("dist/src/cli/launch.cjs"), "--no-config", "--format", "json", "--fail-on", "never"];
   return JSON.parse(execFileSync(process.execPath, command, { cwd, encoding: "utf8", maxBuffer: 1 << 30 })) as Report;

@@ -16,7 +16,7 @@ const services = globSync("**/*.json", { cwd: folder, absolute: true })
   .filter((service): service is Service => service.Name !== undefined && service.Actions !== undefined);
 if (!services.some(({ Operations }) => Operations?.length)) throw new Error(`${folder} has no per-operation data.`);
 
-// With a row to a line, an update can be read as a diff.
+// Write one row per line, so that an update gives a readable diff.
 const tables = Object.entries<object>({ ...factsOf(services) }).map(([name, table]) => {
   const rows = Object.entries(table).map(([key, row]) => `${JSON.stringify(key)}: ${JSON.stringify(row)}`);
   return `${JSON.stringify(name)}: {\n${rows.join(",\n")}\n}`;

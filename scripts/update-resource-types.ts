@@ -20,7 +20,7 @@ interface ProviderSchema {
   provider_schemas: Record<string, { resource_schemas: Record<string, { block: { attributes?: object } }> }>;
 }
 
-/** Where the provider's name for a service is not CloudFormation's. */
+/** Rewrites Terraform type names that differ from CloudFormation's, such as `sfn_*` for `AWS::StepFunctions::*`. */
 const TERRAFORM_PREFIXES: [RegExp, string][] = [
   [/^cloudwatch_log_/, "logs_log_"],
   [/^cloudwatch_event_bus$/, "events_event_bus"],
@@ -39,7 +39,7 @@ const TERRAFORM_PREFIXES: [RegExp, string][] = [
   [/^(instance|vpc|subnet|security_group|launch_template|network_interface|key_pair|route_table)$/, "ec2_$1"],
 ];
 
-/** SAM's resources are these once they are deployed, under the same logical id. */
+/** The CloudFormation type that each SAM type becomes when deployed. The resource keeps its logical id. */
 const SAM_TYPES = {
   "AWS::Serverless::Function": "AWS::Lambda::Function",
   "AWS::Serverless::SimpleTable": "AWS::DynamoDB::Table",
@@ -55,7 +55,7 @@ for (const service of servicePrefixes())
     for (const arn of arns.filter((each) => each.split(":")[2] === service && !name.includes(" ")))
       if (!typesByShape.has(shapeOf(arn))) typesByShape.set(shapeOf(arn), `${service} ${name}`);
 
-/** A secret's identifier is called `Id`, and is its ARN. */
+/** What `Ref` returns for a type: "arn", "name", "id" or "url". A secret's identifier is called `Id` but is an ARN. */
 function refFormOf({
   cloudFormationType,
   cfnRefIdentifier,
@@ -63,7 +63,7 @@ function refFormOf({
 }: CloudFormationType): string | undefined {
   if (cloudFormationType === "AWS::SecretsManager::Secret") return "arn";
   const [only, ...more] = cfnRefIdentifier ?? primaryIdentifier ?? [];
-  // A bare `Id` may be anything.
+  // An identifier called just `Id` may be an ARN, a name or anything else, so its form is left unknown.
   return more.length === 0 && only !== "Id" ? /(arn|name|id|url)$/i.exec(only ?? "")?.[1]?.toLowerCase() : undefined;
 }
 
@@ -78,7 +78,7 @@ const table = new Map<string, string>();
 const byLetters = new Map<string, string>();
 for (const resource of loadAwsServiceSpecSync().all("resource")) {
   const type = typesByShape.get(shapeOf(resource.arnTemplate ?? ""));
-  // Which of IAM's two types a rule is depends on its bus.
+  // Skip EventBridge rules: IAM has two resource types for them, and which applies depends on the rule's event bus.
   if (!type || resource.cloudFormationType === "AWS::Events::Rule") continue;
   table.set(resource.cloudFormationType, [type, refFormOf(resource)].filter(Boolean).join(" "));
   byLetters.set(lettersOf(resource.cloudFormationType), type);

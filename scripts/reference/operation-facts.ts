@@ -1,4 +1,4 @@
-// What we keep of the service reference, which lists every action that an operation may be authorised as.
+// Extracts tables from AWS's service reference, which lists the IAM actions that may authorise each API operation.
 import type { OperationFacts } from "../../src/reference/aws/operations.js";
 import { wordsOf } from "../../src/reference/aws/words.js";
 import { cached, compareText, groupBy, unique } from "../../src/support/collections.js";
@@ -24,18 +24,18 @@ export interface Service extends Named {
 interface Call {
   readonly service: string;
   readonly name: string;
-  /** An action has the same name. */
+  /** Whether an IAM action has the same name as this API operation. */
   readonly isAction: boolean;
-  /** Those that do the work of the call. */
+  /** The IAM actions that authorise the operation's own work, as opposed to its tagging or `iam:PassRole`. */
   readonly main: readonly string[];
-  /** Those that authorise the tags that it sends. */
+  /** The IAM actions that authorise the tags that the operation sends, such as `ec2:CreateTags`. */
   readonly tagging: readonly string[];
 }
 
 const serviceOf = (id: string): string => id.slice(0, id.indexOf(":"));
 const nameOf = (id: string): string => id.slice(id.indexOf(":") + 1);
 
-/** Some services class `TagResource` as a write, and an untag is classed as tagging. */
+/** A service's actions that add tags. AWS's flag is not enough: it misses some `TagResource`s, and includes untagging. */
 function taggersOf({ Name: service, Actions }: Service): string[] {
   return Actions.filter(
     ({ Name, Annotations }) =>
@@ -44,7 +44,7 @@ function taggersOf({ Name: service, Actions }: Service): string[] {
   ).map(({ Name }) => `${service}:${Name}`);
 }
 
-/** The data does not say which actions only an option needs. One that the operation is named after is never such. */
+/** The listed action that the operation is named after, or else all candidates: the data does not mark optional actions. */
 function mainActions(service: string, name: string, listed: readonly string[]): readonly string[] {
   const own = listed.filter((id) => serviceOf(id) === service);
   const candidates = own.length > 0 ? own : listed;
@@ -55,7 +55,7 @@ function mainActions(service: string, name: string, listed: readonly string[]): 
 
 function callsOf({ Name: service, Actions, Operations = [] }: Service, taggers: ReadonlySet<string>): Call[] {
   const actions = new Map(Actions.map(({ Name }) => [Name.toLowerCase(), `${service}:${Name}`]));
-  // The service's own comes first, and then `TagResource`, which has replaced the older names.
+  // Rank the service's own tagging actions first, and among those `TagResource`, which has replaced the older names.
   const rank = (id: string): number => Number(serviceOf(id) !== service) * 2 + Number(nameOf(id) !== "TagResource");
   return Operations.map(({ Name: name, AuthorizedActions = [] }) => {
     const listed = unique(AuthorizedActions.map((action) => `${action.Service}:${action.Name}`));
@@ -69,7 +69,7 @@ function callsOf({ Name: service, Actions, Operations = [] }: Service, taggers: 
   });
 }
 
-/** By service, the names that share a list of actions. */
+/** Packs rows as `{ service: { "ActionA ActionB": "Name1 Name2" } }`, so that names with the same actions share a key. */
 function tabulate(rows: readonly (readonly [id: string, actions: readonly string[]])[]): OperationFacts["tagging"] {
   const table = new Map<string, Map<string, string[]>>();
   for (const [id, actions] of rows.toSorted(([a], [b]) => compareText(a, b))) {
@@ -86,7 +86,7 @@ function tabulate(rows: readonly (readonly [id: string, actions: readonly string
   );
 }
 
-/** An action takes its tagging from the operation of its own name, or else from another that is authorised as it. */
+/** Each action's tagging actions, taken from the operation of the same name, or else from another that it authorises. */
 function taggingOf(calls: readonly Call[]): OperationFacts["tagging"] {
   const known = calls.filter(({ main, tagging }) => main.length === 1 && tagging.length > 0);
   return tabulate(

@@ -1,5 +1,5 @@
-// Repacks the data package into one small file for each service, with our corrections applied. Its own
-// files take ten times as long to parse, because they repeat every key's name and describe each action.
+// Repacks AWS's IAM data into one small file per service, with our corrections applied. The data package's own files take ten
+// times as long to parse, because they repeat every key's name and describe each action.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { splitAction } from "../../src/reference/aws/actions.js";
 import { copyCallOf } from "../../src/reference/calls/copies.js";
@@ -24,14 +24,14 @@ const typesOf = memoize((service: string) =>
   ).map(({ key, arn, conditionKeys = [] }, index) => ({ name: key, arn, conditionKeys, service, index })),
 );
 
-/** A correction may name a type of another service, as `service:type`. */
+/** Finds a resource type by name. Our corrections may name a type of another service, as `service:type`. */
 function findType(service: string, name: string): ReturnType<typeof typesOf>[number] {
   const own = typesOf(service).find((type) => type.name.toLowerCase() === name.toLowerCase());
   if (!own && !name.includes(":")) throw new Error(`${service} has no resource type ${name}.`);
   return own ?? findType(...splitAction(name));
 }
 
-/** Gives equal values one index. */
+/** Stores each distinct value once. `add` returns the value's index in `values`. */
 class Pool<T> {
   readonly values: T[] = [];
   private readonly indexes = new Map<string, number>();

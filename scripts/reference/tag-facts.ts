@@ -1,4 +1,5 @@
-// What an action creates, and which tag can confine each of its rows. The data does not state this, so it is worked out once, at build time.
+// Infers what each action creates, and which tag condition key can limit each of its resource types (its rows in AWS's
+// reference). AWS's data does not state this, so it is worked out once, at build time.
 import { tagRoleOf, type TagRole } from "../../src/reference/aws/condition-keys.js";
 import { lookUp, NOT_TAG_CONDITIONABLE } from "../../src/reference/corrections.js";
 import { tagKeysOf } from "../../src/reference/aws/key-support.js";
@@ -32,25 +33,25 @@ function createdRows(call: Call, rows: readonly Row[]): readonly Row[] {
   return named.length > 0 ? named : rows.length === 1 ? rows : [];
 }
 
-/** The key without its tag. The global one is preferred to a service's own. */
+/** The tag key in `keys` for `role`, up to its slash: `aws:ResourceTag`. An `aws:` key is preferred to a service's own. */
 function stemOf(keys: readonly string[], role: TagRole): string | undefined {
   const fitting = keys.filter((key) => tagRoleOf(key) === role);
   return (fitting.find((key) => key.startsWith("aws:")) ?? fitting[0])?.replace(/\/.*/, "");
 }
 
-/** A call that sends tags may make something that no row names, or only when it does not exist yet. */
+/** Whether the action creates a resource. One that sends tags may create an unlisted type, or only create what is missing. */
 function creationOf(call: Call, rows: readonly Row[], created: readonly Row[]): Creation {
   const tagsItsWork = !isTaggingAction(call) && sendsTags({ ...call, targets: rows });
   if (isPurposeToCreate(call, created) || (tagsItsWork && call.name.startsWith("Create"))) return "always";
   return created.length > 0 || (tagsItsWork && /^(Put|Start)/.test(call.name)) ? "sometimes" : "never";
 }
 
-/** Authorising ingress makes a rule, but its purpose is to change a group. */
+/** Whether creating is the action's purpose. `AuthorizeSecurityGroupIngress` creates a rule only to change a group. */
 function isPurposeToCreate({ name }: Call, created: readonly Row[]): boolean {
   return created.some(({ required }) => required || CREATING_VERB.test(name));
 }
 
-/** The source of a copy exists already, so it has tags of its own, and the tags that the call sends are not for it. */
+/** The row for the source of a copy, as in `CopySnapshot`. The source already exists, so request tags do not apply to it. */
 export function sourceRowOf(call: Call, row: Row): Pick<Target, "conditionKeys" | "part" | "tagKey"> {
   const conditionKeys = row.conditionKeys.filter((key) => (tagRoleOf(key) ?? "resource") === "resource");
   const tagKey = stemOf(tagKeysOf(call, { ...row, conditionKeys }), "resource");
@@ -66,7 +67,7 @@ export function tagFactsOf(
   const factsOf = (row: Row): Pick<Target, "part" | "tagKey"> => {
     const keys = lookUp(NOT_TAG_CONDITIONABLE, call.id).length > 0 ? [] : tagKeysOf(call, row);
     const request = stemOf(keys, "request");
-    // What does not exist yet has no tags of its own, whatever the type's record lists.
+    // A resource being created has no tags yet, so only a request tag can limit it, whatever keys its type lists.
     if (created.includes(row)) return { part: isCreateCall ? "created" : "by-product", tagKey: request };
     return {
       part: isCreateCall ? "referred-to" : "acted-on",
