@@ -1,4 +1,4 @@
-// The library. Everything that is not exported here is private.
+// The library's public API. Everything that is not exported here is private.
 import type { Severity } from "../rules/finding.js";
 import { RULES } from "../rules/index.js";
 import { judgeEach } from "./lint/judge.js";
@@ -33,13 +33,13 @@ export function lint(paths: readonly string[], options: LintOptions = {}): Repor
   return reportOn(concludeJudged(judgeEach(discover(paths, settings).inputs, settings), settings), settings);
 }
 
-/** Lints text. `path` decides its format and kind, as a file's name would; without one, the text decides. */
+/** Lints a string. `options.path` sets the format and policy kind as a file name would; without it they are inferred. */
 export function lintText(text: string, options: LintOptions & { path?: string } = {}): Report {
   const settings = resolveSettings(options);
   return reportOn(conclude(loadText(text, options.path ?? "policy", settings), settings), settings);
 }
 
-/** The built-in rules and, given options, the house rules of the configuration that those lead to. */
+/** Lists the built-in rules. If `options` is passed, also lists the `houseRules` of the configuration that it selects. */
 export function listRules(options?: Pick<LintOptions, "cwd" | "config">): RuleInfo[] {
   const house = options && openWorkspace(options).config.house;
   return [...RULES, ...(house ?? [])].map(({ id, description, severity }) => ({ id, description, severity }));

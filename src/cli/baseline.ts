@@ -1,3 +1,4 @@
+// `policy-lint baseline`: records the current findings, so that later runs report only new ones.
 import { recordBaseline } from "../lint/baseline/record.js";
 import { displayPath } from "../support/paths.js";
 import { plural, printable } from "../support/phrases.js";
@@ -11,10 +12,8 @@ export async function baselineCommand(paths: string[], flags: InputFlags & Analy
   if ("errors" in result) return finish([...result.errors, "the baseline was not changed."]);
   const [{ recorded, kept, unparsed }, { settings }] = [result, run];
   const name = printable(displayPath(settings.cwd, settings.baseline.path));
-  printReport(
-    `Recorded ${plural(recorded, "finding")} in ${name}${kept > 0 ? `, and kept ${plural(kept, "entry", "entries")} that this run did not look at` : ""}.\n`,
-    {},
-  );
+  const ofKept = kept > 0 ? `, and kept ${plural(kept, "entry", "entries")} that this run did not look at` : "";
+  printReport(`Recorded ${plural(recorded, "finding")} in ${name}${ofKept}.\n`, {});
   for (const file of unparsed)
     printNotice(`${file} does not parse, which a baseline cannot excuse. Repair it, or leave it out with "ignore".`);
   return finish([]);

@@ -1,3 +1,4 @@
+// `policy-lint diff`: prints the access that changed between two inputs, or since `--base`.
 import { hasChange, mergeDiffs } from "../diff/changes.js";
 import { diffFiles } from "../diff/index.js";
 import { loadPair } from "../diff/load-pair.js";
@@ -22,7 +23,7 @@ export async function diffCommand(
     ...comparisons.flatMap(({ errors, old, now }) => [...errors, ...faultsOf([...old, ...now])]),
     ...results.flatMap(({ errors }) => errors),
   ];
-  // "No change" must not be the last word on a comparison that could not be made.
+  // If some input failed to load, do not print "No change": the change may be in that input.
   if (allErrors.length === 0 || hasChange(diff, "any") || flags.format === "json")
     printReport(CHANGE_REPORTERS[flags.format](diff, viewOf(flags)), flags);
   return finish(allErrors, hasChange(diff, flags.failOnChange));

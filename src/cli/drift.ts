@@ -1,3 +1,4 @@
+// `policy-lint drift`: prints how the copies of a file in several folders differ in access.
 import { findDrift, hasDrift } from "../drift/index.js";
 import { DRIFT_REPORTERS } from "../reporters/drift.js";
 import { openWorkspace } from "../workspace/workspace.js";

@@ -1,3 +1,4 @@
+// `policy-lint explain`: prints the resource types and condition keys that can limit an action.
 import { explainSubjects } from "../explain/subjects.js";
 import { EXPLANATION_REPORTERS } from "../reporters/explanation.js";
 import { workspaceOptionsOf, type AnswerFlags } from "./flags.js";

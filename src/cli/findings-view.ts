@@ -1,3 +1,4 @@
+// Builds what reporters need beside the findings: the text of files, their paths in the repository, and suggested edits.
 import path from "node:path";
 import type { Finding } from "../../rules/finding.js";
 import { missingValues } from "../../rules/repairs.js";
@@ -11,13 +12,11 @@ import { sourceReader } from "../workspace/load.js";
 import type { LintFlags } from "./flags.js";
 import { viewOf } from "./output.js";
 
-// Files as GitHub and GitLab name them: from the repository's root.
-
-/** Takes a path as it is shown. */
-export function repositoryNamer({ cwd, tree }: Origin): (file: string) => string {
+/** Returns a function from a displayed path to the path from the repository's root, which GitHub and GitLab expect. */
+function repositoryNamer({ cwd, tree }: Origin): (file: string) => string {
   return memoize((file) => {
     if (file === STANDARD_INPUT) return file;
-    // Git knows no path through a link to a folder.
+    // Use the folder's real path, because git does not track paths that go through a symbolic link.
     const folder = tree.locate(path.resolve(cwd, file, "..")).real;
     const root = tree.repositoryOf(folder);
     const name = root === undefined ? undefined : relativePath(root, path.join(folder, path.basename(file)));
@@ -25,7 +24,7 @@ export function repositoryNamer({ cwd, tree }: Origin): (file: string) => string
   });
 }
 
-/** A view that can quote files and, given a budget, show the edits that `fix` would make. Their code loads only then. */
+/** With a `budget`, the view also previews the edits of `fix`. The code of `fix` is loaded only if there is an edit. */
 export async function findingsViewOf(
   flags: LintFlags,
   { findings }: LintResult,

@@ -1,3 +1,4 @@
+// `policy-lint fix`: prints or applies a patch that repairs findings.
 import type { FixValues } from "../../rules/repairs.js";
 import { fixPaths } from "../fix/index.js";
 import { servicePrefixes } from "../reference/aws/data.js";

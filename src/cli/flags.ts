@@ -1,4 +1,4 @@
-// The flags' values, as commander hands them to a command.
+// The types of the parsed flags that commander passes to each command.
 import type { Severity } from "../../rules/finding.js";
 import type { PolicyKind } from "../policy/model.js";
 import type { Format } from "../reporters/index.js";
@@ -36,12 +36,7 @@ export type AnswerFlags = OutputFlags<AnswerFormat> & InputFlags;
 
 export type FailOnChange = "gained" | "lost" | "any" | "never";
 
-export function workspaceOptionsOf({
-  config,
-  kind,
-  output,
-  var: vars,
-  varFile: varFiles,
-}: InputFlags & Pick<OutputFlags, "output">): WorkspaceOptions & TreeOptions {
+export function workspaceOptionsOf(flags: InputFlags & Pick<OutputFlags, "output">): WorkspaceOptions & TreeOptions {
+  const { config, kind, output, var: vars, varFile: varFiles } = flags;
   return { config: config === true ? undefined : config, kind, vars, varFiles, onRead: guardOf(output)?.onRead };
 }

@@ -1,3 +1,4 @@
+// The default command: lints the paths and prints the findings.
 import type * as V8 from "node:v8";
 import { lintFiles } from "../lint/run.js";
 import { REPORTERS } from "../reporters/index.js";
@@ -8,22 +9,21 @@ import type { LintFlags } from "./flags.js";
 import { finish, hasFailing, printReport } from "./output.js";
 import { runOf } from "./run.js";
 
-// V8's defaults suit a server. A lint of many files is over before they pay off.
-
-/** Changing a flag voids Node's own code cache, which costs a small run more than it saves. */
+/** Tune V8 only from this many files up. Setting a V8 flag voids Node's code cache, which slows a small run down. */
 const MANY_FILES = 200;
 
-/** The last version that these flags were measured on. V8 complains about one that it has dropped. */
+/** The newest Node that the V8 flags below were measured on. A later V8 may drop a flag, and would then print an error. */
 const LAST_NODE = 24;
 
+/** Tunes V8 for a short run. Its defaults suit a long-lived server, and a lint ends before they pay off. */
 function tuneFor(fileCount: number): void {
   if (fileCount < MANY_FILES || parseInt(process.versions.node) > LAST_NODE) return;
   const { setFlagsFromString } = load("node:v8") as typeof V8;
   // Without inlining, optimised code is ready several times sooner.
   setFlagsFromString("--no-turbo-inlining");
-  // Each file leaves much garbage, and the young heap starts too small for it.
+  // Linting a file makes many short-lived objects, so let V8's young generation grow quickly.
   setFlagsFromString("--semi-space-growth-factor=32");
-  // Left alone, the old heap may grow to four times what is alive before it is collected.
+  // Collect the old generation when it doubles. By default it may reach four times the size of the live objects.
   setFlagsFromString("--heap-growing-percent=100");
 }
 

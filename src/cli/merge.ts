@@ -1,3 +1,4 @@
+// `policy-lint merge`: prints the merged policy or, with `--split`, writes its parts without overwriting the user's files.
 import type * as Crypto from "node:crypto";
 import { mkdirSync, rmSync } from "node:fs";
 import path from "node:path";
@@ -15,10 +16,8 @@ import { workspaceOptionsOf, type InputFlags } from "./flags.js";
 import { identityOf } from "./output-guard.js";
 import { finish, printNotice, printReport } from "./output.js";
 
-// Writes the policies of `merge --split` into a folder, and touches no file there that is someone's own.
-
 const PART_NAME = /^merged-[1-9]\d*\.json$/;
-/** A policy has no room for a mark, so the checksums of the parts are kept beside them, as `sha256sum` writes them. */
+/** Lists the parts' checksums, in `sha256sum` format, since a JSON policy cannot carry a "generated" comment. */
 const CHECKSUMS = ".merged.sha256";
 
 function checksumLine(file: string, text: string): string {
@@ -26,7 +25,7 @@ function checksumLine(file: string, text: string): string {
   return `${hash("sha256", text)}  ${path.basename(file)}\n`;
 }
 
-/** Git may have changed the line ends since the file was written. */
+/** A file's text with LF line endings, because git may have converted them since the checksum was taken. */
 function textOf(file: string): string {
   return textIn(diskTree(process.cwd()), path.resolve(file)).replaceAll("\r\n", "\n");
 }
@@ -35,16 +34,16 @@ function hasChecksum(file: string, recorded: string): boolean {
   return recorded.includes(`  ${path.basename(file)}\n`);
 }
 
-/** For a merge that is not split, whose `--output` may be a part of one that was. */
-export function checkUnedited(file: string): void {
+/** Throws if `file`, the `--output` of a plain merge, was written by an earlier `--split` and has been edited since. */
+function checkUnedited(file: string): void {
   if (!PART_NAME.test(path.basename(file))) return;
   const [text, recorded] = [textOf(file), textOf(path.join(path.dirname(file), CHECKSUMS))];
   if (text !== "" && hasChecksum(file, recorded) && !recorded.includes(checksumLine(file, text)))
     throw new InputError(`${file} has been edited, so nothing was written. Remove it, or give --output another file.`);
 }
 
-/** The parts of an earlier run go too, since whoever attaches the folder's policies would get their access. */
-export async function writeParts({ parts }: Merged, folder: string, read: ReadonlySet<string>): Promise<void> {
+/** Writes `merged-N.json` files, and deletes leftover parts of an earlier run, which would grant stale access if attached. */
+async function writeParts({ parts }: Merged, folder: string, read: ReadonlySet<string>): Promise<void> {
   const checksums = path.join(folder, CHECKSUMS);
   checkWritable(folder);
   const recorded = textOf(checksums);
@@ -53,7 +52,7 @@ export async function writeParts({ parts }: Merged, folder: string, read: Readon
   const present = namesIn(diskTree(process.cwd()), path.resolve(folder))
     .filter((name) => PART_NAME.test(name))
     .map((name) => path.join(folder, name));
-  // A run numbers its parts with no gap, so `merged-2024.json` is not one unless it has a checksum.
+  // Parts are numbered without gaps, so a file like `merged-2024.json` is the user's own unless it has a checksum.
   const numbered = files.map(({ file }) => file);
   while (present.includes(fileOf(numbered.length))) numbered.push(fileOf(numbered.length));
   const touched = present.filter((file) => numbered.includes(file) || hasChecksum(file, recorded));
@@ -70,7 +69,7 @@ export async function writeParts({ parts }: Merged, folder: string, read: Readon
       `${edited} has been edited, or ${CHECKSUMS} has no record of it, so nothing was written. Remove it, or give --output another folder.`,
     );
   attemptWrite(folder, () => mkdirSync(folder, { recursive: true }));
-  // A run that stops half way leaves some old parts and some new, and the next run must know both.
+  // Store old and new checksums first, so that after an interrupted run the next run recognises both sets of parts.
   writeAtomically(checksums, recorded + wanted);
   await writeEach(files, ({ file, text, size }) => {
     writeAtomically(file, text);

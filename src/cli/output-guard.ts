@@ -5,7 +5,7 @@ import { memoize } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
 import { STANDARD_INPUT } from "../support/paths.js";
 
-/** Beside `version`, each JSON report has one of these. A baseline has none. */
+/** Every JSON report has `version` and one of these fields. A baseline has `version` but none of these. */
 const REPORT_FIELDS = ["reference", "changes", "decision", "actions", "rules", "folders"];
 const REPORT_LINE = /^(## policy-lint review$|(<sub>)?Checked [\d,]+ polic(y|ies) in [\d,]+ file)/m;
 
@@ -21,7 +21,7 @@ function isReportData(data: ReportData | (ReportData | null)[] | null): boolean 
   return data?.runs?.[0]?.tool?.driver?.name === "policy-lint";
 }
 
-/** Tells a report of ours from any other file. */
+/** Whether `text` is a report that policy-lint wrote, and so is safe to overwrite. */
 function isReport(text: string): boolean {
   try {
     return isReportData(JSON.parse(text) as ReportData | null);
@@ -30,14 +30,14 @@ function isReport(text: string): boolean {
   }
 }
 
-/** The same for every link to a file and every spelling of its path. Undefined where there is no text to lose. */
+/** A file's device and inode, which all paths and links to it share. Undefined for a missing, empty or special file. */
 export function identityOf(file: string): string | undefined {
   try {
     const stats =
       path.basename(file) === STANDARD_INPUT ? fstatSync(0, { bigint: true }) : statSync(file, { bigint: true });
     return stats.isFile() && stats.size > 0 ? `${stats.dev} ${stats.ino}` : undefined;
   } catch {
-    // Reading or writing it will say what is wrong.
+    // The later read or write of the file will report the error.
     return undefined;
   }
 }
@@ -54,7 +54,7 @@ class OutputGuard {
     if (this.identity) this.read.add(file);
   };
 
-  /** Before a run, for what its paths take in: a review reads only the files that changed. */
+  /** Before a run, throws if `--output` is among the files under `paths`, even files that a review will not read. */
   async checkPaths(paths: readonly string[] | undefined): Promise<void> {
     const [{ BASELINE_NAME }, { CONFIG_NAME }, { discover }, { diskTree }] = await Promise.all([
       import("../lint/baseline/file.js"),
@@ -62,14 +62,14 @@ class OutputGuard {
       import("../workspace/discover.js"),
       import("../tree/disk.js"),
     ]);
-    // A run looks for these by itself, so a report under such a name would be read by the next one.
+    // These files are read without being named, so the next run would mistake a report with such a name for its settings.
     if ([CONFIG_NAME, BASELINE_NAME, ".gitignore"].includes(path.basename(this.output))) throw this.refusal();
     const cwd = process.cwd();
     if (this.identity && paths)
       this.check(discover(paths, { cwd, tree: diskTree(cwd) }).inputs.map(({ absolute }) => absolute));
   }
 
-  /** Before anything is written, for what the run turned out to read, such as a module's other files. */
+  /** Before writing, throws if `--output` is a file that the run has read, such as another file of a Terraform module. */
   checkReads(): void {
     this.check([...this.read]);
   }
@@ -84,7 +84,7 @@ class OutputGuard {
   }
 }
 
-/** One for each `--output`, which the reading and the writing of a run then share. */
+/** The guard for an `--output` path. Memoized, so that the code that reads and the code that writes share one guard. */
 export const guardOf = memoize((output: string | undefined) =>
   output === undefined ? undefined : new OutputGuard(output),
 );

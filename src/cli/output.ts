@@ -1,3 +1,4 @@
+// Prints reports and notices, and chooses the exit code.
 import { appendFileSync, fstatSync, statSync, writeFileSync } from "node:fs";
 import { isAtLeast, type Finding } from "../../rules/finding.js";
 import type { View } from "../reporters/view.js";
@@ -11,12 +12,9 @@ export const EXIT = { clean: 0, findings: 1, incomplete: 2 } as const;
 
 const WIDTH = 110;
 
-export function viewOf({
-  output,
-  verbose = false,
-  failOn,
-}: OutputFlags<string> & Partial<Pick<LintFlags, "failOn">>): View {
-  // On a pipe it is undefined, which picocolors takes as leave to decide for itself.
+export function viewOf(flags: OutputFlags<string> & Partial<Pick<LintFlags, "failOn">>): View {
+  const { output, verbose = false, failOn } = flags;
+  // `isTTY` is undefined on a pipe. Default it to false, because picocolors would take undefined as "detect colour".
   const { isTTY = false } = process.stdout as { isTTY?: boolean };
   const isTerminal = isTTY && output === undefined;
   return {
@@ -29,16 +27,16 @@ export function viewOf({
 
 const STREAMS = { stdout: { fd: 1, name: "standard output" }, stderr: { fd: 2, name: "standard error" } };
 
-/** Throws `InputError` if a file takes less than the whole text. A pipe reports a failure later, to `main.ts`. */
+/** Writes to stdout or stderr. A failed write to a file throws `InputError`; `main.ts` handles a failed write to a pipe. */
 export function print(stream: keyof typeof STREAMS, text: string): void {
   const { fd, name } = STREAMS[stream];
   const stats = fstatSync(fd);
-  // Node's own stream takes a short write to a file, as on a full disk, for a whole one.
+  // Write to files directly, because Node's stream treats a partial write, as on a full disk, as a success.
   if (stats.isFIFO() || stats.isSocket() || process[stream].isTTY) process[stream].write(text);
   else attemptWrite(name, () => writeFileSync(fd, text));
 }
 
-/** Such a path is a way to reach something that is open already, and there is no file to replace. */
+/** Whether `--output` is a device, pipe or open descriptor such as `/dev/fd/3`, which must be appended to, not replaced. */
 function isStream(output: string): boolean {
   const stats = unlessUnreadable(() => statSync(output));
   return /^\/(dev\/(std|fd\/)|proc\/)/.test(output) || (stats !== undefined && !stats.isFile());
@@ -64,7 +62,7 @@ export function hasFailing(findings: readonly Finding[], failOn: LintFlags["fail
   return failOn !== "never" && findings.some(({ severity }) => isAtLeast(severity, failOn));
 }
 
-/** Prints what kept the job from being done in full, and gives the exit code. */
+/** Prints `errors`, and returns the exit code: 2 if there are errors, else 1 if `hasFailed`, else 0. */
 export function finish(errors: readonly string[], hasFailed = false): number {
   for (const error of errors) printNotice(error);
   return errors.length > 0 ? EXIT.incomplete : hasFailed ? EXIT.findings : EXIT.clean;

@@ -8,31 +8,27 @@ import { load, packageVersion } from "../support/package.js";
 import { guardOf } from "./output-guard.js";
 import { EXIT, finish, print, printNotice } from "./output.js";
 
-// The flags that several commands share.
-
-// Its CommonJS entry starts faster than its ESM wrapper.
-export const { Command, CommanderError, Option } = load("commander") as typeof Commander;
+// Commander is loaded with `require`, because its CommonJS entry starts faster than its ESM wrapper.
+const { Command, CommanderError, Option } = load("commander") as typeof Commander;
 
 type Options = Commander.Option[];
 
-export function repeatable(flags: string, description: string): Commander.Option {
-  return new Option(flags, `${description}; repeatable`).argParser((value: string, previous: string[] | undefined) => [
-    ...(previous ?? []),
-    value,
-  ]);
+function repeatable(flags: string, description: string): Commander.Option {
+  const append = (value: string, previous: string[] = []): string[] => [...previous, value];
+  return new Option(flags, `${description}; repeatable`).argParser(append);
 }
 
-export const LINT_FORMATS = Object.keys(REPORTERS);
-export const ANSWER_FORMATS = ["text", "markdown", "json"];
+const LINT_FORMATS = Object.keys(REPORTERS);
+const ANSWER_FORMATS = ["text", "markdown", "json"];
 
-export function outputOptions(formats: readonly string[], usual = "text"): Options {
+function outputOptions(formats: readonly string[], usual = "text"): Options {
   return [
     new Option("--format <format>", "the report's format").choices(formats).default(usual),
     new Option("--output <file>", "write the report to a file"),
   ];
 }
 
-export function readingOptions(): Options {
+function readingOptions(): Options {
   return [
     new Option("--kind <kind>", "treat bare documents as this kind").choices(POLICY_KINDS),
     repeatable("--var <name=value>", "the value of a parameter, variable, reference or placeholder"),
@@ -41,14 +37,14 @@ export function readingOptions(): Options {
   ];
 }
 
-export function configOptions(): Options {
+function configOptions(): Options {
   return [
     new Option("--config <file>", "the configuration (default: the nearest policy-lint.json)"),
     new Option("--no-config", "use no configuration and no baseline"),
   ];
 }
 
-export function findingOptions(): Options {
+function findingOptions(): Options {
   return [
     repeatable("--rule <id>", "only this rule"),
     ...readingOptions(),
@@ -60,25 +56,23 @@ export function findingOptions(): Options {
   ];
 }
 
-export function verboseOption(
-  description = "show info findings, skipped files and unresolved values",
-): Commander.Option {
+function verboseOption(description = "show info findings, skipped files and unresolved values"): Commander.Option {
   return new Option("--verbose", description);
 }
 
-export function failOnOption(): Commander.Option {
+function failOnOption(): Commander.Option {
   return new Option("--fail-on <severity>", "exit 1 on findings at or above this")
     .choices([...SEVERITIES, "never"])
     .default("warning");
 }
 
-export function failOnChangeOption(): Commander.Option {
+function failOnChangeOption(): Commander.Option {
   return new Option("--fail-on-change <change>", "exit 1 when access changed in this way")
     .choices(["gained", "lost", "any", "never"])
     .default("never");
 }
 
-/** Takes commander's arguments and then its flags, and gives the exit code. */
+/** Runs a command: takes the positional arguments and then the flags, and returns the exit code. */
 type Handler = (...parameters: never[]) => number | Promise<number>;
 
 interface Definition {
@@ -234,10 +228,8 @@ const EXIT_CODES =
 function define(command: Commander.Command, definition: Definition, done: (status: number) => void): void {
   command.description(definition.description).arguments(definition.arguments);
   for (const option of definition.options()) command.addOption(option);
-  command.addHelpText(
-    "after",
-    `\nExamples:\n${definition.examples.map((example) => `  policy-lint ${example}`).join("\n")}`,
-  );
+  const examples = definition.examples.map((example) => `  policy-lint ${example}`);
+  command.addHelpText("after", `\nExamples:\n${examples.join("\n")}`);
   command.action(async (...parameters: unknown[]) => {
     // A command's paths are its one argument that takes several values.
     const paths = parameters.find((parameter): parameter is string[] => Array.isArray(parameter));
@@ -247,11 +239,16 @@ function define(command: Commander.Command, definition: Definition, done: (statu
   });
 }
 
-/** A flag that comes before the command's name is the command's too. */
+/** Passes flags typed before a command's name on to the command, as in `policy-lint --no-config diff a b`. */
 function inheritFlags(program: Commander.Command, command: Commander.Command): void {
   for (const [name, value] of Object.entries(program.opts())) {
     if (program.getOptionValueSource(name) === "cli") command.setOptionValueWithSource(name, value, "cli");
   }
+}
+
+function printUsageError(message: string): void {
+  const text = message.replace(/^error: /, "").trim();
+  printNotice(text.replace(/\n\(/, " ("));
 }
 
 export async function run(args: readonly string[]): Promise<number> {
@@ -265,13 +262,7 @@ export async function run(args: readonly string[]): Promise<number> {
     .enablePositionalOptions()
     .configureOutput({
       writeOut: (text) => print("stdout", text),
-      outputError: (message) =>
-        printNotice(
-          message
-            .replace(/^error: /, "")
-            .trim()
-            .replace(/\n\(/, " ("),
-        ),
+      outputError: printUsageError,
     })
     .hook("preSubcommand", inheritFlags);
   for (const [name, definition] of Object.entries(COMMANDS)) define(program.command(name), definition, done);

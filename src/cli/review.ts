@@ -1,3 +1,4 @@
+// `policy-lint review`: prints the review of a change and, with `--post`, posts it on the GitHub pull request.
 import { appendFileSync } from "node:fs";
 import { hasChange } from "../diff/changes.js";
 import { annotations } from "../reporters/findings/github.js";
@@ -25,7 +26,7 @@ interface ReviewFlags extends LintFlags {
   failOnChange: FailOnChange;
 }
 
-/** In characters of up to three bytes, for a limit of 1 MiB. */
+/** GitHub limits a job summary to 1 MiB. This limit is in characters, each of which may take three bytes. */
 const MAX_JOB_SUMMARY_LENGTH = 340_000;
 
 function writeJobSummary(review: Review, view: FindingsView): void {
@@ -35,7 +36,7 @@ function writeJobSummary(review: Review, view: FindingsView): void {
   attemptWrite("the job summary", () => appendFileSync(summaryFile, summary));
 }
 
-/** Whether the report is itself the annotations. */
+/** Whether the report itself is printed as GitHub Actions annotations. */
 function annotates({ format, output }: ReviewFlags): boolean {
   return format === "github" && output === undefined;
 }
@@ -56,14 +57,15 @@ async function post(
   flags: ReviewFlags,
 ): Promise<string[]> {
   const { review, errors } = reviewed;
-  // A posted review is read without the log, where part of one would pass for the whole.
+  // Post nothing after an error: readers of the pull request do not see the log, and would take the review as complete.
   if (errors.length > 0) return ["the review is incomplete, so nothing was posted."];
   try {
     if (!target) fallBack("a merge queue has no pull request", review, view, flags);
-    else if (
-      !(await (await import("../review/github/post.js")).postReview(target, reviewed, reviewWriter(review, view)))
-    )
-      fallBack("the token may not write to this pull request", review, view, flags);
+    else {
+      const { postReview } = await import("../review/github/post.js");
+      const isPosted = await postReview(target, reviewed, reviewWriter(review, view));
+      if (!isPosted) fallBack("the token may not write to this pull request", review, view, flags);
+    }
     return [];
   } catch (error) {
     return [causeOf(error)];

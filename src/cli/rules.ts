@@ -1,3 +1,4 @@
+// `policy-lint rules`: lists the rules, or prints one rule's page.
 import { asProse } from "../../rules/house/messages.js";
 import { RULES } from "../../rules/index.js";
 import { formatJson } from "../reporters/json.js";

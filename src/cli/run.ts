@@ -1,4 +1,4 @@
-// From the flags to how a lint is run.
+// Turns the flags of `lint`, `baseline`, `fix` and `review` into a `Run`.
 import type { CrossChecker, Run } from "../lint/run.js";
 import { resolveSettings } from "../lint/settings.js";
 import type { Tree } from "../tree/tree.js";
@@ -11,31 +11,18 @@ function showProgress(done: number, total: number): void {
     process.stderr.write(done < total ? `\rAccess Analyzer: ${done} of ${total} documents` : "\r\x1b[K");
 }
 
-/** Without `--access-analyzer`, the AWS SDK is never loaded. */
+/** Resolves the settings, and warns of globs that match nothing. The AWS SDK is loaded only for `--access-analyzer`. */
 export function runOf(
   flags: InputFlags & AnalyzerFlags & { verbose?: boolean },
   { createsBaseline = false, tree }: { createsBaseline?: boolean; tree?: Tree } = {},
 ): Run {
   const { baseline, rule, accessAnalyzer, region, profile, verbose, allowEmpty } = flags;
-  const options = {
-    ...workspaceOptionsOf(flags),
-    tree,
-    baseline,
-    rules: rule,
-    isCrossChecked: accessAnalyzer,
-    listsUnresolved: verbose,
+  const options = { tree, baseline, rules: rule, isCrossChecked: accessAnalyzer, listsUnresolved: verbose };
+  const crossChecker: CrossChecker = async (files) => {
+    const { crossCheck } = await import("../access-analyzer/cross-check.js");
+    return crossCheck(files, { region, profile, onProgress: showProgress });
   };
-  const crossChecker: CrossChecker = async (files) =>
-    (await import("../access-analyzer/cross-check.js")).crossCheck(files, {
-      region,
-      profile,
-      onProgress: showProgress,
-    });
-  const settings = resolveSettings(options, createsBaseline);
+  const settings = resolveSettings({ ...workspaceOptionsOf(flags), ...options }, createsBaseline);
   for (const notice of idleGlobNotices(settings)) printNotice(notice);
-  return {
-    settings,
-    crossChecker: accessAnalyzer ? crossChecker : undefined,
-    allowsEmpty: allowEmpty,
-  };
+  return { settings, crossChecker: accessAnalyzer ? crossChecker : undefined, allowsEmpty: allowEmpty };
 }

@@ -1,3 +1,4 @@
+// `policy-lint why`: explains why AWS denied a request, from the denial's text and the policies.
 import { DIAGNOSIS_REPORTERS } from "../reporters/diagnosis.js";
 import { mapSome, type Some } from "../support/collections.js";
 import { causeOf, InputError } from "../support/errors.js";
@@ -14,10 +15,10 @@ import { openWorkspace, type Workspace } from "../workspace/workspace.js";
 import { workspaceOptionsOf, type AnswerFlags } from "./flags.js";
 import { finish, printReport, viewOf } from "./output.js";
 
-/** A file's name seldom has these, and a denial always has one. */
+/** Tells a pasted denial from a file name: by a newline, `{`, `: `, five words, or a long encoded message. */
 const PASTED = /[\n{]|^[\w-]{256,}$|: |( [^ ]+){4}/;
 
-/** The argument is a file, `-`, or the pasted text itself. */
+/** Reads the denials in `argument`, which is a file's path, `-` for standard input, or the pasted text itself. */
 function denialsIn(argument: string, workspace: Workspace): Some<Denial> {
   if (PASTED.test(argument.slice(0, 1000)) && !isPath(argument, workspace))
     return readDenials({ path: "<denial>", text: argument });

@@ -1,3 +1,4 @@
+// The ESLint plugin: a language for policy files, an ESLint rule for each policy-lint rule, and a recommended config.
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import type { ESLint, Linter } from "eslint";
@@ -16,8 +17,6 @@ import { withTexts } from "../tree/tree.js";
 import { inputFor } from "../workspace/discover.js";
 import { failuresOf, loadFiles } from "../workspace/load.js";
 
-// An ESLint language with one node for the whole file. The rules read the text themselves.
-
 interface Position {
   line: number;
   column: number;
@@ -32,8 +31,8 @@ interface Root {
 const VISIT = 1;
 
 /**
- * A configuration without `files`, such as `js.configs.recommended`, turns JavaScript's rules on for our files too. They
- * find nothing to report, but some ask for comments, tokens, a scope or the parser's options, and get empty ones.
+ * The stubs here serve JavaScript rules, which a config without `files` (`js.configs.recommended`) also runs on policy files.
+ * Those rules report nothing, but some ask for comments, tokens, a scope or parser options.
  */
 class PolicySourceCode {
   readonly lines: string[];
@@ -75,7 +74,8 @@ class PolicySourceCode {
   }
 }
 
-export const language = {
+/** An ESLint language whose syntax tree is one node for the whole file, because policy-lint parses the text itself. */
+const language = {
   fileType: "text",
   lineStart: 1,
   columnStart: 1,
@@ -94,9 +94,7 @@ export const language = {
   createSourceCode: ({ body }: { body: string }, { ast }: { ast: Root }): object => new PolicySourceCode(body, ast),
 };
 
-// Presents one of our rules as an ESLint rule. The file is linted once, for all of them.
-
-/** The part of ESLint's rule context that we use, in any language. */
+/** The part of ESLint's rule context that this plugin uses, whichever ESLint language parsed the file. */
 interface Context {
   readonly cwd: string;
   readonly filename: string;
@@ -115,6 +113,7 @@ interface Result {
   readonly edit?: ReturnType<typeof editor>;
 }
 
+/** Caches the lint by ESLint's `sourceCode` object, so that a file is linted once and not once per rule. */
 const results = new WeakMap<object, Result>();
 
 function lintFile({ cwd, filename, sourceCode }: Context): Result {
@@ -132,7 +131,7 @@ function lintFile({ cwd, filename, sourceCode }: Context): Result {
   }
 }
 
-/** The one stretch of text that differs. */
+/** The single replacement that turns `before` into `after`, as an ESLint fix. */
 function difference(before: string, after: string): { range: [number, number]; text: string } {
   let start = 0;
   let tail = 0;
@@ -144,7 +143,7 @@ function difference(before: string, after: string): { range: [number, number]; t
 function reportAll(id: string, context: Context): void {
   const { sourceCode } = context;
   const { findings, errors, edit } = cached(results, sourceCode, () => lintFile(context));
-  // Languages disagree about whether columns count from 0 or 1.
+  // ESLint languages differ on whether columns count from 0 or 1. policy-lint counts from 1.
   const shift = (sourceCode.getLocFromIndex?.(0) ?? sourceCode.ast.loc?.start ?? { column: 1 }).column - 1;
   for (const text of id === "policy-grammar" ? errors : [])
     context.report({ messageId: "finding", data: { text }, loc: { line: 1, column: 1 + shift } });
@@ -159,13 +158,13 @@ function reportAll(id: string, context: Context): void {
       messageId: "finding",
       data: { text: [label, messageOf(wording), wording.help, wording.citations[0]?.url].filter(Boolean).join(" ") },
       loc: { start: { line, column: column + shift }, end: { line: endLine, column: endColumn + shift } },
-      // A suggestion and never a fix: saving a file must not change permissions.
+      // Offer the edit as a suggestion and not an autofix, because saving a file must not change permissions.
       suggest: edited === undefined ? [] : [{ messageId: "edit", fix: () => difference(sourceCode.text, edited) }],
     });
   }
 }
 
-export function toEslintRule({ id, description }: Pick<Rule, "id" | "description">): object {
+function toEslintRule({ id, description }: Pick<Rule, "id" | "description">): object {
   return {
     meta: {
       type: "problem",
@@ -181,7 +180,7 @@ export function toEslintRule({ id, description }: Pick<Rule, "id" | "description
   };
 }
 
-/** ESLint must know its rules before it meets a file's configuration, so one stands for all the house rules. */
+/** ESLint needs every rule's id before `policy-lint.json` is read, so the one rule `house` reports all house rules. */
 const ALL = [
   ...RULES,
   { id: "house", description: "A house rule of `policy-lint.json` is broken", severity: "warning" },
@@ -207,5 +206,5 @@ const plugin = {
 recommended.plugins = { "policy-lint": plugin };
 
 export default plugin;
-// What `require` returns to a CommonJS configuration.
+// This export is what `require()` of the plugin returns in a CommonJS ESLint config.
 export { plugin as "module.exports" };

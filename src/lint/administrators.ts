@@ -1,4 +1,4 @@
-// An administrator is one finding. What its wildcards also happen to reach would only bury that.
+// Reports an administrator (`*` or `iam:*` on `*`) once, by lowering to info the other findings on its action wildcards.
 import type { Finding } from "../../rules/finding.js";
 import { POLICY_RULES } from "../../rules/index.js";
 import { privilegeEscalation } from "../../rules/privilege-escalation/index.js";
@@ -13,11 +13,11 @@ import { subjectsOf } from "./findings.js";
 import type { Entry, JudgedFile } from "./judged.js";
 import { isSelected, type Settings } from "./settings.js";
 
-function reachesByWildcard(entry: Value): boolean {
+function isActionWildcard(entry: Value): boolean {
   return hasWildcard(entry.written) && (spansServices(entry) || actionsOf(entry).length > 0);
 }
 
-/** The statement's action wildcards, or undefined unless each holder is an administrator whenever it has the statement. */
+/** The statement's action wildcards, or undefined unless every holder is an administrator while it has the statement. */
 export function administratorWildcards(
   holders: readonly Holder[],
   policy: Policy,
@@ -25,7 +25,7 @@ export function administratorWildcards(
 ): Value[] | undefined {
   if (!holders.every((holder) => isAdministratorWith(holder, policy, statement))) return undefined;
   const isGrant = policy.kind === "identity" && statement.effect === "Allow";
-  return isGrant ? grantingEntries(statement).filter(reachesByWildcard) : [];
+  return isGrant ? grantingEntries(statement).filter(isActionWildcard) : [];
 }
 
 function asInfo(finding: Finding | undefined): Finding | undefined {
@@ -36,25 +36,15 @@ function split(finding: Finding, wildcards: readonly Entry[]): (Finding | undefi
   const { items, place } = finding;
   if (!items) return [wildcards.some(({ span }) => span.start === place.start) ? asInfo(finding) : finding];
   const isWildcard = (action: string): boolean => wildcards.some(({ written }) => written.toLowerCase() === action);
-  const claims = claimsOf(finding);
-  return [
-    narrowTo(
-      finding,
-      claims.filter(({ action }) => !isWildcard(action)),
-    ),
-    asInfo(
-      narrowTo(
-        finding,
-        claims.filter(({ action }) => isWildcard(action)),
-      ),
-    ),
-  ];
+  const onWildcards = claimsOf(finding).filter(({ action }) => isWildcard(action));
+  const others = claimsOf(finding).filter(({ action }) => !isWildcard(action));
+  return [narrowTo(finding, others), asInfo(narrowTo(finding, onWildcards))];
 }
 
-/** Makes info of what the built-in rules reach only through an administrator's action wildcards. */
+/** Lowers to info each built-in rule's finding, or part of a finding, that is about an administrator's action wildcard. */
 export function behindAdministrators(file: JudgedFile, settings: Settings): readonly Finding[] {
   if (!isSelected(settings, privilegeEscalation.id)) return file.findings;
-  // A text that is also read for a holder who is no administrator keeps its findings as they are.
+  // If the same statement also goes to a holder who is no administrator, the statement's findings keep their severity.
   const statements = collect(file.policies, (policy) => policy.statements);
   const ordinary = new Set(collect(statements, (each) => (each.administratorWildcards ? undefined : each.span.start)));
   return collect(file.findings, (finding) => {

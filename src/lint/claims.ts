@@ -1,9 +1,10 @@
-// A finding makes one claim for each action and resource type. Each is excused apart, so that what is added later shows.
+// Splits a finding into claims, so that a suppression or baseline can excuse some and an action added later still shows.
 import { actionsIn, typesIn, type Finding, type Item } from "../../rules/finding.js";
 import { collect, hasSome, uniqueBy } from "../support/collections.js";
 
+/** One action and one resource type that a finding is about, such as `ec2:runinstances` on `volume`. */
 export interface Claim {
-  /** In lower case. Empty for a finding that names none. */
+  /** The action in lower case, or "" if the finding names no action. */
   readonly action: string;
   readonly resourceType: string;
 }
@@ -24,7 +25,7 @@ export function claimsOf({ items, actions, resourceTypes }: Finding): Claim[] {
   return uniqueBy(collect(items ?? orBlank(actions).map((action) => ({ action, resourceTypes })), claimsIn), claimKey);
 }
 
-/** What is left of a finding when only these claims are. One without items stays whole, or goes. */
+/** Cuts a finding down to the `items` with one of `claims`; one without `items` stays whole. Undefined if none is left. */
 export function narrowTo(finding: Finding, claims: readonly Claim[]): Finding | undefined {
   if (claims.length === 0) return undefined;
   const left = new Set(claims.map(claimKey));

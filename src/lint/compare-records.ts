@@ -10,8 +10,6 @@ import { claimKey, claimsOf, narrowTo, type Claim } from "./claims.js";
 import { isDegree, typesTakenBy } from "./granted.js";
 import { identityOf, isNoWorse, recordOf, typedRecordsOf, type FindingRecord } from "./records.js";
 
-// A baseline that was recorded without `--var` holds `${var.bucket}` where a run with it has `logs`. They are one value.
-
 function wildcardsIn(text: string): string {
   return skeletonOf(maskPlaceholders(plainText(text)).masked);
 }
@@ -20,8 +18,8 @@ function isGiven(text: string, { givenNames }: Filled): boolean {
   return givenNames.some((name) => text.includes(name));
 }
 
-/** Whether the value is the recorded text, with plain text in place of the unknown parts that this run works out. */
-function isFillingOf(recorded: string, { value, formula }: Filled["values"][number], filled: Filled): boolean {
+/** Whether `value` is `recorded` with unknowns filled in by this run, as `logs/*` is `${var.bucket}/*`. */
+function fillsIn(recorded: string, { value, formula }: Filled["values"][number], filled: Filled): boolean {
   const { masked, unknowns } = maskPlaceholders(plainText(recorded));
   return (
     unknowns.length > 0 &&
@@ -31,7 +29,7 @@ function isFillingOf(recorded: string, { value, formula }: Filled["values"][numb
   );
 }
 
-/** Puts each string and key of `data` through `change`, with the strings or keys in the same element of its counterparts. */
+/** Maps every string and key in `data`. `change` also gets the strings or keys at the same path in `counterparts`. */
 function mapBeside(
   data: unknown,
   counterparts: readonly unknown[],
@@ -56,14 +54,17 @@ function mapBeside(
   );
 }
 
-/** The finding's grants, with each value that was filled in put back to the text that the records have for it. */
-export function asRecorded(
+/**
+ * The finding's grants, rewritten to compare with `records`. A baseline recorded without `--var` holds `${var.bucket}` where
+ * a run with `--var` has `logs`, so `logs` is changed back to `${var.bucket}`.
+ */
+function asRecorded(
   { grants = [], filled, policy }: Finding,
   records: readonly FindingRecord[],
 ): readonly GrantTerms[] {
   if (!filled?.values.length) return grants;
   const byValue = groupBy(filled.values, ({ value }) => value);
-  // A template file or a module that was recorded without its caller left its values to any caller, wildcards too.
+  // If a module or template file was recorded without its caller, the record covers any value passed in, even a wildcard.
   const hadNoCaller = records.every((record) => record.policy !== policy?.name);
   const restore = (text: string, recorded: readonly string[]): string => {
     const values = byValue.get(text);
@@ -71,7 +72,7 @@ export function asRecorded(
     const typed = values.find(
       (each) => recorded.includes(each.formula) && (hadNoCaller || isGiven(each.formula, filled)),
     );
-    const fitting = recorded.filter((each) => values.some((value) => isFillingOf(each, value, filled)));
+    const fitting = recorded.filter((each) => values.some((value) => fillsIn(each, value, filled)));
     return (
       typed?.formula ?? fitting.find((each) => values.some(({ formula }) => formula === each)) ?? fitting[0] ?? text
     );
@@ -85,22 +86,22 @@ const withChoicesMade = memoizeWeakly((grant: GrantTerms): GrantTerms => ({
   denies: grant.denies?.filter(({ when }) => !when),
 }));
 
-/** The records' grants. Given values settle a template's choices, and the records stand for whichever way those go. */
-export function recordedGrantsFor({ filled }: Finding, records: readonly FindingRecord[]): GrantTerms[] {
+/** The records' grants. If `--var` was given, template conditions (`when`) are dropped: the values have decided them. */
+function recordedGrantsFor({ filled }: Finding, records: readonly FindingRecord[]): GrantTerms[] {
   const grants = collect(records, (record) => record.grants);
   return filled?.givenNames.length ? grants.map(withChoicesMade) : grants;
 }
 
-/** The `2` of `Worker/2`, of `aws_iam_policy.each[2]`, and of the snapshot `stack 2/Role`. An account id is too long. */
+/** Matches a list index in a policy name: `Worker/2`, `aws_iam_policy.each[2]`, `stack 2/Role`. Account ids are too long. */
 const POSITION = /(?<=[/[ ])\d{1,4}(?=[/\]]|$)/g;
 
-/** A policy's name, as it stays when a list gains an item before the policy. */
+/** Replaces list indexes in a policy's name with `#`, so that inserting an earlier list item does not change the name. */
 export function withoutPositions(policy: string | undefined): string | undefined {
   return policy?.replace(POSITION, "#");
 }
 
-/** The records that a finding may have been kept as. */
-function formsOf(finding: Finding, file: string): FindingRecord[] {
+/** Each record that may have been stored for the finding: as it is, with no values filled in, or by other policy names. */
+function possibleRecordsOf(finding: Finding, file: string): FindingRecord[] {
   const { policy, asTyped, repeats = [] } = finding;
   const own = { ...recordOf(finding, file), ...identityOf(finding, file) };
   const typed = asTyped ? typedRecordsOf(finding, file).map((record) => ({ ...own, ...record })) : [];
@@ -113,7 +114,7 @@ const groupOf = memoizeWeakly(({ file, policy, rule, subject }: FindingRecord): 
   JSON.stringify([file, withoutPositions(policy), rule, isDegree(rule, subject) || subject]),
 );
 
-/** What a finding and a record must share in each pass. Likelier matches go first, so that of two like findings the new one shows. */
+/** The fields that must be equal in each pass. Strict passes run first, so of two similar findings the new one is left. */
 const PASSES: ((record: FindingRecord) => unknown[])[] = [
   ({ policy, item, subject, sid, actions, grants }) => [policy, item, subject, sid, actions, grants],
   ({ item, subject, sid, actions, grants }) => [item, subject, sid, actions, grants],
@@ -124,16 +125,16 @@ const PASSES: ((record: FindingRecord) => unknown[])[] = [
   () => [],
 ];
 
-/** A plan has each document in several places, and a baseline of the first release has an entry for each. */
+/** Whether the policy has several names. A Terraform plan repeats each document, and early baselines record each repeat. */
 function hasSeveralPlaces({ asTyped }: Finding): boolean {
   return (asTyped?.policies.length ?? 0) > 1;
 }
 
-/** Whether a record of the finding's group is about the same policy and the same fault. */
+/** Whether `recorded` is about the same policy and problem as `now`. The two already share a `groupOf` key. */
 function isAbout(recorded: FindingRecord, now: FindingRecord, finding: Finding): boolean {
   if (recorded.subject !== now.subject && !(recorded.grants && now.grants)) return false;
   if (recorded.policy === now.policy && now.policy === finding.policy?.name) return true;
-  // Were a plan's spare entries free to move, each would excuse one more resource.
+  // A record for a repeat of a Terraform plan's document must match by name, or it would excuse some other resource.
   if (recorded.policy !== now.policy && hasSeveralPlaces(finding) && now.policy !== finding.policy?.name) return false;
   return recorded.item === undefined || recorded.item === now.item;
 }
@@ -142,30 +143,30 @@ export function namesAction({ actions = [""] }: Pick<FindingRecord, "actions">, 
   return actions.some((own) => actionsHold(own, action));
 }
 
-/** Whether the record is about the claim's type, or was made before the reference had that type. */
+/** Whether the record lists the claim's resource type, or was made before AWS's reference had that type. */
 function namesType({ resourceTypes = [], otherTypes }: FindingRecord, { action, resourceType }: Claim): boolean {
   if (resourceType === "" || resourceTypes.includes(resourceType)) return true;
   return otherTypes?.includes(resourceType) === false && typesTakenBy(action).includes(resourceType);
 }
 
-/** Whether records that each name the claim's action account for the claim between them. */
+/** Whether `records`, which all name the claim's action, together excuse the claim. */
 function accountFor(records: readonly FindingRecord[], finding: Finding, claim: Claim): boolean {
   const recorded = recordedGrantsFor(finding, records);
-  // A grant says which types it reaches, whatever the reference knew when it was recorded.
+  // Prefer recorded grants: their ARNs also cover resource types that AWS's reference gained after the recording.
   return finding.grants && recorded.length > 0
     ? grantsHold(recorded, asRecorded(finding, records), claim)
     : records.some((record) => namesType(record, claim));
 }
 
-/** Whether one finding's grant is all within the other's, and so is a second statement and no part of a split one. */
+/** Whether one finding's grants contain the other's. If so they are duplicates, not two halves of a split statement. */
 function isNested({ grants: first = [] }: Finding, { grants: second = [] }: Finding, claim: Claim): boolean {
   return grantsHold(first, second, claim) || grantsHold(second, first, claim);
 }
 
 export interface Comparison {
-  /** What no record accounts for. */
+  /** The findings, or parts of findings, that match no record. */
   readonly fresh: Finding[];
-  /** The records that accounted for something. */
+  /** The records that matched a finding, and so are not stale. */
   readonly used: ReadonlySet<FindingRecord>;
 }
 
@@ -175,11 +176,11 @@ interface Unmatched {
   left: readonly Claim[];
 }
 
-/** Remembers which findings each claim of each record has accounted for. */
+/** Tracks which findings have used each claim of each record, so that one record cannot excuse a duplicated statement. */
 class Ledger {
   readonly spent = new Map<FindingRecord, Map<string, Finding[]>>();
 
-  /** Matches the finding with single records, whose claims each account for one finding. */
+  /** Removes from `state.left` each claim that a single record covers. A record's claim can be used only once here. */
   matchWhole(state: Unmatched, now: FindingRecord, records: readonly FindingRecord[]): void {
     const { finding } = state;
     for (const record of records) {
@@ -190,7 +191,7 @@ class Ledger {
     }
   }
 
-  /** Matches a statement that is one part of a recorded grant, or that merges several. */
+  /** Like `matchWhole`, for a statement that was split off a recorded statement, or merged from several. */
   matchParts(state: Unmatched, now: FindingRecord, records: readonly FindingRecord[]): void {
     const { finding } = state;
     if (!finding.grants) return;
@@ -207,7 +208,7 @@ class Ledger {
     return this.spent.get(record)?.get(claimKey(claim));
   }
 
-  /** Returns whether the records account for the claim, and if so notes the finding against each. */
+  /** Returns whether `records` together excuse the claim. If they do, notes that `finding` has used each record. */
   private spend(records: readonly FindingRecord[], finding: Finding, claim: Claim): boolean {
     if (!accountFor(records, finding, claim)) return false;
     for (const record of records) {
@@ -226,7 +227,7 @@ export function compareWithRecords(
   const ledger = new Ledger();
   const states = findings.map((finding): Unmatched => ({
     finding,
-    forms: formsOf(finding, fileOf(finding)),
+    forms: possibleRecordsOf(finding, fileOf(finding)),
     left: claimsOf(finding),
   }));
   const runPass = (shared: (typeof PASSES)[number], match: "matchWhole" | "matchParts"): void => {

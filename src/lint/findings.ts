@@ -1,4 +1,4 @@
-// Between a finding as plain data, and the tree and the sentences on either side of it.
+// Turns what a rule returns into a plain-data `Finding`, and looks up a finding's policy, statement and message.
 import { ANALYZER_MESSAGES } from "../../rules/access-analyzer.js";
 import { actionsIn, CAVEATS, typesIn, type AsTyped, type Finding } from "../../rules/finding.js";
 import { HOUSE_MESSAGES, HOUSE_PREFIX } from "../../rules/house/messages.js";
@@ -10,15 +10,15 @@ import { isFilledIn } from "../readers/filled-in.js";
 import { cached, compareText, memoizeWeakly } from "../support/collections.js";
 import { placeOf } from "../support/source.js";
 
-/** The formula of each value of a statement that was filled in, by that value. */
+/** Maps each filled-in value of a statement to the text that its author typed, such as `logs` to `${each.value}`. */
 function formulasIn({ node, actions }: Statement): Map<string, string> {
   const formulas = new Map<string, string>();
-  // A statement whose actions are filled in is known by its values, since its text says nothing.
+  // If every action is filled in, the typed text (`${var.actions}`) identifies nothing, so the values are kept.
   if (actions?.values.every(isFilledIn)) return formulas;
   visit(node, (each) => {
     if (each.kind !== "string" || !each.formula) return;
     formulas.set(each.written, each.formula.written);
-    // A condition's key is known by its masked text.
+    // Findings name a condition key by its masked, lower-case text, so map that form as well.
     if (!formulas.has(each.masked.toLowerCase()))
       formulas.set(each.masked.toLowerCase(), each.formula.masked.toLowerCase());
   });
@@ -43,7 +43,7 @@ function asTyped(
   };
 }
 
-/** `index` is the policy's among those of its file. */
+/** Copies a rule's result into plain data. `within.index` is the policy's position among the policies of its file. */
 export function toFinding(
   { id, identities }: Pick<Rule, "id" | "identities">,
   found: RuleFinding,
@@ -80,7 +80,7 @@ export function toFinding(
   };
 }
 
-/** The policy and the statement that a finding is about, in a reading of its file. */
+/** Looks up the policy and the statement that a finding is about, given the file in which the finding was made. */
 export function subjectsOf<P extends { readonly statements: readonly unknown[] }>(
   { policy, statement }: Finding,
   { policies }: { readonly policies: readonly P[] },
@@ -93,7 +93,7 @@ const wordings = new WeakMap<object, Wording>();
 
 export function wordingOf(finding: Finding): Wording {
   const { rule, messageId, data, items, caveat } = finding;
-  // The same finding in a copy of its file shares its items, and so its wording.
+  // Identical files share their findings' `items` arrays, so caching by `items` words each such finding once.
   const wording = cached(wordings, items ?? finding, () => {
     const others = rule.startsWith(HOUSE_PREFIX) ? HOUSE_MESSAGES : ANALYZER_MESSAGES;
     const messages: Messages = RULES.find(({ id }) => id === rule)?.messages ?? others;
@@ -104,7 +104,7 @@ export function wordingOf(finding: Finding): Wording {
   return caveat ? { ...wording, consequence: `${wording.consequence ?? ""} ${CAVEATS[caveat]}`.trim() } : wording;
 }
 
-/** Of a policy that does not parse, and so was not checked. */
+/** Whether the finding reports a syntax error, which means that no rule could check the policy. */
 export function isSyntaxFault({ rule, policy }: Finding): boolean {
   return rule === "policy-grammar" && !policy;
 }

@@ -1,4 +1,4 @@
-// Which findings a change has fixed. A finding that got worse or wider is not among them.
+// Works out which findings a change has fixed. A finding that only got more severe or wider does not count as fixed.
 import type { Finding } from "../../rules/finding.js";
 import { grantsHold } from "../access/compare/within-terms.js";
 import { collect, groupBy } from "../support/collections.js";
@@ -6,13 +6,13 @@ import { claimsOf, narrowTo } from "./claims.js";
 import { compareWithRecords, namesAction, withoutPositions } from "./compare-records.js";
 import { identityOf, recordOf, type FindingRecord } from "./records.js";
 
-/** What is found before or after a change. */
+/** The findings of one version: before the change, or after it. */
 export interface Side {
   readonly findings: readonly Finding[];
   readonly fileOf: (finding: Finding) => string;
 }
 
-/** A record that accounts for every earlier finding of the same fault, however far that finding reached. */
+/** A record with no limit on resources or conditions, so that it matches any earlier finding of the same problem. */
 function withoutLimits(finding: Finding, file: string): FindingRecord {
   const severity = finding.severity === "info" ? "info" : "error";
   return { ...recordOf(finding, file), resources: undefined, unmet: undefined, grants: undefined, severity };
@@ -28,8 +28,8 @@ function grantKey(finding: Finding, side: Side): string {
 }
 
 /**
- * What is left of a finding, without the claims whose grant lives on in one of `successors`. A wider grant may be
- * another rule's finding, or have another subject, as when a path to more rights grows into an administrator.
+ * Drops the parts of an old finding whose access a new finding (one of `successors`) still grants. The new finding may come
+ * from another rule or report another problem, as when a privilege escalation grows into full administrator access.
  */
 function withoutOutgrown(finding: Finding, successors: readonly Finding[]): Finding | undefined {
   const { grants, items } = finding;
@@ -38,7 +38,7 @@ function withoutOutgrown(finding: Finding, successors: readonly Finding[]): Find
   const gone = claims.filter(
     (claim) => !successors.some((now) => namesAction(now, claim) && grantsHold(now.grants ?? [], grants, claim)),
   );
-  // A finding without items cannot be told in part.
+  // A finding without `items` cannot be split, so it counts as fixed only if all of its access is gone.
   return items || gone.length === claims.length ? narrowTo(finding, gone) : undefined;
 }
 

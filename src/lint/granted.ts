@@ -1,4 +1,4 @@
-// Adds to a finding what its record needs beyond its identity. A plain lint compares no records, and skips this work.
+// Adds to a finding the exact access that it is about, so that a baseline or a review can tell when that access widens.
 import type { Filled, Finding } from "../../rules/finding.js";
 import { HOUSE_PREFIX } from "../../rules/house/messages.js";
 import { POLICY_RULES } from "../../rules/index.js";
@@ -22,7 +22,7 @@ import type { InputFile } from "../workspace/discover.js";
 import { recordsFor } from "./baseline/copies.js";
 import type { Settings } from "./settings.js";
 
-/** A statement that a holder has, and when the holder has its policy. */
+/** A statement in one of a holder's policies. `presence` is the template conditions under which the holder has it. */
 interface Held {
   readonly statement: Statement;
   readonly presence: Presence;
@@ -37,7 +37,7 @@ function ruleOf(id: string): Rule | undefined {
   return POLICY_RULES.find((rule) => rule.id === id);
 }
 
-/** Whether the subject is one of several that name one fault, each by how far it goes. */
+/** Whether a finding's `subject` is a level of one problem, as `escalation` and `administrator` are. See `Rule.degrees`. */
 export function isDegree(rule: string, subject = ""): boolean {
   return ruleOf(rule)?.degrees?.test(subject) ?? false;
 }
@@ -56,19 +56,19 @@ const heldBy = memoizeWeakly((holder: Holder): Record<"allows" | "denies", Held[
   return { allows: heldIn(holder.policies, "Allow"), denies: heldIn([...holder.policies, ...boundaries], "Deny") };
 });
 
-/** Sorted, so that reordering statements leaves a baseline as it was. */
+/** Removes duplicates and sorts, so that reordering a policy's statements does not change the baseline. */
 function distinct<T extends Terms>(all: readonly T[]): T[] {
   const byText = new Map(all.map((terms) => [JSON.stringify(terms), terms]));
   return [...byText].sort(([a], [b]) => compareText(a, b)).map(([, terms]) => terms);
 }
 
-/** Each form of the statement that has one of the actions, since a template may switch single entries on and off. */
+/** The variants of a statement that have one of `actions`. Variants arise when a template switches entries on and off. */
 function formsOf(statement: Statement, actions: readonly string[]): Statement[] {
   const bearsOnActions = (form: Statement): boolean => actions.some((action) => hasPartOf(form, action));
   return bearsOnActions(statement) ? variantsOf(statement, AS_TYPED.now).filter(bearsOnActions) : [];
 }
 
-/** Whether some resource may be in both statements. */
+/** Whether the `Allow` and the `Deny` may have a resource in common. */
 function mayMeet(allow: Statement, deny: Statement): boolean {
   const spell = newSpelling();
   const denied = resourceSetsOf(deny, "any", spell);
@@ -76,8 +76,8 @@ function mayMeet(allow: Statement, deny: Statement): boolean {
 }
 
 /**
- * The template's choices that give an `Allow` this form and not another, such as one with a condition. Whether the
- * statement is deployed at all is left out, so that a renamed switch brings back no finding.
+ * The template conditions that select this variant (`form`) of an `Allow`, such as the one with a `Condition`. Those that
+ * only decide whether the statement is deployed are left out, so that renaming them brings back no finding.
  */
 function choicesFor(form: Statement, { statement, policy }: Held, actions: readonly string[]): string[] {
   if (!isConditional(form)) return [];
@@ -90,7 +90,7 @@ function choicesFor(form: Statement, { statement, policy }: Held, actions: reado
   return form.presence.filter((label) => isSharedBy(alike, label) && !isSharedBy(branches, label)).sort();
 }
 
-/** Always lists the actions, so that the terms still make sense once a finding has been narrowed or merged. */
+/** `termsOf`, with `Action` always spelled out, so that the result stays valid when a finding is narrowed or merged. */
 function listedTermsOf(statement: Statement, actions: readonly string[]): Terms {
   const terms = termsOf(statement, actions);
   return terms.NotAction ? terms : { Action: actions, ...terms };
@@ -116,7 +116,7 @@ function grantsBy(allow: Held, denies: readonly Held[], actions: readonly string
   });
 }
 
-/** The `Allow` statements that a finding is about, each with every `Deny` of one holder. */
+/** The `Allow` statements that a finding is about, once per holder, each paired with all `Deny` statements of the holder. */
 function statementsBehind(finding: Finding, { policies, deployment }: Reading): { allow: Held; denies: Held[] }[] {
   const { holderActions = [] } = finding;
   const places = finding.repeats ?? [finding];
@@ -139,13 +139,13 @@ function filledValuesIn({ node }: Statement): Filled["values"] {
   const values: Filled["values"][number][] = [];
   visit(node, (each) => {
     if (each.kind !== "string" || !each.formula) return;
-    // What `replace()` fills in was plain text until then, and is recorded as it is written.
+    // A placeholder that Terraform's `replace()` fills in is plain text in the file, so records may hold it as `written`.
     for (const formula of [termOf(each.formula), each.formula.written]) values.push({ value: termOf(each), formula });
   });
   return values;
 }
 
-/** The types that the reference gives an entry of `Action`. Those of every service would run to thousands. */
+/** The resource types that an `Action` entry takes. Empty for a wildcard in the service, which would give thousands. */
 export function typesTakenBy(action: string): string[] {
   if (hasWildcard(splitAction(action)[0])) return [];
   return unique(collect(actionsMatching(action), ({ targets }) => targets.map(({ type }) => type.name)));
@@ -163,7 +163,7 @@ export function needsGrants({ absolute }: InputFile, { baseline, config }: Setti
   return baseline.isBeingRecorded === true || recordsFor(baseline, config, absolute).length > 0;
 }
 
-/** The first step of `withGranted`, which needs the finding's unit. */
+/** Step 1 of `withGranted`: adds `grants` to a finding about too much access. Must run while the unit is still loaded. */
 export function withHeldGrants(finding: Finding, file: Reading, { given }: Pick<Settings, "given">): Finding {
   const behind = isAboutExcess(finding) ? statementsBehind(finding, file) : [];
   const grants = distinct(collect(behind, ({ allow, denies }) => grantsBy(allow, denies, finding.actions)));
@@ -176,27 +176,23 @@ export function withHeldGrants(finding: Finding, file: Reading, { given }: Pick<
   };
 }
 
-/** The second step: pools the grants of a finding's repeats, and keeps what bears on the actions that the finding has left. */
+/** Step 2 of `withGranted`: merges in the grants of `finding.repeats`, and keeps only those for the finding's actions. */
 export function withOwnGrants(finding: Finding): Finding {
   const { actions, repeats = [] } = finding;
   const sources = [finding, ...repeats];
-  const grants = collect(
-    collect(sources, (each) => each.grants),
-    ({ denies = [], ...allow }): GrantTerms | undefined => {
-      const [own, against] = [termsFor(allow, actions), collect(denies, (deny) => termsFor(deny, actions))];
-      return own && { ...own, ...(against.length > 0 && { denies: distinct(against) }) };
-    },
-  );
+  const merged = collect(sources, (each) => each.grants);
+  const grants = collect(merged, ({ denies = [], ...allow }): GrantTerms | undefined => {
+    const [own, against] = [termsFor(allow, actions), collect(denies, (deny) => termsFor(deny, actions))];
+    return own && { ...own, ...(against.length > 0 && { denies: distinct(against) }) };
+  });
   const filled = collect(sources, (each) => each.filled);
   if (!filled[0] || grants.length === 0) return withOtherTypes({ ...finding, grants: undefined, filled: undefined });
-  const values = uniqueBy(
-    collect(filled, (each) => each.values),
-    ({ value, formula }) => `${value} ${formula}`,
-  );
+  const allValues = collect(filled, (each) => each.values);
+  const values = uniqueBy(allValues, ({ value, formula }) => `${value} ${formula}`);
   return { ...finding, grants: distinct(grants), filled: { ...filled[0], values } };
 }
 
-/** Gives a finding about too much access its `grants`, and any other finding about types its `otherTypes`. */
+/** Adds `grants` to a finding about too much access, and `otherTypes` to any other finding that names resource types. */
 export function withGranted(finding: Finding, file: Reading, settings: Pick<Settings, "given">): Finding {
   return withOwnGrants(withHeldGrants(finding, file, settings));
 }

@@ -1,4 +1,4 @@
-// Judges one unit after another, and copies out of each unit the little that the rest of a lint needs.
+// Runs the rules on one unit at a time, and keeps only a small `JudgedFile` for each file, to bound memory.
 import type * as Crypto from "node:crypto";
 import path from "node:path";
 import type { Finding } from "../../rules/finding.js";
@@ -22,22 +22,23 @@ import { needsGrants, withHeldGrants } from "./granted.js";
 import { isJudged, ruleChecker } from "./run-rules.js";
 import type { Settings } from "./settings.js";
 
-// Some repositories keep a copy of each policy for every version and partition. Three in four of ROSA's files are copies.
-
-/** The same for two files of one name that are sure to be read and judged alike. A Terraform file is read with its neighbours. */
+/** A key that two same-named files share only if they must get the same findings. Terraform files never share a key. */
 function contentOf(input: InputFile, settings: Settings): string | InputFile {
   const [{ absolute, failure, obstacle }, { config, tree }] = [input, settings];
   if (failure || obstacle || isTerraformFile(absolute) || isIgnored(config, absolute)) return input;
   const { hash } = load("node:crypto") as typeof Crypto;
-  // Loading a file that cannot be read will say what is wrong.
+  // A read error is ignored here, because loading the file reports it later.
   const bytes = unlessUnreadable(() => tree.read(absolute));
   return bytes
     ? `${configuredKind(config, absolute) ?? ""} ${standardOf(config, absolute)} ${needsGrants(input, settings)} ${hash("sha256", bytes)}`
     : input;
 }
 
-/** Judges inputs that no unit shares. A copy follows its original, and gets the original's findings under its own path. */
-export function* judgeWithCopies(
+/**
+ * Judges identical files once, and gives each copy the findings under its own path. Some repositories keep a copy of each
+ * policy per version and partition: three in four of ROSA's files are copies. No other unit may read `inputs`.
+ */
+function* judgeWithCopies(
   inputs: readonly InputFile[],
   settings: Settings,
   judge: (inputs: readonly InputFile[]) => Iterable<JudgedFile>,
@@ -50,7 +51,7 @@ export function* judgeWithCopies(
   for (const file of judge(inputs.filter(({ absolute }) => copiesOf.has(absolute)))) {
     yield file;
     const copies = copiesOf.get(file.absolute) ?? [];
-    // A suppression comment is reported on in its own file.
+    // Findings about `policy-lint-ignore` comments must point into each copy, so copies with comments are judged anew.
     if (file.comments.length > 0) yield* judge(copies);
     else yield* copies.map((copy) => asCopy(file, copy));
   }
@@ -61,10 +62,10 @@ function asCopy(original: JudgedFile, copy: InputFile): JudgedFile {
   return { ...original, ...copy, findings };
 }
 
-/** `found` is what the rules found in the file. */
+/** Reduces a loaded file, and the findings that the rules made in it, to data that holds on to no syntax tree. */
 export function judged(file: LoadedFile, found: readonly Finding[], settings: Settings): JudgedFile {
   const { listsUnresolved } = settings;
-  // Parsers remember a tree for as long as its `Source` lives, so every span that is kept moves to a copy.
+  // Parsers cache a syntax tree for as long as its `Source` object lives, so kept spans must point at a copy of `Source`.
   const source = { ...file.source };
   const move = ({ start, end }: Span): Span => ({ source, start, end });
   const entryOf = ({ span, written }: Value): Entry => ({ span: move(span), written });
@@ -111,10 +112,10 @@ export function judged(file: LoadedFile, found: readonly Finding[], settings: Se
   };
 }
 
-/** How many characters of parsed files are kept for later units. A syntax tree takes some tens of times its text. */
+/** How many characters of parsed files stay cached for later units. A syntax tree is tens of times the size of its text. */
 const KEPT_TEXT = 1_000_000;
 
-/** Reads a unit, judges it and drops it, so that no two units are in memory at once. */
+/** Loads a unit, runs the rules on it and drops it before the next, so that only one unit is in memory at a time. */
 export function* judgeEach(inputs: readonly InputFile[], settings: Settings): Generator<JudgedFile> {
   const [cache, check] = [new FileCache(inputs, settings), ruleChecker(settings)];
   const judge = (file: LoadedFile): JudgedFile => judged(file, check(file), settings);

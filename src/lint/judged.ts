@@ -1,4 +1,4 @@
-// What is kept of a file once its unit has been dropped.
+// What a lint keeps of a file once its unit is dropped: a `JudgedFile`, and then a `FileSummary` for the report.
 import path from "node:path";
 import type { Finding } from "../../rules/finding.js";
 import { tagConditionable } from "../../rules/tag-conditionable/index.js";
@@ -16,20 +16,18 @@ import { subjectsOf } from "./findings.js";
 import { findingsOf } from "./run-rules.js";
 import type { Settings } from "./settings.js";
 
-// What outlives a unit: each file's findings, and an outline of its policies. Nothing here leads back to a syntax tree.
-
 export type Entry = Pick<Value, "span" | "written">;
 
 interface JudgedStatement {
   readonly span: Span;
-  /** Only a suppression comment needs these, so they are left out of a file that has none. */
+  /** The statement's action entries. Left empty unless the file has a `policy-lint-ignore` comment, which needs them. */
   readonly actions: readonly Entry[];
   /** The statement's action wildcards if all of its holders are administrators, and otherwise undefined. */
   readonly administratorWildcards: readonly Entry[] | undefined;
 }
 
 export interface JudgedPolicy extends PolicyOutline, Pick<Policy, "name" | "aliases"> {
-  /** Among the policies that its own unit found in the file. */
+  /** The policy's position among those that one unit found in the file, before several units' results are merged. */
   readonly index: number;
   readonly statements: readonly JudgedStatement[];
   readonly unresolved: readonly (Entry & { readonly about: string | undefined })[];
@@ -38,12 +36,12 @@ export interface JudgedPolicy extends PolicyOutline, Pick<Policy, "name" | "alia
 export interface JudgedFile extends LoadedFile<JudgedPolicy> {
   /** Whether rules ran on the file. A rule about deployments also runs on a file that holds no policy. */
   readonly isJudged: boolean;
-  /** Before any suppression. */
+  /** The rules' findings, before suppressions and the baseline are applied. */
   readonly findings: readonly Finding[];
   readonly blindSpots: readonly Pick<BlindSpot, "span" | "cause">[];
 }
 
-/** Merges what each unit's `ruleChecker` found in a file. A finding is dropped if the merge has dropped its policy. */
+/** Merges the findings of all units that read the file (`file.parts`), dropping those whose policy the merge left out. */
 export function withMergedFindings(file: JudgedFile): JudgedFile {
   const { parts } = file;
   if (!parts) return { ...file, findings: findingsOf(file, file.findings) };
@@ -68,7 +66,7 @@ export interface FileSummary extends FileStatus {
   readonly policies: readonly { readonly name: string; readonly kind: PolicyKind; readonly unresolved: number }[];
   readonly undeployed: number;
   readonly notRead: readonly { readonly line: number; readonly reason: string }[];
-  /** These two are empty unless the settings ask for them. `about` is what is known of the value all the same. */
+  /** This list and `blindSpots` are filled only under `listsUnresolved`. `about` is the result of `aboutUnknown`. */
   readonly unresolved: readonly {
     readonly place: Place;
     readonly written: string;
@@ -77,29 +75,27 @@ export interface FileSummary extends FileStatus {
   readonly blindSpots: readonly { readonly place: Place; readonly cause: string }[];
 }
 
+/** Describes a value's only unknown, by the resource that it refers to or by its default. Otherwise undefined. */
 export function aboutUnknown(value: Value): string | undefined {
   const [only, ...more] = value.unknowns;
   if (!only || more.length > 0) return undefined;
   const meaning = only.refersTo && meaningOf(only.refersTo);
-  const what = meaning
-    ? describeMeaning(meaning)
-    : only.default === undefined
-      ? undefined
-      : `${code(JSON.stringify(only.default))} by default`;
+  const byDefault = only.default === undefined ? undefined : `${code(JSON.stringify(only.default))} by default`;
+  const what = meaning ? describeMeaning(meaning) : byDefault;
   return what && (isOpaque(value) ? what : `${code(only.source)} is ${what}`);
 }
 
 export function summarize(file: JudgedFile, { listsUnresolved }: Settings): FileSummary {
   const { absolute, status, reason, source, policies, undeployed, unread } = file;
   const placeOf = (span: Span): Place => ({ file: file.path, ...extentOf(span) });
-  // The branches and the instances of a document are one policy to the reader.
+  // Count a document once, however many conditional branches or `for_each` instances it has.
   const distinct = uniqueBy(
     policies,
     ({ name, aliases, kind, document }) => `${aliases[0] ?? name} ${kind} ${document.span.start}`,
   );
   const values = listsUnresolved ? distinct.flatMap(({ unresolved }) => unresolved) : [];
   const listed = new Set([...values.map(({ span }) => span.start), ...unread.map(({ span }) => span.start)]);
-  const blindSpots = file.blindSpots.filter(({ span }) => !listed.has(span.start));
+  const blindSpots = uniqueBy(file.blindSpots, ({ span }) => span.start).filter(({ span }) => !listed.has(span.start));
   return {
     path: file.path,
     absolute,
@@ -109,14 +105,11 @@ export function summarize(file: JudgedFile, { listsUnresolved }: Settings): File
     undeployed: uniqueBy(undeployed, ({ start }) => start).length,
     notRead: unread.map((each) => ({ line: positionOf(source, each.span.start).line, reason: each.reason })),
     unresolved: values.map(({ span, written, about }) => ({ place: placeOf(span), written, about })),
-    blindSpots: uniqueBy(blindSpots, ({ span }) => span.start).map(({ span, cause }) => ({
-      place: placeOf(span),
-      cause,
-    })),
+    blindSpots: blindSpots.map(({ span, cause }) => ({ place: placeOf(span), cause })),
   };
 }
 
-/** A CDK app has been read after all if what it synthesises, or a snapshot of that, is among the files. */
+/** Clears the "not read" note on a CDK app if a synthesised template or a snapshot under the app's folder was linted. */
 export function withSynthesised(files: readonly FileSummary[]): FileSummary[] {
   const templates = files.filter(
     ({ status, absolute }) => status === "linted" && /\.(snap|template\.json)$/.test(absolute),

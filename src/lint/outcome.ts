@@ -1,4 +1,4 @@
-// From what the rules find to what is reported: configured severities, suppressions, then the baseline.
+// Turns the rules' findings into a lint's result, by applying configured severities, suppressions, then the baseline.
 import { ACCESS_ANALYZER_PREFIX } from "../../rules/access-analyzer.js";
 import type { Finding } from "../../rules/finding.js";
 import { collect, compareText } from "../support/collections.js";
@@ -36,7 +36,7 @@ function isShown(finding: Finding, settings: Settings): boolean {
   return isSelected(settings, rule) || (isSyntaxFault(finding) && ruleSetting(settings.config, rule).level !== "off");
 }
 
-/** Applies the baseline to one file after another, and remembers the entries that matched nothing. */
+/** Applies the baseline to one file after another, and remembers the records that matched nothing, to report as stale. */
 class BaselineMatcher {
   private readonly idle = new Set<FindingRecord>();
 
@@ -51,7 +51,7 @@ class BaselineMatcher {
     if (!first) return findings;
     const { fresh, used } = compareWithRecords(findings, records, () => first.file);
     for (const record of records) if (!used.has(record)) this.idle.add(record);
-    // An entry for a syntax fault would excuse all that is later written in the file.
+    // Syntax errors are always reported: excusing one would hide every policy later written in the unparsed file.
     return [...findings.filter(isSyntaxFault), ...fresh.filter((finding) => !isSyntaxFault(finding))];
   }
 
@@ -65,7 +65,7 @@ class BaselineMatcher {
   }
 }
 
-/** Keeps nothing of a file but its summary and its findings, so `files` may load one unit at a time. */
+/** Builds the lint's result. Only each file's summary and findings are kept, so `files` can be a lazy generator. */
 export function concludeJudged(files: Iterable<JudgedFile>, settings: Settings): LintResult {
   const wasRun = (rule: string, file: string): boolean =>
     isRun(settingsFor(settings, file), rule) && (settings.isCrossChecked || !rule.startsWith(ACCESS_ANALYZER_PREFIX));
@@ -94,7 +94,7 @@ export function concludeJudged(files: Iterable<JudgedFile>, settings: Settings):
   };
 }
 
-/** For a command that has loaded the files itself. */
+/** Runs the rules and builds the lint's result, for a command that has already loaded the files. */
 export function conclude(
   files: Iterable<LoadedFile>,
   settings: Settings,

@@ -1,4 +1,4 @@
-// A finding without its place or wording. Fingerprints, baselines and reviews are made of these.
+// Builds records: findings without their place or wording. Fingerprints, baselines and reviews compare records.
 import { isAtLeast, type Finding, type Severity } from "../../rules/finding.js";
 import { boundsHold, type Bounds } from "../access/grants/bounds.js";
 import { compareText, unique } from "../support/collections.js";
@@ -6,7 +6,7 @@ import { compareText, unique } from "../support/collections.js";
 export interface FindingRecord extends Bounds, Pick<Finding, "grants" | "otherTypes"> {
   readonly file: string;
   readonly policy?: string | undefined;
-  /** The names of the list items around the policy, where its own name has their positions. */
+  /** The names of the list items that enclose the policy. They identify it when `policy` has only indexes: `Worker/2`. */
   readonly item?: string | undefined;
   readonly rule: string;
   readonly severity: Severity;
@@ -21,7 +21,7 @@ function sorted(items: readonly string[] = []): string[] | undefined {
   return items.length > 0 ? unique(items).sort((a, b) => compareText(a.toLowerCase(), b.toLowerCase())) : undefined;
 }
 
-/** The order of these fields is part of each fingerprint. */
+/** The fields that identify a finding. Fingerprints hash this object as JSON, so reordering the fields changes them all. */
 export function identityOf(finding: Finding, file: string): FindingRecord {
   const { policy, rule, severity, statement, subject, actions, resourceTypes, resources, excluded } = finding;
   return {
@@ -39,7 +39,7 @@ export function identityOf(finding: Finding, file: string): FindingRecord {
   };
 }
 
-/** The records that a finding has by its text alone. The first is its fingerprint's. */
+/** The finding's records with no values filled in, one for each name of its policy. The fingerprint hashes the first. */
 export function typedRecordsOf(finding: Finding, file: string): FindingRecord[] {
   const [record, { asTyped }] = [identityOf(finding, file), finding];
   if (!asTyped) return [record];
@@ -53,17 +53,17 @@ export function typedRecordsOf(finding: Finding, file: string): FindingRecord[] 
   }));
 }
 
-/** What is kept of a finding, for later findings to be compared with. */
+/** The record that a baseline or a review stores for a finding, to compare later findings with. */
 export function recordOf(finding: Finding, file: string): FindingRecord {
   const { policy, grants, otherTypes } = finding;
-  // The grants say all that the bounds do.
+  // `grants` already say which resources are covered, so `resources` and `excluded` would be redundant.
   const bounds = grants && { resources: undefined, excluded: undefined };
   return { ...identityOf(finding, file), ...bounds, item: policy?.listing?.item, otherTypes, grants };
 }
 
-/** Whether a finding is no more severe than its record, and within what an entry without `grants` says of it. */
+/** Whether `now` is no more severe than `recorded`, misses no further condition key, and covers no further resources. */
 export function isNoWorse(now: FindingRecord, recorded: FindingRecord): boolean {
-  // A missing `Version` may have been recorded as a warning where it is now known to be an error.
+  // A baseline may hold a missing `Version` as a warning where this run finds an error, so accept that record.
   const floor = now.rule === "policy-grammar" && now.severity === "error" ? "warning" : now.severity;
   const lacksNoMore = (now.unmet ?? []).every((key) => recorded.unmet?.includes(key) ?? true);
   return isAtLeast(recorded.severity, floor) && lacksNoMore && (!now.resources || boundsHold(recorded, now));

@@ -1,4 +1,4 @@
-// The report that `--format json` prints and the library returns. Its fields are a promise: see schemas/reports.
+// Builds the report that `--format json` prints and the library returns. Its fields are a public API: see schemas/reports.
 import type * as Crypto from "node:crypto";
 import type { CrossCheck, Finding, PrecedentNote, Severity } from "../../rules/finding.js";
 import type { PolicyKind } from "../policy/model.js";
@@ -22,9 +22,9 @@ export interface ReportedFinding extends Range {
   actions: string[];
   resourceTypes: string[];
   citations: Citation[];
-  /** Survives reformatting, reordering and rewording, and is unique within a report. */
+  /** An id that is unique in the report, and stays the same when a file is reformatted or reordered, or a message changes. */
   fingerprint: string;
-  /** Only in a review. */
+  /** How other policies in the repository grant the action more strictly. Only `review` sets this. */
   precedent?: PrecedentNote;
   accessAnalyzer?: CrossCheck;
 }
@@ -34,7 +34,7 @@ interface FileReport {
   status: "linted" | "skipped" | "failed";
   reason?: string;
   policies: { name: string; kind: PolicyKind; unresolved: number }[];
-  /** What holds or makes policies in this file, and was passed over. */
+  /** The places in this file that hold or generate policies but could not be read, each with the reason. */
   notRead?: { line: number; reason: string }[];
 }
 

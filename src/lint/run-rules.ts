@@ -1,3 +1,4 @@
+// Runs the rules on a loaded file, and merges the repeated findings that loops and conditionals produce.
 import { SEVERITIES, type Finding } from "../../rules/finding.js";
 import { POLICY_RULES } from "../../rules/index.js";
 import { policyGrammar } from "../../rules/policy-grammar/index.js";
@@ -12,10 +13,10 @@ import { toFinding, wordingOf } from "./findings.js";
 import { typedRecordsOf } from "./records.js";
 import { isRun, isSelected, settingsFor, type Settings } from "./settings.js";
 
-/** What is found in one file, before any suppression. */
+/** Returns the findings in one file, before suppressions and the baseline are applied. */
 export type Finder = (file: LoadedFile) => Finding[];
 
-/** What the instances of one text have in common is one finding: the gravest, about the resources of all. */
+/** Merges a finding that repeats across instances (as with `for_each`) into the most severe, listing all the resources. */
 function foldInstances(findings: readonly Finding[]): Finding[] {
   const keyOf = (finding: Finding): string => {
     const [record] = typedRecordsOf(finding, "");
@@ -40,7 +41,10 @@ function foldInstances(findings: readonly Finding[]): Finding[] {
   });
 }
 
-/** Each keeps its own identity, so that the text has the same fingerprint whichever of its branches is excused. */
+/**
+ * Where another branch of the same text has a warning or error, gives each `isExcused` finding that severity and message. The
+ * other fields stay, so that the fingerprint is the same whichever branch is the harmless one.
+ */
 function withoutExcuses(group: readonly Finding[]): readonly Finding[] {
   const worse = group.find(({ severity }) => severity !== "info");
   if (!worse) return group;
@@ -48,7 +52,7 @@ function withoutExcuses(group: readonly Finding[]): readonly Finding[] {
   return group.map((finding) => (finding.isExcused ? { ...finding, severity, messageId, data } : finding));
 }
 
-/** The branches of a conditional share most of their text, and so their findings. */
+/** Drops repeats of a finding at one place, as when the branches of a conditional share text. `repeats` lists them all. */
 function withoutRepeats(findings: readonly Finding[]): readonly Finding[] {
   if (findings.length < 2) return findings;
   const groups = groupBy(findings, ({ rule, place }) => `${rule} ${place.start}`);
@@ -64,7 +68,7 @@ function withoutRepeats(findings: readonly Finding[]): readonly Finding[] {
   });
 }
 
-/** A repair could break what the handler expects. */
+/** Lowers a finding in a custom resource's property to info, with no repair: the handler may rely on the exact text. */
 function forHandler(finding: Finding): Finding {
   return { ...finding, severity: "info", caveat: "custom-resource", repair: undefined };
 }
@@ -74,33 +78,30 @@ interface ConfiguredRule {
   readonly options: RuleOptions;
 }
 
-/** Each file of a unit asks for the unit's findings, and the rule runs for the first. */
-const checked = new WeakMap<Deployment, WeakMap<ConfiguredRule, Finding[]>>();
+/** Caches each `checkDeployment` rule's findings, so that the rule runs once per unit and not once per file. */
+const findingsByRule = memoizeWeakly<Deployment, WeakMap<ConfiguredRule, Finding[]>>(() => new WeakMap());
 
-/** What a rule about deployments finds in one file, through every unit that reads the file. */
+/** The findings that a `checkDeployment` rule places in `file`, from the deployment of every unit that reads the file. */
 function aboutResources(file: LoadedFile, configured: ConfiguredRule, isShown: (id: string) => boolean): Finding[] {
   const { rule, options } = configured;
+  const check = (deployment: Deployment): Finding[] =>
+    (rule.checkDeployment?.(deployment, { options, isSelected: isShown }) ?? []).map((each) =>
+      toFinding(rule, { ...each, subject: `${each.resource.alias} ${each.subject ?? ""}`.trim() }),
+    );
   const all = collect(file.parts ?? [file], ({ deployment }) =>
-    cached(
-      cached(checked, deployment, () => new WeakMap()),
-      configured,
-      () =>
-        (rule.checkDeployment?.(deployment, { options, isSelected: isShown }) ?? []).map((each) =>
-          toFinding(rule, { ...each, subject: `${each.resource.alias} ${each.subject ?? ""}`.trim() }),
-        ),
-    ),
+    cached(findingsByRule(deployment), configured, () => check(deployment)),
   );
   return all.filter(({ place }) => place.file === file.source.path);
 }
 
-/** Whether a rule may find something in the file. A rule about deployments may, in a file that holds no policy. */
+/** Whether to run the rules on the file. A file with resources but no policy is still checked by `checkDeployment` rules. */
 export function isJudged({ status, deployment, source }: LoadedFile): boolean {
   if (status !== "skipped") return status === "linted";
   const hasRule = POLICY_RULES.some((rule) => rule.checkDeployment !== undefined);
   return hasRule && source.text !== "" && deployment.resources.declarations.length > 0;
 }
 
-/** What the rules find in each reading of each text, repeats included. */
+/** Returns a function that runs every enabled rule on a file. Repeated findings stay in: `findingsOf` merges them. */
 export function ruleChecker(settings: Settings): Finder {
   const rulesUnder = memoizeWeakly((config: Config): ConfiguredRule[] =>
     [...POLICY_RULES, ...(config.house ?? [])]
@@ -129,9 +130,9 @@ export function ruleChecker(settings: Settings): Finder {
   };
 }
 
-/** A file's findings, from the faults in its text and all that `ruleChecker` found in it. */
+/** A file's findings: its syntax errors, and the results of `ruleChecker` (`found`) with repeats merged. */
 export function findingsOf({ faults }: Pick<LoadedFile, "faults">, found: readonly Finding[]): Finding[] {
-  // A file that does not parse was not checked, so its fault shows whichever rules were chosen.
+  // No rule could check text that does not parse, so syntax errors are reported whichever rules were chosen.
   const unparsed = faults.map((fault) =>
     toFinding(policyGrammar, { severity: "error", span: fault.span, messageId: "syntax", data: withPasted(fault) }),
   );

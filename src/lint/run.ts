@@ -1,4 +1,4 @@
-// A whole lint: from paths to an outcome, with a second opinion if one was asked for.
+// Runs a whole lint on the discovered files, with a cross-check by IAM Access Analyzer if the user asked for it.
 import type { Finding } from "../../rules/finding.js";
 import type { Discovery } from "../workspace/discover.js";
 import type { LoadedFile } from "../workspace/files.js";
@@ -10,7 +10,7 @@ import { conclude, concludeJudged, type LintResult } from "./outcome.js";
 import { ruleFinder, type Finder } from "./run-rules.js";
 import type { Settings } from "./settings.js";
 
-/** Looks at every file first, and can then add its view to each one's findings. */
+/** Checks all files with Access Analyzer. The returned `merge` then adds AWS's results to one file's findings. */
 export type CrossChecker = (files: Iterable<LoadedFile>) => Promise<{
   readonly merge: (file: LoadedFile, findings: readonly Finding[]) => Finding[];
   readonly errors: readonly string[];
@@ -19,7 +19,7 @@ export type CrossChecker = (files: Iterable<LoadedFile>) => Promise<{
 export interface Run {
   readonly settings: Settings;
   readonly crossChecker?: CrossChecker | undefined;
-  /** Whether finding no policy is as expected. */
+  /** `--allow-empty`: finding no policy at all is not an error. */
   readonly allowsEmpty?: boolean | undefined;
 }
 
@@ -33,11 +33,11 @@ export async function finderFor(
   return { find: (file) => merge(file, find(file)), errors };
 }
 
-/** `errors` are what kept the job from being done in full. */
+/** Lints the files. `errors` lists what left the run incomplete, such as an unreadable file or an unused `--var`. */
 export async function lintFiles(found: Discovery, run: Run): Promise<{ outcome: LintResult; errors: string[] }> {
   const { settings, allowsEmpty } = run;
   const { find, errors } = await finderFor(loadEach(found.inputs, settings), run);
-  // A cross-check compares AWS's findings with ours once the readings of a shared file have been merged.
+  // A cross-check needs whole files, merged across the units that read them, so it cannot use the leaner `judgeEach`.
   const outcome = run.crossChecker
     ? conclude(loadEach(found.inputs, settings), settings, find)
     : concludeJudged(judgeEach(found.inputs, settings), settings);

@@ -1,3 +1,4 @@
+// Resolves a lint's options into `Settings`, and says which rules those settings turn on.
 import path from "node:path";
 import { namesRule } from "../../rules/index.js";
 import { UNUSED_SUPPRESSION } from "../../rules/unused-suppression.js";
@@ -11,7 +12,7 @@ import { BASELINE_NAME, readBaseline, type Baseline } from "./baseline/file.js";
 export interface LintOptions extends WorkspaceOptions {
   /** A baseline file. Default: `policy-lint.baseline.json` beside the configuration, else in `cwd`. */
   baseline?: string;
-  /** Only these rules. */
+  /** Run only the rules with these ids. */
   rules?: readonly string[];
 }
 
@@ -19,13 +20,13 @@ export interface Settings extends Workspace, Pick<LintOptions, "rules"> {
   readonly baseline: Baseline;
   /** Whether Access Analyzer's findings are among those of this run. */
   readonly isCrossChecked: boolean;
-  /** Whether to keep each unresolved value, and not only their count. */
+  /** Whether to list each value that could not be worked out, as `--verbose` does, rather than only count them. */
   readonly listsUnresolved: boolean;
 }
 
 export type RunOptions = LintOptions & TreeOptions & Partial<Pick<Settings, "isCrossChecked" | "listsUnresolved">>;
 
-/** `createsBaseline` lets a baseline that was named not exist yet. */
+/** Reads the configuration and the baseline. A missing `--baseline` file is an error unless `createsBaseline` is set. */
 export function resolveSettings(options: RunOptions, createsBaseline = false): Settings {
   const { rules, isCrossChecked = false, listsUnresolved = false } = options;
   const workspace = openWorkspace(options);
@@ -43,18 +44,18 @@ export function resolveSettings(options: RunOptions, createsBaseline = false): S
   return { ...workspace, baseline, rules, isCrossChecked, listsUnresolved };
 }
 
-/** With the configuration as it holds for one file. A relative path starts from the working folder. */
+/** The settings with the configuration's `overrides` for `file` applied. A relative `file` starts from `settings.cwd`. */
 export function settingsFor(settings: Settings, file: string): Settings {
   const config = configFor(settings.config, path.resolve(settings.cwd, file));
   return config === settings.config ? settings : { ...settings, config };
 }
 
-/** `--rule` runs a rule even where the configuration turns it off. */
+/** Whether the rule's findings are reported. `--rule` selects a rule even if the configuration turns that rule off. */
 export function isSelected({ rules, config }: Settings, id: string): boolean {
   return rules?.length ? rules.some((name) => namesRule(name, id)) : ruleSetting(config, id).level !== "off";
 }
 
-/** Asked for by name, `unused-suppression` needs the other rules run, though not shown. */
+/** Whether the rule runs. `--rule unused-suppression` runs the other rules unreported, to see which suppressions match. */
 export function isRun(settings: Settings, id: string): boolean {
   return (
     isSelected(settings, id) ||

@@ -1,4 +1,4 @@
-// Suppressions, from the configuration and from comments.
+// Applies the configuration's `suppress` list and `# policy-lint-ignore RULE: reason` comments, and reports unused ones.
 import type { Finding, Severity } from "../../rules/finding.js";
 import { namesRule } from "../../rules/index.js";
 import type { MessageOf } from "../../rules/rule.js";
@@ -31,13 +31,11 @@ import type { JudgedFile } from "./judged.js";
 import { subjectsOf, toFinding } from "./findings.js";
 import type { FindingRecord } from "./records.js";
 
-// `# policy-lint-ignore RULE: reason`, and the text that such a comment is about.
-
-export interface IgnoreComment {
+interface IgnoreComment {
   readonly span: Span;
   readonly rules: readonly string[];
   readonly reason: string;
-  /** Its own line, or else the next, with whatever is indented under that. */
+  /** The text that the comment covers: the line of code that it is on or above, and all lines indented under that line. */
   readonly scope: Offsets;
   readonly firstLine: Offsets;
 }
@@ -63,48 +61,33 @@ function scopeFrom(source: Source, start: number): Pick<IgnoreComment, "scope" |
   return { firstLine, scope: { start: firstLine.start, end: lineSpan(source, last).end } };
 }
 
-export function parseComments(spans: readonly Span[]): IgnoreComment[] {
-  return spans.flatMap((span) => {
+function parseComments(spans: readonly Span[]): IgnoreComment[] {
+  return collect(spans, (span) => {
     const match = DIRECTIVE.exec(textAt(span).replace(/\*\/$/, ""));
-    if (!match) return [];
-    const [, rules = "", reason = ""] = match;
-    return [
-      {
-        span,
-        rules: rules.split(",").map((rule) => rule.trim()),
-        reason: reason.trim(),
-        ...scopeFrom(span.source, positionOf(span.source, span.start).line),
-      },
-    ];
+    if (!match) return undefined;
+    const [, ids = "", reason = ""] = match;
+    const rules = ids.split(",").map((rule) => rule.trim());
+    return { span, rules, reason: reason.trim(), ...scopeFrom(span.source, positionOf(span.source, span.start).line) };
   });
 }
 
-// The findings of `unused-suppression`.
-
-function unused(span: Span, message: MessageOf<typeof UNUSED_MESSAGES>, severity: Severity = "info"): Finding {
+function unusedFinding(span: Span, message: MessageOf<typeof UNUSED_MESSAGES>, severity: Severity = "info"): Finding {
   return toFinding(UNUSED_SUPPRESSION, { ...message, span, severity });
 }
 
-export function unusedSuppression({ rule }: Suppression, span: Span): Finding {
-  return unused(span, { messageId: "unused-setting", data: { rule } });
-}
-
-export function unusedComment({ rules, span }: IgnoreComment): Finding {
-  return unused(span, { messageId: "unused-comment", data: { rules } });
-}
-
-export function malformedComment({ rules, span }: IgnoreComment, config: Config): Finding {
+function malformedComment({ rules, span }: IgnoreComment, config: Config): Finding {
   const rule = rules.find((id) => !isKnownRule(config, id));
-  if (!rule || rule.includes(" ")) return unused(span, { messageId: "malformed-comment", data: undefined }, "warning");
+  if (!rule || rule.includes(" "))
+    return unusedFinding(span, { messageId: "malformed-comment", data: undefined }, "warning");
   const [nearest] = nearestSpellings(rule, ruleIdsOf(config));
-  return unused(span, { messageId: "unknown-rule", data: { rule, nearest } }, "warning");
+  return unusedFinding(span, { messageId: "unknown-rule", data: { rule, nearest } }, "warning");
 }
 
 export function staleEntry({ rule, file }: FindingRecord, span: Span): Finding {
-  return unused(span, { messageId: "stale-entry", data: { rule, file } });
+  return unusedFinding(span, { messageId: "stale-entry", data: { rule, file } });
 }
 
-/** Which claims of a finding it excuses, if it applies to the finding at all. */
+/** A suppression or an ignore comment. `on` gives a test for the claims it excuses, or undefined if it does not apply. */
 interface Excuse {
   readonly origin: Suppression | IgnoreComment;
   readonly rules: readonly string[];
@@ -135,7 +118,10 @@ function startsIn(scope: Offsets, { start }: Offsets): boolean {
   return contains(scope, { start, end: start });
 }
 
-/** A comment on one action excuses that action. One on something that has no finding of its own speaks for its statement. */
+/**
+ * A comment on some of a statement's actions excuses only those actions. Any other comment excuses the findings in its scope
+ * or, if the rule found nothing there, the findings of the whole statement.
+ */
 function commentExcuse(comment: IgnoreComment, findings: readonly Finding[], file: JudgedFile): Excuse {
   const { rules, scope, firstLine } = comment;
   const on: Excuse["on"] = (finding) => {
@@ -144,7 +130,7 @@ function commentExcuse(comment: IgnoreComment, findings: readonly Finding[], fil
     const entries = statement?.actions ?? [];
     const inScope = entries.filter((entry) => startsIn(scope, entry.span)).map(({ written }) => written.toLowerCase());
     if (inScope.length > 0 && inScope.length < entries.length) {
-      // An item may name the one action that a wildcard in scope brings in.
+      // A finding's item may name `s3:GetObject` where the commented entry is `s3:Get*`, so also match items by position.
       const reached = collect(items ?? [], ({ action, extent }) =>
         extent && startsIn(scope, extent) ? action.toLowerCase() : undefined,
       );
@@ -161,7 +147,7 @@ function commentExcuse(comment: IgnoreComment, findings: readonly Finding[], fil
   return { origin: comment, rules, on };
 }
 
-/** Applies the suppressions to one file after another, and remembers which of the configuration's were of use. */
+/** Applies suppressions to one file after another, and remembers which of the configuration's matched a finding. */
 export class Suppressor {
   private readonly tried = new Set<Suppression>();
   private readonly used = new Set<Excuse["origin"]>();
@@ -171,7 +157,7 @@ export class Suppressor {
     private readonly wasRun: (rule: string, file: string) => boolean,
   ) {}
 
-  /** What is left of a file's findings, and the findings about its own comments. */
+  /** Returns the findings that are not suppressed (`kept`), and findings about unused or malformed comments (`unused`). */
   apply(file: JudgedFile, findings: readonly Finding[]): { kept: Finding[]; unused: Finding[] } {
     const comments = parseComments(file.comments);
     const configured = (this.config.suppress ?? []).filter((each) => coversFile(this.config, each, file.absolute));
@@ -186,18 +172,19 @@ export class Suppressor {
     const kept = collect(findings, (finding) => this.excuse(finding, excuses));
     const unused = collect(comments, (comment) => {
       if (!isWellFormed(comment, this.config)) return malformedComment(comment, this.config);
-      // Deleting it lets go of the file that it points into.
-      return !this.used.delete(comment) && comment.rules.every(wasRun) ? unusedComment(comment) : undefined;
+      // Remove the comment from `used`, so that the set does not keep the file's text in memory.
+      if (this.used.delete(comment) || !comment.rules.every(wasRun)) return undefined;
+      return unusedFinding(comment.span, { messageId: "unused-comment", data: { rules: comment.rules } });
     });
     return { kept, unused };
   }
 
-  /** Once every file has been seen. */
+  /** Findings for the configuration's suppressions that matched nothing. Call this after `apply` has seen every file. */
   unused(): Finding[] {
     return collect(this.config.suppress ?? [], (suppression, index) => {
       const isIdle = this.tried.has(suppression) && !this.used.has(suppression);
       const span = isIdle ? spanOfSuppression(this.config, index) : undefined;
-      return span && unusedSuppression(suppression, span);
+      return span && unusedFinding(span, { messageId: "unused-setting", data: { rule: suppression.rule } });
     });
   }
 
@@ -213,9 +200,7 @@ export class Suppressor {
         this.used.add(origin);
       }
     }
-    return narrowTo(
-      finding,
-      claims.filter((claim) => !excused.has(claim)),
-    );
+    const left = claims.filter((claim) => !excused.has(claim));
+    return narrowTo(finding, left);
   }
 }

@@ -1,3 +1,4 @@
+// Reads and checks `policy-lint.json`, builds rules from its `houseRules`, and looks up what it says of a rule or a file.
 import path from "node:path";
 import type { Severity } from "../../rules/finding.js";
 import { houseRule } from "../../rules/house/index.js";
@@ -38,9 +39,7 @@ import { didYouMean } from "../support/spelling.js";
 import type { Tree } from "../tree/tree.js";
 import { mistakeAt, readOwnFile, type OwnFile } from "./own-files.js";
 
-// From the `houseRules` of a configuration to rules. One that could never be met is a mistake, named with its place.
-
-/** One of `houseRules`, as it is written. */
+/** One item of `houseRules`, as the user wrote it: a rule of the user's own, about how some actions may be granted. */
 export interface HouseRuleData {
   id: string;
   actions: string[];
@@ -63,7 +62,7 @@ function statementOf(members: Readonly<Record<string, Node | undefined>>, { span
   return buildPolicy(document, { name: "", syntax: { format: "json" } }).statements[0] as Statement;
 }
 
-/** A placeholder in a rule stands for what the same one does in a policy. */
+/** Masks placeholders such as `${Tag}` in a house rule's conditions, so that they match the same placeholder in a policy. */
 function withUnknowns(block: Node | undefined): Node | undefined {
   return block && mapTree(block, (node) => (node.kind === "string" ? { ...node, ...maskPlaceholders(node) } : node));
 }
@@ -85,12 +84,10 @@ function checkKey({ key, name }: Condition, entry: Value): void {
   );
   if (isCarried) return;
   const others = [...GLOBAL_KEYS, ...conditionKeysOf(splitAction(name)[0])].map((each) => each.name);
-  throw mistakeAt(
-    key.span,
-    known
-      ? `${code(entry.written)} never carries ${code(key.written)}. ${code(`policy-lint explain ${entry.written}`)} lists its keys.`
-      : `${code(entry.written)} never carries ${code(key.written)}, which is no key in AWS's reference.${didYouMean(key.written, others)}`,
-  );
+  const hint = known
+    ? `. ${code(`policy-lint explain ${entry.written}`)} lists its keys.`
+    : `, which is no key in AWS's reference.${didYouMean(key.written, others)}`;
+  throw mistakeAt(key.span, `${code(entry.written)} never carries ${code(key.written)}${hint}`);
 }
 
 function checkCondition(condition: Condition, actions: readonly Value[]): void {
@@ -106,7 +103,7 @@ function checkCondition(condition: Condition, actions: readonly Value[]): void {
   for (const entry of actions) checkKey(condition, entry);
 }
 
-/** No call reaches another partition, so a rule that names one holds for a copy of the policy in any other. */
+/** Replaces an ARN's partition with `*`. No request crosses partitions, so a rule with `arn:aws:` also fits GovCloud. */
 function inAnyPartition({ written, span }: Value): Value {
   if (written !== "*" && !/^arn:([^:]*:){4}|^arn:.*\*$/.test(written))
     throw mistakeAt(span, `${code(written)} is not an ARN, or \`*\`.`);
@@ -116,21 +113,14 @@ function inAnyPartition({ written, span }: Value): Value {
 function readHouseRule(node: Node): HouseRule {
   const data = toPlain(node) as HouseRuleData;
   const { id, reason, severity = "warning", kinds = ["identity"], forbid = false } = data;
-  const { actions, resources, conditions } = statementOf(
-    {
-      Action: valueAt(node, "actions"),
-      Resource: valueAt(node, "resources"),
-      Condition: withUnknowns(valueAt(node, "conditions")),
-    },
-    node,
-  );
-  if (forbid === (conditions.length > 0 || resources !== undefined))
-    throw mistakeAt(
-      (forbid ? (valueAt(node, "forbid") ?? node) : node).span,
-      forbid
-        ? "A house rule that has `forbid` takes no `conditions` or `resources`."
-        : 'A house rule needs `conditions`, `resources` or `"forbid": true`.',
-    );
+  const [Action, Resource] = [valueAt(node, "actions"), valueAt(node, "resources")];
+  const Condition = withUnknowns(valueAt(node, "conditions"));
+  const { actions, resources, conditions } = statementOf({ Action, Resource, Condition }, node);
+  const hasLimits = conditions.length > 0 || resources !== undefined;
+  const { span } = (forbid && valueAt(node, "forbid")) || node;
+  if (forbid && hasLimits)
+    throw mistakeAt(span, "A house rule that has `forbid` takes no `conditions` or `resources`.");
+  if (!forbid && !hasLimits) throw mistakeAt(span, 'A house rule needs `conditions`, `resources` or `"forbid": true`.');
   const entries = actions?.values ?? [];
   for (const entry of entries) checkAction(entry);
   for (const condition of conditions) checkCondition(condition, entries);
@@ -142,8 +132,8 @@ function readHouseRule(node: Node): HouseRule {
   return { ...houseRule({ ...definition, resources: confinement }), data };
 }
 
-/** `root` has passed the schema. */
-export function readHouseRules(root: Node): HouseRule[] {
+/** Builds the house rules of a schema-valid configuration. Throws, with the place, if a rule could never be met. */
+function readHouseRules(root: Node): HouseRule[] {
   const ids = new Set<string>();
   return itemsOf(valueAt(root, "houseRules")).map((node) => {
     const rule = readHouseRule(node);
@@ -184,19 +174,19 @@ export interface Override extends Pick<ConfigData, "rules" | "fix"> {
 }
 
 export interface Config extends ConfigData {
-  /** What its globs are relative to. */
+  /** The folder that the configuration's globs are relative to. */
   readonly folder: string;
   readonly file?: OwnFile;
-  /** The rules that `houseRules` make. */
+  /** The runnable rules built from `houseRules`. */
   readonly house?: readonly HouseRule[];
-  /** In place of `ignore` and `kinds`, in a review of a change that edits those. */
+  /** Replaces `ignore` and `kinds` during a review, so that a change cannot hide a file by editing those settings. */
   readonly treatment?: {
     readonly ignores: (file: string) => boolean;
     readonly kindOf: (file: string) => PolicyKind | undefined;
   };
 }
 
-/** Of every rule that can be named under this configuration. */
+/** The ids of the built-in rules and of the configuration's house rules. */
 export function ruleIdsOf({ houseRules = [] }: ConfigData): string[] {
   return [...RULES.map(({ id }) => id), ...houseRules.map(({ id }) => HOUSE_PREFIX + id)];
 }
@@ -211,7 +201,7 @@ export function unknownRule(config: ConfigData, id: string): string {
   return `There is no rule ${code(id)}.${hint || " `policy-lint rules` lists them."}`;
 }
 
-/** The whole file, and each override. */
+/** The objects that may hold `rules` and `fix`: the configuration's root, and each item of `overrides`. */
 function layersOf(root: Node): Node[] {
   return [root, ...itemsOf(valueAt(root, "overrides"))];
 }
@@ -237,11 +227,9 @@ function checkRules({ root, data }: OwnFile): void {
   for (const { key, value } of settings) {
     const known = RULES.find(({ id }) => id === key.written)?.options ?? [];
     const stray = membersOf(itemsOf(value)[1]).find((option) => !known.includes(option.key.written))?.key;
-    if (stray)
-      throw mistakeAt(
-        stray.span,
-        `${code(key.written)} has no option ${code(stray.written)}.${didYouMean(stray.written, known)}`,
-      );
+    if (!stray) continue;
+    const hint = didYouMean(stray.written, known);
+    throw mistakeAt(stray.span, `${code(key.written)} has no option ${code(stray.written)}.${hint}`);
   }
 }
 
@@ -262,7 +250,7 @@ export function ruleSetting({ rules = {} }: Config, id: string): { level: Level 
 
 export function matchesAny({ folder }: Config, globs: readonly string[], file: string): boolean {
   const relative = globs.length > 0 ? relativePath(folder, file) : "";
-  // As in `.gitignore`, the last glob that matches decides, and `!` takes a file back out.
+  // As in `.gitignore`, the last glob that matches decides, and a glob that starts with `!` excludes the file.
   const last = globs.findLast((glob) => matchesGlob(glob.replace(/^!?(\.\/)?/, "") || "**", relative));
   return last !== undefined && !last.startsWith("!");
 }

@@ -1,4 +1,4 @@
-// From the paths, folders and globs on a command line to a list of files.
+// Expands the paths, folders and globs of a command line into a list of files.
 import path from "node:path";
 import type Picomatch from "picomatch";
 import { mentionsPolicy } from "../readers/documents.js";
@@ -11,33 +11,33 @@ import { gitignoreIn, gitignoresAbove, isGitignored, type Gitignore } from "../t
 import { exists, textIn, type EntryKind, type Tree } from "../tree/tree.js";
 
 export interface InputFile {
-  /** As it is shown. */
+  /** The path as reports show it. */
   readonly path: string;
   readonly absolute: string;
-  /** Why it cannot be read, where that is known already. */
+  /** Why the file cannot be read, if the search found that out. The file is then reported as failed. */
   readonly failure?: string;
-  /** Why it is passed over, where that is known already. */
+  /** Why the file must be skipped, if the search found that out. The file is then reported as not read. */
   readonly obstacle?: string;
-  /** The folder that was searched for it. Outside a repository, no file is read from beyond these. */
+  /** The folder whose search found this file. Outside a git repository, units may read files only within such folders. */
   readonly within?: string | undefined;
-  /** The units that are known to read it. */
+  /** The paths of the units known to read this file, such as a Terraform module that loads it with `file()`. */
   readonly readBy?: readonly string[] | undefined;
 }
 
 export interface Discovery {
-  /** As they were given. */
+  /** The path arguments, as the user typed them. */
   readonly paths: readonly string[];
   readonly inputs: InputFile[];
   readonly unmatchedGlobs: string[];
 }
 
-/** Where the paths of a command line start, and what they lead into. */
+/** What resolving a path needs: the working folder, and the file tree to look in. */
 export interface Origin {
   readonly cwd: string;
   readonly tree: Tree;
 }
 
-/** These hold other people's files, whether or not `.gitignore` says so. */
+/** Folders of third-party or generated files, which a search skips whether or not `.gitignore` lists them. */
 const FOREIGN_FOLDERS = new Set([".git", "node_modules", ".terraform", ".terragrunt-cache"]);
 
 const WITHOUT_GIT = "what `.gitignore` matches. Git may track some of it, and is not installed to say";
@@ -46,7 +46,7 @@ export function isInForeignFolder(relative: string): boolean {
   return relative.split("/").some((name) => FOREIGN_FOLDERS.has(name));
 }
 
-/** Emacs's lock files, and the metadata that macOS keeps beside a file, have a file's extension and none of its text. */
+/** Whether a folder search takes the file. Emacs locks (`.#a.json`) and macOS metadata (`._a.json`) only look like JSON. */
 export function isSearchedFor(tree: Tree, file: string): boolean {
   return hasPolicyExtension(file) && (!/^\.[#_]/.test(path.basename(file)) || mentionsPolicy(textIn(tree, file)));
 }
@@ -61,7 +61,7 @@ const POLICY_FILES: Filter = {
   entersFolder: (name) => !FOREIGN_FOLDERS.has(name),
 };
 
-/** Links to folders are not followed, so that no search can loop. A link that leads out is kept, to be named as unread. */
+/** Whether a search takes an entry. Links to folders are skipped, to avoid loops; links out of the repository are kept. */
 function isWanted(tree: Tree, absolute: string, kind: EntryKind, { takesFile, entersFolder }: Filter): boolean {
   const name = path.basename(absolute);
   if (kind === "folder") return entersFolder(name);
@@ -92,7 +92,7 @@ export function searchFolder(tree: Tree, root: InputFile, filter = POLICY_FILES)
       return [{ ...folder, failure: causeInFile(error) }];
     }
   };
-  // One that ignores the folder itself is overruled, since the user named the folder.
+  // Disregard a parent `.gitignore` that ignores the searched folder itself, since the user asked for that folder.
   const above = gitignoresAbove(tree, root.absolute).filter((each) => !isGitignored([each], root.absolute, true));
   return walk(root, above, false);
 }
@@ -104,14 +104,14 @@ export function inputFor(cwd: string, given: string): InputFile {
   };
 }
 
-/** Whether the user's text is the path of something, which the user has then named. Text that is too long to be a path is not. */
+/** Whether an argument is an existing path; over-long text is not. Also trusts the path, so that its links are followed. */
 export function isPath(given: string, { cwd, tree }: Origin): boolean {
   const absolute = path.resolve(cwd, given);
   tree.trust(absolute);
   return unlessUnreadable(() => exists(tree, absolute)) ?? false;
 }
 
-/** What to add when a path is not there, and would be without its `#PATTERN`. */
+/** A hint to append to "no such file", if the argument is an existing path followed by `#PATTERN`. Otherwise "". */
 export function selectorHint(given: string, origin: Origin): string {
   const isSelector = /.#/.test(given) && isPath(given.replace(/#[^#]*$/, ""), origin);
   return isSelector ? ". Only diff, merge, why and explain take FILE#PATTERN" : "";
@@ -135,12 +135,12 @@ export function isGlob(given: string): boolean {
   return GLOB_CHARACTER.test(given);
 }
 
-/** The folder in which a glob starts. */
+/** The folder before a glob's first wildcard: `iam/roles` for `iam/roles/app-*.json`. */
 export function baseOfGlob(glob: string): string {
   return path.dirname(`${glob.slice(0, glob.search(GLOB_CHARACTER))}x`);
 }
 
-/** A file that the glob matches is taken whatever its name, and a folder that it matches is searched. */
+/** The files that a glob matches, whatever their extension, and the policy files in any folder that the glob matches. */
 function expandGlob(glob: string, { cwd, tree }: Origin): InputFile[] {
   const base = inputFor(cwd, baseOfGlob(glob));
   const rest = glob.slice(glob.lastIndexOf("/", glob.search(GLOB_CHARACTER)) + 1).replace(/\/+$/, "");
@@ -153,11 +153,11 @@ function expandGlob(glob: string, { cwd, tree }: Origin): InputFile[] {
     takesFile: (_, absolute) => matches(absolute) || (isSearchedFor(tree, absolute) && isInMatch(absolute)),
     entersFolder: (name) => POLICY_FILES.entersFolder(name) || rest.split("/").includes(name),
   });
-  // A folder that cannot be listed, or a link that leads out, counts only where the glob reaches it.
+  // The search also returns unlistable folders and links that lead outside. Keep only those that the glob matches.
   return found.filter(({ absolute }) => isInMatch(absolute));
 }
 
-/** The user names these paths, so the links in them are followed. */
+/** Lists the files under `paths` (default: `.`), sorted. Links in `paths` are followed, because the user named them. */
 export function discover(paths: readonly string[], origin: Origin): Discovery {
   const unmatchedGlobs: string[] = [];
   const inputs = (paths.length > 0 ? paths : ["."]).flatMap((given) => {

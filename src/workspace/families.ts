@@ -1,4 +1,5 @@
-// Folders that are versions of one another, and which of them is nearest to which.
+// A family is a set of folders that are versions of one another, such as `sts/4.15` and `sts/4.16`, matched by one glob of
+// the configuration's `families`. Files at the same path in those folders are copies.
 import path from "node:path";
 import { collect, compareText } from "../support/collections.js";
 import { isOutside, matchesGlob, relativePath } from "../support/paths.js";
@@ -6,16 +7,16 @@ import type { Config } from "./config.js";
 import { isInForeignFolder } from "./discover.js";
 import { namesIn, type Tree } from "../tree/tree.js";
 
-/** How far a `**` in a family's glob is followed. */
+/** How many folder levels `versionsIn` searches when a family's glob has `**`. */
 const MAX_DEPTH = 12;
 
-/** Where a file, or a module's folder, stands in a family. */
+/** The family and the version folder that a file, or a module's folder, belongs to. */
 export interface Membership {
-  /** The glob that makes the family. */
+  /** The glob in `families` that matched, such as `sts/*`. */
   readonly family: string;
-  /** The version's folder, absolute. */
+  /** The absolute path of the version folder, such as `/repo/sts/4.16`. */
   readonly folder: string;
-  /** The path from there, which all its copies share. */
+  /** The path relative to the version folder. All copies of a file have the same `name`. */
   readonly name: string;
 }
 
@@ -23,7 +24,7 @@ export function plainGlob(glob: string): string {
   return glob.replace(/^!?(\.\/)?/, "").replace(/(\/\*\*)?\/?$/, (end) => (end.startsWith("/**") ? "/*" : ""));
 }
 
-/** The first glob that matches decides, at the outermost folder that it matches. `!` takes a folder out of them all. */
+/** Finds a path's family. The first matching glob wins, at the outermost folder it matches. A `!` glob excludes the path. */
 export function membershipOf({ folder, families = [] }: Config, absolute: string): Membership | undefined {
   const relative = families.length > 0 ? relativePath(folder, absolute) : "..";
   const isLeftOut = (glob: string): boolean => glob.startsWith("!") && matchesGlob(plainGlob(glob), relative);
@@ -37,19 +38,19 @@ export function membershipOf({ folder, families = [] }: Config, absolute: string
   return undefined;
 }
 
-/** The same for the copies of one file. Undefined for a file that is in no version's folder. */
+/** A key that all copies of one file share. Undefined for a file that is in no version folder. */
 export function copyKeyOf(config: Config, absolute: string): string | undefined {
   const { family, name } = membershipOf(config, absolute) ?? {};
   return family !== undefined && name ? `${family}\n${name}` : undefined;
 }
 
-/** 4.9 comes before 4.10. */
+/** Orders paths with their numbers compared by value, so that `4.9` comes before `4.10`. */
 export function compareVersions(a: string, b: string): number {
   const padded = (text: string): string => text.replace(/\d+/g, (digits) => digits.padStart(20, "0"));
   return compareText(padded(a).replaceAll("/", "\0"), padded(b).replaceAll("/", "\0"));
 }
 
-/** Nearest first: the versions before it from the latest down, then those after. Names that differ only in numbers lead. */
+/** Sorts `siblings` for `own` = `4.10` as `4.9`, `4.8`, `4.11`. Paths that differ in more than their numbers come last. */
 export function byNearness(own: string, siblings: readonly string[]): string[] {
   const formOf = (name: string): string => name.replace(/\d+(\.\d+)*/g, "0");
   const sorted = siblings.filter((sibling) => sibling !== own).sort(compareVersions);
@@ -58,7 +59,7 @@ export function byNearness(own: string, siblings: readonly string[]): string[] {
   return [...earlier.toReversed(), ...sorted.slice(earlier.length)].sort((a, b) => isUnlike(a) - isUnlike(b));
 }
 
-/** The folders of a family that a tree has, in order. */
+/** The version folders in `tree` that belong to the glob `family`, lowest version first. */
 export function versionsIn(tree: Tree, config: Config, family: string): string[] {
   const steps = plainGlob(family).split("/");
   const fixed = steps.slice(0, -1).findIndex((step) => /[*?[{(]/.test(step));

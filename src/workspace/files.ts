@@ -1,4 +1,4 @@
-// A file and what became of it.
+// Opens an input file, and gives it a status: linted, skipped or failed.
 import { fromText } from "../policy/derivation.js";
 import type { Policy } from "../policy/model.js";
 import { hasPolicyExtension, isVariablesFile } from "../readers/formats.js";
@@ -16,7 +16,7 @@ export interface FileStatus extends InputFile {
   readonly reason?: string | undefined;
 }
 
-/** As much of a policy as it takes to merge the readings of its file. */
+/** The fields of a policy that are needed to merge what several units read from the same file. */
 export interface PolicyOutline extends Pick<Policy, "kind" | "isBare"> {
   readonly syntax: Pick<Policy["syntax"], "needsSub">;
   readonly document: { readonly span: Span };
@@ -26,11 +26,11 @@ export type ReadingOf<P> = Omit<Reading, "policies"> & { readonly policies: read
 
 export interface LoadedFile<P = Policy> extends FileStatus, ReadingOf<P> {
   readonly source: Source;
-  /** The file or folder of the unit that read it. */
+  /** The path of the unit that read this file: a Terraform module's folder, or else a file. */
   readonly unit: string;
-  /** What each unit made of it, where several read it. */
+  /** Each unit's own result for this file, when units other than the file's own have read it. */
   readonly parts?: readonly this[];
-  /** It is not among the paths given, and is here because one that is reads it. */
+  /** True if the user's paths do not include this file, and it was loaded because one of their files refers to it. */
   readonly isBroughtIn?: boolean;
 }
 
@@ -46,7 +46,7 @@ export function readSource({ path, absolute }: InputFile, { tree }: Workspace): 
   return { path, text: readText(tree, absolute) };
 }
 
-/** `content` is whatever there is to compare of it. Only a file of a type that holds policies may hide some. */
+/** Skips a file as "not read", with a blind spot if its type can hold policies. `content` lets `diff` see it change. */
 function passedOver(input: InputFile, reason: string, content = ""): LoadedFile {
   const [file, into] = [withoutReading(input, "skipped", `not read: ${reason}`), new Collector()];
   into.passOver(wholeOf(file.source), reason, () => fromText(content));
@@ -74,7 +74,7 @@ export function isUnseen({ status, faults, unread, source }: LoadedFile): boolea
   return status === "failed" || faults.length > 0 || (unread.length > 0 && source.text === "");
 }
 
-/** `reading` is the file's own part. */
+/** Adds to a file the part of a unit's reading that lies in that file, and sets the file's status to match. */
 export function withReading<P, F extends LoadedFile<P>>(file: F, reading: ReadingOf<P>): F {
   const { refusals, policies, faults, undeployed, deployers, unread } = reading;
   if (refusals[0]) return { ...file, ...withoutReading(file, "failed", refusals[0].reason), refusals };

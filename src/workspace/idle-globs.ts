@@ -1,4 +1,4 @@
-// A house rule, an override or a family whose glob matches nothing would otherwise pass for one that holds.
+// Warns of globs in `houseRules`, `overrides` and `families` that match no file, and so silently have no effect.
 import path from "node:path";
 import { itemsOf, valueAt, type Node } from "../policy/tree.js";
 import { collect } from "../support/collections.js";
@@ -10,7 +10,7 @@ import { isInForeignFolder } from "./discover.js";
 import { plainGlob } from "./families.js";
 import type { Workspace } from "./workspace.js";
 
-/** Starts where the glob's plain steps end, and stops at the first match. */
+/** Whether any file or folder matches `glob`. The search starts in the folder before the glob's first wildcard. */
 function matchesSomething({ config, tree }: Workspace, glob: string): boolean {
   const base = path.dirname(`${glob.replace(/[*?[{(\\].*/s, "")}x`);
   const search = (folder: string): boolean =>
@@ -42,7 +42,7 @@ function noticesOn(
     );
 }
 
-/** About all files of the tree, and not those of one run, which may be a few. */
+/** A notice for each glob that matches nothing in the whole tree. The run's own paths may be just a few files. */
 export function idleGlobNotices(workspace: Workspace): string[] {
   const { config } = workspace;
   const root = config.file?.root;

@@ -1,4 +1,4 @@
-// Reads inputs into policies, one unit at a time. A file that cannot be read never stops the others.
+// Loads input files into policies, one unit at a time, and merges the results for a file that several units read.
 import path from "node:path";
 import { combine, type Deployment } from "../deployment/model.js";
 import type { Policy } from "../policy/model.js";
@@ -22,16 +22,17 @@ import { readSource, withReading, type FileStatus, type LoadedFile, type PolicyO
 import { FileCache, loadUnit, unitOf, type LoadedUnit } from "./unit.js";
 import type { Workspace } from "./workspace.js";
 
-// Units that read other files. Each unit is read by itself, and the readings of a shared file are then merged into one.
-
 type Mergeable = LoadedFile<PolicyOutline>;
 
 function overlaps({ document }: PolicyOutline, span: Span): boolean {
   return contains(document.span, span) || contains(span, document.span);
 }
 
-/** A module or a nested template may be called in other ways too, so it is judged by itself as well. A policy file is not. */
-function standing(own: Mergeable, others: readonly Mergeable[]): readonly PolicyOutline[] {
+/**
+ * The policies from reading a file alone (`own`) that still count once other units have read the file (`others`). A module or
+ * nested template may have more callers, so it is also judged alone. A plain policy file is judged only as used.
+ */
+function policiesJudgedAlone(own: Mergeable, others: readonly Mergeable[]): readonly PolicyOutline[] {
   const inContext = others.flatMap(({ policies }) => policies);
   const undeployed = others.flatMap((other) => other.undeployed);
   return own.policies.filter((policy) => {
@@ -44,41 +45,33 @@ function standing(own: Mergeable, others: readonly Mergeable[]): readonly Policy
 
 function merge<F extends Mergeable>(given: F | undefined, readings: Some<F>, workspace: Workspace): F {
   const [first] = readings;
-  // The user's word on the kind of a bare document stands.
+  // A kind that the user set for a bare document, by `--kind` or `kinds`, wins over how other units use the document.
   const isSettled = given?.policies[0]?.isBare && (workspace.kind ?? configuredKind(workspace.config, given.absolute));
   if (given && (isSettled || given.source.text === "")) return given;
-  const parts = [...(given ? [{ ...given, policies: standing(given, readings) }] : []), ...readings];
-  const all = <T>(pick: (part: F) => readonly T[], keyOf: (item: T) => unknown): T[] =>
-    uniqueBy(parts.flatMap(pick), keyOf);
+  const parts = [...(given ? [{ ...given, policies: policiesJudgedAlone(given, readings) }] : []), ...readings];
   const policies = parts.flatMap((part) => part.policies);
   const isUnderstood =
     readings.some((part) => part.policies.length + part.undeployed.length > 0) && !isTerraformFile(first.absolute);
+  const faults = parts.flatMap((part) => part.faults);
+  const undeployed = parts.flatMap((part) => part.undeployed);
+  const unread = (given && isUnderstood ? readings : parts).flatMap((part) => part.unread);
+  const comments = parts.flatMap((part) => part.comments);
   const merged = withReading(given ?? first, {
     policies,
-    faults: all(
-      ({ faults }) => faults,
-      ({ span }) => span.start,
+    faults: uniqueBy(faults, ({ span }) => span.start),
+    undeployed: uniqueBy(undeployed, ({ start }) => start).filter(
+      (span) => !policies.some((own) => overlaps(own, span)),
     ),
-    undeployed: all(
-      ({ undeployed }) => undeployed,
-      ({ start }) => start,
-    ).filter((span) => !policies.some((policy) => overlaps(policy, span))),
-    unread: all(
-      (part) => (part === parts[0] && given && isUnderstood ? [] : part.unread),
-      ({ span, reason }) => `${span.start} ${reason}`,
-    ),
+    unread: uniqueBy(unread, ({ span, reason }) => `${span.start} ${reason}`),
     deployers: parts.flatMap(({ deployers }) => deployers),
     deployment: combine(parts.map(({ deployment }) => deployment)),
-    comments: all(
-      ({ comments }) => comments,
-      ({ start }) => start,
-    ),
+    comments: uniqueBy(comments, ({ start }) => start),
     refusals: parts.flatMap(({ refusals }) => refusals),
   });
   return { ...merged, parts, isBroughtIn: !given, readBy: unique(readings.map(({ unit }) => unit)) };
 }
 
-/** The modules beside or above a file that mention it, so that naming the file alone gives what the whole run does. */
+/** Modules in or above each input's folder that seem to refer to it, so that linting one file agrees with a full run. */
 function likelyReaders(inputs: readonly InputFile[], cache: FileCache, peek: (input: InputFile) => Source): string[] {
   const texts = new Map<string, string>();
   const textOf = (folder: string): string =>
@@ -90,7 +83,7 @@ function likelyReaders(inputs: readonly InputFile[], cache: FileCache, peek: (in
   const files = inputs.filter(({ absolute }) => !isTerraformFile(absolute));
   return [...groupBy(files, ({ absolute }) => path.dirname(absolute))].flatMap(([folder, own]) => [
     ...own.flatMap(({ readBy = [] }) => readBy),
-    ...cache.reach.foldersAbove(folder).filter((above) => {
+    ...cache.limit.foldersAbove(folder).filter((above) => {
       const text = textOf(above);
       const mentions = (name: string): boolean => text.includes(name);
       return (
@@ -104,8 +97,8 @@ function likelyReaders(inputs: readonly InputFile[], cache: FileCache, peek: (in
 }
 
 /**
- * Loads the units that read others, and whatever they read, one unit at a time. Only what `keep` makes of a file outlives
- * the unit, with at most `keptText` characters of parsed files for later units to reuse. `alone` are the inputs that are left.
+ * Loads, one at a time, the units that read other files, and the files that they read. Only what `keep` returns outlives a
+ * unit, plus up to `keptText` characters of cached files. The result's `alone` lists the inputs not loaded here.
  */
 export function loadLinked<F extends Mergeable>(
   inputs: readonly InputFile[],
@@ -156,7 +149,7 @@ export function loadLinked<F extends Mergeable>(
   return { linked: [...linked, ...broughtIn], alone: inputs.filter(({ absolute }) => !loaded.has(unitOf(absolute))) };
 }
 
-/** Loads inputs that no other unit reads, and that read none. A unit is loaded only when the caller reaches it. */
+/** Lazily loads inputs whose units are independent: they read no other file, and no other unit reads them. */
 export function* loadAlone(inputs: readonly InputFile[], cache: FileCache): Generator<LoadedFile> {
   for (const unit of groupBy(inputs, ({ absolute }) => unitOf(absolute)).values()) {
     cache.shrinkTo(0);
@@ -164,7 +157,7 @@ export function* loadAlone(inputs: readonly InputFile[], cache: FileCache): Gene
   }
 }
 
-/** A shared file comes with the whole deployment of each unit that reads it, so those units are held together. */
+/** Yields every loaded file. Units that share a file are in memory together, since the file needs all their deployments. */
 export function* loadEach(inputs: readonly InputFile[], workspace: Workspace): Generator<LoadedFile> {
   const cache = new FileCache(inputs, workspace);
   const { linked, alone } = loadLinked(inputs, cache, (file) => file);
@@ -172,12 +165,12 @@ export function* loadEach(inputs: readonly InputFile[], workspace: Workspace): G
   yield* loadAlone(alone, cache);
 }
 
-/** For the commands that need every policy at once. */
+/** Loads all inputs at once, sorted by path. A file that cannot be read is `failed`, and does not stop the others. */
 export function loadFiles(inputs: readonly InputFile[], workspace: Workspace): LoadedFile[] {
   return [...loadEach(inputs, workspace)].sort((a, b) => compareText(a.path, b.path));
 }
 
-/** Reads text as if it were the file at `file`. Its Terraform neighbours still come from the tree. */
+/** Loads `text` as if it were the content of `file`. Other files of the same Terraform module still come from the tree. */
 export function loadText(text: string, file: string, workspace: Workspace): LoadedFile[] {
   const input = inputFor(workspace.cwd, file);
   return loadFiles([input], { ...workspace, tree: withTexts(workspace.tree, new Map([[input.absolute, text]])) });
@@ -195,12 +188,12 @@ export function failuresOf(files: readonly FileStatus[]): string[] {
   return files.flatMap(({ status, path: shown, reason = "" }) => (status === "failed" ? [`${shown}: ${reason}`] : []));
 }
 
-/** For the commands that have no finding in which to report a policy that does not parse. */
+/** Syntax errors as `file:line:column: message`, for commands such as `diff` that have no findings to report them in. */
 export function faultsOf(files: readonly LoadedFile[]): string[] {
   return files.flatMap(({ faults }) => faults.map(({ span, message }) => `${formatPlace(placeOf(span))}: ${message}`));
 }
 
-/** Reads a file again by the path that it is shown under, to quote it. One that has gone since is empty. */
+/** Returns a function that rereads a file by its displayed path, for reports to quote. A deleted file reads as empty. */
 export function sourceReader({ cwd, tree }: Workspace): (file: string) => Source {
   return memoizeLast((file) => ({ path: file, text: textIn(tree, path.resolve(cwd, file)) }));
 }

@@ -1,10 +1,10 @@
-// The configuration as it holds for one file: with its overrides applied, and only the house rules that are for it.
+// Works out the configuration for one file, by applying the `overrides` and keeping the house rules that match the file.
 import { namesRule } from "../../rules/index.js";
 import { cached, memoizeWeakly } from "../support/collections.js";
 import { matchesAny, ruleSetting, type Config, type Override } from "./config.js";
 
 function withOverride(config: Config, { rules = {}, fix }: Override): Config {
-  // `house/*` in an override outranks `house/ID` above it.
+  // Drop the earlier settings that the override covers, so that its `house/*` wins over an earlier `house/ID`.
   const kept = Object.entries(config.rules ?? {}).filter(
     ([id]) => !Object.keys(rules).some((name) => namesRule(name, id)),
   );
@@ -17,13 +17,13 @@ function withOverride(config: Config, { rules = {}, fix }: Override): Config {
 
 const variantsOf = memoizeWeakly<Config, Map<string, Config>>(() => new Map());
 
-/** The same for two files that are held to the same standard. */
+/** A key with one digit for each override and then each house rule: 1 if it applies to the file, and otherwise 0. */
 export function standardOf(config: Config, absolute: string): string {
   const scopes = [...(config.overrides ?? []), ...(config.houseRules ?? [])];
   return scopes.map(({ files }) => Number(!files || matchesAny(config, files, absolute))).join("");
 }
 
-/** Files that are held to the same standard get the same object. */
+/** The configuration for one file. Files with the same overrides and house rules get the same object, which caches use. */
 export function configFor(config: Config, absolute: string): Config {
   const { overrides = [], house = [] } = config;
   if (overrides.length + house.length === 0) return config;

@@ -1,4 +1,4 @@
-// Reads our own JSON files, the configuration and the baseline, and names each mistake with its place.
+// Reads policy-lint's own JSON files, the configuration and the baseline, and reports a mistake with its line and column.
 import { follow, memberOf, membersOf, toPlain, visit, type Node } from "../policy/tree.js";
 import { SyntaxFault } from "../readers/syntax/fault.js";
 import { parseJson } from "../readers/syntax/json.js";
@@ -27,19 +27,15 @@ function explain(root: Node, error: SchemaError): [Span, string] {
   if (additionalProperty !== undefined) {
     const known = Object.keys(error.parentSchema?.properties ?? {});
     const hint = didYouMean(additionalProperty, known) || ` The settings here are ${codeList(known, Infinity)}.`;
-    return [
-      memberOf(node, additionalProperty)?.key.span ?? node.span,
-      `${code(additionalProperty)} is not a setting.${hint}`,
-    ];
+    const span = memberOf(node, additionalProperty)?.key.span ?? node.span;
+    return [span, `${code(additionalProperty)} is not a setting.${hint}`];
   }
   if (missingProperty !== undefined) return [node.span, `${code(missingProperty)} is missing.`];
   const subject = path.length > 0 ? code(path.join(".")) : "The file";
   if (!allowedValues) return [node.span, `${subject} must be ${error.parentSchema?.description ?? "of another form"}.`];
   const allowed = allowedValues.map(String);
-  return [
-    node.span,
-    `${subject} must be ${codeList(allowed, Infinity, "or")}.${node.kind === "string" ? didYouMean(node.written, allowed) : ""}`,
-  ];
+  const hint = node.kind === "string" ? didYouMean(node.written, allowed) : "";
+  return [node.span, `${subject} must be ${codeList(allowed, Infinity, "or")}.${hint}`];
 }
 
 export function readOwnFile(file: string, cwd: string, tree: Tree, validate: Validator): OwnFile {
@@ -59,7 +55,7 @@ export function readOwnFile(file: string, cwd: string, tree: Tree, validate: Val
   });
   const data = toPlain(root);
   const errors = schemaErrors(validate, data);
-  // A misspelt setting is also a missing one, and the first is the clearer thing to say.
+  // A misspelt required key gives two errors, "unknown key" and "missing key". The first is the more helpful to report.
   const error = errors.find(({ keyword }) => keyword === "additionalProperties") ?? errors[0];
   if (error) throw mistakeAt(...explain(root, error));
   return { source, root, data };

@@ -1,4 +1,4 @@
-// The files that a command line names, and what kept the job from being done in full.
+// Loads the files that a command's path arguments name, and lists the errors that leave the run incomplete.
 import type { Pool } from "../deployment/pool.js";
 import { collect } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
@@ -18,7 +18,7 @@ function explainUnmatched(glob: string, workspace: Workspace): string {
   return `${glob}: no file matches.`;
 }
 
-/** One line for each file that failed and, unless `allowsEmpty`, for finding nothing. */
+/** A message for each failed file and, unless `allowsEmpty`, for each unmatched glob or for finding no policy at all. */
 export function errorsOf(
   files: readonly FileStatus[],
   { paths, unmatchedGlobs }: Discovery,
@@ -37,7 +37,7 @@ export interface Loaded {
   readonly errors: string[];
 }
 
-/** Takes each path as it is, with no selector. */
+/** Loads every policy under `paths`. A `#` in a path is not read as `FILE#PATTERN`. */
 export function loadWhole(paths: readonly string[], workspace: Workspace, allowsEmpty = false): Loaded {
   const found = discover(paths, workspace);
   const files = loadFiles(found.inputs, workspace);
@@ -48,7 +48,7 @@ function isComplete({ files, errors }: Loaded): boolean {
   return errors.length + faultsOf(files).length === 0;
 }
 
-/** All that a selector chooses among. Throws `InputError` if it picks nothing of files that could all be read. */
+/** Loads all files that a `FILE#PATTERN` picks from. Throws `InputError` if they all load and the pattern matches nothing. */
 export function loadFor(selector: Selector, workspace: Workspace): Loaded {
   const loaded = loadWhole(pathsOf(selector, workspace), workspace, true);
   if (isComplete(loaded) && pickIn(loaded.files, selector, workspace.cwd).length === 0)
@@ -62,25 +62,18 @@ export function loadSelected(selector: Selector, workspace: Workspace): Loaded &
   return { ...pooled(files, picked, { name: nameOfPool(picked, selector) }), errors };
 }
 
-/** Throws `InputError` for a given value that nothing took, once all of a command's paths are loaded, and could be. */
+/** Throws `InputError` if nothing used a `--var` value. Skipped if a file failed to load, since it might use the value. */
 export function checkGiven(loaded: readonly Loaded[], { given }: Workspace): void {
   const unused = loaded.every(isComplete) ? unusedValueErrors(given) : [];
   if (unused.length > 0) throw new InputError(unused.join(" "));
 }
 
-/** How a command loads its paths. Each `FILE#PATTERN` gives its files with nothing in them but its pool. */
-export function loadPaths(
-  paths: readonly string[],
-  workspace: Workspace,
-  allowsEmpty = false,
-): Loaded & { pools: Pool[] } {
+/** Loads a command's path arguments. For a `FILE#PATTERN` argument, the files keep only the policies that it picks. */
+export function loadPaths(paths: readonly string[], workspace: Workspace): Loaded & { pools: Pool[] } {
   const selectors = paths.map((argument) => selectorIn(argument, workspace));
   const plain = paths.filter((_, index) => !selectors[index]);
   const selected = collect(selectors, (selector) => selector && loadSelected(selector, workspace));
-  const all = [
-    ...(plain.length > 0 || paths.length === 0 ? [loadWhole(plain, workspace, allowsEmpty)] : []),
-    ...selected,
-  ];
+  const all = [...(plain.length > 0 || paths.length === 0 ? [loadWhole(plain, workspace)] : []), ...selected];
   checkGiven(all, workspace);
   return {
     files: all.flatMap(({ files }) => files),
@@ -89,7 +82,7 @@ export function loadPaths(
   };
 }
 
-/** For a command that reads only what changed: a value may be for any file of its paths. */
+/** Errors for `--var` values that no file under `paths` uses. For commands that have loaded only the changed files. */
 export function unusedInPaths(paths: readonly string[], workspace: Workspace): string[] {
   const { given } = workspace;
   if (!given?.unused().length) return [];

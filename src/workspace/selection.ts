@@ -1,4 +1,4 @@
-// `FILE#PATTERN`: the holders and policies of a path that a pattern names, pooled.
+// Handles `FILE#PATTERN` arguments, which pick holders and policies by name. What is picked counts as one holder, a pool.
 import path from "node:path";
 import { namesOf, pick, pickablesOf, type Pickable } from "../deployment/picking.js";
 import { poolOf, type Pool, type PoolOptions } from "../deployment/pool.js";
@@ -11,7 +11,7 @@ import { namesIn } from "../tree/tree.js";
 import type { Workspace } from "./workspace.js";
 
 export interface Selector {
-  /** As it was typed. */
+  /** The whole argument, such as `roles.yaml#Controller*`. */
   readonly argument: string;
   readonly path: string;
   readonly pattern: string;
@@ -19,7 +19,7 @@ export interface Selector {
 
 const MAX_NAMES = 100;
 
-/** Undefined for a plain path. A `#` that is part of a real name, or of a glob that finds files, selects nothing. */
+/** Parses `FILE#PATTERN`. Undefined if there is no `#`, or if it is part of a real path or of a glob that finds files. */
 export function selectorIn(argument: string, origin: Origin): Selector | undefined {
   if (!argument.includes("#") || isPath(argument, origin)) return undefined;
   const ways = [...argument.matchAll(/(?<=.)#/g)]
@@ -32,13 +32,13 @@ export function selectorIn(argument: string, origin: Origin): Selector | undefin
   return onFile ?? (finds(argument) ? undefined : (ways.find((way) => finds(way.path)) ?? ways[0]));
 }
 
-/** A holder's policies may be in any file of its module, so a selector on one file reads them all. */
+/** The paths to load for a selector. A `.tf` file brings its whole module, since any file there may attach a policy. */
 export function pathsOf({ path: given }: Selector, { cwd, tree }: Workspace): string[] {
   if (!isTerraformFile(given) || /[*?]/.test(given)) return [given];
   const folder = path.dirname(given);
   tree.trust(path.resolve(cwd, folder));
   const names = namesIn(tree, path.resolve(cwd, folder)).filter((name) => isTerraformFile(name) && name[0] !== ".");
-  // The user has not named these, so a link among them that leads out is not followed.
+  // The user did not name the module's other files, so skip any that is a link out of the repository.
   const neighbours = names.filter((name) => tree.locate(path.resolve(cwd, folder, name)).kind === "file");
   return [given, ...neighbours.map((name) => path.join(folder, name))];
 }
@@ -47,7 +47,7 @@ function pickablesIn(files: readonly LoadedFile[]): Pickable[] {
   return pickablesOf(deploymentOf(files), policiesOf(files));
 }
 
-/** What is written in the file that was named comes before the rest of its module. */
+/** The holders and policies that the pattern names. Matches in a named `.tf` file hide those in the rest of its module. */
 export function pickIn(files: readonly LoadedFile[], { path: given, pattern }: Selector, cwd: string): Pickable[] {
   const [picked, { absolute }] = [pick(pickablesIn(files), pattern), inputFor(cwd, given)];
   const named = isTerraformFile(given) ? files.find((file) => file.absolute === absolute) : undefined;
@@ -61,14 +61,14 @@ export function nothingPicked(files: readonly LoadedFile[], { path: given, patte
   return `${given}: no policy or holder is named ${code(pattern)}. ${choices}`;
 }
 
-/** What the pool is called: the one name that was picked, or else the pattern. */
+/** The name to show for what a selector picked: its name if there is exactly one, and otherwise the pattern. */
 export function nameOfPool(picked: readonly Pickable[], { pattern }: Selector): string {
   const holders = picked.filter(({ holder }) => holder);
   const [only, ...more] = namesOf(holders.length > 0 ? holders : picked);
   return only !== undefined && more.length === 0 ? only : pattern;
 }
 
-/** The files as if they held nothing but the pool. Those that could not be read stay, since they may hold more of it. */
+/** Cuts `files` down to the picked policies. Files that failed to load or parse stay, since they may hold more matches. */
 export function pooled(
   files: readonly LoadedFile[],
   picked: readonly Pickable[],

@@ -1,4 +1,4 @@
-// Reads one unit: its own files, and those that they bring in.
+// Loads one unit: a file or a Terraform module, and the other files that it refers to.
 import path from "node:path";
 import { isTerraformFile } from "../readers/formats.js";
 import { partIn, readUnit } from "../readers/index.js";
@@ -13,9 +13,8 @@ import type { InputFile } from "./discover.js";
 import { open, readSource, withoutReading, withReading, type LoadedFile } from "./files.js";
 import type { Workspace } from "./workspace.js";
 
-// Which files a unit may read. A policy under review must not be able to print any file on the machine.
-
-export class Reach {
+/** Limits which files a unit may read, so that a template under review cannot print any file on the machine. */
+class ReadLimit {
   private readonly given: readonly string[];
 
   constructor(
@@ -25,7 +24,7 @@ export class Reach {
     this.given = unique(inputs.map(({ within, absolute }) => within ?? path.dirname(absolute)));
   }
 
-  /** Whether a unit in this folder may open that path. In a repository, the tree itself keeps links from leading out. */
+  /** Whether a unit in `folder` may open `file`. In a git repository, `Tree` itself refuses links that lead outside. */
   allows(folder: string, file: string): boolean {
     const { tree } = this;
     const repository = tree.repositoryOf(folder);
@@ -33,7 +32,7 @@ export class Reach {
     return this.given.some((root) => isWithin(root, file) && isWithin(tree.locate(root).real, tree.locate(file).real));
   }
 
-  /** The folder, and those above it that are in reach. */
+  /** `folder` and its ancestors, up to the repository's root or, outside a repository, up to the folders the user named. */
   foldersAbove(folder: string): string[] {
     const repository = this.tree.repositoryOf(folder);
     const roots = repository === undefined ? this.given : [repository];
@@ -43,16 +42,16 @@ export class Reach {
   }
 }
 
-/** The folder of a Terraform module, or else the file. */
+/** The path that identifies a file's unit: the module's folder for a Terraform file, and otherwise the file itself. */
 export function unitOf(absolute: string): string {
   return isTerraformFile(absolute) ? path.dirname(absolute) : absolute;
 }
 
-/** Keeps files open from one unit to the next. Parsers remember a tree by its `Source`, so a shared module is parsed once. */
+/** Caches files across units. Parsers cache a syntax tree by `Source` object, so a shared module is parsed only once. */
 export class FileCache {
-  readonly reach: Reach;
+  readonly limit: ReadLimit;
   private readonly given: ReadonlyMap<string, InputFile>;
-  /** The least recently used file comes first. */
+  /** The cached files by absolute path, least recently used first. */
   private readonly sources = new Map<string, Source>();
   private readonly listings = new Map<string, string[]>();
   private characters = 0;
@@ -61,7 +60,7 @@ export class FileCache {
     inputs: readonly InputFile[],
     readonly workspace: Workspace,
   ) {
-    this.reach = new Reach(inputs, workspace.tree);
+    this.limit = new ReadLimit(inputs, workspace.tree);
     this.given = new Map(inputs.map((input) => [input.absolute, input]));
   }
 
@@ -76,7 +75,7 @@ export class FileCache {
     return source;
   };
 
-  /** Call this only between units: within a unit, a file is known by its `Source`. */
+  /** Evicts files down to `characters`. Call only between units: a unit compares files by their `Source` objects. */
   shrinkTo(characters: number): void {
     for (const [absolute, { text }] of this.sources) {
       if (this.characters <= characters) return;
@@ -85,7 +84,7 @@ export class FileCache {
     }
   }
 
-  /** Empty for a folder that cannot be listed. */
+  /** The names in a folder, or an empty list if the folder cannot be listed. */
   list(folder: string): string[] {
     return cached(this.listings, folder, () => namesIn(this.workspace.tree, folder));
   }
@@ -95,16 +94,16 @@ export class FileCache {
     return names.map((name) => this.inputAt(path.join(folder, name)));
   }
 
-  /** Whatever an unreadable file would have defined counts as unknown. */
+  /** Reads `inputs`, leaving out unreadable files. Whatever such a file would have defined is then an unknown. */
   readable(inputs: readonly InputFile[], read = this.read): Source[] {
     return collect(inputs, (input) => unlessUnreadable(() => read(input)));
   }
 }
 
-/** Remembers which file asked for which. */
+/** Opens the files that a unit refers to, as by `file()` or a module call, and remembers which file referred to which. */
 class UnitFiles implements Files {
   readonly inputs = new Map<Source, InputFile>();
-  /** Those that were asked for and could not be read. */
+  /** The files that the unit referred to but that could not be read, by absolute path. */
   readonly unopened = new Map<string, InputFile>();
   private readonly asked = new Map<Source, Set<Source>>();
 
@@ -116,7 +115,7 @@ class UnitFiles implements Files {
   read(file: string, from: Source): Source {
     const input = this.cache.inputAt(path.resolve(this.folder, file));
     try {
-      if (!this.cache.reach.allows(this.folder, input.absolute))
+      if (!this.cache.limit.allows(this.folder, input.absolute))
         throw new InputError("it is outside the repository and the paths given");
       this.unopened.set(input.absolute, input);
       const source = this.cache.read(input);
@@ -125,14 +124,14 @@ class UnitFiles implements Files {
       cached(this.asked, from, () => new Set<Source>()).add(source);
       return source;
     } catch (error) {
-      // The cause is shown after "a policy file:", and not after the file's name.
+      // The message will follow "a policy file:" rather than a file name, so "is too large" must become "it is too large".
       throw new InputError(causeInFile(error).replace(/^is /, "it is "));
     }
   }
 
   list(name: string): string[] {
     const folder = path.resolve(this.folder, name);
-    return unlessUnreadable(() => this.cache.reach.allows(this.folder, folder)) ? this.cache.list(folder) : [];
+    return unlessUnreadable(() => this.cache.limit.allows(this.folder, folder)) ? this.cache.list(folder) : [];
   }
 
   realPathOf(name: string): string {
@@ -148,9 +147,9 @@ class UnitFiles implements Files {
 }
 
 export interface LoadedUnit<F = LoadedFile> {
-  /** One for each input. */
+  /** One loaded file for each of the inputs passed to `loadUnit`. */
   readonly own: F[];
-  /** The other files that it read. `isBroughtIn` says which of them its inputs lead to. */
+  /** The other files that the unit read. `isBroughtIn` marks those that the inputs refer to, directly or not. */
   readonly others: F[];
 }
 
@@ -183,7 +182,7 @@ export function loadUnit(inputs: readonly InputFile[], cache: FileCache): Loaded
     const others = [...reader.inputs]
       .filter(([, input]) => !asked.has(input.absolute))
       .map(([other, input]) => ({ ...read(open(input, workspace, cache.read)), isBroughtIn: reached.has(other) }));
-    // An encrypted file, or a link that leads out, is named as unread although no path takes it in.
+    // If the unit needs an encrypted file or a link that leads outside, report that file as not read, even if not an input.
     const unread = [...reader.unopened.values()]
       .filter((input) => !inputs.some((own) => own.absolute === input.absolute))
       .map((input) => ({ ...open(input, workspace, cache.read), unit, isBroughtIn: true }))

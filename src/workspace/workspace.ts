@@ -1,3 +1,4 @@
+// Opens the workspace that every command starts from: the file tree, the configuration, and the `--var` values.
 import path from "node:path";
 import { POLICY_KINDS, type PolicyKind } from "../policy/model.js";
 import { Given, type GivenValue } from "../readers/given.js";
@@ -12,20 +13,18 @@ import { diskTree } from "../tree/disk.js";
 import { exists, readText, type Tree } from "../tree/tree.js";
 import { CONFIG_NAME, readConfig, type Config } from "./config.js";
 
-// From `--var` and `--var-file` to the values of a run, and what is wrong with those that nothing takes.
-
 export interface GivenOptions {
-  /** Each is `NAME=VALUE`. These win over the files. */
+  /** Values as `NAME=VALUE`, like `--var`. They override the values in `varFiles`. */
   vars?: readonly string[] | undefined;
-  /** A later one wins. */
+  /** Files of values, like `--var-file`. A later file overrides an earlier file. */
   varFiles?: readonly string[] | undefined;
 }
 
-/** A name may be a whole expression, with `=` inside its brackets. */
+/** Splits `NAME=VALUE` at the first `=` outside brackets, because NAME may be an expression such as `tags["a=b"]`. */
 function parsePair(pair: string): GivenValue {
   let depth = 0;
-  for (const { 0: mark, index } of pair.matchAll(/[=([{}\])]/g)) {
-    if (mark !== "=") depth += "([{".includes(mark) ? 1 : -1;
+  for (const { 0: char, index } of pair.matchAll(/[=([{}\])]/g)) {
+    if (char !== "=") depth += "([{".includes(char) ? 1 : -1;
     else if (depth === 0 && index > 0) return { name: pair.slice(0, index).trim(), value: pair.slice(index + 1) };
   }
   throw new InputError(`--var takes NAME=VALUE, not ${code(pair)}.`);
@@ -41,12 +40,12 @@ function sourceOf(file: string, cwd: string, tree: Tree): Source {
   }
 }
 
-export function readGiven({ vars = [], varFiles = [] }: GivenOptions, cwd: string, tree: Tree): Given | undefined {
+function readGiven({ vars = [], varFiles = [] }: GivenOptions, cwd: string, tree: Tree): Given | undefined {
   const values = [...varFiles.flatMap((file) => readValuesFile(sourceOf(file, cwd, tree))), ...vars.map(parsePair)];
   return values.length > 0 ? new Given(values) : undefined;
 }
 
-/** Once everything has been read. One line for the command line, and one for each file. */
+/** Errors for values that nothing used: one for `--var`, and one per `--var-file`. Call after all files are loaded. */
 export function unusedValueErrors(given: Given | undefined): string[] {
   if (!given) return [];
   return [...groupBy(given.unused(), ({ file }) => file ?? "--var")].map(([origin, values]) => {
@@ -61,17 +60,17 @@ export interface WorkspaceOptions extends GivenOptions {
   cwd?: string;
   /** A configuration file, or `false` for none and no default baseline. Default: the nearest `policy-lint.json`. */
   config?: string | false;
-  /** The kind of every bare document. */
+  /** Treat every bare document (a file that is just one policy) as this kind of policy. */
   kind?: PolicyKind;
 }
 
-/** What a command decides, and no user of the library. */
+/** Options that only policy-lint's own commands set. They are not part of the library's API. */
 export interface TreeOptions {
-  /** Told of each file that is read from the disk. */
+  /** Called with the path of each file that is read from the disk. */
   onRead?: ((file: string) => void) | undefined;
-  /** Default: the disk. */
+  /** The tree to read files from, such as a git snapshot. Default: the disk. */
   tree?: Tree | undefined;
-  /** The folder from which the configuration is looked for, before `cwd`. */
+  /** A folder to search upwards from for `policy-lint.json`, before searching upwards from `cwd`. */
   configFrom?: string;
 }
 
@@ -79,13 +78,13 @@ export interface TreeOptions {
 export interface Workspace {
   readonly cwd: string;
   readonly config: Config;
-  /** The configuration that the same options find in another tree. */
+  /** Finds and reads the configuration in another tree, such as a review's base commit, with the same options. */
   readonly configIn: (tree: Tree) => Config;
   readonly kind: PolicyKind | undefined;
   readonly tree: Tree;
-  /** Takes each variable or parameter that has a default to be just that. */
+  /** Treat each variable or parameter that has a default as having that value, rather than as an unknown. */
   readonly usesDefaults?: boolean;
-  /** A file that a unit reads is loaded even if it is ignored, or in `node_modules`, since the unit still deploys it. */
+  /** Load a file that a unit refers to even if it is ignored or in `node_modules`, since the unit still deploys it. */
   readonly loadsAllRead?: boolean;
   /** The values of `--var` and `--var-file`. */
   readonly given?: Given | undefined;
@@ -98,23 +97,16 @@ function findConfig(folders: readonly string[], tree: Tree): string | undefined 
     .find((file) => exists(tree, file));
 }
 
-export function openWorkspace({
-  cwd: given = ".",
-  config: named,
-  kind,
-  onRead,
-  tree: chosen,
-  configFrom,
-  ...values
-}: WorkspaceOptions & TreeOptions): Workspace {
+export function openWorkspace(options: WorkspaceOptions & TreeOptions): Workspace {
+  const { config: named, kind, configFrom } = options;
   if (kind && !POLICY_KINDS.includes(kind))
     throw new InputError(`${code(kind)} is not a kind of policy. The kinds are ${codeList(POLICY_KINDS)}.`);
-  const cwd = path.resolve(given);
-  const tree = chosen ?? diskTree(cwd, onRead);
+  const cwd = path.resolve(options.cwd ?? ".");
+  const tree = options.tree ?? diskTree(cwd, options.onRead);
   if (named) tree.trust(path.resolve(cwd, named));
   const configIn = (own: Tree): Config => {
     const file = named ?? findConfig([configFrom ?? [], cwd].flat(), own);
     return file ? readConfig(path.resolve(cwd, file), cwd, own) : { folder: cwd };
   };
-  return { cwd, kind, tree, config: configIn(tree), configIn, given: readGiven(values, cwd, tree) };
+  return { cwd, kind, tree, config: configIn(tree), configIn, given: readGiven(options, cwd, tree) };
 }

@@ -1,4 +1,4 @@
-// Which entries of the baseline are about a file: its own or, for a new copy, those of its nearest sibling.
+// Finds a file's baseline records. A new copy, such as `4.16/a.json`, inherits those of the nearest version, `4.15/a.json`.
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { collect, groupBy, memoizeWeakly, unique } from "../../support/collections.js";
@@ -9,36 +9,32 @@ import type { FindingRecord } from "../records.js";
 
 const recordsByFile = memoizeWeakly(({ findings }: Baseline) => groupBy(findings, ({ file }) => file));
 
-/** The files that the baseline has seen, by what their copies share, and the version folders that it has entries in. */
+/** The files that the baseline lists, grouped by `copyKeyOf`, and the version folders of those files, by family glob. */
 const seenBy = memoizeWeakly((baseline: Baseline) =>
   memoizeWeakly((config: Config) => {
     const files = [...recordsByFile(baseline).keys(), ...(baseline.clean ?? [])].map((name) =>
       fileInBaseline(baseline, name),
     );
-    return {
-      copies: groupBy(files, (file) => copyKeyOf(config, file)),
-      folders: groupBy(
-        collect(files, (file) => membershipOf(config, file)),
-        ({ family }) => family,
-      ),
-    };
+    const memberships = collect(files, (file) => membershipOf(config, file));
+    const folders = groupBy(memberships, ({ family }) => family);
+    return { copies: groupBy(files, (file) => copyKeyOf(config, file)), folders };
   }),
 );
 
-/** A copy that had nothing to record has been seen too, so an older version's entries never excuse a relapse. */
+/** The file's copies that the baseline lists. Clean copies count, so an older version's records never excuse a relapse. */
 function seenCopiesOf(baseline: Baseline, config: Config, absolute: string): readonly string[] {
   const [key, own] = [copyKeyOf(config, absolute), membershipOf(config, absolute)];
   if (key === undefined || !own) return [];
   const { copies, folders } = seenBy(baseline)(config);
   const listed = copies.get(key) ?? [];
   if (baseline.clean || listed.length === 0) return listed;
-  // It was written with no families, and lists no clean file. Whatever is in a folder that it knows counts as one.
+  // A baseline written before `families` was configured lists no clean files, so every copy in a known folder counts.
   const known = unique((folders.get(own.family) ?? []).map(({ folder }) => folder));
   const beside = known.map((folder) => path.join(folder, own.name));
   return unique([...listed, ...beside.filter((file) => file === absolute || existsSync(file))]);
 }
 
-/** A sibling's entries come as new records, under the file's own name. */
+/** The records for a file. Records inherited from another version are returned as new objects, with this file's name. */
 export function recordsFor(baseline: Baseline, config: Config, absolute: string): readonly FindingRecord[] {
   if (baseline.findings.length === 0) return [];
   const [byFile, file] = [recordsByFile(baseline), nameInBaseline(baseline, absolute)];

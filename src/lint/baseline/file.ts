@@ -1,4 +1,4 @@
-// The baseline's file. An entry that several copies of a file share is written once.
+// Reads and formats `policy-lint.baseline.json`. A record that several copies of a file share is stored once, with `files`.
 import path from "node:path";
 import { follow } from "../../policy/tree.js";
 import { collect, compareText, groupBy, newCounter, unique } from "../../support/collections.js";
@@ -16,17 +16,17 @@ export const BASELINE_NAME = "policy-lint.baseline.json";
 type Entry = Omit<FindingRecord, "file"> & { file?: string; files?: string[] };
 
 export interface Baseline {
-  /** Absolute. */
+  /** The baseline file's absolute path. */
   readonly path: string;
-  /** One for each file of each entry. */
+  /** The records. A stored entry that lists three `files` becomes three records here. */
   readonly findings: readonly FindingRecord[];
-  /** The files in families that had nothing to record, and so are no new copies. Undefined if there were no families. */
+  /** Files in version folders that had no findings when recorded. Undefined if `families` was not configured then. */
   readonly clean?: readonly string[] | undefined;
-  /** This run's findings are about to become its entries. */
+  /** True while `policy-lint baseline` collects the findings that it will write to this baseline. */
   readonly isBeingRecorded?: boolean;
-  /** Undefined when there is no such file yet. */
+  /** The parsed baseline file, or undefined if the file does not exist yet. */
   readonly file?: OwnFile;
-  /** For each of `findings`, the position of its entry in the file. */
+  /** `positions[i]` is the index, in the file's `findings` array, of the entry that `findings[i]` came from. */
   readonly positions?: readonly number[];
 }
 
@@ -45,7 +45,7 @@ export function readBaseline(file: string, cwd: string, tree: Tree): Baseline {
   };
 }
 
-/** Files are named from the baseline's own folder, so that it works from anywhere. */
+/** A file's path relative to the baseline's folder, so that the baseline works from any working directory. */
 export function nameInBaseline(baseline: Baseline, file: string): string {
   return relativePath(path.dirname(baseline.path), file);
 }
@@ -58,7 +58,7 @@ export function spanInBaseline({ file, positions }: Baseline, index: number): Sp
   return file && follow(file.root, ["findings", String(positions?.[index]), "rule"]).span;
 }
 
-/** Copies are files of one name. A file with the same finding twice is in two entries. */
+/** Merges equal records of files with the same base name into one entry. A finding that a file has twice makes two. */
 function fold(findings: readonly FindingRecord[]): Entry[] {
   const countBefore = newCounter();
   const keyed = findings.map(({ file, ...rest }) => {
@@ -66,7 +66,7 @@ function fold(findings: readonly FindingRecord[]): Entry[] {
     const count = countBefore(`${file} ${text}`);
     return { file, rest, key: `${path.posix.basename(file)} ${text} ${count}` };
   });
-  // The order leaves the folders out, so that a new copy moves no line.
+  // The sort key has no folder in it, so adding a copy of a file does not reorder the baseline's lines.
   return [...groupBy(keyed, ({ key }) => key)]
     .sort(([a], [b]) => compareText(a, b))
     .map(([, copies]) => {
@@ -78,8 +78,8 @@ function fold(findings: readonly FindingRecord[]): Entry[] {
 }
 
 /**
- * One entry to a line, under the lowest version that holds the entries. A release that knows no `grants` would skip them
- * and excuse a wider grant, so they need version 3, which such a release refuses.
+ * The baseline's text, with one entry per line and the lowest format `version` that can express the entries. `grants` need
+ * version 3, which older releases refuse: they would otherwise ignore `grants` and excuse wider access.
  */
 export function formatBaseline({ findings, clean }: Pick<Baseline, "findings" | "clean">): string {
   const list = (name: string, items: readonly unknown[]): string =>

@@ -1,3 +1,4 @@
+// Records a lint's findings in the baseline file, for `policy-lint baseline`.
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { ACCESS_ANALYZER_PREFIX } from "../../../rules/access-analyzer.js";
@@ -19,11 +20,11 @@ import { fileInBaseline, formatBaseline, nameInBaseline, readBaseline, type Base
 export interface Recorded {
   readonly recorded: number;
   readonly kept: number;
-  /** The files with a policy that does not parse, which is never recorded. */
+  /** The files with a syntax error. Syntax errors are never recorded in the baseline. */
   readonly unparsed: readonly string[];
 }
 
-/** One that was written with no families lists no clean file, and has seen every file of the folders that it knows. */
+/** The baseline's `clean` list or, if it was written without `families`, all files in the version folders that it names. */
 function seenBefore(baseline: Baseline, { config, cwd, tree }: Settings): readonly string[] {
   if (baseline.clean) return baseline.clean;
   const folders = unique(
@@ -34,10 +35,10 @@ function seenBefore(baseline: Baseline, { config, cwd, tree }: Settings): readon
     .map(({ absolute }) => nameInBaseline(baseline, absolute));
 }
 
-/** Writes the baseline. Entries about files and rules that this run did not look at stay, while their files exist. */
+/** Writes the baseline. Old entries for files or rules that this run did not check are kept, unless the file is gone. */
 function write({ files, findings }: LintResult, settings: Settings): Recorded {
   const { baseline, config, cwd, tree } = settings;
-  // Another run may have written it since this one began.
+  // Read the baseline again, because another process may have written it since this run began.
   const stored: Baseline = existsSync(baseline.path) ? readBaseline(baseline.path, cwd, tree) : baseline;
   const nameOf = ({ place }: Finding): string => nameInBaseline(baseline, path.resolve(cwd, place.file));
   const read = new Set(
@@ -49,19 +50,13 @@ function write({ files, findings }: LintResult, settings: Settings): Recorded {
     .filter(({ status, absolute }) => status === "linted" && copyKeyOf(config, absolute) !== undefined)
     .map(({ absolute }) => nameInBaseline(baseline, absolute))
     .filter((name) => !broken.has(name));
-  // A new copy is about to get entries of its own, so it takes along its sibling's for the rules that were not run.
-  const entries = unique([
-    ...stored.findings,
-    ...(settings.rules?.length ? copies : []).flatMap((name) =>
-      recordsFor(stored, config, fileInBaseline(baseline, name)),
-    ),
-  ]);
-  // In a file with a syntax fault, an entry that matches nothing may be about the part that was not read.
-  const { used } = compareWithRecords(
-    findings.filter((finding) => broken.has(nameOf(finding))),
-    entries,
-    nameOf,
-  );
+  // With `--rule`, a new copy of a file gets its own entries and stops inheriting, so save the inherited entries too.
+  const inheriting = settings.rules?.length ? copies : [];
+  const inherited = inheriting.flatMap((name) => recordsFor(stored, config, fileInBaseline(baseline, name)));
+  const entries = unique([...stored.findings, ...inherited]);
+  // In a file with a syntax error, keep the entries that match no finding: they may be about the part that did not parse.
+  const inBrokenFiles = findings.filter((finding) => broken.has(nameOf(finding)));
+  const { used } = compareWithRecords(inBrokenFiles, entries, nameOf);
   const wasLookedAt = (entry: FindingRecord): boolean =>
     (broken.has(entry.file) ? used.has(entry) : read.has(entry.file)) &&
     (!settings.rules?.length || isSelected(settings, entry.rule)) &&
@@ -81,7 +76,7 @@ function write({ files, findings }: LintResult, settings: Settings): Recorded {
   return { recorded: recorded.length, kept: kept.length, unparsed: unique(faults.map(({ place }) => place.file)) };
 }
 
-/** Records what a lint finds without the baseline. Nothing is written unless the whole job could be done. */
+/** Lints with an empty baseline and records the findings. If the lint has errors, returns them and writes nothing. */
 export async function recordBaseline(paths: readonly string[], run: Run): Promise<Recorded | { errors: string[] }> {
   const { settings } = run;
   checkWritable(settings.baseline.path);
