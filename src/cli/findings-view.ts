@@ -1,14 +1,30 @@
+// Builds what reporters need beside the findings: the text of files, their paths in the repository, and suggested edits.
+import path from "node:path";
 import type { Finding } from "../../rules/finding.js";
 import { missingValues } from "../../rules/repairs.js";
 import type { LintResult } from "../lint/outcome.js";
 import { settingsFor, type Settings } from "../lint/settings.js";
 import { isVisible, type FindingsView } from "../reporters/view.js";
+import { memoize } from "../support/collections.js";
+import { isOutside, relativePath, STANDARD_INPUT } from "../support/paths.js";
+import type { Origin } from "../workspace/discover.js";
 import { sourceReader } from "../workspace/load.js";
-import { repositoryNamer } from "../workspace/repository-paths.js";
 import type { LintFlags } from "./flags.js";
 import { viewOf } from "./output.js";
 
-/** A view that can quote files and, given a budget, show the edits that `fix` would make. Their code loads only then. */
+/** Returns a function from a displayed path to the path from the repository's root, which GitHub and GitLab expect. */
+function repositoryNamer({ cwd, tree }: Origin): (file: string) => string {
+  return memoize((file) => {
+    if (file === STANDARD_INPUT) return file;
+    // Use the folder's real path, because git does not track paths that go through a symbolic link.
+    const folder = tree.locate(path.resolve(cwd, file, "..")).real;
+    const root = tree.repositoryOf(folder);
+    const name = root === undefined ? undefined : relativePath(root, path.join(folder, path.basename(file)));
+    return name === undefined || isOutside(name) ? file : name;
+  });
+}
+
+/** With a `budget`, the view also previews the edits of `fix`. The code of `fix` is loaded only if there is an edit. */
 export async function findingsViewOf(
   flags: LintFlags,
   { findings }: LintResult,

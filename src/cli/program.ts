@@ -1,26 +1,78 @@
 // The commands, their flags and their help. Each command's code is loaded only when it runs.
 import type * as Commander from "commander";
+import { SEVERITIES } from "../../rules/finding.js";
+import { POLICY_KINDS } from "../policy/model.js";
+import { REPORTERS } from "../reporters/index.js";
 import { causeOf, Failure, InputError } from "../support/errors.js";
-import { packageVersion } from "../support/package.js";
-import {
-  ANSWER_FORMATS,
-  Command,
-  CommanderError,
-  configOptions,
-  failOnChangeOption,
-  failOnOption,
-  findingOptions,
-  LINT_FORMATS,
-  Option,
-  outputOptions,
-  readingOptions,
-  repeatable,
-  verboseOption,
-} from "./options.js";
+import { load, packageVersion } from "../support/package.js";
 import { guardOf } from "./output-guard.js";
 import { EXIT, finish, print, printNotice } from "./output.js";
 
-/** Takes commander's arguments and then its flags, and gives the exit code. */
+// Commander is loaded with `require`, because its CommonJS entry starts faster than its ESM wrapper.
+const { Command, CommanderError, Option } = load("commander") as typeof Commander;
+
+type Options = Commander.Option[];
+
+function repeatable(flags: string, description: string): Commander.Option {
+  const append = (value: string, previous: string[] = []): string[] => [...previous, value];
+  return new Option(flags, `${description}; repeatable`).argParser(append);
+}
+
+const LINT_FORMATS = Object.keys(REPORTERS);
+const ANSWER_FORMATS = ["text", "markdown", "json"];
+
+function outputOptions(formats: readonly string[], usual = "text"): Options {
+  return [
+    new Option("--format <format>", "the report's format").choices(formats).default(usual),
+    new Option("--output <file>", "write the report to a file"),
+  ];
+}
+
+function readingOptions(): Options {
+  return [
+    new Option("--kind <kind>", "treat bare documents as this kind").choices(POLICY_KINDS),
+    repeatable("--var <name=value>", "the value of a parameter, variable, reference or placeholder"),
+    repeatable("--var-file <file>", "values from a .tfvars file or a CloudFormation parameter file"),
+    ...configOptions(),
+  ];
+}
+
+function configOptions(): Options {
+  return [
+    new Option("--config <file>", "the configuration (default: the nearest policy-lint.json)"),
+    new Option("--no-config", "use no configuration and no baseline"),
+  ];
+}
+
+function findingOptions(): Options {
+  return [
+    repeatable("--rule <id>", "only this rule"),
+    ...readingOptions(),
+    new Option("--baseline <file>", "the baseline (default: policy-lint.baseline.json)"),
+    new Option("--allow-empty", "finding no policy is not a failure"),
+    new Option("--access-analyzer", "cross-check with IAM Access Analyzer, which sends the policies to AWS"),
+    new Option("--region <region>", "the region for --access-analyzer"),
+    new Option("--profile <name>", "the AWS profile for --access-analyzer"),
+  ];
+}
+
+function verboseOption(description = "show info findings, skipped files and unresolved values"): Commander.Option {
+  return new Option("--verbose", description);
+}
+
+function failOnOption(): Commander.Option {
+  return new Option("--fail-on <severity>", "exit 1 on findings at or above this")
+    .choices([...SEVERITIES, "never"])
+    .default("warning");
+}
+
+function failOnChangeOption(): Commander.Option {
+  return new Option("--fail-on-change <change>", "exit 1 when access changed in this way")
+    .choices(["gained", "lost", "any", "never"])
+    .default("never");
+}
+
+/** Runs a command: takes the positional arguments and then the flags, and returns the exit code. */
 type Handler = (...parameters: never[]) => number | Promise<number>;
 
 interface Definition {
@@ -176,10 +228,8 @@ const EXIT_CODES =
 function define(command: Commander.Command, definition: Definition, done: (status: number) => void): void {
   command.description(definition.description).arguments(definition.arguments);
   for (const option of definition.options()) command.addOption(option);
-  command.addHelpText(
-    "after",
-    `\nExamples:\n${definition.examples.map((example) => `  policy-lint ${example}`).join("\n")}`,
-  );
+  const examples = definition.examples.map((example) => `  policy-lint ${example}`);
+  command.addHelpText("after", `\nExamples:\n${examples.join("\n")}`);
   command.action(async (...parameters: unknown[]) => {
     // A command's paths are its one argument that takes several values.
     const paths = parameters.find((parameter): parameter is string[] => Array.isArray(parameter));
@@ -189,11 +239,16 @@ function define(command: Commander.Command, definition: Definition, done: (statu
   });
 }
 
-/** A flag that comes before the command's name is the command's too. */
+/** Passes flags typed before a command's name on to the command, as in `policy-lint --no-config diff a b`. */
 function inheritFlags(program: Commander.Command, command: Commander.Command): void {
   for (const [name, value] of Object.entries(program.opts())) {
     if (program.getOptionValueSource(name) === "cli") command.setOptionValueWithSource(name, value, "cli");
   }
+}
+
+function printUsageError(message: string): void {
+  const text = message.replace(/^error: /, "").trim();
+  printNotice(text.replace(/\n\(/, " ("));
 }
 
 export async function run(args: readonly string[]): Promise<number> {
@@ -207,13 +262,7 @@ export async function run(args: readonly string[]): Promise<number> {
     .enablePositionalOptions()
     .configureOutput({
       writeOut: (text) => print("stdout", text),
-      outputError: (message) =>
-        printNotice(
-          message
-            .replace(/^error: /, "")
-            .trim()
-            .replace(/\n\(/, " ("),
-        ),
+      outputError: printUsageError,
     })
     .hook("preSubcommand", inheritFlags);
   for (const [name, definition] of Object.entries(COMMANDS)) define(program.command(name), definition, done);

@@ -1,3 +1,4 @@
+// `policy-lint rules`: lists the rules, or prints one rule's page.
 import { asProse } from "../../rules/house/messages.js";
 import { RULES } from "../../rules/index.js";
 import { formatJson } from "../reporters/json.js";
@@ -5,8 +6,7 @@ import { fenced, paragraphs } from "../reporters/markup.js";
 import { columns } from "../reporters/terminal.js";
 import { InputError } from "../support/errors.js";
 import { readRulePage } from "../support/package.js";
-import { unknownRule } from "../workspace/config.js";
-import type { HouseRule } from "../workspace/house-rules.js";
+import { unknownRule, type HouseRule } from "../workspace/config.js";
 import { openWorkspace } from "../workspace/workspace.js";
 import { workspaceOptionsOf, type InputFlags, type OutputFlags } from "./flags.js";
 import { EXIT, printReport } from "./output.js";

@@ -1,21 +1,148 @@
+// Reads and checks `policy-lint.json`, builds rules from its `houseRules`, and looks up what it says of a rule or a file.
 import path from "node:path";
 import type { Severity } from "../../rules/finding.js";
+import { houseRule } from "../../rules/house/index.js";
 import { HOUSE_PREFIX } from "../../rules/house/messages.js";
 import { isRuleId, namesRule, RULES } from "../../rules/index.js";
 import type { FixValues } from "../../rules/repairs.js";
-import type { RuleOptions } from "../../rules/rule.js";
-import type { PolicyKind } from "../policy/model.js";
-import { follow, itemsOf, membersOf, valueAt, type Node } from "../policy/tree.js";
+import type { Rule, RuleOptions } from "../../rules/rule.js";
+import { lacksKey } from "../access/conditions/keys.js";
+import { targetsOf } from "../access/grants/actions.js";
+import { buildPolicy } from "../policy/build.js";
+import { VALUE_FORMS } from "../policy/condition-values.js";
+import type { Condition, PolicyKind, Statement, Value } from "../policy/model.js";
+import { OPERATORS } from "../policy/operators.js";
+import { maskPlaceholders, plainText } from "../policy/text.js";
+import {
+  follow,
+  itemsOf,
+  listNode,
+  mapTree,
+  membersOf,
+  objectNode,
+  stringNode,
+  toPlain,
+  valueAt,
+  type Node,
+} from "../policy/tree.js";
+import { actionsMatching, splitAction } from "../reference/aws/actions.js";
+import { conditionKeysOf, findConditionKey, GLOBAL_KEYS, isFederationKey } from "../reference/aws/condition-keys.js";
 import { servicePrefixes } from "../reference/aws/data.js";
+import { keySupport } from "../reference/aws/key-support.js";
+import { suggestActions } from "../reference/names/suggestions.js";
 import { load } from "../support/package.js";
 import { matchesGlob, relativePath } from "../support/paths.js";
-import { code } from "../support/phrases.js";
+import { code, codeList } from "../support/phrases.js";
 import type { Validator } from "../support/schema.js";
 import type { Span } from "../support/source.js";
 import { didYouMean } from "../support/spelling.js";
-import { readHouseRules, type HouseRule, type HouseRuleData } from "./house-rules.js";
-import { mistakeAt, readOwnFile, type OwnFile } from "./own-files.js";
 import type { Tree } from "../tree/tree.js";
+import { mistakeAt, readOwnFile, type OwnFile } from "./own-files.js";
+
+/** One item of `houseRules`, as the user wrote it: a rule of the user's own, about how some actions may be granted. */
+export interface HouseRuleData {
+  id: string;
+  actions: string[];
+  reason: string;
+  files?: string[];
+  kinds?: PolicyKind[];
+  severity?: Severity;
+  conditions?: object;
+  resources?: string[];
+  forbid?: boolean;
+}
+
+export interface HouseRule extends Rule {
+  readonly data: HouseRuleData;
+}
+
+function statementOf(members: Readonly<Record<string, Node | undefined>>, { span }: Node): Statement {
+  const Statement = objectNode({ Effect: stringNode("Allow", span), ...members }, span);
+  const document = objectNode({ Version: stringNode("2012-10-17", span), Statement }, span);
+  return buildPolicy(document, { name: "", syntax: { format: "json" } }).statements[0] as Statement;
+}
+
+/** Masks placeholders such as `${Tag}` in a house rule's conditions, so that they match the same placeholder in a policy. */
+function withUnknowns(block: Node | undefined): Node | undefined {
+  return block && mapTree(block, (node) => (node.kind === "string" ? { ...node, ...maskPlaceholders(node) } : node));
+}
+
+function checkAction({ written, span }: Value): void {
+  if (written === "*" || actionsMatching(written).length > 0) return;
+  const { names } = suggestActions(written);
+  const hint = names.length > 0 ? ` Did you mean ${codeList(names, 3, "or")}?` : "";
+  throw mistakeAt(span, `${code(written)} names no action in AWS's reference.${hint}`);
+}
+
+function checkKey({ key, name }: Condition, entry: Value): void {
+  const known = findConditionKey(name);
+  if (isFederationKey(name) || (known && entry.written === "*")) return;
+  const isCarried = actionsMatching(entry.written).some((action) =>
+    targetsOf(action).some((target) =>
+      known ? !lacksKey(action, target, name) : keySupport(action, target, name) === "yes",
+    ),
+  );
+  if (isCarried) return;
+  const others = [...GLOBAL_KEYS, ...conditionKeysOf(splitAction(name)[0])].map((each) => each.name);
+  const hint = known
+    ? `. ${code(`policy-lint explain ${entry.written}`)} lists its keys.`
+    : `, which is no key in AWS's reference.${didYouMean(key.written, others)}`;
+  throw mistakeAt(key.span, `${code(entry.written)} never carries ${code(key.written)}${hint}`);
+}
+
+function checkCondition(condition: Condition, actions: readonly Value[]): void {
+  const { operator, operatorName, values } = condition;
+  if (!operator) {
+    const hint = didYouMean(operatorName.written, OPERATORS.keys());
+    throw mistakeAt(operatorName.span, `${code(operatorName.written)} is not a condition operator.${hint}`);
+  }
+  const form = VALUE_FORMS[operator.family];
+  const stray = form && values.find(({ written }) => !written.includes("{") && !form.test(written));
+  if (stray)
+    throw mistakeAt(stray.span, `${code(operatorName.written)} takes ${form.name}, not ${code(stray.written)}.`);
+  for (const entry of actions) checkKey(condition, entry);
+}
+
+/** Replaces an ARN's partition with `*`. No request crosses partitions, so a rule with `arn:aws:` also fits GovCloud. */
+function inAnyPartition({ written, span }: Value): Value {
+  if (written !== "*" && !/^arn:([^:]*:){4}|^arn:.*\*$/.test(written))
+    throw mistakeAt(span, `${code(written)} is not an ARN, or \`*\`.`);
+  return stringNode(maskPlaceholders(plainText(written.replace(/^arn:(\$\{[^}]*\}|[^:]*):/, "arn:*:"))), span);
+}
+
+function readHouseRule(node: Node): HouseRule {
+  const data = toPlain(node) as HouseRuleData;
+  const { id, reason, severity = "warning", kinds = ["identity"], forbid = false } = data;
+  const [Action, Resource] = [valueAt(node, "actions"), valueAt(node, "resources")];
+  const Condition = withUnknowns(valueAt(node, "conditions"));
+  const { actions, resources, conditions } = statementOf({ Action, Resource, Condition }, node);
+  const hasLimits = conditions.length > 0 || resources !== undefined;
+  const { span } = (forbid && valueAt(node, "forbid")) || node;
+  if (forbid && hasLimits)
+    throw mistakeAt(span, "A house rule that has `forbid` takes no `conditions` or `resources`.");
+  if (!forbid && !hasLimits) throw mistakeAt(span, 'A house rule needs `conditions`, `resources` or `"forbid": true`.');
+  const entries = actions?.values ?? [];
+  for (const entry of entries) checkAction(entry);
+  for (const condition of conditions) checkCondition(condition, entries);
+  const confinement = resources && {
+    written: data.resources ?? [],
+    bounds: statementOf({ Resource: listNode(resources.values.map(inAnyPartition), node.span) }, node),
+  };
+  const definition = { id, reason, severity, kinds, conditions, actions: data.actions, isForbidden: forbid };
+  return { ...houseRule({ ...definition, resources: confinement }), data };
+}
+
+/** Builds the house rules of a schema-valid configuration. Throws, with the place, if a rule could never be met. */
+function readHouseRules(root: Node): HouseRule[] {
+  const ids = new Set<string>();
+  return itemsOf(valueAt(root, "houseRules")).map((node) => {
+    const rule = readHouseRule(node);
+    if (ids.has(rule.id))
+      throw mistakeAt((valueAt(node, "id") ?? node).span, `Two house rules have the id ${code(rule.data.id)}.`);
+    ids.add(rule.id);
+    return rule;
+  });
+}
 
 export const CONFIG_NAME = "policy-lint.json";
 
@@ -47,19 +174,19 @@ export interface Override extends Pick<ConfigData, "rules" | "fix"> {
 }
 
 export interface Config extends ConfigData {
-  /** What its globs are relative to. */
+  /** The folder that the configuration's globs are relative to. */
   readonly folder: string;
   readonly file?: OwnFile;
-  /** The rules that `houseRules` make. */
+  /** The runnable rules built from `houseRules`. */
   readonly house?: readonly HouseRule[];
-  /** In place of `ignore` and `kinds`, in a review of a change that edits those. */
+  /** Replaces `ignore` and `kinds` during a review, so that a change cannot hide a file by editing those settings. */
   readonly treatment?: {
     readonly ignores: (file: string) => boolean;
     readonly kindOf: (file: string) => PolicyKind | undefined;
   };
 }
 
-/** Of every rule that can be named under this configuration. */
+/** The ids of the built-in rules and of the configuration's house rules. */
 export function ruleIdsOf({ houseRules = [] }: ConfigData): string[] {
   return [...RULES.map(({ id }) => id), ...houseRules.map(({ id }) => HOUSE_PREFIX + id)];
 }
@@ -74,7 +201,7 @@ export function unknownRule(config: ConfigData, id: string): string {
   return `There is no rule ${code(id)}.${hint || " `policy-lint rules` lists them."}`;
 }
 
-/** The whole file, and each override. */
+/** The objects that may hold `rules` and `fix`: the configuration's root, and each item of `overrides`. */
 function layersOf(root: Node): Node[] {
   return [root, ...itemsOf(valueAt(root, "overrides"))];
 }
@@ -100,11 +227,9 @@ function checkRules({ root, data }: OwnFile): void {
   for (const { key, value } of settings) {
     const known = RULES.find(({ id }) => id === key.written)?.options ?? [];
     const stray = membersOf(itemsOf(value)[1]).find((option) => !known.includes(option.key.written))?.key;
-    if (stray)
-      throw mistakeAt(
-        stray.span,
-        `${code(key.written)} has no option ${code(stray.written)}.${didYouMean(stray.written, known)}`,
-      );
+    if (!stray) continue;
+    const hint = didYouMean(stray.written, known);
+    throw mistakeAt(stray.span, `${code(key.written)} has no option ${code(stray.written)}.${hint}`);
   }
 }
 
@@ -125,7 +250,7 @@ export function ruleSetting({ rules = {} }: Config, id: string): { level: Level 
 
 export function matchesAny({ folder }: Config, globs: readonly string[], file: string): boolean {
   const relative = globs.length > 0 ? relativePath(folder, file) : "";
-  // As in `.gitignore`, the last glob that matches decides, and `!` takes a file back out.
+  // As in `.gitignore`, the last glob that matches decides, and a glob that starts with `!` excludes the file.
   const last = globs.findLast((glob) => matchesGlob(glob.replace(/^!?(\.\/)?/, "") || "**", relative));
   return last !== undefined && !last.startsWith("!");
 }
