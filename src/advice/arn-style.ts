@@ -35,15 +35,8 @@ export function typeWideArn(
   const like = (index: number, shape: string): Part[] =>
     (shape === "*" && !isEverywhere ? pick(index, isSameService) : undefined) ?? [shape];
   const partition = pick(1, isSameService) ?? pick(1, () => true) ?? [isEverywhere ? "*" : "aws"];
-  return textOf([
-    "arn:",
-    ...partition,
-    `:${service}:`,
-    ...like(3, region),
-    ":",
-    ...like(4, account),
-    `:${rest.join(":")}`,
-  ]);
+  const location = [...like(3, region), ":", ...like(4, account)];
+  return textOf(["arn:", ...partition, `:${service}:`, ...location, `:${rest.join(":")}`]);
 }
 
 /** Like `typeWideArn`, but for a side of an EC2 copy it names that side alone. */

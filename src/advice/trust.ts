@@ -23,7 +23,7 @@ export function trustedServices(holder: Holder): string[] {
 }
 
 /** Whether every statement of the trust policy is in the input, with its principals. */
-function isWhole({ trust }: Holder): boolean {
+function isFullyRead({ trust }: Holder): boolean {
   return trust.every(
     ({ openStatements, statements }) =>
       openStatements.length === 0 && statements.every(({ principals }) => principals?.values.length),
@@ -39,7 +39,9 @@ export function hasKnownPrincipal(holder: Holder): boolean {
 export function hasKnownTrust(holder: Holder): boolean {
   const principals = principalsOf(holder);
   return (
-    principals.length > 0 && isWhole(holder) && principals.every(({ type, service }) => type !== "Service" || service)
+    principals.length > 0 &&
+    isFullyRead(holder) &&
+    principals.every(({ type, service }) => type !== "Service" || service)
   );
 }
 
@@ -47,5 +49,5 @@ export function hasKnownTrust(holder: Holder): boolean {
 export function onlyServicesOf(holder: Holder): Value[] | undefined {
   const principals = uniqueBy(principalsOf(holder), ({ service }) => service);
   const isOnlyServices = principals.length > 0 && principals.every(({ service }) => service);
-  return isWhole(holder) && isOnlyServices ? principals.map(({ value }) => value) : undefined;
+  return isFullyRead(holder) && isOnlyServices ? principals.map(({ value }) => value) : undefined;
 }

@@ -1,21 +1,83 @@
 // The policies that go with the caller: its own, its boundary, its organization's SCPs, and what may hide more of them.
-import { all, unknown, type Answer } from "../answer.js";
-import type { Binding } from "../request/evaluation-order.js";
 import { holdingsOf, type Holding } from "../../deployment/holdings.js";
-import type { Holder } from "../../deployment/model.js";
+import { mayHidePolicies, type BlindSpot, type Deployment, type Holder } from "../../deployment/model.js";
+import { stepsOf } from "../../policy/derivation.js";
 import type { Policy } from "../../policy/model.js";
 import { both, sharedBy, type Presence } from "../../policy/presence.js";
 import { splitAction } from "../../reference/aws/actions.js";
 import type { Layer } from "../../reference/calls/denials.js";
 import { IMPLIED_POLICY_ACTIONS, mayDeny } from "../../reference/roles/managed-policies.js";
 import { groupBy, unique, type Some } from "../../support/collections.js";
+import { UNKNOWN } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
-import { bindingOf, organizationBindings, unseenBinding, whether, type Assumed } from "./bindings.js";
-import { blindSpots } from "./blind-spots.js";
-import type { Question } from "./question.js";
+import { contains, textAt } from "../../support/source.js";
+import { all, unknown, type Answer, type Cause } from "../answer.js";
+import type { Binding } from "../request/evaluation-order.js";
+import { bindingOf, fillFor, organizationBindings, unseenBinding, whether, type Assumed } from "./bindings.js";
+import { deployedNameOf, fitOf, namesOf } from "./holders.js";
 import { deploymentHolding, type Candidate, type KnownPolicies } from "./known-policies.js";
-import { fillFor } from "./fill.js";
-import { fitOf, namesOf } from "./holders.js";
+import { serviceOf, type Question } from "./question.js";
+
+// The blind spots that could decide a request, as against those that bear only on other holders.
+
+/** A role often has the same name as its network or its cluster, so a name counts only beside one of these. */
+const ABOUT_HOLDERS = /role|user|principal|iam|attach|polic/i;
+
+function textOf({ span, derivation }: BlindSpot): string {
+  return [textAt(span), ...stepsOf(derivation()).flatMap(({ how, address = "" }) => [how, address])].join(" ");
+}
+
+function mentions(text: string, words: readonly string[]): boolean {
+  const isEdge = (index: number): boolean => !/[\w-]/.test(text.charAt(index));
+  return words.some((word) => {
+    for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1))
+      if (isEdge(at - 1) && isEdge(at + word.length)) return true;
+    return false;
+  });
+}
+
+/** A module or a connector can reach only a role that it is told of. Text that was not read at all may hold anything. */
+function canReach(spot: BlindSpot, [holder]: Candidate, isOwnUnit: boolean, { caller }: Question): boolean {
+  const { name, alias, declaration } = holder;
+  const isInside = declaration?.source === spot.span.source && contains(declaration, spot.span);
+  // A connector names a function and not its role, so it may reach any role that a function can be given.
+  const isConfined =
+    spot.kind === "connector"
+      ? alias !== undefined && !spot.span.source.text.includes(alias)
+      : spot.kind === "generator";
+  if (isOwnUnit && (isInside || !isConfined)) return true;
+  if (spot.direction === "gives" && !isOwnUnit) return false;
+  const addresses = isOwnUnit ? [name, alias, /aws_\w+\.[\w-]+(?=(\[.*\])?$)/.exec(name)?.[0]] : [];
+  const text = textOf(spot);
+  const names = ABOUT_HOLDERS.test(text) ? [caller.name, deployedNameOf(holder)] : [];
+  const words = [...addresses, ...names].filter((word) => word && !word.includes(UNKNOWN));
+  return mentions(text, words as string[]) || (isOwnUnit && spot.cause.includes(code(name)));
+}
+
+function blindSpots(seen: KnownPolicies, candidate: Candidate | undefined, question: Question): Binding[] {
+  const units = candidate?.map((holder) => deploymentHolding(seen, holder)) ?? [];
+  // With no holder to go by, only a unit that has none can hide policies that count with the loose ones.
+  const isOwn = (deployment: Deployment): boolean =>
+    candidate ? units.includes(deployment) : !deployment.holders.some(({ type }) => type);
+  const spots = seen.deployments.flatMap((deployment) =>
+    deployment.blindSpots.filter(
+      (spot) =>
+        mayHidePolicies(spot) &&
+        (spot.services?.includes(serviceOf(question)) ?? true) &&
+        (candidate ? canReach(spot, candidate, isOwn(deployment), question) : isOwn(deployment)),
+    ),
+  );
+  const causeOf = ({ cause, span }: BlindSpot): Cause => ({ kind: "presence", reason: cause, span });
+  const grants = spots.filter(({ direction }) => direction === "gives").map(causeOf);
+  const causes = [
+    ...spots.filter(({ direction }) => direction !== "gives").map(causeOf),
+    ...(seen.faults ?? []).filter(({ deployment }) => isOwn(deployment)).map(({ cause }) => cause),
+  ];
+  return [
+    ...(causes.length > 0 ? [unseenBinding("identity", { causes }, true)] : []),
+    ...(grants.length > 0 ? [unseenBinding("identity", { causes: grants }, false)] : []),
+  ];
+}
 
 /** `ways` are the attachments of one policy, which a template may attach several times under different conditions. */
 function attached(ways: Some<Holding>, assumed: Assumed, question: Question): Binding[] {
@@ -38,13 +100,8 @@ function attached(ways: Some<Holding>, assumed: Assumed, question: Question): Bi
 
 function byFramework({ impliedActions, declaration }: Holder, { action }: Question): Binding[] {
   if (!declaration || !impliedActions?.includes(action)) return [];
-  return [
-    unseenBinding(
-      "identity",
-      unknown("presence", "what the Serverless Framework adds to the role", declaration),
-      false,
-    ),
-  ];
+  const doubt = unknown("presence", "what the Serverless Framework adds to the role", declaration);
+  return [unseenBinding("identity", doubt, false)];
 }
 
 function heldBy(holder: Holder, presence: Presence, question: Question): Binding[] {

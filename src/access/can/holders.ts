@@ -66,10 +66,8 @@ export function fitOf(holder: Holder, { type, name: given, path }: Caller, { mas
 }
 
 export function namesOf(holders: readonly Holder[]): string {
-  return codeList(
-    holders.map(({ name }) => name),
-    4,
-  );
+  const names = holders.map(({ name }) => name);
+  return codeList(names, 4);
 }
 
 /** Another unit may attach policies to a holder by its plain name. */

@@ -1,12 +1,15 @@
 // Can this holder do that? The answer counts every policy of the deployment that bears on the request, in AWS's order.
 import { holdingsOf } from "../../deployment/holdings.js";
 import type { Deployment, Holder } from "../../deployment/model.js";
+import { Identities } from "../../policy/identities.js";
 import type { Statement } from "../../policy/model.js";
 import { both, type Presence } from "../../policy/presence.js";
-import { textOf, unknownPart, type Text } from "../../policy/text.js";
+import { resolved } from "../../policy/references.js";
+import { partsOf, plainText, textOf, unknownPart, type Text, type Unknown } from "../../policy/text.js";
 import { actionsMatching, findAction } from "../../reference/aws/actions.js";
-import { memoizeWeakly, unique } from "../../support/collections.js";
-import { maskMarks } from "../../support/masks.js";
+import { meaningOf } from "../../reference/aws/references.js";
+import { cached, memoizeWeakly, unique } from "../../support/collections.js";
+import { markAt, maskMarks } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
 import { wholeOf, type Span } from "../../support/source.js";
 import { hasWildcard } from "../../support/wildcard.js";
@@ -15,8 +18,51 @@ import type { Caller } from "../request/principals.js";
 import { authorize } from "./authorize.js";
 import { callerOfArn } from "./caller.js";
 import { knownPoliciesOf } from "./known-policies.js";
-import { Marks, PARTITION } from "./marks.js";
 import { questionOf } from "./question.js";
+
+// Writes a request with a mark for each value that is not known. A policy that matches the mark matches every value,
+// so one evaluation answers for a whole pattern, or for every deployment of a template.
+
+/** The partition that a template is taken to be deployed in. */
+const PARTITION = "aws";
+
+class Marks {
+  private readonly marks = new Map<unknown, string>();
+  private readonly identities = new Identities();
+  /** For a mark that stands for the name or ARN of one of the unit's resources, that resource's address. */
+  private readonly addresses = new Map<string, string>();
+
+  readonly fresh = (): string => cached(this.marks, {}, () => markAt(this.marks.size));
+
+  readonly fill = (unknown: Unknown): string[] =>
+    partsOf(resolved(textOf([unknown]), { partition: PARTITION })).map((part) =>
+      typeof part === "string" ? part : this.markOf(part),
+    );
+
+  spell(value: string | Text): string {
+    const parts = partsOf(typeof value === "string" ? plainText(value) : (value.unresolved ?? value));
+    return parts.flatMap((part) => (typeof part === "string" ? part : this.fill(part))).join("");
+  }
+
+  /** Whether two texts are equal up to the names of two different resources, which cannot be equal. */
+  readonly areApart = (a: string, b: string): boolean => {
+    const place = (text: string): [number, string][] =>
+      [...this.addresses].flatMap(([mark, address]) => (text.includes(mark) ? [[text.indexOf(mark), address]] : []));
+    return place(a).some(([at, own]) =>
+      place(b).some(([otherAt, other]) => at === otherAt && own !== other && b.startsWith(a.slice(0, at))),
+    );
+  };
+
+  private markOf(unknown: Unknown): string {
+    const mark = cached(this.marks, this.identities.ofUnknown(unknown), () => markAt(this.marks.size));
+    const { refersTo } = unknown;
+    const isOwn = refersTo?.type !== undefined && !refersTo.isLookup && !refersTo.isOneOfSeveral;
+    // An instance's key may be unknown too, so only different declarations count as different resources.
+    if (isOwn && (refersTo.attribute === "(name)" || meaningOf(refersTo)?.form === "arn"))
+      this.addresses.set(mark, refersTo.address.replace(/\[[^\]]*\]/g, ""));
+    return mark;
+  }
+}
 
 export interface RequestContext {
   readonly deployment: Deployment;

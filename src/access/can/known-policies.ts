@@ -44,7 +44,7 @@ export function knownPoliciesOf(paths: Paths): KnownPolicies {
   const placed = new Set([
     ...typed.flatMap(holdingsOf).flatMap((each) => each.policies),
     ...typed.flatMap(({ trust }) => trust),
-    ...whole.resourcePolicies.flatMap((carrier) => carrier.policies),
+    ...whole.resourcePolicies.flatMap((each) => each.policies),
   ]);
   const picked = new Set(paths.pools?.flatMap((pool) => pool.policies));
   const loose = policies.filter(

@@ -1,23 +1,163 @@
 // The policies that go with the resource: its own, a role's trust policy, RCPs, and an endpoint's.
-import { entryForId } from "../grants/actions.js";
-import { answerOf, unknown, type Answer } from "../answer.js";
-import { splitFields } from "../resources/arn.js";
-import { evaluate } from "../request/evaluate.js";
-import type { Binding, Situation } from "../request/evaluation-order.js";
-import { hasIdentityPolicies, type Caller } from "../request/principals.js";
-import type { Deployment } from "../../deployment/model.js";
-import { TRUST_ACTION } from "../../reference/calls/denials.js";
+import type { Deployment, ResourcePolicy } from "../../deployment/model.js";
+import { isRcp } from "../../policy/kinds.js";
+import type { Policy, Value } from "../../policy/model.js";
+import { splitAction } from "../../reference/aws/actions.js";
+import { resourceTypeOf } from "../../reference/aws/references.js";
+import { NAMED_IN_ARN, TRUST_ACTION } from "../../reference/calls/denials.js";
+import { prefixOf } from "../../reference/names/api-names.js";
+import { NAMINGS } from "../../reference/resources/arns.js";
 import { groupBy, unique } from "../../support/collections.js";
 import { hasMark, UNKNOWN, widest } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
 import { overlaps } from "../../support/wildcard.js";
-import { bindingOf, organizationBindings, assumingDeployed, unseenBinding } from "./bindings.js";
+import { answerOf, any, unknown, type Answer } from "../answer.js";
+import { entryForId, listedEntries } from "../grants/actions.js";
+import { evaluate } from "../request/evaluate.js";
+import type { Binding, Situation } from "../request/evaluation-order.js";
+import { filledIn, matchValue } from "../request/match-value.js";
+import { hasIdentityPolicies, type Caller } from "../request/principals.js";
+import type { Fill } from "../request/request.js";
+import { splitFields } from "../resources/arn.js";
+import {
+  assumingDeployed,
+  bindingOf,
+  documentsAmong,
+  fillFor,
+  organizationBindings,
+  unseenBinding,
+} from "./bindings.js";
 import { callerOfArn } from "./caller.js";
-import { maskAccount, serviceOf, type Question } from "./question.js";
-import { deploymentHolding, type Candidate, type KnownPolicies } from "./known-policies.js";
-import { fillFor } from "./fill.js";
 import { findHolder, type HolderMatches } from "./holders.js";
-import { isForService, isOnResource, layerOf, placedIn, type Placed } from "./placement.js";
+import { deploymentHolding, type Candidate, type KnownPolicies } from "./known-policies.js";
+import { maskAccount, serviceOf, type Question } from "./question.js";
+
+// Which of the resource policies in the paths is on the request's resource.
+
+/** What holds the policy for an ARN: an object's bucket, a method's API, an index's table. */
+function wholeResource(arn: string): string {
+  const { service, resource } = splitFields(arn);
+  const steps = { s3: 1, "execute-api": 1, dynamodb: 2, es: 2 }[service];
+  return steps ? arn.slice(0, -resource.length) + resource.split("/").slice(0, steps).join("/") : arn;
+}
+
+/** Whether a policy's own ARNs show that it is this resource's. Undefined if it has only `*` and the like. */
+function namesResource(policies: readonly Policy[], question: Question, fill: Fill): Answer | undefined {
+  const { resource } = question;
+  const values = policies
+    .flatMap(({ statements }) => statements.flatMap(({ resources }) => resources?.values ?? []))
+    .map((value) => ({ ...value, ...filledIn(value, { fill }) }));
+  const arns = values.filter(({ masked }) => masked.startsWith("arn:") || masked.startsWith(UNKNOWN));
+  if (resource === undefined || arns.length === 0) return undefined;
+  const evaluating = { request: { ...question, fill }, hasVariables: false };
+  const whole = (value: Value): Value =>
+    value.masked.startsWith("arn:") ? { ...value, masked: wholeResource(value.masked) } : value;
+  const answer = any(
+    arns.flatMap((value) => [
+      matchValue(value, resource, "resource", evaluating),
+      matchValue(whole(value), wholeResource(resource), "resource", evaluating),
+    ]),
+  );
+  return answer === "no" && arns.length < values.length ? undefined : answer;
+}
+
+/** What a resource policy is on. A key's policy is a property of the key, so the key is its subject. */
+function attachedResourcesOf(
+  { subjects, name, type }: ResourcePolicy,
+  deployment: Deployment | undefined,
+): readonly Value[] {
+  const ownType = resourceTypeOf(type);
+  const owners = subjects.length === 0 && NAMINGS[ownType] ? deployment?.resources.ofType(ownType) : undefined;
+  const arn = owners?.find(({ address }) => address === name)?.arn;
+  return arn ? [{ ...arn, ...arn.unresolved }] : subjects;
+}
+
+/** Whether a subject is the request's resource. Undefined where the resource's ARN has an id that AWS makes up. */
+function isRequestedResource(
+  subjects: readonly Value[],
+  { resource, hidden }: Question,
+  fill: Fill,
+  doubt: Answer,
+): Answer | undefined {
+  const whole = wholeResource(resource ?? "");
+  // A subject is an ARN, a name, or a queue's URL, which ends in the name.
+  const texts = subjects.map((subject) => filledIn(subject, { fill }).masked.replace(/^https:.*\//, ""));
+  const lastOf = (text: string): string => text.split(/[:/]/).at(-1) ?? "";
+  if (texts.some((text) => hasMark(text) && [whole, lastOf(whole)].includes(text))) return "yes";
+  if (texts.length > 0 && texts.every((text) => hidden.areApart?.(lastOf(text), lastOf(whole)))) return "no";
+  const { service, resource: field } = splitFields(hidden.mask(whole));
+  const name = NAMED_IN_ARN.get(service)?.exec(field)?.[1];
+  if (name === undefined || subjects.length === 0) return undefined;
+  return any(
+    texts.map((masked) => {
+      const own = masked.startsWith("arn:")
+        ? (NAMED_IN_ARN.get(service)?.exec(splitFields(masked).resource)?.[1] ?? masked)
+        : masked;
+      if (own === name && !own.includes(UNKNOWN)) return "yes";
+      return overlaps(widest(own), widest(name)) ? doubt : "no";
+    }),
+  );
+}
+
+/** Whether the policy's actions are this service's. Undefined if it names no service. */
+function isForService(policies: readonly Policy[], question: Question): boolean | undefined {
+  const entries = policies.flatMap(({ statements }) => statements.flatMap(listedEntries));
+  const services = entries.map(({ written }) => splitAction(written.toLowerCase())[0]).filter((each) => each !== "*");
+  return services.length > 0 ? services.includes(serviceOf(question)) : undefined;
+}
+
+interface ResourceDocument {
+  readonly policies: readonly Policy[];
+  readonly resourcePolicy?: ResourcePolicy;
+  readonly deployment: Deployment | undefined;
+}
+
+function isOnResource(
+  { policies, resourcePolicy, deployment }: ResourceDocument,
+  seen: KnownPolicies,
+  question: Question,
+  fill: Fill,
+): Answer {
+  const [first] = policies;
+  const isOwnService = isForService(policies, question);
+  const byType = resourcePolicy && prefixOf(/^aws(?:_|::)([a-z\d]+)/i.exec(resourcePolicy.type)?.[1] ?? "");
+  const isAnothers =
+    isOwnService === undefined ? byType !== undefined && byType !== serviceOf(question) : !isOwnService;
+  if (!first || isAnothers) return "no";
+  const name = code(resourcePolicy?.name ?? first.name);
+  const span = resourcePolicy?.span ?? first.document.span;
+  const doubt = unknown("resource", `whether ${name} is the policy of this resource`, span);
+  const byAttachment =
+    resourcePolicy && isRequestedResource(attachedResourcesOf(resourcePolicy, deployment), question, fill, doubt);
+  const byArns = namesResource(policies, question, fill);
+  const sure = [byAttachment, byArns].find((answer) => typeof answer === "string");
+  if (sure) return sure;
+  const isPutForward = seen.loose.has(first) || seen.isAllBare;
+  return isPutForward && isOwnService ? "yes" : doubt;
+}
+
+/** A bare document has no kind for these two, so its name says. */
+function layerOf({ policies: [first], resourcePolicy }: ResourceDocument): "rcp" | "endpoint" | "resource" {
+  const name = first?.isBare ? first.source.path.slice(first.source.path.lastIndexOf("/") + 1) : "";
+  if (first && isRcp(first)) return "rcp";
+  return /vpc.?endpoint|vpce/i.test(resourcePolicy?.type ?? name) || /endpoint.policy/i.test(name)
+    ? "endpoint"
+    : "resource";
+}
+
+function resourceDocumentsIn(seen: KnownPolicies): ResourceDocument[] {
+  const isResources = ({ kind }: Policy): boolean => kind === "resource";
+  const attached = seen.deployments.flatMap((deployment) =>
+    deployment.resourcePolicies.map((resourcePolicy) => ({
+      policies: resourcePolicy.policies.filter(isResources),
+      resourcePolicy,
+      deployment,
+    })),
+  );
+  const others = seen.policies.filter((policy) => isResources(policy) && !seen.placed.has(policy));
+  const documents = documentsAmong(others, seen).map((policies) => ({ policies, deployment: undefined }));
+  return [...attached, ...documents].filter(({ policies }) => policies.length > 0);
+}
 
 /** The role that the request would assume. `--role` names it where the caller can be no holder. */
 export function findAssumed(seen: KnownPolicies, { resource, caller, hidden }: Question): HolderMatches {
@@ -25,11 +165,7 @@ export function findAssumed(seen: KnownPolicies, { resource, caller, hidden }: Q
   return findHolder(seen, role, hidden, !hasIdentityPolicies(caller));
 }
 
-function trustBindings(
-  seen: KnownPolicies,
-  question: Question,
-  fillIn: (deployment?: Deployment) => Binding["fill"],
-): Binding[] {
+function trustBindings(seen: KnownPolicies, question: Question, fillIn: (deployment?: Deployment) => Fill): Binding[] {
   const { candidates, by } = findAssumed(seen, question);
   const withTrust = candidates.map(([role]) => role).filter(({ trust }) => trust.length > 0);
   const forAction = withTrust.filter(({ trust }) =>
@@ -40,12 +176,8 @@ function trustBindings(
   const isSure =
     candidates.length === 1 && by !== "possible" && (by !== "unnamed" || !hasIdentityPolicies(question.caller));
   const held = roles.map((role) => {
-    const doubt = unknown(
-      "resource",
-      `whether ${code(role.name)} is the role to be assumed`,
-      role.declaration ?? question.span,
-      "role",
-    );
+    const span = role.declaration ?? question.span;
+    const doubt = unknown("resource", `whether ${code(role.name)} is the role to be assumed`, span, "role");
     const binding = bindingOf("trust", role.trust, isSure ? "yes" : doubt, role);
     return { ...binding, fill: fillIn(deploymentHolding(seen, role)) };
   });
@@ -63,25 +195,25 @@ function grantsWithoutDocuments({ whole }: KnownPolicies, question: Question): B
 }
 
 function ownBinding(
-  placed: Placed,
+  document: ResourceDocument,
   seen: KnownPolicies,
   question: Question,
-  fill: Binding["fill"],
+  fill: Fill,
   isKey: boolean,
 ): Binding {
-  const { policies, deployment } = placed;
+  const { policies, deployment } = document;
   // A key's policy always allows something, so one that only denies is an RCP or a fragment.
   const onlyDenies = policies.every(({ statements }) => statements.every(({ effect }) => effect === "Deny"));
-  const applies = isOnResource(placed, seen, question, fill);
+  const applies = isOnResource(document, seen, question, fill);
   const assumed = assumingDeployed(policies, deployment);
   const presence = question.presence ?? assumed.presence;
   return { ...bindingOf(isKey && onlyDenies ? "rcp" : "resource", policies, applies, { ...assumed, presence }), fill };
 }
 
-function endpointBindings(endpoints: readonly Placed[], { span }: Question): Binding[] {
-  return endpoints.map(({ policies, carrier }) => {
-    const name = code(carrier?.name ?? policies[0]?.name ?? "");
-    const doubt = unknown("request", `whether the request went through ${name}`, carrier?.span ?? span);
+function endpointBindings(endpoints: readonly ResourceDocument[], { span }: Question): Binding[] {
+  return endpoints.map(({ policies, resourcePolicy }) => {
+    const name = code(resourcePolicy?.name ?? policies[0]?.name ?? "");
+    const doubt = unknown("request", `whether the request went through ${name}`, resourcePolicy?.span ?? span);
     return bindingOf("endpoint", policies, endpoints.length === 1 ? "yes" : doubt);
   });
 }
@@ -117,17 +249,20 @@ export function resourcesSide(
   const home = candidate && deploymentHolding(seen, candidate[0]);
   const accounts = compareAccounts(question);
   const region = resource?.startsWith("arn:") ? splitFields(resource).region : undefined;
-  const fillIn = (deployment?: Deployment): Binding["fill"] => {
+  const fillIn = (deployment?: Deployment): Fill => {
     const isHome = deployment !== undefined && deployment === home && accounts !== "no";
     const account = owner ?? (isHome ? caller.account : undefined);
     return fillFor({ account, region, deployment }, question, isHome ? candidate?.[0] : undefined);
   };
-  const byLayer = groupBy(placedIn(seen), layerOf);
+  const byLayer = groupBy(resourceDocumentsIn(seen), layerOf);
   const isTrust = TRUST_ACTION.test(question.action);
   const isKey = serviceOf(question) === "kms" && (target ? target.type.name === "key" : Boolean(known?.targets.length));
   const hasOwnPolicy = !isTrust && known?.targets.length !== 0 && (isKey || serviceOf(question) !== "kms");
   const onResource = (hasOwnPolicy ? (byLayer.get("resource") ?? []) : [])
-    .map((placed) => ({ placed, binding: ownBinding(placed, seen, question, fillIn(placed.deployment), isKey) }))
+    .map((document) => ({
+      document,
+      binding: ownBinding(document, seen, question, fillIn(document.deployment), isKey),
+    }))
     .filter(({ binding }) => binding.applies !== "no");
   const own = onResource.map(({ binding }) => binding);
   const endpoints = blame?.layer === "endpoint" ? (byLayer.get("endpoint") ?? []) : [];
@@ -138,7 +273,7 @@ export function resourcesSide(
     ...(isTrust ? trustBindings(seen, question, fillIn) : []),
     // Such a document is of the kind `resource`, since it has a `Resource` and only denies.
     ...(isTrust ? (byLayer.get("resource") ?? []) : [])
-      .filter(({ policies, carrier }) => !carrier && isForService(policies, question))
+      .filter(({ policies, resourcePolicy }) => !resourcePolicy && isForService(policies, question))
       .map(({ policies }) => bindingOf("rcp", policies, "yes")),
     ...grantsWithoutDocuments(seen, question),
     ...organizationBindings("rcp", rcps, seen, question),
@@ -147,7 +282,7 @@ export function resourcesSide(
   const needsOwnPolicy = isTrust || isKey;
   // Within one account AWS would not have asked the resource's policy to allow.
   const isShownAcross = blame?.layer === "resource" && blame.how === "implicit" && !needsOwnPolicy;
-  const isMadeTogether = own.length > 0 && home && onResource.every(({ placed }) => placed.deployment === home);
+  const isMadeTogether = own.length > 0 && home && onResource.every(({ document }) => document.deployment === home);
   const isSameAccount =
     typeof accounts === "string" ? accounts : isShownAcross ? "no" : isMadeTogether ? "yes" : accounts;
   const noun = isTrust ? "trust policy" : isKey ? "key policy" : "resource-based policy";

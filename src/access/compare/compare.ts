@@ -7,16 +7,15 @@ import { actionsMatching, findAction } from "../../reference/aws/actions.js";
 import { isOnSeveralPages } from "../../reference/aws/citations.js";
 import type { Action } from "../../reference/aws/types.js";
 import { cached, collect, groupBy, unique, uniqueBy } from "../../support/collections.js";
+import { isNeverCarried, mayBeNeverCarried } from "../conditions/keys.js";
 import { findEntry, targetsOf } from "../grants/actions.js";
-import { align, keepApart, type Alignment } from "./alignment.js";
+import { kindOfResource } from "../resources/of-type.js";
+import { canBeSlot, type Slot } from "../resources/sets.js";
+import { align, keepApart, resolverFor, type Alignment } from "./alignment.js";
 import { holdsAll, type Containment } from "./contain.js";
 import { Doubts, type Doubt, type Shared } from "./doubts.js";
-import { isNeverCarried, mayBeNeverCarried } from "../conditions/keys.js";
 import { AS_TYPED, type Perspective, type Perspectives } from "./perspective.js";
 import { accessOf, type Access } from "./reach.js";
-import { resolverFor } from "./resolve.js";
-import { canBeSlot, type Slot } from "../resources/sets.js";
-import { kindOfResource } from "../resources/of-type.js";
 import { variantsOf, whereGiven } from "./variants.js";
 
 export interface SlotComparison {

@@ -3,7 +3,7 @@ import { entails, testsIn, TRUE, type Logic } from "../../policy/logic.js";
 import type { Condition, Statement } from "../../policy/model.js";
 import { isKnown, partsOf, type Text, type Unknown } from "../../policy/text.js";
 import { serialize, valueAt } from "../../policy/tree.js";
-import { collect, compareText, groupBy, memoizeWeakly, unique } from "../../support/collections.js";
+import { collect, compareText, groupBy, memoizeWeakly, unique, type Some } from "../../support/collections.js";
 import { literal, UNKNOWN, UNPAIRED } from "../../support/masks.js";
 import { overlaps } from "../../support/wildcard.js";
 import type { Containment } from "./contain.js";
@@ -29,10 +29,6 @@ export interface AccessPair {
 
 /** Beyond this many pairs, every difference is taken as it reads. */
 const MAX_PAIRS = 200_000;
-
-function countStars(text: string): number {
-  return text.split("*").length - 1;
-}
 
 function mayHoldWildcard({ default: fallback }: Unknown): boolean {
   return fallback !== undefined && JSON.stringify(fallback).includes("*");
@@ -84,7 +80,7 @@ export class Doubts {
     // A whole value that is passed in may be any list of patterns, though hardly all that there is.
     const isAnything = (text: Text, other: Text): boolean =>
       text.masked === UNKNOWN && !text.unknowns[0]?.refersTo?.type && other.masked !== "*";
-    const hasSameStars = countStars(old.masked) === countStars(now.masked);
+    const hasSameStars = old.masked.split("*").length === now.masked.split("*").length;
     if (!hasSameStars && !replaced.some(mayHoldWildcard) && !isAnything(old, now) && !isAnything(now, old))
       return false;
     const patternOf = (text: Text): string =>
@@ -123,7 +119,7 @@ export class Doubts {
   }
 
   /** For each side, the resources of statements that the other does not have just so, with the reaches of each. */
-  private replacedIn(slots: readonly AccessPair[]): [[Reach, ...Reach[]][], [Reach, ...Reach[]][]] {
+  private replacedIn(slots: readonly AccessPair[]): [Some<Reach>[], Some<Reach>[]] {
     const [old, now] = (["old", "now"] as const).map((side) => {
       const { identify } = this.perspectives[side];
       const spell = ({ masked, unknowns }: Text): string => masked + unknowns.map(identify).join();
@@ -137,7 +133,7 @@ export class Doubts {
       const reaches = collect(slots, ({ [side]: { allows, denies } }) => [...allows.sets, ...denies.sets]);
       return groupBy(reaches, ({ statement, resource }) => restOf(statement) + (resource ? spell(resource) : ""));
     });
-    const onlyIn = (side: typeof old, other: typeof old): [Reach, ...Reach[]][] =>
+    const onlyIn = (side: typeof old, other: typeof old): Some<Reach>[] =>
       [...(side ?? [])].filter(([key]) => !other?.has(key)).map(([, reaches]) => reaches);
     return [onlyIn(old, now), onlyIn(now, old)];
   }

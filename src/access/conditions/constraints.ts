@@ -20,10 +20,10 @@ export interface Constraint {
 
 const MAX_CASES = 256;
 
-export function toConstraint(
-  { operator, operatorName, key, values }: Condition,
-  spell: (value: Text) => string,
-): Constraint {
+/** A `Spelling` for the values of one statement. */
+type Spell = (value: Text) => string;
+
+export function toConstraint({ operator, operatorName, key, values }: Condition, spell: Spell): Constraint {
   const name = spell(key).toLowerCase();
   const texts = values.map(spell);
   if (!operator) return { key: `${operatorName.masked} ${name}`, operator, values: texts };
@@ -45,14 +45,13 @@ function alwaysHolds({ operator, values }: Condition): boolean {
   return isLike && holdsWhenAbsent(operator) && values.some(({ masked }) => masked === "*");
 }
 
-function principalConstraints({ principals }: Statement, spell: (value: Text) => string): Constraint[] {
+function principalConstraints({ principals }: Statement, spell: Spell): Constraint[] {
   if (!principals || appliesToEveryone(principals)) return [];
   const values = principals.values.map(
     ({ type, value }) => `${type} ${spell(value).replace(/^arn:[^:]*:iam::([^:]+):root$/, "$1")}`,
   );
-  return [
-    { key: "(principal)", operator: OPERATORS.get(principals.isNegated ? "StringNotEquals" : "StringEquals"), values },
-  ];
+  const operator = OPERATORS.get(principals.isNegated ? "StringNotEquals" : "StringEquals");
+  return [{ key: "(principal)", operator, values }];
 }
 
 export function appliesToEveryone({ isNegated, values }: Principals): boolean {
@@ -60,7 +59,7 @@ export function appliesToEveryone({ isNegated, values }: Principals): boolean {
 }
 
 /** A part that is settled only at deployment narrows a statement by an unknown amount, so it equals only its own text. */
-function unknownConstraints(statement: Statement, spell: (value: Text) => string): Constraint[] {
+function unknownConstraints(statement: Statement, spell: Spell): Constraint[] {
   const { node, effect, actions, hasUnknownConditions } = statement;
   const element = (name: string): Constraint => {
     const value = valueAt(node, name);

@@ -24,15 +24,14 @@ export function isNeverCarried(condition: Condition, action: Action, target: Tar
   return mayBeNeverCarried(condition) && lacksKey(action, target, condition.name);
 }
 
+/** Puts a value of a condition in the form of the request's values, for a caller that knows more of it than the evaluator. */
+type Rewrite = (value: Value) => string | undefined;
+
 /**
  * Whether the condition holds for a request that has just these values for its key. `rewrite` puts the condition's own
  * values in the same form as `actual` first, for a caller that knows more of them than the evaluator does.
  */
-export function holdsFor(
-  condition: Condition,
-  actual: readonly string[],
-  rewrite?: (value: Value) => string | undefined,
-): Answer {
+export function holdsFor(condition: Condition, actual: readonly string[], rewrite?: Rewrite): Answer {
   const values = condition.values.map((value) => stringNode(rewrite?.(value) ?? value, value.span));
   const context = new Map([[condition.name, actual]]);
   const request = { action: "", resource: undefined, context, lacks: () => false };
@@ -40,11 +39,7 @@ export function holdsFor(
 }
 
 /** Whether the condition lets the value through. A refused value that is unknown is taken to be some other value. */
-export function admitsValue(
-  condition: Condition,
-  actual: string,
-  rewrite?: (value: Value) => string | undefined,
-): boolean {
+export function admitsValue(condition: Condition, actual: string, rewrite?: Rewrite): boolean {
   const answer = holdsFor(condition, [actual], rewrite);
   return answer === "yes" || (answer !== "no" && condition.operator?.isNegated === true);
 }

@@ -1,21 +1,20 @@
 // A call is authorised once for each resource that it touches. Which types does a set of policies leave out?
 import type { Condition, Policy, Statement, Value } from "../../policy/model.js";
 import { tagRoleOf } from "../../reference/aws/condition-keys.js";
-import { isJointlyNeeded } from "../../reference/calls/joint-resources.js";
-import { LAUNCH_NEEDS } from "../../reference/calls/launches.js";
 import { createdTargets } from "../../reference/aws/tagging.js";
 import type { Action, ResourceType, Target } from "../../reference/aws/types.js";
+import { isJointlyNeeded } from "../../reference/calls/joint-resources.js";
+import { LAUNCH_NEEDS } from "../../reference/calls/launches.js";
 import { collect } from "../../support/collections.js";
-import { actionsOf, listedEntries, spansServices } from "./actions.js";
 import { causesOf, type Answer } from "../answer.js";
-import { arnPattern, namesTemplate, splitFields, startsLike } from "../resources/arn.js";
-import { canBeOnSide } from "../resources/copy-sides.js";
-import { isDeniedOutright } from "./denies.js";
-import { grantOf, isInEffect, type Grant } from "./grants.js";
 import { isTagCondition } from "../conditions/guards.js";
 import { unmeetable } from "../conditions/keys.js";
-import { canBeTarget } from "../resources/of-type.js";
+import { arnPattern, namesTemplate, splitFields, startsLike } from "../resources/arn.js";
+import { canBeOnSide, canBeTarget } from "../resources/of-type.js";
 import { typedValue } from "../resources/typed.js";
+import { actionsOf, listedEntries, spansServices } from "./actions.js";
+import { isDeniedOutright } from "./denies.js";
+import { grantOf, isInEffect, type Grant } from "./grants.js";
 
 export interface Gap {
   readonly target: Target;

@@ -4,13 +4,12 @@ import type { Condition, Policy, Statement, Value } from "../../policy/model.js"
 import { isKnown } from "../../policy/text.js";
 import { collect } from "../../support/collections.js";
 import { hasMark, widest } from "../../support/masks.js";
-import { code } from "../../support/phrases.js";
 import { covers, overlaps } from "../../support/wildcard.js";
-import { all, unknown, type Answer } from "../answer.js";
+import { all, type Answer } from "../answer.js";
 import { conditionsMeet, keyOf } from "../conditions/strictness.js";
 import { excessOf } from "../compare/contain.js";
 import { subtractDenies } from "./denies.js";
-import { isAsWritten } from "../request/evaluate.js";
+import { isAsWritten, unknownValue } from "../request/evaluate.js";
 import type { Grant } from "./grants.js";
 import { accessOf } from "../compare/reach.js";
 import { fieldsOf, type Shape } from "../resources/sets.js";
@@ -68,10 +67,8 @@ export function requiresCondition(grant: Grant, policies: readonly Policy[], wan
     const hopeful = conditions.map((each) => atBest(each, wanted));
     const open = conditions.flatMap(({ key, values }) => [key, ...values]).filter((value) => !isKnown(value));
     const cause = conditions.find((each) => keyOf(each) === keyOf(wanted))?.values.find((each) => open.includes(each));
-    const [value = open[0]] = [cause];
-    return value && conditionsMeet(statement, hopeful, wanted)
-      ? unknown("value", `the value of ${code(value.written)}`, value.span)
-      : "no";
+    const value = cause ?? open[0];
+    return value && conditionsMeet(statement, hopeful, wanted) ? unknownValue(value) : "no";
   };
   if (denies.length === 0) return answerFor(statement.conditions);
   return all(
@@ -102,6 +99,6 @@ export function staysWithin(grant: Grant, bounds: Statement): { resource: Value;
     const isOpen =
       !isKnown(resource) && excess.every(({ shape }) => outer.allows.sets.some((each) => mayFit(each.shape, shape)));
     const cause = isOpen ? resource : spared.find((value) => !isKnown(value));
-    return { resource, answer: cause ? unknown("value", `the value of ${code(cause.written)}`, cause.span) : "no" };
+    return { resource, answer: cause ? unknownValue(cause) : "no" };
   });
 }

@@ -16,7 +16,7 @@ import type { Request } from "./request.js";
 
 const MODES: Partial<Record<Comparison, Mode>> = { Equals: "exact", EqualsIgnoreCase: "caseless", Like: "like" };
 
-function unknownValue({ written, span }: Value): Answer {
+export function unknownValue({ written, span }: Value): Answer {
   return unknown("value", `the value of ${code(written)}`, span);
 }
 
@@ -49,11 +49,9 @@ export function evaluateCondition(condition: Condition, evaluating: Evaluating):
   const actuals = context.get(name) ?? [];
   if (operator.family === "Null") {
     const isAbsent = String(actuals.length === 0);
-    return any(
-      values.map((value) =>
-        isKnown(value) ? answerOf(value.written.toLowerCase() === isAbsent) : unknownValue(value),
-      ),
-    );
+    const holds = (value: Value): Answer =>
+      isKnown(value) ? answerOf(value.written.toLowerCase() === isAbsent) : unknownValue(value);
+    return any(values.map(holds));
   }
   if (actuals.length === 0) return answerOf(holdsWhenAbsent(operator));
   const results = actuals.map((actual) => {
@@ -141,7 +139,10 @@ export function decide(evaluations: readonly Evaluation[]): Verdict {
   const applies = (isDeny: boolean): Answer =>
     any(evaluations.filter(({ statement }) => (statement.effect === "Deny") === isDeny).map((each) => each.applies));
   const isDenied = applies(true);
-  const isAllowed = all([applies(false), not(isDenied)]);
+  return verdictOf(all([applies(false), not(isDenied)]), isDenied);
+}
+
+export function verdictOf(isAllowed: Answer, isDenied: Answer): Verdict {
   const denial = isDenied === "yes" ? "explicit-deny" : "implicit-deny";
   return { isAllowed, isDenied, decision: isAllowed === "yes" ? "allowed" : isAllowed === "no" ? denial : "depends" };
 }

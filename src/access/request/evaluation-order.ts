@@ -1,13 +1,57 @@
 // What all the policies that bear on one request decide together.
 // It follows the IAM guide's "How AWS enforcement code logic evaluates requests" and "Cross-account policy evaluation logic".
-import type { Policy, Statement } from "../../policy/model.js";
-import { ALWAYS, isConditional } from "../../policy/presence.js";
+import type { Entries, Policy, Statement, Value } from "../../policy/model.js";
+import { ALWAYS, both, isConditional } from "../../policy/presence.js";
+import { isKnown } from "../../policy/text.js";
 import type { Layer } from "../../reference/calls/denials.js";
 import { all, answerOf, any, causesOf, not, unknown, type Answer } from "../answer.js";
-import { evaluate, type Decision, type Evaluation } from "./evaluate.js";
-import { splitByPresence } from "./presence.js";
+import { evaluate, verdictOf, type Decision, type Evaluation } from "./evaluate.js";
 import { hasIdentityPolicies, namingOf, type Caller, type Naming } from "./principals.js";
-import type { Request } from "./request.js";
+import type { Fill, Request } from "./request.js";
+
+// A template may switch single entries of a statement on and off. The engine knows only whole statements that may be absent.
+
+/** The statement at its narrowest or widest. A conditional entry widens a list, and narrows a negated one. */
+function atExtreme(statement: Statement, isWidest: boolean): Statement {
+  const { actions, resources, principals, conditions } = statement;
+  const keeps = (isNegated: boolean, value: Value): boolean => !isConditional(value) || isNegated !== isWidest;
+  const trim = (entries: Entries): Entries => {
+    const values = entries.values.filter((value) => keeps(entries.isNegated, value));
+    return { ...entries, values, known: values.every(isKnown) ? values : values.filter(isKnown) };
+  };
+  return {
+    ...statement,
+    actions: actions && trim(actions),
+    resources: resources && trim(resources),
+    principals: principals && {
+      ...principals,
+      values: principals.values.filter(({ value }) => keeps(principals.isNegated, value)),
+    },
+    conditions: conditions.map((condition) => ({
+      ...condition,
+      values: condition.values.filter((value) => keeps(condition.operator?.isNegated ?? false, value)),
+    })),
+  };
+}
+
+function listsOf({ actions, resources, principals, conditions }: Statement): Pick<Entries, "isNegated" | "values">[] {
+  return [
+    actions,
+    resources,
+    principals && { isNegated: principals.isNegated, values: principals.values.map(({ value }) => value) },
+    ...conditions.map(({ operator, values }) => ({ isNegated: operator?.isNegated ?? false, values })),
+  ].filter((list) => list !== undefined);
+}
+
+/** The part of a statement that is sure to be deployed, if any, and then all that may be, as a conditional statement. */
+function splitByPresence(statement: Statement): Statement[] {
+  const switched = listsOf(statement).flatMap(({ values }) => values.filter(isConditional));
+  if (switched.length === 0) return [statement];
+  const presence = switched.reduce((all, value) => both(all, value.presence), statement.presence);
+  const narrowest = atExtreme(statement, false);
+  const isEmptied = listsOf(narrowest).some(({ isNegated, values }) => !isNegated && values.length === 0);
+  return [...(isEmptied ? [] : [narrowest]), { ...atExtreme(statement, true), presence }];
+}
 
 /** One part of a document, or one branch of a conditional in it. */
 interface Part {
@@ -25,7 +69,7 @@ export interface Binding {
   readonly parts: readonly Part[];
   /** What the rest of it, which was not read, does with the request. */
   readonly unseen?: { readonly allows: Answer; readonly denies: Answer } | undefined;
-  readonly fill?: Request["fill"];
+  readonly fill?: Fill;
 }
 
 export interface Situation {
@@ -142,9 +186,7 @@ export function decideInOrder(situation: Situation): Authorization {
     ["session", session],
   ];
   const lacking = steps.flatMap(([layer, answer]) => (isAllowed === "no" && answer === "no" ? layer : []));
-  const denial = isDenied === "yes" ? "explicit-deny" : "implicit-deny";
-  const decision = isAllowed === "yes" ? "allowed" : isAllowed === "no" ? denial : "depends";
-  return { decision, isAllowed, judged, lacking };
+  return { decision: verdictOf(isAllowed, isDenied).decision, isAllowed, judged, lacking };
 }
 
 /** SCPs at one level add up, and those at different levels must each allow. Their levels are not in the input. */

@@ -10,6 +10,9 @@ export interface Hidden {
   readonly areApart?: (a: string, b: string) => boolean;
 }
 
+/** Returns what an unknown part of a policy stands for, such as the caller's account id for `${AWS::AccountId}`. */
+export type Fill = ((unknown: Unknown) => readonly Part[] | undefined) | undefined;
+
 /** One authorisation: an action on one resource. */
 export interface Request {
   readonly action: string;
@@ -21,6 +24,5 @@ export interface Request {
   /** Whether a key that `context` lacks is known to be absent, and not merely left out of the message. */
   readonly lacks: (key: string) => boolean;
   readonly hidden?: Hidden | undefined;
-  /** What an unknown part of a policy must be, as far as the request and the template show. */
-  readonly fill?: ((unknown: Unknown) => readonly Part[] | undefined) | undefined;
+  readonly fill?: Fill;
 }

@@ -72,6 +72,7 @@ export function padArn(text: string): string {
 }
 
 const TEMPLATE_VARIABLE = /\$\{[^}]*\}/g;
+const COLONLESS_NAME = ONE_BUT_COLON + RUN_BUT_COLON;
 
 interface Template {
   /** With `FILLED` for each variable. */
@@ -91,10 +92,8 @@ export const parseTemplate = memoize((template: string): Template => {
   return {
     fields: splitFields(template.replace(TEMPLATE_VARIABLE, FILLED)),
     resource: splitFields(bucket.replace(TEMPLATE_VARIABLE, "?*")).resource,
-    afterType: /^(?:[^:]*:){5}[\w-]+:(.*)$/.exec(
-      template.replace(TEMPLATE_VARIABLE, ONE_BUT_COLON + RUN_BUT_COLON),
-    )?.[1],
-    whole: bucket.replace(TEMPLATE_VARIABLE, ONE_BUT_COLON + RUN_BUT_COLON),
+    afterType: /^(?:[^:]*:){5}[\w-]+:(.*)$/.exec(template.replace(TEMPLATE_VARIABLE, COLONLESS_NAME))?.[1],
+    whole: bucket.replace(TEMPLATE_VARIABLE, COLONLESS_NAME),
   };
 });
 
@@ -120,17 +119,10 @@ export function skipsType({ service, account, resource }: ArnFields): boolean {
   return !["*", UNKNOWN].includes(resource.charAt(0)) && !typeWordsOf(service).has(head);
 }
 
-const typeWordsOf = memoize(
-  (service: string) =>
-    new Set(
-      resourceTypesOf(service).map(
-        ({ arns }) =>
-          splitFields(arns[0] ?? "")
-            .resource.toLowerCase()
-            .split(/[:/]/)[0],
-      ),
-    ),
-);
+const typeWordsOf = memoize((service: string) => {
+  const resources = resourceTypesOf(service).map(({ arns }) => splitFields(arns[0] ?? "").resource);
+  return new Set(resources.map((resource) => resource.toLowerCase().split(/[:/]/)[0]));
+});
 
 function fitsTemplate({ text, fields }: ArnPattern, template: string): boolean {
   const wanted = parseTemplate(template);
@@ -157,11 +149,8 @@ export function startsLike(head: string, { heads }: ResourceType): boolean {
 /** Whether some resource of this type matches the pattern. */
 export function canBe(pattern: ArnPattern, type: ResourceType): boolean {
   if (pattern.text === "*") return true;
-  if (
-    (pattern.service !== "" && type.service !== "" && pattern.service !== type.service) ||
-    !startsLike(pattern.head, type)
-  )
-    return false;
+  if (pattern.service !== "" && type.service !== "" && pattern.service !== type.service) return false;
+  if (!startsLike(pattern.head, type)) return false;
   return pattern.fits.get(type) ?? learnFit(pattern, type);
 }
 

@@ -5,10 +5,9 @@ import type { Target } from "../../reference/aws/types.js";
 import { collect, unique } from "../../support/collections.js";
 import { hasMark, widest } from "../../support/masks.js";
 import { covers, overlaps } from "../../support/wildcard.js";
-import { arnPattern, parseTemplate, skipsType, splitFields, type ArnFields } from "./arn.js";
-import { sideNameOf } from "./copy-sides.js";
-import { canBeTarget } from "./of-type.js";
 import type { Spelling } from "../spelling.js";
+import { arnPattern, parseTemplate, skipsType, splitFields, type ArnFields } from "./arn.js";
+import { canBeTarget, sideNameOf } from "./of-type.js";
 
 /** A type of the reference, `undefined` for an action that takes only `*`, or `any` where the reference cannot say. */
 export type Slot = Target | undefined | "any";
@@ -68,18 +67,11 @@ function shapesOf(resource: Value, text: string, slot: Slot): Shape[] {
   return shapesIn(splitFields(text), typeof slot === "object" ? slot : undefined);
 }
 
-export function resourceSetsOf(
-  { resources, principals, hasVariables }: Statement,
-  slot: Slot,
-  spell: Spelling,
-): ResourceSet[] {
+export function resourceSetsOf(statement: Statement, slot: Slot, spell: Spelling): ResourceSet[] {
+  const { resources, principals, hasVariables } = statement;
   if (!resources) return principals ? [{ resource: undefined, shape: EVERYTHING, except: [] }] : [];
-  const listed = collect(resources.values, (resource) =>
-    shapesOf(resource, spell(resource, hasVariables), slot).map((shape): ResourceSet => ({
-      resource,
-      shape,
-      except: [],
-    })),
+  const listed = collect(resources.values, (resource): ResourceSet[] =>
+    shapesOf(resource, spell(resource, hasVariables), slot).map((shape) => ({ resource, shape, except: [] })),
   );
   if (!resources.isNegated) return listed;
   const except = listed.map(({ shape }) => shape);
