@@ -1,17 +1,17 @@
-// What the engine says to any question: yes, no, or why it cannot tell.
+// The three-valued answer to every question about access: yes, no, or the reasons why we cannot tell.
 import { collect } from "../support/collections.js";
 import type { Span } from "../support/source.js";
 
 export interface Cause {
   /**
-   * `value`: part of a string is filled in at deployment. `resource`: a whole resource is. `condition`: a condition
-   * cannot be read. `presence`: the statement may not be deployed. `request`: the request does not say.
-   * `comparison`: all is known, but the engine has neither a proof nor an example against.
+   * `value`: part of a string is filled in at deployment. `resource`: a whole resource is filled in at deployment.
+   * `condition`: a condition cannot be read. `presence`: the statement may not be deployed. `request`: the request leaves
+   * out a fact. `comparison`: everything is known, but neither a proof nor a counter-example was found.
    */
   readonly kind: "value" | "resource" | "condition" | "presence" | "request" | "comparison";
-  /** What would settle it: a condition `key` of the request, the name of the `role` to assume, or the deployment's `region`. */
+  /** What the user could supply to settle the answer: a condition `key`, the `role` to be assumed, or the `region`. */
   readonly needs?: "key" | "role" | "region" | undefined;
-  /** Completes "the answer depends on ...". */
+  /** A phrase that completes the sentence "The answer depends on ...". */
   readonly reason: string;
   readonly span: Span;
 }

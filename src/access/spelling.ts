@@ -1,11 +1,16 @@
-// Values as text that can be compared: each unknown part and policy variable becomes a mark that equals only itself.
+// Turns policy values into plain strings that can be compared. Each unknown part and each policy variable becomes a "mark": a
+// placeholder, made of characters that IAM forbids, which equals only itself.
 import { isKnown, parseVariable, partsOf, POLICY_VARIABLE, type Text, type Unknown } from "../policy/text.js";
 import { cached } from "../support/collections.js";
 import { literal, markAt, UNPAIRED } from "../support/masks.js";
 
+/** Writes a value as a string, with a placeholder for each unknown part and policy variable. */
 export type Spelling = (value: Text, hasVariables: boolean) => string;
 
-/** `identify` names the unknowns that keep their identity. The others all become `UNPAIRED`. Spellings that share `marks` agree. */
+/**
+ * Unknowns to which `identify` gives the same name get the same placeholder; an unknown with no name becomes `UNPAIRED`.
+ * Pass one `marks` map to two calls to make their placeholders agree.
+ */
 export function newSpelling(
   identify: (unknown: Unknown) => string | undefined = ({ source }) => source,
   marks = new Map<string, string>(),

@@ -1,4 +1,4 @@
-// Whether a holder has `*` or `iam:*` on `*`, and so can give itself any permission.
+// Decides whether a holder is an administrator: it is allowed `*` or `iam:*` on `*`, so it can give itself any permission.
 import { firmBoundariesOf, unseenBoundaryOf, whenHeld } from "../deployment/holdings.js";
 import type { Holder } from "../deployment/model.js";
 import type { Condition, Policy, Statement, Value } from "../policy/model.js";
@@ -18,15 +18,15 @@ import { isWideOpen } from "./tag-scope.js";
 
 export interface Administration {
   readonly statement: Statement;
-  /** The entry that takes in all of IAM, or the `NotAction` key. */
+  /** The `Action` entry that matches every IAM action, or the `NotAction` key. */
   readonly entry: Value;
-  /** The keys of the conditions under which it holds. */
+  /** The condition keys that the grant depends on. */
   readonly keys: readonly string[];
-  /** When the holder has the statement. */
+  /** The template conditions under which the holder has the statement. */
   readonly when: Logic;
-  /** A permissions boundary that is not in the input, and may confine it. */
+  /** The holder's permissions boundary, if that policy is not in the input. The boundary may restrict the holder. */
   readonly unseenBoundary: Value | undefined;
-  /** It has a boundary only if whoever deploys it sets one. */
+  /** True if the holder has a boundary only when whoever deploys the template chooses to set one. */
   readonly hasOptionalBoundary: boolean;
 }
 
@@ -35,7 +35,7 @@ const ALL_OF_IAM = "iam:*";
 function entryForAllOfIam({ effect, actions, resources }: Statement): Value | undefined {
   if (effect !== "Allow" || !actions || resources?.isNegated !== false) return undefined;
   if (!resources.values.some(({ written }) => written === "*")) return undefined;
-  // Only a short entry can take in all of IAM, and measuring one is cheaper than matching it.
+  // An entry that covers `iam:*` is no longer than `iam:*`, and checking the length is cheaper than matching.
   if (!actions.isNegated)
     return actions.known.find(({ written }) => written.length <= ALL_OF_IAM.length && actionsHold(written, ALL_OF_IAM));
   const sparesIam =
@@ -44,14 +44,17 @@ function entryForAllOfIam({ effect, actions, resources }: Statement): Value | un
   return sparesIam ? undefined : actions.member.key;
 }
 
-/** A test that holds without its key leaves every untagged role, or every direct call. */
+/** Whether an administrator can get past the condition: it tests the caller, or passes for untagged roles or direct calls. */
 export function limitsNothing(condition: Condition): boolean {
   const { name } = condition;
   const mayBeAbsent = tagRoleOf(name) !== undefined || (FORWARDED_CALL_KEYS.has(name) && name !== "aws:viaawsservice");
   return CALLER_KEYS.has(name) || (mayBeAbsent && holdsWithoutKey(condition) === "yes");
 }
 
-/** A `Deny` that guards some roles leaves every other. One on all of them, as for a missing boundary, confines the holder. */
+/**
+ * Whether the grant is effectively unrestricted. A `Deny` on only some roles leaves the other roles open, so it is ignored.
+ * A `Deny` on all roles, such as one that requires a permissions boundary, does restrict the holder.
+ */
 function isUnconfined({ statement, target, resources, conditions, denies }: Grant): boolean {
   if (!target) return false;
   const guardsLittle = (deny: Statement): boolean =>
@@ -84,7 +87,7 @@ export const administrationsOf = memoizeWeakly((holder: Holder): Administration[
   ).sort((a, b) => testsIn(a.when).length - testsIn(b.when).length || a.keys.length - b.keys.length);
 });
 
-/** Whether some deployment is sure to make the holder an administrator. */
+/** Whether the holder is certainly an administrator under at least one setting of the template's conditions. */
 export function isAdministrator(holder: Holder): boolean {
   return administrationsOf(holder).some(({ unseenBoundary }) => !unseenBoundary);
 }

@@ -1,4 +1,4 @@
-// New ARNs, written the way that a policy already writes its others.
+// Builds ARNs to suggest, copying the partition, region and account from the ARNs that the policy already has.
 import { templateOf } from "../reference/calls/copies.js";
 import type { ResourceType, Target } from "../reference/aws/types.js";
 import { arnPattern } from "../access/resources/arn.js";
@@ -9,15 +9,15 @@ function fieldOf(value: Text, index: number): Part[] {
   const start = fields.slice(0, index).join(":").length + 1;
   const parts =
     fields[0] === "arn" && fields.length === 6 ? partsOf(value, start, start + (fields[index]?.length ?? 0)) : [];
-  // A new ARN goes into a finding, which must not keep the whole unit in memory.
+  // Keep only an unknown's text: the ARN goes into a finding, and a full `Unknown` would keep the whole unit in memory.
   return parts.map((part) =>
     typeof part === "string" ? part : { source: part.source, ...(part.isIdentifier && { isIdentifier: true }) },
   );
 }
 
 /**
- * `arn:aws:ec2:*::snapshot/*`, with the partition, region and account of the first models that have them.
- * One that stands for `*` is everywhere: it takes only the partition, and assumes none.
+ * An ARN for every resource of a type, such as `arn:aws:ec2:*::snapshot/*`. The partition, region and account are copied
+ * from `models`. With `isEverywhere`, for an ARN that replaces `*`, only the partition is copied, and it defaults to `*`.
  */
 export function typeWideArn(
   type: ResourceType,
@@ -39,12 +39,12 @@ export function typeWideArn(
   return textOf(["arn:", ...partition, `:${service}:`, ...location, `:${rest.join(":")}`]);
 }
 
-/** Like `typeWideArn`, but for a side of an EC2 copy it names that side alone. */
+/** Like `typeWideArn`, but for an EC2 copy the ARN matches only the source, or only the new resource. */
 export function targetWideArn(target: Target, models: readonly Text[]): Text {
   return typeWideArn(target.type, models, { template: templateOf(target) });
 }
 
-/** `arn:aws:s3:::BUCKET_NAME`, for advice that should not ask for every resource of the type. */
+/** An ARN with names for the user to fill in, such as `arn:aws:s3:::BUCKET_NAME`, for advice that should not suggest `*`. */
 export function arnForm(type: ResourceType, models: readonly Text[], isEverywhere = false): string {
   const template = (type.arns[0] ?? "").replace(/\$\{(?!(?:Partition|Region|Account)\})([^}]*)\}/g, (_, name: string) =>
     name.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toUpperCase(),

@@ -1,4 +1,4 @@
-// Whether naming an action in a statement would change nothing, because its holders already treat the action that way.
+// Decides whether adding an action to a statement would change nothing, since its holders already allow or deny the action.
 import { whenHeld } from "../deployment/holdings.js";
 import type { Holder } from "../deployment/model.js";
 import { entails } from "../policy/logic.js";
@@ -19,13 +19,13 @@ export interface HeldStatement {
   readonly statement: Statement;
 }
 
-/** The holder's policies, without those that it may lack while it has this statement. */
+/** The holder's policies that are always deployed whenever this statement is. */
 export function policiesBeside({ policy, statement }: HeldStatement, holder: Holder): Policy[] {
   const given = whenHeld(holder, policy, statement.presence);
   return holder.policies.filter((other) => entails(given, whenHeld(holder, other)));
 }
 
-/** The statements of the same effect that name the action in every deployment that has this statement. */
+/** The holder's statements with the same `Effect` that cover the action, and are deployed whenever `held.statement` is. */
 function namersOf(held: HeldStatement, holder: Holder, action: Action): Statement[] {
   const given = whenHeld(holder, held.policy, held.statement.presence);
   return holder.policies.flatMap((policy) =>
@@ -40,7 +40,7 @@ function unknownResources({ statement }: HeldStatement): Answer {
   return unknown("resource", "which resources the statement is meant for", statement.node.span);
 }
 
-/** Whether the others reach all that the statement would, were the action in it. */
+/** Whether `others` cover every request that `held.statement` would cover if the action were added to it. */
 function reachAsFar(held: HeldStatement, others: readonly Statement[], action: Action): Answer {
   const { statement } = held;
   const spell = newSpelling();
@@ -56,7 +56,7 @@ function reachAsFar(held: HeldStatement, others: readonly Statement[], action: A
       return mayHold ? unknownResources(held) : "no";
     });
   });
-  // The statement's resources are not of the action's types, so they do not show which were meant.
+  // With no answers, the statement has no resource of the action's types, so we cannot tell which resources were meant.
   return answers.length > 0 ? all(answers) : unknownResources(held);
 }
 
@@ -78,7 +78,7 @@ function isCovered(held: HeldStatement, action: Action, needsResources: boolean)
   return all(held.holders.map((holder) => isCoveredFor(held, holder, action, needsResources)));
 }
 
-/** Whether every holder has each action allowed, denied or exempted as this statement would, on its resources. */
+/** Whether every holder already allows, denies or exempts each action as this statement would, on the same resources. */
 export function areCovered(held: HeldStatement, actions: readonly Action[]): Answer {
   const answers: Answer[] = [];
   // A wildcard may stand for hundreds of actions, and most often the first is not covered.
@@ -90,7 +90,10 @@ export function areCovered(held: HeldStatement, actions: readonly Action[]): Ans
   return all(answers);
 }
 
-/** For a call that needs each action on a resource of its own, as a copy does. The statement may name any one of those. */
+/**
+ * Like `areCovered`, for a call such as a copy that needs each action on a different resource. Every action must be covered
+ * somewhere, but only one need be covered on this statement's resources; the answer is then unknown.
+ */
 export function areCoveredTogether(held: HeldStatement, actions: readonly Action[]): Answer {
   const here = actions.map((action) => isCovered(held, action, true));
   if (all(here) === "yes") return "yes";

@@ -1,11 +1,11 @@
-// Why an ARN that fits none of an action's listed types may work all the same.
+// Explains why an ARN may work for an action even though it fits none of the resource types that AWS lists for the action.
 import { isReadOnly, resourceTypesOf } from "../reference/aws/actions.js";
 import { INCOMPLETE_RESOURCE_TYPES, lookUp, STAR_ONLY_ACTIONS } from "../reference/corrections.js";
 import type { Action } from "../reference/aws/types.js";
 import { arnPattern, fieldFits, isTypeWide, type ArnPattern } from "../access/resources/arn.js";
 import type { Value } from "../policy/model.js";
 
-/** `role/*`, or `log-group::log-stream:`, in which AWS leaves the names empty. */
+/** Whether the ARN names no particular resource: `role/*`, or `log-group::log-stream:`, where AWS leaves the names empty. */
 function namesNothingInParticular(pattern: ArnPattern, service: string): boolean {
   const resource = pattern.fields?.resource ?? "";
   return (
@@ -16,8 +16,9 @@ function namesNothingInParticular(pattern: ArnPattern, service: string): boolean
 }
 
 /**
- * The reference gives no type to many calls that AWS authorises against an ARN of their own service: the thing
- * about to be created, or the whole collection being listed. Its own managed policies rely on that throughout.
+ * Returns a sentence on why the ARNs may work anyway, or undefined. AWS's service reference lists no type for many calls
+ * that AWS does authorise against an ARN of the same service: the resource being created, or the collection being listed.
+ * AWS's own managed policies rely on this.
  */
 export function doubtAbout(action: Action, resources: readonly Value[]): string | undefined {
   const { id, service, name, targets } = action;

@@ -1,4 +1,4 @@
-// Whether a holder exists to provision, going by its type, who assumes it, and what it is granted.
+// Guesses whether a holder is meant to have broad access, from its type, who assumes it, and what it is granted.
 import type { Holder } from "../deployment/model.js";
 import { knownAction } from "../reference/aws/actions.js";
 import { PROVISIONING_ACTIONS, PROVISIONING_SERVICES } from "../reference/roles/service-roles.js";
@@ -10,7 +10,7 @@ import { trustedServices } from "./trust.js";
 
 export type Purpose = "cloudformation" | "people" | "deployer";
 
-/** A workload seldom has this many services whole, on every resource. */
+/** An application's role seldom has `service:*` on `Resource: "*"` for this many services. */
 const MANY_SERVICES = 5;
 
 function wholeServicesOf({ policies }: Holder): string[] {
@@ -22,7 +22,7 @@ function wholeServicesOf({ policies }: Holder): string[] {
   return unique(collect(whole, (entry) => actionsOf(entry)[0]?.service));
 }
 
-/** `*` and `NotAction` take in these actions without anyone having asked for them. */
+/** Whether the action was granted on purpose, and not merely swept in by `*` or `NotAction`. */
 function isAskedFor({ statement, entry }: Grant): boolean {
   return statement.actions?.isNegated === false && !spansServices(entry);
 }
@@ -34,7 +34,7 @@ function managesRoles({ policies }: Holder): boolean {
 }
 
 function deploysInfrastructure(holder: Holder): boolean {
-  // A bare document may be anyone's, and an administrator has these grants whatever it is for.
+  // A bare document could belong to anyone. An administrator has these grants whatever its job, so neither counts.
   if (!holder.type && holder.policies.every(({ isBare }) => isBare)) return false;
   return (
     administrationsOf(holder).length === 0 && (wholeServicesOf(holder).length >= MANY_SERVICES || managesRoles(holder))
@@ -47,7 +47,7 @@ export const purposeOf = memoizeWeakly((holder: Holder): Purpose | undefined => 
   return deploysInfrastructure(holder) ? "deployer" : undefined;
 });
 
-/** The services in which the holder may make things. */
+/** The services for which the holder is allowed `service:*` or a `Create...` action. */
 function buildingServicesOf({ policies }: Holder): string[] {
   const allows = collect(policies, ({ statements }) => statements).filter(({ effect }) => effect === "Allow");
   return unique(
@@ -55,7 +55,7 @@ function buildingServicesOf({ policies }: Holder): string[] {
   );
 }
 
-/** Whether the holder is meant to reach far. A workload that makes roles, and little else, is not. */
+/** Whether the holder is meant to have broad access. An application that creates roles and little else is not. */
 export const isBroadOnPurpose = memoizeWeakly(
   (holder: Holder): boolean =>
     purposeOf(holder) === "cloudformation" ||

@@ -1,4 +1,5 @@
-// A dead grant was never tried, so nobody has seen how much it reaches. Bringing it to life must not open a whole account.
+// Checks that repairing a grant that never worked, such as a misspelt action, does not open every resource of a type. Nobody
+// has seen how much such a grant allows, because it has never been in effect.
 import type { Policy, Value } from "../policy/model.js";
 import { tagRoleOf } from "../reference/aws/condition-keys.js";
 import { onlyDescribes } from "../reference/calls/gravity.js";
@@ -9,21 +10,21 @@ import { grantsOf, mayWork, type Grant } from "../access/grants/grants.js";
 import { isTagCondition } from "../access/conditions/guards.js";
 import { isWideOpen } from "./tag-scope.js";
 
-/** Whether a grant reaches every resource of its type. A request tag says nothing of a resource that exists. */
+/** Whether a grant covers every resource of its type. A request tag does not limit access to existing resources. */
 function isOpen({ statement, target, resources, conditions }: Grant): boolean {
-  // In a resource's own policy, `*` is that one resource.
+  // In a resource policy, `*` means only the resource that the policy is attached to.
   if (!target || statement.principals) return false;
   const tags = conditions.filter(isTagCondition);
   const isConfined =
     target.part === "acted-on" ? tags.some(({ name }) => tagRoleOf(name) === "resource") : tags.length > 0;
-  // `arn:aws:s3:::${aws:username}/*` has the shape of every object's ARN, and yet is one bucket's.
+  // `arn:aws:s3:::${aws:username}/*` looks like a pattern for all objects, but the variable limits it to one bucket.
   const isOne = (resource: Value): boolean => arnPattern(resource).fields?.resource.includes(FILLED) === true;
   return !isConfined && resources.some((resource) => isWideOpen(resource, target) && !isOne(resource));
 }
 
 /**
- * A grant in `after` that opens every resource of a type, which no grant in `before` did. An action that only describes
- * counts only where `before` held it to some resources, since it is commonly granted on `*`.
+ * Finds a grant in `after` that covers every resource of a type, where no grant in `before` did. An action that only
+ * describes resources is commonly granted on `*`, so it counts only if `before` limited it to some resources.
  */
 export function openedGrant(before: readonly Policy[], after: readonly Policy[], action: Action): Grant | undefined {
   const had = grantsOf(before, action).filter(mayWork);
@@ -32,6 +33,6 @@ export function openedGrant(before: readonly Policy[], after: readonly Policy[],
   const opened = grantsOf(after, action).filter(
     (grant) => !wasOpen.has(grant.target) && mayWork(grant) && isOpen(grant),
   );
-  // The plainest type, such as a bucket before an access point, is the one to tell the reader of.
+  // Report the type with the shortest name, which is usually the most familiar: a bucket rather than an access point.
   return opened.sort((a, b) => (a.target?.type.name.length ?? 0) - (b.target?.type.name.length ?? 0))[0];
 }

@@ -1,4 +1,4 @@
-// Where a grant reaches every resource of a type although a tag could confine it.
+// Finds grants that cover every resource of a type, although a tag condition could restrict them.
 import { allValuesAre } from "../policy/conditions.js";
 import type { Condition, Policy, Statement, Value } from "../policy/model.js";
 import { CALLER_ARN_VARIABLES, FORWARDED_CALL_KEYS } from "../reference/keys/caller.js";
@@ -11,7 +11,7 @@ import { grantOf } from "../access/grants/grants.js";
 import { guardsAmong, isTagCondition, narrowsValues } from "../access/conditions/guards.js";
 import { resourcesFor } from "../access/resources/of-type.js";
 
-/** A type-wide ARN counts as `*`, except for what a create call only refers to. */
+/** Whether the entry is `*` or an ARN like `instance/*`. For a type that a create call only refers to, only `*` counts. */
 export function isWideOpen(resource: Value, target: Target): boolean {
   return resource.written === "*" || (target.part !== "referred-to" && isTypeWide(arnPattern(resource), target.type));
 }
@@ -22,7 +22,7 @@ export interface OpenScope {
   readonly conditions: readonly Condition[];
 }
 
-/** For a statement that has no tag condition of its own. */
+/** The taggable types on which the statement allows the action on every resource. The statement must have no tag condition. */
 export function untaggedScope(
   policy: Policy,
   statement: Statement,
@@ -54,8 +54,8 @@ export function untaggedScope(
 }
 
 /**
- * A guard that narrows the call without a tag: `aws:TagKeys`, one of the service's own keys other than a region, one that
- * rules out direct calls, or a key that the reference lacks, with which the statement is either narrow or dead.
+ * Finds a guard that restricts the call without testing a tag's value: `aws:TagKeys`, a service key other than the region, a
+ * key that forbids direct calls, or an unrecognised key (which either restricts the statement or makes it never apply).
  */
 export function otherGuard(conditions: readonly Condition[], action: Action): Condition | undefined {
   if (conditions.length === 0) return undefined;
@@ -70,7 +70,7 @@ export function otherGuard(conditions: readonly Condition[], action: Action): Co
     if (values.every(({ masked }) => CALLER_ARN_VARIABLES.has(masked.toLowerCase()))) return true;
     return tagRoleOf(name) === "names" || isOwn(name) || (!findConditionKey(name) && !isFederationKey(name));
   };
-  // `...IfExists` is as good as a guard on a key that describes this very call.
+  // `...IfExists` counts as a guard when AWS lists the key for this very action, since the key will then be present.
   const isOnOwnKey = (condition: Condition): boolean =>
     condition.operator?.ifExists === true &&
     narrowsValues(condition) &&

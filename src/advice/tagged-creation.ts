@@ -1,4 +1,4 @@
-// Grants that let a call create something only with tags.
+// Helpers for grants that let a call create a resource only if the call also tags it.
 import { failsWhenAbsent } from "../policy/conditions.js";
 import type { Condition, Policy } from "../policy/model.js";
 import { ADD_ONS, type AddOn } from "../reference/calls/add-ons.js";
@@ -12,12 +12,12 @@ export function requiresTags(condition: Condition): boolean {
   return (role === "request" || role === "names") && failsWhenAbsent(condition);
 }
 
-/** `ec2:CreateAction` and its kin confine a grant of tagging to the calls that they name. */
+/** Whether a tagging grant works during this create call. A key such as `ec2:CreateAction` limits it to the listed calls. */
 export function admitsCall({ conditions }: Grant, { name }: Action): boolean {
   return conditions.every((each) => !each.name.endsWith(":createaction") || holdsFor(each, [name]) !== "no");
 }
 
-/** The add-on from AWS's guides that this policy is, if any. The managed policies beside it may grant what it lacks. */
+/** Recognises a policy that AWS's guides publish as an add-on to a managed policy, which may grant what the add-on lacks. */
 export function addOnOf({ statements }: Policy): AddOn | undefined {
   return ADD_ONS.find(({ tagValue }) => {
     const isMark = (condition: Condition): boolean =>

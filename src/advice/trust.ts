@@ -1,4 +1,4 @@
-// Which services a role's trust policy lets assume it.
+// Finds the AWS services that a role's trust policy allows to assume the role.
 import type { Holder } from "../deployment/model.js";
 import type { Value } from "../policy/model.js";
 import { serviceIn } from "../reference/aws/service-principals.js";
@@ -30,12 +30,12 @@ function isFullyRead({ trust }: Holder): boolean {
   );
 }
 
-/** Whether the input names someone who assumes the role, though its caller may be able to supply others. */
+/** Whether the trust policy has a principal other than a service with an unknown name. There may be unseen principals too. */
 export function hasKnownPrincipal(holder: Holder): boolean {
   return principalsOf(holder).some(({ type, service }) => type !== "Service" || service);
 }
 
-/** Whether we can tell which services assume the role. One that is filled in at deployment may be any. */
+/** Whether we know every service that can assume the role. False if a service's name is only filled in at deployment. */
 export function hasKnownTrust(holder: Holder): boolean {
   const principals = principalsOf(holder);
   return (
@@ -45,7 +45,7 @@ export function hasKnownTrust(holder: Holder): boolean {
   );
 }
 
-/** One principal for each service that can assume the role. Undefined if anyone else may be able to. */
+/** One `Principal` value for each service that can assume the role. Undefined if anyone else may be able to assume it. */
 export function onlyServicesOf(holder: Holder): Value[] | undefined {
   const principals = uniqueBy(principalsOf(holder), ({ service }) => service);
   const isOnlyServices = principals.length > 0 && principals.every(({ service }) => service);

@@ -1,4 +1,4 @@
-// Whether a tag condition would stop a call that these holders need, going by who assumes them and what else they have.
+// Decides whether a tag condition would break a call that a holder needs, from who assumes the holder and its other grants.
 import type { Holder } from "../deployment/model.js";
 import { knownAction } from "../reference/aws/actions.js";
 import type { Action } from "../reference/aws/types.js";
@@ -7,7 +7,7 @@ import { memoize, memoizeWeakly } from "../support/collections.js";
 import { entryFor } from "../access/grants/actions.js";
 import { hasKnownTrust, trustedServices } from "./trust.js";
 
-/** Only a grant by name shows what the holder is for. */
+/** Whether the holder is allowed the action by its exact name. A wildcard says nothing about what the holder is for. */
 function hasByName({ policies }: Holder, id: string): boolean {
   const action = knownAction(id);
   return policies.some(({ statements }) =>
@@ -32,15 +32,15 @@ function holdsOf(holder: Holder, { assumedBy, alongside, markedBy }: Untaggable)
   );
 }
 
-/** Each statement asks, and the answer takes a pass over all of the holder's. */
+/** Cached for each holder, because every statement needs the answer, and finding it scans all the holder's statements. */
 const verdictsOf = memoizeWeakly((holder: Holder) => memoize((each: Untaggable) => holdsOf(holder, each)));
 
-/** A policy's holders share its text, so it is enough that a tag would stop one of them. */
+/** The reason why a tag condition would break the action, if any. The holders share one policy, so breaking one is enough. */
 export function untaggableFor(holders: readonly Holder[], action: Action): Untaggable | undefined {
   return untaggableCasesOf(action).find((each) => holders.some((holder) => verdictsOf(holder)(each)));
 }
 
-/** What to warn of where a tag would stop the call or not according to who assumes the role, and that is not known. */
+/** A warning to give if a tag condition breaks the action for some services' roles, and we cannot tell who assumes ours. */
 export function trustCautionFor(holders: readonly Holder[], action: Action): string | undefined {
   const caution = untaggableCasesOf(action).find(({ ifTrustUnknown }) => ifTrustUnknown)?.ifTrustUnknown;
   const isUnknown = (holder: Holder): boolean => (holder.type ?? "role") === "role" && !hasKnownTrust(holder);

@@ -1,4 +1,4 @@
-// Gathers the policies that bear on one request, on the caller's side and the resource's, and applies them in AWS's order.
+// Gathers the caller's policies and the resource's policies for one request, and evaluates them in AWS's order.
 import { decideInOrder, type Authorization, type Situation } from "../request/evaluation-order.js";
 import { callersSide } from "./callers-side.js";
 import type { Candidate, KnownPolicies } from "./known-policies.js";

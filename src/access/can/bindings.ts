@@ -1,4 +1,4 @@
-// Makes a binding of a document, on either side of a request.
+// Builds a `Binding` from a policy document: whether the document is deployed, and what its unknown parts stand for.
 import { whenOf } from "../../deployment/holdings.js";
 import { holdersOf, NO_DEPLOYMENT, type Deployment, type Holder } from "../../deployment/model.js";
 import type { Tests } from "../../policy/identities.js";
@@ -23,22 +23,23 @@ import { deployedNameOf, pathOf } from "./holders.js";
 import type { KnownPolicies } from "./known-policies.js";
 import { maskAccount, type Question } from "./question.js";
 
-// The unknown parts of a policy that the request settles: its own account and stack, and what its references stand for.
-
 const ACCOUNT = /^\$\{(AWS::AccountId|aws:accountId|data\.aws_caller_identity\.[\w-]+\.(account_id|id))\}$/;
 const REGION = /^\$\{(AWS::Region|aws:region|data\.aws_region\.[\w-]+\.(name|id|region))\}$/;
 
-/** How many names may lead one to another, so that a cycle ends. */
+/** The most references to follow in a chain. The limit stops a cycle of references. */
 const MAX_STEPS = 3;
 
 export interface Home {
-  /** Where the policy is deployed, as far as the request shows. */
+  /** The account in which the policy is deployed, if the request shows it. */
   readonly account: string | undefined;
   readonly region?: string | undefined;
   readonly deployment: Deployment | undefined;
 }
 
-/** A nested stack has a name of its own, so the caller's tells only of a template that has none. */
+/**
+ * The stack's name, read from the name that CloudFormation generated for the calling role. Undefined if the template has
+ * nested stacks, since each nested stack has a different name.
+ */
 function stackOf(
   { deployment }: Home,
   { caller: { name }, hidden }: Question,
@@ -64,6 +65,7 @@ function holderAs(
   return (isCaller ? principalArnOf(caller) : undefined) ?? start + (pathOf(holder) ?? "/") + deployedNameOf(holder);
 }
 
+/** Returns a function that fills in a policy's account, region, stack name and references. `own` is the caller's holder. */
 export function fillFor(home: Home, question: Question, own?: Holder): Fill {
   if (question.fill) return question.fill;
   const { hidden } = question;
@@ -88,7 +90,7 @@ export function fillFor(home: Home, question: Question, own?: Holder): Fill {
       const masked = holderAs(meaning.form, holder, account, question, own);
       return masked === undefined ? undefined : partsOfMasked(masked, source);
     }
-    // One Terraform module may have providers for several accounts.
+    // A Terraform module may have providers for several accounts, so a Terraform resource may be in another account.
     const isInAccount = refersTo.type?.startsWith("AWS::") === true || question.owner === account;
     const site = { partition, region, account: isInAccount ? account : undefined, generatedName };
     return partsOfReference(refersTo, source, site)?.flatMap((each) =>
@@ -98,13 +100,13 @@ export function fillFor(home: Home, question: Question, own?: Holder): Fill {
   return (part) => fill(part);
 }
 
-/** The conditions of a unit that must hold for there to be a caller, or a resource to ask about. */
+/** The template conditions that we assume to be true, because otherwise the caller or the resource would not exist. */
 export interface Assumed {
   readonly tests: Tests;
   readonly presence: Presence;
 }
 
-/** Whether something is deployed, given the conditions for each of the `ways` in which it can be. */
+/** Whether a policy or statement is deployed, given `assumed`. Each of `ways` is a set of conditions that deploys it. */
 export function whether(ways: readonly Presence[], assumed: Assumed, span: Span): Answer {
   const [given, when] = [whenOf(assumed, assumed.presence), anyOf(ways.map((way) => whenOf(assumed, way)))];
   if (entails(given, when)) return "yes";
@@ -148,12 +150,12 @@ export function bindingOf(
   return { layer, applies, parts, unseen: causes.length > 0 ? { allows: { causes }, denies } : undefined };
 }
 
-/** Takes the conditions that all these policies share to hold, since the user put the policies forward. */
+/** Assumes the template conditions that all these policies share, since the user asked about these policies. */
 export function assumingDeployed(policies: readonly Policy[], { tests } = NO_DEPLOYMENT): Assumed {
   return { tests, presence: sharedBy(policies.map(({ presence }) => presence)) };
 }
 
-/** A document may have been read as several policies: its parts, and its branches. */
+/** Groups policies by document. A document that a template merges or chooses conditionally is read as several policies. */
 export function documentsAmong(policies: readonly Policy[], { whole }: KnownPolicies): Policy[][] {
   return [
     ...groupBy(policies, (policy) => {
@@ -163,7 +165,10 @@ export function documentsAmong(policies: readonly Policy[], { whole }: KnownPoli
   ];
 }
 
-/** Which accounts a template attaches an SCP or RCP to is not worked out, though AWS's blame is a sign. */
+/**
+ * We do not work out which accounts an SCP or RCP is attached to. It counts as attached only if it is a bare document that
+ * no template uses, or if AWS's error message blames that kind of policy.
+ */
 export function organizationBindings(
   layer: "scp" | "rcp",
   policies: Policy[],

@@ -1,18 +1,18 @@
-// Who a message says made the request.
+// Identifies the caller from the principal in an AWS error message, and derives the condition keys that describe the caller.
 import { principalArnOf, type Caller } from "../request/principals.js";
 import { FEDERATED_ACTION } from "../../reference/calls/denials.js";
 import { permissionSetIn } from "../../reference/roles/generated-names.js";
 
 export function callerOfArn(arn: string): Caller {
-  // A redaction may have taken the colons on either side of the account with it.
+  // Restore the account field if whoever redacted the account id also removed a colon beside it.
   const whole = arn.replace(
     /^(arn:[^:]*:(?:iam|sts)):(?![^:]*:[^:]*:).*?(?=(?:assumed-role|role|user)\/)/,
     "$1::<account>:",
   );
-  // No caller's account or name has a star, so even one is a redaction.
+  // A real account id or name never contains `*`, so a single `*` is a redaction. It is rewritten as `**`, the usual form.
   const [, partition, , , account, ...rest] = whole.replace(/(?<!\*)\*(?!\*)/g, "**").split(":");
   const [type, ...steps] = rest.join(":").split("/");
-  // A caller always has an account, so one that is empty was deleted.
+  // A caller always has an account, so an empty account field means that the id was redacted.
   const where = { partition, account: account === "" ? "<account>" : account };
   if (type === "root") return { ...where, type, arn };
   if (type === "assumed-role" && steps[0]) return { ...where, type: "role", name: steps[0], arn };
@@ -37,7 +37,10 @@ const PRINCIPAL_TYPES: Partial<Record<Caller["type"], string>> = {
   anonymous: "Anonymous",
 };
 
-/** The keys that follow from who the caller is, in lower case, and its ARN if that may lack a path. An empty list is an absent key. */
+/**
+ * `keys` are the condition keys that describe the caller, in lower case; an empty list means that the key is absent.
+ * `pathless` has the role's ARN if the role's IAM path is not known.
+ */
 export function keysOf(caller: Caller): { keys: [string, string[]][]; pathless: string[] } {
   const { type, name, account, path } = caller;
   const isSigned = account !== undefined && type !== "provider";

@@ -1,4 +1,5 @@
-// The policies that go with the caller: its own, its boundary, its organization's SCPs, and what may hide more of them.
+// Gathers the policies on the caller's side of a request: identity policies, boundary, session policy and SCPs, and the blind
+// spots that may hide more policies.
 import { holdingsOf, type Holding } from "../../deployment/holdings.js";
 import { mayHidePolicies, type BlindSpot, type Deployment, type Holder } from "../../deployment/model.js";
 import { stepsOf } from "../../policy/derivation.js";
@@ -18,9 +19,7 @@ import { deployedNameOf, fitOf, namesOf } from "./holders.js";
 import { deploymentHolding, type Candidate, type KnownPolicies } from "./known-policies.js";
 import { serviceOf, type Question } from "./question.js";
 
-// The blind spots that could decide a request, as against those that bear only on other holders.
-
-/** A role often has the same name as its network or its cluster, so a name counts only beside one of these. */
+/** A role often shares its name with a network or cluster, so the name counts as the role's only near one of these words. */
 const ABOUT_HOLDERS = /role|user|principal|iam|attach|polic/i;
 
 function textOf({ span, derivation }: BlindSpot): string {
@@ -36,11 +35,14 @@ function mentions(text: string, words: readonly string[]): boolean {
   });
 }
 
-/** A module or a connector can reach only a role that it is told of. Text that was not read at all may hold anything. */
+/**
+ * Whether a blind spot could give the caller policies. An unread module can affect only a role that it contains or is
+ * passed, whereas unread text in the caller's own unit may do anything.
+ */
 function canReach(spot: BlindSpot, [holder]: Candidate, isOwnUnit: boolean, { caller }: Question): boolean {
   const { name, alias, declaration } = holder;
   const isInside = declaration?.source === spot.span.source && contains(declaration, spot.span);
-  // A connector names a function and not its role, so it may reach any role that a function can be given.
+  // A SAM connector names a function and not the function's role, so it may affect any role that a function could use.
   const isConfined =
     spot.kind === "connector"
       ? alias !== undefined && !spot.span.source.text.includes(alias)
@@ -56,7 +58,7 @@ function canReach(spot: BlindSpot, [holder]: Candidate, isOwnUnit: boolean, { ca
 
 function blindSpots(seen: KnownPolicies, candidate: Candidate | undefined, question: Question): Binding[] {
   const units = candidate?.map((holder) => deploymentHolding(seen, holder)) ?? [];
-  // With no holder to go by, only a unit that has none can hide policies that count with the loose ones.
+  // When the caller matches no holder, only the blind spots of units that define no role or user are relevant.
   const isOwn = (deployment: Deployment): boolean =>
     candidate ? units.includes(deployment) : !deployment.holders.some(({ type }) => type);
   const spots = seen.deployments.flatMap((deployment) =>
@@ -79,7 +81,7 @@ function blindSpots(seen: KnownPolicies, candidate: Candidate | undefined, quest
   ];
 }
 
-/** `ways` are the attachments of one policy, which a template may attach several times under different conditions. */
+/** Binds one policy of the caller. `ways` are its attachments: a template may attach it under several conditions. */
 function attached(ways: Some<Holding>, assumed: Assumed, question: Question): Binding[] {
   const [{ layer, policies, arn, kind }] = ways;
   const presences = ways.map(({ presence }) => presence);
@@ -114,7 +116,7 @@ function heldBy(holder: Holder, presence: Presence, question: Question): Binding
   return [...bindings, ...byFramework(holder, question)];
 }
 
-/** Policies that the caller's unit attaches to a role whose name it is given, which may be the caller. */
+/** Policies that the caller's unit attaches to a role defined elsewhere, whose name may turn out to be the caller's. */
 function mayBeHeld(seen: KnownPolicies, candidate: Candidate, question: Question): Binding[] {
   const others = deploymentHolding(seen, candidate[0])?.holders ?? [];
   return others
@@ -129,7 +131,7 @@ function mayBeHeld(seen: KnownPolicies, candidate: Candidate, question: Question
     });
 }
 
-/** A bare document has no kind for a session policy, so its name must say so, and AWS must have blamed one. */
+/** A bare document counts as a session policy only if its file name contains "session" and AWS blamed a session policy. */
 function layerOfLoose({ kind, isBare, source }: Policy, { blame }: Question): Layer | undefined {
   if (kind !== "identity" && kind !== "boundary") return undefined;
   return isBare && blame?.layer === "session" && /session[^/]*$/i.test(source.path) ? "session" : kind;
@@ -143,7 +145,7 @@ function looseBindings(seen: KnownPolicies, isAlone: boolean, question: Question
   );
 }
 
-/** Why none of the caller's identity policies is there to be judged. */
+/** The unknown answer to give when the input has none of the caller's identity policies. */
 function absence({ holders }: KnownPolicies, { caller, span }: Question): Answer {
   const who = caller.name === undefined ? "the caller" : `the ${caller.type} ${code(caller.name)}`;
   const reason =

@@ -1,4 +1,4 @@
-// Finds a role or user among the holders, by the name that it has in AWS.
+// Finds the holder in the templates that corresponds to a role or user name in AWS.
 import type { Caller } from "../request/principals.js";
 import type { Holder } from "../../deployment/model.js";
 import { isKnown, partsOf } from "../../policy/text.js";
@@ -9,23 +9,23 @@ import { covers, overlaps } from "../../support/wildcard.js";
 import type { Hidden } from "../request/request.js";
 import type { Candidate, KnownPolicies } from "./known-policies.js";
 
-/** `possible` is for a name of which too little is known to tell. */
+/** How well a holder matches a name: exactly, by a `pattern` with unknown parts, or `possible` if too little is known. */
 type Fit = "exact" | "pattern" | "possible" | "none";
 
 export interface HolderMatches {
-  /** The likeliest first. */
+  /** The holders that may be the role or user, likeliest first. */
   readonly candidates: readonly Candidate[];
-  /** `unnamed` is for a message that does not say who it is about. */
+  /** How the candidates were found: by the `--role` flag, by type alone when the caller is `unnamed`, or by name. */
   readonly by: "flag" | "unnamed" | Fit;
 }
 
-/** As masked text. One that is made elsewhere may be known by its ARN. */
+/** The holder's name in AWS, masked. A holder defined elsewhere may be given by ARN, so only the last segment is kept. */
 export function deployedNameOf({ deployedName, alias, name }: Holder): string {
   const masked = deployedName?.masked ?? generatedName(alias ?? name);
   return masked.slice(masked.lastIndexOf("/") + 1);
 }
 
-/** As masked text. Undefined for one that is made elsewhere. */
+/** The holder's IAM path, masked. Undefined for a permission set, and for a holder defined outside the input. */
 export function pathOf({ path, declaration, type }: Holder): string | undefined {
   return declaration && type !== "permission-set" ? (path?.masked ?? "/") : undefined;
 }
@@ -39,7 +39,10 @@ function withDefaults({ deployedName }: Holder): string | undefined {
   return parts?.every((part) => typeof part === "string") ? parts.join("") : undefined;
 }
 
-/** What a generator adds to a name has a shape of its own, which tells `app` from `app-worker`. */
+/**
+ * Whether `name` has the form that Terraform or CloudFormation generates for this holder. The form tells the role with
+ * prefix `app` from the role with prefix `app-worker`.
+ */
 function fitsGenerator(holder: Holder, name: string): boolean {
   const { deployedName, alias } = holder;
   if (deployedName) {
@@ -70,7 +73,7 @@ export function namesOf(holders: readonly Holder[]): string {
   return codeList(names, 4);
 }
 
-/** Another unit may attach policies to a holder by its plain name. */
+/** Groups each found holder with the entries through which other units attach policies to the same role or user by name. */
 export function joined(found: readonly Holder[], all: readonly Holder[], name?: string): Candidate[] {
   const referencesTo = (holder: Holder): Holder[] =>
     all.filter(
@@ -93,7 +96,7 @@ export function byFit(holders: readonly Holder[], who: Caller, hidden: Hidden): 
   const having = (wanted: Fit): Holder[] => fits.filter(({ fit }) => fit === wanted).map(({ holder }) => holder);
   const [exact, patterned] = [having("exact"), having("pattern")];
   const known = (holder: Holder): number => deployedNameOf(holder).replaceAll(UNKNOWN, "").length;
-  // A reference by the plain name leaves open which holder declares it.
+  // An exact match that only refers to the role by name does not declare it, so a pattern match may be the declaration.
   const likely = exact.some(({ declaration }) => declaration) ? [] : patterned.sort((a, b) => known(b) - known(a));
   const found = [...likely, ...exact];
   if (found.length > 0) return { candidates: joined(found, holders, who.name), by: likely[0] ? "pattern" : "exact" };
@@ -101,7 +104,7 @@ export function byFit(holders: readonly Holder[], who: Caller, hidden: Hidden): 
   return { candidates: possible.map((holder) => [holder]), by: possible.length > 0 ? "possible" : "none" };
 }
 
-/** `canChoose` says whether `--role` is about this one. */
+/** Finds the holders that may be `who`. `canChoose` says whether the user's `--role` flag refers to `who`. */
 export function findHolder(seen: KnownPolicies, who: Caller, hidden: Hidden, canChoose: boolean): HolderMatches {
   const { holders, choose } = seen;
   if (canChoose && choose) return { candidates: choose(holders), by: "flag" };

@@ -1,4 +1,4 @@
-// Can this holder do that? The answer counts every policy of the deployment that bears on the request, in AWS's order.
+// `can` answers whether a holder may take an action on a resource, from all the deployment's policies, in AWS's order.
 import { holdingsOf } from "../../deployment/holdings.js";
 import type { Deployment, Holder } from "../../deployment/model.js";
 import { Identities } from "../../policy/identities.js";
@@ -20,16 +20,17 @@ import { callerOfArn } from "./caller.js";
 import { knownPoliciesOf } from "./known-policies.js";
 import { questionOf } from "./question.js";
 
-// Writes a request with a mark for each value that is not known. A policy that matches the mark matches every value,
-// so one evaluation answers for a whole pattern, or for every deployment of a template.
-
-/** The partition that a template is taken to be deployed in. */
+/** The partition in which we assume that a template is deployed. */
 const PARTITION = "aws";
 
+/**
+ * Hands out "marks": placeholders for the unknown values and wildcards in a request. A policy that matches a placeholder
+ * matches any value in its place, so one evaluation answers for a whole pattern, or for every deployment of a template.
+ */
 class Marks {
   private readonly marks = new Map<unknown, string>();
   private readonly identities = new Identities();
-  /** For a mark that stands for the name or ARN of one of the unit's resources, that resource's address. */
+  /** Maps each placeholder for a template resource's name or ARN to that resource's address. */
   private readonly addresses = new Map<string, string>();
 
   readonly fresh = (): string => cached(this.marks, {}, () => markAt(this.marks.size));
@@ -44,7 +45,7 @@ class Marks {
     return parts.flatMap((part) => (typeof part === "string" ? part : this.fill(part))).join("");
   }
 
-  /** Whether two texts are equal up to the names of two different resources, which cannot be equal. */
+  /** Whether two strings must differ, because after a common prefix they name two different resources of the template. */
   readonly areApart = (a: string, b: string): boolean => {
     const place = (text: string): [number, string][] =>
       [...this.addresses].flatMap(([mark, address]) => (text.includes(mark) ? [[text.indexOf(mark), address]] : []));
@@ -57,7 +58,7 @@ class Marks {
     const mark = cached(this.marks, this.identities.ofUnknown(unknown), () => markAt(this.marks.size));
     const { refersTo } = unknown;
     const isOwn = refersTo?.type !== undefined && !refersTo.isLookup && !refersTo.isOneOfSeveral;
-    // An instance's key may be unknown too, so only different declarations count as different resources.
+    // An index such as `[each.key]` may be unknown, so two instances of one declaration do not count as different.
     if (isOwn && (refersTo.attribute === "(name)" || meaningOf(refersTo)?.form === "arn"))
       this.addresses.set(mark, refersTo.address.replace(/\[[^\]]*\]/g, ""));
     return mark;
@@ -68,14 +69,14 @@ export interface RequestContext {
   readonly deployment: Deployment;
   /** The request's condition keys. An empty list says that a key is absent, and a key that is left out may have any value. */
   readonly keys?: Readonly<Record<string, readonly (string | Text)[]>>;
-  /** The template's conditions that are taken to hold, such as those under which the resource exists. */
+  /** The template conditions to assume true, such as the conditions under which the resource exists. */
   readonly presence?: Presence;
 }
 
 export interface Ruling {
   /** `yes` if every request that was asked about is allowed, `no` if none is, and otherwise what that depends on. */
   readonly isAllowed: Answer;
-  /** The `Allow` statements behind a yes, or the `Deny` statements behind a no. Empty where nothing allows the request. */
+  /** The `Allow` statements that caused a yes, or the `Deny` statements that caused a no. Empty for an implicit deny. */
   readonly statements: readonly Statement[];
 }
 
@@ -91,7 +92,7 @@ const knownPoliciesIn = memoizeWeakly((deployment: Deployment) => {
   };
 });
 
-/** A holder with no ARN of its own, such as a group or a stand-in, acts through a user or role of any name. */
+/** The caller for a holder. A holder that cannot make calls under its own ARN, such as a group, gets an arbitrary name. */
 function callerOf({ type, alias, name }: Holder, { resources }: Deployment, marks: Marks): Caller {
   const kind = type === "user" || type === "group" ? "user" : "role";
   const own = resources.ofType(`iam:${kind}`).find(({ address }) => address === (alias ?? name))?.arn;

@@ -1,4 +1,4 @@
-// What is in the paths, sorted by whose it is.
+// Sorts the policies in the input by whether a template attaches them to a holder, to a resource, or to nothing.
 import type { Cause } from "../answer.js";
 import { holdingsOf } from "../../deployment/holdings.js";
 import { combine, type Deployment, type Holder } from "../../deployment/model.js";
@@ -7,32 +7,32 @@ import type { Pool } from "../../deployment/pool.js";
 import type { Policy } from "../../policy/model.js";
 import { unique } from "../../support/collections.js";
 
-/** One role or user, as the holders that stand for it: the one that declares it, and those that attach to it by name. */
+/** One role or user: first the holder that declares it, then any holders that attach policies to it by name. */
 export type Candidate = readonly [Holder, ...Holder[]];
 
 export interface Paths {
   readonly policies: readonly Policy[];
-  /** One for each unit. */
+  /** The deployment of each unit in the input. */
   readonly deployments: readonly Deployment[];
-  /** Whether the user named a bare document, as against a folder in which it lies beside templates. */
+  /** Whether the user named this bare document itself, and not just a folder that also holds templates. */
   readonly isNamed?: (policy: Policy) => boolean;
   /** Policies that do not parse and files that could not be read, each with its unit's deployment if it has one. */
   readonly faults?: readonly { readonly cause: Cause; readonly deployment: Deployment }[];
-  /** What selectors picked. Their policies bear on the request, and one holder among them is the caller. */
+  /** What the user's selectors picked. The picked policies apply to the request, and one picked holder is the caller. */
   readonly pools?: readonly Pool[];
-  /** Picks the holder that the user named, where the user did. */
+  /** Picks the holder that the user named with `--role`. Undefined without that flag. */
   readonly choose?: ((holders: readonly Holder[]) => Candidate[]) | undefined;
 }
 
 export interface KnownPolicies extends Paths {
   readonly whole: Deployment;
-  /** Roles, users, groups and permission sets, without stand-ins. */
+  /** The real roles, users, groups and permission sets, without the holders made up for unattached policies. */
   readonly holders: readonly Holder[];
-  /** The policies that are nobody's in a template, and that the user puts forward as bearing on the request. */
+  /** The policies that no template attaches, and that count for the request because the user supplied them. */
   readonly loose: ReadonlySet<Policy>;
-  /** The user named only bare documents, so they count even if a module beside them gives them to a role that does not fit. */
+  /** True if the user named only bare documents. They then count even if a nearby module attaches them to another role. */
   readonly isAllBare: boolean;
-  /** Those that a template gives to a holder or a resource. */
+  /** The policies that a template attaches to a holder or a resource. */
   readonly placed: ReadonlySet<Policy>;
 }
 

@@ -1,4 +1,4 @@
-// One request, with all that is known of its caller and resource, as `can` and `why` put it to the engine.
+// Builds a `Question`: one request, with all that `can` or `why` knows about its caller and its resource.
 import type { Presence } from "../../policy/presence.js";
 import { plainText } from "../../policy/text.js";
 import { findAction, splitAction } from "../../reference/aws/actions.js";
@@ -14,42 +14,42 @@ import { splitFields } from "../resources/arn.js";
 import { canBeTarget } from "../resources/of-type.js";
 import { keysOf } from "./caller.js";
 
-/** What AWS itself said denied the request. */
+/** The cause of the denial, according to AWS's error message. */
 export interface Blame {
-  /** Undefined where AWS says only that there was a `Deny`, or where no policy is at fault. */
+  /** The kind of policy that AWS blamed. Undefined if AWS says only that there was a `Deny`, or blames no policy. */
   readonly layer: Layer | undefined;
-  /** `either` is KMS's way of saying that it will not tell. `setting` is S3's Block Public Access. */
+  /** `either` means that KMS did not say which kind of denial it was. `setting` means S3's Block Public Access. */
   readonly how: "explicit" | "implicit" | "either" | "setting";
   /** The policy's ARN, or the statement's id. */
   readonly policy?: string | undefined;
 }
 
-/** What the asker supplies. */
+/** The facts that `can` or `why` supplies, from which `questionOf` derives the rest. */
 interface Asked extends Pick<Request, "action" | "resource" | "principal" | "fill"> {
   readonly hidden: Hidden;
   readonly caller: Caller;
   /** The resource's account. By default, the account in its ARN. */
   readonly owner?: string | undefined;
   readonly blame?: Blame | undefined;
-  /** The service may have called as a principal other than `principal`. */
+  /** True if the calling service may have used a service principal other than `principal`. */
   readonly hasOtherPrincipals?: boolean | undefined;
-  /** The template's conditions that are taken to hold, besides the caller's own. Undefined takes a resource's policy to be deployed. */
+  /** Template conditions to assume true, besides the caller's. If undefined, resource policies are assumed to be deployed. */
   readonly presence?: Presence | undefined;
-  /** The place to cite for a doubt that has no place in a policy. */
+  /** The location to report for an unknown answer that no line of a policy causes. */
   readonly span: Span;
 }
 
 export interface Question extends Request, Asked {
   readonly hidden: Hidden;
-  /** Undefined for an action that the reference lacks. */
+  /** The action's entry in AWS's service reference. Undefined if the reference does not list the action. */
   readonly known: Action | undefined;
   readonly target: Target | undefined;
 }
 
 export interface RequestKeys {
-  /** An empty list says that the key is absent. */
+  /** Each condition key with its values. An empty list means that the key is absent from the request. */
   readonly entries: readonly (readonly [string, readonly string[]])[];
-  /** The entries have every key of the service and every tag, as those of a decoded message do. */
+  /** True if `entries` has all the request's service keys and tags, as a decoded authorization message does. */
   readonly isComplete?: boolean | undefined;
 }
 
@@ -57,7 +57,7 @@ export function serviceOf({ action }: Question): string {
   return splitAction(action.toLowerCase())[0];
 }
 
-/** An account's id, with `UNKNOWN` for what the request does not say. */
+/** The account id, with `UNKNOWN` in place of any redacted part. */
 export function maskAccount({ mask }: Hidden, account: string): string {
   return mask(`arn:aws:iam::${account}:root`).split(":")[4] ?? UNKNOWN;
 }
@@ -70,7 +70,7 @@ export function targetOf(
   if (resource === undefined || resource === "*") return undefined;
   const text = { ...plainText(resource), masked: mask(resource) };
   const fitting = action?.targets.filter((target) => canBeTarget(text, target)) ?? [];
-  // EC2 gives the new resource of a copy as `snapshot/*`, so an id that was redacted is the source's.
+  // EC2 reports the new resource of a copy as `snapshot/*`, so any other id, even a redacted one, is the source's.
   const isSource = ({ copy }: Target): boolean => copy?.side === "source" && copy.idPrefix !== undefined;
   return (resource.endsWith("/*") ? undefined : fitting.find(isSource)) ?? fitting[0];
 }
@@ -82,7 +82,7 @@ function lacking(action: Action | undefined, target: Target | undefined, isCompl
   return (key) => action !== undefined && targets.every((each) => lacksKey(action, each, key));
 }
 
-/** Adds the keys that follow from the resource and the caller. `typeName` is the resource's type, where its ARN does not show that. */
+/** Adds the condition keys that the resource and the caller imply. `typeName` is used if the ARN does not show the type. */
 export function questionOf(asked: Asked, { entries, isComplete }: RequestKeys, typeName?: string): Question {
   const { resource, hidden } = asked;
   const known = findAction(asked.action);
@@ -101,7 +101,7 @@ export function questionOf(asked: Asked, { entries, isComplete }: RequestKeys, t
   );
 }
 
-/** The question with the keys that describe this caller. A template may know more of the caller than a message does. */
+/** The question with a new caller and that caller's condition keys. A template may show more of a caller than a message did. */
 export function withCaller<T extends Question>(question: T, caller: Caller): T {
   const { keys, pathless } = keysOf(caller);
   const [before] = keysOf(question.caller).pathless;

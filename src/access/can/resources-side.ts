@@ -1,4 +1,4 @@
-// The policies that go with the resource: its own, a role's trust policy, RCPs, and an endpoint's.
+// Gathers the policies on the resource's side of a request: its resource policy or trust policy, RCPs and endpoint policies.
 import type { Deployment, ResourcePolicy } from "../../deployment/model.js";
 import { isRcp } from "../../policy/kinds.js";
 import type { Policy, Value } from "../../policy/model.js";
@@ -32,16 +32,14 @@ import { findHolder, type HolderMatches } from "./holders.js";
 import { deploymentHolding, type Candidate, type KnownPolicies } from "./known-policies.js";
 import { maskAccount, serviceOf, type Question } from "./question.js";
 
-// Which of the resource policies in the paths is on the request's resource.
-
-/** What holds the policy for an ARN: an object's bucket, a method's API, an index's table. */
+/** The ARN of the resource whose policy governs `arn`: the bucket of an object, the API of a method, the table of an index. */
 function wholeResource(arn: string): string {
   const { service, resource } = splitFields(arn);
   const steps = { s3: 1, "execute-api": 1, dynamodb: 2, es: 2 }[service];
   return steps ? arn.slice(0, -resource.length) + resource.split("/").slice(0, steps).join("/") : arn;
 }
 
-/** Whether a policy's own ARNs show that it is this resource's. Undefined if it has only `*` and the like. */
+/** Whether the policy's `Resource` entries name the requested resource. Undefined if an entry such as `*` leaves that open. */
 function namesResource(policies: readonly Policy[], question: Question, fill: Fill): Answer | undefined {
   const { resource } = question;
   const values = policies
@@ -61,7 +59,7 @@ function namesResource(policies: readonly Policy[], question: Question, fill: Fi
   return answer === "no" && arns.length < values.length ? undefined : answer;
 }
 
-/** What a resource policy is on. A key's policy is a property of the key, so the key is its subject. */
+/** The resources that a resource policy is attached to. A policy written inside a resource, as a KMS key's is, is on that. */
 function attachedResourcesOf(
   { subjects, name, type }: ResourcePolicy,
   deployment: Deployment | undefined,
@@ -72,7 +70,7 @@ function attachedResourcesOf(
   return arn ? [{ ...arn, ...arn.unresolved }] : subjects;
 }
 
-/** Whether a subject is the request's resource. Undefined where the resource's ARN has an id that AWS makes up. */
+/** Whether any of `subjects` is the requested resource. Undefined if we cannot compare, as when AWS generates the ARN's id. */
 function isRequestedResource(
   subjects: readonly Value[],
   { resource, hidden }: Question,
@@ -80,7 +78,7 @@ function isRequestedResource(
   doubt: Answer,
 ): Answer | undefined {
   const whole = wholeResource(resource ?? "");
-  // A subject is an ARN, a name, or a queue's URL, which ends in the name.
+  // A policy's resource is given as an ARN, a name, or an SQS queue URL, which ends in the queue's name.
   const texts = subjects.map((subject) => filledIn(subject, { fill }).masked.replace(/^https:.*\//, ""));
   const lastOf = (text: string): string => text.split(/[:/]/).at(-1) ?? "";
   if (texts.some((text) => hasMark(text) && [whole, lastOf(whole)].includes(text))) return "yes";
@@ -99,7 +97,7 @@ function isRequestedResource(
   );
 }
 
-/** Whether the policy's actions are this service's. Undefined if it names no service. */
+/** Whether any of the policy's actions is in the request's service. Undefined if the actions name no service. */
 function isForService(policies: readonly Policy[], question: Question): boolean | undefined {
   const entries = policies.flatMap(({ statements }) => statements.flatMap(listedEntries));
   const services = entries.map(({ written }) => splitAction(written.toLowerCase())[0]).filter((each) => each !== "*");
@@ -136,7 +134,7 @@ function isOnResource(
   return isPutForward && isOwnService ? "yes" : doubt;
 }
 
-/** A bare document has no kind for these two, so its name says. */
+/** Tells RCPs and VPC endpoint policies from other resource policies. For a bare document, the file name decides. */
 function layerOf({ policies: [first], resourcePolicy }: ResourceDocument): "rcp" | "endpoint" | "resource" {
   const name = first?.isBare ? first.source.path.slice(first.source.path.lastIndexOf("/") + 1) : "";
   if (first && isRcp(first)) return "rcp";
@@ -159,7 +157,7 @@ function resourceDocumentsIn(seen: KnownPolicies): ResourceDocument[] {
   return [...attached, ...documents].filter(({ policies }) => policies.length > 0);
 }
 
-/** The role that the request would assume. `--role` names it where the caller can be no holder. */
+/** Finds the role to be assumed. `--role` names that role when the caller is a service or a federated identity. */
 export function findAssumed(seen: KnownPolicies, { resource, caller, hidden }: Question): HolderMatches {
   const role: Caller = resource?.includes(":role/") ? callerOfArn(resource) : { type: "role" };
   return findHolder(seen, role, hidden, !hasIdentityPolicies(caller));
@@ -172,7 +170,7 @@ function trustBindings(seen: KnownPolicies, question: Question, fillIn: (deploym
     trust.some(({ statements }) => statements.some((each) => entryForId(each, question.action.toLowerCase()))),
   );
   const roles = by === "unnamed" && forAction.length > 0 ? forAction : withTrust;
-  // With no ARN, a role that a caller in the paths assumes is likelier to be another than the only one there.
+  // If the message names no role, an IAM caller probably assumes a role outside the input, even if the input has just one.
   const isSure =
     candidates.length === 1 && by !== "possible" && (by !== "unnamed" || !hasIdentityPolicies(question.caller));
   const held = roles.map((role) => {
@@ -202,7 +200,7 @@ function ownBinding(
   isKey: boolean,
 ): Binding {
   const { policies, deployment } = document;
-  // A key's policy always allows something, so one that only denies is an RCP or a fragment.
+  // A KMS key policy always allows something, so a document that only denies must be an RCP or a fragment.
   const onlyDenies = policies.every(({ statements }) => statements.every(({ effect }) => effect === "Deny"));
   const applies = isOnResource(document, seen, question, fill);
   const assumed = assumingDeployed(policies, deployment);
@@ -218,7 +216,7 @@ function endpointBindings(endpoints: readonly ResourceDocument[], { span }: Ques
   });
 }
 
-/** A statement for another principal may be for the one that the service really called as. */
+/** Treats an `Allow` for another principal as a possible grant, since the service may have called as that principal. */
 function forOtherPrincipals(own: readonly Binding[], question: Question): Binding[] {
   return own.flatMap(({ parts, fill, applies }) =>
     parts
@@ -271,7 +269,7 @@ export function resourcesSide(
     ...own,
     ...(question.hasOtherPrincipals ? forOtherPrincipals(own, question) : []),
     ...(isTrust ? trustBindings(seen, question, fillIn) : []),
-    // Such a document is of the kind `resource`, since it has a `Resource` and only denies.
+    // An unattached policy on `sts` actions is an RCP. It was read as a resource policy because it has a `Resource`.
     ...(isTrust ? (byLayer.get("resource") ?? []) : [])
       .filter(({ policies, resourcePolicy }) => !resourcePolicy && isForService(policies, question))
       .map(({ policies }) => bindingOf("rcp", policies, "yes")),
@@ -280,7 +278,7 @@ export function resourcesSide(
     ...endpointBindings(endpoints, question),
   ];
   const needsOwnPolicy = isTrust || isKey;
-  // Within one account AWS would not have asked the resource's policy to allow.
+  // If AWS blames a missing `Allow` in the resource policy, the call crossed accounts: within one account none is needed.
   const isShownAcross = blame?.layer === "resource" && blame.how === "implicit" && !needsOwnPolicy;
   const isMadeTogether = own.length > 0 && home && onResource.every(({ document }) => document.deployment === home);
   const isSameAccount =

@@ -1,4 +1,5 @@
-// Decides which unknown values of the two sides are the same.
+// Makes the values of an old and a new policy comparable: expands references into ARNs, and decides which unknown values
+// count as equal.
 import type { Statement, Value } from "../../policy/model.js";
 import { resolved, resolvedTree, type Site } from "../../policy/references.js";
 import { isKnown, type Text } from "../../policy/text.js";
@@ -8,8 +9,6 @@ import { literal, skeletonOf, UNKNOWN, UNPAIRED } from "../../support/masks.js";
 import { matches } from "../../support/wildcard.js";
 import { newSpelling, type Spelling } from "../spelling.js";
 import type { Perspectives } from "./perspective.js";
-
-// Spells out the references of both sides, so that a comparison sees ARNs and not the ways in which they were written.
 
 function hasReference({ node }: Statement): boolean {
   return unknownsIn(node).some(({ refersTo }) => refersTo?.type !== undefined);
@@ -23,7 +22,7 @@ function partitionsIn(statements: readonly Statement[]): string[] {
   return collect(texts, (text) => PARTITION_FIELD.exec(text)?.[1]);
 }
 
-/** Policies that name the partition `aws`, and no other, are deployed there. A side that only writes a variable may be anywhere. */
+/** Assumes the `aws` partition if each side that has ARNs names `aws` and no other. `${AWS::Partition}` alone is not enough. */
 function siteOf(sides: readonly (readonly Statement[])[]): Site {
   const named = sides.map(partitionsIn).filter(({ length }) => length > 0);
   const isInAws = (own: string[]): boolean =>
@@ -31,7 +30,7 @@ function siteOf(sides: readonly (readonly Statement[])[]): Site {
   return named.length > 0 && named.every(isInAws) ? { partition: "aws" } : {};
 }
 
-/** The function that is returned takes any statement of either side. */
+/** Returns a function that expands a statement's references into ARNs, so that `bucket.arn` equals the ARN written out. */
 export function resolverFor(...sides: (readonly Statement[])[]): (statement: Statement) => Statement {
   if (!sides.some((statements) => statements.some(hasReference))) return (statement) => statement;
   const site = siteOf(sides);
@@ -53,14 +52,15 @@ export function resolverFor(...sides: (readonly Statement[])[]): (statement: Sta
   };
 }
 
+/** How to write each side's values as strings, so that values which count as equal get the same string. */
 export interface Alignment {
   readonly old: Spelling;
   readonly now: Spelling;
-  /** The unknowns that were taken to be the same as something written differently. */
+  /** The unknowns that we assumed to equal a differently written value on the other side. */
   readonly assumed: readonly string[];
 }
 
-/** Each value's text, by its position: resources, principals, condition keys, and each key's values. */
+/** Each value's comparable string, grouped by where it appears: a resource, a principal, a condition key, or a key's value. */
 type Positions = Map<string, Map<Text, string>>;
 
 function textsByPosition(statements: readonly Statement[], spell: Spelling): Positions {
@@ -79,7 +79,7 @@ function textsByPosition(statements: readonly Statement[], spell: Spelling): Pos
   return positions;
 }
 
-/** Whether `text` is `template` with its unpaired unknowns filled in, and with no wildcard or other unknown of its own. */
+/** Whether filling each `UNPAIRED` in `template` with plain text (no wildcard or unknown) can give `text`. */
 function fills(text: string, template: string): boolean {
   return (
     skeletonOf(text) === skeletonOf(template) && matches(literal(template).replaceAll(UNPAIRED, "?*"), literal(text))
@@ -87,8 +87,8 @@ function fills(text: string, template: string): boolean {
 }
 
 /**
- * Pairs each value that has an unpaired unknown with one of the other side, which may be a sample where this side has a
- * parameter. This gives the text that each then takes. No value is the twin of two.
+ * Pairs each value that has a one-sided unknown with a value on the other side, as `${bucket}/*` with `my-bucket/*`. Returns
+ * the string to compare each paired value as. A value on the other side is used at most once.
  */
 function twinsOf(own: Positions, other: Positions): Map<Text, string> {
   const twins = new Map<Text, string>();
@@ -101,7 +101,7 @@ function twinsOf(own: Positions, other: Positions): Map<Text, string> {
     const unpaired = [...texts].filter(([, text]) => text.includes(UNPAIRED));
     for (const alike of groupBy(unpaired, ([{ written }]) => written).values()) {
       const [[{ unresolved, unknowns }, text]] = alike;
-      // A whole resource that is unknown could be anything, and is not taken for any one ARN. Nor is one that AWS names.
+      // A `Resource` that is wholly unknown, or is an ARN that AWS generates, is never assumed to equal a particular ARN.
       const isNamedByAws = unresolved?.masked === UNKNOWN && unknowns.some(({ refersTo }) => refersTo?.type);
       const canBeFilled = position !== "(resource)" || (text !== UNPAIRED && !isNamedByAws);
       const twin = isFree(text) ? text : samples.find((sample) => canBeFilled && isFree(sample) && fills(sample, text));
@@ -128,7 +128,7 @@ export function align(old: readonly Statement[], now: readonly Statement[], shar
   };
 }
 
-/** Between two commits, an unknown is the same only as one that is made of the same things. */
+/** The alignment for two commits, which guesses nothing: two unknowns are equal only if `identify` gives them the same id. */
 export function keepApart({ old, now }: Perspectives): Alignment {
   const marks = new Map<string, string>();
   return { old: newSpelling(old.identify, marks), now: newSpelling(now.identify, marks), assumed: [] };

@@ -1,33 +1,33 @@
-// The words in which a change of access is told, for IAM policies and Kubernetes roles alike.
+// The types that describe a change of access, for both IAM policies and Kubernetes roles, and helpers to group changes.
 import { compareText, groupBy, unique, uniqueBy } from "../../support/collections.js";
 
 export const CHANGE_KINDS = ["gained", "widened", "changed", "narrowed", "lost"] as const;
 
 export type ChangeKind = (typeof CHANGE_KINDS)[number];
 
-/** One statement or rule, as far as it bears on a change. */
+/** An IAM statement or Kubernetes rule, as shown in the "before" or "after" of a change. */
 export interface Side {
   readonly file: string;
   readonly line: number;
   readonly effect: "Allow" | "Deny";
   readonly resources: readonly string[];
-  /** Set for `NotResource`. */
+  /** The entries of `NotResource`, if the statement has that element. */
   readonly except?: readonly string[] | undefined;
   readonly conditions: object;
   /** For Kubernetes, the API group and the scope, in words. */
   readonly where?: string;
-  /** The conditions in words. */
+  /** The statement's conditions, as phrases to print. */
   readonly terms: readonly string[];
 }
 
 export interface Change {
   readonly change: ChangeKind;
-  /** The policy, role or subject. */
+  /** The name of the policy, role or Kubernetes subject whose access changed. */
   readonly policy: string;
   /** The file or module that holds the policy, where several are compared. */
   readonly scope?: string | undefined;
   readonly actions: readonly string[];
-  /** The actions, with a wildcard in place of all that it matches. */
+  /** `actions`, shortened: a wildcard such as `s3:Get*` replaces a group of actions when all its matches are in the list. */
   readonly shortActions?: readonly string[];
   readonly resources: readonly string[];
   readonly before: readonly Side[];
@@ -36,15 +36,15 @@ export interface Change {
   readonly kept?: readonly string[];
 }
 
-/** Something that bears on access changed, and its effect could not be worked out. */
+/** An edit that may affect access, but whose effect could not be worked out. */
 export interface Uncertain {
   readonly file: string;
   readonly line: number;
-  /** A sentence. */
+  /** What changed and why its effect is not known, as a full sentence. */
   readonly cause: string;
 }
 
-/** From whether each side has any access, and whether each holds all that the other does. */
+/** Names the kind of change. `isEmpty`: that version grants nothing. `isKept`: the other version grants all that it does. */
 export function classify(
   old: { isEmpty: boolean; isKept: boolean },
   now: { isEmpty: boolean; isKept: boolean },
@@ -58,13 +58,13 @@ export function contentOf({ effect, resources, except, where, terms }: Side): st
   return JSON.stringify([effect, resources.toSorted(), except?.toSorted(), where, terms.toSorted()]);
 }
 
-/** The sides that the other list has no twin of. */
+/** The distinct statements in `sides` whose content appears nowhere in `others`. */
 export function differing(sides: readonly Side[], others: readonly Side[]): Side[] {
   const known = new Set(others.map(contentOf));
   return uniqueBy(sides, contentOf).filter((side) => !known.has(contentOf(side)));
 }
 
-/** Merges the changes of actions that changed alike. */
+/** Merges changes that differ only in their actions into one change that lists all the actions. */
 export function groupAlike(changes: readonly Change[]): Change[] {
   const likeness = ({ change, policy, resources, before, after }: Change): string =>
     JSON.stringify([

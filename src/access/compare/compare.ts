@@ -1,4 +1,4 @@
-// The third question, for whole policies. Actions that the same statements treat alike are compared once.
+// Compares the access that two lists of statements give. Actions covered by the same statements are compared only once.
 import { testsIn } from "../../policy/logic.js";
 import type { Condition, Statement, Value } from "../../policy/model.js";
 import { isKnown } from "../../policy/text.js";
@@ -29,14 +29,14 @@ export interface SlotComparison {
 }
 
 export interface ActionComparison {
-  /** One that the reference lacks is named as it is written. */
+  /** The actions that share this result. An action missing from AWS's service reference appears as the policy writes it. */
   readonly actions: string[];
   readonly slots: readonly SlotComparison[];
-  /** The keys of the statements' conditions that these actions never carry, for some type. */
+  /** Condition keys that the statements test, but that these actions never supply for at least one resource type. */
   readonly absentKeys: readonly string[];
-  /** How it would come out if they carried every key. */
+  /** What `slots` would be if the actions supplied every condition key. */
   readonly slotsAsWritten: readonly SlotComparison[];
-  /** The differences that may be none, and are left out of `slots`. */
+  /** Differences that may vanish once unknown values are filled in. They are left out of `slots`. */
   readonly doubts: readonly Doubt[];
 }
 
@@ -44,23 +44,23 @@ export interface AccessComparison {
   readonly groups: readonly ActionComparison[];
   /** The entries of `Action` in the statements that differ. */
   readonly entries: readonly Value[];
-  /** The unknowns that were taken to be the same as something written differently. */
+  /** The unknowns that we assumed to equal a differently written value on the other side. */
   readonly assumed: readonly string[];
 }
 
-/** The same for two statements that are sure to mean the same. */
+/** A key for the statement. Two statements with the same key certainly mean the same. */
 function identityOf(statement: Statement, { identify }: Perspective): string {
   const { node, hasVariables, when, actions, resources, principals, conditions } = statement;
   const spell = ({ masked, unknowns }: Value): string =>
     unknowns.length > 0 ? masked + unknowns.map(identify).join() : masked;
   const text = serialize(node, spell);
-  // The forms of one statement have one text.
+  // The variants of a statement with conditional entries share one `node`, so the key also needs each variant's entries.
   const lists = when && [actions, resources, ...conditions, { values: principals?.values.map(({ value }) => value) }];
   const form = lists ? JSON.stringify([when.key, lists.map((list) => list?.values?.map(spell))]) : "";
   return `${form} ${String(hasVariables && text.includes("${"))} ${text}`;
 }
 
-/** An unknown entry of `Action` is compared by its text, so each gets one text on both sides, and no other has that. */
+/** Returns a function that renames unknown `Action` entries, so that two have the same text only if they are the same value. */
 function actionNamer(): (statement: Statement, perspective: Perspective) => Statement {
   const [names, taken] = [new Map<string, string>(), new Set<string>()];
   return (statement, { identify }) => {
@@ -78,7 +78,7 @@ function actionNamer(): (statement: Statement, perspective: Perspective) => Stat
   };
 }
 
-/** Only the actions of a statement that one side lacks can have changed. Those that the reference lacks count by name. */
+/** The actions that may have changed: those of statements that only one side has. An unrecognised action is kept as written. */
 function candidates(
   old: readonly Statement[],
   now: readonly Statement[],
@@ -103,7 +103,7 @@ function candidates(
   return { ids: uniqueBy(ids, (id) => id.toLowerCase()), entries };
 }
 
-/** An unknown entry of `Action` is compared by its text, as if it were one action. */
+/** Whether the statement covers action `id`. An unknown `Action` entry is treated as one action, named by the entry's text. */
 function mayApply({ actions }: Statement, id: string, lowerId: string): boolean {
   if (!actions) return false;
   const isListed =
@@ -118,7 +118,7 @@ function slotsOf(action: Action | undefined): readonly Slot[] {
 
 type Result = Omit<SlotComparison, "slot">;
 
-/** Compares one set of old and new statements. Every action to which just these statements apply is added to it. */
+/** Compares one list of old statements with one list of new. Call `add` for each action that just these statements cover. */
 class StatementComparer {
   readonly groups = new Map<string, ActionComparison>();
   private readonly arns: readonly Value[];
@@ -134,7 +134,7 @@ class StatementComparer {
   ) {
     const both = [...old, ...now];
     this.arns = collect(both, ({ resources }) => resources?.values).filter(({ written }) => written !== "*");
-    // In a trust policy, every key comes from the one call that assumes the role.
+    // In a trust policy, the call that assumes the role supplies the keys for every action, so no key counts as absent.
     const conditions = both.every(({ resources }) => resources) ? both.flatMap((each) => each.conditions) : [];
     this.conditions = uniqueBy(conditions.filter(mayBeNeverCarried), ({ name }) => name);
   }
@@ -157,7 +157,7 @@ class StatementComparer {
     }).actions.push(id);
   }
 
-  /** Types that no ARN can be are reached only by `*`, and so come out alike. */
+  /** A cache key for a comparison. Resource types that no listed ARN matches share a key, since only `*` can cover them. */
   private keyOf(slot: Slot, absent: readonly Condition[]): string {
     const type = cached(this.typeKeys, slot === "any" ? slot : kindOfResource(slot), () =>
       this.arns.some((arn) => canBeSlot(arn, slot)) ? String(this.typeKeys.size) : "",
@@ -189,7 +189,7 @@ function sharedBy(old: readonly Statement[], now: readonly Statement[], perspect
   };
 }
 
-/** An action that is in no group is treated the same by both sides. */
+/** Compares old statements with new. An action that is in none of the returned groups has the same access in both. */
 export function compareAccess(
   oldStatements: readonly Statement[],
   newStatements: readonly Statement[],

@@ -1,5 +1,5 @@
-// The third question, for one action on one type: does this access hold all of that access?
-// A `Deny` counts by itself, since it also binds policies that are not seen here.
+// Decides, for one action on one resource type, whether the `outer` statements allow all that the `inner` statements do. A
+// `Deny` that only `outer` has always counts against this, since it also restricts policies that we cannot see.
 import { parseDate, parseNumber } from "../../policy/condition-values.js";
 import { nameOf } from "../../policy/describe.js";
 import type { Condition, Statement } from "../../policy/model.js";
@@ -17,8 +17,6 @@ import { fieldsOf, shapesOverlap, type Shape, type Slot } from "../resources/set
 import type { Spelling } from "../spelling.js";
 import { isHeldBy, isImplied, type Access, type Reach } from "./reach.js";
 
-// Requests that are likely to tell two accesses apart. They are only guesses, which the evaluator then checks.
-
 /** One action on one type of resource. */
 interface Call {
   readonly action: string;
@@ -26,11 +24,11 @@ interface Call {
   readonly absentKeys: ReadonlySet<string>;
 }
 
-/** Text that no policy is likely to name. */
+/** Stands for "any other value" in a sample request. */
 const UNLIKELY_TEXT = "zq9";
 const PARTITIONS = ["aws", "aws-cn"];
 const ANY_TYPE = splitFields(`arn:${FILLED}:${FILLED}:${FILLED}:${FILLED}:${FILLED}`);
-/** How many of the other statements' resources, and of a key's values, are tried. */
+/** The most excluded ARN patterns, principals, or values of one condition key to try in sample requests. */
 const MAX_SAMPLES = 16;
 
 function sampleOf(pattern: string): string {
@@ -52,7 +50,7 @@ function resourcesIn(shape: Shape, slot: Slot): string[] {
       fields[index] === "*" ? usual : (fields[index] ?? ""),
     );
     const name = picked.pop() ?? "";
-    // A star may have to stand for the start of the type's template, or for its end.
+    // A `*` may have to supply the start or the end of the type's ARN format, so try the name with each added.
     const names = [name, name + resource.slice(resource.indexOf(FILLED) + 1), literalPrefixOf(resource) + name];
     return (partition === "*" ? PARTITIONS : [partition, ...PARTITIONS.filter((each) => matches(partition, each))])
       .flatMap((each) => names.map((last) => sampleOf(["arn", each, ...picked, last].join(":"))))
@@ -60,7 +58,7 @@ function resourcesIn(shape: Shape, slot: Slot): string[] {
   });
 }
 
-/** For each field, the narrower of two patterns. */
+/** Approximates the intersection of two ARN patterns, by taking the narrower pattern in each field. */
 function narrowerOf(a: Shape, b: Shape): Shape {
   const [own, other] = [fieldsOf(a), fieldsOf(b)];
   return own.length === other.length
@@ -68,7 +66,7 @@ function narrowerOf(a: Shape, b: Shape): Shape {
     : b;
 }
 
-/** Values at and around one that a condition names. */
+/** Request values that test a condition's edge: for `NumericLessThan 5`, they are 5, 4 and 6. */
 function valuesNear({ operator }: Condition, text: string): string[] {
   const around = (value: number | undefined): string[] =>
     value === undefined ? [] : [value, value - 1, value + 1].map(String);
@@ -96,7 +94,7 @@ interface SideCondition {
   readonly spell: Spelling;
 }
 
-/** Gives each policy variable the mark that stands for it in the samples. */
+/** A request value for each policy variable: the placeholder that replaces the variable in the sample ARNs. */
 function variablesOf({ statements, spell }: Access): [string, string[]][] {
   return statements
     .filter(({ hasVariables }) => hasVariables)
@@ -108,7 +106,7 @@ function variablesOf({ statements, spell }: Access): [string, string[]][] {
     .map((variable) => [parseVariable(variable).name.toLowerCase(), [spell(plainText(variable), true)]]);
 }
 
-/** What a request may carry for one key: whatever meets the wanted statement's conditions, and as few others as can be. */
+/** Values to try for one condition key. Each meets `wanted`'s conditions; those that meet the fewest others come first. */
 function optionsFor(
   key: string,
   conditions: readonly SideCondition[],
@@ -138,7 +136,7 @@ function optionsFor(
     .map(({ option }) => option);
 }
 
-/** The likeliest context, and then each that differs from it in one key. */
+/** Request contexts to try: first the best value for every key, then contexts that change one key at a time. */
 function contextsFor(wanted: Statement, sides: readonly Access[], absentKeys: ReadonlySet<string>): Context[] {
   const base = new Map(sides.flatMap(variablesOf));
   const conditions = sides.flatMap(({ statements, spell }) =>
@@ -154,11 +152,12 @@ function contextsFor(wanted: Statement, sides: readonly Access[], absentKeys: Re
   return [likeliest, ...others];
 }
 
+/** Yields guesses at a "witness": a request that shows `inner` to allow more than `outer`. The caller must check each guess. */
 function* likelyWitnesses(excess: readonly Reach[], outer: Access, inner: Access, call: Call): Generator<Request> {
   const { action, slot, absentKeys } = call;
   const contextsOf = memoizeWeakly((statement: Statement) => contextsFor(statement, [outer, inner], absentKeys));
   const holes = collect([...outer.allows.sets, ...inner.denies.sets], ({ except }) => except).slice(0, MAX_SAMPLES);
-  // Every reach gets its likeliest try before any gets the rest.
+  // Try the best context for every item of `excess` first, since the search may stop early.
   for (const isFirstRound of [true, false]) {
     for (const { statement, shape } of excess) {
       const shapes = holes.filter((hole) => shapesOverlap(hole, shape)).map((hole) => narrowerOf(shape, hole));
@@ -174,17 +173,17 @@ function* likelyWitnesses(excess: readonly Reach[], outer: Access, inner: Access
 
 export interface Containment {
   readonly answer: Answer;
-  /** What the proof could not account for: allows of the inner access, and denies of the outer. Empty for yes. */
+  /** The allows of `inner` and denies of `outer` that the other side does not provably cover. Empty for a yes. */
   readonly excess: readonly Reach[];
-  /** For no, a request that the inner access allows and the outer does not, or that only the outer denies. */
+  /** When `answer` is no, an example: a request that only `inner` allows, or that only `outer` explicitly denies. */
   readonly witness?: Request;
 }
 
-/** Whether each request in one of the inner access's allows is allowed by `outer`, or denied by the inner access anyway. */
+/** Whether every request in `allow` is either allowed by `outer`, or denied by `allow`'s own side anyway. */
 function isAccountedFor(allow: Reach, outer: Access, { sureDenies }: Access): boolean {
   const partOf = (shape: Shape): Reach => ({ ...allow, shape });
   const isHeld = (reach: Reach): boolean => isHeldBy(outer.allows, reach, (hole) => isHeldBy(sureDenies, partOf(hole)));
-  // A `Deny` with `NotResource` leaves only what it names.
+  // A `Deny` with `NotResource` blocks all but the ARNs that it lists, so `outer` need only cover those ARNs.
   const leavesOnlyWhatIsHeld = (deny: Reach): boolean =>
     deny.except.length > 0 &&
     isImplied(deny, allow) &&
@@ -192,7 +191,7 @@ function isAccountedFor(allow: Reach, outer: Access, { sureDenies }: Access): bo
   return isHeld(allow) || sureDenies.some(allow.shape, leavesOnlyWhatIsHeld);
 }
 
-/** Empty only when `outer` is proved to hold all of `inner`. */
+/** What stands in the way of proving that `outer` allows all that `inner` does: `inner`'s allows and `outer`'s denies. */
 export function excessOf(outer: Access, inner: Access): Reach[] {
   return [
     ...inner.allows.sets.filter((allow) => !isAccountedFor(allow, outer, inner)),
@@ -206,11 +205,11 @@ function isWitness(request: Request, outer: Access, inner: Access): Answer {
   return any([all([own.isAllowed, not(theirs.isAllowed)]), all([theirs.isDenied, not(own.isDenied)])]);
 }
 
-/** How many values the search for a witness may match in all, so that large policies get fewer tries. */
+/** Caps the search for a counter-example. It is divided by the policies' size, so large policies get fewer tries. */
 const SEARCH_BUDGET = 20_000;
 const MIN_TRIES = 8;
 
-/** Yes is a proof about sets. No is one request, checked by the evaluator. With neither, the answer is unknown. */
+/** Whether `outer` allows all that `inner` does: yes with a proof, no with an example request, and otherwise unknown. */
 export function holdsAll(outer: Access, inner: Access, call: Call): Containment {
   const excess = excessOf(outer, inner);
   const [first] = excess;

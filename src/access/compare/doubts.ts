@@ -1,4 +1,5 @@
-// Where one value or condition stands in the place of another, and only a deployment will tell whether they are the same.
+// Finds the differences between two policies that may not be real: one unknown value or template condition has replaced
+// another, and only a deployment can show whether the two are equal.
 import { entails, testsIn, TRUE, type Logic } from "../../policy/logic.js";
 import type { Condition, Statement } from "../../policy/model.js";
 import { isKnown, partsOf, type Text, type Unknown } from "../../policy/text.js";
@@ -14,7 +15,7 @@ export type Doubt =
   | { readonly kind: "value"; readonly before: Text; readonly after: Text; readonly statement: Statement }
   | { readonly kind: "presence"; readonly before: Statement; readonly after: Statement; readonly statement: Statement };
 
-/** What both sides use somewhere. Each of those is itself, and no other under a new name. */
+/** The unknowns and condition inputs that both versions use. Since each is in both, none can be a renaming of another. */
 export interface Shared {
   readonly unknowns: ReadonlySet<string>;
   readonly subjects: ReadonlySet<string>;
@@ -27,14 +28,14 @@ export interface AccessPair {
   readonly addsNothing: Containment;
 }
 
-/** Beyond this many pairs, every difference is taken as it reads. */
+/** With more old-and-new pairs than this, the search is skipped and every difference is reported as real. */
 const MAX_PAIRS = 200_000;
 
 function mayHoldWildcard({ default: fallback }: Unknown): boolean {
   return fallback !== undefined && JSON.stringify(fallback).includes("*");
 }
 
-/** Whether each formula has a test that the other side lacks, so that it may be the other's under a new name. */
+/** Whether two template conditions may be one condition renamed: each tests an input that is not in `shared`. */
 export function mayBeSameLogic(old: Logic, now: Logic, shared: ReadonlySet<string>): boolean {
   return [old, now].every((logic) => testsIn(logic).some(({ subject }) => !shared.has(subject)));
 }
@@ -51,11 +52,11 @@ export class Doubts {
     return old.masked === now.masked && old.unknowns.every((each, index) => before.identify(each) === others[index]);
   }
 
-  /** Whether some values of their unknowns would make two different texts one. */
+  /** Whether two different strings could become equal once their unknown parts are filled in. */
   mayBeSame(old: Text, now: Text): boolean {
     if (isKnown(old) && isKnown(now)) return false;
     const { old: before, now: after, isSettled = () => false } = this.perspectives;
-    // References to two different resources of the unit differ, whatever the names of those resources come to.
+    // References to two different resources of the unit are never equal, whatever names those resources get.
     const [was, is] = [old, now].map((text) =>
       (text.unresolved?.unknowns ?? [])
         .filter(isSettled)
@@ -77,7 +78,7 @@ export class Doubts {
       if (isAlike && replaced.every(({ refersTo }) => refersTo?.type) && differ(({ refersTo }) => refersTo?.type))
         return false;
     }
-    // A whole value that is passed in may be any list of patterns, though hardly all that there is.
+    // A value that is wholly an input may hold any wildcards, though we assume that it is not a plain `*`.
     const isAnything = (text: Text, other: Text): boolean =>
       text.masked === UNKNOWN && !text.unknowns[0]?.refersTo?.type && other.masked !== "*";
     const hasSameStars = old.masked.split("*").length === now.masked.split("*").length;
@@ -90,7 +91,7 @@ export class Doubts {
     return replaced.length > 0 && overlaps(patternOf(old), patternOf(now));
   }
 
-  /** The comparisons of one action without the differences that may be none, and the doubts that those rest on. */
+  /** Removes from one action's comparisons the differences that may not be real, and returns those as `doubts`. */
   setAside<T extends AccessPair>(slots: readonly T[]): { slots: readonly T[]; doubts: Doubt[] } {
     const excess = unique(slots.flatMap(({ keepsOld, addsNothing }) => [...keepsOld.excess, ...addsNothing.excess]));
     if (excess.length === 0 || (this.perspectives.aligns && !excess.some(({ statement }) => statement.when)))
@@ -118,7 +119,7 @@ export class Doubts {
     return { slots: doubts.length > 0 ? settled : slots, doubts };
   }
 
-  /** For each side, the resources of statements that the other does not have just so, with the reaches of each. */
+  /** For the old and the new side, the `Reach`es with no identical counterpart, grouped by statement content and resource. */
   private replacedIn(slots: readonly AccessPair[]): [Some<Reach>[], Some<Reach>[]] {
     const [old, now] = (["old", "now"] as const).map((side) => {
       const { identify } = this.perspectives[side];
@@ -138,7 +139,7 @@ export class Doubts {
     return [onlyIn(old, now), onlyIn(now, old)];
   }
 
-  /** Undefined if they are sure to differ. */
+  /** What must be equal at deployment for `old` and `now` to be the same. Undefined if the two certainly differ. */
   private between(old: Reach, now: Reach): Doubt[] | undefined {
     const { statement } = now;
     if (old.statement.effect !== statement.effect) return undefined;
@@ -153,20 +154,20 @@ export class Doubts {
       const other = after[index];
       const pairs = other?.name === name ? this.pairsOf(values, other.values) : undefined;
       if (!pairs) return undefined;
-      // Between two files that the user names, the alignment has dealt with values.
+      // When the user compares two files, `align` has already paired their unknown values.
       if (!this.perspectives.aligns)
         doubts.push(...pairs.map((pair) => ({ kind: "value" as const, ...pair, statement })));
     }
     const [was, is] = [whenOf(old), whenOf(now)];
     if (entails(was, is) && entails(is, was)) return doubts;
-    // What is computed may hold a condition of its own.
+    // A computed value may contain a conditional, which could account for the difference in when the two are deployed.
     const isComputed = ({ unknowns }: Text): boolean => unknowns.some((each) => each.isComputed);
     if (doubts.some((doubt) => doubt.kind === "value" && [doubt.before, doubt.after].some(isComputed))) return doubts;
     if (!mayBeSameLogic(was, is, this.shared.subjects)) return undefined;
     return [...doubts, { kind: "presence", before: old.statement, after: statement, statement }];
   }
 
-  /** Undefined if either list has a value that nothing in the other may be. */
+  /** Pairs each removed value with the added values that it may equal. Undefined if any such value has no partner. */
   pairsOf(old: readonly Text[], now: readonly Text[]): { before: Text; after: Text }[] | undefined {
     const gone = old.filter((before) => !now.some((after) => this.isSame(before, after)));
     const come = now.filter((after) => !old.some((before) => this.isSame(before, after)));
@@ -183,7 +184,7 @@ interface NamedList {
   readonly values: readonly Text[];
 }
 
-/** A statement's values other than its actions and resources, by where they stand. */
+/** A statement's `NotResource`, principal and condition values, as lists named after the element that they come from. */
 const listsOf = memoizeWeakly((statement: Statement): readonly NamedList[] => {
   const { resources, principals, conditions, hasUnknownConditions, node } = statement;
   const nameOf = ({ operatorName, name }: Condition): string => `${operatorName.masked} ${name}`;

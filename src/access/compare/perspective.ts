@@ -1,27 +1,27 @@
-// How a comparison reads what is not known on one of its sides.
+// Options that tell a comparison how to interpret the unknown values and template conditions of each side.
 import { Identities } from "../../policy/identities.js";
 import type { Logic } from "../../policy/logic.js";
 import type { Unknown } from "../../policy/text.js";
 
 export interface Perspective {
-  /** The same on both sides for unknowns that are the same. */
+  /** Returns an id for an unknown. Unknowns with the same id, in the old or the new policy, have the same value. */
   readonly identify: (unknown: Unknown) => string;
-  /** What one condition of a presence means. */
+  /** Turns the label of a template condition, such as `IsProd`, into a logical expression. */
   readonly logicOf: (label: string) => Logic;
 }
 
 export interface Perspectives {
   readonly old: Perspective;
   readonly now: Perspective;
-  /** What holds wherever the two sides are compared: that their holder is deployed. */
+  /** A condition to assume throughout the comparison: that the holder of the policies is deployed. */
   readonly given?: Logic | undefined;
-  /** Takes an unknown that only one side has to be whatever stands in its place on the other. */
+  /** If true, an unknown that only one side has is assumed to equal the value in the same position on the other side. */
   readonly aligns: boolean;
-  /** Whether both sides make the resource that this refers to, so that it is no other resource under a new name. */
+  /** Whether both versions create the resource that `unknown` refers to, so it cannot be another resource renamed. */
   readonly isSettled?: ((unknown: Unknown) => boolean) | undefined;
 }
 
 const BY_TEXT: Perspective = { identify: ({ source }) => source, logicOf: new Identities().logicOf };
 
-/** For documents whose unknowns and conditions are known only by how they are typed. */
+/** Identifies unknowns and template conditions by their source text alone, for documents with no template around them. */
 export const AS_TYPED: Perspectives = { old: BY_TEXT, now: BY_TEXT, aligns: true };

@@ -1,4 +1,4 @@
-// What a list of statements does for one action on one type of resource, as sets of requests.
+// Describes the requests that a list of statements allows and denies, for one action on one resource type.
 import { anyOf, entails, TRUE, type Logic } from "../../policy/logic.js";
 import type { Statement } from "../../policy/model.js";
 import { collect } from "../../support/collections.js";
@@ -8,7 +8,7 @@ import { resourceSetsOf, setHolds, type ResourceSet, type Shape, type Slot } fro
 import { SetIndex } from "../resources/set-index.js";
 import type { Spelling } from "../spelling.js";
 
-/** The requests that a statement applies to through one of its resources, in one case of its conditions. */
+/** The set of requests that a statement matches through one `Resource` entry and one combination of condition values. */
 export interface Reach extends ResourceSet {
   readonly statement: Statement;
   readonly constraints: readonly Constraint[];
@@ -17,10 +17,10 @@ export interface Reach extends ResourceSet {
 export interface Access {
   readonly statements: readonly Statement[];
   readonly spell: Spelling;
-  /** Without those that a `Deny` wholly cancels. */
+  /** The requests that `Allow` statements match, leaving out any set that a `Deny` wholly cancels. */
   readonly allows: SetIndex<Reach>;
   readonly denies: SetIndex<Reach>;
-  /** The denies that are sure to apply as they read. */
+  /** The `denies` that have no unreadable condition and no `UNPAIRED` unknown, and so can be relied on to cancel an `Allow`. */
   readonly sureDenies: SetIndex<Reach>;
 }
 
@@ -36,12 +36,12 @@ export function isImplied(outer: Reach, inner: Reach): boolean {
   return meetsConstraints(outer, inner) && entails(whenOf(inner), whenOf(outer));
 }
 
-/** Never wrongly true. */
+/** Whether `outer` matches every request that `inner` does. True is a proof; false may also mean that we could not tell. */
 function reachHolds(outer: Reach, inner: Reach): boolean {
   return isImplied(outer, inner) && setHolds(outer, inner);
 }
 
-/** Statements that are each deployed only sometimes may hold it between them, as the two branches of an `if` do. */
+/** Whether `reaches` provably cover `inner`. Conditional statements may do so jointly, as the two branches of an `if` do. */
 export function isHeldBy(reaches: SetIndex<Reach>, inner: Reach, isOut?: (shape: Shape) => boolean): boolean {
   const sometimes: Logic[] = [];
   const holdsAlways = (outer: Reach): boolean => {
@@ -52,13 +52,13 @@ export function isHeldBy(reaches: SetIndex<Reach>, inner: Reach, isOut?: (shape:
   return reaches.some(inner.shape, holdsAlways) || (sometimes.length > 0 && entails(whenOf(inner), anyOf(sometimes)));
 }
 
-/** Two unpaired unknowns of one side are spelt alike, but need not be the same. */
+/** Whether every part of the reach can be compared exactly. Two `UNPAIRED` unknowns look equal, but may differ. */
 function isSure({ shape, except, constraints }: Reach): boolean {
   const texts = [...shape, ...except.flat(), ...constraints.flatMap(({ key, values }) => [key, ...values])];
   return constraints.every(({ operator }) => operator) && !texts.some((text) => text.includes(UNPAIRED));
 }
 
-/** `absentKeys` are those that the call never carries for this type. */
+/** `absentKeys` are the condition keys that the action never supplies for this resource type. */
 export function accessOf(
   statements: readonly Statement[],
   slot: Slot,
@@ -78,7 +78,7 @@ export function accessOf(
   return { statements, spell, allows: new SetIndex(allows), denies: new SetIndex(denies), sureDenies };
 }
 
-/** Whether another statement allows strictly more. */
+/** Whether another statement allows every request in `reach`, and more besides. */
 export function isRedundant(reach: Reach, { allows }: Access): boolean {
   const isWider = (other: Reach): boolean =>
     other.statement !== reach.statement && reachHolds(other, reach) && !reachHolds(reach, other);

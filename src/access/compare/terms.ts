@@ -1,4 +1,4 @@
-// A statement as plain data, in IAM's own elements, so that it can be stored and later compared with another.
+// Converts a statement to `Terms` and back, so that it can be stored, as in a baseline, and compared later.
 import { buildPolicy } from "../../policy/build.js";
 import { allOf, type Logic } from "../../policy/logic.js";
 import type { Entries, Statement } from "../../policy/model.js";
@@ -13,9 +13,9 @@ import { AS_TYPED } from "./perspective.js";
 
 type Lists = Readonly<Record<string, readonly string[]>>;
 
-/** Every list is sorted, so that reordering a statement leaves its terms as they were. */
+/** A statement as plain JSON, in IAM's element names. Lists are sorted, so reordering a statement changes nothing here. */
 export interface Terms {
-  /** Only the entries that bear on the actions in question. With neither element, the statement has all those actions. */
+  /** The entries that match the actions being recorded. With no `Action` or `NotAction`, the statement covers them all. */
   readonly Action?: readonly string[] | undefined;
   readonly NotAction?: readonly string[] | undefined;
   readonly Principal?: Lists | undefined;
@@ -27,14 +27,14 @@ export interface Terms {
   readonly when?: readonly string[] | undefined;
 }
 
-/** An unknown part in a form that `maskPlaceholders` finds again, and that reformatting does not change. */
+/** Writes an unknown as a placeholder that `maskPlaceholders` recognises. Whitespace is dropped to survive reformatting. */
 function placeholderFor(source: string): string {
   const text = source.replace(/\s/g, "");
   const isFound = maskPlaceholders(plainText(text)).masked === UNKNOWN;
   return isFound ? text : `%{${text.replaceAll("{", "(").replaceAll("}", ")")}}`;
 }
 
-/** A value as it stands in `Terms`. */
+/** The string that `Terms` stores for a value, with a placeholder for each unknown part. */
 export function termOf(value: Text): string {
   if (isKnown(value)) return value.written;
   return partsOf(value)
@@ -50,7 +50,7 @@ function sortedObject<T>(entries: readonly (readonly [string, T])[]): Record<str
   return Object.fromEntries(entries.toSorted(([a], [b]) => compareText(a, b)));
 }
 
-/** As much of a statement as says which actions it has. */
+/** Anything that has a statement's `Action` or `NotAction` entries. */
 interface WithActions {
   readonly actions?: { readonly isNegated: boolean; readonly values: readonly Text[] } | undefined;
 }
@@ -59,13 +59,13 @@ function bearsOn(entry: string, action: string): boolean {
   return overlaps(entry.toLowerCase(), action.toLowerCase());
 }
 
-/** Whether the statement has one of the actions that `action`, which may be a wildcard, stands for. */
+/** Whether the statement covers at least one action that `action` matches. `action` may be a wildcard. */
 export function hasPartOf({ actions }: WithActions, action: string): boolean {
   if (actions?.isNegated) return !actions.values.some(({ written }) => actionsHold(written, action));
   return actions?.values.some(({ written }) => bearsOn(written, action)) ?? false;
 }
 
-/** Whether the statement has every action that `action` stands for. */
+/** Whether the statement covers every action that `action` matches. `action` may be a wildcard. */
 export function hasAllOf({ actions }: WithActions, action: string): boolean {
   if (actions?.isNegated) return !actions.values.some(({ written }) => bearsOn(written, action));
   return actions?.values.some(({ written }) => actionsHold(written, action)) ?? false;
@@ -95,7 +95,7 @@ function resourceTerms(resources: Entries | undefined): Terms {
   return resources.isNegated ? { NotResource: listOf(resources.values) } : { Resource: listOf(resources.values) };
 }
 
-/** What narrows a statement by an amount that only its deployment settles, such as a `Condition` from a variable. */
+/** The unknown parts that may narrow a statement by any amount, such as a whole `Condition` taken from a variable. */
 function unknownLimitsOf({ node, actions }: Statement): string[] {
   const block = valueAt(node, "Condition");
   const parts = [
@@ -115,7 +115,7 @@ function conditionTerms(statement: Statement): Terms {
       key: termOf(key),
       values: listOf(values),
     })),
-    // IAM has no such operator, and the engine takes a test that it cannot read to imply only its twin.
+    // `Unknown` is a made-up operator. A comparison cannot read it, so the condition matches only an identical condition.
     ...unknownLimitsOf(statement).map((key) => ({ operator: "Unknown", key, values: [] })),
   ];
   const byOperator = [...groupBy(tests, ({ operator }) => operator)].map(
@@ -124,7 +124,7 @@ function conditionTerms(statement: Statement): Terms {
   return tests.length > 0 ? { Condition: sortedObject(byOperator) } : {};
 }
 
-/** The terms on which a statement applies to these actions. */
+/** Converts a statement to `Terms`, keeping only the `Action` entries that matter for `actions`. */
 export function termsOf(statement: Statement, actions: readonly string[]): Terms {
   return {
     ...actionTerms(statement, actions),
@@ -134,7 +134,7 @@ export function termsOf(statement: Statement, actions: readonly string[]): Terms
   };
 }
 
-/** Terms that list their actions, as `termsOf` gives them for `actions`. Undefined if the terms have none of those actions. */
+/** Narrows `terms` to `actions`, with the same result as `termsOf`. Undefined if `terms` covers none of `actions`. */
 export function termsFor(terms: Terms, actions: readonly string[]): Terms | undefined {
   const { Action = [], NotAction, ...rest } = terms;
   const listed = {
@@ -152,7 +152,7 @@ function homeOf({ Resource = [] }: Terms): string | undefined {
   return named.length === 1 ? named[0] : undefined;
 }
 
-/** A grant is no wider for being deployed in another partition, so its own and an unknown one are both read as `aws`. */
+/** Rewrites the `home` partition, or an unknown partition, as `aws`: moving a grant to another partition does not widen it. */
 function stringOf(text: string, home: string | undefined): StringNode {
   const inAws = text.replace(PARTITION, (start, name: string) =>
     name === home || name.endsWith("}") ? "arn:aws:" : start,
@@ -173,14 +173,14 @@ function deployedWhen({ when = [] }: Terms): Logic {
   return allOf(when.map(AS_TYPED.now.logicOf));
 }
 
-/** A statement of every action, for the engine. `appliesTo` says which actions the terms are about. */
+/** Rebuilds a statement from `terms`, with `Action: "*"`. Use `appliesTo` to check which actions the terms really cover. */
 export function statementsOf(Effect: "Allow" | "Deny", terms: Terms, allow: Terms): Statement[] {
   const { Principal, NotPrincipal, Resource, NotResource, Condition, when = [] } = terms;
   const Statement = { Effect, Action: "*", Principal, NotPrincipal, Resource, NotResource, Condition };
   const document = nodeOf({ Version: "2012-10-17", Statement }, homeOf(allow));
   return buildPolicy(document, { name: "", syntax: { format: "json" } }).statements.map((statement) => ({
     ...statement,
-    // Each test that cannot be read is among the conditions, where it is compared by itself.
+    // `termsOf` stored each unreadable part as an `Unknown` condition, which is compared like any other condition.
     hasUnknownConditions: false,
     presence: when,
     when: when.length > 0 ? deployedWhen(terms) : undefined,

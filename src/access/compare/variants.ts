@@ -1,4 +1,4 @@
-// A template may switch single entries of a statement on and off. A comparison takes each form of it as a statement.
+// Expands a statement with conditionally deployed entries into variants that have none, so that each can be compared.
 import { allOf, anyOf, canHold, negation, testOf, TRUE, type Logic } from "../../policy/logic.js";
 import type { Condition, Entries, Statement, Value } from "../../policy/model.js";
 import { ALWAYS, both, isConditional, type Presence } from "../../policy/presence.js";
@@ -9,7 +9,7 @@ import type { Perspective } from "./perspective.js";
 
 const MAX_VARIANTS = 256;
 
-/** One form of one element. */
+/** One way in which an element such as `Action` may be deployed. `apply` gives a statement that version of the element. */
 interface Form {
   readonly presence: Presence;
   readonly when: Logic;
@@ -19,7 +19,7 @@ interface Form {
 interface List<T> {
   readonly items: readonly T[];
   readonly presenceOf: (item: T) => Presence;
-  /** Any one item is enough for the statement to apply, so each can have a statement of its own. */
+  /** True if matching any one item is enough, as in `Action`. The list can then be split across several statements. */
   readonly isUnion: boolean;
   readonly replace: (statement: Statement, items: readonly T[]) => Statement;
 }
@@ -40,7 +40,7 @@ class Forms {
     return allOf(presence.map(this.logicOf));
   }
 
-  /** Empty for a list that is always the same. */
+  /** The ways in which the list may be deployed. Empty if no item is conditional. */
   ofList<T>({ items, presenceOf, isUnion, replace }: List<T>): Form[] {
     if (items.every((item) => presenceOf(item).length === 0)) return [];
     const groups = [...groupBy(items, (item) => this.whenOf(presenceOf(item)).key).values()].map((own) => ({
@@ -100,7 +100,7 @@ class Forms {
       isUnion: operator !== undefined && !operator.isNegated && operator.set !== "ForAllValues",
       replace: (statement, own) => replace(statement, [{ ...condition, values: own }]),
     });
-    // A `dynamic` block over a list that is not known may make no condition at all.
+    // A Terraform `dynamic` block over an unknown list may produce no condition at all.
     const presence = valueAt(node, "Condition", operatorName.written, key.written)?.presence ?? ALWAYS;
     if (presence.length === 0) return forms;
     const when = this.whenOf(presence);
@@ -112,7 +112,10 @@ class Forms {
   }
 }
 
-/** Each has its `when`. A statement with too many forms is kept whole, under a test that stands for all of its own. */
+/**
+ * The statement's variants, each with a `when` that says when it is deployed. Beyond `MAX_VARIANTS`, the statement is kept
+ * whole, under one made-up condition that stands for all its conditional entries.
+ */
 export function variantsOf(statement: Statement, { logicOf }: Perspective): Statement[] {
   const forms = new Forms(logicOf);
   const elements = [
@@ -148,7 +151,10 @@ export function variantsOf(statement: Statement, { logicOf }: Perspective): Stat
   );
 }
 
-/** Undefined for one that is never deployed where `given` holds. Elsewhere it counts as deployed, as all others then do. */
+/**
+ * Undefined if the variant is never deployed while `given` holds. Otherwise the variant is marked as also deployed whenever
+ * `given` is false, like every other statement, so that those deployments show no difference.
+ */
 export function whereGiven(variant: Statement, given = TRUE): Statement | undefined {
   const { when } = variant;
   if (!when || !canHold(allOf([when, given]))) return when ? undefined : variant;

@@ -1,4 +1,4 @@
-// Whether a grant stays within one that was recorded: in its resources, principals and conditions, and in each `Deny`.
+// Decides whether grants allow no more than recorded grants did, counting resources, principals, conditions and denies.
 import { allOf, anyOf, entails, TRUE, type Logic } from "../../policy/logic.js";
 import type { Statement } from "../../policy/model.js";
 import { actionsMatching, findAction } from "../../reference/aws/actions.js";
@@ -16,16 +16,16 @@ import { SetIndex } from "../resources/set-index.js";
 import { newSpelling } from "../spelling.js";
 import { appliesTo, statementsOf, type Terms } from "./terms.js";
 
-/** An `Allow` with the `Deny` statements that may take from it. */
+/** A stored `Allow`, with the `Deny` statements that may restrict it. */
 export interface GrantTerms extends Terms {
   readonly denies?: readonly Terms[] | undefined;
 }
 
-/** What two sets of grants are compared on. */
+/** The action and resource type for which two sets of grants are compared. */
 export interface Scope {
-  /** It may be a wildcard. */
+  /** An action, or a wildcard such as `s3:Get*`. */
   readonly action: string;
-  /** Every type counts if the action is a wildcard, or does not take this type. */
+  /** If `action` is a wildcard or does not take this resource type, all of the action's types are compared. */
   readonly resourceType: string;
 }
 
@@ -34,21 +34,21 @@ const builtFrom = memoizeWeakly((grant: GrantTerms) => ({
   denies: (grant.denies ?? []).map((terms) => ({ terms, statements: statementsOf("Deny", terms, grant) })),
 }));
 
-/** The `Allow` and then each `Deny`, as far as they are about the action. */
+/** The grant's `Allow`, followed by its `Deny` statements for this action. Empty if the `Allow` does not cover the action. */
 function statementsAbout(action: string, grant: GrantTerms): Statement[] {
   if (!appliesTo(grant, action)) return [];
   const { allow, denies } = builtFrom(grant);
   return [...allow, ...collect(denies, ({ terms, statements }) => (appliesTo(terms, action) ? statements : undefined))];
 }
 
-/** The same statements, with the conditions that a `Deny` imposes written into the `Allow`. */
+/** Copies into the `Allow` the conditions that a request must meet to escape the `Deny` statements. */
 function withImposed([allow, ...denies]: readonly Statement[], slot: Slot): Statement[] {
   if (!allow) return [];
   const { conditions } = slot === "any" || denies.length === 0 ? allow : subtractDenies(allow, denies, slot, []);
   return [{ ...allow, conditions }, ...denies];
 }
 
-/** Whether an `Allow` asks for just what escapes a `Deny`, as `StringEquals` does of `StringNotEquals`. */
+/** Whether the `Allow`'s conditions keep the `Deny` from applying, as `StringEquals a` does for `StringNotEquals a`. */
 function escapes(allow: Reach, deny: Reach): boolean {
   return deny.constraints.some(({ key, operator, values }) => {
     if (!operator?.isNegated || operator.set) return false;
@@ -57,14 +57,14 @@ function escapes(allow: Reach, deny: Reach): boolean {
   });
 }
 
-/** Whether what an outer `Deny` would take from an inner `Allow` is still out of reach. */
+/** Whether the requests that the outer grant's `deny` blocks are also blocked, or never allowed, by the inner grant. */
 function staysDenied(deny: Reach, allow: Reach, { denies }: Access): boolean {
   if (!setsOverlap(deny, allow) || escapes(allow, deny)) return true;
   const constraints = [...deny.constraints, ...allow.constraints];
   return [deny, allow].some(({ shape, except }) => isHeldBy(denies, { ...deny, shape, except, constraints }));
 }
 
-/** An outer grant that is deployed only sometimes may hold an `Allow` together with the template's other branches. */
+/** Whether the outer grants cover `allow`. Conditional grants may do so jointly, as the two branches of an `if` do. */
 function holdsReach(outer: readonly Access[], inner: Access, allow: Reach): boolean {
   const holding: Logic[] = [];
   for (const access of outer) {
@@ -78,7 +78,7 @@ function holdsReach(outer: readonly Access[], inner: Access, allow: Reach): bool
   return holding.length > 0 && entails(whenOf(allow), anyOf(holding));
 }
 
-/** Undefined where the inner statements reach nothing of the slot. */
+/** Whether `outer` covers `inner` for one resource type. Undefined if no inner `Allow` matches that type. */
 function holdsOn(slot: Slot, outer: readonly Statement[][], inner: readonly Statement[][]): boolean | undefined {
   const spell = newSpelling();
   const reached = inner.filter(([allow]) => allow && resourceSetsOf(allow, slot, spell).length > 0);
@@ -105,7 +105,7 @@ export function grantsHold(outer: readonly GrantTerms[], inner: readonly GrantTe
   if (changed.length === 0) return true;
   const matching = actionsMatching(scope.action);
   const all = [...outer, ...changed].flatMap((grant) => [grant, ...(grant.denies ?? [])]);
-  // A wildcard stands for many actions, and those that the same statements treat alike are compared once.
+  // A wildcard matches many actions. Actions covered by the same statements are compared only once.
   const alike = groupBy(matching.length > 0 ? matching.map(({ id }) => id) : [scope.action], (id) =>
     all.map((terms) => Number(appliesTo(terms, id))).join(""),
   );
@@ -119,7 +119,7 @@ export function grantsHold(outer: readonly GrantTerms[], inner: readonly GrantTe
     );
     const answers = slots.map((slot) => holdsOn(slot, wide, narrow));
     if (answers.includes(false)) return false;
-    // A resource that fits no type of the reference may still work, as `execute-api:/*` does in an API's policy.
+    // A resource that fits none of AWS's listed types may still work, as `execute-api:/*` does in an API's policy.
     return answers.includes(true) || holdsOn("any", wide, narrow) !== false;
   });
 }

@@ -1,4 +1,4 @@
-// All that a statement asks of a request besides its action and resource, in a form that can be compared.
+// Turns a statement's conditions and principals into `Constraint`s, and decides whether one constraint implies another.
 import { isSubnet, parseDate, parseNumber } from "../../policy/condition-values.js";
 import type { Condition, Principals, Statement } from "../../policy/model.js";
 import { holdsWhenAbsent, needsEveryValue, OPERATORS, type Operator } from "../../policy/operators.js";
@@ -11,16 +11,17 @@ import { padArn } from "../resources/arn.js";
 import { holdsWithoutKey } from "./keys.js";
 import type { Spelling } from "../spelling.js";
 
+/** One test that a request must pass: a condition in normal form, or a `Principal` written as a condition. */
 export interface Constraint {
   readonly key: string;
-  /** Undefined for what cannot be read, which implies only its twin. */
+  /** Undefined for a test that cannot be read. An unreadable test implies only an identical test. */
   readonly operator: Operator | undefined;
   readonly values: readonly string[];
 }
 
 const MAX_CASES = 256;
 
-/** A `Spelling` for the values of one statement. */
+/** Writes one statement's values as comparable strings, with placeholders for their unknown parts. */
 type Spell = (value: Text) => string;
 
 export function toConstraint({ operator, operatorName, key, values }: Condition, spell: Spell): Constraint {
@@ -39,7 +40,7 @@ export function toConstraint({ operator, operatorName, key, values }: Condition,
   return { key: name, operator, values: texts.map(normalize) };
 }
 
-/** `StringLikeIfExists` with `*` admits every value, and none. */
+/** `StringLikeIfExists` with `*` is always true: it passes for any value of the key, and when the key is absent. */
 function alwaysHolds({ operator, values }: Condition): boolean {
   const isLike = operator?.family === "String" && operator.comparison === "Like" && !operator.isNegated;
   return isLike && holdsWhenAbsent(operator) && values.some(({ masked }) => masked === "*");
@@ -58,7 +59,10 @@ export function appliesToEveryone({ isNegated, values }: Principals): boolean {
   return !isNegated && values.some(({ value }) => value.written === "*");
 }
 
-/** A part that is settled only at deployment narrows a statement by an unknown amount, so it equals only its own text. */
+/**
+ * A constraint for each element that only deployment fills in, such as a `Condition` taken from a variable. We cannot tell
+ * how far the element narrows the statement, so the constraint matches only an identical one.
+ */
 function unknownConstraints(statement: Statement, spell: Spell): Constraint[] {
   const { node, effect, actions, hasUnknownConditions } = statement;
   const element = (name: string): Constraint => {
@@ -82,8 +86,8 @@ function unknownConstraints(statement: Statement, spell: Spell): Constraint[] {
 }
 
 /**
- * The statement applies in any one of these cases, when all of that case's constraints hold. A list of values of
- * which any will do makes a case of each, so that splitting a statement is no change.
+ * Returns the alternative cases in which a statement applies; each case lists constraints that must all hold. A condition
+ * with values `[a, b]` gives two cases, so the statement compares equal to two statements with one value each.
  */
 export function casesOf(statement: Statement, spelling: Spelling, absentKeys: ReadonlySet<string>): Constraint[][] {
   const spell = (value: Text): string => spelling(value, statement.hasVariables);
@@ -127,7 +131,7 @@ function boundWithin([a, inner]: Match, [b, outer]: Match): boolean {
   );
 }
 
-/** Whether every value that `inner` matches is one that `outer` does. */
+/** Whether every request value that matches the `inner` operator and value also matches `outer`. */
 function isWithin(inner: Match, outer: Match): boolean {
   const [[a, text], [b, pattern]] = [inner, outer];
   if (!isText(a) || !isText(b)) return boundWithin(inner, outer);
@@ -138,7 +142,7 @@ function isWithin(inner: Match, outer: Match): boolean {
   if (b.comparison === "Equals" || !hasWildcard(pattern)) return !isPattern && text === pattern;
   const fits = isPattern || hasMark(text) ? covers : matches;
   if (b.family !== "Arn") return fits(pattern, text);
-  // An ARN operator compares field by field, so a String operator's star reaches further than its own.
+  // An ARN operator compares field by field, so `*` under `StringLike` can cross a colon where `*` under `ArnLike` cannot.
   const [fields, wanted] = [text.split(":"), pattern.split(":")];
   const reachesFurther = isPattern && a.family !== "Arn" && hasWildcard(fields.slice(0, 5).join());
   return (
@@ -148,7 +152,7 @@ function isWithin(inner: Match, outer: Match): boolean {
   );
 }
 
-/** Whether every request that meets `a` meets `b`. Never wrongly true. */
+/** Whether every request that meets `a` also meets `b`. True is a proof; false may also mean that we could not tell. */
 export function implies(a: Constraint, b: Constraint): boolean {
   if (a.key !== b.key) return false;
   const [first, second] = [a.operator, b.operator];

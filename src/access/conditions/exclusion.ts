@@ -1,4 +1,4 @@
-// Whether a request can meet two constraints at once.
+// Decides whether two conditions contradict each other, so that no request can meet both.
 import { holdsWhenAbsent, OPERATORS, type Operator } from "../../policy/operators.js";
 import { findConditionKey } from "../../reference/aws/condition-keys.js";
 import { widest } from "../../support/masks.js";
@@ -9,7 +9,7 @@ function admitsAbsence({ operator, values }: Constraint): boolean {
   return !operator || (operator.family === "Null" ? values.includes("true") : holdsWhenAbsent(operator));
 }
 
-/** `a` asks for a value, every one of which `b` rules out. */
+/** Whether `b` forbids every value that `a` accepts, as `StringNotEquals x` does to `StringEquals x`. */
 function isRuledOutBy(a: Constraint, b: Constraint): boolean {
   const [wants, bars] = [a.operator, b.operator];
   if (b.operator === OPERATORS.get("Null") && !b.values.includes("false")) return true;
@@ -19,19 +19,22 @@ function isRuledOutBy(a: Constraint, b: Constraint): boolean {
   return implies({ ...a, operator: plain(wants) }, { ...b, operator: plain(bars) });
 }
 
-/** A key with one value cannot be two texts. */
+/** Whether two string conditions accept no value in common, so that a single-valued key cannot satisfy both. */
 function wantOtherTexts(a: Constraint, b: Constraint): boolean {
   const isText = ({ operator }: Constraint): boolean =>
     operator !== undefined && !operator.isNegated && ["String", "Arn", "Bool"].includes(operator.family);
   if (!isText(a) || !isText(b)) return false;
   const ignoresCase = [a, b].some(({ operator }) => operator?.comparison === "EqualsIgnoreCase");
-  // A star that is plain text is widened too, which can only find more in common.
+  // A literal `*` is treated as a wildcard too. That is safe: it can only make us miss a contradiction.
   const patternsOf = ({ values }: Constraint): string[] =>
     values.map((value) => widest(ignoresCase ? value.toLowerCase() : value).replace(/[^ -\xff]/g, "*"));
   return patternsOf(a).every((one) => patternsOf(b).every((other) => !overlaps(one, other)));
 }
 
-/** Never wrongly true, unless the caller wrongly says that the key has one value in a request. */
+/**
+ * Whether no request can meet both constraints. True is a proof, provided that `hasOneValue` is right about the key; false
+ * may also mean that we could not tell.
+ */
 export function excludes(
   a: Constraint,
   b: Constraint,

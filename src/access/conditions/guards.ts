@@ -1,4 +1,5 @@
-// A key being mentioned is not a guard. A guard fails when its key is absent and admits fewer than all values.
+// Finds the guards among conditions. A guard fails when its key is absent and admits fewer than all values, so a condition
+// that merely mentions a key is not a guard.
 import { failsWhenAbsent } from "../../policy/conditions.js";
 import type { Condition } from "../../policy/model.js";
 import { tagRoleOf } from "../../reference/aws/condition-keys.js";
@@ -14,7 +15,7 @@ export function requiresKey(conditions: readonly Condition[], name: string): boo
 
 const REGION_IN_NAME = new RegExp(String.raw`\.([a-z]{2}(?:-[a-z]+)+-\d+|${UNKNOWN})\.`);
 
-/** `*.amazonaws.com` and `*.eu-west-1.amazonaws.com` name no service in particular, since they admit one that does not exist. */
+/** Whether a pattern matches any service, as `*.amazonaws.com` does. We try it on `###`, a service that does not exist. */
 function admitsEveryService(pattern: string): boolean {
   const region = REGION_IN_NAME.exec(pattern)?.[1] ?? "eu-west-1";
   return ["amazonaws.com", "amazonaws.com.cn", UNKNOWN].some(
@@ -24,7 +25,7 @@ function admitsEveryService(pattern: string): boolean {
 
 const SERVICE_NAME_KEYS = new Set(["iam:passedtoservice", "kms:viaservice", "kms:granteeserviceprincipal"]);
 
-/** Whether the condition names the values that it admits, short of all of them. */
+/** Whether the condition limits its key to listed values. False for a negated operator, `Null`, or a pattern such as `*`. */
 export function narrowsValues({ operator, name, values }: Condition): boolean {
   if (!operator || operator.isNegated || operator.family === "Null") return false;
   if (operator.comparison !== "Like") return true;
@@ -35,18 +36,18 @@ export function narrowsValues({ operator, name, values }: Condition): boolean {
   return !values.some(({ masked }) => admitsAll(masked));
 }
 
-/** The conditions that are guards, alone or with a `Null` test on the same key. */
+/** The conditions that are guards. `...IfExists` counts only if another condition, such as `Null`, requires the key. */
 export function guardsAmong(conditions: readonly Condition[]): Condition[] {
   return conditions.filter((condition) => narrowsValues(condition) && requiresKey(conditions, condition.name));
 }
 
-/** One on a resource or request tag that fails when the tag is absent. A presence test counts. */
+/** Whether the condition tests a resource tag or request tag, and fails when the tag is absent. `Null: false` counts. */
 export function isTagCondition(condition: Condition): boolean {
   const role = tagRoleOf(condition.name);
   return (role === "resource" || role === "request") && failsWhenAbsent(condition);
 }
 
-/** Whether the grant has a guard on a lower-cased key. Any guard may be among conditions that cannot be read. */
+/** Whether the grant has a guard on `key` (in lower case). Unknown if none is found but some condition cannot be read. */
 export function isGuardedBy(
   { statement, conditions }: Grant,
   key: string,

@@ -1,4 +1,4 @@
-// How one condition comes out for a known value of its key, or where the call never carries the key.
+// Evaluates a single condition for a given value of its key, or for an API call that never supplies the key.
 import { isReadable } from "../../policy/conditions.js";
 import type { Condition, Value } from "../../policy/model.js";
 import { stringNode } from "../../policy/tree.js";
@@ -9,12 +9,15 @@ import type { Answer } from "../answer.js";
 import { evaluateCondition } from "../request/evaluate.js";
 import type { Request } from "../request/request.js";
 
-/** Whether the reference rules the lower-cased key out for this call. */
+/** Whether AWS's service reference shows that this action, on this resource type, never supplies `key` (in lower case). */
 export function lacksKey(action: Action, target: Target | undefined, key: string): boolean {
   return keySupport(action, target, key) === "no";
 }
 
-/** A global key may come with any call, and one that the reference lacks may be newer than the reference. */
+/**
+ * Whether we may conclude that some action never supplies the condition's key. We may not for a global key other than a tag,
+ * which can come with any call, nor for a key missing from AWS's service reference, which may be new.
+ */
 export function mayBeNeverCarried(condition: Condition): boolean {
   const key = findConditionKey(condition.name);
   return key !== undefined && (!key.isGlobal || tagRoleOf(condition.name) !== undefined) && isReadable(condition);
@@ -24,13 +27,10 @@ export function isNeverCarried(condition: Condition, action: Action, target: Tar
   return mayBeNeverCarried(condition) && lacksKey(action, target, condition.name);
 }
 
-/** Puts a value of a condition in the form of the request's values, for a caller that knows more of it than the evaluator. */
+/** Replaces a condition's value before it is matched, for a caller that knows what the value's unknown parts stand for. */
 type Rewrite = (value: Value) => string | undefined;
 
-/**
- * Whether the condition holds for a request that has just these values for its key. `rewrite` puts the condition's own
- * values in the same form as `actual` first, for a caller that knows more of them than the evaluator does.
- */
+/** Whether the condition holds for a request in which the condition's key has exactly the values `actual`. */
 export function holdsFor(condition: Condition, actual: readonly string[], rewrite?: Rewrite): Answer {
   const values = condition.values.map((value) => stringNode(rewrite?.(value) ?? value, value.span));
   const context = new Map([[condition.name, actual]]);
@@ -38,7 +38,7 @@ export function holdsFor(condition: Condition, actual: readonly string[], rewrit
   return evaluateCondition({ ...condition, values }, { request, hasVariables: true });
 }
 
-/** Whether the condition lets the value through. A refused value that is unknown is taken to be some other value. */
+/** Whether the condition passes for `actual`. If we cannot tell, a negated condition is assumed to pass, and others to fail. */
 export function admitsValue(condition: Condition, actual: string, rewrite?: Rewrite): boolean {
   const answer = holdsFor(condition, [actual], rewrite);
   return answer === "yes" || (answer !== "no" && condition.operator?.isNegated === true);
@@ -50,7 +50,7 @@ export function holdsWithoutKey(condition: Condition): Answer {
   return evaluateCondition(condition, { request: NO_KEYS, hasVariables: true });
 }
 
-/** The first condition that cannot hold because the call never carries its key for this type. */
+/** The first condition that always fails because the action never supplies the condition's key for this resource type. */
 export function unmeetable(
   conditions: readonly Condition[],
   action: Action,

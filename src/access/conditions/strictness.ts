@@ -1,4 +1,4 @@
-// Whether the conditions of a grant, taken together, are at least as strict as one that is asked for.
+// Decides whether a grant's conditions, taken together, are at least as strict as a required condition.
 import type { Condition, Statement, Value } from "../../policy/model.js";
 import { holdsWhenAbsent, type Operator } from "../../policy/operators.js";
 import { isKnown } from "../../policy/text.js";
@@ -10,12 +10,12 @@ import { requiresKey } from "./guards.js";
 import { holdsFor, holdsWithoutKey } from "./keys.js";
 import { newSpelling } from "../spelling.js";
 
-/** A service's own key for a resource's tag has the same value as the global one. */
+/** The condition's key, with `ec2:ResourceTag/x` and the like renamed to `aws:ResourceTag/x`, which has the same value. */
 export function keyOf({ name }: Condition): string {
   return name.replace(/^[\w-]+:(?=resourcetag\/)/, "aws:");
 }
 
-/** Beside a test that the key is there, `IfExists` and `ForAllValues` on a key with one value excuse nothing. */
+/** If another condition requires the key, drops `IfExists` (and `ForAllValues`, for a single-valued key) as redundant. */
 function atItsStrictest(condition: Condition, all: readonly Condition[]): Condition {
   const { operator, name } = condition;
   if (!operator || operator.isNegated || !holdsWhenAbsent(operator) || !requiresKey(all, name)) return condition;
@@ -27,7 +27,7 @@ function directionOf({ comparison }: Operator): string | undefined {
   return /^(Less|Greater)/.exec(comparison)?.[0];
 }
 
-/** For two tests with different operators, such as one that names a value and one that rules out another. */
+/** Whether every value that `own` accepts also passes `wanted`: `StringEquals a` satisfies `StringNotEquals b`. */
 function admitsOnlyWhatPasses(own: Condition, wanted: Condition): boolean {
   const [mine, theirs] = [own.operator, wanted.operator];
   const isPlain = (value: Value): boolean => isKnown(value) && !value.written.includes("${");
@@ -47,7 +47,10 @@ function admitsOnlyWhatPasses(own: Condition, wanted: Condition): boolean {
   });
 }
 
-/** Never wrongly true. `statement` says which version of the language `conditions` are in. */
+/**
+ * Whether every request that passes `conditions` also passes `wanted`. True is a proof; false may also mean that we could
+ * not tell. `statement` says whether `${...}` in `conditions` is a policy variable.
+ */
 export function conditionsMeet(statement: Statement, conditions: readonly Condition[], wanted: Condition): boolean {
   const name = keyOf(wanted);
   const renamed = (each: Condition): Condition => ({

@@ -1,4 +1,4 @@
-// What a holder can really do with an action: its grants, less what its boundary stops.
+// Finds what a holder can really do with an action: its grants, less those that a `Deny` or its boundary blocks.
 import { firmBoundariesOf, unseenBoundaryOf, whenHeld, whenOf } from "../../deployment/holdings.js";
 import type { Holder } from "../../deployment/model.js";
 import { allValuesAre } from "../../policy/conditions.js";
@@ -17,12 +17,13 @@ import { guardsAmong } from "../conditions/guards.js";
 import { resourceSetsOf, setHolds, setsOverlap, type ResourceSet } from "../resources/sets.js";
 import { newSpelling, type Spelling } from "../spelling.js";
 
+/** A grant that the holder can use, since no `Deny` or readable permissions boundary blocks it. */
 export interface Ability extends Grant {
-  /** In which deployments the holder has the grant. */
+  /** The template conditions under which the holder has the grant. */
   readonly when: Logic;
 }
 
-/** Makes a quick test of whether a policy may allow one of these actions. It reads no reference data. */
+/** Returns a quick test of whether a policy may allow any of these actions. The test loads none of AWS's reference data. */
 export function namesAnyOf(ids: readonly string[]): (policy: Policy) => boolean {
   const lower = ids.map((id) => id.toLowerCase());
   const names = new Set(lower);
@@ -44,13 +45,13 @@ export function whenGranted(holder: Holder, { statement, entry }: Pick<Grant, "s
   return policy ? whenHeld(holder, policy, own) : whenOf(holder, own);
 }
 
-/** Whether some deployment is sure to have all of these grants, because one way of getting one brings the others too. */
+/** Whether the grants can provably be deployed together: some way of deploying one grant also deploys all the others. */
 export function goTogether(abilities: readonly { readonly when: Logic }[]): boolean {
   const ways = abilities.flatMap(({ when }) => (when.kind === "any" ? when.operands : when));
   return ways.some((way) => abilities.every(({ when }) => entails(way, when)) && canHold(way));
 }
 
-/** A guard that admits only a call that a service makes for the holder. */
+/** Whether a guard such as `kms:ViaService` allows only calls that an AWS service makes on the holder's behalf. */
 export function needsForwarding(conditions: readonly Condition[]): boolean {
   return guardsAmong(conditions).some((guard) => FORWARDED_CALL_KEYS.has(guard.name) && !allValuesAre(guard, "false"));
 }
@@ -59,21 +60,21 @@ export function setsOf({ statement, target, resources }: Grant, spell: Spelling)
   return resourceSetsOf(statement, target, spell).filter(({ resource }) => !resource || resources.includes(resource));
 }
 
-/** Whether some resource is sure to be in both. */
+/** Whether the two grants provably have a resource in common. */
 export function shareResources(a: Grant, b: Grant): boolean {
   const spell = newSpelling();
   const theirs = setsOf(b, spell);
   return setsOf(a, spell).some((one) => theirs.some((other) => setHolds(one, other) || setHolds(other, one)));
 }
 
-/** The resource that takes in every name of the grant's type, if one does. */
+/** The grant's first `Resource` entry that matches every name of the grant's type, such as `*` or `role/*`. */
 export function widestOf({ resources, target }: Grant): Value | undefined {
   return target && resources.find((resource) => isTypeWide(arnPattern(resource), target.type));
 }
 
 /**
- * Whether a `Deny` may hold back more of the grant than `conditions` shows. One that guards some resources leaves the
- * rest, and one on how the caller signed in leaves all.
+ * Whether a `Deny` may block the grant in a way that `grant.conditions` does not show. We ignore a `Deny` that covers only
+ * some of the grant's resources, and a `Deny` that tests who the caller is or how it signed in.
  */
 export function mayBeDenied(grant: Grant): boolean {
   const spell = newSpelling();
@@ -91,7 +92,7 @@ export function mayBeDenied(grant: Grant): boolean {
   );
 }
 
-/** The holder's grants of an action that pass a test, in its own policies and in a boundary that we can read. */
+/** The holder's usable grants of action `id` that pass `accepts`. Its boundary, if readable, must allow them too. */
 export function abilitiesOf(holder: Holder, id: string, accepts: (grant: Grant) => boolean): Ability[] {
   const lower = id.toLowerCase();
   if (holder.policies.every((policy) => allowsOf(policy, lower).length === 0)) return [];
@@ -106,9 +107,9 @@ export function abilitiesOf(holder: Holder, id: string, accepts: (grant: Grant) 
     .map((grant) => ({ ...grant, when: whenGranted(holder, grant) }));
 }
 
-/** Whether the holder can make the call itself, on what the call is about and not only on what it refers to. */
+/** Whether the grant lets the holder call directly (not only through a service), on the call's main resource type. */
 export function isDirect({ conditions, target, action }: Grant): boolean {
-  // A launch or a command is about its instance, whatever else the call takes.
+  // For a call that takes an instance, such as `ec2:RunInstances` or `ssm:SendCommand`, the instance is the main type.
   const instance = action.targets.find(({ type }) => type.name === "instance");
   if (instance) return target === instance && !needsForwarding(conditions);
   const isIncidental = target?.required === false && action.targets.some(({ required }) => required);
@@ -116,13 +117,13 @@ export function isDirect({ conditions, target, action }: Grant): boolean {
   return !isIncidental && !isReferredTo && !needsForwarding(conditions);
 }
 
-/** An ability for each step, if the holder has them all. `acceptsFirst` is for the first step alone. */
+/** One usable grant for each step, or undefined if a step has none. `acceptsFirst` filters the grants of the first step. */
 export function abilitiesFor(holder: Holder, steps: Steps, acceptsFirst = isDirect): Some<Ability> | undefined {
   const found: Ability[] = [];
   for (const step of steps) {
     const options = collect(step, (id) => abilitiesOf(holder, id, found.length === 0 ? acceptsFirst : isDirect));
     if (!options[0]) return undefined;
-    // The first ability stands for the step, which the holder can take whenever it has any of them.
+    // The first grant represents the step, but the step is possible whenever any of its grants is deployed.
     found.push({ ...options[0], when: anyOf(options.map(({ when }) => when)) });
   }
   return hasSome(found) ? found : undefined;

@@ -1,4 +1,4 @@
-// Which actions a statement is about, by `Action` or `NotAction`.
+// Decides which actions a statement's `Action` or `NotAction` matches.
 import type { Entries, Statement, Value } from "../../policy/model.js";
 import { isKnown } from "../../policy/text.js";
 import { stringNode } from "../../policy/tree.js";
@@ -8,15 +8,15 @@ import { groupBy, memoize, memoizeWeakly } from "../../support/collections.js";
 import { widest } from "../../support/masks.js";
 import { covers, matches, overlaps } from "../../support/wildcard.js";
 
-/** An entry of `Action`. */
+/** A parsed entry of `Action`, such as `s3:Get*`. */
 interface ActionPattern {
   readonly lower: string;
-  /** What comes before its first wildcard. */
+  /** The lower-cased text before the entry's first wildcard. */
   readonly start: string;
   readonly isWildcard: boolean;
-  /** Undefined for a pattern that spans services. */
+  /** Undefined when the service prefix has a wildcard, as in `*`. */
   readonly service: string | undefined;
-  /** Empty for a pattern that spans services. */
+  /** The actions that the entry matches. Left empty when the service prefix has a wildcard. */
   readonly actions: readonly Action[];
 }
 
@@ -34,12 +34,12 @@ const parsePattern = memoize((masked: string): ActionPattern => {
   };
 });
 
-/** From this length, a list of actions is worth an index. */
+/** An `Action` list with at least this many entries is indexed instead of scanned. */
 const LONG_LIST = 8;
 
 interface Index {
   readonly named: ReadonlyMap<string, Value>;
-  /** By service. Those that span services are under `undefined`, and then all are. */
+  /** The wildcard entries by service. If any entry spans services, as `*` does, all the entries are under `undefined`. */
   readonly wildcards: ReadonlyMap<string | undefined, readonly Value[]>;
 }
 
@@ -61,7 +61,7 @@ function takesIn({ isWildcard, start, lower }: ActionPattern, id: string): boole
   return isWildcard && id.startsWith(start) && matches(lower, id);
 }
 
-/** The entry that names a lower-cased action, or else the first that matches it. */
+/** The entry that names action `id` (in lower case) exactly, or else the first wildcard entry that matches it. */
 export function findEntry({ values }: Entries, id: string): Value | undefined {
   if (values.length >= LONG_LIST) {
     const { named, wildcards } = indexOf(values);
@@ -79,13 +79,13 @@ export function findEntry({ values }: Entries, id: string): Value | undefined {
   return found;
 }
 
-/** The entries that are not known, and may come to a lower-cased action. */
+/** The entries with unknown parts that could match action `id` (in lower case) once they are filled in. */
 export function unknownEntriesFor({ values, known }: Entries, id: string): Value[] {
   if (known === values) return [];
   return values.filter((entry) => !isKnown(entry) && overlaps(widest(entry.masked.toLowerCase()), id));
 }
 
-/** What is sure to bring a lower-cased action into the statement: the entry that matches it, or the `NotAction` key. */
+/** The `Action` entry, or the `NotAction` key, by which the statement certainly covers action `id` (in lower case). */
 export function entryForId({ actions }: Statement, id: string): Value | undefined {
   if (!actions) return undefined;
   const entry = findEntry(actions, id);
@@ -97,32 +97,32 @@ export function entryFor(statement: Statement, action: Action): Value | undefine
   return entryForId(statement, action.lowerId);
 }
 
-/** The known entries of `Action`; none for `NotAction`. */
+/** The entries of `Action` that have no unknown part. Empty for a statement with `NotAction`. */
 export function listedEntries({ actions }: Statement): readonly Value[] {
   return actions && !actions.isNegated ? actions.known : [];
 }
 
-/** The known entries of `Action`, or one `*` that stands for `NotAction`. */
+/** The entries of `Action` that have no unknown part. For a statement with `NotAction`, a single `*`. */
 export function grantingEntries(statement: Statement): readonly Value[] {
   return statement.actions?.isNegated ? [stringNode("*", statement.actions.member.key.span)] : listedEntries(statement);
 }
 
-/** `*` and the like, which would load every service's data if they were expanded. */
+/** Whether the entry has a wildcard in its service prefix, as `*` does. Expanding it would load every service's data. */
 export function spansServices(entry: Value): boolean {
   return parsePattern(entry.masked).service === undefined;
 }
 
-/** The actions that an entry names, unless it spans services. */
+/** The actions that an `Action` entry matches. Empty for an entry such as `*`, which spans services. */
 export function actionsOf(entry: Value): readonly Action[] {
   return parsePattern(entry.masked).actions;
 }
 
-/** Whether one entry of `Action` takes in every action that another does. */
+/** Whether the action pattern `outer` matches every action that `inner` does, as `s3:*` does for `s3:Get*`. */
 export function actionsHold(outer: string, inner: string): boolean {
   return covers(outer.toLowerCase(), inner.toLowerCase());
 }
 
-/** An action's types, or `undefined` alone for one that takes only `*`. */
+/** The action's resource types, or `[undefined]` for an action that takes only `Resource: "*"`. */
 export function targetsOf(action: Action): readonly (Target | undefined)[] {
   return action.targets.length > 0 ? action.targets : [undefined];
 }

@@ -1,4 +1,4 @@
-// A policy's `Allow` statements by the actions that they name, for checks that ask about many actions.
+// Indexes a policy's `Allow` statements by action, for rules that look up many actions.
 import type { Policy, Statement } from "../../policy/model.js";
 import { splitAction } from "../../reference/aws/actions.js";
 import { cached, memoize, memoizeWeakly, unique } from "../../support/collections.js";
@@ -7,7 +7,7 @@ import { entryForId } from "./actions.js";
 
 const EVERY_SERVICE = "*";
 
-/** A wildcard is filed under its service. */
+/** The index key of an `Action` entry: `s3:getobject` for `s3:GetObject`, `s3` for `s3:Get*`, and `*` across services. */
 const keyOf = memoize((masked: string): string => {
   const lower = masked.toLowerCase();
   const [service] = splitAction(lower);
@@ -27,7 +27,7 @@ const indexOf = memoizeWeakly(({ statements }: Policy) => {
   return index;
 });
 
-/** Those that are sure to have a lower-cased action. */
+/** The policy's `Allow` statements that certainly cover action `id` (in lower case). */
 export function allowsOf(policy: Policy, id: string): readonly Statement[] {
   const index = indexOf(policy);
   const named = index.get(id) ?? [];
@@ -36,7 +36,7 @@ export function allowsOf(policy: Policy, id: string): readonly Statement[] {
   return unique([...named, ...[...(inService ?? []), ...(anywhere ?? [])].filter((each) => entryForId(each, id))]);
 }
 
-/** Whether one has a lower-cased action by name, and not only through a wildcard. */
+/** Whether some `Allow` lists action `id` (in lower case) by name, and not only through a wildcard. */
 export function namesExactly(policy: Policy, id: string): boolean {
   return indexOf(policy).has(id);
 }

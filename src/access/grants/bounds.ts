@@ -1,4 +1,5 @@
-// The resources that a grant reaches. Fingerprints hold these, and baselines before version 3 hold no more of a grant.
+// Summarises the resources that a grant covers. Fingerprints include this summary, and baselines before version 3 record
+// nothing else about a grant.
 import type { Statement } from "../../policy/model.js";
 import { collect, unique } from "../../support/collections.js";
 import { isUnconditional } from "./denies.js";
@@ -6,14 +7,14 @@ import type { Grant } from "./grants.js";
 import { canBeTarget } from "../resources/of-type.js";
 import { grantsHold, type GrantTerms } from "../compare/within-terms.js";
 
-/** What a grant leaves out, as a `Deny` would name it. */
+/** Resources that a grant does not cover, written as the `Resource` or `NotResource` of a `Deny`. */
 export interface Exclusion {
   Resource?: string[];
   NotResource?: string[];
 }
 
 export interface Bounds {
-  /** Undefined for every resource. */
+  /** The grant's `Resource` entries. Undefined means every resource. */
   readonly resources?: readonly string[] | undefined;
   readonly excluded?: readonly Exclusion[] | undefined;
 }
@@ -37,8 +38,8 @@ function asGrant({ resources = ["*"], excluded }: Bounds): GrantTerms {
   return { Resource: resources, denies: excluded };
 }
 
-/** Whether it is proved that `inner` reaches no resource that `outer` does not. */
+/** Whether `outer` provably covers every resource that `inner` covers. */
 export function boundsHold(outer: Bounds, inner: Bounds): boolean {
-  // Bounds do not say which action they are of, so their resources are compared as they are written.
+  // `Bounds` records no action, so there is no resource type to go by, and the ARNs are compared as written.
   return !outer.resources || grantsHold([asGrant(outer)], [asGrant(inner)], { action: "", resourceType: "" });
 }

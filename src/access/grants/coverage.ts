@@ -1,4 +1,4 @@
-// A call is authorised once for each resource that it touches. Which types does a set of policies leave out?
+// AWS authorises a call once for each resource that it touches. This file finds the resource types that policies leave out.
 import type { Condition, Policy, Statement, Value } from "../../policy/model.js";
 import { tagRoleOf } from "../../reference/aws/condition-keys.js";
 import { createdTargets } from "../../reference/aws/tagging.js";
@@ -16,15 +16,16 @@ import { actionsOf, listedEntries, spansServices } from "./actions.js";
 import { isDeniedOutright } from "./denies.js";
 import { grantOf, isInEffect, type Grant } from "./grants.js";
 
+/** A resource type of an action for which the policies have no working grant. */
 export interface Gap {
   readonly target: Target;
-  /** A condition that keeps a statement from covering the type, though its resource fits. */
+  /** A condition that always fails for this resource type, in a statement whose `Resource` does match the type. */
   readonly blocker: Condition | undefined;
-  /** The `Deny` that imposes that condition, if it is not the statement's own. */
+  /** The `Deny` that `blocker` comes from. Undefined when `blocker` is in the `Allow` itself. */
   readonly deny: Statement | undefined;
-  /** An ARN that names the type, though it cannot match or cannot meet its conditions. */
+  /** A `Resource` entry written for this type that does not work: it cannot match, or its conditions always fail. */
   readonly listed: Value | undefined;
-  /** Only a value that is wholly unknown could cover it. */
+  /** True when a wholly unknown `Resource` entry, such as a variable, might cover the type after all. */
   readonly isUncertain: boolean;
 }
 
@@ -40,7 +41,7 @@ function namesType(resource: Value, target: Target): boolean {
   );
 }
 
-/** Without what rests on a reference to a resource of another type. One to this type is no longer unknown. */
+/** Replaces references in the grants' resources with sample ARNs, and drops references to resources of the wrong type. */
 export function typedGrants(grants: readonly Grant[]): Grant[] {
   return collect(grants, (grant) => {
     if (grant.resources.every((value) => typedValue(value) === value)) return grant;
@@ -49,7 +50,7 @@ export function typedGrants(grants: readonly Grant[]): Grant[] {
   });
 }
 
-/** `grants` are all those of the action in `policies`. */
+/** Returns the gap if `policies` do not grant the action on `target`. `grants` must be all their grants of the action. */
 export function gapOf(
   policies: readonly Policy[],
   grants: readonly Grant[],
@@ -63,7 +64,7 @@ export function gapOf(
   const resources = grants.flatMap(({ statement }) =>
     statement.resources?.isNegated ? [] : (statement.resources?.values ?? []),
   );
-  // Leaving a type out with `NotResource` is a decision.
+  // A type that `NotResource` excludes was left out on purpose, so it is not a gap.
   if (grants.some(({ statement }) => statement.resources?.isNegated && !grantOf(policies, statement, action, target)))
     return undefined;
   const blocker = own.map(({ conditions }) => unmeetable(conditions, action, target)).find(Boolean);
@@ -76,12 +77,12 @@ export function gapOf(
   };
 }
 
-/** An account has one of these in each region, as with Glue's root catalog. */
+/** Whether an account has just one resource of this type in each region, as with Glue's root catalog. */
 export function isSingle({ arns }: ResourceType): boolean {
   return arns.every((arn) => !splitFields(arn).resource.includes("${"));
 }
 
-/** Whether a new ARN of this type would reach an action that has no such need. */
+/** Whether adding an ARN of this type would also widen another action in the statement, which does not need the ARN. */
 function wouldWidenOthers(statement: Statement, action: Action, { type }: Target): boolean {
   return listedEntries(statement).some(
     (entry) =>
@@ -96,7 +97,7 @@ function wouldWidenOthers(statement: Statement, action: Action, { type }: Target
   );
 }
 
-/** The statement in which an ARN of this type would work, and would give nothing else away. */
+/** Picks a statement to add an ARN of this type to: the ARN must work there, and must not widen the other actions. */
 export function homeFor(statements: readonly Statement[], action: Action, target: Target): Statement | undefined {
   const isCreated = createdTargets(action).includes(target);
   const fitting = statements.filter(
@@ -104,7 +105,7 @@ export function homeFor(statements: readonly Statement[], action: Action, target
       statement.resources?.isNegated === false &&
       statement.actions?.isNegated === false &&
       !unmeetable(statement.conditions, action, target) &&
-      // What exists already may be anyone's, such as a public snapshot, and carry none of our tags.
+      // An existing resource, such as a public snapshot, may belong to someone else and lack the required tags.
       (isCreated || !statement.conditions.some(isTagCondition)) &&
       !wouldWidenOthers(statement, action, target),
   );

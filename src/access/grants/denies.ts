@@ -1,4 +1,4 @@
-// What `Deny` statements and `NotResource` leave of one `Allow`.
+// Works out what is left of one `Allow` after `Deny` statements and `NotResource` are subtracted.
 import { allValuesAre, oppositeOf } from "../../policy/conditions.js";
 import type { Condition, Policy, Statement, Value } from "../../policy/model.js";
 import { stringNode } from "../../policy/tree.js";
@@ -10,7 +10,7 @@ import { isAsWritten } from "../request/evaluate.js";
 import { fieldsOf, resourceSetsOf, setHolds, setsOverlap, shapeHolds, type ResourceSet } from "../resources/sets.js";
 import { newSpelling } from "../spelling.js";
 
-/** Where a policy that names no partition is taken to be deployed. */
+/** The partition to assume for a policy whose ARNs name no partition. */
 const USUAL_PARTITION = "aws";
 
 const deniesIn = memoizeLast(({ statements }: Policy) => statements.filter(({ effect }) => effect === "Deny"));
@@ -19,7 +19,10 @@ export function deniesOf(policies: readonly Policy[], action: Action): Statement
   return collect(policies, deniesIn).filter((deny) => entryFor(deny, action));
 }
 
-/** The partitions that a policy lets its holder into: in an `Allow`, or in what a `Deny` spares. A `Deny` elsewhere takes nothing from `*`. */
+/**
+ * The partitions that a policy names in an `Allow`'s `Resource` or a `Deny`'s `NotResource`. We assume that the policy is
+ * deployed in these, so a `Deny` in another partition takes nothing away from `Resource: "*"`.
+ */
 const partitionsIn = memoizeLast(({ statements }: Policy): string[] =>
   collect(statements, ({ effect, resources }) =>
     resources?.isNegated === (effect === "Deny")
@@ -40,7 +43,7 @@ function inHomePartitions(sets: readonly ResourceSet[], policies: readonly Polic
   });
 }
 
-/** The guard that a `Deny` with this one condition imposes: "deny unless the tag is `a`" requires that the tag is `a`. */
+/** The condition that a request must meet to escape a `Deny`: "deny unless the tag is `a`" gives "the tag is `a`". */
 function escapeFrom(condition: Condition): Condition | undefined {
   const { family, isNegated } = condition.operator ?? {};
   const deniesLack =
@@ -48,7 +51,7 @@ function escapeFrom(condition: Condition): Condition | undefined {
   return isNegated || deniesLack ? oppositeOf(condition) : undefined;
 }
 
-/** Whether only its resources and conditions limit a `Deny`. */
+/** Whether a `Deny` is always deployed, can be read in full, and applies to every principal. */
 function isCertain(deny: Statement): boolean {
   return isAsWritten(deny) === "yes" && (!deny.principals || appliesToEveryone(deny.principals));
 }
@@ -58,11 +61,11 @@ export function isUnconditional(deny: Statement): boolean {
 }
 
 export interface Remainder {
-  /** The resources that can be of the type and that nothing wholly cancels. `NotResource` counts as `*`. */
+  /** The `Resource` entries that can match the type and that no `Deny` wholly cancels. `NotResource` counts as `*`. */
   readonly resources: readonly Value[];
-  /** The statement's own, and those that a `Deny` on all of those resources imposes. */
+  /** The `Allow`'s conditions, plus the conditions that a request must meet to escape a `Deny` on all of `resources`. */
   readonly conditions: readonly Condition[];
-  /** Every `Deny` that may take some of it away. */
+  /** Every `Deny` whose resources may overlap `resources`. */
   readonly denies: readonly Statement[];
 }
 

@@ -1,4 +1,4 @@
-// The second question: what do these policies grant of an action, on which resources and under which conditions?
+// Lists what policies grant of an action: on which resources, and under which conditions.
 import type { Holder } from "../../deployment/model.js";
 import type { Policy, Statement, Value } from "../../policy/model.js";
 import { isOpaque } from "../../policy/tree.js";
@@ -15,14 +15,14 @@ import { resourcesFor } from "../resources/of-type.js";
 /** What one `Allow` grants of one action, on one type of resource. */
 export interface Grant extends Remainder {
   readonly statement: Statement;
-  /** What brings the action into the statement. */
+  /** The `Action` entry that matches the action, or the `NotAction` key. */
   readonly entry: Value;
   readonly action: Action;
-  /** Undefined for an action that takes only `*`. */
+  /** The resource type. Undefined for an action that takes only `Resource: "*"`. */
   readonly target: Target | undefined;
 }
 
-/** What one `Allow` grants after the `Deny` statements of these policies. A caller that has the entry may pass it. */
+/** What one `Allow` grants once the `Deny` statements in `policies` are subtracted. Pass `entry` to save looking it up. */
 export function grantOf(
   policies: readonly Policy[],
   statement: Statement,
@@ -39,7 +39,7 @@ export function grantOf(
   return resources.length > 0 ? { statement, entry, action, target, resources, conditions, denies } : undefined;
 }
 
-/** Every grant of an action, on each of its types, in these policies. */
+/** Every grant of the action in these policies, one for each `Allow` and resource type. */
 export function grantsOf(policies: readonly Policy[], action: Action, targets = targetsOf(action)): Grant[] {
   const grants: Grant[] = [];
   for (const policy of policies) {
@@ -51,7 +51,7 @@ export function grantsOf(policies: readonly Policy[], action: Action, targets = 
   return grants;
 }
 
-/** Whether the grant is as it reads. It is not when its conditions need a key that the call never carries. */
+/** Whether the grant works. No if a condition needs a key that the call never supplies; unknown if deployment decides. */
 export function isInEffect({ statement, action, target, resources, conditions }: Grant): Answer {
   if (unmeetable(conditions, action, target)) return "no";
   const unseen = resources.every(isOpaque) ? resources : [];
@@ -65,7 +65,7 @@ export function mayWork(grant: Grant): boolean {
   return isInEffect(grant) !== "no";
 }
 
-/** Whether another statement of each of these holders has a grant of the action that may work. */
+/** Whether every holder also gets the action from a statement other than `statement`, in a grant that may work. */
 export function isGrantedElsewhere(holders: readonly Holder[], statement: Statement, action: Action): boolean {
   return holders.every(({ policies }) =>
     grantsOf(policies, action).some((grant) => grant.statement.node.span !== statement.node.span && mayWork(grant)),

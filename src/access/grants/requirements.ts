@@ -1,4 +1,4 @@
-// Whether a grant keeps to what is asked of it: a condition, or a list of resources. A `Deny` may see to that too.
+// Checks that a grant enforces a required condition, or stays within a list of resources, by itself or through a `Deny`.
 import { oppositeOf } from "../../policy/conditions.js";
 import type { Condition, Policy, Statement, Value } from "../../policy/model.js";
 import { isKnown } from "../../policy/text.js";
@@ -15,17 +15,17 @@ import { accessOf } from "../compare/reach.js";
 import { fieldsOf, type Shape } from "../resources/sets.js";
 import { newSpelling } from "../spelling.js";
 
-/** Stands for a name that no pattern has in mind. */
+/** A character that no policy contains, so only a wildcard can match it. */
 const ANY_NAME = "\u0001";
 
-/** A `Deny` may bind one of a statement's resources and not another, so each is asked about by itself. */
+/** The statement with just one `Resource` entry. Entries are checked singly because a `Deny` may cover only some of them. */
 function onlyOn(statement: Statement, resource: Value): Statement {
   const { resources } = statement;
   if (!resources || resources.isNegated || resources.values.length === 1) return statement;
   return { ...statement, resources: { ...resources, values: [resource], known: [resource].filter(isKnown) } };
 }
 
-/** The grant's denies, each without the tests that every request under the statement passes anyway. */
+/** The grant's `Deny` statements, each without the conditions that the `Allow`'s own conditions already guarantee. */
 function deniesWithin({ statement, denies }: Grant): Statement[] {
   return denies.map((deny) => ({
     ...deny,
@@ -33,18 +33,18 @@ function deniesWithin({ statement, denies }: Grant): Statement[] {
   }));
 }
 
-/** Whether some request gets through: a `Deny` on the statement's own conditions lets none. */
+/** Whether the grant's `Deny` statements let any request through. A `Deny` with the same conditions as the `Allow` does not. */
 export function survivesDenies(grant: Grant, policies: readonly Policy[]): boolean {
   const { statement, target, denies } = grant;
   return denies.length === 0 || subtractDenies(statement, deniesWithin(grant), target, policies).resources.length > 0;
 }
 
-/** Whether filling in its unknowns could put this text within the pattern, whatever its own wildcards match. */
+/** Whether some values of the unknown parts of `text` would make `pattern` cover everything that `text` matches. */
 function mayComeWithin(pattern: string, text: string): boolean {
   return overlaps(widest(pattern), widest(text.replace(/[*?]/g, ANY_NAME)));
 }
 
-/** The test as it would be if its unknown parts came to what is wanted, where they can. */
+/** The best case for the condition `own`: its unknown key and values are replaced by those of `wanted`, where they can fit. */
 function atBest(own: Condition, wanted: Condition): Condition {
   const fitting = (value: Value): readonly Value[] => {
     if (isKnown(value)) return [value];
@@ -56,7 +56,7 @@ function atBest(own: Condition, wanted: Condition): Condition {
   return { ...own, values, ...(mayBeTheKey && { key: wanted.key, name: wanted.name }) };
 }
 
-/** Whether every request that the grant allows passes the test. */
+/** Whether every request that the grant allows also meets the condition `wanted`. */
 export function requiresCondition(grant: Grant, policies: readonly Policy[], wanted: Condition): Answer {
   const { statement, target, resources } = grant;
   const denies = deniesWithin(grant);
@@ -87,7 +87,7 @@ function mayFit(outer: Shape, inner: Shape): boolean {
   });
 }
 
-/** For each of the grant's resources, whether it reaches only those of `bounds`, which is an `Allow` with no conditions. */
+/** For each `Resource` entry of the grant, whether it stays within the resources of `bounds`, an unconditional `Allow`. */
 export function staysWithin(grant: Grant, bounds: Statement): { resource: Value; answer: Answer }[] {
   const { statement, target, resources } = grant;
   const [spell, denies] = [newSpelling(), deniesWithin(grant)];

@@ -1,5 +1,5 @@
-// The first question: is this one request allowed, and by or against which statement?
-// It follows the IAM guide's evaluation logic step by step, and the tests hold the other two questions to it.
+// Evaluates one request against statements, following the IAM guide's evaluation logic step by step. The tests check
+// `grants/` and `compare/` against this evaluator.
 import { parseDate, parseNumber, parseRange } from "../../policy/condition-values.js";
 import { isReadable } from "../../policy/conditions.js";
 import type { Condition, Statement, Value } from "../../policy/model.js";
@@ -69,7 +69,7 @@ function matchAction({ actions }: Statement, { action }: Request): Answer {
 }
 
 function matchResource({ resources, principals }: Statement, evaluating: Evaluating): Answer {
-  // A trust policy, and some resource policies, apply to whatever holds them.
+  // A trust policy, and some resource policies, have no `Resource`: they apply to the resource that they are attached to.
   if (!resources) return answerOf(principals !== undefined);
   const { resource } = evaluating.request;
   const matchOne = (value: Value): Answer => {
@@ -89,7 +89,7 @@ function matchPrincipal({ principals, node }: Statement, { principal }: Request)
     : unknown("request", "whether the statement's principal is the caller", node.span);
 }
 
-/** Whether the statement is deployed, with no more to it than can be read. */
+/** Yes if the statement is always deployed and its effect and conditions can all be read. Otherwise unknown, never no. */
 export function isAsWritten(statement: Statement): Answer {
   const { node, effect, hasUnknownConditions } = statement;
   if (effect && !isConditional(statement) && !hasUnknownConditions) return "yes";
@@ -109,7 +109,7 @@ export interface Evaluation {
   readonly applies: Answer;
 }
 
-/** `isForCaller` is for one who knows more of the caller than its ARN. */
+/** Pass `isForCaller` to override the matching of `Principal`, which by default only compares the caller's ARN. */
 export function evaluate(
   statement: Statement,
   request: Request,
@@ -129,7 +129,7 @@ export type Decision = "allowed" | "explicit-deny" | "implicit-deny" | "depends"
 
 export interface Verdict {
   readonly isAllowed: Answer;
-  /** By a `Deny`, and not merely for want of an `Allow`. */
+  /** Whether an explicit `Deny` applies. A request that merely lacks an `Allow` does not count. */
   readonly isDenied: Answer;
   readonly decision: Decision;
 }

@@ -1,5 +1,5 @@
-// What all the policies that bear on one request decide together.
-// It follows the IAM guide's "How AWS enforcement code logic evaluates requests" and "Cross-account policy evaluation logic".
+// Combines all the policies that apply to one request into a decision. It follows the IAM guide's "How AWS enforcement code
+// logic evaluates requests" and "Cross-account policy evaluation logic".
 import type { Entries, Policy, Statement, Value } from "../../policy/model.js";
 import { ALWAYS, both, isConditional } from "../../policy/presence.js";
 import { isKnown } from "../../policy/text.js";
@@ -9,9 +9,10 @@ import { evaluate, verdictOf, type Decision, type Evaluation } from "./evaluate.
 import { hasIdentityPolicies, namingOf, type Caller, type Naming } from "./principals.js";
 import type { Fill, Request } from "./request.js";
 
-// A template may switch single entries of a statement on and off. The engine knows only whole statements that may be absent.
-
-/** The statement at its narrowest or widest. A conditional entry widens a list, and narrows a negated one. */
+/**
+ * The statement with its conditionally deployed entries chosen so that it matches the most requests, or the fewest. An extra
+ * entry widens `Action`, for example, but narrows `NotAction`.
+ */
 function atExtreme(statement: Statement, isWidest: boolean): Statement {
   const { actions, resources, principals, conditions } = statement;
   const keeps = (isNegated: boolean, value: Value): boolean => !isConditional(value) || isNegated !== isWidest;
@@ -43,7 +44,10 @@ function listsOf({ actions, resources, principals, conditions }: Statement): Pic
   ].filter((list) => list !== undefined);
 }
 
-/** The part of a statement that is sure to be deployed, if any, and then all that may be, as a conditional statement. */
+/**
+ * The evaluator handles conditional statements but not conditional entries, so a statement with conditional entries becomes
+ * two: its narrowest form (unless that matches nothing), and its widest form, marked as conditional.
+ */
 function splitByPresence(statement: Statement): Statement[] {
   const switched = listsOf(statement).flatMap(({ values }) => values.filter(isConditional));
   if (switched.length === 0) return [statement];
@@ -53,21 +57,21 @@ function splitByPresence(statement: Statement): Statement[] {
   return [...(isEmptied ? [] : [narrowest]), { ...atExtreme(statement, true), presence }];
 }
 
-/** One part of a document, or one branch of a conditional in it. */
+/** A piece of a policy document. A document that a template merges, or chooses with a conditional, has several pieces. */
 interface Part {
   readonly policy: Policy;
   readonly isDeployed: Answer;
-  /** Whether a conditional statement is in the policy, given that the policy is deployed. */
+  /** Whether a conditional statement is deployed, assuming that its policy is deployed. */
   readonly has: (statement: Statement) => Answer;
 }
 
-/** One document, or something unseen in the place of one, as it bears on the request. */
+/** A policy document and the layer (identity, boundary, SCP...) in which it applies. `parts` is empty if we cannot see it. */
 export interface Binding {
   readonly layer: Layer;
-  /** Whether it is the caller's, or the resource's. */
+  /** Whether the document is attached to this request's caller or resource. */
   readonly applies: Answer;
   readonly parts: readonly Part[];
-  /** What the rest of it, which was not read, does with the request. */
+  /** Whether the statements that we could not read allow the request, and whether they deny it. */
   readonly unseen?: { readonly allows: Answer; readonly denies: Answer } | undefined;
   readonly fill?: Fill;
 }
@@ -77,9 +81,9 @@ export interface Situation {
   readonly caller: Caller;
   readonly bindings: readonly Binding[];
   readonly isSameAccount: Answer;
-  /** A key's policy and a role's trust policy must allow even a caller in their own account. */
+  /** True for a KMS key or a role to be assumed: the key policy or trust policy must allow even callers in the same account. */
   readonly needsOwnPolicy: boolean;
-  /** What to take the resource's own policy to say, where it must allow and is not among the bindings. */
+  /** The answer to assume when the resource's policy must allow the request but is not among `bindings`. */
   readonly absentOwnPolicy: Answer;
 }
 
@@ -93,11 +97,11 @@ export interface Authorization {
   readonly decision: Decision;
   readonly isAllowed: Answer;
   readonly judged: readonly Judged[];
-  /** The layers whose `Allow` the request needs and is sure to lack, in AWS's order. */
+  /** The policy layers that must allow the request and certainly do not, in the order in which AWS checks them. */
   readonly lacking: readonly Layer[];
 }
 
-/** Leaves out a statement that is sure not to be deployed, and drops the conditions of one that is sure to be. */
+/** Drops a conditional statement that is certainly not deployed, and makes it unconditional if it certainly is. */
 function settled(statement: Statement, has: Part["has"]): Statement[] {
   if (!isConditional(statement)) return [statement];
   const answer = has(statement);
@@ -121,7 +125,7 @@ function judge({ request, caller, bindings }: Situation): Judged[] {
   });
 }
 
-/** Organizations' policies bind neither a service nor its service-linked role, and an SCP binds only an account's own. */
+/** Whether a policy layer applies to the caller. SCPs and RCPs exempt service-linked roles; SCPs also exempt services. */
 function isBoundBy({ layer }: Binding, caller: Caller): boolean {
   const isServiceLinked = caller.type === "role" && caller.name?.startsWith("AWSServiceRoleFor") === true;
   if (layer === "rcp") return !isServiceLinked;
@@ -136,7 +140,7 @@ export function decideInOrder(situation: Situation): Authorization {
   const judged = judge({ ...situation, bindings });
   const byBinding = new Map(bindings.map((binding): [Binding, Judged[]] => [binding, []]));
   for (const each of judged) byBinding.get(each.binding)?.push(each);
-  // A statement whose effect is not known may be either.
+  // A statement with an unknown `Effect` counts as both `Allow` and `Deny`, so we filter by the effect to leave out.
   const statementsOf = (binding: Binding, other: "Allow" | "Deny"): Judged[] =>
     (byBinding.get(binding) ?? []).filter(({ statement }) => statement.effect !== other);
   const allows = (binding: Binding, level?: keyof Naming): Answer =>
@@ -155,7 +159,7 @@ export function decideInOrder(situation: Situation): Authorization {
   const isDenied = any(bindings.map((binding) => all([binding.applies, denies(binding)])));
 
   // 2. RCPs can only deny, since `RCPFullAWSAccess` cannot be detached.
-  // 3. Each level of the organization needs an SCP that allows. Those that only deny stand beside `FullAWSAccess`.
+  // 3. Each level of the organization needs an SCP that allows. A deny-only SCP is assumed to sit beside `FullAWSAccess`.
   const allowLists = inLayer("scp").filter((binding) => statementsOf(binding, "Deny").length > 0);
   const scp = acrossLevels(allowLists, allowLists.map(passes));
 
@@ -164,11 +168,12 @@ export function decideInOrder(situation: Situation): Authorization {
   const [endpoint, boundary, session] = [limit("endpoint"), limit("boundary"), limit("session")];
   const identity = caller.type === "root" ? "yes" : grants(inLayer("identity"));
 
-  // 5. In one account the resource's policy suffices if it names the caller, or names its role within the limits.
+  // 5. Within one account, the resource's policy suffices if it names the caller. If it names the caller's role, the boundary
+  // and the session policy must allow too.
   const own = inLayer("resource", "trust");
   const byResource = any([grants(own, "itself"), all([grants(own, "role"), boundary, session])]);
 
-  // 6. Otherwise the identity policies must allow. So must the resource's, across accounts, or for a key or a role.
+  // 6. Otherwise an identity policy must allow. Across accounts, or for a key or a role, the resource's policy must too.
   const hasOwn = any(own.filter(({ parts }) => parts.length > 0).map(({ applies }) => applies));
   const isNeeded = needsOwnPolicy || isSameAccount === "no" || !hasIdentityPolicies(caller);
   const admitted = isNeeded ? admittedBy(own, hasOwn, absentOwnPolicy, grants(own), passes) : "yes";
@@ -189,7 +194,10 @@ export function decideInOrder(situation: Situation): Authorization {
   return { decision: verdictOf(isAllowed, isDenied).decision, isAllowed, judged, lacking };
 }
 
-/** SCPs at one level add up, and those at different levels must each allow. Their levels are not in the input. */
+/**
+ * Combines the SCPs' answers. One SCP must allow at each level of the organization, but the input does not show the levels,
+ * so the result is unknown when some SCPs allow and others do not.
+ */
 function acrossLevels(allowLists: readonly Binding[], answers: readonly Answer[]): Answer {
   const span = allowLists[answers.indexOf("no")]?.parts[0]?.policy.document.span;
   if (!span || answers.every((answer) => answer === "no")) return all(answers);
@@ -197,7 +205,7 @@ function acrossLevels(allowLists: readonly Binding[], answers: readonly Answer[]
   return { causes: causesOf([doubt, ...answers]) };
 }
 
-/** Where it is not known which policy is the resource's, the answer still stands if it is the same for each. */
+/** Whether the resource's policy allows the request. If we cannot tell which policy is attached, all candidates must allow. */
 function admittedBy(
   own: readonly Binding[],
   hasOwn: Answer,

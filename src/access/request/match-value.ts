@@ -1,4 +1,4 @@
-// Matches a policy's text against a request's, through policy variables and unknown values.
+// Matches a value in a policy against a value in a request, allowing for policy variables and unknown parts.
 import type { Value } from "../../policy/model.js";
 import { isKnown, parseVariable, partsOf, POLICY_VARIABLE, textOf, type Text } from "../../policy/text.js";
 import { isOpaque } from "../../policy/tree.js";
@@ -11,7 +11,7 @@ import { all, any, unknown, type Answer, type Cause } from "../answer.js";
 import { skipsType, splitFields } from "../resources/arn.js";
 import type { Request } from "./request.js";
 
-/** A request, as one statement sees it. */
+/** The request being evaluated, and whether the statement's policy version treats `${...}` as a policy variable. */
 export interface Evaluating {
   readonly request: Request;
   readonly hasVariables: boolean;
@@ -24,7 +24,7 @@ export function filledIn(value: Text, { fill }: Pick<Request, "fill">): Text {
   return textOf(partsOf(value).flatMap((part) => (typeof part === "string" ? part : (fill(part) ?? part))));
 }
 
-/** Undefined when a variable is unset, so that the text matches nothing. */
+/** Replaces the policy variables in `value` from the request. Undefined if a variable is unset: IAM then matches nothing. */
 function substitute(
   value: Value,
   { request, hasVariables }: Evaluating,
@@ -54,13 +54,13 @@ function substitute(
   return { pattern: pattern + escape(masked.slice(done)), causes };
 }
 
-/** An ARN as a policy that uses this shorthand would write it. */
+/** Rewrites a full ARN in a service's short form, such as API Gateway's `execute-api:/stage/GET/path`. */
 function shortened(arn: string, { prefix, service }: Shorthand): string {
   const fields = splitFields(arn);
   return fields.service === service ? prefix + fields.resource.replace(/^[^/]*\//, "") : arn;
 }
 
-/** `actual` has `UNKNOWN` wherever the request does not say, which `doubt` explains. */
+/** `actual` has `UNKNOWN` for each part that the request hides. `doubt` is the answer if the match depends on those parts. */
 function matchText(value: Value, actual: string, mode: Mode, evaluating: Evaluating, doubt?: Answer): Answer {
   const substituted = substitute(value, evaluating, mode !== "exact" && mode !== "caseless");
   if (!substituted) return "no";
@@ -88,7 +88,7 @@ function matchText(value: Value, actual: string, mode: Mode, evaluating: Evaluat
     names.push(isTypeHidden ? UNKNOWN : given.resource.replace(/^[\w-]+:/, ""));
   }
   return all([
-    // A policy is deployed in the partition that it is used in.
+    // An unknown partition, such as `${AWS::Partition}`, is always the partition of the request.
     maskMarks(wanted.partition) === UNKNOWN ? "yes" : match(wanted.partition, given.partition),
     match(wanted.service, given.service),
     match(wanted.region, given.region),
@@ -97,7 +97,7 @@ function matchText(value: Value, actual: string, mode: Mode, evaluating: Evaluat
   ]);
 }
 
-/** Whether the value would match if the role, user or the like had the path that it asks for. */
+/** For a role or user whose IAM path the request omits: unknown if some path would make `value` match, and otherwise no. */
 function matchWithPath(value: Value, actual: string, mode: Mode, evaluating: Evaluating): Answer {
   const { hidden } = evaluating.request;
   const asksForPath = filledIn(value, evaluating.request).masked.split("/").length > 2;
@@ -107,7 +107,7 @@ function matchWithPath(value: Value, actual: string, mode: Mode, evaluating: Eva
   return answer === "yes" ? doubt : answer;
 }
 
-/** Whatever a bucket is called, its name has no slash, so its ARN is no object's. */
+/** Whether `value` refers to a bucket while `actual` is an object's ARN. The two never match: a bucket's name has no slash. */
 function isBucketForObject(value: Value, actual: string): boolean {
   const reference = isOpaque(value) && /^arn:[^:]*:s3:::.*\//.test(actual) ? value.unknowns[0]?.refersTo : undefined;
   return reference !== undefined && !reference.isOneOfSeveral && meaningOf(reference)?.resourceType === "bucket";

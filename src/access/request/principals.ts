@@ -1,4 +1,4 @@
-// How a statement's `Principal` or `NotPrincipal` names the caller. Source: the IAM guide's pages on those two elements.
+// Matches a statement's `Principal` or `NotPrincipal` against the caller. Source: the IAM guide's pages on those elements.
 import type { Principals, Statement, Value } from "../../policy/model.js";
 import { partsOf, textOf, type Part } from "../../policy/text.js";
 import { stringNode } from "../../policy/tree.js";
@@ -8,23 +8,23 @@ import type { Request } from "./request.js";
 import { serviceIn } from "../../reference/aws/service-principals.js";
 
 export interface Caller {
-  /** A `provider` is whoever an OIDC or SAML provider vouches for. `unnamed` is anyone with AWS credentials. */
+  /** `provider` is a caller signed in through OIDC or SAML. `unnamed` is an unidentified caller with AWS credentials. */
   readonly type: "role" | "user" | "root" | "federated-user" | "service" | "provider" | "anonymous" | "unnamed";
-  /** That of the role or user, the service's principal, or the provider's host or ARN. */
+  /** The role's or user's name, the service principal, or the identity provider's host or ARN. */
   readonly name?: string | undefined;
-  /** Undefined where the message does not give it, as an assumed role's ARN never does. */
+  /** The IAM path. Undefined when the error message omits it, as an `assumed-role` ARN always does. */
   readonly path?: string | undefined;
   readonly partition?: string | undefined;
   readonly account?: string | undefined;
-  /** The ARN that made the request: a session's or a user's. */
+  /** The ARN of the session or user that made the request. */
   readonly arn?: string | undefined;
 }
 
-/** What a `Principal` lists of the caller. AWS gives each a different force. */
+/** The levels at which a `Principal` names the caller. AWS treats a grant to a session, role or account differently. */
 export interface Naming {
-  /** The session, user or service itself, or everyone. */
+  /** Whether `Principal` names the calling session, user or service itself, or is `*`. */
   readonly itself: Answer;
-  /** The role that the session is of. */
+  /** Whether `Principal` names the role that the calling session assumed. */
   readonly role: Answer;
   readonly account: Answer;
 }
@@ -35,7 +35,7 @@ export function hasIdentityPolicies({ type }: Caller): boolean {
   return type !== "service" && type !== "provider" && type !== "anonymous";
 }
 
-/** That of the role or user, as `aws:PrincipalArn` gives it. */
+/** The caller's `aws:PrincipalArn`. For an assumed role, that is the role's ARN and not the session's. */
 export function principalArnOf({ type, name, path = "/", partition, account, arn }: Caller): string | undefined {
   return type === "role" && name && account ? `arn:${partition ?? "aws"}:iam::${account}:role${path}${name}` : arn;
 }
@@ -52,7 +52,7 @@ function nameInAccount(value: Value, caller: Caller, request: Request, doubt: An
     return /:root$|^\d+$/.test(masked) ? { ...NOBODY, account } : { ...NOBODY, itself: doubt };
   if (caller.type === "root") return { ...NOBODY, itself: account, account };
   if (caller.type !== "role") return { ...NOBODY, itself: is(parts, caller.arn), account };
-  // A role's name is unique in its account, so a path that the message does not give need not be compared.
+  // A role's name is unique in its account, so if the caller's path is not known, the names alone are compared.
   const pathAt = caller.path === undefined ? masked.indexOf(":role/") : -1;
   const named =
     pathAt < 0 ? parts : [...partsOf(value, 0, pathAt + ":role".length), ...partsOf(value, masked.lastIndexOf("/"))];
@@ -79,7 +79,7 @@ function nameBy({ type, value }: Principals["values"][number], caller: Caller, r
   return type === "CanonicalUser" ? { ...NOBODY, account: doubt } : nameInAccount(value, caller, request, doubt);
 }
 
-/** `hasBoundary` matters since a `Deny` with `NotPrincipal` spares nobody who has a permissions boundary. */
+/** `hasBoundary` is needed because a `Deny` with `NotPrincipal` also denies a listed caller that has a permissions boundary. */
 export function namingOf(statement: Statement, caller: Caller, request: Request, hasBoundary: Answer): Naming {
   const { principals, node, effect } = statement;
   if (!principals) return { ...NOBODY, itself: "yes" };

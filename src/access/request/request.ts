@@ -1,10 +1,11 @@
+// The request that the evaluator judges, including which parts of it are not known.
 import type { Part, Unknown } from "../../policy/text.js";
 
-/** What a request leaves unsaid within its texts: the redactions of a pasted message, or the marks of a pattern. */
+/** The unknown parts of a request's strings: text redacted from an error message, or placeholders for wildcards. */
 export interface Hidden {
-  /** The text with `UNKNOWN` for each part that was redacted. */
+  /** Returns the text with `UNKNOWN` in place of each redacted part. */
   readonly mask: (text: string) => string;
-  /** IAM's ARNs that were made from a name, and so may lack a path. */
+  /** Role and user ARNs that were built from a name alone, and so may be missing an IAM path such as `/service-role/`. */
   readonly pathless: readonly string[];
   /** Whether two texts are sure to differ, although neither is fully known. */
   readonly areApart?: (a: string, b: string) => boolean;
@@ -13,15 +14,15 @@ export interface Hidden {
 /** Returns what an unknown part of a policy stands for, such as the caller's account id for `${AWS::AccountId}`. */
 export type Fill = ((unknown: Unknown) => readonly Part[] | undefined) | undefined;
 
-/** One authorisation: an action on one resource. */
+/** One authorisation check: an action on one resource. */
 export interface Request {
   readonly action: string;
-  /** Undefined when the message does not say. */
+  /** Undefined when AWS's error message does not name the resource. */
   readonly resource: string | undefined;
   readonly principal?: string | undefined;
-  /** By lower-cased key. */
+  /** The request's values for each condition key. The keys are in lower case. */
   readonly context: ReadonlyMap<string, readonly string[]>;
-  /** Whether a key that `context` lacks is known to be absent, and not merely left out of the message. */
+  /** Whether a key missing from `context` is known to be absent from the request, and not just unreported. */
   readonly lacks: (key: string) => boolean;
   readonly hidden?: Hidden | undefined;
   readonly fill?: Fill;

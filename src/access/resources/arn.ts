@@ -1,4 +1,4 @@
-// A `Resource` entry as a pattern, and the types of resource that it can stand for.
+// Parses a `Resource` entry as an ARN pattern, and decides which resource types the pattern can match.
 import { isKnown, POLICY_VARIABLE, type Text } from "../../policy/text.js";
 import { resourceTypesOf } from "../../reference/aws/actions.js";
 import { shorthandIn } from "../../reference/resources/shorthands.js";
@@ -25,17 +25,17 @@ export interface ArnFields {
 }
 
 export interface ArnPattern {
-  /** Masked with `UNKNOWN` and `FILLED`. */
+  /** The ARN, with `UNKNOWN` for each unknown part, and `FILLED` for a part that is never empty, such as a policy variable. */
   readonly text: string;
-  /** Undefined for `*`, for what is not an ARN, and where an unknown part may hide colons. */
+  /** Undefined for `*`, for text that is not an ARN, and for a short ARN whose unknown part may hold the missing colons. */
   readonly fields: ArnFields | undefined;
-  /** Written with fewer than six fields. IAM takes the missing ones as `*`. */
+  /** Whether the ARN has fewer than six fields. IAM treats the missing fields as `*`. */
   readonly isShort: boolean;
-  /** Empty unless it is plain text. */
+  /** The ARN's service field, or "" if that field has a wildcard or an unknown part. */
   readonly service: string;
   /** The plain text that the resource field must start with. */
   readonly head: string;
-  /** The answers of `canBe` so far. */
+  /** A cache of the results of `canBe` for this pattern. */
   readonly fits: Map<ResourceType, boolean>;
 }
 
@@ -65,7 +65,7 @@ export function arnPattern(value: Text): ArnPattern {
   return parseArn(isKnown(value) ? value.masked : withIdentifiersFilled(value));
 }
 
-/** Completes a short ARN, so that it can be matched as a whole. */
+/** Pads a short ARN to six fields, as IAM does: `arn:aws:s3` becomes `arn:aws:s3:*:*:*`. */
 export function padArn(text: string): string {
   const missing = 6 - text.split(":", 6).length;
   return missing > 0 && text.startsWith("arn:") ? text + ":*".repeat(missing) : text;
@@ -75,13 +75,13 @@ const TEMPLATE_VARIABLE = /\$\{[^}]*\}/g;
 const COLONLESS_NAME = ONE_BUT_COLON + RUN_BUT_COLON;
 
 interface Template {
-  /** With `FILLED` for each variable. */
+  /** The fields of the ARN format, with `FILLED` in place of each variable such as `${Region}`. */
   readonly fields: ArnFields;
-  /** The resource field as a pattern. Most names may hold anything, but a bucket's holds no slash. */
+  /** The resource field as a wildcard pattern. A name may be any text, except that a bucket's name has no slash. */
   readonly resource: string;
-  /** What follows the type in a resource field such as `log-group:NAME`. */
+  /** The pattern for `NAME` in a resource field such as `log-group:NAME`. Undefined if the field has another form. */
   readonly afterType: string | undefined;
-  /** The whole ARN as a pattern in which no name holds a colon. */
+  /** The whole ARN format as a wildcard pattern, in which no variable matches a colon. */
   readonly whole: string;
 }
 
@@ -102,7 +102,7 @@ export function fieldFits(written: string, wanted: string): boolean {
   return wanted === FILLED ? written !== "" : overlaps(widest(written), widest(wanted));
 }
 
-/** Whether the service and the resource field fit, whatever the region and account. */
+/** Whether an ARN's service and resource fields fit an ARN format. The region and account are ignored. */
 export function namesTemplate(fields: ArnFields, template: string): boolean {
   const wanted = parseTemplate(template);
   return (
@@ -112,7 +112,10 @@ export function namesTemplate(fields: ArnFields, template: string): boolean {
   );
 }
 
-/** A star that ends a field can run across colons, so `arn:aws:logs:*:*:/aws/glue/*` works without `log-group:`. */
+/**
+ * Whether the ARN omits its resource type, as `arn:aws:logs:*:*:/aws/glue/*` omits `log-group:`. That works in IAM because a
+ * `*` at the end of the account field can match across colons.
+ */
 export function skipsType({ service, account, resource }: ArnFields): boolean {
   if (!account.endsWith("*")) return false;
   const [head = ""] = resource.toLowerCase().split(/[:/*?]/);
@@ -131,7 +134,7 @@ function fitsTemplate({ text, fields }: ArnPattern, template: string): boolean {
   return fieldFits(fields.region, wanted.fields.region) && fieldFits(fields.account, wanted.fields.account);
 }
 
-/** `${function_arn}:live` ends in a qualifier that the templates do not show. EC2 has none. */
+/** Lets names hold colons, since `${function_arn}:live` has a qualifier that AWS's ARN formats omit. EC2 has no qualifiers. */
 function fitsLoosely(text: string, { fields, resource }: Template): boolean {
   const { service, region, account } = fields;
   return (
@@ -140,7 +143,7 @@ function fitsLoosely(text: string, { fields, resource }: Template): boolean {
   );
 }
 
-/** Most types are ruled out by how their resource field starts. */
+/** A quick filter: whether a resource field that starts with `head`, such as `role/`, could be of this type. */
 export function startsLike(head: string, { heads }: ResourceType): boolean {
   for (const own of heads) if (own.startsWith(head) || head.startsWith(own)) return true;
   return false;
@@ -158,7 +161,7 @@ function learnFit(pattern: ArnPattern, type: ResourceType): boolean {
   return cached(pattern.fits, type, () => type.allArns.some((arn) => fitsTemplate(pattern, arn)));
 }
 
-/** Whether the pattern takes in every name of this type, as `instance/*` does, in whichever region or account. */
+/** Whether the pattern matches every name of this type, as `instance/*` does, even if only in one region or account. */
 export function isTypeWide(pattern: ArnPattern, type: ResourceType): boolean {
   if (pattern.text === "*") return true;
   const written = pattern.fields?.resource;
@@ -168,7 +171,7 @@ export function isTypeWide(pattern: ArnPattern, type: ResourceType): boolean {
   return type.arns.some((arn) => covers(written, parseTemplate(arn).fields.resource) && fitsTemplate(pattern, arn));
 }
 
-/** Whether the pattern takes in every resource of this type, in every region and account. */
+/** Whether the pattern matches every resource of this type, in every region and account. */
 export function isEverywhere(pattern: ArnPattern, type: ResourceType): boolean {
   const { fields } = pattern;
   return (

@@ -1,4 +1,4 @@
-// Which of a statement's resources can be of a given type.
+// Finds the entries of a statement's `Resource` that can match a given resource type.
 import type { Statement, Value } from "../../policy/model.js";
 import type { Text } from "../../policy/text.js";
 import { stringNode } from "../../policy/tree.js";
@@ -8,25 +8,26 @@ import { literal, UNKNOWN, widest } from "../../support/masks.js";
 import { overlaps } from "../../support/wildcard.js";
 import { arnPattern, canBe, isEverywhere, parseArn } from "./arn.js";
 
-// Tells the source of an EC2 copy from the new resource, by the last field of an ARN.
-
-/** The resource field of every request on this side of a copy, as a pattern. Undefined where any name of the type will do. */
+/**
+ * An EC2 copy is authorised on two ARNs of one type. Returns the pattern of the target's resource field: `snapshot/snap-*`
+ * for the source, or `snapshot/` and a literal `*` for the new copy. Undefined for a target of any other call.
+ */
 export function sideNameOf({ type, copy }: Target): string | undefined {
   if (copy?.idPrefix === undefined) return undefined;
   return `${type.heads[0] ?? ""}${copy.side === "source" ? `${copy.idPrefix}*` : literal("*")}`;
 }
 
-/** Whether a resource of the target's type can be on the target's side. `snapshot/*` can be on both. */
+/** Whether an ARN can match the target's side of an EC2 copy: the source or the new resource. `snapshot/*` matches both. */
 export function canBeOnSide({ masked }: Text, target: Target): boolean {
   if (target.copy?.idPrefix === undefined) return true;
   const written = parseArn(masked.replaceAll("${*}", literal("*"))).fields?.resource;
   if (written === undefined) return true;
-  // An id that is merely misspelt is taken for the source's, and left to `invalid-arn`.
+  // A misspelt id counts as the source's id. The `invalid-arn` rule reports the misspelling.
   if (target.copy.side === "source") return !written.endsWith(literal("*"));
   return overlaps(widest(written), sideNameOf(target) ?? "*");
 }
 
-/** Only `*` matches the resource of an action that has no type, though an unknown value may be `*`. */
+/** Whether a `Resource` entry can match the target's type. With no target, only `*` or an unknown that may be `*` matches. */
 export function canBeTarget(resource: Text, target: Target | undefined): boolean {
   const pattern = arnPattern(resource);
   if (target) return canBe(pattern, target.type) && canBeOnSide(resource, target);
@@ -48,15 +49,15 @@ function findResourcesFor({ resources, node, principals }: Statement, target: Ta
 
 type ResourceKind = ResourceType | Target | undefined;
 
-/** The same for two targets that take the same resources. That is their type, except for the two sides of a copy. */
+/** A cache key shared by targets that match the same ARNs: the resource type, or the target itself for a side of a copy. */
 export function kindOfResource(target: Target | undefined): ResourceKind {
   return target?.copy ? target : target?.type;
 }
 
-// A statement's actions share their types, and are asked about one after another.
+// Caching only the last statement is enough: its actions are checked in a row, and often share resource types.
 const resourcesByType = memoizeLast<Statement, Map<ResourceKind, readonly Value[]>>(() => new Map());
 
-/** The statement's resources that can be of this type. `NotResource`, or no resource at all, counts as `*`. */
+/** The `Resource` entries that can match this type. `NotResource`, or a `Principal` with no `Resource`, counts as `*`. */
 export function resourcesFor(statement: Statement, target: Target | undefined): readonly Value[] {
   return cached(resourcesByType(statement), kindOfResource(target), () => findResourcesFor(statement, target));
 }

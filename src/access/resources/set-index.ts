@@ -1,4 +1,4 @@
-// Finds the few sets that may hold a given one, so that thousands of ARNs are not each compared with all the rest.
+// Indexes resource sets by account and name prefix, so that thousands of ARNs need not be compared pair by pair.
 import { cached } from "../../support/collections.js";
 import { literalPrefixOf } from "../../support/masks.js";
 import { hasWildcard } from "../../support/wildcard.js";
@@ -6,14 +6,14 @@ import type { ResourceSet, Shape } from "./sets.js";
 
 const ACCOUNT = 3;
 
-/** The account where it is plain text, and otherwise `*`. */
+/** The ARN's account field, or `*` if that field has a wildcard. */
 function accountOf(shape: Shape): string {
   const account = shape[ACCOUNT] ?? "*";
   return hasWildcard(account) ? "*" : account;
 }
 
 export class SetIndex<T extends ResourceSet> {
-  /** By account, and then by the plain text that the last field starts with. */
+  /** The sets, grouped by account and then by the literal prefix of the ARN's resource field. */
   private readonly groups = new Map<string, Map<string, T[]>>();
   private readonly prefixLengths = new Set<number>();
 
@@ -26,7 +26,7 @@ export class SetIndex<T extends ResourceSet> {
     }
   }
 
-  /** Whether `test` passes for one of the sets that may hold this shape. */
+  /** Whether `test` passes for some indexed set. Sets whose account or prefix cannot contain `shape` are skipped. */
   some(shape: Shape, test: (set: T) => boolean): boolean {
     const name = shape.at(-1) ?? "";
     for (const account of new Set([accountOf(shape), "*"])) {

@@ -1,4 +1,4 @@
-// The resources of one type that a statement names, as sets that can be compared.
+// Turns a statement's `Resource` or `NotResource` into sets of ARNs that can be tested for containment and overlap.
 import type { Statement, Value } from "../../policy/model.js";
 import { isKnown, plainText, type Text } from "../../policy/text.js";
 import type { Target } from "../../reference/aws/types.js";
@@ -9,14 +9,15 @@ import type { Spelling } from "../spelling.js";
 import { arnPattern, parseTemplate, skipsType, splitFields, type ArnFields } from "./arn.js";
 import { canBeTarget, sideNameOf } from "./of-type.js";
 
-/** A type of the reference, `undefined` for an action that takes only `*`, or `any` where the reference cannot say. */
+/** The resource type to compare on: `undefined` if the action takes only `*`, and `any` if its types are not known. */
 export type Slot = Target | undefined | "any";
 
-/** A pattern for each of partition, service, region, account and resource; or a single one, for what is not an ARN. */
+/** An ARN pattern as five fields: partition, service, region, account, resource. Text that is not an ARN is one field. */
 export type Shape = readonly string[];
 
+/** The ARNs that match the pattern `shape` and none of the patterns in `except`. */
 export interface ResourceSet {
-  /** Undefined for `NotResource`, and where the policy applies to whatever holds it. */
+  /** The `Resource` entry that the set comes from. Undefined for `NotResource`, and for a statement with no `Resource`. */
   readonly resource: Value | undefined;
   readonly shape: Shape;
   readonly except: readonly Shape[];
@@ -28,7 +29,7 @@ export function isEverything(shape: Shape): boolean {
   return shape.length === 1 && shape[0] === "*";
 }
 
-/** The same set, with a field for each part of an ARN. */
+/** Expands the pattern `*` to five `*` fields, so that it can be compared with an ARN field by field. */
 export function fieldsOf(shape: Shape): Shape {
   return isEverything(shape) ? ["*", "*", "*", "*", "*"] : shape;
 }
@@ -37,7 +38,7 @@ export function canBeSlot(resource: Text, slot: Slot): boolean {
   return slot === "any" || canBeTarget(resource, slot);
 }
 
-/** A field that the type leaves no choice in becomes `*`, so that `ec2:*::image/*` and `ec2:*:*:image/*` are one. */
+/** Replaces a field with `*` if it matches all that the type allows, so `ec2:*::image/*` equals `ec2:*:*:image/*`. */
 function shapesIn(fields: ArnFields, target: Target | undefined): Shape[] {
   const templates = target?.type.allArns.map(parseTemplate) ?? [];
   const sideName = target && sideNameOf(target);
@@ -51,7 +52,7 @@ function shapesIn(fields: ArnFields, target: Target | undefined): Shape[] {
   const fitsAsWritten =
     typeWords.length === 0 || templates.some((each) => overlaps(widest(fields.resource), each.resource));
   const names = unique([...(fitsAsWritten ? [""] : []), ...typeWords]).map((word) => word + fields.resource);
-  // A policy is deployed in the partition that it is used in.
+  // An unknown partition, such as `${AWS::Partition}`, matches whichever partition the request is in.
   const partition = hasMark(fields.partition) ? widest(fields.partition) : fields.partition;
   return names
     .map((name) => [partition, field("service"), field("region"), field("account"), field("resource", name)])
@@ -60,7 +61,7 @@ function shapesIn(fields: ArnFields, target: Target | undefined): Shape[] {
 
 function shapesOf(resource: Value, text: string, slot: Slot): Shape[] {
   if (text === "*") return [EVERYTHING];
-  // An unknown that was taken for the other side's plain text is that text.
+  // If a comparison paired this unknown value with plain text in the other policy, that text decides the resource type.
   const value = isKnown(resource) || hasMark(text) ? resource : plainText(text);
   if (!canBeSlot(value, slot)) return [];
   if (!text.startsWith("arn:") || !arnPattern(value).fields) return [[text.replace(/\*+/g, "*")]];
@@ -78,25 +79,25 @@ export function resourceSetsOf(statement: Statement, slot: Slot, spell: Spelling
   return except.some(isEverything) ? [] : [{ resource: undefined, shape: EVERYTHING, except }];
 }
 
-/** Never wrongly true. */
+/** Whether `outer` matches every ARN that `inner` does. True is a proof; false may also mean that we could not tell. */
 export function shapeHolds(outer: Shape, inner: Shape): boolean {
   if (outer.length !== inner.length) return isEverything(outer);
   return outer.every((field, index) => covers(field, inner[index] ?? ""));
 }
 
-/** Never wrongly false. */
+/** Whether some ARN may match both patterns. False is a proof; true may also mean that we could not tell. */
 export function shapesOverlap(a: Shape, b: Shape): boolean {
   return a.length !== b.length || a.every((field, index) => overlaps(widest(field), widest(b[index] ?? "")));
 }
 
-/** Never wrongly true. `isOut` may know of more that `inner` leaves out. */
+/** Whether `outer` provably contains `inner`. `isOut` may report more ARNs as excluded from `inner`, such as denied ARNs. */
 export function setHolds(outer: ResourceSet, inner: ResourceSet, isOut?: (shape: Shape) => boolean): boolean {
   const isNoLoss = (hole: Shape): boolean =>
     !shapesOverlap(hole, inner.shape) || inner.except.some((own) => shapeHolds(own, hole)) || isOut?.(hole) === true;
   return shapeHolds(outer.shape, inner.shape) && outer.except.every(isNoLoss);
 }
 
-/** Never wrongly false. */
+/** Whether some ARN may be in both sets. False is a proof; true may also mean that we could not tell. */
 export function setsOverlap(a: ResourceSet, b: ResourceSet): boolean {
   const spares = (one: ResourceSet, other: ResourceSet): boolean =>
     one.except.some((hole) => shapeHolds(hole, other.shape));

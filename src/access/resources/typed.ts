@@ -1,4 +1,4 @@
-// What a value's references to a template's own resources say about it.
+// Works out a value's resource type from the template resource that it refers to, as in `aws_s3_bucket.logs.arn`.
 import type { Statement, Value } from "../../policy/model.js";
 import type { Reference, Text, Unknown } from "../../policy/text.js";
 import { arnFormatOf } from "../../reference/resources/arns.js";
@@ -15,7 +15,7 @@ export function referenceOf(unknown: Unknown | undefined): Typed | undefined {
 
 export function meaningOfPart(unknown: Unknown | undefined): Meaning | undefined {
   const reference = referenceOf(unknown);
-  // A data source takes a key's ARN or alias as its `key_id`, and gives it back.
+  // A KMS data source echoes the `key_id` that it was given, which may be an ARN or an alias, so the form is not known.
   const isArgument = reference?.attribute === "key_id" && reference.isLookup;
   return reference && !isArgument ? meaningOf(reference) : undefined;
 }
@@ -24,7 +24,7 @@ export function leadingPart({ masked, unknowns }: Text): Unknown | undefined {
   return masked.startsWith(UNKNOWN) ? unknowns[0] : undefined;
 }
 
-/** The name, id or URL that a value starts with, in the place of an ARN. */
+/** If the value starts with a reference to a resource's name, id or URL rather than its ARN, returns what the reference is. */
 export function leadingNonArn(value: Text): Meaning | undefined {
   const meaning = meaningOfPart(leadingPart(value));
   return meaning?.form === "arn" ? undefined : meaning;
@@ -38,7 +38,7 @@ const withSample = memoizeWeakly((value: Value): Value => {
   return sample ? { ...value, masked: sample + value.masked.slice(1), unknowns: value.unknowns.slice(1) } : value;
 });
 
-/** With a sample of the ARN that it starts with a reference to. This tells its type, and not which resource it is. */
+/** Replaces a leading reference with a sample ARN, such as `arn:*:s3:::name`. The sample shows only the resource's type. */
 export function typedValue(value: Value): Value {
   return referenceOf(leadingPart(value)) ? withSample(value) : value;
 }
