@@ -74,7 +74,7 @@ export interface RequestContext {
 }
 
 export interface Ruling {
-  /** `yes` if every request that was asked about is allowed, `no` if none is, and otherwise what that depends on. */
+  /** `yes` if every request that matches the question is allowed, `no` if none is, and otherwise why we cannot tell. */
   readonly isAllowed: Answer;
   /** The `Allow` statements that caused a yes, or the `Deny` statements that caused a no. Empty for an implicit deny. */
   readonly statements: readonly Statement[];

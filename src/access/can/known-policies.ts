@@ -16,7 +16,7 @@ export interface Paths {
   readonly deployments: readonly Deployment[];
   /** Whether the user named this bare document itself, and not just a folder that also holds templates. */
   readonly isNamed?: (policy: Policy) => boolean;
-  /** Policies that do not parse and files that could not be read, each with its unit's deployment if it has one. */
+  /** Each policy that does not parse or file that could not be read, with the deployment of the unit that it is in. */
   readonly faults?: readonly { readonly cause: Cause; readonly deployment: Deployment }[];
   /** What the user's selectors picked. The picked policies apply to the request, and one picked holder is the caller. */
   readonly pools?: readonly Pool[];

@@ -32,7 +32,7 @@ export interface Change {
   readonly resources: readonly string[];
   readonly before: readonly Side[];
   readonly after: readonly Side[];
-  /** Sentences about related access that did not change. */
+  /** Sentences to print with the change, which describe related access that stayed the same. */
   readonly kept?: readonly string[];
 }
 

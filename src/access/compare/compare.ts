@@ -22,9 +22,9 @@ export interface SlotComparison {
   readonly slot: Slot;
   readonly old: Access;
   readonly now: Access;
-  /** Whether the new access holds all of the old. */
+  /** Whether the new statements allow every request that the old statements did. */
   readonly keepsOld: Containment;
-  /** Whether the old access held all of the new. */
+  /** Whether the old statements allowed every request that the new statements do. */
   readonly addsNothing: Containment;
 }
 
@@ -42,7 +42,7 @@ export interface ActionComparison {
 
 export interface AccessComparison {
   readonly groups: readonly ActionComparison[];
-  /** The entries of `Action` in the statements that differ. */
+  /** The `Action` entries of the statements that only one side has. */
   readonly entries: readonly Value[];
   /** The unknowns that we assumed to equal a differently written value on the other side. */
   readonly assumed: readonly string[];

@@ -1,6 +1,6 @@
 // Converts a statement to `Terms` and back, so that it can be stored, as in a baseline, and compared later.
 import { buildPolicy } from "../../policy/build.js";
-import { allOf, type Logic } from "../../policy/logic.js";
+import { allOf } from "../../policy/logic.js";
 import type { Entries, Statement } from "../../policy/model.js";
 import { isKnown, maskPlaceholders, partsOf, plainText, type Text } from "../../policy/text.js";
 import { membersOf, serialize, stringNode, valueAt, type Node, type StringNode } from "../../policy/tree.js";
@@ -169,10 +169,6 @@ function nodeOf(data: unknown, home: string | undefined): Node {
   return { kind: "object", members, span: NOWHERE };
 }
 
-function deployedWhen({ when = [] }: Terms): Logic {
-  return allOf(when.map(AS_TYPED.now.logicOf));
-}
-
 /** Rebuilds a statement from `terms`, with `Action: "*"`. Use `appliesTo` to check which actions the terms really cover. */
 export function statementsOf(Effect: "Allow" | "Deny", terms: Terms, allow: Terms): Statement[] {
   const { Principal, NotPrincipal, Resource, NotResource, Condition, when = [] } = terms;
@@ -183,6 +179,6 @@ export function statementsOf(Effect: "Allow" | "Deny", terms: Terms, allow: Term
     // `termsOf` stored each unreadable part as an `Unknown` condition, which is compared like any other condition.
     hasUnknownConditions: false,
     presence: when,
-    when: when.length > 0 ? deployedWhen(terms) : undefined,
+    when: when.length > 0 ? allOf(when.map(AS_TYPED.now.logicOf)) : undefined,
   }));
 }

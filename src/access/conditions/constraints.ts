@@ -69,18 +69,11 @@ function unknownConstraints(statement: Statement, spell: Spell): Constraint[] {
     const value = valueAt(node, name);
     return { key: `(${name})`, operator: undefined, values: value ? [serialize(value, spell)] : [] };
   };
+  const exceptions = actions?.isNegated ? actions.values.filter((entry) => !isKnown(entry)) : [];
   return [
     hasUnknownConditions && element("Condition"),
     !effect && element("Effect"),
-    actions?.isNegated === true &&
-      actions.known !== actions.values && {
-        key: "(NotAction)",
-        operator: undefined,
-        values: actions.values
-          .filter((entry) => !isKnown(entry))
-          .map(spell)
-          .sort(),
-      },
+    exceptions.length > 0 && { key: "(NotAction)", operator: undefined, values: exceptions.map(spell).sort() },
     isConditional(statement) && !statement.when && { key: "(presence)", operator: undefined, values: [] },
   ].filter((constraint) => constraint !== false);
 }

@@ -76,7 +76,7 @@ export function widestOf({ resources, target }: Grant): Value | undefined {
  * Whether a `Deny` may block the grant in a way that `grant.conditions` does not show. We ignore a `Deny` that covers only
  * some of the grant's resources, and a `Deny` that tests who the caller is or how it signed in.
  */
-export function mayBeDenied(grant: Grant): boolean {
+function mayBeDenied(grant: Grant): boolean {
   const spell = newSpelling();
   const isImposed = ({ key }: Condition): boolean => grant.conditions.some((own) => own.key === key);
   const coversGrant = (deny: Statement): boolean => {

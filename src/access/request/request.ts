@@ -7,7 +7,7 @@ export interface Hidden {
   readonly mask: (text: string) => string;
   /** Role and user ARNs that were built from a name alone, and so may be missing an IAM path such as `/service-role/`. */
   readonly pathless: readonly string[];
-  /** Whether two texts are sure to differ, although neither is fully known. */
+  /** Whether two strings with unknown parts certainly differ, as the ARNs of two different buckets do. */
   readonly areApart?: (a: string, b: string) => boolean;
 }
 
