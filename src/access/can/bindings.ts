@@ -1,27 +1,112 @@
-// Makes a binding of a document, on either side of a request.
-import { unknown, type Answer } from "../answer.js";
-import type { Binding } from "../request/evaluation-order.js";
+// Builds a `Binding` from a policy document: whether the document is deployed, and what its unknown parts stand for.
 import { whenOf } from "../../deployment/holdings.js";
-import { holdersOf, NO_DEPLOYMENT } from "../../deployment/model.js";
+import { holdersOf, NO_DEPLOYMENT, type Deployment, type Holder } from "../../deployment/model.js";
 import type { Tests } from "../../policy/identities.js";
 import { allOf, anyOf, canHold, entails } from "../../policy/logic.js";
 import type { Policy, Statement } from "../../policy/model.js";
 import { both, sharedBy, type Presence } from "../../policy/presence.js";
+import { partsOfMasked, partsOfReference } from "../../policy/references.js";
+import type { Part, Unknown } from "../../policy/text.js";
 import { isOpaque } from "../../policy/tree.js";
+import { meaningOf, type Form } from "../../reference/aws/references.js";
 import type { Layer } from "../../reference/calls/denials.js";
+import { generatedNames, stackNameIn } from "../../reference/roles/generated-names.js";
 import { groupBy, unique } from "../../support/collections.js";
+import { UNKNOWN } from "../../support/masks.js";
 import { code, codeList } from "../../support/phrases.js";
 import { textAt, type Span } from "../../support/source.js";
-import type { Question } from "./question.js";
-import { type KnownPolicies } from "./known-policies.js";
+import { unknown, type Answer } from "../answer.js";
+import type { Binding } from "../request/evaluation-order.js";
+import { principalArnOf } from "../request/principals.js";
+import type { Fill } from "../request/request.js";
+import { deployedNameOf, pathOf } from "./holders.js";
+import type { KnownPolicies } from "./known-policies.js";
+import { maskAccount, type Question } from "./question.js";
 
-/** The conditions of a unit that must hold for there to be a caller, or a resource to ask about. */
+const ACCOUNT = /^\$\{(AWS::AccountId|aws:accountId|data\.aws_caller_identity\.[\w-]+\.(account_id|id))\}$/;
+const REGION = /^\$\{(AWS::Region|aws:region|data\.aws_region\.[\w-]+\.(name|id|region))\}$/;
+
+/** The most references to follow in a chain. The limit stops a cycle of references. */
+const MAX_STEPS = 3;
+
+export interface Home {
+  /** The account in which the policy is deployed, if the request shows it. */
+  readonly account: string | undefined;
+  readonly region?: string | undefined;
+  readonly deployment: Deployment | undefined;
+}
+
+/**
+ * The stack's name, read from the name that CloudFormation generated for the calling role. Undefined if the template has
+ * nested stacks, since each nested stack has a different name.
+ */
+function stackOf(
+  { deployment }: Home,
+  { caller: { name }, hidden }: Question,
+  own: Holder | undefined,
+): string | undefined {
+  if (!own || own.deployedName || !name || hidden.mask(name) !== name) return undefined;
+  return deployment?.resources.declarations.some(({ address }) => address.includes("/"))
+    ? undefined
+    : stackNameIn(name, own.alias ?? own.name);
+}
+
+function holderAs(
+  form: Form,
+  holder: Holder,
+  account: string | undefined,
+  { caller }: Question,
+  own?: Holder,
+): string | undefined {
+  const isCaller = holder === own && caller.name !== undefined;
+  if (form === "name") return isCaller ? caller.name : deployedNameOf(holder);
+  if (form !== "arn") return undefined;
+  const start = `arn:${caller.partition ?? "aws"}:iam::${account ?? UNKNOWN}:${holder.type ?? ""}`;
+  return (isCaller ? principalArnOf(caller) : undefined) ?? start + (pathOf(holder) ?? "/") + deployedNameOf(holder);
+}
+
+/** Returns a function that fills in a policy's account, region, stack name and references. `own` is the caller's holder. */
+export function fillFor(home: Home, question: Question, own?: Holder): Fill {
+  if (question.fill) return question.fill;
+  const { hidden } = question;
+  const account =
+    home.account !== undefined && maskAccount(hidden, home.account) === home.account ? home.account : undefined;
+  const region =
+    home.region && home.region !== "*" && hidden.mask(home.region) === home.region ? home.region : undefined;
+  const stack = stackOf(home, question, own);
+  const partition = question.caller.partition ?? /^arn:([^:]*)/.exec(question.resource ?? "")?.[1] ?? "aws";
+  const generatedName = generatedNames(stack, question.resource, (name) => hidden.mask(name) !== name);
+  const fill = (part: Unknown, steps = 0): Part[] | undefined => {
+    const { source, refersTo } = part;
+    if (ACCOUNT.test(source)) return account ? [account] : undefined;
+    if (REGION.test(source)) return region ? [region] : undefined;
+    if (source === "${AWS::StackName}") return stack ? [stack] : undefined;
+    const meaning = refersTo && !refersTo.isOneOfSeveral && steps < MAX_STEPS ? meaningOf(refersTo) : undefined;
+    if (!refersTo || !meaning) return undefined;
+    const holder = home.deployment?.holders.find(
+      (each) => each.declaration && (each.alias ?? each.name) === refersTo.address,
+    );
+    if (holder?.type === "role" || holder?.type === "user") {
+      const masked = holderAs(meaning.form, holder, account, question, own);
+      return masked === undefined ? undefined : partsOfMasked(masked, source);
+    }
+    // A Terraform module may have providers for several accounts, so a Terraform resource may be in another account.
+    const isInAccount = refersTo.type?.startsWith("AWS::") === true || question.owner === account;
+    const site = { partition, region, account: isInAccount ? account : undefined, generatedName };
+    return partsOfReference(refersTo, source, site)?.flatMap((each) =>
+      typeof each === "string" ? each : (fill(each, steps + 1) ?? each),
+    );
+  };
+  return (part) => fill(part);
+}
+
+/** The template conditions that we assume to be true, because otherwise the caller or the resource would not exist. */
 export interface Assumed {
   readonly tests: Tests;
   readonly presence: Presence;
 }
 
-/** Whether something is deployed, given the conditions for each of the `ways` in which it can be. */
+/** Whether a policy or statement is deployed, given `assumed`. Each of `ways` is a set of conditions that deploys it. */
 export function whether(ways: readonly Presence[], assumed: Assumed, span: Span): Answer {
   const [given, when] = [whenOf(assumed, assumed.presence), anyOf(ways.map((way) => whenOf(assumed, way)))];
   if (entails(given, when)) return "yes";
@@ -65,12 +150,12 @@ export function bindingOf(
   return { layer, applies, parts, unseen: causes.length > 0 ? { allows: { causes }, denies } : undefined };
 }
 
-/** Takes the conditions that all these policies share to hold, since the user put the policies forward. */
+/** Assumes the template conditions that all these policies share, since the user asked about these policies. */
 export function assumingDeployed(policies: readonly Policy[], { tests } = NO_DEPLOYMENT): Assumed {
   return { tests, presence: sharedBy(policies.map(({ presence }) => presence)) };
 }
 
-/** A document may have been read as several policies: its parts, and its branches. */
+/** Groups policies by document. A document that a template merges or chooses conditionally is read as several policies. */
 export function documentsAmong(policies: readonly Policy[], { whole }: KnownPolicies): Policy[][] {
   return [
     ...groupBy(policies, (policy) => {
@@ -80,7 +165,10 @@ export function documentsAmong(policies: readonly Policy[], { whole }: KnownPoli
   ];
 }
 
-/** Which accounts a template attaches an SCP or RCP to is not worked out, though AWS's blame is a sign. */
+/**
+ * We do not work out which accounts an SCP or RCP is attached to. It counts as attached only if it is a bare document that
+ * no template uses, or if AWS's error message blames that kind of policy.
+ */
 export function organizationBindings(
   layer: "scp" | "rcp",
   policies: Policy[],

@@ -1,23 +1,87 @@
-// The policies that go with the caller: its own, its boundary, its organization's SCPs, and what may hide more of them.
-import { all, unknown, type Answer } from "../answer.js";
-import type { Binding } from "../request/evaluation-order.js";
+// Gathers the policies on the caller's side of a request: identity policies, boundary, session policy and SCPs, and the blind
+// spots that may hide more policies.
 import { holdingsOf, type Holding } from "../../deployment/holdings.js";
-import type { Holder } from "../../deployment/model.js";
+import { mayHidePolicies, type BlindSpot, type Deployment, type Holder } from "../../deployment/model.js";
+import { stepsOf } from "../../policy/derivation.js";
 import type { Policy } from "../../policy/model.js";
 import { both, sharedBy, type Presence } from "../../policy/presence.js";
 import { splitAction } from "../../reference/aws/actions.js";
 import type { Layer } from "../../reference/calls/denials.js";
 import { IMPLIED_POLICY_ACTIONS, mayDeny } from "../../reference/roles/managed-policies.js";
 import { groupBy, unique, type Some } from "../../support/collections.js";
+import { UNKNOWN } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
-import { bindingOf, organizationBindings, unseenBinding, whether, type Assumed } from "./bindings.js";
-import { blindSpots } from "./blind-spots.js";
-import type { Question } from "./question.js";
+import { contains, textAt } from "../../support/source.js";
+import { all, unknown, type Answer, type Cause } from "../answer.js";
+import type { Binding } from "../request/evaluation-order.js";
+import { bindingOf, fillFor, organizationBindings, unseenBinding, whether, type Assumed } from "./bindings.js";
+import { deployedNameOf, fitOf, namesOf } from "./holders.js";
 import { deploymentHolding, type Candidate, type KnownPolicies } from "./known-policies.js";
-import { fillFor } from "./fill.js";
-import { fitOf, namesOf } from "./holders.js";
+import { serviceOf, type Question } from "./question.js";
 
-/** `ways` are the attachments of one policy, which a template may attach several times under different conditions. */
+/** A role often shares its name with a network or cluster, so the name counts as the role's only near one of these words. */
+const ABOUT_HOLDERS = /role|user|principal|iam|attach|polic/i;
+
+function textOf({ span, derivation }: BlindSpot): string {
+  return [textAt(span), ...stepsOf(derivation()).flatMap(({ how, address = "" }) => [how, address])].join(" ");
+}
+
+function mentions(text: string, words: readonly string[]): boolean {
+  const isEdge = (index: number): boolean => !/[\w-]/.test(text.charAt(index));
+  return words.some((word) => {
+    for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1))
+      if (isEdge(at - 1) && isEdge(at + word.length)) return true;
+    return false;
+  });
+}
+
+/**
+ * Whether a blind spot could give the caller policies. An unread module can affect only a role that it contains or is
+ * passed, whereas unread text in the caller's own unit may do anything.
+ */
+function canReach(spot: BlindSpot, [holder]: Candidate, isOwnUnit: boolean, { caller }: Question): boolean {
+  const { name, alias, declaration } = holder;
+  const isInside = declaration?.source === spot.span.source && contains(declaration, spot.span);
+  // A SAM connector names a function and not the function's role, so it may affect any role that a function could use.
+  const isConfined =
+    spot.kind === "connector"
+      ? alias !== undefined && !spot.span.source.text.includes(alias)
+      : spot.kind === "generator";
+  if (isOwnUnit && (isInside || !isConfined)) return true;
+  if (spot.direction === "gives" && !isOwnUnit) return false;
+  const addresses = isOwnUnit ? [name, alias, /aws_\w+\.[\w-]+(?=(\[.*\])?$)/.exec(name)?.[0]] : [];
+  const text = textOf(spot);
+  const names = ABOUT_HOLDERS.test(text) ? [caller.name, deployedNameOf(holder)] : [];
+  const words = [...addresses, ...names].filter((word) => word && !word.includes(UNKNOWN));
+  return mentions(text, words as string[]) || (isOwnUnit && spot.cause.includes(code(name)));
+}
+
+function blindSpots(seen: KnownPolicies, candidate: Candidate | undefined, question: Question): Binding[] {
+  const units = candidate?.map((holder) => deploymentHolding(seen, holder)) ?? [];
+  // When the caller matches no holder, only the blind spots of units that define no role or user are relevant.
+  const isOwn = (deployment: Deployment): boolean =>
+    candidate ? units.includes(deployment) : !deployment.holders.some(({ type }) => type);
+  const spots = seen.deployments.flatMap((deployment) =>
+    deployment.blindSpots.filter(
+      (spot) =>
+        mayHidePolicies(spot) &&
+        (spot.services?.includes(serviceOf(question)) ?? true) &&
+        (candidate ? canReach(spot, candidate, isOwn(deployment), question) : isOwn(deployment)),
+    ),
+  );
+  const causeOf = ({ cause, span }: BlindSpot): Cause => ({ kind: "presence", reason: cause, span });
+  const grants = spots.filter(({ direction }) => direction === "gives").map(causeOf);
+  const causes = [
+    ...spots.filter(({ direction }) => direction !== "gives").map(causeOf),
+    ...(seen.faults ?? []).filter(({ deployment }) => isOwn(deployment)).map(({ cause }) => cause),
+  ];
+  return [
+    ...(causes.length > 0 ? [unseenBinding("identity", { causes }, true)] : []),
+    ...(grants.length > 0 ? [unseenBinding("identity", { causes: grants }, false)] : []),
+  ];
+}
+
+/** Binds one policy of the caller. `ways` are its attachments: a template may attach it under several conditions. */
 function attached(ways: Some<Holding>, assumed: Assumed, question: Question): Binding[] {
   const [{ layer, policies, arn, kind }] = ways;
   const presences = ways.map(({ presence }) => presence);
@@ -38,13 +102,8 @@ function attached(ways: Some<Holding>, assumed: Assumed, question: Question): Bi
 
 function byFramework({ impliedActions, declaration }: Holder, { action }: Question): Binding[] {
   if (!declaration || !impliedActions?.includes(action)) return [];
-  return [
-    unseenBinding(
-      "identity",
-      unknown("presence", "what the Serverless Framework adds to the role", declaration),
-      false,
-    ),
-  ];
+  const doubt = unknown("presence", "what the Serverless Framework adds to the role", declaration);
+  return [unseenBinding("identity", doubt, false)];
 }
 
 function heldBy(holder: Holder, presence: Presence, question: Question): Binding[] {
@@ -57,7 +116,7 @@ function heldBy(holder: Holder, presence: Presence, question: Question): Binding
   return [...bindings, ...byFramework(holder, question)];
 }
 
-/** Policies that the caller's unit attaches to a role whose name it is given, which may be the caller. */
+/** Policies that the caller's unit attaches to a role defined elsewhere, whose name may turn out to be the caller's. */
 function mayBeHeld(seen: KnownPolicies, candidate: Candidate, question: Question): Binding[] {
   const others = deploymentHolding(seen, candidate[0])?.holders ?? [];
   return others
@@ -72,7 +131,7 @@ function mayBeHeld(seen: KnownPolicies, candidate: Candidate, question: Question
     });
 }
 
-/** A bare document has no kind for a session policy, so its name must say so, and AWS must have blamed one. */
+/** A bare document counts as a session policy only if its file name contains "session" and AWS blamed a session policy. */
 function layerOfLoose({ kind, isBare, source }: Policy, { blame }: Question): Layer | undefined {
   if (kind !== "identity" && kind !== "boundary") return undefined;
   return isBare && blame?.layer === "session" && /session[^/]*$/i.test(source.path) ? "session" : kind;
@@ -86,7 +145,7 @@ function looseBindings(seen: KnownPolicies, isAlone: boolean, question: Question
   );
 }
 
-/** Why none of the caller's identity policies is there to be judged. */
+/** The unknown answer to give when the input has none of the caller's identity policies. */
 function absence({ holders }: KnownPolicies, { caller, span }: Question): Answer {
   const who = caller.name === undefined ? "the caller" : `the ${caller.type} ${code(caller.name)}`;
   const reason =

@@ -1,12 +1,15 @@
-// Can this holder do that? The answer counts every policy of the deployment that bears on the request, in AWS's order.
+// `can` answers whether a holder may take an action on a resource, from all the deployment's policies, in AWS's order.
 import { holdingsOf } from "../../deployment/holdings.js";
 import type { Deployment, Holder } from "../../deployment/model.js";
+import { Identities } from "../../policy/identities.js";
 import type { Statement } from "../../policy/model.js";
 import { both, type Presence } from "../../policy/presence.js";
-import { textOf, unknownPart, type Text } from "../../policy/text.js";
+import { resolved } from "../../policy/references.js";
+import { partsOf, plainText, textOf, unknownPart, type Text, type Unknown } from "../../policy/text.js";
 import { actionsMatching, findAction } from "../../reference/aws/actions.js";
-import { memoizeWeakly, unique } from "../../support/collections.js";
-import { maskMarks } from "../../support/masks.js";
+import { meaningOf } from "../../reference/aws/references.js";
+import { cached, memoizeWeakly, unique } from "../../support/collections.js";
+import { markAt, maskMarks } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
 import { wholeOf, type Span } from "../../support/source.js";
 import { hasWildcard } from "../../support/wildcard.js";
@@ -15,21 +18,65 @@ import type { Caller } from "../request/principals.js";
 import { authorize } from "./authorize.js";
 import { callerOfArn } from "./caller.js";
 import { knownPoliciesOf } from "./known-policies.js";
-import { Marks, PARTITION } from "./marks.js";
 import { questionOf } from "./question.js";
+
+/** The partition in which we assume that a template is deployed. */
+const PARTITION = "aws";
+
+/**
+ * Hands out "marks": placeholders for the unknown values and wildcards in a request. A policy that matches a placeholder
+ * matches any value in its place, so one evaluation answers for a whole pattern, or for every deployment of a template.
+ */
+class Marks {
+  private readonly marks = new Map<unknown, string>();
+  private readonly identities = new Identities();
+  /** Maps each placeholder for a template resource's name or ARN to that resource's address. */
+  private readonly addresses = new Map<string, string>();
+
+  readonly fresh = (): string => cached(this.marks, {}, () => markAt(this.marks.size));
+
+  readonly fill = (unknown: Unknown): string[] =>
+    partsOf(resolved(textOf([unknown]), { partition: PARTITION })).map((part) =>
+      typeof part === "string" ? part : this.markOf(part),
+    );
+
+  spell(value: string | Text): string {
+    const parts = partsOf(typeof value === "string" ? plainText(value) : (value.unresolved ?? value));
+    return parts.flatMap((part) => (typeof part === "string" ? part : this.fill(part))).join("");
+  }
+
+  /** Whether two strings must differ, because after a common prefix they name two different resources of the template. */
+  readonly areApart = (a: string, b: string): boolean => {
+    const place = (text: string): [number, string][] =>
+      [...this.addresses].flatMap(([mark, address]) => (text.includes(mark) ? [[text.indexOf(mark), address]] : []));
+    return place(a).some(([at, own]) =>
+      place(b).some(([otherAt, other]) => at === otherAt && own !== other && b.startsWith(a.slice(0, at))),
+    );
+  };
+
+  private markOf(unknown: Unknown): string {
+    const mark = cached(this.marks, this.identities.ofUnknown(unknown), () => markAt(this.marks.size));
+    const { refersTo } = unknown;
+    const isOwn = refersTo?.type !== undefined && !refersTo.isLookup && !refersTo.isOneOfSeveral;
+    // An index such as `[each.key]` may be unknown, so two instances of one declaration do not count as different.
+    if (isOwn && (refersTo.attribute === "(name)" || meaningOf(refersTo)?.form === "arn"))
+      this.addresses.set(mark, refersTo.address.replace(/\[[^\]]*\]/g, ""));
+    return mark;
+  }
+}
 
 export interface RequestContext {
   readonly deployment: Deployment;
   /** The request's condition keys. An empty list says that a key is absent, and a key that is left out may have any value. */
   readonly keys?: Readonly<Record<string, readonly (string | Text)[]>>;
-  /** The template's conditions that are taken to hold, such as those under which the resource exists. */
+  /** The template conditions to assume true, such as the conditions under which the resource exists. */
   readonly presence?: Presence;
 }
 
 export interface Ruling {
-  /** `yes` if every request that was asked about is allowed, `no` if none is, and otherwise what that depends on. */
+  /** `yes` if every request that matches the question is allowed, `no` if none is, and otherwise why we cannot tell. */
   readonly isAllowed: Answer;
-  /** The `Allow` statements behind a yes, or the `Deny` statements behind a no. Empty where nothing allows the request. */
+  /** The `Allow` statements that caused a yes, or the `Deny` statements that caused a no. Empty for an implicit deny. */
   readonly statements: readonly Statement[];
 }
 
@@ -45,7 +92,7 @@ const knownPoliciesIn = memoizeWeakly((deployment: Deployment) => {
   };
 });
 
-/** A holder with no ARN of its own, such as a group or a stand-in, acts through a user or role of any name. */
+/** The caller for a holder. A holder that cannot make calls under its own ARN, such as a group, gets an arbitrary name. */
 function callerOf({ type, alias, name }: Holder, { resources }: Deployment, marks: Marks): Caller {
   const kind = type === "user" || type === "group" ? "user" : "role";
   const own = resources.ofType(`iam:${kind}`).find(({ address }) => address === (alias ?? name))?.arn;
