@@ -1,4 +1,4 @@
-// The loops, conditionals and comments of Helm and Jinja, inside text that is JSON once they are rendered.
+// Removes Helm's and Jinja's loops, conditionals and comments from a template, so that the rest can be parsed as JSON.
 import type { Presence } from "../../policy/presence.js";
 import { collect } from "../../support/collections.js";
 import type { Span } from "../../support/source.js";
@@ -7,7 +7,7 @@ import { splitSegment, stretchesOf, type Segment } from "./segments.js";
 export const CONTROL_TAG =
   /\{\{-?\s*(?:if|else|end|range|with)\b[^{}]*\}\}|\{%-?\s*(?:if|elif|else|endif|for|endfor|set|raw|endraw)\b[^{}]*%\}|\{\{-?\s*\/\*[^]{0,4000}?\*\/\s*-?\}\}|\{#[^]{0,4000}?#\}/g;
 
-/** A template's loop or conditional. */
+/** A loop or conditional in a template. JSON values within `span` exist only when `presence` holds. */
 export interface Directive {
   readonly span: Span;
   readonly presence: Presence;
@@ -20,7 +20,7 @@ export interface Rendering {
   readonly hasElse: boolean;
 }
 
-/** With the body of each tag once, and either every first branch or every later one. */
+/** Removes the tags, keeping each loop's body once. Keeps every `if` branch or, with `takesElse`, the last `else` branch. */
 export function withoutControlTags(segments: readonly Segment[], takesElse: boolean): Rendering {
   const items = segments.flatMap((segment) =>
     splitSegment(segment, stretchesOf(segment.part, CONTROL_TAG), (tag, span) => ({ tag, span })),

@@ -1,4 +1,4 @@
-// JSON that is written inside a string or a template: `!Sub`, a heredoc, a `.tftpl` file, a URL-encoded document.
+// Parses JSON that is written inside a string or a template: `!Sub`, a heredoc, a `.tftpl` file, a URL-encoded document.
 import { fromText, type Derivation } from "../../policy/derivation.js";
 import { derivationOfUnknown } from "../../policy/derive.js";
 import { both, type Presence } from "../../policy/presence.js";
@@ -12,15 +12,16 @@ import { attempt, SyntaxFault } from "./fault.js";
 import { parseJsonIn } from "./json.js";
 import { fixedSegment, splitPlaceholders, splitSegment, stretchesOf, unknownString, type Segment } from "./segments.js";
 
+/** Segments joined into one text for the JSON parser. `places`, `unknowns` and `formulas` are keyed by offset in `text`. */
 interface Flattened {
   text: string;
   readonly places: Span[];
   readonly unknowns: Map<number, Unknown>;
-  /** What was typed in the place of each character that was filled in. */
+  /** For characters that came from an evaluated reference: the reference as typed, such as `${local.name}`. */
   readonly formulas: Map<number, readonly Part[]>;
-  /** The values that unknown parts outside any string are the JSON of. */
+  /** For each `${jsonencode(x)}` outside quotes: the value `x`, which replaces the unknown part after parsing. */
   readonly spliced: Map<Unknown, Node>;
-  /** An unknown part outside any string may be a value, several values, or punctuation. */
+  /** Whether an unknown part lies outside quotes, where it may stand for a value, several values, or punctuation. */
   hasBareUnknown: boolean;
 }
 
@@ -111,7 +112,7 @@ function parseRendered(segments: readonly Segment[], whole: Span, directives: re
   return mapTree(tree, (node) => {
     const json = isOpaque(node) ? node.unknowns.map((unknown) => spliced.get(unknown))[0] : undefined;
     const around = directives.filter(({ span }) => contains(span, node.span));
-    // An edit would suit only the branch that this caller takes.
+    // `fix` must not edit a statement with an already resolved directive: other callers may take the other branch.
     const hasSettled =
       valueAt(node, "Effect") &&
       directives.some(({ span, presence }) => presence.length === 0 && contains(node.span, span));
@@ -124,11 +125,11 @@ function parseRendered(segments: readonly Segment[], whole: Span, directives: re
   });
 }
 
-/** Text that cannot be parsed because of what is unknown becomes one unknown value. Any other fault is thrown. */
+/** Parses the JSON in `segments`. A template that is not JSON until rendered becomes one unknown; other faults are thrown. */
 export function parseEmbedded(segments: readonly Segment[], whole: Span, directives: readonly Directive[] = []): Node {
   const first = withoutControlTags(segments, false);
   if (first.directives.length === 0) return parseRendered(segments, whole, directives);
-  // An edit could move text out from between two tags.
+  // `isIndirect` keeps `fix` away, because an edit could move text out from between a pair of Helm or Jinja tags.
   const options = [first, ...(first.hasElse ? [withoutControlTags(segments, true)] : [])].map((each): Node => ({
     ...parseRendered(each.segments, whole, [...directives, ...each.directives]),
     isIndirect: true,
@@ -142,7 +143,7 @@ export function isUrlEncoded(text: string): boolean {
   return /^\s*%7B/i.test(text);
 }
 
-/** IAM's API returns documents in this form. */
+/** Decodes escapes such as `%7B`, keeping source positions. IAM's API returns policy documents URL-encoded. */
 export function urlDecoded(segment: Segment): Segment[] {
   const escapes = stretchesOf(segment.part, /%[0-7][\da-f]|%[c-f][\da-f](%[89ab][\da-f])+/gi);
   return splitSegment(segment, escapes, (text, span) =>

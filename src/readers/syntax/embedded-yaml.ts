@@ -1,4 +1,4 @@
-// YAML that is written inside a string or a template: a stack set's body, or the argument of `yamldecode`.
+// Parses YAML that is written inside a string or a template: a stack's `template_body`, or the argument of `yamldecode`.
 import { partsOf, textOf, type Part } from "../../policy/text.js";
 import { mapTree, type Node } from "../../policy/tree.js";
 import type { Span } from "../../support/source.js";
@@ -6,10 +6,10 @@ import { attempt, SyntaxFault } from "./fault.js";
 import type { Segment } from "./segments.js";
 import { parseYaml } from "./yaml.js";
 
-/** Stands for an unknown part while the text is parsed. It is plain in any YAML context. */
+/** The placeholder for an unknown part while the text is parsed. It needs no quoting anywhere in YAML. */
 const TOKEN = /__unknown_(\d+)__/;
 
-/** The first document. A fault is thrown, with its place in the file. `retype` sees each value as it is typed. */
+/** Parses the first YAML document in `segments`, or throws. `retype` runs while spans still point into the YAML text. */
 export function parseEmbeddedYaml(
   segments: readonly Segment[],
   whole: Span,

@@ -1,7 +1,7 @@
+// The error that every parser throws for text that does not parse.
 import { describeSyntaxFault, type SyntaxCause } from "../../policy/syntax-faults.js";
 import { lineText, positionOf, type Span } from "../../support/source.js";
 
-/** Text that does not parse. */
 export class SyntaxFault extends Error {
   constructor(
     override readonly cause: SyntaxCause,
@@ -11,7 +11,7 @@ export class SyntaxFault extends Error {
   }
 }
 
-/** Runs a parser, and gives back its fault in place of throwing it. */
+/** Runs `parse`, and returns a `SyntaxFault` instead of throwing it. Any other error is still thrown. */
 export function attempt<T>(parse: () => T): T | SyntaxFault {
   try {
     return parse();
@@ -21,7 +21,7 @@ export function attempt<T>(parse: () => T): T | SyntaxFault {
   }
 }
 
-/** Adds the invisible character or Markdown fence that the fault's line has, since no parser names either as the cause. */
+/** A fault's cause, plus any invisible character or Markdown fence on its line. Pasting leaves both, and no parser says so. */
 export function withPasted({ cause, span }: Pick<SyntaxFault, "cause" | "span">): SyntaxCause {
   const line = lineText(span.source, positionOf(span.source, span.start).line);
   const invisible = /(?! )[\p{Zs}\p{Cf}]/u.exec(line)?.[0].codePointAt(0);

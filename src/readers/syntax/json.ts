@@ -1,4 +1,4 @@
-// Strict JSON to a tree with positions. Duplicate keys are kept, for `policy-grammar` to report.
+// Parses strict JSON into a tree with positions. Duplicate keys are kept, for the rule `policy-grammar` to report.
 import type * as Jsonc from "jsonc-parser";
 import type { SyntaxCause } from "../../policy/syntax-faults.js";
 import { maskPlaceholders, plainText } from "../../policy/text.js";
@@ -9,11 +9,11 @@ import type { Offsets, Source, Span } from "../../support/source.js";
 import { SyntaxFault } from "./fault.js";
 import { parseValidJson } from "./valid-json.js";
 
-/** How JSON that lives inside something else differs from a file of it. */
+/** How to turn offsets and strings in JSON text into spans and nodes, since the text may be embedded in another file. */
 export interface Embedding {
   place(offsets: Offsets): Span;
   string(value: string, offsets: Offsets): StringNode;
-  /** A template's loops and conditionals leave commas that cannot be judged. */
+  /** Whether to accept missing and extra commas, which a template's loops and conditionals leave behind. */
   readonly forgivesCommas: boolean;
 }
 

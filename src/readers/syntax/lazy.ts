@@ -1,4 +1,4 @@
-// Most runs need no YAML, so the build makes these modules load on first use. See scripts/defer-imports.ts.
+// Most runs read no YAML, so the build makes the YAML parser load on first use. See scripts/defer-imports.ts.
 import * as EmbeddedYaml from "./embedded-yaml.js";
 import * as Yaml from "./yaml.js";
 

@@ -1,13 +1,12 @@
-// CloudFormation, Ansible and Kubernetes parse as libyaml does, which ignores indentation between quotes or brackets.
 
 export interface Reindented {
   readonly text: string;
-  /** The offset in the file of an offset in `text`. */
+  /** Converts an offset in the reindented `text` to the offset in the original file. */
   readonly original: (offset: number) => number;
 }
 
 const QUOTED = /"(?:[^"\\]|\\[^])*"|'(?:[^']|'')*'/y;
-/** What comes before a value on its line: indentation, dashes, a key, tags and anchors. */
+/** Matches what comes before a YAML value on its line: indentation, dashes, a key, tags and anchors. */
 const LEAD = /( *(?:- +)*)((?:"[^"\n]*"|'[^'\n]*'|[^\s"'[{#][^\n]*?)[ \t]*:(?:[ \t]+|(?=\r?\n)))?(?:[!&]\S*[ \t]*)*/y;
 
 function endOfQuoted(text: string, start: number): number | undefined {
@@ -32,18 +31,21 @@ function endOfBracketed(text: string, start: number): number | undefined {
   return undefined;
 }
 
-/** The lines of a quoted or bracketed value that are not indented past its key, with what each lacks. */
+/** The lines of a quoted or bracketed value that are not indented past its key, and how many spaces each line lacks. */
 function shortLines(text: string, start: number, end: number, indent: number): [offset: number, spaces: number][] {
   return [...text.slice(start, end).matchAll(/\n( *)/g)].flatMap(({ index, 1: own = "" }) =>
     own.length > indent ? [] : [[start + index + 1, indent + 1 - own.length]],
   );
 }
 
-/** The text as a strict parser wants it, and where the first value that needed it ends. Undefined if none did. */
+/**
+ * CloudFormation, Ansible and Kubernetes parse as libyaml does, which ignores indentation between quotes or brackets. This
+ * adds the spaces that a strict parser needs, or returns undefined if none are. `firstEnd` ends the first changed value.
+ */
 export function reindent(text: string): (Reindented & { firstEnd: number }) | undefined {
   const insertions: [offset: number, spaces: number][] = [];
   let firstEnd: number | undefined;
-  /** The indentation of the nearest key or dash, and whether deeper lines are the text of its value. */
+  /** `parent` is the indentation of the nearest key or dash. `isInText` says whether deeper lines continue its string value. */
   let [parent, isInText] = [-1, false];
   for (let at = 0; at < text.length; at = endOfLine(text, at) + 1) {
     const line = text.slice(at, endOfLine(text, at));

@@ -1,4 +1,4 @@
-// Strings that remember where each character came from, so that JSON inside them can be placed in the file.
+// Strings that remember where each character came from, so that findings in JSON inside a string point to the right place.
 import type { Derivation } from "../../policy/derivation.js";
 import { derivationOf, derivationOfText } from "../../policy/derive.js";
 import {
@@ -13,13 +13,14 @@ import {
 import { listNode, stringNode, type Node, type StringNode } from "../../policy/tree.js";
 import { textAt, type Offsets, type Span } from "../../support/source.js";
 
+/** A run of known text, or one unknown part, within a string. */
 export interface Segment {
   readonly part: Part;
-  /** Where the character at this index of the part is written. */
+  /** The source position of the character at `index` in `part`. */
   readonly place: (index: number) => Span;
-  /** What was typed in its place, if it was filled in. Of a value's several segments, the first has it all. */
+  /** The reference as typed (`${local.x}`), if the segment is its value. If the value has more segments, they get `[]`. */
   readonly formula?: readonly Part[] | undefined;
-  /** The value that an unknown part is the JSON of. */
+  /** For an unknown part that stands for `jsonencode(x)`: the value `x`. */
   readonly json?: Node | undefined;
 }
 
@@ -31,7 +32,7 @@ export function fixedSegment(part: Part, span: Span): Segment {
   return { part, place: () => span };
 }
 
-/** Text that stands in the file exactly as it is. */
+/** A segment whose text is exactly the source text at `span`, with no escapes. */
 export function verbatimSegment(span: Span): Segment {
   const { source, start } = span;
   return { part: textAt(span), place: (index) => ({ source, start: start + index, end: start + index + 1 }) };
@@ -39,7 +40,7 @@ export function verbatimSegment(span: Span): Segment {
 
 const ESCAPE = /\\(u[\da-f]{4}|x[\da-f]{2}|\r?\n[ \t]*|[^])/iy;
 
-/** Finds each character of a JSON or YAML string in its source, past quotes, escapes, indentation and folding. */
+/** The source position of each character of a JSON or YAML string, allowing for quotes, escapes, indentation and folding. */
 function align(value: string, span: Span): Span[] {
   const { source } = span;
   const { text } = source;
@@ -82,12 +83,12 @@ export function joinSegments(segments: readonly Segment[], span: Span): Segmente
   return { ...node, formula: maskPlaceholders(textOf(segments.flatMap(({ part, formula }) => formula ?? part))) };
 }
 
-/** `about` is what else is known of it. */
+/** A wholly unknown string, written as `source`. `about` adds what is known, such as the resource that it refers to. */
 export function unknownString(source: string, span: Span, about?: Partial<Unknown>): SegmentedString {
   return joinSegments([fixedSegment({ ...unknownPart(source), ...about, source }, span)], span);
 }
 
-/** A value as part of a longer string. */
+/** The segments that `node` contributes when it is interpolated into a longer string. */
 export function segmentsWithin(node: Node): readonly Segment[] {
   const segments =
     node.kind === "string"
@@ -103,7 +104,7 @@ export function segmentsWithin(node: Node): readonly Segment[] {
   return [{ ...first, formula: partsOf(node.formula) }, ...rest.map((segment) => ({ ...segment, formula: [] }))];
 }
 
-/** Replaces stretches of a literal segment with whatever `replace` makes of each. */
+/** Splits a segment of known text, putting the result of `replace` in place of each range in `stretches`. */
 export function splitSegment<T>(
   segment: Segment,
   stretches: readonly Offsets[],
@@ -136,7 +137,7 @@ export function splitPlaceholders(segment: Segment): Segment[] {
 }
 
 const MAX_COMBINATIONS = 16;
-/** Far more than any policy holds. */
+/** The limits on a concatenated string, past which it becomes unknown. Both are far more than any policy needs. */
 const MAX_LENGTH = 200_000;
 const MAX_SEGMENTS = 5000;
 
@@ -150,7 +151,7 @@ function countOptions(node: Node | Segment | undefined): number {
     : 1;
 }
 
-/** Joins strings into one. A choice among them makes a choice of whole strings. */
+/** Joins strings. A conditional item makes the whole result conditional: `a` + (`b` or `c`) gives `ab` or `ac`. */
 export function concatenate(items: readonly (Node | Segment | undefined)[], span: Span): Node {
   const at = items.findIndex((item) => countOptions(item) > 1);
   const choice = items[at];
@@ -167,7 +168,7 @@ export function concatenate(items: readonly (Node | Segment | undefined)[], span
     };
   }
   const segments = items.flatMap((item) => (!item ? [] : "part" in item ? item : segmentsWithin(item)));
-  // Strings that double at each step would otherwise fill the memory.
+  // Limit the size, because a chain of strings that each repeat the last one twice would otherwise fill the memory.
   const length = segments.reduce((sum, { part }) => sum + (typeof part === "string" ? part.length : 0), 0);
   const isTooLong = length > MAX_LENGTH + span.source.text.length || segments.length > MAX_SEGMENTS + items.length;
   if (!isTooLong) return joinSegments(segments, span);
@@ -179,7 +180,7 @@ export function interleave<T>(items: readonly T[], separator: T): T[] {
   return items.flatMap((item, index) => (index > 0 ? [separator, item] : [item]));
 }
 
-/** The pieces of a string between its separators. Undefined if an unknown part could hold a separator. */
+/** Splits a string into a list at each `separator`. Undefined if an unknown part could contain the separator. */
 export function splitAt(text: Node, separator: string): Node | undefined {
   if (text.kind !== "string") return undefined;
   const parts = partsOf(text);

@@ -1,5 +1,3 @@
-// Nearly every file is valid JSON. Once `JSON.parse` has said so, its tree can be built without any checks,
-// several times faster than by a parser that has to explain faults.
 import { maskPlaceholders, plainText } from "../../policy/text.js";
 import { stringNode, type Member, type Node, type StringNode } from "../../policy/tree.js";
 import { MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
@@ -10,6 +8,7 @@ const COMMA = 44;
 const COLON = 58;
 const LITERAL = /[^\s,\]}]+/y;
 
+/** Builds the tree of text that `JSON.parse` has accepted. With no checks, it is several times faster than `parseJsonIn`. */
 class Builder {
   private at = 0;
   private readonly text: string;
@@ -43,7 +42,7 @@ class Builder {
     return { kind: "object", members, span: { source: this.source, start, end: ++this.at } };
   }
 
-  /** The first character of the next token that is not a comma or a colon. */
+  /** Skips white space, commas and colons, and returns the first character of the next token. */
   private next(): string {
     const { text } = this;
     let { at } = this;
@@ -63,7 +62,7 @@ class Builder {
   }
 }
 
-/** Undefined when the text is not valid JSON. */
+/** The fast path for nearly every file. Undefined when the text is not valid JSON. */
 export function parseValidJson(source: Source): Node | undefined {
   try {
     JSON.parse(source.text);

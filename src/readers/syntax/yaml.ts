@@ -1,4 +1,4 @@
-// YAML to the same tree as JSON. CloudFormation's short tags become their long forms.
+// Parses YAML into the same tree as JSON. CloudFormation's short tags become their long forms: `!Sub` becomes `Fn::Sub`.
 import {
   isAlias,
   isMap,
@@ -30,10 +30,10 @@ import { attempt, SyntaxFault } from "./fault.js";
 import { reindent, type Reindented } from "./loose-yaml.js";
 import { stretchesOf } from "./segments.js";
 
-/** How many nodes aliases may add to a file. */
+/** How many nodes YAML aliases (`*name`) may add to a file. Nested aliases can otherwise expand exponentially. */
 const ALIAS_ALLOWANCE = 100_000;
 
-/** An anchor, and the value that it names. */
+/** A YAML anchor (`&name`). `span` covers the anchored value, and `isAliased` says whether any `*name` refers to it. */
 export interface Anchor {
   readonly name: string;
   readonly span: Span;
@@ -96,12 +96,12 @@ class Converter {
     if (isScalar(node)) {
       const { value } = node;
       if (typeof value === "boolean" || value === null) return { kind: "literal", value, span };
-      // CloudFormation reads a number, such as an account id, as the text that was written.
+      // Keep a number as the text that was written, as CloudFormation does, so that an account id keeps its leading zeros.
       return stringNode(maskPlaceholders(plainText(typeof value === "string" ? value : node.source)), span);
     }
     const written = textAt(span);
     if (isMap(node) && /^\{\{[^{}]*\}\}$/.test(written)) return stringNode(maskPlaceholders(plainText(written)), span);
-    // A block's own range takes in the comments after it.
+    // The `yaml` package's range for a block list or map includes trailing comments, so end the span at the last value.
     const upTo = (last: Node | undefined): Span =>
       node.flow || !last || last.isIndirect ? span : { ...span, end: last.span.end };
     if (isSeq(node)) {
@@ -134,7 +134,7 @@ class Converter {
   }
 }
 
-/** Applies `<<` merge keys. */
+/** Applies YAML's merge keys: `<<: *base` adds each member of `base` that the map does not have itself. */
 function merged(members: Member[]): Member[] {
   const own = members.filter(({ key }) => key.written !== "<<");
   if (own.length === members.length) return members;
@@ -172,11 +172,11 @@ function parseLeniently(source: Source): Parsed {
   const repaired = reindent(text);
   const loose = repaired && attempt(() => parse(source, repaired));
   if (loose && !(loose instanceof SyntaxFault)) return loose;
-  // The first fault is the true one, unless the repair got well past it.
+  // Report the original text's fault, unless the reindented text fails on a later line than the first repaired value.
   throw loose && loose.span.start > text.indexOf("\n", repaired.firstEnd) ? loose : strict;
 }
 
-/** The file's documents. */
+/** Parses a YAML file into one tree for each of its `---` documents. Throws `SyntaxFault` if the file is not valid. */
 export function parseYaml(source: Source): Node[] {
   return parseLeniently(source).documents;
 }
@@ -185,14 +185,14 @@ export function findAnchors(source: Source): readonly Anchor[] {
   return parseLeniently(source).anchors;
 }
 
-/** Suppression comments, leaving out text that only looks like one inside a string. */
+/** Finds the `# policy-lint-ignore` comments, leaving out text inside a string that only looks like such a comment. */
 export function findComments(source: Source, documents: readonly Node[]): Span[] {
   const { text } = source;
   if (!text.includes(IGNORE_MARKER)) return [];
   const strings: Offsets[] = [];
   for (const document of documents) {
     visit(document, ({ kind, span }) => {
-      // A comment may follow the `|` that opens a block.
+      // A comment may follow the `|` or `>` that opens a block string, so that first line does not count as string text.
       const header = /^[|>].*/.exec(text.slice(span.start, span.end))?.[0] ?? "";
       if (kind === "string") strings.push({ start: span.start + header.length, end: span.end });
     });

@@ -1,4 +1,5 @@
-// The blocks of a module that bear on access in ways that are not worked out.
+// Records a blind spot for each block that affects access in a way that we do not evaluate, such as a call of a remote
+// module.
 import { constant, operation, under, type Derivation } from "../../policy/derivation.js";
 import { derivationOf } from "../../policy/derive.js";
 import { membersOf, stringAt, type Node } from "../../policy/tree.js";
@@ -16,7 +17,7 @@ const BEARS_ON_ACCESS =
   /iam|polic|role|permission|statement|principal|access|admin|irsa|oidc|trust|grant|allow|account|arns?\b|users|owners|members|acl|block_public|bucket|kms|secret|service_?account|namespace/i;
 const SWITCH = /^(source|version|providers)$|^(create|enable|attach)/;
 
-/** A policy that is passed in is compared by itself. */
+/** Describes a module's argument for `diff`. A policy becomes a constant, since its statements are compared separately. */
 function withoutDocument(value: Value | undefined): Derivation {
   return value?.document && isPolicy(value.document) ? constant("a policy") : derivationOf(value);
 }
@@ -34,7 +35,7 @@ function addCall(into: Collector, call: BlockInstance, name: string, inputs: () 
   into.deployment.addBlindSpot({ cause, span, kind: "generator", derivation: () => under(presence, inputs()) });
 }
 
-/** Any module for AWS may make roles. Of one that is not about access, only some arguments can matter. */
+/** Any unread AWS module may create roles. Unless its `source` suggests IAM, only arguments about access are compared. */
 export function addUnreadCall(into: Collector, call: BlockInstance): void {
   const source = stringAt(call.value("source")) ?? "";
   addCall(into, call, code(call.name), () =>
@@ -42,7 +43,7 @@ export function addUnreadCall(into: Collector, call: BlockInstance): void {
   );
 }
 
-/** Terragrunt's `terraform` block names the module, here or in a file that is included, and `inputs` are its arguments. */
+/** Adds a blind spot for Terragrunt `inputs` whose module was not read. `call` is the file's `terraform` block, if any. */
 export function addUnreadInputs(into: Collector, call: BlockInstance | undefined, inputs: Node | undefined): void {
   const source = stringAt(call?.value("source")) ?? "";
   const members = membersOf(inputs).filter(({ key, value }) =>
@@ -60,7 +61,7 @@ export function addUnreadInputs(into: Collector, call: BlockInstance | undefined
     });
 }
 
-/** A stack takes its parameters to a template that is read apart from it, or not at all. */
+/** Adds a blind spot for a CloudFormation stack, since we do not follow its parameters into its template. */
 export function addStackBlindSpot(into: Collector, stack: BlockInstance): void {
   const { name, span, presence } = stack;
   const mayMakeRoles = stack.value("capabilities") !== undefined;

@@ -1,4 +1,4 @@
-// What the evaluator and its helpers ask of each other, and of the module around them.
+// The interfaces between the expression evaluator, its helpers and the enclosing module, kept here to avoid import cycles.
 import type { Derivation } from "../../policy/derivation.js";
 import type { Presence } from "../../policy/presence.js";
 import type { Span } from "../../support/source.js";
@@ -6,31 +6,32 @@ import type { Files } from "../reader.js";
 import type { Expression, Loop } from "../syntax/hcl/ast.js";
 import type { Scope, Value } from "./values.js";
 
+/** What the evaluator needs from the module that an expression is written in. */
 export interface Definitions {
-  /** `module.x.` in a module that another calls. */
+  /** What each address in the module starts with: `module.x.` in a called module, and "" in the root. */
   readonly prefix: string;
   readonly files: Files | undefined;
-  /** The first name of a reference: `local`, `var`, `data`, or a type of resource. */
+  /** Resolves the first name of a reference: `local`, `var`, `data`, or a resource type such as `aws_iam_role`. */
   lookUp(name: string, span: Span): Value;
-  /** Returns whether the budget allows it. */
+  /** Charges `amount` steps to the evaluation budget. Returns false once the budget is used up. */
   spend(amount: number): boolean;
-  /** What a test is called in a presence. */
+  /** The name that a presence uses for a condition: its `text`, with a number added if another condition has that text. */
   labelOf(text: string, test: Derivation): string;
-  /** Says that some file is read, and it is not known which. */
+  /** Records that a function such as `file()` was given an unknown path, so that any file may be in use. */
   noteUnknownPath(): void;
-  /** Says that something which may hold a policy was not read. */
+  /** Records that the text at `span` may hold a policy, but was not read. */
   passOver(span: Span, reason: string): void;
 }
 
 export interface Evaluation {
   readonly definitions: Definitions;
   evaluate(expression: Expression, scope: Scope): Value;
-  /** For a template file, which sees nothing of the module but the variables that it is given. */
+  /** An evaluator for `templatefile`. A template sees only the variables passed to it, and nothing of the module. */
   apart(): Evaluation;
-  /** What a test is called in a presence. `value` is what it comes to. */
+  /** The name that a presence uses for the condition `test`, such as `var.enabled`. `value` is the evaluated `test`. */
   labelOf(test: Expression, value: Value): string;
-  /** The option that a test picks, or a choice of both. */
+  /** Evaluates a conditional: the branch that `test` selects or, if `test` is unknown, a choice node with both branches. */
   choose(test: Expression, span: Span, scope: Scope, option: (isTrue: boolean) => Value): Value;
-  /** A loop over an unknown collection has a single turn, with unknown names. */
+  /** The scope and presence of each iteration. An unknown collection gives one iteration, whose loop variables are unknown. */
   turns(loop: Loop, scope: Scope): { scope: Scope; presence: Presence }[];
 }

@@ -1,4 +1,4 @@
-// Gathers how each document is used, and then makes its policies: once, however many use it.
+// Collects every use of each document, then turns the document into policies once, each in the file where it is written.
 import { branchesOf, optionsOf } from "../../policy/branches.js";
 import type { PolicyOrigin } from "../../policy/build.js";
 import { constant } from "../../policy/derivation.js";
@@ -16,29 +16,31 @@ import { familyOf, merge, sidsAfter } from "./merge.js";
 import { isSameModule, piecesOf } from "./placement.js";
 import { knownText, type Document, type Value } from "./values.js";
 
+/** One use of a document, such as the `policy` argument of a resource. */
 export interface Usage {
-  /** What uses the document, with and without its modules and its key. */
+  /** The address of the block that uses the document. `alias` is the same address without modules or instance key. */
   readonly name: string;
   readonly alias: string;
   readonly span: Span;
-  /** Undefined for never. */
+  /** The conditions under which this use is deployed. Undefined if it is never deployed. */
   readonly presence: Presence | undefined;
-  /** Asked once every attachment is known. */
+  /** The policy's kind and size limit. A function, because a managed policy's kind is known only after all attachments. */
   readonly use?: () => Use;
-  /** Takes the document's policies, and when it is this document that is used. */
+  /** Gives the document's policies to their holders. `presence` says when this document is the one in use. */
   readonly hold?: (policies: readonly Policy[], presence: Presence) => void;
-  /** Takes the policies of a resource that has one of its own, or that sets one on another. */
+  /** Records the document's policies as a resource policy, whether the block is the resource or sets a policy on another. */
   readonly carry?: (policies: readonly Policy[]) => void;
-  /** Whether anyone holds it is up to other resources. */
+  /** Whether the document is a managed policy, which nobody holds until another resource attaches it. */
   readonly isManaged?: boolean;
-  /** It only defines the document or passes it on, and so counts only if nothing else uses it. */
+  /** Whether this use only defines the document or passes it on, as a local does. It counts only if no other use exists. */
   readonly isWeak?: boolean;
-  /** Whether something may use the definition in a way that was not followed. */
+  /** Whether a deployed block mentions the document's definition, and so may use it in a way that we did not follow. */
   readonly isMentioned?: () => boolean;
 }
 
+/** What differs between reading a module and a plan. `aliasesOf` gives other names that a baseline may have for a document. */
 export interface Host {
-  /** Whether a file is the unit's own text, and not one that it reads. */
+  /** Whether `source` is Terraform code or a plan, rather than a file that is read by `file()` or the like. */
   isOwn(source: Source): boolean;
   aliasesOf(tree: Node): string[];
   readonly generated?: string;
@@ -52,7 +54,7 @@ export function isPolicy({ tree }: Document): boolean {
   );
 }
 
-/** The use that says most about what the document is. */
+/** The use that best tells the document's kind: as an identity policy, or else with any known kind, or else the first. */
 function best<T extends Usage>(usages: readonly T[]): T | undefined {
   return usages.find(({ use }) => use?.().kind === "identity") ?? usages.find(({ use }) => use?.().kind) ?? usages[0];
 }
@@ -73,10 +75,10 @@ export class Documents {
     this.usages.push({ ...usage, document });
   }
 
-  /** For an argument that must be a policy: what cannot be read counts as an unknown one. */
+  /** Adds the value of an argument that must be a policy. A value that cannot be evaluated becomes an unknown policy. */
   addValue(value: Value | undefined, usage: Usage): void {
     const options: Value[] = optionsOf(value);
-    // A variable may be given the document itself in place of its text.
+    // A caller may pass the document as an object instead of as JSON text.
     const isDocument = (each: Value): boolean =>
       each.kind === "string" ? knownText(each) !== "" : looksLikePolicy(each);
     for (const option of options.filter(isDocument)) {
@@ -87,7 +89,7 @@ export class Documents {
     }
   }
 
-  /** With `hasUnknownPaths`, a file that only undeployed resources name may be deployed all the same. */
+  /** Makes the policies. With `hasUnknownPaths` any file may be in use, so no policy file is recorded as undeployed. */
   finish(hasUnknownPaths = false): void {
     const byDocument = groupBy(this.usages, ({ document }) => document);
     const inherited = groupBy(
@@ -155,7 +157,8 @@ export class Documents {
       const isInline = hold !== undefined && !isManaged;
       deployment.addPlacement({ name: (isWeak && top.address?.name) || name, policies, presence: when, isInline });
     }
-    // An override replaces the statements that have its `Sid`s, and a source does not.
+    // An override replaces statements with the same `Sid` and a source does not, so `diff` must see which an unknown document
+    // is.
     if (top.address && (top.hasUnknownOverrides || top.hasUnknownSources))
       deployment.addBlindSpot({
         cause: `which statements of ${code(top.address.name)} are overridden`,
@@ -163,16 +166,16 @@ export class Documents {
         kind: "target",
         derivation: () => constant(top.hasUnknownOverrides ?? false),
       });
-    // A data source that loses its last use is still the document that it was.
+    // Also record the policies under the data source's address, so that `diff` still matches them if the last use is removed.
     if (top.address && !usages[0]?.isWeak)
       deployment.addPlacement({ name: top.address.name, policies, presence: top.presence ?? [], isInline: true });
-    // Its parts count together, and each instance by itself, even when no role in the unit holds them.
+    // The documents merged into one instance are checked together as one policy, even if no role in the unit holds them.
     const name = top.address?.name ?? best(usages)?.name ?? "";
     if (parts.length > 1 || policies.some((policy) => policy.name !== name))
       for (const group of groupBy(policies, ({ kind }) => kind).values()) deployment.holdTogether(name, group);
   }
 
-  /** A document has the name that its own module gives it, whoever else uses it. */
+  /** Names a document by its data source, or else by a use in its own module, so that outside uses do not rename it. */
   private namingOf(document: Document, usages: readonly Used[]): Pick<PolicyOrigin, "name" | "aliases"> {
     const own = usages.filter(({ span }) => isSameModule(span.source, document.tree.span.source));
     const real = own.filter(({ isWeak, alias }) => !isWeak || alias.startsWith("module."));

@@ -1,4 +1,4 @@
-// The AWS provider's resources that make holders, or give them policies.
+// Reads the AWS provider's resources that create holders (roles, users, groups, permission sets) or attach policies.
 import type { DeploymentBuilder, Named } from "../../deployment/builder.js";
 import type { HolderType } from "../../deployment/model.js";
 import { everyString } from "../../policy/branches.js";
@@ -33,7 +33,7 @@ function permissionSetsOf(resource: TerraformResource): Named[] {
   return strings(resource, "permission_set_arn").map((value) => ({ type: "permission-set", value }));
 }
 
-/** The policies that an Identity Center block names, by ARN or by name. */
+/** The managed policies that an Identity Center block refers to, by ARN or by name. */
 function managedIn(body: Arguments): Text[] {
   const byName = body.nested("customer_managed_policy_reference").flatMap((reference) => strings(reference, "name"));
   return [...strings(body, "managed_policy_arn", "managed_policy_arns"), ...byName];
@@ -47,7 +47,7 @@ export class IamResources {
     private readonly documents: Documents,
   ) {}
 
-  /** Returns whether the resource is of a type that is known here. */
+  /** Adds a resource's holders, policies and attachments to the deployment. Returns false for a type that is not handled. */
   read(resource: TerraformResource): boolean {
     const { type } = resource;
     const holder = IAM_HOLDERS.find((each) => type === `aws_iam_${each}` || type === `aws_iam_${each}_policy`);
@@ -152,7 +152,7 @@ export class IamResources {
     });
   }
 
-  /** The resources that hold no document. */
+  /** Reads the resources without a document: attachments, memberships and permission sets. Returns false for any other. */
   private link(resource: TerraformResource): boolean {
     const [{ deployment }, { name, type, span, presence }] = [this, resource];
     if (!presence) return false;

@@ -1,4 +1,4 @@
-// Terraform and OpenTofu, their plans, and the files that pass values to them.
+// The readers for Terraform and OpenTofu modules, their plans, and the `.tfvars` and Terragrunt files that pass them values.
 import { dataReader } from "../data-file.js";
 import { escapesLetters, formatOf, isHclFormat, mayReadOthers } from "../formats.js";
 import type { Reader } from "../reader.js";

@@ -1,4 +1,4 @@
-// Most runs need no Terraform, so the build makes these modules load on first use. See scripts/defer-imports.ts.
+// Most runs read no Terraform, so the build makes the modules below load on first use. See scripts/defer-imports.ts.
 import * as Plan from "./plan.js";
 import * as TerraformModule from "./read-module.js";
 

@@ -1,4 +1,5 @@
-// Source and override documents, merged as the provider merges them: in order, a later `Sid` replacing an earlier one.
+// Merges `source_policy_documents` and `override_policy_documents` as the AWS provider does: in order, with a later statement
+// replacing an earlier statement that has the same `Sid`.
 // Source: hashicorp/terraform-provider-aws, internal/service/iam/policy_document_data_source.go.
 import { optionsOf } from "../../policy/branches.js";
 import { isConditional, type Presence } from "../../policy/presence.js";
@@ -26,18 +27,18 @@ import { knownText, type Document, type Value } from "./values.js";
 interface Entry {
   readonly owner: Document;
   readonly statement: Node;
-  /** The item of the outermost document's lists that brings it in. */
+  /** The item of the outermost document's source or override list through which the statement is merged in. */
   readonly via?: Span | undefined;
 }
 
 export interface Merged {
-  /** What is left of each document, the outermost first. */
+  /** Each merged document with only the statements that were not overridden. The outermost document is first. */
   readonly parts: readonly { readonly document: Document; readonly tree: Node }[];
-  /** The text that the provider makes of them. */
+  /** The single document that the AWS provider would output. Undefined unless this is an `aws_iam_policy_document`. */
   readonly whole: Node | undefined;
 }
 
-/** One that does not parse stays a string, and is reported when it is added. */
+/** A document's parsed tree. Text that does not parse stays a string, and `addDocument` reports the fault later. */
 export const treeOf = memoizeWeakly(({ tree }: Document): Node => {
   const parsed = attempt(() => unwrap(tree));
   return parsed instanceof SyntaxFault ? tree : parsed;
@@ -48,7 +49,7 @@ function sidOf(statement: Node): string | undefined {
   return sid && others.length === 0 ? sid : undefined;
 }
 
-/** When a statement is there, or undefined for always. */
+/** The conditions under which a statement exists. Undefined if it always exists. */
 function conditionOf(statement: Node): Presence | undefined {
   const mayBeAbsent = statement.kind === "choice" && statement.options.includes(undefined);
   return mayBeAbsent ? optionsOf(statement)[0]?.presence : isConditional(statement) ? statement.presence : undefined;
@@ -81,14 +82,14 @@ const entriesOf = memoizeWeakly((document: Document): Entry[] => {
       statement: onlyWhen(statement, tree.presence),
     })),
   );
-  // The provider refuses a `Sid` that two sources share, so none replaces another.
+  // The provider rejects two source documents with the same `Sid`, so one source never replaces another's statement.
   const sources = (document.sources ?? []).flatMap(entriesVia);
   const entries = (document.overrides ?? []).map(entriesVia).reduce(overlay, overlay(sources, own));
   if (entries.length > LIMITS.nodes) throw new InputError(`has ${OVER_BUDGET}`);
   return entries;
 });
 
-/** A document and those merged into it. */
+/** `document`, followed by every document that is merged into it, at any depth. */
 export function familyOf(document: Document): Document[] {
   const family = new Set([document]);
   for (const { sources = [], overrides = [] } of family)
@@ -96,7 +97,7 @@ export function familyOf(document: Document): Document[] {
   return [...family];
 }
 
-/** The provider leaves out an empty `Sid`, and writes a list of one as its item. */
+/** A statement as the AWS provider writes it: without an empty `Sid`, and with `["a"]` shortened to `"a"`. */
 function asWritten(statement: Node): Node {
   return mapTree(statement, (node) => {
     if (node.kind !== "object") return node;
@@ -113,7 +114,7 @@ function asWritten(statement: Node): Node {
   });
 }
 
-/** A `Sid` from another document is placed where this one takes that in. */
+/** Moves a merged statement's `Sid` to `span`, so that findings about the `Sid` point to where the statement is merged in. */
 function withSidAt(statement: Node, span: Span | undefined): Node {
   const sid = memberOf(statement, "Sid");
   if (!span || !sid || statement.kind !== "object") return statement;
@@ -141,7 +142,7 @@ function withStatements(tree: Node, statements: readonly Node[], version: Node |
   return tree.kind === "object" ? { ...tree, members: [...versions, ...members] } : tree;
 }
 
-/** The masked `Sid`s of what is merged into `top` after one of its documents. An unknown override may have any. */
+/** The masked `Sid`s of the statements merged into `top` after `document`. An unknown override may have any `Sid`. */
 export function sidsAfter(document: Document, top: Document): string[] {
   if (top.syntax.format !== "hcl-blocks") return [];
   if (familyOf(top).some(({ hasUnknownOverrides }) => hasUnknownOverrides)) return [UNKNOWN];

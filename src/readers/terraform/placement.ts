@@ -1,4 +1,3 @@
-// A statement is reported where its actions are typed, which may be a data file or the module that passes them in.
 import path from "node:path";
 import { everyItem, optionsOf } from "../../policy/branches.js";
 import { isOpaque, itemsOf, listNode, mapTree, memberOf, objectNode, valueAt, type Node } from "../../policy/tree.js";
@@ -9,7 +8,7 @@ import { unknownString } from "../syntax/segments.js";
 
 export interface Piece {
   readonly tree: Node;
-  /** The piece is statements of a file that is a policy by itself too. */
+  /** Whether the statements come from a data file that is also linted as a bare policy document. */
   readonly isBare: boolean;
 }
 
@@ -23,7 +22,7 @@ function typedAt({ origin, span }: Node): Span {
   return origin ?? span;
 }
 
-/** Where the first action is typed, if they all are in one file outside the module. */
+/** Where a statement's first action is typed, if all its actions are typed in one file outside the module of `home`. */
 function anchorOf(statement: Node, home: Source): Span | undefined {
   const actions = collect(optionsOf(statement), (option) =>
     everyItem(valueAt(option, "Action") ?? valueAt(option, "NotAction")),
@@ -44,9 +43,12 @@ function movedTo(node: Node, anchor: Span): Node {
   }));
 }
 
-/** The document without the statements that belong elsewhere, and then a document for each other file. */
+/**
+ * Splits a document so that each statement is reported where its actions are typed, which may be a data file or a calling
+ * module. Returns the document with the statements that stay, and then one document for each other file.
+ */
 export function piecesOf(tree: Node): Piece[] {
-  // A whole document may be decoded from a file, or passed in as data, only to be encoded here.
+  // A document that is decoded from a file or passed in as data, and only encoded here, moves as a whole to its origin.
   if (tree.kind === "object" && tree.origin && !isSameModule(tree.origin.source, tree.span.source))
     return [{ tree: movedTo(tree, tree.origin), isBare: false }];
   const list = valueAt(tree, "Statement");
@@ -67,7 +69,7 @@ export function piecesOf(tree: Node): Piece[] {
     const moved = collect(group, (each) => each.anchor && movedTo(each.statement, each.anchor));
     const [version, effect] = [valueAt(tree, "Version"), memberOf(statement, "Effect")?.key];
     const { span } = moved[0] ?? { span: anchor };
-    // A missing `Version` is reported once, in the document that lacks it.
+    // If `Version` is missing, the moved statements get an unknown version, so that only the original document is reported.
     const own = version ? movedTo(version, span) : unknownString("${(the document's version)}", span);
     return {
       tree: objectNode({ Version: own, Statement: listNode(moved, span) }, span),

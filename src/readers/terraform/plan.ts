@@ -1,4 +1,4 @@
-// The output of `terraform show -json`, for a plan or a state. Only what will be there afterwards is read.
+// Reads the output of `terraform show -json`, for a plan or a state. Only resources that will exist after apply are read.
 import { soleResource } from "../../deployment/resources.js";
 import { ALWAYS } from "../../policy/presence.js";
 import { isNull, itemsOf, listNode, mapTree, membersOf, stringAt, valueAt, type Node } from "../../policy/tree.js";
@@ -16,7 +16,7 @@ import { withPolicyVariables } from "./policy-document.js";
 import { argumentsAt, type Arguments, type TerraformResource } from "./resource.js";
 import type { Document, Value } from "./values.js";
 
-/** What a plan says of one resource. */
+/** One resource in a plan. `values` holds its arguments as they will be after apply. */
 interface Entry {
   readonly node: Node;
   readonly address: string;
@@ -42,7 +42,7 @@ function entriesIn(module: Node | undefined): Entry[] {
   ];
 }
 
-/** Each block's expressions, by its address without keys. */
+/** The `expressions` of each resource in the plan's `configuration`, by address without instance keys. */
 function expressionsIn(module: Node | undefined, prefix = ""): [string, Node | undefined][] {
   return [
     ...itemsOf(valueAt(module, "resources")).map((each): [string, Node | undefined] => [
@@ -66,7 +66,7 @@ function argumentsOf(values: Node | undefined): Arguments {
   };
 }
 
-/** A plan has `null` or nothing for what is not known yet, and says which in a tree of the same shape. */
+/** Puts an unknown in `value` wherever `flags`, the plan's `after_unknown`, is true. The plan has null or nothing there. */
 function withUnknowns(value: Node | undefined, flags: Node | undefined, path: string): Node | undefined {
   if (flags?.kind === "literal" && flags.value === true) return unknownString(`\${${path}}`, value?.span ?? flags.span);
   if (value?.kind === "array")
@@ -104,12 +104,12 @@ function deferredDocument({ node, address, values }: Entry): Document {
 
 class Plan {
   readonly entries: readonly Entry[];
-  /** The data sources that are read only at apply, by address. */
+  /** The `aws_iam_policy_document` data sources that Terraform reads only at apply, by address. */
   readonly deferred: ReadonlyMap<string, Document>;
   private readonly changes: ReadonlyMap<string, Entry>;
   private readonly expressions: ReadonlyMap<string, Node | undefined>;
   private readonly byAddress: ReadonlyMap<string, Entry>;
-  /** The texts of the policies that are resources of their own. */
+  /** The `keyOf` of each policy that is a separate resource, such as an `aws_iam_role_policy` or `aws_s3_bucket_policy`. */
   private readonly standalone: ReadonlySet<string>;
 
   constructor(root: Node) {
@@ -143,7 +143,7 @@ class Plan {
       alias: address,
       type,
       span: node.span,
-      // The provider copies into a role, a bucket or a key what other resources attach to it.
+      // The provider copies separately attached policies into the role, bucket or key. Skip the copies, to lint each once.
       nested: (name) =>
         itemsOf(valueAt(values, name))
           .filter(
@@ -163,14 +163,14 @@ class Plan {
     };
   }
 
-  /** An inline policy is the same by its role and name, and a resource's by its text. */
+  /** A key that matches a policy with its copy: the role and name for an inline policy, or the text for a resource policy. */
   private keyOf(role: string | undefined, values: Node | undefined): string | undefined {
     return role === undefined
       ? stringAt(values, "policy")?.replace(/\s/g, "")
       : `${role}/${stringAt(values, "name") ?? ""}`;
   }
 
-  /** An argument that is known only after apply. The configuration says what it refers to. */
+  /** The value of an argument that is "known after apply": an unknown, linked to whatever its `expression` refers to. */
   private unknownOf({ address: own, node }: Entry, name: string, expression: Node | undefined): Value | undefined {
     const flag = valueAt(this.changes.get(own)?.node, "change", "after_unknown", name);
     if (
@@ -196,7 +196,7 @@ class Plan {
   }
 }
 
-/** Returns whether `root` is a plan or a state. */
+/** Reads `data` and returns true if it is a Terraform plan or state. Otherwise returns false. */
 export function readPlan(into: Collector, data: DataRoot): boolean {
   const { root } = data;
   if (
@@ -206,7 +206,7 @@ export function readPlan(into: Collector, data: DataRoot): boolean {
     return false;
   into.understood.push(root.span);
   const plan = new Plan(root);
-  // The same document stands in several places, and a baseline may know it by any of them.
+  // A plan repeats each document in several places, and a baseline may name the document after any of those places.
   const copies = groupBy(findDocuments(root), ({ node }) => stringAt(node));
   const aliasesOf = (tree: Node): string[] =>
     [tree, ...(copies.get(stringAt(tree)) ?? []).map(({ node }) => node)].flatMap((node) => wrappedNames(data, node));

@@ -1,4 +1,4 @@
-// An `aws_iam_policy_document` block as the JSON that the provider makes of it.
+// Converts an `aws_iam_policy_document` block to the JSON that the AWS provider makes of it.
 import { derivationOf } from "../../policy/derive.js";
 import { everyItem, optionsOf } from "../../policy/branches.js";
 import { maskPlaceholders, partsOf, textOf } from "../../policy/text.js";
@@ -23,7 +23,7 @@ const STATEMENT_ATTRIBUTES = {
   not_resources: "NotResource",
 };
 
-/** The provider writes `&{aws:username}` as `${aws:username}`. */
+/** Rewrites `&{aws:username}` to the policy variable `${aws:username}`, as the AWS provider does. */
 export function withPolicyVariables<T extends Node>(node: T): T {
   if (node.kind !== "string" || !node.masked.includes("&{")) return node;
   return {
@@ -39,12 +39,12 @@ function spanOver([first, ...rest]: readonly [Instance, ...Instance[]]): Span {
   return { ...first.span, end: (rest.at(-1) ?? first).span.end };
 }
 
-/** The provider's lists hold no null, and all but a condition's values are sets. */
+/** Normalizes a list as the AWS provider does: drops nulls and, with `isSet` (all but a condition's `values`), duplicates. */
 function asProviderHolds(value: Value | undefined, isSet: boolean): Value | undefined {
   if (value?.kind === "choice")
     return { ...value, options: value.options.map((option) => asProviderHolds(option, isSet)) };
   if (value?.kind !== "array") return withoutNull(value);
-  // Terraform 0.11 took a list within a list as its items.
+  // Terraform 0.11 flattened nested lists, so `["${var.arns}"]` means the items of `var.arns`.
   const isFlat = value.items.every((item) =>
     optionsOf(item).every((option) => !isNull(option) && option.kind !== "array"),
   );
@@ -66,7 +66,7 @@ class DocumentBuilder {
     return asProviderHolds(value && mapTree(value, withPolicyVariables), name !== "values");
   }
 
-  /** The provider leaves out an empty list. */
+  /** The argument `name` as the policy element `element`. An empty list gives no element, as in the AWS provider. */
   member(body: Body, name: string, element: string, scope: Scope): Member[] {
     const [attribute, value] = [attributeOf(body, name), this.value(body, name, scope)];
     if (!attribute || !value || (value.kind === "array" && value.items.length === 0)) return [];

@@ -1,4 +1,3 @@
-// A folder is read as a whole, and each document is reported in the file that holds it.
 import { memoizeWeakly } from "../../support/collections.js";
 import type { Source } from "../../support/source.js";
 import { fileNameOf } from "../data-file.js";
@@ -22,6 +21,7 @@ const HOST: Host = {
   },
 };
 
+/** Reads a module's folder as a whole. Each document is reported in the file where it is written. */
 export function readModule({ sources, neighbours, files, usesDefaults }: Unit, into: Collector): void {
   const [tree, documents] = [new ModuleTree(into, files), new Documents(into, HOST)];
   const [root, uses] = [

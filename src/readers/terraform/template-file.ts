@@ -1,4 +1,4 @@
-// A file for `templatefile`, read without the module that renders it.
+// Reads a template file, such as `policy.json.tftpl`, by itself, without the module that passes it to `templatefile`.
 import type { Node } from "../../policy/tree.js";
 import { InputError } from "../../support/errors.js";
 import { wholeOf, type Source } from "../../support/source.js";
@@ -9,7 +9,7 @@ import { Evaluator } from "./evaluate/evaluator.js";
 import { evaluateTemplateFile, jsonTemplate } from "./evaluate/templates.js";
 import { TOP_LEVEL, unknownAt } from "./values.js";
 
-/** For a file that has no module around it, so that each reference is unknown. */
+/** An evaluator for a file that is read without a module. Every reference evaluates to an unknown value. */
 export function evaluatorAlone(source: Source): Evaluator {
   const budget = new Budget(LIMITS.steps + source.text.length);
   return new Evaluator({
@@ -26,7 +26,7 @@ export function evaluatorAlone(source: Source): Evaluator {
   });
 }
 
-/** The JSON in a file for `templatefile`. Undefined when the file is for some other template engine. */
+/** Parses the JSON in a Terraform template file. Undefined if the file is not in Terraform's template syntax. */
 export function parseJsonTemplate(source: Source): Node | undefined {
   const parts = attempt(() => parseTemplate(source));
   if (parts instanceof SyntaxFault) return undefined;

@@ -1,4 +1,4 @@
-// Goes through a module's blocks, and those of the modules that it calls, for whatever uses a document.
+// Reads a Terraform unit: walks the blocks of its root module and of each module called, to find what uses a policy document.
 import { childrenOf, membersOf, objectNode, stringAt, valueAt, type Node } from "../../policy/tree.js";
 import { textAt } from "../../support/source.js";
 import { readTemplate } from "../cloudformation/template.js";
@@ -21,7 +21,7 @@ import { TOP_LEVEL, type Document, type Value } from "./values.js";
 const MAY_BE_POLICY = /polic|statement|\bactions\s*[=:]/i;
 const OTHER_CLOUDS = /\/(alicloud|azurerm|google|huaweicloud|tencentcloud)\b/;
 
-/** Most arguments that mention a policy, such as `ssl_policy`, are plain words. Nothing need be worked out for those. */
+/** The arguments that may hold a policy. Plain constants, such as `ssl_policy = "TLS-1-2"`, are skipped unevaluated. */
 function candidatesIn({ attributes }: Body): Attribute[] {
   const isPlain = ({ value }: Attribute): boolean =>
     value.kind === "literal" ||
@@ -39,7 +39,7 @@ function documentsWithin(node: Value): Document[] {
   return node.document ? [node.document].filter(isPolicy) : childrenOf(node).flatMap(documentsWithin);
 }
 
-/** A module may give a statement its resource, as those for queues and keys do. */
+/** Gives an unknown `Resource` to a statement that has none, because modules for queues and keys fill in their own. */
 function withModulesResource(statement: Node): Node {
   if (statement.kind === "choice")
     return { ...statement, options: statement.options.map((option) => option && withModulesResource(option)) };
@@ -52,7 +52,7 @@ function withModulesResource(statement: Node): Node {
   return { ...statement, members: [...statement.members, ...members] };
 }
 
-/** Statements, or whole documents as data, for a module that is not in the input to encode. */
+/** Finds policies passed as plain data, either lists of statements or whole documents, for an unread module to encode. */
 function dataWithin(node: Node): Document[] {
   const statements = lowerCaseStatementsIn(node);
   if (statements?.kind === "array") {
@@ -94,7 +94,7 @@ export class Uses {
       (instance) => this.readDataSource(module, instance),
       (block) => typeOf(block) === "aws_iam_policy_document",
     );
-    // Other clouds have policies that look like IAM's.
+    // Only AWS resources are read, because other clouds have policies that look like IAM's.
     const isOurs = (block: Block): boolean =>
       /^aws_(iam|ssoadmin|organizations|cloudformation)_/.test(typeOf(block)) ||
       grantsAccess(typeOf(block)) ||
@@ -123,7 +123,7 @@ export class Uses {
     }
   }
 
-  /** Terragrunt's `inputs`, and the variables of a `.tfvars` file. */
+  /** Finds the documents in Terragrunt's `inputs` or a `.tfvars` file, and reads the local module that Terragrunt deploys. */
   readInputs(module: Module): void {
     const { attributes, blocks } = module.configuration;
     const evaluate = (body: Body, name: string): Value | undefined => {
@@ -172,7 +172,7 @@ export class Uses {
       this.search(instance, { ...usageOf(instance), use: () => otherUse(type), carry: this.iam.carriedBy(instance) });
   }
 
-  /** A template in a file of its own is read as one. */
+  /** Reads a stack's inline `template_body`. A template in a separate file is left to the CloudFormation reader. */
   private readStack(instance: BlockInstance): void {
     addStackBlindSpot(this.into, instance);
     const body = instance.presence && instance.value("template_body");
@@ -208,7 +208,7 @@ export class Uses {
     addUnreadCall(this.into, instance);
   }
 
-  /** For any other block: only what is evidently a policy counts. */
+  /** Searches a block whose arguments we have no schema for. Only values that clearly are policies are added. */
   private search(body: BodyArguments, usage: Usage): void {
     for (const { name } of candidatesIn(body.body)) {
       const value = body.value(name);

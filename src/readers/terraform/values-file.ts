@@ -1,4 +1,4 @@
-// The values in a `.tfvars` file or one of Terragrunt's, apart from any module that takes them.
+// Evaluates a `.tfvars` or Terragrunt file by itself, without the module that receives its values.
 import { objectNode, type Node } from "../../policy/tree.js";
 import { wholeOf, type Source } from "../../support/source.js";
 import { Collector } from "../reader.js";
@@ -6,7 +6,7 @@ import { parse } from "./modules/configuration.js";
 import { ModuleTree } from "./modules/calls.js";
 import { TOP_LEVEL } from "./values.js";
 
-/** Its arguments, and its `locals` under that name. Throws for a file that does not parse. */
+/** The file's top-level arguments as an object, with its locals under the key `locals`. Throws if the file does not parse. */
 export function valuesIn(source: Source): Node {
   const body = parse(source);
   if (!("attributes" in body)) throw body;

@@ -1,4 +1,4 @@
-// What a Terraform expression comes to: a node of the policy tree, with a little more.
+// The value of a Terraform expression, which is a policy tree node with a few more fields, and helpers to inspect values.
 import { computedFrom } from "../../policy/derive.js";
 import { optionsOf } from "../../policy/branches.js";
 import type { Syntax } from "../../policy/model.js";
@@ -16,17 +16,17 @@ import {
 import { textAt, type Span } from "../../support/source.js";
 import { unknownString } from "../syntax/segments.js";
 
-/** JSON text and where it is written: a `jsonencode` call, a heredoc, a file, or an `aws_iam_policy_document`. */
+/** A JSON document, from a `jsonencode` call, a heredoc, a file, or an `aws_iam_policy_document`. */
 export interface Document {
   readonly tree: Node;
   readonly syntax: Syntax;
-  /** A data source's address, with and without its modules and its key. */
+  /** The address of the data source, if there is one. `alias` is the address without modules or instance key. */
   readonly address?: { readonly name: string; readonly alias: string };
   readonly presence?: Presence | undefined;
-  /** The items of `source_policy_documents` and `override_policy_documents` that are documents. */
+  /** The items of `source_policy_documents` (and below, `override_policy_documents`) that evaluate to documents. */
   readonly sources?: readonly Value[];
   readonly overrides?: readonly Value[];
-  /** Some item of `override_policy_documents` is not known. */
+  /** Whether any item of `override_policy_documents` (and below, `source_policy_documents`) could not be evaluated. */
   readonly hasUnknownOverrides?: boolean;
   readonly hasUnknownSources?: boolean;
 }
@@ -36,23 +36,23 @@ export function isMerged({ sources = [], overrides = [] }: Partial<Document> = {
 }
 
 export type Value = Node & {
-  /** Of a string that is a document's text. */
+  /** For a string that holds JSON, such as the result of `jsonencode`: the document that the string holds. */
   readonly document?: Document | undefined;
-  /** Of a string from another file: itself, with each character still in its place there. */
+  /** For a string from `file()` or `templatefile()`: the same string, with its characters positioned in that file. */
   readonly rendered?: StringNode | undefined;
-  /** Of a resource, a module or a namespace, whose attributes are worked out only when they are asked for. */
+  /** For a resource, a module or a namespace such as `var`: evaluates an attribute on demand. */
   readonly attributes?: ((name: string) => Value | undefined) | undefined;
-  /** Of the unknown text of a file: why that was not read. */
+  /** For the unknown result of `file()` or `templatefile()`: why the file could not be read. */
   readonly obstacle?: string;
-  /** Terraform would stop with an error here, which `try` catches. */
+  /** Whether Terraform would raise an error for this value, as for a missing key. `try` and `can` catch the error. */
   readonly fails?: boolean;
-  /** Of an unknown item that stands for any number of items. */
+  /** Whether this unknown list item stands for any number of items, as `var.arns` does in `concat(var.arns, ["a"])`. */
   readonly isSpread?: boolean;
-  /** Of a list whose items are their own keys. */
+  /** Whether this list is a set. In a loop over a set, each item is also its own key. */
   readonly isSet?: boolean;
 };
 
-/** The variables of the enclosing loops and blocks. */
+/** The variables of the enclosing loops and blocks, such as `each` and `count`, by name. */
 export type Scope = ReadonlyMap<string, Value>;
 
 export const TOP_LEVEL: Scope = new Map();
@@ -65,7 +65,7 @@ export function sourceText(span: Span): string {
   return textAt(span).replace(/\s*[\r\n]\s*/g, " ");
 }
 
-/** As it would be written inside a string. */
+/** The expression at `span`, written as an interpolation: `${var.name}`. */
 export function typedAt(span: Span): string {
   return `\${${sourceText(span)}}`;
 }
@@ -74,7 +74,7 @@ export function unknownAt(span: Span, about?: Partial<Unknown>): StringNode {
   return unknownString(typedAt(span), span, about);
 }
 
-/** What is not worked out, and what it is made from. */
+/** An unknown result of the operation `how`. It records `inputs`, so that `diff` can tell whether the result may change. */
 export function computedAt(span: Span, how: string, inputs: readonly (Node | undefined)[]): StringNode {
   return unknownAt(span, computedFrom(how, ...inputs));
 }
@@ -87,7 +87,7 @@ export function literal(value: number | boolean | null, span: Span): Value {
   return { kind: "literal", value, span };
 }
 
-/** An argument that is `null` is one that is not set. */
+/** Turns `null` into undefined, also in each branch of a choice, because Terraform treats a `null` argument as not set. */
 export function withoutNull(node: Value | undefined): Value | undefined {
   if (node?.kind === "choice") return { ...node, options: node.options.map(withoutNull) };
   return isNull(node) ? undefined : node;
@@ -109,12 +109,12 @@ export function knownTruth(node: Value | undefined): boolean | undefined {
   return text === "true" ? true : text === "false" ? false : undefined;
 }
 
-/** Whether an item or a member's value is there for certain, and once. */
+/** Whether a list item or a member's value exists exactly once: it has no condition, and does not stand for many items. */
 export function isCertain(node: Value): boolean {
   return !isConditional(node) && !node.isSpread && !(node.kind === "choice" && node.options.includes(undefined));
 }
 
-/** A list of which it is known how many items it has. */
+/** Whether `node` is a list whose length is known. */
 export function isExactList(node: Value | undefined): node is ArrayNode & Value {
   return node?.kind === "array" && node.items.every(isCertain);
 }
@@ -124,7 +124,7 @@ export function isWhollyKnown(node: Value): boolean {
   return node.kind !== "choice" && childrenOf(node).every((child) => isCertain(child) && isWhollyKnown(child));
 }
 
-/** A list's items. Those of a conditional list each become conditional, and an unknown list is one unknown item. */
+/** A list's items. Each item of a conditional list gets the list's condition; an unknown list gives one `isSpread` item. */
 export function spread(list: Value | undefined): Value[] {
   if (!list || isNull(list)) return [];
   if (list.kind === "array") return list.items.map((item) => onlyWhen(item, list.presence));
@@ -140,7 +140,7 @@ export function spread(list: Value | undefined): Value[] {
 
 const MAX_COMBINATIONS = 16;
 
-/** Applies a function to each combination of its arguments' options, if there are not too many. */
+/** Calls `apply` for each combination of branches in conditional `args`. With too many, `apply` gets `args` unexpanded. */
 export function overChoices(args: readonly Value[], apply: (args: readonly Value[]) => Value): Value {
   const at = args.findIndex(({ kind }) => kind === "choice");
   const choice = args[at];

@@ -1,4 +1,4 @@
-// Values for variables, as a `.tfvars` file or the command line writes them.
+// Parses the values that a user gives for variables, in a `.tfvars` file or with `--var`.
 import { toPlain, unknownsIn } from "../../policy/tree.js";
 import { InputError } from "../../support/errors.js";
 import { code } from "../../support/phrases.js";
@@ -10,12 +10,12 @@ import { parseHcl } from "../syntax/hcl/parser.js";
 import { evaluatorAlone } from "./template-file.js";
 import { TOP_LEVEL, type Value } from "./values.js";
 
-/** An escaped `$${name}` is a placeholder, and no fault. */
+/** Whether `value` contains a reference, and so is not a constant. An escaped `$${name}` is only text, and is allowed. */
 function refersToOthers(value: Value, { span }: Expression): boolean {
   return unknownsIn(value).some(({ source }) => !span.source.text.includes(`$${source}`) && source.startsWith("${"));
 }
 
-/** Throws `SyntaxFault` or `InputError`. */
+/** The variables that a `.tfvars` file sets. Throws `SyntaxFault`, or `InputError` for anything but `NAME = CONSTANT`. */
 export function variablesIn(source: Source): [name: string, value: unknown][] {
   const [{ attributes, blocks }, evaluator] = [parseHcl(source), evaluatorAlone(source)];
   if (blocks[0])
@@ -30,17 +30,17 @@ export function variablesIn(source: Source): [name: string, value: unknown][] {
   });
 }
 
-/** As in Terraform, the command line gives a list, a map or an object in HCL, and anything else as plain text. */
+/** Converts a `--var` value for the variable's `type`. As in Terraform, lists, maps and objects are HCL; the rest is text. */
 export function dataForType({ name, value, file }: GivenValue, type: Expression | undefined): unknown {
   if (file !== undefined || typeof value !== "string") return value;
-  // Terraform has no way to say this on the command line, and a module often tests for it.
+  // Terraform's own `-var` cannot pass `null`. We allow it, because modules often test a variable for `null`.
   if (value === "null") return null;
   const named = type?.kind === "variable" ? type.name : undefined;
   if (named === "bool" && !/^(true|false)$/.test(value))
     throw new InputError(`--var ${name}: the variable takes \`true\` or \`false\`, not ${code(value)}`);
   const needsHcl = type?.kind === "call" || named === "list" || named === "map";
   const isHcl = /^\s*[[{]/.test(value);
-  // A policy is given as its text, which happens to be HCL too.
+  // A JSON policy is also valid HCL, but must stay a string unless the variable's type is a collection.
   const isPolicyText = /^\s*\{\s*"(Version|Statement|Id)"\s*:/.test(value);
   if (!needsHcl && (isPolicyText || !(isHcl && (!type || named === "any")))) return value;
   const parsed = isHcl ? attempt(() => variablesIn({ path: "--var", text: `${name} = ${value}\n` })) : undefined;

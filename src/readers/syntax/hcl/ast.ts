@@ -1,3 +1,4 @@
+// The syntax tree of HCL, the language of Terraform files.
 import type { Span } from "../../../support/source.js";
 
 interface Placed {
@@ -11,7 +12,7 @@ export interface Loop {
 }
 
 export type TemplatePart = Placed &
-  /** `place` finds each character, where the text is inside a JSON string. */
+  /** For text inside a `.tf.json` string, `place` gives the source position of each character. */
   (
     | { readonly kind: "text"; readonly text: string; readonly place?: ((index: number) => Span) | undefined }
     | { readonly kind: "interpolation"; readonly expression: Expression }
@@ -32,7 +33,7 @@ export type Expression = Placed &
     | { readonly kind: "object"; readonly entries: { key: Expression; value: Expression }[] }
     | { readonly kind: "variable"; readonly name: string }
     | { readonly kind: "attribute"; readonly target: Expression; readonly name: string }
-    /** Without a key, it is a splat. One written `.*` takes in only the attributes after it. */
+    /** `target[key]`, or a splat if there is no key. The splat `.*` (`isDotted`) applies only up to the next index. */
     | {
         readonly kind: "index";
         readonly target: Expression;
@@ -51,7 +52,7 @@ export type Expression = Placed &
         readonly loop: Loop;
         readonly key: Expression | undefined;
         readonly value: Expression;
-        /** With `...`, the values of one key make a list. */
+        /** Whether the value is followed by `...`, which groups the values that share a key into a list. */
         readonly isGrouped: boolean;
         readonly filter: Expression | undefined;
       }

@@ -1,3 +1,4 @@
+// The HCL tokenizer: a position in the text, with methods that consume tokens and report syntax faults.
 import type { Expected, SyntaxCause } from "../../../policy/syntax-faults.js";
 import { MAX_DEPTH, nestedTooDeeply } from "../../../support/errors.js";
 import { withLineFeeds, type Source, type Span } from "../../../support/source.js";
@@ -8,20 +9,19 @@ const SPACE = /[ \t\r\f\v]+/y;
 const SPACE_OR_NEWLINE = /\s+/y;
 const LINE_COMMENT = /(#|\/\/)[^\r\n]*/y;
 
-/** A place in HCL text. */
 export class Cursor {
   at = 0;
-  /** Where the last token ended. */
+  /** The offset at which the last consumed token ended. */
   end = 0;
-  /** By start, because the parser may look ahead past a comment twice. */
+  /** The comments seen, keyed by start offset, because looking ahead may pass the same comment twice. */
   readonly comments = new Map<number, Span>();
-  /** Newlines end attributes and object items, and mean nothing between brackets. */
+  /** True within `(...)` and `[...]`, where newlines mean nothing. Elsewhere a newline ends an attribute or object item. */
   private skipsNewlines = false;
   private depth = 0;
 
   readonly text: string;
 
-  /** `embedded` is for a template inside a JSON string, whose characters lie elsewhere in the source. */
+  /** `embedded` is a template inside a JSON string: its unescaped text, and the source position of each character. */
   constructor(
     readonly source: Source,
     readonly embedded?: { readonly text: string; readonly place: (index: number) => Span },
@@ -29,7 +29,7 @@ export class Cursor {
     this.text = embedded?.text ?? withLineFeeds(source.text);
   }
 
-  /** Moves past a sticky pattern, with no space before it. */
+  /** Consumes and returns a match of the sticky `pattern` right at the cursor, without skipping white space first. */
   match(pattern: RegExp): string | undefined {
     pattern.lastIndex = this.at;
     const found = pattern.exec(this.text)?.[0];
@@ -37,7 +37,7 @@ export class Cursor {
     return found;
   }
 
-  /** Moves to the next token, and returns where it starts. */
+  /** Skips white space and comments, and returns the offset of the next token. */
   skip(skipsNewlines = this.skipsNewlines): number {
     for (;;) {
       this.match(skipsNewlines ? SPACE_OR_NEWLINE : SPACE);

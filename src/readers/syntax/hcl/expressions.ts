@@ -4,7 +4,7 @@ import type { Cursor } from "./cursor.js";
 import { heredocParts, quotedParts, type Expressions } from "./templates.js";
 
 const BINARY_OPERATOR = /\|\||&&|[=!]=|[<>]=?|[-+*/%]/y;
-/** From the loosest to the tightest. */
+/** The binary operators, from the lowest precedence to the highest. */
 const PRECEDENCE = [["||"], ["&&"], ["==", "!="], ["<", "<=", ">", ">="], ["+", "-"], ["*", "/", "%"]];
 const NUMBER = /\d+(\.\d+)?([eE][+-]?\d+)?/y;
 const KEYWORD_VALUES = new Map([
@@ -28,7 +28,7 @@ export class ExpressionParser implements Expressions {
     });
   }
 
-  /** What follows `for`: `key, value in collection`. */
+  /** Parses what follows the keyword `for`: `key, value in collection`. */
   loop(): Loop {
     const { cursor } = this;
     const first = cursor.expectIdentifier();
@@ -37,7 +37,7 @@ export class ExpressionParser implements Expressions {
     return { keyName: second && first, valueName: second ?? first, collection: this.expression() };
   }
 
-  /** Takes the operators that bind at least as tightly as those of this level. */
+  /** Parses binary operations whose operators are at index `level` of `PRECEDENCE` or higher. */
   private operation(level = 0): Expression {
     const { cursor } = this;
     const start = cursor.skip();

@@ -1,4 +1,4 @@
-// HCL's native syntax, as specified in hashicorp/hcl's hclsyntax/spec.md.
+// Parses the blocks and expressions of HCL's native syntax, as specified in hashicorp/hcl's hclsyntax/spec.md.
 import type { Source, Span } from "../../../support/source.js";
 import { attempt, SyntaxFault } from "../fault.js";
 import type { Body, Expression, TemplatePart } from "./ast.js";
@@ -48,7 +48,7 @@ function parseFile(source: Source, takesCommas: boolean): File {
   return { ...body, comments: [...cursor.comments.values()] };
 }
 
-/** Before Terraform 0.12, every reference and call had to be inside a string. */
+/** Whether `value` has no reference or call outside a string, which is how all code before Terraform 0.12 was written. */
 function isPlainData(value: Expression): boolean {
   if (value.kind === "tuple") return value.items.every(isPlainData);
   if (value.kind === "object") return value.entries.every((entry) => isPlainData(entry.value));
@@ -59,7 +59,7 @@ function isOldStyle({ attributes, blocks }: Body): boolean {
   return attributes.every(({ value }) => isPlainData(value)) && blocks.every(isOldStyle);
 }
 
-/** Terraform 0.11 also took a comma between arguments. In a file that is written for a later one, that is a fault. */
+/** Parses an HCL file. Commas between arguments, which Terraform 0.11 allowed, are accepted only in a file of that style. */
 export function parseHcl(source: Source): File {
   const strict = attempt(() => parseFile(source, false));
   if (!(strict instanceof SyntaxFault)) return strict;
@@ -68,7 +68,7 @@ export function parseHcl(source: Source): File {
   return old;
 }
 
-/** A file for `templatefile`, or a string of Terraform's JSON syntax. */
+/** Parses a file for `templatefile` or, with `embedded`, one string of a `.tf.json` file. */
 export function parseTemplate(source: Source, embedded?: Cursor["embedded"]): TemplatePart[] {
   const cursor = new Cursor(source, embedded);
   return fileParts(cursor, new ExpressionParser(cursor));

@@ -1,9 +1,9 @@
-// HCL's template language: quoted strings, heredocs and template files.
+// Parses HCL's template language: quoted strings, heredocs and template files.
 import type { Span } from "../../../support/source.js";
 import type { Expression, Loop, TemplatePart } from "./ast.js";
 import type { Cursor } from "./cursor.js";
 
-/** The expression parser, which calls back here for strings. */
+/** What templates need from the expression parser. It is an interface because that parser imports this file. */
 export interface Expressions {
   expression(): Expression;
   loop(): Loop;
@@ -38,7 +38,7 @@ function trimmed(part: TextPart, start: number, end = part.text.length): TextPar
   };
 }
 
-/** `<<-` takes from every line the indentation of the least indented. */
+/** Removes the smallest indentation of any line from every line, as a `<<-` heredoc does. */
 function unindented(parts: readonly TemplatePart[], text: string): TemplatePart[] {
   const startsLine = ({ span }: TemplatePart): boolean => text[span.start - 1] === "\n";
   const indentOf = (part: TemplatePart): number[] => {
@@ -59,7 +59,7 @@ function unindented(parts: readonly TemplatePart[], text: string): TemplatePart[
 class TemplateParser {
   /** The directive that ended the last run of parts: `else`, `endif` or `endfor`. */
   private closer: string | undefined;
-  /** Where the last `~}` ended, which takes the white space after it. */
+  /** The offset just after the last `~}`, which strips the white space that follows it. */
   private stripsFrom = -1;
 
   constructor(
@@ -140,14 +140,14 @@ function parseParts(cursor: Cursor, expressions: Expressions, delimiter: Delimit
   return new TemplateParser(cursor, expressions, delimiter).partsUntil(undefined);
 }
 
-/** From just after the opening quote. */
+/** Parses a quoted string. The cursor must be just after the opening quote. */
 export function quotedParts(cursor: Cursor, expressions: Expressions): TemplatePart[] {
   const parts = parseParts(cursor, expressions, { isQuoted: true, isAtEnd: () => cursor.text[cursor.at] === '"' });
   cursor.end = ++cursor.at;
   return parts;
 }
 
-/** From just after `<<` or `<<-`. */
+/** Parses a heredoc. The cursor must be just after `<<` or `<<-`. */
 export function heredocParts(cursor: Cursor, expressions: Expressions): TemplatePart[] {
   const start = cursor.at;
   const marker = cursor.expectIdentifier();

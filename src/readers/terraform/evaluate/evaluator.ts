@@ -1,4 +1,4 @@
-// Works out Terraform expressions as far as the module's own text allows. A variable's default is not its value.
+// Evaluates Terraform expressions as far as the source allows. A root variable stays unknown even when it has a default.
 import { operation, STEPS, type Derivation } from "../../../policy/derivation.js";
 import { derivationOf } from "../../../policy/derive.js";
 import { ALWAYS, both, type Presence } from "../../../policy/presence.js";
@@ -44,7 +44,7 @@ type Kind<K extends Expression["kind"]> = Extract<Expression, { kind: K }>;
 type Step = Kind<"attribute" | "index">;
 
 export class Evaluator implements Evaluation {
-  /** `stack` is shared by the modules of a unit, which call into each other. */
+  /** `stack` counts the depth of recursion. A unit's modules share it, because their expressions refer to each other. */
   constructor(
     readonly definitions: Definitions,
     private readonly stack = { depth: 0 },
@@ -199,7 +199,7 @@ export class Evaluator implements Evaluation {
     if (!this.definitions.spend(sizeOf(found) + (found.kind === "string" ? found.unknowns.length : 0)))
       return this.giveUp(span);
     const isLocal = root.kind !== "variable" || !isFree || root.name === "local";
-    // What is wholly unknown keeps the name that its author uses here, unless that would hide which one it is.
+    // A wholly unknown value is named by this reference, such as `${local.arn}`, unless that hides which resource it is.
     if (isFree && isOpaque(found) && !trail.isFilledIn && !isKeyed(found)) {
       const keepsName = isLocal && (steps.length > 1 || found.written.includes("aws_iam_"));
       if (!keepsName) return { ...found, ...unknownString(typedAt(span), span, found.unknowns[0]) };
@@ -208,7 +208,7 @@ export class Evaluator implements Evaluation {
     return trail.isFilledIn || !isLocal ? filledIn(seen, typedAt(span)) : seen;
   }
 
-  /** `trail` remembers whether any value on the way was filled in. */
+  /** Applies attribute, index and splat `steps`. Sets `trail.isFilledIn` if the result needs a `formula` for fingerprints. */
   private follow(value: Value, steps: readonly Step[], scope: Scope, trail: { isFilledIn: boolean }): Value {
     const [step, ...rest] = steps;
     trail.isFilledIn ||= isFilledIn(value) || (step !== undefined && value.kind === "choice");
@@ -296,7 +296,7 @@ function asKey(key: Value, span: Span): Member["key"] {
   return key.kind === "literal" ? stringNode(String(key.value), span) : computedAt(span, "key", [key]);
 }
 
-/** One instance of several, which the text as it is typed may not tell from the others. */
+/** Whether an unknown refers to a keyed instance such as `aws_iam_role.x["a"]`, whose key the typed reference may not show. */
 function isKeyed({ unknowns: [unknown] }: Member["key"]): boolean {
   return unknown?.refersTo?.address.endsWith("]") === true;
 }

@@ -1,4 +1,3 @@
-// The turns of `for`, `for_each` and `dynamic`.
 import { STEPS } from "../../../policy/derivation.js";
 import { computedFrom, derivedFrom } from "../../../policy/derive.js";
 import { optionsOf } from "../../../policy/branches.js";
@@ -13,20 +12,21 @@ import { unknownString } from "../../syntax/segments.js";
 import type { Definitions } from "../definitions.js";
 import { isExactList, literal, sourceText, type Value } from "../values.js";
 
+/** One iteration of a `for`, `for_each` or `dynamic`. */
 export interface Turn {
   readonly key: Value;
   readonly value: Value;
   readonly presence: Presence;
 }
 
-/** Terraform takes a map's members in the order of their keys. */
+/** Sorts a map's members by key, the order in which Terraform iterates. With an unknown key, the order is left as it is. */
 export function sortedMembers(members: readonly Member[]): readonly Member[] {
   return members.every(({ key }) => isKnown(key))
     ? members.toSorted((a, b) => compareText(a.key.written, b.key.written))
     : members;
 }
 
-/** An item that may be absent gives a conditional turn. */
+/** The iterations for one item of a collection. An item that may be absent gives an iteration with a condition. */
 function turnsFor(keyOf: (value: Value) => Value, item: Value, span: Span, definitions: Definitions): Turn[] {
   const forms: Value[] = item.kind === "choice" && item.options.includes(undefined) ? optionsOf(item) : [item];
   return forms.map((form) => {
@@ -39,18 +39,18 @@ function turnsFor(keyOf: (value: Value) => Value, item: Value, span: Span, defin
   });
 }
 
-/** `span` is where the collection is named. */
+/** Names the condition that a collection is not empty: "var.x has items". `span` is where the collection is referred to. */
 export function hasItems(collection: Node, span: Span, definitions: Definitions): string {
   const test = derivedFrom(STEPS.hasItems, { ...collection, presence: undefined });
   return definitions.labelOf(`${sourceText(span)} has items`, test);
 }
 
-/** A name for what a loop takes from a collection that is not known. */
+/** The unknown value of the loop variable `name`, in a loop over an unknown collection. */
 export function unknownOf(name: string, part: "key" | "item" | "turn", collection: Node, span: Span): Value {
   return unknownString(`\${${name}}`, span, computedFrom(STEPS[part], { ...collection, presence: undefined }));
 }
 
-/** Undefined when the collection is not known, or is past the limit. `span` is where the loop names it. */
+/** The iterations over `collection`, which the loop names at `span`. Undefined if it is unknown or has too many items. */
 export function turnsOf(collection: Value, span: Span, definitions: Definitions): Turn[] | undefined {
   let turns: Turn[] | undefined;
   if (collection.kind === "object")

@@ -1,4 +1,3 @@
-// HCL's operators. Undefined where the result depends on what is unknown.
 import { isNull, isOpaque, toPlain } from "../../../policy/tree.js";
 import type { Span } from "../../../support/source.js";
 import { isWhollyKnown, knownNumber, knownTruth, literal, type Value } from "../values.js";
@@ -15,7 +14,7 @@ const ARITHMETIC: Record<string, (a: number, b: number) => number | boolean> = {
   ">=": (a, b) => a >= b,
 };
 
-/** A document's text, or a string with some known part, cannot be null or empty. */
+/** Whether `value` is certainly neither `null` nor "", as a document's text or a string with any known part is. */
 export function isSomething(value: Value): boolean {
   if (value.kind !== "string") return value.kind !== "choice" && !isNull(value);
   return isOpaque(value)
@@ -28,12 +27,14 @@ export function areEqual(a: Value, b: Value): boolean | undefined {
   if ((isEmpty(a) && isSomething(b)) || (isEmpty(b) && isSomething(a))) return false;
   if (!isWhollyKnown(a) || !isWhollyKnown(b)) return undefined;
   if (isNull(a) || isNull(b)) return isNull(a) && isNull(b);
-  // Collections are equal only if their types are too, and YAML's numbers are read as text. Neither is tracked.
+  // Equal-looking collections may differ in type, and YAML's numbers may be read as text. Types are not tracked, so only
+  // values of the same primitive kind can be proved equal.
   if (a.kind === b.kind && (a.kind === "string" || a.kind === "literal")) return toPlain(a) === toPlain(b);
   const textOf = (value: Value): string => JSON.stringify(toPlain(value)).replaceAll('"', "");
   return a.kind !== "object" && textOf(a) !== textOf(b) ? false : undefined;
 }
 
+/** Applies a unary or binary operator. Undefined if the result depends on an unknown value. */
 export function operate(operator: string, [a, b]: readonly Value[], span: Span): Value | undefined {
   const result = (value: number | boolean | undefined): Value | undefined =>
     value === undefined || (typeof value === "number" && !Number.isFinite(value)) ? undefined : literal(value, span);

@@ -1,4 +1,4 @@
-// Strings with interpolations and directives, and the JSON documents that some of them are.
+// Evaluates strings with `${...}` interpolations and `%{...}` directives, and parses the strings that hold JSON documents.
 import { computedFrom } from "../../../policy/derive.js";
 import { ALWAYS, both, type Presence } from "../../../policy/presence.js";
 import { isOpaque, mapTree, onlyWhen, stringAt, type Node } from "../../../policy/tree.js";
@@ -27,7 +27,7 @@ function textSegment({ text, span, place }: Kind<"text">): Segment {
   return text.length === span.end - span.start ? { ...verbatimSegment(span), part: text } : fixedSegment(text, span);
 }
 
-/** A value, placed at its interpolation. JSON that is made of a value remembers that value. */
+/** Evaluates `${...}` and places the result there. For `${jsonencode(x)}`, the segments keep `x` for the JSON parser. */
 function interpolate({ expression, span }: Kind<"interpolation">, scope: Scope, evaluation: Evaluation): Value {
   const value = evaluation.evaluate(expression, scope);
   const { document } = value;
@@ -38,12 +38,12 @@ function interpolate({ expression, span }: Kind<"interpolation">, scope: Scope, 
   return Object.assign({ ...value, span }, { segments });
 }
 
-/** All of it, wherever it is written, since JSON is placed by the order of its characters. */
+/** Moves every node of `value` to `span`, because the JSON parser needs the positions of its input to be in order. */
 function placed(value: Node, span: Span): Node {
   return mapTree(value, (node) => (node.kind === "string" ? (seenFrom(node, span) as typeof node) : { ...node, span }));
 }
 
-/** Each turn of a loop, with its variables as they are typed for their formulas. */
+/** The iterations of a `%{ for }`. Each loop variable gets its own name, `${name}`, as the `formula` for fingerprints. */
 function turnsOf({ loop }: Kind<"for">, scope: Scope, evaluation: Evaluation): ReturnType<Evaluation["turns"]> {
   const names = [loop.keyName, loop.valueName];
   return evaluation.turns(loop, scope).map((turn) => ({
@@ -99,8 +99,8 @@ function opensJson(parts: readonly TemplatePart[]): boolean {
 }
 
 /**
- * JSON with directives around its items. A loop over what is unknown is read once, and the document is read twice if an
- * unknown test has an `else`: with every first branch, and with every second.
+ * Parses JSON that has `%{ if }` or `%{ for }` around its items. A loop over an unknown collection is read once. If an
+ * unknown condition has an `else`, the result is a choice of two documents: all `if` branches, and all `else` branches.
  */
 export function jsonTemplate(parts: readonly TemplatePart[], span: Span, scope: Scope, evaluation: Evaluation): Node {
   let hasElse = false as boolean;
@@ -143,7 +143,7 @@ export function jsonTemplate(parts: readonly TemplatePart[], span: Span, scope: 
     : first;
 }
 
-/** A string that starts as JSON does may be a document. */
+/** Attaches a `document` to a string that starts with `{`, since the string may be a JSON policy. */
 export function asDocument(text: Value): Value {
   if (text.kind !== "string" || text.document || !text.masked.trimStart().startsWith("{")) return text;
   return { ...text, document: { tree: text, syntax: { format: "json" } } };
@@ -167,7 +167,7 @@ export function evaluateTemplate(
   return { ...whole, document: { tree: tree instanceof SyntaxFault ? text : tree, syntax: { format: "json" } } };
 }
 
-/** Terraform's own advice is to make a whole template file one call of `jsonencode`. */
+/** Evaluates a file for `templatefile`. The file may be a single `${jsonencode(...)}`, as Terraform's manual advises. */
 export function evaluateTemplateFile(
   parts: readonly TemplatePart[],
   span: Span,

@@ -1,4 +1,4 @@
-// One step into a value: an attribute, or an index.
+// The operations of HCL's expressions on evaluated values: operators, attribute and index access, and iteration.
 import { operation, STEPS } from "../../../policy/derivation.js";
 import { derivedFrom } from "../../../policy/derive.js";
 import { digestOf } from "../../../policy/identities.js";
@@ -20,12 +20,12 @@ import {
   type Value,
 } from "../values.js";
 
-/** A map with more distinct values than this gives an unknown value for an unknown key. */
+/** `map[unknown]` becomes a choice of the map's values, unless the map has more distinct values than this. */
 const MAX_OPTIONS = 8;
 
-/** Each value that an unknown key may pick is judged as a branch, unless they are only names or ids. */
+/** `map[unknown]` as a choice of the map's values, so that each is linted. Undefined if they are mere names or ids. */
 function anyMember({ members }: ObjectNode, key: Value, span: Span, definitions: Definitions): Value | undefined {
-  // An empty value means "none", and a `count` somewhere most likely keeps it from being deployed.
+  // `null` or "" usually means "none", and a `count` elsewhere most likely keeps that case from being deployed.
   const hasNone = (value: Node): boolean => isNull(value) || knownText(value) === "" || childrenOf(value).some(hasNone);
   const isWorthJudging = (value: Node): boolean =>
     (value.kind !== "string" || /[:*]/.test(value.masked)) && !hasNone(value);
@@ -49,7 +49,7 @@ function anyMember({ members }: ObjectNode, key: Value, span: Span, definitions:
 function withinUnknown(parent: Value & { kind: "string" }, key: Value, span: Span): Value {
   const [{ isComputed, refersTo, default: fallback } = {}, name] = [parent.unknowns[0], knownText(key)];
   const isPlain = name !== undefined && typeof fallback === "object" && fallback !== null;
-  // What a caller passed keeps the caller's name for it.
+  // If the caller passed `var.a` as `var.b`, then `var.b.x` is written `${var.a.x}`, in the caller's own words.
   const source = isFilledIn(parent) && name !== undefined ? `${parent.written.slice(0, -1)}.${name}}` : typedAt(span);
   return unknownString(source, span, {
     default: isPlain ? new Map(Object.entries(fallback)).get(name) : undefined,
@@ -59,10 +59,10 @@ function withinUnknown(parent: Value & { kind: "string" }, key: Value, span: Spa
   });
 }
 
-/** `span` is that of the expression up to and including this step. */
+/** Evaluates `parent.key` or `parent[key]`. `span` covers the expression up to and including the key. */
 export function childOf(parent: Value, key: Value, span: Span, definitions: Definitions): Value {
   const name = knownText(key);
-  // A block that no file of the input declares may have a `count`.
+  // An undeclared block may have a `count`, so `aws_iam_role.x[0]` is taken to mean `aws_iam_role.x`.
   if (parent.attributes && key.kind === "literal") return parent;
   const found = name === undefined ? undefined : parent.attributes?.(name);
   if (found) return found;
@@ -75,7 +75,7 @@ export function childOf(parent: Value, key: Value, span: Span, definitions: Defi
   } else if (parent.kind === "array") {
     const index = knownNumber(key);
     if (index !== undefined && isExactList(parent)) return parent.items[index] ?? failureAt(span);
-    // Whichever instance of a resource is meant, it is one of this one's.
+    // A list with one item, such as a resource with `count = var.on ? 1 : 0`, gives that item for any index.
     const [only, ...more]: readonly Value[] = parent.items;
     if (only && more.length === 0 && !only.isSpread && only.kind !== "choice") return { ...only, presence: undefined };
   } else if (parent.kind !== "choice" && name !== undefined && (parent.kind === "literal" || isKnown(parent)))

@@ -1,3 +1,4 @@
+// Terraform's functions on lists, sets and maps, and its type conversions.
 import { digestOf } from "../../../policy/identities.js";
 import { optionsOf } from "../../../policy/branches.js";
 import { isKnown } from "../../../policy/text.js";
@@ -34,11 +35,11 @@ export function flatten(node: Value | undefined): Value[] {
 function withoutEmpty(item: Value | undefined): Value | undefined {
   if (item?.kind === "choice") return { ...item, options: item.options.map(withoutEmpty) };
   if (isNull(item) || knownText(item) === "") return undefined;
-  // What is unknown may be empty, so the list's length is not known.
+  // An unknown item may be "" and so be dropped, which makes the length of the list unknown.
   return item && isOpaque(item) && !item.document ? { ...item, isSpread: true } : item;
 }
 
-/** The list itself where its items stay as they are, so that it can still be edited in place. */
+/** Applies `arrange` to a list's items. If nothing changes, returns the same list, so that `fix` can still edit it in place. */
 function rearranged(list: Value, arrange: (items: readonly Value[]) => readonly Value[]): Value {
   if (list.kind !== "array") return list;
   const items = arrange(list.items);
@@ -103,7 +104,7 @@ const filterSet =
     );
   };
 
-/** An object's members. Those of a conditional one may be absent, and an unknown one has a member that stands for any. */
+/** The members an object may have. A conditional object's members may be absent; an unknown object has one unknown member. */
 function possibleMembers(object: Value | undefined, definitions: Definitions): readonly Member[] {
   if (isOpaque(object))
     return [
@@ -133,7 +134,8 @@ function possibleMembers(object: Value | undefined, definitions: Definitions): r
 const merge: Builtin = (objects, span, { definitions }) => {
   const options = objects.flatMap(optionsOf);
   if (options.some((object) => object.kind !== "object" && !isNull(object) && !isOpaque(object))) return undefined;
-  // What is unknown may replace any setting. In a map of statements or roles, the written ones are judged all the same.
+  // An unknown argument may replace any member, so the result is unknown. The exception is a map of objects, such as
+  // statements or roles, whose written members are still worth linting.
   const written = options.flatMap(membersOf);
   if (options.some(isOpaque) && (written.length === 0 || written.some(({ value }) => value.kind !== "object")))
     return undefined;
@@ -152,7 +154,7 @@ const merge: Builtin = (objects, span, { definitions }) => {
     possibleMembers(object, definitions).map((each) => (index < last && isKnown(each.key) ? replaceable(each) : each)),
   )) {
     const [{ key, value }, earlier] = [member, members.get(member.key.written)?.value];
-    // A member that may be absent replaces an earlier one only when it is there.
+    // A conditional member replaces an earlier member with the same key only in the branches where it exists.
     const either =
       value.kind === "choice" && earlier
         ? { ...value, options: value.options.map((option) => option ?? earlier) }
@@ -265,7 +267,7 @@ export const COLLECTION_FUNCTIONS: Record<string, Builtin> = {
   },
   try: (args, span) => {
     const first = args.find(({ fails }) => !fails) ?? failureAt(span);
-    // Whatever is unknown may turn out to fail.
+    // An unknown argument may still fail at apply, in which case `try` would return a later argument.
     const isSure = first.kind !== "string" || isKnown(first) || first.document !== undefined || first === args.at(-1);
     return isSure || first.fails ? first : undefined;
   },

@@ -1,4 +1,4 @@
-// The functions that turn values into text and back, and those that read files.
+// Terraform's functions that encode and decode JSON and YAML, and its functions that read files.
 import path from "node:path";
 import {
   isOpaque,
@@ -26,7 +26,7 @@ import { computedAt, isMerged, knownText, literal, type Value } from "../values.
 import type { Builtin } from "./builtin.js";
 import { toSet } from "./collections.js";
 
-/** A function of a file's text. */
+/** Makes a Terraform function that reads the file named by its first argument, and passes the file to `apply`. */
 const ofFile =
   (apply: (source: Source, ...rest: Parameters<Builtin>) => Value | undefined): Builtin =>
   (args, span, evaluation) => {
@@ -42,7 +42,7 @@ const ofFile =
     return source && apply(source, args, span, evaluation);
   };
 
-/** One value for each file, so that a policy file is one document however often it is read. */
+/** The result of `file()`. Cached, so that a policy file is a single document however often it is read. */
 const textOfFile = memoizeWeakly((source: Source): Value => {
   const whole = wholeOf(source);
   const text = joinSegments([verbatimSegment(whole)], whole);
@@ -62,7 +62,7 @@ const templatefile = ofFile((source, [, variables], _, evaluation) => {
   return evaluateTemplateFile(parts, wholeOf(source), scope, evaluation.apart());
 });
 
-/** A file's text is decoded once, however many modules ask. */
+/** Makes `jsondecode` or `yamldecode`. Results are cached, so a file is decoded once however many modules read it. */
 function decoder(parse: (text: StringNode) => Node | undefined): Builtin {
   const decode = memoizeWeakly((written: Node): Value | undefined => {
     const tree = written.kind === "string" ? attempt(() => parse(written)) : written;
@@ -77,7 +77,7 @@ function decoder(parse: (text: StringNode) => Node | undefined): Builtin {
   };
 }
 
-/** Terraform takes YAML's numbers as numbers, and its older Booleans too. */
+/** Our YAML parser leaves `12`, `yes` and `off` as strings. This makes them numbers and Booleans, as `yamldecode` does. */
 function withYamlTypes(node: Node): Node {
   if (node.kind === "array") return { ...node, items: node.items.map(withYamlTypes) };
   if (node.kind === "object")
@@ -88,7 +88,7 @@ function withYamlTypes(node: Node): Node {
   return /^-?(0|[1-9]\d{0,14})$/.test(text) ? literal(Number(text), node.span) : node;
 }
 
-/** Only `*` and `?` are followed, within one folder at each step. */
+/** Supports only `*` and `?`, within one path segment. A pattern with `**`, `[` or `{` gives an unknown value. */
 const fileset: Builtin = ([base, glob], span, { definitions: { files } }) => {
   const [folder, pattern] = [knownPath(base), knownText(glob)];
   if (!files || folder === undefined || pattern === undefined || /\*\*|[[{]/.test(pattern)) return undefined;
@@ -104,7 +104,7 @@ const fileset: Builtin = ([base, glob], span, { definitions: { files } }) => {
         ),
       [""],
     );
-  // Files that a build makes are not there yet.
+  // No match gives an unknown value rather than an empty set, because a build step may create the files later.
   return found.length > 0
     ? toSet(
         listNode(

@@ -1,4 +1,4 @@
-// The Terraform functions that build policies. Any other gives an unknown value.
+// Calls the Terraform functions that are used to build policies. Any other function gives an unknown value.
 import { isOpaque, sizeOf, visit, type StringNode } from "../../../policy/tree.js";
 import type { Reference } from "../../../policy/text.js";
 import { filledIn, isFilledIn, seenFrom } from "../../filled-in.js";
@@ -16,19 +16,19 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
   Object.entries({ ...COLLECTION_FUNCTIONS, ...STRING_FUNCTIONS, ...ENCODING_FUNCTIONS }),
 );
 
-/** These take a conditional argument as it is. The rest are called once for each of its options. */
+/** Functions that handle a conditional argument themselves. Any other function is called once for each branch. */
 const TAKES_CHOICES = /^(jsonencode|concat|setunion|flatten|compact|format)$/;
-/** These only arrange what they are given, so their results need no formula of their own. */
+/** Functions that only rearrange their arguments. Fingerprints use the values in the result, not the text of the call. */
 const ARRANGES =
   /^(jsonencode|concat|setunion|flatten|compact|distinct|sort|to(list|set|map|string)|chomp|trimspace|format)$/;
-/** These do too, as long as they are given what is typed. */
+/** Functions that count as `ARRANGES` only when their arguments are written out, rather than filled in from elsewhere. */
 const ARRANGES_TYPED = /^(try|join|merge)$/;
-/** The result of these is one of their arguments or items, and so refers to what that does. */
+/** Functions that return one of their arguments or items, so that an unknown result may still refer to a known resource. */
 const PICKS = /^(try|coalesce|coalescelist|element|one|join|lookup)$/;
 
 function firstReferenceIn(name: string, args: readonly Value[]): Reference | undefined {
   const candidates: StringNode[] = [];
-  // The second argument of these only says which to pick.
+  // The second argument of `element` and `lookup` is an index or key, and is never the result.
   for (const arg of /^(element|lookup)$/.test(name) ? args.toSpliced(1, 1) : args)
     visit(arg, (node) => node.kind === "string" && node.written !== "" && candidates.push(node));
   const references = candidates.map((node) => (isOpaque(node) ? node.unknowns[0]?.refersTo : undefined));

@@ -1,3 +1,4 @@
+// Terraform's functions on strings.
 import path from "node:path";
 import { partsOf } from "../../../policy/text.js";
 import { isOpaque, listNode, stringNode, type Node, type StringNode } from "../../../policy/tree.js";
@@ -17,12 +18,12 @@ import {
 import { isCertain, isExactList, knownNumber, knownText, literal, type Value } from "../values.js";
 import type { Builtin } from "./builtin.js";
 
-/** A string with its characters where they are typed, which for a file's text is in that file. */
+/** The string with its characters at their original positions: for the result of `file()`, in the file that was read. */
 function original(text: Value | undefined): StringNode | undefined {
   return text?.rendered ?? (text?.kind === "string" ? text : undefined);
 }
 
-/** A value that is put into another file's text is placed there. */
+/** Moves `value` to `place` if it is inserted into another file's text, so that the resulting string lies in one file. */
 function insertedAt(value: Node | undefined, place: Span): Node | undefined {
   return value && value.span.source !== place.source ? seenFrom(value, place) : value;
 }
@@ -50,12 +51,12 @@ function occurrences(text: string, wanted: string): Offsets[] {
   return found;
 }
 
-/** A search between slashes is a regular expression, and none is ever built from the input. */
+/** A `/regex/` search gives an unknown result, because we never run a regular expression that comes from the input. */
 const replace: Builtin = ([written, search, replacement]) => {
   const [text, wanted] = [original(written), knownText(search)];
   if (!text || !wanted || !replacement || /^\/.*\/$/s.test(wanted)) return undefined;
   const segments = segmentsOf(text);
-  // An unknown part may hold what is sought. In a document, what is written is judged all the same.
+  // An unknown part may contain the search text, so give up, except in a document, whose known text is still worth linting.
   if (isOpaque(text) || (!written?.document && knownText(text) === undefined)) return undefined;
   const whole = written?.document ? segments : segmentsOf(stringNode(text.written, text.span));
   const items = whole.flatMap((segment) =>
@@ -66,7 +67,7 @@ const replace: Builtin = ([written, search, replacement]) => {
   return concatenate(items, text.span);
 };
 
-/** Takes something off either end, which leaves a document as it is, and what is unknown as unknown. */
+/** Makes `trimspace` or `chomp`. A document's text and a wholly unknown string are returned unchanged. */
 const trimmer =
   (start: RegExp | undefined, end: RegExp): Builtin =>
   ([text]) => {
@@ -81,7 +82,7 @@ const trimmer =
     );
   };
 
-/** A function of strings that are wholly known. */
+/** Makes a Terraform function from `apply`. The result is unknown unless every argument is fully known. */
 const ofText =
   (apply: (...texts: string[]) => string | boolean): Builtin =>
   (args, span) => {

@@ -1,4 +1,4 @@
-// The modules that a unit calls by a local path.
+// Loads a unit's root module, and each module that it calls by a local path such as `source = "../roles"`.
 import { fromText, type Derivation } from "../../../policy/derivation.js";
 import path from "node:path";
 import { ALWAYS } from "../../../policy/presence.js";
@@ -17,7 +17,7 @@ import { knownPath } from "./paths.js";
 import { addTofuBlindSpots } from "./tofu-files.js";
 import type { Value } from "../values.js";
 
-/** All called modules together may take this many times what one may. */
+/** All called modules together may take this many times the evaluation steps that a single module may. */
 const CALLED_SHARE = 3;
 
 export function localSourceOf(call: BlockInstance): string | undefined {
@@ -31,7 +31,10 @@ function sourcesIn(files: Files, folder: string, from: Source): Source[] {
   return collect(names, (name) => files.read(path.join(folder, name), from));
 }
 
-/** Terraform follows a link to a module, so `../` there starts from the real folder. Any other keeps the path as typed. */
+/**
+ * The folder to read a module from. Terraform resolves `../` from a symlink's real folder, so the real folder is used for
+ * a linked module that mentions `..`. Any other module keeps the path as typed.
+ */
 function folderOf(files: Files, typed: string, from: Source): string {
   const real = files.list(typed).length > 0 ? files.realPathOf(typed) : typed;
   if (path.relative(real, typed) === "") return typed;
@@ -77,7 +80,7 @@ export class ModuleTree implements SharedByModules {
     return this.loadWith(call, parent, (name) => call.raw(name), true);
   }
 
-  /** Terragrunt may take more inputs from the files that it includes. */
+  /** Loads the module that a Terragrunt file deploys. Defaults are not applied, since included files may add inputs. */
   loadForInputs(call: BlockInstance, parent: Module, inputs: Value | undefined): Module | undefined {
     return this.loadWith(call, parent, (name) => valueAt(inputs, name), false);
   }
@@ -86,7 +89,7 @@ export class ModuleTree implements SharedByModules {
     return this.into.deployment.tests.labelOf(text, test);
   }
 
-  /** Once for each file and reason, since a spent budget leaves every later expression unknown. */
+  /** Records text that was not read, once per file and reason: a spent budget would report every later expression. */
   passOver(span: Span, reason: string): void {
     const reasons = cached(this.passed, span.source, () => new Set<string>());
     if (reasons.size < reasons.add(reason).size)

@@ -1,4 +1,4 @@
-// The files of one folder, parsed, and put together as Terraform does.
+// Parses the files of one module, in HCL or JSON syntax, and combines them as Terraform does.
 import { fromText } from "../../../policy/derivation.js";
 import path from "node:path";
 import { collect, compareText, memoizeWeakly } from "../../../support/collections.js";
@@ -16,13 +16,13 @@ import { bodyOf } from "./json-syntax.js";
 
 export interface Configuration extends Body {
   readonly locals: ReadonlyMap<string, Attribute>;
-  /** Where two blocks have one address, the later. */
+  /** Blocks by address, such as `aws_iam_role.x` or `variable.y`. If two blocks share an address, the later block wins. */
   readonly byAddress: ReadonlyMap<string, Block>;
 }
 
 const HOLDS_POLICY = /aws_iam_(\w+_)?policy|assume_role_policy|\bStatement\b|\beffect\s*=\s*\W?(Allow|Deny)/;
 
-/** A module that many call is parsed once. */
+/** Parses a file, or returns the error. The result is cached, so that a module with many callers is parsed once. */
 export const parse = memoizeWeakly((source: Source): (Body & { comments: Span[] }) | SyntaxFault | InputError => {
   try {
     const isJson = isTerraformFile(source.path) && /\.json$/i.test(source.path);
@@ -33,7 +33,7 @@ export const parse = memoizeWeakly((source: Source): (Body & { comments: Span[] 
   }
 });
 
-/** A file that cannot be parsed leaves what it would have defined unknown, and does not stop the rest. */
+/** Parses a file and records any failure in `into`. What a broken file defines stays unknown; other files are still read. */
 function parseInto(into: Collector, source: Source): Body | undefined {
   const body = parse(source);
   if (body instanceof InputError) into.refusals.push({ source, reason: body.message });
@@ -51,7 +51,7 @@ function parseInto(into: Collector, source: Source): Body | undefined {
   return undefined;
 }
 
-/** An override replaces each argument that it sets, and all nested blocks of each type that it has. */
+/** Applies a block from `override.tf`, which replaces each argument it sets and all nested blocks of each type it has. */
 function overridden(block: Block, override: Block): Block {
   const types = new Set(override.blocks.map(nestedTypeOf));
   return {
@@ -61,6 +61,7 @@ function overridden(block: Block, override: Block): Block {
   };
 }
 
+/** Combines a module's files in Terraform's order: by name, with override files last. */
 export function configurationOf(sources: readonly Source[], into: Collector): Configuration {
   const isOverride = ({ path: file }: Source): boolean => /(^|_)override\.(tf|tofu)/.test(path.basename(file));
   const ordered = sources.toSorted(

@@ -1,4 +1,4 @@
-// The instances that `count` and `for_each` make of a block.
+// The instances that `count` and `for_each` make of a block, their arguments, and what a reference to an instance depends on.
 import { constant, operation, STEPS, under, type Derivation } from "../../../policy/derivation.js";
 import { derivationOf } from "../../../policy/derive.js";
 import { optionsOf } from "../../../policy/branches.js";
@@ -37,7 +37,7 @@ class BodyArguments implements Arguments {
     readonly presence: Presence | undefined,
   ) {}
 
-  /** Each is worked out once, so that a document is the same one wherever it is passed. */
+  /** An argument's value, even if `null`. Cached, because documents are told apart by identity wherever they are passed. */
   raw(name: string): Value | undefined {
     const attribute = attributeOf(this.body, name);
     return (
@@ -53,7 +53,7 @@ class BodyArguments implements Arguments {
     return unique(this.body.blocks.filter(isWanted).map(nestedTypeOf)).flatMap((type) => this.nested(type));
   }
 
-  /** The wanted arguments and blocks, in any order. */
+  /** Describes the arguments and nested blocks that `isWanted` accepts, for `diff` to compare regardless of their order. */
   derivation(isWanted: (name: string, span: Span) => boolean, valueOf = derivationOf): Derivation {
     const member = (name: string, value: Derivation): Derivation => operation(STEPS.member, constant(name), value);
     const from = (): Derivation[] => [
@@ -88,10 +88,10 @@ class BodyArguments implements Arguments {
 export type { BodyArguments };
 
 interface Made {
-  /** As `for_each` or `count` gives it, where that tells it from other instances. */
+  /** `each.key` or `count.index`. Undefined for index 0, and when the key is unknown or the block is not repeated. */
   readonly key?: Value | undefined;
   readonly scope: Scope;
-  /** Within its module. */
+  /** The conditions under which the instance exists, leaving out the conditions of its module. */
   readonly presence: Presence;
 }
 
@@ -101,7 +101,7 @@ export class BlockInstance extends BodyArguments implements TerraformResource {
   readonly type: string;
   readonly span: Span;
 
-  /** `outer` is its module's presence, or undefined if it is never deployed. */
+  /** `outer` is the presence of the enclosing module, or undefined for an instance that is never deployed. */
   constructor(
     readonly block: Block,
     readonly made: Made,
@@ -122,12 +122,12 @@ export function addressOf({ type, labels }: Pick<Block, "type" | "labels">): str
   return (type === "resource" ? labels : [type, ...labels]).join(".");
 }
 
-/** So that whatever is made of its members is known by the reference that is typed. */
+/** A scope with `each` or `count`. Its members get a `formula`, so fingerprints use `${each.value}` and not the value. */
 function iterator(name: string, members: Record<string, Value>, span: Span): Scope {
   return bind(TOP_LEVEL, [name, { ...objectNode(members, span), formula: textOf([{ source: `\${${name}}` }]) }]);
 }
 
-/** Whether a count is arithmetic, as for the chunks of a long text, and neither a setting nor one for each item of a list. */
+/** Whether a `count` is arithmetic, such as `ceil(length(text) / 4096)`, rather than a variable or a list's length. */
 function isArithmetic({ how }: Derivation): boolean {
   return /^([-+*/%]|ceil|floor|max|min)$/.test(how);
 }
@@ -145,7 +145,7 @@ function counted({ value: expression }: Attribute, evaluator: Evaluation, block:
   const exceeds = (position: number): Presence => {
     const tests = options.map(({ number, presence, value }) => {
       if (number < Infinity) return under(presence, constant(number > position));
-      // Access to all the copies of a resource is the same access, however many the arithmetic comes to.
+      // Access to every copy of a non-IAM resource is the same access however many there are, so ignore the arithmetic.
       const isCopies = isOnlyTarget && isArithmetic(value);
       return under(
         presence,
@@ -166,7 +166,7 @@ function counted({ value: expression }: Attribute, evaluator: Evaluation, block:
         : making.length === 1
           ? (making[0]?.presence ?? ALWAYS)
           : exceeds(position);
-    // The first has no key, so that it stays the same one when `count` grows.
+    // Index 0 gets no key, so that the instance keeps its name when a block gains a `count` or the `count` grows.
     return { key: position > 0 ? index : undefined, scope: iterator("count", { index }, span), presence };
   });
 }
@@ -186,7 +186,7 @@ function repeated({ value: expression }: Attribute, evaluator: Evaluation): Made
   });
 }
 
-/** OpenTofu's `lifecycle { enabled = ... }`. Undefined for never. */
+/** The condition in OpenTofu's `lifecycle { enabled = ... }`. Undefined if the block is never enabled. */
 function whenEnabled({ blocks }: Block, evaluator: Evaluation): Presence | undefined {
   const lifecycle = blocks.find(({ type }) => type === "lifecycle");
   const enabled = lifecycle && attributeOf(lifecycle, "enabled")?.value;
@@ -196,7 +196,7 @@ function whenEnabled({ blocks }: Block, evaluator: Evaluation): Presence | undef
   return truth === undefined ? [evaluator.labelOf(enabled, value)] : truth ? ALWAYS : undefined;
 }
 
-/** A block's instances, and how a reference to the block sees them. */
+/** All the instances of one block, such as the three that `count = 3` makes. */
 export class Instances {
   readonly all: readonly BlockInstance[];
 
@@ -219,7 +219,7 @@ export class Instances {
       : [];
   }
 
-  /** With one that is never deployed in place of none, since what it would use is not deployed either. */
+  /** The instances or, for `count = 0`, one placeholder without a presence, so that its documents count as undeployed. */
   orUndeployed(): readonly BlockInstance[] {
     const { all, block, evaluator } = this;
     return all.length > 0
@@ -227,7 +227,7 @@ export class Instances {
       : [new BlockInstance(block, { scope: TOP_LEVEL, presence: ALWAYS }, evaluator, undefined)];
   }
 
-  /** The one instance, or a list or map of them. */
+  /** What a reference to the block gives: the single instance, a list for `count`, or a map for `for_each`. */
   value(valueOf: (instance: BlockInstance) => Value): Value {
     const { all, block } = this;
     const [first] = all;

@@ -1,10 +1,9 @@
-// Terraform's JSON syntax, as the blocks and expressions that its native syntax would give.
 import { itemsOf, membersOf, type Node, type StringNode } from "../../../policy/tree.js";
 import type { Block, Body, Expression } from "../../syntax/hcl/ast.js";
 import { parseTemplate } from "../../syntax/hcl/parser.js";
 import { segmentsOf } from "../../syntax/segments.js";
 
-/** JSON does not say what is a block. These are the ones that bear on access, with how many labels each has. */
+/** `.tf.json` does not distinguish blocks from arguments. These are the blocks that affect access, with their label counts. */
 const TOP_LEVEL_BLOCKS = new Map(
   Object.entries({ resource: 2, data: 2, module: 1, variable: 1, output: 1, locals: 0 }),
 );
@@ -59,7 +58,7 @@ function blocksOf(type: string, node: Node, missing: number, labels: string[]): 
   });
 }
 
-/** The strings of a variable, and any description, are no templates. */
+/** Converts `.tf.json` data to HCL blocks and expressions. Strings are templates, except in a `variable` or `description`. */
 export function bodyOf(node: Node, blocks: ReadonlyMap<string, number> = TOP_LEVEL_BLOCKS, isVariable = false): Body {
   const body: Body = { attributes: [], blocks: [] };
   for (const { key, value } of membersOf(node).filter((member) => member.key.written !== "//")) {

@@ -1,4 +1,4 @@
-// One instance of a module: what its references mean, and the modules that it calls.
+// One instance of a module: resolves references such as `var.x` and `aws_iam_role.y.arn`, and loads the modules it calls.
 import type { ResourceDeclaration } from "../../../deployment/resources.js";
 import { STEPS, type Derivation, type VariableValue } from "../../../policy/derivation.js";
 import { derivedFrom, propertyText } from "../../../policy/derive.js";
@@ -27,40 +27,39 @@ import { isWhollyKnown, knownTruth, TOP_LEVEL, unknownAt, type Document, type Va
 import { dataForType } from "../variables-file.js";
 import { conform } from "./variables.js";
 
-/** How a module is called. */
+/** What a module gets from its caller. `prefix` starts each address in the module: `module.app.`, or "" for the root. */
 export interface Call {
   readonly prefix: string;
-  /** From the unit's folder. */
+  /** The module's folder, relative to the unit's folder. */
   readonly folder: string;
   readonly presence: Presence;
   readonly argument: (name: string) => Value | undefined;
-  /** Whether a variable that has no argument has its default. A person or another file may set the root's. */
+  /** Whether variables without an argument take their defaults. Usually false for the root, whose variables anyone may set. */
   readonly isComplete: boolean;
 }
 
-/** What the modules of one unit share. */
 export interface SharedByModules {
   readonly files: Files | undefined;
   readonly filling: Filling | undefined;
   readonly stack: { depth: number };
-  /** That of all called modules together. */
+  /** The evaluation steps that all called modules may take together. */
   readonly budget: Budget;
-  /** Some file is read by a path that is not known, and so may be any. */
+  /** Whether a function such as `file()` was given an unknown path, in which case any file may be in use. */
   hasUnknownPaths: boolean;
-  /** Undefined for a module that is not in the input. */
+  /** Loads the module that a `module` block calls. Undefined if that module's files are not in the input. */
   load(call: BlockInstance, parent: Module): Module | undefined;
   labelOf(text: string, test: Derivation): string;
   passOver(span: Span, reason: string): void;
 }
 
-/** A reference to one of these says who holds what, so it is filled in only within documents. */
+/** References to these types link holders to policies, so a value from the user replaces them only inside documents. */
 const LINKED_TYPES = /^aws_(iam_(role|user|group|policy)|ssoadmin_)/;
 
 export class Module implements Definitions {
   readonly evaluator: Evaluator;
   readonly prefix: string;
   readonly files: Files | undefined;
-  /** The innermost call around this module that passes providers of its own, which may be for another account or region. */
+  /** The nearest enclosing `module` call with its own providers, which may deploy to another account or region. */
   private providersCall: string | undefined;
   private readonly budget = new Budget();
   private readonly values = new Map<string, () => Value | undefined>();
@@ -92,7 +91,7 @@ export class Module implements Definitions {
     this.tree.passOver(span, reason);
   }
 
-  /** Undefined while they are being worked out, as in a cycle. */
+  /** The instances of a block. Undefined in a cycle, where the block's `count` or `for_each` depends on the block itself. */
   instancesOf(block: Block): Instances | undefined {
     return cached(this.instances, block, () => once(() => new Instances(block, this.evaluator, this.call.presence)))();
   }
@@ -136,7 +135,7 @@ export class Module implements Definitions {
     return block && this.instancesOf(block)?.all[0]?.raw("value");
   }
 
-  /** Whether the text of anything that may be deployed refers to this address, other than to merge it. */
+  /** Whether a block that may be deployed mentions `address`. Policy documents do not count, since they only merge it. */
   mentions(address: string): boolean {
     const isIn = ({ span }: Block): boolean =>
       textAt(span)
@@ -178,7 +177,7 @@ export class Module implements Definitions {
     }
   }
 
-  /** What Terragrunt takes from another file, or from another unit's outputs. Its path says which. */
+  /** Terragrunt's `include.NAME` or `dependency.NAME`: an unknown value, identified by the path that the block points to. */
   private terragruntBlock(type: string, name: string, span: Span): Value | undefined {
     const block = this.configuration.byAddress.get(`${type}.${name}`);
     const where = block && this.instancesOf(block)?.all[0]?.value(type === "include" ? "path" : "config_path");
@@ -222,7 +221,7 @@ export class Module implements Definitions {
     return variableSettings(name, block, fallback, given, this.evaluator);
   }
 
-  /** A resource, a data source or a module. One that no file declares is taken to have a single instance. */
+  /** The value of a reference to a resource, data source or module. An undeclared resource is taken to have one instance. */
   private blockValue(address: string, type: string, span: Span): Value | undefined {
     const block = this.configuration.byAddress.get(address);
     if (!block) return type === "module" ? undefined : this.reference(this.prefix + address, type, span);

@@ -1,4 +1,3 @@
-// What a variable is unless someone passes another value: its default, those in its type, and what `.tfvars` files say.
 import type { VariableValue } from "../../../policy/derivation.js";
 import { collect } from "../../../support/collections.js";
 import { isTerraformFile, isVariablesFile } from "../../formats.js";
@@ -12,6 +11,7 @@ import { parse, type Configuration } from "./configuration.js";
 import type { Evaluation } from "../definitions.js";
 import { sourceText, TOP_LEVEL } from "../values.js";
 
+/** A `.tfvars` or `.tfvars.json` file in the root module's folder, or in a folder just under it. */
 export interface VariablesFile {
   readonly name: string;
   readonly valueOf: (variable: string, evaluation: Evaluation) => Node | undefined;
@@ -37,7 +37,7 @@ export function readVariablesFiles(files: Files | undefined, { blocks: [first] }
   });
 }
 
-/** The defaults of `optional` attributes, at any depth. */
+/** The defaults written inside a variable's type, at any depth: `"a"` in `object({ x = optional(string, "a") })`. */
 function defaultsInType(
   type: Expression | undefined,
   within: readonly string[],
@@ -61,6 +61,7 @@ function isObjectType(type: Expression | undefined): boolean {
   return type?.kind === "call" && type.name === "object";
 }
 
+/** The values a variable has unless someone passes another: its default, the defaults in its type, and `.tfvars` values. */
 export function variableSettings(
   name: string,
   block: Block,

@@ -1,6 +1,3 @@
-// OpenTofu reads `x.tofu` in place of `x.tf`, and Terraform reads no `.tofu` file. We read both, so that a lint misses
-// nothing, and a comparison must then be told where neither tool deploys what we read.
-// Source: https://opentofu.org/docs/language/files/ ("Extension precedence")
 import path from "node:path";
 import { constant, fromText } from "../../../policy/derivation.js";
 import { code } from "../../../support/phrases.js";
@@ -11,7 +8,7 @@ import { parse } from "./configuration.js";
 const TOFU_EXTENSION = /\.tofu(?=(\.json)?$)/;
 const BEARS_ON_ACCESS = /iam|polic|permission|grant|sso|module|override/;
 
-/** Without the blocks that only set up the tool, since pinning each tool's version is the usual reason for a pair. */
+/** A file's text without `terraform` and `provider` blocks: `x.tf` and `x.tofu` often differ only in the versions they pin. */
 function substanceOf(source: Source): string {
   const body = parse(source);
   if (!("blocks" in body)) return source.text;
@@ -19,7 +16,11 @@ function substanceOf(source: Source): string {
   return blocks.map(({ span }) => textAt(span)).join("\n");
 }
 
-/** `sources` are the files of one module. */
+/**
+ * OpenTofu reads `x.tofu` in place of `x.tf`, and Terraform reads no `.tofu` file. We read both, so that a lint misses
+ * nothing. This adds a blind spot wherever the two tools would deploy different things from a module's `sources`. Source:
+ * https://opentofu.org/docs/language/files/ ("Extension precedence")
+ */
 export function addTofuBlindSpots({ deployment }: Collector, sources: readonly Source[]): void {
   const nameOf = (source: Source): string => path.basename(source.path);
   const tofuFiles = sources.filter((source) => TOFU_EXTENSION.test(source.path));

@@ -1,4 +1,5 @@
-// What a variable's `type` makes of the value that it is given.
+// A module's input variables: converts a value to the variable's `type`, and finds the variable's defaults and `.tfvars`
+// values.
 import { isNull, isOpaque, listNode, memberOf, stringNode, type Member } from "../../../policy/tree.js";
 import type { Expression } from "../../syntax/hcl/ast.js";
 import type { Evaluation } from "../definitions.js";
@@ -32,7 +33,7 @@ function conformObject(
   return { ...value, members };
 }
 
-/** Fills in optional attributes, and converts to sets and primitive types. */
+/** Converts `value` to a variable's `type`: fills in `optional` attributes, and converts to sets and primitive types. */
 export function conform(value: Value, type: Expression | undefined, evaluation: Evaluation): Value {
   if (!type || isNull(value) || isOpaque(value)) return value;
   if (value.kind === "choice")
