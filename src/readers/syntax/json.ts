@@ -7,7 +7,73 @@ import { MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
 import { load } from "../../support/package.js";
 import type { Offsets, Source, Span } from "../../support/source.js";
 import { SyntaxFault } from "./fault.js";
-import { parseValidJson } from "./valid-json.js";
+
+const SPACE = 32;
+const COMMA = 44;
+const COLON = 58;
+const LITERAL = /[^\s,\]}]+/y;
+
+/** Builds the tree of text that `JSON.parse` has accepted. With no checks, it is several times faster than `parseJsonIn`. */
+class Builder {
+  private at = 0;
+  private readonly text: string;
+
+  constructor(private readonly source: Source) {
+    this.text = source.text;
+  }
+
+  value(depth: number): Node {
+    const first = this.next();
+    if (first === '"') return this.string();
+    const start = this.at++;
+    if (first !== "{" && first !== "[") {
+      LITERAL.lastIndex = start;
+      const token = LITERAL.exec(this.text)?.[0] ?? "";
+      this.at = start + token.length;
+      const value = JSON.parse(token) as number | boolean | null;
+      return { kind: "literal", value, span: { source: this.source, start, end: this.at } };
+    }
+    if (depth >= MAX_DEPTH) throw nestedTooDeeply();
+    if (first === "[") {
+      const items: Node[] = [];
+      for (let next = this.next(); next !== "]"; next = this.next())
+        items.push(next === '"' ? this.string() : this.value(depth + 1));
+      return { kind: "array", items, span: { source: this.source, start, end: ++this.at } };
+    }
+    const members: Member[] = [];
+    while (this.next() !== "}") members.push({ key: this.string(), value: this.value(depth + 1) });
+    return { kind: "object", members, span: { source: this.source, start, end: ++this.at } };
+  }
+
+  /** Skips white space, commas and colons, and returns the first character of the next token. */
+  private next(): string {
+    const { text } = this;
+    let { at } = this;
+    for (let code = text.charCodeAt(at); code <= SPACE || code === COMMA || code === COLON;)
+      code = text.charCodeAt(++at);
+    this.at = at;
+    return text.charAt(at);
+  }
+
+  private string(): StringNode {
+    const { text, at: start } = this;
+    let close = text.indexOf('"', start + 1);
+    if (text[close - 1] === "\\") for (close = start + 1; text[close] !== '"';) close += text[close] === "\\" ? 2 : 1;
+    this.at = close + 1;
+    const value = JSON.parse(text.slice(start, this.at)) as string;
+    return stringNode(maskPlaceholders(plainText(value)), { source: this.source, start, end: this.at });
+  }
+}
+
+/** The fast path for nearly every file. Undefined when the text is not valid JSON. */
+function parseValidJson(source: Source): Node | undefined {
+  try {
+    JSON.parse(source.text);
+  } catch {
+    return undefined;
+  }
+  return new Builder(source).value(0);
+}
 
 /** How to turn offsets and strings in JSON text into spans and nodes, since the text may be embedded in another file. */
 export interface Embedding {
@@ -39,22 +105,16 @@ function describeFault(
   text: string,
   name: string,
   span: Offsets,
-): { cause: SyntaxCause; span: Offsets; isComma: boolean } {
+): { cause: SyntaxCause; span: Offsets; isComma?: boolean } {
   const token = text.slice(span.start, span.end);
   const isAtEnd = span.start >= text.length;
   const wantsItem = name === "ValueExpected" || name === "PropertyNameExpected";
   let before = span.start;
   while (before > 0 && text.charAt(before - 1).trim() === "") before--;
   const previous = { start: Math.max(0, before - 1), end: before };
-  if (isAtEnd)
-    return {
-      cause: { id: before === 0 ? "json-empty" : "json-unclosed-document" },
-      span: previous,
-      isComma: false,
-    };
-  if (wantsItem && /^[\]}]$/.test(token) && text[before - 1] === ",") {
+  if (isAtEnd) return { cause: { id: before === 0 ? "json-empty" : "json-unclosed-document" }, span: previous };
+  if (wantsItem && /^[\]}]$/.test(token) && text[before - 1] === ",")
     return { cause: { id: "json-trailing-comma" }, span: previous, isComma: true };
-  }
   const cause = { id: FAULTS[name] ?? "json-unexpected", found: token.slice(0, 40) };
   return { cause, span, isComma: name === "CommaExpected" || (wantsItem && token === ",") };
 }
@@ -104,17 +164,12 @@ export function parseJsonIn(text: string, embedding: Embedding): Node {
     },
     onLiteralValue: (value: string | number | boolean | null, start, length) => {
       const span = { start, end: start + length };
-      add(
-        typeof value === "string"
-          ? embedding.string(value, span)
-          : { kind: "literal", value, span: embedding.place(span) },
-      );
+      if (typeof value === "string") add(embedding.string(value, span));
+      else add({ kind: "literal", value, span: embedding.place(span) });
     },
     onError: (error, start, length) => {
-      const { cause, span, isComma } = describeFault(text, jsonc.printParseErrorCode(error), {
-        start,
-        end: start + length,
-      });
+      const token = { start, end: start + length };
+      const { cause, span, isComma } = describeFault(text, jsonc.printParseErrorCode(error), token);
       if (!(isComma && embedding.forgivesCommas)) throw new SyntaxFault(cause, embedding.place(span));
     },
   };

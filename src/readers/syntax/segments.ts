@@ -10,7 +10,7 @@ import {
   type Part,
   type Unknown,
 } from "../../policy/text.js";
-import { listNode, stringNode, type Node, type StringNode } from "../../policy/tree.js";
+import { listNode, stringNode, type ChoiceNode, type Node, type StringNode } from "../../policy/tree.js";
 import { textAt, type Offsets, type Span } from "../../support/source.js";
 
 /** A run of known text, or one unknown part, within a string. */
@@ -69,18 +69,18 @@ function align(value: string, span: Span): Span[] {
 export function segmentsOf(node: SegmentedString): readonly Segment[] {
   if (node.segments) return node.segments;
   let places: Span[] | undefined;
-  return [
-    {
-      part: node.written,
-      place: (index) => (places ??= align(node.written, node.span))[index] ?? node.span,
-    },
-  ];
+  return [{ part: node.written, place: (index) => (places ??= align(node.written, node.span))[index] ?? node.span }];
 }
 
 export function joinSegments(segments: readonly Segment[], span: Span): SegmentedString {
   const node = { ...stringNode(maskPlaceholders(textOf(segments.map(({ part }) => part))), span), segments };
   if (!segments.some(({ formula }) => formula)) return node;
   return { ...node, formula: maskPlaceholders(textOf(segments.flatMap(({ part, formula }) => formula ?? part))) };
+}
+
+export function stringOfParts(parts: readonly Part[], span: Span): SegmentedString {
+  const segments = parts.map((part) => fixedSegment(part, span));
+  return joinSegments(segments, span);
 }
 
 /** A wholly unknown string, written as `source`. `about` adds what is known, such as the resource that it refers to. */
@@ -90,15 +90,9 @@ export function unknownString(source: string, span: Span, about?: Partial<Unknow
 
 /** The segments that `node` contributes when it is interpolated into a longer string. */
 export function segmentsWithin(node: Node): readonly Segment[] {
+  const text = node.kind === "literal" && node.value !== null ? String(node.value) : undefined;
   const segments =
-    node.kind === "string"
-      ? segmentsOf(node)
-      : [
-          fixedSegment(
-            node.kind === "literal" && node.value !== null ? String(node.value) : computed(() => [derivationOf(node)]),
-            node.span,
-          ),
-        ];
+    node.kind === "string" ? segmentsOf(node) : [fixedSegment(text ?? computed(() => [derivationOf(node)]), node.span)];
   if (!node.formula) return segments;
   const [first = fixedSegment("", node.span), ...rest] = segments;
   return [{ ...first, formula: partsOf(node.formula) }, ...rest.map((segment) => ({ ...segment, formula: [] }))];
@@ -145,28 +139,20 @@ function computed(from: Derivation["from"]): Unknown {
   return { source: "${(computed)}", derivation: { how: "text", from } };
 }
 
-function countOptions(node: Node | Segment | undefined): number {
-  return node && "kind" in node && node.kind === "choice"
-    ? node.options.reduce((sum, option) => sum + countOptions(option), 0)
-    : 1;
+function isChoice(item: Node | Segment | undefined): item is ChoiceNode {
+  return item !== undefined && "kind" in item && item.kind === "choice";
+}
+
+function countOptions(item: Node | Segment | undefined): number {
+  return isChoice(item) ? item.options.reduce((sum, option) => sum + countOptions(option), 0) : 1;
 }
 
 /** Joins strings. A conditional item makes the whole result conditional: `a` + (`b` or `c`) gives `ab` or `ac`. */
 export function concatenate(items: readonly (Node | Segment | undefined)[], span: Span): Node {
   const at = items.findIndex((item) => countOptions(item) > 1);
   const choice = items[at];
-  if (
-    choice &&
-    "kind" in choice &&
-    choice.kind === "choice" &&
-    items.reduce((product, item) => product * countOptions(item), 1) <= MAX_COMBINATIONS
-  ) {
-    return {
-      ...choice,
-      span,
-      options: choice.options.map((option) => concatenate(items.with(at, option), span)),
-    };
-  }
+  if (isChoice(choice) && items.reduce((product, item) => product * countOptions(item), 1) <= MAX_COMBINATIONS)
+    return { ...choice, span, options: choice.options.map((option) => concatenate(items.with(at, option), span)) };
   const segments = items.flatMap((item) => (!item ? [] : "part" in item ? item : segmentsWithin(item)));
   // Limit the size, because a chain of strings that each repeat the last one twice would otherwise fill the memory.
   const length = segments.reduce((sum, { part }) => sum + (typeof part === "string" ? part.length : 0), 0);
@@ -191,13 +177,6 @@ export function splitAt(text: Node, separator: string): Node | undefined {
     pieces.at(-1)?.push(first);
     for (const piece of rest) pieces.push([piece]);
   }
-  const piece = (own: Part[]): Node => ({
-    ...joinSegments(
-      own.map((part) => fixedSegment(part, text.span)),
-      text.span,
-    ),
-    origin: text.origin,
-    isIndirect: true,
-  });
+  const piece = (own: Part[]): Node => ({ ...stringOfParts(own, text.span), origin: text.origin, isIndirect: true });
   return listNode(pieces.map(piece), text.span);
 }

@@ -1,5 +1,4 @@
-// Records a blind spot for each block that affects access in a way that we do not evaluate, such as a call of a remote
-// module.
+// Records a blind spot for each block that affects access in a way we do not evaluate, such as a call of a remote module.
 import { constant, operation, under, type Derivation } from "../../policy/derivation.js";
 import { derivationOf } from "../../policy/derive.js";
 import { membersOf, stringAt, type Node } from "../../policy/tree.js";
@@ -8,8 +7,7 @@ import { textAt, type Span } from "../../support/source.js";
 import type { Collector } from "../reader.js";
 import { grantsAccess, isLabel, isTarget } from "../resource-policies.js";
 import { isPolicy } from "./documents.js";
-import type { BlockInstance } from "./modules/instances.js";
-import { isForAnotherProvider, isRepetition } from "./modules/references.js";
+import { isForAnotherProvider, isRepetition, type BlockInstance } from "./modules/instances.js";
 import type { Value } from "./values.js";
 
 const IS_ABOUT_ACCESS = /iam|polic|role|permission|sso|oidc|irsa|identity|access/i;
@@ -69,12 +67,8 @@ export function addStackBlindSpot(into: Collector, stack: BlockInstance): void {
     /^(parameters|parameter_overrides|template_url)$/.test(own) && (mayMakeRoles || BEARS_ON_ACCESS.test(textAt(at)));
   if (!presence || !stack.body.attributes.some((each) => isWanted(each.name, each.span))) return;
   const cause = `what the stack ${code(name)} makes of its template and parameters`;
-  into.deployment.addBlindSpot({
-    cause,
-    span,
-    kind: "generator",
-    derivation: () => under(presence, stack.derivation(isWanted)),
-  });
+  const derivation = (): Derivation => under(presence, stack.derivation(isWanted));
+  into.deployment.addBlindSpot({ cause, span, kind: "generator", derivation });
 }
 
 export function addResourceBlindSpots(into: Collector, resource: BlockInstance): void {
@@ -83,13 +77,8 @@ export function addResourceBlindSpots(into: Collector, resource: BlockInstance):
   if (/^aws_(iam|ssoadmin)_\w+_exclusive$/.test(type)) {
     const isWanted = (own: string): boolean => /^(\w+_name|permission_set_arn|policy_names)$/.test(own);
     const cause = `what ${code(name)} takes away that was attached elsewhere`;
-    into.deployment.addBlindSpot({
-      cause,
-      span,
-      kind: "permission",
-      direction: "takes",
-      derivation: () => under(presence, resource.derivation(isWanted)),
-    });
+    const derivation = (): Derivation => under(presence, resource.derivation(isWanted));
+    into.deployment.addBlindSpot({ cause, span, kind: "permission", direction: "takes", derivation });
   } else if (grantsAccess(type)) {
     const isWanted = (own: string): boolean => !isLabel(own) && !isRepetition(own);
     into.addPermission(resource, () => under(presence, resource.derivation(isWanted)));

@@ -27,7 +27,7 @@ export interface Evaluation {
   readonly definitions: Definitions;
   evaluate(expression: Expression, scope: Scope): Value;
   /** An evaluator for `templatefile`. A template sees only the variables passed to it, and nothing of the module. */
-  apart(): Evaluation;
+  forTemplateFile(): Evaluation;
   /** The name that a presence uses for the condition `test`, such as `var.enabled`. `value` is the evaluated `test`. */
   labelOf(test: Expression, value: Value): string;
   /** Evaluates a conditional: the branch that `test` selects or, if `test` is unknown, a choice node with both branches. */
@@ -35,3 +35,6 @@ export interface Evaluation {
   /** The scope and presence of each iteration. An unknown collection gives one iteration, whose loop variables are unknown. */
   turns(loop: Loop, scope: Scope): { scope: Scope; presence: Presence }[];
 }
+
+/** A Terraform function, such as `concat`. It returns undefined if the result depends on an unknown value. */
+export type Builtin = (args: readonly Value[], span: Span, evaluation: Evaluation) => Value | undefined;

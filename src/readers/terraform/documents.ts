@@ -1,20 +1,92 @@
 // Collects every use of each document, then turns the document into policies once, each in the file where it is written.
-import { branchesOf, optionsOf } from "../../policy/branches.js";
+import path from "node:path";
+import { branchesOf, everyItem, optionsOf } from "../../policy/branches.js";
 import type { PolicyOrigin } from "../../policy/build.js";
 import { constant } from "../../policy/derivation.js";
 import type { Policy } from "../../policy/model.js";
 import { both, type Presence } from "../../policy/presence.js";
-import { isOpaque, type Node } from "../../policy/tree.js";
-import { groupBy, unique } from "../../support/collections.js";
+import { isOpaque, itemsOf, listNode, mapTree, memberOf, objectNode, valueAt, type Node } from "../../policy/tree.js";
+import { collect, groupBy, unique } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
 import type { Source, Span } from "../../support/source.js";
 import { fileNameOf } from "../data-file.js";
 import { addDocument, kindFromFileName, looksLikePolicy, mentionsPolicy } from "../documents.js";
+import { formatOf, isHclFormat, isTerraformFile } from "../formats.js";
 import type { Collector } from "../reader.js";
 import type { Use } from "../resource-policies.js";
-import { familyOf, merge, sidsAfter } from "./merge.js";
-import { isSameModule, piecesOf } from "./placement.js";
+import { unknownString } from "../syntax/segments.js";
+import { withAllMerged, merge, sidsAfter } from "./merge.js";
 import { knownText, type Document, type Value } from "./values.js";
+
+/** The statements of a document that are reported in one file. */
+interface Piece {
+  readonly tree: Node;
+  /** Whether the statements come from a data file that is also linted as a bare policy document. */
+  readonly isBare: boolean;
+}
+
+function isSameModule(a: Source, b: Source): boolean {
+  return (
+    a === b || (isTerraformFile(a.path) && isTerraformFile(b.path) && path.dirname(a.path) === path.dirname(b.path))
+  );
+}
+
+function typedAt({ origin, span }: Node): Span {
+  return origin ?? span;
+}
+
+/** Where a statement's first action is typed, if all its actions are typed in one file outside the module of `home`. */
+function anchorOf(statement: Node, home: Source): Span | undefined {
+  const actions = collect(optionsOf(statement), (option) =>
+    everyItem(valueAt(option, "Action") ?? valueAt(option, "NotAction")),
+  );
+  const [first] = actions.map(typedAt);
+  const isAway =
+    first &&
+    !isSameModule(first.source, home) &&
+    actions.every((action) => typedAt(action).source === first.source && !isOpaque(action));
+  return isAway ? first : undefined;
+}
+
+function movedTo(node: Node, anchor: Span): Node {
+  return mapTree(node, (each) => ({
+    ...each,
+    span: typedAt(each).source === anchor.source ? typedAt(each) : { ...anchor },
+    isIndirect: true,
+  }));
+}
+
+/**
+ * Splits a document so that each statement is reported where its actions are typed, which may be a data file or a calling
+ * module. Returns the document with the statements that stay, and then one document for each other file.
+ */
+function piecesOf(tree: Node): Piece[] {
+  // A document that is decoded from a file or passed in as data, and only encoded here, moves as a whole to its origin.
+  if (tree.kind === "object" && tree.origin && !isSameModule(tree.origin.source, tree.span.source))
+    return [{ tree: movedTo(tree, tree.origin), isBare: false }];
+  const list = valueAt(tree, "Statement");
+  const statements = itemsOf(list).map((statement) => ({ statement, anchor: anchorOf(statement, tree.span.source) }));
+  if (tree.kind !== "object" || !list || statements.every(({ anchor }) => !anchor)) return [{ tree, isBare: false }];
+  const groups = groupBy(statements, ({ anchor }) => anchor?.source);
+  const staying = (groups.get(undefined) ?? []).map(({ statement }) => statement);
+  const members = tree.members.map((member) =>
+    member.value === list ? { ...member, value: listNode(staying, list.span) } : member,
+  );
+  const away = collect([...groups.values()], (group): Piece | undefined => {
+    const [{ anchor, statement }] = group;
+    if (!anchor) return undefined;
+    const moved = collect(group, (each) => each.anchor && movedTo(each.statement, each.anchor));
+    const [version, effect] = [valueAt(tree, "Version"), memberOf(statement, "Effect")?.key];
+    const { span } = moved[0] ?? { span: anchor };
+    // If `Version` is missing, the moved statements get an unknown version, so that only the original document is reported.
+    const own = version ? movedTo(version, span) : unknownString("${(the document's version)}", span);
+    return {
+      tree: objectNode({ Version: own, Statement: listNode(moved, span) }, span),
+      isBare: effect?.origin?.source === anchor.source && !isHclFormat(formatOf(anchor.source)),
+    };
+  });
+  return [{ tree: { ...tree, members }, isBare: false }, ...away];
+}
 
 /** One use of a document, such as the `policy` argument of a resource. */
 export interface Usage {
@@ -27,15 +99,20 @@ export interface Usage {
   /** The policy's kind and size limit. A function, because a managed policy's kind is known only after all attachments. */
   readonly use?: () => Use;
   /** Gives the document's policies to their holders. `presence` says when this document is the one in use. */
-  readonly hold?: (policies: readonly Policy[], presence: Presence) => void;
+  readonly giveToHolders?: (policies: readonly Policy[], presence: Presence) => void;
   /** Records the document's policies as a resource policy, whether the block is the resource or sets a policy on another. */
-  readonly carry?: (policies: readonly Policy[]) => void;
+  readonly setResourcePolicy?: (policies: readonly Policy[]) => void;
   /** Whether the document is a managed policy, which nobody holds until another resource attaches it. */
   readonly isManaged?: boolean;
   /** Whether this use only defines the document or passes it on, as a local does. It counts only if no other use exists. */
-  readonly isWeak?: boolean;
+  readonly isFallback?: boolean;
   /** Whether a deployed block mentions the document's definition, and so may use it in a way that we did not follow. */
   readonly isMentioned?: () => boolean;
+}
+
+/** The use of a document by a block. `suffix` tells the block's documents apart, as "/trust" does for a role. */
+export function usageOf({ name, alias, span, presence }: Usage, suffix = ""): Usage {
+  return { name: name + suffix, alias: alias + suffix, span, presence };
 }
 
 /** What differs between reading a module and a plan. `aliasesOf` gives other names that a baseline may have for a document. */
@@ -55,7 +132,7 @@ export function isPolicy({ tree }: Document): boolean {
 }
 
 /** The use that best tells the document's kind: as an identity policy, or else with any known kind, or else the first. */
-function best<T extends Usage>(usages: readonly T[]): T | undefined {
+function mostTelling<T extends Usage>(usages: readonly T[]): T | undefined {
   return usages.find(({ use }) => use?.().kind === "identity") ?? usages.find(({ use }) => use?.().kind) ?? usages[0];
 }
 
@@ -82,7 +159,8 @@ export class Documents {
     const isDocument = (each: Value): boolean =>
       each.kind === "string" ? knownText(each) !== "" : looksLikePolicy(each);
     for (const option of options.filter(isDocument)) {
-      if (option.obstacle && usage.presence) this.into.unread.push({ span: option.span, reason: option.obstacle });
+      if (option.unreadReason && usage.presence)
+        this.into.unread.push({ span: option.span, reason: option.unreadReason });
       const presence = usage.presence && both(usage.presence, option.presence);
       const tree = { ...(option.rendered ?? option), presence: undefined };
       this.add(option.document ?? { tree, syntax: { format: "json" } }, { ...usage, presence });
@@ -93,21 +171,20 @@ export class Documents {
   finish(hasUnknownPaths = false): void {
     const byDocument = groupBy(this.usages, ({ document }) => document);
     const inherited = groupBy(
-      this.usages.flatMap((usage) => familyOf(usage.document).map((document) => ({ ...usage, document }))),
+      this.usages.flatMap((usage) => withAllMerged(usage.document).map((document) => ({ ...usage, document }))),
       ({ document }) => document,
     );
-    const merged = new Set([...byDocument.keys()].flatMap((document) => familyOf(document).slice(1)));
+    const merged = new Set([...byDocument.keys()].flatMap((document) => withAllMerged(document).slice(1)));
     const judged = new Set<Document>();
     const judge = (document: Document, usages: readonly Used[]): void => {
       this.addPolicies(document, usages, inherited);
-      for (const part of familyOf(document)) judged.add(part);
+      for (const part of withAllMerged(document)) judged.add(part);
     };
     for (const [document, usages] of byDocument) {
-      const real = usages.filter(({ isWeak }) => !isWeak);
+      const real = usages.filter(({ isFallback }) => !isFallback);
       const isAlone = real.length === 0 && !merged.has(document);
       const live = (isAlone ? usages : real).filter(({ presence }) => presence);
-      if (live.length === 0) continue;
-      judge(document, live);
+      if (live.length > 0) judge(document, live);
     }
     for (const [document, usages] of byDocument) {
       const mentioned = judged.has(document) ? [] : usages.filter(({ isMentioned }) => isMentioned?.());
@@ -124,9 +201,14 @@ export class Documents {
     const { parts, whole } = merge(top);
     const [only, ...others] = usages;
     const presence = both(top.presence, others.length === 0 ? only?.presence : undefined);
-    const use = best(usages)?.use?.();
+    const use = mostTelling(usages)?.use?.();
     const policies = parts.flatMap(({ document, tree }) => {
       const naming = this.namingOf(document, inherited.get(document) ?? []);
+      const syntax = {
+        ...document.syntax,
+        generated: this.host.generated,
+        overridingSids: () => sidsAfter(document, top),
+      };
       const pieces = piecesOf(tree);
       return pieces.flatMap((piece, index) => {
         const { source } = piece.tree.span;
@@ -134,11 +216,7 @@ export class Documents {
         const deployed = whole ?? (pieces.length > 1 ? tree : undefined);
         const isFile = index === 0 ? !this.host.isOwn(source) : piece.isBare;
         return addDocument(this.into, piece.tree, {
-          syntax: {
-            ...document.syntax,
-            generated: this.host.generated,
-            overridingSids: () => sidsAfter(document, top),
-          },
+          syntax,
           fallbackKind: kindFromFileName(source.path),
           ...use,
           ...(isFile ? { name: fileNameOf(source), isBare: true } : naming),
@@ -150,15 +228,15 @@ export class Documents {
     for (const { span } of usages)
       if (policies.some(({ source }) => !isSameModule(span.source, source))) this.into.deployers.push(span);
     const { deployment } = this.into;
-    for (const { name, hold, carry, isManaged = false, isWeak, presence: when } of usages) {
+    for (const { name, giveToHolders, setResourcePolicy, isManaged = false, isFallback, presence: when } of usages) {
       if (!when) continue;
-      hold?.(policies, when);
-      carry?.(policies);
-      const isInline = hold !== undefined && !isManaged;
-      deployment.addPlacement({ name: (isWeak && top.address?.name) || name, policies, presence: when, isInline });
+      giveToHolders?.(policies, when);
+      setResourcePolicy?.(policies);
+      const isInline = giveToHolders !== undefined && !isManaged;
+      deployment.addPlacement({ name: (isFallback && top.address?.name) || name, policies, presence: when, isInline });
     }
-    // An override replaces statements with the same `Sid` and a source does not, so `diff` must see which an unknown document
-    // is.
+    // An override replaces statements with the same `Sid`, and a source does not. So `diff` must notice when an unknown
+    // document moves from `source_policy_documents` to `override_policy_documents`, or back.
     if (top.address && (top.hasUnknownOverrides || top.hasUnknownSources))
       deployment.addBlindSpot({
         cause: `which statements of ${code(top.address.name)} are overridden`,
@@ -167,10 +245,10 @@ export class Documents {
         derivation: () => constant(top.hasUnknownOverrides ?? false),
       });
     // Also record the policies under the data source's address, so that `diff` still matches them if the last use is removed.
-    if (top.address && !usages[0]?.isWeak)
+    if (top.address && !usages[0]?.isFallback)
       deployment.addPlacement({ name: top.address.name, policies, presence: top.presence ?? [], isInline: true });
     // The documents merged into one instance are checked together as one policy, even if no role in the unit holds them.
-    const name = top.address?.name ?? best(usages)?.name ?? "";
+    const name = top.address?.name ?? mostTelling(usages)?.name ?? "";
     if (parts.length > 1 || policies.some((policy) => policy.name !== name))
       for (const group of groupBy(policies, ({ kind }) => kind).values()) deployment.holdTogether(name, group);
   }
@@ -178,8 +256,9 @@ export class Documents {
   /** Names a document by its data source, or else by a use in its own module, so that outside uses do not rename it. */
   private namingOf(document: Document, usages: readonly Used[]): Pick<PolicyOrigin, "name" | "aliases"> {
     const own = usages.filter(({ span }) => isSameModule(span.source, document.tree.span.source));
-    const real = own.filter(({ isWeak, alias }) => !isWeak || alias.startsWith("module."));
-    const { name = "", alias = "" } = document.address ?? best(real) ?? best(own) ?? best(usages) ?? {};
+    const real = own.filter(({ isFallback, alias }) => !isFallback || alias.startsWith("module."));
+    const { name = "", alias = "" } =
+      document.address ?? mostTelling(real) ?? mostTelling(own) ?? mostTelling(usages) ?? {};
     return { name, aliases: unique([...this.host.aliasesOf(document.tree), alias]) };
   }
 }

@@ -8,8 +8,8 @@ import { SIZE_LIMITS } from "../../reference/limits.js";
 import { once } from "../../support/collections.js";
 import { carrierUse, organizationsUse, SUBJECT_FIELDS, type Use } from "../resource-policies.js";
 import { concatenate, unknownString } from "../syntax/segments.js";
-import type { Documents, Usage } from "./documents.js";
-import type { Arguments, TerraformResource } from "./resource.js";
+import { usageOf, type Documents, type Usage } from "./documents.js";
+import type { Arguments, TerraformResource } from "./blocks.js";
 
 type IamHolder = Exclude<HolderType, "permission-set">;
 
@@ -65,32 +65,18 @@ export class IamResources {
       });
     else if (use)
       this.documents.addValue(resource.value("policy") ?? resource.value("content"), {
-        ...this.usage(resource, () => use),
-        carry: this.carriedBy(resource),
+        ...usageOf(resource),
+        use: () => use,
+        setResourcePolicy: this.resourcePolicySetter(resource),
       });
     else return type === "aws_organizations_policy" || this.link(resource);
     return true;
   }
 
-  carriedBy(resource: TerraformResource): NonNullable<Usage["carry"]> {
+  resourcePolicySetter(resource: TerraformResource): NonNullable<Usage["setResourcePolicy"]> {
     const { name, type, span } = resource;
-    return (policies) =>
-      this.deployment.addResourcePolicy({
-        name,
-        type,
-        span,
-        subjects: strings(resource, ...SUBJECT_FIELDS.terraform),
-        policies,
-      });
-  }
-
-  private usage(
-    { name, alias, span, presence }: TerraformResource,
-    use: () => Use,
-    hold?: Usage["hold"],
-    suffix = "",
-  ): Usage {
-    return { name: name + suffix, alias: alias + suffix, span, presence, use, hold };
+    const subjects = (): Text[] => strings(resource, ...SUBJECT_FIELDS.terraform);
+    return (policies) => this.deployment.addResourcePolicy({ name, type, span, subjects: subjects(), policies });
   }
 
   private addInline(
@@ -101,42 +87,31 @@ export class IamResources {
     use: Use,
   ): void {
     const own = body === resource ? undefined : body.value("name");
-    const usage = this.usage(
-      resource,
-      () => ({ kind: "identity", ...use }),
-      (policies, presence) => {
-        for (const holder of holders) this.deployment.attach(holder, policies, presence);
-      },
-    );
     const suffix = (name: string | undefined): string => (body === resource ? "" : `/${name ?? "inline"}`);
     this.documents.addValue(body.value(argument), {
-      ...usage,
-      name: usage.name + suffix(stringAt(own)),
-      alias: usage.alias + suffix(own?.formula?.written ?? stringAt(own)),
+      name: resource.name + suffix(stringAt(own)),
+      alias: resource.alias + suffix(own?.formula?.written ?? stringAt(own)),
+      span: resource.span,
       presence: body.presence,
+      use: () => ({ kind: "identity", ...use }),
+      giveToHolders: (policies, presence) => {
+        for (const holder of holders) this.deployment.attach(holder, policies, presence);
+      },
     });
   }
 
   private readHolder(resource: TerraformResource, type: IamHolder): void {
     const [{ deployment }, { name, span, presence }] = [this, resource];
-    const trust = this.usage(
-      resource,
-      () => ({ kind: "trust" }),
-      (policies) => deployment.trust(name, policies),
-      "/trust",
-    );
-    this.documents.addValue(resource.value("assume_role_policy"), trust);
+    this.documents.addValue(resource.value("assume_role_policy"), {
+      ...usageOf(resource, "/trust"),
+      use: () => ({ kind: "trust" }),
+      giveToHolders: (policies) => deployment.trust(name, policies),
+    });
     for (const inline of resource.nested("inline_policy"))
       this.addInline(resource, inline, "policy", [name], { sizeLimit: SIZE_LIMITS[type] });
     if (!presence) return;
-    deployment.declare({
-      name,
-      type,
-      span,
-      presence,
-      deployedName: deployedNameOf(resource),
-      path: strings(resource, "path")[0],
-    });
+    const [deployedName, path] = [deployedNameOf(resource), strings(resource, "path")[0]];
+    deployment.declare({ name, type, span, presence, deployedName, path });
     for (const arn of strings(resource, "managed_policy_arns")) deployment.attach(name, arn, presence);
     for (const arn of strings(resource, "permissions_boundary")) deployment.bound(name, arn, presence);
   }
@@ -145,9 +120,10 @@ export class IamResources {
     const [{ deployment }, { name }] = [this, resource];
     if (resource.presence)
       deployment.declareManaged(name, strings(resource, "name")[0]?.written, strings(resource, "arn")[0]?.written);
-    const use = (): Use => ({ kind: this.kinds()?.get(name), sizeLimit: SIZE_LIMITS.managed });
     this.documents.addValue(resource.value("policy"), {
-      ...this.usage(resource, use, (policies) => deployment.provide(name, policies)),
+      ...usageOf(resource),
+      use: () => ({ kind: this.kinds()?.get(name), sizeLimit: SIZE_LIMITS.managed }),
+      giveToHolders: (policies) => deployment.provide(name, policies),
       isManaged: true,
     });
   }

@@ -24,7 +24,7 @@ import { unwrap } from "../documents.js";
 import { attempt, SyntaxFault } from "../syntax/fault.js";
 import { knownText, type Document, type Value } from "./values.js";
 
-interface Entry {
+interface MergedStatement {
   readonly owner: Document;
   readonly statement: Node;
   /** The item of the outermost document's source or override list through which the statement is merged in. */
@@ -39,7 +39,7 @@ export interface Merged {
 }
 
 /** A document's parsed tree. Text that does not parse stays a string, and `addDocument` reports the fault later. */
-export const treeOf = memoizeWeakly(({ tree }: Document): Node => {
+const treeOf = memoizeWeakly(({ tree }: Document): Node => {
   const parsed = attempt(() => unwrap(tree));
   return parsed instanceof SyntaxFault ? tree : parsed;
 });
@@ -55,7 +55,8 @@ function conditionOf(statement: Node): Presence | undefined {
   return mayBeAbsent ? optionsOf(statement)[0]?.presence : isConditional(statement) ? statement.presence : undefined;
 }
 
-function overlay(earlier: readonly Entry[], later: readonly Entry[]): Entry[] {
+/** Appends `later` to `earlier`. An earlier statement whose `Sid` recurs is kept only when its replacement is absent. */
+function overlay(earlier: readonly MergedStatement[], later: readonly MergedStatement[]): MergedStatement[] {
   const replacing = new Map(later.map(({ statement }) => [sidOf(statement), statement]));
   const kept = collect(earlier, (entry) => {
     const sid = sidOf(entry.statement);
@@ -67,15 +68,15 @@ function overlay(earlier: readonly Entry[], later: readonly Entry[]): Entry[] {
   return [...kept, ...later];
 }
 
-function entriesVia({ document, presence, span }: Value): Entry[] {
-  return (document ? entriesOf(document) : []).map(({ owner, statement }) => ({
+function statementsVia({ document, presence, span }: Value): MergedStatement[] {
+  return (document ? statementsOf(document) : []).map(({ owner, statement }) => ({
     owner,
     statement: onlyWhen(statement, presence),
     via: span,
   }));
 }
 
-const entriesOf = memoizeWeakly((document: Document): Entry[] => {
+const statementsOf = memoizeWeakly((document: Document): MergedStatement[] => {
   const own = collect(optionsOf(treeOf(document)), (tree) =>
     itemsOf(valueAt(tree, "Statement")).map((statement) => ({
       owner: document,
@@ -83,18 +84,18 @@ const entriesOf = memoizeWeakly((document: Document): Entry[] => {
     })),
   );
   // The provider rejects two source documents with the same `Sid`, so one source never replaces another's statement.
-  const sources = (document.sources ?? []).flatMap(entriesVia);
-  const entries = (document.overrides ?? []).map(entriesVia).reduce(overlay, overlay(sources, own));
+  const sources = (document.sources ?? []).flatMap(statementsVia);
+  const entries = (document.overrides ?? []).map(statementsVia).reduce(overlay, overlay(sources, own));
   if (entries.length > LIMITS.nodes) throw new InputError(`has ${OVER_BUDGET}`);
   return entries;
 });
 
 /** `document`, followed by every document that is merged into it, at any depth. */
-export function familyOf(document: Document): Document[] {
-  const family = new Set([document]);
-  for (const { sources = [], overrides = [] } of family)
-    for (const item of [...sources, ...overrides]) if (item.document) family.add(item.document);
-  return [...family];
+export function withAllMerged(document: Document): Document[] {
+  const documents = new Set([document]);
+  for (const { sources = [], overrides = [] } of documents)
+    for (const item of [...sources, ...overrides]) if (item.document) documents.add(item.document);
+  return [...documents];
 }
 
 /** A statement as the AWS provider writes it: without an empty `Sid`, and with `["a"]` shortened to `"a"`. */
@@ -103,13 +104,10 @@ function asWritten(statement: Node): Node {
     if (node.kind !== "object") return node;
     const members = node.members
       .filter(({ key, value }) => key.written !== "Sid" || stringAt(value) !== "")
-      .map((member) => ({
-        ...member,
-        value:
-          member.value.kind === "array" && member.value.items.length === 1
-            ? (member.value.items[0] ?? member.value)
-            : member.value,
-      }));
+      .map((member) => {
+        const [only, ...more] = itemsOf(member.value);
+        return only && more.length === 0 ? { ...member, value: only } : member;
+      });
     return { ...node, members };
   });
 }
@@ -118,10 +116,8 @@ function asWritten(statement: Node): Node {
 function withSidAt(statement: Node, span: Span | undefined): Node {
   const sid = memberOf(statement, "Sid");
   if (!span || !sid || statement.kind !== "object") return statement;
-  return {
-    ...statement,
-    members: statement.members.map((each) => (each === sid ? { ...sid, value: { ...sid.value, span } } : each)),
-  };
+  const members = statement.members.map((each) => (each === sid ? { ...sid, value: { ...sid.value, span } } : each));
+  return { ...statement, members };
 }
 
 function withStatements(tree: Node, statements: readonly Node[], version: Node | undefined): Node {
@@ -145,8 +141,8 @@ function withStatements(tree: Node, statements: readonly Node[], version: Node |
 /** The masked `Sid`s of the statements merged into `top` after `document`. An unknown override may have any `Sid`. */
 export function sidsAfter(document: Document, top: Document): string[] {
   if (top.syntax.format !== "hcl-blocks") return [];
-  if (familyOf(top).some(({ hasUnknownOverrides }) => hasUnknownOverrides)) return [UNKNOWN];
-  const entries = entriesOf(top);
+  if (withAllMerged(top).some(({ hasUnknownOverrides }) => hasUnknownOverrides)) return [UNKNOWN];
+  const entries = statementsOf(top);
   const later = entries.slice(entries.findIndex(({ owner }) => owner === document));
   const sids = collect(later, ({ owner, statement }) =>
     owner === document ? undefined : collect(optionsOf(statement), (option) => optionsOf(valueAt(option, "Sid"))),
@@ -156,25 +152,21 @@ export function sidsAfter(document: Document, top: Document): string[] {
 
 export function merge(top: Document): Merged {
   if (top.syntax.format !== "hcl-blocks") return { parts: [{ document: top, tree: top.tree }], whole: undefined };
-  const [family, entries] = [familyOf(top), entriesOf(top)];
-  const [version] = collect(family, (document) => valueAt(treeOf(document), "Version")).sort((a, b) =>
+  const [documents, entries] = [withAllMerged(top), statementsOf(top)];
+  const [version] = collect(documents, (document) => valueAt(treeOf(document), "Version")).sort((a, b) =>
     compareText(stringAt(b) ?? "", stringAt(a) ?? ""),
   );
   const byOwner = groupBy(entries, ({ owner }) => owner);
-  const parts = family.map((document) => {
+  const parts = documents.map((document) => {
     const [tree, left] = [treeOf(document), unique((byOwner.get(document) ?? []).map(({ statement }) => statement))];
-    return {
-      document,
-      tree:
-        tree.kind === "choice"
-          ? objectNode({ Version: version, Statement: listNode(left, tree.span) }, tree.span)
-          : withStatements(tree, left, version),
-    };
+    if (tree.kind !== "choice") return { document, tree: withStatements(tree, left, version) };
+    return { document, tree: objectNode({ Version: version, Statement: listNode(left, tree.span) }, tree.span) };
   });
   const statements = entries.map(({ statement, via }) => asWritten(withSidAt(statement, via)));
   const { span } = top.tree;
-  return {
-    parts,
-    whole: objectNode({ Version: version, Id: valueAt(top.tree, "Id"), Statement: listNode(statements, span) }, span),
-  };
+  const whole = objectNode(
+    { Version: version, Id: valueAt(top.tree, "Id"), Statement: listNode(statements, span) },
+    span,
+  );
+  return { parts, whole };
 }

@@ -10,14 +10,14 @@ import { carrierUse, otherUse } from "../resource-policies.js";
 import { documentAround, statementFrom } from "../statements.js";
 import { unknownString } from "../syntax/segments.js";
 import { wrappedNames } from "../wrapped/index.js";
-import { Documents } from "./documents.js";
+import { Documents, usageOf } from "./documents.js";
 import { IamResources } from "./iam.js";
 import { withPolicyVariables } from "./policy-document.js";
-import { argumentsAt, type Arguments, type TerraformResource } from "./resource.js";
+import { argumentsAt, type Arguments, type TerraformResource } from "./blocks.js";
 import type { Document, Value } from "./values.js";
 
 /** One resource in a plan. `values` holds its arguments as they will be after apply. */
-interface Entry {
+interface PlannedResource {
   readonly node: Node;
   readonly address: string;
   readonly values: Node | undefined;
@@ -27,7 +27,7 @@ function withoutKeys(address: string): string {
   return address.replace(/\[("(?:[^"\\]|\\.)*"|\d+)\]/g, "");
 }
 
-function entryOf(node: Node): Entry {
+function entryOf(node: Node): PlannedResource {
   return {
     node,
     address: stringAt(node, "address") ?? "",
@@ -35,7 +35,7 @@ function entryOf(node: Node): Entry {
   };
 }
 
-function entriesIn(module: Node | undefined): Entry[] {
+function entriesIn(module: Node | undefined): PlannedResource[] {
   return [
     ...itemsOf(valueAt(module, "resources")).map(entryOf),
     ...itemsOf(valueAt(module, "child_modules")).flatMap(entriesIn),
@@ -85,30 +85,25 @@ function withUnknowns(value: Node | undefined, flags: Node | undefined, path: st
   return { ...value, members };
 }
 
-function deferredDocument({ node, address, values }: Entry): Document {
+function deferredDocument({ node, address, values }: PlannedResource): Document {
   const all = withUnknowns(values, valueAt(node, "change", "after_unknown"), address);
-  const merged = ["source_policy_documents", "override_policy_documents"].flatMap((name) =>
-    itemsOf(valueAt(all, name)),
-  );
+  const itemsIn = (name: string): Node[] => itemsOf(valueAt(all, name)).filter((each) => !isNull(each));
+  const merged = ["source_policy_documents", "override_policy_documents"].flatMap(itemsIn);
   const statements = [
-    ...itemsOf(valueAt(all, "statement"))
-      .filter((each) => !isNull(each))
-      .map(statementFrom),
-    ...merged
-      .filter((each) => !isNull(each))
-      .map(({ span }) => unknownString(`\${(a document that ${address} merges)}`, span)),
+    ...itemsIn("statement").map(statementFrom),
+    ...merged.map(({ span }) => unknownString(`\${(a document that ${address} merges)}`, span)),
   ];
   const tree = mapTree(documentAround(listNode(statements, values?.span ?? node.span)), withPolicyVariables);
   return { tree, syntax: { format: "json" }, address: { name: address, alias: address } };
 }
 
 class Plan {
-  readonly entries: readonly Entry[];
+  readonly entries: readonly PlannedResource[];
   /** The `aws_iam_policy_document` data sources that Terraform reads only at apply, by address. */
   readonly deferred: ReadonlyMap<string, Document>;
-  private readonly changes: ReadonlyMap<string, Entry>;
+  private readonly changes: ReadonlyMap<string, PlannedResource>;
   private readonly expressions: ReadonlyMap<string, Node | undefined>;
-  private readonly byAddress: ReadonlyMap<string, Entry>;
+  private readonly byAddress: ReadonlyMap<string, PlannedResource>;
   /** The `keyOf` of each policy that is a separate resource, such as an `aws_iam_role_policy` or `aws_s3_bucket_policy`. */
   private readonly standalone: ReadonlySet<string>;
 
@@ -119,13 +114,8 @@ class Plan {
       ({ node, values }) =>
         stringAt(node, "mode") !== "data" && !isNull(values) && stringAt(node, "type")?.includes("aws"),
     );
-    this.deferred = new Map(
-      collect(changes, (change) =>
-        stringAt(change.node, "type") === "aws_iam_policy_document"
-          ? [[change.address, deferredDocument(change)] as const]
-          : undefined,
-      ),
-    );
+    const documents = changes.filter(({ node }) => stringAt(node, "type") === "aws_iam_policy_document");
+    this.deferred = new Map(documents.map((each) => [each.address, deferredDocument(each)]));
     this.changes = new Map(changes.map((each) => [each.address, each]));
     this.byAddress = new Map(this.entries.map((each) => [each.address, each]));
     this.expressions = new Map(expressionsIn(valueAt(root, "configuration", "root_module")));
@@ -133,7 +123,7 @@ class Plan {
     this.standalone = new Set(collect(own, (entry) => this.keyOf(stringAt(entry.values, "role"), entry.values)));
   }
 
-  resourceOf(entry: Entry): TerraformResource {
+  resourceOf(entry: PlannedResource): TerraformResource {
     const { node, address, values } = entry;
     const [type, known] = [stringAt(node, "type") ?? "", argumentsOf(values)];
     const expressions = this.expressions.get(withoutKeys(address));
@@ -171,14 +161,14 @@ class Plan {
   }
 
   /** The value of an argument that is "known after apply": an unknown, linked to whatever its `expression` refers to. */
-  private unknownOf({ address: own, node }: Entry, name: string, expression: Node | undefined): Value | undefined {
+  private unknownOf(
+    { address: own, node }: PlannedResource,
+    name: string,
+    expression: Node | undefined,
+  ): Value | undefined {
     const flag = valueAt(this.changes.get(own)?.node, "change", "after_unknown", name);
-    if (
-      flag?.kind !== "literal" ||
-      flag.value !== true ||
-      (!expression && name !== "policy" && name !== "assume_role_policy")
-    )
-      return undefined;
+    if (flag?.kind !== "literal" || flag.value !== true) return undefined;
+    if (!expression && name !== "policy" && name !== "assume_role_policy") return undefined;
     const module = own.slice(0, Math.max(0, own.lastIndexOf(`${stringAt(node, "type") ?? ""}.`)));
     const key = own.slice(own.lastIndexOf(stringAt(node, "name") ?? "") + (stringAt(node, "name") ?? "").length);
     const references = itemsOf(valueAt(expression, "references")).flatMap((reference) => {
@@ -199,11 +189,8 @@ class Plan {
 /** Reads `data` and returns true if it is a Terraform plan or state. Otherwise returns false. */
 export function readPlan(into: Collector, data: DataRoot): boolean {
   const { root } = data;
-  if (
-    !["planned_values", "resource_changes"].some((name) => valueAt(root, name)) &&
-    !valueAt(root, "values", "root_module")
-  )
-    return false;
+  const planned = valueAt(root, "planned_values") ?? valueAt(root, "resource_changes");
+  if (!planned && !valueAt(root, "values", "root_module")) return false;
   into.understood.push(root.span);
   const plan = new Plan(root);
   // A plan repeats each document in several places, and a baseline may name the document after any of those places.
@@ -220,12 +207,11 @@ export function readPlan(into: Collector, data: DataRoot): boolean {
       soleResource({ ...resource, presence: ALWAYS, arn }, (steps) => argumentsAt(resource, steps)),
     );
     if (iam.read(resource)) continue;
-    const { name, type, span } = resource;
     for (const { node } of findDocuments(entry.values))
-      documents.addValue(node, { name, alias: name, span, presence: ALWAYS, use: () => otherUse(type) });
+      documents.addValue(node, { ...usageOf(resource), use: () => otherUse(resource.type) });
   }
   for (const [name, document] of plan.deferred)
-    documents.add(document, { name, alias: name, span: document.tree.span, presence: ALWAYS, isWeak: true });
+    documents.add(document, { name, alias: name, span: document.tree.span, presence: ALWAYS, isFallback: true });
   documents.finish();
   return true;
 }

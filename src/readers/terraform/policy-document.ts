@@ -3,11 +3,11 @@ import { derivationOf } from "../../policy/derive.js";
 import { everyItem, optionsOf } from "../../policy/branches.js";
 import { maskPlaceholders, partsOf, textOf } from "../../policy/text.js";
 import { isNull, listNode, mapTree, stringNode, type Member, type Node, type StringNode } from "../../policy/tree.js";
-import { groupBy, hasSome } from "../../support/collections.js";
+import { collect, groupBy, hasSome } from "../../support/collections.js";
 import { firstCharacterOf, type Span } from "../../support/source.js";
 import { mergeByKey } from "../statements.js";
 import { attributeOf, type Body } from "../syntax/hcl/ast.js";
-import { instancesOf, type Instance } from "./blocks.js";
+import { nestedBlocksOf, type NestedBlock } from "./blocks.js";
 import type { Evaluation } from "./definitions.js";
 import { distinct, flatten } from "./functions/collections.js";
 import type { BlockInstance } from "./modules/instances.js";
@@ -26,16 +26,11 @@ const STATEMENT_ATTRIBUTES = {
 /** Rewrites `&{aws:username}` to the policy variable `${aws:username}`, as the AWS provider does. */
 export function withPolicyVariables<T extends Node>(node: T): T {
   if (node.kind !== "string" || !node.masked.includes("&{")) return node;
-  return {
-    ...node,
-    segments: undefined,
-    ...maskPlaceholders(
-      textOf(partsOf(node).map((part) => (typeof part === "string" ? part.replaceAll("&{", "${") : part))),
-    ),
-  };
+  const parts = partsOf(node).map((part) => (typeof part === "string" ? part.replaceAll("&{", "${") : part));
+  return { ...node, segments: undefined, ...maskPlaceholders(textOf(parts)) };
 }
 
-function spanOver([first, ...rest]: readonly [Instance, ...Instance[]]): Span {
+function spanOver([first, ...rest]: readonly [NestedBlock, ...NestedBlock[]]): Span {
   return { ...first.span, end: (rest.at(-1) ?? first).span.end };
 }
 
@@ -48,12 +43,7 @@ function asProviderHolds(value: Value | undefined, isSet: boolean): Value | unde
   const isFlat = value.items.every((item) =>
     optionsOf(item).every((option) => !isNull(option) && option.kind !== "array"),
   );
-  const list = isFlat
-    ? value
-    : listNode(
-        flatten(value).flatMap((item) => withoutNull(item) ?? []),
-        value.span,
-      );
+  const list = isFlat ? value : listNode(collect(flatten(value), withoutNull), value.span);
   return isSet ? distinct(list) : list;
 }
 
@@ -73,23 +63,23 @@ class DocumentBuilder {
     return [{ key: stringNode(element, { ...attribute.span, end: attribute.span.start + name.length }), value }];
   }
 
-  private text({ body, scope, span }: Instance, name: string): StringNode {
+  private text({ body, scope, span }: NestedBlock, name: string): StringNode {
     const value = this.value(body, name, scope);
     return value?.kind === "string" ? value : unknownAt(value?.span ?? span, { derivation: derivationOf(value) });
   }
 
-  private list({ body, scope, span, wrap }: Instance, name: string): Node {
+  private list({ body, scope, span, wrap }: NestedBlock, name: string): Node {
     return wrap(this.value(body, name, scope) ?? { kind: "array", items: [], span });
   }
 
-  private group(element: string, instances: readonly Instance[], members: Member[]): Member[] {
+  private group(element: string, instances: readonly NestedBlock[], members: Member[]): Member[] {
     if (!hasSome(instances)) return [];
     const span = spanOver(instances);
     return [{ key: stringNode(element, firstCharacterOf(span)), value: { kind: "object", members, span } }];
   }
 
-  private principals({ body, scope }: Instance, type: string, element: string): Member[] {
-    const instances = instancesOf(body, type, scope, this.evaluator);
+  private principals({ body, scope }: NestedBlock, type: string, element: string): Member[] {
+    const instances = nestedBlocksOf(body, type, scope, this.evaluator);
     const members = instances.map((instance) => ({
       key: this.text(instance, "type"),
       value: this.list(instance, "identifiers"),
@@ -100,8 +90,8 @@ class DocumentBuilder {
     );
   }
 
-  private conditions({ body, scope }: Instance): Member[] {
-    const instances = instancesOf(body, "condition", scope, this.evaluator);
+  private conditions({ body, scope }: NestedBlock): Member[] {
+    const instances = nestedBlocksOf(body, "condition", scope, this.evaluator);
     if (!hasSome(instances)) return [];
     const tests = instances.map((instance) => ({
       operator: this.text(instance, "test"),
@@ -115,7 +105,7 @@ class DocumentBuilder {
     return this.group("Condition", instances, operators);
   }
 
-  statement(instance: Instance): Node {
+  statement(instance: NestedBlock): Node {
     const { body, scope, span, wrap } = instance;
     const written = Object.entries(STATEMENT_ATTRIBUTES).flatMap(([name, element]) =>
       this.member(body, name, element, scope),
@@ -124,15 +114,14 @@ class DocumentBuilder {
     const effect = written.some(({ key }) => key.written === "Effect")
       ? []
       : [{ key: stringNode("Effect", opening), value: stringNode("Allow", opening) }];
-    const principals = [
+    const members = [
+      ...effect,
+      ...written,
       ...this.principals(instance, "principals", "Principal"),
       ...this.principals(instance, "not_principals", "NotPrincipal"),
+      ...this.conditions(instance),
     ];
-    return wrap({
-      kind: "object",
-      members: [...effect, ...written, ...principals, ...this.conditions(instance)],
-      span,
-    });
+    return wrap({ kind: "object", members, span });
   }
 }
 
@@ -145,30 +134,20 @@ export function buildDocument(instance: BlockInstance): Document {
       .flatMap(everyItem)
       .filter((item) => !isNull(item) && knownText(item) !== "")
       .map((item) => (knownText(item) === undefined ? item : asDocument(item)));
-  const [sources, overrides] = [
-    merged("source_policy_documents", "source_json"),
-    merged("override_policy_documents", "override_json"),
-  ];
+  const sources = merged("source_policy_documents", "source_json");
+  const overrides = merged("override_policy_documents", "override_json");
   const fromCaller = [...sources, ...overrides]
     .filter((item) => !item.document)
     .map((item) => {
       const about = item.kind === "string" ? item.unknowns[0] : undefined;
       return unknownAt(item.span, { ...about, derivation: derivationOf(item) });
     });
-  const statements = instancesOf(block, "statement", scope, evaluator).map((each) => builder.statement(each));
-  const [version = { key: stringNode("Version", span), value: stringNode("2012-10-17", span) }] = builder.member(
-    block,
-    "version",
-    "Version",
-    scope,
-  );
+  const statements = nestedBlocksOf(block, "statement", scope, evaluator).map((each) => builder.statement(each));
+  const [version] = builder.member(block, "version", "Version", scope);
   const members: Member[] = [
-    version,
+    version ?? { key: stringNode("Version", span), value: stringNode("2012-10-17", span) },
     ...builder.member(block, "policy_id", "Id", scope),
-    {
-      key: stringNode("Statement", span),
-      value: { kind: "array", items: [...statements, ...fromCaller], span, isIndirect: true },
-    },
+    { key: stringNode("Statement", span), value: listNode([...statements, ...fromCaller], span) },
   ];
   return {
     tree: { kind: "object", members, span },

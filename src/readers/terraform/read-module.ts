@@ -1,13 +1,211 @@
+// Reads a Terraform unit: walks the blocks of its root module and each module called, to find what uses a policy document.
+import { childrenOf, membersOf, objectNode, stringAt, valueAt, type Node } from "../../policy/tree.js";
 import { memoizeWeakly } from "../../support/collections.js";
-import type { Source } from "../../support/source.js";
+import { textAt, type Source } from "../../support/source.js";
+import { readTemplate } from "../cloudformation/template.js";
 import { fileNameOf } from "../data-file.js";
+import { looksLikePolicy } from "../documents.js";
 import { formatOf, isHclFormat, isTerraformFile } from "../formats.js";
 import type { Collector, Unit } from "../reader.js";
+import { grantsAccess, otherUse } from "../resource-policies.js";
+import { documentAround, lowerCaseStatementsIn } from "../statements.js";
+import { attempt, SyntaxFault } from "../syntax/fault.js";
+import { attributeOf, type Attribute, type Block, type Body } from "../syntax/hcl/ast.js";
 import { parseJson } from "../syntax/json.js";
+import * as lazy from "../syntax/lazy.js";
+import { segmentsOf, unknownString } from "../syntax/segments.js";
 import { wrappedNames } from "../wrapped/index.js";
-import { Documents, type Host } from "./documents.js";
+import { addResourceBlindSpots, addStackBlindSpot, addUnreadCall, addUnreadInputs } from "./blind-spots.js";
+import { Documents, isPolicy, usageOf, type Host, type Usage } from "./documents.js";
+import { IamResources } from "./iam.js";
 import { ModuleTree } from "./modules/calls.js";
-import { Uses } from "./uses.js";
+import type { BlockInstance, BodyArguments } from "./modules/instances.js";
+import type { Module } from "./modules/module.js";
+import { TOP_LEVEL, type Document, type Value } from "./values.js";
+
+const MAY_BE_POLICY = /polic|statement|\bactions\s*[=:]/i;
+const OTHER_CLOUDS = /\/(alicloud|azurerm|google|huaweicloud|tencentcloud)\b/;
+
+/** The arguments that may hold a policy. Plain constants, such as `ssl_policy = "TLS-1-2"`, are skipped unevaluated. */
+function candidatesIn({ attributes }: Body): Attribute[] {
+  const isPlain = ({ value }: Attribute): boolean =>
+    value.kind === "literal" ||
+    (value.kind === "template" && value.parts.every((part) => part.kind === "text" && !part.text.includes("{")));
+  return attributes.filter(
+    (each) => each.name !== "for_each" && MAY_BE_POLICY.test(textAt(each.span)) && !isPlain(each),
+  );
+}
+
+function mayHoldPolicy(body: Body): boolean {
+  return candidatesIn(body).length > 0 || body.blocks.some(mayHoldPolicy);
+}
+
+function documentsWithin(node: Value | undefined): Document[] {
+  if (!node) return [];
+  return node.document ? [node.document].filter(isPolicy) : childrenOf(node).flatMap(documentsWithin);
+}
+
+/** Gives an unknown `Resource` to a statement that has none, because modules for queues and keys fill in their own. */
+function withModulesResource(statement: Node): Node {
+  if (statement.kind === "choice")
+    return { ...statement, options: statement.options.map((option) => option && withModulesResource(option)) };
+  if (statement.kind !== "object" || (valueAt(statement, "Resource") ?? valueAt(statement, "NotResource")))
+    return statement;
+  const { span } = statement;
+  const { members } = objectNode({ Resource: unknownString("${(the module's resource)}", span) }, span);
+  return { ...statement, members: [...statement.members, ...members] };
+}
+
+/** Finds policies passed as plain data, either lists of statements or whole documents, for an unread module to encode. */
+function dataWithin(node: Node): Document[] {
+  const statements = lowerCaseStatementsIn(node);
+  if (statements?.kind === "array") {
+    const tree = documentAround({ ...statements, items: statements.items.map(withModulesResource) });
+    return [{ tree, syntax: { format: "hcl", form: "arguments" } }];
+  }
+  return looksLikePolicy(node) && valueAt(node, "Statement")
+    ? [{ tree: node, syntax: { format: "hcl" } }]
+    : childrenOf(node).flatMap(dataWithin);
+}
+
+/** Walks a module and the modules that it calls, and passes each use of a document to `documents`. */
+class Uses {
+  private readonly iam: IamResources;
+
+  constructor(
+    private readonly into: Collector,
+    private readonly documents: Documents,
+    private readonly tree: ModuleTree,
+  ) {
+    this.iam = new IamResources(into.deployment, documents);
+  }
+
+  readModule(module: Module): void {
+    const { blocks, locals } = module.configuration;
+    function* instances(type: string, isWanted: (block: Block) => boolean = () => true): Generator<BlockInstance> {
+      for (const block of blocks)
+        if (block.type === type && isWanted(block)) yield* module.instancesOf(block)?.orUndeployed() ?? [];
+    }
+    const typeOf = ({ labels }: Block): string => labels[0] ?? "";
+    const { deployment } = this.into;
+    for (const block of blocks) {
+      if (block.type === "resource") deployment.addResource(module.resourceOf(block));
+      const [from, to] = block.type === "moved" ? ["from", "to"].map((name) => attributeOf(block, name)?.value) : [];
+      if (from && to)
+        deployment.addMove({ from: module.prefix + textAt(from.span), to: module.prefix + textAt(to.span) });
+    }
+    for (const instance of instances("data", (block) => typeOf(block) === "aws_iam_policy_document"))
+      this.readDataSource(module, instance);
+    // Only AWS resources are read, because other clouds have policies that look like IAM's.
+    const isRelevant = (block: Block): boolean =>
+      /^aws_(iam|ssoadmin|organizations|cloudformation)_/.test(typeOf(block)) ||
+      grantsAccess(typeOf(block)) ||
+      (typeOf(block).includes("aws") && mayHoldPolicy(block));
+    for (const instance of instances("resource", isRelevant)) this.readResource(instance);
+    for (const instance of instances("module")) this.readCall(module, instance);
+    for (const instance of instances("output", mayHoldPolicy))
+      this.search(instance, { ...usageOf(instance), isFallback: module.prefix !== "" });
+    for (const { name, span } of [...locals.values()].filter((local) => textAt(local.span).includes("Statement"))) {
+      const usage = { name: `${module.prefix}local.${name}`, alias: `local.${name}`, span };
+      const isMentioned = (): boolean => module.mentions(usage.alias);
+      for (const document of documentsWithin(module.local(name)))
+        this.documents.add(document, { ...usage, presence: module.call.presence, isFallback: true, isMentioned });
+    }
+  }
+
+  /** Finds the documents in Terragrunt's `inputs` or a `.tfvars` file, and reads the local module that Terragrunt deploys. */
+  readInputs(module: Module): void {
+    const { attributes, blocks } = module.configuration;
+    const evaluate = (body: Body, name: string): Value | undefined => {
+      const attribute = attributeOf(body, name);
+      return attribute && module.evaluator.evaluate(attribute.value, TOP_LEVEL);
+    };
+    const values = new Map(attributes.map(({ name }) => [name, evaluate(module.configuration, name)]));
+    const terraformBlock = blocks.find(({ type }) => type === "terraform");
+    const call = terraformBlock && module.instancesOf(terraformBlock)?.all[0];
+    const child = call && this.tree.loadForInputs(call, module, values.get("inputs"));
+    for (const { name: own, span } of attributes) {
+      const value = values.get(own);
+      const named =
+        own === "inputs" && value?.kind === "object"
+          ? membersOf(value).map((each) => [`inputs.${each.key.written}`, each.value] as const)
+          : [[own, value] as const];
+      for (const [name, each] of named) {
+        const usage = { name, alias: name, span, presence: module.call.presence, isFallback: true };
+        for (const document of each ? [...documentsWithin(each), ...(child ? [] : dataWithin(each))] : [])
+          this.documents.add(document, usage);
+      }
+    }
+    if (!child) addUnreadInputs(this.into, call, values.get("inputs"));
+    if (!child) return;
+    this.readModule(child);
+    if (this.documents.count > 0) this.into.deployers.push(call.span);
+  }
+
+  private readDataSource(module: Module, instance: BlockInstance): void {
+    const document = instance.presence && module.documentOf(instance);
+    const isMentioned = (): boolean => module.mentions(instance.alias);
+    if (document) this.documents.add(document, { ...usageOf(instance), isFallback: true, isMentioned });
+    else this.into.undeployed.push(instance.span);
+  }
+
+  private readResource(instance: BlockInstance): void {
+    const { type } = instance;
+    addResourceBlindSpots(this.into, instance);
+    if (this.iam.read(instance)) return;
+    if (type.startsWith("aws_cloudformation_")) this.readStack(instance);
+    else
+      this.search(instance, {
+        ...usageOf(instance),
+        use: () => otherUse(type),
+        setResourcePolicy: this.iam.resourcePolicySetter(instance),
+      });
+  }
+
+  /** Reads a stack's inline `template_body`. A template in a separate file is left to the CloudFormation reader. */
+  private readStack(instance: BlockInstance): void {
+    addStackBlindSpot(this.into, instance);
+    const body = instance.presence && instance.value("template_body");
+    const written = body?.rendered ? undefined : (body?.document?.tree ?? body);
+    const root =
+      written?.kind === "string"
+        ? attempt(() => lazy.embeddedYaml().parseEmbeddedYaml(segmentsOf(written), written.span))
+        : written;
+    if (!root || root instanceof SyntaxFault) return;
+    const data = { root, format: "yaml", name: instance.name, kind: undefined, files: undefined } as const;
+    readTemplate(this.into, data, { prefix: `${instance.name}/`, generated: "a template inside a Terraform string" });
+  }
+
+  private readCall(module: Module, instance: BlockInstance): void {
+    const { span, block } = instance;
+    const child = module.childOf(instance);
+    this.search(instance, { ...usageOf(instance), isFallback: child !== undefined });
+    if (child) {
+      const before = this.documents.count;
+      this.readModule(child);
+      if (this.documents.count > before) this.into.deployers.push(span);
+      return;
+    }
+    if (OTHER_CLOUDS.test(stringAt(instance.value("source")) ?? "")) {
+      this.into.understood.push(span);
+      return;
+    }
+    for (const { name: argument } of candidatesIn(block)) {
+      const [value, usage] = [instance.value(argument), usageOf(instance, `/${argument}`)];
+      for (const document of value ? dataWithin(value) : [])
+        this.documents.add(document, { ...usage, use: () => ({ sizeLimit: null }) });
+    }
+    addUnreadCall(this.into, instance);
+  }
+
+  /** Searches a block whose arguments we have no schema for. Only values that clearly are policies are added. */
+  private search(body: BodyArguments, usage: Usage): void {
+    for (const { name } of candidatesIn(body.body))
+      for (const document of documentsWithin(body.value(name))) this.documents.add(document, usage);
+    for (const nested of body.nestedTypes(mayHoldPolicy).flatMap((type) => body.nested(type)))
+      this.search(nested, usage);
+  }
+}
 
 const jsonOf = memoizeWeakly(
   (source: Source) => ({ root: parseJson(source), format: "json", name: fileNameOf(source) }) as const,
@@ -24,10 +222,8 @@ const HOST: Host = {
 /** Reads a module's folder as a whole. Each document is reported in the file where it is written. */
 export function readModule({ sources, neighbours, files, usesDefaults }: Unit, into: Collector): void {
   const [tree, documents] = [new ModuleTree(into, files), new Documents(into, HOST)];
-  const [root, uses] = [
-    tree.root([...sources, ...(neighbours?.() ?? [])], usesDefaults),
-    new Uses(into, documents, tree),
-  ];
+  const root = tree.root([...sources, ...(neighbours?.() ?? [])], usesDefaults);
+  const uses = new Uses(into, documents, tree);
   if (formatOf(sources[0]) === "inputs") uses.readInputs(root);
   uses.readModule(root);
   documents.finish(tree.hasUnknownPaths);

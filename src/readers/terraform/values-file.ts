@@ -13,11 +13,6 @@ export function valuesIn(source: Source): Node {
   const [module, span] = [new ModuleTree(new Collector(), undefined).root([source]), wholeOf(source)];
   const locals = [...module.configuration.locals.keys()].map((name) => [name, module.local(name)] as const);
   const own = body.attributes.map(({ name, value }) => [name, module.evaluator.evaluate(value, TOP_LEVEL)] as const);
-  return objectNode(
-    {
-      locals: locals.length > 0 ? objectNode(Object.fromEntries(locals), span) : undefined,
-      ...Object.fromEntries(own),
-    },
-    span,
-  );
+  const localsNode = locals.length > 0 ? objectNode(Object.fromEntries(locals), span) : undefined;
+  return objectNode({ locals: localsNode, ...Object.fromEntries(own) }, span);
 }

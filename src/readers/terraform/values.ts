@@ -10,9 +10,11 @@ import {
   isOpaque,
   onlyWhen,
   type ArrayNode,
+  type ChoiceNode,
   type Node,
   type StringNode,
 } from "../../policy/tree.js";
+import { UNKNOWN } from "../../support/masks.js";
 import { textAt, type Span } from "../../support/source.js";
 import { unknownString } from "../syntax/segments.js";
 
@@ -31,6 +33,7 @@ export interface Document {
   readonly hasUnknownSources?: boolean;
 }
 
+/** Whether an `aws_iam_policy_document` merges in any source or override document. */
 export function isMerged({ sources = [], overrides = [] }: Partial<Document> = {}): boolean {
   return sources.length + overrides.length > 0;
 }
@@ -43,7 +46,7 @@ export type Value = Node & {
   /** For a resource, a module or a namespace such as `var`: evaluates an attribute on demand. */
   readonly attributes?: ((name: string) => Value | undefined) | undefined;
   /** For the unknown result of `file()` or `templatefile()`: why the file could not be read. */
-  readonly obstacle?: string;
+  readonly unreadReason?: string;
   /** Whether Terraform would raise an error for this value, as for a missing key. `try` and `can` catch the error. */
   readonly fails?: boolean;
   /** Whether this unknown list item stands for any number of items, as `var.arns` does in `concat(var.arns, ["a"])`. */
@@ -99,6 +102,20 @@ export function knownText(node: Value | undefined): string | undefined {
   return node?.kind === "string" && isKnown(node) ? node.written : undefined;
 }
 
+const FOLDER = "path.cwd";
+
+/** The absolute path of the unit's folder, as `path.cwd` gives it. It depends on the checkout, and so is unknown. */
+export function unitFolder(span: Span): Value {
+  return unknownAt(span, { refersTo: { address: FOLDER, type: undefined, attribute: undefined } });
+}
+
+/** The file path in `value`, if known. `${path.cwd}/a.json` counts as known, and gives `./a.json`. */
+export function knownPath(value: Value | undefined): string | undefined {
+  if (value?.kind !== "string" || value.unknowns.length !== 1) return knownText(value);
+  const isFromFolder = value.masked.startsWith(UNKNOWN) && value.unknowns[0]?.refersTo?.address === FOLDER;
+  return isFromFolder ? `.${value.masked.slice(1)}` : undefined;
+}
+
 export function knownNumber(node: Value | undefined): number | undefined {
   const text = knownText(node);
   return text !== undefined && /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : undefined;
@@ -107,6 +124,11 @@ export function knownNumber(node: Value | undefined): number | undefined {
 export function knownTruth(node: Value | undefined): boolean | undefined {
   const text = knownText(node);
   return text === "true" ? true : text === "false" ? false : undefined;
+}
+
+/** Three-valued `||` (with `decisive` true) or `&&` (false). Undefined stands for an unknown truth value. */
+export function combineTruths(decisive: boolean, truths: readonly (boolean | undefined)[]): boolean | undefined {
+  return truths.includes(decisive) ? decisive : truths.includes(undefined) ? undefined : !decisive;
 }
 
 /** Whether a list item or a member's value exists exactly once: it has no condition, and does not stand for many items. */
@@ -124,18 +146,17 @@ export function isWhollyKnown(node: Value): boolean {
   return node.kind !== "choice" && childrenOf(node).every((child) => isCertain(child) && isWhollyKnown(child));
 }
 
+/** A copy of `choice` that has `value` in the branch `index`, and nothing in its other branches. */
+export function onlyInBranch(choice: ChoiceNode, index: number, value: Node): ChoiceNode {
+  return { ...choice, span: value.span, options: choice.options.map((_, at) => (at === index ? value : undefined)) };
+}
+
 /** A list's items. Each item of a conditional list gets the list's condition; an unknown list gives one `isSpread` item. */
 export function spread(list: Value | undefined): Value[] {
   if (!list || isNull(list)) return [];
   if (list.kind === "array") return list.items.map((item) => onlyWhen(item, list.presence));
   if (list.kind !== "choice") return [isOpaque(list) ? { ...list, isSpread: true } : list];
-  return list.options.flatMap((option, index) =>
-    spread(option).map((item): Value => ({
-      ...list,
-      span: item.span,
-      options: list.options.map((_, other) => (other === index ? item : undefined)),
-    })),
-  );
+  return list.options.flatMap((option, index) => spread(option).map((item) => onlyInBranch(list, index, item)));
 }
 
 const MAX_COMBINATIONS = 16;

@@ -21,10 +21,6 @@ import type { Expression, Loop } from "../../syntax/hcl/ast.js";
 import { unknownString } from "../../syntax/segments.js";
 import type { Definitions, Evaluation } from "../definitions.js";
 import { callFunction } from "../functions/index.js";
-import { hasItems, turnsOf, unknownOf } from "./loops.js";
-import { operate } from "./operators.js";
-import { evaluateTemplate } from "./templates.js";
-import { childOf } from "./traversal.js";
 import {
   bind,
   computedAt,
@@ -39,6 +35,8 @@ import {
   type Scope,
   type Value,
 } from "../values.js";
+import { childOf, hasItems, operate, turnsOf, unknownOf } from "./operations.js";
+import { evaluateTemplate } from "./templates.js";
 
 type Kind<K extends Expression["kind"]> = Extract<Expression, { kind: K }>;
 type Step = Kind<"attribute" | "index">;
@@ -62,20 +60,18 @@ export class Evaluator implements Evaluation {
     }
   }
 
-  apart(): Evaluation {
+  forTemplateFile(): Evaluation {
     const { definitions } = this;
-    return new Evaluator(
-      {
-        prefix: definitions.prefix,
-        files: definitions.files,
-        lookUp: (_, span) => unknownAt(span),
-        spend: (amount) => definitions.spend(amount),
-        labelOf: (text, test) => definitions.labelOf(text, test),
-        noteUnknownPath: () => definitions.noteUnknownPath(),
-        passOver: (span, reason) => definitions.passOver(span, reason),
-      },
-      this.stack,
-    );
+    const withoutReferences: Definitions = {
+      prefix: definitions.prefix,
+      files: definitions.files,
+      lookUp: (_, span) => unknownAt(span),
+      spend: (amount) => definitions.spend(amount),
+      labelOf: (text, test) => definitions.labelOf(text, test),
+      noteUnknownPath: () => definitions.noteUnknownPath(),
+      passOver: (span, reason) => definitions.passOver(span, reason),
+    };
+    return new Evaluator(withoutReferences, this.stack);
   }
 
   labelOf(test: Expression, value: Value): string {
@@ -95,12 +91,8 @@ export class Evaluator implements Evaluation {
       const truth = knownTruth(value);
       if (value?.fails) return value;
       if (truth !== undefined) return (truth ? then : otherwise)?.() ?? unknownAt(span);
-      return {
-        kind: "choice",
-        test: name(),
-        options: isNegated ? [otherwise?.(), then?.()] : [then?.(), otherwise?.()],
-        span,
-      };
+      const [label, options] = [name(), (isNegated ? [otherwise, then] : [then, otherwise]).map((each) => each?.())];
+      return { kind: "choice", test: label, options, span };
     });
     return chosen.kind === "choice" ? { ...chosen, span } : chosen;
   }
@@ -141,12 +133,10 @@ export class Evaluator implements Evaluation {
         const items = each(expression.items);
         return { kind: "array", items, span, ...(items.some(({ fails }) => fails) && { fails: true }) };
       }
-      case "object":
-        return {
-          kind: "object",
-          members: expression.entries.map(({ key, value }) => this.member(key, value, scope)),
-          span,
-        };
+      case "object": {
+        const members = expression.entries.map(({ key, value }) => this.member(key, value, scope));
+        return { kind: "object", members, span };
+      }
       case "parentheses":
         return this.evaluate(expression.inner, scope);
       case "conditional":
@@ -221,13 +211,10 @@ export class Evaluator implements Evaluation {
           key.kind !== "literal" && step.kind === "index" && !isOpaque(parent) && (isOpaque(key) || isFilledIn(key));
         return this.follow(childOf(parent, key, step.span, this.definitions), rest, scope, trail);
       }
-      if (parent.fails || (isOpaque(parent) && !parent.attributes))
-        return this.follow(
-          childOf(parent, unknownAt(step.span, { derivation: { how: "each" } }), step.span, this.definitions),
-          rest,
-          scope,
-          trail,
-        );
+      if (parent.fails || (isOpaque(parent) && !parent.attributes)) {
+        const anyKey = unknownAt(step.span, { derivation: { how: "each" } });
+        return this.follow(childOf(parent, anyKey, step.span, this.definitions), rest, scope, trail);
+      }
       const end = step.kind === "index" && step.isDotted ? rest.findIndex(({ kind }) => kind === "index") : -1;
       const [inner, outer] = end < 0 ? [rest, []] : [rest.slice(0, end), rest.slice(end)];
       const items = (parent.kind === "array" ? spread(parent) : isNull(parent) ? [] : [parent]).map((item) =>
@@ -246,10 +233,8 @@ export class Evaluator implements Evaluation {
     const turns = collect(this.turns(loop, scope, collection), (turn) => {
       const test = filter && this.evaluate(filter, turn.scope);
       const truth = !test || knownTruth(test);
-      const presence = both(
-        turn.presence,
-        filter && test && truth === undefined ? [this.labelOf(filter, test)] : ALWAYS,
-      );
+      const passesFilter = filter && test && truth === undefined ? [this.labelOf(filter, test)] : ALWAYS;
+      const presence = both(turn.presence, passesFilter);
       return truth === false ? undefined : { ...turn, presence, item: this.evaluate(value, turn.scope) };
     });
     if (!key) {
@@ -258,31 +243,20 @@ export class Evaluator implements Evaluation {
       return listNode(turns.map(marked), span);
     }
     const keyed = turns.map((turn) => ({ ...turn, key: asKey(this.evaluate(key, turn.scope), key.span) }));
-    if (!turnsOf(collection, span, this.definitions))
-      return computedAt(
-        span,
-        STEPS.loop,
-        keyed.flatMap((turn) => [turn.key, onlyWhen(turn.item, turn.presence)]),
-      );
-    const members = [...groupBy(keyed, (turn) => turn.key.written).values()].flatMap((group): Member[] =>
-      isGrouped
-        ? [
-            {
-              key: group[0].key,
-              value: listNode(
-                group.map(({ item, presence }) => onlyWhen(item, presence)),
-                span,
-              ),
-            },
-          ]
-        : group.map(({ key: own, item, presence }) => ({
-            key: own,
-            value:
-              presence.length === 0
-                ? item
-                : { kind: "choice", test: presence.join(" and "), options: [item, undefined], span },
-          })),
-    );
+    if (!turnsOf(collection, span, this.definitions)) {
+      const inputs = keyed.flatMap((turn) => [turn.key, onlyWhen(turn.item, turn.presence)]);
+      return computedAt(span, STEPS.loop, inputs);
+    }
+    const members = [...groupBy(keyed, (turn) => turn.key.written).values()].flatMap((group): Member[] => {
+      if (isGrouped) {
+        const items = group.map(({ item, presence }) => onlyWhen(item, presence));
+        return [{ key: group[0].key, value: listNode(items, span) }];
+      }
+      return group.map(({ key: own, item, presence }) => {
+        if (presence.length === 0) return { key: own, value: item };
+        return { key: own, value: { kind: "choice", test: presence.join(" and "), options: [item, undefined], span } };
+      });
+    });
     return filledIn({ kind: "object", members, span, isIndirect: true }, typedAt(span));
   }
 }

@@ -46,15 +46,11 @@ function placed(value: Node, span: Span): Node {
 /** The iterations of a `%{ for }`. Each loop variable gets its own name, `${name}`, as the `formula` for fingerprints. */
 function turnsOf({ loop }: Kind<"for">, scope: Scope, evaluation: Evaluation): ReturnType<Evaluation["turns"]> {
   const names = [loop.keyName, loop.valueName];
-  return evaluation.turns(loop, scope).map((turn) => ({
-    ...turn,
-    scope: new Map(
-      [...turn.scope].map(([name, value]) => [
-        name,
-        names.includes(name) && stringAt(value) !== `\${${name}}` ? filledIn(value, `\${${name}}`) : value,
-      ]),
-    ),
-  }));
+  const named = ([name, value]: [string, Value]): [string, Value] => [
+    name,
+    names.includes(name) && stringAt(value) !== `\${${name}}` ? filledIn(value, `\${${name}}`) : value,
+  ];
+  return evaluation.turns(loop, scope).map((turn) => ({ ...turn, scope: new Map([...turn.scope].map(named)) }));
 }
 
 function render(parts: readonly TemplatePart[], span: Span, scope: Scope, evaluation: Evaluation): Value {
@@ -73,11 +69,8 @@ function render(parts: readonly TemplatePart[], span: Span, scope: Scope, evalua
         const bodies = turns.map((turn) => render(part.body, part.span, turn.scope, evaluation));
         if (turns.every(({ presence }) => presence.length === 0))
           return filledIn(concatenate(bodies, part.span), sourceText(part.span));
-        return unknownString(
-          sourceText(part.span),
-          part.span,
-          computedFrom("for", ...bodies.map((body, index) => onlyWhen(body, turns[index]?.presence))),
-        );
+        const inputs = bodies.map((body, index) => onlyWhen(body, turns[index]?.presence));
+        return unknownString(sourceText(part.span), part.span, computedFrom("for", ...inputs));
       }
     }
   });
@@ -85,10 +78,6 @@ function render(parts: readonly TemplatePart[], span: Span, scope: Scope, evalua
   if (!evaluation.definitions.spend(text.kind === "string" ? text.masked.length >> 4 : 1))
     return computedAt(span, "text", [text]);
   return items.some((item) => "fails" in item && item.fails) ? { ...text, fails: true } : text;
-}
-
-function hasDirectives(parts: readonly TemplatePart[]): boolean {
-  return parts.some(({ kind }) => kind === "if" || kind === "for");
 }
 
 function opensJson(parts: readonly TemplatePart[]): boolean {
@@ -162,7 +151,8 @@ export function evaluateTemplate(
   }
   const text = render(parts, span, scope, evaluation);
   if (!opensJson(parts)) return text;
-  const tree = hasDirectives(parts) ? attempt(() => jsonTemplate(parts, span, scope, evaluation)) : text;
+  const hasDirectives = parts.some(({ kind }) => kind === "if" || kind === "for");
+  const tree = hasDirectives ? attempt(() => jsonTemplate(parts, span, scope, evaluation)) : text;
   const whole = text.kind === "string" ? text : computedAt(span, "text", [text]);
   return { ...whole, document: { tree: tree instanceof SyntaxFault ? text : tree, syntax: { format: "json" } } };
 }

@@ -1,16 +1,15 @@
 // Terraform's functions on lists, sets and maps, and its type conversions.
-import { digestOf } from "../../../policy/identities.js";
 import { optionsOf } from "../../../policy/branches.js";
+import { digestOf } from "../../../policy/identities.js";
 import { isKnown } from "../../../policy/text.js";
 import { isNull, isOpaque, listNode, membersOf, stringNode, type Member, type Node } from "../../../policy/tree.js";
 import { collect, compareText, uniqueBy } from "../../../support/collections.js";
 import type { Span } from "../../../support/source.js";
 import { LIMITS } from "../../budget.js";
-import type { Definitions } from "../definitions.js";
-import { hasItems, sortedMembers } from "../evaluate/loops.js";
-import { areEqual, isSomething } from "../evaluate/operators.js";
-import { childOf } from "../evaluate/traversal.js";
+import type { Builtin, Definitions } from "../definitions.js";
+import { areEqual, childOf, hasItems, isCertainlySet, sortedMembers } from "../evaluate/operations.js";
 import {
+  combineTruths,
   computedAt,
   failureAt,
   isCertain,
@@ -20,10 +19,10 @@ import {
   knownText,
   knownTruth,
   literal,
+  onlyInBranch,
   spread,
   type Value,
 } from "../values.js";
-import type { Builtin } from "./builtin.js";
 
 export function flatten(node: Value | undefined): Value[] {
   if (node?.kind === "array") return spread(node).flatMap(flatten);
@@ -76,7 +75,7 @@ function contains(list: Value | undefined, wanted: Value | undefined): boolean |
   const verdicts = list.items.map((item) =>
     areEqual(item, wanted) === false ? false : isCertain(item) ? areEqual(item, wanted) : undefined,
   );
-  return verdicts.includes(true) ? true : verdicts.includes(undefined) ? undefined : false;
+  return combineTruths(true, verdicts);
 }
 
 function truth(value: boolean | undefined, span: Span): Value | undefined {
@@ -87,7 +86,7 @@ const settledBy =
   (decisive: boolean): Builtin =>
   ([list], span) => {
     const truths = spread(list).map((item) => (isCertain(item) ? knownTruth(item) : undefined));
-    return truth(truths.includes(decisive) ? decisive : truths.includes(undefined) ? undefined : !decisive, span);
+    return truth(combineTruths(decisive, truths), span);
   };
 
 const filterSet =
@@ -96,38 +95,19 @@ const filterSet =
     if (list?.kind !== "array") return undefined;
     const verdicts = list.items.map((item) => others.map((other) => contains(other, item)));
     if (verdicts.flat().includes(undefined)) return undefined;
-    return toSet(
-      listNode(
-        list.items.filter((_, index) => verdicts[index]?.every((each) => each === keeps)),
-        span,
-      ),
-    );
+    const kept = list.items.filter((_, index) => verdicts[index]?.every((each) => each === keeps));
+    return toSet(listNode(kept, span));
   };
 
 /** The members an object may have. A conditional object's members may be absent; an unknown object has one unknown member. */
 function possibleMembers(object: Value | undefined, definitions: Definitions): readonly Member[] {
-  if (isOpaque(object))
-    return [
-      {
-        key: object,
-        value: {
-          kind: "choice",
-          test: hasItems(object, object.span, definitions),
-          options: [object, undefined],
-          span: object.span,
-        },
-      },
-    ];
+  if (isOpaque(object)) {
+    const test = hasItems(object, object.span, definitions);
+    return [{ key: object, value: { kind: "choice", test, options: [object, undefined], span: object.span } }];
+  }
   if (object?.kind !== "choice") return membersOf(object);
   return object.options.flatMap((option, index) =>
-    possibleMembers(option, definitions).map(({ key, value }) => ({
-      key,
-      value: {
-        ...object,
-        span: value.span,
-        options: object.options.map((_, other) => (other === index ? value : undefined)),
-      },
-    })),
+    possibleMembers(option, definitions).map(({ key, value }) => ({ key, value: onlyInBranch(object, index, value) })),
   );
 }
 
@@ -141,15 +121,10 @@ const merge: Builtin = (objects, span, { definitions }) => {
     return undefined;
   const members = new Map<string, Member>();
   const last = objects.findLastIndex((object) => optionsOf(object).some(isOpaque));
-  const replaceable = ({ key, value }: Member): Member => ({
-    key,
-    value: {
-      kind: "choice",
-      test: `${key.written} is not replaced`,
-      options: [value, computedAt(span, "merge", objects)],
-      span: value.span,
-    },
-  });
+  const replaceable = ({ key, value }: Member): Member => {
+    const options = [value, computedAt(span, "merge", objects)];
+    return { key, value: { kind: "choice", test: `${key.written} is not replaced`, options, span: value.span } };
+  };
   for (const member of objects.flatMap((object, index) =>
     possibleMembers(object, definitions).map((each) => (index < last && isKnown(each.key) ? replaceable(each) : each)),
   )) {
@@ -163,6 +138,11 @@ const merge: Builtin = (objects, span, { definitions }) => {
   }
   return { kind: "object", members: [...members.values()], span, isIndirect: true };
 };
+
+function listOfMembers(map: Value, side: "key" | "value", span: Span): Value {
+  const items = sortedMembers(membersOf(map)).map((member) => member[side]);
+  return listNode(items, span);
+}
 
 const same: Builtin = ([value]) => value;
 
@@ -178,10 +158,8 @@ export const COLLECTION_FUNCTIONS: Record<string, Builtin> = {
       (all, { items }) => all.flatMap((row) => items.map((item) => [...row, item])),
       [[]],
     );
-    return listNode(
-      rows.map((row) => listNode(row, span)),
-      span,
-    );
+    const tuples = rows.map((row) => listNode(row, span));
+    return listNode(tuples, span);
   },
   flatten: ([lists], span) => listNode(flatten(lists), span),
   compact: ([items], span) => listNode(collect(spread(items), withoutEmpty), span),
@@ -202,20 +180,8 @@ export const COLLECTION_FUNCTIONS: Record<string, Builtin> = {
     });
     return members.length === keys.items.length ? { kind: "object", members, span } : undefined;
   },
-  keys: ([map], span) =>
-    isExactObject(map)
-      ? listNode(
-          sortedMembers(map.members).map(({ key }) => key),
-          span,
-        )
-      : undefined,
-  values: ([map], span) =>
-    map?.kind === "object"
-      ? listNode(
-          sortedMembers(map.members).map(({ value }) => value),
-          span,
-        )
-      : undefined,
+  keys: ([map], span) => (isExactObject(map) ? listOfMembers(map, "key", span) : undefined),
+  values: ([map], span) => (map?.kind === "object" ? listOfMembers(map, "value", span) : undefined),
   length: ([value], span) => {
     if (isExactList(value) && (!value.isSet || isWhollyKnown(value))) return literal(value.items.length, span);
     const text = knownText(value);
@@ -247,10 +213,8 @@ export const COLLECTION_FUNCTIONS: Record<string, Builtin> = {
     const [start = 0, end = 0, step = start <= end ? 1 : -1] = numbers.length === 1 ? [0, ...numbers] : numbers;
     const length = Math.max(0, Math.ceil((end - start) / step));
     if (numbers.length < args.length || !(length <= LIMITS.instances)) return undefined;
-    return listNode(
-      Array.from({ length }, (_, index) => literal(start + index * step, span)),
-      span,
-    );
+    const items = Array.from({ length }, (_, index) => literal(start + index * step, span));
+    return listNode(items, span);
   },
   one: ([list], span) => {
     if (list?.kind !== "array" || list.items.length > 1) return undefined;
@@ -259,7 +223,7 @@ export const COLLECTION_FUNCTIONS: Record<string, Builtin> = {
   },
   coalesce: (args) => {
     const first = args.find((arg) => !isNull(arg) && knownText(arg) !== "");
-    return first && isSomething(first) ? first : undefined;
+    return first && isCertainlySet(first) ? first : undefined;
   },
   coalescelist: (lists) => {
     const first = lists.find((list) => !isNull(list) && !(list.kind === "array" && list.items.length === 0));

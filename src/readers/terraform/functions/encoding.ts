@@ -20,10 +20,9 @@ import { parseTemplate } from "../../syntax/hcl/parser.js";
 import { parseJson } from "../../syntax/json.js";
 import * as lazy from "../../syntax/lazy.js";
 import { concatenate, joinSegments, segmentsOf, verbatimSegment } from "../../syntax/segments.js";
-import { knownPath, unitFolder } from "../modules/paths.js";
+import type { Builtin } from "../definitions.js";
 import { evaluateTemplateFile } from "../evaluate/templates.js";
-import { computedAt, isMerged, knownText, literal, type Value } from "../values.js";
-import type { Builtin } from "./builtin.js";
+import { computedAt, isMerged, knownPath, knownText, literal, unitFolder, type Value } from "../values.js";
 import { toSet } from "./collections.js";
 
 /** Makes a Terraform function that reads the file named by its first argument, and passes the file to `apply`. */
@@ -37,7 +36,7 @@ const ofFile =
       source = name === undefined ? undefined : evaluation.definitions.files?.read(name, span.source);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      return { ...computedAt(span, "file", args), obstacle: `a policy file: ${causeOf(error)}` };
+      return { ...computedAt(span, "file", args), unreadReason: `a policy file: ${causeOf(error)}` };
     }
     return source && apply(source, args, span, evaluation);
   };
@@ -59,7 +58,7 @@ const templatefile = ofFile((source, [, variables], _, evaluation) => {
   const scope = new Map(
     membersOf(variables).map(({ key, value }) => [key.written, filledIn(value, `\${${key.written}}`)]),
   );
-  return evaluateTemplateFile(parts, wholeOf(source), scope, evaluation.apart());
+  return evaluateTemplateFile(parts, wholeOf(source), scope, evaluation.forTemplateFile());
 });
 
 /** Makes `jsondecode` or `yamldecode`. Results are cached, so a file is decoded once however many modules read it. */
@@ -92,27 +91,16 @@ function withYamlTypes(node: Node): Node {
 const fileset: Builtin = ([base, glob], span, { definitions: { files } }) => {
   const [folder, pattern] = [knownPath(base), knownText(glob)];
   if (!files || folder === undefined || pattern === undefined || /\*\*|[[{]/.test(pattern)) return undefined;
-  const found = path.posix
-    .normalize(pattern)
-    .split("/")
-    .reduce(
-      (parents, step) =>
-        parents.flatMap((parent) =>
-          (step === ".." ? [step] : files.list(path.join(folder, parent)).filter((name) => matches(step, name))).map(
-            (name) => path.posix.join(parent, name),
-          ),
-        ),
-      [""],
-    );
+  let found = [""];
+  for (const step of path.posix.normalize(pattern).split("/"))
+    found = found.flatMap((parent) => {
+      const names =
+        step === ".." ? [step] : files.list(path.join(folder, parent)).filter((name) => matches(step, name));
+      return names.map((name) => path.posix.join(parent, name));
+    });
+  const items = found.map((name) => stringNode(name, span));
   // No match gives an unknown value rather than an empty set, because a build step may create the files later.
-  return found.length > 0
-    ? toSet(
-        listNode(
-          found.map((name) => stringNode(name, span)),
-          span,
-        ),
-      )
-    : undefined;
+  return items.length > 0 ? toSet(listNode(items, span)) : undefined;
 };
 
 export const ENCODING_FUNCTIONS: Record<string, Builtin> = {

@@ -4,10 +4,9 @@ import type { Reference } from "../../../policy/text.js";
 import { filledIn, isFilledIn, seenFrom } from "../../filled-in.js";
 import type { Expression } from "../../syntax/hcl/ast.js";
 import { unknownString } from "../../syntax/segments.js";
-import type { Evaluation } from "../definitions.js";
+import type { Builtin, Evaluation } from "../definitions.js";
 import { asDocument } from "../evaluate/templates.js";
 import { computedAt, failureAt, isExactList, overChoices, typedAt, type Value } from "../values.js";
-import type { Builtin } from "./builtin.js";
 import { COLLECTION_FUNCTIONS } from "./collections.js";
 import { ENCODING_FUNCTIONS } from "./encoding.js";
 import { STRING_FUNCTIONS } from "./strings.js";
@@ -53,12 +52,8 @@ export function callFunction(
     if (name !== "try" && name !== "can" && args.some(({ fails }) => fails)) return failureAt(span);
     const result = builtin(args, span, evaluation);
     if (!result) return unknown(args);
-    const isArranged =
-      ARRANGES.test(name) ||
-      (ARRANGES_TYPED.test(name) &&
-        !isSpread &&
-        !isOpaque(result) &&
-        !args.some((arg) => isFilledIn(arg) || arg.fails));
+    const isWrittenOut = (): boolean => !isSpread && !args.some((arg) => isFilledIn(arg) || arg.fails);
+    const isArranged = ARRANGES.test(name) || (ARRANGES_TYPED.test(name) && !isOpaque(result) && isWrittenOut());
     const text = asDocument(result);
     const placed: Value =
       text.span.source === span.source

@@ -9,14 +9,14 @@ import {
   concatenate,
   fixedSegment,
   interleave,
-  joinSegments,
   segmentsOf,
   splitAt,
   splitSegment,
   stretchesOf,
+  stringOfParts,
 } from "../../syntax/segments.js";
+import type { Builtin } from "../definitions.js";
 import { isCertain, isExactList, knownNumber, knownText, literal, type Value } from "../values.js";
-import type { Builtin } from "./builtin.js";
 
 /** The string with its characters at their original positions: for the result of `file()`, in the file that was read. */
 function original(text: Value | undefined): StringNode | undefined {
@@ -75,11 +75,7 @@ const trimmer =
     const source = original(text) ?? text;
     const [from, to] = [start?.exec(source.masked)?.[0].length ?? 0, source.masked.search(end)];
     if (from === 0 && to === source.masked.length) return text;
-    const parts = partsOf(source, from, Math.max(from, to));
-    return joinSegments(
-      parts.map((part) => fixedSegment(part, text.span)),
-      text.span,
-    );
+    return stringOfParts(partsOf(source, from, Math.max(from, to)), text.span);
   };
 
 /** Makes a Terraform function from `apply`. The result is unknown unless every argument is fully known. */
@@ -107,19 +103,13 @@ export const STRING_FUNCTIONS: Record<string, Builtin> = {
     if (!first || args.some((arg) => isOpaque(arg) && !arg.unknowns[0]?.refersTo && !arg.unknowns[0]?.isIdentifier))
       return undefined;
     if (lists.length > 1 && !lists.every(isExactList)) return undefined;
-    const items = first.items.map((item: Value, index) => {
-      const text = format(
-        args.map((arg) => (arg.kind === "array" ? (arg.items[index] ?? arg) : arg)),
-        span,
-      );
+    const items = collect(first.items, (item: Value, index) => {
+      const row = args.map((arg) => (arg.kind === "array" ? (arg.items[index] ?? arg) : arg));
+      const text = format(row, span);
       return text && { ...text, presence: item.presence, isSpread: item.isSpread };
     });
-    return items.includes(undefined) || first.items.some((item) => item.kind === "choice" && !isCertain(item))
-      ? undefined
-      : listNode(
-          collect(items, (item) => item),
-          span,
-        );
+    const mayLackItem = first.items.some((item) => item.kind === "choice" && !isCertain(item));
+    return items.length < first.items.length || mayLackItem ? undefined : listNode(items, span);
   },
   join: ([separator, list], span) => {
     const [only, ...more]: readonly Value[] = list?.kind === "array" ? list.items : [];

@@ -13,14 +13,12 @@ import type { Collector, Files } from "../../reader.js";
 import { configurationOf, type Configuration } from "./configuration.js";
 import type { BlockInstance } from "./instances.js";
 import { Module, type Call, type SharedByModules } from "./module.js";
-import { knownPath } from "./paths.js";
-import { addTofuBlindSpots } from "./tofu-files.js";
-import type { Value } from "../values.js";
+import { knownPath, type Value } from "../values.js";
 
 /** All called modules together may take this many times the evaluation steps that a single module may. */
 const CALLED_SHARE = 3;
 
-export function localSourceOf(call: BlockInstance): string | undefined {
+function localSourceOf(call: BlockInstance): string | undefined {
   const source = knownPath(call.value("source"));
   return source !== undefined && /^\.\.?(\/|$)/.test(source) ? source : undefined;
 }
@@ -41,6 +39,7 @@ function folderOf(files: Files, typed: string, from: Source): string {
   return sourcesIn(files, typed, from).some(({ text }) => /["/]\.\.["/]/.test(text)) ? real : typed;
 }
 
+/** Loads the modules of one unit, and holds the state that they share, such as the evaluation budget. */
 export class ModuleTree implements SharedByModules {
   readonly stack = { depth: 0 };
   readonly budget = new Budget(CALLED_SHARE * LIMITS.steps);
@@ -66,13 +65,11 @@ export class ModuleTree implements SharedByModules {
       argument: () => undefined,
       isComplete: usesDefaults,
     };
-    const configuration = this.configurationOf(sources);
-    for (const {
-      type,
-      labels: [name = ""],
-    } of configuration.blocks)
-      if (type === "variable")
-        this.filling?.declare(name, () => sources.some(({ text }) => text.includes(`var.${name}`)));
+    const configuration = configurationOf(sources, this.into);
+    for (const { labels } of configuration.blocks.filter(({ type }) => type === "variable")) {
+      const [name = ""] = labels;
+      this.filling?.declare(name, () => sources.some(({ text }) => text.includes(`var.${name}`)));
+    }
     return new Module(configuration, call, this);
   }
 
@@ -96,11 +93,6 @@ export class ModuleTree implements SharedByModules {
       this.into.passOver(span, reason, () => fromText(reason === OVER_BUDGET ? span.source.text : textAt(span)));
   }
 
-  private configurationOf(sources: readonly Source[]): Configuration {
-    addTofuBlindSpots(this.into, sources);
-    return configurationOf(sources, this.into);
-  }
-
   private loadWith(
     call: BlockInstance,
     parent: Module,
@@ -114,7 +106,7 @@ export class ModuleTree implements SharedByModules {
         throw new InputError(OVER_BUDGET);
       const folder = folderOf(this.files, path.posix.join(parent.call.folder, source), span.source);
       const sources = sourcesIn(this.files, folder, span.source);
-      const configuration = cached(this.configurations, folder, () => this.configurationOf(sources));
+      const configuration = cached(this.configurations, folder, () => configurationOf(sources, this.into));
       return new Module(configuration, { prefix: `${name}.`, folder, presence, argument, isComplete }, this);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;

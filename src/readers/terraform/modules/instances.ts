@@ -1,23 +1,25 @@
 // The instances that `count` and `for_each` make of a block, their arguments, and what a reference to an instance depends on.
+import { optionsOf } from "../../../policy/branches.js";
 import { constant, operation, STEPS, under, type Derivation } from "../../../policy/derivation.js";
 import { derivationOf } from "../../../policy/derive.js";
-import { optionsOf } from "../../../policy/branches.js";
 import { ALWAYS, both, type Presence } from "../../../policy/presence.js";
-import { textOf } from "../../../policy/text.js";
+import { textOf, type Part } from "../../../policy/text.js";
 import { listNode, objectNode, onlyWhen, stringAt, type Member } from "../../../policy/tree.js";
+import { attributeMeant, meaningOf } from "../../../reference/aws/references.js";
 import { cached, once, unique } from "../../../support/collections.js";
 import type { Span } from "../../../support/source.js";
 import { LIMITS } from "../../budget.js";
+import { isLabel } from "../../resource-policies.js";
 import { attributeOf, type Attribute, type Block, type Body } from "../../syntax/hcl/ast.js";
 import { unknownString } from "../../syntax/segments.js";
-import { instancesOf, nestedTypeOf } from "../blocks.js";
+import { nestedBlocksOf, nestedTypeOf, type Arguments, type TerraformResource } from "../blocks.js";
 import type { Evaluation } from "../definitions.js";
+import { hasItems, turnsOf, unknownOf } from "../evaluate/operations.js";
 import { toSet } from "../functions/collections.js";
-import { hasItems, turnsOf, unknownOf } from "../evaluate/loops.js";
-import type { Arguments, TerraformResource } from "../resource.js";
 import {
   bind,
   knownNumber,
+  knownText,
   knownTruth,
   literal,
   sourceText,
@@ -27,7 +29,69 @@ import {
   type Value,
 } from "../values.js";
 
-class BodyArguments implements Arguments {
+/** Whether an argument is `count` or `for_each`. Comparisons skip both, since an instance's presence already covers them. */
+export function isRepetition(name: string): boolean {
+  return name === "count" || name === "for_each";
+}
+
+function isInput(name: string): boolean {
+  return !isRepetition(name) && !/^(depends_on|lifecycle)$/.test(name);
+}
+
+/** What a reference such as `aws_s3_bucket.x.arn` depends on, so that `diff` can tell whether its value may have changed. */
+export function derivationOfAttribute(instance: BlockInstance, attribute: string | undefined): Derivation {
+  const { name: address, type, block } = instance;
+  const how = attributeMeant({ type, attribute });
+  // `diff` compares a policy document's statements separately, so a reference to the document depends only on its address.
+  if (type === "aws_iam_policy_document") return { how, address };
+  if (block.type === "data")
+    return { how: `${type}.${how}`, address, isLookup: true, from: () => [instance.derivation(isInput)] };
+  // An AWS resource's ARN or id means the same resource even after a rename, so neither depends on the arguments. Other
+  // providers' resources, such as `random_id`, compute their attributes from all their arguments.
+  const isWanted = (name: string): boolean =>
+    type.startsWith("aws") ? name === attribute && !meaningOf({ type, attribute }) : isInput(name);
+  return { how, address, from: () => [instance.derivation(isWanted)] };
+}
+
+/** For each ARN field: the data source attribute that gives it (`how`), and the arguments that can change it (`choosers`). */
+const HOMES = {
+  partition: { how: "aws_partition.partition", choosers: /^$/ },
+  region: { how: "aws_region.region", choosers: /^(provider|region)$/ },
+  account: { how: "aws_caller_identity.account_id", choosers: /^(provider|registry_id)$/ },
+};
+
+/** A resource's partition, region or account. It compares equal to `data.aws_region` and the like for the same provider. */
+export function homeOf(instance: BlockInstance, field: keyof typeof HOMES, providersCall: string | undefined): Part {
+  const { how, choosers } = HOMES[field];
+  const from = (): Derivation[] => [instance.derivation((name) => choosers.test(name))];
+  const address = field === "partition" ? undefined : providersCall;
+  const provider = field === "partition" ? undefined : stringAt(instance.value("provider"));
+  const source = `\${(the provider's ${field}${provider ? `, by ${provider.slice(2, -1)}` : ""})}`;
+  const own = field === "region" ? knownText(instance.value("region")) : undefined;
+  return own ?? { source, isIdentifier: true, derivation: { how, from, address } };
+}
+
+/** Whether a module's `source` shows that it is for a provider other than AWS, as `cloudposse/label/null` does. */
+export function isForAnotherProvider(call: BlockInstance): boolean {
+  const source = stringAt(call.value("source")) ?? "";
+  const provider = /^(?:[\w-]+\.[\w.-]+\/)?[\w-]+\/[\w-]+\/([a-z\d]+)(?:\/\/|$)/.exec(source)?.[1];
+  const inRepository = /\/terraform-(null|azurerm|google|random|template|github|kubernetes|helm)-/.test(source);
+  return (
+    /\/(alicloud|azurerm|google|huaweicloud|tencentcloud)\b/.test(source) ||
+    inRepository ||
+    (provider !== undefined && !provider.startsWith("aws") && !/^(github\.com|bitbucket\.org)/.test(source))
+  );
+}
+
+/** What the outputs of an unread module depend on: the module's address and, unless it is for AWS, its arguments. */
+export function derivationOfCall(call: BlockInstance): Derivation {
+  const isWanted = (name: string): boolean => isInput(name) && !isLabel(name) && name !== "version";
+  const from = (): Derivation[] => (isForAnotherProvider(call) ? [call.derivation(isWanted)] : []);
+  return { how: "outputs", address: call.name, from };
+}
+
+/** The arguments and nested blocks of an HCL block, evaluated on demand in the scope of one instance. */
+export class BodyArguments implements Arguments {
   private readonly values = new Map<string, () => Value | undefined>();
 
   constructor(
@@ -49,45 +113,39 @@ class BodyArguments implements Arguments {
     return withoutNull(this.raw(name));
   }
 
-  everyNested(isWanted: (block: Block) => boolean = () => true): BodyArguments[] {
-    return unique(this.body.blocks.filter(isWanted).map(nestedTypeOf)).flatMap((type) => this.nested(type));
+  nestedTypes(isWanted: (block: Block) => boolean): string[] {
+    return unique(this.body.blocks.filter(isWanted).map(nestedTypeOf));
   }
 
   /** Describes the arguments and nested blocks that `isWanted` accepts, for `diff` to compare regardless of their order. */
   derivation(isWanted: (name: string, span: Span) => boolean, valueOf = derivationOf): Derivation {
     const member = (name: string, value: Derivation): Derivation => operation(STEPS.member, constant(name), value);
+    const whole = (nested: BodyArguments): Derivation =>
+      under(
+        nested.presence,
+        nested.derivation(() => true, valueOf),
+      );
     const from = (): Derivation[] => [
       ...this.body.attributes
         .filter(({ name, span }) => isWanted(name, span) && this.value(name))
         .map(({ name }) => member(name, valueOf(this.value(name)))),
-      ...unique(
-        this.body.blocks.filter((block) => isWanted(nestedTypeOf(block), block.span)).map(nestedTypeOf),
-      ).flatMap((type) =>
-        this.nested(type).map((each) =>
-          member(
-            type,
-            under(
-              each.presence,
-              each.derivation(() => true, valueOf),
-            ),
-          ),
-        ),
+      ...this.nestedTypes((block) => isWanted(nestedTypeOf(block), block.span)).flatMap((type) =>
+        this.nested(type).map((each) => member(type, whole(each))),
       ),
     ];
     return { how: STEPS.object, from };
   }
 
   nested(type: string): BodyArguments[] {
-    return instancesOf(this.body, type, this.scope, this.evaluator).map(({ body, scope, span, wrap }) => {
+    return nestedBlocksOf(this.body, type, this.scope, this.evaluator).map(({ body, scope, span, wrap }) => {
       const own = optionsOf(wrap(literal(true, span)))[0]?.presence;
       return new BodyArguments(body, scope, this.evaluator, this.presence && both(this.presence, own));
     });
   }
 }
 
-export type { BodyArguments };
-
-interface Made {
+/** What `count` or `for_each` gives to one instance of a block. */
+interface Repetition {
   /** `each.key` or `count.index`. Undefined for index 0, and when the key is unknown or the block is not repeated. */
   readonly key?: Value | undefined;
   readonly scope: Scope;
@@ -104,12 +162,12 @@ export class BlockInstance extends BodyArguments implements TerraformResource {
   /** `outer` is the presence of the enclosing module, or undefined for an instance that is never deployed. */
   constructor(
     readonly block: Block,
-    readonly made: Made,
+    readonly repetition: Repetition,
     evaluator: Evaluation,
     outer: Presence | undefined,
   ) {
-    super(block, made.scope, evaluator, outer && both(outer, made.presence));
-    const { key } = made;
+    super(block, repetition.scope, evaluator, outer && both(outer, repetition.presence));
+    const { key } = repetition;
     this.alias = addressOf(block);
     const index = !key ? "" : `[${key.kind === "literal" ? String(key.value) : JSON.stringify(stringAt(key) ?? "")}]`;
     this.name = evaluator.definitions.prefix + this.alias + index;
@@ -132,7 +190,7 @@ function isArithmetic({ how }: Derivation): boolean {
   return /^([-+*/%]|ceil|floor|max|min)$/.test(how);
 }
 
-function counted({ value: expression }: Attribute, evaluator: Evaluation, block: Block): Made[] {
+function counted({ value: expression }: Attribute, evaluator: Evaluation, block: Block): Repetition[] {
   const [count, { span }] = [evaluator.evaluate(expression, TOP_LEVEL), expression];
   const options = optionsOf(count).map((option) => ({
     number: knownNumber(option) ?? Infinity,
@@ -146,11 +204,9 @@ function counted({ value: expression }: Attribute, evaluator: Evaluation, block:
     const tests = options.map(({ number, presence, value }) => {
       if (number < Infinity) return under(presence, constant(number > position));
       // Access to every copy of a non-IAM resource is the same access however many there are, so ignore the arithmetic.
-      const isCopies = isOnlyTarget && isArithmetic(value);
-      return under(
-        presence,
-        isCopies ? { how: "copies", address: prefix + addressOf(block) } : operation(">", value, constant(position)),
-      );
+      if (isOnlyTarget && isArithmetic(value))
+        return under(presence, { how: "copies", address: prefix + addressOf(block) });
+      return under(presence, operation(">", value, constant(position)));
     });
     return [evaluator.definitions.labelOf(`${prefix}${sourceText(span)} > ${position}`, operation("||", ...tests))];
   };
@@ -171,9 +227,9 @@ function counted({ value: expression }: Attribute, evaluator: Evaluation, block:
   });
 }
 
-function repeated({ value: expression }: Attribute, evaluator: Evaluation): Made[] {
+function repeated({ value: expression }: Attribute, evaluator: Evaluation): Repetition[] {
   const { span } = expression;
-  return optionsOf(evaluator.evaluate(expression, TOP_LEVEL)).flatMap((collection): Made[] => {
+  return optionsOf(evaluator.evaluate(expression, TOP_LEVEL)).flatMap((collection): Repetition[] => {
     const turns = turnsOf(toSet(collection), span, evaluator.definitions);
     const scope = bind(TOP_LEVEL, ["each", unknownOf("each", "turn", collection, span)]);
     if (!turns)
@@ -206,14 +262,14 @@ export class Instances {
     outer: Presence,
   ) {
     const [count, forEach] = [attributeOf(block, "count"), attributeOf(block, "for_each")];
-    const made = count
+    const repetitions = count
       ? counted(count, evaluator, block)
       : forEach
         ? repeated(forEach, evaluator)
         : [{ scope: TOP_LEVEL, presence: ALWAYS }];
     const enabled = whenEnabled(block, evaluator);
     this.all = enabled
-      ? made.map(
+      ? repetitions.map(
           (each) => new BlockInstance(block, { ...each, presence: both(enabled, each.presence) }, evaluator, outer),
         )
       : [];
@@ -221,10 +277,8 @@ export class Instances {
 
   /** The instances or, for `count = 0`, one placeholder without a presence, so that its documents count as undeployed. */
   orUndeployed(): readonly BlockInstance[] {
-    const { all, block, evaluator } = this;
-    return all.length > 0
-      ? all
-      : [new BlockInstance(block, { scope: TOP_LEVEL, presence: ALWAYS }, evaluator, undefined)];
+    if (this.all.length > 0) return this.all;
+    return [new BlockInstance(this.block, { scope: TOP_LEVEL, presence: ALWAYS }, this.evaluator, undefined)];
   }
 
   /** What a reference to the block gives: the single instance, a list for `count`, or a map for `for_each`. */
@@ -233,13 +287,12 @@ export class Instances {
     const [first] = all;
     const isMap = attributeOf(block, "for_each") !== undefined;
     if (!isMap && !attributeOf(block, "count")) return first ? valueOf(first) : literal(null, block.span);
-    if (!isMap || all.some(({ made }) => made.key?.kind !== "string"))
-      return listNode(
-        all.map((each) => onlyWhen(valueOf(each), each.made.presence)),
-        block.span,
-      );
+    if (!isMap || all.some(({ repetition }) => repetition.key?.kind !== "string")) {
+      const items = all.map((each) => onlyWhen(valueOf(each), each.repetition.presence));
+      return listNode(items, block.span);
+    }
     const members = all.flatMap((each): Member[] => {
-      const { key, presence } = each.made;
+      const { key, presence } = each.repetition;
       return key?.kind === "string" ? [{ key, value: onlyWhen(valueOf(each), presence) }] : [];
     });
     return { kind: "object", members, span: block.span, isIndirect: true };

@@ -1,8 +1,8 @@
 // One instance of a module: resolves references such as `var.x` and `aws_iam_role.y.arn`, and loads the modules it calls.
+import path from "node:path";
 import type { ResourceDeclaration } from "../../../deployment/resources.js";
 import { STEPS, type Derivation, type VariableValue } from "../../../policy/derivation.js";
 import { derivedFrom, propertyText } from "../../../policy/derive.js";
-import path from "node:path";
 import type { Presence } from "../../../policy/presence.js";
 import type { Reference } from "../../../policy/text.js";
 import { isNull, stringNode, toPlain } from "../../../policy/tree.js";
@@ -14,18 +14,22 @@ import { nodeOfGiven, type Filling } from "../../given.js";
 import type { Files } from "../../reader.js";
 import { attributeOf, type Block } from "../../syntax/hcl/ast.js";
 import { unknownString } from "../../syntax/segments.js";
-import type { Configuration } from "./configuration.js";
+import { argumentsAt } from "../blocks.js";
 import type { Definitions } from "../definitions.js";
 import { Evaluator } from "../evaluate/evaluator.js";
-import { addressOf, Instances, type BlockInstance } from "./instances.js";
-import { unitFolder } from "./paths.js";
 import { buildDocument } from "../policy-document.js";
-import { argumentsAt } from "../resource.js";
-import { derivationOfAttribute, derivationOfCall, homeOf } from "./references.js";
-import { readVariablesFiles, variableSettings } from "./settings.js";
-import { isWhollyKnown, knownTruth, TOP_LEVEL, unknownAt, type Document, type Value } from "../values.js";
+import { isWhollyKnown, knownTruth, TOP_LEVEL, unitFolder, unknownAt, type Document, type Value } from "../values.js";
 import { dataForType } from "../variables-file.js";
-import { conform } from "./variables.js";
+import type { Configuration } from "./configuration.js";
+import {
+  addressOf,
+  derivationOfAttribute,
+  derivationOfCall,
+  homeOf,
+  Instances,
+  type BlockInstance,
+} from "./instances.js";
+import { conform, readVariablesFiles, presetValuesOf } from "./variables.js";
 
 /** What a module gets from its caller. `prefix` starts each address in the module: `module.app.`, or "" for the root. */
 export interface Call {
@@ -108,13 +112,8 @@ export class Module implements Definitions {
   }
 
   resourceOf(block: Block): ResourceDeclaration {
-    const [
-      alias,
-      {
-        span,
-        labels: [type = ""],
-      },
-    ] = [addressOf(block), block];
+    const { span, labels } = block;
+    const [alias, type] = [addressOf(block), labels[0] ?? ""];
     const instances: ResourceDeclaration["instances"] = () =>
       (this.instancesOf(block)?.all ?? []).map((instance) => ({
         address: instance.name,
@@ -181,12 +180,9 @@ export class Module implements Definitions {
   private terragruntBlock(type: string, name: string, span: Span): Value | undefined {
     const block = this.configuration.byAddress.get(`${type}.${name}`);
     const where = block && this.instancesOf(block)?.all[0]?.value(type === "include" ? "path" : "config_path");
-    return (
-      where &&
-      unknownString(`\${${type}.${name}}`, span, {
-        derivation: derivedFrom(type === "include" ? STEPS.file : type, where),
-      })
-    );
+    if (!where) return undefined;
+    const derivation = derivedFrom(type === "include" ? STEPS.file : type, where);
+    return unknownString(`\${${type}.${name}}`, span, { derivation });
   }
 
   private remember(name: string, compute: () => Value | undefined): Value | undefined {
@@ -200,12 +196,10 @@ export class Module implements Definitions {
 
   private variable(name: string, use: Span): Value | undefined {
     const block = this.configuration.byAddress.get(`variable.${name}`);
-    const settings = block && this.instancesOf(block)?.all[0];
-    const [given, fallback] = [
-      this.call.argument(name) ?? this.givenVariable(name, block, use),
-      settings?.raw("default"),
-    ];
-    const isRefused = isNull(given) && knownTruth(settings?.raw("nullable")) === false;
+    const declaration = block && this.instancesOf(block)?.all[0];
+    const given = this.call.argument(name) ?? this.givenVariable(name, block, use);
+    const fallback = declaration?.raw("default");
+    const isRefused = isNull(given) && knownTruth(declaration?.raw("nullable")) === false;
     const value = given && !isRefused ? given : this.call.isComplete ? fallback : undefined;
     const typed = (own: Value): Value => conform(own, block && attributeOf(block, "type")?.value, this.evaluator);
     if (value) return filledIn(typed(value), `\${var.${name}}`);
@@ -218,7 +212,7 @@ export class Module implements Definitions {
   private settingsOf(name: string, block: Block | undefined, fallback: Value | undefined): VariableValue[] {
     if (!block) return [];
     const given = this.prefix === "" ? (this.variablesFiles() ?? []) : [];
-    return variableSettings(name, block, fallback, given, this.evaluator);
+    return presetValuesOf(name, block, fallback, given, this.evaluator);
   }
 
   /** The value of a reference to a resource, data source or module. An undeclared resource is taken to have one instance. */
@@ -235,10 +229,8 @@ export class Module implements Definitions {
           };
         if (type !== "aws_iam_policy_document") return own;
         const text = (name: string): Value | undefined => {
-          const [attribute, document] = [
-            own.attributes?.(name),
-            /json$/.test(name) ? this.documentOf(instance) : undefined,
-          ];
+          const attribute = own.attributes?.(name);
+          const document = /json$/.test(name) ? this.documentOf(instance) : undefined;
           return attribute && { ...attribute, document };
         };
         return { ...own, attributes: text };
