@@ -1,4 +1,4 @@
-// The blocks of a module that bear on access in ways that are not worked out.
+// Records a blind spot for each block that affects access in a way we do not evaluate, such as a call of a remote module.
 import { constant, operation, under, type Derivation } from "../../policy/derivation.js";
 import { derivationOf } from "../../policy/derive.js";
 import { membersOf, stringAt, type Node } from "../../policy/tree.js";
@@ -7,8 +7,7 @@ import { textAt, type Span } from "../../support/source.js";
 import type { Collector } from "../reader.js";
 import { grantsAccess, isLabel, isTarget } from "../resource-policies.js";
 import { isPolicy } from "./documents.js";
-import type { BlockInstance } from "./modules/instances.js";
-import { isForAnotherProvider, isRepetition } from "./modules/references.js";
+import { isForAnotherProvider, isRepetition, type BlockInstance } from "./modules/instances.js";
 import type { Value } from "./values.js";
 
 const IS_ABOUT_ACCESS = /iam|polic|role|permission|sso|oidc|irsa|identity|access/i;
@@ -16,7 +15,7 @@ const BEARS_ON_ACCESS =
   /iam|polic|role|permission|statement|principal|access|admin|irsa|oidc|trust|grant|allow|account|arns?\b|users|owners|members|acl|block_public|bucket|kms|secret|service_?account|namespace/i;
 const SWITCH = /^(source|version|providers)$|^(create|enable|attach)/;
 
-/** A policy that is passed in is compared by itself. */
+/** Describes a module's argument for `diff`. A policy becomes a constant, since its statements are compared separately. */
 function withoutDocument(value: Value | undefined): Derivation {
   return value?.document && isPolicy(value.document) ? constant("a policy") : derivationOf(value);
 }
@@ -34,7 +33,7 @@ function addCall(into: Collector, call: BlockInstance, name: string, inputs: () 
   into.deployment.addBlindSpot({ cause, span, kind: "generator", derivation: () => under(presence, inputs()) });
 }
 
-/** Any module for AWS may make roles. Of one that is not about access, only some arguments can matter. */
+/** Any unread AWS module may create roles. Unless its `source` suggests IAM, only arguments about access are compared. */
 export function addUnreadCall(into: Collector, call: BlockInstance): void {
   const source = stringAt(call.value("source")) ?? "";
   addCall(into, call, code(call.name), () =>
@@ -42,7 +41,7 @@ export function addUnreadCall(into: Collector, call: BlockInstance): void {
   );
 }
 
-/** Terragrunt's `terraform` block names the module, here or in a file that is included, and `inputs` are its arguments. */
+/** Adds a blind spot for Terragrunt `inputs` whose module was not read. `call` is the file's `terraform` block, if any. */
 export function addUnreadInputs(into: Collector, call: BlockInstance | undefined, inputs: Node | undefined): void {
   const source = stringAt(call?.value("source")) ?? "";
   const members = membersOf(inputs).filter(({ key, value }) =>
@@ -60,7 +59,7 @@ export function addUnreadInputs(into: Collector, call: BlockInstance | undefined
     });
 }
 
-/** A stack takes its parameters to a template that is read apart from it, or not at all. */
+/** Adds a blind spot for a CloudFormation stack, since we do not follow its parameters into its template. */
 export function addStackBlindSpot(into: Collector, stack: BlockInstance): void {
   const { name, span, presence } = stack;
   const mayMakeRoles = stack.value("capabilities") !== undefined;
@@ -68,12 +67,8 @@ export function addStackBlindSpot(into: Collector, stack: BlockInstance): void {
     /^(parameters|parameter_overrides|template_url)$/.test(own) && (mayMakeRoles || BEARS_ON_ACCESS.test(textAt(at)));
   if (!presence || !stack.body.attributes.some((each) => isWanted(each.name, each.span))) return;
   const cause = `what the stack ${code(name)} makes of its template and parameters`;
-  into.deployment.addBlindSpot({
-    cause,
-    span,
-    kind: "generator",
-    derivation: () => under(presence, stack.derivation(isWanted)),
-  });
+  const derivation = (): Derivation => under(presence, stack.derivation(isWanted));
+  into.deployment.addBlindSpot({ cause, span, kind: "generator", derivation });
 }
 
 export function addResourceBlindSpots(into: Collector, resource: BlockInstance): void {
@@ -82,13 +77,8 @@ export function addResourceBlindSpots(into: Collector, resource: BlockInstance):
   if (/^aws_(iam|ssoadmin)_\w+_exclusive$/.test(type)) {
     const isWanted = (own: string): boolean => /^(\w+_name|permission_set_arn|policy_names)$/.test(own);
     const cause = `what ${code(name)} takes away that was attached elsewhere`;
-    into.deployment.addBlindSpot({
-      cause,
-      span,
-      kind: "permission",
-      direction: "takes",
-      derivation: () => under(presence, resource.derivation(isWanted)),
-    });
+    const derivation = (): Derivation => under(presence, resource.derivation(isWanted));
+    into.deployment.addBlindSpot({ cause, span, kind: "permission", direction: "takes", derivation });
   } else if (grantsAccess(type)) {
     const isWanted = (own: string): boolean => !isLabel(own) && !isRepetition(own);
     into.addPermission(resource, () => under(presence, resource.derivation(isWanted)));

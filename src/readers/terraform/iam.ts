@@ -1,4 +1,4 @@
-// The AWS provider's resources that make holders, or give them policies.
+// Reads the AWS provider's resources that create holders (roles, users, groups, permission sets) or attach policies.
 import type { DeploymentBuilder, Named } from "../../deployment/builder.js";
 import type { HolderType } from "../../deployment/model.js";
 import { everyString } from "../../policy/branches.js";
@@ -8,8 +8,8 @@ import { SIZE_LIMITS } from "../../reference/limits.js";
 import { once } from "../../support/collections.js";
 import { carrierUse, organizationsUse, SUBJECT_FIELDS, type Use } from "../resource-policies.js";
 import { concatenate, unknownString } from "../syntax/segments.js";
-import type { Documents, Usage } from "./documents.js";
-import type { Arguments, TerraformResource } from "./resource.js";
+import { usageOf, type Documents, type Usage } from "./documents.js";
+import type { Arguments, TerraformResource } from "./blocks.js";
 
 type IamHolder = Exclude<HolderType, "permission-set">;
 
@@ -33,7 +33,7 @@ function permissionSetsOf(resource: TerraformResource): Named[] {
   return strings(resource, "permission_set_arn").map((value) => ({ type: "permission-set", value }));
 }
 
-/** The policies that an Identity Center block names, by ARN or by name. */
+/** The managed policies that an Identity Center block refers to, by ARN or by name. */
 function managedIn(body: Arguments): Text[] {
   const byName = body.nested("customer_managed_policy_reference").flatMap((reference) => strings(reference, "name"));
   return [...strings(body, "managed_policy_arn", "managed_policy_arns"), ...byName];
@@ -47,7 +47,7 @@ export class IamResources {
     private readonly documents: Documents,
   ) {}
 
-  /** Returns whether the resource is of a type that is known here. */
+  /** Adds a resource's holders, policies and attachments to the deployment. Returns false for a type that is not handled. */
   read(resource: TerraformResource): boolean {
     const { type } = resource;
     const holder = IAM_HOLDERS.find((each) => type === `aws_iam_${each}` || type === `aws_iam_${each}_policy`);
@@ -65,32 +65,18 @@ export class IamResources {
       });
     else if (use)
       this.documents.addValue(resource.value("policy") ?? resource.value("content"), {
-        ...this.usage(resource, () => use),
-        carry: this.carriedBy(resource),
+        ...usageOf(resource),
+        use: () => use,
+        setResourcePolicy: this.resourcePolicySetter(resource),
       });
     else return type === "aws_organizations_policy" || this.link(resource);
     return true;
   }
 
-  carriedBy(resource: TerraformResource): NonNullable<Usage["carry"]> {
+  resourcePolicySetter(resource: TerraformResource): NonNullable<Usage["setResourcePolicy"]> {
     const { name, type, span } = resource;
-    return (policies) =>
-      this.deployment.addResourcePolicy({
-        name,
-        type,
-        span,
-        subjects: strings(resource, ...SUBJECT_FIELDS.terraform),
-        policies,
-      });
-  }
-
-  private usage(
-    { name, alias, span, presence }: TerraformResource,
-    use: () => Use,
-    hold?: Usage["hold"],
-    suffix = "",
-  ): Usage {
-    return { name: name + suffix, alias: alias + suffix, span, presence, use, hold };
+    const subjects = (): Text[] => strings(resource, ...SUBJECT_FIELDS.terraform);
+    return (policies) => this.deployment.addResourcePolicy({ name, type, span, subjects: subjects(), policies });
   }
 
   private addInline(
@@ -101,42 +87,31 @@ export class IamResources {
     use: Use,
   ): void {
     const own = body === resource ? undefined : body.value("name");
-    const usage = this.usage(
-      resource,
-      () => ({ kind: "identity", ...use }),
-      (policies, presence) => {
-        for (const holder of holders) this.deployment.attach(holder, policies, presence);
-      },
-    );
     const suffix = (name: string | undefined): string => (body === resource ? "" : `/${name ?? "inline"}`);
     this.documents.addValue(body.value(argument), {
-      ...usage,
-      name: usage.name + suffix(stringAt(own)),
-      alias: usage.alias + suffix(own?.formula?.written ?? stringAt(own)),
+      name: resource.name + suffix(stringAt(own)),
+      alias: resource.alias + suffix(own?.formula?.written ?? stringAt(own)),
+      span: resource.span,
       presence: body.presence,
+      use: () => ({ kind: "identity", ...use }),
+      giveToHolders: (policies, presence) => {
+        for (const holder of holders) this.deployment.attach(holder, policies, presence);
+      },
     });
   }
 
   private readHolder(resource: TerraformResource, type: IamHolder): void {
     const [{ deployment }, { name, span, presence }] = [this, resource];
-    const trust = this.usage(
-      resource,
-      () => ({ kind: "trust" }),
-      (policies) => deployment.trust(name, policies),
-      "/trust",
-    );
-    this.documents.addValue(resource.value("assume_role_policy"), trust);
+    this.documents.addValue(resource.value("assume_role_policy"), {
+      ...usageOf(resource, "/trust"),
+      use: () => ({ kind: "trust" }),
+      giveToHolders: (policies) => deployment.trust(name, policies),
+    });
     for (const inline of resource.nested("inline_policy"))
       this.addInline(resource, inline, "policy", [name], { sizeLimit: SIZE_LIMITS[type] });
     if (!presence) return;
-    deployment.declare({
-      name,
-      type,
-      span,
-      presence,
-      deployedName: deployedNameOf(resource),
-      path: strings(resource, "path")[0],
-    });
+    const [deployedName, path] = [deployedNameOf(resource), strings(resource, "path")[0]];
+    deployment.declare({ name, type, span, presence, deployedName, path });
     for (const arn of strings(resource, "managed_policy_arns")) deployment.attach(name, arn, presence);
     for (const arn of strings(resource, "permissions_boundary")) deployment.bound(name, arn, presence);
   }
@@ -145,14 +120,15 @@ export class IamResources {
     const [{ deployment }, { name }] = [this, resource];
     if (resource.presence)
       deployment.declareManaged(name, strings(resource, "name")[0]?.written, strings(resource, "arn")[0]?.written);
-    const use = (): Use => ({ kind: this.kinds()?.get(name), sizeLimit: SIZE_LIMITS.managed });
     this.documents.addValue(resource.value("policy"), {
-      ...this.usage(resource, use, (policies) => deployment.provide(name, policies)),
+      ...usageOf(resource),
+      use: () => ({ kind: this.kinds()?.get(name), sizeLimit: SIZE_LIMITS.managed }),
+      giveToHolders: (policies) => deployment.provide(name, policies),
       isManaged: true,
     });
   }
 
-  /** The resources that hold no document. */
+  /** Reads the resources without a document: attachments, memberships and permission sets. Returns false for any other. */
   private link(resource: TerraformResource): boolean {
     const [{ deployment }, { name, type, span, presence }] = [this, resource];
     if (!presence) return false;

@@ -1,4 +1,5 @@
-// Source and override documents, merged as the provider merges them: in order, a later `Sid` replacing an earlier one.
+// Merges `source_policy_documents` and `override_policy_documents` as the AWS provider does: in order, with a later statement
+// replacing an earlier statement that has the same `Sid`.
 // Source: hashicorp/terraform-provider-aws, internal/service/iam/policy_document_data_source.go.
 import { optionsOf } from "../../policy/branches.js";
 import { isConditional, type Presence } from "../../policy/presence.js";
@@ -23,22 +24,22 @@ import { unwrap } from "../documents.js";
 import { attempt, SyntaxFault } from "../syntax/fault.js";
 import { knownText, type Document, type Value } from "./values.js";
 
-interface Entry {
+interface MergedStatement {
   readonly owner: Document;
   readonly statement: Node;
-  /** The item of the outermost document's lists that brings it in. */
+  /** The item of the outermost document's source or override list through which the statement is merged in. */
   readonly via?: Span | undefined;
 }
 
 export interface Merged {
-  /** What is left of each document, the outermost first. */
+  /** Each merged document with only the statements that were not overridden. The outermost document is first. */
   readonly parts: readonly { readonly document: Document; readonly tree: Node }[];
-  /** The text that the provider makes of them. */
+  /** The single document that the AWS provider would output. Undefined unless this is an `aws_iam_policy_document`. */
   readonly whole: Node | undefined;
 }
 
-/** One that does not parse stays a string, and is reported when it is added. */
-export const treeOf = memoizeWeakly(({ tree }: Document): Node => {
+/** A document's parsed tree. Text that does not parse stays a string, and `addDocument` reports the fault later. */
+const treeOf = memoizeWeakly(({ tree }: Document): Node => {
   const parsed = attempt(() => unwrap(tree));
   return parsed instanceof SyntaxFault ? tree : parsed;
 });
@@ -48,13 +49,14 @@ function sidOf(statement: Node): string | undefined {
   return sid && others.length === 0 ? sid : undefined;
 }
 
-/** When a statement is there, or undefined for always. */
+/** The conditions under which a statement exists. Undefined if it always exists. */
 function conditionOf(statement: Node): Presence | undefined {
   const mayBeAbsent = statement.kind === "choice" && statement.options.includes(undefined);
   return mayBeAbsent ? optionsOf(statement)[0]?.presence : isConditional(statement) ? statement.presence : undefined;
 }
 
-function overlay(earlier: readonly Entry[], later: readonly Entry[]): Entry[] {
+/** Appends `later` to `earlier`. An earlier statement whose `Sid` recurs is kept only when its replacement is absent. */
+function overlay(earlier: readonly MergedStatement[], later: readonly MergedStatement[]): MergedStatement[] {
   const replacing = new Map(later.map(({ statement }) => [sidOf(statement), statement]));
   const kept = collect(earlier, (entry) => {
     const sid = sidOf(entry.statement);
@@ -66,61 +68,56 @@ function overlay(earlier: readonly Entry[], later: readonly Entry[]): Entry[] {
   return [...kept, ...later];
 }
 
-function entriesVia({ document, presence, span }: Value): Entry[] {
-  return (document ? entriesOf(document) : []).map(({ owner, statement }) => ({
+function statementsVia({ document, presence, span }: Value): MergedStatement[] {
+  return (document ? statementsOf(document) : []).map(({ owner, statement }) => ({
     owner,
     statement: onlyWhen(statement, presence),
     via: span,
   }));
 }
 
-const entriesOf = memoizeWeakly((document: Document): Entry[] => {
+const statementsOf = memoizeWeakly((document: Document): MergedStatement[] => {
   const own = collect(optionsOf(treeOf(document)), (tree) =>
     itemsOf(valueAt(tree, "Statement")).map((statement) => ({
       owner: document,
       statement: onlyWhen(statement, tree.presence),
     })),
   );
-  // The provider refuses a `Sid` that two sources share, so none replaces another.
-  const sources = (document.sources ?? []).flatMap(entriesVia);
-  const entries = (document.overrides ?? []).map(entriesVia).reduce(overlay, overlay(sources, own));
+  // The provider rejects two source documents with the same `Sid`, so one source never replaces another's statement.
+  const sources = (document.sources ?? []).flatMap(statementsVia);
+  const entries = (document.overrides ?? []).map(statementsVia).reduce(overlay, overlay(sources, own));
   if (entries.length > LIMITS.nodes) throw new InputError(`has ${OVER_BUDGET}`);
   return entries;
 });
 
-/** A document and those merged into it. */
-export function familyOf(document: Document): Document[] {
-  const family = new Set([document]);
-  for (const { sources = [], overrides = [] } of family)
-    for (const item of [...sources, ...overrides]) if (item.document) family.add(item.document);
-  return [...family];
+/** `document`, followed by every document that is merged into it, at any depth. */
+export function withAllMerged(document: Document): Document[] {
+  const documents = new Set([document]);
+  for (const { sources = [], overrides = [] } of documents)
+    for (const item of [...sources, ...overrides]) if (item.document) documents.add(item.document);
+  return [...documents];
 }
 
-/** The provider leaves out an empty `Sid`, and writes a list of one as its item. */
+/** A statement as the AWS provider writes it: without an empty `Sid`, and with `["a"]` shortened to `"a"`. */
 function asWritten(statement: Node): Node {
   return mapTree(statement, (node) => {
     if (node.kind !== "object") return node;
     const members = node.members
       .filter(({ key, value }) => key.written !== "Sid" || stringAt(value) !== "")
-      .map((member) => ({
-        ...member,
-        value:
-          member.value.kind === "array" && member.value.items.length === 1
-            ? (member.value.items[0] ?? member.value)
-            : member.value,
-      }));
+      .map((member) => {
+        const [only, ...more] = itemsOf(member.value);
+        return only && more.length === 0 ? { ...member, value: only } : member;
+      });
     return { ...node, members };
   });
 }
 
-/** A `Sid` from another document is placed where this one takes that in. */
+/** Moves a merged statement's `Sid` to `span`, so that findings about the `Sid` point to where the statement is merged in. */
 function withSidAt(statement: Node, span: Span | undefined): Node {
   const sid = memberOf(statement, "Sid");
   if (!span || !sid || statement.kind !== "object") return statement;
-  return {
-    ...statement,
-    members: statement.members.map((each) => (each === sid ? { ...sid, value: { ...sid.value, span } } : each)),
-  };
+  const members = statement.members.map((each) => (each === sid ? { ...sid, value: { ...sid.value, span } } : each));
+  return { ...statement, members };
 }
 
 function withStatements(tree: Node, statements: readonly Node[], version: Node | undefined): Node {
@@ -141,11 +138,11 @@ function withStatements(tree: Node, statements: readonly Node[], version: Node |
   return tree.kind === "object" ? { ...tree, members: [...versions, ...members] } : tree;
 }
 
-/** The masked `Sid`s of what is merged into `top` after one of its documents. An unknown override may have any. */
+/** The masked `Sid`s of the statements merged into `top` after `document`. An unknown override may have any `Sid`. */
 export function sidsAfter(document: Document, top: Document): string[] {
   if (top.syntax.format !== "hcl-blocks") return [];
-  if (familyOf(top).some(({ hasUnknownOverrides }) => hasUnknownOverrides)) return [UNKNOWN];
-  const entries = entriesOf(top);
+  if (withAllMerged(top).some(({ hasUnknownOverrides }) => hasUnknownOverrides)) return [UNKNOWN];
+  const entries = statementsOf(top);
   const later = entries.slice(entries.findIndex(({ owner }) => owner === document));
   const sids = collect(later, ({ owner, statement }) =>
     owner === document ? undefined : collect(optionsOf(statement), (option) => optionsOf(valueAt(option, "Sid"))),
@@ -155,25 +152,21 @@ export function sidsAfter(document: Document, top: Document): string[] {
 
 export function merge(top: Document): Merged {
   if (top.syntax.format !== "hcl-blocks") return { parts: [{ document: top, tree: top.tree }], whole: undefined };
-  const [family, entries] = [familyOf(top), entriesOf(top)];
-  const [version] = collect(family, (document) => valueAt(treeOf(document), "Version")).sort((a, b) =>
+  const [documents, entries] = [withAllMerged(top), statementsOf(top)];
+  const [version] = collect(documents, (document) => valueAt(treeOf(document), "Version")).sort((a, b) =>
     compareText(stringAt(b) ?? "", stringAt(a) ?? ""),
   );
   const byOwner = groupBy(entries, ({ owner }) => owner);
-  const parts = family.map((document) => {
+  const parts = documents.map((document) => {
     const [tree, left] = [treeOf(document), unique((byOwner.get(document) ?? []).map(({ statement }) => statement))];
-    return {
-      document,
-      tree:
-        tree.kind === "choice"
-          ? objectNode({ Version: version, Statement: listNode(left, tree.span) }, tree.span)
-          : withStatements(tree, left, version),
-    };
+    if (tree.kind !== "choice") return { document, tree: withStatements(tree, left, version) };
+    return { document, tree: objectNode({ Version: version, Statement: listNode(left, tree.span) }, tree.span) };
   });
   const statements = entries.map(({ statement, via }) => asWritten(withSidAt(statement, via)));
   const { span } = top.tree;
-  return {
-    parts,
-    whole: objectNode({ Version: version, Id: valueAt(top.tree, "Id"), Statement: listNode(statements, span) }, span),
-  };
+  const whole = objectNode(
+    { Version: version, Id: valueAt(top.tree, "Id"), Statement: listNode(statements, span) },
+    span,
+  );
+  return { parts, whole };
 }

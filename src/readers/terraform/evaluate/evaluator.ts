@@ -1,4 +1,4 @@
-// Works out Terraform expressions as far as the module's own text allows. A variable's default is not its value.
+// Evaluates Terraform expressions as far as the source allows. A root variable stays unknown even when it has a default.
 import { operation, STEPS, type Derivation } from "../../../policy/derivation.js";
 import { derivationOf } from "../../../policy/derive.js";
 import { ALWAYS, both, type Presence } from "../../../policy/presence.js";
@@ -21,10 +21,6 @@ import type { Expression, Loop } from "../../syntax/hcl/ast.js";
 import { unknownString } from "../../syntax/segments.js";
 import type { Definitions, Evaluation } from "../definitions.js";
 import { callFunction } from "../functions/index.js";
-import { hasItems, turnsOf, unknownOf } from "./loops.js";
-import { operate } from "./operators.js";
-import { evaluateTemplate } from "./templates.js";
-import { childOf } from "./traversal.js";
 import {
   bind,
   computedAt,
@@ -39,12 +35,14 @@ import {
   type Scope,
   type Value,
 } from "../values.js";
+import { childOf, hasItems, operate, turnsOf, unknownOf } from "./operations.js";
+import { evaluateTemplate } from "./templates.js";
 
 type Kind<K extends Expression["kind"]> = Extract<Expression, { kind: K }>;
 type Step = Kind<"attribute" | "index">;
 
 export class Evaluator implements Evaluation {
-  /** `stack` is shared by the modules of a unit, which call into each other. */
+  /** `stack` counts the depth of recursion. A unit's modules share it, because their expressions refer to each other. */
   constructor(
     readonly definitions: Definitions,
     private readonly stack = { depth: 0 },
@@ -62,20 +60,18 @@ export class Evaluator implements Evaluation {
     }
   }
 
-  apart(): Evaluation {
+  forTemplateFile(): Evaluation {
     const { definitions } = this;
-    return new Evaluator(
-      {
-        prefix: definitions.prefix,
-        files: definitions.files,
-        lookUp: (_, span) => unknownAt(span),
-        spend: (amount) => definitions.spend(amount),
-        labelOf: (text, test) => definitions.labelOf(text, test),
-        noteUnknownPath: () => definitions.noteUnknownPath(),
-        passOver: (span, reason) => definitions.passOver(span, reason),
-      },
-      this.stack,
-    );
+    const withoutReferences: Definitions = {
+      prefix: definitions.prefix,
+      files: definitions.files,
+      lookUp: (_, span) => unknownAt(span),
+      spend: (amount) => definitions.spend(amount),
+      labelOf: (text, test) => definitions.labelOf(text, test),
+      noteUnknownPath: () => definitions.noteUnknownPath(),
+      passOver: (span, reason) => definitions.passOver(span, reason),
+    };
+    return new Evaluator(withoutReferences, this.stack);
   }
 
   labelOf(test: Expression, value: Value): string {
@@ -95,12 +91,8 @@ export class Evaluator implements Evaluation {
       const truth = knownTruth(value);
       if (value?.fails) return value;
       if (truth !== undefined) return (truth ? then : otherwise)?.() ?? unknownAt(span);
-      return {
-        kind: "choice",
-        test: name(),
-        options: isNegated ? [otherwise?.(), then?.()] : [then?.(), otherwise?.()],
-        span,
-      };
+      const [label, options] = [name(), (isNegated ? [otherwise, then] : [then, otherwise]).map((each) => each?.())];
+      return { kind: "choice", test: label, options, span };
     });
     return chosen.kind === "choice" ? { ...chosen, span } : chosen;
   }
@@ -141,12 +133,10 @@ export class Evaluator implements Evaluation {
         const items = each(expression.items);
         return { kind: "array", items, span, ...(items.some(({ fails }) => fails) && { fails: true }) };
       }
-      case "object":
-        return {
-          kind: "object",
-          members: expression.entries.map(({ key, value }) => this.member(key, value, scope)),
-          span,
-        };
+      case "object": {
+        const members = expression.entries.map(({ key, value }) => this.member(key, value, scope));
+        return { kind: "object", members, span };
+      }
       case "parentheses":
         return this.evaluate(expression.inner, scope);
       case "conditional":
@@ -199,7 +189,7 @@ export class Evaluator implements Evaluation {
     if (!this.definitions.spend(sizeOf(found) + (found.kind === "string" ? found.unknowns.length : 0)))
       return this.giveUp(span);
     const isLocal = root.kind !== "variable" || !isFree || root.name === "local";
-    // What is wholly unknown keeps the name that its author uses here, unless that would hide which one it is.
+    // A wholly unknown value is named by this reference, such as `${local.arn}`, unless that hides which resource it is.
     if (isFree && isOpaque(found) && !trail.isFilledIn && !isKeyed(found)) {
       const keepsName = isLocal && (steps.length > 1 || found.written.includes("aws_iam_"));
       if (!keepsName) return { ...found, ...unknownString(typedAt(span), span, found.unknowns[0]) };
@@ -208,7 +198,7 @@ export class Evaluator implements Evaluation {
     return trail.isFilledIn || !isLocal ? filledIn(seen, typedAt(span)) : seen;
   }
 
-  /** `trail` remembers whether any value on the way was filled in. */
+  /** Applies attribute, index and splat `steps`. Sets `trail.isFilledIn` if the result needs a `formula` for fingerprints. */
   private follow(value: Value, steps: readonly Step[], scope: Scope, trail: { isFilledIn: boolean }): Value {
     const [step, ...rest] = steps;
     trail.isFilledIn ||= isFilledIn(value) || (step !== undefined && value.kind === "choice");
@@ -221,13 +211,10 @@ export class Evaluator implements Evaluation {
           key.kind !== "literal" && step.kind === "index" && !isOpaque(parent) && (isOpaque(key) || isFilledIn(key));
         return this.follow(childOf(parent, key, step.span, this.definitions), rest, scope, trail);
       }
-      if (parent.fails || (isOpaque(parent) && !parent.attributes))
-        return this.follow(
-          childOf(parent, unknownAt(step.span, { derivation: { how: "each" } }), step.span, this.definitions),
-          rest,
-          scope,
-          trail,
-        );
+      if (parent.fails || (isOpaque(parent) && !parent.attributes)) {
+        const anyKey = unknownAt(step.span, { derivation: { how: "each" } });
+        return this.follow(childOf(parent, anyKey, step.span, this.definitions), rest, scope, trail);
+      }
       const end = step.kind === "index" && step.isDotted ? rest.findIndex(({ kind }) => kind === "index") : -1;
       const [inner, outer] = end < 0 ? [rest, []] : [rest.slice(0, end), rest.slice(end)];
       const items = (parent.kind === "array" ? spread(parent) : isNull(parent) ? [] : [parent]).map((item) =>
@@ -246,10 +233,8 @@ export class Evaluator implements Evaluation {
     const turns = collect(this.turns(loop, scope, collection), (turn) => {
       const test = filter && this.evaluate(filter, turn.scope);
       const truth = !test || knownTruth(test);
-      const presence = both(
-        turn.presence,
-        filter && test && truth === undefined ? [this.labelOf(filter, test)] : ALWAYS,
-      );
+      const passesFilter = filter && test && truth === undefined ? [this.labelOf(filter, test)] : ALWAYS;
+      const presence = both(turn.presence, passesFilter);
       return truth === false ? undefined : { ...turn, presence, item: this.evaluate(value, turn.scope) };
     });
     if (!key) {
@@ -258,31 +243,20 @@ export class Evaluator implements Evaluation {
       return listNode(turns.map(marked), span);
     }
     const keyed = turns.map((turn) => ({ ...turn, key: asKey(this.evaluate(key, turn.scope), key.span) }));
-    if (!turnsOf(collection, span, this.definitions))
-      return computedAt(
-        span,
-        STEPS.loop,
-        keyed.flatMap((turn) => [turn.key, onlyWhen(turn.item, turn.presence)]),
-      );
-    const members = [...groupBy(keyed, (turn) => turn.key.written).values()].flatMap((group): Member[] =>
-      isGrouped
-        ? [
-            {
-              key: group[0].key,
-              value: listNode(
-                group.map(({ item, presence }) => onlyWhen(item, presence)),
-                span,
-              ),
-            },
-          ]
-        : group.map(({ key: own, item, presence }) => ({
-            key: own,
-            value:
-              presence.length === 0
-                ? item
-                : { kind: "choice", test: presence.join(" and "), options: [item, undefined], span },
-          })),
-    );
+    if (!turnsOf(collection, span, this.definitions)) {
+      const inputs = keyed.flatMap((turn) => [turn.key, onlyWhen(turn.item, turn.presence)]);
+      return computedAt(span, STEPS.loop, inputs);
+    }
+    const members = [...groupBy(keyed, (turn) => turn.key.written).values()].flatMap((group): Member[] => {
+      if (isGrouped) {
+        const items = group.map(({ item, presence }) => onlyWhen(item, presence));
+        return [{ key: group[0].key, value: listNode(items, span) }];
+      }
+      return group.map(({ key: own, item, presence }) => {
+        if (presence.length === 0) return { key: own, value: item };
+        return { key: own, value: { kind: "choice", test: presence.join(" and "), options: [item, undefined], span } };
+      });
+    });
     return filledIn({ kind: "object", members, span, isIndirect: true }, typedAt(span));
   }
 }
@@ -296,7 +270,7 @@ function asKey(key: Value, span: Span): Member["key"] {
   return key.kind === "literal" ? stringNode(String(key.value), span) : computedAt(span, "key", [key]);
 }
 
-/** One instance of several, which the text as it is typed may not tell from the others. */
+/** Whether an unknown refers to a keyed instance such as `aws_iam_role.x["a"]`, whose key the typed reference may not show. */
 function isKeyed({ unknowns: [unknown] }: Member["key"]): boolean {
   return unknown?.refersTo?.address.endsWith("]") === true;
 }

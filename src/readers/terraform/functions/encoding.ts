@@ -1,4 +1,4 @@
-// The functions that turn values into text and back, and those that read files.
+// Terraform's functions that encode and decode JSON and YAML, and its functions that read files.
 import path from "node:path";
 import {
   isOpaque,
@@ -20,13 +20,12 @@ import { parseTemplate } from "../../syntax/hcl/parser.js";
 import { parseJson } from "../../syntax/json.js";
 import * as lazy from "../../syntax/lazy.js";
 import { concatenate, joinSegments, segmentsOf, verbatimSegment } from "../../syntax/segments.js";
-import { knownPath, unitFolder } from "../modules/paths.js";
+import type { Builtin } from "../definitions.js";
 import { evaluateTemplateFile } from "../evaluate/templates.js";
-import { computedAt, isMerged, knownText, literal, type Value } from "../values.js";
-import type { Builtin } from "./builtin.js";
+import { computedAt, isMerged, knownPath, knownText, literal, unitFolder, type Value } from "../values.js";
 import { toSet } from "./collections.js";
 
-/** A function of a file's text. */
+/** Makes a Terraform function that reads the file named by its first argument, and passes the file to `apply`. */
 const ofFile =
   (apply: (source: Source, ...rest: Parameters<Builtin>) => Value | undefined): Builtin =>
   (args, span, evaluation) => {
@@ -37,12 +36,12 @@ const ofFile =
       source = name === undefined ? undefined : evaluation.definitions.files?.read(name, span.source);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      return { ...computedAt(span, "file", args), obstacle: `a policy file: ${causeOf(error)}` };
+      return { ...computedAt(span, "file", args), unreadReason: `a policy file: ${causeOf(error)}` };
     }
     return source && apply(source, args, span, evaluation);
   };
 
-/** One value for each file, so that a policy file is one document however often it is read. */
+/** The result of `file()`. Cached, so that a policy file is a single document however often it is read. */
 const textOfFile = memoizeWeakly((source: Source): Value => {
   const whole = wholeOf(source);
   const text = joinSegments([verbatimSegment(whole)], whole);
@@ -59,10 +58,10 @@ const templatefile = ofFile((source, [, variables], _, evaluation) => {
   const scope = new Map(
     membersOf(variables).map(({ key, value }) => [key.written, filledIn(value, `\${${key.written}}`)]),
   );
-  return evaluateTemplateFile(parts, wholeOf(source), scope, evaluation.apart());
+  return evaluateTemplateFile(parts, wholeOf(source), scope, evaluation.forTemplateFile());
 });
 
-/** A file's text is decoded once, however many modules ask. */
+/** Makes `jsondecode` or `yamldecode`. Results are cached, so a file is decoded once however many modules read it. */
 function decoder(parse: (text: StringNode) => Node | undefined): Builtin {
   const decode = memoizeWeakly((written: Node): Value | undefined => {
     const tree = written.kind === "string" ? attempt(() => parse(written)) : written;
@@ -77,7 +76,7 @@ function decoder(parse: (text: StringNode) => Node | undefined): Builtin {
   };
 }
 
-/** Terraform takes YAML's numbers as numbers, and its older Booleans too. */
+/** Our YAML parser leaves `12`, `yes` and `off` as strings. This makes them numbers and Booleans, as `yamldecode` does. */
 function withYamlTypes(node: Node): Node {
   if (node.kind === "array") return { ...node, items: node.items.map(withYamlTypes) };
   if (node.kind === "object")
@@ -88,31 +87,20 @@ function withYamlTypes(node: Node): Node {
   return /^-?(0|[1-9]\d{0,14})$/.test(text) ? literal(Number(text), node.span) : node;
 }
 
-/** Only `*` and `?` are followed, within one folder at each step. */
+/** Supports only `*` and `?`, within one path segment. A pattern with `**`, `[` or `{` gives an unknown value. */
 const fileset: Builtin = ([base, glob], span, { definitions: { files } }) => {
   const [folder, pattern] = [knownPath(base), knownText(glob)];
   if (!files || folder === undefined || pattern === undefined || /\*\*|[[{]/.test(pattern)) return undefined;
-  const found = path.posix
-    .normalize(pattern)
-    .split("/")
-    .reduce(
-      (parents, step) =>
-        parents.flatMap((parent) =>
-          (step === ".." ? [step] : files.list(path.join(folder, parent)).filter((name) => matches(step, name))).map(
-            (name) => path.posix.join(parent, name),
-          ),
-        ),
-      [""],
-    );
-  // Files that a build makes are not there yet.
-  return found.length > 0
-    ? toSet(
-        listNode(
-          found.map((name) => stringNode(name, span)),
-          span,
-        ),
-      )
-    : undefined;
+  let found = [""];
+  for (const step of path.posix.normalize(pattern).split("/"))
+    found = found.flatMap((parent) => {
+      const names =
+        step === ".." ? [step] : files.list(path.join(folder, parent)).filter((name) => matches(step, name));
+      return names.map((name) => path.posix.join(parent, name));
+    });
+  const items = found.map((name) => stringNode(name, span));
+  // No match gives an unknown value rather than an empty set, because a build step may create the files later.
+  return items.length > 0 ? toSet(listNode(items, span)) : undefined;
 };
 
 export const ENCODING_FUNCTIONS: Record<string, Builtin> = {

@@ -1,4 +1,4 @@
-// The modules that a unit calls by a local path.
+// Loads a unit's root module, and each module that it calls by a local path such as `source = "../roles"`.
 import { fromText, type Derivation } from "../../../policy/derivation.js";
 import path from "node:path";
 import { ALWAYS } from "../../../policy/presence.js";
@@ -13,14 +13,12 @@ import type { Collector, Files } from "../../reader.js";
 import { configurationOf, type Configuration } from "./configuration.js";
 import type { BlockInstance } from "./instances.js";
 import { Module, type Call, type SharedByModules } from "./module.js";
-import { knownPath } from "./paths.js";
-import { addTofuBlindSpots } from "./tofu-files.js";
-import type { Value } from "../values.js";
+import { knownPath, type Value } from "../values.js";
 
-/** All called modules together may take this many times what one may. */
+/** All called modules together may take this many times the evaluation steps that a single module may. */
 const CALLED_SHARE = 3;
 
-export function localSourceOf(call: BlockInstance): string | undefined {
+function localSourceOf(call: BlockInstance): string | undefined {
   const source = knownPath(call.value("source"));
   return source !== undefined && /^\.\.?(\/|$)/.test(source) ? source : undefined;
 }
@@ -31,13 +29,17 @@ function sourcesIn(files: Files, folder: string, from: Source): Source[] {
   return collect(names, (name) => files.read(path.join(folder, name), from));
 }
 
-/** Terraform follows a link to a module, so `../` there starts from the real folder. Any other keeps the path as typed. */
+/**
+ * The folder to read a module from. Terraform resolves `../` from a symlink's real folder, so the real folder is used for
+ * a linked module that mentions `..`. Any other module keeps the path as typed.
+ */
 function folderOf(files: Files, typed: string, from: Source): string {
   const real = files.list(typed).length > 0 ? files.realPathOf(typed) : typed;
   if (path.relative(real, typed) === "") return typed;
   return sourcesIn(files, typed, from).some(({ text }) => /["/]\.\.["/]/.test(text)) ? real : typed;
 }
 
+/** Loads the modules of one unit, and holds the state that they share, such as the evaluation budget. */
 export class ModuleTree implements SharedByModules {
   readonly stack = { depth: 0 };
   readonly budget = new Budget(CALLED_SHARE * LIMITS.steps);
@@ -63,13 +65,11 @@ export class ModuleTree implements SharedByModules {
       argument: () => undefined,
       isComplete: usesDefaults,
     };
-    const configuration = this.configurationOf(sources);
-    for (const {
-      type,
-      labels: [name = ""],
-    } of configuration.blocks)
-      if (type === "variable")
-        this.filling?.declare(name, () => sources.some(({ text }) => text.includes(`var.${name}`)));
+    const configuration = configurationOf(sources, this.into);
+    for (const { labels } of configuration.blocks.filter(({ type }) => type === "variable")) {
+      const [name = ""] = labels;
+      this.filling?.declare(name, () => sources.some(({ text }) => text.includes(`var.${name}`)));
+    }
     return new Module(configuration, call, this);
   }
 
@@ -77,7 +77,7 @@ export class ModuleTree implements SharedByModules {
     return this.loadWith(call, parent, (name) => call.raw(name), true);
   }
 
-  /** Terragrunt may take more inputs from the files that it includes. */
+  /** Loads the module that a Terragrunt file deploys. Defaults are not applied, since included files may add inputs. */
   loadForInputs(call: BlockInstance, parent: Module, inputs: Value | undefined): Module | undefined {
     return this.loadWith(call, parent, (name) => valueAt(inputs, name), false);
   }
@@ -86,16 +86,11 @@ export class ModuleTree implements SharedByModules {
     return this.into.deployment.tests.labelOf(text, test);
   }
 
-  /** Once for each file and reason, since a spent budget leaves every later expression unknown. */
+  /** Records text that was not read, once per file and reason: a spent budget would report every later expression. */
   passOver(span: Span, reason: string): void {
     const reasons = cached(this.passed, span.source, () => new Set<string>());
     if (reasons.size < reasons.add(reason).size)
       this.into.passOver(span, reason, () => fromText(reason === OVER_BUDGET ? span.source.text : textAt(span)));
-  }
-
-  private configurationOf(sources: readonly Source[]): Configuration {
-    addTofuBlindSpots(this.into, sources);
-    return configurationOf(sources, this.into);
   }
 
   private loadWith(
@@ -111,7 +106,7 @@ export class ModuleTree implements SharedByModules {
         throw new InputError(OVER_BUDGET);
       const folder = folderOf(this.files, path.posix.join(parent.call.folder, source), span.source);
       const sources = sourcesIn(this.files, folder, span.source);
-      const configuration = cached(this.configurations, folder, () => this.configurationOf(sources));
+      const configuration = cached(this.configurations, folder, () => configurationOf(sources, this.into));
       return new Module(configuration, { prefix: `${name}.`, folder, presence, argument, isComplete }, this);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
