@@ -1,4 +1,5 @@
-// Readers say what a template says, in any order. Who is meant by each name is settled at the end.
+// Builds a `Deployment` from the holders, policies and attachments that readers report. They may report in any order,
+// because names and references are resolved only in `finish`.
 import type { Derivation } from "../policy/derivation.js";
 import { Identities } from "../policy/identities.js";
 import type { Policy, Value } from "../policy/model.js";
@@ -24,15 +25,15 @@ import {
 } from "./model.js";
 import { Resources, type ResourceDeclaration } from "./resources.js";
 
-// A presence names its conditions as they are typed. The same text may mean another thing in another turn of a loop.
 
+/** Gives each distinct condition its own label. One text, such as `each.value.on`, may differ between a loop's iterations. */
 class TestNames {
   readonly byLabel = new Map<string, Derivation>();
   private readonly identities = new Identities(this.byLabel, { isShallow: true });
-  /** For each text that has come up again, the label of each thing that it has meant. */
+  /** For each text that has been seen more than once: the label for each expression that it stood for, by identity. */
   private readonly meanings = new Map<string, Map<string, string>>();
 
-  /** The text, with a number if another test has it already. */
+  /** The label for a condition: its text, plus a number such as `(2)` if a different condition already has that text. */
   readonly labelOf = (text: string, test: Derivation): string => {
     const first = this.byLabel.get(text);
     if (!first) this.byLabel.set(text, test);
@@ -53,16 +54,16 @@ export interface Declaration {
   readonly presence?: Presence | undefined;
   readonly deployedName?: Value | undefined;
   readonly path?: Value | undefined;
-  /** Another address that references to it use. */
+  /** A second address that references to the holder may use, such as `MyFunctionRole` for a SAM function's role. */
   readonly alias?: string | undefined;
   readonly isKnownByName?: boolean;
   readonly impliedActions?: readonly string[];
 }
 
-/** A holder by its own address, or as a value names it: by reference, deployed name or ARN. */
+/** Identifies a holder: by its address in the unit, or by a template value that is its reference, name in AWS or ARN. */
 export type Named = string | { readonly type: HolderType; readonly value: Value };
 
-/** An inline policy, a managed one by its own address, or one as a value names it. */
+/** What is attached: inline policies, a managed policy's address, or a template value that names a managed policy. */
 export type Attached = readonly Policy[] | { readonly address: string } | Value;
 
 interface Link {
@@ -73,6 +74,7 @@ interface Link {
   readonly isImplied?: boolean;
 }
 
+/** A holder whose lists `finish` is still filling. */
 interface Draft extends Holder {
   trust: Policy[];
   boundaries: Attachment[];
@@ -89,7 +91,7 @@ function addressIn(value: Value): string | undefined {
   return isOpaque(value) ? value.unknowns[0]?.refersTo?.address : undefined;
 }
 
-/** The name that an ARN ends in, unless it is one of AWS's own. */
+/** The name at the end of an IAM ARN. Any other value, and the ARN of an AWS managed policy, is returned whole. */
 function nameIn({ written }: Value): string {
   return /^arn:.*:(?!aws:)[^:]+:(?:role|user|group|policy)\/(?:.*\/)?(.+)$/.exec(written)?.[1] ?? written;
 }
@@ -101,7 +103,7 @@ function presenceOf(named: Named | Attached): Presence | undefined {
 
 export class DeploymentBuilder {
   private readonly declarations = new Map<string, Declaration>();
-  /** Addresses, by type and deployed name. */
+  /** The address of each holder and managed policy, by its type and its name in AWS, as in `role my-app`. */
   private readonly deployed = new Map<string, string>();
   private readonly managed = new Map<string, Policy[]>();
   private readonly standalone: Managed[] = [];
@@ -122,14 +124,14 @@ export class DeploymentBuilder {
     if (deployedName) this.deployed.set(`${type} ${deployedName.written}`, name);
   }
 
-  /** `names` are whatever else it is attached by: its deployed name, or its ARN. */
+  /** Declares a managed policy. `names` are the other ways for an attachment to name it: its name in AWS, or its ARN. */
   declareManaged(address: string, ...names: (string | undefined)[]): void {
     cached(this.managed, address, () => []);
     this.standalone.push({ address, names: names.filter((name) => name !== undefined) });
     for (const name of names) if (name) this.deployed.set(`policy ${name}`, address);
   }
 
-  /** Gives a managed policy its text. */
+  /** Supplies the document of the managed policy at `address`. */
   provide(address: string, policies: readonly Policy[]): void {
     cached(this.managed, address, () => []).push(...policies);
   }
@@ -150,7 +152,7 @@ export class DeploymentBuilder {
     this.memberships.push({ user, group, presence });
   }
 
-  /** Makes the parts of one document count together where nobody holds it. */
+  /** Makes the parts of one document be judged together, even if no holder in the unit has the document attached. */
   holdTogether(name: string, policies: readonly Policy[]): void {
     this.standIns.push(standIn(name, policies, this.tests.byLabel));
   }
@@ -175,7 +177,7 @@ export class DeploymentBuilder {
     this.blindSpots.push(blindSpot);
   }
 
-  /** What each managed policy is, by how it has been attached so far. One that anybody holds grants access. */
+  /** Whether each managed policy is used as an identity policy or as a boundary so far. If it is both, identity wins. */
   kindsOfManaged(): Map<string, "identity" | "boundary"> {
     const kinds = new Map<string, "identity" | "boundary">();
     for (const { policy, role } of this.links) {

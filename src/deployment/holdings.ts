@@ -1,4 +1,4 @@
-// The one walk over a holder's policies: its own, its groups', and its permissions boundary.
+// Lists every policy that applies to a holder: its own, its groups', and its permissions boundary.
 import { Identities, type Tests } from "../policy/identities.js";
 import { allOf, anyOf, entails, TRUE, type Logic } from "../policy/logic.js";
 import type { Policy, Value } from "../policy/model.js";
@@ -7,7 +7,7 @@ import { isOpaque } from "../policy/tree.js";
 import { memoizeWeakly } from "../support/collections.js";
 import { isExternal, type Attachment, type ExternalAttachment, type Holder } from "./model.js";
 
-/** One way in which a holder gets a policy. `presence` says when it does, given that the holder is deployed. */
+/** One way in which a holder gets a policy. Its `presence` leaves out the conditions on the holder itself. */
 export type Holding = Attachment & {
   readonly layer: "identity" | "boundary";
   /** The holder itself, or the group through which a user gets the policy. */
@@ -44,19 +44,19 @@ export function whenOf({ tests }: { readonly tests: Tests }, presence: Presence 
   return presence.length === 0 ? TRUE : allOf(presence.map(identitiesOf(tests).logicOf));
 }
 
-/** One presence for each attachment that gives the holder the policy, with the holder's and the policy's own conditions. */
+/** The conditions under which the holder has the policy: one presence per attachment, with the holder's and policy's own. */
 export function waysOfHolding(holder: Holder, policy: Policy): Presence[] {
   const ways = holdingsOf(holder).filter(({ policies }) => policies.includes(policy));
   const own = both(holder.presence, policy.presence);
   return ways.length > 0 ? ways.map(({ presence }) => both(own, presence)) : [own];
 }
 
-/** When the holder has the policy in any way, and a part of the policy, such as a statement, is deployed too. */
+/** The condition that the holder has the policy through any attachment, and that `part` (say, a statement's) holds too. */
 export function whenHeld(holder: Holder, policy: Policy, part: Presence = ALWAYS): Logic {
   return anyOf(waysOfHolding(holder, policy).map((way) => whenOf(holder, both(way, part))));
 }
 
-/** The boundaries that the holder has in every deployment. Templates often take one as an option that is off by default. */
+/** The boundaries that the holder has in every deployment. This leaves out an optional boundary that is off by default. */
 export function firmBoundariesOf(holder: Holder): Attachment[] {
   return holder.boundaries.filter(({ arn, presence }) => {
     const fallback = isOpaque(arn) ? arn.unknowns[0]?.default : undefined;

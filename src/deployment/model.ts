@@ -14,14 +14,14 @@ interface ReadAttachment {
   readonly kind: "inline" | "own";
   /** The document's parts, and one policy for each branch of a conditional in it. */
   readonly policies: readonly Policy[];
-  /** How the template names the managed policy. Undefined where the policy names its holders instead. */
+  /** The value by which the template attaches the managed policy. Undefined if the policy lists its holders instead. */
   readonly arn?: Value | undefined;
   /** The managed policy's logical id or address. */
   readonly address?: string | undefined;
   readonly presence: Presence;
 }
 
-/** A managed policy that is defined outside the unit: by AWS, or by someone `unknown`. A framework attaches a `generated` one unasked. */
+/** A managed policy from outside the unit: AWS's, one that a framework such as SAM adds (`generated`), or anyone else's. */
 export interface ExternalAttachment extends Omit<ReadAttachment, "kind"> {
   readonly kind: "aws" | "generated" | "unknown";
   readonly arn: Value;
@@ -40,36 +40,36 @@ export interface Membership {
 }
 
 export interface Holder {
-  /** Its logical id or address. For one that is made elsewhere, whatever the template calls it. */
+  /** The holder's logical id or address. For a holder made outside the unit, the text by which the template names it. */
   readonly name: string;
-  /** Another address that references to it use: SAM calls a function's role `NAMERole`. */
+  /** A second address that references to the holder may use, such as `MyFunctionRole` for a SAM function's role. */
   readonly alias?: string | undefined;
-  /** Its name says who may assume it, so under another name it is another holder. */
+  /** True if `name` decides who may assume the role, as for an eksctl service account. A rename then makes a new holder. */
   readonly isKnownByName?: boolean | undefined;
-  /** Undefined for the stand-in that holds a document which nobody in the input does. */
+  /** Undefined for the placeholder that `standIn` makes, which holds policies that no real holder in the input has. */
   readonly type: HolderType | undefined;
-  /** Undefined for one that the unit refers to and does not make. */
+  /** Where the holder is declared. Undefined if the unit only refers to the holder and does not create it. */
   readonly declaration: Span | undefined;
   readonly presence: Presence;
-  /** What it is called in AWS, and its path there, where the template says. */
+  /** The holder's name in AWS (such as `RoleName`) and its IAM path, if the template sets them. */
   readonly deployedName: Value | undefined;
   readonly path: Value | undefined;
   /** The actions that the Serverless Framework may add to the role, on resources that are not worked out. */
   readonly impliedActions?: readonly string[] | undefined;
   readonly trust: readonly Policy[];
-  /** Several only where a conditional chooses among them. */
+  /** The permissions boundary. There are several only when a conditional chooses among them. */
   readonly boundaries: readonly Attachment[];
   readonly attachments: readonly Attachment[];
   readonly groups: readonly Membership[];
-  /** The identity policies that count together: its own and its groups'. */
+  /** All of the holder's identity policies, including those that a user gets from its groups. */
   readonly policies: readonly Policy[];
-  /** What the conditions named in these presences test. */
+  /** The expression behind each condition that this holder's presences name. */
   readonly tests: Tests;
 }
 
-/** Something that bears on access, and was not worked out. */
+/** Something in the unit that may affect access, and that we could not work out. */
 export interface BlindSpot {
-  /** "the module `x`, which is not in this repository" */
+  /** A noun phrase for messages, such as "the module `x`, which is not in this repository". */
   readonly cause: string;
   readonly span: Span;
   /**
@@ -81,11 +81,11 @@ export interface BlindSpot {
    * - `target`: what a policy that was read applies to. Only a change to it is news, since the policy's own arrival shows.
    */
   readonly kind: "unread" | "generator" | "connector" | "permission" | "value" | "target";
-  /** Whether it can give access or take it away. Undefined where it may do either. */
+  /** Whether the blind spot can only give access, or only take it away. Undefined if it may do either. */
   readonly direction?: "gives" | "takes" | undefined;
-  /** The only services whose actions it can allow. Undefined for any. */
+  /** The only services whose actions the blind spot can allow. Undefined if it may allow those of any service. */
   readonly services?: readonly string[] | undefined;
-  /** Only a comparison asks. */
+  /** The expression behind the blind spot, by which a comparison tells whether it changed. Computed on demand. */
   readonly derivation: () => Derivation;
 }
 
@@ -94,36 +94,36 @@ export function mayHidePolicies({ kind }: BlindSpot): boolean {
   return kind === "unread" || kind === "generator" || kind === "connector";
 }
 
-/** A resource that deploys a document. One document may have several, and one resource may choose among documents. */
+/** A resource that deploys a document. Several resources may deploy one document, and one may choose among several. */
 export interface Placement {
   readonly name: string;
   readonly policies: readonly Policy[];
   readonly presence: Presence;
-  /** It is part of something else, such as a holder, and is not deployed by itself. */
+  /** True if the document is part of something else, as a role's inline policy is, and is not deployed by itself. */
   readonly isInline: boolean;
 }
 
-/** The template says that a resource, or all that a module makes, has a new address. */
+/** A Terraform `moved` block: a resource, or everything in a module, has a new address. */
 export interface Move {
   readonly from: string;
   readonly to: string;
 }
 
-/** A resource that has a policy of its own, or that sets one on another. */
+/** A resource that has a resource policy, such as a KMS key, or that sets one on another, such as a `BucketPolicy`. */
 export interface ResourcePolicy {
-  /** Its logical id or address, and its type as the template names it. */
+  /** The resource's logical id or address. `type` is as the template writes it, such as `aws_sqs_queue_policy`. */
   readonly name: string;
   readonly type: string;
   readonly span: Span;
-  /** What the policy is on, by name, ARN, URL or reference. Empty where the template does not say. */
+  /** The resources that the policy is on, by name, ARN, URL or reference. Empty if the template does not say. */
   readonly subjects: readonly Value[];
   readonly policies: readonly Policy[];
 }
 
-/** A policy that is deployed by itself, for whoever attaches it. */
+/** A customer managed policy that the unit creates. */
 export interface Managed {
   readonly address: string;
-  /** Its name in AWS and its ARN, where the template says. */
+  /** The policy's name in AWS and its ARN, as far as the template gives them. */
   readonly names: readonly string[];
 }
 
@@ -132,7 +132,7 @@ export interface Deployment {
   readonly resourcePolicies: readonly ResourcePolicy[];
   readonly blindSpots: readonly BlindSpot[];
   readonly resources: Resources;
-  /** Empty where each policy is named after its own. */
+  /** The resources that deploy each document. Empty for formats in which a policy is already named after its resource. */
   readonly placements: readonly Placement[];
   readonly managed: readonly Managed[];
   readonly moves: readonly Move[];
@@ -150,7 +150,7 @@ export const NO_DEPLOYMENT: Deployment = {
   tests: new Map(),
 };
 
-/** For a file that several units read. */
+/** Merges deployments into one. A file that several units read, such as a shared module's, is part of them all. */
 export function combine(deployments: readonly Deployment[]): Deployment {
   const distinct = unique(deployments);
   if (distinct.length < 2) return distinct[0] ?? NO_DEPLOYMENT;
@@ -166,7 +166,7 @@ export function combine(deployments: readonly Deployment[]): Deployment {
   };
 }
 
-/** The holder of documents that count together, though nobody in the input holds them. */
+/** A placeholder holder for policies that must be judged together, though no role, user or group in the input has them. */
 export function standIn(name: string, policies: readonly Policy[], tests = NO_DEPLOYMENT.tests): Holder {
   return {
     name,
@@ -190,7 +190,7 @@ const indexOf = memoizeWeakly(({ holders }: Deployment): Map<Policy, Holder[]> =
   return index;
 });
 
-/** Never empty: a policy that nobody holds has a stand-in, so that no feature needs a case for it. */
+/** The holders that have an identity policy. Never empty: an unattached policy gets a placeholder from `standIn`. */
 export function holdersOf(deployment: Deployment, policy: Policy): readonly Holder[] {
   const holders = deployment.holders.length > 0 ? indexOf(deployment).get(policy) : undefined;
   return holders ?? [standIn(policy.name, [policy], deployment.tests)];

@@ -1,4 +1,4 @@
-// The holders and policies of a deployment that a pattern names.
+// Finds the holders and policies of a deployment whose names match a pattern that the user gave.
 import type { Policy } from "../policy/model.js";
 import { ALWAYS, type Presence } from "../policy/presence.js";
 import { collect, groupBy, unique } from "../support/collections.js";
@@ -6,19 +6,19 @@ import type { Span } from "../support/source.js";
 import { matches } from "../support/wildcard.js";
 import type { Deployment, Holder } from "./model.js";
 
-/** A holder, or a policy by one of the names that it is deployed under. */
+/** Something that a pattern can select: a holder, or a policy under one of the names that it is deployed with. */
 export interface Pickable {
   readonly name: string;
-  /** Without an instance's key, as SAM calls it, and as AWS will. */
+  /** Names to try when no `name` matches: short forms of the address, SAM's name for a role, and the name in AWS. */
   readonly otherNames: readonly string[];
   readonly holder?: Holder;
-  /** Empty for a holder. */
+  /** The selected policy's documents. Empty when the selected thing is a holder. */
   readonly policies: readonly Policy[];
   readonly presence: Presence;
   readonly span: Span | undefined;
 }
 
-/** The last part of `aws_iam_policy.controller` or of `Role/inline`, and the address without its modules or keys. */
+/** `module.m.aws_iam_policy.p[0]` gives `module.m.aws_iam_policy.p`, `aws_iam_policy.p` and `p`. `Role/x` also gives `x`. */
 function shortNamesOf(name: string): string[] {
   const plain = name.replace(/\[[^\]]*\]/g, "");
   const last = plain.endsWith("/trust") ? plain : plain.slice(plain.search(/[^./]*$/));
@@ -46,7 +46,7 @@ export function pickablesOf({ holders, placements, managed }: Deployment, polici
   const byName = groupBy(placed, ({ name }) => name);
   const isPlaced = (policy: Policy): boolean =>
     byName.get(policy.name)?.some((each) => each.policies.includes(policy)) === true;
-  // A merged document is placed whole, and the documents that it is made of keep their own names.
+  // Terraform deploys a merged document under one name, but its source documents can still be selected by their own.
   const others = policies.filter((policy) => !isPlaced(policy));
   return [
     ...collect(holders, (holder): Pickable | undefined => {
@@ -61,7 +61,7 @@ export function pickablesOf({ holders, placements, managed }: Deployment, polici
   ];
 }
 
-/** A local module is read for each call and also by itself. Where both are there, only the calls deploy it. */
+/** A local module is read once per call, and once alone. Drops an item from the lone reading if a call also has it. */
 export function withoutUncalled<T extends { name: string }>(
   items: readonly T[],
   spanOf: (item: T) => Span | undefined,
@@ -72,7 +72,7 @@ export function withoutUncalled<T extends { name: string }>(
   return items.filter((item) => isCalled(item) || !called.has(placeOf(item)));
 }
 
-/** Other names count only when the pattern matches nothing's own name. */
+/** The items whose `name` matches the pattern, or if there are none, the items with a match among their `otherNames`. */
 export function pick(pickables: readonly Pickable[], pattern: string): Pickable[] {
   const byName = pickables.filter(({ name }) => matches(pattern, name));
   return withoutUncalled(

@@ -1,4 +1,4 @@
-// A deployment in which some holders and policies of another count as one.
+// Builds a pool: the holders and policies that the user selected, merged so that they can be judged as a single holder.
 import { stepsOf } from "../policy/derivation.js";
 import type { Policy } from "../policy/model.js";
 import { both } from "../policy/presence.js";
@@ -19,7 +19,7 @@ import type { Pickable } from "./picking.js";
 
 export interface PoolOptions {
   readonly name: string;
-  /** Default: that of the first holder, if one was picked. */
+  /** The type of the merged holder. Defaults to the type of the first holder that was selected, if any was. */
   readonly type?: HolderType | undefined;
   /** Leaves out the trust policies and boundaries of the holders. */
   readonly isAccessOnly?: boolean | undefined;
@@ -27,13 +27,13 @@ export interface PoolOptions {
 
 export interface Pool {
   readonly name: string;
-  /** Undefined where only policies were picked. */
+  /** The merged holder. Undefined if only policies were selected and the options gave no `type`. */
   readonly holder: Holder | undefined;
   readonly policies: readonly Policy[];
   readonly deployment: Deployment;
 }
 
-/** Each part of it keeps the conditions under which its own holder has it. */
+/** Merges holders into one. Each attachment keeps the conditions under which its original holder is deployed. */
 function together(holders: readonly Holder[], name: string): Holder {
   const [first, ...more] = holders;
   if (first && more.length === 0) return first;
@@ -65,7 +65,7 @@ function holderOf(picked: readonly Pickable[], { name, type, isAccessOnly }: Poo
   const pooled = {
     ...own,
     name,
-    // Under another's name it is to be compared with that one, whoever each is.
+    // A pool that is given another name is meant to be compared with that holder, so its own name in AWS is dropped.
     deployedName: own.name === name ? own.deployedName : undefined,
     type: type ?? holders[0]?.type,
     trust: unique([...trust, ...direct("trust", trust).flatMap(({ policies }) => policies)]),
@@ -110,7 +110,7 @@ export function poolOf(whole: Deployment, picked: readonly Pickable[], options: 
   return { name, holder, policies: [...included], deployment };
 }
 
-/** With one policy for each kind that a pool has, in place of its members. */
+/** `policies`, with the members of each pool replaced by one merged policy for each kind (identity, trust and so on). */
 export function withPools(policies: readonly Policy[], pools: readonly Pool[]): Policy[] {
   const members = new Set(pools.flatMap((pool) => pool.policies));
   const pooled = pools.flatMap(({ name, policies: own }) =>

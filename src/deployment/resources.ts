@@ -1,4 +1,4 @@
-// The resources that a unit makes, in one vocabulary for every format. A resource is worked out only when it is asked for.
+// The resources that a unit makes, described in the same way for every format. Each is evaluated only on demand.
 import { everyItem } from "../policy/branches.js";
 import { derivationOfText } from "../policy/derive.js";
 import { Identities } from "../policy/identities.js";
@@ -12,10 +12,10 @@ import { stepsToProperty } from "../reference/resources/properties.js";
 import { collect, memoizeWeakly } from "../support/collections.js";
 import type { Span } from "../support/source.js";
 
-/** A resource as its reader gives it. `count` or `for_each` may make several instances of one declaration. */
+/** A resource as its reader reports it. `count` or `for_each` may make several instances of one declaration. */
 export interface ResourceDeclaration {
   readonly address: string;
-  /** The address as it is typed, without the modules or stacks around it. */
+  /** The resource's address as typed in its own file, without the modules or stacks around it. */
   readonly alias: string;
   /** `AWS::SQS::Queue` or `aws_sqs_queue`. */
   readonly templateType: string;
@@ -26,13 +26,13 @@ export interface ResourceDeclaration {
 export interface ResourceInstance {
   readonly address: string;
   readonly presence: Presence;
-  /** What a policy of the unit gets when it refers to the resource's ARN. */
+  /** The value that a policy in the same unit gets when it refers to the resource's ARN. */
   readonly arn: () => Node | undefined;
-  /** The values at a path of the format's own property names. */
+  /** The values at a path of property names, which are as the template's own format writes them. */
   readonly valuesAt: (steps: readonly string[]) => Node[];
 }
 
-/** For the formats in which a declaration is one resource. */
+/** A declaration with exactly one instance, for formats that have no `count` or `for_each` left to expand. */
 export function soleResource(
   {
     name,
@@ -49,7 +49,7 @@ export function soleResource(
   return { address: name, alias, templateType: type, span, instances };
 }
 
-/** The values at a path, through every list and conditional. An unknown on the way stands for whatever is beneath it. */
+/** The values at a path, through every list and conditional. An unknown met on the way is returned in place of them. */
 export function valuesAt(node: Node | undefined, [step, ...rest]: readonly string[]): Node[] {
   const plain = (name: string): string => name.replaceAll("_", "").toLowerCase();
   return collect(everyItem(node), (item) => {
@@ -61,9 +61,9 @@ export function valuesAt(node: Node | undefined, [step, ...rest]: readonly strin
 
 export class Resource {
   readonly address: string;
-  /** The address as it is typed, which is the same for every instance and every caller of a module. */
+  /** The address as typed in the resource's file, which is the same for every instance and every caller of a module. */
   readonly alias: string;
-  /** The service and its type in the service authorization reference: `sqs:queue`. */
+  /** The service and resource type, as AWS's service authorization reference names them: `sqs:queue`. */
   readonly type: string;
   readonly span: Span;
   readonly presence: Presence;
@@ -79,13 +79,13 @@ export class Resource {
     this.presence = instance.presence;
   }
 
-  /** The name in AWS, where the template gives exactly one. */
+  /** The resource's name in AWS, if the template sets exactly one name, unconditionally. */
   get name(): Value | undefined {
     const [name, ...others] = collect(NAMINGS[this.type]?.properties.slice(0, 1) ?? [], (each) => this.property(each));
     return name?.kind === "string" && others.length === 0 && !name.presence?.length ? resolved(name) : undefined;
   }
 
-  /** Equal to each way in which a policy may write this ARN, once `resolved` has spelt the policy's value out. */
+  /** The resource's ARN with references expanded. To compare a policy's value with it, pass that value through `resolved`. */
   get arn(): Value | undefined {
     const arn = this.instance.arn();
     return arn?.kind === "string" ? resolved(arn) : undefined;
@@ -111,12 +111,12 @@ const resourcesOf = memoizeWeakly((declaration: ResourceDeclaration): Resource[]
 export class Resources {
   constructor(readonly declarations: readonly ResourceDeclaration[] = []) {}
 
-  /** Whether the unit's text has a resource of this type. Nothing is evaluated, so its `count` may be zero. */
+  /** Whether the unit declares a resource of a type such as `sqs:queue`. Nothing is evaluated, so its `count` may be zero. */
   declares(type: string): boolean {
     return this.declarations.some(({ templateType }) => resourceTypeOf(templateType) === type);
   }
 
-  /** Every resource of a type that may be deployed. */
+  /** Every resource of a type such as `sqs:queue`, apart from those that are certain not to be deployed. */
   ofType(type: string): Resource[] {
     return this.declarations.filter(({ templateType }) => resourceTypeOf(templateType) === type).flatMap(resourcesOf);
   }

@@ -8,16 +8,16 @@ import type { Deployment, Holder } from "./model.js";
 const indexOf = memoizeWeakly(({ holders }: Deployment) => {
   const roles = holders.filter(({ type, declaration }) => type === "role" && declaration);
   return {
-    // Where a role has an alias, its name is that of the function that it is made for.
+    // A role with an alias is named after its SAM or Serverless function, so references to the role use the alias.
     byAddress: groupBy(roles, ({ name, alias }) => alias ?? name),
     byName: groupBy(roles, ({ deployedName }) => deployedName?.written),
   };
 });
 
-/** Empty unless the ARN can be no role but these. Several share a name where a condition chooses among them. */
+/** The roles that an ARN is sure to name, or none. There are several when a condition chooses among roles of one name. */
 export function rolesNamedBy(deployment: Deployment, { written, masked, unknowns }: Text): readonly Holder[] {
   const { byAddress, byName } = indexOf(deployment);
-  // A name is unique in its account, whatever its path.
+  // A role's name is unique in its account, so the path in the ARN can be ignored.
   const name = masked === UNKNOWN ? masked : /^arn:.*:role\/(?:.*\/)?([^/]+)$/.exec(masked)?.[1];
   if (name === undefined || hasWildcard(name)) return [];
   const { address, isOneOfSeveral } = (name === UNKNOWN ? unknowns.at(-1)?.refersTo : undefined) ?? {};

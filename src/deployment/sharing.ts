@@ -1,4 +1,5 @@
-// One text may be read several times: for each branch or instance, and in each document that merges it.
+// Finds every holder that an edit to a statement would affect. One statement's text may be in several policies: one for
+// each branch or instance, and one for each document that merges it.
 import type { Policy, Statement } from "../policy/model.js";
 import { collect, groupBy, memoize, unique } from "../support/collections.js";
 import { holdersOf, type Deployment, type Holder } from "./model.js";
@@ -8,7 +9,7 @@ interface File {
   readonly deployment: Deployment;
 }
 
-/** For a file, whoever an edit to a statement's text would bear on. */
+/** Returns a function that lists the holders of every policy in the file that contains a given statement's text. */
 export function textHolders({ policies, deployment }: File): (statement: Statement) => readonly Holder[] {
   const readings = groupBy(
     collect(policies, (policy) => policy.statements.map(({ node }) => ({ policy, start: node.span.start }))),

@@ -1,4 +1,4 @@
-// Turns a tree with choices into trees without, so that nothing after the readers meets a conditional.
+// Expands the conditionals (choice nodes) in a tree, so that no code after the readers has to handle `Fn::If` or `a ? b : c`.
 import { collect } from "../support/collections.js";
 import { derivedFrom } from "./derive.js";
 import {
@@ -13,10 +13,10 @@ import {
   type StringNode,
 } from "./tree.js";
 
-/** Beyond this many combinations, a further choice becomes an unknown value. */
+/** When an object's conditionals combine in more ways than this, the member that passed the limit becomes an unknown. */
 const MAX_BRANCHES = 32;
 
-/** The option taken for each test. */
+/** The option that a branch has picked for each condition so far, so that two `Fn::If`s on one condition agree. */
 type Taken = ReadonlyMap<string, { readonly option: number; readonly label: string }>;
 
 interface Branch<T> {
@@ -39,7 +39,7 @@ function expand(node: Node | undefined, taken: Taken): Branch<Node | undefined>[
   );
 }
 
-/** Each form that a value can take, present under the tests that it adds to those already taken. */
+/** Each value that `node` can come to. Each gets, as its presence, the conditions that it needs beyond those in `taken`. */
 function formsOf(node: Node | undefined, taken: Taken): Node[] {
   return collect(expand(node, taken), ({ value, taken: own }) => {
     const labels = own.size > taken.size ? [...own.values()].slice(taken.size).map(({ label }) => label) : undefined;
@@ -47,12 +47,12 @@ function formsOf(node: Node | undefined, taken: Taken): Node[] {
   });
 }
 
-/** A list holds every branch of its items side by side, each marked as conditional. */
+/** A list stays one list: it holds every branch of every item side by side, each with its own presence. */
 function expandArray(node: ArrayNode, taken: Taken): ArrayNode {
   return { ...node, items: collect(node.items, (item) => formsOf(item, taken)) };
 }
 
-/** An object whose members were all left out is left out too. */
+/** Whether conditionals removed all of an object's members. The object itself is then left out too. */
 function isEmptied(written: Node, expanded: Node): boolean {
   return membersOf(written).length > 0 && membersOf(expanded).length === 0;
 }
@@ -82,13 +82,13 @@ function hasChoice(node: Node): boolean {
   return node.kind === "object" ? node.members.some(({ value }) => hasChoice(value)) : node.kind === "choice";
 }
 
-/** Every form that a value can take. */
+/** Every value that `node` can come to, with no conditional left at any depth. Each has its conditions as its presence. */
 export function branchesOf(node: Node | undefined): Node[] {
   if (node && !hasChoice(node)) return [node];
   return formsOf(node, new Map());
 }
 
-/** The options of a choice and of the choices directly within it, each present when it is taken. */
+/** The options of a conditional, each with its condition as its presence. Does not look inside lists or objects. */
 export function optionsOf(node: Node | undefined): Node[] {
   if (node?.kind !== "choice") return node ? [node] : [];
   return node.options.flatMap((option, index) =>
@@ -96,14 +96,14 @@ export function optionsOf(node: Node | undefined): Node[] {
   );
 }
 
-/** The items of a list, over every option of the list and of each item. */
+/** Every item that a list may have, through conditionals around the list or an item. A lone value counts as one item. */
 export function everyItem(node: Node | undefined): Node[] {
   return collect(optionsOf(node), (option) =>
     option.kind === "array" ? collect(option.items, optionsOf).map((item) => onlyWhen(item, option.presence)) : option,
   );
 }
 
-/** The strings among those, other than empty ones, which templates use for "none". */
+/** The strings among `everyItem(node)`. Empty strings are left out, because templates write `""` for "none". */
 export function everyString(node: Node | undefined): StringNode[] {
   return everyItem(node).filter((item): item is StringNode => item.kind === "string" && item.written !== "");
 }

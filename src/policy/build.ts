@@ -1,4 +1,4 @@
-// From a reader's tree to the model. Whatever is malformed is left out here; `policy-grammar` reports it.
+// Builds a `Policy` from a document's tree. Malformed parts are left out here, and the `policy-grammar` rule reports them.
 import type { SizeLimit } from "../reference/limits.js";
 import { collect, uniqueBy } from "../support/collections.js";
 import { isReadable } from "./conditions.js";
@@ -19,15 +19,16 @@ import {
   type ObjectNode,
 } from "./tree.js";
 
+/** What a reader knows of a document from the file around it. `Policy` describes the fields of the same name. */
 export interface PolicyOrigin {
   readonly name: string;
   readonly aliases?: readonly string[] | undefined;
   readonly listing?: Listing | undefined;
   readonly syntax: Syntax;
   readonly isBare?: boolean;
-  /** The kind, where the user or the enclosing resource settles it. */
+  /** The policy's kind, if the user or the enclosing resource settles it. This overrides what the statements suggest. */
   readonly kind?: PolicyKind | undefined;
-  /** The kind when the content has no `Principal`. */
+  /** The kind to assume when `kind` is not set and no statement has a `Principal`. */
   readonly fallbackKind?: PolicyKind | undefined;
   readonly sizeLimit?: SizeLimit | null | undefined;
   readonly attachedTo?: string | undefined;
@@ -104,7 +105,10 @@ function readStatement(node: ObjectNode, hasVariables: boolean): Statement {
   };
 }
 
-/** A `Principal` that a template fills in from its caller may come to nothing. */
+/**
+ * Whether the statement has a `Principal` or `NotPrincipal`. One whose keys are all unknown may be empty, so is not
+ * counted.
+ */
 export function namesPrincipal({ node }: Statement): boolean {
   const principal = valueAt(node, "Principal") ?? valueAt(node, "NotPrincipal");
   const members = membersOf(principal);
@@ -121,6 +125,7 @@ function kindOfContent(statements: readonly Statement[]): PolicyKind | undefined
   return isTrust ? "trust" : "resource";
 }
 
+/** Whether the `Effect` or a whole action is unknown, so that whoever uses the template decides what is granted. */
 function isFromCaller({ node, actions }: Statement): boolean {
   return (
     isOpaque(valueAt(node, "Effect")) ||
@@ -128,7 +133,7 @@ function isFromCaller({ node, actions }: Statement): boolean {
   );
 }
 
-/** `document` has no choices left: see `branchesOf`. */
+/** `document` must have no conditionals left in it. Expand them with `branchesOf` first. */
 export function buildPolicy(document: Node, origin: PolicyOrigin): Policy {
   const items = isOpaque(document) ? [document] : itemsOf(valueAt(document, "Statement"));
   const hasVariables = (stringAt(document, "Version") ?? "2008-10-17") !== "2008-10-17";

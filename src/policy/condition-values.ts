@@ -1,4 +1,4 @@
-// The values that each family of operator can read.
+// Parses the values that condition operators compare: numbers, dates, IP ranges and Booleans.
 import type * as Net from "node:net";
 import { load } from "../support/package.js";
 import type { Family } from "./operators.js";
@@ -7,7 +7,7 @@ export function parseNumber(text: string): number | undefined {
   return /^[-+]?\d+(\.\d+)?$/.test(text) ? Number(text) : undefined;
 }
 
-/** Milliseconds, from ISO 8601 or from seconds since the epoch. A time without a zone is in UTC. */
+/** Milliseconds since the epoch, from an ISO 8601 date or from epoch seconds. A time without a zone is taken as UTC. */
 export function parseDate(text: string): number | undefined {
   if (/^\d{5,}$/.test(text)) return Number(text) * 1000;
   if (!/^\d{4}(-\d\d(-\d\d(T.+)?)?)?$/.test(text)) return undefined;
@@ -15,7 +15,7 @@ export function parseDate(text: string): number | undefined {
   return Number.isNaN(time) ? undefined : time;
 }
 
-/** A test for addresses in a CIDR range, or for a single address. */
+/** Returns a test of whether an address is in `text`, a CIDR range or a single address. Undefined if `text` is neither. */
 export function parseRange(text: string): ((address: string) => boolean) | undefined {
   const { BlockList, isIP } = load("node:net") as typeof Net;
   const [network = "", length, ...rest] = text.split("/");
@@ -28,7 +28,7 @@ export function parseRange(text: string): ((address: string) => boolean) | undef
   return (address) => isIP(address) === version && list.check(address, family);
 }
 
-/** Whether every address of one CIDR range is in another. */
+/** Whether every address in the CIDR range `inner` is also in `outer`. */
 export function isSubnet(inner: string, outer: string): boolean {
   const lengthOf = (range: string): number => Number(range.split("/")[1] ?? (range.includes(":") ? 128 : 32));
   const [network = ""] = inner.split("/");

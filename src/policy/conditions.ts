@@ -1,11 +1,11 @@
-// What can be read off one condition.
+// Questions about a single condition of a statement, such as whether it fails when the request lacks its key.
 import { UNKNOWN } from "../support/masks.js";
 import type { Condition } from "./model.js";
 import { holdsWhenAbsent, type Comparison } from "./operators.js";
 import { isKnown } from "./text.js";
 import { stringNode } from "./tree.js";
 
-/** A key whose name is known up to its tag, such as `aws:ResourceTag/${x}`, can still be judged. */
+/** Whether the operator and key are known well enough to judge. An unknown tag name, as in `aws:ResourceTag/${x}`, is fine. */
 export function isReadable({ operator, name }: Condition): boolean {
   const unknownAt = name.indexOf(UNKNOWN);
   return operator !== undefined && (unknownAt < 0 || /^[^:]+:.+[/:]/.test(name.slice(0, unknownAt)));
@@ -28,7 +28,7 @@ const OPPOSITES: Partial<Record<Comparison, Comparison>> = {
   GreaterThanEquals: "LessThan",
 };
 
-/** A condition that holds whenever this one fails, where one can be written. */
+/** A condition that holds whenever `condition` fails: `StringNotEquals` for `StringEquals`. Undefined if IAM has none. */
 export function oppositeOf(condition: Condition): Condition | undefined {
   const { operator, key, values } = condition;
   if (!operator) return undefined;

@@ -1,40 +1,41 @@
-// What a value that is not known is made from. Two values with the same derivation are the same at any deployment.
+// A derivation is the expression that an unknown value is computed from, such as `lower(var.name)`, as a tree of steps.
+// Two values with the same derivation are equal in every deployment, even though we know neither.
 import type { Span } from "../support/source.js";
 
 /** One value that a variable or parameter gets from its default, or from a file of values. */
 export interface VariableValue {
-  /** The name of the file of values. Undefined for a default. */
+  /** The name of the file that sets the value, such as `prod.tfvars`. Undefined for the variable's default. */
   readonly file: string | undefined;
-  /** The attributes that lead to it within the variable. */
+  /** The keys that lead to this value inside the variable: `["db", "name"]` for `var.config.db.name`. */
   readonly path: readonly string[];
   readonly value: string;
-  /** It is only the order of a list, whose items are a setting of their own. */
+  /** True if `value` records only the order of a list. A separate `VariableValue` records the list's items. */
   readonly isOrder?: boolean;
   readonly span: Span;
 }
 
 export interface Derivation {
-  /** An operator, a function, an attribute, or the text of a constant. */
+  /** This step of the expression: the name of an operator, function or attribute, or the text of a constant. */
   readonly how: string;
-  /** Only a comparison asks. */
+  /** The step's operands. They are worked out on demand, because only comparisons need them. */
   readonly from?: (() => readonly Derivation[]) | undefined;
-  /** The resource or module that it is an attribute of. */
+  /** If the step reads an attribute of a resource or module, the address of that resource or module. */
   readonly address?: string | undefined;
-  /** It finds something that is made elsewhere, so its arguments say which, and not its address. */
+  /** True for a data source. Its arguments identify the thing that it finds, so its address is ignored in comparisons. */
   readonly isLookup?: boolean;
-  /** It is whether this one of a presence's conditions holds. */
+  /** Set if the step stands for "this condition holds". The label is the condition's name in a presence. */
   readonly label?: string;
-  /** It is a variable or parameter, which whoever deploys may set. */
+  /** Set if the step is a variable or parameter. Returns the values that its default and nearby files give it. */
   readonly settings?: () => readonly VariableValue[];
-  /** The only values that it, or the subject of its test, can take. */
+  /** The only values possible, as from `AllowedValues`. On an `==` step, those of the operand that is being tested. */
   readonly domain?: readonly string[] | undefined;
-  /** It is as plain as `projected` can make it. */
+  /** True if `projected` made this step and cannot simplify it further. */
   readonly isProjected?: boolean;
-  /** Of a constant. */
+  /** The value, if the step is a constant. */
   readonly value?: string | number | boolean | null;
 }
 
-/** The names of the steps that a comparison looks into. The operators have their own symbols. */
+/** The `how` of each kind of step that comparisons look inside. Operators use their own symbols, such as `&&`. */
 export const STEPS = {
   index: "index",
   object: "object",
@@ -43,15 +44,16 @@ export const STEPS = {
   when: "when",
   loop: "for",
   hasItems: "has items",
-  /** One turn of a loop: its key, its value, or an object of both. */
+  /** These three stand for one iteration of a loop: its key, its value, and an object of both, like Terraform's `each`. */
   key: "key of",
   item: "item of",
   turn: "turn of",
-  /** What a file holds, where it was not read. The operands say which. */
+  /** The contents of a file that we did not read. The step's operands say which file. */
   file: "file",
   environment: "get_env",
 } as const;
 
+/** Whether the step gets its value from outside the template: from a file, an environment variable or a macro. */
 export function isFromOutside({ how, from }: Derivation): boolean {
   return (
     from !== undefined &&
@@ -67,7 +69,7 @@ export function operation(how: string, ...operands: readonly Derivation[]): Deri
   return { how, from: () => operands };
 }
 
-/** For what is known only by its text. */
+/** The derivation of an expression that we know only as source text. White space and comment lines are ignored. */
 export function fromText(text: string): Derivation {
   return { how: text.replace(/^[ \t]*(#|\/\/).*|\s/gm, "") };
 }
@@ -76,15 +78,15 @@ export function holding(label: string): Derivation {
   return { how: "holds", label };
 }
 
-/** Something that is there only under these conditions. */
+/** The derivation of a value that exists only when all the conditions in `presence` hold. */
 export function under(presence: readonly string[] | undefined, derivation: Derivation): Derivation {
   return presence?.length ? operation(STEPS.when, operation("&&", ...presence.map(holding)), derivation) : derivation;
 }
 
-/** The derivation and all that it is made from, each once. */
+/** Every step of a derivation, at any depth, each listed once. */
 export function stepsOf(derivation: Derivation): Derivation[] {
   const steps = new Set([derivation]);
-  // A lookup's arguments are made anew at each asking, so a cycle among lookups is cut by address.
+  // A data source's `from` returns new objects on each call, so a cycle of data sources has to be detected by address.
   const opened = new Set<string>();
   for (const { from, address, how } of steps) {
     if (address !== undefined && opened.size === opened.add(`${address} ${how}`).size) continue;

@@ -1,4 +1,4 @@
-// The derivation of any part of a tree.
+// Builds the derivation (see derivation.ts) of an unknown, a string or any other node of a tree.
 import { attributeMeant } from "../reference/aws/references.js";
 import { memoizeWeakly } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
@@ -49,12 +49,12 @@ export function derivedFrom(how: string, ...nodes: readonly (Node | undefined)[]
   return { how, from: () => nodes.map(derivationOf) };
 }
 
-/** What is known of a value that is computed from these in a way that we do not follow. */
+/** The fields for an unknown that the function `how` computes from `nodes`, when we do not evaluate that function. */
 export function computedFrom(how: string, ...nodes: readonly (Node | undefined)[]): Partial<Unknown> {
   return { derivation: derivedFrom(how, ...nodes), isComputed: true };
 }
 
-/** A property as `Reference` gives it. A conditional is one unknown of the resource's own, since one option may be "not set". */
+/** A resource's property as text, for `Reference.property`. A conditional becomes one unknown, since it may be "not set". */
 export function propertyText(address: string, node: Node | undefined): Text | undefined {
   if (!node || (node.kind === "string" && !node.presence?.length)) return node;
   return textOf([{ source: `\${${address}}`, derivation: { ...derivedFrom("property", node), address } }]);

@@ -1,4 +1,4 @@
-// A statement's scope, in words and as data.
+// Describes a statement's name, principals and conditions, as phrases for messages and as plain data for reports.
 import { code, codeList } from "../support/phrases.js";
 import { positionOf } from "../support/source.js";
 import { allValuesAre } from "./conditions.js";
@@ -15,7 +15,7 @@ const SYMBOLS = {
   GreaterThanEquals: "is at least",
 };
 
-/** "`iam:PassedToService` is `ec2.amazonaws.com`" */
+/** The condition as a clause, such as "`iam:PassedToService` is `ec2.amazonaws.com`". */
 export function describeCondition(condition: Condition): string {
   const { operator, operatorName, key, values } = condition;
   const list = codeList(
@@ -50,7 +50,7 @@ export function describeTerms({ conditions, principals, hasUnknownConditions }: 
   ];
 }
 
-/** In IAM's own form, with every value in a list. */
+/** The conditions as the JSON of a `Condition` block, `{ operator: { key: [values] } }`, with even a lone value in a list. */
 export function plainConditions({
   conditions,
 }: Pick<Statement, "conditions">): Record<string, Record<string, string[]>> {
@@ -64,7 +64,7 @@ export function plainConditions({
   return Object.fromEntries([...operators].map(([name, keys]) => [name, Object.fromEntries(keys)]));
 }
 
-/** What a reader knows a statement by. */
+/** How a message points to a statement: by its `Sid`, or by its line if it has none. */
 export interface StatementName {
   readonly sid: string | undefined;
   readonly line: number;

@@ -1,4 +1,5 @@
-// Says which derivations are the same, wherever and however they are written, and what each condition of a presence means.
+// Gives each derivation an identity: a hash that is equal for two expressions with the same value, however they are
+// written. Also turns the conditions of a presence into `Logic`, so that they can be compared.
 import { digest } from "../support/digest.js";
 import { STEPS, type Derivation } from "./derivation.js";
 import { derivationOf, derivationOfUnknown } from "./derive.js";
@@ -7,19 +8,19 @@ import { projected } from "./projection.js";
 import type { Unknown } from "./text.js";
 import type { Node } from "./tree.js";
 
-/** What each condition of a unit's presences is, by its label. */
+/** The expression behind each condition of a unit, by the label that presences use for the condition, such as `IsProd`. */
 export type Tests = ReadonlyMap<string, Derivation>;
 
 export interface IdentityOptions {
-  /** A resource's address today. */
+  /** Maps a resource's old address to its new one, so that a moved resource keeps its identity. */
   readonly rename?: (address: string) => string;
-  /** Knows a resource by its address alone, so that asking works out no more of a unit that is still being read. */
+  /** Identifies a resource by its address alone. For use while a unit is being read, when no more may be evaluated. */
   readonly isShallow?: boolean;
 }
 
 const UNORDERED: ReadonlySet<string> = new Set([STEPS.object, STEPS.choice, "&&", "||", "==", "!="]);
 
-/** A label is one test's, or is made of those with `not` and `and`. */
+/** Splits a compound label into those of its conditions: `not A and B` gives `A` and `B`, negated as a whole. */
 export function partsOfLabel(label: string, tests: Tests): { isNegated: boolean; labels: readonly string[] } {
   if (tests.has(label)) return { isNegated: false, labels: [label] };
   const isNegated = label.startsWith("not ");
@@ -39,7 +40,7 @@ export class Identities {
   of(derivation: Derivation): string {
     const known = this.identities.get(derivation);
     if (known !== undefined) return known;
-    // A data source may be looked up by its own result in a module that is not valid.
+    // A placeholder ends the recursion in an invalid module, where a data source's arguments may use its own result.
     this.identities.set(derivation, "");
     const identity = this.compute(this.plainest(derivation));
     this.identities.set(derivation, identity);
@@ -52,7 +53,7 @@ export class Identities {
     return this.of(derivationOf(node));
   }
 
-  /** A label that no reader has defined is a test of its own. */
+  /** The logic of a presence's condition. A label that is not in `tests` becomes an independent true-or-false variable. */
   readonly logicOf = (label: string): Logic => {
     const [test, { isNegated, labels }] = [this.tests.get(label), partsOfLabel(label, this.tests)];
     if (test) return this.truthOf(test);
@@ -114,7 +115,7 @@ export class Identities {
 
 const UNDEFINED_TESTS = new Identities(undefined, { isShallow: true });
 
-/** Within one reading, the same for values that are made of the same things. */
+/** A hash that is equal for two values made from the same things. Compare hashes only within one reading of a unit. */
 export function digestOf(node: Node | undefined): string {
   return UNDEFINED_TESTS.ofNode(node);
 }

@@ -1,17 +1,17 @@
-// When something is deployed, as a formula over what the deployer chooses.
+// Boolean logic over what the deployer chooses, such as parameter values. It says when something is deployed.
 import { cached, unique, uniqueBy } from "../support/collections.js";
 import { digest } from "../support/digest.js";
 
-/** A test that `subject` has this value. */
+/** A test that a variable has a given value. `subject` identifies the variable or expression. */
 export interface Test {
   readonly kind: "test";
   readonly subject: string;
   readonly value: string;
-  /** The only values that the subject can take, where the template says. */
+  /** The only values that `subject` can take, if the template lists them, as with `AllowedValues`. */
   readonly domain?: readonly string[] | undefined;
 }
 
-/** `key` is the same for formulas that are written alike, in any order. */
+/** A Boolean expression. Two have the same `key` if they differ at most in the order of their operands. */
 export type Logic = { readonly key: string } & (
   | Test
   | { readonly kind: "not"; readonly operand: Logic }
@@ -58,7 +58,7 @@ export function testsIn(logic: Logic): Test[] {
   return [...parts].filter((part) => part.kind === "test");
 }
 
-/** The formula once a subject has a value. Undefined is one that no test names. */
+/** Simplifies `logic` given that `subject` equals `value`. An undefined `value` means any value that no test mentions. */
 function supposing(logic: Logic, subject: string, value: string | undefined, done = new Map<Logic, Logic>()): Logic {
   return cached(done, logic, () => {
     if (logic.kind === "test") return logic.subject !== subject ? logic : logic.value === value ? TRUE : FALSE;
@@ -67,10 +67,10 @@ function supposing(logic: Logic, subject: string, value: string | undefined, don
   });
 }
 
-/** How many values one question may try in all. */
+/** How many steps one call of `canHold` may search before it gives up and answers true. */
 const MAX_TRIES = 2000;
 
-/** Never wrongly false. */
+/** Whether some choice of values makes `logic` true. False is a proof; true may also mean that the search gave up. */
 export function canHold(logic: Logic): boolean {
   const all = testsIn(logic);
   let tries = MAX_TRIES;
@@ -85,7 +85,7 @@ export function canHold(logic: Logic): boolean {
   return search(logic);
 }
 
-/** Whether `then` holds whenever `given` does. Never wrongly true. */
+/** Whether `then` holds whenever `given` does. True is a proof; false may also mean that we could not tell. */
 export function entails(given: Logic, then: Logic): boolean {
   return then === TRUE || given.key === then.key || !canHold(allOf([given, negation(then)]));
 }

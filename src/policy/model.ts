@@ -1,3 +1,4 @@
+// The types of a policy and its statements, as rules see them whatever the file's format.
 import type { SizeLimit } from "../reference/limits.js";
 import type { Source, Span } from "../support/source.js";
 import type { Logic } from "./logic.js";
@@ -12,22 +13,22 @@ export type PolicyKind = (typeof POLICY_KINDS)[number];
 /** A string of the policy, with its place in the file. */
 export type Value = StringNode;
 
-/** `Action` or `Resource`, or their `Not` forms. */
+/** A statement's `Action` or `Resource` element. `isNegated` is true for `NotAction` and `NotResource`. */
 export interface Entries {
   readonly isNegated: boolean;
   readonly values: readonly Value[];
-  /** Those with no unknown part. */
+  /** The `values` that have no unknown part. */
   readonly known: readonly Value[];
   readonly member: Member;
 }
 
-/** One key under one operator. */
+/** One condition key with its operator and values, such as `"StringEquals": { "aws:SourceVpc": [...] }`. */
 export interface Condition {
   /** Undefined when the operator is unknown or invalid. */
   readonly operator: Operator | undefined;
   readonly operatorName: Value;
   readonly key: Value;
-  /** The key, masked and in lower case. */
+  /** The condition key in lower case, with each unknown part masked. */
   readonly name: string;
   readonly values: readonly Value[];
 }
@@ -41,70 +42,76 @@ export interface Principals {
 export interface Statement {
   readonly node: ObjectNode;
   readonly sid: Value | undefined;
-  /** Undefined when it is unknown, missing or invalid. */
+  /** Undefined when the statement's `Effect` is unknown, missing or invalid. */
   readonly effect: "Allow" | "Deny" | undefined;
   readonly actions: Entries | undefined;
   readonly resources: Entries | undefined;
   readonly principals: Principals | undefined;
   readonly conditions: readonly Condition[];
-  /** Some condition cannot be read, so any guard may be among them. */
+  /** Part of the `Condition` block cannot be read, so the statement may have any guard besides those in `conditions`. */
   readonly hasUnknownConditions: boolean;
-  /** Within its policy. */
+  /** The conditions under which the statement is in its policy. The policy's own presence is not included. */
   readonly presence: Presence;
-  /** What `presence` comes to, once a comparison has worked that out. */
+  /** When the statement is deployed, as logic. Set only on the copies of a statement that a comparison makes. */
   readonly when?: Logic;
-  /** False in the 2008 language, where `${...}` is plain text. */
+  /** Whether policy variables work. False under `Version` 2008-10-17, the default, where `${...}` is plain text. */
   readonly hasVariables: boolean;
 }
 
-/** How the policy is written. Only `fix` asks, and the checks of how it is written. */
+/** How the policy is written in its file. Only `fix`, and the checks of how a policy is written, need this. */
 export interface Syntax {
   readonly format: "json" | "yaml" | "hcl" | "hcl-blocks";
-  /** Whether a string needs `Fn::Sub` around it to hold an unknown part. */
+  /** True in CloudFormation, where `${...}` in a string is filled in only if `Fn::Sub` is around the string. */
   readonly needsSub?: boolean;
   /** Whether the template has a parameter or resource of this name. Undefined where another tool fills in `${...}` first. */
   readonly declares?: ((name: string) => boolean) | undefined;
   /** The whole document is inside `Fn::Sub`. */
   readonly isInSub?: boolean;
-  /** The first two have names of their own for IAM's elements. */
+  /**
+   * Set for an OpenShift CredentialsRequest and for a tool's arguments, which rename IAM's elements, and for a Go format
+   * string.
+   */
   readonly form?: "credentials-request" | "arguments" | "format-string" | undefined;
-  /** The masked `Sid`s that Terraform merges over its statements. One that is unknown or conditional may replace any that it matches. */
+  /**
+   * The masked `Sid`s of statements that Terraform merges over this policy's. An unknown or conditional one may replace
+   * any statement whose `Sid` it matches.
+   */
   readonly overridingSids?: (() => readonly string[]) | undefined;
-  /** What made the file, if a tool did: "a snapshot". */
+  /** If a tool generated the file, a phrase for the file in messages, such as "a snapshot". */
   readonly generated?: string | undefined;
 }
 
-/** What identifies a policy whose name changes when a list gains an item. */
+/** Extra ways for a baseline to recognise a policy in a list, whose name may change when the list gains an item. */
 export interface Listing {
-  /** The names that the list items around the policy give themselves. */
+  /** The `name` fields of the list items around the policy, joined by `/`. Unlike positions, these survive an insertion. */
   readonly item?: string | undefined;
-  /** The name that the policy has alone, and the name that it has among neighbours, where those differ. */
+  /** Both names that the policy can get: one as the only document in its manifest, and one as one of several. */
   readonly names?: readonly string[] | undefined;
 }
 
 export interface Policy {
   readonly name: string;
-  /** Other names that fingerprints and baselines know it by, the first above all: one without its instance's key. */
+  /** Other names that fingerprints and baselines know the policy by, best first, such as its address without `["key"]`. */
   readonly aliases: readonly string[];
   readonly listing?: Listing | undefined;
-  /** The file is this document alone, and the name is the file's. */
+  /** True if the document is its whole file. The policy is then named after the file. */
   readonly isBare: boolean;
   readonly kind: PolicyKind;
   readonly source: Source;
   readonly document: Node;
   readonly statements: readonly Statement[];
-  /** Statements whose content comes from whoever uses the template. */
+  /** The statements that the template's user supplies: wholly unknown, or with an unknown `Effect` or action. */
   readonly openStatements: readonly Span[];
   /** Every value with an unknown part. */
   readonly unresolved: readonly Value[];
   readonly syntax: Syntax;
-  /** `null` when there is none; undefined for the usual limit of the kind. */
+  /** `null` if the policy has no size limit. Undefined if it has the usual limit for its `kind`. */
   readonly sizeLimit: SizeLimit | null | undefined;
-  /** For a resource policy, the CloudFormation type of what holds it. */
+  /** For a resource policy, the CloudFormation type of the resource that the policy is on, such as `AWS::S3::Bucket`. */
   readonly attachedTo: string | undefined;
-  /** It is a property of a custom resource, whose handler decides what AWS sees of it. */
+  /** True if the document is a property of a custom resource, whose handler may change it before AWS sees it. */
   readonly isForHandler: boolean;
   readonly presence: Presence;
-  /** What is deployed, where that is not `document`: Terraform merges several, and writes them its own way. */
+  /** The document that AWS receives, if that differs from `document`, as when Terraform merges several documents. */
   readonly deployed: Node | undefined;
 }

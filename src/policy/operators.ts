@@ -1,3 +1,4 @@
+// IAM's condition operators, each parsed into its parts: `ForAnyValue:StringNotLikeIfExists` has all five.
 export type Family = "String" | "Numeric" | "Date" | "Arn" | "Bool" | "Binary" | "IpAddress" | "Null";
 
 export type Comparison =
@@ -45,13 +46,13 @@ export const OPERATORS: ReadonlyMap<string, Operator> = new Map(
   ),
 );
 
-/** What a condition other than `Null` comes to when the request lacks its key. */
+/** Whether a condition with this operator holds when the request lacks the condition's key. Not valid for `Null`. */
 export function holdsWhenAbsent({ set, ifExists, isNegated }: Operator): boolean {
   if (ifExists || set === "ForAllValues") return true;
   return set === "ForAnyValue" ? false : isNegated;
 }
 
-/** With several values in a request, must all of them pass, or only one? */
+/** When the request has several values for the key: true if all must pass the operator, false if one is enough. */
 export function needsEveryValue({ set, isNegated }: Operator): boolean {
   return set ? set === "ForAllValues" : isNegated;
 }

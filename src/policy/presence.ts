@@ -1,6 +1,6 @@
-// When something is deployed. What never is, is left out by its reader.
+// A presence says under which conditions something is deployed. Readers leave out whatever is never deployed.
 
-/** The conditions that must all hold, each by the name that its template gives it. Empty for always. */
+/** The labels of the conditions that must all hold, such as `["IsProd", "not HasKey"]`. Empty means always deployed. */
 export type Presence = readonly string[];
 
 export const ALWAYS: Presence = [];
@@ -13,7 +13,7 @@ export function both(outer: Presence = ALWAYS, inner: Presence = ALWAYS): Presen
   return outer.length === 0 ? inner : inner.length === 0 ? outer : [...new Set([...outer, ...inner])];
 }
 
-/** The conditions that each of these presences has. */
+/** The conditions that all of the given presences have in common. */
 export function sharedBy([first = ALWAYS, ...others]: readonly Presence[]): Presence {
   return first.filter((label) => others.every((other) => other.includes(label)));
 }

@@ -1,8 +1,8 @@
-// An attribute of a value that is put together from others depends only on the parts that can supply it.
+// Simplifies a derivation that reads one attribute of a larger value: `merge(a, { x = 1 }).x` depends only on the `1`.
 import { memoizeWeakly } from "../support/collections.js";
 import { constant, operation, STEPS, type Derivation } from "./derivation.js";
 
-/** The member of a loop's result under a key that is not known. */
+/** The `how` of a step that indexes a loop's result, where we cannot tell which iteration the key selects. */
 const PICKED = "picked";
 const LOOKED_INTO: ReadonlySet<string> = new Set([STEPS.index, "lookup", STEPS.key, STEPS.item, STEPS.hasItems]);
 
@@ -10,14 +10,14 @@ function operandsOf({ from, address }: Derivation): readonly Derivation[] {
   return (address === undefined ? from?.() : undefined) ?? [];
 }
 
-/** A loop over what is not known has one turn: its key, when it makes an item, and the item. */
+/** For a loop over an unknown collection, its one symbolic iteration: the key, the loop's filter, and the item made. */
 function turnOf(collection: Derivation): { key: Derivation; test: Derivation; item: Derivation } | undefined {
   const [key, made, ...more] = collection.how === STEPS.loop ? operandsOf(collection) : [];
   const [test, item] = made?.how === STEPS.when ? operandsOf(made) : [];
   return key && test && item && more.length === 0 ? { key, test, item } : undefined;
 }
 
-/** "absent" for an object that is sure to lack it, and undefined for what is no written object. */
+/** The member `name` of an object literal, or "absent". Undefined if `object` is no literal, or has a computed key. */
 function writtenMember(object: Derivation, name: string): Derivation | "absent" | undefined {
   const members = object.how === STEPS.object ? operandsOf(object).map(operandsOf) : undefined;
   if (!members?.every(([key]) => key?.value !== undefined)) return undefined;
@@ -48,7 +48,7 @@ function memberOf(parent: Derivation, name: string): Derivation {
   return { ...operation(STEPS.index, parent, constant(name)), isProjected: true };
 }
 
-/** The same value, by as little as it depends on. Only the outermost step is looked at. */
+/** An equal derivation without the parts that cannot affect the value. Only the outermost step is simplified. */
 export const projected = memoizeWeakly((derivation: Derivation): Derivation => {
   const { how, isProjected } = derivation;
   if (isProjected || !LOOKED_INTO.has(how)) return derivation;

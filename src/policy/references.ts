@@ -1,4 +1,4 @@
-// The one meaning of a reference: `Bucket.Arn`, `arn:aws:s3:::${Bucket}` and the bucket's own name give the same ARN.
+// Expands references, so that `Bucket.Arn`, `arn:aws:s3:::${Bucket}` and an ARN with the bucket's name all compare equal.
 import { meaningOf, resourceTypeOf } from "../reference/aws/references.js";
 import { arnFormatOf, NAMINGS, PREFIX_PROPERTIES, type Naming } from "../reference/resources/arns.js";
 import type { NameGenerator } from "../reference/roles/generated-names.js";
@@ -6,25 +6,25 @@ import { UNKNOWN } from "../support/masks.js";
 import { partsOf, textOf, type Part, type Reference, type Text, type Unknown } from "./text.js";
 import { mapTree, type Node } from "./tree.js";
 
-/** Where a template is deployed. Whatever is left out stays an unknown part. */
+/** Where a template is deployed. A field that is left out stays an unknown part of each ARN. */
 export interface Site {
   readonly partition?: string | undefined;
   readonly region?: string | undefined;
   readonly account?: string | undefined;
-  /** From `generatedNames`. Without this, a name that CloudFormation makes up is one unknown part. */
+  /** Predicts the names that CloudFormation generates; see `generatedNames`. Without it, such a name is one unknown. */
   readonly generatedName?: NameGenerator | undefined;
 }
 
 const PARTITION = /^\$\{(AWS::Partition|data\.aws_partition\.[\w-]+\.(partition|id))\}$/;
-/** How many names may lead one to another, so that a cycle ends. */
+/** How many references in a row are followed, when one resource's name refers to another's. The limit ends cycles. */
 const MAX_STEPS = 3;
 
-/** `source` is what to call each part that is still unknown. */
+/** Splits masked text into literal and unknown parts. Each unknown part is displayed as `source`. */
 export function partsOfMasked(masked: string, source: string): Part[] {
   return masked.split(UNKNOWN).flatMap((text, index) => (index > 0 ? [{ source }, text] : text));
 }
 
-/** A part of a resource's ARN that only a deployment settles. The part equals only itself, however it is referred to. */
+/** An unknown for a piece of one resource's ARN, such as its generated name. All references to the resource share it. */
 function ownPart(what: string, { address, type }: Reference, source: string): Unknown {
   return { source, refersTo: { address, type, attribute: `(${what})` } };
 }
@@ -53,7 +53,7 @@ export function partsOfReference(reference: Reference, source: string, site: Sit
   const meaning = isOneOfSeveral ? undefined : meaningOf(reference);
   const naming = meaning && type !== undefined ? NAMINGS[resourceTypeOf(type)] : undefined;
   if (!meaning || !naming || type === undefined) return undefined;
-  // A data source may find its resource by something other than a name, and does not say what the path is.
+  // A data source may find its resource by something other than a name, and does not state an IAM resource's path.
   if (isLookup && (naming.hasPath === true || !propertyOf(reference, naming.properties))) return undefined;
   const name = nameOf({ ...reference, type }, source, naming, site);
   if (meaning.form === "url")
@@ -78,7 +78,7 @@ function resolvedPart(part: Part, site: Site, steps: number): Part[] {
   return parts?.flatMap((each) => resolvedPart(each, site, steps + 1)) ?? [part];
 }
 
-/** The text with each reference spelt out, so that two ways to write one ARN are equal. `written` stays as it was typed. */
+/** The text with each reference expanded, so that two ways to write one ARN are equal. `written` stays as it was typed. */
 export function resolved<T extends Text>(text: T, site: Site = {}): T {
   if (text.unknowns.length === 0) return text;
   const { masked, unknowns } = textOf(partsOf(text).flatMap((part) => resolvedPart(part, site, 0)));

@@ -1,13 +1,13 @@
-// How long a document is, as IAM counts, without white space, and as Organizations does.
+// Measures a document against size limits. IAM does not count white space, and AWS Organizations does.
 import type { SizeLimit } from "../reference/limits.js";
 import { isConditional } from "./presence.js";
 import { knownTextOf } from "./text.js";
 import { childrenOf, type Node, type StringNode } from "./tree.js";
 
-/** A string without these is written in JSON as it is, between two quotes. */
+/** Matches a space, a non-ASCII character, or one that JSON escapes. A string with none counts as its length plus quotes. */
 const SPACE_OR_ESCAPED = /[^!#-[\]-~]/;
 
-/** An unknown part counts as nothing. `onUnknown` is told of each string that has one. */
+/** The size as IAM counts it. Unknown parts count as empty, and `onUnknown` is called for each string that has one. */
 export function countCharacters(node: Node, withConditionals: boolean, onUnknown?: (text: StringNode) => void): number {
   if (node.kind === "literal") return String(node.value).length;
   if (node.kind === "string") {
@@ -29,7 +29,7 @@ export function sizeOfData(data: unknown): number {
 
 const INDENT = 2;
 
-/** As Organizations counts, with the white space that is sent. */
+/** The size as Organizations counts it, with white space. `layout` is how the JSON is formatted, or its exact length. */
 export function countAsSent(
   node: Node,
   withConditionals: boolean,

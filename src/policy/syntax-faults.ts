@@ -1,16 +1,16 @@
-// The ways in which a file can fail to parse.
+// The syntax errors that the JSON, YAML and HCL parsers can report, and the message for each.
 import { code } from "../support/phrases.js";
 
 export interface SyntaxCause {
   readonly id: keyof typeof IDENTITIES;
-  /** Text from the file, or the YAML library's own account. Empty at the end of the file. */
+  /** The offending text from the file, or the YAML library's own message. Empty if the parser met the end of the file. */
   readonly found?: string;
   readonly wanted?: Expected;
-  /** What came along when the line was pasted: a character such as `U+00A0`, or a Markdown fence. */
+  /** Debris from copy and paste that caused the error: a character such as `U+00A0`, or a Markdown fence. */
   readonly pasted?: string | undefined;
 }
 
-/** What the HCL parser was looking for: a token, or one of these. */
+/** What the HCL parser was looking for: a literal token, or a key of `EXPECTED`. */
 export type Expected = keyof typeof EXPECTED | { readonly token: string };
 
 const EXPECTED = {
@@ -28,7 +28,7 @@ function expectation(found: string, wanted: Expected): string {
   return `expected ${typeof wanted === "string" ? EXPECTED[wanted] : code(wanted.token)}, but found ${seen}`;
 }
 
-// Frozen, with all above: fingerprints and baselines know a fault by this sentence.
+// Do not reword these sentences or the phrases above: stored fingerprints and baselines contain them. Use `REWORDED`.
 const IDENTITIES = {
   "json-missing-comma": () => "Invalid JSON: a comma is missing before this.",
   "json-missing-colon": () => "Invalid JSON: a colon is missing before this.",
@@ -64,7 +64,7 @@ export function identifySyntaxFault({ id, found = "", wanted = "value" }: Syntax
   return IDENTITIES[id](found, wanted);
 }
 
-/** Where a fault has no newer wording here, its identity is also what the user reads. */
+/** Better wording to show the user. An error that is not listed here is shown with its sentence from `IDENTITIES`. */
 const REWORDED: Partial<Record<SyntaxCause["id"], string>> = {
   "json-comment": "Invalid JSON: JSON has no comments, so this one must go.",
 };

@@ -2,45 +2,45 @@
 import { UNKNOWN, withoutUnknown } from "../support/masks.js";
 import type { Derivation } from "./derivation.js";
 
-/** An attribute of something that a template declares. `meaningOf`, in the reference, says what it holds. */
+/** A reference to something that a template declares, such as `Queue.Arn`. `meaningOf` says if it is an ARN, name or URL. */
 export interface Reference {
-  /** A logical id or an address, from the top of the unit. */
+  /** The logical id or Terraform address, prefixed with any nested stacks or modules: `module.app.aws_sqs_queue.jobs`. */
   readonly address: string;
   /** `AWS::SQS::Queue` or `aws_sqs_queue`. Undefined for a parameter. */
   readonly type: string | undefined;
-  /** Undefined for `Ref`, and for a Terraform resource as a whole. */
+  /** The attribute, such as `Arn`. Undefined for a `Ref`, and for a reference to a whole Terraform resource. */
   readonly attribute: string | undefined;
-  /** A function picks between this and something else, as `coalesce(var.arn, aws_iam_role.own.arn)` does. */
+  /** True if the value may be this reference or something else, as in `coalesce(var.arn, aws_iam_role.own.arn)`. */
   readonly isOneOfSeveral?: boolean;
   /** The resource is made elsewhere, and a data source finds it. */
   readonly isLookup?: boolean;
-  /** What the template sets one of the resource's properties to, by the format's own name for the property. */
+  /** Returns what the template sets a property of the resource to, given a name such as `QueueName` or `name_prefix`. */
   readonly property?: ((name: string) => Text | undefined) | undefined;
-  /** Where the resource is deployed, as the unknown part that the template itself would write for that field of an ARN. */
+  /** Returns the resource's partition, region or account as the template would write it, such as `${AWS::Region}`. */
   readonly home?: ((field: "partition" | "region" | "account") => Part) | undefined;
 }
 
 export interface Unknown {
-  /** As it is written inside a string: `${var.region}`, `%{account}`. */
+  /** The unknown part as its author would write it inside a string: `${var.region}`, `%{account}`. */
   readonly source: string;
   /** True for an account id or region supplied by AWS, which is never empty or a wildcard. */
   readonly isIdentifier?: boolean;
   readonly refersTo?: Reference | undefined;
-  /** What a variable or parameter is when nobody sets it, as plain data. */
+  /** For a variable or parameter, its default value as plain data. */
   readonly default?: unknown;
-  /** What it is made from, where `refersTo` or its text does not say it all. */
+  /** The expression that the value is computed from. Left out when `refersTo` or `source` identifies the value. */
   readonly derivation?: Derivation | undefined;
-  /** It is computed in a way that we do not follow. */
+  /** True if the value comes from a function or expression that we do not evaluate. */
   readonly isComputed?: boolean | undefined;
 }
 
 export interface Text {
-  /** With each unknown part as its author wrote it. */
+  /** The text with each unknown part as its author wrote it: `arn:aws:s3:::${Bucket}/*`. */
   readonly written: string;
-  /** With each unknown part as one `UNKNOWN`. */
+  /** The text with each unknown part replaced by the single reserved character `UNKNOWN`. */
   readonly masked: string;
   readonly unknowns: readonly Unknown[];
-  /** The text as it was before `resolved` spelt out its references. */
+  /** Set by `resolved`: the text as it was before its references were expanded. */
   readonly unresolved?: Text;
 }
 
@@ -64,7 +64,7 @@ export function textOf(parts: readonly Part[]): Text {
   };
 }
 
-/** The parts of `text`, or of a slice of its masked form. */
+/** Splits a text into literal strings and unknowns. `start` and `end` select a slice, by offsets into `masked`. */
 export function partsOf({ masked, unknowns }: Text, start = 0, end = masked.length): Part[] {
   const skipped = unknowns.length > 0 ? masked.slice(0, start).split(UNKNOWN).length - 1 : 0;
   return masked
@@ -74,7 +74,7 @@ export function partsOf({ masked, unknowns }: Text, start = 0, end = masked.leng
     .filter((part) => part !== "");
 }
 
-/** Without its unknown parts. */
+/** The text with its unknown parts removed. */
 export function knownTextOf(text: Text): string {
   return isKnown(text) ? text.masked : text.masked.replaceAll(UNKNOWN, "");
 }
@@ -83,10 +83,10 @@ export function isKnown(text: Text): boolean {
   return text.unknowns.length === 0;
 }
 
-/** `${aws:username}`, `${aws:PrincipalTag/team, 'none'}`, and the escapes `${*}`, `${?}` and `${$}`. */
+/** Matches an IAM policy variable: `${aws:username}`, `${aws:PrincipalTag/team, 'none'}`, `${*}`, `${?}` or `${$}`. */
 export const POLICY_VARIABLE = new RegExp(String.raw`\$\{(?:[*?$]|[\w./${UNKNOWN}-]+:(?!:)[^$\{}]*)\}`, "g");
 
-/** A name of one character is an escape, and stands for that character. */
+/** Splits a policy variable into its key and default. A one-character name, as in `${*}`, stands for that character. */
 export function parseVariable(variable: string): { name: string; fallback: string | undefined } {
   const [, name = "", fallback] = /^\$\{([^,]*?)\s*(?:,\s*'(.*)'\s*)?\}$/.exec(variable) ?? [];
   return { name, fallback };
@@ -100,14 +100,14 @@ export function unknownPart(source: string): Unknown {
   return { source, isIdentifier: IDENTIFIER.test(source) };
 }
 
-/** Where a template engine would fill something in: `%{x}`, `{{ x }}`, and `${x}` unless it is a policy variable. */
+/** Finds what a template engine would fill in: `%{x}`, `{{ x }}`, and any `${x}` that is not an IAM policy variable. */
 export function findPlaceholders(text: string): { start: number; end: number }[] {
   return [...text.matchAll(PLACEHOLDER)]
     .filter(([placeholder]) => !WHOLE_POLICY_VARIABLE.test(placeholder))
     .map(({ 0: placeholder, index }) => ({ start: index, end: index + placeholder.length }));
 }
 
-/** Makes an unknown part of each placeholder. */
+/** Turns each template placeholder in the text, such as `{{ bucket }}`, into an unknown part. */
 export function maskPlaceholders(text: Text): Text {
   if (!text.masked.includes("{")) return text;
   const parts: Part[] = [];

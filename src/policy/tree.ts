@@ -8,20 +8,20 @@ import { plainText, textOf, type Text, type Unknown } from "./text.js";
 interface Placed {
   readonly span: Span;
   readonly presence?: Presence | undefined;
-  /** Made by a loop, which may make it more than once. */
+  /** True if a loop makes the node, so that this one piece of source may be deployed several times. */
   readonly isRepeated?: boolean;
-  /** Computed, or written somewhere other than its span, so that it cannot be edited in place. */
+  /** True if the node is computed, or is written somewhere other than its span. `fix` cannot edit such a node in place. */
   readonly isIndirect?: boolean;
   /**
-   * The value before a loop, a caller or a function filled it in: `${each.value}`. Fingerprints know it by this, so
-   * that they stay the same when more is worked out.
+   * The value as typed, before a loop, caller or function filled it in: `${each.value}`. Fingerprints use this text, so
+   * that they stay the same when we learn to evaluate more.
    */
   readonly formula?: Text | undefined;
-  /** Where its text is typed, if its span is only where it is used. */
+  /** Where the value is defined, as in a local or a mapping, when `span` points at the place that uses the value. */
   readonly origin?: Span | undefined;
 }
 
-/** A string. One that is nothing but an unknown part may stand for a value of any shape. */
+/** A string. If the whole string is a single unknown, it may stand for a value of any type, such as a list. */
 export interface StringNode extends Placed, Text {
   readonly kind: "string";
 }
@@ -39,23 +39,23 @@ export interface ArrayNode extends Placed {
 export interface Member {
   readonly key: StringNode;
   readonly value: Node;
-  /** In Terraform each condition key spells out its own operator, here. */
+  /** For a key of a Terraform `condition` block, that block's `test`. Each block writes its own operator. */
   readonly operator?: StringNode;
 }
 
 export interface ObjectNode extends Placed {
   readonly kind: "object";
-  /** In the order written, duplicates included. */
+  /** The members in the order written, including duplicate keys. */
   readonly members: readonly Member[];
 }
 
-/** `Fn::If`, or Terraform's `a ? b : c`. An undefined option leaves the value out. */
+/** A conditional: `Fn::If`, or Terraform's `a ? b : c`. An undefined option means no value, like `AWS::NoValue`. */
 export interface ChoiceNode extends Placed {
   readonly kind: "choice";
-  /** Choices with the same test take the same option. */
+  /** The label of the condition. All choice nodes with the same `test` take the same option. */
   readonly test: string;
   readonly options: readonly (Node | undefined)[];
-  /** When each option is taken. Without these, the first is when the test holds. */
+  /** The condition for each option. By default the first option is taken when `test` holds, and the other when it fails. */
   readonly labels?: readonly string[];
 }
 
@@ -80,7 +80,7 @@ export function objectNode(members: Readonly<Record<string, Node | undefined>>, 
   };
 }
 
-/** A list that is written nowhere as such. */
+/** A list that we put together. The file has no such list, so `fix` cannot edit it in place. */
 export function listNode(items: readonly Node[], span: Span): ArrayNode {
   return { kind: "array", items, span, isIndirect: true };
 }
@@ -97,11 +97,15 @@ export function isNull(node: Node | undefined): boolean {
   return node?.kind === "literal" && node.value === null;
 }
 
-/** Templates use `null` or `""` for "none" in one branch, which a `count` or `Condition` elsewhere often keeps from being deployed. */
+/**
+ * Whether the node is a conditional `null` or `""`. Templates write those for "none", in a branch that a `count` or
+ * `Condition` elsewhere often keeps from being deployed.
+ */
 export function isNoneInABranch(node: Node): boolean {
   return isConditional(node) && (isNull(node) || (node.kind === "string" && node.written === ""));
 }
 
+/** Whether the whole value is a single unknown, as `${var.x}` is and `arn:${var.x}` is not. */
 export function isOpaque<T extends Node>(node: T | undefined): node is T & StringNode & { masked: typeof UNKNOWN } {
   return node?.kind === "string" && node.masked === UNKNOWN;
 }
@@ -128,7 +132,7 @@ export function membersOf(node: Node | undefined): readonly Member[] {
   return node?.kind === "object" ? node.members : NONE;
 }
 
-/** Any list in a policy may be a bare value. */
+/** The items of a list. A lone value counts as a list of one item, as it does anywhere in an IAM policy. */
 export function itemsOf(node: Node | undefined): readonly Node[] {
   return node?.kind === "array" ? node.items : node ? [node] : [];
 }
@@ -181,7 +185,7 @@ export function toPlain(node: Node): unknown {
   }
 }
 
-/** Follows a path of names and indexes as far as it leads. */
+/** Follows a path of keys and list indexes from `root`, and returns the last node that exists along the path. */
 export function follow(root: Node, path: readonly string[]): Node {
   let node = root;
   for (const step of path) {
@@ -192,7 +196,7 @@ export function follow(root: Node, path: readonly string[]): Node {
   return node;
 }
 
-/** Minified JSON, duplicate keys included. */
+/** The tree as minified JSON, including duplicate keys. `textOfString` says what to write for each string. */
 export function serialize(node: Node, textOfString: (text: StringNode) => string): string {
   if (node.kind === "string") return JSON.stringify(textOfString(node));
   if (node.kind === "array") return `[${node.items.map((item) => serialize(item, textOfString)).join(",")}]`;
@@ -203,7 +207,7 @@ export function serialize(node: Node, textOfString: (text: StringNode) => string
   return `{${members.join(",")}}`;
 }
 
-/** Rebuilds a tree from the leaves up. `change` keeps each node's kind. */
+/** Rebuilds a tree from the leaves up, applying `change` to every node and key. `change` must keep each node's kind. */
 export function mapTree(node: Node, change: <T extends Node>(node: T) => T): Node {
   const map = (child: Node): Node => mapTree(child, change);
   if (node.kind === "array") return change({ ...node, items: node.items.map(map) });
@@ -217,12 +221,12 @@ export function mapTree(node: Node, change: <T extends Node>(node: T) => T): Nod
 
 const sizeOfBranch = memoizeWeakly((node: Node) => childrenOf(node).reduce((sum, child) => sum + sizeOf(child), 1));
 
-/** How many nodes a tree has, counting a shared node each time that it appears. Strings are too many to remember. */
+/** How many nodes a tree has, counting a shared node each time it appears. Strings are too numerous to be worth caching. */
 export function sizeOf(node: Node): number {
   return node.kind === "string" ? 1 : sizeOfBranch(node);
 }
 
-/** An object's opening, so that a finding about the whole does not underline all of it. */
+/** The span of an object's or list's opening bracket, so that a finding about the whole value does not underline it all. */
 export function openingOf(node: Node): Span {
   return node.kind === "object" || node.kind === "array" ? firstCharacterOf(node.span) : node.span;
 }

@@ -1,13 +1,13 @@
-// Loops, modules and references multiply. These bound the work that one unit can ask for.
+// Limits on the work of reading one unit. Nested loops, modules and references can make a small file expand enormously.
 
 export const LIMITS = {
-  /** Values made or copied in one template or module. */
+  /** The most values that may be made or copied while one template or module is evaluated. */
   steps: 2_000_000,
-  /** Values in the result of one expression. */
+  /** The most values in the result of one expression. */
   nodes: 50_000,
-  /** Instances of one resource, block or module. */
+  /** The most instances of one resource, block or module. */
   instances: 1000,
-  /** Modules or nested templates in one unit, and how deep they go. */
+  /** The most modules or nested templates in one unit. `depth` is how deeply they may nest. */
   children: 500,
   depth: 12,
 };
@@ -23,7 +23,7 @@ export class Budget {
     return this.spent > this.limit;
   }
 
-  /** Returns whether there was enough left. */
+  /** Uses up `amount` steps of the budget. Returns false once the limit is exceeded. */
   spend(amount = 1): boolean {
     return (this.spent += amount) <= this.limit;
   }

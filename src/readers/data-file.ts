@@ -1,4 +1,4 @@
-// What the readers of JSON and YAML share. A file is parsed once, however many of them look at it.
+// Parses a JSON or YAML file once, and offers each of its documents to the readers of those formats.
 import { fromText } from "../policy/derivation.js";
 import path from "node:path";
 import type { PolicyKind } from "../policy/model.js";
@@ -17,7 +17,7 @@ import { parseJson } from "./syntax/json.js";
 import { yaml } from "./syntax/lazy.js";
 import { verbatimSegment } from "./syntax/segments.js";
 
-/** One document of a JSON or YAML file. */
+/** One top-level value of a JSON or YAML file. A YAML file may have several, separated by `---`. */
 export interface DataRoot {
   readonly root: Node;
   readonly format: "json" | "yaml";
@@ -28,15 +28,15 @@ export interface DataRoot {
   readonly usesDefaults?: boolean | undefined;
 }
 
-/** Every file that holds a policy, or a role or user, says one of these. */
+/** Any file that holds a policy, role or user matches this pattern, so other files need not be parsed. */
 const MAY_HOLD_POLICY =
   /statement|20(12|08)-10-17|\beffect\b|\bactions["']?\s*:|PolicyDocument|(Managed|attach|permission)Polic|AWS::(IAM|SSO|Serverless|CloudFormation|Lambda::Permission)|aws_iam_|^functions:|\biam\.(aws|services)\./im;
-/** A template file for JSON starts with an object, or with a call of `jsonencode`, after any directives. */
+/** Matches a template file that renders JSON: after any `%{ }` directives, it starts with an object or with `jsonencode`. */
 const JSON_TEMPLATE = /^\s*(%\{[^}]*\}\s*)*(\{\s*("|[$%]\{)|\$\{~?\s*jsonencode)/;
 const JSON_IN_YAML = /^\s*\{\s*"/m;
 const TEMPLATE_TAG = /\{\{.*?\}\}|\{%.*?%\}|%\{.*?\}/g;
 
-/** How a reader knows its own files, in each syntax. */
+/** Patterns for JSON and YAML text that show, without parsing, that a file may be in a reader's format. */
 export interface Marks {
   readonly json: RegExp;
   readonly yaml?: RegExp;
@@ -60,7 +60,7 @@ function parseJsonFile(source: Source): Node {
   const asTemplate = (): Node | undefined => templateFile().parseJsonTemplate(source);
   const tree = (formatOf(source) === "template" ? asTemplate() : undefined) ?? attempt(() => parseJson(source));
   if (!(tree instanceof SyntaxFault)) return tree;
-  // A placeholder outside a string is no fault, but one inside a string does not excuse the fault.
+  // Parse the file as a template only if the error is at a placeholder, as in `"a": ${x}`, or the file has control tags.
   const isAtPlaceholder = findPlaceholders(text).some(
     ({ start, end }) => start <= tree.span.start && tree.span.start < end && !text.slice(start, end).includes('":'),
   );
@@ -68,7 +68,7 @@ function parseJsonFile(source: Source): Node {
   return (text.includes("%{") ? asTemplate() : undefined) ?? parseEmbedded([verbatimSegment(whole)], whole);
 }
 
-/** Other tools' files need not parse, so a fault is ours only in a file that is evidently meant to hold a policy. */
+/** Whether a file is evidently meant to hold a policy. Only then is a syntax error in the file ours to report. */
 function isMeantAsPolicy({ text }: Source, format: DataRoot["format"]): boolean {
   if (format === "json")
     return /["'“”‘’](Statement|Effect)["'“”‘’]|\bStatement\s*:|20(12|08)-10-17|%22Statement|^\s*$/.test(text);
@@ -79,7 +79,7 @@ function isMeantAsPolicy({ text }: Source, format: DataRoot["format"]): boolean 
   );
 }
 
-/** Whether the fault is only that Helm, Jinja or Terraform has not rendered the file. */
+/** Whether a YAML syntax error is only due to template tags that Helm, Jinja or Terraform has yet to render. */
 function isTemplated(source: Source, { span }: SyntaxFault): boolean {
   const hasTag = (text: string): boolean => text.search(TEMPLATE_TAG) >= 0;
   if (!hasTag(source.text)) return false;
@@ -93,7 +93,7 @@ export function fileNameOf({ path: file }: Source): string {
   return path.basename(file).replace(/(?<=.)(\.(json|ya?ml))?\.[a-z]+$/i, "");
 }
 
-/** The documents of a JSON or YAML file. A file that does not parse has none, and is reported if it is our business. */
+/** Parses a JSON or YAML file. On a syntax error there are no `roots`, and the error is reported if the file has a policy. */
 export function parseDataFile(source: Source, into: Collector): { format: DataRoot["format"]; roots: Node[] } {
   const format = formatOf(source) === "yaml" ? "yaml" : "json";
   const roots = attempt(() => (format === "yaml" ? yaml().parseYaml(source) : [parseJsonFile(source)]));
@@ -108,10 +108,10 @@ export function parseDataFile(source: Source, into: Collector): { format: DataRo
   return { format, roots: [] };
 }
 
-/** The documents that no reader has taken yet. */
+/** Caches the current unit's parsed file between readers. Each reader removes from `roots` the documents that it takes. */
 const untakenOf = memoizeLast<Unit, { parsed?: ReturnType<typeof parseDataFile> }>(() => ({}));
 
-/** A reader that is offered each document of a file. `readRoot` says whether the document was its own. */
+/** Makes a reader that calls `readRoot` on each document of a file. `readRoot` returns true if it took the document. */
 export function dataReader(name: string, marks: Marks, readRoot: (into: Collector, root: DataRoot) => boolean): Reader {
   return {
     name,

@@ -1,4 +1,4 @@
-// What all readers share: recognising a policy document, and turning one into policies.
+// Recognises policy documents in a tree, and turns them into policies. Every reader uses these functions.
 import { derivationOf } from "../policy/derive.js";
 import path from "node:path";
 import { branchesOf, everyItem, optionsOf } from "../policy/branches.js";
@@ -20,14 +20,14 @@ function isStatement(node: Node): boolean {
   return hasKey(node, /^effect$/i) && hasKey(node, /^(not)?(action|resource|principal)s?$/i);
 }
 
-/** CloudFormation's stack policies look like IAM's, but have actions and resources of their own. */
+/** Whether the statement is from a CloudFormation stack policy, which looks like IAM's but has `Update:` actions. */
 function isStackStatement(node: Node): boolean {
   return itemsOf(valueAt(node, "Action") ?? valueAt(node, "NotAction")).some(
     (action) => action.kind === "string" && action.written.startsWith("Update:"),
   );
 }
 
-/** Whether this is evidently meant as a policy, however broken. WAF rules have a `Statement` too. */
+/** Whether a node is evidently meant as an IAM policy, however broken. A `Statement` key is not enough: WAF rules have one. */
 export function looksLikePolicy(node: Node | undefined): boolean {
   const statements = collect(membersOf(node), ({ key, value }) =>
     /^statements?$/i.test(key.written) ? everyItem(value) : undefined,
@@ -40,17 +40,17 @@ export function looksLikePolicy(node: Node | undefined): boolean {
   );
 }
 
-/** Statements saved without the document around them. */
+/** Whether the node is a statement, or a list of statements, without a policy document around it. */
 export function looksLikeStatements(node: Node): boolean {
   return itemsOf(node).some((item) => isStatement(item) && /^(Allow|Deny)$/.test(stringAt(item, "Effect") ?? ""));
 }
 
-/** For text that does not parse, or has not been parsed yet. */
+/** Whether raw text seems to contain a policy. For text that does not parse, or has not been parsed yet. */
 export function mentionsPolicy(text: string): boolean {
   return /\bStatement\\?["'“”‘’]?\s*:/.test(text) && /\bEffect\b|20(12|08)-10-17/.test(text);
 }
 
-/** A document that is written out, or is the JSON in a string. */
+/** Whether the node is a policy document, either as an object or as a string of JSON. */
 export function isDocument(node: Node): boolean {
   return node.kind === "string"
     ? node.written.trimStart().startsWith("{") && mentionsPolicy(node.written)
@@ -60,7 +60,7 @@ export function isDocument(node: Node): boolean {
 export interface Found {
   readonly node: Node;
   readonly path: readonly string[];
-  /** The names that the list items on that path give themselves, which outlast their positions. */
+  /** The `name` fields of the list items along `path`, joined by `/`. Unlike positions, these survive an insertion. */
   readonly item?: string;
 }
 
@@ -69,7 +69,7 @@ function within(item: Node, found: Found): Found {
   return name?.kind === "string" ? { ...found, item: [name.written, found.item].filter(Boolean).join("/") } : found;
 }
 
-/** Each value in a tree that `isWanted` takes, with the names and positions that lead to it. */
+/** The outermost values in a tree that `isWanted` accepts, each with the keys and list positions (from 1) that lead to it. */
 export function findIn(
   node: Node | undefined,
   isWanted: (node: Node, path: readonly string[]) => boolean,
@@ -85,13 +85,13 @@ export function findIn(
   );
 }
 
-/** `policy`, or anything in `policies`, or the `document` of a `policy`. */
+/** Whether a path's keys suggest a policy, as `policy`, `policies/1/text` and `policy/document` do. */
 export function isUnderPolicyName(path: readonly string[]): boolean {
   const name = path.findLast((step) => !/^(\d+|fn::toJSON|document|json)$/i.test(step));
   return /polic/i.test(name ?? "") || path.some((step) => /policies$/i.test(step));
 }
 
-/** The policies anywhere in a value, under names that say so. `isCertain` lets a name vouch for whatever is under it. */
+/** Finds the documents under keys that suggest a policy. Any value is taken as a document if `isCertain` accepts its key. */
 export function findDocuments(node: Node | undefined, isCertain: (name: string) => boolean = () => false): Found[] {
   return findIn(
     node,
@@ -110,7 +110,7 @@ export function kindFromFileName(file: string): PolicyKind | undefined {
   return words.includes("boundary") || words.includes("boundaries") ? "boundary" : undefined;
 }
 
-/** A string that holds JSON becomes its tree. One that may hold anything stays unknown. */
+/** Parses a string of JSON, which may be URL-encoded, into a tree. Other nodes, and a wholly unknown string, are unchanged. */
 export function unwrap(node: Node): Node {
   if (node.kind !== "string" || isOpaque(node)) return node;
   const segments = segmentsOf(node);
@@ -118,7 +118,7 @@ export function unwrap(node: Node): Node {
   return onlyWhen(tree, node.presence);
 }
 
-/** Statements that come from elsewhere, and values that are computed in ways that we do not follow. */
+/** Adds a blind spot for each unknown that stands for whole statements, and each value from a function we do not evaluate. */
 function addBlindSpots({ deployment }: Collector, { unresolved, openStatements }: Policy): void {
   for (const value of unresolved) {
     const isOpen = isOpaque(value) && openStatements.includes(value.span);
@@ -130,7 +130,7 @@ function addBlindSpots({ deployment }: Collector, { unresolved, openStatements }
 
 const NOT_YET_JSON = "text that is not JSON until a custom resource's handler fills it in";
 
-/** Adds a document to a reading: one policy for each branch of it, or its fault. */
+/** Adds one policy to `into` for each branch of the document's conditionals, and returns them. Records any JSON error. */
 export function addDocument(into: Collector, document: Node | undefined, origin: PolicyOrigin): Policy[] {
   const fill = (tree: Node): Node => into.filling?.fill(tree) ?? tree;
   const build = (tree: Node, own: PolicyOrigin): Policy =>

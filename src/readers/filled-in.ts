@@ -1,4 +1,4 @@
-// Values that are written in one place and used in another: a local, a mapping, a loop's variable, an argument.
+// Handles values that are defined in one place and used in another: locals, mappings, loop variables and arguments.
 import type { Derivation } from "../policy/derivation.js";
 import { maskPlaceholders, partsOf, plainText, textOf, type Part } from "../policy/text.js";
 import { mapTree, type Node } from "../policy/tree.js";
@@ -16,7 +16,7 @@ function movedTo<T extends Node>(node: T, span: Span): T {
   };
 }
 
-/** A value as seen from where it is used. A string is placed at the use, and so is whatever another file defines. */
+/** Moves a value's spans to where it is used, so that findings point there. Lists and objects of the same file stay put. */
 export function seenFrom(value: Node, span: Span): Node {
   if (value.kind === "string") return movedTo(value, span);
   return mapTree(value, (node) => ({
@@ -25,7 +25,7 @@ export function seenFrom(value: Node, span: Span): Node {
   }));
 }
 
-/** Gives a value, and all that is in it, the reference or call that stands for it as its formula. */
+/** Sets `formula`, on the value and all within it, to `source`: the reference or call that was typed to get the value. */
 export function filledIn<T extends Node>(value: T, source: string): T {
   const formula = textOf([{ source }]);
   return mapTree(value, (node) => ({ ...node, formula })) as T;
@@ -35,7 +35,7 @@ export function isFilledIn(node: Node | undefined): boolean {
   return node?.formula?.masked === UNKNOWN;
 }
 
-/** Makes an unknown part of whatever a tool fills in. `variable` has one group, around all of it. */
+/** Turns each match of `variable` in the tree's strings into an unknown. `variable` must be exactly one capture group. */
 export function withVariables(root: Node, variable: RegExp, derive?: (source: string) => Derivation): Node {
   return mapTree(root, (node) => {
     if (node.kind !== "string" || !variable.test(node.written)) return node;

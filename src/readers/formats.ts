@@ -1,7 +1,8 @@
+// Tells a file's format, and what the file may hold, from its name and text, without parsing it.
 import { memoizeLast } from "../support/collections.js";
 import type { Source } from "../support/source.js";
 
-/** `inputs` is HCL that only passes values on: Terragrunt's, and a `.tfvars` file. */
+/** `inputs` is HCL that only passes values to a module: a Terragrunt file or a `.tfvars` file. */
 export type Format = "json" | "yaml" | "terraform" | "inputs" | "template" | "snapshot";
 
 const EXTENSIONS: Record<string, Format | undefined> = {
@@ -16,11 +17,11 @@ const EXTENSIONS: Record<string, Format | undefined> = {
   tpl: "template",
   tmpl: "template",
   snap: "snapshot",
-  // CloudFormation's traditional name, for either syntax.
+  // CloudFormation's traditional extension is used for both JSON and YAML, so the file's text decides.
   template: undefined,
 };
 
-/** The files that a folder is searched for. */
+/** The extensions of the files that are linted when the user names a folder. */
 export const POLICY_EXTENSIONS = Object.keys(EXTENSIONS);
 
 function extensionOf(file: string): string {
@@ -29,16 +30,16 @@ function extensionOf(file: string): string {
 
 export function hasPolicyExtension(file: string): boolean {
   const extension = extensionOf(file);
-  // Other tools' `.snap` files are binary. A test's is named after the test.
+  // A test's snapshot is named like `app.test.ts.snap`. Other tools' `.snap` files are binary.
   return extension === "snap" ? /\.[cm]?[jt]sx?\.snap$/i.test(file) : POLICY_EXTENSIONS.includes(extension);
 }
 
-/** One of the files of a module, in either syntax. */
+/** Whether the file is part of a Terraform or OpenTofu module, in HCL or in JSON. */
 export function isTerraformFile(file: string): boolean {
   return /\.(tf|tofu)(\.json)?$/i.test(file);
 }
 
-/** A file of values for a module's variables. */
+/** Whether the file gives values to a Terraform module's variables. */
 export function isVariablesFile(file: string): boolean {
   return /\.tfvars(\.json)?$/i.test(file);
 }
@@ -52,7 +53,7 @@ export function isHclFormat(format: Format): boolean {
   return format === "terraform" || format === "inputs";
 }
 
-/** By the file's name, or failing that by its text. */
+/** A file's format, judged by its extension, or by its text when the extension does not settle it. */
 export const formatOf = memoizeLast(({ path, text }: Source): Format => {
   if (isTerraformFile(path)) return "terraform";
   const named = hasPolicyExtension(path) ? EXTENSIONS[extensionOf(path)] : undefined;
@@ -63,7 +64,7 @@ export const formatOf = memoizeLast(({ path, text }: Source): Format => {
   return /^[ \t]*(data|resource|locals|module)[ \t].*\{/m.test(text) ? "terraform" : "yaml";
 });
 
-/** JSON and YAML can write any letter as an escape, as in `St\u0061tement`, which no search for a word would find. */
+/** Whether the text writes a letter as an escape, as in `St\u0061tement`, which would hide the word from our text searches. */
 export function escapesLetters({ text }: Source): boolean {
   return /\\(x|u00|U000000)[4-7][\da-fA-F]/.test(text);
 }

@@ -1,4 +1,4 @@
-// The values that the user gives to parameters, variables, references and placeholders.
+// Fills in the values that the user gives with `--var` and `--var-file`, for parameters, variables and placeholders.
 import { isKnown, partsOf, textOf, type Text, type Unknown } from "../policy/text.js";
 import { isOpaque, listNode, mapTree, stringNode, type Node, type StringNode } from "../policy/tree.js";
 import { collect, groupBy } from "../support/collections.js";
@@ -6,34 +6,34 @@ import type { Source, Span } from "../support/source.js";
 
 export interface GivenValue {
   readonly name: string;
-  /** Plain data. From the command line it is always a string. */
+  /** The value as plain data. A value from `--var` is always a string. */
   readonly value: unknown;
-  /** The file of values that it comes from. */
+  /** The path of the `--var-file` that the value comes from. Undefined for `--var`. */
   readonly file?: string | undefined;
 }
 
-/** What `--var` calls an unknown part: its text without the braces, and a Terraform variable without `var.`. */
+/** The name by which `--var` sets an unknown: `region` for `${var.region}`, `%{region}` or `{{ .region }}`. */
 export function nameOfText(text: string): string {
   const inner = /^(?:\$?\{\{-?(.*?)-?\}\}|[$%]\{~?(.*?)~?\})$/s.exec(text);
   return (inner?.[1] ?? inner?.[2] ?? text).trim().replace(/^(var)?\./, "");
 }
 
-/** A reference from the top of its unit, and then as it is typed. */
+/** The names by which `--var` can set an unknown, best first: the full address of what it refers to, then its own text. */
 export function namesOfUnknown({ source, refersTo }: Unknown): string[] {
   if (!refersTo || refersTo.isOneOfSeveral) return [nameOfText(source)];
   return [[refersTo.address, refersTo.attribute].filter(Boolean).join("."), nameOfText(source)];
 }
 
-/** The first of a `count` goes by the block's own address. */
+/** Normalises a name for lookup. `[0]` is dropped, so that `aws_vpc.x.id` also sets `aws_vpc.x[0].id`. */
 function keyOf(name: string): string {
   return nameOfText(name).replaceAll("[0]", "");
 }
 
-/** All the values of a run. Of two for one name, the later counts. */
+/** All the values that the user gave in a run, and which have been used. If a name is given twice, the later value wins. */
 export class Given {
   private readonly byName: ReadonlyMap<string, readonly GivenValue[]>;
   private readonly used = new Set<string>();
-  /** The names that were asked for and have no value, among which a misspelt one may be. */
+  /** The names that readers asked for and got no value for. A misspelt `--var` may have meant one of these. */
   readonly lacking = new Set<string>();
 
   constructor(values: readonly GivenValue[]) {
@@ -51,7 +51,7 @@ export class Given {
     return given;
   }
 
-  /** A file of values serves a whole deployment, so it may give one to a name that is only declared. */
+  /** Counts the value for a declared name as used. A `--var` needs the name to be mentioned too; a shared file does not. */
   declare(name: string, isMentioned: () => boolean): void {
     const given = this.byName.get(keyOf(name))?.at(-1);
     if (!given || given.file !== undefined || isMentioned()) this.take(name);
@@ -62,7 +62,7 @@ export class Given {
   }
 }
 
-/** No file has this text, so whatever is in it is placed where it is used. */
+/** The source of given values. It differs from every real file, so `seenFrom` moves their spans to where they are used. */
 const NOWHERE: Source = { path: "--var", text: "" };
 
 function treeOf(value: unknown, place: () => { span: Span; origin?: Span }): Node {
@@ -77,12 +77,12 @@ function treeOf(value: unknown, place: () => { span: Span; origin?: Span }): Nod
   return { kind: "object", members, ...place() };
 }
 
-/** `origin` is what declares it or asks for it, and stands for where it is typed. */
+/** A given value as a tree. The value is typed in no file, so `origin` is the declaration or reference that asks for it. */
 export function nodeOfGiven(value: unknown, origin: Span): Node {
   return treeOf(value, () => ({ span: { source: NOWHERE, start: 0, end: 0 }, origin }));
 }
 
-/** A whole value may be a list, which the command line gives as JSON. */
+/** The value as a list, if it is one. On the command line a list is written as JSON: `["a", "b"]`. */
 function listIn(value: unknown): unknown[] | undefined {
   try {
     const data: unknown = typeof value === "string" && value.startsWith("[") ? JSON.parse(value) : value;
@@ -92,7 +92,7 @@ function listIn(value: unknown): unknown[] | undefined {
   }
 }
 
-/** The given values, as one unit takes them. */
+/** Fills the user's given values into the documents of one unit. */
 export class Filling {
   private readonly declared = new Set<string>();
 
@@ -102,13 +102,13 @@ export class Filling {
     return this.given.take(name);
   }
 
-  /** The unit's language fills in this name. Where its text is left over, as without `Fn::Sub`, nothing ever will. */
+  /** Says that the template itself substitutes `name`. `fill` then skips a leftover `${name}`, as when `Fn::Sub` is missing. */
   declare(name: string, isMentioned = (): boolean => true): void {
     this.declared.add(keyOf(name));
     this.given.declare(name, isMentioned);
   }
 
-  /** Fills in what is still unknown in a document. Each string keeps its formula, and so its findings their fingerprints. */
+  /** Replaces a document's unknowns with given values. Each string keeps its typed text, so fingerprints do not change. */
   fill(document: Node): Node {
     return mapTree(document, (node) => {
       if (node.kind === "string") return this.fillText(node) as typeof node;

@@ -1,4 +1,3 @@
-// What a framework deploys for a role that it makes, though no template says so.
 import type { DeploymentBuilder } from "../deployment/builder.js";
 import { buildPolicy } from "../policy/build.js";
 import { objectNode, stringNode } from "../policy/tree.js";
@@ -6,7 +5,7 @@ import type { ImpliedRole } from "../reference/roles/implied.js";
 import type { Span } from "../support/source.js";
 import { documentAround } from "./statements.js";
 
-/** The trust policy is the holder's, and is not linted, since nobody wrote it. */
+/** Gives a role that SAM or Serverless makes its default trust policy. The policy is not linted, since nobody wrote it. */
 export function implyTrust(deployment: DeploymentBuilder, holder: string, { service }: ImpliedRole, span: Span): void {
   const statement = objectNode(
     {

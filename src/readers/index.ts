@@ -1,4 +1,4 @@
-// From a unit's text to its deployment, whatever the format.
+// Reads a unit in any format: offers it to each reader, then reports any statement that all of the readers missed.
 import type { Source } from "../support/source.js";
 import { awsExportReader } from "./aws-export/index.js";
 import { cdkReader } from "./cdk/index.js";
@@ -12,7 +12,7 @@ import { Collector, type Reader, type Reading, type Unit } from "./reader.js";
 import { planReader, terraformReader } from "./terraform/index.js";
 import { wrappedReader } from "./wrapped/index.js";
 
-/** Each document of a file goes to the first of these that takes it. */
+/** Each document of a file goes to the first reader in this list that takes it, so the order matters. */
 const READERS: readonly Reader[] = [
   terraformReader,
   cdkReader,
@@ -25,10 +25,10 @@ const READERS: readonly Reader[] = [
   wrappedReader,
 ];
 
-/** Throws `InputError` for a unit that is refused, such as one nested too deeply. */
+/** Reads a unit's policies and deployment. Throws `InputError` for a unit that we refuse, such as one nested too deeply. */
 export function readUnit(unit: Unit): Reading {
   const into = new Collector(unit.given && new Filling(unit.given));
-  // A file of queues alone is read with its module's roles, so that naming that file gives what the whole run does.
+  // A Terraform file with no IAM in it is still read if its module has some, so it gets the same findings when linted alone.
   const isOwn = (reader: Reader): boolean =>
     unit.sources.some((source) => reader.isOwn(source)) ||
     (reader === terraformReader && (unit.neighbours?.() ?? []).some((source) => reader.isOwn(source)));

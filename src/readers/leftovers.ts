@@ -1,4 +1,3 @@
-// The net under all readers: text that looks like a statement, and that none of them accounted for.
 import { fromText } from "../policy/derivation.js";
 import { valueAt } from "../policy/tree.js";
 import { servicePrefixes } from "../reference/aws/data.js";
@@ -10,7 +9,7 @@ import type { Collector } from "./reader.js";
 const EFFECT = /\beffect[\\"'“”‘’]*\s*[:=]\s*[\\"'“”‘’]*(allow|deny)\b/gi;
 const ACTION = /(?<![\w:-])([a-z][a-z\d-]*):(?:\*|[A-Z])/g;
 const BLOCK_START = /^(resource|data|locals|module|variable|output)[ \t]/gm;
-/** How far from its effect a statement's first action may be. */
+/** How many characters from a statement's `Effect` we look for an action. */
 const REACH = 2000;
 
 function hasActionNear(text: string, at: number): boolean {
@@ -29,7 +28,7 @@ function isInComment(source: Source, at: number): boolean {
 function accountedFor(source: Source, { policies, undeployed, understood, unread }: Collector): Span[] {
   const inPolicies = collect(policies, ({ document, statements }) => [
     document.span,
-    // An anchor or a local puts a statement's text outside its document.
+    // A YAML anchor or a Terraform local can put a statement's text outside its document's span.
     ...collect(statements, ({ node }) => {
       const effect = valueAt(node, "Effect");
       return effect?.origin ?? effect?.span;
@@ -40,7 +39,7 @@ function accountedFor(source: Source, { policies, undeployed, understood, unread
   );
 }
 
-/** Each stretch of a Terraform file from the start of a resource to the start of the next block. */
+/** The span of each `resource` block in a Terraform file, taken to run until the next block starts. */
 function resourcesIn(source: Source): Span[] {
   const starts = [...source.text.matchAll(BLOCK_START)];
   return collect(starts, ({ 1: type, index }, at) =>
@@ -48,20 +47,21 @@ function resourcesIn(source: Source): Span[] {
   );
 }
 
-/** The stretches of a file in which a statement that no reader took would be one that was missed. */
+/** The parts of a file to search for statements that the readers missed. */
 function regionsToSearch(source: Source, read: Collector): Span[] {
   const [format, own] = [formatOf(source), read.policies.filter((policy) => policy.source === source)];
   if (format !== "yaml" && own.some(({ isBare }) => isBare)) return [];
   if (own.length === 0 || !isHclFormat(format)) return [wholeOf(source)];
-  // What an expression leaves out of a policy is no leftover, so only a resource that has no policy at all is searched.
+  // An expression may drop statements from a policy on purpose, so only resources with no policy at all are searched.
   const spans = accountedFor(source, read);
   return resourcesIn(source).filter(({ start, end }) => !spans.some((span) => span.start < end && start < span.end));
 }
 
+/** Reports as unread any text in the file that looks like a statement, and that no reader accounted for. */
 export function passOverLeftovers(source: Source, read: Collector): void {
   const isHere = (each: { source: Source }): boolean => each.source === source;
   if (read.faults.some(({ span }) => isHere(span))) return;
-  // Beside a policy these are too common to name. Alone, they make it untrue that the file holds none.
+  // Lambda permissions and the like are too common to report, except in a file that would otherwise seem to grant nothing.
   const permission = read.policies.some(isHere) ? undefined : read.permissions.find(isHere);
   if (permission)
     read.unread.push({
@@ -73,7 +73,7 @@ export function passOverLeftovers(source: Source, read: Collector): void {
     for (const { 0: found, index } of textAt(region).matchAll(EFFECT)) {
       const [start, end] = [region.start + index, region.start + index + found.length];
       spans ??= accountedFor(source, read).sort((a, b) => b.start - a.start);
-      // The matches come in order, so a span that ends before this one is of no more use.
+      // Matches come in file order, so a span that ends before this match cannot contain any later match.
       while ((spans.at(-1)?.end ?? Infinity) < end) spans.pop();
       const next = spans.at(-1);
       const isAccountedFor = next !== undefined && contains(next, { start: end - 1, end });

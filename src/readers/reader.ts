@@ -1,3 +1,4 @@
+// The interface of a reader: the unit that it is given, and the policies and deployment that it produces.
 import { DeploymentBuilder } from "../deployment/builder.js";
 import { NO_DEPLOYMENT, type Deployment } from "../deployment/model.js";
 import type { Derivation } from "../policy/derivation.js";
@@ -8,28 +9,28 @@ import type { Source, Span } from "../support/source.js";
 import type { Filling, Given } from "./given.js";
 import type { SyntaxFault } from "./syntax/fault.js";
 
-/** Something that holds or makes policies, and was passed over. */
+/** Text that holds or generates policies, and that we could not read. */
 export interface Unread {
   readonly span: Span;
-  /** The same words for all of a kind, since the summary lists files under them. */
+  /** Why the text was not read. Use the same words for every case of a kind, since the summary groups files by reason. */
   readonly reason: string;
 }
 
-/** What a unit, or one file of it, holds. */
+/** Everything that the readers found in a unit, or in one file of a unit. */
 export interface Reading {
   readonly policies: readonly Policy[];
-  /** Policies that do not parse. */
+  /** The syntax errors of policies that do not parse. */
   readonly faults: readonly Pick<SyntaxFault, "message" | "cause" | "span">[];
-  /** Policies that can never be deployed, and so are not judged. */
+  /** Policies that can never be deployed, as under a condition that is always false. Rules do not check them. */
   readonly undeployed: readonly Span[];
-  /** What deploys policies that are written, and so reported, in another file. */
+  /** The resources and module calls that deploy policies which are written, and so reported, in another file. */
   readonly deployers: readonly Span[];
   readonly unread: readonly Unread[];
-  /** That of the whole unit. */
+  /** The deployment of the whole unit, even when this reading is of one file. */
   readonly deployment: Deployment;
   /** Comments that mention `policy-lint-ignore`. */
   readonly comments: readonly Span[];
-  /** Files that are past a limit, in a unit whose others could be read. */
+  /** Files that were refused for exceeding a limit, in a unit whose other files could be read. */
   readonly refusals: readonly { readonly source: Source; readonly reason: string }[];
 }
 
@@ -44,7 +45,7 @@ export const NO_READING: Reading = {
   refusals: [],
 };
 
-/** A reading while it is made. */
+/** The mutable form of a `Reading`, which readers add to. */
 export class Collector {
   readonly policies: Policy[] = [];
   readonly faults: SyntaxFault[] = [];
@@ -54,14 +55,14 @@ export class Collector {
   readonly deployment = new DeploymentBuilder();
   readonly comments: Span[] = [];
   readonly refusals: Reading["refusals"][number][] = [];
-  /** Text that a reader has understood, and that is in no policy: a branch that is never taken, or a plan's old state. */
+  /** Text that is rightly in no policy, such as a branch that is never taken, and so must not be reported as missed. */
   readonly understood: Span[] = [];
   /** Resources that give access without a policy document, such as a function's permission. */
   readonly permissions: Span[] = [];
 
   constructor(readonly filling?: Filling) {}
 
-  /** What such a resource gives is not worked out, so it is a blind spot. */
+  /** Records a resource that changes access without a policy document. We do not work out its effect, so it is a blind spot. */
   addPermission({ name, type, span }: { name: string; type: string; span: Span }, derivation: () => Derivation): void {
     this.permissions.push(span);
     const direction = type === "aws_organizations_policy_attachment" ? "takes" : "gives";
@@ -70,47 +71,47 @@ export class Collector {
     this.deployment.addBlindSpot({ cause, span, kind: "permission", direction, services, derivation });
   }
 
-  /** What a resource's policies are put on, or where they are deployed. */
+  /** Records what a resource's policies apply to, such as a bucket policy's `Bucket`, so that a comparison sees it change. */
   addTarget(name: string, span: Span, derivation: () => Derivation): void {
     this.deployment.addBlindSpot({ cause: `what ${code(name)} applies to`, span, kind: "target", derivation });
   }
 
-  /** For what is left out altogether. A comparison then still sees that it changed. */
+  /** Records text that we could not read. It also becomes a blind spot, so that a comparison still sees when it changes. */
   passOver(span: Span, reason: string, derivation: () => Derivation): void {
     this.unread.push({ span, reason });
     this.deployment.addBlindSpot({ cause: reason, span, kind: "unread", derivation });
   }
 }
 
-/** The files that a unit may read. A path is absolute, or from the unit's folder. */
+/** Access to the files that a unit may read. A path is absolute, or relative to the unit's folder. */
 export interface Files {
-  /** `from` is the file that asks. Throws `InputError` for a file that is missing, or that may not be read. */
+  /** Reads a file that `from` refers to. Throws `InputError` if the file is missing or may not be read. */
   read(path: string, from: Source): Source;
-  /** The names in a folder. Empty if it is missing, or may not be read. */
+  /** The names of the entries in a folder. Empty if the folder is missing or may not be read. */
   list(folder: string): string[];
-  /** Where a path really is, once its links are followed. */
+  /** The path with its symbolic links resolved. */
   realPathOf(path: string): string;
 }
 
-/** What is read as a whole: one file, or the files of a Terraform module, with whatever those read. */
+/** What is read as a whole: one file, or the files of a Terraform module, with any files that they refer to. */
 export interface Unit {
-  /** The files that were asked for. */
+  /** The files that the user asked to lint. */
   readonly sources: readonly [Source, ...Source[]];
-  /** The module's other files, which may define what those use. */
+  /** The Terraform module's other files, which may define things that `sources` use. */
   readonly neighbours?: (() => readonly Source[]) | undefined;
   readonly files?: Files | undefined;
-  /** The kind of a bare document, where the user has said. */
+  /** The policy kind to give a bare document, if the user has set one. */
   readonly kind?: PolicyKind | undefined;
-  /** Takes each variable or parameter that has a default to be just that. */
+  /** If true, a variable or parameter that has a default takes that value, instead of being unknown. */
   readonly usesDefaults?: boolean | undefined;
   readonly given?: Given | undefined;
 }
 
 export interface Reader {
   readonly name: string;
-  /** A test of the file's name and text, without parsing. It may say yes to a file that turns out to be another's. */
+  /** Whether the file may be in this reader's format, judged without parsing. A wrong yes is harmless. */
   isOwn(source: Source): boolean;
-  /** Returns whether that was all of the unit, so that no later reader need be asked. Throws `InputError` to refuse it. */
+  /** Returns true if the whole unit was read, so that later readers are skipped. Throws `InputError` to refuse the unit. */
   read(unit: Unit, into: Collector): boolean;
 }
 

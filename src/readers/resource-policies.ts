@@ -1,3 +1,4 @@
+// What a resource's type says about its policy: the policy's kind and size limit, and the properties that name its target.
 import type { PolicyOrigin } from "../policy/build.js";
 import { knownTextOf } from "../policy/text.js";
 import { isOpaque, type Node } from "../policy/tree.js";
@@ -5,7 +6,7 @@ import { SIZE_LIMITS, type SizeLimit } from "../reference/limits.js";
 import { ORGANIZATIONS_POLICY } from "../reference/organizations.js";
 import { VALIDATED_RESOURCES } from "../reference/validated-resources.js";
 
-/** What the enclosing resource says about a policy. */
+/** What we know about a policy from the resource that contains it, such as the policy's kind and size limit. */
 export type Use = Pick<PolicyOrigin, "kind" | "fallbackKind" | "sizeLimit" | "attachedTo" | "isForHandler">;
 
 interface ResourceWithPolicy {
@@ -15,7 +16,7 @@ interface ResourceWithPolicy {
   readonly sizeLimit?: SizeLimit;
 }
 
-/** Resources whose policy must name a principal. */
+/** The resource types whose policy is always a resource policy, and so must name a principal. */
 const CARRIERS: readonly ResourceWithPolicy[] = [
   {
     cloudFormation: ["AWS::S3::BucketPolicy"],
@@ -62,7 +63,7 @@ const CARRIERS: readonly ResourceWithPolicy[] = [
   },
 ];
 
-/** The properties and arguments that say which resource a policy is on. */
+/** The CloudFormation properties and Terraform arguments that say which resource a resource policy is on. */
 export const SUBJECT_FIELDS = {
   cloudFormation:
     "Bucket Queue Queues QueueName Topics TopicArn TopicName SecretId TableName RepositoryName DomainName Name".split(
@@ -71,6 +72,7 @@ export const SUBJECT_FIELDS = {
   terraform: "bucket queue_url arn secret_arn key_id resource_arn repository domain_name name".split(" "),
 } as const;
 
+/** The kind and limit of the policy in a bucket, key, queue or the like. Undefined for a type that is not listed above. */
 export function carrierUse(type: string): Use | undefined {
   const carrier = CARRIERS.find(
     ({ cloudFormation, terraform }) => cloudFormation.includes(type) || terraform.includes(type),
@@ -78,10 +80,10 @@ export function carrierUse(type: string): Use | undefined {
   return carrier && { kind: "resource", attachedTo: carrier.attachedTo, sizeLimit: carrier.sizeLimit ?? null };
 }
 
-/** Terraform's carriers have a `policy` argument. This one's is in a nested block, which only a search finds. */
+/** Listed apart, because its policy is in a nested block. The Terraform types above all have a `policy` argument. */
 const NESTED_CARRIER = "aws_s3control_multi_region_access_point_policy";
 
-/** A session or device policy, like a boundary, grants no role anything. On any other resource the content decides. */
+/** For any other resource type. An IoT or Transfer policy grants no role anything, so it is treated like a boundary. */
 export function otherUse(type: string): Use {
   return {
     fallbackKind: /iot|transfer/i.test(type) ? "boundary" : undefined,
@@ -91,14 +93,14 @@ export function otherUse(type: string): Use {
   };
 }
 
-/** Terraform's `json` attribute is indented, and its `minified_json` is not. */
+/** How the policy is sent, or its exact length. Terraform's `json` attribute is indented, and `minified_json` is not. */
 function layoutOf(content: Node | undefined): SizeLimit["layout"] {
   if (content?.kind !== "string") return "compact";
   if (!isOpaque(content)) return knownTextOf(content).length;
   return content.unknowns[0]?.refersTo?.attribute === "json" ? "indented" : "compact";
 }
 
-/** The kinds of Organizations policy that are written in IAM's language. `content` is what is sent. */
+/** The kind and size limit of an SCP or RCP. Undefined for other Organizations policies, which are not in IAM's language. */
 export function organizationsUse(type = "SERVICE_CONTROL_POLICY", content?: Node): Use | undefined {
   const layout = layoutOf(content);
   if (type === "SERVICE_CONTROL_POLICY") return { kind: "scp", sizeLimit: { ...SIZE_LIMITS.scp, layout } };
@@ -130,12 +132,12 @@ const GRANTS: ReadonlySet<string> = new Set([
   "aws_ssoadmin_account_assignment",
 ]);
 
-/** Resources that give or bound access in some other way than by a policy that we read. */
+/** Whether resources of this type give or limit access without a policy document, as `AWS::Lambda::Permission` does. */
 export function grantsAccess(type: string): boolean {
   return GRANTS.has(type) || /^kubernetes_(cluster_)?role(_binding)?(_v1)?$/.test(type);
 }
 
-/** Whether an argument or property only describes or orders a resource. */
+/** Whether an argument or property has no effect on access, as `tags`, `description` and `depends_on` have none. */
 export function isLabel(name: string): boolean {
   return /^(\w*tags|\w*description|depends_on|lifecycle|timeouts|statement_?id(_prefix)?|TimeoutInMinutes)$/i.test(
     name,
@@ -146,7 +148,7 @@ export function withoutLabels(node: Node | undefined): Node | undefined {
   return node?.kind === "object" ? { ...node, members: node.members.filter(({ key }) => !isLabel(key.written)) } : node;
 }
 
-/** Whether an argument or property of a policy's resource says what the policy is put on, where it is deployed, or whom it trusts. */
+/** Whether the property `name` says what a policy is put on, where it is deployed, or whom an identity provider trusts. */
 export function isTarget(type: string, name: string): boolean {
   if (/^(provider|TargetIds|StackInstancesGroup)$/.test(name)) return true;
   if (/(oidc|openid_connect_|saml_?)provider$/i.test(type))

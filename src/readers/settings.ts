@@ -1,4 +1,4 @@
-// The values that a variable or parameter has unless someone passes another: its default, and those in files beside it.
+// Lists the values that a variable or parameter is likely to have: its default, and those in files such as `prod.tfvars`.
 import path from "node:path";
 import type { VariableValue } from "../policy/derivation.js";
 import { digestOf } from "../policy/identities.js";
@@ -9,7 +9,7 @@ import type { Files } from "./reader.js";
 
 type Part = Omit<VariableValue, "file">;
 
-/** Each value that is no object, with the keys that lead to it. */
+/** A hash of each leaf of `node`, with the keys that lead to it. A list gives two: one of its items, one of their order. */
 export function settingsWithin(node: Node, within: readonly string[] = []): Part[] {
   if (node.kind === "object")
     return node.members.flatMap(({ key, value }) => settingsWithin(value, [...within, key.written]));
@@ -25,7 +25,7 @@ export function settingsWithin(node: Node, within: readonly string[] = []): Part
     : [exact];
 }
 
-/** One for each attribute, since a policy may use just one. A map's keys, which are its instances, are one more. */
+/** Splits a variable's value by attribute, since a policy may use only one. A map also gives its set of keys as a value. */
 export function settingsIn(
   node: Node,
   { file, span = node.span, within = [] }: { file?: string; span?: Span; within?: readonly string[] },
@@ -36,7 +36,7 @@ export function settingsIn(
   return [...shape, ...settingsWithin(node, within)].map((each) => ({ ...each, file, span }));
 }
 
-/** The files in a unit's folder, and in the folders just under it, which is where people keep one for each environment. */
+/** The wanted files in a unit's folder and its direct subfolders, where people keep a file of values per environment. */
 export function filesBeside(
   files: Files | undefined,
   from: Source,

@@ -1,4 +1,4 @@
-// Statements that are written under other names than IAM's: a CredentialsRequest's, and the arguments of modules.
+// Translates statements that use other names than IAM's, such as `actions` in a module's arguments, into IAM's form.
 import { computedFrom } from "../policy/derive.js";
 import { everyItem, optionsOf } from "../policy/branches.js";
 import { isKnown } from "../policy/text.js";
@@ -40,13 +40,13 @@ function elementOf({ key }: Member): string | undefined {
   return ELEMENTS.get(key.written.toLowerCase().replace(/_|s$/g, ""));
 }
 
-/** A `Version` and a `Statement` for statements that their tool puts in a document. */
+/** Wraps statements in a policy document with a `Version`, as the tool that deploys them will. */
 export function documentAround(statements: Node): Node {
   const { span } = statements;
   return objectNode({ Version: stringNode("2012-10-17", span), Statement: statements }, span);
 }
 
-/** Entries that name the same key add their values together. */
+/** Merges members that have the same key into one member, whose value lists the items of them all. */
 export function mergeByKey(members: readonly Member[], itemsIn: (value: Node) => readonly Node[] = itemsOf): Member[] {
   return [...groupBy(members, ({ key }) => key.written).values()].map(([first, ...more]) =>
     more.length === 0
@@ -61,7 +61,7 @@ export function mergeByKey(members: readonly Member[], itemsIn: (value: Node) =>
   );
 }
 
-/** `{ test, variable, values }` and `{ type, identifiers }` come in a list, in a map, or alone. */
+/** The objects with `field`, such as `{ test, variable, values }`, whether `node` is a list of them, a map or just one. */
 function entriesOf(node: Node, field: string): readonly Node[] | undefined {
   const entries = valueAt(node, field)
     ? [node]
@@ -91,7 +91,7 @@ function conditionsOf(node: Node): Node {
 function principalsOf(node: Node): Node {
   const members = entriesOf(node, "type")?.flatMap((entry) => pair(entry, "type", "identifiers"));
   const isIams = membersOf(node).every(({ key }) => /^(AWS|Service|Federated|CanonicalUser)$/.test(key.written));
-  // In some other shape, such as Crossplane's, it is not worked out.
+  // Principals in any other form, such as Crossplane's, are wrapped in a list, which `valueFor` turns into an unknown.
   if (!members) return isIams ? node : listNode([node], node.span);
   const everyone = members.find(({ key }) => key.written === "*")?.key;
   return everyone ?? { kind: "object", members: mergeByKey(members), span: node.span, isIndirect: true };
@@ -106,12 +106,12 @@ function valueFor(element: string, value: Node): Node | undefined {
   const written =
     element === "Condition" ? conditionsOf(value) : element.endsWith("Principal") ? principalsOf(value) : value;
   if (written.kind !== "array" || !/Condition|Principal/.test(element)) return written;
-  // A list that is only partly known may hold any condition or principal.
+  // A `Condition` or `Principal` that is still a list could not be translated, so it may hold anything.
   const opaque = everyItem(written).find(isOpaque);
   return opaque ?? unknownString("${(computed)}", value.span, computedFrom("list", value));
 }
 
-/** With IAM's names. Whatever is no element of a statement is the tool's own, and is left out. */
+/** Rewrites a statement with IAM's element names. Keys that IAM lacks are dropped, and `Effect` defaults to `Allow`. */
 export function statementFrom(node: Node): Node {
   if (node.kind === "choice")
     return { ...node, options: node.options.map((option) => option && statementFrom(option)) };
@@ -135,7 +135,7 @@ function mayBeArn(node: Node): boolean {
   return node.kind === "string" && (!isKnown(node) || /^(\*$|arn:)/.test(node.written));
 }
 
-/** Other systems have rules with `actions` too, so it takes one of AWS's, or IAM's own effect and resources. */
+/** Whether the node is an IAM statement with lower-case keys. `actions` alone is not enough: other systems use that key. */
 export function isLowerCaseStatement(node: Node): node is ObjectNode {
   const members = membersOf(node).filter(({ key }) => /^[a-z]/.test(key.written));
   const at = (element: RegExp): Node[] =>
@@ -145,14 +145,14 @@ export function isLowerCaseStatement(node: Node): node is ObjectNode {
   const isScoped = members.some(
     (member) => /Resource|Principal/.test(elementOf(member) ?? "") && member.key.written.endsWith("s"),
   );
-  // Without an effect it may be any list of actions and names, such as an entry of our own baseline.
+  // Without an `effect`, be strict: other things list actions and resources too, such as an entry of our own baseline.
   const isNothingElse = membersOf(node).every(elementOf) && at(/Resource/).every(mayBeArn);
   if (actions.some(isAwsAction)) return hasEffect || (isScoped && isNothingElse);
   const mayBeAws = (action: Node): boolean => action.kind === "string" && (action.written === "*" || !isKnown(action));
   return hasEffect && isScoped && actions.length > 0 && actions.every(mayBeAws);
 }
 
-/** The statements of a list or map of them, or undefined if it is something else. */
+/** Translates a list or map of lower-case statements into a list in IAM's form. Undefined if `node` is anything else. */
 export function lowerCaseStatementsIn(node: Node): Node | undefined {
   if (node.kind === "choice" || isLowerCaseStatement(node)) return undefined;
   const items = node.kind === "array" ? node.items : membersOf(node).map(({ value }) => value);

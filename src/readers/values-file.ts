@@ -1,4 +1,4 @@
-// A file of values that the user names: Terraform's `.tfvars`, or any form in which CloudFormation takes parameters.
+// Parses a `--var-file`: Terraform's `.tfvars`, or any form in which CloudFormation takes parameters.
 import { toPlain, valueAt, type Node } from "../policy/tree.js";
 import { InputError } from "../support/errors.js";
 import { formatPlace, placeOf, textAt, type Source, type Span } from "../support/source.js";
@@ -18,7 +18,7 @@ function faultAt(span: Span, message: string): InputError {
   return new InputError(`${formatPlace(placeOf(span))}: ${message}`);
 }
 
-/** YAML reads an account id as a number, which would lose its leading zeros. */
+/** A parameter's value as plain data. A number stays as typed, since an account id would lose its leading zeros. */
 function dataOf(node: Node): unknown {
   return node.kind === "literal" && typeof node.value === "number" ? textAt(node.span) : toPlain(node);
 }
@@ -41,7 +41,7 @@ function entriesIn(source: Source): Entry[] {
   return [...values].map(([name, value]) => [name, dataOf(value)]);
 }
 
-/** Throws `InputError`, with the place of the fault. */
+/** The values in a `--var-file`. Throws `InputError`, with the line and column, if the file is malformed. */
 export function readValuesFile(source: Source): GivenValue[] {
   const entries = attempt(() => entriesIn(source));
   if (entries instanceof SyntaxFault) throw faultAt(entries.span, entries.message);

@@ -1,4 +1,4 @@
-// The output of `aws iam get-policy-version`, `get-role-policy`, `get-role`, `get-account-authorization-details` and their kin.
+// Reads the output of `aws iam get-policy-version`, `get-role`, `get-account-authorization-details` and similar commands.
 import type { HolderType } from "../../deployment/model.js";
 import { everyString } from "../../policy/branches.js";
 import type { Policy, PolicyKind } from "../../policy/model.js";
@@ -33,7 +33,7 @@ function isDefaultVersion(version: Node): boolean {
 function readExport(into: Collector, { root, format, name: fileName, kind: givenKind }: DataRoot): boolean {
   const { deployment, policies, faults } = into;
   const before = policies.length + faults.length;
-  // What IAM already holds fits its limits.
+  // IAM has already accepted these policies, so they get no size limit.
   const add = (document: Node | undefined, name: string, kind?: PolicyKind, fallbackKind?: PolicyKind): Policy[] =>
     isDocument(document)
       ? addDocument(into, document, { syntax: { format }, name, kind, fallbackKind, sizeLimit: null })
@@ -63,7 +63,7 @@ function readExport(into: Collector, { root, format, name: fileName, kind: given
     }
     for (const item of itemsOf(valueAt(owner, "AttachedManagedPolicies")))
       for (const arn of everyString(valueAt(item, "PolicyArn"))) deployment.attach(holder, arn);
-    // An instance profile repeats its role.
+    // An instance profile in the output repeats its role's trust policy, which must not be reported as missed.
     into.understood.push(owner.span);
   }
 

@@ -1,4 +1,4 @@
-// The CDK. Its source is a program, so only what it synthesises is read: a template, or a test's snapshot of one.
+// Reads the templates in a CDK test's snapshot file. CDK source is a program, so it is only reported as unread.
 import path from "node:path";
 import type { Node } from "../../policy/tree.js";
 import { textAt, wholeOf, type Source } from "../../support/source.js";
@@ -25,7 +25,7 @@ function isApp({ path: file, text }: Source): boolean {
   );
 }
 
-/** A test may snapshot the text of a template or policy. JSON is YAML too. */
+/** A snapshot's data. A string that holds a policy or template is parsed as YAML, which covers JSON too. */
 function dataIn(value: Node | undefined): Node | undefined {
   if (value?.kind !== "string") return value;
   if (!mentionsPolicy(value.written)) return undefined;

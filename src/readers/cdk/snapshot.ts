@@ -1,4 +1,4 @@
-// The values in a Jest or Vitest snapshot file. They look like JSON, but a string's quotes and line breaks are bare.
+// Parses a Jest or Vitest snapshot file. Its values look like JSON, but quotes and line breaks in strings are not escaped.
 import type { Member, Node, StringNode } from "../../policy/tree.js";
 import { MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
 import { withLineFeeds, type Source, type Span } from "../../support/source.js";
@@ -14,14 +14,14 @@ import {
 export interface Snapshot {
   readonly title: string;
   readonly span: Span;
-  /** Undefined when it is not plain data. */
+  /** The snapshot's value. Undefined if the snapshot is not plain data. */
   readonly value: Node | undefined;
 }
 
 const OPENING = /(?:[A-Z]\w* )?[[{]/y;
 const KEY = /"(?:[^"\r\n]|"(?!: ))*": /y;
 const SPACE = /[\s,]*/y;
-/** A quote that may end a string, the indentation of the next line, and how that line starts. */
+/** Matches a quote that may end a string. Captures the next line's indentation and first character. */
 const CLOSING = /",[ \t]*\r?\n(?:[ \t]*\r?\n)*([ \t]*)(\S)/g;
 
 class Parser {
@@ -34,7 +34,7 @@ class Parser {
     this.at = whole.start;
   }
 
-  /** `outer` is the indentation of the line on which the enclosing value opens. */
+  /** Parses the next value. `outer` is the indentation of the line on which the enclosing list or object opens. */
   value(depth: number, outer?: string): Node | undefined {
     if (depth > MAX_DEPTH) throw nestedTooDeeply();
     this.match(SPACE);
@@ -47,7 +47,7 @@ class Parser {
     if (!word) return undefined;
     if (/^(true|false|null|-?\d+(\.\d+)?)$/.test(word))
       return { kind: "literal", value: JSON.parse(word) as number | boolean | null, span: this.spanFrom(start) };
-    // A property matcher, such as `Any<String>`.
+    // Any other word is a property matcher, such as `Any<String>`, and stands for an unknown value.
     return unknownString(`\${${word}}`, this.spanFrom(start));
   }
 
@@ -67,7 +67,7 @@ class Parser {
     return closer === "}" ? { kind: "object", members, span } : { kind: "array", items, span };
   }
 
-  /** A string ends where the next line is its sibling, or closes its parent. */
+  /** Parses a string. Quotes are not escaped, so it ends at the `",` before a line indented as a sibling or closing bracket. */
   private string(indent: string, outer: string | undefined): StringNode | undefined {
     const start = this.at;
     if (outer === undefined) return this.between(start, this.text.lastIndexOf('"', this.whole.end) + 1);
@@ -80,7 +80,7 @@ class Parser {
     return undefined;
   }
 
-  /** The file is JavaScript, whose escapes come off. Before Jest 29 a string had JSON's under those. */
+  /** The string between two quotes, without JavaScript's escapes, or the JSON escapes that Jest before 29 put under those. */
   private between(start: number, end: number): StringNode {
     const { source } = this.whole;
     const inner = verbatimSegment({ source, start: start + 1, end: end - 1 });

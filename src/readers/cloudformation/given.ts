@@ -1,4 +1,3 @@
-// What the user's values come to in a template.
 import { itemsOf, stringAt, stringNode, valueAt, type Node } from "../../policy/tree.js";
 import { collect } from "../../support/collections.js";
 import { InputError } from "../../support/errors.js";
@@ -8,18 +7,19 @@ import { nodeOfGiven, type Filling } from "../given.js";
 import { splitAt } from "../syntax/segments.js";
 import { knownText } from "./intrinsics.js";
 
-/** A reference to one of these says who holds what, so it is filled in only within documents. */
+/** References to these types say who holds which policy, so `--var` replaces them only inside policy documents. */
 const LINKED_TYPES = /^AWS::(IAM::(Role|User|Group|ManagedPolicy)|SSO::PermissionSet)$/;
 
-/** A list parameter is text with commas, and CloudFormation trims each item. */
+/** Splits the value of a list parameter at its commas, and trims each item, as CloudFormation does. */
 export function listIn(node: Node): Node | undefined {
   const known = knownText(node);
   return splitAt(known === undefined ? node : stringNode(known.trim().replace(/\s*,\s*/g, ","), node.span), ",");
 }
 
+/** The value that the user gave for a parameter. Throws `InputError` if it is not among the `AllowedValues`. */
 export function givenParameter(filling: Filling, name: string, parameter: Node): Node | undefined {
   const [given, type = ""] = [filling.take(name), stringAt(parameter, "Type")];
-  // A parameter file gives such a parameter the name under which its value is stored.
+  // For an SSM parameter type, a parameter file holds the name of the SSM parameter, and not the value stored there.
   if (!given || (given.file !== undefined && type.startsWith("AWS::SSM::Parameter::Value"))) return undefined;
   const text = [given.value].flat().join();
   const items = type.includes("List") ? text.split(",").map((item) => item.trim()) : undefined;
@@ -30,7 +30,7 @@ export function givenParameter(filling: Filling, name: string, parameter: Node):
   return nodeOfGiven(items ?? text, parameter.span);
 }
 
-/** A pseudo parameter, a resource, or an attribute of one. */
+/** The value that the user gave for a pseudo parameter such as `AWS::Region`, a resource, or a resource's attribute. */
 export function givenReference(filling: Filling, name: string, type: string | undefined, span: Span): Node | undefined {
   if (LINKED_TYPES.test(type ?? "")) return undefined;
   if (name.startsWith("AWS::")) filling.declare(name);

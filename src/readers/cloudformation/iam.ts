@@ -1,4 +1,4 @@
-// The resources of IAM and Identity Center.
+// Reads the roles, users, groups and policies of IAM, and the permission sets of Identity Center, from a template.
 import type { HolderType } from "../../deployment/model.js";
 import { everyItem, everyString, optionsOf } from "../../policy/branches.js";
 import type { Value } from "../../policy/model.js";
@@ -12,7 +12,7 @@ type IamHolder = Exclude<HolderType, "permission-set">;
 const NOUNS = { role: "Role", group: "Group", user: "User" } as const;
 const IAM_HOLDERS = Object.keys(NOUNS) as IamHolder[];
 
-/** One item of `Policies`. One without a `PolicyName` is known by its position. */
+/** Reads one item of a holder's `Policies`. An item without a `PolicyName` is named by its position in the list. */
 export function readInlinePolicy(reading: ResourceReading, type: IamHolder, item: Node, index: number): void {
   const named = valueAt(item, "PolicyName");
   const suffix = `/${stringAt(named) ?? index + 1}`;
@@ -80,7 +80,7 @@ function readMembers(reading: ResourceReading): void {
       reading.deployment.join({ type: "user", value: user }, { type: "group", value: group }, reading.presence);
 }
 
-/** A managed policy's document is read last, once every attachment has said what kind it is. */
+/** The reader for each resource type. `readTemplate` reads a managed policy's document later, once its kind is known. */
 export const IAM_READERS: ReadonlyMap<string, (reading: ResourceReading) => void> = new Map([
   ...IAM_HOLDERS.flatMap((type): [string, (reading: ResourceReading) => void][] => [
     [`AWS::IAM::${NOUNS[type]}`, (reading) => readHolder(reading, type)],

@@ -1,4 +1,3 @@
-// CloudFormation, SAM and the Serverless Framework.
 import { dataReader } from "../data-file.js";
 import { readTemplate } from "./template.js";
 

@@ -1,4 +1,4 @@
-// Works out CloudFormation's intrinsic functions as far as the template alone allows.
+// Evaluates CloudFormation's intrinsic functions, such as `Fn::Sub` and `Fn::If`, as far as the template alone allows.
 import { operation, STEPS, type Derivation } from "../../policy/derivation.js";
 import { computedFrom, derivationOf, derivedFrom } from "../../policy/derive.js";
 import { digestOf } from "../../policy/identities.js";
@@ -34,27 +34,27 @@ import {
   unknownString,
 } from "../syntax/segments.js";
 
-/** What the rest of the template defines. */
+/** What a `Resolver` needs to know about the rest of the template: its parameters, conditions, mappings and resources. */
 export interface Definitions {
   readonly budget: Budget;
-  /** A parameter or a resource, or an attribute of one: its value, or else what is known of it. */
+  /** The value of a parameter, a resource or a resource's attribute. If the value is unknown, the fields of that unknown. */
   lookUp(name: string, attribute?: string): Node | Partial<Unknown>;
-  /** Undefined when it depends on the deployment. `supposing` gives values to some parameters. */
+  /** Whether a named condition is true, given the parameter values in `supposing`. Undefined if the deployment decides. */
   holds(condition: string, supposing?: Bindings): boolean | undefined;
-  /** Whether a parameter's `AllowedValues`, if it has any, include this. */
+  /** Whether a parameter may have this value. True for any value if the parameter has no `AllowedValues`. */
   allows(parameter: string, value: string): boolean;
-  /** Says that this text is never used. */
+  /** Records that the text in `span` is never used, such as the branch of an `Fn::If` that is not taken. */
   discard(span: Span): void;
-  /** What a condition is called in a presence. */
+  /** The label by which presences refer to a named condition of the template. */
   labelOfCondition(condition: string): string;
   labelOf(text: string, test: Derivation): string;
   readonly mappings: Node | undefined;
 }
 
-/** The identifiers of the enclosing `Fn::ForEach` loops. */
+/** Values by name: for the identifiers of the enclosing `Fn::ForEach` loops, or for parameters that we are trying out. */
 export type Bindings = ReadonlyMap<string, Node>;
 
-/** A part of a mapping, and the tests of its keys under which it is picked. */
+/** A part of `Mappings` that `Fn::FindInMap` may select, with the tests on its keys that select it, as text and derivation. */
 interface Row {
   readonly node: Node | undefined;
   readonly texts: readonly string[];
@@ -62,7 +62,7 @@ interface Row {
 }
 
 const MAX_NAME_LENGTH = 80;
-/** A mapping with more distinct values than this, such as one by region, gives an unknown value. */
+/** When `Fn::FindInMap` may give more distinct values than this, as in a mapping by region, its result is an unknown. */
 const MAX_OPTIONS = 8;
 
 function textOfCall({ key, value }: Member): string {
@@ -76,13 +76,13 @@ function functionOf(node: ObjectNode): Member | undefined {
   return isCall ? only : memberOf(node, "Fn::Transform");
 }
 
-/** A string with no unknown part, or a number or Boolean as CloudFormation reads it. */
+/** The text of a fully known string, or of a number or Boolean, which CloudFormation reads as text. Otherwise undefined. */
 export function knownText(node: Node | undefined): string | undefined {
   if (node?.kind === "literal") return String(node.value);
   return node?.kind === "string" && isKnown(node) ? node.written : undefined;
 }
 
-/** Applies a function to each option of a choice. Undefined if it cannot be applied to one of them. */
+/** Calls `apply` on a value, or on each option of a conditional. Undefined if `apply` returns undefined for any option. */
 function overOptions(node: Node | undefined, apply: (option: Node) => Node | undefined): Node | undefined {
   if (node?.kind !== "choice") return node && apply(node);
   const options = node.options.map((option) => overOptions(option, apply));
@@ -93,7 +93,7 @@ export class Resolver {
   constructor(
     private readonly definitions: Definitions,
     private readonly bindings: Bindings = new Map(),
-    /** What the resource's `Condition`, and each `Fn::If` around the value, have settled. */
+    /** The conditions whose value is fixed here, by the resource's `Condition` or by an enclosing `Fn::If`. */
     private readonly assumed: ReadonlyMap<string, boolean> = new Map(),
   ) {}
 
@@ -105,7 +105,7 @@ export class Resolver {
     return new Resolver(this.definitions, new Map([...this.bindings, ...bindings]), this.assumed);
   }
 
-  /** Undefined for `AWS::NoValue`. */
+  /** The node with all of its intrinsic functions evaluated. Undefined if it comes to `AWS::NoValue`. */
   resolve(node: Node | undefined): Node | undefined {
     this.spend(1);
     if (node?.kind === "array") return { ...node, items: collect(node.items, (item) => this.resolve(item)) };
@@ -123,7 +123,7 @@ export class Resolver {
     return hasLoop ? { ...node, members, isIndirect: true } : { ...node, members };
   }
 
-  /** An object's members, with one for each turn of its loops, and the resolver for the value of each. */
+  /** An object's members with its `Fn::ForEach` loops unrolled. Each has a resolver that knows its loop's identifiers. */
   expand(node: Node | undefined): (Member & { resolver: Resolver })[] {
     return collect(membersOf(node), ({ key, value }) => {
       if (!key.written.startsWith("Fn::ForEach")) return { key: this.keyOf(key), value, resolver: this };
@@ -141,7 +141,7 @@ export class Resolver {
     if (!this.definitions.budget.spend(amount)) throw new InputError(`has ${OVER_BUDGET}`);
   }
 
-  /** In a loop, `${X}` in a key is the identifier's value, and `&{X}` is its letters and digits. */
+  /** Fills in a key inside `Fn::ForEach`: `${X}` is the value of `X`, and `&{X}` is only the value's letters and digits. */
   private keyOf(key: StringNode): StringNode {
     if (this.bindings.size === 0) return key;
     const items = segmentsOf(key).flatMap((segment) =>
@@ -224,7 +224,7 @@ export class Resolver {
     }
   }
 
-  /** `path` is a logical id, with or without an attribute: `Queue.Arn`. */
+  /** Looks up `path`, which is a logical id with or without an attribute: `Queue` or `Queue.Arn`. */
   attribute(path: string, span: Span): Node {
     const [, name = "", attribute] = /^([^.]*)(?:\.(.*))?$/s.exec(path) ?? [];
     return this.reference(name, attribute, span);
@@ -247,7 +247,7 @@ export class Resolver {
   }
 
   private select(index: number, list: Node | undefined): Node | undefined {
-    // `AWS::NoValue` keeps its position here.
+    // Index before resolving, because resolving the list would drop `AWS::NoValue` items and shift the rest.
     if (list?.kind === "array") return this.resolve(list.items[index]);
     return overOptions(this.resolve(list), (items) => (items.kind === "array" ? items.items[index] : undefined));
   }
@@ -261,7 +261,7 @@ export class Resolver {
     );
   }
 
-  /** A key that depends on the deployment may be any of the mapping's, so each value is judged as a branch. */
+  /** Evaluates `Fn::FindInMap`. An unknown key may be any of the mapping's keys, so the result is a choice among the values. */
   private findInMap(
     args: readonly Node[],
     computed: (result: Node) => Node | undefined,
@@ -278,7 +278,7 @@ export class Resolver {
           known === undefined ? this.mayBe(parameter, member.key) : member.key.written === known,
         );
         if (known !== undefined) return members.map(({ value }) => ({ ...row, node: value }));
-        // Without a default, a key that the mapping lacks stops the deployment.
+        // Without a `DefaultValue`, any other key fails the deployment, so the key must be one of the mapping's.
         const domain = fallback ? undefined : members.map((member) => member.key.written);
         return members.map(({ key: own, value }) => ({
           node: value,
@@ -309,7 +309,7 @@ export class Resolver {
   }
 }
 
-/** For a document that is cut from its template. */
+/** Evaluates the intrinsic functions in a document that has no template around it. Every reference becomes an unknown. */
 export function resolveAlone(node: Node): Node | undefined {
   return new Resolver({
     budget: new Budget(),

@@ -1,4 +1,3 @@
-// The templates of nested stacks and stack sets, where they are in the input.
 import { under } from "../../policy/derivation.js";
 import { derivationOf } from "../../policy/derive.js";
 import path from "node:path";
@@ -26,9 +25,10 @@ function parametersOf(properties: Node | undefined): Map<string, Node> | undefin
   return isOverridden ? undefined : parametersIn(valueAt(properties, "Parameters"));
 }
 
+/** Loads the templates of nested stacks and stack sets, when they are inline or in a local file. */
 export class Nesting {
   private count = 0;
-  /** Each template's folder, from the unit's. */
+  /** The folder of each nested template, relative to the unit's folder. */
   private readonly folders = new Map<Source, string>();
   private readonly roots = new Map<Source, Node | undefined>();
 

@@ -1,4 +1,4 @@
-// Values for a template's parameters, in each form that AWS's tools take, and the files beside a template that hold such values.
+// Parses values for a template's parameters, in each form that AWS's tools take, and finds such files beside a template.
 import type { VariableValue } from "../../policy/derivation.js";
 import { membersOf, stringAt, stringNode, valueAt, type Node } from "../../policy/tree.js";
 import { collect, once } from "../../support/collections.js";
@@ -9,7 +9,7 @@ import { filesBeside, settingsIn } from "../settings.js";
 import { attempt, SyntaxFault } from "../syntax/fault.js";
 import { parseJson } from "../syntax/json.js";
 
-/** `{ "ParameterKey": ..., "ParameterValue": ... }` or `"NAME=VALUE"`. Undefined for any other item. */
+/** Parses one item of a parameter list: `{ "ParameterKey": ..., "ParameterValue": ... }` or `"NAME=VALUE"`. */
 export function parameterIn(item: Node): { name: string; value: Node | undefined } | undefined {
   const [name, value] = [stringAt(item, "ParameterKey"), valueAt(item, "ParameterValue")];
   if (name !== undefined) return (value ?? valueAt(item, "UsePreviousValue")) && { name, value };
@@ -17,7 +17,7 @@ export function parameterIn(item: Node): { name: string; value: Node | undefined
   return key === undefined ? undefined : { name: key, value: stringNode(text, item.span) };
 }
 
-/** An object by name, or a list of parameters. Undefined for anything else. A parameter that keeps its previous value is left out. */
+/** The values by name, from an object or a list of parameters; otherwise undefined. Skips those with `UsePreviousValue`. */
 export function parametersIn(written: Node | undefined): Map<string, Node> | undefined {
   if (written && written.kind !== "object" && written.kind !== "array") return undefined;
   if (written?.kind !== "array") return new Map(membersOf(written).map(({ key, value }) => [key.written, value]));

@@ -1,3 +1,4 @@
+// The helper through which the readers of each resource type get at one resource's properties and add its policies.
 import type { DeploymentBuilder } from "../../deployment/builder.js";
 import { everyString } from "../../policy/branches.js";
 import type { Policy, Syntax, Value } from "../../policy/model.js";
@@ -8,7 +9,7 @@ import type { Collector } from "../reader.js";
 import type { Use } from "../resource-policies.js";
 import type { StackResource } from "./stack.js";
 
-/** One resource that may be deployed, while its policies are read. */
+/** One resource of a template, with the conditions under which it is deployed, while its policies are being read. */
 export class ResourceReading {
   readonly name: string;
   readonly deployment: DeploymentBuilder;
@@ -18,7 +19,7 @@ export class ResourceReading {
     readonly resource: StackResource,
     readonly presence: Presence,
     private readonly syntax: Syntax,
-    /** What SAM's `Globals` gives to resources of its type. */
+    /** The default properties that SAM's `Globals` section gives to resources of this type. */
     readonly globals?: Node,
   ) {
     this.name = resource.name;
@@ -37,7 +38,7 @@ export class ResourceReading {
     return everyString(this.at(...names));
   }
 
-  /** `suffix` tells the document from the resource's others, and `written` is that before a loop filled it in. */
+  /** Adds a document, named after the resource plus `suffix`. `written` is the suffix as typed, before a loop filled it in. */
   add(document: Node | undefined, use: Use, suffix = "", presence = this.presence, written = suffix): Policy[] {
     const { into, resource, syntax } = this;
     const [name, alias] = [resource.name + suffix, resource.alias + written];

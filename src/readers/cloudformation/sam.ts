@@ -1,4 +1,4 @@
-// SAM's resources, which make a role unless they are given one.
+// Reads SAM's resources. SAM makes a role for each function and state machine that is not given a `Role`.
 import type { BlindSpot } from "../../deployment/model.js";
 import { soleResource, valuesAt } from "../../deployment/resources.js";
 import { operation, under, type Derivation } from "../../policy/derivation.js";
@@ -34,7 +34,7 @@ import type { ResourceReading } from "./reading.js";
 
 const TEMPLATES = "SAM policy templates and connectors, whose statements SAM writes";
 
-/** When `Role` comes to nothing. Undefined for never. */
+/** The conditions under which the `Role` property is unset, so that SAM makes a role. Undefined if it is always set. */
 function whenUnset(role: Node | undefined): Presence | undefined {
   if (role?.kind !== "choice") return role ? undefined : ALWAYS;
   const unset = role.options.map(whenUnset);
@@ -65,7 +65,7 @@ function readPolicy(reading: ResourceReading, item: Node, index: number): void {
   }
 }
 
-/** SAM adds permissions for these, to the role or to whatever calls the resource. */
+/** Adds a blind spot for each property and event for which SAM grants access, to the role or to the resource's caller. */
 function addGrantingProperties(reading: ResourceReading): void {
   const { name, deployment, presence } = reading;
   const add = (what: string, node: Node, services: BlindSpot["services"], kind: BlindSpot["kind"]): void => {
@@ -125,7 +125,7 @@ function readRole(whole: ResourceReading, implied: ImpliedRole): void {
   policies.forEach((item, index) => readPolicy(reading, item, index));
 }
 
-/** SAM writes an API's resource policy from its lists of accounts and addresses. Custom statements are read as they are. */
+/** Adds a blind spot for the resource policy that SAM generates from an API's allow and deny lists of accounts or IPs. */
 export function addApiAuthorization(reading: ResourceReading): void {
   const { name, into, presence } = reading;
   const events = membersOf(reading.at("Events")).map(({ value }) => valueAt(value, "Properties", "Auth"));
@@ -142,7 +142,7 @@ export function addApiAuthorization(reading: ResourceReading): void {
   }
 }
 
-/** A connector is a resource of its own, or sits beside another's properties. */
+/** Adds a blind spot for SAM connectors: an `AWS::Serverless::Connector`, or the `Connectors` of another resource. */
 export function readConnectors({ into, resource }: ResourceReading): void {
   const connectors = resource.type === "AWS::Serverless::Connector" ? resource.properties() : resource.connectors;
   if (!connectors) return;

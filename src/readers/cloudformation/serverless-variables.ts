@@ -1,4 +1,3 @@
-// The Serverless Framework's variables. Each is unknown, and a comparison can ask what it is made from.
 import { constant, fromText, operation, STEPS, type Derivation } from "../../policy/derivation.js";
 import { derivationOf } from "../../policy/derive.js";
 import { membersOf, valueAt, type Node } from "../../policy/tree.js";
@@ -6,10 +5,10 @@ import { collect, memoize, once } from "../../support/collections.js";
 import { UNKNOWN } from "../../support/masks.js";
 import { withVariables } from "../filled-in.js";
 
-/** The framework fills these in, though they look like IAM's policy variables. They may be nested. */
+/** Matches a framework variable such as `${self:custom.x}`, which looks like an IAM policy variable. They may be nested. */
 const VARIABLE =
   /(\$\{(?:(?:self|opt|env|sls|param|ssm|cf|git|output)[:.(]|file\(|s3:[^/}]+\/|aws:(?:region|accountId|partition)\b)(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})/;
-/** One place to look, among those that a variable falls back on. */
+/** Matches one source within a variable. `${env:A, self:custom.b}` has two, of which the second is the fallback. */
 const SOURCE = /\b(?:(self|param|env):|file\(([^)]*)\):?)([^\s,}]*)/g;
 
 function within(parent: Derivation, keys: readonly string[]): Derivation {
@@ -19,7 +18,7 @@ function within(parent: Derivation, keys: readonly string[]): Derivation {
   );
 }
 
-/** As much of the file as a path may lead to. A key that is not known may be any. */
+/** The derivation of the value at a `self:` path. Where a key is unknown, the value may come from any member there. */
 function partAt(node: Node | undefined, keys: readonly string[]): Derivation {
   const [key, ...rest] = keys;
   if (key === undefined || node?.kind !== "object") return within(derivationOf(node), keys);
@@ -46,6 +45,7 @@ function sourceOf(root: Node | undefined, [, kind, file = "", path = ""]: RegExp
   );
 }
 
+/** Turns each framework variable in a file into an unknown, whose derivation lets a comparison see when its sources change. */
 export function withFrameworkVariables(written: Node): Node {
   const derive = memoize((source: string): Derivation => {
     const from = once((): Derivation[] => {

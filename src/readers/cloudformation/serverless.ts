@@ -1,4 +1,4 @@
-// The Serverless Framework's own roles: the provider's, which its functions share, and those of single functions.
+// Reads a Serverless Framework file: its variables, the role that its functions share, and the roles of single functions.
 import { soleResource, valuesAt } from "../../deployment/resources.js";
 import { everyString } from "../../policy/branches.js";
 import { constant, operation } from "../../policy/derivation.js";
@@ -27,13 +27,13 @@ import { documentAround } from "../statements.js";
 import { unknownString } from "../syntax/segments.js";
 import type { Resolver } from "./intrinsics.js";
 
-/** The settings of an event that say how it is delivered, and not by whom. */
+/** The settings of an event that affect only how it is delivered, and not who may invoke the function. */
 const TUNING =
   /^(batch|maximum|starting|parallelization|bisect|filter|functionResponse|cors|re(quest|sponse)|description|documentation|timeout|enabled)/;
 
 const SHARED_ROLE = "IamRoleLambdaExecution";
 
-/** A file of resources that a service includes has no `provider` to know it by. */
+/** Whether the text uses framework variables. That is the only sign in an included file, which has no `provider`. */
 export function hasFrameworkVariables(text: string): boolean {
   return /\$\{(self|opt|env|sls|param):/.test(text);
 }
@@ -44,7 +44,7 @@ export function isServerless(root: Node): boolean {
   return isAws || (valueAt(provider, "iam") ?? valueAt(provider, "iamRoleStatements")) !== undefined;
 }
 
-/** The framework lets each event's source call the function, or lets the function read it. A URL may be open to all. */
+/** Adds a blind spot for a function's `url` and each event, since the framework grants access for them. A URL may be public. */
 function addCallers({ deployment }: Collector, name: string, settings: Node): void {
   const events = itemsOf(valueAt(settings, "events")).filter((event) => !valueAt(event, "schedule"));
   const url = valueAt(settings, "url");
@@ -62,7 +62,7 @@ function addCallers({ deployment }: Collector, name: string, settings: Node): vo
   }
 }
 
-/** For each of these settings the framework adds to the role. Of a network, only whether there is one counts. */
+/** Adds a blind spot for each setting that makes the framework add to the role. For `vpc`, only being set matters. */
 function addGrantingSettings({ deployment }: Collector, name: string, settings: Node): void {
   for (const { key, value } of membersOf(settings).filter(
     (each) => FRAMEWORK_GRANTS.get(each.key.written)?.isSetting,
@@ -104,7 +104,7 @@ function functionProperties(own: Node, provider: Node | undefined, role: Node | 
 export function readFrameworkRoles(into: Collector, root: Node, resolver: Resolver, syntax: Syntax): void {
   const { deployment } = into;
   const provider = valueAt(root, "provider");
-  /** A setting under `iam.role`, or under its older name. */
+  /** Reads the setting `iam.role.NAME` of the provider or a function, or else the same setting under its `older` name. */
   const setting = (owner: Node | undefined, name: string, older: string): Node | undefined =>
     resolver.resolve(valueAt(owner, "iam", "role", name) ?? valueAt(owner, older));
   const shared = setting(provider, "statements", "iamRoleStatements");

@@ -1,4 +1,4 @@
-// One template as it is deployed: its parameters, conditions and resources, and the stacks nested in it.
+// Evaluates one CloudFormation stack: its parameters, conditions and resources, and the outputs of its nested stacks.
 import { constant, operation, type Derivation, type VariableValue } from "../../policy/derivation.js";
 import { derivationOf, derivedFrom, propertyText } from "../../policy/derive.js";
 import { ALWAYS, both, type Presence } from "../../policy/presence.js";
@@ -15,37 +15,37 @@ import { givenParameter, givenReference, listIn } from "./given.js";
 import { knownText, Resolver, type Bindings, type Definitions } from "./intrinsics.js";
 
 export interface StackResource {
-  /** Its logical id, after those of the stacks that it is nested in. */
+  /** The resource's logical id, prefixed with those of the stacks that it is nested in: `Network/FlowLogRole`. */
   readonly name: string;
-  /** Its logical id as it is written, which a loop has not filled in. */
+  /** The resource's logical id as typed, before any `Fn::ForEach` filled it in. */
   readonly alias: string;
   readonly type: string;
   readonly span: Span;
-  /** Undefined for never. */
+  /** The conditions under which the resource is deployed. Undefined if it never is. */
   readonly presence: Presence | undefined;
   readonly properties: () => Node | undefined;
-  /** What `Fn::GetAtt` gives for its `Arn`, or with a suffix for that of a resource which SAM makes for it. */
+  /** The resource's ARN. With a suffix such as `Role`, the ARN of the resource that SAM generates under that longer id. */
   readonly arn: (suffix?: string) => Node;
-  /** SAM takes these beside the properties. */
+  /** SAM's `Connectors` attribute, which is written beside `Properties`. */
   readonly connectors?: Node | undefined;
 }
 
 export interface Placement {
-  /** Goes before each logical id. */
+  /** The text to put before each logical id, such as `Network/` in a nested stack. */
   readonly prefix: string;
   readonly presence: Presence;
-  /** What the parent passes. A parameter that it leaves out has its default. Undefined where a person will choose. */
+  /** The parameter values that the parent stack passes; the others take their defaults. If undefined, all are unknown. */
   readonly given: ReadonlyMap<string, Node> | undefined;
-  /** What the user gives. Only the outermost stack's parameters take it. */
+  /** The values from `--var` and `--var-file`. They set the parameters of the outermost stack only. */
   readonly filling?: Filling | undefined;
   readonly isNested?: boolean;
   readonly budget: Budget;
   readonly labelOf: Definitions["labelOf"];
-  /** What the files beside the template give to one of its parameters. */
+  /** Returns the values that parameter files beside the template give to a parameter. */
   readonly settingsOf?: ((parameter: string) => readonly VariableValue[]) | undefined;
-  /** Takes the text that is never used. */
+  /** Collects the spans of text that is never used, such as the branch of an `Fn::If` that is not taken. */
   readonly understood: Span[];
-  /** The stack that a resource makes, if its template is in the input. */
+  /** Returns the nested stack that a resource makes, if that stack's template is in the input. */
   readonly nest: (resource: StackResource, parent: Stack) => Stack | undefined;
 }
 
@@ -131,15 +131,15 @@ export class Stack implements Definitions {
     const refersTo = /^\w+$/.test(name) ? this.referenceTo(name, attribute, resource) : undefined;
     const filled = this.givenFor(name, attribute, parameter, resource);
     if (filled) return filled;
-    // Without its `Sub`, a pseudo parameter is the same text and another thing.
-    // Each nested stack has a name and an id of its own.
+    // A pseudo parameter needs a derivation, to tell it from the same text outside `Fn::Sub`, which is never filled in.
+    // `AWS::StackName` and `AWS::StackId` differ in each nested stack, so they get the stack's prefix.
     const own = name.startsWith("AWS::Stack") ? this.nameOf(name) : name;
     if (!parameter && !refersTo) return { derivation: { how: `${own}.${attribute ?? ""}` } };
     if (!parameter) return (resource && attribute && this.attributeOf(resource, attribute)) || { refersTo };
     const [type = "", fallback] = [stringAt(parameter, "Type"), valueAt(parameter, "Default")];
     const value = this.placement.given && (this.placement.given.get(name) ?? fallback);
     const derivation = this.derivationOfParameter(name, parameter);
-    // Such a parameter's value is the name of the real one.
+    // For an SSM parameter type, `value` only names the SSM parameter in which the real value is stored.
     if (type.startsWith("AWS::SSM::Parameter::Value"))
       return { refersTo, derivation: value ? derivedFrom("stored at", value) : derivation };
     const typed = (node: Node): Node | undefined => (/List/.test(type) && node.kind !== "array" ? listIn(node) : node);
@@ -200,7 +200,7 @@ export class Stack implements Definitions {
     const operator = OPERATORS.get(name);
     if (operator) return operation(operator, ...args.map((arg) => this.derivationOfTest(arg, resolver)));
     if (name !== "Fn::Equals") return derivationOf(resolver.resolve(node));
-    // CloudFormation compares texts, whatever they are typed as.
+    // `Fn::Equals` compares its operands as text, so `true` equals `"true"`.
     const operands = args.map((arg) => resolver.resolve(arg));
     return operation(
       "==",
@@ -209,7 +209,7 @@ export class Stack implements Definitions {
   }
 
   private attributeOf(resource: StackResource, attribute: string): Node | undefined {
-    // The CDK's `CfnJson` is how it puts a value that is not known yet into a key.
+    // The CDK uses `CfnJson` to put a deploy-time value into a JSON key. The `Value` attribute is the `Value` property, parsed.
     if (resource.type === "Custom::AWSCDKCfnJson" && attribute === "Value") {
       const value = valueAt(resource.properties(), "Value");
       const tree = value && attempt(() => unwrap(value));

@@ -1,4 +1,4 @@
-// Finds the policies in a CloudFormation or SAM template, and who holds each.
+// Finds the policies, and who holds each, in a CloudFormation, SAM or Serverless template and the stacks nested in it.
 import { soleResource } from "../../deployment/resources.js";
 import { under } from "../../policy/derivation.js";
 import { derivationOf } from "../../policy/derive.js";
@@ -32,16 +32,16 @@ import { hasFrameworkVariables, isServerless, readFrameworkRoles } from "./serve
 import { withFrameworkVariables } from "./serverless-variables.js";
 import { Stack, type StackResource } from "./stack.js";
 
-/** A handler fills in such as `{bucket_arn}`. */
+/** Matches a placeholder such as `{bucket_arn}`, which a custom resource's handler fills in. */
 const HANDLERS_PLACEHOLDER = /((?<![${])\{\w+\})/;
 const API_POLICY = { kind: "resource", sizeLimit: null } as const;
 
-/** A SAM API takes the statements of its resource policy without a document around them. */
+/** The `CustomStatements` of SAM APIs' resource policies, each wrapped in the policy document that SAM leaves out. */
 function apiPoliciesIn(node: Node | undefined): Node[] {
   return findIn(node, (_, path) => path.at(-1) === "CustomStatements").map((found) => documentAround(found.node));
 }
 
-/** Any resource may hold a policy, under a property whose name says so. */
+/** Reads a resource of a type that has no reader of its own, by searching it for properties that are named like policies. */
 function search(reading: ResourceReading): void {
   const { type, span } = reading.resource;
   const [properties, use] = [reading.resource.properties(), carrierUse(type)];
@@ -78,7 +78,7 @@ function readResource(reading: ResourceReading): void {
   addApiAuthorization(reading);
 }
 
-/** A macro, such as `AWS::Include`, may add any resource. */
+/** Reports each use of a macro, such as `AWS::Include`, in `Resources` as unread, since a macro may add any resource. */
 function passOverMacros(into: Collector, root: Node): void {
   for (const { key, value } of membersOf(valueAt(root, "Resources"))) {
     if (key.written === "Fn::Transform" || valueAt(value, "Fn::Transform"))
@@ -86,7 +86,7 @@ function passOverMacros(into: Collector, root: Node): void {
   }
 }
 
-/** Returns each resource that may be deployed, nested ones too. */
+/** Reads a stack and the stacks nested in it. Returns each of their resources that may be deployed. */
 function readStack(into: Collector, stack: Stack, syntax: Syntax): ResourceReading[] {
   const globals = stack.resolver.resolve(valueAt(stack.root, "Globals"));
   for (const document of apiPoliciesIn(globals))
@@ -114,7 +114,7 @@ function readStack(into: Collector, stack: Stack, syntax: Syntax): ResourceReadi
   });
 }
 
-/** The Serverless Framework keeps a template, or a list of them, under `resources`. */
+/** Gathers the CloudFormation under a Serverless file's `resources`, which is one template or a list, into one template. */
 function templateIn(root: Node, into: Collector | undefined): Node {
   const parts = itemsOf(valueAt(root, "resources"));
   for (const part of parts.filter(({ kind }) => kind === "string"))
@@ -131,7 +131,7 @@ function templateIn(root: Node, into: Collector | undefined): Node {
   return objectNode(Object.fromEntries(["Parameters", "Mappings", "Conditions", "Resources"].map(section)), root.span);
 }
 
-/** Returns whether `root` is a template. `prefix` tells its names from those of the file's other templates. */
+/** Reads `data` and returns true if it is a template. `prefix` keeps its names apart from other templates' in the file. */
 export function readTemplate(
   into: Collector,
   data: DataRoot,

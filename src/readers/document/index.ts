@@ -1,4 +1,4 @@
-// A file that is one policy document, with nothing around it.
+// Reads a file that is one policy document, with nothing around it.
 import path from "node:path";
 import { optionsOf } from "../../policy/branches.js";
 import { isOpaque, type Node } from "../../policy/tree.js";
@@ -15,7 +15,7 @@ const UNRENDERED = "a template that is not JSON until it is rendered. Lint the r
 const DEEP_NESTING = /^([[{]("[^"]{0,40}"\s*:)?\s*){200}/;
 const INTRINSIC_FUNCTION = /Fn::|"Ref"|\bRef:|![A-Z]/;
 
-/** An empty file that is named as a policy, and one too deep to read, are reported although they mention none. */
+/** Whether the file is empty but named like a policy, or nested too deeply to read. Both are reported, keywords or not. */
 function isSuspect(source: Source): boolean {
   const { text } = source;
   const isBlankPolicy = text.trim() === "" && /polic/i.test(path.basename(source.path));
@@ -34,7 +34,7 @@ function readDocument(into: Collector, { root, format, name, kind }: DataRoot): 
   if (isOpaque(root)) into.unread.push({ span: root.span, reason: UNRENDERED });
   // A document cut from a template may still call CloudFormation's functions.
   const document = INTRINSIC_FUNCTION.test(source.text) ? resolveAlone(root) : root;
-  // In YAML a list of statements is how the Serverless Framework and others take them from a file.
+  // A YAML file that is a list of statements is valid: the Serverless Framework and others include statements that way.
   const whole = document?.kind === "array" && format === "yaml" ? documentAround(document) : document;
   const fallbackKind = kindFromFileName(source.path);
   addDocument(into, whole, { name, kind, fallbackKind, syntax: { format }, isBare: true });

@@ -1,4 +1,4 @@
-// eksctl's `ClusterConfig`, which makes a role for each service account, add-on and node group.
+// Reads eksctl's `ClusterConfig`, which makes a role for each service account, add-on and node group.
 import { derivationOf } from "../../policy/derive.js";
 import { everyString } from "../../policy/branches.js";
 import { itemsOf, stringAt, valueAt, type Node } from "../../policy/tree.js";
@@ -13,11 +13,11 @@ import type { Collector } from "../reader.js";
 interface Role {
   readonly name: string;
   readonly settings: Node;
-  /** It is for the service account that it is named after. */
+  /** True if the role is for a Kubernetes service account, in which case `name` says who may assume the role. */
   readonly isForAccount: boolean;
 }
 
-/** These files are commonly passed through `envsubst`. */
+/** Turns each shell variable, such as `$ACCOUNT_ID`, into an unknown. These files are commonly passed through `envsubst`. */
 function withShellVariables(root: Node): Node {
   return withVariables(root, /(\$(?!LATEST\b)[A-Z][A-Z\d_]+)/);
 }
@@ -49,7 +49,7 @@ function readRole(into: Collector, { name, settings, isForAccount }: Role, forma
   if (!document && !presets && arns.length === 0) return;
   const [deployedName] = everyString(first("roleName", "instanceRoleName"));
   deployment.declare({ name, type: "role", span: settings.span, deployedName, isKnownByName: isForAccount });
-  // eksctl puts the document into a CloudFormation template.
+  // eksctl puts the document into a CloudFormation template, so the document may use intrinsic functions.
   const origin = { name, kind: "identity", syntax: { format, needsSub: true }, sizeLimit: SIZE_LIMITS.role } as const;
   if (document) deployment.attach(name, addDocument(into, resolveAlone(document), origin));
   for (const arn of arns) deployment.attach(name, arn);

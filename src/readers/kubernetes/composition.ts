@@ -1,4 +1,3 @@
-// A Crossplane Composition. Its documents are in each resource's base, or are format strings that patch one.
 import { itemsOf, stringAt, valueAt, type Node, type StringNode } from "../../policy/tree.js";
 import type { DataRoot } from "../data-file.js";
 import { addDocument, findIn, isDocument } from "../documents.js";
@@ -6,7 +5,7 @@ import type { Collector } from "../reader.js";
 import { concatenate, fixedSegment, segmentsOf, splitSegment, stretchesOf, unknownString } from "../syntax/segments.js";
 import { readManifest, useOf, type Manifest } from "./manifest.js";
 
-/** Each verb of Go's `Sprintf` takes the next field, or the one that it numbers. */
+/** Fills in a patch's Go format string. Each verb, such as `%s` or `%[2]s`, becomes an unknown named after its source field. */
 function formatted(format: StringNode, patch: Node): Node {
   const variables = valueAt(patch, "combine", "variables");
   const fields = (variables ? itemsOf(variables) : [patch]).map((each) => stringAt(each, "fromFieldPath"));
@@ -21,6 +20,7 @@ function formatted(format: StringNode, patch: Node): Node {
   return concatenate(items, format.span);
 }
 
+/** Reads a Crossplane Composition, whose documents are in each resource's `base`, or in format strings that patch it. */
 export function readComposition(into: Collector, { node, name: own }: Manifest, data: DataRoot): void {
   const isPatched = (each: Node): boolean => (valueAt(each, "base") ?? valueAt(each, "patches")) !== undefined;
   findIn(node, isPatched).forEach(({ node: resource }, index) => {
@@ -41,7 +41,7 @@ export function readComposition(into: Collector, { node, name: own }: Manifest, 
       for (const { node: text, path } of findIn(patch, isDocument)) {
         const use = useOf(manifest, field);
         const document = text.kind === "string" && path.at(-1) === "fmt" ? formatted(text, patch) : text;
-        // The number of verbs must stay that of the fields, which a copied statement would change.
+        // `form` warns `fix` off: copying a statement would add `%s` verbs, and their number must match the patch's fields.
         const syntax = { format: data.format, form: "format-string" } as const;
         addDocument(into, document, { ...use, name: use.kind === "trust" ? `${name}/trust` : name, syntax });
       }

@@ -1,4 +1,4 @@
-// Kubernetes manifests: OpenShift's, Crossplane's, ACK's, and any other that carries a document.
+// Reads the policies in Kubernetes manifests: OpenShift's, Crossplane's, ACK's, and any other that contains a document.
 import { itemsOf, stringAt, valueAt, type ArrayNode, type Node } from "../../policy/tree.js";
 import { dataReader, type DataRoot } from "../data-file.js";
 import { addDocument } from "../documents.js";
@@ -7,8 +7,8 @@ import { documentAround, statementFrom } from "../statements.js";
 import { readComposition } from "./composition.js";
 import { readManifest, type Manifest } from "./manifest.js";
 
-// OpenShift's CredentialsRequest, from which the Cloud Credential Operator makes a user or role with one policy.
 
+/** Reads an OpenShift CredentialsRequest, from which the Cloud Credential Operator makes a user or role with one policy. */
 function readCredentialsRequest(into: Collector, { node, name }: Manifest, { format }: DataRoot): void {
   const spec = valueAt(node, "spec", "providerSpec");
   const entries = valueAt(spec, "statementEntries");
@@ -20,18 +20,18 @@ function readEntries(into: Collector, node: Node, name: string, entries: ArrayNo
   const document = documentAround({ ...entries, items: itemsOf(entries).map(statementFrom) });
   const syntax = { format, form: "credentials-request" } as const;
   into.deployment.declare({ name, type: "role", span: node.span });
-  // The limit depends on the mode that the operator runs in.
+  // No size limit is checked, because the limit depends on the mode that the operator runs in.
   into.deployment.attach(name, addDocument(into, document, { name, kind: "identity", syntax, sizeLimit: null }));
 }
 
-/** Schemas and admission rules hold patterns for policies, and none that is deployed. */
+/** The API groups of schemas and admission rules. Any policy text in them is a pattern, and is never deployed. */
 const DESCRIBES_OTHERS = /^(apiextensions\.k8s\.io|[\w.]*(kyverno\.io|gatekeeper\.sh))\//;
 
 function isManifest(node: Node): boolean {
   return stringAt(node, "apiVersion") !== undefined && stringAt(node, "kind") !== undefined;
 }
 
-/** A list, an OpenShift template and a sync set hold other manifests. */
+/** The manifests inside a `List`, an OpenShift template or a sync set. Any other manifest is returned by itself. */
 function manifestsIn(node: Node): Manifest[] {
   const inner = [valueAt(node, "items"), valueAt(node, "objects"), valueAt(node, "spec", "resources")];
   const held = inner.flatMap((list) => (list?.kind === "array" ? list.items.filter(isManifest) : []));
@@ -51,7 +51,7 @@ function readManifests(into: Collector, data: DataRoot): boolean {
   return true;
 }
 
-/** A file of other manifests may be large, and is not parsed. */
+/** A YAML file of manifests may be large, so it is parsed only if it mentions statements or an IAM API group. */
 const MARKS = { json: /"apiVersion"/, yaml: /Statement|statementEntries|\biam\.(aws|services)\./ };
 
 export const kubernetesReader = dataReader("Kubernetes", MARKS, readManifests);

@@ -1,4 +1,3 @@
-// One manifest's documents. Crossplane's and ACK's IAM resources also say who holds them.
 import type { Named } from "../../deployment/builder.js";
 import type { HolderType } from "../../deployment/model.js";
 import { everyString } from "../../policy/branches.js";
@@ -14,13 +13,13 @@ import { addFound, findWrapped, wrappedNames } from "../wrapped/index.js";
 export interface Manifest {
   readonly node: Node;
   readonly kind: string;
-  /** `Role/builder` */
+  /** The manifest's kind and `metadata.name`, such as `Role/builder`. */
   readonly name: string;
 }
 
 const IAM_GROUP = /^iam\.(aws|services)\./;
 
-/** What a document in this field of a manifest is. */
+/** The kind and size limit of a policy that is found in `field` of a manifest. */
 export function useOf({ node, kind }: Pick<Manifest, "node" | "kind">, field: string): Use {
   const [service = ""] = (stringAt(node, "apiVersion") ?? "").split(".");
   if (/assumeRole/i.test(field)) return { kind: "trust" };
@@ -38,7 +37,7 @@ function holderTypeIn(kind: string): Exclude<HolderType, "permission-set"> | und
   return (["role", "user", "group"] as const).find((type) => kind.toLowerCase().startsWith(type));
 }
 
-/** A field's own values, and the manifests of a kind that its `Ref` and `Refs` forms name. */
+/** The values of fields such as `role`, plus a reference to each manifest of `kind` that `roleRef` or `roleRefs` names. */
 function valuesOf(spec: Node | undefined, fields: readonly string[], kind: string): Value[] {
   return fields.flatMap((field) => {
     const references = [`${field}Ref`, `${field.replace(/ies$/, "y").replace(/s$/, "")}Refs`]
@@ -52,6 +51,7 @@ function valuesOf(spec: Node | undefined, fields: readonly string[], kind: strin
   });
 }
 
+/** Records the holder, attachments and memberships that a Crossplane or ACK IAM manifest declares. */
 function link({ deployment }: Collector, { node, kind, name }: Manifest, policies: readonly Policy[]): void {
   const spec = valueAt(node, "spec", "forProvider") ?? valueAt(node, "spec");
   const external = valueAt(node, "metadata", "annotations", "crossplane.io/external-name");
@@ -82,7 +82,7 @@ function link({ deployment }: Collector, { node, kind, name }: Manifest, policie
   }
 }
 
-/** `replaced` are the fields that a patch always sets. */
+/** Reads the documents in one manifest. `replaced` lists the fields that a patch always overwrites, and so never deploys. */
 export function readManifest(
   into: Collector,
   manifest: Manifest,
@@ -90,7 +90,7 @@ export function readManifest(
   replaced: readonly string[] = [],
 ): void {
   const { node, name } = manifest;
-  // These are copies of the specification.
+  // Any policy under `status` or `metadata` is only a copy of the one in `spec`.
   const copies = [valueAt(node, "status"), valueAt(node, "metadata")].flatMap((each) => each?.span ?? []);
   into.understood.push(...copies);
   const found = findWrapped(node, true).filter(({ path }) => path[0] !== "status" && path[0] !== "metadata");

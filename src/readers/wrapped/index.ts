@@ -1,4 +1,4 @@
-// Whatever other JSON or YAML wraps a policy, such as a list of them, a playbook or a Pulumi program, must not hide it.
+// The reader of last resort: finds policies inside any other JSON or YAML, such as a playbook or a Pulumi program.
 import { computedFrom } from "../../policy/derive.js";
 import { optionsOf } from "../../policy/branches.js";
 import type { PolicyOrigin } from "../../policy/build.js";
@@ -13,7 +13,7 @@ import type { Collector } from "../reader.js";
 import { documentAround, lowerCaseStatementsIn } from "../statements.js";
 import { unknownString } from "../syntax/segments.js";
 
-/** Tools have lists of their own called `statements`. */
+/** Stricter than `isDocument`: an object needs `Statement` or `Version`, since other tools have their own `statements`. */
 function isIamDocument(node: Node): boolean {
   return (
     isDocument(node) &&
@@ -21,14 +21,14 @@ function isIamDocument(node: Node): boolean {
   );
 }
 
-/** Alibaba's, Tencent's and Huawei's policies look like IAM's, but their versions are numbers. */
+/** Whether the policy is Alibaba's, Tencent's or Huawei's. Those look like IAM's, but have a version such as `1` or `2.0`. */
 function isAnotherClouds(node: Node): boolean {
   const version =
     node.kind === "string" ? /"version"\s*:\s*"([^"]*)"/i.exec(node.written)?.[1] : stringAt(node, "Version");
   return /^\d(\.\d)?$/.test(version ?? "");
 }
 
-/** A list at the top of a file needs no name to say that it is one of policies. */
+/** Finds documents and lists of statements. Unless `isAnywhere`, a document must be under a policy key or in a top list. */
 export function findWrapped(root: Node, isAnywhere = false): Found[] {
   return findIn(root, (node, path) => {
     const isNamed = isAnywhere || isUnderPolicyName(path) || (root.kind === "array" && path.length === 1);
@@ -44,7 +44,7 @@ const namesByOffset = memoizeWeakly((root: Node): Map<number, readonly string[]>
   return new Map(found.map(({ node, path }) => [node.span.start, path]));
 });
 
-/** A document in JSON is known to fingerprints and baselines by its path, whatever a reader of its format calls it. */
+/** The alias by which fingerprints and baselines know a document in a JSON file: the file's name and the document's path. */
 export function wrappedNames(
   { root, format, name }: Pick<DataRoot, "root" | "format" | "name">,
   { span }: Node,
@@ -53,7 +53,7 @@ export function wrappedNames(
   return path ? [[name, ...path].join("/")] : [];
 }
 
-/** Pulumi has functions of its own, which are objects where a string belongs. */
+/** Replaces each call of a Pulumi function, such as `{ "fn::join": ... }`, with an unknown. */
 function withoutCalls(node: Node): Node {
   if (node.kind === "array") return { ...node, items: node.items.map(withoutCalls) };
   if (node.kind !== "object") return node;
@@ -63,7 +63,7 @@ function withoutCalls(node: Node): Node {
   return { ...node, members: membersOf(node).map((member) => ({ ...member, value: withoutCalls(member.value) })) };
 }
 
-/** Adds a document, or statements under other names, that a search has found. */
+/** Adds the policies for a document, or a list of lower-case statements, that `findWrapped` has found. */
 export function addFound(
   into: Collector,
   { node, path, item }: Found,
