@@ -25,9 +25,8 @@ import {
 } from "./model.js";
 import { Resources, type ResourceDeclaration } from "./resources.js";
 
-
 /** Gives each distinct condition its own label. One text, such as `each.value.on`, may differ between a loop's iterations. */
-class TestNames {
+class ConditionLabels {
   readonly byLabel = new Map<string, Derivation>();
   private readonly identities = new Identities(this.byLabel, { isShallow: true });
   /** For each text that has been seen more than once: the label for each expression that it stood for, by identity. */
@@ -75,7 +74,7 @@ interface Link {
 }
 
 /** A holder whose lists `finish` is still filling. */
-interface Draft extends Holder {
+interface MutableHolder extends Holder {
   trust: Policy[];
   boundaries: Attachment[];
   attachments: Attachment[];
@@ -110,12 +109,12 @@ export class DeploymentBuilder {
   private readonly links: Link[] = [];
   private readonly memberships: { user: Named; group: Named; presence: Presence }[] = [];
   private readonly standIns: Holder[] = [];
-  private readonly carriers: ResourcePolicy[] = [];
+  private readonly resourcePolicies: ResourcePolicy[] = [];
   private readonly blindSpots: BlindSpot[] = [];
   private readonly resources: ResourceDeclaration[] = [];
   private readonly placements: Placement[] = [];
   private readonly moves: Move[] = [];
-  readonly tests = new TestNames();
+  readonly tests = new ConditionLabels();
 
   declare(declaration: Declaration): void {
     const { name, alias, type, deployedName } = declaration;
@@ -162,7 +161,7 @@ export class DeploymentBuilder {
   }
 
   addResourcePolicy(policy: ResourcePolicy): void {
-    this.carriers.push(policy);
+    this.resourcePolicies.push(policy);
   }
 
   addMove(move: Move): void {
@@ -188,27 +187,27 @@ export class DeploymentBuilder {
   }
 
   finish(): Deployment {
-    const { declarations, links, memberships, standIns, blindSpots, carriers, placements, moves } = this;
+    const { declarations, links, memberships, standIns, blindSpots, resourcePolicies, placements, moves } = this;
     const [tests, managed, resources] = [this.tests.byLabel, this.standalone, new Resources(this.resources)];
-    const lists = [links, memberships, standIns, blindSpots, carriers, placements, managed, this.resources];
+    const lists = [links, memberships, standIns, blindSpots, resourcePolicies, placements, managed, this.resources];
     if (declarations.size + tests.size === 0 && lists.every(({ length }) => length === 0)) return NO_DEPLOYMENT;
-    const drafts = new Map<string, Draft>();
-    for (const { name } of declarations.values()) this.draftOf(name, drafts);
-    for (const link of links) this.applyLink(link, this.draftOf(link.holder, drafts));
+    const built = new Map<string, MutableHolder>();
+    for (const { name } of declarations.values()) this.holderFor(name, built);
+    for (const link of links) this.applyLink(link, this.holderFor(link.holder, built));
     for (const { user, group, presence } of memberships) {
-      this.draftOf(user, drafts).groups.push({
-        group: this.draftOf(group, drafts),
+      this.holderFor(user, built).groups.push({
+        group: this.holderFor(group, built),
         presence: both(presence, both(presenceOf(user), presenceOf(group))),
       });
     }
-    for (const draft of drafts.values()) {
-      const attached = identityHoldingsOf(draft).flatMap(({ policies }) => policies);
-      draft.policies = unique(attached).filter(({ kind }) => kind === "identity");
+    for (const owner of built.values()) {
+      const attached = identityHoldingsOf(owner).flatMap(({ policies }) => policies);
+      owner.policies = unique(attached).filter(({ kind }) => kind === "identity");
     }
-    const held = new Set([...drafts.values()].flatMap(({ policies }) => policies));
+    const held = new Set([...built.values()].flatMap(({ policies }) => policies));
     const needed = standIns.filter(({ policies }) => !policies.every((policy) => held.has(policy)));
-    const holders = [...drafts.values(), ...needed];
-    return { holders, blindSpots, resources, resourcePolicies: carriers, placements, managed, moves, tests };
+    const holders = [...built.values(), ...needed];
+    return { holders, blindSpots, resources, resourcePolicies, placements, managed, moves, tests };
   }
 
   private managedAddress(policy: Attached): string | undefined {
@@ -219,13 +218,13 @@ export class DeploymentBuilder {
     return this.deployed.get(`policy ${policy.written}`) ?? this.deployed.get(`policy ${nameIn(policy)}`);
   }
 
-  private applyLink({ holder, policy, presence, role, isImplied = false }: Link, draft: Draft): void {
+  private applyLink({ holder, policy, presence, role, isImplied = false }: Link, owner: MutableHolder): void {
     const address = this.managedAddress(policy);
     const policies = isInline(policy) ? policy : (this.managed.get(address ?? "") ?? []);
-    if (role === "trust") return void draft.trust.push(...policies);
+    if (role === "trust") return void owner.trust.push(...policies);
     const arn = "kind" in policy ? policy : undefined;
     const common = { policies, address, presence: both(presence, both(presenceOf(holder), presenceOf(policy))) };
-    (role === "boundary" ? draft.boundaries : draft.attachments).push(
+    (role === "boundary" ? owner.boundaries : owner.attachments).push(
       arn && policies.length === 0
         ? { ...common, arn, kind: isImplied ? "generated" : isAwsManaged(arn.masked) ? "aws" : "unknown" }
         : { ...common, arn, kind: isInline(policy) ? "inline" : "own" },
@@ -240,13 +239,13 @@ export class DeploymentBuilder {
     return this.deployed.get(`${type} ${nameIn(value)}`) ?? address ?? value.written;
   }
 
-  private draftOf(named: Named, drafts: Map<string, Draft>): Draft {
+  private holderFor(named: Named, built: Map<string, MutableHolder>): MutableHolder {
     const address = this.addressOf(named);
     const referred = typeof named === "string" ? undefined : named;
     const found = this.declarations.get(address);
     const declared = found && (!referred || found.type === referred.type) ? found : undefined;
     const [name, type] = [declared?.name ?? address, declared?.type ?? referred?.type ?? "role"];
-    return cached(drafts, `${type} ${name}`, () => ({
+    return cached(built, `${type} ${name}`, () => ({
       name,
       alias: declared?.alias,
       isKnownByName: declared?.isKnownByName,

@@ -156,7 +156,7 @@ export function combine(deployments: readonly Deployment[]): Deployment {
   if (distinct.length < 2) return distinct[0] ?? NO_DEPLOYMENT;
   return {
     holders: distinct.flatMap(({ holders }) => holders),
-    resourcePolicies: distinct.flatMap(({ resourcePolicies: carriers }) => carriers),
+    resourcePolicies: distinct.flatMap(({ resourcePolicies }) => resourcePolicies),
     blindSpots: distinct.flatMap(({ blindSpots }) => blindSpots),
     resources: new Resources(distinct.flatMap(({ resources }) => resources.declarations)),
     placements: distinct.flatMap(({ placements }) => placements),

@@ -34,14 +34,9 @@ export function pickablesOf({ holders, placements, managed }: Deployment, polici
     presence,
     span: own[0]?.document.span,
   });
+  const includedOf = (own: readonly Policy[]): Policy[] => own.filter((policy) => included.has(policy));
   const placed = placements
-    .map(({ name, policies: own, presence }) =>
-      ofPolicies(
-        name,
-        own.filter((policy) => included.has(policy)),
-        presence,
-      ),
-    )
+    .map(({ name, policies: own, presence }) => ofPolicies(name, includedOf(own), presence))
     .filter(({ span }) => span);
   const byName = groupBy(placed, ({ name }) => name);
   const isPlaced = (policy: Policy): boolean =>
@@ -75,12 +70,8 @@ export function withoutUncalled<T extends { name: string }>(
 /** The items whose `name` matches the pattern, or if there are none, the items with a match among their `otherNames`. */
 export function pick(pickables: readonly Pickable[], pattern: string): Pickable[] {
   const byName = pickables.filter(({ name }) => matches(pattern, name));
-  return withoutUncalled(
-    byName.length > 0
-      ? byName
-      : pickables.filter(({ otherNames }) => otherNames.some((name) => matches(pattern, name))),
-    ({ span }) => span,
-  );
+  const hasOtherName = ({ otherNames }: Pickable): boolean => otherNames.some((name) => matches(pattern, name));
+  return withoutUncalled(byName.length > 0 ? byName : pickables.filter(hasOtherName), ({ span }) => span);
 }
 
 export function namesOf(pickables: readonly Pickable[]): string[] {

@@ -34,7 +34,7 @@ export interface Pool {
 }
 
 /** Merges holders into one. Each attachment keeps the conditions under which its original holder is deployed. */
-function together(holders: readonly Holder[], name: string): Holder {
+function mergeHolders(holders: readonly Holder[], name: string): Holder {
   const [first, ...more] = holders;
   if (first && more.length === 0) return first;
   const inLayer = (wanted: Holding["layer"]): Attachment[] =>
@@ -54,7 +54,7 @@ function together(holders: readonly Holder[], name: string): Holder {
 
 function holderOf(picked: readonly Pickable[], { name, type, isAccessOnly }: PoolOptions): Holder | undefined {
   const holders = collect(picked, ({ holder }) => holder);
-  const own = together(holders, name);
+  const own = mergeHolders(holders, name);
   const direct = (kind: Policy["kind"], known: readonly Policy[]): Attachment[] =>
     collect(picked, ({ policies, presence }) => {
       const fresh = policies.filter((policy) => policy.kind === kind && !known.includes(policy));

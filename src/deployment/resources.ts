@@ -32,17 +32,12 @@ export interface ResourceInstance {
   readonly valuesAt: (steps: readonly string[]) => Node[];
 }
 
+type SoleResource = Pick<ResourceDeclaration, "alias" | "span"> &
+  Pick<ResourceInstance, "presence" | "arn"> & { name: string; type: string };
+
 /** A declaration with exactly one instance, for formats that have no `count` or `for_each` left to expand. */
 export function soleResource(
-  {
-    name,
-    alias,
-    type,
-    span,
-    presence,
-    arn,
-  }: Pick<ResourceDeclaration, "alias" | "span"> &
-    Pick<ResourceInstance, "presence" | "arn"> & { name: string; type: string },
+  { name, alias, type, span, presence, arn }: SoleResource,
   read: ResourceInstance["valuesAt"] = () => [],
 ): ResourceDeclaration {
   const instances = (): ResourceInstance[] => [{ address: name, presence, arn, valuesAt: read }];

@@ -105,10 +105,7 @@ function readStatement(node: ObjectNode, hasVariables: boolean): Statement {
   };
 }
 
-/**
- * Whether the statement has a `Principal` or `NotPrincipal`. One whose keys are all unknown may be empty, so is not
- * counted.
- */
+/** Whether there is a `Principal` or `NotPrincipal`. A map with only unknown keys may be empty, so does not count. */
 export function namesPrincipal({ node }: Statement): boolean {
   const principal = valueAt(node, "Principal") ?? valueAt(node, "NotPrincipal");
   const members = membersOf(principal);

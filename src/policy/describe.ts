@@ -1,8 +1,9 @@
 // Describes a statement's name, principals and conditions, as phrases for messages and as plain data for reports.
+import { cached } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
 import { positionOf } from "../support/source.js";
 import { allValuesAre } from "./conditions.js";
-import type { Condition, Statement } from "./model.js";
+import type { Condition, Statement, Value } from "./model.js";
 import { isKnown } from "./text.js";
 
 const SYMBOLS = {
@@ -15,14 +16,15 @@ const SYMBOLS = {
   GreaterThanEquals: "is at least",
 };
 
+function anyOfValues(values: readonly Value[]): string {
+  const texts = values.map(({ written }) => written);
+  return codeList(texts, 12, "or");
+}
+
 /** The condition as a clause, such as "`iam:PassedToService` is `ec2.amazonaws.com`". */
 export function describeCondition(condition: Condition): string {
   const { operator, operatorName, key, values } = condition;
-  const list = codeList(
-    values.map(({ written }) => written),
-    12,
-    "or",
-  );
+  const list = anyOfValues(values);
   if (operator?.family === "Null" && values.every(isKnown))
     return `${code(key.written)} is ${allValuesAre(condition, "true") ? "absent" : "present"}`;
   if (!operator || operator.family === "Null")
@@ -36,15 +38,9 @@ export function describeCondition(condition: Condition): string {
 
 /** The statement's principals and conditions, each as a clause. */
 export function describeTerms({ conditions, principals, hasUnknownConditions }: Statement): string[] {
-  const who =
-    principals &&
-    `the principal is ${principals.isNegated ? "not " : ""}${codeList(
-      principals.values.map(({ value }) => value.written),
-      12,
-      "or",
-    )}`;
+  const who = principals && anyOfValues(principals.values.map(({ value }) => value));
   return [
-    ...(who ? [who] : []),
+    ...(principals ? [`the principal is ${principals.isNegated ? "not " : ""}${who}`] : []),
     ...conditions.map(describeCondition),
     ...(hasUnknownConditions ? ["a condition that is not known holds"] : []),
   ];
@@ -55,12 +51,8 @@ export function plainConditions({
   conditions,
 }: Pick<Statement, "conditions">): Record<string, Record<string, string[]>> {
   const operators = new Map<string, [string, string[]][]>();
-  for (const { operatorName, key, values } of conditions) {
-    operators.set(operatorName.written, [
-      ...(operators.get(operatorName.written) ?? []),
-      [key.written, values.map(({ written }) => written)],
-    ]);
-  }
+  for (const { operatorName, key, values } of conditions)
+    cached(operators, operatorName.written, () => []).push([key.written, values.map(({ written }) => written)]);
   return Object.fromEntries([...operators].map(([name, keys]) => [name, Object.fromEntries(keys)]));
 }
 

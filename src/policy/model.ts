@@ -67,10 +67,7 @@ export interface Syntax {
   readonly declares?: ((name: string) => boolean) | undefined;
   /** The whole document is inside `Fn::Sub`. */
   readonly isInSub?: boolean;
-  /**
-   * Set for an OpenShift CredentialsRequest and for a tool's arguments, which rename IAM's elements, and for a Go format
-   * string.
-   */
+  /** Set for a Go format string, and for a CredentialsRequest and a tool's arguments, which rename IAM's elements. */
   readonly form?: "credentials-request" | "arguments" | "format-string" | undefined;
   /**
    * The masked `Sid`s of statements that Terraform merges over this policy's. An unknown or conditional one may replace

@@ -49,11 +49,7 @@ export type Part = string | Unknown;
 const NO_UNKNOWNS: readonly Unknown[] = [];
 
 export function plainText(text: string): Text {
-  return {
-    written: text,
-    masked: withoutUnknown(text),
-    unknowns: NO_UNKNOWNS,
-  };
+  return { written: text, masked: withoutUnknown(text), unknowns: NO_UNKNOWNS };
 }
 
 export function textOf(parts: readonly Part[]): Text {

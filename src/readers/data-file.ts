@@ -37,20 +37,20 @@ const JSON_IN_YAML = /^\s*\{\s*"/m;
 const TEMPLATE_TAG = /\{\{.*?\}\}|\{%.*?%\}|%\{.*?\}/g;
 
 /** Patterns for JSON and YAML text that show, without parsing, that a file may be in a reader's format. */
-export interface Marks {
+export interface Signature {
   readonly json: RegExp;
   readonly yaml?: RegExp;
 }
 
-function hasMarks(source: Source, marks: Marks): boolean {
+function hasSignature(source: Source, signature: Signature): boolean {
   const { text } = source;
   const format = formatOf(source);
   if (format !== "json" && format !== "yaml" && !(format === "template" && JSON_TEMPLATE.test(text))) return false;
-  const isMarked =
+  const isMatch =
     format === "yaml"
-      ? marks.yaml !== undefined && (marks.yaml.test(text) || JSON_IN_YAML.test(text))
-      : marks.json.test(text);
-  return (isMarked && MAY_HOLD_POLICY.test(text)) || escapesLetters(source);
+      ? signature.yaml !== undefined && (signature.yaml.test(text) || JSON_IN_YAML.test(text))
+      : signature.json.test(text);
+  return (isMatch && MAY_HOLD_POLICY.test(text)) || escapesLetters(source);
 }
 
 function parseJsonFile(source: Source): Node {
@@ -111,16 +111,20 @@ export function parseDataFile(source: Source, into: Collector): { format: DataRo
 /** Caches the current unit's parsed file between readers. Each reader removes from `roots` the documents that it takes. */
 const untakenOf = memoizeLast<Unit, { parsed?: ReturnType<typeof parseDataFile> }>(() => ({}));
 
-/** Makes a reader that calls `readRoot` on each document of a file. `readRoot` returns true if it took the document. */
-export function dataReader(name: string, marks: Marks, readRoot: (into: Collector, root: DataRoot) => boolean): Reader {
+/** Makes a reader that calls `take` on each document of a file. `take` returns true if it took the document. */
+export function dataReader(
+  name: string,
+  signature: Signature,
+  take: (into: Collector, root: DataRoot) => boolean,
+): Reader {
   return {
     name,
-    isOwn: (source) => hasMarks(source, marks),
+    isOwn: (source) => hasSignature(source, signature),
     read(unit, into) {
       const { sources, kind, files, usesDefaults } = unit;
       const parsed = (untakenOf(unit).parsed ??= parseDataFile(sources[0], into));
       const rest = { format: parsed.format, name: fileNameOf(sources[0]), kind, files, usesDefaults };
-      parsed.roots = parsed.roots.filter((root) => !readRoot(into, { root, ...rest }));
+      parsed.roots = parsed.roots.filter((root) => !take(into, { root, ...rest }));
       return parsed.roots.length === 0;
     },
   };

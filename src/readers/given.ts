@@ -51,7 +51,7 @@ export class Given {
     return given;
   }
 
-  /** Counts the value for a declared name as used. A `--var` needs the name to be mentioned too; a shared file does not. */
+  /** Marks a declared name's value as used. A `--var` must also be referred to; a file may serve other templates too. */
   declare(name: string, isMentioned: () => boolean): void {
     const given = this.byName.get(keyOf(name))?.at(-1);
     if (!given || given.file !== undefined || isMentioned()) this.take(name);

@@ -1,13 +1,17 @@
 // Reads a unit in any format: offers it to each reader, then reports any statement that all of the readers missed.
-import type { Source } from "../support/source.js";
+import { fromText } from "../policy/derivation.js";
+import { valueAt } from "../policy/tree.js";
+import { servicePrefixes } from "../reference/aws/data.js";
+import { collect } from "../support/collections.js";
+import { contains, lineSpan, positionOf, textAt, wholeOf, type Source, type Span } from "../support/source.js";
 import { awsExportReader } from "./aws-export/index.js";
 import { cdkReader } from "./cdk/index.js";
-import { cloudFormationReader } from "./cloudformation/index.js";
+import { cloudFormationReader } from "./cloudformation/template.js";
 import { documentReader } from "./document/index.js";
 import { eksctlReader } from "./eksctl/index.js";
+import { formatOf, isHclFormat } from "./formats.js";
 import { Filling } from "./given.js";
 import { kubernetesReader } from "./kubernetes/index.js";
-import { passOverLeftovers } from "./leftovers.js";
 import { Collector, type Reader, type Reading, type Unit } from "./reader.js";
 import { planReader, terraformReader } from "./terraform/index.js";
 import { wrappedReader } from "./wrapped/index.js";
@@ -51,4 +55,80 @@ export function partIn(reading: Reading, file: Source): Reading {
     comments: reading.comments.filter(isHere),
     refusals: reading.refusals.filter(isHere),
   };
+}
+
+const EFFECT = /\beffect[\\"'“”‘’]*\s*[:=]\s*[\\"'“”‘’]*(allow|deny)\b/gi;
+const ACTION = /(?<![\w:-])([a-z][a-z\d-]*):(?:\*|[A-Z])/g;
+const BLOCK_START = /^(resource|data|locals|module|variable|output)[ \t]/gm;
+/** How many characters from a statement's `Effect` we look for an action. */
+const MAX_DISTANCE = 2000;
+
+function hasActionNear(text: string, at: number): boolean {
+  const near = text.slice(Math.max(0, at - MAX_DISTANCE), at + MAX_DISTANCE);
+  return (
+    /actions?[\\"']*\s*[:=][\s[-]*[\\"']*\*/i.test(near) ||
+    [...near.matchAll(ACTION)].some(([, service = ""]) => servicePrefixes().has(service))
+  );
+}
+
+function isInComment(source: Source, at: number): boolean {
+  const { start } = lineSpan(source, positionOf(source, at).line);
+  return /^\s*(#|\/\/)/.test(source.text.slice(start, Math.min(at, start + 200)));
+}
+
+function accountedFor(source: Source, { policies, undeployed, understood, unread }: Collector): Span[] {
+  const inPolicies = collect(policies, ({ document, statements }) => [
+    document.span,
+    // A YAML anchor or a Terraform local can put a statement's text outside its document's span.
+    ...collect(statements, ({ node }) => {
+      const effect = valueAt(node, "Effect");
+      return effect?.origin ?? effect?.span;
+    }),
+  ]);
+  return [...inPolicies, ...undeployed, ...understood, ...unread.map(({ span }) => span)].filter(
+    (span) => span.source === source,
+  );
+}
+
+/** The span of each `resource` block in a Terraform file, taken to run until the next block starts. */
+function resourcesIn(source: Source): Span[] {
+  const starts = [...source.text.matchAll(BLOCK_START)];
+  return collect(starts, ({ 1: type, index }, at) =>
+    type === "resource" ? { source, start: index, end: starts[at + 1]?.index ?? source.text.length } : undefined,
+  );
+}
+
+/** The parts of a file to search for statements that the readers missed. */
+function regionsToSearch(source: Source, read: Collector): Span[] {
+  const [format, own] = [formatOf(source), read.policies.filter((policy) => policy.source === source)];
+  if (format !== "yaml" && own.some(({ isBare }) => isBare)) return [];
+  if (own.length === 0 || !isHclFormat(format)) return [wholeOf(source)];
+  // An expression may drop statements from a policy on purpose, so only resources with no policy at all are searched.
+  const spans = accountedFor(source, read);
+  return resourcesIn(source).filter(({ start, end }) => !spans.some((span) => span.start < end && start < span.end));
+}
+
+/** Reports as unread any text in the file that looks like a statement, and that no reader accounted for. */
+function passOverLeftovers(source: Source, read: Collector): void {
+  const isHere = (each: { source: Source }): boolean => each.source === source;
+  if (read.faults.some(({ span }) => isHere(span))) return;
+  // Lambda permissions and the like are too common to report, except in a file that would otherwise seem to grant nothing.
+  const permission = read.policies.some(isHere) ? undefined : read.permissions.find(isHere);
+  const withoutDocument = "access that is given without a policy document, as by a Lambda permission";
+  if (permission) read.unread.push({ span: permission, reason: withoutDocument });
+  let spans: Span[] | undefined;
+  for (const region of regionsToSearch(source, read)) {
+    for (const { 0: found, index } of textAt(region).matchAll(EFFECT)) {
+      const [start, end] = [region.start + index, region.start + index + found.length];
+      spans ??= accountedFor(source, read).sort((a, b) => b.start - a.start);
+      // Matches come in file order, so a span that ends before this match cannot contain any later match.
+      while ((spans.at(-1)?.end ?? Infinity) < end) spans.pop();
+      const next = spans.at(-1);
+      const isAccountedFor = next !== undefined && contains(next, { start: end - 1, end });
+      if (isAccountedFor || isInComment(source, start) || !hasActionNear(source.text, start)) continue;
+      const reason = "a statement in a form or place that is not read";
+      read.passOver({ source, start, end }, reason, () => fromText(textAt(region)));
+      break;
+    }
+  }
 }

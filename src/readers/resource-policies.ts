@@ -17,7 +17,7 @@ interface ResourceWithPolicy {
 }
 
 /** The resource types whose policy is always a resource policy, and so must name a principal. */
-const CARRIERS: readonly ResourceWithPolicy[] = [
+const WITH_POLICY: readonly ResourceWithPolicy[] = [
   {
     cloudFormation: ["AWS::S3::BucketPolicy"],
     terraform: ["aws_s3_bucket_policy", "aws_s3_bucket"],
@@ -74,21 +74,21 @@ export const SUBJECT_FIELDS = {
 
 /** The kind and limit of the policy in a bucket, key, queue or the like. Undefined for a type that is not listed above. */
 export function carrierUse(type: string): Use | undefined {
-  const carrier = CARRIERS.find(
+  const found = WITH_POLICY.find(
     ({ cloudFormation, terraform }) => cloudFormation.includes(type) || terraform.includes(type),
   );
-  return carrier && { kind: "resource", attachedTo: carrier.attachedTo, sizeLimit: carrier.sizeLimit ?? null };
+  return found && { kind: "resource", attachedTo: found.attachedTo, sizeLimit: found.sizeLimit ?? null };
 }
 
 /** Listed apart, because its policy is in a nested block. The Terraform types above all have a `policy` argument. */
-const NESTED_CARRIER = "aws_s3control_multi_region_access_point_policy";
+const WITH_NESTED_POLICY = "aws_s3control_multi_region_access_point_policy";
 
 /** For any other resource type. An IoT or Transfer policy grants no role anything, so it is treated like a boundary. */
 export function otherUse(type: string): Use {
   return {
     fallbackKind: /iot|transfer/i.test(type) ? "boundary" : undefined,
     sizeLimit: null,
-    attachedTo: type === NESTED_CARRIER ? VALIDATED_RESOURCES.multiRegionAccessPoint : undefined,
+    attachedTo: type === WITH_NESTED_POLICY ? VALIDATED_RESOURCES.multiRegionAccessPoint : undefined,
     isForHandler: /^(Custom::|AWS::CloudFormation::CustomResource$)/.test(type),
   };
 }

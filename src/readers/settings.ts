@@ -32,8 +32,8 @@ export function settingsIn(
   hasFixedKeys = false,
 ): VariableValue[] {
   const keys = membersOf(node).map(({ key }) => key.written);
-  const shape = node.kind === "object" && !hasFixedKeys ? [{ path: within, value: keys.sort().join() }] : [];
-  return [...shape, ...settingsWithin(node, within)].map((each) => ({ ...each, file, span }));
+  const keySet = node.kind === "object" && !hasFixedKeys ? [{ path: within, value: keys.sort().join() }] : [];
+  return [...keySet, ...settingsWithin(node, within)].map((each) => ({ ...each, file, span }));
 }
 
 /** The wanted files in a unit's folder and its direct subfolders, where people keep a file of values per environment. */

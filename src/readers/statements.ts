@@ -21,20 +21,8 @@ import { collect, groupBy } from "../support/collections.js";
 import { firstCharacterOf } from "../support/source.js";
 import { unknownString } from "./syntax/segments.js";
 
-const ELEMENTS = new Map(
-  Object.entries({
-    sid: "Sid",
-    effect: "Effect",
-    action: "Action",
-    notaction: "NotAction",
-    resource: "Resource",
-    notresource: "NotResource",
-    principal: "Principal",
-    notprincipal: "NotPrincipal",
-    condition: "Condition",
-    policycondition: "Condition",
-  }),
-);
+const NAMES = "Sid Effect Action NotAction Resource NotResource Principal NotPrincipal Condition".split(" ");
+const ELEMENTS = new Map(NAMES.map((name) => [name.toLowerCase(), name])).set("policycondition", "Condition");
 
 function elementOf({ key }: Member): string | undefined {
   return ELEMENTS.get(key.written.toLowerCase().replace(/_|s$/g, ""));
@@ -48,17 +36,11 @@ export function documentAround(statements: Node): Node {
 
 /** Merges members that have the same key into one member, whose value lists the items of them all. */
 export function mergeByKey(members: readonly Member[], itemsIn: (value: Node) => readonly Node[] = itemsOf): Member[] {
-  return [...groupBy(members, ({ key }) => key.written).values()].map(([first, ...more]) =>
-    more.length === 0
-      ? first
-      : {
-          ...first,
-          value: listNode(
-            collect([first, ...more], ({ value }) => itemsIn(value)),
-            first.value.span,
-          ),
-        },
-  );
+  return [...groupBy(members, ({ key }) => key.written).values()].map(([first, ...more]) => {
+    if (more.length === 0) return first;
+    const items = collect([first, ...more], ({ value }) => itemsIn(value));
+    return { ...first, value: listNode(items, first.value.span) };
+  });
 }
 
 /** The objects with `field`, such as `{ test, variable, values }`, whether `node` is a list of them, a map or just one. */

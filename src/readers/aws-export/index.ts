@@ -79,9 +79,9 @@ function readExport(into: Collector, { root, format, name: fileName, kind: given
   return policies.length + faults.length > before || owners.some(holderIn);
 }
 
-const MARKS = {
+const SIGNATURE = {
   json: /"(Policy(Version|Document)?|Policies|Document|Roles?)"|DetailList"/,
   yaml: /^[ \t]*["']?(Policy(Version|Document)|Roles?|\w+DetailList)["']?\s*:/m,
 };
 
-export const awsExportReader = dataReader("AWS CLI output", MARKS, readExport);
+export const awsExportReader = dataReader("AWS CLI output", SIGNATURE, readExport);

@@ -1,17 +1,127 @@
 // Reads the templates in a CDK test's snapshot file. CDK source is a program, so it is only reported as unread.
 import path from "node:path";
-import type { Node } from "../../policy/tree.js";
-import { textAt, wholeOf, type Source } from "../../support/source.js";
+import type { Member, Node, StringNode } from "../../policy/tree.js";
+import { MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
+import { textAt, wholeOf, withLineFeeds, type Source, type Span } from "../../support/source.js";
 import { readTemplate } from "../cloudformation/template.js";
 import { fileNameOf } from "../data-file.js";
 import { addDocument, isDocument, mentionsPolicy } from "../documents.js";
 import { formatOf } from "../formats.js";
 import type { Collector, Reader, Unit } from "../reader.js";
 import { attempt, SyntaxFault } from "../syntax/fault.js";
-import * as lazy from "../syntax/lazy.js";
-import { segmentsOf } from "../syntax/segments.js";
+import { embeddedYaml } from "../syntax/lazy.js";
+import {
+  fixedSegment,
+  joinSegments,
+  segmentsOf,
+  splitSegment,
+  stretchesOf,
+  unknownString,
+  verbatimSegment,
+} from "../syntax/segments.js";
 import { addFound, findWrapped } from "../wrapped/index.js";
-import { parseSnapshots } from "./snapshot.js";
+
+interface Snapshot {
+  readonly title: string;
+  readonly span: Span;
+  /** The snapshot's value. Undefined if the snapshot is not plain data. */
+  readonly value: Node | undefined;
+}
+
+const OPENING = /(?:[A-Z]\w* )?[[{]/y;
+const KEY = /"(?:[^"\r\n]|"(?!: ))*": /y;
+const SPACE = /[\s,]*/y;
+/** Matches a quote that may end a string. Captures the next line's indentation and first character. */
+const CLOSING = /",[ \t]*\r?\n(?:[ \t]*\r?\n)*([ \t]*)(\S)/g;
+
+/** Parses one Jest or Vitest snapshot. It looks like JSON, but quotes and line breaks in strings are not escaped. */
+class Parser {
+  private at: number;
+
+  constructor(
+    private readonly whole: Span,
+    private readonly text: string,
+  ) {
+    this.at = whole.start;
+  }
+
+  /** Parses the next value. `outer` is the indentation of the line on which the enclosing list or object opens. */
+  value(depth: number, outer?: string): Node | undefined {
+    if (depth > MAX_DEPTH) throw nestedTooDeeply();
+    this.match(SPACE);
+    const start = this.at;
+    const indent = /^[ \t]*/.exec(this.text.slice(this.text.lastIndexOf("\n", start - 1) + 1, start))?.[0] ?? "";
+    if (this.text[start] === '"') return this.string(indent, outer);
+    const opening = this.match(OPENING);
+    if (opening) return this.collection(opening.endsWith("[") ? "]" : "}", start, depth, indent);
+    const word = this.match(/[^\r\n]*?(?=,?[ \t]*\r?\n)/y);
+    if (!word) return undefined;
+    if (/^(true|false|null|-?\d+(\.\d+)?)$/.test(word))
+      return { kind: "literal", value: JSON.parse(word) as number | boolean | null, span: this.spanFrom(start) };
+    // Any other word is a property matcher, such as `Any<String>`, and stands for an unknown value.
+    return unknownString(`\${${word}}`, this.spanFrom(start));
+  }
+
+  private collection(closer: string, start: number, depth: number, indent: string): Node | undefined {
+    const [items, members]: [Node[], Member[]] = [[], []];
+    for (this.match(SPACE); this.text[this.at] !== closer; this.match(SPACE)) {
+      const from = this.at;
+      if (from >= this.whole.end || (closer === "}" && !this.match(KEY))) return undefined;
+      const key = closer === "}" ? this.between(from, this.at - 2) : undefined;
+      const value = this.value(depth + 1, indent);
+      if (!value) return undefined;
+      if (key) members.push({ key, value });
+      else items.push(value);
+    }
+    this.at++;
+    const span = this.spanFrom(start);
+    return closer === "}" ? { kind: "object", members, span } : { kind: "array", items, span };
+  }
+
+  /** Parses a string. Quotes are not escaped, so it ends at the `",` before a line indented as a sibling or closing bracket. */
+  private string(indent: string, outer: string | undefined): StringNode | undefined {
+    const start = this.at;
+    if (outer === undefined) return this.between(start, this.text.lastIndexOf('"', this.whole.end) + 1);
+    CLOSING.lastIndex = start + 1;
+    for (let found = CLOSING.exec(this.text); found && found.index < this.whole.end; found = CLOSING.exec(this.text)) {
+      const [, next, first = ""] = found;
+      if (next === ("]}".includes(first) ? outer : indent)) return this.between(start, (this.at = found.index + 1));
+      CLOSING.lastIndex = found.index + 1;
+    }
+    return undefined;
+  }
+
+  /** The string between two quotes, without JavaScript's escapes, or the JSON escapes that Jest before 29 put under those. */
+  private between(start: number, end: number): StringNode {
+    const { source } = this.whole;
+    const inner = verbatimSegment({ source, start: start + 1, end: end - 1 });
+    const isEscaped = typeof inner.part === "string" && inner.part.includes('\\\\"') && !/(?<!\\)"/.test(inner.part);
+    const escapes = stretchesOf(inner.part, isEscaped ? /\\\\(\\\\|")|\\[^]/g : /\\[^]/g);
+    const segments = splitSegment(inner, escapes, (text, span) => fixedSegment(text.slice(-1), span));
+    return joinSegments(segments, { source, start, end });
+  }
+
+  private match(pattern: RegExp): string | undefined {
+    pattern.lastIndex = this.at;
+    const found = pattern.exec(this.text)?.[0];
+    this.at += found?.length ?? 0;
+    return found;
+  }
+
+  private spanFrom(start: number): Span {
+    return { ...this.whole, start, end: this.at };
+  }
+}
+
+function parseSnapshots(source: Source): Snapshot[] {
+  const text = withLineFeeds(source.text);
+  const headers = [...text.matchAll(/^[ \t]*exports\[`((?:[^`\\]|\\.)*)`\] = `/gm)];
+  return headers.map(({ 0: header, 1: title = "", index }, position) => {
+    const end = text.lastIndexOf("`;", headers[position + 1]?.index ?? text.length);
+    const span = { source, start: index + header.length, end: Math.max(end, index + header.length) };
+    return { title, span, value: new Parser(span, text).value(0) };
+  });
+}
 
 export const UNSYNTHESISED = "CDK source with no synthesised template. Run `cdk synth`, then `policy-lint cdk.out`";
 
@@ -29,7 +139,7 @@ function isApp({ path: file, text }: Source): boolean {
 function dataIn(value: Node | undefined): Node | undefined {
   if (value?.kind !== "string") return value;
   if (!mentionsPolicy(value.written)) return undefined;
-  const tree = attempt(() => lazy.embeddedYaml().parseEmbeddedYaml(segmentsOf(value), value.span));
+  const tree = attempt(() => embeddedYaml().parseEmbeddedYaml(segmentsOf(value), value.span));
   return tree instanceof SyntaxFault ? undefined : tree;
 }
 

@@ -1,11 +1,24 @@
-// Reads the roles, users, groups and policies of IAM, and the permission sets of Identity Center, from a template.
+// Reads a template's roles, users, groups, policies and permission sets, with the trust policies that frameworks imply.
+import type { DeploymentBuilder } from "../../deployment/builder.js";
 import type { HolderType } from "../../deployment/model.js";
 import { everyItem, everyString, optionsOf } from "../../policy/branches.js";
+import { buildPolicy } from "../../policy/build.js";
 import type { Value } from "../../policy/model.js";
 import { both } from "../../policy/presence.js";
-import { onlyWhen, stringAt, valueAt, type Node } from "../../policy/tree.js";
+import { objectNode, onlyWhen, stringAt, stringNode, valueAt, type Node } from "../../policy/tree.js";
 import { SIZE_LIMITS } from "../../reference/limits.js";
+import type { ImpliedRole } from "../../reference/roles/implied.js";
+import type { Span } from "../../support/source.js";
+import { documentAround } from "../statements.js";
 import type { ResourceReading } from "./reading.js";
+
+/** Gives a role that SAM or Serverless makes its default trust policy. The policy is not linted, since nobody wrote it. */
+export function implyTrust(deployment: DeploymentBuilder, holder: string, { service }: ImpliedRole, span: Span): void {
+  const [Effect, Action, Service] = ["Allow", "sts:AssumeRole", service].map((text) => stringNode(text, span));
+  const statement = objectNode({ Effect, Action, Principal: objectNode({ Service }, span) }, span);
+  const origin = { name: `${holder}/trust`, kind: "trust", syntax: { format: "json" } } as const;
+  deployment.trust(holder, [buildPolicy(documentAround(statement), origin)]);
+}
 
 type IamHolder = Exclude<HolderType, "permission-set">;
 
@@ -63,11 +76,8 @@ function readPermissionSet(reading: ResourceReading): void {
     everyItem(node).flatMap((item) =>
       everyString(valueAt(item, "Name") ?? item).map((each) => onlyWhen(each, item.presence)),
     );
-  for (const policy of [
-    ...reading.strings("ManagedPolicies"),
-    ...namesIn(reading.at("CustomerManagedPolicyReferences")),
-  ])
-    deployment.attach(name, policy, presence);
+  const attached = [...reading.strings("ManagedPolicies"), ...namesIn(reading.at("CustomerManagedPolicyReferences"))];
+  for (const policy of attached) deployment.attach(name, policy, presence);
   for (const boundary of optionsOf(reading.at("PermissionsBoundary"))) {
     const named = valueAt(boundary, "ManagedPolicyArn") ?? valueAt(boundary, "CustomerManagedPolicyReference");
     for (const policy of namesIn(named)) deployment.bound(name, policy, both(presence, boundary.presence));

@@ -1,20 +1,21 @@
 // Reads SAM's resources. SAM makes a role for each function and state machine that is not given a `Role`.
 import type { BlindSpot } from "../../deployment/model.js";
 import { soleResource, valuesAt } from "../../deployment/resources.js";
+import { everyItem } from "../../policy/branches.js";
 import { operation, under, type Derivation } from "../../policy/derivation.js";
 import { computedFrom, derivationOf } from "../../policy/derive.js";
-import { everyItem } from "../../policy/branches.js";
 import { ALWAYS, both, type Presence } from "../../policy/presence.js";
 import {
   labelOf,
   membersOf,
-  stringAt,
   objectNode,
   onlyWhen,
+  stringAt,
   stringNode,
   valueAt,
   type Node,
 } from "../../policy/tree.js";
+import { SIZE_LIMITS } from "../../reference/limits.js";
 import {
   EVENT_SOURCES,
   FUNCTION_ROLE,
@@ -23,13 +24,11 @@ import {
   STATE_MACHINE_ROLE,
   type ImpliedRole,
 } from "../../reference/roles/implied.js";
-import { SIZE_LIMITS } from "../../reference/limits.js";
 import { collect } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
 import { looksLikePolicy } from "../documents.js";
-import { implyTrust } from "../implied.js";
 import { unknownString } from "../syntax/segments.js";
-import { readInlinePolicy } from "./iam.js";
+import { implyTrust, readInlinePolicy } from "./iam.js";
 import type { ResourceReading } from "./reading.js";
 
 const TEMPLATES = "SAM policy templates and connectors, whose statements SAM writes";
@@ -70,14 +69,8 @@ function addGrantingProperties(reading: ResourceReading): void {
   const { name, deployment, presence } = reading;
   const add = (what: string, node: Node, services: BlindSpot["services"], kind: BlindSpot["kind"]): void => {
     const derivation = (): Derivation => under(presence, operation(name, derivationOf(node)));
-    deployment.addBlindSpot({
-      cause: `what SAM grants for ${what} of ${code(name)}`,
-      span: node.span,
-      kind,
-      direction: "gives",
-      services,
-      derivation,
-    });
+    const cause = `what SAM grants for ${what} of ${code(name)}`;
+    deployment.addBlindSpot({ cause, span: node.span, kind, direction: "gives", services, derivation });
   };
   for (const [property, services] of GRANTING_PROPERTIES) {
     const value = reading.at(property);
@@ -87,12 +80,9 @@ function addGrantingProperties(reading: ResourceReading): void {
     const members = membersOf(valueAt(value, "Properties")).filter((each) => EVENT_SOURCES.has(each.key.written));
     const source = { kind: "object", members, span: value.span } as const;
     const isPolled = POLLED_EVENTS.has(stringAt(value, "Type") ?? "");
-    add(
-      `the event ${code(key.written)}`,
-      objectNode({ type: valueAt(value, "Type"), source }, value.span),
-      undefined,
-      isPolled || valueAt(value, "Properties", "SqsSubscription") ? "generator" : "permission",
-    );
+    const kind = isPolled || valueAt(value, "Properties", "SqsSubscription") ? "generator" : "permission";
+    const event = objectNode({ type: valueAt(value, "Type"), source }, value.span);
+    add(`the event ${code(key.written)}`, event, undefined, kind);
   }
 }
 

@@ -1,7 +1,7 @@
 // Reads a Serverless Framework file: its variables, the role that its functions share, and the roles of single functions.
 import { soleResource, valuesAt } from "../../deployment/resources.js";
 import { everyString } from "../../policy/branches.js";
-import { constant, operation } from "../../policy/derivation.js";
+import { constant, fromText, operation, STEPS, type Derivation } from "../../policy/derivation.js";
 import { derivationOf } from "../../policy/derive.js";
 import type { Policy, Syntax } from "../../policy/model.js";
 import { ALWAYS } from "../../policy/presence.js";
@@ -16,16 +16,74 @@ import {
   visit,
   type Node,
 } from "../../policy/tree.js";
-import { FRAMEWORK_GRANTS, FUNCTION_ROLE } from "../../reference/roles/implied.js";
 import { SIZE_LIMITS } from "../../reference/limits.js";
+import { FRAMEWORK_GRANTS, FUNCTION_ROLE } from "../../reference/roles/implied.js";
+import { collect, memoize, once } from "../../support/collections.js";
+import { UNKNOWN } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
 import type { Span } from "../../support/source.js";
 import { addDocument } from "../documents.js";
-import { implyTrust } from "../implied.js";
+import { withVariables } from "../filled-in.js";
 import type { Collector } from "../reader.js";
 import { documentAround } from "../statements.js";
 import { unknownString } from "../syntax/segments.js";
+import { implyTrust } from "./iam.js";
 import type { Resolver } from "./intrinsics.js";
+
+/** Matches a framework variable such as `${self:custom.x}`, which looks like an IAM policy variable. They may be nested. */
+const VARIABLE =
+  /(\$\{(?:(?:self|opt|env|sls|param|ssm|cf|git|output)[:.(]|file\(|s3:[^/}]+\/|aws:(?:region|accountId|partition)\b)(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})/;
+/** Matches one source within a variable. `${env:A, self:custom.b}` has two, of which the second is the fallback. */
+const SOURCE = /\b(?:(self|param|env):|file\(([^)]*)\):?)([^\s,}]*)/g;
+
+function within(parent: Derivation, keys: readonly string[]): Derivation {
+  return keys.reduce(
+    (whole, key) => operation(STEPS.index, whole, key.includes(UNKNOWN) ? { how: "a key" } : constant(key)),
+    parent,
+  );
+}
+
+/** The derivation of the value at a `self:` path. Where a key is unknown, the value may come from any member there. */
+function partAt(node: Node | undefined, keys: readonly string[]): Derivation {
+  const [key, ...rest] = keys;
+  if (key === undefined || node?.kind !== "object") return within(derivationOf(node), keys);
+  if (!key.includes(UNKNOWN)) return partAt(valueAt(node, key), rest);
+  return operation(
+    STEPS.object,
+    ...node.members.map((each) => operation(STEPS.member, derivationOf(each.key), partAt(each.value, rest))),
+  );
+}
+
+function sourceOf(root: Node | undefined, [, kind, file = "", path = ""]: RegExpExecArray): Derivation {
+  const keys = path.split(".").filter(Boolean);
+  if (kind === "self") return partAt(root, keys);
+  if (kind === "env") return operation(STEPS.environment, constant(path));
+  if (kind !== "param")
+    return within(operation(STEPS.file, file.includes(UNKNOWN) ? { how: file } : constant(file)), keys);
+  const byStage = collect(["params", "stages"], (section) => membersOf(valueAt(root, section)));
+  return operation(
+    STEPS.object,
+    ...collect(byStage, ({ key, value }) => {
+      const own = valueAt(value, "params", path) ?? valueAt(value, path);
+      return own && operation(STEPS.member, derivationOf(key), derivationOf(own));
+    }),
+  );
+}
+
+/** Turns each framework variable in a file into an unknown, whose derivation lets a comparison see when its sources change. */
+export function withFrameworkVariables(written: Node): Node {
+  const derive = memoize((source: string): Derivation => {
+    const from = once((): Derivation[] => {
+      const parts = source.slice("${".length, -1).split(VARIABLE);
+      const own = parts.map((part, index) => (index % 2 === 1 ? UNKNOWN : part)).join("");
+      const nested = parts.filter((_, index) => index % 2 === 1);
+      return [...[...own.matchAll(SOURCE)].map((match) => sourceOf(root, match)), ...nested.map(derive)];
+    });
+    return { ...fromText(source), from: () => from() ?? [] };
+  });
+  const root: Node = withVariables(written, VARIABLE, derive);
+  return root;
+}
 
 /** The settings of an event that affect only how it is delivered, and not who may invoke the function. */
 const TUNING =
@@ -53,20 +111,15 @@ function addCallers({ deployment }: Collector, name: string, settings: Node): vo
       each.kind === "object" ? { ...each, members: each.members.filter(({ key }) => !TUNING.test(key.written)) } : each,
     );
     const cause = `what the framework grants for the ${node === url ? "URL" : "events"} of ${code(name)}`;
-    deployment.addBlindSpot({
-      cause,
-      span: node.span,
-      kind: "permission",
-      derivation: () => operation(name, derivationOf(sources)),
-    });
+    const derivation = (): Derivation => operation(name, derivationOf(sources));
+    deployment.addBlindSpot({ cause, span: node.span, kind: "permission", derivation });
   }
 }
 
 /** Adds a blind spot for each setting that makes the framework add to the role. For `vpc`, only being set matters. */
 function addGrantingSettings({ deployment }: Collector, name: string, settings: Node): void {
-  for (const { key, value } of membersOf(settings).filter(
-    (each) => FRAMEWORK_GRANTS.get(each.key.written)?.isSetting,
-  )) {
+  for (const { key, value } of membersOf(settings)) {
+    if (!FRAMEWORK_GRANTS.get(key.written)?.isSetting) continue;
     const cause = `what the framework grants for ${code(key.written)} of ${code(name)}`;
     const what = key.written === "vpc" ? constant(true) : derivationOf(value);
     deployment.addBlindSpot({ cause, span: value.span, kind: "generator", derivation: () => operation(cause, what) });
@@ -128,12 +181,8 @@ export function readFrameworkRoles(into: Collector, root: Node, resolver: Resolv
     deployment.declare({ name, alias, type: "role", span: owner.span, deployedName, path, impliedActions });
     addResource(alias ?? name, "AWS::IAM::Role", owner.span, () => objectNode({ RoleName: deployedName }, owner.span));
     implyTrust(deployment, name, FUNCTION_ROLE, owner.span);
-    const boundary = setting(
-      owner,
-      "permissionsBoundary",
-      owner === provider ? "rolePermissionsBoundary" : "iamPermissionsBoundary",
-    );
-    for (const arn of everyString(boundary)) deployment.bound(name, arn);
+    const olderName = owner === provider ? "rolePermissionsBoundary" : "iamPermissionsBoundary";
+    for (const arn of everyString(setting(owner, "permissionsBoundary", olderName))) deployment.bound(name, arn);
     for (const arn of everyString(setting(owner, "managedPolicies", "iamManagedPolicies")))
       deployment.attach(name, arn);
   };

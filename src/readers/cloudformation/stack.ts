@@ -3,16 +3,58 @@ import { constant, operation, type Derivation, type VariableValue } from "../../
 import { derivationOf, derivedFrom, propertyText } from "../../policy/derive.js";
 import { ALWAYS, both, type Presence } from "../../policy/presence.js";
 import { unknownPart, type Part, type Reference, type Unknown } from "../../policy/text.js";
-import { itemsOf, membersOf, stringAt, toPlain, valueAt, type Node, type StringNode } from "../../policy/tree.js";
+import {
+  itemsOf,
+  membersOf,
+  stringAt,
+  stringNode,
+  toPlain,
+  valueAt,
+  type Member,
+  type Node,
+} from "../../policy/tree.js";
 import { cached, collect, once } from "../../support/collections.js";
+import { InputError } from "../../support/errors.js";
+import { code, codeList } from "../../support/phrases.js";
 import type { Span } from "../../support/source.js";
 import type { Budget } from "../budget.js";
 import { unwrap } from "../documents.js";
-import type { Filling } from "../given.js";
+import { nodeOfGiven, type Filling } from "../given.js";
 import { settingsIn } from "../settings.js";
 import { attempt, SyntaxFault } from "../syntax/fault.js";
-import { givenParameter, givenReference, listIn } from "./given.js";
+import { splitAt } from "../syntax/segments.js";
 import { knownText, Resolver, type Bindings, type Definitions } from "./intrinsics.js";
+
+/** References to these types say who holds which policy, so `--var` replaces them only inside policy documents. */
+const LINKED_TYPES = /^AWS::(IAM::(Role|User|Group|ManagedPolicy)|SSO::PermissionSet)$/;
+
+/** Splits the value of a list parameter at its commas, and trims each item, as CloudFormation does. */
+function listIn(node: Node): Node | undefined {
+  const known = knownText(node);
+  return splitAt(known === undefined ? node : stringNode(known.trim().replace(/\s*,\s*/g, ","), node.span), ",");
+}
+
+/** The value that the user gave for a parameter. Throws `InputError` if it is not among the `AllowedValues`. */
+function givenParameter(filling: Filling, name: string, parameter: Node): Node | undefined {
+  const [given, type = ""] = [filling.take(name), stringAt(parameter, "Type")];
+  // For an SSM parameter type, a parameter file holds the name of the SSM parameter, and not the value stored there.
+  if (!given || (given.file !== undefined && type.startsWith("AWS::SSM::Parameter::Value"))) return undefined;
+  const text = [given.value].flat().join();
+  const items = type.includes("List") ? text.split(",").map((item) => item.trim()) : undefined;
+  const allowed = collect(itemsOf(valueAt(parameter, "AllowedValues")), knownText);
+  const stray = allowed.length > 0 ? (items ?? [text]).find((item) => !allowed.includes(item)) : undefined;
+  if (stray !== undefined)
+    throw new InputError(`the parameter ${code(name)} takes ${codeList(allowed, 10, "or")}, not ${code(stray)}`);
+  return nodeOfGiven(items ?? text, parameter.span);
+}
+
+/** The value that the user gave for a pseudo parameter such as `AWS::Region`, a resource, or a resource's attribute. */
+function givenReference(filling: Filling, name: string, type: string | undefined, span: Span): Node | undefined {
+  if (LINKED_TYPES.test(type ?? "")) return undefined;
+  if (name.startsWith("AWS::")) filling.declare(name);
+  const given = filling.take(name);
+  return given && nodeOfGiven(given.value, span);
+}
 
 export interface StackResource {
   /** The resource's logical id, prefixed with those of the stacks that it is nested in: `Network/FlowLogRole`. */
@@ -30,7 +72,8 @@ export interface StackResource {
   readonly connectors?: Node | undefined;
 }
 
-export interface Placement {
+/** What a stack gets from outside its template: from its parent stack, the user and the reader. */
+interface StackContext {
   /** The text to put before each logical id, such as `Network/` in a nested stack. */
   readonly prefix: string;
   readonly presence: Presence;
@@ -57,10 +100,6 @@ const OPERATORS: ReadonlyMap<string, string> = new Map([
 
 const HOME_PARAMETERS = { partition: "AWS::Partition", region: "AWS::Region", account: "AWS::AccountId" };
 
-function byName(node: Node | undefined): Map<string, Node> {
-  return new Map(membersOf(node).map(({ key, value }) => [key.written, value]));
-}
-
 export class Stack implements Definitions {
   readonly resolver: Resolver = new Resolver(this);
   readonly budget: Budget;
@@ -81,11 +120,11 @@ export class Stack implements Definitions {
 
   constructor(
     readonly root: Node,
-    readonly placement: Placement,
+    readonly context: StackContext,
   ) {
-    this.budget = placement.budget;
+    this.budget = context.budget;
     this.mappings = valueAt(root, "Mappings");
-    this.parameters = byName(valueAt(root, "Parameters"));
+    this.parameters = new Map(membersOf(valueAt(root, "Parameters")).map(({ key, value }) => [key.written, value]));
   }
 
   resources(): StackResource[] {
@@ -93,15 +132,15 @@ export class Stack implements Definitions {
   }
 
   childOf(resource: StackResource): Stack | undefined {
-    return cached(this.children, resource, () => once(() => this.placement.nest(resource, this)))();
+    return cached(this.children, resource, () => once(() => this.context.nest(resource, this)))();
   }
 
   nameOf(id: string): string {
-    return this.placement.prefix + id;
+    return this.context.prefix + id;
   }
 
   labelOf(text: string, test: Derivation): string {
-    return this.placement.labelOf(text, test);
+    return this.context.labelOf(text, test);
   }
 
   labelOfCondition(name: string): string {
@@ -122,7 +161,7 @@ export class Stack implements Definitions {
   }
 
   discard(span: Span): void {
-    this.placement.understood.push(span);
+    this.context.understood.push(span);
   }
 
   lookUp(name: string, attribute?: string): Node | Partial<Unknown> {
@@ -137,7 +176,7 @@ export class Stack implements Definitions {
     if (!parameter && !refersTo) return { derivation: { how: `${own}.${attribute ?? ""}` } };
     if (!parameter) return (resource && attribute && this.attributeOf(resource, attribute)) || { refersTo };
     const [type = "", fallback] = [stringAt(parameter, "Type"), valueAt(parameter, "Default")];
-    const value = this.placement.given && (this.placement.given.get(name) ?? fallback);
+    const value = this.context.given && (this.context.given.get(name) ?? fallback);
     const derivation = this.derivationOfParameter(name, parameter);
     // For an SSM parameter type, `value` only names the SSM parameter in which the real value is stored.
     if (type.startsWith("AWS::SSM::Parameter::Value"))
@@ -166,7 +205,7 @@ export class Stack implements Definitions {
     parameter: Node | undefined,
     resource: StackResource | undefined,
   ): Node | undefined {
-    const { filling, isNested } = this.placement;
+    const { filling, isNested } = this.context;
     if (!filling) return undefined;
     if (parameter) return isNested ? undefined : givenParameter(filling, name, parameter);
     const isShared = name.startsWith("AWS::") && !name.startsWith("AWS::Stack");
@@ -179,7 +218,7 @@ export class Stack implements Definitions {
     return {
       how: this.nameOf(name),
       domain: allowed && collect(itemsOf(allowed), knownText),
-      settings: () => [...(fallback ? settingsIn(fallback, {}) : []), ...(this.placement.settingsOf?.(name) ?? [])],
+      settings: () => [...(fallback ? settingsIn(fallback, {}) : []), ...(this.context.settingsOf?.(name) ?? [])],
     };
   }
 
@@ -202,10 +241,10 @@ export class Stack implements Definitions {
     if (name !== "Fn::Equals") return derivationOf(resolver.resolve(node));
     // `Fn::Equals` compares its operands as text, so `true` equals `"true"`.
     const operands = args.map((arg) => resolver.resolve(arg));
-    return operation(
-      "==",
-      ...operands.map((each) => (each?.kind === "literal" ? constant(String(each.value)) : derivationOf(each))),
+    const asText = operands.map((each) =>
+      each?.kind === "literal" ? constant(String(each.value)) : derivationOf(each),
     );
+    return operation("==", ...asText);
   }
 
   private attributeOf(resource: StackResource, attribute: string): Node | undefined {
@@ -219,15 +258,7 @@ export class Stack implements Definitions {
     return child?.resolver.resolve(valueAt(child.root, "Outputs", attribute.slice("Outputs.".length), "Value"));
   }
 
-  private resourceOf({
-    key,
-    value,
-    resolver,
-  }: {
-    key: StringNode;
-    value: Node;
-    resolver: Resolver;
-  }): StackResource | undefined {
+  private resourceOf({ key, value, resolver }: Member & { resolver: Resolver }): StackResource | undefined {
     const type = stringAt(value, "Type");
     if (!type?.includes("::")) return undefined;
     const condition = stringAt(resolver.resolve(valueAt(value, "Condition")));
@@ -238,7 +269,7 @@ export class Stack implements Definitions {
       alias: (key.formula ?? key).written,
       type,
       span: value.span,
-      presence: holds === false ? undefined : both(this.placement.presence, own),
+      presence: holds === false ? undefined : both(this.context.presence, own),
       properties: once(() =>
         (condition ? resolver.assuming(condition, true) : resolver).resolve(valueAt(value, "Properties")),
       ),

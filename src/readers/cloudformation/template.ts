@@ -1,18 +1,21 @@
 // Finds the policies, and who holds each, in a CloudFormation, SAM or Serverless template and the stacks nested in it.
+import path from "node:path";
 import { soleResource } from "../../deployment/resources.js";
+import { optionsOf } from "../../policy/branches.js";
 import { under } from "../../policy/derivation.js";
 import { derivationOf } from "../../policy/derive.js";
 import type { Syntax } from "../../policy/model.js";
 import { ALWAYS } from "../../policy/presence.js";
-import { itemsOf, membersOf, objectNode, stringAt, valueAt, type Node } from "../../policy/tree.js";
+import { isOpaque, itemsOf, membersOf, objectNode, stringAt, valueAt, type Node } from "../../policy/tree.js";
 import { SIZE_LIMITS } from "../../reference/limits.js";
-import { textAt } from "../../support/source.js";
-import { Budget, LIMITS } from "../budget.js";
-import type { DataRoot } from "../data-file.js";
+import { causeOf, InputError } from "../../support/errors.js";
+import { textAt, type Source } from "../../support/source.js";
+import { Budget, LIMITS, OVER_BUDGET } from "../budget.js";
+import { dataReader, parseDataFile, type DataRoot } from "../data-file.js";
 import { addDocument, findDocuments, findIn, kindFromFileName } from "../documents.js";
 import { withVariables } from "../filled-in.js";
 import { formatOf } from "../formats.js";
-import type { Collector } from "../reader.js";
+import type { Collector, Files } from "../reader.js";
 import {
   carrierUse,
   grantsAccess,
@@ -23,14 +26,83 @@ import {
   withoutLabels,
 } from "../resource-policies.js";
 import { documentAround } from "../statements.js";
+import { attempt, SyntaxFault } from "../syntax/fault.js";
+import { embeddedYaml } from "../syntax/lazy.js";
+import { segmentsOf } from "../syntax/segments.js";
 import { IAM_READERS } from "./iam.js";
-import { Nesting, NESTING_TYPES } from "./nesting.js";
-import { parameterSettings } from "./parameter-files.js";
+import { knownText } from "./intrinsics.js";
+import { parameterSettings, parametersIn } from "./parameter-files.js";
 import { ResourceReading } from "./reading.js";
 import { addApiAuthorization, readConnectors, SAM_READERS, valuesOf } from "./sam.js";
-import { hasFrameworkVariables, isServerless, readFrameworkRoles } from "./serverless.js";
-import { withFrameworkVariables } from "./serverless-variables.js";
+import { hasFrameworkVariables, isServerless, readFrameworkRoles, withFrameworkVariables } from "./serverless.js";
 import { Stack, type StackResource } from "./stack.js";
+
+const NESTING_TYPES = /^AWS::(CloudFormation::Stack(Set)?|Serverless::Application)$/;
+
+function parametersOf(properties: Node | undefined): Map<string, Node> | undefined {
+  const isOverridden = itemsOf(valueAt(properties, "StackInstancesGroup")).some((group) =>
+    valueAt(group, "ParameterOverrides"),
+  );
+  return isOverridden ? undefined : parametersIn(valueAt(properties, "Parameters"));
+}
+
+/** Loads the templates of nested stacks and stack sets, when they are inline or in a local file. */
+class Nesting {
+  private count = 0;
+  /** The folder of each nested template, relative to the unit's folder. */
+  private readonly folders = new Map<Source, string>();
+  private readonly roots = new Map<Source, Node | undefined>();
+
+  constructor(
+    private readonly into: Collector,
+    private readonly files: Files | undefined,
+  ) {}
+
+  readonly nest = (resource: StackResource, parent: Stack): Stack | undefined => {
+    const { name, type, span, presence } = resource;
+    if (!NESTING_TYPES.test(type) || !presence) return undefined;
+    const properties = resource.properties();
+    try {
+      if (++this.count > LIMITS.children || name.split("/").length > LIMITS.depth) throw new InputError(OVER_BUDGET);
+      const root = this.templateOf(properties, span.source);
+      const context = {
+        ...parent.context,
+        prefix: `${name}/`,
+        presence,
+        given: parametersOf(properties),
+        settingsOf: undefined,
+        isNested: true,
+      };
+      return root && new Stack(root, context);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      this.into.passOver(span, `a nested template: ${causeOf(error)}`, () =>
+        under(presence, derivationOf(withoutLabels(properties))),
+      );
+      return undefined;
+    }
+  };
+
+  private templateOf(properties: Node | undefined, from: Source): Node | undefined {
+    const [body, ...otherBodies] = optionsOf(valueAt(properties, "TemplateBody"));
+    if (body && (isOpaque(body) || otherBodies.length > 0)) throw new InputError("its body is computed");
+    if (body?.kind === "string") {
+      const root = attempt(() => embeddedYaml().parseEmbeddedYaml(segmentsOf(body), body.span));
+      if (!(root instanceof SyntaxFault)) return root;
+      this.into.faults.push(root);
+      return undefined;
+    }
+    if (body) return body;
+    const location = knownText(valueAt(properties, "TemplateURL") ?? valueAt(properties, "Location"));
+    if (location === undefined || location.includes("://") || !this.files)
+      throw new InputError("it is not a local file");
+    const file = path.join(this.folders.get(from) ?? ".", location);
+    const source = this.files.read(file, from);
+    this.folders.set(source, path.dirname(file));
+    if (!this.roots.has(source)) this.roots.set(source, parseDataFile(source, this.into).roots[0]);
+    return this.roots.get(source);
+  }
+}
 
 /** Matches a placeholder such as `{bucket_arn}`, which a custom resource's handler fills in. */
 const HANDLERS_PLACEHOLDER = /((?<![${])\{\w+\})/;
@@ -42,7 +114,7 @@ function apiPoliciesIn(node: Node | undefined): Node[] {
 }
 
 /** Reads a resource of a type that has no reader of its own, by searching it for properties that are named like policies. */
-function search(reading: ResourceReading): void {
+function searchForPolicies(reading: ResourceReading): void {
   const { type, span } = reading.resource;
   const [properties, use] = [reading.resource.properties(), carrierUse(type)];
   const isCertain = (name: string): boolean => use !== undefined && /^(PolicyDocument|KeyPolicy)$/.test(name);
@@ -71,7 +143,7 @@ function readResource(reading: ResourceReading): void {
   else if (type === "AWS::Organizations::Policy") {
     const use = organizationsUse(stringAt(reading.at("Type")), reading.at("Content"));
     if (use) reading.add(reading.at("Content"), use);
-  } else search(reading);
+  } else searchForPolicies(reading);
   if (!type.startsWith("AWS::Serverless::")) return;
   for (const document of apiPoliciesIn(reading.resource.properties())) reading.add(document, API_POLICY);
   readConnectors(reading);
@@ -175,3 +247,10 @@ export function readTemplate(
   }
   return true;
 }
+
+const SIGNATURE = {
+  json: /"(Resources|provider)"/,
+  yaml: /\bType["']?\s*:\s*["']?AWS::|\bAWSTemplateFormatVersion\b|^[ \t]*["']?provider["']?\s*:/m,
+};
+
+export const cloudFormationReader = dataReader("CloudFormation", SIGNATURE, readTemplate);

@@ -10,7 +10,7 @@ import { formatOf } from "../formats.js";
 import type { Collector, Reader } from "../reader.js";
 import { documentAround } from "../statements.js";
 
-const MARKS = { json: /./s, yaml: /\b(Statement|Effect)["']?\s*:|\bVersion["']?\s*:\s*["']?20(12|08)-10/ };
+const SIGNATURE = { json: /./s, yaml: /\b(Statement|Effect)["']?\s*:|\bVersion["']?\s*:\s*["']?20(12|08)-10/ };
 const UNRENDERED = "a template that is not JSON until it is rendered. Lint the rendered text";
 const DEEP_NESTING = /^([[{]("[^"]{0,40}"\s*:)?\s*){200}/;
 const INTRINSIC_FUNCTION = /Fn::|"Ref"|\bRef:|![A-Z]/;
@@ -41,6 +41,6 @@ function readDocument(into: Collector, { root, format, name, kind }: DataRoot): 
   return true;
 }
 
-const reader = dataReader("policy document", MARKS, readDocument);
+const reader = dataReader("policy document", SIGNATURE, readDocument);
 
 export const documentReader: Reader = { ...reader, isOwn: (source) => reader.isOwn(source) || isSuspect(source) };

@@ -17,10 +17,8 @@ interface Role {
   readonly isForAccount: boolean;
 }
 
-/** Turns each shell variable, such as `$ACCOUNT_ID`, into an unknown. These files are commonly passed through `envsubst`. */
-function withShellVariables(root: Node): Node {
-  return withVariables(root, /(\$(?!LATEST\b)[A-Z][A-Z\d_]+)/);
-}
+/** Matches a shell variable, such as `$ACCOUNT_ID`. These files are commonly passed through `envsubst`. */
+const SHELL_VARIABLE = /(\$(?!LATEST\b)[A-Z][A-Z\d_]+)/;
 
 function rolesIn(root: Node): Role[] {
   const listed = (node: Node | undefined, list: string, settingsOf = (item: Node): Node | undefined => item): Role[] =>
@@ -53,10 +51,8 @@ function readRole(into: Collector, { name, settings, isForAccount }: Role, forma
   const origin = { name, kind: "identity", syntax: { format, needsSub: true }, sizeLimit: SIZE_LIMITS.role } as const;
   if (document) deployment.attach(name, addDocument(into, resolveAlone(document), origin));
   for (const arn of arns) deployment.attach(name, arn);
-  for (const arn of everyString(
-    first("permissionsBoundary", "permissionsBoundaryARN", "instanceRolePermissionsBoundary"),
-  ))
-    deployment.bound(name, arn);
+  const boundary = first("permissionsBoundary", "permissionsBoundaryARN", "instanceRolePermissionsBoundary");
+  for (const arn of everyString(boundary)) deployment.bound(name, arn);
   if (!presets) return;
   const cause = `the policies that eksctl writes for ${code(name)}`;
   deployment.addBlindSpot({ cause, span: presets.span, kind: "generator", derivation: () => derivationOf(presets) });
@@ -64,7 +60,7 @@ function readRole(into: Collector, { name, settings, isForAccount }: Role, forma
 
 function readCluster(into: Collector, { root, format }: DataRoot): boolean {
   if (!stringAt(root, "apiVersion")?.startsWith("eksctl.io/")) return false;
-  for (const role of rolesIn(withShellVariables(root))) readRole(into, role, format);
+  for (const role of rolesIn(withVariables(root, SHELL_VARIABLE))) readRole(into, role, format);
   return true;
 }
 

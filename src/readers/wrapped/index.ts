@@ -93,6 +93,6 @@ function readWrapped(into: Collector, data: DataRoot): boolean {
   return true;
 }
 
-const MARKS = { json: /./s, yaml: /\b(Statement|effect|actions)["']?\s*:/i };
+const SIGNATURE = { json: /./s, yaml: /\b(Statement|effect|actions)["']?\s*:/i };
 
-export const wrappedReader = dataReader("JSON or YAML that wraps policies", MARKS, readWrapped);
+export const wrappedReader = dataReader("JSON or YAML that wraps policies", SIGNATURE, readWrapped);
