@@ -1,18 +1,31 @@
-// The resources of IAM and Identity Center.
+// Reads a template's roles, users, groups, policies and permission sets, with the trust policies that frameworks imply.
+import type { DeploymentBuilder } from "../../deployment/builder.js";
 import type { HolderType } from "../../deployment/model.js";
 import { everyItem, everyString, optionsOf } from "../../policy/branches.js";
+import { buildPolicy } from "../../policy/build.js";
 import type { Value } from "../../policy/model.js";
 import { both } from "../../policy/presence.js";
-import { onlyWhen, stringAt, valueAt, type Node } from "../../policy/tree.js";
+import { objectNode, onlyWhen, stringAt, stringNode, valueAt, type Node } from "../../policy/tree.js";
 import { SIZE_LIMITS } from "../../reference/limits.js";
+import type { ImpliedRole } from "../../reference/roles/implied.js";
+import type { Span } from "../../support/source.js";
+import { documentAround } from "../statements.js";
 import type { ResourceReading } from "./reading.js";
+
+/** Gives a role that SAM or Serverless makes its default trust policy. The policy is not linted, since nobody wrote it. */
+export function implyTrust(deployment: DeploymentBuilder, holder: string, { service }: ImpliedRole, span: Span): void {
+  const [Effect, Action, Service] = ["Allow", "sts:AssumeRole", service].map((text) => stringNode(text, span));
+  const statement = objectNode({ Effect, Action, Principal: objectNode({ Service }, span) }, span);
+  const origin = { name: `${holder}/trust`, kind: "trust", syntax: { format: "json" } } as const;
+  deployment.trust(holder, [buildPolicy(documentAround(statement), origin)]);
+}
 
 type IamHolder = Exclude<HolderType, "permission-set">;
 
 const NOUNS = { role: "Role", group: "Group", user: "User" } as const;
 const IAM_HOLDERS = Object.keys(NOUNS) as IamHolder[];
 
-/** One item of `Policies`. One without a `PolicyName` is known by its position. */
+/** Reads one item of a holder's `Policies`. An item without a `PolicyName` is named by its position in the list. */
 export function readInlinePolicy(reading: ResourceReading, type: IamHolder, item: Node, index: number): void {
   const named = valueAt(item, "PolicyName");
   const suffix = `/${stringAt(named) ?? index + 1}`;
@@ -63,11 +76,8 @@ function readPermissionSet(reading: ResourceReading): void {
     everyItem(node).flatMap((item) =>
       everyString(valueAt(item, "Name") ?? item).map((each) => onlyWhen(each, item.presence)),
     );
-  for (const policy of [
-    ...reading.strings("ManagedPolicies"),
-    ...namesIn(reading.at("CustomerManagedPolicyReferences")),
-  ])
-    deployment.attach(name, policy, presence);
+  const attached = [...reading.strings("ManagedPolicies"), ...namesIn(reading.at("CustomerManagedPolicyReferences"))];
+  for (const policy of attached) deployment.attach(name, policy, presence);
   for (const boundary of optionsOf(reading.at("PermissionsBoundary"))) {
     const named = valueAt(boundary, "ManagedPolicyArn") ?? valueAt(boundary, "CustomerManagedPolicyReference");
     for (const policy of namesIn(named)) deployment.bound(name, policy, both(presence, boundary.presence));
@@ -80,7 +90,7 @@ function readMembers(reading: ResourceReading): void {
       reading.deployment.join({ type: "user", value: user }, { type: "group", value: group }, reading.presence);
 }
 
-/** A managed policy's document is read last, once every attachment has said what kind it is. */
+/** The reader for each resource type. `readTemplate` reads a managed policy's document later, once its kind is known. */
 export const IAM_READERS: ReadonlyMap<string, (reading: ResourceReading) => void> = new Map([
   ...IAM_HOLDERS.flatMap((type): [string, (reading: ResourceReading) => void][] => [
     [`AWS::IAM::${NOUNS[type]}`, (reading) => readHolder(reading, type)],

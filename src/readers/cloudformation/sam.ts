@@ -1,20 +1,21 @@
-// SAM's resources, which make a role unless they are given one.
+// Reads SAM's resources. SAM makes a role for each function and state machine that is not given a `Role`.
 import type { BlindSpot } from "../../deployment/model.js";
 import { soleResource, valuesAt } from "../../deployment/resources.js";
+import { everyItem } from "../../policy/branches.js";
 import { operation, under, type Derivation } from "../../policy/derivation.js";
 import { computedFrom, derivationOf } from "../../policy/derive.js";
-import { everyItem } from "../../policy/branches.js";
 import { ALWAYS, both, type Presence } from "../../policy/presence.js";
 import {
   labelOf,
   membersOf,
-  stringAt,
   objectNode,
   onlyWhen,
+  stringAt,
   stringNode,
   valueAt,
   type Node,
 } from "../../policy/tree.js";
+import { SIZE_LIMITS } from "../../reference/limits.js";
 import {
   EVENT_SOURCES,
   FUNCTION_ROLE,
@@ -23,18 +24,16 @@ import {
   STATE_MACHINE_ROLE,
   type ImpliedRole,
 } from "../../reference/roles/implied.js";
-import { SIZE_LIMITS } from "../../reference/limits.js";
 import { collect } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
 import { looksLikePolicy } from "../documents.js";
-import { implyTrust } from "../implied.js";
 import { unknownString } from "../syntax/segments.js";
-import { readInlinePolicy } from "./iam.js";
+import { implyTrust, readInlinePolicy } from "./iam.js";
 import type { ResourceReading } from "./reading.js";
 
 const TEMPLATES = "SAM policy templates and connectors, whose statements SAM writes";
 
-/** When `Role` comes to nothing. Undefined for never. */
+/** The conditions under which the `Role` property is unset, so that SAM makes a role. Undefined if it is always set. */
 function whenUnset(role: Node | undefined): Presence | undefined {
   if (role?.kind !== "choice") return role ? undefined : ALWAYS;
   const unset = role.options.map(whenUnset);
@@ -65,19 +64,13 @@ function readPolicy(reading: ResourceReading, item: Node, index: number): void {
   }
 }
 
-/** SAM adds permissions for these, to the role or to whatever calls the resource. */
+/** Adds a blind spot for each property and event for which SAM grants access, to the role or to the resource's caller. */
 function addGrantingProperties(reading: ResourceReading): void {
   const { name, deployment, presence } = reading;
   const add = (what: string, node: Node, services: BlindSpot["services"], kind: BlindSpot["kind"]): void => {
     const derivation = (): Derivation => under(presence, operation(name, derivationOf(node)));
-    deployment.addBlindSpot({
-      cause: `what SAM grants for ${what} of ${code(name)}`,
-      span: node.span,
-      kind,
-      direction: "gives",
-      services,
-      derivation,
-    });
+    const cause = `what SAM grants for ${what} of ${code(name)}`;
+    deployment.addBlindSpot({ cause, span: node.span, kind, direction: "gives", services, derivation });
   };
   for (const [property, services] of GRANTING_PROPERTIES) {
     const value = reading.at(property);
@@ -87,12 +80,9 @@ function addGrantingProperties(reading: ResourceReading): void {
     const members = membersOf(valueAt(value, "Properties")).filter((each) => EVENT_SOURCES.has(each.key.written));
     const source = { kind: "object", members, span: value.span } as const;
     const isPolled = POLLED_EVENTS.has(stringAt(value, "Type") ?? "");
-    add(
-      `the event ${code(key.written)}`,
-      objectNode({ type: valueAt(value, "Type"), source }, value.span),
-      undefined,
-      isPolled || valueAt(value, "Properties", "SqsSubscription") ? "generator" : "permission",
-    );
+    const kind = isPolled || valueAt(value, "Properties", "SqsSubscription") ? "generator" : "permission";
+    const event = objectNode({ type: valueAt(value, "Type"), source }, value.span);
+    add(`the event ${code(key.written)}`, event, undefined, kind);
   }
 }
 
@@ -125,7 +115,7 @@ function readRole(whole: ResourceReading, implied: ImpliedRole): void {
   policies.forEach((item, index) => readPolicy(reading, item, index));
 }
 
-/** SAM writes an API's resource policy from its lists of accounts and addresses. Custom statements are read as they are. */
+/** Adds a blind spot for the resource policy that SAM generates from an API's allow and deny lists of accounts or IPs. */
 export function addApiAuthorization(reading: ResourceReading): void {
   const { name, into, presence } = reading;
   const events = membersOf(reading.at("Events")).map(({ value }) => valueAt(value, "Properties", "Auth"));
@@ -142,7 +132,7 @@ export function addApiAuthorization(reading: ResourceReading): void {
   }
 }
 
-/** A connector is a resource of its own, or sits beside another's properties. */
+/** Adds a blind spot for SAM connectors: an `AWS::Serverless::Connector`, or the `Connectors` of another resource. */
 export function readConnectors({ into, resource }: ResourceReading): void {
   const connectors = resource.type === "AWS::Serverless::Connector" ? resource.properties() : resource.connectors;
   if (!connectors) return;
