@@ -1,4 +1,4 @@
-// How actions can be scoped, and how a policy scopes them today.
+// Gathers what `explain` prints: how each action can be limited by ARN or by tag, and how a given policy limits it.
 import { actionsOf, listedEntries, targetsOf } from "../access/grants/actions.js";
 import { grantOf, type Grant } from "../access/grants/grants.js";
 import { resourcesFor } from "../access/resources/of-type.js";
@@ -37,13 +37,13 @@ export interface ActionFacts {
     tagKeys: string[];
     conditionKeys: string[];
   }[];
-  /** The keys of the call as a whole, beside the global ones. */
+  /** The condition keys that AWS lists for the action itself, as opposed to its resource types. Global keys are left out. */
   conditionKeys: string[];
   caveats: string[];
-  /** The calls that a tag condition would stop. */
+  /** Warnings about legitimate calls that a tag condition on this action would deny. */
   cautions: string[];
   citations: Citation[];
-  /** For a file: the statements that allow it. */
+  /** The statements that allow the action. Set only when a policy file is explained. */
   grants?: {
     file: string;
     line: number;
@@ -54,7 +54,7 @@ export interface ActionFacts {
   }[];
 }
 
-/** One entry of a policy, for the table. */
+/** A table row for one `Action` entry: how the policy limits the entry (`today`), and how it `could` be limited. */
 export interface Row {
   readonly entry: string;
   readonly today: string;
@@ -63,9 +63,9 @@ export interface Row {
 }
 
 export interface Explanation {
-  /** Those asked for by name. */
+  /** The actions that the user named on the command line. */
   readonly named: readonly ActionFacts[];
-  /** Only with `--in`. */
+  /** How the policies under the `--in` paths grant each action. Undefined without that flag. */
   readonly precedents?: readonly Precedent[] | undefined;
   readonly tables: readonly {
     readonly policy: Policy;
@@ -74,7 +74,7 @@ export interface Explanation {
   }[];
 }
 
-/** Where a tag condition that the reference allows would stop calls, whoever the holder is. */
+/** Warns of calls that a tag condition would deny for any holder, even though AWS lists a tag key for the action. */
 function tagCautionsOf(action: Action): string[] {
   const always = untaggableCasesOf(action).find(
     ({ assumedBy, alongside, markedBy }) => !(assumedBy ?? alongside ?? markedBy),
@@ -145,7 +145,7 @@ function scopeOf(statement: Statement, actions: readonly Action[]): string[] {
   return unique((fitting ?? []).map(({ written }) => written));
 }
 
-/** What the policy's `Deny` statements do to an `Allow` of these actions. */
+/** A clause that says whether the policy's `Deny` statements cancel or narrow `statement`. Empty if they do neither. */
 function denialOf(policy: Policy, statement: Statement, actions: readonly Action[]): string {
   const grantsAgainst = (policies: readonly Policy[]): Grant[] =>
     collect(actions, (action) => collect(targetsOf(action), (target) => grantOf(policies, statement, action, target)));

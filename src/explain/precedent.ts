@@ -1,4 +1,4 @@
-// How a set of policies grants an action: the patterns that they use, commonest first, with copies counted once.
+// Finds precedent for an action: the ways in which existing policies already grant it, commonest first.
 import path from "node:path";
 import { actionsOf, listedEntries } from "../access/grants/actions.js";
 import { conditionsMeet, keyOf } from "../access/conditions/strictness.js";
@@ -12,7 +12,7 @@ import type { Config } from "../workspace/config.js";
 import { compareVersions, copyKeyOf } from "../workspace/families.js";
 import type { LoadedFile } from "../workspace/files.js";
 
-/** One statement's grant of one action, on all of its types. */
+/** One statement that allows the action, with its grants on all of the action's resource types. */
 export interface Use {
   readonly file: string;
   readonly absolute: string;
@@ -20,26 +20,26 @@ export interface Use {
   readonly policy: Policy;
   readonly statement: Statement;
   readonly grants: Some<Grant>;
-  /** The statement's own, and those that a `Deny` imposes on all of it. */
+  /** The statement's conditions, plus any that a `Deny` imposes on every one of `grants`. */
   readonly conditions: readonly Condition[];
   readonly resources: readonly string[];
-  /** It names its resources, short of all that there are of a type. */
+  /** True if the statement names particular resources, such as `table/orders`, and not `*` or `table/*`. */
   readonly isScoped: boolean;
-  /** It lists the action by name, and so its author chose to grant it. */
+  /** True if the `Action` entry matches only this action, so the author chose it and no broad wildcard swept it in. */
   readonly isNamed: boolean;
 }
 
-/** A use, and the same in the other copies of its policy. The latest version comes first. */
+/** The uses of an action in all copies of one policy (`v2/node.json`, `v1/node.json`), latest version first. */
 export type Copies = Some<Use>;
 
-/** Uses whose conditions mean the same, and that either all name their resources or all do not. */
+/** One way to grant an action: uses with equivalent conditions, which all name particular resources or all do not. */
 export interface Pattern {
   readonly policies: Some<Copies>;
 }
 
 function usesIn({ path: file, absolute, policies }: LoadedFile, action: Action): Use[] {
   return collect(policies, (policy) => {
-    // A boundary and an SCP grant nothing.
+    // A permissions boundary or an SCP only limits access, so its `Allow` statements are no precedent for a grant.
     const grants =
       policy.kind === "boundary" || policy.kind === "scp" ? [] : grantsOf([policy], action).filter(mayWork);
     return [...groupBy(grants, ({ statement }) => statement)].map(([statement, own]): Use => {
@@ -66,7 +66,7 @@ export function meets({ statement, conditions }: Use, wanted: Condition): boolea
   return conditionsMeet(statement, conditions, wanted);
 }
 
-/** Each item joins the first group whose first member it is like. */
+/** Groups items by likeness: each item joins the first group whose first member `isLike` it, or starts a new group. */
 function cluster<T>(items: readonly T[], isLike: (first: T, item: T) => boolean): [T, ...T[]][] {
   const groups: [T, ...T[]][] = [];
   for (const item of items) {
@@ -81,7 +81,11 @@ const entriesOf = memoizeWeakly(
   ({ statements }: Policy) => new Set(collect(statements, listedEntries).map(({ written }) => written.toLowerCase())),
 );
 
-/** Outside a family, namesakes are copies only if most of their actions are the same: many a file is `policy.json`. */
+/**
+ * Whether two policies with the same file name are copies. They are if the configuration lists their folders as
+ * versions of one another, or if most of their actions agree. The name alone is too weak, since many files are
+ * `policy.json`.
+ */
 function isCopy(a: Use, b: Use, config: Config): boolean {
   const key = copyKeyOf(config, a.absolute);
   if (key !== undefined && key === copyKeyOf(config, b.absolute)) return true;
@@ -107,7 +111,7 @@ export function patternsOf(uses: readonly Use[], config: Config): Pattern[] {
     JSON.stringify(
       conditions.map(({ operator, name, values }) => [operator, name, values.map(({ written }) => written)]),
     );
-  // The engine is asked only about those that are written differently.
+  // Comparing conditions by meaning is slow, so uses whose conditions have the same text are grouped first.
   const alike = [...groupBy(uses, outlineOf).values()].flatMap((own) =>
     cluster([...groupBy(own, textOf).values()], ([a], [b]) => isAsStrict(a, b) && isAsStrict(b, a)),
   );
@@ -130,7 +134,7 @@ export interface Precedent {
   readonly patterns: readonly Pattern[];
 }
 
-/** `files` may load one unit at a time. Only the policies that grant one of the actions are kept. */
+/** Finds the uses of each action. `files` is walked once and not kept, so the caller may load one unit at a time. */
 export function usesOfEach(files: Iterable<LoadedFile>, actions: readonly Action[]): Map<Action, Use[]> {
   const uses = new Map(actions.map((action): [Action, Use[]] => [action, []]));
   for (const file of files) for (const [action, own] of uses) own.push(...usesIn(file, action));

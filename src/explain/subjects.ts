@@ -1,4 +1,4 @@
-// What the user asks `explain` about: actions, files, or both.
+// Runs `explain` on its command-line arguments, each of which is an action such as `s3:Get*` or a path.
 import { existsSync } from "node:fs";
 import { withPools } from "../deployment/pool.js";
 import { findAction } from "../reference/aws/actions.js";
@@ -16,7 +16,7 @@ function isAction(subject: string): boolean {
   return /^[\w*?-]+:[\w*?]+$/.test(subject) && !existsSync(subject);
 }
 
-/** A policy that does not parse sets no precedent, and is no reason to withhold the rest. */
+/** Finds how the policies under `paths` grant the actions `ids`. A policy that does not parse is skipped with a notice. */
 function precedentsIn(
   paths: readonly string[],
   ids: readonly string[],
@@ -24,14 +24,14 @@ function precedentsIn(
 ): { precedents: Precedent[]; errors: string[]; notices: string[] } {
   const { files, errors } = loadPaths(paths, workspace);
   const uses = [...usesOfEach(files, unique(collect(ids, findAction)))];
-  // A wildcard names many actions that nothing grants, and a path that was not read may grant any.
+  // Report "nothing grants this action" only for a few actions (a wildcard has too many), and only if all paths were read.
   const precedents = uses
     .filter(([, own]) => own.length > 0 || (uses.length <= MAX_UNUSED && errors.length === 0))
     .map(([action, own]) => ({ action, patterns: patternsOf(own, workspace.config) }));
   return { precedents, errors, notices: faultsOf(files).map((fault) => `${fault} It was left out.`) };
 }
 
-/** The configuration is read only when a file is named. `within` are the paths in which to look for precedent. */
+/** `within` has the `--in` paths, to search for precedent. If no path at all is given, the configuration is not read. */
 export function explainSubjects(
   subjects: readonly string[],
   options: WorkspaceOptions & TreeOptions,

@@ -1,16 +1,16 @@
-// Our corrections to the reference data, each with its reason. Rules hold none of their own.
+// Our corrections to AWS's service authorization reference, each with its reason. They belong here, never in a rule.
 import { collect, groupBy, memoize, unique } from "../support/collections.js";
 import { matches } from "../support/wildcard.js";
 
 export interface Correction {
-  /** What it applies to: actions, services, keys or `service:type`, by table. Wildcards work. */
+  /** Patterns for what is corrected. Depending on the table, these match actions, services, keys or `service:type`. */
   readonly of: readonly string[];
-  /** What it adds. A table that only marks things leaves this out. */
+  /** The values that the reference is missing. Omitted in tables where being listed is the whole correction. */
   readonly add?: readonly string[];
   readonly reason: string;
 }
 
-/** What a table adds for `subject`; for an entry that adds nothing, its reason. */
+/** The `add` values of every correction in `table` that matches `subject`. A correction without `add` gives its `reason`. */
 export function lookUp(table: readonly Correction[], subject: string): string[] {
   const wanted = subject.toLowerCase();
   const { byService, general } = indexOf(table);
@@ -21,7 +21,7 @@ export function lookUp(table: readonly Correction[], subject: string): string[] 
   return found ? collect(unique(found), ({ add, reason }) => add ?? reason) : [];
 }
 
-/** Every action is looked up, and few services have corrections. */
+/** Groups a table's patterns by service, so that looking up an action tests only the few patterns that could match it. */
 const indexOf = memoize((table: readonly Correction[]) => {
   const rows = table.flatMap((correction) =>
     correction.of.map((pattern) => ({ pattern: pattern.toLowerCase(), correction })),
@@ -31,7 +31,7 @@ const indexOf = memoize((table: readonly Correction[]) => {
   return { general, byService: new Map([...groups].map(([service, own]) => [service, [...own, ...general]])) };
 });
 
-/** Types that an action takes although its row omits them. One of another service is written `service:type`. */
+/** Resource types that an action accepts although the reference omits them. Another service's type is `service:type`. */
 export const EXTRA_RESOURCE_TYPES: readonly Correction[] = [
   {
     of: ["ec2:*ResourcePolicy"],
@@ -70,7 +70,7 @@ export const EXTRA_RESOURCE_TYPES: readonly Correction[] = [
   { of: ["mgn:TagResource"], add: ["NetworkMigrationDefinitionResource"], reason: "AWS's own policies tag this type." },
 ];
 
-/** Further shapes of a type's ARN, by `service:type`. */
+/** ARN formats that the reference omits, keyed by `service:type`. Most are for resources that AWS itself owns. */
 export const EXTRA_ARNS: readonly Correction[] = [
   ...["document", "automation-definition"].map((type) => ({
     of: [`ssm:${type}`],
@@ -129,7 +129,7 @@ export const EXTRA_ARNS: readonly Correction[] = [
   },
 ];
 
-/** Actions that work on more ARNs than the reference lists. The reason is shown to the user. */
+/** Actions that accept more kinds of ARN than the reference lists. The reason is shown to the user. */
 export const INCOMPLETE_RESOURCE_TYPES: readonly Correction[] = [
   { of: ["dynamodb:ListStreams"], reason: "The DynamoDB guide scopes this action to a table's streams." },
   { of: ["ssmmessages:*"], reason: "The Session Manager guide scopes this action to session ARNs." },
@@ -170,7 +170,7 @@ export const INCOMPLETE_RESOURCE_TYPES: readonly Correction[] = [
   },
 ];
 
-/** Actions without a type for which no ARN but `*` is known to work. */
+/** Services' actions for which "no resource type" in the reference can be trusted to mean that only `"*"` works. */
 export const STAR_ONLY_ACTIONS: readonly Correction[] = [
   {
     of: [
@@ -195,7 +195,7 @@ export const STAR_ONLY_ACTIONS: readonly Correction[] = [
   },
 ];
 
-/** Keys that a service has although its table omits them. `aws` holds the global ones. */
+/** Condition keys that a service has although the reference omits them. Global keys go under the service `aws`. */
 export const EXTRA_KEYS: readonly Correction[] = [
   {
     of: ["aws"],
@@ -206,7 +206,7 @@ export const EXTRA_KEYS: readonly Correction[] = [
   { of: ["iot"], add: ["iot:JobId"], reason: "Listed on the IoT Jobs DataPlane page." },
 ];
 
-/** Keys that an action may carry although its row omits them. */
+/** Condition keys that an action's requests may carry although the reference does not list them for that action. */
 export const EXTRA_ACTION_KEYS: readonly Correction[] = [
   ...Object.entries({
     "a4b:*": ["a4b:*"],
@@ -234,19 +234,19 @@ export const EXTRA_ACTION_KEYS: readonly Correction[] = [
   },
 ];
 
-/** The page that lists the keys of a prefix that is not a service. */
+/** For a condition key prefix that is not a service, such as `identitycenter`, the service whose page lists its keys. */
 export const KEY_HOMES: readonly Correction[] = [
   { of: ["catalog"], add: ["aws-marketplace"], reason: "Listed on the Marketplace Catalog page." },
   { of: ["cognito-identity-*auth"], add: ["cognito-identity"], reason: "Listed on the Cognito Identity page." },
   { of: ["identitycenter"], add: ["sso"], reason: "Listed on the IAM Identity Center page." },
 ];
 
-/** Actions that we never advise to condition on tags. */
+/** Actions for which we never advise a tag condition, even though the reference lists a tag key. */
 export const NOT_TAG_CONDITIONABLE: readonly Correction[] = [
   { of: ["iam:PassRole"], reason: "AWS warns that tag conditions on PassRole are unreliable." },
 ];
 
-/** Services whose tag conditions are opt-in or partial. The reason is shown to the user. */
+/** Services in which tag conditions must be switched on, or work only in part. The reason is shown to the user. */
 export const TAG_CAVEATS: readonly Correction[] = [
   { of: ["s3"], reason: "S3 ignores tag conditions on a bucket until they are enabled for that bucket." },
   { of: ["dynamodb"], reason: "DynamoDB's tag conditions are off in some accounts, and then see no tags." },
@@ -278,13 +278,13 @@ export const UNLISTED_ACTIONS: readonly Correction[] = [
   },
 ];
 
-/** Keys whose value in a request can be a literal `*`. */
+/** Condition keys whose value in a request can be a literal `*`, so that `StringEquals` with `*` is no mistake. */
 export const LITERAL_STAR_KEYS: readonly Correction[] = [
   { of: ["s3:if-none-match", "s3:if-match"], reason: "A conditional write sends `*` as the value of this header." },
   { of: ["lambda:Principal"], reason: "A permission for everyone has the principal `*`." },
 ];
 
-/** Create actions that set tags without a check of the tagging action. */
+/** Actions that can tag what they create without the caller also having a tagging action such as `TagResource`. */
 export const TAGS_WITHOUT_PERMISSION: readonly Correction[] = [
   {
     of: [

@@ -1,14 +1,15 @@
-// Size limits from the IAM, Organizations, S3 and KMS guides.
+// The most characters that AWS allows in each kind of policy. Source: the IAM, Organizations, S3 and KMS guides.
 
 export interface SizeLimit {
   readonly characters: number;
-  /** "a managed policy" */
+  /** What the limit applies to, worded for a message, such as "a managed policy". */
   readonly of: string;
-  /** Inline policies share their limit with the holder's other inline policies. */
+  /** True if the limit is on the total size of all the inline policies of one role, user or group. */
   readonly isShared?: boolean;
   /**
-   * Organizations counts white space as it is sent. This is the length of the text where a template sends text, and
-   * otherwise how the JSON is written out. It is `unknown` for a file by itself, which the console would minify.
+   * Set for Organizations policies, in which white space counts towards the limit. A number is the length of the text
+   * that the template sends. `compact` and `indented` say how the deploying tool writes the JSON. `unknown` is for a
+   * bare document, which the console would minify.
    */
   readonly layout?: number | "compact" | "indented" | "unknown";
 }
@@ -26,5 +27,5 @@ export const SIZE_LIMITS = {
   key: { characters: 32_768, of: "a key policy" },
 } satisfies Record<string, SizeLimit>;
 
-/** What `policy-size` takes an unknown to be: an account id, `aws`, a region such as `ap-southeast-2`, or any other name. */
+/** The lengths that the rule `policy-size` assumes for unknown text. A region is taken to be as long as `ap-southeast-2`. */
 export const ASSUMED_LENGTHS = { account: 12, partition: 3, region: 14, name: 40 } as const;

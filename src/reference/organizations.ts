@@ -1,9 +1,9 @@
-// What Organizations takes in a resource control policy. Source: the Organizations guide, and AWS's data perimeter examples.
+// Facts about resource control policies (RCPs). Source: the Organizations guide, and AWS's data perimeter examples.
 
-/** What `attachedTo` says of an RCP. */
+/** The value of a policy's `attachedTo` that marks the policy as an RCP. */
 export const ORGANIZATIONS_POLICY = "AWS::Organizations::Policy";
 
-/** AWS adds to these several times a year. */
+/** The services whose actions an RCP may name. AWS adds to this list several times a year. */
 export const RCP_SERVICES: ReadonlySet<string> = new Set(
   "aoss cognito-identity cognito-idp dynamodb ecr kms logs s3 secretsmanager sqs sts".split(" "),
 );

@@ -1,4 +1,4 @@
-/** Source: CloudFormation's pseudo parameters reference. */
+/** The names that any CloudFormation template can use undeclared. Source: CloudFormation's pseudo parameters reference. */
 export const PSEUDO_PARAMETERS: readonly string[] = [
   "AccountId",
   "NotificationARNs",

@@ -1,4 +1,4 @@
-// The resources whose policies Access Analyzer has checks of their own for. It refuses the name of any other.
+// The resource types for which Access Analyzer's `ValidatePolicy` has specific checks. The API rejects any other type.
 // From `validatePolicyResourceType`: https://docs.aws.amazon.com/access-analyzer/latest/APIReference/API_ValidatePolicy.html
 
 export const VALIDATED_RESOURCES = {

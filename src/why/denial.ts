@@ -1,4 +1,4 @@
-// A denial as the rest of `why` takes it, whatever it was read from.
+// Defines a denied request, and builds one from what was read in an error message, a log or a CloudTrail record.
 import { callerIn } from "../access/can/caller.js";
 import { questionOf, type Blame, type Question } from "../access/can/question.js";
 import type { Caller } from "../access/request/principals.js";
@@ -10,44 +10,47 @@ import type { Span } from "../support/source.js";
 import { arnFromName, withBlanksMarked } from "./names.js";
 import { mask } from "./redaction.js";
 
-/** What one message or record says. */
+/** What one error message or CloudTrail record says about a denied request, before anything is inferred. */
 export interface Facts {
   readonly action: string;
-  /** An ARN, `*`, or a bare name. */
+  /** The denied resource as the message gives it: an ARN, `*`, or just a name. */
   readonly resource?: string | undefined;
-  /** The type of resource, where the message gives that in words. */
+  /** The resource's type, where the message gives it in words, as in "on resource: role deploy". */
   readonly type?: string | undefined;
   readonly principal?: string | undefined;
-  /** What is known of the caller besides its ARN. */
+  /** What is known of the caller besides its ARN, such as the role's path in a CloudTrail record. */
   readonly caller?: Partial<Caller> | undefined;
-  /** The one denied is not the one who got the error, as when Lambda checks a function's role. */
+  /** True if a principal other than the caller was denied, as when Lambda checks a new function's execution role. */
   readonly isAnothers?: boolean;
-  /** The service may have called as a principal other than `principal`. */
+  /** True if the AWS service may have made the call under a service principal other than `principal`. */
   readonly hasOtherPrincipals?: boolean;
-  /** The resource's account, where its ARN has none. */
+  /** The id of the account that owns the resource, for an ARN that has none, such as an S3 bucket's. */
   readonly owner?: string | undefined;
   readonly context?: readonly (readonly [string, readonly string[]])[];
-  /** A decoded message lists every key of the service and every tag. */
+  /** True if `context` has all of the request's service keys and tags, as a decoded authorization message does. */
   readonly isComplete?: boolean;
   readonly blame?: Blame | undefined;
-  /** The text that says which call was made, for an action such as `iam:PassRole` that is no call. */
+  /** Text that names the API call. It shows which service a denied `iam:PassRole` was for, for example. */
   readonly call?: string | undefined;
-  /** The service that made the call for the caller. */
+  /** The AWS service that made the call on the caller's behalf, from CloudTrail's `invokedBy`. */
   readonly via?: string | undefined;
   readonly notes?: readonly string[];
 }
 
-/** Why a text that looks like a denial cannot be answered: it is still `encoded`, or it names a call but `no-action`. */
+/**
+ * Why an apparent denial cannot be answered: it is still `encoded`, its call maps to no sure action, or some `other`
+ * reason.
+ */
 export type MissKind = "encoded" | "no-action" | "other";
 
-/** What a text holds: denials, and a sentence on each thing that came close to being a denial. */
+/** What was read from a text: the denials (`facts`), and a reason for each apparent denial that was unusable (`misses`). */
 export interface Findings {
   readonly facts: Facts[];
   readonly misses: Map<string, MissKind>;
 }
 
 export interface Denial extends Question, Pick<Facts, "call" | "via" | "isAnothers"> {
-  /** The resource, if the message gives it as an ARN. `resource` also marks the fields that were deleted. */
+  /** The ARN exactly as the message gives it, if it gives one. In `resource`, a deleted field becomes `<account>` or so. */
   readonly givenArn: string | undefined;
   readonly notes: readonly string[];
 }

@@ -1,4 +1,4 @@
-// Answers one denial: finds the caller, evaluates what binds it, and says what was taken for granted.
+// Answers one denial: finds the caller in the user's files, evaluates its policies, and lists the assumptions made.
 import type { Cause } from "../access/answer.js";
 import { evaluate } from "../access/request/evaluate.js";
 import { hasIdentityPolicies } from "../access/request/principals.js";
@@ -21,9 +21,9 @@ import { findAssumed } from "../access/can/resources-side.js";
 
 export interface Diagnosis extends Explanation {
   readonly request: Denial;
-  /** The one that the answer is for, if it is for one. */
+  /** The role or user that was taken to be the caller. Undefined if none fits, or if the choice is in doubt. */
   readonly holder: Holder | undefined;
-  /** What the answer takes for granted. */
+  /** The assumptions behind the answer, as sentences for the user. */
   readonly notes: readonly string[];
   readonly citations: readonly Citation[];
 }
@@ -32,7 +32,10 @@ function plain(masked: string | undefined): string | undefined {
   return masked?.includes(UNKNOWN) ? undefined : masked;
 }
 
-/** IAM's messages give a role or user without its path, which its template has. */
+/**
+ * Restores the path that IAM's messages omit from a denied role or user (`role/app` to `role/team/app`), from its
+ * template.
+ */
 function withResourcesPath({ holders }: KnownPolicies, denial: Denial): Denial {
   const { resource, hidden } = denial;
   if (resource === undefined || !hidden.pathless.includes(resource)) return denial;
@@ -43,7 +46,7 @@ function withResourcesPath({ holders }: KnownPolicies, denial: Denial): Denial {
   return path ? { ...denial, resource: resource.replace("/", () => path), hidden: { ...hidden, pathless } } : denial;
 }
 
-/** The caller, with what its template adds to the message. */
+/** Fills in the caller's path, and its name if the message gave none, from the template that declares `holder`. */
 function asHolder(denial: Denial, holder: Holder): Denial {
   const { caller } = denial;
   if (holder.type !== "role" && holder.type !== "user") return denial;
@@ -60,7 +63,7 @@ function resultFor(seen: KnownPolicies, candidate: Candidate | undefined, given:
 
 const CHOOSE = "Pass `--role NAME` to say which holder is the caller.";
 
-/** The trials disagree, so the answer depends on who the caller is. The likeliest still shows what comes closest. */
+/** Explains that the answer depends on which holder is the caller. `first` is the result for the likeliest holder. */
 function undecided(first: CallerResult, { candidates, by }: HolderMatches): Explanation {
   const holders = candidates.map(([holder]) => holder);
   const reason =
@@ -104,7 +107,7 @@ function noteOnCaller(
     : undefined;
 }
 
-/** Policies that would allow the request, and that nobody holds or that the user named in vain. */
+/** A note that names the identity policies which would allow the request, but are not attached to the caller. */
 function noteOnUnheld({ seen, denial, outcome }: CallerResult): string | undefined {
   if (outcome.decision === "allowed" || outcome.decision === "explicit-deny") return undefined;
   const unheld = seen.policies.filter(
@@ -151,7 +154,7 @@ function notesOn(result: CallerResult, search: HolderMatches): string[] {
   ].filter((note) => typeof note === "string");
 }
 
-/** The one holder that a selector picks is the caller, whatever it is called, unless it may be the role to assume. */
+/** If no holder surely fits, takes the one that the user's selector picks. Not for `sts:AssumeRole`: it may be the target. */
 function orPicked(search: HolderMatches, { pools = [] }: KnownPolicies, { action }: Denial): HolderMatches {
   const [picked, ...more] = pools.flatMap(({ holder }) => holder ?? []);
   const isOpen = (search.by === "none" || search.by === "possible") && !TRUST_ACTION.test(action);
@@ -162,7 +165,7 @@ export function diagnose(seen: KnownPolicies, given: Denial): Diagnosis {
   const denial = withResourcesPath(seen, given);
   const { caller, known } = denial;
   const canHold = hasIdentityPolicies(caller) && caller.type !== "root";
-  // A federated user has the policies of the user who made it, whom its ARN does not name.
+  // A federated user gets the policies of the IAM user who requested its token. Its ARN does not say which user that was.
   const who = caller.type === "federated-user" ? ({ type: "user" } as const) : caller;
   const search: HolderMatches = canHold
     ? orPicked(findHolder(seen, who, denial.hidden, true), seen, denial)

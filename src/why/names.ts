@@ -1,11 +1,10 @@
-// From what a message gives of a resource to its whole ARN.
 import { namesTemplate, splitFields } from "../access/resources/arn.js";
 import type { Caller } from "../access/request/principals.js";
 import { resourceTypesOf } from "../reference/aws/actions.js";
 import type { Action } from "../reference/aws/types.js";
 import { unique } from "../support/collections.js";
 
-/** What the message does not give, such as the region, is marked as redacted. Undefined unless one ARN fits the name. */
+/** Builds an ARN from a resource's name, with placeholders like `<region>`. Undefined unless exactly one ARN format fits. */
 export function arnFromName(
   name: string,
   typeName: string | undefined,
@@ -25,12 +24,16 @@ export function arnFromName(
     .replace("${Partition}", partition)
     .replace("${Region}", "<region>")
     .replace("${Account}", account);
-  // Secrets Manager adds six characters to a secret's name.
+  // Secrets Manager ends a secret's ARN with a hyphen and six random characters, which the name does not show.
   const suffix = action?.service === "secretsmanager" ? "-<suffix>" : "";
   return filled + (filled.endsWith("/") ? name.replace(/^\//, "") : name) + suffix;
 }
 
-/** People also redact by deleting. A field is taken for deleted if the type always has it, and another is gone too. */
+/**
+ * Puts `<region>` and `<account>` where a user has deleted those fields from an ARN whose type always has them. One
+ * empty field may be a mistake in the request, so the region or the principal's account must be empty as well as the
+ * account.
+ */
 export function withBlanksMarked(arn: string, principal: string | undefined): string {
   const fields = splitFields(arn);
   const { partition, service, region, account, resource } = fields;

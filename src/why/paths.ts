@@ -1,4 +1,4 @@
-// From the files that were loaded to what `why` needs of them.
+// Turns the files named on the `why` command line into the policies and holders to evaluate a denial against.
 import { byFit, joined, namesOf } from "../access/can/holders.js";
 import type { Candidate, Paths } from "../access/can/known-policies.js";
 import type { Holder } from "../deployment/model.js";
@@ -12,7 +12,7 @@ import { policiesOf } from "../workspace/load.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { mask } from "./redaction.js";
 
-/** A folder of documents names them all. One that also has templates with holders names none, since those say who holds what. */
+/** The files whose bare documents count as the caller's: those under each path that has no template with holders. */
 function namedFiles(files: readonly LoadedFile[], paths: readonly string[], workspace: Workspace): Set<string> {
   const byPlace = new Map(files.map((file) => [file.absolute, file]));
   const isTemplate = ({ deployment, policies }: LoadedFile): boolean =>
@@ -43,7 +43,7 @@ export function pathsOf(files: readonly LoadedFile[], paths: readonly string[], 
   };
 }
 
-/** The holders that `--role` names: by address, by deployed name, or by the name that a generator would give. */
+/** The holders that `--role` names: by template address, by deployed name, or by a name that a tool would generate. */
 export function chosenBy(role: string, holders: readonly Holder[]): Candidate[] {
   const byAddress = holders.filter(({ name, alias }) => name === role || alias === role);
   const byName = holders.filter(({ deployedName }) => deployedName?.written === role);

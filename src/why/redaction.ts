@@ -1,19 +1,19 @@
-// What people and CI logs put in the place of an account, a region or a name.
+// Recognises the placeholders, such as `<account>`, `***` or `xxxx`, that people and CI logs put in place of private text.
 import { UNKNOWN, withoutUnknown } from "../support/masks.js";
 
 const PLACEHOLDER =
   /<{1,2}[^<>]{0,80}>{1,2}|\[[a-z_ .-]{1,80}\]|\$?\{\{?[a-z_ .:-]{1,80}\}\}?|\*{2,}|#{3,}|\.{3,}|…|redacted|(?<![a-z])x{3,}(?![a-z])|x{6,}/gi;
 
-/** A change of case also shows where a run of them ends, as in `xxxDeployRole`. */
+/** Matches a run of x's that touches letters of the other case, as in `xxxDeployRole` or `roleXXX`. */
 const BESIDE_OTHER_CASE = /(?<![a-z])x{3,}(?![a-z])|(?<![A-Z])X{3,}(?![A-Z])|(?<![A-Z])X{4,}/g;
 
-/** A field that must have a certain shape is hidden if it has another. Whatever digits or letters remain beside stars still count. */
+/** Masks an ARN field that is not `valid`. A partly hidden field, as in `1234***`, is kept if the rest matches `remnant`. */
 function maskField(field: string, shape: RegExp, remnant: RegExp): string {
   if (shape.test(field)) return field;
   return field.includes(UNKNOWN) && remnant.test(field.replaceAll(UNKNOWN, "")) ? field : UNKNOWN;
 }
 
-/** The text with `UNKNOWN` for each part that was redacted. */
+/** Returns `text` with the `UNKNOWN` character in place of each redacted part. */
 export function mask(text: string): string {
   const masked = withoutUnknown(text).replace(PLACEHOLDER, UNKNOWN).replace(BESIDE_OTHER_CASE, UNKNOWN);
   const [start, partition, service, region = "", account = "", ...rest] = masked.split(":");

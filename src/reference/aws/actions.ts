@@ -1,3 +1,4 @@
+// Looks up actions in AWS's service authorization reference, by name or by wildcard pattern.
 import { collect, memoize } from "../../support/collections.js";
 import { hasWildcard, matches } from "../../support/wildcard.js";
 import { readService, servicePrefixes, type PackedService } from "./data.js";
@@ -9,7 +10,7 @@ export function resourceTypesOf(service: string): readonly ResourceType[] {
 
 type Shape = Pick<Action, "targets" | "taggableTargets">;
 
-/** A service's actions. Each is built when it is first asked for. */
+/** The actions of one service. Each `Action` object is unpacked on first use, since a lint needs few of them. */
 class Catalogue {
   readonly lowerNames: readonly string[];
   private readonly data: PackedService;
@@ -25,7 +26,7 @@ class Catalogue {
     this.shapes = new Array<undefined>(this.data.shapes.length).fill(undefined);
   }
 
-  /** The index of the first name that is not before this text. The names are sorted. */
+  /** A binary search of the sorted action names: returns the index of the first name that is `lowerName` or after it. */
   seek(lowerName: string): number {
     let low = 0;
     let high = this.lowerNames.length;
@@ -100,14 +101,14 @@ export function findAction(id: string): Action | undefined {
   return catalogue.lowerNames[index] === name ? catalogue.at(index) : undefined;
 }
 
-/** For the actions that our own code names. */
+/** Like `findAction`, but throws if the action is missing. Use it for action names that are written in our own code. */
 export const knownAction = memoize((id: string): Action => {
   const action = findAction(id);
   if (!action) throw new Error(`the reference data has lost ${id}`);
   return action;
 });
 
-/** The actions that a pattern names. `*` reads every service's file, so rules avoid asking for it. */
+/** The actions that match a name or a pattern like `s3:Get*`. Avoid passing `*`, which loads every service's data file. */
 export function actionsMatching(written: string): readonly Action[] {
   if (hasWildcard(written)) return expand(written.toLowerCase());
   const action = findAction(written);

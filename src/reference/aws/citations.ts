@@ -1,3 +1,4 @@
+// Links to AWS's documentation, for findings and explanations to cite.
 import { load } from "../../support/package.js";
 import type { Action } from "./types.js";
 
@@ -6,7 +7,10 @@ export interface Citation {
   url: string;
 }
 
-/** A page's slug, or for a prefix with several pages, where its actions are. See scripts/update-reference.ts. */
+/**
+ * The name, as it appears in URLs, of a service's page in the reference. A service with several pages has a `main` one,
+ * the actions that are `elsewhere`, and those `shared` between pages. scripts/update-reference.ts writes these.
+ */
 type Pages = string | { main: string; elsewhere: Record<string, string[]>; shared: string[] };
 
 const REFERENCE = "https://docs.aws.amazon.com/service-authorization/latest/reference/";
@@ -78,7 +82,7 @@ export function citeTable(service: string, name: keyof typeof TABLE_ANCHORS): Ci
   return cite(`${service} ${name}`, mainSlug(service), TABLE_ANCHORS[name]);
 }
 
-/** An action on several pages keeps only one page's row in the data, so its types and keys are incomplete. */
+/** Whether AWS lists the action on several pages. Our data keeps only one page's row, so types and keys may be missing. */
 export function isOnSeveralPages({ service, name }: Action): boolean {
   const pages = pagesOf(service);
   return typeof pages === "object" && pages.shared.includes(name.toLowerCase());

@@ -1,3 +1,4 @@
+// Looks up condition keys, global or of one service, and tells what kind of key a name is.
 import { memoize, memoizeWeakly } from "../../support/collections.js";
 import { matches } from "../../support/wildcard.js";
 import { splitAction } from "./actions.js";
@@ -6,25 +7,25 @@ import { readService } from "./data.js";
 import { MULTIVALUED_GLOBAL_KEYS, SINGLE_VALUED_GLOBAL_KEYS, type KeyType } from "../keys/global.js";
 
 export interface ConditionKey {
-  /** As the reference spells it, such as `aws:ResourceTag/${TagKey}`. */
+  /** The key's name as the reference writes it, such as `aws:ResourceTag/${TagKey}`. */
   readonly name: string;
   readonly type: KeyType;
   readonly isMultivalued: boolean;
   readonly isGlobal: boolean;
 }
 
-/** The reference spells a key's variable part as `${TagKey}`, `<key>`, `tag-key` or a bare slash. */
+/** Turns a key's name into a wildcard pattern. Its variable part may be `${TagKey}`, `<key>`, `tag-key` or a final slash. */
 const keyPattern = memoize((template: string): string =>
   template.toLowerCase().replace(/\$\{[^}]*\}|<[^>]*>|(?<=\/)(tag-key)?$/g, "?*"),
 );
 
-// A service's actions share their lists, and policies repeat their keys.
+// Cached by list and by key, because many actions share one list of keys, and policies test the same keys repeatedly.
 const matcherOf = memoizeWeakly((templates: readonly string[]) => {
   const patterns = templates.map(keyPattern);
   return memoize((key: string) => patterns.some((pattern) => matches(pattern, key)));
 });
 
-/** Whether a lower-cased key from a policy is one that a list from the reference names. */
+/** Whether a policy's lower-cased `key` matches one of the reference's key names, such as `aws:RequestTag/${TagKey}`. */
 export function listsKey(templates: readonly string[], key: string): boolean {
   return templates.length > 0 && matcherOf(templates)(key);
 }
@@ -53,7 +54,7 @@ export const findConditionKey = memoize((key: string): ConditionKey | undefined 
   return GLOBAL_KEYS.find(isIt) ?? [prefix, ...lookUp(KEY_HOMES, prefix)].flatMap(conditionKeysOf).find(isIt);
 });
 
-/** Keys from an identity provider: `saml:aud`, or a host name such as `token.actions.githubusercontent.com:sub`. */
+/** Whether an identity provider supplies the key, as with `saml:aud` or `token.actions.githubusercontent.com:sub`. */
 export function isFederationKey(key: string): boolean {
   const [prefix] = splitAction(key);
   return prefix === "saml" || prefix.includes(".");
@@ -61,7 +62,7 @@ export function isFederationKey(key: string): boolean {
 
 export type TagRole = "resource" | "request" | "names";
 
-/** What a key says about tags: those on the resource, those sent in the call, or only their names. */
+/** Which tags a key tests: the resource's (`aws:ResourceTag/x`), the request's, or just their names (`aws:TagKeys`). */
 export const tagRoleOf = memoize((key: string): TagRole | undefined => {
   if (/^aws:tagkeys$/i.test(key)) return "names";
   if (/^[^:]+:(requesttag|requestobjecttag|req-tag)\//i.test(key)) return "request";

@@ -1,4 +1,4 @@
-// The service authorization reference, as scripts/reference/pack.ts repacks it.
+// Loads AWS's service authorization reference from the compact per-service files that scripts/reference/pack.ts writes.
 import { readFileSync } from "node:fs";
 import { memoize } from "../../support/collections.js";
 import { packagePath } from "../../support/package.js";
@@ -14,13 +14,13 @@ export type PackedRow = readonly [
   copy?: NonNullable<Target["copy"]>,
 ];
 
-/** A list of strings is given as an index into `lists`. */
+/** One service's data file. To save space, each list of strings is stored once in `lists` and referred to by index. */
 export interface PackedService {
-  /** The actions' names, with a space between. */
+  /** The names of all the service's actions, sorted and separated by spaces. */
   readonly names: string;
-  /** Four numbers for each: its access levels, its keys, and indexes into `shapes` and `CREATIONS`. */
+  /** Four indexes per action: its access levels and its condition keys in `lists`, then into `shapes` and `CREATIONS`. */
   readonly actions: readonly number[];
-  /** Many actions have the same rows. */
+  /** The distinct lists of resource types that actions take, stored once because many actions take the same list. */
   readonly shapes: readonly (readonly PackedRow[])[];
   readonly types: readonly ResourceType[];
   readonly keys: readonly (readonly [name: string, type: string])[];
@@ -52,7 +52,7 @@ export function referenceDate(): string {
   return readIndex().date;
 }
 
-/** Empty for a service that does not exist. */
+/** Loads the data for a service prefix such as `s3`. An unknown prefix gives a service with no actions. */
 export const readService = memoize((prefix: string) =>
   servicePrefixes().has(prefix)
     ? (readJson(packagePath(`dist/reference/${prefix}.json`)) as PackedService)
@@ -63,7 +63,7 @@ const readDescriptions = memoize(
   (prefix: string) => readJson(packagePath(`dist/reference/descriptions/${prefix}.json`)) as Record<string, string>,
 );
 
-/** Only `explain` shows descriptions, so they are packed apart. */
+/** AWS's description of the action. Descriptions are in separate files, because only `explain` needs to load them. */
 export function descriptionOf({ service, name }: Action): string {
   return readDescriptions(service)[name] ?? "";
 }

@@ -1,4 +1,4 @@
-// Which condition keys a call carries, for each resource that it touches.
+// Says whether a condition key is present when AWS authorises an action on a given type of resource.
 import { memoize, unique } from "../../support/collections.js";
 import { isOnSeveralPages } from "./citations.js";
 import { findConditionKey, isFederationKey, listsKey, tagRoleOf } from "./condition-keys.js";
@@ -6,7 +6,7 @@ import { EXTRA_ACTION_KEYS, lookUp } from "../corrections.js";
 import { readService } from "./data.js";
 import type { Action, Target } from "./types.js";
 
-/** `unsure` is for the places where the reference is known to be incomplete. */
+/** Whether a request carries a condition key. `unsure` means that the reference is known to be incomplete on the point. */
 export type Support = "yes" | "no" | "unsure";
 
 type Keyed = Pick<Action, "conditionKeys">;
@@ -16,8 +16,9 @@ function isTagKey(key: string): boolean {
 }
 
 /**
- * The tag keys of an action on one type. The call's own keys hold for every type. Unless the row names one,
- * the type's record adds the resource's tags, but never request tags: it lists those for the create call.
+ * The tag condition keys that work for `action` on one resource type. Keys listed for the action itself apply to every
+ * type. If the target's row lists no tag key, the resource type's keys for existing tags are used. The type's request
+ * tag keys are not, since the reference lists those for the call that creates the resource.
  */
 export function tagKeysOf(action: Keyed, target: (Keyed & { type: Keyed }) | undefined): readonly string[] {
   const own = tagKeysIn(action.conditionKeys);
@@ -27,7 +28,7 @@ export function tagKeysOf(action: Keyed, target: (Keyed & { type: Keyed }) | und
   return own.length > 0 ? unionWith(own)(ofType) : ofType;
 }
 
-// A service's actions share their lists of keys.
+// These three are cached by the identity of the list, since many actions of a service share one list of keys.
 const unionWith = memoize((own: readonly string[]) => memoize((more: readonly string[]) => unique([...more, ...own])));
 const tagKeysIn = memoize((keys: readonly string[]) => keys.filter(isTagKey));
 const resourceTagKeysIn = memoize((keys: readonly string[]) => keys.filter((key) => tagRoleOf(key) === "resource"));
@@ -38,11 +39,11 @@ function tagKeySupport(action: Action, target: Target | undefined, key: string):
   if (listsKey(listed, key)) return target || role !== "resource" ? "yes" : "unsure";
   const roles = listed.map(tagRoleOf);
   if (role === "names") return roles.includes("request") ? "yes" : "no";
-  // Outside EC2, a create call commonly shows the tags that it sends as the new resource's own.
+  // Outside EC2, the tags that a create call sends often show up in `aws:ResourceTag` too, though the resource is new.
   const isTaggedAtBirth =
     role === "resource" && action.service !== "ec2" && action.creates === "always" && roles.includes("request");
   if (isTaggedAtBirth && key.startsWith("aws:")) return "unsure";
-  // A service's own spelling of a tag key and the global one mostly go together.
+  // A service that lists `ec2:ResourceTag`, say, usually supports `aws:ResourceTag` too, and the other way round.
   const isOwnOrGlobal = key.startsWith("aws:") || key.startsWith(`${action.service}:`);
   return isOwnOrGlobal && roles.includes(role) ? "unsure" : "no";
 }
@@ -55,7 +56,7 @@ function listedSupport(action: Action, target: Target | undefined, key: string):
   return isFederationKey(key) || (key.startsWith("aws:") && !findConditionKey(key)) ? "unsure" : "no";
 }
 
-/** The keys that a service defines, and that neither a row of the reference nor a correction gives to any action. */
+/** The condition keys that a service defines, but that neither the reference nor our corrections list for any action. */
 const unplacedKeysOf = memoize((service: string): readonly string[] => {
   const { keys, lists, types } = readService(service);
   const placed = new Set(
@@ -68,11 +69,11 @@ const unplacedKeysOf = memoize((service: string): readonly string[] => {
   return keys.map(([key]) => key).filter((key) => !key.startsWith("aws:") && !placed.has(key.toLowerCase()));
 });
 
-/** Whether the call carries a lower-cased `key` when it is authorised against `target`. */
+/** Whether the lower-cased condition `key` is in the request when AWS authorises `action` on the resource type `target`. */
 export function keySupport(action: Action, target: Target | undefined, key: string): Support {
   const support = listedSupport(action, target, key);
   if (support !== "no") return support;
-  // Some call must carry a key that the service defines, and the reference does not say which.
+  // Answer `unsure` where the reference has gaps. For example, a key that it lists for no action must belong to some action.
   const isInDoubt =
     isOnSeveralPages(action) ||
     listsKey(lookUp(EXTRA_ACTION_KEYS, action.id), key) ||

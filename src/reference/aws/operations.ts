@@ -1,30 +1,31 @@
-// What AWS's service reference says of API operations. scripts/update-operations.ts writes the table, with its source and date.
+// Looks up API operations, which do not always share a name with an IAM action, in AWS's service reference.
+// scripts/update-operations.ts writes the table, and records its source and date.
 import { memoize } from "../../support/collections.js";
 import { load } from "../../support/package.js";
 import { splitAction } from "./actions.js";
 
-/** By service, and then by a list of actions, the names that the list is for. The service's own prefix is left out. */
+/** Maps a service to `{ "actions": "the names that need those actions" }`. Names omit the service's own prefix. */
 type ListsByService = Readonly<Record<string, Readonly<Record<string, string>>>>;
 
-/** Each list is one string, with a space between its items. */
+/** The contents of operation-facts.json. Every list in the file is one string, with spaces between the items. */
 export interface OperationFacts {
-  /** The tagging actions of each action whose call can send tags. */
+  /** For each action that can send tags, the actions that authorise the tagging, such as `ec2:CreateTags`. */
   readonly tagging: ListsByService;
-  /** The actions of each operation whose own name is no action. */
+  /** For each API operation that has no action of the same name, the actions that authorise it. */
   readonly behind: ListsByService;
-  /** By service, the SDK's clients for it, where one has a name that is no prefix. */
+  /** The names of a service's SDK clients. A service is listed only if some client's name is not an IAM prefix. */
   readonly clients: Readonly<Record<string, string>>;
-  /** By first letter, every word in the name of an action. */
+  /** Every word that occurs in an action's name, grouped by first letter. */
   readonly words: Readonly<Record<string, string>>;
 }
 
-/** Most lints never ask, so the table loads on first use. */
+/** Loads the table on first use, since most runs never need it. */
 function facts(): OperationFacts {
   return load("../reference/aws/operation-facts.json") as OperationFacts;
 }
 
 interface Row {
-  /** In AWS's own capitals. */
+  /** The name of the operation or action, capitalised as AWS writes it. */
   readonly name: string;
   readonly actions: readonly string[];
 }
@@ -47,15 +48,15 @@ function finderIn(table: "tagging" | "behind"): (id: string) => Row | undefined 
 
 const findTagging = finderIn("tagging");
 
-/** The actions that authorise the tags which an action's call sends, the one to advise first. */
+/** The actions that AWS says are needed to send tags with the action `id`. The first is the one to recommend. */
 export function listedTaggingActions(id: string): readonly string[] {
   return findTagging(id)?.actions ?? [];
 }
 
-/** An operation whose own name is no action, with the actions that authorise it. */
+/** Finds the actions that authorise an API operation with no action of its own name, such as `s3:HeadObject`. */
 export const findOperation = finderIn("behind");
 
-/** The prefix of an SDK's client, and whether it is the only client for that prefix. */
+/** The IAM prefix for an SDK client, such as `rds` for `docdb`. `isWhole` is true if the prefix has no other client. */
 export function serviceOfClient(client: string): { service: string; isWhole: boolean } | undefined {
   const found = Object.entries(facts().clients).find(([, names]) => names.split(" ").includes(client));
   return found && { service: found[0], isWhole: found[1] === client };

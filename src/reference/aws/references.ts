@@ -1,4 +1,4 @@
-// What a reference in a template stands for: `Ref` of a queue is its URL, and `aws_s3_bucket.x.arn` is a bucket's ARN.
+// Says what a template's reference evaluates to: `Ref` of a queue is its URL, and `aws_s3_bucket.x.arn` is a bucket's ARN.
 // The table is made from CloudFormation's and the Terraform provider's schemas, by scripts/update-resource-types.ts.
 import { memoize } from "../../support/collections.js";
 import { load } from "../../support/package.js";
@@ -9,15 +9,18 @@ export type Form = keyof typeof FORMS;
 
 export interface Meaning {
   readonly form: Form;
-  /** As the service authorization reference has them. */
+  /** The service prefix and the resource type, named as in the service authorization reference: `sqs` and `queue`. */
   readonly service: string;
   readonly resourceType: string;
 }
 
-/** By type of resource: its service, its type in the reference, and the form of its `Ref` if that is a single value. */
+/**
+ * Maps a template's resource type to words such as `sqs queue url`: service, IAM type, and what `Ref` gives, if one
+ * value.
+ */
 type Table = Readonly<Record<string, string | undefined>>;
 
-/** The provider's schema does not say what `id` is. Source: the "Attribute Reference" of each resource's page. */
+/** What Terraform's `id` holds, which the provider's schema omits. Source: "Attribute Reference" on each resource's page. */
 const TERRAFORM_IDS: Readonly<Record<string, Form | undefined>> = {
   aws_cloudwatch_log_group: "name",
   aws_dynamodb_table: "name",
@@ -33,7 +36,7 @@ const TERRAFORM_IDS: Readonly<Record<string, Form | undefined>> = {
   aws_sqs_queue: "url",
 };
 
-/** The attribute must be about the resource itself: a table's `StreamArn` is not. */
+/** Whether `attribute` is the resource's own ARN, name, id or URL. Undefined for others, like a table's `StreamArn`. */
 function formOf(type: string, attribute: string): Form | undefined {
   if (type.startsWith("aws") && attribute === "id") return TERRAFORM_IDS[type];
   if (type === "aws_s3_bucket" && attribute === "bucket") return "name";
@@ -46,14 +49,14 @@ function rowOf(type: string | undefined): string[] | undefined {
   return type !== undefined && Object.hasOwn(table, type) ? table[type]?.split(" ") : undefined;
 }
 
-/** Types that the table lacks, or where its row misleads: a global table's ARN is a table's, and an inline policy has none. */
+/** Overrides for missing or misleading rows: a global table's ARN is a plain table's, and an inline policy has no ARN. */
 const OTHER_TYPES: ReadonlyMap<string, string> = new Map([
   ["AWS::DynamoDB::GlobalTable", "dynamodb:table"],
   ["AWS::IAM::Policy", "iam:inline-policy"],
   ["aws_s3_bucket_website_configuration", "s3:website"],
 ]);
 
-/** `sqs:queue` for both `AWS::SQS::Queue` and `aws_sqs_queue`. A type that IAM has no name for keeps the template's. */
+/** IAM's name for a type: `sqs:queue` for `AWS::SQS::Queue` or `aws_sqs_queue`. Returns `type` if IAM has no name for it. */
 export const resourceTypeOf = memoize(
   (type: string): string => OTHER_TYPES.get(type) ?? rowOf(type)?.slice(0, 2).join(":") ?? type,
 );
@@ -73,8 +76,8 @@ export function meaningOf({
 }
 
 /**
- * Attributes of the provider's own data sources that hold the same. Source: each one's page, and the provider's
- * upgrade guide for version 6, in which `region` replaces `name`.
+ * Attributes of Terraform data sources that equal another attribute: `aws_region`'s `name` is its `region`. Source:
+ * each data source's page, and the AWS provider's upgrade guide for version 6, in which `region` replaces `name`.
  */
 const SAME_ATTRIBUTES: ReadonlyMap<string, string> = new Map([
   ["aws_region.name", "region"],
@@ -83,13 +86,13 @@ const SAME_ATTRIBUTES: ReadonlyMap<string, string> = new Map([
   ["aws_caller_identity.id", "account_id"],
 ]);
 
-/** One name for the attributes of a resource that hold the same, as a role's `id` and `name` do. */
+/** A canonical name for the attribute, so that references with equal values, like a role's `id` and `name`, compare equal. */
 export function attributeMeant(reference: { type: string | undefined; attribute: string | undefined }): string {
   const { type = "", attribute = "" } = reference;
   return SAME_ATTRIBUTES.get(`${type}.${attribute}`) ?? meaningOf(reference)?.form ?? attribute;
 }
 
-/** "the URL of a resource of type `sqs:queue`" */
+/** Describes a reference's value for a message, as in "the URL of a resource of type `sqs:queue`". */
 export function describeMeaning({ form, service, resourceType }: Meaning): string {
   return `the ${FORMS[form]} of a resource of type \`${service}:${resourceType}\``;
 }

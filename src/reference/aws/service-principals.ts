@@ -1,12 +1,16 @@
-// Which service principals exist. AWS publishes no list, so this is the reference's prefixes, the names in AWS's
-// managed policies (see scripts/update-service-principals.ts), and those below.
+// Checks service principals such as `lambda.amazonaws.com`. AWS publishes no list, so ours combines the reference's
+// service prefixes, the principals in AWS's managed policies (see scripts/update-service-principals.ts), and `OTHERS`
+// below.
 import { memoize } from "../../support/collections.js";
 import { UNKNOWN } from "../../support/masks.js";
 import { load } from "../../support/package.js";
 import { servicePrefixes } from "./data.js";
 import { isOneSlip } from "../names/slips.js";
 
-/** Source: the values of `iam:PassedToService` in AWS's service reference, and each service's guide to its roles. */
+/**
+ * More real principals. Source: `iam:PassedToService` values in AWS's service reference, and each service's guide to
+ * roles.
+ */
 const OTHERS: ReadonlySet<string> = new Set(
   [
     "ecs-tasks edgelambda pods.eks eks-fargate-pods delivery.logs logging.s3 batchoperations.s3 vpc-flow-logs monitoring.rds",
@@ -17,7 +21,7 @@ const OTHERS: ReadonlySet<string> = new Set(
   ].flatMap((line) => line.split(" ")),
 );
 
-/** What people call a service, and its principal does not. */
+/** Maps a name that people wrongly use in a service principal to the right one: `eventbridge` should be `events`. */
 const MISNOMERS: ReadonlyMap<string, string> = new Map([
   ["api-gateway", "apigateway"],
   ["cloudwatch-events", "events"],
@@ -43,25 +47,25 @@ function listed(): readonly string[] {
   return load("../reference/aws/service-principals.json") as string[];
 }
 
-/** Nearly every role trusts one of the first two, so the list seldom loads. */
+/** Whether `name`, without its domain, is a known principal. The JSON list is tried last, so that it seldom has to load. */
 function isListed(name: string): boolean {
   return servicePrefixes().has(name) || OTHERS.has(name) || listed().includes(name);
 }
 
 function nameMeant(name: string): string | undefined {
-  // Short names, such as `ecs` and `eks`, are a letter apart by chance.
+  // Do not correct short names, since different services such as `ecs` and `eks` are one letter apart by chance.
   const near =
     name.length < 5 ? [] : [...listed(), ...OTHERS, ...servicePrefixes()].filter((each) => isOneSlip(name, each));
   return MISNOMERS.get(name) ?? near[0];
 }
 
 export interface PrincipalFault {
-  /** An `unlisted` one may be real. */
+  /** `form`: not a lower-case name under an AWS domain. `unlisted`: well formed but unknown to us, so it may be real. */
   readonly cause: "form" | "misspelt" | "unlisted";
   readonly meant: string | undefined;
 }
 
-/** For plain text, with no wildcard. */
+/** What is wrong with a service principal, or undefined if nothing is. `text` must have no wildcard or unknown part. */
 export const servicePrincipalFault = memoize((text: string): PrincipalFault | undefined => {
   const lower = text.toLowerCase().trim();
   const domain = DOMAIN.exec(lower)?.[0];
@@ -74,13 +78,13 @@ export const servicePrincipalFault = memoize((text: string): PrincipalFault | un
   if (!domain.startsWith(".amazonaws") || isListed(name)) return undefined;
   const meant = nameMeant(name);
   if (meant) return { cause: "misspelt", meant: meant + lower.slice(name.length) };
-  // Services add principals under their own name all the time.
+  // Accept an unknown name that contains a known one, like `new.rds`, since services often add such principals.
   return name.includes(".") && name.split(".").some(isListed) ? undefined : { cause: "unlisted", meant: undefined };
 });
 
 const REGION_AND_DOMAIN = new RegExp(String.raw`(\.([a-z]{2}(-[a-z]+)+-\d+|${UNKNOWN}))*(\.amazonaws\.com(\.cn)?)?$`);
 
-/** `states`, for `states.eu-west-1.amazonaws.com` and `states.${AWS::URLSuffix}`. */
+/** The service in a principal: `states` for both `states.eu-west-1.amazonaws.com` and `states.${AWS::URLSuffix}`. */
 export function serviceIn(principal: string): string | undefined {
   const name = principal.toLowerCase().replace(REGION_AND_DOMAIN, "");
   return /^[a-z\d.-]+$/.test(name) ? name : undefined;

@@ -1,4 +1,4 @@
-// What an action does with tags: creates something that can carry them, sets them, or only meets them.
+// Says how an action relates to tags: whether it sets them, creates something taggable, or can be limited by them.
 import { collect, memoize } from "../../support/collections.js";
 import { actionsMatching, findAction } from "./actions.js";
 import { tagRoleOf } from "./condition-keys.js";
@@ -22,17 +22,20 @@ export function sendsTags(action: {
   return hasRequestTag(action.conditionKeys) || action.targets.some((target) => hasRequestTag(target.conditionKeys));
 }
 
-/** The types that the call brings into being. */
+/** The resource types that the action creates, whether as its purpose or as a by-product. */
 export function createdTargets({ targets }: Action): Target[] {
   return targets.filter(({ part }) => part === "created" || part === "by-product");
 }
 
-/** A `Put` that makes its resource if there is none, and else changes it. */
+/** Whether the action is a `Put` that creates its resource if absent and otherwise updates it, like `events:PutRule`. */
 export function isUpsert({ creates, name }: Action): boolean {
   return creates === "sometimes" && name.startsWith("Put");
 }
 
-/** The types, among others that the call takes, of which AWS publishes its own. Those have no account, and no tags of yours. */
+/**
+ * The action's types of which AWS also publishes instances, such as SSM documents. Those have no account in their ARN
+ * and none of the user's tags. Empty unless the action takes more than one taggable type.
+ */
 export function awsOwnedTargets({ taggableTargets }: Action): Target[] {
   const hasAccount = (template: string): boolean => template.split(":")[4] !== "";
   return taggableTargets.length > 1
@@ -43,7 +46,7 @@ export function awsOwnedTargets({ taggableTargets }: Action): Target[] {
     : [];
 }
 
-/** The types that every call is also authorised on, and that no tag key reaches: the alias, for `kms:CreateAlias`. */
+/** The action's required resource types that no tag condition can limit, such as the alias for `kms:CreateAlias`. */
 export function taglessTargets({ targets }: Action): Target[] {
   return targets.filter(({ required, tagKey, part }) => required && !tagKey && part !== "referred-to");
 }
@@ -52,7 +55,7 @@ export function isTagConditionable({ taggableTargets }: Action): boolean {
   return taggableTargets.length > 0;
 }
 
-/** The service's tagging actions for what the call creates. `TagResource` has replaced the older names, so it leads. */
+/** Guesses which tagging actions apply to what `action` creates. `TagResource` comes first, as it replaces older names. */
 function guessTaggingActions(action: Action): Action[] {
   const all = actionsMatching(`${action.service}:*tag*`).filter(addsTags);
   const created = createdTargets(action).map(({ type }) => type);
@@ -61,12 +64,12 @@ function guessTaggingActions(action: Action): Action[] {
   return fitting.length > 0 ? fitting.sort((a, b) => rank(a) - rank(b)) : all;
 }
 
-/** Whether AWS names the call's tagging action, so that it is no guess. */
+/** Whether AWS documents the tagging action for this action, so that `taggingActionsFor` does not have to guess. */
 export function hasListedTagging({ id }: Action): boolean {
   return listedTaggingActions(id).some(findAction);
 }
 
-/** The actions, any of which may authorise the tags that a create call sends. The first is the one to advise. */
+/** The actions that can authorise the tags which a create call sends, such as `ec2:CreateTags`. Recommend the first. */
 export const taggingActionsFor = memoize((action: Action): Action[] =>
   hasListedTagging(action) ? collect(listedTaggingActions(action.id), findAction) : guessTaggingActions(action),
 );

@@ -1,4 +1,4 @@
-// What the reference says of an action, and of the types of resource that it takes.
+// The types for what AWS's service authorization reference says about actions and the resources that they take.
 
 export const CREATIONS = ["never", "sometimes", "always"] as const;
 
@@ -6,11 +6,11 @@ export interface ResourceType {
   readonly name: string;
   /** Templates such as `arn:${Partition}:ec2:${Region}::snapshot/${SnapshotId}`; the first is the usual one. */
   readonly arns: readonly string[];
-  /** Those, and the shapes of the resources that AWS itself owns. */
+  /** The templates in `arns`, plus the formats that we add in `EXTRA_ARNS`, mostly for resources that AWS itself owns. */
   readonly allArns: readonly string[];
-  /** The service field of its ARNs, unless they differ in that. */
+  /** The service field of this type's ARNs, such as `ec2`. Empty if the type has several ARN templates. */
   readonly service: string;
-  /** The plain text that the resource field of each starts with. */
+  /** For each of `allArns`, the fixed text that starts the resource field, such as `snapshot/`. */
   readonly heads: readonly string[];
   readonly conditionKeys: readonly string[];
 }
@@ -20,28 +20,31 @@ export interface Target {
   readonly type: ResourceType;
   readonly required: boolean;
   readonly conditionKeys: readonly string[];
-  /** A launch creates an instance, and refers to a subnet. Authorising ingress acts on a group, with a rule as a by-product. */
+  /**
+   * What the call does with the resource. `RunInstances` creates an instance and refers to a subnet.
+   * `AuthorizeSecurityGroupIngress` acts on a security group, and makes a rule as a by-product.
+   */
   readonly part: "created" | "referred-to" | "acted-on" | "by-product";
   /** The key, such as `aws:ResourceTag`, that can confine the action on this type to tagged resources. */
   readonly tagKey: string | undefined;
-  /** A call that copies has two targets of one type. `idPrefix` is explained in `copies.ts`. */
+  /** Set if the action copies, and so has two targets of one type: source and new. See `CopyCall` for `idPrefix`. */
   readonly copy?: { readonly side: "source" | "new"; readonly idPrefix: string | undefined };
 }
 
 export type Creation = (typeof CREATIONS)[number];
 
 export interface Action {
-  /** `ec2:RunInstances`, in the reference's own capitals. */
+  /** The action's full name, capitalised as in the reference: `ec2:RunInstances`. */
   readonly id: string;
   readonly lowerId: string;
   readonly service: string;
   readonly name: string;
   readonly accessLevels: readonly string[];
   readonly conditionKeys: readonly string[];
-  /** Empty for an action that takes only `*`. */
+  /** The resource types that the action can be limited to. Empty if the action works only with `"Resource": "*"`. */
   readonly targets: readonly Target[];
-  /** Those that have a `tagKey`. */
+  /** The `targets` that a tag condition can limit, which are those with a `tagKey`. */
   readonly taggableTargets: readonly Target[];
-  /** Whether a call makes a resource: as its purpose, on the side or in place of an update, or not at all. */
+  /** Whether the call creates a resource. `sometimes` is for a side effect, or for a `Put` that may only update. */
   readonly creates: Creation;
 }

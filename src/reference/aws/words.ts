@@ -1,6 +1,6 @@
-// The words of an action's name.
+// Splits an action's name into words.
 
-/** In lower case: `DescribeDBClusters` is `describe`, `db` and `clusters`. */
+/** The lower-cased words of `name`: `DescribeDBClusters` gives `describe`, `db` and `clusters`. */
 export function wordsOf(name: string): string[] {
   return (name.match(/[A-Z]?[a-z]+|[A-Z]+s?(?![a-z])|\d+/g) ?? []).map((word) => word.toLowerCase());
 }

@@ -1,10 +1,10 @@
-// Policies that AWS tells users to write, and to attach beside managed policies that grant the rest of each call.
+// Policies that AWS tells users to attach beside a managed policy. They look incomplete, as the managed one grants the rest.
 import type { Citation } from "../aws/citations.js";
 
 export interface AddOn {
-  /** Every statement of such a policy requires a tag whose value is this policy variable. */
+  /** How to recognise the add-on policy: each of its statements requires a tag whose value is this policy variable. */
   readonly tagValue: string;
-  /** Completes "it adds to ...". */
+  /** The managed policies that the add-on goes with, worded to complete the message "it adds to ...". */
   readonly addsTo: string;
   readonly source: Citation;
 }

@@ -1,28 +1,28 @@
-// The calls that copy. Each is authorised on a source that exists and on the copy that it makes, which are of one type.
-// The reference has a single row for the two, so `scripts/reference/pack.ts` adds a row for the source.
+// Actions that copy a resource, such as `ec2:CopySnapshot`. AWS authorises each on both the source and the new copy. The
+// reference has a single row for the two, so `scripts/reference/pack.ts` adds a row for the source.
 import type { Citation } from "../aws/citations.js";
 import type { Action, Target } from "../aws/types.js";
 
 export interface CopyCall {
-  /** The type of both the source and the copy. */
+  /** The resource type of both the source and the copy, such as `snapshot`. */
   readonly type: string;
   /**
-   * How the id of every source starts. EC2 has not chosen the copy's id when it authorises the call, and puts a literal
-   * `*` there. So `snapshot/snap-*` is only ever the source, and `snapshot/${*}` is only ever the copy. Other services
-   * have no such prefix, since the caller names both.
+   * The prefix of a source's id, such as `snap-`. When EC2 authorises the call, the copy has no id yet and its ARN ends
+   * in a literal `*`. So `snapshot/snap-*` matches only the source, and `snapshot/${*}` only the copy. Undefined for
+   * other services, where the caller names both resources.
    */
   readonly idPrefix?: string;
-  /** AWS's own policies require a request tag of the copy and none of the source, so that form is known to work. */
+  /** True if an AWS managed policy requires a request tag on the copy and none on the source, which shows that this works. */
   readonly hasTaggedForm?: boolean;
   readonly source?: Citation;
 }
 
 const DOCS = "https://docs.aws.amazon.com/";
 
-/** A row with no `source` rests on its action's row in the reference, whose operation takes a source and makes another. */
+/** The copy actions. Where no `source` is cited, the evidence is the action's row in the reference and its parameters. */
 const COPY_CALLS: ReadonlyMap<string, CopyCall> = new Map(
   Object.entries({
-    // AmazonRDSCustomServiceRolePolicy has the tagged form.
+    // The evidence for `hasTaggedForm` is the managed policy AmazonRDSCustomServiceRolePolicy.
     "ec2:CopySnapshot": {
       type: "snapshot",
       idPrefix: "snap-",
@@ -32,7 +32,7 @@ const COPY_CALLS: ReadonlyMap<string, CopyCall> = new Map(
         url: `${DOCS}ebs/latest/userguide/security_iam_id-based-policy-examples.html#iam-copy-snapshot`,
       },
     },
-    // AmazonEBSCSIDriverPolicy has the tagged form, and AmazonEBSCSIDriverPolicyV2 tests a tag of the source too.
+    // The evidence for `hasTaggedForm` is AmazonEBSCSIDriverPolicy. AmazonEBSCSIDriverPolicyV2 tests a source's tag too.
     "ec2:CopyVolumes": { type: "volume", idPrefix: "vol-", hasTaggedForm: true },
     "ec2:CopyImage": {
       type: "image",
@@ -62,7 +62,7 @@ export function copyCallOf({ id }: Pick<Action, "id">): CopyCall | undefined {
   return COPY_CALLS.get(id);
 }
 
-/** These copy too, but their rows in the reference do not show which side a tag would be tested on. */
+/** Actions that copy, but for which the reference does not show whether a tag is tested on the source or on the copy. */
 const UNCLEAR_COPIES: ReadonlySet<string> = new Set([
   "appstream:CopyImage",
   "backup:CopyIntoBackupVault",
@@ -80,19 +80,19 @@ export function isCopy({ id }: Action): boolean {
   return COPY_CALLS.has(id) || UNCLEAR_COPIES.has(id);
 }
 
-/** Whether only their own names tell the source from the copy, so that no tag condition can be put on one side alone. */
+/** Whether the action copies, with no id prefix to tell source from copy. A tag condition cannot then single out either. */
 export function isCopyByName(action: Action): boolean {
   return isCopy(action) && copyCallOf(action)?.idPrefix === undefined;
 }
 
-/** The ARN template of a target. For a side of an EC2 copy, it ends in what a policy writes to name that side alone. */
+/** The target's ARN template. For an EC2 copy it matches one side only: `snapshot/snap-*` or `snapshot/${*}`. */
 export function templateOf({ type, copy }: Target): string {
   const template = type.arns[0] ?? "";
   if (copy?.idPrefix === undefined) return template;
   return template.replace(/\$\{\w+\}$/, () => (copy.side === "source" ? `${copy.idPrefix ?? ""}*` : "${*}"));
 }
 
-/** What to tell someone who is about to put a tag condition on the action. */
+/** A warning that a tag condition may break this copy action, with what to do. Undefined if the action does not copy. */
 export function copyAdvice(action: Action): string | undefined {
   if (!isCopy(action)) return undefined;
   const source = action.targets.find(({ copy }) => copy?.side === "source" && copy.idPrefix !== undefined);
@@ -101,7 +101,7 @@ export function copyAdvice(action: Action): string | undefined {
     : `\`${action.id}\` has a source that exists and a copy that has no tags yet, so a tag condition may stop it: name the two by their ARNs.`;
 }
 
-/** "source snapshot" or "new snapshot" for a side of a copy, and else the type's name. */
+/** The target's name in messages: its resource type, or for a copy "source snapshot" or "new snapshot". */
 export function nameOfTarget({ type, copy }: Target): string {
   return copy ? `${copy.side} ${type.name}` : type.name;
 }

@@ -1,6 +1,9 @@
-// How AWS says that it denied a request.
+// The wording and error codes of AWS's access-denied messages, and other facts needed to trace a denial to a policy.
 
-/** The kinds of policy that AWS evaluates, each as its messages name it. Source: the IAM guide, "Troubleshoot access denied error messages". */
+/**
+ * The kinds of policy ("layers") that AWS evaluates for a request, each named as in AWS's error messages.
+ * Source: the IAM guide, "Troubleshoot access denied error messages".
+ */
 export const LAYER_NAMES = {
   scp: "service control policy",
   rcp: "resource control policy",
@@ -14,7 +17,7 @@ export const LAYER_NAMES = {
 
 export type Layer = keyof typeof LAYER_NAMES;
 
-/** The words that tell those apart. Some messages write "sessions policy" or "permission boundary". */
+/** Recognises the kind of policy in an error. The patterns are loose, as AWS also writes "sessions policy" and the like. */
 export const LAYER_WORDS: readonly (readonly [Layer, RegExp])[] = [
   ["scp", /service control|\bSCP/i],
   ["rcp", /resource control/i],
@@ -26,53 +29,66 @@ export const LAYER_WORDS: readonly (readonly [Layer, RegExp])[] = [
   ["session", /session/i],
 ];
 
-/** Source: the "Common Errors" and error code pages of the API references of IAM, S3, EC2, SNS and IoT. CloudTrail puts `Client.` before EC2's. */
+/**
+ * Matches the error codes that mean access was denied. CloudTrail puts `Client.` before EC2's codes.
+ * Source: the "Common Errors" and error code pages of the API references of IAM, S3, EC2, SNS and IoT.
+ */
 export const DENIAL_CODE =
   /^(Client\.)?(AccessDenied|UnauthorizedOperation|Unauthorized|AuthorizationError|Forbidden|VpceAccessDenied)(Exception|Fault)?$/;
 
-/** The code of a network activity event for a request that the endpoint's policy refused. */
+/** The `errorCode` in a CloudTrail network activity event when a VPC endpoint's policy denied the request. */
 export const ENDPOINT_DENIAL_CODE = "VpceAccessDenied";
 
-/** The services that alone use a code, or that answer a `HEAD` request with a bare status. */
+/** Error codes that reveal the service, since only one uses them. A bare `403` is S3's answer to a `HEAD` request. */
 export const SERVICE_OF_CODE: Readonly<Record<string, string | undefined>> = {
   UnauthorizedOperation: "ec2",
   AuthorizationError: "sns",
   "403": "s3",
 };
 
-/** Hosts in CloudTrail's `eventSource` that are not their service's prefix. Source: each service's page on CloudTrail. */
+/** Maps a host in CloudTrail's `eventSource` to its IAM prefix, where they differ. Source: each service's CloudTrail page. */
 export const EVENT_SOURCES: ReadonlyMap<string, string> = new Map([
   ["monitoring", "cloudwatch"],
   ["email", "ses"],
   ["tagging", "tag"],
 ]);
 
-/** Event names that are neither an action nor an operation. Source: the S3 guide's list of CloudTrail events. */
+/**
+ * The actions for CloudTrail event names that match no action or operation. Source: the S3 guide's list of CloudTrail
+ * events.
+ */
 export const EVENT_ACTIONS: ReadonlyMap<string, string> = new Map([
   ["s3:DeleteAccountPublicAccessBlock", "s3:PutAccountPublicAccessBlock"],
   ["s3:DeleteBucketPublicAccessBlock", "s3:PutBucketPublicAccessBlock"],
 ]);
 
-/** A denial that is not in the usual words. Its groups are `action`, `service`, `principal`, `resource`, and `calls` for a list of them. */
+/**
+ * A service's own wording for a denial. `pattern` may capture the named groups `action`, `service`, `principal`,
+ * `resource`, and `calls` (a list of operations). The fields `action` and `principal` supply what it does not capture.
+ */
 export interface Wording {
   readonly pattern: RegExp;
   readonly action?: string;
   readonly principal?: string;
-  /** The type of resource that the message is about, though it names none. */
+  /** The type of the denied resource, for a message that implies the type but names no resource. */
   readonly type?: string;
-  /** It is about a role that the call names, and not about the caller. */
+  /** True if the denied principal is a role that the call names, such as a function's execution role, and not the caller. */
   readonly isAnothers?: boolean;
-  /** The group `resource` is a bucket's name, and the service writes objects to it. */
+  /** True if the captured `resource` is the name of a bucket that the service failed to write log objects to. */
   readonly isDelivery?: boolean;
-  /** The service may call as a principal other than `principal`. */
+  /** True if the service may have made the call under a service principal other than `principal`. */
   readonly hasOtherPrincipals?: boolean;
-  /** What the reading takes for granted. */
+  /** A caveat to show the user, such as what we assumed because the message does not say it. */
   readonly note?: string;
 }
 
-/** Source: each service's own errors, as its troubleshooting pages and public bug reports quote them. Every run is bounded. */
+/**
+ * Denials that services word in their own way. Repetition in each pattern is bounded, to keep matching fast on long
+ * logs.
+ * Source: each service's own errors, as its troubleshooting pages and public bug reports quote them.
+ */
 export const WORDINGS: readonly Wording[] = [
-  // CloudWatch Logs.
+  // CloudWatch Logs says this when the caller may create a log group but not tag it.
   {
     pattern:
       /not authorized to perform CreateLogGroup with Tags(?:\.? An additional permission ["'`]?(?<action>logs:\w{1,40}))?/gi,
@@ -80,7 +96,7 @@ export const WORDINGS: readonly Wording[] = [
     type: "log-group",
   },
   { pattern: /An additional permission ["'`]?(?<action>[\w-]{1,40}:\w{1,100})["'`]? is required/gi },
-  // Lambda, of a function's role.
+  // Lambda says these when a function's execution role lacks a permission, or does not trust Lambda.
   {
     pattern:
       /execution role does not have permissions to call (?<action>\w{1,100}) on (?:(?<resource>arn:[^ "']{1,2048})|(?<service>\w{1,40}))/gi,
@@ -97,25 +113,25 @@ export const WORDINGS: readonly Wording[] = [
     action: "sts:AssumeRole",
     principal: "lambda.amazonaws.com",
   },
-  // ECS, of a task's role.
+  // ECS says this when it cannot assume a task's role.
   {
     pattern: /ECS was unable to assume the role ["'`]?(?<resource>arn:[^ "'`]{1,2048})/gi,
     action: "sts:AssumeRole",
     principal: "ecs-tasks.amazonaws.com",
   },
-  // EC2 Auto Scaling, of its service-linked role.
+  // EC2 Auto Scaling says this when it cannot assume its service-linked role.
   {
     pattern: /Access denied when attempting to assume role (?<resource>arn:[^ "'`]{1,2048})/gi,
     action: "sts:AssumeRole",
     principal: "autoscaling.amazonaws.com",
   },
-  // Step Functions, of a state machine's role.
+  // Step Functions says this when it cannot assume a state machine's role.
   {
     pattern:
       /Neither the global service principal (?<principal>[\w.]{1,60}), nor the regional one is authorized to assume/gi,
     action: "sts:AssumeRole",
   },
-  // Firehose, CodeDeploy, Glue, CloudFormation, Amplify, EventBridge and its scheduler, of the roles that they are given.
+  // These services, and EventBridge in the entry after them, say this when they cannot assume a role that they were given.
   ...Object.entries({
     firehose: /Firehose is unable to assume role (?<resource>arn:[^ "'`]{1,2048})?/gi,
     codedeploy:
@@ -129,26 +145,26 @@ export const WORDINGS: readonly Wording[] = [
     pattern: /role '?(?<resource>arn:[^ ']{1,2048})'? cannot be assumed by principal '(?<principal>[\w.-]{1,60})'/gi,
     action: "sts:AssumeRole",
   },
-  // Step Functions, of a state machine's logging.
+  // Step Functions says this when a state machine's role may not set up logging.
   {
     pattern: /(?<=state machine IAM Role is )not authorized to access the Log Destination/gi,
     action: "logs:CreateLogDelivery",
     isAnothers: true,
     note: "The message names no action. Logging also needs the other `logs:*LogDeliver*` actions, `logs:PutResourcePolicy`, `logs:DescribeResourcePolicies` and `logs:DescribeLogGroups`, all on `*`.",
   },
-  // Secrets Manager, of a secret's key.
+  // Secrets Manager says this when the caller may not use the KMS key that encrypts a secret.
   {
     pattern: /Access to KMS is not allowed/gi,
     action: "kms:Decrypt",
     note: "The message says only that KMS refused. Reading a secret needs `kms:Decrypt` on its key, and writing one needs `kms:GenerateDataKey` too.",
   },
-  // KMS, in its older words.
+  // This is KMS's older wording for a denied `Decrypt`.
   {
     pattern: /The ciphertext refers to a customer master key that does not exist/gi,
     action: "kms:Decrypt",
     note: "KMS says the same of a key that does not exist in the region that was called.",
   },
-  // Elastic Load Balancing and CloudTrail, of the bucket for their logs.
+  // Elastic Load Balancing and CloudTrail say these when they cannot write to the bucket for their logs.
   {
     pattern: /Access Denied for bucket: (?<resource>[^ ]{1,200})\. Please check S3 ?bucket permission/gi,
     action: "s3:PutObject",
@@ -164,24 +180,27 @@ export const WORDINGS: readonly Wording[] = [
     isDelivery: true,
     note: "The logs go under `PREFIX/AWSLogs/ACCOUNT_ID/`. CloudTrail also needs `s3:GetBucketAcl` on the bucket.",
   },
-  // CloudFormation, of the call behind an older type of resource.
+  // CloudFormation says this when a call that it makes for one of its older resource types is denied.
   { pattern: /\bAPI: (?<action>[\w-]{1,40}:\w{1,100}) Access Denied/g },
 ];
 
 /** The actions that a role's trust policy must allow. Source: the IAM guide's pages on roles, session tags and source identity. */
 export const TRUST_ACTION = /^sts:(AssumeRole|TagSession|SetSourceIdentity|SetContext)/i;
 
-/** These need no AWS credentials, so no identity policy bears on them. */
+/**
+ * Matches `AssumeRoleWithSAML` and `AssumeRoleWithWebIdentity`. They need no AWS credentials, so no identity policy
+ * applies.
+ */
 export const FEDERATED_ACTION = /^sts:AssumeRoleWith/i;
 
-/** The service whose calls a grant without a policy document can allow, by the type of resource that makes it. */
+/** Template resources that grant access without a policy document, like `aws_kms_grant`, by the service that they open. */
 export const GRANT_SERVICES: readonly (readonly [service: string, type: RegExp])[] = [
   ["lambda", /aws_lambda_|AWS::Lambda::/],
   ["kms", /aws_kms_grant/],
   ["events", /aws_cloudwatch_event_permission/],
 ];
 
-/** Where a resource's name is in the last field of its ARN, for the services whose ARNs have the name that a template gives. */
+/** By service, a pattern that captures the resource's name, as a template would give it, from the last field of an ARN. */
 export const NAMED_IN_ARN: ReadonlyMap<string, RegExp> = new Map([
   ["s3", /^([^/]+)$/],
   ["sqs", /^(.+)$/],

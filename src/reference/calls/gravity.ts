@@ -1,8 +1,11 @@
-// How much harm an action can do on a resource that is someone else's.
+// Ranks actions by how much harm they can do to a resource that the caller was not meant to touch.
 import { isReadOnly } from "../aws/actions.js";
 import type { Action } from "../aws/types.js";
 
-/** These run the caller's code with a resource's own role. Source: each action's page in the service authorization reference. */
+/**
+ * Actions that run the caller's code under the resource's role. Source: each action in the service authorization
+ * reference.
+ */
 const RUNS_CODE: ReadonlySet<string> = new Set([
   "codebuild:StartBuild",
   "codebuild:UpdateProject",
@@ -16,35 +19,44 @@ const RUNS_CODE: ReadonlySet<string> = new Set([
   "ssm:StartSession",
 ]);
 
-/** 2 for one that can lead to more access, 1 for one that destroys, and else 0. */
+/** Scores an action's harm: 2 if it can lead to more access, 1 if it deletes something, and 0 otherwise. */
 export function gravityOf({ id, name, accessLevels }: Action): number {
   if (RUNS_CODE.has(id) || accessLevels.includes("Permissions management")) return 2;
   return Number(/^(Batch)?(Delete|Terminate|Purge)/.test(name));
 }
 
-/** The reference classes a few `List` and `Describe` calls as writes or as permissions management. They change nothing. */
+/**
+ * Whether the action changes nothing. Includes the few `List` and `Describe` actions that the reference classes
+ * otherwise.
+ */
 export function onlyReads(action: Action): boolean {
   return isReadOnly(action) || action.name.startsWith("List") || action.name.startsWith("Describe");
 }
 
-/** These services' lists are the customer's data: the names of objects, and the users of an application. */
+/** Services whose `List` actions return customer data, such as the names of S3 objects or the users of an application. */
 const LISTS_DATA = /^(s3(express|-outposts|-object-lambda|vectors)?|cognito-idp)$/;
 
-/** A guard on `s3:GetObject` or `s3:ListBucket` protects data. One on a call that describes seldom protects anything. */
+/**
+ * Whether the action only shows metadata, so that a guard on it protects little. False for `s3:ListBucket`, which shows
+ * data.
+ */
 export function onlyDescribes({ name, service }: Action): boolean {
   return !LISTS_DATA.test(service) && /^(List|Describe)/.test(name);
 }
 
-/** The reference classes these as writes or reads, though each hands over a role. Source: its pages for IAM and STS. */
+/**
+ * Actions that hand over a role or credentials, though classed as plain writes or reads. Source: the reference on IAM
+ * and STS.
+ */
 const TAKES_ROLE = /^(iam:PassRole|sts:Assume(Role|Root).*|sts:GetFederationToken)$/;
 
-/** The order in which a reviewer wants to hear of actions, gravest first. */
+/** The categories of risk for an action, gravest first. A review lists actions in this order. */
 export const RISKS = ["takes a role", "manages permissions", "destroys", "writes", "reads"] as const;
 
 export function riskOf(action: Action): (typeof RISKS)[number] {
   if (TAKES_ROLE.test(action.id)) return "takes a role";
   if (onlyReads(action)) return "reads";
-  // Most of IAM's own writes make or change a way in, such as an access key.
+  // Any IAM write counts as managing permissions, since most create or change a way to sign in, such as an access key.
   const gravity = gravityOf(action);
   return gravity === 2 || action.service === "iam" ? "manages permissions" : gravity === 1 ? "destroys" : "writes";
 }

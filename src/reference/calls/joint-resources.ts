@@ -1,18 +1,19 @@
-// The calls that are authorised on several resources at once. The reference's "required" mark does not say which
-// those are: outside EC2 it is often on alternatives. The source of a row is its actions' rows in the reference, which
-// list these types and whose operations take each as a parameter, and the page that it names, if any.
+// Actions that need permission on several resources at once, as `ec2:AttachVolume` does on an instance and a volume. The
+// reference's "required" flag cannot tell us this, since outside EC2 it is often set on alternatives.
+// Source of each row: the page that it cites, if any, and the reference, which lists these types for actions whose
+// operations take each of them as a parameter.
 import { memoize } from "../../support/collections.js";
 import type { Citation } from "../aws/citations.js";
 import type { Action } from "../aws/types.js";
 
 interface Row {
-  /** Each list is one string, with a space between its items. */
+  /** The actions that the row is for. Here and in the fields below, a list is one string with spaces between the items. */
   readonly of: string;
-  /** The types of every call. `a|b` is one or the other. */
+  /** The resource types that every call needs permission on. `a|b` means either type. */
   readonly needs: string;
-  /** Types that only some calls name. */
+  /** The resource types that a call needs permission on only if it names such a resource. */
   readonly mayNeed?: string;
-  /** The row holds only for a call on one of these. */
+  /** If set, the row applies only to calls on one of these resource types, such as an inference profile. */
   readonly when?: string;
   readonly source?: Citation;
 }
@@ -64,10 +65,10 @@ const ROWS: Readonly<Record<string, readonly Row[]>> = {
     { of: "CreateReplaceRootVolumeTask", needs: "instance volume replace-root-volume-task" },
     { of: "AttachVolume", needs: "instance volume", source: EC2 },
     { of: "DetachVolume", needs: "volume", mayNeed: "instance", source: EC2 },
-    // AWS's own services name no instance for these, since the instance is in another account.
+    // The instance is optional, since AWS's services attach interfaces to instances in another account and list none.
     { of: "AttachNetworkInterface DetachNetworkInterface", needs: "network-interface", mayNeed: "instance" },
     { of: "CreateNetworkInterface", needs: "network-interface subnet", mayNeed: "security-group" },
-    // A group that names no VPC is made in the default one, which is why the reference does not mark it.
+    // The reference has the VPC as optional only because a call may omit it. The call then needs the default VPC.
     { of: "CreateSecurityGroup", needs: "security-group vpc" },
     { of: "ModifySecurityGroupRules", needs: "security-group security-group-rule" },
     { of: "CreateSubnet", needs: "subnet vpc" },
@@ -103,8 +104,8 @@ const ROWS: Readonly<Record<string, readonly Row[]>> = {
     { of: "CreateSnapshot RestoreVolumeFromSnapshot CopySnapshotAndUpdateVolume", needs: "snapshot volume" },
     { of: "CreateDataRepositoryTask", needs: "file-system task" },
   ],
-  // A call needs the resource and all its ancestors. One that deletes needs the children too. The calls on indexes
-  // and column statistics are authorised as those on their table or partition.
+  // A Glue call needs permission on the resource and all its ancestors (table, database, catalog). A delete needs the
+  // children too. Calls on indexes and column statistics are authorised like those on their table or partition.
   glue: [
     { of: "GetDatabases", needs: "rootcatalog", source: GLUE },
     { of: "GetDatabase CreateDatabase UpdateDatabase", needs: "rootcatalog database", source: GLUE },
@@ -177,7 +178,7 @@ const ROWS: Readonly<Record<string, readonly Row[]>> = {
 };
 
 export interface JointNeeds {
-  /** One of each list. */
+  /** Every call needs permission on one resource type from each inner list. */
   readonly needs: readonly (readonly string[])[];
   readonly mayNeed: readonly string[];
   readonly when: readonly string[] | undefined;
@@ -186,7 +187,7 @@ export interface JointNeeds {
 
 export const JOINT_SERVICES: ReadonlySet<string> = new Set(Object.keys(ROWS));
 
-/** By action. */
+/** Maps each of the service's actions that needs several resources, such as `ec2:AttachVolume`, to the types needed. */
 export const jointNeedsIn = memoize(
   (service: string): ReadonlyMap<string, JointNeeds> =>
     new Map(
@@ -206,7 +207,7 @@ export function jointNeedsOf({ service, id }: Action): JointNeeds | undefined {
   return jointNeedsIn(service).get(id);
 }
 
-/** Whether every call of the action is authorised on this type, or on one of its alternatives. */
+/** Whether every call of `action` needs permission on the resource `type`, or on an alternative to that type. */
 export function isJointlyNeeded(action: Action, type: string): boolean {
   return jointNeedsOf(action)?.needs.some((need) => need.includes(type)) ?? false;
 }

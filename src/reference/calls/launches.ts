@@ -1,12 +1,15 @@
-// The optional resources that real EC2 calls are authorised against, and what fails without each.
+// Resource types that the reference calls optional for an EC2 action, but that real calls often need permission on.
 
 export interface Needs {
-  /** Types whose absence breaks a common use. */
+  /** The types that ordinary calls need, so that leaving one out of a policy is likely to break something. */
   readonly common: readonly string[];
   readonly occasional: readonly string[];
 }
 
-/** The calls where a gap has stopped nodes from launching or volumes from restoring. */
+/**
+ * The optional types of the EC2 actions where a missing ARN has stopped instances from launching or volumes from
+ * restoring.
+ */
 export const LAUNCH_NEEDS: ReadonlyMap<string, Needs> = new Map([
   [
     "ec2:RunInstances",
@@ -26,7 +29,7 @@ export const NETWORK_NEEDS: ReadonlyMap<string, Needs> = new Map(
   ]),
 );
 
-/** Completes "a call is denied when it ...". */
+/** For each optional resource type, when a call needs it. The text completes the message "a call is denied when it ...". */
 export const FEATURES: ReadonlyMap<string, string> = new Map([
   ["snapshot", "makes a volume from a snapshot"],
   ["capacity-reservation", "targets a capacity reservation"],

@@ -1,9 +1,9 @@
-// What a call needs besides the action that was denied first.
+// The further permissions that a call needs besides its own action, so that `why` can advise them all at once.
 import { LAMBDA_VPC_ACTIONS } from "../roles/managed-policies.js";
 
 /**
- * The value of `iam:PassedToService`, by words that name the call in an error: an operation, or a template's type.
- * Source: each is a value of that key in AWS's managed policies.
+ * Guesses `iam:PassedToService` from the API operation or the template's resource type that an error mentions.
+ * Source: each service here is a value of that key in AWS's managed policies.
  */
 export const PASSED_TO: readonly (readonly [service: string, call: RegExp])[] = [
   ["ecs-tasks", /aws_ecs_task_definition|ECS::TaskDefinition|RegisterTaskDefinition|\bRunTask\b/],
@@ -19,16 +19,16 @@ export const PASSED_TO: readonly (readonly [service: string, call: RegExp])[] = 
   ["cloudformation", /\b(CreateChangeSet|CreateStack|UpdateStack)\b/],
 ];
 
-/** The services in which a call is authorised on every type that the reference marks as required. Elsewhere the mark may be on alternatives. */
+/** Services whose calls need permission on every type that the reference flags as required. Elsewhere any one may do. */
 export const NEEDS_EVERY_TYPE: readonly string[] = ["ec2", "glue", "kms"];
 
 export interface Sequel {
   readonly actions: readonly string[];
-  /** Completes "It also needs ...". */
+  /** When or why the further actions are needed, worded to complete "The call also needs `iam:PassRole` ...". */
   readonly when: string;
 }
 
-/** Source: the permissions that each operation's page, or its service's guide, lists. */
+/** The further actions that each action's call may need. Source: each operation's page, or its service's guide. */
 export const SEQUELS: ReadonlyMap<string, readonly Sequel[]> = new Map([
   ["ec2:RunInstances", [{ actions: ["iam:PassRole"], when: "if the instance has an instance profile" }]],
   ["ec2:CreateFleet", [{ actions: ["ec2:RunInstances"], when: "for the instances that it launches" }]],

@@ -1,4 +1,5 @@
-// Actions that also serve calls on no resource of their types. Such a call needs `*`, and has no resource tag to test.
+// Actions that can also be called on no resource, like `sns:Publish` to a phone. Such calls need `*` and fail a tag
+// condition.
 import { memoize } from "../../support/collections.js";
 import { matches } from "../../support/wildcard.js";
 import { isTaggingAction } from "../aws/tagging.js";
@@ -6,24 +7,24 @@ import type { Action } from "../aws/types.js";
 import { wordsOf } from "../aws/words.js";
 
 export interface Resourceless {
-  /** The calls, as the object of "would stop". */
+  /** Describes the calls that have no resource, worded to complete "A tag condition would stop ...". */
   readonly calls: string;
-  /** How to keep those calls working beside a tag condition. */
+  /** Advice on how to keep the calls without a resource working once the action has a tag condition. */
   readonly keep: string;
 }
 
-/** Every ARN of SNS. A phone number is no ARN, so `NotResource` with this allows text messages and nothing else. */
+/** Matches every SNS ARN. A phone number has no ARN, so `NotResource` with this allows text messages and nothing else. */
 export const ALL_OF_SNS = "arn:aws:sns:*:*:*";
 
-/** Source: the reference describes the action as publishing "to a topic or endpoint", and `untaggable.ts` cites the rest. */
+/** The case of `sns:Publish`. Source: the reference ("to a topic or endpoint"), and the pages that `untaggable.ts` cites. */
 const PUBLISH: Resourceless = {
   calls: "text messages and mobile push notifications, which go to no topic",
   keep: `If the holder sends those, give them statements without the condition: \`"NotResource": "${ALL_OF_SNS}"\` for phone numbers, and the platform application's ARN for push.`,
 };
 
 /**
- * The reference marks no type of these as required, only because a call is on one type or another, or because the row
- * lacks the mark. Source: each operation has a parameter that names the resource.
+ * Actions that always act on a resource, although the reference flags none of their types as required: the types are
+ * alternatives, or the flag is just missing. Source: each operation has a parameter that names the resource.
  */
 const ALWAYS_ON_A_RESOURCE = [
   "*:*resourcepolic*",
@@ -49,13 +50,16 @@ const ALWAYS_ON_A_RESOURCE = [
   "ssm:startsession",
 ];
 
-/** `ec2:DeleteKeyPair` is about a `key-pair`, and `events:DeleteRule` about a `rule-on-default-event-bus`. */
+/**
+ * Whether the action's name has one of its types in it: `DeleteKeyPair` and `key-pair`, or `DeleteRule` and
+ * `rule-on-...`.
+ */
 function isNamedAfterAType({ name, targets }: Action): boolean {
   const lower = name.toLowerCase();
   return targets.some(({ type }) => lower.includes(wordsOf(type.name.replace(/-on-.*/, "")).join("")));
 }
 
-/** Where the reference requires no type, a call may name none: `translate:TranslateText` needs no terminology. */
+/** Describes the action's calls that name no resource, if it may have any: `translate:TranslateText` needs no terminology. */
 export const resourcelessCallsOf = memoize((action: Action): Resourceless | undefined => {
   const { id, lowerId, targets, taggableTargets, creates } = action;
   if (id === "sns:Publish") return PUBLISH;
@@ -74,7 +78,7 @@ export const resourcelessCallsOf = memoize((action: Action): Resourceless | unde
     : undefined;
 });
 
-/** What to tell someone who is about to put a tag condition on the action. */
+/** A warning that a tag condition would deny the action's calls that name no resource. Undefined if it has no such calls. */
 export function resourcelessCaution(action: Action): string | undefined {
   const found = resourcelessCallsOf(action);
   return found && `A tag condition on \`${action.id}\` would stop ${found.calls}. ${found.keep}`;

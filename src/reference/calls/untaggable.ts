@@ -1,4 +1,5 @@
-// Calls that the reference lets a tag confine, but that a tag condition would only stop, or cannot narrow.
+// Cases in which the reference allows a tag condition on an action, but the condition would break the call or narrow
+// nothing.
 import { memoize } from "../../support/collections.js";
 import { matches } from "../../support/wildcard.js";
 import { splitAction } from "../aws/actions.js";
@@ -7,23 +8,26 @@ import { CODE_HOSTS, WORKFLOW_RUNNERS } from "../roles/service-roles.js";
 import type { Action } from "../aws/types.js";
 
 export interface Untaggable {
-  /** Wildcards work. */
+  /** The actions that the case is about. Wildcards are allowed. */
   readonly actions: readonly string[];
-  /** It holds only of an action that takes no other types that have tags. */
+  /** If set, the case applies only to actions whose taggable resource types are all in this list. */
   readonly onlyOn?: readonly string[];
-  /** It holds only of a role that such a service assumes. */
+  /** If set, the case applies only to a role that is assumed by a service which passes this test. */
   readonly assumedBy?: (service: string) => boolean;
-  /** It holds only where the holder has this action too. */
+  /** If set, the case applies only when the holder is also granted this action. */
   readonly alongside?: string;
-  /** It holds only where the holder tests this key, in lower case, which marks a copy of a published policy. */
+  /**
+   * If set, the case applies only when the holder's policies test this lower-cased key, a sign of a known published
+   * policy.
+   */
   readonly markedBy?: string;
-  /** Why a tag would stop the call. */
+  /** Why a tag condition is wrong for these actions, as a sentence for the user. */
   readonly reason: string;
-  /** What does confine it. */
+  /** What to do instead of adding a tag condition, as a sentence for the user. */
   readonly instead: string;
-  /** What to say first where no trust policy is in the input, so that it may hold. */
+  /** A caution to show when the role's trust policy is not in the input, so that `assumedBy` cannot be checked. */
   readonly ifTrustUnknown?: string;
-  /** A template that makes one of these, for a holder that runs its own code, has an ARN to name in place of `*`. */
+  /** A resource type. If the template declares one and the holder runs its own code, we advise naming that ARN, not `*`. */
   readonly nameable?: string;
   readonly source: Citation;
 }
@@ -55,7 +59,7 @@ const TEXT_MESSAGES = {
   },
 };
 
-/** The first that holds is the one that is shown. */
+/** All the cases. Order matters: if several apply to a holder, the user is shown the first. */
 const UNTAGGABLE: readonly Untaggable[] = [
   {
     actions: LOG_WRITES,
@@ -92,7 +96,7 @@ const UNTAGGABLE: readonly Untaggable[] = [
     source: citeManagedPolicy("AWSLambdaVPCAccessExecutionRole"),
   },
   {
-    // Lambda and CodeBuild need none of these, so there it is the holder's own code that calls them.
+    // Lambda and CodeBuild never make these calls themselves, so in their roles the actions are for the user's own code.
     actions: ["ec2:AttachNetworkInterface", "ec2:DetachNetworkInterface", "ec2:ModifyNetworkInterfaceAttribute"],
     assumedBy: (service) => actsForHolder(service) && service !== "lambda" && service !== "codebuild",
     alongside: "ec2:CreateNetworkInterface",
@@ -227,7 +231,7 @@ const UNTAGGABLE: readonly Untaggable[] = [
       url: "https://docs.aws.amazon.com/goto/WebAPI/guardduty/CreateDetector",
     },
   },
-  // The reference gives every hub the same ARN, which ends in `hub/default`.
+  // Like GuardDuty's detector, a hub is unique in its region: the reference gives every hub an ARN ending in `hub/default`.
   { actions: ["securityhub:*"], onlyOn: ["hub", "hubv2"], ...ONLY_ONE, source: REFERENCE_INDEX },
   {
     actions: ["logs:PutMetricFilter", "logs:PutRetentionPolicy"],
@@ -270,7 +274,7 @@ const UNTAGGABLE: readonly Untaggable[] = [
   },
 ];
 
-/** Every action of every wildcard is looked up, and few services have a case. */
+/** The cases for one service. Cached, since every action that a wildcard matches is looked up, and few services have any. */
 const casesIn = memoize((service: string) =>
   UNTAGGABLE.filter(({ actions }) => actions.some((pattern) => matches(splitAction(pattern)[0], service))),
 );
@@ -285,7 +289,7 @@ const casesOf = memoize(({ service, lowerId, taggableTargets }: Action) =>
 
 const NONE: readonly Untaggable[] = [];
 
-/** The cases that are about an action, whether or not they hold of some holder. */
+/** The cases that list `action`. The caller must still check `assumedBy`, `alongside` and `markedBy` against a holder. */
 export function untaggableCasesOf(action: Action): readonly Untaggable[] {
   return action.taggableTargets.length > 0 && casesIn(action.service).length > 0 ? casesOf(action) : NONE;
 }

@@ -1,6 +1,9 @@
-// Global keys that say who calls, or how. All are in lower case. Source: the IAM guide's table of global keys.
+// Lower-cased global condition keys about who makes a call, or how. Source: the IAM guide's table of global keys.
 
-/** These say who the caller is, or how it signed in or connects. They limit nothing that it can do in its own account. */
+/**
+ * Keys that test who the caller is or how it connects. A condition on them does not limit what the caller can do in its
+ * account.
+ */
 export const CALLER_KEYS: ReadonlySet<string> = new Set([
   "aws:multifactorauthpresent",
   "aws:multifactorauthage",
@@ -10,7 +13,7 @@ export const CALLER_KEYS: ReadonlySet<string> = new Set([
   "aws:sourceip",
 ]);
 
-/** A guard on one of these admits only a call that a service makes for the holder. */
+/** A guard on one of these keys admits only calls that an AWS service makes on the holder's behalf. */
 export const FORWARDED_CALL_KEYS: ReadonlySet<string> = new Set([
   "aws:viaawsservice",
   "aws:calledvia",
@@ -18,7 +21,7 @@ export const FORWARDED_CALL_KEYS: ReadonlySet<string> = new Set([
   "aws:calledvialast",
 ]);
 
-/** Policy variables for the instance or function that the caller runs on. */
+/** Policy variables that hold the ARN of the EC2 instance or Lambda function that makes the call. */
 export const CALLER_ARN_VARIABLES: ReadonlySet<string> = new Set([
   "${ec2:sourceinstancearn}",
   "${lambda:sourcefunctionarn}",

@@ -1,7 +1,7 @@
 // Where AWS's guides or practice differ from what the reference says of a condition key. Each reason is shown to the user.
 import type { Correction } from "../corrections.js";
 
-/** Keys that the reference omits, and that work or are said to. */
+/** Condition keys that the reference omits, but that work or are reported to. */
 export const UNLISTED_KEYS: readonly Correction[] = [
   {
     of: ["aws:ARN"],
@@ -19,7 +19,7 @@ export const UNLISTED_KEYS: readonly Correction[] = [
   { of: ["identitystore:GroupId"], reason: "The reference lists it on other services' pages, and not on its own." },
 ];
 
-/** Multivalued keys that AWS itself tests with no set operator. */
+/** Multivalued keys that AWS's own examples test without `ForAnyValue` or `ForAllValues`. */
 export const PLAINLY_TESTED_KEYS: readonly Correction[] = [
   {
     of: ["events:source", "events:detail-type", "events:TargetArn"],

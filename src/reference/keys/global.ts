@@ -34,7 +34,7 @@ export const SINGLE_VALUED_GLOBAL_KEYS: Record<KeyType, readonly string[]> = {
     "aws:ViaCustomerDomain",
     "aws:VpceAccount",
     "aws:VpceOrgID",
-    // These belong to the caller's session, so they reach every service despite their prefix.
+    // These keys describe the caller's session, so they are present in calls to any service, despite their prefix.
     "glue:CredentialIssuingService",
     "glue:RoleAssumedBy",
     "identitystore:UserId",
@@ -68,7 +68,7 @@ export const SINGLE_VALUED_GLOBAL_KEYS: Record<KeyType, readonly string[]> = {
   IPAddress: ["aws:Ec2InstanceSourcePrivateIPv4", "aws:SourceIp", "aws:VpcSourceIp"],
 };
 
-/** All of type String. */
+/** The global keys that hold a list of values. All of them have the type String. */
 export const MULTIVALUED_GLOBAL_KEYS: readonly string[] = [
   "aws:CalledVia",
   "aws:PrincipalOrgPaths",

@@ -1,7 +1,7 @@
-// Condition keys that say nothing of who the caller is. All are in lower case.
+// Facts for judging whether a resource policy keeps out strangers. Condition keys and actions are in lower case.
 // Source: the IAM guide's table of global keys, and each service's page in the service authorization reference.
 
-/** A stranger can meet a test of one of these, by choosing what to send or by making a role in an account of its own. */
+/** Keys whose conditions any stranger can meet, by choosing what to send or by setting up a role in their own account. */
 const MET_BY_ANYONE = new RegExp(
   `^(${[
     "aws:(securetransport|multifactorauth(present|age)|requestedregion|currenttime|epochtime|tokenissuetime)",
@@ -18,10 +18,10 @@ export function isMetByAnyone(key: string): boolean {
   return MET_BY_ANYONE.test(key);
 }
 
-/** The caller sets these itself, though people use them as passwords. */
+/** Keys that people use as passwords, although any caller can set them to any value. */
 export const PASSWORD_KEYS: ReadonlySet<string> = new Set(["aws:referer", "aws:useragent"]);
 
-/** Every signed request has these, so `...IfExists` lets no other account past. */
+/** Keys that every signed request has, so testing one with `...IfExists` still keeps other accounts out. */
 export const ALWAYS_SIGNED_KEYS: ReadonlySet<string> = new Set([
   "aws:principalaccount",
   "aws:principalarn",
@@ -29,14 +29,17 @@ export const ALWAYS_SIGNED_KEYS: ReadonlySet<string> = new Set([
   "kms:calleraccount",
 ]);
 
-/** A VPC endpoint's policy only filters what other policies grant, and must have `*` as its principal. Source: the PrivateLink guide. */
+/**
+ * Whether the resource is a VPC endpoint, whose policy grants nothing and only filters what other policies grant. Such
+ * a policy must have `*` as its principal. Source: the PrivateLink guide.
+ */
 export function onlyFilters(resourceType: string): boolean {
   return /vpc_?endpoint/i.test(resourceType);
 }
 
 /**
- * Services in which `*` is usual, because something outside the policy may decide who gets that far: a VPC, an API's
- * authoriser, or a mount target's security group. ECR Public is public by design. Source: each one's guide to its policies.
+ * Services where `"Principal": "*"` is normal, because a VPC, an API's authoriser or a mount target's security group
+ * may control access instead. ECR Public is public by design. Source: each service's guide to its policies.
  */
 export const FENCED_SERVICES: ReadonlySet<string> = new Set([
   "ecr-public",
@@ -46,5 +49,5 @@ export const FENCED_SERVICES: ReadonlySet<string> = new Set([
   "vpc-lattice-svcs",
 ]);
 
-/** All that a website's visitors need. */
+/** The only actions that a bucket needs to make public in order to serve a website. */
 export const WEBSITE_ACTIONS: ReadonlySet<string> = new Set(["s3:getobject", "s3:getobjectversion", "s3:listbucket"]);

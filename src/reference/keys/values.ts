@@ -15,13 +15,13 @@ export const SERVICE_PRINCIPAL_KEYS: ReadonlySet<string> = new Set([
 ]);
 
 export interface KeyValues {
-  /** Completes "its value is always ...". */
+  /** Describes the key's possible values, worded to complete the message "its value is always ...". */
   readonly name: string;
-  /** Every real value matches one of these. */
+  /** Wildcard patterns, one of which every real value of the key matches. */
   readonly patterns: readonly string[];
-  /** A closer test, for a value with no wildcard or unknown part. */
+  /** A stricter test than `patterns`, used when the policy's value has no wildcard or unknown part. */
   readonly exact?: RegExp;
-  /** Text that no real value holds. */
+  /** A substring that no real value of the key contains, such as `:alias/` in a KMS key's ARN. */
   readonly never?: string;
 }
 
@@ -81,8 +81,11 @@ export function valuesOfKey(key: string, isArn: boolean): KeyValues | undefined 
   return VALUES.get(key) ?? (isArn ? ARN : undefined);
 }
 
-/** `aws:SourceIp` is never in one of these: a request through a VPC endpoint has `aws:VpcSourceIp` instead. */
+/**
+ * Private address ranges, which `aws:SourceIp` never matches: a request through a VPC endpoint has `aws:VpcSourceIp`
+ * instead.
+ */
 export const PRIVATE_RANGES: readonly string[] = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 
-/** A service principal belongs to no organization. Source: AWS's policy check reference. */
+/** Keys that a service principal's requests lack, as it belongs to no organization. Source: AWS's policy check reference. */
 export const KEYS_THAT_SERVICES_LACK: ReadonlySet<string> = new Set(["aws:principalorgid", "aws:principalorgpaths"]);

@@ -1,4 +1,4 @@
-// The actions behind the name of an API operation, and the prefix behind an SDK's name for a service.
+// Translates API names to IAM's: an operation to the actions that authorise it, and an SDK's service name to its prefix.
 import { collect, hasSome } from "../../support/collections.js";
 import { findAction, splitAction } from "../aws/actions.js";
 import { servicePrefixes } from "../aws/data.js";
@@ -7,7 +7,7 @@ import { lookUp, type Correction } from "../corrections.js";
 import { keepsPromise, verbOf, type Meaning } from "./meaning.js";
 import { findOperation, serviceOfClient } from "../aws/operations.js";
 
-/** The generated table also lists the actions that only an option needs. These are the ones that every call does. */
+/** The actions that every call of an operation needs. Overrides operation-facts.json, which also lists optional ones. */
 export const ACTION_BEHIND_API: readonly Correction[] = Object.entries({
   "s3:PutObject": ["CreateMultipartUpload", "CompleteMultipartUpload", "UploadPart"],
   "s3:PutObject s3:GetObject": ["CopyObject", "UploadPartCopy"],
@@ -22,7 +22,7 @@ export const ACTION_BEHIND_API: readonly Correction[] = Object.entries({
   reason: "The service's API reference names these as the operation's permissions.",
 }));
 
-/** Names that authors make from an operation's and its action's, and the operation that they mean. */
+/** Names that policy authors invent by mixing an operation's name with its action's, each with the operation meant. */
 const BLENDED_NAMES: readonly Correction[] = [
   {
     of: ["s3:DeleteBucketPublicAccessBlock"],
@@ -31,7 +31,7 @@ const BLENDED_NAMES: readonly Correction[] = [
   },
 ];
 
-/** Names for a service that are no SDK client's in the generated table. */
+/** Other names that people use for a whole service, beyond the SDK client names in operation-facts.json. */
 const OTHER_SERVICE_NAMES: readonly Correction[] = Object.entries({
   elasticloadbalancing: ["elasticloadbalancingv2"],
   states: ["sfn"],
@@ -46,12 +46,15 @@ const OTHER_SERVICE_NAMES: readonly Correction[] = Object.entries({
   reason: "The reference lists the service under this prefix.",
 }));
 
-/** Names for one part of a service. */
+/** Names that people use for only a part of a service, so that `vpc:*` means less than `ec2:*`. */
 const PART_NAMES: readonly Correction[] = [
   { of: ["vpc"], add: ["ec2"], reason: "The reference lists the actions of Amazon VPC among EC2's." },
 ];
 
-/** The prefix that a name stands for, and whether it stands for all of that prefix's actions. */
+/**
+ * The IAM prefix for another name of a service, like `states` for `sfn`. `isWhole` is false if the name means only a
+ * part.
+ */
 export function serviceBehind(name: string): { service: string; isWhole: boolean } | undefined {
   const [[whole], [part]] = [lookUp(OTHER_SERVICE_NAMES, name), lookUp(PART_NAMES, name)];
   const service = whole ?? part;
@@ -64,7 +67,7 @@ export function operationMeaning(id: string): Meaning | undefined {
   const operation = findOperation(lookUp(BLENDED_NAMES, id)[0] ?? id);
   const [action, ...others] = collect(operation?.actions ?? [], findAction);
   if (!operation || !action) return undefined;
-  // An action that is a bare verb, such as `apigateway:DELETE`, is for every type of resource.
+  // An action that is a bare verb, such as `apigateway:DELETE`, allows far more than the one operation.
   const isNarrow = keepsPromise(verbOf(operation.name), action) && verbOf(action.name) !== action.name.toLowerCase();
   const isOwn = action.name.toLowerCase() === operation.name.toLowerCase().replace(/batch$/, "");
   return {
@@ -74,7 +77,7 @@ export function operationMeaning(id: string): Meaning | undefined {
   };
 }
 
-/** The prefix behind a host's or an SDK's name for a service, such as `monitoring` or `Secrets Manager`. */
+/** The IAM prefix for a service's name in a host or an SDK: `cloudwatch` for `monitoring`, or `sqs` for `SQS`. */
 export function prefixOf(name: string): string | undefined {
   const lower = name.toLowerCase();
   const spellings = [lower.replaceAll(" ", ""), lower.replaceAll(" ", "-")];

@@ -1,21 +1,25 @@
-// What a name that is no action stands for, and whether writing that in its place is safe.
+// Describes what a nonexistent action name was meant to be, and judges whether the real action would allow more.
 import type { Some } from "../../support/collections.js";
 import { isReadOnly } from "../aws/actions.js";
 import type { Action } from "../aws/types.js";
 import { wordsOf } from "../aws/words.js";
 
 export interface Meaning {
-  /** `service` is an SDK's name in place of the prefix. */
+  /** How the name went wrong. `service` means that an SDK's name for the service was written in place of the IAM prefix. */
   readonly kind: "operation" | "service" | "spelling" | "synonym";
   readonly actions: Some<string>;
   /**
-   * `same`: one name, which does no more than was meant. `likely`: that, but a guess. `wider`: one that does more, or
-   * something else. `all`: the call needs each of several. `some`: which it needs depends on the request.
+   * How well `actions` can replace the name that was written:
+   * - `same`: one action or pattern, which allows no more than the author meant.
+   * - `likely`: as `same`, but a guess.
+   * - `wider`: one action or pattern, which allows more or something else.
+   * - `all`: the call needs every one of several actions.
+   * - `some`: which of several actions the call needs depends on the request.
    */
   readonly fit: "same" | "likely" | "wider" | "all" | "some";
 }
 
-/** For each verb, the others that promise no more than it does. */
+/** For each verb, the verbs that allow no more than it does: an author who wrote `Get...` can safely be given `List...`. */
 const NO_STRONGER: ReadonlyMap<string, readonly string[]> = new Map(
   Object.entries({
     get: ["describe", "list", "view"],
@@ -30,12 +34,15 @@ const NO_STRONGER: ReadonlyMap<string, readonly string[]> = new Map(
   }),
 );
 
-/** The verb, after any word that only says how many things the call takes. */
+/** The lower-cased verb of an action's name, skipping `Batch` or `Transact`: `get` for `BatchGetItem`. */
 export function verbOf(name: string): string {
   return wordsOf(name.replace(/^(Batch|Transact)(?=[A-Z])/, ""))[0] ?? "";
 }
 
-/** Whether an action does no more than a name with this verb promises: no write for a read, and no opposite. */
+/**
+ * Whether `action` does no more than an author who wrote `verb` expects. A write for `get`, or an opposite, does not
+ * pass.
+ */
 export function keepsPromise(verb: string, action: Action): boolean {
   const own = verbOf(action.name);
   if (own === verb) return true;
@@ -44,7 +51,7 @@ export function keepsPromise(verb: string, action: Action): boolean {
   return (NO_STRONGER.get(verb)?.includes(own) ?? false) && (!reads || isReadOnly(action));
 }
 
-/** Whether an action can be the one that does an operation's work. A read is only a step in a call that writes. */
+/** Whether `action` could be the main permission for `operation`. A read-only action cannot be, if the operation writes. */
 export function mayDoTheWork(operation: string, action: Action): boolean {
   return !isReadOnly(action) || !/^(create|update|modify|delete|restore|write|acquire)$/.test(verbOf(operation));
 }

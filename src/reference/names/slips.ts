@@ -1,9 +1,9 @@
-// Tells a slip of the fingers from another word. `Detach` is as near to `Attach` as many a typing error is.
+// Tells a typo (a "slip") from a different word. Edit distance cannot, since `Detach` is as near to `Attach` as many typos.
 import { nearestSpellings } from "../../support/spelling.js";
 import { isActionWord } from "../aws/operations.js";
 import { wordsOf } from "../aws/words.js";
 
-/** Words that are near in spelling and far apart in what they allow. */
+/** Groups of words that are spelt alike but allow very different things, so that a typo near two of them is not corrected. */
 const RIVALS: readonly (readonly string[])[] = [
   ["get", "set", "put"],
   ["attach", "detach"],
@@ -16,12 +16,15 @@ const RIVALS: readonly (readonly string[])[] = [
   ["pull", "push"],
 ];
 
-/** Two neighbours have changed places, which never makes an opposite. */
+/** Whether `typed` is `text` with two adjacent letters swapped. That typo is safe to correct: it never makes an opposite. */
 function isSwap(typed: string, text: string): boolean {
   return isOneSlip(typed, text, false) && typed.length === text.length;
 }
 
-/** One letter added or dropped, or two neighbours swapped; or if `mayReplace`, one letter in place of another. */
+/**
+ * Whether `typed` is `word` with one letter added, dropped or (if `mayReplace`) replaced, or two adjacent letters
+ * swapped.
+ */
 export function isOneSlip(typed: string, word: string, mayReplace = true): boolean {
   let at = 0;
   while (at < typed.length && typed[at] === word[at]) at++;
@@ -36,14 +39,14 @@ function differInNumber(a: string, b: string): boolean {
   return pluralsOf(a).includes(b) || pluralsOf(b).includes(a);
 }
 
-/** `ntag` may be half of `untag`, and `nlock` of `unlock`, as well as a slip in `tag` or `lock`. */
+/** Whether `typed` is also one typo from the opposite of `word`: `ntag` could be meant as `tag` or as `untag`. */
 function isHalfReversed(typed: string, word: string): boolean {
   const stem = word.replace(/^(un|de)/, "");
   const opposites = stem === word ? ["un", "de"].map((prefix) => prefix + word) : [stem];
   return opposites.some((other) => isOneSlip(typed, other) && isActionWord(other));
 }
 
-/** `reregister` is a word in its own right, and one letter from its opposite. */
+/** Whether the two words differ only in a prefix, as `reregister` and `deregister` do. That is another word, not a typo. */
 function hasOtherPrefix(typed: string, word: string): boolean {
   const [[, own, stem] = [], [, other, otherStem] = []] = [typed, word].map(
     (text) => /^(re|de|un|en|in)(.+)$/.exec(text) ?? [],
@@ -56,12 +59,13 @@ function isTypoOf(typed: string, word: string): boolean {
   const rivals = RIVALS.find((group) => group.includes(word))?.filter((other) => other !== word) ?? [];
   if (rivals.some((rival) => isOneSlip(typed, rival))) return false;
   if (isOneSlip(typed, word)) return !isHalfReversed(typed, word);
-  // Opposites differ at the start, so two slips count only in the rest of a long word. Two more letters may be a word.
+  // Accept two typos only in a long word whose start is right, since opposites differ at the start. Letters added at the
+  // end may be another word, so they do not count as typos.
   const startsAlike = typed.slice(0, 3) === word.slice(0, 3) && !typed.startsWith(word);
   return word.length >= 6 && startsAlike && nearestSpellings(typed, [word]).length > 0;
 }
 
-/** Whether a name is this action's, but for plurals and a slip in one word. No word may be added or lost. */
+/** Whether `typed` is the action `name` apart from plurals and a typo in one word. An added or missing word is no typo. */
 export function isMisspellingOf(typed: string, name: string): boolean {
   const fits = (rest: string, words: readonly string[], maySlip: boolean): boolean => {
     const [word, ...later] = words;
@@ -75,7 +79,7 @@ export function isMisspellingOf(typed: string, name: string): boolean {
     });
   };
   const letters = typed.toLowerCase().replace(/[\s_-]/g, "");
-  // Where the author's capitals show a word that the action lacks, it is not a part of some other word.
+  // Refuse if the author's capitals mark out a real word that the action lacks, since that word was written on purpose.
   const own = wordsOf(name);
   const isOtherWord = (word: string): boolean =>
     isActionWord(word) && !own.join("").includes(word) && !own.some((each) => differInNumber(each, word));

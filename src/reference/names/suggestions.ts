@@ -1,4 +1,4 @@
-// What the author of an action that does not exist meant, where we can be sure.
+// Works out which real action an author meant by a name that does not exist, but only where we can be sure.
 import { nearestSpellings } from "../../support/spelling.js";
 import { hasWildcard } from "../../support/wildcard.js";
 import { actionsMatching, findAction, splitAction } from "../aws/actions.js";
@@ -7,16 +7,16 @@ import { servicePrefixes } from "../aws/data.js";
 import type { Meaning } from "./meaning.js";
 import { isMisspellingOf, isOneSlip } from "./slips.js";
 
-/** Below this length most prefixes are one letter from another service's: `sms`, `sns`, `sqs`, `kms`. */
+/** Prefixes shorter than this are often one letter from another service's, as `sms`, `sns`, `sqs` and `kms` are. */
 const DISTINCT_PREFIX = 5;
-/** From this length a prefix can take several slips and still be like no other. */
+/** A prefix of at least this length is still recognisable after several typos. */
 const LONG_PREFIX = 10;
 
 function only<T>(items: readonly T[]): T | undefined {
   return items.length === 1 ? items[0] : undefined;
 }
 
-/** The name in the reference's capitals, or the pattern, if the service has it. */
+/** Returns `service:name` if it matches any action, in the reference's capitals unless it is a wildcard pattern. */
 function inService(service: string, name: string): string | undefined {
   const id = `${service}:${name}`;
   return actionsMatching(id).length > 0 ? (findAction(id)?.id ?? id) : undefined;
@@ -27,11 +27,11 @@ function underRealPrefix(client: string, name: string): Meaning | undefined {
   if (!behind) return undefined;
   const id = inService(behind.service, name);
   if (!id) return operationMeaning(`${behind.service}:${name}`);
-  // `docdb:*` is for one engine, and `rds:*` for them all.
+  // Replacing `docdb:*` with `rds:*` would widen the grant from one database engine to all of them.
   return { kind: "service", actions: [id], fit: hasWildcard(name) && !behind.isWhole ? "wider" : "same" };
 }
 
-/** A wildcard or a tagging action fits any service, so then the prefix alone must show which was meant. */
+/** Corrects a typo in the prefix. Stricter if `name` is a wildcard or like `TagResource`, since those fit any service. */
 function respellService(prefix: string, name: string): string | undefined {
   const isTelling = !hasWildcard(name) && !/^(tag|untag|listtags)/i.test(name);
   const isDistinct = prefix.length >= DISTINCT_PREFIX;
@@ -49,7 +49,10 @@ function respellService(prefix: string, name: string): string | undefined {
   return only(near.flatMap((service) => inService(service, name) ?? []));
 }
 
-/** Two that are equally near leave it open which was meant. A final `*` is dropped, which can only narrow. */
+/**
+ * Corrects a typo in the action's name, unless two actions are equally near. Drops a final `*`, which is safe: it
+ * narrows.
+ */
 function respellAction(service: string, name: string): string | undefined {
   const typed = name.replace(/\*$/, "");
   if (hasWildcard(typed)) return undefined;
@@ -75,7 +78,10 @@ export function meaningOf(written: string): Meaning | undefined {
   );
 }
 
-/** The actions to look up in place of a name, the main one first. They may do more than it says, so they are no advice. */
+/**
+ * The actions probably meant by `written`, the main one first. They may allow more, so look them up but do not advise
+ * them.
+ */
 export function suggestActions(written: string): { names: readonly string[] } {
   const meaning = meaningOf(written);
   return { names: meaning && meaning.fit !== "some" ? meaning.actions : [] };

@@ -1,11 +1,11 @@
-// Services use different verbs for the same thing, and an author often writes another service's.
+// Guesses the action meant when an author uses another service's verb, such as `Update...` where AWS has `Modify...`.
 import { collect } from "../../support/collections.js";
 import { actionsMatching, findAction, isReadOnly, splitAction } from "../aws/actions.js";
 import { operationMeaning } from "./api-names.js";
 import { keepsPromise, type Meaning } from "./meaning.js";
 import type { Action } from "../aws/types.js";
 
-/** For each verb, what the reference's services call the same thing, the closest first. */
+/** For each verb, the verbs that other services use for the same thing, closest in meaning first. */
 const OTHER_VERBS: Readonly<Record<string, readonly string[]>> = {
   create: ["Put"],
   put: ["Create", "Set", "Update"],
@@ -21,7 +21,7 @@ const OTHER_VERBS: Readonly<Record<string, readonly string[]>> = {
   deauthorize: ["Unauthorize"],
 };
 
-/** `kms:Describe` has lost its star. That is offered only where it would add nothing but reads. */
+/** Suggests `kms:Describe*` for `kms:Describe`, and likewise for `List`, provided that the pattern matches only reads. */
 function withStar(service: string, verb: string): Meaning[] {
   const pattern = `${service}:${verb === "list" ? "List" : "Describe"}*`;
   const actions = actionsMatching(pattern);
@@ -31,20 +31,20 @@ function withStar(service: string, verb: string): Meaning[] {
 }
 
 /**
- * The actions that differ from a name only by such a verb or a closing `Batch`, or that tag any resource where it tags one type. These are
- * guesses, since AWS may add the name itself.
+ * The real actions that differ from `written` only by a synonymous verb or a final `Batch`, or `TagResource` for a name
+ * like `TagBucket`. These are only guesses, since AWS may yet add an action with the name that was written.
  */
 export function synonymsOf(written: string): Meaning[] {
   const [service, name] = splitAction(written.toLowerCase());
   if (name === "list" || name === "describe") return withStar(service, name);
-  // `GetTables` lists tables, but `GetObject` does not list an object.
+  // Only a plural is a listing: `GetTables` can stand for `ListTables`, but `GetObject` cannot stand for `ListObject`.
   if (name.startsWith("list") && !name.endsWith("s")) return [];
   const [verb = "", others = []] = Object.entries(OTHER_VERBS).find(([each]) => name.startsWith(each)) ?? [];
   const tagVerb = /^(un)?tag/.exec(name)?.[0];
   const names = tagVerb ? [`${tagVerb}Resource`] : others.map((other) => other + name.slice(verb.length));
   const single = name.endsWith("batch") ? findAction(`${service}:${name.slice(0, -"batch".length)}`) : undefined;
   if (single) return [{ kind: "synonym", actions: [single.id], fit: "likely" }];
-  // `s3:SetBucketEncryption` is one verb from an operation, whose action has yet another name.
+  // Try API operations too: `s3:SetBucketEncryption` leads to `PutBucketEncryption`, whose action has another name.
   const behind = (id: string): Action | undefined => {
     const meaning = operationMeaning(id);
     return meaning?.fit === "same" ? findAction(meaning.actions[0]) : undefined;
@@ -53,13 +53,16 @@ export function synonymsOf(written: string): Meaning[] {
     (action) => ({
       kind: "synonym",
       actions: [action.id],
-      // A service with no `Create` of a thing has only `Put` to make it with.
+      // `Put` in place of `Create` is not counted as wider, since a service with no `Create` action offers nothing narrower.
       fit: verb === "create" || keepsPromise(verb, action) ? "likely" : "wider",
     }),
   );
 }
 
-/** `eks:Get*` and its like. Read-only policies list every such verb for every service, whether or not it has any. */
+/**
+ * Whether `written` is a read verb and a star, like `eks:Get*`. Read-only policies list these even where they match
+ * nothing.
+ */
 export function isWholeReadVerb(written: string): boolean {
   return /^(batchget|describe|get|head|list|lookup|search|view)\*$/.test(splitAction(written.toLowerCase())[1]);
 }

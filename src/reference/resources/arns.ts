@@ -1,22 +1,22 @@
-// The ARN that a reference in a template comes to, and how the template's name for the resource stands in that ARN.
-// Source: the ARN formats of the service authorization reference, and each type's page in CloudFormation's and the AWS provider's references.
+// Says which ARN a template's reference evaluates to, and which property supplies the name in that ARN.
+// Source: the service authorization reference's ARN formats, and each type's CloudFormation and Terraform pages.
 import { memoize } from "../../support/collections.js";
 import { resourceTypesOf } from "../aws/actions.js";
 import { meaningOf, resourceTypeOf } from "../aws/references.js";
 
 export interface Naming {
-  /** The property that names the resource: CloudFormation's first, then Terraform's or SAM's. None where AWS makes up an id. */
+  /** The properties that set the name: CloudFormation's first, then SAM's or Terraform's. Empty if AWS generates an id. */
   readonly properties: readonly string[];
-  /** AWS adds a hyphen and six characters to the name. */
+  /** True if the ARN has a hyphen and six random characters after the name, as a secret's does. */
   readonly hasSuffix?: boolean;
-  /** The ARN has a path before the name, which is `/` unless the template sets another. */
+  /** True if the ARN has an IAM path before the name. The path is `/` unless the template sets another. */
   readonly hasPath?: boolean;
   readonly isLowerCase?: boolean;
-  /** Given no name, CloudFormation makes one of the stack's name, the logical id and random characters. */
+  /** True if CloudFormation's default name is the stack's name, the logical id and random characters. */
   readonly isNamedAfterStack?: boolean;
 }
 
-/** The types whose ARN ends in one name or id. */
+/** How resources are named, for each `service:type` whose ARN ends in a single name or id. */
 export const NAMINGS: Readonly<Record<string, Naming | undefined>> = {
   "dynamodb:table": { properties: ["TableName", "name"], isNamedAfterStack: true },
   "ecr:repository": { properties: ["RepositoryName", "name"] },
@@ -38,14 +38,17 @@ export const NAMINGS: Readonly<Record<string, Naming | undefined>> = {
   "states:statemachine": { properties: ["StateMachineName", "Name", "name"] },
 };
 
-/** Terraform adds characters of its own to the value of these arguments. */
+/** Terraform arguments that give only the start of a name. Terraform appends a unique suffix. */
 export const PREFIX_PROPERTIES: readonly string[] = ["bucket_prefix", "name_prefix"];
 
 const arn = (service: string, rest: string): string => `arn:\${Partition}:${service}:\${Region}:\${Account}:${rest}`;
 const STREAM = arn("dynamodb", "table/${TableName}/stream/${StreamLabel}");
 const TASK_DEFINITION = arn("ecs", "task-definition/${Family}:1");
 
-/** Where the table of resource types has no row, or the value differs from the type's format. */
+/**
+ * ARN formats by `type.attribute`, for references that resource-types.json lacks or that differ from the type's usual
+ * ARN.
+ */
 const OTHER_FORMATS: ReadonlyMap<string, string> = new Map([
   ["AWS::DynamoDB::GlobalTable.Arn", arn("dynamodb", "table/${TableName}")],
   ["AWS::DynamoDB::GlobalTable.StreamArn", STREAM],
@@ -58,7 +61,7 @@ const OTHER_FORMATS: ReadonlyMap<string, string> = new Map([
   ["aws_lambda_function.invoke_arn", arn("apigateway", "path/${Path}")],
 ]);
 
-/** A connection's ARN has the service's old name or its new one, by when it was made and not by its type. */
+/** We predict no ARN for a connection: it has the service's old or new name, depending on when the connection was made. */
 const RENAMED_SERVICE = /^(codeconnections|codestar-connections)$/;
 
 const formatOfType = memoize((type: string): string | undefined => {
@@ -68,7 +71,10 @@ const formatOfType = memoize((type: string): string | undefined => {
     : resourceTypesOf(service).find((each) => each.name === name)?.arns[0];
 });
 
-/** `arn:${Partition}:s3:::${BucketName}` for a bucket's ARN. Undefined for a reference to anything but an ARN that we know. */
+/**
+ * The format of the ARN that a reference gives, such as `arn:${Partition}:s3:::${BucketName}`. Undefined if not a known
+ * ARN.
+ */
 export function arnFormatOf(reference: { type: string; attribute: string | undefined }): string | undefined {
   const other = OTHER_FORMATS.get(`${reference.type}.${reference.attribute ?? ""}`);
   return other ?? (meaningOf(reference)?.form === "arn" ? formatOfType(resourceTypeOf(reference.type)) : undefined);

@@ -1,6 +1,9 @@
 // What the names and ids in ARNs look like, which the reference's templates do not say.
 
-/** By `service:type word`, how its ids start. Source: each service's API reference. */
+/**
+ * The prefixes that a resource's id can have, by service and the type word in its ARN. Source: each service's API
+ * reference.
+ */
 export const ID_PREFIXES: ReadonlyMap<string, readonly string[]> = new Map(
   Object.entries({
     "ec2:capacity-reservation": "cr-",
@@ -31,12 +34,15 @@ export const ID_PREFIXES: ReadonlyMap<string, readonly string[]> = new Map(
   }).map(([type, prefixes]) => [type, prefixes.split(" ")]),
 );
 
-/** The services in which no name has an empty step, so that two slashes in a row match nothing. */
+/** Services whose ARNs never have an empty path segment, so that a `Resource` containing `//` matches nothing. */
 export const NO_EMPTY_STEPS: ReadonlySet<string> = new Set(
   "cloudformation dynamodb ec2 ecr ecs events glue iam kinesis kms route53 ssm sts".split(" "),
 );
 
-/** Types with nothing beneath them, and what may still follow the ARN of one: a function has versions and aliases. */
+/**
+ * Types that have no sub-resources, each with the separators that may still follow its ARN, like `:` for a function's
+ * alias.
+ */
 export const LEAF_TYPES: ReadonlyMap<string, string> = new Map([
   ["iam:role", ""],
   ["kms:key", ""],
@@ -48,18 +54,18 @@ export const LEAF_TYPES: ReadonlyMap<string, string> = new Map([
   ["states:statemachine", ":/"],
 ]);
 
-/** Types that people list for the actions of a related type: a bucket for its objects, an alias for its key. */
+/** Types that people often list for the actions of a related type: a bucket for its objects, or an alias for its key. */
 export const MISTAKEN_TYPES: ReadonlySet<string> = new Set(
   "dynamodb:table ecs:cluster kms:alias logs:log-group s3:bucket s3:object states:statemachine".split(" "),
 );
 
-/** Secrets Manager ends each ARN with a hyphen and six random characters. These words end many names, and are no such suffix. */
+/** Six-letter words that end many secrets' names, and must not be mistaken for the random suffix of a secret's ARN. */
 export const SECRET_NAME_ENDINGS = /^(secret|config|master|github|gitlab|tokens|apikey|access|client|server|values)$/;
 
 /**
- * The resources that AWS publishes for everyone, and that therefore carry none of an account's tags.
+ * Whether an ARN's fields name a resource that AWS publishes for everyone, and which so has none of the user's tags.
+ * Quick Setup's documents are excluded, since they are created in the user's account.
  * Source: the Systems Manager guide, which reserves these prefixes, and the IAM guide's page on managed policies.
- * Quick Setup makes its documents in the account.
  */
 export function isPublishedByAws(service: string, account: string, resource: string): boolean {
   if (service === "iam") return account === "aws";

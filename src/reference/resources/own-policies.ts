@@ -1,4 +1,4 @@
-// The services whose actions and ARNs a resource's own policy can name. Source: each service's guide to its policies.
+// The services whose actions and ARNs each kind of resource policy can name. Source: each service's guide to its policies.
 
 const SERVICES: readonly (readonly [type: RegExp, services: readonly string[]])[] = [
   [/^(AWS::S3::BucketPolicy|aws_s3_bucket(_policy)?)$/, ["s3", "s3express", "s3-object-lambda"]],
@@ -9,7 +9,7 @@ const SERVICES: readonly (readonly [type: RegExp, services: readonly string[]])[
   [/^(AWS::DynamoDB::|aws_dynamodb_)/, ["dynamodb"]],
 ];
 
-/** By a template's type of resource. */
+/** The services allowed in the policy of a template's resource `type`, like `kms` for `aws_kms_key`. Undefined if unknown. */
 export function servicesOfCarrier(type: string): readonly string[] | undefined {
   return SERVICES.find(([pattern]) => pattern.test(type))?.[1];
 }

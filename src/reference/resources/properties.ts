@@ -1,9 +1,12 @@
-// A property goes by CloudFormation's name in every format. Terraform's name is mostly the same words in snake case.
+// Translates CloudFormation's property names, which rules use for every format, to SAM's and Terraform's names.
 // Source: each type's page in SAM's, the Serverless Framework's and the AWS provider's references.
 import { resourceTypeOf } from "../aws/references.js";
 import { NAMINGS } from "./arns.js";
 
-/** By the type as its template names it, and then CloudFormation's name for the property. */
+/**
+ * Property names that are not just CloudFormation's in snake case. The key is the type, a space and CloudFormation's
+ * name.
+ */
 const OTHER_NAMES: ReadonlyMap<string, string> = new Map([
   ["AWS::Serverless::Function DeadLetterConfig.TargetArn", "DeadLetterQueue.TargetArn"],
   ["AWS::Serverless::Function TracingConfig.Mode", "Tracing"],
@@ -14,7 +17,7 @@ const OTHER_NAMES: ReadonlyMap<string, string> = new Map([
   ["aws_sqs_queue VisibilityTimeout", "visibility_timeout_seconds"],
 ]);
 
-/** The steps to a property, such as `VpcConfig.SubnetIds`, as a resource of this template's type writes them. */
+/** The keys that lead to `property` in this type: `VpcConfig.SubnetIds` is `vpc_config`, `subnet_ids` in Terraform. */
 export function stepsToProperty(templateType: string, property: string): string[] {
   const path = OTHER_NAMES.get(`${templateType} ${property}`) ?? property;
   if (templateType.includes("::")) return path.split(".");

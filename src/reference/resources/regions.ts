@@ -1,4 +1,4 @@
-// Source: the table of regions in AWS's general reference.
+// Recognises AWS regions and their misspellings. Source: the table of regions in AWS's general reference.
 
 const REGIONS: ReadonlySet<string> = new Set(
   Object.entries({
@@ -28,18 +28,18 @@ const REGIONS: ReadonlySet<string> = new Set(
   }).flatMap(([area, count]) => Array.from({ length: count }, (_, index) => `${area}-${index + 1}`)),
 );
 
-/** What some global services have in place of a region. */
+/** Matches what some global services use in place of a region, such as `aws-global`. */
 const NO_REGION = /^(aws-([a-z-]+-)?)?global$|^unspecified$/;
 
 const FORM = /^[a-z]{2,4}(-[a-z]{2,4})?-(central|(north|south)?(east|west)|north|south)-\d+$/;
 
-/** An `unlisted` one has the form of a region, and may be newer than the list. */
+/** Classifies a region's name. `unlisted` means well formed but not in our list, so the region may just be new. */
 export function regionStatus(text: string): "real" | "unlisted" | "malformed" {
   if (REGIONS.has(text) || NO_REGION.test(text)) return "real";
   return FORM.test(text) ? (text.includes("-iso") ? "real" : "unlisted") : "malformed";
 }
 
-/** The region that `us-east1`, `US-EAST-1` or the zone `us-east-1a` stands for. */
+/** The real region behind a near miss: `us-east-1` for `us-east1`, `US-EAST-1` or the zone `us-east-1a`. */
 export function regionMeant(text: string): string | undefined {
   const lettersOf = (name: string): string => name.toLowerCase().replace(/[-_ ]|(?<=\d)[a-f]$/g, "");
   return [...REGIONS].find((region) => lettersOf(region) === lettersOf(text));

@@ -1,7 +1,7 @@
-// Resources that a service lets its own resource policies write without a whole ARN.
+// Abbreviations that a service accepts in place of an ARN in its own resource policies, such as `execute-api:/*`.
 
 export interface Shorthand {
-  /** Stands for the ARN of whatever holds the policy, up to the slash that follows its id. */
+  /** The text that stands for the ARN of the resource that has the policy, up to and including the slash after its id. */
   readonly prefix: string;
   readonly service: string;
   readonly source: string;

@@ -1,6 +1,6 @@
 // What makes a holder an administrator. Source: the service authorization reference's page for IAM.
 
-/** With any of these on every resource, a holder can give any permission to anyone. */
+/** A holder that has any of these actions on `"Resource": "*"` can give any permission to anyone. */
 export const POLICY_WRITING_ACTIONS: readonly string[] = [
   "iam:AttachRolePolicy",
   "iam:PutRolePolicy",

@@ -2,13 +2,13 @@
 // Source: the paths at https://pathfinding.cloud (Datadog, Apache-2.0), and for the rest each call's API reference.
 import type { Some } from "../../support/collections.js";
 
-/** The calls to make, in order. Any one action of a step will do. */
+/** The calls to make, in order. Each step lists alternative actions, and the holder needs just one from each step. */
 export type Steps = Some<Some<string>>;
 
 export interface CodeRunner {
   /** The service that assumes the role, as `iam:PassedToService` names it, without the domain. */
   readonly service: string;
-  /** The first takes the role. */
+  /** The calls that get the code running. The first step is the call to which the role is passed. */
   readonly steps: Steps;
 }
 
@@ -19,7 +19,7 @@ const INTERPRET = [
   ["bedrock-agentcore:InvokeCodeInterpreter"],
 ] as const;
 
-/** These need `iam:PassRole` on the role. */
+/** Ways to run code as a role by passing the role to a service. Each also needs `iam:PassRole` on that role. */
 export const CODE_RUNNERS: readonly CodeRunner[] = [
   { service: "ec2", steps: [["ec2:RunInstances", "ec2:RequestSpotInstances"]] },
   { service: "ec2", steps: [["autoscaling:CreateLaunchConfiguration"], ["autoscaling:CreateAutoScalingGroup"]] },
@@ -32,7 +32,7 @@ export const CODE_RUNNERS: readonly CodeRunner[] = [
   },
   { service: "lambda", steps: [["lambda:CreateFunction"], INVOKE] },
   { service: "lambda", steps: [["lambda:UpdateFunctionConfiguration"], ["lambda:UpdateFunctionCode"]] },
-  // A task's role and command can both be overridden in the call that starts it.
+  // One step is enough, since the call that starts an ECS task can override both the task's role and its command.
   { service: "ecs-tasks", steps: [["ecs:RunTask", "ecs:StartTask"]] },
   { service: "ecs-tasks", steps: [["ecs:RegisterTaskDefinition"], ["ecs:CreateService", "ecs:UpdateService"]] },
   { service: "ecs-tasks", steps: [["batch:RegisterJobDefinition"], ["batch:SubmitJob"]] },
@@ -64,7 +64,7 @@ export const CODE_RUNNERS: readonly CodeRunner[] = [
   { service: "bedrock-agentcore", steps: [["bedrock-agentcore:CreateCodeInterpreter"], ...INTERPRET] },
 ];
 
-/** These take over something that has a role already, and need no `iam:PassRole`. */
+/** Ways to run code on a resource that already has a role, such as replacing a function's code. None needs `iam:PassRole`. */
 export const TAKEOVERS: readonly Steps[] = [
   [["lambda:UpdateFunctionCode"]],
   [["ssm:SendCommand", "ssm:StartSession"]],

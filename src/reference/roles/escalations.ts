@@ -1,4 +1,4 @@
-// The IAM calls by which a holder raises its own rights.
+// The IAM actions that a holder can use to escalate its own privileges.
 // Source: the paths at https://pathfinding.cloud (Datadog, Apache-2.0), and the IAM guide's page on permissions boundaries.
 import { TAKEOVERS } from "./code-runners.js";
 import type { Action } from "../aws/types.js";
@@ -7,7 +7,7 @@ export type Identity = "role" | "user" | "group";
 
 export const IDENTITIES: readonly Identity[] = ["role", "user", "group"];
 
-/** Each gives an identity of this type any permission. */
+/** The actions that can give any permission to a role, a user or a group, by attaching or writing a policy. */
 export const WRITES_POLICY: Readonly<Record<Identity, readonly string[]>> = {
   role: ["iam:AttachRolePolicy", "iam:PutRolePolicy"],
   user: ["iam:AttachUserPolicy", "iam:PutUserPolicy"],
@@ -26,7 +26,10 @@ export const RESTORES_POLICY = "iam:SetDefaultPolicyVersion";
 export const JOINS_GROUP = "iam:AddUserToGroup";
 export const ASSUMES_ROLE = "sts:AssumeRole";
 
-/** Each lets the holder act as an identity of this type. Whoever makes a role writes its trust policy. */
+/**
+ * The actions that let a holder act as a role, user or group. `CreateRole` counts, as the creator writes the trust
+ * policy.
+ */
 export const BECOMES: Readonly<Record<Identity, readonly string[]>> = {
   role: ["iam:CreateRole", REWRITES_TRUST, ASSUMES_ROLE],
   user: SIGNS_IN_AS_USER,
@@ -40,7 +43,7 @@ export const LIFTS_BOUNDARY: readonly string[] = [
   "iam:PutUserPermissionsBoundary",
 ];
 
-/** What an action gives on one named resource, and when that raises the holder's rights. */
+/** Words for a warning: what an action `can` do to one named resource, and `when` that is a privilege escalation. */
 export interface Power {
   readonly can: string;
   readonly when: string;
@@ -89,8 +92,8 @@ export function powerOverOne({ id, service, name, accessLevels }: Action): Power
   );
 }
 
-/** Attaching one of these is as good as attaching any policy. */
+/** AWS managed policies that let their holder gain any permission, so being able to attach one is a full escalation. */
 export const ALL_POWERFUL_POLICIES: readonly string[] = ["AdministratorAccess", "IAMFullAccess"];
 
-/** What `aws:RequestedRegion` is for IAM in the usual partition. Source: the IAM guide's entry for that key. */
+/** The `aws:RequestedRegion` of every IAM call in the `aws` partition. Source: the IAM guide's entry for that key. */
 export const IAM_REGION = "us-east-1";

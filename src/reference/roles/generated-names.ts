@@ -1,12 +1,13 @@
-// The names that tools give to a role or user whose template gives it none.
+// Predicts the names that deployment tools give to roles and other resources that their template leaves unnamed.
 // Source: the AWS provider's `aws_iam_role` page, the Serverless Framework's `naming.js`, and Identity Center's guide.
-// AWS does not say how CloudFormation cuts a name. That is from names in public bug reports, such as KensioSoftware/yulin#1113.
+// AWS does not document how CloudFormation shortens names. That is from public bug reports, such as
+// KensioSoftware/yulin#1113.
 import { UNKNOWN } from "../../support/masks.js";
 
-/** A role's name has 64 characters at most and a bucket's 63, so CloudFormation may cut a logical id that is longer than this. */
+/** CloudFormation may shorten a stack name or logical id longer than this, to fit a role's 64 characters or a bucket's 63. */
 const UNCUT_LENGTH = 24;
 
-/** What follows the stack's name in a generated one. Undefined for an address that is not CloudFormation's. */
+/** The CloudFormation logical id in a resource's address. Undefined if another tool, such as eksctl, names the resource. */
 export function logicalIdIn(address: string): string | undefined {
   const isAnothers = /^(serviceAccounts|podIdentity|addons|(managedN|n)odeGroups|functions|CredentialsRequest)\w*\//;
   const id = address.slice(address.lastIndexOf("/") + 1);
@@ -17,7 +18,7 @@ function cut(text: string): string {
   return text.length > UNCUT_LENGTH ? text.slice(0, UNCUT_LENGTH) + UNKNOWN : text;
 }
 
-/** As masked text. */
+/** The name that an unnamed resource will get, with `UNKNOWN` for the parts that cannot be predicted: `STACK-MyRole-?`. */
 export function generatedName(address: string, stack = UNKNOWN): string {
   const id = logicalIdIn(address);
   if (id) return `${cut(stack)}-${cut(id)}-${UNKNOWN}`;
@@ -25,12 +26,12 @@ export function generatedName(address: string, stack = UNKNOWN): string {
   return /(^|\.)aws_iam_/.test(address) ? `terraform-${UNKNOWN}` : UNKNOWN;
 }
 
-/** Gives a name as masked text. */
+/** Returns the generated name of the resource at `address`, with `UNKNOWN` for the parts that cannot be predicted. */
 export type NameGenerator = (address: string, arnFormat: string, isLowerCase: boolean) => string;
 
 /**
- * Makes the names that CloudFormation gives to a stack's unnamed resources. `seen` is an ARN from a request, whose name
- * is taken for a resource's when it is made of the stack's name and that resource's logical id.
+ * Returns a function that names a stack's unnamed resources as CloudFormation would. `seen` is the ARN in a request. If
+ * its name is the stack's name, a resource's logical id and a random suffix, that resource gets exactly that name.
  */
 export function generatedNames(
   stack: string | undefined,
@@ -47,14 +48,17 @@ export function generatedNames(
   };
 }
 
-/** The stack's name in that of a role which CloudFormation named. Undefined if it may have been cut. */
+/**
+ * Extracts the stack's name from a generated role name, `STACK-LogicalId-RANDOM`. Undefined if it may have been
+ * shortened.
+ */
 export function stackNameIn(roleName: string, address: string): string | undefined {
   const [, stack, id] = /^(.+)-([A-Za-z\d]+)-[A-Za-z\d]{12,14}$/.exec(roleName) ?? [];
   const isWhole = roleName.length < 63 || (stack?.length ?? 0) < UNCUT_LENGTH;
   return id && isWhole && logicalIdIn(address)?.startsWith(id) ? stack : undefined;
 }
 
-/** The permission set behind a role that Identity Center made. */
+/** The permission set's name in a role that Identity Center made: `Admin` for `AWSReservedSSO_Admin_1a2b`. */
 export function permissionSetIn(roleName: string): string | undefined {
   return /^AWSReservedSSO_(.+)_[^_]*$/.exec(roleName)?.[1];
 }

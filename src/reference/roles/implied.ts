@@ -1,11 +1,14 @@
-// The roles that SAM makes for a resource that names none.
+// The roles and permissions that SAM and the Serverless Framework create without the template declaring them.
 // Source: aws/serverless-application-model, samtranslator/model/sam_resources.py and stepfunctions/generators.py.
 import { LAMBDA_VPC_ACTIONS, LOG_WRITES } from "./managed-policies.js";
 
 export interface ImpliedRole {
-  /** Who may assume it. */
+  /** The service principal that the generated role trusts. */
   readonly service: string;
-  /** AWS's managed policies that it gets: always, or when the resource has a property. */
+  /**
+   * The AWS managed policies that SAM attaches. One with a `property` is attached only if the resource sets that
+   * property.
+   */
   readonly managed: readonly { readonly name: string; readonly property?: string }[];
 }
 
@@ -19,7 +22,10 @@ export const FUNCTION_ROLE: ImpliedRole = {
 
 export const STATE_MACHINE_ROLE: ImpliedRole = { service: "states.amazonaws.com", managed: [] };
 
-/** For each of these SAM adds a permission to the function, or a policy to the role, with actions of these services. */
+/**
+ * Properties for which SAM adds a permission to the function or a policy to its role, with the services that the policy
+ * is for.
+ */
 export const GRANTING_PROPERTIES: ReadonlyMap<string, readonly string[]> = new Map([
   ["DeadLetterQueue", ["sns", "sqs"]],
   ["EventInvokeConfig", ["events", "lambda", "s3", "sns", "sqs"]],
@@ -27,7 +33,10 @@ export const GRANTING_PROPERTIES: ReadonlyMap<string, readonly string[]> = new M
   ["Tracing", ["xray"]],
 ]);
 
-/** The properties of an event that say who may call, or what is read. Source: samtranslator/model/eventsources. */
+/**
+ * The properties of a SAM event that say who may invoke the function, or what it reads.
+ * Source: samtranslator/model/eventsources.
+ */
 export const EVENT_SOURCES: ReadonlySet<string> = new Set([
   "ApiId",
   "Bucket",
@@ -48,8 +57,8 @@ export const EVENT_SOURCES: ReadonlySet<string> = new Set([
 ]);
 
 /**
- * The events that Lambda polls for with the function's own role, to which SAM adds a policy. For any other, SAM lets
- * the source call the function. From the classes in the SAM translator's `model/eventsources/pull.py`.
+ * The SAM event types that Lambda polls for using the function's role, so SAM adds a policy to that role. For other
+ * types, SAM lets the source invoke the function. Source: the SAM translator's `model/eventsources/pull.py`.
  */
 export const POLLED_EVENTS: ReadonlySet<string> = new Set([
   "DocumentDB",
@@ -64,9 +73,10 @@ export const POLLED_EVENTS: ReadonlySet<string> = new Set([
 const STREAM_READS = ["GetRecords", "GetShardIterator", "DescribeStream", "ListStreams"];
 
 /**
- * What the Serverless Framework adds to a role that it makes, by the key in its file that asks for the addition. A key
- * that `isSetting` is one of a function or of the provider, and the others belong to an event or a destination.
- * Source: serverless/serverless, package/compile/functions.js, package/lib/merge-iam-templates.js and its event compilers.
+ * The actions that the Serverless Framework adds to its generated role, by the key in serverless.yml that causes it.
+ * `isSetting` marks a key of a function or of the provider. The other keys belong to an event or a destination.
+ * Source: serverless/serverless, package/compile/functions.js, package/lib/merge-iam-templates.js and its event
+ * compilers.
  */
 export const FRAMEWORK_GRANTS = new Map<string, { actions?: readonly string[]; isSetting?: boolean }>([
   ...["destinations", "fileSystemConfig", "kmsKeyArn", "onError", "tracing"].map(

@@ -1,32 +1,35 @@
-// What the tokens of well-known OIDC providers say, and which claim tells one customer from another.
+// The token formats of well-known OIDC providers, and which claim a trust policy must test to admit only one customer.
 // Sources: the IAM guide's "Identity-provider controls for shared OIDC providers", GitHub's "OpenID Connect reference",
 // GitLab's "OpenID Connect (OIDC) Authentication Using ID Tokens", and the EKS guide to roles for service accounts.
 import { ONE_BUT_COLON, RUN_BUT_COLON } from "../../support/masks.js";
 import type { Citation } from "../aws/citations.js";
 
 export interface Subjects {
-  /** What each starts with. */
+  /** The text that starts every default `sub` claim from this provider, such as `repo:`. */
   readonly start: string;
-  /** Patterns that every default subject fits. */
+  /** Wildcard patterns for the `sub` claim. Unless the customer has customised the claim, it matches one of these. */
   readonly forms: readonly string[];
-  /** Claims that a customised subject may be made of. */
+  /** The names of the claims from which a customer may build a customised `sub`. */
   readonly customClaims: readonly string[];
-  /** The character that ends the name of the owner, group or namespace. */
+  /** Matches the character that ends the owner's name in a `sub`, such as the slash in `repo:OWNER/REPOSITORY`. */
   readonly ownerEnd: RegExp;
   readonly example: string;
 }
 
 export interface Provider {
   readonly name: string;
-  /** Matches its host. */
+  /** Matches the host name of the provider's token issuer. */
   readonly host: RegExp;
-  /** Matches what a template is likely to call it, or an installation of it that is one customer's own. */
+  /**
+   * Recognises the provider when `host` does not match: from a name in the template, or from a customer's own
+   * installation.
+   */
   readonly hint?: RegExp;
-  /** Who has its tokens. */
+  /** Who can get a token from this provider, worded for a message about a trust policy that admits them all. */
   readonly anyone: string;
-  /** Whether strangers do. */
+  /** True if all the provider's customers share one issuer, so that strangers can get its tokens. */
   readonly isShared: boolean;
-  /** The claim that a trust policy must test. */
+  /** The claim that a trust policy must test in order to admit only the intended customer or workload. */
   readonly claim: "sub" | "aud";
   readonly subjects?: Subjects;
   readonly source: Citation;
@@ -104,17 +107,20 @@ export const PROVIDERS: readonly Provider[] = [
   ).map(([name, host, anyone, claim]) => ({ name, host, anyone, claim, isShared: true, source: SHARED_PROVIDERS })),
 ];
 
-/** Whoever asks for the token chooses these, or has them in common with strangers. */
+/**
+ * Claims that do not identify a customer, because whoever requests the token chooses them or strangers have the same
+ * values.
+ */
 export const COMMON_CLAIMS: ReadonlySet<string> = new Set(
   "aud iss amr ref environment workflow ref_protected pipeline_source runner_environment user_access_level build_branch".split(
     " ",
   ),
 );
 
-/** The audience that workloads ask for. It tells none of them from another. */
+/** The `aud` claim that every workload requests for AWS, so testing for this value keeps nobody out. */
 export const STS_AUDIENCE = "sts.amazonaws.com";
 
-/** EKS sends session tags whenever it assumes a role for a pod, unless the association turns them off. */
+/** EKS Pod Identity sends session tags unless they are turned off, so its roles' trust policies need `sts:TagSession`. */
 export const POD_IDENTITY = {
   service: "pods.eks",
   source: {

@@ -1,13 +1,22 @@
-// What it means for a role that a service assumes it. Each is named as in its principal, without the domain.
+// Classifies services by what they do with a role that they assume. `ec2` here stands for `ec2.amazonaws.com`.
 
-/** These hand the role to the author's own code, and do nothing with it themselves. Source: each one's guide to its role. */
+/**
+ * Services that only hand the role to the user's code, and make no calls with it. Source: each service's guide to its
+ * role.
+ */
 export const CODE_HOSTS: readonly string[] = ["ec2", "ecs-tasks", "pods.eks", "rolesanywhere"];
 
-/** These make whatever calls the author's workflow or template spells out. Source: as above. */
+/** Services that make whatever calls the user's workflow or template lists. Source: each service's guide to its role. */
 export const WORKFLOW_RUNNERS: readonly string[] = ["ssm", "states", "scheduler", "cloudformation"];
 
-/** These make and delete whatever a template declares. Source: CloudFormation's guide to service and execution roles. */
+/**
+ * Services that create and delete whatever a template declares. Source: CloudFormation's guide to service and execution
+ * roles.
+ */
 export const PROVISIONING_SERVICES: readonly string[] = ["cloudformation", "resources.cloudformation"];
 
-/** Whoever deploys a template that has roles in it needs all of these, and a workload has no use for them. */
+/**
+ * A holder with all these actions is taken for a deployer: deploying roles needs them, and a workload has no use for
+ * them.
+ */
 export const PROVISIONING_ACTIONS: readonly string[] = ["iam:CreateRole", "iam:DeleteRole"];

@@ -1,4 +1,4 @@
-// The ARNs to suggest: for the request's own resource, and for the others that the same call touches.
+// Chooses the ARNs that `why` suggests: for the denied resource, and for other resources that the same call needs.
 import { arnForm, targetWideArn, typeWideArn } from "../../advice/arn-style.js";
 import { splitFields } from "../../access/resources/arn.js";
 import { gapOf } from "../../access/grants/coverage.js";
@@ -19,19 +19,19 @@ import { code } from "../../support/phrases.js";
 import type { Denial } from "../denial.js";
 import { mask } from "../redaction.js";
 
-/** What the suggestion goes beside. */
+/** The denied request, and the existing policies that a suggested statement has to fit in with. */
 export interface AdviceContext {
   readonly denial: Denial;
-  /** Those of the layer that it is for. */
+  /** The policies of the kind that the advice would change, such as the caller's identity policies. */
   readonly policies: readonly Policy[];
   readonly holder: Holder | undefined;
-  /** The roles in the paths that the request's resource is. */
+  /** For a denied `iam:PassRole`, the roles in the user's files that match the ARN being passed. Otherwise empty. */
   readonly passed: readonly Holder[];
 }
 
 const HIDDEN_NAME = "NAME";
 
-/** The request's ARN as a policy can hold it. */
+/** The denied ARN, made fit for `Resource`: a redacted account or region becomes `*`, and a redacted name `NAME`. */
 function ownArn(resource: string): string {
   if (resource === "*") return resource;
   const { partition, service, region, account, resource: name } = splitFields(mask(resource));
@@ -41,7 +41,7 @@ function ownArn(resource: string): string {
     service === "secretsmanager" && resource.endsWith("-<suffix>") ? `${escaped.slice(0, -1)}??????` : escaped
   )
     .replaceAll(UNKNOWN, HIDDEN_NAME)
-    // IAM takes no other characters.
+    // IAM rejects a policy that has characters outside this range, so a wildcard takes their place.
     .replace(/[^ -\u00ff]+/g, "*");
   return `arn:${partition.includes(UNKNOWN) ? "aws" : partition}:${service}:${open(region)}:${open(account)}:${named}`;
 }
@@ -52,11 +52,14 @@ function modelsIn({ denial: { resource }, policies }: AdviceContext, first?: Sta
   return [...statements.flatMap(({ resources }) => resources?.values ?? []), ...own];
 }
 
-/** In the style of the policy's other ARNs, unless those are for another region or account than the request's. */
+/**
+ * An ARN for all resources of the target's type, styled like the policy's ARNs if those fit the request's region and
+ * account.
+ */
 function everyOfType(target: Target, advising: AdviceContext, home?: Statement): string {
   const { denial } = advising;
   const models = modelsIn(advising, home);
-  // The denied side of a copy is given a request tag if it is the new one, which keeps `snapshot/*` from reaching any source.
+  // If a copy was denied on its new resource, `snapshot/*` is safe: we add a request tag condition, which no source meets.
   const everyIn = (style: readonly Text[]): Text =>
     target === denial.target && target.copy?.side === "new"
       ? typeWideArn(target.type, style)
@@ -75,7 +78,7 @@ function targetsWhenUnnamed({ service, targets }: Action): Target[] {
   return NEEDS_EVERY_TYPE.includes(service) && required.length > 0 ? required : [...required, ...targets].slice(0, 1);
 }
 
-/** EC2's ids are made afresh each time, so a type that a create call touches needs its whole ARN. Other resources have names. */
+/** The ARNs to add to `Resource`. An EC2 call that creates something gets `volume/*`, since the ids differ on each call. */
 export function arnsToAdd(advising: AdviceContext, home?: Statement): string[] {
   const { denial, policies } = advising;
   const { known, target, resource, hidden } = denial;
@@ -91,21 +94,21 @@ export function arnsToAdd(advising: AdviceContext, home?: Statement): string[] {
   const granting = known ? grantsOf(policies, known).map(({ statement }) => statement) : [];
   const isListed = granting.some((statement) => resourcesFor(statement, target).length > 0);
   const arn = ownArn(resource);
-  // The source of a copy holds someone's data, so the request's own is enough.
+  // The source of a copy holds someone's data, so suggest only the denied ARN, and not all resources of the type.
   const isNamed = isListed || target?.copy?.side === "source";
   if (target && isAfresh(target) && (!isNamed || arn.endsWith(HIDDEN_NAME)))
     return [everyOfType(target, advising, home)];
   return hidden.pathless.includes(resource) ? [arn, arn.replace("/", "/*/")] : [arn];
 }
 
-/** Whether every call is authorised on the type, with no alternative. */
+/** Whether every call of `action` needs permission on this resource type, as `ec2:AttachVolume` does on the instance. */
 export function isAlwaysNeeded(action: Action, { required, type }: Target): boolean {
   const row = jointNeedsOf(action);
   const isListed = row?.when === undefined && row?.needs.some((need) => need.join() === type.name) === true;
   return isListed || (required && NEEDS_EVERY_TYPE.includes(action.service));
 }
 
-/** The other types that the same call is authorised on, and that the policies leave out. */
+/** ARNs for the other resource types that the denied call needs permission on, and that the policies do not cover. */
 export function otherArns(advising: AdviceContext): { target: Target; arn: string }[] {
   const { known, target: denied, resource } = advising.denial;
   if (!known || resource === "*") return [];
@@ -121,7 +124,7 @@ export function otherArns(advising: AdviceContext): { target: Target; arn: strin
     }));
 }
 
-/** What the reader must know of an ARN that is not the request's own, letter for letter. */
+/** Notes to print with the suggested `arns`, such as which placeholders the user must fill in. */
 export function remarksOn({ resource, known, action }: Denial, arns: readonly string[]): string[] {
   const { region, account } = splitFields(mask(resource ?? ""));
   return [

@@ -1,9 +1,8 @@
-// What to say when AWS's message names the kind of policy that denied the request.
 import { LAYER_NAMES, type Layer } from "../../reference/calls/denials.js";
 import { code } from "../../support/phrases.js";
 import type { Blame } from "../../access/can/question.js";
 
-/** Completes "Look ...". */
+/** Where the user can find each kind of policy. Each text completes the sentence "Look ...". */
 export const WHERE: Readonly<Record<Layer, string>> = {
   scp: "among the SCPs of the caller's account and of each organizational unit above it, which the organization's administrator manages",
   rcp: "among the RCPs of the resource's account and of each organizational unit above it, which the organization's administrator manages",
@@ -27,7 +26,7 @@ export function sayBlame({ layer, how, policy }: Blame): string {
 export const SETTING_HELP =
   "No `Allow` can override that setting. Make the policy or ACL one that is not public, or turn the setting off for the bucket and the account.";
 
-/** For a `Deny` that AWS blames, and that is not in the paths. */
+/** Says where to look when AWS blames an explicit `Deny` and the user's files have no statement that matches. */
 export function findDeny({ layer, policy }: Blame): string {
   const where = policy?.startsWith("arn:")
     ? `in ${code(policy)}`

@@ -1,4 +1,4 @@
-// What following the advice would open besides the denied request. The advice is still given, since nothing else would work.
+// Warns when following the advice of `why` would allow more than the denied request, such as a privilege escalation.
 import { sayHazard } from "../../../rules/shared/hazard-wording.js";
 import { isAdministrator } from "../../advice/administrator.js";
 import { splitFields } from "../../access/resources/arn.js";
@@ -17,7 +17,7 @@ import type { Span } from "../../support/source.js";
 import type { Addition } from "./closest.js";
 import type { Denial } from "../denial.js";
 
-/** Who was denied, and what it has. */
+/** A denied request, with the caller's policies and the deployment that the caller belongs to. */
 export interface Denied {
   readonly denial: Denial;
   readonly holder: Holder | undefined;
@@ -26,7 +26,7 @@ export interface Denied {
   readonly deployment: Deployment;
 }
 
-/** The message has the caller's real name, where a template may have only a pattern and a bare document has none. */
+/** The caller as a holder, under the real name from the message. A template may have only part of the name, or none. */
 function callerOf({
   denial: { caller, resource = "", span },
   holder,
@@ -38,7 +38,7 @@ function callerOf({
   const boundaries = known.boundaries.length === 0 && boundaryPolicies.length > 0 ? [bare] : known.boundaries;
   const own = { ...known, policies: identityPolicies, boundaries };
   if ((caller.type !== "role" && caller.type !== "user") || !caller.name || known.type === "permission-set") return own;
-  // A session's ARN has no path. A name is unique in its account, so a resource of the same name shows the path.
+  // A session's ARN omits the role's path. If the denied resource has the caller's name, take the path from that ARN.
   const [, path, name] = /^\w+(\/(?:.*\/)?)([^/]+)$/.exec(splitFields(resource).resource) ?? [];
   return {
     ...own,
@@ -48,7 +48,7 @@ function callerOf({
   };
 }
 
-/** Each statement gets a span of its own, since the engine tells statements apart by their spans. */
+/** Turns plain JSON into policy nodes. Each object gets its own span object, by which the engine tells statements apart. */
 function nodeOf(data: unknown, span: Span): Node {
   if (typeof data !== "object" || data === null) return stringNode(String(data), span);
   if (Array.isArray(data))
@@ -102,7 +102,7 @@ function withAdditions(holder: Holder, additions: readonly Addition[], span: Spa
   };
 }
 
-/** The paths do not show a way up, but the action would be one for some resources, and the paths may not show which. */
+/** Warns of an action that escalates privilege on some resources, like `iam:PutRolePolicy`, even if no file shows how. */
 function cautionOfAction(
   { denial: { action, known, resource }, deployment }: Denied,
   caller: Holder,
@@ -126,7 +126,7 @@ function sentencesOf(change: string, hazards: readonly Hazard[], ofAction: strin
   return [...clauses, ...(rises || !ofAction ? [] : [ofAction])].map((clause) => `Caution: ${change} would ${clause}.`);
 }
 
-/** `told` has the statements of which the advice already says that it goes round their conditions. */
+/** Warns of what `additions` would open up. `told` has statements whose bypassed conditions were already warned of. */
 export function cautionsOfAdding(denied: Denied, additions: readonly Addition[], told: readonly Statement[]): string[] {
   if (additions.length === 0) return [];
   const caller = callerOf(denied);

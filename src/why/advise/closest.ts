@@ -1,4 +1,4 @@
-// Among the policies of one layer that do not allow a request: the statement that came closest, and what to add.
+// For one kind of policy that fails to allow a request, finds the statement that came closest and says what to add.
 import { entryFor, listedEntries } from "../../access/grants/actions.js";
 import { all, any } from "../../access/answer.js";
 import { homeFor } from "../../access/grants/coverage.js";
@@ -23,7 +23,7 @@ import { isWideOpen, missingTagging, suggest, type PlainStatement } from "./sugg
 
 export type Reason = "action-not-granted" | "resource-not-covered" | "condition-failed";
 
-/** A new statement, or more values for a list in one that is there. */
+/** A suggested edit: a new statement, or more `values` for the actions, resources or a condition of the statement `to`. */
 export type Addition = { readonly layer: Layer } & (
   | { readonly statement: PlainStatement }
   | { readonly to: Statement; readonly element: "Action" | "Resource" | Condition; readonly values: readonly string[] }
@@ -43,16 +43,16 @@ export interface Closest extends Advice {
 
 export interface LayerContext extends AdviceContext {
   readonly layer: Layer;
-  /** The layer's `Allow` statements. */
+  /** The `Allow` statements in this kind of policy, each with the result of testing it against the request. */
   readonly allows: readonly Judged[];
-  /** Whether a change to the statement would reach other holders too. */
+  /** Whether editing `statement` would also change the access of other holders, as in a shared managed policy. */
   readonly isShared: (statement: Statement) => boolean;
 }
 
-/** These need conditions of their own, which would stop a statement's other actions. */
+/** Actions that always get a new statement, since they need conditions that would deny any other action beside them. */
 const SET_APART = ["iam:PassRole", "kms:CreateGrant"];
 
-/** Like `code`, but never cut short, since it is to be copied. */
+/** Puts `text` in backticks as `code` does, but never shortens it, because the user will paste it into a policy. */
 function whole(text: string): string {
   return `\`${printable(text).replaceAll("`", "\\u0060")}\``;
 }
@@ -65,7 +65,7 @@ function isForCaller({ naming }: Judged): boolean {
   return any([naming.itself, naming.role, naming.account]) !== "no";
 }
 
-/** Whether more values in it would take effect, for this holder alone. */
+/** Whether we may advise adding values to the statement: it is certainly deployed, and no other holder shares it. */
 function canGrow({ statement, policy, binding }: Judged, { isShared }: LayerContext): boolean {
   const isDeployed = binding.parts.find((part) => part.policy === policy)?.isDeployed ?? "no";
   return !isShared(statement) && all([isAsWritten(statement), binding.applies, isDeployed]) === "yes";
@@ -90,7 +90,7 @@ function inLayer({ layer }: LayerContext): string {
   return layer === "identity" ? "" : ` of the ${LAYER_NAMES[layer]}`;
 }
 
-/** A new statement goes round the condition that failed. That voids nothing where no request on this type could meet it. */
+/** Advises a new statement without the failed condition, and warns of the bypass unless no call could meet the condition. */
 function besideGuard(closest: Judged, advising: LayerContext, guard: string): Advice {
   const { known, target } = advising.denial;
   const dead = known && target && unmeetable(failed(closest), known, target);
@@ -149,13 +149,13 @@ function conditionFailed(closest: Judged, advising: LayerContext): Closest {
   };
 }
 
-/** Whether the statement names a launch that works on no type yet. One more ARN would make it a launch that lacks the rest. */
+/** Whether the statement lists an action like `ec2:RunInstances` that works on no type yet. One ARN would half-grant it. */
 function startsLaunch(statement: Statement, { policies }: LayerContext): boolean {
   const launches = [...LAUNCH_NEEDS.keys()].map(knownAction);
   return launches.some((launch) => entryFor(statement, launch) && grantsOf(policies, launch).length === 0);
 }
 
-/** The commonest slip in S3 is to name a bucket for an action on its objects, or the other way round. */
+/** A hint for the commonest S3 mistake: `Resource` has `bucket` where `bucket/*` is needed, or the reverse. Else empty. */
 function sayBucketSlip(granting: readonly Judged[], { denial }: LayerContext): string {
   const [, bucket, key] = /^(arn:[^:]*:s3:::[^/]+)(\/)?/.exec(denial.resource ?? "") ?? [];
   const other = { ...denial, resource: key ? bucket : `${bucket ?? ""}/*` };
@@ -206,7 +206,7 @@ function resourceNotCovered(granting: readonly [Judged, ...Judged[]], advising: 
   };
 }
 
-/** A statement that has this action's resource and no other that the action could reach. */
+/** Whether the denied action can join this statement's `Action` list without gaining more than the denied resource. */
 function takesAction(each: Judged, advising: LayerContext): boolean {
   const { known, target, action, resource } = advising.denial;
   const { resources, principals, conditions } = each.statement;
@@ -215,7 +215,7 @@ function takesAction(each: Judged, advising: LayerContext): boolean {
   if (known.targets.length === 0) return true;
   const reached = new Set(known.targets.flatMap((other) => resourcesFor(each.statement, other)));
   const [only] = reached;
-  // The objects of one bucket are as narrow as people go.
+  // An ARN for objects in one named bucket, such as `logs/*`, counts as narrow, since policies seldom name single objects.
   const isNarrow = only && (only.written === resource || /^arn:[^:]*:s3:::[^*?/]+\//.test(only.masked));
   return target !== undefined && reached.size === 1 && isNarrow === true && !isWideOpen(advising, only.written);
 }

@@ -1,4 +1,4 @@
-// Puts an outcome into words: why, what to do, and what will be needed after that.
+// Puts the evaluation of a denied request into words: why it was denied, what to change, and what it will need next.
 import { causesOf, type Cause } from "../../access/answer.js";
 import type { Decision } from "../../access/request/evaluate.js";
 import type { Judged, Authorization, Situation } from "../../access/request/evaluation-order.js";
@@ -29,19 +29,19 @@ import { findAssumed } from "../../access/can/resources-side.js";
 export interface Explanation {
   readonly decision: Decision;
   readonly reason?: Reason | undefined;
-  /** Those that decide it, or the one that came closest. */
+  /** The statements that decide the request or, if none does, the statement that came closest to allowing it. */
   readonly statements: readonly Statement[];
   readonly message: string;
   readonly help: string;
-  /** What `help` and `next` say to add, as data. */
+  /** The policy edits that `help` and `next` describe, in machine-readable form. */
   readonly additions: readonly Addition[];
-  /** What else stands in the same call's way. */
+  /** Sentences on what else will deny the same call once `help` has been followed. */
   readonly next: readonly string[];
-  /** What the answer depends on, and where. */
+  /** When the decision is `depends`: the unknowns that it depends on, each with its place in the files. */
   readonly causes?: readonly Cause[] | undefined;
 }
 
-/** One evaluation, for one guess at who the caller is. */
+/** The evaluation of a denied request, on the assumption that `holder` is the caller. */
 export interface CallerResult {
   readonly seen: KnownPolicies;
   readonly holder: Holder | undefined;
@@ -58,7 +58,7 @@ function isSure({ applies, binding }: Judged): boolean {
   return applies === "yes" && binding.applies === "yes";
 }
 
-/** A module's text is read once for each call, so its place tells whom an edit would reach. */
+/** Whether several holders have the statement. Compares file positions, since each call of a module gets its own copy. */
 function isShared({ holders }: KnownPolicies, { node: { span } }: Statement): boolean {
   const isIt = ({ node }: Statement): boolean =>
     node.span.start === span.start && node.span.source.path === span.source.path;
@@ -81,7 +81,7 @@ function layerContextOf({ seen, holder, denial, outcome, situation }: CallerResu
     holder,
     policies: unique(bindings.flatMap(({ parts }) => parts.map(({ policy }) => policy))),
     passed: passed?.by === "exact" || passed?.by === "pattern" ? passed.candidates.map(([role]) => role) : [],
-    // A statement whose actions all come from the template's caller says nothing about this one.
+    // Skip a statement that could match only through an unknown action, such as `var.actions`: it is no near miss.
     allows: outcome.judged.filter(
       (each) =>
         each.binding.layer === layer &&
@@ -92,7 +92,10 @@ function layerContextOf({ seen, holder, denial, outcome, situation }: CallerResu
   };
 }
 
-/** The layers that lack an `Allow`. Where only something unseen could give one, that is the caller's own policies. */
+/**
+ * The kinds of policy that lack an `Allow`. If only an unseen policy could allow the request, blames the identity
+ * policies.
+ */
 function wanting(result: CallerResult): Layer[] {
   const { outcome, holder, denial, situation } = result;
   if (outcome.decision !== "depends") return outcome.decision === "implicit-deny" ? [...outcome.lacking] : [];
@@ -138,7 +141,7 @@ function whereElse({ situation, denial }: CallerResult): string {
 
 type Finding = Pick<Explanation, "statements" | "message" | "causes"> & Advice;
 
-/** What the policies in the paths decide, without regard to what AWS blames. */
+/** The explanation that follows from the user's files alone, ignoring which kind of policy AWS's message blames. */
 function findingOf(result: CallerResult, closest: Closest | undefined): Finding {
   const { decision, isAllowed, judged } = result.outcome;
   if (decision === "implicit-deny" && closest) return closest;
@@ -189,7 +192,7 @@ function findingOf(result: CallerResult, closest: Closest | undefined): Finding 
   return { statements: unique(open.map(({ statement }) => statement)), message, causes, help, additions: [] };
 }
 
-/** Advice that fits what AWS blames. Undefined where the paths' own advice does. */
+/** Advice for the kind of policy that AWS's message blames. Undefined if the advice from the user's files already fits. */
 function adviceForBlame(result: CallerResult, closest: Closest | undefined): Advice | undefined {
   const { denial, outcome, situation } = result;
   const { blame } = denial;
@@ -197,7 +200,7 @@ function adviceForBlame(result: CallerResult, closest: Closest | undefined): Adv
   const { layer, how } = blame;
   if (how === "setting") return { help: SETTING_HELP, additions: [] };
   if (how === "explicit") {
-    // A bare document may be of another kind than it was taken for.
+    // A bare document is assumed to be an identity policy but may be an SCP, say, so its `Deny` counts whatever AWS blames.
     const denies = outcome.judged.filter(
       (each) =>
         isDeny(each) &&
@@ -224,7 +227,7 @@ function adviceForBlame(result: CallerResult, closest: Closest | undefined): Adv
   );
 }
 
-/** What following the advice would open. */
+/** Warnings about the further access that the caller would gain if the user followed the advice. */
 function cautionsOf(result: CallerResult, additions: readonly Addition[], closest: Closest | undefined): string[] {
   const { seen, holder, denial, outcome } = result;
   const denied = {
@@ -247,14 +250,14 @@ export function explanationOf(result: CallerResult): Explanation {
   const [closest, ...further] = layers.map((layer) => closestIn(layerContextOf(result, layer)));
   const finding = findingOf(result, closest);
   const blamed = adviceForBlame(result, closest);
-  // In one account, a resource's policy that names the caller needs no identity policy beside it.
+  // Within one account, a resource policy that names the caller is enough, so no identity policy needs to change too.
   const namesCaller = (blamed ?? finding).additions.some(
     (each) => "statement" in each && (each.layer === "resource" || each.layer === "trust"),
   );
   const later = (blamed && closest ? [closest, ...further] : further).filter(
     ({ layer }) => !(layer === "identity" && namesCaller && result.situation.isSameAccount === "yes"),
   );
-  // Until the `Deny` or the setting is gone, no addition would change anything.
+  // An explicit `Deny` or S3's Block Public Access overrides every `Allow`, so suggest no additions while either applies.
   const isBarred = blame?.how === "explicit" || blame?.how === "setting";
   const additions = isBarred ? [] : [blamed ?? finding, ...later].flatMap((each) => each.additions);
   const mayDeny = outcome.judged.filter((each) => isDeny(each) && each.applies !== "no");
@@ -272,7 +275,7 @@ export function explanationOf(result: CallerResult): Explanation {
       : []),
     ...(layers.includes("identity") && !isBarred ? needsNext(layerContextOf(result, "identity"), additions) : []),
   ];
-  // AWS's commonest phrase adds nothing where the paths say the same.
+  // Do not quote AWS's "no identity-based policy allows" when our own explanation says the same.
   const isNews = blame && !(blame.layer === "identity" && blame.how === "implicit" && closest?.layer === "identity");
   const { statements, message, causes } = finding;
   return {

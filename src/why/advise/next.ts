@@ -1,4 +1,3 @@
-// What the same call will need once this denial is out of its way.
 import { grantsOf } from "../../access/grants/grants.js";
 import { findAction } from "../../reference/aws/actions.js";
 import { SEQUELS } from "../../reference/calls/needs.js";
@@ -9,7 +8,7 @@ import { code, codeList, listOf } from "../../support/phrases.js";
 import { isAlwaysNeeded, otherArns, type AdviceContext } from "./arns.js";
 import type { Addition } from "./closest.js";
 
-/** Whatever `additions` already give is left out. */
+/** Sentences on the other permissions that the call will need next, leaving out any that `additions` already grant. */
 export function needsNext(advising: AdviceContext, additions: readonly Addition[]): string[] {
   const { denial, policies } = advising;
   const { known, action } = denial;

@@ -1,4 +1,4 @@
-// The statements that would allow a request and little else, written so that our own rules pass them.
+// Writes new statements that allow a denied request and little else, in a form that policy-lint's own rules accept.
 import { arnPattern, isTypeWide } from "../../access/resources/arn.js";
 import { grantsOf } from "../../access/grants/grants.js";
 import { principalArnOf } from "../../access/request/principals.js";
@@ -33,7 +33,7 @@ export interface PlainStatement {
 
 export interface Suggestion {
   readonly statements: readonly PlainStatement[];
-  /** Sentences that say what to fill in, or what the statements take for granted. */
+  /** Sentences that tell the user which placeholders to fill in, or what the statements assume. */
   readonly remarks: readonly string[];
 }
 
@@ -88,7 +88,7 @@ function createActionKey({ conditionKeys, targets }: Action): string | undefined
   );
 }
 
-/** Whether `tag-conditionable` would warn of the ARN in a statement with no condition. */
+/** Whether the rule `tag-conditionable` would warn if the denied action were allowed on `arn` with no condition. */
 export function isWideOpen({ denial: { known }, holder, policies }: AdviceContext, arn: string): boolean {
   if (!known || onlyReads(known) || untaggableFor([holder ?? standIn("", policies)], known)) return false;
   return known.taggableTargets.some(
@@ -96,7 +96,7 @@ export function isWideOpen({ denial: { known }, holder, policies }: AdviceContex
   );
 }
 
-/** The action that authorises the tags on what a call creates, unless it is granted for these ARNs' types. */
+/** The action that `action` needs to tag what it creates, such as `ec2:CreateTags`. Undefined if granted for `arns`. */
 export function missingTagging(
   policies: readonly Policy[],
   action: Action,
@@ -114,7 +114,10 @@ export function missingTagging(
     : tagging;
 }
 
-/** Only a tag can tell what one holder creates from what another does. */
+/**
+ * Allows a create action on `arns` only if the request sends a tag, since nothing else can mark new resources as the
+ * caller's.
+ */
 function tagged({ denial, policies }: AdviceContext, action: Action, arns: readonly string[]): Suggestion {
   const sent = [...denial.context].find(
     ([key, values]) =>
@@ -125,7 +128,7 @@ function tagged({ denial, policies }: AdviceContext, action: Action, arns: reado
   const tagging = missingTagging(policies, action, arns);
   const key = tagging && createActionKey(tagging);
   const onCreate = key ? { StringEquals: { [key]: action.name } } : onTag;
-  // The reference may lack the type among the tagging action's, and the condition confines `*` to this call.
+  // If the reference lacks one of these types for the tagging action, use `*`. The condition still limits the statement.
   const taggable = arns.every((arn) => targetOf(tagging, arn, mask)) ? arns : ["*"];
   return {
     statements: [allow(action.id, arns, onTag), ...(tagging ? [allow(tagging.id, taggable, onCreate)] : [])],
@@ -139,7 +142,7 @@ function tagged({ denial, policies }: AdviceContext, action: Action, arns: reado
 
 function forIdentity(advising: AdviceContext, own: readonly string[]): Suggestion {
   const { action, known, isAnothers } = advising.denial;
-  // A launch that is granted for the first time fails at the next type, unless all are given.
+  // If a call like `ec2:RunInstances` has no grant yet, add all the types that it needs, or it would fail on the next type.
   const isNewLaunch = known && LAUNCH_NEEDS.has(known.id) && grantsOf(advising.policies, known).length === 0;
   const arns = unique([...own, ...(isNewLaunch ? otherArns(advising).map(({ arn }) => arn) : [])]);
   const special = guarded(advising, arns);

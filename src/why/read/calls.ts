@@ -1,4 +1,4 @@
-// From the name of a call in a message to the actions that authorise it.
+// Maps the API operation in an error message, such as `HeadObject`, to the IAM actions that authorise it.
 import { actionsMatching, findAction } from "../../reference/aws/actions.js";
 import { operationMeaning, prefixOf } from "../../reference/names/api-names.js";
 import { servicePrefixes } from "../../reference/aws/data.js";
@@ -7,7 +7,7 @@ import { memoize, unique } from "../../support/collections.js";
 import { code, codeList } from "../../support/phrases.js";
 import { MAX_DENIALS, tooManyDenials, type Facts, type Findings } from "../denial.js";
 
-/** The actions behind an operation, and whether every call needs them all. */
+/** The IAM actions for an operation such as `s3:HeadObject`. `isSure` is false if the request decides which are needed. */
 function actionsBehind(id: string): { actions: string[]; isSure: boolean } {
   const own = findAction(EVENT_ACTIONS.get(id) ?? id);
   if (own) return { actions: [own.id], isSure: true };
@@ -20,17 +20,17 @@ export function isOperationOf(service: string, operation: string): boolean {
   return actionsBehind(`${service}:${operation}`).actions.length > 0;
 }
 
-/** With no service to go by, the name must be that of one service's operation. S3's namesakes are its own variants. */
+/** The services that have an operation of this name. S3 alone is returned for its own names, which its variants share. */
 const serviceOfOperation = memoize((operation: string): string[] => {
   if (isOperationOf("s3", operation) && /Object|Bucket|Multipart|Part/.test(operation)) return ["s3"];
   return [...servicePrefixes()].filter((service) => isOperationOf(service, operation));
 });
 
-/** Where a command, an SDK's exception or an endpoint gives the service. */
+/** Matches a service's name in a CLI command (`aws s3 cp`), a Java or Ruby SDK exception, or an endpoint's host. */
 const SERVICE_MENTION =
   /\baws ([a-z][a-z\d-]{1,30}) [a-z]|\bService: (?:Amazon ?|AWS ?)?(\w{2,40})|\bAws::(\w{2,40})::|\b([a-z\d-]{2,30})\.[a-z]{2}-[a-z-]{4,20}-\d\.amazonaws\.com/g;
 
-/** The one service that the text names, and that has this operation. */
+/** The service that `text` mentions and that has this operation. Undefined unless there is exactly one. */
 export function serviceNamedIn(text: string, operation: string): string | undefined {
   const named = [...text.matchAll(SERVICE_MENTION)].flatMap(([, ...groups]) => {
     const name = groups.join("");
@@ -40,14 +40,14 @@ export function serviceNamedIn(text: string, operation: string): string | undefi
   return others.length === 0 ? service : undefined;
 }
 
-/** Adds a denial that names a call and no action. */
+/** Records a denial that names only an API operation: one for each action that it needs, or a miss if those are unclear. */
 export function addCall(
   into: Findings,
   service: string | undefined,
   operation: string,
   factsFor: (action: string) => Facts,
 ): void {
-  // A name with no service is looked for in every one, which is too slow to do without end.
+  // Searching every service for an operation is slow, so give up on a text that has had too many misses.
   if (!service && into.misses.size > MAX_DENIALS) throw tooManyDenials();
   const services = service ? [service] : serviceOfOperation(operation);
   const behind = services.map((each) => actionsBehind(`${each}:${operation}`));

@@ -1,4 +1,4 @@
-// Reads one CloudTrail record.
+// Reads the denied request out of one CloudTrail record.
 import type { Caller } from "../../access/request/principals.js";
 import { findAction } from "../../reference/aws/actions.js";
 import { DENIAL_CODE, ENDPOINT_DENIAL_CODE } from "../../reference/calls/denials.js";
@@ -12,7 +12,7 @@ import { targetOf } from "../../access/can/question.js";
 import { at, listAt, textAt } from "./json.js";
 import { readMessages } from "./message.js";
 
-/** The parameters that name a call's resource, and its type where that is IAM's. */
+/** The `requestParameters` that give a resource's name, each with the resource type where that must be stated. */
 const NAME_PARAMETERS: Readonly<Record<string, string | undefined>> = {
   roleName: "role",
   userName: "user",
@@ -31,7 +31,7 @@ function identityOf(event: unknown): Pick<Facts, "principal" | "caller" | "conte
   if (/^anonymous/i.test(account ?? "")) return { principal: "anonymous" };
   if (type === "WebIdentityUser" && provider) {
     const [host, subject] = [provider.replace(/^arn:[^/]*\//, ""), field("userName")];
-    // The principal's id is the provider, the audience and the subject.
+    // For a web identity, `principalId` is `PROVIDER:AUDIENCE:SUBJECT`, so the `aud` claim is its middle part.
     const id = field("principalId") ?? "";
     const hasAll = subject !== undefined && id.startsWith(`${provider}:`) && id.endsWith(`:${subject}`);
     const claims = { sub: subject, aud: hasAll ? id.slice(provider.length + 1, -subject.length - 1) : undefined };
@@ -60,7 +60,7 @@ function contextOf(event: unknown): NonNullable<Facts["context"]> {
   }).flatMap(([key, value]) => (value ? [[key, [value]] as const] : []));
 }
 
-/** The call's resource for this action, where the record leaves no doubt. */
+/** The resource that the action `id` was denied on: an ARN in the record that fits the action, or else a lone name. */
 function resourceOf(event: unknown, id: string): Pick<Facts, "resource" | "type"> {
   const action = findAction(id);
   const parameters = at(event, "requestParameters");
@@ -81,7 +81,7 @@ function resourceOf(event: unknown, id: string): Pick<Facts, "resource" | "type"
     : { resource: textAt(parameters, name), type: NAME_PARAMETERS[name] };
 }
 
-/** S3's ARNs have no account, and the record has the bucket's. */
+/** The account that owns the bucket in a denied S3 call. An S3 ARN has no account, but the record's `resources` do. */
 function ownerOf(event: unknown, action: string): string | undefined {
   const owners = listAt(event, "resources")
     .filter((resource) => textAt(resource, "type") === "AWS::S3::Bucket")
@@ -90,7 +90,7 @@ function ownerOf(event: unknown, action: string): string | undefined {
   return action.startsWith("s3:") && owners.length === 1 && /^\d{12}$/.test(owner ?? "") ? owner : undefined;
 }
 
-/** Returns whether it is a record. */
+/** Adds any denial in the CloudTrail record `event` to `into`. Returns false if `event` is not such a record. */
 export function readEvent(event: unknown, into: Findings): boolean {
   const [source, name] = [textAt(event, "eventSource"), textAt(event, "eventName")];
   if (!source || !name) return false;
@@ -104,10 +104,10 @@ export function readEvent(event: unknown, into: Findings): boolean {
   if (error || message) readMessages(message, stated);
   const host = source.split(".")[0] ?? "";
   const service = prefixOf(host) ?? host;
-  // Lambda and CloudFront put the API's version after the operation.
+  // Lambda and CloudFront add the API version to the event name, as in `GetFunction20150331v2`.
   const operation = name.replace(/\d{4}_?\d\d_?\d\d(v\d{1,3})?$/, "");
   const complete = (facts: Facts): Facts => {
-    // Another's denial may be what made this call fail.
+    // The error may quote a denial of some other principal. The record's caller and keys do not apply to that denial.
     const isOwn =
       !facts.isAnothers && (!facts.principal || !identity.principal || facts.principal === identity.principal);
     if (!isOwn) return facts;

@@ -1,4 +1,3 @@
-// Reads what `aws sts decode-authorization-message` gives.
 import type { Blame } from "../../access/can/question.js";
 import type { Findings } from "../denial.js";
 import { at, listAt, textAt } from "./json.js";
@@ -11,7 +10,7 @@ function blameIn(data: unknown): Blame | undefined {
   return { layer: undefined, how: "explicit", policy: textAt(statement, "statementId") };
 }
 
-/** Returns whether it is such a message. */
+/** Adds the denial in the output of `aws sts decode-authorization-message` to `into`. Returns false for other `data`. */
 export function readDecoded(data: unknown, into: Findings): boolean {
   const [action, resource] = [textAt(data, "context", "action"), textAt(data, "context", "resource")];
   const isOne = ["allowed", "explicitDeny"].some((name) => at(data, name) !== undefined);
@@ -25,7 +24,7 @@ export function readDecoded(data: unknown, into: Findings): boolean {
     listAt(item, "values", "items").map((value) => textAt(value, "value") ?? ""),
   ]);
   const service = context.find(([key]) => key === "aws:Service")?.[1][0] ?? resource?.split(":")[2] ?? "ec2";
-  // The message uses older names for some global keys.
+  // A decoded message has its own names for some keys, such as `aws:Region`. Add the names that policies use.
   const aliases = context.flatMap(([key, values]): Key[] => {
     if (key === "aws:Region") return [["aws:RequestedRegion", values]];
     const tag = /^[\w-]+:ResourceTag\/(.*)$/.exec(key)?.[1];

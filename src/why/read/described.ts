@@ -1,4 +1,4 @@
-// Reads a call that a tool describes in words, as Terraform's "creating S3 Bucket (logs)" does, or shows in a stack trace.
+// Guesses the denied call from a tool's own words, such as Terraform's "creating S3 Bucket (logs)", or from a stack trace.
 import { findAction } from "../../reference/aws/actions.js";
 import { SERVICE_OF_CODE } from "../../reference/calls/denials.js";
 import { unique } from "../../support/collections.js";
@@ -7,7 +7,7 @@ import { prefixOf } from "../../reference/names/api-names.js";
 import { isOperationOf } from "./calls.js";
 import type { Facts } from "../denial.js";
 
-/** By a verb's stem, what an action's name may start with. */
+/** Maps the stem of an English verb (`creat` for "creating") to the verbs that the action's name may start with. */
 const VERBS: Readonly<Record<string, readonly string[] | undefined>> = {
   creat: ["Create"],
   delet: ["Delete"],
@@ -23,7 +23,7 @@ const VERBS: Readonly<Record<string, readonly string[] | undefined>> = {
   updat: ["Update"],
 };
 
-/** What people call two of EC2's types. */
+/** Common abbreviations for EC2 resources, each with the noun that action names use. */
 const SHORT_NOUNS: ReadonlyMap<string, string> = new Map([
   ["ami", "Image"],
   ["eni", "NetworkInterface"],
@@ -34,16 +34,16 @@ const PHRASE = new RegExp(
   "gi",
 );
 
-/** A noun ends at one of these. */
+/** Matches the words after the noun in a phrase, such as " for account 123" in "listing IAM roles for account 123". */
 const LINK = / (?:with|for|from|in|on|failed|because)\b.*/i;
 
-/** Only a phrase that is wholly one action's noun counts, after its service's name unless the error implies that. */
+/** The actions named by one of `verbs` plus all of `words`, which start with the service's name unless it is `implied`. */
 function actionsIn(verbs: readonly string[], words: readonly string[], implied: string | undefined): string[] {
   const named = [3, 2, 1, 0].flatMap((length) => {
     const service = length === 0 ? implied : length < words.length && prefixOf(words.slice(0, length).join(" "));
     const typed = words.slice(length).join("");
     const noun = SHORT_NOUNS.get(typed.toLowerCase().replace(/s$/, "")) ?? typed;
-    // One resource is often read by a call that describes many.
+    // Try the plural too, since "reading EC2 Instance" is done with `ec2:DescribeInstances`.
     const names = verbs.flatMap((verb) => (verb === "Describe" ? [verb + noun, `${verb}${noun}s`] : verb + noun));
     return service ? names.flatMap((name) => findAction(`${service}:${name}`)?.id ?? []) : [];
   });
@@ -55,17 +55,17 @@ interface Guess {
   readonly actions: readonly string[];
 }
 
-/** Only the last thing that the tool says it was doing can be the call. */
+/** Guesses the action from the last phrase like "creating S3 Bucket" before the error. Earlier phrases are only context. */
 function byPhrase(before: string, error: string): Guess | undefined {
   const [lead, verb = "", phrase = "", rest = ""] = [...before.matchAll(PHRASE)].at(-1) ?? [];
-  // In "reading S3 Bucket (logs) policy", the call is not for the bucket itself.
+  // Give up if the noun goes on after the name: "reading S3 Bucket (logs) policy" is not a call on the bucket itself.
   if (!lead || (!LINK.test(phrase) && !/^(\([^()]*\)|"[^"]*")?[:,]/.test(rest))) return undefined;
   const noun = phrase.replace(LINK, "").trim();
   const actions = actionsIn(VERBS[verb.toLowerCase()] ?? [], noun.split(" "), SERVICE_OF_CODE[error]);
   return { words: lead + noun, actions };
 }
 
-/** A stack's event gives a type and what was done to it. An update may be any of several calls. */
+/** Guesses the action from a CloudFormation event like `AWS::S3::Bucket CREATE_FAILED`. An update could be many calls. */
 function byEvent(before: string): Guess | undefined {
   const [type, service = "", noun = ""] = [...before.matchAll(/AWS::(\w+)::(\w+)/g)].at(-1) ?? [];
   const [, failed, typed] = [...before.matchAll(/([A-Z]{6})_FAILED|Event Type: (\w+)/g)].at(-1) ?? [];
@@ -74,7 +74,7 @@ function byEvent(before: string): Guess | undefined {
   return { words: `${verb} ${type}`, actions: actionsIn([verb], [service, noun], undefined) };
 }
 
-/** As in "SQS receive message failed". */
+/** Guesses the action from its name written as words: "SQS receive message failed" gives `sqs:ReceiveMessage`. */
 function bySpelling(before: string): Guess | undefined {
   const [, service = "", words] = /\b(\w{2,30}) ([a-z]{2,20}(?: [a-z]{2,20}){1,3}) failed: $/.exec(before) ?? [];
   const action = words && findAction(`${prefixOf(service) ?? ""}:${words.replaceAll(" ", "")}`);
@@ -86,7 +86,7 @@ function byUpload(before: string): Guess | undefined {
   return isUpload ? { words: "upload", actions: ["s3:PutObject"] } : undefined;
 }
 
-/** `before` ends where the error starts. */
+/** The denied action, if the text `before` the error describes exactly one. `error` is a code such as `AccessDenied`. */
 export function describedCall(before: string, error: string): Facts | undefined {
   const guess = [byUpload(before), bySpelling(before), byPhrase(before, error), byEvent(before)].find(
     (each) => each?.actions.length,
@@ -97,10 +97,10 @@ export function describedCall(before: string, error: string): Facts | undefined 
   return { action, notes: [note] };
 }
 
-/** A client's method in a trace from either SDK for Java. */
+/** Matches a stack frame of the AWS SDK for Java, version 1 or 2, such as `.services.s3.AmazonS3Client.putObject(`. */
 const FRAME = /\.services\.([a-z\d]{2,40})\.\w{1,60}Client\.([a-z]\w{1,80})\(/g;
 
-/** The innermost frame that is a call. The others are the client's own workings. */
+/** The API operation in the Java stack trace `after` an error: the innermost client method that is named after one. */
 export function tracedCall(after: string): { service: string; operation: string } | undefined {
   for (const [, name = "", method = ""] of after.matchAll(FRAME)) {
     const service = prefixOf(name) ?? prefixOf(name.replace(/v\d$/, ""));

@@ -1,4 +1,4 @@
-// Finds every denial in a text, through whatever JSON is around it.
+// Finds every denial in a pasted text, which may be plain text, JSON, or JSON quoted inside other JSON.
 import { groupBy, hasSome, type Some } from "../../support/collections.js";
 import { InputError, MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
 import { grouped } from "../../support/phrases.js";
@@ -19,9 +19,9 @@ import { parseJson, splitAtObjects } from "./json.js";
 import { MAX_MESSAGES, readMessages } from "./message.js";
 
 const MAX_LENGTH = 8 * 1024 * 1024;
-/** Twice the longest ARN. */
+/** The most characters that we accept in one name or value of a denial. This is twice the longest ARN. */
 const MAX_FIELD_LENGTH = 4096;
-/** How many times JSON may be quoted inside JSON. */
+/** How many levels of JSON inside a JSON string are unquoted and searched. */
 const MAX_QUOTINGS = 6;
 
 function readValue(value: unknown, into: Findings, quotings: number, depth = 0): void {
@@ -37,7 +37,7 @@ function readText(text: string, into: Findings, quotings = 0): void {
   const pieces = whole !== undefined ? [{ value: whole }] : quotings < MAX_QUOTINGS ? splitAtObjects(text) : [text];
   for (const piece of pieces) {
     if (typeof piece !== "string") readValue(piece.value, into, quotings);
-    // This is JSON that was cut out of the string that it was quoted in.
+    // The piece has escaped JSON, as in `{\"allowed\":`, pasted without the quotes around it. Unescape it and retry.
     else if (quotings < MAX_QUOTINGS && /\{\\+"(allowed|eventVersion|DecodedMessage)\\/.test(piece))
       readText(piece.replace(/\\(["\\])/g, "$1"), into, quotings + 1);
     else {
@@ -57,7 +57,7 @@ function checkLengths({ action, resource, principal, caller, context = [] }: Fac
     throw new InputError(`holds a name or value of more than ${grouped(MAX_FIELD_LENGTH)} characters`);
 }
 
-/** Sessions of one role are one caller. */
+/** A key that identifies the caller, and is the same for all sessions of one role. Undefined if no caller is named. */
 function callerKey({ principal, action, caller }: Facts): string | undefined {
   const { type, account, name } = { ...callerIn(principal, action), ...caller };
   return type === "unnamed" ? undefined : [type, account, name].join();
@@ -68,7 +68,7 @@ function detailsOf(facts: Facts): unknown[] {
   return [facts.resource, callerKey(facts), facts.blame && JSON.stringify(facts.blame), claims || undefined];
 }
 
-/** Logs repeat a denial, and tools restate it with less. Each is kept once, in its fullest form and at its first place. */
+/** Merges repeats of a denial, which logs often restate with less detail. Keeps the fullest form, in the first position. */
 function distinct(all: readonly Facts[]): Facts[] {
   const keyOf = (facts: Facts): string => JSON.stringify([facts.action.toLowerCase(), detailsOf(facts)]);
   const kept: Facts[] = [];

@@ -1,4 +1,4 @@
-// JSON in a pasted text, and safe ways into it.
+// Finds the JSON objects in a pasted text, and reads fields from JSON of unknown structure without throwing.
 
 export function at(value: unknown, ...names: string[]): unknown {
   return names.reduce<unknown>(
@@ -26,7 +26,7 @@ export function parseJson(text: string): unknown {
   }
 }
 
-/** The end of the object that starts here, or of the text if it never closes. */
+/** The offset just past the `}` that closes the object at `start`, or the text's length if the object never closes. */
 function endOfObject(text: string, start: number): number {
   let depth = 0;
   let isInString = false;
@@ -40,11 +40,11 @@ function endOfObject(text: string, start: number): number {
   return text.length;
 }
 
-/** How many times over a text may be searched for the ends of objects that turn out to be broken, and how many of those. */
+/** Limits on time lost to objects that fail to parse: in scans of the whole text, and in the number of such objects. */
 const MAX_PASSES = 8;
 const MAX_BROKEN = 1000;
 
-/** The text in order, as stretches of plain text and the JSON objects between them. */
+/** Splits `text` into its JSON objects, parsed, and the plain text between them, in their original order. */
 export function splitAtObjects(text: string): (string | { readonly value: unknown })[] {
   const pieces: ReturnType<typeof splitAtObjects> = [];
   const opening = /\{\s{0,200}"/g;

@@ -1,4 +1,4 @@
-// Reads the denials in plain text: AWS's usual sentence, a service's own words, or a call that was refused.
+// Reads denials from plain text: AWS's "is not authorized to perform", a service's own wording, or an SDK's error.
 import { findAction } from "../../reference/aws/actions.js";
 import { DENIAL_CODE, LAYER_WORDS, SERVICE_OF_CODE, WORDINGS, type Layer } from "../../reference/calls/denials.js";
 import { InputError } from "../../support/errors.js";
@@ -13,10 +13,10 @@ import { tidy } from "./tidy.js";
 
 export const MAX_MESSAGES = 10_000;
 
-/** Most strings of a JSON log are too short to be a denial. */
+/** A text shorter than this cannot be a denial. Skipping such texts saves time on the many short strings of a JSON log. */
 const SHORTEST = 12;
 
-/** How far a sentence reaches on either side of its verb. An ARN has 2,048 characters at most. */
+/** How many characters to read before and after the words "not authorized". An ARN can have up to 2,048. */
 const BEFORE = 800;
 const AFTER = 3000;
 
@@ -26,34 +26,37 @@ const ACTION =
   /^[\s:]{0,3}(?:(?:the|this|following)\s){0,2}(?:(?:actions?|operation)(?:\(s\))?[\s:]{1,3})?[["'`]{0,2}(?:([\w-]{1,40}):\s?)?(\w{1,100})(?:\n(\w{1,100}))?/;
 const ENCODED = /(?:Encoded authorization failure message: ?|^)([\w-]{100,20000})/;
 
-/** A call that was refused, as the CLI and boto, or Go's SDK, say it. */
+/** Errors that name an API operation and an error code, as the AWS CLI, boto and the Go SDK word them. */
 const REFUSALS = [
   /An error occurred \((?<code>[\w.]{1,60})\) when calling the (?<operation>\w{1,100}) operation/g,
   /operation error (?<service>[\w -]{1,60}): (?<operation>\w{1,100}), (?:(?!operation error).){0,400}?\b(?<code>AccessDenied\w{0,9}|UnauthorizedOperation|AuthorizationError|Forbidden)\b/g,
 ];
 
-/** Some tools give the action and little else of the sentence. */
+/** Phrases that name the denied action without AWS's full sentence, such as "missing permission s3:GetObject". */
 const FRAGMENTS = [
   /because no [\w -]{1,40} allows the (?<action>[\w-]{1,40}:\w{1,100}) action/gi,
   /\b(?:missing|lacks?|denied|(?:does not|doesn't|do not|don't) have)\b[^.]{0,80}?[ "'`[](?<action>[a-z][\w-]{0,40}:[A-Z]\w{1,100})/gi,
 ];
 
-/** Other tools put a call's name beside the error in words of their own. */
+/** Phrases in which a tool names an API operation near the error, such as "PutObject failed: Access Denied". */
 const MENTIONED_CALLS = [
   /(?:(?<principal>arn:[^ "']{1,2048}) )?\bcalled (?<operation>[A-Z][a-z]{1,20}[A-Z]\w{1,80})\b[^.]{0,60}?\bAccess ?[Dd]enied/g,
   /\b(?<operation>[A-Z][a-z]{1,20}[A-Z]\w{1,80}) (?:API|operation|call|request|failed)\b[^.]{0,60}?\bAccess ?[Dd]enied/g,
   /\bAccess ?[Dd]enied(?:Exception)?:? (?:when|while|on|for) (?:calling |event )?(?:the )?(?<operation>[A-Z][a-z]{1,20}[A-Z]\w{1,80})\b(?!:)/g,
 ];
 
-/** The error that follows a tool's own account of what it was doing, and how far before it that may start. */
+/**
+ * Matches an error after a tool's description of its task. `DESCRIBED` is how many characters of that description to
+ * read.
+ */
 const DENIED =
   /(?<=[:(] ?|code )(?:Access ?[Dd]enied|Access to the resource|UnauthorizedOperation|AuthorizationError)/g;
 const DESCRIBED = 250;
 
-/** How far after the error its stack trace may name the call. */
+/** How many characters after an error to search for a stack frame that names the API call. */
 const TRACED = 6000;
 
-/** A terminal may have wrapped it over many lines. */
+/** Finds the token of an encoded authorization message, joining its lines if a terminal has wrapped it. */
 function encodedIn(text: string): string | undefined {
   return ENCODED.exec(text.replace(/\n(?<=[\w-]{40}\n)(?=[\w-]{1,400}(?:\n|$))/g, "").replaceAll("\n", " "))?.[1];
 }
@@ -81,24 +84,24 @@ function blameIn(sentence: string): Blame | undefined {
   return { layer, how: explicit ? "explicit" : "implicit", policy: arn && withoutPunctuation(arn) };
 }
 
-/** The subject of the sentence. An ARN that was wrapped or mistyped is joined up again, and a redacted one may hold spaces in its brackets. */
+/** The principal at the end of `text`, which precedes "not authorized". Mends an ARN split by line breaks or stray spaces. */
 function principalBefore(text: string, isAssuming = false): string | undefined {
   const subject = text.replace(/\s?(?:is|was|are)?\s?$/, "").replace(/["'`)\]]{1,3}$/, "");
   const start = subject.lastIndexOf("arn:");
   const arn = start < 0 ? "" : subject.slice(start).replace(/\n|(?<=[/:]) | (?=[/:])/g, "");
   const isWhole = !arn.replace(/<[^<>]{0,80}>|\[[^[\]]{0,80}\]/g, "").includes(" ");
   if (/^arn:[^:]*:(iam|sts):/.test(arn) && isWhole) return arn;
-  // No user's name has a space, so a few plain words stand in for one.
+  // An IAM user's name has no spaces, so words such as `user/my user name` are a redaction. Mark them as one.
   if (/^arn:[^:]*:iam::[^: ]*:user\/[a-z]+( [a-z]+){1,2}$/.test(arn)) return arn.replace(/[a-z ]+$/, "<$&>");
   const word = subject.slice(Math.max(subject.lastIndexOf(" "), subject.lastIndexOf("\n")) + 1).replace(/^["'`]/, "");
   if (word === "anonymous" || /^[\w.-]+\.amazonaws\.com(\.cn)?$/.test(word)) return word;
-  // CodeBuild and CodePipeline call themselves by name. In any other call they act as their role.
+  // "CodeBuild is not authorized" means the service principal only when it assumes a role. Other calls are made as the role.
   return isAssuming && /^Code[A-Z][a-z]+$/.test(word) && prefixOf(word)
     ? `${word.toLowerCase()}.amazonaws.com`
     : undefined;
 }
 
-/** Adds the denial whose verb lies between these two texts. Returns whether there was one. */
+/** Adds the denial in one sentence, given the text `before` and `after` "not authorized". Returns false if there is none. */
 function readSentence(before: string, after: string, into: Findings): boolean {
   const facts = {
     principal: principalBefore(before, /^[^.]{0,20}assume/i.test(after)),
@@ -115,7 +118,7 @@ function readSentence(before: string, after: string, into: Findings): boolean {
   const isCut = tail !== undefined && findAction(`${prefix ?? ""}:${head}${tail}`) !== undefined;
   const rest = after.slice(all.length - (tail === undefined || isCut ? 0 : tail.length + 1));
   const name = isCut ? head + tail : head;
-  // Some services list several actions in one sentence.
+  // Some services list several denied actions in one sentence, separated by commas.
   const [list = ""] = /^(?:["'`]?,\s?["'`]?[\w-]{1,40}:\w{1,100}){1,20}/.exec(rest) ?? [];
   const found = { ...facts, ...resourceAfter(rest.slice(list.length)) };
   if (prefix && prefix !== "arn" && name !== "null" && /^[a-z]/i.test(name)) {
@@ -129,7 +132,7 @@ function readSentence(before: string, after: string, into: Findings): boolean {
   return into.facts.length > count;
 }
 
-/** Where in the text a denial was read, and what was. */
+/** An offset in the text, with the denials that were read there. */
 type Placed = readonly [index: number, facts: readonly Facts[]];
 
 function matchesIn(text: string, pattern: RegExp): RegExpExecArray[] {
@@ -180,7 +183,7 @@ function readSentences(text: string, flat: string, taken: ReadonlySet<number>, m
   });
 }
 
-/** A refusal counts only if no fuller account of it follows before the next. */
+/** Reads errors that name only an API operation. Skips an error if a fuller denial, among `stated`, comes right after it. */
 function readRefusals(flat: string, stated: readonly Placed[], misses: Findings["misses"]): Placed[] {
   const refusals = REFUSALS.flatMap((pattern) => matchesIn(flat, pattern)).sort((a, b) => a.index - b.index);
   return refusals.flatMap(({ index, groups: { code = "", service, operation = "" } = {} }, position): Placed[] => {
@@ -190,7 +193,7 @@ function readRefusals(flat: string, stated: readonly Placed[], misses: Findings[
     if (stated.some(([at]) => at >= index && at < end)) return [];
     const verb = rest.search(VERB);
     const facts = { principal: verb < 0 ? undefined : principalBefore(rest.slice(0, verb)), blame: blameIn(rest) };
-    // SQS gives the queue's URL, or only its own.
+    // SQS's error has the queue's URL, or just the service's URL, which ends in a slash and names no queue.
     const url = /Access to the resource (https:\/\/[^ ]{1,300}) is denied/.exec(rest)?.[1];
     const before = flat.slice(Math.max(0, index - BEFORE), index);
     const prefix = service ? prefixOf(service) : url ? "sqs" : SERVICE_OF_CODE[code];
@@ -240,7 +243,7 @@ export function readMessages(pasted: string, into: Findings): void {
   )
     return;
   const text = tidy(pasted);
-  // Both have the same offsets. Line breaks matter only to where a name ends.
+  // `flat` has the same offsets as `text`. Patterns search `flat`, and the line breaks in `text` show where a name ends.
   const flat = text.replaceAll("\n", " ");
   const { misses } = into;
   const worded = readWordings(flat, misses);

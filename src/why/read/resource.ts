@@ -1,16 +1,16 @@
-// Finds where the resource in a message ends, which neither AWS nor the tools that quote it mark.
+// Extracts the resource from a denial message. The hard part is finding its end, which is often not marked by a quote.
 import type { Facts } from "../denial.js";
 
 const LEAD =
   /^["'`\]]{0,2}\s(?:on|for|with|against)(?:\s(?:the\s)?(?:resources?(?:\(s\))?|KMS Key))?[\s:]{1,3}(?:(role|user|group|policy|instance\sprofile)\s)?\[?(?=\S)/i;
 
-/** What AWS and its SDKs write after the resource. */
+/** Matches the words that AWS and its SDKs put right after the resource, such as "because no" or "status code:". */
 const TERMINATOR =
   /\s(?:because\s(?:no|the|public)\b|with\san\sexplicit\sdeny|due\sto\san\sexplicit|\(Service:)|[,;]?\s(?:status\scode|request\s?id):/i;
 
 const MAX_ARN_LENGTH = 2048;
 
-/** Drops the marks that end a sentence or close a bracket, but not those that belong to a redaction. */
+/** Drops trailing punctuation and unmatched closing brackets. Keeps the end of a redaction, as in `role/...` or `<name>`. */
 export function withoutPunctuation(text: string): string {
   let end = text.length;
   for (let left = 8; left > 0 && !text.endsWith("...", end); left--) {
@@ -26,7 +26,7 @@ function isObject(arn: string): boolean {
   return /^arn:[^:]*:s3:::[^/\s]+\//.test(arn);
 }
 
-/** The first word. Words in a redaction's brackets are one, and a tag of the XML around the message is none. */
+/** The first word of `text`. A redaction like `<my bucket>` counts as one word, and an XML tag like `</Message>` ends it. */
 function firstWord(text: string): string {
   const [word = ""] = /^(?:<{1,2}(?!\/)[^<>\n]{0,80}>{1,2}|\[[^[\]\n]{0,80}\]|[^\s"`<])*/.exec(text) ?? [];
   return word.replace(/'[,)\]}].*/, "");
@@ -36,7 +36,8 @@ function unquoted(text: string): string {
   const end = text.search(TERMINATOR);
   const whole = text.slice(0, Math.max(end, 0));
   const word = firstWord(text);
-  // Up to AWS's next words, a line break is only wrapping, and a space can only be in an object's key.
+  // If a phrase like "because no" marks the end, line breaks before it are wrapping, and spaces belong to an S3 object's
+  // key.
   const isWrapped = !/^(status|request)/i.test(text.slice(end).replace(/^[,;]?\s/, "")) || !whole.includes("\n");
   const joined = whole.replaceAll("\n", "");
   if (end > 0 && isWrapped && firstWord(joined) === joined) return joined;
@@ -49,33 +50,33 @@ function unquoted(text: string): string {
     );
     if (key) return word + key[0];
   }
-  // Only in these three services may an ARN end without a type, so elsewhere a space has strayed into the type.
+  // Keep a stray space, as in `log -group/x`. Only S3, SQS and SNS have ARNs that could really end at such a space.
   const [stray] = /^arn:[^:]*:(?!s3:|sqs:|sns:)[^:]*:[^:]*:[^:]*:[a-z-]+ [a-z-]*\/\S+/.exec(line) ?? [];
   if (stray) return stray;
   const isCut = word === line && word.startsWith("arn:") && (word.endsWith("-") || word.split(":").length < 6);
   return isCut ? word + firstWord(next) : word;
 }
 
-/** `text` is what follows the action. */
+/** Reads the resource from the `text` that follows the denied action, such as " on resource: arn:aws:s3:::logs". */
 export function resourceAfter(text: string): Pick<Facts, "resource" | "type"> {
   const lead = LEAD.exec(text);
   if (!lead) return {};
   const rest = text.slice(lead[0].length, lead[0].length + MAX_ARN_LENGTH + 100);
   const quote = /^["'`]/.exec(rest)?.[0];
   const inner = quote ? rest.slice(1) : rest;
-  // SES opens with a backtick and closes with an apostrophe.
+  // SES opens a quotation with a backtick and closes it with an apostrophe, so accept either as the closing quote.
   const closing = quote ? inner.search(quote === '"' ? /"/ : /['`](?![a-z\d])/i) : -1;
   const found = closing > 0 ? inner.slice(0, closing).replaceAll("\n", "") : withoutPunctuation(unquoted(inner));
   const resource = found.slice(0, MAX_ARN_LENGTH);
   if (resource === "*") return { resource };
-  // An ARN that was cut short says too little to be matched.
+  // An ARN with fewer than six fields was cut short, and cannot be matched against a policy.
   if (resource.startsWith("arn:")) return resource.split(":").length < 6 ? {} : { resource };
   const type = lead[1]?.toLowerCase().replace(/\s/, "-");
   const isName = (type !== undefined || /resource:/i.test(lead[0])) && /^[\w/][\w+=,.@/:!-]*$/.test(resource);
   return isName && !/^(null|path|name|because|with)$/.test(resource) ? { resource, type } : {};
 }
 
-/** The CLI's `s3` commands say what they were moving just before the error. */
+/** The ARN of the denied S3 object, from what `aws s3` prints `before` the error: "upload failed: a.txt to s3://b/a.txt". */
 export function objectTransferred(before: string, action: string): string | undefined {
   const start = before.lastIndexOf(" failed: ");
   const ends = /(?:upload|download|copy|move|delete)$/.test(before.slice(0, Math.max(start, 0)))
