@@ -30,7 +30,8 @@ export interface ActionFacts {
   needsStar: boolean;
   tagConditionable: boolean;
   resourceTypes: {
-    name: string; /** For a call that copies, which lists one type twice. */
+    name: string;
+    /** Which side of a copy this is. An action like `ec2:CopySnapshot` lists its resource type once for each side. */
     copy?: "source" | "new" | undefined;
     required: boolean;
     arn: string;
@@ -155,14 +156,10 @@ function denialOf(policy: Policy, statement: Statement, actions: readonly Action
 }
 
 function describeToday(policy: Policy, statement: Statement, actions: readonly Action[]): string {
-  const [scope, terms] = [scopeOf(statement, actions), describeTerms(statement)];
-  const where =
-    scope.length > 0
-      ? codeList(scope, 2)
-      : statement.resources
-        ? "no resource that it takes"
-        : "the policy's own resource";
-  return `${statement.effect === "Deny" ? "denied on " : ""}${where}${terms.length > 0 ? ` when ${terms.join(" and ")}` : ""}${denialOf(policy, statement, actions)}`;
+  const [scope, conditions] = [scopeOf(statement, actions), describeTerms(statement)];
+  const ifEmpty = statement.resources ? "no resource that it takes" : "the policy's own resource";
+  const where = scope.length > 0 ? codeList(scope, 2) : ifEmpty;
+  return `${statement.effect === "Deny" ? "denied on " : ""}${where}${conditions.length > 0 ? ` when ${conditions.join(" and ")}` : ""}${denialOf(policy, statement, actions)}`;
 }
 
 export function explainPolicy(policy: Policy): Explanation["tables"][number] {
@@ -173,15 +170,12 @@ export function explainPolicy(policy: Policy): Explanation["tables"][number] {
     const [{ entry }] = group;
     const actions = actionsOf(entry);
     const [action] = actions;
+    const cite = (each: Action) => (hasWildcard(entry.written) ? citeTable(each.service, "actions") : citeAction(each));
     return {
       entry: entry.written,
       today: unique(group.map(({ statement }) => describeToday(policy, statement, actions))).join("; "),
       could: !action && entry.written.startsWith("*") ? "Spans services: name the actions." : couldBe(actions),
-      citation: !action
-        ? REFERENCE_INDEX
-        : hasWildcard(entry.written)
-          ? citeTable(action.service, "actions")
-          : citeAction(action),
+      citation: action ? cite(action) : REFERENCE_INDEX,
     };
   });
   const negated = policy.statements

@@ -170,7 +170,7 @@ export const INCOMPLETE_RESOURCE_TYPES: readonly Correction[] = [
   },
 ];
 
-/** Services' actions for which "no resource type" in the reference can be trusted to mean that only `"*"` works. */
+/** Actions without a resource type that are known to work only on `"*"`. Other such actions often accept an ARN too. */
 export const STAR_ONLY_ACTIONS: readonly Correction[] = [
   {
     of: [

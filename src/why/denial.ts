@@ -2,12 +2,12 @@
 import { callerIn } from "../access/can/caller.js";
 import { questionOf, type Blame, type Question } from "../access/can/question.js";
 import type { Caller } from "../access/request/principals.js";
-import { splitFields } from "../access/resources/arn.js";
-import { findAction } from "../reference/aws/actions.js";
+import { namesTemplate, splitFields } from "../access/resources/arn.js";
+import { findAction, resourceTypesOf } from "../reference/aws/actions.js";
 import type { Action } from "../reference/aws/types.js";
+import { unique } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
 import type { Span } from "../support/source.js";
-import { arnFromName, withBlanksMarked } from "./names.js";
 import { mask } from "./redaction.js";
 
 /** What one error message or CloudTrail record says about a denied request, before anything is inferred. */
@@ -37,20 +37,17 @@ export interface Facts {
   readonly notes?: readonly string[];
 }
 
-/**
- * Why an apparent denial cannot be answered: it is still `encoded`, its call maps to no sure action, or some `other`
- * reason.
- */
-export type MissKind = "encoded" | "no-action" | "other";
+/** Sentences on why apparent denials cannot be answered. `no-action` is for an API call whose IAM action is unclear. */
+export type Misses = Map<string, "encoded" | "no-action" | "other">;
 
-/** What was read from a text: the denials (`facts`), and a reason for each apparent denial that was unusable (`misses`). */
-export interface Findings {
+/** What has been read from the pasted text so far: the usable denials, and the reasons why others are unusable. */
+export interface Collected {
   readonly facts: Facts[];
-  readonly misses: Map<string, MissKind>;
+  readonly misses: Misses;
 }
 
 export interface Denial extends Question, Pick<Facts, "call" | "via" | "isAnothers"> {
-  /** The ARN exactly as the message gives it, if it gives one. In `resource`, a deleted field becomes `<account>` or so. */
+  /** The ARN exactly as the message gives it, if it gives one. In `resource`, a deleted field has a placeholder. */
   readonly givenArn: string | undefined;
   readonly notes: readonly string[];
 }
@@ -59,6 +56,51 @@ export const MAX_DENIALS = 200;
 
 export function tooManyDenials(): InputError {
   return new InputError(`holds more than ${MAX_DENIALS} different denials`);
+}
+
+/** Builds an ARN from a resource's name, with placeholders like `<region>`. Undefined unless exactly one ARN format fits. */
+function arnFromName(
+  name: string,
+  typeName: string | undefined,
+  action: Action | undefined,
+  { partition = "aws", account = "<account>" }: Caller,
+): string | undefined {
+  const queue = /^https:\/\/(?:sqs\.([a-z\d-]+)\.)?[^/]+\/([^/]+)\/([^/]+)$/.exec(name);
+  if (queue) return `arn:${partition}:sqs:${queue[1] ?? "<region>"}:${queue[2] ?? ""}:${queue[3] ?? ""}`;
+  const isInIam = action === undefined || action.service === "iam" || action.service === "sts";
+  if (typeName && isInIam) return `arn:${partition}:iam::${account}:${typeName}/${name}`;
+  const types = unique(action?.targets.map(({ type }) => type) ?? []);
+  const [type, ...others] = types.filter((each) => !typeName || each.name === typeName);
+  const template = others.length === 0 ? type?.arns[0] : undefined;
+  const [start = "", variable, ...more] = template?.split(/(\$\{(?!Partition|Region|Account\})\w+\})/) ?? [];
+  if (!variable || more.join("") !== "" || name.startsWith("alias/")) return undefined;
+  const filled = start
+    .replace("${Partition}", partition)
+    .replace("${Region}", "<region>")
+    .replace("${Account}", account);
+  // Secrets Manager ends a secret's ARN with a hyphen and six random characters, which the name does not show.
+  const suffix = action?.service === "secretsmanager" ? "-<suffix>" : "";
+  return filled + (filled.endsWith("/") ? name.replace(/^\//, "") : name) + suffix;
+}
+
+/**
+ * Puts `<region>` and `<account>` where a user has deleted those fields from an ARN whose type always has them. One
+ * empty field may be a mistake in the request, so the region or the principal's account must be empty as well as the
+ * account.
+ */
+function withBlanksMarked(arn: string, principal: string | undefined): string {
+  const fields = splitFields(arn);
+  const { partition, service, region, account, resource } = fields;
+  if (account !== "" || (region !== "" && principal?.split(":")[4] !== "")) return arn;
+  const templates = resourceTypesOf(service)
+    .flatMap(({ allArns }) => allArns)
+    .filter((template) => namesTemplate(fields, template))
+    .map(splitFields);
+  const marked = (name: "region" | "account"): string =>
+    fields[name] === "" && templates.length > 0 && templates.every((each) => each[name] !== "")
+      ? `<${name}>`
+      : fields[name];
+  return ["arn", partition, service, marked("region"), marked("account"), resource].join(":");
 }
 
 function resourceOf(facts: Facts, action: Action | undefined, caller: Caller): string | undefined {

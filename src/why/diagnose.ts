@@ -1,5 +1,11 @@
 // Answers one denial: finds the caller in the user's files, evaluates its policies, and lists the assumptions made.
 import type { Cause } from "../access/answer.js";
+import { authorize } from "../access/can/authorize.js";
+import { callerOfArn } from "../access/can/caller.js";
+import { byFit, deployedNameOf, findHolder, namesOf, pathOf, type HolderMatches } from "../access/can/holders.js";
+import type { Candidate, KnownPolicies } from "../access/can/known-policies.js";
+import { withCaller } from "../access/can/question.js";
+import { findAssumed } from "../access/can/resources-side.js";
 import { evaluate } from "../access/request/evaluate.js";
 import { hasIdentityPolicies } from "../access/request/principals.js";
 import { unseenPoliciesOf } from "../deployment/holdings.js";
@@ -9,15 +15,8 @@ import { TRUST_ACTION } from "../reference/calls/denials.js";
 import { unique } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
 import { code, codeList } from "../support/phrases.js";
-import { explanationOf, type Explanation, type CallerResult } from "./advise/explanation.js";
-import { sayBlame } from "./advise/blame.js";
-import { callerOfArn } from "../access/can/caller.js";
-import { authorize } from "../access/can/authorize.js";
-import { withCaller } from "../access/can/question.js";
+import { explanationOf, sayBlame, type CallerResult, type Explanation } from "./advise/explanation.js";
 import type { Denial } from "./denial.js";
-import type { Candidate, KnownPolicies } from "../access/can/known-policies.js";
-import { byFit, deployedNameOf, findHolder, namesOf, pathOf, type HolderMatches } from "../access/can/holders.js";
-import { findAssumed } from "../access/can/resources-side.js";
 
 export interface Diagnosis extends Explanation {
   readonly request: Denial;
@@ -28,20 +27,17 @@ export interface Diagnosis extends Explanation {
   readonly citations: readonly Citation[];
 }
 
-function plain(masked: string | undefined): string | undefined {
+function ifFullyKnown(masked: string | undefined): string | undefined {
   return masked?.includes(UNKNOWN) ? undefined : masked;
 }
 
-/**
- * Restores the path that IAM's messages omit from a denied role or user (`role/app` to `role/team/app`), from its
- * template.
- */
+/** Restores from the template the path that IAM's messages omit, so that a denied `role/app` becomes `role/team/app`. */
 function withResourcesPath({ holders }: KnownPolicies, denial: Denial): Denial {
   const { resource, hidden } = denial;
   if (resource === undefined || !hidden.pathless.includes(resource)) return denial;
   const { candidates, by } = byFit(holders, { ...callerOfArn(resource), path: undefined }, hidden);
   const [first, ...others] = candidates;
-  const path = by === "exact" && first && others.length === 0 ? plain(pathOf(first[0])) : undefined;
+  const path = by === "exact" && first && others.length === 0 ? ifFullyKnown(pathOf(first[0])) : undefined;
   const pathless = hidden.pathless.filter((arn) => arn !== resource);
   return path ? { ...denial, resource: resource.replace("/", () => path), hidden: { ...hidden, pathless } } : denial;
 }
@@ -50,8 +46,8 @@ function withResourcesPath({ holders }: KnownPolicies, denial: Denial): Denial {
 function asHolder(denial: Denial, holder: Holder): Denial {
   const { caller } = denial;
   if (holder.type !== "role" && holder.type !== "user") return denial;
-  const path = caller.path ?? plain(pathOf(holder));
-  const named = caller.type === "unnamed" ? { type: holder.type, name: plain(deployedNameOf(holder)) } : {};
+  const path = caller.path ?? ifFullyKnown(pathOf(holder));
+  const named = caller.type === "unnamed" ? { type: holder.type, name: ifFullyKnown(deployedNameOf(holder)) } : {};
   return withCaller(denial, { ...caller, ...named, path });
 }
 
@@ -101,8 +97,8 @@ function noteOnCaller(
   if (by === "unnamed")
     return `The message does not name the caller, which is taken to be ${names}, the only holder in the paths.`;
   if (by === "pattern") return `${code(caller.name ?? "")} is taken to be ${names}, whose deployed name it fits.`;
-  const hasLoose = situation.bindings.some(({ layer, parts }) => layer === "identity" && parts.length > 0);
-  return by === "none" && seen.holders.length > 0 && hasLoose
+  const hasBareDocuments = situation.bindings.some(({ layer, parts }) => layer === "identity" && parts.length > 0);
+  return by === "none" && seen.holders.length > 0 && hasBareDocuments
     ? `The caller is not among the holders in the paths, ${namesOf(seen.holders)}, so only the bare documents count.`
     : undefined;
 }
@@ -129,7 +125,7 @@ function notesOn(result: CallerResult, search: HolderMatches): string[] {
   const { seen, holder, denial, outcome, situation } = result;
   const { decision } = outcome;
   const managed = holder ? unseenPoliciesOf(holder) : [];
-  const hasOwn = situation.bindings.some(({ layer, parts }) => layer === "resource" && parts.length > 0);
+  const hasResourcePolicy = situation.bindings.some(({ layer, parts }) => layer === "resource" && parts.length > 0);
   const assumed = TRUST_ACTION.test(denial.action) ? findAssumed(seen, denial) : undefined;
   const [role, ...others] = assumed?.candidates ?? [];
   return [
@@ -148,14 +144,14 @@ function notesOn(result: CallerResult, search: HolderMatches): string[] {
       managed.length > 0 &&
       `The text of ${codeList(managed.map(({ arn }) => arn.written))} is not in the paths. AWS's own policies are taken not to deny this.`,
     decision === "allowed" &&
-      hasOwn &&
+      hasResourcePolicy &&
       typeof situation.isSameAccount !== "string" &&
       "The resource is taken to be in the caller's account. In another, its own policy must allow the request too.",
   ].filter((note) => typeof note === "string");
 }
 
 /** If no holder surely fits, takes the one that the user's selector picks. Not for `sts:AssumeRole`: it may be the target. */
-function orPicked(search: HolderMatches, { pools = [] }: KnownPolicies, { action }: Denial): HolderMatches {
+function orSelected(search: HolderMatches, { pools = [] }: KnownPolicies, { action }: Denial): HolderMatches {
   const [picked, ...more] = pools.flatMap(({ holder }) => holder ?? []);
   const isOpen = (search.by === "none" || search.by === "possible") && !TRUST_ACTION.test(action);
   return isOpen && picked && more.length === 0 ? { candidates: [[picked]], by: "flag" } : search;
@@ -168,21 +164,25 @@ export function diagnose(seen: KnownPolicies, given: Denial): Diagnosis {
   // A federated user gets the policies of the IAM user who requested its token. Its ARN does not say which user that was.
   const who = caller.type === "federated-user" ? ({ type: "user" } as const) : caller;
   const search: HolderMatches = canHold
-    ? orPicked(findHolder(seen, who, denial.hidden, true), seen, denial)
+    ? orSelected(findHolder(seen, who, denial.hidden, true), seen, denial)
     : { candidates: [], by: "none" };
   const [likeliest, ...others] = search.candidates;
   const first = resultFor(seen, likeliest, denial);
   const rivals = search.by === "possible" ? [...others, undefined] : others;
   const isAgreed = rivals.every((rival) => resultFor(seen, rival, denial).outcome.decision === first.outcome.decision);
   const isSettled = isAgreed && (rivals.length === 0 || first.outcome.decision !== "depends");
-  const account = isSettled ? explanationOf(first) : undecided(first, search);
+  const explanation = isSettled ? explanationOf(first) : undecided(first, search);
   const isLost =
-    search.by === "none" && canHold && seen.holders.length > 0 && account.decision === "depends" && !account.reason;
+    search.by === "none" &&
+    canHold &&
+    seen.holders.length > 0 &&
+    explanation.decision === "depends" &&
+    !explanation.reason;
   const choice = "Name the files that define the caller, or pass `--role NAME` if it is one of these holders.";
   const isBlamedElsewhere = denial.blame && (denial.blame.layer !== "identity" || denial.blame.how === "explicit");
   return {
-    ...account,
-    help: isLost ? (isBlamedElsewhere ? `${account.help} ${choice}` : choice) : account.help,
+    ...explanation,
+    help: isLost ? (isBlamedElsewhere ? `${explanation.help} ${choice}` : choice) : explanation.help,
     request: denial,
     holder: rivals.length === 0 ? first.holder : undefined,
     notes: isSettled ? notesOn(first, search) : denial.notes,

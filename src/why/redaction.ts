@@ -8,8 +8,8 @@ const PLACEHOLDER =
 const BESIDE_OTHER_CASE = /(?<![a-z])x{3,}(?![a-z])|(?<![A-Z])X{3,}(?![A-Z])|(?<![A-Z])X{4,}/g;
 
 /** Masks an ARN field that is not `valid`. A partly hidden field, as in `1234***`, is kept if the rest matches `remnant`. */
-function maskField(field: string, shape: RegExp, remnant: RegExp): string {
-  if (shape.test(field)) return field;
+function maskField(field: string, valid: RegExp, remnant: RegExp): string {
+  if (valid.test(field)) return field;
   return field.includes(UNKNOWN) && remnant.test(field.replaceAll(UNKNOWN, "")) ? field : UNKNOWN;
 }
 

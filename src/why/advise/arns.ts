@@ -5,7 +5,7 @@ import { gapOf } from "../../access/grants/coverage.js";
 import { grantsOf } from "../../access/grants/grants.js";
 import { matchValue } from "../../access/request/match-value.js";
 import { resourcesFor } from "../../access/resources/of-type.js";
-import { type Holder } from "../../deployment/model.js";
+import type { Holder } from "../../deployment/model.js";
 import type { Policy, Statement } from "../../policy/model.js";
 import { plainText, type Text } from "../../policy/text.js";
 import { stringNode } from "../../policy/tree.js";
@@ -32,7 +32,7 @@ export interface AdviceContext {
 const HIDDEN_NAME = "NAME";
 
 /** The denied ARN, made fit for `Resource`: a redacted account or region becomes `*`, and a redacted name `NAME`. */
-function ownArn(resource: string): string {
+function deniedArn(resource: string): string {
   if (resource === "*") return resource;
   const { partition, service, region, account, resource: name } = splitFields(mask(resource));
   const open = (field: string): string => (field.includes(UNKNOWN) ? "*" : field);
@@ -46,19 +46,16 @@ function ownArn(resource: string): string {
   return `arn:${partition.includes(UNKNOWN) ? "aws" : partition}:${service}:${open(region)}:${open(account)}:${named}`;
 }
 
-function modelsIn({ denial: { resource }, policies }: AdviceContext, first?: Statement): Text[] {
+function exampleArns({ denial: { resource }, policies }: AdviceContext, first?: Statement): Text[] {
   const statements = [...(first ? [first] : []), ...policies.flatMap((policy) => policy.statements)];
-  const own = resource?.startsWith("arn:") ? [plainText(ownArn(resource))] : [];
+  const own = resource?.startsWith("arn:") ? [plainText(deniedArn(resource))] : [];
   return [...statements.flatMap(({ resources }) => resources?.values ?? []), ...own];
 }
 
-/**
- * An ARN for all resources of the target's type, styled like the policy's ARNs if those fit the request's region and
- * account.
- */
+/** An ARN for every resource of a type, in the style of the policy's ARNs unless their region or account would not match. */
 function everyOfType(target: Target, advising: AdviceContext, home?: Statement): string {
   const { denial } = advising;
-  const models = modelsIn(advising, home);
+  const models = exampleArns(advising, home);
   // If a copy was denied on its new resource, `snapshot/*` is safe: we add a request tag condition, which no source meets.
   const everyIn = (style: readonly Text[]): Text =>
     target === denial.target && target.copy?.side === "new"
@@ -83,20 +80,20 @@ export function arnsToAdd(advising: AdviceContext, home?: Statement): string[] {
   const { denial, policies } = advising;
   const { known, target, resource, hidden } = denial;
   if (known?.targets.length === 0 || (denial.isAnothers && known?.service === "ec2")) return ["*"];
-  const isAfresh = (each: Target): boolean => known?.service === "ec2" && each.part !== "acted-on";
+  const hasChangingId = (each: Target): boolean => known?.service === "ec2" && each.part !== "acted-on";
   if (resource === undefined) {
     const targets = target ? [target] : known ? targetsWhenUnnamed(known) : [];
     const arns = targets.map((each) =>
-      isAfresh(each) ? everyOfType(each, advising) : arnForm(each.type, modelsIn(advising)),
+      hasChangingId(each) ? everyOfType(each, advising) : arnForm(each.type, exampleArns(advising)),
     );
     return arns.length > 0 ? arns : ["RESOURCE_ARN"];
   }
   const granting = known ? grantsOf(policies, known).map(({ statement }) => statement) : [];
   const isListed = granting.some((statement) => resourcesFor(statement, target).length > 0);
-  const arn = ownArn(resource);
+  const arn = deniedArn(resource);
   // The source of a copy holds someone's data, so suggest only the denied ARN, and not all resources of the type.
   const isNamed = isListed || target?.copy?.side === "source";
-  if (target && isAfresh(target) && (!isNamed || arn.endsWith(HIDDEN_NAME)))
+  if (target && hasChangingId(target) && (!isNamed || arn.endsWith(HIDDEN_NAME)))
     return [everyOfType(target, advising, home)];
   return hidden.pathless.includes(resource) ? [arn, arn.replace("/", "/*/")] : [arn];
 }
@@ -120,7 +117,7 @@ export function otherArns(advising: AdviceContext): { target: Target; arn: strin
     .filter((target) => gapOf(advising.policies, grants, known, target)?.isUncertain === false)
     .map((target) => ({
       target,
-      arn: known.service === "ec2" ? everyOfType(target, advising) : arnForm(target.type, modelsIn(advising)),
+      arn: known.service === "ec2" ? everyOfType(target, advising) : arnForm(target.type, exampleArns(advising)),
     }));
 }
 

@@ -21,8 +21,6 @@ import { arnsToAdd, remarksOn, type AdviceContext } from "./arns.js";
 import { isRedacted } from "../redaction.js";
 import { isWideOpen, missingTagging, suggest, type PlainStatement } from "./suggestion.js";
 
-export type Reason = "action-not-granted" | "resource-not-covered" | "condition-failed";
-
 /** A suggested edit: a new statement, or more `values` for the actions, resources or a condition of the statement `to`. */
 export type Addition = { readonly layer: Layer } & (
   | { readonly statement: PlainStatement }
@@ -36,7 +34,7 @@ export interface Advice {
 
 export interface Closest extends Advice {
   readonly layer: Layer;
-  readonly reason: Reason;
+  readonly reason: "action-not-granted" | "resource-not-covered" | "condition-failed";
   readonly statements: readonly Statement[];
   readonly message: string;
 }
@@ -53,7 +51,7 @@ export interface LayerContext extends AdviceContext {
 const SET_APART = ["iam:PassRole", "kms:CreateGrant"];
 
 /** Puts `text` in backticks as `code` does, but never shortens it, because the user will paste it into a policy. */
-function whole(text: string): string {
+function fullCode(text: string): string {
   return `\`${printable(text).replaceAll("`", "\\u0060")}\``;
 }
 
@@ -77,7 +75,7 @@ function holds({ conditions }: Judged): boolean {
 
 export function newStatements(layer: Layer, advising: AdviceContext, lead = "Add"): Advice {
   const { statements, remarks } = suggest(layer, advising);
-  const texts = statements.map((statement) => whole(JSON.stringify(statement)));
+  const texts = statements.map((statement) => fullCode(JSON.stringify(statement)));
   const noun = statements.length === 1 ? "a statement" : "the statements";
   const where = layer === "identity" ? "" : ` to the ${LAYER_NAMES[layer]}`;
   return {
@@ -130,22 +128,16 @@ function conditionFailed(closest: Judged, advising: LayerContext): Closest {
     values: actual.filter((value) => !condition.values.some(({ written }) => written === value)),
   }));
   const words = additions.map(
-    ({ element, values }) => `${listOf(values.map(whole))} to the values of ${code(element.key.written)}`,
+    ({ element, values }) => `${listOf(values.map(fullCode))} to the values of ${code(element.key.written)}`,
   );
   const guard = `the guard on ${codeList(unique(failures.map(({ condition }) => condition.key.written)), 3)}`;
-  const advice =
-    canExtend && canGrow(closest, advising)
-      ? {
-          help: `Add ${listOf(words)}. Caution: that loosens ${guard} for every action and resource of the statement. If the guard is right, change the request.`,
-          additions,
-        }
-      : besideGuard(closest, advising, guard);
+  const help = `Add ${listOf(words)}. Caution: that loosens ${guard} for every action and resource of the statement. If the guard is right, change the request.`;
   return {
     layer,
     reason: "condition-failed",
     statements: [statement],
     message: `The action and the resource match ${nameOf(statement)}${inLayer(advising)}, which applies only when ${clauses.join("; and when ")}.`,
-    ...advice,
+    ...(canExtend && canGrow(closest, advising) ? { help, additions } : besideGuard(closest, advising, guard)),
   };
 }
 
@@ -197,7 +189,7 @@ function resourceNotCovered(granting: readonly [Judged, ...Judged[]], advising: 
     ...(canAdd
       ? {
           help: [
-            `Add ${listOf(values.map(whole))} to the resources of ${nameOf(home)}${inLayer(advising)}.`,
+            `Add ${listOf(values.map(fullCode))} to the resources of ${nameOf(home)}${inLayer(advising)}.`,
             ...remarksOn(denial, values),
           ].join(" "),
           additions: [{ layer, to: home, element: "Resource", values }],

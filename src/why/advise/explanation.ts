@@ -1,34 +1,25 @@
 // Puts the evaluation of a denied request into words: why it was denied, what to change, and what it will need next.
 import { causesOf, type Cause } from "../../access/answer.js";
+import { deploymentHolding, type KnownPolicies } from "../../access/can/known-policies.js";
+import type { Blame } from "../../access/can/question.js";
+import { findAssumed } from "../../access/can/resources-side.js";
 import type { Decision } from "../../access/request/evaluate.js";
-import type { Judged, Authorization, Situation } from "../../access/request/evaluation-order.js";
+import type { Authorization, Judged, Situation } from "../../access/request/evaluation-order.js";
 import { hasIdentityPolicies } from "../../access/request/principals.js";
-import { type Holder } from "../../deployment/model.js";
+import type { Holder } from "../../deployment/model.js";
 import { describeCondition, nameOf } from "../../policy/describe.js";
 import type { Statement } from "../../policy/model.js";
 import { isOpaque } from "../../policy/tree.js";
 import { LAYER_NAMES, TRUST_ACTION, type Layer } from "../../reference/calls/denials.js";
 import { unique, uniqueBy } from "../../support/collections.js";
 import { code, listOf } from "../../support/phrases.js";
-import { findDeny, sayBlame, SETTING_HELP, WHERE } from "./blame.js";
-import { cautionsOfAdding, cautionsOfRemoving } from "./cautions.js";
-import {
-  closestIn,
-  newStatements,
-  type Addition,
-  type Advice,
-  type Closest,
-  type Reason,
-  type LayerContext,
-} from "./closest.js";
 import type { Denial } from "../denial.js";
-import { deploymentHolding, type KnownPolicies } from "../../access/can/known-policies.js";
-import { needsNext } from "./next.js";
-import { findAssumed } from "../../access/can/resources-side.js";
+import { cautionsOfAdding, cautionsOfRemoving, needsNext } from "./consequences.js";
+import { closestIn, newStatements, type Addition, type Advice, type Closest, type LayerContext } from "./closest.js";
 
 export interface Explanation {
   readonly decision: Decision;
-  readonly reason?: Reason | undefined;
+  readonly reason?: Closest["reason"] | undefined;
   /** The statements that decide the request or, if none does, the statement that came closest to allowing it. */
   readonly statements: readonly Statement[];
   readonly message: string;
@@ -62,14 +53,9 @@ function isSure({ applies, binding }: Judged): boolean {
 function isShared({ holders }: KnownPolicies, { node: { span } }: Statement): boolean {
   const isIt = ({ node }: Statement): boolean =>
     node.span.start === span.start && node.span.source.path === span.source.path;
-  const reached = holders.filter(
-    ({ type, policies, trust, boundaries }) =>
-      type !== "group" &&
-      [...policies, ...trust, ...boundaries.flatMap((each) => each.policies)].some(({ statements }) =>
-        statements.some(isIt),
-      ),
-  );
-  return reached.length > 1;
+  const hasStatement = ({ policies, trust, boundaries }: Holder): boolean =>
+    [...policies, ...trust, ...boundaries.flatMap((each) => each.policies)].some((each) => each.statements.some(isIt));
+  return holders.filter((holder) => holder.type !== "group" && hasStatement(holder)).length > 1;
 }
 
 function layerContextOf({ seen, holder, denial, outcome, situation }: CallerResult, layer: Layer): LayerContext {
@@ -92,11 +78,8 @@ function layerContextOf({ seen, holder, denial, outcome, situation }: CallerResu
   };
 }
 
-/**
- * The kinds of policy that lack an `Allow`. If only an unseen policy could allow the request, blames the identity
- * policies.
- */
-function wanting(result: CallerResult): Layer[] {
+/** The kinds of policy that lack an `Allow`. If only an unseen policy could allow the request, that is `identity`. */
+function layersLackingAllow(result: CallerResult): Layer[] {
   const { outcome, holder, denial, situation } = result;
   if (outcome.decision !== "depends") return outcome.decision === "implicit-deny" ? [...outcome.lacking] : [];
   const { allows, policies } = layerContextOf(result, "identity");
@@ -124,6 +107,40 @@ function sayStatements(some: readonly Judged[]): string {
   return listOf(unique(names), 3);
 }
 
+/** Where the user can find each kind of policy. Each text completes the sentence "Look ...". */
+const WHERE: Readonly<Record<Layer, string>> = {
+  scp: "among the SCPs of the caller's account and of each organizational unit above it, which the organization's administrator manages",
+  rcp: "among the RCPs of the resource's account and of each organizational unit above it, which the organization's administrator manages",
+  endpoint: "in the policy of the VPC endpoint that the request went through",
+  resource: "in the resource's own policy, such as a bucket's or a key's",
+  trust: "in the trust policy of the role to be assumed",
+  identity: "among the policies that are attached to the caller or its groups",
+  boundary: "in the permissions boundary that is set on the caller",
+  session: "in the policy that was passed when the session was made",
+};
+
+export function sayBlame({ layer, how, policy }: Blame): string {
+  if (how === "setting") return "AWS says that S3's Block Public Access refused the request, and not a policy.";
+  if (how === "either")
+    return "AWS says that the key's policy does not allow the request, or that there is no such key in this region.";
+  const kind = layer ? LAYER_NAMES[layer] : "policy";
+  if (how === "implicit") return `AWS says that no ${kind} allows the request.`;
+  return `AWS says that a \`Deny\` in ${layer === "identity" ? "an" : "a"} ${kind}${policy ? `, ${code(policy)},` : ""} stopped the request.`;
+}
+
+const SETTING_HELP =
+  "No `Allow` can override that setting. Make the policy or ACL one that is not public, or turn the setting off for the bucket and the account.";
+
+/** Says where to look when AWS blames an explicit `Deny` and the user's files have no statement that matches. */
+function findDeny({ layer, policy }: Blame): string {
+  const where = policy?.startsWith("arn:")
+    ? `in ${code(policy)}`
+    : layer
+      ? WHERE[layer]
+      : "in each policy that binds the caller or the resource";
+  return `No \`Deny\` in the paths is that one. Look for it ${where}, and narrow it or make the request meet its conditions. No \`Allow\` can override it.`;
+}
+
 const ELSEWHERE: readonly Layer[] = ["resource", "trust", "scp", "rcp", "boundary", "session", "endpoint"];
 
 function whereElse({ situation, denial }: CallerResult): string {
@@ -139,10 +156,10 @@ function whereElse({ situation, denial }: CallerResult): string {
   return `${first}Check that this version is deployed and attached${rest.length > 0 ? `, then look for ${listOf(rest, Infinity, "or")}` : ""}.`;
 }
 
-type Finding = Pick<Explanation, "statements" | "message" | "causes"> & Advice;
+type FromFiles = Pick<Explanation, "statements" | "message" | "causes"> & Advice;
 
 /** The explanation that follows from the user's files alone, ignoring which kind of policy AWS's message blames. */
-function findingOf(result: CallerResult, closest: Closest | undefined): Finding {
+function explainFromFiles(result: CallerResult, closest: Closest | undefined): FromFiles {
   const { decision, isAllowed, judged } = result.outcome;
   if (decision === "implicit-deny" && closest) return closest;
   if (decision === "explicit-deny") {
@@ -220,11 +237,8 @@ function adviceForBlame(result: CallerResult, closest: Closest | undefined): Adv
     return { help, additions: [] };
   }
   if (isSeen || layer === "identity") return undefined;
-  return newStatements(
-    layer,
-    layerContextOf(result, layer),
-    `${lead}Look ${WHERE[layer]}. It is not in the paths. Add`,
-  );
+  const look = `${lead}Look ${WHERE[layer]}. It is not in the paths. Add`;
+  return newStatements(layer, layerContextOf(result, layer), look);
 }
 
 /** Warnings about the further access that the caller would gain if the user followed the advice. */
@@ -246,12 +260,12 @@ function cautionsOf(result: CallerResult, additions: readonly Addition[], closes
 export function explanationOf(result: CallerResult): Explanation {
   const { denial, outcome } = result;
   const { blame } = denial;
-  const layers = wanting(result).toSorted((a, b) => Number(b === blame?.layer) - Number(a === blame?.layer));
+  const layers = layersLackingAllow(result).toSorted((a, b) => Number(b === blame?.layer) - Number(a === blame?.layer));
   const [closest, ...further] = layers.map((layer) => closestIn(layerContextOf(result, layer)));
-  const finding = findingOf(result, closest);
+  const fromFiles = explainFromFiles(result, closest);
   const blamed = adviceForBlame(result, closest);
   // Within one account, a resource policy that names the caller is enough, so no identity policy needs to change too.
-  const namesCaller = (blamed ?? finding).additions.some(
+  const namesCaller = (blamed ?? fromFiles).additions.some(
     (each) => "statement" in each && (each.layer === "resource" || each.layer === "trust"),
   );
   const later = (blamed && closest ? [closest, ...further] : further).filter(
@@ -259,25 +273,20 @@ export function explanationOf(result: CallerResult): Explanation {
   );
   // An explicit `Deny` or S3's Block Public Access overrides every `Allow`, so suggest no additions while either applies.
   const isBarred = blame?.how === "explicit" || blame?.how === "setting";
-  const additions = isBarred ? [] : [blamed ?? finding, ...later].flatMap((each) => each.additions);
+  const additions = isBarred ? [] : [blamed ?? fromFiles, ...later].flatMap((each) => each.additions);
   const mayDeny = outcome.judged.filter((each) => isDeny(each) && each.applies !== "no");
-  const next = [
-    ...later.map(({ layer, help }) =>
-      isBarred
-        ? `The request will then still need an \`Allow\` in the ${LAYER_NAMES[layer]}.`
-        : `The ${LAYER_NAMES[layer]} must allow it too. ${help}`,
-    ),
-    ...(outcome.decision === "implicit-deny" && mayDeny.length > 0 && !isBarred
-      ? [`It may then be denied by ${sayStatements(mayDeny)}.`]
-      : []),
-    ...(outcome.decision === "explicit-deny"
-      ? outcome.lacking.map((layer) => `The request will then still need an \`Allow\` in the ${LAYER_NAMES[layer]}.`)
-      : []),
-    ...(layers.includes("identity") && !isBarred ? needsNext(layerContextOf(result, "identity"), additions) : []),
-  ];
+  const stillNeeds = (layer: Layer): string =>
+    `The request will then still need an \`Allow\` in the ${LAYER_NAMES[layer]}.`;
+  const next = later.map(({ layer, help }) =>
+    isBarred ? stillNeeds(layer) : `The ${LAYER_NAMES[layer]} must allow it too. ${help}`,
+  );
+  if (outcome.decision === "implicit-deny" && mayDeny.length > 0 && !isBarred)
+    next.push(`It may then be denied by ${sayStatements(mayDeny)}.`);
+  if (outcome.decision === "explicit-deny") next.push(...outcome.lacking.map(stillNeeds));
+  if (layers.includes("identity") && !isBarred) next.push(...needsNext(layerContextOf(result, "identity"), additions));
   // Do not quote AWS's "no identity-based policy allows" when our own explanation says the same.
   const isNews = blame && !(blame.layer === "identity" && blame.how === "implicit" && closest?.layer === "identity");
-  const { statements, message, causes } = finding;
+  const { statements, message, causes } = fromFiles;
   return {
     decision: outcome.decision,
     reason: closest?.reason,
@@ -285,7 +294,7 @@ export function explanationOf(result: CallerResult): Explanation {
     message: isNews
       ? `${sayBlame(blame)} In the paths, ${message.replace(/^[A-Z]/, (first) => first.toLowerCase())}`
       : message,
-    help: [(blamed ?? finding).help, ...cautionsOf(result, additions, closest)].join(" "),
+    help: [(blamed ?? fromFiles).help, ...cautionsOf(result, additions, closest)].join(" "),
     additions,
     next,
     causes,

@@ -14,20 +14,20 @@ import { onlyReads } from "../../reference/calls/gravity.js";
 import { LAUNCH_NEEDS } from "../../reference/calls/launches.js";
 import { addsTags, createdTargets, sendsTags, taggingActionsFor } from "../../reference/aws/tagging.js";
 import type { Action, Target } from "../../reference/aws/types.js";
-import { unique } from "../../support/collections.js";
+import { oneOrMany, unique } from "../../support/collections.js";
 import { UNKNOWN } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
 import { arnsToAdd, otherArns, remarksOn, type AdviceContext } from "./arns.js";
 import { targetOf } from "../../access/can/question.js";
 import { mask } from "../redaction.js";
 
-type Conditions = Record<string, Record<string, string | string[]>>;
+type Conditions = Record<string, Record<string, string | readonly string[]>>;
 
 export interface PlainStatement {
   readonly Effect: "Allow";
   readonly Principal?: "*" | Partial<Record<"AWS" | "Service" | "Federated", string>>;
   readonly Action: string;
-  readonly Resource?: string | string[];
+  readonly Resource?: string | readonly string[];
   readonly Condition?: Conditions;
 }
 
@@ -50,21 +50,22 @@ function passedTo({ denial: { context, call = "", via }, passed }: AdviceContext
   return [...(sources.find(({ length }) => length > 0) ?? [])];
 }
 
-function one(values: readonly string[]): string | string[] {
-  return values.length === 1 ? (values[0] ?? "") : [...values];
-}
-
 function allow(Action: string, arns: readonly string[], Condition?: Conditions): PlainStatement {
-  return { Effect: "Allow", Action, Resource: one(arns), ...(Condition ? { Condition } : {}) };
+  return { Effect: "Allow", Action, Resource: oneOrMany(arns), ...(Condition ? { Condition } : {}) };
 }
 
 const FILL_SERVICE = "For `SERVICE`, write the service";
+const FILL_TAG =
+  "For `TAG_KEY` and `TAG_VALUE`, write a tag that the call puts on what it creates. If it sends none, make it send one.";
 
-function guarded(advising: AdviceContext, arns: readonly string[]): Suggestion | undefined {
+/** The statement for an action that is unsafe without a condition, such as `iam:PassRole`. Undefined for other actions. */
+function withUsualGuard(advising: AdviceContext, arns: readonly string[]): Suggestion | undefined {
   const { action, context, via, known, call = "" } = advising.denial;
   if (action === "iam:PassRole") {
     const services = passedTo(advising);
-    const StringEquals = { "iam:PassedToService": one(services.length > 0 ? services : ["SERVICE.amazonaws.com"]) };
+    const StringEquals = {
+      "iam:PassedToService": oneOrMany(services.length > 0 ? services : ["SERVICE.amazonaws.com"]),
+    };
     const remarks = services.length > 0 ? [] : [`${FILL_SERVICE} that assumes the role.`];
     return { statements: [allow(action, arns, { StringEquals })], remarks };
   }
@@ -114,11 +115,8 @@ export function missingTagging(
     : tagging;
 }
 
-/**
- * Allows a create action on `arns` only if the request sends a tag, since nothing else can mark new resources as the
- * caller's.
- */
-function tagged({ denial, policies }: AdviceContext, action: Action, arns: readonly string[]): Suggestion {
+/** Allows a create action only if the request sends a tag, since only a tag can mark new resources as the caller's. */
+function withRequestTag({ denial, policies }: AdviceContext, action: Action, arns: readonly string[]): Suggestion {
   const sent = [...denial.context].find(
     ([key, values]) =>
       key.startsWith("aws:requesttag/") && values.length === 1 && !mask(key + values.join()).includes(UNKNOWN),
@@ -132,11 +130,7 @@ function tagged({ denial, policies }: AdviceContext, action: Action, arns: reado
   const taggable = arns.every((arn) => targetOf(tagging, arn, mask)) ? arns : ["*"];
   return {
     statements: [allow(action.id, arns, onTag), ...(tagging ? [allow(tagging.id, taggable, onCreate)] : [])],
-    remarks: sent
-      ? []
-      : [
-          "For `TAG_KEY` and `TAG_VALUE`, write a tag that the call puts on what it creates. If it sends none, make it send one.",
-        ],
+    remarks: sent ? [] : [FILL_TAG],
   };
 }
 
@@ -145,27 +139,23 @@ function forIdentity(advising: AdviceContext, own: readonly string[]): Suggestio
   // If a call like `ec2:RunInstances` has no grant yet, add all the types that it needs, or it would fail on the next type.
   const isNewLaunch = known && LAUNCH_NEEDS.has(known.id) && grantsOf(advising.policies, known).length === 0;
   const arns = unique([...own, ...(isNewLaunch ? otherArns(advising).map(({ arn }) => arn) : [])]);
-  const special = guarded(advising, arns);
+  const special = withUsualGuard(advising, arns);
   if (special) return special;
   const open = arns.filter((arn) => isWideOpen(advising, arn));
   if (!known || open.length === 0) return { statements: [allow(action, arns)], remarks: [] };
-  if (
-    isAnothers ||
-    known.creates === "never" ||
-    !sendsTags(known) ||
-    (open.includes("*") && known.targets.length > 1)
-  ) {
+  const canSendTag = !isAnothers && known.creates !== "never" && sendsTags(known);
+  if (!canSendTag || (open.includes("*") && known.targets.length > 1)) {
     const remark = `AWS checked the call against no resource in particular, so nothing narrower would allow it, though ${code("tag-conditionable")} may warn of this.`;
     return { statements: [allow(action, arns)], remarks: [remark] };
   }
   const rest = arns.filter((arn) => !open.includes(arn));
-  const { statements, remarks } = tagged(advising, known, open);
+  const { statements, remarks } = withRequestTag(advising, known, open);
   return { statements: [...(rest.length > 0 ? [allow(action, rest)] : []), ...statements], remarks };
 }
 
 function forResource({ denial }: AdviceContext, layer: Layer, arns: readonly string[]): Suggestion {
   const { action, caller, context, owner = "ACCOUNT_ID" } = denial;
-  const Resource = layer === "trust" ? {} : { Resource: action.startsWith("kms:") ? "*" : one(arns) };
+  const Resource = layer === "trust" ? {} : { Resource: action.startsWith("kms:") ? "*" : oneOrMany(arns) };
   if (caller.type === "provider") {
     const host = caller.name ?? "PROVIDER";
     const isSaml = action.endsWith("SAML");
@@ -185,33 +175,26 @@ function forResource({ denial }: AdviceContext, layer: Layer, arns: readonly str
   const AWS = arn && !mask(arn).includes(UNKNOWN) ? arn : "CALLER_ARN";
   const Principal =
     caller.type === "anonymous" ? "*" : caller.type === "service" ? { Service: caller.name ?? "" } : { AWS };
+  const isIamPrincipal = caller.type !== "anonymous" && caller.type !== "service";
   const remarks = [
     caller.type === "anonymous" && "That makes the resource public. If it should not be, sign the request instead.",
     caller.type === "service" && layer !== "trust" && "Confine it to your own resource with `aws:SourceArn`.",
     caller.type === "role" && caller.path === undefined && "If the role has a path, put it in the ARN.",
-    typeof Principal === "object" &&
-      "AWS" in Principal &&
-      AWS !== arn &&
-      "For `CALLER_ARN`, write the ARN of the role or user.",
+    isIamPrincipal && AWS !== arn && "For `CALLER_ARN`, write the ARN of the role or user.",
   ].filter((remark) => remark !== false);
   return { statements: [{ Effect: "Allow", Principal, Action: action, ...Resource }], remarks };
 }
 
+function forLayer(layer: Layer, advising: AdviceContext, arns: readonly string[]): Suggestion {
+  if (layer === "identity") return forIdentity(advising, arns);
+  if (layer === "resource" || layer === "trust") return forResource(advising, layer, arns);
+  const plain = allow(advising.denial.action, arns);
+  return { statements: [layer === "endpoint" || layer === "rcp" ? { ...plain, Principal: "*" } : plain], remarks: [] };
+}
+
 export function suggest(layer: Layer, advising: AdviceContext): Suggestion {
-  const { denial } = advising;
   const arns = layer === "scp" ? ["*"] : arnsToAdd(advising);
-  const plain = allow(denial.action, arns);
-  const { statements, remarks } =
-    layer === "identity"
-      ? forIdentity(advising, arns)
-      : layer === "resource" || layer === "trust"
-        ? forResource(advising, layer, arns)
-        : {
-            statements: [layer === "endpoint" || layer === "rcp" ? ({ ...plain, Principal: "*" } as const) : plain],
-            remarks: [],
-          };
-  return {
-    statements,
-    remarks: [...remarks, ...(layer === "trust" || layer === "scp" ? [] : remarksOn(denial, arns))],
-  };
+  const { statements, remarks } = forLayer(layer, advising, arns);
+  const onArns = layer === "trust" || layer === "scp" ? [] : remarksOn(advising.denial, arns);
+  return { statements, remarks: [...remarks, ...onArns] };
 }

@@ -1,20 +1,11 @@
 // Finds every denial in a pasted text, which may be plain text, JSON, or JSON quoted inside other JSON.
+import { callerIn } from "../../access/can/caller.js";
 import { groupBy, hasSome, type Some } from "../../support/collections.js";
 import { InputError, MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
 import { grouped } from "../../support/phrases.js";
 import { wholeOf, type Source } from "../../support/source.js";
-import { callerIn } from "../../access/can/caller.js";
-import { readEvent } from "./cloudtrail.js";
-import { readDecoded } from "./decoded.js";
-import {
-  MAX_DENIALS,
-  toDenial,
-  tooManyDenials,
-  type Denial,
-  type Facts,
-  type Findings,
-  type MissKind,
-} from "../denial.js";
+import { MAX_DENIALS, toDenial, tooManyDenials, type Denial, type Facts, type Collected } from "../denial.js";
+import { readDecoded, readEvent } from "./records.js";
 import { parseJson, splitAtObjects } from "./json.js";
 import { MAX_MESSAGES, readMessages } from "./message.js";
 
@@ -24,7 +15,7 @@ const MAX_FIELD_LENGTH = 4096;
 /** How many levels of JSON inside a JSON string are unquoted and searched. */
 const MAX_QUOTINGS = 6;
 
-function readValue(value: unknown, into: Findings, quotings: number, depth = 0): void {
+function readValue(value: unknown, into: Collected, quotings: number, depth = 0): void {
   if (depth > MAX_DEPTH) throw nestedTooDeeply();
   if (typeof value === "string") readText(value, into, quotings + 1);
   else if (typeof value === "object" && value && !readDecoded(value, into) && !readEvent(value, into))
@@ -32,7 +23,7 @@ function readValue(value: unknown, into: Findings, quotings: number, depth = 0):
   if (into.facts.length > MAX_MESSAGES) throw new InputError(`holds more than ${grouped(MAX_MESSAGES)} denials`);
 }
 
-function readText(text: string, into: Findings, quotings = 0): void {
+function readText(text: string, into: Collected, quotings = 0): void {
   const whole = quotings < MAX_QUOTINGS && /^\s*["[]/.test(text) ? parseJson(text) : undefined;
   const pieces = whole !== undefined ? [{ value: whole }] : quotings < MAX_QUOTINGS ? splitAtObjects(text) : [text];
   for (const piece of pieces) {
@@ -95,21 +86,20 @@ function distinct(all: readonly Facts[]): Facts[] {
 
 export function readDenials(source: Source): Some<Denial> {
   if (source.text.length > MAX_LENGTH) throw new InputError("longer than 8 MiB");
-  const into: Findings = { facts: [], misses: new Map() };
+  const into: Collected = { facts: [], misses: new Map() };
   readText(source.text, into);
   into.facts.forEach(checkLengths);
-  const missesOf = (kind: MissKind): string[] =>
-    [...into.misses.keys()].filter((miss) => into.misses.get(miss) === kind);
-  const unread = missesOf("no-action").slice(0, 3);
+  const misses = groupBy(into.misses.keys(), (miss) => into.misses.get(miss));
+  const unread = misses.get("no-action")?.slice(0, 3) ?? [];
   const notes = unread.map((miss) => `Another denial in the text is not answered: ${miss}.`);
   const denials = distinct(into.facts).map((facts, index) =>
     toDenial(index === 0 ? { ...facts, notes: [...(facts.notes ?? []), ...notes] } : facts, wholeOf(source)),
   );
   if (hasSome(denials)) return denials;
   throw new InputError(
-    missesOf("encoded")[0] ??
+    misses.get("encoded")?.[0] ??
       unread[0] ??
-      missesOf("other")[0] ??
+      misses.get("other")?.[0] ??
       'no denied action was found. This is not a decoded authorization message, a CloudTrail record or an "is not authorized to perform" line',
   );
 }

@@ -1,20 +1,21 @@
 // Reads denials from plain text: AWS's "is not authorized to perform", a service's own wording, or an SDK's error.
+import type { Blame } from "../../access/can/question.js";
 import { findAction } from "../../reference/aws/actions.js";
-import { DENIAL_CODE, LAYER_WORDS, SERVICE_OF_CODE, WORDINGS, type Layer } from "../../reference/calls/denials.js";
+import { DENIAL_CODE, LAYER_WORDS, SERVICE_OF_CODE, WORDINGS } from "../../reference/calls/denials.js";
+import { prefixOf } from "../../reference/names/api-names.js";
 import { InputError } from "../../support/errors.js";
 import { grouped } from "../../support/phrases.js";
-import { prefixOf } from "../../reference/names/api-names.js";
-import { addCall, serviceNamedIn } from "./calls.js";
-import type { Blame } from "../../access/can/question.js";
-import type { Facts, Findings } from "../denial.js";
-import { describedCall, tracedCall } from "./described.js";
+import type { Facts, Collected, Misses } from "../denial.js";
+import { factsOfCall, describedCall, serviceNamedIn, tracedCall } from "./calls.js";
 import { objectTransferred, resourceAfter, withoutPunctuation } from "./resource.js";
 import { tidy } from "./tidy.js";
 
 export const MAX_MESSAGES = 10_000;
 
-/** A text shorter than this cannot be a denial. Skipping such texts saves time on the many short strings of a JSON log. */
+/** A text that is shorter than this, or fails `MAY_BE_DENIAL`, is skipped at once, as most strings of a JSON log are. */
 const SHORTEST = 12;
+const MAY_BE_DENIAL =
+  /auth|den[iy]|permission|assume|forbidden|allows|missing|lack|have|allowed|permitted|ciphertext|cannot access|bucket policy|[\w-]{100}/i;
 
 /** How many characters to read before and after the words "not authorized". An ARN can have up to 2,048. */
 const BEFORE = 800;
@@ -45,10 +46,7 @@ const MENTIONED_CALLS = [
   /\bAccess ?[Dd]enied(?:Exception)?:? (?:when|while|on|for) (?:calling |event )?(?:the )?(?<operation>[A-Z][a-z]{1,20}[A-Z]\w{1,80})\b(?!:)/g,
 ];
 
-/**
- * Matches an error after a tool's description of its task. `DESCRIBED` is how many characters of that description to
- * read.
- */
+/** Matches the error after a tool's description of its task, which is sought in the `DESCRIBED` characters before it. */
 const DENIED =
   /(?<=[:(] ?|code )(?:Access ?[Dd]enied|Access to the resource|UnauthorizedOperation|AuthorizationError)/g;
 const DESCRIBED = 250;
@@ -61,39 +59,32 @@ function encodedIn(text: string): string | undefined {
   return ENCODED.exec(text.replace(/\n(?<=[\w-]{40}\n)(?=[\w-]{1,400}(?:\n|$))/g, "").replaceAll("\n", " "))?.[1];
 }
 
-function layerIn(words: string): Layer | undefined {
-  return LAYER_WORDS.find(([, pattern]) => pattern.test(words))?.[0];
-}
+const PUBLIC_ACCESS_BLOCK =
+  /because public (policies|ACLs|access control lists)|\b(Block|Ignore|Restrict)Public(Policy|Acls|Buckets) (setting|block)/i;
+const BLAMED_POLICY =
+  /(explicit deny)(?: in (?:an?|the) ([\w -]{1,40}? (?:policy|boundary))(?: transitively through an? ([\w -]{1,40}? policy))?(?::? "?(arn:[^ "']{1,2048}))?)?|because (?:no|the) ([\w -]{1,40}? (?:policy|boundary)) (?:allows|does not allow)/i;
 
 function blameIn(sentence: string): Blame | undefined {
   const words = sentence.replace(/-\n/g, "-").replaceAll("\n", " ");
-  if (
-    /because public (policies|ACLs|access control lists)|\b(Block|Ignore|Restrict)Public(Policy|Acls|Buckets) (setting|block)/i.test(
-      words,
-    )
-  )
-    return { layer: undefined, how: "setting" };
+  if (PUBLIC_ACCESS_BLOCK.test(words)) return { layer: undefined, how: "setting" };
   if (/no resource-based policies allow access/i.test(words)) return { layer: "resource", how: "either" };
-  const found =
-    /(explicit deny)(?: in (?:an?|the) ([\w -]{1,40}? (?:policy|boundary))(?: transitively through an? ([\w -]{1,40}? policy))?(?::? "?(arn:[^ "']{1,2048}))?)?|because (?:no|the) ([\w -]{1,40}? (?:policy|boundary)) (?:allows|does not allow)/i.exec(
-      words,
-    );
+  const found = BLAMED_POLICY.exec(words);
   if (!found) return undefined;
   const [, explicit, kind, through, arn, lacking] = found;
-  const layer = layerIn(through ?? kind ?? lacking ?? "");
+  const layer = LAYER_WORDS.find(([, pattern]) => pattern.test(through ?? kind ?? lacking ?? ""))?.[0];
   return { layer, how: explicit ? "explicit" : "implicit", policy: arn && withoutPunctuation(arn) };
 }
 
 /** The principal at the end of `text`, which precedes "not authorized". Mends an ARN split by line breaks or stray spaces. */
 function principalBefore(text: string, isAssuming = false): string | undefined {
-  const subject = text.replace(/\s?(?:is|was|are)?\s?$/, "").replace(/["'`)\]]{1,3}$/, "");
-  const start = subject.lastIndexOf("arn:");
-  const arn = start < 0 ? "" : subject.slice(start).replace(/\n|(?<=[/:]) | (?=[/:])/g, "");
+  const lead = text.replace(/\s?(?:is|was|are)?\s?$/, "").replace(/["'`)\]]{1,3}$/, "");
+  const start = lead.lastIndexOf("arn:");
+  const arn = start < 0 ? "" : lead.slice(start).replace(/\n|(?<=[/:]) | (?=[/:])/g, "");
   const isWhole = !arn.replace(/<[^<>]{0,80}>|\[[^[\]]{0,80}\]/g, "").includes(" ");
   if (/^arn:[^:]*:(iam|sts):/.test(arn) && isWhole) return arn;
   // An IAM user's name has no spaces, so words such as `user/my user name` are a redaction. Mark them as one.
   if (/^arn:[^:]*:iam::[^: ]*:user\/[a-z]+( [a-z]+){1,2}$/.test(arn)) return arn.replace(/[a-z ]+$/, "<$&>");
-  const word = subject.slice(Math.max(subject.lastIndexOf(" "), subject.lastIndexOf("\n")) + 1).replace(/^["'`]/, "");
+  const word = lead.slice(Math.max(lead.lastIndexOf(" "), lead.lastIndexOf("\n")) + 1).replace(/^["'`]/, "");
   if (word === "anonymous" || /^[\w.-]+\.amazonaws\.com(\.cn)?$/.test(word)) return word;
   // "CodeBuild is not authorized" means the service principal only when it assumes a role. Other calls are made as the role.
   return isAssuming && /^Code[A-Z][a-z]+$/.test(word) && prefixOf(word)
@@ -101,8 +92,8 @@ function principalBefore(text: string, isAssuming = false): string | undefined {
     : undefined;
 }
 
-/** Adds the denial in one sentence, given the text `before` and `after` "not authorized". Returns false if there is none. */
-function readSentence(before: string, after: string, into: Findings): boolean {
+/** The denials in one sentence, given the text `before` and `after` the words "not authorized". */
+function readSentence(before: string, after: string, misses: Misses): Facts[] {
   const facts = {
     principal: principalBefore(before, /^[^.]{0,20}assume/i.test(after)),
     blame: blameIn(after),
@@ -111,8 +102,7 @@ function readSentence(before: string, after: string, into: Findings): boolean {
   const assumed = /^ to assume (?:the |IAM |provided |specified ){0,3}role\b/i.exec(after)?.[0];
   if (assumed) {
     const resource = resourceAfter(` on${after.slice(assumed.length)}`);
-    into.facts.push({ ...facts, ...resource, action: "sts:AssumeRole" });
-    return true;
+    return [{ ...facts, ...resource, action: "sts:AssumeRole" }];
   }
   const [all = "", prefix, head = "", tail] = ACTION.exec(after) ?? [];
   const isCut = tail !== undefined && findAction(`${prefix ?? ""}:${head}${tail}`) !== undefined;
@@ -121,15 +111,11 @@ function readSentence(before: string, after: string, into: Findings): boolean {
   // Some services list several denied actions in one sentence, separated by commas.
   const [list = ""] = /^(?:["'`]?,\s?["'`]?[\w-]{1,40}:\w{1,100}){1,20}/.exec(rest) ?? [];
   const found = { ...facts, ...resourceAfter(rest.slice(list.length)) };
-  if (prefix && prefix !== "arn" && name !== "null" && /^[a-z]/i.test(name)) {
-    for (const action of [`${prefix}:${name}`, ...(list.match(/[\w-]+:\w+/g) ?? [])])
-      into.facts.push({ ...found, action });
-    return true;
-  }
-  if (prefix || !/^[A-Z][a-z]+[A-Z]/.test(name)) return false;
-  const count = into.facts.length;
-  addCall(into, found.resource?.split(":")[2], name, (action) => ({ ...found, action }));
-  return into.facts.length > count;
+  const factsFor = (action: string): Facts => ({ ...found, action });
+  if (prefix && prefix !== "arn" && name !== "null" && /^[a-z]/i.test(name))
+    return [`${prefix}:${name}`, ...(list.match(/[\w-]+:\w+/g) ?? [])].map(factsFor);
+  if (prefix || !/^[A-Z][a-z]+[A-Z]/.test(name)) return [];
+  return factsOfCall(misses, found.resource?.split(":")[2], name, factsFor);
 }
 
 /** An offset in the text, with the denials that were read there. */
@@ -142,7 +128,7 @@ function matchesIn(text: string, pattern: RegExp): RegExpExecArray[] {
   return matches;
 }
 
-function readWordings(flat: string, misses: Findings["misses"]): Placed[] {
+function readWordings(flat: string, misses: Misses): Placed[] {
   return WORDINGS.flatMap(({ pattern, action: fixed, principal, type, isDelivery, note, ...traits }) =>
     matchesIn(flat, pattern).map(({ index, groups = {} }): Placed => {
       const { action = fixed ?? "", service, resource } = groups;
@@ -154,37 +140,33 @@ function readWordings(flat: string, misses: Findings["misses"]): Placed[] {
         type,
         notes: note ? [note] : [],
       };
-      if (groups.calls)
-        return [
-          index,
-          (groups.calls.match(/\b[A-Z]\w+/g) ?? []).flatMap((call) => {
-            const id = findAction(`${named?.split(":")[2] ?? ""}:${call}`);
-            return id ? { ...facts, action: id.id, resource: id.targets.length > 0 ? named : "*" } : [];
-          }),
-        ];
+      const factsOfListed = (call: string): Facts[] => {
+        const listed = findAction(`${named?.split(":")[2] ?? ""}:${call}`);
+        return listed ? [{ ...facts, action: listed.id, resource: listed.targets.length > 0 ? named : "*" }] : [];
+      };
+      if (groups.calls) return [index, (groups.calls.match(/\b[A-Z]\w+/g) ?? []).flatMap(factsOfListed)];
       if (findAction(action)) return [index, [{ ...facts, action }]];
       const [operation = "", prefix = service ?? resource?.split(":")[2] ?? ""] = action.split(":").reverse();
-      const into: Findings = { facts: [], misses };
-      addCall(into, prefixOf(prefix), operation, (id) => ({ ...facts, action: id }));
-      return [index, into.facts.map((each) => ({ ...each, notes: [] }))];
+      const ofCall = factsOfCall(misses, prefixOf(prefix), operation, (id) => ({ ...facts, action: id }));
+      return [index, ofCall.map((each) => ({ ...each, notes: [] }))];
     }),
   );
 }
 
-function readSentences(text: string, flat: string, taken: ReadonlySet<number>, misses: Findings["misses"]): Placed[] {
+function readSentences(text: string, flat: string, taken: ReadonlySet<number>, misses: Misses): Placed[] {
   const verbs = matchesIn(flat, VERB);
   return verbs.flatMap(({ index, 0: verb }, position): Placed[] => {
     if (taken.has(index)) return [];
     const [start, end] = [verbs[position - 1]?.index ?? 0, verbs[position + 1]?.index ?? text.length];
     const before = text.slice(Math.max(start, index - BEFORE), index);
     const after = text.slice(index + verb.length, Math.min(end, index + AFTER));
-    const into: Findings = { facts: [], misses };
-    return readSentence(before, after, into) ? [[index, into.facts]] : [];
+    const facts = readSentence(before, after, misses);
+    return facts.length > 0 ? [[index, facts]] : [];
   });
 }
 
 /** Reads errors that name only an API operation. Skips an error if a fuller denial, among `stated`, comes right after it. */
-function readRefusals(flat: string, stated: readonly Placed[], misses: Findings["misses"]): Placed[] {
+function readRefusals(flat: string, stated: readonly Placed[], misses: Misses): Placed[] {
   const refusals = REFUSALS.flatMap((pattern) => matchesIn(flat, pattern)).sort((a, b) => a.index - b.index);
   return refusals.flatMap(({ index, groups: { code = "", service, operation = "" } = {} }, position): Placed[] => {
     const end = Math.min(refusals[position + 1]?.index ?? flat.length, index + BEFORE);
@@ -198,17 +180,12 @@ function readRefusals(flat: string, stated: readonly Placed[], misses: Findings[
     const before = flat.slice(Math.max(0, index - BEFORE), index);
     const prefix = service ? prefixOf(service) : url ? "sqs" : SERVICE_OF_CODE[code];
     const queue = url?.endsWith("/") ? undefined : url;
-    const into: Findings = { facts: [], misses };
-    addCall(into, prefix ?? serviceNamedIn(before + rest, operation), operation, (action) => ({
-      ...facts,
-      action,
-      resource: queue ?? objectTransferred(before, action),
-    }));
-    return [[index, into.facts]];
+    const factsFor = (action: string) => ({ ...facts, action, resource: queue ?? objectTransferred(before, action) });
+    return [[index, factsOfCall(misses, prefix ?? serviceNamedIn(before + rest, operation), operation, factsFor)]];
   });
 }
 
-function readFragments(flat: string, misses: Findings["misses"]): Placed[] {
+function readFragments(flat: string, misses: Misses): Placed[] {
   const actions = FRAGMENTS.flatMap((pattern) => matchesIn(flat, pattern)).flatMap(
     ({ index, 0: words, groups = {} }) => {
       const action = findAction(groups.action ?? "")?.id;
@@ -217,31 +194,24 @@ function readFragments(flat: string, misses: Findings["misses"]): Placed[] {
   );
   if (actions.length > 0) return actions;
   const calls = MENTIONED_CALLS.flatMap((pattern) => matchesIn(flat, pattern)).map(({ index, groups = {} }): Placed => {
-    const [into, { operation = "", principal }] = [{ facts: [], misses } as Findings, groups];
+    const { operation = "", principal } = groups;
     const around = flat.slice(Math.max(0, index - BEFORE), index + BEFORE);
-    addCall(into, serviceNamedIn(around, operation), operation, (action) => ({ action, principal }));
-    return [index, into.facts];
+    const service = serviceNamedIn(around, operation);
+    return [index, factsOfCall(misses, service, operation, (action) => ({ action, principal }))];
   });
   if (calls.length > 0) return calls;
   return matchesIn(flat, DENIED)
     .map(({ index, 0: error }): Placed => {
-      const into: Findings = { facts: [], misses };
       const traced = tracedCall(flat.slice(index, index + TRACED));
-      const described = traced ? undefined : describedCall(flat.slice(Math.max(0, index - DESCRIBED), index), error);
-      if (traced) addCall(into, traced.service, traced.operation, (action) => ({ action }));
-      return [index, described ? [described] : into.facts];
+      if (traced) return [index, factsOfCall(misses, traced.service, traced.operation, (action) => ({ action }))];
+      const described = describedCall(flat.slice(Math.max(0, index - DESCRIBED), index), error);
+      return [index, described ? [described] : []];
     })
     .filter(([, facts]) => facts.length > 0);
 }
 
-export function readMessages(pasted: string, into: Findings): void {
-  if (
-    pasted.length < SHORTEST ||
-    !/auth|den[iy]|permission|assume|forbidden|allows|missing|lack|have|allowed|permitted|ciphertext|cannot access|bucket policy|[\w-]{100}/i.test(
-      pasted,
-    )
-  )
-    return;
+export function readMessages(pasted: string, into: Collected): void {
+  if (pasted.length < SHORTEST || !MAY_BE_DENIAL.test(pasted)) return;
   const text = tidy(pasted);
   // `flat` has the same offsets as `text`. Patterns search `flat`, and the line breaks in `text` show where a name ends.
   const flat = text.replaceAll("\n", " ");

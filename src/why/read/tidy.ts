@@ -5,11 +5,8 @@ const ESCAPES: Readonly<Record<string, string | undefined>> = { n: "\n", r: "\n"
 const ENTITIES: Readonly<Record<string, string | undefined>> = { quot: '"', apos: "'", lt: "<", gt: ">", amp: "&" };
 
 /** Words of AWS's denial messages. If a line break splits one of them, as in "autho" and "rized", it is joined again. */
-const WORDS = new Set(
-  "user not authorized perform resource because allows explicit deny with policy identity based service control permissions boundary session endpoint trust".split(
-    " ",
-  ),
-);
+const WORDS =
+  /^(user|not|authorized|perform|resource|because|allows|explicit|deny|with|policy|identity|based|service|control|permissions|boundary|session|endpoint|trust)$/i;
 
 /** Decodes escapes such as `\n`. A run of backslashes counts as one, since each log that quotes a message adds more. */
 export function unescape(text: string): string {
@@ -59,6 +56,6 @@ export function tidy(text: string): string {
     .filter(Boolean)
     .join("\n")
     .replace(/\b([a-z]{1,12})\n(?=([a-z]{1,12})\b)/gi, (all, head: string, tail: string) =>
-      WORDS.has((head + tail).toLowerCase()) ? head : all,
+      WORDS.test(head + tail) ? head : all,
     );
 }

@@ -1,21 +1,60 @@
-// Warns when following the advice of `why` would allow more than the denied request, such as a privilege escalation.
-import { sayHazard } from "../../../rules/shared/hazard-wording.js";
-import { isAdministrator } from "../../advice/administrator.js";
-import { splitFields } from "../../access/resources/arn.js";
-import { newHazards, withEntries, withPolicies, type Hazard } from "../../../rules/shared/hazards.js";
+// Says what follows from the advice of `why`: which permissions the call will need next, and what else the edit would allow.
 import { PASS_ROLE } from "../../../rules/passrole-scope/pass-role.js";
+import { sayHazard } from "../../../rules/shared/hazard-wording.js";
+import { newHazards, withEntries, withPolicies, type Hazard } from "../../../rules/shared/hazards.js";
+import { grantsOf } from "../../access/grants/grants.js";
+import { splitFields } from "../../access/resources/arn.js";
+import { isAdministrator } from "../../advice/administrator.js";
 import { standIn, type Deployment, type Holder } from "../../deployment/model.js";
 import { rolesNamedBy } from "../../deployment/roles.js";
 import { buildPolicy } from "../../policy/build.js";
 import type { Policy, Statement } from "../../policy/model.js";
 import { plainText } from "../../policy/text.js";
 import { listNode, objectNode, stringNode, type Node } from "../../policy/tree.js";
+import { findAction } from "../../reference/aws/actions.js";
+import { hasListedTagging, taggingActionsFor } from "../../reference/aws/tagging.js";
+import { isCopyByName } from "../../reference/calls/copies.js";
+import { FEATURES } from "../../reference/calls/launches.js";
+import { SEQUELS } from "../../reference/calls/needs.js";
 import { ASSUMES_ROLE, powerOverOne } from "../../reference/roles/escalations.js";
 import { collect, uniqueBy } from "../../support/collections.js";
-import { code } from "../../support/phrases.js";
+import { code, codeList, listOf } from "../../support/phrases.js";
 import type { Span } from "../../support/source.js";
-import type { Addition } from "./closest.js";
 import type { Denial } from "../denial.js";
+import { isAlwaysNeeded, otherArns, type AdviceContext } from "./arns.js";
+import type { Addition } from "./closest.js";
+
+/** Sentences on the other permissions that the call will need next, leaving out any that `additions` already grant. */
+export function needsNext(advising: AdviceContext, additions: readonly Addition[]): string[] {
+  const { denial, policies } = advising;
+  const { known, action } = denial;
+  if (!known) return [];
+  const added = additions.flatMap((each) => ("statement" in each ? each.statement : []));
+  const isMissing = (id: string): boolean => {
+    const other = findAction(id);
+    return other !== undefined && grantsOf(policies, other).length === 0 && !added.some(({ Action }) => Action === id);
+  };
+  const given = added.filter(({ Action }) => Action === action).flatMap(({ Resource = [] }) => Resource);
+  const others = otherArns(advising).filter(({ arn }) => !given.includes(arn));
+  const required = others.filter(({ target }) => isAlwaysNeeded(known, target)).map(({ arn }) => arn);
+  const optional = others
+    .filter(({ target }) => !isAlwaysNeeded(known, target))
+    .map(({ target: { type }, arn }) => `${code(arn)} if it ${FEATURES.get(type.name) ?? `names a ${type.name}`}`);
+  const tagging =
+    hasListedTagging(known) && known.creates !== "never" ? taggingActionsFor(known).map(({ id }) => id) : [];
+  const sequels = [...(SEQUELS.get(action) ?? [])];
+  if (tagging.length > 0 && tagging.every(isMissing))
+    sequels.push({ actions: tagging.slice(0, 1), when: "if it sends tags" });
+  return [
+    required.length > 0 ? `The same call also needs ${code(action)} on ${codeList(required, Infinity)}.` : "",
+    optional.length > 0 ? `The same call needs ${code(action)} on ${listOf(optional)}.` : "",
+    isCopyByName(known) ? `The same call needs ${code(action)} on the ARNs of both its source and its copy.` : "",
+    ...sequels.map(({ actions, when }) => {
+      const missing = actions.filter(isMissing);
+      return missing.length > 0 ? `The call also needs ${codeList(missing)} ${when}.` : "";
+    }),
+  ].filter(Boolean);
+}
 
 /** A denied request, with the caller's policies and the deployment that the caller belongs to. */
 export interface Denied {
@@ -27,12 +66,8 @@ export interface Denied {
 }
 
 /** The caller as a holder, under the real name from the message. A template may have only part of the name, or none. */
-function callerOf({
-  denial: { caller, resource = "", span },
-  holder,
-  identityPolicies,
-  boundaryPolicies,
-}: Denied): Holder {
+function callerOf({ denial, holder, identityPolicies, boundaryPolicies }: Denied): Holder {
+  const { caller, resource = "", span } = denial;
   const known = holder ?? standIn("", identityPolicies);
   const bare = { kind: "inline", policies: boundaryPolicies, presence: [] } as const;
   const boundaries = known.boundaries.length === 0 && boundaryPolicies.length > 0 ? [bare] : known.boundaries;
@@ -51,12 +86,9 @@ function callerOf({
 /** Turns plain JSON into policy nodes. Each object gets its own span object, by which the engine tells statements apart. */
 function nodeOf(data: unknown, span: Span): Node {
   if (typeof data !== "object" || data === null) return stringNode(String(data), span);
-  if (Array.isArray(data))
-    return listNode(
-      data.map((item) => nodeOf(item, span)),
-      span,
-    );
-  const members = Object.entries(data).map(([name, value]) => [name, nodeOf(value, span)] as const);
+  const nodeOfItem = (item: unknown): Node => nodeOf(item, span);
+  if (Array.isArray(data)) return listNode(data.map(nodeOfItem), span);
+  const members = Object.entries(data).map(([name, value]) => [name, nodeOfItem(value)] as const);
   return objectNode(Object.fromEntries(members), { ...span });
 }
 
@@ -68,10 +100,8 @@ function extended(statement: Statement, additions: readonly Addition[]): Stateme
     if (typeof element === "string") {
       result = withEntries(result, element === "Action" ? "actions" : "resources", values);
     } else {
-      const more = {
-        ...element,
-        values: [...element.values, ...values.map((each) => stringNode(each, element.key.span))],
-      };
+      const added = values.map((each) => stringNode(each, element.key.span));
+      const more = { ...element, values: [...element.values, ...added] };
       result = { ...result, conditions: result.conditions.map((each) => (each === element ? more : each)) };
     }
   }
@@ -81,11 +111,8 @@ function extended(statement: Statement, additions: readonly Addition[]): Stateme
 function withAdditions(holder: Holder, additions: readonly Addition[], span: Span): Holder {
   const policyFor = (kind: "identity" | "boundary"): Policy => {
     const Statement = collect(additions, (each) => ("statement" in each && each.layer === kind ? each.statement : []));
-    return buildPolicy(nodeOf({ Version: "2012-10-17", Statement }, span), {
-      name: "",
-      kind,
-      syntax: { format: "json" },
-    });
+    const document = nodeOf({ Version: "2012-10-17", Statement }, span);
+    return buildPolicy(document, { name: "", kind, syntax: { format: "json" } });
   };
   const grown = withPolicies(holder, (policy) => ({
     ...policy,
@@ -103,10 +130,8 @@ function withAdditions(holder: Holder, additions: readonly Addition[], span: Spa
 }
 
 /** Warns of an action that escalates privilege on some resources, like `iam:PutRolePolicy`, even if no file shows how. */
-function cautionOfAction(
-  { denial: { action, known, resource }, deployment }: Denied,
-  caller: Holder,
-): string | undefined {
+function cautionOfAction({ denial, deployment }: Denied, caller: Holder): string | undefined {
+  const { action, known, resource } = denial;
   if (isAdministrator(caller)) return undefined;
   const roles =
     [ASSUMES_ROLE, PASS_ROLE].includes(action) && resource ? rolesNamedBy(deployment, plainText(resource)) : [];

@@ -1,16 +1,55 @@
-// Reads the denied request out of one CloudTrail record.
+// Reads a denial from AWS's two JSON formats: a decoded authorization message, and a CloudTrail record.
+import { callerIn } from "../../access/can/caller.js";
+import { targetOf, type Blame } from "../../access/can/question.js";
 import type { Caller } from "../../access/request/principals.js";
 import { findAction } from "../../reference/aws/actions.js";
 import { DENIAL_CODE, ENDPOINT_DENIAL_CODE } from "../../reference/calls/denials.js";
-import { code } from "../../support/phrases.js";
-import { callerIn } from "../../access/can/caller.js";
 import { prefixOf } from "../../reference/names/api-names.js";
-import { addCall } from "./calls.js";
-import type { Facts, Findings } from "../denial.js";
+import { code } from "../../support/phrases.js";
+import type { Facts, Collected } from "../denial.js";
 import { mask } from "../redaction.js";
-import { targetOf } from "../../access/can/question.js";
+import { factsOfCall } from "./calls.js";
 import { at, listAt, textAt } from "./json.js";
 import { readMessages } from "./message.js";
+
+type Key = readonly [string, readonly string[]];
+
+function blameIn(data: unknown): Blame | undefined {
+  if (at(data, "explicitDeny") !== true) return undefined;
+  const statement = listAt(data, "matchedStatements", "items").find((item) => textAt(item, "effect") === "DENY");
+  return { layer: undefined, how: "explicit", policy: textAt(statement, "statementId") };
+}
+
+/** Adds the denial in the output of `aws sts decode-authorization-message` to `into`. Returns false for other `data`. */
+export function readDecoded(data: unknown, into: Collected): boolean {
+  const [action, resource] = [textAt(data, "context", "action"), textAt(data, "context", "resource")];
+  const hasVerdict = ["allowed", "explicitDeny"].some((name) => at(data, name) !== undefined);
+  if (!action || !(hasVerdict || at(data, "context", "conditions") || at(data, "context", "principal"))) return false;
+  if (at(data, "allowed") === true) {
+    into.misses.set("the decoded message says that the request was allowed", "other");
+    return true;
+  }
+  const context = listAt(data, "context", "conditions", "items").map((item): Key => [
+    textAt(item, "key") ?? "",
+    listAt(item, "values", "items").map((value) => textAt(value, "value") ?? ""),
+  ]);
+  const service = context.find(([key]) => key === "aws:Service")?.[1][0] ?? resource?.split(":")[2] ?? "ec2";
+  // A decoded message has its own names for some keys, such as `aws:Region`. Add the names that policies use.
+  const policyKeys = context.flatMap(([key, values]): Key[] => {
+    if (key === "aws:Region") return [["aws:RequestedRegion", values]];
+    const tag = /^[\w-]+:ResourceTag\/(.*)$/.exec(key)?.[1];
+    return tag === undefined ? [] : ["aws", service].map((prefix) => [`${prefix}:ResourceTag/${tag}`, values]);
+  });
+  into.facts.push({
+    action: action.includes(":") ? action : `${service}:${action}`,
+    resource,
+    principal: textAt(data, "context", "principal", "arn"),
+    context: [...policyKeys, ...context],
+    isComplete: true,
+    blame: blameIn(data),
+  });
+  return true;
+}
 
 /** The `requestParameters` that give a resource's name, each with the resource type where that must be stated. */
 const NAME_PARAMETERS: Readonly<Record<string, string | undefined>> = {
@@ -91,7 +130,7 @@ function ownerOf(event: unknown, action: string): string | undefined {
 }
 
 /** Adds any denial in the CloudTrail record `event` to `into`. Returns false if `event` is not such a record. */
-export function readEvent(event: unknown, into: Findings): boolean {
+export function readEvent(event: unknown, into: Collected): boolean {
   const [source, name] = [textAt(event, "eventSource"), textAt(event, "eventName")];
   if (!source || !name) return false;
   const error = textAt(event, "errorCode");
@@ -100,7 +139,7 @@ export function readEvent(event: unknown, into: Findings): boolean {
     textAt(event, "responseElements", "message") ??
     textAt(event, "responseElements", "Message") ??
     "";
-  const [identity, stated] = [identityOf(event), { facts: [], misses: new Map() } as Findings];
+  const [identity, stated] = [identityOf(event), { facts: [], misses: new Map() } as Collected];
   if (error || message) readMessages(message, stated);
   const host = source.split(".")[0] ?? "";
   const service = prefixOf(host) ?? host;
@@ -130,6 +169,6 @@ export function readEvent(event: unknown, into: Findings): boolean {
     into.misses.set(`a CloudTrail record's error, ${code(error)}, is not a denial`, "other");
   else if ([...stated.misses.values()].includes("encoded"))
     for (const [miss, kind] of stated.misses) into.misses.set(miss, kind);
-  else addCall(into, service, operation, (action) => complete({ action }));
+  else into.facts.push(...factsOfCall(into.misses, service, operation, (action) => complete({ action })));
   return true;
 }
