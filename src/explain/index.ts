@@ -170,7 +170,8 @@ export function explainPolicy(policy: Policy): Explanation["tables"][number] {
     const [{ entry }] = group;
     const actions = actionsOf(entry);
     const [action] = actions;
-    const cite = (each: Action) => (hasWildcard(entry.written) ? citeTable(each.service, "actions") : citeAction(each));
+    const cite = (each: Action): Citation =>
+      hasWildcard(entry.written) ? citeTable(each.service, "actions") : citeAction(each);
     return {
       entry: entry.written,
       today: unique(group.map(({ statement }) => describeToday(policy, statement, actions))).join("; "),

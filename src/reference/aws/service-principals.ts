@@ -7,10 +7,7 @@ import { load } from "../../support/package.js";
 import { servicePrefixes } from "./data.js";
 import { isOneSlip } from "../names/slips.js";
 
-/**
- * More real principals. Source: `iam:PassedToService` values in AWS's service reference, and each service's guide to
- * roles.
- */
+/** More real principals. Source: `iam:PassedToService` values in AWS's service reference, and each service's role guide. */
 const OTHERS: ReadonlySet<string> = new Set(
   [
     "ecs-tasks edgelambda pods.eks eks-fargate-pods delivery.logs logging.s3 batchoperations.s3 vpc-flow-logs monitoring.rds",

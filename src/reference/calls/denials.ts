@@ -53,10 +53,7 @@ export const EVENT_SOURCES: ReadonlyMap<string, string> = new Map([
   ["tagging", "tag"],
 ]);
 
-/**
- * The actions for CloudTrail event names that match no action or operation. Source: the S3 guide's list of CloudTrail
- * events.
- */
+/** The actions for CloudTrail events named after no action or operation. Source: the S3 guide's list of CloudTrail events. */
 export const EVENT_ACTIONS: ReadonlyMap<string, string> = new Map([
   ["s3:DeleteAccountPublicAccessBlock", "s3:PutAccountPublicAccessBlock"],
   ["s3:DeleteBucketPublicAccessBlock", "s3:PutBucketPublicAccessBlock"],
@@ -187,10 +184,7 @@ export const WORDINGS: readonly Wording[] = [
 /** The actions that a role's trust policy must allow. Source: the IAM guide's pages on roles, session tags and source identity. */
 export const TRUST_ACTION = /^sts:(AssumeRole|TagSession|SetSourceIdentity|SetContext)/i;
 
-/**
- * Matches `AssumeRoleWithSAML` and `AssumeRoleWithWebIdentity`. They need no AWS credentials, so no identity policy
- * applies.
- */
+/** Matches `AssumeRoleWithSAML` and `AssumeRoleWithWebIdentity`, which are unsigned, so no identity policy applies. */
 export const FEDERATED_ACTION = /^sts:AssumeRoleWith/i;
 
 /** Template resources that grant access without a policy document, like `aws_kms_grant`, by the service that they open. */

@@ -2,10 +2,7 @@
 import { isReadOnly } from "../aws/actions.js";
 import type { Action } from "../aws/types.js";
 
-/**
- * Actions that run the caller's code under the resource's role. Source: each action in the service authorization
- * reference.
- */
+/** Actions that run the caller's code under the resource's role. Source: the service authorization reference on each. */
 const RUNS_CODE: ReadonlySet<string> = new Set([
   "codebuild:StartBuild",
   "codebuild:UpdateProject",
@@ -25,10 +22,7 @@ export function gravityOf({ id, name, accessLevels }: Action): number {
   return Number(/^(Batch)?(Delete|Terminate|Purge)/.test(name));
 }
 
-/**
- * Whether the action changes nothing. Includes the few `List` and `Describe` actions that the reference classes
- * otherwise.
- */
+/** Whether the action changes nothing. True even of a `List` or `Describe` action that the reference classes as a write. */
 export function onlyReads(action: Action): boolean {
   return isReadOnly(action) || action.name.startsWith("List") || action.name.startsWith("Describe");
 }
@@ -36,18 +30,12 @@ export function onlyReads(action: Action): boolean {
 /** Services whose `List` actions return customer data, such as the names of S3 objects or the users of an application. */
 const LISTS_DATA = /^(s3(express|-outposts|-object-lambda|vectors)?|cognito-idp)$/;
 
-/**
- * Whether the action only shows metadata, so that a guard on it protects little. False for `s3:ListBucket`, which shows
- * data.
- */
+/** Whether the action shows only metadata, so a guard on it protects little. False for `s3:ListBucket`, which shows data. */
 export function onlyDescribes({ name, service }: Action): boolean {
   return !LISTS_DATA.test(service) && /^(List|Describe)/.test(name);
 }
 
-/**
- * Actions that hand over a role or credentials, though classed as plain writes or reads. Source: the reference on IAM
- * and STS.
- */
+/** Actions that hand over a role, though classed as plain writes or reads. Source: the reference's pages for IAM and STS. */
 const TAKES_ROLE = /^(iam:PassRole|sts:Assume(Role|Root).*|sts:GetFederationToken)$/;
 
 /** The categories of risk for an action, gravest first. A review lists actions in this order. */

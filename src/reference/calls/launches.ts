@@ -6,10 +6,7 @@ export interface Needs {
   readonly occasional: readonly string[];
 }
 
-/**
- * The optional types of the EC2 actions where a missing ARN has stopped instances from launching or volumes from
- * restoring.
- */
+/** The optional resource types of the EC2 actions where a missing ARN has broken real launches or volume restores. */
 export const LAUNCH_NEEDS: ReadonlyMap<string, Needs> = new Map([
   [
     "ec2:RunInstances",

@@ -50,10 +50,7 @@ const ALWAYS_ON_A_RESOURCE = [
   "ssm:startsession",
 ];
 
-/**
- * Whether the action's name has one of its types in it: `DeleteKeyPair` and `key-pair`, or `DeleteRule` and
- * `rule-on-...`.
- */
+/** Whether the action is named after one of its resource types, as `ec2:DeleteKeyPair` is after `key-pair`. */
 function isNamedAfterAType({ name, targets }: Action): boolean {
   const lower = name.toLowerCase();
   return targets.some(({ type }) => lower.includes(wordsOf(type.name.replace(/-on-.*/, "")).join("")));

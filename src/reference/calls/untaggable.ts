@@ -16,10 +16,7 @@ export interface Untaggable {
   readonly assumedBy?: (service: string) => boolean;
   /** If set, the case applies only when the holder is also granted this action. */
   readonly alongside?: string;
-  /**
-   * If set, the case applies only when the holder's policies test this lower-cased key, a sign of a known published
-   * policy.
-   */
+  /** If set, the case applies only if the holder's policies test this lower-cased key, a sign of a known published policy. */
   readonly markedBy?: string;
   /** Why a tag condition is wrong for these actions, as a sentence for the user. */
   readonly reason: string;

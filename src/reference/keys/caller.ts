@@ -1,9 +1,6 @@
 // Lower-cased global condition keys about who makes a call, or how. Source: the IAM guide's table of global keys.
 
-/**
- * Keys that test who the caller is or how it connects. A condition on them does not limit what the caller can do in its
- * account.
- */
+/** Keys that test who the caller is or how it connects, and so do not limit what the caller can do in its own account. */
 export const CALLER_KEYS: ReadonlySet<string> = new Set([
   "aws:multifactorauthpresent",
   "aws:multifactorauthage",

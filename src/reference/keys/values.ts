@@ -81,10 +81,7 @@ export function valuesOfKey(key: string, isArn: boolean): KeyValues | undefined 
   return VALUES.get(key) ?? (isArn ? ARN : undefined);
 }
 
-/**
- * Private address ranges, which `aws:SourceIp` never matches: a request through a VPC endpoint has `aws:VpcSourceIp`
- * instead.
- */
+/** Private IP ranges, which `aws:SourceIp` never matches: a request through a VPC endpoint has `aws:VpcSourceIp` instead. */
 export const PRIVATE_RANGES: readonly string[] = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 
 /** Keys that a service principal's requests lack, as it belongs to no organization. Source: AWS's policy check reference. */

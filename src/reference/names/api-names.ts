@@ -51,10 +51,7 @@ const PART_NAMES: readonly Correction[] = [
   { of: ["vpc"], add: ["ec2"], reason: "The reference lists the actions of Amazon VPC among EC2's." },
 ];
 
-/**
- * The IAM prefix for another name of a service, like `states` for `sfn`. `isWhole` is false if the name means only a
- * part.
- */
+/** The IAM prefix for a service's other name, like `states` for `sfn`. `isWhole` is false if the name means only a part. */
 export function serviceBehind(name: string): { service: string; isWhole: boolean } | undefined {
   const [[whole], [part]] = [lookUp(OTHER_SERVICE_NAMES, name), lookUp(PART_NAMES, name)];
   const service = whole ?? part;

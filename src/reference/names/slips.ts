@@ -21,10 +21,7 @@ function isSwap(typed: string, text: string): boolean {
   return isOneSlip(typed, text, false) && typed.length === text.length;
 }
 
-/**
- * Whether `typed` is `word` with one letter added, dropped or (if `mayReplace`) replaced, or two adjacent letters
- * swapped.
- */
+/** Whether `typed` is `word` with one letter added, dropped or (if `mayReplace`) replaced, or two neighbours swapped. */
 export function isOneSlip(typed: string, word: string, mayReplace = true): boolean {
   let at = 0;
   while (at < typed.length && typed[at] === word[at]) at++;

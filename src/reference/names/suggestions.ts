@@ -49,10 +49,7 @@ function respellService(prefix: string, name: string): string | undefined {
   return only(near.flatMap((service) => inService(service, name) ?? []));
 }
 
-/**
- * Corrects a typo in the action's name, unless two actions are equally near. Drops a final `*`, which is safe: it
- * narrows.
- */
+/** Corrects a typo in the action's name, unless two actions are equally near. Drops a final `*`, which can only narrow. */
 function respellAction(service: string, name: string): string | undefined {
   const typed = name.replace(/\*$/, "");
   if (hasWildcard(typed)) return undefined;
@@ -78,10 +75,7 @@ export function meaningOf(written: string): Meaning | undefined {
   );
 }
 
-/**
- * The actions probably meant by `written`, the main one first. They may allow more, so look them up but do not advise
- * them.
- */
+/** The actions probably meant by `written`, main one first. They may allow more, so they are for look-up, not for advice. */
 export function suggestActions(written: string): { names: readonly string[] } {
   const meaning = meaningOf(written);
   return { names: meaning && meaning.fit !== "some" ? meaning.actions : [] };

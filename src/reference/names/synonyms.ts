@@ -59,10 +59,7 @@ export function synonymsOf(written: string): Meaning[] {
   );
 }
 
-/**
- * Whether `written` is a read verb and a star, like `eks:Get*`. Read-only policies list these even where they match
- * nothing.
- */
+/** Whether `written` is a read verb and a star, like `eks:Get*`. Read-only policies list these even if nothing matches. */
 export function isWholeReadVerb(written: string): boolean {
   return /^(batchget|describe|get|head|list|lookup|search|view)\*$/.test(splitAction(written.toLowerCase())[1]);
 }

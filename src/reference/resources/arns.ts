@@ -45,10 +45,7 @@ const arn = (service: string, rest: string): string => `arn:\${Partition}:${serv
 const STREAM = arn("dynamodb", "table/${TableName}/stream/${StreamLabel}");
 const TASK_DEFINITION = arn("ecs", "task-definition/${Family}:1");
 
-/**
- * ARN formats by `type.attribute`, for references that resource-types.json lacks or that differ from the type's usual
- * ARN.
- */
+/** ARN formats by `type.attribute`, where resource-types.json has no row or the value differs from the type's usual ARN. */
 const OTHER_FORMATS: ReadonlyMap<string, string> = new Map([
   ["AWS::DynamoDB::GlobalTable.Arn", arn("dynamodb", "table/${TableName}")],
   ["AWS::DynamoDB::GlobalTable.StreamArn", STREAM],
@@ -71,10 +68,7 @@ const formatOfType = memoize((type: string): string | undefined => {
     : resourceTypesOf(service).find((each) => each.name === name)?.arns[0];
 });
 
-/**
- * The format of the ARN that a reference gives, such as `arn:${Partition}:s3:::${BucketName}`. Undefined if not a known
- * ARN.
- */
+/** The format of the ARN that a reference gives, like `arn:${Partition}:s3:::${BucketName}`. Undefined for other values. */
 export function arnFormatOf(reference: { type: string; attribute: string | undefined }): string | undefined {
   const other = OTHER_FORMATS.get(`${reference.type}.${reference.attribute ?? ""}`);
   return other ?? (meaningOf(reference)?.form === "arn" ? formatOfType(resourceTypeOf(reference.type)) : undefined);

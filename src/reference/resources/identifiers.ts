@@ -1,9 +1,6 @@
 // What the names and ids in ARNs look like, which the reference's templates do not say.
 
-/**
- * The prefixes that a resource's id can have, by service and the type word in its ARN. Source: each service's API
- * reference.
- */
+/** The prefixes that a resource's id can have, by service and the type in its ARN. Source: each service's API reference. */
 export const ID_PREFIXES: ReadonlyMap<string, readonly string[]> = new Map(
   Object.entries({
     "ec2:capacity-reservation": "cr-",
@@ -39,10 +36,7 @@ export const NO_EMPTY_STEPS: ReadonlySet<string> = new Set(
   "cloudformation dynamodb ec2 ecr ecs events glue iam kinesis kms route53 ssm sts".split(" "),
 );
 
-/**
- * Types that have no sub-resources, each with the separators that may still follow its ARN, like `:` for a function's
- * alias.
- */
+/** Types with no sub-resources, each with the separators that may still follow its ARN, like `:` for a function's alias. */
 export const LEAF_TYPES: ReadonlyMap<string, string> = new Map([
   ["iam:role", ""],
   ["kms:key", ""],

@@ -3,10 +3,7 @@
 import { resourceTypeOf } from "../aws/references.js";
 import { NAMINGS } from "./arns.js";
 
-/**
- * Property names that are not just CloudFormation's in snake case. The key is the type, a space and CloudFormation's
- * name.
- */
+/** Maps "TYPE CloudFormationProperty" to that type's name for the property, where the usual rule would get it wrong. */
 const OTHER_NAMES: ReadonlyMap<string, string> = new Map([
   ["AWS::Serverless::Function DeadLetterConfig.TargetArn", "DeadLetterQueue.TargetArn"],
   ["AWS::Serverless::Function TracingConfig.Mode", "Tracing"],

@@ -26,10 +26,7 @@ export const RESTORES_POLICY = "iam:SetDefaultPolicyVersion";
 export const JOINS_GROUP = "iam:AddUserToGroup";
 export const ASSUMES_ROLE = "sts:AssumeRole";
 
-/**
- * The actions that let a holder act as a role, user or group. `CreateRole` counts, as the creator writes the trust
- * policy.
- */
+/** The actions that let a holder act as a role, user or group. `CreateRole` counts, as its caller writes the trust policy. */
 export const BECOMES: Readonly<Record<Identity, readonly string[]>> = {
   role: ["iam:CreateRole", REWRITES_TRUST, ASSUMES_ROLE],
   user: SIGNS_IN_AS_USER,

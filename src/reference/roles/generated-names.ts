@@ -48,10 +48,7 @@ export function generatedNames(
   };
 }
 
-/**
- * Extracts the stack's name from a generated role name, `STACK-LogicalId-RANDOM`. Undefined if it may have been
- * shortened.
- */
+/** The stack's name in a generated role name, `STACK-LogicalId-RANDOM`. Undefined if that name may have been shortened. */
 export function stackNameIn(roleName: string, address: string): string | undefined {
   const [, stack, id] = /^(.+)-([A-Za-z\d]+)-[A-Za-z\d]{12,14}$/.exec(roleName) ?? [];
   const isWhole = roleName.length < 63 || (stack?.length ?? 0) < UNCUT_LENGTH;

@@ -5,10 +5,7 @@ import { LAMBDA_VPC_ACTIONS, LOG_WRITES } from "./managed-policies.js";
 export interface ImpliedRole {
   /** The service principal that the generated role trusts. */
   readonly service: string;
-  /**
-   * The AWS managed policies that SAM attaches. One with a `property` is attached only if the resource sets that
-   * property.
-   */
+  /** The AWS managed policies that SAM attaches. A policy with a `property` is attached only if the resource sets that. */
   readonly managed: readonly { readonly name: string; readonly property?: string }[];
 }
 
@@ -22,10 +19,7 @@ export const FUNCTION_ROLE: ImpliedRole = {
 
 export const STATE_MACHINE_ROLE: ImpliedRole = { service: "states.amazonaws.com", managed: [] };
 
-/**
- * Properties for which SAM adds a permission to the function or a policy to its role, with the services that the policy
- * is for.
- */
+/** Properties for which SAM adds a permission to the function or a policy to its role, each with the services granted. */
 export const GRANTING_PROPERTIES: ReadonlyMap<string, readonly string[]> = new Map([
   ["DeadLetterQueue", ["sns", "sqs"]],
   ["EventInvokeConfig", ["events", "lambda", "s3", "sns", "sqs"]],

@@ -45,19 +45,13 @@ export function isAwsManaged(arn: string): boolean {
   return /:iam::aws:policy\/|^(AWS|Amazon|CloudWatch)\w+$/.test(arn);
 }
 
-/**
- * Whether the managed policy `arn` may deny an action of `service`. Always true of a customer's policy, whose text is
- * unknown.
- */
+/** Whether the managed policy `arn` may deny an action of `service`. Always true for a policy that is not AWS's own. */
 export function mayDeny(arn: string, service: string): boolean {
   if (!isAwsManaged(arn) || RESTRICTING.test(arn)) return true;
   return NARROW_DENIES.some(([name, services]) => name.test(arn) && services.split(" ").includes(service));
 }
 
-/**
- * Guesses from its name whether the managed policy `arn` may grant actions of `service`. True when the name does not
- * tell.
- */
+/** Guesses from its name whether the managed policy `arn` may grant actions of `service`. True if the name does not tell. */
 export function mayGrantService(arn: string, service: string): boolean {
   const name = /:iam::aws:policy\/(?:.*\/)?([^/]+)$/.exec(arn)?.[1];
   if (name === undefined) return true;

@@ -20,10 +20,7 @@ export interface Provider {
   readonly name: string;
   /** Matches the host name of the provider's token issuer. */
   readonly host: RegExp;
-  /**
-   * Recognises the provider when `host` does not match: from a name in the template, or from a customer's own
-   * installation.
-   */
+  /** Recognises the provider when `host` does not match: by a name in the template, or a customer's own installation. */
   readonly hint?: RegExp;
   /** Who can get a token from this provider, worded for a message about a trust policy that admits them all. */
   readonly anyone: string;
@@ -107,10 +104,7 @@ export const PROVIDERS: readonly Provider[] = [
   ).map(([name, host, anyone, claim]) => ({ name, host, anyone, claim, isShared: true, source: SHARED_PROVIDERS })),
 ];
 
-/**
- * Claims that do not identify a customer, because whoever requests the token chooses them or strangers have the same
- * values.
- */
+/** Claims that identify no customer, because whoever requests the token chooses them or strangers have the same values. */
 export const COMMON_CLAIMS: ReadonlySet<string> = new Set(
   "aud iss amr ref environment workflow ref_protected pipeline_source runner_environment user_access_level build_branch".split(
     " ",

@@ -180,7 +180,8 @@ function readRefusals(flat: string, stated: readonly Placed[], misses: Misses): 
     const before = flat.slice(Math.max(0, index - BEFORE), index);
     const prefix = service ? prefixOf(service) : url ? "sqs" : SERVICE_OF_CODE[code];
     const queue = url?.endsWith("/") ? undefined : url;
-    const factsFor = (action: string) => ({ ...facts, action, resource: queue ?? objectTransferred(before, action) });
+    const resourceFor = (action: string): string | undefined => queue ?? objectTransferred(before, action);
+    const factsFor = (action: string): Facts => ({ ...facts, action, resource: resourceFor(action) });
     return [[index, factsOfCall(misses, prefix ?? serviceNamedIn(before + rest, operation), operation, factsFor)]];
   });
 }
