@@ -1,4 +1,4 @@
-// How actions can be scoped, and how a policy scopes them today.
+// Gathers what `explain` prints: how each action can be limited by ARN or by tag, and how a given policy limits it.
 import { actionsOf, listedEntries, targetsOf } from "../access/grants/actions.js";
 import { grantOf, type Grant } from "../access/grants/grants.js";
 import { resourcesFor } from "../access/resources/of-type.js";
@@ -30,20 +30,21 @@ export interface ActionFacts {
   needsStar: boolean;
   tagConditionable: boolean;
   resourceTypes: {
-    name: string; /** For a call that copies, which lists one type twice. */
+    name: string;
+    /** Which side of a copy this is. An action like `ec2:CopySnapshot` lists its resource type once for each side. */
     copy?: "source" | "new" | undefined;
     required: boolean;
     arn: string;
     tagKeys: string[];
     conditionKeys: string[];
   }[];
-  /** The keys of the call as a whole, beside the global ones. */
+  /** The condition keys that AWS lists for the action itself, as opposed to its resource types. Global keys are left out. */
   conditionKeys: string[];
   caveats: string[];
-  /** The calls that a tag condition would stop. */
+  /** Warnings about legitimate calls that a tag condition on this action would deny. */
   cautions: string[];
   citations: Citation[];
-  /** For a file: the statements that allow it. */
+  /** The statements that allow the action. Set only when a policy file is explained. */
   grants?: {
     file: string;
     line: number;
@@ -54,7 +55,7 @@ export interface ActionFacts {
   }[];
 }
 
-/** One entry of a policy, for the table. */
+/** A table row for one `Action` entry: how the policy limits the entry (`today`), and how it `could` be limited. */
 export interface Row {
   readonly entry: string;
   readonly today: string;
@@ -63,9 +64,9 @@ export interface Row {
 }
 
 export interface Explanation {
-  /** Those asked for by name. */
+  /** The actions that the user named on the command line. */
   readonly named: readonly ActionFacts[];
-  /** Only with `--in`. */
+  /** How the policies under the `--in` paths grant each action. Undefined without that flag. */
   readonly precedents?: readonly Precedent[] | undefined;
   readonly tables: readonly {
     readonly policy: Policy;
@@ -74,7 +75,7 @@ export interface Explanation {
   }[];
 }
 
-/** Where a tag condition that the reference allows would stop calls, whoever the holder is. */
+/** Warns of calls that a tag condition would deny for any holder, even though AWS lists a tag key for the action. */
 function tagCautionsOf(action: Action): string[] {
   const always = untaggableCasesOf(action).find(
     ({ assumedBy, alongside, markedBy }) => !(assumedBy ?? alongside ?? markedBy),
@@ -145,7 +146,7 @@ function scopeOf(statement: Statement, actions: readonly Action[]): string[] {
   return unique((fitting ?? []).map(({ written }) => written));
 }
 
-/** What the policy's `Deny` statements do to an `Allow` of these actions. */
+/** A clause that says whether the policy's `Deny` statements cancel or narrow `statement`. Empty if they do neither. */
 function denialOf(policy: Policy, statement: Statement, actions: readonly Action[]): string {
   const grantsAgainst = (policies: readonly Policy[]): Grant[] =>
     collect(actions, (action) => collect(targetsOf(action), (target) => grantOf(policies, statement, action, target)));
@@ -155,14 +156,10 @@ function denialOf(policy: Policy, statement: Statement, actions: readonly Action
 }
 
 function describeToday(policy: Policy, statement: Statement, actions: readonly Action[]): string {
-  const [scope, terms] = [scopeOf(statement, actions), describeTerms(statement)];
-  const where =
-    scope.length > 0
-      ? codeList(scope, 2)
-      : statement.resources
-        ? "no resource that it takes"
-        : "the policy's own resource";
-  return `${statement.effect === "Deny" ? "denied on " : ""}${where}${terms.length > 0 ? ` when ${terms.join(" and ")}` : ""}${denialOf(policy, statement, actions)}`;
+  const [scope, conditions] = [scopeOf(statement, actions), describeTerms(statement)];
+  const ifEmpty = statement.resources ? "no resource that it takes" : "the policy's own resource";
+  const where = scope.length > 0 ? codeList(scope, 2) : ifEmpty;
+  return `${statement.effect === "Deny" ? "denied on " : ""}${where}${conditions.length > 0 ? ` when ${conditions.join(" and ")}` : ""}${denialOf(policy, statement, actions)}`;
 }
 
 export function explainPolicy(policy: Policy): Explanation["tables"][number] {
@@ -173,15 +170,13 @@ export function explainPolicy(policy: Policy): Explanation["tables"][number] {
     const [{ entry }] = group;
     const actions = actionsOf(entry);
     const [action] = actions;
+    const cite = (each: Action): Citation =>
+      hasWildcard(entry.written) ? citeTable(each.service, "actions") : citeAction(each);
     return {
       entry: entry.written,
       today: unique(group.map(({ statement }) => describeToday(policy, statement, actions))).join("; "),
       could: !action && entry.written.startsWith("*") ? "Spans services: name the actions." : couldBe(actions),
-      citation: !action
-        ? REFERENCE_INDEX
-        : hasWildcard(entry.written)
-          ? citeTable(action.service, "actions")
-          : citeAction(action),
+      citation: action ? cite(action) : REFERENCE_INDEX,
     };
   });
   const negated = policy.statements

@@ -1,4 +1,4 @@
-// Among the policies of one layer that do not allow a request: the statement that came closest, and what to add.
+// For one kind of policy that fails to allow a request, finds the statement that came closest and says what to add.
 import { entryFor, listedEntries } from "../../access/grants/actions.js";
 import { all, any } from "../../access/answer.js";
 import { homeFor } from "../../access/grants/coverage.js";
@@ -21,9 +21,7 @@ import { arnsToAdd, remarksOn, type AdviceContext } from "./arns.js";
 import { isRedacted } from "../redaction.js";
 import { isWideOpen, missingTagging, suggest, type PlainStatement } from "./suggestion.js";
 
-export type Reason = "action-not-granted" | "resource-not-covered" | "condition-failed";
-
-/** A new statement, or more values for a list in one that is there. */
+/** A suggested edit: a new statement, or more `values` for the actions, resources or a condition of the statement `to`. */
 export type Addition = { readonly layer: Layer } & (
   | { readonly statement: PlainStatement }
   | { readonly to: Statement; readonly element: "Action" | "Resource" | Condition; readonly values: readonly string[] }
@@ -36,24 +34,24 @@ export interface Advice {
 
 export interface Closest extends Advice {
   readonly layer: Layer;
-  readonly reason: Reason;
+  readonly reason: "action-not-granted" | "resource-not-covered" | "condition-failed";
   readonly statements: readonly Statement[];
   readonly message: string;
 }
 
 export interface LayerContext extends AdviceContext {
   readonly layer: Layer;
-  /** The layer's `Allow` statements. */
+  /** The `Allow` statements in this kind of policy, each with the result of testing it against the request. */
   readonly allows: readonly Judged[];
-  /** Whether a change to the statement would reach other holders too. */
+  /** Whether editing `statement` would also change the access of other holders, as in a shared managed policy. */
   readonly isShared: (statement: Statement) => boolean;
 }
 
-/** These need conditions of their own, which would stop a statement's other actions. */
+/** Actions that always get a new statement, since they need conditions that would deny any other action beside them. */
 const SET_APART = ["iam:PassRole", "kms:CreateGrant"];
 
-/** Like `code`, but never cut short, since it is to be copied. */
-function whole(text: string): string {
+/** Puts `text` in backticks as `code` does, but never shortens it, because the user will paste it into a policy. */
+function fullCode(text: string): string {
   return `\`${printable(text).replaceAll("`", "\\u0060")}\``;
 }
 
@@ -65,7 +63,7 @@ function isForCaller({ naming }: Judged): boolean {
   return any([naming.itself, naming.role, naming.account]) !== "no";
 }
 
-/** Whether more values in it would take effect, for this holder alone. */
+/** Whether we may advise adding values to the statement: it is certainly deployed, and no other holder shares it. */
 function canGrow({ statement, policy, binding }: Judged, { isShared }: LayerContext): boolean {
   const isDeployed = binding.parts.find((part) => part.policy === policy)?.isDeployed ?? "no";
   return !isShared(statement) && all([isAsWritten(statement), binding.applies, isDeployed]) === "yes";
@@ -77,7 +75,7 @@ function holds({ conditions }: Judged): boolean {
 
 export function newStatements(layer: Layer, advising: AdviceContext, lead = "Add"): Advice {
   const { statements, remarks } = suggest(layer, advising);
-  const texts = statements.map((statement) => whole(JSON.stringify(statement)));
+  const texts = statements.map((statement) => fullCode(JSON.stringify(statement)));
   const noun = statements.length === 1 ? "a statement" : "the statements";
   const where = layer === "identity" ? "" : ` to the ${LAYER_NAMES[layer]}`;
   return {
@@ -90,7 +88,7 @@ function inLayer({ layer }: LayerContext): string {
   return layer === "identity" ? "" : ` of the ${LAYER_NAMES[layer]}`;
 }
 
-/** A new statement goes round the condition that failed. That voids nothing where no request on this type could meet it. */
+/** Advises a new statement without the failed condition, and warns of the bypass unless no call could meet the condition. */
 function besideGuard(closest: Judged, advising: LayerContext, guard: string): Advice {
   const { known, target } = advising.denial;
   const dead = known && target && unmeetable(failed(closest), known, target);
@@ -130,32 +128,26 @@ function conditionFailed(closest: Judged, advising: LayerContext): Closest {
     values: actual.filter((value) => !condition.values.some(({ written }) => written === value)),
   }));
   const words = additions.map(
-    ({ element, values }) => `${listOf(values.map(whole))} to the values of ${code(element.key.written)}`,
+    ({ element, values }) => `${listOf(values.map(fullCode))} to the values of ${code(element.key.written)}`,
   );
   const guard = `the guard on ${codeList(unique(failures.map(({ condition }) => condition.key.written)), 3)}`;
-  const advice =
-    canExtend && canGrow(closest, advising)
-      ? {
-          help: `Add ${listOf(words)}. Caution: that loosens ${guard} for every action and resource of the statement. If the guard is right, change the request.`,
-          additions,
-        }
-      : besideGuard(closest, advising, guard);
+  const help = `Add ${listOf(words)}. Caution: that loosens ${guard} for every action and resource of the statement. If the guard is right, change the request.`;
   return {
     layer,
     reason: "condition-failed",
     statements: [statement],
     message: `The action and the resource match ${nameOf(statement)}${inLayer(advising)}, which applies only when ${clauses.join("; and when ")}.`,
-    ...advice,
+    ...(canExtend && canGrow(closest, advising) ? { help, additions } : besideGuard(closest, advising, guard)),
   };
 }
 
-/** Whether the statement names a launch that works on no type yet. One more ARN would make it a launch that lacks the rest. */
+/** Whether the statement lists an action like `ec2:RunInstances` that works on no type yet. One ARN would half-grant it. */
 function startsLaunch(statement: Statement, { policies }: LayerContext): boolean {
   const launches = [...LAUNCH_NEEDS.keys()].map(knownAction);
   return launches.some((launch) => entryFor(statement, launch) && grantsOf(policies, launch).length === 0);
 }
 
-/** The commonest slip in S3 is to name a bucket for an action on its objects, or the other way round. */
+/** A hint for the commonest S3 mistake: `Resource` has `bucket` where `bucket/*` is needed, or the reverse. Else empty. */
 function sayBucketSlip(granting: readonly Judged[], { denial }: LayerContext): string {
   const [, bucket, key] = /^(arn:[^:]*:s3:::[^/]+)(\/)?/.exec(denial.resource ?? "") ?? [];
   const other = { ...denial, resource: key ? bucket : `${bucket ?? ""}/*` };
@@ -197,7 +189,7 @@ function resourceNotCovered(granting: readonly [Judged, ...Judged[]], advising: 
     ...(canAdd
       ? {
           help: [
-            `Add ${listOf(values.map(whole))} to the resources of ${nameOf(home)}${inLayer(advising)}.`,
+            `Add ${listOf(values.map(fullCode))} to the resources of ${nameOf(home)}${inLayer(advising)}.`,
             ...remarksOn(denial, values),
           ].join(" "),
           additions: [{ layer, to: home, element: "Resource", values }],
@@ -206,7 +198,7 @@ function resourceNotCovered(granting: readonly [Judged, ...Judged[]], advising: 
   };
 }
 
-/** A statement that has this action's resource and no other that the action could reach. */
+/** Whether the denied action can join this statement's `Action` list without gaining more than the denied resource. */
 function takesAction(each: Judged, advising: LayerContext): boolean {
   const { known, target, action, resource } = advising.denial;
   const { resources, principals, conditions } = each.statement;
@@ -215,7 +207,7 @@ function takesAction(each: Judged, advising: LayerContext): boolean {
   if (known.targets.length === 0) return true;
   const reached = new Set(known.targets.flatMap((other) => resourcesFor(each.statement, other)));
   const [only] = reached;
-  // The objects of one bucket are as narrow as people go.
+  // An ARN for objects in one named bucket, such as `logs/*`, counts as narrow, since policies seldom name single objects.
   const isNarrow = only && (only.written === resource || /^arn:[^:]*:s3:::[^*?/]+\//.test(only.masked));
   return target !== undefined && reached.size === 1 && isNarrow === true && !isWideOpen(advising, only.written);
 }

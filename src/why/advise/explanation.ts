@@ -1,47 +1,38 @@
-// Puts an outcome into words: why, what to do, and what will be needed after that.
+// Puts the evaluation of a denied request into words: why it was denied, what to change, and what it will need next.
 import { causesOf, type Cause } from "../../access/answer.js";
+import { deploymentHolding, type KnownPolicies } from "../../access/can/known-policies.js";
+import type { Blame } from "../../access/can/question.js";
+import { findAssumed } from "../../access/can/resources-side.js";
 import type { Decision } from "../../access/request/evaluate.js";
-import type { Judged, Authorization, Situation } from "../../access/request/evaluation-order.js";
+import type { Authorization, Judged, Situation } from "../../access/request/evaluation-order.js";
 import { hasIdentityPolicies } from "../../access/request/principals.js";
-import { type Holder } from "../../deployment/model.js";
+import type { Holder } from "../../deployment/model.js";
 import { describeCondition, nameOf } from "../../policy/describe.js";
 import type { Statement } from "../../policy/model.js";
 import { isOpaque } from "../../policy/tree.js";
 import { LAYER_NAMES, TRUST_ACTION, type Layer } from "../../reference/calls/denials.js";
 import { unique, uniqueBy } from "../../support/collections.js";
 import { code, listOf } from "../../support/phrases.js";
-import { findDeny, sayBlame, SETTING_HELP, WHERE } from "./blame.js";
-import { cautionsOfAdding, cautionsOfRemoving } from "./cautions.js";
-import {
-  closestIn,
-  newStatements,
-  type Addition,
-  type Advice,
-  type Closest,
-  type Reason,
-  type LayerContext,
-} from "./closest.js";
 import type { Denial } from "../denial.js";
-import { deploymentHolding, type KnownPolicies } from "../../access/can/known-policies.js";
-import { needsNext } from "./next.js";
-import { findAssumed } from "../../access/can/resources-side.js";
+import { cautionsOfAdding, cautionsOfRemoving, needsNext } from "./consequences.js";
+import { closestIn, newStatements, type Addition, type Advice, type Closest, type LayerContext } from "./closest.js";
 
 export interface Explanation {
   readonly decision: Decision;
-  readonly reason?: Reason | undefined;
-  /** Those that decide it, or the one that came closest. */
+  readonly reason?: Closest["reason"] | undefined;
+  /** The statements that decide the request or, if none does, the statement that came closest to allowing it. */
   readonly statements: readonly Statement[];
   readonly message: string;
   readonly help: string;
-  /** What `help` and `next` say to add, as data. */
+  /** The policy edits that `help` and `next` describe, in machine-readable form. */
   readonly additions: readonly Addition[];
-  /** What else stands in the same call's way. */
+  /** Sentences on what else will deny the same call once `help` has been followed. */
   readonly next: readonly string[];
-  /** What the answer depends on, and where. */
+  /** When the decision is `depends`: the unknowns that it depends on, each with its place in the files. */
   readonly causes?: readonly Cause[] | undefined;
 }
 
-/** One evaluation, for one guess at who the caller is. */
+/** The evaluation of a denied request, on the assumption that `holder` is the caller. */
 export interface CallerResult {
   readonly seen: KnownPolicies;
   readonly holder: Holder | undefined;
@@ -58,18 +49,13 @@ function isSure({ applies, binding }: Judged): boolean {
   return applies === "yes" && binding.applies === "yes";
 }
 
-/** A module's text is read once for each call, so its place tells whom an edit would reach. */
+/** Whether several holders have the statement. Compares file positions, since each call of a module gets its own copy. */
 function isShared({ holders }: KnownPolicies, { node: { span } }: Statement): boolean {
   const isIt = ({ node }: Statement): boolean =>
     node.span.start === span.start && node.span.source.path === span.source.path;
-  const reached = holders.filter(
-    ({ type, policies, trust, boundaries }) =>
-      type !== "group" &&
-      [...policies, ...trust, ...boundaries.flatMap((each) => each.policies)].some(({ statements }) =>
-        statements.some(isIt),
-      ),
-  );
-  return reached.length > 1;
+  const hasStatement = ({ policies, trust, boundaries }: Holder): boolean =>
+    [...policies, ...trust, ...boundaries.flatMap((each) => each.policies)].some((each) => each.statements.some(isIt));
+  return holders.filter((holder) => holder.type !== "group" && hasStatement(holder)).length > 1;
 }
 
 function layerContextOf({ seen, holder, denial, outcome, situation }: CallerResult, layer: Layer): LayerContext {
@@ -81,7 +67,7 @@ function layerContextOf({ seen, holder, denial, outcome, situation }: CallerResu
     holder,
     policies: unique(bindings.flatMap(({ parts }) => parts.map(({ policy }) => policy))),
     passed: passed?.by === "exact" || passed?.by === "pattern" ? passed.candidates.map(([role]) => role) : [],
-    // A statement whose actions all come from the template's caller says nothing about this one.
+    // Skip a statement that could match only through an unknown action, such as `var.actions`: it is no near miss.
     allows: outcome.judged.filter(
       (each) =>
         each.binding.layer === layer &&
@@ -92,8 +78,8 @@ function layerContextOf({ seen, holder, denial, outcome, situation }: CallerResu
   };
 }
 
-/** The layers that lack an `Allow`. Where only something unseen could give one, that is the caller's own policies. */
-function wanting(result: CallerResult): Layer[] {
+/** The kinds of policy that lack an `Allow`. If only an unseen policy could allow the request, that is `identity`. */
+function layersLackingAllow(result: CallerResult): Layer[] {
   const { outcome, holder, denial, situation } = result;
   if (outcome.decision !== "depends") return outcome.decision === "implicit-deny" ? [...outcome.lacking] : [];
   const { allows, policies } = layerContextOf(result, "identity");
@@ -121,6 +107,40 @@ function sayStatements(some: readonly Judged[]): string {
   return listOf(unique(names), 3);
 }
 
+/** Where the user can find each kind of policy. Each text completes the sentence "Look ...". */
+const WHERE: Readonly<Record<Layer, string>> = {
+  scp: "among the SCPs of the caller's account and of each organizational unit above it, which the organization's administrator manages",
+  rcp: "among the RCPs of the resource's account and of each organizational unit above it, which the organization's administrator manages",
+  endpoint: "in the policy of the VPC endpoint that the request went through",
+  resource: "in the resource's own policy, such as a bucket's or a key's",
+  trust: "in the trust policy of the role to be assumed",
+  identity: "among the policies that are attached to the caller or its groups",
+  boundary: "in the permissions boundary that is set on the caller",
+  session: "in the policy that was passed when the session was made",
+};
+
+export function sayBlame({ layer, how, policy }: Blame): string {
+  if (how === "setting") return "AWS says that S3's Block Public Access refused the request, and not a policy.";
+  if (how === "either")
+    return "AWS says that the key's policy does not allow the request, or that there is no such key in this region.";
+  const kind = layer ? LAYER_NAMES[layer] : "policy";
+  if (how === "implicit") return `AWS says that no ${kind} allows the request.`;
+  return `AWS says that a \`Deny\` in ${layer === "identity" ? "an" : "a"} ${kind}${policy ? `, ${code(policy)},` : ""} stopped the request.`;
+}
+
+const SETTING_HELP =
+  "No `Allow` can override that setting. Make the policy or ACL one that is not public, or turn the setting off for the bucket and the account.";
+
+/** Says where to look when AWS blames an explicit `Deny` and the user's files have no statement that matches. */
+function findDeny({ layer, policy }: Blame): string {
+  const where = policy?.startsWith("arn:")
+    ? `in ${code(policy)}`
+    : layer
+      ? WHERE[layer]
+      : "in each policy that binds the caller or the resource";
+  return `No \`Deny\` in the paths is that one. Look for it ${where}, and narrow it or make the request meet its conditions. No \`Allow\` can override it.`;
+}
+
 const ELSEWHERE: readonly Layer[] = ["resource", "trust", "scp", "rcp", "boundary", "session", "endpoint"];
 
 function whereElse({ situation, denial }: CallerResult): string {
@@ -136,10 +156,10 @@ function whereElse({ situation, denial }: CallerResult): string {
   return `${first}Check that this version is deployed and attached${rest.length > 0 ? `, then look for ${listOf(rest, Infinity, "or")}` : ""}.`;
 }
 
-type Finding = Pick<Explanation, "statements" | "message" | "causes"> & Advice;
+type FromFiles = Pick<Explanation, "statements" | "message" | "causes"> & Advice;
 
-/** What the policies in the paths decide, without regard to what AWS blames. */
-function findingOf(result: CallerResult, closest: Closest | undefined): Finding {
+/** The explanation that follows from the user's files alone, ignoring which kind of policy AWS's message blames. */
+function explainFromFiles(result: CallerResult, closest: Closest | undefined): FromFiles {
   const { decision, isAllowed, judged } = result.outcome;
   if (decision === "implicit-deny" && closest) return closest;
   if (decision === "explicit-deny") {
@@ -189,7 +209,7 @@ function findingOf(result: CallerResult, closest: Closest | undefined): Finding 
   return { statements: unique(open.map(({ statement }) => statement)), message, causes, help, additions: [] };
 }
 
-/** Advice that fits what AWS blames. Undefined where the paths' own advice does. */
+/** Advice for the kind of policy that AWS's message blames. Undefined if the advice from the user's files already fits. */
 function adviceForBlame(result: CallerResult, closest: Closest | undefined): Advice | undefined {
   const { denial, outcome, situation } = result;
   const { blame } = denial;
@@ -197,7 +217,7 @@ function adviceForBlame(result: CallerResult, closest: Closest | undefined): Adv
   const { layer, how } = blame;
   if (how === "setting") return { help: SETTING_HELP, additions: [] };
   if (how === "explicit") {
-    // A bare document may be of another kind than it was taken for.
+    // A bare document is assumed to be an identity policy but may be an SCP, say, so its `Deny` counts whatever AWS blames.
     const denies = outcome.judged.filter(
       (each) =>
         isDeny(each) &&
@@ -217,14 +237,11 @@ function adviceForBlame(result: CallerResult, closest: Closest | undefined): Adv
     return { help, additions: [] };
   }
   if (isSeen || layer === "identity") return undefined;
-  return newStatements(
-    layer,
-    layerContextOf(result, layer),
-    `${lead}Look ${WHERE[layer]}. It is not in the paths. Add`,
-  );
+  const look = `${lead}Look ${WHERE[layer]}. It is not in the paths. Add`;
+  return newStatements(layer, layerContextOf(result, layer), look);
 }
 
-/** What following the advice would open. */
+/** Warnings about the further access that the caller would gain if the user followed the advice. */
 function cautionsOf(result: CallerResult, additions: readonly Addition[], closest: Closest | undefined): string[] {
   const { seen, holder, denial, outcome } = result;
   const denied = {
@@ -243,38 +260,33 @@ function cautionsOf(result: CallerResult, additions: readonly Addition[], closes
 export function explanationOf(result: CallerResult): Explanation {
   const { denial, outcome } = result;
   const { blame } = denial;
-  const layers = wanting(result).toSorted((a, b) => Number(b === blame?.layer) - Number(a === blame?.layer));
+  const layers = layersLackingAllow(result).toSorted((a, b) => Number(b === blame?.layer) - Number(a === blame?.layer));
   const [closest, ...further] = layers.map((layer) => closestIn(layerContextOf(result, layer)));
-  const finding = findingOf(result, closest);
+  const fromFiles = explainFromFiles(result, closest);
   const blamed = adviceForBlame(result, closest);
-  // In one account, a resource's policy that names the caller needs no identity policy beside it.
-  const namesCaller = (blamed ?? finding).additions.some(
+  // Within one account, a resource policy that names the caller is enough, so no identity policy needs to change too.
+  const namesCaller = (blamed ?? fromFiles).additions.some(
     (each) => "statement" in each && (each.layer === "resource" || each.layer === "trust"),
   );
   const later = (blamed && closest ? [closest, ...further] : further).filter(
     ({ layer }) => !(layer === "identity" && namesCaller && result.situation.isSameAccount === "yes"),
   );
-  // Until the `Deny` or the setting is gone, no addition would change anything.
+  // An explicit `Deny` or S3's Block Public Access overrides every `Allow`, so suggest no additions while either applies.
   const isBarred = blame?.how === "explicit" || blame?.how === "setting";
-  const additions = isBarred ? [] : [blamed ?? finding, ...later].flatMap((each) => each.additions);
+  const additions = isBarred ? [] : [blamed ?? fromFiles, ...later].flatMap((each) => each.additions);
   const mayDeny = outcome.judged.filter((each) => isDeny(each) && each.applies !== "no");
-  const next = [
-    ...later.map(({ layer, help }) =>
-      isBarred
-        ? `The request will then still need an \`Allow\` in the ${LAYER_NAMES[layer]}.`
-        : `The ${LAYER_NAMES[layer]} must allow it too. ${help}`,
-    ),
-    ...(outcome.decision === "implicit-deny" && mayDeny.length > 0 && !isBarred
-      ? [`It may then be denied by ${sayStatements(mayDeny)}.`]
-      : []),
-    ...(outcome.decision === "explicit-deny"
-      ? outcome.lacking.map((layer) => `The request will then still need an \`Allow\` in the ${LAYER_NAMES[layer]}.`)
-      : []),
-    ...(layers.includes("identity") && !isBarred ? needsNext(layerContextOf(result, "identity"), additions) : []),
-  ];
-  // AWS's commonest phrase adds nothing where the paths say the same.
+  const stillNeeds = (layer: Layer): string =>
+    `The request will then still need an \`Allow\` in the ${LAYER_NAMES[layer]}.`;
+  const next = later.map(({ layer, help }) =>
+    isBarred ? stillNeeds(layer) : `The ${LAYER_NAMES[layer]} must allow it too. ${help}`,
+  );
+  if (outcome.decision === "implicit-deny" && mayDeny.length > 0 && !isBarred)
+    next.push(`It may then be denied by ${sayStatements(mayDeny)}.`);
+  if (outcome.decision === "explicit-deny") next.push(...outcome.lacking.map(stillNeeds));
+  if (layers.includes("identity") && !isBarred) next.push(...needsNext(layerContextOf(result, "identity"), additions));
+  // Do not quote AWS's "no identity-based policy allows" when our own explanation says the same.
   const isNews = blame && !(blame.layer === "identity" && blame.how === "implicit" && closest?.layer === "identity");
-  const { statements, message, causes } = finding;
+  const { statements, message, causes } = fromFiles;
   return {
     decision: outcome.decision,
     reason: closest?.reason,
@@ -282,7 +294,7 @@ export function explanationOf(result: CallerResult): Explanation {
     message: isNews
       ? `${sayBlame(blame)} In the paths, ${message.replace(/^[A-Z]/, (first) => first.toLowerCase())}`
       : message,
-    help: [(blamed ?? finding).help, ...cautionsOf(result, additions, closest)].join(" "),
+    help: [(blamed ?? fromFiles).help, ...cautionsOf(result, additions, closest)].join(" "),
     additions,
     next,
     causes,

@@ -1,18 +1,57 @@
-// Reads one CloudTrail record.
+// Reads a denial from AWS's two JSON formats: a decoded authorization message, and a CloudTrail record.
+import { callerIn } from "../../access/can/caller.js";
+import { targetOf, type Blame } from "../../access/can/question.js";
 import type { Caller } from "../../access/request/principals.js";
 import { findAction } from "../../reference/aws/actions.js";
 import { DENIAL_CODE, ENDPOINT_DENIAL_CODE } from "../../reference/calls/denials.js";
-import { code } from "../../support/phrases.js";
-import { callerIn } from "../../access/can/caller.js";
 import { prefixOf } from "../../reference/names/api-names.js";
-import { addCall } from "./calls.js";
-import type { Facts, Findings } from "../denial.js";
+import { code } from "../../support/phrases.js";
+import type { Facts, Collected } from "../denial.js";
 import { mask } from "../redaction.js";
-import { targetOf } from "../../access/can/question.js";
+import { factsOfCall } from "./calls.js";
 import { at, listAt, textAt } from "./json.js";
 import { readMessages } from "./message.js";
 
-/** The parameters that name a call's resource, and its type where that is IAM's. */
+type Key = readonly [string, readonly string[]];
+
+function blameIn(data: unknown): Blame | undefined {
+  if (at(data, "explicitDeny") !== true) return undefined;
+  const statement = listAt(data, "matchedStatements", "items").find((item) => textAt(item, "effect") === "DENY");
+  return { layer: undefined, how: "explicit", policy: textAt(statement, "statementId") };
+}
+
+/** Adds the denial in the output of `aws sts decode-authorization-message` to `into`. Returns false for other `data`. */
+export function readDecoded(data: unknown, into: Collected): boolean {
+  const [action, resource] = [textAt(data, "context", "action"), textAt(data, "context", "resource")];
+  const hasVerdict = ["allowed", "explicitDeny"].some((name) => at(data, name) !== undefined);
+  if (!action || !(hasVerdict || at(data, "context", "conditions") || at(data, "context", "principal"))) return false;
+  if (at(data, "allowed") === true) {
+    into.misses.set("the decoded message says that the request was allowed", "other");
+    return true;
+  }
+  const context = listAt(data, "context", "conditions", "items").map((item): Key => [
+    textAt(item, "key") ?? "",
+    listAt(item, "values", "items").map((value) => textAt(value, "value") ?? ""),
+  ]);
+  const service = context.find(([key]) => key === "aws:Service")?.[1][0] ?? resource?.split(":")[2] ?? "ec2";
+  // A decoded message has its own names for some keys, such as `aws:Region`. Add the names that policies use.
+  const policyKeys = context.flatMap(([key, values]): Key[] => {
+    if (key === "aws:Region") return [["aws:RequestedRegion", values]];
+    const tag = /^[\w-]+:ResourceTag\/(.*)$/.exec(key)?.[1];
+    return tag === undefined ? [] : ["aws", service].map((prefix) => [`${prefix}:ResourceTag/${tag}`, values]);
+  });
+  into.facts.push({
+    action: action.includes(":") ? action : `${service}:${action}`,
+    resource,
+    principal: textAt(data, "context", "principal", "arn"),
+    context: [...policyKeys, ...context],
+    isComplete: true,
+    blame: blameIn(data),
+  });
+  return true;
+}
+
+/** The `requestParameters` that give a resource's name, each with the resource type where that must be stated. */
 const NAME_PARAMETERS: Readonly<Record<string, string | undefined>> = {
   roleName: "role",
   userName: "user",
@@ -31,7 +70,7 @@ function identityOf(event: unknown): Pick<Facts, "principal" | "caller" | "conte
   if (/^anonymous/i.test(account ?? "")) return { principal: "anonymous" };
   if (type === "WebIdentityUser" && provider) {
     const [host, subject] = [provider.replace(/^arn:[^/]*\//, ""), field("userName")];
-    // The principal's id is the provider, the audience and the subject.
+    // For a web identity, `principalId` is `PROVIDER:AUDIENCE:SUBJECT`, so the `aud` claim is its middle part.
     const id = field("principalId") ?? "";
     const hasAll = subject !== undefined && id.startsWith(`${provider}:`) && id.endsWith(`:${subject}`);
     const claims = { sub: subject, aud: hasAll ? id.slice(provider.length + 1, -subject.length - 1) : undefined };
@@ -60,7 +99,7 @@ function contextOf(event: unknown): NonNullable<Facts["context"]> {
   }).flatMap(([key, value]) => (value ? [[key, [value]] as const] : []));
 }
 
-/** The call's resource for this action, where the record leaves no doubt. */
+/** The resource that the action `id` was denied on: an ARN in the record that fits the action, or else a lone name. */
 function resourceOf(event: unknown, id: string): Pick<Facts, "resource" | "type"> {
   const action = findAction(id);
   const parameters = at(event, "requestParameters");
@@ -81,7 +120,7 @@ function resourceOf(event: unknown, id: string): Pick<Facts, "resource" | "type"
     : { resource: textAt(parameters, name), type: NAME_PARAMETERS[name] };
 }
 
-/** S3's ARNs have no account, and the record has the bucket's. */
+/** The account that owns the bucket in a denied S3 call. An S3 ARN has no account, but the record's `resources` do. */
 function ownerOf(event: unknown, action: string): string | undefined {
   const owners = listAt(event, "resources")
     .filter((resource) => textAt(resource, "type") === "AWS::S3::Bucket")
@@ -90,8 +129,8 @@ function ownerOf(event: unknown, action: string): string | undefined {
   return action.startsWith("s3:") && owners.length === 1 && /^\d{12}$/.test(owner ?? "") ? owner : undefined;
 }
 
-/** Returns whether it is a record. */
-export function readEvent(event: unknown, into: Findings): boolean {
+/** Adds any denial in the CloudTrail record `event` to `into`. Returns false if `event` is not such a record. */
+export function readEvent(event: unknown, into: Collected): boolean {
   const [source, name] = [textAt(event, "eventSource"), textAt(event, "eventName")];
   if (!source || !name) return false;
   const error = textAt(event, "errorCode");
@@ -100,14 +139,14 @@ export function readEvent(event: unknown, into: Findings): boolean {
     textAt(event, "responseElements", "message") ??
     textAt(event, "responseElements", "Message") ??
     "";
-  const [identity, stated] = [identityOf(event), { facts: [], misses: new Map() } as Findings];
+  const [identity, stated] = [identityOf(event), { facts: [], misses: new Map() } as Collected];
   if (error || message) readMessages(message, stated);
   const host = source.split(".")[0] ?? "";
   const service = prefixOf(host) ?? host;
-  // Lambda and CloudFront put the API's version after the operation.
+  // Lambda and CloudFront add the API version to the event name, as in `GetFunction20150331v2`.
   const operation = name.replace(/\d{4}_?\d\d_?\d\d(v\d{1,3})?$/, "");
   const complete = (facts: Facts): Facts => {
-    // Another's denial may be what made this call fail.
+    // The error may quote a denial of some other principal. The record's caller and keys do not apply to that denial.
     const isOwn =
       !facts.isAnothers && (!facts.principal || !identity.principal || facts.principal === identity.principal);
     if (!isOwn) return facts;
@@ -130,6 +169,6 @@ export function readEvent(event: unknown, into: Findings): boolean {
     into.misses.set(`a CloudTrail record's error, ${code(error)}, is not a denial`, "other");
   else if ([...stated.misses.values()].includes("encoded"))
     for (const [miss, kind] of stated.misses) into.misses.set(miss, kind);
-  else addCall(into, service, operation, (action) => complete({ action }));
+  else into.facts.push(...factsOfCall(into.misses, service, operation, (action) => complete({ action })));
   return true;
 }
