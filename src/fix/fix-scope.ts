@@ -1,19 +1,38 @@
-// Repairs the files of one scope until nothing more can be done, in memory.
+// Repairs the files of one scope in memory, until no more findings can be repaired.
 import type { Finding } from "../../rules/finding.js";
 import { addsAccess, type FixValues } from "../../rules/repairs.js";
 import type { Change } from "../access/compare/changes.js";
 import { ruleFinder } from "../lint/run-rules.js";
 import type { Settings } from "../lint/settings.js";
 import { isTerraformFile } from "../readers/formats.js";
-import { groupBy } from "../support/collections.js";
+import { groupBy, memoizeWeakly } from "../support/collections.js";
 import { code } from "../support/phrases.js";
 import type { LoadedFile } from "../workspace/files.js";
-import { accessChanges } from "./verify/changes.js";
-import { counterpartIn, lintFile, reportedOf, type Draft, type LintedFile } from "./verify/draft.js";
-import { draftsOf, withoutValues } from "./verify/given.js";
-import { newWarnings } from "./verify/new-findings.js";
 import { Repairer, type Landmark, type Left, type Repaired } from "./repairer.js";
 import type { Scope } from "./scope.js";
+import {
+  counterpartIn,
+  draftOf,
+  lintFile,
+  newWarnings,
+  reportedOf,
+  textsOf,
+  withoutValues,
+  type Draft,
+  type LintedFile,
+} from "./verify/draft.js";
+import { accessChanges } from "./verify/holdings.js";
+
+/** `first` is the draft to edit, made without `--var` values. `withValues` adds them, to choose the findings to repair. */
+function draftsOf(scope: Scope, settings: Settings): { first: Draft; withValues: (draft: Draft) => Draft } {
+  if (!settings.given) return { first: draftOf(scope, new Map(), settings), withValues: (draft) => draft };
+  return {
+    first: draftOf(scope, textsOf(scope.files), withoutValues(settings)),
+    withValues: memoizeWeakly((draft) =>
+      draftOf(scope, textsOf([...draft.values()].map(({ file }) => file)), settings),
+    ),
+  };
+}
 
 export interface Choices {
   readonly values: FixValues;
@@ -26,7 +45,7 @@ export interface FileFix {
   readonly after: LintedFile;
   readonly repaired: readonly Repaired[];
   readonly left: readonly Left[];
-  /** What its repairs do to each holder, in whichever file that is. */
+  /** How this file's repairs change each holder's access, including holders that other files define. */
   readonly changes: readonly Change[];
   readonly landmarks: readonly Landmark[];
 }
@@ -35,7 +54,7 @@ function leave(findings: readonly Finding[], reason: string): Left[] {
   return findings.map((finding) => ({ finding, reason }));
 }
 
-/** What a lint of the paths given reports of a module's file, and the module as it stands does not have. */
+/** The findings in a Terraform module's file that arise only with the arguments that a calling module passes. */
 function fromCallers(file: LoadedFile, { reported }: LintedFile, settings: Settings): Finding[] {
   if (!file.parts || !isTerraformFile(file.absolute)) return [];
   return reportedOf(file, ruleFinder(settings)(file), settings).filter((finding) => !counterpartIn(reported, finding));
@@ -50,7 +69,7 @@ function unrepaired(linted: LintedFile, isShown: (finding: Finding) => boolean, 
   return { before: linted, after: linted, repaired: [], left, changes: [], landmarks: [] };
 }
 
-/** One for each file of the scope that was linted. */
+/** Returns a `FileFix` for each linted file of the scope, whether or not anything in the file was repaired. */
 export function fixScope(scope: Scope, settings: Settings, { values, widens, includesInfo }: Choices): FileFix[] {
   const files = scope.files.filter(({ status }) => status === "linted");
   if (files.length === 0) return [];
@@ -73,10 +92,8 @@ export function fixScope(scope: Scope, settings: Settings, { values, widens, inc
     const reason = `with the values given, the repairs would bring a new ${code(fresh.rule)} finding`;
     return files.map((file) => unrepaired(first.get(file.absolute) ?? lintFile(file, settings), isShown, reason));
   }
-  const changes = groupBy(
-    repairer.draft === start ? [] : accessChanges(start, repairer.draft),
-    ({ scope: own }) => own,
-  );
+  const allChanges = repairer.draft === start ? [] : accessChanges(start, repairer.draft);
+  const changes = groupBy(allChanges, (change) => change.scope);
   const fromValues = (absolute: string): Finding[] => {
     const known = left.get(absolute)?.map(({ finding }) => finding) ?? [];
     return settings.given ? shownIn(absolute).filter((finding) => !counterpartIn(known, finding)) : [];

@@ -1,4 +1,4 @@
-// Repairs a set of files, and writes them.
+// The `fix` command's work: repairs the files under the paths given, and writes the results.
 import { ACCESS_ANALYZER_PREFIX } from "../../rules/access-analyzer.js";
 import type { Finding } from "../../rules/finding.js";
 import { mergeDiffs, type AccessDiff } from "../diff/changes.js";
@@ -10,18 +10,16 @@ import { code } from "../support/phrases.js";
 import type { Tree } from "../tree/tree.js";
 import { writeAtomically, writeEach } from "../tree/write.js";
 import { checkGiven, loadWhole } from "../workspace/paths.js";
-import { callerFinder } from "./callers.js";
 import { fixScope, type Choices, type FileFix } from "./fix-scope.js";
 import { patchOf, type Patch } from "./patch.js";
-import { scopesOf } from "./scope.js";
-import type { LintedFile } from "./verify/draft.js";
-import { newWarnings } from "./verify/new-findings.js";
+import { callerFinder, scopesOf } from "./scope.js";
+import { newWarnings, type LintedFile } from "./verify/draft.js";
 
-/** Writes a repaired file in its own encoding. Refuses where that would lose a byte, or overwrite someone else's change. */
+/** Writes a repaired file in its original encoding. Throws if that would lose a byte, or if the file has since changed. */
 export function writeFix({ before: { file }, after }: FileFix, tree: Tree): void {
   const bytes = tree.read(file.absolute);
   const text = decode(bytes);
-  // It was given twice, once through a link.
+  // The file is repaired already if it was given twice, such as by its own path and through a link.
   if (text === after.file.source.text) return;
   if (text !== file.source.text)
     throw new InputError(`${file.path}: it changed while it was being repaired, and was not written`);
@@ -30,7 +28,7 @@ export function writeFix({ before: { file }, after }: FileFix, tree: Tree): void
   writeAtomically(file.absolute, encodeLike(bytes, after.file.source.text), file.path);
 }
 
-/** A file that has no repair has no patch. */
+/** `patch` is undefined for a file in which nothing was repaired. */
 export type PatchedFix = FileFix & { readonly patch?: Patch };
 
 export interface FixReport {
@@ -39,29 +37,21 @@ export interface FixReport {
   readonly isWritten: boolean;
 }
 
-/** Gives up a file's repairs. */
+/** Undoes all of a file's repairs, and reports the findings of the repaired rules as left for `reason`. */
 function withdraw({ before, repaired }: FileFix, reason: string): FileFix {
   const rules = new Set(repaired.map(({ finding }) => finding.rule));
-  return {
-    before,
-    after: before,
-    repaired: [],
-    left: before.reported.filter(({ rule }) => rules.has(rule)).map((finding) => ({ finding, reason })),
-    changes: [],
-    landmarks: [],
-  };
+  const left = before.reported.filter(({ rule }) => rules.has(rule)).map((finding) => ({ finding, reason }));
+  return { before, after: before, repaired: [], left, changes: [], landmarks: [] };
 }
 
-/** Gives up the repairs of any file in which AWS finds something new, or which it could not check. */
+/** Undoes a file's repairs if Access Analyzer finds something new there. If a call to AWS fails, all repairs are undone. */
 async function validated(
   fixes: readonly FileFix[],
   run: Run,
 ): Promise<{ fixes: FileFix[]; errors: readonly string[] }> {
   const changed = fixes.filter(({ repaired }) => repaired.length > 0);
-  const { find, errors } = await finderFor(
-    changed.flatMap(({ before, after }) => [before.file, after.file]),
-    run,
-  );
+  const files = changed.flatMap(({ before, after }) => [before.file, after.file]);
+  const { find, errors } = await finderFor(files, run);
   const fromAws = ({ file }: LintedFile): Finding[] =>
     find(file).filter(({ rule }) => rule.startsWith(ACCESS_ANALYZER_PREFIX));
   const judge = (fix: FileFix): FileFix => {
@@ -85,7 +75,7 @@ export async function fixPaths(
     .sort((a, b) => compareText(a.before.file.path, b.before.file.path));
   const checked = crossChecker ? await validated(drafted, run) : { fixes: drafted, errors: [] };
   const errors = [...loaded.errors, ...checked.errors];
-  // A patch is made from the bytes that are on the disk, so it must be made before they change.
+  // `patchOf` reads a file's original bytes from the disk, so the patches are made before any file is written.
   const patched = checked.fixes.map((fix): PatchedFix =>
     fix.repaired.length > 0 ? { ...fix, patch: patchOf(fix, settings) } : fix,
   );

@@ -1,4 +1,4 @@
-// A repaired file's lines, set against its old ones.
+// Compares a file's lines before and after its repairs, for patches and for reporting positions in the original file.
 import { diffArrays } from "diff";
 import { memoizeWeakly } from "../support/collections.js";
 import { positionOf, type Place, type Source } from "../support/source.js";
@@ -6,19 +6,19 @@ import type { FileFix } from "./fix-scope.js";
 
 export interface Line {
   readonly mark: " " | "-" | "+";
-  /** With its line feed, if it has one. */
+  /** The line's text, including the line feed that ends it, if any. */
   readonly text: string;
-  /** How many lines of each side come before it. */
+  /** How many lines come before this line in the original file (`old`) and in the repaired file (`now`). */
   readonly old: number;
   readonly now: number;
 }
 
-/** As Git has them: only a line feed ends one. */
+/** Splits text into lines as Git does: a line feed ends a line, and a lone carriage return does not. */
 function linesOf(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
-/** The text from each statement's line to the next one's, on both sides. */
+/** Cuts the original and the repaired text into matching pieces, at each line on which a statement starts. */
 function stretchesOf({ before, after, landmarks }: FileFix): [string, string][] {
   const [old, now] = [before.file.source.text, after.file.source.text];
   const stretches: [string, string][] = [];
@@ -34,7 +34,7 @@ function stretchesOf({ before, after, landmarks }: FileFix): [string, string][] 
   return [...stretches, [old.slice(from.old), now.slice(from.now)]];
 }
 
-/** A diff takes time by the square of the lines that changed, so each stretch is compared apart. */
+/** Every line, marked as kept, removed or added. Diffing is quadratic, so each statement's lines are diffed separately. */
 export const markedLines = memoizeWeakly((fix: FileFix): Line[] => {
   const differences = stretchesOf(fix).flatMap(([before, after]) => diffArrays(linesOf(before), linesOf(after)));
   const lines: Line[] = [];
@@ -53,10 +53,10 @@ const hasLoneReturn = memoizeWeakly(({ text }: Source): boolean => /\r(?!\n)/.te
 
 const newLines = memoizeWeakly((fix: FileFix): Line[] => markedLines(fix).filter(({ mark }) => mark !== "-"));
 
-/** Where a place of the repaired text is in the old. One on a line that is new has only the line of its old statement. */
+/** Maps a place in the repaired text to the original. A place on an added line maps to its statement's first line. */
 export function oldPositionOf(fix: FileFix, { start, line, column }: Place): { line: number; column?: number } {
   const { source } = fix.before.file;
-  // A place counts a lone carriage return as a line's end, and a patch does not.
+  // `Place.line` counts a lone carriage return as a line end and `markedLines` does not, so their numbers would differ.
   const found = hasLoneReturn(source) ? undefined : newLines(fix)[line - 1];
   if (found?.mark === " ") return { line: found.old + 1, column };
   return { line: positionOf(source, fix.landmarks.findLast(({ now }) => now <= start)?.old ?? 0).line };

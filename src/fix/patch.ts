@@ -1,4 +1,4 @@
-// A file's repairs as a patch for `git apply`, run in the working folder.
+// Formats a file's repairs as a patch that `git apply` accepts in the current folder.
 import path from "node:path";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk } from "diff";
@@ -10,7 +10,7 @@ import { markedLines, type Line } from "./lines.js";
 
 export interface Patch {
   readonly text: string;
-  /** Why `git apply` will refuse it. The sentence completes "it will not apply, because ...". */
+  /** Why `git apply` will refuse the patch, if it will. The text completes "it will not apply, because ...". */
   readonly obstacle: string | undefined;
 }
 
@@ -40,7 +40,7 @@ function hunksOf(lines: readonly Line[]): StructuredPatchHunk[] {
   return ranges.map(({ start, end }) => hunkOf(lines.slice(start, end)));
 }
 
-/** To Git, a byte order mark is part of the first line. */
+/** Puts the byte order mark back on the file's first line, since Git counts the mark as part of that line. */
 function withMark(line: Line): Line {
   const isFirst = (line.mark === "+" ? line.now : line.old) === 0;
   return isFirst ? { ...line, text: BYTE_ORDER_MARK + line.text } : line;
@@ -49,11 +49,11 @@ function withMark(line: Line): Line {
 export function patchOf(fix: FileFix, workspace: Workspace): Patch {
   const { absolute, path: shown, source } = fix.before.file;
   const { cwd, tree } = workspace;
-  // It may have gone since it was read.
+  // The file may have been deleted since it was linted.
   const bytes = unlessUnreadable(() => tree.read(absolute));
   const holds = (text: string): boolean => bytes?.equals(Buffer.from(text)) === true;
   const hasMark = holds(BYTE_ORDER_MARK + source.text);
-  // Git does not follow a link, so the patch names what it leads to.
+  // `git apply` does not follow symbolic links, so the patch names the file that a link leads to.
   const real = relativePath(tree.locate(cwd).real, tree.locate(absolute).real);
   const isInside = !isOutside(real);
   const name = isInside ? real : shown;

@@ -1,4 +1,4 @@
-// The edit for one finding, for reports and editors to show.
+// Works out the edit that would repair a single finding, for reports and editors to show. Nothing is written.
 import path from "node:path";
 import { structuredPatch } from "diff";
 import type { Finding } from "../../rules/finding.js";
@@ -6,8 +6,7 @@ import { missingValues } from "../../rules/repairs.js";
 import { settingsFor, type Settings } from "../lint/settings.js";
 import { memoizeLast, memoizeWeakly } from "../support/collections.js";
 import { loadFiles } from "../workspace/load.js";
-import { counterpartIn, draftOf } from "./verify/draft.js";
-import { withoutValues } from "./verify/given.js";
+import { counterpartIn, draftOf, withoutValues } from "./verify/draft.js";
 import { Repairer } from "./repairer.js";
 import { scopesOf } from "./scope.js";
 
@@ -18,10 +17,14 @@ export interface Replacement {
   readonly after: readonly string[];
 }
 
-/** Each edit is checked by reading its whole file again, so a report works out only as many as this much text allows. */
+/** How many characters may be read to make previews. Checking one edit reads its whole file again, which is slow. */
 export const PREVIEW_BUDGETS = { report: 30_000, review: 3_000_000 };
 
-/** A finding's file as it is, and with that finding repaired, where the configuration has the values for it. */
+/**
+ * Makes a function that returns the text of a finding's file before and after that one finding is repaired. The function
+ * returns undefined if there is no safe repair, if the configuration lacks a value such as the tag, or once `budget` is
+ * spent.
+ */
 export function editor(
   own: Settings,
   budget = PREVIEW_BUDGETS.review,
@@ -47,7 +50,7 @@ export function editor(
   };
 }
 
-/** An insertion can often be shown a line or two earlier. It reads best starting where its statement does. */
+/** Shifts inserted lines up, where the result is the same text, so that they begin with a statement's opening line. */
 function fromItsOpening(insertion: Replacement, lines: readonly string[]): Replacement {
   let { line, after } = insertion;
   for (let moves = 0; moves < 3 && insertion.before.length === 0; moves++) {

@@ -1,43 +1,82 @@
-// One finding's repair: planned and turned into edits, but not yet checked.
+// Plans the repair of one finding, step by step, and turns each step into text edits. `verify/` checks the edits.
 import type { Finding } from "../../rules/finding.js";
 import { missingValues, type FixValues } from "../../rules/repairs.js";
-import { grantingEntries } from "../access/grants/actions.js";
 import { narrowsValues } from "../access/conditions/guards.js";
+import { grantingEntries } from "../access/grants/actions.js";
 import { claimsOf, narrowTo } from "../lint/claims.js";
 import { subjectsOf } from "../lint/findings.js";
 import type { Policy, Statement, Value } from "../policy/model.js";
 import { isKnown } from "../policy/text.js";
 import { tagRoleOf } from "../reference/aws/condition-keys.js";
-import { cached, collect, memoizeWeakly, unique } from "../support/collections.js";
+import { cached, collect, groupBy, memoizeWeakly, unique } from "../support/collections.js";
 import { widest } from "../support/masks.js";
 import { code, codeList } from "../support/phrases.js";
 import { overlaps } from "../support/wildcard.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { orUnfixable, Unfixable, type Edit } from "./edit/edit.js";
-import type { Holding, Holdings, Reading } from "./verify/holdings.js";
-import { planTags } from "./plan/tags.js";
-import { planRepair, type Plan } from "./plan/index.js";
 import { rewrite } from "./edit/rewrite.js";
-import { entrySteps, onlyStep, type Step, type Steps } from "./plan/steps.js";
+import { planRepair, type Plan } from "./plan/index.js";
+import { planTags } from "./plan/tags.js";
+import type { Holding, Holdings, Reading } from "./verify/holdings.js";
 
-/** A finding that has a repair, in one draft. */
+export interface Step {
+  /** For a tag repair, the `Action` entries that are to get the tag condition, as the policy writes them. */
+  readonly entries?: readonly string[];
+  /** True if the edit is tried only to learn whether it is safe. A probe's edit is never kept. */
+  readonly isProbe?: boolean;
+}
+
+/** Yields the steps to try for a finding, and is sent the obstacles that each met. Returns why the finding is left. */
+export type Steps = Generator<Step, string, readonly Unfixable[]>;
+
+function* onlyStep(): Steps {
+  const [obstacle] = yield {};
+  return obstacle?.message ?? "";
+}
+
+/** Steps that repair as many `entries` as is safe. `reasons` holds why each entry was given up, and is added to here. */
+function* entrySteps(entries: readonly string[], reasons: Map<string, string>): Steps {
+  const remaining = (): string[] => entries.filter((entry) => !reasons.has(entry));
+  for (let tried = remaining(); tried.length > 0; tried = remaining()) {
+    const obstacles = yield { entries: tried };
+    // If the policy is out of room, do not probe entries one by one: repairing a few would split the statement for little
+    // gain.
+    const isWorthProbing = tried.length > 1 && !obstacles.some(({ about }) => about.isTooLarge);
+    for (const { message, about } of obstacles)
+      for (const entry of about.entries ?? []) if (!reasons.has(entry)) reasons.set(entry, message);
+    if (remaining().length < tried.length) continue;
+    for (const entry of isWorthProbing ? tried : []) {
+      const [obstacle] = yield { entries: [entry], isProbe: true };
+      if (obstacle) reasons.set(entry, obstacle.message);
+    }
+    if (remaining().length < tried.length) continue;
+    for (const entry of tried) reasons.set(entry, obstacles[0]?.message ?? "");
+  }
+  const byReason = [...groupBy(entries, (entry) => reasons.get(entry) ?? "")];
+  return byReason
+    .map(([reason, own]) => (byReason.length > 1 ? `for ${codeList(own, 2)}, ${reason}` : reason))
+    .join("; ");
+}
+
+/** A finding that has a repair, with the file, policy and statement that the finding is about in the current draft. */
 export interface Target {
   readonly file: LoadedFile;
   readonly finding: Finding & Required<Pick<Finding, "repair">>;
   readonly policy: Policy;
   readonly statement: Statement;
-  /** Those for its file. */
+  /** The values that repairs in this file use, such as the tag from `--tag`. */
   readonly values: FixValues;
 }
 
+/** The edits for one step of a finding's repair, which have not been checked yet. */
 export interface Attempt {
   readonly target: Target;
-  /** The finding, or the part of it that is to be repaired. */
+  /** The finding, narrowed to the actions that this attempt repairs. */
   readonly finding: Finding;
   readonly plan: Plan;
   readonly edits: readonly Edit[];
   readonly sids: ReadonlySet<string>;
-  /** Those that have a statement that it rewrites. No other may change. */
+  /** The holdings that contain a rewritten statement. The edits must not change any other holding's access. */
   readonly holdings: readonly Holding[];
 }
 
@@ -60,7 +99,7 @@ function valuesInUse({ statements }: Policy, wanted: keyof FixValues): string[] 
 
 const inUseBy = memoizeWeakly<Policy, Map<keyof FixValues, string[]>>(() => new Map());
 
-/** The finding must be one of this reading of the file. Gives the reason instead, where there is nothing to try. */
+/** `finding` must come from linting this very `file` object. Returns a string, the reason, if no repair can be tried. */
 export function targetOf(file: LoadedFile, finding: Finding, values: FixValues): Target | string {
   const [{ repair }, { policy, statement }] = [finding, subjectsOf(finding, file)];
   if (!repair || !policy || !statement) return "it has no safe automatic repair";
@@ -93,7 +132,7 @@ export function stepsFor(target: Target, holdings: Holdings): Steps {
   return entrySteps(entries, reasons);
 }
 
-/** An override that is unknown or conditional may name the statement's `Sid`, and would miss what is split from it. */
+/** Refuses to split a statement that another Terraform document may override by `Sid`: the new pieces would survive. */
 function checkOverrides({ rewrites }: Plan, holdings: Holdings): void {
   const mayBeOverridden = ({ policy, statement: { sid } }: Reading): boolean =>
     sid !== undefined &&
@@ -106,7 +145,7 @@ function checkOverrides({ rewrites }: Plan, holdings: Holdings): void {
     );
 }
 
-/** `sidsOf` gives the `Sid`s that a holding has, with those that other edits are about to give it. */
+/** `sidsOf` returns the `Sid`s that a new statement must avoid: a holding's own, and any that this round is adding. */
 export function attemptOf(
   target: Target,
   step: Step,

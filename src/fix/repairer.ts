@@ -1,19 +1,17 @@
-// Takes a scope from draft to draft, one round of repairs at a time. Only the latest draft is held.
+// Repairs a scope's findings round by round. Each round that succeeds makes a new draft, and only the latest is kept.
 import type { Finding } from "../../rules/finding.js";
 import type { FixValues } from "../../rules/repairs.js";
 import type { Settings } from "../lint/settings.js";
 import { cached, collect, newCounter, unique } from "../support/collections.js";
 import { configFor } from "../workspace/overrides.js";
+import { stepsFor, targetOf, type Target } from "./repair.js";
+import { identityOf, Job, planRound, tryRound, urgencyOf, type Progress, type Round, type Task } from "./round.js";
+import type { Scope } from "./scope.js";
 import type { Draft, LintedFile } from "./verify/draft.js";
 import { holdingsOf } from "./verify/holdings.js";
-import { identityOf, Job, urgencyOf } from "./jobs.js";
-import { stepsFor, targetOf, type Target } from "./repair.js";
-import { planRound, type Round, type Task } from "./round.js";
-import type { Scope } from "./scope.js";
-import { tryRound, type Progress } from "./verify/trial.js";
 
 export interface Repaired {
-  /** The finding, or the part of it that was repaired. */
+  /** The finding, narrowed to the actions that were repaired. */
   readonly finding: Finding;
   readonly cautions: readonly string[];
 }
@@ -23,14 +21,14 @@ export interface Left {
   readonly reason: string;
 }
 
-/** Where one of a file's statements started, and where it starts now. A patch is worked out from each to the next. */
+/** The offset at which a statement starts, in the original text and in the repaired text. Used to line up the diff. */
 export interface Landmark {
   readonly old: number;
   readonly now: number;
 }
 
-/** A finding that is wanted, with its task or the reason why it has none. */
-interface Entry {
+/** A finding that the user wants repaired. `task` is a string, the reason, if no repair can be tried. */
+interface WantedFinding {
   readonly absolute: string;
   readonly finding: Finding;
   readonly task: Task | string;
@@ -44,22 +42,22 @@ function landmarksOf({ file }: LintedFile): Landmark[] {
 }
 
 export class Repairer {
-  /** By absolute path. */
+  /** The repairs made so far, by the absolute path of their file. */
   readonly repaired = new Map<string, Repaired[]>();
   readonly landmarks = new Map<string, Landmark[]>();
   private readonly jobs = new Map<string, Job>();
-  /** The keys of the holdings that have changed since their findings were last all tried. */
+  /** The `Holding.key` of each holding that was edited since `reopen` last ran. Its failed repairs get another try. */
   private readonly changed = new Set<string>();
 
   constructor(
     private readonly scope: Scope,
     public draft: Draft,
     private readonly settings: Settings,
-    /** From the command line. They outrank the configuration's. */
+    /** Values from the command line, such as `--tag`, which override the configuration's. */
     private readonly given: FixValues = {},
   ) {}
 
-  /** Gives what is left, by absolute path. Each repair removes a finding, so this ends. */
+  /** Returns the unrepaired findings, by absolute path. The loop ends because every repair removes a finding. */
   repairAll(
     wanted: (file: LintedFile) => readonly Finding[],
     holdBack: (finding: Finding) => string | undefined,
@@ -77,7 +75,7 @@ export class Repairer {
     }
   }
 
-  /** Repairs one finding of the current draft, if it can. */
+  /** Tries to repair one finding of the current draft, and returns whether the repair was made. */
   repairOne(file: LintedFile, finding: Finding): boolean {
     const target = targetOf(file.file, finding, this.valuesFor(file));
     if (typeof target === "string") return false;
@@ -97,16 +95,16 @@ export class Repairer {
   private entriesOf(
     wanted: (file: LintedFile) => readonly Finding[],
     holdBack: (finding: Finding) => string | undefined,
-  ): Entry[] {
+  ): WantedFinding[] {
     const countBefore = newCounter();
     const entries = collect(this.scope.files, ({ absolute, isBroughtIn }) => {
       const linted = isBroughtIn ? undefined : this.draft.get(absolute);
       return (
         linted &&
-        wanted(linted).map((finding): Entry => {
+        wanted(linted).map((finding): WantedFinding => {
           const target = holdBack(finding) ?? targetOf(linted.file, finding, this.valuesFor(linted));
           if (typeof target === "string") return { absolute, finding, task: target };
-          // A policy may have the same statement twice.
+          // Two identical statements in a policy have the same identity, so a count is added to tell them apart.
           const shared = identityOf(target);
           return { absolute, finding, task: this.taskFor(target, `${countBefore(shared)} ${shared}`) };
         })
@@ -115,7 +113,7 @@ export class Repairer {
     return entries.sort((a, b) => urgencyOf(a.finding) - urgencyOf(b.finding));
   }
 
-  /** Tries rounds until one makes a new draft. Returns whether one did. */
+  /** Tries rounds until some edits pass and become the new draft. Returns false if the tasks run out of steps first. */
   private advance(tasks: readonly Task[]): boolean {
     for (;;) {
       const round = planRound(tasks, holdingsOf(this.draft));
@@ -131,10 +129,8 @@ export class Repairer {
     for (const [absolute, file] of edited) {
       const old = this.draft.get(absolute);
       const landmarks = this.landmarks.get(absolute) ?? (old ? landmarksOf(old) : []);
-      this.landmarks.set(
-        absolute,
-        landmarks.map((landmark) => ({ ...landmark, now: file.follow(landmark.now) })),
-      );
+      const moved = landmarks.map((landmark) => ({ ...landmark, now: file.follow(landmark.now) }));
+      this.landmarks.set(absolute, moved);
       for (const attempt of file.attempts) {
         const { finding, plan, holdings } = attempt;
         this.jobs.delete(round.get(attempt)?.identity ?? "");
@@ -145,7 +141,7 @@ export class Repairer {
     this.draft = draft;
   }
 
-  /** One repair may have made way for another of the same holder that was passed over. Returns whether any may have. */
+  /** Restarts the jobs of edited holdings, since one repair can unblock another. Returns whether any job was restarted. */
   private reopen(tasks: readonly Task[]): boolean {
     const stale = tasks.filter(({ target }) =>
       holdingsOf(this.draft)

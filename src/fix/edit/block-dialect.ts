@@ -1,14 +1,12 @@
-// Statements that are blocks of an `aws_iam_policy_document`.
+// Edits statements that are written as `statement` blocks of Terraform's `aws_iam_policy_document`.
 import type { Condition, Entries, Policy, Statement, Value } from "../../policy/model.js";
 import { plainText, type Text } from "../../policy/text.js";
 import { valueAt } from "../../policy/tree.js";
 import { contains, textAt, type Offsets } from "../../support/source.js";
-import { TESTED_ALREADY } from "../plan/clashes.js";
-import type { Dialect, NewCondition } from "./dialect.js";
-import { insertAt, Unfixable, type Edit } from "./edit.js";
-import { Layout } from "./layout.js";
+import { TESTED_ALREADY } from "./clashes.js";
+import { insertAt, Unfixable, type Dialect, type Edit, type NewCondition } from "./edit.js";
+import { COMPUTED, editSequence, Layout } from "./layout.js";
 import { quote } from "./printing.js";
-import { COMPUTED, editSequence } from "./sequences.js";
 
 function string(text: string | Text): string {
   return quote(typeof text === "string" ? plainText(text) : text, "terraform");
@@ -21,7 +19,7 @@ function list(values: readonly (string | Text)[]): string {
 export class BlockDialect implements Dialect {
   readonly region: Offsets;
   private readonly layout: Layout;
-  /** Where the statement's first attribute starts. */
+  /** The offset of the statement's first attribute. */
   private readonly first: number;
   private readonly indent: string;
   private readonly step: string;
@@ -42,12 +40,8 @@ export class BlockDialect implements Dialect {
   setEntries({ member: { value }, values }: Entries, kept: readonly Value[], added: readonly Text[]): Edit[] {
     if (added.length === 0 && kept.length === values.length) return [];
     if (value.kind !== "array" || value.isIndirect || !contains(this.region, value.span)) throw new Unfixable(COMPUTED);
-    const sequence = {
-      span: value.span,
-      items: value.items.map(({ span }) => span),
-      commas: "between" as const,
-      step: this.step,
-    };
+    const items = value.items.map(({ span }) => span);
+    const sequence = { span: value.span, items, commas: "between" as const, step: this.step };
     return editSequence(this.layout, sequence, (item) => kept.some(({ span }) => span === item), added.map(string));
   }
 
@@ -81,7 +75,7 @@ export class BlockDialect implements Dialect {
 
   setOperator({ operatorName, key }: Condition, name: string): Edit[] {
     if (!textAt(operatorName.span).includes(operatorName.written)) throw new Unfixable(COMPUTED);
-    // Blocks that share an operator and a key are alternatives, and under two operators both would have to hold.
+    // `condition` blocks with the same test and variable are ORed. Changing the test of just one would AND them instead.
     const list = valueAt(this.statement.node, "Condition", operatorName.written, key.written);
     const isMerged = list?.isIndirect && textAt(this.statement.node.span).split(key.written).length !== 2;
     if (isMerged) throw new Unfixable(TESTED_ALREADY);
@@ -97,17 +91,12 @@ export class BlockDialect implements Dialect {
   }
 
   replaceWith(statements: readonly string[]): Edit[] {
-    return [
-      {
-        span: this.region,
-        text: statements.join(this.layout.newline.repeat(2) + this.layout.indentAt(this.region.start)),
-      },
-    ];
+    const separator = this.layout.newline.repeat(2) + this.layout.indentAt(this.region.start);
+    return [{ span: this.region, text: statements.join(separator) }];
   }
 
   private block(type: string, indent: string, attributes: readonly string[]): string {
-    return [`${type} {`, ...attributes.map((attribute) => indent + this.step + attribute), `${indent}}`].join(
-      this.layout.newline,
-    );
+    const lines = [`${type} {`, ...attributes.map((attribute) => indent + this.step + attribute), `${indent}}`];
+    return lines.join(this.layout.newline);
   }
 }

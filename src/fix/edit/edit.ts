@@ -1,18 +1,51 @@
+// What planning and editing share: how a statement is to be rewritten, the text edits that do so, and how to refuse.
+import type { Condition, Entries, Statement, Value } from "../../policy/model.js";
+import type { Text } from "../../policy/text.js";
 import type { Offsets } from "../../support/source.js";
+
+/** A planned copy of a statement, with changes. `actions` and `resources` list the values to keep, plus any new text. */
+export interface Copy {
+  /** The `Sid` for the copy. The first part of a rewrite ignores this, and keeps the original statement's `Sid`. */
+  readonly name: string;
+  readonly actions?: readonly Text[];
+  readonly resources?: readonly Text[];
+  readonly conditions?: readonly NewCondition[];
+  readonly operator?: { readonly of: Condition; readonly name: string };
+  readonly rename?: { readonly of: Value; readonly name: string };
+}
+
+/** A planned `Allow` statement that has no conditions and copies nothing from the original statement. */
+export interface Fresh {
+  readonly name: string;
+  readonly allow: readonly string[];
+  readonly resources: readonly Text[];
+}
+
+/** One statement, and the statements that are to replace it. */
+export interface Rewrite {
+  readonly statement: Statement;
+  readonly parts: readonly (Copy | Fresh)[];
+}
+
+export interface NewCondition {
+  readonly operator: string;
+  readonly key: string;
+  readonly values: readonly string[];
+}
 
 export interface Edit {
   readonly span: Offsets;
   readonly text: string;
 }
 
-/** Why a finding is left as it is. The message completes "left because ...". */
+/** Thrown when a finding cannot be repaired safely. The message completes "left because ...". */
 export class Unfixable extends Error {
   constructor(
     message: string,
     readonly about: {
-      /** The edit was sound, and there was only no room for it. */
+      /** True if the edit's only fault is that the policy would exceed its size limit. */
       readonly isTooLarge?: boolean;
-      /** The entries of `Action` that are at fault, where that is known. */
+      /** The `Action` entries that caused the refusal, if they are known. */
       readonly entries?: readonly string[];
     } = {},
   ) {
@@ -33,21 +66,35 @@ export function insertAt(offset: number, text: string): Edit {
   return { span: { start: offset, end: offset }, text };
 }
 
-/** The text of `region`, with edits inside it applied. */
+/** Returns the text of `region` with `edits` applied. Throws `Unfixable` if edits overlap or lie outside the region. */
 export function applyEdits(
   text: string,
   edits: readonly Edit[],
   region: Offsets = { start: 0, end: text.length },
 ): string {
-  const changes = edits.filter(({ span, text: replacement }) => replacement !== text.slice(span.start, span.end));
+  const changes = edits
+    .filter(({ span, text: replacement }) => replacement !== text.slice(span.start, span.end))
+    .sort((a, b) => a.span.start - b.span.start || a.span.end - b.span.end);
   let result = "";
   let done = region.start;
-  for (const { span, text: replacement } of changes.toSorted(
-    (a, b) => a.span.start - b.span.start || a.span.end - b.span.end,
-  )) {
+  for (const { span, text: replacement } of changes) {
     if (span.start < done || span.end > region.end) throw new Unfixable("the text to change is not all in one place");
     result += text.slice(done, span.start) + replacement;
     done = span.end;
   }
   return result + text.slice(done, region.end);
+}
+
+/** Makes the text edits to one statement in that statement's syntax: Terraform blocks, or JSON, YAML and HCL objects. */
+export interface Dialect {
+  /** Where the statement's text is. Each statement that is split from it starts as a copy of this text. */
+  readonly region: Offsets;
+  setEntries(entries: Entries, kept: readonly Value[], added: readonly Text[]): Edit[];
+  addConditions(conditions: readonly NewCondition[]): Edit[];
+  setSid(sid: Text): Edit[];
+  setOperator(condition: Condition, name: string): Edit[];
+  /** Returns the text of a new `Allow` statement, which copies only the style of this statement. */
+  allow(sid: string, actions: readonly string[], resources: readonly Text[]): string;
+  /** Replaces this statement with `statements`, each given as text. */
+  replaceWith(statements: readonly string[]): Edit[];
 }

@@ -1,6 +1,7 @@
-// How a file lays out its text, so that an edit can follow suit.
+// Reads how a file is laid out (line ends, indentation, commas, comments), and edits lists and objects to match.
 import { memoizeWeakly } from "../../support/collections.js";
-import { lineSpan, positionOf, type Source } from "../../support/source.js";
+import { lineSpan, positionOf, type Offsets, type Source } from "../../support/source.js";
+import { insertAt, Unfixable, type Edit } from "./edit.js";
 
 const newlineOf = memoizeWeakly(({ text }: Source): string => /\r\n?|\n/.exec(text)?.[0] ?? "\n");
 
@@ -21,7 +22,7 @@ export class Layout {
     return lineSpan(this.source, positionOf(this.source, offset).line).end;
   }
 
-  /** What stands on the line before this offset. */
+  /** The text from the start of the line up to `offset`. */
   before(offset: number): string {
     return this.text.slice(this.lineStart(offset), offset);
   }
@@ -34,18 +35,18 @@ export class Layout {
     return this.before(offset).trim() === "";
   }
 
-  /** The start of this line, or of the comment lines directly above it. */
+  /** The start of the line that holds `offset` or, if comment lines stand directly above, of the first of them. */
   startOfCommentsAbove(offset: number): number {
     const start = this.lineStart(offset);
     return start > 0 && /^\s*(#|\/\/)/.test(this.before(start - 1)) ? this.startOfCommentsAbove(start - 1) : start;
   }
 
-  /** The line's indentation. A YAML item's dash counts as part of it. */
+  /** The indentation of the line that holds `offset`. The `-` of a YAML list item counts as a space. */
   indentAt(offset: number): string {
     return (/^[ \t]*(- +)*/.exec(this.before(offset))?.[0] ?? "").replaceAll("-", " ");
   }
 
-  /** One level of indentation: what a child's line has more than its parent's. */
+  /** One level of indentation: how much further the line at `child` is indented than the line at `parent`. */
   step(parent: number, child: number): string {
     return this.indentAt(child).slice(this.indentAt(parent).length) || "  ";
   }
@@ -75,4 +76,96 @@ export function alignAssignments(text: string): string {
       ),
     )
     .join("\n");
+}
+
+/** Where a list's items, or an object's members, are in the file. */
+export interface Sequence {
+  /** The whole list or object, including its brackets, if it has any. */
+  readonly span: Offsets;
+  readonly items: readonly Offsets[];
+  /** JSON has commas between items, block YAML has none, and an HCL object may be written either way. */
+  readonly commas: "between" | "never" | "as-written";
+  /** One level of indentation. If set, a one-line list that grows too long is broken into one item per line. */
+  readonly step?: string | undefined;
+}
+
+const MAX_INLINE_LENGTH = 100;
+const COMMENT = /(#|\/\/).*|\/\*.*?\*\//g;
+export const COMPUTED = "that part of the statement is computed or conditional, so it cannot be edited in place";
+
+function checkPlain({ text }: Layout, { span, items }: Sequence): void {
+  const ends = [span.start, ...items.map(({ end }) => end)];
+  const starts = [...items.map(({ start }) => start), span.end];
+  const isPlain = ends.every(
+    (end, index) =>
+      end <= (starts[index] ?? 0) && /^[\s,[\]{}-]*$/.test(text.slice(end, starts[index]).replace(COMMENT, "")),
+  );
+  if (!isPlain || items.length === 0) throw new Unfixable(COMPUTED);
+}
+
+function isOnePerLine(layout: Layout, { items }: Sequence): boolean {
+  return items.every(
+    ({ start, end }) =>
+      /^[\s-]*$/.test(layout.before(start)) && /^\s*,?\s*$/.test(layout.after(end).replace(COMMENT, "")),
+  );
+}
+
+function editLines(
+  layout: Layout,
+  sequence: Sequence,
+  kept: readonly Offsets[],
+  added: readonly string[],
+  last: Offsets,
+): Edit[] {
+  const { items, commas } = sequence;
+  const commaAfter = ({ end }: Offsets): number => /^\s*,/.exec(layout.after(end))?.[0].length ?? 0;
+  const hasTrailing = commaAfter(last) > 0;
+  const hasCommas = commas === "between" || items.some((item) => commaAfter(item) > 0);
+  const comma = (isLast: boolean): string => (hasCommas && (!isLast || hasTrailing) ? "," : "");
+  const prefix =
+    commas === "never" && !/^\s*-/.test(layout.text.slice(sequence.span.start, sequence.span.start + 1))
+      ? layout.indentAt(last.start)
+      : layout.before(last.start);
+  const edits = items.flatMap((item): Edit[] => {
+    if (kept.includes(item)) {
+      const text = comma(added.length === 0 && item === kept.at(-1));
+      return [{ span: { start: item.end, end: item.end + commaAfter(item) }, text }];
+    }
+    // Removing an item also removes the comment lines directly above the item.
+    const start = layout.startOfCommentsAbove(item.start) - layout.newline.length;
+    return [{ span: { start, end: layout.lineEnd(item.end) }, text: "" }];
+  });
+  const lines = added.map((text, index) => layout.newline + prefix + text + comma(index === added.length - 1));
+  return [...edits, insertAt(layout.lineEnd(last.end), lines.join(""))];
+}
+
+/** Removes the items that fail `keep` and appends `added`, preserving the layout and the other items' comments. */
+export function editSequence(
+  layout: Layout,
+  sequence: Sequence,
+  keep: (item: Offsets) => boolean,
+  added: readonly string[],
+): Edit[] {
+  const { items } = sequence;
+  const kept = items.filter(keep);
+  if (kept.length === items.length && added.length === 0) return [];
+  checkPlain(layout, sequence);
+  const [first = sequence.span, second] = items;
+  const last = items.at(-1) ?? first;
+  if (isOnePerLine(layout, sequence)) return editLines(layout, sequence, kept, added, last);
+  const isSpaced = (): boolean => /[:=] /.test(layout.before(last.end).slice(-400));
+  const gap = second ? layout.text.slice(first.end, second.start) : isSpaced() ? ", " : ",";
+  const separator = /^\s*,\s*$/.test(gap) ? gap : ", ";
+
+  if (items.some((item, index) => /[#/]/.test(layout.text.slice(item.end, items[index + 1]?.start ?? item.end))))
+    throw new Unfixable("a comment inside the list would be lost");
+  const texts = [...kept.map(({ start, end }) => layout.text.slice(start, end)), ...added];
+  const { span, step } = sequence;
+  const isTooLong = added.length > 0 && texts.join(separator).length > MAX_INLINE_LENGTH;
+  if (step && isTooLong && !layout.text.slice(span.start, span.end).includes("\n")) {
+    const lineBreak = layout.newline + layout.indentAt(span.start);
+    return [{ span, text: `[${texts.map((text) => lineBreak + step + text).join(",")}${lineBreak}]` }];
+  }
+  if (kept.length === items.length) return [insertAt(last.end, added.map((text) => separator + text).join(""))];
+  return [{ span: { start: first.start, end: last.end }, text: texts.join(separator) }];
 }

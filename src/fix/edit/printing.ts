@@ -1,20 +1,20 @@
-// New values, in each syntax.
+// Prints new strings, lists and objects in JSON, YAML or HCL.
 import { isKnown, partsOf, type Text } from "../../policy/text.js";
 import { Unfixable } from "./edit.js";
 
-/** A string that is already in the file's syntax, a list, or an object. */
+/** A value to print: a string that is already quoted for the file's syntax, a list of such strings, or an object. */
 export type Printed = string | readonly string[] | ReadonlyMap<string, Printed>;
 
 export interface Style {
   readonly syntax: "json" | "yaml" | "hcl";
-  /** Undefined for text that stays on one line. */
+  /** The file's line ending, or undefined to print everything on one line. */
   readonly newline: string | undefined;
   readonly step: string;
-  /** What stands between a name and its value. */
+  /** The text between a member's name and its value, such as `: ` or ` = `. */
   readonly colon: string;
 }
 
-/** What a string must escape or be wrapped in, for its unknown parts to be filled in and nothing else. */
+/** What will evaluate `${...}` in a string. In `sub` the string is already inside `Fn::Sub`; `cloudformation-*` adds one. */
 export type Host = "plain" | "terraform" | "sub" | "cloudformation-json" | "cloudformation-yaml";
 
 export function quote(text: Text, host: Host): string {
@@ -29,11 +29,8 @@ export function quote(text: Text, host: Host): string {
     .map((part) => (typeof part === "string" ? escape(part) : part.source))
     .join("")}"`;
   if (!text.unknowns.some(({ source }) => source.startsWith("${"))) return quoted;
-  return host === "cloudformation-yaml"
-    ? `!Sub ${quoted}`
-    : host === "cloudformation-json"
-      ? `{ "Fn::Sub": ${quoted} }`
-      : quoted;
+  if (host === "cloudformation-yaml") return `!Sub ${quoted}`;
+  return host === "cloudformation-json" ? `{ "Fn::Sub": ${quoted} }` : quoted;
 }
 
 function printName(name: string, { syntax }: Style): string {
@@ -45,7 +42,7 @@ function isList(value: Printed): value is readonly string[] {
   return Array.isArray(value);
 }
 
-/** `indent` is that of the line on which the value starts. */
+/** Prints a value. `indent` is the indentation of the line on which the value starts. */
 export function printValue(value: Printed, indent: string, style: Style): string {
   if (typeof value === "string") return value;
   const { syntax, newline, step, colon } = style;

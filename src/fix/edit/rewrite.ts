@@ -1,31 +1,26 @@
-// Turns one statement into several, each made from a copy of its text, so that comments and style carry over.
+// Turns planned rewrites into text edits. A split statement's pieces start as copies of its text, so comments carry over.
 import type { Policy, Statement, Value } from "../../policy/model.js";
 import { isKnown, partsOf, plainText, textOf, type Text } from "../../policy/text.js";
 import { isTerraformFile } from "../../readers/formats.js";
 import { uniqueBy } from "../../support/collections.js";
 import { textAt, type Offsets, type Source } from "../../support/source.js";
-import { checkAnchors, withoutAnchors } from "./anchors.js";
+import { checkAnchors, checkConditions, checkLocals, withoutAnchors } from "./clashes.js";
 import { BlockDialect } from "./block-dialect.js";
-import { checkConditions } from "../plan/clashes.js";
-import type { Dialect } from "./dialect.js";
-import { applyEdits, Unfixable, type Edit } from "./edit.js";
-import { alignAssignments, Layout } from "./layout.js";
-import { checkLocals } from "./locals.js";
-import type { Copy, Rewrite } from "../plan/parts.js";
-import { COMPUTED } from "./sequences.js";
+import { applyEdits, Unfixable, type Copy, type Dialect, type Edit, type Rewrite } from "./edit.js";
+import { alignAssignments, COMPUTED, Layout } from "./layout.js";
 import { TreeDialect } from "./tree-dialect.js";
 
-/** What an edit must respect beyond its own policy. */
+/** What `rewrite` needs to know about the world outside the policy that it edits. */
 export interface Surroundings {
-  /** Whether a holder of the policy has this `Sid`. Merged Terraform documents share theirs, and a repeat replaces a statement. */
+  /** Whether a holder of the policy uses this `Sid`. Where Terraform merges documents, a repeated `Sid` overrides. */
   readonly hasSid: (sid: string) => boolean;
-  /** Every reading of a statement's text: one for each branch, instance and caller. */
+  /** Returns every evaluation of a statement's text: one for each branch, loop instance and calling module. */
   readonly readingsOf: (statement: Statement) => readonly Statement[];
   /** The files of the policy's Terraform module. */
   readonly module: readonly Source[];
 }
 
-/** Text that stands in the file as it is needs no escapes, so this is the same in every syntax. */
+/** Replaces a value's text inside its quotes. Throws unless the value is written literally, with no escapes or expressions. */
 function renamed({ span, written }: Value, name: string): Edit {
   const text = textAt(span);
   if (!text.includes(written)) throw new Unfixable(COMPUTED);
@@ -37,11 +32,8 @@ function copyOf(dialect: Dialect, statement: Statement, part: Copy, sid: Text | 
     const [entries, wanted] = [statement[element], part[element]];
     if (!entries || !wanted) return [];
     const isOwn = (text: Text): text is Value => entries.values.includes(text as Value);
-    return dialect.setEntries(
-      entries,
-      wanted.filter(isOwn),
-      wanted.filter((text) => !isOwn(text)),
-    );
+    const added = wanted.filter((text) => !isOwn(text));
+    return dialect.setEntries(entries, wanted.filter(isOwn), added);
   });
   const operator = part.operator ? dialect.setOperator(part.operator.of, part.operator.name) : [];
   const rename = part.rename ? [renamed(part.rename.of, part.rename.name)] : [];
@@ -54,7 +46,7 @@ function copyOf(dialect: Dialect, statement: Statement, part: Copy, sid: Text | 
   ];
 }
 
-/** Throws where the form that the policy is kept in rules out an edit of this kind. */
+/** Throws if the way the policy is stored rules out this edit, as with a generated file or Terraform's JSON syntax. */
 function checkEditable(
   { syntax, source, document, statements }: Policy,
   statement: Statement,
@@ -108,7 +100,7 @@ function editsOf(policy: Policy, { statement, parts }: Rewrite, around: Surround
     sids.add(sid);
     return sid;
   };
-  // Each turn of a loop needs its own Sid, or none.
+  // A statement that a loop repeats needs a different `Sid` each time, so its copy prefixes the original `Sid`, or has none.
   const sidOfCopy = (name: string): Text | undefined => {
     if (policy.syntax.form === "credentials-request") return undefined;
     if (!statement.node.isRepeated) return plainText(newSid(name));
@@ -120,31 +112,28 @@ function editsOf(policy: Policy, { statement, parts }: Rewrite, around: Surround
       throw new Unfixable(COMPUTED);
     return statement.sid && textOf([newSid(name), ...partsOf(statement.sid)]);
   };
-  // Only what was formatted is kept formatted.
+  // Line up the `=` signs in the result only if the original statement was already formatted as `terraform fmt` does.
   const isAligned = format.startsWith("hcl") && isFormatted(policy.source, dialect.region);
   const statements = parts.map((part, index) => {
+    const sid = index > 0 && !("allow" in part) ? sidOfCopy(part.name) : undefined;
     const made =
       "allow" in part
         ? dialect.allow(newSid(part.name), part.allow, part.resources)
-        : applyEdits(
-            text,
-            copyOf(dialect, statement, part, index > 0 ? sidOfCopy(part.name) : undefined),
-            dialect.region,
-          );
+        : applyEdits(text, copyOf(dialect, statement, part, sid), dialect.region);
     if (format === "yaml" && index > 0) return withoutAnchors(made, statement);
     return isAligned ? alignAssignments(made) : made;
   });
   return dialect.replaceWith(statements);
 }
 
-/** The edits to the policy's file, and the `Sid`s that they bring. */
+/** Returns the text edits that carry out `rewrites`, and the new `Sid`s that the edits add. Throws `Unfixable`. */
 export function rewrite(
   policy: Policy,
   rewrites: readonly Rewrite[],
   around: Surroundings,
 ): { edits: Edit[]; sids: ReadonlySet<string> } {
   const sids = new Set<string>();
-  // Two branches of one statement would each replace the same text.
+  // Two rewrites may be of the same text, read under different conditions. That text cannot be replaced twice.
   if (uniqueBy(rewrites, ({ statement }) => statement.node.span.start).length < rewrites.length)
     throw new Unfixable(COMPUTED);
   return { edits: rewrites.flatMap((each) => editsOf(policy, each, around, sids)), sids };

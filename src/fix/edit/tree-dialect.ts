@@ -1,17 +1,15 @@
-// Statements that are written as data: JSON, YAML, and the objects inside `jsonencode`.
+// Edits statements that are written as data: JSON, YAML, and the HCL objects inside `jsonencode`.
 import type { Condition, Entries, Policy, Statement, Value } from "../../policy/model.js";
 import { isConditional } from "../../policy/presence.js";
 import { plainText, type Text } from "../../policy/text.js";
 import { memberOf, valueAt, type Member, type Node, type ObjectNode } from "../../policy/tree.js";
-import { isTerraformFile, formatOf } from "../../readers/formats.js";
+import { formatOf, isTerraformFile } from "../../readers/formats.js";
 import { groupBy, oneOrMany } from "../../support/collections.js";
 import type { Offsets } from "../../support/source.js";
-import { TESTED_ALREADY } from "../plan/clashes.js";
-import type { Dialect, NewCondition } from "./dialect.js";
-import { insertAt, Unfixable, type Edit } from "./edit.js";
-import { Layout } from "./layout.js";
+import { TESTED_ALREADY } from "./clashes.js";
+import { insertAt, Unfixable, type Dialect, type Edit, type NewCondition } from "./edit.js";
+import { COMPUTED, editSequence, Layout, type Sequence } from "./layout.js";
 import { printMember, printValue, quote, type Host, type Printed, type Style } from "./printing.js";
-import { COMPUTED, editSequence, type Sequence } from "./sequences.js";
 
 function hostOf({ source, syntax }: Policy): Host {
   if (isTerraformFile(source.path) || ["terraform", "inputs", "template"].includes(formatOf(source)))
@@ -24,7 +22,7 @@ function spanOf({ key, value }: Member): Offsets {
   return { start: key.span.start, end: value.span.end };
 }
 
-/** Looks only at the end, since a minified file is all one line. */
+/** Whether `lead`, the text before a value, ends in `[` or `,`. Only the end is tested, since a minified line is huge. */
 function opensItem(lead: string): boolean {
   return /[[,]/.test(lead.trimEnd().slice(-1));
 }
@@ -65,20 +63,15 @@ export class TreeDialect implements Dialect {
   }
 
   addConditions(conditions: readonly NewCondition[]): Edit[] {
-    const operators = [...groupBy(conditions, ({ operator }) => operator)].map(
-      ([operator, tests]): [string, Printed] => [
-        operator,
-        new Map(
-          tests.map(({ key, values }) => [
-            key,
-            oneOrMany(values.map((value) => quote(plainText(value), hostOf(this.policy)))),
-          ]),
-        ),
-      ],
-    );
+    const host = hostOf(this.policy);
+    const printed = (values: readonly string[]): Printed =>
+      oneOrMany(values.map((value) => quote(plainText(value), host)));
+    const operators = new Map<string, Printed>();
+    for (const [operator, tests] of groupBy(conditions, (condition) => condition.operator))
+      operators.set(operator, new Map(tests.map(({ key, values }) => [key, printed(values)])));
     const isRenamed = this.policy.syntax.form === "credentials-request" && !memberOf(this.node, "Condition");
     const name = isRenamed ? "policyCondition" : "Condition";
-    return operators.length > 0 ? this.merge(this.node, new Map([[name, new Map(operators)]])) : [];
+    return operators.size > 0 ? this.merge(this.node, new Map([[name, operators]])) : [];
   }
 
   setSid(sid: Text): Edit[] {
@@ -102,12 +95,8 @@ export class TreeDialect implements Dialect {
       return [{ span: operatorName.span, text: this.textOf(operatorName.span).replace(operatorName.written, name) }];
     if (!this.isMovable(member)) throw new Unfixable(COMPUTED);
     const [parent, leaving] = isAlone ? [block, operator] : [tests, member];
-    const removal = editSequence(
-      this.layout,
-      this.sequence(parent),
-      ({ start }) => start !== leaving.key.span.start,
-      [],
-    );
+    const stays = ({ start }: Offsets): boolean => start !== leaving.key.span.start;
+    const removal = editSequence(this.layout, this.sequence(parent), stays, []);
     const { value } = member;
     const moved = value.kind === "array" ? value.items.map(({ span }) => this.textOf(span)) : this.textOf(value.span);
     return [...removal, ...this.merge(block, new Map([[name, new Map([[key.written, moved]])]]))];
@@ -140,26 +129,17 @@ export class TreeDialect implements Dialect {
       (isConditional(this.node) && this.policy.syntax.needsSub === true);
     if (statements.length === 1) return [{ span: region, text: statements[0] ?? "" }];
     if (isWrapped) throw new Unfixable(COMPUTED);
-    if (isInList && this.isBlock(list))
-      return [
-        {
-          span: region,
-          text: statements.join(
-            layout.newline + (layout.startsLine(region.start) ? `${layout.indentAt(list.span.start)}- ` : lead),
-          ),
-        },
-      ];
+    if (isInList && this.isBlock(list)) {
+      const dash = layout.startsLine(region.start) ? `${layout.indentAt(list.span.start)}- ` : lead;
+      return [{ span: region, text: statements.join(layout.newline + dash) }];
+    }
     if (this.isBlock(this.node)) {
       const items = statements.map((text) => `- ${text.replace(/\n(?=.)/g, "\n  ")}`);
       return [{ span: region, text: items.join(layout.newline + indent) }];
     }
-    const text = statements.join(
-      this.styleOf(this.node).newline && layout.startsLine(region.start)
-        ? `,${layout.newline}${indent}`
-        : this.textOf(region).includes(" ")
-          ? ", "
-          : ",",
-    );
+    const isOnOwnLines = this.styleOf(this.node).newline && layout.startsLine(region.start);
+    const inlineComma = this.textOf(region).includes(" ") ? ", " : ",";
+    const text = statements.join(isOnOwnLines ? `,${layout.newline}${indent}` : inlineComma);
     return [{ span: region, text: isInList ? text : `[${text}]` }];
   }
 
@@ -167,7 +147,7 @@ export class TreeDialect implements Dialect {
     return this.layout.text.slice(start, end);
   }
 
-  /** Whether the member can be printed again from its key and its items, with nothing left behind. */
+  /** Whether a condition key and its values are written literally, so that reprinting them elsewhere loses nothing. */
   private isMovable({ key, value }: Member): boolean {
     const between = this.textOf({ start: key.span.end, end: value.span.start }).replace(/#.*/g, "");
     return (
@@ -177,11 +157,12 @@ export class TreeDialect implements Dialect {
     );
   }
 
+  /** Whether a node is in YAML's block style, laid out by indentation and not with `[]` or `{}`. */
   private isBlock({ span }: Node): boolean {
     return this.policy.syntax.format === "yaml" && !/[[{]/.test(this.layout.text.charAt(span.start));
   }
 
-  /** YAML's strings go without quotes where their neighbours do, and where that is safe. */
+  /** Quotes a string for this file. In block YAML the quotes are left off if a neighbour has none and that is safe. */
   private quote(text: Text, neighbours: readonly Value[]): string {
     const quoted = quote(text, hostOf(this.policy));
     const isBare =
@@ -198,16 +179,9 @@ export class TreeDialect implements Dialect {
   }
 
   private sequence(node: Extract<Node, { kind: "array" | "object" }>): Sequence {
-    const commas = this.isBlock(node)
-      ? "never"
-      : node.kind === "object" && this.policy.syntax.format === "hcl"
-        ? "as-written"
-        : "between";
-    return {
-      span: node.span,
-      items: node.kind === "array" ? node.items.map(({ span }) => span) : node.members.map(spanOf),
-      commas,
-    };
+    const isHclObject = node.kind === "object" && this.policy.syntax.format === "hcl";
+    const items = node.kind === "array" ? node.items.map(({ span }) => span) : node.members.map(spanOf);
+    return { span: node.span, items, commas: this.isBlock(node) ? "never" : isHclObject ? "as-written" : "between" };
   }
 
   private styleOf(object: ObjectNode): Style {
@@ -225,7 +199,7 @@ export class TreeDialect implements Dialect {
     };
   }
 
-  /** Adds members to an object, going into those that it has already. */
+  /** Adds members to an object. If a member exists already, as `Condition` may, the addition is merged into that member. */
   private merge(object: ObjectNode, additions: ReadonlyMap<string, Printed>): Edit[] {
     const style = this.styleOf(object);
     const indent = this.layout.indentAt(object.members.at(-1)?.key.span.start ?? object.span.start);

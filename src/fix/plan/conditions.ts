@@ -1,26 +1,78 @@
-// Adds the conditions that a house rule requires, to just the actions and resources that carry their keys.
+// Works out where new conditions can go: only on the actions and resources that support their keys, and only if the
+// statement's calls could meet them. One flag such as `--passed-to-service` serves a whole repository, and may not suit all.
+import { narrowsValues } from "../../access/conditions/guards.js";
 import { lacksKey } from "../../access/conditions/keys.js";
 import { actionsHold, actionsOf, spansServices, targetsOf } from "../../access/grants/actions.js";
+import { arnPattern } from "../../access/resources/arn.js";
 import { canBeTarget } from "../../access/resources/of-type.js";
+import { allValuesAre } from "../../policy/conditions.js";
 import type { Statement, Value } from "../../policy/model.js";
+import type { Text } from "../../policy/text.js";
 import { stringNode } from "../../policy/tree.js";
 import { tagRoleOf } from "../../reference/aws/condition-keys.js";
+import { serviceIn } from "../../reference/aws/service-principals.js";
 import type { Action } from "../../reference/aws/types.js";
 import { nameOfTarget } from "../../reference/calls/copies.js";
+import { resourcelessCallsOf } from "../../reference/calls/resourceless.js";
 import { groupBy, unique, uniqueBy } from "../../support/collections.js";
 import { code, codeList } from "../../support/phrases.js";
-import { overlaps } from "../../support/wildcard.js";
-import type { NewCondition } from "../edit/dialect.js";
-import { Unfixable } from "../edit/edit.js";
-import { checkResourceless } from "./dead-guards.js";
-import type { Copy } from "./parts.js";
+import { hasWildcard, overlaps } from "../../support/wildcard.js";
+import { Unfixable, type Copy, type NewCondition } from "../edit/edit.js";
 
-/** `kms:Describe*` for `kms:DescribeKey`. */
+/** The words of a service principal's name. One may be the service in its ARNs, as `ecs` is for `ecs-tasks`. */
+function wordsOf(service: string): string[] {
+  return service.split(/[.-]/);
+}
+
+/** Throws if limiting `iam:PassedToService` to `wanted` would stop a role being passed to the service that it is for. */
+export function checkServices(
+  { conditions }: Statement,
+  trusted: readonly (readonly string[])[],
+  wanted: readonly string[],
+): void {
+  if (wanted.some(hasWildcard)) return;
+  const names = wanted.map((principal) => serviceIn(principal) ?? principal);
+  const shutOut = trusted.find((own) => !own.some((principal) => names.includes(serviceIn(principal) ?? "")));
+  if (shutOut) {
+    const services = shutOut.map((principal) => serviceIn(principal) ?? "");
+    throw new Unfixable(
+      `a role that it passes trusts only ${codeList(services)}, which \`--passed-to-service\` does not name`,
+    );
+  }
+  const associated = conditions
+    .filter((condition) => condition.name === "iam:associatedresourcearn" && narrowsValues(condition))
+    .flatMap(({ values }) => values.map((value) => arnPattern(value).service));
+  if (associated.length > 0 && associated.every((service) => service && !names.flatMap(wordsOf).includes(service)))
+    throw new Unfixable(
+      "its test of `iam:AssociatedResourceArn` is for another service than `--passed-to-service` names",
+    );
+}
+
+/** Throws if the action can be called with no resource and `*` allows that, since a tag condition would deny such calls. */
+export function checkResourceless(action: Action, resource: Text | undefined): void {
+  const found = !resource || resource.masked === "*" ? resourcelessCallsOf(action) : undefined;
+  if (found)
+    throw new Unfixable(
+      `a tag condition on ${code(action.id)} would stop ${found.calls}. If the holder makes no such calls, write an ARN in place of \`*\``,
+    );
+}
+
+/** Throws if the statement requires `aws:ViaAWSService` to be false, since the KMS guards allow only calls by a service. */
+export function checkForwarded({ conditions }: Statement): void {
+  const isDirectOnly = conditions.some(
+    (condition) =>
+      condition.name === "aws:viaawsservice" && narrowsValues(condition) && allValuesAre(condition, "false"),
+  );
+  if (isDirectOnly)
+    throw new Unfixable("the statement allows only direct calls, and the guards allow only a service's");
+}
+
+/** The wildcard for an action's verb: `kms:Describe*` for `kms:DescribeKey`. */
 function verbOf({ id }: Action): string {
   return `${id.replace(/(:.[a-z]*).*/, "$1")}*`;
 }
 
-/** Names the `staying` actions of `wildcard`, by their verb where that takes in no other. */
+/** Lists the `staying` actions of `wildcard`, shortened to a verb such as `kms:Describe*` if that adds no other. */
 function spellOut(wildcard: string, staying: readonly Action[], leaving: readonly Action[]): string[] {
   return [...groupBy(staying, verbOf)].flatMap(([verb, own]) =>
     own.length > 1 &&
@@ -31,14 +83,15 @@ function spellOut(wildcard: string, staying: readonly Action[], leaving: readonl
   );
 }
 
-/** How a statement's actions part into those that get the conditions and those that do not. */
+/** A statement's `Action` entries, divided by whether their actions are to get the new conditions. */
 export interface Division {
-  /** The statement's entries that grant a wanted action. */
+  /** The entries that grant at least one action that needs the conditions. */
   readonly leaving: readonly Value[];
-  /** Those of them that grant others too. */
+  /** The `leaving` entries that also grant actions that must not get the conditions, and so have to be spelt out. */
   readonly wildcards: readonly Value[];
+  /** The entries for the new statement, which has the conditions. */
   readonly guarded: readonly Value[];
-  /** The other actions of the wildcards. */
+  /** The remaining actions of `wildcards`, spelt out, which stay in the original statement. */
   readonly spared: readonly Value[];
 }
 
@@ -60,11 +113,8 @@ export function divide({ actions }: Statement, wanted: readonly string[]): Divis
   const named = (isPicked: (action: Action) => boolean, beside: readonly Value[]): Value[] => {
     const entries = wildcards.flatMap((entry) => {
       const all = actionsOf(entry);
-      const names = spellOut(
-        entry.written,
-        all.filter(isPicked),
-        all.filter((action) => !isPicked(action)),
-      );
+      const others = all.filter((action) => !isPicked(action));
+      const names = spellOut(entry.written, all.filter(isPicked), others);
       return names.map((name) => stringNode(name, entry.span));
     });
     return uniqueBy(entries, ({ written }) => written).filter(
@@ -81,7 +131,7 @@ export function divide({ actions }: Statement, wanted: readonly string[]): Divis
   };
 }
 
-/** The conditions whose keys the calls carry for this resource. Undefined for one that none of them takes. */
+/** The conditions whose keys the actions in `entries` support on `resource`. Undefined if no action applies to `resource`. */
 function conditionsOn(
   resource: Value | undefined,
   entries: readonly Value[],
@@ -105,7 +155,7 @@ function conditionsOn(
   });
 }
 
-/** One statement for each set of conditions, since a key may come with only some of a call's resources. */
+/** Plans one statement for each set of conditions, since an action may support a key on only some resource types. */
 export function guardedParts(
   { resources }: Statement,
   entries: readonly Value[],

@@ -1,4 +1,4 @@
-// What each kind of repair does to the policy's statements.
+// Plans how each kind of repair rewrites a policy's statements. Tag repairs are planned in `tags.ts`.
 import type { Finding } from "../../../rules/finding.js";
 import type { FixValues, MissingArn, Repair } from "../../../rules/repairs.js";
 import { actionsOf, entryFor, targetsOf } from "../../access/grants/actions.js";
@@ -11,19 +11,16 @@ import { groupBy } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
 import { textAt } from "../../support/source.js";
 import { hasWildcard } from "../../support/wildcard.js";
-import { checkForwarded, checkServices } from "./dead-guards.js";
-import type { NewCondition } from "../edit/dialect.js";
-import { Unfixable } from "../edit/edit.js";
-import type { Copy, Fresh, Rewrite } from "./parts.js";
-import { cautionsOfConditions, divide, guardedParts } from "./conditions.js";
+import { Unfixable, type Copy, type Fresh, type NewCondition, type Rewrite } from "../edit/edit.js";
+import { cautionsOfConditions, checkForwarded, checkServices, divide, guardedParts } from "./conditions.js";
 
 export interface Plan {
   readonly rewrites: readonly Rewrite[];
-  /** The only actions whose access may change. */
+  /** The actions whose access the repair is meant to change. A change to any other action fails verification. */
   readonly actions: readonly string[];
-  /** The only way in which it may change. */
+  /** How access to `actions` may change. `corrects` allows a change in either direction. */
   readonly effect: "narrows" | "adds" | "corrects";
-  /** What must be true outside the policy for it to keep working. */
+  /** Warnings for the user about what must hold outside the policy, such as that existing resources carry a tag. */
   readonly cautions?: readonly string[];
 }
 
@@ -31,7 +28,7 @@ export function stringCondition(key: string, values: readonly string[]): NewCond
   return { operator: values.some(hasWildcard) ? "StringLike" : "StringEquals", key, values };
 }
 
-/** The statement without these entries, and without the resources that only they could use. Nothing, if that leaves no action. */
+/** The statement minus the `leaving` actions and the resources that only those actions use. Empty if no action is left. */
 export function remainder(
   { actions, resources }: Statement,
   leaving: readonly Value[],
@@ -43,17 +40,10 @@ export function remainder(
       .flatMap(actionsOf)
       .flatMap(targetsOf)
       .some((target) => canBeTarget(resource, target));
-  const isKnown = staying.every((entry) => actionsOf(entry).length > 0);
+  const canTrim = staying.every((entry) => actionsOf(entry).length > 0) && !resources?.isNegated;
   const needed = resources?.values.filter((resource) => takes(staying, resource) || !takes(leaving, resource)) ?? [];
-  return staying.length > 0
-    ? [
-        {
-          name: "",
-          actions: staying,
-          resources: isKnown && needed.length > 0 && !resources?.isNegated ? needed : undefined,
-        },
-      ]
-    : [];
+  if (staying.length === 0) return [];
+  return [{ name: "", actions: staying, resources: canTrim && needed.length > 0 ? needed : undefined }];
 }
 
 function present<T>(part: T | undefined): T {
@@ -61,7 +51,7 @@ function present<T>(part: T | undefined): T {
   return part;
 }
 
-/** Gives one action a statement of its own, so that its condition stops no other. */
+/** Moves `action` to a statement of its own with `conditions`, so that the conditions do not block the other actions. */
 function guard(statement: Statement, action: Action, conditions: NewCondition[]): Plan {
   const entry = present(entryFor(statement, action));
   const isOnlyIt = (value: Value): boolean => actionsOf(value).length === 1 && actionsOf(value)[0] === action;
@@ -92,12 +82,12 @@ function addArns(policy: Policy, anchor: Statement, ids: readonly string[], arns
     const resources = [...(statement.resources?.values ?? []), ...(byHome.get(statement) ?? []).map(({ arn }) => arn)];
     return { statement, parts: [{ name: "", resources }, ...(statement === anchor ? fresh : [])] };
   });
-  // A home is chosen only where its other actions lack the same ARN.
+  // An ARN is added to an existing statement only if its other actions lack that ARN too, so they may gain access as well.
   const neighbours = homes.flatMap(({ actions }) => actions?.values ?? []).flatMap(actionsOf);
   return { rewrites, actions: [...ids, ...neighbours.map(({ id }) => id)], effect: "adds" };
 }
 
-/** A change to a statement's resources, principals or conditions bears on all its actions. */
+/** Plans a change to a statement's resources, principals or conditions, which may affect every action of the statement. */
 function correcting(statement: Statement, part: Omit<Copy, "name">): Plan {
   const entries = statement.actions?.values ?? [];
   return {
@@ -116,7 +106,7 @@ function correctValue(statement: Statement, { start, written, corrected }: Repai
       ...statement.conditions.flatMap(({ values }) => values),
     ].find((each) => each.span.start === start && each.written === written),
   );
-  // A resource that gains a reference is written anew, since it may need `Fn::Sub` around it.
+  // A resource that gains a reference such as `${AWS::Region}` is printed afresh, since it may need `Fn::Sub` around it.
   const isInPlace =
     corrected.written !== written &&
     corrected.unknowns.length <= value.unknowns.length &&
@@ -159,13 +149,11 @@ export function planRepair(
         cautions: cautionsOfConditions(repair.conditions, division),
       };
     }
-    case "add-arns":
-      return addArns(
-        policy,
-        statement,
-        repair.actions.filter((id) => named.includes(id)),
-        repair.arns.filter(({ resourceType }) => resourceTypes.includes(resourceType)),
-      );
+    case "add-arns": {
+      const ids = repair.actions.filter((id) => named.includes(id));
+      const arns = repair.arns.filter(({ resourceType }) => resourceTypes.includes(resourceType));
+      return addArns(policy, statement, ids, arns);
+    }
     case "add-action": {
       const actions = [...(statement.actions?.values ?? []), plainText(repair.name)];
       return { rewrites: [{ statement, parts: [{ name: "", actions }] }], actions: [repair.name], effect: "adds" };

@@ -1,4 +1,5 @@
-// Tag repairs, the riskiest kind. Each condition lands only on the actions and types that carry its key.
+// Plans repairs that add tag conditions. These are the riskiest repairs, so each condition is put only on the actions and
+// resource types that support its key.
 import type { FixValues } from "../../../rules/repairs.js";
 import { actionsOf } from "../../access/grants/actions.js";
 import { grantsOf, mayWork, type Grant } from "../../access/grants/grants.js";
@@ -20,25 +21,23 @@ import { copyCallOf, isCopy, templateOf } from "../../reference/calls/copies.js"
 import { lookUp, TAG_CAVEATS } from "../../reference/corrections.js";
 import { collect, compareText, groupBy, memoizeWeakly, once, unique, uniqueBy } from "../../support/collections.js";
 import { code, codeList } from "../../support/phrases.js";
-import type { NewCondition } from "../edit/dialect.js";
-import { Unfixable } from "../edit/edit.js";
-import { checkResourceless } from "./dead-guards.js";
+import { Unfixable, type Copy, type NewCondition } from "../edit/edit.js";
+import { checkResourceless } from "./conditions.js";
 import { remainder, stringCondition, type Plan } from "./index.js";
-import type { Copy } from "./parts.js";
 
 /** The EC2 calls that `ec2:CreateAction` may name. */
 const createCalls = once(() =>
   actionsMatching("ec2:*").filter((action) => sendsTags(action) && !isTaggingAction(action)),
 );
 
-/** A grant for each call and each type that the holder may create with it. */
+/** The holder's grants of EC2 create calls: one grant for each pair of a call and a resource type that the call creates. */
 const creationsOf = memoizeWeakly(({ policies }: Holder): Grant[] =>
   collect(createCalls() ?? [], (action) =>
     uniqueBy(grantsOf(policies, action, createdTargets(action)).filter(mayWork), ({ target }) => target),
   ),
 );
 
-/** The names of the granted calls that make one of these resources. On any other call, the condition could never hold. */
+/** The values for `ec2:CreateAction`: the calls, such as `RunInstances`, by which the holders can create these resources. */
 function callsThatCreate(holders: readonly Holder[], resources: readonly Text[]): string[] {
   const patterns = resources.map((resource) => arnPattern(resource));
   const creations = collect(holders, creationsOf).filter(
@@ -49,11 +48,11 @@ function callsThatCreate(holders: readonly Holder[], resources: readonly Text[])
 
 type Tag = Readonly<Record<string, string>>;
 
-/** Entries on resources under one tag key, such as `aws:ResourceTag`, or under none. */
+/** A statement to be written: `Action` entries and resources that share a key such as `aws:ResourceTag`, or need none. */
 interface Group {
   readonly key: string | undefined;
   readonly entries: Value[];
-  /** The tag for the entries' service. */
+  /** The tag that is configured for the service of these actions. */
   readonly tag: Tag;
   resources: Text[];
 }
@@ -64,7 +63,8 @@ function isRequestKey(key: string | undefined): boolean {
   return tagRoleOf(`${key ?? ""}/`) === "request";
 }
 
-function refuse(action: Action): string | undefined {
+/** Returns why a tag condition cannot safely be put on `action`, or undefined if it can. */
+function refusalFor(action: Action): string | undefined {
   if (lookUp(TAG_CAVEATS, action.service).length > 0) return "the service's tag conditions are opt-in or partial";
   if (addsTags(action))
     return action.id === "ec2:CreateTags"
@@ -82,9 +82,9 @@ function refuse(action: Action): string | undefined {
     : undefined;
 }
 
-/** The tag key for each of the statement's resources. One that spans types with different keys is spelt out by type. */
+/** Pairs each resource with its tag condition key. A resource such as `*` is split by type if the types' keys differ. */
 function split(policy: Policy, statement: Statement, action: Action): { key: string | undefined; resource: Text }[] {
-  const reason = refuse(action);
+  const reason = refusalFor(action);
   if (reason) throw new Unfixable(reason);
   return (statement.resources?.values ?? []).flatMap((resource) => {
     const targets = action.targets.filter((target) => canBeTarget(resource, target));
@@ -92,21 +92,18 @@ function split(policy: Policy, statement: Statement, action: Action): { key: str
       isWideOpen(resource, target) && target.part !== "referred-to" ? target.tagKey : undefined;
     const keys = unique(targets.map(keyOf));
     if (keys.some(Boolean)) checkResourceless(action, resource);
-    // Tags mean nothing on a type that cannot carry them, so a tagging action loses nothing there.
+    // A tagging action is not split by type: it does nothing on a type that has no tags, so the condition costs nothing
+    // there.
     if (keys.length <= 1 || isTaggingAction(action))
       return targets.length > 0 ? [{ key: keys.find(Boolean), resource }] : [];
     const pattern = arnPattern(resource);
     if (isOnSeveralPages(action) || !targets.every(({ type }) => isTypeWide(pattern, type)))
       throw new Unfixable("its resources cannot be told apart by type");
+    const examples = pattern.fields ? [resource] : policy.statements.flatMap((each) => each.resources?.values ?? []);
     const spell = ({ type }: Target, template: string): Text =>
-      pattern.fields
-        ? typeWideArn(type, [resource], { template })
-        : typeWideArn(
-            type,
-            policy.statements.flatMap((each) => each.resources?.values ?? []),
-            { template, isEverywhere: true },
-          );
-    // A source never carries a request tag, so the copy needs no ARN of its own, and no `${*}` that a template must escape.
+      typeWideArn(type, examples, pattern.fields ? { template } : { template, isEverywhere: true });
+    // In a call that copies a resource, only the source gets a narrower ARN. The source never has a request tag, so the new
+    // copy can use the type's general ARN, which avoids a `${*}` that a template would have to escape.
     return targets.flatMap((target) =>
       (target.copy?.side === "source" ? [templateOf(target)] : target.type.arns).map((template) => ({
         key: keyOf(target),
@@ -116,7 +113,7 @@ function split(policy: Policy, statement: Statement, action: Action): { key: str
   });
 }
 
-/** A wildcard may take in such a call beside others that a tag does confine. */
+/** Throws if a tag cannot restrict some action of `entry`. A wildcard may mix such actions with ones that a tag suits. */
 function checkTaggable(holders: readonly Holder[], entry: Value): void {
   for (const action of actionsOf(entry)) {
     const { instead } = untaggableFor(holders, action) ?? {};
@@ -151,7 +148,7 @@ function groupsOf(
 ): Group[] {
   checkTaggable(holders, entry);
   if (statement.resources?.isNegated) throw new Unfixable("the statement uses `NotResource`");
-  const shapeOf = (groups: Group[]): string =>
+  const signatureOf = (groups: Group[]): string =>
     JSON.stringify(groups.map(({ key, resources }) => [key, resources.map(({ written }) => written)]));
   const actions = actionsOf(entry);
   const wildcard = new Unfixable(
@@ -159,7 +156,8 @@ function groupsOf(
   );
   if (
     actions.length === 0 ||
-    (actions.length > 1 && actions.some((action) => action.targets.length === 0 || refuse(action) || addsTags(action)))
+    (actions.length > 1 &&
+      actions.some((action) => action.targets.length === 0 || refusalFor(action) || addsTags(action)))
   )
     throw wildcard;
   const [groups = [], ...others] = actions.map((action) =>
@@ -173,11 +171,11 @@ function groupsOf(
       ),
     })),
   );
-  if (others.some((other) => shapeOf(other) !== shapeOf(groups))) throw wildcard;
+  if (others.some((other) => signatureOf(other) !== signatureOf(groups))) throw wildcard;
   return groups;
 }
 
-/** Two groups share a statement when neither's resources give the other's actions anything new. */
+/** Joins groups with the same key and tag, provided that neither group's actions would gain from the other's resources. */
 function merge(groups: readonly Group[]): Group[] {
   const gainsNothing = (group: Group, { resources }: Group): boolean =>
     resources.every(
@@ -196,14 +194,15 @@ function merge(groups: readonly Group[]): Group[] {
         gainsNothing(other, group) &&
         gainsNothing(group, other),
     );
-    if (!twin) merged.push({ ...group, entries: [...group.entries] });
-    twin?.entries.push(...group.entries);
-    if (twin) twin.resources = uniqueBy([...twin.resources, ...group.resources], ({ written }) => written);
+    if (twin) {
+      twin.entries.push(...group.entries);
+      twin.resources = uniqueBy([...twin.resources, ...group.resources], ({ written }) => written);
+    } else merged.push({ ...group, entries: [...group.entries] });
   }
   return merged;
 }
 
-/** The second statement that `ec2:CreateTags` needs, on the resources that the holders' create calls make. */
+/** Plans an extra `ec2:CreateTags` statement with `ec2:CreateAction`, so that holders can still tag what they create. */
 function taggingOnCreate(holders: readonly Holder[], groups: readonly Group[]): Group[] {
   return groups
     .filter(({ key, entries }) => key && entries.flatMap(actionsOf).some(addsTags))
@@ -217,40 +216,27 @@ function taggingOnCreate(holders: readonly Holder[], groups: readonly Group[]): 
 }
 
 function cautionsOf(groups: readonly Group[], tags: string): string[] {
+  const typesIn = ({ entries, resources }: Group): string[] =>
+    entries
+      .flatMap(actionsOf)
+      .filter((action) => !isTaggingAction(action))
+      .flatMap(({ targets }) => targets)
+      .filter(({ type }) => resources.some((resource) => canBe(arnPattern(resource), type)))
+      .map(({ type }) => type.name);
   const typesUnder = (isWanted: (key: string) => boolean): string[] =>
-    unique(
-      groups
-        .filter(({ key }) => key && key !== CREATE_ACTION && isWanted(key))
-        .flatMap(({ entries, resources }) =>
-          entries
-            .flatMap(actionsOf)
-            .filter((action) => !isTaggingAction(action))
-            .flatMap(({ targets }) =>
-              targets
-                .filter(({ type }) => resources.some((resource) => canBe(arnPattern(resource), type)))
-                .map(({ type }) => type.name),
-            ),
-        ),
-    );
+    unique(groups.filter(({ key }) => key && key !== CREATE_ACTION && isWanted(key)).flatMap(typesIn));
   const [existing, created] = [typesUnder((key) => !isRequestKey(key)), typesUnder(isRequestKey)];
   const publishes = groups.some(
     ({ key, entries }) => key && entries.flatMap(actionsOf).some(({ id }) => id === "sns:Publish"),
   );
   const retags = groups.some(({ entries }) => entries.flatMap(actionsOf).some(isTaggingAction));
   return [
-    ...(existing.length > 0
-      ? [
-          `Each existing ${codeList(existing, Infinity)} that the holder uses must carry ${tags}, and so must each that it creates from now on.`,
-        ]
-      : []),
-    ...(publishes
-      ? ["The holder must send no mobile push notifications: an endpoint has no tags, so they would stop."]
-      : []),
-    ...(retags ? [`An existing resource must carry ${tags} before the holder can change its tags.`] : []),
-    ...(created.length > 0
-      ? [`The caller must send ${tags} for each ${codeList(created, Infinity)} that it creates.`]
-      : []),
-  ];
+    existing.length > 0 &&
+      `Each existing ${codeList(existing, Infinity)} that the holder uses must carry ${tags}, and so must each that it creates from now on.`,
+    publishes && "The holder must send no mobile push notifications: an endpoint has no tags, so they would stop.",
+    retags && `An existing resource must carry ${tags} before the holder can change its tags.`,
+    created.length > 0 && `The caller must send ${tags} for each ${codeList(created, Infinity)} that it creates.`,
+  ].filter((caution) => caution !== false);
 }
 
 function sidOf({ key, entries }: Group): string {

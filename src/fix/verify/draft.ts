@@ -1,29 +1,33 @@
-// A scope's files as they would be with some text, read and linted but not written.
+// A draft is a scope's files with proposed edits applied, loaded and linted in memory. This file makes drafts and compares
+// their findings.
 import type { Finding } from "../../../rules/finding.js";
 import { POLICY_RULES } from "../../../rules/index.js";
 import { recordsFor } from "../../lint/baseline/copies.js";
+import { compareWithRecords } from "../../lint/compare-records.js";
 import { conclude } from "../../lint/outcome.js";
+import { recordOf, typedRecordsOf, type FindingRecord } from "../../lint/records.js";
 import { ruleFinder } from "../../lint/run-rules.js";
 import type { Settings } from "../../lint/settings.js";
 import { isTerraformFile, mayReadOthers } from "../../readers/formats.js";
+import { collect, groupBy, unique } from "../../support/collections.js";
 import { withTexts } from "../../tree/tree.js";
 import type { LoadedFile } from "../../workspace/files.js";
 import { loadFiles } from "../../workspace/load.js";
-import { loadUnit, FileCache } from "../../workspace/unit.js";
+import { FileCache, loadUnit } from "../../workspace/unit.js";
 import type { Scope } from "../scope.js";
 
 export interface LintedFile {
   readonly file: LoadedFile;
-  /** What every rule finds, whichever were chosen or turned off. An edit must add nothing to these. */
+  /** The findings of every policy rule, even rules that are turned off. An edit must not add a warning or an error here. */
   readonly found: readonly Finding[];
-  /** What a lint would report. A module is edited as it stands, so this leaves out what only its callers bring. */
+  /** The findings that a lint would report, without those that arise only from a calling module's arguments. */
   readonly reported: readonly Finding[];
 }
 
-/** By absolute path. */
+/** A scope's linted files, by absolute path. */
 export type Draft = ReadonlyMap<string, LintedFile>;
 
-/** What a lint reports of these findings. It is given only the file's part of the baseline, since it is asked for each. */
+/** Applies the configuration, ignore comments and baseline to `found`. For speed, only this file's records are used. */
 export function reportedOf(file: LoadedFile, found: Finding[], settings: Settings): Finding[] {
   const findings = recordsFor(settings.baseline, settings.config, file.absolute);
   const baseline = { path: settings.baseline.path, findings };
@@ -38,12 +42,12 @@ export function lintFile(file: LoadedFile, settings: Settings): LintedFile {
     rules: [...POLICY_RULES, ...(settings.config.house ?? [])].map(({ id }) => id),
   });
   const found = find(file);
-  // A module's own reading comes first among its parts, so its policies have the same positions in both.
+  // `parts[0]` is the file as its module has it with no caller. Its policies have the same indexes as in `file`.
   const own = isTerraformFile(file.absolute) && !file.isBroughtIn ? file.parts?.[0] : undefined;
   return { file, found, reported: reportedOf(own ?? file, own ? find(own) : found, settings) };
 }
 
-/** Nothing reads it and it reads nothing, so its folder need not be searched again. */
+/** Whether the scope is a single file that neither reads nor is read by another, so that no folder needs searching. */
 function isAlone({ files: [file, ...others], inputs }: Scope): boolean {
   return file !== undefined && others.length === 0 && inputs.length === 1 && !file.parts && !mayReadOthers(file.source);
 }
@@ -52,12 +56,12 @@ function draftFrom(files: readonly LoadedFile[], settings: Settings): Draft {
   return new Map(files.map((file) => [file.absolute, lintFile(file, settings)]));
 }
 
-/** The text of each file that has any, by absolute path. */
+/** The text of each file that is not empty, by absolute path. */
 export function textsOf(files: readonly LoadedFile[]): Map<string, string> {
   return new Map(files.filter(({ source }) => source.text).map(({ absolute, source }) => [absolute, source.text]));
 }
 
-/** `texts` has the files that differ from what was first read, by absolute path. */
+/** Loads and lints a scope, using `texts` (by absolute path) in place of the original text of those files. */
 export function draftOf(scope: Scope, texts: ReadonlyMap<string, string>, settings: Settings): Draft {
   const { files, inputs } = scope;
   const known = new Map([...textsOf(files), ...texts]);
@@ -67,11 +71,16 @@ export function draftOf(scope: Scope, texts: ReadonlyMap<string, string>, settin
   return draftFrom(loadUnit(inputs, new FileCache(inputs, workspace)).own, settings);
 }
 
+/** Drops the values of `--var`. Edits are planned and checked without them, so that an edit suits every deployment. */
+export function withoutValues(settings: Settings): Settings {
+  return settings.given ? { ...settings, given: undefined } : settings;
+}
+
 function typedSubjectOf({ asTyped, subject }: Finding): string | undefined {
   return asTyped?.subject ?? subject;
 }
 
-/** The same finding in another reading of its file, where its policy may have another position. */
+/** Looks for `finding` in another lint of the same file, and returns it with that lint's policy, statement and repair. */
 export function counterpartIn(found: readonly Finding[], finding: Finding): Finding | undefined {
   const { rule, messageId, subject, actions, place, items } = finding;
   const isAt = (other: Finding): boolean =>
@@ -86,4 +95,21 @@ export function counterpartIn(found: readonly Finding[], finding: Finding): Find
       actions.every((action) => other.actions.includes(action)),
   );
   return same && { ...finding, policy: same.policy, statement: same.statement, repair: same.repair };
+}
+
+function groupOf({ policy, rule, subject }: FindingRecord): string {
+  return JSON.stringify([policy, rule, subject]);
+}
+
+/** The warnings and errors in `after` that an edit introduced, because nothing in `before` accounts for them. */
+export function newWarnings(before: readonly Finding[], after: readonly Finding[]): Finding[] {
+  const records = before.map((finding) => recordOf(finding, ""));
+  const [unchanged, groups] = [new Set(records.map((record) => JSON.stringify(record))), groupBy(records, groupOf)];
+  // The pieces of a split statement repeat the findings on its resources and conditions. Repeats do not count as new.
+  return after.filter((finding) => {
+    const record = recordOf(finding, "");
+    if (finding.severity === "info" || unchanged.has(JSON.stringify(record))) return false;
+    const like = collect(unique([record, ...typedRecordsOf(finding, "")].map(groupOf)), (group) => groups.get(group));
+    return compareWithRecords([finding], like, () => "").fresh.length > 0;
+  });
 }

@@ -1,21 +1,27 @@
-// Who holds what in a draft. An edit moves no policy, so a policy's file and position name it in every draft.
+// Indexes which holders have which policies in a draft, and compares their access between two drafts. An edit never reorders
+// policies, so a policy's file and index identify it in every draft.
 import path from "node:path";
+import type { Change } from "../../access/compare/changes.js";
 import { holdersOf, type Holder } from "../../deployment/model.js";
+import { mergeDiffs } from "../../diff/changes.js";
+import { comparePolicies } from "../../diff/compare.js";
+import { withoutEchoes } from "../../diff/echoes.js";
 import type { Policy, Statement } from "../../policy/model.js";
+import { serialize } from "../../policy/tree.js";
 import { isTerraformFile } from "../../readers/formats.js";
-import { cached, collect, groupBy, memoizeWeakly, unique } from "../../support/collections.js";
+import { cached, collect, groupBy, memoizeWeakly, unique, uniqueBy } from "../../support/collections.js";
 import type { Source } from "../../support/source.js";
 import type { Draft } from "./draft.js";
 
-/** Policies that count together, and the holders that have just those. */
+/** A set of policies that are evaluated together, and every holder that has exactly that set. */
 export interface Holding {
-  /** The same in every draft of the scope. */
+  /** Identifies the holding across all drafts of the scope. */
   readonly key: string;
   readonly holders: readonly Holder[];
   readonly policies: readonly Policy[];
 }
 
-/** A statement as one branch, instance or caller has it. */
+/** One evaluation of a statement's text, which is evaluated once for each branch, loop instance and calling module. */
 export interface Reading {
   readonly policy: Policy;
   readonly statement: Statement;
@@ -25,7 +31,7 @@ function policyKey(absolute: string, index: number): string {
   return `${index} ${absolute}`;
 }
 
-/** The same for every reading of one statement's text. */
+/** Identifies a statement by where its text starts, so that all readings of that text share a key. */
 export function textKey({ node: { span } }: Statement): string {
   return `${span.start} ${span.source.path}`;
 }
@@ -58,18 +64,16 @@ export class Holdings {
     }));
     for (const holding of this.all)
       for (const policy of holding.policies) cached(this.byPolicy, policy, () => []).push(holding);
-    this.modules = groupBy(
-      files.filter(({ absolute }) => isTerraformFile(absolute)).map(({ source }) => source),
-      (source) => path.dirname(source.path),
-    );
+    const terraform = files.filter(({ absolute }) => isTerraformFile(absolute)).map(({ source }) => source);
+    this.modules = groupBy(terraform, (source) => path.dirname(source.path));
   }
 
-  /** Undefined for a policy of a file that is not in the draft, such as one that the configuration ignores. */
+  /** Identifies a policy across drafts. Undefined if its file is not in the draft, as when the configuration ignores it. */
   keyOf(policy: Policy): string | undefined {
     return this.keys.get(policy);
   }
 
-  /** This draft's reading of a policy of another. */
+  /** Returns this draft's version of `policy`, which belongs to the draft that `other` indexes. */
   counterpartOf(policy: Policy, other: Holdings): Policy {
     return this.policies.get(other.keyOf(policy) ?? "") ?? policy;
   }
@@ -82,15 +86,54 @@ export class Holdings {
     return this.readings.get(textKey(statement)) ?? [];
   }
 
-  /** Those that have any reading of the statement. One that overrides it by its `Sid` has none. */
+  /** The holdings that contain any reading of the statement. A holding that overrides it by `Sid` is not among them. */
   withText(statement: Statement): Holding[] {
     return unique(collect(this.readingsOf(statement), ({ policy }) => this.of(policy)));
   }
 
-  /** The files of the Terraform module that this is one of. */
+  /** The files of the Terraform module that `source` belongs to. Empty if `source` is not a Terraform file. */
   moduleOf(source: Source): readonly Source[] {
     return (isTerraformFile(source.path) ? this.modules.get(path.dirname(source.path)) : undefined) ?? [];
   }
 }
 
 export const holdingsOf = memoizeWeakly((draft: Draft): Holdings => new Holdings(draft));
+
+export interface ChangedHolding {
+  /** The holding as it was in the earlier draft. */
+  readonly holding: Holding;
+  /** The holding's policies whose content changed, as the later draft has them. */
+  readonly edited: readonly Policy[];
+  /** Works out how access changed. This is a function because the comparison is slow, and is not always needed. */
+  readonly compare: () => readonly Change[];
+}
+
+const contentOf = memoizeWeakly(({ document }: Policy): string => serialize(document, ({ written }) => written));
+
+/** The holdings whose policies differ between two drafts. The drafts must have the same policies in the same order. */
+export function changedHoldings(before: Draft, after: Draft): ChangedHolding[] {
+  const [old, now] = [holdingsOf(before), holdingsOf(after)];
+  return collect(old.all, (holding) => {
+    const policies = holding.policies.map((policy) => now.counterpartOf(policy, old));
+    const edited = policies.filter(
+      (policy, index) => contentOf(policy) !== contentOf(holding.policies[index] ?? policy),
+    );
+    if (edited.length === 0) return undefined;
+    return { holding, edited, compare: () => comparePolicies("", holding.policies, policies).changes };
+  });
+}
+
+/** How each holder's access differs between two drafts, as `diff` reports it. A change's `scope` is the edited file. */
+export function accessChanges(before: Draft, after: Draft): readonly Change[] {
+  const changes = collect(changedHoldings(before, after), ({ holding, edited, compare }) => {
+    const own = compare();
+    const files = new Set(edited.map(({ source }) => source.path));
+    const scopeOf = (change: Change): string | undefined =>
+      [...change.after, ...change.before].find(({ file }) => files.has(file))?.file ?? edited[0]?.source.path;
+    return collect(holding.holders, ({ name }) =>
+      own.map((change) => ({ ...change, policy: name, scope: scopeOf(change) })),
+    );
+  });
+  // Each branch of an unattached document counts as a holder of the same name, so identical changes are merged.
+  return withoutEchoes(mergeDiffs([{ changes: uniqueBy(changes, (change) => JSON.stringify(change)) }])).changes;
+}

@@ -1,28 +1,110 @@
-// An edit is offered only when its scope, read again, shows that it did what was meant and nothing else.
+// Checks edits by comparing the drafts before and after them. An edit must remove its finding and do nothing else.
 import type { Finding } from "../../../rules/finding.js";
+import { sayHazard } from "../../../rules/shared/hazard-wording.js";
+import { newHazards, withPolicies } from "../../../rules/shared/hazards.js";
 import type { Change, ChangeKind } from "../../access/compare/changes.js";
-import { combine } from "../../deployment/model.js";
+import { openedGrant } from "../../advice/revival.js";
+import { combine, type Deployment, type Holder } from "../../deployment/model.js";
 import { claimsOf } from "../../lint/claims.js";
 import { subjectsOf, wordingOf } from "../../lint/findings.js";
+import type { Policy } from "../../policy/model.js";
+import { findAction } from "../../reference/aws/actions.js";
+import { nameOfTarget } from "../../reference/calls/copies.js";
 import { cached, collect, groupBy, unique } from "../../support/collections.js";
 import { code, codeList } from "../../support/phrases.js";
-import { contains } from "../../support/source.js";
+import { contains, type Offsets } from "../../support/source.js";
 import type { LoadedFile } from "../../workspace/files.js";
-import { changedHoldings, type ChangedHolding } from "./changes.js";
-import type { Draft, LintedFile } from "./draft.js";
-import { Unfixable } from "../edit/edit.js";
-import type { EditedFile } from "../edit/edited.js";
-import { harmOf } from "./harm.js";
-import { holdingsOf, type Holding } from "./holdings.js";
-import { newWarnings } from "./new-findings.js";
+import { applyEdits, Unfixable } from "../edit/edit.js";
 import type { Plan } from "../plan/index.js";
 import type { Attempt } from "../repair.js";
+import { newWarnings, type Draft, type LintedFile } from "./draft.js";
+import { changedHoldings, holdingsOf, type ChangedHolding, type Holding } from "./holdings.js";
 
-/** Something that is wrong with a draft, and the attempts that may be the cause. */
+/** Where one edit's text is in the file, before (`old`) and after (`now`) all the edits are applied. */
+interface Moved {
+  readonly attempt: Attempt;
+  readonly old: Offsets;
+  readonly now: Offsets;
+}
+
+/** Finds, by binary search, the last edit that starts at or before `offset` in the old or the new text. */
+function lastUpTo(moves: readonly Moved[], side: "old" | "now", offset: number): Moved | undefined {
+  let [low, high] = [0, moves.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((moves[middle]?.[side].start ?? 0) <= offset) low = middle + 1;
+    else high = middle;
+  }
+  return moves[low - 1];
+}
+
+/** A file's text with several attempts' edits applied, which can map offsets between the old text and the new. */
+export class EditedFile {
+  readonly text: string;
+  private readonly moves: readonly Moved[];
+
+  constructor(
+    original: string,
+    readonly attempts: readonly Attempt[],
+  ) {
+    const edits = attempts
+      .flatMap((attempt) => attempt.edits.map((edit) => ({ ...edit, attempt })))
+      .sort((a, b) => a.span.start - b.span.start);
+    let shift = 0;
+    this.moves = edits.map(({ span, text, attempt }) => {
+      const start = span.start + shift;
+      shift += text.length - (span.end - span.start);
+      return { attempt, old: span, now: { start, end: start + text.length } };
+    });
+    this.text = applyEdits(original, edits);
+  }
+
+  /** The attempt whose edit covers `offset`, which is an offset in the old text or the new as `side` says. */
+  attemptAt(side: "old" | "now", offset: number): Attempt | undefined {
+    const move = lastUpTo(this.moves, side, offset);
+    return move && offset < move[side].end ? move.attempt : undefined;
+  }
+
+  /** Maps an offset in the old text to the new text. An offset inside replaced text maps to the replacement's start. */
+  follow(offset: number): number {
+    const move = lastUpTo(this.moves, "old", offset);
+    if (!move) return offset;
+    return offset < move.old.end ? move.now.start : offset + move.now.end - move.old.end;
+  }
+}
+
+/**
+ * Refuses plans that add access if `holder` would gain a hazard, or if a corrected action would apply to every resource.
+ * `edit` maps a policy to its edited version. Looking for new warnings would miss some of this, because rules report only
+ * info for a holder that is broad on purpose, and for a grant that only reads.
+ */
+function harmOf(
+  plans: readonly Plan[],
+  holder: Holder,
+  edit: (policy: Policy) => Policy,
+  deployment: Deployment,
+): Unfixable | undefined {
+  if (plans.every(({ effect }) => effect === "narrows") || holder.policies.some(({ kind }) => kind !== "identity"))
+    return undefined;
+  const after = withPolicies(holder, edit);
+  const [hazard] = newHazards(holder, after, deployment);
+  if (hazard) return new Unfixable(`the edit would ${sayHazard(hazard)}`);
+  const revived = unique(collect(plans, ({ effect, actions }) => (effect === "corrects" ? actions : undefined)));
+  for (const action of collect(revived, findAction)) {
+    const target = openedGrant(holder.policies, after.policies, action)?.target;
+    if (target)
+      return new Unfixable(
+        `the edit would open every ${code(nameOfTarget(target))} to ${code(action.id)}. Name the resources that need it`,
+      );
+  }
+  return undefined;
+}
+
+/** A reason to reject an edited draft, with the attempts that may have caused the problem. */
 export interface Objection {
   readonly suspects: readonly Attempt[];
   readonly obstacle: Unfixable;
-  /** The draft could not be read, so nothing else was checked. */
+  /** True if an edited file did not parse, in which case no other check was run. */
   readonly isUnread?: boolean;
 }
 
@@ -56,7 +138,7 @@ function countLike(target: Finding, findings: readonly Finding[]): number {
   return like.flatMap(claimsOf).filter(({ action }) => actions.has(action)).length;
 }
 
-/** Where a finding's statement starts. Its own place may be in a list that is defined elsewhere. */
+/** The offset of a finding's statement. The finding's own place will not do: it may be in a list defined elsewhere. */
 function offsetOf(finding: Finding, file: LoadedFile): number {
   return subjectsOf(finding, file).statement?.node.span.start ?? finding.place.start;
 }
@@ -64,7 +146,7 @@ function offsetOf(finding: Finding, file: LoadedFile): number {
 class Verifier {
   private readonly attempts: readonly Attempt[];
   private readonly byHolding = new Map<Holding, Attempt[]>();
-  /** By the path that is shown, which is all that a span knows. */
+  /** The edited files by display path, since a span does not carry its file's absolute path. */
   private readonly editedByPath: ReadonlyMap<string | undefined, EditedFile>;
 
   constructor(
@@ -88,13 +170,13 @@ class Verifier {
       ...collect(files, (file) => this.fresh(file)),
       ...collect(files, (file) => this.unrepaired(file)),
     ];
-    // An attempt that is objected to is not kept, so its holders need not be compared.
+    // Comparing access is slow, so skip a holding if all of its attempts are already under suspicion.
     const suspected = new Set(collect(objections, ({ suspects }) => suspects));
     const inDoubt = changed.filter(({ holding }) => !this.byHolding.get(holding)?.every((each) => suspected.has(each)));
     return [...objections, ...collect(inDoubt, (holding) => [...this.sideEffects(holding), ...this.harm(holding)])];
   }
 
-  /** The first of these that has any attempt. */
+  /** Returns the first list in `likely` that is not empty. If all are empty, every attempt is a suspect. */
   private suspectsAmong(...likely: (readonly Attempt[] | undefined)[]): readonly Attempt[] {
     return likely.find((attempts) => attempts?.length) ?? this.attempts;
   }
@@ -109,7 +191,7 @@ class Verifier {
     return [{ suspects: this.suspectsAmong(edited?.attempts), obstacle }];
   }
 
-  /** A holder that replaces a statement by its `Sid` does not replace the ones that are split from it. */
+  /** Objects if a holder that overrides a statement by `Sid` would inherit the new statements split from the original. */
   private pastOverrides({ holding, edited }: ChangedHolding): Objection[] {
     const writers = collect(edited, ({ statements }) =>
       collect(statements, ({ node: { span } }) =>
@@ -130,7 +212,7 @@ class Verifier {
     if (!now) return [];
     return [...newWarnings(found, now.found), ...newWarnings(reported, now.reported)].map((finding) => {
       const writer = edited?.attemptAt("now", offsetOf(finding, now.file));
-      // A finding about a comment has no policy, but may stand inside one.
+      // A finding about a comment has no `policy`, so look for the policy whose text contains the comment.
       const index =
         finding.policy?.index ?? now.file.policies.findIndex(({ document }) => contains(document.span, finding.place));
       const policy = old.policies[index];
@@ -149,15 +231,11 @@ class Verifier {
     const [was, is] = [[old, "old"] as const, [now, "now"] as const].map(([{ file, found }, side]) => {
       const byAttempt = groupBy(found, (finding) => edited.attemptAt(side, offsetOf(finding, file)));
       const byPolicy = groupBy(found, ({ policy }) => policy?.index);
-      // A missing ARN is the whole policy's, and may come to be reported on another statement.
-      return (attempt: Attempt): number =>
-        countLike(
-          attempt.finding,
-          unique([
-            ...(byAttempt.get(attempt) ?? []),
-            ...((attempt.plan.effect === "adds" ? byPolicy.get(attempt.finding.policy?.index) : undefined) ?? []),
-          ]),
-        );
+      // A missing ARN concerns the whole policy, so after the edit the finding may have moved to another statement.
+      return (attempt: Attempt): number => {
+        const inPolicy = attempt.plan.effect === "adds" ? byPolicy.get(attempt.finding.policy?.index) : undefined;
+        return countLike(attempt.finding, unique([...(byAttempt.get(attempt) ?? []), ...(inPolicy ?? [])]));
+      };
     });
     return edited.attempts
       .filter((attempt) => (is?.(attempt) ?? 0) > (was?.(attempt) ?? 0) - claimsOf(attempt.finding).length)
@@ -177,10 +255,8 @@ class Verifier {
 
   private sideEffects({ holding, edited, compare }: ChangedHolding): Objection[] {
     const own = this.byHolding.get(holding) ?? [];
-    const intents = groupBy(
-      collect(own, (attempt) => attempt.plan.actions.map((action) => ({ attempt, action: action.toLowerCase() }))),
-      ({ action }) => action,
-    );
+    const planned = collect(own, (attempt) => attempt.plan.actions.map((action) => ({ attempt, action })));
+    const intents = groupBy(planned, ({ action }) => action.toLowerCase());
     const isIntended = ({ change }: Change, action: string): boolean =>
       intents.get(action.toLowerCase())?.some(({ attempt }) => ALLOWED[attempt.plan.effect].includes(change)) === true;
     const stray = compare().find((change) => !change.actions.every((action) => isIntended(change, action)));
@@ -191,7 +267,7 @@ class Verifier {
   }
 }
 
-/** `edited` has the files that differ between the drafts, by absolute path. */
+/** Returns every objection to the edits that turned `before` into `after`. `edited` is keyed by absolute path. */
 export function verify(before: Draft, after: Draft, edited: ReadonlyMap<string, EditedFile>): Objection[] {
   return new Verifier(before, after, edited).objections();
 }
