@@ -1,9 +1,11 @@
-// The calls to `ValidatePolicy`, and what to tell the user when they fail.
+// Calls Access Analyzer's `ValidatePolicy` for a batch of policies, and explains any failure to the user.
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   AccessAnalyzerClient,
   ValidatePolicyCommand,
   type ValidatePolicyCommandInput,
 } from "@aws-sdk/client-accessanalyzer";
+import pLimit from "p-limit";
 import { causeOf } from "../support/errors.js";
 import { networkFaultOf } from "../support/network.js";
 import type { ValidationRequest } from "./request.js";
@@ -22,17 +24,17 @@ export interface AwsFinding {
   readonly paths: readonly (readonly PathStep[])[];
 }
 
-export interface ClientOptions {
+interface ClientOptions {
   readonly region?: string | undefined;
   readonly profile?: string | undefined;
-  /** For one call, its retries included. */
+  /** The time limit for one call to AWS, including its retries. */
   readonly timeoutMs?: number;
 }
 
 export interface Failure {
-  /** The cause and the remedy. */
+  /** What went wrong, and what the user can do about it. */
   readonly message: string;
-  /** `setup` dooms every call, an `outage` may pass, and `document` is about this one alone. */
+  /** `setup` would fail every call (bad credentials, say), `outage` may be temporary, and `document` concerns one policy. */
   readonly scope: "setup" | "outage" | "document";
 }
 
@@ -46,46 +48,38 @@ class DeadlinePassed extends Error {}
 function explain(error: unknown, timeoutMs: number): Failure {
   const { name = "", $metadata } = error as { name?: string; $metadata?: { httpStatusCode?: number } };
   const [cause, status = 0] = [causeOf(error).replace(/\.$/, ""), $metadata?.httpStatusCode];
+  const setup = (message: string): Failure => ({ scope: "setup", message });
+  const outage = (message: string): Failure => ({ scope: "outage", message });
   if (/^Region (is missing|not accepted)/.test(cause))
-    return { scope: "setup", message: "no valid region is set. Pass --region, or set AWS_REGION" };
+    return setup("no valid region is set. Pass --region, or set AWS_REGION");
   if (/CredentialsProvider|TokenProvider/.test(name))
-    return { scope: "setup", message: `no usable AWS credentials (${cause}). Sign in, or pass --profile` };
+    return setup(`no usable AWS credentials (${cause}). Sign in, or pass --profile`);
   if (name === "AccessDeniedException")
-    return { scope: "setup", message: `access denied (${cause}). Allow access-analyzer:ValidatePolicy on "*"` };
+    return setup(`access denied (${cause}). Allow access-analyzer:ValidatePolicy on "*"`);
   if (status === 401 || status === 403)
-    return {
-      scope: "setup",
-      message: `AWS refused the credentials (${cause}). Renew them, and allow access-analyzer:ValidatePolicy`,
-    };
+    return setup(`AWS refused the credentials (${cause}). Renew them, and allow access-analyzer:ValidatePolicy`);
   const fault = networkFaultOf(error);
-  if (fault)
-    return { scope: "outage", message: `${fault}. Check the region, the network and any proxy, and try again` };
+  if (fault) return outage(`${fault}. Check the region, the network and any proxy, and try again`);
   if (error instanceof DeadlinePassed)
-    return {
-      scope: "outage",
-      message: `timed out after ${timeoutMs / 1000} seconds. Check the network, and try again`,
-    };
-  if (status === 429)
-    return { scope: "outage", message: `still throttled after ${MAX_ATTEMPTS} attempts. Try again later` };
+    return outage(`timed out after ${timeoutMs / 1000} seconds. Check the network, and try again`);
+  if (status === 429) return outage(`still throttled after ${MAX_ATTEMPTS} attempts. Try again later`);
   if (status >= 400 && status < 500)
     return {
       scope: "document",
       message: `AWS refused the document (${cause}). Check its size, or leave it out with "ignore"`,
     };
   if (error instanceof MalformedReply || status === 200)
-    return { scope: "outage", message: "the reply was malformed. Check the endpoint and any proxy, and try again" };
-  return {
-    scope: "outage",
-    message: `${status ? `the service failed with HTTP ${status}` : "the service cannot be reached"} (${cause}). Check the region and the network, and try again`,
-  };
+    return outage("the reply was malformed. Check the endpoint and any proxy, and try again");
+  const problem = status ? `the service failed with HTTP ${status}` : "the service cannot be reached";
+  return outage(`${problem} (${cause}). Check the region and the network, and try again`);
 }
 
-export class Analyzer {
+class Analyzer {
   private readonly client: AccessAnalyzerClient;
   private readonly timeoutMs: number;
 
   constructor({ region, profile, timeoutMs = TIMEOUT_MS }: ClientOptions) {
-    // The SDK's notice about future versions of Node is for us, and not for the user.
+    // Silence the AWS SDK's warning about Node versions that it will stop supporting, which is meant for maintainers.
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
     this.client = new AccessAnalyzerClient({ region, profile, maxAttempts: MAX_ATTEMPTS });
     this.timeoutMs = timeoutMs;
@@ -114,20 +108,15 @@ export class Analyzer {
       if (!Array.isArray(page.findings)) throw new MalformedReply();
       for (const { findingType, issueCode, findingDetails = "", learnMoreLink = "", locations = [] } of page.findings) {
         if (!findingType || !issueCode) throw new MalformedReply();
-        all.push({
-          findingType,
-          issueCode,
-          findingDetails,
-          learnMoreLink,
-          paths: locations.map(({ path = [] }) => path),
-        });
+        const paths = locations.map(({ path = [] }) => path);
+        all.push({ findingType, issueCode, findingDetails, learnMoreLink, paths });
       }
       nextToken = page.nextToken;
     } while (nextToken);
     return all;
   }
 
-  /** The signal alone would not cut short a credential lookup, or the wait before a retry. */
+  /** Runs `call` with a time limit. An abort signal alone would not interrupt a credential lookup or a wait to retry. */
   private async withDeadline<T>(call: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const controller = new AbortController();
     const timer = setTimeout(() => controller.abort(), this.timeoutMs);
@@ -140,4 +129,41 @@ export class Analyzer {
       clearTimeout(timer);
     }
   }
+}
+
+export interface ValidateOptions extends ClientOptions {
+  readonly onProgress?: (done: number, total: number) => void;
+}
+
+export type Reply = AwsFinding[] | Failure;
+
+const CONCURRENCY = 4;
+/** After this many outage failures in a row, the service is taken to be down, and no more calls are made. */
+const MAX_OUTAGES = 4;
+const OUTAGE_PAUSE_MS = 250;
+
+/** Sends every request to Access Analyzer, a few at a time. Returns each reply under its request's key. */
+export async function validateAll(
+  requests: ReadonlyMap<string, ValidationRequest>,
+  options: ValidateOptions,
+): Promise<Map<string, Reply>> {
+  const analyzer = new Analyzer(options);
+  const replies = new Map<string, Reply>();
+  let fatal: Failure | undefined;
+  let outages = 0;
+  let done = 0;
+  const ask = async ([key, request]: [string, ValidationRequest]): Promise<void> => {
+    // After an outage failure, pause so that the calls in flight can fail too, before starting another that would wait as
+    // long.
+    if (outages > 0 && !fatal) await sleep(OUTAGE_PAUSE_MS);
+    const reply = fatal ?? (await analyzer.validate(request));
+    if (Array.isArray(reply)) outages = 0;
+    else if (reply.scope === "setup" || (reply.scope === "outage" && ++outages >= MAX_OUTAGES)) fatal ??= reply;
+    replies.set(key, reply);
+    options.onProgress?.(++done, requests.size);
+  };
+  const limit = pLimit(CONCURRENCY);
+  await Promise.all([...requests].map((entry) => limit(ask, entry)));
+  analyzer.close();
+  return replies;
 }

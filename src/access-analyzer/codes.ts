@@ -1,14 +1,14 @@
-// Which of Access Analyzer's checks are the same as ours.
+// Maps Access Analyzer's issue codes to the policy-lint rules that make the same check.
 import type { Severity } from "../../rules/finding.js";
 import { matches } from "../support/wildcard.js";
 
 export interface Counterpart {
   readonly rule: string;
-  /** Issue codes; `*` is a wildcard. */
+  /** Access Analyzer's issue codes for the check. `*` is a wildcard. */
   readonly codes: readonly string[];
-  /** What AWS must point at: anywhere in our finding's statement or policy, or the same action, ARN or key. */
+  /** Where AWS's finding must point to match ours: the same `statement` (or policy), or the same action, ARN or key. */
   readonly agreesOn: "statement" | "element";
-  /** For a rule with several checks, the messages of this one. */
+  /** For a rule that makes several checks, the ids of the messages that belong to this check. */
   readonly messageIds?: readonly string[];
 }
 
@@ -160,7 +160,7 @@ export function severityOf(findingType: string): Severity {
   return findingType === "SUGGESTION" ? "info" : "warning";
 }
 
-/** These are about a wildcard that the author wrote, whatever stands in beside it. */
+/** Whether an issue code is about a wildcard that the author wrote, and so holds even in a partly unknown value. */
 export function isAboutKnownText(issueCode: string): boolean {
   return /^(PASS_ROLE_WITH_|CREATE_SLR_WITH_|WILDCARD_WITHOUT_LIKE)/.test(issueCode);
 }

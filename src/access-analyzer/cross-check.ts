@@ -1,20 +1,69 @@
-// Merges AWS's view with ours. Its silence is not disagreement, and never removes a finding.
+// Merges Access Analyzer's findings with policy-lint's. A finding of ours is never removed because AWS did not report it.
 import { hash } from "node:crypto";
 import { ACCESS_ANALYZER_PREFIX, ANALYZER_MESSAGES } from "../../rules/access-analyzer.js";
 import { isAtLeast, type CrossCheck, type Finding } from "../../rules/finding.js";
 import type { FindingOf } from "../../rules/rule.js";
 import { subjectsOf, toFinding } from "../lint/findings.js";
 import type { CrossChecker } from "../lint/run.js";
-import type { Policy } from "../policy/model.js";
-import { isOpaque, openingOf, type Node } from "../policy/tree.js";
+import type { Policy, Statement } from "../policy/model.js";
+import { isKnown } from "../policy/text.js";
+import { isOpaque, membersOf, openingOf, type Node } from "../policy/tree.js";
 import { collect, groupBy, memoizeWeakly, unique } from "../support/collections.js";
 import { foreign, listOf } from "../support/phrases.js";
 import { contains, positionOf } from "../support/source.js";
 import type { LoadedFile } from "../workspace/files.js";
-import { counterpartOf, hasCounterpart, severityOf } from "./codes.js";
-import { locate, type Placed } from "./locate.js";
-import { identityOf, requestFor, type ValidationRequest } from "./request.js";
-import { validateAll, type Reply, type ValidateOptions } from "./validate-all.js";
+import { validateAll, type AwsFinding, type PathStep, type Reply, type ValidateOptions } from "./client.js";
+import { counterpartOf, hasCounterpart, isAboutKnownText, severityOf } from "./codes.js";
+import { identityOf, requestFor, sentName, type ValidationRequest } from "./request.js";
+
+/** A finding from Access Analyzer, with the nodes of the user's file that the finding points at. */
+interface Placed extends AwsFinding {
+  readonly policy: Policy;
+  /** The node at each of the finding's locations, or the whole document if the finding has no location. */
+  readonly nodes: readonly [Node, ...Node[]];
+  readonly statement: Statement | undefined;
+  /** The object keys on the paths to `nodes`, in lower case, such as `condition` and `stringequals`. */
+  readonly names: readonly string[];
+}
+
+/** Follows a path from AWS's reply through the document. Returns every node visited, and the object keys passed. */
+function walk(document: Node, path: readonly PathStep[]): { nodes: Node[]; keys: Node[] } {
+  const [nodes, keys]: [Node[], Node[]] = [[document], []];
+  for (const { index, key, value } of path) {
+    const node = nodes.at(-1);
+    const member = membersOf(node).findLast((candidate) => sentName(candidate) === (key ?? value));
+    // AWS may give index 0 for a single value that is not written as a list, so an index on such a value stays in place.
+    const named = key === undefined ? member?.value : member?.key;
+    const next = index === undefined ? named : node?.kind === "array" ? node.items[index] : node;
+    if (!next) break;
+    nodes.push(next);
+    if (member) keys.push(member.key);
+  }
+  return { nodes, keys };
+}
+
+/** Finds the nodes that AWS's finding is about. Undefined if it is about a placeholder that we sent for an unknown value. */
+function locate(finding: AwsFinding, policy: Policy): Placed | undefined {
+  const walks = finding.paths.map((path) => walk(policy.document, path));
+  const [first = policy.document, ...rest] = walks.flatMap(({ nodes }) => nodes.at(-1) ?? []);
+  const isPlaceholder = (node: Node): boolean =>
+    node.kind === "string" && !isKnown(node) && (node.masked.length === 1 || !isAboutKnownText(finding.issueCode));
+  const keys = walks.flatMap((each) => each.keys);
+  const isFromCaller = policy.openStatements.some((span) => walks[0]?.nodes.some((node) => node.span === span));
+  if (
+    [first, ...rest].some(isPlaceholder) ||
+    keys.some(isOpaque) ||
+    (isFromCaller && !isAboutKnownText(finding.issueCode))
+  )
+    return undefined;
+  return {
+    ...finding,
+    policy,
+    nodes: [first, ...rest],
+    statement: policy.statements.find(({ node }) => walks[0]?.nodes.includes(node)),
+    names: keys.flatMap((key) => (key.kind === "string" ? [key.masked.toLowerCase()] : [])),
+  };
+}
 
 type ReplyTo = (policy: Policy) => Reply | undefined;
 
@@ -47,7 +96,7 @@ function confirmedBy(theirs: readonly Placed[]): CrossCheck {
   return { verdict: "confirmed", findings };
 }
 
-/** For what only AWS found. */
+/** Turns a finding that only Access Analyzer made into a policy-lint finding. */
 function adopt(theirs: Placed, { policies }: LoadedFile): Finding {
   const { issueCode, findingType, findingDetails, learnMoreLink, policy, statement, nodes } = theirs;
   const strings = nodes.filter((node) => node.kind === "string");
@@ -70,7 +119,7 @@ function verdictWithout(finding: Finding, reply: Reply | undefined): CrossCheck 
   return { verdict: hasCounterpart(finding.rule) ? "not-reported" : "not-covered", findings: [] };
 }
 
-/** The branches of a conditional document repeat each other's findings. */
+/** Locates AWS's findings in the file. If several branches of a conditional document give the same finding, one is kept. */
 function placedFindings(policies: readonly Policy[], replyTo: ReplyTo): Placed[] {
   const all = policies.flatMap((policy) => {
     const reply = replyTo(policy);
@@ -111,7 +160,7 @@ function describeFailures(
   );
 }
 
-/** Sends each distinct document once. */
+/** Validates the files' policies with Access Analyzer. Identical documents are sent only once. */
 export async function crossCheck(files: Iterable<LoadedFile>, options: ValidateOptions): ReturnType<CrossChecker> {
   const keyOf = memoizeWeakly((policy: Policy) =>
     isOpaque(policy.document) ? undefined : hash("sha256", identityOf(policy)),

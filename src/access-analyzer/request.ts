@@ -1,4 +1,4 @@
-// What is sent to AWS for a policy. Unknown values become well-formed stand-ins.
+// Builds the `ValidatePolicy` request for a policy. Each unknown value is replaced by a valid placeholder.
 import { isRcp } from "../policy/kinds.js";
 import type { Policy } from "../policy/model.js";
 import { OPERATORS, type Family } from "../policy/operators.js";
@@ -41,8 +41,8 @@ const WHOLE_VALUES = new Map<string | undefined, unknown>([
   ["Condition", CONDITION],
 ]);
 
-/** `names` is the path to the value, without indexes. */
-function standIn(text: StringNode, names: readonly string[]): unknown {
+/** The value to send for `text`, with placeholders for unknown parts. `names` is the object keys that lead to `text`. */
+function valueToSend(text: StringNode, names: readonly string[]): unknown {
   if (isKnown(text)) return text.written;
   const isCondition = names[1] === "Condition";
   if (isOpaque(text)) {
@@ -64,7 +64,7 @@ function standIn(text: StringNode, names: readonly string[]): unknown {
 }
 
 function render(node: Node, names: readonly string[], isSorted: boolean): string {
-  if (node.kind === "string") return JSON.stringify(standIn(node, names));
+  if (node.kind === "string") return JSON.stringify(valueToSend(node, names));
   if (node.kind === "array") return `[${node.items.map((item) => render(item, names, isSorted)).join(",")}]`;
   if (node.kind !== "object") return JSON.stringify(toPlain(node));
   const members = node.members.map(
@@ -90,7 +90,7 @@ export function requestFor(policy: Policy): ValidationRequest {
   return { ...typeOf(policy), policyDocument: render(policy.document, [], false) };
 }
 
-/** The same for documents that differ only in layout and the order of keys. */
+/** A key that is equal for policies of the same type whose documents differ only in layout and in the order of keys. */
 export function identityOf(policy: Policy): string {
   return JSON.stringify(typeOf(policy)) + render(policy.document, [], true);
 }

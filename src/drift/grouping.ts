@@ -1,4 +1,4 @@
-// Sorts the copies of one file, in order, into groups that give the same access.
+// Takes the copies of one file, in version order, and sorts them into groups that give the same access.
 import { hasChange, type AccessDiff } from "../diff/changes.js";
 import { diffFiles } from "../diff/index.js";
 import { uniqueBy } from "../support/collections.js";
@@ -8,12 +8,12 @@ import type { Version } from "./versions.js";
 export interface Copy {
   readonly version: Version;
   readonly files: readonly LoadedFile[];
-  /** The same for two copies that are sure to be read alike. */
+  /** A key for skipping comparisons: two copies with equal `text` are sure to give the same access. */
   readonly text: string;
 }
 
 export interface Difference {
-  /** A member of the group that the copy before it is in. */
+  /** The folder that this copy was compared with, which is in the same group as the previous version's copy. */
   readonly from: string;
   readonly diff: AccessDiff;
 }
@@ -21,7 +21,7 @@ export interface Difference {
 export interface Group {
   /** The folders whose copies give the same access. */
   readonly members: readonly string[];
-  /** How its first member differs. The first group has none. */
+  /** How the group's first copy differs from the version before. Undefined for the first group. */
   readonly difference: Difference | undefined;
 }
 
@@ -33,7 +33,7 @@ interface Growing {
 export class Grouping {
   readonly errors: string[] = [];
   readonly notes: string[] = [];
-  /** What changes each time that a copy is in another group than the one before it. */
+  /** The change in access at each point where a copy falls in a different group from the previous version's copy. */
   readonly steps: AccessDiff[] = [];
   private readonly all: Growing[] = [];
   private last: Growing | undefined;
@@ -60,7 +60,7 @@ export class Grouping {
     this.last = home;
   }
 
-  /** It is compared with every text in the group, since an unknown value may be taken for each of two that differ. */
+  /** Compares `now` with every distinct copy in the group, since an unknown value can match two values that differ. */
   private async differenceFrom({ copies }: Growing, now: Copy): Promise<Difference | undefined> {
     if (copies.some(({ text }) => text === now.text)) return undefined;
     const notes: string[] = [];

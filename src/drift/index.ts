@@ -1,4 +1,4 @@
-// Groups the copies of each file by the access that they give.
+// The `drift` command's work: compares the copies of each file across version folders, by the access that they give.
 import path from "node:path";
 import { hasChange } from "../diff/changes.js";
 import { mayReadOthers } from "../readers/formats.js";
@@ -18,15 +18,15 @@ export interface Unparsed {
   readonly reason: string;
 }
 
-/** A file, or the folder of a Terraform module. */
+/** How the copies of one file, or of one Terraform module's folder, differ across the versions. */
 export interface FileDrift {
   readonly path: string;
   readonly groups: readonly Group[];
   readonly missing: readonly string[];
   readonly unparsed: readonly Unparsed[];
-  /** What had to be assumed to put two copies in one group. */
+  /** The assumptions that were made in judging two copies to give the same access. */
   readonly notes: readonly string[];
-  /** Whether access is gained, or lost, anywhere from one folder to the next. A file that comes or goes counts. */
+  /** Whether any version gains (or loses) access compared with the one before. Adding or removing the file counts. */
   readonly gains: boolean;
   readonly loses: boolean;
 }
@@ -39,13 +39,13 @@ export interface Drift {
 
 function copyIn(version: Version, files: readonly LoadedFile[]): Copy {
   const [only, ...more] = files;
-  // What a module or a nested stack gives may rest on files that are not its own.
+  // A module or a nested stack may read other files, so equal text does not prove equal access. It gets a unique key.
   const isAlone = only && more.length === 0 && !mayReadOthers(only.source);
   const text = isAlone ? `${only.policies.map(({ kind }) => kind).join()}\n${only.source.text}` : `\0${version.name}`;
   return { version, files, text };
 }
 
-/** A copy that the configuration ignores, or that could not be read, is neither there nor missing. */
+/** Whether a copy is ignored by the configuration or is unreadable. Such a copy counts as neither present nor missing. */
 function isPassedOver(files: readonly LoadedFile[]): boolean {
   return files.some(({ status }) => status === "failed") || files.every(({ reason }) => reason === IGNORED);
 }

@@ -1,4 +1,4 @@
-// The folders that `drift` compares, and each one's copy of each file.
+// Finds the version folders that `drift` compares, such as `4.9` and `4.10`, and loads the files of each.
 import path from "node:path";
 import type * as Tinyglobby from "tinyglobby";
 import { formatOf } from "../readers/formats.js";
@@ -19,16 +19,16 @@ import type { Workspace } from "../workspace/workspace.js";
 import { holdsAccess } from "../diff/load-pair.js";
 
 export interface Version extends Loaded {
-  /** As it is shown. */
+  /** The folder's path, as reports show it. */
   readonly name: string;
-  /** The files of each unit, by the unit's path from the folder. */
+  /** The files of each unit, by the unit's path relative to the version's folder. */
   readonly units: ReadonlyMap<string, readonly LoadedFile[]>;
   readonly underDefaults: (unit: string) => readonly LoadedFile[];
 }
 
 const PARTITION = /\barn:(aws[a-z-]*\*?|\*|[$%]\{[^{}\n]*\}|\{\{[^{}\n]*\}\}):/g;
 
-/** Reads every ARN and service name as if it were in `aws`. No line moves. */
+/** Wraps a tree so that every ARN and service name reads as in the `aws` partition. Line numbers do not change. */
 export function withoutPartitions(tree: Tree): Tree {
   const plain = (text: string): string =>
     text.replace(PARTITION, "arn:aws:").replaceAll(".amazonaws.com.cn", ".amazonaws.com");
@@ -44,7 +44,10 @@ function expand(given: string, workspace: Workspace): string[] {
   return found.filter((each) => tree.locate(path.resolve(cwd, each)).kind !== "outside").sort(compareVersions);
 }
 
-/** In the order given, unless that is the alphabet's, in which a shell puts 4.10 before 4.9. With none, the family's. */
+/**
+ * The versions to compare: `paths`, or else the folders of the configuration's one `families` glob. The given order is
+ * kept, unless it is alphabetical: a shell puts 4.10 before 4.9, so such a list is sorted by version.
+ */
 export function foldersOf(paths: readonly string[], workspace: Workspace): string[] {
   const { cwd, config, tree } = workspace;
   const families = (config.families ?? []).filter((glob) => !glob.startsWith("!"));
@@ -57,7 +60,7 @@ export function foldersOf(paths: readonly string[], workspace: Workspace): strin
       ? paths.flatMap((each) => expand(each, workspace))
       : families.flatMap((family) => versionsIn(tree, config, family));
   const isFolder = (each: string): boolean => tree.locate(path.resolve(cwd, each)).kind === "folder";
-  // A glob over the versions also matches the files beside them, such as a README.
+  // A glob for the version folders may also match files beside them, such as a README. Those files are dropped.
   const wanted = given.filter(isFolder).length > 1 ? given.filter(isFolder) : given;
   const names = uniqueBy(wanted, (each) => path.resolve(cwd, each)).map((each) =>
     paths.length > 0 ? displayPath(cwd, each).replace(/(?<=.)\/+$/, "") : relativePath(cwd, each) || ".",
@@ -68,7 +71,7 @@ export function foldersOf(paths: readonly string[], workspace: Workspace): strin
   return isAlphabetical ? names.sort(compareVersions) : names;
 }
 
-/** `label` is what to call the one unit, where the versions are files. */
+/** Loads one version. If `name` is a file and not a folder, its unit is called `label`, so that all versions pair up. */
 export function loadVersion(name: string, label: string, workspace: Workspace): Version {
   const root = path.resolve(workspace.cwd, name);
   const isFolder = workspace.tree.locate(root).kind === "folder";
@@ -89,7 +92,7 @@ export function loadVersion(name: string, label: string, workspace: Workspace): 
   return { name, ...read(false), underDefaults: (unit) => assumed()?.units.get(unit) ?? [] };
 }
 
-/** A lint passes over a broken file that shows no sign of being a policy. Here its copies are the sign. */
+/** The file's syntax error, even if a lint would skip the file as holding no policy: its other copies do hold one. */
 export function faultIn(file: LoadedFile): LoadedFile["faults"][number] | undefined {
   const { faults, reason, source } = file;
   if (faults[0] || reason !== NO_POLICY || holdsAccess(file)) return faults[0];

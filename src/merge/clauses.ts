@@ -1,4 +1,4 @@
-// A statement as plain data, while it is cut down and joined with others.
+// A clause is a statement as plain data, which `merge` can trim and join. This file converts statements to and from clauses.
 import { buildPolicy } from "../policy/build.js";
 import type { Entries, Policy, PolicyKind, Statement } from "../policy/model.js";
 import type { Operator } from "../policy/operators.js";
@@ -11,10 +11,11 @@ import { groupBy, oneOrMany, unique } from "../support/collections.js";
  * applies when the request meets every one of its lists.
  */
 export interface List {
-  /** The names that lead to it in the statement. A principal's type is part of each value. */
+  /** The keys that lead to the list, such as `["Action"]` or `["Condition", "StringEquals", "aws:SourceVpc"]`. */
   readonly path: readonly string[];
+  /** A principal's value starts with its type, as in `Service ec2.amazonaws.com`. */
   readonly values: readonly string[];
-  /** A request meets it through any one of its values, so that it can be cut in two or joined with another. */
+  /** True if a request need match only one value, as in `Action` but not `NotAction`. Such a list can be split or joined. */
   readonly isUnion: boolean;
 }
 
@@ -32,13 +33,13 @@ export function withValues(clause: Clause, list: List, values: readonly string[]
   return { ...clause, lists: clause.lists.map((each) => (each === list ? { ...list, values } : each)) };
 }
 
-/** AWS's policy checks refuse a list of Booleans, as `INVALID_CONDITION_MULTIPLE_BOOLEAN`. */
+/** Whether an operator's values are alternatives. Not Booleans: AWS refuses a list (`INVALID_CONDITION_MULTIPLE_BOOLEAN`). */
 function takesMoreValues({ isNegated, set, family }: Operator): boolean {
   return !isNegated && set !== "ForAllValues" && family !== "Bool" && family !== "Null";
 }
 
 export function clauseOf({ sid, effect, actions, resources, principals, conditions, hasVariables }: Statement): Clause {
-  // In the 2008 language a policy variable is plain text, which the 2012 language has to escape.
+  // The output has `Version` 2012-10-17, so a `${...}` that was plain text in a 2008-10-17 policy must be escaped.
   const text = ({ written }: { written: string }): string =>
     hasVariables ? written : written.replace(POLICY_VARIABLE, (variable) => "${$}" + variable.slice(1));
   const listOf = (name: string, isNegated: boolean, values: readonly string[]): List => ({
@@ -65,7 +66,7 @@ export function clauseOf({ sid, effect, actions, resources, principals, conditio
   };
 }
 
-/** A variable may leave a statement with no action or no resource, and AWS refuses that. */
+/** False if `Action`, `Resource` or `Principal` is an empty list, as a variable can make it. AWS refuses such a statement. */
 export function canApply({ lists }: Clause): boolean {
   return lists.every(({ path, values, isUnion }) => values.length > 0 || !isUnion || path.length > 1);
 }
@@ -79,10 +80,8 @@ function principalsData(values: readonly string[]): unknown {
 }
 
 export function dataOf({ sid, effect, lists }: Clause): object {
-  const [elements, tests] = [
-    lists.filter(({ path }) => path.length === 1),
-    lists.filter(({ path }) => path.length > 1),
-  ];
+  const elements = lists.filter(({ path }) => path.length === 1);
+  const tests = lists.filter(({ path }) => path.length > 1);
   const operators = [...groupBy(tests, ({ path }) => path[1] ?? "")].map(([operator, own]): [string, unknown] => [
     operator,
     Object.fromEntries(own.map(({ path, values }) => [path[2] ?? "", oneOrMany(values)])),
@@ -108,12 +107,12 @@ export function textOfDocument(clauses: readonly Clause[]): string {
   return `${JSON.stringify(documentOf(clauses), null, 2)}\n`;
 }
 
-/** As it will be read from the file. */
+/** Parses generated JSON into a policy, just as the written file would be parsed. */
 export function policyOfText(text: string, kind?: PolicyKind): Policy {
   return buildPolicy(parseJson({ path: "merged", text }), { name: "merged", kind, syntax: { format: "json" } });
 }
 
-/** IAM takes only letters and digits, and each `Sid` once. One that is the first of its name keeps it. */
+/** Numbers repeated `Sid`s (`Read`, `Read2`), and strips all but letters and digits in the kinds of policy that need it. */
 export function withDistinctSids(clauses: readonly Clause[], kind: PolicyKind): Clause[] {
   const sids = clauses.map(({ sid }) =>
     kind === "resource" || kind === "scp" ? sid : sid?.replace(/[^A-Za-z\d]/g, ""),

@@ -1,39 +1,92 @@
-// One policy, or a few, that allow exactly what several inputs allow between them.
+// Merges several inputs into one policy, or a few, that allow exactly what the inputs allow between them.
 import { ERROR_MESSAGES } from "../../rules/policy-grammar/errors.js";
 import { policyGrammar } from "../../rules/policy-grammar/index.js";
 import { limitOfKind } from "../../rules/policy-size/index.js";
 import type { RuleOptions } from "../../rules/rule.js";
-import { compareAccess } from "../access/compare/compare.js";
+import { compareAccess, type SlotComparison } from "../access/compare/compare.js";
+import { isHeldBy, type Reach } from "../access/compare/reach.js";
+import { excludes } from "../access/conditions/exclusion.js";
+import { setsOverlap, shapeHolds } from "../access/resources/sets.js";
 import { NO_DEPLOYMENT } from "../deployment/model.js";
 import { toFinding, wordingOf } from "../lint/findings.js";
+import { nameOf } from "../policy/describe.js";
 import type { Policy, PolicyKind, Statement } from "../policy/model.js";
 import { sizeOfData } from "../policy/size.js";
 import type { SizeLimit } from "../reference/limits.js";
-import { collect, unique } from "../support/collections.js";
+import { collect, unique, uniqueBy } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
-import { codeList } from "../support/phrases.js";
-import { formatPlace } from "../support/source.js";
+import { code, codeList } from "../support/phrases.js";
+import { formatPlace, placeOf } from "../support/source.js";
 import { canApply, clauseOf, documentOf, policyOfText, textOfDocument, withDistinctSids } from "./clauses.js";
-import { conflictErrors } from "./conflicts.js";
-import type { MergeSource } from "./inputs.js";
+import { unknownValueErrors, type MergeSource } from "./inputs.js";
 import { pack } from "./pack.js";
 import { simplify } from "./simplify.js";
-import { unknownValueErrors } from "./unknowns.js";
+
+interface Conflict {
+  readonly deny: Reach;
+  readonly allow: Reach;
+  readonly action: string;
+}
+
+const MAX_SHOWN = 20;
+
+/** Describes the requests that both `allow` and `deny` apply to. The result may include more requests, but never fewer. */
+function commonTo(allow: Reach, deny: Reach): Reach {
+  return {
+    ...allow,
+    shape: shapeHolds(allow.shape, deny.shape) ? deny.shape : allow.shape,
+    except: [...allow.except, ...deny.except],
+    constraints: [...allow.constraints, ...deny.constraints],
+  };
+}
+
+/** Finds where another input's `Deny` removes access. `old` is one input alone, and `now` adds the other inputs' denies. */
+function conflictsIn({ old, now }: SlotComparison, action: string): Conflict[] {
+  const foreign = now.denies.sets.filter((deny) => !isHeldBy(old.denies, deny));
+  const takesFrom = (allow: Reach, deny: Reach): boolean =>
+    setsOverlap(allow, deny) &&
+    !allow.constraints.some((own) => deny.constraints.some((other) => excludes(own, other))) &&
+    !isHeldBy(old.sureDenies, commonTo(allow, deny));
+  return collect(foreign, (deny) =>
+    old.allows.sets.filter((allow) => takesFrom(allow, deny)).map((allow) => ({ deny, allow, action })),
+  );
+}
+
+function say({ deny, allow, action }: Conflict): string {
+  const at = ({ statement }: Reach): string => formatPlace(placeOf(statement.node.span));
+  const verb = deny.constraints.length > 0 && allow.constraints.length > 0 ? "may" : "would";
+  return `${at(deny)}: the \`Deny\` in ${nameOf(deny.statement)} ${verb} take ${code(action)} from ${nameOf(allow.statement)} at ${at(allow)}.`;
+}
+
+/** An error for each `Deny` that may block what another input allows. An empty result proves that no `Deny` does. */
+function conflictErrors(inputs: readonly (readonly Statement[])[]): string[] {
+  const conflicts = collect(inputs, (own, position) => {
+    const denies = collect(inputs, (other, index) =>
+      index === position ? undefined : other.filter(({ effect }) => effect === "Deny"),
+    );
+    const groups = denies.length > 0 ? compareAccess(own, [...own, ...denies]).groups : [];
+    return collect(groups, ({ actions: [action = ""], slots }) => collect(slots, (slot) => conflictsIn(slot, action)));
+  });
+  const lines = uniqueBy(conflicts, (conflict) => say({ ...conflict, action: "" })).map(say);
+  const more = lines.length > MAX_SHOWN ? `${lines.length - MAX_SHOWN} more are like these. ` : "";
+  const end = `${more}Merged with that \`Deny\`, a policy would allow less than its inputs, so nothing was merged.`;
+  return lines.length > 0 ? [...lines.slice(0, MAX_SHOWN), end] : [];
+}
 
 export interface MergeOptions {
   readonly kind: PolicyKind;
   readonly splits: boolean;
-  /** Those of `policy-size`. */
+  /** The options of the `policy-size` rule, which set the size limits. */
   readonly limits: RuleOptions;
 }
 
 export interface Merged {
-  /** The text of each policy. There is one, unless it was split. */
+  /** The text and size of each resulting policy. There are several only if the result was split to fit the limit. */
   readonly parts: readonly { readonly text: string; readonly size: number }[];
   readonly limit: SizeLimit | undefined;
 }
 
-/** The merged policy has none of these faults, whatever its inputs had. */
+/** The `policy-grammar` messages that do not stop a merge. Merging itself cures the ones that are named here. */
 const HARMLESS_FAULTS = new Set([
   "missing-version",
   "forbidden-id",
@@ -41,11 +94,11 @@ const HARMLESS_FAULTS = new Set([
   "sid-characters",
   "duplicate-sid",
   "merged-sid",
-  // A value that AWS would refuse is carried over as it is.
+  // These messages are about values that AWS would refuse. Such a value is copied to the result unchanged.
   ...Object.keys(ERROR_MESSAGES),
 ]);
 
-/** A misspelt `Condition` would be lost without a word, and the result would allow more than was meant. */
+/** Grammar errors stop a merge: a misspelt `Condition`, say, would be dropped silently, and the result would allow more. */
 function grammarErrors(policy: Policy): string[] {
   const context = {
     options: {},
@@ -60,7 +113,7 @@ function grammarErrors(policy: Policy): string[] {
     .map((finding) => `${formatPlace(finding.place)}: ${wordingOf(finding).summary}`);
 }
 
-/** The actions for which the engine cannot prove that the two are the same. */
+/** The actions for which `merged` cannot be proved to give the same access as `inputs`. */
 function unproved(inputs: readonly Statement[], merged: readonly Statement[]): string[] {
   return collect(compareAccess(inputs, merged).groups, ({ actions, slots, doubts }) =>
     doubts.length === 0 &&
@@ -92,17 +145,12 @@ export function mergeInputs(
     const clauses = withDistinctSids(simplify(applying, spared), kind);
     const packed = splits && limit ? pack(clauses, limit.characters, kind) : [clauses];
     const parts = packed.map((part) => ({ text: textOfDocument(part), size: sizeOfData(documentOf(part)) }));
-    return {
-      parts,
-      limit,
-      doubted: unproved(
-        all,
-        collect(parts, ({ text }) => policyOfText(text, kind).statements),
-      ),
-    };
+    const merged = collect(parts, ({ text }) => policyOfText(text, kind).statements);
+    return { parts, limit, doubted: unproved(all, merged) };
   };
   const first = attempt([]);
-  // An ARN may mean more for one action than its pattern says, as one without `log-group:` does.
+  // For some actions an ARN matches more than its pattern suggests, as a Logs ARN without `log-group:` does. If the proof
+  // fails for some actions, try again without dropping or trimming their statements.
   const { parts, doubted } = first.doubted.length > 0 ? attempt(first.doubted) : first;
   if (doubted.length > 0)
     throw new InputError(

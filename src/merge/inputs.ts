@@ -1,15 +1,19 @@
-// What is to be merged: for each holder, file or selector, the policies that count together.
+// Loads the inputs of `merge`, each a set of policies that are evaluated together, and says what is still unknown in them.
 import { isExternal, mayHidePolicies } from "../deployment/model.js";
 import { withoutUncalled } from "../deployment/picking.js";
 import { sidesOf } from "../diff/side.js";
 import { subjectsOf, type Held, type Subject } from "../diff/subjects.js";
-import type { Tests } from "../policy/identities.js";
-import type { PolicyKind } from "../policy/model.js";
+import type { Derivation } from "../policy/derivation.js";
+import { partsOfLabel, type Tests } from "../policy/identities.js";
+import type { Policy, PolicyKind } from "../policy/model.js";
 import { both } from "../policy/presence.js";
+import type { Unknown } from "../policy/text.js";
+import { unknownsIn, visit } from "../policy/tree.js";
+import { nameOfText, namesOfUnknown } from "../readers/given.js";
 import { collect, groupBy, unique, uniqueBy } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
 import { code, codeList, listOf } from "../support/phrases.js";
-import { formatPlace, placeOf } from "../support/source.js";
+import { formatPlace, placeOf, textAt } from "../support/source.js";
 import { IGNORED, type LoadedFile } from "../workspace/files.js";
 import { deploymentOf, faultsOf } from "../workspace/load.js";
 import { checkGiven, loadSelected, loadWhole } from "../workspace/paths.js";
@@ -18,16 +22,16 @@ import type { Workspace } from "../workspace/workspace.js";
 
 export interface MergeSource {
   readonly held: readonly Held[];
-  /** What the conditions of their presences are. */
+  /** The expression behind each condition that decides whether a policy or a statement is deployed. */
   readonly tests: Tests;
 }
 
 export interface MergeSources {
   readonly kind: PolicyKind;
   readonly inputs: readonly MergeSource[];
-  /** What is in the paths and takes no part. */
+  /** Messages about what the paths hold that is rightly left out, such as policies of another kind. */
   readonly notices: readonly string[];
-  /** What should take part and cannot, so that the result allows less, or denies less, than the inputs do. */
+  /** Messages about policies that belong in the merge but cannot be read, so that the result allows or denies less. */
   readonly omissions: readonly string[];
   readonly errors: readonly string[];
 }
@@ -58,7 +62,7 @@ function candidatesIn(files: readonly LoadedFile[]): Candidate[] {
   });
 }
 
-/** Each holder is an input of its own. The policies that nobody in a unit holds are one. */
+/** Makes one input for each holder, one for all of a unit's unattached identity policies, and one for each other policy. */
 function inputsIn(candidates: readonly Candidate[]): MergeSource[] {
   const groups = groupBy(candidates, ({ subject, kind, unit }) =>
     subject.holder || kind !== "identity" ? subject : unit,
@@ -122,4 +126,103 @@ export function loadInputs(paths: readonly string[], workspace: Workspace): Merg
     omissions: omissionsIn(files, kind),
     errors,
   };
+}
+
+/** A value that the user must supply with `--var` before the inputs can be merged. */
+interface Wanted {
+  readonly name: string;
+  /** The variable's default, as it would be typed after `--var NAME=`. */
+  readonly fallback?: string | undefined;
+}
+
+const MAX_DEFAULT_LENGTH = 60;
+
+function defaultOf({ settings }: Derivation): string | undefined {
+  const span = settings?.().find(({ file }) => file === undefined)?.span;
+  const text =
+    span &&
+    textAt(span)
+      .replace(/\s+/g, " ")
+      .replace(/^(["'])(.*)\1$/, "$2");
+  return text !== undefined && text.length <= MAX_DEFAULT_LENGTH ? text : undefined;
+}
+
+/** Every step in computing a value. A resource's or data source's arguments are skipped: they do not give its attributes. */
+function inputsOf(derivation: Derivation): Derivation[] {
+  const steps = new Set([derivation]);
+  for (const { from, address } of steps)
+    if (address === undefined) for (const operand of from?.() ?? []) steps.add(operand);
+  return [...steps];
+}
+
+/** The variables, parameters and pseudo parameters, such as `AWS::Region`, that a value is computed from. */
+function variablesIn(derivation: Derivation, tests: Tests, seen = new Set<string>()): Wanted[] {
+  return collect(inputsOf(derivation), (step) => {
+    const { how, settings, label } = step;
+    if (label !== undefined) return variablesOfLabel(label, tests, seen);
+    if (settings) return { name: nameOfText(how), fallback: defaultOf(step) };
+    return /^AWS::\w+\.$/.test(how) ? { name: how.slice(0, -1) } : undefined;
+  });
+}
+
+function variablesOfLabel(label: string, tests: Tests, seen = new Set<string>()): Wanted[] {
+  if (seen.size === seen.add(label).size) return [];
+  const own = collect(partsOfLabel(label, tests).labels, (each) => tests.get(each));
+  return collect(own, (test) => variablesIn(test, tests, seen));
+}
+
+/** The `--var`s that would make `unknown` known: its variables or, if it has none, its own address or text. */
+function wantedFor(unknown: Unknown, tests: Tests): Wanted[] {
+  const { derivation, refersTo } = unknown;
+  const [address = "", typed = address] = namesOfUnknown(unknown);
+  const isResource = refersTo?.type !== undefined && !refersTo.isOneOfSeveral;
+  const variables = derivation && !isResource ? variablesIn(derivation, tests) : [];
+  return variables.length > 0
+    ? variables
+    : [{ name: /^module\.|\//.test(address) || typed.includes("(") ? address : typed }];
+}
+
+/** The labels of the conditions that decide whether these policies, or any parts of them, are deployed. */
+function labelsOf(held: readonly Held[]): string[] {
+  return collect([...groupBy(held, ({ policy }) => policy)], ([{ document }, ways]) => {
+    const labels = ways.every(({ presence }) => presence.length > 0) ? ways.flatMap(({ presence }) => presence) : [];
+    visit(document, ({ presence = [] }) => labels.push(...presence));
+    return labels;
+  });
+}
+
+/** The placeholders such as `${AWS::Region}` that a CloudFormation policy writes outside `Fn::Sub`, so nothing fills them. */
+function outsideSub({ syntax, document }: Policy): string[] {
+  const unknowns = syntax.needsSub ? unknownsIn(document) : [];
+  return collect(unknowns, ({ source, derivation, refersTo }) =>
+    !derivation && !refersTo && /^\$\{(AWS::)?\w+\}$/.test(source) ? source : undefined,
+  );
+}
+
+function flagFor({ name, fallback = "VALUE" }: Wanted): string {
+  const pair = `${name}=${fallback}`;
+  return code(`--var ${/^[\w.:/=@,+-]*$/.test(pair) ? pair : `'${pair.replaceAll("'", String.raw`'\''`)}'`}`);
+}
+
+/** Errors that say which `--var`s the merge still needs. Empty if every value and condition in the inputs is known. */
+export function unknownValueErrors(inputs: readonly MergeSource[]): string[] {
+  const conditions = collect(inputs, ({ held, tests }) =>
+    unique(labelsOf(held)).map((label) => ({ label, wanted: variablesOfLabel(label, tests) })),
+  );
+  const values = collect(inputs, ({ held, tests }) =>
+    collect(unique(collect(held, ({ policy }) => unknownsIn(policy.document))), (unknown) => wantedFor(unknown, tests)),
+  );
+  const byName = groupBy([...values, ...conditions.flatMap(({ wanted }) => wanted)], ({ name }) => name);
+  const wanted = [...byName.values()].map((same) => same.find(({ fallback }) => fallback !== undefined) ?? same[0]);
+  const open = unique(conditions.filter((each) => each.wanted.length === 0).map(({ label }) => label));
+  const unsubstituted = unique(collect(inputs, ({ held }) => collect(held, ({ policy }) => outsideSub(policy))));
+  const hint = wanted.some(({ fallback }) => fallback !== undefined) ? " A value that is shown is the default." : "";
+  return [
+    wanted.length > 0 &&
+      `values are still unknown, so nothing was merged. Give ${wanted.map(flagFor).join(", ")}.${hint}`,
+    unsubstituted.length > 0 &&
+      `${codeList(unsubstituted)} is outside \`Fn::Sub\`, where CloudFormation fills in no parameter.`,
+    open.length > 0 &&
+      `what is deployed depends on ${codeList(open)}, which no variable settles. Merge the rendered policy.`,
+  ].filter((error) => error !== false);
 }

@@ -1,4 +1,4 @@
-// Shares statements out among as few policies as it can, each within a limit.
+// Splits statements among as few policies as possible, each within the size limit.
 import type { PolicyKind } from "../policy/model.js";
 import { sizeOfData } from "../policy/size.js";
 import { collect, memoizeWeakly } from "../support/collections.js";
@@ -6,24 +6,24 @@ import { InputError } from "../support/errors.js";
 import { code, grouped } from "../support/phrases.js";
 import { dataOf, documentOf, withDistinctSids, withValues, type Clause, type List } from "./clauses.js";
 
-/** How many placements the search for a tighter packing may try. */
+/** How many placements the backtracking search in `packWhole` may try before it gives up. */
 const MAX_TRIES = 200_000;
 
-/** With the comma after it. */
+/** The characters that a statement takes up in a policy, including the comma after the statement. */
 const weightOf = memoizeWeakly((clause: Clause): number => sizeOfData(dataOf(clause)) + 1);
 
 function totalOf(clauses: readonly Clause[]): number {
   return clauses.reduce((sum, clause) => sum + weightOf(clause), 0);
 }
 
-/** Whole statements, the longest first, in just this many policies. Undefined if no way was found. */
+/** Fits uncut statements, sorted longest first, into `count` policies by backtracking. Undefined if no fit was found. */
 function packWhole(sorted: readonly Clause[], count: number, capacity: number): Clause[][] | undefined {
   const [rooms, homes] = [Array.from({ length: count }, () => capacity), [] as number[]];
   let from = 0;
   for (let tries = 0; tries < MAX_TRIES + sorted.length; tries++) {
     const clause = sorted[homes.length];
     if (!clause) return rooms.map((_, home) => sorted.filter((__, index) => homes[index] === home));
-    // Of two policies with as much room, only the first is worth trying.
+    // Two policies with the same room left are interchangeable, so only the first is tried.
     const home = rooms.findIndex(
       (room, index) => index >= from && room >= weightOf(clause) && rooms.indexOf(room) === index,
     );
@@ -42,7 +42,7 @@ interface Cut {
   readonly tail: Clause;
 }
 
-/** As many of one list's values as fit, and the rest. */
+/** Splits a clause on `list`: `head` has as many values as fit in `room`, and `tail` the rest. Undefined if none fits. */
 function cutAt(clause: Clause, list: List, room: number): Cut | undefined {
   const headOf = (count: number): Clause => withValues(clause, list, list.values.slice(0, count));
   let [fits, most] = [0, list.values.length - 1];
@@ -54,7 +54,7 @@ function cutAt(clause: Clause, list: List, room: number): Cut | undefined {
   return fits > 0 ? { head: headOf(fits), tail: withValues(clause, list, list.values.slice(fits)) } : undefined;
 }
 
-/** The cut that takes most off what is left to place. */
+/** Among the ways to split a clause so that its head fits in `room`, finds the one that shortens the clause the most. */
 function bestCut(clauses: readonly Clause[], room: number): (Cut & { clause: Clause }) | undefined {
   const cuts = collect(clauses, (clause) =>
     collect(clause.lists, (list) => {
@@ -65,7 +65,7 @@ function bestCut(clauses: readonly Clause[], room: number): (Cut & { clause: Cla
   return cuts.sort((a, b) => b.gain - a.gain)[0];
 }
 
-/** For a statement that is too long whichever one list is cut. */
+/** Splits a clause in two on its longest list. Used when cutting just one list cannot make the clause fit. */
 function halve(clause: Clause, limit: number): Clause[] {
   const [list] = clause.lists
     .filter(({ isUnion, values }) => isUnion && values.length > 1)
@@ -78,7 +78,10 @@ function halve(clause: Clause, limit: number): Clause[] {
   return [list.values.slice(0, middle), list.values.slice(middle)].map((values) => withValues(clause, list, values));
 }
 
-/** Whether cutting one list leaves the others, which each piece repeats, at most half a policy. */
+/**
+ * Whether some list can be cut with the rest of the clause, which every piece repeats, filling at most half a policy. If
+ * only one list can be cut, the rest may fill a whole policy.
+ */
 function isWorthCutting(clause: Clause, capacity: number): boolean {
   const lists = clause.lists.filter(({ isUnion, values }) => isUnion && values.length > 1);
   const rests = lists.map((list) =>
@@ -87,14 +90,14 @@ function isWorthCutting(clause: Clause, capacity: number): boolean {
   return rests.some((rest) => rest <= (lists.length > 1 ? capacity / 2 : capacity));
 }
 
-/** Fills one policy after another, and cuts a statement to use the room that is left in each. */
+/** Fills one policy after another, and splits a statement to use up the room that is left in each policy. */
 function packCutting(sorted: readonly Clause[], capacity: number, limit: number, kind: PolicyKind): Clause[][] {
   const prepare = (clause: Clause): Clause[] =>
     weightOf(clause) <= capacity || isWorthCutting(clause, capacity) ? [clause] : halve(clause, limit).flatMap(prepare);
   const parts: Clause[][] = [];
   let left = sorted;
   while (left.length > 0) {
-    // The pieces of a statement each need a `Sid`, which counts too.
+    // Give the pieces of split statements distinct `Sid`s before measuring them, since a `Sid` counts towards the size.
     const placed = parts.flat();
     const named = withDistinctSids([...placed, ...left.flatMap(prepare)], kind).slice(placed.length);
     const [part, rest] = [[] as Clause[], [] as Clause[]];
@@ -116,7 +119,7 @@ function packCutting(sorted: readonly Clause[], capacity: number, limit: number,
   return parts;
 }
 
-/** Statements stay whole, unless one is too long or cutting saves a policy. They must have distinct `Sid`s. */
+/** Splits clauses, whose `Sid`s must be distinct, into policies. A clause is cut only if too long, or to save a policy. */
 export function pack(clauses: readonly Clause[], limit: number, kind: PolicyKind): Clause[][] {
   const capacity = limit - sizeOfData(documentOf([])) + 1;
   const sorted = clauses.toSorted((a, b) => weightOf(b) - weightOf(a));

@@ -1,10 +1,140 @@
-// Makes a list of statements as short as dropping and joining can.
+// Shortens a list of statements without changing its access, by dropping what is covered and joining similar statements.
+import { accessOf, isHeldBy, type Reach } from "../access/compare/reach.js";
+import { SetIndex } from "../access/resources/set-index.js";
+import { shapeHolds } from "../access/resources/sets.js";
+import { newSpelling } from "../access/spelling.js";
 import { sizeOfData } from "../policy/size.js";
-import { groupBy, unique } from "../support/collections.js";
-import { documentOf, keyOf, withValues, type Clause } from "./clauses.js";
-import { takesIn, withoutCovered } from "./cover.js";
+import { cached, collect, groupBy, memoizeWeakly, unique } from "../support/collections.js";
+import { covers, hasWildcard, overlaps } from "../support/wildcard.js";
+import { dataOf, documentOf, keyOf, policyOfText, withValues, type Clause, type List } from "./clauses.js";
 
-/** All that a statement says, but for the values of one list. */
+const NO_KEYS: ReadonlySet<string> = new Set();
+
+function listAt({ lists }: Clause, element: string): List | undefined {
+  return lists.find(({ path: [name] }) => name === element || name === `Not${element}`);
+}
+
+const actionsOf = memoizeWeakly((clause: Clause) => {
+  const list = listAt(clause, "Action");
+  return { isNegated: list?.isUnion === false, entries: list?.values.map((entry) => entry.toLowerCase()) ?? [] };
+});
+
+/** Whether the clause applies to every action that `entry` matches. `entry` must be in lower case. */
+function takesIn(clause: Clause, entry: string): boolean {
+  const { isNegated, entries } = actionsOf(clause);
+  return isNegated ? !entries.some((own) => overlaps(own, entry)) : entries.some((own) => covers(own, entry));
+}
+
+/** Whether the clause applies to every action outside `spared`, and so covers a `NotAction` of those entries. */
+function takesInAllBut(clause: Clause, spared: readonly string[]): boolean {
+  const { isNegated, entries } = actionsOf(clause);
+  return isNegated ? entries.every((own) => spared.some((entry) => covers(entry, own))) : entries.includes("*");
+}
+
+/**
+ * Clauses of one effect, each of which is cut down in turn to what the others do not cover. Only patterns are compared, so
+ * the result holds for actions that AWS adds later: a list of today's actions never covers a wildcard, and a grant that
+ * cannot work is kept.
+ */
+class Coverage {
+  private readonly spell = newSpelling();
+  private readonly reaches = new WeakMap<Clause, SetIndex<Reach>>();
+  /** The requests that each clause applied to at the start. Trimming only shrinks a clause, so the index misses none. */
+  private readonly index: SetIndex<Reach & { position: number }>;
+  readonly clauses: (Clause | undefined)[];
+
+  constructor(clauses: readonly Clause[]) {
+    this.clauses = [...clauses];
+    this.index = new SetIndex(
+      collect(clauses, (clause, position) => this.reachesOf(clause).sets.map((reach) => ({ ...reach, position }))),
+    );
+  }
+
+  /** Drops the clause at `position` if others cover it. With `trims`, also drops single actions and resources they cover. */
+  reduce(position: number, trims: boolean): void {
+    const clause = this.clauses[position];
+    const sets = clause ? this.reachesOf(clause).sets : [];
+    if (!clause || sets.length === 0) return;
+    const { isNegated, entries } = actionsOf(clause);
+    const coversEntry =
+      (entry: string) =>
+      (other: Clause): boolean =>
+        takesIn(other, entry);
+    const coverers = isNegated ? [(other: Clause): boolean => takesInAllBut(other, entries)] : entries.map(coversEntry);
+    const isHeld = (reach: Reach, isCoverer: (other: Clause) => boolean): boolean =>
+      this.index.some(reach.shape, (candidate) => {
+        const other = candidate.position === position ? undefined : this.clauses[candidate.position];
+        return other !== undefined && isCoverer(other) && isHeldBy(this.reachesOf(other), reach);
+      });
+    const isCovered = coverers.map((own) => sets.every((reach) => isHeld(reach, own)));
+    if (isCovered.every(Boolean)) this.clauses[position] = undefined;
+    if (isCovered.every(Boolean) || !trims) return;
+    const left = coverers.filter((_, index) => !isCovered[index]);
+    const covered = [...groupBy(sets, ({ resource }) => resource?.written)]
+      .filter(([, own]) => own.every((reach) => left.every((each) => isHeld(reach, each))))
+      .map(([resource]) => resource);
+    const gone = new Set(covered);
+    const trimmed = without(clause, "Action", (_, index) => isCovered[index] === true);
+    this.clauses[position] = without(trimmed, "Resource", (resource) => gone.has(resource));
+  }
+
+  /** Drops each action or resource that another in the same clause covers, such as `s3:GetObject` beside `s3:Get*`. */
+  tidy(position: number): void {
+    const clause = this.clauses[position];
+    if (!clause) return;
+    const { entries } = actionsOf(clause);
+    const [actions, resources] = [new Set(entries.keys()), new Set<string | undefined>()];
+    const wildcards = [...actions].filter((index) => hasWildcard(entries[index] ?? ""));
+    for (const [index, entry] of [...entries.entries()].reverse()) {
+      const isWider = (other: number): boolean =>
+        other !== index && actions.has(other) && covers(entries[other] ?? "", entry);
+      if (entries.indexOf(entry) < index || wildcards.some(isWider)) actions.delete(index);
+    }
+    const all = this.reachesOf(clause);
+    for (const [resource, own] of [...groupBy(all.sets, (reach) => reach.resource?.written)].reverse()) {
+      const isOther = (other: Reach): boolean =>
+        other.resource?.written !== resource && !resources.has(other.resource?.written);
+      if (own.every(({ shape }) => all.some(shape, (other) => isOther(other) && shapeHolds(other.shape, shape))))
+        resources.add(resource);
+    }
+    const trimmed = without(clause, "Action", (_, index) => !actions.has(index));
+    this.clauses[position] = without(trimmed, "Resource", (resource) => resources.has(resource));
+  }
+
+  private reachesOf(clause: Clause): SetIndex<Reach> {
+    return cached(this.reaches, clause, () => {
+      const { statements } = policyOfText(JSON.stringify(documentOf([{ ...clause, effect: "Allow" }])));
+      return accessOf(statements, "any", this.spell, NO_KEYS).allows;
+    });
+  }
+}
+
+/** Removes values from a clause's `Action` or `Resource`. `NotAction` and `NotResource` are left unchanged. */
+function without(clause: Clause, element: string, isGone: (value: string, index: number) => boolean): Clause {
+  const list = listAt(clause, element);
+  const values = list?.isUnion ? list.values.filter((value, index) => !isGone(value, index)) : undefined;
+  return list && values && values.length < list.values.length ? withValues(clause, list, values) : clause;
+}
+
+/**
+ * Drops each clause that the others cover, trying the shortest first. Of two duplicates, the one with a `Sid` stays, or
+ * else the earlier. All of `clauses` must have the same `Effect`.
+ */
+function withoutCovered(clauses: readonly Clause[], trims: boolean): Clause[] {
+  const coverage = new Coverage(clauses);
+  const order = clauses
+    .map((clause, position) => ({
+      position,
+      hasSid: Number(clause.sid !== undefined),
+      size: sizeOfData(dataOf({ ...clause, sid: undefined })),
+    }))
+    .sort((a, b) => a.size - b.size || a.hasSid - b.hasSid || b.position - a.position);
+  for (const { position } of order) coverage.tidy(position);
+  for (const { position } of order) coverage.reduce(position, trims);
+  return coverage.clauses.filter((clause) => clause !== undefined);
+}
+
+/** A key that is equal for clauses that differ at most in their `Sid` and in the values of the list named by `key`. */
 function restOf({ lists }: Clause, key: string): string {
   const texts = lists.map((list) => {
     const values = list.path[0]?.endsWith("Action") ? list.values.map((each) => each.toLowerCase()) : list.values;
@@ -13,7 +143,7 @@ function restOf({ lists }: Clause, key: string): string {
   return texts.sort().join();
 }
 
-/** Statements that differ only in this list become one, in the place of the first and with the first `Sid`. */
+/** Joins clauses that differ only in the list named by `key`. The result takes the first one's place and the first `Sid`. */
 function joinOn(clauses: readonly Clause[], key: string): Clause[] {
   const listIn = ({ lists }: Clause): Clause["lists"][number] | undefined => lists.find((list) => keyOf(list) === key);
   const groups = groupBy(clauses, (clause) => (listIn(clause) ? restOf(clause, key) : clause));
@@ -31,12 +161,12 @@ function joined(clauses: readonly Clause[]): readonly Clause[] {
 }
 
 function simplifyAlike(clauses: readonly Clause[]): readonly Clause[] {
-  // A statement that has lost some entries may no longer join its twin, so trimming comes last.
+  // Trimming comes last, because a clause that has lost some entries may stop matching a clause that it could have joined.
   const shorter = withoutCovered(withoutCovered(joined(withoutCovered(clauses, false)), false), true);
   return sizeOfData(documentOf(shorter)) < sizeOfData(documentOf(clauses)) ? simplifyAlike(shorter) : shorter;
 }
 
-/** A statement that may apply to one of the `spared` actions is joined, which is exact, but never dropped or trimmed. */
+/** Shortens `clauses`. A clause that applies to a `spared` action may be joined, but is never dropped or trimmed. */
 export function simplify(clauses: readonly Clause[], spared: readonly string[] = []): Clause[] {
   const isSpared = (clause: Clause): boolean => spared.some((action) => takesIn(clause, action.toLowerCase()));
   return [...groupBy(clauses, ({ effect }) => effect).values()].flatMap((alike) => [

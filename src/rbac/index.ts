@@ -1,12 +1,10 @@
-// Compares Kubernetes roles. There are no lint rules for them, and IAM runs never load this folder.
+// Compares Kubernetes RBAC roles for `diff`. No lint rule covers them, and this folder is loaded only if a role is found.
 import type { Change, Uncertain } from "../access/compare/changes.js";
 import { groupBy, unique } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
 import { positionOf, type Source } from "../support/source.js";
-import { compareSubject } from "./compare.js";
-import { controlsIn, isTemplated } from "./helm.js";
-import { permissionsOf, rolesBoundBy } from "./permissions.js";
-import { DEFAULT_NAMESPACE, readManifests, type Manifests } from "./read.js";
+import { compareSubject, permissionsOf, rolesBoundBy } from "./compare.js";
+import { controlsIn, DEFAULT_NAMESPACE, isTemplated, readManifests, type Manifests } from "./read.js";
 
 export interface BindingChange {
   readonly change: "gained" | "lost";
@@ -21,7 +19,7 @@ export interface RbacDiff {
   readonly notes?: readonly string[];
 }
 
-/** A role that came or went with its binding shows as access. This is for a role that stayed, or is defined elsewhere. */
+/** The bindings that only `side` has. A binding whose role is also only in `side` is left out: it shows as changed access. */
 function bindingsOnlyIn(side: Manifests, other: Manifests, change: BindingChange["change"]): BindingChange[] {
   const linksOf = (manifests: Manifests): Omit<BindingChange, "change">[] =>
     manifests.bindings.flatMap((binding) => {
@@ -39,7 +37,7 @@ function bindingsOnlyIn(side: Manifests, other: Manifests, change: BindingChange
   );
 }
 
-/** What stands for rules that are not written out, and what decides whether those that are get rendered. */
+/** What cannot be worked out from the files: rules from Helm expressions or aggregation, and Helm's `if`s and loops. */
 function unseenIn({ roles }: Manifests, sources: readonly Source[]): Uncertain[] {
   return [
     ...roles.flatMap(({ file, line, name, unseen }) =>

@@ -1,10 +1,56 @@
-// Roles and bindings, from manifests, lists and Helm templates.
+// Reads Kubernetes roles and bindings from manifests, `List` objects and Helm templates.
 import { itemsOf, membersOf, stringAt, valueAt, type Node } from "../policy/tree.js";
 import { attempt, SyntaxFault } from "../readers/syntax/fault.js";
 import { parseYaml } from "../readers/syntax/yaml.js";
 import { causeOf } from "../support/errors.js";
 import { positionOf, textAt, type Source } from "../support/source.js";
-import { maskTemplate, type Masked } from "./helm.js";
+
+const ACTION = /\{\{-?\s*(\/\*.*?\*\/|.*?)\s*-?\}\}/gs;
+const CONTROL = /^(\/\*|(if|else|end|range|with|define|block|break|continue)\b|\$\w*\s*:?=)/;
+/** Helm's `| quote` and `| squote`, which are dropped because they do not change a value. */
+const QUOTING = /\s*\|\s*s?quote$/;
+const TOKEN = /__expression(\d+)__/g;
+
+interface Masked {
+  readonly text: string;
+  /** Turns the placeholders in a parsed value back into the `{{ ... }}` expressions that they replaced. */
+  readonly restore: (value: string) => string;
+  /** The expressions that fill a whole line, such as `{{ toYaml .Values.rules }}`. Each may produce any number of entries. */
+  readonly blocks: readonly { readonly line: number; readonly expression: string }[];
+}
+
+/** Makes a Helm template parse as YAML, on the same lines: expressions become placeholders, and `if` or `end` is removed. */
+function maskTemplate(template: string): Masked {
+  const expressions: string[] = [];
+  const tokenized = template.replace(ACTION, (action, body: string) => {
+    const breaks = "\n".repeat(action.split("\n").length - 1);
+    return CONTROL.test(body)
+      ? breaks
+      : `__expression${expressions.push(`{{ ${body.replace(QUOTING, "").replace(/\s+/g, " ")} }}`) - 1}__${breaks}`;
+  });
+  const restore = (value: string): string =>
+    value.replace(TOKEN, (token, index: string) => expressions[Number(index)] ?? token);
+  const blocks: { line: number; expression: string }[] = [];
+  const lines = tokenized.split("\n").map((line, index) => {
+    if (line.trim() === "" || line.replace(TOKEN, "").trim() !== "") return line;
+    blocks.push({ line: index + 1, expression: restore(line.trim()) });
+    return "";
+  });
+  return { text: lines.join("\n"), restore, blocks };
+}
+
+/** Finds each `if`, `else`, `range` and `with` in a Helm template, except any that mentions labels or annotations. */
+export function controlsIn(template: string): { text: string; index: number }[] {
+  return [...template.matchAll(ACTION)].flatMap(({ 1: body = "", index }) =>
+    /^(if|else|range|with)\b/.test(body) && !/label|annotation/i.test(body)
+      ? { text: body.replace(/\s+/g, " "), index }
+      : [],
+  );
+}
+
+export function isTemplated(value: string): boolean {
+  return value.includes("{{");
+}
 
 export interface RbacRule {
   readonly file: string;
@@ -23,9 +69,9 @@ export interface Role {
   /** Undefined for a `ClusterRole`. */
   readonly namespace: string | undefined;
   readonly rules: readonly RbacRule[];
-  /** Rules that a template expression or an aggregation rule supplies. */
+  /** The text of each Helm expression or `aggregationRule` that gives the role rules which the file does not show. */
   readonly unseen: readonly string[];
-  /** The labels by which other roles take its rules. */
+  /** The role's `aggregate-to-...` labels, through which other roles inherit this role's rules. */
   readonly aggregatedInto: readonly string[];
 }
 
@@ -43,10 +89,10 @@ export interface Manifests {
   readonly faults: { readonly file: string; readonly line: number; readonly message: string }[];
 }
 
-/** What a manifest without a namespace gets is decided when it is applied. */
+/** Stands for the namespace of a manifest that names none, which is chosen only when the manifest is applied. */
 export const DEFAULT_NAMESPACE = "(as applied)";
 
-/** A template's `if` and `else` may each give the same key, and both count. */
+/** The values under every key called `name`. A key can repeat, since both branches of a Helm `if` are kept. */
 function valuesOf(node: Node | undefined, name: string): Node[] {
   return membersOf(node).flatMap(({ key, value }) => (key.written === name ? itemsOf(value) : []));
 }
@@ -65,7 +111,7 @@ class DocumentReader {
       for (const item of node.kind === "array" ? node.items : valuesOf(node, "items")) this.read(item);
       return;
     }
-    // Other APIs have a `Role` too.
+    // API groups other than RBAC also have a kind called `Role`, so `apiVersion` is checked too.
     if (!/rbac|^$|\{\{/.test(this.strings(node, "apiVersion").join()) || !/Role|\{\{/.test(kind)) return;
     const metadata = valueAt(node, "metadata");
     const namespace = /^Role(Binding)?$/.test(kind)
@@ -84,19 +130,16 @@ class DocumentReader {
     return this.firstLine + positionOf(this.document, offset).line - 1;
   }
 
-  /** The expressions on lines of their own, between a key and the next key of the object. */
+  /** The whole-line Helm expressions that stand under the key `name`, before the object's next key. */
   private blocksUnder(node: Node, name: string): string[] {
     const members = membersOf(node);
     const index = members.findIndex(({ key }) => key.written === name);
-    const [from, to] = [
-      members[index]?.key.span.start,
-      members[index + 1]?.key.span.start ?? this.document.text.length,
-    ];
-    return from === undefined
-      ? []
-      : this.masked.blocks
-          .filter(({ line }) => line > this.lineOf(from) && line < this.lineOf(to))
-          .map(({ expression }) => expression);
+    const from = members[index]?.key.span.start;
+    if (from === undefined) return [];
+    const to = members[index + 1]?.key.span.start ?? this.document.text.length;
+    return this.masked.blocks
+      .filter(({ line }) => line > this.lineOf(from) && line < this.lineOf(to))
+      .map(({ expression }) => expression);
   }
 
   private readRole(node: Node, name: string, namespace: string | undefined): void {
@@ -121,7 +164,7 @@ class DocumentReader {
     const aggregated = aggregation
       ? [this.masked.restore(this.document.text.slice(aggregation.start, aggregation.end)).replace(/\s+/g, " ")]
       : [];
-    // Such a label adds the role's rules to another role, which may be one of the cluster's own.
+    // An `aggregate-to-...` label adds this role's rules to another role, which may be built in, such as `admin`.
     const aggregatedInto = membersOf(valueAt(node, "metadata", "labels"))
       .filter(({ key }) => key.written.includes("aggregate-to-"))
       .map(({ key, value }) => `${key.written}: ${this.masked.restore(textAt(value.span)).replace(/["']/g, "")}`);
@@ -147,15 +190,11 @@ class DocumentReader {
             : DEFAULT_NAMESPACE;
         return { name, label: `${this.masked.restore(kind)} ${home === DEFAULT_NAMESPACE ? "" : `${home}/`}${name}` };
       });
-    const unseen = [...this.strings(node, "subjects"), ...this.blocksUnder(node, "subjects")].map((expression) => ({
-      name: expression,
-      label: expression,
-    }));
+    const expressions = [...this.strings(node, "subjects"), ...this.blocksUnder(node, "subjects")];
+    const unseen = expressions.map((expression) => ({ name: expression, label: expression }));
     const reference = valueAt(node, "roleRef");
-    const [role = "", isClusterRole] = [
-      this.strings(reference, "name")[0],
-      this.strings(reference, "kind").join() !== "Role",
-    ];
+    const [role = ""] = this.strings(reference, "name");
+    const isClusterRole = this.strings(reference, "kind").join() !== "Role";
     this.manifests.bindings.push({ namespace, role, isClusterRole, subjects: [...subjects, ...unseen] });
   }
 }
@@ -163,7 +202,7 @@ class DocumentReader {
 function readFile(manifests: Manifests, { path, text }: Source): void {
   const masked = /^\s*\{\s*"/.test(text) ? { text, restore: String, blocks: [] } : maskTemplate(text);
   let firstLine = 1;
-  // Each document is parsed alone, so that one which is none of our business cannot spoil the rest.
+  // Each YAML document is parsed separately, so that a syntax error in one with no role, such as a Deployment, is harmless.
   for (const part of masked.text.split(/^(?=---)/m)) {
     const document = { path, text: part };
     const roots = /\bRole|ClusterRole|roleRef/.test(masked.restore(part)) ? attempt(() => parseYaml(document)) : [];

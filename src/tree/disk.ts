@@ -1,4 +1,4 @@
-// The files on the disk, tracked or not.
+// The `Tree` that reads files from the disk, whether or not git tracks them.
 import {
   existsSync,
   lstatSync,
@@ -33,12 +33,12 @@ export function readFromDisk(file: string): Buffer {
 function followAnywhere(link: string): Location {
   if (!existsSync(link)) return { kind: "dangling", real: link };
   const stats = statSync(link);
-  // `/dev/stdin` may lead to a pipe or to a deleted file, and neither has a path.
+  // `/dev/stdin` may lead to a pipe or to a deleted file. Neither has a real path, so the link's own path is kept.
   const hasPath = stats.isDirectory() || (stats.isFile() && stats.nlink > 0);
   return { kind: kindFrom(stats), real: hasPath ? realpathSync(link) : link };
 }
 
-/** The tracked files of a repository and the folders above them, from its root. Undefined without git. */
+/** The paths that git tracks and their parent folders, relative to the repository's root. Undefined if git is missing. */
 function trackedIn(repository: string): Set<string> | undefined {
   const [tracked, own] = [new Set<string>(), path.join(repository, ".git")];
   if (kindOnDisk(own) === "folder" && !existsSync(path.join(own, "index"))) return tracked;
@@ -52,13 +52,13 @@ function trackedIn(repository: string): Set<string> | undefined {
   }
 }
 
-/** `onRead` is told of each file before it is read. */
+/** Makes a `Tree` over the disk. `onRead` is called with each file's path just before the file is read. */
 export function diskTree(cwd: string, onRead?: (file: string) => void): Tree {
   const nearestRepository = memoize((folder: string) =>
     ancestorsOf(folder).find((ancestor) => existsSync(path.join(ancestor, ".git"))),
   );
   const trackedOf = memoize(trackedIn);
-  // Standard input and pipes can be read only once, so what they gave is kept.
+  // Standard input and pipes can be read only once, so their bytes are cached.
   const streams = new Map<string, Buffer>();
   const readStream = (file: string): Buffer => {
     const bytes = readFileSync(path.basename(file) === STANDARD_INPUT ? 0 : file);
@@ -80,7 +80,7 @@ export function diskTree(cwd: string, onRead?: (file: string) => void): Tree {
       return stats?.isFile() ? readFileSync(file) : cached(streams, file, readStream);
     },
     followAnywhere,
-    // The working folder's repository comes first, so that a submodule counts as a part of it.
+    // Prefer the repository of the current folder, so that a submodule inside counts as part of that repository.
     repositoryOf(folder) {
       const own = nearestRepository(cwd);
       return own !== undefined && !isOutside(relativePath(own, folder)) ? own : nearestRepository(folder);

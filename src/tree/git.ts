@@ -1,25 +1,25 @@
-// Runs git. Callers keep to its plumbing commands, whose output no setting or attribute changes.
+// Runs git. Callers use only git's plumbing commands, whose output no setting or attribute changes.
 import type * as ChildProcess from "node:child_process";
 import { causeOf, Failure } from "../support/errors.js";
 import { load } from "../support/package.js";
 
 const MAX_OUTPUT = 1 << 30;
 
-/** Each of these would let git answer from something other than the commits and the files themselves. */
+/** Turns off the git features, such as replacement objects and `fsmonitor`, that could hide a file's real content. */
 const FIXED_SETTINGS = [
   "--no-replace-objects",
   "--no-optional-locks",
   ...["core.fsmonitor=false", "core.trustctime=true", "core.checkStat=default"].flatMap((each) => ["-c", each]),
 ];
 
-/** A hook is given these for its own repository, and they would lead git astray in a submodule. */
+/** Git sets these variables for a hook. They name the outer repository, so they are unset to run git in a submodule. */
 const REPOSITORY_VARIABLES = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
 
 export class GitMissing extends Failure {}
 
 export interface GitOptions {
   readonly input?: string;
-  /** The exit code by which this command answers "no". */
+  /** The exit code that means "not found" for this command and is not a failure, such as 1 for `git config`. */
   readonly no?: number;
   readonly dropsOutput?: boolean;
 }
@@ -30,7 +30,7 @@ export class Git {
     private readonly isSubmodule = false,
   ) {}
 
-  /** Throws `Failure`, with git's own reason, unless the command succeeds or answers "no". The latter is empty. */
+  /** Returns git's output, which is empty if git exits with the code `no`. Any other failure throws, with git's message. */
   run(args: readonly string[], { input, no, dropsOutput }: GitOptions = {}): Buffer {
     const { spawnSync } = load("node:child_process") as typeof ChildProcess;
     const { status, signal, stdout, stderr, error } = spawnSync("git", [...FIXED_SETTINGS, ...args], {
@@ -42,7 +42,7 @@ export class Git {
     });
     if (error && "code" in error && error.code === "ENOENT") throw new GitMissing("git is not installed.");
     const complaint = error && status === null ? causeOf(error) : stderr.toString().trim().replace(/\s+/g, " ");
-    // Git also answers "no" for a damaged object, and then says what is wrong with it.
+    // Git exits with the code `no` for a damaged object too, but then prints an error, so that case counts as a failure.
     if (status === no && !/\b(error|fatal):/.test(complaint)) return Buffer.alloc(0);
     if (status === 0 && !error) return dropsOutput ? Buffer.alloc(0) : stdout;
     throw new Failure(`git ${args[0] ?? ""} failed: ${complaint || `it ended with ${signal ?? String(status)}`}`);
@@ -52,12 +52,12 @@ export class Git {
     return this.run(args, options).toString().trim();
   }
 
-  /** For a command with `-z`. */
+  /** Runs a command that has `-z` among its arguments, and splits the output at NUL characters. */
   records(args: readonly string[]): string[] {
     return this.run(args).toString().split("\0").slice(0, -1);
   }
 
-  /** Undefined where this clone has no such commit. */
+  /** Resolves a ref to a commit id. Undefined if this clone has no such commit. */
   commit(ref: string): string | undefined {
     return (
       this.line(["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`], { no: 1 }) || undefined

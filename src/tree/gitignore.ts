@@ -1,4 +1,4 @@
-// What the `.gitignore` files of a tree say of a path.
+// Decides whether the `.gitignore` files of a tree ignore a path.
 import path from "node:path";
 import type { Ignore } from "ignore";
 import { load } from "../support/package.js";
@@ -10,14 +10,14 @@ export interface Gitignore {
   readonly rules: Ignore;
 }
 
-/** The folder's own, if it has one. */
+/** The `.gitignore` that is directly in `folder`, as a list of one. Empty if the folder has none. */
 export function gitignoreIn(tree: Tree, folder: string): Gitignore[] {
   const text = textIn(tree, path.join(folder, ".gitignore"));
   if (text === "") return [];
   return [{ folder, rules: (load("ignore") as (options: object) => Ignore)({ ignorecase: false }).add(text) }];
 }
 
-/** Those of the folders above a path, from its repository's root down. */
+/** The `.gitignore` files in the folders above `file`, from the repository's root downwards. */
 export function gitignoresAbove(
   tree: Tree,
   file: string,
@@ -30,7 +30,7 @@ export function gitignoresAbove(
     .flatMap((folder) => read(folder));
 }
 
-/** The innermost `.gitignore` that speaks of the path decides. */
+/** Whether a path is ignored. As in git, the innermost `.gitignore` that has a matching pattern decides. */
 export function isGitignored(gitignores: readonly Gitignore[], absolute: string, isFolder: boolean): boolean {
   const verdicts = gitignores.map(({ folder, rules }) =>
     rules.test(relativePath(folder, absolute) + (isFolder ? "/" : "")),

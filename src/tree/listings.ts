@@ -1,14 +1,13 @@
-// Lists the files of a commit, or of the working folder, with those of each submodule that is checked out.
+// Lists the files of a commit or of the working folder, including the files of each submodule that is checked out.
 import { existsSync, readlinkSync } from "node:fs";
 import path from "node:path";
 import { hasPolicyExtension } from "../readers/formats.js";
 import { cached, collect, memoize } from "../support/collections.js";
 import { Failure, unlessUnreadable } from "../support/errors.js";
-import { Blobs } from "./blobs.js";
 import { kindOnDisk } from "./disk.js";
 import { Git } from "./git.js";
 import { sealOf } from "./sealed.js";
-import type { Listed } from "./snapshot.js";
+import { Blobs, type Listed } from "./snapshot.js";
 
 const LINK_MODE = "120000";
 const SUBMODULE_MODE = "160000";
@@ -22,16 +21,16 @@ interface Tracked {
 
 type Listings = [file: string, listed: Listed][];
 
-/** As git takes a path on a line of its own. */
+/** Quotes a path as one line of input for `git hash-object --stdin-paths`. */
 function quoted(file: string): string {
   return `"${file.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`;
 }
 
-/** One repository, or one of its submodules. */
+/** Lists the files of one repository. Each submodule gets a `Lister` of its own. */
 export class Lister {
   private readonly blobs: Blobs;
   private readonly submodules = new Map<string, Lister | undefined>();
-  /** A folder that a link has replaced is not, since its files would be read from wherever the link leads. */
+  /** False if the folder or a parent was replaced by a link, since its files would be read from wherever the link leads. */
   private readonly isRealFolder = memoize(
     (folder: string): boolean =>
       folder === this.git.folder || (this.isRealFolder(path.dirname(folder)) && kindOnDisk(folder) === "folder"),
@@ -53,15 +52,16 @@ export class Lister {
   }
 
   /**
-   * What `git add --all` would commit. Only the files that differ from the index are read from the disk, so filters,
-   * line ends, encodings and sparseness make no difference. `isHidden` leaves out further untracked files.
+   * Lists what `git add --all` would commit. Only files that differ from the index are read from the disk, so git's
+   * filters, line-end conversion, encodings and sparse checkouts make no difference. Untracked files that pass `isHidden`
+   * are left out.
    */
   checkout(isHidden: (file: string) => boolean): Listings {
     const touched = new Set(this.files(["diff-files", "--name-only", "-z", "--ignore-submodules=all"]));
     const [unchanged, suspects] = [[] as Tracked[], new Map<string, Tracked>()];
     for (const record of this.git.records(["ls-files", "--stage", "-v", "-z"])) {
       const [[tag = "", mode = "", id = ""], file] = this.split(record);
-      // Git does not look at a file that is marked `assume-unchanged` or `skip-worktree`, so its tag is not `H`.
+      // Git ignores changes to a file marked `assume-unchanged` or `skip-worktree`. Such a file's tag is not `H`.
       const isClean = tag === "H" && !touched.has(file);
       const kind = !isClean && this.isRealFolder(path.dirname(file)) ? kindOnDisk(file) : undefined;
       if (kind === "file" || kind === "link") suspects.set(file, { file, mode, id });
@@ -73,7 +73,7 @@ export class Lister {
     const { blobs } = this;
     const wereFiles = edited.filter(({ file, mode }) => ids.has(file) && mode !== LINK_MODE && mode !== SUBMODULE_MODE);
     blobs.prepare(wereFiles.map(({ id }) => id));
-    // A step of CI may have decrypted a file in place, and its plain text is no part of the change.
+    // CI may have decrypted a committed file in place. The plain text is not part of the change, so the blob is used.
     const unsealed = new Map(
       wereFiles
         .filter(({ file, id }) => unlessUnreadable(() => sealOf(file, blobs.read(id))))
@@ -116,7 +116,7 @@ export class Lister {
     });
   }
 
-  /** Undefined for one that is not checked out. */
+  /** The `Lister` for the submodule in `folder`. Undefined if the submodule is not checked out. */
   private submoduleAt(folder: string): Lister | undefined {
     return cached(this.submodules, folder, () =>
       this.isRealFolder(folder) && existsSync(path.join(folder, ".git"))
@@ -125,7 +125,7 @@ export class Lister {
     );
   }
 
-  /** The id that each file would have if it were added now. */
+  /** The git object id that each file would get if it were staged with its current content. */
   private idsOf(files: readonly string[]): Map<string, string | undefined> {
     const input = files.map((file) => quoted(path.relative(this.git.folder, file))).join("");
     const ids = files.length > 0 ? this.git.line(["hash-object", "--stdin-paths"], { input }).split("\n") : [];
@@ -136,7 +136,7 @@ export class Lister {
     return this.git.records(args).map((name) => path.resolve(this.git.folder, name));
   }
 
-  /** Git prints a file's fields, a tab, and then its name. */
+  /** Parses a record of `git ls-tree` or `git ls-files --stage`: fields separated by spaces, a tab, then the file's name. */
   private split(record: string): [fields: string[], file: string] {
     const tab = record.indexOf("\t");
     return [record.slice(0, tab).split(" "), path.join(this.git.folder, record.slice(tab + 1))];

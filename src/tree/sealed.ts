@@ -1,14 +1,14 @@
-// Files whose content is not in the repository in a form that can be read: encrypted files, and pointers to Git LFS.
+// Detects sealed files, whose real content cannot be read from the repository: encrypted files and Git LFS pointers.
 import { isVariablesFile } from "../readers/formats.js";
 import { InputError } from "../support/errors.js";
 
 const ENCRYPTED =
   /^(\0GITCRYPT\0|\$ANSIBLE_VAULT;|age-encryption\.org\/|-----BEGIN (PGP MESSAGE|AGE ENCRYPTED FILE)-----|U2FsdGVkX1|Salted__)/;
 const BINARY_OPENPGP = /^([\x84\x85\x8c\xc1]|\xc3[\r.])/;
-/** SOPS encrypts each value, and leaves the keys. */
+/** Marks a value that SOPS encrypted. SOPS leaves the keys readable, so the file has no telltale header. */
 const SOPS_VALUE = '"ENC[AES256_GCM,data:';
 const LFS_POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n/;
-/** Ciphertext has no such words, so a policy cannot hide behind the first bytes of an encrypted file. */
+/** Words that only a readable policy has. They stop a policy from evading the lint behind an encrypted file's header. */
 const PLAIN_POLICY = /\b(statement|effect|actions?)\\?["']?\s*[:={]/i;
 
 const ENCRYPTED_FILE = "an encrypted file";
@@ -22,7 +22,7 @@ export class SealedFile extends InputError {
   }
 }
 
-/** What the file is, in words, or undefined for an ordinary file. */
+/** Describes a sealed file for a message, such as "an encrypted file". Undefined for a file that can be read. */
 export function sealOf(file: string, bytes: Buffer): string | undefined {
   const start = bytes.toString("latin1", 0, 64);
   const isVariables = isVariablesFile(file);

@@ -1,5 +1,5 @@
-// Every file is read through a `Tree`, whether it is on the disk or in a commit. Links are resolved here alone, so
-// that all trees agree on where a link leads, and none follows one out of its repository.
+// Every file is read through a `Tree`, whether it is on the disk or in a commit. Symbolic links are resolved only here, so
+// that all trees agree on where a link leads, and no link that the user did not name is followed out of its repository.
 import path from "node:path";
 import { cached } from "../support/collections.js";
 import { decode } from "../support/encoding.js";
@@ -22,37 +22,37 @@ export interface Location {
   readonly real: string;
 }
 
-/** Where a tree's files are kept. Paths are absolute, and lead through no link. */
+/** The raw file access under a `Tree`: the disk, or git. Paths are absolute, and their folders contain no links. */
 export interface Storage {
   kindOf(real: string): EntryKind | undefined;
   targetOf(link: string): string;
   entriesOf(folder: string): Entry[];
   bytesOf(file: string): Buffer;
-  /** Follows a link wherever it leads. */
+  /** Resolves a link even if it leaves the repository. Used for links that the user named, or that are in no repository. */
   followAnywhere(link: string): Location;
-  /** The root of the repository that a folder is in. */
+  /** The root of the repository that contains `folder`. Undefined outside any repository. */
   repositoryOf(folder: string): string | undefined;
   /** Whether git tracks a file, or any file in a folder. Undefined where git is not installed. */
   isTracked(real: string): boolean | undefined;
-  /** What to say of a path that is not there. */
+  /** The error message for a path that does not exist. */
   readonly whenMissing: string;
 }
 
-/** Paths are absolute. */
+/** Read-only access to files, with symbolic links resolved safely. All paths are absolute. */
 export interface Tree extends Pick<Storage, "repositoryOf" | "isTracked"> {
   locate(file: string): Location;
-  /** Throws for a file that is missing, or that may not be read. */
+  /** Returns a file's bytes. Throws if the file is missing or may not be read, as through a link out of the repository. */
   read(file: string): Buffer;
-  /** Empty for what is no folder of this tree. Throws for a folder that cannot be listed. */
+  /** Lists a folder. Empty if the path is not a folder of this tree. Throws if the folder cannot be listed. */
   entries(folder: string): Entry[];
-  /** Says that the user named this path, so that the links in it are followed wherever they lead. */
+  /** Records that the user named this path, so that links in the path are followed even out of the repository. */
   trust(file: string): void;
 }
 
 export const LEADS_OUT = "a link that leads out of the repository";
 export const LEADS_NOWHERE = "a link to a file that is not in the repository";
 
-/** Linux gives up on a path after as many links. */
+/** How many links are followed for one path before giving up. Linux has the same limit. */
 const MAX_LINKS = 40;
 export const MAX_BYTES = 64 * 1024 * 1024;
 
@@ -60,7 +60,7 @@ export function checkSize(bytes: number): void {
   if (bytes > MAX_BYTES) throw new InputError("larger than 64 MiB");
 }
 
-/** Whether a path is among the files under `root`. Git's own folder is not, since it may hold credentials. */
+/** Whether `file` is under `root`. Anything in a `.git` folder counts as outside, since it may hold credentials. */
 export function isWithin(root: string, file: string): boolean {
   const relative = relativePath(root, file);
   return !isOutside(relative) && !/(^|\/)\.git(\/|$)/i.test(relative);
@@ -82,7 +82,7 @@ export function treeOf(storage: Storage): Tree {
         const kind: EntryKind | "dangling" = storage.kindOf(real) ?? "dangling";
         at = kind === "link" ? follow(real, repository, budget) : { kind, real };
       } else {
-        // An absolute link into the repository passes through the folders above it.
+        // The folders above the repository are allowed on the way, since an absolute link into the repository names them.
         at = { kind: isOutside(relativePath(real, repository)) ? "outside" : "folder", real };
       }
     }
@@ -123,13 +123,13 @@ export function treeOf(storage: Storage): Tree {
   };
 }
 
-/** Whether a path is there at all, though it may not be readable. A link to nothing is not. */
+/** Whether a path exists, even if it cannot be read. A dangling link counts as missing. */
 export function exists(tree: Tree, file: string): boolean {
   const { kind } = tree.locate(file);
   return kind !== "missing" && kind !== "dangling";
 }
 
-/** Throws for a file that cannot be read, is sealed, or is not text. */
+/** Reads a file as text. Throws if the file is unreadable, binary, encrypted, or a Git LFS pointer. */
 export function readText(tree: Tree, file: string): string {
   const bytes = tree.read(file);
   const seal = sealOf(file, bytes);
@@ -137,17 +137,17 @@ export function readText(tree: Tree, file: string): string {
   return decode(bytes);
 }
 
-/** For a search, or a quotation. Empty for a file that is missing or is not text: loading that file reports it. */
+/** Like `readText`, but returns "" on failure. For searching and quoting: loading the file is what reports the error. */
 export function textIn(tree: Tree, file: string | undefined): string {
   return file === undefined ? "" : (unlessUnreadable(() => readText(tree, file)) ?? "");
 }
 
-/** In order. Empty for a folder that the user may not open: a search of the paths reports that folder. */
+/** The sorted names in a folder. Empty if the folder cannot be opened: the search for input files reports that error. */
 export function namesIn(tree: Tree, folder: string): string[] {
   return (unlessUnreadable(() => tree.entries(folder)) ?? []).map(({ name }) => name).sort();
 }
 
-/** A tree in which some files have other text, such as an editor's unsaved text. */
+/** Wraps a tree so that the files in `texts` read as the text given there, such as an editor's unsaved text. */
 export function withTexts(tree: Tree, texts: ReadonlyMap<string, string>): Tree {
   return {
     ...tree,

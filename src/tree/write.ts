@@ -1,4 +1,4 @@
-// Writes files so that a failure loses nothing, and no link leads the write out of a repository.
+// Writes files safely: a failed write leaves the old content, and no link can lead a write out of the repository.
 import { accessSync, constants, existsSync, realpathSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { setImmediate } from "node:timers/promises";
@@ -9,7 +9,7 @@ import { load } from "../support/package.js";
 import { diskTree } from "./disk.js";
 import { LEADS_OUT } from "./tree.js";
 
-/** Throws `InputError`, with the cause in plain words. */
+/** Runs `write`, and turns any error into an `InputError` of the form "FILE: cannot write: CAUSE". */
 export function attemptWrite(shownAs: string, write: () => void): void {
   try {
     write();
@@ -18,21 +18,21 @@ export function attemptWrite(shownAs: string, write: () => void): void {
   }
 }
 
-/** Whoever commits a link chooses where it leads, so naming it is not enough to write through it. */
+/** Throws if the file is read-only, or behind a link out of the repository: whoever committed the link chose its target. */
 export function checkWritable(file: string, shownAs = file): void {
   attemptWrite(shownAs, () => {
     if (diskTree(process.cwd()).locate(path.resolve(file)).kind === "outside")
       throw new InputError(`the path goes through ${LEADS_OUT}`);
-    // Replacing a file needs only the folder's permission, and would get round a read-only file's own.
+    // An atomic replacement needs write permission only on the folder, so the file's own permission is checked here.
     if (existsSync(file)) accessSync(file, constants.W_OK);
   });
 }
 
-/** Replaces a file in one step, keeping its mode and following a link, or leaves it as it was. */
+/** Replaces a file's content in one step, keeping its mode and following a link. On failure the file is unchanged. */
 export function writeAtomically(file: string, content: string | Buffer, shownAs = file): void {
   checkWritable(file, shownAs);
   attemptWrite(shownAs, () => {
-    // The library takes a short write, as on a full disk, for a whole one. `writeFileSync` does not.
+    // `write-file-atomic` mistakes a partial write, as on a full disk, for success, so `writeFileSync` writes the content.
     const tmpfileCreated = (temporary: string): void => writeFileSync(temporary, content);
     (load("write-file-atomic") as typeof WriteFileAtomic).sync(file, "", { tmpfileCreated });
   });
@@ -41,8 +41,8 @@ export function writeAtomically(file: string, content: string | Buffer, shownAs 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
 /**
- * Writes one item after another, and lets a signal end the process only between two. An atomic write listens for signals
- * while it runs and stops listening before Node can deliver one, so without this the signal would be lost.
+ * Calls `write` on each item, and lets a signal such as Ctrl-C end the process only between two items. `write-file-atomic`
+ * listens for signals during a write and stops before Node can deliver one, so the signal would otherwise be lost.
  */
 export async function writeEach<T, U>(items: readonly T[], write: (item: T) => U): Promise<U[]> {
   const release = (): void => {
@@ -57,7 +57,7 @@ export async function writeEach<T, U>(items: readonly T[], write: (item: T) => U
     const results: U[] = [];
     for (const item of items) {
       results.push(write(item));
-      // Signals are delivered when the loop polls, and the first turn may come before it does.
+      // Node delivers signals in the event loop's poll phase. One `setImmediate` may fire before that phase, so wait twice.
       await setImmediate();
       await setImmediate();
     }
@@ -67,15 +67,15 @@ export async function writeEach<T, U>(items: readonly T[], write: (item: T) => U
   }
 }
 
-/** A lock this old was left by a run that crashed, and is taken over. */
+/** A lock file this old is taken to be left by a run that crashed, and is taken over. */
 const STALE_MS = 10_000;
-/** About half a minute, which outlasts a stale lock. */
+/** Retries for about half a minute in all, which is long enough for a crashed run's lock to go stale. */
 const RETRIES = { retries: 150, minTimeout: 20, maxTimeout: 200, randomize: true };
 
 async function lock(file: string): Promise<() => Promise<void>> {
   try {
     const target = existsSync(file) ? realpathSync(file) : file;
-    // The library would wait out a missing or read-only folder as it does a lock.
+    // Fail at once if the folder is missing or read-only. `proper-lockfile` would keep retrying, as if the lock were held.
     accessSync(path.dirname(target), constants.W_OK);
     const options = { realpath: false, stale: STALE_MS, retries: RETRIES };
     return await (load("proper-lockfile") as typeof Lockfile).lock(target, options);
@@ -84,7 +84,7 @@ async function lock(file: string): Promise<() => Promise<void>> {
   }
 }
 
-/** Runs `change` while no other process does so for this file, which need not exist yet. */
+/** Runs `change` while holding a lock on `file` against other processes. The file need not exist yet. */
 export async function whileLocked<T>(file: string, change: () => T): Promise<T> {
   const release = await lock(file);
   try {

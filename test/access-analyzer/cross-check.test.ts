@@ -3,7 +3,7 @@ import { createServer } from "node:net";
 import { ValidatePolicyResourceType } from "@aws-sdk/client-accessanalyzer";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { requestFor } from "../../src/access-analyzer/request.js";
-import { validateAll } from "../../src/access-analyzer/validate-all.js";
+import { validateAll } from "../../src/access-analyzer/client.js";
 import { allow, policy, read } from "../helpers/policies.js";
 import { project } from "../helpers/project.js";
 import { analyzer, awsFinding, cutOff } from "../helpers/server.js";
