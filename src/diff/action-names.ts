@@ -1,4 +1,3 @@
-// Entries of `Action` that name no action we know of. A change to one of those is not known to be a change in access.
 import type { Change } from "../access/compare/changes.js";
 import type { Statement, Value } from "../policy/model.js";
 import { isKnown } from "../policy/text.js";
@@ -35,7 +34,11 @@ function unknownEntries(gone: readonly Value[], come: readonly Value[]): Uncerta
   return [dependsAt(first.span, "actions", cause)];
 }
 
-/** With `keepsUnknown`, an entry that a deployment fills in is taken for one action. */
+/**
+ * Takes the action names that AWS's reference lacks out of the changes, and reports them as uncertain or in a note: such
+ * a name may be a typo or a new action. With `keepsUnknown`, an entry that is filled in at deployment counts as one
+ * action.
+ */
 export function setAsideNames(
   all: readonly Change[],
   sides: Sides,
@@ -58,7 +61,7 @@ export function setAsideNames(
   const changes = all
     .map((change) => ({ ...change, actions: change.actions.filter((id) => isKept(change, id)) }))
     .filter(({ actions }) => actions.length > 0);
-  // A name that was there before goes with the rest of its statement, if that is shown to have gained.
+  // If an unlisted name was there before and only got wider, we report it only when no known action shows a gain.
   const hasGain = changes.some(({ change }) => change !== "lost" && change !== "narrowed");
   const dropped = unique(
     removed.filter(({ written }) => !now.has(written.toLowerCase())).map(({ written }) => written),

@@ -1,4 +1,4 @@
-// What `diff` reports.
+// The result of `diff`: the kinds of change in access that it reports, and helpers to build and merge them.
 import { CHANGE_KINDS, type Change, type ChangeKind, type Uncertain } from "../access/compare/changes.js";
 import type { BindingChange } from "../rbac/index.js";
 import { unique, uniqueBy } from "../support/collections.js";
@@ -6,14 +6,14 @@ import { placeOf, type Span } from "../support/source.js";
 
 interface OfHolder {
   readonly role: string;
-  /** The file that says so, where several are compared. */
+  /** The file or module that declares the holder. Set only when several units are compared. */
   readonly scope?: string | undefined;
 }
 
 export interface AttachmentChange extends OfHolder {
   readonly change: "gained" | "lost";
   readonly policyArn: string;
-  /** The conditions in words, where it is not always made. */
+  /** The deployment conditions under which the policy is attached, in words. Undefined if it is always attached. */
   readonly when?: readonly string[] | undefined;
 }
 
@@ -23,30 +23,30 @@ export interface BoundaryChange extends OfHolder {
   readonly after: readonly string[];
 }
 
-/** `role` is the user. */
+/** A user joined or left a group. The inherited `role` field holds the user's name. */
 export interface MembershipChange extends OfHolder {
   readonly change: "gained" | "lost";
   readonly group: string;
 }
 
-/** Something is on both sides, and is deployed under other conditions. */
+/** A holder, attachment, boundary or membership is in both versions, but the conditions for deploying it changed. */
 export interface PresenceChange extends OfHolder {
   readonly change: "widened" | "changed" | "narrowed";
-  /** The attachment, boundary or membership, in words. Undefined for the holder itself. */
+  /** The attachment, boundary or membership whose conditions changed, in words. Undefined if the holder's own changed. */
   readonly of?: string | undefined;
-  /** The conditions in words. Empty for always. */
+  /** The deployment conditions before and after the change, in words. An empty list means "always deployed". */
   readonly before: readonly string[];
   readonly after: readonly string[];
 }
 
-/** Policies that one side has in place of the other's, with the same access in all. */
+/** The policies named in `before` were replaced by those in `after`, and together they allow the same access. */
 export interface Regrouping {
   readonly change: "split" | "joined" | "regrouped";
   readonly before: readonly string[];
   readonly after: readonly string[];
 }
 
-/** The changes that were worked out. */
+/** The changes in access that could be worked out, as opposed to the uncertain changes. */
 export interface Effects {
   readonly changes: readonly Change[];
   readonly attachments: readonly AttachmentChange[];
@@ -57,23 +57,23 @@ export interface Effects {
 }
 
 export interface Uncertainty extends Uncertain {
-  /** What it is about, among the things at its line. A module and its callers tell of each once. */
+  /** A label such as "name". Uncertainties with the same file, line and topic are duplicates, and only one is shown. */
   readonly topic?: string | undefined;
-  /** Whether giving each variable its default could settle it. */
+  /** Whether the uncertainty might be resolved by assuming that every variable has its default value. */
   readonly restsOnValues?: boolean;
-  /** What else changes if each variable and parameter has its default. Empty if that is proved to be nothing. */
+  /** The further changes in access if every variable and parameter has its default. Empty if there are provably none. */
   readonly underDefaults?: Effects | undefined;
-  /** Works that out. Undefined where the defaults leave it open. */
+  /** Computes `underDefaults`, which is costly. Returns undefined if the change stays uncertain even with the defaults. */
   readonly settle?: () => Effects | undefined;
 }
 
 export interface AccessDiff extends Effects {
   readonly uncertain: readonly Uncertainty[];
-  /** The holders that have another name in AWS. A note tells of them all. */
+  /** The holders whose name in AWS changed. One sentence in `notes` lists them all. */
   readonly renamed: readonly string[];
-  /** A note tells of each. */
+  /** The policies that were split or joined. Each regrouping also has a sentence in `notes`. */
   readonly regroupings: readonly Regrouping[];
-  /** What the comparison had to assume. */
+  /** Sentences for the reader, mostly about what the comparison had to assume. */
   readonly notes: readonly string[];
 }
 
@@ -82,7 +82,7 @@ export function uncertainAt(span: Span, cause: string): Uncertainty {
   return { file, line, cause };
 }
 
-/** For what the values of variables would settle. */
+/** Makes an uncertainty that knowing the values of variables could resolve, so it is tried again with their defaults. */
 export function dependsAt(span: Span, topic: string, cause: string): Uncertainty {
   return { ...uncertainAt(span, cause), topic, restsOnValues: true };
 }
@@ -109,7 +109,7 @@ export function kindsOf({ changes, attachments, boundaries, memberships, presenc
   return [changes, attachments, boundaries, memberships, presence, bindings].flat().map(({ change }) => change);
 }
 
-/** A widening counts as gained, a narrowing as lost, and what is `changed` or uncertain as both. */
+/** Whether access moved in `direction`. Widened counts as gained, narrowed as lost, and changed or uncertain as both. */
 export function hasChange(diff: AccessDiff, direction: "gained" | "lost" | "any" | "never"): boolean {
   const wanted: readonly ChangeKind[] = {
     gained: CHANGE_KINDS.slice(0, 3),

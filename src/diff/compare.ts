@@ -1,4 +1,4 @@
-// The changes between two sets of policies that count together.
+// Compares two lists of statements, and returns the changes in access with notes on what was assumed or left unproved.
 import { differing, groupAlike, type Change } from "../access/compare/changes.js";
 import { compareAccess } from "../access/compare/compare.js";
 import { AS_TYPED } from "../access/compare/perspective.js";
@@ -12,7 +12,7 @@ import { describeSlots } from "./describe.js";
 import { describeDoubts } from "./doubts.js";
 import { absentKeyNotes, assumedNotes, doubtfulArns, unprovedNotes } from "./notes.js";
 
-/** Puts a wildcard that the policy uses in place of the actions that it matches, where all of them changed alike. */
+/** Replaces actions with a wildcard from the policy, such as `s3:Get*`, if `actions` has every action that it matches. */
 function shorten(actions: readonly string[], entries: readonly Value[]): string[] {
   const left = new Set(actions);
   const wildcards = entries
@@ -28,7 +28,7 @@ function shorten(actions: readonly string[], entries: readonly Value[]): string[
   return [...used.sort(), ...left];
 }
 
-/** Its statements are written as they were, so it is their values or conditions that have come to mean other things. */
+/** Whether the statements read the same on both sides, so that only a variable or condition behind them changed. */
 function readsTheSame({ before, after }: Change): boolean {
   return differing(before, after).length + differing(after, before).length === 0;
 }
@@ -56,7 +56,7 @@ export function compareStatements(
     own.map((change) => ({ ...change, policy: name, actions })),
   );
   const { changes, uncertain, notes } = setAsideNames(all, { old, now }, perspectives.aligns);
-  // Beside a change this is a detail. Alone, it keeps "no change" from being proved.
+  // An edit to an ARN that AWS may accept is only a note if access changed anyway. Otherwise it makes the result uncertain.
   const arns = doubtfulArns(described, comparison);
   const doubts = describeDoubts(comparison.groups);
   const [alike, plain] = [true, false].map((wanted) =>

@@ -1,8 +1,7 @@
-// What an uncertain change comes to if nobody sets a variable that has a default.
 import type { Change } from "../access/compare/changes.js";
 import { kindsOf, type AccessDiff, type Effects, type Uncertainty } from "./changes.js";
 
-/** Those that the comparison of all values did not show already. */
+/** The changes found by assuming default values (`assumed`), less the changes that hold for any values (`certain`). */
 function beyond(assumed: AccessDiff, certain: AccessDiff): Effects {
   const keysOf = ({ change, policy, actions }: Change): string[] => actions.map((id) => `${change} ${policy} ${id}`);
   const shown = new Set(certain.changes.flatMap(keysOf));
@@ -25,7 +24,10 @@ function beyond(assumed: AccessDiff, certain: AccessDiff): Effects {
   };
 }
 
-/** `assumed` is the same comparison, made under the defaults. */
+/**
+ * Returns a function that says what an uncertain change comes to if every variable keeps its default, or undefined if it
+ * stays uncertain. `assumed` is the same comparison as `diff`, made with the defaults filled in.
+ */
 export function withDefaults(diff: AccessDiff, assumed: AccessDiff): (uncertainty: Uncertainty) => Effects | undefined {
   const underDefaults = beyond(assumed, diff);
   const open = assumed.uncertain.filter(({ restsOnValues }) => restsOnValues);

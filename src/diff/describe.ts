@@ -1,4 +1,4 @@
-// Turns the engine's comparison of some actions into the changes that a reader is told of.
+// Turns the engine's comparison of some actions into what the reader is told: the changes, and the reasons for doubt.
 import { classify, type Change, type ChangeKind, type Side } from "../access/compare/changes.js";
 import type { SlotComparison } from "../access/compare/compare.js";
 import { isRedundant, type Access, type Reach } from "../access/compare/reach.js";
@@ -13,12 +13,12 @@ import { positionOf } from "../support/source.js";
 
 export type Described = Omit<Change, "policy" | "actions">;
 
-/** One change on one type of resource, or none. */
+/** How access to one resource type changed. `kind` is undefined if it did not, and `excess` is what only one side allows. */
 interface SlotChange {
   readonly comparison: SlotComparison;
   readonly kind: ChangeKind | undefined;
   readonly excess: readonly Reach[];
-  /** Leaves out the `Allow` statements, whose coming or going is told apart. */
+  /** Show only the `Deny` statements for this change, because the added or removed `Allow` is reported as its own change. */
   readonly isOnlyDenies?: boolean;
 }
 
@@ -34,11 +34,11 @@ const sideOf = memoizeWeakly((statement: Statement): Omit<Side, "resources"> => 
   };
 });
 
-/** One condition of a presence, as a clause. */
+/** Puts one deployment condition into words: the label `not var.enabled` becomes "`var.enabled` is false". */
 export function sayCondition(label: string): string {
-  // A number only tells two tests of one text apart.
+  // A trailing number such as " (2)" only distinguishes two conditions with the same text, so it is dropped.
   const [, not, written = label, rest] = /^(not )?(.*?)( has items| is [^"]*?)?(?: \(\d+\))?$/s.exec(label) ?? [];
-  // A module's address goes before its tests, which reads well only where a name follows.
+  // `module.a.var.x` reads well, but `module.a.length(x)` does not, so the latter is shown as "`length(x)` in `module.a`".
   const [, module, inner = written] =
     /^(module\.[\w-]+(?:\.module\.[\w-]+)*)\.((?:\w+\(|[(!]).*)$/s.exec(written) ?? [];
   const test = module ? `${code(inner)} in ${code(module)}` : code(written);
@@ -47,7 +47,7 @@ export function sayCondition(label: string): string {
   return `${test} is ${not ? "not " : ""}${code(rest.slice(" is ".length))}`;
 }
 
-/** What bears on a statement from outside its own text. */
+/** Clauses for what limits a statement besides its `Condition`: when it is deployed, and policy variables that AWS ignores. */
 function unwrittenTerms(statement: Statement): string[] {
   const { hasVariables, node } = statement;
   const hasInertVariable = !hasVariables && serialize(node, ({ masked }) => masked).search(POLICY_VARIABLE) >= 0;
@@ -82,12 +82,12 @@ function deniesAll({ sureDenies }: Access): boolean {
   );
 }
 
-/** Unknown counts as a change, so that a gate fails. */
+/** Classifies the change on one resource type. A difference that cannot be ruled out counts as a change, so that CI fails. */
 function changesOn(comparison: SlotComparison): SlotChange[] {
   const { old, now, keepsOld, addsNothing } = comparison;
   const [lost, gained] = [keepsOld.excess, addsNothing.excess];
   if (allowsSome(old) === allowsSome(now)) {
-    // A `Deny` with no `Allow` beside it, as in an SCP, takes away what other policies give.
+    // A `Deny` matters even with no `Allow` beside it, as in an SCP, because it takes away what other policies give.
     const kind = classify(
       { isEmpty: deniesAll(old), isKept: keepsOld.answer === "yes" },
       { isEmpty: deniesAll(now), isKept: addsNothing.answer === "yes" },
@@ -96,7 +96,7 @@ function changesOn(comparison: SlotComparison): SlotChange[] {
   }
   const isGain = allowsSome(now);
   const [along, against] = isGain ? [gained, lost] : [lost, gained];
-  // Nothing is left of a difference that may be none.
+  // Only one side has an `Allow`, but if the engine found no access that it adds, there is no gain or loss to report.
   const kind = along.length === 0 ? undefined : isGain ? "gained" : "lost";
   const main: SlotChange = { comparison, kind, excess: along };
   return against.length > 0
@@ -104,7 +104,7 @@ function changesOn(comparison: SlotComparison): SlotChange[] {
     : [main];
 }
 
-/** Going from `*` to one type's ARN narrows the action. It does not lose it once for each other type. */
+/** The kind of change for the whole action. `*` becoming one type's ARN is "narrowed", not "lost" on every other type. */
 function asSeenByAction({ kind, excess }: SlotChange, slots: readonly SlotComparison[]): ChangeKind | undefined {
   if (kind !== "gained" && kind !== "lost") return kind;
   const kept = slots.filter(({ old, now }) => allowsSome(old) && allowsSome(now));
@@ -112,7 +112,7 @@ function asSeenByAction({ kind, excess }: SlotChange, slots: readonly SlotCompar
   return isPartOfMore ? (kind === "gained" ? "widened" : "narrowed") : kind;
 }
 
-/** When `*` is split for a copy, the side that did not change must be shown too, or it would read as lost. */
+/** Whether this is the unchanged source or destination of a copy action. It is shown too, or it would seem to be lost. */
 function isKeptSideOfCopy({ kind, comparison: { slot } }: SlotChange): boolean {
   return !kind && typeof slot === "object" && slot.copy?.idPrefix !== undefined;
 }

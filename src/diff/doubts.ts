@@ -1,4 +1,3 @@
-// The words for one thing that stands in the place of another, and may be the same.
 import type { ActionComparison } from "../access/compare/compare.js";
 import type { Presence } from "../policy/presence.js";
 import type { Text } from "../policy/text.js";
@@ -9,6 +8,7 @@ import { sayCondition } from "./describe.js";
 
 const MAX_LISTED = 3;
 
+/** Words for values that replaced other values, when we cannot tell whether they will be equal once deployed. */
 export function sayReplacement(before: readonly Text[], after: readonly Text[]): string {
   const [was = [], is = []] = [before, after].map((texts) => unique(texts.map(({ written }) => written)));
   if (was.join() === is.join()) return `${codeList(is, MAX_LISTED)} reads the same, but what fills it in has changed`;
@@ -26,7 +26,7 @@ export function sayOtherCondition(before: Presence, after: Presence): string {
   return `is deployed under ${listOf(names.map(code), MAX_LISTED)}, whose meaning has changed`;
 }
 
-/** One for each statement. */
+/** One uncertainty for each statement in which a value or deployment condition was replaced by one that may be equal. */
 export function describeDoubts(groups: readonly ActionComparison[]): Uncertainty[] {
   const doubts = collect(groups, (group) => group.doubts);
   return [...groupBy(doubts, ({ statement }) => statement.node).values()].map((own) => {

@@ -1,9 +1,9 @@
-// An edit to a module or nested template shows in it, and again in each caller. The first is enough.
+// Removes echoes: an edit to a module or nested template shows in the module, and again in each caller. The module's is kept.
 import { differing, type Change } from "../access/compare/changes.js";
 import { groupBy, unique, uniqueBy } from "../support/collections.js";
 import type { AccessDiff, Uncertainty } from "./changes.js";
 
-/** Whether one name is another as a caller has it. */
+/** Whether `name` is `inner` seen from a calling module, as `module.app.aws_iam_role.x` is of `aws_iam_role.x`. */
 function isWithin(name: string, inner: string): boolean {
   const [own = "", other = ""] = [name, inner].map((each) => each.replace(/\[[^\]]*\](?=\.)/g, ""));
   return own.endsWith(`.${other}`) || own.endsWith(`/${other}`);
@@ -19,17 +19,17 @@ function unechoed<T>(items: readonly T[], nameOf: (item: T) => string, keysOf: (
   return items.filter((item) => !keysOf(item).every((key) => isTold(item, key)));
 }
 
-/** The statements that differ. */
+/** The `file:line` of each statement that is in only one of the two versions. */
 function linesOf({ before, after }: Change): string[] {
   return unique([...differing(after, before), ...differing(before, after)].map(({ file, line }) => `${file}:${line}`));
 }
 
-/** A caller that gives the module its values may make a gain of what is a widening in it. */
+/** Treats gained as widened and lost as narrowed, since one edit can be a widening in a module and a gain in its caller. */
 function directionOf({ change }: { change: string }): string {
   return change === "gained" ? "widened" : change === "lost" ? "narrowed" : change;
 }
 
-/** A module and its callers report the same doubt. The module's own report is kept, and is the one with the shortest addresses. */
+/** Keeps one uncertainty for each line and topic: the shortest, which is the module's own, as callers add `module.x.`. */
 function oncePerTopic(uncertain: readonly Uncertainty[]): Uncertainty[] {
   const kept = new Set(
     uniqueBy(

@@ -18,6 +18,7 @@ import { comparePresence, logicOfPresence } from "./presence.js";
 import type { Side } from "./side.js";
 import type { Held, Subject } from "./subjects.js";
 
+/** Simplifies deployment conditions: any that `given` implies becomes true, and any that `given` rules out becomes false. */
 function assuming(given: Logic, perspective: Perspective): Perspective {
   const logicOf = memoize((label: string): Logic => {
     const logic = perspective.logicOf(label);
@@ -26,7 +27,7 @@ function assuming(given: Logic, perspective: Perspective): Perspective {
   return given === TRUE ? perspective : { ...perspective, logicOf };
 }
 
-/** Whether all its access comes and goes with it. Where a `Deny` binds others, its absence is a gain. */
+/** Whether not deploying the subject can only remove access. False for an SCP, a boundary or a standalone `Deny`. */
 function onlyGives({ holder, type, policies }: Subject): boolean {
   const allows = ({ policy }: Held): boolean => policy.statements.every(({ effect }) => effect === "Allow");
   return holder !== undefined || (type !== "scp" && type !== "boundary" && policies.every(allows));
@@ -36,7 +37,7 @@ function isEmpty({ policies, trust, attachments, holder }: Subject): boolean {
   return policies.length + trust.length + attachments.length + (holder?.groups.length ?? 0) === 0;
 }
 
-/** When the subject itself is deployed is told once, and the rest is compared as if it were. */
+/** Reports a change in when the subject is deployed just once, and sets up the other comparisons to assume it is deployed. */
 function withPresenceApart(
   pair: Pair,
   role: string,
@@ -58,7 +59,7 @@ function withPresenceApart(
   };
   const kept = (presence: Presence, side: "old" | "now"): Presence =>
     isVersions ? presence.filter((label) => own[side].logicOf(label) !== TRUE) : ALWAYS;
-  // One that is made elsewhere is there whenever it is used.
+  // A holder that is declared outside this unit exists whenever it is used, so it has no deployment conditions to compare.
   const isDeclared = ({ holder }: Subject): boolean => !holder || holder.declaration !== undefined;
   const isComparable = isApart && isVersions && old && now && !isEmpty(now) && [old, now].every(isDeclared);
   const presence = isComparable
@@ -86,7 +87,7 @@ function compareHeld(
   return old.length + now.length > 0 ? compareStatements(name, old, now, perspectives) : {};
 }
 
-/** Who it is may be no plainer than what it gets. */
+/** Compares a holder's name in AWS. For a user, or a role declared elsewhere, a new name may be a different principal. */
 function compareNames(
   { old, now, role }: SubjectPair,
   { doubts, isVersions, pairs, perspectives }: Context,
@@ -100,7 +101,7 @@ function compareNames(
       return perspectives.aligns
         ? { notes: [`${cause} They were taken to be the same.`] }
         : { uncertain: [dependsAt(after.span, "name", cause)] };
-    // Whatever names the role from elsewhere now gets this one's access.
+    // If this role took over another role's name, whatever refers to that name from outside gets this role's access.
     const former = pairs.find(
       (pair) => pair.old !== old && pair.old?.holder?.deployedName?.written === after.written,
     )?.old;
@@ -118,7 +119,7 @@ function compareNames(
   return {};
 }
 
-/** Between two files that the user names, unknowns are matched by their text. One may still have come to mean another thing. */
+/** `diff OLD NEW` matches unknowns by their text. This reports any, such as `local.arn`, whose definition has changed. */
 function compareMeanings({ old, now }: Pair, context: Context): Partial<AccessDiff> {
   if (!context.perspectives.aligns || !context.isVersions || !old || !now) return {};
   const meaningsOf = ({ policies, trust, attachments }: Subject, { identities }: Side): Map<string, string> => {
@@ -141,7 +142,7 @@ function compareMeanings({ old, now }: Pair, context: Context): Partial<AccessDi
   return { uncertain: changed.map(([source]) => dependsAt(now.span, source, cause(source))) };
 }
 
-/** Whether the role that has the policies, or the resource that they are on, is made on the same side alone. */
+/** Whether the role or resource (such as a bucket) that has the subject's policies is declared on this side only. */
 function isWithItsOwner({ holder, address }: Subject, { deployment, addresses, rename }: Side, other: Side): boolean {
   if (holder) return holder.declaration !== undefined;
   const others = new Set([...other.addresses].map(other.rename));
@@ -156,7 +157,7 @@ function isWithItsOwner({ holder, address }: Subject, { deployment, addresses, r
   return targets.length > 0 && targets.every(isOnlyHere);
 }
 
-/** A `Deny` that comes or goes with all that it binds takes nothing away, and gives nothing back. */
+/** Drops changes to a `Deny` that is added or removed together with its role or resource, since no existing access changes. */
 function withoutOwnDenies(diff: AccessDiff, { old, now }: Pair, context: Context): AccessDiff {
   const only = old ?? now;
   if (!only || (old && now) || !context.isVersions) return diff;

@@ -1,4 +1,4 @@
-// Compares two sets of files, one unit at a time.
+// Compares the access that two sets of files give, one unit at a time.
 import path from "node:path";
 import { mentionsRbac } from "../readers/formats.js";
 import { groupBy, once, unique } from "../support/collections.js";
@@ -14,21 +14,21 @@ import { compareScope } from "./scope.js";
 export interface Sides {
   readonly old: readonly LoadedFile[];
   readonly now: readonly LoadedFile[];
-  /** The same name for a unit, by its file or folder, and for its counterpart on the other side. */
+  /** Names a unit, given its file or folder, so that the old and new versions of the unit get the same name. */
   readonly unitName: (unit: string, side: "old" | "now") => string;
-  /** The user named the two sides, so two single files are compared whatever they are called. */
+  /** True for `diff OLD NEW`, where the user named both sides. Two single files are then compared whatever their names. */
   readonly isPair?: boolean;
-  /** Each side is compared as a whole, whatever its units. */
+  /** Compare all files of each side together, instead of unit by unit. */
   readonly isOneScope?: boolean;
-  /** The files of these units, at least, with each variable and parameter at its default. */
+  /** Reloads the files of at least these units, with each variable and parameter set to its default. */
   readonly underDefaults: (units: readonly string[]) => Pick<Sides, "old" | "now">;
-  /** What to tell if access turns out to be the same. */
+  /** Extra notes and regroupings to report only if the comparison finds no change in access. */
   readonly ifUnchanged?: Partial<AccessDiff> | undefined;
-  /** What is known of the change apart from the files that are read. */
+  /** Results to add that do not come from comparing `old` with `now`, such as a changed submodule that could not be read. */
   readonly besides?: Partial<AccessDiff>;
 }
 
-/** A Terraform module is one scope, with the files that it reads, since a policy may move between them. */
+/** Groups files into scopes, which are compared separately. A Terraform module and the files that it reads are one scope. */
 function scopesOf(files: Pick<Sides, "old" | "now">, { unitName, isPair = false, isOneScope }: Sides): Scopes {
   const isOneEach =
     isPair && [files.old, files.now].every((side) => side.filter(({ isBroughtIn }) => !isBroughtIn).length <= 1);
@@ -40,7 +40,7 @@ function scopesOf(files: Pick<Sides, "old" | "now">, { unitName, isPair = false,
   return { old: of("old"), now: of("now") };
 }
 
-/** A module that comes or goes with the calls of it is told of in its callers. */
+/** Whether a scope is an added or deleted module that other units call. Its access is then reported under the callers. */
 function isOnlyCalled(scope: string, scopes: Scopes, sides: Sides): boolean {
   const [before, after] = [scopes.old.get(scope), scopes.now.get(scope)];
   if (before && after) return false;
@@ -99,7 +99,7 @@ export async function diffFiles(sides: Sides): Promise<{ diff: AccessDiff; error
   );
   const rbac =
     oldRbac.length + newRbac.length > 0 ? (await import("../rbac/index.js")).diffRbac(oldRbac, newRbac) : undefined;
-  // A file that is already called uncertain is not called so again for a vaguer cause.
+  // A file that already has an uncertainty from the comparison does not get a second, vaguer one from `sides.besides`.
   const told = new Set(diffs.flatMap(({ uncertain = [] }) => uncertain.map(({ file }) => file)));
   const besides = {
     ...sides.besides,
@@ -108,7 +108,7 @@ export async function diffFiles(sides: Sides): Promise<{ diff: AccessDiff; error
   const found = withoutEchoes(mergeDiffs([...diffs, ...regrouped, rbac?.diff ?? {}, besides]));
   const isPlain = sides.ifUnchanged && !hasChange(found, "any") && found.regroupings.length === 0;
   const diff = isPlain ? mergeDiffs([sides.ifUnchanged, found]) : found;
-  // Reading a unit again is costly, so it waits until the echoes are gone.
+  // Loading a unit again with its defaults is costly, so we do it only after duplicate uncertainties have been removed.
   const uncertain = diff.uncertain.map((each) => ({ ...each, underDefaults: each.settle?.() }));
   return { diff: { ...diff, uncertain, notes: [...diff.notes, ...renamingNotes(diff)] }, errors: rbac?.errors ?? [] };
 }

@@ -1,4 +1,4 @@
-// What a side's access depends on: variables, parameters and files that were not read, and which of their attributes.
+// Finds the variables, parameters and unread files that access depends on, and reports changes to the values they are given.
 import { holding, isFromOutside, operation, STEPS, type Derivation, type VariableValue } from "../policy/derivation.js";
 import { derivationOf } from "../policy/derive.js";
 import { partsOfLabel } from "../policy/identities.js";
@@ -11,16 +11,16 @@ import { UNKNOWN } from "../support/masks.js";
 import type { Side } from "./side.js";
 import type { Held, Subject } from "./subjects.js";
 
-/** The attributes that are taken from a value, the last to be taken first. Empty where all of it is used. */
+/** The attributes read from a value, in reverse order: `["b", "a"]` for `var.x.a.b`. Empty if the whole value is used. */
 type Keys = readonly string[];
 
-/** Stands for asking only how many items there are, or under which keys. */
+/** A pseudo-attribute, meaning that only a collection's size or keys are used (as by `length`), and not its values. */
 const SHAPE = "(shape)";
 const MAX_KEYS = 6;
-/** A step that is reached in more ways than this is taken to be used whole. */
+/** An expression that is used through more than this many attribute paths counts as wholly used, to bound the work. */
 const MAX_WAYS = 64;
 
-/** These give the same access whatever the order of a list. So does a string that is put together. */
+/** The operations through which reordering a list does not change access. `heedsOrder` adds string interpolation. */
 const IGNORES_ORDER =
   /^(list|object|member|when|choice|toset|tolist|concat|flatten|distinct|compact|sort|contains|setunion|length|has items|for|item of|jsonencode|try|coalescelist|merge|lookup|&&|\|\||!|>)$/;
 
@@ -32,15 +32,15 @@ export interface UsedValue {
 }
 
 export interface UsedValues {
-  /** By name. */
+  /** The variables and parameters that access depends on, by name, such as `var.bucket`. */
   readonly variables: ReadonlyMap<string, UsedValue>;
-  /** The steps that take a value from a file or from the environment. */
+  /** The expressions that take a value from a file or the environment, such as `file(...)` and `get_env(...)`. */
   readonly outside: readonly UsedValue[];
 }
 
 interface Use {
   readonly keys: Keys;
-  /** Whether the order of a list may count. */
+  /** Whether reordering a list in the value could change access, as it can when the list is indexed. */
   readonly isOrdered: boolean;
 }
 
@@ -60,14 +60,14 @@ function keyIn(derivation: Derivation | undefined): string | undefined {
   return typeof derivation?.value === "string" ? derivation.value : undefined;
 }
 
-/** Only whether a value is there. */
+/** The conditions that decide whether a value is present, without the value itself. */
 function conditionsOf({ how, from }: Derivation): [Derivation, Keys][] {
   const operands = from?.() ?? [];
   if (how === STEPS.choice) return operands.flatMap(conditionsOf);
   return how === STEPS.when ? operands.flatMap((each, index) => (index === 0 ? [[each, []]] : conditionsOf(each))) : [];
 }
 
-/** What each operand is asked for, when this much is asked of the result. */
+/** Given that the attributes `keys` of an expression's result are used, returns which attributes of each operand are used. */
 function stepsFrom({ how, from }: Derivation, keys: Keys): [Derivation, Keys][] {
   const operands = from?.() ?? [];
   const each = (own: Keys): [Derivation, Keys][] => operands.map((operand) => [operand, own]);
@@ -87,9 +87,10 @@ function stepsFrom({ how, from }: Derivation, keys: Keys): [Derivation, Keys][] 
   return innermost !== undefined && picked.length > 0 ? picked.map((member) => [member, rest]) : each(keys);
 }
 
+/** The expressions that a subject's access is made from: its statements, attached ARNs and deployment conditions. */
 function rootsOf({ presence, policies, trust, attachments, holder, type }: Subject): Derivation[] {
   const when = (labels: Presence = []): Derivation => operation("&&", ...labels.map(holding));
-  // A `Sid` gives no access.
+  // `Sid` is left out, because a variable that is used only in a `Sid` has no effect on access.
   const partsOf = (statement: Node): Derivation[] => [
     when(statement.presence),
     ...(statement.kind === "object"

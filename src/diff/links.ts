@@ -1,4 +1,4 @@
-// What a holder has by name: managed policies, a boundary, groups, and statements that come from elsewhere.
+// Compares what a holder refers to by name: managed policies, its boundary, its groups, and statements from elsewhere.
 import type { Perspectives } from "../access/compare/perspective.js";
 import type { Holder } from "../deployment/model.js";
 import { derivationOfText } from "../policy/derive.js";
@@ -20,16 +20,17 @@ import { comparePresence, logicOfPresence } from "./presence.js";
 import type { Side } from "./side.js";
 import type { Subject } from "./subjects.js";
 
+/** A holder's reference to a managed policy, boundary, group or source of statements. Equal keys mean the same thing. */
 interface Link {
   readonly key: string;
   readonly text: Text;
   readonly span: Span;
   readonly presence: Presence;
-  /** The unit makes what it names, so nothing else can be that. */
+  /** The link names a policy that this unit declares. Two such links with different keys are surely different policies. */
   readonly isOwn?: boolean;
 }
 
-/** One subject's two versions. `kept` drops the conditions of a presence that hold whenever it is deployed at all. */
+/** A subject's old and new versions. `kept` drops the deployment conditions that hold whenever the subject is deployed. */
 export interface SubjectPair extends Pair {
   readonly role: string;
   readonly perspectives: Perspectives;
@@ -38,7 +39,7 @@ export interface SubjectPair extends Pair {
 
 const AWS_MANAGED = new RegExp(`^(?:(?:arn:[^:]*:iam::aws:policy|${UNKNOWN})/(?:.*/)?)?([\\w+=,.@-]+)$`);
 
-/** SAM takes the bare name of an AWS managed policy, and templates differ in how they write the partition. */
+/** Keys an AWS managed policy by its name alone, since SAM accepts a bare name and ARNs write the partition in many ways. */
 function linkTo(arn: Value, presence: Presence, { identities }: Side): Link {
   const key = AWS_MANAGED.exec(arn.masked)?.[1] ?? identities.of(derivationOfText(arn));
   return { key, text: arn, span: arn.span, presence };
@@ -87,7 +88,7 @@ class Links {
     return [...diffs, { attachments: [...told(come, "gained"), ...told(gone, "lost")] }];
   }
 
-  /** Taking one away widens a role's access, though none of its policies change. */
+  /** Compares permissions boundaries. Removing a boundary widens a role's access, though none of its policies change. */
   boundaries(): Partial<AccessDiff>[] {
     const { role, old, now } = this.compared;
     if (!old?.holder?.declaration || !now?.holder?.declaration) return [];
@@ -100,7 +101,7 @@ class Links {
 
   memberships(): Partial<AccessDiff>[] {
     const { role } = this.compared;
-    // A group is the one that it is compared with, whatever it is called.
+    // A group's key comes from its old/new pair, so that renaming a group does not look like a change of membership.
     const keyOf = (group: Holder): string | undefined => {
       const pair = this.context.pairs.find(({ old, now }) => old?.holder === group || now?.holder === group);
       return pair && `${pair.old?.address ?? ""} ${pair.now?.address ?? ""}`;
@@ -160,7 +161,7 @@ class Links {
     if (first) {
       const texts = (links: readonly Link[]): Text[] => links.map(({ text }) => text);
       const cause = `In ${code(role)}, the ${noun} ${sayReplacement(texts(replaced), texts(replacing))}.`;
-      // Between two files that the user names, unknown values correspond, but what is known of them still counts.
+      // `diff OLD NEW` assumes that an unknown equals its replacement, unless one deployment's new version computes the value.
       const isAssumed =
         perspectives.aligns &&
         !(context.isVersions && replacing.some(({ text }) => text.unknowns.some(({ isComputed }) => isComputed)));

@@ -1,4 +1,4 @@
-// The two sides of a comparison, where the user names both.
+// Prepares the two sides of a comparison from command-line arguments: paths, or selectors that pick holders and policies.
 import path from "node:path";
 import { mentionsRbac } from "../readers/formats.js";
 import { once } from "../support/collections.js";

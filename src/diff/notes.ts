@@ -1,4 +1,3 @@
-// What a comparison had to assume, or could not settle.
 import { causesOf } from "../access/answer.js";
 import type { AccessComparison, ActionComparison } from "../access/compare/compare.js";
 import type { Containment } from "../access/compare/contain.js";
@@ -25,7 +24,7 @@ export function assumedNotes({ assumed }: AccessComparison): string[] {
     : [];
 }
 
-/** Where the text says one thing and AWS does another, the reader would otherwise take the diff to be wrong. */
+/** Notes for edits that have no effect because the action never has the condition key. The diff would otherwise look wrong. */
 export function absentKeyNotes(groups: readonly DescribedGroup[]): string[] {
   const surprises = collect(groups, ({ group, changes }) => {
     if (group.absentKeys.length === 0) return undefined;
@@ -59,7 +58,7 @@ export function unprovedNotes(groups: readonly DescribedGroup[]): string[] {
     : [];
 }
 
-/** An ARN that the reference does not list for an action gives no access here, but AWS is known to accept some. */
+/** Reports edits to ARNs that AWS's reference does not list for the action. We count no access there, but AWS accepts some. */
 export function doubtfulArns(groups: readonly DescribedGroup[], { entries }: AccessComparison): Uncertainty[] {
   const named = new Set(entries.map(({ written }) => written.toLowerCase()));
   const doubts = collect(groups, ({ group: { actions, slots }, changes }) => {

@@ -1,4 +1,4 @@
-// Which subjects of the old side are compared with which of the new.
+// Decides which old subject (a holder, or a policy that nobody holds) is compared with which new subject.
 import type { Doubts } from "../access/compare/doubts.js";
 import { isKnown } from "../policy/text.js";
 import { collect, groupBy, memoizeWeakly } from "../support/collections.js";
@@ -12,7 +12,7 @@ export interface Pair {
 
 export interface Pairing {
   readonly pairs: readonly Pair[];
-  /** The sides are two versions of one deployment, and not one deployment and a copy of its policies. */
+  /** True if the sides are two versions of one deployment. False if one side merely has copies of the other's policies. */
   readonly isVersions: boolean;
 }
 
@@ -24,7 +24,7 @@ function grantsAsIdentity({ holder, type }: Subject): boolean {
   return holder !== undefined || type === "identity";
 }
 
-/** A policy that is held on both sides shows in its holders. */
+/** Drops policies that a holder has, as they are compared under the holder, unless the other side has them unattached. */
 function comparable(own: readonly Subject[], others: readonly Subject[]): Subject[] {
   const unheld = new Set(others.filter(({ isHeld }) => !isHeld).map(keyOf));
   return own.filter((subject) => !subject.isHeld || unheld.has(keyOf(subject)));
@@ -34,7 +34,7 @@ function deployedNameOf({ holder }: Subject): NonNullable<Subject["holder"]>["de
   return holder?.deployedName;
 }
 
-/** Whether they are sure to be different people, or different roles that are made elsewhere. */
+/** Whether the two holders surely have different names in AWS, and so are different users or roles. */
 function areOthers(old: Subject, now: Subject, doubts: Doubts): boolean {
   const [before, after] = [deployedNameOf(old), deployedNameOf(now)];
   return (
@@ -42,7 +42,7 @@ function areOthers(old: Subject, now: Subject, doubts: Doubts): boolean {
   );
 }
 
-/** `isPair` says that the user named the two sides. */
+/** Pairs subjects by address, then by ever weaker evidence. `isPair` is true for `diff OLD NEW`, where the user named both. */
 export function pairSubjects(sides: { old: Side; now: Side }, doubts: Doubts, isPair: boolean): Pairing {
   const [allOld, allNew] = [subjectsOf(sides.old), subjectsOf(sides.now)];
   const [old, now] = [comparable(allOld, allNew), comparable(allNew, allOld)];
@@ -55,7 +55,7 @@ export function pairSubjects(sides: { old: Side; now: Side }, doubts: Doubts, is
     if (!isVersions) return a.type === b.type || (grantsAsIdentity(a) && grantsAsIdentity(b));
     if (a.type !== b.type || (a.holder?.isKnownByName && b.holder?.isKnownByName && a.address !== b.address))
       return false;
-    // What the template calls a role that it makes is no part of the role's access.
+    // A role that the template declares at the same address is the same role, even if its name in AWS changed.
     const isSameRole = a.address === b.address && a.type !== "user" && a.holder?.declaration && b.holder?.declaration;
     return Boolean(isSameRole) || !areOthers(a, b, doubts);
   };
@@ -95,7 +95,7 @@ export function pairSubjects(sides: { old: Side; now: Side }, doubts: Doubts, is
   });
   pairBy((subject, side) => [contentOf(side)(subject) || undefined]);
   pairBy(({ policies }) => policies.map(({ policy }) => policy.name));
-  // A module or an instance under another name.
+  // Pair by a policy's alternative name, which finds the subjects of a module or instance that was renamed.
   pairBy(({ policies, trust }) => [...policies, ...trust].map(({ policy }) => policy.aliases[0] ?? policy.name));
   pairBy((subject, side) => [isOnly(subject, side === sides.old ? old : now) ? "only" : undefined]);
   const pairs = [

@@ -1,4 +1,3 @@
-// Something that both sides have, and that one deploys in more cases than the other.
 import { mayBeSameLogic } from "../access/compare/doubts.js";
 import type { Perspective, Perspectives } from "../access/compare/perspective.js";
 import { allOf, anyOf, entails, testsIn, TRUE, type Logic } from "../policy/logic.js";
@@ -14,18 +13,20 @@ export function logicOfPresence(presence: Presence, { logicOf }: Perspective): L
   return allOf(presence.map(logicOf));
 }
 
+/** A holder, or one of its links, that both sides have, with the conditions under which each side deploys it. */
 export interface Deployed {
   readonly role: string;
-  /** What of the role's it is, in words. */
+  /** The role's attachment, boundary or membership that is meant, in words. Undefined for the role itself. */
   readonly of?: string | undefined;
   readonly span: Span;
-  /** Each way in which a side deploys it. */
+  /** The alternative sets of conditions under which each side deploys it. Any one set is enough. */
   readonly old: readonly Presence[];
   readonly now: readonly Presence[];
-  /** It takes access away, as a boundary does. */
+  /** True for something that takes access away, such as a boundary: deploying it in more cases narrows access. */
   readonly isLimit?: boolean | undefined;
 }
 
+/** Reports something that both sides have, but that one side deploys in more cases than the other. */
 export function comparePresence(
   { role, of, span, old, now, isLimit = false }: Deployed,
   perspectives: Perspectives,

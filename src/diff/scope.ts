@@ -1,4 +1,4 @@
-// Compares what one unit deploys on the two sides.
+// Compares the old and new versions of one scope: the files that are compared together, which are usually one unit.
 import { Doubts } from "../access/compare/doubts.js";
 import type { Perspective, Perspectives } from "../access/compare/perspective.js";
 import type { BlindSpot, Move } from "../deployment/model.js";
@@ -14,9 +14,8 @@ import { regroupSubjects } from "./regroup/subjects.js";
 import { compareSettings } from "./settings.js";
 import { sidesOf, type Side } from "./side.js";
 
-// A comparison cannot say what a blind spot allows. It can say that one has changed.
 
-/** One that is made of the same things as one on the other side is that one, whatever it is called. */
+/** The blind spots that only `side` has. Blind spots built from the same expressions match, even if they were renamed. */
 function onlyIn(side: Side, other: Side): BlindSpot[] {
   const keyOf = ({ identities }: Side, { derivation, kind, cause }: BlindSpot): string =>
     `${kind === "target" ? cause : ""} ${identities.of(derivation())}`;
@@ -24,6 +23,7 @@ function onlyIn(side: Side, other: Side): BlindSpot[] {
   return side.blindSpots.filter((spot) => !others.has(keyOf(side, spot)));
 }
 
+/** Reports blind spots that are new, removed or changed. We cannot say what a blind spot allows, only that it changed. */
 function compareBlindSpots(old: Side, now: Side): Uncertainty[] {
   const [gone, come] = [onlyIn(old, now), onlyIn(now, old)].map((spots) => groupBy(spots, ({ cause }) => cause));
   return [...new Map([...(gone ?? []), ...(come ?? [])])].flatMap(([cause, [{ span, kind }]]) => {
@@ -53,14 +53,14 @@ function contextOf(sides: { old: Side; now: Side }, isPair: boolean): Context {
 
 function guessedMove({ old, now }: Pair): Move | undefined {
   if (!old?.holder?.declaration || !now?.holder?.declaration || old.address === now.address) return undefined;
-  // A role that SAM made and one that is written out have one alias already.
+  // A role that SAM generates and the same role written out by hand already match by `alias`, so that is not a move.
   return !old.holder.alias === !now.holder.alias ? { from: old.address, to: now.address } : undefined;
 }
 
 function noteOfGuess(pair: Pair): string | undefined {
   const move = guessedMove(pair);
   if (!move || (pair.old?.holder?.deployedName && pair.now?.holder?.deployedName)) return undefined;
-  // Without the stacks that it is nested in, so that each of those has the same note.
+  // Nested stack prefixes are dropped, so that a template that is nested in several stacks gives one note, not several.
   const [from = "", to = ""] = [move.from, move.to].map((address) => address.replace(/^(\w+\/)+/, ""));
   return `${code(to)} was taken to be ${code(from)} under a new name.`;
 }
@@ -78,7 +78,7 @@ function withScope(diff: AccessDiff, scope: string | undefined): AccessDiff {
   };
 }
 
-/** `isPair` says that the user named the two sides. `unit` is the unit's path, where several are compared. */
+/** `isPair` is true for `diff OLD NEW`. `unit` is the path to label changes with, if several units are compared. */
 export function compareScope(
   oldFiles: readonly LoadedFile[],
   newFiles: readonly LoadedFile[],
@@ -86,11 +86,11 @@ export function compareScope(
 ): AccessDiff & { readonly hasDefaults: boolean } {
   const first = contextOf(sidesOf(oldFiles, newFiles), isPair);
   const moves = first.isVersions ? collect(first.pairs, guessedMove) : [];
-  // Whatever refers to a holder follows it to its new address.
+  // If holders seem to have been renamed, pair again with the renames applied, so that references to them still match.
   const context = moves.length > 0 ? contextOf(sidesOf(oldFiles, newFiles, moves), isPair) : first;
   const notes = first.isVersions ? collect(first.pairs, noteOfGuess) : [];
   const { hasDefaults, ...settings } = compareSettings(context);
-  // What a module makes for its caller is the caller's.
+  // A change inside a called module is labelled with the calling unit's path, and any other change with its own file.
   const scopeOf = ({ old: before, now: subject = before }: Pair): string | undefined =>
     unit === undefined || subject?.address.startsWith("module.") ? unit : subject?.span.source.path;
   const { pairs, regrouped } = regroupSubjects(context);

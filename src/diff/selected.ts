@@ -1,4 +1,3 @@
-// The two sides of a comparison, where a selector narrows one of them or both.
 import type { Pickable } from "../deployment/picking.js";
 import { collect, unique } from "../support/collections.js";
 import type { LoadedFile } from "../workspace/files.js";
@@ -25,12 +24,12 @@ function narrow(files: Files, selectors: Selectors, cwd: string, isPair: boolean
   });
   const [oldPool, newPool] = [before?.own, after?.own];
   const earlier = new Set(addressesIn(files.old));
-  // Pools of one name are taken for two versions of one deployment, whose conditions can be compared.
+  // When both selections get the same name, they are paired as two versions and their deployment conditions are compared.
   const isVersions = !isPair || addressesIn(files.now).some((address) => earlier.has(address));
   const newName = newPool?.picked.length ? newPool.name : (oldPool?.name ?? "");
   const oldName = !newPool ? oldPool?.name : isVersions ? newName : oldPool?.argument;
   const type = oldPool && newPool ? (after?.type ?? before?.type) : undefined;
-  // Beside a side that has only policies, it is a role's access that is meant, and not who may assume it.
+  // If one side has only policies and no holder, compare the role's permissions and leave out its trust policy.
   const isAccessOnly = isPair && !(before?.type && after?.type);
   const of = (side: "old" | "now", picked: readonly Pickable[] | undefined, name = ""): readonly LoadedFile[] =>
     picked ? pooled(files[side], picked, { name, type: picked[0] && type, isAccessOnly }).files : files[side];
@@ -49,7 +48,7 @@ function regroupingIn(files: Files): Sides["ifUnchanged"] {
   return Math.min(...counts) > 0 && Math.max(...counts) > 1 ? tellRegrouping(group) : undefined;
 }
 
-/** A pool may span units, so everything is then compared in one scope. */
+/** Narrows each side to what its selector picks. A selector may pick from several units, so all is compared as one scope. */
 export function withSelectors<T extends Sides>(sides: T, selectors: Selectors, cwd: string): T {
   if (!selectors.old && !selectors.now) return sides;
   const select = (files: Files): Files => narrow(files, selectors, cwd, sides.isPair ?? false);

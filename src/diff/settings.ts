@@ -1,4 +1,3 @@
-// A variable that access depends on has another default, or another value in a file beside its module.
 import type { VariableValue } from "../policy/derivation.js";
 import { collect, groupBy, unique } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
@@ -7,7 +6,7 @@ import { dependsAt, uncertainAt, type Uncertainty } from "./changes.js";
 import type { Context } from "./context.js";
 import { inputsOf, type UsedValue, type UsedValues } from "./inputs.js";
 
-/** A longer value is better read in the patch. */
+/** The longest variable value that a message quotes. A longer value is easier to read in the patch. */
 const MAX_QUOTED = 60;
 
 function onlyIn(side: readonly VariableValue[], other: readonly VariableValue[]): VariableValue[] {
@@ -26,7 +25,7 @@ function settingsOf({ derivation }: UsedValue): readonly VariableValue[] {
 }
 
 function compareInput(name: string, old: UsedValue, now: UsedValue): Uncertainty[] {
-  // An attribute that only one side uses shows where it is used.
+  // Only attributes that both sides use count here. Starting or ceasing to use one shows up in the statement that uses it.
   const isUsed = (setting: VariableValue): boolean => old.isUsed(setting) && now.isUsed(setting);
   const [before, after] = [settingsOf(old), settingsOf(now)];
   const [gone, come] = [onlyIn(before, after).filter(isUsed), onlyIn(after, before).filter(isUsed)];
@@ -41,6 +40,7 @@ function compareInput(name: string, old: UsedValue, now: UsedValue): Uncertainty
   });
 }
 
+/** Reports each variable that access depends on whose default changed, or whose value changed in a file beside its module. */
 export function compareSettings(context: Context): { uncertain: Uncertainty[]; notes: string[]; hasDefaults: boolean } {
   const [old, now] = (["old", "now"] as const).map(
     (side) =>
@@ -56,7 +56,8 @@ export function compareSettings(context: Context): { uncertain: Uncertainty[]; n
   const hasDefault = (input: UsedValue): boolean => settingsOf(input).some(({ file }) => file === undefined);
   const hasDefaults = [...old.values(), ...now.values()].some(hasDefault);
   if (context.isVersions) return { uncertain: changed, notes: [], hasDefaults };
-  // A copy of a policy in another deployment has its own values. But so does a template whose policies were all renamed.
+  // Two different deployments are expected to have different values, so this is not uncertain. It still gets a note,
+  // because one template whose policies were all renamed also looks like two deployments.
   const notes = changed.map(({ cause }) => `${cause} Both sides were taken to be given the same value.`);
   return { uncertain: [], notes, hasDefaults };
 }

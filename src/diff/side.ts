@@ -1,4 +1,4 @@
-// One side of a comparison: what some files deploy.
+// One side of a comparison (old or new): what its files deploy, with old addresses translated to their new names.
 import type { BlindSpot, Deployment, Move } from "../deployment/model.js";
 import { Identities } from "../policy/identities.js";
 import type { Policy } from "../policy/model.js";
@@ -8,20 +8,20 @@ import { deploymentOf, policiesOf } from "../workspace/load.js";
 
 export interface Side {
   readonly deployment: Deployment;
-  /** Those of the resources that the side declares. */
+  /** The addresses of the resources that this side declares, such as `aws_iam_role.app`. */
   readonly addresses: ReadonlySet<string>;
   readonly policies: readonly Policy[];
   readonly blindSpots: readonly BlindSpot[];
   readonly identities: Identities;
-  /** An address as the new side has it. */
+  /** Translates an address to the one that it has on the new side, by following `moved` blocks and guessed renames. */
   readonly rename: (address: string) => string;
-  /** A unit may have more files than were asked for, and what only those say is left out. */
+  /** Whether a span is in one of the files being compared. What comes only from the unit's other files is left out. */
   readonly includes: (span: Span) => boolean;
 }
 
 function moved(address: string, moves: readonly Move[]): string {
   return moves.reduce((current, move) => {
-    // The first of a `count` goes by the block's own address.
+    // We address the first instance of a `count` block without its index, so `[0]` is dropped from both ends of a move.
     const [from = "", to = ""] = [move.from, move.to].map((each) => each.replaceAll("[0]", ""));
     const isUnder = current.startsWith(from) && /^($|[.[])/.test(current.slice(from.length));
     return isUnder && !current.startsWith(`${to}.`) && current !== to ? to + current.slice(from.length) : current;
@@ -42,7 +42,7 @@ function sideOf(files: readonly LoadedFile[], moves: readonly Move[]): Side {
   };
 }
 
-/** `guessed` are the moves that no template tells of. */
+/** Builds both sides. `guessed` are renames that we inferred, in addition to the `moved` blocks that the new side declares. */
 export function sidesOf(
   oldFiles: readonly LoadedFile[],
   newFiles: readonly LoadedFile[],

@@ -1,4 +1,4 @@
-// The things whose access is compared: each holder, and each policy that nobody in the input holds.
+// Lists the subjects of a comparison: each holder, and each policy that nobody in the input holds.
 import { identityHoldingsOf } from "../deployment/holdings.js";
 import {
   holdersOf,
@@ -14,16 +14,17 @@ import { collect, groupBy, unique } from "../support/collections.js";
 import type { Span } from "../support/source.js";
 import type { Side } from "./side.js";
 
-/** A policy, and when the subject has it in one of the ways that it does. */
+/** A policy of a subject, with the conditions under which the subject has it. A policy attached in two ways appears twice. */
 export interface Held {
   readonly policy: Policy;
   readonly presence: Presence;
 }
 
+/** One thing whose access is compared between the two sides: a holder, or a policy considered by itself. */
 export interface Subject {
-  /** Its address on the new side. */
+  /** The subject's address as the new side has it, so that a moved resource has the same address on both sides. */
   readonly address: string;
-  /** What a reader is told. */
+  /** The name that the report shows for the subject. */
   readonly name: string;
   readonly type: HolderType | PolicyKind;
   readonly holder: Holder | undefined;
@@ -31,9 +32,9 @@ export interface Subject {
   readonly presence: Presence;
   readonly policies: readonly Held[];
   readonly trust: readonly Held[];
-  /** Those of policies that are not in the input. A user has its groups' too. */
+  /** Attachments of policies that are not in the input, such as AWS managed policies. A user's include its groups'. */
   readonly attachments: readonly ExternalAttachment[];
-  /** A policy that some holder has, and so is compared by itself only with one that none has. */
+  /** True for a policy that some holder has. It is compared by itself only if nobody holds it on the other side. */
   readonly isHeld: boolean;
 }
 
@@ -66,7 +67,7 @@ class Subjects {
     return span && { address, name, type, holder, span, presence, policies, trust, attachments: byArn, isHeld: false };
   }
 
-  /** The policies of each resource that deploys some by itself, and the rest by their own names. */
+  /** The subjects that are policies: one for each resource that deploys policies, and one for each remaining policy. */
   ofPolicies(): Subject[] {
     const { deployment, policies, rename } = this.side;
     const holders = deployment.holders.filter(({ type }) => type);
@@ -112,7 +113,7 @@ class Subjects {
     });
   }
 
-  /** `carrier` may choose among documents, and knows when it has which. */
+  /** Adds to each policy the conditions under which the resource at `address` uses it, as in `var.x ? doc_a : doc_b`. */
   private held(policies: readonly Policy[], carrier: string | undefined, presence: Presence): Held[] {
     const placements = this.placements.get(carrier ?? "") ?? [];
     return policies

@@ -1,4 +1,4 @@
-// The answers of `why`, as text, Markdown or JSON.
+// Formats the answers of `why` as text, Markdown or JSON.
 import type { Statement } from "../policy/model.js";
 import { unique, type Some } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
@@ -18,7 +18,7 @@ function whereIs({ node, sid }: Statement): { file: string; line: number; sid: s
   return { ...lineOf(node.span), sid: sid?.written };
 }
 
-/** The statements, and then whatever else in the paths the answer depends on. */
+/** Lists the `file:line` of the statements behind the answer or, if there are none, of whatever left the answer unknown. */
 function places({ statements, causes = [], request }: Diagnosis): string {
   const others = statements.length > 0 ? [] : causes.filter(({ span }) => span !== request.span);
   const all = [...statements.map(whereIs), ...others.map(({ span }) => lineOf(span))];

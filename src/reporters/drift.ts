@@ -1,4 +1,4 @@
-// The answer of `drift`, as text, Markdown or JSON.
+// Formats the answer of `drift` as text, Markdown or JSON.
 import { CHANGE_KINDS } from "../access/compare/changes.js";
 import type { AccessDiff } from "../diff/changes.js";
 import type { Group } from "../drift/grouping.js";
@@ -16,16 +16,16 @@ import type { AnswerReporters, View } from "./view.js";
 const MAX_LINES = 150;
 const MAX_CLOSING = 10;
 
-/** A line, and the lines that belong under it. */
+/** One line of the report, with the lines that are indented under it. */
 interface Outline {
   readonly text: string;
   readonly under?: readonly Outline[];
 }
 
-/** How much is said of a difference: each change as `diff` tells it, or the first action of each kind. */
+/** How fully a difference is described: every change as `diff` shows it, or only the first action of each kind of change. */
 type Detail = "changes" | "actions";
 
-/** Names folders without the path that they share, and runs of numbered ones by their ends. */
+/** Shortens folder names: drops the parent path that they share, and writes consecutive versions as "`4.10` to `4.14`". */
 class Names {
   readonly parent: string;
 
@@ -60,7 +60,7 @@ class Names {
 
 function changeLines(diff: AccessDiff, view: View): Outline[] {
   const sections = sectionsOf(diff, view);
-  // A bare policy is named after its file, which the heading has said.
+  // A bare policy is named after its file, and the heading above names the file, so the policy's name is not repeated.
   const isBare = diff.changes.some(({ policy, before, after }) =>
     [...before, ...after].some(({ file }) => `/${file}`.includes(`/${policy}.`)),
   );
@@ -163,7 +163,7 @@ function summaryOf({ files, folders, ignoresPartition }: Drift, names: Names): s
   return `Compared ${plural(files.length, "file")} in ${where}: ${listOf(found)}.${ignoresPartition ? " Every partition was read as `aws`." : ""}`;
 }
 
-/** With as much detail as fits. Past that, the last files are only counted. */
+/** Writes the report in as much detail as fits in `MAX_LINES`. If the brief form is too long, the last files are cut. */
 function report(drift: Drift, view: View, format: (outline: Outline) => string): string {
   const names = new Names(drift.folders);
   const differing = drift.files.filter(({ groups }) => groups.length > 1);

@@ -1,4 +1,4 @@
-// The answer of `explain`, as text, Markdown or JSON.
+// Formats the answer of `explain` as text, Markdown or JSON.
 import type { ActionFacts, Explanation } from "../explain/index.js";
 import type { Policy } from "../policy/model.js";
 import { code, codeList } from "../support/phrases.js";

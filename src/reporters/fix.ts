@@ -1,4 +1,4 @@
-// What `fix` did or would do. The text is a patch that `git apply` takes, followed by what it means.
+// Formats what `fix` did or would do. The text format is a patch for `git apply`, followed by its effect on access.
 import type { FileFix } from "../fix/fix-scope.js";
 import type { FixReport, PatchedFix } from "../fix/index.js";
 import { oldPositionOf } from "../fix/lines.js";
@@ -14,7 +14,7 @@ import { compressPaths } from "./summary.js";
 import { colorsOf, wrap } from "./terminal.js";
 import type { View } from "./view.js";
 
-/** A line that a terminal or a CI log would act on is defused. A byte order mark that starts the file is harmless. */
+/** Escapes characters in a patch that a terminal or CI log would act on. A byte order mark at the file's start is kept. */
 function defuse(patch: string): string {
   const lines = patch.split("\n");
   const startsFile = lines[2]?.startsWith("@@ -1,") === true;
@@ -40,7 +40,7 @@ function paint(patch: string, view: View): string {
 const DEFUSED =
   "it has text that a terminal or a CI log would act on, such as a control character or a lone carriage return, and that is shown escaped. `--format json` has the exact patch";
 
-/** Each patch, and after one that will not apply, why. A file that is given by two paths has one patch. */
+/** The patches, each followed by a warning if `git apply` would reject it. A file reached by two paths is shown once. */
 function patchLines({ fixes, isWritten }: FixReport, view: View): string[] {
   return uniqueBy(fixes, ({ patch }) => patch?.text).flatMap(({ patch, before }) => {
     if (!patch) return [];
@@ -64,7 +64,7 @@ function cautionLines(fixes: readonly FileFix[], { width }: View): string[] {
   );
 }
 
-/** A finding is placed in the repaired text, which is not on the disk until it is written. */
+/** A remaining finding's position in the file on disk. `place` is in the repaired text, which may not have been written. */
 function placeOnDisk(place: Place, fix: PatchedFix, isWritten: boolean): string {
   if (isWritten || !fix.patch) return formatPlace(place);
   const { line, column } = oldPositionOf(fix, place);

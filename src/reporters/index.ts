@@ -1,6 +1,7 @@
+// The output formats for a report of findings.
 import type { Reporter } from "./view.js";
 
-/** Each is loaded only when it is asked for. */
+/** The reporter for each `--format`. Each is imported only when it is used, to keep start-up fast. */
 export const REPORTERS = {
   text: async () => (await import("./findings/text.js")).text,
   json: async () => (await import("./json.js")).json,

@@ -1,11 +1,11 @@
-// Markdown's building blocks. Text from a file reaches them only inside `code()`, where it is inert.
+// Helpers that build Markdown. Callers must pass any text from a user's file through `code()`, so that it cannot be markup.
 import type { Citation } from "../reference/aws/citations.js";
 
 export function link({ title, url }: Citation): string {
   return `[${title.replace(/[^\w :.-]/g, "")}](${url.replace(/[^\w:/.#?=&%-]/g, (char) => `%${char.charCodeAt(0).toString(16).padStart(2, "0")}`)})`;
 }
 
-/** A pipe ends a cell even inside backticks, and parsers disagree about one that follows a backslash. */
+/** Escapes `|`, which ends a table cell even inside backticks. Parsers disagree about `\\|`, so there it becomes `\u007c`. */
 function cell(text: string): string {
   return text.replace(/(\\?)\|/g, (_, backslash: string) => (backslash ? "\\\\u007c" : "\\|"));
 }
@@ -14,7 +14,7 @@ export function table(header: readonly string[], rows: readonly (readonly string
   return [header, header.map(() => "---"), ...rows].map((row) => `| ${row.map(cell).join(" | ")} |`).join("\n");
 }
 
-/** The fence is longer than any run of backticks inside it. */
+/** A fenced code block. The fence is longer than any run of backticks in `lines`, so the content cannot close it. */
 export function fenced(language: string, lines: readonly string[]): string {
   const longest = (lines.join("\n").match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = "`".repeat(longest + 1);

@@ -1,4 +1,4 @@
-// Precedent: as `explain --in` lists it, and as a review cites it.
+// Formats precedent, which is how a repository's other policies limit an action, for `explain --in` and for reviews.
 import type { PrecedentNote } from "../../rules/finding.js";
 import type { Copies, Pattern, Precedent, Use } from "../explain/precedent.js";
 import { describeCondition, plainConditions } from "../policy/describe.js";
@@ -14,7 +14,7 @@ import type { View } from "./view.js";
 const MAX_PATTERNS = 8;
 const MAX_POLICIES = 4;
 
-/** A condition that a `Deny` imposes is named for what it asks, which is the opposite of what is written. */
+/** Renames the operator of a condition from a `Deny` to what it requires: `StringNotEquals` is shown as `StringEquals`. */
 function asRequired(condition: Condition): Condition {
   const { operator, operatorName } = condition;
   const isSame = (other: object | undefined): boolean => JSON.stringify(other) === JSON.stringify(operator);
@@ -115,7 +115,7 @@ export function precedentAsMarkdown(precedent: Precedent, view: View): string {
   return [`**${title}**`, ...(lines.length > 0 ? ["", ...lines] : [])].join("\n");
 }
 
-/** In Markdown the place is a link. */
+/** The sentences that cite a precedent. With `isLinked`, the precedent's `file:line` is a Markdown link. */
 export function sayPrecedent({ action, message, file, line, url }: PrecedentNote, isLinked: boolean): string {
   const place = code(`${file}:${line}`);
   const target = link({ title: "", url }).slice("[]".length);

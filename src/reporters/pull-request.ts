@@ -1,4 +1,4 @@
-// The words of a review that is posted on a pull request.
+// Writes the text of a review that is posted on a pull request: its summary, comments and suggestions.
 import type { Finding } from "../../rules/finding.js";
 import type { ReviewWriter } from "../review/github/comments.js";
 import type { Review } from "../review/review.js";
@@ -11,7 +11,7 @@ import { isVisible, type FindingsView } from "./view.js";
 
 const MAX_SUGGESTION_LENGTH = 20_000;
 
-/** The edit as one run of whole lines that takes in the finding's own. */
+/** A finding's fix as a GitHub suggestion: a range of whole lines that includes `line`. Undefined if it cannot be shown. */
 function suggestionOf(
   finding: Finding,
   line: number,

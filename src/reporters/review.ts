@@ -1,4 +1,4 @@
-// A review in each format. Those that have no place for the rest report the new findings alone.
+// Formats a review. Formats with no place for changes in access, such as SARIF, report only the new findings.
 import type { Finding } from "../../rules/finding.js";
 import { hasChange, kindsOf } from "../diff/changes.js";
 import { wordingOf } from "../lint/findings.js";
@@ -15,14 +15,14 @@ import { sayDeparture } from "./precedent.js";
 import { countBySeverity } from "./summary.js";
 import { isVisible, visibleOf, type FindingsView, type View } from "./view.js";
 
-/** A new version's files are new access, even where they allow just what their siblings do. */
+/** Announces a new version folder. Its files are new access, even if they allow exactly what the sibling version's do. */
 function sayCopies({ folder, sibling, files, leftOut }: NewCopies): string {
   const what = files.length === 1 ? code(files.join()) : `${plural(files.length, "file")} in ${code(folder)}`;
   const absent = leftOut.length > 0 ? ` It has no copy of ${codeList(leftOut, 4, "or")}.` : "";
   return `New access: ${what} ${agree(files, "is", "are")} new, and ${agree(files, "is", "are")} compared with ${agree(files, "its copy", "their copies")} in ${code(sibling)}.${absent}`;
 }
 
-/** In place of the sentence that sums up a diff. */
+/** The sentence that sums up the changes in access, preceded by an announcement of each new version folder. */
 function accessSentence({ diff, copies }: Review): string {
   if (copies.length === 0) return changeSentence(diff);
   const outcome = hasChange(diff, "any")
@@ -32,7 +32,7 @@ function accessSentence({ diff, copies }: Review): string {
 }
 
 const MAX_LISTED = 20;
-/** So that a long list of access changes cannot crowd the findings out of a posted review. */
+/** The most characters for changes in access in a posted review, so that a long list cannot crowd out the findings. */
 const MAX_CHANGES_LENGTH = 20_000;
 
 function brief(findings: readonly Finding[]): string[] {
@@ -50,7 +50,7 @@ function departuresOf({ departures }: Review, isLinked: boolean): string[] {
   return departures.length > MAX_LISTED ? [...lines, `And ${departures.length - MAX_LISTED} more.`] : lines;
 }
 
-/** A reviewer asks about these too, where a change brings them. */
+/** The new info findings that a lint would hide. A review lists them briefly, since a reviewer may ask about them. */
 function foldedIn({ outcome }: Review, view: View): Finding[] {
   return outcome.findings.filter((finding) => !isVisible(finding, view));
 }
@@ -63,7 +63,7 @@ function tally(review: Review, view: View): string {
   return `This change brings ${fresh || none}. ${count(fixed)} fixed, ${count(existing)} already there.`;
 }
 
-/** Whole blocks, as many as fit, so that no fence or span is cut open. */
+/** Keeps the Markdown blocks that fit in `limit` characters. No block is cut, so that no code fence is left open. */
 export function fit(blocks: readonly string[], limit: number): string[] {
   let room = limit - 200;
   const kept = blocks.filter((block) => block.length + 2 <= room && (room -= block.length + 2) >= 0);
@@ -82,7 +82,7 @@ export function hasNews(review: Review, view: View): boolean {
   );
 }
 
-/** `inline` are the findings that have a comment of their own, and are only listed here. */
+/** The review in at most `limit` characters. Findings in `inline` have their own inline comments, and so are only listed. */
 export function reviewAsMarkdown(
   review: Review,
   view: FindingsView,

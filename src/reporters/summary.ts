@@ -1,4 +1,4 @@
-// The sentences that close a report, in any format.
+// What reports of findings share in every format: how findings are grouped and ordered, and the closing sentences.
 import { SEVERITIES, type CrossCheck, type Finding } from "../../rules/finding.js";
 import { wordingOf } from "../lint/findings.js";
 import type { LintResult } from "../lint/outcome.js";
@@ -8,7 +8,7 @@ import { codeList, grouped, listOf, plural } from "../support/phrases.js";
 import { DANGLING, IGNORED, NO_POLICY } from "../workspace/files.js";
 import { isVisible, type View } from "./view.js";
 
-/** "2 errors and 1 warning" */
+/** Counts findings in words, such as "2 errors and 1 warning". Returns "" if there are none. */
 export function countBySeverity(findings: readonly Finding[]): string {
   const groups = groupBy(findings, ({ severity }) => severity);
   return listOf(
@@ -31,7 +31,7 @@ export function checkedSentence({ files }: LintResult): string {
 
 const MAX_NAMED = 5;
 
-/** One line for each reason, which names the files. */
+/** One "Not read" line for each reason that input was not read, naming the files that it applies to. */
 function notReadLines(files: LintResult["files"], { isVerbose }: View): string[] {
   const places = files.flatMap(({ path, notRead }) =>
     uniqueBy(notRead, ({ reason }) => reason).map(({ line, reason }) => ({
@@ -48,7 +48,7 @@ function notReadLines(files: LintResult["files"], { isVerbose }: View): string[]
   });
 }
 
-/** Whatever was skipped, suppressed, hidden or not worked out. */
+/** Summary lines that count what the report leaves out: whatever was skipped, suppressed, hidden or not worked out. */
 export function notShown({ files, findings, suppressed, baselined }: LintResult, view: View): string[] {
   const skipped = files.filter(({ status }) => status === "skipped");
   const empty = skipped.filter(({ reason }) => reason === NO_POLICY).length;
@@ -79,9 +79,9 @@ export function verdictSentence({ verdict, reason }: CrossCheck): string {
   return `${VERDICTS[verdict]}${reason ? `: ${reason}` : ""}.`;
 }
 
-/** A finding that several files share is shown once. Each file's findings must come together. */
+/** Groups identical findings from different files, to be shown once. Each file's findings must be adjacent in `findings`. */
 export function groupIdentical(findings: readonly Finding[]): [Finding, ...Finding[]][] {
-  // Two like findings in one file are two things to change.
+  // Two identical findings in one file each need their own fix, so a counter in the key keeps them in separate groups.
   const counterIn = memoizeLast<string, (key: string) => number>(newCounter);
   const groups = groupBy(findings, (finding) => {
     const { rule, severity, statement, actions, crossCheck, place } = finding;
@@ -92,7 +92,7 @@ export function groupIdentical(findings: readonly Finding[]): [Finding, ...Findi
   return [...groups.values()];
 }
 
-/** `sts/{4.10,4.11}/installer.json`, for paths that differ in one folder. */
+/** Merges paths that differ in just one folder, as in `sts/{4.10,4.11}/installer.json`. */
 export function compressPaths(paths: readonly string[]): string[] {
   const stepsOf = paths.map((path) => path.split("/"));
   const depth = stepsOf.reduce((most, steps) => Math.max(most, steps.length), 0);

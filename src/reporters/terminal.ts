@@ -1,3 +1,4 @@
+// Helpers for terminal output: colours, line wrapping and columns.
 import picocolors from "picocolors";
 import type { View } from "./view.js";
 
@@ -7,7 +8,7 @@ export function colorsOf({ hasColor }: View): Colors {
   return picocolors.createColors(hasColor);
 }
 
-/** Never breaks inside backticks, so that text from a policy cannot come to start a line. */
+/** Wraps text to `width`, but never inside backticks, so quoted policy text cannot start a line and act as a CI command. */
 export function wrap(text: string, width: number, indent: string): string {
   const lines = [""];
   for (const word of text.match(/(?:`[^`]*`|[^ `]+|`)+/g) ?? []) {
@@ -18,7 +19,7 @@ export function wrap(text: string, width: number, indent: string): string {
   return lines.join(`\n${indent}`);
 }
 
-/** Rows whose cells line up. The last column is not padded. */
+/** Pads the cells of each row so that the columns line up, and returns one line for each row. */
 export function columns(rows: readonly (readonly string[])[]): string[] {
   const widths = (rows[0] ?? []).map((_, index) =>
     rows.reduce((widest, row) => Math.max(widest, row[index]?.length ?? 0), 0),

@@ -1,3 +1,4 @@
+// The display options that every reporter is given, and the types of reporters.
 import type { Finding, Severity } from "../../rules/finding.js";
 import type { Replacement } from "../fix/preview.js";
 import type { LintResult } from "../lint/outcome.js";
@@ -10,14 +11,14 @@ export interface View {
   readonly width: number;
 }
 
-/** For a report of findings, which quotes their files. */
+/** The display options for a report of findings, which also needs the files' text in order to quote it. */
 export interface FindingsView extends View {
   readonly sourceOf: (file: string) => Source;
-  /** A file's path from its repository's root, or as it is shown when it is in none. */
+  /** Returns a file's path from its repository's root, or the path unchanged if the file is not in a repository. */
   readonly pathInRepository: (file: string) => string;
-  /** Not where a baseline is in use, or in a review: there the findings are new, and should be looked at. */
+  /** Whether to suggest `policy-lint baseline`. False in a review or with a baseline, where new findings need a look. */
   readonly suggestsBaseline?: boolean;
-  /** The edit that `fix` would make for a finding, if it has one. */
+  /** Returns the edit that `fix` would make for a finding, or undefined if it would make none. */
   readonly editFor?: (finding: Finding) => readonly Replacement[] | undefined;
 }
 
@@ -33,5 +34,5 @@ export function visibleOf({ findings }: LintResult, view: View): Finding[] {
 
 export type AnswerFormat = "text" | "markdown" | "json";
 
-/** The formats of `explain`, `diff` and `why`. */
+/** One formatter for each output format, for commands that print an answer rather than findings, such as `diff` and `why`. */
 export type AnswerReporters<T> = Record<AnswerFormat, (answer: T, view: View) => string>;

@@ -1,4 +1,3 @@
-// What a change does to the checks themselves, so that it cannot quietly excuse itself.
 import path from "node:path";
 import type { ChangeSet } from "./change-set.js";
 import { pathsOf } from "./git/repository.js";
@@ -64,7 +63,7 @@ function fileCallouts(old: LoadedFile | undefined, now: LoadedFile): string[] {
   return [...(comments ? [`Suppression comments changed: ${code(now.path)} ${comments}.`] : []), ...unique(kinds)];
 }
 
-/** A policy that is renamed to something that we do not read would otherwise look deleted, and so fixed. */
+/** Warns of policies renamed to a file that we do not read. Their findings would otherwise look fixed. */
 function escapes({ old, now, changes }: ChangeSet, cwd: string): string[] {
   return changes.flatMap((change) => {
     const before = old.find(({ absolute, status }) => absolute === change.old && status === "linted");
@@ -86,6 +85,7 @@ function newlyIgnored({ now, changes, isSkipped }: ChangeSet, { config }: Settin
     : [];
 }
 
+/** Warnings that a change edits the configuration, the baseline or suppressions, and so may hide its own findings. */
 export function calloutsOf(changeSet: ChangeSet, settings: Settings): string[] {
   const { old, linted, nameOf } = changeSet;
   const oldByName = new Map(old.map((file) => [nameOf(file), file]));

@@ -1,4 +1,4 @@
-// The units that a change touches, read at the merge base and now.
+// Finds the units that a change touches, and loads each of them at the merge base and after the change.
 import path from "node:path";
 import type { Sides } from "../diff/index.js";
 import { formatOf, isHclFormat, isTerraformFile } from "../readers/formats.js";
@@ -22,24 +22,24 @@ import { repointedFolders, unreadChanges } from "./unread-changes.js";
 import { changedValues, HOLDS_NO_VALUES } from "./values/index.js";
 
 export interface ChangeSet extends Sides {
-  /** A file's path from the repository's root today, for either side. */
+  /** A file's path from the repository's root. A file that was renamed gets its new path, on both sides. */
   readonly nameOf: (file: Pick<LoadedFile, "absolute">) => string;
-  /** Whether the command's paths take in this file. */
+  /** Whether the paths on the command line include this file, and the configuration does not ignore it. */
   readonly isInScope: (absolute: string) => boolean;
-  /** Every changed file, policy or not. */
+  /** Every changed file in the repository, whether or not it holds a policy. */
   readonly changes: readonly FileChange[];
   readonly trees: Trees;
   readonly configs: Configs;
-  /** Whether a file is in `old` or `now` only for the access that it gives to a unit that reads it. */
+  /** Whether a file is ignored or vendored, and was loaded only because a reviewed unit reads it. */
   readonly isSkipped: (absolute: string) => boolean;
-  /** The files of `now`, under the change's own `ignore` and `kinds`. Findings are reported for these. */
+  /** The files to report findings for: those of `now`, loaded with the change's own `ignore` and `kinds` settings. */
   readonly linted: readonly LoadedFile[];
   readonly errors: readonly string[];
 }
 
 export function readChangeSet(versions: Versions, paths: readonly string[], workspace: Workspace): ChangeSet {
   const [{ cwd, config }, { top, trees }] = [workspace, versions];
-  // In a partial clone, this makes one download of what would be one for each file.
+  // A partial clone downloads files on demand. Asking for all changed files up front makes that one download.
   for (const tree of [trees.old, trees.now])
     tree.prepare(pathsOf(versions.changes).filter((file) => !HOLDS_NO_VALUES.test(file)));
   const links = linksIn(trees);
@@ -47,7 +47,7 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
   const [scope, configs] = [scopeOf(paths, cwd, versions, changes), configsOf(workspace, changes, trees)];
   const isInScope = (absolute: string): boolean => scope.includes(absolute) && !isIgnored(configs.now, absolute);
   const isEntered = (file: string): boolean => scope.reachesInto(file) && !isIgnored(configs.now, file);
-  // As in a lint, a path through a link to a folder counts by itself only where the user names it.
+  // As in a lint, a file behind a symlink to a folder counts only if a path on the command line goes through that symlink.
   const touched = changes.filter(
     (change) =>
       (change.through === undefined || scope.goesThrough(change.through)) && pathsOf([change]).some(isInScope),
@@ -71,7 +71,7 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
     ...unitsSetBy([...isTouched], trees),
     ...unitsSetBy(changed, trees).filter(isWanted),
   ]);
-  // A unit comes in if it reads a changed file, and the paths take in either of them.
+  // Also review each unit that reads a changed file, if the command's paths include either the unit or the file.
   const likely = likelyReaders(changed, trees.now).filter((unit) => !own.includes(unit));
   const first = loader.load([...own, ...likely]);
   const readers = new Set(
@@ -96,7 +96,7 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
     isRead: (file: string) => read.has(file),
     isOnDisk: (file: string) => exists(versions.settingsTree, file),
   };
-  // What cannot be opened matters outside the paths too, where a unit inside them may use it.
+  // A change that we cannot open, such as a submodule, matters even outside the command's paths if a reviewed unit may use it.
   const isUsed = (file: string, { isSubmodule }: FileChange): boolean =>
     isSubmodule || Object.values(trees).some((tree) => tree.locate(file).kind === "outside")
       ? isEntered(file) || likelyReaders([path.join(file, "any")], trees.now).some(isWanted)

@@ -1,4 +1,3 @@
-// A kustomization decides which roles are applied, where, and with what patches. It is not built, so a change to that is uncertain.
 import path from "node:path";
 import { uncertainAt, type Uncertainty } from "../diff/changes.js";
 import { digestOf } from "../policy/identities.js";
@@ -17,11 +16,12 @@ import type { Trees } from "./git/repository.js";
 const KUSTOMIZATION = /^kustomization\.ya?ml$/i;
 const ACCESS_KIND = /Role|Policy$/;
 
+/** A part of a kustomization that may affect access: a resource that it applies, a patch, or its namespace. */
 interface Item {
   readonly what: string;
   readonly content?: string;
   readonly span: Span;
-  /** The file or folder that it applies. */
+  /** The absolute path of the file or folder that the kustomization applies. Unset for a patch or a namespace. */
   readonly entry?: string;
 }
 
@@ -68,7 +68,11 @@ function itemsIn(file: string | undefined, tree: Tree, cwd: string, seen = new S
   return [...applied, ...patches, ...placed];
 }
 
-/** `changed` are absolute paths. A patch may be in any folder under its kustomization's. */
+/**
+ * Reports edits to which roles a kustomization applies, in which namespace or with what patches. We do not run Kustomize,
+ * so these are uncertain. `changed` are absolute paths, and their parent folders are searched too, since a patch may be
+ * nested.
+ */
 export function kustomizedChanges(
   changed: readonly string[],
   trees: Trees,
@@ -83,7 +87,7 @@ export function kustomizedChanges(
       Item[],
       Item[],
     ];
-    // A file that comes or goes with its entry is compared by itself.
+    // A file that is added or deleted along with its line in the kustomization is compared directly, so it is left out here.
     const onlyIn = (side: readonly Item[], other: readonly Item[]): Item[] =>
       side.filter(
         ({ what, content, entry }) =>

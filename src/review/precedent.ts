@@ -1,4 +1,4 @@
-// Where a changed statement asks for less than the repository's other policies do of the same action.
+// Adds precedent to a review: notes that a changed statement limits an action less than the repository's other policies do.
 import path from "node:path";
 import type { Finding, PrecedentNote } from "../../rules/finding.js";
 import { HOUSE_PREFIX } from "../../rules/house/messages.js";
@@ -22,16 +22,16 @@ import type { Versions } from "./git/repository.js";
 import type { Departure } from "./review.js";
 import type { Reviewed } from "./run.js";
 
-/** What a precedent asks for and a statement does not. */
+/** The limits that another policy has and the changed statement lacks: conditions, and named resources (`isScope`). */
 interface Lack {
   readonly conditions: readonly Condition[];
   readonly isScope: boolean;
 }
 
-/** What follows the service in an action, with the colon. */
+/** Matches an action's name with its colon but without the service: `:GetObject` in `s3:GetObject`. */
 const ACTION_NAME = /:[A-Za-z][\w-]*/g;
 
-/** Another value for the same key, such as another service, is no weaker. */
+/** The limits of `other` that `own` lacks. Testing the same condition key for a different value does not count as lacking. */
 function lackOf(own: Use, other: Use): Lack | undefined {
   const isLacking = (wanted: Condition): boolean =>
     own.grants.some((grant) => requiresCondition(grant, [own.policy], wanted) === "no") &&
@@ -41,7 +41,7 @@ function lackOf(own: Use, other: Use): Lack | undefined {
   return conditions.length > 0 || isScope ? { conditions, isScope } : undefined;
 }
 
-/** Whether the other has every limit that this one has. Otherwise each is the stricter in its own way. */
+/** Whether `other` has every limit that `own` has. If not, each is stricter in its own way and neither is a precedent. */
 function isComparable(own: Use, other: Use): boolean {
   return (other.isScoped || !own.isScoped) && own.conditions.every((condition) => meets(other, condition));
 }
@@ -50,7 +50,7 @@ class Precedents {
   private readonly patterns = new Map<Action, Pattern[]>();
 
   constructor(
-    /** Of the statements that the change leaves alone. */
+    /** For each action, its uses in the statements that the change did not touch. */
     settled: ReadonlyMap<Action, readonly Use[]>,
     private readonly settings: Settings,
     private readonly urlOf: (use: Use) => string,
@@ -58,7 +58,7 @@ class Precedents {
     for (const [action, uses] of settled) this.patterns.set(action, patternsOf(uses, settings.config));
   }
 
-  /** The commonest of the stricter patterns, if at least half of the other policies have one. */
+  /** A note citing the most common stricter way to grant the action, if at least half of the other policies are stricter. */
   for(own: Use, mustBeComparable: boolean): PrecedentNote | undefined {
     const { action } = own.grants[0];
     const isOther = ({ policy }: Use): boolean => policy !== own.policy && policy.kind === own.policy.kind;
@@ -103,7 +103,7 @@ function judgesExcess({ rule, severity, statement }: Finding): boolean {
   return isOfExcess && severity !== "info" && statement !== undefined;
 }
 
-/** The files that may list one of the actions, at the commit that was reviewed. */
+/** The files that may list one of the actions, found by a text search of the version under review. */
 function filesNaming(actions: readonly Action[], { top, trees }: Versions): string[] {
   const names = new Set(actions.map(({ name }) => name));
   return trees.now.search(
@@ -112,7 +112,7 @@ function filesNaming(actions: readonly Action[], { top, trees }: Versions): stri
   );
 }
 
-/** `site` is the repository's web address. Without it, a link is a path from the repository's root. */
+/** Adds precedent notes to a review. `site` is the repository's web address; without it, links are paths from the root. */
 export function withPrecedent(reviewed: Reviewed, site: string | undefined): Reviewed {
   const { review, settings, versions } = reviewed;
   const { top, commit } = versions;
@@ -149,7 +149,7 @@ export function withPrecedent(reviewed: Reviewed, site: string | undefined): Rev
     urlOf,
   );
 
-  // Each statement is told once: beside its first finding or, if it has none, in a list.
+  // Each statement gets one note: on its first finding or, if it has no finding, in the review's list of `departures`.
   const told = new Set<Use["statement"]>();
   const notes = new Map<Finding, PrecedentNote>();
   for (const finding of flagged.toSorted((a, b) => Number(b.severity === "error") - Number(a.severity === "error"))) {

@@ -1,4 +1,4 @@
-// The units that may read a changed file: the callers of a module, and whatever names a policy or data file.
+// Guesses, by text search, which units read a changed file: a module's callers, and units that name a policy or data file.
 import path from "node:path";
 import {
   hasPolicyExtension,
@@ -25,9 +25,9 @@ interface Reader {
   readonly unit: string;
   readonly folder: string;
   readonly text: string;
-  /** The folders of the modules that it calls, as they are spelt and as they really are. */
+  /** The folders of the local modules that the unit calls, both as written and with symlinks resolved. */
   readonly called: readonly string[];
-  /** Terragrunt builds a module's path with functions. */
+  /** Module sources that start with `${`, as when Terragrunt builds the path with functions. */
   readonly computedSources: readonly string[];
 }
 
@@ -43,7 +43,7 @@ function calls({ called, computedSources }: Reader, module: string): boolean {
   return called.includes(module) || computedSources.some((source) => source.endsWith(`/${path.basename(module)}`));
 }
 
-/** A path is often put together, so any part of it is enough. Loading the unit settles it. */
+/** Whether a unit may read `file`. Paths are often built from parts, so a mention of any part of the path is enough. */
 function mayName({ folder, text }: Reader, file: string): boolean {
   const [name, parent] = [path.basename(file), path.basename(path.dirname(file))];
   return (
@@ -52,7 +52,7 @@ function mayName({ folder, text }: Reader, file: string): boolean {
   );
 }
 
-/** The units that may read one of these files, themselves or through the modules that they call. */
+/** The units that may read one of the changed files, directly or through the modules that they call. */
 export function likelyReaders(changed: readonly string[], tree: Snapshot): string[] {
   if (changed.length === 0) return [];
   const found = tree.search((file) => MAY_BE_READER.test(file), mayReadOthers);
@@ -70,7 +70,7 @@ export function likelyReaders(changed: readonly string[], tree: Snapshot): strin
   return readers.map(({ unit }) => unit).filter((unit) => reached.has(unit));
 }
 
-/** The modules and templates that a changed file of values is beside, or just under. */
+/** The modules and templates that a changed `.tfvars` or parameter file may set values for: in its folder or the parent. */
 export function unitsSetBy(changed: readonly string[], trees: Trees): string[] {
   const templatesIn = memoize((folder: string): string[] =>
     namesIn(trees.now, folder)

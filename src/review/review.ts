@@ -1,4 +1,4 @@
-// What a change brought, what it fixed, and what was there already.
+// Builds a review: which findings a change adds, fixes or leaves, how access changes, and whether it edits the checks.
 import type { Finding, PrecedentNote } from "../../rules/finding.js";
 import { UNUSED_SUPPRESSION } from "../../rules/unused-suppression.js";
 import type { AccessDiff } from "../diff/changes.js";
@@ -17,7 +17,7 @@ import { calloutsOf } from "./callouts.js";
 import type { ChangeSet } from "./change-set.js";
 import { againstSiblings, type NewCopies } from "./siblings.js";
 
-/** A changed statement that is weaker than precedent, and has no finding to say so beside. */
+/** A changed statement that limits an action less than other policies do, and has no finding to carry that note. */
 export interface Departure {
   readonly file: string;
   readonly line: number;
@@ -26,25 +26,26 @@ export interface Departure {
 }
 
 export interface Review {
-  /** Its findings are the new ones. */
+  /** The lint result after the change, with only the findings that the change introduced. */
   readonly outcome: LintResult;
   readonly fixed: readonly Finding[];
   readonly existing: readonly Finding[];
   /** New findings that a suppression or the baseline hides. */
   readonly excused: readonly Finding[];
   readonly callouts: readonly string[];
-  /** For a new copy, only what differs from its sibling. */
+  /** The changes in access. A file in a new version folder is compared with the same file in the nearest existing version. */
   readonly diff: AccessDiff;
   readonly copies: readonly NewCopies[];
   readonly departures: readonly Departure[];
 }
 
-/** What is found on each side, before any suppression. */
+/** For each side, a function that returns a file's findings before any suppression is applied. */
 export interface Finders {
   readonly old: Finder;
   readonly now: Finder;
 }
 
+/** One key for each thing that a finding reports (such as each action that it lists), including where the finding is. */
 function placedClaims(finding: Finding): string[] {
   const { place, rule, policy, statement, subject, items } = finding;
   const where = JSON.stringify([
@@ -58,7 +59,7 @@ function placedClaims(finding: Finding): string[] {
   return claimsOf(finding).map((claim) => where + claimKey(claim));
 }
 
-/** The part of each finding that is, or is not, also in `others`. */
+/** Narrows each finding to the part that `others` also report or, if `isWanted` is false, to the part that they do not. */
 function filterBy(findings: readonly Finding[], others: readonly Finding[], isWanted: boolean): Finding[] {
   const keys = new Set(others.flatMap(placedClaims));
   return findings.flatMap((finding) => {
@@ -84,7 +85,7 @@ export async function buildReview(
   const { changeSet, sides, records, copies } = againstSiblings(changed, findIn("old"), settings);
   const byFile = new Map(changeSet.linted.map((file) => [file, findIn("now")(file)]));
   const linted = [...byFile.values()].flat();
-  // What only the change's own `ignore` and `kinds` take away is not fixed, and if it is new it is listed as excused.
+  // A finding hidden only by this change's edits to `ignore` or `kinds` is not fixed. If it is new, it is listed as excused.
   const isJudged = (file: LoadedFile): boolean => !byFile.has(file) && !changeSet.isSkipped(file.absolute);
   const silenced = filterBy(changeSet.now.filter(isJudged).flatMap(findIn("now")), linted, false);
   const found = { old: changeSet.old.filter(isJudged).flatMap(findIn("old")), now: [...linted, ...silenced] };

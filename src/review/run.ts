@@ -1,4 +1,4 @@
-// A whole review: from a base to what the change brought.
+// Runs a whole review: loads both versions of the changed units, lints them, and compares the results.
 import { finderFor, type Run } from "../lint/run.js";
 import type { Settings } from "../lint/settings.js";
 import { unique } from "../support/collections.js";
@@ -11,10 +11,10 @@ import { buildReview, type Review } from "./review.js";
 
 export interface Reviewed {
   readonly review: Review;
-  /** The same settings, reading files as the change leaves them. */
+  /** The run's settings, with `tree` set to the files as they are after the change. */
   readonly settings: Settings;
   readonly versions: Versions;
-  /** Whether this run would have reported a finding in this file, so that its absence means that it is fixed. */
+  /** Whether this run fully checked the file, so that an earlier finding there which is not reported again must be fixed. */
   readonly wasChecked: (absolute: string) => boolean;
   readonly errors: readonly string[];
 }
@@ -39,7 +39,7 @@ export async function reviewChange(versions: Versions, paths: readonly string[],
     review,
     settings: after,
     versions,
-    // A comment does not say which rule made it, so a run of only some rules clears none.
+    // A posted comment does not record its rule, so a run of only some rules cannot mark any comment as fixed.
     wasChecked: (absolute) =>
       errors.length === 0 &&
       !settings.rules?.length &&

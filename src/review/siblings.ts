@@ -1,4 +1,5 @@
-// A file in a new version of a family is reviewed against the same file in its nearest sibling, as that was before the change.
+// Reviews a new version folder against its nearest sibling: `4.12/role.json` against `4.11/role.json` at the merge base.
+// A family is a set of folders that are versions of one another, as the `families` setting lists them.
 import path from "node:path";
 import { isAtLeast, type Finding, type Severity } from "../../rules/finding.js";
 import type { Sides } from "../diff/index.js";
@@ -18,32 +19,32 @@ import type { ChangeSet } from "./change-set.js";
 import { filesBehind } from "./git/links.js";
 import { filesOfUnit } from "./readers.js";
 
-/** The new files of one version that were compared with those of another. Paths are as they are shown. */
+/** The files of a new version folder that were compared with those of a sibling version. Paths are for display. */
 export interface NewCopies {
   readonly folder: string;
   readonly sibling: string;
   readonly files: readonly string[];
-  /** What the sibling has and the new folder does not, from either folder. */
+  /** The policy files that the sibling has and the new folder lacks, relative to the sibling's folder. */
   readonly leftOut: readonly string[];
 }
 
 export interface Siblings {
-  /** Here a file that git took to come from an older version than its nearest is new, and that one is deleted. */
+  /** The change set, in which a rename from any version but the nearest counts as an addition and a deletion. */
   readonly changeSet: ChangeSet;
-  /** With each sibling as the old side of its copy. */
+  /** The sides to diff, where each new copy has its sibling's file as its old version. */
   readonly sides: Sides;
-  /** The siblings' findings, under the names of their copies. */
+  /** The findings of the siblings' files, recorded under the new copies' paths, so that inherited findings are not new. */
   readonly records: readonly FindingRecord[];
   readonly copies: readonly NewCopies[];
 }
 
-/** A new unit and its counterpart. Paths are absolute. */
+/** A new unit, and the same unit in the nearest sibling version. Paths are absolute. */
 interface Pair extends Membership {
   readonly unit: string;
   readonly own: readonly LoadedFile[];
   readonly sibling: string;
   readonly siblingUnit: string;
-  /** The sibling's, to add to the old side. */
+  /** The sibling unit's files, to be added to the old side. Empty if they are there already. */
   readonly files: readonly LoadedFile[];
 }
 
@@ -58,7 +59,7 @@ function filesAt(tree: Tree, unit: string): string[] {
     : [unit].filter(() => namesIn(tree, path.dirname(unit)).includes(path.basename(unit)));
 }
 
-/** Kubernetes roles are compared all together, so a sibling's would pass for roles that the change took away. */
+/** Whether a unit can be compared. Kubernetes roles cannot: all are diffed together, so a sibling's would look deleted. */
 function isComparable(files: readonly LoadedFile[]): boolean {
   return (
     files.some(({ status }) => status === "linted") &&
@@ -66,9 +67,9 @@ function isComparable(files: readonly LoadedFile[]): boolean {
   );
 }
 
-/** Finds the siblings at the merge base, and reads them. */
+/** Finds the sibling version of each new unit at the merge base, and loads the sibling's files. */
 class SiblingFinder {
-  /** The old units that git took for the source of a new one, and are not its nearest sibling. */
+  /** Old units that git reports as renamed to a new unit, but that are not the new unit's nearest sibling. */
   readonly unmoved = new Set<string>();
   private readonly versionsOf: (family: string) => string[];
   private readonly sources: ReadonlyMap<string, string>;
@@ -88,15 +89,15 @@ class SiblingFinder {
     if (!place || !isComparable(own) || filesAt(changeSet.trees.old, unit).length > 0) return undefined;
     const source = this.sources.get(changeSet.unitName(unit, "now"));
     const from = source === undefined ? undefined : membershipOf(config, source);
-    // A file that moves within its version, or into the family, is the file that it was.
+    // A file that moved within its version folder, or in from outside the family, is an ordinary rename and not a new copy.
     if (source !== undefined && (from?.family !== place.family || from.folder === place.folder)) return undefined;
     if (source !== undefined) this.unmoved.add(source);
-    // A copy in a folder that was there already gives that version, or that account, what it did not have.
+    // A file added to a version folder that already existed gives that version new access, so it is reviewed as new.
     if (namesIn(changeSet.trees.old, place.folder).length > 0) return undefined;
     for (const sibling of byNearness(place.folder, this.versionsOf(place.family))) {
       const siblingUnit = path.join(sibling, place.name);
       const pair = { ...place, unit, own, sibling, siblingUnit };
-      // The sibling itself was renamed, and so is on the old side already.
+      // The sibling's unit was itself renamed to the new unit, so its files are on the old side already.
       if (siblingUnit === source && this.unmoved.delete(source)) return { ...pair, files: [] };
       const files = this.loadUnit(siblingUnit);
       if (isComparable(files)) return { ...pair, files };
@@ -110,12 +111,12 @@ class SiblingFinder {
     );
   }
 
-  /** `pairs` have one folder and one sibling. */
+  /** Summarises one new version folder for the report. All of `pairs` must have the same folder and the same sibling. */
   copiesOf(pairs: Some<Pair>): NewCopies {
     const [[{ family, folder, sibling }], { old: oldTree, now: newTree }] = [pairs, this.changeSet.trees];
     const shown = (absolute: string): string => relativePath(this.settings.cwd, absolute) || ".";
     const isNearest = sibling === byNearness(folder, this.versionsOf(family))[0];
-    // A file that has lost its policy is no copy of it. In a module, the policy may be in another file.
+    // A new file that holds no policy does not count as a copy. A module's files are exempt, as the policy may be in another.
     const emptied = new Set(
       collect(partsOf(this.changeSet.now), ({ status, unit, absolute }) =>
         status === "skipped" && unit === absolute ? absolute : undefined,
@@ -153,7 +154,7 @@ class SiblingFinder {
   }
 }
 
-/** What an override makes graver in the new version was not there already. */
+/** Whether the configuration makes a finding more severe in the copy than in the original. It then counts as new. */
 function isGraverIn(copy: string, original: string, { rule, severity }: Finding, settings: Settings): boolean {
   const levelIn = (file: string): Severity | "off" =>
     ruleSetting(settingsFor(settings, file).config, rule).level ?? severity;
@@ -173,7 +174,7 @@ function recordsOf(
       return { file, absolute: isOutside(name) ? file.absolute : path.join(folder, name) };
     }),
   );
-  // A module that both versions call may be on the old side in its own right.
+  // A module that both versions call may be on the old side already, and its findings must not be recorded twice.
   const compared = new Set(old.map(nameOf));
   return uniqueBy(counterparts, ({ absolute }) => absolute)
     .filter((copy) => !compared.has(nameOf(copy)))

@@ -1,5 +1,5 @@
-// Changes that may bear on access, in what no reader takes: a submodule, a link, an encrypted file, and a program that
-// makes policies.
+// Reports as uncertain the changes that may affect access in files that we cannot analyse: submodules, symlinks,
+// encrypted files, kustomizations, and programs that generate policies.
 import type { Uncertainty } from "../diff/changes.js";
 import { mentionsPolicy } from "../readers/documents.js";
 import { hasPolicyExtension, isTerraformFile, mentionsRbac } from "../readers/formats.js";
@@ -21,7 +21,7 @@ const MAKES_POLICIES =
   /Policy(Statement|Document)|Managed_?Policy|aws[-_.]iam\b|\.grant[A-Z_(]|\b(Statement|Effect)["']?\s*[:=]|(attach|put)[-_]?(role|user|group|bucket)[-_]?policy/i;
 const COMMENT = /^[ \t]*(#|\/\/|\/?\*).*/gm;
 
-/** What a program says of access: actions, ARNs, effects, the lists of a statement, grants, principals and managed policies. */
+/** Matches IAM text in a program: actions, ARNs, effects, statement fields, grants, principals and managed policies. */
 const ACCESS = new RegExp(
   [
     String.raw`(?<=["'\x60 ])(?<service>[a-z][a-z\d-]{1,40}):[A-Z*][\w*]{0,80}`,
@@ -58,13 +58,13 @@ function inProgram({ old, now }: FileChange, file: string, trees: Trees): Uncert
 interface Surroundings {
   readonly cwd: string;
   readonly top: string;
-  /** Whether a unit has asked for the file, as Terraform may for a template of any name. */
+  /** Whether a loaded unit reads the file, as Terraform's `templatefile` can whatever the file's extension. */
   readonly isRead: (absolute: string) => boolean;
-  /** Whether there is a file at this path, though git may ignore it. */
+  /** Whether a file exists at this path on disk, even if git ignores it. */
   readonly isOnDisk: (absolute: string) => boolean;
 }
 
-/** What keeps a file from being opened, in words. */
+/** Why a file cannot be read, if it cannot: it links out of the repository, is encrypted, or is a Git LFS pointer. */
 function barrierIn(tree: Tree, file: string | undefined, mayHoldPolicy: boolean): string | undefined {
   if (file === undefined) return undefined;
   if (tree.locate(file).kind === "outside") return LEADS_OUT;
@@ -92,7 +92,7 @@ export function unreadChanges(
       barrierIn(trees.old, change.old, mayHoldPolicy),
       barrierIn(trees.now, change.now, mayHoldPolicy),
     ];
-    // A link that leads nowhere is skipped, unless a build may put a file there.
+    // A dangling symlink is skipped, unless its target is on disk but not in git, or it replaced a file: a build may fill it.
     const awaitsFile =
       mayHoldPolicy &&
       trees.now.locate(absolute).kind === "dangling" &&
@@ -105,7 +105,7 @@ export function unreadChanges(
   });
 }
 
-/** A search does not follow a link to a folder, though whatever deploys the policies there may. */
+/** Reports folder symlinks that point at other policies than before. We do not search them, but a deployment may. */
 export function repointedFolders(links: readonly Link[], trees: Trees, { cwd, isRead }: Surroundings): Uncertainty[] {
   return collect(links, (each) => {
     const behind = collect(each.old === each.now ? [] : (["old", "now"] as const), (side) =>

@@ -1,3 +1,4 @@
+// General helpers for lists, grouping and caching.
 export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }
@@ -13,13 +14,13 @@ export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K,
   return groups;
 }
 
-/** Keeps the first item of each key. */
+/** Removes duplicates, keeping the first item for each value of `keyOf`. */
 export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[] {
   const seen = new Set();
   return [...items].filter((item) => seen.size < seen.add(keyOf(item)).size);
 }
 
-/** A function that says how many times it has been given the same key before. */
+/** Returns a function that says how many times it was called with the same key before: 0 the first time, then 1, and so on. */
 export function newCounter(): (key: string) => number {
   const counts = new Map<string, number>();
   return (key) => {
@@ -29,7 +30,7 @@ export function newCounter(): (key: string) => number {
   };
 }
 
-/** As IAM writes a list: a single item stands by itself. */
+/** Returns a single item as a plain string and anything else as a list, the way IAM policies write `Action`. */
 export function oneOrMany(items: readonly string[]): string | readonly string[] {
   return items.length === 1 ? (items[0] ?? "") : items;
 }
@@ -55,7 +56,7 @@ export function cached<K, V>(cache: Cache<K, V>, key: K, compute: (key: K) => V)
 
 const MEMO_LIMIT = 100_000;
 
-/** Remembers results by argument. Bounded, because an editor keeps the process alive for days. */
+/** Caches results by argument. The cache is emptied when it gets large, because an editor keeps the process alive for days. */
 export function memoize<K, V>(compute: (key: K) => V): (key: K) => V {
   const cache = new Map<K, V>();
   return (key) => {
@@ -68,13 +69,13 @@ export function memoize<K, V>(compute: (key: K) => V): (key: K) => V {
   };
 }
 
-/** Remembers results for as long as the argument lives. */
+/** Caches results by argument in a `WeakMap`, so a result is freed when its argument is garbage-collected. */
 export function memoizeWeakly<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const cache = new WeakMap<K, V>();
   return (key) => cached(cache, key, compute);
 }
 
-/** `flatMap` that drops `undefined`. V8's own is several times slower, which the rules would feel. */
+/** Like `flatMap`, but drops `undefined` results. V8's `flatMap` is several times slower, enough to slow down the rules. */
 export function collect<T, U>(items: readonly T[], map: (item: T, index: number) => U | readonly U[] | undefined): U[] {
   const results: U[] = [];
   for (let index = 0; index < items.length; index++) {
@@ -85,7 +86,7 @@ export function collect<T, U>(items: readonly T[], map: (item: T, index: number)
   return results;
 }
 
-/** Remembers the result for the latest argument alone. */
+/** Caches only the most recent result, which is reused while the function is called with the same argument. */
 export function memoizeLast<K, V>(compute: (key: K) => V): (key: K) => V {
   let last: { key: K; value: V } | undefined;
   return (key) => (last?.key === key ? last : (last = { key, value: compute(key) })).value;
@@ -101,7 +102,7 @@ export function mapSome<T, U>(items: Some<T>, map: (item: T) => U): Some<U> {
   return items.map(map) as unknown as Some<U>;
 }
 
-/** Computes on first use. While it is computing, as in a cycle, it gives undefined. */
+/** Runs `compute` on the first call and caches the result. A recursive call made while it is running returns undefined. */
 export function once<T>(compute: () => T): () => T | undefined {
   let isStarted = false;
   let value: T | undefined;

@@ -1,8 +1,9 @@
+// Converts between a file's bytes and its text, in UTF-8 or UTF-16.
 import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { utf16fromStringLoose } from "@exodus/bytes/utf16.js";
 import { InputError } from "./errors.js";
 
-/** UTF-8, unless a byte order mark says UTF-16. Throws for what is not text, so that it is never taken to hold nothing. */
+/** Decodes UTF-8, or UTF-16 with a byte order mark. Throws on binary data, so it is not mistaken for a file with no policy. */
 export function decode(bytes: Uint8Array): string {
   const text = legacyHookDecode(bytes);
   if (text.includes("\0"))
@@ -12,7 +13,7 @@ export function decode(bytes: Uint8Array): string {
   return text;
 }
 
-/** In the encoding of `original`, and with its byte order mark if it has one. */
+/** Encodes `text` in the same encoding as the bytes `original`, with a byte order mark if `original` has one. */
 export function encodeLike(original: Uint8Array, text: string): Buffer {
   const encoding = getBOMEncoding(original);
   const marked = encoding ? `\ufeff${text}` : text;

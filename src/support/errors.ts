@@ -1,9 +1,10 @@
+// The errors that are shown to users, and helpers that turn any thrown value into a message.
 /** A problem with the user's input or surroundings. Its message is shown as it is, without a stack trace. */
 export class InputError extends Error {
   override name = "InputError";
 }
 
-/** The run cannot go on, as when git fails. It is never put down to one file, nor taken for an empty answer. */
+/** An error that ends the whole run, as when git fails. Code that skips unreadable files must rethrow it. */
 export class Failure extends Error {
   override name = "Failure";
 }
@@ -21,20 +22,20 @@ const SYSTEM_CAUSES: Record<string, string> = {
   EROFS: "read-only file system",
 };
 
-/** The cause of any thrown value, as one plain line. */
+/** Describes any thrown value in one plain line, such as "permission denied" for `EACCES`. */
 export function causeOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   const code = "code" in error && typeof error.code === "string" ? error.code : "";
   return SYSTEM_CAUSES[code] ?? (error.message.split("\n")[0] || code || error.name);
 }
 
-/** Why one file could not be read. A `Failure` is about more than that file, and is thrown on. */
+/** Describes why one file could not be read. Rethrows a `Failure`, which concerns the whole run and not only the file. */
 export function causeInFile(error: unknown): string {
   if (error instanceof Failure) throw error;
   return causeOf(error);
 }
 
-/** Undefined where `read` fails for a reason of the file's own. */
+/** Returns the result of `read`, or undefined if it throws. A `Failure` is rethrown, because it must end the run. */
 export function unlessUnreadable<T>(read: () => T): T | undefined {
   try {
     return read();

@@ -1,30 +1,31 @@
-// The characters that stand for something other than themselves. IAM allows none above U+00FF, so these are free.
+// Reserved characters that stand for unknowns and special wildcards in masked text. IAM allows no character above U+00FF
+// in a policy, so these cannot clash with real text.
 
-/** One unknown part of a value, which may come to any text or to none. */
+/** Stands for one unknown part of a value, which may turn out to be any text, including the empty string. */
 export const UNKNOWN = "\uffff";
-/** Text that is not known here but is never empty: a policy variable, or `${AWS::AccountId}`. */
+/** Stands for text that is unknown but never empty, such as a policy variable or `${AWS::AccountId}`. */
 export const FILLED = "\ufffe";
 
-/** Wildcards for the reference's ARN templates, in which a name may hold no colon or no slash. */
+/** Like `?` (ONE) and `*` (RUN), but not matching a colon or a slash. They stand for names in AWS's ARN templates. */
 export const ONE_BUT_COLON = "\ufdd0";
 export const RUN_BUT_COLON = "\ufdd1";
 export const ONE_BUT_SLASH = "\ufdd2";
 export const RUN_BUT_SLASH = "\ufdd3";
 
-/** In a comparison, any unknown that only one side has, so that those in the same position correspond. */
+/** Replaces each unknown that only one side of a comparison has, so that two such unknowns in the same position match. */
 export const UNPAIRED = "\ue010";
 
 const LITERAL_STAR = "\ue000";
 const LITERAL_QUESTION_MARK = "\ue001";
 const REPLACEMENT = "\ufffd";
 
-/** From here on, a character may stand for text of any length. */
+/** Character codes from this one up are reserved. One may stand for text of any length, so `?` does not surely match it. */
 export const FIRST_MASK_CODE = 0xe000;
 
 const MARKS = /[\ue010-\uf8ff]+/g;
 const MARKS_PER_ROW = 0x1000;
 
-/** A name for one unknown or policy variable, which equals only itself. Two characters give enough for any file. */
+/** Returns a mark: two reserved characters that stand for one particular unknown or policy variable, and equal no other. */
 export function markAt(index: number): string {
   return String.fromCharCode(0xe100 + Math.floor(index / MARKS_PER_ROW), 0xe900 + (index % MARKS_PER_ROW));
 }
@@ -37,34 +38,34 @@ export function maskMarks(text: string): string {
   return text.replace(MARKS, UNKNOWN);
 }
 
-/** The marks and wildcards of a pattern, in order. */
+/** Strips a pattern's plain text, leaving only its wildcards and marks (see `markAt`), in order. */
 export function skeletonOf(pattern: string): string {
   return pattern.replace(/[^*?\ue100-\uf8ff]/g, "");
 }
 
-/** Where the first `UNKNOWN` or `FILLED` is, or -1. */
+/** The index of the first `UNKNOWN` or `FILLED` character in `text`, or -1 if there is none. */
 export function firstMaskIn(text: string): number {
   return text.search(/[\ufffe\uffff]/);
 }
 
-/** The plain text that a pattern starts with. */
+/** The text before a pattern's first wildcard or unknown: `logs-` for `logs-*`. */
 export function literalPrefixOf(pattern: string): string {
   return pattern.slice(0, pattern.search(/[*?\ufffe\uffff]|$/));
 }
 
-/** The widest pattern that masked text can come to. */
+/** Replaces each unknown in masked text with a wildcard, giving a pattern that matches whatever the text could become. */
 export function widest(text: string): string {
   return /[\ue010-\uffff]/.test(text)
     ? text.replaceAll(UNKNOWN, "*").replaceAll(FILLED, "?*").replace(MARKS, "*")
     : text;
 }
 
-/** Text in which `*` and `?` are no wildcards. */
+/** Replaces `*` and `?` with reserved characters, so that they match only themselves and are not wildcards. */
 export function literal(text: string): string {
   return text.replaceAll("*", LITERAL_STAR).replaceAll("?", LITERAL_QUESTION_MARK);
 }
 
-/** Text from a file, in which nothing passes for an unknown part. */
+/** Replaces any U+FFFF in text read from a file, so that it cannot be mistaken for the `UNKNOWN` character. */
 export function withoutUnknown(text: string): string {
   return text.includes(UNKNOWN) ? text.replaceAll(UNKNOWN, REPLACEMENT) : text;
 }

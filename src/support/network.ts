@@ -1,4 +1,4 @@
-// The faults of a connection, by the codes that Node gives them.
+// Describes network errors in plain words, from the error codes that Node gives them.
 
 const FAULTS: readonly (readonly [code: RegExp, name: string])[] = [
   [/^(ECONNRESET|ECONNABORTED|EPIPE|UND_ERR_SOCKET)$/, "the connection was reset"],
@@ -9,7 +9,7 @@ const FAULTS: readonly (readonly [code: RegExp, name: string])[] = [
   [/^(EPROTO|INVALID_CA|ERR_(SSL|TLS)_\w+|UNABLE_TO_VERIFY_\w+)$|CERT/, "the TLS handshake failed"],
 ];
 
-/** Clients wrap and rename these errors, and the AWS SDK calls a reset a timeout, so only the code is believed. */
+/** Describes the network error in a chain of causes, if any. It goes by code, as the AWS SDK names a reset a timeout. */
 export function networkFaultOf(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;
   const { code = "", hostname } = error as { code?: string; hostname?: string };

@@ -1,3 +1,4 @@
+// Finds and loads what ships with this package: dependencies, data files and the rules' documentation.
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
@@ -10,7 +11,7 @@ export const load = createRequire(import.meta.url);
 
 let root: string | undefined;
 
-/** A file that ships in this package. */
+/** The absolute path of a file that ships in this package, given its path from the package's root. */
 export function packagePath(name: string): string {
   root ??= path.dirname(load.resolve("policy-lint/package.json"));
   return `${root}/${name}`;

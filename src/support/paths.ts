@@ -1,3 +1,4 @@
+// Helpers for file paths and globs. Relative paths use `/` on every platform.
 import path from "node:path";
 import type Picomatch from "picomatch";
 import { memoize } from "./collections.js";
@@ -13,7 +14,7 @@ export function isOutside(relative: string): boolean {
   return relative === ".." || relative.startsWith("../") || path.isAbsolute(relative);
 }
 
-/** Relative to the working folder, or as given when outside it. */
+/** The path to show the user: relative to `cwd`, or exactly as `given` if it is outside `cwd`. */
 export function displayPath(cwd: string, given: string): string {
   const relative = relativePath(cwd, path.resolve(cwd, given));
   return isOutside(relative) ? given : relative || ".";
@@ -29,10 +30,10 @@ const matcherOf = memoize((glob: string) =>
   (load("picomatch") as typeof Picomatch)([glob, `${glob.replace(/\/$/, "")}/**`], { dot: true }),
 );
 
-/** A glob that matches a folder matches everything in it. */
+/** Whether a glob matches a relative path. A glob that matches a folder also matches everything in the folder. */
 export function matchesGlob(glob: string, relative: string): boolean {
   if (glob === "**") return !isOutside(relative);
-  // A wildcard of picomatch's stops at a line break, which a file's name may hold.
+  // A file's name may contain a line break, which picomatch's wildcards do not match, so line breaks become spaces.
   return (
     glob === relative ||
     relative.startsWith(`${glob}/`) ||

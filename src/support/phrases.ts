@@ -1,14 +1,15 @@
+// Helpers for writing messages: safe quoting, lists, plurals and numbers.
 const NAMED_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 const MAX_CODE_LENGTH = 300;
 
-/** Makes text safe for one line of a terminal or a CI log. */
+/** Escapes the characters that would break a line, or that a terminal or a CI log would act on. */
 export function printable(text: string): string {
   if (!/[^ -"$-~]/.test(text)) return text;
   // Control characters, line separators, and the marks that reorder text on screen.
   const unprintable = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\p{Cs}\ufeff\p{Noncharacter_Code_Point}]/gu;
   return text
     .replace(unprintable, (char) => NAMED_ESCAPES[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)
-    .replaceAll("##[", "#\\u0023["); // Actions obeys this older form of command anywhere in a line.
+    .replaceAll("##[", "#\\u0023["); // GitHub Actions obeys an old-style `##[command]` anywhere in a line.
 }
 
 /**
@@ -24,7 +25,7 @@ export function plural(count: number, one: string, many = `${one}s`): string {
   return `${grouped(count)} ${count === 1 ? one : many}`;
 }
 
-/** "a, b and c", or "a, b and 5 more". */
+/** Joins items as "a, b and c". If more than one item is past `limit`, they are counted instead: "a, b and 5 more". */
 export function listOf(items: readonly string[], limit = Infinity, conjunction = "and"): string {
   const shown = items.length > limit + 1 ? [...items.slice(0, limit), `${items.length - limit} more`] : items;
   return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} ${conjunction} ${shown.at(-1) ?? ""}`;
@@ -36,17 +37,17 @@ export function codeList(items: readonly string[], limit = 4, conjunction = "and
   return listOf(shown, Infinity, conjunction);
 }
 
-/** The word that agrees with a list: `agree(actions, "is", "are")`. */
+/** Picks the singular or plural word to go with a list, as in `agree(actions, "is", "are")`. */
 export function agree(items: readonly unknown[], one: string, many: string): string {
   return items.length === 1 ? one : many;
 }
 
-/** 6144 as "6,144", without the start-up cost of `Intl`. */
+/** Formats 6144 as "6,144", without the start-up cost of `Intl`. */
 export function grouped(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
-/** Makes someone else's sentence fit for a message: any word that could be markup goes through `code()`. */
+/** Makes a sentence from another tool, such as a parser's error, safe in a message: words that could be markup are quoted. */
 export function foreign(sentence: string): string {
   return sentence
     .trim()

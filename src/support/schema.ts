@@ -1,3 +1,4 @@
+// Runs the JSON Schema validators that ajv generates, and reads their errors.
 /** The part of ajv's error objects that we turn into sentences. */
 export interface SchemaError {
   keyword: string;
@@ -17,7 +18,7 @@ export interface Validator {
 }
 
 export function schemaErrors(validate: Validator, data: unknown): SchemaError[] {
-  // An `if` error only repeats the one from its branch.
+  // When an `if`/`then` fails, ajv reports the branch's own error and an `if` error that adds nothing, so we drop the latter.
   return validate(data) ? [] : (validate.errors ?? []).filter(({ keyword }) => keyword !== "if");
 }
 

@@ -1,3 +1,4 @@
+// Source files and positions in them: offsets, spans, lines and columns.
 import { memoizeWeakly } from "./collections.js";
 
 /** A file's decoded text, without its byte order mark. */
@@ -12,7 +13,7 @@ export interface Offsets {
   readonly end: number;
 }
 
-/** A stretch of one file. */
+/** A range of text in one file, given by its start and end offsets. */
 export interface Span extends Offsets {
   readonly source: Source;
 }
@@ -25,7 +26,7 @@ export function textAt({ source, start, end }: Span): string {
   return source.text.slice(start, end);
 }
 
-/** For parsers that do not end a line at a lone carriage return. Every offset stays as it is. */
+/** Turns each lone `\r` into `\n`, for parsers that do not treat `\r` as a line break. Offsets do not change. */
 export function withLineFeeds(text: string): string {
   return text.replace(/\r(?!\n)/g, "\n");
 }
@@ -69,7 +70,7 @@ export function lineCount(source: Source): number {
   return lineStarts(source).length;
 }
 
-/** A line's span, without its line break. */
+/** The start and end offsets of a line (counted from 1), without its line break. */
 export function lineSpan(source: Source, line: number): Offsets {
   const starts = lineStarts(source);
   const start = starts[line - 1] ?? source.text.length;
@@ -83,7 +84,7 @@ export function lineText(source: Source, line: number): string {
   return source.text.slice(start, end);
 }
 
-/** Where a span is within its file, as plain data that does not keep the file's text alive. */
+/** A span's offsets, lines and columns, as plain data that does not keep the file's text in memory. */
 export type Extent = Range & Offsets;
 
 export interface Place extends Extent {
@@ -100,7 +101,6 @@ export function placeOf(span: Span): Place {
   return { file: span.source.path, ...extentOf(span) };
 }
 
-/** `file:line:column` */
 export function formatPlace({ file, line, column }: Place): string {
   return `${file}:${line}:${column}`;
 }

@@ -1,10 +1,11 @@
+// Suggests corrections for mistyped names.
 import type * as Levenshtein from "fastest-levenshtein";
 import { load } from "./package.js";
 import { code } from "./phrases.js";
 
 let levenshtein: typeof Levenshtein | undefined;
 
-/** The candidates closest to `word`, ignoring case, if any is close enough to be a slip of the fingers. */
+/** The candidates closest to `word`, ignoring case. Empty if none is close enough for `word` to be a typo of it. */
 export function nearestSpellings(word: string, candidates: Iterable<string>): string[] {
   levenshtein ??= load("fastest-levenshtein") as typeof Levenshtein;
   const wanted = word.toLowerCase();
@@ -19,7 +20,7 @@ export function nearestSpellings(word: string, candidates: Iterable<string>): st
   return nearest;
 }
 
-/** " Did you mean `x`?", or nothing. */
+/** Returns " Did you mean `x`?" for the candidate closest to `word`, or "" if none is close. */
 export function didYouMean(word: string, candidates: Iterable<string>): string {
   const [nearest] = nearestSpellings(word, candidates);
   return nearest === undefined ? "" : ` Did you mean ${code(nearest)}?`;

@@ -43,7 +43,7 @@ export function matches(pattern: string, text: string): boolean {
   return scan(pattern, text, anyCharacter);
 }
 
-/** Whether `outer` matches everything that `inner` does. Never wrongly true; false for a few odd pairs. */
+/** Whether the pattern `outer` matches everything that `inner` does. True is a proof; false is wrong for a few odd pairs. */
 export function covers(outer: string, inner: string): boolean {
   return scan(outer, inner, singleCharacter);
 }
@@ -63,9 +63,9 @@ function isPlain(char: string): boolean {
   return char !== "" && char !== "*" && char !== "?" && char < ONE_BUT_COLON;
 }
 
-/** Whether some text matches both patterns. */
+/** Whether some text matches both patterns, as `ab` matches both `a*` and `*b`. */
 export function overlaps(first: string, second: string): boolean {
-  // Most pairs are settled by the plain text that they start with.
+  // Most pairs already differ in the plain text before their first wildcard, so check that before the slower table below.
   let start = 0;
   while (start < first.length && first[start] === second[start] && isPlain(first.charAt(start))) start++;
   if (isPlain(first.charAt(start)) && isPlain(second.charAt(start))) return false;

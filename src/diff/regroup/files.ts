@@ -1,4 +1,4 @@
-// Splits and joins across files: one policy file that has become several in its folder, or the other way round.
+// Finds a policy file that was split into several files in its folder, or several files that were joined into one.
 import path from "node:path";
 import { pickablesOf } from "../../deployment/picking.js";
 import { collect, groupBy } from "../../support/collections.js";
@@ -15,8 +15,8 @@ export type Scopes = Readonly<Record<"old" | "now", ReadonlyMap<string, readonly
 type Member = Leftover & { readonly side: "old" | "now"; readonly scope: string; readonly file: LoadedFile };
 
 /**
- * A file that has only identity policies, which nothing reads or holds. Between two commits it must be a bare document,
- * since each template may be deployed somewhere else.
+ * Whether a file has only identity policies that nobody holds, and so may be part of a split or join. Between two commits
+ * the file must also be a bare document, since each template may be deployed somewhere else.
  */
 function isFreeStanding({ policies, faults, unread, deployment }: LoadedFile, isPair: boolean): boolean {
   const managed = new Set(isPair ? deployment.managed.map(({ address }) => address) : []);
@@ -38,7 +38,7 @@ function compare({ old, now }: Group<Member>, isPair: boolean): AccessDiff {
   return compareScope(before, after, { isPair, unit: undefined });
 }
 
-/** `scopes` are without the files that `diffs` account for. */
+/** Returns a diff for each split or join that is found, and the scopes that are left to compare in the usual way. */
 export function regroupFiles(
   all: Scopes,
   whole: Group<LoadedFile>,
@@ -48,7 +48,7 @@ export function regroupFiles(
   const isRead = new Set(
     [...whole.old, ...whole.now].filter(({ readBy }) => readBy?.length).map((file) => file.absolute),
   );
-  // Git takes the largest of a file's parts for the file under a new name.
+  // When a file is split, git reports the largest part as a rename, so renamed files are candidates too.
   const isLeftOver = (scope: string): boolean => {
     const [before, after] = [all.old.get(scope)?.[0], all.now.get(scope)?.[0]];
     return !before || !after || (!isPair && before.absolute !== after.absolute);

@@ -1,11 +1,11 @@
-// Finds the policies that were split or joined: those left over on each side that add up to the same access.
+// Finds policies that were split or joined: old and new policies with no counterpart that add up to the same access.
 import type { Policy } from "../../policy/model.js";
 import { actionsMatching } from "../../reference/aws/actions.js";
 import { cached, collect, memoize, unique } from "../../support/collections.js";
 import { codeList, listOf } from "../../support/phrases.js";
 import { hasChange, mergeDiffs, type AccessDiff, type Regrouping } from "../changes.js";
 
-/** A policy, or a file of them, that has no counterpart of its own name. */
+/** A policy, or a file of policies, for which the other side has nothing of the same name. */
 export interface Leftover {
   readonly name: string;
   readonly policies: readonly Policy[];
@@ -21,13 +21,13 @@ export interface Regrouped<T> extends Group<T> {
 }
 
 export interface GroupComparer<T> {
-  /** Compares what each side's members allow together. */
+  /** Compares what the group's old policies allow together with what its new policies allow together. */
   readonly compare: (group: Group<T>) => AccessDiff;
-  /** Whether a group that has most of its actions on both sides is compared as one, although its access differs. */
+  /** Whether to compare the group as a whole even if its access changed, provided that most actions are on both sides. */
   readonly mayDiffer: (group: Group<T>) => boolean;
 }
 
-/** Each member is compared with the whole of the other side, so this bounds the work. */
+/** The largest group in which we look for unrelated policies to leave out. Each member costs one more comparison. */
 const MAX_SIFTED = 40;
 
 function actionsIn({ policies }: Leftover): string[] {
@@ -40,7 +40,7 @@ function actionsIn({ policies }: Leftover): string[] {
   );
 }
 
-/** Joins each leftover with those of the other side that name an action in common. */
+/** Groups the leftovers: an old and a new leftover are in the same group if they name an action in common. */
 function related<T extends Leftover>({ old, now }: Group<T>, actionsOf: (item: T) => string[]): Group<T>[] {
   const naming = new Map<string, { old: T[]; now: T[] }>();
   for (const [side, items] of [["old", old] as const, ["now", now] as const])
@@ -81,7 +81,7 @@ function say({ change, before, after }: Regrouping): string {
   return `${codeList(before, 8)} ${verb} ${how} ${codeList(after, 8)}, with the same access in all.`;
 }
 
-/** For a group whose sides have the same access. */
+/** Builds the regrouping and its note. The caller must know that the old and new policies give the same access. */
 export function tellRegrouping(group: Group<Pick<Leftover, "name">>): Partial<AccessDiff> {
   const regrouping = regroupingOf(group);
   return { regroupings: [regrouping], notes: [say(regrouping)] };
@@ -98,7 +98,7 @@ export function findRegroupings<T extends Leftover>(
     if (!diff || hasChange(diff, "any")) return undefined;
     return { ...group, diff: mergeDiffs([tellRegrouping(group), diff]) };
   };
-  // A policy that is new altogether, or gone, may have an action in common with the parts.
+  // A wholly new or deleted policy may share an action with the parts of a split. Try again without such policies.
   const ifSameWhenSifted = ({ old, now }: Group<T>): Regrouped<T> | undefined => {
     if (old.length + now.length < 4 || old.length + now.length > MAX_SIFTED) return undefined;
     return ifSame({
@@ -116,7 +116,7 @@ export function findRegroupings<T extends Leftover>(
   };
   const groups = related(all, actionsOf);
   const found = collect(groups, (group) => ifSame(group) ?? ifSameWhenSifted(group) ?? ifMostlySame(group));
-  // `NotAction` and unknown actions relate nothing by name.
+  // Grouping by action name misses policies that use `NotAction` or unknown actions, so try all leftovers as one group.
   const whole = found.length === 0 && groups.length > 0 ? ifSame(all) : undefined;
   return whole ? [whole] : found;
 }

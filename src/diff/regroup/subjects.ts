@@ -1,5 +1,5 @@
-// Splits and joins within one unit. Only a policy that is nobody's and is put nowhere may take part: a move of access
-// from one holder, resource or module to another is a change, whatever the sums are.
+// Finds policies that were split or joined within one unit. Only policies that are attached to nothing take part, because
+// moving access from one holder, resource or module to another is a change even if the total stays the same.
 import { collect, groupBy } from "../../support/collections.js";
 import type { AccessDiff } from "../changes.js";
 import type { Context } from "../context.js";
@@ -20,7 +20,7 @@ export function isFreeStanding({ type, isHeld, address, policies }: Subject, { d
   );
 }
 
-/** The module or nested stack, which may be deployed to another account. */
+/** The module or nested stack that a subject is in, such as `module.app.`. Each may be deployed to a different account. */
 function placeOf({ address }: Subject): string {
   return /^(module\.[\w-]+(\[[^\]]*\])?\.|[\w-]+\/)*/.exec(address)?.[0] ?? "";
 }
@@ -38,7 +38,7 @@ function together(members: readonly Member[]): Subject | undefined {
   );
 }
 
-/** `pairs` are those that are still to be compared, and each of `regrouped` has a pair that stands for its members. */
+/** Returns the pairs still to be compared, and for each split or join its diff and one pair that combines its members. */
 export function regroupSubjects(context: Context): { pairs: Pair[]; regrouped: { pair: Pair; diff: AccessDiff }[] } {
   const sides = ["old", "now"] as const;
   const isLeftOver = (pair: Pair): boolean =>
@@ -63,7 +63,7 @@ export function regroupSubjects(context: Context): { pairs: Pair[]; regrouped: {
       },
     );
   const places = groupBy(members, ({ subject }) => (context.isVersions ? placeOf(subject) : ""));
-  // A pair that was only guessed, as from an alias, may be the old policy and the first of its parts.
+  // A pair matched under different addresses is only a guess: it may be an old policy and the first part of its split.
   const found = collect([...places.values()], (own) => (own.every(isGuess) ? undefined : search(own))).filter(
     ({ old, now }) => ![...old, ...now].every(isGuess),
   );

@@ -1,9 +1,8 @@
-// The lines under a change: what its statements said before and say now, with what they share left out.
 import { differing, type Change, type Side } from "../../access/compare/changes.js";
 import { groupBy, unique } from "../../support/collections.js";
 import { code, codeList, listOf } from "../../support/phrases.js";
 
-/** ARNs that differ only in their type are written once: `arn:aws:ec2:*:*:{instance,volume}/*`. */
+/** Lists resources, merging three or more ARNs that differ only in their type: `arn:aws:ec2:*:*:{image,instance,volume}/*`. */
 function resourceList(resources: readonly string[], limit: number): string {
   const parts = resources.map((resource) => /^(arn:.*:)([a-z-]+)(\/\*)$/.exec(resource)?.slice(1) ?? [resource]);
   const merged = [...groupBy(parts, ([prefix, type]) => `${prefix ?? ""}${type ? "" : " "}`).values()].map((group) => {
@@ -37,7 +36,7 @@ function without<T>(items: readonly T[], others: readonly T[]): T[] {
   return items.filter((item) => !known.has(item));
 }
 
-/** For one statement that became another, only what differs. */
+/** Describes how the statement `before` became the statement `after`, mentioning only what differs. */
 function contrast(before: Side, after: Side, limit: number): string[] {
   const [dropped, added] = [without(before.terms, after.terms), without(after.terms, before.terms)];
   if (reach(before, Infinity) === reach(after, Infinity)) {
@@ -60,7 +59,7 @@ function contrast(before: Side, after: Side, limit: number): string[] {
     ].filter((line) => line !== false);
   }
   const shared = before.terms.length > dropped.length ? ", and otherwise as before" : "";
-  // What differs comes first, since a long list is cut.
+  // The resources that differ are listed first, because a long list is cut short.
   const [was, now] = [
     { ...before, resources: unique([...gone, ...before.resources]) },
     { ...after, resources: unique([...come, ...after.resources]) },
@@ -75,6 +74,7 @@ function likeness(a: Side, b: Side): number {
   );
 }
 
+/** The lines under a change: what its statements said before and say now, leaving out what the two versions share. */
 export function detailsOf({ change, before, after }: Change, limit: number): string[] {
   const [old, now] = [differing(before, after), differing(after, before)];
   if (old.length === now.length && [...old, ...now].every(({ effect }) => effect === "Allow")) {

@@ -1,4 +1,4 @@
-// An access diff as text, Markdown or JSON.
+// Formats an access diff as text, Markdown or JSON.
 import { CHANGE_KINDS, type ChangeKind, type Side } from "../../access/compare/changes.js";
 import { kindsOf, mergeDiffs, type AccessDiff, type Effects, type Uncertainty } from "../../diff/changes.js";
 import { withoutEchoes } from "../../diff/echoes.js";
@@ -36,7 +36,7 @@ function causeOf({ cause, underDefaults }: Uncertainty): string {
   return underDefaults && kindsOf(underDefaults).length === 0 ? `${cause} ${SAME_UNDER_DEFAULTS}` : cause;
 }
 
-/** What the uncertain changes come to under the defaults. */
+/** The sections that show what the uncertain changes come to if every variable keeps its default. */
 function assumedSections({ uncertain }: AccessDiff, view: View): Section[] {
   const effects = unique(uncertain.flatMap(({ underDefaults }) => underDefaults ?? []));
   return sectionsOf(withoutEchoes(mergeDiffs(effects)), view).map(({ heading, items }) => ({
@@ -45,7 +45,7 @@ function assumedSections({ uncertain }: AccessDiff, view: View): Section[] {
   }));
 }
 
-/** What is uncertain may be a gain, so it comes before the sections that only take access away. */
+/** Orders the report. An uncertain change may be a gain, so it comes before the sections that only take access away. */
 function inOrder<T>(diff: AccessDiff, view: View, section: (section: Section) => T, uncertain: readonly T[]): T[] {
   const sections = sectionsOf(diff, view);
   const isLoss = ({ items }: Section): boolean => items.every(({ kind }) => kind === "lost" || kind === "narrowed");
@@ -80,7 +80,7 @@ export function changesAsText(diff: AccessDiff, view: View, sentence = changeSen
   return `${paragraphs([...inOrder(diff, view, section, uncertain), end])}\n`;
 }
 
-/** One block for each policy and for each file with something uncertain, then the notes. */
+/** Returns Markdown blocks: one for each changed policy, one for each file with an uncertain change, then the notes. */
 export function changesAsMarkdown(diff: AccessDiff, view: View): string[] {
   const toBullet = ({ kind, title, details }: Item): string =>
     [`**${kind}** ${title}`, ...details].join(details.length > 1 ? "\n  - " : " ");

@@ -1,4 +1,3 @@
-// Puts the risk first: what is given before what is taken away, and permissions before writes before reads.
 import type { ChangeKind } from "../../access/compare/changes.js";
 import { actionsMatching } from "../../reference/aws/actions.js";
 import { riskOf, RISKS } from "../../reference/calls/gravity.js";
@@ -9,7 +8,7 @@ const [PERMISSIONS, DESTROYS, WRITES, READS] = (["manages permissions", "destroy
   (risk) => RISKS.indexOf(risk),
 ) as [number, number, number, number];
 
-/** For a managed policy, a boundary or a group, which may give anything. */
+/** The risk assumed for a managed policy, boundary or group. We do not look inside these, so they may give anything. */
 export const UNSEEN_RISK = PERMISSIONS;
 
 function riskOfVerb(verb: string): number {
@@ -17,7 +16,7 @@ function riskOfVerb(verb: string): number {
   return verb.startsWith("delete") ? DESTROYS : /^(get|list|watch)$/.test(verb) ? READS : WRITES;
 }
 
-/** Lower is graver. A wildcard is as grave as the worst that it matches, and comes before it. */
+/** The risk of an action or Kubernetes verb; lower is riskier. A wildcard sorts just before the riskiest action it matches. */
 export const riskOfEntry = memoize((entry: string): number => {
   const actions = entry.includes(":") ? actionsMatching(entry) : [];
   if (actions.length === 0) return entry === "*" ? -1 : riskOfVerb(entry);
@@ -25,11 +24,12 @@ export const riskOfEntry = memoize((entry: string): number => {
   return actions.length > 1 ? worst - 0.5 : worst;
 });
 
+/** The sort key of a change: added access before removed access, and within each, permissions before writes before reads. */
 export function rankOf(kind: ChangeKind, risk: number): number {
   return (kind === "narrowed" || kind === "lost" ? 2 * RISKS.length : 0) + risk;
 }
 
-/** Gravest first. What hands over a role is never left out, and the rest are counted by what they do. */
+/** Lists actions, riskiest first. Those past `limit` are only counted, except any that hand over a role. */
 export function actionList(entries: readonly string[], limit: number): string {
   const ordered = entries.toSorted((a, b) => riskOfEntry(a) - riskOfEntry(b));
   const room = Math.max(limit, ordered.findLastIndex((entry) => riskOfEntry(entry) <= 0) + 1);

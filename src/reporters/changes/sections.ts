@@ -1,4 +1,4 @@
-// The changes of a diff, gathered under the policies and holders that they are of, gravest first.
+// Words the changes of a diff and groups them into sections by policy or holder, with the riskiest first.
 import type { Change, ChangeKind } from "../../access/compare/changes.js";
 import type { BoundaryChange, Effects, PresenceChange } from "../../diff/changes.js";
 import { groupBy, unique } from "../../support/collections.js";
@@ -12,7 +12,7 @@ export interface Item {
   readonly kind: ChangeKind;
   readonly title: string;
   readonly details: readonly string[];
-  /** Lower comes first. */
+  /** The sort key from `rankOf`. Items with a lower rank are shown first. */
   readonly rank: number;
 }
 
@@ -29,7 +29,7 @@ interface Owned {
   readonly item: Item;
 }
 
-/** A bare policy is named after its file, which says it all. */
+/** A section's heading: "`role` in `file`". A bare policy is named after its file, so the file alone is shown. */
 function headingOf(owners: readonly string[], scopes: readonly string[]): string {
   if (scopes.length === 0) return codeList(owners, Infinity);
   return owners.length === 1 && scopes.every((scope) => `/${scope}`.includes(`/${owners.join()}.`))
@@ -37,7 +37,7 @@ function headingOf(owners: readonly string[], scopes: readonly string[]): string
     : `${codeList(owners, Infinity)} in ${codeList(scopes)}`;
 }
 
-/** The policy's name is at the end, where a long expression for the partition would push it out of sight. */
+/** Shortens a long expression for an ARN's partition, so that the policy's name at the end is not cut off. */
 function withShortPrefix(arn: string): string {
   const at = arn.lastIndexOf(":iam::");
   return at > MAX_PREFIX ? `${arn.slice(0, MAX_PREFIX)}…${arn.slice(at)}` : arn;
@@ -94,7 +94,7 @@ export function sectionsOf(effects: Effects, { isVerbose }: View): Section[] {
   const [actionLimit, resourceLimit] = isVerbose ? [Infinity, Infinity] : [12, 4];
   const toItem = (change: Change): Item => {
     const actions = (!isVerbose && change.shortActions) || change.actions;
-    // Who may assume a role matters as much as a permission does, and less than a new way to reach one.
+    // Any change to a trust policy ranks with actions that manage permissions, just below those that hand over a role.
     const risk = change.policy.endsWith("/trust") ? UNSEEN_RISK : Math.min(...unique(actions.map(riskOfEntry)));
     return {
       kind: change.change,
@@ -111,7 +111,7 @@ export function sectionsOf(effects: Effects, { isVerbose }: View): Section[] {
     ...group[0],
     items: group.map(({ item }) => item).sort((a, b) => a.rank - b.rank),
   }));
-  // The same change is told once: to copies of a policy, and then to the holders that share one.
+  // Identical changes share one section: first across files that have the same policy, then across holders in the same files.
   const copies = [...groupBy(perOwner, ({ owner, items }) => JSON.stringify([owner, items])).values()].map((group) => ({
     ...group[0],
     scopes: compressPaths(group.flatMap(({ scope }) => scope ?? [])),

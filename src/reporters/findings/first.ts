@@ -1,20 +1,19 @@
-// What a long report shows: the worst first, and of each rule as many findings as there is room for.
 import { SEVERITIES, type Finding } from "../../../rules/finding.js";
 import { HOUSE_PREFIX } from "../../../rules/house/messages.js";
 import { compareText, groupBy, type Some } from "../../support/collections.js";
 
-/** Within a severity: what cannot be deployed or gives everything away, then what cannot work, and last what is only broad. */
+/** Rules listed first within a severity: they find policies that cannot be deployed, give everything away or cannot work. */
 const GRAVEST_RULES = ["policy-grammar", "privilege-escalation", "passrole-service", "kms-create-grant"];
 const MILDEST_RULE = "tag-conditionable";
 
 function rankOf(rule: string): number {
-  // A team asked for its own rules, so they lead.
+  // House rules come before all built-in rules, because the team wrote them and so cares most about them.
   if (rule.startsWith(HOUSE_PREFIX)) return -1;
   const rank = GRAVEST_RULES.indexOf(rule);
   return rank >= 0 ? rank : GRAVEST_RULES.length + Number(rule === MILDEST_RULE);
 }
 
-/** One section for each severity of each rule, the worst first. Each keeps the order that it was given. */
+/** Groups items into one section for each severity and rule, the most serious first. Items keep their order in a section. */
 export function sectionsOf<T>(items: readonly T[], findingOf: (item: T) => Finding): Some<T>[] {
   const sections = groupBy(items, (item) => `${findingOf(item).severity} ${findingOf(item).rule}`);
   return [...sections.values()].sort(([first], [second]) => {
@@ -28,8 +27,8 @@ export function sectionsOf<T>(items: readonly T[], findingOf: (item: T) => Findi
 }
 
 /**
- * The first blocks of each section, taken in turns until the lines run out. Every section has at least one.
- * Only those are formatted, which is most of the work of a long report.
+ * Formats items from each section in turn until `lines` lines are used; every section gets at least one item. Items that
+ * do not fit are never formatted, which saves most of the work of a long report.
  */
 export function firstBlocks<T>(sections: readonly Some<T>[], format: (item: T) => string, lines: number): string[][] {
   const blocks = sections.map((): string[] => []);

@@ -1,4 +1,4 @@
-// Workflow commands, which GitHub Actions shows as annotations.
+// Formats findings as workflow commands (`::error file=...::`), which GitHub Actions shows as annotations.
 import { SEVERITIES, type Finding } from "../../../rules/finding.js";
 import { messageOf, wordingOf } from "../../lint/findings.js";
 import { printable } from "../../support/phrases.js";
@@ -40,7 +40,7 @@ function annotation(finding: Finding, view: FindingsView): string {
   return `::${COMMANDS[severity]} ${list.join(",")}::${escapeData(message)}`;
 }
 
-/** The worst come first, because GitHub shows only so many. */
+/** One annotation for each finding. The most severe come first, because GitHub shows only a limited number. */
 export function annotations(findings: readonly Finding[], view: FindingsView): string[] {
   return findings
     .toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))

@@ -1,4 +1,4 @@
-// GitLab's code quality report.
+// Formats findings as a GitLab Code Quality report.
 import { reportFindings } from "../../lint/report.js";
 import { formatJson } from "../json.js";
 import { sayPrecedent } from "../precedent.js";

@@ -1,3 +1,4 @@
+// Formats findings as Markdown, for a report or a pull request comment.
 import type { Finding, Severity } from "../../../rules/finding.js";
 import { wordingOf } from "../../lint/findings.js";
 import type { LintResult } from "../../lint/outcome.js";
@@ -23,7 +24,7 @@ export function lineOf({ place }: Finding): string {
   return code(`${place.file}:${place.line}`);
 }
 
-/** The problem, the consequence, what to write, and the evidence. `edit` is a fenced block. */
+/** A finding in Markdown: the problem, its consequence, what to write, and sources. `edit` is the fix, already fenced. */
 export function findingBody(finding: Finding, edit?: string): string {
   const { severity, rule, crossCheck } = finding;
   const { summary, consequence, help, citations } = wordingOf(finding);

@@ -1,4 +1,4 @@
-// SARIF 2.1.0, as GitHub's code scanning reads it.
+// Formats findings as SARIF 2.1.0, for GitHub code scanning.
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Finding } from "../../../rules/finding.js";
@@ -17,7 +17,7 @@ function uriOf(file: string): string {
   return path.isAbsolute(file) ? pathToFileURL(file).href : file.split("/").map(encodeURIComponent).join("/");
 }
 
-/** In a SARIF message, `[text](target)` is a link, and `{0}` is a placeholder (SARIF 2.1.0, 3.11.5 and 3.11.6). */
+/** Escapes a SARIF message, in which `[text](target)` is a link and `{0}` a placeholder (SARIF 2.1.0, 3.11.5 and 3.11.6). */
 function plainMessage(text: string): { text: string } {
   return { text: text.replace(/\[(?=[^\]]*\]\()|\](?=\()/g, "\\$&").replace(/[{}]/g, "$&$&") };
 }
@@ -61,7 +61,7 @@ export const sarif: Reporter = ({ findings, files }, view) => {
           },
         },
       ],
-      // The uploader works out `primaryLocationLineHash`, and warns of any that differs from its own.
+      // We leave out `primaryLocationLineHash`: GitHub's upload action computes it, and warns if ours differs.
       partialFingerprints: { "policyLintFingerprint/v1": fingerprint },
     }),
   );

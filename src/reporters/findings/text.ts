@@ -1,3 +1,4 @@
+// Formats findings for a terminal, each with its source line underlined, followed by a summary.
 import type { Finding, Severity } from "../../../rules/finding.js";
 import { wordingOf } from "../../lint/findings.js";
 import type { LintResult } from "../../lint/outcome.js";
@@ -22,11 +23,11 @@ const SEVERITY_COLORS = { error: "red", warning: "yellow", info: "cyan" } as con
   keyof Colors
 >;
 const MAX_CITATIONS = 2;
-/** A few screens of findings, which with the summary keeps a first run under 200 lines. */
+/** The lines allowed for findings without `--verbose`. With the summary, this keeps a first run under 200 lines. */
 const MAX_LINES = 150;
 const MAX_COPIES = 3;
 const MAX_EDIT_LINES = 40;
-/** How much of a long line, as in minified JSON, is shown around the underline. */
+/** How many characters of a long line, as in minified JSON, are shown on each side of the underlined text. */
 const CONTEXT = 60;
 
 function shown(text: string): string {

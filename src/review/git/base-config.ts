@@ -1,4 +1,3 @@
-// A change must not choose the settings under which its own access is compared.
 import { collect } from "../../support/collections.js";
 import { unlessUnreadable } from "../../support/errors.js";
 import type { Tree } from "../../tree/tree.js";
@@ -7,9 +6,9 @@ import type { Workspace } from "../../workspace/workspace.js";
 import { isSame, pathsOf, type FileChange, type Trees } from "./repository.js";
 
 export interface Configs {
-  /** As the base has it. One that cannot be read there counts as empty. */
+  /** The configuration at the merge base. If it cannot be read there, it counts as empty. */
   readonly base: Config;
-  /** Those under which each side is read. Both are the workspace's own, unless the change edits it. */
+  /** The configuration for loading each side. Both are the current one, unless `ignore`, `kinds` or `families` changed. */
   readonly old: Config;
   readonly now: Config;
 }
@@ -25,20 +24,21 @@ function configAtBase(workspace: Workspace, changes: readonly FileChange[], old:
   return unlessUnreadable(() => workspace.configIn(tree)) ?? { folder: workspace.config.folder };
 }
 
-/** The families that both have, less the folders that either takes out. */
+/** The `families` globs that both configurations have, plus the exclusions (`!glob`) that either has. */
 function sharedFamilies(base: Config, config: Config): string[] {
   const [before = [], after = []] = [base.folder === config.folder ? base.families : [], config.families];
   const isExclusion = (glob: string): boolean => glob.startsWith("!");
   return [...after.filter((glob) => isExclusion(glob) || before.includes(glob)), ...before.filter(isExclusion)];
 }
 
+/** Picks each side's configuration, so that a change cannot hide its access by editing `ignore`, `kinds` or `families`. */
 export function configsOf(workspace: Workspace, changes: readonly FileChange[], trees: Trees): Configs {
   const [{ config }, base] = [workspace, configAtBase(workspace, changes, trees.old)];
   const settingsOf = ({ folder, ignore, kinds, families }: Config): string =>
     JSON.stringify([folder, ignore, kinds, families]);
   if (settingsOf(base) === settingsOf(config)) return { base, old: config, now: config };
 
-  // A file that moves may take its `ignore` or its kind along.
+  // When a file is renamed, the change may update its `ignore` or `kinds` entry to the new path, and that is honoured.
   const formerPaths = new Map(
     collect(changes, ({ old, now }) => (old && now && old !== now ? [[now, old] as const] : undefined)),
   );

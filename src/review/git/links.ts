@@ -1,4 +1,4 @@
-// A file changes under every path that leads to it, and a link that is pointed elsewhere changes all that lies behind it.
+// Completes git's list of changed files with what git does not report: moves that it missed, and paths through symlinks.
 import path from "node:path";
 import { collect, groupBy, unique } from "../../support/collections.js";
 import { InputError } from "../../support/errors.js";
@@ -7,17 +7,17 @@ import { grouped } from "../../support/phrases.js";
 import type { Snapshot } from "../../tree/snapshot.js";
 import { pathsOf, type FileChange, type Trees } from "./repository.js";
 
-/** Links to folders that hold links multiply the paths to a file. */
+/** A limit on the extra paths to changed files, which multiply when symlinked folders contain more symlinks. */
 const MAX_PATHS = 200_000;
 
 export interface Link {
   readonly link: string;
-  /** Where it leads on each side, as a real path. Undefined where it is not there, or leads to nothing that is. */
+  /** The real path of the symlink's target on each side. Undefined if the symlink or its target does not exist there. */
   readonly old: string | undefined;
   readonly now: string | undefined;
 }
 
-/** A changed file, by a path that goes through these links. */
+/** A path to a changed file, and the symlinks that the path goes through. */
 interface Alias {
   readonly file: string;
   readonly links: readonly string[];
@@ -28,13 +28,13 @@ function targetIn(tree: Snapshot, link: string): string | undefined {
   return kind === "file" || kind === "folder" ? real : undefined;
 }
 
-/** Each path that is a link on either side. */
+/** Every path that is a symlink before or after the change, with its target on each side. */
 export function linksIn({ old, now }: Trees): Link[] {
   const links = collect([...old.listing, ...now.listing], ([file, { kind }]) => (kind === "link" ? file : undefined));
   return unique(links).map((link) => ({ link, old: targetIn(old, link), now: targetIn(now, link) }));
 }
 
-/** The files under a folder, or the file itself, each as the rest of its path. */
+/** The files under the folder `target`, as path suffixes such as `/a/b.json`. If `target` is a file, returns `[""]`. */
 export function filesBehind(tree: Snapshot, target: string | undefined): string[] {
   if (target === undefined) return [];
   const under = (folder: string): string[] =>
@@ -62,7 +62,7 @@ function aliasesOf(changed: readonly string[], links: readonly Link[], trees: Tr
   for (const { file, links: passed } of steady.size > 0 ? aliases : []) {
     for (const target of ancestorsOf(file)) {
       for (const { link } of steady.get(target) ?? []) {
-        // A link to a folder above itself could be passed any number of times.
+        // A symlink to one of its own parent folders could be followed forever, so such loops are cut.
         const loops = passed.includes(link) || (passed.length > 0 && link.startsWith(target + path.sep));
         if (!loops) aliases.push({ file: link + file.slice(target.length), links: [link, ...passed] });
       }
@@ -73,7 +73,7 @@ function aliasesOf(changed: readonly string[], links: readonly Link[], trees: Tr
   return aliases.slice(changed.length);
 }
 
-/** Adds a change for each further path to a changed file. */
+/** Adds a change for each path that reaches a changed file through a symlink, and for each file behind a repointed symlink. */
 export function withLinks(changes: readonly FileChange[], links: readonly Link[], trees: Trees): FileChange[] {
   const changed = pathsOf(changes);
   const seen = new Set(changed);

@@ -1,4 +1,4 @@
-// Loads units from the merge base and from the change, in the same way.
+// Loads units at the merge base and after the change, under settings that the change itself cannot loosen.
 import path from "node:path";
 import { isTerraformFile, mentionsRbac } from "../../readers/formats.js";
 import { unique } from "../../support/collections.js";
@@ -25,14 +25,14 @@ export class Loader {
     this.movedFrom = new Map([...moved].map(([from, to]) => [to, from]));
   }
 
-  /** Such a file is not reviewed for its own sake, though it counts as access of a unit that reads it. */
+  /** Whether a file is vendored or ignored. It gets no findings, but still gives access to a unit that reads it. */
   readonly isSkipped = (absolute: string): boolean =>
     this.isForeign(absolute) || isIgnored(this.workspaces.now.config, absolute);
 
   readonly isCandidate = (absolute: string): boolean =>
     Object.values(this.workspaces).some(({ tree }) => isSearchedFor(tree, absolute)) && !this.isSkipped(absolute);
 
-  /** A module's files are loaded together, so that its roles hold the very policies that are compared. */
+  /** Loads the units on both sides. A module's files load together, so that its roles are linked to its policies. */
   load(units: readonly string[], usesDefaults = false): Loaded {
     const all = this.withCounterparts(units);
     return { old: this.loadOn("old", all, { usesDefaults }), now: this.loadOn("now", all, { usesDefaults }) };
@@ -47,17 +47,17 @@ export class Loader {
     const files = units.flatMap((unit) => {
       const { kind } = tree.locate(unit);
       const own = kind === "folder" ? filesOfUnit(unit, tree) : kind === "missing" ? [] : [unit];
-      // A module deploys all of its files, so it is left out only if they all are.
+      // A module deploys all of its files, so it is skipped only if every one of its files is skipped.
       return own.some(this.isCandidate) ? own : [];
     });
     const inputs = files.sort().map((absolute) => inputFor(cwd, relativePath(cwd, absolute)));
-    // People ignore a file because it does not parse, so that alone makes no review uncertain.
+    // People often ignore a file because it does not parse, so an ignored file that fails must not make the review uncertain.
     return loadFiles(inputs, { ...this.workspaces[side], ...changed }).filter(
       (file) => !isUnseen(file) || !this.isSkipped(file.absolute),
     );
   }
 
-  /** A binding may change what an untouched role beside it gives. */
+  /** The Kubernetes RBAC manifests in the same folders as changed ones: a changed binding may refer to an unchanged role. */
   manifestsBeside(files: readonly string[]): string[] {
     const trees = [this.workspaces.old.tree, this.workspaces.now.tree];
     const isManifest = (file: string): boolean =>

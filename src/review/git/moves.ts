@@ -1,4 +1,3 @@
-// Which files and modules of the base are which of today's. A module or template is a place, and so is an environment.
 import path from "node:path";
 import { environmentOf } from "../../diff/regroup/environments.js";
 import { hasPolicyExtension, isTerraformFile } from "../../readers/formats.js";
@@ -6,7 +5,10 @@ import { collect, groupBy } from "../../support/collections.js";
 import { namesIn, textIn, type Tree } from "../../tree/tree.js";
 import type { FileChange, Trees } from "./repository.js";
 
-/** Git sees no rename where a file was also reformatted, or where its new name is not yet tracked. */
+/**
+ * Pairs a deleted file with an added one that differs only in whitespace: git sees no rename if the file was reformatted
+ * or the new path is untracked. A rename between environments (dev to prod) is split into a deletion and an addition.
+ */
 export function withMoves(changes: readonly FileChange[], trees: Trees): FileChange[] {
   const essenceOf = (tree: Tree, file: string): string =>
     (hasPolicyExtension(file) && textIn(tree, file).replace(/\s/g, "")) || file;
@@ -33,7 +35,7 @@ export function withMoves(changes: readonly FileChange[], trees: Trees): FileCha
   );
 }
 
-/** By the old file or folder. A module has moved only if nothing is left of it, and none was where it is now. */
+/** Maps each moved unit's old path to its new path. A module moved only if it left entirely, for a folder with no module. */
 export function movedUnits(changes: readonly FileChange[], trees: Trees): Map<string, string> {
   const isModule = (tree: Tree, folder: string): boolean => namesIn(tree, folder).some(isTerraformFile);
   const moves = collect(changes, ({ old, now }): [string, string][] => {
@@ -42,7 +44,7 @@ export function movedUnits(changes: readonly FileChange[], trees: Trees): Map<st
     const [from, to] = [path.dirname(old), path.dirname(now)];
     return isModule(trees.now, from) || isModule(trees.old, to) ? [] : [[from, to]];
   });
-  // Two modules that become one are not each the same as it.
+  // If two modules were merged into one folder, only the first counts as having moved there.
   const byTarget = groupBy(new Map(moves), ([, to]) => to);
   return new Map([...byTarget.values()].map(([first]) => first));
 }

@@ -11,27 +11,27 @@ import { Lister } from "../../tree/listings.js";
 import { snapshotOf, type Listed, type Snapshot } from "../../tree/snapshot.js";
 import { exists, type Tree } from "../../tree/tree.js";
 
-/** Absolute paths; one side is missing for an added or deleted file. */
+/** A changed file's absolute paths. `old` is undefined for an added file, and `now` for a deleted file. */
 export interface FileChange {
   readonly old: string | undefined;
   readonly now: string | undefined;
-  /** It is a submodule whose files cannot be compared. */
+  /** True if the path is a submodule whose files cannot be compared, as when it is not checked out. */
   readonly isSubmodule?: boolean;
-  /** The link to a folder by which this path leads to a file that changed. */
+  /** The symlink to a folder that this path goes through, if the path is only another way to reach a changed file. */
   readonly through?: string;
 }
 
 export type Trees = Readonly<Record<"old" | "now", Snapshot>>;
 
 export interface Versions {
-  /** The working tree's root, spelt the way that `cwd` is. */
+  /** The working tree's root, derived from `cwd` without resolving symlinks, so that the two paths can be compared. */
   readonly top: string;
-  /** The merge base, and the change. */
+  /** The repository's files at the merge base (`old`) and after the change (`now`). */
   readonly trees: Trees;
   readonly changes: readonly FileChange[];
-  /** The commit that `trees.now` is, or is checked out from. */
+  /** The commit under review. `trees.now` is this commit, or a working tree that is checked out from it. */
   readonly commit: string;
-  /** Where the configuration, the baseline and files of values come from. */
+  /** The tree from which the configuration, the baseline and files of variable values are read. */
   readonly settingsTree: Tree;
 }
 
@@ -47,7 +47,7 @@ function gitAt(cwd: string): Git {
   }
 }
 
-/** `tip` is the commit of `ref`, if this clone has it. */
+/** The error for a missing merge base, with the `git fetch` to run. `tip` is the commit of `ref`, if the clone has it. */
 function explainNoBase(git: Git, ref: string, tip: string | undefined): InputError {
   const isShallow = git.line(["rev-parse", "--is-shallow-repository"]) === "true";
   const inActions = isShallow ? " In GitHub Actions, check out with `fetch-depth: 0`." : "";
@@ -68,14 +68,14 @@ export function isSame(old: Listed | undefined, now: Listed | undefined): boolea
   return old.kind === "link" ? now.kind === "link" && old.target === now.target : "id" in now && old.id === now.id;
 }
 
-/** `findRenames` gives each file's former path. It is asked only where there can be one. */
+/** Lists the changed files. `findRenames` maps new paths to old ones, and runs only if files were both added and deleted. */
 function changesBetween(trees: Trees, findRenames: () => Map<string, string>): FileChange[] {
   const [old, now] = [trees.old.listing, trees.now.listing];
   const changed = unique([...now.keys(), ...old.keys()]).filter((file) => !isSame(old.get(file), now.get(file)));
   const sidesOf = (file: string): Listed[] => collect([old, now], (listing) => listing.get(file));
   const submodulesAt = (file: string): (Listed & { kind: "submodule" })[] =>
     sidesOf(file).filter((listed) => listed.kind === "submodule");
-  // By commit, so that a submodule which has moved is not compared at its new path alone.
+  // Unreadable submodules are tracked by commit, so that one which moved is left out at both its old and its new path.
   const unlisted = new Set(collect(changed.flatMap(submodulesAt), ({ id, isListed }) => (isListed ? undefined : id)));
   const closed = new Set(changed.filter((file) => submodulesAt(file).some(({ id }) => unlisted.has(id))));
   const isFile = (listed: Listed | undefined): boolean => listed !== undefined && listed.kind !== "submodule";
@@ -104,11 +104,11 @@ function renamesBetween(git: Git, base: string, head: string | undefined): Map<s
   const flags = ["--name-status", "-z", "--find-renames", "-l0", "--diff-filter=R"];
   const records = git.records(head ? ["diff-tree", "-r", ...flags, base, head] : ["diff-index", ...flags, base, "--"]);
   const at = (index: number): string => path.join(git.folder, records[index] ?? "");
-  // Each rename is three records: a score, the former path and the new one.
+  // Git prints three fields for each rename: a similarity score, the old path and the new path.
   return new Map(Array.from({ length: records.length / 3 }, (_, index) => [at(3 * index + 2), at(3 * index + 1)]));
 }
 
-/** Whether the `.gitignore` files of a tree match a file, or one of its folders. */
+/** Returns a test of whether the tree's `.gitignore` files match a file, or one of the folders above the file. */
 function ignoreTestOf(tree: Tree): (file: string) => boolean {
   const read = memoize((folder: string) => gitignoreIn(tree, folder));
   const matches = (file: string, isFolder: boolean): boolean =>
@@ -118,8 +118,9 @@ function ignoreTestOf(tree: Tree): (file: string) => boolean {
 }
 
 /**
- * What git lists is read as git has it, so a link cannot lead to an ignored file, and a sparse checkout hides nothing.
- * What the user names is read from the disk, and so is a file that is only there, such as a personal configuration.
+ * The tree to read settings from. A file that git lists is read as git has it, so a symlink cannot lead to an ignored
+ * file and a sparse checkout hides nothing. Files that the user names, and unlisted ones such as a personal
+ * configuration, come from disk.
  */
 function settingsTreeOf(disk: Tree, checkout: Snapshot): Tree {
   const named = new Set<string>();
@@ -141,14 +142,14 @@ export interface VersionOptions {
   readonly cwd: string;
   /** The pull request's last commit, where that is known. */
   readonly pullHead?: string | undefined;
-  /** Told of each file that is read. */
+  /** Called with the path of each file that is read. */
   readonly onRead?: ((file: string) => void) | undefined;
 }
 
 export function openVersions(base: string, { cwd, pullHead, onRead }: VersionOptions): Versions {
   const git = gitAt(cwd);
   const [top, lister] = [git.folder, new Lister(git)];
-  // Actions checks out a merge commit, whose lines may differ from those of the pull request's own last commit.
+  // GitHub Actions checks out a merge commit, whose line numbers may differ from those of the pull request's last commit.
   const [checkedOut, eventHead] = [git.commit("HEAD"), pullHead && git.commit(pullHead)];
   if (pullHead && !eventHead)
     throw new InputError(
@@ -160,7 +161,7 @@ export function openVersions(base: string, { cwd, pullHead, onRead }: VersionOpt
   if (!mergeBase) throw explainNoBase(git, base, tip);
 
   const snapshotAt = memoize((id: string) => snapshotOf(top, new Map(lister.commit(id)), onRead));
-  // A change can empty `.gitignore`, or start from a commit before a rule was added. What the base ignores stays unread.
+  // Untracked files that the base ignores stay unread, even if the change empties `.gitignore` or predates the ignore rule.
   const ignoreTests = once(() => unique([mergeBase, tip]).map((id) => ignoreTestOf(snapshotAt(id))));
   const isIgnoredAtBase = (file: string): boolean => ignoreTests()?.some((isIgnored) => isIgnored(file)) ?? true;
   const checkout = snapshotOf(top, new Map(lister.checkout(isIgnoredAtBase)), onRead);

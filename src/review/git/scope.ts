@@ -1,4 +1,4 @@
-// Which files of the repository a review's paths take in.
+// Decides which files of the repository are covered by the paths and globs given to a review.
 import path from "node:path";
 import type Picomatch from "picomatch";
 import { collect, memoize } from "../../support/collections.js";
@@ -12,17 +12,17 @@ import { pathsOf, type FileChange, type Versions } from "./repository.js";
 
 export interface Scope {
   readonly includes: (absolute: string) => boolean;
-  /** Whether one of the paths spells out this link to a folder. */
+  /** Whether a path on the command line names this symlink to a folder, or something behind it. */
   readonly goesThrough: (absolute: string) => boolean;
-  /** Whether one of the paths may take in files behind this link or submodule. */
+  /** Whether a path on the command line may match files inside this symlinked folder or submodule. */
   readonly reachesInto: (absolute: string) => boolean;
-  /** Whether a file is in a folder such as `node_modules`, and no path names that folder. */
+  /** Whether a file is in a vendored folder such as `node_modules`, and no path on the command line names that folder. */
   readonly isForeign: (absolute: string) => boolean;
-  /** The paths under which git has nothing to compare, and why. */
+  /** The paths on the command line under which git has nothing to compare, each with the reason. */
   readonly missing: readonly { readonly file: string; readonly reason: string }[];
 }
 
-/** As the repository spells it, since a path may start at a link to the repository. Undefined for a path outside it. */
+/** Rewrites a path that enters the repository through a symlink so that it starts at `top`. Undefined if it is outside. */
 function inRepository(absolute: string, top: string, cwd: string): string | undefined {
   if (!isOutside(relativePath(top, absolute))) return absolute;
   const disk = diskTree(cwd);
@@ -42,7 +42,7 @@ export function scopeOf(
   const named = paths.map((given) => ({ given, absolute: inRepository(path.resolve(cwd, given), top, cwd) }));
   const roots = paths.length > 0 ? collect(named, ({ absolute }) => absolute) : [cwd];
   const isUnder = (root: string, file: string): boolean => matchesAny({ folder: top }, [relativePath(top, root)], file);
-  /** A test for each folder on the way to what a path or glob matches. */
+  /** Matchers for the parent folders of a path or glob: for `a/b/c.json`, one for `a/b` and one for `a`. */
   const startsOf = memoize((root: string) =>
     ancestorsOf(root)
       .filter((start) => start !== root && start.length > top.length)
@@ -58,7 +58,7 @@ export function scopeOf(
     const base = baseOf(absolute);
     if (base === absolute)
       return exists(settingsTree, path.resolve(cwd, given)) ? "git has no file there" : "no such file or folder";
-    // The listing has no path through a link to a folder.
+    // Git lists no paths through a symlinked folder, so the glob is also tried with its base folder resolved.
     const real = trees.now.locate(base).real + absolute.slice(base.length);
     const files = [...trees.now.listing.keys(), ...pathsOf(changes)];
     return files.some((file) => isUnder(real, file) || isUnder(absolute, file)) ? undefined : "no file matches";

@@ -1,4 +1,4 @@
-// What `diff --base` compares: the plain paths together, and each selector by itself.
+// Loads what `diff --base` compares: one comparison for all plain paths together, and one for each selector.
 import path from "node:path";
 import type { LoadedSides } from "../../diff/load-pair.js";
 import { withSelectors } from "../../diff/selected.js";
@@ -24,7 +24,8 @@ export function loadSince(
   const selected = collect(selectors, (selector) => {
     if (!selector) return undefined;
     const sides = readChangeSet(versions, pathsOf(selector, after), workspace);
-    // What did not change was not read, and the pattern may name some of that.
+    // Only changed units were loaded, so the selector may match an unchanged one. `loadFor` throws if it matches nothing
+    // at all.
     if ([sides.old, sides.now].every((files) => pickIn(files, selector, cwd).length === 0)) loadFor(selector, after);
     return withSelectors(sides, { old: selector, now: selector }, cwd);
   });

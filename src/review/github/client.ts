@@ -1,4 +1,4 @@
-// The few calls that a review makes, paced, paged and retried.
+// The GitHub API calls that posting a review needs, with rate limiting, pagination and retries.
 import { Octokit } from "@octokit/core";
 import { paginateRest } from "@octokit/plugin-paginate-rest";
 import { retry } from "@octokit/plugin-retry";
@@ -29,7 +29,7 @@ export interface Posted {
 const TIMEOUT_MS = 30_000;
 const MAX_WAIT_SECONDS = 300;
 const MAX_RETRIES = 3;
-/** One project saw `patch` dropped from larger pages. */
+/** Below GitHub's maximum of 100, because another project saw GitHub omit the `patch` field from larger pages. */
 const FILES_PER_PAGE = 50;
 
 interface HttpFailure {
@@ -38,13 +38,13 @@ interface HttpFailure {
   response?: { headers: Record<string, unknown> };
 }
 
-/** Octokit gives 500 to a call that got no reply at all. */
+/** The HTTP status of a failed call, or undefined if no reply came. Octokit itself reports that case as a 500. */
 export function statusOf(error: unknown): number | undefined {
   const { status, response } = error as HttpFailure;
   return response && status;
 }
 
-/** A limit can come as a 403, so that status alone does not mean a lack of permission. */
+/** Whether GitHub refused a call for rate limiting. That can be a 403, so a 403 does not always mean a lack of permission. */
 export function isRateLimit(error: unknown): boolean {
   const { status, message, response } = error as HttpFailure;
   const headers = response?.headers ?? {};
@@ -55,7 +55,7 @@ export function isRateLimit(error: unknown): boolean {
   );
 }
 
-/** The throttling plugin knows a secondary limit only by its wording. */
+/** Adds "secondary rate limit" to such errors' messages, because the throttling plugin knows them only by that wording. */
 function nameSecondaryLimits(octokit: Octokit): void {
   octokit.hook.error("request", (error) => {
     const headers = (error as HttpFailure).response?.headers ?? {};
@@ -66,7 +66,7 @@ function nameSecondaryLimits(octokit: Octokit): void {
   });
 }
 
-/** Octokit takes a body that it could not read to the end for an empty one. A failure here is tried again. */
+/** A `fetch` that throws, and so is retried, if the reply is cut off. Octokit would treat a cut-off body as empty. */
 async function fetchWhole(url: string, init: RequestInit): Promise<Response> {
   const response = await fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
   try {
@@ -79,7 +79,7 @@ async function fetchWhole(url: string, init: RequestInit): Promise<Response> {
 
 const MALFORMED = "the reply was malformed";
 
-/** Every `GET` here is for a page of a list. The paging plugin takes an empty body, or a 409, for the list's end. */
+/** Fails a `GET` that returns no list. The pagination plugin would take an empty body, or a 409, for the end of the list. */
 function requireLists(octokit: Octokit): void {
   octokit.hook.after("request", ({ data }, { method }) => {
     if (method === "GET" && !Array.isArray(data)) throw new Error(MALFORMED);
@@ -136,7 +136,7 @@ export class PullRequest {
     return items as T[];
   }
 
-  /** Never retried after a server error, since the review may have been made all the same. */
+  /** Posts a new review. It is not retried after a server error, since GitHub may have created the review anyway. */
   async createReview(commit: string, body: string, comments: InlineComment[]): Promise<void> {
     const review = { commit_id: commit, event: "COMMENT" as const, body, comments };
     await this.octokit.request("POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews", {

@@ -1,4 +1,3 @@
-// A finding as an inline comment, where GitHub allows one.
 import type { Finding } from "../../../rules/finding.js";
 import type { InlineComment } from "./client.js";
 
@@ -7,21 +6,21 @@ export interface Lines {
   readonly last: number;
 }
 
-/** The words of a posted review. This folder decides what is posted where, and a reporter how it reads. */
+/** Supplies the text of a posted review. This file decides what is posted where, and `src/reporters` decides the wording. */
 export interface ReviewWriter {
   readonly hasNews: boolean;
   isShown(finding: Finding): boolean;
-  /** `inline` are the findings that have a comment of their own. */
+  /** The review's main text. `inline` are the findings that have their own inline comment, and so are only listed. */
   summary(inline: ReadonlySet<Finding>, maxLength: number): string;
-  /** With an edit that stays within `hunk` as a suggestion, which then decides the comment's lines. */
+  /** An inline comment and the lines it covers. A fix that fits within `hunk` is a GitHub suggestion, and sets the lines. */
   comment(finding: Finding, hunk: Lines): Lines & { readonly body: string };
-  /** For a comment whose lines are settled already. */
+  /** A comment's text without a suggestion, for updating a posted comment, whose lines cannot be changed. */
   plainComment(finding: Finding): string;
   fixed(original: string, commit: string): string;
 }
 
 export const MAX_BODY_LENGTH = 65_000;
-/** Markers count only at the very start of a body, where no text from a policy can be. */
+/** Hidden markers identify our posts on later runs. They count only at the start of a body, where no policy text can be. */
 export const SUMMARY_MARKER = "<!-- policy-lint:summary -->";
 const COMMENT_MARKER = /^<!-- policy-lint:(finding|fixed) (\w+) -->\s*/;
 
@@ -38,7 +37,7 @@ export function fixedBody(fingerprint: string, body: string, commit: string, wri
   return `<!-- policy-lint:fixed ${fingerprint} -->\n\n${writer.fixed(body.replace(COMMENT_MARKER, ""), commit)}`;
 }
 
-/** The first and last line of each hunk, in the new file. */
+/** The first and last line of each hunk of a unified diff, as line numbers in the new file. */
 function hunksOf(patch: string): Lines[] {
   return [...patch.matchAll(/^@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@/gm)].map(([, start, count = "1"]) => ({
     first: Number(start),
@@ -46,7 +45,7 @@ function hunksOf(patch: string): Lines[] {
   }));
 }
 
-/** Undefined when the finding's line is not in the diff. A file without a `patch` has no such lines. */
+/** A finding's inline comment. Undefined if its line is not in the file's `patch`, since GitHub refuses comments there. */
 export function inlineComment(
   finding: Finding,
   path: string,

@@ -1,4 +1,4 @@
-// Posts a review once, and keeps it current on later runs.
+// Posts a review on a pull request, as a summary and inline comments, and updates both on later runs.
 import path from "node:path";
 import { SEVERITIES, type Finding } from "../../../rules/finding.js";
 import { fingerprintsOf } from "../../lint/report.js";
@@ -19,14 +19,14 @@ import { isRateLimit, PullRequest, statusOf, type ChangedFile, type InlineCommen
 import type { Reviewed } from "../run.js";
 import type { PullRequestAddress } from "./target.js";
 
-/** More than this in one review has been seen to trip GitHub's abuse finding. */
+/** The most inline comments that we post. More in one review have been seen to trip GitHub's abuse detection. */
 const MAX_COMMENTS = 30;
 
 function isRefusal(error: unknown): boolean {
   return [403, 404].includes(statusOf(error) ?? 0) && !isRateLimit(error);
 }
 
-/** Anyone can write a marker, and only its author can edit the text that holds it. */
+/** Returns false if GitHub refuses the edit. Anyone can post a comment with our marker, and only its author can edit it. */
 async function tryToEdit(edit: Promise<void>): Promise<boolean> {
   try {
     await edit;
@@ -37,7 +37,7 @@ async function tryToEdit(edit: Promise<void>): Promise<boolean> {
   }
 }
 
-/** Where no event names the pull request's last commit, the addresses of the files that it keeps do. */
+/** Throws unless `commit` is the pull request's last commit, which is read from the `?ref=` in its files' URLs. */
 function checkHead(files: readonly ChangedFile[], commit: string, { number }: PullRequestAddress): void {
   const heads = files.flatMap(({ status, contents_url: url }) =>
     status === "removed" ? [] : (/(?<=\?ref=)[\da-f]{40,64}$/.exec(url ?? "")?.[0] ?? []),
@@ -67,7 +67,7 @@ async function publish(target: PullRequestAddress, reviewed: Reviewed, writer: R
   const fresh = new Map<Finding, InlineComment>();
   const rank = ([, { severity }]: [string, Finding]): number => SEVERITIES.indexOf(severity);
   for (const [fingerprint, finding] of [...current].sort((a, b) => rank(a) - rank(b))) {
-    // The cap counts earlier runs' comments, so that running again does not post the overflow.
+    // The limit includes comments from earlier runs, so that running again does not post the findings that were left out.
     if (commented.has(finding) || !writer.isShown(finding) || commented.size + fresh.size >= MAX_COMMENTS) continue;
     const file = relativePath(top, path.resolve(settings.cwd, finding.place.file));
     const comment = inlineComment(finding, file, patches.get(file), writer);
@@ -91,7 +91,7 @@ async function publish(target: PullRequestAddress, reviewed: Reviewed, writer: R
   try {
     await send(fresh);
   } catch (error) {
-    // One bad comment fails the whole review, and GitHub does not say which.
+    // One invalid comment fails the whole review and GitHub does not say which, so post the summary without new comments.
     if (statusOf(error) !== 422 || fresh.size === 0) throw error;
     if (summary) await tryToEdit(pull.updateReview(summary.id, summaryWith(commented)));
     else await send(new Map());
@@ -106,7 +106,7 @@ async function publish(target: PullRequestAddress, reviewed: Reviewed, writer: R
   }
 }
 
-/** False when the token may not write, as on a fork's pull request. */
+/** Posts or updates the review. Returns false if the token may not write, as on a pull request from a fork. */
 export async function postReview(
   target: PullRequestAddress,
   reviewed: Reviewed,

@@ -1,4 +1,4 @@
-// Which pull request to post on, from the flags or from GitHub Actions.
+// Works out which pull request to post on, from the command's flags or from the GitHub Actions environment.
 import { readFileSync } from "node:fs";
 import { InputError } from "../../support/errors.js";
 
@@ -8,7 +8,7 @@ export interface PullRequestAddress {
   readonly owner: string;
   readonly repo: string;
   readonly number: number;
-  /** The pull request's last commit, where the event names it. */
+  /** The pull request's last commit, if the GitHub Actions event payload gives it. */
   readonly head: string | undefined;
 }
 
@@ -25,14 +25,14 @@ function readEvent(file: string | undefined): PullRequestEvent {
   }
 }
 
-/** On `pull_request_target` it is the base that is checked out, so the working tree does not hold the change. */
+/** The pull request's last commit on a `pull_request_target` event, where the base is checked out and not the change. */
 export function headOutsideCheckout(env: NodeJS.ProcessEnv): string | undefined {
   return env.GITHUB_EVENT_NAME === "pull_request_target"
     ? readEvent(env.GITHUB_EVENT_PATH).pull_request?.head?.sha
     : undefined;
 }
 
-/** Undefined in a merge queue, which has no pull request to post on. */
+/** The pull request to post on. Returns undefined in a merge queue, which has no pull request. */
 export function findTarget(
   flags: { repo?: string; pr?: string },
   env: NodeJS.ProcessEnv,
@@ -50,10 +50,10 @@ export function findTarget(
   return { apiUrl, token, owner, repo, number, head: event?.number === number ? event.head?.sha : undefined };
 }
 
-/** The repository's web address, where a link to one of its files can be made. */
+/** The repository's web address, such as `https://github.com/owner/repo`, for links to files. Undefined if not known. */
 export function siteOf(target: PullRequestAddress | undefined, env: NodeJS.ProcessEnv): string | undefined {
   const name = target ? `${target.owner}/${target.repo}` : env.GITHUB_REPOSITORY;
-  // GitHub's own API is on a host of its own, and an Enterprise Server's is under its site.
+  // github.com's API is at `api.github.com`, while a GitHub Enterprise Server's API is at `HOST/api/v3`.
   const ofApi = target?.apiUrl.replace("//api.", "//").replace(/\/api\/v3$/, "");
   const server = env.GITHUB_SERVER_URL || ofApi;
   return name && server ? `${server.replace(/\/+$/, "")}/${name}` : undefined;

@@ -1,4 +1,4 @@
-// The values that a change gives other names, in a file of any kind that holds values.
+// Lists the `name = value` assignments that a change adds, removes or edits, in any kind of file that can hold values.
 import { digestOf } from "../../policy/identities.js";
 import { membersOf, valueAt, visit, type Node } from "../../policy/tree.js";
 import { parametersIn } from "../../readers/cloudformation/parameter-files.js";
@@ -13,9 +13,9 @@ import { InputError } from "../../support/errors.js";
 import { textAt, wholeOf, type Source, type Span } from "../../support/source.js";
 
 export interface Assignment {
-  /** Whom the file's form says that it is for. `data` is for whatever reads the file. */
+  /** What receives the value, judging by the syntax. `helper` is a Helm named template; `data` is whatever reads the file. */
   readonly to: "data" | "variable" | "parameter" | "environment" | "helper";
-  /** The name, and then the keys within its value. Empty for a whole file that does not parse. */
+  /** The assigned name, then the keys within its value. Empty if the file could not be parsed and counts as one value. */
   readonly path: readonly string[];
   readonly value: string;
   readonly isOrder?: boolean;
@@ -24,7 +24,7 @@ export interface Assignment {
 
 const PARAMETERS = /^(stack[-_]?)?param(eter)?s?([-_]?overrides)?$/i;
 const QUOTED = String.raw`(?:\\?["'][^"'\n]*["']|[^\s"']*)`;
-/** As a command line, a `.env` file or `samconfig.toml` gives values. */
+/** Assignments in a script, `.env` file or `samconfig.toml`: the kind, a test for the file, and the pattern to extract. */
 const IN_TEXT: readonly (readonly [Assignment["to"], RegExp, RegExp])[] = [
   [
     "variable",
@@ -55,7 +55,7 @@ function inText(source: Source): Assignment[] {
   );
 }
 
-/** The named templates of a Helm chart. Each runs to the next, without its comments and layout. */
+/** The `{{ define }}` blocks of a Helm chart. Each runs to the next `define`, with comments and extra whitespace removed. */
 export function helpersIn(source: Source): Assignment[] {
   const starts = [...source.text.matchAll(/\{\{-?\s*define\s+"([^"]+)"/g)];
   return starts.map(({ 1: name = "", index: start }, at) => {
@@ -93,7 +93,7 @@ function inTree(source: Source): Assignment[] {
   return collect(format === "json" ? [parseJson(source)] : yaml().parseYaml(source), (root) => [
     ...assignmentsIn("data", root),
     ...(/\.tfvars\.json$/i.test(source.path) ? assignmentsIn("variable", root) : []),
-    // A template's own `Parameters` declare, and give nothing.
+    // In a CloudFormation template (it has `Resources`), `Parameters` declares parameters and does not assign them.
     ...(valueAt(root, "Resources") ? [] : parametersWithin(root)),
   ]);
 }
@@ -115,7 +115,7 @@ function everyAssignment(source: Source): Assignment[] {
   }
 }
 
-/** Those that only one side has, the new side's first. */
+/** The assignments that are in only one of the two versions of a file, with the new version's first. */
 export function changedAssignments(old: Source, now: Source): Assignment[] {
   const keyOf = ({ to, path, value, isOrder }: Assignment): string => JSON.stringify([to, path, value, isOrder]);
   const onlyIn = (side: readonly Assignment[], other: readonly Assignment[]): Assignment[] => {

@@ -1,4 +1,3 @@
-// Whether the access of some unit depends on a value that no reader takes to it.
 import path from "node:path";
 import { inputsOf, type UsedValue, type UsedValues } from "../../diff/inputs.js";
 import { sidesOf } from "../../diff/side.js";
@@ -18,14 +17,14 @@ export function inputsOfUnit(files: readonly LoadedFile[], unit: string): UsedVa
   return inputsOf(subjectsOf(now), now);
 }
 
-/** The texts that a step's operands are made of, with `*` for each unknown part. */
+/** The string literals within an expression such as `file("${dir}/a.json")`, with `*` for each unknown part. */
 function textsIn({ derivation }: UsedValue): string[] {
   return collect(stepsOf(derivation), ({ how, value }) =>
     typeof value === "string" ? value : how.includes(UNKNOWN) ? how.replaceAll(UNKNOWN, "*") : undefined,
   );
 }
 
-/** Where a path starts is not known, so it is matched from its end, as far as it is plain. */
+/** Whether a path pattern may mean `file`. Its base is unknown, so parts are matched from the end up to a `.`, `..` or `*`. */
 function mayBePath(pattern: string, file: string): boolean {
   const [wanted, own] = [pattern.split("/").reverse(), file.split(path.sep).reverse()];
   const vague = wanted.findIndex((part, index) => index > 0 && /^(\.{0,2}|\*)$/.test(part));
@@ -36,12 +35,12 @@ function mayRead(input: UsedValue, folder: string, file: string): boolean {
   const names = textsIn(input).filter((text) => /[\w*]\.\w+$/.test(text));
   const isBelow = file.startsWith(folder + path.sep);
   if (names.length === 0) return isBelow;
-  // Terragrunt looks in the folders above, and a name with no plain folder says nothing of any other.
+  // Terragrunt searches parent folders, so a file above the unit is near too. A distant file needs a name with a folder in it.
   const isNear = isBelow || folder.startsWith(path.dirname(file));
   return names.some((name) => mayBePath(name, file) && (isNear || /\.\.|\w\//.test(name)));
 }
 
-/** `folder` is the unit's, and `file` is the one that has the assignment. */
+/** Whether a unit's access depends on an assignment. `folder` is the unit's folder, and `file` holds the assignment. */
 export function dependsOn(
   { variables, outside }: UsedValues,
   assignment: Assignment,

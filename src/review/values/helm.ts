@@ -1,4 +1,3 @@
-// The values and helpers that a Helm chart's policies, roles and bindings use. Nothing is rendered, so this goes by text.
 import path from "node:path";
 import { mentionsPolicy } from "../../readers/documents.js";
 import { mentionsRbac } from "../../readers/formats.js";
@@ -7,13 +6,13 @@ import type { Source } from "../../support/source.js";
 import { namesIn, textIn, type Tree } from "../../tree/tree.js";
 import { helpersIn, type Assignment } from "./assignments.js";
 
-/** An object's own name, labels and annotations give no access. */
+/** Matches a manifest's `metadata:` block. An object's own name, labels and annotations give no access. */
 const METADATA = /^metadata:.*\n(?:(?:[ \t{#].*)?\r?\n)*/gm;
 const REFERENCE = /\.Values((?:\.\w+)+)/g;
 const INCLUDE = /\b(?:include|template)\s+"([^"]+)"/g;
 const TEMPLATES = `${path.sep}templates${path.sep}`;
 
-/** What the access in one template depends on. */
+/** The `.Values` paths and named templates (helpers) that the policies, roles and bindings in one Helm template use. */
 interface Uses {
   readonly file: string;
   readonly chart: string;
@@ -30,11 +29,12 @@ function accessIn(template: Source): string {
   return documents.join("\n").replace(METADATA, (block) => /^ +namespace:.*\n/m.exec(block)?.[0] ?? "");
 }
 
-/** A parent chart, or a release, has a chart's values under keys of its own. */
+/** Whether `keys` sets the `.Values` path `reference`. Outside the chart's own folder, it may be nested under other keys. */
 function isWithin(reference: readonly string[], keys: readonly string[], isOwn: boolean): boolean {
   return keys.some((_, start) => (start === 0 || !isOwn) && reference.every((key, at) => key === keys[start + at]));
 }
 
+/** Finds what the access in each Helm template depends on. Charts are not rendered, so this is a text search. */
 export function usesOfTemplates(files: readonly string[], tree: Tree): Uses[] {
   const helpersOf = memoize((folder: string) => {
     const sources = namesIn(tree, folder)
@@ -59,7 +59,7 @@ export function usesOfTemplates(files: readonly string[], tree: Tree): Uses[] {
   });
 }
 
-/** `file` is the one that has the assignment. */
+/** Whether the access in a Helm template depends on an assignment. `file` is the file that holds the assignment. */
 export function isUsedBy(
   { chart, values, helpers }: Uses,
   { to, path: keys, isOrder }: Assignment,
@@ -68,6 +68,6 @@ export function isUsedBy(
   if (to === "helper") return file.startsWith(chart + path.sep) && helpers.has(keys[0] ?? "");
   const isOwn = path.dirname(file) === chart;
   if (to !== "data" || isOrder || !/\.ya?ml$/i.test(file) || !(isOwn || /values/i.test(file))) return false;
-  // Away from the chart, a name must be more than one common word.
+  // Outside the chart's folder, a one-word key such as `name` is too common to count. `a.b` and `roleName` do count.
   return values.some((own) => (isOwn || own.length > 1 || /[A-Z_]/.test(own[0] ?? "")) && isWithin(own, keys, isOwn));
 }

@@ -1,5 +1,5 @@
-// A changed value may reach a policy by a way that no reader follows: a file of values that is kept elsewhere, a
-// command line, the environment, or a path that is put together at deployment. Each is matched to its users by name.
+// Reports changed values that may reach a policy by a route that loading does not follow: a values file kept elsewhere, a
+// command line, the environment, Helm, or a path built at deployment. Each value is matched to its users by name.
 import path from "node:path";
 import { uncertainAt, type Uncertainty } from "../../diff/changes.js";
 import { isTerraformFile, isVariablesFile } from "../../readers/formats.js";
@@ -19,19 +19,19 @@ import { isUsedBy, usesOfTemplates } from "./helm.js";
 export interface Surroundings {
   readonly cwd: string;
   readonly trees: Trees;
-  /** The files whose path and text match, as the change leaves them. */
+  /** Returns the files, as they are after the change, whose path matches `file` and whose content matches `text`. */
   readonly search: (file: RegExp, text: RegExp) => string[];
   readonly load: (unit: string) => readonly LoadedFile[];
-  /** The units whose comparison has all of this file in it. */
+  /** The units that read this file when they were loaded, so that the diff already covers its changes. */
   readonly readersOf: (file: string) => readonly string[];
-  /** Whether the command's paths take in the file or the unit. */
+  /** Whether the paths on the command line include either the file or the unit. */
   readonly isWanted: (file: string, unit: string) => boolean;
 }
 
-/** Prose, lock files, samples, pictures, archives and git's own files give no value to a deployment. */
+/** Matches files that give no values to a deployment: prose, lock files, samples, pictures, archives and git's own files. */
 export const HOLDS_NO_VALUES =
   /\.(md|mdx|rst|adoc|html|example|sample|png|jpe?g|gif|ico|svg|pdf|zip|jar|t?gz|whl)$|lock(\.\w+)?$|\.git(ignore|attributes|modules)$/i;
-/** Where the users of each kind of assignment are, and what they all say. */
+/** For each kind of assignment, patterns for the path and the content of the files that could use such a value. */
 const USERS: Record<Exclude<Assignment["to"], "helper">, readonly [file: RegExp, text: RegExp]> = {
   variable: [/\.(tf|tofu)(\.json)?$/i, /variable"?[ :]/],
   parameter: [/\.(ya?ml|json|template)$/i, /^ *"?Parameters"? *:/m],
@@ -48,7 +48,7 @@ interface User {
   readonly text: string;
 }
 
-/** Loading a unit is costly, so its text must first give some sign of the assignment. */
+/** A quick text test of whether a unit may use an assignment, made first because loading the unit is costly. */
 function mayUse({ folder, text }: User, { to, path: [name = ""] }: Assignment, file: string): boolean {
   if (to === "variable") return text.includes(`"${name}"`) || text.includes(`variable ${name}`);
   if (to !== "data") return text.includes(name);
@@ -77,12 +77,13 @@ class Values {
 
   constructor(private readonly around: Surroundings) {}
 
-  /** The first unit or template that uses any of them, and those that it uses. */
+  /** The first unit or Helm template whose access depends on any of the assignments, and the assignments that it uses. */
   firstUser(file: string, assignments: readonly Assignment[]): [string, Assignment[]] | undefined {
     const { trees, readersOf, isWanted } = this.around;
     const beside = unitsSetBy([file], trees);
     const compared = new Set([file, ...beside, ...readersOf(file)]);
-    // Variables beside a module are that module's, and Terragrunt's inputs are those of the module that it names.
+    // A `.tfvars` file beside a module, or Terragrunt inputs with a `source`, set only that module's variables, and no
+    // other's.
     const hasOwnModule = isVariablesFile(file) ? beside.length > 0 : /^\s*source\s*=/m.test(textIn(trees.now, file));
     for (const [to, own] of groupBy(assignments, (each) => each.to)) {
       if (to === "helper" || (to === "variable" && hasOwnModule)) continue;
