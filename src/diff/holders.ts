@@ -10,11 +10,9 @@ import { collect, groupBy, memoize, unique } from "../support/collections.js";
 import { code } from "../support/phrases.js";
 import { dependsAt, mergeDiffs, uncertainAt, type AccessDiff } from "./changes.js";
 import { compareStatements } from "./compare.js";
-import type { Context } from "./context.js";
-import { sayReplacement } from "./doubts.js";
-import { compareLinks, type SubjectPair } from "./links.js";
-import type { Pair } from "./pairing.js";
-import { comparePresence, logicOfPresence } from "./presence.js";
+import { sayReplacement } from "./describe.js";
+import { compareLinks, comparePresence, logicOfPresence, type SubjectPair } from "./links.js";
+import type { Context, Pair } from "./pairing.js";
 import type { Side } from "./side.js";
 import type { Held, Subject } from "./subjects.js";
 
@@ -150,10 +148,10 @@ function isWithItsOwner({ holder, address }: Subject, { deployment, addresses, r
     const block = instance.replace(/\[[^\]]*\]$/, "");
     return addresses.has(block) && !others.has(rename(block));
   };
-  const carrier = deployment.resourcePolicies.find(({ name }) => rename(name) === address);
-  if (!carrier) return false;
-  if (!/policy$/i.test(carrier.type)) return isOnlyHere(carrier.name);
-  const targets = carrier.subjects.map(({ unknowns }) => unknowns[0]?.refersTo?.address ?? "");
+  const resourcePolicy = deployment.resourcePolicies.find(({ name }) => rename(name) === address);
+  if (!resourcePolicy) return false;
+  if (!/policy$/i.test(resourcePolicy.type)) return isOnlyHere(resourcePolicy.name);
+  const targets = resourcePolicy.subjects.map(({ unknowns }) => unknowns[0]?.refersTo?.address ?? "");
   return targets.length > 0 && targets.every(isOnlyHere);
 }
 

@@ -1,12 +1,20 @@
 // Compares the access that two sets of files give, one unit at a time.
 import path from "node:path";
+import type { Change } from "../access/compare/changes.js";
 import { mentionsRbac } from "../readers/formats.js";
-import { groupBy, once, unique } from "../support/collections.js";
+import { groupBy, once, unique, without } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { code, codeList, foreign } from "../support/phrases.js";
 import type { LoadedFile } from "../workspace/files.js";
-import { hasChange, mergeDiffs, uncertainAt, type AccessDiff, type Uncertainty } from "./changes.js";
-import { withDefaults } from "./defaults.js";
+import {
+  hasChange,
+  kindsOf,
+  mergeDiffs,
+  uncertainAt,
+  type AccessDiff,
+  type Effects,
+  type Uncertainty,
+} from "./changes.js";
 import { withoutEchoes } from "./echoes.js";
 import { regroupFiles, type Scopes } from "./regroup/files.js";
 import { compareScope } from "./scope.js";
@@ -54,6 +62,39 @@ function unreadIn(files: readonly LoadedFile[], when: string): Uncertainty[] {
     if (fault) return uncertainAt(fault.span, cause(fault.message));
     return status === "failed" ? { file, line: 1, cause: cause(`${foreign(reason)}.`) } : [];
   });
+}
+
+/** The changes found by assuming default values (`assumed`), less the changes that hold for any values (`certain`). */
+function beyond(assumed: AccessDiff, certain: AccessDiff): Effects {
+  const keysOf = ({ change, policy, actions }: Change): string[] => actions.map((id) => `${change} ${policy} ${id}`);
+  const shown = new Set(certain.changes.flatMap(keysOf));
+  const rest = <T extends { change: string; role: string }>(
+    own: readonly T[],
+    others: readonly T[],
+    detail: (item: T) => unknown,
+  ): T[] => without(own, others, (item) => JSON.stringify([item.change, item.role, detail(item)]));
+  return {
+    changes: assumed.changes.filter((change) => !keysOf(change).every((key) => shown.has(key))),
+    attachments: rest(assumed.attachments, certain.attachments, ({ policyArn }) => policyArn),
+    boundaries: rest(assumed.boundaries, certain.boundaries, () => ""),
+    memberships: rest(assumed.memberships, certain.memberships, ({ group }) => group),
+    presence: rest(assumed.presence, certain.presence, ({ of }) => of),
+    bindings: [],
+  };
+}
+
+/**
+ * Returns a function that says what an uncertain change comes to if every variable keeps its default, or undefined if it
+ * stays uncertain. `assumed` is the same comparison as `diff`, made with the defaults filled in.
+ */
+function withDefaults(diff: AccessDiff, assumed: AccessDiff): (uncertainty: Uncertainty) => Effects | undefined {
+  const underDefaults = beyond(assumed, diff);
+  const open = assumed.uncertain.filter(({ restsOnValues }) => restsOnValues);
+  const isSettled = ({ file, line }: Uncertainty): boolean =>
+    kindsOf(underDefaults).length > 0
+      ? !open.some((other) => other.file === file && other.line === line)
+      : open.length === 0;
+  return (uncertainty) => (isSettled(uncertainty) ? underDefaults : undefined);
 }
 
 function compareUnit(scope: string, scopes: Scopes, sides: Sides): Partial<AccessDiff> {

@@ -6,8 +6,12 @@ import type { Presence } from "../policy/presence.js";
 import { projected } from "../policy/projection.js";
 import { resolvedTree } from "../policy/references.js";
 import { isOpaque, itemsOf, membersOf, valueAt, type Node } from "../policy/tree.js";
-import { cached, collect } from "../support/collections.js";
+import { cached, collect, groupBy, unique, without } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
+import { code, codeList } from "../support/phrases.js";
+import { textAt } from "../support/source.js";
+import { dependsAt, uncertainAt, type Uncertainty } from "./changes.js";
+import type { Context } from "./pairing.js";
 import type { Side } from "./side.js";
 import type { Held, Subject } from "./subjects.js";
 
@@ -15,7 +19,7 @@ import type { Held, Subject } from "./subjects.js";
 type Keys = readonly string[];
 
 /** A pseudo-attribute, meaning that only a collection's size or keys are used (as by `length`), and not its values. */
-const SHAPE = "(shape)";
+const KEYS_ONLY = "(shape)";
 const MAX_KEYS = 6;
 /** An expression that is used through more than this many attribute paths counts as wholly used, to bound the work. */
 const MAX_WAYS = 64;
@@ -51,7 +55,7 @@ function heedsOrder({ how, from }: Derivation): boolean {
 
 function isPicked({ keys, isOrdered }: Use, { path, isOrder }: Part): boolean {
   if (isOrder && !isOrdered) return false;
-  const [last, outermost] = [path.at(-1), keys.find((key) => key !== SHAPE)];
+  const [last, outermost] = [path.at(-1), keys.find((key) => key !== KEYS_ONLY)];
   if (keys.length === 0 || last === undefined) return true;
   return keys.includes(last) || (outermost !== undefined && path.includes(outermost));
 }
@@ -73,15 +77,15 @@ function stepsFrom({ how, from }: Derivation, keys: Keys): [Derivation, Keys][] 
   const each = (own: Keys): [Derivation, Keys][] => operands.map((operand) => [operand, own]);
   const [innermost, rest] = [keys.at(-1), keys.slice(0, -1)];
   const isNullTest = (how === "==" || how === "!=") && operands.some(({ value }) => value === null);
-  if (isNullTest || how === STEPS.hasItems || how === STEPS.key || how === "length") return each([SHAPE]);
-  if (how === STEPS.turn) return each(innermost === "value" ? rest : innermost === "key" ? [SHAPE] : keys);
+  if (isNullTest || how === STEPS.hasItems || how === STEPS.key || how === "length") return each([KEYS_ONLY]);
+  if (how === STEPS.turn) return each(innermost === "value" ? rest : innermost === "key" ? [KEYS_ONLY] : keys);
   if (how === STEPS.index || how === "lookup") {
     const name = keyIn(operands[1]);
     const deeper = name === undefined ? keys : [...keys.slice(0, MAX_KEYS), name];
     return operands.map((operand, index) => [operand, [deeper, [], keys][index] ?? keys]);
   }
   if (how === STEPS.when) return operands.map((operand, index) => [operand, index === 0 ? [] : keys]);
-  if (how === STEPS.member && innermost === SHAPE)
+  if (how === STEPS.member && innermost === KEYS_ONLY)
     return operands.flatMap((operand, index) => (index === 0 ? [[operand, []]] : conditionsOf(operand)));
   const picked = how === STEPS.object ? operands.filter((member) => keyIn(member.from?.()[0]) === innermost) : [];
   return innermost !== undefined && picked.length > 0 ? picked.map((member) => [member, rest]) : each(keys);
@@ -144,4 +148,57 @@ export function inputsOf(subjects: readonly Subject[], { blindSpots, identities:
     ),
     outside: inputs.filter(({ derivation }) => !derivation.settings),
   };
+}
+
+/** The longest variable value that a message quotes. A longer value is easier to read in the patch. */
+const MAX_QUOTED = 60;
+
+function quoted(settings: readonly VariableValue[]): string | undefined {
+  const [text, ...more] = unique(settings.map(({ span }) => textAt(span).replace(/\s+/g, " ")));
+  return text === undefined ? "none" : more.length === 0 && text.length <= MAX_QUOTED ? code(text) : undefined;
+}
+
+function valuesOf({ derivation }: UsedValue): readonly VariableValue[] {
+  return derivation.settings?.() ?? [];
+}
+
+function compareInput(name: string, old: UsedValue, now: UsedValue): Uncertainty[] {
+  // Only attributes that both sides use count here. Starting or ceasing to use one shows up in the statement that uses it.
+  const isUsed = (given: VariableValue): boolean => old.isUsed(given) && now.isUsed(given);
+  const [before, after] = [valuesOf(old), valuesOf(now)];
+  const keyOf = ({ file, path, value, isOrder }: VariableValue): string => JSON.stringify([file, path, value, isOrder]);
+  const [gone, come] = [without(before, after, keyOf).filter(isUsed), without(after, before, keyOf).filter(isUsed)];
+  return [...groupBy([...come, ...gone], ({ file }) => file)].map(([file, changed]) => {
+    const paths = unique(changed.map(({ path }) => [name, ...path].join("."))).filter((path) => path !== name);
+    const subject = codeList(paths.length > 0 ? paths : [name], 2);
+    const [was, is] = [gone, come].map((side) => quoted(side.filter((given) => given.file === file)));
+    const values = was && is && paths.length < 2 ? ` from ${was} to ${is}` : "";
+    const what = file === undefined ? `The default of ${subject}` : `The value that ${code(file)} gives to ${subject}`;
+    const cause = `${what} changed${values}, and access depends on it.`;
+    return file === undefined ? dependsAt(changed[0].span, "default", cause) : uncertainAt(changed[0].span, cause);
+  });
+}
+
+/** Reports each variable that access depends on whose default changed, or whose value changed in a file beside its module. */
+export function compareVariables(context: Context): {
+  uncertain: Uncertainty[];
+  notes: string[];
+  hasDefaults: boolean;
+} {
+  const variablesOn = (side: "old" | "now"): UsedValues["variables"] => {
+    const subjects = collect(context.pairs, (pair) => pair[side]);
+    return inputsOf(subjects, context[side]).variables;
+  };
+  const [old, now] = [variablesOn("old"), variablesOn("now")];
+  const changed = collect([...now], ([name, input]) => {
+    const before = old.get(name);
+    return before && compareInput(name, before, input);
+  });
+  const hasDefault = (input: UsedValue): boolean => valuesOf(input).some(({ file }) => file === undefined);
+  const hasDefaults = [...old.values(), ...now.values()].some(hasDefault);
+  if (context.isVersions) return { uncertain: changed, notes: [], hasDefaults };
+  // Two different deployments are expected to have different values, so this is not uncertain. It still gets a note,
+  // because one template whose policies were all renamed also looks like two deployments.
+  const notes = changed.map(({ cause }) => `${cause} Both sides were taken to be given the same value.`);
+  return { uncertain: [], notes, hasDefaults };
 }

@@ -1,24 +1,65 @@
 // Compares what a holder refers to by name: managed policies, its boundary, its groups, and statements from elsewhere.
-import type { Perspectives } from "../access/compare/perspective.js";
+import { mayBeSameLogic } from "../access/compare/doubts.js";
+import type { Perspective, Perspectives } from "../access/compare/perspective.js";
 import type { Holder } from "../deployment/model.js";
 import { derivationOfText } from "../policy/derive.js";
-import { allOf, canHold, TRUE } from "../policy/logic.js";
+import { allOf, anyOf, canHold, entails, testsIn, TRUE, type Logic } from "../policy/logic.js";
 import type { Value } from "../policy/model.js";
 import { both, type Presence } from "../policy/presence.js";
 import { plainText, type Text } from "../policy/text.js";
 import { isOpaque, itemsOf, valueAt } from "../policy/tree.js";
 import { collect, groupBy, unique, type Some } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
-import { code, codeList } from "../support/phrases.js";
+import { code, codeList, listOf } from "../support/phrases.js";
 import type { Span } from "../support/source.js";
 import { dependsAt, type AccessDiff } from "./changes.js";
-import type { Context } from "./context.js";
-import { sayCondition } from "./describe.js";
-import { sayReplacement } from "./doubts.js";
-import type { Pair } from "./pairing.js";
-import { comparePresence, logicOfPresence } from "./presence.js";
+import { sayCondition, sayOtherCondition, sayReplacement } from "./describe.js";
+import type { Context, Pair } from "./pairing.js";
 import type { Side } from "./side.js";
 import type { Subject } from "./subjects.js";
+
+export function logicOfPresence(presence: Presence, { logicOf }: Perspective): Logic {
+  return allOf(presence.map(logicOf));
+}
+
+/** A holder, or one of its links, that both sides have, with the conditions under which each side deploys it. */
+interface Deployed {
+  readonly role: string;
+  /** The role's attachment, boundary or membership that is meant, in words. Undefined for the role itself. */
+  readonly of?: string | undefined;
+  readonly span: Span;
+  /** The alternative sets of conditions under which each side deploys the holder or link. Any one set is enough. */
+  readonly old: readonly Presence[];
+  readonly now: readonly Presence[];
+  /** True for something that takes access away, such as a boundary: deploying it in more cases narrows access. */
+  readonly isLimit?: boolean | undefined;
+}
+
+/** Reports a holder or link that both sides have, but that one side deploys in more cases than the other. */
+export function comparePresence(
+  { role, of, span, old, now, isLimit = false }: Deployed,
+  perspectives: Perspectives,
+): Partial<AccessDiff> {
+  const was = anyOf(old.map((presence) => logicOfPresence(presence, perspectives.old)));
+  const is = anyOf(now.map((presence) => logicOfPresence(presence, perspectives.now)));
+  const { given = TRUE } = perspectives;
+  const [isKept, addsNothing] = [entails(allOf([given, was]), is), entails(allOf([given, is]), was)];
+  if (isKept && addsNothing) return {};
+  const earlier = new Set(testsIn(was).map(({ subject }) => subject));
+  const shared = new Set(
+    testsIn(is)
+      .map(({ subject }) => subject)
+      .filter((subject) => earlier.has(subject)),
+  );
+  if (!isKept && !addsNothing && mayBeSameLogic(was, is, shared)) {
+    const what = of ? `The ${of} of ${code(role)}` : code(role);
+    return { uncertain: [dependsAt(span, "presence", `${what} ${sayOtherCondition(old.flat(), now.flat())}.`)] };
+  }
+  const say = (ways: readonly Presence[], logic: Logic): string[] =>
+    logic === TRUE ? [] : unique(ways.map((presence) => listOf(presence.map(sayCondition))));
+  const change = isKept === addsNothing ? "changed" : isKept === isLimit ? "narrowed" : "widened";
+  return { presence: [{ change, role, of, before: say(old, was), after: say(now, is) }] };
+}
 
 /** A holder's reference to a managed policy, boundary, group or source of statements. Equal keys mean the same thing. */
 interface Link {
@@ -161,7 +202,7 @@ class Links {
     if (first) {
       const texts = (links: readonly Link[]): Text[] => links.map(({ text }) => text);
       const cause = `In ${code(role)}, the ${noun} ${sayReplacement(texts(replaced), texts(replacing))}.`;
-      // `diff OLD NEW` assumes that an unknown equals its replacement, unless one deployment's new version computes the value.
+      // `diff OLD NEW` assumes that an unknown equals its replacement, unless an edit made it a computation we cannot follow.
       const isAssumed =
         perspectives.aligns &&
         !(context.isVersions && replacing.some(({ text }) => text.unknowns.some(({ isComputed }) => isComputed)));

@@ -1,7 +1,8 @@
 // Decides which old subject (a holder, or a policy that nobody holds) is compared with which new subject.
 import type { Doubts } from "../access/compare/doubts.js";
+import type { Perspectives } from "../access/compare/perspective.js";
 import { isKnown } from "../policy/text.js";
-import { collect, groupBy, memoizeWeakly } from "../support/collections.js";
+import { collect, groupBy } from "../support/collections.js";
 import type { Side } from "./side.js";
 import { subjectsOf, type Subject } from "./subjects.js";
 
@@ -10,10 +11,18 @@ export interface Pair {
   readonly now: Subject | undefined;
 }
 
-export interface Pairing {
+interface Pairing {
   readonly pairs: readonly Pair[];
   /** True if the sides are two versions of one deployment. False if one side merely has copies of the other's policies. */
   readonly isVersions: boolean;
+}
+
+/** What comparing any one pair of subjects needs to know about the whole unit: both sides, and all the other pairs. */
+export interface Context extends Pairing {
+  readonly old: Side;
+  readonly now: Side;
+  readonly perspectives: Perspectives;
+  readonly doubts: Doubts;
 }
 
 function keyOf({ type, address }: Subject): string {
@@ -30,13 +39,9 @@ function comparable(own: readonly Subject[], others: readonly Subject[]): Subjec
   return own.filter((subject) => !subject.isHeld || unheld.has(keyOf(subject)));
 }
 
-function deployedNameOf({ holder }: Subject): NonNullable<Subject["holder"]>["deployedName"] {
-  return holder?.deployedName;
-}
-
 /** Whether the two holders surely have different names in AWS, and so are different users or roles. */
 function areOthers(old: Subject, now: Subject, doubts: Doubts): boolean {
-  const [before, after] = [deployedNameOf(old), deployedNameOf(now)];
+  const [before, after] = [old.holder?.deployedName, now.holder?.deployedName];
   return (
     before !== undefined && after !== undefined && !doubts.isSame(before, after) && !doubts.mayBeSame(before, after)
   );
@@ -70,14 +75,11 @@ export function pairSubjects(sides: { old: Side; now: Side }, doubts: Doubts, is
       if (partner && unpaired.delete(partner)) partners.set(subject, partner);
     }
   };
-  const contentOf = memoizeWeakly(
-    ({ identities }: Side) =>
-      ({ policies, trust, attachments }: Subject): string =>
-        [...[...policies, ...trust].map(({ policy }) => policy.document), ...attachments.map(({ arn }) => arn)]
-          .map((node) => identities.ofNode(node))
-          .sort()
-          .join(),
-  );
+  const contentOf = ({ policies, trust, attachments }: Subject, { identities }: Side): string =>
+    [...[...policies, ...trust].map(({ policy }) => policy.document), ...attachments.map(({ arn }) => arn)]
+      .map((node) => identities.ofNode(node))
+      .sort()
+      .join();
   const isOnly = (subject: Subject, side: readonly Subject[]): boolean =>
     side
       .filter((other) =>
@@ -90,10 +92,10 @@ export function pairSubjects(sides: { old: Side; now: Side }, doubts: Doubts, is
   pairBy((subject) => [keyOf(subject)]);
   pairBy(({ address, holder }) => [holder?.alias ?? address]);
   pairBy((subject, { identities }) => {
-    const name = deployedNameOf(subject);
+    const name = subject.holder?.deployedName;
     return [name && (isVersions || isKnown(name) ? identities.ofNode({ ...name, presence: undefined }) : name.written)];
   });
-  pairBy((subject, side) => [contentOf(side)(subject) || undefined]);
+  pairBy((subject, side) => [contentOf(subject, side) || undefined]);
   pairBy(({ policies }) => policies.map(({ policy }) => policy.name));
   // Pair by a policy's alternative name, which finds the subjects of a module or instance that was renamed.
   pairBy(({ policies, trust }) => [...policies, ...trust].map(({ policy }) => policy.aliases[0] ?? policy.name));

@@ -7,13 +7,11 @@ import { collect, groupBy } from "../support/collections.js";
 import { code } from "../support/phrases.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { mergeDiffs, uncertainAt, type AccessDiff, type Uncertainty } from "./changes.js";
-import type { Context } from "./context.js";
 import { compareSubjects } from "./holders.js";
-import { pairSubjects, type Pair } from "./pairing.js";
+import { pairSubjects, type Context, type Pair } from "./pairing.js";
 import { regroupSubjects } from "./regroup/subjects.js";
-import { compareSettings } from "./settings.js";
+import { compareVariables } from "./inputs.js";
 import { sidesOf, type Side } from "./side.js";
-
 
 /** The blind spots that only `side` has. Blind spots built from the same expressions match, even if they were renamed. */
 function onlyIn(side: Side, other: Side): BlindSpot[] {
@@ -25,9 +23,10 @@ function onlyIn(side: Side, other: Side): BlindSpot[] {
 
 /** Reports blind spots that are new, removed or changed. We cannot say what a blind spot allows, only that it changed. */
 function compareBlindSpots(old: Side, now: Side): Uncertainty[] {
-  const [gone, come] = [onlyIn(old, now), onlyIn(now, old)].map((spots) => groupBy(spots, ({ cause }) => cause));
-  return [...new Map([...(gone ?? []), ...(come ?? [])])].flatMap(([cause, [{ span, kind }]]) => {
-    const [wasThere, isThere] = [gone?.has(cause), come?.has(cause)];
+  const causeOf = ({ cause }: BlindSpot): string => cause;
+  const [gone, come] = [groupBy(onlyIn(old, now), causeOf), groupBy(onlyIn(now, old), causeOf)];
+  return [...new Map([...gone, ...come])].flatMap(([cause, [{ span, kind }]]) => {
+    const [wasThere, isThere] = [gone.has(cause), come.has(cause)];
     if (kind === "target" && !(wasThere && isThere)) return [];
     const state = wasThere && isThere ? "Changed" : isThere ? "New" : "Removed";
     return {
@@ -89,7 +88,7 @@ export function compareScope(
   // If holders seem to have been renamed, pair again with the renames applied, so that references to them still match.
   const context = moves.length > 0 ? contextOf(sidesOf(oldFiles, newFiles, moves), isPair) : first;
   const notes = first.isVersions ? collect(first.pairs, noteOfGuess) : [];
-  const { hasDefaults, ...settings } = compareSettings(context);
+  const { hasDefaults, ...variables } = compareVariables(context);
   // A change inside a called module is labelled with the calling unit's path, and any other change with its own file.
   const scopeOf = ({ old: before, now: subject = before }: Pair): string | undefined =>
     unit === undefined || subject?.address.startsWith("module.") ? unit : subject?.span.source.path;
@@ -98,7 +97,7 @@ export function compareScope(
     ({ pair, diff }) => withScope(diff, scopeOf(pair)),
   );
   return {
-    ...mergeDiffs([...diffs, settings, { notes }, { uncertain: compareBlindSpots(context.old, context.now) }]),
+    ...mergeDiffs([...diffs, variables, { notes }, { uncertain: compareBlindSpots(context.old, context.now) }]),
     hasDefaults,
   };
 }

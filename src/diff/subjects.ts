@@ -74,7 +74,7 @@ class Subjects {
     const attached = new Set(holders.flatMap(({ attachments }) => attachments.map(({ address }) => address)));
     const bounding = new Set(holders.flatMap(({ boundaries }) => boundaries.map(({ address }) => address)));
     const held = new Set(holders.flatMap((holder) => [...holder.policies, ...holder.trust]));
-    const carried = groupBy(
+    const placedBy = groupBy(
       deployment.placements
         .filter(({ isInline }) => !isInline)
         .flatMap(({ name, policies: own }) => own.map((policy) => ({ name, policy }))),
@@ -91,13 +91,13 @@ class Subjects {
         })),
       ),
       ...policies
-        .filter((policy) => !carried.has(policy) && (deployment.placements.length === 0 || !held.has(policy)))
+        .filter((policy) => !placedBy.has(policy) && (deployment.placements.length === 0 || !held.has(policy)))
         .map((policy) => ({ policy, presence: policy.presence, address: ownName(policy), isHeld: held.has(policy) })),
     ];
     return [...groupBy(members, ({ address, policy }) => `${policy.kind} ${address}`).values()].map((own) => {
       const [{ address, policy, presence }] = own;
       const isOnly =
-        (carried.get(policy)?.length ?? 0) < 2 && unique(own.map((each) => ownName(each.policy))).length < 2;
+        (placedBy.get(policy)?.length ?? 0) < 2 && unique(own.map((each) => ownName(each.policy))).length < 2;
       return {
         address: rename(address),
         name: isOnly ? ownName(policy) : address,
@@ -114,8 +114,8 @@ class Subjects {
   }
 
   /** Adds to each policy the conditions under which the resource at `address` uses it, as in `var.x ? doc_a : doc_b`. */
-  private held(policies: readonly Policy[], carrier: string | undefined, presence: Presence): Held[] {
-    const placements = this.placements.get(carrier ?? "") ?? [];
+  private held(policies: readonly Policy[], address: string | undefined, presence: Presence): Held[] {
+    const placements = this.placements.get(address ?? "") ?? [];
     return policies
       .filter((policy) => this.included.has(policy))
       .flatMap((policy) => {

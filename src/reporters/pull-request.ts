@@ -1,6 +1,6 @@
 // Writes the text of a review that is posted on a pull request: its summary, comments and suggestions.
 import type { Finding } from "../../rules/finding.js";
-import type { ReviewWriter } from "../review/github/comments.js";
+import type { ReviewWriter } from "../review/github/post.js";
 import type { Review } from "../review/review.js";
 import { printable } from "../support/phrases.js";
 import { lineText } from "../support/source.js";

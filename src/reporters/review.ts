@@ -35,9 +35,14 @@ const MAX_LISTED = 20;
 /** The most characters for changes in access in a posted review, so that a long list cannot crowd out the findings. */
 const MAX_CHANGES_LENGTH = 20_000;
 
+/** One line for each of the first `MAX_LISTED` items, and then a count of the rest. */
+function firstLines<T>(items: readonly T[], say: (item: T) => string): string[] {
+  const lines = items.slice(0, MAX_LISTED).map(say);
+  return items.length > MAX_LISTED ? [...lines, `And ${items.length - MAX_LISTED} more.`] : lines;
+}
+
 function brief(findings: readonly Finding[]): string[] {
-  const lines = findings.slice(0, MAX_LISTED).map((finding) => `${lineOf(finding)}: ${wordingOf(finding).summary}`);
-  return findings.length > MAX_LISTED ? [...lines, `And ${findings.length - MAX_LISTED} more.`] : lines;
+  return firstLines(findings, (finding) => `${lineOf(finding)}: ${wordingOf(finding).summary}`);
 }
 
 function warnings({ callouts, excused }: Review, view: View): string[] {
@@ -46,8 +51,7 @@ function warnings({ callouts, excused }: Review, view: View): string[] {
 }
 
 function departuresOf({ departures }: Review, isLinked: boolean): string[] {
-  const lines = departures.slice(0, MAX_LISTED).map((departure) => sayDeparture(departure, isLinked));
-  return departures.length > MAX_LISTED ? [...lines, `And ${departures.length - MAX_LISTED} more.`] : lines;
+  return firstLines(departures, (departure) => sayDeparture(departure, isLinked));
 }
 
 /** The new info findings that a lint would hide. A review lists them briefly, since a reviewer may ask about them. */
@@ -90,10 +94,8 @@ export function reviewAsMarkdown(
 ): string {
   const { outcome, diff } = review;
   const visible = visibleOf(outcome, view);
-  const [listed, told] = [
-    visible.filter((finding) => inline.has(finding)),
-    visible.filter((finding) => !inline.has(finding)),
-  ];
+  const listed = visible.filter((finding) => inline.has(finding));
+  const told = visible.filter((finding) => !inline.has(finding));
   const [fixed, cautions] = [review.fixed.filter((finding) => isVisible(finding, view)), warnings(review, view)];
   const changes = changesAsMarkdown(diff, view);
   const folded = foldedIn(review, view);
@@ -129,13 +131,8 @@ export async function formatReview(review: Review, format: Format, view: Finding
     });
   }
   const findings = (await REPORTERS[format]())(outcome, view);
-  if (format === "github")
-    return (
-      findings +
-      warnings(review, view)
-        .map((line) => `::warning title=policy-lint::${line.replaceAll("%", "%25")}\n`)
-        .join("")
-    );
+  const annotation = (line: string): string => `::warning title=policy-lint::${line.replaceAll("%", "%25")}\n`;
+  if (format === "github") return findings + warnings(review, view).map(annotation).join("");
   if (format !== "text") return findings;
   const notes = [
     ...brief(foldedIn(review, view)).map((line) => `info: ${line}`),

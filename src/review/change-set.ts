@@ -10,15 +10,12 @@ import type { LoadedFile } from "../workspace/files.js";
 import { failuresOf } from "../workspace/load.js";
 import { unitOf } from "../workspace/unit.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { configsOf, type Configs } from "./git/base-config.js";
-import { kustomizedChanges } from "./kustomize.js";
-import { linksIn, withLinks } from "./git/links.js";
-import { Loader, type Side } from "./git/loader.js";
-import { movedUnits, withMoves } from "./git/moves.js";
-import { filesOfUnit, likelyReaders, unitsSetBy } from "./readers.js";
+import { linksIn, movedUnits, withLinks, withMoves } from "./git/changes.js";
+import { configsOf, Loader, type Configs, type Side } from "./git/loader.js";
 import { pathsOf, type FileChange, type Trees, type Versions } from "./git/repository.js";
 import { scopeOf } from "./git/scope.js";
-import { repointedFolders, unreadChanges } from "./unread-changes.js";
+import { filesOfUnit, likelyReaders, unitsSetBy } from "./readers.js";
+import { kustomizedChanges, repointedFolders, unreadChanges } from "./unread-changes.js";
 import { changedValues, HOLDS_NO_VALUES } from "./values/index.js";
 
 export interface ChangeSet extends Sides {
@@ -76,8 +73,8 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
   const first = loader.load([...own, ...likely]);
   const readers = new Set(
     collect([...first.old, ...first.now], ({ absolute, readBy = [] }) => {
-      const spellings = [absolute, trees.now.locate(absolute).real].filter((file) => isChanged.has(file));
-      return readBy.filter((unit) => spellings.some((file) => isTouched.has(file) || isWanted(unit)));
+      const changedPaths = [absolute, trees.now.locate(absolute).real].filter((file) => isChanged.has(file));
+      return readBy.filter((unit) => changedPaths.some((file) => isTouched.has(file) || isWanted(unit)));
     }),
   );
   const units = [...own, ...likely.filter((unit) => readers.has(unit))];

@@ -16,7 +16,7 @@ import type { LoadedFile } from "../workspace/files.js";
 import { loadFiles } from "../workspace/load.js";
 import { namesIn, type Tree } from "../tree/tree.js";
 import type { ChangeSet } from "./change-set.js";
-import { filesBehind } from "./git/links.js";
+import { filesBehind } from "./git/changes.js";
 import { filesOfUnit } from "./readers.js";
 
 /** The files of a new version folder that were compared with those of a sibling version. Paths are for display. */

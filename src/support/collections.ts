@@ -20,6 +20,12 @@ export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[
   return [...items].filter((item) => seen.size < seen.add(keyOf(item)).size);
 }
 
+/** The items whose key no item of `others` has. By default, an item is its own key. */
+export function without<T>(items: readonly T[], others: readonly T[], keyOf = (item: T): unknown => item): T[] {
+  const excluded = new Set(others.map((item) => keyOf(item)));
+  return items.filter((item) => !excluded.has(keyOf(item)));
+}
+
 /** Returns a function that says how many times it was called with the same key before: 0 the first time, then 1, and so on. */
 export function newCounter(): (key: string) => number {
   const counts = new Map<string, number>();

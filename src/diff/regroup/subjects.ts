@@ -2,12 +2,11 @@
 // moving access from one holder, resource or module to another is a change even if the total stays the same.
 import { collect, groupBy } from "../../support/collections.js";
 import type { AccessDiff } from "../changes.js";
-import type { Context } from "../context.js";
 import { compareSubjects } from "../holders.js";
-import type { Pair } from "../pairing.js";
-import { findRegroupings, nameOfAll, type Group, type Leftover } from "./regrouping.js";
+import type { Context, Pair } from "../pairing.js";
 import type { Side } from "../side.js";
 import type { Subject } from "../subjects.js";
+import { findRegroupings, nameOfAll, type Group, type Leftover } from "./regrouping.js";
 
 type Member = Leftover & { readonly subject: Subject; readonly pair: Pair };
 

@@ -1,12 +1,139 @@
 // Words the changes of a diff and groups them into sections by policy or holder, with the riskiest first.
-import type { Change, ChangeKind } from "../../access/compare/changes.js";
+import { differing, type Change, type ChangeKind, type Side } from "../../access/compare/changes.js";
 import type { BoundaryChange, Effects, PresenceChange } from "../../diff/changes.js";
-import { groupBy, unique } from "../../support/collections.js";
+import { actionsMatching } from "../../reference/aws/actions.js";
+import { riskOf, RISKS } from "../../reference/calls/gravity.js";
+import { groupBy, memoize, unique, without } from "../../support/collections.js";
 import { code, codeList, listOf } from "../../support/phrases.js";
-import { detailsOf } from "./details.js";
-import { actionList, rankOf, riskOfEntry, UNSEEN_RISK } from "./order.js";
 import { compressPaths } from "../summary.js";
 import type { View } from "../view.js";
+
+const [PERMISSIONS, DESTROYS, WRITES, READS] = (["manages permissions", "destroys", "writes", "reads"] as const).map(
+  (risk) => RISKS.indexOf(risk),
+) as [number, number, number, number];
+
+/** The risk assumed for a managed policy, boundary or group. We do not look inside these, so they may give anything. */
+const UNSEEN_RISK = PERMISSIONS;
+
+function riskOfVerb(verb: string): number {
+  if (/^(\*|bind|escalate|impersonate)$/.test(verb)) return PERMISSIONS;
+  return verb.startsWith("delete") ? DESTROYS : /^(get|list|watch)$/.test(verb) ? READS : WRITES;
+}
+
+/** The risk of an action or Kubernetes verb; lower is riskier. A wildcard sorts just before the riskiest action it matches. */
+const riskOfEntry = memoize((entry: string): number => {
+  const actions = entry.includes(":") ? actionsMatching(entry) : [];
+  if (actions.length === 0) return entry === "*" ? -1 : riskOfVerb(entry);
+  const worst = actions.reduce((least, action) => Math.min(least, RISKS.indexOf(riskOf(action))), READS);
+  return actions.length > 1 ? worst - 0.5 : worst;
+});
+
+/** The sort key of a change: added access before removed access, and within each, permissions before writes before reads. */
+function rankOf(kind: ChangeKind, risk: number): number {
+  return (kind === "narrowed" || kind === "lost" ? 2 * RISKS.length : 0) + risk;
+}
+
+/** Lists actions, riskiest first. Those past `limit` are only counted, except any that hand over a role. */
+export function actionList(entries: readonly string[], limit: number): string {
+  const ordered = entries.toSorted((a, b) => riskOfEntry(a) - riskOfEntry(b));
+  const room = Math.max(limit, ordered.findLastIndex((entry) => riskOfEntry(entry) <= 0) + 1);
+  if (ordered.length <= room + 1) return listOf(ordered.map(code));
+  const [worst = READS] = ordered.slice(room, room + 1).map((entry) => Math.ceil(riskOfEntry(entry)));
+  const kinds =
+    worst === READS
+      ? "more that only read"
+      : worst === WRITES
+        ? "more"
+        : `more, some of which ${worst === DESTROYS ? "destroy" : "manage permissions"}`;
+  return listOf([...ordered.slice(0, room).map(code), `${ordered.length - room} ${kinds}`]);
+}
+
+/** Lists resources, merging three or more ARNs that differ only in their type: `arn:aws:ec2:*:*:{image,instance,volume}/*`. */
+function resourceList(resources: readonly string[], limit: number): string {
+  const parts = resources.map((resource) => /^(arn:.*:)([a-z-]+)(\/\*)$/.exec(resource)?.slice(1) ?? [resource]);
+  const merged = [...groupBy(parts, ([prefix, type]) => `${prefix ?? ""}${type ? "" : " "}`).values()].map((group) => {
+    const [prefix = "", type = "", suffix = ""] = group[0];
+    const types = group.map(([, name]) => name).join(",");
+    return group.length > 2
+      ? [`${prefix}{${types}}${suffix}`]
+      : group.length > 1
+        ? group.map((each) => each.join(""))
+        : [prefix + type + suffix];
+  });
+  return limit === Infinity ? listOf(resources.map(code)) : codeList(merged.flat(), limit);
+}
+
+function sayResources({ resources, except, where }: Side, limit: number): string {
+  return except
+    ? `on all but ${resourceList(except, limit)}`
+    : `on ${resourceList(resources, limit)}${where ? ` ${where}` : ""}`;
+}
+
+function when(terms: readonly string[]): string {
+  return terms.length > 0 ? ` when ${terms.join(", and ")}` : "";
+}
+
+function whole(side: Side, limit: number): string {
+  return `${side.effect === "Deny" ? "denied " : ""}${sayResources(side, limit)}${when(side.terms)}`;
+}
+
+/** Describes how the statement `before` became the statement `after`, mentioning only what differs. */
+function contrast(before: Side, after: Side, limit: number): string[] {
+  const [dropped, added] = [without(before.terms, after.terms), without(after.terms, before.terms)];
+  if (sayResources(before, Infinity) === sayResources(after, Infinity)) {
+    if (dropped.length === 0) return [`${sayResources(after, limit)}, now only${when(added)}`];
+    return added.length === 0
+      ? [`${sayResources(after, limit)}, no longer only${when(dropped)}`]
+      : [`${sayResources(after, limit)}, was${when(dropped)}`, `now${when(added)}`];
+  }
+  const [gone, come] = [without(before.resources, after.resources), without(after.resources, before.resources)];
+  if (
+    dropped.length + added.length === 0 &&
+    !before.except &&
+    !after.except &&
+    !before.where &&
+    gone.length < before.resources.length
+  ) {
+    return [
+      gone.length > 0 && `no longer on ${resourceList(gone, limit)}`,
+      come.length > 0 && `now also on ${resourceList(come, limit)}`,
+    ].filter((line) => line !== false);
+  }
+  const shared = before.terms.length > dropped.length ? ", and otherwise as before" : "";
+  // The resources that differ are listed first, because a long list is cut short.
+  const [was, now] = [
+    { ...before, resources: unique([...gone, ...before.resources]) },
+    { ...after, resources: unique([...come, ...after.resources]) },
+  ];
+  return [`was ${sayResources(was, limit)}${when(dropped)}`, `now ${sayResources(now, limit)}${when(added)}${shared}`];
+}
+
+function likeness(a: Side, b: Side): number {
+  const shared = <T>(items: readonly T[], others: readonly T[]): number => items.length - without(items, others).length;
+  return (
+    shared(a.terms, b.terms) + shared(a.resources, b.resources) + 1 / (1 + Math.abs(a.terms.length - b.terms.length))
+  );
+}
+
+/** The lines under a change: what its statements said before and say now, leaving out what the two versions share. */
+function detailsOf({ change, before, after }: Change, limit: number): string[] {
+  const [old, now] = [differing(before, after), differing(after, before)];
+  if (old.length === now.length && [...old, ...now].every(({ effect }) => effect === "Allow")) {
+    return old.flatMap((side) => {
+      now.sort((a, b) => likeness(side, b) - likeness(side, a));
+      return now.splice(0, 1).flatMap((successor) => contrast(side, successor, limit));
+    });
+  }
+  const isPlain = (change === "gained" && old.length === 0) || (change === "lost" && now.length === 0);
+  const prefix = (side: Side, usual: string, alone: string): string =>
+    isPlain ? "" : side.effect === "Deny" || old.length * now.length === 0 ? alone : usual;
+  const still = change === "narrowed" && now.length === 0 && after.length === 1 ? after : [];
+  return [
+    ...old.map((side) => prefix(side, "was ", "no longer ") + whole(side, limit)),
+    ...now.map((side) => prefix(side, "now ", side.effect === "Deny" ? "now " : "now also ") + whole(side, limit)),
+    ...still.map((side) => `still ${whole(side, limit)}`),
+  ];
+}
 
 export interface Item {
   readonly kind: ChangeKind;

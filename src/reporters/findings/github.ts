@@ -3,7 +3,7 @@ import { SEVERITIES, type Finding } from "../../../rules/finding.js";
 import { messageOf, wordingOf } from "../../lint/findings.js";
 import { printable } from "../../support/phrases.js";
 import { sayPrecedent } from "../precedent.js";
-import { checkedSentence, notShown, verdictSentence } from "../summary.js";
+import { closingLine, verdictSentence } from "../summary.js";
 import { visibleOf, type FindingsView, type Reporter } from "../view.js";
 
 const COMMANDS = { error: "error", warning: "warning", info: "notice" };
@@ -48,4 +48,4 @@ export function annotations(findings: readonly Finding[], view: FindingsView): s
 }
 
 export const github: Reporter = (outcome, view) =>
-  `${[...annotations(visibleOf(outcome, view), view), [checkedSentence(outcome), ...notShown(outcome, view).map((line) => `${line}.`)].join(" ")].join("\n")}\n`;
+  `${[...annotations(visibleOf(outcome, view), view), closingLine(outcome, view)].join("\n")}\n`;

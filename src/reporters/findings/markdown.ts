@@ -3,15 +3,14 @@ import type { Finding, Severity } from "../../../rules/finding.js";
 import { wordingOf } from "../../lint/findings.js";
 import type { LintResult } from "../../lint/outcome.js";
 import { code, codeList, listOf, printable } from "../../support/phrases.js";
-import { sectionsOf } from "./first.js";
 import { fenced, link, paragraphs } from "../markup.js";
 import { sayPrecedent } from "../precedent.js";
 import {
-  checkedSentence,
+  closingLine,
   compressPaths,
   countBySeverity,
   groupIdentical,
-  notShown,
+  sectionsOf,
   verdictSentence,
 } from "../summary.js";
 import { visibleOf, type FindingsView, type Reporter, type View } from "../view.js";
@@ -69,7 +68,7 @@ export function findingSections(findings: readonly Finding[], view: FindingsView
 }
 
 export function footer(outcome: LintResult, view: View): string {
-  return `<sub>${[checkedSentence(outcome), ...notShown(outcome, view).map((line) => `${line}.`)].join(" ")}</sub>`;
+  return `<sub>${closingLine(outcome, view)}</sub>`;
 }
 
 export const markdown: Reporter = (outcome, view) => {

@@ -5,14 +5,15 @@ import type { LintResult } from "../../lint/outcome.js";
 import { collect, unique, type Some } from "../../support/collections.js";
 import { code, grouped, plural, printable } from "../../support/phrases.js";
 import { formatPlace, lineSpan, type Place, type Source } from "../../support/source.js";
-import { firstBlocks, sectionsOf } from "./first.js";
 import { sayPrecedent } from "../precedent.js";
 import {
   checkedSentence,
   compressPaths,
   countBySeverity,
+  firstBlocks,
   groupIdentical,
   notShown,
+  sectionsOf,
   verdictSentence,
 } from "../summary.js";
 import { colorsOf, columns, wrap, type Colors } from "../terminal.js";

@@ -1,7 +1,6 @@
 // Loads what `diff --base` compares: one comparison for all plain paths together, and one for each selector.
 import path from "node:path";
-import type { LoadedSides } from "../../diff/load-pair.js";
-import { withSelectors } from "../../diff/selected.js";
+import { withSelectors, type LoadedSides } from "../../diff/load-pair.js";
 import { collect } from "../../support/collections.js";
 import { InputError } from "../../support/errors.js";
 import { loadFor, unusedInPaths } from "../../workspace/paths.js";

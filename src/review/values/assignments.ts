@@ -8,7 +8,7 @@ import { SyntaxFault } from "../../readers/syntax/fault.js";
 import { parseJson } from "../../readers/syntax/json.js";
 import { yaml } from "../../readers/syntax/lazy.js";
 import { valuesIn } from "../../readers/terraform/values-file.js";
-import { collect } from "../../support/collections.js";
+import { collect, without } from "../../support/collections.js";
 import { InputError } from "../../support/errors.js";
 import { textAt, wholeOf, type Source, type Span } from "../../support/source.js";
 
@@ -118,10 +118,6 @@ function everyAssignment(source: Source): Assignment[] {
 /** The assignments that are in only one of the two versions of a file, with the new version's first. */
 export function changedAssignments(old: Source, now: Source): Assignment[] {
   const keyOf = ({ to, path, value, isOrder }: Assignment): string => JSON.stringify([to, path, value, isOrder]);
-  const onlyIn = (side: readonly Assignment[], other: readonly Assignment[]): Assignment[] => {
-    const others = new Set(other.map(keyOf));
-    return side.filter((each) => !others.has(keyOf(each)));
-  };
   const [before, after] = [everyAssignment(old), everyAssignment(now)];
-  return [...onlyIn(after, before), ...onlyIn(before, after)];
+  return [...without(after, before, keyOf), ...without(before, after, keyOf)];
 }

@@ -2,19 +2,137 @@
 // command line, the environment, Helm, or a path built at deployment. Each value is matched to its users by name.
 import path from "node:path";
 import { uncertainAt, type Uncertainty } from "../../diff/changes.js";
-import { isTerraformFile, isVariablesFile } from "../../readers/formats.js";
+import { inputsOf, type UsedValue, type UsedValues } from "../../diff/inputs.js";
+import { sidesOf } from "../../diff/side.js";
+import { subjectsOf } from "../../diff/subjects.js";
+import { STEPS, stepsOf } from "../../policy/derivation.js";
+import { mentionsPolicy } from "../../readers/documents.js";
+import { isTerraformFile, isVariablesFile, mentionsRbac } from "../../readers/formats.js";
 import { CLUSTER_MAPPINGS } from "../../reference/cluster-access.js";
 import { collect, groupBy, memoize, once, unique } from "../../support/collections.js";
+import { UNKNOWN } from "../../support/masks.js";
 import { relativePath } from "../../support/paths.js";
 import { code, codeList } from "../../support/phrases.js";
+import type { Source } from "../../support/source.js";
+import { matches } from "../../support/wildcard.js";
+import { namesIn, textIn, type Tree } from "../../tree/tree.js";
 import type { LoadedFile } from "../../workspace/files.js";
-import { textIn } from "../../tree/tree.js";
 import { unitOf } from "../../workspace/unit.js";
-import { filesOfUnit, unitsSetBy } from "../readers.js";
 import type { FileChange, Trees } from "../git/repository.js";
-import { changedAssignments, type Assignment } from "./assignments.js";
-import { dependsOn, inputsOfUnit } from "./consumers.js";
-import { isUsedBy, usesOfTemplates } from "./helm.js";
+import { filesOfUnit, unitsSetBy } from "../readers.js";
+import { changedAssignments, helpersIn, type Assignment } from "./assignments.js";
+
+/** Matches a manifest's `metadata:` block. An object's own name, labels and annotations give no access. */
+const METADATA = /^metadata:.*\n(?:(?:[ \t{#].*)?\r?\n)*/gm;
+const REFERENCE = /\.Values((?:\.\w+)+)/g;
+const INCLUDE = /\b(?:include|template)\s+"([^"]+)"/g;
+const TEMPLATES = `${path.sep}templates${path.sep}`;
+
+/** The `.Values` paths and named templates (helpers) that the policies, roles and bindings in one Helm template use. */
+interface Uses {
+  readonly file: string;
+  readonly chart: string;
+  readonly values: readonly (readonly string[])[];
+  readonly helpers: ReadonlySet<string>;
+}
+
+function accessIn(template: Source): string {
+  const isAboutAccess = (text: string): boolean =>
+    mentionsPolicy(text) ||
+    /\b(Statement|[pP]olicy(Arn|ARN|Document))/.test(text) ||
+    mentionsRbac({ ...template, text });
+  const documents = template.text.split(/^---.*/m).filter(isAboutAccess);
+  return documents.join("\n").replace(METADATA, (block) => /^ +namespace:.*\n/m.exec(block)?.[0] ?? "");
+}
+
+/** Whether `keys` sets the `.Values` path `reference`. Outside the chart's own folder, it may be nested under other keys. */
+function isWithin(reference: readonly string[], keys: readonly string[], isOwn: boolean): boolean {
+  return keys.some((_, start) => (start === 0 || !isOwn) && reference.every((key, at) => key === keys[start + at]));
+}
+
+/** Finds what the access in each Helm template depends on. Charts are not rendered, so this is a text search. */
+function usesOfTemplates(files: readonly string[], tree: Tree): Uses[] {
+  const helpersOf = memoize((folder: string) => {
+    const sources = namesIn(tree, folder)
+      .filter((name) => name.startsWith("_"))
+      .map((name) => ({ path: name, text: textIn(tree, path.join(folder, name)) }));
+    return new Map(collect(sources, helpersIn).map(({ path: [name], value }) => [name, value]));
+  });
+  return collect(files, (file) => {
+    const [chart, text] = [
+      file.slice(0, file.lastIndexOf(TEMPLATES)),
+      accessIn({ path: file, text: textIn(tree, file) }),
+    ];
+    if (text === "") return undefined;
+    const [texts, helpers] = [new Set([text]), new Set<string>()];
+    for (const own of texts)
+      for (const [, name = ""] of own.matchAll(INCLUDE)) {
+        helpers.add(name);
+        texts.add(helpersOf(chart + TEMPLATES).get(name) ?? "");
+      }
+    const values = [...[...texts].join("\n").matchAll(REFERENCE)].map(([, keys = ""]) => keys.slice(1).split("."));
+    return { file, chart, values, helpers };
+  });
+}
+
+/** Whether the access in a Helm template depends on an assignment. `file` is the file that holds the assignment. */
+function isUsedBy({ chart, values, helpers }: Uses, { to, path: keys, isOrder }: Assignment, file: string): boolean {
+  if (to === "helper") return file.startsWith(chart + path.sep) && helpers.has(keys[0] ?? "");
+  const isOwn = path.dirname(file) === chart;
+  if (to !== "data" || isOrder || !/\.ya?ml$/i.test(file) || !(isOwn || /values/i.test(file))) return false;
+  // Outside the chart's folder, a one-word key such as `name` is too common to count. `a.b` and `roleName` do count.
+  return values.some((own) => (isOwn || own.length > 1 || /[A-Z_]/.test(own[0] ?? "")) && isWithin(own, keys, isOwn));
+}
+
+function inputsOfUnit(files: readonly LoadedFile[], unit: string): UsedValues {
+  const { now } = sidesOf(
+    [],
+    collect(files, (file) => (file.parts ?? [file]).filter((part) => part.unit === unit)),
+  );
+  return inputsOf(subjectsOf(now), now);
+}
+
+/** The string literals within an expression such as `file("${dir}/a.json")`, with `*` for each unknown part. */
+function textsIn({ derivation }: UsedValue): string[] {
+  return collect(stepsOf(derivation), ({ how, value }) =>
+    typeof value === "string" ? value : how.includes(UNKNOWN) ? how.replaceAll(UNKNOWN, "*") : undefined,
+  );
+}
+
+/** Whether a path pattern may mean `file`. Its base is unknown, so parts are matched from the end up to a `.`, `..` or `*`. */
+function mayBePath(pattern: string, file: string): boolean {
+  const [wanted, own] = [pattern.split("/").reverse(), file.split(path.sep).reverse()];
+  const vague = wanted.findIndex((part, index) => index > 0 && /^(\.{0,2}|\*)$/.test(part));
+  return wanted.slice(0, vague < 0 ? undefined : vague).every((part, index) => matches(part, own[index] ?? ""));
+}
+
+function mayRead(input: UsedValue, folder: string, file: string): boolean {
+  const names = textsIn(input).filter((text) => /[\w*]\.\w+$/.test(text));
+  const isBelow = file.startsWith(folder + path.sep);
+  if (names.length === 0) return isBelow;
+  // Terragrunt searches parent folders, so a file above the unit is near too. A distant file needs a name with a folder in it.
+  const isNear = isBelow || folder.startsWith(path.dirname(file));
+  return names.some((name) => mayBePath(name, file) && (isNear || /\.\.|\w\//.test(name)));
+}
+
+/** Whether a unit's access depends on an assignment. `folder` is the unit's folder, and `file` holds the assignment. */
+function dependsOn({ variables, outside }: UsedValues, assignment: Assignment, folder: string, file: string): boolean {
+  const [name = "", ...within] = assignment.path;
+  const isEnvironment = ({ derivation }: UsedValue): boolean => derivation.how === STEPS.environment;
+  switch (assignment.to) {
+    case "variable":
+    case "parameter": {
+      const input = variables.get(assignment.to === "variable" ? `var.${name}` : name);
+      return input?.isUsed({ ...assignment, path: within }) ?? false;
+    }
+    case "environment":
+      return outside.some((input) => isEnvironment(input) && textsIn(input).includes(name));
+    case "helper":
+      return false;
+    case "data":
+      return outside.some((input) => !isEnvironment(input) && input.isUsed(assignment) && mayRead(input, folder, file));
+  }
+}
 
 export interface Surroundings {
   readonly cwd: string;
