@@ -1,24 +1,26 @@
-// Turns the engine's comparison of some actions into the changes that a reader is told of.
+// Turns the engine's comparison of some actions into what the reader is told: the changes, and the reasons for doubt.
 import { classify, type Change, type ChangeKind, type Side } from "../access/compare/changes.js";
-import type { SlotComparison } from "../access/compare/compare.js";
+import type { ActionComparison, SlotComparison } from "../access/compare/compare.js";
 import { isRedundant, type Access, type Reach } from "../access/compare/reach.js";
 import { canBeSlot, isEverything } from "../access/resources/sets.js";
 import { describeTerms, plainConditions } from "../policy/describe.js";
 import type { Statement } from "../policy/model.js";
-import { POLICY_VARIABLE } from "../policy/text.js";
+import type { Presence } from "../policy/presence.js";
+import { POLICY_VARIABLE, type Text } from "../policy/text.js";
 import { serialize } from "../policy/tree.js";
 import { collect, groupBy, memoizeWeakly, unique } from "../support/collections.js";
-import { code } from "../support/phrases.js";
+import { code, codeList, listOf } from "../support/phrases.js";
 import { positionOf } from "../support/source.js";
+import { dependsAt, type Uncertainty } from "./changes.js";
 
 export type Described = Omit<Change, "policy" | "actions">;
 
-/** One change on one type of resource, or none. */
+/** How access to one resource type changed. `kind` is undefined if it did not, and `excess` is what only one side allows. */
 interface SlotChange {
   readonly comparison: SlotComparison;
   readonly kind: ChangeKind | undefined;
   readonly excess: readonly Reach[];
-  /** Leaves out the `Allow` statements, whose coming or going is told apart. */
+  /** Show only the `Deny` statements for this change, because the added or removed `Allow` is reported as its own change. */
   readonly isOnlyDenies?: boolean;
 }
 
@@ -34,11 +36,11 @@ const sideOf = memoizeWeakly((statement: Statement): Omit<Side, "resources"> => 
   };
 });
 
-/** One condition of a presence, as a clause. */
+/** Puts one deployment condition into words: the label `not var.enabled` becomes "`var.enabled` is false". */
 export function sayCondition(label: string): string {
-  // A number only tells two tests of one text apart.
+  // A trailing number such as " (2)" only distinguishes two conditions with the same text, so it is dropped.
   const [, not, written = label, rest] = /^(not )?(.*?)( has items| is [^"]*?)?(?: \(\d+\))?$/s.exec(label) ?? [];
-  // A module's address goes before its tests, which reads well only where a name follows.
+  // `module.a.var.x` reads well, but `module.a.length(x)` does not, so the latter is shown as "`length(x)` in `module.a`".
   const [, module, inner = written] =
     /^(module\.[\w-]+(?:\.module\.[\w-]+)*)\.((?:\w+\(|[(!]).*)$/s.exec(written) ?? [];
   const test = module ? `${code(inner)} in ${code(module)}` : code(written);
@@ -47,7 +49,7 @@ export function sayCondition(label: string): string {
   return `${test} is ${not ? "not " : ""}${code(rest.slice(" is ".length))}`;
 }
 
-/** What bears on a statement from outside its own text. */
+/** Clauses for what limits a statement besides its `Condition`: when it is deployed, and policy variables that AWS ignores. */
 function unwrittenTerms(statement: Statement): string[] {
   const { hasVariables, node } = statement;
   const hasInertVariable = !hasVariables && serialize(node, ({ masked }) => masked).search(POLICY_VARIABLE) >= 0;
@@ -82,12 +84,12 @@ function deniesAll({ sureDenies }: Access): boolean {
   );
 }
 
-/** Unknown counts as a change, so that a gate fails. */
+/** Classifies the change on one resource type. A difference that cannot be ruled out counts as a change, so that CI fails. */
 function changesOn(comparison: SlotComparison): SlotChange[] {
   const { old, now, keepsOld, addsNothing } = comparison;
   const [lost, gained] = [keepsOld.excess, addsNothing.excess];
   if (allowsSome(old) === allowsSome(now)) {
-    // A `Deny` with no `Allow` beside it, as in an SCP, takes away what other policies give.
+    // A `Deny` matters even with no `Allow` beside it, as in an SCP, because it takes away what other policies give.
     const kind = classify(
       { isEmpty: deniesAll(old), isKept: keepsOld.answer === "yes" },
       { isEmpty: deniesAll(now), isKept: addsNothing.answer === "yes" },
@@ -96,7 +98,7 @@ function changesOn(comparison: SlotComparison): SlotChange[] {
   }
   const isGain = allowsSome(now);
   const [along, against] = isGain ? [gained, lost] : [lost, gained];
-  // Nothing is left of a difference that may be none.
+  // Only one side has an `Allow`, but if the engine found no access that it adds, there is no gain or loss to report.
   const kind = along.length === 0 ? undefined : isGain ? "gained" : "lost";
   const main: SlotChange = { comparison, kind, excess: along };
   return against.length > 0
@@ -104,7 +106,7 @@ function changesOn(comparison: SlotComparison): SlotChange[] {
     : [main];
 }
 
-/** Going from `*` to one type's ARN narrows the action. It does not lose it once for each other type. */
+/** The kind of change for the whole action. `*` becoming one type's ARN is "narrowed", not "lost" on every other type. */
 function asSeenByAction({ kind, excess }: SlotChange, slots: readonly SlotComparison[]): ChangeKind | undefined {
   if (kind !== "gained" && kind !== "lost") return kind;
   const kept = slots.filter(({ old, now }) => allowsSome(old) && allowsSome(now));
@@ -112,7 +114,7 @@ function asSeenByAction({ kind, excess }: SlotChange, slots: readonly SlotCompar
   return isPartOfMore ? (kind === "gained" ? "widened" : "narrowed") : kind;
 }
 
-/** When `*` is split for a copy, the side that did not change must be shown too, or it would read as lost. */
+/** Whether this is the unchanged source or destination of a copy action. It is shown too, or it would seem to be lost. */
 function isKeptSideOfCopy({ kind, comparison: { slot } }: SlotChange): boolean {
   return !kind && typeof slot === "object" && slot.copy?.idPrefix !== undefined;
 }
@@ -126,5 +128,45 @@ export function describeSlots(slots: readonly SlotComparison[]): Described[] {
       : [...group, ...(change === "gained" || change === "lost" ? [] : changes.filter(isKeptSideOfCopy))];
     const resources = resourcesOf(collect(group, ({ excess }) => excess));
     return [{ change, resources, before: sidesOf(shown, "old"), after: sidesOf(shown, "now") }];
+  });
+}
+
+const MAX_LISTED = 3;
+
+/** Words for values that replaced other values, when we cannot tell whether they will be equal once deployed. */
+export function sayReplacement(before: readonly Text[], after: readonly Text[]): string {
+  const [was = [], is = []] = [before, after].map((texts) => unique(texts.map(({ written }) => written)));
+  if (was.join() === is.join()) return `${codeList(is, MAX_LISTED)} reads the same, but what fills it in has changed`;
+  return `${codeList(was, MAX_LISTED)} became ${codeList(is, MAX_LISTED)}, which may or may not be the same once deployed`;
+}
+
+export function sayOtherCondition(before: Presence, after: Presence): string {
+  const [was, is] = [
+    before.filter((label) => !after.includes(label)),
+    after.filter((label) => !before.includes(label)),
+  ];
+  if (was.length > 0 && is.length > 0)
+    return `was deployed when ${listOf(was.map(sayCondition))}, and now is when ${listOf(is.map(sayCondition))}`;
+  const names = unique([...before, ...after].map((label) => label.replace(/^not /, "")));
+  return `is deployed under ${listOf(names.map(code), MAX_LISTED)}, whose meaning has changed`;
+}
+
+/** One uncertainty for each statement in which a value or deployment condition was replaced by one that may be equal. */
+export function describeDoubts(groups: readonly ActionComparison[]): Uncertainty[] {
+  const doubts = collect(groups, (group) => group.doubts);
+  return [...groupBy(doubts, ({ statement }) => statement.node).values()].map((own) => {
+    const values = own.filter((doubt) => doubt.kind === "value");
+    const [{ statement }, presence] = [own[0], own.find((doubt) => doubt.kind === "presence")];
+    const entries = statement.actions?.values.map(({ written }) => written.trim()) ?? [];
+    const actions = `${statement.actions?.isNegated ? "all but " : ""}${codeList(entries, 2)}`;
+    const replacement = sayReplacement(
+      values.map(({ before }) => before),
+      values.map(({ after }) => after),
+    );
+    const cause =
+      presence && values.length === 0
+        ? `The statement for ${actions} ${sayOtherCondition(presence.before.presence, presence.after.presence)}.`
+        : `For ${actions}, ${replacement}.`;
+    return dependsAt(statement.node.span, "statement", cause);
   });
 }

@@ -1,12 +1,20 @@
-// Compares two sets of files, one unit at a time.
+// Compares the access that two sets of files give, one unit at a time.
 import path from "node:path";
+import type { Change } from "../access/compare/changes.js";
 import { mentionsRbac } from "../readers/formats.js";
-import { groupBy, once, unique } from "../support/collections.js";
+import { groupBy, once, unique, without } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { code, codeList, foreign } from "../support/phrases.js";
 import type { LoadedFile } from "../workspace/files.js";
-import { hasChange, mergeDiffs, uncertainAt, type AccessDiff, type Uncertainty } from "./changes.js";
-import { withDefaults } from "./defaults.js";
+import {
+  hasChange,
+  kindsOf,
+  mergeDiffs,
+  uncertainAt,
+  type AccessDiff,
+  type Effects,
+  type Uncertainty,
+} from "./changes.js";
 import { withoutEchoes } from "./echoes.js";
 import { regroupFiles, type Scopes } from "./regroup/files.js";
 import { compareScope } from "./scope.js";
@@ -14,21 +22,21 @@ import { compareScope } from "./scope.js";
 export interface Sides {
   readonly old: readonly LoadedFile[];
   readonly now: readonly LoadedFile[];
-  /** The same name for a unit, by its file or folder, and for its counterpart on the other side. */
+  /** Names a unit, given its file or folder, so that the old and new versions of the unit get the same name. */
   readonly unitName: (unit: string, side: "old" | "now") => string;
-  /** The user named the two sides, so two single files are compared whatever they are called. */
+  /** True for `diff OLD NEW`, where the user named both sides. Two single files are then compared whatever their names. */
   readonly isPair?: boolean;
-  /** Each side is compared as a whole, whatever its units. */
+  /** Compare all files of each side together, instead of unit by unit. */
   readonly isOneScope?: boolean;
-  /** The files of these units, at least, with each variable and parameter at its default. */
+  /** Reloads the files of at least these units, with each variable and parameter set to its default. */
   readonly underDefaults: (units: readonly string[]) => Pick<Sides, "old" | "now">;
-  /** What to tell if access turns out to be the same. */
+  /** Extra notes and regroupings to report only if the comparison finds no change in access. */
   readonly ifUnchanged?: Partial<AccessDiff> | undefined;
-  /** What is known of the change apart from the files that are read. */
+  /** Results to add that do not come from comparing `old` with `now`, such as a changed submodule that could not be read. */
   readonly besides?: Partial<AccessDiff>;
 }
 
-/** A Terraform module is one scope, with the files that it reads, since a policy may move between them. */
+/** Groups files into scopes, which are compared separately. A Terraform module and the files that it reads are one scope. */
 function scopesOf(files: Pick<Sides, "old" | "now">, { unitName, isPair = false, isOneScope }: Sides): Scopes {
   const isOneEach =
     isPair && [files.old, files.now].every((side) => side.filter(({ isBroughtIn }) => !isBroughtIn).length <= 1);
@@ -40,7 +48,7 @@ function scopesOf(files: Pick<Sides, "old" | "now">, { unitName, isPair = false,
   return { old: of("old"), now: of("now") };
 }
 
-/** A module that comes or goes with the calls of it is told of in its callers. */
+/** Whether a scope is an added or deleted module that other units call. Its access is then reported under the callers. */
 function isOnlyCalled(scope: string, scopes: Scopes, sides: Sides): boolean {
   const [before, after] = [scopes.old.get(scope), scopes.now.get(scope)];
   if (before && after) return false;
@@ -54,6 +62,39 @@ function unreadIn(files: readonly LoadedFile[], when: string): Uncertainty[] {
     if (fault) return uncertainAt(fault.span, cause(fault.message));
     return status === "failed" ? { file, line: 1, cause: cause(`${foreign(reason)}.`) } : [];
   });
+}
+
+/** The changes found by assuming default values (`assumed`), less the changes that hold for any values (`certain`). */
+function beyond(assumed: AccessDiff, certain: AccessDiff): Effects {
+  const keysOf = ({ change, policy, actions }: Change): string[] => actions.map((id) => `${change} ${policy} ${id}`);
+  const shown = new Set(certain.changes.flatMap(keysOf));
+  const rest = <T extends { change: string; role: string }>(
+    own: readonly T[],
+    others: readonly T[],
+    detail: (item: T) => unknown,
+  ): T[] => without(own, others, (item) => JSON.stringify([item.change, item.role, detail(item)]));
+  return {
+    changes: assumed.changes.filter((change) => !keysOf(change).every((key) => shown.has(key))),
+    attachments: rest(assumed.attachments, certain.attachments, ({ policyArn }) => policyArn),
+    boundaries: rest(assumed.boundaries, certain.boundaries, () => ""),
+    memberships: rest(assumed.memberships, certain.memberships, ({ group }) => group),
+    presence: rest(assumed.presence, certain.presence, ({ of }) => of),
+    bindings: [],
+  };
+}
+
+/**
+ * Returns a function that says what an uncertain change comes to if every variable keeps its default, or undefined if it
+ * stays uncertain. `assumed` is the same comparison as `diff`, made with the defaults filled in.
+ */
+function withDefaults(diff: AccessDiff, assumed: AccessDiff): (uncertainty: Uncertainty) => Effects | undefined {
+  const underDefaults = beyond(assumed, diff);
+  const open = assumed.uncertain.filter(({ restsOnValues }) => restsOnValues);
+  const isSettled = ({ file, line }: Uncertainty): boolean =>
+    kindsOf(underDefaults).length > 0
+      ? !open.some((other) => other.file === file && other.line === line)
+      : open.length === 0;
+  return (uncertainty) => (isSettled(uncertainty) ? underDefaults : undefined);
 }
 
 function compareUnit(scope: string, scopes: Scopes, sides: Sides): Partial<AccessDiff> {
@@ -99,7 +140,7 @@ export async function diffFiles(sides: Sides): Promise<{ diff: AccessDiff; error
   );
   const rbac =
     oldRbac.length + newRbac.length > 0 ? (await import("../rbac/index.js")).diffRbac(oldRbac, newRbac) : undefined;
-  // A file that is already called uncertain is not called so again for a vaguer cause.
+  // A file that already has an uncertainty from the comparison does not get a second, vaguer one from `sides.besides`.
   const told = new Set(diffs.flatMap(({ uncertain = [] }) => uncertain.map(({ file }) => file)));
   const besides = {
     ...sides.besides,
@@ -108,7 +149,7 @@ export async function diffFiles(sides: Sides): Promise<{ diff: AccessDiff; error
   const found = withoutEchoes(mergeDiffs([...diffs, ...regrouped, rbac?.diff ?? {}, besides]));
   const isPlain = sides.ifUnchanged && !hasChange(found, "any") && found.regroupings.length === 0;
   const diff = isPlain ? mergeDiffs([sides.ifUnchanged, found]) : found;
-  // Reading a unit again is costly, so it waits until the echoes are gone.
+  // Loading a unit again with its defaults is costly, so we do it only after duplicate uncertainties have been removed.
   const uncertain = diff.uncertain.map((each) => ({ ...each, underDefaults: each.settle?.() }));
   return { diff: { ...diff, uncertain, notes: [...diff.notes, ...renamingNotes(diff)] }, errors: rbac?.errors ?? [] };
 }

@@ -1,35 +1,77 @@
-// What a holder has by name: managed policies, a boundary, groups, and statements that come from elsewhere.
-import type { Perspectives } from "../access/compare/perspective.js";
+// Compares what a holder refers to by name: managed policies, its boundary, its groups, and statements from elsewhere.
+import { mayBeSameLogic } from "../access/compare/doubts.js";
+import type { Perspective, Perspectives } from "../access/compare/perspective.js";
 import type { Holder } from "../deployment/model.js";
 import { derivationOfText } from "../policy/derive.js";
-import { allOf, canHold, TRUE } from "../policy/logic.js";
+import { allOf, anyOf, canHold, entails, testsIn, TRUE, type Logic } from "../policy/logic.js";
 import type { Value } from "../policy/model.js";
 import { both, type Presence } from "../policy/presence.js";
 import { plainText, type Text } from "../policy/text.js";
 import { isOpaque, itemsOf, valueAt } from "../policy/tree.js";
 import { collect, groupBy, unique, type Some } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
-import { code, codeList } from "../support/phrases.js";
+import { code, codeList, listOf } from "../support/phrases.js";
 import type { Span } from "../support/source.js";
 import { dependsAt, type AccessDiff } from "./changes.js";
-import type { Context } from "./context.js";
-import { sayCondition } from "./describe.js";
-import { sayReplacement } from "./doubts.js";
-import type { Pair } from "./pairing.js";
-import { comparePresence, logicOfPresence } from "./presence.js";
+import { sayCondition, sayOtherCondition, sayReplacement } from "./describe.js";
+import type { Context, Pair } from "./pairing.js";
 import type { Side } from "./side.js";
 import type { Subject } from "./subjects.js";
 
+export function logicOfPresence(presence: Presence, { logicOf }: Perspective): Logic {
+  return allOf(presence.map(logicOf));
+}
+
+/** A holder, or one of its links, that both sides have, with the conditions under which each side deploys it. */
+interface Deployed {
+  readonly role: string;
+  /** The role's attachment, boundary or membership that is meant, in words. Undefined for the role itself. */
+  readonly of?: string | undefined;
+  readonly span: Span;
+  /** The alternative sets of conditions under which each side deploys the holder or link. Any one set is enough. */
+  readonly old: readonly Presence[];
+  readonly now: readonly Presence[];
+  /** True for something that takes access away, such as a boundary: deploying it in more cases narrows access. */
+  readonly isLimit?: boolean | undefined;
+}
+
+/** Reports a holder or link that both sides have, but that one side deploys in more cases than the other. */
+export function comparePresence(
+  { role, of, span, old, now, isLimit = false }: Deployed,
+  perspectives: Perspectives,
+): Partial<AccessDiff> {
+  const was = anyOf(old.map((presence) => logicOfPresence(presence, perspectives.old)));
+  const is = anyOf(now.map((presence) => logicOfPresence(presence, perspectives.now)));
+  const { given = TRUE } = perspectives;
+  const [isKept, addsNothing] = [entails(allOf([given, was]), is), entails(allOf([given, is]), was)];
+  if (isKept && addsNothing) return {};
+  const earlier = new Set(testsIn(was).map(({ subject }) => subject));
+  const shared = new Set(
+    testsIn(is)
+      .map(({ subject }) => subject)
+      .filter((subject) => earlier.has(subject)),
+  );
+  if (!isKept && !addsNothing && mayBeSameLogic(was, is, shared)) {
+    const what = of ? `The ${of} of ${code(role)}` : code(role);
+    return { uncertain: [dependsAt(span, "presence", `${what} ${sayOtherCondition(old.flat(), now.flat())}.`)] };
+  }
+  const say = (ways: readonly Presence[], logic: Logic): string[] =>
+    logic === TRUE ? [] : unique(ways.map((presence) => listOf(presence.map(sayCondition))));
+  const change = isKept === addsNothing ? "changed" : isKept === isLimit ? "narrowed" : "widened";
+  return { presence: [{ change, role, of, before: say(old, was), after: say(now, is) }] };
+}
+
+/** A holder's reference to a managed policy, boundary, group or source of statements. Equal keys mean the same thing. */
 interface Link {
   readonly key: string;
   readonly text: Text;
   readonly span: Span;
   readonly presence: Presence;
-  /** The unit makes what it names, so nothing else can be that. */
+  /** The link names a policy that this unit declares. Two such links with different keys are surely different policies. */
   readonly isOwn?: boolean;
 }
 
-/** One subject's two versions. `kept` drops the conditions of a presence that hold whenever it is deployed at all. */
+/** A subject's old and new versions. `kept` drops the deployment conditions that hold whenever the subject is deployed. */
 export interface SubjectPair extends Pair {
   readonly role: string;
   readonly perspectives: Perspectives;
@@ -38,7 +80,7 @@ export interface SubjectPair extends Pair {
 
 const AWS_MANAGED = new RegExp(`^(?:(?:arn:[^:]*:iam::aws:policy|${UNKNOWN})/(?:.*/)?)?([\\w+=,.@-]+)$`);
 
-/** SAM takes the bare name of an AWS managed policy, and templates differ in how they write the partition. */
+/** Keys an AWS managed policy by its name alone, since SAM accepts a bare name and ARNs write the partition in many ways. */
 function linkTo(arn: Value, presence: Presence, { identities }: Side): Link {
   const key = AWS_MANAGED.exec(arn.masked)?.[1] ?? identities.of(derivationOfText(arn));
   return { key, text: arn, span: arn.span, presence };
@@ -87,7 +129,7 @@ class Links {
     return [...diffs, { attachments: [...told(come, "gained"), ...told(gone, "lost")] }];
   }
 
-  /** Taking one away widens a role's access, though none of its policies change. */
+  /** Compares permissions boundaries. Removing a boundary widens a role's access, though none of its policies change. */
   boundaries(): Partial<AccessDiff>[] {
     const { role, old, now } = this.compared;
     if (!old?.holder?.declaration || !now?.holder?.declaration) return [];
@@ -100,7 +142,7 @@ class Links {
 
   memberships(): Partial<AccessDiff>[] {
     const { role } = this.compared;
-    // A group is the one that it is compared with, whatever it is called.
+    // A group's key comes from its old/new pair, so that renaming a group does not look like a change of membership.
     const keyOf = (group: Holder): string | undefined => {
       const pair = this.context.pairs.find(({ old, now }) => old?.holder === group || now?.holder === group);
       return pair && `${pair.old?.address ?? ""} ${pair.now?.address ?? ""}`;
@@ -160,7 +202,7 @@ class Links {
     if (first) {
       const texts = (links: readonly Link[]): Text[] => links.map(({ text }) => text);
       const cause = `In ${code(role)}, the ${noun} ${sayReplacement(texts(replaced), texts(replacing))}.`;
-      // Between two files that the user names, unknown values correspond, but what is known of them still counts.
+      // `diff OLD NEW` assumes that an unknown equals its replacement, unless an edit made it a computation we cannot follow.
       const isAssumed =
         perspectives.aligns &&
         !(context.isVersions && replacing.some(({ text }) => text.unknowns.some(({ isComputed }) => isComputed)));

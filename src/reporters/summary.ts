@@ -1,14 +1,59 @@
-// The sentences that close a report, in any format.
+// What reports of findings share in every format: how findings are grouped and ordered, and the closing sentences.
 import { SEVERITIES, type CrossCheck, type Finding } from "../../rules/finding.js";
+import { HOUSE_PREFIX } from "../../rules/house/messages.js";
 import { wordingOf } from "../lint/findings.js";
 import type { LintResult } from "../lint/outcome.js";
 import { POLICY_KINDS } from "../policy/model.js";
-import { groupBy, memoizeLast, newCounter, uniqueBy } from "../support/collections.js";
+import { compareText, groupBy, memoizeLast, newCounter, uniqueBy, type Some } from "../support/collections.js";
 import { codeList, grouped, listOf, plural } from "../support/phrases.js";
 import { DANGLING, IGNORED, NO_POLICY } from "../workspace/files.js";
 import { isVisible, type View } from "./view.js";
 
-/** "2 errors and 1 warning" */
+/** Rules listed first within a severity: they find policies that cannot be deployed, give everything away or cannot work. */
+const GRAVEST_RULES = ["policy-grammar", "privilege-escalation", "passrole-service", "kms-create-grant"];
+const MILDEST_RULE = "tag-conditionable";
+
+function rankOf(rule: string): number {
+  // House rules come before all built-in rules, because the team wrote them and so cares most about them.
+  if (rule.startsWith(HOUSE_PREFIX)) return -1;
+  const rank = GRAVEST_RULES.indexOf(rule);
+  return rank >= 0 ? rank : GRAVEST_RULES.length + Number(rule === MILDEST_RULE);
+}
+
+/** Groups items into one section for each severity and rule, the most serious first. Items keep their order in a section. */
+export function sectionsOf<T>(items: readonly T[], findingOf: (item: T) => Finding): Some<T>[] {
+  const sections = groupBy(items, (item) => `${findingOf(item).severity} ${findingOf(item).rule}`);
+  return [...sections.values()].sort(([first], [second]) => {
+    const [a, b] = [findingOf(first), findingOf(second)];
+    return (
+      SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
+      rankOf(a.rule) - rankOf(b.rule) ||
+      compareText(a.rule, b.rule)
+    );
+  });
+}
+
+/**
+ * Formats items from each section in turn until `lines` lines are used; every section gets at least one item. Items that
+ * do not fit are never formatted, which saves most of the work of a long report.
+ */
+export function firstBlocks<T>(sections: readonly Some<T>[], format: (item: T) => string, lines: number): string[][] {
+  const blocks = sections.map((): string[] => []);
+  let room = lines;
+  for (let turn = 0; sections.some(({ length }) => turn < length); turn++) {
+    for (const [index, section] of sections.entries()) {
+      const item = section[turn];
+      if (item === undefined) continue;
+      const block = format(item);
+      room -= block.split("\n").length + 1;
+      if (room < 0 && turn > 0) return blocks;
+      blocks[index]?.push(block);
+    }
+  }
+  return blocks;
+}
+
+/** Counts findings in words, such as "2 errors and 1 warning". Returns "" if there are none. */
 export function countBySeverity(findings: readonly Finding[]): string {
   const groups = groupBy(findings, ({ severity }) => severity);
   return listOf(
@@ -31,7 +76,7 @@ export function checkedSentence({ files }: LintResult): string {
 
 const MAX_NAMED = 5;
 
-/** One line for each reason, which names the files. */
+/** One "Not read" line for each reason that input was not read, naming the files that it applies to. */
 function notReadLines(files: LintResult["files"], { isVerbose }: View): string[] {
   const places = files.flatMap(({ path, notRead }) =>
     uniqueBy(notRead, ({ reason }) => reason).map(({ line, reason }) => ({
@@ -48,7 +93,7 @@ function notReadLines(files: LintResult["files"], { isVerbose }: View): string[]
   });
 }
 
-/** Whatever was skipped, suppressed, hidden or not worked out. */
+/** Summary lines that count what the report leaves out: whatever was skipped, suppressed, hidden or not worked out. */
 export function notShown({ files, findings, suppressed, baselined }: LintResult, view: View): string[] {
   const skipped = files.filter(({ status }) => status === "skipped");
   const empty = skipped.filter(({ reason }) => reason === NO_POLICY).length;
@@ -68,6 +113,11 @@ export function notShown({ files, findings, suppressed, baselined }: LintResult,
   return [...lines, ...notReadLines(files, view)];
 }
 
+/** What was checked and what was left out, as one line. */
+export function closingLine(outcome: LintResult, view: View): string {
+  return [checkedSentence(outcome), ...notShown(outcome, view).map((line) => `${line}.`)].join(" ");
+}
+
 const VERDICTS = {
   confirmed: "Access Analyzer confirms this",
   "not-reported": "Access Analyzer has a narrower check for this, and was silent",
@@ -79,9 +129,9 @@ export function verdictSentence({ verdict, reason }: CrossCheck): string {
   return `${VERDICTS[verdict]}${reason ? `: ${reason}` : ""}.`;
 }
 
-/** A finding that several files share is shown once. Each file's findings must come together. */
+/** Groups identical findings from different files, to be shown once. Each file's findings must be adjacent in `findings`. */
 export function groupIdentical(findings: readonly Finding[]): [Finding, ...Finding[]][] {
-  // Two like findings in one file are two things to change.
+  // Two identical findings in one file each need their own fix, so a counter in the key keeps them in separate groups.
   const counterIn = memoizeLast<string, (key: string) => number>(newCounter);
   const groups = groupBy(findings, (finding) => {
     const { rule, severity, statement, actions, crossCheck, place } = finding;
@@ -92,7 +142,7 @@ export function groupIdentical(findings: readonly Finding[]): [Finding, ...Findi
   return [...groups.values()];
 }
 
-/** `sts/{4.10,4.11}/installer.json`, for paths that differ in one folder. */
+/** Merges paths that differ in just one folder, as in `sts/{4.10,4.11}/installer.json`. */
 export function compressPaths(paths: readonly string[]): string[] {
   const stepsOf = paths.map((path) => path.split("/"));
   const depth = stepsOf.reduce((most, steps) => Math.max(most, steps.length), 0);

@@ -1,18 +1,109 @@
-// Changes that may bear on access, in what no reader takes: a submodule, a link, an encrypted file, and a program that
-// makes policies.
-import type { Uncertainty } from "../diff/changes.js";
+// Reports as uncertain the changes that may affect access in files that we cannot analyse: submodules, symlinks,
+// encrypted files, kustomizations, and programs that generate policies.
+import path from "node:path";
+import { uncertainAt, type Uncertainty } from "../diff/changes.js";
+import { digestOf } from "../policy/identities.js";
+import { itemsOf, stringAt, valueAt, type Node } from "../policy/tree.js";
 import { mentionsPolicy } from "../readers/documents.js";
 import { hasPolicyExtension, isTerraformFile, mentionsRbac } from "../readers/formats.js";
+import { attempt, SyntaxFault } from "../readers/syntax/fault.js";
+import { yaml } from "../readers/syntax/lazy.js";
 import { servicePrefixes } from "../reference/aws/data.js";
-import { collect } from "../support/collections.js";
+import { collect, uniqueBy } from "../support/collections.js";
 import { unlessUnreadable } from "../support/errors.js";
 import { relativePath } from "../support/paths.js";
 import { code } from "../support/phrases.js";
-import { positionOf } from "../support/source.js";
+import { positionOf, type Span } from "../support/source.js";
 import { sealOf } from "../tree/sealed.js";
-import { LEADS_NOWHERE, LEADS_OUT, textIn, type Tree } from "../tree/tree.js";
-import { filesBehind, type Link } from "./git/links.js";
+import { LEADS_NOWHERE, LEADS_OUT, namesIn, textIn, type Tree } from "../tree/tree.js";
+import { filesBehind, type Link } from "./git/changes.js";
 import { isSame, type FileChange, type Trees } from "./git/repository.js";
+
+const KUSTOMIZATION = /^kustomization\.ya?ml$/i;
+const ACCESS_KIND = /Role|Policy$/;
+
+/** A part of a kustomization that may affect access: a resource that it applies, a patch, or its namespace. */
+interface Item {
+  readonly what: string;
+  readonly content?: string;
+  readonly span: Span;
+  /** The absolute path of the file or folder that the kustomization applies. Unset for a patch or a namespace. */
+  readonly entry?: string;
+}
+
+function isAboutAccess(text: string): boolean {
+  return mentionsRbac({ path: "", text }) || mentionsPolicy(text);
+}
+
+function kustomizationIn(folder: string, tree: Tree): string | undefined {
+  const name = namesIn(tree, folder).find((each) => KUSTOMIZATION.test(each));
+  return name && path.join(folder, name);
+}
+
+function itemsIn(file: string | undefined, tree: Tree, cwd: string, seen = new Set<string>()): Item[] {
+  if (file === undefined || seen.size === seen.add(file).size) return [];
+  const roots = attempt(() => yaml().parseYaml({ path: relativePath(cwd, file), text: textIn(tree, file) }));
+  const root = roots instanceof SyntaxFault ? undefined : roots[0];
+  const listed = (...names: string[]): Node[] => collect(names, (name) => itemsOf(valueAt(root, name)));
+  const at = (name: string): string => path.resolve(path.dirname(file), name);
+  const applied = collect(listed("resources", "bases", "components"), (node): Item | undefined => {
+    const name = stringAt(node) ?? "";
+    const isAccess =
+      /:\/\/|^github\.com/.test(name) ||
+      isAboutAccess(textIn(tree, at(name))) ||
+      itemsIn(kustomizationIn(at(name), tree), tree, cwd, seen).length > 0;
+    return isAccess
+      ? {
+          what: `whether ${code(path.posix.normalize(name).replace(/\/$/, ""))} is applied`,
+          span: node.span,
+          entry: at(name),
+        }
+      : undefined;
+  });
+  const patches = collect(listed("patches", "patchesJson6902", "patchesStrategicMerge"), (node): Item | undefined => {
+    const name = stringAt(node, "path") ?? stringAt(node);
+    const text = stringAt(node, "patch") ?? (textIn(tree, name && at(name)) || (name ?? ""));
+    const content = digestOf(valueAt(node, "target")) + text.replace(/^\s*#.*|\s/gm, "");
+    const isAccess = ACCESS_KIND.test(stringAt(node, "target", "kind") ?? "") || isAboutAccess(text);
+    return isAccess ? { what: "what a patch does to a role or policy", content, span: node.span } : undefined;
+  });
+  const namespace = applied.length > 0 ? valueAt(root, "namespace") : undefined;
+  const placed = namespace
+    ? [{ what: "the namespace of its roles", content: digestOf(namespace), span: namespace.span }]
+    : [];
+  return [...applied, ...patches, ...placed];
+}
+
+/**
+ * Reports edits to which roles a kustomization applies, in which namespace or with what patches. We do not run Kustomize,
+ * so these are uncertain. `changed` are absolute paths, and their parent folders are searched too, since a patch may be
+ * nested.
+ */
+export function kustomizedChanges(
+  changed: readonly string[],
+  trees: Trees,
+  { cwd, top }: { cwd: string; top: string },
+): Uncertainty[] {
+  const folders = new Set(changed.filter((file) => /\.(ya?ml|json)$/i.test(file)).map((file) => path.dirname(file)));
+  for (const folder of folders) if (folder.startsWith(top + path.sep)) folders.add(path.dirname(folder));
+  const exists = (tree: Tree, entry: string): boolean =>
+    namesIn(tree, path.dirname(entry)).includes(path.basename(entry));
+  return collect([...folders], (folder) => {
+    const itemsOn = (tree: Tree): Item[] => itemsIn(kustomizationIn(folder, tree), tree, cwd);
+    const [old, now] = [itemsOn(trees.old), itemsOn(trees.now)];
+    // A file that is added or deleted along with its line in the kustomization is compared directly, so it is left out here.
+    const onlyIn = (side: readonly Item[], other: readonly Item[]): Item[] =>
+      side.filter(
+        ({ what, content, entry }) =>
+          !other.some((each) => each.what === what && each.content === content) &&
+          (entry === undefined || exists(trees.old, entry) === exists(trees.now, entry)),
+      );
+    const items = [...onlyIn(now, old), ...onlyIn(old, now)];
+    return uniqueBy(items, ({ what }) => what).map(({ what, span }) =>
+      uncertainAt(span, `Changed, and not worked out: ${what}.`),
+    );
+  });
+}
 
 const PROGRAM =
   /\.([cm]?[jt]sx?|py|go|java|kt|scala|cs|rb|sh|ps1|j2|jinja2?|erb|jsonnet|libsonnet|cue|nix|pkl|bicep)$/i;
@@ -21,7 +112,7 @@ const MAKES_POLICIES =
   /Policy(Statement|Document)|Managed_?Policy|aws[-_.]iam\b|\.grant[A-Z_(]|\b(Statement|Effect)["']?\s*[:=]|(attach|put)[-_]?(role|user|group|bucket)[-_]?policy/i;
 const COMMENT = /^[ \t]*(#|\/\/|\/?\*).*/gm;
 
-/** What a program says of access: actions, ARNs, effects, the lists of a statement, grants, principals and managed policies. */
+/** Matches IAM text in a program: actions, ARNs, effects, statement fields, grants, principals and managed policies. */
 const ACCESS = new RegExp(
   [
     String.raw`(?<=["'\x60 ])(?<service>[a-z][a-z\d-]{1,40}):[A-Z*][\w*]{0,80}`,
@@ -58,13 +149,13 @@ function inProgram({ old, now }: FileChange, file: string, trees: Trees): Uncert
 interface Surroundings {
   readonly cwd: string;
   readonly top: string;
-  /** Whether a unit has asked for the file, as Terraform may for a template of any name. */
+  /** Whether a loaded unit reads the file, as Terraform's `templatefile` can whatever the file's extension. */
   readonly isRead: (absolute: string) => boolean;
-  /** Whether there is a file at this path, though git may ignore it. */
+  /** Whether a file exists at this path on disk, even if git ignores it. */
   readonly isOnDisk: (absolute: string) => boolean;
 }
 
-/** What keeps a file from being opened, in words. */
+/** Why a file cannot be read, if it cannot: it links out of the repository, is encrypted, or is a Git LFS pointer. */
 function barrierIn(tree: Tree, file: string | undefined, mayHoldPolicy: boolean): string | undefined {
   if (file === undefined) return undefined;
   if (tree.locate(file).kind === "outside") return LEADS_OUT;
@@ -81,18 +172,15 @@ export function unreadChanges(
     const file = relativePath(cwd, absolute);
     if (change.isSubmodule) {
       const what = !change.old ? "is new" : change.now ? "is at another commit" : "is gone";
-      return {
-        file,
-        line: 1,
-        cause: `The submodule ${code(file)} ${what}, and its files are not compared. That needs it checked out, with both commits.`,
-      };
+      const cause = `The submodule ${code(file)} ${what}, and its files are not compared. That needs it checked out, with both commits.`;
+      return { file, line: 1, cause };
     }
     const mayHoldPolicy = hasPolicyExtension(absolute) || isRead(absolute);
     const [was, is] = [
       barrierIn(trees.old, change.old, mayHoldPolicy),
       barrierIn(trees.now, change.now, mayHoldPolicy),
     ];
-    // A link that leads nowhere is skipped, unless a build may put a file there.
+    // A dangling symlink is skipped, unless its target is on disk but not in git, or it replaced a file: a build may fill it.
     const awaitsFile =
       mayHoldPolicy &&
       trees.now.locate(absolute).kind === "dangling" &&
@@ -105,7 +193,7 @@ export function unreadChanges(
   });
 }
 
-/** A search does not follow a link to a folder, though whatever deploys the policies there may. */
+/** Reports folder symlinks that point at other policies than before. We do not search them, but a deployment may. */
 export function repointedFolders(links: readonly Link[], trees: Trees, { cwd, isRead }: Surroundings): Uncertainty[] {
   return collect(links, (each) => {
     const behind = collect(each.old === each.now ? [] : (["old", "now"] as const), (side) =>

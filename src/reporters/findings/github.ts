@@ -1,9 +1,9 @@
-// Workflow commands, which GitHub Actions shows as annotations.
+// Formats findings as workflow commands (`::error file=...::`), which GitHub Actions shows as annotations.
 import { SEVERITIES, type Finding } from "../../../rules/finding.js";
 import { messageOf, wordingOf } from "../../lint/findings.js";
 import { printable } from "../../support/phrases.js";
 import { sayPrecedent } from "../precedent.js";
-import { checkedSentence, notShown, verdictSentence } from "../summary.js";
+import { closingLine, verdictSentence } from "../summary.js";
 import { visibleOf, type FindingsView, type Reporter } from "../view.js";
 
 const COMMANDS = { error: "error", warning: "warning", info: "notice" };
@@ -40,7 +40,7 @@ function annotation(finding: Finding, view: FindingsView): string {
   return `::${COMMANDS[severity]} ${list.join(",")}::${escapeData(message)}`;
 }
 
-/** The worst come first, because GitHub shows only so many. */
+/** One annotation for each finding. The most severe come first, because GitHub shows only a limited number. */
 export function annotations(findings: readonly Finding[], view: FindingsView): string[] {
   return findings
     .toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))
@@ -48,4 +48,4 @@ export function annotations(findings: readonly Finding[], view: FindingsView): s
 }
 
 export const github: Reporter = (outcome, view) =>
-  `${[...annotations(visibleOf(outcome, view), view), [checkedSentence(outcome), ...notShown(outcome, view).map((line) => `${line}.`)].join(" ")].join("\n")}\n`;
+  `${[...annotations(visibleOf(outcome, view), view), closingLine(outcome, view)].join("\n")}\n`;

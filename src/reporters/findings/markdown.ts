@@ -1,16 +1,16 @@
+// Formats findings as Markdown, for a report or a pull request comment.
 import type { Finding, Severity } from "../../../rules/finding.js";
 import { wordingOf } from "../../lint/findings.js";
 import type { LintResult } from "../../lint/outcome.js";
 import { code, codeList, listOf, printable } from "../../support/phrases.js";
-import { sectionsOf } from "./first.js";
 import { fenced, link, paragraphs } from "../markup.js";
 import { sayPrecedent } from "../precedent.js";
 import {
-  checkedSentence,
+  closingLine,
   compressPaths,
   countBySeverity,
   groupIdentical,
-  notShown,
+  sectionsOf,
   verdictSentence,
 } from "../summary.js";
 import { visibleOf, type FindingsView, type Reporter, type View } from "../view.js";
@@ -23,7 +23,7 @@ export function lineOf({ place }: Finding): string {
   return code(`${place.file}:${place.line}`);
 }
 
-/** The problem, the consequence, what to write, and the evidence. `edit` is a fenced block. */
+/** A finding in Markdown: the problem, its consequence, what to write, and sources. `edit` is the fix, already fenced. */
 export function findingBody(finding: Finding, edit?: string): string {
   const { severity, rule, crossCheck } = finding;
   const { summary, consequence, help, citations } = wordingOf(finding);
@@ -68,7 +68,7 @@ export function findingSections(findings: readonly Finding[], view: FindingsView
 }
 
 export function footer(outcome: LintResult, view: View): string {
-  return `<sub>${[checkedSentence(outcome), ...notShown(outcome, view).map((line) => `${line}.`)].join(" ")}</sub>`;
+  return `<sub>${closingLine(outcome, view)}</sub>`;
 }
 
 export const markdown: Reporter = (outcome, view) => {

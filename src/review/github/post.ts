@@ -1,4 +1,4 @@
-// Posts a review once, and keeps it current on later runs.
+// Posts a review on a pull request, as a summary and inline comments, and updates both on later runs.
 import path from "node:path";
 import { SEVERITIES, type Finding } from "../../../rules/finding.js";
 import { fingerprintsOf } from "../../lint/report.js";
@@ -6,27 +6,76 @@ import { causeOf, InputError } from "../../support/errors.js";
 import { networkFaultOf } from "../../support/network.js";
 import { relativePath } from "../../support/paths.js";
 import { code, plural } from "../../support/phrases.js";
-import {
-  fixedBody,
-  inlineComment,
-  markedBody,
-  MAX_BODY_LENGTH,
-  readMarker,
-  SUMMARY_MARKER,
-  type ReviewWriter,
-} from "./comments.js";
-import { isRateLimit, PullRequest, statusOf, type ChangedFile, type InlineComment } from "./client.js";
 import type { Reviewed } from "../run.js";
+import { isRateLimit, PullRequest, statusOf, type ChangedFile, type InlineComment } from "./client.js";
 import type { PullRequestAddress } from "./target.js";
 
-/** More than this in one review has been seen to trip GitHub's abuse finding. */
+interface Lines {
+  readonly first: number;
+  readonly last: number;
+}
+
+/** Supplies the text of a posted review. This file decides what is posted where, and `src/reporters` decides the wording. */
+export interface ReviewWriter {
+  readonly hasNews: boolean;
+  isShown(finding: Finding): boolean;
+  /** The review's main text. `inline` are the findings that have their own inline comment, and so are only listed. */
+  summary(inline: ReadonlySet<Finding>, maxLength: number): string;
+  /** An inline comment and the lines it covers. A fix that fits within `hunk` is a GitHub suggestion, and sets the lines. */
+  comment(finding: Finding, hunk: Lines): Lines & { readonly body: string };
+  /** A comment's text without a suggestion, for updating a posted comment, whose lines cannot be changed. */
+  plainComment(finding: Finding): string;
+  fixed(original: string, commit: string): string;
+}
+
+const MAX_BODY_LENGTH = 65_000;
+/** Hidden markers identify our posts on later runs. They count only at the start of a body, where no policy text can be. */
+const SUMMARY_MARKER = "<!-- policy-lint:summary -->";
+const COMMENT_MARKER = /^<!-- policy-lint:(finding|fixed) (\w+) -->\s*/;
+
+function readMarker(body: string | null): { fingerprint: string; isFixed: boolean } | undefined {
+  const [, state, fingerprint] = COMMENT_MARKER.exec(body ?? "") ?? [];
+  return fingerprint ? { fingerprint, isFixed: state === "fixed" } : undefined;
+}
+
+function markedBody(fingerprint: string, body: string): string {
+  return `<!-- policy-lint:finding ${fingerprint} -->\n\n${body}`;
+}
+
+function fixedBody(fingerprint: string, body: string, commit: string, writer: ReviewWriter): string {
+  return `<!-- policy-lint:fixed ${fingerprint} -->\n\n${writer.fixed(body.replace(COMMENT_MARKER, ""), commit)}`;
+}
+
+/** The first and last line of each hunk of a unified diff, as line numbers in the new file. */
+function hunksOf(patch: string): Lines[] {
+  return [...patch.matchAll(/^@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@/gm)].map(([, start, count = "1"]) => ({
+    first: Number(start),
+    last: Number(start) + Number(count) - 1,
+  }));
+}
+
+/** A finding's inline comment. Undefined if its line is not in the file's `patch`, since GitHub refuses comments there. */
+function inlineComment(
+  finding: Finding,
+  path: string,
+  patch: string | undefined,
+  writer: ReviewWriter,
+): InlineComment | undefined {
+  const { line } = finding.place;
+  const hunk = hunksOf(patch ?? "").find(({ first, last }) => first <= line && line <= last);
+  if (!hunk) return undefined;
+  const { first, last, body } = writer.comment(finding, hunk);
+  return { path, line: last, side: "RIGHT", ...(first < last && { start_line: first, start_side: "RIGHT" }), body };
+}
+
+/** The most inline comments that we post. More in one review have been seen to trip GitHub's abuse detection. */
 const MAX_COMMENTS = 30;
 
 function isRefusal(error: unknown): boolean {
   return [403, 404].includes(statusOf(error) ?? 0) && !isRateLimit(error);
 }
 
-/** Anyone can write a marker, and only its author can edit the text that holds it. */
+/** Returns false if GitHub refuses the edit. Anyone can post a comment with our marker, and only its author can edit it. */
 async function tryToEdit(edit: Promise<void>): Promise<boolean> {
   try {
     await edit;
@@ -37,7 +86,7 @@ async function tryToEdit(edit: Promise<void>): Promise<boolean> {
   }
 }
 
-/** Where no event names the pull request's last commit, the addresses of the files that it keeps do. */
+/** Throws unless `commit` is the pull request's last commit, which is read from the `?ref=` in its files' URLs. */
 function checkHead(files: readonly ChangedFile[], commit: string, { number }: PullRequestAddress): void {
   const heads = files.flatMap(({ status, contents_url: url }) =>
     status === "removed" ? [] : (/(?<=\?ref=)[\da-f]{40,64}$/.exec(url ?? "")?.[0] ?? []),
@@ -67,7 +116,7 @@ async function publish(target: PullRequestAddress, reviewed: Reviewed, writer: R
   const fresh = new Map<Finding, InlineComment>();
   const rank = ([, { severity }]: [string, Finding]): number => SEVERITIES.indexOf(severity);
   for (const [fingerprint, finding] of [...current].sort((a, b) => rank(a) - rank(b))) {
-    // The cap counts earlier runs' comments, so that running again does not post the overflow.
+    // The limit includes comments from earlier runs, so that running again does not post the findings that were left out.
     if (commented.has(finding) || !writer.isShown(finding) || commented.size + fresh.size >= MAX_COMMENTS) continue;
     const file = relativePath(top, path.resolve(settings.cwd, finding.place.file));
     const comment = inlineComment(finding, file, patches.get(file), writer);
@@ -91,7 +140,7 @@ async function publish(target: PullRequestAddress, reviewed: Reviewed, writer: R
   try {
     await send(fresh);
   } catch (error) {
-    // One bad comment fails the whole review, and GitHub does not say which.
+    // One invalid comment fails the whole review and GitHub does not say which, so post the summary without new comments.
     if (statusOf(error) !== 422 || fresh.size === 0) throw error;
     if (summary) await tryToEdit(pull.updateReview(summary.id, summaryWith(commented)));
     else await send(new Map());
@@ -106,7 +155,7 @@ async function publish(target: PullRequestAddress, reviewed: Reviewed, writer: R
   }
 }
 
-/** False when the token may not write, as on a fork's pull request. */
+/** Posts or updates the review. Returns false if the token may not write, as on a pull request from a fork. */
 export async function postReview(
   target: PullRequestAddress,
   reviewed: Reviewed,
