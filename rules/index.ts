@@ -11,7 +11,7 @@ import { openPrincipal } from "./open-principal/index.js";
 import { passroleScope } from "./passrole-scope/index.js";
 import { passroleService } from "./passrole-service.js";
 import { policyGrammar } from "./policy-grammar/index.js";
-import { policySize } from "./policy-size/index.js";
+import { policySize } from "./policy-size.js";
 import { privilegeEscalation } from "./privilege-escalation/index.js";
 import { resourceMismatch } from "./resource-mismatch.js";
 import type { Rule } from "./rule.js";

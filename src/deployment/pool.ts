@@ -99,11 +99,11 @@ export function poolOf(whole: Deployment, picked: readonly Pickable[], options: 
   const unheld = unique(loose.flatMap(({ policies }) => policies));
   const included = new Set([...held, ...unheld]);
   const attached = new Set(holder && holdingsOf(holder).map(({ address }) => address));
-  const deployment = {
+  const deployment: Deployment = {
     ...whole,
     holders: [...(holder ? [holder] : []), ...(unheld.length > 0 ? [standIn(name, unheld)] : [])],
     placements: [...whole.placements.filter((each) => attached.has(each.name)), ...loose],
-    carriers: whole.resourcePolicies.filter(({ policies }) => policies.some((policy) => included.has(policy))),
+    resourcePolicies: whole.resourcePolicies.filter(({ policies }) => policies.some((policy) => included.has(policy))),
     blindSpots: whole.blindSpots.filter((spot) => bearsOn(spot, picked)),
     managed: [],
   };

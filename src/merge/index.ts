@@ -1,7 +1,7 @@
 // Merges several inputs into one policy, or a few, that allow exactly what the inputs allow between them.
 import { ERROR_MESSAGES } from "../../rules/policy-grammar/errors.js";
 import { policyGrammar } from "../../rules/policy-grammar/index.js";
-import { limitOfKind } from "../../rules/policy-size/index.js";
+import { limitOfKind } from "../../rules/policy-size.js";
 import type { RuleOptions } from "../../rules/rule.js";
 import { compareAccess, type SlotComparison } from "../access/compare/compare.js";
 import { isHeldBy, type Reach } from "../access/compare/reach.js";

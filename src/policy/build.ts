@@ -46,12 +46,19 @@ function stringsOf(node: Node | undefined): readonly Value[] {
   return items.every(isString) ? items : items.filter(isString);
 }
 
+/** `known` is the very same list as `values` when nothing is unknown, so callers can test for that by identity. */
+export function withValues(
+  { isNegated, member }: Omit<Entries, "values" | "known">,
+  values: readonly Value[],
+): Entries {
+  return { isNegated, values, known: values.every(isKnown) ? values : values.filter(isKnown), member };
+}
+
 function readEntries(statement: ObjectNode, name: string): Entries | undefined {
   const positive = memberOf(statement, name);
   const member = positive ?? memberOf(statement, `Not${name}`);
   if (!member) return undefined;
-  const values = stringsOf(member.value);
-  return { isNegated: !positive, values, known: values.every(isKnown) ? values : values.filter(isKnown), member };
+  return withValues({ isNegated: !positive, member }, stringsOf(member.value));
 }
 
 function readPrincipals(statement: ObjectNode): Principals | undefined {

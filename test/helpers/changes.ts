@@ -14,7 +14,7 @@ export async function betweenCommits(old, now) {
     Object.fromEntries(
       Object.entries(folders).map(([side, cwd]) => [
         side,
-        loadPaths([], { ...openWorkspace({ cwd, config: false }), usesDefaults }, true).files,
+        loadPaths([], { ...openWorkspace({ cwd, config: false }), usesDefaults }).files,
       ]),
     );
   const unitName = (unit, side) => relativePath(folders[side], path.resolve(unit)) || ".";

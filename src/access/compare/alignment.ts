@@ -1,8 +1,9 @@
 // Makes the values of an old and a new policy comparable: expands references into ARNs, and decides which unknown values
 // count as equal.
+import { withValues } from "../../policy/build.js";
 import type { Statement, Value } from "../../policy/model.js";
 import { resolved, resolvedTree, type Site } from "../../policy/references.js";
-import { isKnown, type Text } from "../../policy/text.js";
+import type { Text } from "../../policy/text.js";
 import { unknownsIn, visit } from "../../policy/tree.js";
 import { cached, collect, groupBy, uniqueBy } from "../../support/collections.js";
 import { literal, skeletonOf, UNKNOWN, UNPAIRED } from "../../support/masks.js";
@@ -38,11 +39,10 @@ export function resolverFor(...sides: (readonly Statement[])[]): (statement: Sta
   return (statement) => {
     const { node, resources, principals, conditions } = statement;
     if (unknownsIn(node).length === 0) return statement;
-    const arns = resources?.values.map(resolve) ?? [];
     return {
       ...statement,
       node: resolvedTree(node, site),
-      resources: resources && { ...resources, values: arns, known: arns.every(isKnown) ? arns : arns.filter(isKnown) },
+      resources: resources && withValues(resources, resources.values.map(resolve)),
       principals: principals && {
         ...principals,
         values: principals.values.map((each) => ({ ...each, value: resolve(each.value) })),

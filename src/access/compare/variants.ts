@@ -1,8 +1,8 @@
 // Expands a statement with conditionally deployed entries into variants that have none, so that each can be compared.
+import { withValues } from "../../policy/build.js";
 import { allOf, anyOf, canHold, negation, testOf, TRUE, type Logic } from "../../policy/logic.js";
 import type { Condition, Entries, Statement, Value } from "../../policy/model.js";
 import { ALWAYS, both, isConditional, type Presence } from "../../policy/presence.js";
-import { isKnown } from "../../policy/text.js";
 import { valueAt } from "../../policy/tree.js";
 import { groupBy } from "../../support/collections.js";
 import type { Perspective } from "./perspective.js";
@@ -22,10 +22,6 @@ interface List<T> {
   /** True if matching any one item is enough, as in `Action`. The list can then be split across several statements. */
   readonly isUnion: boolean;
   readonly replace: (statement: Statement, items: readonly T[]) => Statement;
-}
-
-function withValues(entries: Entries, values: readonly Value[]): Entries {
-  return { ...entries, values, known: values.every(isKnown) ? values : values.filter(isKnown) };
 }
 
 function negated(presence: Presence): Presence {

@@ -1,8 +1,8 @@
 // Combines all the policies that apply to one request into a decision. It follows the IAM guide's "How AWS enforcement code
 // logic evaluates requests" and "Cross-account policy evaluation logic".
+import { withValues } from "../../policy/build.js";
 import type { Entries, Policy, Statement, Value } from "../../policy/model.js";
 import { ALWAYS, both, isConditional } from "../../policy/presence.js";
-import { isKnown } from "../../policy/text.js";
 import type { Layer } from "../../reference/calls/denials.js";
 import { all, answerOf, any, causesOf, not, unknown, type Answer } from "../answer.js";
 import { evaluate, verdictOf, type Decision, type Evaluation } from "./evaluate.js";
@@ -16,10 +16,11 @@ import type { Fill, Request } from "./request.js";
 function atExtreme(statement: Statement, isWidest: boolean): Statement {
   const { actions, resources, principals, conditions } = statement;
   const keeps = (isNegated: boolean, value: Value): boolean => !isConditional(value) || isNegated !== isWidest;
-  const trim = (entries: Entries): Entries => {
-    const values = entries.values.filter((value) => keeps(entries.isNegated, value));
-    return { ...entries, values, known: values.every(isKnown) ? values : values.filter(isKnown) };
-  };
+  const trim = (list: Entries): Entries =>
+    withValues(
+      list,
+      list.values.filter((value) => keeps(list.isNegated, value)),
+    );
   return {
     ...statement,
     actions: actions && trim(actions),

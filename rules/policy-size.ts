@@ -1,15 +1,15 @@
 // The `policy-size` rule: a policy that is over AWS's size limit, or will be if its unknown names are of ordinary length.
-import { isRcp } from "../../src/policy/kinds.js";
-import type { Policy, PolicyKind } from "../../src/policy/model.js";
-import { countAsSent, countCharacters } from "../../src/policy/size.js";
-import { partsOf, type Unknown } from "../../src/policy/text.js";
-import { memberOf, type Node, type StringNode } from "../../src/policy/tree.js";
-import { GUIDE } from "../../src/reference/aws/citations.js";
-import { ASSUMED_LENGTHS, SIZE_LIMITS, type SizeLimit } from "../../src/reference/limits.js";
-import { collect, groupBy, uniqueBy } from "../../src/support/collections.js";
-import { UNKNOWN } from "../../src/support/masks.js";
-import { code, grouped, plural } from "../../src/support/phrases.js";
-import type { FindingOf, Messages, Rule, RuleOptions, Wording } from "../rule.js";
+import { isRcp } from "../src/policy/kinds.js";
+import type { Policy, PolicyKind } from "../src/policy/model.js";
+import { countAsSent, countCharacters } from "../src/policy/size.js";
+import { partsOf, type Unknown } from "../src/policy/text.js";
+import { memberOf, type Node, type StringNode } from "../src/policy/tree.js";
+import { GUIDE } from "../src/reference/aws/citations.js";
+import { ASSUMED_LENGTHS, SIZE_LIMITS, type SizeLimit } from "../src/reference/limits.js";
+import { collect, groupBy, uniqueBy } from "../src/support/collections.js";
+import { UNKNOWN } from "../src/support/masks.js";
+import { code, grouped, plural } from "../src/support/phrases.js";
+import type { FindingOf, Messages, Rule, RuleOptions, Wording } from "./rule.js";
 
 type Fixed = Exclude<keyof typeof ASSUMED_LENGTHS, "name">;
 
