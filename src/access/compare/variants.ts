@@ -1,7 +1,7 @@
 // Expands a statement with conditionally deployed entries into variants that have none, so that each can be compared.
 import { withValues } from "../../policy/build.js";
 import { allOf, anyOf, canHold, negation, testOf, TRUE, type Logic } from "../../policy/logic.js";
-import type { Condition, Entries, Statement, Value } from "../../policy/model.js";
+import type { Condition, Entries, Statement } from "../../policy/model.js";
 import { ALWAYS, both, isConditional, type Presence } from "../../policy/presence.js";
 import { valueAt } from "../../policy/tree.js";
 import { groupBy } from "../../support/collections.js";
