@@ -1,5 +1,4 @@
-// What a finding holds. It is plain data, with no closure or syntax node, so keeping a finding does not keep its unit in
-// memory.
+// What a finding holds: plain data, with no closure or syntax node, so that the parsed template can be freed from memory.
 import type { Bounds } from "../src/access/grants/bounds.js";
 import type { GrantTerms } from "../src/access/compare/within-terms.js";
 import type { Policy } from "../src/policy/model.js";
@@ -56,10 +55,7 @@ export const CAVEATS = {
   "custom-resource": "That holds only if the custom resource's handler passes this text on as it is.",
 };
 
-/**
- * The fields that identify a finding, as the author typed them: no variable is filled in, and a policy's name has no
- * `count` or `for_each` key.
- */
+/** The names that identify a finding, as typed: `${var.bucket}` is not filled in, and no name has a `count` or `for_each` key. */
 export interface AsTyped {
   readonly policies: readonly string[];
   readonly sid: string | undefined;
@@ -67,7 +63,7 @@ export interface AsTyped {
   readonly resources: readonly string[] | undefined;
 }
 
-/** The variables and expressions that this run resolved in a finding's `grants`. A baseline may hold them unresolved. */
+/** The variables that this run filled in within a finding's `grants`. An earlier baseline may still have `${var.x}` there. */
 export interface Filled {
   /** Each resolved value, with the expression that the author typed for it (`formula`), such as `${var.bucket}`. */
   readonly values: readonly { readonly value: string; readonly formula: string }[];
@@ -98,19 +94,19 @@ export interface Finding extends Bounds {
   readonly subject?: string | undefined;
   /** The condition keys that a house rule requires and the grant lacks. If the list grows, a baseline stops matching. */
   readonly unmet?: readonly string[] | undefined;
-  /** The `actions` that any statement of the holder may grant, such as an escalation's steps. Baselines record each grant. */
+  /** The `actions` that may come from any statement of the role, such as an escalation's steps. A baseline records each grant. */
   readonly holderActions?: readonly string[] | undefined;
   /** The names that fingerprints and baselines use for this finding, if they differ from the resolved names above. */
   readonly asTyped?: AsTyped | undefined;
   /** Set if the same text has this finding several times: once for each branch of a conditional or instance of a loop. */
   readonly repeats?: readonly Pick<Finding, "policy" | "statement" | "grants" | "filled">[] | undefined;
-  /** The grants that a finding of too much access is about. `withGranted` adds this field, `filled` and `otherTypes`. */
+  /** For a finding of too much access, what exactly is granted. `withGranted` sets this and `filled`. */
   readonly grants?: readonly GrantTerms[] | undefined;
   readonly filled?: Filled | undefined;
-  /** The actions' resource types that are not in `resourceTypes`. A type in neither list was added by AWS later. */
+  /** The actions' resource types not in `resourceTypes`, from `withGranted`. A baseline takes a type in neither as new in AWS. */
   readonly otherTypes?: readonly string[] | undefined;
   readonly repair?: Repair | undefined;
-  /** The finding is info only because of this branch's values. If another branch is worse, it takes that severity. */
+  /** The finding is info only thanks to the values in one branch of a conditional. If another branch is worse, that one counts. */
   readonly isExcused?: boolean | undefined;
   readonly caveat?: keyof typeof CAVEATS | undefined;
   readonly precedent?: PrecedentNote | undefined;

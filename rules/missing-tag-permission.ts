@@ -97,7 +97,7 @@ export const missingTagPermission: Rule = {
 };
 
 function createsWithTags(action: Action): boolean {
-  // AWS's list of calls that need a tagging action also has create-or-update calls, and creators with other names.
+  // Also count what AWS lists as needing a tagging action: calls that create or update, and those not named `Create...`.
   const creates =
     action.creates === "always" || (!isTaggingAction(action) && sendsTags(action) && hasListedTagging(action));
   return creates && sendsTags(action) && lookUp(TAGS_WITHOUT_PERMISSION, action.id).length === 0;

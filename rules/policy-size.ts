@@ -28,7 +28,7 @@ interface Headroom {
 
 const ARN_FIELDS: readonly (Fixed | undefined)[] = [undefined, "partition", undefined, "region", "account"];
 
-/** Guesses from an unknown's name whether it is an account, partition or region. A Kubernetes "service account" is none. */
+/** Guesses from a variable's name whether it holds an account id, partition or region. `service_account` is not an account id. */
 function kindByName({ source, refersTo }: Unknown): Fixed | undefined {
   if (refersTo?.type === "aws_region") return "region";
   const words = source.replace(/[^a-z]/gi, "").toLowerCase();
@@ -179,7 +179,7 @@ export const policySize: Rule = {
     const headroom = always ?? (most <= limit.characters ? tight : undefined);
     if (headroom) {
       const data = { ...headroom, isSum: documents.length > 1, isConditional: !always, limit };
-      // A separate `subject` keeps a baseline entry for this finding from also excusing a later "over-limit" finding.
+      // Its own `subject` gives this finding its own fingerprint, so a baseline that accepts it still reports going over the limit.
       return [{ severity: always ? "warning" : "info", span, messageId: "little-headroom", subject: "headroom", data }];
     }
     return [

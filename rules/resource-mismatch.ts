@@ -33,8 +33,8 @@ import {
 } from "./shared/helpers.js";
 
 /**
- * The resources that no action of `statement` takes. `statement` must come from `typedStatement`. Empty unless every
- * action is known and at least one resource is usable.
+ * The ARNs in `Resource` that none of the statement's actions can act on. `statement` must come from `typedStatement`. Returns
+ * none if some action is unknown to us, or if no ARN at all fits an action.
  */
 function unusedArns(statement: Statement): Value[] {
   const values = statement.resources?.values ?? [];
@@ -73,7 +73,7 @@ function rootOf({ written }: Value): string {
 function isRelated(unused: Value, working: Value): boolean {
   const [a, b] = [rootOf(unused), rootOf(working)];
   const [pattern, other] = [arnPattern(typedValue(unused)), arnPattern(typedValue(working))];
-  // An unknown ARN may be the same resource. So may one given by name in one place and by reference in the other.
+  // Assume the same resource if either ARN is unknown, or if one is a literal name and the other a reference like `${Bucket.Arn}`.
   if (!other.fields || !pattern.fields) return true;
   if (pattern.service !== other.service) return false;
   const isMixed = (typedValue(unused) === unused) !== (typedValue(working) === working);
@@ -289,7 +289,7 @@ function judge(holders: readonly Holder[], statement: Statement, typed: Statemen
     actions.map((each) => doubtAbout(each, resources)).find(Boolean) ??
     (typed !== statement && isListing(entry, action) ? UNUSED_LISTING : undefined);
   if (doubt) return { entry, action, doubt, severity: "info" };
-  // A grant elsewhere lowers the severity only if it is for the same resource, and not, say, for another bucket.
+  // A grant in another statement lowers this to info only if it is for the same resource, and not, say, for another bucket.
   const isUnreached = (value: Value): boolean =>
     actions.length === 1 && isMistakenFor(value, action) && !isReachedAnyway(holders, statement, value, action);
   const isLost = statement.resources?.values.every(isUnreached);

@@ -62,7 +62,7 @@ export interface Context {
   readonly options: RuleOptions;
   /** The roles, users and groups that hold the policy. Never empty: an unattached policy gets a made-up holder. */
   readonly holders: readonly Holder[];
-  /** `holders`, plus the holders that get the same statement text through another loop instance or a merged document. */
+  /** `holders`, plus the roles that get this same statement from another pass of a loop, or through a merged document. */
   readonly holdersOfText: (statement: Statement) => readonly Holder[];
   readonly deployment: Deployment;
   /** Whether another rule's findings are shown, so that one cause need not be reported twice. */
@@ -77,15 +77,15 @@ export interface Rule {
   /** The kinds of policy that the rule checks. If omitted, the rule checks every kind. */
   readonly kinds?: readonly PolicyKind[];
   /**
-   * The rule reports too much access. So a baseline stops excusing a finding once the grant widens, and findings keep
-   * their severity in a policy that is passed to a custom resource's handler.
+   * True if the rule reports too much access. A finding in the baseline is then reported again if the grant widens. Also, its
+   * findings are not lowered to info in a policy that is passed to a CloudFormation custom resource's handler.
    */
   readonly judgesExcess?: boolean;
-  /** Matches the `subject`s that are degrees of one excess of access, such as `administrator` and `escalation`. */
+  /** Matches the `subject`s that are milder and graver forms of one problem, such as `escalation` and `administrator`. */
   readonly degrees?: RegExp;
   readonly options?: readonly string[];
   readonly messages: Messages;
-  /** By message id, makes a finding's `subject`. Stored fingerprints depend on these sentences, so they must not change. */
+  /** For each message id, builds the sentence used as the finding's `subject`. Changing one breaks users' stored fingerprints. */
   readonly identities?: Readonly<Record<string, (data: never) => string>>;
   check?(policy: Policy, context: Context): RuleFinding[];
   /** Runs once for each unit. A resource gets one finding, however many instances it has or callers its module has. */

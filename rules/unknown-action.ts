@@ -33,9 +33,9 @@ interface UnknownEntry {
   readonly meaning: Meaning | undefined;
   /** Whether the action that the author meant is already granted, denied or exempted without this entry. */
   readonly isCovered: Answer;
-  /** If the entry names an API call that needs only some of several actions, the actions that are already granted. */
+  /** If the entry is an API call that may need any of several IAM actions, those of them that are already granted. */
   readonly partly?: readonly string[];
-  /** Why the entry may be harmless: the action is real though the reference omits it, or it is a spare read wildcard. */
+  /** Why the entry may be harmless: it is real but undocumented, or it is like `s3:Search*` beside a working `s3:Get*`. */
   readonly doubt: string | undefined;
 }
 
@@ -171,7 +171,7 @@ function matchesNothing(entry: Value): boolean {
   );
 }
 
-/** The call's actions that are already granted. Empty for a `Deny`, which must stop every action that the call may use. */
+/** Which of the actions that the API call may need are already granted. Empty for a `Deny`, which has to stop all of them. */
 function grantedAmong({ actions }: Meaning, { written }: Value, held: HeldStatement): string[] {
   if (held.statement.effect !== "Allow" || held.statement.actions?.isNegated) return [];
   return actions
@@ -220,10 +220,7 @@ function messageIdOf(group: Some<UnknownEntry>): keyof typeof MESSAGES {
   return meaning?.kind === "operation" ? "api-operation" : "no-such-action";
 }
 
-/**
- * What correcting the name would open up, if anything. For example, `s3:HeadBucket` on `*` does nothing, but the real
- * action, `s3:ListBucket`, would list every bucket.
- */
+/** What correcting the name would open up: `s3:HeadBucket` on `*` does nothing, but `s3:ListBucket` would list every bucket. */
 function harmOfCorrecting(
   { meaning, isCovered }: UnknownEntry,
   { holders, policy, statement }: HeldStatement,

@@ -118,8 +118,8 @@ function exists(statement: Statement, { name }: Condition): boolean {
 }
 
 /**
- * Whether a missing key defeats the statement: the condition fails without the key, or is the only exception of a
- * `Deny`, which then always applies. An `Allow` whose condition holds without the key still works.
+ * Whether the statement goes wrong when a request lacks the key. It does if the condition then fails, or if the condition is a
+ * `Deny`'s only exception, so that the `Deny` always applies. An `Allow` whose condition then holds still works.
  */
 function decidesWhenAbsent({ effect, conditions }: Statement, condition: Condition): boolean {
   const { operator } = condition;

@@ -38,10 +38,10 @@ function tagNameIn({ key }: Condition, spell: (value: Value) => string): string 
   return text.slice(text.indexOf("/") + 1).toLowerCase();
 }
 
-/** A sample tag value that neither condition lists, to try against negated operators such as `StringNotEquals`. */
+/** Stands for any tag value that the policy does not list. Such a value passes a negated operator like `StringNotEquals`. */
 const UNLISTED_VALUE = "(another value)";
 
-/** Whether a condition on the tagging call is sure to let the holder send the tag that a guard asks for. */
+/** Whether `condition`, on a tagging action, surely lets the caller set the tag that `guard` requires, such as `team=a`. */
 function letsThrough(condition: Condition, guard: Condition): boolean {
   const { name, operator, values } = condition;
   if (!operator) return false;
@@ -65,7 +65,7 @@ function letsThrough(condition: Condition, guard: Condition): boolean {
   }
 }
 
-/** A resource type's ARN with `*` for each variable. Equal for a type that two services list, as SSM lists EC2's instance. */
+/** A type's ARN format with `*` for each variable. It shows that SSM's `instance` and EC2's `instance` are the same type. */
 const arnFormOf = memoizeWeakly(({ arns }: ResourceType) => arns[0]?.replace(/\$\{[^}]*\}/g, "*"));
 
 type Reaches = (tagging: Grant, guarded: Grant) => boolean;
@@ -84,7 +84,7 @@ function tagsOwnType({ action, target }: Grant): boolean {
 
 const taggingActionsIn = memoize((pattern: string) => actionsMatching(pattern).filter(addsTags));
 
-/** Whether the holder may need this tagging grant to create resources, in a service with no `CreateAction` key. */
+/** Whether the role may need this tagging action to tag what it creates, in a service with no key like `ec2:CreateAction`. */
 export function tagsToCreate({ policies }: Holder, { action, target }: Grant): boolean {
   if (!target) return false;
   const keys = [...action.conditionKeys, ...target.conditionKeys];
@@ -124,7 +124,7 @@ function claimBy(holder: Holder, tagging: Ability, guarded: Grant, reaches: Reac
   return isClaimable ? { tagging, guarded, guards } : undefined;
 }
 
-/** The tag guards on `actions` that the holder can meet by tagging, with at most one result for each tagging grant. */
+/** Finds where the role can pass a tag condition on `actions` by setting that tag itself. At most one result per tagging grant. */
 function claimsOn(
   holder: Holder,
   taggings: ReadonlyMap<string | undefined, readonly Ability[]>,
@@ -152,7 +152,7 @@ function tagsAnyResource({ conditions }: Pick<Grant, "conditions">): boolean {
   );
 }
 
-/** The holder's tag guards that `policy` lets it meet by tagging. By default, it must be able to tag all of a guarded ARN. */
+/** The tag conditions that the role can pass by setting the tag under `policy`. By default it must be able to tag all they cover. */
 export function tagsClaimedBy(policy: Policy, holder: Holder, reaches: Reaches = reachesAll): ClaimedTag[] {
   const guardedStatements = tagGuardedIn(holder);
   if (guardedStatements.length === 0) return [];

@@ -115,7 +115,7 @@ export const guardBypass: Rule = {
   },
 };
 
-/** Whether the unguarded grant is surely a mistake. It is not if the two policies have different holders, who may need it. */
+/** Whether granting the action without the condition is surely a mistake. Not if the two policies go to different roles. */
 function isSureVoid(
   { action, isPartial, isWider, guarded, guards, openEntry }: Voided,
   holder: Holder,
@@ -138,7 +138,7 @@ function judge<T>(holder: Holder, found: readonly T[], isSure: (each: T) => bool
   return found.map((each) => ({ ...each, excuse, isWarning: !excuse && isSure(each) }));
 }
 
-/** Groups the results by statement. A group that has any warnings keeps only the warnings. */
+/** Groups the results by statement. If a statement has both warnings and info results, its info results are dropped. */
 function gravestBy<T>(found: readonly Judged<T>[], statementOf: (each: T) => Statement): Some<Judged<T>>[] {
   return [...groupBy(found, statementOf).values()].map((group) => {
     const [first, ...rest] = group.filter(({ isWarning }) => isWarning);

@@ -1,4 +1,4 @@
-// Finds "voided" guards: conditions that decide nothing, because an "open" statement grants the same without them.
+// Finds conditions that limit nothing ("voided"), because another `Allow` (the "open" one) grants the same without them.
 import type { Holder } from "../../src/deployment/model.js";
 import { entails } from "../../src/policy/logic.js";
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
@@ -24,7 +24,7 @@ export interface Voided {
   readonly open: Statement;
   readonly openEntry: Value;
   readonly resourceTypes: readonly string[];
-  /** The guards still matter for some resources of the guarded statement, which the open statement does not cover. */
+  /** True if the conditions still limit some resources, because the statement without them does not cover those resources. */
   readonly isPartial: boolean;
   /** The unguarded statement also covers resources that the guarded statement does not. */
   readonly isWider: boolean;
@@ -62,7 +62,7 @@ type Pair = Pick<Voided, "guarded" | "guards" | "open">;
 function voidedEntry(holder: Holder, pair: Pair, entry: Value): Voided | undefined {
   const { guarded, open } = pair;
   const openEntry = entryForId(open, entry.masked.toLowerCase());
-  // If the unguarded statement grants only some actions of a guarded wildcard, it is a deliberate exception.
+  // An `Allow` of `s3:GetObject` with no condition, beside a conditional `s3:*`, is a deliberate exception, so report nothing.
   if (!openEntry || (open.actions?.isNegated === false && !actionsHold(openEntry.masked, entry.masked)))
     return undefined;
   const given = whenGranted(holder, { statement: guarded, entry });
@@ -71,7 +71,7 @@ function voidedEntry(holder: Holder, pair: Pair, entry: Value): Voided | undefin
   const [working, voided]: [Grant[], Grant[]] = [[], []];
   for (const action of actionsOf(entry)) {
     const grants = collect(targetsOf(action), (target) => grantOf(holder.policies, guarded, action, target, entry));
-    // Skip guarded grants that can never work: there the unguarded statement is needed for the call to succeed.
+    // Skip a grant whose conditions can never be met: the call then really needs the statement without the conditions.
     const own = grants.filter(mayWork);
     const held = own.filter((grant) => {
       const other = grantOf(holder.policies, open, action, grant.target);
@@ -83,7 +83,7 @@ function voidedEntry(holder: Holder, pair: Pair, entry: Value): Voided | undefin
   }
   const [first] = voided;
   const isPartial = voided.length < working.length;
-  // Authors often guard `*`, and then exempt on purpose the types that a call only refers to, such as an image.
+  // Authors often put a condition on `*`, then exempt on purpose what a call only uses, such as a launch's image. Allow that.
   if (!first || (isPartial && first.resources.some(({ written }) => written === "*"))) return undefined;
   const resourceTypes = unique(collect(voided, ({ target }) => target?.type.name));
   const other = grantOf(holder.policies, open, first.action, first.target);

@@ -1,5 +1,4 @@
-// Builds a house rule: a team's own rule, from its configuration, that forbids actions or limits their conditions or
-// resources.
+// Builds a house rule: a team's own rule, from its configuration, that forbids actions or limits their conditions or ARNs.
 import {
   actionsHold,
   actionsOf,
@@ -36,7 +35,7 @@ export interface HouseDefinition {
   readonly actions: readonly string[];
   readonly isForbidden: boolean;
   readonly conditions: readonly Condition[];
-  /** The ARNs that the actions must stay within: as configured, and as an `Allow` of those ARNs in any partition. */
+  /** The ARNs that the actions may be granted on: `written` as configured, and `bounds` as an `Allow` of them in any partition. */
   readonly resources: { readonly written: readonly string[]; readonly bounds: Statement } | undefined;
 }
 
@@ -46,7 +45,7 @@ interface Breach {
   readonly grant: Grant;
   readonly unmet: readonly Condition[];
   readonly resources: readonly Value[];
-  /** Set if the breach is not certain: the unknown that it depends on, worded for a message. */
+  /** Set if we cannot be sure that the rule is broken. Names, for the message, the value that we would need to know. */
   readonly cause: string | undefined;
 }
 
@@ -97,7 +96,7 @@ function breachesOf(grant: Grant, policies: readonly Policy[], rule: HouseDefini
   ];
 }
 
-/** The name to report: the narrower of the rule's pattern and the statement's entry, so that wildcards stay unexpanded. */
+/** The action to name in the finding: the narrower of the rule's and the policy's patterns, so `s3:Get*` rather than `s3:*`. */
 function nameOf({ action, entry, statement }: Grant, { actions }: HouseDefinition): string {
   const own = actions.filter((pattern) => actionsHold(pattern, action.id));
   const granting = statement.actions?.isNegated ? "*" : entry.written;
@@ -172,7 +171,7 @@ export function houseRule(rule: HouseDefinition): Rule {
       collect(policy.statements, (statement) => {
         const actions = statement.effect === "Allow" ? actionsIn(statement, rule) : [];
         if (actions.length === 0) return undefined;
-        // Another policy's `Deny` counts only if every holder is sure to have it.
+        // A `Deny` in another policy excuses this grant only if every role, user or group with the grant surely has that `Deny` too.
         const policySets = holders.map((holder) =>
           unique([policy, ...policiesBeside({ holders, policy, statement }, holder)]),
         );

@@ -1,4 +1,4 @@
-// The messages of house rules. Each finding carries its rule's description and reason, since the built-in list lacks them.
+// The messages of house rules. A finding carries its rule's description and reason, as house rules are not in `RULES`.
 import { plainConditions } from "../../src/policy/describe.js";
 import type { Condition } from "../../src/policy/model.js";
 import { unique } from "../../src/support/collections.js";

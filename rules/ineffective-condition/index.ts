@@ -1,5 +1,4 @@
-// The `ineffective-condition` rule, and its checks of a condition's operator. Values and resources are checked in sibling
-// files.
+// The `ineffective-condition` rule, and its checks of a condition's operator. Other files here check values and resources.
 import { requiresKey } from "../../src/access/conditions/guards.js";
 import { mayBeNeverCarried } from "../../src/access/conditions/keys.js";
 import { actionsOf, listedEntries, spansServices, targetsOf } from "../../src/access/grants/actions.js";
@@ -31,7 +30,7 @@ function asLike(operator: string): string {
   return operator.replace(/Equals(IgnoreCase)?/, "Like");
 }
 
-/** The actions whose requests may lack the condition key, and pass only because `ForAllValues` then holds. */
+/** The actions whose requests may lack the condition key. They pass today only because `ForAllValues` holds on a missing key. */
 interface Keyless {
   readonly keyless: readonly string[];
   /** Every action of the statement may lack the key. */

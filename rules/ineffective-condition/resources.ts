@@ -44,7 +44,7 @@ function isPublished(value: Value): boolean {
 }
 
 function blockerOf(conditions: readonly Condition[], value: Value, { action, target }: Use): Condition | undefined {
-  // AWS's own resources have none of the user's tags, but a call that sends tags may present them as the resource's.
+  // A resource that AWS publishes has none of the user's tags. But tags that the call sends may appear in `aws:ResourceTag`.
   const sendsTags = conditions.some(({ name }) => tagRoleOf(name) === "request");
   const onTags =
     isPublished(value) && !sendsTags ? conditions.find(({ name }) => tagRoleOf(name) === "resource") : undefined;

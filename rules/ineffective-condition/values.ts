@@ -1,4 +1,4 @@
-// Words and reports the `ineffective-condition` findings on a value that can never match.
+// Builds the `ineffective-condition` findings, and their messages, for a condition value that can never match.
 import { listedEntries } from "../../src/access/grants/actions.js";
 import { failsWhenAbsent } from "../../src/policy/conditions.js";
 import type { Condition, Statement } from "../../src/policy/model.js";

@@ -48,7 +48,7 @@ function withTypeWord(value: Value, word: string, type: ResourceType): Text[] {
     .map((head) => withField(value, "resource", (resource) => head + resource.slice(word.length)));
 }
 
-/** Tries the ARN under the service of `type`, if its type word fits or, as a queue's ARN has none, its service is a typo. */
+/** Swaps in the service of `type`, if the ARN has that type's word (`table/`) or its service is a typo (`sqss` for `sqs`). */
 function withService(value: Value, { service, fields }: ArnPattern, type: ResourceType): Text[] {
   const isNamed = type.heads.some((head) => head !== "" && fields?.resource.startsWith(head));
   return type.service !== "" && (isNamed || (!servicePrefixes().has(service) && isOneSlip(service, type.service)))
@@ -65,7 +65,7 @@ export function misspellingOf(statement: Statement, value: Value): Misspelling |
   const isAnyAction = statement.actions?.isNegated === true || entries.some(spansServices);
   const types = unique([...taken, ...(isAnyAction ? resourceTypesOf(service) : [])]);
   const word = TYPE_WORD.exec(fields.resource)?.[0] ?? "";
-  // With `*` as the account, an ARN can match without a type word. Go on anyway if its start looks like a type word.
+  // An ARN with `*` as its account may match a type by accident. If it has something like `roles/`, still look for a typo.
   if (types.some((type) => canBe(pattern, type)) && !skipsType(fields)) return undefined;
   for (const type of types) {
     const isOwn = type.service === service;

@@ -154,7 +154,7 @@ function gravityOfShape(fault: ShapeFault): Pick<RuleFinding, "severity" | "cave
   return { severity: fault.isInDoubt ? "info" : "warning" };
 }
 
-/** Whether the statement also lists a working form of the faulty ARN. Unsure authors list both, and then nothing is lost. */
+/** Whether the statement also lists the correct form of this ARN, as `stack/app/*` beside `stack/app`. Then nothing is lost. */
 function hasWorkingForm({ resources }: Statement, value: Value, { cause, corrected }: ShapeFault): boolean {
   return (resources?.values ?? []).some(
     (other) =>

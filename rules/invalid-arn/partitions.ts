@@ -1,5 +1,4 @@
-// Finds "stray" ARNs, whose hard-coded partition differs from that of the ARNs around them, as `aws` among
-// `${AWS::Partition}`.
+// Finds "stray" ARNs, whose hard-coded partition differs from their neighbours', such as `aws` among `${AWS::Partition}`.
 import type { Deployment } from "../../src/deployment/model.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
 import { isConditional } from "../../src/policy/presence.js";
@@ -11,7 +10,7 @@ import { splitFields } from "../../src/access/resources/arn.js";
 
 const FROM_DEPLOYMENT = `arn:${UNKNOWN}:`;
 
-/** If a policy hard-codes every partition, it is reported only if its unit has this many variable partitions per fixed one. */
+/** A policy with only hard-coded partitions is reported if its template uses a variable partition this many times as often. */
 const CLEAR_MAJORITY = 4;
 
 export interface StrayPartition {
@@ -21,7 +20,7 @@ export interface StrayPartition {
   /** The partition as the other ARNs write it, such as `${AWS::Partition}`. */
   readonly usual: string;
   readonly isFromDeployment: boolean;
-  /** This ARN's way of writing the partition is common too, so the other ARNs may be the exception. */
+  /** True if many ARNs hard-code the partition too, so that it is unclear which style is wrong. The finding is then only info. */
   readonly isCommon: boolean;
   readonly corrected: Text;
 }
@@ -72,7 +71,7 @@ function stray(statement: Statement, value: Value, model: Value, isCommon: boole
   };
 }
 
-/** Whether the ARN names a region or account that `others` do not. That ties the ARN to one partition on purpose. */
+/** Whether the ARN has a literal region or account that `others` lack. Its hard-coded partition is then taken as deliberate. */
 function isPinned({ masked }: Value, others: readonly Value[]): boolean {
   const { region, account } = splitFields(masked);
   return [region, account].some(

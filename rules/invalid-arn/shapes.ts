@@ -13,7 +13,7 @@ import { partitionOf, regionMeant, regionStatus } from "../../src/reference/reso
 import { memoize } from "../../src/support/collections.js";
 import { literalPrefixOf, UNKNOWN } from "../../src/support/masks.js";
 
-/** Returns `value` with its text changed by `edit`, which gets the masked text and must keep every unknown's mask. */
+/** Applies `edit` to the masked text of `value`. `edit` must keep each character that stands for a part like `${Bucket}`. */
 export function edited(value: Text, edit: (masked: string) => string): Text {
   return textOf(partsOf({ ...value, masked: edit(value.masked) }));
 }
@@ -79,7 +79,7 @@ const realRegion: Check = (value, { partition, region }) => {
   if (status === "malformed") {
     const meant = regionMeant(region);
     const corrected = meant === undefined ? undefined : withField(value, "region", () => meant);
-    // The word "region" is a placeholder only in a literal ARN. If a template fills in other fields, it was left by mistake.
+    // In a fully literal ARN, `region` may be a placeholder for a script. Beside variables like `${Account}`, it is a mistake.
     const isLeftToReplace = /region/i.test(region) && isKnown(value);
     return { cause: "no-such-region", detail: region, corrected, isPlaceholder: isLeftToReplace };
   }
@@ -95,7 +95,7 @@ function partAfter({ masked, unknowns }: Text, start: string): Unknown | undefin
   return at < 0 ? undefined : unknowns[masked.slice(0, at).split(UNKNOWN).length - 1];
 }
 
-/** An unknown's likely value: the declared name of the SSM parameter that it refers to, or else its default. */
+/** Guesses what a part like `${Name}` will be: the name of the SSM parameter that it refers to, or else its default value. */
 function likelyTextOf(part: Unknown | undefined): string | undefined {
   const reference = referenceOf(part);
   const isName = meaningOfPart(part)?.form === "name" && meaningOfPart(part)?.resourceType === "parameter";
@@ -209,7 +209,7 @@ function faultAfterReference(value: Text): ShapeFault | undefined {
   if (referenceOf(part)?.type === "AWS::Logs::LogGroup")
     return rest.startsWith(":log-stream:") ? { cause: "second-star", isInDoubt: true } : undefined;
   const allowed = LEAF_TYPES.get(`${meaning.service}:${meaning.resourceType}`);
-  // Only a separator after the ARN is a fault. Plain letters extend the name to another resource's, which may exist.
+  // `${Queue.Arn}/x` is a fault, but `${Queue.Arn}dlq` is not: more letters make another resource's name, which may exist.
   const separators = meaning.service === "secretsmanager" ? "/:-" : "/:";
   return allowed !== undefined && separators.includes(rest.charAt(0)) && !allowed.includes(rest.charAt(0))
     ? { cause: "nothing-beneath", detail: part?.source }

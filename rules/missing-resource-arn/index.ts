@@ -109,7 +109,7 @@ interface Missing extends Lack {
   readonly form: string;
 }
 
-/** The resource types that one action lacks, with the statement (`anchor`) and the entry to report them on. */
+/** The resource types that one action is not allowed on, and where to report that: the statement `anchor`, at its `entry`. */
 interface Shortfall {
   readonly anchor: Statement;
   readonly entry: Value;
@@ -135,7 +135,7 @@ export const missingResourceArn: Rule = {
   },
 };
 
-/** The key by which actions share a finding. Dozens of Glue actions may lack the same ARN; each EC2 action stays separate. */
+/** Actions with equal keys share a finding: dozens of Glue actions may lack the same ARN. Each EC2 action gets its own. */
 function causeOf({ statements }: Policy, { anchor, missing }: Shortfall): string {
   const [{ action, severity }] = missing;
   const lacks = missing.map(({ form, home }) => `${form} ${home ? statements.indexOf(home) : ""}`);
@@ -185,7 +185,7 @@ function shortfallsOf(policy: Policy, holder: Holder, action: Action): Shortfall
   });
   return collect([...groupBy(missing, ({ severity, side }) => `${severity} ${side ?? ""}`).values()], (group) => {
     const anchor = group.find(({ home }) => home)?.home ?? first;
-    // A holder's policies are judged together. Report the gap only while checking the policy that should change.
+    // A role's policies are judged together. To report a missing ARN only once, report it in the policy that should get it.
     const entry = policy.statements.includes(anchor) ? entryFor(anchor, action) : undefined;
     return entry && { anchor, entry, missing: group, addOn };
   });

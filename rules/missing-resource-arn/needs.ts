@@ -45,7 +45,7 @@ function jointLacks(policies: readonly Policy[], grants: readonly Grant[], actio
   if (!grants.some(isUsed)) return [];
   const lackOf = (names: readonly string[], isRequired: boolean): Lack | undefined => {
     const gaps = collect(names, (name) => {
-      // A copy call has two targets of one type, the source and the new resource. `copyLacks` reports a lack of only one.
+      // A copy call lists one type twice, as source and as new resource. If only one is not allowed, `copyLacks` reports it.
       const targets = action.targets.filter(({ type }) => type.name === name);
       const own = collect(targets, (target) => gapOf(policies, grants, action, target));
       return own.length < targets.length || own[0]?.isUncertain ? undefined : own[0];
@@ -84,8 +84,8 @@ export function lacksOf(policies: readonly Policy[], all: readonly Grant[], acti
 }
 
 /**
- * The actions of a wildcard entry that are worth checking: none, unless at least half of what it grants cannot work.
- * `rds:*` on one database is not meant to take snapshots, but `glue:Get*` on a table is meant to read the table.
+ * For a wildcard like `glue:Get*`, the actions to check for missing ARNs: none, unless at least half of what it grants cannot
+ * work. `rds:*` on one database is not meant to take snapshots, but `glue:Get*` on a table is meant to read the table.
  */
 function meantByWildcard(policy: Policy, statement: Statement, entry: Value): Action[] {
   const actions = actionsOf(entry);
@@ -102,7 +102,7 @@ function coversEveryType({ resources, conditions }: Statement): boolean {
   return conditions.length === 0 && resources?.values[0]?.masked === "*";
 }
 
-/** The actions to check: EC2's launch and network calls, however granted, and other listed actions that need several types. */
+/** The actions to check: EC2's launch and network calls, even under a wildcard, and listed actions that need several ARNs. */
 export function candidatesIn(policy: Policy, holders: readonly Holder[]): Action[] {
   const found: Action[] = [];
   // An unconditional grant on `*` covers every resource type, so it needs checking only if a holder has a `Deny`.

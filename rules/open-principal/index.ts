@@ -168,7 +168,7 @@ export const openPrincipal: Rule = {
     const allows = policy.statements.filter(({ effect }) => effect === "Allow");
     return collect([...groupBy(allows, ({ node }) => node.span).values()], (branches) => {
       const found = branches.map((statement) => checkStatement(policy, statement, deployment));
-      // If one branch of the statement is fine, report info: templates often omit a condition when given no value for it.
+      // If one branch of a conditional is safe, report info: templates often omit a condition given no value for it.
       return found.some((own) => own.length === 0)
         ? found.flat().map((finding) => ({ ...finding, ...IN_A_BRANCH }))
         : found.flat();

@@ -81,8 +81,8 @@ function isForeignClaim(condition: Condition, { host }: Issuer): boolean {
 }
 
 /**
- * Whom a wildcard subject admits: `repo:*` anyone, `repo:acme*` lookalikes, `repo:acme/*` one owner's repositories, and
- * `system:serviceaccount:*:app` one name in any namespace.
+ * Whom a wildcard in the `sub` claim lets in. `repo:*` is anyone. `repo:acme*` is lookalikes, such as `acme-evil`. `repo:acme/*`
+ * is one owner's repositories. `system:serviceaccount:*:app` is one name in any namespace.
  */
 type Breadth = "anyone" | "lookalikes" | "one-owner" | "one-name";
 
@@ -219,7 +219,7 @@ function deadSubjects({ provider, isCertain }: Issuer, tests: readonly Condition
   if (!subjects) return [];
   return collect(tests, ({ values, operator }) =>
     collect(values, (value): Found | undefined => {
-      // If we only guessed the provider, check only values that start as its subjects do, such as `repo:` for GitHub.
+      // If we only guessed the provider, check only values with the prefix of its `sub` claims, such as `repo:` for GitHub.
       const isItsOwn = isCertain || value.masked.startsWith(subjects.start);
       const isDead = isItsOwn && operator?.comparison !== "EqualsIgnoreCase" ? neverMatches(value, subjects) : "no";
       if (isDead === "no") return undefined;
@@ -242,7 +242,7 @@ function deadSubjects({ provider, isCertain }: Issuer, tests: readonly Condition
 
 const BREADTHS: readonly Breadth[] = ["anyone", "lookalikes", "one-name", "one-owner"];
 
-/** Reports a wildcard subject. A condition is as wide as its widest value, and the narrowest condition decides. */
+/** Reports a wildcard in the `sub` claim. Within one condition the widest value counts, and among conditions the narrowest. */
 function wideSubject(issuer: Issuer, tests: readonly Condition[]): Found | undefined {
   const widestOfEach = tests.map(
     ({ operator, values }) =>

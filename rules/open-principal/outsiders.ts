@@ -23,7 +23,7 @@ function admitsStrangers({ name, operator, values }: Condition): boolean {
 export function keepsStrangersOut(condition: Condition, { conditions }: Statement): boolean {
   const { name, operator } = condition;
   if (isMetByAnyone(name) || tagRoleOf(name) === "request") return false;
-  // Requiring an `aws:` key to exist stops nobody, as strangers have organisations and VPCs too. A service's key may.
+  // A `Null` test that an `aws:` key exists stops nobody, as strangers have organisations and VPCs too. On other keys it may.
   if (operator?.family === "Null") return !name.startsWith("aws:") && failsWhenAbsent(condition);
   if (operator?.family === "Bool" && allValuesAre(condition, "false")) return false;
   return (

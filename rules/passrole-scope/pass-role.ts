@@ -54,7 +54,7 @@ export interface Run {
   readonly steps: Some<Ability>;
 }
 
-/** Each series of calls by which the holder can run code as a role that `pass` lets it pass, the shortest first. */
+/** The ways to run code as a role that `pass` allows passing, such as creating and invoking a function. Shortest first. */
 export function runsWith(holder: Holder, pass: Ability): Run[] {
   if (needsForwarding(pass.conditions)) return [];
   return collect(CODE_RUNNERS, (runner) => {

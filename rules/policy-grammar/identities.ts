@@ -1,4 +1,4 @@
-// The sentences from which fingerprints and baselines identify `policy-grammar` findings, so none of them may change. To
+// Fingerprints and baselines identify `policy-grammar` findings by these sentences, so changing one breaks users' baselines. To
 // reword a finding, give it a `summary` in messages.ts.
 import type { PolicyKind } from "../../src/policy/model.js";
 import { identifySyntaxFault } from "../../src/policy/syntax-faults.js";

@@ -1,4 +1,4 @@
-// The `policy-grammar` messages, and the faults that carry their data. A summary defaults to its sentence in identities.ts.
+// The `policy-grammar` messages and their data types. A message with no `summary` uses its sentence in identities.ts.
 import { listedEntries } from "../../src/access/grants/actions.js";
 import type { Statement } from "../../src/policy/model.js";
 import { OPERATORS } from "../../src/policy/operators.js";

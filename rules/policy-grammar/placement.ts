@@ -1,4 +1,4 @@
-// Finds what a policy may not contain because of where it is attached: to a role as its trust, a resource, or an organization.
+// Finds what is not allowed in a trust policy, resource policy or RCP, such as an SQS action in a bucket policy.
 import { listedEntries } from "../../src/access/grants/actions.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
 import { typedValue } from "../../src/access/resources/typed.js";

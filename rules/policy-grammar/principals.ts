@@ -101,7 +101,7 @@ function mayAllow({ openStatements, statements }: Policy, principal: Value, id: 
   return openStatements.length > 0 || statements.some(isFor);
 }
 
-/** Reports a principal that lacks an STS action it needs to assume the role. Any statement of the merged trust may allow it. */
+/** Reports a principal that lacks an STS action to assume the role. Any document merged into the trust policy may allow it. */
 function actionOffence(
   policy: Policy,
   statement: Statement,

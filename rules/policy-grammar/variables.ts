@@ -10,7 +10,7 @@ import { nearestSpellings } from "../../src/support/spelling.js";
 import { correction } from "../repairs.js";
 import type { Offence } from "./messages.js";
 
-/** Whether `Fn::Sub` fills in this `${...}`. The template reader gives an origin only to names that are substituted. */
+/** Whether this `${...}` is inside `Fn::Sub`. Only there does the template reader set `derivation` or `refersTo`. */
 function isResolved({ derivation, refersTo }: Unknown): boolean {
   return derivation !== undefined || refersTo !== undefined;
 }

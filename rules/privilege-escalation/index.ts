@@ -102,7 +102,7 @@ function provisioningExcuse({ steps: [write, next] }: Escalation): Excuse | unde
   return isListed ? { kind: "deployer" } : undefined;
 }
 
-/** Reports each holder's most direct way to escalate, on the statement that grants its first step. */
+/** Reports each role's most direct way to raise its own rights, on the statement that allows the first call needed. */
 function escalationsIn(policy: Policy, context: Context): FindingOf<typeof ESCALATION_MESSAGES>[] {
   const [{ deployment }, countsAnyRole] = [context, !context.isSelected(passroleScope.id)];
   if (!mayLeadToEscalation(policy, { deployment, countsAnyRole })) return [];

@@ -134,7 +134,7 @@ function admitsAnyPolicy(condition: Condition): boolean {
   );
 }
 
-/** Whether the condition leaves IAM calls possible: a start date, a resource account, or a region list with IAM's region. */
+/** Whether IAM calls can still meet the condition: it tests a start date, the resource's account, or allows `us-east-1`. */
 function leavesIamOpen(condition: Condition): boolean {
   const { name, operator } = condition;
   if (name === "aws:requestedregion") return admitsValue(condition, IAM_REGION);
@@ -177,7 +177,7 @@ class Paths {
     return collect(ids, (id) => abilitiesOf(this.holder, id, (grant) => isUnconfined(grant) && accepts(grant)));
   }
 
-  /** The one-call paths: any action of `ids`, granted on every resource of its type or on a resource that passes `isEnough`. */
+  /** Escalations that take one call: an action in `ids`, allowed on all resources of its type or on one that passes `isEnough`. */
   private single(
     outcome: Gain,
     isSure: boolean,
@@ -258,7 +258,7 @@ class Paths {
 
 /** The holder's ways to raise its own rights: the certain ways first, and within each group the most direct first. */
 export function escalationsOf(holder: Holder, options: PathOptions): Escalation[] {
-  // Keep an uncertain path only if the policy names its first action exactly, rather than through a wildcard.
+  // Keep an escalation that needs luck only if the policy names its first action exactly, rather than through a wildcard.
   return new Paths(holder, options)
     .all()
     .filter(({ isSure, steps: [{ entry, action }] }) => isSure || entry.masked.toLowerCase() === action.lowerId);

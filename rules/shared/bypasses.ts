@@ -1,4 +1,4 @@
-// How `guard-bypass`, `passrole-scope` and `privilege-escalation` describe a holder's way to more access than was meant.
+// Wording shared by `guard-bypass`, `passrole-scope` and `privilege-escalation`, on how a role can gain more access.
 import path from "node:path";
 import { widestOf, type Ability } from "../../src/access/grants/abilities.js";
 import { isAdministrator } from "../../src/advice/administrator.js";
@@ -10,7 +10,7 @@ import { code, codeList } from "../../src/support/phrases.js";
 import { positionOf } from "../../src/support/source.js";
 import { written } from "./helpers.js";
 
-/** A reason to report a holder's way to more access as info only. `named` means a name such as `PowerUser`. */
+/** Why a role's way to gain more access is reported only as info. `named`: its name, like `PowerUser`, suggests it is meant. */
 export type Excuse =
   { readonly kind: "administrator" | "deployer" | "named" } | { readonly kind: "boundary"; readonly arn: string };
 

@@ -1,4 +1,4 @@
-// Words the risk of adding a permission, for a finding's help, for `fix`'s reasons to refuse, and for `why`.
+// Describes the risk of adding a permission. Used in a finding's help, when `fix` refuses an edit, and by `why`.
 import type { Hazard } from "./hazards.js";
 import { nameOf } from "../../src/policy/describe.js";
 import { code, codeList } from "../../src/support/phrases.js";

@@ -55,7 +55,7 @@ function protectionsLiftedBy(holder: Holder): GuardHazard[] {
   });
 }
 
-/** The holder's hazards, keyed by a string that an edit of the policy leaves alone, so that two versions can be compared. */
+/** The role's ways to pass a condition or raise its rights. Keys have no line numbers, so two versions can be compared. */
 function hazardsOf(holder: Holder, deployment: Deployment): Map<string, Hazard> {
   const found = new Map<string, Hazard>();
   const add = (hazard: Hazard, ...about: unknown[]): void =>
@@ -65,7 +65,7 @@ function hazardsOf(holder: Holder, deployment: Deployment): Map<string, Hazard> 
   for (const policy of holder.policies) {
     for (const { action, guarded, guards, resourceTypes } of guardsVoidedBy(policy, holder))
       add({ kind: "voided", action: action.id, guarded, keys: keysOf(guards) }, keysOf(guards), resourceTypes);
-    // `shareResources` asks only for an overlap, since tagging even one guarded resource gets past the guard there.
+    // With `shareResources`, any overlap counts: being able to tag even one of the protected resources is a risk.
     for (const { tagging, guarded, guards } of tagsClaimedBy(policy, holder, shareResources)) {
       const keys = keysOf(guards);
       const reach = tagging.resources.map(({ written }) => written);

@@ -87,7 +87,6 @@ export function citeEach(items: readonly AffectedItem[]): Citation[] {
   return unique(items.slice(0, MAX_CITATIONS).map(({ actionId }) => actionId)).map(cite);
 }
 
-/** Groups `affected` by cause, and makes one finding for each group. */
 export function byCause<T, F>(
   affected: readonly T[],
   causeOf: (each: T) => unknown,

@@ -28,7 +28,7 @@ export const tagConditionable: Rule = {
     }),
 };
 
-/** The key by which entries share a finding: their severity, except that info on untaggable writes is split by reason. */
+/** Actions with equal keys share a finding. The key is the severity or, for an info write that a tag would break, the reason. */
 function causeOf({ severity, untaggable, action }: Untagged): unknown {
   return severity === "info" && untaggable && !onlyReads(action) ? untaggable : severity;
 }
@@ -64,7 +64,7 @@ function report(
 ): FindingOf<typeof TAG_MESSAGES> {
   const [{ entry, severity }] = group;
   const provisioning = severity === "warning" ? provisioningOf(statement, heldBy) : undefined;
-  // Offer no repair if a deployment role has other such statements: its single warning would only move to the next.
+  // A deployment role gets one warning for all its untagged statements. If it has more, a fix would only move the warning.
   const isRepairable = group.some(({ untaggable }) => !untaggable) && !provisioning?.others.length;
   return {
     severity: provisioning?.isGravest === false ? "info" : severity,

@@ -56,7 +56,7 @@ function entriesIn(items: readonly Open[]): string[] {
   return unique(items.map(({ entry }) => entry));
 }
 
-/** The item's targets, minus those that a create call only refers to, such as a subnet, unless no others remain. */
+/** The action's resource types, minus those that a create call only uses (a subnet), unless that would leave none. */
 function ownTargets({ targets }: Open): readonly Target[] {
   return targets.some(isReferredTo) && !targets.every(isReferredTo)
     ? targets.filter((target) => !isReferredTo(target))
@@ -67,7 +67,7 @@ function isReferredTo({ part }: Target): boolean {
   return part === "referred-to";
 }
 
-/** Whether a policy can name the resource in advance. A resource that the call creates cannot be, if its ARN holds an id. */
+/** Whether a policy can list the resource's ARN in advance. It cannot if the call creates it and AWS picks its id. */
 function canBeNamed(action: Action, { part, type }: Target): boolean {
   return (
     (part !== "created" && part !== "by-product" && !isUpsert(action)) || !/(Id|ID|UUID)\}/.test(type.arns[0] ?? "")

@@ -1,22 +1,22 @@
-// Makes the findings on one statement agree when several units deploy it, since one edit must suit all its holders.
+// A module's statement may be deployed for several roles. Gives them all the same advice, since there is only one text to edit.
 import { collect, groupBy, type Some } from "../../src/support/collections.js";
 import type { Finding } from "../finding.js";
 import type { OpenItem, OpenStatement } from "./messages.js";
 
-/** The `tag-conditionable` findings on one statement, as one caller or instance deploys it. */
+/** The `tag-conditionable` findings on one statement, for one call of its module or one pass of its loop. */
 type Verdict = Some<Finding>;
 
 function itemsOf({ items }: Finding): readonly OpenItem[] {
   return (items ?? []) as readonly OpenItem[];
 }
 
-/** Equal for verdicts on the same open entries, which can then differ only because of who holds the statement. */
+/** Equal for two copies of a statement that report the same actions. Their findings then differ only because their roles do. */
 function keyOf(verdict: Verdict): string {
   const entries = collect(verdict, itemsOf).map(({ extent, action, guard }) => `${extent?.start} ${action} ${guard}`);
   return entries.sort().join();
 }
 
-/** Ranks a verdict: first by calls that a tag condition would break, then by warnings, then by how cautious its advice is. */
+/** Scores one copy's findings. Calls that a tag condition would break count most, then warnings, then cautions in the advice. */
 function weigh(verdict: Verdict): number {
   const weights = collect(verdict, (finding) => {
     const { mustNotBeTagged, caution, provisioning } = finding.data as OpenStatement;
@@ -26,7 +26,7 @@ function weigh(verdict: Verdict): number {
   return weights.reduce((sum, weight) => sum + weight, 0);
 }
 
-/** Gives every deployed copy of one statement the highest-ranked verdict. Each copy keeps its own policy name and grants. */
+/** Gives each copy of a statement the findings of the copy that `weigh` scores highest, but its own policy name and grants. */
 export function withOneVerdict(findings: readonly Finding[]): Finding[] {
   const verdicts = groupBy(findings, ({ policy, statement }) => `${policy?.index} ${statement?.index}`);
   return collect([...groupBy(verdicts.values(), keyOf).values()], (group) => {

@@ -1,4 +1,4 @@
-// Finds the entries that are granted on every resource of a type with no tag condition, and ranks them for each holder.
+// Finds actions that are allowed on every resource of a type with no tag condition, and ranks each role's statements by risk.
 import { isTagCondition } from "../../src/access/conditions/guards.js";
 import { unmeetable } from "../../src/access/conditions/keys.js";
 import { actionsOf, entryFor, grantingEntries, spansServices } from "../../src/access/grants/actions.js";
@@ -22,7 +22,7 @@ import type { Context } from "../rule.js";
 import { whereabouts } from "../shared/bypasses.js";
 import type { Affected } from "../shared/helpers.js";
 
-/** Every holder that gets a statement, all of whom the advice must suit, and the deployment that they are in. */
+/** All the roles, users and groups that have a statement, and their template. Advice on the statement must break none of them. */
 export type HeldBy = Pick<Context, "holders" | "deployment">;
 
 export interface Untagged extends Affected {
@@ -47,7 +47,7 @@ function hasArnToName({ nameable }: Untaggable, { holders, deployment }: HeldBy)
   return nameable !== undefined && holders.every(hasKnownPrincipal) && deployment.resources.declares(nameable);
 }
 
-/** A condition, not on a tag, that narrows the call. A condition that the call can never meet counts, as it allows nothing. */
+/** A non-tag condition that already limits the call. One that the call can never meet counts too, since nothing is allowed. */
 function guardOf({ conditions, targets }: OpenScope, action: Action): Condition | undefined {
   if (conditions.length === 0) return undefined;
   const guard = otherGuard(conditions, action);
@@ -72,7 +72,7 @@ function worstOf(policy: Policy, statement: Statement, entry: Value, heldBy: Hel
       const severity = hasArnToName(untaggable, heldBy) ? "warning" : "info";
       stopped ??= { entry, action, severity, scope, guard, untaggable };
     } else {
-      // Baselines identify a wildcard's finding by the resource types of its first write action, so keep the first scope.
+      // Report the resource types of the wildcard's first write action, since existing baselines identify the finding by those.
       return { entry, action, severity: "warning", scope: stopped?.scope ?? scope, guard, untaggable };
     }
   }
@@ -94,12 +94,12 @@ export function untaggedIn(policy: Policy, statement: Statement, heldBy: HeldBy)
     : [];
 }
 
-/** Describes a holder that is broad on purpose, such as a deployment role. It gets one warning for all its open statements. */
+/** Describes a role that is broad on purpose, such as a deployment role. It gets one warning for all its untagged statements. */
 export interface Provisioning {
   readonly purpose: Purpose;
   /** Whether this statement is the holder's worst, and so carries the holder's single warning. */
   readonly isGravest: boolean;
-  /** If `isGravest`, where the holder's other open statements are; if not, where the worst is: `line 12` or `iam.tf:12`. */
+  /** On the worst statement, the places of the other untagged ones. On those, the place of the worst. Like `iam.tf:12`. */
   readonly others: readonly string[];
 }
 
@@ -112,7 +112,7 @@ function keyOf({ node: { span } }: Statement): string {
 function weigh(untagged: readonly Untagged[], holder: Holder): number {
   const weights = collect(untagged, ({ severity, entry, action }) => {
     if (severity !== "warning") return undefined;
-    // An administrator's wildcard findings are later lowered to info, so rank them last for carrying the warning.
+    // An administrator's wildcard findings are later lowered to info. Score them lowest, so that its one warning is not lost.
     if (hasWildcard(entry.written) && administrationsOf(holder).length > 0) return 0;
     return 1 + actionsOf(entry).reduce((most, each) => Math.max(most, gravityOf(each)), gravityOf(action));
   });
@@ -146,7 +146,7 @@ function placeFrom(from: Statement, statement: Statement): string {
   return file === undefined ? `line ${line}` : `${file}:${line}`;
 }
 
-/** Returns undefined unless every holder of the statement is broad on purpose, as `purposeOf` decides. */
+/** For a statement of a deployment role or the like, says where its one warning goes. Undefined if any other role has it too. */
 export function provisioningOf(statement: Statement, { holders, deployment }: HeldBy): Provisioning | undefined {
   const [purpose, ...rest] = holders.map(purposeOf);
   if (!purpose || rest.includes(undefined)) return undefined;

@@ -16,8 +16,8 @@ function fieldOf(value: Text, index: number): Part[] {
 }
 
 /**
- * An ARN for every resource of a type, such as `arn:aws:ec2:*::snapshot/*`. The partition, region and account are copied
- * from `models`. With `isEverywhere`, for an ARN that replaces `*`, only the partition is copied, and it defaults to `*`.
+ * An ARN for every resource of a type, such as `arn:aws:ec2:*::snapshot/*`, with the partition, region and account of the ARNs in
+ * `models`. Set `isEverywhere` if it replaces `"Resource": "*"`: only the partition is then copied, or else it is `*`.
  */
 export function typeWideArn(
   type: ResourceType,

@@ -56,7 +56,7 @@ function reachAsFar(held: HeldStatement, others: readonly Statement[], action: A
       return mayHold ? unknownResources(held) : "no";
     });
   });
-  // With no answers, the statement has no resource of the action's types, so we cannot tell which resources were meant.
+  // No ARN in the statement is of a type that the action takes, so we cannot tell which resources the author meant.
   return answers.length > 0 ? all(answers) : unknownResources(held);
 }
 
@@ -81,7 +81,7 @@ function isCovered(held: HeldStatement, action: Action, needsResources: boolean)
 /** Whether every holder already allows, denies or exempts each action as this statement would, on the same resources. */
 export function areCovered(held: HeldStatement, actions: readonly Action[]): Answer {
   const answers: Answer[] = [];
-  // A wildcard may stand for hundreds of actions, and most often the first is not covered.
+  // Stop at the first "no": a wildcard may stand for hundreds of actions, and usually the very first is not covered.
   for (const action of actions) {
     const answer = isCovered(held, action, true);
     if (answer === "no") return "no";
@@ -91,8 +91,8 @@ export function areCovered(held: HeldStatement, actions: readonly Action[]): Ans
 }
 
 /**
- * Like `areCovered`, for a call such as a copy that needs each action on a different resource. Every action must be covered
- * somewhere, but only one need be covered on this statement's resources; the answer is then unknown.
+ * Like `areCovered`, for a call such as a copy, which needs each action on a different resource. Answers "unknown" instead of
+ * "no" if all the actions are covered on some resource, and at least one is covered on this statement's resources.
  */
 export function areCoveredTogether(held: HeldStatement, actions: readonly Action[]): Answer {
   const here = actions.map((action) => isCovered(held, action, true));

@@ -34,7 +34,7 @@ function managesRoles({ policies }: Holder): boolean {
 }
 
 function deploysInfrastructure(holder: Holder): boolean {
-  // A bare document could belong to anyone. An administrator has these grants whatever its job, so neither counts.
+  // Never guess "deployment role" for a lone JSON policy, which could be anyone's, or an administrator, which can do everything.
   if (!holder.type && holder.policies.every(({ isBare }) => isBare)) return false;
   return (
     administrationsOf(holder).length === 0 && (wholeServicesOf(holder).length >= MANY_SERVICES || managesRoles(holder))

@@ -22,7 +22,7 @@ export interface OpenScope {
   readonly conditions: readonly Condition[];
 }
 
-/** The taggable types on which the statement allows the action on every resource. The statement must have no tag condition. */
+/** The taggable resource types that the statement leaves wide open, as with `instance/*`. Pass only statements with no tag test. */
 export function untaggedScope(
   policy: Policy,
   statement: Statement,

@@ -17,7 +17,7 @@ export function admitsCall({ conditions }: Grant, { name }: Action): boolean {
   return conditions.every((each) => !each.name.endsWith(":createaction") || holdsFor(each, [name]) !== "no");
 }
 
-/** Recognises a policy that AWS's guides publish as an add-on to a managed policy, which may grant what the add-on lacks. */
+/** Recognises a policy that AWS says to attach beside a managed policy. What it seems to lack, the managed one may grant. */
 export function addOnOf({ statements }: Policy): AddOn | undefined {
   return ADD_ONS.find(({ tagValue }) => {
     const isMark = (condition: Condition): boolean =>

@@ -30,7 +30,7 @@ function isFullyRead({ trust }: Holder): boolean {
   );
 }
 
-/** Whether the trust policy has a principal other than a service with an unknown name. There may be unseen principals too. */
+/** Whether we know of anyone who can assume the role. A service whose name is a variable does not count. There may be others. */
 export function hasKnownPrincipal(holder: Holder): boolean {
   return principalsOf(holder).some(({ type, service }) => type !== "Service" || service);
 }

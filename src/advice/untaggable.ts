@@ -1,4 +1,4 @@
-// Decides whether a tag condition would break a call that a holder needs, from who assumes the holder and its other grants.
+// Decides whether a tag condition would break a call that a role needs, judging by who assumes it and what else it may do.
 import type { Holder } from "../deployment/model.js";
 import { knownAction } from "../reference/aws/actions.js";
 import type { Action } from "../reference/aws/types.js";
@@ -35,12 +35,12 @@ function holdsOf(holder: Holder, { assumedBy, alongside, markedBy }: Untaggable)
 /** Cached for each holder, because every statement needs the answer, and finding it scans all the holder's statements. */
 const verdictsOf = memoizeWeakly((holder: Holder) => memoize((each: Untaggable) => holdsOf(holder, each)));
 
-/** The reason why a tag condition would break the action, if any. The holders share one policy, so breaking one is enough. */
+/** Why a tag condition would break the action, if it would for even one of the roles that share the policy. */
 export function untaggableFor(holders: readonly Holder[], action: Action): Untaggable | undefined {
   return untaggableCasesOf(action).find((each) => holders.some((holder) => verdictsOf(holder)(each)));
 }
 
-/** A warning to give if a tag condition breaks the action for some services' roles, and we cannot tell who assumes ours. */
+/** A warning that a tag condition breaks this action if, say, Lambda assumes the role. Only if we cannot tell who assumes it. */
 export function trustCautionFor(holders: readonly Holder[], action: Action): string | undefined {
   const caution = untaggableCasesOf(action).find(({ ifTrustUnknown }) => ifTrustUnknown)?.ifTrustUnknown;
   const isUnknown = (holder: Holder): boolean => (holder.type ?? "role") === "role" && !hasKnownTrust(holder);

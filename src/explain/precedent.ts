@@ -29,10 +29,10 @@ export interface Use {
   readonly isNamed: boolean;
 }
 
-/** The uses of an action in all copies of one policy (`v2/node.json`, `v1/node.json`), latest version first. */
+/** The statements that allow an action in all versions of one policy (`v2/node.json`, `v1/node.json`), latest first. */
 export type Copies = Some<Use>;
 
-/** One way to grant an action: uses with equivalent conditions, which all name particular resources or all do not. */
+/** Statements that grant an action alike: with equivalent conditions, and either all on named resources or all on wildcards. */
 export interface Pattern {
   readonly policies: Some<Copies>;
 }
@@ -82,9 +82,8 @@ const entriesOf = memoizeWeakly(
 );
 
 /**
- * Whether two policies with the same file name are copies. They are if the configuration lists their folders as
- * versions of one another, or if most of their actions agree. The name alone is too weak, since many files are
- * `policy.json`.
+ * Whether two policies with the same file name are copies. The name alone is too weak, since many files are `policy.json`. So the
+ * configuration must list their folders as versions of one another, or most of their actions must agree.
  */
 function isCopy(a: Use, b: Use, config: Config): boolean {
   const key = copyKeyOf(config, a.absolute);
@@ -134,7 +133,7 @@ export interface Precedent {
   readonly patterns: readonly Pattern[];
 }
 
-/** Finds the uses of each action. `files` is walked once and not kept, so the caller may load one unit at a time. */
+/** Finds the statements that allow each action. `files` is read once and not kept, so the caller may load them lazily. */
 export function usesOfEach(files: Iterable<LoadedFile>, actions: readonly Action[]): Map<Action, Use[]> {
   const uses = new Map(actions.map((action): [Action, Use[]] => [action, []]));
   for (const file of files) for (const [action, own] of uses) own.push(...usesIn(file, action));

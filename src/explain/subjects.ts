@@ -31,7 +31,7 @@ function precedentsIn(
   return { precedents, errors, notices: faultsOf(files).map((fault) => `${fault} It was left out.`) };
 }
 
-/** `within` has the `--in` paths, to search for precedent. If no path at all is given, the configuration is not read. */
+/** `within` has the `--in` paths, whose policies show how an action is granted today. With no paths, no configuration is read. */
 export function explainSubjects(
   subjects: readonly string[],
   options: WorkspaceOptions & TreeOptions,

@@ -3,7 +3,7 @@ import { collect, groupBy, memoize, unique } from "../support/collections.js";
 import { matches } from "../support/wildcard.js";
 
 export interface Correction {
-  /** Patterns for what is corrected. Depending on the table, these match actions, services, keys or `service:type`. */
+  /** Patterns for what the correction applies to: actions, services, condition keys or `service:type`, depending on the table. */
   readonly of: readonly string[];
   /** The values that the reference is missing. Omitted in tables where being listed is the whole correction. */
   readonly add?: readonly string[];

@@ -37,7 +37,7 @@ export interface Facts {
   readonly notes?: readonly string[];
 }
 
-/** Sentences on why apparent denials cannot be answered. `no-action` is for an API call whose IAM action is unclear. */
+/** Maps each reason why a pasted error cannot be explained to its kind. `no-action`: the call's IAM action is unclear. */
 export type Misses = Map<string, "encoded" | "no-action" | "other">;
 
 /** What has been read from the pasted text so far: the usable denials, and the reasons why others are unusable. */
@@ -47,7 +47,7 @@ export interface Collected {
 }
 
 export interface Denial extends Question, Pick<Facts, "call" | "via" | "isAnothers"> {
-  /** The ARN exactly as the message gives it, if it gives one. In `resource`, a deleted field has a placeholder. */
+  /** The ARN exactly as the message gives it, if any. `resource` differs: it has `<account>` where the user deleted the account. */
   readonly givenArn: string | undefined;
   readonly notes: readonly string[];
 }
@@ -84,9 +84,8 @@ function arnFromName(
 }
 
 /**
- * Puts `<region>` and `<account>` where a user has deleted those fields from an ARN whose type always has them. One
- * empty field may be a mistake in the request, so the region or the principal's account must be empty as well as the
- * account.
+ * Puts `<region>` and `<account>` where a user has deleted those fields from an ARN whose type always has them. One empty field
+ * may be a real mistake in the request, so this needs an empty account plus an empty region or caller's account.
  */
 function withBlanksMarked(arn: string, principal: string | undefined): string {
   const fields = splitFields(arn);

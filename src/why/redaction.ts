@@ -7,7 +7,7 @@ const PLACEHOLDER =
 /** Matches a run of x's that touches letters of the other case, as in `xxxDeployRole` or `roleXXX`. */
 const BESIDE_OTHER_CASE = /(?<![a-z])x{3,}(?![a-z])|(?<![A-Z])X{3,}(?![A-Z])|(?<![A-Z])X{4,}/g;
 
-/** Masks an ARN field that is not `valid`. A partly hidden field, as in `1234***`, is kept if the rest matches `remnant`. */
+/** Treats a region or account that is not `valid` as redacted. Keeps the visible part of `1234***` if it matches `remnant`. */
 function maskField(field: string, valid: RegExp, remnant: RegExp): string {
   if (valid.test(field)) return field;
   return field.includes(UNKNOWN) && remnant.test(field.replaceAll(UNKNOWN, "")) ? field : UNKNOWN;

@@ -8,8 +8,8 @@ export interface Citation {
 }
 
 /**
- * The name, as it appears in URLs, of a service's page in the reference. A service with several pages has a `main` one,
- * the actions that are `elsewhere`, and those `shared` between pages. scripts/update-reference.ts writes these.
+ * The name of a service's page in the reference's URLs. With several pages, `main` is the default, `elsewhere` maps each other
+ * page to its actions, and `shared` lists actions on more than one. scripts/update-reference.ts writes these.
  */
 type Pages = string | { main: string; elsewhere: Record<string, string[]>; shared: string[] };
 

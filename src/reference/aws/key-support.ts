@@ -16,9 +16,8 @@ function isTagKey(key: string): boolean {
 }
 
 /**
- * The tag condition keys that work for `action` on one resource type. Keys listed for the action itself apply to every
- * type. If the target's row lists no tag key, the resource type's keys for existing tags are used. The type's request
- * tag keys are not, since the reference lists those for the call that creates the resource.
+ * The tag condition keys that work for `action` on one resource type: the action's own, plus those listed for it on that type. If
+ * none is listed there, takes the type's keys for existing tags, but not its `aws:RequestTag`, which is for creating it.
  */
 export function tagKeysOf(action: Keyed, target: (Keyed & { type: Keyed }) | undefined): readonly string[] {
   const own = tagKeysIn(action.conditionKeys);

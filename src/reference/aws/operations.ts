@@ -4,7 +4,7 @@ import { memoize } from "../../support/collections.js";
 import { load } from "../../support/package.js";
 import { splitAction } from "./actions.js";
 
-/** Maps a service to `{ "actions": "the names that need those actions" }`. Names omit the service's own prefix. */
+/** By service, maps IAM actions to the calls that need them: `{ "GetObject": "SelectObjectContent" }`, with no `s3:` prefix. */
 type ListsByService = Readonly<Record<string, Readonly<Record<string, string>>>>;
 
 /** The contents of operation-facts.json. Every list in the file is one string, with spaces between the items. */

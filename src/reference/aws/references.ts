@@ -14,7 +14,7 @@ export interface Meaning {
   readonly resourceType: string;
 }
 
-/** Maps a template's resource type to words like `sqs queue url`: service, IAM type, and what `Ref` gives, if one value. */
+/** Maps `AWS::SQS::Queue` to `sqs queue url`: the service, IAM's name for the type, and what `Ref` gives, if it is one value. */
 type Table = Readonly<Record<string, string | undefined>>;
 
 /** What Terraform's `id` holds, which the provider's schema omits. Source: "Attribute Reference" on each resource's page. */

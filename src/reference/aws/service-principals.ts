@@ -1,6 +1,5 @@
-// Checks service principals such as `lambda.amazonaws.com`. AWS publishes no list, so ours combines the reference's
-// service prefixes, the principals in AWS's managed policies (see scripts/update-service-principals.ts), and `OTHERS`
-// below.
+// Checks service principals such as `lambda.amazonaws.com`. AWS publishes no list, so ours combines the reference's service
+// prefixes, the principals in AWS's managed policies (see scripts/update-service-principals.ts), and `OTHERS` below.
 import { memoize } from "../../support/collections.js";
 import { UNKNOWN } from "../../support/masks.js";
 import { load } from "../../support/package.js";

@@ -33,8 +33,8 @@ export function isUpsert({ creates, name }: Action): boolean {
 }
 
 /**
- * The action's types of which AWS also publishes instances, such as SSM documents. Those have no account in their ARN
- * and none of the user's tags. Empty unless the action takes more than one taggable type.
+ * The action's resource types in which AWS publishes resources of its own, such as SSM documents. Those have no account in their
+ * ARN and none of the user's tags. Empty unless the action takes more than one taggable type.
  */
 export function awsOwnedTargets({ taggableTargets }: Action): Target[] {
   const hasAccount = (template: string): boolean => template.split(":")[4] !== "";

@@ -27,7 +27,7 @@ export interface Target {
   readonly part: "created" | "referred-to" | "acted-on" | "by-product";
   /** The key, such as `aws:ResourceTag`, that can confine the action on this type to tagged resources. */
   readonly tagKey: string | undefined;
-  /** Set if the action copies, and so has two targets of one type: source and new. See `CopyCall` for `idPrefix`. */
+  /** Set for a copy action, which lists its resource type twice. `idPrefix`, like `snap-`, starts the id of the source only. */
   readonly copy?: { readonly side: "source" | "new"; readonly idPrefix: string | undefined };
 }
 

@@ -1,5 +1,3 @@
-// Splits an action's name into words.
-
 /** The lower-cased words of `name`: `DescribeDBClusters` gives `describe`, `db` and `clusters`. */
 export function wordsOf(name: string): string[] {
   return (name.match(/[A-Z]?[a-z]+|[A-Z]+s?(?![a-z])|\d+/g) ?? []).map((word) => word.toLowerCase());

@@ -80,7 +80,7 @@ export function isCopy({ id }: Action): boolean {
   return COPY_CALLS.has(id) || UNCLEAR_COPIES.has(id);
 }
 
-/** Whether the action copies, with no id prefix to tell source from copy. A tag condition cannot then single out either. */
+/** Whether this is a copy, as in RDS, whose source and result have ARNs alike, so a tag condition cannot apply to just one. */
 export function isCopyByName(action: Action): boolean {
   return isCopy(action) && copyCallOf(action)?.idPrefix === undefined;
 }

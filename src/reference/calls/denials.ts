@@ -80,9 +80,8 @@ export interface Wording {
 }
 
 /**
- * Denials that services word in their own way. Repetition in each pattern is bounded, to keep matching fast on long
- * logs.
- * Source: each service's own errors, as its troubleshooting pages and public bug reports quote them.
+ * Denials that services word in their own way. Repetition in each pattern is bounded, to keep matching fast on long logs. Source:
+ * each service's own errors, as its troubleshooting pages and public bug reports quote them.
  */
 export const WORDINGS: readonly Wording[] = [
   // CloudWatch Logs says this when the caller may create a log group but not tag it.

@@ -1,7 +1,7 @@
 // Actions that need permission on several resources at once, as `ec2:AttachVolume` does on an instance and a volume. The
-// reference's "required" flag cannot tell us this, since outside EC2 it is often set on alternatives.
-// Source of each row: the page that it cites, if any, and the reference, which lists these types for actions whose
-// operations take each of them as a parameter.
+// reference's "required" flag cannot tell us this: outside EC2 it often marks several types of which a call needs only one.
+// Source of each row: the page that it cites, if any, and the reference, which lists these types for actions whose operations
+// take each of them as a parameter.
 import { memoize } from "../../support/collections.js";
 import type { Citation } from "../aws/citations.js";
 import type { Action } from "../aws/types.js";
@@ -65,7 +65,7 @@ const ROWS: Readonly<Record<string, readonly Row[]>> = {
     { of: "CreateReplaceRootVolumeTask", needs: "instance volume replace-root-volume-task" },
     { of: "AttachVolume", needs: "instance volume", source: EC2 },
     { of: "DetachVolume", needs: "volume", mayNeed: "instance", source: EC2 },
-    // The instance is optional, since AWS's services attach interfaces to instances in another account and list none.
+    // The instance is optional: AWS services attach interfaces to other accounts' instances, with no instance ARN in their policy.
     { of: "AttachNetworkInterface DetachNetworkInterface", needs: "network-interface", mayNeed: "instance" },
     { of: "CreateNetworkInterface", needs: "network-interface subnet", mayNeed: "security-group" },
     // The reference has the VPC as optional only because a call may omit it. The call then needs the default VPC.

@@ -1,5 +1,4 @@
-// Actions that can also be called on no resource, like `sns:Publish` to a phone. Such calls need `*` and fail a tag
-// condition.
+// Actions that can also be called on no resource, like `sns:Publish` to a phone. Such calls need `*` and fail a tag condition.
 import { memoize } from "../../support/collections.js";
 import { matches } from "../../support/wildcard.js";
 import { isTaggingAction } from "../aws/tagging.js";
@@ -16,7 +15,7 @@ export interface Resourceless {
 /** Matches every SNS ARN. A phone number has no ARN, so `NotResource` with this allows text messages and nothing else. */
 export const ALL_OF_SNS = "arn:aws:sns:*:*:*";
 
-/** The case of `sns:Publish`. Source: the reference ("to a topic or endpoint"), and the pages that `untaggable.ts` cites. */
+/** `sns:Publish` with no topic. Source: the reference ("to a topic or endpoint"), and the pages that `untaggable.ts` cites. */
 const PUBLISH: Resourceless = {
   calls: "text messages and mobile push notifications, which go to no topic",
   keep: `If the holder sends those, give them statements without the condition: \`"NotResource": "${ALL_OF_SNS}"\` for phone numbers, and the platform application's ARN for push.`,

@@ -1,5 +1,4 @@
-// Cases in which the reference allows a tag condition on an action, but the condition would break the call or narrow
-// nothing.
+// Cases in which the reference allows a tag condition on an action, but the condition would break the call or narrow nothing.
 import { memoize } from "../../support/collections.js";
 import { matches } from "../../support/wildcard.js";
 import { splitAction } from "../aws/actions.js";
@@ -16,7 +15,7 @@ export interface Untaggable {
   readonly assumedBy?: (service: string) => boolean;
   /** If set, the case applies only when the holder is also granted this action. */
   readonly alongside?: string;
-  /** If set, the case applies only if the holder's policies test this lower-cased key, a sign of a known published policy. */
+  /** If set, the case applies only if the role's policies test this lower-cased key, a sign of a known published policy. */
   readonly markedBy?: string;
   /** Why a tag condition is wrong for these actions, as a sentence for the user. */
   readonly reason: string;
@@ -24,7 +23,7 @@ export interface Untaggable {
   readonly instead: string;
   /** A caution to show when the role's trust policy is not in the input, so that `assumedBy` cannot be checked. */
   readonly ifTrustUnknown?: string;
-  /** A resource type. If the template declares one and the holder runs its own code, we advise naming that ARN, not `*`. */
+  /** A type like `logs:log-group`. If the template declares one and the role runs the user's code, `*` is a warning, not info. */
   readonly nameable?: string;
   readonly source: Citation;
 }

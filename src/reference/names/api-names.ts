@@ -22,7 +22,7 @@ export const ACTION_BEHIND_API: readonly Correction[] = Object.entries({
   reason: "The service's API reference names these as the operation's permissions.",
 }));
 
-/** Names that policy authors invent by mixing an operation's name with its action's, each with the operation meant. */
+/** Nonexistent names that mix an API operation's name with its IAM action's, each with the operation that the author meant. */
 const BLENDED_NAMES: readonly Correction[] = [
   {
     of: ["s3:DeleteBucketPublicAccessBlock"],

@@ -39,7 +39,7 @@ export function verbOf(name: string): string {
   return wordsOf(name.replace(/^(Batch|Transact)(?=[A-Z])/, ""))[0] ?? "";
 }
 
-/** Whether `action` does no more than an author who wrote `verb` expects. False for a write when `verb` is `get`, say. */
+/** Whether `action` allows no more than a name starting with `verb` suggests. False for a write when `verb` is `get`, say. */
 export function keepsPromise(verb: string, action: Action): boolean {
   const own = verbOf(action.name);
   if (own === verb) return true;

@@ -76,7 +76,7 @@ export function isMisspellingOf(typed: string, name: string): boolean {
     });
   };
   const letters = typed.toLowerCase().replace(/[\s_-]/g, "");
-  // Refuse if the author's capitals mark out a real word that the action lacks, since that word was written on purpose.
+  // It is no typo if the name has a real word, set off by capitals, that the action lacks: that word was written on purpose.
   const own = wordsOf(name);
   const isOtherWord = (word: string): boolean =>
     isActionWord(word) && !own.join("").includes(word) && !own.some((each) => differInNumber(each, word));

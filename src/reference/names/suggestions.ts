@@ -49,7 +49,7 @@ function respellService(prefix: string, name: string): string | undefined {
   return only(near.flatMap((service) => inService(service, name) ?? []));
 }
 
-/** Corrects a typo in the action's name, unless two actions are equally near. Drops a final `*`, which can only narrow. */
+/** Corrects a typo in the action's name, unless two actions are equally near. Drops a final `*`, so it never grants more. */
 function respellAction(service: string, name: string): string | undefined {
   const typed = name.replace(/\*$/, "");
   if (hasWildcard(typed)) return undefined;

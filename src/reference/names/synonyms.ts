@@ -37,7 +37,7 @@ function withStar(service: string, verb: string): Meaning[] {
 export function synonymsOf(written: string): Meaning[] {
   const [service, name] = splitAction(written.toLowerCase());
   if (name === "list" || name === "describe") return withStar(service, name);
-  // Only a plural is a listing: `GetTables` can stand for `ListTables`, but `GetObject` cannot stand for `ListObject`.
+  // Swap the verb of a `List...` name only if it is plural: `ListTables` may mean `GetTables`, but `ListObject` is no `GetObject`.
   if (name.startsWith("list") && !name.endsWith("s")) return [];
   const [verb = "", others = []] = Object.entries(OTHER_VERBS).find(([each]) => name.startsWith(each)) ?? [];
   const tagVerb = /^(un)?tag/.exec(name)?.[0];

@@ -36,7 +36,7 @@ export const NO_EMPTY_STEPS: ReadonlySet<string> = new Set(
   "cloudformation dynamodb ec2 ecr ecs events glue iam kinesis kms route53 ssm sts".split(" "),
 );
 
-/** Types with no sub-resources, each with the separators that may still follow its ARN, like `:` for a function's alias. */
+/** Types whose ARN nothing may follow, except after the separators given here, like `:` before a Lambda function's alias. */
 export const LEAF_TYPES: ReadonlyMap<string, string> = new Map([
   ["iam:role", ""],
   ["kms:key", ""],

@@ -3,7 +3,7 @@
 import { resourceTypeOf } from "../aws/references.js";
 import { NAMINGS } from "./arns.js";
 
-/** Maps "TYPE CloudFormationProperty" to that type's name for the property, where the usual rule would get it wrong. */
+/** Exceptions to guessing a property's SAM or Terraform name. A key is the resource type, a space, and CloudFormation's name. */
 const OTHER_NAMES: ReadonlyMap<string, string> = new Map([
   ["AWS::Serverless::Function DeadLetterConfig.TargetArn", "DeadLetterQueue.TargetArn"],
   ["AWS::Serverless::Function TracingConfig.Mode", "Tracing"],

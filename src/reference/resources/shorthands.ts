@@ -1,7 +1,7 @@
 // Abbreviations that a service accepts in place of an ARN in its own resource policies, such as `execute-api:/*`.
 
 export interface Shorthand {
-  /** The text that stands for the ARN of the resource that has the policy, up to and including the slash after its id. */
+  /** The text that stands for the start of the resource's own ARN: `execute-api:/` for `arn:...:API_ID/`. */
   readonly prefix: string;
   readonly service: string;
   readonly source: string;

@@ -1,7 +1,6 @@
 // Predicts the names that deployment tools give to roles and other resources that their template leaves unnamed.
 // Source: the AWS provider's `aws_iam_role` page, the Serverless Framework's `naming.js`, and Identity Center's guide.
-// AWS does not document how CloudFormation shortens names. That is from public bug reports, such as
-// KensioSoftware/yulin#1113.
+// AWS does not document how CloudFormation shortens names. That is from public bug reports, such as KensioSoftware/yulin#1113.
 import { UNKNOWN } from "../../support/masks.js";
 
 /** CloudFormation may shorten a stack name or logical id longer than this, to fit a role's 64 characters or a bucket's 63. */
@@ -30,8 +29,8 @@ export function generatedName(address: string, stack = UNKNOWN): string {
 export type NameGenerator = (address: string, arnFormat: string, isLowerCase: boolean) => string;
 
 /**
- * Returns a function that names a stack's unnamed resources as CloudFormation would. `seen` is the ARN in a request. If
- * its name is the stack's name, a resource's logical id and a random suffix, that resource gets exactly that name.
+ * Returns a function that predicts the names CloudFormation gives to a stack's unnamed resources. If the request's ARN, `seen`,
+ * has a name like `STACK-LogicalId-RANDOM`, the resource with that logical id gets exactly that name.
  */
 export function generatedNames(
   stack: string | undefined,

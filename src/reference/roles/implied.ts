@@ -27,10 +27,7 @@ export const GRANTING_PROPERTIES: ReadonlyMap<string, readonly string[]> = new M
   ["Tracing", ["xray"]],
 ]);
 
-/**
- * The properties of a SAM event that say who may invoke the function, or what it reads.
- * Source: samtranslator/model/eventsources.
- */
+/** A SAM event's properties that say who may invoke the function, or what it reads. Source: samtranslator/model/eventsources. */
 export const EVENT_SOURCES: ReadonlySet<string> = new Set([
   "ApiId",
   "Bucket",
@@ -67,10 +64,9 @@ export const POLLED_EVENTS: ReadonlySet<string> = new Set([
 const STREAM_READS = ["GetRecords", "GetShardIterator", "DescribeStream", "ListStreams"];
 
 /**
- * The actions that the Serverless Framework adds to its generated role, by the key in serverless.yml that causes it.
- * `isSetting` marks a key of a function or of the provider. The other keys belong to an event or a destination.
- * Source: serverless/serverless, package/compile/functions.js, package/lib/merge-iam-templates.js and its event
- * compilers.
+ * Maps a key in serverless.yml, such as `vpc`, to the actions that the Serverless Framework then adds to its generated role.
+ * `isSetting` marks a key of a function or of the provider. The other keys belong to an event or a destination. Source:
+ * serverless/serverless, package/compile/functions.js, package/lib/merge-iam-templates.js and its event compilers.
  */
 export const FRAMEWORK_GRANTS = new Map<string, { actions?: readonly string[]; isSetting?: boolean }>([
   ...["destinations", "fileSystemConfig", "kmsKeyArn", "onError", "tracing"].map(

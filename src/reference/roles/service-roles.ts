@@ -6,10 +6,7 @@ export const CODE_HOSTS: readonly string[] = ["ec2", "ecs-tasks", "pods.eks", "r
 /** Services that make whatever calls the user's workflow or template lists. Source: each service's guide to its role. */
 export const WORKFLOW_RUNNERS: readonly string[] = ["ssm", "states", "scheduler", "cloudformation"];
 
-/**
- * Services that create and delete what a template declares. Source: CloudFormation's guide to service and execution
- * roles.
- */
+/** Services that create and delete what a template declares. Source: CloudFormation's guide to service and execution roles. */
 export const PROVISIONING_SERVICES: readonly string[] = ["cloudformation", "resources.cloudformation"];
 
 /** A holder with all these actions is taken for a deployer: deploying roles needs them, and a workload never does. */

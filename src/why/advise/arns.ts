@@ -52,11 +52,11 @@ function exampleArns({ denial: { resource }, policies }: AdviceContext, first?: 
   return [...statements.flatMap(({ resources }) => resources?.values ?? []), ...own];
 }
 
-/** An ARN for every resource of a type, in the style of the policy's ARNs unless their region or account would not match. */
+/** An ARN like `volume/*`, with the region and account of the policy's ARNs, or the denied ARN's if those would not match it. */
 function everyOfType(target: Target, advising: AdviceContext, home?: Statement): string {
   const { denial } = advising;
   const models = exampleArns(advising, home);
-  // If a copy was denied on its new resource, `snapshot/*` is safe: we add a request tag condition, which no source meets.
+  // For a copy's new snapshot, `snapshot/*` opens no source snapshots: we add `aws:RequestTag`, which a source never meets.
   const everyIn = (style: readonly Text[]): Text =>
     target === denial.target && target.copy?.side === "new"
       ? typeWideArn(target.type, style)

@@ -47,7 +47,7 @@ export interface LayerContext extends AdviceContext {
   readonly isShared: (statement: Statement) => boolean;
 }
 
-/** Actions that always get a new statement, since they need conditions that would deny any other action beside them. */
+/** Actions that are always suggested in a statement of their own, since their conditions would block any other action in it. */
 const SET_APART = ["iam:PassRole", "kms:CreateGrant"];
 
 /** Puts `text` in backticks as `code` does, but never shortens it, because the user will paste it into a policy. */
@@ -88,7 +88,7 @@ function inLayer({ layer }: LayerContext): string {
   return layer === "identity" ? "" : ` of the ${LAYER_NAMES[layer]}`;
 }
 
-/** Advises a new statement without the failed condition, and warns of the bypass unless no call could meet the condition. */
+/** Advises a second `Allow` without the failed condition. Warns that this bypasses it, unless no call could ever meet it. */
 function besideGuard(closest: Judged, advising: LayerContext, guard: string): Advice {
   const { known, target } = advising.denial;
   const dead = known && target && unmeetable(failed(closest), known, target);
@@ -141,7 +141,7 @@ function conditionFailed(closest: Judged, advising: LayerContext): Closest {
   };
 }
 
-/** Whether the statement lists an action like `ec2:RunInstances` that works on no type yet. One ARN would half-grant it. */
+/** Whether the statement lists an action like `ec2:RunInstances` that no ARN fits yet. Adding an ARN would partly enable it. */
 function startsLaunch(statement: Statement, { policies }: LayerContext): boolean {
   const launches = [...LAUNCH_NEEDS.keys()].map(knownAction);
   return launches.some((launch) => entryFor(statement, launch) && grantsOf(policies, launch).length === 0);

@@ -65,7 +65,7 @@ export interface Denied {
   readonly deployment: Deployment;
 }
 
-/** The caller as a holder, under the real name from the message. A template may have only part of the name, or none. */
+/** The caller's role or user, renamed as the error message names it. A template may have only part of that name, or none. */
 function callerOf({ denial, holder, identityPolicies, boundaryPolicies }: Denied): Holder {
   const { caller, resource = "", span } = denial;
   const known = holder ?? standIn("", identityPolicies);
@@ -129,7 +129,7 @@ function withAdditions(holder: Holder, additions: readonly Addition[], span: Spa
   };
 }
 
-/** Warns of an action that escalates privilege on some resources, like `iam:PutRolePolicy`, even if no file shows how. */
+/** Warns that an action like `iam:PutRolePolicy` can raise the caller's rights, even if the user's files show no way to do so. */
 function cautionOfAction({ denial, deployment }: Denied, caller: Holder): string | undefined {
   const { action, known, resource } = denial;
   if (isAdministrator(caller)) return undefined;
@@ -151,7 +151,7 @@ function sentencesOf(change: string, hazards: readonly Hazard[], ofAction: strin
   return [...clauses, ...(rises || !ofAction ? [] : [ofAction])].map((clause) => `Caution: ${change} would ${clause}.`);
 }
 
-/** Warns of what `additions` would open up. `told` has statements whose bypassed conditions were already warned of. */
+/** Warns of the extra access that `additions` would give. Skips bypasses of the `told` statements: the user was already warned. */
 export function cautionsOfAdding(denied: Denied, additions: readonly Addition[], told: readonly Statement[]): string[] {
   if (additions.length === 0) return [];
   const caller = callerOf(denied);

@@ -67,7 +67,7 @@ function layerContextOf({ seen, holder, denial, outcome, situation }: CallerResu
     holder,
     policies: unique(bindings.flatMap(({ parts }) => parts.map(({ policy }) => policy))),
     passed: passed?.by === "exact" || passed?.by === "pattern" ? passed.candidates.map(([role]) => role) : [],
-    // Skip a statement that could match only through an unknown action, such as `var.actions`: it is no near miss.
+    // Skip a statement that could match only through a variable, such as `var.actions`, so it is never shown as the closest.
     allows: outcome.judged.filter(
       (each) =>
         each.binding.layer === layer &&
@@ -78,7 +78,7 @@ function layerContextOf({ seen, holder, denial, outcome, situation }: CallerResu
   };
 }
 
-/** The kinds of policy that lack an `Allow`. If only an unseen policy could allow the request, that is `identity`. */
+/** The kinds of policy that lack an `Allow`. Gives `identity` if only a policy outside the user's files could allow the call. */
 function layersLackingAllow(result: CallerResult): Layer[] {
   const { outcome, holder, denial, situation } = result;
   if (outcome.decision !== "depends") return outcome.decision === "implicit-deny" ? [...outcome.lacking] : [];
@@ -209,7 +209,7 @@ function explainFromFiles(result: CallerResult, closest: Closest | undefined): F
   return { statements: unique(open.map(({ statement }) => statement)), message, causes, help, additions: [] };
 }
 
-/** Advice for the kind of policy that AWS's message blames. Undefined if the advice from the user's files already fits. */
+/** Advice on the kind of policy that AWS's error names, such as an SCP. Undefined if `explainFromFiles` gives the advice to use. */
 function adviceForBlame(result: CallerResult, closest: Closest | undefined): Advice | undefined {
   const { denial, outcome, situation } = result;
   const { blame } = denial;
@@ -217,7 +217,7 @@ function adviceForBlame(result: CallerResult, closest: Closest | undefined): Adv
   const { layer, how } = blame;
   if (how === "setting") return { help: SETTING_HELP, additions: [] };
   if (how === "explicit") {
-    // A bare document is assumed to be an identity policy but may be an SCP, say, so its `Deny` counts whatever AWS blames.
+    // A lone JSON policy is read as an identity policy but may be an SCP, so its `Deny` counts whichever kind the error names.
     const denies = outcome.judged.filter(
       (each) =>
         isDeny(each) &&

@@ -97,7 +97,7 @@ export function isWideOpen({ denial: { known }, holder, policies }: AdviceContex
   );
 }
 
-/** The action that `action` needs to tag what it creates, such as `ec2:CreateTags`. Undefined if granted for `arns`. */
+/** The action needed to tag what `action` creates, such as `ec2:CreateTags`. Undefined if it is already allowed on `arns`. */
 export function missingTagging(
   policies: readonly Policy[],
   action: Action,
@@ -126,7 +126,7 @@ function withRequestTag({ denial, policies }: AdviceContext, action: Action, arn
   const tagging = missingTagging(policies, action, arns);
   const key = tagging && createActionKey(tagging);
   const onCreate = key ? { StringEquals: { [key]: action.name } } : onTag;
-  // If the reference lacks one of these types for the tagging action, use `*`. The condition still limits the statement.
+  // If the reference does not let the tagging action take one of these ARNs, use `*`. The condition still limits the statement.
   const taggable = arns.every((arn) => targetOf(tagging, arn, mask)) ? arns : ["*"];
   return {
     statements: [allow(action.id, arns, onTag), ...(tagging ? [allow(tagging.id, taggable, onCreate)] : [])],

@@ -20,7 +20,7 @@ function isOperationOf(service: string, operation: string): boolean {
   return actionsBehind(`${service}:${operation}`).actions.length > 0;
 }
 
-/** The services that have an operation of this name. S3 alone is returned for its own names, which its variants share. */
+/** The services that have an operation of this name. For `GetObject` and the like, only `s3`, not variants such as `s3-outposts`. */
 const serviceOfOperation = memoize((operation: string): string[] => {
   if (isOperationOf("s3", operation) && /Object|Bucket|Multipart|Part/.test(operation)) return ["s3"];
   return [...servicePrefixes()].filter((service) => isOperationOf(service, operation));
@@ -40,14 +40,14 @@ export function serviceNamedIn(text: string, operation: string): string | undefi
   return others.length === 0 ? service : undefined;
 }
 
-/** One denial for each action that a refused API operation needs. If those are unclear, adds a miss and returns none. */
+/** One denial for each IAM action that a refused API call needs. If those are unclear, returns none and says why in `misses`. */
 export function factsOfCall(
   misses: Misses,
   service: string | undefined,
   operation: string,
   factsFor: (action: string) => Facts,
 ): Facts[] {
-  // Searching every service for an operation is slow, so give up on a text that has had too many misses.
+  // Searching every service for an operation is slow, so give up once too many errors in the text have proved unreadable.
   if (!service && misses.size > MAX_DENIALS) throw tooManyDenials();
   const services = service ? [service] : serviceOfOperation(operation);
   const behind = services.map((each) => actionsBehind(`${each}:${operation}`));
@@ -96,7 +96,7 @@ const PHRASE = new RegExp(
 /** Matches the words after the noun in a phrase, such as " for account 123" in "listing IAM roles for account 123". */
 const LINK = / (?:with|for|from|in|on|failed|because)\b.*/i;
 
-/** The actions named by one of `verbs` plus all of `words`, which start with the service's name unless it is `implied`. */
+/** Turns "create" and "S3 Bucket" into `s3:CreateBucket`. `implied` is the service to use if `words` do not start with one. */
 function actionsIn(verbs: readonly string[], words: readonly string[], implied: string | undefined): string[] {
   const named = [3, 2, 1, 0].flatMap((length) => {
     const service = length === 0 ? implied : length < words.length && prefixOf(words.slice(0, length).join(" "));
@@ -124,7 +124,7 @@ function byPhrase(before: string, error: string): Guess | undefined {
   return { words: lead + noun, actions };
 }
 
-/** Guesses the action from a CloudFormation event like `AWS::S3::Bucket CREATE_FAILED`. An update could be many calls. */
+/** Guesses the action from a CloudFormation event like `AWS::S3::Bucket CREATE_FAILED`. Skips updates, which could be any call. */
 function byEvent(before: string): Guess | undefined {
   const [type, service = "", noun = ""] = [...before.matchAll(/AWS::(\w+)::(\w+)/g)].at(-1) ?? [];
   const [, failed, typed] = [...before.matchAll(/([A-Z]{6})_FAILED|Event Type: (\w+)/g)].at(-1) ?? [];

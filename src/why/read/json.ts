@@ -40,7 +40,7 @@ function endOfObject(text: string, start: number): number {
   return text.length;
 }
 
-/** Limits on time lost to objects that fail to parse: in scans of the whole text, and in the number of such objects. */
+/** Stop looking for JSON once broken objects have cost this many scans of the whole text, or are this many in number. */
 const MAX_PASSES = 8;
 const MAX_BROKEN = 1000;
 

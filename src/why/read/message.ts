@@ -46,7 +46,7 @@ const MENTIONED_CALLS = [
   /\bAccess ?[Dd]enied(?:Exception)?:? (?:when|while|on|for) (?:calling |event )?(?:the )?(?<operation>[A-Z][a-z]{1,20}[A-Z]\w{1,80})\b(?!:)/g,
 ];
 
-/** Matches the error after a tool's description of its task, which is sought in the `DESCRIBED` characters before it. */
+/** Matches the error in "creating S3 Bucket: AccessDenied". The call is guessed from the `DESCRIBED` characters before it. */
 const DENIED =
   /(?<=[:(] ?|code )(?:Access ?[Dd]enied|Access to the resource|UnauthorizedOperation|AuthorizationError)/g;
 const DESCRIBED = 250;
@@ -86,7 +86,7 @@ function principalBefore(text: string, isAssuming = false): string | undefined {
   if (/^arn:[^:]*:iam::[^: ]*:user\/[a-z]+( [a-z]+){1,2}$/.test(arn)) return arn.replace(/[a-z ]+$/, "<$&>");
   const word = lead.slice(Math.max(lead.lastIndexOf(" "), lead.lastIndexOf("\n")) + 1).replace(/^["'`]/, "");
   if (word === "anonymous" || /^[\w.-]+\.amazonaws\.com(\.cn)?$/.test(word)) return word;
-  // "CodeBuild is not authorized" means the service principal only when it assumes a role. Other calls are made as the role.
+  // "CodeBuild is not authorized" means `codebuild.amazonaws.com` only for assuming a role. Otherwise the caller is that role.
   return isAssuming && /^Code[A-Z][a-z]+$/.test(word) && prefixOf(word)
     ? `${word.toLowerCase()}.amazonaws.com`
     : undefined;
@@ -165,7 +165,7 @@ function readSentences(text: string, flat: string, taken: ReadonlySet<number>, m
   });
 }
 
-/** Reads errors that name only an API operation. Skips an error if a fuller denial, among `stated`, comes right after it. */
+/** Reads errors that name only an API operation. Skips one that goes on to name the IAM action, as `stated` already has that. */
 function readRefusals(flat: string, stated: readonly Placed[], misses: Misses): Placed[] {
   const refusals = REFUSALS.flatMap((pattern) => matchesIn(flat, pattern)).sort((a, b) => a.index - b.index);
   return refusals.flatMap(({ index, groups: { code = "", service, operation = "" } = {} }, position): Placed[] => {

@@ -51,7 +51,7 @@ export function readDecoded(data: unknown, into: Collected): boolean {
   return true;
 }
 
-/** The `requestParameters` that give a resource's name, each with the resource type where that must be stated. */
+/** The fields of CloudTrail's `requestParameters` that name a resource, each with its type if the action alone does not tell. */
 const NAME_PARAMETERS: Readonly<Record<string, string | undefined>> = {
   roleName: "role",
   userName: "user",
@@ -99,7 +99,7 @@ function contextOf(event: unknown): NonNullable<Facts["context"]> {
   }).flatMap(([key, value]) => (value ? [[key, [value]] as const] : []));
 }
 
-/** The resource that the action `id` was denied on: an ARN in the record that fits the action, or else a lone name. */
+/** The resource that the action `id` was denied on: an ARN in the record that fits it, or else the only name, like `roleName`. */
 function resourceOf(event: unknown, id: string): Pick<Facts, "resource" | "type"> {
   const action = findAction(id);
   const parameters = at(event, "requestParameters");

@@ -36,8 +36,7 @@ function unquoted(text: string): string {
   const end = text.search(TERMINATOR);
   const whole = text.slice(0, Math.max(end, 0));
   const word = firstWord(text);
-  // If a phrase like "because no" marks the end, line breaks before it are wrapping, and spaces belong to an S3 object's
-  // key.
+  // If a phrase like "because no" ends the resource, line breaks before it are just wrapping, and spaces are part of an S3 key.
   const isWrapped = !/^(status|request)/i.test(text.slice(end).replace(/^[,;]?\s/, "")) || !whole.includes("\n");
   const joined = whole.replaceAll("\n", "");
   if (end > 0 && isWrapped && firstWord(joined) === joined) return joined;
