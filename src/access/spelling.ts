@@ -8,8 +8,8 @@ import { literal, markAt, UNPAIRED } from "../support/masks.js";
 export type Spelling = (value: Text, hasVariables: boolean) => string;
 
 /**
- * Unknowns to which `identify` gives the same name get the same placeholder; an unknown with no name becomes `UNPAIRED`.
- * Pass one `marks` map to two calls to make their placeholders agree.
+ * Returns a function that writes values with placeholders. Unknowns share a placeholder if `identify` gives them the same name, and
+ * become `UNPAIRED` if it gives none. Pass one `marks` map to two calls to make their placeholders agree.
  */
 export function newSpelling(
   identify: (unknown: Unknown) => string | undefined = ({ source }) => source,

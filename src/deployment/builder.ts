@@ -25,11 +25,11 @@ import {
 } from "./model.js";
 import { Resources, type ResourceDeclaration } from "./resources.js";
 
-/** Gives each distinct condition its own label. One text, such as `each.value.on`, may differ between a loop's iterations. */
+/** Names each template condition. The text alone will not do: `each.value.on` is a different condition in each turn of a loop. */
 class ConditionLabels {
   readonly byLabel = new Map<string, Derivation>();
   private readonly identities = new Identities(this.byLabel, { isShallow: true });
-  /** For each text that has been seen more than once: the label for each expression that it stood for, by identity. */
+  /** For a text such as `each.value.on` that was seen more than once: the label of each condition with that text, by its hash. */
   private readonly meanings = new Map<string, Map<string, string>>();
 
   /** The label for a condition: its text, plus a number such as `(2)` if a different condition already has that text. */
@@ -53,13 +53,13 @@ export interface Declaration {
   readonly presence?: Presence | undefined;
   readonly deployedName?: Value | undefined;
   readonly path?: Value | undefined;
-  /** A second address that references to the holder may use, such as `MyFunctionRole` for a SAM function's role. */
+  /** A second logical id that references may use, such as `MyFunctionRole` for the role that SAM makes for `MyFunction`. */
   readonly alias?: string | undefined;
   readonly isKnownByName?: boolean;
   readonly impliedActions?: readonly string[];
 }
 
-/** Identifies a holder: by its address in the unit, or by a template value that is its reference, name in AWS or ARN. */
+/** Points to a role, user or group: by its logical id or Terraform address, or by a value that is a reference, AWS name or ARN. */
 export type Named = string | { readonly type: HolderType; readonly value: Value };
 
 /** What is attached: inline policies, a managed policy's address, or a template value that names a managed policy. */
@@ -73,7 +73,6 @@ interface Link {
   readonly isImplied?: boolean;
 }
 
-/** A holder whose lists `finish` is still filling. */
 interface MutableHolder extends Holder {
   trust: Policy[];
   boundaries: Attachment[];
@@ -102,7 +101,7 @@ function presenceOf(named: Named | Attached): Presence | undefined {
 
 export class DeploymentBuilder {
   private readonly declarations = new Map<string, Declaration>();
-  /** The address of each holder and managed policy, by its type and its name in AWS, as in `role my-app`. */
+  /** The logical id or Terraform address of each role, user, group and managed policy, keyed by type and AWS name: `role my-app`. */
   private readonly deployed = new Map<string, string>();
   private readonly managed = new Map<string, Policy[]>();
   private readonly standalone: Managed[] = [];
@@ -151,7 +150,7 @@ export class DeploymentBuilder {
     this.memberships.push({ user, group, presence });
   }
 
-  /** Makes the parts of one document be judged together, even if no holder in the unit has the document attached. */
+  /** Has the rules check a merged document's pieces as one set of permissions, even if no role, user or group has it attached. */
   holdTogether(name: string, policies: readonly Policy[]): void {
     this.standIns.push(standIn(name, policies, this.tests.byLabel));
   }
@@ -176,7 +175,7 @@ export class DeploymentBuilder {
     this.blindSpots.push(blindSpot);
   }
 
-  /** Whether each managed policy is used as an identity policy or as a boundary so far. If it is both, identity wins. */
+  /** For each managed policy attached so far, whether it serves as an identity policy or a boundary. If both, `identity`. */
   kindsOfManaged(): Map<string, "identity" | "boundary"> {
     const kinds = new Map<string, "identity" | "boundary">();
     for (const { policy, role } of this.links) {

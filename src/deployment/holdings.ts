@@ -7,7 +7,7 @@ import { isOpaque } from "../policy/tree.js";
 import { memoizeWeakly } from "../support/collections.js";
 import { isExternal, type Attachment, type ExternalAttachment, type Holder } from "./model.js";
 
-/** One way in which a holder gets a policy. Its `presence` leaves out the conditions on the holder itself. */
+/** One attachment of a policy to a role, user or group. `presence` omits the template conditions that deploy the role itself. */
 export type Holding = Attachment & {
   readonly layer: "identity" | "boundary";
   /** The holder itself, or the group through which a user gets the policy. */
@@ -39,24 +39,24 @@ export function unseenPoliciesOf(holder: Holder): ExternalAttachment[] {
 
 const identitiesOf = memoizeWeakly((tests: Tests) => new Identities(tests));
 
-/** A presence as logic, in which `Prod` and a condition defined as `Not: [Dev]` can be compared. */
+/** Turns names of template conditions into a Boolean expression, so that, say, `Prod` defined as `Not: [Dev]` excludes `Dev`. */
 export function whenOf({ tests }: { readonly tests: Tests }, presence: Presence = ALWAYS): Logic {
   return presence.length === 0 ? TRUE : allOf(presence.map(identitiesOf(tests).logicOf));
 }
 
-/** The conditions under which the holder has the policy: one presence per attachment, with the holder's and policy's own. */
+/** For each attachment of the policy to the role or user, the template conditions that deploy the role, policy and attachment. */
 export function waysOfHolding(holder: Holder, policy: Policy): Presence[] {
   const ways = holdingsOf(holder).filter(({ policies }) => policies.includes(policy));
   const own = both(holder.presence, policy.presence);
   return ways.length > 0 ? ways.map(({ presence }) => both(own, presence)) : [own];
 }
 
-/** The condition that the holder has the policy through any attachment, and that `part` (say, a statement's) holds too. */
+/** When the role or user has part of a policy, such as a statement: an attachment is deployed, and the conditions in `part` hold. */
 export function whenHeld(holder: Holder, policy: Policy, part: Presence = ALWAYS): Logic {
   return anyOf(waysOfHolding(holder, policy).map((way) => whenOf(holder, both(way, part))));
 }
 
-/** The boundaries that the holder has in every deployment. This leaves out an optional boundary that is off by default. */
+/** The permissions boundaries that a role or user always has one of. An optional boundary that is off by default is left out. */
 export function firmBoundariesOf(holder: Holder): Attachment[] {
   return holder.boundaries.filter(({ arn, presence }) => {
     const fallback = isOpaque(arn) ? arn.unknowns[0]?.default : undefined;
@@ -66,7 +66,7 @@ export function firmBoundariesOf(holder: Holder): Attachment[] {
   });
 }
 
-/** The ARN of a boundary whose text is not in the unit. Such a boundary may stop any request. */
+/** The ARN of a permissions boundary whose text is not in the template or module. Such a boundary may block any request. */
 export function unseenBoundaryOf(holder: Holder): Value | undefined {
   return firmBoundariesOf(holder).find(isExternal)?.arn;
 }

@@ -12,9 +12,9 @@ export type HolderType = "role" | "user" | "group" | "permission-set";
 /** A policy whose text is in the unit: an inline policy, or a managed policy that the unit makes. */
 interface ReadAttachment {
   readonly kind: "inline" | "own";
-  /** The document's parts, and one policy for each branch of a conditional in it. */
+  /** The policy document, as several policies if it is merged from pieces or a conditional chooses among versions of it. */
   readonly policies: readonly Policy[];
-  /** The value by which the template attaches the managed policy. Undefined if the policy lists its holders instead. */
+  /** How the template names the managed policy, as in `ManagedPolicyArns`. Undefined if the policy lists its `Roles` instead. */
   readonly arn?: Value | undefined;
   /** The managed policy's logical id or address. */
   readonly address?: string | undefined;
@@ -42,9 +42,9 @@ export interface Membership {
 export interface Holder {
   /** The holder's logical id or address. For a holder made outside the unit, the text by which the template names it. */
   readonly name: string;
-  /** A second address that references to the holder may use, such as `MyFunctionRole` for a SAM function's role. */
+  /** A second logical id that references may use, such as `MyFunctionRole` for the role that SAM makes for `MyFunction`. */
   readonly alias?: string | undefined;
-  /** True if `name` decides who may assume the role, as for an eksctl service account. A rename then makes a new holder. */
+  /** True if `name` decides who may assume the role, as for an eksctl service account. Renaming it then counts as a new role. */
   readonly isKnownByName?: boolean | undefined;
   /** Undefined for the placeholder that `standIn` makes, which holds policies that no real holder in the input has. */
   readonly type: HolderType | undefined;
@@ -54,7 +54,7 @@ export interface Holder {
   /** The holder's name in AWS (such as `RoleName`) and its IAM path, if the template sets them. */
   readonly deployedName: Value | undefined;
   readonly path: Value | undefined;
-  /** The actions that the Serverless Framework may add to the role, on resources that are not worked out. */
+  /** Actions that the Serverless Framework may add to the role by itself. We do not work out on which resources. */
   readonly impliedActions?: readonly string[] | undefined;
   readonly trust: readonly Policy[];
   /** The permissions boundary. There are several only when a conditional chooses among them. */
@@ -63,7 +63,7 @@ export interface Holder {
   readonly groups: readonly Membership[];
   /** All of the holder's identity policies, including those that a user gets from its groups. */
   readonly policies: readonly Policy[];
-  /** The expression behind each condition that this holder's presences name. */
+  /** The definition of each template condition, such as `IsProd`, that this role or its attachments may depend on. */
   readonly tests: Tests;
 }
 
@@ -78,14 +78,14 @@ export interface BlindSpot {
    * - `connector`: a SAM connector, which makes policies for the roles of the resources at its two ends.
    * - `permission`: a resource that changes access without a policy document, such as `AWS::Lambda::Permission`.
    * - `value`: a computed value inside a policy that was read.
-   * - `target`: what a policy that was read applies to. Only a change to it is news, since the policy's own arrival shows.
+   * - `target`: what a policy applies to, such as its `Bucket`. `diff` reports only edits to it, as a new policy shows anyway.
    */
   readonly kind: "unread" | "generator" | "connector" | "permission" | "value" | "target";
   /** Whether the blind spot can only give access, or only take it away. Undefined if it may do either. */
   readonly direction?: "gives" | "takes" | undefined;
   /** The only services whose actions the blind spot can allow. Undefined if it may allow those of any service. */
   readonly services?: readonly string[] | undefined;
-  /** The expression behind the blind spot, by which a comparison tells whether it changed. Computed on demand. */
+  /** Returns the expression that we could not work out, so that `diff` can tell whether it was edited. */
   readonly derivation: () => Derivation;
 }
 
@@ -94,7 +94,7 @@ export function mayHidePolicies({ kind }: BlindSpot): boolean {
   return kind === "unread" || kind === "generator" || kind === "connector";
 }
 
-/** A resource that deploys a document. Several resources may deploy one document, and one may choose among several. */
+/** A template resource and the policy document that it deploys. Resources may share a document, or choose among several. */
 export interface Placement {
   readonly name: string;
   readonly policies: readonly Policy[];
@@ -132,7 +132,7 @@ export interface Deployment {
   readonly resourcePolicies: readonly ResourcePolicy[];
   readonly blindSpots: readonly BlindSpot[];
   readonly resources: Resources;
-  /** The resources that deploy each document. Empty for formats in which a policy is already named after its resource. */
+  /** Which template resource deploys each policy document. Empty for formats in which a policy's name is already its resource's. */
   readonly placements: readonly Placement[];
   readonly managed: readonly Managed[];
   readonly moves: readonly Move[];

@@ -6,10 +6,10 @@ import type { Span } from "../support/source.js";
 import { matches } from "../support/wildcard.js";
 import type { Deployment, Holder } from "./model.js";
 
-/** Something that a pattern can select: a holder, or a policy under one of the names that it is deployed with. */
+/** Something that the user can select by name: a role, user or group, or a policy under one of the names that it is deployed with. */
 export interface Pickable {
   readonly name: string;
-  /** Names to try when no `name` matches: short forms of the address, SAM's name for a role, and the name in AWS. */
+  /** Names to try when no `name` matches: `p` for `aws_iam_policy.p` and the like, SAM's name for a role, and the name in AWS. */
   readonly otherNames: readonly string[];
   readonly holder?: Holder;
   /** The selected policy's documents. Empty when the selected thing is a holder. */
@@ -41,7 +41,7 @@ export function pickablesOf({ holders, placements, managed }: Deployment, polici
   const byName = groupBy(placed, ({ name }) => name);
   const isPlaced = (policy: Policy): boolean =>
     byName.get(policy.name)?.some((each) => each.policies.includes(policy)) === true;
-  // Terraform deploys a merged document under one name, but its source documents can still be selected by their own.
+  // The documents that Terraform merges into one policy can each be selected by their own name too.
   const others = policies.filter((policy) => !isPlaced(policy));
   return [
     ...collect(holders, (holder): Pickable | undefined => {
@@ -56,7 +56,7 @@ export function pickablesOf({ holders, placements, managed }: Deployment, polici
   ];
 }
 
-/** A local module is read once per call, and once alone. Drops an item from the lone reading if a call also has it. */
+/** Removes duplicates: a local Terraform module is read alone and once per `module` block, and the `module.x` copies win. */
 export function withoutUncalled<T extends { name: string }>(
   items: readonly T[],
   spanOf: (item: T) => Span | undefined,

@@ -1,4 +1,4 @@
-// Builds a pool: the holders and policies that the user selected, merged so that they can be judged as a single holder.
+// Builds a pool: the roles, users and policies that the user selected by name, merged as if a single role had them all.
 import { stepsOf } from "../policy/derivation.js";
 import type { Policy } from "../policy/model.js";
 import { both } from "../policy/presence.js";
@@ -19,9 +19,8 @@ import type { Pickable } from "./picking.js";
 
 export interface PoolOptions {
   readonly name: string;
-  /** The type of the merged holder. Defaults to the type of the first holder that was selected, if any was. */
+  /** Whether the pool counts as a role, user, group or permission set. Defaults to the type of the first of those selected. */
   readonly type?: HolderType | undefined;
-  /** Leaves out the trust policies and boundaries of the holders. */
   readonly isAccessOnly?: boolean | undefined;
 }
 
@@ -65,7 +64,7 @@ function holderOf(picked: readonly Pickable[], { name, type, isAccessOnly }: Poo
   const pooled = {
     ...own,
     name,
-    // A pool that is given another name is meant to be compared with that holder, so its own name in AWS is dropped.
+    // A pool that is renamed is meant to be compared with the role of that name, so it drops its own name in AWS.
     deployedName: own.name === name ? own.deployedName : undefined,
     type: type ?? holders[0]?.type,
     trust: unique([...trust, ...direct("trust", trust).flatMap(({ policies }) => policies)]),
@@ -110,7 +109,7 @@ export function poolOf(whole: Deployment, picked: readonly Pickable[], options: 
   return { name, holder, policies: [...included], deployment };
 }
 
-/** `policies`, with the members of each pool replaced by one merged policy for each kind (identity, trust and so on). */
+/** `policies`, with those that the user selected together merged into one policy of each kind (identity, trust and so on). */
 export function withPools(policies: readonly Policy[], pools: readonly Pool[]): Policy[] {
   const members = new Set(pools.flatMap((pool) => pool.policies));
   const pooled = pools.flatMap(({ name, policies: own }) =>

@@ -28,7 +28,7 @@ export interface ResourceInstance {
   readonly presence: Presence;
   /** The value that a policy in the same unit gets when it refers to the resource's ARN. */
   readonly arn: () => Node | undefined;
-  /** The values at a path of property names, which are as the template's own format writes them. */
+  /** The values of a nested property, named as the template writes it: `["vpc_config", "subnet_ids"]` in Terraform. */
   readonly valuesAt: (steps: readonly string[]) => Node[];
 }
 
@@ -44,7 +44,7 @@ export function soleResource(
   return { address: name, alias, templateType: type, span, instances };
 }
 
-/** The values at a path, through every list and conditional. An unknown met on the way is returned in place of them. */
+/** The values of a nested property, across all list items and conditional branches. If a parent is unknown, returns that parent. */
 export function valuesAt(node: Node | undefined, [step, ...rest]: readonly string[]): Node[] {
   const plain = (name: string): string => name.replaceAll("_", "").toLowerCase();
   return collect(everyItem(node), (item) => {
@@ -87,8 +87,8 @@ export class Resource {
   }
 
   /**
-   * Each value of a property, by CloudFormation's name for it: `Role`, or `VpcConfig.SubnetIds`. A list gives its items,
-   * and a conditional gives its options, each with its presence. A number or a Boolean comes as a string.
+   * Each value of a property, by CloudFormation's name for it: `Role`, or `VpcConfig.SubnetIds`. A list gives its items, and an
+   * `Fn::If` or `a ? b : c` gives every branch, marked with its condition. A number or a Boolean comes as a string.
    */
   property(name: string): Node[] {
     return this.instance

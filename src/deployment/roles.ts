@@ -8,7 +8,7 @@ import type { Deployment, Holder } from "./model.js";
 const indexOf = memoizeWeakly(({ holders }: Deployment) => {
   const roles = holders.filter(({ type, declaration }) => type === "role" && declaration);
   return {
-    // A role with an alias is named after its SAM or Serverless function, so references to the role use the alias.
+    // The role that SAM or Serverless makes for a function has the function's `name`, and references use its `alias` instead.
     byAddress: groupBy(roles, ({ name, alias }) => alias ?? name),
     byName: groupBy(roles, ({ deployedName }) => deployedName?.written),
   };

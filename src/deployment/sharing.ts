@@ -1,5 +1,5 @@
-// Finds every holder that an edit to a statement would affect. One statement's text may be in several policies: one for
-// each branch or instance, and one for each document that merges it.
+// Finds every role, user or group that an edit to a statement would affect. One statement in a file may end up in several policies:
+// one for each branch of a conditional or turn of a loop, and one for each document that merges it.
 import type { Policy, Statement } from "../policy/model.js";
 import { collect, groupBy, memoize, unique } from "../support/collections.js";
 import { holdersOf, type Deployment, type Holder } from "./model.js";
@@ -9,7 +9,7 @@ interface File {
   readonly deployment: Deployment;
 }
 
-/** Returns a function that lists the holders of every policy in the file that contains a given statement's text. */
+/** Returns a function that lists every role, user or group that gets a given statement of this file, through any policy. */
 export function textHolders({ policies, deployment }: File): (statement: Statement) => readonly Holder[] {
   const readings = groupBy(
     collect(policies, (policy) => policy.statements.map(({ node }) => ({ policy, start: node.span.start }))),

@@ -13,7 +13,7 @@ import {
   type StringNode,
 } from "./tree.js";
 
-/** When an object's conditionals combine in more ways than this, the member that passed the limit becomes an unknown. */
+/** The most versions that conditionals may expand one object into. The property that would exceed it is treated as unknown. */
 const MAX_BRANCHES = 32;
 
 /** The option that a branch has picked for each condition so far, so that two `Fn::If`s on one condition agree. */
@@ -39,7 +39,7 @@ function expand(node: Node | undefined, taken: Taken): Branch<Node | undefined>[
   );
 }
 
-/** Each value that `node` can come to. Each gets, as its presence, the conditions that it needs beyond those in `taken`. */
+/** Each value that `node` may have, marked with the template conditions that it needs besides those already assumed in `taken`. */
 function formsOf(node: Node | undefined, taken: Taken): Node[] {
   return collect(expand(node, taken), ({ value, taken: own }) => {
     const labels = own.size > taken.size ? [...own.values()].slice(taken.size).map(({ label }) => label) : undefined;
@@ -47,7 +47,7 @@ function formsOf(node: Node | undefined, taken: Taken): Node[] {
   });
 }
 
-/** A list stays one list: it holds every branch of every item side by side, each with its own presence. */
+/** Expands a list's conditionals in place: `[a, If(Prod, b, c)]` becomes `[a, b, c]`, with `b` marked `Prod` and `c` `not Prod`. */
 function expandArray(node: ArrayNode, taken: Taken): ArrayNode {
   return { ...node, items: collect(node.items, (item) => formsOf(item, taken)) };
 }
@@ -82,13 +82,13 @@ function hasChoice(node: Node): boolean {
   return node.kind === "object" ? node.members.some(({ value }) => hasChoice(value)) : node.kind === "choice";
 }
 
-/** Every value that `node` can come to, with no conditional left at any depth. Each has its conditions as its presence. */
+/** Every value that `node` may have, with no conditional left at any depth. Each is marked with the conditions that it needs. */
 export function branchesOf(node: Node | undefined): Node[] {
   if (node && !hasChoice(node)) return [node];
   return formsOf(node, new Map());
 }
 
-/** The options of a conditional, each with its condition as its presence. Does not look inside lists or objects. */
+/** The branches of a conditional, each marked with its condition. Does not look inside lists or objects. */
 export function optionsOf(node: Node | undefined): Node[] {
   if (node?.kind !== "choice") return node ? [node] : [];
   return node.options.flatMap((option, index) =>

@@ -46,7 +46,7 @@ function stringsOf(node: Node | undefined): readonly Value[] {
   return items.every(isString) ? items : items.filter(isString);
 }
 
-/** `known` is the very same list as `values` when nothing is unknown, so callers can test for that by identity. */
+/** Builds an `Action` or `Resource` list. If no value has an unknown part, `known === values`, which callers use as a quick test. */
 export function withValues(
   { isNegated, member }: Omit<Entries, "values" | "known">,
   values: readonly Value[],

@@ -9,7 +9,7 @@ export interface VariableValue {
   /** The keys that lead to this value inside the variable: `["db", "name"]` for `var.config.db.name`. */
   readonly path: readonly string[];
   readonly value: string;
-  /** True if `value` records only the order of a list. A separate `VariableValue` records the list's items. */
+  /** A list is recorded twice, sorted and as written, to tell a reordering from other edits. True for the one as written. */
   readonly isOrder?: boolean;
   readonly span: Span;
 }
@@ -21,21 +21,21 @@ export interface Derivation {
   readonly from?: (() => readonly Derivation[]) | undefined;
   /** If the step reads an attribute of a resource or module, the address of that resource or module. */
   readonly address?: string | undefined;
-  /** True for a data source. Its arguments identify the thing that it finds, so its address is ignored in comparisons. */
+  /** True for a Terraform data source. Two with the same arguments find the same thing, so comparisons ignore their names. */
   readonly isLookup?: boolean;
-  /** Set if the step stands for "this condition holds". The label is the condition's name in a presence. */
+  /** Set if this part of the expression means "the template condition of this name holds", such as `IsProd`. */
   readonly label?: string;
   /** Set if the step is a variable or parameter. Returns the values that its default and nearby files give it. */
   readonly settings?: () => readonly VariableValue[];
-  /** The only values possible, as from `AllowedValues`. On an `==` step, those of the operand that is being tested. */
+  /** The only values that a variable can take, as from `AllowedValues`. On `x == "a"`, the only values that `x` can take. */
   readonly domain?: readonly string[] | undefined;
-  /** True if `projected` made this step and cannot simplify it further. */
+  /** True for an attribute lookup, such as `a.x`, that `projected` has already simplified as far as it can. */
   readonly isProjected?: boolean;
   /** The value, if the step is a constant. */
   readonly value?: string | number | boolean | null;
 }
 
-/** The `how` of each kind of step that comparisons look inside. Operators use their own symbols, such as `&&`. */
+/** The names (`how`) of the operations that comparisons understand. Operators use their own symbols, such as `&&`. */
 export const STEPS = {
   index: "index",
   object: "object",

@@ -49,12 +49,12 @@ export function derivedFrom(how: string, ...nodes: readonly (Node | undefined)[]
   return { how, from: () => nodes.map(derivationOf) };
 }
 
-/** The fields for an unknown that the function `how` computes from `nodes`, when we do not evaluate that function. */
+/** Describes the unknown result of a template function that we do not evaluate: `how` is its name, and `nodes` its arguments. */
 export function computedFrom(how: string, ...nodes: readonly (Node | undefined)[]): Partial<Unknown> {
   return { derivation: derivedFrom(how, ...nodes), isComputed: true };
 }
 
-/** A resource's property as text, for `Reference.property`. A conditional becomes one unknown, since it may be "not set". */
+/** A resource's property, such as `QueueName`, as text. A conditional value is treated as unknown, since it may be "not set". */
 export function propertyText(address: string, node: Node | undefined): Text | undefined {
   if (!node || (node.kind === "string" && !node.presence?.length)) return node;
   return textOf([{ source: `\${${address}}`, derivation: { ...derivedFrom("property", node), address } }]);

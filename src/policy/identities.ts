@@ -1,5 +1,5 @@
-// Gives each derivation an identity: a hash that is equal for two expressions with the same value, however they are
-// written. Also turns the conditions of a presence into `Logic`, so that they can be compared.
+// Hashes template expressions, so that two with the same value get the same "identity", however they are written. Also turns
+// template conditions such as `IsProd` into Boolean expressions (`Logic`), so that they can be compared.
 import { digest } from "../support/digest.js";
 import { STEPS, type Derivation } from "./derivation.js";
 import { derivationOf, derivationOfUnknown } from "./derive.js";
@@ -8,19 +8,19 @@ import { projected } from "./projection.js";
 import type { Unknown } from "./text.js";
 import type { Node } from "./tree.js";
 
-/** The expression behind each condition of a unit, by the label that presences use for the condition, such as `IsProd`. */
+/** The definition of each condition in a template or module, by the condition's name (its "label"), such as `IsProd`. */
 export type Tests = ReadonlyMap<string, Derivation>;
 
 export interface IdentityOptions {
   /** Maps a resource's old address to its new one, so that a moved resource keeps its identity. */
   readonly rename?: (address: string) => string;
-  /** Identifies a resource by its address alone. For use while a unit is being read, when no more may be evaluated. */
+  /** Hashes a reference by the resource's address alone, since its properties must not be evaluated while files are being read. */
   readonly isShallow?: boolean;
 }
 
 const UNORDERED: ReadonlySet<string> = new Set([STEPS.object, STEPS.choice, "&&", "||", "==", "!="]);
 
-/** Splits a compound label into those of its conditions: `not A and B` gives `A` and `B`, negated as a whole. */
+/** Splits the name of a combined template condition: `not A and B` means "not (A and B)", and gives `A`, `B` and `isNegated`. */
 export function partsOfLabel(label: string, tests: Tests): { isNegated: boolean; labels: readonly string[] } {
   if (tests.has(label)) return { isNegated: false, labels: [label] };
   const isNegated = label.startsWith("not ");
@@ -53,7 +53,7 @@ export class Identities {
     return this.of(derivationOf(node));
   }
 
-  /** The logic of a presence's condition. A label that is not in `tests` becomes an independent true-or-false variable. */
+  /** A template condition, such as `IsProd`, as a Boolean expression. One with no definition becomes a variable of its own. */
   readonly logicOf = (label: string): Logic => {
     const [test, { isNegated, labels }] = [this.tests.get(label), partsOfLabel(label, this.tests)];
     if (test) return this.truthOf(test);
@@ -115,7 +115,7 @@ export class Identities {
 
 const UNDEFINED_TESTS = new Identities(undefined, { isShallow: true });
 
-/** A hash that is equal for two values made from the same things. Compare hashes only within one reading of a unit. */
+/** A hash that is equal for two values built from the same expression. Comparable only within one read of a template or module. */
 export function digestOf(node: Node | undefined): string {
   return UNDEFINED_TESTS.ofNode(node);
 }

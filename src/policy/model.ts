@@ -48,11 +48,11 @@ export interface Statement {
   readonly resources: Entries | undefined;
   readonly principals: Principals | undefined;
   readonly conditions: readonly Condition[];
-  /** Part of the `Condition` block cannot be read, so the statement may have any guard besides those in `conditions`. */
+  /** Part of the `Condition` block cannot be read, so the statement may be stricter than `conditions` shows. */
   readonly hasUnknownConditions: boolean;
-  /** The conditions under which the statement is in its policy. The policy's own presence is not included. */
+  /** The template conditions that put the statement in its policy, not counting those that deploy the policy itself. */
   readonly presence: Presence;
-  /** When the statement is deployed, as logic. Set only on the copies of a statement that a comparison makes. */
+  /** The template conditions that deploy the statement, as a Boolean expression. Set only on copies that comparisons make. */
   readonly when?: Logic;
   /** Whether policy variables work. False under `Version` 2008-10-17, the default, where `${...}` is plain text. */
   readonly hasVariables: boolean;
@@ -67,22 +67,22 @@ export interface Syntax {
   readonly declares?: ((name: string) => boolean) | undefined;
   /** The whole document is inside `Fn::Sub`. */
   readonly isInSub?: boolean;
-  /** Set for a Go format string, and for a CredentialsRequest and a tool's arguments, which rename IAM's elements. */
+  /** Set if the policy is a Go format string, or a CredentialsRequest or tool's arguments with other names for `Action` etc. */
   readonly form?: "credentials-request" | "arguments" | "format-string" | undefined;
   /**
-   * The masked `Sid`s of statements that Terraform merges over this policy's. An unknown or conditional one may replace
-   * any statement whose `Sid` it matches.
+   * The `Sid`s in the documents that Terraform merges on top of this one, with `UNKNOWN` for unknown parts. A `Sid` that is partly
+   * unknown, or only sometimes deployed, may replace any statement here whose `Sid` it matches.
    */
   readonly overridingSids?: (() => readonly string[]) | undefined;
-  /** If a tool generated the file, a phrase for the file in messages, such as "a snapshot". */
+  /** If a tool generated the file, what messages should call the file, such as "a snapshot". */
   readonly generated?: string | undefined;
 }
 
-/** Extra ways for a baseline to recognise a policy in a list, whose name may change when the list gains an item. */
+/** Lets a baseline still recognise a policy that is one of a list, when adding an item to the list changes the policy's name. */
 export interface Listing {
   /** The `name` fields of the list items around the policy, joined by `/`. Unlike positions, these survive an insertion. */
   readonly item?: string | undefined;
-  /** Both names that the policy can get: one as the only document in its manifest, and one as one of several. */
+  /** For a Kubernetes manifest: the policy's name if it is the only policy there, and its name if there are several. */
   readonly names?: readonly string[] | undefined;
 }
 

@@ -13,7 +13,6 @@ export function both(outer: Presence = ALWAYS, inner: Presence = ALWAYS): Presen
   return outer.length === 0 ? inner : inner.length === 0 ? outer : [...new Set([...outer, ...inner])];
 }
 
-/** The conditions that all of the given presences have in common. */
 export function sharedBy([first = ALWAYS, ...others]: readonly Presence[]): Presence {
   return first.filter((label) => others.every((other) => other.includes(label)));
 }

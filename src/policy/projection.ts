@@ -1,8 +1,8 @@
-// Simplifies a derivation that reads one attribute of a larger value: `merge(a, { x = 1 }).x` depends only on the `1`.
+// Simplifies an expression that reads one attribute of a larger value: `merge(a, { x = 1 }).x` depends only on the `1`.
 import { memoizeWeakly } from "../support/collections.js";
 import { constant, operation, STEPS, type Derivation } from "./derivation.js";
 
-/** The `how` of a step that indexes a loop's result, where we cannot tell which iteration the key selects. */
+/** Names the operation `{ for ... }[key]`, when we cannot tell which turn of the loop made the item at `key`. */
 const PICKED = "picked";
 const LOOKED_INTO: ReadonlySet<string> = new Set([STEPS.index, "lookup", STEPS.key, STEPS.item, STEPS.hasItems]);
 
@@ -10,7 +10,7 @@ function operandsOf({ from, address }: Derivation): readonly Derivation[] {
   return (address === undefined ? from?.() : undefined) ?? [];
 }
 
-/** For a loop over an unknown collection, its one symbolic iteration: the key, the loop's filter, and the item made. */
+/** Splits a `for` over an unknown collection, `{ for ... : key => item if test }`, into those three expressions. */
 function turnOf(collection: Derivation): { key: Derivation; test: Derivation; item: Derivation } | undefined {
   const [key, made, ...more] = collection.how === STEPS.loop ? operandsOf(collection) : [];
   const [test, item] = made?.how === STEPS.when ? operandsOf(made) : [];
@@ -48,7 +48,7 @@ function memberOf(parent: Derivation, name: string): Derivation {
   return { ...operation(STEPS.index, parent, constant(name)), isProjected: true };
 }
 
-/** An equal derivation without the parts that cannot affect the value. Only the outermost step is simplified. */
+/** Drops the parts of an expression that cannot affect its value: `{ x = 1, y = 2 }.x` gives `1`. Only the outermost operation. */
 export const projected = memoizeWeakly((derivation: Derivation): Derivation => {
   const { how, isProjected } = derivation;
   if (isProjected || !LOOKED_INTO.has(how)) return derivation;

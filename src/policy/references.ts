@@ -19,12 +19,12 @@ const PARTITION = /^\$\{(AWS::Partition|data\.aws_partition\.[\w-]+\.(partition|
 /** How many references in a row are followed, when one resource's name refers to another's. The limit ends cycles. */
 const MAX_STEPS = 3;
 
-/** Splits masked text into literal and unknown parts. Each unknown part is displayed as `source`. */
+/** Splits text at each `UNKNOWN` character into literal and unknown parts. Messages show each unknown part as `source`. */
 export function partsOfMasked(masked: string, source: string): Part[] {
   return masked.split(UNKNOWN).flatMap((text, index) => (index > 0 ? [{ source }, text] : text));
 }
 
-/** An unknown for a piece of one resource's ARN, such as its generated name. All references to the resource share it. */
+/** An unknown piece of a resource's ARN, such as its generated name. It compares equal in all references to that resource. */
 function ownPart(what: string, { address, type }: Reference, source: string): Unknown {
   return { source, refersTo: { address, type, attribute: `(${what})` } };
 }
@@ -53,7 +53,7 @@ export function partsOfReference(reference: Reference, source: string, site: Sit
   const meaning = isOneOfSeveral ? undefined : meaningOf(reference);
   const naming = meaning && type !== undefined ? NAMINGS[resourceTypeOf(type)] : undefined;
   if (!meaning || !naming || type === undefined) return undefined;
-  // A data source may find its resource by something other than a name, and does not state an IAM resource's path.
+  // Give up on a data source that is given no name, or that finds an IAM resource, whose ARN has a path that we do not know.
   if (isLookup && (naming.hasPath === true || !propertyOf(reference, naming.properties))) return undefined;
   const name = nameOf({ ...reference, type }, source, naming, site);
   if (meaning.form === "url")

@@ -29,7 +29,7 @@ export function sizeOfData(data: unknown): number {
 
 const INDENT = 2;
 
-/** The size as Organizations counts it, with white space. `layout` is how the JSON is formatted, or its exact length. */
+/** The size as AWS Organizations counts it, with white space. `layout` is the JSON's formatting, or the size itself. */
 export function countAsSent(
   node: Node,
   withConditionals: boolean,

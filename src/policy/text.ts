@@ -28,7 +28,7 @@ export interface Unknown {
   readonly refersTo?: Reference | undefined;
   /** For a variable or parameter, its default value as plain data. */
   readonly default?: unknown;
-  /** The expression that the value is computed from. Left out when `refersTo` or `source` identifies the value. */
+  /** The expression that the value is computed from. Left out for a plain reference or name, which `refersTo` or `source` gives. */
   readonly derivation?: Derivation | undefined;
   /** True if the value comes from a function or expression that we do not evaluate. */
   readonly isComputed?: boolean | undefined;

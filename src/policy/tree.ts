@@ -13,8 +13,8 @@ interface Placed {
   /** True if the node is computed, or is written somewhere other than its span. `fix` cannot edit such a node in place. */
   readonly isIndirect?: boolean;
   /**
-   * The value as typed, before a loop, caller or function filled it in: `${each.value}`. Fingerprints use this text, so
-   * that they stay the same when we learn to evaluate more.
+   * The value as typed, such as `${each.value}`, before a loop, module call or function filled it in. Findings are fingerprinted by
+   * this text, so their fingerprints stay the same when a later release evaluates more expressions.
    */
   readonly formula?: Text | undefined;
   /** Where the value is defined, as in a local or a mapping, when `span` points at the place that uses the value. */
@@ -39,7 +39,7 @@ export interface ArrayNode extends Placed {
 export interface Member {
   readonly key: StringNode;
   readonly value: Node;
-  /** For a key of a Terraform `condition` block, that block's `test`. Each block writes its own operator. */
+  /** For a condition key from a Terraform `condition` block, the operator as written in that block's own `test` argument. */
   readonly operator?: StringNode;
 }
 
@@ -52,7 +52,7 @@ export interface ObjectNode extends Placed {
 /** A conditional: `Fn::If`, or Terraform's `a ? b : c`. An undefined option means no value, like `AWS::NoValue`. */
 export interface ChoiceNode extends Placed {
   readonly kind: "choice";
-  /** The label of the condition. All choice nodes with the same `test` take the same option. */
+  /** The name of the template condition, such as `IsProd`. All conditionals with the same `test` take the same branch. */
   readonly test: string;
   readonly options: readonly (Node | undefined)[];
   /** The condition for each option. By default the first option is taken when `test` holds, and the other when it fails. */
@@ -98,8 +98,8 @@ export function isNull(node: Node | undefined): boolean {
 }
 
 /**
- * Whether the node is a conditional `null` or `""`. Templates write those for "none", in a branch that a `count` or
- * `Condition` elsewhere often keeps from being deployed.
+ * Whether the node is a `null` or `""` in one branch of a conditional, as in `var.on ? arn : ""`. Templates write those for "none",
+ * and a `count` or `Condition` elsewhere often keeps that branch from being deployed.
  */
 export function isNoneInABranch(node: Node): boolean {
   return isConditional(node) && (isNull(node) || (node.kind === "string" && node.written === ""));

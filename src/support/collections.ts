@@ -14,7 +14,6 @@ export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K,
   return groups;
 }
 
-/** Removes duplicates, keeping the first item for each value of `keyOf`. */
 export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[] {
   const seen = new Set();
   return [...items].filter((item) => seen.size < seen.add(keyOf(item)).size);

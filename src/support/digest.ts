@@ -4,7 +4,7 @@ import { load } from "./package.js";
 
 const MAX_LENGTH = 200;
 
-/** Returns short text as it is, and a hash of long text. Keys built from other keys would otherwise double at each step. */
+/** Returns short text as it is, and a hash of long text. Without this, keys that are built from other keys grow exponentially. */
 export function digest(text: string): string {
   return text.length > MAX_LENGTH ? (load("node:crypto") as typeof Crypto).hash("sha256", text, "base64") : text;
 }

@@ -12,14 +12,14 @@ export const RUN_BUT_COLON = "\ufdd1";
 export const ONE_BUT_SLASH = "\ufdd2";
 export const RUN_BUT_SLASH = "\ufdd3";
 
-/** Replaces each unknown that only one side of a comparison has, so that two such unknowns in the same position match. */
+/** Stands for an unknown that only one of two compared policies has, so `${a}/*` in one matches `${b}/*` in the other. */
 export const UNPAIRED = "\ue010";
 
 const LITERAL_STAR = "\ue000";
 const LITERAL_QUESTION_MARK = "\ue001";
 const REPLACEMENT = "\ufffd";
 
-/** Character codes from this one up are reserved. One may stand for text of any length, so `?` does not surely match it. */
+/** Character codes from this one up are placeholders. A placeholder may stand for text of any length, so `?` may not match it. */
 export const FIRST_MASK_CODE = 0xe000;
 
 const MARKS = /[\ue010-\uf8ff]+/g;
@@ -38,7 +38,7 @@ export function maskMarks(text: string): string {
   return text.replace(MARKS, UNKNOWN);
 }
 
-/** Strips a pattern's plain text, leaving only its wildcards and marks (see `markAt`), in order. */
+/** Keeps only a pattern's wildcards and its placeholders for particular unknowns (see `markAt`): `a*b?` gives `*?`. */
 export function skeletonOf(pattern: string): string {
   return pattern.replace(/[^*?\ue100-\uf8ff]/g, "");
 }

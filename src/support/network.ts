@@ -9,7 +9,7 @@ const FAULTS: readonly (readonly [code: RegExp, name: string])[] = [
   [/^(EPROTO|INVALID_CA|ERR_(SSL|TLS)_\w+|UNABLE_TO_VERIFY_\w+)$|CERT/, "the TLS handshake failed"],
 ];
 
-/** Describes the network error in a chain of causes, if any. It goes by code, as the AWS SDK names a reset a timeout. */
+/** Describes any network error in `error` or its causes. Goes by `code`, since the AWS SDK calls a reset connection a timeout. */
 export function networkFaultOf(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;
   const { code = "", hostname } = error as { code?: string; hostname?: string };

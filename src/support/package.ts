@@ -4,8 +4,8 @@ import { createRequire } from "node:module";
 import path from "node:path";
 
 /**
- * Loads a package or a JSON table on first use, synchronously. A relative path starts from this folder.
- * Our own modules go through a `lazy.ts` instead, because tsx would load a second copy of each.
+ * Loads a package or a JSON table on first use, synchronously. A relative path starts from this folder. For our own modules, import
+ * a `lazy.ts` file instead: under tsx, this function would load a second copy of each.
  */
 export const load = createRequire(import.meta.url);
 

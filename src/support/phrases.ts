@@ -25,7 +25,7 @@ export function plural(count: number, one: string, many = `${one}s`): string {
   return `${grouped(count)} ${count === 1 ? one : many}`;
 }
 
-/** Joins items as "a, b and c". If more than one item is past `limit`, they are counted instead: "a, b and 5 more". */
+/** Joins items as "a, b and c". Items past `limit` are counted instead, if there are two or more: "a, b and 5 more". */
 export function listOf(items: readonly string[], limit = Infinity, conjunction = "and"): string {
   const shown = items.length > limit + 1 ? [...items.slice(0, limit), `${items.length - limit} more`] : items;
   return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} ${conjunction} ${shown.at(-1) ?? ""}`;

@@ -13,7 +13,6 @@ export interface Offsets {
   readonly end: number;
 }
 
-/** A range of text in one file, given by its start and end offsets. */
 export interface Span extends Offsets {
   readonly source: Source;
 }

@@ -38,12 +38,11 @@ const anyCharacter = (): boolean => true;
 
 const singleCharacter = (char: number): boolean => char !== STAR && char < FIRST_MASK_CODE;
 
-/** Whether `pattern` matches the literal `text`. */
 export function matches(pattern: string, text: string): boolean {
   return scan(pattern, text, anyCharacter);
 }
 
-/** Whether the pattern `outer` matches everything that `inner` does. True is a proof; false is wrong for a few odd pairs. */
+/** Whether pattern `outer` matches all that pattern `inner` does. True is always right; false is wrong for, say, `?*` and `*a`. */
 export function covers(outer: string, inner: string): boolean {
   return scan(outer, inner, singleCharacter);
 }

@@ -42,7 +42,7 @@ export class Git {
     });
     if (error && "code" in error && error.code === "ENOENT") throw new GitMissing("git is not installed.");
     const complaint = error && status === null ? causeOf(error) : stderr.toString().trim().replace(/\s+/g, " ");
-    // Git exits with the code `no` for a damaged object too, but then prints an error, so that case counts as a failure.
+    // A damaged object gives the same exit code as "not found" (`no`), but git then prints an error, so we treat it as a failure.
     if (status === no && !/\b(error|fatal):/.test(complaint)) return Buffer.alloc(0);
     if (status === 0 && !error) return dropsOutput ? Buffer.alloc(0) : stdout;
     throw new Failure(`git ${args[0] ?? ""} failed: ${complaint || `it ended with ${signal ?? String(status)}`}`);

@@ -73,7 +73,7 @@ export class Lister {
     const { blobs } = this;
     const wereFiles = edited.filter(({ file, mode }) => ids.has(file) && mode !== LINK_MODE && mode !== SUBMODULE_MODE);
     blobs.prepare(wereFiles.map(({ id }) => id));
-    // CI may have decrypted a committed file in place. The plain text is not part of the change, so the blob is used.
+    // CI may have decrypted a committed file in place. That is not an edit, so the committed, encrypted content is used.
     const unsealed = new Map(
       wereFiles
         .filter(({ file, id }) => unlessUnreadable(() => sealOf(file, blobs.read(id))))
@@ -116,7 +116,6 @@ export class Lister {
     });
   }
 
-  /** The `Lister` for the submodule in `folder`. Undefined if the submodule is not checked out. */
   private submoduleAt(folder: string): Lister | undefined {
     return cached(this.submodules, folder, () =>
       this.isRealFolder(folder) && existsSync(path.join(folder, ".git"))

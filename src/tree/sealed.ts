@@ -8,7 +8,7 @@ const BINARY_OPENPGP = /^([\x84\x85\x8c\xc1]|\xc3[\r.])/;
 /** Marks a value that SOPS encrypted. SOPS leaves the keys readable, so the file has no telltale header. */
 const SOPS_VALUE = '"ENC[AES256_GCM,data:';
 const LFS_POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n/;
-/** Words that only a readable policy has. They stop a policy from evading the lint behind an encrypted file's header. */
+/** Words of a readable policy. A file with them is not skipped as encrypted, so a fake header cannot hide a policy from the lint. */
 const PLAIN_POLICY = /\b(statement|effect|actions?)\\?["']?\s*[:={]/i;
 
 const ENCRYPTED_FILE = "an encrypted file";

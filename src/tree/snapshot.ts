@@ -99,8 +99,8 @@ export class Blobs {
 
 export type Listed =
   /**
-   * A file with no `blobs` is read from the disk, and one with no `id` is untracked. `isUnsealed` means that the committed
-   * blob is encrypted, and that the file on the disk has other text.
+   * `blobs` reads the file from git; without it, the file is read from the disk. `id` is git's object id, which an untracked file
+   * lacks. `isUnsealed` means that the committed file is encrypted and the copy on disk differs, as after decryption.
    */
   | { readonly kind: "file"; readonly id?: string | undefined; readonly blobs?: Blobs; readonly isUnsealed?: boolean }
   | { readonly kind: "link"; readonly target: string }
@@ -166,7 +166,7 @@ export function snapshotOf(top: string, listing: Listing, onRead?: (file: string
       onRead?.(file);
       const [blob, folder] = [blobOf(file), path.dirname(file)];
       if (!blob) return readFromDisk(file);
-      // A unit that reads one file of a folder usually reads the others too, so fetch them all in one batch.
+      // A module that needs one file of a folder usually needs the others too, so fetch them all from git in one batch.
       if (!blob.blobs.has(blob.id))
         prepare(
           [...(folders.get(folder)?.keys() ?? [])].filter(hasPolicyExtension).map((name) => path.join(folder, name)),

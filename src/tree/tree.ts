@@ -82,7 +82,7 @@ export function treeOf(storage: Storage): Tree {
         const kind: EntryKind | "dangling" = storage.kindOf(real) ?? "dangling";
         at = kind === "link" ? follow(real, repository, budget) : { kind, real };
       } else {
-        // The folders above the repository are allowed on the way, since an absolute link into the repository names them.
+        // A link may pass through the repository's parent folders, as an absolute link such as `/home/me/repo/a.json` must.
         at = { kind: isOutside(relativePath(real, repository)) ? "outside" : "folder", real };
       }
     }
@@ -137,7 +137,7 @@ export function readText(tree: Tree, file: string): string {
   return decode(bytes);
 }
 
-/** Like `readText`, but returns "" on failure. For searching and quoting: loading the file is what reports the error. */
+/** Like `readText`, but returns "" on failure. For searches and quotes, since the code that loads the file reports the error. */
 export function textIn(tree: Tree, file: string | undefined): string {
   return file === undefined ? "" : (unlessUnreadable(() => readText(tree, file)) ?? "");
 }

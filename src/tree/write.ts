@@ -18,7 +18,7 @@ export function attemptWrite(shownAs: string, write: () => void): void {
   }
 }
 
-/** Throws if the file is read-only, or behind a link out of the repository: whoever committed the link chose its target. */
+/** Throws if the file is read-only, or behind a link out of the repository, which its committer could have aimed at any file. */
 export function checkWritable(file: string, shownAs = file): void {
   attemptWrite(shownAs, () => {
     if (diskTree(process.cwd()).locate(path.resolve(file)).kind === "outside")
@@ -41,8 +41,8 @@ export function writeAtomically(file: string, content: string | Buffer, shownAs 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
 /**
- * Calls `write` on each item, and lets a signal such as Ctrl-C end the process only between two items. `write-file-atomic`
- * listens for signals during a write and stops before Node can deliver one, so the signal would otherwise be lost.
+ * Calls `write` on each item, and lets a signal such as Ctrl-C end the process only between two items. Without our own listener the
+ * signal would be lost: `write-file-atomic` catches signals during a write, and stops listening before Node delivers them.
  */
 export async function writeEach<T, U>(items: readonly T[], write: (item: T) => U): Promise<U[]> {
   const release = (): void => {

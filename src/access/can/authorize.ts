@@ -5,7 +5,7 @@ import type { Candidate, KnownPolicies } from "./known-policies.js";
 import type { Question } from "./question.js";
 import { resourcesSide } from "./resources-side.js";
 
-/** `candidate` is the holder that makes the request. Undefined for a caller that the input does not define. */
+/** `candidate` is the role or user that makes the request. Undefined if the templates do not define the caller. */
 export function authorize(
   seen: KnownPolicies,
   candidate: Candidate | undefined,

@@ -1,4 +1,4 @@
-// Builds a `Binding` from a policy document: whether the document is deployed, and what its unknown parts stand for.
+// Prepares a policy for evaluating a request: is it deployed, and what do parts such as `${AWS::AccountId}` stand for?
 import { whenOf } from "../../deployment/holdings.js";
 import { holdersOf, NO_DEPLOYMENT, type Deployment, type Holder } from "../../deployment/model.js";
 import type { Tests } from "../../policy/identities.js";
@@ -65,7 +65,7 @@ function holderAs(
   return (isCaller ? principalArnOf(caller) : undefined) ?? start + (pathOf(holder) ?? "/") + deployedNameOf(holder);
 }
 
-/** Returns a function that fills in a policy's account, region, stack name and references. `own` is the caller's holder. */
+/** Returns a function that fills in a policy's account, region, stack name and references. `own` is the calling role or user. */
 export function fillFor(home: Home, question: Question, own?: Holder): Fill {
   if (question.fill) return question.fill;
   const { hidden } = question;
@@ -106,7 +106,7 @@ export interface Assumed {
   readonly presence: Presence;
 }
 
-/** Whether a policy or statement is deployed, given `assumed`. Each of `ways` is a set of conditions that deploys it. */
+/** Whether a policy or statement is deployed, given `assumed`. It is if all the template conditions in one of `ways` hold. */
 export function whether(ways: readonly Presence[], assumed: Assumed, span: Span): Answer {
   const [given, when] = [whenOf(assumed, assumed.presence), anyOf(ways.map((way) => whenOf(assumed, way)))];
   if (entails(given, when)) return "yes";
@@ -150,12 +150,12 @@ export function bindingOf(
   return { layer, applies, parts, unseen: causes.length > 0 ? { allows: { causes }, denies } : undefined };
 }
 
-/** Assumes the template conditions that all these policies share, since the user asked about these policies. */
+/** Takes these policies to be deployed, since the user asked about them: if all of them need `IsProd`, `IsProd` is assumed. */
 export function assumingDeployed(policies: readonly Policy[], { tests } = NO_DEPLOYMENT): Assumed {
   return { tests, presence: sharedBy(policies.map(({ presence }) => presence)) };
 }
 
-/** Groups policies by document. A document that a template merges or chooses conditionally is read as several policies. */
+/** Regroups the pieces of each policy document. A document that a template merges, or picks with an `if`, is read in pieces. */
 export function documentsAmong(policies: readonly Policy[], { whole }: KnownPolicies): Policy[][] {
   return [
     ...groupBy(policies, (policy) => {
@@ -166,8 +166,8 @@ export function documentsAmong(policies: readonly Policy[], { whole }: KnownPoli
 }
 
 /**
- * We do not work out which accounts an SCP or RCP is attached to. It counts as attached only if it is a bare document that
- * no template uses, or if AWS's error message blames that kind of policy.
+ * We do not work out which accounts an SCP or RCP is attached to. It surely applies only if it is a standalone policy file that no
+ * template uses, or if AWS's error message blames that kind of policy. Otherwise whether it applies is unknown.
  */
 export function organizationBindings(
   layer: "scp" | "rcp",

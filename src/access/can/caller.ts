@@ -38,8 +38,8 @@ const PRINCIPAL_TYPES: Partial<Record<Caller["type"], string>> = {
 };
 
 /**
- * `keys` are the condition keys that describe the caller, in lower case; an empty list means that the key is absent.
- * `pathless` has the role's ARN if the role's IAM path is not known.
+ * `keys` are the condition keys that describe the caller, in lower case; an empty list means that the key is absent. `pathless`
+ * holds the role's ARN if we had to build it without knowing the role's IAM path, such as `/service-role/`.
  */
 export function keysOf(caller: Caller): { keys: [string, string[]][]; pathless: string[] } {
   const { type, name, account, path } = caller;

@@ -1,5 +1,5 @@
-// Gathers the policies on the caller's side of a request: identity policies, boundary, session policy and SCPs, and the blind
-// spots that may hide more policies.
+// Gathers the caller's policies for a request: identity policies, permissions boundary, session policy and SCPs. It also notes what
+// we could not read, such as a registry module, that may give the caller more policies.
 import { holdingsOf, type Holding } from "../../deployment/holdings.js";
 import { mayHidePolicies, type BlindSpot, type Deployment, type Holder } from "../../deployment/model.js";
 import { stepsOf } from "../../policy/derivation.js";
@@ -19,7 +19,7 @@ import { deployedNameOf, fitOf, namesOf } from "./holders.js";
 import { deploymentHolding, type Candidate, type KnownPolicies } from "./known-policies.js";
 import { serviceOf, type Question } from "./question.js";
 
-/** A role often shares its name with a network or cluster, so the name counts as the role's only near one of these words. */
+/** A network or cluster often has a role's name, so text that we could not read refers to the role only if it also matches this. */
 const ABOUT_HOLDERS = /role|user|principal|iam|attach|polic/i;
 
 function textOf({ span, derivation }: BlindSpot): string {
@@ -36,8 +36,8 @@ function mentions(text: string, words: readonly string[]): boolean {
 }
 
 /**
- * Whether a blind spot could give the caller policies. An unread module can affect only a role that it contains or is
- * passed, whereas unread text in the caller's own unit may do anything.
+ * Whether something that we could not read may give the caller policies. A module can do so only for a role that it contains or is
+ * passed, whereas other unread text in the caller's own template or module may do anything.
  */
 function canReach(spot: BlindSpot, [holder]: Candidate, isOwnUnit: boolean, { caller }: Question): boolean {
   const { name, alias, declaration } = holder;
@@ -58,7 +58,7 @@ function canReach(spot: BlindSpot, [holder]: Candidate, isOwnUnit: boolean, { ca
 
 function blindSpots(seen: KnownPolicies, candidate: Candidate | undefined, question: Question): Binding[] {
   const units = candidate?.map((holder) => deploymentHolding(seen, holder)) ?? [];
-  // When the caller matches no holder, only the blind spots of units that define no role or user are relevant.
+  // If we did not find the caller, an unread part matters only in a template or module that defines no role or user.
   const isOwn = (deployment: Deployment): boolean =>
     candidate ? units.includes(deployment) : !deployment.holders.some(({ type }) => type);
   const spots = seen.deployments.flatMap((deployment) =>
@@ -81,7 +81,7 @@ function blindSpots(seen: KnownPolicies, candidate: Candidate | undefined, quest
   ];
 }
 
-/** Binds one policy of the caller. `ways` are its attachments: a template may attach it under several conditions. */
+/** Prepares one of the caller's policies for evaluation. `ways` are its attachments, which may each have their own conditions. */
 function attached(ways: Some<Holding>, assumed: Assumed, question: Question): Binding[] {
   const [{ layer, policies, arn, kind }] = ways;
   const presences = ways.map(({ presence }) => presence);
@@ -116,7 +116,7 @@ function heldBy(holder: Holder, presence: Presence, question: Question): Binding
   return [...bindings, ...byFramework(holder, question)];
 }
 
-/** Policies that the caller's unit attaches to a role defined elsewhere, whose name may turn out to be the caller's. */
+/** Policies that may be the caller's: its template attaches them to an outside role whose name, say `${var.role}`, may match. */
 function mayBeHeld(seen: KnownPolicies, candidate: Candidate, question: Question): Binding[] {
   const others = deploymentHolding(seen, candidate[0])?.holders ?? [];
   return others
@@ -131,7 +131,7 @@ function mayBeHeld(seen: KnownPolicies, candidate: Candidate, question: Question
     });
 }
 
-/** A bare document counts as a session policy only if its file name contains "session" and AWS blamed a session policy. */
+/** How an unattached policy applies. A policy file is a session policy only if "session" is in its name and AWS blamed one. */
 function layerOfLoose({ kind, isBare, source }: Policy, { blame }: Question): Layer | undefined {
   if (kind !== "identity" && kind !== "boundary") return undefined;
   return isBare && blame?.layer === "session" && /session[^/]*$/i.test(source.path) ? "session" : kind;
@@ -145,7 +145,6 @@ function looseBindings(seen: KnownPolicies, isAlone: boolean, question: Question
   );
 }
 
-/** The unknown answer to give when the input has none of the caller's identity policies. */
 function absence({ holders }: KnownPolicies, { caller, span }: Question): Answer {
   const who = caller.name === undefined ? "the caller" : `the ${caller.type} ${code(caller.name)}`;
   const reason =

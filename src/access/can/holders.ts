@@ -1,4 +1,4 @@
-// Finds the holder in the templates that corresponds to a role or user name in AWS.
+// Finds the role or user in the templates that has a given name in AWS, such as the name in an error message.
 import type { Caller } from "../request/principals.js";
 import type { Holder } from "../../deployment/model.js";
 import { isKnown, partsOf } from "../../policy/text.js";
@@ -9,17 +9,17 @@ import { covers, overlaps } from "../../support/wildcard.js";
 import type { Hidden } from "../request/request.js";
 import type { Candidate, KnownPolicies } from "./known-policies.js";
 
-/** How well a holder matches a name: exactly, by a `pattern` with unknown parts, or `possible` if too little is known. */
+/** How well a template's role matches a name: `exact`ly, as a `pattern` such as `app-${env}`, or `possible` if we cannot tell. */
 type Fit = "exact" | "pattern" | "possible" | "none";
 
 export interface HolderMatches {
-  /** The holders that may be the role or user, likeliest first. */
+  /** The roles or users in the templates that may be the one sought, likeliest first. */
   readonly candidates: readonly Candidate[];
   /** How the candidates were found: by the `--role` flag, by type alone when the caller is `unnamed`, or by name. */
   readonly by: "flag" | "unnamed" | Fit;
 }
 
-/** The holder's name in AWS, masked. A holder defined elsewhere may be given by ARN, so only the last segment is kept. */
+/** The role's or user's name in AWS, with `UNKNOWN` for unknown parts. If the template gives an ARN, this is its last segment. */
 export function deployedNameOf({ deployedName, alias, name }: Holder): string {
   const masked = deployedName?.masked ?? generatedName(alias ?? name);
   return masked.slice(masked.lastIndexOf("/") + 1);
@@ -73,7 +73,7 @@ export function namesOf(holders: readonly Holder[]): string {
   return codeList(names, 4);
 }
 
-/** Groups each found holder with the entries through which other units attach policies to the same role or user by name. */
+/** Groups each role or user in `found` with the mentions of it by name, through which other templates attach policies to it. */
 export function joined(found: readonly Holder[], all: readonly Holder[], name?: string): Candidate[] {
   const referencesTo = (holder: Holder): Holder[] =>
     all.filter(
@@ -96,7 +96,7 @@ export function byFit(holders: readonly Holder[], who: Caller, hidden: Hidden): 
   const having = (wanted: Fit): Holder[] => fits.filter(({ fit }) => fit === wanted).map(({ holder }) => holder);
   const [exact, patterned] = [having("exact"), having("pattern")];
   const known = (holder: Holder): number => deployedNameOf(holder).replaceAll(UNKNOWN, "").length;
-  // An exact match that only refers to the role by name does not declare it, so a pattern match may be the declaration.
+  // Prefer a declared role whose name pattern fits, such as `app-${env}`, to an exact name that a template only mentions.
   const likely = exact.some(({ declaration }) => declaration) ? [] : patterned.sort((a, b) => known(b) - known(a));
   const found = [...likely, ...exact];
   if (found.length > 0) return { candidates: joined(found, holders, who.name), by: likely[0] ? "pattern" : "exact" };
@@ -104,7 +104,7 @@ export function byFit(holders: readonly Holder[], who: Caller, hidden: Hidden): 
   return { candidates: possible.map((holder) => [holder]), by: possible.length > 0 ? "possible" : "none" };
 }
 
-/** Finds the holders that may be `who`. `canChoose` says whether the user's `--role` flag refers to `who`. */
+/** Finds the roles or users in the templates that may be `who`. If `canChoose`, the `--role` flag overrides the search. */
 export function findHolder(seen: KnownPolicies, who: Caller, hidden: Hidden, canChoose: boolean): HolderMatches {
   const { holders, choose } = seen;
   if (canChoose && choose) return { candidates: choose(holders), by: "flag" };

@@ -1,4 +1,4 @@
-// `can` answers whether a holder may take an action on a resource, from all the deployment's policies, in AWS's order.
+// `can` answers whether a role, user or service may take an action on a resource, under all the policies of one template or module.
 import { holdingsOf } from "../../deployment/holdings.js";
 import type { Deployment, Holder } from "../../deployment/model.js";
 import { Identities } from "../../policy/identities.js";
@@ -30,7 +30,7 @@ const PARTITION = "aws";
 class Marks {
   private readonly marks = new Map<unknown, string>();
   private readonly identities = new Identities();
-  /** Maps each placeholder for a template resource's name or ARN to that resource's address. */
+  /** For each placeholder that stands for a resource's name or ARN, the resource's logical id or Terraform address. */
   private readonly addresses = new Map<string, string>();
 
   readonly fresh = (): string => cached(this.marks, {}, () => markAt(this.marks.size));
@@ -45,7 +45,7 @@ class Marks {
     return parts.flatMap((part) => (typeof part === "string" ? part : this.fill(part))).join("");
   }
 
-  /** Whether two strings must differ, because after a common prefix they name two different resources of the template. */
+  /** Whether two ARNs or names must differ, since they refer to different resources: `arn:aws:s3:::${A}` and `arn:aws:s3:::${B}`. */
   readonly areApart = (a: string, b: string): boolean => {
     const place = (text: string): [number, string][] =>
       [...this.addresses].flatMap(([mark, address]) => (text.includes(mark) ? [[text.indexOf(mark), address]] : []));
@@ -58,7 +58,7 @@ class Marks {
     const mark = cached(this.marks, this.identities.ofUnknown(unknown), () => markAt(this.marks.size));
     const { refersTo } = unknown;
     const isOwn = refersTo?.type !== undefined && !refersTo.isLookup && !refersTo.isOneOfSeveral;
-    // An index such as `[each.key]` may be unknown, so two instances of one declaration do not count as different.
+    // Drop the index from `queue[each.key]`: it may be unknown, so two instances of one resource block may be the same.
     if (isOwn && (refersTo.attribute === "(name)" || meaningOf(refersTo)?.form === "arn"))
       this.addresses.set(mark, refersTo.address.replace(/\[[^\]]*\]/g, ""));
     return mark;
@@ -92,7 +92,7 @@ const knownPoliciesIn = memoizeWeakly((deployment: Deployment) => {
   };
 });
 
-/** The caller for a holder. A holder that cannot make calls under its own ARN, such as a group, gets an arbitrary name. */
+/** The identity that a role or user calls AWS with. If it has no ARN to call with, as a group has not, a name is made up. */
 function callerOf({ type, alias, name }: Holder, { resources }: Deployment, marks: Marks): Caller {
   const kind = type === "user" || type === "group" ? "user" : "role";
   const own = resources.ofType(`iam:${kind}`).find(({ address }) => address === (alias ?? name))?.arn;
@@ -103,7 +103,7 @@ function callerOf({ type, alias, name }: Holder, { resources }: Deployment, mark
   return kind === "role" ? { ...caller, arn: session } : caller;
 }
 
-/** The ARNs to ask about. `*` stands for any resource of each type that the action takes. */
+/** The ARNs to evaluate, with a placeholder for each wildcard. `*` gives ARNs of every resource type that the action takes. */
 function resourcesFor(action: string, resource: string | Text, marks: Marks): string[] {
   const asked = marks.spell(resource);
   const formats = asked === "*" ? findAction(action)?.targets.flatMap(({ type }) => type.allArns) : undefined;
@@ -127,8 +127,8 @@ function together(rulings: readonly Ruling[], action: string, span: Span): Rulin
 }
 
 /**
- * `who` is a holder of the deployment, or a service's principal such as `sns.amazonaws.com`. The action and the resource
- * may have wildcards, and the resource may be a value of the template, references and all.
+ * Whether `who` may take the action on the resource. `who` is a role or user of the template, or a service such as
+ * `sns.amazonaws.com`. The action and resource may have wildcards, and the resource may have references such as `${Bucket.Arn}`.
  */
 export function can(who: Holder | string, action: string, resource: string | Text, context: RequestContext): Ruling {
   const { deployment, keys = {}, presence } = context;

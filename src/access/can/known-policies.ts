@@ -7,18 +7,17 @@ import type { Pool } from "../../deployment/pool.js";
 import type { Policy } from "../../policy/model.js";
 import { unique } from "../../support/collections.js";
 
-/** One role or user: first the holder that declares it, then any holders that attach policies to it by name. */
+/** One role or user: first its declaration, then each mention by name through which a template attaches policies to it. */
 export type Candidate = readonly [Holder, ...Holder[]];
 
 export interface Paths {
   readonly policies: readonly Policy[];
-  /** The deployment of each unit in the input. */
   readonly deployments: readonly Deployment[];
-  /** Whether the user named this bare document itself, and not just a folder that also holds templates. */
+  /** Whether the user's paths name this standalone policy file itself, and not just a folder that also holds templates. */
   readonly isNamed?: (policy: Policy) => boolean;
-  /** Each policy that does not parse or file that could not be read, with the deployment of the unit that it is in. */
+  /** Each policy or file that could not be parsed or read, with what the template or module around it deploys. */
   readonly faults?: readonly { readonly cause: Cause; readonly deployment: Deployment }[];
-  /** What the user's selectors picked. The picked policies apply to the request, and one picked holder is the caller. */
+  /** The roles and policies that the user selected by name. The policies apply to the request, and a lone role can be the caller. */
   readonly pools?: readonly Pool[];
   /** Picks the holder that the user named with `--role`. Undefined without that flag. */
   readonly choose?: ((holders: readonly Holder[]) => Candidate[]) | undefined;
@@ -30,7 +29,7 @@ export interface KnownPolicies extends Paths {
   readonly holders: readonly Holder[];
   /** The policies that no template attaches, and that count for the request because the user supplied them. */
   readonly loose: ReadonlySet<Policy>;
-  /** True if the user named only bare documents. They then count even if a nearby module attaches them to another role. */
+  /** True if the user named only standalone policy files. They then apply even if a nearby module attaches them to another role. */
   readonly isAllBare: boolean;
   /** The policies that a template attaches to a holder or a resource. */
   readonly placed: ReadonlySet<Policy>;

@@ -18,7 +18,7 @@ import { keysOf } from "./caller.js";
 export interface Blame {
   /** The kind of policy that AWS blamed. Undefined if AWS says only that there was a `Deny`, or blames no policy. */
   readonly layer: Layer | undefined;
-  /** `either` means that KMS did not say which kind of denial it was. `setting` means S3's Block Public Access. */
+  /** An `explicit` or `implicit` deny, `either` if KMS did not say which, or `setting` for S3's Block Public Access. */
   readonly how: "explicit" | "implicit" | "either" | "setting";
   /** The policy's ARN, or the statement's id. */
   readonly policy?: string | undefined;
@@ -31,11 +31,11 @@ interface Asked extends Pick<Request, "action" | "resource" | "principal" | "fil
   /** The resource's account. By default, the account in its ARN. */
   readonly owner?: string | undefined;
   readonly blame?: Blame | undefined;
-  /** True if the calling service may have used a service principal other than `principal`. */
+  /** True if the caller is an AWS service that may have called under a service principal name other than `principal`. */
   readonly hasOtherPrincipals?: boolean | undefined;
-  /** Template conditions to assume true, besides the caller's. If undefined, resource policies are assumed to be deployed. */
+  /** Template conditions to assume true, besides those that deploy the caller. If undefined, resource policies count as deployed. */
   readonly presence?: Presence | undefined;
-  /** The location to report for an unknown answer that no line of a policy causes. */
+  /** The place to point at when the answer is "cannot tell" and no line of a policy is the reason. */
   readonly span: Span;
 }
 
@@ -49,7 +49,7 @@ export interface Question extends Request, Asked {
 export interface RequestKeys {
   /** Each condition key with its values. An empty list means that the key is absent from the request. */
   readonly entries: readonly (readonly [string, readonly string[]])[];
-  /** True if `entries` has all the request's service keys and tags, as a decoded authorization message does. */
+  /** True if `entries` is complete, as from a decoded authorization message: an unlisted tag or service-specific key is absent. */
   readonly isComplete?: boolean | undefined;
 }
 
@@ -70,7 +70,7 @@ export function targetOf(
   if (resource === undefined || resource === "*") return undefined;
   const text = { ...plainText(resource), masked: mask(resource) };
   const fitting = action?.targets.filter((target) => canBeTarget(text, target)) ?? [];
-  // EC2 reports the new resource of a copy as `snapshot/*`, so any other id, even a redacted one, is the source's.
+  // When copying a snapshot, EC2 calls the new one `snapshot/*`. So an ARN with any other id, even redacted, is the original.
   const isSource = ({ copy }: Target): boolean => copy?.side === "source" && copy.idPrefix !== undefined;
   return (resource.endsWith("/*") ? undefined : fitting.find(isSource)) ?? fitting[0];
 }
@@ -101,7 +101,7 @@ export function questionOf(asked: Asked, { entries, isComplete }: RequestKeys, t
   );
 }
 
-/** The question with a new caller and that caller's condition keys. A template may show more of a caller than a message did. */
+/** Replaces the request's caller and keys such as `aws:PrincipalArn`, for when a template tells more than the error message did. */
 export function withCaller<T extends Question>(question: T, caller: Caller): T {
   const { keys, pathless } = keysOf(caller);
   const [before] = keysOf(question.caller).pathless;

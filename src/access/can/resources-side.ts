@@ -59,7 +59,7 @@ function namesResource(policies: readonly Policy[], question: Question, fill: Fi
   return answer === "no" && arns.length < values.length ? undefined : answer;
 }
 
-/** The resources that a resource policy is attached to. A policy written inside a resource, as a KMS key's is, is on that. */
+/** The resources that a resource policy is attached to. For a policy written inside a resource, such as a KMS key, that resource. */
 function attachedResourcesOf(
   { subjects, name, type }: ResourcePolicy,
   deployment: Deployment | undefined,
@@ -70,7 +70,7 @@ function attachedResourcesOf(
   return arn ? [{ ...arn, ...arn.unresolved }] : subjects;
 }
 
-/** Whether any of `subjects` is the requested resource. Undefined if we cannot compare, as when AWS generates the ARN's id. */
+/** Whether the request is for one of `subjects`, the resources that a policy is on. Undefined if, say, their ARNs hold random ids. */
 function isRequestedResource(
   subjects: readonly Value[],
   { resource, hidden }: Question,
@@ -134,7 +134,7 @@ function isOnResource(
   return isPutForward && isOwnService ? "yes" : doubt;
 }
 
-/** Tells RCPs and VPC endpoint policies from other resource policies. For a bare document, the file name decides. */
+/** Tells RCPs and VPC endpoint policies from other resource policies. For a standalone policy file, the file's name decides. */
 function layerOf({ policies: [first], resourcePolicy }: ResourceDocument): "rcp" | "endpoint" | "resource" {
   const name = first?.isBare ? first.source.path.slice(first.source.path.lastIndexOf("/") + 1) : "";
   if (first && isRcp(first)) return "rcp";
@@ -170,7 +170,7 @@ function trustBindings(seen: KnownPolicies, question: Question, fillIn: (deploym
     trust.some(({ statements }) => statements.some((each) => entryForId(each, question.action.toLowerCase()))),
   );
   const roles = by === "unnamed" && forAction.length > 0 ? forAction : withTrust;
-  // If the message names no role, an IAM caller probably assumes a role outside the input, even if the input has just one.
+  // If the error does not say which role an IAM caller tried to assume, it is probably outside the input, even a one-role input.
   const isSure =
     candidates.length === 1 && by !== "possible" && (by !== "unnamed" || !hasIdentityPolicies(question.caller));
   const held = roles.map((role) => {
@@ -216,7 +216,7 @@ function endpointBindings(endpoints: readonly ResourceDocument[], { span }: Ques
   });
 }
 
-/** Treats an `Allow` for another principal as a possible grant, since the service may have called as that principal. */
+/** Any `Allow` in the resource's policy that may fit counts as "maybe", since the service may have called under another name. */
 function forOtherPrincipals(own: readonly Binding[], question: Question): Binding[] {
   return own.flatMap(({ parts, fill, applies }) =>
     parts

@@ -23,7 +23,7 @@ function partitionsIn(statements: readonly Statement[]): string[] {
   return collect(texts, (text) => PARTITION_FIELD.exec(text)?.[1]);
 }
 
-/** Assumes the `aws` partition if each side that has ARNs names `aws` and no other. `${AWS::Partition}` alone is not enough. */
+/** The partition for expanding references: `aws` if each policy that has ARNs spells out `arn:aws:` and no other, else unknown. */
 function siteOf(sides: readonly (readonly Statement[])[]): Site {
   const named = sides.map(partitionsIn).filter(({ length }) => length > 0);
   const isInAws = (own: string[]): boolean =>
@@ -52,15 +52,15 @@ export function resolverFor(...sides: (readonly Statement[])[]): (statement: Sta
   };
 }
 
-/** How to write each side's values as strings, so that values which count as equal get the same string. */
+/** How to turn the old and the new policy's values into strings, so that values which count as equal get the same string. */
 export interface Alignment {
   readonly old: Spelling;
   readonly now: Spelling;
-  /** The unknowns that we assumed to equal a differently written value on the other side. */
+  /** The unknown values that we assumed to equal something in the other policy, as `${bucket}` may be taken for `my-bucket`. */
   readonly assumed: readonly string[];
 }
 
-/** Each value's comparable string, grouped by where it appears: a resource, a principal, a condition key, or a key's value. */
+/** The string that each value of a policy is compared as, grouped by use: resource, principal, condition key, or key's value. */
 type Positions = Map<string, Map<Text, string>>;
 
 function textsByPosition(statements: readonly Statement[], spell: Spelling): Positions {
@@ -79,7 +79,7 @@ function textsByPosition(statements: readonly Statement[], spell: Spelling): Pos
   return positions;
 }
 
-/** Whether filling each `UNPAIRED` in `template` with plain text (no wildcard or unknown) can give `text`. */
+/** Whether `text` is `template` with plain text in place of each `UNPAIRED` (an unknown value that only one policy has). */
 function fills(text: string, template: string): boolean {
   return (
     skeletonOf(text) === skeletonOf(template) && matches(literal(template).replaceAll(UNPAIRED, "?*"), literal(text))
@@ -87,8 +87,8 @@ function fills(text: string, template: string): boolean {
 }
 
 /**
- * Pairs each value that has a one-sided unknown with a value on the other side, as `${bucket}/*` with `my-bucket/*`. Returns
- * the string to compare each paired value as. A value on the other side is used at most once.
+ * Guesses that a value with an unknown part that only one policy has, such as `${bucket}/*`, equals a value in the other policy,
+ * such as `my-bucket/*`. Maps the first to the second's string. Each value of the other policy is used at most once.
  */
 function twinsOf(own: Positions, other: Positions): Map<Text, string> {
   const twins = new Map<Text, string>();
@@ -128,7 +128,7 @@ export function align(old: readonly Statement[], now: readonly Statement[], shar
   };
 }
 
-/** The alignment for two commits, which guesses nothing: two unknowns are equal only if `identify` gives them the same id. */
+/** Used to compare two commits, where we guess nothing: two unknown values are equal only if `identify` gives them one id. */
 export function keepApart({ old, now }: Perspectives): Alignment {
   const marks = new Map<string, string>();
   return { old: newSpelling(old.identify, marks), now: newSpelling(now.identify, marks), assumed: [] };

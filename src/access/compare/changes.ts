@@ -44,7 +44,7 @@ export interface Uncertain {
   readonly cause: string;
 }
 
-/** Names the kind of change. `isEmpty`: that version grants nothing. `isKept`: the other version grants all that it does. */
+/** Names a change of access. For each version, `isEmpty`: it grants nothing; `isKept`: the other grants everything that it does. */
 export function classify(
   old: { isEmpty: boolean; isKept: boolean },
   now: { isEmpty: boolean; isKept: boolean },

@@ -34,17 +34,17 @@ export interface ActionComparison {
   readonly slots: readonly SlotComparison[];
   /** Condition keys that the statements test, but that these actions never supply for at least one resource type. */
   readonly absentKeys: readonly string[];
-  /** What `slots` would be if the actions supplied every condition key. */
+  /** The per-resource-type results of `slots` again, but supposing that these actions supplied every condition key. */
   readonly slotsAsWritten: readonly SlotComparison[];
-  /** Differences that may vanish once unknown values are filled in. They are left out of `slots`. */
+  /** Differences that may not be real, such as `${var.a}` replaced by `${var.b}`. The results in `slots` ignore them. */
   readonly doubts: readonly Doubt[];
 }
 
 export interface AccessComparison {
   readonly groups: readonly ActionComparison[];
-  /** The `Action` entries of the statements that only one side has. */
+  /** The `Action` entries of the statements that were added, removed or edited. */
   readonly entries: readonly Value[];
-  /** The unknowns that we assumed to equal a differently written value on the other side. */
+  /** The unknown values that we assumed to equal something in the other policy, as `${bucket}` may be taken for `my-bucket`. */
   readonly assumed: readonly string[];
 }
 
@@ -54,13 +54,13 @@ function identityOf(statement: Statement, { identify }: Perspective): string {
   const spell = ({ masked, unknowns }: Value): string =>
     unknowns.length > 0 ? masked + unknowns.map(identify).join() : masked;
   const text = serialize(node, spell);
-  // The variants of a statement with conditional entries share one `node`, so the key also needs each variant's entries.
+  // A statement with an `Fn::If` in a list is compared as several copies that share one `node`, so add each copy's own lists.
   const lists = when && [actions, resources, ...conditions, { values: principals?.values.map(({ value }) => value) }];
   const form = lists ? JSON.stringify([when.key, lists.map((list) => list?.values?.map(spell))]) : "";
   return `${form} ${String(hasVariables && text.includes("${"))} ${text}`;
 }
 
-/** Returns a function that renames unknown `Action` entries, so that two have the same text only if they are the same value. */
+/** Returns a function that pads unknown actions with spaces, so two `${var.x}`s have equal text only if equal in value. */
 function actionNamer(): (statement: Statement, perspective: Perspective) => Statement {
   const [names, taken] = [new Map<string, string>(), new Set<string>()];
   return (statement, { identify }) => {
@@ -78,7 +78,7 @@ function actionNamer(): (statement: Statement, perspective: Perspective) => Stat
   };
 }
 
-/** The actions that may have changed: those of statements that only one side has. An unrecognised action is kept as written. */
+/** The actions of the added, removed or edited statements, with wildcards expanded. One that AWS does not list is kept as written. */
 function candidates(
   old: readonly Statement[],
   now: readonly Statement[],
@@ -118,7 +118,7 @@ function slotsOf(action: Action | undefined): readonly Slot[] {
 
 type Result = Omit<SlotComparison, "slot">;
 
-/** Compares one list of old statements with one list of new. Call `add` for each action that just these statements cover. */
+/** Compares some old statements with some new ones. Call `add` for each action to which these statements, and no others, apply. */
 class StatementComparer {
   readonly groups = new Map<string, ActionComparison>();
   private readonly arns: readonly Value[];
@@ -157,7 +157,7 @@ class StatementComparer {
     }).actions.push(id);
   }
 
-  /** A cache key for a comparison. Resource types that no listed ARN matches share a key, since only `*` can cover them. */
+  /** A cache key for a comparison. Resource types that none of the statements' ARNs match share one, as only `*` covers them. */
   private keyOf(slot: Slot, absent: readonly Condition[]): string {
     const type = cached(this.typeKeys, slot === "any" ? slot : kindOfResource(slot), () =>
       this.arns.some((arn) => canBeSlot(arn, slot)) ? String(this.typeKeys.size) : "",

@@ -1,5 +1,5 @@
-// Decides, for one action on one resource type, whether the `outer` statements allow all that the `inner` statements do. A
-// `Deny` that only `outer` has always counts against this, since it also restricts policies that we cannot see.
+// Decides, for one action on one resource type, whether the `outer` statements allow all that the `inner` statements do. If `outer`
+// denies something that `inner` does not, the answer is never yes, since a `Deny` also restricts policies that we cannot see.
 import { parseDate, parseNumber } from "../../policy/condition-values.js";
 import { nameOf } from "../../policy/describe.js";
 import type { Condition, Statement } from "../../policy/model.js";
@@ -17,7 +17,6 @@ import { fieldsOf, shapesOverlap, type Shape, type Slot } from "../resources/set
 import type { Spelling } from "../spelling.js";
 import { isHeldBy, isImplied, type Access, type Reach } from "./reach.js";
 
-/** One action on one type of resource. */
 interface Call {
   readonly action: string;
   readonly slot: Slot;
@@ -50,7 +49,7 @@ function resourcesIn(shape: Shape, slot: Slot): string[] {
       fields[index] === "*" ? usual : (fields[index] ?? ""),
     );
     const name = picked.pop() ?? "";
-    // A `*` may have to supply the start or the end of the type's ARN format, so try the name with each added.
+    // In `Resource`, a `*` may also stand for fixed text of the ARN format, such as `role/`. So try names with that text added.
     const names = [name, name + resource.slice(resource.indexOf(FILLED) + 1), literalPrefixOf(resource) + name];
     return (partition === "*" ? PARTITIONS : [partition, ...PARTITIONS.filter((each) => matches(partition, each))])
       .flatMap((each) => names.map((last) => sampleOf(["arn", each, ...picked, last].join(":"))))
@@ -94,7 +93,7 @@ interface SideCondition {
   readonly spell: Spelling;
 }
 
-/** A request value for each policy variable: the placeholder that replaces the variable in the sample ARNs. */
+/** For each policy variable, such as `${aws:username}`, its value in sample requests: the placeholder used in the sample ARNs. */
 function variablesOf({ statements, spell }: Access): [string, string[]][] {
   return statements
     .filter(({ hasVariables }) => hasVariables)
@@ -106,7 +105,7 @@ function variablesOf({ statements, spell }: Access): [string, string[]][] {
     .map((variable) => [parseVariable(variable).name.toLowerCase(), [spell(plainText(variable), true)]]);
 }
 
-/** Values to try for one condition key. Each meets `wanted`'s conditions; those that meet the fewest others come first. */
+/** Values of one condition key for sample requests. All pass statement `wanted`; those passing fewest other conditions come first. */
 function optionsFor(
   key: string,
   conditions: readonly SideCondition[],
@@ -136,7 +135,7 @@ function optionsFor(
     .map(({ option }) => option);
 }
 
-/** Request contexts to try: first the best value for every key, then contexts that change one key at a time. */
+/** Condition key values for sample requests: first each key's most promising value, then variations of one key at a time. */
 function contextsFor(wanted: Statement, sides: readonly Access[], absentKeys: ReadonlySet<string>): Context[] {
   const base = new Map(sides.flatMap(variablesOf));
   const conditions = sides.flatMap(({ statements, spell }) =>
@@ -157,7 +156,7 @@ function* likelyWitnesses(excess: readonly Reach[], outer: Access, inner: Access
   const { action, slot, absentKeys } = call;
   const contextsOf = memoizeWeakly((statement: Statement) => contextsFor(statement, [outer, inner], absentKeys));
   const holes = collect([...outer.allows.sets, ...inner.denies.sets], ({ except }) => except).slice(0, MAX_SAMPLES);
-  // Try the best context for every item of `excess` first, since the search may stop early.
+  // The search may stop early, so give every suspect statement its most promising condition values before trying the rest.
   for (const isFirstRound of [true, false]) {
     for (const { statement, shape } of excess) {
       const shapes = holes.filter((hole) => shapesOverlap(hole, shape)).map((hole) => narrowerOf(shape, hole));
@@ -173,13 +172,13 @@ function* likelyWitnesses(excess: readonly Reach[], outer: Access, inner: Access
 
 export interface Containment {
   readonly answer: Answer;
-  /** The allows of `inner` and denies of `outer` that the other side does not provably cover. Empty for a yes. */
+  /** What prevents a yes: requests that `inner` allows and `outer` may not, or that `outer` denies and `inner` may not. */
   readonly excess: readonly Reach[];
   /** When `answer` is no, an example: a request that only `inner` allows, or that only `outer` explicitly denies. */
   readonly witness?: Request;
 }
 
-/** Whether every request in `allow` is either allowed by `outer`, or denied by `allow`'s own side anyway. */
+/** Whether every request that `allow` matches is also allowed by `outer`, or is blocked by a `Deny` in `allow`'s own policy. */
 function isAccountedFor(allow: Reach, outer: Access, { sureDenies }: Access): boolean {
   const partOf = (shape: Shape): Reach => ({ ...allow, shape });
   const isHeld = (reach: Reach): boolean => isHeldBy(outer.allows, reach, (hole) => isHeldBy(sureDenies, partOf(hole)));
@@ -191,7 +190,7 @@ function isAccountedFor(allow: Reach, outer: Access, { sureDenies }: Access): bo
   return isHeld(allow) || sureDenies.some(allow.shape, leavesOnlyWhatIsHeld);
 }
 
-/** What stands in the way of proving that `outer` allows all that `inner` does: `inner`'s allows and `outer`'s denies. */
+/** The requests that `inner` allows and `outer` may not, or that `outer` denies and `inner` may not. Empty if `outer` covers all. */
 export function excessOf(outer: Access, inner: Access): Reach[] {
   return [
     ...inner.allows.sets.filter((allow) => !isAccountedFor(allow, outer, inner)),

@@ -15,7 +15,7 @@ export type Doubt =
   | { readonly kind: "value"; readonly before: Text; readonly after: Text; readonly statement: Statement }
   | { readonly kind: "presence"; readonly before: Statement; readonly after: Statement; readonly statement: Statement };
 
-/** The unknowns and condition inputs that both versions use. Since each is in both, none can be a renaming of another. */
+/** The unknown values, and the inputs to template conditions, that both versions use. These are ruled out as renamings. */
 export interface Shared {
   readonly unknowns: ReadonlySet<string>;
   readonly subjects: ReadonlySet<string>;
@@ -28,14 +28,14 @@ export interface AccessPair {
   readonly addsNothing: Containment;
 }
 
-/** With more old-and-new pairs than this, the search is skipped and every difference is reported as real. */
+/** The most pairs of a removed and an added resource to check for a renamed value. With more, every difference counts as real. */
 const MAX_PAIRS = 200_000;
 
 function mayHoldWildcard({ default: fallback }: Unknown): boolean {
   return fallback !== undefined && JSON.stringify(fallback).includes("*");
 }
 
-/** Whether two template conditions may be one condition renamed: each tests an input that is not in `shared`. */
+/** Whether an old and a new template condition may be one condition renamed: each tests an input that the other version lacks. */
 export function mayBeSameLogic(old: Logic, now: Logic, shared: ReadonlySet<string>): boolean {
   return [old, now].every((logic) => testsIn(logic).some(({ subject }) => !shared.has(subject)));
 }
@@ -56,7 +56,7 @@ export class Doubts {
   mayBeSame(old: Text, now: Text): boolean {
     if (isKnown(old) && isKnown(now)) return false;
     const { old: before, now: after, isSettled = () => false } = this.perspectives;
-    // References to two different resources of the unit are never equal, whatever names those resources get.
+    // References to two different resources that both versions create are never equal, whatever names those resources get.
     const [was, is] = [old, now].map((text) =>
       (text.unresolved?.unknowns ?? [])
         .filter(isSettled)
@@ -78,7 +78,7 @@ export class Doubts {
       if (isAlike && replaced.every(({ refersTo }) => refersTo?.type) && differ(({ refersTo }) => refersTo?.type))
         return false;
     }
-    // A value that is wholly an input may hold any wildcards, though we assume that it is not a plain `*`.
+    // A value that is just a variable, such as `${var.arn}`, may contain wildcards, though we assume that it is not `*` alone.
     const isAnything = (text: Text, other: Text): boolean =>
       text.masked === UNKNOWN && !text.unknowns[0]?.refersTo?.type && other.masked !== "*";
     const hasSameStars = old.masked.split("*").length === now.masked.split("*").length;
@@ -91,7 +91,7 @@ export class Doubts {
     return replaced.length > 0 && overlaps(patternOf(old), patternOf(now));
   }
 
-  /** Removes from one action's comparisons the differences that may not be real, and returns those as `doubts`. */
+  /** Takes differences that may not be real, such as `${var.a}` becoming `${var.b}`, out of an action's results and into `doubts`. */
   setAside<T extends AccessPair>(slots: readonly T[]): { slots: readonly T[]; doubts: Doubt[] } {
     const excess = unique(slots.flatMap(({ keepsOld, addsNothing }) => [...keepsOld.excess, ...addsNothing.excess]));
     if (excess.length === 0 || (this.perspectives.aligns && !excess.some(({ statement }) => statement.when)))
@@ -119,7 +119,7 @@ export class Doubts {
     return { slots: doubts.length > 0 ? settled : slots, doubts };
   }
 
-  /** For the old and the new side, the `Reach`es with no identical counterpart, grouped by statement content and resource. */
+  /** Returns `[removed, added]`: the statements, split by `Resource` entry, that have no identical copy in the other version. */
   private replacedIn(slots: readonly AccessPair[]): [Some<Reach>[], Some<Reach>[]] {
     const [old, now] = (["old", "now"] as const).map((side) => {
       const { identify } = this.perspectives[side];
@@ -139,7 +139,7 @@ export class Doubts {
     return [onlyIn(old, now), onlyIn(now, old)];
   }
 
-  /** What must be equal at deployment for `old` and `now` to be the same. Undefined if the two certainly differ. */
+  /** The values and template conditions that must turn out equal for `old` and `now` to mean the same. Undefined if they cannot. */
   private between(old: Reach, now: Reach): Doubt[] | undefined {
     const { statement } = now;
     if (old.statement.effect !== statement.effect) return undefined;
@@ -154,13 +154,13 @@ export class Doubts {
       const other = after[index];
       const pairs = other?.name === name ? this.pairsOf(values, other.values) : undefined;
       if (!pairs) return undefined;
-      // When the user compares two files, `align` has already paired their unknown values.
+      // When the user compares two files, `align` has already assumed these values to be equal, so they raise no doubt.
       if (!this.perspectives.aligns)
         doubts.push(...pairs.map((pair) => ({ kind: "value" as const, ...pair, statement })));
     }
     const [was, is] = [whenOf(old), whenOf(now)];
     if (entails(was, is) && entails(is, was)) return doubts;
-    // A computed value may contain a conditional, which could account for the difference in when the two are deployed.
+    // An expression that we do not evaluate may hide an `if`, so the template condition may just have moved into or out of it.
     const isComputed = ({ unknowns }: Text): boolean => unknowns.some((each) => each.isComputed);
     if (doubts.some((doubt) => doubt.kind === "value" && [doubt.before, doubt.after].some(isComputed))) return doubts;
     if (!mayBeSameLogic(was, is, this.shared.subjects)) return undefined;

@@ -13,9 +13,9 @@ export interface Perspective {
 export interface Perspectives {
   readonly old: Perspective;
   readonly now: Perspective;
-  /** A condition to assume throughout the comparison: that the holder of the policies is deployed. */
+  /** The template condition that deploys the role or user whose policies are compared. The comparison assumes that it holds. */
   readonly given?: Logic | undefined;
-  /** If true, an unknown that only one side has is assumed to equal the value in the same position on the other side. */
+  /** If true, an unknown that only one policy has, such as `${bucket}`, is assumed to equal a value that fits in the other policy. */
   readonly aligns: boolean;
   /** Whether both versions create the resource that `unknown` refers to, so it cannot be another resource renamed. */
   readonly isSettled?: ((unknown: Unknown) => boolean) | undefined;

@@ -20,7 +20,7 @@ export interface Access {
   /** The requests that `Allow` statements match, leaving out any set that a `Deny` wholly cancels. */
   readonly allows: SetIndex<Reach>;
   readonly denies: SetIndex<Reach>;
-  /** The `denies` that have no unreadable condition and no `UNPAIRED` unknown, and so can be relied on to cancel an `Allow`. */
+  /** The `denies` that can surely cancel an `Allow`: their conditions are readable, and they have no `UNPAIRED` unknown value. */
   readonly sureDenies: SetIndex<Reach>;
 }
 
@@ -41,7 +41,7 @@ function reachHolds(outer: Reach, inner: Reach): boolean {
   return isImplied(outer, inner) && setHolds(outer, inner);
 }
 
-/** Whether `reaches` provably cover `inner`. Conditional statements may do so jointly, as the two branches of an `if` do. */
+/** Whether `reaches` surely match every request in `inner`. A statement for `IsProd` and one for `not IsProd` may share the job. */
 export function isHeldBy(reaches: SetIndex<Reach>, inner: Reach, isOut?: (shape: Shape) => boolean): boolean {
   const sometimes: Logic[] = [];
   const holdsAlways = (outer: Reach): boolean => {
@@ -52,7 +52,7 @@ export function isHeldBy(reaches: SetIndex<Reach>, inner: Reach, isOut?: (shape:
   return reaches.some(inner.shape, holdsAlways) || (sometimes.length > 0 && entails(whenOf(inner), anyOf(sometimes)));
 }
 
-/** Whether every part of the reach can be compared exactly. Two `UNPAIRED` unknowns look equal, but may differ. */
+/** Whether all the ARNs and conditions can be compared exactly. Unknown values masked as `UNPAIRED` look equal, but may differ. */
 function isSure({ shape, except, constraints }: Reach): boolean {
   const texts = [...shape, ...except.flat(), ...constraints.flatMap(({ key, values }) => [key, ...values])];
   return constraints.every(({ operator }) => operator) && !texts.some((text) => text.includes(UNPAIRED));

@@ -15,7 +15,7 @@ type Lists = Readonly<Record<string, readonly string[]>>;
 
 /** A statement as plain JSON, in IAM's element names. Lists are sorted, so reordering a statement changes nothing here. */
 export interface Terms {
-  /** The entries that match the actions being recorded. With no `Action` or `NotAction`, the statement covers them all. */
+  /** The `Action` entries that match the stored actions. If this and `NotAction` are absent, all those actions are covered. */
   readonly Action?: readonly string[] | undefined;
   readonly NotAction?: readonly string[] | undefined;
   readonly Principal?: Lists | undefined;
@@ -27,7 +27,7 @@ export interface Terms {
   readonly when?: readonly string[] | undefined;
 }
 
-/** Writes an unknown as a placeholder that `maskPlaceholders` recognises. Whitespace is dropped to survive reformatting. */
+/** Writes an unknown value as `${x}` or `%{x}`, which reads back as unknown. Drops spaces, so reformatting changes nothing. */
 function placeholderFor(source: string): string {
   const text = source.replace(/\s/g, "");
   const isFound = maskPlaceholders(plainText(text)).masked === UNKNOWN;
@@ -50,7 +50,6 @@ function sortedObject<T>(entries: readonly (readonly [string, T])[]): Record<str
   return Object.fromEntries(entries.toSorted(([a], [b]) => compareText(a, b)));
 }
 
-/** Anything that has a statement's `Action` or `NotAction` entries. */
 interface WithActions {
   readonly actions?: { readonly isNegated: boolean; readonly values: readonly Text[] } | undefined;
 }
@@ -134,7 +133,7 @@ export function termsOf(statement: Statement, actions: readonly string[]): Terms
   };
 }
 
-/** Narrows `terms` to `actions`, with the same result as `termsOf`. Undefined if `terms` covers none of `actions`. */
+/** Drops from a stored statement the `Action` entries that do not concern `actions`. Undefined if it covers none of `actions`. */
 export function termsFor(terms: Terms, actions: readonly string[]): Terms | undefined {
   const { Action = [], NotAction, ...rest } = terms;
   const listed = {
@@ -152,7 +151,7 @@ function homeOf({ Resource = [] }: Terms): string | undefined {
   return named.length === 1 ? named[0] : undefined;
 }
 
-/** Rewrites the `home` partition, or an unknown partition, as `aws`: moving a grant to another partition does not widen it. */
+/** Rewrites an ARN's partition as `aws` if it is `home` or unknown, so moving a policy to `aws-cn` does not count as more access. */
 function stringOf(text: string, home: string | undefined): StringNode {
   const inAws = text.replace(PARTITION, (start, name: string) =>
     name === home || name.endsWith("}") ? "arn:aws:" : start,

@@ -1,4 +1,4 @@
-// Expands a statement with conditionally deployed entries into variants that have none, so that each can be compared.
+// Expands a statement with `Action: [a, b if IsProd]` or the like into "variants": copies with plain lists, which can be compared.
 import { withValues } from "../../policy/build.js";
 import { allOf, anyOf, canHold, negation, testOf, TRUE, type Logic } from "../../policy/logic.js";
 import type { Condition, Entries, Statement } from "../../policy/model.js";
@@ -9,7 +9,7 @@ import type { Perspective } from "./perspective.js";
 
 const MAX_VARIANTS = 256;
 
-/** One way in which an element such as `Action` may be deployed. `apply` gives a statement that version of the element. */
+/** One list that an element such as `Action` may be deployed with, and when. `apply` puts that list into a statement. */
 interface Form {
   readonly presence: Presence;
   readonly when: Logic;
@@ -109,8 +109,8 @@ class Forms {
 }
 
 /**
- * The statement's variants, each with a `when` that says when it is deployed. Beyond `MAX_VARIANTS`, the statement is kept
- * whole, under one made-up condition that stands for all its conditional entries.
+ * Copies of the statement with no conditional list items, each with a `when` that says when it is deployed. If there would be more
+ * than `MAX_VARIANTS`, the statement is kept whole, under one made-up condition that stands for all those of its items.
  */
 export function variantsOf(statement: Statement, { logicOf }: Perspective): Statement[] {
   const forms = new Forms(logicOf);
@@ -148,8 +148,8 @@ export function variantsOf(statement: Statement, { logicOf }: Perspective): Stat
 }
 
 /**
- * Undefined if the variant is never deployed while `given` holds. Otherwise the variant is marked as also deployed whenever
- * `given` is false, like every other statement, so that those deployments show no difference.
+ * Limits a comparison to deployments in which the template condition `given` holds. Undefined if the statement is in none of them.
+ * Otherwise it is marked as also deployed whenever `given` is false, so that old and new cannot differ in that case.
  */
 export function whereGiven(variant: Statement, given = TRUE): Statement | undefined {
   const { when } = variant;

@@ -1,4 +1,4 @@
-// Decides whether grants allow no more than recorded grants did, counting resources, principals, conditions and denies.
+// Decides whether today's (`inner`) grants allow no more than stored (`outer`) ones, by resource, principal, condition and `Deny`.
 import { allOf, anyOf, entails, TRUE, type Logic } from "../../policy/logic.js";
 import type { Statement } from "../../policy/model.js";
 import { actionsMatching, findAction } from "../../reference/aws/actions.js";
@@ -21,7 +21,6 @@ export interface GrantTerms extends Terms {
   readonly denies?: readonly Terms[] | undefined;
 }
 
-/** The action and resource type for which two sets of grants are compared. */
 export interface Scope {
   /** An action, or a wildcard such as `s3:Get*`. */
   readonly action: string;
@@ -41,7 +40,7 @@ function statementsAbout(action: string, grant: GrantTerms): Statement[] {
   return [...allow, ...collect(denies, ({ terms, statements }) => (appliesTo(terms, action) ? statements : undefined))];
 }
 
-/** Copies into the `Allow` the conditions that a request must meet to escape the `Deny` statements. */
+/** Adds to an `Allow` the conditions that its `Deny`s enforce: "deny unless the tag is `a`" adds "the tag is `a`". */
 function withImposed([allow, ...denies]: readonly Statement[], slot: Slot): Statement[] {
   if (!allow) return [];
   const { conditions } = slot === "any" || denies.length === 0 ? allow : subtractDenies(allow, denies, slot, []);
@@ -57,14 +56,14 @@ function escapes(allow: Reach, deny: Reach): boolean {
   });
 }
 
-/** Whether the requests that the outer grant's `deny` blocks are also blocked, or never allowed, by the inner grant. */
+/** Whether `deny`, a `Deny` of the stored grant, is still honoured: today's grant denies those requests too, or never allows them. */
 function staysDenied(deny: Reach, allow: Reach, { denies }: Access): boolean {
   if (!setsOverlap(deny, allow) || escapes(allow, deny)) return true;
   const constraints = [...deny.constraints, ...allow.constraints];
   return [deny, allow].some(({ shape, except }) => isHeldBy(denies, { ...deny, shape, except, constraints }));
 }
 
-/** Whether the outer grants cover `allow`. Conditional grants may do so jointly, as the two branches of an `if` do. */
+/** Whether the stored grants allow every request in `allow`. A grant for `IsProd` and one for `not IsProd` may share the job. */
 function holdsReach(outer: readonly Access[], inner: Access, allow: Reach): boolean {
   const holding: Logic[] = [];
   for (const access of outer) {
@@ -78,7 +77,7 @@ function holdsReach(outer: readonly Access[], inner: Access, allow: Reach): bool
   return holding.length > 0 && entails(whenOf(allow), anyOf(holding));
 }
 
-/** Whether `outer` covers `inner` for one resource type. Undefined if no inner `Allow` matches that type. */
+/** Whether `outer` allows all that `inner` does on one resource type. Undefined if no `Allow` of `inner` matches that type. */
 function holdsOn(slot: Slot, outer: readonly Statement[][], inner: readonly Statement[][]): boolean | undefined {
   const spell = newSpelling();
   const reached = inner.filter(([allow]) => allow && resourceSetsOf(allow, slot, spell).length > 0);

@@ -60,8 +60,8 @@ export function appliesToEveryone({ isNegated, values }: Principals): boolean {
 }
 
 /**
- * A constraint for each element that only deployment fills in, such as a `Condition` taken from a variable. We cannot tell
- * how far the element narrows the statement, so the constraint matches only an identical one.
+ * A stand-in test for each element that only deployment fills in, such as a `Condition` taken from a variable. We cannot tell how
+ * far it narrows the statement, so only a statement with an identical element counts as equally strict.
  */
 function unknownConstraints(statement: Statement, spell: Spell): Constraint[] {
   const { node, effect, actions, hasUnknownConditions } = statement;

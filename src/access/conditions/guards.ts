@@ -47,7 +47,7 @@ export function isTagCondition(condition: Condition): boolean {
   return (role === "resource" || role === "request") && failsWhenAbsent(condition);
 }
 
-/** Whether the grant has a guard on `key` (in lower case). Unknown if none is found but some condition cannot be read. */
+/** Whether a condition requires `key` (in lower case) and limits its values. Unknown if none does, but one cannot be read. */
 export function isGuardedBy(
   { statement, conditions }: Grant,
   key: string,

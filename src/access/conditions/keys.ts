@@ -15,8 +15,8 @@ export function lacksKey(action: Action, target: Target | undefined, key: string
 }
 
 /**
- * Whether we may conclude that some action never supplies the condition's key. We may not for a global key other than a tag,
- * which can come with any call, nor for a key missing from AWS's service reference, which may be new.
+ * Whether AWS's service reference can show that an action never supplies this condition's key. It cannot for a global key other
+ * than a tag, which can come with any call, nor for a key that it does not list, which may be new.
  */
 export function mayBeNeverCarried(condition: Condition): boolean {
   const key = findConditionKey(condition.name);
@@ -27,7 +27,7 @@ export function isNeverCarried(condition: Condition, action: Action, target: Tar
   return mayBeNeverCarried(condition) && lacksKey(action, target, condition.name);
 }
 
-/** Replaces a condition's value before it is matched, for a caller that knows what the value's unknown parts stand for. */
+/** Returns the text to match in place of a condition's value, such as the value with `${AWS::Region}` filled in. */
 type Rewrite = (value: Value) => string | undefined;
 
 /** Whether the condition holds for a request in which the condition's key has exactly the values `actual`. */

@@ -45,7 +45,7 @@ export function whenGranted(holder: Holder, { statement, entry }: Pick<Grant, "s
   return policy ? whenHeld(holder, policy, own) : whenOf(holder, own);
 }
 
-/** Whether the grants can provably be deployed together: some way of deploying one grant also deploys all the others. */
+/** Whether one deployment surely has all these grants: some template condition that deploys one of them also deploys the rest. */
 export function goTogether(abilities: readonly { readonly when: Logic }[]): boolean {
   const ways = abilities.flatMap(({ when }) => (when.kind === "any" ? when.operands : when));
   return ways.some((way) => abilities.every(({ when }) => entails(way, when)) && canHold(way));
@@ -60,14 +60,13 @@ export function setsOf({ statement, target, resources }: Grant, spell: Spelling)
   return resourceSetsOf(statement, target, spell).filter(({ resource }) => !resource || resources.includes(resource));
 }
 
-/** Whether the two grants provably have a resource in common. */
 export function shareResources(a: Grant, b: Grant): boolean {
   const spell = newSpelling();
   const theirs = setsOf(b, spell);
   return setsOf(a, spell).some((one) => theirs.some((other) => setHolds(one, other) || setHolds(other, one)));
 }
 
-/** The grant's first `Resource` entry that matches every name of the grant's type, such as `*` or `role/*`. */
+/** The grant's first `Resource` entry that matches every name of the resource type, such as `*` or `role/*`. */
 export function widestOf({ resources, target }: Grant): Value | undefined {
   return target && resources.find((resource) => isTypeWide(arnPattern(resource), target.type));
 }
@@ -117,13 +116,13 @@ export function isDirect({ conditions, target, action }: Grant): boolean {
   return !isIncidental && !isReferredTo && !needsForwarding(conditions);
 }
 
-/** One usable grant for each step, or undefined if a step has none. `acceptsFirst` filters the grants of the first step. */
+/** A usable grant for each step (a list of alternative actions), or undefined if one has none. `acceptsFirst` filters step 1. */
 export function abilitiesFor(holder: Holder, steps: Steps, acceptsFirst = isDirect): Some<Ability> | undefined {
   const found: Ability[] = [];
   for (const step of steps) {
     const options = collect(step, (id) => abilitiesOf(holder, id, found.length === 0 ? acceptsFirst : isDirect));
     if (!options[0]) return undefined;
-    // The first grant represents the step, but the step is possible whenever any of its grants is deployed.
+    // Report the step's first grant, but count the step as possible whenever any one of its grants is deployed.
     found.push({ ...options[0], when: anyOf(options.map(({ when }) => when)) });
   }
   return hasSome(found) ? found : undefined;

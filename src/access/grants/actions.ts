@@ -8,7 +8,6 @@ import { groupBy, memoize, memoizeWeakly } from "../../support/collections.js";
 import { widest } from "../../support/masks.js";
 import { covers, matches, overlaps } from "../../support/wildcard.js";
 
-/** A parsed entry of `Action`, such as `s3:Get*`. */
 interface ActionPattern {
   readonly lower: string;
   /** The lower-cased text before the entry's first wildcard. */
@@ -39,7 +38,7 @@ const LONG_LIST = 8;
 
 interface Index {
   readonly named: ReadonlyMap<string, Value>;
-  /** The wildcard entries by service. If any entry spans services, as `*` does, all the entries are under `undefined`. */
+  /** The wildcard entries by service. If any has a wildcard for its service, as `*` does, they are all kept under `undefined`. */
   readonly wildcards: ReadonlyMap<string | undefined, readonly Value[]>;
 }
 
@@ -85,7 +84,7 @@ export function unknownEntriesFor({ values, known }: Entries, id: string): Value
   return values.filter((entry) => !isKnown(entry) && overlaps(widest(entry.masked.toLowerCase()), id));
 }
 
-/** The `Action` entry, or the `NotAction` key, by which the statement certainly covers action `id` (in lower case). */
+/** The `Action` entry that surely matches action `id` (in lower case), or the word `NotAction` if that list surely omits it. */
 export function entryForId({ actions }: Statement, id: string): Value | undefined {
   if (!actions) return undefined;
   const entry = findEntry(actions, id);

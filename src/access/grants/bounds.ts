@@ -1,5 +1,5 @@
-// Summarises the resources that a grant covers. Fingerprints include this summary, and baselines before version 3 record
-// nothing else about a grant.
+// Summarises a grant as the resources that it covers and excludes. A finding's fingerprint includes this summary, and baseline
+// files in formats before version 3 store nothing else about a grant.
 import type { Statement } from "../../policy/model.js";
 import { collect, unique } from "../../support/collections.js";
 import { isUnconditional } from "./denies.js";

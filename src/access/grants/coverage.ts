@@ -19,7 +19,7 @@ import { grantOf, isInEffect, type Grant } from "./grants.js";
 /** A resource type of an action for which the policies have no working grant. */
 export interface Gap {
   readonly target: Target;
-  /** A condition that always fails for this resource type, in a statement whose `Resource` does match the type. */
+  /** A condition that defeats an `Allow` whose `Resource` matches this type, because the call never supplies its key for the type. */
   readonly blocker: Condition | undefined;
   /** The `Deny` that `blocker` comes from. Undefined when `blocker` is in the `Allow` itself. */
   readonly deny: Statement | undefined;
@@ -50,7 +50,7 @@ export function typedGrants(grants: readonly Grant[]): Grant[] {
   });
 }
 
-/** Returns the gap if `policies` do not grant the action on `target`. `grants` must be all their grants of the action. */
+/** Says why `policies` fail to allow the action on one resource type, if they do fail. Pass all their grants of the action. */
 export function gapOf(
   policies: readonly Policy[],
   grants: readonly Grant[],
@@ -82,7 +82,7 @@ export function isSingle({ arns }: ResourceType): boolean {
   return arns.every((arn) => !splitFields(arn).resource.includes("${"));
 }
 
-/** Whether adding an ARN of this type would also widen another action in the statement, which does not need the ARN. */
+/** Whether adding an ARN of this resource type to the statement would also give its other actions access that they do not need. */
 function wouldWidenOthers(statement: Statement, action: Action, { type }: Target): boolean {
   return listedEntries(statement).some(
     (entry) =>
@@ -97,7 +97,7 @@ function wouldWidenOthers(statement: Statement, action: Action, { type }: Target
   );
 }
 
-/** Picks a statement to add an ARN of this type to: the ARN must work there, and must not widen the other actions. */
+/** Picks a statement to add a missing ARN to, where the conditions can be met and no other action gains needless access. */
 export function homeFor(statements: readonly Statement[], action: Action, target: Target): Statement | undefined {
   const isCreated = createdTargets(action).includes(target);
   const fitting = statements.filter(

@@ -61,7 +61,7 @@ export function isUnconditional(deny: Statement): boolean {
 }
 
 export interface Remainder {
-  /** The `Resource` entries that can match the type and that no `Deny` wholly cancels. `NotResource` counts as `*`. */
+  /** The `Resource` entries that can match the resource type and that no `Deny` wholly cancels. `NotResource` counts as `*`. */
   readonly resources: readonly Value[];
   /** The `Allow`'s conditions, plus the conditions that a request must meet to escape a `Deny` on all of `resources`. */
   readonly conditions: readonly Condition[];
@@ -85,7 +85,7 @@ export function subtractDenies(
   const left = whole.filter(
     (set) => !set.except.some((hole) => shapeHolds(hole, set.shape)) && !isCutBy(outright, set),
   );
-  // A resource that is cancelled in one partition may be left in another.
+  // A `Resource` entry such as `*` stays if a `Deny` cancels it in one partition (`aws`) but not in another (`aws-cn`).
   const resources = new Set(left.map(({ resource }) => resource));
   const listed = whole.filter(({ resource }) => resources.has(resource));
   const touching = cuts.filter(({ sets }) => sets.some((set) => listed.some((allowed) => setsOverlap(set, allowed))));

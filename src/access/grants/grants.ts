@@ -15,7 +15,7 @@ import { resourcesFor } from "../resources/of-type.js";
 /** What one `Allow` grants of one action, on one type of resource. */
 export interface Grant extends Remainder {
   readonly statement: Statement;
-  /** The `Action` entry that matches the action, or the `NotAction` key. */
+  /** The `Action` entry that matches the action. In a statement with `NotAction`, the word `NotAction` itself. */
   readonly entry: Value;
   readonly action: Action;
   /** The resource type. Undefined for an action that takes only `Resource: "*"`. */
@@ -65,7 +65,7 @@ export function mayWork(grant: Grant): boolean {
   return isInEffect(grant) !== "no";
 }
 
-/** Whether every holder also gets the action from a statement other than `statement`, in a grant that may work. */
+/** Whether each of these roles or users would still have the action without `statement`, through another `Allow` that may work. */
 export function isGrantedElsewhere(holders: readonly Holder[], statement: Statement, action: Action): boolean {
   return holders.every(({ policies }) =>
     grantsOf(policies, action).some((grant) => grant.statement.node.span !== statement.node.span && mayWork(grant)),

@@ -33,7 +33,7 @@ function deniesWithin({ statement, denies }: Grant): Statement[] {
   }));
 }
 
-/** Whether the grant's `Deny` statements let any request through. A `Deny` with the same conditions as the `Allow` does not. */
+/** Whether any request that the `Allow` matches gets past every `Deny`. None does if a `Deny` repeats the `Allow`'s conditions. */
 export function survivesDenies(grant: Grant, policies: readonly Policy[]): boolean {
   const { statement, target, denies } = grant;
   return denies.length === 0 || subtractDenies(statement, deniesWithin(grant), target, policies).resources.length > 0;
@@ -44,7 +44,7 @@ function mayComeWithin(pattern: string, text: string): boolean {
   return overlaps(widest(pattern), widest(text.replace(/[*?]/g, ANY_NAME)));
 }
 
-/** The best case for the condition `own`: its unknown key and values are replaced by those of `wanted`, where they can fit. */
+/** `own` as it would be if its unknown key and values turned out to be those of the required condition `wanted`, where they can. */
 function atBest(own: Condition, wanted: Condition): Condition {
   const fitting = (value: Value): readonly Value[] => {
     if (isKnown(value)) return [value];

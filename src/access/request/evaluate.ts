@@ -109,7 +109,7 @@ export interface Evaluation {
   readonly applies: Answer;
 }
 
-/** Pass `isForCaller` to override the matching of `Principal`, which by default only compares the caller's ARN. */
+/** Whether a statement applies to a request. `isForCaller` replaces the default `Principal` check, which only compares ARNs. */
 export function evaluate(
   statement: Statement,
   request: Request,

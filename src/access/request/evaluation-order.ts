@@ -10,8 +10,8 @@ import { hasIdentityPolicies, namingOf, type Caller, type Naming } from "./princ
 import type { Fill, Request } from "./request.js";
 
 /**
- * The statement with its conditionally deployed entries chosen so that it matches the most requests, or the fewest. An extra
- * entry widens `Action`, for example, but narrows `NotAction`.
+ * Keeps or drops the list items that depend on a template condition, so that the statement matches the most requests (`isWidest`)
+ * or the fewest. Keeping an item widens `Action`, for example, but narrows `NotAction`.
  */
 function atExtreme(statement: Statement, isWidest: boolean): Statement {
   const { actions, resources, principals, conditions } = statement;
@@ -46,8 +46,8 @@ function listsOf({ actions, resources, principals, conditions }: Statement): Pic
 }
 
 /**
- * The evaluator handles conditional statements but not conditional entries, so a statement with conditional entries becomes
- * two: its narrowest form (unless that matches nothing), and its widest form, marked as conditional.
+ * `evaluate` cannot handle a list item that depends on a template condition, as in `Action: [a, b if IsProd]`. So such a statement
+ * becomes two: its narrowest form, `[a]` (unless that is empty), and its widest, `[a, b]`, marked as possibly not deployed.
  */
 function splitByPresence(statement: Statement): Statement[] {
   const switched = listsOf(statement).flatMap(({ values }) => values.filter(isConditional));
@@ -66,7 +66,7 @@ interface Part {
   readonly has: (statement: Statement) => Answer;
 }
 
-/** A policy document and the layer (identity, boundary, SCP...) in which it applies. `parts` is empty if we cannot see it. */
+/** A policy document and how it applies: as identity policy, boundary, SCP and so on. `parts` is empty if we lack its text. */
 export interface Binding {
   readonly layer: Layer;
   /** Whether the document is attached to this request's caller or resource. */
@@ -84,7 +84,7 @@ export interface Situation {
   readonly isSameAccount: Answer;
   /** True for a KMS key or a role to be assumed: the key policy or trust policy must allow even callers in the same account. */
   readonly needsOwnPolicy: boolean;
-  /** The answer to assume when the resource's policy must allow the request but is not among `bindings`. */
+  /** Whether to assume that the resource's policy allows the request, when that policy is needed but is not in the input. */
   readonly absentOwnPolicy: Answer;
 }
 
@@ -141,7 +141,7 @@ export function decideInOrder(situation: Situation): Authorization {
   const judged = judge({ ...situation, bindings });
   const byBinding = new Map(bindings.map((binding): [Binding, Judged[]] => [binding, []]));
   for (const each of judged) byBinding.get(each.binding)?.push(each);
-  // A statement with an unknown `Effect` counts as both `Allow` and `Deny`, so we filter by the effect to leave out.
+  // `other` is the `Effect` to leave out, so that a statement whose `Effect` is unknown counts as both `Allow` and `Deny`.
   const statementsOf = (binding: Binding, other: "Allow" | "Deny"): Judged[] =>
     (byBinding.get(binding) ?? []).filter(({ statement }) => statement.effect !== other);
   const allows = (binding: Binding, level?: keyof Naming): Answer =>

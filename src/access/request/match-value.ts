@@ -60,7 +60,7 @@ function shortened(arn: string, { prefix, service }: Shorthand): string {
   return fields.service === service ? prefix + fields.resource.replace(/^[^/]*\//, "") : arn;
 }
 
-/** `actual` has `UNKNOWN` for each part that the request hides. `doubt` is the answer if the match depends on those parts. */
+/** Matches a policy's value against the request's, `actual`. Returns `doubt` if that depends on `UNKNOWN` parts of `actual`. */
 function matchText(value: Value, actual: string, mode: Mode, evaluating: Evaluating, doubt?: Answer): Answer {
   const substituted = substitute(value, evaluating, mode !== "exact" && mode !== "caseless");
   if (!substituted) return "no";
@@ -97,7 +97,7 @@ function matchText(value: Value, actual: string, mode: Mode, evaluating: Evaluat
   ]);
 }
 
-/** For a role or user whose IAM path the request omits: unknown if some path would make `value` match, and otherwise no. */
+/** Retries a failed match of a role or user ARN whose IAM path we lack: "cannot tell" if some path would match, otherwise no. */
 function matchWithPath(value: Value, actual: string, mode: Mode, evaluating: Evaluating): Answer {
   const { hidden } = evaluating.request;
   const asksForPath = filledIn(value, evaluating.request).masked.split("/").length > 2;

@@ -20,7 +20,7 @@ export interface Caller {
   readonly arn?: string | undefined;
 }
 
-/** The levels at which a `Principal` names the caller. AWS treats a grant to a session, role or account differently. */
+/** Whether a `Principal` names the caller itself, its role or its account. AWS treats a grant to each of these differently. */
 export interface Naming {
   /** Whether `Principal` names the calling session, user or service itself, or is `*`. */
   readonly itself: Answer;
@@ -79,7 +79,7 @@ function nameBy({ type, value }: Principals["values"][number], caller: Caller, r
   return type === "CanonicalUser" ? { ...NOBODY, account: doubt } : nameInAccount(value, caller, request, doubt);
 }
 
-/** `hasBoundary` is needed because a `Deny` with `NotPrincipal` also denies a listed caller that has a permissions boundary. */
+/** How a statement's principals name the caller. A `Deny` with `NotPrincipal` hits even a listed caller if that `hasBoundary`. */
 export function namingOf(statement: Statement, caller: Caller, request: Request, hasBoundary: Answer): Naming {
   const { principals, node, effect } = statement;
   if (!principals) return { ...NOBODY, itself: "yes" };

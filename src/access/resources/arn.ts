@@ -35,7 +35,6 @@ export interface ArnPattern {
   readonly service: string;
   /** The plain text that the resource field must start with. */
   readonly head: string;
-  /** A cache of the results of `canBe` for this pattern. */
   readonly fits: Map<ResourceType, boolean>;
 }
 
@@ -79,7 +78,7 @@ interface Template {
   readonly fields: ArnFields;
   /** The resource field as a wildcard pattern. A name may be any text, except that a bucket's name has no slash. */
   readonly resource: string;
-  /** The pattern for `NAME` in a resource field such as `log-group:NAME`. Undefined if the field has another form. */
+  /** If the resource field is like `log-group:NAME`, the wildcard pattern for `NAME`. Undefined if the field has another form. */
   readonly afterType: string | undefined;
   /** The whole ARN format as a wildcard pattern, in which no variable matches a colon. */
   readonly whole: string;
@@ -134,7 +133,7 @@ function fitsTemplate({ text, fields }: ArnPattern, template: string): boolean {
   return fieldFits(fields.region, wanted.fields.region) && fieldFits(fields.account, wanted.fields.account);
 }
 
-/** Lets names hold colons, since `${function_arn}:live` has a qualifier that AWS's ARN formats omit. EC2 has no qualifiers. */
+/** Matches an ARN format but lets names hold colons, as the formats omit suffixes like `${function_arn}:live`. EC2 has none. */
 function fitsLoosely(text: string, { fields, resource }: Template): boolean {
   const { service, region, account } = fields;
   return (

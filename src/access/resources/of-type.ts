@@ -9,25 +9,25 @@ import { overlaps } from "../../support/wildcard.js";
 import { arnPattern, canBe, isEverywhere, parseArn } from "./arn.js";
 
 /**
- * An EC2 copy is authorised on two ARNs of one type. Returns the pattern of the target's resource field: `snapshot/snap-*`
- * for the source, or `snapshot/` and a literal `*` for the new copy. Undefined for a target of any other call.
+ * A call such as `ec2:CopySnapshot` is authorised on two ARNs of one type. Returns how the ARN that `Target` stands for ends:
+ * `snapshot/snap-*` for the original, or `snapshot/` and a literal `*` for the new copy. Undefined for any other call.
  */
 export function sideNameOf({ type, copy }: Target): string | undefined {
   if (copy?.idPrefix === undefined) return undefined;
   return `${type.heads[0] ?? ""}${copy.side === "source" ? `${copy.idPrefix}*` : literal("*")}`;
 }
 
-/** Whether an ARN can match the target's side of an EC2 copy: the source or the new resource. `snapshot/*` matches both. */
+/** For a call such as `ec2:CopySnapshot`, whether an ARN can match `target`: the original or the copy. `snapshot/*` matches both. */
 export function canBeOnSide({ masked }: Text, target: Target): boolean {
   if (target.copy?.idPrefix === undefined) return true;
   const written = parseArn(masked.replaceAll("${*}", literal("*"))).fields?.resource;
   if (written === undefined) return true;
-  // A misspelt id counts as the source's id. The `invalid-arn` rule reports the misspelling.
+  // Any id, even a misspelt one, is taken to name the original and not the copy. The `invalid-arn` rule reports misspellings.
   if (target.copy.side === "source") return !written.endsWith(literal("*"));
   return overlaps(widest(written), sideNameOf(target) ?? "*");
 }
 
-/** Whether a `Resource` entry can match the target's type. With no target, only `*` or an unknown that may be `*` matches. */
+/** Whether a `Resource` entry can match a resource type. If the action takes none, only `*` can, or a value that may be `*`. */
 export function canBeTarget(resource: Text, target: Target | undefined): boolean {
   const pattern = arnPattern(resource);
   if (target) return canBe(pattern, target.type) && canBeOnSide(resource, target);
@@ -49,7 +49,7 @@ function findResourcesFor({ resources, node, principals }: Statement, target: Ta
 
 type ResourceKind = ResourceType | Target | undefined;
 
-/** A cache key shared by targets that match the same ARNs: the resource type, or the target itself for a side of a copy. */
+/** A cache key: the resource type, except that the original and the copy in a call such as `ec2:CopySnapshot` get a key each. */
 export function kindOfResource(target: Target | undefined): ResourceKind {
   return target?.copy ? target : target?.type;
 }

@@ -38,7 +38,7 @@ export function canBeSlot(resource: Text, slot: Slot): boolean {
   return slot === "any" || canBeTarget(resource, slot);
 }
 
-/** Replaces a field with `*` if it matches all that the type allows, so `ec2:*::image/*` equals `ec2:*:*:image/*`. */
+/** Rewrites as `*` each ARN field that restricts nothing for the resource type, so `ec2:*::image/*` equals `ec2:*:*:image/*`. */
 function shapesIn(fields: ArnFields, target: Target | undefined): Shape[] {
   const templates = target?.type.allArns.map(parseTemplate) ?? [];
   const sideName = target && sideNameOf(target);
@@ -61,7 +61,7 @@ function shapesIn(fields: ArnFields, target: Target | undefined): Shape[] {
 
 function shapesOf(resource: Value, text: string, slot: Slot): Shape[] {
   if (text === "*") return [EVERYTHING];
-  // If a comparison paired this unknown value with plain text in the other policy, that text decides the resource type.
+  // If a comparison assumed this unknown value to equal an ARN in the other policy, that ARN decides the resource type.
   const value = isKnown(resource) || hasMark(text) ? resource : plainText(text);
   if (!canBeSlot(value, slot)) return [];
   if (!text.startsWith("arn:") || !arnPattern(value).fields) return [[text.replace(/\*+/g, "*")]];
@@ -90,7 +90,7 @@ export function shapesOverlap(a: Shape, b: Shape): boolean {
   return a.length !== b.length || a.every((field, index) => overlaps(widest(field), widest(b[index] ?? "")));
 }
 
-/** Whether `outer` provably contains `inner`. `isOut` may report more ARNs as excluded from `inner`, such as denied ARNs. */
+/** Whether every ARN in `inner` is surely in `outer`. ARNs that pass `isOut`, such as those that a `Deny` blocks, need not be. */
 export function setHolds(outer: ResourceSet, inner: ResourceSet, isOut?: (shape: Shape) => boolean): boolean {
   const isNoLoss = (hole: Shape): boolean =>
     !shapesOverlap(hole, inner.shape) || inner.except.some((own) => shapeHolds(own, hole)) || isOut?.(hole) === true;

@@ -15,7 +15,7 @@ export function referenceOf(unknown: Unknown | undefined): Typed | undefined {
 
 export function meaningOfPart(unknown: Unknown | undefined): Meaning | undefined {
   const reference = referenceOf(unknown);
-  // A KMS data source echoes the `key_id` that it was given, which may be an ARN or an alias, so the form is not known.
+  // A KMS data source returns the `key_id` that it was given, so we cannot tell whether that is an id, an ARN or an alias.
   const isArgument = reference?.attribute === "key_id" && reference.isLookup;
   return reference && !isArgument ? meaningOf(reference) : undefined;
 }
@@ -24,7 +24,7 @@ export function leadingPart({ masked, unknowns }: Text): Unknown | undefined {
   return masked.startsWith(UNKNOWN) ? unknowns[0] : undefined;
 }
 
-/** If the value starts with a reference to a resource's name, id or URL rather than its ARN, returns what the reference is. */
+/** If the value starts with a reference to a resource's name, id or URL rather than its ARN, says which of those it is. */
 export function leadingNonArn(value: Text): Meaning | undefined {
   const meaning = meaningOfPart(leadingPart(value));
   return meaning?.form === "arn" ? undefined : meaning;
