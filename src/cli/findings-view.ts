@@ -24,7 +24,7 @@ function repositoryNamer({ cwd, tree }: Origin): (file: string) => string {
   });
 }
 
-/** With a `budget`, the view also previews the edits of `fix`. The code of `fix` is loaded only if there is an edit. */
+/** With a `budget` (a cap on the work), reporters can also show the edits `fix` would make. `fix` loads only if there is one. */
 export async function findingsViewOf(
   flags: LintFlags,
   { findings }: LintResult,

@@ -17,7 +17,7 @@ import { identityOf } from "./output-guard.js";
 import { finish, printNotice, printReport } from "./output.js";
 
 const PART_NAME = /^merged-[1-9]\d*\.json$/;
-/** Lists the parts' checksums, in `sha256sum` format, since a JSON policy cannot carry a "generated" comment. */
+/** The file that lists the checksums of `--split`'s output, as `sha256sum` does. JSON cannot carry a "generated" comment. */
 const CHECKSUMS = ".merged.sha256";
 
 function checksumLine(file: string, text: string): string {

@@ -62,7 +62,7 @@ class OutputGuard {
       import("../workspace/discover.js"),
       import("../tree/disk.js"),
     ]);
-    // These files are read without being named, so the next run would mistake a report with such a name for its settings.
+    // policy-lint reads files with these names automatically, so the next run would mistake such a report for its settings.
     if ([CONFIG_NAME, BASELINE_NAME, ".gitignore"].includes(path.basename(this.output))) throw this.refusal();
     const cwd = process.cwd();
     if (this.identity && paths)

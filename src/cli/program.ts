@@ -231,7 +231,7 @@ function define(command: Commander.Command, definition: Definition, done: (statu
   const examples = definition.examples.map((example) => `  policy-lint ${example}`);
   command.addHelpText("after", `\nExamples:\n${examples.join("\n")}`);
   command.action(async (...parameters: unknown[]) => {
-    // A command's paths are its one argument that takes several values.
+    // The only argument that is an array is the command's list of paths.
     const paths = parameters.find((parameter): parameter is string[] => Array.isArray(parameter));
     await guardOf(command.opts<{ output?: string }>().output)?.checkPaths(paths);
     const handler = await definition.load();

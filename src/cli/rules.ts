@@ -11,7 +11,7 @@ import { openWorkspace } from "../workspace/workspace.js";
 import { workspaceOptionsOf, type InputFlags, type OutputFlags } from "./flags.js";
 import { EXIT, printReport } from "./output.js";
 
-/** A house rule has no page in the manual, so one is made from the configuration. */
+/** A user's own rule, from `houseRules` in the configuration, has no page in the manual, so one is made from its settings. */
 function housePage({ id, description, data }: HouseRule): string {
   const definition = fenced("json", [formatJson(data).trimEnd()]);
   return `${paragraphs([`# ${id}`, `${description}.`, asProse(data.reason), definition])}\n`;

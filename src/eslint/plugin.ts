@@ -31,8 +31,8 @@ interface Root {
 const VISIT = 1;
 
 /**
- * The stubs here serve JavaScript rules, which a config without `files` (`js.configs.recommended`) also runs on policy files.
- * Those rules report nothing, but some ask for comments, tokens, a scope or parser options.
+ * A policy file as ESLint sees it. A config with no `files`, such as `js.configs.recommended`, runs JavaScript rules on it too.
+ * They report nothing, but some ask for comments, tokens, a scope or parser options, so this has stubs for those.
  */
 class PolicySourceCode {
   readonly lines: string[];

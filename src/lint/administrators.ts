@@ -1,4 +1,4 @@
-// Reports an administrator (`*` or `iam:*` on `*`) once, by lowering to info the other findings on its action wildcards.
+// A role with `*` or `iam:*` on `*` is reported once, as an administrator. Other findings on its action wildcards become info.
 import type { Finding } from "../../rules/finding.js";
 import { POLICY_RULES } from "../../rules/index.js";
 import { privilegeEscalation } from "../../rules/privilege-escalation/index.js";
@@ -17,7 +17,7 @@ function isActionWildcard(entry: Value): boolean {
   return hasWildcard(entry.written) && (spansServices(entry) || actionsOf(entry).length > 0);
 }
 
-/** The statement's action wildcards, or undefined unless every holder is an administrator while it has the statement. */
+/** The statement's wildcards, such as `s3:*`, if every role or user with this statement is an administrator. Else undefined. */
 export function administratorWildcards(
   holders: readonly Holder[],
   policy: Policy,
@@ -41,7 +41,7 @@ function split(finding: Finding, wildcards: readonly Entry[]): (Finding | undefi
   return [narrowTo(finding, others), asInfo(narrowTo(finding, onWildcards))];
 }
 
-/** Lowers to info each built-in rule's finding, or part of a finding, that is about an administrator's action wildcard. */
+/** Lowers to info what built-in rules say of a wildcard such as `s3:*` in a role that is already reported as an administrator. */
 export function behindAdministrators(file: JudgedFile, settings: Settings): readonly Finding[] {
   if (!isSelected(settings, privilegeEscalation.id)) return file.findings;
   // If the same statement also goes to a holder who is no administrator, the statement's findings keep their severity.

@@ -1,4 +1,4 @@
-// Splits a finding into claims, so that a suppression or baseline can excuse some and an action added later still shows.
+// Splits a finding into claims, one per action and resource type, so that suppressing one action does not hide one added later.
 import { actionsIn, typesIn, type Finding, type Item } from "../../rules/finding.js";
 import { collect, hasSome, uniqueBy } from "../support/collections.js";
 
@@ -25,7 +25,7 @@ export function claimsOf({ items, actions, resourceTypes }: Finding): Claim[] {
   return uniqueBy(collect(items ?? orBlank(actions).map((action) => ({ action, resourceTypes })), claimsIn), claimKey);
 }
 
-/** Cuts a finding down to the `items` with one of `claims`; one without `items` stays whole. Undefined if none is left. */
+/** Keeps only the finding's `items` that `claims` name; undefined if none is left. A finding with no `items` is kept whole. */
 export function narrowTo(finding: Finding, claims: readonly Claim[]): Finding | undefined {
   if (claims.length === 0) return undefined;
   const left = new Set(claims.map(claimKey));

@@ -18,7 +18,7 @@ function isGiven(text: string, { givenNames }: Filled): boolean {
   return givenNames.some((name) => text.includes(name));
 }
 
-/** Whether `value` is `recorded` with unknowns filled in by this run, as `logs/*` is `${var.bucket}/*`. */
+/** Whether `value` is just the baseline's text with its variables filled in by this run: `logs/*` for `${var.bucket}/*`. */
 function fillsIn(recorded: string, { value, formula }: Filled["values"][number], filled: Filled): boolean {
   const { masked, unknowns } = maskPlaceholders(plainText(recorded));
   return (
@@ -29,7 +29,7 @@ function fillsIn(recorded: string, { value, formula }: Filled["values"][number],
   );
 }
 
-/** Maps every string and key in `data`. `change` also gets the strings or keys at the same path in `counterparts`. */
+/** Calls `change` on each string and key in `data`, also passing what the similar objects `counterparts` have at that path. */
 function mapBeside(
   data: unknown,
   counterparts: readonly unknown[],
@@ -100,7 +100,7 @@ export function withoutPositions(policy: string | undefined): string | undefined
   return policy?.replace(POSITION, "#");
 }
 
-/** Each record that may have been stored for the finding: as it is, with no values filled in, or by other policy names. */
+/** Each form in which a baseline may hold the finding: as is, with `${var.x}` unexpanded, or under another name of its policy. */
 function possibleRecordsOf(finding: Finding, file: string): FindingRecord[] {
   const { policy, asTyped, repeats = [] } = finding;
   const own = { ...recordOf(finding, file), ...identityOf(finding, file) };
@@ -114,7 +114,10 @@ const groupOf = memoizeWeakly(({ file, policy, rule, subject }: FindingRecord): 
   JSON.stringify([file, withoutPositions(policy), rule, isDegree(rule, subject) || subject]),
 );
 
-/** The fields that must be equal in each pass. Strict passes run first, so of two similar findings the new one is left. */
+/**
+ * Findings are matched to records in passes, each comparing these fields. Exact matches go first, so that of two similar
+ * findings the old one takes the record and the added one is reported.
+ */
 const PASSES: ((record: FindingRecord) => unknown[])[] = [
   ({ policy, item, subject, sid, actions, grants }) => [policy, item, subject, sid, actions, grants],
   ({ item, subject, sid, actions, grants }) => [item, subject, sid, actions, grants],
@@ -125,7 +128,7 @@ const PASSES: ((record: FindingRecord) => unknown[])[] = [
   () => [],
 ];
 
-/** Whether the policy has several names. A Terraform plan repeats each document, and early baselines record each repeat. */
+/** Whether the policy has several names: a Terraform plan repeats each document, and old baselines have a record per copy. */
 function hasSeveralPlaces({ asTyped }: Finding): boolean {
   return (asTyped?.policies.length ?? 0) > 1;
 }
@@ -134,7 +137,8 @@ function hasSeveralPlaces({ asTyped }: Finding): boolean {
 function isAbout(recorded: FindingRecord, now: FindingRecord, finding: Finding): boolean {
   if (recorded.subject !== now.subject && !(recorded.grants && now.grants)) return false;
   if (recorded.policy === now.policy && now.policy === finding.policy?.name) return true;
-  // A record for a repeat of a Terraform plan's document must match by name, or it would excuse some other resource.
+  // If the record is for one of a document's copies in a Terraform plan, require the same name, or it would hide a finding on
+  // another resource.
   if (recorded.policy !== now.policy && hasSeveralPlaces(finding) && now.policy !== finding.policy?.name) return false;
   return recorded.item === undefined || recorded.item === now.item;
 }
@@ -158,7 +162,7 @@ function accountFor(records: readonly FindingRecord[], finding: Finding, claim: 
     : records.some((record) => namesType(record, claim));
 }
 
-/** Whether one finding's grants contain the other's. If so they are duplicates, not two halves of a split statement. */
+/** Whether one finding's access includes all of the other's. If so, the statement was duplicated rather than split in two. */
 function isNested({ grants: first = [] }: Finding, { grants: second = [] }: Finding, claim: Claim): boolean {
   return grantsHold(first, second, claim) || grantsHold(second, first, claim);
 }
@@ -176,11 +180,11 @@ interface Unmatched {
   left: readonly Claim[];
 }
 
-/** Tracks which findings have used each claim of each record, so that one record cannot excuse a duplicated statement. */
+/** Tracks which findings each record has hidden, per action and resource type, so that a pasted second copy is reported. */
 class Ledger {
   readonly spent = new Map<FindingRecord, Map<string, Finding[]>>();
 
-  /** Removes from `state.left` each claim that a single record covers. A record's claim can be used only once here. */
+  /** Removes from `state.left` each action and resource type that a single record covers and no finding has used yet. */
   matchWhole(state: Unmatched, now: FindingRecord, records: readonly FindingRecord[]): void {
     const { finding } = state;
     for (const record of records) {
@@ -208,7 +212,7 @@ class Ledger {
     return this.spent.get(record)?.get(claimKey(claim));
   }
 
-  /** Returns whether `records` together excuse the claim. If they do, notes that `finding` has used each record. */
+  /** Whether `records` together cover this action and resource type. If so, notes that `finding` has used each of them. */
   private spend(records: readonly FindingRecord[], finding: Finding, claim: Claim): boolean {
     if (!accountFor(records, finding, claim)) return false;
     for (const record of records) {

@@ -13,7 +13,7 @@ import { placeOf } from "../support/source.js";
 /** Maps each filled-in value of a statement to the text that its author typed, such as `logs` to `${each.value}`. */
 function formulasIn({ node, actions }: Statement): Map<string, string> {
   const formulas = new Map<string, string>();
-  // If every action is filled in, the typed text (`${var.actions}`) identifies nothing, so the values are kept.
+  // If all actions come from variables, keep their values: the text `${var.actions}` would not tell one statement from another.
   if (actions?.values.every(isFilledIn)) return formulas;
   visit(node, (each) => {
     if (each.kind !== "string" || !each.formula) return;
@@ -93,7 +93,7 @@ const wordings = new WeakMap<object, Wording>();
 
 export function wordingOf(finding: Finding): Wording {
   const { rule, messageId, data, items, caveat } = finding;
-  // Identical files share their findings' `items` arrays, so caching by `items` words each such finding once.
+  // Identical files share their findings' `items` arrays, so with `items` as the cache key the message is built only once.
   const wording = cached(wordings, items ?? finding, () => {
     const others = rule.startsWith(HOUSE_PREFIX) ? HOUSE_MESSAGES : ANALYZER_MESSAGES;
     const messages: Messages = RULES.find(({ id }) => id === rule)?.messages ?? others;

@@ -12,7 +12,7 @@ export interface Side {
   readonly fileOf: (finding: Finding) => string;
 }
 
-/** A record with no limit on resources or conditions, so that it matches any earlier finding of the same problem. */
+/** The finding's record, widened to all resources and no conditions, so that it matches any earlier report of the same problem. */
 function withoutLimits(finding: Finding, file: string): FindingRecord {
   const severity = finding.severity === "info" ? "info" : "error";
   return { ...recordOf(finding, file), resources: undefined, unmet: undefined, grants: undefined, severity };

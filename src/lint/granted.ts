@@ -37,7 +37,7 @@ function ruleOf(id: string): Rule | undefined {
   return POLICY_RULES.find((rule) => rule.id === id);
 }
 
-/** Whether a finding's `subject` is a level of one problem, as `escalation` and `administrator` are. See `Rule.degrees`. */
+/** Whether `subject` says only how bad the rule's problem is, as `escalation` and `administrator` do. See `Rule.degrees`. */
 export function isDegree(rule: string, subject = ""): boolean {
   return ruleOf(rule)?.degrees?.test(subject) ?? false;
 }
@@ -62,7 +62,7 @@ function distinct<T extends Terms>(all: readonly T[]): T[] {
   return [...byText].sort(([a], [b]) => compareText(a, b)).map(([, terms]) => terms);
 }
 
-/** The variants of a statement that have one of `actions`. Variants arise when a template switches entries on and off. */
+/** The forms that a statement can deploy as, when an `Fn::If` or the like switches its entries, that include one of `actions`. */
 function formsOf(statement: Statement, actions: readonly string[]): Statement[] {
   const bearsOnActions = (form: Statement): boolean => actions.some((action) => hasPartOf(form, action));
   return bearsOnActions(statement) ? variantsOf(statement, AS_TYPED.now).filter(bearsOnActions) : [];
@@ -76,8 +76,8 @@ function mayMeet(allow: Statement, deny: Statement): boolean {
 }
 
 /**
- * The template conditions that select this variant (`form`) of an `Allow`, such as the one with a `Condition`. Those that
- * only decide whether the statement is deployed are left out, so that renaming them brings back no finding.
+ * The template conditions that choose between forms of an `Allow`, such as `IsProd` if it adds a `Condition`. Those that only
+ * decide whether the statement is deployed are left out, so that renaming one does not make a baselined finding new again.
  */
 function choicesFor(form: Statement, { statement, policy }: Held, actions: readonly string[]): string[] {
   if (!isConditional(form)) return [];
@@ -90,7 +90,7 @@ function choicesFor(form: Statement, { statement, policy }: Held, actions: reado
   return form.presence.filter((label) => isSharedBy(alike, label) && !isSharedBy(branches, label)).sort();
 }
 
-/** `termsOf`, with `Action` always spelled out, so that the result stays valid when a finding is narrowed or merged. */
+/** The statement as a baseline stores it, but always listing `Action`, so that it stays right if the finding's actions change. */
 function listedTermsOf(statement: Statement, actions: readonly string[]): Terms {
   const terms = termsOf(statement, actions);
   return terms.NotAction ? terms : { Action: actions, ...terms };
@@ -139,7 +139,7 @@ function filledValuesIn({ node }: Statement): Filled["values"] {
   const values: Filled["values"][number][] = [];
   visit(node, (each) => {
     if (each.kind !== "string" || !each.formula) return;
-    // A placeholder that Terraform's `replace()` fills in is plain text in the file, so records may hold it as `written`.
+    // Also list the raw text: a baseline may hold a placeholder for Terraform's `replace()` exactly as it is typed in the file.
     for (const formula of [termOf(each.formula), each.formula.written]) values.push({ value: termOf(each), formula });
   });
   return values;

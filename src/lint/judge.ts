@@ -22,7 +22,7 @@ import { needsGrants, withHeldGrants } from "./granted.js";
 import { isJudged, ruleChecker } from "./run-rules.js";
 import type { Settings } from "./settings.js";
 
-/** A key that two same-named files share only if they must get the same findings. Terraform files never share a key. */
+/** A key for linting identical files once: a hash of the content, plus the settings that apply. Unique for a Terraform file. */
 function contentOf(input: InputFile, settings: Settings): string | InputFile {
   const [{ absolute, failure, obstacle }, { config, tree }] = [input, settings];
   if (failure || obstacle || isTerraformFile(absolute) || isIgnored(config, absolute)) return input;

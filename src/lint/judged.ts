@@ -41,7 +41,7 @@ export interface JudgedFile extends LoadedFile<JudgedPolicy> {
   readonly blindSpots: readonly Pick<BlindSpot, "span" | "cause">[];
 }
 
-/** Merges the findings of all units that read the file (`file.parts`), dropping those whose policy the merge left out. */
+/** Combines the findings of every unit that read the file, such as a module's callers. Drops those on policies no longer listed. */
 export function withMergedFindings(file: JudgedFile): JudgedFile {
   const { parts } = file;
   if (!parts) return { ...file, findings: findingsOf(file, file.findings) };
@@ -66,7 +66,7 @@ export interface FileSummary extends FileStatus {
   readonly policies: readonly { readonly name: string; readonly kind: PolicyKind; readonly unresolved: number }[];
   readonly undeployed: number;
   readonly notRead: readonly { readonly line: number; readonly reason: string }[];
-  /** This list and `blindSpots` are filled only under `listsUnresolved`. `about` is the result of `aboutUnknown`. */
+  /** Values not worked out, each with a hint from `aboutUnknown`. Like `blindSpots`, empty unless `listsUnresolved`. */
   readonly unresolved: readonly {
     readonly place: Place;
     readonly written: string;
@@ -75,7 +75,7 @@ export interface FileSummary extends FileStatus {
   readonly blindSpots: readonly { readonly place: Place; readonly cause: string }[];
 }
 
-/** Describes a value's only unknown, by the resource that it refers to or by its default. Otherwise undefined. */
+/** A hint on a value with exactly one unknown: the resource it refers to, or its default. Undefined if there is no such hint. */
 export function aboutUnknown(value: Value): string | undefined {
   const [only, ...more] = value.unknowns;
   if (!only || more.length > 0) return undefined;

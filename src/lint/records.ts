@@ -6,7 +6,7 @@ import { compareText, unique } from "../support/collections.js";
 export interface FindingRecord extends Bounds, Pick<Finding, "grants" | "otherTypes"> {
   readonly file: string;
   readonly policy?: string | undefined;
-  /** The names of the list items that enclose the policy. They identify it when `policy` has only indexes: `Worker/2`. */
+  /** The `name`s of the list items around the policy. They identify it when its own name is only a position, such as `Worker/2`. */
   readonly item?: string | undefined;
   readonly rule: string;
   readonly severity: Severity;
@@ -39,7 +39,7 @@ export function identityOf(finding: Finding, file: string): FindingRecord {
   };
 }
 
-/** The finding's records with no values filled in, one for each name of its policy. The fingerprint hashes the first. */
+/** The finding's records with `${var.x}` left unexpanded, one per name that its policy goes by. Fingerprints hash the first. */
 export function typedRecordsOf(finding: Finding, file: string): FindingRecord[] {
   const [record, { asTyped }] = [identityOf(finding, file), finding];
   if (!asTyped) return [record];
@@ -63,7 +63,7 @@ export function recordOf(finding: Finding, file: string): FindingRecord {
 
 /** Whether `now` is no more severe than `recorded`, misses no further condition key, and covers no further resources. */
 export function isNoWorse(now: FindingRecord, recorded: FindingRecord): boolean {
-  // A baseline may hold a missing `Version` as a warning where this run finds an error, so accept that record.
+  // Let a `policy-grammar` warning in the baseline hide the same error now: a missing `Version` can be reported as either.
   const floor = now.rule === "policy-grammar" && now.severity === "error" ? "warning" : now.severity;
   const lacksNoMore = (now.unmet ?? []).every((key) => recorded.unmet?.includes(key) ?? true);
   return isAtLeast(recorded.severity, floor) && lacksNoMore && (!now.resources || boundsHold(recorded, now));

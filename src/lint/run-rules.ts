@@ -42,8 +42,8 @@ function foldInstances(findings: readonly Finding[]): Finding[] {
 }
 
 /**
- * Where another branch of the same text has a warning or error, gives each `isExcused` finding that severity and message. The
- * other fields stay, so that the fingerprint is the same whichever branch is the harmless one.
+ * A statement may be harmless (`isExcused`) in one branch of an `Fn::If` and a warning or error in another. This gives the
+ * harmless finding the worse severity and message. Other fields stay, so the fingerprint does not depend on which is worse.
  */
 function withoutExcuses(group: readonly Finding[]): readonly Finding[] {
   const worse = group.find(({ severity }) => severity !== "info");
@@ -68,7 +68,7 @@ function withoutRepeats(findings: readonly Finding[]): readonly Finding[] {
   });
 }
 
-/** Lowers a finding in a custom resource's property to info, with no repair: the handler may rely on the exact text. */
+/** Lowers a finding in a CloudFormation custom resource to info, with no fix: its handler may rely on the policy's exact text. */
 function forHandler(finding: Finding): Finding {
   return { ...finding, severity: "info", caveat: "custom-resource", repair: undefined };
 }

@@ -55,7 +55,7 @@ export function isSelected({ rules, config }: Settings, id: string): boolean {
   return rules?.length ? rules.some((name) => namesRule(name, id)) : ruleSetting(config, id).level !== "off";
 }
 
-/** Whether the rule runs. `--rule unused-suppression` runs the other rules unreported, to see which suppressions match. */
+/** Whether the rule runs. `--rule unused-suppression` runs the other rules silently, to see which suppressions are needed. */
 export function isRun(settings: Settings, id: string): boolean {
   return (
     isSelected(settings, id) ||

@@ -87,7 +87,7 @@ export function staleEntry({ rule, file }: FindingRecord, span: Span): Finding {
   return unusedFinding(span, { messageId: "stale-entry", data: { rule, file } });
 }
 
-/** A suppression or an ignore comment. `on` gives a test for the claims it excuses, or undefined if it does not apply. */
+/** A `suppress` item or an ignore comment. `on` tells which of a finding's actions it hides, or gives undefined for none. */
 interface Excuse {
   readonly origin: Suppression | IgnoreComment;
   readonly rules: readonly string[];
@@ -119,8 +119,8 @@ function startsIn(scope: Offsets, { start }: Offsets): boolean {
 }
 
 /**
- * A comment on some of a statement's actions excuses only those actions. Any other comment excuses the findings in its scope
- * or, if the rule found nothing there, the findings of the whole statement.
+ * An ignore comment on some of a statement's actions hides findings on those actions only. Any other hides the findings on its
+ * line and the lines indented under it or, if the rule found nothing there, on the whole statement.
  */
 function commentExcuse(comment: IgnoreComment, findings: readonly Finding[], file: JudgedFile): Excuse {
   const { rules, scope, firstLine } = comment;

@@ -68,7 +68,7 @@ function parseJsonFile(source: Source): Node {
   return (text.includes("%{") ? asTemplate() : undefined) ?? parseEmbedded([verbatimSegment(whole)], whole);
 }
 
-/** Whether a file is evidently meant to hold a policy. Only then is a syntax error in the file ours to report. */
+/** Whether a file is evidently meant to hold a policy. Syntax errors in any other file are not reported. */
 function isMeantAsPolicy({ text }: Source, format: DataRoot["format"]): boolean {
   if (format === "json")
     return /["'“”‘’](Statement|Effect)["'“”‘’]|\bStatement\s*:|20(12|08)-10-17|%22Statement|^\s*$/.test(text);

@@ -16,7 +16,7 @@ function movedTo<T extends Node>(node: T, span: Span): T {
   };
 }
 
-/** Moves a value's spans to where it is used, so that findings point there. Lists and objects of the same file stay put. */
+/** Makes findings on a value such as a local point to its use at `span`. A list or object in the same file keeps its position. */
 export function seenFrom(value: Node, span: Span): Node {
   if (value.kind === "string") return movedTo(value, span);
   return mapTree(value, (node) => ({
@@ -25,7 +25,7 @@ export function seenFrom(value: Node, span: Span): Node {
   }));
 }
 
-/** Sets `formula`, on the value and all within it, to `source`: the reference or call that was typed to get the value. */
+/** Notes on the value, and all within it, the expression that produced it, such as `${var.name}`. Fingerprints use that text. */
 export function filledIn<T extends Node>(value: T, source: string): T {
   const formula = textOf([{ source }]);
   return mapTree(value, (node) => ({ ...node, formula })) as T;

@@ -39,7 +39,6 @@ export function isTerraformFile(file: string): boolean {
   return /\.(tf|tofu)(\.json)?$/i.test(file);
 }
 
-/** Whether the file gives values to a Terraform module's variables. */
 export function isVariablesFile(file: string): boolean {
   return /\.tfvars(\.json)?$/i.test(file);
 }

@@ -51,7 +51,7 @@ export class Given {
     return given;
   }
 
-  /** Marks a declared name's value as used. A `--var` must also be referred to; a file may serve other templates too. */
+  /** Spares a declared variable the "unused value" error. A `--var` must also be referred to; a shared `--var-file` need not be. */
   declare(name: string, isMentioned: () => boolean): void {
     const given = this.byName.get(keyOf(name))?.at(-1);
     if (!given || given.file !== undefined || isMentioned()) this.take(name);
@@ -62,7 +62,7 @@ export class Given {
   }
 }
 
-/** The source of given values. It differs from every real file, so `seenFrom` moves their spans to where they are used. */
+/** A stand-in file for `--var` values. It is no real file, so `seenFrom` makes findings on them point to where they are used. */
 const NOWHERE: Source = { path: "--var", text: "" };
 
 function treeOf(value: unknown, place: () => { span: Span; origin?: Span }): Node {
@@ -102,7 +102,7 @@ export class Filling {
     return this.given.take(name);
   }
 
-  /** Says that the template itself substitutes `name`. `fill` then skips a leftover `${name}`, as when `Fn::Sub` is missing. */
+  /** Marks `name` as the template's own parameter, so that `fill` does not hide a missing `Fn::Sub` by replacing `${name}`. */
   declare(name: string, isMentioned = (): boolean => true): void {
     this.declared.add(keyOf(name));
     this.given.declare(name, isMentioned);

@@ -55,7 +55,7 @@ export class Collector {
   readonly deployment = new DeploymentBuilder();
   readonly comments: Span[] = [];
   readonly refusals: Reading["refusals"][number][] = [];
-  /** Text that is rightly in no policy, such as a branch that is never taken, and so must not be reported as missed. */
+  /** Statements left out on purpose, such as an untaken `Fn::If` branch or a copy. They are not reported as unread. */
   readonly understood: Span[] = [];
   /** Resources that give access without a policy document, such as a function's permission. */
   readonly permissions: Span[] = [];

@@ -1,4 +1,4 @@
-// What a resource's type says about its policy: the policy's kind and size limit, and the properties that name its target.
+// What a resource's type says about its policy: the policy's kind and size limit, and the properties that say what it is on.
 import type { PolicyOrigin } from "../policy/build.js";
 import { knownTextOf } from "../policy/text.js";
 import { isOpaque, type Node } from "../policy/tree.js";
@@ -83,7 +83,7 @@ export function carrierUse(type: string): Use | undefined {
 /** Listed apart, because its policy is in a nested block. The Terraform types above all have a `policy` argument. */
 const WITH_NESTED_POLICY = "aws_s3control_multi_region_access_point_policy";
 
-/** For any other resource type. An IoT or Transfer policy grants no role anything, so it is treated like a boundary. */
+/** How to treat a policy in an unlisted resource type. An IoT or Transfer policy grants no role anything, like a boundary. */
 export function otherUse(type: string): Use {
   return {
     fallbackKind: /iot|transfer/i.test(type) ? "boundary" : undefined,
@@ -93,7 +93,7 @@ export function otherUse(type: string): Use {
   };
 }
 
-/** How the policy is sent, or its exact length. Terraform's `json` attribute is indented, and `minified_json` is not. */
+/** For the size limit: the text's length, or if unknown whether it is indented. Terraform indents `json`, not `minified_json`. */
 function layoutOf(content: Node | undefined): SizeLimit["layout"] {
   if (content?.kind !== "string") return "compact";
   if (!isOpaque(content)) return knownTextOf(content).length;

@@ -9,7 +9,7 @@ import type { Files } from "./reader.js";
 
 type Part = Omit<VariableValue, "file">;
 
-/** A hash of each leaf of `node`, with the keys that lead to it. A list gives two: one of its items, one of their order. */
+/** Hashes each leaf of `node` with its path, so that changes can be found. A list gets two hashes: sorted, and in written order. */
 export function settingsWithin(node: Node, within: readonly string[] = []): Part[] {
   if (node.kind === "object")
     return node.members.flatMap(({ key, value }) => settingsWithin(value, [...within, key.written]));
@@ -25,7 +25,7 @@ export function settingsWithin(node: Node, within: readonly string[] = []): Part
     : [exact];
 }
 
-/** Splits a variable's value by attribute, since a policy may use only one. A map also gives its set of keys as a value. */
+/** Splits a variable's value by attribute, since a policy may use only one. A map's list of keys counts as one more part. */
 export function settingsIn(
   node: Node,
   { file, span = node.span, within = [] }: { file?: string; span?: Span; within?: readonly string[] },

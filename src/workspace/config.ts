@@ -157,7 +157,6 @@ export interface Suppression {
   resourceTypes?: string[];
 }
 
-/** What `policy-lint.json` holds. */
 export interface ConfigData {
   rules?: Record<string, Level | [Level, RuleOptions?]>;
   ignore?: string[];

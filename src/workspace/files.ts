@@ -46,7 +46,7 @@ export function readSource({ path, absolute }: InputFile, { tree }: Workspace): 
   return { path, text: readText(tree, absolute) };
 }
 
-/** Skips a file as "not read", with a blind spot if its type can hold policies. `content` lets `diff` see it change. */
+/** Marks a file "not read", with a blind spot if its extension can hold policies. `diff` compares `content` to spot an edit. */
 function passedOver(input: InputFile, reason: string, content = ""): LoadedFile {
   const [file, into] = [withoutReading(input, "skipped", `not read: ${reason}`), new Collector()];
   into.passOver(wholeOf(file.source), reason, () => fromText(content));

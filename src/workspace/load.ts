@@ -29,8 +29,8 @@ function overlaps({ document }: PolicyOutline, span: Span): boolean {
 }
 
 /**
- * The policies from reading a file alone (`own`) that still count once other units have read the file (`others`). A module or
- * nested template may have more callers, so it is also judged alone. A plain policy file is judged only as used.
+ * Which policies from reading a file by itself (`own`) to keep, once its callers (`others`) have read it too. A module or
+ * nested template may have unseen callers, so its own stay. A plain policy file is checked only as its callers use it.
  */
 function policiesJudgedAlone(own: Mergeable, others: readonly Mergeable[]): readonly PolicyOutline[] {
   const inContext = others.flatMap(({ policies }) => policies);
@@ -71,7 +71,7 @@ function merge<F extends Mergeable>(given: F | undefined, readings: Some<F>, wor
   return { ...merged, parts, isBroughtIn: !given, readBy: unique(readings.map(({ unit }) => unit)) };
 }
 
-/** Modules in or above each input's folder that seem to refer to it, so that linting one file agrees with a full run. */
+/** Terraform modules in or above an input's folder that seem to load it. They are read too, so one file lints as in a full run. */
 function likelyReaders(inputs: readonly InputFile[], cache: FileCache, peek: (input: InputFile) => Source): string[] {
   const texts = new Map<string, string>();
   const textOf = (folder: string): string =>
@@ -97,8 +97,8 @@ function likelyReaders(inputs: readonly InputFile[], cache: FileCache, peek: (in
 }
 
 /**
- * Loads, one at a time, the units that read other files, and the files that they read. Only what `keep` returns outlives a
- * unit, plus up to `keptText` characters of cached files. The result's `alone` lists the inputs not loaded here.
+ * Loads, one at a time, the modules and templates that read other files, with those files. To save memory, only what `keep`
+ * returns stays, plus up to `keptText` characters of cached files. The result's `alone` lists the inputs not loaded here.
  */
 export function loadLinked<F extends Mergeable>(
   inputs: readonly InputFile[],

@@ -47,7 +47,7 @@ function pickablesIn(files: readonly LoadedFile[]): Pickable[] {
   return pickablesOf(deploymentOf(files), policiesOf(files));
 }
 
-/** The holders and policies that the pattern names. Matches in a named `.tf` file hide those in the rest of its module. */
+/** The roles, policies and so on that `FILE#PATTERN` names. The rest of a `.tf` file's module counts only if FILE has no match. */
 export function pickIn(files: readonly LoadedFile[], { path: given, pattern }: Selector, cwd: string): Pickable[] {
   const [picked, { absolute }] = [pick(pickablesIn(files), pattern), inputFor(cwd, given)];
   const named = isTerraformFile(given) ? files.find((file) => file.absolute === absolute) : undefined;

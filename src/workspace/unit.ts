@@ -75,7 +75,7 @@ export class FileCache {
     return source;
   };
 
-  /** Evicts files down to `characters`. Call only between units: a unit compares files by their `Source` objects. */
+  /** Shrinks the cache to `characters` of text. Call only between units: a file read again mid-unit would count as another file. */
   shrinkTo(characters: number): void {
     for (const [absolute, { text }] of this.sources) {
       if (this.characters <= characters) return;
@@ -147,7 +147,6 @@ class UnitFiles implements Files {
 }
 
 export interface LoadedUnit<F = LoadedFile> {
-  /** One loaded file for each of the inputs passed to `loadUnit`. */
   readonly own: F[];
   /** The other files that the unit read. `isBroughtIn` marks those that the inputs refer to, directly or not. */
   readonly others: F[];

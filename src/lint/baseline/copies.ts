@@ -9,7 +9,7 @@ import type { FindingRecord } from "../records.js";
 
 const recordsByFile = memoizeWeakly(({ findings }: Baseline) => groupBy(findings, ({ file }) => file));
 
-/** The files that the baseline lists, grouped by `copyKeyOf`, and the version folders of those files, by family glob. */
+/** Indexes the baseline's files: `copies` puts `4.15/a.json` with `4.16/a.json`, and `folders` lists each family's versions. */
 const seenBy = memoizeWeakly((baseline: Baseline) =>
   memoizeWeakly((config: Config) => {
     const files = [...recordsByFile(baseline).keys(), ...(baseline.clean ?? [])].map((name) =>
@@ -21,14 +21,15 @@ const seenBy = memoizeWeakly((baseline: Baseline) =>
   }),
 );
 
-/** The file's copies that the baseline lists. Clean copies count, so an older version's records never excuse a relapse. */
+/** This file's versions that the baseline knows, even clean ones: a finding fixed in `4.15` is new if it returns in `4.16`. */
 function seenCopiesOf(baseline: Baseline, config: Config, absolute: string): readonly string[] {
   const [key, own] = [copyKeyOf(config, absolute), membershipOf(config, absolute)];
   if (key === undefined || !own) return [];
   const { copies, folders } = seenBy(baseline)(config);
   const listed = copies.get(key) ?? [];
   if (baseline.clean || listed.length === 0) return listed;
-  // A baseline written before `families` was configured lists no clean files, so every copy in a known folder counts.
+  // A baseline from before `families` was configured omits clean files. So treat this file as recorded in every version folder
+  // that the baseline mentions: where it has no entries it was clean, and inherits none.
   const known = unique((folders.get(own.family) ?? []).map(({ folder }) => folder));
   const beside = known.map((folder) => path.join(folder, own.name));
   return unique([...listed, ...beside.filter((file) => file === absolute || existsSync(file))]);

@@ -16,7 +16,6 @@ export const BASELINE_NAME = "policy-lint.baseline.json";
 type Entry = Omit<FindingRecord, "file"> & { file?: string; files?: string[] };
 
 export interface Baseline {
-  /** The baseline file's absolute path. */
   readonly path: string;
   /** The records. A stored entry that lists three `files` becomes three records here. */
   readonly findings: readonly FindingRecord[];
@@ -58,7 +57,7 @@ export function spanInBaseline({ file, positions }: Baseline, index: number): Sp
   return file && follow(file.root, ["findings", String(positions?.[index]), "rule"]).span;
 }
 
-/** Merges equal records of files with the same base name into one entry. A finding that a file has twice makes two. */
+/** Stores a finding shared by `4.15/a.json` and `4.16/a.json` as one entry. One that occurs twice in a file gets two entries. */
 function fold(findings: readonly FindingRecord[]): Entry[] {
   const countBefore = newCounter();
   const keyed = findings.map(({ file, ...rest }) => {

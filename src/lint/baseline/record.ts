@@ -24,7 +24,7 @@ export interface Recorded {
   readonly unparsed: readonly string[];
 }
 
-/** The baseline's `clean` list or, if it was written without `families`, all files in the version folders that it names. */
+/** Files in version folders that the old baseline checked: its `clean` list or, lacking one, all files in folders it mentions. */
 function seenBefore(baseline: Baseline, { config, cwd, tree }: Settings): readonly string[] {
   if (baseline.clean) return baseline.clean;
   const folders = unique(
@@ -50,7 +50,8 @@ function write({ files, findings }: LintResult, settings: Settings): Recorded {
     .filter(({ status, absolute }) => status === "linted" && copyKeyOf(config, absolute) !== undefined)
     .map(({ absolute }) => nameInBaseline(baseline, absolute))
     .filter((name) => !broken.has(name));
-  // With `--rule`, a new copy of a file gets its own entries and stops inheriting, so save the inherited entries too.
+  // A new `4.16/a.json` uses the entries of `4.15/a.json` only until it has its own. `--rule` records just some rules, so copy
+  // the inherited entries too, or the other rules' findings would come back.
   const inheriting = settings.rules?.length ? copies : [];
   const inherited = inheriting.flatMap((name) => recordsFor(stored, config, fileInBaseline(baseline, name)));
   const entries = unique([...stored.findings, ...inherited]);

@@ -91,7 +91,7 @@ class Parser {
     return undefined;
   }
 
-  /** The string between two quotes, without JavaScript's escapes, or the JSON escapes that Jest before 29 put under those. */
+  /** The text between two quotes, unescaped. Jest before 29 escaped it twice, for JSON and then for JavaScript: both are undone. */
   private between(start: number, end: number): StringNode {
     const { source } = this.whole;
     const inner = verbatimSegment({ source, start: start + 1, end: end - 1 });

@@ -45,7 +45,7 @@ export interface Definitions {
   allows(parameter: string, value: string): boolean;
   /** Records that the text in `span` is never used, such as the branch of an `Fn::If` that is not taken. */
   discard(span: Span): void;
-  /** The label by which presences refer to a named condition of the template. */
+  /** The text that stands for one of the template's `Conditions`, such as `IsProd`, in a `Presence`. */
   labelOfCondition(condition: string): string;
   labelOf(text: string, test: Derivation): string;
   readonly mappings: Node | undefined;
@@ -54,7 +54,7 @@ export interface Definitions {
 /** Values by name: for the identifiers of the enclosing `Fn::ForEach` loops, or for parameters that we are trying out. */
 export type Bindings = ReadonlyMap<string, Node>;
 
-/** A part of `Mappings` that `Fn::FindInMap` may select, with the tests on its keys that select it, as text and derivation. */
+/** A part of `Mappings` that `Fn::FindInMap` may return, and what the keys must equal for that: as `texts`, and as `tests`. */
 interface Row {
   readonly node: Node | undefined;
   readonly texts: readonly string[];

@@ -38,7 +38,7 @@ export class ResourceReading {
     return everyString(this.at(...names));
   }
 
-  /** Adds a document, named after the resource plus `suffix`. `written` is the suffix as typed, before a loop filled it in. */
+  /** Adds a policy named by the logical id plus `suffix`. `written` is the suffix as typed, before `Fn::ForEach` filled it in. */
   add(document: Node | undefined, use: Use, suffix = "", presence = this.presence, written = suffix): Policy[] {
     const { into, resource, syntax } = this;
     const [name, alias] = [resource.name + suffix, resource.alias + written];

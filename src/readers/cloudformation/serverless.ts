@@ -43,7 +43,7 @@ function within(parent: Derivation, keys: readonly string[]): Derivation {
   );
 }
 
-/** The derivation of the value at a `self:` path. Where a key is unknown, the value may come from any member there. */
+/** What `${self:a.b}` depends on, for `diff`. If a key in the path is itself a variable, every member at that level counts. */
 function partAt(node: Node | undefined, keys: readonly string[]): Derivation {
   const [key, ...rest] = keys;
   if (key === undefined || node?.kind !== "object") return within(derivationOf(node), keys);
@@ -70,7 +70,7 @@ function sourceOf(root: Node | undefined, [, kind, file = "", path = ""]: RegExp
   );
 }
 
-/** Turns each framework variable in a file into an unknown, whose derivation lets a comparison see when its sources change. */
+/** Turns each variable such as `${self:custom.x}` into an unknown that records its sources, so that `diff` sees them change. */
 export function withFrameworkVariables(written: Node): Node {
   const derive = memoize((source: string): Derivation => {
     const from = once((): Derivation[] => {
@@ -91,7 +91,7 @@ const TUNING =
 
 const SHARED_ROLE = "IamRoleLambdaExecution";
 
-/** Whether the text uses framework variables. That is the only sign in an included file, which has no `provider`. */
+/** Whether the text has a variable such as `${self:x}`. Only that marks an included file, with no `provider`, as Serverless. */
 export function hasFrameworkVariables(text: string): boolean {
   return /\$\{(self|opt|env|sls|param):/.test(text);
 }
@@ -116,7 +116,7 @@ function addCallers({ deployment }: Collector, name: string, settings: Node): vo
   }
 }
 
-/** Adds a blind spot for each setting that makes the framework add to the role. For `vpc`, only being set matters. */
+/** Adds a blind spot for each setting that makes Serverless add permissions to the role. Changes within `vpc` are ignored. */
 function addGrantingSettings({ deployment }: Collector, name: string, settings: Node): void {
   for (const { key, value } of membersOf(settings)) {
     if (!FRAMEWORK_GRANTS.get(key.written)?.isSetting) continue;

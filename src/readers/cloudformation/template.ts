@@ -203,7 +203,7 @@ function templateIn(root: Node, into: Collector | undefined): Node {
   return objectNode(Object.fromEntries(["Parameters", "Mappings", "Conditions", "Resources"].map(section)), root.span);
 }
 
-/** Reads `data` and returns true if it is a template. `prefix` keeps its names apart from other templates' in the file. */
+/** Reads `data` and returns true if it is a template. `prefix` goes before each logical id, for a file with several templates. */
 export function readTemplate(
   into: Collector,
   data: DataRoot,

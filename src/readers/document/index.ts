@@ -15,7 +15,7 @@ const UNRENDERED = "a template that is not JSON until it is rendered. Lint the r
 const DEEP_NESTING = /^([[{]("[^"]{0,40}"\s*:)?\s*){200}/;
 const INTRINSIC_FUNCTION = /Fn::|"Ref"|\bRef:|![A-Z]/;
 
-/** Whether the file is empty but named like a policy, or nested too deeply to read. Both are reported, keywords or not. */
+/** Whether a JSON file is reported though it has no IAM keyword: it is empty but named like a policy, or nested too deeply. */
 function isSuspect(source: Source): boolean {
   const { text } = source;
   const isBlankPolicy = text.trim() === "" && /polic/i.test(path.basename(source.path));

@@ -40,7 +40,7 @@ function holderTypeIn(kind: string): Exclude<HolderType, "permission-set"> | und
   return (["role", "user", "group"] as const).find((type) => kind.toLowerCase().startsWith(type));
 }
 
-/** The values of fields such as `role`, plus a reference to each manifest of `kind` that `roleRef` or `roleRefs` names. */
+/** What a manifest points to, by value in a field such as `role`, or by another manifest's name in `roleRef` or `roleRefs`. */
 function valuesOf(spec: Node | undefined, fields: readonly string[], kind: string): Value[] {
   return fields.flatMap((field) => {
     const references = [`${field}Ref`, `${field.replace(/ies$/, "y").replace(/s$/, "")}Refs`]

@@ -112,7 +112,7 @@ function parseRendered(segments: readonly Segment[], whole: Span, directives: re
   return mapTree(tree, (node) => {
     const json = isOpaque(node) ? node.unknowns.map((unknown) => spliced.get(unknown))[0] : undefined;
     const around = directives.filter(({ span }) => contains(span, node.span));
-    // `fix` must not edit a statement with an already resolved directive: other callers may take the other branch.
+    // `fix` must not edit a statement with a `%{ if }` that this caller's values decided: others may take the other branch.
     const hasSettled =
       valueAt(node, "Effect") &&
       directives.some(({ span, presence }) => presence.length === 0 && contains(node.span, span));

@@ -238,7 +238,7 @@ function parseLeniently(source: Source): Parsed {
   const repaired = reindent(text);
   const loose = repaired && attempt(() => parse(source, repaired));
   if (loose && !(loose instanceof SyntaxFault)) return loose;
-  // Report the original text's fault, unless the reindented text fails on a later line than the first repaired value.
+  // Both parses failed. Report the original error, unless reindenting got past the first value it changed and failed later.
   throw loose && loose.span.start > text.indexOf("\n", repaired.firstEnd) ? loose : strict;
 }
 

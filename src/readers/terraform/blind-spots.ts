@@ -33,7 +33,7 @@ function addCall(into: Collector, call: BlockInstance, name: string, inputs: () 
   into.deployment.addBlindSpot({ cause, span, kind: "generator", derivation: () => under(presence, inputs()) });
 }
 
-/** Any unread AWS module may create roles. Unless its `source` suggests IAM, only arguments about access are compared. */
+/** An unread module may create roles. Unless its `source` suggests IAM, `diff` compares only its access-related arguments. */
 export function addUnreadCall(into: Collector, call: BlockInstance): void {
   const source = stringAt(call.value("source")) ?? "";
   addCall(into, call, code(call.name), () =>

@@ -20,7 +20,6 @@ export interface Arguments {
   nested(type: string): Arguments[];
 }
 
-/** One instance of a resource. */
 export interface TerraformResource extends Arguments {
   /** The full address, such as `module.app.aws_iam_role.x["a"]`. */
   readonly name: string;
@@ -44,7 +43,7 @@ export interface NestedBlock {
   readonly body: Body;
   readonly span: Span;
   readonly scope: Scope;
-  /** Gives `node` the conditions of this block, such as a `dynamic` block's `for_each` having items. */
+  /** Marks `node` as present only when this block is: for a `dynamic` block, when its `for_each` has items. */
   readonly wrap: (node: Node) => Node;
 }
 

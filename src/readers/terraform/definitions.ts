@@ -15,7 +15,7 @@ export interface Definitions {
   lookUp(name: string, span: Span): Value;
   /** Charges `amount` steps to the evaluation budget. Returns false once the budget is used up. */
   spend(amount: number): boolean;
-  /** The name that a presence uses for a condition: its `text`, with a number added if another condition has that text. */
+  /** A name for a condition such as `var.enabled`: its `text`, with a number added if a different condition has the same text. */
   labelOf(text: string, test: Derivation): string;
   /** Records that a function such as `file()` was given an unknown path, so that any file may be in use. */
   noteUnknownPath(): void;

@@ -1,4 +1,4 @@
-// Collects every use of each document, then turns the document into policies once, each in the file where it is written.
+// Collects every use of each Terraform policy document, so that it is linted once, in the file where it is written.
 import path from "node:path";
 import { branchesOf, everyItem, optionsOf } from "../../policy/branches.js";
 import type { PolicyOrigin } from "../../policy/build.js";
@@ -35,7 +35,7 @@ function typedAt({ origin, span }: Node): Span {
   return origin ?? span;
 }
 
-/** Where a statement's first action is typed, if all its actions are typed in one file outside the module of `home`. */
+/** If a statement's actions all come from one file outside `home`'s module, such as a caller's, the first action's position. */
 function anchorOf(statement: Node, home: Source): Span | undefined {
   const actions = collect(optionsOf(statement), (option) =>
     everyItem(valueAt(option, "Action") ?? valueAt(option, "NotAction")),
@@ -61,7 +61,7 @@ function movedTo(node: Node, anchor: Span): Node {
  * module. Returns the document with the statements that stay, and then one document for each other file.
  */
 function piecesOf(tree: Node): Piece[] {
-  // A document that is decoded from a file or passed in as data, and only encoded here, moves as a whole to its origin.
+  // If this module only calls `jsonencode` on a document from a file or a caller, report the whole document where it is written.
   if (tree.kind === "object" && tree.origin && !isSameModule(tree.origin.source, tree.span.source))
     return [{ tree: movedTo(tree, tree.origin), isBare: false }];
   const list = valueAt(tree, "Statement");
@@ -78,7 +78,7 @@ function piecesOf(tree: Node): Piece[] {
     const moved = collect(group, (each) => each.anchor && movedTo(each.statement, each.anchor));
     const [version, effect] = [valueAt(tree, "Version"), memberOf(statement, "Effect")?.key];
     const { span } = moved[0] ?? { span: anchor };
-    // If `Version` is missing, the moved statements get an unknown version, so that only the original document is reported.
+    // If `Version` is missing, give this copy an unknown one, so that the omission is reported only on the original document.
     const own = version ? movedTo(version, span) : unknownString("${(the document's version)}", span);
     return {
       tree: objectNode({ Version: own, Statement: listNode(moved, span) }, span),
@@ -104,7 +104,7 @@ export interface Usage {
   readonly setResourcePolicy?: (policies: readonly Policy[]) => void;
   /** Whether the document is a managed policy, which nobody holds until another resource attaches it. */
   readonly isManaged?: boolean;
-  /** Whether this use only defines the document or passes it on, as a local does. It counts only if no other use exists. */
+  /** Whether this use only defines the document or passes it on, as a local does. It is ignored if the document has a real use. */
   readonly isFallback?: boolean;
   /** Whether a deployed block mentions the document's definition, and so may use it in a way that we did not follow. */
   readonly isMentioned?: () => boolean;
@@ -131,7 +131,7 @@ export function isPolicy({ tree }: Document): boolean {
   );
 }
 
-/** The use that best tells the document's kind: as an identity policy, or else with any known kind, or else the first. */
+/** The use that decides what kind of policy the document is: an identity policy, else any with a known kind, else the first. */
 function mostTelling<T extends Usage>(usages: readonly T[]): T | undefined {
   return usages.find(({ use }) => use?.().kind === "identity") ?? usages.find(({ use }) => use?.().kind) ?? usages[0];
 }
@@ -247,13 +247,13 @@ export class Documents {
     // Also record the policies under the data source's address, so that `diff` still matches them if the last use is removed.
     if (top.address && !usages[0]?.isFallback)
       deployment.addPlacement({ name: top.address.name, policies, presence: top.presence ?? [], isInline: true });
-    // The documents merged into one instance are checked together as one policy, even if no role in the unit holds them.
+    // Documents merged by one `aws_iam_policy_document` deploy as one policy, so check them together even if no role has it.
     const name = top.address?.name ?? mostTelling(usages)?.name ?? "";
     if (parts.length > 1 || policies.some((policy) => policy.name !== name))
       for (const group of groupBy(policies, ({ kind }) => kind).values()) deployment.holdTogether(name, group);
   }
 
-  /** Names a document by its data source, or else by a use in its own module, so that outside uses do not rename it. */
+  /** Names a document after its data source, or else a block in its own module that uses it, so that callers do not rename it. */
   private namingOf(document: Document, usages: readonly Used[]): Pick<PolicyOrigin, "name" | "aliases"> {
     const own = usages.filter(({ span }) => isSameModule(span.source, document.tree.span.source));
     const real = own.filter(({ isFallback, alias }) => !isFallback || alias.startsWith("module."));

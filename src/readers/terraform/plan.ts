@@ -153,7 +153,7 @@ class Plan {
     };
   }
 
-  /** A key that matches a policy with its copy: the role and name for an inline policy, or the text for a resource policy. */
+  /** A key shared by a policy resource and the plan's copy of it in the role or bucket: role and policy name, or else its text. */
   private keyOf(role: string | undefined, values: Node | undefined): string | undefined {
     return role === undefined
       ? stringAt(values, "policy")?.replace(/\s/g, "")

@@ -136,7 +136,6 @@ export function isCertain(node: Value): boolean {
   return !isConditional(node) && !node.isSpread && !(node.kind === "choice" && node.options.includes(undefined));
 }
 
-/** Whether `node` is a list whose length is known. */
 export function isExactList(node: Value | undefined): node is ArrayNode & Value {
   return node?.kind === "array" && node.items.every(isCertain);
 }

@@ -28,7 +28,7 @@ function isAnotherClouds(node: Node): boolean {
   return /^\d(\.\d)?$/.test(version ?? "");
 }
 
-/** Finds documents and lists of statements. Unless `isAnywhere`, a document must be under a policy key or in a top list. */
+/** Finds documents and statement lists. Unless `isAnywhere`, a document must be under a key like `policy` or in the root list. */
 export function findWrapped(root: Node, isAnywhere = false): Found[] {
   return findIn(root, (node, path) => {
     const isNamed = isAnywhere || isUnderPolicyName(path) || (root.kind === "array" && path.length === 1);
@@ -44,7 +44,7 @@ const namesByOffset = memoizeWeakly((root: Node): Map<number, readonly string[]>
   return new Map(found.map(({ node, path }) => [node.span.start, path]));
 });
 
-/** The alias by which fingerprints and baselines know a document in a JSON file: the file's name and the document's path. */
+/** The name that fingerprints and baselines use for a policy inside a JSON file: the file's name, then the keys leading to it. */
 export function wrappedNames(
   { root, format, name }: Pick<DataRoot, "root" | "format" | "name">,
   { span }: Node,

@@ -11,7 +11,6 @@ export interface Expressions {
 
 interface Delimiter {
   readonly isQuoted: boolean;
-  /** Whether the template ends at the cursor. */
   readonly isAtEnd: () => boolean;
 }
 

@@ -143,7 +143,7 @@ export function turnsOf(collection: Value, span: Span, definitions: Definitions)
 /** `map[unknown]` becomes a choice of the map's values, unless the map has more distinct values than this. */
 const MAX_OPTIONS = 8;
 
-/** `map[unknown]` as a choice of the map's values, so that each is linted. Undefined if they are mere names or ids. */
+/** Evaluates `map[var.x]` to "any of the map's values", so that each is linted. Undefined if the values are mere names or ids. */
 function anyMember({ members }: ObjectNode, key: Value, span: Span, definitions: Definitions): Value | undefined {
   // `null` or "" usually means "none", and a `count` elsewhere most likely keeps that case from being deployed.
   const hasNone = (value: Node): boolean => isNull(value) || knownText(value) === "" || childrenOf(value).some(hasNone);

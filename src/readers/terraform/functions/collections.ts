@@ -99,7 +99,7 @@ const filterSet =
     return toSet(listNode(kept, span));
   };
 
-/** The members an object may have. A conditional object's members may be absent; an unknown object has one unknown member. */
+/** The members an object may have. Those of `a ? {...} : {...}` are conditional; an unknown object gives one unknown member. */
 function possibleMembers(object: Value | undefined, definitions: Definitions): readonly Member[] {
   if (isOpaque(object)) {
     const test = hasItems(object, object.span, definitions);

@@ -53,14 +53,14 @@ export function derivationOfAttribute(instance: BlockInstance, attribute: string
   return { how, address, from: () => [instance.derivation(isWanted)] };
 }
 
-/** For each ARN field: the data source attribute that gives it (`how`), and the arguments that can change it (`choosers`). */
+/** For each ARN field: the data source attribute with the same value (`how`), and resource arguments that alter it (`choosers`). */
 const HOMES = {
   partition: { how: "aws_partition.partition", choosers: /^$/ },
   region: { how: "aws_region.region", choosers: /^(provider|region)$/ },
   account: { how: "aws_caller_identity.account_id", choosers: /^(provider|registry_id)$/ },
 };
 
-/** A resource's partition, region or account. It compares equal to `data.aws_region` and the like for the same provider. */
+/** The partition, region or account in a resource's ARN. `diff` treats it as equal to the same provider's `data.aws_region` etc. */
 export function homeOf(instance: BlockInstance, field: keyof typeof HOMES, providersCall: string | undefined): Part {
   const { how, choosers } = HOMES[field];
   const from = (): Derivation[] => [instance.derivation((name) => choosers.test(name))];
@@ -101,7 +101,7 @@ export class BodyArguments implements Arguments {
     readonly presence: Presence | undefined,
   ) {}
 
-  /** An argument's value, even if `null`. Cached, because documents are told apart by identity wherever they are passed. */
+  /** An argument's value, even if `null`. Cached, so that a policy document stays one object and is not linted as two. */
   raw(name: string): Value | undefined {
     const attribute = attributeOf(this.body, name);
     return (
@@ -203,7 +203,7 @@ function counted({ value: expression }: Attribute, evaluator: Evaluation, block:
   const exceeds = (position: number): Presence => {
     const tests = options.map(({ number, presence, value }) => {
       if (number < Infinity) return under(presence, constant(number > position));
-      // Access to every copy of a non-IAM resource is the same access however many there are, so ignore the arithmetic.
+      // A computed `count` of a non-IAM resource changes how many there are, not who has access, so `diff` ignores the formula.
       if (isOnlyTarget && isArithmetic(value))
         return under(presence, { how: "copies", address: prefix + addressOf(block) });
       return under(presence, operation(">", value, constant(position)));
@@ -252,7 +252,6 @@ function whenEnabled({ blocks }: Block, evaluator: Evaluation): Presence | undef
   return truth === undefined ? [evaluator.labelOf(enabled, value)] : truth ? ALWAYS : undefined;
 }
 
-/** All the instances of one block, such as the three that `count = 3` makes. */
 export class Instances {
   readonly all: readonly BlockInstance[];
 
@@ -275,7 +274,7 @@ export class Instances {
       : [];
   }
 
-  /** The instances or, for `count = 0`, one placeholder without a presence, so that its documents count as undeployed. */
+  /** The instances or, for `count = 0`, a stand-in marked as never deployed, so that its policies are not reported as unread. */
   orUndeployed(): readonly BlockInstance[] {
     if (this.all.length > 0) return this.all;
     return [new BlockInstance(this.block, { scope: TOP_LEVEL, presence: ALWAYS }, this.evaluator, undefined)];

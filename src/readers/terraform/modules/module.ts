@@ -56,7 +56,7 @@ export interface SharedByModules {
   passOver(span: Span, reason: string): void;
 }
 
-/** References to these types link holders to policies, so a value from the user replaces them only inside documents. */
+/** A reference to one of these types may attach a policy to a role, so `--var` replaces it only inside policy documents. */
 const LINKED_TYPES = /^aws_(iam_(role|user|group|policy)|ssoadmin_)/;
 
 export class Module implements Definitions {
@@ -134,7 +134,7 @@ export class Module implements Definitions {
     return block && this.instancesOf(block)?.all[0]?.raw("value");
   }
 
-  /** Whether a block that may be deployed mentions `address`. Policy documents do not count, since they only merge it. */
+  /** Whether a block that may be deployed mentions `address`. Being merged into an `aws_iam_policy_document` does not count. */
   mentions(address: string): boolean {
     const isIn = ({ span }: Block): boolean =>
       textAt(span)
