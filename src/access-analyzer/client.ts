@@ -153,8 +153,7 @@ export async function validateAll(
   let outages = 0;
   let done = 0;
   const ask = async ([key, request]: [string, ValidationRequest]): Promise<void> => {
-    // After an outage failure, pause so that the calls in flight can fail too, before starting another that would wait as
-    // long.
+    // After a failure that looks like an outage, let the calls in flight fail too before starting another that may hang as long.
     if (outages > 0 && !fatal) await sleep(OUTAGE_PAUSE_MS);
     const reply = fatal ?? (await analyzer.validate(request));
     if (Array.isArray(reply)) outages = 0;

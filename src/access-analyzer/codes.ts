@@ -6,7 +6,7 @@ export interface Counterpart {
   readonly rule: string;
   /** Access Analyzer's issue codes for the check. `*` is a wildcard. */
   readonly codes: readonly string[];
-  /** Where AWS's finding must point to match ours: the same `statement` (or policy), or the same action, ARN or key. */
+  /** What AWS's finding and ours must share to count as one: the `statement` (or policy), or the `element` (action, ARN or key). */
   readonly agreesOn: "statement" | "element";
   /** For a rule that makes several checks, the ids of the messages that belong to this check. */
   readonly messageIds?: readonly string[];
@@ -160,7 +160,7 @@ export function severityOf(findingType: string): Severity {
   return findingType === "SUGGESTION" ? "info" : "warning";
 }
 
-/** Whether an issue code is about a wildcard that the author wrote, and so holds even in a partly unknown value. */
+/** Whether the issue is about a `*` that the author wrote, and so is real even if we sent a placeholder for part of the value. */
 export function isAboutKnownText(issueCode: string): boolean {
   return /^(PASS_ROLE_WITH_|CREATE_SLR_WITH_|WILDCARD_WITHOUT_LIKE)/.test(issueCode);
 }

@@ -46,7 +46,7 @@ export interface Regrouping {
   readonly after: readonly string[];
 }
 
-/** The changes in access that could be worked out, as opposed to the uncertain changes. */
+/** The changes in access that are known for sure, as opposed to those reported as uncertain. */
 export interface Effects {
   readonly changes: readonly Change[];
   readonly attachments: readonly AttachmentChange[];
@@ -82,7 +82,7 @@ export function uncertainAt(span: Span, cause: string): Uncertainty {
   return { file, line, cause };
 }
 
-/** Makes an uncertainty that knowing the values of variables could resolve, so it is tried again with their defaults. */
+/** Makes an uncertain change that depends on variables' values. `diff` later checks it again with their default values. */
 export function dependsAt(span: Span, topic: string, cause: string): Uncertainty {
   return { ...uncertainAt(span, cause), topic, restsOnValues: true };
 }
@@ -109,7 +109,7 @@ export function kindsOf({ changes, attachments, boundaries, memberships, presenc
   return [changes, attachments, boundaries, memberships, presence, bindings].flat().map(({ change }) => change);
 }
 
-/** Whether access moved in `direction`. Widened counts as gained, narrowed as lost, and changed or uncertain as both. */
+/** Whether the diff gains (or loses) access. "Widened" is a gain, "narrowed" a loss, and "changed" or uncertain is both. */
 export function hasChange(diff: AccessDiff, direction: "gained" | "lost" | "any" | "never"): boolean {
   const wanted: readonly ChangeKind[] = {
     gained: CHANGE_KINDS.slice(0, 3),

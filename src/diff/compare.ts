@@ -113,9 +113,8 @@ function unknownEntries(gone: readonly Value[], come: readonly Value[]): Uncerta
 }
 
 /**
- * Takes the action names that AWS's reference lacks out of the changes, and reports them as uncertain or in a note: such
- * a name may be a typo or a new action. With `keepsUnknown`, an entry that is filled in at deployment counts as one
- * action.
+ * Removes from `all` the action names that AWS's reference does not list, since each may be a typo or a new action. They
+ * are reported as uncertain or in a note. With `keepsUnknown`, a name such as `s3:${var.verb}` stays, as one action.
  */
 function setAsideNames(
   all: readonly Change[],
@@ -139,7 +138,7 @@ function setAsideNames(
   const changes = all
     .map((change) => ({ ...change, actions: change.actions.filter((id) => isKept(change, id)) }))
     .filter(({ actions }) => actions.length > 0);
-  // If an unlisted name was there before and only got wider, we report it only when no known action shows a gain.
+  // Wider access to an action that AWS's reference does not list is reported only if no listed action gained access.
   const hasGain = changes.some(({ change }) => change !== "lost" && change !== "narrowed");
   const dropped = unique(
     removed.filter(({ written }) => !now.has(written.toLowerCase())).map(({ written }) => written),
@@ -200,7 +199,7 @@ export function compareStatements(
     own.map((change) => ({ ...change, policy: name, actions })),
   );
   const { changes, uncertain, notes } = setAsideNames(all, { old, now }, perspectives.aligns);
-  // An edit to an ARN that AWS may accept is only a note if access changed anyway. Otherwise it makes the result uncertain.
+  // An edited ARN that AWS's reference does not list for the action is uncertain, or just a note if access changed anyway.
   const arns = doubtfulArns(described, comparison);
   const doubts = describeDoubts(comparison.groups);
   const merged = groupAlike(changes);

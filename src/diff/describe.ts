@@ -1,4 +1,4 @@
-// Turns the engine's comparison of some actions into what the reader is told: the changes, and the reasons for doubt.
+// Turns the raw comparison of old and new statements into what the report shows: changes in access, and what is uncertain.
 import { classify, type Change, type ChangeKind, type Side } from "../access/compare/changes.js";
 import type { ActionComparison, SlotComparison } from "../access/compare/compare.js";
 import { isRedundant, type Access, type Reach } from "../access/compare/reach.js";
@@ -49,7 +49,7 @@ export function sayCondition(label: string): string {
   return `${test} is ${not ? "not " : ""}${code(rest.slice(" is ".length))}`;
 }
 
-/** Clauses for what limits a statement besides its `Condition`: when it is deployed, and policy variables that AWS ignores. */
+/** Phrases for limits that `Condition` does not show: when the statement is deployed, and `${...}` that AWS reads as plain text. */
 function unwrittenTerms(statement: Statement): string[] {
   const { hasVariables, node } = statement;
   const hasInertVariable = !hasVariables && serialize(node, ({ masked }) => masked).search(POLICY_VARIABLE) >= 0;
@@ -98,7 +98,7 @@ function changesOn(comparison: SlotComparison): SlotChange[] {
   }
   const isGain = allowsSome(now);
   const [along, against] = isGain ? [gained, lost] : [lost, gained];
-  // Only one side has an `Allow`, but if the engine found no access that it adds, there is no gain or loss to report.
+  // Only one version has an `Allow`. If that `Allow` turns out to add no access, there is no gain or loss to report.
   const kind = along.length === 0 ? undefined : isGain ? "gained" : "lost";
   const main: SlotChange = { comparison, kind, excess: along };
   return against.length > 0
@@ -106,7 +106,7 @@ function changesOn(comparison: SlotComparison): SlotChange[] {
     : [main];
 }
 
-/** The kind of change for the whole action. `*` becoming one type's ARN is "narrowed", not "lost" on every other type. */
+/** Judges a change by the whole action: replacing `*` with a volume's ARN is "narrowed", not "lost" for other resource types. */
 function asSeenByAction({ kind, excess }: SlotChange, slots: readonly SlotComparison[]): ChangeKind | undefined {
   if (kind !== "gained" && kind !== "lost") return kind;
   const kept = slots.filter(({ old, now }) => allowsSome(old) && allowsSome(now));
@@ -114,7 +114,7 @@ function asSeenByAction({ kind, excess }: SlotChange, slots: readonly SlotCompar
   return isPartOfMore ? (kind === "gained" ? "widened" : "narrowed") : kind;
 }
 
-/** Whether this is the unchanged source or destination of a copy action. It is shown too, or it would seem to be lost. */
+/** Whether this is a copy action's unchanged source or destination. The report lists it too, or its access would seem lost. */
 function isKeptSideOfCopy({ kind, comparison: { slot } }: SlotChange): boolean {
   return !kind && typeof slot === "object" && slot.copy?.idPrefix !== undefined;
 }
@@ -133,7 +133,7 @@ export function describeSlots(slots: readonly SlotComparison[]): Described[] {
 
 const MAX_LISTED = 3;
 
-/** Words for values that replaced other values, when we cannot tell whether they will be equal once deployed. */
+/** Says that one value replaced another, such as `var.a` by `var.b`, when we cannot tell if they will be equal once deployed. */
 export function sayReplacement(before: readonly Text[], after: readonly Text[]): string {
   const [was = [], is = []] = [before, after].map((texts) => unique(texts.map(({ written }) => written)));
   if (was.join() === is.join()) return `${codeList(is, MAX_LISTED)} reads the same, but what fills it in has changed`;

@@ -1,4 +1,4 @@
-// Removes echoes: an edit to a module or nested template shows in the module, and again in each caller. The module's is kept.
+// An edit to a module or nested template is found there and again in each caller. This file removes the callers' repeats.
 import { differing, type Change } from "../access/compare/changes.js";
 import { groupBy, unique, uniqueBy } from "../support/collections.js";
 import type { AccessDiff, Uncertainty } from "./changes.js";
@@ -24,12 +24,12 @@ function linesOf({ before, after }: Change): string[] {
   return unique([...differing(after, before), ...differing(before, after)].map(({ file, line }) => `${file}:${line}`));
 }
 
-/** Treats gained as widened and lost as narrowed, since one edit can be a widening in a module and a gain in its caller. */
+/** Lets "gained" match "widened" and "lost" match "narrowed": one edit can widen access in a module but be a gain in its caller. */
 function directionOf({ change }: { change: string }): string {
   return change === "gained" ? "widened" : change === "lost" ? "narrowed" : change;
 }
 
-/** Keeps one uncertainty for each line and topic: the shortest, which is the module's own, as callers add `module.x.`. */
+/** Drops repeats of an uncertain change (same line and topic). The shortest message stays, as a caller's adds `module.x.`. */
 function oncePerTopic(uncertain: readonly Uncertainty[]): Uncertainty[] {
   const kept = new Set(
     uniqueBy(

@@ -25,7 +25,7 @@ function assuming(given: Logic, perspective: Perspective): Perspective {
   return given === TRUE ? perspective : { ...perspective, logicOf };
 }
 
-/** Whether not deploying the subject can only remove access. False for an SCP, a boundary or a standalone `Deny`. */
+/** Whether leaving this role or policy undeployed can only remove access. False for an SCP, a boundary or a standalone `Deny`. */
 function onlyGives({ holder, type, policies }: Subject): boolean {
   const allows = ({ policy }: Held): boolean => policy.statements.every(({ effect }) => effect === "Allow");
   return holder !== undefined || (type !== "scp" && type !== "boundary" && policies.every(allows));
@@ -35,7 +35,7 @@ function isEmpty({ policies, trust, attachments, holder }: Subject): boolean {
   return policies.length + trust.length + attachments.length + (holder?.groups.length ?? 0) === 0;
 }
 
-/** Reports a change in when the subject is deployed just once, and sets up the other comparisons to assume it is deployed. */
+/** Reports a change in when a role or policy is deployed once, not per statement: later comparisons assume that it is deployed. */
 function withPresenceApart(
   pair: Pair,
   role: string,
@@ -117,7 +117,7 @@ function compareNames(
   return {};
 }
 
-/** `diff OLD NEW` matches unknowns by their text. This reports any, such as `local.arn`, whose definition has changed. */
+/** Reports values such as `local.arn` that read the same but are now defined differently. `diff OLD NEW` would miss them. */
 function compareMeanings({ old, now }: Pair, context: Context): Partial<AccessDiff> {
   if (!context.perspectives.aligns || !context.isVersions || !old || !now) return {};
   const meaningsOf = ({ policies, trust, attachments }: Subject, { identities }: Side): Map<string, string> => {
@@ -140,7 +140,7 @@ function compareMeanings({ old, now }: Pair, context: Context): Partial<AccessDi
   return { uncertain: changed.map(([source]) => dependsAt(now.span, source, cause(source))) };
 }
 
-/** Whether the role or resource (such as a bucket) that has the subject's policies is declared on this side only. */
+/** Whether the role or resource (such as a bucket) that these policies belong to is declared in this version only. */
 function isWithItsOwner({ holder, address }: Subject, { deployment, addresses, rename }: Side, other: Side): boolean {
   if (holder) return holder.declaration !== undefined;
   const others = new Set([...other.addresses].map(other.rename));

@@ -30,13 +30,13 @@ export interface Sides {
   readonly isOneScope?: boolean;
   /** Reloads the files of at least these units, with each variable and parameter set to its default. */
   readonly underDefaults: (units: readonly string[]) => Pick<Sides, "old" | "now">;
-  /** Extra notes and regroupings to report only if the comparison finds no change in access. */
+  /** Results to report only if access did not change, such as a note that one policy was split into two. */
   readonly ifUnchanged?: Partial<AccessDiff> | undefined;
   /** Results to add that do not come from comparing `old` with `now`, such as a changed submodule that could not be read. */
   readonly besides?: Partial<AccessDiff>;
 }
 
-/** Groups files into scopes, which are compared separately. A Terraform module and the files that it reads are one scope. */
+/** Groups files into scopes: sets of files that are compared together, such as a Terraform module and the files it reads. */
 function scopesOf(files: Pick<Sides, "old" | "now">, { unitName, isPair = false, isOneScope }: Sides): Scopes {
   const isOneEach =
     isPair && [files.old, files.now].every((side) => side.filter(({ isBroughtIn }) => !isBroughtIn).length <= 1);
@@ -48,7 +48,7 @@ function scopesOf(files: Pick<Sides, "old" | "now">, { unitName, isPair = false,
   return { old: of("old"), now: of("now") };
 }
 
-/** Whether a scope is an added or deleted module that other units call. Its access is then reported under the callers. */
+/** Whether these files are an added or deleted module that other modules call. Its access is then reported under the callers. */
 function isOnlyCalled(scope: string, scopes: Scopes, sides: Sides): boolean {
   const [before, after] = [scopes.old.get(scope), scopes.now.get(scope)];
   if (before && after) return false;
@@ -140,7 +140,7 @@ export async function diffFiles(sides: Sides): Promise<{ diff: AccessDiff; error
   );
   const rbac =
     oldRbac.length + newRbac.length > 0 ? (await import("../rbac/index.js")).diffRbac(oldRbac, newRbac) : undefined;
-  // A file that already has an uncertainty from the comparison does not get a second, vaguer one from `sides.besides`.
+  // If comparing a file already gave an uncertain change, drop the vaguer one that `sides.besides` has for the same file.
   const told = new Set(diffs.flatMap(({ uncertain = [] }) => uncertain.map(({ file }) => file)));
   const besides = {
     ...sides.besides,

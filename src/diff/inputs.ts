@@ -21,10 +21,10 @@ type Keys = readonly string[];
 /** A pseudo-attribute, meaning that only a collection's size or keys are used (as by `length`), and not its values. */
 const KEYS_ONLY = "(shape)";
 const MAX_KEYS = 6;
-/** An expression that is used through more than this many attribute paths counts as wholly used, to bound the work. */
+/** If a value is read in more than this many ways (`x.a`, `x.b.c`, ...), all of it counts as used. This limits the work. */
 const MAX_WAYS = 64;
 
-/** The operations through which reordering a list does not change access. `heedsOrder` adds string interpolation. */
+/** Functions and operators, such as `concat`, for which a list's order cannot affect access. `heedsOrder` adds interpolation. */
 const IGNORES_ORDER =
   /^(list|object|member|when|choice|toset|tolist|concat|flatten|distinct|compact|sort|contains|setunion|length|has items|for|item of|jsonencode|try|coalescelist|merge|lookup|&&|\|\||!|>)$/;
 
@@ -64,14 +64,14 @@ function keyIn(derivation: Derivation | undefined): string | undefined {
   return typeof derivation?.value === "string" ? derivation.value : undefined;
 }
 
-/** The conditions that decide whether a value is present, without the value itself. */
+/** The tests that decide whether a value is present, such as `var.on` in `var.on ? a : b`, but not `a` or `b`. */
 function conditionsOf({ how, from }: Derivation): [Derivation, Keys][] {
   const operands = from?.() ?? [];
   if (how === STEPS.choice) return operands.flatMap(conditionsOf);
   return how === STEPS.when ? operands.flatMap((each, index) => (index === 0 ? [[each, []]] : conditionsOf(each))) : [];
 }
 
-/** Given that the attributes `keys` of an expression's result are used, returns which attributes of each operand are used. */
+/** Traces use back one step: if the attributes `keys` of an expression's result are used, which parts of its operands are? */
 function stepsFrom({ how, from }: Derivation, keys: Keys): [Derivation, Keys][] {
   const operands = from?.() ?? [];
   const each = (own: Keys): [Derivation, Keys][] => operands.map((operand) => [operand, own]);
@@ -91,7 +91,7 @@ function stepsFrom({ how, from }: Derivation, keys: Keys): [Derivation, Keys][] 
   return innermost !== undefined && picked.length > 0 ? picked.map((member) => [member, rest]) : each(keys);
 }
 
-/** The expressions that a subject's access is made from: its statements, attached ARNs and deployment conditions. */
+/** The expressions that a role's or policy's access depends on: in its statements, attached ARNs and deployment conditions. */
 function rootsOf({ presence, policies, trust, attachments, holder, type }: Subject): Derivation[] {
   const when = (labels: Presence = []): Derivation => operation("&&", ...labels.map(holding));
   // `Sid` is left out, because a variable that is used only in a `Sid` has no effect on access.
@@ -163,7 +163,7 @@ function valuesOf({ derivation }: UsedValue): readonly VariableValue[] {
 }
 
 function compareInput(name: string, old: UsedValue, now: UsedValue): Uncertainty[] {
-  // Only attributes that both sides use count here. Starting or ceasing to use one shows up in the statement that uses it.
+  // Compare only the variable's attributes that both versions use. A new or dropped use already shows as a changed statement.
   const isUsed = (given: VariableValue): boolean => old.isUsed(given) && now.isUsed(given);
   const [before, after] = [valuesOf(old), valuesOf(now)];
   const keyOf = ({ file, path, value, isOrder }: VariableValue): string => JSON.stringify([file, path, value, isOrder]);
@@ -197,8 +197,8 @@ export function compareVariables(context: Context): {
   const hasDefault = (input: UsedValue): boolean => valuesOf(input).some(({ file }) => file === undefined);
   const hasDefaults = [...old.values(), ...now.values()].some(hasDefault);
   if (context.isVersions) return { uncertain: changed, notes: [], hasDefaults };
-  // Two different deployments are expected to have different values, so this is not uncertain. It still gets a note,
-  // because one template whose policies were all renamed also looks like two deployments.
+  // The two sides are different deployments, whose variables are expected to differ, so this is not reported as uncertain.
+  // It still gets a note, because one template whose policies were all renamed also looks like two deployments.
   const notes = changed.map(({ cause }) => `${cause} Both sides were taken to be given the same value.`);
   return { uncertain: [], notes, hasDefaults };
 }

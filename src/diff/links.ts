@@ -22,20 +22,20 @@ export function logicOfPresence(presence: Presence, { logicOf }: Perspective): L
   return allOf(presence.map(logicOf));
 }
 
-/** A holder, or one of its links, that both sides have, with the conditions under which each side deploys it. */
+/** A role (or its attachment, boundary or group membership) that is in both versions, and when each version deploys it. */
 interface Deployed {
   readonly role: string;
-  /** The role's attachment, boundary or membership that is meant, in words. Undefined for the role itself. */
+  /** Names the attachment, boundary or group membership for the report. Undefined if this is about the role itself. */
   readonly of?: string | undefined;
   readonly span: Span;
-  /** The alternative sets of conditions under which each side deploys the holder or link. Any one set is enough. */
+  /** When each version deploys it: a list of alternatives, each a set of template conditions that must all be true. */
   readonly old: readonly Presence[];
   readonly now: readonly Presence[];
   /** True for something that takes access away, such as a boundary: deploying it in more cases narrows access. */
   readonly isLimit?: boolean | undefined;
 }
 
-/** Reports a holder or link that both sides have, but that one side deploys in more cases than the other. */
+/** Reports a role, attachment, boundary or membership whose deployment condition changed, as from `IsProd` to always. */
 export function comparePresence(
   { role, of, span, old, now, isLimit = false }: Deployed,
   perspectives: Perspectives,
@@ -61,17 +61,17 @@ export function comparePresence(
   return { presence: [{ change, role, of, before: say(old, was), after: say(now, is) }] };
 }
 
-/** A holder's reference to a managed policy, boundary, group or source of statements. Equal keys mean the same thing. */
+/** A role's or user's reference to a managed policy, boundary, group or outside statements. The same `key` means the same one. */
 interface Link {
   readonly key: string;
   readonly text: Text;
   readonly span: Span;
   readonly presence: Presence;
-  /** The link names a policy that this unit declares. Two such links with different keys are surely different policies. */
+  /** True if this template or module declares the policy. Two such policies with different keys are surely not the same. */
   readonly isOwn?: boolean;
 }
 
-/** A subject's old and new versions. `kept` drops the deployment conditions that hold whenever the subject is deployed. */
+/** A role or policy in both versions. `kept` drops conditions that the role implies, such as `IsProd` on a prod-only role. */
 export interface SubjectPair extends Pair {
   readonly role: string;
   readonly perspectives: Perspectives;
@@ -142,7 +142,7 @@ class Links {
 
   memberships(): Partial<AccessDiff>[] {
     const { role } = this.compared;
-    // A group's key comes from its old/new pair, so that renaming a group does not look like a change of membership.
+    // A group's old and new versions share one key, so that renaming a group does not look like a change of membership.
     const keyOf = (group: Holder): string | undefined => {
       const pair = this.context.pairs.find(({ old, now }) => old?.holder === group || now?.holder === group);
       return pair && `${pair.old?.address ?? ""} ${pair.now?.address ?? ""}`;
@@ -202,7 +202,7 @@ class Links {
     if (first) {
       const texts = (links: readonly Link[]): Text[] => links.map(({ text }) => text);
       const cause = `In ${code(role)}, the ${noun} ${sayReplacement(texts(replaced), texts(replacing))}.`;
-      // `diff OLD NEW` assumes that an unknown equals its replacement, unless an edit made it a computation we cannot follow.
+      // `diff OLD NEW` assumes that `var.a` and the `var.b` that replaced it are equal, unless an edit made the value computed.
       const isAssumed =
         perspectives.aligns &&
         !(context.isVersions && replacing.some(({ text }) => text.unknowns.some(({ isComputed }) => isComputed)));

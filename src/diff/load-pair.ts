@@ -31,12 +31,12 @@ function narrow(files: Files, selectors: Selectors, cwd: string, isPair: boolean
   });
   const [oldPool, newPool] = [before?.own, after?.own];
   const earlier = new Set(addressesIn(files.old));
-  // When both selections get the same name, they are paired as two versions and their deployment conditions are compared.
+  // If both sides pick the same role or policy, give them one name, so that the conditions for deploying it are compared too.
   const isVersions = !isPair || addressesIn(files.now).some((address) => earlier.has(address));
   const newName = newPool?.picked.length ? newPool.name : (oldPool?.name ?? "");
   const oldName = !newPool ? oldPool?.name : isVersions ? newName : oldPool?.argument;
   const type = oldPool && newPool ? (after?.type ?? before?.type) : undefined;
-  // If one side has only policies and no holder, compare the role's permissions and leave out its trust policy.
+  // When a role is compared with plain policies, compare only its permissions and leave out its trust policy.
   const isAccessOnly = isPair && !(before?.type && after?.type);
   const of = (side: "old" | "now", picked: readonly Pickable[] | undefined, name = ""): readonly LoadedFile[] =>
     picked ? pooled(files[side], picked, { name, type: picked[0] && type, isAccessOnly }).files : files[side];
@@ -54,7 +54,7 @@ function regroupingIn(files: Files): Sides["ifUnchanged"] {
   return Math.min(...counts) > 0 && Math.max(...counts) > 1 ? tellRegrouping(group) : undefined;
 }
 
-/** Narrows each side to what its selector picks. A selector may pick from several units, so all is compared as one scope. */
+/** Keeps only the roles and policies that each side's selector picks. They are compared together, even from several templates. */
 export function withSelectors<T extends Sides>(sides: T, selectors: Selectors, cwd: string): T {
   if (!selectors.old && !selectors.now) return sides;
   const select = (files: Files): Files => narrow(files, selectors, cwd, sides.isPair ?? false);

@@ -17,7 +17,7 @@ interface Pairing {
   readonly isVersions: boolean;
 }
 
-/** What comparing any one pair of subjects needs to know about the whole unit: both sides, and all the other pairs. */
+/** What is needed to compare one old role or policy with its new version: both deployments, and how everything else was matched. */
 export interface Context extends Pairing {
   readonly old: Side;
   readonly now: Side;
@@ -33,7 +33,7 @@ function grantsAsIdentity({ holder, type }: Subject): boolean {
   return holder !== undefined || type === "identity";
 }
 
-/** Drops policies that a holder has, as they are compared under the holder, unless the other side has them unattached. */
+/** Drops attached policies, which are compared as part of their role, unless the other version has the same policy unattached. */
 function comparable(own: readonly Subject[], others: readonly Subject[]): Subject[] {
   const unheld = new Set(others.filter(({ isHeld }) => !isHeld).map(keyOf));
   return own.filter((subject) => !subject.isHeld || unheld.has(keyOf(subject)));
@@ -47,7 +47,7 @@ function areOthers(old: Subject, now: Subject, doubts: Doubts): boolean {
   );
 }
 
-/** Pairs subjects by address, then by ever weaker evidence. `isPair` is true for `diff OLD NEW`, where the user named both. */
+/** Matches old roles and policies to new by logical id or address, then weaker clues like name. `isPair` means `diff OLD NEW`. */
 export function pairSubjects(sides: { old: Side; now: Side }, doubts: Doubts, isPair: boolean): Pairing {
   const [allOld, allNew] = [subjectsOf(sides.old), subjectsOf(sides.now)];
   const [old, now] = [comparable(allOld, allNew), comparable(allNew, allOld)];
@@ -60,7 +60,7 @@ export function pairSubjects(sides: { old: Side; now: Side }, doubts: Doubts, is
     if (!isVersions) return a.type === b.type || (grantsAsIdentity(a) && grantsAsIdentity(b));
     if (a.type !== b.type || (a.holder?.isKnownByName && b.holder?.isKnownByName && a.address !== b.address))
       return false;
-    // A role that the template declares at the same address is the same role, even if its name in AWS changed.
+    // A role declared with the same logical id or Terraform address is the same role, even if its name in AWS changed.
     const isSameRole = a.address === b.address && a.type !== "user" && a.holder?.declaration && b.holder?.declaration;
     return Boolean(isSameRole) || !areOthers(a, b, doubts);
   };
@@ -97,7 +97,7 @@ export function pairSubjects(sides: { old: Side; now: Side }, doubts: Doubts, is
   });
   pairBy((subject, side) => [contentOf(subject, side) || undefined]);
   pairBy(({ policies }) => policies.map(({ policy }) => policy.name));
-  // Pair by a policy's alternative name, which finds the subjects of a module or instance that was renamed.
+  // Match by a policy's alias, to find the roles and policies of a module or instance that was renamed.
   pairBy(({ policies, trust }) => [...policies, ...trust].map(({ policy }) => policy.aliases[0] ?? policy.name));
   pairBy((subject, side) => [isOnly(subject, side === sides.old ? old : now) ? "only" : undefined]);
   const pairs = [

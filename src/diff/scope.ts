@@ -52,14 +52,14 @@ function contextOf(sides: { old: Side; now: Side }, isPair: boolean): Context {
 
 function guessedMove({ old, now }: Pair): Move | undefined {
   if (!old?.holder?.declaration || !now?.holder?.declaration || old.address === now.address) return undefined;
-  // A role that SAM generates and the same role written out by hand already match by `alias`, so that is not a move.
+  // A role that SAM generates already matches the same role written out by hand (through `alias`), so that is not a rename.
   return !old.holder.alias === !now.holder.alias ? { from: old.address, to: now.address } : undefined;
 }
 
 function noteOfGuess(pair: Pair): string | undefined {
   const move = guessedMove(pair);
   if (!move || (pair.old?.holder?.deployedName && pair.now?.holder?.deployedName)) return undefined;
-  // Nested stack prefixes are dropped, so that a template that is nested in several stacks gives one note, not several.
+  // Drop the nested stack's prefix (`Stack/Role` becomes `Role`), so that a template used by several stacks gives one note.
   const [from = "", to = ""] = [move.from, move.to].map((address) => address.replace(/^(\w+\/)+/, ""));
   return `${code(to)} was taken to be ${code(from)} under a new name.`;
 }
@@ -85,7 +85,7 @@ export function compareScope(
 ): AccessDiff & { readonly hasDefaults: boolean } {
   const first = contextOf(sidesOf(oldFiles, newFiles), isPair);
   const moves = first.isVersions ? collect(first.pairs, guessedMove) : [];
-  // If holders seem to have been renamed, pair again with the renames applied, so that references to them still match.
+  // If roles seem to have been renamed, match old to new again using the new names, so that references to them look unchanged.
   const context = moves.length > 0 ? contextOf(sidesOf(oldFiles, newFiles, moves), isPair) : first;
   const notes = first.isVersions ? collect(first.pairs, noteOfGuess) : [];
   const { hasDefaults, ...variables } = compareVariables(context);

@@ -1,4 +1,4 @@
-// One side of a comparison (old or new): what its files deploy, with old addresses translated to their new names.
+// One side of a comparison (old or new): what its files deploy. A renamed resource goes by its new name on both sides.
 import type { BlindSpot, Deployment, Move } from "../deployment/model.js";
 import { Identities } from "../policy/identities.js";
 import type { Policy } from "../policy/model.js";
@@ -13,15 +13,15 @@ export interface Side {
   readonly policies: readonly Policy[];
   readonly blindSpots: readonly BlindSpot[];
   readonly identities: Identities;
-  /** Translates an address to the one that it has on the new side, by following `moved` blocks and guessed renames. */
+  /** Gives the Terraform address or logical id that a resource has in the new version, from `moved` blocks and guessed renames. */
   readonly rename: (address: string) => string;
-  /** Whether a span is in one of the files being compared. What comes only from the unit's other files is left out. */
+  /** Whether this text is in a file being compared. Access that comes only from the module's other files is not reported. */
   readonly includes: (span: Span) => boolean;
 }
 
 function moved(address: string, moves: readonly Move[]): string {
   return moves.reduce((current, move) => {
-    // We address the first instance of a `count` block without its index, so `[0]` is dropped from both ends of a move.
+    // We call the first instance of a `count` block `x`, not `x[0]`, so `[0]` is dropped from a `moved` block's `from` and `to`.
     const [from = "", to = ""] = [move.from, move.to].map((each) => each.replaceAll("[0]", ""));
     const isUnder = current.startsWith(from) && /^($|[.[])/.test(current.slice(from.length));
     return isUnder && !current.startsWith(`${to}.`) && current !== to ? to + current.slice(from.length) : current;

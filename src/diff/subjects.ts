@@ -1,4 +1,4 @@
-// Lists the subjects of a comparison: each holder, and each policy that nobody in the input holds.
+// Lists the "subjects" that `diff` compares: each role, user, group or permission set, and each unattached policy.
 import { identityHoldingsOf } from "../deployment/holdings.js";
 import {
   holdersOf,
@@ -14,7 +14,7 @@ import { collect, groupBy, unique } from "../support/collections.js";
 import type { Span } from "../support/source.js";
 import type { Side } from "./side.js";
 
-/** A policy of a subject, with the conditions under which the subject has it. A policy attached in two ways appears twice. */
+/** A policy, with the template conditions under which a role has it. A policy attached in two ways appears twice. */
 export interface Held {
   readonly policy: Policy;
   readonly presence: Presence;
@@ -22,7 +22,7 @@ export interface Held {
 
 /** One thing whose access is compared between the two sides: a holder, or a policy considered by itself. */
 export interface Subject {
-  /** The subject's address as the new side has it, so that a moved resource has the same address on both sides. */
+  /** The logical id or Terraform address. A moved resource has its new one in both versions, so that the two match. */
   readonly address: string;
   /** The name that the report shows for the subject. */
   readonly name: string;
@@ -34,7 +34,7 @@ export interface Subject {
   readonly trust: readonly Held[];
   /** Attachments of policies that are not in the input, such as AWS managed policies. A user's include its groups'. */
   readonly attachments: readonly ExternalAttachment[];
-  /** True for a policy that some holder has. It is compared by itself only if nobody holds it on the other side. */
+  /** True for a policy attached to a role, user or group. It is compared alone only if the other version has it unattached. */
   readonly isHeld: boolean;
 }
 
@@ -67,7 +67,7 @@ class Subjects {
     return span && { address, name, type, holder, span, presence, policies, trust, attachments: byArn, isHeld: false };
   }
 
-  /** The subjects that are policies: one for each resource that deploys policies, and one for each remaining policy. */
+  /** Lists the policies to compare by themselves: those that one resource deploys go together, and any other stands alone. */
   ofPolicies(): Subject[] {
     const { deployment, policies, rename } = this.side;
     const holders = deployment.holders.filter(({ type }) => type);

@@ -13,7 +13,7 @@ export interface Copy {
 }
 
 export interface Difference {
-  /** The folder that this copy was compared with, which is in the same group as the previous version's copy. */
+  /** The version folder that this copy was compared with. Its copy gives the same access as the previous version's. */
   readonly from: string;
   readonly diff: AccessDiff;
 }
@@ -33,7 +33,7 @@ interface Growing {
 export class Grouping {
   readonly errors: string[] = [];
   readonly notes: string[] = [];
-  /** The change in access at each point where a copy falls in a different group from the previous version's copy. */
+  /** The change in access at each version whose copy gives different access from the previous version's. */
   readonly steps: AccessDiff[] = [];
   private readonly all: Growing[] = [];
   private last: Growing | undefined;
@@ -60,7 +60,7 @@ export class Grouping {
     this.last = home;
   }
 
-  /** Compares `now` with every distinct copy in the group, since an unknown value can match two values that differ. */
+  /** Compares `now` with every distinct copy in the group, not just one: `${var.x}` can match both `a` and `b`, which differ. */
   private async differenceFrom({ copies }: Growing, now: Copy): Promise<Difference | undefined> {
     if (copies.some(({ text }) => text === now.text)) return undefined;
     const notes: string[] = [];

@@ -39,7 +39,7 @@ export interface Drift {
 
 function copyIn(version: Version, files: readonly LoadedFile[]): Copy {
   const [only, ...more] = files;
-  // A module or a nested stack may read other files, so equal text does not prove equal access. It gets a unique key.
+  // A module or nested stack may read other files, so two copies with equal text may differ in access and are always compared.
   const isAlone = only && more.length === 0 && !mayReadOthers(only.source);
   const text = isAlone ? `${only.policies.map(({ kind }) => kind).join()}\n${only.source.text}` : `\0${version.name}`;
   return { version, files, text };

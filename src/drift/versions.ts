@@ -71,7 +71,7 @@ export function foldersOf(paths: readonly string[], workspace: Workspace): strin
   return isAlphabetical ? names.sort(compareVersions) : names;
 }
 
-/** Loads one version. If `name` is a file and not a folder, its unit is called `label`, so that all versions pair up. */
+/** Loads one version. If `name` is a single file, it is stored under `label`, so that files with different names are compared. */
 export function loadVersion(name: string, label: string, workspace: Workspace): Version {
   const root = path.resolve(workspace.cwd, name);
   const isFolder = workspace.tree.locate(root).kind === "folder";

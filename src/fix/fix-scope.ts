@@ -1,4 +1,4 @@
-// Repairs the files of one scope in memory, until no more findings can be repaired.
+// Repairs a set of related files in memory, such as a module and its callers, until no more findings can be repaired.
 import type { Finding } from "../../rules/finding.js";
 import { addsAccess, type FixValues } from "../../rules/repairs.js";
 import type { Change } from "../access/compare/changes.js";
@@ -23,7 +23,7 @@ import {
 } from "./verify/draft.js";
 import { accessChanges } from "./verify/holdings.js";
 
-/** `first` is the draft to edit, made without `--var` values. `withValues` adds them, to choose the findings to repair. */
+/** Lints the files without `--var` values (`first`, which is edited). `withValues` lints with them, to pick what to repair. */
 function draftsOf(scope: Scope, settings: Settings): { first: Draft; withValues: (draft: Draft) => Draft } {
   if (!settings.given) return { first: draftOf(scope, new Map(), settings), withValues: (draft) => draft };
   return {

@@ -37,7 +37,7 @@ export interface FixReport {
   readonly isWritten: boolean;
 }
 
-/** Undoes all of a file's repairs, and reports the findings of the repaired rules as left for `reason`. */
+/** Undoes all of a file's repairs, and reports the findings of the rules concerned as not repaired, giving `reason`. */
 function withdraw({ before, repaired }: FileFix, reason: string): FileFix {
   const rules = new Set(repaired.map(({ finding }) => finding.rule));
   const left = before.reported.filter(({ rule }) => rules.has(rule)).map((finding) => ({ finding, reason }));

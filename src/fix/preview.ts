@@ -21,9 +21,8 @@ export interface Replacement {
 export const PREVIEW_BUDGETS = { report: 30_000, review: 3_000_000 };
 
 /**
- * Makes a function that returns the text of a finding's file before and after that one finding is repaired. The function
- * returns undefined if there is no safe repair, if the configuration lacks a value such as the tag, or once `budget` is
- * spent.
+ * Makes a function that returns a file's text before and after one finding is repaired. It returns undefined if there is no
+ * safe repair, if the configuration lacks a value such as the tag, or once `budget` characters have been read.
  */
 export function editor(
   own: Settings,
@@ -50,7 +49,7 @@ export function editor(
   };
 }
 
-/** Shifts inserted lines up, where the result is the same text, so that they begin with a statement's opening line. */
+/** Makes an inserted statement show from its opening `{`, by moving the insertion up where that gives the same resulting text. */
 function fromItsOpening(insertion: Replacement, lines: readonly string[]): Replacement {
   let { line, after } = insertion;
   for (let moves = 0; moves < 3 && insertion.before.length === 0; moves++) {

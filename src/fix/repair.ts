@@ -26,7 +26,7 @@ export interface Step {
   readonly isProbe?: boolean;
 }
 
-/** Yields the steps to try for a finding, and is sent the obstacles that each met. Returns why the finding is left. */
+/** Yields each edit to try for a finding, and is sent the reasons it failed. Returns why the finding stays unrepaired. */
 export type Steps = Generator<Step, string, readonly Unfixable[]>;
 
 function* onlyStep(): Steps {
@@ -34,13 +34,12 @@ function* onlyStep(): Steps {
   return obstacle?.message ?? "";
 }
 
-/** Steps that repair as many `entries` as is safe. `reasons` holds why each entry was given up, and is added to here. */
+/** Tries to add the tag condition to as many `Action` entries as is safe. Adds to `reasons` why each other entry was skipped. */
 function* entrySteps(entries: readonly string[], reasons: Map<string, string>): Steps {
   const remaining = (): string[] => entries.filter((entry) => !reasons.has(entry));
   for (let tried = remaining(); tried.length > 0; tried = remaining()) {
     const obstacles = yield { entries: tried };
-    // If the policy is out of room, do not probe entries one by one: repairing a few would split the statement for little
-    // gain.
+    // If the policy is at its size limit, do not try each action alone: repairing a few would split the statement for little gain.
     const isWorthProbing = tried.length > 1 && !obstacles.some(({ about }) => about.isTooLarge);
     for (const { message, about } of obstacles)
       for (const entry of about.entries ?? []) if (!reasons.has(entry)) reasons.set(entry, message);
@@ -76,7 +75,7 @@ export interface Attempt {
   readonly plan: Plan;
   readonly edits: readonly Edit[];
   readonly sids: ReadonlySet<string>;
-  /** The holdings that contain a rewritten statement. The edits must not change any other holding's access. */
+  /** The roles' sets of policies that include a rewritten statement. The edits must not change any other role's access. */
   readonly holdings: readonly Holding[];
 }
 
@@ -145,7 +144,7 @@ function checkOverrides({ rewrites }: Plan, holdings: Holdings): void {
     );
 }
 
-/** `sidsOf` returns the `Sid`s that a new statement must avoid: a holding's own, and any that this round is adding. */
+/** `sidsOf` returns the `Sid`s that a new statement must avoid: those in the role's policies, and those other edits are adding. */
 export function attemptOf(
   target: Target,
   step: Step,

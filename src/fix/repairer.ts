@@ -1,4 +1,4 @@
-// Repairs a scope's findings round by round. Each round that succeeds makes a new draft, and only the latest is kept.
+// Repairs findings in batches, called rounds. Each round that succeeds makes a new draft of the files, replacing the last.
 import type { Finding } from "../../rules/finding.js";
 import type { FixValues } from "../../rules/repairs.js";
 import type { Settings } from "../lint/settings.js";
@@ -46,7 +46,7 @@ export class Repairer {
   readonly repaired = new Map<string, Repaired[]>();
   readonly landmarks = new Map<string, Landmark[]>();
   private readonly jobs = new Map<string, Job>();
-  /** The `Holding.key` of each holding that was edited since `reopen` last ran. Its failed repairs get another try. */
+  /** The `Holding.key` of each set of policies edited since `reopen` last ran. Repairs that failed there get another try. */
   private readonly changed = new Set<string>();
 
   constructor(
@@ -104,7 +104,7 @@ export class Repairer {
         wanted(linted).map((finding): WantedFinding => {
           const target = holdBack(finding) ?? targetOf(linted.file, finding, this.valuesFor(linted));
           if (typeof target === "string") return { absolute, finding, task: target };
-          // Two identical statements in a policy have the same identity, so a count is added to tell them apart.
+          // Findings on two identical statements in one policy get the same key, so a count is added to tell them apart.
           const shared = identityOf(target);
           return { absolute, finding, task: this.taskFor(target, `${countBefore(shared)} ${shared}`) };
         })
@@ -113,7 +113,7 @@ export class Repairer {
     return entries.sort((a, b) => urgencyOf(a.finding) - urgencyOf(b.finding));
   }
 
-  /** Tries rounds until some edits pass and become the new draft. Returns false if the tasks run out of steps first. */
+  /** Tries batches of edits until one passes its checks, and keeps it. Returns false if there is nothing left to try. */
   private advance(tasks: readonly Task[]): boolean {
     for (;;) {
       const round = planRound(tasks, holdingsOf(this.draft));
@@ -141,7 +141,7 @@ export class Repairer {
     this.draft = draft;
   }
 
-  /** Restarts the jobs of edited holdings, since one repair can unblock another. Returns whether any job was restarted. */
+  /** Retries failed repairs in roles whose policies were since edited, as one repair can unblock another. True if there are any. */
   private reopen(tasks: readonly Task[]): boolean {
     const stale = tasks.filter(({ target }) =>
       holdingsOf(this.draft)

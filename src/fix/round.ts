@@ -11,23 +11,23 @@ import { draftOf, textsOf, type Draft } from "./verify/draft.js";
 import { textKey, type Holding, type Holdings } from "./verify/holdings.js";
 import { EditedFile, verify, type Objection } from "./verify/index.js";
 
-/** The order of repairs, lowest first: by severity, then guards before tags. Room under the size limit goes to the first. */
+/** Repairs go by severity, then conditions like `iam:PassedToService` first and tags last, in case the policy runs out of room. */
 export function urgencyOf({ severity, repair }: Finding): number {
   const isGuard = ["passed-to-service", "grant-guards", "add-conditions"].includes(repair?.kind ?? "");
   return 3 * SEVERITIES.indexOf(severity) + (isGuard ? 0 : repair?.kind === "tag-condition" ? 2 : 1);
 }
 
-/** A key for a finding that holds no line or offset, and so stays the same when other statements are edited. */
+/** Identifies a finding without using its line or offset, so that the key stays the same when other statements are edited. */
 export function identityOf({ file, finding, statement }: Target): string {
   const { policy, rule, messageId, subject, actions } = finding;
   return JSON.stringify([file.absolute, policy?.index, rule, messageId, subject, actions, textAt(statement.node.span)]);
 }
 
-/** The progress of one finding's repair across rounds. A job refers to no draft, so that old drafts can be freed. */
+/** Tracks one finding's repair across rounds. It keeps no reference to the linted files, so that old versions can be freed. */
 export class Job {
-  /** True if no other edit to the same holders may share a round with this job, since a failure could be due to either. */
+  /** True if this repair must be tried without other edits to the same roles, so that a failure can be traced to one edit. */
   isSolo = false;
-  /** Only jobs with the same lane share a round. `separate` appends `0` or `1` to split a failing set of jobs in half. */
+  /** Only repairs with the same `lane` are tried together. `separate` halves a failing batch by appending `0` or `1` to it. */
   lane = "";
   /** The step to try next or, once the steps have run out, the reason why the finding stays unrepaired. */
   next: Step | string;
@@ -44,7 +44,7 @@ export class Job {
   }
 }
 
-/** Splits up jobs that failed together, to find the one at fault: first to one job per holder, and then into two halves. */
+/** Splits up repairs that failed together, to find the faulty one: first to one repair per role at a time, then by halving. */
 function separate(suspects: readonly Job[]): void {
   const areSolo = suspects.every(({ isSolo }) => isSolo);
   for (const [index, job] of suspects.entries()) {
@@ -58,10 +58,10 @@ export interface Task {
   readonly job: Job;
 }
 
-/** The attempts of one round, each mapped to the job that it came from. */
+/** The edits that are tried together, each mapped to the `Job` that tracks its finding's repair. */
 export type Round = ReadonlyMap<Attempt, Job>;
 
-/** A holding's edits share a round only if they have the same batch key, so that no edit can hide another's effect. */
+/** Edits to one role's policies are tried together only if this key is equal, so that no edit can hide another's effect. */
 function batchKeyOf({ target: { finding }, job }: Task): string | Job {
   const { kind } = finding.repair;
   // Two findings may lack the same ARN, so that one repair settles both. `add-arns` repairs are therefore tried singly.
@@ -72,7 +72,7 @@ function writtenSids({ policies }: Holding): Set<string> {
   return new Set(collect(policies, ({ statements }) => collect(statements, ({ sid }) => sid?.written)));
 }
 
-/** Picks the next round from `tasks`, sorted most urgent first. A step that yields no edit is skipped without linting. */
+/** Picks the next edits to try together. `tasks` are most urgent first. A step that gives no edit is skipped without linting. */
 export function planRound(tasks: readonly Task[], holdings: Holdings): Round {
   const round = new Map<Attempt, Job>();
   const [batchKeys, urgencies] = [new Map<Holding, string | Job>(), new Map<Holding, number>()];
@@ -93,7 +93,7 @@ export function planRound(tasks: readonly Task[], holdings: Holdings): Round {
       if (result instanceof Unfixable) job.advance([result]);
       else attempt = result;
     }
-    // Even if this task must wait for a later round, less urgent tasks of the same holdings may not go ahead of it.
+    // Even if this repair must wait for a later round, less urgent repairs to the same role's policies may not go before it.
     if (typeof job.next !== "string") for (const holding of own) cached(urgencies, holding, () => urgency);
     if (!attempt?.holdings.every(admits)) continue;
     lane = job.lane;
@@ -122,7 +122,7 @@ function apply(attempts: readonly Attempt[], scope: Scope, before: Draft, settin
   return { draft: draftOf(scope, texts, settings), edited };
 }
 
-/** Advances each job that is surely at fault, and separates jobs that share the blame. Returns the attempts to drop. */
+/** Returns the edits to drop. An edit that surely failed moves on to its next option; those that may have are retried apart. */
 function assignBlame(objections: readonly Objection[], round: Round): Set<Attempt> {
   const jobsOf = (attempts: readonly Attempt[]): Job[] => collect(attempts, (attempt) => round.get(attempt));
   const certain = objections.filter(({ suspects }) => suspects.length === 1);
@@ -130,7 +130,7 @@ function assignBlame(objections: readonly Objection[], round: Round): Set<Attemp
     job?.advance(own.map(({ obstacle }) => obstacle));
   const stopped = new Set(collect(certain, ({ suspects }) => suspects));
   for (const { suspects } of objections) {
-    // A suspect that is already dropped may be the cause. If it is not, the objection will come up again in a later try.
+    // An edit that was already dropped may have caused this failure too. If it did not, the failure will recur on the next try.
     if (suspects.some((attempt) => stopped.has(attempt))) continue;
     separate(jobsOf(suspects));
     for (const attempt of suspects) stopped.add(attempt);
@@ -148,13 +148,13 @@ export function tryRound(round: Round, scope: Scope, before: Draft, settings: Se
     const objections = verify(before, progress.draft, progress.edited);
     const stopped = assignBlame(objections, round);
     const suspected = new Set(collect(objections, ({ suspects }) => suspects));
-    // If a file did not parse, the other checks never ran, so no probe can be said to have passed.
+    // If an edited file did not parse, the other checks never ran, so no trial edit (`isProbe`) counts as having passed.
     const isConclusive = objections.every(({ isUnread }) => !isUnread);
     const passedProbes = isConclusive ? attempts.filter((each) => probes.has(each) && !suspected.has(each)) : [];
     for (const probe of passedProbes) round.get(probe)?.advance([]);
     const dropped = new Set([...stopped, ...passedProbes]);
     if (dropped.size === 0) return progress;
-    // Other edits to the same holdings wait for the next round, since their `Sid`s were chosen to avoid the dropped ones.
+    // Other edits to the same roles' policies wait for the next round, since their `Sid`s were chosen to avoid the dropped edits'.
     const disturbed = new Set(collect([...dropped], ({ holdings }) => holdings));
     attempts = attempts.filter(
       (each) => !dropped.has(each) && !each.holdings.some((holding) => disturbed.has(holding)),

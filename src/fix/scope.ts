@@ -12,10 +12,7 @@ import type { Workspace } from "../workspace/workspace.js";
 export interface Scope {
   /** The scope's files before any edit: those among the paths given, and those that they read, such as a policy file. */
   readonly files: readonly LoadedFile[];
-  /**
-   * The files to load for each draft: those among the paths given, and all files of their units and of units that read
-   * them.
-   */
+  /** The files to reload after an edit: those given, the rest of their modules, and the modules or templates that read them. */
   readonly inputs: readonly InputFile[];
 }
 

@@ -33,7 +33,7 @@ export function withValues(clause: Clause, list: List, values: readonly string[]
   return { ...clause, lists: clause.lists.map((each) => (each === list ? { ...list, values } : each)) };
 }
 
-/** Whether an operator's values are alternatives. Not Booleans: AWS refuses a list (`INVALID_CONDITION_MULTIPLE_BOOLEAN`). */
+/** Whether any one listed value is enough to match. Not `Bool`: AWS refuses a list (`INVALID_CONDITION_MULTIPLE_BOOLEAN`). */
 function takesMoreValues({ isNegated, set, family }: Operator): boolean {
   return !isNegated && set !== "ForAllValues" && family !== "Bool" && family !== "Null";
 }

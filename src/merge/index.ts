@@ -86,7 +86,7 @@ export interface Merged {
   readonly limit: SizeLimit | undefined;
 }
 
-/** The `policy-grammar` messages that do not stop a merge. Merging itself cures the ones that are named here. */
+/** The `policy-grammar` errors that do not stop a merge. Those listed by name, such as a duplicate `Sid`, vanish in merging. */
 const HARMLESS_FAULTS = new Set([
   "missing-version",
   "forbidden-id",
@@ -149,8 +149,8 @@ export function mergeInputs(
     return { parts, limit, doubted: unproved(all, merged) };
   };
   const first = attempt([]);
-  // For some actions an ARN matches more than its pattern suggests, as a Logs ARN without `log-group:` does. If the proof
-  // fails for some actions, try again without dropping or trimming their statements.
+  // For some actions an ARN matches more than its pattern suggests, as a Logs ARN without `log-group:` does. If the result cannot
+  // be proved equal to the inputs for some actions, merge again without dropping or trimming those actions' statements.
   const { parts, doubted } = first.doubted.length > 0 ? attempt(first.doubted) : first;
   if (doubted.length > 0)
     throw new InputError(

@@ -29,7 +29,7 @@ export interface MergeSource {
 export interface MergeSources {
   readonly kind: PolicyKind;
   readonly inputs: readonly MergeSource[];
-  /** Messages about what the paths hold that is rightly left out, such as policies of another kind. */
+  /** Messages about policies under the given paths that do not belong in the merge, such as policies of another kind. */
   readonly notices: readonly string[];
   /** Messages about policies that belong in the merge but cannot be read, so that the result allows or denies less. */
   readonly omissions: readonly string[];
@@ -62,7 +62,7 @@ function candidatesIn(files: readonly LoadedFile[]): Candidate[] {
   });
 }
 
-/** Makes one input for each holder, one for all of a unit's unattached identity policies, and one for each other policy. */
+/** Makes one input per role, user or group, one for a unit's unattached identity policies, one per other policy. */
 function inputsIn(candidates: readonly Candidate[]): MergeSource[] {
   const groups = groupBy(candidates, ({ subject, kind, unit }) =>
     subject.holder || kind !== "identity" ? subject : unit,
@@ -147,7 +147,7 @@ function defaultOf({ settings }: Derivation): string | undefined {
   return text !== undefined && text.length <= MAX_DEFAULT_LENGTH ? text : undefined;
 }
 
-/** Every step in computing a value. A resource's or data source's arguments are skipped: they do not give its attributes. */
+/** Every expression that a value is computed from, stopping at a resource or data source: its arguments do not give its outputs. */
 function inputsOf(derivation: Derivation): Derivation[] {
   const steps = new Set([derivation]);
   for (const { from, address } of steps)
@@ -171,7 +171,7 @@ function variablesOfLabel(label: string, tests: Tests, seen = new Set<string>())
   return collect(own, (test) => variablesIn(test, tests, seen));
 }
 
-/** The `--var`s that would make `unknown` known: its variables or, if it has none, its own address or text. */
+/** The `--var`s needed to fill in `unknown`: the variables that it is computed from or, if none, the expression itself. */
 function wantedFor(unknown: Unknown, tests: Tests): Wanted[] {
   const { derivation, refersTo } = unknown;
   const [address = "", typed = address] = namesOfUnknown(unknown);

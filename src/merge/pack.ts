@@ -54,7 +54,7 @@ function cutAt(clause: Clause, list: List, room: number): Cut | undefined {
   return fits > 0 ? { head: headOf(fits), tail: withValues(clause, list, list.values.slice(fits)) } : undefined;
 }
 
-/** Among the ways to split a clause so that its head fits in `room`, finds the one that shortens the clause the most. */
+/** Picks a statement to split so that its first part fits in `room`, choosing the split that shortens a statement the most. */
 function bestCut(clauses: readonly Clause[], room: number): (Cut & { clause: Clause }) | undefined {
   const cuts = collect(clauses, (clause) =>
     collect(clause.lists, (list) => {
@@ -79,8 +79,8 @@ function halve(clause: Clause, limit: number): Clause[] {
 }
 
 /**
- * Whether some list can be cut with the rest of the clause, which every piece repeats, filling at most half a policy. If
- * only one list can be cut, the rest may fill a whole policy.
+ * Whether splitting one of the statement's lists, such as `Action`, is worthwhile. Every piece repeats the rest of the
+ * statement, so that must fit in half a policy, or in a whole policy if no other list can be split.
  */
 function isWorthCutting(clause: Clause, capacity: number): boolean {
   const lists = clause.lists.filter(({ isUnion, values }) => isUnion && values.length > 1);
@@ -119,7 +119,7 @@ function packCutting(sorted: readonly Clause[], capacity: number, limit: number,
   return parts;
 }
 
-/** Splits clauses, whose `Sid`s must be distinct, into policies. A clause is cut only if too long, or to save a policy. */
+/** Spreads statements, whose `Sid`s must differ, over policies. One is split only if too long, or if that needs fewer policies. */
 export function pack(clauses: readonly Clause[], limit: number, kind: PolicyKind): Clause[][] {
   const capacity = limit - sizeOfData(documentOf([])) + 1;
   const sorted = clauses.toSorted((a, b) => weightOf(b) - weightOf(a));

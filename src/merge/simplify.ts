@@ -25,21 +25,21 @@ function takesIn(clause: Clause, entry: string): boolean {
   return isNegated ? !entries.some((own) => overlaps(own, entry)) : entries.some((own) => covers(own, entry));
 }
 
-/** Whether the clause applies to every action outside `spared`, and so covers a `NotAction` of those entries. */
+/** Whether the statement applies to every action not in `spared`, and so covers all that `NotAction: spared` does. */
 function takesInAllBut(clause: Clause, spared: readonly string[]): boolean {
   const { isNegated, entries } = actionsOf(clause);
   return isNegated ? entries.every((own) => spared.some((entry) => covers(entry, own))) : entries.includes("*");
 }
 
 /**
- * Clauses of one effect, each of which is cut down in turn to what the others do not cover. Only patterns are compared, so
- * the result holds for actions that AWS adds later: a list of today's actions never covers a wildcard, and a grant that
- * cannot work is kept.
+ * Removes from each statement what other statements with the same `Effect` already cover. Only patterns are compared, so
+ * the result holds for actions that AWS adds later: a list of today's actions never covers a wildcard, and an action is kept
+ * even if its resource can never match.
  */
 class Coverage {
   private readonly spell = newSpelling();
   private readonly reaches = new WeakMap<Clause, SetIndex<Reach>>();
-  /** The requests that each clause applied to at the start. Trimming only shrinks a clause, so the index misses none. */
+  /** The requests that each statement matched before any trimming. Trimming only removes requests, so this never needs updating. */
   private readonly index: SetIndex<Reach & { position: number }>;
   readonly clauses: (Clause | undefined)[];
 
@@ -161,12 +161,12 @@ function joined(clauses: readonly Clause[]): readonly Clause[] {
 }
 
 function simplifyAlike(clauses: readonly Clause[]): readonly Clause[] {
-  // Trimming comes last, because a clause that has lost some entries may stop matching a clause that it could have joined.
+  // Remove covered actions and resources last: once trimmed, a statement may no longer match one that it could have joined.
   const shorter = withoutCovered(withoutCovered(joined(withoutCovered(clauses, false)), false), true);
   return sizeOfData(documentOf(shorter)) < sizeOfData(documentOf(clauses)) ? simplifyAlike(shorter) : shorter;
 }
 
-/** Shortens `clauses`. A clause that applies to a `spared` action may be joined, but is never dropped or trimmed. */
+/** Shortens the statements. One that applies to an action in `spared` may be joined, but is never dropped or trimmed. */
 export function simplify(clauses: readonly Clause[], spared: readonly string[] = []): Clause[] {
   const isSpared = (clause: Clause): boolean => spared.some((action) => takesIn(clause, action.toLowerCase()));
   return [...groupBy(clauses, ({ effect }) => effect).values()].flatMap((alike) => [

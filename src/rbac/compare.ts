@@ -46,7 +46,7 @@ function expand({ rules }: Role, subject: string, namespace: string | undefined)
   });
 }
 
-/** All permissions in `manifests`. The role's name is the subject if the subject is templated, or neither side binds it. */
+/** Lists who may do what. Permissions go under the role's name if Helm fills in the account, or neither version binds the role. */
 export function permissionsOf(manifests: Manifests, otherSide: Manifests): Permission[] {
   const bound = manifests.bindings.flatMap((binding) => {
     const subjects = new Set(binding.subjects.map(({ name, label }) => (isTemplated(name) ? binding.role : label)));
@@ -114,7 +114,7 @@ function compareOperation(operation: Permission, old: readonly Permission[], now
     Permission[],
     Permission[],
   ];
-  // The permissions that a wildcard `operation` includes, such as `get` for `*`: what it was narrowed to or widened from.
+  // The permissions within a wildcard, such as `get` within `*`. Replacing `*` with `get` is then "narrowed" and not "lost".
   const partsIn = (side: readonly Permission[]): Permission[] =>
     side.filter((each) => coversOperation(operation, each));
   const state = (
@@ -141,7 +141,7 @@ function compareOperation(operation: Permission, old: readonly Permission[], now
   ];
 }
 
-/** For lost access, lists related access that is unchanged: other verbs on the resource, and the same on subresources. */
+/** When access is lost, lists what remains nearby: other verbs on the resource, and the same verb on its subresources. */
 function keptBeside(
   { change, resources: [resource = ""], actions }: Change,
   unchanged: readonly Permission[],

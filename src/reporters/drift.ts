@@ -162,7 +162,7 @@ function summaryOf({ files, folders, ignoresPartition }: Drift, names: Names): s
   return `Compared ${plural(files.length, "file")} in ${where}: ${listOf(found)}.${ignoresPartition ? " Every partition was read as `aws`." : ""}`;
 }
 
-/** Writes the report in as much detail as fits in `MAX_LINES`. If the brief form is too long, the last files are cut. */
+/** Writes the report in as much detail as fits in `MAX_LINES`. If even the brief form is too long, the last files are left out. */
 function report(drift: Drift, view: View, format: (outline: Outline) => string): string {
   const names = new Names(drift.folders);
   const differing = drift.files.filter(({ groups }) => groups.length > 1);

@@ -5,7 +5,7 @@ export function link({ title, url }: Citation): string {
   return `[${title.replace(/[^\w :.-]/g, "")}](${url.replace(/[^\w:/.#?=&%-]/g, (char) => `%${char.charCodeAt(0).toString(16).padStart(2, "0")}`)})`;
 }
 
-/** Escapes `|`, which ends a table cell even inside backticks. Parsers disagree about `\\|`, so there it becomes `\u007c`. */
+/** Escapes `|`, which ends a table cell even in backticks. After a backslash it is written `\u007c`, as parsers differ on `\\|`. */
 function cell(text: string): string {
   return text.replace(/(\\?)\|/g, (_, backslash: string) => (backslash ? "\\\\u007c" : "\\|"));
 }

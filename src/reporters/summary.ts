@@ -34,8 +34,8 @@ export function sectionsOf<T>(items: readonly T[], findingOf: (item: T) => Findi
 }
 
 /**
- * Formats items from each section in turn until `lines` lines are used; every section gets at least one item. Items that
- * do not fit are never formatted, which saves most of the work of a long report.
+ * Formats one item from each section in turn until the report has `lines` lines. Every section gets at least one item.
+ * Items that do not fit are never formatted, which saves most of the work of a long report.
  */
 export function firstBlocks<T>(sections: readonly Some<T>[], format: (item: T) => string, lines: number): string[][] {
   const blocks = sections.map((): string[] => []);
@@ -131,7 +131,7 @@ export function verdictSentence({ verdict, reason }: CrossCheck): string {
 
 /** Groups identical findings from different files, to be shown once. Each file's findings must be adjacent in `findings`. */
 export function groupIdentical(findings: readonly Finding[]): [Finding, ...Finding[]][] {
-  // Two identical findings in one file each need their own fix, so a counter in the key keeps them in separate groups.
+  // Two identical findings in the same file each need their own fix, so they are numbered and are not grouped together.
   const counterIn = memoizeLast<string, (key: string) => number>(newCounter);
   const groups = groupBy(findings, (finding) => {
     const { rule, severity, statement, actions, crossCheck, place } = finding;

@@ -93,7 +93,7 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
     isRead: (file: string) => read.has(file),
     isOnDisk: (file: string) => exists(versions.settingsTree, file),
   };
-  // A change that we cannot open, such as a submodule, matters even outside the command's paths if a reviewed unit may use it.
+  // An unreadable change, such as a submodule, is reported even outside the paths given if a reviewed module may use it.
   const isUsed = (file: string, { isSubmodule }: FileChange): boolean =>
     isSubmodule || Object.values(trees).some((tree) => tree.locate(file).kind === "outside")
       ? isEntered(file) || likelyReaders([path.join(file, "any")], trees.now).some(isWanted)

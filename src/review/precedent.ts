@@ -22,7 +22,7 @@ import type { Versions } from "./git/repository.js";
 import type { Departure } from "./review.js";
 import type { Reviewed } from "./run.js";
 
-/** The limits that another policy has and the changed statement lacks: conditions, and named resources (`isScope`). */
+/** What another policy has and the changed statement lacks: conditions, or specific resources in place of `*` (`isScope`). */
 interface Lack {
   readonly conditions: readonly Condition[];
   readonly isScope: boolean;
@@ -41,7 +41,7 @@ function lackOf(own: Use, other: Use): Lack | undefined {
   return conditions.length > 0 || isScope ? { conditions, isScope } : undefined;
 }
 
-/** Whether `other` has every limit that `own` has. If not, each is stricter in its own way and neither is a precedent. */
+/** Whether `other` has every limit that `own` has. If not, each is stricter in some way, so `other` is not cited as an example. */
 function isComparable(own: Use, other: Use): boolean {
   return (other.isScoped || !own.isScoped) && own.conditions.every((condition) => meets(other, condition));
 }
@@ -50,7 +50,7 @@ class Precedents {
   private readonly patterns = new Map<Action, Pattern[]>();
 
   constructor(
-    /** For each action, its uses in the statements that the change did not touch. */
+    /** For each action, the statements that grant it and that the change did not touch. */
     settled: ReadonlyMap<Action, readonly Use[]>,
     private readonly settings: Settings,
     private readonly urlOf: (use: Use) => string,
@@ -149,7 +149,7 @@ export function withPrecedent(reviewed: Reviewed, site: string | undefined): Rev
     urlOf,
   );
 
-  // Each statement gets one note: on its first finding or, if it has no finding, in the review's list of `departures`.
+  // A statement gets at most one "other policies are stricter" note: on its first finding, or in `departures` if it has none.
   const told = new Set<Use["statement"]>();
   const notes = new Map<Finding, PrecedentNote>();
   for (const finding of flagged.toSorted((a, b) => Number(b.severity === "error") - Number(a.severity === "error"))) {

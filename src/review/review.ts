@@ -23,7 +23,7 @@ import type { ChangeSet } from "./change-set.js";
 import { pathsOf } from "./git/repository.js";
 import { againstSiblings, type NewCopies } from "./siblings.js";
 
-/** A changed statement that limits an action less than other policies do, and has no finding to carry that note. */
+/** A changed statement that has no finding, but grants an action with fewer limits than the repository's other policies do. */
 export interface Departure {
   readonly file: string;
   readonly line: number;
@@ -139,7 +139,7 @@ function calloutsOf(changeSet: ChangeSet, settings: Settings): string[] {
   ];
 }
 
-/** One key for each thing that a finding reports (such as each action that it lists), including where the finding is. */
+/** Splits a finding into keys to compare: one for each thing that it reports (such as each action), with the finding's position. */
 function placedClaims(finding: Finding): string[] {
   const { place, rule, policy, statement, subject, items } = finding;
   const where = JSON.stringify([
@@ -153,7 +153,7 @@ function placedClaims(finding: Finding): string[] {
   return claimsOf(finding).map((claim) => where + claimKey(claim));
 }
 
-/** Narrows each finding to the part that `others` also report or, if `isWanted` is false, to the part that they do not. */
+/** Cuts each finding down to what `others` also report, such as 2 of its 5 actions. If `isWanted` is false, keeps the rest. */
 function filterBy(findings: readonly Finding[], others: readonly Finding[], isWanted: boolean): Finding[] {
   const keys = new Set(others.flatMap(placedClaims));
   return findings.flatMap((finding) => {
@@ -179,7 +179,7 @@ export async function buildReview(
   const { changeSet, sides, records, copies } = againstSiblings(changed, findIn("old"), settings);
   const byFile = new Map(changeSet.linted.map((file) => [file, findIn("now")(file)]));
   const linted = [...byFile.values()].flat();
-  // A finding hidden only by this change's edits to `ignore` or `kinds` is not fixed. If it is new, it is listed as excused.
+  // A finding that this change hides by editing `ignore` or `kinds` is not counted as fixed. If new, it is listed in `excused`.
   const isJudged = (file: LoadedFile): boolean => !byFile.has(file) && !changeSet.isSkipped(file.absolute);
   const silenced = filterBy(changeSet.now.filter(isJudged).flatMap(findIn("now")), linted, false);
   const found = { old: changeSet.old.filter(isJudged).flatMap(findIn("old")), now: [...linted, ...silenced] };

@@ -14,7 +14,7 @@ export interface Reviewed {
   /** The run's settings, with `tree` set to the files as they are after the change. */
   readonly settings: Settings;
   readonly versions: Versions;
-  /** Whether this run fully checked the file, so that an earlier finding there which is not reported again must be fixed. */
+  /** Whether this run fully checked the file. If so, an earlier finding there that is no longer reported counts as fixed. */
   readonly wasChecked: (absolute: string) => boolean;
   readonly errors: readonly string[];
 }

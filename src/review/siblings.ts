@@ -29,22 +29,22 @@ export interface NewCopies {
 }
 
 export interface Siblings {
-  /** The change set, in which a rename from any version but the nearest counts as an addition and a deletion. */
+  /** The changed files. A file that git says came from a version folder other than the nearest counts as deleted and added. */
   readonly changeSet: ChangeSet;
-  /** The sides to diff, where each new copy has its sibling's file as its old version. */
+  /** The files to diff, with the nearest version's file (`4.11/role.json`) as the old version of a new one (`4.12/role.json`). */
   readonly sides: Sides;
-  /** The findings of the siblings' files, recorded under the new copies' paths, so that inherited findings are not new. */
+  /** The findings in `4.11/role.json`, say, filed under `4.12/role.json`, so that copied findings are not reported as new. */
   readonly records: readonly FindingRecord[];
   readonly copies: readonly NewCopies[];
 }
 
-/** A new unit, and the same unit in the nearest sibling version. Paths are absolute. */
+/** A template or module in a new version folder, and the same one in the nearest existing version. Paths are absolute. */
 interface Pair extends Membership {
   readonly unit: string;
   readonly own: readonly LoadedFile[];
   readonly sibling: string;
   readonly siblingUnit: string;
-  /** The sibling unit's files, to be added to the old side. Empty if they are there already. */
+  /** The nearest version's files, to add to the old side of the diff. Empty if they are there already. */
   readonly files: readonly LoadedFile[];
 }
 
@@ -59,7 +59,7 @@ function filesAt(tree: Tree, unit: string): string[] {
     : [unit].filter(() => namesIn(tree, path.dirname(unit)).includes(path.basename(unit)));
 }
 
-/** Whether a unit can be compared. Kubernetes roles cannot: all are diffed together, so a sibling's would look deleted. */
+/** False for Kubernetes roles: they are all diffed at once, so roles borrowed from an older version folder would look deleted. */
 function isComparable(files: readonly LoadedFile[]): boolean {
   return (
     files.some(({ status }) => status === "linted") &&
@@ -69,7 +69,7 @@ function isComparable(files: readonly LoadedFile[]): boolean {
 
 /** Finds the sibling version of each new unit at the merge base, and loads the sibling's files. */
 class SiblingFinder {
-  /** Old units that git reports as renamed to a new unit, but that are not the new unit's nearest sibling. */
+  /** Templates and modules that git reports as renamed into a new version folder, but from a version that is not the nearest. */
   readonly unmoved = new Set<string>();
   private readonly versionsOf: (family: string) => string[];
   private readonly sources: ReadonlyMap<string, string>;
@@ -97,7 +97,7 @@ class SiblingFinder {
     for (const sibling of byNearness(place.folder, this.versionsOf(place.family))) {
       const siblingUnit = path.join(sibling, place.name);
       const pair = { ...place, unit, own, sibling, siblingUnit };
-      // The sibling's unit was itself renamed to the new unit, so its files are on the old side already.
+      // The nearest version's template or module was renamed to this one, so its files are already on the old side of the diff.
       if (siblingUnit === source && this.unmoved.delete(source)) return { ...pair, files: [] };
       const files = this.loadUnit(siblingUnit);
       if (isComparable(files)) return { ...pair, files };
@@ -111,12 +111,12 @@ class SiblingFinder {
     );
   }
 
-  /** Summarises one new version folder for the report. All of `pairs` must have the same folder and the same sibling. */
+  /** Summarises one new version folder for the report. All `pairs` must be in that folder, and compared with the same version. */
   copiesOf(pairs: Some<Pair>): NewCopies {
     const [[{ family, folder, sibling }], { old: oldTree, now: newTree }] = [pairs, this.changeSet.trees];
     const shown = (absolute: string): string => relativePath(this.settings.cwd, absolute) || ".";
     const isNearest = sibling === byNearness(folder, this.versionsOf(family))[0];
-    // A new file that holds no policy does not count as a copy. A module's files are exempt, as the policy may be in another.
+    // A new file with no policy is not a copy of the older version's, unless it is in a module, where the policy may have moved.
     const emptied = new Set(
       collect(partsOf(this.changeSet.now), ({ status, unit, absolute }) =>
         status === "skipped" && unit === absolute ? absolute : undefined,

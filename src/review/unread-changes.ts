@@ -180,7 +180,7 @@ export function unreadChanges(
       barrierIn(trees.old, change.old, mayHoldPolicy),
       barrierIn(trees.now, change.now, mayHoldPolicy),
     ];
-    // A dangling symlink is skipped, unless its target is on disk but not in git, or it replaced a file: a build may fill it.
+    // A broken symlink is skipped, unless its target is on disk but not in git, or it replaced a file. A build may then supply it.
     const awaitsFile =
       mayHoldPolicy &&
       trees.now.locate(absolute).kind === "dangling" &&
@@ -193,7 +193,7 @@ export function unreadChanges(
   });
 }
 
-/** Reports folder symlinks that point at other policies than before. We do not search them, but a deployment may. */
+/** Reports symlinks to folders that now lead to different policies. We do not follow such links, but a deployment may. */
 export function repointedFolders(links: readonly Link[], trees: Trees, { cwd, isRead }: Surroundings): Uncertainty[] {
   return collect(links, (each) => {
     const behind = collect(each.old === each.now ? [] : (["old", "now"] as const), (side) =>

@@ -22,8 +22,8 @@ export type Scopes = Readonly<Record<"old" | "now", ReadonlyMap<string, readonly
 type Member = Leftover & { readonly side: "old" | "now"; readonly scope: string; readonly file: LoadedFile };
 
 /**
- * Whether a file has only identity policies that nobody holds, and so may be part of a split or join. Between two commits
- * the file must also be a bare document, since each template may be deployed somewhere else.
+ * Whether a file has only unattached identity policies, and so may be part of a split or join. When two commits are
+ * compared it must also be a plain policy document and not a template, since each template may be deployed somewhere else.
  */
 function isFreeStanding({ policies, faults, unread, deployment }: LoadedFile, isPair: boolean): boolean {
   const managed = new Set(isPair ? deployment.managed.map(({ address }) => address) : []);
@@ -45,7 +45,7 @@ function compare({ old, now }: Group<Member>, isPair: boolean): AccessDiff {
   return compareScope(before, after, { isPair, unit: undefined });
 }
 
-/** Returns a diff for each split or join that is found, and the scopes that are left to compare in the usual way. */
+/** Returns a diff for each file that was split or joined, and the remaining files, which are compared in the usual way. */
 export function regroupFiles(
   all: Scopes,
   whole: Group<LoadedFile>,

@@ -21,13 +21,13 @@ export interface Regrouped<T> extends Group<T> {
 }
 
 export interface GroupComparer<T> {
-  /** Compares what the group's old policies allow together with what its new policies allow together. */
+  /** Compares everything that the old policies allow between them with everything that the new policies allow between them. */
   readonly compare: (group: Group<T>) => AccessDiff;
-  /** Whether to compare the group as a whole even if its access changed, provided that most actions are on both sides. */
+  /** Whether these policies may count as a split or join even if access changed, as long as most actions are in both versions. */
   readonly mayDiffer: (group: Group<T>) => boolean;
 }
 
-/** The largest group in which we look for unrelated policies to leave out. Each member costs one more comparison. */
+/** We retry a possible split without its unrelated policies only up to this many policies, as each costs one more comparison. */
 const MAX_SIFTED = 40;
 
 function actionsIn({ policies }: Leftover): string[] {
@@ -40,7 +40,7 @@ function actionsIn({ policies }: Leftover): string[] {
   );
 }
 
-/** Groups the leftovers: an old and a new leftover are in the same group if they name an action in common. */
+/** Groups the unmatched policies into possible splits or joins: an old and a new policy go together if they share an action. */
 function related<T extends Leftover>({ old, now }: Group<T>, actionsOf: (item: T) => string[]): Group<T>[] {
   const naming = new Map<string, { old: T[]; now: T[] }>();
   for (const [side, items] of [["old", old] as const, ["now", now] as const])
@@ -81,7 +81,7 @@ function say({ change, before, after }: Regrouping): string {
   return `${codeList(before, 8)} ${verb} ${how} ${codeList(after, 8)}, with the same access in all.`;
 }
 
-/** Builds the regrouping and its note. The caller must know that the old and new policies give the same access. */
+/** Reports that policies were split or joined. The caller must have checked that the old and new ones give the same access. */
 export function tellRegrouping(group: Group<Pick<Leftover, "name">>): Partial<AccessDiff> {
   const regrouping = regroupingOf(group);
   return { regroupings: [regrouping], notes: [say(regrouping)] };

@@ -19,7 +19,7 @@ export function isFreeStanding({ type, isHeld, address, policies }: Subject, { d
   );
 }
 
-/** The module or nested stack that a subject is in, such as `module.app.`. Each may be deployed to a different account. */
+/** The module or nested stack that a policy is in, such as `module.app.`. Each may be deployed to a different account. */
 function placeOf({ address }: Subject): string {
   return /^(module\.[\w-]+(\[[^\]]*\])?\.|[\w-]+\/)*/.exec(address)?.[0] ?? "";
 }
@@ -37,7 +37,7 @@ function together(members: readonly Member[]): Subject | undefined {
   );
 }
 
-/** Returns the pairs still to be compared, and for each split or join its diff and one pair that combines its members. */
+/** Finds split or joined policies. Returns a diff for each split or join, and the old/new policy pairs that are left to compare. */
 export function regroupSubjects(context: Context): { pairs: Pair[]; regrouped: { pair: Pair; diff: AccessDiff }[] } {
   const sides = ["old", "now"] as const;
   const isLeftOver = (pair: Pair): boolean =>
@@ -62,7 +62,8 @@ export function regroupSubjects(context: Context): { pairs: Pair[]; regrouped: {
       },
     );
   const places = groupBy(members, ({ subject }) => (context.isVersions ? placeOf(subject) : ""));
-  // A pair matched under different addresses is only a guess: it may be an old policy and the first part of its split.
+  // An old policy that was matched to a new one of another name may not have been renamed: the new one may be one part of
+  // a split. So such policies are searched too, but a split or join must include at least one policy that had no match.
   const found = collect([...places.values()], (own) => (own.every(isGuess) ? undefined : search(own))).filter(
     ({ old, now }) => ![...old, ...now].every(isGuess),
   );

@@ -31,7 +31,7 @@ interface Mention {
   readonly attribute: Attribute;
 }
 
-/** Guesses from an argument's name that it takes a policy. Loops and outputs only pass a value on, so they count too. */
+/** Guesses from its name whether a Terraform argument takes a policy. `count`, `for_each` and outputs pass it on, so also count. */
 function takesPolicy({ block, attribute }: Mention): boolean {
   return block.type === "output" || /polic(y|ies)|^(source_json|override_json|count|for_each)$/.test(attribute.name);
 }
@@ -84,14 +84,14 @@ const anchorsIn = memoizeWeakly((source: Source): readonly Anchor[] =>
   formatOf(source) === "yaml" && source.text.includes("&") ? yaml().findAnchors(source) : [],
 );
 
-/** The nodes that change when `entries` becomes `wanted`: the list itself and each removed entry. Empty if none does. */
+/** The syntax nodes that change when an `Action` or `Resource` list becomes `wanted`: the list and each removed entry, or none. */
 function changedIn(entries: Entries | undefined, wanted: readonly Text[] | undefined): Node[] {
   if (!entries || !wanted) return [];
   const leaving = entries.values.filter((value) => !wanted.includes(value));
   return leaving.length > 0 || wanted.length > entries.values.length ? [entries.member.value, ...leaving] : [];
 }
 
-/** The innermost nodes that `part` changes. An edit to a YAML alias replaces the alias, and leaves its anchor alone. */
+/** The syntax nodes that the planned edit `part` changes. Editing a YAML alias (`*x`) replaces it and leaves its anchor alone. */
 function changedBy({ node, actions, resources }: Statement, part: Copy): (Node | undefined)[] {
   const { conditions = [], operator: moved, rename } = part;
   const operators = [
@@ -107,7 +107,7 @@ function changedBy({ node, actions, resources }: Statement, part: Copy): (Node |
   ];
 }
 
-/** Throws if the edit changes text that a YAML alias refers to. `first` is the piece that keeps the original's anchors. */
+/** Throws if the edit changes text that a YAML alias reuses. `first` is the replacement statement that keeps the anchors. */
 export function checkAnchors(statement: Statement, first: Copy | Fresh | undefined): void {
   const { node } = statement;
   const changed = [node, ...(first && !("allow" in first) ? changedBy(statement, first) : [])];
@@ -131,7 +131,7 @@ export function withoutAnchors(copy: string, { node }: Statement): string {
 
 export const TESTED_ALREADY = "the statement tests that key already, and that test needs changing by hand";
 
-/** The condition operators whose values are the ones that a request must match, unlike `StringNotEquals` or `Null`. */
+/** Condition operators that list the values a request may have, such as `StringEquals`, but not `StringNotEquals` or `Null`. */
 const LISTS_VALUES = /^(String(Equals|Like)|Arn(Equals|Like)|Bool|NumericEquals)$/;
 
 /** Whether a condition key or operator could be `name`, ignoring case and letting an unknown part be any text. */
@@ -170,8 +170,8 @@ function rulesOut(old: Condition, { operator, key, values }: NewCondition, { has
 }
 
 /**
- * Throws if a new condition has the same operator and key as an existing one, which it would replace or be merged with, or
- * if the two could never both hold. `readings` are all the evaluations of the statement's text.
+ * Throws if a new condition has the same operator and key as an existing one (it would replace or be merged with it), or if
+ * no request could meet both. `readings` has the statement as evaluated for each branch, loop instance and calling module.
  */
 export function checkConditions(readings: readonly Statement[], { conditions = [], operator: moved }: Copy): void {
   const added = [...conditions, ...(moved ? [{ operator: moved.name, key: moved.of.name }] : [])];

@@ -5,7 +5,7 @@ import type { Offsets } from "../../support/source.js";
 
 /** A planned copy of a statement, with changes. `actions` and `resources` list the values to keep, plus any new text. */
 export interface Copy {
-  /** The `Sid` for the copy. The first part of a rewrite ignores this, and keeps the original statement's `Sid`. */
+  /** The copy's `Sid`. Ignored for the first of the replacement statements, which keeps the original's `Sid`. */
   readonly name: string;
   readonly actions?: readonly Text[];
   readonly resources?: readonly Text[];

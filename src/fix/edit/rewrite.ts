@@ -12,7 +12,7 @@ import { TreeDialect } from "./tree-dialect.js";
 
 /** What `rewrite` needs to know about the world outside the policy that it edits. */
 export interface Surroundings {
-  /** Whether a holder of the policy uses this `Sid`. Where Terraform merges documents, a repeated `Sid` overrides. */
+  /** Whether a policy of the same role has this `Sid`. When Terraform merges documents, a repeated `Sid` replaces a statement. */
   readonly hasSid: (sid: string) => boolean;
   /** Returns every evaluation of a statement's text: one for each branch, loop instance and calling module. */
   readonly readingsOf: (statement: Statement) => readonly Statement[];
@@ -100,7 +100,7 @@ function editsOf(policy: Policy, { statement, parts }: Rewrite, around: Surround
     sids.add(sid);
     return sid;
   };
-  // A statement that a loop repeats needs a different `Sid` each time, so its copy prefixes the original `Sid`, or has none.
+  // In a loop, each instance needs its own `Sid`, so the new statement gets `name` plus the original `Sid`, or none if it had none.
   const sidOfCopy = (name: string): Text | undefined => {
     if (policy.syntax.form === "credentials-request") return undefined;
     if (!statement.node.isRepeated) return plainText(newSid(name));
@@ -133,7 +133,7 @@ export function rewrite(
   around: Surroundings,
 ): { edits: Edit[]; sids: ReadonlySet<string> } {
   const sids = new Set<string>();
-  // Two rewrites may be of the same text, read under different conditions. That text cannot be replaced twice.
+  // One written statement can be evaluated twice, as in two branches, and get two rewrites. Its text cannot be replaced twice.
   if (uniqueBy(rewrites, ({ statement }) => statement.node.span.start).length < rewrites.length)
     throw new Unfixable(COMPUTED);
   return { edits: rewrites.flatMap((each) => editsOf(policy, each, around, sids)), sids };

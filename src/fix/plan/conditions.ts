@@ -1,5 +1,5 @@
-// Works out where new conditions can go: only on the actions and resources that support their keys, and only if the
-// statement's calls could meet them. One flag such as `--passed-to-service` serves a whole repository, and may not suit all.
+// Works out where new conditions can go: only on actions and resources that support their keys, and only if the intended calls
+// could still succeed. A flag such as `--passed-to-service` applies to a whole repository, and may not suit every statement.
 import { narrowsValues } from "../../access/conditions/guards.js";
 import { lacksKey } from "../../access/conditions/keys.js";
 import { actionsHold, actionsOf, spansServices, targetsOf } from "../../access/grants/actions.js";
@@ -19,7 +19,7 @@ import { code, codeList } from "../../support/phrases.js";
 import { hasWildcard, overlaps } from "../../support/wildcard.js";
 import { Unfixable, type Copy, type NewCondition } from "../edit/edit.js";
 
-/** The words of a service principal's name. One may be the service in its ARNs, as `ecs` is for `ecs-tasks`. */
+/** Splits a service principal into words, one of which may be the service in its ARNs: `ecs` in `ecs-tasks.amazonaws.com`. */
 function wordsOf(service: string): string[] {
   return service.split(/[.-]/);
 }
@@ -57,7 +57,7 @@ export function checkResourceless(action: Action, resource: Text | undefined): v
     );
 }
 
-/** Throws if the statement requires `aws:ViaAWSService` to be false, since the KMS guards allow only calls by a service. */
+/** Throws if the statement requires `aws:ViaAWSService` to be false: the new KMS conditions allow only calls made by a service. */
 export function checkForwarded({ conditions }: Statement): void {
   const isDirectOnly = conditions.some(
     (condition) =>
@@ -72,7 +72,7 @@ function verbOf({ id }: Action): string {
   return `${id.replace(/(:.[a-z]*).*/, "$1")}*`;
 }
 
-/** Lists the `staying` actions of `wildcard`, shortened to a verb such as `kms:Describe*` if that adds no other. */
+/** Lists the actions of `wildcard` that stay in the statement, using a pattern such as `kms:Describe*` if it matches no others. */
 function spellOut(wildcard: string, staying: readonly Action[], leaving: readonly Action[]): string[] {
   return [...groupBy(staying, verbOf)].flatMap(([verb, own]) =>
     own.length > 1 &&
@@ -87,11 +87,11 @@ function spellOut(wildcard: string, staying: readonly Action[], leaving: readonl
 export interface Division {
   /** The entries that grant at least one action that needs the conditions. */
   readonly leaving: readonly Value[];
-  /** The `leaving` entries that also grant actions that must not get the conditions, and so have to be spelt out. */
+  /** The wildcards in `leaving` that also match actions that must not get the conditions, and so are replaced by action names. */
   readonly wildcards: readonly Value[];
   /** The entries for the new statement, which has the conditions. */
   readonly guarded: readonly Value[];
-  /** The remaining actions of `wildcards`, spelt out, which stay in the original statement. */
+  /** The actions of `wildcards` that do not get the conditions. They stay in the original statement, listed by name. */
   readonly spared: readonly Value[];
 }
 

@@ -92,8 +92,7 @@ function split(policy: Policy, statement: Statement, action: Action): { key: str
       isWideOpen(resource, target) && target.part !== "referred-to" ? target.tagKey : undefined;
     const keys = unique(targets.map(keyOf));
     if (keys.some(Boolean)) checkResourceless(action, resource);
-    // A tagging action is not split by type: it does nothing on a type that has no tags, so the condition costs nothing
-    // there.
+    // A tagging action does nothing on a resource type without tags, so one condition can cover all of its resource types.
     if (keys.length <= 1 || isTaggingAction(action))
       return targets.length > 0 ? [{ key: keys.find(Boolean), resource }] : [];
     const pattern = arnPattern(resource);
@@ -102,8 +101,8 @@ function split(policy: Policy, statement: Statement, action: Action): { key: str
     const examples = pattern.fields ? [resource] : policy.statements.flatMap((each) => each.resources?.values ?? []);
     const spell = ({ type }: Target, template: string): Text =>
       typeWideArn(type, examples, pattern.fields ? { template } : { template, isEverywhere: true });
-    // In a call that copies a resource, only the source gets a narrower ARN. The source never has a request tag, so the new
-    // copy can use the type's general ARN, which avoids a `${*}` that a template would have to escape.
+    // For an action that copies a resource, only the source gets a narrower ARN pattern. The new copy can use the general one,
+    // since the source never has a request tag. That avoids a `${*}` in the ARN, which a template would have to escape.
     return targets.flatMap((target) =>
       (target.copy?.side === "source" ? [templateOf(target)] : target.type.arns).map((template) => ({
         key: keyOf(target),
@@ -175,7 +174,7 @@ function groupsOf(
   return groups;
 }
 
-/** Joins groups with the same key and tag, provided that neither group's actions would gain from the other's resources. */
+/** Joins planned statements with the same condition key and tag, unless that would give an action resources that it lacked. */
 function merge(groups: readonly Group[]): Group[] {
   const gainsNothing = (group: Group, { resources }: Group): boolean =>
     resources.every(

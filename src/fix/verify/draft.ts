@@ -27,7 +27,7 @@ export interface LintedFile {
 /** A scope's linted files, by absolute path. */
 export type Draft = ReadonlyMap<string, LintedFile>;
 
-/** Applies the configuration, ignore comments and baseline to `found`. For speed, only this file's records are used. */
+/** Applies the configuration, ignore comments and baseline to `found`. For speed, only this file's baseline entries are used. */
 export function reportedOf(file: LoadedFile, found: Finding[], settings: Settings): Finding[] {
   const findings = recordsFor(settings.baseline, settings.config, file.absolute);
   const baseline = { path: settings.baseline.path, findings };
@@ -42,7 +42,7 @@ export function lintFile(file: LoadedFile, settings: Settings): LintedFile {
     rules: [...POLICY_RULES, ...(settings.config.house ?? [])].map(({ id }) => id),
   });
   const found = find(file);
-  // `parts[0]` is the file as its module has it with no caller. Its policies have the same indexes as in `file`.
+  // `parts[0]` is the file evaluated without any calling module's arguments. Its policies are in the same order as in `file`.
   const own = isTerraformFile(file.absolute) && !file.isBroughtIn ? file.parts?.[0] : undefined;
   return { file, found, reported: reportedOf(own ?? file, own ? find(own) : found, settings) };
 }

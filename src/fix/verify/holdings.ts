@@ -1,5 +1,5 @@
-// Indexes which holders have which policies in a draft, and compares their access between two drafts. An edit never reorders
-// policies, so a policy's file and index identify it in every draft.
+// Indexes which roles have which policies, and compares their access before and after edits. An edit never reorders
+// policies, so a policy's file and position identify it in every draft (version of the files with edits applied).
 import path from "node:path";
 import type { Change } from "../../access/compare/changes.js";
 import { holdersOf, type Holder } from "../../deployment/model.js";
@@ -15,13 +15,13 @@ import type { Draft } from "./draft.js";
 
 /** A set of policies that are evaluated together, and every holder that has exactly that set. */
 export interface Holding {
-  /** Identifies the holding across all drafts of the scope. */
+  /** Identifies this set of policies, and stays the same after edits. */
   readonly key: string;
   readonly holders: readonly Holder[];
   readonly policies: readonly Policy[];
 }
 
-/** One evaluation of a statement's text, which is evaluated once for each branch, loop instance and calling module. */
+/** A statement as evaluated once. One written statement is evaluated for each branch, loop instance and calling module. */
 export interface Reading {
   readonly policy: Policy;
   readonly statement: Statement;
@@ -31,7 +31,7 @@ function policyKey(absolute: string, index: number): string {
   return `${index} ${absolute}`;
 }
 
-/** Identifies a statement by where its text starts, so that all readings of that text share a key. */
+/** Identifies a statement by where its text starts, so that all instances of it, as in a loop, share a key. */
 export function textKey({ node: { span } }: Statement): string {
   return `${span.start} ${span.source.path}`;
 }
@@ -68,12 +68,12 @@ export class Holdings {
     this.modules = groupBy(terraform, (source) => path.dirname(source.path));
   }
 
-  /** Identifies a policy across drafts. Undefined if its file is not in the draft, as when the configuration ignores it. */
+  /** A key for a policy that stays the same after edits. Undefined if its file was not loaded, as when it is ignored. */
   keyOf(policy: Policy): string | undefined {
     return this.keys.get(policy);
   }
 
-  /** Returns this draft's version of `policy`, which belongs to the draft that `other` indexes. */
+  /** Finds the same policy in this version of the files. `policy` comes from another version, which `other` indexes. */
   counterpartOf(policy: Policy, other: Holdings): Policy {
     return this.policies.get(other.keyOf(policy) ?? "") ?? policy;
   }
@@ -86,7 +86,7 @@ export class Holdings {
     return this.readings.get(textKey(statement)) ?? [];
   }
 
-  /** The holdings that contain any reading of the statement. A holding that overrides it by `Sid` is not among them. */
+  /** Each role's set of policies that includes the statement, except where another Terraform document overrides it by `Sid`. */
   withText(statement: Statement): Holding[] {
     return unique(collect(this.readingsOf(statement), ({ policy }) => this.of(policy)));
   }
@@ -100,9 +100,9 @@ export class Holdings {
 export const holdingsOf = memoizeWeakly((draft: Draft): Holdings => new Holdings(draft));
 
 export interface ChangedHolding {
-  /** The holding as it was in the earlier draft. */
+  /** The set of policies, and the roles that have it, before the edits. */
   readonly holding: Holding;
-  /** The holding's policies whose content changed, as the later draft has them. */
+  /** The policies in the set that changed, as they are after the edits. */
   readonly edited: readonly Policy[];
   /** Works out how access changed. This is a function because the comparison is slow, and is not always needed. */
   readonly compare: () => readonly Change[];
@@ -110,7 +110,7 @@ export interface ChangedHolding {
 
 const contentOf = memoizeWeakly(({ document }: Policy): string => serialize(document, ({ written }) => written));
 
-/** The holdings whose policies differ between two drafts. The drafts must have the same policies in the same order. */
+/** The roles' sets of policies that the edits changed. `before` and `after` must have the same policies in the same order. */
 export function changedHoldings(before: Draft, after: Draft): ChangedHolding[] {
   const [old, now] = [holdingsOf(before), holdingsOf(after)];
   return collect(old.all, (holding) => {
@@ -134,6 +134,6 @@ export function accessChanges(before: Draft, after: Draft): readonly Change[] {
       own.map((change) => ({ ...change, policy: name, scope: scopeOf(change) })),
     );
   });
-  // Each branch of an unattached document counts as a holder of the same name, so identical changes are merged.
+  // An unattached policy written as `x ? a : b` is compared once per branch, under one name, so drop the repeated changes.
   return withoutEchoes(mergeDiffs([{ changes: uniqueBy(changes, (change) => JSON.stringify(change)) }])).changes;
 }

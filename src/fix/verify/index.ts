@@ -1,4 +1,4 @@
-// Checks edits by comparing the drafts before and after them. An edit must remove its finding and do nothing else.
+// Checks edits by linting and comparing the files before and after them. An edit must remove its finding and do nothing else.
 import type { Finding } from "../../../rules/finding.js";
 import { sayHazard } from "../../../rules/shared/hazard-wording.js";
 import { newHazards, withPolicies } from "../../../rules/shared/hazards.js";
@@ -38,7 +38,7 @@ function lastUpTo(moves: readonly Moved[], side: "old" | "now", offset: number):
   return moves[low - 1];
 }
 
-/** A file's text with several attempts' edits applied, which can map offsets between the old text and the new. */
+/** A file's text with several repairs applied. It can map an offset in the old text to the new text. */
 export class EditedFile {
   readonly text: string;
   private readonly moves: readonly Moved[];
@@ -59,7 +59,7 @@ export class EditedFile {
     this.text = applyEdits(original, edits);
   }
 
-  /** The attempt whose edit covers `offset`, which is an offset in the old text or the new as `side` says. */
+  /** The repair that edited the text at `offset`. `side` says whether `offset` is in the old text or the new. */
   attemptAt(side: "old" | "now", offset: number): Attempt | undefined {
     const move = lastUpTo(this.moves, side, offset);
     return move && offset < move[side].end ? move.attempt : undefined;
@@ -74,9 +74,9 @@ export class EditedFile {
 }
 
 /**
- * Refuses plans that add access if `holder` would gain a hazard, or if a corrected action would apply to every resource.
- * `edit` maps a policy to its edited version. Looking for new warnings would miss some of this, because rules report only
- * info for a holder that is broad on purpose, and for a grant that only reads.
+ * Refuses edits that give the role a new danger, such as privilege escalation, or that let a corrected action reach every
+ * resource. `edit` maps a policy to its edited version. Checking for new warnings is not enough, because rules report only
+ * at `info` level for a role that is broad on purpose, and for read-only access.
  */
 function harmOf(
   plans: readonly Plan[],
@@ -100,7 +100,7 @@ function harmOf(
   return undefined;
 }
 
-/** A reason to reject an edited draft, with the attempts that may have caused the problem. */
+/** A reason to reject the edited files, with the repairs that may have caused the problem. */
 export interface Objection {
   readonly suspects: readonly Attempt[];
   readonly obstacle: Unfixable;
@@ -170,13 +170,13 @@ class Verifier {
       ...collect(files, (file) => this.fresh(file)),
       ...collect(files, (file) => this.unrepaired(file)),
     ];
-    // Comparing access is slow, so skip a holding if all of its attempts are already under suspicion.
+    // Comparing access is slow, so skip a role's policies if every edit to them is already suspected of another failure.
     const suspected = new Set(collect(objections, ({ suspects }) => suspects));
     const inDoubt = changed.filter(({ holding }) => !this.byHolding.get(holding)?.every((each) => suspected.has(each)));
     return [...objections, ...collect(inDoubt, (holding) => [...this.sideEffects(holding), ...this.harm(holding)])];
   }
 
-  /** Returns the first list in `likely` that is not empty. If all are empty, every attempt is a suspect. */
+  /** The repairs to blame for a failure: the first list in `likely` that is not empty, or else all of the repairs. */
   private suspectsAmong(...likely: (readonly Attempt[] | undefined)[]): readonly Attempt[] {
     return likely.find((attempts) => attempts?.length) ?? this.attempts;
   }
@@ -191,7 +191,7 @@ class Verifier {
     return [{ suspects: this.suspectsAmong(edited?.attempts), obstacle }];
   }
 
-  /** Objects if a holder that overrides a statement by `Sid` would inherit the new statements split from the original. */
+  /** Rejects splitting a statement that some role overrides by `Sid`: the pieces have new `Sid`s, so that role would get them. */
   private pastOverrides({ holding, edited }: ChangedHolding): Objection[] {
     const writers = collect(edited, ({ statements }) =>
       collect(statements, ({ node: { span } }) =>

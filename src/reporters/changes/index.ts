@@ -36,7 +36,7 @@ function causeOf({ cause, underDefaults }: Uncertainty): string {
   return underDefaults && kindsOf(underDefaults).length === 0 ? `${cause} ${SAME_UNDER_DEFAULTS}` : cause;
 }
 
-/** The sections that show what the uncertain changes come to if every variable keeps its default. */
+/** The report sections that show how the uncertain changes affect access if every variable keeps its default. */
 function assumedSections({ uncertain }: AccessDiff, view: View): Section[] {
   const effects = unique(uncertain.flatMap(({ underDefaults }) => underDefaults ?? []));
   return sectionsOf(withoutEchoes(mergeDiffs(effects)), view).map(({ heading, items }) => ({

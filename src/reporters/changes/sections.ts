@@ -33,7 +33,7 @@ function rankOf(kind: ChangeKind, risk: number): number {
   return (kind === "narrowed" || kind === "lost" ? 2 * RISKS.length : 0) + risk;
 }
 
-/** Lists actions, riskiest first. Those past `limit` are only counted, except any that hand over a role. */
+/** Lists actions, riskiest first. Those past `limit` are only counted, but one such as `iam:PassRole` is always named. */
 export function actionList(entries: readonly string[], limit: number): string {
   const ordered = entries.toSorted((a, b) => riskOfEntry(a) - riskOfEntry(b));
   const room = Math.max(limit, ordered.findLastIndex((entry) => riskOfEntry(entry) <= 0) + 1);
@@ -221,7 +221,7 @@ export function sectionsOf(effects: Effects, { isVerbose }: View): Section[] {
   const [actionLimit, resourceLimit] = isVerbose ? [Infinity, Infinity] : [12, 4];
   const toItem = (change: Change): Item => {
     const actions = (!isVerbose && change.shortActions) || change.actions;
-    // Any change to a trust policy ranks with actions that manage permissions, just below those that hand over a role.
+    // For sorting, a trust policy change is as risky as an action that manages permissions: just below one like `iam:PassRole`.
     const risk = change.policy.endsWith("/trust") ? UNSEEN_RISK : Math.min(...unique(actions.map(riskOfEntry)));
     return {
       kind: change.change,

@@ -40,7 +40,7 @@ export function withMoves(changes: readonly FileChange[], trees: Trees): FileCha
   );
 }
 
-/** Maps each moved unit's old path to its new path. A module moved only if it left entirely, for a folder with no module. */
+/** Maps each moved template or module to its new path. A module counts only if it moved whole, into a folder that had none. */
 export function movedUnits(changes: readonly FileChange[], trees: Trees): Map<string, string> {
   const isModule = (tree: Tree, folder: string): boolean => namesIn(tree, folder).some(isTerraformFile);
   const moves = collect(changes, ({ old, now }): [string, string][] => {

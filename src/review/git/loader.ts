@@ -46,7 +46,7 @@ export function configsOf(workspace: Workspace, changes: readonly FileChange[], 
     JSON.stringify([folder, ignore, kinds, families]);
   if (settingsOf(base) === settingsOf(config)) return { base, old: config, now: config };
 
-  // When a file is renamed, the change may update its `ignore` or `kinds` entry to the new path, and that is honoured.
+  // A change that renames a file may update the file's path in `ignore` or `kinds`. That edit to the configuration does apply.
   const formerPaths = new Map(
     collect(changes, ({ old, now }) => (old && now && old !== now ? [[now, old] as const] : undefined)),
   );
@@ -85,7 +85,7 @@ export class Loader {
     this.movedFrom = new Map([...moved].map(([from, to]) => [to, from]));
   }
 
-  /** Whether a file is vendored or ignored. It gets no findings, but still gives access to a unit that reads it. */
+  /** Whether a file is vendored or ignored. It gets no findings, but its policies still count in a module that reads it. */
   readonly isSkipped = (absolute: string): boolean =>
     this.isForeign(absolute) || isIgnored(this.workspaces.now.config, absolute);
 

@@ -75,7 +75,7 @@ function changesBetween(trees: Trees, findRenames: () => Map<string, string>): F
   const sidesOf = (file: string): Listed[] => collect([old, now], (listing) => listing.get(file));
   const submodulesAt = (file: string): (Listed & { kind: "submodule" })[] =>
     sidesOf(file).filter((listed) => listed.kind === "submodule");
-  // Unreadable submodules are tracked by commit, so that one which moved is left out at both its old and its new path.
+  // If a submodule cannot be read at one path, skip its files at every path with that commit, or a move would look like an edit.
   const unlisted = new Set(collect(changed.flatMap(submodulesAt), ({ id, isListed }) => (isListed ? undefined : id)));
   const closed = new Set(changed.filter((file) => submodulesAt(file).some(({ id }) => unlisted.has(id))));
   const isFile = (listed: Listed | undefined): boolean => listed !== undefined && listed.kind !== "submodule";
@@ -118,9 +118,9 @@ function ignoreTestOf(tree: Tree): (file: string) => boolean {
 }
 
 /**
- * The tree to read settings from. A file that git lists is read as git has it, so a symlink cannot lead to an ignored
- * file and a sparse checkout hides nothing. Files that the user names, and unlisted ones such as a personal
- * configuration, come from disk.
+ * Where the configuration and baseline are read from. A file that git lists is read as git has it, so a symlink cannot lead
+ * to an ignored file and a sparse checkout hides nothing. Files that the user names, and files that git does not list (such
+ * as a personal configuration), come from disk.
  */
 function settingsTreeOf(disk: Tree, checkout: Snapshot): Tree {
   const named = new Set<string>();
@@ -161,7 +161,7 @@ export function openVersions(base: string, { cwd, pullHead, onRead }: VersionOpt
   if (!mergeBase) throw explainNoBase(git, base, tip);
 
   const snapshotAt = memoize((id: string) => snapshotOf(top, new Map(lister.commit(id)), onRead));
-  // Untracked files that the base ignores stay unread, even if the change empties `.gitignore` or predates the ignore rule.
+  // Skip untracked files that the base branch's `.gitignore` matches, even if the change removes that rule or is older than it.
   const ignoreTests = once(() => unique([mergeBase, tip]).map((id) => ignoreTestOf(snapshotAt(id))));
   const isIgnoredAtBase = (file: string): boolean => ignoreTests()?.some((isIgnored) => isIgnored(file)) ?? true;
   const checkout = snapshotOf(top, new Map(lister.checkout(isIgnoredAtBase)), onRead);

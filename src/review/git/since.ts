@@ -23,8 +23,7 @@ export function loadSince(
   const selected = collect(selectors, (selector) => {
     if (!selector) return undefined;
     const sides = readChangeSet(versions, pathsOf(selector, after), workspace);
-    // Only changed units were loaded, so the selector may match an unchanged one. `loadFor` throws if it matches nothing
-    // at all.
+    // Only changed files were loaded, so the selector may name a role in an unchanged one. If it names nothing, `loadFor` throws.
     if ([sides.old, sides.now].every((files) => pickIn(files, selector, cwd).length === 0)) loadFor(selector, after);
     return withSelectors(sides, { old: selector, now: selector }, cwd);
   });

@@ -21,7 +21,7 @@ export interface ReviewWriter {
   isShown(finding: Finding): boolean;
   /** The review's main text. `inline` are the findings that have their own inline comment, and so are only listed. */
   summary(inline: ReadonlySet<Finding>, maxLength: number): string;
-  /** An inline comment and the lines it covers. A fix that fits within `hunk` is a GitHub suggestion, and sets the lines. */
+  /** An inline comment and its lines. A fix within the diff `hunk` becomes a GitHub suggestion on the lines it replaces. */
   comment(finding: Finding, hunk: Lines): Lines & { readonly body: string };
   /** A comment's text without a suggestion, for updating a posted comment, whose lines cannot be changed. */
   plainComment(finding: Finding): string;
@@ -116,7 +116,7 @@ async function publish(target: PullRequestAddress, reviewed: Reviewed, writer: R
   const fresh = new Map<Finding, InlineComment>();
   const rank = ([, { severity }]: [string, Finding]): number => SEVERITIES.indexOf(severity);
   for (const [fingerprint, finding] of [...current].sort((a, b) => rank(a) - rank(b))) {
-    // The limit includes comments from earlier runs, so that running again does not post the findings that were left out.
+    // Comments from earlier runs count towards `MAX_COMMENTS`, so that a second run does not post what the first left out.
     if (commented.has(finding) || !writer.isShown(finding) || commented.size + fresh.size >= MAX_COMMENTS) continue;
     const file = relativePath(top, path.resolve(settings.cwd, finding.place.file));
     const comment = inlineComment(finding, file, patches.get(file), writer);

@@ -1,5 +1,5 @@
-// Reports changed values that may reach a policy by a route that loading does not follow: a values file kept elsewhere, a
-// command line, the environment, Helm, or a path built at deployment. Each value is matched to its users by name.
+// Reports changed values that may reach a policy in ways we do not evaluate: a values file kept elsewhere, a command line,
+// the environment, Helm, or a path built at deployment. The templates and modules that use a value are found by its name.
 import path from "node:path";
 import { uncertainAt, type Uncertainty } from "../../diff/changes.js";
 import { inputsOf, type UsedValue, type UsedValues } from "../../diff/inputs.js";
@@ -45,7 +45,7 @@ function accessIn(template: Source): string {
   return documents.join("\n").replace(METADATA, (block) => /^ +namespace:.*\n/m.exec(block)?.[0] ?? "");
 }
 
-/** Whether `keys` sets the `.Values` path `reference`. Outside the chart's own folder, it may be nested under other keys. */
+/** Whether the YAML path `keys` sets `reference`: `a.b` sets `.Values.a.b`, and outside the chart's folder so does `x.a.b`. */
 function isWithin(reference: readonly string[], keys: readonly string[], isOwn: boolean): boolean {
   return keys.some((_, start) => (start === 0 || !isOwn) && reference.every((key, at) => key === keys[start + at]));
 }
@@ -99,7 +99,7 @@ function textsIn({ derivation }: UsedValue): string[] {
   );
 }
 
-/** Whether a path pattern may mean `file`. Its base is unknown, so parts are matched from the end up to a `.`, `..` or `*`. */
+/** Whether a path from a template may mean `file`. Its start is unknown, so only the part after any `.`, `..` or `*` must match. */
 function mayBePath(pattern: string, file: string): boolean {
   const [wanted, own] = [pattern.split("/").reverse(), file.split(path.sep).reverse()];
   const vague = wanted.findIndex((part, index) => index > 0 && /^(\.{0,2}|\*)$/.test(part));
@@ -110,7 +110,7 @@ function mayRead(input: UsedValue, folder: string, file: string): boolean {
   const names = textsIn(input).filter((text) => /[\w*]\.\w+$/.test(text));
   const isBelow = file.startsWith(folder + path.sep);
   if (names.length === 0) return isBelow;
-  // Terragrunt searches parent folders, so a file above the unit is near too. A distant file needs a name with a folder in it.
+  // Terragrunt searches parent folders, so a file there may be read too. A file elsewhere counts only if the path has a folder.
   const isNear = isBelow || folder.startsWith(path.dirname(file));
   return names.some((name) => mayBePath(name, file) && (isNear || /\.\.|\w\//.test(name)));
 }
@@ -200,8 +200,7 @@ class Values {
     const { trees, readersOf, isWanted } = this.around;
     const beside = unitsSetBy([file], trees);
     const compared = new Set([file, ...beside, ...readersOf(file)]);
-    // A `.tfvars` file beside a module, or Terragrunt inputs with a `source`, set only that module's variables, and no
-    // other's.
+    // A `.tfvars` file beside a module, or Terragrunt inputs with a `source`, set the variables of that one module only.
     const hasOwnModule = isVariablesFile(file) ? beside.length > 0 : /^\s*source\s*=/m.test(textIn(trees.now, file));
     for (const [to, own] of groupBy(assignments, (each) => each.to)) {
       if (to === "helper" || (to === "variable" && hasOwnModule)) continue;
