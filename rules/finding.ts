@@ -63,7 +63,7 @@ export interface AsTyped {
   readonly resources: readonly string[] | undefined;
 }
 
-/** The variables that this run filled in within a finding's `grants`. An earlier baseline may still have `${var.x}` there. */
+/** The variables in a finding's statements that this run knew the value of. An older baseline may have `${var.x}` for the value. */
 export interface Filled {
   /** Each resolved value, with the expression that the author typed for it (`formula`), such as `${var.bucket}`. */
   readonly values: readonly { readonly value: string; readonly formula: string }[];

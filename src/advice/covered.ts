@@ -25,7 +25,7 @@ export function policiesBeside({ policy, statement }: HeldStatement, holder: Hol
   return holder.policies.filter((other) => entails(given, whenHeld(holder, other)));
 }
 
-/** The holder's statements with the same `Effect` that cover the action, and are deployed whenever `held.statement` is. */
+/** The role's or user's statements that have the action, with the same `Effect` as the linted statement and always deployed with it. */
 function namersOf(held: HeldStatement, holder: Holder, action: Action): Statement[] {
   const given = whenHeld(holder, held.policy, held.statement.presence);
   return holder.policies.flatMap((policy) =>

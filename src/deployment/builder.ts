@@ -1,12 +1,14 @@
 // Builds a `Deployment` from the holders, policies and attachments that readers report. They may report in any order,
 // because names and references are resolved only in `finish`.
 import type { Derivation } from "../policy/derivation.js";
+import { derivedFrom } from "../policy/derive.js";
 import { Identities } from "../policy/identities.js";
 import type { Policy, Value } from "../policy/model.js";
 import { ALWAYS, both, type Presence } from "../policy/presence.js";
 import { isOpaque } from "../policy/tree.js";
 import { isAwsManaged } from "../reference/roles/managed-policies.js";
-import { cached, unique } from "../support/collections.js";
+import { cached, collect, unique } from "../support/collections.js";
+import { code } from "../support/phrases.js";
 import type { Span } from "../support/source.js";
 import { identityHoldingsOf } from "./holdings.js";
 import {
@@ -94,9 +96,27 @@ function nameIn({ written }: Value): string {
   return /^arn:.*:(?!aws:)[^:]+:(?:role|user|group|policy)\/(?:.*\/)?(.+)$/.exec(written)?.[1] ?? written;
 }
 
-function presenceOf(named: Named | Attached): Presence | undefined {
+function valueOf(named: Named | Attached): Value | undefined {
   if (typeof named === "string") return undefined;
-  return "type" in named ? named.value.presence : "kind" in named ? named.presence : undefined;
+  return "type" in named ? named.value : "kind" in named ? named : undefined;
+}
+
+function presenceOf(named: Named | Attached): Presence | undefined {
+  return valueOf(named)?.presence;
+}
+
+/** With an unknown `for_each`, `aws_iam_policy.x["read"]` and `x["admin"]` are one policy to us. `diff` must still see a switch. */
+function chosenInstances(...ends: (Named | Attached)[]): BlindSpot[] {
+  const values = collect(ends, valueOf);
+  const derivation = (): Derivation => derivedFrom("attachment", ...values);
+  return values
+    .filter(({ unknowns }) => unknowns.some(({ refersTo }) => refersTo?.key !== undefined))
+    .map(({ written, span }) => ({
+      kind: "permission",
+      cause: `which instance ${code(written)} is`,
+      span,
+      derivation,
+    }));
 }
 
 export class DeploymentBuilder {
@@ -190,6 +210,8 @@ export class DeploymentBuilder {
     const [tests, managed, resources] = [this.tests.byLabel, this.standalone, new Resources(this.resources)];
     const lists = [links, memberships, standIns, blindSpots, resourcePolicies, placements, managed, this.resources];
     if (declarations.size + tests.size === 0 && lists.every(({ length }) => length === 0)) return NO_DEPLOYMENT;
+    blindSpots.push(...collect(links, ({ holder, policy }) => chosenInstances(holder, policy)));
+    blindSpots.push(...collect(memberships, ({ user, group }) => chosenInstances(user, group)));
     const built = new Map<string, MutableHolder>();
     for (const { name } of declarations.values()) this.holderFor(name, built);
     for (const link of links) this.applyLink(link, this.holderFor(link.holder, built));

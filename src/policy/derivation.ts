@@ -27,7 +27,7 @@ export interface Derivation {
   readonly label?: string;
   /** Set if the step is a variable or parameter. Returns the values that its default and nearby files give it. */
   readonly settings?: () => readonly VariableValue[];
-  /** The only values that a variable can take, as from `AllowedValues`. On `x == "a"`, the only values that `x` can take. */
+  /** All the values that a variable may have, as from `AllowedValues`. A step that compares the variable carries the list too. */
   readonly domain?: readonly string[] | undefined;
   /** True for an attribute lookup, such as `a.x`, that `projected` has already simplified as far as it can. */
   readonly isProjected?: boolean;

@@ -50,7 +50,7 @@ function nameOf(reference: Reference & { type: string }, source: string, naming:
  */
 export function partsOfReference(reference: Reference, source: string, site: Site): Part[] | undefined {
   const { type, attribute, isOneOfSeveral, isLookup } = reference;
-  const meaning = isOneOfSeveral ? undefined : meaningOf(reference);
+  const meaning = isOneOfSeveral || reference.key !== undefined ? undefined : meaningOf(reference);
   const naming = meaning && type !== undefined ? NAMINGS[resourceTypeOf(type)] : undefined;
   if (!meaning || !naming || type === undefined) return undefined;
   // Give up on a data source that is given no name, or that finds an IAM resource, whose ARN has a path that we do not know.

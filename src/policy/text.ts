@@ -12,6 +12,8 @@ export interface Reference {
   readonly attribute: string | undefined;
   /** True if the value may be this reference or something else, as in `coalesce(var.arn, aws_iam_role.own.arn)`. */
   readonly isOneOfSeveral?: boolean;
+  /** The `"a"` of `aws_sqs_queue.x["a"]`, where `for_each` or `count` is unknown, so that the name of that instance is too. */
+  readonly key?: string;
   /** The resource is made elsewhere, and a data source finds it. */
   readonly isLookup?: boolean;
   /** Returns what the template sets a property of the resource to, given a name such as `QueueName` or `name_prefix`. */

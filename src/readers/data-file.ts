@@ -108,7 +108,7 @@ export function parseDataFile(source: Source, into: Collector): { format: DataRo
   return { format, roots: [] };
 }
 
-/** Caches the current unit's parsed file between readers. Each reader removes from `roots` the documents that it takes. */
+/** Parses a JSON or YAML file once for all readers. A reader that takes one of its documents hides that document from the rest. */
 const untakenOf = memoizeLast<Unit, { parsed?: ReturnType<typeof parseDataFile> }>(() => ({}));
 
 /** Makes a reader that calls `take` on each document of a file. `take` returns true if it took the document. */

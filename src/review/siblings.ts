@@ -111,7 +111,7 @@ class SiblingFinder {
     );
   }
 
-  /** Summarises one new version folder for the report. All `pairs` must be in that folder, and compared with the same version. */
+  /** Summarises a new version folder, such as `4.19/`. `pairs` has each of its files, with that file's copy in one older folder. */
   copiesOf(pairs: Some<Pair>): NewCopies {
     const [[{ family, folder, sibling }], { old: oldTree, now: newTree }] = [pairs, this.changeSet.trees];
     const shown = (absolute: string): string => relativePath(this.settings.cwd, absolute) || ".";

@@ -186,3 +186,11 @@ test("holdings say which layer a policy is in, how it came, and when", () => {
     holdingsOf(holder).map(({ layer, kind, via, presence }) => `${layer} ${kind} ${via.name} ${presence}`.trim()),
   ).toEqual(["identity inline Kim", "identity own Team Live", "identity aws Team Live", "boundary unknown Kim"]);
 });
+
+test("a role and a resource that are never deployed together get no yes", () => {
+  const { ask } = inStack({
+    App: { ...role("ec2", [allow("sqs:*")]), Condition: "Live" },
+    Jobs: { ...QUEUES.Jobs, Condition: "Test" },
+  });
+  expect([["Live"], ["Test"]].map((presence) => ask("sqs:SendMessage", "*", { presence }))).toEqual(["yes", "unknown"]);
+});

@@ -152,3 +152,56 @@ test.each([
   expect(comparePolicies("p", needed, ours).changes.map(({ change }) => change)).toEqual(changes);
   expect(comparePolicies("p", ours, needed).changes.map(({ change }) => change)).toEqual(changes);
 });
+
+test.each([
+  ["for_each = var.names", '["x"]', '["y"]'],
+  ["count = var.copies", "[0]", "[1]"],
+])("with `%s`, the instance %s is not the instance %s", async (line, first, second) => {
+  const at = (key) => ({
+    "main.tf":
+      resource("aws_sqs_queue", "q", line) +
+      resource(
+        "aws_iam_policy",
+        "p",
+        `policy = jsonencode({ Statement = [{ Effect = "Allow", Action = "sqs:SendMessage", Resource = aws_sqs_queue.q${key}.arn }] })`,
+      ),
+  });
+  await expectDifferent(at(first), at(second));
+  await expectSame(at(second), { "main.tf": `# A comment\n${at(second)["main.tf"]}` });
+});
+
+test("naming the default provider changes nothing", async () => {
+  await expectSame(...[[], ["provider = aws"]].map((lines) => terraformQueue(lines, "${aws_sqs_queue.x.arn}")));
+});
+
+test("a renamed bucket is reported with both of its ARNs", async () => {
+  const named = (name) => stack("S3::Bucket", `BucketName: ${name}`, "s3:ListBucket", "${X.Arn}");
+  const [{ before, after }] = (await betweenCommits(named("logs"), named("payroll"))).changes;
+  expect([before, after].map(([{ resources }]) => resources)).toEqual([
+    ["arn:${AWS::Partition}:s3:::logs"],
+    ["arn:${AWS::Partition}:s3:::payroll"],
+  ]);
+});
+
+test("attaching another instance of a policy with an unknown `for_each` is no harmless edit", async () => {
+  const attaching = (key, comment = "") => ({
+    "main.tf": [
+      comment,
+      resource(
+        "aws_iam_policy",
+        "p",
+        "for_each = var.actions",
+        `policy = jsonencode(${policy(allow("${each.value}"))})`,
+      ),
+      resource("aws_iam_role", "r"),
+      resource(
+        "aws_iam_role_policy_attachment",
+        "a",
+        "role = aws_iam_role.r.name",
+        `policy_arn = aws_iam_policy.p["${key}"].arn`,
+      ),
+    ].join(""),
+  });
+  await expectDifferent(attaching("read"), attaching("admin"));
+  await expectSame(attaching("read"), attaching("read", "# A comment\n"));
+});

@@ -264,3 +264,25 @@ describe("a template's resource policy", () => {
     expect(ask(line("s3:GetObject", OBJECT), module("other")).decision).toBe("implicit-deny");
   });
 });
+
+test.each([
+  [undefined, "depends"],
+  ["Live", "explicit-deny"],
+])("a conditional Deny on a bucket whose own condition is %s is %s", (Condition, decision) => {
+  const PolicyDocument = document(to("*", { Effect: "Deny", Action: "s3:*", Resource: "arn:aws:s3:::reports/*" }));
+  const Resources = {
+    App: cfnRole({ RoleName: "app" }, { Effect: "Allow", Action: "s3:GetObject", Resource: "*" }),
+    Reports: { Type: "AWS::S3::Bucket", Condition, Properties: { BucketName: "reports" } },
+    Own: {
+      Type: "AWS::S3::BucketPolicy",
+      Condition: "Live",
+      Properties: { Bucket: { Ref: "Reports" }, PolicyDocument },
+    },
+  };
+  const template = {
+    Parameters: { Env: { Type: "String" } },
+    Conditions: { Live: { "Fn::Equals": [{ Ref: "Env" }, "live"] } },
+    Resources,
+  };
+  expect(ask(line("s3:GetObject", OBJECT), { "stack.json": template }).decision).toBe(decision);
+});

@@ -151,8 +151,8 @@ export function bindingOf(
 }
 
 /** Takes these policies to be deployed, since the user asked about them: if all of them need `IsProd`, `IsProd` is assumed. */
-export function assumingDeployed(policies: readonly Policy[], { tests } = NO_DEPLOYMENT): Assumed {
-  return { tests, presence: sharedBy(policies.map(({ presence }) => presence)) };
+function assumingDeployed(policies: readonly Policy[]): Assumed {
+  return { tests: NO_DEPLOYMENT.tests, presence: sharedBy(policies.map(({ presence }) => presence)) };
 }
 
 /** Regroups the pieces of each policy document. A document that a template merges, or picks with an `if`, is read in pieces. */

@@ -1,7 +1,8 @@
 // `can` answers whether a role, user or service may take an action on a resource, under all the policies of one template or module.
-import { holdingsOf } from "../../deployment/holdings.js";
+import { holdingsOf, whenOf } from "../../deployment/holdings.js";
 import type { Deployment, Holder } from "../../deployment/model.js";
 import { Identities } from "../../policy/identities.js";
+import { canHold } from "../../policy/logic.js";
 import type { Statement } from "../../policy/model.js";
 import { both, type Presence } from "../../policy/presence.js";
 import { resolved } from "../../policy/references.js";
@@ -136,6 +137,11 @@ export function can(who: Holder | string, action: string, resource: string | Tex
   const holder = typeof who === "string" ? undefined : who;
   const caller: Caller = typeof who === "string" ? { type: "service", name: who } : callerOf(who, deployment, marks);
   const span = holder?.declaration ?? wholeOf({ path: "<request>", text: action });
+  if (!canHold(whenOf(deployment, both(holder?.presence, presence))))
+    return {
+      isAllowed: unknown("presence", "conditions of the template that never hold together", span),
+      statements: [],
+    };
   const entries = Object.entries(keys).map(([key, values]) => [key, values.map((each) => marks.spell(each))] as const);
   const common = {
     caller,

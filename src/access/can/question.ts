@@ -33,7 +33,7 @@ interface Asked extends Pick<Request, "action" | "resource" | "principal" | "fil
   readonly blame?: Blame | undefined;
   /** True if the caller is an AWS service that may have called under a service principal name other than `principal`. */
   readonly hasOtherPrincipals?: boolean | undefined;
-  /** Template conditions to assume true, besides those that deploy the caller. If undefined, resource policies count as deployed. */
+  /** Template conditions to assume true, besides those under which the caller and the resource exist. */
   readonly presence?: Presence | undefined;
   /** The place to point at when the answer is "cannot tell" and no line of a policy is the reason. */
   readonly span: Span;

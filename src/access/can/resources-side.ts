@@ -2,12 +2,13 @@
 import type { Deployment, ResourcePolicy } from "../../deployment/model.js";
 import { isRcp } from "../../policy/kinds.js";
 import type { Policy, Value } from "../../policy/model.js";
+import { both, sharedBy, type Presence } from "../../policy/presence.js";
 import { splitAction } from "../../reference/aws/actions.js";
 import { resourceTypeOf } from "../../reference/aws/references.js";
 import { NAMED_IN_ARN, TRUST_ACTION } from "../../reference/calls/denials.js";
 import { prefixOf } from "../../reference/names/api-names.js";
 import { NAMINGS } from "../../reference/resources/arns.js";
-import { groupBy, unique } from "../../support/collections.js";
+import { collect, groupBy, unique } from "../../support/collections.js";
 import { hasMark, UNKNOWN, widest } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
 import { overlaps } from "../../support/wildcard.js";
@@ -19,14 +20,7 @@ import { filledIn, matchValue } from "../request/match-value.js";
 import { hasIdentityPolicies, type Caller } from "../request/principals.js";
 import type { Fill } from "../request/request.js";
 import { splitFields } from "../resources/arn.js";
-import {
-  assumingDeployed,
-  bindingOf,
-  documentsAmong,
-  fillFor,
-  organizationBindings,
-  unseenBinding,
-} from "./bindings.js";
+import { bindingOf, documentsAmong, fillFor, organizationBindings, unseenBinding } from "./bindings.js";
 import { callerOfArn } from "./caller.js";
 import { findHolder, type HolderMatches } from "./holders.js";
 import { deploymentHolding, type Candidate, type KnownPolicies } from "./known-policies.js";
@@ -192,6 +186,19 @@ function grantsWithoutDocuments({ whole }: KnownPolicies, question: Question): B
   return causes.length > 0 ? [unseenBinding("resource", { causes }, false)] : [];
 }
 
+/** The conditions under which the bucket, queue or key that has this policy exists. They hold, since a request was made to it. */
+function presenceOfSubjects({ resourcePolicy, deployment }: ResourceDocument): Presence {
+  const references = collect(resourcePolicy?.subjects ?? [], ({ unknowns }) => unknowns[0]?.refersTo);
+  const own = references.length > 0 ? references : [{ address: resourcePolicy?.name, type: resourcePolicy?.type }];
+  const resources = collect(
+    own,
+    ({ address, type = "" }) =>
+      NAMINGS[resourceTypeOf(type)] &&
+      deployment?.resources.ofType(resourceTypeOf(type)).find((each) => each.address === address),
+  );
+  return sharedBy(resources.map(({ presence }) => presence));
+}
+
 function ownBinding(
   document: ResourceDocument,
   seen: KnownPolicies,
@@ -203,9 +210,11 @@ function ownBinding(
   // A KMS key policy always allows something, so a document that only denies must be an RCP or a fragment.
   const onlyDenies = policies.every(({ statements }) => statements.every(({ effect }) => effect === "Deny"));
   const applies = isOnResource(document, seen, question, fill);
-  const assumed = assumingDeployed(policies, deployment);
-  const presence = question.presence ?? assumed.presence;
-  return { ...bindingOf(isKey && onlyDenies ? "rcp" : "resource", policies, applies, { ...assumed, presence }), fill };
+  const assumed = deployment && {
+    tests: deployment.tests,
+    presence: both(question.presence, presenceOfSubjects(document)),
+  };
+  return { ...bindingOf(isKey && onlyDenies ? "rcp" : "resource", policies, applies, assumed), fill };
 }
 
 function endpointBindings(endpoints: readonly ResourceDocument[], { span }: Question): Binding[] {
@@ -256,10 +265,17 @@ export function resourcesSide(
   const isTrust = TRUST_ACTION.test(question.action);
   const isKey = serviceOf(question) === "kms" && (target ? target.type.name === "key" : Boolean(known?.targets.length));
   const hasOwnPolicy = !isTrust && known?.targets.length !== 0 && (isKey || serviceOf(question) !== "kms");
+  const atHome = { ...question, presence: both(question.presence, candidate?.[0].presence) };
   const onResource = (hasOwnPolicy ? (byLayer.get("resource") ?? []) : [])
     .map((document) => ({
       document,
-      binding: ownBinding(document, seen, question, fillIn(document.deployment), isKey),
+      binding: ownBinding(
+        document,
+        seen,
+        document.deployment === home ? atHome : question,
+        fillIn(document.deployment),
+        isKey,
+      ),
     }))
     .filter(({ binding }) => binding.applies !== "no");
   const own = onResource.map(({ binding }) => binding);

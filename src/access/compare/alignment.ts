@@ -3,9 +3,9 @@
 import { withValues } from "../../policy/build.js";
 import type { Statement, Value } from "../../policy/model.js";
 import { resolved, resolvedTree, type Site } from "../../policy/references.js";
-import type { Text } from "../../policy/text.js";
+import { partsOf, textOf, type Text } from "../../policy/text.js";
 import { unknownsIn, visit } from "../../policy/tree.js";
-import { cached, collect, groupBy, uniqueBy } from "../../support/collections.js";
+import { cached, collect, groupBy, memoize, unique, uniqueBy } from "../../support/collections.js";
 import { literal, skeletonOf, UNKNOWN, UNPAIRED } from "../../support/masks.js";
 import { matches } from "../../support/wildcard.js";
 import { newSpelling, type Spelling } from "../spelling.js";
@@ -35,7 +35,13 @@ function siteOf(sides: readonly (readonly Statement[])[]): Site {
 export function resolverFor(...sides: (readonly Statement[])[]): (statement: Statement) => Statement {
   if (!sides.some((statements) => statements.some(hasReference))) return (statement) => statement;
   const site = siteOf(sides);
-  const resolve = (value: Value): Value => resolved(value, site);
+  const spelt = (value: Value): string => textOf(partsOf(resolved(value, site))).written;
+  const arns = collect(sides.flat(), ({ resources }) => resources?.values);
+  const byText = groupBy(arns, ({ written }) => written);
+  // After a bucket is renamed, `${Bucket.Arn}` reads the same in both versions. A report then shows the two ARNs instead.
+  const isRenamed = memoize((written: string) => unique(byText.get(written)?.map(spelt) ?? []).length > 1);
+  const resolve = (value: Value): Value =>
+    isRenamed(value.written) ? { ...resolved(value, site), written: spelt(value) } : resolved(value, site);
   return (statement) => {
     const { node, resources, principals, conditions } = statement;
     if (unknownsIn(node).length === 0) return statement;

@@ -56,7 +56,7 @@ function withModulesResource(statement: Node): Node {
   return { ...statement, members: [...statement.members, ...members] };
 }
 
-/** Finds policies passed as plain data, either lists of statements or whole documents, for an unread module to encode. */
+/** Finds policies in the arguments of a registry module, written as plain lists or objects and not passed to `jsonencode`. */
 function dataWithin(node: Node): Document[] {
   const statements = lowerCaseStatementsIn(node);
   if (statements?.kind === "array") {

@@ -140,7 +140,7 @@ export interface Surroundings {
   /** Returns the files, as they are after the change, whose path matches `file` and whose content matches `text`. */
   readonly search: (file: RegExp, text: RegExp) => string[];
   readonly load: (unit: string) => readonly LoadedFile[];
-  /** The units that read this file when they were loaded, so that the diff already covers its changes. */
+  /** The modules and templates that load this file. They are compared with the file's values, so need no search by name. */
   readonly readersOf: (file: string) => readonly string[];
   /** Whether the paths on the command line include either the file or the unit. */
   readonly isWanted: (file: string, unit: string) => boolean;

@@ -1,14 +1,15 @@
 // The operations of HCL's expressions on evaluated values: operators, attribute and index access, and iteration.
 import { optionsOf } from "../../../policy/branches.js";
-import { operation, STEPS } from "../../../policy/derivation.js";
-import { computedFrom, derivedFrom } from "../../../policy/derive.js";
+import { constant, operation, STEPS } from "../../../policy/derivation.js";
+import { computedFrom, derivationOfUnknown, derivedFrom } from "../../../policy/derive.js";
 import { digestOf } from "../../../policy/identities.js";
 import { ALWAYS, both, type Presence } from "../../../policy/presence.js";
-import { isKnown } from "../../../policy/text.js";
+import { isKnown, type Unknown } from "../../../policy/text.js";
 import {
   childrenOf,
   isNull,
   isOpaque,
+  mapTree,
   memberOf,
   toPlain,
   type Member,
@@ -179,6 +180,20 @@ function withinUnknown(parent: Value & { kind: "string" }, key: Value, span: Spa
   });
 }
 
+/** Where `for_each` or `count` is unknown, one instance stands for all. Recording the key keeps `x["a"]` and `x["b"]` different. */
+function atKey(value: Value, key: string): Value {
+  const keyed = (unknown: Unknown): Unknown => ({
+    ...unknown,
+    refersTo: unknown.refersTo && { ...unknown.refersTo, key },
+    derivation: operation(STEPS.index, derivationOfUnknown(unknown), constant(key)),
+  });
+  const own = mapTree(value, (node) =>
+    node.kind === "string" ? { ...node, unknowns: node.unknowns.map(keyed) } : node,
+  );
+  const attributes = (name: string, found = value.attributes?.(name)): Value | undefined => found && atKey(found, key);
+  return { ...own, attributes: value.attributes && attributes };
+}
+
 /** Evaluates `parent.key` or `parent[key]`. `span` covers the expression up to and including the key. */
 export function childOf(parent: Value, key: Value, span: Span, definitions: Definitions): Value {
   const name = knownText(key);
@@ -197,7 +212,10 @@ export function childOf(parent: Value, key: Value, span: Span, definitions: Defi
     if (index !== undefined && isExactList(parent)) return parent.items[index] ?? failureAt(span);
     // A list with one item, such as a resource with `count = var.on ? 1 : 0`, gives that item for any index.
     const [only, ...more]: readonly Value[] = parent.items;
-    if (only && more.length === 0 && !only.isSpread && only.kind !== "choice") return { ...only, presence: undefined };
+    if (only && more.length === 0 && !only.isSpread && only.kind !== "choice") {
+      const item = { ...only, presence: undefined };
+      return name === undefined || name === "0" ? item : atKey(item, name);
+    }
   } else if (parent.kind !== "choice" && name !== undefined && (parent.kind === "literal" || isKnown(parent)))
     return failureAt(span);
   return computedAt(span, STEPS.index, [parent, key]);

@@ -56,16 +56,23 @@ export function derivationOfAttribute(instance: BlockInstance, attribute: string
 /** For each ARN field: the data source attribute with the same value (`how`), and resource arguments that alter it (`choosers`). */
 const HOMES = {
   partition: { how: "aws_partition.partition", choosers: /^$/ },
-  region: { how: "aws_region.region", choosers: /^(provider|region)$/ },
-  account: { how: "aws_caller_identity.account_id", choosers: /^(provider|registry_id)$/ },
+  region: { how: "aws_region.region", choosers: /^region$/ },
+  account: { how: "aws_caller_identity.account_id", choosers: /^registry_id$/ },
 };
 
-/** The partition, region or account in a resource's ARN. `diff` treats it as equal to the same provider's `data.aws_region` etc. */
+/**
+ * The partition, region or account that a resource is deployed in, usually as an unknown. That unknown equals the one from
+ * `data.aws_region` or `data.aws_caller_identity`, so an ARN built by hand can match the resource's `.arn`.
+ */
 export function homeOf(instance: BlockInstance, field: keyof typeof HOMES, providersCall: string | undefined): Part {
   const { how, choosers } = HOMES[field];
-  const from = (): Derivation[] => [instance.derivation((name) => choosers.test(name))];
+  const named = field === "partition" ? undefined : stringAt(instance.value("provider"));
+  // `provider = aws` names the default provider, and so changes nothing.
+  const provider = named === "${aws}" ? undefined : named;
+  const from = (): Derivation[] => [
+    instance.derivation((name) => (name === "provider" ? provider !== undefined : choosers.test(name))),
+  ];
   const address = field === "partition" ? undefined : providersCall;
-  const provider = field === "partition" ? undefined : stringAt(instance.value("provider"));
   const source = `\${(the provider's ${field}${provider ? `, by ${provider.slice(2, -1)}` : ""})}`;
   const own = field === "region" ? knownText(instance.value("region")) : undefined;
   return own ?? { source, isIdentifier: true, derivation: { how, from, address } };

@@ -106,7 +106,9 @@ export class Module implements Definitions {
 
   childOf(instance: BlockInstance): Module | undefined {
     const child = cached(this.children, instance, () => once(() => this.tree.load(instance, this)))();
-    const hasProviders = attributeOf(instance.block, "providers") ?? child?.configuration.byAddress.get("provider.aws");
+    const passed = attributeOf(instance.block, "providers");
+    const passesOther = passed && /\baws\s*[=:]\s*(?!aws\s*[,}\n])\S|\baws\./.test(textAt(passed.span));
+    const hasProviders = passesOther === true || child?.configuration.byAddress.has("provider.aws");
     if (child) child.providersCall = hasProviders ? instance.name : this.providersCall;
     return child;
   }
