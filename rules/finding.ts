@@ -63,7 +63,7 @@ export interface AsTyped {
   readonly resources: readonly string[] | undefined;
 }
 
-/** The variables in a finding's statements that this run knew the value of. An older baseline may have `${var.x}` for the value. */
+/** The values that this run found for a finding's variables, so that it can match a baseline that recorded `${var.x}` instead. */
 export interface Filled {
   /** Each resolved value, with the expression that the author typed for it (`formula`), such as `${var.bucket}`. */
   readonly values: readonly { readonly value: string; readonly formula: string }[];
@@ -94,19 +94,19 @@ export interface Finding extends Bounds {
   readonly subject?: string | undefined;
   /** The condition keys that a house rule requires and the grant lacks. If the list grows, a baseline stops matching. */
   readonly unmet?: readonly string[] | undefined;
-  /** The `actions` that may come from any statement of the role, such as an escalation's steps. A baseline records each grant. */
+  /** Actions, such as an escalation's steps, that the role's other statements may grant. A baseline records those grants as well. */
   readonly holderActions?: readonly string[] | undefined;
-  /** The names that fingerprints and baselines use for this finding, if they differ from the resolved names above. */
+  /** Names as typed, such as `${var.bucket}`, if they differ from the resolved names. Fingerprints and baselines use these. */
   readonly asTyped?: AsTyped | undefined;
   /** Set if the same text has this finding several times: once for each branch of a conditional or instance of a loop. */
   readonly repeats?: readonly Pick<Finding, "policy" | "statement" | "grants" | "filled">[] | undefined;
   /** For a finding of too much access, what exactly is granted. `withGranted` sets this and `filled`. */
   readonly grants?: readonly GrantTerms[] | undefined;
   readonly filled?: Filled | undefined;
-  /** The actions' resource types not in `resourceTypes`, from `withGranted`. A baseline takes a type in neither as new in AWS. */
+  /** The actions' other resource types. If neither this nor `resourceTypes` has a type, a baseline knows AWS added it later. */
   readonly otherTypes?: readonly string[] | undefined;
   readonly repair?: Repair | undefined;
-  /** The finding is info only thanks to the values in one branch of a conditional. If another branch is worse, that one counts. */
+  /** The finding is info because its values are harmless. If another `Fn::If` branch has a worse finding, it takes that severity. */
   readonly isExcused?: boolean | undefined;
   readonly caveat?: keyof typeof CAVEATS | undefined;
   readonly precedent?: PrecedentNote | undefined;

@@ -14,9 +14,8 @@ const FOR_AWS_RESOURCE = '`"Bool": { "kms:GrantIsForAWSResource": "true" }`';
 const VIA_SERVICE = '`"StringLike": { "kms:ViaService": "SERVICE.*.amazonaws.com" }`';
 
 interface Lacking {
-  /** The entry of `Action` that grants `kms:CreateGrant`, such as `kms:*`. */
   readonly entry: string;
-  /** Set if the statement tests one of the two KMS keys, but in a way that limits nothing, such as with `BoolIfExists`. */
+  /** `kms:ViaService` or `kms:GrantIsForAWSResource`, if the statement tests it in a way that limits nothing, as with `IfExists`. */
   readonly failedKey: string | undefined;
   readonly mustSplit: boolean;
   readonly unseen: Unseen;

@@ -97,7 +97,7 @@ export const missingTagPermission: Rule = {
 };
 
 function createsWithTags(action: Action): boolean {
-  // Also count what AWS lists as needing a tagging action: calls that create or update, and those not named `Create...`.
+  // A call that only sometimes creates, or is not named `Create...`, counts too if AWS documents a tagging action for it.
   const creates =
     action.creates === "always" || (!isTaggingAction(action) && sendsTags(action) && hasListedTagging(action));
   return creates && sendsTags(action) && lookUp(TAGS_WITHOUT_PERMISSION, action.id).length === 0;

@@ -25,7 +25,6 @@ const ACTION = "iam:PassRole";
 const KEY = "iam:passedtoservice";
 
 interface Unguarded {
-  /** The entry of `Action` that grants `iam:PassRole`, such as `iam:*`. */
   readonly entry: string;
   readonly isEveryRole: boolean;
   readonly isAlone: boolean;

@@ -179,7 +179,7 @@ export const policySize: Rule = {
     const headroom = always ?? (most <= limit.characters ? tight : undefined);
     if (headroom) {
       const data = { ...headroom, isSum: documents.length > 1, isConditional: !always, limit };
-      // Its own `subject` gives this finding its own fingerprint, so a baseline that accepts it still reports going over the limit.
+      // `subject` sets this fingerprint apart from `over-limit`'s, so a baseline that accepts this finding does not hide that one.
       return [{ severity: always ? "warning" : "info", span, messageId: "little-headroom", subject: "headroom", data }];
     }
     return [

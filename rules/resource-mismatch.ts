@@ -176,7 +176,6 @@ function unusedFindings(
 
 interface Mismatch extends Affected {
   readonly severity: Severity;
-  /** Why the mismatch may be harmless, as a sentence for the message. */
   readonly doubt: string | undefined;
 }
 
@@ -289,7 +288,7 @@ function judge(holders: readonly Holder[], statement: Statement, typed: Statemen
     actions.map((each) => doubtAbout(each, resources)).find(Boolean) ??
     (typed !== statement && isListing(entry, action) ? UNUSED_LISTING : undefined);
   if (doubt) return { entry, action, doubt, severity: "info" };
-  // A grant in another statement lowers this to info only if it is for the same resource, and not, say, for another bucket.
+  // Lower to info if another statement grants the action on this same bucket or table, but not if on a different one.
   const isUnreached = (value: Value): boolean =>
     actions.length === 1 && isMistakenFor(value, action) && !isReachedAnyway(holders, statement, value, action);
   const isLost = statement.resources?.values.every(isUnreached);

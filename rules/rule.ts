@@ -11,7 +11,6 @@ import type { Finding, Severity } from "./finding.js";
 export interface Wording {
   /** What is wrong, in one sentence. */
   readonly summary: string;
-  /** What can go wrong because of the problem. */
   readonly consequence?: string;
   /** What to write instead. */
   readonly help: string;
@@ -81,11 +80,11 @@ export interface Rule {
    * findings are not lowered to info in a policy that is passed to a CloudFormation custom resource's handler.
    */
   readonly judgesExcess?: boolean;
-  /** Matches the `subject`s that are milder and graver forms of one problem, such as `escalation` and `administrator`. */
+  /** Matches `subject`s that only grade one problem, such as `escalation` and `administrator`. Baselines treat them as equal. */
   readonly degrees?: RegExp;
   readonly options?: readonly string[];
   readonly messages: Messages;
-  /** For each message id, builds the sentence used as the finding's `subject`. Changing one breaks users' stored fingerprints. */
+  /** By message id, builds a sentence that identifies a finding in its fingerprint. Rewording one breaks users' baselines. */
   readonly identities?: Readonly<Record<string, (data: never) => string>>;
   check?(policy: Policy, context: Context): RuleFinding[];
   /** Runs once for each unit. A resource gets one finding, however many instances it has or callers its module has. */

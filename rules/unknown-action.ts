@@ -33,7 +33,7 @@ interface UnknownEntry {
   readonly meaning: Meaning | undefined;
   /** Whether the action that the author meant is already granted, denied or exempted without this entry. */
   readonly isCovered: Answer;
-  /** If the entry is an API call that may need any of several IAM actions, those of them that are already granted. */
+  /** If the entry names an API call whose IAM action depends on the request: which of the possible actions are already granted. */
   readonly partly?: readonly string[];
   /** Why the entry may be harmless: it is real but undocumented, or it is like `s3:Search*` beside a working `s3:Get*`. */
   readonly doubt: string | undefined;
@@ -205,7 +205,7 @@ function diagnose(entry: Value, held: HeldStatement): UnknownEntry {
     if (isCovered !== "no") return { ...common, meaning, isCovered, doubt };
   }
   if (sure?.fit === "some") return { ...common, meaning: sure, partly: grantedAmong(sure, entry, held), doubt };
-  // A guessed action that does more than the written name suggests is mentioned only if it is read-only.
+  // Prefer a guess that allows no more than the author meant. Offer a guess that may allow more only if it is read-only.
   const guess =
     meanings.find(({ fit }) => fit === "likely") ??
     meanings.find(({ actions }) => actions.flatMap(actionsMatching).every(isReadOnly));

@@ -118,8 +118,8 @@ function exists(statement: Statement, { name }: Condition): boolean {
 }
 
 /**
- * Whether the statement goes wrong when a request lacks the key. It does if the condition then fails, or if the condition is a
- * `Deny`'s only exception, so that the `Deny` always applies. An `Allow` whose condition then holds still works.
+ * Whether a missing key breaks the statement. It does if the condition then fails. It also does for "`Deny` unless the key is X"
+ * with no other key tested, which then always denies. An `Allow` whose condition holds without the key still works.
  */
 function decidesWhenAbsent({ effect, conditions }: Statement, condition: Condition): boolean {
   const { operator } = condition;

@@ -23,7 +23,6 @@ import { setHolds } from "../../src/access/resources/sets.js";
 import { newSpelling } from "../../src/access/spelling.js";
 
 export interface ClaimedTag {
-  /** The grant by which the holder sets the tags. */
   readonly tagging: Ability;
   readonly guarded: Grant;
   readonly guards: readonly Condition[];
@@ -58,7 +57,7 @@ function letsThrough(condition: Condition, guard: Condition): boolean {
       return tagNameIn(condition, spell) !== tag || tries.some(passesBoth);
     }
     case "resource":
-      // `Null` may limit tagging to untagged resources, which is how a service without `CreateAction` limits it to new ones.
+      // A `Null` test can allow tagging only untagged resources, in effect new ones, so it may stop the caller from setting the tag.
       return operator.family !== "Null" && holdsWithoutKey(condition) === "yes";
     default:
       return limitsNothing(condition) || /^(aws:(requestedregion|resourceaccount)|ec2:region)$/.test(name);
@@ -152,7 +151,10 @@ function tagsAnyResource({ conditions }: Pick<Grant, "conditions">): boolean {
   );
 }
 
-/** The tag conditions that the role can pass by setting the tag under `policy`. By default it must be able to tag all they cover. */
+/**
+ * Finds tag conditions that the holder can meet by setting the tag itself, using a tagging action that `policy` allows.
+ * With the default `reaches`, a condition counts only if the holder can tag every resource that the guarded grant covers.
+ */
 export function tagsClaimedBy(policy: Policy, holder: Holder, reaches: Reaches = reachesAll): ClaimedTag[] {
   const guardedStatements = tagGuardedIn(holder);
   if (guardedStatements.length === 0) return [];

@@ -115,7 +115,7 @@ export const guardBypass: Rule = {
   },
 };
 
-/** Whether granting the action without the condition is surely a mistake. Not if the two policies go to different roles. */
+/** Whether the unguarded grant is surely a mistake. It is not if, say, its holders differ from the guarded grant's. */
 function isSureVoid(
   { action, isPartial, isWider, guarded, guards, openEntry }: Voided,
   holder: Holder,
@@ -125,9 +125,9 @@ function isSureVoid(
   const home = holder.policies.find(({ statements }) => statements.includes(guarded));
   const sharers = home ? holdersOf(deployment, home) : [];
   const isOwn = !holder.type || (sharers.length === holders.length && sharers.every((each) => holders.includes(each)));
-  // Authors often add a grant for one service's calls on the holder's behalf beside a wider grant for direct calls.
+  // A grant limited to calls made through a service (`kms:ViaService`) is often added on purpose beside a wider, direct one.
   const isForService = guards.some(({ name }) => FORWARDED_CALL_KEYS.has(name) || name === "kms:viaservice");
-  // A grant that only limits `aws:TagKeys` is also often added on purpose beside a wider grant.
+  // A grant whose only guard is `aws:TagKeys` is also often deliberate beside a wider grant, so it is not surely a mistake.
   const isAddition =
     (isWider || hasWildcard(openEntry.written)) && (isForService || guards.every(({ name }) => name === "aws:tagkeys"));
   return isOwn && !isAddition && !isPartial && !onlyDescribes(action);

@@ -83,7 +83,7 @@ function voidedEntry(holder: Holder, pair: Pair, entry: Value): Voided | undefin
   }
   const [first] = voided;
   const isPartial = voided.length < working.length;
-  // Authors often put a condition on `*`, then exempt on purpose what a call only uses, such as a launch's image. Allow that.
+  // Report nothing if the guard is on `*` and only some resources escape it. Authors often exempt, say, a launch's image on purpose.
   if (!first || (isPartial && first.resources.some(({ written }) => written === "*"))) return undefined;
   const resourceTypes = unique(collect(voided, ({ target }) => target?.type.name));
   const other = grantOf(holder.policies, open, first.action, first.target);

@@ -39,7 +39,6 @@ export interface HouseDefinition {
   readonly resources: { readonly written: readonly string[]; readonly bounds: Statement } | undefined;
 }
 
-/** One way in which a grant breaks the house rule. */
 interface Breach {
   readonly kind: "forbidden" | "conditions" | "resources";
   readonly grant: Grant;

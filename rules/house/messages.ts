@@ -10,7 +10,6 @@ import type { Messages, Wording } from "../rule.js";
 export const HOUSE_PREFIX = "house/";
 
 export interface HouseItem extends AffectedItem {
-  /** The entry of `Action` that grants the action, such as `s3:*`. */
   readonly entry: string;
 }
 

@@ -106,7 +106,7 @@ interface CheckedCondition {
 
 type Found = FindingOf<typeof MESSAGES> | undefined;
 
-/** Each check's name here starts the `subject` of its findings, so renaming a check changes fingerprints. */
+/** The keys here (`wildcard`, `set`, `type`) go into their findings' fingerprints, so renaming one breaks users' baselines. */
 const CHECKS = Object.entries({ wildcard: literalWildcard, set: setOperatorFault, type: typeFault });
 
 export const ineffectiveCondition: Rule = {
@@ -194,7 +194,7 @@ function setOperatorFault({ statement, condition, operator, key, data }: Checked
   if (operator.set !== "ForAllValues") return undefined;
   const isPresent = isMadePresent(statement, condition.name);
   if (key?.isMultivalued === false) {
-    // `IfExists` shows that the author wants the condition to hold when the key is absent.
+    // `ForAllValues` passes when the key is absent. That is only info if the key must be present, or `IfExists` shows it is meant.
     const severity = isPresent || operator.ifExists ? "info" : "warning";
     const keyless = isPresent ? { keyless: [], isEveryAction: false } : keylessIn(statement, condition, operator);
     return { severity, span, messageId: "set-operator-on-single-value", data: { ...data, ...keyless, isPresent } };

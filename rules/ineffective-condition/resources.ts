@@ -44,7 +44,8 @@ function isPublished(value: Value): boolean {
 }
 
 function blockerOf(conditions: readonly Condition[], value: Value, { action, target }: Use): Condition | undefined {
-  // A resource that AWS publishes has none of the user's tags. But tags that the call sends may appear in `aws:ResourceTag`.
+  // A resource tag condition blocks what AWS publishes, such as an `AWS-*` SSM document, which has none of the user's tags.
+  // The exception is a statement that tests request tags too, since tags that the call sends may appear in `aws:ResourceTag`.
   const sendsTags = conditions.some(({ name }) => tagRoleOf(name) === "request");
   const onTags =
     isPublished(value) && !sendsTags ? conditions.find(({ name }) => tagRoleOf(name) === "resource") : undefined;

@@ -16,7 +16,6 @@ import type { FindingOf, Messages } from "../rule.js";
 import { cite, written } from "../shared/helpers.js";
 import { impossibleValues, type Impossibility } from "./impossible-values.js";
 
-/** The data that every message about a condition gets. */
 export interface Tested {
   readonly operator: string;
   readonly key: string;

@@ -48,7 +48,7 @@ function withTypeWord(value: Value, word: string, type: ResourceType): Text[] {
     .map((head) => withField(value, "resource", (resource) => head + resource.slice(word.length)));
 }
 
-/** Swaps in the service of `type`, if the ARN has that type's word (`table/`) or its service is a typo (`sqss` for `sqs`). */
+/** Replaces the ARN's service with `type`'s, if the resource part starts like that type's (`table/`) or the service is a typo. */
 function withService(value: Value, { service, fields }: ArnPattern, type: ResourceType): Text[] {
   const isNamed = type.heads.some((head) => head !== "" && fields?.resource.startsWith(head));
   return type.service !== "" && (isNamed || (!servicePrefixes().has(service) && isOneSlip(service, type.service)))
@@ -65,7 +65,7 @@ export function misspellingOf(statement: Statement, value: Value): Misspelling |
   const isAnyAction = statement.actions?.isNegated === true || entries.some(spansServices);
   const types = unique([...taken, ...(isAnyAction ? resourceTypesOf(service) : [])]);
   const word = TYPE_WORD.exec(fields.resource)?.[0] ?? "";
-  // An ARN with `*` as its account may match a type by accident. If it has something like `roles/`, still look for a typo.
+  // Stop if the ARN fits a type, unless `skipsType`: a `*` account can absorb a type word like `function:`, and so hide a typo.
   if (types.some((type) => canBe(pattern, type)) && !skipsType(fields)) return undefined;
   for (const type of types) {
     const isOwn = type.service === service;

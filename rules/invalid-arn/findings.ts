@@ -168,7 +168,7 @@ function hasWorkingForm({ resources }: Statement, value: Value, { cause, correct
   );
 }
 
-/** Whether the typo leaves an action with no resource at all. `resource-mismatch` reports that, with the same correction. */
+/** Whether the misspelt ARN leaves an action with no usable resource. If so, `resource-mismatch` reports it instead. */
 function leavesActionWithoutResource(statement: Statement, { type }: Misspelling): boolean {
   const typed = typedStatement(statement);
   return (

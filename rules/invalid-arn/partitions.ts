@@ -10,7 +10,10 @@ import { splitFields } from "../../src/access/resources/arn.js";
 
 const FROM_DEPLOYMENT = `arn:${UNKNOWN}:`;
 
-/** A policy with only hard-coded partitions is reported if its template uses a variable partition this many times as often. */
+/**
+ * A policy that always writes `arn:aws:` is reported only if its unit has at least this many ARNs with a variable partition,
+ * such as `${AWS::Partition}`, for each ARN with a hard-coded one.
+ */
 const CLEAR_MAJORITY = 4;
 
 export interface StrayPartition {
@@ -20,7 +23,7 @@ export interface StrayPartition {
   /** The partition as the other ARNs write it, such as `${AWS::Partition}`. */
   readonly usual: string;
   readonly isFromDeployment: boolean;
-  /** True if many ARNs hard-code the partition too, so that it is unclear which style is wrong. The finding is then only info. */
+  /** True if hard-coding the partition is the prevailing style here. Only one such ARN is then reported, and only as info. */
   readonly isCommon: boolean;
   readonly corrected: Text;
 }
@@ -71,7 +74,7 @@ function stray(statement: Statement, value: Value, model: Value, isCommon: boole
   };
 }
 
-/** Whether the ARN has a literal region or account that `others` lack. Its hard-coded partition is then taken as deliberate. */
+/** Whether the ARN hard-codes a region or account that no ARN in `others` has. If so, we assume its partition is deliberate too. */
 function isPinned({ masked }: Value, others: readonly Value[]): boolean {
   const { region, account } = splitFields(masked);
   return [region, account].some(

@@ -149,7 +149,7 @@ const secretSuffix: Check = (value, { service, resource }) => {
       ? { cause: fault.cause, isInDoubt: true }
       : undefined;
   if (isPlaceholder(name.slice(name.lastIndexOf("/") + 1)) || name === "") return undefined;
-  // The name ends in a variable's default, and whoever deploys may pass a value that has the suffix.
+  // The name ends in a variable, judged by its default. The fault is in doubt, as a value passed in may have the random suffix.
   if (last) return lacksSuffix(name) ? { cause: fault.cause, isInDoubt: true } : undefined;
   if (lacksSuffix(name)) return name.includes(":") ? { cause: fault.cause } : fault;
   const word = /-([a-z]{6})$/.exec(name)?.[1];
@@ -164,7 +164,7 @@ const stackId: Check = (value, { service, resource }) => {
     isPlaceholder(resource.slice("stack/".length))
   )
     return undefined;
-  // A final unknown may expand to the stack's id or to `*`, unless it is `${AWS::StackName}`.
+  // In `stack/${X}`, the value of `X` may include the `/ID` or `/*` that the ARN needs. `${AWS::StackName}` never does.
   const mayHoldId = value.masked.endsWith(UNKNOWN) && value.unknowns.at(-1)?.source !== "${AWS::StackName}";
   return mayHoldId ? undefined : { cause: "stack-id", corrected: edited(value, (text) => `${text}/*`) };
 };

@@ -38,7 +38,7 @@ interface MissingType extends Item {
   readonly isRequired: boolean;
   readonly isUncertain: boolean;
   readonly arn: string;
-  /** The statement to add the ARN to, if one suits. `deny` is the `Deny` whose condition blocks the type, if any. */
+  /** The statement to add the missing ARN to, if one suits. `deny`, below, is the `Deny` that blocks this resource type, if any. */
   readonly home: StatementName | undefined;
   readonly deny: StatementName | undefined;
   /** The key of a condition that a request for this resource type can never meet. */
@@ -147,7 +147,7 @@ function mayBeCoveredUnseen({ openStatements }: Policy, holder: Holder, { servic
   return openStatements.length > 0 || unseenPoliciesOf(holder).some(({ arn }) => mayGrantService(arn.written, service));
 }
 
-/** Whether a network interface or endpoint action is granted only through a wildcard or beside `ec2:RunInstances`. */
+/** Whether an EC2 network action may not be wanted for itself: only wildcards or statements with `ec2:RunInstances` grant it. */
 function isIncidental(action: Action, statements: readonly Statement[]): boolean {
   return (
     NETWORK_NEEDS.has(action.id) &&

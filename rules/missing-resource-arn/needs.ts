@@ -16,7 +16,6 @@ import type { Severity } from "../finding.js";
 
 export interface Lack extends Gap {
   readonly severity: Severity;
-  /** Every call of the action needs this resource type. */
   readonly isRequired: boolean;
   /** For a copy call that is allowed on only its source or only its new resource, the side that is missing. */
   readonly side?: "source" | "new" | undefined;
@@ -45,7 +44,7 @@ function jointLacks(policies: readonly Policy[], grants: readonly Grant[], actio
   if (!grants.some(isUsed)) return [];
   const lackOf = (names: readonly string[], isRequired: boolean): Lack | undefined => {
     const gaps = collect(names, (name) => {
-      // A copy call lists one type twice, as source and as new resource. If only one is not allowed, `copyLacks` reports it.
+      // A copy call needs one type twice: as its source and as the new resource. If just one is missing, leave it to `copyLacks`.
       const targets = action.targets.filter(({ type }) => type.name === name);
       const own = collect(targets, (target) => gapOf(policies, grants, action, target));
       return own.length < targets.length || own[0]?.isUncertain ? undefined : own[0];
@@ -65,7 +64,7 @@ function copyLacks(policies: readonly Policy[], grants: readonly Grant[], action
   const [gap, other] = collect(sides, (target) => gapOf(policies, grants, action, target));
   if (!gap || other || gap.isUncertain) return [];
   const side = gap.target.copy?.side;
-  // The EC2 guide has an example that allows the new image as `image/ami-*`, so that may be enough.
+  // For `ec2:CopyImage`, a gap on the new image is only info: the EC2 guide has an example that allows it as `image/ami-*`.
   const isSure = side === "source" || gap.blocker !== undefined || copyCallOf(action)?.hasTaggedForm === true;
   return [{ ...gap, isRequired: true, severity: isSure ? "warning" : "info", side }];
 }
@@ -84,8 +83,8 @@ export function lacksOf(policies: readonly Policy[], all: readonly Grant[], acti
 }
 
 /**
- * For a wildcard like `glue:Get*`, the actions to check for missing ARNs: none, unless at least half of what it grants cannot
- * work. `rds:*` on one database is not meant to take snapshots, but `glue:Get*` on a table is meant to read the table.
+ * The actions to check under a wildcard: those that need several ARNs, if all lack one and are at least half of what it grants.
+ * So `glue:Get*` on a table is checked, but `rds:*` on one database is not, as it is hardly meant to take snapshots.
  */
 function meantByWildcard(policy: Policy, statement: Statement, entry: Value): Action[] {
   const actions = actionsOf(entry);
@@ -102,7 +101,7 @@ function coversEveryType({ resources, conditions }: Statement): boolean {
   return conditions.length === 0 && resources?.values[0]?.masked === "*";
 }
 
-/** The actions to check: EC2's launch and network calls, even under a wildcard, and listed actions that need several ARNs. */
+/** The actions to check: those that need several ARNs, plus EC2's launch and network calls if any EC2 action may be granted. */
 export function candidatesIn(policy: Policy, holders: readonly Holder[]): Action[] {
   const found: Action[] = [];
   // An unconditional grant on `*` covers every resource type, so it needs checking only if a holder has a `Deny`.

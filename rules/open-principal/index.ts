@@ -168,7 +168,8 @@ export const openPrincipal: Rule = {
     const allows = policy.statements.filter(({ effect }) => effect === "Allow");
     return collect([...groupBy(allows, ({ node }) => node.span).values()], (branches) => {
       const found = branches.map((statement) => checkStatement(policy, statement, deployment));
-      // If one branch of a conditional is safe, report info: templates often omit a condition given no value for it.
+      // If the statement is safe in one branch of an `Fn::If` or the like, report the other branches only as info. Templates often
+      // leave out a `Condition` on purpose when the parameter that it would test is empty.
       return found.some((own) => own.length === 0)
         ? found.flat().map((finding) => ({ ...finding, ...IN_A_BRANCH }))
         : found.flat();

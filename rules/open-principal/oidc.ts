@@ -74,7 +74,7 @@ function isForeignClaim(condition: Condition, { host }: Issuer): boolean {
   if (!claimOf(condition)) return false;
   const own = hostOf(condition);
   if (/^(https:\/\/|arn:)/.test(own)) return true;
-  // Compare only the text before the last colon, since a claim may name a host too: `HOST:oidc.circleci.com/project-id`.
+  // `own` is the key up to its last colon. The claim after that may hold another host: `HOST:oidc.circleci.com/project-id`.
   // A placeholder such as `<HOST>` may stand for any host.
   const isPlaceholder = /[<$]|__/.test(`${host ?? ""}${own}`) || host?.includes(".") === false;
   return host !== undefined && !isPlaceholder && !overlaps(widest(own), host);
@@ -98,7 +98,7 @@ function breadthOf({ masked }: Value, subjects: Subjects | undefined): Breadth |
     if (head.length > start.length) return undefined;
     return /^[*:]+$/.test(rest.replace("serviceaccount", "")) ? "anyone" : "one-name";
   }
-  // A pattern such as `*:acme/widgets:*` still fixes the owner, since no name may contain `:` or `/`.
+  // Despite its leading `*`, `*:acme/widgets:*` admits only the owner `acme`: no other owner's name can contain `:` or `/`.
   if (head.length < start.length)
     return /:(?!refs\/)[^*?:/]+\//.test(rest) || rest.includes(UNKNOWN) ? undefined : "anyone";
   const owner = head.slice(start.length);
@@ -242,7 +242,10 @@ function deadSubjects({ provider, isCertain }: Issuer, tests: readonly Condition
 
 const BREADTHS: readonly Breadth[] = ["anyone", "lookalikes", "one-name", "one-owner"];
 
-/** Reports a wildcard in the `sub` claim. Within one condition the widest value counts, and among conditions the narrowest. */
+/**
+ * Reports a wildcard in the `sub` claim. A token must match any one value of a condition, so its widest value is judged.
+ * It must pass every condition, so of those widest values the narrowest is reported.
+ */
 function wideSubject(issuer: Issuer, tests: readonly Condition[]): Found | undefined {
   const widestOfEach = tests.map(
     ({ operator, values }) =>

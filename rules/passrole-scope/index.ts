@@ -12,7 +12,6 @@ import { describeSteps, excuseFor, excuseNote, gravestOf, stepOf, type Excuse, t
 import { mayPassRoles, PASS_ROLE, PASSED_TO_SERVICE, passesOfAnyRole, runsWith, type Run } from "./pass-role.js";
 
 interface AnyRole {
-  /** The entry of `Action` that grants `iam:PassRole`, such as `iam:*`. */
   readonly entry: string;
   /** The entry of `Resource` that covers every role. Undefined if the statement uses `NotResource`. */
   readonly resource: string | undefined;
@@ -77,7 +76,7 @@ export const passroleScope: Rule = {
 function report({ holder, pass, run, excuse, isWarning }: Pass): FindingOf<typeof MESSAGES> | undefined {
   const { statement, entry, action, conditions } = pass;
   const named = conditions.filter((condition) => condition.name === PASSED_TO_SERVICE && narrowsValues(condition));
-  // With no service named, `passrole-service` reports the statement and also advises naming the roles. Do not repeat it.
+  // Without an `iam:PassedToService` condition, `passrole-service` gives the same advice, so drop this finding if it is only info.
   if (named.length === 0 && !isWarning) return undefined;
   const data = {
     entry: entry.written,

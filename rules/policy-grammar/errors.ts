@@ -3,7 +3,7 @@ import { GUIDE, type Citation } from "../../src/reference/aws/citations.js";
 import { code, codeList } from "../../src/support/phrases.js";
 import type { Wording } from "../rule.js";
 
-/** The data of these messages. `name` is the faulty text; fingerprints are made from it and the message id. */
+/** The data that this file's messages take. `name` is the faulty text. It goes into the fingerprint, so it must stay stable. */
 export interface Offending {
   readonly name: string;
   /** Extra text whose meaning depends on the message: the reason for the fault, or the correction. */

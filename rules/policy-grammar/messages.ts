@@ -15,7 +15,6 @@ import { GRAMMAR_IDENTITIES, sayShape, type Named } from "./identities.js";
 /** A wrong value, as the checks of principals, variables and placement return it. `faultOf` turns it into a `Fault`. */
 export interface Offence extends Pick<Fault, "severity" | "caveat" | "repair"> {
   readonly id: ErrorId;
-  /** The value that is wrong. */
   readonly at: { readonly span: Span; readonly written: string };
   /** The part of the value for the message to quote. Defaults to the whole value. */
   readonly name?: string | undefined;

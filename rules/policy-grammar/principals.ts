@@ -40,7 +40,7 @@ function awsOffence(value: Value): Offence | undefined {
   const { masked } = value;
   const meaning = leadingNonArn(value);
   if (meaning) {
-    // A reference to an id may be valid, since an account id and a role's unique id are principals. A KMS key id is not.
+    // A reference may give a resource's id. Accept it, as account ids and roles' unique ids are principals, but not a KMS key's id.
     const mayBeOne = meaning.form === "id" && meaning.service !== "kms";
     return mayBeOne ? undefined : { id: "not-a-principal", at: value, detail: `it is ${describeMeaning(meaning)}` };
   }

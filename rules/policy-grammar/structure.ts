@@ -95,7 +95,7 @@ function usesVariable({ document }: Policy): boolean {
   return isUsed;
 }
 
-/** How much a missing `Version` matters. An undefined `sizeLimit` means that we do not know what the policy is attached to. */
+/** What a missing `Version` does, such as making AWS refuse the policy. No `sizeLimit` means we do not know where it is attached. */
 function riskOf(policy: Policy): VersionRisk {
   const { sizeLimit, isBare, kind } = policy;
   if (sizeLimit === SIZE_LIMITS.managed || isRcp(policy)) return "refused";

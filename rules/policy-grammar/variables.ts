@@ -10,7 +10,7 @@ import { nearestSpellings } from "../../src/support/spelling.js";
 import { correction } from "../repairs.js";
 import type { Offence } from "./messages.js";
 
-/** Whether this `${...}` is inside `Fn::Sub`. Only there does the template reader set `derivation` or `refersTo`. */
+/** Whether this `${...}` is inside `Fn::Sub`. We can tell because only there is its origin (`derivation`, `refersTo`) recorded. */
 function isResolved({ derivation, refersTo }: Unknown): boolean {
   return derivation !== undefined || refersTo !== undefined;
 }

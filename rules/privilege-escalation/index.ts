@@ -55,7 +55,6 @@ export function powerOf(outcome: Gain): string {
 interface Path {
   /** The names of the holders. Empty if the input does not attach the policy to anyone. */
   readonly names: readonly string[];
-  /** The entry of `Action` that grants the first step. */
   readonly entry: string;
   readonly outcome: Gain;
   readonly isSure: boolean;
@@ -96,7 +95,7 @@ interface Escalating {
   readonly isWarning: boolean;
 }
 
-/** A holder that creates roles and writes their policies, all named without wildcards, is taken to be a deployment role. */
+/** Excuses the holder as a deployment role if it creates roles and writes their policies, but only on ARNs without a wildcard. */
 function provisioningExcuse({ steps: [write, next] }: Escalation): Excuse | undefined {
   const isListed = next?.action.id === "iam:CreateRole" && !write.resources.some(({ masked }) => hasWildcard(masked));
   return isListed ? { kind: "deployer" } : undefined;

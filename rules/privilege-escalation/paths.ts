@@ -134,7 +134,7 @@ function admitsAnyPolicy(condition: Condition): boolean {
   );
 }
 
-/** Whether IAM calls can still meet the condition: it tests a start date, the resource's account, or allows `us-east-1`. */
+/** Whether the condition fails to stop IAM calls: it tests only a start date or the resource's account, or allows IAM's region. */
 function leavesIamOpen(condition: Condition): boolean {
   const { name, operator } = condition;
   if (name === "aws:requestedregion") return admitsValue(condition, IAM_REGION);
@@ -145,7 +145,6 @@ function isUnconfined({ conditions }: Grant): boolean {
   return conditions.every((each) => limitsNothing(each) || leavesIamOpen(each) || admitsAnyPolicy(each));
 }
 
-/** Searches for the ways in which one holder can raise its own rights. */
 class Paths {
   constructor(
     private readonly holder: Holder,
@@ -167,7 +166,7 @@ class Paths {
     ].sort((a, b) => Number(b.isSure) - Number(a.isSure) || OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome));
   }
 
-  /** Whether the holder may be this kind of identity. A group counts as its users. A permission set's role cannot be edited. */
+  /** Whether the holder may be an `identity`. A group counts as a user. False for a permission set, whose role is uneditable. */
   private mayBe(identity: Identity): boolean {
     const { type } = this.holder;
     return type === undefined || (identity === "role" ? type === "role" : type === "user" || type === "group");
@@ -258,7 +257,7 @@ class Paths {
 
 /** The holder's ways to raise its own rights: the certain ways first, and within each group the most direct first. */
 export function escalationsOf(holder: Holder, options: PathOptions): Escalation[] {
-  // Keep an escalation that needs luck only if the policy names its first action exactly, rather than through a wildcard.
+  // Some paths work only in certain accounts (`isSure` is false). Keep those only if their first action is named exactly.
   return new Paths(holder, options)
     .all()
     .filter(({ isSure, steps: [{ entry, action }] }) => isSure || entry.masked.toLowerCase() === action.lowerId);

@@ -40,7 +40,6 @@ export function gravestOf<T extends { readonly isWarning: boolean }>(group: read
   return group.find(({ isWarning }) => isWarning) ?? group[0];
 }
 
-/** Where another statement is, for a message to mention it. */
 export interface Whereabouts {
   readonly sid: string | undefined;
   readonly line: number;

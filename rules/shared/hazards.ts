@@ -17,7 +17,6 @@ import { guardsVoidedBy, keysOf } from "../guard-bypass/voided-guards.js";
 export interface GuardHazard {
   /** `voided`: the action is also granted without the guard. `retagged`: the holder can change the tag that the guard tests. */
   readonly kind: "voided" | "retagged";
-  /** The action that lets the holder get past the guard. */
   readonly action: string;
   readonly guarded: Statement;
   readonly keys: readonly string[];

@@ -28,7 +28,7 @@ export const tagConditionable: Rule = {
     }),
 };
 
-/** Actions with equal keys share a finding. The key is the severity or, for an info write that a tag would break, the reason. */
+/** Groups actions into findings by severity. Info-level writes that a tag condition would break are grouped by why it would. */
 function causeOf({ severity, untaggable, action }: Untagged): unknown {
   return severity === "info" && untaggable && !onlyReads(action) ? untaggable : severity;
 }
@@ -64,7 +64,7 @@ function report(
 ): FindingOf<typeof TAG_MESSAGES> {
   const [{ entry, severity }] = group;
   const provisioning = severity === "warning" ? provisioningOf(statement, heldBy) : undefined;
-  // A deployment role gets one warning for all its untagged statements. If it has more, a fix would only move the warning.
+  // A deployment role's one warning covers all its untagged statements. Offer no repair if it has several: the warning would remain.
   const isRepairable = group.some(({ untaggable }) => !untaggable) && !provisioning?.others.length;
   return {
     severity: provisioning?.isGravest === false ? "info" : severity,

@@ -28,7 +28,7 @@ export interface OpenItem extends AffectedItem {
 export interface OpenStatement {
   readonly hasNotAction: boolean;
   readonly hasNotResource: boolean;
-  /** The statement's entries that take only `*`, which a tag condition would stop. */
+  /** The statement's actions that work only on `"Resource": "*"`. A tag condition would block them, so they must not get one. */
   readonly mustStay: readonly string[];
   /** The statement's actions that a tag condition would break for the statement's holders. */
   readonly mustNotBeTagged: readonly string[];

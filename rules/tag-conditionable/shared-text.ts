@@ -10,13 +10,13 @@ function itemsOf({ items }: Finding): readonly OpenItem[] {
   return (items ?? []) as readonly OpenItem[];
 }
 
-/** Equal for two copies of a statement that report the same actions. Their findings then differ only because their roles do. */
+/** Equal for instances of one statement (loop passes, module calls) that report the same actions, so they can share findings. */
 function keyOf(verdict: Verdict): string {
   const entries = collect(verdict, itemsOf).map(({ extent, action, guard }) => `${extent?.start} ${action} ${guard}`);
   return entries.sort().join();
 }
 
-/** Scores one copy's findings. Calls that a tag condition would break count most, then warnings, then cautions in the advice. */
+/** Scores the findings on one loop pass or module call. Calls that a tag condition would break outweigh warnings, then cautions. */
 function weigh(verdict: Verdict): number {
   const weights = collect(verdict, (finding) => {
     const { mustNotBeTagged, caution, provisioning } = finding.data as OpenStatement;
@@ -26,7 +26,10 @@ function weigh(verdict: Verdict): number {
   return weights.reduce((sum, weight) => sum + weight, 0);
 }
 
-/** Gives each copy of a statement the findings of the copy that `weigh` scores highest, but its own policy name and grants. */
+/**
+ * A statement in a loop or shared module is checked once per instance. This gives every instance the findings of the one that
+ * `weigh` scores highest. Each keeps its own policy name and grants.
+ */
 export function withOneVerdict(findings: readonly Finding[]): Finding[] {
   const verdicts = groupBy(findings, ({ policy, statement }) => `${policy?.index} ${statement?.index}`);
   return collect([...groupBy(verdicts.values(), keyOf).values()], (group) => {

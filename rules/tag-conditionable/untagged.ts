@@ -47,7 +47,7 @@ function hasArnToName({ nameable }: Untaggable, { holders, deployment }: HeldBy)
   return nameable !== undefined && holders.every(hasKnownPrincipal) && deployment.resources.declares(nameable);
 }
 
-/** A non-tag condition that already limits the call. One that the call can never meet counts too, since nothing is allowed. */
+/** Finds a non-tag condition that limits the call, or that the call can never meet. Either way, not every resource is open. */
 function guardOf({ conditions, targets }: OpenScope, action: Action): Condition | undefined {
   if (conditions.length === 0) return undefined;
   const guard = otherGuard(conditions, action);
@@ -72,7 +72,7 @@ function worstOf(policy: Policy, statement: Statement, entry: Value, heldBy: Hel
       const severity = hasArnToName(untaggable, heldBy) ? "warning" : "info";
       stopped ??= { entry, action, severity, scope, guard, untaggable };
     } else {
-      // Report the resource types of the wildcard's first write action, since existing baselines identify the finding by those.
+      // If an earlier write action of this wildcard is in `stopped`, report its resource types: users' baselines match on those.
       return { entry, action, severity: "warning", scope: stopped?.scope ?? scope, guard, untaggable };
     }
   }
@@ -99,7 +99,7 @@ export interface Provisioning {
   readonly purpose: Purpose;
   /** Whether this statement is the holder's worst, and so carries the holder's single warning. */
   readonly isGravest: boolean;
-  /** On the worst statement, the places of the other untagged ones. On those, the place of the worst. Like `iam.tf:12`. */
+  /** Places such as `iam.tf:12`: of the role's other untagged statements if `isGravest`, or else of its worst statement. */
   readonly others: readonly string[];
 }
 
@@ -112,7 +112,7 @@ function keyOf({ node: { span } }: Statement): string {
 function weigh(untagged: readonly Untagged[], holder: Holder): number {
   const weights = collect(untagged, ({ severity, entry, action }) => {
     if (severity !== "warning") return undefined;
-    // An administrator's wildcard findings are later lowered to info. Score them lowest, so that its one warning is not lost.
+    // The role's one warning goes to its top score. Score an administrator's wildcards 0, since those findings are later made info.
     if (hasWildcard(entry.written) && administrationsOf(holder).length > 0) return 0;
     return 1 + actionsOf(entry).reduce((most, each) => Math.max(most, gravityOf(each)), gravityOf(action));
   });
@@ -146,7 +146,7 @@ function placeFrom(from: Statement, statement: Statement): string {
   return file === undefined ? `line ${line}` : `${file}:${line}`;
 }
 
-/** For a statement of a deployment role or the like, says where its one warning goes. Undefined if any other role has it too. */
+/** Whether this statement carries the one warning that a deliberately broad role gets. Undefined if an ordinary role holds it. */
 export function provisioningOf(statement: Statement, { holders, deployment }: HeldBy): Provisioning | undefined {
   const [purpose, ...rest] = holders.map(purposeOf);
   if (!purpose || rest.includes(undefined)) return undefined;

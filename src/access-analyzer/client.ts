@@ -32,7 +32,6 @@ interface ClientOptions {
 }
 
 export interface Failure {
-  /** What went wrong, and what the user can do about it. */
   readonly message: string;
   /** `setup` would fail every call (bad credentials, say), `outage` may be temporary, and `document` concerns one policy. */
   readonly scope: "setup" | "outage" | "document";

@@ -6,7 +6,7 @@ export interface Counterpart {
   readonly rule: string;
   /** Access Analyzer's issue codes for the check. `*` is a wildcard. */
   readonly codes: readonly string[];
-  /** What AWS's finding and ours must share to count as one: the `statement` (or policy), or the `element` (action, ARN or key). */
+  /** AWS's finding and ours are merged if on the same `statement` (or policy), or the same `element` (action, ARN or key). */
   readonly agreesOn: "statement" | "element";
   /** For a rule that makes several checks, the ids of the messages that belong to this check. */
   readonly messageIds?: readonly string[];

@@ -32,7 +32,7 @@ function walk(document: Node, path: readonly PathStep[]): { nodes: Node[]; keys:
   for (const { index, key, value } of path) {
     const node = nodes.at(-1);
     const member = membersOf(node).findLast((candidate) => sentName(candidate) === (key ?? value));
-    // AWS may give index 0 for a single value that is not written as a list, so an index on such a value stays in place.
+    // AWS's path may have index 0 where the policy has a single value and not a list. Such a step stays on the current node.
     const named = key === undefined ? member?.value : member?.key;
     const next = index === undefined ? named : node?.kind === "array" ? node.items[index] : node;
     if (!next) break;

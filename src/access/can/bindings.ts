@@ -106,7 +106,7 @@ export interface Assumed {
   readonly presence: Presence;
 }
 
-/** Whether a policy or statement is deployed, given `assumed`. It is if all the template conditions in one of `ways` hold. */
+/** Whether a policy or statement is deployed, given `assumed`. Each of `ways` lists template conditions that together deploy it. */
 export function whether(ways: readonly Presence[], assumed: Assumed, span: Span): Answer {
   const [given, when] = [whenOf(assumed, assumed.presence), anyOf(ways.map((way) => whenOf(assumed, way)))];
   if (entails(given, when)) return "yes";

@@ -19,7 +19,7 @@ import { deployedNameOf, fitOf, namesOf } from "./holders.js";
 import { deploymentHolding, type Candidate, type KnownPolicies } from "./known-policies.js";
 import { serviceOf, type Question } from "./question.js";
 
-/** A network or cluster often has a role's name, so text that we could not read refers to the role only if it also matches this. */
+/** A role's name in a blind spot counts as a mention only beside one of these words, since a VPC or cluster may share the name. */
 const ABOUT_HOLDERS = /role|user|principal|iam|attach|polic/i;
 
 function textOf({ span, derivation }: BlindSpot): string {
@@ -58,7 +58,7 @@ function canReach(spot: BlindSpot, [holder]: Candidate, isOwnUnit: boolean, { ca
 
 function blindSpots(seen: KnownPolicies, candidate: Candidate | undefined, question: Question): Binding[] {
   const units = candidate?.map((holder) => deploymentHolding(seen, holder)) ?? [];
-  // If we did not find the caller, an unread part matters only in a template or module that defines no role or user.
+  // If the caller was not found, count blind spots only in units that define no role, user, group or permission set.
   const isOwn = (deployment: Deployment): boolean =>
     candidate ? units.includes(deployment) : !deployment.holders.some(({ type }) => type);
   const spots = seen.deployments.flatMap((deployment) =>
@@ -131,7 +131,7 @@ function mayBeHeld(seen: KnownPolicies, candidate: Candidate, question: Question
     });
 }
 
-/** How an unattached policy applies. A policy file is a session policy only if "session" is in its name and AWS blamed one. */
+/** Which kind of policy an unattached one counts as. A file named `*session*` is a session policy if AWS's error blames one. */
 function layerOfLoose({ kind, isBare, source }: Policy, { blame }: Question): Layer | undefined {
   if (kind !== "identity" && kind !== "boundary") return undefined;
   return isBare && blame?.layer === "session" && /session[^/]*$/i.test(source.path) ? "session" : kind;

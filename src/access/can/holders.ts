@@ -15,7 +15,7 @@ type Fit = "exact" | "pattern" | "possible" | "none";
 export interface HolderMatches {
   /** The roles or users in the templates that may be the one sought, likeliest first. */
   readonly candidates: readonly Candidate[];
-  /** How the candidates were found: by the `--role` flag, by type alone when the caller is `unnamed`, or by name. */
+  /** `flag`: chosen by `--role`. `unnamed`: the caller has no name, so only its type matched. Else, how well the name did. */
   readonly by: "flag" | "unnamed" | Fit;
 }
 
@@ -73,7 +73,7 @@ export function namesOf(holders: readonly Holder[]): string {
   return codeList(names, 4);
 }
 
-/** Groups each role or user in `found` with the mentions of it by name, through which other templates attach policies to it. */
+/** Joins each role or user in `found` to the holders in `all` that only refer to it by name, to attach policies from elsewhere. */
 export function joined(found: readonly Holder[], all: readonly Holder[], name?: string): Candidate[] {
   const referencesTo = (holder: Holder): Holder[] =>
     all.filter(
@@ -96,7 +96,7 @@ export function byFit(holders: readonly Holder[], who: Caller, hidden: Hidden): 
   const having = (wanted: Fit): Holder[] => fits.filter(({ fit }) => fit === wanted).map(({ holder }) => holder);
   const [exact, patterned] = [having("exact"), having("pattern")];
   const known = (holder: Holder): number => deployedNameOf(holder).replaceAll(UNKNOWN, "").length;
-  // Prefer a declared role whose name pattern fits, such as `app-${env}`, to an exact name that a template only mentions.
+  // For `app-prod`, rank a role declared as `app-${env}` above an `app-prod` that a template refers to but does not declare.
   const likely = exact.some(({ declaration }) => declaration) ? [] : patterned.sort((a, b) => known(b) - known(a));
   const found = [...likely, ...exact];
   if (found.length > 0) return { candidates: joined(found, holders, who.name), by: likely[0] ? "pattern" : "exact" };

@@ -21,7 +21,6 @@ import { callerOfArn } from "./caller.js";
 import { knownPoliciesOf } from "./known-policies.js";
 import { questionOf } from "./question.js";
 
-/** The partition in which we assume that a template is deployed. */
 const PARTITION = "aws";
 
 /**
@@ -59,7 +58,7 @@ class Marks {
     const mark = cached(this.marks, this.identities.ofUnknown(unknown), () => markAt(this.marks.size));
     const { refersTo } = unknown;
     const isOwn = refersTo?.type !== undefined && !refersTo.isLookup && !refersTo.isOneOfSeveral;
-    // Drop the index from `queue[each.key]`: it may be unknown, so two instances of one resource block may be the same.
+    // Record `queue[each.key]` as `queue`. Indexes may be unknown, so `areApart` must not take two instances to be different.
     if (isOwn && (refersTo.attribute === "(name)" || meaningOf(refersTo)?.form === "arn"))
       this.addresses.set(mark, refersTo.address.replace(/\[[^\]]*\]/g, ""));
     return mark;

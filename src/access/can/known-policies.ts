@@ -17,7 +17,7 @@ export interface Paths {
   readonly isNamed?: (policy: Policy) => boolean;
   /** Each policy or file that could not be parsed or read, with what the template or module around it deploys. */
   readonly faults?: readonly { readonly cause: Cause; readonly deployment: Deployment }[];
-  /** The roles and policies that the user selected by name. The policies apply to the request, and a lone role can be the caller. */
+  /** What `FILE#PATTERN` arguments select. Selected policies apply to the request, and a single selected role can be the caller. */
   readonly pools?: readonly Pool[];
   /** Picks the holder that the user named with `--role`. Undefined without that flag. */
   readonly choose?: ((holders: readonly Holder[]) => Candidate[]) | undefined;

@@ -164,7 +164,7 @@ function trustBindings(seen: KnownPolicies, question: Question, fillIn: (deploym
     trust.some(({ statements }) => statements.some((each) => entryForId(each, question.action.toLowerCase()))),
   );
   const roles = by === "unnamed" && forAction.length > 0 ? forAction : withTrust;
-  // If the error does not say which role an IAM caller tried to assume, it is probably outside the input, even a one-role input.
+  // If an IAM caller's error names no role to assume, do not trust a match, even the only one: the role is probably elsewhere.
   const isSure =
     candidates.length === 1 && by !== "possible" && (by !== "unnamed" || !hasIdentityPolicies(question.caller));
   const held = roles.map((role) => {
@@ -225,7 +225,7 @@ function endpointBindings(endpoints: readonly ResourceDocument[], { span }: Ques
   });
 }
 
-/** Any `Allow` in the resource's policy that may fit counts as "maybe", since the service may have called under another name. */
+/** A service may call under another principal name. So each `Allow` in the resource policy that may match gives "cannot tell". */
 function forOtherPrincipals(own: readonly Binding[], question: Question): Binding[] {
   return own.flatMap(({ parts, fill, applies }) =>
     parts

@@ -23,7 +23,7 @@ function partitionsIn(statements: readonly Statement[]): string[] {
   return collect(texts, (text) => PARTITION_FIELD.exec(text)?.[1]);
 }
 
-/** The partition for expanding references: `aws` if each policy that has ARNs spells out `arn:aws:` and no other, else unknown. */
+/** The partition to use when `bucket.arn` is expanded: `aws` if each policy with ARNs hard-codes that one only, or else unknown. */
 function siteOf(sides: readonly (readonly Statement[])[]): Site {
   const named = sides.map(partitionsIn).filter(({ length }) => length > 0);
   const isInAws = (own: string[]): boolean =>
@@ -66,7 +66,7 @@ export interface Alignment {
   readonly assumed: readonly string[];
 }
 
-/** The string that each value of a policy is compared as, grouped by use: resource, principal, condition key, or key's value. */
+/** Maps where values occur (resources, principals, condition keys, or one key's values) to each value and its string to compare. */
 type Positions = Map<string, Map<Text, string>>;
 
 function textsByPosition(statements: readonly Statement[], spell: Spelling): Positions {
@@ -85,7 +85,7 @@ function textsByPosition(statements: readonly Statement[], spell: Spelling): Pos
   return positions;
 }
 
-/** Whether `text` is `template` with plain text in place of each `UNPAIRED` (an unknown value that only one policy has). */
+/** Whether `text` fits `template`, as `my-bucket/*` fits `${bucket}/*`. `UNPAIRED` marks an unknown that only one policy has. */
 function fills(text: string, template: string): boolean {
   return (
     skeletonOf(text) === skeletonOf(template) && matches(literal(template).replaceAll(UNPAIRED, "?*"), literal(text))
@@ -93,8 +93,8 @@ function fills(text: string, template: string): boolean {
 }
 
 /**
- * Guesses that a value with an unknown part that only one policy has, such as `${bucket}/*`, equals a value in the other policy,
- * such as `my-bucket/*`. Maps the first to the second's string. Each value of the other policy is used at most once.
+ * Pairs values across two policies by guessing: `${bucket}/*` in `own` is taken to be `my-bucket/*` in `other`, if `other` has no
+ * `${bucket}`. Returns the string to compare each paired value as. Each value of `other` is paired at most once.
  */
 function twinsOf(own: Positions, other: Positions): Map<Text, string> {
   const twins = new Map<Text, string>();

@@ -44,7 +44,7 @@ export interface Uncertain {
   readonly cause: string;
 }
 
-/** Names a change of access. For each version, `isEmpty`: it grants nothing; `isKept`: the other grants everything that it does. */
+/** Labels a change, such as "widened". Of `old` or `now`, `isEmpty` says it grants nothing, `isKept` that the other covers it. */
 export function classify(
   old: { isEmpty: boolean; isKept: boolean },
   now: { isEmpty: boolean; isKept: boolean },

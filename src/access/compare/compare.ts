@@ -34,7 +34,7 @@ export interface ActionComparison {
   readonly slots: readonly SlotComparison[];
   /** Condition keys that the statements test, but that these actions never supply for at least one resource type. */
   readonly absentKeys: readonly string[];
-  /** The per-resource-type results of `slots` again, but supposing that these actions supplied every condition key. */
+  /** What `slots`, the result for each resource type, would be if requests did carry the keys in `absentKeys`. */
   readonly slotsAsWritten: readonly SlotComparison[];
   /** Differences that may not be real, such as `${var.a}` replaced by `${var.b}`. The results in `slots` ignore them. */
   readonly doubts: readonly Doubt[];
@@ -54,13 +54,13 @@ function identityOf(statement: Statement, { identify }: Perspective): string {
   const spell = ({ masked, unknowns }: Value): string =>
     unknowns.length > 0 ? masked + unknowns.map(identify).join() : masked;
   const text = serialize(node, spell);
-  // A statement with an `Fn::If` in a list is compared as several copies that share one `node`, so add each copy's own lists.
+  // Each branch of an `Fn::If` in a list yields its own `Statement`, all with the same `node`. Their resolved lists tell them apart.
   const lists = when && [actions, resources, ...conditions, { values: principals?.values.map(({ value }) => value) }];
   const form = lists ? JSON.stringify([when.key, lists.map((list) => list?.values?.map(spell))]) : "";
   return `${form} ${String(hasVariables && text.includes("${"))} ${text}`;
 }
 
-/** Returns a function that pads unknown actions with spaces, so two `${var.x}`s have equal text only if equal in value. */
+/** Returns a function that keeps unknown actions apart: if two `${var.x}` entries may differ in value, one gets a trailing space. */
 function actionNamer(): (statement: Statement, perspective: Perspective) => Statement {
   const [names, taken] = [new Map<string, string>(), new Set<string>()];
   return (statement, { identify }) => {
@@ -118,7 +118,7 @@ function slotsOf(action: Action | undefined): readonly Slot[] {
 
 type Result = Omit<SlotComparison, "slot">;
 
-/** Compares some old statements with some new ones. Call `add` for each action to which these statements, and no others, apply. */
+/** Compares statements before and after an edit. Call `add` for each action that is covered by exactly these statements. */
 class StatementComparer {
   readonly groups = new Map<string, ActionComparison>();
   private readonly arns: readonly Value[];
@@ -157,7 +157,7 @@ class StatementComparer {
     }).actions.push(id);
   }
 
-  /** A cache key for a comparison. Resource types that none of the statements' ARNs match share one, as only `*` covers them. */
+  /** A cache key for a comparison. Resource types that no listed ARN matches get equal keys, since only `*` can cover them. */
   private keyOf(slot: Slot, absent: readonly Condition[]): string {
     const type = cached(this.typeKeys, slot === "any" ? slot : kindOfResource(slot), () =>
       this.arns.some((arn) => canBeSlot(arn, slot)) ? String(this.typeKeys.size) : "",

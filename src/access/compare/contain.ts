@@ -27,7 +27,7 @@ interface Call {
 const UNLIKELY_TEXT = "zq9";
 const PARTITIONS = ["aws", "aws-cn"];
 const ANY_TYPE = splitFields(`arn:${FILLED}:${FILLED}:${FILLED}:${FILLED}:${FILLED}`);
-/** The most excluded ARN patterns, principals, or values of one condition key to try in sample requests. */
+/** When building sample requests, try at most this many each of: excluded ARN patterns, principals, and values of one key. */
 const MAX_SAMPLES = 16;
 
 function sampleOf(pattern: string): string {
@@ -49,7 +49,7 @@ function resourcesIn(shape: Shape, slot: Slot): string[] {
       fields[index] === "*" ? usual : (fields[index] ?? ""),
     );
     const name = picked.pop() ?? "";
-    // In `Resource`, a `*` may also stand for fixed text of the ARN format, such as `role/`. So try names with that text added.
+    // A `*` may also cover fixed text of the ARN format, such as `role/`. So also try the name with that text before or after it.
     const names = [name, name + resource.slice(resource.indexOf(FILLED) + 1), literalPrefixOf(resource) + name];
     return (partition === "*" ? PARTITIONS : [partition, ...PARTITIONS.filter((each) => matches(partition, each))])
       .flatMap((each) => names.map((last) => sampleOf(["arn", each, ...picked, last].join(":"))))
@@ -105,7 +105,10 @@ function variablesOf({ statements, spell }: Access): [string, string[]][] {
     .map((variable) => [parseVariable(variable).name.toLowerCase(), [spell(plainText(variable), true)]]);
 }
 
-/** Values of one condition key for sample requests. All pass statement `wanted`; those passing fewest other conditions come first. */
+/**
+ * Values of `key` to try in sample requests. Each meets the conditions of `wanted` on that key. Those that meet the fewest
+ * conditions of other statements come first, as they are likeliest to show a difference.
+ */
 function optionsFor(
   key: string,
   conditions: readonly SideCondition[],
@@ -135,7 +138,7 @@ function optionsFor(
     .map(({ option }) => option);
 }
 
-/** Condition key values for sample requests: first each key's most promising value, then variations of one key at a time. */
+/** Request contexts to try. The first gives each key its best value from `optionsFor`; each later one changes one key's value. */
 function contextsFor(wanted: Statement, sides: readonly Access[], absentKeys: ReadonlySet<string>): Context[] {
   const base = new Map(sides.flatMap(variablesOf));
   const conditions = sides.flatMap(({ statements, spell }) =>
@@ -156,7 +159,7 @@ function* likelyWitnesses(excess: readonly Reach[], outer: Access, inner: Access
   const { action, slot, absentKeys } = call;
   const contextsOf = memoizeWeakly((statement: Statement) => contextsFor(statement, [outer, inner], absentKeys));
   const holes = collect([...outer.allows.sets, ...inner.denies.sets], ({ except }) => except).slice(0, MAX_SAMPLES);
-  // The search may stop early, so give every suspect statement its most promising condition values before trying the rest.
+  // The search may stop early. So round 1 tries one request context, the likeliest, per statement in `excess`; round 2 the rest.
   for (const isFirstRound of [true, false]) {
     for (const { statement, shape } of excess) {
       const shapes = holes.filter((hole) => shapesOverlap(hole, shape)).map((hole) => narrowerOf(shape, hole));
@@ -172,7 +175,7 @@ function* likelyWitnesses(excess: readonly Reach[], outer: Access, inner: Access
 
 export interface Containment {
   readonly answer: Answer;
-  /** What prevents a yes: requests that `inner` allows and `outer` may not, or that `outer` denies and `inner` may not. */
+  /** Why `answer` is not yes: requests that `inner` allows and `outer` may not, or that `outer` denies and `inner` may not. */
   readonly excess: readonly Reach[];
   /** When `answer` is no, an example: a request that only `inner` allows, or that only `outer` explicitly denies. */
   readonly witness?: Request;
