@@ -22,7 +22,6 @@ export interface Administration {
   readonly entry: Value;
   /** The condition keys that the grant depends on. */
   readonly keys: readonly string[];
-  /** The template conditions under which the holder has the statement. */
   readonly when: Logic;
   /** The holder's permissions boundary, if that policy is not in the input. The boundary may restrict the holder. */
   readonly unseenBoundary: Value | undefined;
@@ -35,7 +34,7 @@ const ALL_OF_IAM = "iam:*";
 function entryForAllOfIam({ effect, actions, resources }: Statement): Value | undefined {
   if (effect !== "Allow" || !actions || resources?.isNegated !== false) return undefined;
   if (!resources.values.some(({ written }) => written === "*")) return undefined;
-  // An entry that covers `iam:*` is no longer than `iam:*`, and checking the length is cheaper than matching.
+  // A pattern longer than `iam:*` cannot cover it, so the length is checked first, which is cheaper than matching.
   if (!actions.isNegated)
     return actions.known.find(({ written }) => written.length <= ALL_OF_IAM.length && actionsHold(written, ALL_OF_IAM));
   const sparesIam =
@@ -44,7 +43,7 @@ function entryForAllOfIam({ effect, actions, resources }: Statement): Value | un
   return sparesIam ? undefined : actions.member.key;
 }
 
-/** Whether an administrator can get past the condition: it tests the caller, or passes for untagged roles or direct calls. */
+/** Whether an administrator is unhindered by the condition: it tests the caller (as MFA does), or untagged or direct calls pass. */
 export function limitsNothing(condition: Condition): boolean {
   const { name } = condition;
   const mayBeAbsent = tagRoleOf(name) !== undefined || (FORWARDED_CALL_KEYS.has(name) && name !== "aws:viaawsservice");

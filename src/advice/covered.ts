@@ -25,7 +25,7 @@ export function policiesBeside({ policy, statement }: HeldStatement, holder: Hol
   return holder.policies.filter((other) => entails(given, whenHeld(holder, other)));
 }
 
-/** The role's or user's statements that have the action, with the same `Effect` as the linted statement and always deployed with it. */
+/** The holder's statements that match `action`, have the `Effect` of `held.statement`, and are deployed whenever it is. */
 function namersOf(held: HeldStatement, holder: Holder, action: Action): Statement[] {
   const given = whenHeld(holder, held.policy, held.statement.presence);
   return holder.policies.flatMap((policy) =>
@@ -78,7 +78,7 @@ function isCovered(held: HeldStatement, action: Action, needsResources: boolean)
   return all(held.holders.map((holder) => isCoveredFor(held, holder, action, needsResources)));
 }
 
-/** Whether every holder already allows, denies or exempts each action as this statement would, on the same resources. */
+/** Whether adding `actions` to the statement would change nothing: all its holders allow (or deny) them, or `NotAction` lists them. */
 export function areCovered(held: HeldStatement, actions: readonly Action[]): Answer {
   const answers: Answer[] = [];
   // Stop at the first "no": a wildcard may stand for hundreds of actions, and usually the very first is not covered.
@@ -91,8 +91,8 @@ export function areCovered(held: HeldStatement, actions: readonly Action[]): Ans
 }
 
 /**
- * Like `areCovered`, for a call such as a copy, which needs each action on a different resource. Answers "unknown" instead of
- * "no" if all the actions are covered on some resource, and at least one is covered on this statement's resources.
+ * Like `areCovered`, for a call that needs each action on a different resource, as a copy reads one and writes another. So if
+ * one action is covered on this statement's resources and the rest only on other resources, the answer is "unknown", not "no".
  */
 export function areCoveredTogether(held: HeldStatement, actions: readonly Action[]): Answer {
   const here = actions.map((action) => isCovered(held, action, true));

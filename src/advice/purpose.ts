@@ -34,7 +34,7 @@ function managesRoles({ policies }: Holder): boolean {
 }
 
 function deploysInfrastructure(holder: Holder): boolean {
-  // Never guess "deployment role" for a lone JSON policy, which could be anyone's, or an administrator, which can do everything.
+  // A bare policy does not show who uses it, so we answer no. Nor does an administrator count: its `*` shows no particular purpose.
   if (!holder.type && holder.policies.every(({ isBare }) => isBare)) return false;
   return (
     administrationsOf(holder).length === 0 && (wholeServicesOf(holder).length >= MANY_SERVICES || managesRoles(holder))

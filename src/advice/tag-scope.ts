@@ -11,7 +11,7 @@ import { grantOf } from "../access/grants/grants.js";
 import { guardsAmong, isTagCondition, narrowsValues } from "../access/conditions/guards.js";
 import { resourcesFor } from "../access/resources/of-type.js";
 
-/** Whether the entry is `*` or an ARN like `instance/*`. For a type that a create call only refers to, only `*` counts. */
+/** Whether the entry is `*` or like `instance/*`. For a type that a call only refers to, like a subnet, it must be `*`. */
 export function isWideOpen(resource: Value, target: Target): boolean {
   return resource.written === "*" || (target.part !== "referred-to" && isTypeWide(arnPattern(resource), target.type));
 }
@@ -54,8 +54,8 @@ export function untaggedScope(
 }
 
 /**
- * Finds a guard that restricts the call without testing a tag's value: `aws:TagKeys`, a service key other than the region, a
- * key that forbids direct calls, or an unrecognised key (which either restricts the statement or makes it never apply).
+ * Finds a guard that tests no tag's value but still restricts the call. It may test `aws:TagKeys`, one of the service's own keys
+ * (not the region), `aws:CalledVia` or the like, or a key unknown to us, which either restricts the statement or disables it.
  */
 export function otherGuard(conditions: readonly Condition[], action: Action): Condition | undefined {
   if (conditions.length === 0) return undefined;

@@ -17,7 +17,7 @@ export function admitsCall({ conditions }: Grant, { name }: Action): boolean {
   return conditions.every((each) => !each.name.endsWith(":createaction") || holdsFor(each, [name]) !== "no");
 }
 
-/** Recognises a policy that AWS says to attach beside a managed policy. What it seems to lack, the managed one may grant. */
+/** Recognises a policy that AWS says to attach beside a managed one, as for EKS Auto Mode. That one may grant what it lacks. */
 export function addOnOf({ statements }: Policy): AddOn | undefined {
   return ADD_ONS.find(({ tagValue }) => {
     const isMark = (condition: Condition): boolean =>

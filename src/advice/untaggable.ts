@@ -40,7 +40,7 @@ export function untaggableFor(holders: readonly Holder[], action: Action): Untag
   return untaggableCasesOf(action).find((each) => holders.some((holder) => verdictsOf(holder)(each)));
 }
 
-/** A warning that a tag condition breaks this action if, say, Lambda assumes the role. Only if we cannot tell who assumes it. */
+/** For a role whose trust policy we lack: a warning that a tag condition would break this action if, say, Lambda assumes the role. */
 export function trustCautionFor(holders: readonly Holder[], action: Action): string | undefined {
   const caution = untaggableCasesOf(action).find(({ ifTrustUnknown }) => ifTrustUnknown)?.ifTrustUnknown;
   const isUnknown = (holder: Holder): boolean => (holder.type ?? "role") === "role" && !hasKnownTrust(holder);

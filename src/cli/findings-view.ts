@@ -24,7 +24,7 @@ function repositoryNamer({ cwd, tree }: Origin): (file: string) => string {
   });
 }
 
-/** With a `budget` (a cap on the work), reporters can also show the edits `fix` would make. `fix` loads only if there is one. */
+/** Given a `budget`, which caps the text reread for previews, reporters can show `fix`'s edits. That code loads only when needed. */
 export async function findingsViewOf(
   flags: LintFlags,
   { findings }: LintResult,

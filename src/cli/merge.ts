@@ -52,7 +52,7 @@ async function writeParts({ parts }: Merged, folder: string, read: ReadonlySet<s
   const present = namesIn(diskTree(process.cwd()), path.resolve(folder))
     .filter((name) => PART_NAME.test(name))
     .map((name) => path.join(folder, name));
-  // Parts are numbered without gaps, so a file like `merged-2024.json` is the user's own unless it has a checksum.
+  // Our files are numbered 1, 2, 3 with no gap, so a stray `merged-2024.json` is left alone unless we recorded its checksum.
   const numbered = files.map(({ file }) => file);
   while (present.includes(fileOf(numbered.length))) numbered.push(fileOf(numbered.length));
   const touched = present.filter((file) => numbered.includes(file) || hasChecksum(file, recorded));

@@ -36,7 +36,6 @@ function writeJobSummary(review: Review, view: FindingsView): void {
   attemptWrite("the job summary", () => appendFileSync(summaryFile, summary));
 }
 
-/** Whether the report itself is printed as GitHub Actions annotations. */
 function annotates({ format, output }: ReviewFlags): boolean {
   return format === "github" && output === undefined;
 }

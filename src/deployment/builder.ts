@@ -105,7 +105,10 @@ function presenceOf(named: Named | Attached): Presence | undefined {
   return valueOf(named)?.presence;
 }
 
-/** With an unknown `for_each`, `aws_iam_policy.x["read"]` and `x["admin"]` are one policy to us. `diff` must still see a switch. */
+/**
+ * Under an unknown `for_each`, we read `aws_iam_policy.x["read"]` and `x["admin"]` as the same policy. So an attachment that
+ * names one gets a blind spot, which lets `diff` notice a switch from one to the other.
+ */
 function chosenInstances(...ends: (Named | Attached)[]): BlindSpot[] {
   const values = collect(ends, valueOf);
   const derivation = (): Derivation => derivedFrom("attachment", ...values);
@@ -149,7 +152,6 @@ export class DeploymentBuilder {
     for (const name of names) if (name) this.deployed.set(`policy ${name}`, address);
   }
 
-  /** Supplies the document of the managed policy at `address`. */
   provide(address: string, policies: readonly Policy[]): void {
     cached(this.managed, address, () => []).push(...policies);
   }

@@ -56,7 +56,7 @@ export function whenHeld(holder: Holder, policy: Policy, part: Presence = ALWAYS
   return anyOf(waysOfHolding(holder, policy).map((way) => whenOf(holder, both(way, part))));
 }
 
-/** The permissions boundaries that a role or user always has one of. An optional boundary that is off by default is left out. */
+/** The holder's permissions boundaries, except one that may be off: it is conditional, or a parameter that is empty by default. */
 export function firmBoundariesOf(holder: Holder): Attachment[] {
   return holder.boundaries.filter(({ arn, presence }) => {
     const fallback = isOpaque(arn) ? arn.unknowns[0]?.default : undefined;

@@ -16,7 +16,6 @@ interface ReadAttachment {
   readonly policies: readonly Policy[];
   /** How the template names the managed policy, as in `ManagedPolicyArns`. Undefined if the policy lists its `Roles` instead. */
   readonly arn?: Value | undefined;
-  /** The managed policy's logical id or address. */
   readonly address?: string | undefined;
   readonly presence: Presence;
 }
@@ -78,7 +77,7 @@ export interface BlindSpot {
    * - `connector`: a SAM connector, which makes policies for the roles of the resources at its two ends.
    * - `permission`: a resource that changes access without a policy document, such as `AWS::Lambda::Permission`.
    * - `value`: a computed value inside a policy that was read.
-   * - `target`: what a policy applies to, such as its `Bucket`. `diff` reports only edits to it, as a new policy shows anyway.
+   * - `target`: a policy's unknown `Bucket` or the like. `diff` reports an edit to it; an added policy is already reported as new.
    */
   readonly kind: "unread" | "generator" | "connector" | "permission" | "value" | "target";
   /** Whether the blind spot can only give access, or only take it away. Undefined if it may do either. */
@@ -132,7 +131,7 @@ export interface Deployment {
   readonly resourcePolicies: readonly ResourcePolicy[];
   readonly blindSpots: readonly BlindSpot[];
   readonly resources: Resources;
-  /** Which template resource deploys each policy document. Empty for formats in which a policy's name is already its resource's. */
+  /** Which template resource deploys each policy document. Empty for formats that name each policy after its resource. */
   readonly placements: readonly Placement[];
   readonly managed: readonly Managed[];
   readonly moves: readonly Move[];

@@ -56,7 +56,7 @@ export function pickablesOf({ holders, placements, managed }: Deployment, polici
   ];
 }
 
-/** Removes duplicates: a local Terraform module is read alone and once per `module` block, and the `module.x` copies win. */
+/** A local Terraform module is read both alone and through each `module` block. Drops an item if it also appears as `module.x...`. */
 export function withoutUncalled<T extends { name: string }>(
   items: readonly T[],
   spanOf: (item: T) => Span | undefined,

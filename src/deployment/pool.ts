@@ -19,7 +19,7 @@ import type { Pickable } from "./picking.js";
 
 export interface PoolOptions {
   readonly name: string;
-  /** Whether the pool counts as a role, user, group or permission set. Defaults to the type of the first of those selected. */
+  /** Whether the merged holder is a role, user, group or permission set. Defaults to the type of the first holder selected. */
   readonly type?: HolderType | undefined;
   readonly isAccessOnly?: boolean | undefined;
 }
@@ -64,7 +64,7 @@ function holderOf(picked: readonly Pickable[], { name, type, isAccessOnly }: Poo
   const pooled = {
     ...own,
     name,
-    // A pool that is renamed is meant to be compared with the role of that name, so it drops its own name in AWS.
+    // If the merged holder is given a new `name`, it is to be compared with the role of that name, so its old AWS name is dropped.
     deployedName: own.name === name ? own.deployedName : undefined,
     type: type ?? holders[0]?.type,
     trust: unique([...trust, ...direct("trust", trust).flatMap(({ policies }) => policies)]),

@@ -30,7 +30,7 @@ function assumedNotes({ assumed }: AccessComparison): string[] {
     : [];
 }
 
-/** Notes for edits that have no effect because the action never has the condition key. The diff would otherwise look wrong. */
+/** Notes that explain why an edit shows no change in access: it concerns a condition key that the action never supplies. */
 function absentKeyNotes(groups: readonly DescribedGroup[]): string[] {
   const surprises = collect(groups, ({ group, changes }) => {
     if (group.absentKeys.length === 0) return undefined;
@@ -64,7 +64,7 @@ function unprovedNotes(groups: readonly DescribedGroup[]): string[] {
     : [];
 }
 
-/** Reports edits to ARNs that AWS's reference does not list for the action. We count no access there, but AWS accepts some. */
+/** Reports as uncertain an added or removed ARN whose type AWS's reference does not list for the action, but AWS may accept. */
 function doubtfulArns(groups: readonly DescribedGroup[], { entries }: AccessComparison): Uncertainty[] {
   const named = new Set(entries.map(({ written }) => written.toLowerCase()));
   const doubts = collect(groups, ({ group: { actions, slots }, changes }) => {
@@ -138,7 +138,7 @@ function setAsideNames(
   const changes = all
     .map((change) => ({ ...change, actions: change.actions.filter((id) => isKept(change, id)) }))
     .filter(({ actions }) => actions.length > 0);
-  // Wider access to an action that AWS's reference does not list is reported only if no listed action gained access.
+  // Wider access to an action that AWS's reference lacks is reported as uncertain, but only if no known action gained access.
   const hasGain = changes.some(({ change }) => change !== "lost" && change !== "narrowed");
   const dropped = unique(
     removed.filter(({ written }) => !now.has(written.toLowerCase())).map(({ written }) => written),

@@ -49,7 +49,7 @@ export function sayCondition(label: string): string {
   return `${test} is ${not ? "not " : ""}${code(rest.slice(" is ".length))}`;
 }
 
-/** Phrases for limits that `Condition` does not show: when the statement is deployed, and `${...}` that AWS reads as plain text. */
+/** Phrases for limits outside `Condition`: when the statement is deployed, and policy variables disabled by a missing `Version`. */
 function unwrittenTerms(statement: Statement): string[] {
   const { hasVariables, node } = statement;
   const hasInertVariable = !hasVariables && serialize(node, ({ masked }) => masked).search(POLICY_VARIABLE) >= 0;
@@ -114,7 +114,7 @@ function asSeenByAction({ kind, excess }: SlotChange, slots: readonly SlotCompar
   return isPartOfMore ? (kind === "gained" ? "widened" : "narrowed") : kind;
 }
 
-/** Whether this is a copy action's unchanged source or destination. The report lists it too, or its access would seem lost. */
+/** Whether this is the unchanged half (source or destination) of a copy action. If the report omitted it, it would seem lost. */
 function isKeptSideOfCopy({ kind, comparison: { slot } }: SlotChange): boolean {
   return !kind && typeof slot === "object" && slot.copy?.idPrefix !== undefined;
 }
@@ -151,7 +151,7 @@ export function sayOtherCondition(before: Presence, after: Presence): string {
   return `is deployed under ${listOf(names.map(code), MAX_LISTED)}, whose meaning has changed`;
 }
 
-/** One uncertainty for each statement in which a value or deployment condition was replaced by one that may be equal. */
+/** Reports a statement as uncertain when, say, its `var.a` became `var.b` (or `IsProd` became `Prod`), as the two may be equal. */
 export function describeDoubts(groups: readonly ActionComparison[]): Uncertainty[] {
   const doubts = collect(groups, (group) => group.doubts);
   return [...groupBy(doubts, ({ statement }) => statement.node).values()].map((own) => {

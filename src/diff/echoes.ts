@@ -29,7 +29,7 @@ function directionOf({ change }: { change: string }): string {
   return change === "gained" ? "widened" : change === "lost" ? "narrowed" : change;
 }
 
-/** Drops repeats of an uncertain change (same line and topic). The shortest message stays, as a caller's adds `module.x.`. */
+/** Keeps one uncertain change per line and topic: the shortest, since a calling module's repeat only adds `module.x.` to names. */
 function oncePerTopic(uncertain: readonly Uncertainty[]): Uncertainty[] {
   const kept = new Set(
     uniqueBy(

@@ -35,7 +35,7 @@ function isEmpty({ policies, trust, attachments, holder }: Subject): boolean {
   return policies.length + trust.length + attachments.length + (holder?.groups.length ?? 0) === 0;
 }
 
-/** Reports a change in when a role or policy is deployed once, not per statement: later comparisons assume that it is deployed. */
+/** If a role's or policy's presence changed, reports that once. Its statements are then compared as if it were deployed. */
 function withPresenceApart(
   pair: Pair,
   role: string,
@@ -99,7 +99,7 @@ function compareNames(
       return perspectives.aligns
         ? { notes: [`${cause} They were taken to be the same.`] }
         : { uncertain: [dependsAt(after.span, "name", cause)] };
-    // If this role took over another role's name, whatever refers to that name from outside gets this role's access.
+    // If this role now has the AWS name that another role had, anything that uses that name now gets this role's access instead.
     const former = pairs.find(
       (pair) => pair.old !== old && pair.old?.holder?.deployedName?.written === after.written,
     )?.old;
@@ -117,7 +117,7 @@ function compareNames(
   return {};
 }
 
-/** Reports values such as `local.arn` that read the same but are now defined differently. `diff OLD NEW` would miss them. */
+/** Reports a value such as `local.arn` whose definition changed. `diff OLD NEW` matches values by their text, so would miss it. */
 function compareMeanings({ old, now }: Pair, context: Context): Partial<AccessDiff> {
   if (!context.perspectives.aligns || !context.isVersions || !old || !now) return {};
   const meaningsOf = ({ policies, trust, attachments }: Subject, { identities }: Side): Map<string, string> => {

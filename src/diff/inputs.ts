@@ -24,7 +24,7 @@ const MAX_KEYS = 6;
 /** If a value is read in more than this many ways (`x.a`, `x.b.c`, ...), all of it counts as used. This limits the work. */
 const MAX_WAYS = 64;
 
-/** Functions and operators, such as `concat`, for which a list's order cannot affect access. `heedsOrder` adds interpolation. */
+/** Functions and operators, such as `concat`, for which a list's order cannot affect access. Nor can it in string interpolation. */
 const IGNORES_ORDER =
   /^(list|object|member|when|choice|toset|tolist|concat|flatten|distinct|compact|sort|contains|setunion|length|has items|for|item of|jsonencode|try|coalescelist|merge|lookup|&&|\|\||!|>)$/;
 
@@ -71,7 +71,7 @@ function conditionsOf({ how, from }: Derivation): [Derivation, Keys][] {
   return how === STEPS.when ? operands.flatMap((each, index) => (index === 0 ? [[each, []]] : conditionsOf(each))) : [];
 }
 
-/** Traces use back one step: if the attributes `keys` of an expression's result are used, which parts of its operands are? */
+/** The parts of an expression's operands that feed the part `keys` of its result: `.a` of `merge(x, y)` uses `x.a`, `y.a`. */
 function stepsFrom({ how, from }: Derivation, keys: Keys): [Derivation, Keys][] {
   const operands = from?.() ?? [];
   const each = (own: Keys): [Derivation, Keys][] => operands.map((operand) => [operand, own]);
@@ -197,8 +197,8 @@ export function compareVariables(context: Context): {
   const hasDefault = (input: UsedValue): boolean => valuesOf(input).some(({ file }) => file === undefined);
   const hasDefaults = [...old.values(), ...now.values()].some(hasDefault);
   if (context.isVersions) return { uncertain: changed, notes: [], hasDefaults };
-  // The two sides are different deployments, whose variables are expected to differ, so this is not reported as uncertain.
-  // It still gets a note, because one template whose policies were all renamed also looks like two deployments.
+  // We are comparing two separate deployments, not two versions of one, so differing variables are not reported as uncertain.
+  // They still get a note, because one template whose policies were all renamed is mistaken for two deployments.
   const notes = changed.map(({ cause }) => `${cause} Both sides were taken to be given the same value.`);
   return { uncertain: [], notes, hasDefaults };
 }

@@ -71,7 +71,7 @@ interface Link {
   readonly isOwn?: boolean;
 }
 
-/** A role or policy in both versions. `kept` drops conditions that the role implies, such as `IsProd` on a prod-only role. */
+/** The old and new version of a role or policy. `kept` removes `IsProd` from a presence if the role itself exists only in prod. */
 export interface SubjectPair extends Pair {
   readonly role: string;
   readonly perspectives: Perspectives;
@@ -202,7 +202,7 @@ class Links {
     if (first) {
       const texts = (links: readonly Link[]): Text[] => links.map(({ text }) => text);
       const cause = `In ${code(role)}, the ${noun} ${sayReplacement(texts(replaced), texts(replacing))}.`;
-      // `diff OLD NEW` assumes that `var.a` and the `var.b` that replaced it are equal, unless an edit made the value computed.
+      // `diff OLD NEW` takes `var.a` and a `var.b` in its place as equal, unless one deployment was edited to compute the new value.
       const isAssumed =
         perspectives.aligns &&
         !(context.isVersions && replacing.some(({ text }) => text.unknowns.some(({ isComputed }) => isComputed)));

@@ -15,7 +15,7 @@ export type Doubt =
   | { readonly kind: "value"; readonly before: Text; readonly after: Text; readonly statement: Statement }
   | { readonly kind: "presence"; readonly before: Statement; readonly after: Statement; readonly statement: Statement };
 
-/** The unknown values, and the inputs to template conditions, that both versions use. These are ruled out as renamings. */
+/** Unknowns and template condition inputs that both versions use. If both use `var.a`, we never take `var.b` for its new name. */
 export interface Shared {
   readonly unknowns: ReadonlySet<string>;
   readonly subjects: ReadonlySet<string>;
@@ -78,7 +78,7 @@ export class Doubts {
       if (isAlike && replaced.every(({ refersTo }) => refersTo?.type) && differ(({ refersTo }) => refersTo?.type))
         return false;
     }
-    // A value that is just a variable, such as `${var.arn}`, may contain wildcards, though we assume that it is not `*` alone.
+    // A value that is only `${var.arn}` may equal a pattern with any number of wildcards, but we assume that it is never just `*`.
     const isAnything = (text: Text, other: Text): boolean =>
       text.masked === UNKNOWN && !text.unknowns[0]?.refersTo?.type && other.masked !== "*";
     const hasSameStars = old.masked.split("*").length === now.masked.split("*").length;
@@ -154,7 +154,7 @@ export class Doubts {
       const other = after[index];
       const pairs = other?.name === name ? this.pairsOf(values, other.values) : undefined;
       if (!pairs) return undefined;
-      // When the user compares two files, `align` has already assumed these values to be equal, so they raise no doubt.
+      // With `aligns` (`diff OLD NEW`), each old value and its replacement are assumed equal, so they are not reported as doubts.
       if (!this.perspectives.aligns)
         doubts.push(...pairs.map((pair) => ({ kind: "value" as const, ...pair, statement })));
     }

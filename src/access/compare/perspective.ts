@@ -15,7 +15,7 @@ export interface Perspectives {
   readonly now: Perspective;
   /** The template condition that deploys the role or user whose policies are compared. The comparison assumes that it holds. */
   readonly given?: Logic | undefined;
-  /** If true, an unknown that only one policy has, such as `${bucket}`, is assumed to equal a value that fits in the other policy. */
+  /** If true, an unknown in just one policy is taken to equal the other's text in its place: `${bucket}/*` then equals `logs/*`. */
   readonly aligns: boolean;
   /** Whether both versions create the resource that `unknown` refers to, so it cannot be another resource renamed. */
   readonly isSettled?: ((unknown: Unknown) => boolean) | undefined;

@@ -41,7 +41,7 @@ function reachHolds(outer: Reach, inner: Reach): boolean {
   return isImplied(outer, inner) && setHolds(outer, inner);
 }
 
-/** Whether `reaches` surely match every request in `inner`. A statement for `IsProd` and one for `not IsProd` may share the job. */
+/** Whether `reaches` surely match every request in `inner`. Statements for `IsProd` and `not IsProd` add up to "always". */
 export function isHeldBy(reaches: SetIndex<Reach>, inner: Reach, isOut?: (shape: Shape) => boolean): boolean {
   const sometimes: Logic[] = [];
   const holdsAlways = (outer: Reach): boolean => {
@@ -52,13 +52,13 @@ export function isHeldBy(reaches: SetIndex<Reach>, inner: Reach, isOut?: (shape:
   return reaches.some(inner.shape, holdsAlways) || (sometimes.length > 0 && entails(whenOf(inner), anyOf(sometimes)));
 }
 
-/** Whether all the ARNs and conditions can be compared exactly. Unknown values masked as `UNPAIRED` look equal, but may differ. */
+/** False if a condition is unreadable, or a value has an unknown that only one policy uses (`UNPAIRED`): all such look alike. */
 function isSure({ shape, except, constraints }: Reach): boolean {
   const texts = [...shape, ...except.flat(), ...constraints.flatMap(({ key, values }) => [key, ...values])];
   return constraints.every(({ operator }) => operator) && !texts.some((text) => text.includes(UNPAIRED));
 }
 
-/** `absentKeys` are the condition keys that the action never supplies for this resource type. */
+/** The requests that `statements` allow and deny on one resource type. The action never supplies the condition keys `absentKeys`. */
 export function accessOf(
   statements: readonly Statement[],
   slot: Slot,

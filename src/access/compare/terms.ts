@@ -15,7 +15,7 @@ type Lists = Readonly<Record<string, readonly string[]>>;
 
 /** A statement as plain JSON, in IAM's element names. Lists are sorted, so reordering a statement changes nothing here. */
 export interface Terms {
-  /** The `Action` entries that match the stored actions. If this and `NotAction` are absent, all those actions are covered. */
+  /** The `Action` entries that match the `actions` given to `termsOf`. With neither this nor `NotAction`, all of those are covered. */
   readonly Action?: readonly string[] | undefined;
   readonly NotAction?: readonly string[] | undefined;
   readonly Principal?: Lists | undefined;
@@ -168,7 +168,7 @@ function nodeOf(data: unknown, home: string | undefined): Node {
   return { kind: "object", members, span: NOWHERE };
 }
 
-/** Rebuilds a statement from `terms`, with `Action: "*"`. Use `appliesTo` to check which actions the terms really cover. */
+/** Rebuilds a statement from `terms`. Its `Action` is always `*`, so ask `appliesTo` whether `terms` covers a given action. */
 export function statementsOf(Effect: "Allow" | "Deny", terms: Terms, allow: Terms): Statement[] {
   const { Principal, NotPrincipal, Resource, NotResource, Condition, when = [] } = terms;
   const Statement = { Effect, Action: "*", Principal, NotPrincipal, Resource, NotResource, Condition };

@@ -148,8 +148,8 @@ export function variantsOf(statement: Statement, { logicOf }: Perspective): Stat
 }
 
 /**
- * Limits a comparison to deployments in which the template condition `given` holds. Undefined if the statement is in none of them.
- * Otherwise it is marked as also deployed whenever `given` is false, so that old and new cannot differ in that case.
+ * Prepares a statement for a comparison that assumes the template condition `given`. Returns undefined if `given` rules it out.
+ * A conditional statement is marked as also deployed when `given` is false, so that no difference shows up in that case.
  */
 export function whereGiven(variant: Statement, given = TRUE): Statement | undefined {
   const { when } = variant;

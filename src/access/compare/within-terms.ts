@@ -1,4 +1,4 @@
-// Decides whether today's (`inner`) grants allow no more than stored (`outer`) ones, by resource, principal, condition and `Deny`.
+// Decides whether the current grants (`inner`) allow no request beyond those of grants saved earlier, as in a baseline (`outer`).
 import { allOf, anyOf, entails, TRUE, type Logic } from "../../policy/logic.js";
 import type { Statement } from "../../policy/model.js";
 import { actionsMatching, findAction } from "../../reference/aws/actions.js";
@@ -63,7 +63,7 @@ function staysDenied(deny: Reach, allow: Reach, { denies }: Access): boolean {
   return [deny, allow].some(({ shape, except }) => isHeldBy(denies, { ...deny, shape, except, constraints }));
 }
 
-/** Whether the stored grants allow every request in `allow`. A grant for `IsProd` and one for `not IsProd` may share the job. */
+/** Whether the saved grants (`outer`) allow every request in `allow`. Grants for `IsProd` and `not IsProd` add up to "always". */
 function holdsReach(outer: readonly Access[], inner: Access, allow: Reach): boolean {
   const holding: Logic[] = [];
   for (const access of outer) {

@@ -130,7 +130,7 @@ function isWithin(inner: Match, outer: Match): boolean {
   if (!isText(a) || !isText(b)) return boundWithin(inner, outer);
   const isPattern = a.comparison === "Like" && hasWildcard(text);
   if (b.comparison === "EqualsIgnoreCase") return !isPattern && text.toLowerCase() === pattern.toLowerCase();
-  // A Boolean in a request is always in lower case.
+  // `StringEqualsIgnoreCase a` also accepts `A`, which `outer` may not. `Bool` is exempt, as requests write it in lower case.
   if (a.comparison === "EqualsIgnoreCase" && a.family === "String") return false;
   if (b.comparison === "Equals" || !hasWildcard(pattern)) return !isPattern && text === pattern;
   const fits = isPattern || hasMark(text) ? covers : matches;

@@ -15,8 +15,8 @@ export function lacksKey(action: Action, target: Target | undefined, key: string
 }
 
 /**
- * Whether AWS's service reference can show that an action never supplies this condition's key. It cannot for a global key other
- * than a tag, which can come with any call, nor for a key that it does not list, which may be new.
+ * Whether AWS's service reference can prove this condition's key absent from a call: true for service keys and tag keys.
+ * Other global keys, such as `aws:SourceIp`, can come with any call, and a key that the reference lacks may just be new.
  */
 export function mayBeNeverCarried(condition: Condition): boolean {
   const key = findConditionKey(condition.name);

@@ -19,7 +19,6 @@ import { newSpelling, type Spelling } from "../spelling.js";
 
 /** A grant that the holder can use, since no `Deny` or readable permissions boundary blocks it. */
 export interface Ability extends Grant {
-  /** The template conditions under which the holder has the grant. */
   readonly when: Logic;
 }
 
@@ -116,7 +115,7 @@ export function isDirect({ conditions, target, action }: Grant): boolean {
   return !isIncidental && !isReferredTo && !needsForwarding(conditions);
 }
 
-/** A usable grant for each step (a list of alternative actions), or undefined if one has none. `acceptsFirst` filters step 1. */
+/** One usable grant for each call in `steps`, or undefined if some call has none. The first call's must pass `acceptsFirst`. */
 export function abilitiesFor(holder: Holder, steps: Steps, acceptsFirst = isDirect): Some<Ability> | undefined {
   const found: Ability[] = [];
   for (const step of steps) {

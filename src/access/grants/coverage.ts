@@ -97,7 +97,7 @@ function wouldWidenOthers(statement: Statement, action: Action, { type }: Target
   );
 }
 
-/** Picks a statement to add a missing ARN to, where the conditions can be met and no other action gains needless access. */
+/** Picks the statement to add a missing ARN to: the call can meet its conditions, and its other actions gain no needless access. */
 export function homeFor(statements: readonly Statement[], action: Action, target: Target): Statement | undefined {
   const isCreated = createdTargets(action).includes(target);
   const fitting = statements.filter(
@@ -105,7 +105,7 @@ export function homeFor(statements: readonly Statement[], action: Action, target
       statement.resources?.isNegated === false &&
       statement.actions?.isNegated === false &&
       !unmeetable(statement.conditions, action, target) &&
-      // An existing resource, such as a public snapshot, may belong to someone else and lack the required tags.
+      // Skip a statement with a tag condition unless the call creates the resource: a public snapshot, say, may lack our tags.
       (isCreated || !statement.conditions.some(isTagCondition)) &&
       !wouldWidenOthers(statement, action, target),
   );

@@ -12,7 +12,6 @@ import { isAsWritten } from "../request/evaluate.js";
 import { unmeetable } from "../conditions/keys.js";
 import { resourcesFor } from "../resources/of-type.js";
 
-/** What one `Allow` grants of one action, on one type of resource. */
 export interface Grant extends Remainder {
   readonly statement: Statement;
   /** The `Action` entry that matches the action. In a statement with `NotAction`, the word `NotAction` itself. */

@@ -44,7 +44,7 @@ function mayComeWithin(pattern: string, text: string): boolean {
   return overlaps(widest(pattern), widest(text.replace(/[*?]/g, ANY_NAME)));
 }
 
-/** `own` as it would be if its unknown key and values turned out to be those of the required condition `wanted`, where they can. */
+/** The best case for the condition `own`: each unknown in its key or values is replaced by what `wanted` requires, if that fits. */
 function atBest(own: Condition, wanted: Condition): Condition {
   const fitting = (value: Value): readonly Value[] => {
     if (isKnown(value)) return [value];

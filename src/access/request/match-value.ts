@@ -97,7 +97,7 @@ function matchText(value: Value, actual: string, mode: Mode, evaluating: Evaluat
   ]);
 }
 
-/** Retries a failed match of a role or user ARN whose IAM path we lack: "cannot tell" if some path would match, otherwise no. */
+/** A role or user ARN failed to match, but we lack its IAM path (`/service-role/`). Unknown if some path would match, else no. */
 function matchWithPath(value: Value, actual: string, mode: Mode, evaluating: Evaluating): Answer {
   const { hidden } = evaluating.request;
   const asksForPath = filledIn(value, evaluating.request).masked.split("/").length > 2;

@@ -79,7 +79,7 @@ function nameBy({ type, value }: Principals["values"][number], caller: Caller, r
   return type === "CanonicalUser" ? { ...NOBODY, account: doubt } : nameInAccount(value, caller, request, doubt);
 }
 
-/** How a statement's principals name the caller. A `Deny` with `NotPrincipal` hits even a listed caller if that `hasBoundary`. */
+/** Whether a statement applies to the caller. `Deny` with `NotPrincipal` hits a caller with a permissions boundary even if listed. */
 export function namingOf(statement: Statement, caller: Caller, request: Request, hasBoundary: Answer): Naming {
   const { principals, node, effect } = statement;
   if (!principals) return { ...NOBODY, itself: "yes" };

@@ -78,7 +78,7 @@ interface Template {
   readonly fields: ArnFields;
   /** The resource field as a wildcard pattern. A name may be any text, except that a bucket's name has no slash. */
   readonly resource: string;
-  /** If the resource field is like `log-group:NAME`, the wildcard pattern for `NAME`. Undefined if the field has another form. */
+  /** For a resource field like `log-group:NAME`, the wildcard pattern for `NAME`. Undefined if it has no `type:` prefix. */
   readonly afterType: string | undefined;
   /** The whole ARN format as a wildcard pattern, in which no variable matches a colon. */
   readonly whole: string;
@@ -133,7 +133,10 @@ function fitsTemplate({ text, fields }: ArnPattern, template: string): boolean {
   return fieldFits(fields.region, wanted.fields.region) && fieldFits(fields.account, wanted.fields.account);
 }
 
-/** Matches an ARN format but lets names hold colons, as the formats omit suffixes like `${function_arn}:live`. EC2 has none. */
+/**
+ * Whether `text` fits an ARN format if names may contain colons. AWS's formats leave out suffixes, such as the alias in
+ * `${function_arn}:live`. EC2 ARNs take no such suffix, so the answer for EC2 is no.
+ */
 function fitsLoosely(text: string, { fields, resource }: Template): boolean {
   const { service, region, account } = fields;
   return (
@@ -164,7 +167,7 @@ function learnFit(pattern: ArnPattern, type: ResourceType): boolean {
 export function isTypeWide(pattern: ArnPattern, type: ResourceType): boolean {
   if (pattern.text === "*") return true;
   const written = pattern.fields?.resource;
-  // A pattern that spells out the start of a name, as `role/app-*` does, leaves the other names out.
+  // A pattern that fixes the start of a name, as `role/app-*` does, misses other roles, so the answer is no.
   if (!written?.includes("*") || !type.heads.some((head) => head.startsWith(pattern.head)) || !canBe(pattern, type))
     return false;
   return type.arns.some((arn) => covers(written, parseTemplate(arn).fields.resource) && fitsTemplate(pattern, arn));

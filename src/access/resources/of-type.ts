@@ -9,8 +9,8 @@ import { overlaps } from "../../support/wildcard.js";
 import { arnPattern, canBe, isEverywhere, parseArn } from "./arn.js";
 
 /**
- * A call such as `ec2:CopySnapshot` is authorised on two ARNs of one type. Returns how the ARN that `Target` stands for ends:
- * `snapshot/snap-*` for the original, or `snapshot/` and a literal `*` for the new copy. Undefined for any other call.
+ * A call such as `ec2:CopySnapshot` is authorised twice: on the original and on the new copy. Returns the ARN's resource field for
+ * this target: `snapshot/snap-*` for the original, `snapshot/` and a literal `*` for the copy. Undefined for a call that is no copy.
  */
 export function sideNameOf({ type, copy }: Target): string | undefined {
   if (copy?.idPrefix === undefined) return undefined;
@@ -22,7 +22,7 @@ export function canBeOnSide({ masked }: Text, target: Target): boolean {
   if (target.copy?.idPrefix === undefined) return true;
   const written = parseArn(masked.replaceAll("${*}", literal("*"))).fields?.resource;
   if (written === undefined) return true;
-  // Any id, even a misspelt one, is taken to name the original and not the copy. The `invalid-arn` rule reports misspellings.
+  // An ARN with any id, even a misspelt one, counts as the original; only a literal `*` is the copy. `invalid-arn` reports typos.
   if (target.copy.side === "source") return !written.endsWith(literal("*"));
   return overlaps(widest(written), sideNameOf(target) ?? "*");
 }

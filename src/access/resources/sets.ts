@@ -61,7 +61,7 @@ function shapesIn(fields: ArnFields, target: Target | undefined): Shape[] {
 
 function shapesOf(resource: Value, text: string, slot: Slot): Shape[] {
   if (text === "*") return [EVERYTHING];
-  // If a comparison assumed this unknown value to equal an ARN in the other policy, that ARN decides the resource type.
+  // If `text` is the ARN that a comparison put in place of an unknown such as `${var.arn}`, take the resource type from that ARN.
   const value = isKnown(resource) || hasMark(text) ? resource : plainText(text);
   if (!canBeSlot(value, slot)) return [];
   if (!text.startsWith("arn:") || !arnPattern(value).fields) return [[text.replace(/\*+/g, "*")]];
