@@ -31,7 +31,7 @@ function narrow(files: Files, selectors: Selectors, cwd: string, isPair: boolean
   });
   const [oldPool, newPool] = [before?.own, after?.own];
   const earlier = new Set(addressesIn(files.old));
-  // If both sides pick the same role or policy, give them one name, so that the conditions for deploying it are compared too.
+  // If both sides pick the same role or policy, give the two picks one name. They then match, and their presence is compared too.
   const isVersions = !isPair || addressesIn(files.now).some((address) => earlier.has(address));
   const newName = newPool?.picked.length ? newPool.name : (oldPool?.name ?? "");
   const oldName = !newPool ? oldPool?.name : isVersions ? newName : oldPool?.argument;

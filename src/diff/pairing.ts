@@ -33,7 +33,7 @@ function grantsAsIdentity({ holder, type }: Subject): boolean {
   return holder !== undefined || type === "identity";
 }
 
-/** Drops attached policies, which are compared as part of their role, unless the other version has the same policy unattached. */
+/** Filters `own`, one version's list. An attached policy is compared with its role, so stays only if unattached in `others`. */
 function comparable(own: readonly Subject[], others: readonly Subject[]): Subject[] {
   const unheld = new Set(others.filter(({ isHeld }) => !isHeld).map(keyOf));
   return own.filter((subject) => !subject.isHeld || unheld.has(keyOf(subject)));
@@ -47,7 +47,7 @@ function areOthers(old: Subject, now: Subject, doubts: Doubts): boolean {
   );
 }
 
-/** Matches old roles and policies to new by logical id or address, then weaker clues like name. `isPair` means `diff OLD NEW`. */
+/** Matches old roles and policies to new ones: by logical id or address, else by clues like name. `isPair`: `diff OLD NEW` ran. */
 export function pairSubjects(sides: { old: Side; now: Side }, doubts: Doubts, isPair: boolean): Pairing {
   const [allOld, allNew] = [subjectsOf(sides.old), subjectsOf(sides.now)];
   const [old, now] = [comparable(allOld, allNew), comparable(allNew, allOld)];
@@ -97,7 +97,7 @@ export function pairSubjects(sides: { old: Side; now: Side }, doubts: Doubts, is
   });
   pairBy((subject, side) => [contentOf(subject, side) || undefined]);
   pairBy(({ policies }) => policies.map(({ policy }) => policy.name));
-  // Match by a policy's alias, to find the roles and policies of a module or instance that was renamed.
+  // Match policies by their address without module or instance key, so that renaming a module or instance keeps the match.
   pairBy(({ policies, trust }) => [...policies, ...trust].map(({ policy }) => policy.aliases[0] ?? policy.name));
   pairBy((subject, side) => [isOnly(subject, side === sides.old ? old : now) ? "only" : undefined]);
   const pairs = [

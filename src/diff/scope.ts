@@ -52,7 +52,7 @@ function contextOf(sides: { old: Side; now: Side }, isPair: boolean): Context {
 
 function guessedMove({ old, now }: Pair): Move | undefined {
   if (!old?.holder?.declaration || !now?.holder?.declaration || old.address === now.address) return undefined;
-  // A role that SAM generates already matches the same role written out by hand (through `alias`), so that is not a rename.
+  // Replacing the role that SAM generates for `Fn` with a declared `FnRole` is no rename: `alias` already makes them match.
   return !old.holder.alias === !now.holder.alias ? { from: old.address, to: now.address } : undefined;
 }
 

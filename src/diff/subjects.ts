@@ -24,7 +24,6 @@ export interface Held {
 export interface Subject {
   /** The logical id or Terraform address. A moved resource has its new one in both versions, so that the two match. */
   readonly address: string;
-  /** The name that the report shows for the subject. */
   readonly name: string;
   readonly type: HolderType | PolicyKind;
   readonly holder: Holder | undefined;

@@ -13,7 +13,7 @@ export interface Copy {
 }
 
 export interface Difference {
-  /** The version folder that this copy was compared with. Its copy gives the same access as the previous version's. */
+  /** The version folder that is the old side of `diff`: the previous version, or an earlier one that gives the same access. */
   readonly from: string;
   readonly diff: AccessDiff;
 }

@@ -71,7 +71,7 @@ export function foldersOf(paths: readonly string[], workspace: Workspace): strin
   return isAlphabetical ? names.sort(compareVersions) : names;
 }
 
-/** Loads one version. If `name` is a single file, it is stored under `label`, so that files with different names are compared. */
+/** Loads the folder or file `name`. A file is keyed by `label`, which all versions share, so `a.json` is compared with `b.json`. */
 export function loadVersion(name: string, label: string, workspace: Workspace): Version {
   const root = path.resolve(workspace.cwd, name);
   const isFolder = workspace.tree.locate(root).kind === "folder";

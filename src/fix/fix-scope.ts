@@ -23,7 +23,7 @@ import {
 } from "./verify/draft.js";
 import { accessChanges } from "./verify/holdings.js";
 
-/** Lints the files without `--var` values (`first`, which is edited). `withValues` lints with them, to pick what to repair. */
+/** `first` is the files linted without `--var` values, and gets the edits. `withValues` relints with them, to choose findings. */
 function draftsOf(scope: Scope, settings: Settings): { first: Draft; withValues: (draft: Draft) => Draft } {
   if (!settings.given) return { first: draftOf(scope, new Map(), settings), withValues: (draft) => draft };
   return {

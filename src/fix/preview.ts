@@ -49,7 +49,7 @@ export function editor(
   };
 }
 
-/** Makes an inserted statement show from its opening `{`, by moving the insertion up where that gives the same resulting text. */
+/** A diff may show an added statement as starting midway. Shifts the added lines up to start at its `{`, if the result is equal. */
 function fromItsOpening(insertion: Replacement, lines: readonly string[]): Replacement {
   let { line, after } = insertion;
   for (let moves = 0; moves < 3 && insertion.before.length === 0; moves++) {

@@ -26,7 +26,7 @@ export interface Step {
   readonly isProbe?: boolean;
 }
 
-/** Yields each edit to try for a finding, and is sent the reasons it failed. Returns why the finding stays unrepaired. */
+/** Yields each edit to try for a finding; `yield` evaluates to that edit's failures. Returns why the finding stays unrepaired. */
 export type Steps = Generator<Step, string, readonly Unfixable[]>;
 
 function* onlyStep(): Steps {

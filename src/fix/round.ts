@@ -11,7 +11,10 @@ import { draftOf, textsOf, type Draft } from "./verify/draft.js";
 import { textKey, type Holding, type Holdings } from "./verify/holdings.js";
 import { EditedFile, verify, type Objection } from "./verify/index.js";
 
-/** Repairs go by severity, then conditions like `iam:PassedToService` first and tags last, in case the policy runs out of room. */
+/**
+ * Ranks a repair; the lowest goes first, in case the policy reaches its size limit. The most severe findings lead. Within one
+ * severity, conditions such as `iam:PassedToService` come first and tag conditions last.
+ */
 export function urgencyOf({ severity, repair }: Finding): number {
   const isGuard = ["passed-to-service", "grant-guards", "add-conditions"].includes(repair?.kind ?? "");
   return 3 * SEVERITIES.indexOf(severity) + (isGuard ? 0 : repair?.kind === "tag-condition" ? 2 : 1);
@@ -44,7 +47,7 @@ export class Job {
   }
 }
 
-/** Splits up repairs that failed together, to find the faulty one: first to one repair per role at a time, then by halving. */
+/** Finds which of several repairs failed: retries them with one repair per role and, if they still fail, in two halves. */
 function separate(suspects: readonly Job[]): void {
   const areSolo = suspects.every(({ isSolo }) => isSolo);
   for (const [index, job] of suspects.entries()) {
@@ -93,7 +96,7 @@ export function planRound(tasks: readonly Task[], holdings: Holdings): Round {
       if (result instanceof Unfixable) job.advance([result]);
       else attempt = result;
     }
-    // Even if this repair must wait for a later round, less urgent repairs to the same role's policies may not go before it.
+    // Even if this repair must wait for a later round, it keeps less urgent repairs to the same role's policies out of this one.
     if (typeof job.next !== "string") for (const holding of own) cached(urgencies, holding, () => urgency);
     if (!attempt?.holdings.every(admits)) continue;
     lane = job.lane;
@@ -122,7 +125,7 @@ function apply(attempts: readonly Attempt[], scope: Scope, before: Draft, settin
   return { draft: draftOf(scope, texts, settings), edited };
 }
 
-/** Returns the edits to drop. An edit that surely failed moves on to its next option; those that may have are retried apart. */
+/** Returns the edits to drop. A failure's only suspect moves on to its next `Step`; several suspects are retried separately. */
 function assignBlame(objections: readonly Objection[], round: Round): Set<Attempt> {
   const jobsOf = (attempts: readonly Attempt[]): Job[] => collect(attempts, (attempt) => round.get(attempt));
   const certain = objections.filter(({ suspects }) => suspects.length === 1);
@@ -154,7 +157,7 @@ export function tryRound(round: Round, scope: Scope, before: Draft, settings: Se
     for (const probe of passedProbes) round.get(probe)?.advance([]);
     const dropped = new Set([...stopped, ...passedProbes]);
     if (dropped.size === 0) return progress;
-    // Other edits to the same roles' policies wait for the next round, since their `Sid`s were chosen to avoid the dropped edits'.
+    // A dropped edit frees the `Sid`s that other edits to the same roles avoided, so those edits are planned again next round.
     const disturbed = new Set(collect([...dropped], ({ holdings }) => holdings));
     attempts = attempts.filter(
       (each) => !dropped.has(each) && !each.holdings.some((holding) => disturbed.has(holding)),

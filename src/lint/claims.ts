@@ -25,7 +25,7 @@ export function claimsOf({ items, actions, resourceTypes }: Finding): Claim[] {
   return uniqueBy(collect(items ?? orBlank(actions).map((action) => ({ action, resourceTypes })), claimsIn), claimKey);
 }
 
-/** Keeps only the finding's `items` that `claims` name; undefined if none is left. A finding with no `items` is kept whole. */
+/** Narrows a finding to the actions and resource types in `claims`; undefined if none is left. One without `items` stays whole. */
 export function narrowTo(finding: Finding, claims: readonly Claim[]): Finding | undefined {
   if (claims.length === 0) return undefined;
   const left = new Set(claims.map(claimKey));

@@ -64,7 +64,7 @@ function asRecorded(
 ): readonly GrantTerms[] {
   if (!filled?.values.length) return grants;
   const byValue = groupBy(filled.values, ({ value }) => value);
-  // If a module or template file was recorded without its caller, the record covers any value passed in, even a wildcard.
+  // A module or template file baselined without its caller has `${var.x}` in its records. That covers any value, even `*`.
   const hadNoCaller = records.every((record) => record.policy !== policy?.name);
   const restore = (text: string, recorded: readonly string[]): string => {
     const values = byValue.get(text);
@@ -86,7 +86,7 @@ const withChoicesMade = memoizeWeakly((grant: GrantTerms): GrantTerms => ({
   denies: grant.denies?.filter(({ when }) => !when),
 }));
 
-/** The records' grants. If `--var` was given, template conditions (`when`) are dropped: the values have decided them. */
+/** The records' grants. With `--var`, their template conditions (`when`), such as `IsProd`, are dropped as already decided. */
 function recordedGrantsFor({ filled }: Finding, records: readonly FindingRecord[]): GrantTerms[] {
   const grants = collect(records, (record) => record.grants);
   return filled?.givenNames.length ? grants.map(withChoicesMade) : grants;
@@ -115,8 +115,8 @@ const groupOf = memoizeWeakly(({ file, policy, rule, subject }: FindingRecord): 
 );
 
 /**
- * Findings are matched to records in passes, each comparing these fields. Exact matches go first, so that of two similar
- * findings the old one takes the record and the added one is reported.
+ * Each function is one pass of matching findings to records, and returns the fields that must be equal in that pass. The
+ * strictest goes first, so that of two similar findings the unchanged one takes the record and the added one is reported.
  */
 const PASSES: ((record: FindingRecord) => unknown[])[] = [
   ({ policy, item, subject, sid, actions, grants }) => [policy, item, subject, sid, actions, grants],
@@ -128,7 +128,7 @@ const PASSES: ((record: FindingRecord) => unknown[])[] = [
   () => [],
 ];
 
-/** Whether the policy has several names: a Terraform plan repeats each document, and old baselines have a record per copy. */
+/** Whether the policy has several names, as when a Terraform plan repeats it. Older baselines have a record under each name. */
 function hasSeveralPlaces({ asTyped }: Finding): boolean {
   return (asTyped?.policies.length ?? 0) > 1;
 }
@@ -137,8 +137,8 @@ function hasSeveralPlaces({ asTyped }: Finding): boolean {
 function isAbout(recorded: FindingRecord, now: FindingRecord, finding: Finding): boolean {
   if (recorded.subject !== now.subject && !(recorded.grants && now.grants)) return false;
   if (recorded.policy === now.policy && now.policy === finding.policy?.name) return true;
-  // If the record is for one of a document's copies in a Terraform plan, require the same name, or it would hide a finding on
-  // another resource.
+  // A Terraform plan repeats a document under several names. When trying one of the other names, accept only a record with
+  // exactly that name: a looser match could hide a finding on another resource.
   if (recorded.policy !== now.policy && hasSeveralPlaces(finding) && now.policy !== finding.policy?.name) return false;
   return recorded.item === undefined || recorded.item === now.item;
 }
@@ -153,10 +153,10 @@ function namesType({ resourceTypes = [], otherTypes }: FindingRecord, { action, 
   return otherTypes?.includes(resourceType) === false && typesTakenBy(action).includes(resourceType);
 }
 
-/** Whether `records`, which all name the claim's action, together excuse the claim. */
+/** Whether `records` together cover the finding on one action and resource type (`claim`). Each must name that action. */
 function accountFor(records: readonly FindingRecord[], finding: Finding, claim: Claim): boolean {
   const recorded = recordedGrantsFor(finding, records);
-  // Prefer recorded grants: their ARNs also cover resource types that AWS's reference gained after the recording.
+  // Match by the records' ARNs if they have grants: unlike a list of type names, ARNs also cover types that AWS added later.
   return finding.grants && recorded.length > 0
     ? grantsHold(recorded, asRecorded(finding, records), claim)
     : records.some((record) => namesType(record, claim));
@@ -184,7 +184,7 @@ interface Unmatched {
 class Ledger {
   readonly spent = new Map<FindingRecord, Map<string, Finding[]>>();
 
-  /** Removes from `state.left` each action and resource type that a single record covers and no finding has used yet. */
+  /** Matches each action and resource type in `state.left` to one record not yet used for it, and removes those that match. */
   matchWhole(state: Unmatched, now: FindingRecord, records: readonly FindingRecord[]): void {
     const { finding } = state;
     for (const record of records) {

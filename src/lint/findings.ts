@@ -13,7 +13,7 @@ import { placeOf } from "../support/source.js";
 /** Maps each filled-in value of a statement to the text that its author typed, such as `logs` to `${each.value}`. */
 function formulasIn({ node, actions }: Statement): Map<string, string> {
   const formulas = new Map<string, string>();
-  // If all actions come from variables, keep their values: the text `${var.actions}` would not tell one statement from another.
+  // If every action comes from a variable, map nothing: as typed, `${var.actions}` would not tell one statement from another.
   if (actions?.values.every(isFilledIn)) return formulas;
   visit(node, (each) => {
     if (each.kind !== "string" || !each.formula) return;

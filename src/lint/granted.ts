@@ -37,7 +37,7 @@ function ruleOf(id: string): Rule | undefined {
   return POLICY_RULES.find((rule) => rule.id === id);
 }
 
-/** Whether `subject` says only how bad the rule's problem is, as `escalation` and `administrator` do. See `Rule.degrees`. */
+/** Whether a finding's `subject` field is a milder or graver form of one problem, like `escalation` and `administrator`. */
 export function isDegree(rule: string, subject = ""): boolean {
   return ruleOf(rule)?.degrees?.test(subject) ?? false;
 }
@@ -62,13 +62,12 @@ function distinct<T extends Terms>(all: readonly T[]): T[] {
   return [...byText].sort(([a], [b]) => compareText(a, b)).map(([, terms]) => terms);
 }
 
-/** The forms that a statement can deploy as, when an `Fn::If` or the like switches its entries, that include one of `actions`. */
+/** What the statement can become once each `Fn::If` or the like in its entries is decided. Only those with one of `actions`. */
 function formsOf(statement: Statement, actions: readonly string[]): Statement[] {
   const bearsOnActions = (form: Statement): boolean => actions.some((action) => hasPartOf(form, action));
   return bearsOnActions(statement) ? variantsOf(statement, AS_TYPED.now).filter(bearsOnActions) : [];
 }
 
-/** Whether the `Allow` and the `Deny` may have a resource in common. */
 function mayMeet(allow: Statement, deny: Statement): boolean {
   const spell = newSpelling();
   const denied = resourceSetsOf(deny, "any", spell);
@@ -76,8 +75,8 @@ function mayMeet(allow: Statement, deny: Statement): boolean {
 }
 
 /**
- * The template conditions that choose between forms of an `Allow`, such as `IsProd` if it adds a `Condition`. Those that only
- * decide whether the statement is deployed are left out, so that renaming one does not make a baselined finding new again.
+ * The template conditions that select `form` among the versions of an `Allow`, such as `IsProd` if it adds a `Condition`. Those
+ * that only decide whether it is deployed are left out, so that renaming one does not make a baselined finding new again.
  */
 function choicesFor(form: Statement, { statement, policy }: Held, actions: readonly string[]): string[] {
   if (!isConditional(form)) return [];
@@ -90,7 +89,7 @@ function choicesFor(form: Statement, { statement, policy }: Held, actions: reado
   return form.presence.filter((label) => isSharedBy(alike, label) && !isSharedBy(branches, label)).sort();
 }
 
-/** The statement as a baseline stores it, but always listing `Action`, so that it stays right if the finding's actions change. */
+/** The statement as a baseline stores it, but with `Action` never left implied, since the finding's actions may change later. */
 function listedTermsOf(statement: Statement, actions: readonly string[]): Terms {
   const terms = termsOf(statement, actions);
   return terms.NotAction ? terms : { Action: actions, ...terms };
@@ -139,7 +138,7 @@ function filledValuesIn({ node }: Statement): Filled["values"] {
   const values: Filled["values"][number][] = [];
   visit(node, (each) => {
     if (each.kind !== "string" || !each.formula) return;
-    // Also list the raw text: a baseline may hold a placeholder for Terraform's `replace()` exactly as it is typed in the file.
+    // `termOf` normalises unknowns, but a baseline may hold a placeholder for Terraform's `replace()` as typed, so list both texts.
     for (const formula of [termOf(each.formula), each.formula.written]) values.push({ value: termOf(each), formula });
   });
   return values;
@@ -192,7 +191,7 @@ export function withOwnGrants(finding: Finding): Finding {
   return { ...finding, grants: distinct(grants), filled: { ...filled[0], values } };
 }
 
-/** Adds `grants` to a finding about too much access, and `otherTypes` to any other finding that names resource types. */
+/** Adds `grants` to a finding about too much access. Others get `otherTypes`: their actions' resource types that they omit. */
 export function withGranted(finding: Finding, file: Reading, settings: Pick<Settings, "given">): Finding {
   return withOwnGrants(withHeldGrants(finding, file, settings));
 }

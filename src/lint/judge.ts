@@ -22,7 +22,7 @@ import { needsGrants, withHeldGrants } from "./granted.js";
 import { isJudged, ruleChecker } from "./run-rules.js";
 import type { Settings } from "./settings.js";
 
-/** A key for linting identical files once: a hash of the content, plus the settings that apply. Unique for a Terraform file. */
+/** A key shared by files with equal content and settings, which are linted once. A Terraform file never shares its key. */
 function contentOf(input: InputFile, settings: Settings): string | InputFile {
   const [{ absolute, failure, obstacle }, { config, tree }] = [input, settings];
   if (failure || obstacle || isTerraformFile(absolute) || isIgnored(config, absolute)) return input;
@@ -51,7 +51,7 @@ function* judgeWithCopies(
   for (const file of judge(inputs.filter(({ absolute }) => copiesOf.has(absolute)))) {
     yield file;
     const copies = copiesOf.get(file.absolute) ?? [];
-    // Findings about `policy-lint-ignore` comments must point into each copy, so copies with comments are judged anew.
+    // A finding about a `policy-lint-ignore` comment must point into its own file, so copies with such comments are linted again.
     if (file.comments.length > 0) yield* judge(copies);
     else yield* copies.map((copy) => asCopy(file, copy));
   }

@@ -41,7 +41,7 @@ export interface JudgedFile extends LoadedFile<JudgedPolicy> {
   readonly blindSpots: readonly Pick<BlindSpot, "span" | "cause">[];
 }
 
-/** Combines the findings of every unit that read the file, such as a module's callers. Drops those on policies no longer listed. */
+/** Merges the findings of each unit that read the file. Drops those on policies that `policiesJudgedAlone` removed. */
 export function withMergedFindings(file: JudgedFile): JudgedFile {
   const { parts } = file;
   if (!parts) return { ...file, findings: findingsOf(file, file.findings) };
@@ -66,7 +66,7 @@ export interface FileSummary extends FileStatus {
   readonly policies: readonly { readonly name: string; readonly kind: PolicyKind; readonly unresolved: number }[];
   readonly undeployed: number;
   readonly notRead: readonly { readonly line: number; readonly reason: string }[];
-  /** Values not worked out, each with a hint from `aboutUnknown`. Like `blindSpots`, empty unless `listsUnresolved`. */
+  /** Values that were not worked out; `about` is a hint at each. This and `blindSpots` are filled only under `--verbose`. */
   readonly unresolved: readonly {
     readonly place: Place;
     readonly written: string;

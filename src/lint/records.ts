@@ -6,7 +6,7 @@ import { compareText, unique } from "../support/collections.js";
 export interface FindingRecord extends Bounds, Pick<Finding, "grants" | "otherTypes"> {
   readonly file: string;
   readonly policy?: string | undefined;
-  /** The `name`s of the list items around the policy. They identify it when its own name is only a position, such as `Worker/2`. */
+  /** The `name` fields of the YAML or JSON list items that enclose the policy. They identify one named by position: `Worker/2`. */
   readonly item?: string | undefined;
   readonly rule: string;
   readonly severity: Severity;
@@ -61,9 +61,9 @@ export function recordOf(finding: Finding, file: string): FindingRecord {
   return { ...identityOf(finding, file), ...bounds, item: policy?.listing?.item, otherTypes, grants };
 }
 
-/** Whether `now` is no more severe than `recorded`, misses no further condition key, and covers no further resources. */
+/** Whether `now` is no more severe than `recorded`, and adds no missing condition key (`unmet`) and no resource to it. */
 export function isNoWorse(now: FindingRecord, recorded: FindingRecord): boolean {
-  // Let a `policy-grammar` warning in the baseline hide the same error now: a missing `Version` can be reported as either.
+  // A missing `Version` may be a warning or an error, so a recorded `policy-grammar` warning also hides that finding as an error.
   const floor = now.rule === "policy-grammar" && now.severity === "error" ? "warning" : now.severity;
   const lacksNoMore = (now.unmet ?? []).every((key) => recorded.unmet?.includes(key) ?? true);
   return isAtLeast(recorded.severity, floor) && lacksNoMore && (!now.resources || boundsHold(recorded, now));

@@ -42,8 +42,8 @@ function foldInstances(findings: readonly Finding[]): Finding[] {
 }
 
 /**
- * A statement may be harmless (`isExcused`) in one branch of an `Fn::If` and a warning or error in another. This gives the
- * harmless finding the worse severity and message. Other fields stay, so the fingerprint does not depend on which is worse.
+ * One statement's finding may be harmless (`isExcused`) in one `Fn::If` branch and a warning or error in another. The harmless
+ * one takes the other's severity and message. It keeps its other fields, so the fingerprint is the same whichever is worse.
  */
 function withoutExcuses(group: readonly Finding[]): readonly Finding[] {
   const worse = group.find(({ severity }) => severity !== "info");
@@ -52,7 +52,7 @@ function withoutExcuses(group: readonly Finding[]): readonly Finding[] {
   return group.map((finding) => (finding.isExcused ? { ...finding, severity, messageId, data } : finding));
 }
 
-/** Drops repeats of a finding at one place, as when the branches of a conditional share text. `repeats` lists them all. */
+/** Keeps one of several equal findings at one place, as from two `Fn::If` branches. Its `repeats` field lists all of them. */
 function withoutRepeats(findings: readonly Finding[]): readonly Finding[] {
   if (findings.length < 2) return findings;
   const groups = groupBy(findings, ({ rule, place }) => `${rule} ${place.start}`);

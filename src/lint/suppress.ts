@@ -119,8 +119,8 @@ function startsIn(scope: Offsets, { start }: Offsets): boolean {
 }
 
 /**
- * An ignore comment on some of a statement's actions hides findings on those actions only. Any other hides the findings on its
- * line and the lines indented under it or, if the rule found nothing there, on the whole statement.
+ * An ignore comment on some of a statement's actions hides findings on those actions only. A comment placed elsewhere hides the
+ * findings on its line and the lines indented under it. If the rule found nothing there, it hides those on the whole statement.
  */
 function commentExcuse(comment: IgnoreComment, findings: readonly Finding[], file: JudgedFile): Excuse {
   const { rules, scope, firstLine } = comment;
@@ -130,7 +130,7 @@ function commentExcuse(comment: IgnoreComment, findings: readonly Finding[], fil
     const entries = statement?.actions ?? [];
     const inScope = entries.filter((entry) => startsIn(scope, entry.span)).map(({ written }) => written.toLowerCase());
     if (inScope.length > 0 && inScope.length < entries.length) {
-      // A finding's item may name `s3:GetObject` where the commented entry is `s3:Get*`, so also match items by position.
+      // A comment on `s3:Get*` must also hide a finding on `s3:GetObject`, so add the actions reported within the commented text.
       const reached = collect(items ?? [], ({ action, extent }) =>
         extent && startsIn(scope, extent) ? action.toLowerCase() : undefined,
       );

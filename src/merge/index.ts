@@ -40,7 +40,7 @@ function commonTo(allow: Reach, deny: Reach): Reach {
   };
 }
 
-/** Finds where another input's `Deny` removes access. `old` is one input alone, and `now` adds the other inputs' denies. */
+/** Finds where a `Deny` in one merge input blocks what another allows. `old` is one input; `now` adds the others' denies. */
 function conflictsIn({ old, now }: SlotComparison, action: string): Conflict[] {
   const foreign = now.denies.sets.filter((deny) => !isHeldBy(old.denies, deny));
   const takesFrom = (allow: Reach, deny: Reach): boolean =>
@@ -86,7 +86,7 @@ export interface Merged {
   readonly limit: SizeLimit | undefined;
 }
 
-/** The `policy-grammar` errors that do not stop a merge. Those listed by name, such as a duplicate `Sid`, vanish in merging. */
+/** The `policy-grammar` errors that do not stop a merge. The first six, such as a duplicate `Sid`, are gone from the result. */
 const HARMLESS_FAULTS = new Set([
   "missing-version",
   "forbidden-id",

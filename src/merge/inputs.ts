@@ -22,7 +22,7 @@ import type { Workspace } from "../workspace/workspace.js";
 
 export interface MergeSource {
   readonly held: readonly Held[];
-  /** The expression behind each condition that decides whether a policy or a statement is deployed. */
+  /** The definition of each template condition, such as `IsProd`, by its name. */
   readonly tests: Tests;
 }
 
@@ -62,7 +62,7 @@ function candidatesIn(files: readonly LoadedFile[]): Candidate[] {
   });
 }
 
-/** Makes one input per role, user or group, one for a unit's unattached identity policies, one per other policy. */
+/** Groups policies into merge inputs: one per holder, and one per unit for unattached identity policies. The rest go singly. */
 function inputsIn(candidates: readonly Candidate[]): MergeSource[] {
   const groups = groupBy(candidates, ({ subject, kind, unit }) =>
     subject.holder || kind !== "identity" ? subject : unit,
@@ -182,7 +182,7 @@ function wantedFor(unknown: Unknown, tests: Tests): Wanted[] {
     : [{ name: /^module\.|\//.test(address) || typed.includes("(") ? address : typed }];
 }
 
-/** The labels of the conditions that decide whether these policies, or any parts of them, are deployed. */
+/** The names of the template conditions, such as `IsProd`, that decide whether these policies or parts of them are deployed. */
 function labelsOf(held: readonly Held[]): string[] {
   return collect([...groupBy(held, ({ policy }) => policy)], ([{ document }, ways]) => {
     const labels = ways.every(({ presence }) => presence.length > 0) ? ways.flatMap(({ presence }) => presence) : [];

@@ -39,7 +39,7 @@ function takesInAllBut(clause: Clause, spared: readonly string[]): boolean {
 class Coverage {
   private readonly spell = newSpelling();
   private readonly reaches = new WeakMap<Clause, SetIndex<Reach>>();
-  /** The requests that each statement matched before any trimming. Trimming only removes requests, so this never needs updating. */
+  /** The requests that each statement matched at first. Statements only shrink, so a search here never misses one that matches. */
   private readonly index: SetIndex<Reach & { position: number }>;
   readonly clauses: (Clause | undefined)[];
 
@@ -50,7 +50,7 @@ class Coverage {
     );
   }
 
-  /** Drops the clause at `position` if others cover it. With `trims`, also drops single actions and resources they cover. */
+  /** Drops the statement at `position` if the others cover it. If `trims`, also drops each action or resource that they cover. */
   reduce(position: number, trims: boolean): void {
     const clause = this.clauses[position];
     const sets = clause ? this.reachesOf(clause).sets : [];

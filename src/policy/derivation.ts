@@ -9,7 +9,7 @@ export interface VariableValue {
   /** The keys that lead to this value inside the variable: `["db", "name"]` for `var.config.db.name`. */
   readonly path: readonly string[];
   readonly value: string;
-  /** A list is recorded twice, sorted and as written, to tell a reordering from other edits. True for the one as written. */
+  /** A list gets two `VariableValue`s, sorted and unsorted, so that a mere reordering can be detected. True for the unsorted. */
   readonly isOrder?: boolean;
   readonly span: Span;
 }
@@ -27,11 +27,10 @@ export interface Derivation {
   readonly label?: string;
   /** Set if the step is a variable or parameter. Returns the values that its default and nearby files give it. */
   readonly settings?: () => readonly VariableValue[];
-  /** All the values that a variable may have, as from `AllowedValues`. A step that compares the variable carries the list too. */
+  /** All the values that a variable may have, as from `AllowedValues`. May also be set on an `==` step, for the value compared. */
   readonly domain?: readonly string[] | undefined;
-  /** True for an attribute lookup, such as `a.x`, that `projected` has already simplified as far as it can. */
+  /** True for an attribute lookup, such as `a.x`, that cannot be simplified further, as `{ x = 1 }.x` can be to `1`. */
   readonly isProjected?: boolean;
-  /** The value, if the step is a constant. */
   readonly value?: string | number | boolean | null;
 }
 

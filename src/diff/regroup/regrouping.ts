@@ -23,7 +23,7 @@ export interface Regrouped<T> extends Group<T> {
 export interface GroupComparer<T> {
   /** Compares everything that the old policies allow between them with everything that the new policies allow between them. */
   readonly compare: (group: Group<T>) => AccessDiff;
-  /** Whether these policies may count as a split or join even if access changed, as long as most actions are in both versions. */
+  /** Whether old and new policies that share most actions may be compared as one split or join, even though access changed. */
   readonly mayDiffer: (group: Group<T>) => boolean;
 }
 
@@ -98,7 +98,7 @@ export function findRegroupings<T extends Leftover>(
     if (!diff || hasChange(diff, "any")) return undefined;
     return { ...group, diff: mergeDiffs([tellRegrouping(group), diff]) };
   };
-  // A wholly new or deleted policy may share an action with the parts of a split. Try again without such policies.
+  // An unrelated policy may be grouped with a split by sharing an action. Retry without those whose access the other side lacks.
   const ifSameWhenSifted = ({ old, now }: Group<T>): Regrouped<T> | undefined => {
     if (old.length + now.length < 4 || old.length + now.length > MAX_SIFTED) return undefined;
     return ifSame({

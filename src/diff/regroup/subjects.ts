@@ -62,8 +62,8 @@ export function regroupSubjects(context: Context): { pairs: Pair[]; regrouped: {
       },
     );
   const places = groupBy(members, ({ subject }) => (context.isVersions ? placeOf(subject) : ""));
-  // An old policy that was matched to a new one of another name may not have been renamed: the new one may be one part of
-  // a split. So such policies are searched too, but a split or join must include at least one policy that had no match.
+  // A match of old `a` to new `b` is only a guess at a rename: `b` may be one part of a split of `a`. So guessed matches are
+  // searched too, but a split or join is accepted only if it includes a policy that had no match at all.
   const found = collect([...places.values()], (own) => (own.every(isGuess) ? undefined : search(own))).filter(
     ({ old, now }) => ![...old, ...now].every(isGuess),
   );

@@ -31,7 +31,7 @@ interface Mention {
   readonly attribute: Attribute;
 }
 
-/** Guesses from its name whether a Terraform argument takes a policy. `count`, `for_each` and outputs pass it on, so also count. */
+/** Guesses by name whether a Terraform argument takes a policy. True too for `count`, `for_each` and outputs, which pass it on. */
 function takesPolicy({ block, attribute }: Mention): boolean {
   return block.type === "output" || /polic(y|ies)|^(source_json|override_json|count|for_each)$/.test(attribute.name);
 }

@@ -21,7 +21,6 @@ export interface Fresh {
   readonly resources: readonly Text[];
 }
 
-/** One statement, and the statements that are to replace it. */
 export interface Rewrite {
   readonly statement: Statement;
   readonly parts: readonly (Copy | Fresh)[];

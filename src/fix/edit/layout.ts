@@ -78,7 +78,6 @@ export function alignAssignments(text: string): string {
     .join("\n");
 }
 
-/** Where a list's items, or an object's members, are in the file. */
 export interface Sequence {
   /** The whole list or object, including its brackets, if it has any. */
   readonly span: Offsets;

@@ -14,7 +14,7 @@ export interface Style {
   readonly colon: string;
 }
 
-/** What fills in `${...}` in a string. `sub`: it is already in `Fn::Sub`. `cloudformation-*`: we wrap it in `Fn::Sub` if needed. */
+/** Where a string goes, which decides how `${` is escaped. `sub` is inside `Fn::Sub`; `cloudformation-*` adds one if needed. */
 export type Host = "plain" | "terraform" | "sub" | "cloudformation-json" | "cloudformation-yaml";
 
 export function quote(text: Text, host: Host): string {

@@ -100,7 +100,7 @@ function editsOf(policy: Policy, { statement, parts }: Rewrite, around: Surround
     sids.add(sid);
     return sid;
   };
-  // In a loop, each instance needs its own `Sid`, so the new statement gets `name` plus the original `Sid`, or none if it had none.
+  // In a loop, `Sid`s must differ per instance: `Read${each.key}` gives the copy `<name>Read${each.key}`, and no `Sid` gives none.
   const sidOfCopy = (name: string): Text | undefined => {
     if (policy.syntax.form === "credentials-request") return undefined;
     if (!statement.node.isRepeated) return plainText(newSid(name));

@@ -72,7 +72,7 @@ function verbOf({ id }: Action): string {
   return `${id.replace(/(:.[a-z]*).*/, "$1")}*`;
 }
 
-/** Lists the actions of `wildcard` that stay in the statement, using a pattern such as `kms:Describe*` if it matches no others. */
+/** Names the `staying` actions of `wildcard`. Several become one pattern, like `kms:Describe*`, if it matches only those. */
 function spellOut(wildcard: string, staying: readonly Action[], leaving: readonly Action[]): string[] {
   return [...groupBy(staying, verbOf)].flatMap(([verb, own]) =>
     own.length > 1 &&
@@ -87,7 +87,7 @@ function spellOut(wildcard: string, staying: readonly Action[], leaving: readonl
 export interface Division {
   /** The entries that grant at least one action that needs the conditions. */
   readonly leaving: readonly Value[];
-  /** The wildcards in `leaving` that also match actions that must not get the conditions, and so are replaced by action names. */
+  /** The wildcards in `leaving` that need the conditions on only some of their actions. Each is replaced by a list of actions. */
   readonly wildcards: readonly Value[];
   /** The entries for the new statement, which has the conditions. */
   readonly guarded: readonly Value[];

@@ -82,7 +82,7 @@ function addArns(policy: Policy, anchor: Statement, ids: readonly string[], arns
     const resources = [...(statement.resources?.values ?? []), ...(byHome.get(statement) ?? []).map(({ arn }) => arn)];
     return { statement, parts: [{ name: "", resources }, ...(statement === anchor ? fresh : [])] };
   });
-  // Adding an ARN to an existing statement also gives it to that statement's other actions, which were missing the same ARN.
+  // An ARN added to an existing statement also applies to its other actions, so the plan lists them as actions that gain access.
   const neighbours = homes.flatMap(({ actions }) => actions?.values ?? []).flatMap(actionsOf);
   return { rewrites, actions: [...ids, ...neighbours.map(({ id }) => id)], effect: "adds" };
 }

@@ -101,8 +101,9 @@ function split(policy: Policy, statement: Statement, action: Action): { key: str
     const examples = pattern.fields ? [resource] : policy.statements.flatMap((each) => each.resources?.values ?? []);
     const spell = ({ type }: Target, template: string): Text =>
       typeWideArn(type, examples, pattern.fields ? { template } : { template, isEverywhere: true });
-    // For an action that copies a resource, only the source gets a narrower ARN pattern. The new copy can use the general one,
-    // since the source never has a request tag. That avoids a `${*}` in the ARN, which a template would have to escape.
+    // In a call like `ec2:CopySnapshot`, the source needs an ARN pattern that excludes the new copy. The copy's pattern may match
+    // the source too: its condition is on a request tag, which a source never has. A pattern for the copy alone would need
+    // `${*}`, which a template would have to escape.
     return targets.flatMap((target) =>
       (target.copy?.side === "source" ? [templateOf(target)] : target.type.arns).map((template) => ({
         key: keyOf(target),

@@ -231,7 +231,7 @@ class Verifier {
     const [was, is] = [[old, "old"] as const, [now, "now"] as const].map(([{ file, found }, side]) => {
       const byAttempt = groupBy(found, (finding) => edited.attemptAt(side, offsetOf(finding, file)));
       const byPolicy = groupBy(found, ({ policy }) => policy?.index);
-      // A missing ARN concerns the whole policy, so after the edit the finding may have moved to another statement.
+      // A finding about a missing ARN may move to another statement after the edit, so it is counted across the whole policy.
       return (attempt: Attempt): number => {
         const inPolicy = attempt.plan.effect === "adds" ? byPolicy.get(attempt.finding.policy?.index) : undefined;
         return countLike(attempt.finding, unique([...(byAttempt.get(attempt) ?? []), ...(inPolicy ?? [])]));

@@ -9,7 +9,7 @@ import type { FindingRecord } from "../records.js";
 
 const recordsByFile = memoizeWeakly(({ findings }: Baseline) => groupBy(findings, ({ file }) => file));
 
-/** Indexes the baseline's files: `copies` puts `4.15/a.json` with `4.16/a.json`, and `folders` lists each family's versions. */
+/** Indexes the baseline's files. `copies` groups `4.15/a.json` with `4.16/a.json`; `folders` groups by `families` glob. */
 const seenBy = memoizeWeakly((baseline: Baseline) =>
   memoizeWeakly((config: Config) => {
     const files = [...recordsByFile(baseline).keys(), ...(baseline.clean ?? [])].map((name) =>
@@ -21,15 +21,15 @@ const seenBy = memoizeWeakly((baseline: Baseline) =>
   }),
 );
 
-/** This file's versions that the baseline knows, even clean ones: a finding fixed in `4.15` is new if it returns in `4.16`. */
+/** The copies of this file that were baselined, even with no findings: a finding fixed in `4.15` is new again in `4.16`. */
 function seenCopiesOf(baseline: Baseline, config: Config, absolute: string): readonly string[] {
   const [key, own] = [copyKeyOf(config, absolute), membershipOf(config, absolute)];
   if (key === undefined || !own) return [];
   const { copies, folders } = seenBy(baseline)(config);
   const listed = copies.get(key) ?? [];
   if (baseline.clean || listed.length === 0) return listed;
-  // A baseline from before `families` was configured omits clean files. So treat this file as recorded in every version folder
-  // that the baseline mentions: where it has no entries it was clean, and inherits none.
+  // A baseline written before `families` was configured does not list files without findings. So assume that it checked this
+  // file in every version folder that it mentions. A copy there with no records had no findings, and inherits no records.
   const known = unique((folders.get(own.family) ?? []).map(({ folder }) => folder));
   const beside = known.map((folder) => path.join(folder, own.name));
   return unique([...listed, ...beside.filter((file) => file === absolute || existsSync(file))]);

@@ -24,7 +24,7 @@ export interface Recorded {
   readonly unparsed: readonly string[];
 }
 
-/** Files in version folders that the old baseline checked: its `clean` list or, lacking one, all files in folders it mentions. */
+/** Files in version folders that the baseline on disk checked: its `clean` list, or else every file in the folders it names. */
 function seenBefore(baseline: Baseline, { config, cwd, tree }: Settings): readonly string[] {
   if (baseline.clean) return baseline.clean;
   const folders = unique(
