@@ -1,4 +1,4 @@
-// Builds the derivation (see derivation.ts) of an unknown, a string or any other node of a tree.
+// Builds the `Derivation` of an unknown, a string or any other node: the expression that computes it, such as `lower(var.name)`.
 import { attributeMeant } from "../reference/aws/references.js";
 import { memoizeWeakly } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
@@ -54,7 +54,7 @@ export function computedFrom(how: string, ...nodes: readonly (Node | undefined)[
   return { derivation: derivedFrom(how, ...nodes), isComputed: true };
 }
 
-/** A resource's property, such as `QueueName`, as text. A conditional value is treated as unknown, since it may be "not set". */
+/** A resource's property, such as `QueueName`, as text. One that is set only under some condition becomes an unknown. */
 export function propertyText(address: string, node: Node | undefined): Text | undefined {
   if (!node || (node.kind === "string" && !node.presence?.length)) return node;
   return textOf([{ source: `\${${address}}`, derivation: { ...derivedFrom("property", node), address } }]);

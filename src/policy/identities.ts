@@ -14,13 +14,13 @@ export type Tests = ReadonlyMap<string, Derivation>;
 export interface IdentityOptions {
   /** Maps a resource's old address to its new one, so that a moved resource keeps its identity. */
   readonly rename?: (address: string) => string;
-  /** Hashes a reference by the resource's address alone, since its properties must not be evaluated while files are being read. */
+  /** If true, a reference is hashed by address only. The resource's properties must not be evaluated while files are read. */
   readonly isShallow?: boolean;
 }
 
 const UNORDERED: ReadonlySet<string> = new Set([STEPS.object, STEPS.choice, "&&", "||", "==", "!="]);
 
-/** Splits the name of a combined template condition: `not A and B` means "not (A and B)", and gives `A`, `B` and `isNegated`. */
+/** Splits a condition's name at each "and". A leading "not" negates the whole: `not A and B` gives `[A, B]` with `isNegated`. */
 export function partsOfLabel(label: string, tests: Tests): { isNegated: boolean; labels: readonly string[] } {
   if (tests.has(label)) return { isNegated: false, labels: [label] };
   const isNegated = label.startsWith("not ");
@@ -40,7 +40,7 @@ export class Identities {
   of(derivation: Derivation): string {
     const known = this.identities.get(derivation);
     if (known !== undefined) return known;
-    // A placeholder ends the recursion in an invalid module, where a data source's arguments may use its own result.
+    // Store "" first, so that a cycle ends. In an invalid module, a data source's arguments may use its own result.
     this.identities.set(derivation, "");
     const identity = this.compute(this.plainest(derivation));
     this.identities.set(derivation, identity);

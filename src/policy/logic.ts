@@ -58,7 +58,7 @@ export function testsIn(logic: Logic): Test[] {
   return [...parts].filter((part) => part.kind === "test");
 }
 
-/** Simplifies `logic` given that `subject` equals `value`. An undefined `value` means any value that no test mentions. */
+/** Simplifies `logic` given that the variable `subject` equals `value`. With no `value`, every test of `subject` is false. */
 function supposing(logic: Logic, subject: string, value: string | undefined, done = new Map<Logic, Logic>()): Logic {
   return cached(done, logic, () => {
     if (logic.kind === "test") return logic.subject !== subject ? logic : logic.value === value ? TRUE : FALSE;

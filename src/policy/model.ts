@@ -52,22 +52,22 @@ export interface Statement {
   readonly hasUnknownConditions: boolean;
   /** The template conditions that put the statement in its policy, not counting those that deploy the policy itself. */
   readonly presence: Presence;
-  /** The template conditions that deploy the statement, as a Boolean expression. Set only on copies that comparisons make. */
+  /** When the statement is deployed, as a Boolean expression. Readers leave it unset; the code in `access/compare` fills it in. */
   readonly when?: Logic;
   /** Whether policy variables work. False under `Version` 2008-10-17, the default, where `${...}` is plain text. */
   readonly hasVariables: boolean;
 }
 
-/** How the policy is written in its file. Only `fix`, and the checks of how a policy is written, need this. */
+/** How the policy is spelt in its file. It does not affect access: it is for `fix`, and for checks like a missing `Fn::Sub`. */
 export interface Syntax {
   readonly format: "json" | "yaml" | "hcl" | "hcl-blocks";
   /** True in CloudFormation, where `${...}` in a string is filled in only if `Fn::Sub` is around the string. */
   readonly needsSub?: boolean;
-  /** Whether the template has a parameter or resource of this name. Undefined where another tool fills in `${...}` first. */
+  /** Whether the template has a parameter or resource of this name. Unset for Serverless, which fills in `${...}` itself. */
   readonly declares?: ((name: string) => boolean) | undefined;
   /** The whole document is inside `Fn::Sub`. */
   readonly isInSub?: boolean;
-  /** Set if the policy is a Go format string, or a CredentialsRequest or tool's arguments with other names for `Action` etc. */
+  /** Set if not plain IAM JSON: an OpenShift CredentialsRequest, a tool's arguments such as `actions`, or a Go format string. */
   readonly form?: "credentials-request" | "arguments" | "format-string" | undefined;
   /**
    * The `Sid`s in the documents that Terraform merges on top of this one, with `UNKNOWN` for unknown parts. A `Sid` that is partly
@@ -80,9 +80,9 @@ export interface Syntax {
 
 /** Lets a baseline still recognise a policy that is one of a list, when adding an item to the list changes the policy's name. */
 export interface Listing {
-  /** The `name` fields of the list items around the policy, joined by `/`. Unlike positions, these survive an insertion. */
+  /** The `name` of each list item around the policy: `app/logs` for policy "logs" in role "app". Insertions do not change it. */
   readonly item?: string | undefined;
-  /** For a Kubernetes manifest: the policy's name if it is the only policy there, and its name if there are several. */
+  /** For a Kubernetes manifest, both names that the policy can have: one when it is alone in the manifest, one when it is not. */
   readonly names?: readonly string[] | undefined;
 }
 

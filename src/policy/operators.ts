@@ -1,4 +1,4 @@
-// IAM's condition operators, each parsed into its parts: `ForAnyValue:StringNotLikeIfExists` has all five.
+// IAM's condition operators, parsed into parts: `ForAnyValue:StringNotLikeIfExists` is ForAnyValue, String, Not, Like, IfExists.
 export type Family = "String" | "Numeric" | "Date" | "Arn" | "Bool" | "Binary" | "IpAddress" | "Null";
 
 export type Comparison =

@@ -2,7 +2,7 @@
 import { memoizeWeakly } from "../support/collections.js";
 import { constant, operation, STEPS, type Derivation } from "./derivation.js";
 
-/** Names the operation `{ for ... }[key]`, when we cannot tell which turn of the loop made the item at `key`. */
+/** The name of the step that stands for `{ for ... }[key]` when we cannot tell which iteration made the item at `key`. */
 const PICKED = "picked";
 const LOOKED_INTO: ReadonlySet<string> = new Set([STEPS.index, "lookup", STEPS.key, STEPS.item, STEPS.hasItems]);
 
@@ -48,7 +48,7 @@ function memberOf(parent: Derivation, name: string): Derivation {
   return { ...operation(STEPS.index, parent, constant(name)), isProjected: true };
 }
 
-/** Drops the parts of an expression that cannot affect its value: `{ x = 1, y = 2 }.x` gives `1`. Only the outermost operation. */
+/** Simplifies an attribute or index access: `{ x = 1, y = 2 }.x` gives `1`. An access inside a call, as in `f(a.x)`, is left. */
 export const projected = memoizeWeakly((derivation: Derivation): Derivation => {
   const { how, isProjected } = derivation;
   if (isProjected || !LOOKED_INTO.has(how)) return derivation;

@@ -24,7 +24,7 @@ export function partsOfMasked(masked: string, source: string): Part[] {
   return masked.split(UNKNOWN).flatMap((text, index) => (index > 0 ? [{ source }, text] : text));
 }
 
-/** An unknown piece of a resource's ARN, such as its generated name. It compares equal in all references to that resource. */
+/** Stands for a piece of an ARN that AWS makes up, such as a generated name. Two references to one resource get equal pieces. */
 function ownPart(what: string, { address, type }: Reference, source: string): Unknown {
   return { source, refersTo: { address, type, attribute: `(${what})` } };
 }
@@ -46,7 +46,7 @@ function nameOf(reference: Reference & { type: string }, source: string, naming:
 
 /**
  * The name, ARN or URL that a reference stands for. Undefined where we cannot build that, as for a table's stream.
- * `source` is what to call the part of a name that is made up at deployment.
+ * Messages show a part of the name that is generated at deployment as the text `source`.
  */
 export function partsOfReference(reference: Reference, source: string, site: Site): Part[] | undefined {
   const { type, attribute, isOneOfSeveral, isLookup } = reference;

@@ -12,7 +12,7 @@ export interface Reference {
   readonly attribute: string | undefined;
   /** True if the value may be this reference or something else, as in `coalesce(var.arn, aws_iam_role.own.arn)`. */
   readonly isOneOfSeveral?: boolean;
-  /** The `"a"` of `aws_sqs_queue.x["a"]`, where `for_each` or `count` is unknown, so that the name of that instance is too. */
+  /** The `"a"` of `aws_sqs_queue.x["a"]`. Set only if `for_each` or `count` is unknown, and then we do not work out the ARN. */
   readonly key?: string;
   /** The resource is made elsewhere, and a data source finds it. */
   readonly isLookup?: boolean;
@@ -30,7 +30,7 @@ export interface Unknown {
   readonly refersTo?: Reference | undefined;
   /** For a variable or parameter, its default value as plain data. */
   readonly default?: unknown;
-  /** The expression that the value is computed from. Left out for a plain reference or name, which `refersTo` or `source` gives. */
+  /** The expression that computes the value, such as `lower(var.x)`. Unset if `refersTo` or `source` alone identifies it. */
   readonly derivation?: Derivation | undefined;
   /** True if the value comes from a function or expression that we do not evaluate. */
   readonly isComputed?: boolean | undefined;
@@ -72,7 +72,6 @@ export function partsOf({ masked, unknowns }: Text, start = 0, end = masked.leng
     .filter((part) => part !== "");
 }
 
-/** The text with its unknown parts removed. */
 export function knownTextOf(text: Text): string {
   return isKnown(text) ? text.masked : text.masked.replaceAll(UNKNOWN, "");
 }

@@ -46,7 +46,7 @@ function expand({ rules }: Role, subject: string, namespace: string | undefined)
   });
 }
 
-/** Lists who may do what. Permissions go under the role's name if Helm fills in the account, or neither version binds the role. */
+/** Lists who may do what. "Who" is the role itself if Helm fills in the account's name, or if neither version binds the role. */
 export function permissionsOf(manifests: Manifests, otherSide: Manifests): Permission[] {
   const bound = manifests.bindings.flatMap((binding) => {
     const subjects = new Set(binding.subjects.map(({ name, label }) => (isTemplated(name) ? binding.role : label)));

@@ -19,7 +19,7 @@ export interface RbacDiff {
   readonly notes?: readonly string[];
 }
 
-/** The bindings in this version only. One added or removed along with its role is left out, since that shows as changed access. */
+/** The bindings that `side` has and `other` lacks. Skips those whose role is also only in `side`: they show as changed access. */
 function bindingsOnlyIn(side: Manifests, other: Manifests, change: BindingChange["change"]): BindingChange[] {
   const linksOf = (manifests: Manifests): Omit<BindingChange, "change">[] =>
     manifests.bindings.flatMap((binding) => {

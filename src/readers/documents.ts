@@ -60,7 +60,7 @@ export function isDocument(node: Node): boolean {
 export interface Found {
   readonly node: Node;
   readonly path: readonly string[];
-  /** The `name` fields of the list items along `path`, joined by `/`. Unlike positions, these survive an insertion. */
+  /** The `name` of each list item on `path`: `app/logs` for policy "logs" in role "app". Insertions do not change it. */
   readonly item?: string;
 }
 

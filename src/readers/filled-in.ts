@@ -16,7 +16,7 @@ function movedTo<T extends Node>(node: T, span: Span): T {
   };
 }
 
-/** Makes findings on a value such as a local point to its use at `span`. A list or object in the same file keeps its position. */
+/** Gives a value, such as a local's, the `span` of its use, so findings point there. Lists and objects in that file stay put. */
 export function seenFrom(value: Node, span: Span): Node {
   if (value.kind === "string") return movedTo(value, span);
   return mapTree(value, (node) => ({
@@ -25,7 +25,7 @@ export function seenFrom(value: Node, span: Span): Node {
   }));
 }
 
-/** Notes on the value, and all within it, the expression that produced it, such as `${var.name}`. Fingerprints use that text. */
+/** Records that `value` and every node in it were typed as `source`, such as `${var.name}`. Fingerprints then use that text. */
 export function filledIn<T extends Node>(value: T, source: string): T {
   const formula = textOf([{ source }]);
   return mapTree(value, (node) => ({ ...node, formula })) as T;

@@ -51,7 +51,7 @@ export class Given {
     return given;
   }
 
-  /** Spares a declared variable the "unused value" error. A `--var` must also be referred to; a shared `--var-file` need not be. */
+  /** Counts the value for a declared variable as used, so it raises no "unused value" error. For `--var`, only if `isMentioned`. */
   declare(name: string, isMentioned: () => boolean): void {
     const given = this.byName.get(keyOf(name))?.at(-1);
     if (!given || given.file !== undefined || isMentioned()) this.take(name);
@@ -102,7 +102,7 @@ export class Filling {
     return this.given.take(name);
   }
 
-  /** Marks `name` as the template's own parameter, so that `fill` does not hide a missing `Fn::Sub` by replacing `${name}`. */
+  /** Marks `name` as a template parameter. `fill` then leaves a literal `${name}` alone, so a missing `Fn::Sub` is reported. */
   declare(name: string, isMentioned = (): boolean => true): void {
     this.declared.add(keyOf(name));
     this.given.declare(name, isMentioned);

@@ -98,12 +98,11 @@ function resourcesIn(source: Source): Span[] {
   );
 }
 
-/** The parts of a file to search for statements that the readers missed. */
 function regionsToSearch(source: Source, read: Collector): Span[] {
   const [format, own] = [formatOf(source), read.policies.filter((policy) => policy.source === source)];
   if (format !== "yaml" && own.some(({ isBare }) => isBare)) return [];
   if (own.length === 0 || !isHclFormat(format)) return [wholeOf(source)];
-  // An expression may drop statements from a policy on purpose, so only resources with no policy at all are searched.
+  // Terraform code may filter statements out on purpose, so search only the `resource` blocks in which nothing was read.
   const spans = accountedFor(source, read);
   return resourcesIn(source).filter(({ start, end }) => !spans.some((span) => span.start < end && start < span.end));
 }

@@ -19,7 +19,6 @@ export interface Unread {
 /** Everything that the readers found in a unit, or in one file of a unit. */
 export interface Reading {
   readonly policies: readonly Policy[];
-  /** The syntax errors of policies that do not parse. */
   readonly faults: readonly Pick<SyntaxFault, "message" | "cause" | "span">[];
   /** Policies that can never be deployed, as under a condition that is always false. Rules do not check them. */
   readonly undeployed: readonly Span[];
@@ -55,7 +54,7 @@ export class Collector {
   readonly deployment = new DeploymentBuilder();
   readonly comments: Span[] = [];
   readonly refusals: Reading["refusals"][number][] = [];
-  /** Statements left out on purpose, such as an untaken `Fn::If` branch or a copy. They are not reported as unread. */
+  /** Statements skipped on purpose, so not reported as unread: an untaken `Fn::If` branch, or a repeat of a policy already read. */
   readonly understood: Span[] = [];
   /** Resources that give access without a policy document, such as a function's permission. */
   readonly permissions: Span[] = [];
@@ -89,7 +88,6 @@ export interface Files {
   read(path: string, from: Source): Source;
   /** The names of the entries in a folder. Empty if the folder is missing or may not be read. */
   list(folder: string): string[];
-  /** The path with its symbolic links resolved. */
   realPathOf(path: string): string;
 }
 

@@ -80,10 +80,10 @@ export function carrierUse(type: string): Use | undefined {
   return found && { kind: "resource", attachedTo: found.attachedTo, sizeLimit: found.sizeLimit ?? null };
 }
 
-/** Listed apart, because its policy is in a nested block. The Terraform types above all have a `policy` argument. */
+/** Not in `WITH_POLICY`, whose Terraform types all have a `policy` argument: this type has its policy in a nested block. */
 const WITH_NESTED_POLICY = "aws_s3control_multi_region_access_point_policy";
 
-/** How to treat a policy in an unlisted resource type. An IoT or Transfer policy grants no role anything, like a boundary. */
+/** For resource types not in `WITH_POLICY`. An IoT or Transfer policy defaults to the kind "boundary": it gives no role access. */
 export function otherUse(type: string): Use {
   return {
     fallbackKind: /iot|transfer/i.test(type) ? "boundary" : undefined,
@@ -93,7 +93,7 @@ export function otherUse(type: string): Use {
   };
 }
 
-/** For the size limit: the text's length, or if unknown whether it is indented. Terraform indents `json`, not `minified_json`. */
+/** What sizing a policy needs: its text's length or, if the text is unknown, "indented" for Terraform's `.json`, else "compact". */
 function layoutOf(content: Node | undefined): SizeLimit["layout"] {
   if (content?.kind !== "string") return "compact";
   if (!isOpaque(content)) return knownTextOf(content).length;

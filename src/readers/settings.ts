@@ -9,7 +9,7 @@ import type { Files } from "./reader.js";
 
 type Part = Omit<VariableValue, "file">;
 
-/** Hashes each leaf of `node` with its path, so that changes can be found. A list gets two hashes: sorted, and in written order. */
+/** Lists each leaf of `node` as a path and a hash. A list is hashed sorted and as written, to tell a reordering from an edit. */
 export function settingsWithin(node: Node, within: readonly string[] = []): Part[] {
   if (node.kind === "object")
     return node.members.flatMap(({ key, value }) => settingsWithin(value, [...within, key.written]));
@@ -25,7 +25,7 @@ export function settingsWithin(node: Node, within: readonly string[] = []): Part
     : [exact];
 }
 
-/** Splits a variable's value by attribute, since a policy may use only one. A map's list of keys counts as one more part. */
+/** Lists each attribute of a variable's value separately, since a policy may use only one. A map also gets an item for its keys. */
 export function settingsIn(
   node: Node,
   { file, span = node.span, within = [] }: { file?: string; span?: Span; within?: readonly string[] },

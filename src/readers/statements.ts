@@ -73,7 +73,8 @@ function conditionsOf(node: Node): Node {
 function principalsOf(node: Node): Node {
   const members = entriesOf(node, "type")?.flatMap((entry) => pair(entry, "type", "identifiers"));
   const isIams = membersOf(node).every(({ key }) => /^(AWS|Service|Federated|CanonicalUser)$/.test(key.written));
-  // Principals in any other form, such as Crossplane's, are wrapped in a list, which `valueFor` turns into an unknown.
+  // If there are no `{ type, identifiers }` objects and no IAM keys such as `AWS`, as in Crossplane's principals,
+  // wrap the value in a list, which `valueFor` turns into an unknown.
   if (!members) return isIams ? node : listNode([node], node.span);
   const everyone = members.find(({ key }) => key.written === "*")?.key;
   return everyone ?? { kind: "object", members: mergeByKey(members), span: node.span, isIndirect: true };
@@ -127,7 +128,7 @@ export function isLowerCaseStatement(node: Node): node is ObjectNode {
   const isScoped = members.some(
     (member) => /Resource|Principal/.test(elementOf(member) ?? "") && member.key.written.endsWith("s"),
   );
-  // Without an `effect`, be strict: other things list actions and resources too, such as an entry of our own baseline.
+  // With no `effect`, every key must be a statement's and every resource a possible ARN, or our own baseline files would match.
   const isNothingElse = membersOf(node).every(elementOf) && at(/Resource/).every(mayBeArn);
   if (actions.some(isAwsAction)) return hasEffect || (isScoped && isNothingElse);
   const mayBeAws = (action: Node): boolean => action.kind === "string" && (action.written === "*" || !isKnown(action));

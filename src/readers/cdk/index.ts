@@ -78,7 +78,7 @@ class Parser {
     return closer === "}" ? { kind: "object", members, span } : { kind: "array", items, span };
   }
 
-  /** Parses a string. Quotes are not escaped, so it ends at the `",` before a line indented as a sibling or closing bracket. */
+  /** Parses a string, which may hold unescaped quotes. It ends at a `",` if the next line is indented as an item or a `]`/`}`. */
   private string(indent: string, outer: string | undefined): StringNode | undefined {
     const start = this.at;
     if (outer === undefined) return this.between(start, this.text.lastIndexOf('"', this.whole.end) + 1);

@@ -37,7 +37,7 @@ import {
 /** What a `Resolver` needs to know about the rest of the template: its parameters, conditions, mappings and resources. */
 export interface Definitions {
   readonly budget: Budget;
-  /** The value of a parameter, a resource or a resource's attribute. If the value is unknown, the fields of that unknown. */
+  /** The value of a parameter, resource or attribute. If it is unknown, returns what we know of it instead, such as `refersTo`. */
   lookUp(name: string, attribute?: string): Node | Partial<Unknown>;
   /** Whether a named condition is true, given the parameter values in `supposing`. Undefined if the deployment decides. */
   holds(condition: string, supposing?: Bindings): boolean | undefined;
@@ -51,10 +51,10 @@ export interface Definitions {
   readonly mappings: Node | undefined;
 }
 
-/** Values by name: for the identifiers of the enclosing `Fn::ForEach` loops, or for parameters that we are trying out. */
+/** Values by name: of the variables of enclosing `Fn::ForEach` loops, or supposed for parameters when testing a condition. */
 export type Bindings = ReadonlyMap<string, Node>;
 
-/** A part of `Mappings` that `Fn::FindInMap` may return, and what the keys must equal for that: as `texts`, and as `tests`. */
+/** A possible result of `Fn::FindInMap`. `texts` says in words which keys select it ("Env is prod"), and `tests` as expressions. */
 interface Row {
   readonly node: Node | undefined;
   readonly texts: readonly string[];

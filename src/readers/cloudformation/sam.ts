@@ -64,7 +64,7 @@ function readPolicy(reading: ResourceReading, item: Node, index: number): void {
   }
 }
 
-/** Adds a blind spot for each property and event for which SAM grants access, to the role or to the resource's caller. */
+/** Adds a blind spot for each property or event that makes SAM add permissions: for the resource's role, or to invoke it. */
 function addGrantingProperties(reading: ResourceReading): void {
   const { name, deployment, presence } = reading;
   const add = (what: string, node: Node, services: BlindSpot["services"], kind: BlindSpot["kind"]): void => {

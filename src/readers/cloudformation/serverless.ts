@@ -43,7 +43,7 @@ function within(parent: Derivation, keys: readonly string[]): Derivation {
   );
 }
 
-/** What `${self:a.b}` depends on, for `diff`. If a key in the path is itself a variable, every member at that level counts. */
+/** The part of the file that `${self:a.b}` reads, for `diff`. In `${self:a.${x}}` any key may be meant, so all of `a` counts. */
 function partAt(node: Node | undefined, keys: readonly string[]): Derivation {
   const [key, ...rest] = keys;
   if (key === undefined || node?.kind !== "object") return within(derivationOf(node), keys);
@@ -70,7 +70,7 @@ function sourceOf(root: Node | undefined, [, kind, file = "", path = ""]: RegExp
   );
 }
 
-/** Turns each variable such as `${self:custom.x}` into an unknown that records its sources, so that `diff` sees them change. */
+/** Makes `${self:custom.x}` and the like unknowns that depend on the setting they name, so `diff` notices an edit to `custom.x`. */
 export function withFrameworkVariables(written: Node): Node {
   const derive = memoize((source: string): Derivation => {
     const from = once((): Derivation[] => {
@@ -91,7 +91,7 @@ const TUNING =
 
 const SHARED_ROLE = "IamRoleLambdaExecution";
 
-/** Whether the text has a variable such as `${self:x}`. Only that marks an included file, with no `provider`, as Serverless. */
+/** Whether the text has a variable such as `${self:x}`: the only sign of Serverless in an included file, with no `provider`. */
 export function hasFrameworkVariables(text: string): boolean {
   return /\$\{(self|opt|env|sls|param):/.test(text);
 }

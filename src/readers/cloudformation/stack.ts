@@ -25,7 +25,7 @@ import { attempt, SyntaxFault } from "../syntax/fault.js";
 import { splitAt } from "../syntax/segments.js";
 import { knownText, Resolver, type Bindings, type Definitions } from "./intrinsics.js";
 
-/** A `Ref` to one of these types may attach a policy to a role, so `--var` replaces it only inside policy documents. */
+/** `--var` replaces a reference to these types only inside policies. Elsewhere we need the reference to see who holds a policy. */
 const LINKED_TYPES = /^AWS::(IAM::(Role|User|Group|ManagedPolicy)|SSO::PermissionSet)$/;
 
 /** Splits the value of a list parameter at its commas, and trims each item, as CloudFormation does. */
@@ -170,7 +170,7 @@ export class Stack implements Definitions {
     const refersTo = /^\w+$/.test(name) ? this.referenceTo(name, attribute, resource) : undefined;
     const filled = this.givenFor(name, attribute, parameter, resource);
     if (filled) return filled;
-    // Mark a pseudo parameter as computed, so that `diff` tells `${AWS::Region}` in `Fn::Sub` from the same text left literal.
+    // Give a pseudo parameter a `derivation`, so that `diff` can tell `!Sub "${AWS::Region}"` from that text without `!Sub`.
     // `AWS::StackName` and `AWS::StackId` differ in each nested stack, so they get the stack's prefix.
     const own = name.startsWith("AWS::Stack") ? this.nameOf(name) : name;
     if (!parameter && !refersTo) return { derivation: { how: `${own}.${attribute ?? ""}` } };

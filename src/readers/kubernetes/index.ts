@@ -40,7 +40,7 @@ function holderTypeIn(kind: string): Exclude<HolderType, "permission-set"> | und
   return (["role", "user", "group"] as const).find((type) => kind.toLowerCase().startsWith(type));
 }
 
-/** What a manifest points to, by value in a field such as `role`, or by another manifest's name in `roleRef` or `roleRefs`. */
+/** The values of `fields` in `spec`. For `role`, also includes a reference to each manifest that `roleRef` or `roleRefs` names. */
 function valuesOf(spec: Node | undefined, fields: readonly string[], kind: string): Value[] {
   return fields.flatMap((field) => {
     const references = [`${field}Ref`, `${field.replace(/ies$/, "y").replace(/s$/, "")}Refs`]
@@ -139,7 +139,7 @@ function readComposition(into: Collector, { node, name: own }: Manifest, data: D
       for (const { node: text, path } of findIn(patch, isDocument)) {
         const use = useOf(manifest, field);
         const document = text.kind === "string" && path.at(-1) === "fmt" ? formatted(text, patch) : text;
-        // `fix` must not copy a statement that has a `%s`, because the number of verbs must match the patch's fields.
+        // `form` stops `fix` from copying a statement that has a `%s`: the patch supplies exactly one value for each `%s`.
         const syntax = { format: data.format, form: "format-string" } as const;
         addDocument(into, document, { ...use, name: use.kind === "trust" ? `${name}/trust` : name, syntax });
       }

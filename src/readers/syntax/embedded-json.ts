@@ -112,7 +112,7 @@ function parseRendered(segments: readonly Segment[], whole: Span, directives: re
   return mapTree(tree, (node) => {
     const json = isOpaque(node) ? node.unknowns.map((unknown) => spliced.get(unknown))[0] : undefined;
     const around = directives.filter(({ span }) => contains(span, node.span));
-    // `fix` must not edit a statement with a `%{ if }` that this caller's values decided: others may take the other branch.
+    // `fix` must not edit a statement with a `%{ if }` that we decided: another use of the template may take the other branch.
     const hasSettled =
       valueAt(node, "Effect") &&
       directives.some(({ span, presence }) => presence.length === 0 && contains(node.span, span));
@@ -125,7 +125,7 @@ function parseRendered(segments: readonly Segment[], whole: Span, directives: re
   });
 }
 
-/** Parses the JSON in `segments`. A template that is not JSON until rendered becomes one unknown; other faults are thrown. */
+/** Parses the JSON in `segments`. Invalid JSON throws, unless it has tags or unquoted `${...}`: then the result is one unknown. */
 export function parseEmbedded(segments: readonly Segment[], whole: Span, directives: readonly Directive[] = []): Node {
   const first = withoutControlTags(segments, false);
   if (first.directives.length === 0) return parseRendered(segments, whole, directives);

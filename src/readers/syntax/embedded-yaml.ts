@@ -9,7 +9,7 @@ import { parseYaml } from "./yaml.js";
 /** The placeholder for an unknown part while the text is parsed. It needs no quoting anywhere in YAML. */
 const TOKEN = /__unknown_(\d+)__/;
 
-/** Parses the first YAML document in `segments`, or throws. `retype` runs while spans still point into the YAML text. */
+/** Parses the first YAML document in `segments`, or throws. `retype` may edit the tree before its spans are mapped to the file. */
 export function parseEmbeddedYaml(
   segments: readonly Segment[],
   whole: Span,

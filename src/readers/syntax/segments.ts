@@ -18,7 +18,7 @@ export interface Segment {
   readonly part: Part;
   /** The source position of the character at `index` in `part`. */
   readonly place: (index: number) => Span;
-  /** The reference that produced this text, such as `${local.x}`. If it produced several segments, all but one have `[]`. */
+  /** The reference that gave this text, such as `${local.x}`. If it gave several segments, those after the first have `[]`. */
   readonly formula?: readonly Part[] | undefined;
   /** For an unknown part that stands for `jsonencode(x)`: the value `x`. */
   readonly json?: Node | undefined;

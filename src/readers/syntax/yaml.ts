@@ -61,7 +61,7 @@ function shortLines(text: string, start: number, end: number, indent: number): [
 
 /**
  * CloudFormation, Ansible and Kubernetes parse as libyaml does, which ignores indentation between quotes or brackets. This
- * adds the spaces that a strict parser needs, or returns undefined if none are. `firstEnd` ends the first changed value.
+ * adds the spaces that a strict parser needs (undefined if it needs none). `firstEnd` is where the first reindented value ends.
  */
 function reindent(text: string): (Reindented & { firstEnd: number }) | undefined {
   const insertions: [offset: number, spaces: number][] = [];
@@ -238,7 +238,8 @@ function parseLeniently(source: Source): Parsed {
   const repaired = reindent(text);
   const loose = repaired && attempt(() => parse(source, repaired));
   if (loose && !(loose instanceof SyntaxFault)) return loose;
-  // Both parses failed. Report the original error, unless reindenting got past the first value it changed and failed later.
+  // The text parses neither as written (`strict`) nor reindented (`loose`). Report the error in the text as written,
+  // unless the other error lies on a line after the first reindented value: then indentation was not the real fault.
   throw loose && loose.span.start > text.indexOf("\n", repaired.firstEnd) ? loose : strict;
 }
 

@@ -15,7 +15,7 @@ const BEARS_ON_ACCESS =
   /iam|polic|role|permission|statement|principal|access|admin|irsa|oidc|trust|grant|allow|account|arns?\b|users|owners|members|acl|block_public|bucket|kms|secret|service_?account|namespace/i;
 const SWITCH = /^(source|version|providers)$|^(create|enable|attach)/;
 
-/** Describes a module's argument for `diff`. A policy becomes a constant, since its statements are compared separately. */
+/** What `diff` compares for a module's argument. All policies count as equal here: their statements are compared separately. */
 function withoutDocument(value: Value | undefined): Derivation {
   return value?.document && isPolicy(value.document) ? constant("a policy") : derivationOf(value);
 }

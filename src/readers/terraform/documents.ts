@@ -35,7 +35,7 @@ function typedAt({ origin, span }: Node): Span {
   return origin ?? span;
 }
 
-/** If a statement's actions all come from one file outside `home`'s module, such as a caller's, the first action's position. */
+/** Where a statement's first action is typed, if all its actions are typed in one file outside the module of the file `home`. */
 function anchorOf(statement: Node, home: Source): Span | undefined {
   const actions = collect(optionsOf(statement), (option) =>
     everyItem(valueAt(option, "Action") ?? valueAt(option, "NotAction")),
@@ -78,7 +78,7 @@ function piecesOf(tree: Node): Piece[] {
     const moved = collect(group, (each) => each.anchor && movedTo(each.statement, each.anchor));
     const [version, effect] = [valueAt(tree, "Version"), memberOf(statement, "Effect")?.key];
     const { span } = moved[0] ?? { span: anchor };
-    // If `Version` is missing, give this copy an unknown one, so that the omission is reported only on the original document.
+    // The moved statements form a new document. If the original lacks `Version`, use an unknown, so that is reported only once.
     const own = version ? movedTo(version, span) : unknownString("${(the document's version)}", span);
     return {
       tree: objectNode({ Version: own, Statement: listNode(moved, span) }, span),
@@ -115,7 +115,7 @@ export function usageOf({ name, alias, span, presence }: Usage, suffix = ""): Us
   return { name: name + suffix, alias: alias + suffix, span, presence };
 }
 
-/** What differs between reading a module and a plan. `aliasesOf` gives other names that a baseline may have for a document. */
+/** Supplied by the reader of a Terraform module or plan. `aliasesOf` gives other names that a baseline may have for a document. */
 export interface Host {
   /** Whether `source` is Terraform code or a plan, rather than a file that is read by `file()` or the like. */
   isOwn(source: Source): boolean;
@@ -167,7 +167,7 @@ export class Documents {
     }
   }
 
-  /** Makes the policies. With `hasUnknownPaths` any file may be in use, so no policy file is recorded as undeployed. */
+  /** Adds the collected documents as policies. With `hasUnknownPaths`, `file()` may read any file, so none counts as undeployed. */
   finish(hasUnknownPaths = false): void {
     const byDocument = groupBy(this.usages, ({ document }) => document);
     const inherited = groupBy(
@@ -244,7 +244,7 @@ export class Documents {
         kind: "target",
         derivation: () => constant(top.hasUnknownOverrides ?? false),
       });
-    // Also record the policies under the data source's address, so that `diff` still matches them if the last use is removed.
+    // `diff` lists an unused document under its data source's address. List a used one there too, so both versions match.
     if (top.address && !usages[0]?.isFallback)
       deployment.addPlacement({ name: top.address.name, policies, presence: top.presence ?? [], isInline: true });
     // Documents merged by one `aws_iam_policy_document` deploy as one policy, so check them together even if no role has it.
@@ -253,7 +253,7 @@ export class Documents {
       for (const group of groupBy(policies, ({ kind }) => kind).values()) deployment.holdTogether(name, group);
   }
 
-  /** Names a document after its data source, or else a block in its own module that uses it, so that callers do not rename it. */
+  /** Names a document after its data source, or else a block that uses it. Its own module's blocks win, for a stable name. */
   private namingOf(document: Document, usages: readonly Used[]): Pick<PolicyOrigin, "name" | "aliases"> {
     const own = usages.filter(({ span }) => isSameModule(span.source, document.tree.span.source));
     const real = own.filter(({ isFallback, alias }) => !isFallback || alias.startsWith("module."));

@@ -189,7 +189,8 @@ export class Evaluator implements Evaluation {
     if (!this.definitions.spend(sizeOf(found) + (found.kind === "string" ? found.unknowns.length : 0)))
       return this.giveUp(span);
     const isLocal = root.kind !== "variable" || !isFree || root.name === "local";
-    // Show a wholly unknown value as the reference typed here, such as `${local.arn}`, unless that hides which resource it is.
+    // Messages show a wholly unknown value as the reference typed here, such as `${local.arn}`. The exception is when
+    // that text would hide which resource is meant, as when the local stands for an `aws_iam_role`.
     if (isFree && isOpaque(found) && !trail.isFilledIn && !isKeyed(found)) {
       const keepsName = isLocal && (steps.length > 1 || found.written.includes("aws_iam_"));
       if (!keepsName) return { ...found, ...unknownString(typedAt(span), span, found.unknowns[0]) };
@@ -198,7 +199,7 @@ export class Evaluator implements Evaluation {
     return trail.isFilledIn || !isLocal ? filledIn(seen, typedAt(span)) : seen;
   }
 
-  /** Applies `.name`, `[key]` and `[*]` steps. Sets `trail.isFilledIn` if fingerprints should use the expression, not its value. */
+  /** Applies `.name`, `[key]` and `[*]` steps. Sets `trail.isFilledIn` if fingerprints use the typed text, as for `m[var.k]`. */
   private follow(value: Value, steps: readonly Step[], scope: Scope, trail: { isFilledIn: boolean }): Value {
     const [step, ...rest] = steps;
     trail.isFilledIn ||= isFilledIn(value) || (step !== undefined && value.kind === "choice");

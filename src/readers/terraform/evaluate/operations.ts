@@ -63,8 +63,8 @@ export function areEqual(a: Value, b: Value): boolean | undefined {
   if ((isEmpty(a) && isCertainlySet(b)) || (isEmpty(b) && isCertainlySet(a))) return false;
   if (!isWhollyKnown(a) || !isWhollyKnown(b)) return undefined;
   if (isNull(a) || isNull(b)) return isNull(a) && isNull(b);
-  // Equal-looking collections may differ in type, and YAML's numbers may be read as text. Types are not tracked, so only
-  // values of the same primitive kind can be proved equal.
+  // We do not track types: a set can look like a list, and YAML's `1` may be read as "1". So only two strings, or two
+  // numbers or Booleans, can be proved equal.
   if (a.kind === b.kind && (a.kind === "string" || a.kind === "literal")) return toPlain(a) === toPlain(b);
   const textOf = (value: Value): string => JSON.stringify(toPlain(value)).replaceAll('"', "");
   return a.kind !== "object" && textOf(a) !== textOf(b) ? false : undefined;
@@ -144,9 +144,9 @@ export function turnsOf(collection: Value, span: Span, definitions: Definitions)
 /** `map[unknown]` becomes a choice of the map's values, unless the map has more distinct values than this. */
 const MAX_OPTIONS = 8;
 
-/** Evaluates `map[var.x]` to "any of the map's values", so that each is linted. Undefined if the values are mere names or ids. */
+/** Evaluates `map[var.x]` to a choice of the map's values, so each is linted. Undefined if one is a mere name: no `:` or `*`. */
 function anyMember({ members }: ObjectNode, key: Value, span: Span, definitions: Definitions): Value | undefined {
-  // `null` or "" usually means "none", and a `count` elsewhere most likely keeps that case from being deployed.
+  // Give up on a map with a `null` or "" value: it usually means "none", and a `count` most likely stops that case deploying.
   const hasNone = (value: Node): boolean => isNull(value) || knownText(value) === "" || childrenOf(value).some(hasNone);
   const isWorthJudging = (value: Node): boolean =>
     (value.kind !== "string" || /[:*]/.test(value.masked)) && !hasNone(value);
@@ -170,7 +170,7 @@ function anyMember({ members }: ObjectNode, key: Value, span: Span, definitions:
 function withinUnknown(parent: Value & { kind: "string" }, key: Value, span: Span): Value {
   const [{ isComputed, refersTo, default: fallback } = {}, name] = [parent.unknowns[0], knownText(key)];
   const isPlain = name !== undefined && typeof fallback === "object" && fallback !== null;
-  // If the caller passed `var.a` as `var.b`, then `var.b.x` is written `${var.a.x}`, in the caller's own words.
+  // If a module was called with `b = var.a`, messages show its `var.b.x` as `${var.a.x}`.
   const source = isFilledIn(parent) && name !== undefined ? `${parent.written.slice(0, -1)}.${name}}` : typedAt(span);
   return unknownString(source, span, {
     default: isPlain ? new Map(Object.entries(fallback)).get(name) : undefined,
@@ -180,7 +180,7 @@ function withinUnknown(parent: Value & { kind: "string" }, key: Value, span: Spa
   });
 }
 
-/** Where `for_each` or `count` is unknown, one instance stands for all. Recording the key keeps `x["a"]` and `x["b"]` different. */
+/** Tags the unknowns in `value` with `key`, so that `x["a"]` and `x["b"]` differ even when the `for_each` of `x` is unknown. */
 function atKey(value: Value, key: string): Value {
   const keyed = (unknown: Unknown): Unknown => ({
     ...unknown,
@@ -197,7 +197,7 @@ function atKey(value: Value, key: string): Value {
 /** Evaluates `parent.key` or `parent[key]`. `span` covers the expression up to and including the key. */
 export function childOf(parent: Value, key: Value, span: Span, definitions: Definitions): Value {
   const name = knownText(key);
-  // An undeclared block may have a `count`, so `aws_iam_role.x[0]` is taken to mean `aws_iam_role.x`.
+  // A resource whose block we have not seen may have a `count`, so `aws_iam_role.x[0]` is taken to mean `aws_iam_role.x`.
   if (parent.attributes && key.kind === "literal") return parent;
   const found = name === undefined ? undefined : parent.attributes?.(name);
   if (found) return found;

@@ -27,7 +27,7 @@ function textSegment({ text, span, place }: Kind<"text">): Segment {
   return text.length === span.end - span.start ? { ...verbatimSegment(span), part: text } : fixedSegment(text, span);
 }
 
-/** Evaluates `${...}` and places the result there. For `${jsonencode(x)}`, the segments keep `x` for the JSON parser. */
+/** Evaluates one `${...}` and gives the result its span. For `${jsonencode(x)}`, keeps `x` for the JSON parser to insert. */
 function interpolate({ expression, span }: Kind<"interpolation">, scope: Scope, evaluation: Evaluation): Value {
   const value = evaluation.evaluate(expression, scope);
   const { document } = value;
@@ -43,7 +43,7 @@ function placed(value: Node, span: Span): Node {
   return mapTree(value, (node) => (node.kind === "string" ? (seenFrom(node, span) as typeof node) : { ...node, span }));
 }
 
-/** The iterations of a `%{ for }`. Each loop variable gets its own name, `${name}`, as the `formula` for fingerprints. */
+/** The iterations of a `%{ for }`. Fingerprints see a loop variable as its name, `${name}`, and not as its current value. */
 function turnsOf({ loop }: Kind<"for">, scope: Scope, evaluation: Evaluation): ReturnType<Evaluation["turns"]> {
   const names = [loop.keyName, loop.valueName];
   const named = ([name, value]: [string, Value]): [string, Value] => [

@@ -99,7 +99,7 @@ const filterSet =
     return toSet(listNode(kept, span));
   };
 
-/** The members an object may have. Those of `a ? {...} : {...}` are conditional; an unknown object gives one unknown member. */
+/** The members an object may have: for `a ? {...} : {...}`, those of both branches. An unknown object gives one unknown member. */
 function possibleMembers(object: Value | undefined, definitions: Definitions): readonly Member[] {
   if (isOpaque(object)) {
     const test = hasItems(object, object.span, definitions);
@@ -129,7 +129,7 @@ const merge: Builtin = (objects, span, { definitions }) => {
     possibleMembers(object, definitions).map((each) => (index < last && isKnown(each.key) ? replaceable(each) : each)),
   )) {
     const [{ key, value }, earlier] = [member, members.get(member.key.written)?.value];
-    // A conditional member replaces an earlier member with the same key only in the branches where it exists.
+    // In `merge({ k = 1 }, on ? { k = 2 } : {})`, `k` is 2 if `on` holds, and otherwise keeps the earlier value, 1.
     const either =
       value.kind === "choice" && earlier
         ? { ...value, options: value.options.map((option) => option ?? earlier) }

@@ -17,10 +17,10 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
 
 /** Functions that handle a conditional argument themselves. Any other function is called once for each branch. */
 const TAKES_CHOICES = /^(jsonencode|concat|setunion|flatten|compact|format)$/;
-/** Functions that only rearrange their arguments. Fingerprints use the values in the result, not the text of the call. */
+/** For these, a finding's fingerprint uses the resulting value: `"a"` in `concat(["a"], x)`. For others it uses the call's text. */
 const ARRANGES =
   /^(jsonencode|concat|setunion|flatten|compact|distinct|sort|to(list|set|map|string)|chomp|trimspace|format)$/;
-/** Functions that count as `ARRANGES` only when their arguments are written out, rather than filled in from elsewhere. */
+/** These are fingerprinted like `ARRANGES`, unless an argument comes from elsewhere, such as a module's input. */
 const ARRANGES_TYPED = /^(try|join|merge)$/;
 /** Functions that return one of their arguments or items, so that an unknown result may still refer to a known resource. */
 const PICKS = /^(try|coalesce|coalescelist|element|one|join|lookup)$/;

@@ -18,12 +18,12 @@ import {
 import type { Builtin } from "../definitions.js";
 import { isCertain, isExactList, knownNumber, knownText, literal, type Value } from "../values.js";
 
-/** The string with its characters at their original positions: for the result of `file()`, in the file that was read. */
+/** For the result of `file()`, the string whose spans point into the file that was read. Any other string is returned as it is. */
 function original(text: Value | undefined): StringNode | undefined {
   return text?.rendered ?? (text?.kind === "string" ? text : undefined);
 }
 
-/** Moves `value` to `place` if it is inserted into another file's text, so that the resulting string lies in one file. */
+/** Gives `value` the span `place` if the two are in different files, so that a string built around `value` points into one file. */
 function insertedAt(value: Node | undefined, place: Span): Node | undefined {
   return value && value.span.source !== place.source ? seenFrom(value, place) : value;
 }
@@ -56,7 +56,8 @@ const replace: Builtin = ([written, search, replacement]) => {
   const [text, wanted] = [original(written), knownText(search)];
   if (!text || !wanted || !replacement || /^\/.*\/$/s.test(wanted)) return undefined;
   const segments = segmentsOf(text);
-  // An unknown part may contain the search text, so give up, except in a document, whose known text is still worth linting.
+  // The result is unknown if `text` has an unknown part, which may contain the search text. But in a policy document,
+  // we replace within the known parts, so that the document can still be linted.
   if (isOpaque(text) || (!written?.document && knownText(text) === undefined)) return undefined;
   const whole = written?.document ? segments : segmentsOf(stringNode(text.written, text.span));
   const items = whole.flatMap((segment) =>
