@@ -5,7 +5,7 @@ import { matches } from "../support/wildcard.js";
 export interface Correction {
   /** Patterns for what the correction applies to: actions, services, condition keys or `service:type`, depending on the table. */
   readonly of: readonly string[];
-  /** The values that the reference is missing. Omitted in tables where being listed is the whole correction. */
+  /** The values that the reference is missing. Omitted in a table like `STAR_ONLY_ACTIONS`, where a match with `of` says it all. */
   readonly add?: readonly string[];
   readonly reason: string;
 }

@@ -7,9 +7,9 @@ export interface SizeLimit {
   /** True if the limit is on the total size of all the inline policies of one role, user or group. */
   readonly isShared?: boolean;
   /**
-   * Set for Organizations policies, in which white space counts towards the limit. A number is the length of the text
-   * that the template sends. `compact` and `indented` say how the deploying tool writes the JSON. `unknown` is for a
-   * bare document, which the console would minify.
+   * How to count white space, which only Organizations policies count towards their limit. Undefined for other policies.
+   * A number is the exact length of the text that the template sends. `compact` or `indented` is how the deploying tool writes
+   * the JSON. `unknown` is for a bare document: it may be sent as typed, or pasted into the console, which removes white space.
    */
   readonly layout?: number | "compact" | "indented" | "unknown";
 }

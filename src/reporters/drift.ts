@@ -15,7 +15,6 @@ import type { AnswerReporters, View } from "./view.js";
 const MAX_LINES = 150;
 const MAX_CLOSING = 10;
 
-/** One line of the report, with the lines that are indented under it. */
 interface Outline {
   readonly text: string;
   readonly under?: readonly Outline[];

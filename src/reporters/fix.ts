@@ -64,7 +64,7 @@ function cautionLines(fixes: readonly FileFix[], { width }: View): string[] {
   );
 }
 
-/** A remaining finding's position in the file on disk. `place` is in the repaired text, which may not have been written. */
+/** Where a finding that `fix` leaves is on disk. `place` is in the fixed text, so it is mapped back unless the fix was written. */
 function placeOnDisk(place: Place, fix: PatchedFix, isWritten: boolean): string {
   if (isWritten || !fix.patch) return formatPlace(place);
   const { line, column } = oldPositionOf(fix, place);

@@ -1,4 +1,3 @@
-// The output formats for a report of findings.
 import type { Reporter } from "./view.js";
 
 /** The reporter for each `--format`. Each is imported only when it is used, to keep start-up fast. */

@@ -15,14 +15,14 @@ import { sayDeparture } from "./precedent.js";
 import { countBySeverity } from "./summary.js";
 import { isVisible, visibleOf, type FindingsView, type View } from "./view.js";
 
-/** Announces a new version folder. Its files are new access, even if they allow exactly what the sibling version's do. */
+/** Says that a new version folder, like `4.15/` beside `4.14/`, is new access, even if its policies equal the other folder's. */
 function sayCopies({ folder, sibling, files, leftOut }: NewCopies): string {
   const what = files.length === 1 ? code(files.join()) : `${plural(files.length, "file")} in ${code(folder)}`;
   const absent = leftOut.length > 0 ? ` It has no copy of ${codeList(leftOut, 4, "or")}.` : "";
   return `New access: ${what} ${agree(files, "is", "are")} new, and ${agree(files, "is", "are")} compared with ${agree(files, "its copy", "their copies")} in ${code(sibling)}.${absent}`;
 }
 
-/** The sentence that sums up the changes in access, preceded by an announcement of each new version folder. */
+/** The sentence that sums up the changes in access, preceded by `sayCopies` for each new version folder, such as `4.15/`. */
 function accessSentence({ diff, copies }: Review): string {
   if (copies.length === 0) return changeSentence(diff);
   const outcome = hasChange(diff, "any")
@@ -54,7 +54,7 @@ function departuresOf({ departures }: Review, isLinked: boolean): string[] {
   return firstLines(departures, (departure) => sayDeparture(departure, isLinked));
 }
 
-/** The new info findings that a lint would hide. A review lists them briefly, since a reviewer may ask about them. */
+/** The change's new info findings that a plain lint would not print. A review lists them briefly, as a reviewer may ask. */
 function foldedIn({ outcome }: Review, view: View): Finding[] {
   return outcome.findings.filter((finding) => !isVisible(finding, view));
 }

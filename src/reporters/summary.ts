@@ -131,7 +131,7 @@ export function verdictSentence({ verdict, reason }: CrossCheck): string {
 
 /** Groups identical findings from different files, to be shown once. Each file's findings must be adjacent in `findings`. */
 export function groupIdentical(findings: readonly Finding[]): [Finding, ...Finding[]][] {
-  // Two identical findings in the same file each need their own fix, so they are numbered and are not grouped together.
+  // Identical findings in one file each need a fix. Putting a per-file count (1st, 2nd) in the key keeps them in separate groups.
   const counterIn = memoizeLast<string, (key: string) => number>(newCounter);
   const groups = groupBy(findings, (finding) => {
     const { rule, severity, statement, actions, crossCheck, place } = finding;

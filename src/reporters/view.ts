@@ -16,7 +16,7 @@ export interface FindingsView extends View {
   readonly sourceOf: (file: string) => Source;
   /** Returns a file's path from its repository's root, or the path unchanged if the file is not in a repository. */
   readonly pathInRepository: (file: string) => string;
-  /** Whether to suggest `policy-lint baseline`. False in a review or with a baseline, where new findings need a look. */
+  /** Whether to suggest `policy-lint baseline`. False in a review or if a baseline is in use: new findings should not be hidden. */
   readonly suggestsBaseline?: boolean;
   /** Returns the edit that `fix` would make for a finding, or undefined if it would make none. */
   readonly editFor?: (finding: Finding) => readonly Replacement[] | undefined;

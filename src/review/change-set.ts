@@ -19,7 +19,7 @@ import { kustomizedChanges, repointedFolders, unreadChanges } from "./unread-cha
 import { changedValues, HOLDS_NO_VALUES } from "./values/index.js";
 
 export interface ChangeSet extends Sides {
-  /** A file's path from the repository's root. A file that was renamed gets its new path, on both sides. */
+  /** A file's path from the repository's root. For a renamed file, both the old and the new version get the new path. */
   readonly nameOf: (file: Pick<LoadedFile, "absolute">) => string;
   /** Whether the paths on the command line include this file, and the configuration does not ignore it. */
   readonly isInScope: (absolute: string) => boolean;
@@ -29,7 +29,7 @@ export interface ChangeSet extends Sides {
   readonly configs: Configs;
   /** Whether a file is ignored or vendored, and was loaded only because a reviewed unit reads it. */
   readonly isSkipped: (absolute: string) => boolean;
-  /** The files to report findings for: those of `now`, loaded with the change's own `ignore` and `kinds` settings. */
+  /** The files to report findings for: the versions after the change, loaded with `ignore` and `kinds` as the change sets them. */
   readonly linted: readonly LoadedFile[];
   readonly errors: readonly string[];
 }
@@ -93,7 +93,8 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
     isRead: (file: string) => read.has(file),
     isOnDisk: (file: string) => exists(versions.settingsTree, file),
   };
-  // An unreadable change, such as a submodule, is reported even outside the paths given if a reviewed module may use it.
+  // A changed path that we cannot read, like a submodule, is reported if a reviewed module may use it, even if outside the paths
+  // on the command line.
   const isUsed = (file: string, { isSubmodule }: FileChange): boolean =>
     isSubmodule || Object.values(trees).some((tree) => tree.locate(file).kind === "outside")
       ? isEntered(file) || likelyReaders([path.join(file, "any")], trees.now).some(isWanted)

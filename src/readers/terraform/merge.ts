@@ -27,7 +27,7 @@ import { knownText, type Document, type Value } from "./values.js";
 interface MergedStatement {
   readonly owner: Document;
   readonly statement: Node;
-  /** The item of the outermost document's source or override list through which the statement is merged in. */
+  /** The item of the outermost document's `source_policy_documents` (or overrides) that brought this statement in, if any. */
   readonly via?: Span | undefined;
 }
 
@@ -49,13 +49,12 @@ function sidOf(statement: Node): string | undefined {
   return sid && others.length === 0 ? sid : undefined;
 }
 
-/** The conditions under which a statement exists. Undefined if it always exists. */
 function conditionOf(statement: Node): Presence | undefined {
   const mayBeAbsent = statement.kind === "choice" && statement.options.includes(undefined);
   return mayBeAbsent ? optionsOf(statement)[0]?.presence : isConditional(statement) ? statement.presence : undefined;
 }
 
-/** Appends `later` to `earlier`. An earlier statement whose `Sid` recurs is kept only when its replacement is absent. */
+/** Appends `later`, dropping earlier statements with the same `Sid`. If the later one exists only when X, keeps them for not X. */
 function overlay(earlier: readonly MergedStatement[], later: readonly MergedStatement[]): MergedStatement[] {
   const replacing = new Map(later.map(({ statement }) => [sidOf(statement), statement]));
   const kept = collect(earlier, (entry) => {
@@ -112,7 +111,7 @@ function asWritten(statement: Node): Node {
   });
 }
 
-/** Moves a merged statement's `Sid` to `span`, so that findings about the `Sid` point to where the statement is merged in. */
+/** Makes findings about the `Sid` point to `span`, such as the `source_policy_documents` item that merged the statement in. */
 function withSidAt(statement: Node, span: Span | undefined): Node {
   const sid = memberOf(statement, "Sid");
   if (!span || !sid || statement.kind !== "object") return statement;

@@ -153,7 +153,7 @@ class Plan {
     };
   }
 
-  /** A key shared by a policy resource and the plan's copy of it in the role or bucket: role and policy name, or else its text. */
+  /** Matches a policy resource to the plan's copy of it in a role or bucket: `ROLE/POLICY_NAME`, or with no role the JSON text. */
   private keyOf(role: string | undefined, values: Node | undefined): string | undefined {
     return role === undefined
       ? stringAt(values, "policy")?.replace(/\s/g, "")
@@ -193,7 +193,7 @@ export function readPlan(into: Collector, data: DataRoot): boolean {
   if (!planned && !valueAt(root, "values", "root_module")) return false;
   into.understood.push(root.span);
   const plan = new Plan(root);
-  // A plan repeats each document in several places, and a baseline may name the document after any of those places.
+  // A plan repeats each document under several JSON paths. A baseline may use any of them as its name, so all become aliases.
   const copies = groupBy(findDocuments(root), ({ node }) => stringAt(node));
   const aliasesOf = (tree: Node): string[] =>
     [tree, ...(copies.get(stringAt(tree)) ?? []).map(({ node }) => node)].flatMap((node) => wrappedNames(data, node));

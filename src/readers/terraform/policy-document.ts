@@ -34,7 +34,7 @@ function spanOver([first, ...rest]: readonly [NestedBlock, ...NestedBlock[]]): S
   return { ...first.span, end: (rest.at(-1) ?? first).span.end };
 }
 
-/** Normalizes a list as the AWS provider does: drops nulls and, with `isSet` (all but a condition's `values`), duplicates. */
+/** Drops a list's nulls and, if `isSet`, duplicates, like the AWS provider. Each list is a set except a condition's `values`. */
 function asProviderHolds(value: Value | undefined, isSet: boolean): Value | undefined {
   if (value?.kind === "choice")
     return { ...value, options: value.options.map((option) => asProviderHolds(option, isSet)) };

@@ -45,7 +45,7 @@ function documentsWithin(node: Value | undefined): Document[] {
   return node.document ? [node.document].filter(isPolicy) : childrenOf(node).flatMap(documentsWithin);
 }
 
-/** Gives an unknown `Resource` to a statement that has none, because modules for queues and keys fill in their own. */
+/** Adds an unknown `Resource` to a module's input statement that has none: a queue or key module fills in its own ARN there. */
 function withModulesResource(statement: Node): Node {
   if (statement.kind === "choice")
     return { ...statement, options: statement.options.map((option) => option && withModulesResource(option)) };

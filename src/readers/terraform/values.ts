@@ -22,7 +22,7 @@ import { unknownString } from "../syntax/segments.js";
 export interface Document {
   readonly tree: Node;
   readonly syntax: Syntax;
-  /** The address of the data source, if there is one. `alias` is the address without modules or instance key. */
+  /** The data source that defines the document, if any. `alias` is its address `name` without `module.x.` or an index like `[0]`. */
   readonly address?: { readonly name: string; readonly alias: string };
   readonly presence?: Presence | undefined;
   /** The items of `source_policy_documents` (and below, `override_policy_documents`) that evaluate to documents. */
@@ -160,7 +160,7 @@ export function spread(list: Value | undefined): Value[] {
 
 const MAX_COMBINATIONS = 16;
 
-/** Calls `apply` for each combination of branches in conditional `args`. With too many, `apply` gets `args` unexpanded. */
+/** Turns `f(c ? a : b)` into `c ? f(a) : f(b)`, where `f` is `apply`. Past `MAX_COMBINATIONS` branches, just calls `apply(args)`. */
 export function overChoices(args: readonly Value[], apply: (args: readonly Value[]) => Value): Value {
   const at = args.findIndex(({ kind }) => kind === "choice");
   const choice = args[at];

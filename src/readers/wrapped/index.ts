@@ -28,7 +28,10 @@ function isAnotherClouds(node: Node): boolean {
   return /^\d(\.\d)?$/.test(version ?? "");
 }
 
-/** Finds documents and statement lists. Unless `isAnywhere`, a document must be under a key like `policy` or in the root list. */
+/**
+ * Finds documents and statement lists. A document counts only under a key like `policy`, as an item of a top-level array,
+ * or anywhere if `isAnywhere` is true.
+ */
 export function findWrapped(root: Node, isAnywhere = false): Found[] {
   return findIn(root, (node, path) => {
     const isNamed = isAnywhere || isUnderPolicyName(path) || (root.kind === "array" && path.length === 1);

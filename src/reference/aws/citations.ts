@@ -8,8 +8,8 @@ export interface Citation {
 }
 
 /**
- * The name of a service's page in the reference's URLs. With several pages, `main` is the default, `elsewhere` maps each other
- * page to its actions, and `shared` lists actions on more than one. scripts/update-reference.ts writes these.
+ * The name of a service's page in the reference's URLs, written by scripts/update-reference.ts. If a service has several pages,
+ * `elsewhere` maps a page to its actions, `main` is the page for all other actions, and `shared` lists those on several pages.
  */
 type Pages = string | { main: string; elsewhere: Record<string, string[]>; shared: string[] };
 

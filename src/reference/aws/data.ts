@@ -18,7 +18,7 @@ export type PackedRow = readonly [
 export interface PackedService {
   /** The names of all the service's actions, sorted and separated by spaces. */
   readonly names: string;
-  /** Four numbers per action, each an index: access levels (in `lists`), condition keys (in `lists`), `shapes`, `CREATIONS`. */
+  /** Four indexes per action, in order: into `lists` (access levels), `lists` (condition keys), `shapes` and `CREATIONS`. */
   readonly actions: readonly number[];
   /** The distinct lists of resource types that actions take, stored once because many actions take the same list. */
   readonly shapes: readonly (readonly PackedRow[])[];

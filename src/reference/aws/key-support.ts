@@ -16,8 +16,8 @@ function isTagKey(key: string): boolean {
 }
 
 /**
- * The tag condition keys that work for `action` on one resource type: the action's own, plus those listed for it on that type. If
- * none is listed there, takes the type's keys for existing tags, but not its `aws:RequestTag`, which is for creating it.
+ * The tag condition keys that the reference lists for `action`, plus those in its row for `target`. If that row has none, uses
+ * the resource type's keys, like `aws:ResourceTag`, leaving out `aws:RequestTag`, which applies only to creating the resource.
  */
 export function tagKeysOf(action: Keyed, target: (Keyed & { type: Keyed }) | undefined): readonly string[] {
   const own = tagKeysIn(action.conditionKeys);
@@ -72,7 +72,7 @@ const unplacedKeysOf = memoize((service: string): readonly string[] => {
 export function keySupport(action: Action, target: Target | undefined, key: string): Support {
   const support = listedSupport(action, target, key);
   if (support !== "no") return support;
-  // Answer `unsure` where the reference has gaps. For example, a key that it lists for no action must belong to some action.
+  // Answer `unsure` where the reference has gaps. If it defines a key but lists it under no action, this action may have it.
   const isInDoubt =
     isOnSeveralPages(action) ||
     listsKey(lookUp(EXTRA_ACTION_KEYS, action.id), key) ||

@@ -4,16 +4,16 @@ import { memoize } from "../../support/collections.js";
 import { load } from "../../support/package.js";
 import { splitAction } from "./actions.js";
 
-/** By service, maps IAM actions to the calls that need them: `{ "GetObject": "SelectObjectContent" }`, with no `s3:` prefix. */
+/** By service, maps needed actions to the calls that need them: `{ s3: { PutObject: "CompleteMultipartUpload UploadPart" } }`. */
 type ListsByService = Readonly<Record<string, Readonly<Record<string, string>>>>;
 
 /** The contents of operation-facts.json. Every list in the file is one string, with spaces between the items. */
 export interface OperationFacts {
   /** For each action that can send tags, the actions that authorise the tagging, such as `ec2:CreateTags`. */
   readonly tagging: ListsByService;
-  /** For each API operation that has no action of the same name, the actions that authorise it. */
+  /** The actions needed by API operations that have no action of the same name: `UploadPart` needs `PutObject`. */
   readonly behind: ListsByService;
-  /** The names of a service's SDK clients. A service is listed only if some client's name is not an IAM prefix. */
+  /** SDK client names by IAM prefix: `rds` has `docdb neptune rds`. Omits a service if all its client names are IAM prefixes. */
   readonly clients: Readonly<Record<string, string>>;
   /** Every word that occurs in an action's name, grouped by first letter. */
   readonly words: Readonly<Record<string, string>>;

@@ -14,7 +14,7 @@ export interface Meaning {
   readonly resourceType: string;
 }
 
-/** Maps `AWS::SQS::Queue` to `sqs queue url`: the service, IAM's name for the type, and what `Ref` gives, if it is one value. */
+/** Maps a template's type to "SERVICE IAM_TYPE REF": `AWS::SQS::Queue` to `sqs queue url`. REF is what `Ref` gives, if one value. */
 type Table = Readonly<Record<string, string | undefined>>;
 
 /** What Terraform's `id` holds, which the provider's schema omits. Source: "Attribute Reference" on each resource's page. */
@@ -33,7 +33,7 @@ const TERRAFORM_IDS: Readonly<Record<string, Form | undefined>> = {
   aws_sqs_queue: "url",
 };
 
-/** Whether `attribute` is the resource's own ARN, name, id or URL. Undefined for others, like a table's `StreamArn`. */
+/** Which identifier of the resource `attribute` holds: its ARN, name, id or URL. Undefined if none, as for a table's `StreamArn`. */
 function formOf(type: string, attribute: string): Form | undefined {
   if (type.startsWith("aws") && attribute === "id") return TERRAFORM_IDS[type];
   if (type === "aws_s3_bucket" && attribute === "bucket") return "name";
@@ -46,7 +46,7 @@ function rowOf(type: string | undefined): string[] | undefined {
   return type !== undefined && Object.hasOwn(table, type) ? table[type]?.split(" ") : undefined;
 }
 
-/** Overrides for missing or misleading rows: a global table's ARN is a plain table's, and an inline policy has no ARN. */
+/** IAM types that override resource-types.json. For example, a global table has a plain table's ARN; an inline policy has none. */
 const OTHER_TYPES: ReadonlyMap<string, string> = new Map([
   ["AWS::DynamoDB::GlobalTable", "dynamodb:table"],
   ["AWS::IAM::Policy", "iam:inline-policy"],

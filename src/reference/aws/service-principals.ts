@@ -6,7 +6,7 @@ import { load } from "../../support/package.js";
 import { servicePrefixes } from "./data.js";
 import { isOneSlip } from "../names/slips.js";
 
-/** More real principals. Source: `iam:PassedToService` values in AWS's service reference, and each service's role guide. */
+/** Principals that our generated lists lack. Source: `iam:PassedToService` in AWS's service reference, and services' role guides. */
 const OTHERS: ReadonlySet<string> = new Set(
   [
     "ecs-tasks edgelambda pods.eks eks-fargate-pods delivery.logs logging.s3 batchoperations.s3 vpc-flow-logs monitoring.rds",

@@ -27,7 +27,7 @@ export interface Target {
   readonly part: "created" | "referred-to" | "acted-on" | "by-product";
   /** The key, such as `aws:ResourceTag`, that can confine the action on this type to tagged resources. */
   readonly tagKey: string | undefined;
-  /** Set for a copy action, which lists its resource type twice. `idPrefix`, like `snap-`, starts the id of the source only. */
+  /** A copy action has two targets of one type; `side` says which this is. Only the source's id starts with `idPrefix` (`snap-`). */
   readonly copy?: { readonly side: "source" | "new"; readonly idPrefix: string | undefined };
 }
 

@@ -4,7 +4,6 @@ import type { Citation } from "../aws/citations.js";
 import type { Action, Target } from "../aws/types.js";
 
 export interface CopyCall {
-  /** The resource type of both the source and the copy, such as `snapshot`. */
   readonly type: string;
   /**
    * The prefix of a source's id, such as `snap-`. When EC2 authorises the call, the copy has no id yet and its ARN ends
@@ -80,12 +79,12 @@ export function isCopy({ id }: Action): boolean {
   return COPY_CALLS.has(id) || UNCLEAR_COPIES.has(id);
 }
 
-/** Whether this is a copy, as in RDS, whose source and result have ARNs alike, so a tag condition cannot apply to just one. */
+/** Whether the action copies a resource and no ARN pattern tells source from copy, as in RDS. A tag condition then hits both. */
 export function isCopyByName(action: Action): boolean {
   return isCopy(action) && copyCallOf(action)?.idPrefix === undefined;
 }
 
-/** The target's ARN template. For an EC2 copy it matches one side only: `snapshot/snap-*` or `snapshot/${*}`. */
+/** The target's ARN template. For an EC2 copy action, `snapshot/snap-*` if it is the source, and `snapshot/${*}` if the copy. */
 export function templateOf({ type, copy }: Target): string {
   const template = type.arns[0] ?? "";
   if (copy?.idPrefix === undefined) return template;

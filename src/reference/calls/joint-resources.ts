@@ -65,7 +65,7 @@ const ROWS: Readonly<Record<string, readonly Row[]>> = {
     { of: "CreateReplaceRootVolumeTask", needs: "instance volume replace-root-volume-task" },
     { of: "AttachVolume", needs: "instance volume", source: EC2 },
     { of: "DetachVolume", needs: "volume", mayNeed: "instance", source: EC2 },
-    // The instance is optional: AWS services attach interfaces to other accounts' instances, with no instance ARN in their policy.
+    // `mayNeed`, since AWS services attach interfaces to other accounts' instances with no instance ARN in their own policy.
     { of: "AttachNetworkInterface DetachNetworkInterface", needs: "network-interface", mayNeed: "instance" },
     { of: "CreateNetworkInterface", needs: "network-interface subnet", mayNeed: "security-group" },
     // The reference has the VPC as optional only because a call may omit it. The call then needs the default VPC.

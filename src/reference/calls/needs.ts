@@ -19,7 +19,7 @@ export const PASSED_TO: readonly (readonly [service: string, call: RegExp])[] = 
   ["cloudformation", /\b(CreateChangeSet|CreateStack|UpdateStack)\b/],
 ];
 
-/** Services whose calls need permission on every type that the reference flags as required. Elsewhere any one may do. */
+/** In these services, a call needs permission on every resource type flagged as required. In others, one of them may suffice. */
 export const NEEDS_EVERY_TYPE: readonly string[] = ["ec2", "glue", "kms"];
 
 export interface Sequel {

@@ -55,7 +55,7 @@ function isNamedAfterAType({ name, targets }: Action): boolean {
   return targets.some(({ type }) => lower.includes(wordsOf(type.name.replace(/-on-.*/, "")).join("")));
 }
 
-/** Describes the action's calls that name no resource, if it may have any: `translate:TranslateText` needs no terminology. */
+/** Describes calls of `action` that name no resource, such as `translate:TranslateText` without a terminology. Undefined if none. */
 export const resourcelessCallsOf = memoize((action: Action): Resourceless | undefined => {
   const { id, lowerId, targets, taggableTargets, creates } = action;
   if (id === "sns:Publish") return PUBLISH;

@@ -15,15 +15,17 @@ export interface Untaggable {
   readonly assumedBy?: (service: string) => boolean;
   /** If set, the case applies only when the holder is also granted this action. */
   readonly alongside?: string;
-  /** If set, the case applies only if the role's policies test this lower-cased key, a sign of a known published policy. */
+  /** If set, the case applies only if the role's policies test this lower-cased key, which identifies a vendor's own policy. */
   readonly markedBy?: string;
-  /** Why a tag condition is wrong for these actions, as a sentence for the user. */
   readonly reason: string;
   /** What to do instead of adding a tag condition, as a sentence for the user. */
   readonly instead: string;
   /** A caution to show when the role's trust policy is not in the input, so that `assumedBy` cannot be checked. */
   readonly ifTrustUnknown?: string;
-  /** A type like `logs:log-group`. If the template declares one and the role runs the user's code, `*` is a warning, not info. */
+  /**
+   * A resource type, such as `logs:log-group`. If the template declares one, the policy could name its ARN, so the finding for
+   * `"Resource": "*"` is a warning instead of info. This applies only if we know of someone who can assume the role.
+   */
   readonly nameable?: string;
   readonly source: Citation;
 }

@@ -7,7 +7,7 @@ import { lookUp, type Correction } from "../corrections.js";
 import { keepsPromise, verbOf, type Meaning } from "./meaning.js";
 import { findOperation, serviceOfClient } from "../aws/operations.js";
 
-/** The actions that every call of an operation needs. Overrides operation-facts.json, which also lists optional ones. */
+/** The actions that every call of an API operation needs. Used before operation-facts.json, which mixes in optional actions. */
 export const ACTION_BEHIND_API: readonly Correction[] = Object.entries({
   "s3:PutObject": ["CreateMultipartUpload", "CompleteMultipartUpload", "UploadPart"],
   "s3:PutObject s3:GetObject": ["CopyObject", "UploadPartCopy"],
@@ -46,12 +46,12 @@ const OTHER_SERVICE_NAMES: readonly Correction[] = Object.entries({
   reason: "The reference lists the service under this prefix.",
 }));
 
-/** Names that people use for only a part of a service, so that `vpc:*` means less than `ec2:*`. */
+/** Product names that are not IAM prefixes and cover only part of one: VPC's actions are some, but not all, of `ec2:*`. */
 const PART_NAMES: readonly Correction[] = [
   { of: ["vpc"], add: ["ec2"], reason: "The reference lists the actions of Amazon VPC among EC2's." },
 ];
 
-/** The IAM prefix for a service's other name, like `states` for `sfn`. `isWhole` is false if the name means only a part. */
+/** The IAM prefix for a service's other name: `states` for `sfn`. `isWhole` is false if the prefix covers more: `ec2` for `vpc`. */
 export function serviceBehind(name: string): { service: string; isWhole: boolean } | undefined {
   const [[whole], [part]] = [lookUp(OTHER_SERVICE_NAMES, name), lookUp(PART_NAMES, name)];
   const service = whole ?? part;
@@ -64,7 +64,7 @@ export function operationMeaning(id: string): Meaning | undefined {
   const operation = findOperation(lookUp(BLENDED_NAMES, id)[0] ?? id);
   const [action, ...others] = collect(operation?.actions ?? [], findAction);
   if (!operation || !action) return undefined;
-  // An action that is a bare verb, such as `apigateway:DELETE`, allows far more than the one operation.
+  // An action whose name is only a verb, such as `apigateway:DELETE`, allows far more than the operation that the author wrote.
   const isNarrow = keepsPromise(verbOf(operation.name), action) && verbOf(action.name) !== action.name.toLowerCase();
   const isOwn = action.name.toLowerCase() === operation.name.toLowerCase().replace(/batch$/, "");
   return {

@@ -3,7 +3,7 @@ import { nearestSpellings } from "../../support/spelling.js";
 import { isActionWord } from "../aws/operations.js";
 import { wordsOf } from "../aws/words.js";
 
-/** Groups of words that are spelt alike but allow very different things, so that a typo near two of them is not corrected. */
+/** Words that look alike but allow different things. A typo near two in a group is not corrected: `aet` may be `get` or `set`. */
 const RIVALS: readonly (readonly string[])[] = [
   ["get", "set", "put"],
   ["attach", "detach"],
@@ -16,7 +16,7 @@ const RIVALS: readonly (readonly string[])[] = [
   ["pull", "push"],
 ];
 
-/** Whether `typed` is `text` with two adjacent letters swapped. That typo is safe to correct: it never makes an opposite. */
+/** Whether `typed` is `text` with two adjacent letters swapped. Safe to correct: no swap turns `attach` into `detach`, say. */
 function isSwap(typed: string, text: string): boolean {
   return isOneSlip(typed, text, false) && typed.length === text.length;
 }
@@ -56,8 +56,8 @@ function isTypoOf(typed: string, word: string): boolean {
   const rivals = RIVALS.find((group) => group.includes(word))?.filter((other) => other !== word) ?? [];
   if (rivals.some((rival) => isOneSlip(typed, rival))) return false;
   if (isOneSlip(typed, word)) return !isHalfReversed(typed, word);
-  // Accept two typos only in a long word whose start is right, since opposites differ at the start. Letters added at the
-  // end may be another word, so they do not count as typos.
+  // Accept two typos only in a word of 6 or more letters whose first 3 are right, since opposites (`enable`, `disable`) differ at
+  // the start. Do not accept `word` plus extra letters, since that may be a different word.
   const startsAlike = typed.slice(0, 3) === word.slice(0, 3) && !typed.startsWith(word);
   return word.length >= 6 && startsAlike && nearestSpellings(typed, [word]).length > 0;
 }
@@ -76,7 +76,7 @@ export function isMisspellingOf(typed: string, name: string): boolean {
     });
   };
   const letters = typed.toLowerCase().replace(/[\s_-]/g, "");
-  // It is no typo if the name has a real word, set off by capitals, that the action lacks: that word was written on purpose.
+  // If `typed` has a word that other actions use and `name` lacks, like `Role` in `GetRole` for `GetRule`, it is no typo.
   const own = wordsOf(name);
   const isOtherWord = (word: string): boolean =>
     isActionWord(word) && !own.join("").includes(word) && !own.some((each) => differInNumber(each, word));

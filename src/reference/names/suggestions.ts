@@ -31,7 +31,7 @@ function underRealPrefix(client: string, name: string): Meaning | undefined {
   return { kind: "service", actions: [id], fit: hasWildcard(name) && !behind.isWhole ? "wider" : "same" };
 }
 
-/** Corrects a typo in the prefix. Stricter if `name` is a wildcard or like `TagResource`, since those fit any service. */
+/** Corrects a typo in a service prefix. Allows fewer typos if action `name` fits many services, as `Get*` and `TagResource` do. */
 function respellService(prefix: string, name: string): string | undefined {
   const isTelling = !hasWildcard(name) && !/^(tag|untag|listtags)/i.test(name);
   const isDistinct = prefix.length >= DISTINCT_PREFIX;
@@ -75,7 +75,7 @@ export function meaningOf(written: string): Meaning | undefined {
   );
 }
 
-/** The actions probably meant by `written`, main one first. They may allow more, so they are for look-up, not for advice. */
+/** The actions probably meant by `written`, main one first. Do not advise granting them: they may allow more than was meant. */
 export function suggestActions(written: string): { names: readonly string[] } {
   const meaning = meaningOf(written);
   return { names: meaning && meaning.fit !== "some" ? meaning.actions : [] };

@@ -53,7 +53,7 @@ export function synonymsOf(written: string): Meaning[] {
     (action) => ({
       kind: "synonym",
       actions: [action.id],
-      // `Put` in place of `Create` is not counted as wider, since a service with no `Create` action offers nothing narrower.
+      // Suggesting `PutX` for a nonexistent `CreateX` is never `wider`: the service has no action that only creates.
       fit: verb === "create" || keepsPromise(verb, action) ? "likely" : "wider",
     }),
   );

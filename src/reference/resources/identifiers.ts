@@ -36,7 +36,7 @@ export const NO_EMPTY_STEPS: ReadonlySet<string> = new Set(
   "cloudformation dynamodb ec2 ecr ecs events glue iam kinesis kms route53 ssm sts".split(" "),
 );
 
-/** Types whose ARN nothing may follow, except after the separators given here, like `:` before a Lambda function's alias. */
+/** For each type, the separators that may follow its ARN: `:` after a function's, for an alias. Empty if nothing is beneath it. */
 export const LEAF_TYPES: ReadonlyMap<string, string> = new Map([
   ["iam:role", ""],
   ["kms:key", ""],

@@ -3,7 +3,6 @@
 import { LAMBDA_VPC_ACTIONS, LOG_WRITES } from "./managed-policies.js";
 
 export interface ImpliedRole {
-  /** The service principal that the generated role trusts. */
   readonly service: string;
   /** The AWS managed policies that SAM attaches. A policy with a `property` is attached only if the resource sets that. */
   readonly managed: readonly { readonly name: string; readonly property?: string }[];
@@ -27,7 +26,7 @@ export const GRANTING_PROPERTIES: ReadonlyMap<string, readonly string[]> = new M
   ["Tracing", ["xray"]],
 ]);
 
-/** A SAM event's properties that say who may invoke the function, or what it reads. Source: samtranslator/model/eventsources. */
+/** Properties of a SAM event that name what invokes the function or what it reads. Source: samtranslator/model/eventsources. */
 export const EVENT_SOURCES: ReadonlySet<string> = new Set([
   "ApiId",
   "Bucket",

@@ -18,7 +18,6 @@ export interface Subjects {
 
 export interface Provider {
   readonly name: string;
-  /** Matches the host name of the provider's token issuer. */
   readonly host: RegExp;
   /** Recognises the provider when `host` does not match: by a name in the template, or a customer's own installation. */
   readonly hint?: RegExp;

@@ -139,7 +139,6 @@ export interface Item {
   readonly kind: ChangeKind;
   readonly title: string;
   readonly details: readonly string[];
-  /** The sort key from `rankOf`. Items with a lower rank are shown first. */
   readonly rank: number;
 }
 
@@ -221,7 +220,7 @@ export function sectionsOf(effects: Effects, { isVerbose }: View): Section[] {
   const [actionLimit, resourceLimit] = isVerbose ? [Infinity, Infinity] : [12, 4];
   const toItem = (change: Change): Item => {
     const actions = (!isVerbose && change.shortActions) || change.actions;
-    // For sorting, a trust policy change is as risky as an action that manages permissions: just below one like `iam:PassRole`.
+    // A trust policy change sorts with actions that manage permissions, just after those that take a role (`iam:PassRole`).
     const risk = change.policy.endsWith("/trust") ? UNSEEN_RISK : Math.min(...unique(actions.map(riskOfEntry)));
     return {
       kind: change.change,
@@ -238,7 +237,7 @@ export function sectionsOf(effects: Effects, { isVerbose }: View): Section[] {
     ...group[0],
     items: group.map(({ item }) => item).sort((a, b) => a.rank - b.rank),
   }));
-  // Identical changes share one section: first across files that have the same policy, then across holders in the same files.
+  // Show identical changes once. First merge a policy's sections across files, then merge policies or holders in the same files.
   const copies = [...groupBy(perOwner, ({ owner, items }) => JSON.stringify([owner, items])).values()].map((group) => ({
     ...group[0],
     scopes: compressPaths(group.flatMap(({ scope }) => scope ?? [])),

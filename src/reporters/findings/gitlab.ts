@@ -1,4 +1,3 @@
-// Formats findings as a GitLab Code Quality report.
 import { reportFindings } from "../../lint/report.js";
 import { formatJson } from "../json.js";
 import { sayPrecedent } from "../precedent.js";

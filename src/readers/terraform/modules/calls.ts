@@ -30,8 +30,8 @@ function sourcesIn(files: Files, folder: string, from: Source): Source[] {
 }
 
 /**
- * The folder to read a module from. Terraform resolves `../` from a symlink's real folder, so the real folder is used for
- * a linked module that mentions `..`. Any other module keeps the path as typed.
+ * The folder to read a module from: `typed`, unless that goes through a symlink and the module's files contain a `..` path.
+ * Then it is the symlink's real folder, because Terraform resolves `../` from there.
  */
 function folderOf(files: Files, typed: string, from: Source): string {
   const real = files.list(typed).length > 0 ? files.realPathOf(typed) : typed;
@@ -77,7 +77,7 @@ export class ModuleTree implements SharedByModules {
     return this.loadWith(call, parent, (name) => call.raw(name), true);
   }
 
-  /** Loads the module that a Terragrunt file deploys. Defaults are not applied, since included files may add inputs. */
+  /** Loads the module that a Terragrunt file deploys. Its variables' defaults are not used: an `include` may set any of them. */
   loadForInputs(call: BlockInstance, parent: Module, inputs: Value | undefined): Module | undefined {
     return this.loadWith(call, parent, (name) => valueAt(inputs, name), false);
   }
@@ -86,7 +86,7 @@ export class ModuleTree implements SharedByModules {
     return this.into.deployment.tests.labelOf(text, test);
   }
 
-  /** Records text that was not read, once per file and reason: a spent budget would report every later expression. */
+  /** Records text that was not read. Once per file and reason, or all expressions after the step limit would be reported. */
   passOver(span: Span, reason: string): void {
     const reasons = cached(this.passed, span.source, () => new Set<string>());
     if (reasons.size < reasons.add(reason).size)

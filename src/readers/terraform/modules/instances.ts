@@ -46,14 +46,17 @@ export function derivationOfAttribute(instance: BlockInstance, attribute: string
   if (type === "aws_iam_policy_document") return { how, address };
   if (block.type === "data")
     return { how: `${type}.${how}`, address, isLookup: true, from: () => [instance.derivation(isInput)] };
-  // An AWS resource's ARN or id means the same resource even after a rename, so neither depends on the arguments. Other
-  // providers' resources, such as `random_id`, compute their attributes from all their arguments.
+  // An AWS resource's ARN or id stands for that resource even if its name is edited, so `diff` ignores the arguments for those.
+  // Other providers' resources, such as `random_id`, compute their attributes from all their arguments.
   const isWanted = (name: string): boolean =>
     type.startsWith("aws") ? name === attribute && !meaningOf({ type, attribute }) : isInput(name);
   return { how, address, from: () => [instance.derivation(isWanted)] };
 }
 
-/** For each ARN field: the data source attribute with the same value (`how`), and resource arguments that alter it (`choosers`). */
+/**
+ * For each of three ARN fields, `how` names the data source attribute that has the same value, such as `aws_region.region`.
+ * `choosers` matches the arguments by which a resource can set another value for itself, such as `region`.
+ */
 const HOMES = {
   partition: { how: "aws_partition.partition", choosers: /^$/ },
   region: { how: "aws_region.region", choosers: /^region$/ },
@@ -90,7 +93,7 @@ export function isForAnotherProvider(call: BlockInstance): boolean {
   );
 }
 
-/** What the outputs of an unread module depend on: the module's address and, unless it is for AWS, its arguments. */
+/** What `diff` compares for an unread module's outputs: its address, plus its arguments if it is for a non-AWS provider. */
 export function derivationOfCall(call: BlockInstance): Derivation {
   const isWanted = (name: string): boolean => isInput(name) && !isLabel(name) && name !== "version";
   const from = (): Derivation[] => (isForAnotherProvider(call) ? [call.derivation(isWanted)] : []);
@@ -124,7 +127,7 @@ export class BodyArguments implements Arguments {
     return unique(this.body.blocks.filter(isWanted).map(nestedTypeOf));
   }
 
-  /** Describes the arguments and nested blocks that `isWanted` accepts, for `diff` to compare regardless of their order. */
+  /** What `diff` compares to tell if this block changed: the arguments and nested blocks that `isWanted` accepts, in any order. */
   derivation(isWanted: (name: string, span: Span) => boolean, valueOf = derivationOf): Derivation {
     const member = (name: string, value: Derivation): Derivation => operation(STEPS.member, constant(name), value);
     const whole = (nested: BodyArguments): Derivation =>
@@ -151,7 +154,6 @@ export class BodyArguments implements Arguments {
   }
 }
 
-/** What `count` or `for_each` gives to one instance of a block. */
 interface Repetition {
   /** `each.key` or `count.index`. Undefined for index 0, and when the key is unknown or the block is not repeated. */
   readonly key?: Value | undefined;
@@ -187,7 +189,7 @@ export function addressOf({ type, labels }: Pick<Block, "type" | "labels">): str
   return (type === "resource" ? labels : [type, ...labels]).join(".");
 }
 
-/** A scope with `each` or `count`. Its members get a `formula`, so fingerprints use `${each.value}` and not the value. */
+/** A scope that defines `each` or `count`. Fingerprints use the text as typed, such as `${each.value}`, and not its value. */
 function iterator(name: string, members: Record<string, Value>, span: Span): Scope {
   return bind(TOP_LEVEL, [name, { ...objectNode(members, span), formula: textOf([{ source: `\${${name}}` }]) }]);
 }
@@ -281,7 +283,7 @@ export class Instances {
       : [];
   }
 
-  /** The instances or, for `count = 0`, a stand-in marked as never deployed, so that its policies are not reported as unread. */
+  /** The instances. If `count = 0`, returns one marked as never deployed, so the block's policies are not reported as unread. */
   orUndeployed(): readonly BlockInstance[] {
     if (this.all.length > 0) return this.all;
     return [new BlockInstance(this.block, { scope: TOP_LEVEL, presence: ALWAYS }, this.evaluator, undefined)];

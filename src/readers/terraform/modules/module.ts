@@ -38,7 +38,7 @@ export interface Call {
   readonly folder: string;
   readonly presence: Presence;
   readonly argument: (name: string) => Value | undefined;
-  /** Whether variables without an argument take their defaults. Usually false for the root, whose variables anyone may set. */
+  /** Whether a variable that the caller omits takes its default, or is unknown. Usually false for the root: anyone may set it. */
   readonly isComplete: boolean;
 }
 
@@ -56,7 +56,7 @@ export interface SharedByModules {
   passOver(span: Span, reason: string): void;
 }
 
-/** A reference to one of these types may attach a policy to a role, so `--var` replaces it only inside policy documents. */
+/** `--var` replaces references to these types only inside policy documents. Elsewhere they tell which role has which policy. */
 const LINKED_TYPES = /^aws_(iam_(role|user|group|policy)|ssoadmin_)/;
 
 export class Module implements Definitions {
@@ -136,7 +136,7 @@ export class Module implements Definitions {
     return block && this.instancesOf(block)?.all[0]?.raw("value");
   }
 
-  /** Whether a block that may be deployed mentions `address`. Being merged into an `aws_iam_policy_document` does not count. */
+  /** Whether `address` is in the text of a block that may be deployed. `aws_iam_policy_document` blocks are not searched. */
   mentions(address: string): boolean {
     const isIn = ({ span }: Block): boolean =>
       textAt(span)
