@@ -41,7 +41,7 @@ function lackOf(own: Use, other: Use): Lack | undefined {
   return conditions.length > 0 || isScope ? { conditions, isScope } : undefined;
 }
 
-/** Whether `other` has every limit that `own` has. If not, each is stricter in some way, so `other` is not cited as an example. */
+/** Whether `other` has all the conditions and resource limits of `own`. If it lacks one, it is not simply the stricter policy. */
 function isComparable(own: Use, other: Use): boolean {
   return (other.isScoped || !own.isScoped) && own.conditions.every((condition) => meets(other, condition));
 }
@@ -58,7 +58,7 @@ class Precedents {
     for (const [action, uses] of settled) this.patterns.set(action, patternsOf(uses, settings.config));
   }
 
-  /** A note citing the most common stricter way to grant the action, if at least half of the other policies are stricter. */
+  /** A note on how other policies most often limit `own`'s action more tightly. Undefined if fewer than half of them do. */
   for(own: Use, mustBeComparable: boolean): PrecedentNote | undefined {
     const { action } = own.grants[0];
     const isOther = ({ policy }: Use): boolean => policy !== own.policy && policy.kind === own.policy.kind;
@@ -112,7 +112,7 @@ function filesNaming(actions: readonly Action[], { top, trees }: Versions): stri
   );
 }
 
-/** Adds precedent notes to a review. `site` is the repository's web address; without it, links are paths from the root. */
+/** Adds "other policies are stricter" notes. Their links start at `site`, the repository's URL, or else are relative paths. */
 export function withPrecedent(reviewed: Reviewed, site: string | undefined): Reviewed {
   const { review, settings, versions } = reviewed;
   const { top, commit } = versions;

@@ -139,7 +139,7 @@ function calloutsOf(changeSet: ChangeSet, settings: Settings): string[] {
   ];
 }
 
-/** Splits a finding into keys to compare: one for each thing that it reports (such as each action), with the finding's position. */
+/** One comparison key for each thing that a finding reports: a finding on 5 actions gives 5 keys, each including its position. */
 function placedClaims(finding: Finding): string[] {
   const { place, rule, policy, statement, subject, items } = finding;
   const where = JSON.stringify([
@@ -153,7 +153,7 @@ function placedClaims(finding: Finding): string[] {
   return claimsOf(finding).map((claim) => where + claimKey(claim));
 }
 
-/** Cuts each finding down to what `others` also report, such as 2 of its 5 actions. If `isWanted` is false, keeps the rest. */
+/** Keeps the part of each finding (say 2 of 5 actions) that `others` also report or, if `isWanted` is false, that they do not. */
 function filterBy(findings: readonly Finding[], others: readonly Finding[], isWanted: boolean): Finding[] {
   const keys = new Set(others.flatMap(placedClaims));
   return findings.flatMap((finding) => {
@@ -179,7 +179,8 @@ export async function buildReview(
   const { changeSet, sides, records, copies } = againstSiblings(changed, findIn("old"), settings);
   const byFile = new Map(changeSet.linted.map((file) => [file, findIn("now")(file)]));
   const linted = [...byFile.values()].flat();
-  // A finding that this change hides by editing `ignore` or `kinds` is not counted as fixed. If new, it is listed in `excused`.
+  // Also check the files that the change hides by editing `ignore` or `kinds`. Otherwise their old findings would look
+  // fixed, and their new findings would be missing from the review's `excused` list.
   const isJudged = (file: LoadedFile): boolean => !byFile.has(file) && !changeSet.isSkipped(file.absolute);
   const silenced = filterBy(changeSet.now.filter(isJudged).flatMap(findIn("now")), linted, false);
   const found = { old: changeSet.old.filter(isJudged).flatMap(findIn("old")), now: [...linted, ...silenced] };

@@ -44,7 +44,7 @@ interface Pair extends Membership {
   readonly own: readonly LoadedFile[];
   readonly sibling: string;
   readonly siblingUnit: string;
-  /** The nearest version's files, to add to the old side of the diff. Empty if they are there already. */
+  /** The unit's files in the nearest version, which the diff uses as the "before". Empty if a rename already made them that. */
   readonly files: readonly LoadedFile[];
 }
 
@@ -59,7 +59,10 @@ function filesAt(tree: Tree, unit: string): string[] {
     : [unit].filter(() => namesIn(tree, path.dirname(unit)).includes(path.basename(unit)));
 }
 
-/** False for Kubernetes roles: they are all diffed at once, so roles borrowed from an older version folder would look deleted. */
+/**
+ * Whether a unit loaded without errors, and so can be compared across version folders. False for Kubernetes roles: all
+ * manifests are diffed as one set, so adding `4.11`'s roles to the old side would make them look deleted.
+ */
 function isComparable(files: readonly LoadedFile[]): boolean {
   return (
     files.some(({ status }) => status === "linted") &&
@@ -69,7 +72,7 @@ function isComparable(files: readonly LoadedFile[]): boolean {
 
 /** Finds the sibling version of each new unit at the merge base, and loads the sibling's files. */
 class SiblingFinder {
-  /** Templates and modules that git reports as renamed into a new version folder, but from a version that is not the nearest. */
+  /** Old paths of units whose rename is treated as a deletion plus an addition, such as `4.9/a` to `4.12/a` when `4.11/a` exists. */
   readonly unmoved = new Set<string>();
   private readonly versionsOf: (family: string) => string[];
   private readonly sources: ReadonlyMap<string, string>;
@@ -116,7 +119,7 @@ class SiblingFinder {
     const [[{ family, folder, sibling }], { old: oldTree, now: newTree }] = [pairs, this.changeSet.trees];
     const shown = (absolute: string): string => relativePath(this.settings.cwd, absolute) || ".";
     const isNearest = sibling === byNearness(folder, this.versionsOf(family))[0];
-    // A new file with no policy is not a copy of the older version's, unless it is in a module, where the policy may have moved.
+    // If `4.12/a.json` has no policy, report `4.11/a.json` as left out. Not so in a module: the policy may be in another file.
     const emptied = new Set(
       collect(partsOf(this.changeSet.now), ({ status, unit, absolute }) =>
         status === "skipped" && unit === absolute ? absolute : undefined,
@@ -154,7 +157,7 @@ class SiblingFinder {
   }
 }
 
-/** Whether the configuration makes a finding more severe in the copy than in the original. It then counts as new. */
+/** Whether a finding is configured as more severe in `copy` (`4.12/a.json`) than `original` (`4.11/a.json`). If so, it is new. */
 function isGraverIn(copy: string, original: string, { rule, severity }: Finding, settings: Settings): boolean {
   const levelIn = (file: string): Severity | "off" =>
     ruleSetting(settingsFor(settings, file).config, rule).level ?? severity;
@@ -174,7 +177,7 @@ function recordsOf(
       return { file, absolute: isOutside(name) ? file.absolute : path.join(folder, name) };
     }),
   );
-  // A module that both versions call may be on the old side already, and its findings must not be recorded twice.
+  // A module that `4.11` and `4.12` both call may already be among the `old` files. Skip it, or its findings would count twice.
   const compared = new Set(old.map(nameOf));
   return uniqueBy(counterparts, ({ absolute }) => absolute)
     .filter((copy) => !compared.has(nameOf(copy)))

@@ -180,7 +180,7 @@ export function unreadChanges(
       barrierIn(trees.old, change.old, mayHoldPolicy),
       barrierIn(trees.now, change.now, mayHoldPolicy),
     ];
-    // A broken symlink is skipped, unless its target is on disk but not in git, or it replaced a file. A build may then supply it.
+    // Report a broken symlink only if a build may supply its target: the target is on disk but not in git, or the link was a file.
     const awaitsFile =
       mayHoldPolicy &&
       trees.now.locate(absolute).kind === "dangling" &&

@@ -12,7 +12,7 @@ export const RUN_BUT_COLON = "\ufdd1";
 export const ONE_BUT_SLASH = "\ufdd2";
 export const RUN_BUT_SLASH = "\ufdd3";
 
-/** Stands for an unknown that only one of two compared policies has, so `${a}/*` in one matches `${b}/*` in the other. */
+/** Replaces each unknown that only one of two compared policies has. `${a}/*` and `${b}/*` then look equal, but may differ. */
 export const UNPAIRED = "\ue010";
 
 const LITERAL_STAR = "\ue000";

@@ -42,7 +42,7 @@ export function matches(pattern: string, text: string): boolean {
   return scan(pattern, text, anyCharacter);
 }
 
-/** Whether pattern `outer` matches all that pattern `inner` does. True is always right; false is wrong for, say, `?*` and `*a`. */
+/** Whether pattern `outer` matches every text that `inner` does. Never wrongly true, but can be wrongly false: `?*` and `*a`. */
 export function covers(outer: string, inner: string): boolean {
   return scan(outer, inner, singleCharacter);
 }

@@ -22,7 +22,7 @@ export interface Facts {
   readonly caller?: Partial<Caller> | undefined;
   /** True if a principal other than the caller was denied, as when Lambda checks a new function's execution role. */
   readonly isAnothers?: boolean;
-  /** True if the AWS service may have made the call under a service principal other than `principal`. */
+  /** True if the service has several principal names, as load balancer logging does, so `principal` may not be the one it used. */
   readonly hasOtherPrincipals?: boolean;
   /** The id of the account that owns the resource, for an ARN that has none, such as an S3 bucket's. */
   readonly owner?: string | undefined;
@@ -84,8 +84,8 @@ function arnFromName(
 }
 
 /**
- * Puts `<region>` and `<account>` where a user has deleted those fields from an ARN whose type always has them. One empty field
- * may be a real mistake in the request, so this needs an empty account plus an empty region or caller's account.
+ * Puts `<region>` and `<account>` where the user blanked them in an ARN whose type always has them. One empty field may be a real
+ * mistake in the request, so this acts only if the account is empty and so is either the region or the caller's account.
  */
 function withBlanksMarked(arn: string, principal: string | undefined): string {
   const fields = splitFields(arn);

@@ -150,7 +150,7 @@ function notesOn(result: CallerResult, search: HolderMatches): string[] {
   ].filter((note) => typeof note === "string");
 }
 
-/** If no role surely is the caller, takes the one the user selected. Not for `sts:AssumeRole`: it may be the role assumed. */
+/** With no sure match for the caller, takes the role from `FILE#PATTERN`. Not for `sts:AssumeRole`: that may be the role assumed. */
 function orSelected(search: HolderMatches, { pools = [] }: KnownPolicies, { action }: Denial): HolderMatches {
   const [picked, ...more] = pools.flatMap(({ holder }) => holder ?? []);
   const isOpen = (search.by === "none" || search.by === "possible") && !TRUST_ACTION.test(action);

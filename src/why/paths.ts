@@ -12,7 +12,7 @@ import { policiesOf } from "../workspace/load.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { mask } from "./redaction.js";
 
-/** The files whose lone JSON policies count as the caller's. A path argument adds none if it has a template with a role or user. */
+/** The files whose bare policies are taken to be the caller's: those under each path argument that declares no holder. */
 function namedFiles(files: readonly LoadedFile[], paths: readonly string[], workspace: Workspace): Set<string> {
   const byPlace = new Map(files.map((file) => [file.absolute, file]));
   const isTemplate = ({ deployment, policies }: LoadedFile): boolean =>

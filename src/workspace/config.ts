@@ -176,7 +176,6 @@ export interface Config extends ConfigData {
   /** The folder that the configuration's globs are relative to. */
   readonly folder: string;
   readonly file?: OwnFile;
-  /** The runnable rules built from `houseRules`. */
   readonly house?: readonly HouseRule[];
   /** Replaces `ignore` and `kinds` during a review, so that a change cannot hide a file by editing those settings. */
   readonly treatment?: {
@@ -185,7 +184,6 @@ export interface Config extends ConfigData {
   };
 }
 
-/** The ids of the built-in rules and of the configuration's house rules. */
 export function ruleIdsOf({ houseRules = [] }: ConfigData): string[] {
   return [...RULES.map(({ id }) => id), ...houseRules.map(({ id }) => HOUSE_PREFIX + id)];
 }

@@ -50,7 +50,7 @@ export function compareVersions(a: string, b: string): number {
   return compareText(padded(a).replaceAll("/", "\0"), padded(b).replaceAll("/", "\0"));
 }
 
-/** Sorts versions by nearness to `own`, older ones first: `4.9`, `4.8`, `4.11` for `4.10`. Differently named paths come last. */
+/** Older versions, nearest first, then newer: `4.9`, `4.8`, `4.11` for `4.10`. Paths that differ in more than numbers go last. */
 export function byNearness(own: string, siblings: readonly string[]): string[] {
   const formOf = (name: string): string => name.replace(/\d+(\.\d+)*/g, "0");
   const sorted = siblings.filter((sibling) => sibling !== own).sort(compareVersions);

@@ -28,7 +28,7 @@ export interface LoadedFile<P = Policy> extends FileStatus, ReadingOf<P> {
   readonly source: Source;
   /** The path of the unit that read this file: a Terraform module's folder, or else a file. */
   readonly unit: string;
-  /** Each unit's own result for this file, when units other than the file's own have read it. */
+  /** This file as each unit read it, before the results were merged. Set if another unit read it, as by Terraform's `file()`. */
   readonly parts?: readonly this[];
   /** True if the user's paths do not include this file, and it was loaded because one of their files refers to it. */
   readonly isBroughtIn?: boolean;
@@ -46,7 +46,7 @@ export function readSource({ path, absolute }: InputFile, { tree }: Workspace): 
   return { path, text: readText(tree, absolute) };
 }
 
-/** Marks a file "not read", with a blind spot if its extension can hold policies. `diff` compares `content` to spot an edit. */
+/** Marks a file "not read", with a blind spot if its extension can hold policies. `content` lets `diff` see that it changed. */
 function passedOver(input: InputFile, reason: string, content = ""): LoadedFile {
   const [file, into] = [withoutReading(input, "skipped", `not read: ${reason}`), new Collector()];
   into.passOver(wholeOf(file.source), reason, () => fromText(content));
@@ -74,7 +74,7 @@ export function isUnseen({ status, faults, unread, source }: LoadedFile): boolea
   return status === "failed" || faults.length > 0 || (unread.length > 0 && source.text === "");
 }
 
-/** Adds to a file the part of a unit's reading that lies in that file, and sets the file's status to match. */
+/** Adds the policies and errors that a unit found in this file (`reading`), and marks the file linted, skipped or failed. */
 export function withReading<P, F extends LoadedFile<P>>(file: F, reading: ReadingOf<P>): F {
   const { refusals, policies, faults, undeployed, deployers, unread } = reading;
   if (refusals[0]) return { ...file, ...withoutReading(file, "failed", refusals[0].reason), refusals };

@@ -42,7 +42,7 @@ function noticesOn(
     );
 }
 
-/** A notice for each glob that matches nothing in the whole tree. The run's own paths may be just a few files. */
+/** A notice for each configured glob that matches nothing. Searches the whole tree, since a run may lint only a few files. */
 export function idleGlobNotices(workspace: Workspace): string[] {
   const { config } = workspace;
   const root = config.file?.root;

@@ -29,8 +29,8 @@ function overlaps({ document }: PolicyOutline, span: Span): boolean {
 }
 
 /**
- * Which policies from reading a file by itself (`own`) to keep, once its callers (`others`) have read it too. A module or
- * nested template may have unseen callers, so its own stay. A plain policy file is checked only as its callers use it.
+ * A file may be read both by itself (`own`) and by units that load it (`others`). Returns the policies of `own` to still check.
+ * A module or nested template keeps its own, as it may have unseen callers. A plain policy file is checked only as `others` use it.
  */
 function policiesJudgedAlone(own: Mergeable, others: readonly Mergeable[]): readonly PolicyOutline[] {
   const inContext = others.flatMap(({ policies }) => policies);
@@ -45,7 +45,7 @@ function policiesJudgedAlone(own: Mergeable, others: readonly Mergeable[]): read
 
 function merge<F extends Mergeable>(given: F | undefined, readings: Some<F>, workspace: Workspace): F {
   const [first] = readings;
-  // A kind that the user set for a bare document, by `--kind` or `kinds`, wins over how other units use the document.
+  // If `--kind` or `kinds` says what a bare document is (say an SCP), check it as that, however other units use it.
   const isSettled = given?.policies[0]?.isBare && (workspace.kind ?? configuredKind(workspace.config, given.absolute));
   if (given && (isSettled || given.source.text === "")) return given;
   const parts = [...(given ? [{ ...given, policies: policiesJudgedAlone(given, readings) }] : []), ...readings];
@@ -97,8 +97,8 @@ function likelyReaders(inputs: readonly InputFile[], cache: FileCache, peek: (in
 }
 
 /**
- * Loads, one at a time, the modules and templates that read other files, with those files. To save memory, only what `keep`
- * returns stays, plus up to `keptText` characters of cached files. The result's `alone` lists the inputs not loaded here.
+ * Loads, one by one, the units that read other files, and those files. The remaining inputs are returned, unloaded, in `alone`.
+ * To save memory, each loaded file is reduced to what `keep` returns, and the cache is cut to `keptText` characters.
  */
 export function loadLinked<F extends Mergeable>(
   inputs: readonly InputFile[],
@@ -157,7 +157,7 @@ export function* loadAlone(inputs: readonly InputFile[], cache: FileCache): Gene
   }
 }
 
-/** Yields every loaded file. Units that share a file are in memory together, since the file needs all their deployments. */
+/** Yields every loaded file. Units that read other files are all loaded first, so that a shared file has the results of each. */
 export function* loadEach(inputs: readonly InputFile[], workspace: Workspace): Generator<LoadedFile> {
   const cache = new FileCache(inputs, workspace);
   const { linked, alone } = loadLinked(inputs, cache, (file) => file);

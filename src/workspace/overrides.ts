@@ -4,7 +4,7 @@ import { cached, memoizeWeakly } from "../support/collections.js";
 import { matchesAny, ruleSetting, type Config, type Override } from "./config.js";
 
 function withOverride(config: Config, { rules = {}, fix }: Override): Config {
-  // Drop the earlier settings that the override covers, so that its `house/*` wins over an earlier `house/ID`.
+  // Drop earlier settings of the rules that the override names, so that its `house/*` replaces an earlier `house/my-rule`.
   const kept = Object.entries(config.rules ?? {}).filter(
     ([id]) => !Object.keys(rules).some((name) => namesRule(name, id)),
   );
@@ -23,7 +23,7 @@ export function standardOf(config: Config, absolute: string): string {
   return scopes.map(({ files }) => Number(!files || matchesAny(config, files, absolute))).join("");
 }
 
-/** The configuration for one file. Files with the same overrides and house rules get the same object, which caches use. */
+/** The configuration for one file. Files that match the same overrides and house rules share one object, so caches can key on it. */
 export function configFor(config: Config, absolute: string): Config {
   const { overrides = [], house = [] } = config;
   if (overrides.length + house.length === 0) return config;

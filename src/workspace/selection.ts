@@ -1,4 +1,4 @@
-// Handles `FILE#PATTERN` arguments, which pick holders and policies by name. What is picked counts as one holder, a pool.
+// Handles `FILE#PATTERN` arguments, which pick holders and policies by name. All matches are merged into one holder, a "pool".
 import path from "node:path";
 import { namesOf, pick, pickablesOf, type Pickable } from "../deployment/picking.js";
 import { poolOf, type Pool, type PoolOptions } from "../deployment/pool.js";
@@ -47,7 +47,7 @@ function pickablesIn(files: readonly LoadedFile[]): Pickable[] {
   return pickablesOf(deploymentOf(files), policiesOf(files));
 }
 
-/** The roles, policies and so on that `FILE#PATTERN` names. The rest of a `.tf` file's module counts only if FILE has no match. */
+/** The roles, policies and so on that `FILE#PATTERN` names. If a `.tf` FILE has no match, the rest of its module is searched. */
 export function pickIn(files: readonly LoadedFile[], { path: given, pattern }: Selector, cwd: string): Pickable[] {
   const [picked, { absolute }] = [pick(pickablesIn(files), pattern), inputFor(cwd, given)];
   const named = isTerraformFile(given) ? files.find((file) => file.absolute === absolute) : undefined;

@@ -64,7 +64,6 @@ export interface Link {
   readonly now: string | undefined;
 }
 
-/** A path to a changed file, and the symlinks that the path goes through. */
 interface LinkedPath {
   readonly file: string;
   readonly links: readonly string[];

@@ -16,7 +16,7 @@ import { isSame, pathsOf, type FileChange, type Trees } from "./repository.js";
 export interface Configs {
   /** The configuration at the merge base. If it cannot be read there, it counts as empty. */
   readonly base: Config;
-  /** The configuration for loading each side. Both are the current one, unless `ignore`, `kinds` or `families` changed. */
+  /** For loading the files before (`old`) and after (`now`) the change. Edits to `ignore`, `kinds` or `families` hide nothing. */
   readonly old: Config;
   readonly now: Config;
 }
@@ -46,7 +46,7 @@ export function configsOf(workspace: Workspace, changes: readonly FileChange[], 
     JSON.stringify([folder, ignore, kinds, families]);
   if (settingsOf(base) === settingsOf(config)) return { base, old: config, now: config };
 
-  // A change that renames a file may update the file's path in `ignore` or `kinds`. That edit to the configuration does apply.
+  // A renamed file keeps its place in `ignore` or `kinds` if the change updates its path there. For `ignore`, it must be unedited.
   const formerPaths = new Map(
     collect(changes, ({ old, now }) => (old && now && old !== now ? [[now, old] as const] : undefined)),
   );

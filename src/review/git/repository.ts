@@ -75,7 +75,7 @@ function changesBetween(trees: Trees, findRenames: () => Map<string, string>): F
   const sidesOf = (file: string): Listed[] => collect([old, now], (listing) => listing.get(file));
   const submodulesAt = (file: string): (Listed & { kind: "submodule" })[] =>
     sidesOf(file).filter((listed) => listed.kind === "submodule");
-  // If a submodule cannot be read at one path, skip its files at every path with that commit, or a move would look like an edit.
+  // A moved submodule may be readable at only one of its two paths. Skip its files at both, or they would seem added or deleted.
   const unlisted = new Set(collect(changed.flatMap(submodulesAt), ({ id, isListed }) => (isListed ? undefined : id)));
   const closed = new Set(changed.filter((file) => submodulesAt(file).some(({ id }) => unlisted.has(id))));
   const isFile = (listed: Listed | undefined): boolean => listed !== undefined && listed.kind !== "submodule";
@@ -142,7 +142,6 @@ export interface VersionOptions {
   readonly cwd: string;
   /** The pull request's last commit, where that is known. */
   readonly pullHead?: string | undefined;
-  /** Called with the path of each file that is read. */
   readonly onRead?: ((file: string) => void) | undefined;
 }
 
@@ -161,7 +160,7 @@ export function openVersions(base: string, { cwd, pullHead, onRead }: VersionOpt
   if (!mergeBase) throw explainNoBase(git, base, tip);
 
   const snapshotAt = memoize((id: string) => snapshotOf(top, new Map(lister.commit(id)), onRead));
-  // Skip untracked files that the base branch's `.gitignore` matches, even if the change removes that rule or is older than it.
+  // Skip an untracked file if `.gitignore` matches it at the merge base or at the base branch's tip, whatever the change says.
   const ignoreTests = once(() => unique([mergeBase, tip]).map((id) => ignoreTestOf(snapshotAt(id))));
   const isIgnoredAtBase = (file: string): boolean => ignoreTests()?.some((isIgnored) => isIgnored(file)) ?? true;
   const checkout = snapshotOf(top, new Map(lister.checkout(isIgnoredAtBase)), onRead);

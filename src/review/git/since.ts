@@ -23,7 +23,7 @@ export function loadSince(
   const selected = collect(selectors, (selector) => {
     if (!selector) return undefined;
     const sides = readChangeSet(versions, pathsOf(selector, after), workspace);
-    // Only changed files were loaded, so the selector may name a role in an unchanged one. If it names nothing, `loadFor` throws.
+    // No match in the changed files is fine if `FILE#PATTERN` matches in an unchanged one. `loadFor` throws if it does not.
     if ([sides.old, sides.now].every((files) => pickIn(files, selector, cwd).length === 0)) loadFor(selector, after);
     return withSelectors(sides, { old: selector, now: selector }, cwd);
   });

@@ -45,7 +45,7 @@ function accessIn(template: Source): string {
   return documents.join("\n").replace(METADATA, (block) => /^ +namespace:.*\n/m.exec(block)?.[0] ?? "");
 }
 
-/** Whether the YAML path `keys` sets `reference`: `a.b` sets `.Values.a.b`, and outside the chart's folder so does `x.a.b`. */
+/** Whether YAML key path `keys` sets a `.Values` path: `a.b` sets `.Values.a.b`. Outside the chart's folder, `x.a.b` does too. */
 function isWithin(reference: readonly string[], keys: readonly string[], isOwn: boolean): boolean {
   return keys.some((_, start) => (start === 0 || !isOwn) && reference.every((key, at) => key === keys[start + at]));
 }
@@ -80,7 +80,7 @@ function isUsedBy({ chart, values, helpers }: Uses, { to, path: keys, isOrder }:
   if (to === "helper") return file.startsWith(chart + path.sep) && helpers.has(keys[0] ?? "");
   const isOwn = path.dirname(file) === chart;
   if (to !== "data" || isOrder || !/\.ya?ml$/i.test(file) || !(isOwn || /values/i.test(file))) return false;
-  // Outside the chart's folder, a one-word key such as `name` is too common to count. `a.b` and `roleName` do count.
+  // Outside the chart's folder, ignore a match on one plain word like `name`, which is too common. `a.b` and `roleName` do match.
   return values.some((own) => (isOwn || own.length > 1 || /[A-Z_]/.test(own[0] ?? "")) && isWithin(own, keys, isOwn));
 }
 
@@ -110,7 +110,7 @@ function mayRead(input: UsedValue, folder: string, file: string): boolean {
   const names = textsIn(input).filter((text) => /[\w*]\.\w+$/.test(text));
   const isBelow = file.startsWith(folder + path.sep);
   if (names.length === 0) return isBelow;
-  // Terragrunt searches parent folders, so a file there may be read too. A file elsewhere counts only if the path has a folder.
+  // `a.json` may mean a file under the unit's folder or, as Terragrunt searches upwards, above it. `x/a.json` may be anywhere.
   const isNear = isBelow || folder.startsWith(path.dirname(file));
   return names.some((name) => mayBePath(name, file) && (isNear || /\.\.|\w\//.test(name)));
 }
@@ -140,7 +140,7 @@ export interface Surroundings {
   /** Returns the files, as they are after the change, whose path matches `file` and whose content matches `text`. */
   readonly search: (file: RegExp, text: RegExp) => string[];
   readonly load: (unit: string) => readonly LoadedFile[];
-  /** The modules and templates that load this file. They are compared with the file's values, so need no search by name. */
+  /** The units that load this file. Their diff already shows the effect of its values, so the search by name skips them. */
   readonly readersOf: (file: string) => readonly string[];
   /** Whether the paths on the command line include either the file or the unit. */
   readonly isWanted: (file: string, unit: string) => boolean;
@@ -149,7 +149,7 @@ export interface Surroundings {
 /** Matches files that give no values to a deployment: prose, lock files, samples, pictures, archives and git's own files. */
 export const HOLDS_NO_VALUES =
   /\.(md|mdx|rst|adoc|html|example|sample|png|jpe?g|gif|ico|svg|pdf|zip|jar|t?gz|whl)$|lock(\.\w+)?$|\.git(ignore|attributes|modules)$/i;
-/** For each kind of assignment, patterns for the path and the content of the files that could use such a value. */
+/** How to find files that may use a changed value. For a Terraform variable: `.tf` files whose text declares a `variable`. */
 const USERS: Record<Exclude<Assignment["to"], "helper">, readonly [file: RegExp, text: RegExp]> = {
   variable: [/\.(tf|tofu)(\.json)?$/i, /variable"?[ :]/],
   parameter: [/\.(ya?ml|json|template)$/i, /^ *"?Parameters"? *:/m],

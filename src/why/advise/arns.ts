@@ -52,11 +52,12 @@ function exampleArns({ denial: { resource }, policies }: AdviceContext, first?: 
   return [...statements.flatMap(({ resources }) => resources?.values ?? []), ...own];
 }
 
-/** An ARN like `volume/*`, with the region and account of the policy's ARNs, or the denied ARN's if those would not match it. */
+/** An ARN like `volume/*`. Takes region and account from the policy's ARNs, or from the denied ARN if it lies outside those. */
 function everyOfType(target: Target, advising: AdviceContext, home?: Statement): string {
   const { denial } = advising;
   const models = exampleArns(advising, home);
-  // For a copy's new snapshot, `snapshot/*` opens no source snapshots: we add `aws:RequestTag`, which a source never meets.
+  // For the snapshot that `ec2:CopySnapshot` creates, suggest `snapshot/*`. That also matches source snapshots, but gives
+  // no access to them: the suggested statement tests `aws:RequestTag`, a condition that a source never meets.
   const everyIn = (style: readonly Text[]): Text =>
     target === denial.target && target.copy?.side === "new"
       ? typeWideArn(target.type, style)
@@ -91,7 +92,7 @@ export function arnsToAdd(advising: AdviceContext, home?: Statement): string[] {
   const granting = known ? grantsOf(policies, known).map(({ statement }) => statement) : [];
   const isListed = granting.some((statement) => resourcesFor(statement, target).length > 0);
   const arn = deniedArn(resource);
-  // The source of a copy holds someone's data, so suggest only the denied ARN, and not all resources of the type.
+  // The source of a call like `ec2:CopySnapshot` holds someone's data, so suggest only the denied ARN, not `snapshot/*`.
   const isNamed = isListed || target?.copy?.side === "source";
   if (target && hasChangingId(target) && (!isNamed || arn.endsWith(HIDDEN_NAME)))
     return [everyOfType(target, advising, home)];

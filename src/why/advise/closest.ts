@@ -88,7 +88,7 @@ function inLayer({ layer }: LayerContext): string {
   return layer === "identity" ? "" : ` of the ${LAYER_NAMES[layer]}`;
 }
 
-/** Advises a second `Allow` without the failed condition. Warns that this bypasses it, unless no call could ever meet it. */
+/** Advises a second `Allow` without the failed condition, and warns that this defeats the condition if a call could meet it. */
 function besideGuard(closest: Judged, advising: LayerContext, guard: string): Advice {
   const { known, target } = advising.denial;
   const dead = known && target && unmeetable(failed(closest), known, target);
@@ -141,7 +141,7 @@ function conditionFailed(closest: Judged, advising: LayerContext): Closest {
   };
 }
 
-/** Whether the statement lists an action like `ec2:RunInstances` that no ARN fits yet. Adding an ARN would partly enable it. */
+/** Whether the statement lists an action like `ec2:RunInstances` that is allowed on no resource yet. A new ARN could change that. */
 function startsLaunch(statement: Statement, { policies }: LayerContext): boolean {
   const launches = [...LAUNCH_NEEDS.keys()].map(knownAction);
   return launches.some((launch) => entryFor(statement, launch) && grantsOf(policies, launch).length === 0);

@@ -151,7 +151,7 @@ function sentencesOf(change: string, hazards: readonly Hazard[], ofAction: strin
   return [...clauses, ...(rises || !ofAction ? [] : [ofAction])].map((clause) => `Caution: ${change} would ${clause}.`);
 }
 
-/** Warns of the extra access that `additions` would give. Skips bypasses of the `told` statements: the user was already warned. */
+/** Warns of the extra access that `additions` give. Omits that they defeat a condition in `told`: the advice says so already. */
 export function cautionsOfAdding(denied: Denied, additions: readonly Addition[], told: readonly Statement[]): string[] {
   if (additions.length === 0) return [];
   const caller = callerOf(denied);

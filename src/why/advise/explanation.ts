@@ -78,7 +78,7 @@ function layerContextOf({ seen, holder, denial, outcome, situation }: CallerResu
   };
 }
 
-/** The kinds of policy that lack an `Allow`. Gives `identity` if only a policy outside the user's files could allow the call. */
+/** The kinds of policy that lack an `Allow`. For a `depends` decision, `identity` if no `Allow` in the user's files fits. */
 function layersLackingAllow(result: CallerResult): Layer[] {
   const { outcome, holder, denial, situation } = result;
   if (outcome.decision !== "depends") return outcome.decision === "implicit-deny" ? [...outcome.lacking] : [];
@@ -209,7 +209,7 @@ function explainFromFiles(result: CallerResult, closest: Closest | undefined): F
   return { statements: unique(open.map(({ statement }) => statement)), message, causes, help, additions: [] };
 }
 
-/** Advice on the kind of policy that AWS's error names, such as an SCP. Undefined if `explainFromFiles` gives the advice to use. */
+/** Advice on the kind of policy that AWS's error blames, such as an SCP. Undefined if the user's files give better advice. */
 function adviceForBlame(result: CallerResult, closest: Closest | undefined): Advice | undefined {
   const { denial, outcome, situation } = result;
   const { blame } = denial;

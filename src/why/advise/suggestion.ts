@@ -136,7 +136,7 @@ function withRequestTag({ denial, policies }: AdviceContext, action: Action, arn
 
 function forIdentity(advising: AdviceContext, own: readonly string[]): Suggestion {
   const { action, known, isAnothers } = advising.denial;
-  // If a call like `ec2:RunInstances` has no grant yet, add all the types that it needs, or it would fail on the next type.
+  // `ec2:RunInstances` and the like need several resource types. If none is granted yet, add all, or the call would fail again.
   const isNewLaunch = known && LAUNCH_NEEDS.has(known.id) && grantsOf(advising.policies, known).length === 0;
   const arns = unique([...own, ...(isNewLaunch ? otherArns(advising).map(({ arn }) => arn) : [])]);
   const special = withUsualGuard(advising, arns);

@@ -40,7 +40,7 @@ function endOfObject(text: string, start: number): number {
   return text.length;
 }
 
-/** Stop looking for JSON once broken objects have cost this many scans of the whole text, or are this many in number. */
+/** Stop looking for JSON after scanning `MAX_PASSES` times the text's length in invalid objects, or `MAX_BROKEN` such objects. */
 const MAX_PASSES = 8;
 const MAX_BROKEN = 1000;
 

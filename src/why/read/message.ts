@@ -86,7 +86,7 @@ function principalBefore(text: string, isAssuming = false): string | undefined {
   if (/^arn:[^:]*:iam::[^: ]*:user\/[a-z]+( [a-z]+){1,2}$/.test(arn)) return arn.replace(/[a-z ]+$/, "<$&>");
   const word = lead.slice(Math.max(lead.lastIndexOf(" "), lead.lastIndexOf("\n")) + 1).replace(/^["'`]/, "");
   if (word === "anonymous" || /^[\w.-]+\.amazonaws\.com(\.cn)?$/.test(word)) return word;
-  // "CodeBuild is not authorized" means `codebuild.amazonaws.com` only for assuming a role. Otherwise the caller is that role.
+  // In "CodeBuild is not authorized", the caller is the service only if it was assuming a role. Otherwise it is an unnamed role.
   return isAssuming && /^Code[A-Z][a-z]+$/.test(word) && prefixOf(word)
     ? `${word.toLowerCase()}.amazonaws.com`
     : undefined;
@@ -118,7 +118,6 @@ function readSentence(before: string, after: string, misses: Misses): Facts[] {
   return factsOfCall(misses, found.resource?.split(":")[2], name, factsFor);
 }
 
-/** An offset in the text, with the denials that were read there. */
 type Placed = readonly [index: number, facts: readonly Facts[]];
 
 function matchesIn(text: string, pattern: RegExp): RegExpExecArray[] {
@@ -165,7 +164,7 @@ function readSentences(text: string, flat: string, taken: ReadonlySet<number>, m
   });
 }
 
-/** Reads errors that name only an API operation. Skips one that goes on to name the IAM action, as `stated` already has that. */
+/** Reads errors that name an API operation but no IAM action. `stated` has the errors that name an action, which are skipped. */
 function readRefusals(flat: string, stated: readonly Placed[], misses: Misses): Placed[] {
   const refusals = REFUSALS.flatMap((pattern) => matchesIn(flat, pattern)).sort((a, b) => a.index - b.index);
   return refusals.flatMap(({ index, groups: { code = "", service, operation = "" } = {} }, position): Placed[] => {

@@ -36,7 +36,7 @@ function unquoted(text: string): string {
   const end = text.search(TERMINATOR);
   const whole = text.slice(0, Math.max(end, 0));
   const word = firstWord(text);
-  // If a phrase like "because no" ends the resource, line breaks before it are just wrapping, and spaces are part of an S3 key.
+  // If a phrase like "because no" marks where the resource ends, all before it is the resource, even across lines or spaces.
   const isWrapped = !/^(status|request)/i.test(text.slice(end).replace(/^[,;]?\s/, "")) || !whole.includes("\n");
   const joined = whole.replaceAll("\n", "");
   if (end > 0 && isWrapped && firstWord(joined) === joined) return joined;
@@ -49,7 +49,7 @@ function unquoted(text: string): string {
     );
     if (key) return word + key[0];
   }
-  // Keep a stray space, as in `log -group/x`. Only S3, SQS and SNS have ARNs that could really end at such a space.
+  // Read past a stray space, as in `log -group/x`, except for S3, SQS and SNS, whose ARNs may really end after one plain word.
   const [stray] = /^arn:[^:]*:(?!s3:|sqs:|sns:)[^:]*:[^:]*:[^:]*:[a-z-]+ [a-z-]*\/\S+/.exec(line) ?? [];
   if (stray) return stray;
   const isCut = word === line && word.startsWith("arn:") && (word.endsWith("-") || word.split(":").length < 6);
