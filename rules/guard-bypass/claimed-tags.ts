@@ -110,13 +110,18 @@ function servicesOf(entry: Value): string[] {
   return action ? unique([action.service, ...collect(action.targets, ({ type }) => type.service || undefined)]) : [];
 }
 
+/** The same two conditions meet again for every action and resource type of their statements. */
+const letsThroughOnce = memoizeWeakly((condition: Condition) =>
+  memoize((guard: Condition) => letsThrough(condition, guard)),
+);
+
 function claimBy(holder: Holder, tagging: Ability, guarded: Grant, reaches: Reaches): ClaimedTag | undefined {
   const guards = guarded.conditions.filter(isResourceTagGuard);
   const isClaimable =
     guards.length > 0 &&
     // Only AWS can set a tag whose name starts with `aws:`.
     !guards.some(({ name }) => name.includes("/aws:")) &&
-    guards.every((guard) => tagging.conditions.every((condition) => letsThrough(condition, guard))) &&
+    guards.every((guard) => tagging.conditions.every((condition) => letsThroughOnce(condition)(guard))) &&
     mayWork(guarded) &&
     reaches(tagging, guarded) &&
     goTogether([tagging, { when: whenGranted(holder, guarded) }]);

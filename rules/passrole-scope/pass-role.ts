@@ -58,9 +58,8 @@ export interface Run {
 export function runsWith(holder: Holder, pass: Ability): Run[] {
   if (needsForwarding(pass.conditions)) return [];
   return collect(CODE_RUNNERS, (runner) => {
-    const steps = pass.conditions.every((each) => admits(each, runner))
-      ? abilitiesFor(holder, runner.steps)
-      : undefined;
-    return steps && goTogether([pass, ...steps]) ? { service: runner.service, steps } : undefined;
+    const steps = abilitiesFor(holder, runner.steps);
+    const canRun = steps && pass.conditions.every((each) => admits(each, runner)) && goTogether([pass, ...steps]);
+    return canRun ? { service: runner.service, steps } : undefined;
   }).sort((a, b) => a.steps.length - b.steps.length);
 }

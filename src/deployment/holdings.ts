@@ -32,6 +32,7 @@ export function identityHoldingsOf(holder: Holder): Holding[] {
 
 /** The managed policies that the template attaches by ARN, and whose text is not in the unit. */
 export function unseenPoliciesOf(holder: Holder): ExternalAttachment[] {
+  if (!holder.type) return [];
   return identityHoldingsOf(holder)
     .filter(isExternal)
     .filter(({ kind }) => kind !== "generated");
@@ -46,7 +47,7 @@ export function whenOf({ tests }: { readonly tests: Tests }, presence: Presence 
 
 /** For each attachment of the policy to the role or user, the template conditions that deploy the role, policy and attachment. */
 export function waysOfHolding(holder: Holder, policy: Policy): Presence[] {
-  const ways = holdingsOf(holder).filter(({ policies }) => policies.includes(policy));
+  const ways = holder.type ? holdingsOf(holder).filter(({ policies }) => policies.includes(policy)) : [];
   const own = both(holder.presence, policy.presence);
   return ways.length > 0 ? ways.map(({ presence }) => both(own, presence)) : [own];
 }

@@ -24,7 +24,7 @@ function linesOf({ before, after }: Change): string[] {
   return unique([...differing(after, before), ...differing(before, after)].map(({ file, line }) => `${file}:${line}`));
 }
 
-/** Lets "gained" match "widened" and "lost" match "narrowed": one edit can widen access in a module but be a gain in its caller. */
+/** Treats a new action ("gained") like more resources ("widened"), since a module and its caller may label one edit differently. */
 function directionOf({ change }: { change: string }): string {
   return change === "gained" ? "widened" : change === "lost" ? "narrowed" : change;
 }

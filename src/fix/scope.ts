@@ -10,7 +10,7 @@ import { FileCache, unitOf } from "../workspace/unit.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 export interface Scope {
-  /** The scope's files before any edit: those among the paths given, and those that they read, such as a policy file. */
+  /** The files that `fix` may edit, as they were first read. Includes a policy file that a named module loads with `file()`. */
   readonly files: readonly LoadedFile[];
   /** The files to reload after an edit: those given, the rest of their modules, and the modules or templates that read them. */
   readonly inputs: readonly InputFile[];

@@ -89,7 +89,7 @@ function valueFor(element: string, value: Node): Node | undefined {
   const written =
     element === "Condition" ? conditionsOf(value) : element.endsWith("Principal") ? principalsOf(value) : value;
   if (written.kind !== "array" || !/Condition|Principal/.test(element)) return written;
-  // A `Condition` or `Principal` that is still a list could not be translated, so it may hold anything.
+  // IAM's `Condition` and `Principal` are never lists. A list here is a form that we could not convert, so it becomes an unknown.
   const opaque = everyItem(written).find(isOpaque);
   return opaque ?? unknownString("${(computed)}", value.span, computedFrom("list", value));
 }

@@ -50,7 +50,7 @@ function isWithin(reference: readonly string[], keys: readonly string[], isOwn: 
   return keys.some((_, start) => (start === 0 || !isOwn) && reference.every((key, at) => key === keys[start + at]));
 }
 
-/** Finds what the access in each Helm template depends on. Charts are not rendered, so this is a text search. */
+/** Finds the `.Values` keys and helpers that each Helm template's policies and roles use, by a text search of the unrendered chart. */
 function usesOfTemplates(files: readonly string[], tree: Tree): Uses[] {
   const helpersOf = memoize((folder: string) => {
     const sources = namesIn(tree, folder)
