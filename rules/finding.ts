@@ -4,7 +4,7 @@ import type { GrantTerms } from "../src/access/compare/within-terms.js";
 import type { Policy } from "../src/policy/model.js";
 import { collect, unique, type Some } from "../src/support/collections.js";
 import type { Extent, Place } from "../src/support/source.js";
-import type { Repair } from "./repairs.js";
+import type { Inference, Repair } from "./repairs.js";
 
 export const SEVERITIES = ["error", "warning", "info"] as const;
 
@@ -114,6 +114,8 @@ export interface Finding extends Bounds {
   /** The actions' other resource types. If neither this nor `resourceTypes` has a type, a baseline knows AWS added it later. */
   readonly otherTypes?: readonly string[] | undefined;
   readonly repair?: Repair | undefined;
+  /** A repair that needs no value from the user. It is tried if there is no `repair`, or if that cannot be made. */
+  readonly inference?: Inference | undefined;
   /** Why the rule proposes no repair for this finding, as it does for others. Completes "left because ...". */
   readonly whyNoRepair?: string | undefined;
   /** The finding is info because its values are harmless. If another `Fn::If` branch has a worse finding, it takes that severity. */

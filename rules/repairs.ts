@@ -24,6 +24,13 @@ export interface GrantRepair {
   readonly presence: Presence;
 }
 
+/** A repair whose values are inferred from the rest of the deployment. `fix` makes it only with `--infer`. */
+export interface Inference {
+  readonly repair: StatementRepair;
+  /** A sentence that says what the values rest on, and what the user should check, as the code may use more than the input shows. */
+  readonly basis: string;
+}
+
 export type Repair = StatementRepair | GrantRepair;
 
 /** A proposed change to a statement. `entry` is an index into the `Action` list of the finding's statement, `condition` into its conditions. */

@@ -31,6 +31,7 @@ export type RuleFinding = Pick<
   | "unmet"
   | "holderActions"
   | "repair"
+  | "inference"
   | "whyNoRepair"
   | "isExcused"
   | "caveat"

@@ -15,6 +15,7 @@ interface FixFlags extends LintFlags {
   format: "text" | "json";
   write?: boolean;
   widen?: boolean;
+  infer?: boolean;
   passedToService?: string[];
   viaService?: string[];
   tag?: string[];
@@ -53,7 +54,7 @@ function valuesOf({ passedToService, viaService, tag, serviceTag = [] }: FixFlag
 }
 
 export async function fixCommand(paths: string[], flags: FixFlags): Promise<number> {
-  const { write = false, widen = false, verbose = false } = flags;
+  const { write = false, widen = false, infer = false, verbose = false } = flags;
   if (write && paths.includes("-")) throw new InputError("--write cannot change standard input.");
   const run = runOf(flags);
   const { report, errors } = await fixPaths(paths, run, {
@@ -61,6 +62,7 @@ export async function fixCommand(paths: string[], flags: FixFlags): Promise<numb
     writes: write,
     beforeWriting: () => guardOf(flags.output)?.checkReads(),
     widens: widen,
+    infers: infer,
     includesInfo: verbose || flags.failOn === "info",
   });
   if (report.fixes.length > 0 || errors.length === 0)

@@ -205,6 +205,7 @@ const COMMANDS: Record<string, Definition> = {
     options: () => [
       new Option("--write", "apply the patch"),
       new Option("--widen", "also make repairs that add access"),
+      new Option("--infer", "also write resources and services that the rest of the deployment points to"),
       repeatable("--passed-to-service <name>", "the service that roles may be passed to"),
       repeatable("--via-service <name>", "the service that may create KMS grants"),
       repeatable("--tag <key=value>", "the tag that marks the policy holder's resources"),
@@ -215,6 +216,7 @@ const COMMANDS: Record<string, Definition> = {
       ...findingOptions(),
     ],
     examples: [
+      "fix --infer",
       "fix --passed-to-service ec2.amazonaws.com",
       "fix --write --widen --via-service 'ec2.*.amazonaws.com' --tag team=blue",
     ],

@@ -45,6 +45,7 @@ function draftsOf(scope: Scope, settings: Settings): { first: Draft; withValues:
 export interface Choices {
   readonly values: FixValues;
   readonly widens: boolean;
+  readonly infers: boolean;
   readonly includesInfo: boolean;
 }
 
@@ -56,6 +57,14 @@ export interface FileFix {
   /** How this file's repairs change each holder's access, including holders that other files define. */
   readonly changes: readonly Change[];
   readonly landmarks: readonly Landmark[];
+}
+
+/** Why the flags given do not allow a finding's repair, or undefined if they do. */
+function missingFlagsOf({ repair, inference }: Finding, { widens, infers }: Choices): string | undefined {
+  const needsWiden = repair !== undefined && addsAccess(repair) && !widens;
+  if (repair && repair === inference?.repair && !infers)
+    return `the repair is inferred from the deployment${needsWiden ? " and adds access, which needs `--infer --widen`" : ", which needs `--infer`"}`;
+  return needsWiden ? "the repair adds access, which needs `--widen`" : undefined;
 }
 
 function leave(findings: readonly Finding[], reason: string): Left[] {
@@ -78,7 +87,8 @@ function unrepaired(linted: LintedFile, isShown: (finding: Finding) => boolean, 
 }
 
 /** Returns a `FileFix` for each linted file of the scope, whether or not anything in the file was repaired. */
-export function fixScope(scope: Scope, settings: Settings, { values, widens, includesInfo }: Choices): FileFix[] {
+export function fixScope(scope: Scope, settings: Settings, choices: Choices): FileFix[] {
+  const { values, includesInfo } = choices;
   const files = scope.files.filter(isJudged);
   if (files.length === 0) return [];
   const isShown = ({ severity }: Finding): boolean => includesInfo || severity !== "info";
@@ -90,8 +100,7 @@ export function fixScope(scope: Scope, settings: Settings, { values, widens, inc
     const shown = shownIn(file.absolute);
     return settings.given ? reported.filter((finding) => counterpartIn(shown, finding)) : shown;
   };
-  const holdBack: HoldBack = ({ repair }) =>
-    repair && addsAccess(repair) && !widens ? "the repair adds access, which needs `--widen`" : undefined;
+  const holdBack: HoldBack = (finding) => missingFlagsOf(finding, choices);
   const leftByRounds = repairer.repairAll(wanted, holdBack);
   const rewritten = repairer.draft;
   const left = repairer.grantAll(wanted, holdBack, leftByRounds);

@@ -36,7 +36,8 @@ export function editor(
   });
   return (finding) => {
     const values = settingsFor(settings, finding.place.file).config.fix ?? {};
-    if (!finding.repair || missingValues(finding.repair, values).length > 0 || budget <= 0) return undefined;
+    const { repair, inference } = finding;
+    if (!(inference ?? (repair && missingValues(repair, values).length === 0)) || budget <= 0) return undefined;
     const reading = readingOf(finding.place.file);
     const linted = reading?.draft.get(reading.absolute);
     if (!reading || !linted) return undefined;

@@ -31,11 +31,28 @@ export interface Landmark {
   readonly now: number;
 }
 
-/** A finding that the user wants repaired. `task` is a string, the reason, if no repair can be tried. */
+/** A finding that the user wants repaired, with a task for each of its repairs. A string is the reason why one cannot be tried. */
 interface WantedFinding {
   readonly absolute: string;
   readonly finding: Finding;
-  readonly task: Task | string;
+  readonly tasks: readonly (Task | string)[];
+}
+
+/** The finding with each repair to try, in order: the rule's own, which uses the user's values, and then the inferred repair. */
+function alternativesOf(finding: Finding): Finding[] {
+  const { repair, inference } = finding;
+  if (!inference) return [finding];
+  return [...(repair ? [finding] : []), { ...finding, repair: inference.repair }];
+}
+
+/** Why a task's repair was not made, or undefined if it has steps left to try. */
+function reasonOf(task: Task | string): string | undefined {
+  const next = typeof task === "string" ? task : task.job.next;
+  return typeof next === "string" ? next : undefined;
+}
+
+function isTask(task: Task | string): task is Task {
+  return typeof task !== "string";
 }
 
 /** Picks the findings of a file that the user wants repaired. */
@@ -87,12 +104,13 @@ export class Repairer {
   repairAll(wanted: Wanted, holdBack: HoldBack): Map<string, Left[]> {
     for (;;) {
       const entries = this.entriesOf(wanted, holdBack);
-      const tasks = collect(entries, ({ task }) => (typeof task === "string" ? undefined : task));
-      if (this.advance(tasks) || this.reopen(tasks)) continue;
+      const open = (): Task[] =>
+        collect(entries, ({ tasks }) => tasks.filter(isTask).find((task) => reasonOf(task) === undefined));
+      if (this.advanceAny(open) || this.reopen(collect(entries, ({ tasks }) => tasks.filter(isTask)))) continue;
       const left = new Map<string, Left[]>();
-      for (const { absolute, finding, task } of entries) {
-        const reason = typeof task === "string" ? task : task.job.next;
-        if (typeof reason === "string") cached(left, absolute, () => []).push({ finding, reason });
+      for (const { absolute, finding, tasks } of entries) {
+        const reasons = unique(collect(tasks, reasonOf));
+        if (reasons.length > 0) cached(left, absolute, () => []).push({ finding, reason: reasons.join(". Or else, ") });
       }
       return left;
     }
@@ -146,9 +164,10 @@ export class Repairer {
   /** Tries to repair one finding of the current draft, and returns whether the repair was made. */
   repairOne(file: LintedFile, finding: Finding): boolean {
     if (isGrant(finding)) return this.grant(file, finding) === undefined;
-    const target = targetOf(file.file, finding, this.valuesFor(file));
-    if (typeof target === "string") return false;
-    return this.advance([this.taskFor(target, identityOf(target))]);
+    return alternativesOf(finding).some((alternative) => {
+      const target = targetOf(file.file, alternative, this.valuesFor(file));
+      return typeof target !== "string" && this.advance([this.taskFor(target, identityOf(target))]);
+    });
   }
 
   /** Adds the grant that a finding asks for, or returns why that cannot be done. `others` may be repaired along with it. */
@@ -187,15 +206,28 @@ export class Repairer {
     const given = collect(this.scope.files, (file) => (file.isBroughtIn ? undefined : this.draft.get(file.absolute)));
     const entries = collect(given, (linted) =>
       wanted(linted).map((finding): WantedFinding => {
-        const { absolute } = linted.file;
-        const target = holdBack(finding) ?? targetOf(linted.file, finding, this.valuesFor(linted));
-        if (typeof target === "string") return { absolute, finding, task: target };
-        // Findings on two identical statements in one policy get the same key, so a count is added to tell them apart.
-        const shared = identityOf(target);
-        return { absolute, finding, task: this.taskFor(target, `${countBefore(shared)} ${shared}`) };
+        const tasks = alternativesOf(finding).map((alternative) => {
+          const target = holdBack(alternative) ?? targetOf(linted.file, alternative, this.valuesFor(linted));
+          if (typeof target === "string") return target;
+          // Findings on two identical statements in one policy get the same key, so a count is added to tell them apart.
+          const shared = identityOf(target);
+          return this.taskFor(target, `${countBefore(shared)} ${shared}`);
+        });
+        return { absolute: linted.file.absolute, finding, tasks };
       }),
     );
     return entries.sort((a, b) => urgencyOf(a.finding) - urgencyOf(b.finding));
+  }
+
+  /** Like `advance`, but when a finding's repair runs out of steps, goes on to the finding's next repair, which `open` then gives. */
+  private advanceAny(open: () => Task[]): boolean {
+    for (let tasks = open(); tasks.length > 0;) {
+      if (this.advance(tasks)) return true;
+      const tried = new Set(tasks);
+      tasks = open();
+      if (tasks.every((task) => tried.has(task))) break;
+    }
+    return false;
   }
 
   /** Tries batches of edits until one passes its checks, and keeps it. Returns false if there is nothing left to try. */
@@ -216,7 +248,12 @@ export class Repairer {
       for (const attempt of file.attempts) {
         const { finding, plan, holdings } = attempt;
         this.jobs.delete(round.get(attempt)?.identity ?? "");
-        cached(this.repaired, absolute, () => []).push({ finding, cautions: plan.cautions ?? [] });
+        const basis =
+          finding.inference && finding.repair === finding.inference.repair ? finding.inference.basis : undefined;
+        cached(this.repaired, absolute, () => []).push({
+          finding,
+          cautions: [...(basis ? [basis] : []), ...(plan.cautions ?? [])],
+        });
         for (const { key } of holdings) this.changed.add(key);
       }
     }

@@ -22,8 +22,9 @@ export function urgencyOf({ severity, repair }: Finding): number {
 
 /** Identifies a finding without using its line or offset, so that the key stays the same when other statements are edited. */
 export function identityOf({ file, finding, statement }: Target): string {
-  const { policy, rule, messageId, subject, actions } = finding;
-  return JSON.stringify([file.absolute, policy?.index, rule, messageId, subject, actions, textAt(statement.node.span)]);
+  const { policy, rule, messageId, subject, actions, repair, inference } = finding;
+  const about = [rule, messageId, subject, actions, repair === inference?.repair];
+  return JSON.stringify([file.absolute, policy?.index, ...about, textAt(statement.node.span)]);
 }
 
 /** Tracks one finding's repair across rounds. It keeps no reference to the linted files, so that old versions can be freed. */

@@ -78,6 +78,7 @@ export function toFinding(
     resources,
     excluded,
     repair,
+    inference: found.inference,
     whyNoRepair: found.whyNoRepair,
     isExcused,
     caveat,

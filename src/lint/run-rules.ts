@@ -71,7 +71,7 @@ function withoutRepeats(findings: readonly Finding[]): readonly Finding[] {
 
 /** Lowers a finding in a CloudFormation custom resource to info, with no fix: its handler may rely on the policy's exact text. */
 function forHandler(finding: Finding): Finding {
-  return { ...finding, severity: "info", caveat: "custom-resource", repair: undefined };
+  return { ...finding, severity: "info", caveat: "custom-resource", repair: undefined, inference: undefined };
 }
 
 interface ConfiguredRule {

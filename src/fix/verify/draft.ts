@@ -96,7 +96,15 @@ export function counterpartIn(found: readonly Finding[], finding: Finding): Find
       isAt(other) &&
       actions.every((action) => other.actions.includes(action)),
   );
-  return same && { ...finding, policy: same.policy, statement: same.statement, repair: same.repair };
+  return (
+    same && {
+      ...finding,
+      policy: same.policy,
+      statement: same.statement,
+      repair: same.repair,
+      inference: same.inference,
+    }
+  );
 }
 
 function groupOf({ policy, rule, subject }: FindingRecord): string {

@@ -1,0 +1,19 @@
+// Says whom a policy is written for, which decides how strict the rules are with it.
+import type { Holder } from "../deployment/model.js";
+import type { Policy } from "../policy/model.js";
+import { collect } from "../support/collections.js";
+import { purposeOf, type Purpose } from "./purpose.js";
+
+/**
+ * Whether the input leaves out a holder of the policy: it is a bare document, a CredentialsRequest, a policy that nobody here
+ * holds, or one attached to a role made elsewhere. Such a policy may go to other people's accounts. Any other is "deployed".
+ */
+export function isPublished(policy: Policy, holders: readonly Holder[]): boolean {
+  return policy.syntax.form === "credentials-request" || holders.some(({ declaration }) => !declaration);
+}
+
+/** Why the holders have broad access, if every one of them is meant to. */
+export function sharedPurposeOf(holders: readonly Holder[]): Purpose | undefined {
+  const purposes = collect(holders, purposeOf);
+  return purposes.length === holders.length ? purposes[0] : undefined;
+}
