@@ -81,6 +81,8 @@ export interface Filled {
 export interface PolicyOfFinding extends Pick<Policy, "name" | "isBare" | "listing"> {
   /** The policy's position among the policies of its file. */
   readonly index: number;
+  /** True if a tool wrote the policy's file, as with a test snapshot or a Terraform plan. */
+  readonly isGenerated: boolean;
 }
 
 export interface Finding extends Bounds {
@@ -100,6 +102,8 @@ export interface Finding extends Bounds {
   readonly resourceTypes: readonly string[];
   /** Tells apart the findings of one rule on the same actions. It is, for example, a condition key or an ARN. */
   readonly subject?: string | undefined;
+  /** Equal for findings that one edit mends, though their words differ. Reports for people show those findings once. */
+  readonly cause?: string | undefined;
   /** The condition keys that a house rule requires and the grant lacks. If the list grows, a baseline stops matching. */
   readonly unmet?: readonly string[] | undefined;
   /** Actions, such as an escalation's steps, that the role's other statements may grant. A baseline records those grants as well. */

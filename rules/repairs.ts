@@ -85,6 +85,21 @@ export function missingValues(
   return repair.kind === "tag-condition" && Object.keys({ ...tag, ...tagByService }).length === 0 ? ["tag"] : [];
 }
 
+interface Repairs {
+  readonly repair?: Repair | undefined;
+  readonly inference?: Inference | undefined;
+}
+
+/** Whether a finding has a repair that needs no values but `values`. */
+export function mayBeRepaired({ repair, inference }: Repairs, values: FixValues): boolean {
+  return inference !== undefined || (repair !== undefined && missingValues(repair, values).length === 0);
+}
+
+/** What a finding's `repair` rests on, if `fix` has put the inferred repair there in order to try it. */
+export function basisOf({ repair, inference }: Repairs): string | undefined {
+  return repair === inference?.repair ? inference?.basis : undefined;
+}
+
 const ADDS_ACCESS: Repair["kind"][] = [
   "add-grant",
   "add-arns",

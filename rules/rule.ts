@@ -28,6 +28,7 @@ export type RuleFinding = Pick<
   | "data"
   | "items"
   | "subject"
+  | "cause"
   | "unmet"
   | "holderActions"
   | "repair"

@@ -1,4 +1,5 @@
 // Reports a resource that uses another without the permission that this takes.
+import path from "node:path";
 import { linksOf } from "../../src/deployment/links/index.js";
 import { whileOn } from "../../src/deployment/links/switches.js";
 import type { Link } from "../../src/deployment/links/link.js";
@@ -29,6 +30,8 @@ function findingFor(gap: Gap, { resources }: Deployment): DeploymentFinding {
     span: link.span,
     related: relatedPlacesOf(gap),
     subject: subjectOf(link),
+    // The help names the role or the target that needs the grant, so equal help in one folder is one edit.
+    cause: `${path.dirname(link.span.source.path)} ${help}`,
     actions: unique(lacks.flatMap(({ actions }) => actions)),
     messageId: "missing",
     data: said(gap, help),

@@ -1,7 +1,7 @@
 // Builds what reporters need beside the findings: the text of files, their paths in the repository, and suggested edits.
 import path from "node:path";
 import type { Finding } from "../../rules/finding.js";
-import { missingValues } from "../../rules/repairs.js";
+import { mayBeRepaired } from "../../rules/repairs.js";
 import type { LintResult } from "../lint/outcome.js";
 import { settingsFor, type Settings } from "../lint/settings.js";
 import { isVisible, type FindingsView } from "../reporters/view.js";
@@ -32,10 +32,8 @@ export async function findingsViewOf(
   budget?: "report" | "review",
 ): Promise<FindingsView> {
   const view = { ...viewOf(flags), sourceOf: sourceReader(settings), pathInRepository: repositoryNamer(settings) };
-  const hasEdit = ({ repair, severity, place }: Finding): boolean =>
-    repair !== undefined &&
-    isVisible({ severity }, view) &&
-    missingValues(repair, settingsFor(settings, place.file).config.fix ?? {}).length === 0;
+  const hasEdit = (finding: Finding): boolean =>
+    isVisible(finding, view) && mayBeRepaired(finding, settingsFor(settings, finding.place.file).config.fix ?? {});
   if (!budget || !findings.some(hasEdit)) return view;
   const { previewer, PREVIEW_BUDGETS } = await import("../fix/preview.js");
   return { ...view, editFor: previewer(settings, PREVIEW_BUDGETS[budget]) };

@@ -152,14 +152,22 @@ function reportAll(id: string, context: Context): void {
   )) {
     const { line, column, endLine, endColumn } = finding.place;
     const wording = wordingOf(finding);
-    const edited = edit?.(finding)?.after;
+    const edited = edit?.(finding);
     const label = finding.rule !== id && `${finding.rule}:`;
     context.report({
       messageId: "finding",
       data: { text: [label, messageOf(wording), wording.help, wording.citations[0]?.url].filter(Boolean).join(" ") },
       loc: { start: { line, column: column + shift }, end: { line: endLine, column: endColumn + shift } },
       // Offer the edit as a suggestion and not an autofix, because saving a file must not change permissions.
-      suggest: edited === undefined ? [] : [{ messageId: "edit", fix: () => difference(sourceCode.text, edited) }],
+      suggest: edited
+        ? [
+            {
+              messageId: edited.basis ? "inferred" : "edit",
+              data: { basis: edited.basis },
+              fix: () => difference(sourceCode.text, edited.after),
+            },
+          ]
+        : [],
     });
   }
 }
@@ -174,6 +182,7 @@ function toEslintRule({ id, description }: Pick<Rule, "id" | "description">): ob
       messages: {
         finding: "{{text}}",
         edit: "Make the edit that `policy-lint fix` would. It changes what the policy allows.",
+        inferred: "Make the edit that `policy-lint fix --infer` would. {{basis}}",
       },
     },
     create: (context: Context) => ({ [context.sourceCode.ast.type]: () => reportAll(id, context) }),

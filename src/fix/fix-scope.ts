@@ -1,6 +1,6 @@
 // Repairs a set of related files in memory, such as a module and its callers, until no more findings can be repaired.
 import type { Finding } from "../../rules/finding.js";
-import { addsAccess, type FixValues } from "../../rules/repairs.js";
+import { addsAccess, basisOf, type FixValues } from "../../rules/repairs.js";
 import type { Change } from "../access/compare/changes.js";
 import { isJudged, ruleFinder } from "../lint/run-rules.js";
 import type { Settings } from "../lint/settings.js";
@@ -60,9 +60,10 @@ export interface FileFix {
 }
 
 /** Why the flags given do not allow a finding's repair, or undefined if they do. */
-function missingFlagsOf({ repair, inference }: Finding, { widens, infers }: Choices): string | undefined {
+function missingFlagsOf(finding: Finding, { widens, infers }: Choices): string | undefined {
+  const { repair } = finding;
   const needsWiden = repair !== undefined && addsAccess(repair) && !widens;
-  if (repair && repair === inference?.repair && !infers)
+  if (basisOf(finding) !== undefined && !infers)
     return `the repair is inferred from the deployment${needsWiden ? " and adds access, which needs `--infer --widen`" : ", which needs `--infer`"}`;
   return needsWiden ? "the repair adds access, which needs `--widen`" : undefined;
 }

@@ -2,7 +2,7 @@
 import path from "node:path";
 import { structuredPatch } from "diff";
 import type { Finding } from "../../rules/finding.js";
-import { missingValues } from "../../rules/repairs.js";
+import { basisOf, mayBeRepaired } from "../../rules/repairs.js";
 import { settingsFor, type Settings } from "../lint/settings.js";
 import { memoizeLast, memoizeWeakly } from "../support/collections.js";
 import { loadFiles } from "../workspace/load.js";
@@ -17,6 +17,12 @@ export interface Replacement {
   readonly after: readonly string[];
 }
 
+export interface Preview {
+  readonly replacements: readonly Replacement[];
+  /** What the edit rests on, if only `fix --infer` would make it. */
+  readonly basis: string | undefined;
+}
+
 /** How many characters may be read to make previews. Checking one edit reads its whole file again, which is slow. */
 export const PREVIEW_BUDGETS = { report: 30_000, review: 3_000_000 };
 
@@ -27,7 +33,7 @@ export const PREVIEW_BUDGETS = { report: 30_000, review: 3_000_000 };
 export function editor(
   own: Settings,
   budget = PREVIEW_BUDGETS.review,
-): (finding: Finding) => { before: string; after: string } | undefined {
+): (finding: Finding) => { before: string; after: string; basis: string | undefined } | undefined {
   const settings = withoutValues(own);
   const readingOf = memoizeLast((file: string) => {
     const absolute = path.resolve(settings.cwd, file);
@@ -36,8 +42,7 @@ export function editor(
   });
   return (finding) => {
     const values = settingsFor(settings, finding.place.file).config.fix ?? {};
-    const { repair, inference } = finding;
-    if (!(inference ?? (repair && missingValues(repair, values).length === 0)) || budget <= 0) return undefined;
+    if (!mayBeRepaired(finding, values) || budget <= 0) return undefined;
     const reading = readingOf(finding.place.file);
     const linted = reading?.draft.get(reading.absolute);
     if (!reading || !linted) return undefined;
@@ -45,8 +50,9 @@ export function editor(
     budget -= 2 * before.length;
     const same = counterpartIn(linted.found, finding);
     const repairer = new Repairer(reading.scope, reading.draft, settings);
-    const after = same && repairer.repairOne(linted, same) ? repairer.draft.get(reading.absolute) : undefined;
-    return after && { before, after: after.file.source.text };
+    const repaired = same && repairer.repairOne(linted, same);
+    const after = repaired && repairer.draft.get(reading.absolute);
+    return after && { before, after: after.file.source.text, basis: basisOf(repaired) };
   };
 }
 
@@ -76,10 +82,10 @@ function replacementsOf(before: string, after: string): Replacement[] {
   );
 }
 
-export function previewer(settings: Settings, budget: number): (finding: Finding) => Replacement[] | undefined {
+export function previewer(settings: Settings, budget: number): (finding: Finding) => Preview | undefined {
   const edit = editor(settings, budget);
   return memoizeWeakly((finding) => {
     const texts = edit(finding);
-    return texts && replacementsOf(texts.before, texts.after);
+    return texts && { replacements: replacementsOf(texts.before, texts.after), basis: texts.basis };
   });
 }

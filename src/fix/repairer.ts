@@ -1,6 +1,6 @@
 // Repairs findings in batches, called rounds. Each round that succeeds makes a new draft of the files, replacing the last.
 import type { Finding } from "../../rules/finding.js";
-import type { FixValues } from "../../rules/repairs.js";
+import { basisOf, type FixValues } from "../../rules/repairs.js";
 import type { Change } from "../access/compare/changes.js";
 import type { Settings } from "../lint/settings.js";
 import { cached, collect, groupBy, newCounter, unique } from "../support/collections.js";
@@ -161,10 +161,10 @@ export class Repairer {
     return left;
   }
 
-  /** Tries to repair one finding of the current draft, and returns whether the repair was made. */
-  repairOne(file: LintedFile, finding: Finding): boolean {
-    if (isGrant(finding)) return this.grant(file, finding) === undefined;
-    return alternativesOf(finding).some((alternative) => {
+  /** Tries to repair one finding of the current draft, and returns it with the repair that was made, if any. */
+  repairOne(file: LintedFile, finding: Finding): Finding | undefined {
+    if (isGrant(finding)) return this.grant(file, finding) === undefined ? finding : undefined;
+    return alternativesOf(finding).find((alternative) => {
       const target = targetOf(file.file, alternative, this.valuesFor(file));
       return typeof target !== "string" && this.advance([this.taskFor(target, identityOf(target))]);
     });
@@ -248,8 +248,7 @@ export class Repairer {
       for (const attempt of file.attempts) {
         const { finding, plan, holdings } = attempt;
         this.jobs.delete(round.get(attempt)?.identity ?? "");
-        const basis =
-          finding.inference && finding.repair === finding.inference.repair ? finding.inference.basis : undefined;
+        const basis = basisOf(finding);
         cached(this.repaired, absolute, () => []).push({
           finding,
           cautions: [...(basis ? [basis] : []), ...(plan.cautions ?? [])],

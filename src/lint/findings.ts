@@ -65,6 +65,7 @@ export function toFinding(
       index: within.index,
       name: within.policy.name,
       isBare: within.policy.isBare,
+      isGenerated: within.policy.syntax.generated !== undefined || within.policy.syntax.isSynthesised === true,
       listing: within.policy.listing,
     },
     statement: within &&
@@ -72,6 +73,7 @@ export function toFinding(
     actions: items ? actionsIn(items) : (found.actions ?? []),
     resourceTypes: items ? typesIn(items) : (found.resourceTypes ?? []),
     subject,
+    cause: found.cause,
     unmet: found.unmet,
     holderActions: found.holderActions,
     asTyped: within && asTyped(within.policy, found, subject),

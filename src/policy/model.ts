@@ -79,6 +79,8 @@ export interface Syntax {
   readonly overridingSids?: (() => readonly string[]) | undefined;
   /** If a tool generated the file, what messages should call the file, such as "a snapshot". */
   readonly generated?: string | undefined;
+  /** True for a template that the CDK wrote. Unlike a `generated` file, some people go on to edit such a template by hand. */
+  readonly isSynthesised?: boolean | undefined;
 }
 
 /** Lets a baseline still recognise a policy that is one of a list, when adding an item to the list changes the policy's name. */

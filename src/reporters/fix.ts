@@ -10,7 +10,7 @@ import { formatPlace, type Place } from "../support/source.js";
 import { changesAsData, changesAsText } from "./changes/index.js";
 import { formatJson } from "./json.js";
 import { paragraphs } from "./markup.js";
-import { compressPaths } from "./summary.js";
+import { compressPaths } from "./causes.js";
 import { colorsOf, wrap } from "./terminal.js";
 import type { View } from "./view.js";
 

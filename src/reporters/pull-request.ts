@@ -4,7 +4,7 @@ import type { ReviewWriter } from "../review/github/post.js";
 import type { Review } from "../review/review.js";
 import { printable } from "../support/phrases.js";
 import { lineText } from "../support/source.js";
-import { editBlock, findingBody } from "./findings/markdown.js";
+import { editBlock, findingBody, withBasis } from "./findings/markdown.js";
 import { details, fenced } from "./markup.js";
 import { hasNews, reviewAsMarkdown } from "./review.js";
 import { isVisible, type FindingsView } from "./view.js";
@@ -17,7 +17,7 @@ function suggestionOf(
   line: number,
   view: FindingsView,
 ): { first: number; last: number; lines: string[] } | undefined {
-  const replacements = view.editFor?.(finding) ?? [];
+  const replacements = view.editFor?.(finding)?.replacements ?? [];
   const [head, tail] = [replacements[0], replacements.at(-1)];
   if (!head || !tail) return undefined;
   const [first, last] = [Math.min(line, head.line), Math.max(line, tail.line + tail.before.length - 1)];
@@ -37,9 +37,10 @@ export function reviewWriter(review: Review, view: FindingsView): ReviewWriter {
     summary: (inline, limit) => reviewAsMarkdown(review, view, { inline, limit }),
     comment(finding, hunk) {
       const { line } = finding.place;
+      const basis = view.editFor?.(finding)?.basis;
       const suggestion = suggestionOf(finding, line, view);
       return suggestion && suggestion.first >= hunk.first && suggestion.last <= hunk.last
-        ? { ...suggestion, body: findingBody(finding, fenced("suggestion", suggestion.lines)) }
+        ? { ...suggestion, body: findingBody(finding, withBasis(fenced("suggestion", suggestion.lines), { basis })) }
         : { first: line, last: line, body: findingBody(finding, editBlock(finding, view)) };
     },
     plainComment: (finding) => findingBody(finding),

@@ -1,10 +1,9 @@
 // What reports of findings share in every format: how findings are grouped and ordered, and the closing sentences.
 import { SEVERITIES, type CrossCheck, type Finding } from "../../rules/finding.js";
 import { HOUSE_PREFIX } from "../../rules/house/messages.js";
-import { wordingOf } from "../lint/findings.js";
 import type { LintResult } from "../lint/outcome.js";
 import { POLICY_KINDS } from "../policy/model.js";
-import { compareText, groupBy, memoizeLast, newCounter, unique, uniqueBy, type Some } from "../support/collections.js";
+import { compareText, groupBy, unique, uniqueBy, type Some } from "../support/collections.js";
 import { agree, code, codeList, grouped, listOf, plural } from "../support/phrases.js";
 import { DANGLING, IGNORED, NO_POLICY } from "../workspace/files.js";
 import { isVisible, type View } from "./view.js";
@@ -148,32 +147,4 @@ export function whereRelated({ place: own, related = [] }: Finding): string | un
 
 export function verdictSentence({ verdict, reason }: CrossCheck): string {
   return `${VERDICTS[verdict]}${reason ? `: ${reason}` : ""}.`;
-}
-
-/** Groups identical findings from different files, to be shown once. Each file's findings must be adjacent in `findings`. */
-export function groupIdentical(findings: readonly Finding[]): [Finding, ...Finding[]][] {
-  // Identical findings in one file each need a fix. Putting a per-file count (1st, 2nd) in the key keeps them in separate groups.
-  const counterIn = memoizeLast<string, (key: string) => number>(newCounter);
-  const groups = groupBy(findings, (finding) => {
-    const { rule, severity, statement, actions, crossCheck, place } = finding;
-    const { summary, consequence, help } = wordingOf(finding);
-    const key = [rule, severity, summary, consequence, help, statement?.sid, actions, crossCheck?.verdict].join("\n");
-    return `${counterIn(place.file)(key)}\n${key}`;
-  });
-  return [...groups.values()];
-}
-
-/** Merges paths that differ in just one folder, as in `sts/{4.10,4.11}/installer.json`. */
-export function compressPaths(paths: readonly string[]): string[] {
-  const stepsOf = paths.map((path) => path.split("/"));
-  const depth = stepsOf.reduce((most, steps) => Math.max(most, steps.length), 0);
-  const byStep = Array.from({ length: depth }, (_, index) =>
-    [...groupBy(stepsOf, (steps) => (index < steps.length - 1 ? steps.with(index, "") : steps).join("/")).values()].map(
-      (group) =>
-        (group.length > 1 ? group[0].with(index, `{${group.map((steps) => steps[index]).join(",")}}`) : group[0]).join(
-          "/",
-        ),
-    ),
-  );
-  return byStep.toSorted((a, b) => a.length - b.length)[0] ?? [];
 }

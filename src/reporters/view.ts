@@ -1,6 +1,6 @@
 // The display options that every reporter is given, and the types of reporters.
 import type { Finding, Severity } from "../../rules/finding.js";
-import type { Replacement } from "../fix/preview.js";
+import type { Preview } from "../fix/preview.js";
 import type { LintResult } from "../lint/outcome.js";
 import type { Source } from "../support/source.js";
 
@@ -19,7 +19,7 @@ export interface FindingsView extends View {
   /** Whether to suggest `policy-lint baseline`. False in a review or if a baseline is in use: new findings should not be hidden. */
   readonly suggestsBaseline?: boolean;
   /** Returns the edit that `fix` would make for a finding, or undefined if it would make none. */
-  readonly editFor?: (finding: Finding) => readonly Replacement[] | undefined;
+  readonly editFor?: (finding: Finding) => Preview | undefined;
 }
 
 export type Reporter = (outcome: LintResult, view: FindingsView) => string;

@@ -260,6 +260,7 @@ export function readTemplate(
     needsSub: true,
     declares: isFilledInFirst ? undefined : declares,
     generated: more.generated,
+    isSynthesised: /aws:cdk:path|AWS::CDK::Metadata/.test(textAt(root.span)),
   };
   const readings = readStack(into, stack, syntax, service);
   service?.read(stack, syntax);

@@ -6,7 +6,7 @@ import { actionsMatching, splitAction } from "../../reference/aws/actions.js";
 import { riskOf, RISKS } from "../../reference/calls/gravity.js";
 import { collect, groupBy, memoize, unique, without } from "../../support/collections.js";
 import { code, codeList, listOf, plural } from "../../support/phrases.js";
-import { compressPaths } from "../summary.js";
+import { compressPaths } from "../causes.js";
 import type { View } from "../view.js";
 
 const [PERMISSIONS, DESTROYS, WRITES, READS] = (["manages permissions", "destroys", "writes", "reads"] as const).map(

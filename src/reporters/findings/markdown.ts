@@ -1,19 +1,13 @@
 // Formats findings as Markdown, for a report or a pull request comment.
 import type { Finding, Severity } from "../../../rules/finding.js";
+import type { Preview } from "../../fix/preview.js";
 import { wordingOf } from "../../lint/findings.js";
 import type { LintResult } from "../../lint/outcome.js";
 import { code, codeList, listOf, printable } from "../../support/phrases.js";
+import { groupByCause, placesOf } from "../causes.js";
 import { fenced, link, paragraphs } from "../markup.js";
 import { sayPrecedent } from "../precedent.js";
-import {
-  closingLine,
-  compressPaths,
-  countBySeverity,
-  groupIdentical,
-  sectionsOf,
-  verdictSentence,
-  whereRelated,
-} from "../summary.js";
+import { closingLine, countBySeverity, sectionsOf, verdictSentence, whereRelated } from "../summary.js";
 import { visibleOf, type FindingsView, type Reporter, type View } from "../view.js";
 
 const LABELS: Record<Severity, string> = { error: "Error", warning: "Warning", info: "Info" };
@@ -41,31 +35,34 @@ export function findingBody(finding: Finding, edit?: string): string {
   ]);
 }
 
+/** A fenced edit, followed by what it rests on if it is inferred. */
+export function withBasis(block: string, { basis }: Pick<Preview, "basis">): string {
+  return paragraphs([block, basis && `**Inferred:** ${basis}`]);
+}
+
 export function editBlock(finding: Finding, view: FindingsView): string | undefined {
-  const lines = view
-    .editFor?.(finding)
-    ?.flatMap(({ line, before, after }) => [
-      `@@ line ${line} @@`,
-      ...before.map((text) => `-${text}`),
-      ...after.map((text) => `+${text}`),
-    ]);
-  const block =
-    lines &&
-    fenced(
-      "diff",
-      lines.map((text) => printable(text.replaceAll("\t", "  "))),
-    );
-  return block && block.length <= MAX_EDIT_LENGTH ? block : undefined;
+  const preview = view.editFor?.(finding);
+  if (!preview) return undefined;
+  const lines = preview.replacements.flatMap(({ line, before, after }) => [
+    `@@ line ${line} @@`,
+    ...before.map((text) => `-${text}`),
+    ...after.map((text) => `+${text}`),
+  ]);
+  const block = fenced(
+    "diff",
+    lines.map((text) => printable(text.replaceAll("\t", "  "))),
+  );
+  return block.length <= MAX_EDIT_LENGTH ? withBasis(block, preview) : undefined;
 }
 
 export function findingSections(findings: readonly Finding[], view: FindingsView): string[] {
-  const groups = sectionsOf(groupIdentical(findings), ([finding]) => finding).flat();
+  const groups = sectionsOf(groupByCause(findings), ([finding]) => finding).flat();
   return groups.map(([finding, ...others]) => {
     const sid = finding.statement?.sid;
     return paragraphs([
       `#### ${lineOf(finding)}${sid ? `, statement ${code(sid)}` : ""}`,
       findingBody(finding, editBlock(finding, view)),
-      others.length > 0 && `Also in ${codeList(compressPaths(others.map(({ place }) => place.file)), 10)}.`,
+      others.length > 0 && `Also in ${codeList(placesOf(others), 10)}.`,
     ]);
   });
 }

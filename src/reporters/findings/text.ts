@@ -1,17 +1,17 @@
 // Formats findings for a terminal, each with its source line underlined, followed by a summary.
 import type { Finding, Severity } from "../../../rules/finding.js";
+import type { Preview } from "../../fix/preview.js";
 import { wordingOf } from "../../lint/findings.js";
 import type { LintResult } from "../../lint/outcome.js";
-import { collect, unique, type Some } from "../../support/collections.js";
+import { collect, groupBy, unique, type Some } from "../../support/collections.js";
 import { code, grouped, plural, printable } from "../../support/phrases.js";
 import { formatPlace, lineSpan, type Place, type Source } from "../../support/source.js";
+import { groupByCause, placesOf } from "../causes.js";
 import { sayPrecedent } from "../precedent.js";
 import {
   checkedSentence,
-  compressPaths,
   countBySeverity,
   firstBlocks,
-  groupIdentical,
   notShown,
   sectionsOf,
   verdictSentence,
@@ -27,7 +27,7 @@ const SEVERITY_COLORS = { error: "red", warning: "yellow", info: "cyan" } as con
 const MAX_CITATIONS = 2;
 /** The lines allowed for findings without `--verbose`. With the summary, this keeps a first run under 200 lines. */
 const MAX_LINES = 150;
-const MAX_COPIES = 3;
+const MAX_PLACES = 3;
 const MAX_EDIT_LINES = 40;
 /** How many characters of a long line, as in minified JSON, are shown on each side of the underlined text. */
 const CONTEXT = 60;
@@ -50,22 +50,21 @@ function excerpt(source: Source, span: Place): { text: string; offset: number; l
   };
 }
 
-function editLines(finding: Finding, view: FindingsView, colors: Colors): string[] {
-  const lines = (view.editFor?.(finding) ?? []).flatMap(({ line, before, after }) => [
+function editLines({ replacements, basis }: Preview, colors: Colors): string[] {
+  const lines = replacements.flatMap(({ line, before, after }) => [
     colors.dim(`@ line ${line}`),
     ...before.map((text) => colors.red(`- ${shown(text)}`)),
     ...after.map((text) => colors.green(`+ ${shown(text)}`)),
   ]);
   if (lines.length <= MAX_EDIT_LINES && lines.every((text) => text.length < 4 * CONTEXT)) return lines;
-  return ["`policy-lint fix` prints the edit, which is too long to show here."];
+  return [`\`policy-lint fix${basis ? " --infer" : ""}\` prints the edit, which is too long to show here.`];
 }
 
-function copiesAt(copies: readonly Finding[], { isVerbose }: View): string[] {
-  if (copies.length < MAX_COPIES) return copies.map(({ place }) => formatPlace(place));
-  const files = copies.map(({ place }) => place.file);
-  const paths = compressPaths(files);
-  if (isVerbose || paths.length <= MAX_COPIES) return paths;
-  return [...files.slice(0, MAX_COPIES - 1), plural(files.length - MAX_COPIES + 1, "more file")];
+function otherPlaces(others: readonly Finding[], { isVerbose }: View): string[] {
+  const places = placesOf(others);
+  if (isVerbose || places.length <= MAX_PLACES) return places;
+  const files = [...groupBy(others, ({ place }) => place.file).values()];
+  return [...files.slice(0, MAX_PLACES - 1).flatMap(placesOf), plural(files.length - MAX_PLACES + 1, "more file")];
 }
 
 function formatFinding([finding, ...others]: Some<Finding>, view: FindingsView): string {
@@ -86,7 +85,8 @@ function formatFinding([finding, ...others]: Some<Finding>, view: FindingsView):
     .join(", ");
   const { text, offset, length } = excerpt(view.sourceOf(place.file), place);
   const title = `${severity}[${rule}]`;
-  const edit = editLines(finding, view, colors);
+  const preview = view.editFor?.(finding);
+  const edit = preview ? editLines(preview, colors) : [];
   return [
     `${colors.bold(paint(title))}: ${colors.bold(
       wrap(`${title}: ${summary}`, view.width, "    ")
@@ -104,6 +104,7 @@ function formatFinding([finding, ...others]: Some<Finding>, view: FindingsView):
       (editLine, index) =>
         `${pad} ${index === 0 ? `${colors.blue("=")} ${colors.bold("fix:")}` : "      "} ${editLine}`,
     ),
+    ...note("inferred", preview?.basis),
     ...note("aws", crossCheck && verdictSentence(crossCheck)),
     ...(crossCheck?.findings ?? []).flatMap((finding) =>
       note("aws", printable(`${finding.issueCode} at line ${finding.line}: ${finding.url}`), false),
@@ -111,7 +112,7 @@ function formatFinding([finding, ...others]: Some<Finding>, view: FindingsView):
     ...citations
       .slice(0, view.isVerbose ? Infinity : MAX_CITATIONS)
       .flatMap(({ url }) => note("see", printable(url), false)),
-    ...copiesAt(others, view).flatMap((other) => note("also in", printable(other), false)),
+    ...otherPlaces(others, view).flatMap((other) => note("also in", printable(other), false)),
   ].join("\n");
 }
 
@@ -141,8 +142,8 @@ function restOf(groups: readonly Some<Finding>[], view: View): string[] {
 function nextStep(visible: readonly Finding[], isCut: boolean, { suggestsBaseline }: FindingsView): string[] {
   const steps = [
     isCut && "`--rule ID` shows more of one rule, and `--verbose` lists everything.",
-    visible.some(({ repair }) => repair) &&
-      "`policy-lint fix` prints the repairs that are safe, and says what the others need.",
+    visible.some(({ repair, inference }) => repair ?? inference) &&
+      `\`policy-lint fix${visible.some(({ inference }) => inference) ? " --infer" : ""}\` prints the repairs that are safe, and says what the others need.`,
     suggestsBaseline &&
       visible.length > 0 &&
       "`policy-lint baseline` records these findings, so that only new ones show.",
@@ -169,7 +170,7 @@ function formatSummary(outcome: LintResult, visible: readonly Finding[], distinc
 
 export const text: Reporter = (outcome, view) => {
   const visible = visibleOf(outcome, view);
-  const groups = groupIdentical(visible);
+  const groups = groupByCause(visible);
   const sections = sectionsOf<Some<Finding>>(groups, ([finding]) => finding);
   const shownOf = firstBlocks(sections, (group) => formatFinding(group, view), view.isVerbose ? Infinity : MAX_LINES);
   const isCut = shownOf.flat().length < groups.length;
