@@ -6,7 +6,7 @@ import path from "node:path";
 import type { Report } from "../src/index.js";
 import { compareText } from "../src/support/collections.js";
 
-const SIZE = 60;
+const SIZE = 80;
 
 const [seed, ...folders] = process.argv.slice(2);
 if (seed === undefined || folders.length === 0) throw new Error("Usage: npm run sample -- SEED FOLDER...");

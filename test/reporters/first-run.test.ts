@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { allow, policy, ROLE } from "../helpers/policies.js";
 import { project, repository } from "../helpers/project.js";
 
-const broad = (index) => policy({ Sid: `Broad${index}`, ...allow("ec2:DeleteVolume") });
+const broad = (index) => policy(allow("ec2:DeleteVolume", `arn:aws:ec2:*:${111122223300 + index}:volume/*`));
 const MANY = {
   ...Object.fromEntries(Array.from({ length: 60 }, (_, index) => [`a${index}.json`, broad(index)])),
   "y.json": policy(allow("s3:GetObjet", "arn:aws:s3:::b/*")),
@@ -40,8 +40,8 @@ test("a short report is whole, and a clean one has no next step", async () => {
 test("copies in many places are counted", async () => {
   const { run } = project(Object.fromEntries(Array.from({ length: 9 }, (_, index) => [`a${index}.json`, broad(0)])));
   expect((await run("")).stdout.match(/also in: .*/g)).toEqual([
-    "also in: a1.json",
-    "also in: a2.json",
+    "also in: a1.json:6",
+    "also in: a2.json:6",
     "also in: 6 more files",
   ]);
   expect((await run("--verbose")).stdout.match(/also in: /g)).toHaveLength(8);
