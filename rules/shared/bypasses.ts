@@ -2,7 +2,7 @@
 import path from "node:path";
 import { widestOf, type Ability } from "../../src/access/grants/abilities.js";
 import { isAdministrator } from "../../src/advice/administrator.js";
-import { isBroadOnPurpose } from "../../src/advice/purpose.js";
+import { buildsAnything } from "../../src/advice/purpose.js";
 import { unseenBoundaryOf } from "../../src/deployment/holdings.js";
 import type { Holder } from "../../src/deployment/model.js";
 import type { Statement } from "../../src/policy/model.js";
@@ -19,7 +19,7 @@ export function excuseFor(holder: Holder): Excuse | undefined {
   if (isAdministrator(holder)) return { kind: "administrator" };
   const boundary = unseenBoundaryOf(holder);
   if (boundary) return { kind: "boundary", arn: boundary.written };
-  if (isBroadOnPurpose(holder)) return { kind: "deployer" };
+  if (buildsAnything(holder)) return { kind: "deployer" };
   return /full[-_]?access|power[-_]?user/i.test(holder.name) ? { kind: "named" } : undefined;
 }
 

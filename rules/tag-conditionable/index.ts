@@ -1,16 +1,19 @@
 // The `tag-conditionable` rule: an action is granted on every resource of a type, though a tag condition could limit it.
 import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
+import { isPublished } from "../../src/advice/audience.js";
 import { trustCautionFor, untaggableFor } from "../../src/advice/untaggable.js";
 import type { Holder } from "../../src/deployment/model.js";
-import type { Statement, Value } from "../../src/policy/model.js";
+import type { Policy, Statement, Value } from "../../src/policy/model.js";
 import { onlyReads } from "../../src/reference/calls/gravity.js";
 import { untaggableCasesOf } from "../../src/reference/calls/untaggable.js";
 import { collect, mapSome, unique, type Some } from "../../src/support/collections.js";
 import type { FindingOf, Rule } from "../rule.js";
 import { byCause, itemFor, unseenBy, written, type Unseen } from "../shared/helpers.js";
 import { TAG_MESSAGES, type OpenItem } from "./messages.js";
-import { provisioningOf, untaggedIn, type HeldBy, type Untagged } from "./untagged.js";
+import { standingOf } from "./published-deployer.js";
+import type { HeldBy } from "./severity.js";
+import { untaggedIn, type Untagged } from "./untagged.js";
 
 export const tagConditionable: Rule = {
   id: "tag-conditionable",
@@ -23,13 +26,14 @@ export const tagConditionable: Rule = {
     collect(policy.statements, (statement) => {
       const heldBy = { holders: holdersOfText(statement), deployment };
       return byCause(untaggedIn(policy, statement, heldBy), causeOf, (group) =>
-        report(statement, group, heldBy, unseenBy(policy, holders)),
+        report(policy, statement, group, heldBy, unseenBy(policy, holders)),
       );
     }),
 };
 
 /** Groups actions into findings by severity. Info-level writes that a tag condition would break are grouped by why it would. */
-function causeOf({ severity, untaggable, action }: Untagged): unknown {
+function causeOf({ severity, untaggable, action, leniency }: Untagged): unknown {
+  if (leniency) return leniency;
   return severity === "info" && untaggable && !onlyReads(action) ? untaggable : severity;
 }
 
@@ -57,17 +61,18 @@ function stoppedIn(statement: Statement, holders: readonly Holder[]): string[] {
 }
 
 function report(
+  policy: Policy,
   statement: Statement,
   group: Some<Untagged>,
   heldBy: HeldBy,
   unseen: Unseen,
 ): FindingOf<typeof TAG_MESSAGES> {
-  const [{ entry, severity }] = group;
-  const provisioning = severity === "warning" ? provisioningOf(statement, heldBy) : undefined;
-  // A deployment role's one warning covers all its untagged statements. Offer no repair if it has several: the warning would remain.
-  const isRepairable = group.some(({ untaggable }) => !untaggable) && !provisioning?.others.length;
+  const [{ entry, severity, leniency }] = group;
+  const standing = severity === "warning" ? standingOf(policy, statement, heldBy) : undefined;
+  // Offer no repair where one warning stands for several statements: the warning would only move to the next.
+  const isRepairable = group.some(({ untaggable }) => !untaggable) && !standing;
   return {
-    severity: provisioning?.isGravest === false ? "info" : severity,
+    severity: standing === "follows" ? "info" : severity,
     statement,
     span: entry.span,
     messageId: "no-tag-condition",
@@ -78,7 +83,8 @@ function report(
         resourcesFor(statement, undefined).length > 0 ? written(listedEntries(statement).filter(takesOnlyStar)) : [],
       mustNotBeTagged: group.every(({ action }) => onlyReads(action)) ? [] : stoppedIn(statement, heldBy.holders),
       caution: collect(group, ({ action }) => trustCautionFor(heldBy.holders, action))[0],
-      provisioning,
+      leniency: standing ? "deployer" : leniency,
+      isPublished: isPublished(policy, heldBy.holders),
       unseen,
     },
     items: mapSome(group, toItem),

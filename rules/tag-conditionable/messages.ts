@@ -9,12 +9,12 @@ import { resourcelessCaution } from "../../src/reference/calls/resourceless.js";
 import type { Untaggable } from "../../src/reference/calls/untaggable.js";
 import { lookUp, TAG_CAVEATS } from "../../src/reference/corrections.js";
 import { collect, groupBy, unique, uniqueBy, type Some } from "../../src/support/collections.js";
-import { agree, code, codeList, listOf } from "../../src/support/phrases.js";
+import { agree, code, codeList } from "../../src/support/phrases.js";
 import { hasWildcard } from "../../src/support/wildcard.js";
 import { actionsIn } from "../finding.js";
 import type { Messages } from "../rule.js";
 import { callerNote, citeEach, type AffectedItem, type Unseen } from "../shared/helpers.js";
-import type { Provisioning } from "./untagged.js";
+import type { Leniency } from "./severity.js";
 
 export interface OpenItem extends AffectedItem {
   /** The statement's `Resource` entries that cover every resource of a type, such as `*` or `instance/*`. */
@@ -34,7 +34,8 @@ export interface OpenStatement {
   readonly mustNotBeTagged: readonly string[];
   /** A warning to put before the advice, if a tag condition would break some kinds of role and this role may be one. */
   readonly caution: string | undefined;
-  readonly provisioning: Provisioning | undefined;
+  readonly leniency: Leniency | undefined;
+  readonly isPublished: boolean;
   readonly unseen: Unseen;
 }
 
@@ -171,21 +172,12 @@ function harmOf(items: readonly Open[]): string {
   return `${items.every(({ action }) => onlyReads(action)) ? "read" : "act on"} any ${typesOf(items)}, whoever it belongs to`;
 }
 
-const PURPOSES = {
-  cloudformation: "CloudFormation assumes this role to make what its templates declare",
-  people: "This is a permission set for people",
-  deployer: "The holder's grants are those of a role that deploys infrastructure",
+const LENIENCIES: Record<Leniency, string> = {
+  cloudformation: "CloudFormation assumes this role to make what its templates declare, so this may be intended.",
+  people: "This is a permission set for people, so this may be intended.",
+  deployer: "The holder's grants are those of a role that deploys infrastructure, so this may be intended.",
+  "run-time": "No such resource is made here, so the targets may be chosen at run time.",
 };
-
-function provisioningNote({ purpose, isGravest, others }: Provisioning): string {
-  const places = listOf(
-    others.map((place) => (place.startsWith("line ") ? place : code(place))),
-    5,
-  );
-  if (!isGravest) return `${PURPOSES[purpose]}, so it has one warning in all, at ${places}.`;
-  const rest = `Its other ${agree(others, "statement", "statements")} at ${places} ${agree(others, "is", "are")} as open.`;
-  return `${PURPOSES[purpose]}, so this may be intended. ${others.length > 0 ? rest : ""}`;
-}
 
 function sentences(all: readonly (string | undefined)[]): string {
   return all.filter(Boolean).join(" ").trim();
@@ -193,7 +185,7 @@ function sentences(all: readonly (string | undefined)[]): string {
 
 export const TAG_MESSAGES = {
   "no-tag-condition"(statement: OpenStatement, items: Some<OpenItem>) {
-    const { hasNotAction, hasNotResource, provisioning, unseen } = statement;
+    const { hasNotAction, hasNotResource, leniency, unseen } = statement;
     const [{ guard }] = items;
     const taggable = items.filter(({ stopped }) => !stopped).map(lookedUp);
     const stops = uniqueBy(
@@ -210,7 +202,7 @@ export const TAG_MESSAGES = {
       consequence: sentences([
         `${guard ? `${code(guard)} narrows the call, but the` : "The"} holder can ${harmOf(items.map(lookedUp))}.${callerNote(unseen)}`,
         ...(isStopped ? ["A tag cannot confine it.", ...stops.map(({ reason }) => reason)] : []),
-        provisioning && provisioningNote(provisioning),
+        leniency && LENIENCIES[leniency],
       ]),
       help: sentences([...adviceFor(taggable, statement), ...unique(stops.map(({ instead }) => instead))]),
       citations: [...citeEach(items), ...stops.map(({ source }) => source)],

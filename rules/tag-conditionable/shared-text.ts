@@ -19,8 +19,8 @@ function keyOf(verdict: Verdict): string {
 /** Scores the findings on one loop pass or module call. Calls that a tag condition would break outweigh warnings, then cautions. */
 function weigh(verdict: Verdict): number {
   const weights = collect(verdict, (finding) => {
-    const { mustNotBeTagged, caution, provisioning } = finding.data as OpenStatement;
-    const care = mustNotBeTagged.length + Number(caution !== undefined) + Number(!provisioning);
+    const { mustNotBeTagged, caution, leniency } = finding.data as OpenStatement;
+    const care = mustNotBeTagged.length + Number(caution !== undefined) + Number(!leniency);
     return itemsOf(finding).map(({ stopped }) => (stopped ? 1e6 : 0) + (finding.severity === "info" ? 0 : 1e3) + care);
   });
   return weights.reduce((sum, weight) => sum + weight, 0);
@@ -28,12 +28,16 @@ function weigh(verdict: Verdict): number {
 
 /**
  * A statement in a loop or shared module is checked once per instance. This gives every instance the findings of the one that
- * `weigh` scores highest. Each keeps its own policy name and grants.
+ * `weigh` scores highest. Each keeps its own policy name and grants. A module that is read without its callers (`isAlone`) may
+ * seem to be published only because a caller makes the role, so that reading gives way to the callers'.
  */
-export function withOneVerdict(findings: readonly Finding[]): Finding[] {
+export function withOneVerdict(findings: readonly Finding[], isAlone: (finding: Finding) => boolean): Finding[] {
   const verdicts = groupBy(findings, ({ policy, statement }) => `${policy?.index} ${statement?.index}`);
   return collect([...groupBy(verdicts.values(), keyOf).values()], (group) => {
-    const best = group.reduce((most, each) => (weigh(each) > weigh(most) ? each : most));
+    const informed = group.filter(([first]) => !isAlone(first) || !(first.data as OpenStatement).isPublished);
+    const best = (informed.length > 0 ? informed : group).reduce((most, each) =>
+      weigh(each) > weigh(most) ? each : most,
+    );
     return collect(group, (own) => {
       if (weigh(own) === weigh(best)) return own;
       const [{ policy, statement, asTyped, filled }] = own;
@@ -41,4 +45,9 @@ export function withOneVerdict(findings: readonly Finding[]): Finding[] {
       return best.map((finding) => ({ ...finding, policy, statement, asTyped, filled, grants }));
     });
   });
+}
+
+/** Whether a finding of any rule is one of this rule's that becomes a warning once its unit has a tag condition. */
+export function warnsBesideTags({ messageId, data }: Finding): boolean {
+  return messageId === "no-tag-condition" && (data as OpenStatement).leniency === "run-time";
 }

@@ -4,12 +4,17 @@ import type { Policy } from "../policy/model.js";
 import { collect } from "../support/collections.js";
 import { purposeOf, type Purpose } from "./purpose.js";
 
+/** A permission set that is made elsewhere counts as seen, since its type alone says what it is for. */
+function isSeen({ declaration, type }: Holder): boolean {
+  return declaration !== undefined || type === "permission-set";
+}
+
 /**
  * Whether the input leaves out a holder of the policy: it is a bare document, a CredentialsRequest, a policy that nobody here
  * holds, or one attached to a role made elsewhere. Such a policy may go to other people's accounts. Any other is "deployed".
  */
 export function isPublished(policy: Policy, holders: readonly Holder[]): boolean {
-  return policy.syntax.form === "credentials-request" || holders.some(({ declaration }) => !declaration);
+  return policy.syntax.form === "credentials-request" || !holders.every(isSeen);
 }
 
 /** Why the holders have broad access, if every one of them is meant to. */

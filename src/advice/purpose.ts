@@ -19,8 +19,9 @@ function tellingPoliciesOf({ policies }: Holder): Policy[] {
   return policies.filter(({ supplier }) => supplier?.kind !== "aws");
 }
 
-function wholeServicesOf(holder: Holder): string[] {
-  const onEverything = collect(tellingPoliciesOf(holder), ({ statements }) => statements).filter(
+/** The services for which the policies allow `service:*` on `*`. */
+function wholeServicesIn(policies: readonly Policy[]): string[] {
+  const onEverything = collect(policies, ({ statements }) => statements).filter(
     ({ effect, resources }) =>
       effect === "Allow" && resources?.isNegated === false && resources.values.some(({ written }) => written === "*"),
   );
@@ -44,14 +45,22 @@ function deploysInfrastructure(holder: Holder): boolean {
   // A bare policy does not show who uses it, so we answer no. Nor does an administrator count: its `*` shows no particular purpose.
   if (!holder.type && holder.policies.every(({ isBare }) => isBare)) return false;
   return (
-    administrationsOf(holder).length === 0 && (wholeServicesOf(holder).length >= MANY_SERVICES || managesRoles(holder))
+    administrationsOf(holder).length === 0 &&
+    (wholeServicesIn(tellingPoliciesOf(holder)).length >= MANY_SERVICES || managesRoles(holder))
   );
 }
 
+/** Whether a holder that the unit makes may deploy any stack. `AWSCloudFormationFullAccess` shows that purpose too. */
+function deploysStacks({ declaration, policies }: Holder): boolean {
+  const deployed = policies.filter(({ syntax }) => syntax.form !== "credentials-request");
+  return declaration !== undefined && wholeServicesIn(deployed).includes("cloudformation");
+}
+
+/** Why the holder is broad on purpose, or undefined if it is an ordinary workload. */
 export const purposeOf = memoizeWeakly((holder: Holder): Purpose | undefined => {
   if (holder.type === "permission-set") return "people";
   if (trustedServices(holder).some((service) => PROVISIONING_SERVICES.includes(service))) return "cloudformation";
-  return deploysInfrastructure(holder) ? "deployer" : undefined;
+  return deploysInfrastructure(holder) || deploysStacks(holder) ? "deployer" : undefined;
 });
 
 /** The services for which the holder is allowed `service:*` or a `Create...` action. */
@@ -64,10 +73,13 @@ function buildingServicesOf(holder: Holder): string[] {
   );
 }
 
-/** Whether the holder is meant to have broad access. An application that creates roles and little else is not. */
-export const isBroadOnPurpose = memoizeWeakly(
+/**
+ * Whether the holder builds so much that a way to gain more access comes with its job. Stricter than `purposeOf`: a permission set
+ * that can make itself an administrator is worth a warning, and so is an application that creates roles and little else.
+ */
+export const buildsAnything = memoizeWeakly(
   (holder: Holder): boolean =>
     purposeOf(holder) === "cloudformation" ||
-    wholeServicesOf(holder).length >= MANY_SERVICES ||
+    wholeServicesIn(tellingPoliciesOf(holder)).length >= MANY_SERVICES ||
     (buildingServicesOf(holder).length >= MANY_SERVICES && managesRoles(holder)),
 );

@@ -1,14 +1,14 @@
 // Finds grants that cover every resource of a type, although a tag condition could restrict them.
-import { allValuesAre } from "../policy/conditions.js";
 import type { Condition, Policy, Statement, Value } from "../policy/model.js";
 import { CALLER_ARN_VARIABLES, FORWARDED_CALL_KEYS } from "../reference/keys/caller.js";
 import { findConditionKey, isFederationKey, listsKey, tagRoleOf } from "../reference/aws/condition-keys.js";
 import type { Action, Target } from "../reference/aws/types.js";
+import { areOnlyParents } from "../reference/calls/parents.js";
 import { collect } from "../support/collections.js";
 import { arnPattern, isTypeWide } from "../access/resources/arn.js";
 import { deniesOf } from "../access/grants/denies.js";
 import { grantOf } from "../access/grants/grants.js";
-import { guardsAmong, isTagCondition, narrowsValues } from "../access/conditions/guards.js";
+import { guardsAmong, isForwardingGuard, isTagCondition, narrowsValues } from "../access/conditions/guards.js";
 import { resourcesFor } from "../access/resources/of-type.js";
 
 /** Whether the entry is `*` or like `instance/*`. For a type that a call only refers to, like a subnet, it must be `*`. */
@@ -44,13 +44,9 @@ export function untaggedScope(
       (grant.conditions === conditions || !grant.conditions.some(isTagCondition));
     return grant && isOpen ? { grant, target } : undefined;
   });
-  return (
-    open[0] && {
-      targets: open.map(({ target }) => target),
-      resources: collect(open, ({ grant }) => grant.resources),
-      conditions: open[0].grant.conditions,
-    }
-  );
+  const targets = open.map(({ target }) => target);
+  if (!open[0] || areOnlyParents(action, targets)) return undefined;
+  return { targets, resources: collect(open, ({ grant }) => grant.resources), conditions: open[0].grant.conditions };
 }
 
 /**
@@ -65,7 +61,7 @@ export function otherGuard(conditions: readonly Condition[], action: Action): Co
     !findConditionKey(name)?.isGlobal;
   const isNarrowing = (guard: Condition): boolean => {
     const { name, values } = guard;
-    if (FORWARDED_CALL_KEYS.has(name)) return !allValuesAre(guard, "false");
+    if (FORWARDED_CALL_KEYS.has(name)) return isForwardingGuard(guard);
     // A value such as `${ec2:SourceInstanceARN}` ties the call to the caller.
     if (values.every(({ masked }) => CALLER_ARN_VARIABLES.has(masked.toLowerCase()))) return true;
     return tagRoleOf(name) === "names" || isOwn(name) || (!findConditionKey(name) && !isFederationKey(name));

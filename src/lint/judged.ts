@@ -61,7 +61,11 @@ export function withMergedFindings(file: JudgedFile): JudgedFile {
   const byStatement = groupBy(found.filter(holdsInStack(file, parts)), (finding) =>
     finding.rule === tagConditionable.id ? subjectsOf(finding, file).statement?.span.start : undefined,
   );
-  const agreed = collect([...byStatement], ([start, group]) => (start === undefined ? group : withOneVerdict(group)));
+  const readAlone = file.isBroughtIn ? 0 : (parts[0]?.policies.length ?? 0);
+  const isAlone = ({ policy }: Finding): boolean => policy !== undefined && policy.index < readAlone;
+  const agreed = collect([...byStatement], ([start, group]) =>
+    start === undefined ? group : withOneVerdict(group, isAlone),
+  );
   return { ...file, findings: findingsOf(file, agreed), blindSpots: collect(parts, (part) => part.blindSpots) };
 }
 

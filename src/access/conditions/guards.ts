@@ -3,6 +3,7 @@
 import { failsWhenAbsent } from "../../policy/conditions.js";
 import type { Condition } from "../../policy/model.js";
 import { tagRoleOf } from "../../reference/aws/condition-keys.js";
+import { FORWARDED_CALL_KEYS } from "../../reference/keys/caller.js";
 import { UNKNOWN } from "../../support/masks.js";
 import { matches } from "../../support/wildcard.js";
 import type { Answer } from "../answer.js";
@@ -39,6 +40,14 @@ export function narrowsValues({ operator, name, values }: Condition): boolean {
 /** The conditions that are guards. `...IfExists` counts only if another condition, such as `Null`, requires the key. */
 export function guardsAmong(conditions: readonly Condition[]): Condition[] {
   return conditions.filter((condition) => narrowsValues(condition) && requiresKey(conditions, condition.name));
+}
+
+/** Whether a guard admits only calls that an AWS service makes for the holder. Its value may be unknown, in whole or in part. */
+export function isForwardingGuard({ name, values }: Condition): boolean {
+  return (
+    FORWARDED_CALL_KEYS.has(name) &&
+    !(values.length > 0 && values.every(({ masked }) => masked.toLowerCase() === "false"))
+  );
 }
 
 /** Whether the condition tests a resource tag or request tag, and fails when the tag is absent. `Null: false` counts. */

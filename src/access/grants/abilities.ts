@@ -1,7 +1,6 @@
 // Finds what a holder can really do with an action: its grants, less those that a `Deny` or its boundary blocks.
 import { firmBoundariesOf, unseenBoundaryOf, whenHeld, whenOf } from "../../deployment/holdings.js";
 import type { Holder } from "../../deployment/model.js";
-import { allValuesAre } from "../../policy/conditions.js";
 import { anyOf, canHold, entails, type Logic } from "../../policy/logic.js";
 import type { Condition, Policy, Statement, Value } from "../../policy/model.js";
 import { both } from "../../policy/presence.js";
@@ -13,7 +12,7 @@ import { matches } from "../../support/wildcard.js";
 import { allowsOf } from "./allow-index.js";
 import { arnPattern, isTypeWide } from "../resources/arn.js";
 import { grantsOf, mayWork, type Grant } from "./grants.js";
-import { guardsAmong } from "../conditions/guards.js";
+import { guardsAmong, isForwardingGuard } from "../conditions/guards.js";
 import { resourceSetsOf, setHolds, setsOverlap, type ResourceSet } from "../resources/sets.js";
 import { newSpelling, type Spelling } from "../spelling.js";
 
@@ -52,7 +51,7 @@ export function goTogether(abilities: readonly { readonly when: Logic }[]): bool
 
 /** Whether a guard such as `kms:ViaService` allows only calls that an AWS service makes on the holder's behalf. */
 export function needsForwarding(conditions: readonly Condition[]): boolean {
-  return guardsAmong(conditions).some((guard) => FORWARDED_CALL_KEYS.has(guard.name) && !allValuesAre(guard, "false"));
+  return guardsAmong(conditions).some(isForwardingGuard);
 }
 
 export function setsOf({ statement, target, resources }: Grant, spell: Spelling): ResourceSet[] {

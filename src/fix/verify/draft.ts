@@ -2,6 +2,7 @@
 // their findings.
 import type { Finding } from "../../../rules/finding.js";
 import { POLICY_RULES } from "../../../rules/index.js";
+import { warnsBesideTags } from "../../../rules/tag-conditionable/shared-text.js";
 import { recordsFor } from "../../lint/baseline/copies.js";
 import { compareWithRecords } from "../../lint/compare-records.js";
 import { conclude } from "../../lint/outcome.js";
@@ -113,7 +114,8 @@ function groupOf({ policy, rule, subject }: FindingRecord): string {
 
 /** The warnings and errors in `after` that an edit introduced, because nothing in `before` accounts for them. */
 export function newWarnings(before: readonly Finding[], after: readonly Finding[]): Finding[] {
-  const records = before.map((finding) => recordOf(finding, ""));
+  // A unit's first tag condition turns its other open writes into warnings. The edit did not introduce those.
+  const records = before.map((each) => recordOf(warnsBesideTags(each) ? { ...each, severity: "warning" } : each, ""));
   const [unchanged, groups] = [new Set(records.map((record) => JSON.stringify(record))), groupBy(records, groupOf)];
   // The pieces of a split statement repeat the findings on its resources and conditions. Repeats do not count as new.
   return after.filter((finding) => {

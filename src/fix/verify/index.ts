@@ -129,11 +129,11 @@ export function obstacleOf(fresh: Finding): Unfixable {
   );
 }
 
-function countLike(target: Finding, findings: readonly Finding[]): number {
+function countLike(target: Finding, findings: readonly Finding[], countsInfo: boolean): number {
   const actions = new Set(claimsOf(target).map(({ action }) => action));
   const like = findings.filter(
     ({ rule, severity, subject }) =>
-      rule === target.rule && subject === target.subject && (severity !== "info" || target.severity === "info"),
+      rule === target.rule && subject === target.subject && (countsInfo || severity !== "info"),
   );
   return like.flatMap(claimsOf).filter(({ action }) => actions.has(action)).length;
 }
@@ -232,13 +232,19 @@ class Verifier {
       const byAttempt = groupBy(found, (finding) => edited.attemptAt(side, offsetOf(finding, file)));
       const byPolicy = groupBy(found, ({ policy }) => policy?.index);
       // A finding about a missing ARN may move to another statement after the edit, so it is counted across the whole policy.
-      return (attempt: Attempt): number => {
+      return (attempt: Attempt, countsInfo: boolean): number => {
         const inPolicy = attempt.plan.effect === "adds" ? byPolicy.get(attempt.finding.policy?.index) : undefined;
-        return countLike(attempt.finding, unique([...(byAttempt.get(attempt) ?? []), ...(inPolicy ?? [])]));
+        return countLike(attempt.finding, unique([...(byAttempt.get(attempt) ?? []), ...(inPolicy ?? [])]), countsInfo);
       };
     });
+    const remains = (attempt: Attempt): boolean => {
+      const claims = claimsOf(attempt.finding).length;
+      // The configuration may have raised the finding, which its rule still gives as info.
+      const countsInfo = attempt.finding.severity === "info" || (was?.(attempt, false) ?? 0) < claims;
+      return (is?.(attempt, countsInfo) ?? 0) > (was?.(attempt, countsInfo) ?? 0) - claims;
+    };
     return edited.attempts
-      .filter((attempt) => (is?.(attempt) ?? 0) > (was?.(attempt) ?? 0) - claimsOf(attempt.finding).length)
+      .filter(remains)
       .map((attempt) => ({ suspects: [attempt], obstacle: new Unfixable("the edit would not remove the finding") }));
   }
 

@@ -22,9 +22,32 @@ export function gravityOf({ id, name, accessLevels }: Action): number {
   return Number(/^(Batch)?(Delete|Terminate|Purge)/.test(name));
 }
 
-/** Whether the action changes nothing. True even of a `List` or `Describe` action that the reference classes as a write. */
+/** Actions that run a command or script of the caller's choice on the resource. Source: the reference on each. */
+const RUNS_COMMANDS =
+  /^(ssm:(SendCommand|StartSession|StartAutomationExecution)|ecs:ExecuteCommand|ec2-instance-connect:Send.*|codebuild:StartBuild(Batch)?|lambda:UpdateFunctionCode)$/;
+
+export function runsCommands({ id }: Action): boolean {
+  return RUNS_COMMANDS.test(id);
+}
+
+/** Whether the action deletes a resource or its data. Removing a tag does not, and nor does ending a job or a session. */
+export function deletesResources({ id, name, accessLevels }: Action): boolean {
+  if (accessLevels[0] === "Tagging" || /^Terminate(Job|Session)$/.test(name)) return false;
+  return (
+    /^(Batch|Admin|Force)?(Delete|Terminate|Purge|Destroy)/.test(name) || /^ec2:(DeregisterImage|Release)/.test(id)
+  );
+}
+
+/** For an action that returns stored secrets or data, the resource type that holds them. Source: each service's API reference. */
+export function contentsReadBy({ id }: Action): string | undefined {
+  if (id === "secretsmanager:GetSecretValue") return "Secret";
+  if (/^ssm:GetParameter(s|sByPath|History)?$/.test(id)) return "parameter";
+  return /^s3:GetObject(Version)?$/.test(id) ? "object" : undefined;
+}
+
+/** Whether the action changes nothing. True even of a few that the reference classes higher, such as `billing:GetResourcePolicy`. */
 export function onlyReads(action: Action): boolean {
-  return isReadOnly(action) || action.name.startsWith("List") || action.name.startsWith("Describe");
+  return isReadOnly(action) || /^(List|Describe|Search|GetResourcePolicy$)/.test(action.name);
 }
 
 /** Services whose `List` actions return customer data, such as the names of S3 objects or the users of an application. */

@@ -57,6 +57,39 @@ const TEXT_MESSAGES = {
   },
 };
 
+const INSTANCES = [
+  "ec2:RunInstances",
+  "ec2:TerminateInstances",
+  "ec2:*Spot*",
+  "ec2:CreateFleet",
+  "ec2:*LaunchTemplate",
+  "ec2:*Tags",
+];
+const SCALING_GROUPS = [
+  "autoscaling:*AutoScalingGroup",
+  "autoscaling:*Lifecycle*",
+  "autoscaling:*Processes",
+  "autoscaling:Put*",
+  "autoscaling:AttachLoadBalancer*",
+  "autoscaling:CreateOrUpdateTags",
+  "autoscaling:EnableMetricsCollection",
+  "autoscaling:SetDesiredCapacity",
+];
+const GROUPS_AND_VOLUMES = ["ec2:*SecurityGroup", "ec2:*SecurityGroup*gress", "ec2:*Volume"];
+const TARGETS = "elasticloadbalancing:*egister*";
+const ALARMS = ["cloudwatch:PutMetricAlarm", "cloudwatch:DeleteAlarms"];
+
+/** The case of a service that builds infrastructure of its own with the role. `policy` is AWS's managed policy for that role. */
+function ownResourcesOf(services: readonly string[], policy: string, actions: readonly string[]): Untaggable {
+  return {
+    actions,
+    assumedBy: (service) => services.includes(service),
+    reason: "The service that assumes the role makes and removes its own resources, which may carry no tag of yours.",
+    instead: "Keep it as AWS's own policy for the service has it, or attach that policy.",
+    source: citeManagedPolicy(policy),
+  };
+}
+
 /** All the cases. Order matters: if several apply to a holder, the user is shown the first. */
 const UNTAGGABLE: readonly Untaggable[] = [
   {
@@ -148,7 +181,7 @@ const UNTAGGABLE: readonly Untaggable[] = [
     source: citeManagedPolicy("AmazonEC2ContainerServiceforEC2Role"),
   },
   {
-    actions: ["cloudwatch:PutMetricAlarm", "cloudwatch:DeleteAlarms"],
+    actions: ALARMS,
     assumedBy: (service) => service === "application-autoscaling",
     reason: "Application Auto Scaling makes and removes its own alarms, which carry no tag of yours.",
     instead: "Leave it on `*`, or use the service-linked role.",
@@ -162,11 +195,52 @@ const UNTAGGABLE: readonly Untaggable[] = [
     source: citeManagedPolicy("AWSDataLifecycleManagerServiceRole"),
   },
   {
-    actions: ["ec2:AuthorizeSecurityGroupIngress", "elasticloadbalancing:*egister*"],
+    actions: ["ec2:AuthorizeSecurityGroupIngress", TARGETS],
     assumedBy: (service) => service === "ecs",
     reason: "ECS itself registers its tasks with whichever load balancer a service names.",
     instead: "Keep it as AWS's own policy has it, or use the service-linked role.",
     source: citeManagedPolicy("AmazonEC2ContainerServiceRole"),
+  },
+  ownResourcesOf(["batch"], "AWSBatchServiceRole", [
+    ...INSTANCES,
+    ...SCALING_GROUPS,
+    "ecs:*Cluster",
+    "ecs:*Task",
+    "ecs:*TaskDefinition",
+    "ecs:*Container*",
+    "ecs:TagResource",
+  ]),
+  ownResourcesOf(["spotfleet", "ec2fleet"], "AmazonEC2SpotFleetTaggingRole", [...INSTANCES, TARGETS]),
+  ownResourcesOf(["elasticmapreduce"], "AmazonElasticMapReduceRole", [
+    ...INSTANCES,
+    ...GROUPS_AND_VOLUMES,
+    "ec2:Modify*Attribute",
+    "ec2:DetachNetworkInterface",
+    "application-autoscaling:*Scal*",
+    ...ALARMS,
+  ]),
+  ownResourcesOf(["eks"], "AmazonEKSClusterPolicy", [
+    ...GROUPS_AND_VOLUMES,
+    "ec2:CreateTags",
+    "ec2:*Route",
+    "ec2:ModifyInstanceAttribute",
+    "autoscaling:UpdateAutoScalingGroup",
+    "elasticloadbalancing:*LoadBalancer*",
+    "elasticloadbalancing:*Listener",
+    "elasticloadbalancing:*Target*",
+    "elasticloadbalancing:AddTags",
+    "elasticloadbalancing:ConfigureHealthCheck",
+  ]),
+  ownResourcesOf(["codedeploy"], "AWSCodeDeployRole", [...INSTANCES, ...SCALING_GROUPS, TARGETS, ...ALARMS]),
+  ownResourcesOf(["vmie"], "VMImportExportRoleForAWSConnector", ["ec2:*Snapshot*", "ec2:RegisterImage"]),
+  {
+    actions: ["glue:*DataQuality*Run"],
+    reason: "Glue checks a data quality run against `dataQualityRuleset/*`, and not against a ruleset of yours.",
+    instead: "Leave it on `dataQualityRuleset/*`.",
+    source: {
+      title: "IAM permissions for Glue Data Quality",
+      url: "https://docs.aws.amazon.com/glue/latest/dg/data-quality-authorization.html",
+    },
   },
   {
     actions: ["ec2:CreateTags", "ec2:DeleteTags"],
