@@ -93,8 +93,18 @@ function mayBeOpen({ effect, hasUnknownConditions, conditions, resources }: Stat
   );
 }
 
+/** Whether one repair serves both grants, as naming a stream does for the calls that create and delete it. */
+function shareType(a: Untagged, b: Untagged): boolean {
+  return a.scope.targets.some(({ type }) => b.scope.targets.some((other) => other.type === type));
+}
+
 export function untaggedIn(policy: Policy, statement: Statement, heldBy: HeldBy): Untagged[] {
-  return mayBeOpen(statement)
-    ? collect(grantingEntries(statement), (entry) => worstOf(policy, statement, entry, heldBy))
-    : [];
+  if (!mayBeOpen(statement)) return [];
+  const all = collect(grantingEntries(statement), (entry) => worstOf(policy, statement, entry, heldBy));
+  const warned = all.filter(({ severity, action }) => severity === "warning" && !onlyReads(action));
+  return all.map((each) =>
+    each.leniency === "run-time" && warned.some((other) => shareType(each, other))
+      ? { ...each, severity: "warning", leniency: undefined }
+      : each,
+  );
 }

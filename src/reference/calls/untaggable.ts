@@ -303,6 +303,14 @@ const UNTAGGABLE: readonly Untaggable[] = [
       url: "https://docs.aws.amazon.com/goto/WebAPI/guardduty/CreateDetector",
     },
   },
+  {
+    actions: ["config:StartConfigurationRecorder", "config:StopConfigurationRecorder"],
+    ...ONLY_ONE,
+    source: {
+      title: "Working with the configuration recorder",
+      url: "https://docs.aws.amazon.com/config/latest/developerguide/stop-start-recorder.html",
+    },
+  },
   // Like GuardDuty's detector, a hub is unique in its region: the reference gives every hub an ARN ending in `hub/default`.
   { actions: ["securityhub:*"], onlyOn: ["hub", "hubv2"], ...ONLY_ONE, source: REFERENCE_INDEX },
   {
