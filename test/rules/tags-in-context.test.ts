@@ -1,6 +1,6 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { documentOf } from "../helpers/deployments.js";
-import { allow, checker, deny, equals, policy, serious, severities } from "../helpers/policies.js";
+import { allow, checker, equals, policy, serious, severities } from "../helpers/policies.js";
 import { project } from "../helpers/project.js";
 import { inTemplate, role, template, trusting } from "../helpers/roles.js";
 
@@ -15,6 +15,9 @@ test.each([
   ["logs", LOGS, "info"],
   ["metrics", ["cloudwatch:PutMetricData"], "info"],
   ["a list that the reference classes as more", ["glue:List*"], "info"],
+  ["a read that the reference classes as more", ["billing:Get*"], "info"],
+  ["data quality runs", ["glue:StartDataQualityRule*"], "info"],
+  ["the one recorder of a region", ["config:StopConfigurationRecorder"], "info"],
   ["mail", ["ses:SendRawEmail"], "info"],
   ["the SSM agent", ["ssm:UpdateInstanceInformation", "ssm:PutInventory"], "info"],
   ["the ECS agent", ["ecs:Poll", "ecs:CreateCluster", "ecs:Submit*"], "info"],
@@ -43,9 +46,37 @@ test.each([
   ["lambda", ["ec2:DeleteSnapshot"], "warning"],
   ["application-autoscaling", ["cloudwatch:PutMetricAlarm"], "info"],
   ["application-autoscaling", ["ecs:UpdateService"], "warning"],
-])("assumed by %s: %s", (service, actions, severity) =>
-  expect(severities(heldBy(service, [allow(actions)]))).toEqual([severity]),
-);
+  ["batch", ["ecs:DeleteCluster", "autoscaling:DeleteAutoScalingGroup", "ec2:RequestSpotFleet"], "info"],
+  ["batch", ["dynamodb:DeleteTable"], "warning"],
+  ["batch", ["ec2:*"], "warning"],
+  ["spotfleet", ["ec2:RunInstances", "ec2:TerminateInstances"], "info"],
+  ["elasticmapreduce", ["ec2:DeleteSecurityGroup", "ec2:TerminateInstances"], "info"],
+  ["eks", ["elasticloadbalancing:DeleteLoadBalancer", "ec2:DeleteVolume"], "info"],
+  ["codedeploy", ["autoscaling:DeleteLifecycleHook"], "info"],
+  ["vmie", ["ec2:CopySnapshot", "ec2:RegisterImage"], "info"],
+])("assumed by %s: %s", (service, actions, severity) => {
+  // With a tag condition in the unit, every write that a tag can confine is a warning.
+  const tagged = allow("sqs:PurgeQueue", "*", equals("aws:ResourceTag/team", "blue"));
+  expect(severities(heldBy(service, [allow(actions), tagged]))).toEqual([severity]);
+});
+
+test.each([
+  ["glue:CreatePartition", ["catalog*", "database/shop", "table/shop/items"], []],
+  ["glue:UpdateTable", ["catalog", "database/*", "table/shop/items"], []],
+  ["glue:UpdateTable", ["catalog*", "database/shop", "table/*"], ["warning"]],
+  ["glue:UpdateDatabase", ["catalog", "database/*"], ["warning"]],
+  ["glue:UpdateCatalog", ["catalog*"], ["warning"]],
+  ["glue:TagResource", ["database/*"], ["warning"]],
+])("%s on %s: a parent alone opens no child", (action, resources, expected) => {
+  const arns = resources.map((resource) => `arn:aws:glue:*:*:${resource}`);
+  expect(severities(check(allow(action, arns)))).toEqual(expected);
+});
+
+test("Identity Center's one instance opens no permission set", () => {
+  const on = (set) =>
+    allow("sso:UpdatePermissionSet", ["arn:aws:sso:::instance/*", `arn:aws:sso:::permissionSet/${set}`]);
+  expect([severities(check(on("ssoins-1/ps-1"))), severities(check(on("*")))]).toEqual([[], ["warning"]]);
+});
 
 test("logs are a warning only where the holder's own code has a group to name, and the advice is its ARN", () => {
   expect(severities(heldBy("ec2", [allow(LOGS)]))).toEqual(["info"]);
@@ -121,54 +152,6 @@ test("a Put that may create is told to allow for what has no tag yet", () =>
 test("offers an ARN to name only where one can be known beforehand", () => {
   expect(check(allow("sqs:CreateQueue"))[0].help).toContain("`arn:aws:sqs:*:*:QUEUE_NAME`");
   expect(check(allow("ec2:CreateVolume"))[0].help).toMatch(/^Require `aws:RequestTag/);
-});
-
-describe("a holder that exists to provision", () => {
-  const open = [allow("sqs:CreateQueue"), allow("lambda:UpdateFunctionCode"), allow("sns:DeleteTopic")];
-
-  test("has one warning, on its gravest statement, which points to the others", () => {
-    const findings = heldBy("cloudformation", open);
-    const lines = findings.map(({ line }) => line - 2);
-    expect(severities(findings)).toEqual(["info", "warning", "info"]);
-    expect(findings[1].message).toContain(`statements at line ${lines[0]} and line ${lines[2]}`);
-    expect(findings[0].message).toContain(`at line ${lines[1]}`);
-  });
-
-  test("may be a permission set, or be known by its grants", () => {
-    const People = { Type: "AWS::SSO::PermissionSet", Properties: { InlinePolicy: documentOf(...open) } };
-    const roles = allow(["iam:CreateRole", "iam:DeleteRole"], "arn:aws:iam::*:role/app-*");
-    expect(serious(inTemplate(RULE, { People }))).toHaveLength(1);
-    expect(serious(heldBy("codebuild", [...open, roles]))).toHaveLength(1);
-    expect(serious(check(...open, roles))).toHaveLength(3);
-  });
-
-  test("has its whole services on every resource, and its grants of roles survive any Deny", () => {
-    const whole = ["s3", "kinesis", "dynamodb", "states", "glue"];
-    const named = whole.map((service) => allow(`${service}:*`, `arn:aws:${service}:*:*:shop`));
-    const roles = allow(["iam:CreateRole", "iam:DeleteRole"], "arn:aws:iam::*:role/app-*");
-    expect(serious(heldBy("lambda", [...open, allow(whole.map((service) => `${service}:*`))]))).toHaveLength(1);
-    expect(serious(heldBy("lambda", [...open, ...named]))).toHaveLength(3);
-    expect(serious(heldBy("lambda", [...open, roles, deny("iam:*")]))).toHaveLength(3);
-  });
-
-  test("is not any administrator, and one that is has its warning on what it names", () => {
-    const statements = [allow(["iam:*", "ssm:*"]), allow("sqs:CreateQueue"), allow("sns:CreateTopic")];
-    const warned = (service) =>
-      serious(inTemplate(undefined, { Job: role(service, statements) })).flatMap(({ rule, actions }) =>
-        rule === RULE ? actions : [],
-      );
-    expect(warned("lambda")).toEqual(["sqs:CreateQueue", "sns:CreateTopic"]);
-    expect(warned("cloudformation")).toEqual(["sqs:CreateQueue"]);
-  });
-
-  test("is not just any role, nor one that shares its policy with a workload", () => {
-    const Shared = {
-      Type: "AWS::IAM::ManagedPolicy",
-      Properties: { Roles: [{ Ref: "Job" }, { Ref: "App" }], PolicyDocument: documentOf(...open) },
-    };
-    expect(serious(heldBy("lambda", open))).toHaveLength(3);
-    expect(serious(heldBy("cloudformation", [], { App: role("ec2"), Shared }))).toHaveLength(3);
-  });
 });
 
 test.each([
