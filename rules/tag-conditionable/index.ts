@@ -60,6 +60,10 @@ function stoppedIn(statement: Statement, holders: readonly Holder[]): string[] {
   return unique(listed.filter((action) => untaggableFor(holders, action)).map(({ id }) => id));
 }
 
+function isFromVariable({ declaration, name }: Holder): boolean {
+  return !declaration && /\bvar\./.test(name);
+}
+
 function report(
   policy: Policy,
   statement: Statement,
@@ -85,6 +89,7 @@ function report(
       caution: collect(group, ({ action }) => trustCautionFor(heldBy.holders, action))[0],
       leniency: standing ? "deployer" : leniency,
       isPublished: isPublished(policy, heldBy.holders),
+      awaitsCaller: policy.isBare && heldBy.holders.every(isFromVariable),
       unseen,
     },
     items: mapSome(group, toItem),

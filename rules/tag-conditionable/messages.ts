@@ -36,6 +36,8 @@ export interface OpenStatement {
   readonly caution: string | undefined;
   readonly leniency: Leniency | undefined;
   readonly isPublished: boolean;
+  /** True for a policy file that a Terraform module attaches to a role which its caller names. */
+  readonly awaitsCaller: boolean;
   readonly unseen: Unseen;
 }
 

@@ -34,7 +34,10 @@ function weigh(verdict: Verdict): number {
 export function withOneVerdict(findings: readonly Finding[], isAlone: (finding: Finding) => boolean): Finding[] {
   const verdicts = groupBy(findings, ({ policy, statement }) => `${policy?.index} ${statement?.index}`);
   return collect([...groupBy(verdicts.values(), keyOf).values()], (group) => {
-    const informed = group.filter(([first]) => !isAlone(first) || !(first.data as OpenStatement).isPublished);
+    const informed = group.filter(([first]) => {
+      const { isPublished, awaitsCaller } = first.data as OpenStatement;
+      return !awaitsCaller && !(isPublished && isAlone(first));
+    });
     const best = (informed.length > 0 ? informed : group).reduce((most, each) =>
       weigh(each) > weigh(most) ? each : most,
     );
