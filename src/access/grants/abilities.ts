@@ -5,7 +5,7 @@ import { anyOf, canHold, entails, type Logic } from "../../policy/logic.js";
 import type { Condition, Policy, Statement, Value } from "../../policy/model.js";
 import { both } from "../../policy/presence.js";
 import { knownAction } from "../../reference/aws/actions.js";
-import { CALLER_KEYS, FORWARDED_CALL_KEYS } from "../../reference/keys/caller.js";
+import { CALLER_KEYS } from "../../reference/keys/caller.js";
 import type { Steps } from "../../reference/roles/code-runners.js";
 import { collect, hasSome, memoize, type Some } from "../../support/collections.js";
 import { matches } from "../../support/wildcard.js";
