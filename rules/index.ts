@@ -17,7 +17,7 @@ import { privilegeEscalation } from "./privilege-escalation/index.js";
 import { resourceMismatch } from "./resource-mismatch.js";
 import type { Rule } from "./rule.js";
 import { tagConditionable } from "./tag-conditionable/index.js";
-import { unknownAction } from "./unknown-action.js";
+import { unknownAction } from "./unknown-action/index.js";
 import { unknownPolicy } from "./unknown-policy.js";
 import { unsupportedConditionKey } from "./unsupported-condition-key/index.js";
 import { UNUSED_SUPPRESSION } from "./unused-suppression.js";

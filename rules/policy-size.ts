@@ -84,6 +84,27 @@ const USUAL_LIMITS: Partial<Record<PolicyKind, SizeLimit>> = {
   scp: SIZE_LIMITS.scp,
 };
 
+const MERGE = "merge statements that share resources and conditions";
+
+/** How to shorten each kind of policy. Splitting helps only where the pieces can all be attached, each with its own limit. */
+const REMEDIES = {
+  splittable: `Split it into several policies, or ${MERGE}.`,
+  bare: `Split it into several policies, or ${MERGE}. If it is deployed inline, set this rule's \`limit\`.`,
+  inline: `Move some statements to a managed policy, or ${MERGE}.`,
+  boundary: `A holder has only one boundary, so use wildcards for related actions, or ${MERGE}.`,
+  resource: `A resource has only one policy, so move this account's grants to identity policies, or ${MERGE}.`,
+  trust:
+    "A role has only one trust policy, so replace a list of principals or subjects with a pattern, as in an `ArnLike` on `aws:PrincipalArn`. If AWS has raised your quota, set this rule's `trustLimit`.",
+};
+
+function remedyFor(policy: Policy, { isShared }: SizeLimit): keyof typeof REMEDIES {
+  const { kind, sizeLimit, isBare } = policy;
+  if (kind === "scp" || isRcp(policy)) return "splittable";
+  if (kind !== "identity") return kind;
+  if (isShared === true || sizeLimit === SIZE_LIMITS.permissionSet) return "inline";
+  return isBare ? "bare" : "splittable";
+}
+
 interface Oversize {
   /** The size in characters without the policy's conditional parts. `most` is the size with them. */
   readonly least: number;
@@ -92,23 +113,24 @@ interface Oversize {
   /** Whether the size is the total of a holder's inline policies, which share one limit. */
   readonly isSum: boolean;
   readonly limit: SizeLimit;
+  readonly remedy: keyof typeof REMEDIES;
   /** The size without white space. Set only for the limits that count white space, which are those of Organizations. */
   readonly minified: number | undefined;
 }
 
-function overLimit({ isSum, limit, minified }: Oversize, size: string, when: string): Wording {
+function overLimit({ isSum, limit, minified, remedy }: Oversize, size: string, when: string): Wording {
   return {
     summary: `${isSum ? "The inline policies have" : "The policy has"} ${size} characters, and the limit for ${limit.of} is ${grouped(limit.characters)}.`,
     consequence: `AWS refuses it${when}. ${limit.layout === undefined ? "White space is not counted" : "Organizations counts white space, unless the console removes it"}.`,
     help:
       minified !== undefined && minified <= limit.characters
         ? `Send it without white space, which leaves ${grouped(minified)} characters. In Terraform, use \`jsonencode\` or \`minified_json\`.`
-        : "Split it into several policies, or merge statements that share resources and conditions. If another limit applies, set this rule's `limit`.",
+        : REMEDIES[remedy],
     citations: [limit.layout === undefined ? GUIDE.quotas : GUIDE.organizationQuotas],
   };
 }
 
-type Tight = Headroom & Pick<Oversize, "isSum" | "limit"> & { readonly isConditional: boolean };
+type Tight = Headroom & Pick<Oversize, "isSum" | "limit" | "remedy"> & { readonly isConditional: boolean };
 
 function sayLongest({ name, times, longest, longestForAll }: Headroom): string {
   if (name === undefined || longestForAll < 1) return "";
@@ -125,7 +147,7 @@ function littleHeadroom(data: Tight): Wording {
   return {
     summary: `${subject} the limit of ${grouped(limit.characters)} characters for ${limit.of} only${longest || " if its unknown values are shorter than usual"}.`,
     consequence: `That is with an account of ${account} characters, a partition of ${partition}, a region of ${region} and other names of ${name}. With every name that long it has ${grouped(assumed)}, and AWS refuses it.`,
-    help: "Split it into several policies, or merge statements that share resources and conditions. If you know the names, give them with `--var`.",
+    help: `${REMEDIES[data.remedy]}${data.name === undefined ? "" : " If you know the names, give them with `--var`."}`,
     citations: [GUIDE.quotas],
   };
 }
@@ -172,13 +194,13 @@ export const policySize: Rule = {
     const hasUnknowns = sharers.some(({ unresolved, deployed }) => unresolved.length > 0 || deployed);
     const tight = hasUnknowns ? headroomOf(documents, true, limit.characters) : undefined;
     if (most <= limit.characters && !tight) return [];
-    const least = count(false);
+    const [least, remedy] = [count(false), remedyFor(policy, limit)];
     const isCertain = least > limit.characters;
     const span = memberOf(policy.document, "Statement")?.key.span ?? policy.document.span;
     const always = tight && !isCertain ? headroomOf(documents, false, limit.characters) : undefined;
     const headroom = always ?? (most <= limit.characters ? tight : undefined);
     if (headroom) {
-      const data = { ...headroom, isSum: documents.length > 1, isConditional: !always, limit };
+      const data = { ...headroom, isSum: documents.length > 1, isConditional: !always, limit, remedy };
       // `subject` sets this fingerprint apart from `over-limit`'s, so a baseline that accepts this finding does not hide that one.
       return [{ severity: always ? "warning" : "info", span, messageId: "little-headroom", subject: "headroom", data }];
     }
@@ -193,6 +215,7 @@ export const policySize: Rule = {
           hasUnknowns: policy.unresolved.length > 0,
           isSum: documents.length > 1,
           limit,
+          remedy,
           minified: layout === undefined ? undefined : count(true, "compact"),
         },
       },

@@ -24,6 +24,14 @@ export interface GrantRepair {
   readonly presence: Presence;
 }
 
+/** Sets a property of a Lambda permission, such as `SourceArn`. `permission` is its logical id or address. */
+export interface SourceRepair {
+  readonly kind: "name-source";
+  readonly permission: string;
+  readonly property: string;
+  readonly value: Text;
+}
+
 /** A repair whose values are inferred from the rest of the deployment. `fix` makes it only with `--infer`. */
 export interface Inference {
   readonly repair: StatementRepair;
@@ -56,6 +64,8 @@ export type StatementRepair =
     }
   | { readonly kind: "add-action"; readonly name: string }
   | { readonly kind: "rename-action"; readonly entry: number; readonly name: string }
+  | { readonly kind: "remove-name"; readonly entry: number }
+  | SourceRepair
   | { readonly kind: "like-operator"; readonly condition: number; readonly name: string };
 
 /** Copies a text without its unknowns' links to variables and resources, which would keep the whole unit in memory. */
@@ -63,7 +73,7 @@ export function detached({ written, masked, unknowns }: Text): Text {
   return { written, masked, unknowns: unknowns.map(({ source }) => unknownPart(source)) };
 }
 
-export function correction({ span, written }: Value, corrected: Text | undefined): Repair | undefined {
+export function correction({ span, written }: Value, corrected: Text | undefined): StatementRepair | undefined {
   return corrected && { kind: "correct-value", start: span.start, written, corrected: detached(corrected) };
 }
 

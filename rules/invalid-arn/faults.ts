@@ -16,7 +16,7 @@ import { resourceTypesOf } from "../../src/reference/aws/actions.js";
 import { servicePrefixes } from "../../src/reference/aws/data.js";
 import type { ResourceType } from "../../src/reference/aws/types.js";
 import { isOneSlip } from "../../src/reference/names/slips.js";
-import { collect, memoize, unique } from "../../src/support/collections.js";
+import { collect, memoize, unique, type Some } from "../../src/support/collections.js";
 import { firstMaskIn, literalPrefixOf } from "../../src/support/masks.js";
 import { withField } from "./shape-fault.js";
 import { hasNameInField, shortFieldsOf } from "./short.js";
@@ -44,9 +44,13 @@ function withTypeWord(value: Value, word: string, type: ResourceType): Text[] {
   const own = lettersOf(word);
   const isMeant = (head: string): boolean =>
     own === lettersOf(head) || (own.length > 4 && isOneSlip(own, lettersOf(head)));
+  // `stack:app:*` has the wrong separator twice, since no stack's ARN has a colon after `stack/`.
+  const hasColon = type.arns.some((template) => template.split(":").length > 6);
+  const rest = (resource: string): string =>
+    word.endsWith(":") && !hasColon ? resource.slice(word.length).replace(/:\*$/, "/*") : resource.slice(word.length);
   return type.heads
     .filter((head) => TYPE_WORD.exec(head)?.[0] === head && /[/:]$/.test(word) && isMeant(head))
-    .map((head) => withField(value, "resource", (resource) => head + resource.slice(word.length)));
+    .map((head) => withField(value, "resource", (resource) => head + rest(resource)));
 }
 
 /** Replaces the ARN's service with `type`'s, if the resource part starts like that type's (`table/`) or the service is a typo. */
@@ -82,8 +86,8 @@ export type ArnFault =
   | {
       readonly kind: "region" | "account";
       readonly isEmpty: boolean;
-      readonly type: ResourceType;
-      readonly template: string;
+      /** The types that the ARN may be meant for, with the fewest wrong fields first. */
+      readonly candidates: Some<{ readonly type: ResourceType; readonly template: string }>;
     };
 
 function fieldFault(pattern: ArnPattern, fields: ArnFields): ArnFault | undefined {
@@ -100,9 +104,11 @@ function fieldFault(pattern: ArnPattern, fields: ArnFields): ArnFault | undefine
     (["region", "account"] as const).filter(
       (field) => !fieldFits(fields[field], parseTemplate(template).fields[field]),
     );
-  const [nearest] = named.toSorted((a, b) => misfits(a.template).length - misfits(b.template).length);
+  const [nearest, ...rest] = named.toSorted((a, b) => misfits(a.template).length - misfits(b.template).length);
   const [kind] = nearest ? misfits(nearest.template) : [];
-  return nearest && kind && { kind, isEmpty: fields[kind] === "", ...nearest };
+  if (!nearest || !kind) return undefined;
+  const alike = rest.filter(({ template }) => misfits(template)[0] === kind);
+  return { kind, isEmpty: fields[kind] === "", candidates: [nearest, ...alike] };
 }
 
 const faultOf = memoize((pattern: ArnPattern): ArnFault | undefined => {

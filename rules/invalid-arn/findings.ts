@@ -3,7 +3,7 @@ import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
 import { arnPattern, padArn } from "../../src/access/resources/arn.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
 import { leadingNonArn, typedStatement } from "../../src/access/resources/typed.js";
-import type { Statement, Value } from "../../src/policy/model.js";
+import type { Policy, Statement, Value } from "../../src/policy/model.js";
 import { isOpaque } from "../../src/policy/tree.js";
 import { citeTable, GUIDE, hasSeveralPages, type Citation } from "../../src/reference/aws/citations.js";
 import { describeMeaning, type Meaning } from "../../src/reference/aws/references.js";
@@ -14,6 +14,7 @@ import { overlaps } from "../../src/support/wildcard.js";
 import { correction } from "../repairs.js";
 import type { FindingOf, Messages, RuleFinding } from "../rule.js";
 import { cite, written } from "../shared/helpers.js";
+import { spelt, withArnReference } from "./corrections.js";
 import { misspellingOf, type Misspelling } from "./faults.js";
 import type { StrayPartition } from "./partitions.js";
 import { isPlaceholder, type ShapeCause, type ShapeFault } from "./shape-fault.js";
@@ -35,6 +36,7 @@ interface Misshapen {
   readonly cause: ShapeCause;
   readonly detail?: string | undefined;
   readonly noun?: string | undefined;
+  readonly meant?: readonly string[] | undefined;
   readonly corrected: string | undefined;
 }
 
@@ -43,7 +45,7 @@ function sayCharacter(character = ""): string {
 }
 
 /** For each cause: what is wrong with the ARN, and the advice to give if we have no exact correction. */
-const SHAPES: Record<ShapeCause, (detail?: string, noun?: string) => readonly [fault: string, remedy: string]> = {
+const SHAPES: Record<ShapeCause, (detail?: string, noun?: string, meant?: readonly string[]) => readonly [fault: string, remedy: string]> = {
   "white-space": () => ["ends in white space", "Remove it."],
   "stray-ending": (ending) => [`ends in a stray ${sayCharacter(ending)}`, "Remove it."],
   "stray-character": (character, noun = "a resource") => [
@@ -88,9 +90,9 @@ const SHAPES: Record<ShapeCause, (detail?: string, noun?: string) => readonly [f
       ? "Write the key's id. To choose a key by its alias, test `kms:ResourceAliases`."
       : "Make the type and the id agree.",
   ],
-  "profile-for-model": (type = "") => [
+  "profile-for-model": (type = "", _, [profile = `${type}/ID`, model = "foundation-model/ID"] = []) => [
     "has the id of an inference profile in the place of a model's",
-    `List the profile as ${code(`${type}/ID`)}, with your account, and its model as \`foundation-model/ID\`. A model's id has no prefix such as \`us.\`.`,
+    `List the profile as ${code(`arn:aws:bedrock:*:*:${profile}`)}, and its model as ${code(`arn:aws:bedrock:*::${model}`)}.`,
   ],
   "model-for-profile": () => [
     "has the id of a model in the place of an inference profile's",
@@ -110,8 +112,8 @@ const SHAPES: Record<ShapeCause, (detail?: string, noun?: string) => readonly [f
   ],
 };
 
-export function sayShapeFault({ cause, detail, noun, corrected }: Misshapen): { fault: string; help: string } {
-  const [fault, remedy] = SHAPES[cause](detail, noun);
+export function sayShapeFault({ cause, detail, noun, meant, corrected }: Misshapen): { fault: string; help: string } {
+  const [fault, remedy] = SHAPES[cause](detail, noun, meant);
   return { fault, help: corrected === undefined ? remedy : `Write ${code(corrected)}.` };
 }
 
@@ -152,10 +154,10 @@ export const SHAPE_MESSAGES = {
     help: "Write all of `arn:PARTITION:SERVICE:REGION:ACCOUNT:RESOURCE`.",
     citations: [...citationsOf(data), GUIDE.arns],
   }),
-  "refers-to-no-arn": (data: Invalid & { meaning: Meaning; isWhole: boolean }) => ({
+  "refers-to-no-arn": (data: Invalid & { meaning: Meaning; isWhole: boolean; corrected: string | undefined }) => ({
     summary: sayNonArn(data.arn, data.meaning, data.isWhole),
     consequence: "AWS refuses the policy, or this entry matches nothing.",
-    help: REFER_TO_ARN,
+    help: data.corrected === undefined ? REFER_TO_ARN : `Write ${code(data.corrected)}.`,
     citations: citationsOf(data),
   }),
   "stray-partition": (data: Stray) => ({
@@ -220,22 +222,24 @@ function leavesActionWithoutResource(statement: Statement, { type }: Misspelling
   );
 }
 
-export function shapeFinding(statement: Statement, value: Value): Found | undefined {
+export function shapeFinding({ syntax }: Policy, statement: Statement, value: Value): Found | undefined {
   if (value.masked === "*") return undefined;
   const meaning = leadingNonArn(value);
   if (meaning) {
-    const data = { ...dataOf(statement, value), meaning, isWhole: isOpaque(value) };
-    return { ...about(statement, value), severity: "error", messageId: "refers-to-no-arn", data };
+    const arn = withArnReference(value, meaning);
+    const data = { ...dataOf(statement, value), meaning, isWhole: isOpaque(value), corrected: arn && spelt(arn, syntax) };
+    const repair = correction(value, arn);
+    return { ...about(statement, value), severity: "error", messageId: "refers-to-no-arn", data, repair };
   }
   const fault = shapeFault(value);
   if (fault) {
     if (hasWorkingForm(statement, value, fault)) return undefined;
-    const { cause, detail, noun, corrected, isInDoubt = false } = fault;
+    const { cause, detail, noun, meant, corrected, isInDoubt = false } = fault;
     return {
       ...about(statement, value),
       ...gravityOfShape(fault),
       messageId: "misshapen",
-      data: { ...dataOf(statement, value), cause, detail, noun, isInDoubt, corrected: corrected?.written },
+      data: { ...dataOf(statement, value), cause, detail, noun, meant, isInDoubt, corrected: corrected?.written },
       repair: correction(value, corrected),
     };
   }
@@ -273,11 +277,11 @@ export function shortFinding(statement: Statement, value: Value): Found | undefi
   };
 }
 
-export function partitionFinding({ statement, value, isCommon, corrected, ...stray }: StrayPartition): Found {
+export function partitionFinding({ statement, value, isCommon, corrected, ...stray }: StrayPartition, matters: boolean): Found {
   return {
     ...about(statement, value),
     subject: `partition ${value.written}`,
-    severity: isCommon ? "info" : "warning",
+    severity: isCommon || !matters ? "info" : "warning",
     messageId: "stray-partition",
     data: { ...dataOf(statement, value), ...stray, corrected: corrected.written },
     repair: correction(value, corrected),

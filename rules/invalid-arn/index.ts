@@ -1,19 +1,24 @@
 // The `invalid-arn` rule, and its findings on resources that are not well-formed ARNs.
 import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
-import type { Statement, Value } from "../../src/policy/model.js";
+import type { HeldStatement } from "../../src/advice/covered.js";
+import type { Value } from "../../src/policy/model.js";
+import { both, isConditional, sharedBy } from "../../src/policy/presence.js";
 import { isNoneInABranch } from "../../src/policy/tree.js";
+import type { Action, ResourceType } from "../../src/reference/aws/types.js";
 import { collect, uniqueBy } from "../../src/support/collections.js";
 import { code } from "../../src/support/phrases.js";
+import { correction } from "../repairs.js";
 import type { FindingOf, Messages, Rule, RuleFinding, Wording } from "../rule.js";
 import { IN_A_BRANCH, written } from "../shared/helpers.js";
+import { spelt, withFieldsOf } from "./corrections.js";
 import { arnFault, type ArnFault } from "./faults.js";
 import { citationsOf, partitionFinding, SHAPE_MESSAGES, shapeFinding, shortFinding, type Invalid } from "./findings.js";
-import { strayPartitions } from "./partitions.js";
+import { mayChangePartition, strayPartitions } from "./partitions.js";
 
 const SHAPE = "`arn:PARTITION:SERVICE:REGION:ACCOUNT:RESOURCE`";
 
-type WrongField = Invalid & { readonly field: "region" | "account"; readonly type: string; readonly template: string };
+type WrongField = Invalid & { readonly field: "region" | "account"; readonly type: string; readonly corrected: string; readonly isOpen: boolean };
 
 function malformed(cause: string, help: string): (data: Invalid) => Wording {
   return (data) => ({
@@ -24,11 +29,11 @@ function malformed(cause: string, help: string): (data: Invalid) => Wording {
   });
 }
 
-function wrongField(data: WrongField, cause: string, remedy: string): Wording {
+function wrongField(data: WrongField, cause: string): Wording {
   return {
     summary: `${code(data.arn)} ${cause} has one.`,
     consequence: "This entry matches nothing.",
-    help: `${remedy}. The shape is ${code(data.template)}.`,
+    help: `Write ${code(data.corrected)}${data.isOpen ? ", with your account in place of its `*`" : ""}.`,
     citations: citationsOf(data),
   };
 }
@@ -50,13 +55,11 @@ const MESSAGES = {
     wrongField(
       data,
       `leaves the ${data.field} empty, but the ARN of each ${code(data.type)}`,
-      `Write the ${data.field} or \`*\``,
     ),
   "needless-field": (data: WrongField) =>
     wrongField(
       data,
       `names ${data.field === "account" ? "an" : "a"} ${data.field}, but no ${code(data.type)} ARN`,
-      `Leave the ${data.field} empty`,
     ),
 } satisfies Messages;
 
@@ -65,7 +68,7 @@ export const invalidArn: Rule = {
   description: "A resource is not an ARN, or is one that nothing can match",
   severity: "error",
   messages: MESSAGES,
-  check: (policy, { deployment }) => [
+  check: (policy, { holders, deployment }) => [
     ...collect(policy.statements, (statement) =>
       // Conditionals can leave the same ARN in the list several times. Report it once.
       collect(
@@ -73,38 +76,66 @@ export const invalidArn: Rule = {
         (resource) => {
           const fault = arnFault(resource);
           return fault
-            ? report(statement, resource, fault)
-            : (shapeFinding(statement, resource) ?? shortFinding(statement, resource));
+            ? report({ holders, policy, statement }, resource, fault)
+            : (shapeFinding(policy, statement, resource) ?? shortFinding(statement, resource));
         },
       ),
     ),
-    ...strayPartitions(policy, deployment).map(partitionFinding),
+    ...strayPartitions(policy, deployment).map((stray) =>
+      partitionFinding(stray, mayChangePartition(policy, holders, deployment)),
+    ),
   ],
 };
 
-function gravityOfText(resource: Value): Pick<RuleFinding, "severity" | "caveat"> {
-  if (isNoneInABranch(resource)) return IN_A_BRANCH;
+const FILLER = /^(un-?used|not[-_ ]?(used|set|applicable)|none|n\/?a|null|dummy|placeholder|disabled|todo|tbd|-+)$/i;
+
+/** Whether the value only fills a mapping's row or a branch, and a further condition is there that may keep it out. */
+function isFillerKeptOut({ holders, policy, statement }: HeldStatement, resource: Value): boolean {
+  const held = both(policy.presence, sharedBy(holders.map(({ presence }) => presence)));
+  const conditions = both(both(resource.presence, statement.presence), held);
+  return isConditional(resource) && conditions.length > 1 && FILLER.test(resource.written);
+}
+
+function gravityOfText(held: HeldStatement, resource: Value): Pick<RuleFinding, "severity" | "caveat"> {
+  if (isNoneInABranch(resource) || isFillerKeptOut(held, resource)) return IN_A_BRANCH;
   // Text such as `__ARN__`, `@@ARN@@` or `%%ARN%%` is a placeholder that a deployment script probably replaces.
   return /^(__|@@|%%)\w+\1$/.test(resource.written)
     ? { severity: "info", caveat: "placeholder" }
     : { severity: "error" };
 }
 
-function report(statement: Statement, resource: Value, fault: ArnFault): FindingOf<typeof MESSAGES> {
+function report(held: HeldStatement, resource: Value, fault: ArnFault): FindingOf<typeof MESSAGES> {
+  const { policy, statement } = held;
   const entries = listedEntries(statement);
-  const type = "type" in fault ? fault.type : undefined;
   const actions = entries.flatMap(actionsOf);
-  const action = actions.find(({ targets }) => targets.some((target) => target.type === type)) ?? actions[0];
-  const data = { arn: resource.written, actionId: action?.id, service: arnPattern(resource).fields?.service ?? "" };
+  const data = { arn: resource.written, actionId: actions[0]?.id, service: arnPattern(resource).fields?.service ?? "" };
   const common = { statement, span: resource.span, subject: resource.written, actions: written(entries) };
-  if (fault.kind === "not-an-arn") return { ...common, ...gravityOfText(resource), messageId: fault.kind, data };
-  if (!("type" in fault))
+  if (fault.kind === "not-an-arn") return { ...common, ...gravityOfText(held, resource), messageId: fault.kind, data };
+  if (!("candidates" in fault))
     return { ...common, severity: fault.kind === "missing-field" ? "warning" : "error", messageId: fault.kind, data };
+  const takerOf = (type: ResourceType): Action | undefined =>
+    actions.find(({ targets }) => targets.some((target) => target.type === type));
+  // `workgroup/*` also fits a session's ARN, which goes on from its workgroup's. The shortest that the actions take is meant.
+  const shortest = fault.candidates.toSorted((a, b) => a.template.length - b.template.length);
+  const { type, template } = shortest.find((each) => takerOf(each.type)) ?? shortest[0] ?? fault.candidates[0];
+  const { arn, isOpen } = withFieldsOf(template, resource, policy);
+  const repair = correction(resource, arn);
+  const basis = `${code(resource.written)} is taken to mean ${code(arn.written)}. Check that the resource is there.`;
   return {
     ...common,
-    severity: "warning",
+    severity: statement.resources?.values.some((other) => other.written === arn.written) ? "info" : "warning",
     messageId: fault.isEmpty ? "empty-field" : "needless-field",
-    data: { ...data, field: fault.kind, type: fault.type.name, template: fault.template },
-    resourceTypes: [fault.type.name],
+    data: {
+      ...data,
+      actionId: takerOf(type)?.id ?? data.actionId,
+      field: fault.kind,
+      type: type.name,
+      corrected: spelt(arn, policy.syntax),
+      isOpen,
+    },
+    // Baselines know the finding by the first candidate.
+    resourceTypes: [fault.candidates[0].type.name],
+    repair: fault.isEmpty ? undefined : repair,
+    inference: fault.isEmpty && !isOpen && repair ? { repair, basis } : undefined,
   };
 }

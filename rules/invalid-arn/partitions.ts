@@ -1,8 +1,10 @@
 // Finds "stray" ARNs, whose hard-coded partition differs from their neighbours', such as `aws` among `${AWS::Partition}`.
-import type { Deployment } from "../../src/deployment/model.js";
+import { isPublished } from "../../src/advice/audience.js";
+import type { Deployment, Holder } from "../../src/deployment/model.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
 import { isConditional } from "../../src/policy/presence.js";
 import { partsOf, textOf, type Text } from "../../src/policy/text.js";
+import { OTHER_PARTITION } from "../../src/reference/resources/regions.js";
 import { collect, groupBy, memoizeWeakly, unique } from "../../src/support/collections.js";
 import { UNKNOWN } from "../../src/support/masks.js";
 import { shapeFault } from "./shapes.js";
@@ -118,4 +120,19 @@ export function strayPartitions(policy: Policy, deployment: Deployment): StrayPa
   return candidates
     .filter((each) => !most.includes(each))
     .map(({ statement, value }) => stray(statement, value, most[0].value, rest.length > 1));
+}
+
+const namesOtherPartition = memoizeWeakly(({ text }: Policy["source"]) =>
+  OTHER_PARTITION.test(text.replace(/(^|\s)(#|\/\/).*/gm, "")),
+);
+
+/** Whether the policy may be deployed outside `aws`: it is published, or its unit names GovCloud, China or the like. */
+export function mayChangePartition(policy: Policy, holders: readonly Holder[], deployment: Deployment): boolean {
+  const trusting = deployment.holders.filter(({ trust }) => trust.includes(policy));
+  const isOnResource = deployment.resourcePolicies.some(({ policies }) => policies.includes(policy));
+  if (!isOnResource && isPublished(policy, trusting.length > 0 ? trusting : holders)) return true;
+  // A generated template's mappings list every region that its tool knows, so only the policy's own ARNs count there.
+  if (policy.syntax.generated)
+    return collect(policy.statements, arnsOf).some(({ masked }) => OTHER_PARTITION.test(masked));
+  return [policy.source, ...(deployment.sources ?? [])].some(namesOtherPartition);
 }

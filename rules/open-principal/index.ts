@@ -2,8 +2,10 @@
 // and Lambda permissions and their kin are in permissions.ts.
 import { entryForId } from "../../src/access/grants/actions.js";
 import type { Deployment } from "../../src/deployment/model.js";
+import type { Resource } from "../../src/deployment/resources.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
-import { isOpaque } from "../../src/policy/tree.js";
+import { resolved } from "../../src/policy/references.js";
+import { isOpaque, stringAt } from "../../src/policy/tree.js";
 import { splitAction } from "../../src/reference/aws/actions.js";
 import { citeTable, GUIDE } from "../../src/reference/aws/citations.js";
 import { serviceIn } from "../../src/reference/aws/service-principals.js";
@@ -16,10 +18,11 @@ import { callerNote, cite, IN_A_BRANCH, unseenBy, written, type Unseen } from ".
 import { OIDC_MESSAGES, openToTokens } from "./oidc.js";
 import { everyoneIn, isForPublicUrl, keepsStrangersOut, undeniedEntries } from "./outsiders.js";
 import { openPermission, PERMISSION_MESSAGES } from "./permissions.js";
+import { sourceCondition } from "./sources.js";
 
 /** Reasons why a resource policy that is open to everyone may be intended. Each lowers the finding to info. */
 const DOUBTS = {
-  website: "That may be meant, for a website.",
+  website: "That may be meant, for a website or downloads.",
   fenced: "A VPC or an authoriser, which the policy does not show, may keep strangers from getting this far.",
   endpoint: "If this is a VPC endpoint's policy, it grants nothing by itself.",
   option: "Only some deployments have the statement, so that may be meant.",
@@ -50,20 +53,38 @@ const EVERYONE_MESSAGES = {
     help: "Name the accounts or roles in `Principal`, or require `aws:PrincipalOrgID` or `aws:PrincipalAccount` with `StringEquals`.",
     citations: [GUIDE.principal, cite("sts:AssumeRole")],
   }),
-  "anyone-calls": (data: Open & { actions: readonly string[]; doubt: keyof typeof DOUBTS | undefined }) => ({
+  "anyone-calls": (data: Open & { actions: readonly string[]; doubt: keyof typeof DOUBTS | undefined; limit: string | undefined }) => ({
     summary: `${who(data)} call ${codeList(data.actions, 2)}.`,
     consequence: `That is any AWS account, and not only this one.${notes(data)}${data.doubt ? ` ${DOUBTS[data.doubt]}` : ""}`,
-    help: "Name the accounts, roles or service in `Principal`. Or require `aws:PrincipalOrgID` or `aws:PrincipalAccount`, or for a service's calls `aws:SourceArn` or `aws:SourceAccount`. If it is meant to be public, suppress this with that reason.",
+    help: data.limit ?? "Name the accounts, roles or service in `Principal`. Or require `aws:PrincipalOrgID` or `aws:PrincipalAccount`, or for a service's calls `aws:SourceArn` or `aws:SourceAccount`. If it is meant to be public, suppress this with that reason.",
     citations: [GUIDE.principal, citeTable(splitAction(data.actions[0]?.toLowerCase() ?? "")[0], "actions")],
   }),
 } satisfies Messages;
 
+/** Whether the author says that the bucket is public: in the `Sid` of a statement that opens it, or by making it a website. */
+function isPublicOnPurpose({ statements }: Policy, own: Statement, { resources }: Deployment): boolean {
+  const bucketsOf = (statement: Statement): string[] =>
+    statement.resources?.values.map((value) => resolved(value).written.replace(/\/\*$/, "")) ?? [];
+  const saysSo = (other: Statement): boolean =>
+    other.effect === "Allow" &&
+    everyoneIn(other) !== undefined &&
+    /public|website/i.test(other.sid?.written ?? "") &&
+    bucketsOf(own).every((bucket) => bucketsOf(other).includes(bucket));
+  const isServed = (bucket: Resource): boolean =>
+    bucketsOf(own).includes(bucket.arn?.written ?? "") &&
+    (bucket.property("WebsiteConfiguration").length > 0 ||
+      bucket.property("AccessControl").some((acl) => stringAt(acl) === "PublicRead"));
+  return statements.some(saysSo) || resources.ofType("s3:website").length > 0 || resources.ofType("s3:bucket").some(isServed);
+}
+
 function doubtAbout(
-  { sid, conditions, resources, presence }: Statement,
+  policy: Policy,
+  statement: Statement,
   entries: readonly Value[],
   isAttached: boolean,
   deployment: Deployment,
 ): keyof typeof DOUBTS | undefined {
+  const { conditions, resources, presence } = statement;
   const ids = entries.map(({ masked }) => masked.toLowerCase());
   const services = unique(ids.map((id) => splitAction(id)[0]));
   if (services.every((service) => FENCED_SERVICES.has(service))) return "fenced";
@@ -75,8 +96,7 @@ function doubtAbout(
   const isOnAll = resources?.values.some(({ written }) => written === "*") === true;
   if (!isAttached && (services.length > 1 || (isOnAll && ["*", "s3", "dynamodb"].includes(services[0] ?? ""))))
     return "endpoint";
-  const isWebsite = /public|website/i.test(sid?.written ?? "") || deployment.resources.ofType("s3:website").length > 0;
-  return isWebsite && ids.every((id) => WEBSITE_ACTIONS.has(id)) ? "website" : undefined;
+  return ids.every((id) => WEBSITE_ACTIONS.has(id)) && isPublicOnPurpose(policy, statement, deployment) ? "website" : undefined;
 }
 
 function openToEveryone(
@@ -92,7 +112,7 @@ function openToEveryone(
   if (attachments.length > 0 && attachments.every(({ type }) => onlyFilters(type))) return undefined;
   const isTrust = policy.kind === "trust";
   const entries = undeniedEntries(policy, statement).filter(
-    ({ masked }) => !isTrust || /^sts:assumerole|\*/i.test(masked),
+    ({ masked }) => masked !== "" && (!isTrust || /^sts:assumerole|\*/i.test(masked)),
   );
   if (entries.length === 0) return undefined;
   const actions = written(entries);
@@ -103,12 +123,12 @@ function openToEveryone(
     unseen: unseenBy(policy, []),
   };
   if (isTrust) return { ...identity, severity: "error", messageId: "anyone-assumes", data };
-  const doubt = doubtAbout(statement, entries, attachments.length > 0, deployment);
+  const doubt = doubtAbout(policy, statement, entries, attachments.length > 0, deployment);
   return {
     ...identity,
     severity: doubt ? "info" : "warning",
     messageId: "anyone-calls",
-    data: { ...data, actions, doubt },
+    data: { ...data, actions, doubt, limit: doubt ? undefined : sourceCondition(policy, attachments, deployment) },
   };
 }
 

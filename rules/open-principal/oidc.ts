@@ -220,6 +220,7 @@ function wideSubject(issuer: Issuer, tests: readonly Condition[]): Found | undef
 function noSubject(issuer: Issuer, statement: Statement, isRefused: boolean): Found | undefined {
   const { provider, principal, shownHost } = issuer;
   const audiences = valuesOfClaim(statement, "aud");
+  const typedHost = statement.conditions.find((each) => claimOf(each) === "aud")?.key.written.replace(/:aud$/i, "");
   const isForWorkloads = audiences.some(({ written }) => written === STS_AUDIENCE);
   // For an unknown provider, an audience other than STS's may itself identify the application, so report nothing.
   if (!provider && audiences.length > 0 && !isForWorkloads) return undefined;
@@ -228,7 +229,7 @@ function noSubject(issuer: Issuer, statement: Statement, isRefused: boolean): Fo
     span: principal.span,
     subject: "no subject",
     messageId: "no-subject",
-    data: { provider: provider?.name, host: shownHost, isRefused },
+    data: { provider: provider?.name, host: shownHost ?? typedHost, isRefused },
   };
 }
 

@@ -17,6 +17,7 @@ import { code, codeList } from "../../src/support/phrases.js";
 import type { FindingOf, Messages } from "../rule.js";
 import { written } from "../shared/helpers.js";
 import { everyoneIn, keepsStrangersOut } from "./outsiders.js";
+import { sourceProperty } from "./sources.js";
 
 const INVOKE = "lambda:InvokeFunction";
 const NOUNS: Readonly<Record<string, string>> = { "lambda:function": "function", "events:event-bus": "event bus" };
@@ -40,6 +41,8 @@ interface Sourced extends Permitted {
   readonly service: string;
   /** The permission's source ARN, if it has one. */
   readonly source: string | undefined;
+  /** Advice with the unit's own values, if it has any. */
+  readonly limit?: string | undefined;
 }
 
 function limitEveryone({ properties }: Permitted, isForUrl: boolean): string {
@@ -50,7 +53,8 @@ function limitEveryone({ properties }: Permitted, isForUrl: boolean): string {
   return `Name the account${viaUrl ? " or service" : ""} in ${code(principal)}, or ${limit}.${forUrl}`;
 }
 
-function nameSource({ properties, service, source }: Sourced): string {
+function nameSource({ properties, service, source, limit }: Sourced): string {
+  if (limit !== undefined) return limit;
   const { sourceArn = "", sourceAccount = "", eventSourceToken } = properties ?? {};
   const { noun = "", usesToken } = INVOKERS.get(service) ?? {};
   if (usesToken)
@@ -126,7 +130,7 @@ function openToEveryone(statement: Statement, everyone: Value, permitted: Permit
   return { ...identity, severity: "warning", messageId: "anyone-permitted", data };
 }
 
-function openToSources(statement: Statement, permitted: Permitted, { resources }: Deployment): Found | undefined {
+function openToSources(statement: Statement, permitted: Permitted, permission: ResourcePolicy, deployment: Deployment): Found | undefined {
   const [{ type, value: principal } = {}] = statement.principals?.values ?? [];
   const service = principal && type === "Service" ? serviceIn(principal.masked) : undefined;
   const invoker = INVOKERS.get(service ?? "");
@@ -137,26 +141,25 @@ function openToSources(statement: Statement, permitted: Permitted, { resources }
   if (statement.conditions.some((each) => each.name !== "aws:sourcearn" && keepsStrangersOut(each, statement)))
     return undefined;
   const data = { ...permitted, principal: principal.written, service, source: source?.written };
-  const identity = {
-    statement,
-    span: (source ?? principal).span,
-    subject: `source ${service}`,
-    actions: [INVOKE],
-    data,
-  };
-  if (!source || fitsStrangers(source))
-    return { ...identity, severity: invoker.across ? "warning" : "info", messageId: "any-source" };
+  const identity = { statement, span: (source ?? principal).span, subject: `source ${service}`, actions: [INVOKE], data };
+  if (!source || fitsStrangers(source)) {
+    const isSettable = !invoker.usesToken && !permitted.isModules;
+    const { help, inference } = (isSettable ? sourceProperty(permission, statement, service, deployment) : undefined) ?? {};
+    const severity = invoker.across ? "warning" : "info";
+    return { ...identity, severity, messageId: "any-source", data: { ...data, limit: help }, inference };
+  }
   // A bucket that the unit makes is deleted along with the permission. One that is wholly unknown may be such a bucket.
   const isElsewhere =
-    service === "s3" && source.masked !== UNKNOWN && resources.namedBy(source, "s3:bucket").length === 0;
+    service === "s3" && source.masked !== UNKNOWN && deployment.resources.namedBy(source, "s3:bucket").length === 0;
   return isElsewhere ? { ...identity, severity: "info", messageId: "any-owner" } : undefined;
 }
 
 export function openPermission(
   statement: Statement,
-  { properties, addsTo, policies }: ResourcePolicy,
+  permission: ResourcePolicy,
   deployment: Deployment,
 ): Found[] {
+  const { properties, addsTo, policies } = permission;
   if (statement.hasUnknownConditions) return [];
   const typed = statement.resources?.values[0]?.written.replace(/^\$\{([^{}]*?)(\.arn)?\}(?=:|$)/i, "$1") ?? "";
   // A module may repeat a permission for the function's version. Without the version, the two findings are one.
@@ -165,6 +168,6 @@ export function openPermission(
   const [everyone, permitted] = [everyoneIn(statement), { target, properties, isModules }];
   const found = everyone
     ? openToEveryone(statement, everyone, permitted, NOUNS[addsTo?.type ?? ""] ?? "layer")
-    : openToSources(statement, permitted, deployment);
+    : openToSources(statement, permitted, permission, deployment);
   return found ? [found] : [];
 }

@@ -94,7 +94,7 @@ function documentFaults(policy: Policy): Fault[] {
   const [id, statement] = [memberOf(document, "Id"), memberOf(document, "Statement")];
   const faults = versionFaults(policy);
   if (id && isHeldByIam(policy) && kind !== "trust")
-    faults.push({ span: id.key.span, messageId: "forbidden-id", data: { name: "Id", kind } });
+    faults.push({ severity: "info", span: id.key.span, messageId: "forbidden-id", data: { name: "Id", kind } });
   if (statement?.value.kind === "array" && statement.value.items.length === 0 && !statement.value.isIndirect) {
     faults.push({ span: openingOf(statement.value), messageId: "no-statements", data: { name: "Statement" } });
   }

@@ -90,7 +90,7 @@ const SHAPE_MESSAGES = {
     help: `Add ${code(name)} or ${code(`Not${name}`)}.`,
   })),
   "forbidden-id": message(SAID["forbidden-id"], () => ({
-    consequence: "IAM's grammar forbids it, although IAM has been seen to let it pass.",
+    consequence: "IAM's grammar forbids it, but IAM accepts the policy all the same.",
     help: "Remove it.",
   })),
   "forbidden-for-kind": message(SAID["forbidden-for-kind"], () => ({

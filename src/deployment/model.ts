@@ -157,6 +157,8 @@ export interface Deployment {
   readonly moves: readonly Move[];
   /** Each gives values that are handed to what may add grants unseen: exports and outputs, or the inputs of a macro or script. */
   readonly exports: readonly (() => readonly Node[])[];
+  /** The unit's own files, including those that only set variables or providers. */
+  readonly sources?: readonly Source[] | undefined;
   readonly tests: Tests;
 }
 
@@ -187,6 +189,7 @@ export function combine(deployments: readonly Deployment[]): Deployment {
     managed: distinct.flatMap(({ managed }) => managed),
     moves: distinct.flatMap(({ moves }) => moves),
     exports: distinct.flatMap(({ exports }) => exports),
+    sources: distinct.flatMap(({ sources = [] }) => sources),
     tests: new Map(distinct.flatMap(({ tests }) => [...tests])),
   };
 }

@@ -16,6 +16,7 @@ import type { LoadedFile } from "../workspace/files.js";
 import { orUnfixable, Unfixable, type Edit } from "./edit/edit.js";
 import { rewrite } from "./edit/rewrite.js";
 import { planRepair, type Plan } from "./plan/index.js";
+import { nameSource } from "./plan/sources.js";
 import { planTags } from "./plan/tags.js";
 import type { Holding, Holdings, Reading } from "./verify/holdings.js";
 
@@ -100,7 +101,9 @@ const inUseBy = memoizeWeakly<Policy, Map<keyof FixValues, string[]>>(() => new 
 
 /** `finding` must come from linting this very `file` object. Returns a string, the reason, if no repair can be tried. */
 export function targetOf(file: LoadedFile, finding: Finding, values: FixValues): Target | string {
-  const [{ repair }, { policy, statement }] = [finding, subjectsOf(finding, file)];
+  const { repair } = finding;
+  const own = repair?.kind === "name-source" && file.deployment.supplied.find(({ name }) => name === repair.permission);
+  const { policy, statement } = own ? { policy: own, statement: own.statements[0] } : subjectsOf(finding, file);
   if (!repair || repair.kind === "add-grant" || !policy || !statement)
     return finding.whyNoRepair ?? "it has no safe automatic repair";
   const [missing] = missingValues(repair, values);
@@ -115,6 +118,7 @@ function entriesNamed(statement: Statement, names: readonly string[]): Value[] {
 
 function planOf(target: Target, { entries = [] }: Step, holdings: Holdings): Plan {
   const { finding, policy, statement, values } = target;
+  if (finding.repair.kind === "name-source") return { rewrites: [], actions: finding.actions, effect: "narrows" };
   if (finding.repair.kind !== "tag-condition") return planRepair(policy, statement, finding.repair, finding, values);
   const holders = collect(holdings.withText(statement), (holding) => holding.holders[0]);
   return planTags(policy, holders, statement, entriesNamed(statement, entries), values);
@@ -155,6 +159,11 @@ export function attemptOf(
   return orUnfixable(() => {
     const { finding, policy } = target;
     const plan = planOf(target, step, holdings);
+    if (finding.repair.kind === "name-source") {
+      const { source, deployment } = target.file;
+      const edits = [nameSource(finding.repair, source, deployment, holdings.moduleOf(source))];
+      return { target, finding, plan, edits, sids: new Set<string>(), holdings: [] };
+    }
     const own = unique(plan.rewrites.flatMap(({ statement }) => holdings.withText(statement)));
     checkOverrides(plan, holdings);
     const { edits, sids } = rewrite(policy, plan.rewrites, {

@@ -1,4 +1,5 @@
 // Reads a unit in any format: offers it to each reader, then reports any statement that all of the readers missed.
+import { NO_DEPLOYMENT } from "../deployment/model.js";
 import { fromText } from "../policy/derivation.js";
 import { valueAt } from "../policy/tree.js";
 import { servicePrefixes } from "../reference/aws/data.js";
@@ -39,7 +40,8 @@ export function readUnit(unit: Unit): Reading {
   READERS.some((reader) => isOwn(reader) && reader.read(unit, into));
   for (const source of unit.sources) passOverLeftovers(source, into);
   const { policies, faults, undeployed, deployers, unread, calls, comments, refusals } = into;
-  const deployment = into.deployment.finish();
+  const made = into.deployment.finish();
+  const deployment = made === NO_DEPLOYMENT ? made : { ...made, sources: [...unit.sources, ...(unit.neighbours?.() ?? [])] };
   return { policies, faults, undeployed, deployers, unread, calls, comments, refusals, deployment };
 }
 

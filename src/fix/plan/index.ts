@@ -125,7 +125,7 @@ function correctValue(
 export function planRepair(
   policy: Policy,
   statement: Statement,
-  repair: Exclude<StatementRepair, { kind: "tag-condition" }>,
+  repair: Exclude<StatementRepair, { kind: "tag-condition" | "name-source" }>,
   { resourceTypes, actions: named }: Finding,
   values: FixValues,
 ): Plan {
@@ -171,6 +171,11 @@ export function planRepair(
         actions: [entry.written, ...actionsMatching(name).map(({ id }) => id)],
         effect: "corrects",
       };
+    }
+    case "remove-name": {
+      const entry = present(statement.actions?.values[repair.entry]);
+      const actions = statement.actions?.values.filter((value) => value !== entry);
+      return { rewrites: [{ statement, parts: [{ name: "", actions }] }], actions: [entry.written], effect: "corrects" };
     }
     case "correct-value":
       return correctValue(statement, repair);

@@ -12,6 +12,7 @@ import { attempt, SyntaxFault } from "../syntax/fault.js";
 import { embeddedYaml } from "../syntax/lazy.js";
 import {
   fixedSegment,
+  fuseSegments,
   joinSegments,
   segmentsOf,
   splitSegment,
@@ -98,7 +99,8 @@ class Parser {
     const isEscaped = typeof inner.part === "string" && inner.part.includes('\\\\"') && !/(?<!\\)"/.test(inner.part);
     const escapes = stretchesOf(inner.part, isEscaped ? /\\\\(\\\\|")|\\[^]/g : /\\[^]/g);
     const segments = splitSegment(inner, escapes, (text, span) => fixedSegment(text.slice(-1), span));
-    return joinSegments(segments, { source, start, end });
+    // An escape is no boundary in the text: `Fn::Sub` must find `\${AWS::Region}` in one segment.
+    return joinSegments([fuseSegments(segments, { source, start, end })], { source, start, end });
   }
 
   private match(pattern: RegExp): string | undefined {

@@ -305,7 +305,11 @@ export class Resolver {
     const keys = args.slice(0, 3).map((arg) => this.resolve(arg));
     const fallback = valueAt(args[3], "DefaultValue");
     let found: Row[] = [{ node: this.definitions.mappings, texts: [], tests: [] }];
+    // The default stands in for a missing key. A mapping that is missing, or that a macro fills, is defined where we cannot see.
+    let isDefinedHere = true;
     for (const [index, key] of keys.entries()) {
+      if (index === 1 && found.length === 0) isDefinedHere = false;
+      if (index > 0 && found.some(({ node }) => valueAt(node, "Fn::Transform"))) isDefinedHere = false;
       const parameter = stringAt(args[index], "Ref") ?? "";
       const [known, written] = [knownText(key), stringAt(key) ?? "the key"];
       found = found.flatMap((row) => {
@@ -326,6 +330,7 @@ export class Resolver {
     const isCertain = keys.every((key) => knownText(key) !== undefined);
     const testOf = (rows: readonly Row[]): Derivation =>
       operation("||", ...rows.map(({ tests }) => operation("&&", ...tests)));
+    if (fallback && !isDefinedHere && found.length === 0) return unknown();
     if (fallback && (found.length === 0 || !isCertain))
       found.push({ node: fallback, texts: ["the default"], tests: [operation("!", testOf(found))] });
     const values = found.map((row) => ({ ...row, value: this.resolve(row.node) }));

@@ -81,6 +81,17 @@ export function joinSegments(segments: readonly Segment[], span: Span): Segmente
   return { ...node, formula: maskPlaceholders(textOf(segments.flatMap(({ part, formula }) => formula ?? part))) };
 }
 
+/** Makes one segment of several that are all known text. `span` is the place of anything past their end. */
+export function fuseSegments(segments: readonly Segment[], span: Span): Segment {
+  const [only] = segments;
+  if (only && segments.length === 1) return only;
+  const { written } = textOf(segments.map(({ part }) => part));
+  let places: Span[] | undefined;
+  const placesOf = ({ part, place }: Segment): Span[] =>
+    Array.from({ length: typeof part === "string" ? part.length : 0 }, (_, index) => place(index));
+  return { part: written, place: (index) => (places ??= segments.flatMap(placesOf))[index] ?? span };
+}
+
 export function stringOfParts(parts: readonly Part[], span: Span): SegmentedString {
   const segments = parts.map((part) => fixedSegment(part, span));
   return joinSegments(segments, span);

@@ -50,5 +50,5 @@ export const FENCED_SERVICES: ReadonlySet<string> = new Set([
   "vpc-lattice-svcs",
 ]);
 
-/** The only actions that a bucket needs to make public in order to serve a website. */
-export const WEBSITE_ACTIONS: ReadonlySet<string> = new Set(["s3:getobject", "s3:getobjectversion", "s3:listbucket"]);
+/** The actions that a bucket makes public in order to serve a website or downloads. */
+export const WEBSITE_ACTIONS: ReadonlySet<string> = new Set(["s3:getobject", "s3:getobjectversion", "s3:listbucket", "s3:getbucketlocation", "s3:getbucketwebsite", "s3:getbucketcors"]);

@@ -1,5 +1,7 @@
 // Guesses the action meant when an author uses another service's verb, such as `Update...` where AWS has `Modify...`.
 import { collect } from "../../support/collections.js";
+import { hasWildcard } from "../../support/wildcard.js";
+import { wordsOf } from "../aws/words.js";
 import { actionsMatching, findAction, isReadOnly, splitAction } from "../aws/actions.js";
 import { operationMeaning } from "./api-names.js";
 import { keepsPromise, type Meaning } from "./meaning.js";
@@ -30,8 +32,22 @@ function withStar(service: string, verb: string): Meaning[] {
     : [];
 }
 
+/** The one action with a word more in its middle, or with another ending to a word, as `ReplicateTags` for `ReplicationTags`. */
+function nearlyNamed(written: string): Action | undefined {
+  const [service, name] = splitAction(written);
+  const stemsOf = (text: string): string[] => wordsOf(text).map((word) => word.slice(0, 8));
+  const own = stemsOf(name);
+  if (own.length < 2 || hasWildcard(written)) return undefined;
+  const near = actionsMatching(`${service}:${own[0] ?? ""}*`).filter((action) => {
+    const stems = stemsOf(action.name);
+    const inner = stems.slice(1, -1).map((_, index) => stems.toSpliced(index + 1, 1));
+    return [stems, ...(own.length > 2 ? inner : [])].some((each) => each.join() === own.join());
+  });
+  return near.length === 1 ? near[0] : undefined;
+}
+
 /**
- * The real actions that differ from `written` only by a synonymous verb or a final `Batch`, or `TagResource` for a name
+ * The real actions that differ from `written` only by a synonymous verb or by `Batch`, or `TagResource` for a name
  * like `TagBucket`. These are only guesses, since AWS may yet add an action with the name that was written.
  */
 export function synonymsOf(written: string): Meaning[] {
@@ -42,7 +58,9 @@ export function synonymsOf(written: string): Meaning[] {
   const [verb = "", others = []] = Object.entries(OTHER_VERBS).find(([each]) => name.startsWith(each)) ?? [];
   const tagVerb = /^(un)?tag/.exec(name)?.[0];
   const names = tagVerb ? [`${tagVerb}Resource`] : others.map((other) => other + name.slice(verb.length));
-  const single = name.endsWith("batch") ? findAction(`${service}:${name.slice(0, -"batch".length)}`) : undefined;
+  // To put an object is to put a version of it, so `s3:PutObjectVersion` means `s3:PutObject`.
+  const plain = name.replace(/^batch|batch$|(?<=^put\w+)version$/, "");
+  const single = (plain === name ? undefined : findAction(`${service}:${plain}`)) ?? nearlyNamed(written);
   if (single) return [{ kind: "synonym", actions: [single.id], fit: "likely" }];
   // Try API operations too: `s3:SetBucketEncryption` leads to `PutBucketEncryption`, whose action has another name.
   const behind = (id: string): Action | undefined => {

@@ -96,3 +96,7 @@ export function arnFormatOf(reference: { type: string; attribute: string | undef
   const other = OTHER_FORMATS.get(`${reference.type}.${reference.attribute ?? ""}`);
   return other ?? (meaningOf(reference)?.form === "arn" ? formatOfType(resourceTypeOf(reference.type)) : undefined);
 }
+
+/** Matches common types for which `Fn::GetAtt` gives `Arn`. Source: "Return values" on each type's page in CloudFormation's guide. */
+export const HAS_ARN_ATTRIBUTE =
+  /^AWS::(S3::Bucket|SQS::Queue|DynamoDB::Table|IAM::(Role|User|Group|InstanceProfile)|(Lambda|Serverless)::Function|KMS::Key|Logs::LogGroup|Kinesis::Stream|KinesisFirehose::DeliveryStream|ECR::Repository|ECS::Cluster|Events::(EventBus|Rule)|CodeBuild::Project|Cognito::UserPool)$/;

@@ -50,3 +50,7 @@ export function partitionOf(region: string): string | undefined {
   if (region.startsWith("us-gov-")) return "aws-us-gov";
   return region.startsWith("cn-") ? "aws-cn" : region.startsWith("eusc-") ? "aws-eusc" : "aws";
 }
+
+/** Matches the name, a region or the domain of a partition other than `aws`, or a switch such as `IsGovCloud` or `var.china`. */
+export const OTHER_PARTITION =
+  /\baws-(us-gov|cn|iso|eusc)\b|\b(us-gov|us-iso[a-z]?|eu-isoe|eusc-de|cn)-[a-z]+-\d|amazonaws\.com\.cn|(is|in|use|enable|var\.)_?(gov_?cloud|china)/i;

@@ -1,31 +1,32 @@
 // The `unknown-action` rule: entries of `Action` or `NotAction` that match no real action, and what may have been meant.
-import { actionsOf, spansServices } from "../src/access/grants/actions.js";
-import type { Answer } from "../src/access/answer.js";
-import { areCovered, areCoveredTogether, type HeldStatement } from "../src/advice/covered.js";
-import { newHazards, withEntries, withPolicies } from "./shared/hazards.js";
-import { openedGrant } from "../src/advice/revival.js";
-import type { Deployment } from "../src/deployment/model.js";
-import type { Statement, Value } from "../src/policy/model.js";
-import { isKnown } from "../src/policy/text.js";
-import { isNoneInABranch } from "../src/policy/tree.js";
-import { actionsMatching, isReadOnly, splitAction } from "../src/reference/aws/actions.js";
-import { citeAction, citeTable } from "../src/reference/aws/citations.js";
-import { findConditionKey } from "../src/reference/aws/condition-keys.js";
-import { lookUp, UNLISTED_ACTIONS } from "../src/reference/corrections.js";
-import { referenceDate, servicePrefixes } from "../src/reference/aws/data.js";
-import { mayDoTheWork, type Meaning } from "../src/reference/names/meaning.js";
-import { meaningOf } from "../src/reference/names/suggestions.js";
-import { isWholeReadVerb, synonymsOf } from "../src/reference/names/synonyms.js";
-import { collect, mapSome, type Some } from "../src/support/collections.js";
-import { UNKNOWN } from "../src/support/masks.js";
-import { agree, code, codeList } from "../src/support/phrases.js";
-import { extentOf } from "../src/support/source.js";
-import { hasWildcard, matches } from "../src/support/wildcard.js";
-import { actionsIn, type Item } from "./finding.js";
-import { sayHazard } from "./shared/hazard-wording.js";
-import { byCause, IN_A_BRANCH } from "./shared/helpers.js";
-import type { Repair } from "./repairs.js";
-import type { FindingOf, Messages, Rule, Wording } from "./rule.js";
+import { actionsOf, spansServices } from "../../src/access/grants/actions.js";
+import { unknown, type Answer } from "../../src/access/answer.js";
+import { areCovered, areCoveredTogether, type HeldStatement } from "../../src/advice/covered.js";
+import { newHazards, withEntries, withPolicies } from "../shared/hazards.js";
+import { openedGrant } from "../../src/advice/revival.js";
+import type { Deployment } from "../../src/deployment/model.js";
+import type { Statement, Value } from "../../src/policy/model.js";
+import { isKnown } from "../../src/policy/text.js";
+import { isNoneInABranch } from "../../src/policy/tree.js";
+import { actionsMatching, isReadOnly, splitAction } from "../../src/reference/aws/actions.js";
+import { citeAction, citeTable } from "../../src/reference/aws/citations.js";
+import { findConditionKey } from "../../src/reference/aws/condition-keys.js";
+import { lookUp, UNLISTED_ACTIONS } from "../../src/reference/corrections.js";
+import { referenceDate, servicePrefixes } from "../../src/reference/aws/data.js";
+import { mayDoTheWork, type Meaning } from "../../src/reference/names/meaning.js";
+import { meaningOf } from "../../src/reference/names/suggestions.js";
+import { isWholeReadVerb, synonymsOf } from "../../src/reference/names/synonyms.js";
+import { collect, mapSome, type Some } from "../../src/support/collections.js";
+import { UNKNOWN } from "../../src/support/masks.js";
+import { agree, code, codeList } from "../../src/support/phrases.js";
+import { extentOf } from "../../src/support/source.js";
+import { hasWildcard, matches } from "../../src/support/wildcard.js";
+import { actionsIn, type Item } from "../finding.js";
+import { sayHazard } from "../shared/hazard-wording.js";
+import { byCause, IN_A_BRANCH } from "../shared/helpers.js";
+import type { Inference, StatementRepair } from "../repairs.js";
+import type { FindingOf, Messages, Rule, Wording } from "../rule.js";
+import { isGrantedWhereNamed, isGranting, isListedBeside, whyNothingIsLost } from "./purpose.js";
 
 interface UnknownEntry {
   readonly entry: Value;
@@ -67,7 +68,7 @@ function helpFor(meaning: Meaning | undefined, harm: string | undefined): string
       return "Remove it. If the call is made, name each action that it needs, on only the resources that need it.";
     case "wider":
       if (meaning.kind === "service") return "Remove it, or name each action that you need under the real prefix.";
-      return "Remove it. Write that action in its place only if you mean all that it covers.";
+      return `Remove it. Write ${names} in its place only if you mean all that it covers.`;
     case undefined:
       return "Check the name against the reference, and remove it if it is retired or never existed.";
   }
@@ -173,13 +174,14 @@ function matchesNothing(entry: Value): boolean {
 
 /** Which of the actions that the API call may need are already granted. Empty for a `Deny`, which has to stop all of them. */
 function grantedAmong({ actions }: Meaning, { written }: Value, held: HeldStatement): string[] {
-  if (held.statement.effect !== "Allow" || held.statement.actions?.isNegated) return [];
+  if (!isGranting(held.statement)) return [];
   return actions
     .flatMap(actionsMatching)
     .filter((action) => mayDoTheWork(splitAction(written)[1], action) && areCovered(held, [action]) === "yes")
     .map(({ id }) => id);
 }
 
+const EMPTY = "An empty name stands for no action, which may be meant.";
 const SPARE_VERB =
   "It is harmless: the statement's other wildcards grant reads of this service, under verbs that it does use.";
 
@@ -196,20 +198,25 @@ function diagnose(entry: Value, held: HeldStatement): UnknownEntry {
   const common = { entry, service: splitAction(entry.written.toLowerCase())[0], isCovered: "no" } as const;
   const [doubt] = lookUp(UNLISTED_ACTIONS, entry.written);
   if (doubt) return { ...common, meaning: undefined, doubt };
+  if (entry.written === "" && held.policy.kind === "resource") return { ...common, meaning: undefined, doubt: EMPTY };
   if (isSpareVerb(entry, common.service, held.statement)) return { ...common, meaning: undefined, doubt: SPARE_VERB };
   const sure = meaningOf(entry.written);
   const meanings = sure ? [sure] : synonymsOf(entry.written);
   for (const meaning of meanings) {
+    if (isListedBeside(entry, held.statement, meaning)) return { ...common, meaning, isCovered: "yes", doubt };
     const actions = meaning.actions.flatMap(actionsMatching);
     const isCovered = meaning.fit === "all" ? areCoveredTogether(held, actions) : areCovered(held, actions);
     if (isCovered !== "no") return { ...common, meaning, isCovered, doubt };
+    if (meaning === sure && meaning.fit === "same" && isGrantedWhereNamed(held, actions))
+      return { ...common, meaning, isCovered: unknown("resource", "which resources are meant", entry.span), doubt };
   }
   if (sure?.fit === "some") return { ...common, meaning: sure, partly: grantedAmong(sure, entry, held), doubt };
   // Prefer a guess that allows no more than the author meant. Offer a guess that may allow more only if it is read-only.
   const guess =
     meanings.find(({ fit }) => fit === "likely") ??
     meanings.find(({ actions }) => actions.flatMap(actionsMatching).every(isReadOnly));
-  return { ...common, meaning: sure ?? guess, doubt };
+  if (sure || findConditionKey(entry.masked.toLowerCase())) return { ...common, meaning: sure, doubt };
+  return { ...common, meaning: guess, doubt: whyNothingIsLost(entry, held, guess ?? meanings[0]) };
 }
 
 function messageIdOf(group: Some<UnknownEntry>): keyof typeof MESSAGES {
@@ -226,8 +233,11 @@ function harmOfCorrecting(
   { holders, policy, statement }: HeldStatement,
   deployment: Deployment,
 ): string | undefined {
-  const grants = policy.kind === "identity" && statement.effect === "Allow" && statement.actions?.isNegated === false;
-  if (!grants || isCovered !== "no" || (meaning?.fit !== "same" && meaning?.fit !== "likely")) return undefined;
+  if (!isGranting(statement) || isCovered !== "no" || (meaning?.fit !== "same" && meaning?.fit !== "likely"))
+    return undefined;
+  if (statement.conditions.length === 0 && statement.principals?.values.some(({ value }) => value.written === "*"))
+    return "be open to anyone";
+  if (policy.kind !== "identity") return undefined;
   const corrected = withEntries(statement, "actions", meaning.actions);
   const statements = policy.statements.map((each) => (each === statement ? corrected : each));
   for (const holder of holders) {
@@ -242,14 +252,17 @@ function harmOfCorrecting(
   return undefined;
 }
 
-function repairOf({ actions }: Statement, { entry, meaning, isCovered }: UnknownEntry): Repair | undefined {
-  if (!actions || meaning?.fit !== "same" || !isKnown(entry)) return undefined;
-  const [name] = meaning.actions;
-  // If the real action is already in this list, `fix` carries out the rename by removing the entry.
-  const isListed = actions.values.some(({ written }) => written.toLowerCase() === name.toLowerCase());
-  return isCovered === "no" || isListed
-    ? { kind: "rename-action", entry: actions.values.indexOf(entry), name }
-    : undefined;
+function repairOf(
+  { actions }: Statement,
+  { entry, meaning, isCovered, doubt }: UnknownEntry,
+): { repair?: StatementRepair; inference?: Inference } {
+  if (!actions || !meaning || !isKnown(entry) || doubt) return {};
+  const [index, [name]] = [actions.values.indexOf(entry), meaning.actions];
+  if (isCovered !== "no") return actions.values.length > 1 ? { repair: { kind: "remove-name", entry: index } } : {};
+  const repair = { kind: "rename-action", entry: index, name } as const;
+  if (meaning.fit === "same") return { repair };
+  const basis = `${code(entry.written)} is taken to mean ${code(name)}, the nearest real action. Check that the code needs it.`;
+  return meaning.fit === "likely" ? { inference: { repair, basis } } : {};
 }
 
 function report(statement: Statement, group: Some<UnknownEntry>, harm: string | undefined): FindingOf<typeof MESSAGES> {
@@ -268,6 +281,6 @@ function report(statement: Statement, group: Some<UnknownEntry>, harm: string | 
       resourceTypes: [],
       extent: extentOf(each.entry.span),
     })),
-    repair: harm ? undefined : repairOf(statement, group[0]),
+    ...(harm ? {} : repairOf(statement, group[0])),
   };
 }
