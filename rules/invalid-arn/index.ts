@@ -1,10 +1,10 @@
 // The `invalid-arn` rule, and its findings on resources that are not well-formed ARNs.
 import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
-import type { HeldStatement } from "../../src/advice/covered.js";
-import type { Value } from "../../src/policy/model.js";
+import { canBeTarget } from "../../src/access/resources/of-type.js";
+import { areCovered, type HeldStatement } from "../../src/advice/covered.js";
+import type { Statement, Value } from "../../src/policy/model.js";
 import { both, isConditional, sharedBy } from "../../src/policy/presence.js";
-import { isNoneInABranch } from "../../src/policy/tree.js";
 import type { Action, ResourceType } from "../../src/reference/aws/types.js";
 import { collect, uniqueBy } from "../../src/support/collections.js";
 import { code } from "../../src/support/phrases.js";
@@ -89,15 +89,40 @@ export const invalidArn: Rule = {
 
 const FILLER = /^(un-?used|not[-_ ]?(used|set|applicable)|none|n\/?a|null|dummy|placeholder|disabled|todo|tbd|-+)$/i;
 
-/** Whether the value only fills a mapping's row or a branch, and a further condition is there that may keep it out. */
-function isFillerKeptOut({ holders, policy, statement }: HeldStatement, resource: Value): boolean {
-  const held = both(policy.presence, sharedBy(holders.map(({ presence }) => presence)));
-  const conditions = both(both(resource.presence, statement.presence), held);
-  return isConditional(resource) && conditions.length > 1 && FILLER.test(resource.written);
+/** Whether the value is only one of those that a conditional or a mapping chooses among. */
+function isOneOption({ holders, policy, statement }: HeldStatement, resource: Value): boolean {
+  // A choice that is not an item of a list gives a whole statement, or a whole policy, for each of its options.
+  const isOtherOption = ({ node: { span }, resources }: Statement): boolean =>
+    span.source === statement.node.span.source &&
+    span.start === statement.node.span.start &&
+    resources?.values.every(({ written }) => written !== resource.written) === true;
+  const versions = [policy, ...collect(holders, ({ policies }) => policies)];
+  return isConditional(resource) || versions.some(({ statements }) => statements.some(isOtherOption));
+}
+
+/** Whether the value stands for "none" in one option, which a condition is probably there to keep out. */
+function isKeptOut(held: HeldStatement, resource: Value): boolean {
+  const { holders, policy, statement } = held;
+  const whenHeld = both(policy.presence, sharedBy(holders.map(({ presence }) => presence)));
+  // One condition picks the option itself, so it takes a second to keep the option out.
+  const isGuarded = both(both(resource.presence, statement.presence), whenHeld).length > 1;
+  return (resource.written === "" || (isGuarded && FILLER.test(resource.written))) && isOneOption(held, resource);
+}
+
+/** Whether the statement would allow nothing more on the corrected ARN than its holders can do already. */
+function isGrantedAnyway({ holders, policy, statement }: HeldStatement, corrected: Value): boolean {
+  const { effect, node, resources } = statement;
+  if (effect !== "Allow" || resources?.isNegated !== false || policy.kind !== "identity") return false;
+  const actions = listedEntries(statement)
+    .flatMap(actionsOf)
+    .filter(({ targets }) => targets.some((target) => canBeTarget(corrected, target)));
+  // With a span of its own, the corrected statement is not taken for the one that it is compared with.
+  const own = { ...statement, node: { ...node, span: { ...node.span } }, resources: { ...resources, values: [corrected], known: [] } };
+  return actions.length > 0 && areCovered({ holders, policy, statement: own }, actions) === "yes";
 }
 
 function gravityOfText(held: HeldStatement, resource: Value): Pick<RuleFinding, "severity" | "caveat"> {
-  if (isNoneInABranch(resource) || isFillerKeptOut(held, resource)) return IN_A_BRANCH;
+  if (isKeptOut(held, resource)) return IN_A_BRANCH;
   // Text such as `__ARN__`, `@@ARN@@` or `%%ARN%%` is a placeholder that a deployment script probably replaces.
   return /^(__|@@|%%)\w+\1$/.test(resource.written)
     ? { severity: "info", caveat: "placeholder" }
@@ -121,9 +146,10 @@ function report(held: HeldStatement, resource: Value, fault: ArnFault): FindingO
   const { arn, isOpen } = withFieldsOf(template, resource, policy);
   const repair = correction(resource, arn);
   const basis = `${code(resource.written)} is taken to mean ${code(arn.written)}. Check that the resource is there.`;
+  const isListed = statement.resources?.values.some((other) => other.written === arn.written) === true;
   return {
     ...common,
-    severity: statement.resources?.values.some((other) => other.written === arn.written) ? "info" : "warning",
+    severity: isListed || isGrantedAnyway(held, { ...resource, ...arn }) ? "info" : "warning",
     messageId: fault.isEmpty ? "empty-field" : "needless-field",
     data: {
       ...data,

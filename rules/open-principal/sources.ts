@@ -5,8 +5,9 @@ import { linksOf } from "../../src/deployment/links/index.js";
 import type { Deployment, ResourcePolicy } from "../../src/deployment/model.js";
 import type { Resource } from "../../src/deployment/resources.js";
 import type { Policy, Statement } from "../../src/policy/model.js";
-import { stackHome } from "../../src/policy/named-arns.js";
+import { soleReference, stackHome, withAttribute } from "../../src/policy/named-arns.js";
 import { textOf, unknownPart, type Text } from "../../src/policy/text.js";
+import { meaningOf } from "../../src/reference/aws/references.js";
 import { serviceIn } from "../../src/reference/aws/service-principals.js";
 import { collect, memoizeWeakly, unique, uniqueBy } from "../../src/support/collections.js";
 import { code, codeList } from "../../src/support/phrases.js";
@@ -24,6 +25,13 @@ function scopeOf({ address, alias }: Resource): string {
 function notationOf({ templateType, span }: Resource): Notation {
   if (!templateType.includes("::")) return "hcl";
   return /^\s*\{/.test(span.source.text) ? "json" : "yaml";
+}
+
+/** A type whose `Ref` gives its ARN, as a topic's does, may have no `Arn` attribute. */
+function asReferred(arn: Text): Text {
+  const { type, attribute } = soleReference(arn) ?? {};
+  const isRef = attribute === "Arn" && meaningOf({ type, attribute: undefined })?.form === "arn";
+  return (isRef ? withAttribute(arn) : undefined) ?? arn;
 }
 
 interface Caller {
@@ -46,7 +54,7 @@ function callersOf(deployment: Deployment, owner: Resource, targets: readonly Re
       from.address === scopeOf(owner) + from.alias &&
       from.presence.every((label) => owner.presence.includes(label)) &&
       source?.unknowns.every((part) => !part.source.includes("(")) === true;
-    return { from, arn: isNameable ? withIndexes(source, deployment.resources) : undefined };
+    return { from, arn: isNameable ? withIndexes(asReferred(source), deployment.resources) : undefined };
   });
   return uniqueBy(callers, ({ from, arn }) => arn?.written ?? from.address);
 }
@@ -76,7 +84,7 @@ export function sourceProperty(
   const { value, isDeclared } = arn ? { value: arn, isDeclared: true } : ownAccount(owner, deployment);
   const property = (arn ? properties.sourceArn : properties.sourceAccount) ?? "";
   const line = `${code(onOneLine({ [property]: value }, notationOf(owner)).slice(2, -2))}${isDeclared ? "" : ", and declare that data source"}`;
-  if (callers.length === 0) return { help: `If the caller is in this account, add ${line}.`, inference: undefined };
+  if (callers.length === 0) return { help: `If the caller is in this account, add ${line}. Its ARN in ${code(properties.sourceArn ?? "")} would be narrower.`, inference: undefined };
   const names = codeList(unique(callers.map(({ from }) => from.alias)));
   const repair = { kind: "name-source", permission: name, property, value: detached(value) } as const;
   const basis = `${code(owner.alias)} is limited to ${arn ? names : `this account, which has ${names}`}. Check that nothing ${arn ? "else" : "in another account"} relies on it to invoke the function.`;

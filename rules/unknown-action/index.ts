@@ -68,7 +68,7 @@ function helpFor(meaning: Meaning | undefined, harm: string | undefined): string
       return "Remove it. If the call is made, name each action that it needs, on only the resources that need it.";
     case "wider":
       if (meaning.kind === "service") return "Remove it, or name each action that you need under the real prefix.";
-      return `Remove it. Write ${names} in its place only if you mean all that it covers.`;
+      return "Remove it. Write that action in its place only if you mean all that it covers.";
     case undefined:
       return "Check the name against the reference, and remove it if it is retired or never existed.";
   }

@@ -66,8 +66,8 @@ describe("open-principal, on a permission", () => {
 
   test("the finding is at the property, and names properties as the file does", () => {
     for (const [text, path, names] of [
-      [stackWith({ P: permission() }), "t.yaml", /`SourceArn`.*`SourceAccount`/],
-      [moduleWith(tfPermission()), "main.tf", /`source_arn`.*`source_account`/],
+      [stackWith({ P: permission() }), "t.yaml", /`SourceAccount: !Ref AWS::AccountId`.*`SourceArn`/],
+      [moduleWith(tfPermission()), "main.tf", /`source_account = data\..*`source_arn`/],
     ]) {
       const [finding] = findingsIn(text, path);
       expect([underlined(text, finding), finding.help]).toEqual([

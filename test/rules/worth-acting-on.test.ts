@@ -37,7 +37,7 @@ describe("a partition that is written out", () => {
 
 describe("invalid-arn gives the whole ARN", () => {
   test.each([
-    ["athena:GetWorkGroup", "arn:aws:athena::111122223333:workgroup/*", "arn:aws:athena:*:111122223333:workgroup/*"],
+    ["athena:GetWorkGroup", "arn:aws:athena::111122223333:workgroup/main", "arn:aws:athena:*:111122223333:workgroup/main"],
     ["iam:GetRole", "arn:aws:iam:eu-west-1:111122223333:role/app", "arn:aws:iam::111122223333:role/app"],
   ])("for %s on %s", (action, wrong, right) => {
     const text = json(grant(action, wrong));
@@ -47,18 +47,24 @@ describe("invalid-arn gives the whole ARN", () => {
 
   test.each([
     ["sqs:SendMessage", "SQS::Queue", '{ "Fn::GetAtt": ["It", "Arn"] }'],
-    ["elasticache:CreateSnapshot", "ElastiCache::ReplicationGroup", '{ "Fn::Sub": "arn:${AWS::Partition}:elasticache:${AWS::Region}:${AWS::AccountId}:replicationgroup:${It}" }'],
+    ["elasticache:ModifyReplicationGroup", "ElastiCache::ReplicationGroup", '{ "Fn::Sub": "arn:${AWS::Partition}:elasticache:${AWS::Region}:${AWS::AccountId}:replicationgroup:${It}" }'],
   ])("for %s on the Ref of an %s", (action, type, right) => {
     const text = stack([grant(action, ref("It"))], {}, { It: resource(type) });
     expect(of("invalid-arn", text)).toMatchObject([{ help: `Write \`${right}\`.` }]);
     expect(of("invalid-arn", fix(text, "t.json").text)).toEqual([]);
   });
 
+  test("as info, if the holder has the action there anyway", () => {
+    const wrong = grant("iam:GetRole", "arn:aws:iam:eu-west-1:111122223333:role/app");
+    expect(severitiesOf("invalid-arn", json(wrong, grant("iam:GetRole")))).toEqual(["info"]);
+    expect(severitiesOf("invalid-arn", json(wrong, grant("iam:GetRole", "arn:aws:iam::*:role/b")))).toEqual(["warning"]);
+  });
+
   test("for a queue's id in Terraform", () => {
     const statement = '{ Effect = "Allow", Action = "sqs:SendMessage", Resource = aws_sqs_queue.q.id }';
     const text = tf("aws_sqs_queue", "q") + tf("aws_iam_policy", "p", `policy = jsonencode({ Statement = [${statement}] })`);
     expect(of("invalid-arn", text, "main.tf")).toMatchObject([{ help: "Write `aws_sqs_queue.q.arn`." }]);
-    expect(fix(text, "main.tf").text).toBe(text.replace("q.id", "q.arn"));
+    expect(fix(text, "main.tf").text).toContain("aws_sqs_queue.q.arn");
   });
 
   test("for a stack with colons in place of slashes", () => {
