@@ -41,14 +41,22 @@ export function withFieldsOf(template: string, value: Value, policy: Policy): { 
   };
   const [region, account] = [fitted("region", 3), fitted("account", 4)];
   const offsetOf = (index: number): number => value.masked.split(":", index).join(":").length;
-  const arn = textOf([...partsOf(value, 0, offsetOf(3)), ":", ...region, ":", ...account, ...partsOf(value, offsetOf(5))]);
+  const arn = textOf([
+    ...partsOf(value, 0, offsetOf(3)),
+    ":",
+    ...region,
+    ":",
+    ...account,
+    ...partsOf(value, offsetOf(5)),
+  ]);
   return { arn, isOpen: own?.account === "" && account[0] === "*" };
 }
 
 /** A stack's ARN for the resource that `name` names. Undefined unless that is all that the type's ARN needs. */
 function arnAround(name: Text, { service, resourceType, form }: Meaning): Text | undefined {
   const [template = ""] = resourceTypesOf(service).find((type) => type.name === resourceType)?.arns ?? [];
-  const [, middle] = /^arn:\$\{Partition\}:[\w-]+:\$\{Region\}:\$\{Account\}(:[\w-]+[/:])\$\{\w+\}$/.exec(template) ?? [];
+  const [, middle] =
+    /^arn:\$\{Partition\}:[\w-]+:\$\{Region\}:\$\{Account\}(:[\w-]+[/:])\$\{\w+\}$/.exec(template) ?? [];
   if (middle === undefined || !template.toLowerCase().endsWith(`${form}}`)) return undefined;
   const home = [stackHome("region"), ":", stackHome("account")];
   return textOf(["arn:", stackHome("partition"), `:${service}:`, ...home, middle, ...partsOf(name)]);
@@ -59,7 +67,10 @@ export function withArnReference(value: Value, meaning: Meaning): Text | undefin
   const head = textOf(partsOf(value, 0, 1));
   const { type = "", attribute } = soleReference(head) ?? {};
   // A module's output or a parameter hides the reference, so another attribute cannot be written in its place.
-  if (!head.written.endsWith(attribute === undefined ? "}" : `.${attribute}}`) || /^\$\{(module|var)\./.test(head.written))
+  if (
+    !head.written.endsWith(attribute === undefined ? "}" : `.${attribute}}`) ||
+    /^\$\{(module|var)\./.test(head.written)
+  )
     return undefined;
   const dotted = attribute === undefined ? { ...head, written: head.written.replace(/\}$/, ".Ref}") } : head;
   const arn = !type.includes("::")

@@ -45,7 +45,10 @@ function sayCharacter(character = ""): string {
 }
 
 /** For each cause: what is wrong with the ARN, and the advice to give if we have no exact correction. */
-const SHAPES: Record<ShapeCause, (detail?: string, noun?: string, meant?: readonly string[]) => readonly [fault: string, remedy: string]> = {
+const SHAPES: Record<
+  ShapeCause,
+  (detail?: string, noun?: string, meant?: readonly string[]) => readonly [fault: string, remedy: string]
+> = {
   "white-space": () => ["ends in white space", "Remove it."],
   "stray-ending": (ending) => [`ends in a stray ${sayCharacter(ending)}`, "Remove it."],
   "stray-character": (character, noun = "a resource") => [
@@ -227,7 +230,12 @@ export function shapeFinding({ syntax }: Policy, statement: Statement, value: Va
   const meaning = leadingNonArn(value);
   if (meaning) {
     const arn = withArnReference(value, meaning);
-    const data = { ...dataOf(statement, value), meaning, isWhole: isOpaque(value), corrected: arn && spelt(arn, syntax) };
+    const data = {
+      ...dataOf(statement, value),
+      meaning,
+      isWhole: isOpaque(value),
+      corrected: arn && spelt(arn, syntax),
+    };
     const repair = correction(value, arn);
     return { ...about(statement, value), severity: "error", messageId: "refers-to-no-arn", data, repair };
   }
@@ -277,7 +285,10 @@ export function shortFinding(statement: Statement, value: Value): Found | undefi
   };
 }
 
-export function partitionFinding({ statement, value, isCommon, corrected, ...stray }: StrayPartition, matters: boolean): Found {
+export function partitionFinding(
+  { statement, value, isCommon, corrected, ...stray }: StrayPartition,
+  matters: boolean,
+): Found {
   return {
     ...about(statement, value),
     subject: `partition ${value.written}`,

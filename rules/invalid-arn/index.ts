@@ -18,7 +18,12 @@ import { mayChangePartition, strayPartitions } from "./partitions.js";
 
 const SHAPE = "`arn:PARTITION:SERVICE:REGION:ACCOUNT:RESOURCE`";
 
-type WrongField = Invalid & { readonly field: "region" | "account"; readonly type: string; readonly corrected: string; readonly isOpen: boolean };
+type WrongField = Invalid & {
+  readonly field: "region" | "account";
+  readonly type: string;
+  readonly corrected: string;
+  readonly isOpen: boolean;
+};
 
 function malformed(cause: string, help: string): (data: Invalid) => Wording {
   return (data) => ({
@@ -52,15 +57,9 @@ const MESSAGES = {
     `Add the missing colon or field: ${SHAPE}.`,
   ),
   "empty-field": (data: WrongField) =>
-    wrongField(
-      data,
-      `leaves the ${data.field} empty, but the ARN of each ${code(data.type)}`,
-    ),
+    wrongField(data, `leaves the ${data.field} empty, but the ARN of each ${code(data.type)}`),
   "needless-field": (data: WrongField) =>
-    wrongField(
-      data,
-      `names ${data.field === "account" ? "an" : "a"} ${data.field}, but no ${code(data.type)} ARN`,
-    ),
+    wrongField(data, `names ${data.field === "account" ? "an" : "a"} ${data.field}, but no ${code(data.type)} ARN`),
 } satisfies Messages;
 
 export const invalidArn: Rule = {
@@ -117,7 +116,11 @@ function isGrantedAnyway({ holders, policy, statement }: HeldStatement, correcte
     .flatMap(actionsOf)
     .filter(({ targets }) => targets.some((target) => canBeTarget(corrected, target)));
   // With a span of its own, the corrected statement is not taken for the one that it is compared with.
-  const own = { ...statement, node: { ...node, span: { ...node.span } }, resources: { ...resources, values: [corrected], known: [] } };
+  const own = {
+    ...statement,
+    node: { ...node, span: { ...node.span } },
+    resources: { ...resources, values: [corrected], known: [] },
+  };
   return actions.length > 0 && areCovered({ holders, policy, statement: own }, actions) === "yes";
 }
 

@@ -53,10 +53,14 @@ const EVERYONE_MESSAGES = {
     help: "Name the accounts or roles in `Principal`, or require `aws:PrincipalOrgID` or `aws:PrincipalAccount` with `StringEquals`.",
     citations: [GUIDE.principal, cite("sts:AssumeRole")],
   }),
-  "anyone-calls": (data: Open & { actions: readonly string[]; doubt: keyof typeof DOUBTS | undefined; limit: string | undefined }) => ({
+  "anyone-calls": (
+    data: Open & { actions: readonly string[]; doubt: keyof typeof DOUBTS | undefined; limit: string | undefined },
+  ) => ({
     summary: `${who(data)} call ${codeList(data.actions, 2)}.`,
     consequence: `That is any AWS account, and not only this one.${notes(data)}${data.doubt ? ` ${DOUBTS[data.doubt]}` : ""}`,
-    help: data.limit ?? "Name the accounts, roles or service in `Principal`. Or require `aws:PrincipalOrgID` or `aws:PrincipalAccount`, or for a service's calls `aws:SourceArn` or `aws:SourceAccount`. If it is meant to be public, suppress this with that reason.",
+    help:
+      data.limit ??
+      "Name the accounts, roles or service in `Principal`. Or require `aws:PrincipalOrgID` or `aws:PrincipalAccount`, or for a service's calls `aws:SourceArn` or `aws:SourceAccount`. If it is meant to be public, suppress this with that reason.",
     citations: [GUIDE.principal, citeTable(splitAction(data.actions[0]?.toLowerCase() ?? "")[0], "actions")],
   }),
 } satisfies Messages;
@@ -74,7 +78,9 @@ function isPublicOnPurpose({ statements }: Policy, own: Statement, { resources }
     bucketsOf(own).includes(bucket.arn?.written ?? "") &&
     (bucket.property("WebsiteConfiguration").length > 0 ||
       bucket.property("AccessControl").some((acl) => stringAt(acl) === "PublicRead"));
-  return statements.some(saysSo) || resources.ofType("s3:website").length > 0 || resources.ofType("s3:bucket").some(isServed);
+  return (
+    statements.some(saysSo) || resources.ofType("s3:website").length > 0 || resources.ofType("s3:bucket").some(isServed)
+  );
 }
 
 function doubtAbout(
@@ -96,7 +102,9 @@ function doubtAbout(
   const isOnAll = resources?.values.some(({ written }) => written === "*") === true;
   if (!isAttached && (services.length > 1 || (isOnAll && ["*", "s3", "dynamodb"].includes(services[0] ?? ""))))
     return "endpoint";
-  return ids.every((id) => WEBSITE_ACTIONS.has(id)) && isPublicOnPurpose(policy, statement, deployment) ? "website" : undefined;
+  return ids.every((id) => WEBSITE_ACTIONS.has(id)) && isPublicOnPurpose(policy, statement, deployment)
+    ? "website"
+    : undefined;
 }
 
 function openToEveryone(

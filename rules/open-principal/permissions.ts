@@ -130,7 +130,12 @@ function openToEveryone(statement: Statement, everyone: Value, permitted: Permit
   return { ...identity, severity: "warning", messageId: "anyone-permitted", data };
 }
 
-function openToSources(statement: Statement, permitted: Permitted, permission: ResourcePolicy, deployment: Deployment): Found | undefined {
+function openToSources(
+  statement: Statement,
+  permitted: Permitted,
+  permission: ResourcePolicy,
+  deployment: Deployment,
+): Found | undefined {
   const [{ type, value: principal } = {}] = statement.principals?.values ?? [];
   const service = principal && type === "Service" ? serviceIn(principal.masked) : undefined;
   const invoker = INVOKERS.get(service ?? "");
@@ -141,10 +146,17 @@ function openToSources(statement: Statement, permitted: Permitted, permission: R
   if (statement.conditions.some((each) => each.name !== "aws:sourcearn" && keepsStrangersOut(each, statement)))
     return undefined;
   const data = { ...permitted, principal: principal.written, service, source: source?.written };
-  const identity = { statement, span: (source ?? principal).span, subject: `source ${service}`, actions: [INVOKE], data };
+  const identity = {
+    statement,
+    span: (source ?? principal).span,
+    subject: `source ${service}`,
+    actions: [INVOKE],
+    data,
+  };
   if (!source || fitsStrangers(source)) {
     const isSettable = !invoker.usesToken && !permitted.isModules;
-    const { help, inference } = (isSettable ? sourceProperty(permission, statement, service, deployment) : undefined) ?? {};
+    const { help, inference } =
+      (isSettable ? sourceProperty(permission, statement, service, deployment) : undefined) ?? {};
     const severity = invoker.across ? "warning" : "info";
     return { ...identity, severity, messageId: "any-source", data: { ...data, limit: help }, inference };
   }
@@ -154,11 +166,7 @@ function openToSources(statement: Statement, permitted: Permitted, permission: R
   return isElsewhere ? { ...identity, severity: "info", messageId: "any-owner" } : undefined;
 }
 
-export function openPermission(
-  statement: Statement,
-  permission: ResourcePolicy,
-  deployment: Deployment,
-): Found[] {
+export function openPermission(statement: Statement, permission: ResourcePolicy, deployment: Deployment): Found[] {
   const { properties, addsTo, policies } = permission;
   if (statement.hasUnknownConditions) return [];
   const typed = statement.resources?.values[0]?.written.replace(/^\$\{([^{}]*?)(\.arn)?\}(?=:|$)/i, "$1") ?? "";

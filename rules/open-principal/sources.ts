@@ -84,7 +84,12 @@ export function sourceProperty(
   const { value, isDeclared } = arn ? { value: arn, isDeclared: true } : ownAccount(owner, deployment);
   const property = (arn ? properties.sourceArn : properties.sourceAccount) ?? "";
   const line = `${code(onOneLine({ [property]: value }, notationOf(owner)).slice(2, -2))}${isDeclared ? "" : ", and declare that data source"}`;
-  if (callers.length === 0) return { help: `If the caller is in this account, add ${line}. Its ARN in ${code(properties.sourceArn ?? "")} would be narrower.`, inference: undefined };
+  // Lambda's guide gives the source account only for S3, so for other services it is advice and no repair.
+  if (callers.length === 0 || (!arn && service !== "s3"))
+    return {
+      help: `If the caller is in this account, add ${line}. Its ARN in ${code(properties.sourceArn ?? "")} would be narrower.`,
+      inference: undefined,
+    };
   const names = codeList(unique(callers.map(({ from }) => from.alias)));
   const repair = { kind: "name-source", permission: name, property, value: detached(value) } as const;
   const basis = `${code(owner.alias)} is limited to ${arn ? names : `this account, which has ${names}`}. Check that nothing ${arn ? "else" : "in another account"} relies on it to invoke the function.`;
@@ -112,7 +117,9 @@ export function sourceCondition(
       : ["StringEquals", "aws:SourceAccount", [ownAccount(owner, deployment).value]];
   const names = codeList(unique(callers.map(({ from }) => from.alias)));
   if (syntax.format === "hcl-blocks") {
-    const lines = Object.entries({ test, variable, values }).map(([key, value]) => `${key} = ${onOneLine(value, "hcl")}`);
+    const lines = Object.entries({ test, variable, values }).map(
+      ([key, value]) => `${key} = ${onOneLine(value, "hcl")}`,
+    );
     return `To let in only ${names}, add a \`condition\` block with ${codeList(lines)}.`;
   }
   const notation = notationOf(owner) === "hcl" && syntax.format === "json" ? "heredoc" : notationOf(owner);

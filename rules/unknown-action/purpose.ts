@@ -24,7 +24,8 @@ export function isListedBeside(entry: Value, { actions }: Statement, meaning: Me
 /** Whether the name is on `*`, and every holder has the real actions on the resources that the author chose to name. */
 export function isGrantedWhereNamed(held: HeldStatement, actions: readonly Action[]): boolean {
   const { holders, statement } = held;
-  const isOnAll = statement.resources?.isNegated === false && statement.resources.values.some(({ written }) => written === "*");
+  const isOnAll =
+    statement.resources?.isNegated === false && statement.resources.values.some(({ written }) => written === "*");
   return (
     isOnAll &&
     isGranting(statement) &&
@@ -33,7 +34,9 @@ export function isGrantedWhereNamed(held: HeldStatement, actions: readonly Actio
 }
 
 function nounsOf(name: string): string[] {
-  return wordsOf(name).slice(1).map((word) => word.replace(/s$/, ""));
+  return wordsOf(name)
+    .slice(1)
+    .map((word) => word.replace(/s$/, ""));
 }
 
 /** Whether a `Deny` already exempts another way to change the same thing, as `iam:AttachUserPolicy` beside `iam:PutPolicy`. */
@@ -44,13 +47,19 @@ function exemptsAnotherWay({ effect, actions }: Statement, service: string, name
 }
 
 /** Says why nothing is lost by a name whose meaning we can at most `guess`, or returns undefined if something may be. */
-export function whyNothingIsLost({ written }: Value, held: HeldStatement, guess: Meaning | undefined): string | undefined {
+export function whyNothingIsLost(
+  { written }: Value,
+  held: HeldStatement,
+  guess: Meaning | undefined,
+): string | undefined {
   const [{ statement }, [prefix, name]] = [held, splitAction(written)];
   const service = prefix.toLowerCase();
   const all = actionsMatching(`${service}:*`);
   if (all.length === 0 || !written.includes(":")) return undefined;
   if (isGranting(statement))
-    return areCovered(held, all) === "yes" ? "It is harmless: every action of the service is granted anyway." : undefined;
+    return areCovered(held, all) === "yes"
+      ? "It is harmless: every action of the service is granted anyway."
+      : undefined;
   if (guess)
     return exemptsAnotherWay(statement, service, name)
       ? "It exempts nothing, but the list has another action that changes the same thing."

@@ -41,7 +41,8 @@ export function readUnit(unit: Unit): Reading {
   for (const source of unit.sources) passOverLeftovers(source, into);
   const { policies, faults, undeployed, deployers, unread, calls, comments, refusals } = into;
   const made = into.deployment.finish();
-  const deployment = made === NO_DEPLOYMENT ? made : { ...made, sources: [...unit.sources, ...(unit.neighbours?.() ?? [])] };
+  const deployment =
+    made === NO_DEPLOYMENT ? made : { ...made, sources: [...unit.sources, ...(unit.neighbours?.() ?? [])] };
   return { policies, faults, undeployed, deployers, unread, calls, comments, refusals, deployment };
 }
 

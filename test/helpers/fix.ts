@@ -11,7 +11,11 @@ export const VALUES = {
 export const FLAGS = "--passed-to-service ec2.amazonaws.com --via-service ec2.*.amazonaws.com --tag cluster=blue";
 
 /** Repairs one text, in memory. */
-export function fix(text, path = "p.json", { widens = true, infers = false, includesInfo = false, values = VALUES, cwd = "/nowhere" } = {}) {
+export function fix(
+  text,
+  path = "p.json",
+  { widens = true, infers = false, includesInfo = false, values = VALUES, cwd = "/nowhere" } = {},
+) {
   const settings = resolveSettings({ config: false, cwd });
   const [scope] = scopesOf(loadText(text, path, settings), settings);
   const [result] = fixScope(scope, settings, { values, widens, infers, includesInfo });

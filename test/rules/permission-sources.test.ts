@@ -41,9 +41,12 @@ const BUCKET = `  Uploads:
 describe("a permission with no source", () => {
   test.each([
     ["sns", topic("Orders"), "SourceArn: !Ref Orders"],
-    ["sns", topic("Orders") + topic("Refunds"), "SourceAccount: !Ref AWS::AccountId"],
     ["s3", BUCKET, "SourceAccount: !Ref AWS::AccountId"],
-    ["apigateway", API, 'SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"'],
+    [
+      "apigateway",
+      API,
+      'SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"',
+    ],
   ])("for %s is told its source, which --infer writes", (service, callers, line) => {
     const text = stack(service, callers);
     expect(helpIn(text, "t.yaml")).toEqual([`Add \`${line}\`.`]);
@@ -58,14 +61,34 @@ describe("a permission with no source", () => {
     expect(inferred(waiting, "t.yaml").reasons).toEqual([expect.stringContaining("`Orders` waits for `Invoke`")]);
   });
 
+  test("is left if several topics call the function", () => {
+    const text = stack("sns", topic("Orders") + topic("Refunds"));
+    expect(helpIn(text, "t.yaml")[0]).toContain("`SourceAccount: !Ref AWS::AccountId`");
+    expect(inferred(text, "t.yaml").text).toBe(text);
+  });
+
   test("gets the topic's ARN in Terraform", () => {
     const text = [
       tf("aws_lambda_function", "fn", 'function_name = "fn"'),
       tf("aws_sns_topic", "orders"),
-      tf("aws_sns_topic_subscription", "s", "topic_arn = aws_sns_topic.orders.arn", 'protocol = "lambda"', "endpoint = aws_lambda_function.fn.arn"),
-      tf("aws_lambda_permission", "p", 'action        = "lambda:InvokeFunction"', "function_name = aws_lambda_function.fn.function_name", 'principal     = "sns.amazonaws.com"'),
+      tf(
+        "aws_sns_topic_subscription",
+        "s",
+        "topic_arn = aws_sns_topic.orders.arn",
+        'protocol = "lambda"',
+        "endpoint = aws_lambda_function.fn.arn",
+      ),
+      tf(
+        "aws_lambda_permission",
+        "p",
+        'action        = "lambda:InvokeFunction"',
+        "function_name = aws_lambda_function.fn.function_name",
+        'principal     = "sns.amazonaws.com"',
+      ),
     ].join("\n");
-    expect(inferred(text, "main.tf").text).toBe(text.replace('.com"\n', '.com"\n  source_arn    = aws_sns_topic.orders.arn\n'));
+    expect(inferred(text, "main.tf").text).toBe(
+      text.replace('.com"\n', '.com"\n  source_arn    = aws_sns_topic.orders.arn\n'),
+    );
   });
 });
 
@@ -76,7 +99,10 @@ describe("a policy that is open to everyone", () => {
     const Resources = {
       Jobs: resource("SQS::Queue"),
       Orders: resource("SNS::Topic", { Subscription: [{ Protocol: "sqs", Endpoint: arn("Jobs") }] }),
-      P: resource("SQS::QueuePolicy", { Queues: [ref("Jobs")], PolicyDocument: documentOf(open("sqs:SendMessage", arn("Jobs"))) }),
+      P: resource("SQS::QueuePolicy", {
+        Queues: [ref("Jobs")],
+        PolicyDocument: documentOf(open("sqs:SendMessage", arn("Jobs"))),
+      }),
     };
     expect(helpIn(JSON.stringify({ Resources }), "t.json")).toEqual([
       'To let in only `Orders`, add `"Condition": { "ArnLike": { "aws:SourceArn": [{ "Ref": "Orders" }] } }`.',

@@ -29,7 +29,8 @@ describe("a partition that is written out", () => {
     ['region = "eu-west-1" # not cn-north-1', "info"],
   ])("with a provider's %s in another file: %s", async (region, severity) => {
     const policy = encoded(send("arn:${var.partition}:sqs:*:*:a"), send("arn:aws:sqs:*:*:b"));
-    const main = tf("aws_iam_role", "r") + tf("aws_iam_role_policy", "p", "role = aws_iam_role.r.id", `policy = ${policy}`);
+    const main =
+      tf("aws_iam_role", "r") + tf("aws_iam_role_policy", "p", "role = aws_iam_role.r.id", `policy = ${policy}`);
     const { findings } = await lintFiles({ "main.tf": main, "provider.tf": block('provider "aws"', region) });
     expect(findings.filter(({ rule }) => rule === "invalid-arn")).toMatchObject([{ severity }]);
   });
@@ -37,17 +38,27 @@ describe("a partition that is written out", () => {
 
 describe("invalid-arn gives the whole ARN", () => {
   test.each([
-    ["athena:GetWorkGroup", "arn:aws:athena::111122223333:workgroup/main", "arn:aws:athena:*:111122223333:workgroup/main"],
+    [
+      "athena:GetWorkGroup",
+      "arn:aws:athena::111122223333:workgroup/main",
+      "arn:aws:athena:*:111122223333:workgroup/main",
+    ],
     ["iam:GetRole", "arn:aws:iam:eu-west-1:111122223333:role/app", "arn:aws:iam::111122223333:role/app"],
   ])("for %s on %s", (action, wrong, right) => {
     const text = json(grant(action, wrong));
-    expect(of("invalid-arn", text)).toMatchObject([{ help: `Write \`${right}\`.`, message: expect.not.stringContaining("session") }]);
+    expect(of("invalid-arn", text)).toMatchObject([
+      { help: `Write \`${right}\`.`, message: expect.not.stringContaining("session") },
+    ]);
     expect(fix(text, "p.json", { infers: true }).text).toBe(text.replace(wrong, right));
   });
 
   test.each([
     ["sqs:SendMessage", "SQS::Queue", '{ "Fn::GetAtt": ["It", "Arn"] }'],
-    ["elasticache:ModifyReplicationGroup", "ElastiCache::ReplicationGroup", '{ "Fn::Sub": "arn:${AWS::Partition}:elasticache:${AWS::Region}:${AWS::AccountId}:replicationgroup:${It}" }'],
+    [
+      "elasticache:ModifyReplicationGroup",
+      "ElastiCache::ReplicationGroup",
+      '{ "Fn::Sub": "arn:${AWS::Partition}:elasticache:${AWS::Region}:${AWS::AccountId}:replicationgroup:${It}" }',
+    ],
   ])("for %s on the Ref of an %s", (action, type, right) => {
     const text = stack([grant(action, ref("It"))], {}, { It: resource(type) });
     expect(of("invalid-arn", text)).toMatchObject([{ help: `Write \`${right}\`.` }]);
@@ -57,12 +68,15 @@ describe("invalid-arn gives the whole ARN", () => {
   test("as info, if the holder has the action there anyway", () => {
     const wrong = grant("iam:GetRole", "arn:aws:iam:eu-west-1:111122223333:role/app");
     expect(severitiesOf("invalid-arn", json(wrong, grant("iam:GetRole")))).toEqual(["info"]);
-    expect(severitiesOf("invalid-arn", json(wrong, grant("iam:GetRole", "arn:aws:iam::*:role/b")))).toEqual(["warning"]);
+    expect(severitiesOf("invalid-arn", json(wrong, grant("iam:GetRole", "arn:aws:iam::*:role/b")))).toEqual([
+      "warning",
+    ]);
   });
 
   test("for a queue's id in Terraform", () => {
     const statement = '{ Effect = "Allow", Action = "sqs:SendMessage", Resource = aws_sqs_queue.q.id }';
-    const text = tf("aws_sqs_queue", "q") + tf("aws_iam_policy", "p", `policy = jsonencode({ Statement = [${statement}] })`);
+    const text =
+      tf("aws_sqs_queue", "q") + tf("aws_iam_policy", "p", `policy = jsonencode({ Statement = [${statement}] })`);
     expect(of("invalid-arn", text, "main.tf")).toMatchObject([{ help: "Write `aws_sqs_queue.q.arn`." }]);
     expect(fix(text, "main.tf").text).toContain("aws_sqs_queue.q.arn");
   });
@@ -76,7 +90,14 @@ describe("invalid-arn gives the whole ARN", () => {
 
 describe("a value from a mapping", () => {
   const found = (Resource, Mappings) =>
-    severitiesOf("invalid-arn", stack([send(Resource)], { Mappings, Parameters: { Env: { Type: "String" } }, Conditions: { On: { "Fn::Equals": [ref("Env"), "x"] } } }));
+    severitiesOf(
+      "invalid-arn",
+      stack([send(Resource)], {
+        Mappings,
+        Parameters: { Env: { Type: "String" } },
+        Conditions: { On: { "Fn::Equals": [ref("Env"), "x"] } },
+      }),
+    );
   const withDefault = { "Fn::FindInMap": ["Queues", "live", "arn", { DefaultValue: "" }] };
 
   test("is unknown if the mapping is elsewhere, whatever its default", () => {
@@ -92,17 +113,19 @@ describe("a value from a mapping", () => {
     expect(found(lookup, Mappings)).toEqual(["error"]);
   });
 
-  test.each(['lookup(var.queues, "live", "")', 'lookup(local.queues, var.env, "")', 'var.on ? local.queues[var.env] : "*"', 'try(var.queues["live"], "")'])(
-    "%s in Terraform is no error",
-    (value) => {
-      const statement = `{ Effect = "Allow", Action = "sqs:SendMessage", Resource = ${value} }`;
-      const text =
-        block("locals", 'queues = { test = "unused", live = "arn:aws:sqs:*:*:a" }') +
-        block('variable "queues"', "default = {}") +
-        tf("aws_iam_policy", "p", `policy = jsonencode({ Statement = [${statement}] })`);
-      expect(severitiesOf("invalid-arn", text, "main.tf")).not.toContain("error");
-    },
-  );
+  test.each([
+    'lookup(var.queues, "live", "")',
+    'lookup(local.queues, var.env, "")',
+    'var.on ? local.queues[var.env] : "*"',
+    'try(var.queues["live"], "")',
+  ])("%s in Terraform is no error", (value) => {
+    const statement = `{ Effect = "Allow", Action = "sqs:SendMessage", Resource = ${value} }`;
+    const text =
+      block("locals", 'queues = { test = "unused", live = "arn:aws:sqs:*:*:a" }') +
+      block('variable "queues"', "default = {}") +
+      tf("aws_iam_policy", "p", `policy = jsonencode({ Statement = [${statement}] })`);
+    expect(severitiesOf("invalid-arn", text, "main.tf")).not.toContain("error");
+  });
 });
 
 describe("a dead name", () => {
@@ -141,10 +164,17 @@ describe("a dead name", () => {
 });
 
 test("a snapshot's escaped variables are those of its Fn::Sub", () => {
-  const printed = stack([send(sub("arn:aws:sqs:${AWS::Region}:${AWS::AccountId}:${!a}`"))]).replace(/(["\]}])\n/g, "$1,\n");
+  const printed = stack([send(sub("arn:aws:sqs:${AWS::Region}:${AWS::AccountId}:${!a}`"))]).replace(
+    /(["\]}])\n/g,
+    "$1,\n",
+  );
   const text = `exports[\`stack 1\`] = \`\n${printed.replace(/\$\{|`/g, "\\$&")}\n\`;\n`;
   expect(of("invalid-arn", text, "a.test.ts.snap")[0].message).toContain("sqs:${AWS::Region}:");
-  expect(of("policy-grammar", text, "a.test.ts.snap").map(({ message }) => message).join()).not.toContain("Fn::Sub");
+  expect(
+    of("policy-grammar", text, "a.test.ts.snap")
+      .map(({ message }) => message)
+      .join(),
+  ).not.toContain("Fn::Sub");
 });
 
 test("an Id in an identity policy is info", () => {
@@ -155,5 +185,7 @@ test("the advice on size fits the kind of policy", () => {
   const arns = (count) => Array.from({ length: count }, (_, index) => `arn:aws:iam::111122223333:role/app-${index}`);
   const trust = json({ Effect: "Allow", Action: "sts:AssumeRole", Principal: { AWS: arns(70) } });
   expect(of("policy-size", trust)[0].help).toMatch(/^A role has only one trust policy.*`trustLimit`/);
-  expect(of("policy-size", stack([grant("iam:GetRole", arns(300))]))[0].help).toMatch(/^Move some statements to a managed policy[^`]*$/);
+  expect(of("policy-size", stack([grant("iam:GetRole", arns(300))]))[0].help).toMatch(
+    /^Move some statements to a managed policy[^`]*$/,
+  );
 });

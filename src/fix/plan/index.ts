@@ -175,7 +175,11 @@ export function planRepair(
     case "remove-name": {
       const entry = present(statement.actions?.values[repair.entry]);
       const actions = statement.actions?.values.filter((value) => value !== entry);
-      return { rewrites: [{ statement, parts: [{ name: "", actions }] }], actions: [entry.written], effect: "corrects" };
+      return {
+        rewrites: [{ statement, parts: [{ name: "", actions }] }],
+        actions: [entry.written],
+        effect: "corrects",
+      };
     }
     case "correct-value":
       return correctValue(statement, repair);

@@ -2,6 +2,7 @@
 import type { SourceRepair } from "../../../rules/repairs.js";
 import { onOneLine } from "../../advice/snippet.js";
 import type { Deployment } from "../../deployment/model.js";
+import { valueAt } from "../../policy/tree.js";
 import { isTerraformFile } from "../../readers/formats.js";
 import { attributeOf } from "../../readers/syntax/hcl/ast.js";
 import { collect } from "../../support/collections.js";
@@ -18,7 +19,9 @@ function byHand({ permission, property }: SourceRepair, cause: string): Unfixabl
 }
 
 function cycle({ permission }: SourceRepair, source: string): Unfixable {
-  return new Unfixable(`${code(source)} waits for ${code(permission)}, which so cannot refer to it. Set the source account`);
+  return new Unfixable(
+    `${code(source)} waits for ${code(permission)}, which so cannot refer to it. Remove that dependency, or write the ARN out`,
+  );
 }
 
 /** One edit that replaces all of `span`, so that the permission's findings before and after are both within the edit. */
@@ -33,6 +36,7 @@ function inTemplate(repair: SourceRepair, source: Source, { resources }: Deploym
   const template = new TemplateFile(source, resources);
   const node = template.resource(permission);
   if (!node) throw byHand(repair, "is generated or defined elsewhere");
+  if (valueAt(node, "Properties", property)) throw byHand(repair, "has the property already");
   const waiting = collect(value.unknowns, (part) => template.idOf(part)).find((id) => template.leadsTo(id, permission));
   if (waiting !== undefined) throw cycle(repair, waiting);
   return whole(node.span, new TemplateEditor(source).addAt(node, ["Properties"], property, value, "Principal"));
@@ -43,7 +47,12 @@ function inModule(repair: SourceRepair, source: Source, sources: readonly Source
   const module = new TerraformModule(sources);
   const block = module.blockOf(permission);
   const principal = block && attributeOf(block, "principal");
-  if (!principal || block.span.source.path !== source.path || attributeOf(block, property) || !textAt(block.span).includes("\n"))
+  if (
+    !principal ||
+    block.span.source.path !== source.path ||
+    attributeOf(block, property) ||
+    !textAt(block.span).includes("\n")
+  )
     throw byHand(repair, "is not a plain block that lacks the argument");
   module.checkPlain(block);
   const waiting = addressesIn(value.written).find((address) => module.leadsTo(address, permission));
@@ -55,6 +64,11 @@ function inModule(repair: SourceRepair, source: Source, sources: readonly Source
 }
 
 /** `module` is the files of the Terraform module that `source` is in. */
-export function nameSource(repair: SourceRepair, source: Source, deployment: Deployment, module: readonly Source[]): Edit {
+export function nameSource(
+  repair: SourceRepair,
+  source: Source,
+  deployment: Deployment,
+  module: readonly Source[],
+): Edit {
   return isTerraformFile(source.path) ? inModule(repair, source, module) : inTemplate(repair, source, deployment);
 }

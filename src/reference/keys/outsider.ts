@@ -51,4 +51,11 @@ export const FENCED_SERVICES: ReadonlySet<string> = new Set([
 ]);
 
 /** The actions that a bucket makes public in order to serve a website or downloads. */
-export const WEBSITE_ACTIONS: ReadonlySet<string> = new Set(["s3:getobject", "s3:getobjectversion", "s3:listbucket", "s3:getbucketlocation", "s3:getbucketwebsite", "s3:getbucketcors"]);
+export const WEBSITE_ACTIONS: ReadonlySet<string> = new Set([
+  "s3:getobject",
+  "s3:getobjectversion",
+  "s3:listbucket",
+  "s3:getbucketlocation",
+  "s3:getbucketwebsite",
+  "s3:getbucketcors",
+]);
