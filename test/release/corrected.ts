@@ -6,6 +6,7 @@ const SEVERITIES = new Map([
   ["a5b923eda780a10143d44b4ef76dc5a9", "info"],
   // IAM accepts an `Id` in an identity policy or a boundary.
   ["0bb7f578fd3716c745222ad87caaca28", "info"],
+  ["6d044556c439f6c09392e840660d3e37", "info"],
   ["c2349079c3e1bc373708858c8de30625", "info"],
   ["d0283ced668744a8f485d40b36cab7e0", "info"],
 ]);
