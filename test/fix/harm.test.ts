@@ -26,10 +26,7 @@ describe.each(["bare.json", "template.yaml", "blocks.tf"])("in %s, a dead name",
     [[allow("s3:HeadObject", "arn:aws:s3:::*/*")], "reach every `object`"],
     [[allow("secretsmanager:GetSecretValues")], "reach every `Secret`"],
     [[allow("cognito-idp:ListUser")], "reach every `userpool`"],
-    [
-      [allow("rds:DescribeDBClusters", "arn:aws:rds:*:*:cluster:a"), allow("docdb:DescribeDBClusters")],
-      "Remove it.",
-    ],
+    [[allow("rds:DescribeDBClusters", "arn:aws:rds:*:*:cluster:a"), allow("docdb:DescribeDBClusters")], "Remove it."],
   ])("%#: is left where the real action would do harm, and the help does not advise that", (statements, harm) => {
     const text = FORMATS[path](statements);
     expect(fix(text, path, { values: {} }).text).toBe(text);
