@@ -125,7 +125,7 @@ function correctValue(
 export function planRepair(
   policy: Policy,
   statement: Statement,
-  repair: Exclude<StatementRepair, { kind: "tag-condition" }>,
+  repair: Exclude<StatementRepair, { kind: "tag-condition" | "name-source" }>,
   { resourceTypes, actions: named }: Finding,
   values: FixValues,
 ): Plan {
@@ -169,6 +169,15 @@ export function planRepair(
       return {
         rewrites: [{ statement, parts: [part] }],
         actions: [entry.written, ...actionsMatching(name).map(({ id }) => id)],
+        effect: "corrects",
+      };
+    }
+    case "remove-name": {
+      const entry = present(statement.actions?.values[repair.entry]);
+      const actions = statement.actions?.values.filter((value) => value !== entry);
+      return {
+        rewrites: [{ statement, parts: [{ name: "", actions }] }],
+        actions: [entry.written],
         effect: "corrects",
       };
     }
