@@ -3,23 +3,34 @@ import { arnPattern, isTypeWide } from "../src/access/resources/arn.js";
 import { boundsOf } from "../src/access/grants/bounds.js";
 import { grantsOf, type Grant } from "../src/access/grants/grants.js";
 import { isGuardedBy, narrowsValues } from "../src/access/conditions/guards.js";
+import { isPublished } from "../src/advice/audience.js";
+import {
+  passedServices,
+  principalsFor,
+  receiversOf,
+  roleTakersIn,
+  servicesIn,
+  sourcesOf,
+} from "../src/advice/services.js";
 import { onlyServicesOf } from "../src/advice/trust.js";
-import type { Deployment } from "../src/deployment/model.js";
 import { rolesNamedBy } from "../src/deployment/roles.js";
-import type { Value } from "../src/policy/model.js";
+import type { Policy } from "../src/policy/model.js";
 import { knownAction } from "../src/reference/aws/actions.js";
-import { code, codeList } from "../src/support/phrases.js";
+import { code } from "../src/support/phrases.js";
 import {
   callerNote,
   cite,
   granted,
   isAloneIn,
+  isSweptIn,
+  sweptInNote,
   unseenBy,
   wildcardAdvice,
-  written,
   type Unseen,
 } from "./shared/helpers.js";
-import type { FindingOf, Messages, Rule, Wording } from "./rule.js";
+import { passedRoles } from "./passrole-scope/passed-roles.js";
+import { conditionsText } from "./shared/new-conditions.js";
+import type { Context, FindingOf, Messages, Rule, Wording } from "./rule.js";
 
 const ACTION = "iam:PassRole";
 const KEY = "iam:passedtoservice";
@@ -28,21 +39,34 @@ interface Unguarded {
   readonly entry: string;
   readonly isEveryRole: boolean;
   readonly isAlone: boolean;
+  readonly isSwept: boolean;
   readonly unseen: Unseen;
+  /** The condition to add, in the file's syntax. */
+  readonly condition: string;
+  /** What shows which services the condition should name. Empty if nothing does. */
+  readonly sources: string;
+  /** The `Resource` to write in place of one that covers every role, if the input shows the roles. */
+  readonly passed: string | undefined;
 }
 
 function roles(isEveryRole: boolean): string {
   return isEveryRole ? "every role in the account" : "these roles";
 }
 
-function unguarded(lack: string, { entry, isEveryRole, isAlone, unseen }: Unguarded): Wording {
+function addition({ isAlone, condition, sources }: Unguarded): string {
   const add = isAlone
     ? "Add"
     : "Give `iam:PassRole` a statement of its own, since the key would stop the other actions, and add";
+  return `${add} ${condition}, ${sources ? `going by ${sources}` : "naming the service that assumes the role"}.`;
+}
+
+function unguarded(lack: string, data: Unguarded): Wording {
+  const { entry, isEveryRole, isSwept, unseen, passed } = data;
+  const naming = passed ? ` Name the roles too: ${passed}.` : " Name the roles in `Resource` too.";
   return {
     summary: `${granted(ACTION, entry)} is granted ${lack}.`,
-    consequence: `The holder can hand ${roles(isEveryRole)} to any service, and then act with the role's permissions.${callerNote(unseen)}`,
-    help: `${wildcardAdvice(ACTION, entry)}${add} \`"StringEquals": { "iam:PassedToService": "SERVICE.amazonaws.com" }\`, naming the service that assumes the role.${isEveryRole ? " Name the roles in `Resource` too." : ""}`,
+    consequence: `The holder can hand ${roles(isEveryRole)} to any service, and then act with the role's permissions.${sweptInNote(isSwept)}${callerNote(unseen)}`,
+    help: `${wildcardAdvice(ACTION, entry)}${addition(data)}${isEveryRole ? naming : ""}`,
     citations: [cite(ACTION)],
   };
 }
@@ -51,10 +75,10 @@ const MESSAGES = {
   "no-condition": (data: Unguarded) => unguarded("without an `iam:PassedToService` condition", data),
   "any-service": (data: Unguarded) =>
     unguarded("under an `iam:PassedToService` condition that names no service in particular", data),
-  "trusts-one-service": ({ entry, services }: { entry: string; services: readonly string[] }) => ({
-    summary: `${granted(ACTION, entry)} is granted without an \`iam:PassedToService\` condition, on roles that each trust one service.`,
+  "trusts-one-service": (data: Unguarded) => ({
+    summary: `${granted(ACTION, data.entry)} is granted without an \`iam:PassedToService\` condition, on roles that each trust one service.`,
     consequence: "The condition would change nothing today, and would matter if a trust policy were widened.",
-    help: `To guard against that, require \`iam:PassedToService\` to be ${codeList(services, 3, "or")}, in a statement of its own.`,
+    help: addition(data),
     citations: [cite(ACTION)],
   }),
   "holds-without-key": ({ operator, isEveryRole }: { operator: string; isEveryRole: boolean }) => ({
@@ -72,22 +96,14 @@ export const passroleService: Rule = {
   kinds: ["identity"],
   judgesExcess: true,
   messages: MESSAGES,
-  check: (policy, { holders, deployment }) =>
+  check: (policy, context) =>
     grantsOf([policy], knownAction(ACTION))
       // Report only a definite "no": if some conditions cannot be read, the guard may be among them.
       .filter((grant) => isGuardedBy(grant, KEY) === "no")
-      .map((grant) => report(grant, unseenBy(policy, holders), deployment)),
+      .map((grant) => report(grant, policy, context)),
 };
 
-/** For each role that the grant can pass, the services that it trusts, or undefined if it may trust anyone else too. */
-function trustedBy({ resources }: Grant, deployment: Deployment): (Value[] | undefined)[] {
-  return resources.flatMap((resource) => {
-    const roles = rolesNamedBy(deployment, resource);
-    return roles.length > 0 ? roles.map(onlyServicesOf) : [undefined];
-  });
-}
-
-function report(grant: Grant, unseen: Unseen, deployment: Deployment): FindingOf<typeof MESSAGES> {
+function report(grant: Grant, policy: Policy, { holders, deployment }: Context): FindingOf<typeof MESSAGES> {
   const { statement, entry, action, target, resources } = grant;
   const isEveryRole =
     statement.resources?.isNegated === false &&
@@ -99,18 +115,40 @@ function report(grant: Grant, unseen: Unseen, deployment: Deployment): FindingOf
     const data = { operator: operator.written, isEveryRole };
     return { ...identity, severity: "info", span: operator.span, messageId: "holds-without-key", data };
   }
-  const trusted = trustedBy(grant, deployment);
-  const known = trusted.filter((services) => services !== undefined);
-  const repair = { kind: "passed-to-service", trusted: known.map((own) => own.map(({ masked }) => masked)) } as const;
-  if (trusted.every((services) => services?.length === 1)) {
-    const data = { entry: entry.written, services: written(known.flat()) };
-    return { ...identity, severity: "info", isExcused: true, messageId: "trusts-one-service", data, repair };
-  }
+  const named = resources.map((resource) => (statement.resources?.isNegated ? [] : rolesNamedBy(deployment, resource)));
+  const trustsOne = named.every((own) => own.length > 0 && own.every((role) => onlyServicesOf(role)?.length === 1));
+  const clues = passedServices(grant, holders, deployment);
+  const services = servicesIn(clues);
+  const values = principalsFor(services, [...resources, ...named.flat().flatMap((role) => onlyServicesOf(role) ?? [])]);
+  const condition = {
+    operator: "StringEquals",
+    key: "iam:PassedToService",
+    values: values.length > 0 ? values : ["SERVICE.amazonaws.com"],
+  };
+  const data = {
+    entry: entry.written,
+    isEveryRole,
+    isAlone: isAloneIn(statement, action),
+    isSwept: isSweptIn(grant, policy, holders),
+    unseen: unseenBy(policy, holders),
+    condition: conditionsText(policy, statement, [condition]),
+    sources: sourcesOf(clues),
+    passed: isEveryRole ? passedRoles(policy, services, holders, deployment)?.element : undefined,
+  };
+  const trusted = named
+    .flat()
+    .map(receiversOf)
+    .filter((own) => own.length > 0);
+  const repair = { kind: "passed-to-service", trusted, clues: trustsOne ? [] : roleTakersIn(statement) } as const;
+  const basis = `\`iam:PassedToService\` is inferred from ${data.sources}. Check that the holder passes these roles to no other service.`;
+  const inference = values.length > 0 ? { repair: { ...repair, inferred: values }, basis } : undefined;
+  const common = { ...identity, data, repair, inference };
+  // Whoever deploys a published policy may pass it other roles, or roles that trust more.
+  if (trustsOne && !isPublished(policy, holders))
+    return { ...common, severity: "info", isExcused: true, messageId: "trusts-one-service" };
   return {
-    ...identity,
-    severity: "error",
+    ...common,
+    severity: data.isSwept ? "info" : "error",
     messageId: attempts.length > 0 ? "any-service" : "no-condition",
-    data: { entry: entry.written, isEveryRole, isAlone: isAloneIn(statement, action), unseen },
-    repair,
   };
 }

@@ -1,5 +1,6 @@
 // The repairs that rules propose for their findings, as plain data. `src/fix` turns each repair into edits.
 import type { NewStatement } from "../src/advice/new-statement.js";
+import type { Clue } from "../src/advice/services.js";
 import type { Value } from "../src/policy/model.js";
 import type { Presence } from "../src/policy/presence.js";
 import { unknownPart, type Text } from "../src/policy/text.js";
@@ -39,8 +40,19 @@ export type StatementRepair =
       readonly kind: "passed-to-service";
       /** For each role whose trust policy is known in full, the services that it trusts. */
       readonly trusted: readonly (readonly string[])[];
+      /** The services that the statement points to. A value from the user that suits none of them may be refused. */
+      readonly clues: readonly Clue[];
+      /** In an inference, the values to write in place of the user's. */
+      readonly inferred?: readonly string[];
     }
-  | { readonly kind: "grant-guards"; readonly needsAwsResource: boolean; readonly needsViaService: boolean }
+  | {
+      readonly kind: "grant-guards";
+      readonly needsAwsResource: boolean;
+      readonly needsViaService: boolean;
+      readonly clues: readonly Clue[];
+      readonly inferred?: readonly string[];
+    }
+  | { readonly kind: "name-roles"; readonly arns: readonly Text[] }
   | { readonly kind: "tag-condition" }
   | {
       readonly kind: "add-conditions";
@@ -80,6 +92,7 @@ export function missingValues(
   repair: Repair,
   { passedToService = [], viaService = [], tag = {}, tagByService = {} }: FixValues,
 ): Exclude<keyof FixValues, "tagByService">[] {
+  if ("inferred" in repair) return [];
   if (repair.kind === "passed-to-service" && passedToService.length === 0) return ["passedToService"];
   if (repair.kind === "grant-guards" && repair.needsViaService && viaService.length === 0) return ["viaService"];
   return repair.kind === "tag-condition" && Object.keys({ ...tag, ...tagByService }).length === 0 ? ["tag"] : [];

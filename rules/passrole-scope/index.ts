@@ -2,14 +2,18 @@
 import { narrowsValues } from "../../src/access/conditions/guards.js";
 import { widestOf, type Ability } from "../../src/access/grants/abilities.js";
 import { boundsOf } from "../../src/access/grants/bounds.js";
+import { passedServices, servicesIn } from "../../src/advice/services.js";
 import { unseenPoliciesOf } from "../../src/deployment/holdings.js";
 import type { Holder } from "../../src/deployment/model.js";
-import { collect, groupBy } from "../../src/support/collections.js";
+import type { Policy } from "../../src/policy/model.js";
+import { serviceIn } from "../../src/reference/aws/service-principals.js";
+import { collect, groupBy, unique } from "../../src/support/collections.js";
 import { code, codeList } from "../../src/support/phrases.js";
-import type { FindingOf, Messages, Rule, Wording } from "../rule.js";
-import { cite, granted, isAloneIn, wildcardAdvice, written } from "../shared/helpers.js";
+import type { Context, FindingOf, Messages, Rule, RuleFinding, Wording } from "../rule.js";
+import { cite, granted, isAloneIn, isSweptIn, wildcardAdvice, written } from "../shared/helpers.js";
 import { describeSteps, excuseFor, excuseNote, gravestOf, stepOf, type Excuse, type Step } from "../shared/bypasses.js";
 import { mayPassRoles, PASS_ROLE, PASSED_TO_SERVICE, passesOfAnyRole, runsWith, type Run } from "./pass-role.js";
+import { passedRoles } from "./passed-roles.js";
 
 interface AnyRole {
   readonly entry: string;
@@ -17,15 +21,24 @@ interface AnyRole {
   readonly resource: string | undefined;
   readonly services: readonly string[];
   readonly isAlone: boolean;
+  /** The `Resource` to write instead, if the input shows which roles are passed. */
+  readonly passed: string | undefined;
 }
 
-function anyRole({ entry, resource, services, isAlone }: AnyRole, consequence: string, more: string[] = []): Wording {
+function anyRole(
+  { entry, resource, services, isAlone, passed }: AnyRole,
+  consequence: string,
+  more: string[] = [],
+): Wording {
   const roles = resource ? `every role (${code(resource)})` : "every role but its `NotResource`";
   const own = isAlone ? "Name" : "Give `iam:PassRole` a statement of its own, and name";
+  const which = passed
+    ? `the roles that it passes, which seem to be these: ${passed}`
+    : "the roles in `Resource`, or a path or prefix that only they have, such as `role/workers/*`";
   return {
     summary: `${granted(PASS_ROLE, entry)} is granted on ${roles}${services.length > 0 ? `, for ${codeList(services, 2)}` : ""}.`,
     consequence,
-    help: `${wildcardAdvice(PASS_ROLE, entry)}${own} the roles in \`Resource\`, or a path or prefix that only they have, such as \`role/workers/*\`.`,
+    help: `${wildcardAdvice(PASS_ROLE, entry)}${own} ${which}.`,
     citations: [PASS_ROLE, ...more].map(cite),
   };
 }
@@ -44,6 +57,8 @@ const MESSAGES = {
     ),
 } satisfies Messages;
 
+const BROAD: Excuse = { kind: "deployer" };
+
 interface Pass {
   readonly holder: Holder;
   readonly pass: Ability;
@@ -59,32 +74,60 @@ export const passroleScope: Rule = {
   kinds: ["identity"],
   judgesExcess: true,
   messages: MESSAGES,
-  check(policy, { holders }) {
+  check(policy, context) {
     if (!mayPassRoles(policy)) return [];
-    const passes = collect(holders, (holder) =>
+    const passes = collect(context.holders, (holder) =>
       collect(passesOfAnyRole(holder), (pass): Pass | undefined => {
         if (!policy.statements.includes(pass.statement)) return undefined;
         const [run] = runsWith(holder, pass);
-        const excuse = run && excuseFor(holder);
+        const excuse = run && (excuseFor(holder) ?? (isSweptIn(pass, policy, [holder]) ? BROAD : undefined));
         return { holder, pass, run, excuse, isWarning: run !== undefined && !excuse };
       }),
     );
-    return collect([...groupBy(passes, ({ pass }) => pass.statement).values()], (group) => report(gravestOf(group)));
+    return collect([...groupBy(passes, ({ pass }) => pass.statement).values()], (group) =>
+      report(gravestOf(group), policy, context),
+    );
   },
 };
 
-function report({ holder, pass, run, excuse, isWarning }: Pass): FindingOf<typeof MESSAGES> | undefined {
+function report(
+  { holder, pass, run, excuse, isWarning }: Pass,
+  policy: Policy,
+  { holders, deployment }: Context,
+): FindingOf<typeof MESSAGES> | undefined {
   const { statement, entry, action, conditions } = pass;
   const named = conditions.filter((condition) => condition.name === PASSED_TO_SERVICE && narrowsValues(condition));
   // Without an `iam:PassedToService` condition, `passrole-service` gives the same advice, so drop this finding if it is only info.
   if (named.length === 0 && !isWarning) return undefined;
+  const allowed = named.flatMap(({ values }) => values);
+  const services =
+    named.length > 0
+      ? collect(allowed, ({ masked }) => serviceIn(masked))
+      : servicesIn(passedServices(pass, holders, deployment));
+  const passed = statement.resources?.isNegated ? undefined : passedRoles(policy, services, holders, deployment);
   const data = {
+    passed: passed?.element,
     entry: entry.written,
     resource: statement.resources?.isNegated ? undefined : widestOf(pass)?.written,
-    services: written(named.flatMap(({ values }) => values)),
+    services: written(allowed),
     isAlone: isAloneIn(statement, action),
   };
-  const identity = { statement, span: entry.span, actions: [PASS_ROLE], resourceTypes: ["role"], ...boundsOf(pass) };
+  const repairs: Pick<RuleFinding, "inference" | "whyNoRepair"> = passed?.arns
+    ? {
+        inference: {
+          repair: { kind: "name-roles", arns: passed.arns },
+          basis: `The roles that may be passed are now those of this deployment that trust ${codeList(unique(services))}. Check that the holder passes no other.`,
+        },
+      }
+    : { whyNoRepair: "the input does not show every role that is passed. Name them in `Resource`" };
+  const identity = {
+    statement,
+    span: entry.span,
+    actions: [PASS_ROLE],
+    resourceTypes: ["role"],
+    ...boundsOf(pass),
+    ...repairs,
+  };
   if (!run)
     return {
       ...identity,

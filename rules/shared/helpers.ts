@@ -1,6 +1,7 @@
 // Phrases, citations and small tests that several rules share.
 import { actionsOf, spansServices } from "../../src/access/grants/actions.js";
 import { isGrantedElsewhere } from "../../src/access/grants/grants.js";
+import { isPublished, sharedPurposeOf } from "../../src/advice/audience.js";
 import { unseenPoliciesOf } from "../../src/deployment/holdings.js";
 import type { Holder } from "../../src/deployment/model.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
@@ -32,6 +33,16 @@ export function wildcardAdvice(actionId: string, entry: string): string {
   return hasWildcard(entry)
     ? `Replace ${code(entry)} with the actions that are needed, which may not include ${code(actionId)}. `
     : "";
+}
+
+/** Whether a wildcard or `NotAction` sweeps the action into a deployed policy whose holders are all broad on purpose. */
+export function isSweptIn({ entry, action }: Affected, policy: Policy, holders: readonly Holder[]): boolean {
+  const isNamed = entry.written.toLowerCase() === action.lowerId;
+  return !isNamed && !isPublished(policy, holders) && sharedPurposeOf(holders) !== undefined;
+}
+
+export function sweptInNote(isSwept: boolean): string {
+  return isSwept ? " The holder is broad on purpose, so this may be intended." : "";
 }
 
 export function isAloneIn({ actions }: Statement, action: Action): boolean {

@@ -15,6 +15,7 @@ import { overlaps } from "../support/wildcard.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { orUnfixable, Unfixable, type Edit } from "./edit/edit.js";
 import { rewrite } from "./edit/rewrite.js";
+import { checkNoCycle } from "./plan/cycles.js";
 import { planRepair, type Plan } from "./plan/index.js";
 import { planTags } from "./plan/tags.js";
 import type { Holding, Holdings, Reading } from "./verify/holdings.js";
@@ -115,6 +116,8 @@ function entriesNamed(statement: Statement, names: readonly string[]): Value[] {
 
 function planOf(target: Target, { entries = [] }: Step, holdings: Holdings): Plan {
   const { finding, policy, statement, values } = target;
+  if (finding.repair.kind === "name-roles")
+    checkNoCycle(finding.repair.arns, statement, target.file.deployment.resources, holdings.moduleOf(policy.source));
   if (finding.repair.kind !== "tag-condition") return planRepair(policy, statement, finding.repair, finding, values);
   const holders = collect(holdings.withText(statement), (holding) => holding.holders[0]);
   return planTags(policy, holders, statement, entriesNamed(statement, entries), values);

@@ -1,10 +1,12 @@
 // Works out where new conditions can go: only on actions and resources that support their keys, and only if the intended calls
 // could still succeed. A flag such as `--passed-to-service` applies to a whole repository, and may not suit every statement.
+import type { StatementRepair } from "../../../rules/repairs.js";
 import { narrowsValues } from "../../access/conditions/guards.js";
 import { lacksKey } from "../../access/conditions/keys.js";
 import { actionsHold, actionsOf, spansServices, targetsOf } from "../../access/grants/actions.js";
 import { arnPattern } from "../../access/resources/arn.js";
 import { canBeTarget } from "../../access/resources/of-type.js";
+import { servicesIn, sourcesOf, type Clue } from "../../advice/services.js";
 import { allValuesAre } from "../../policy/conditions.js";
 import type { Statement, Value } from "../../policy/model.js";
 import type { Text } from "../../policy/text.js";
@@ -24,27 +26,45 @@ function wordsOf(service: string): string[] {
   return service.split(/[.-]/);
 }
 
+function advice(flag: string): string {
+  return `Add \`--infer\`, or run \`fix\` on this file with the right ${code(flag)}`;
+}
+
+/** Throws if the clues point to one service, and none of the `wanted` values, which come from `flag`, is for that service. */
+export function checkClues(clues: readonly Clue[], wanted: readonly string[], flag: string): void {
+  const [service, ...others] = servicesIn(clues);
+  if (service === undefined || others.length > 0) return;
+  const isFor = (value: string): boolean =>
+    value.startsWith(`${service}.`) || overlaps(value, `${service}.amazonaws.com`);
+  if (!wanted.some(isFor))
+    throw new Unfixable(
+      `${sourcesOf(clues)} points to ${code(service)}, which ${code(flag)} does not name. ${advice(flag)}`,
+    );
+}
+
 /** Throws if limiting `iam:PassedToService` to `wanted` would stop a role being passed to the service that it is for. */
 export function checkServices(
   { conditions }: Statement,
-  trusted: readonly (readonly string[])[],
+  { trusted, clues }: StatementRepair & { kind: "passed-to-service" },
   wanted: readonly string[],
 ): void {
+  const flag = "--passed-to-service";
+  const isWanted = (service: string): boolean =>
+    wanted.some((value) => serviceIn(value) === service || overlaps(value, `${service}.amazonaws.com`));
+  const shutOut = trusted.find((services) => !services.some(isWanted));
+  if (shutOut)
+    throw new Unfixable(
+      `a role that it passes trusts only ${codeList(shutOut)}, which ${code(flag)} does not name. ${advice(flag)}`,
+    );
+  checkClues(clues, wanted, flag);
   if (wanted.some(hasWildcard)) return;
   const names = wanted.map((principal) => serviceIn(principal) ?? principal);
-  const shutOut = trusted.find((own) => !own.some((principal) => names.includes(serviceIn(principal) ?? "")));
-  if (shutOut) {
-    const services = shutOut.map((principal) => serviceIn(principal) ?? "");
-    throw new Unfixable(
-      `a role that it passes trusts only ${codeList(services)}, which \`--passed-to-service\` does not name`,
-    );
-  }
   const associated = conditions
     .filter((condition) => condition.name === "iam:associatedresourcearn" && narrowsValues(condition))
     .flatMap(({ values }) => values.map((value) => arnPattern(value).service));
   if (associated.length > 0 && associated.every((service) => service && !names.flatMap(wordsOf).includes(service)))
     throw new Unfixable(
-      "its test of `iam:AssociatedResourceArn` is for another service than `--passed-to-service` names",
+      `its test of \`iam:AssociatedResourceArn\` is for ${codeList(unique(associated))}. Run \`fix\` on this file with that service in ${code(flag)}`,
     );
 }
 
@@ -64,7 +84,9 @@ export function checkForwarded({ conditions }: Statement): void {
       condition.name === "aws:viaawsservice" && narrowsValues(condition) && allValuesAre(condition, "false"),
   );
   if (isDirectOnly)
-    throw new Unfixable("the statement allows only direct calls, and the guards allow only a service's");
+    throw new Unfixable(
+      "the statement allows only direct calls, and the guards allow only a service's. Require `kms:GranteePrincipal` instead",
+    );
 }
 
 /** The wildcard for an action's verb: `kms:Describe*` for `kms:DescribeKey`. */
@@ -97,7 +119,9 @@ export interface Division {
 
 export function divide({ actions }: Statement, wanted: readonly string[]): Division {
   if (!actions || actions.isNegated)
-    throw new Unfixable("`NotAction` grants other actions too, which the condition would stop");
+    throw new Unfixable(
+      "`NotAction` grants other actions too, which the condition would stop. List the actions in `Action`",
+    );
   const leaving = actions.known.filter(({ written }) =>
     wanted.some((name) => overlaps(name.toLowerCase(), written.toLowerCase())),
   );

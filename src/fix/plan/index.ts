@@ -4,7 +4,7 @@ import type { FixValues, MissingArn, StatementRepair } from "../../../rules/repa
 import { actionsOf, entryFor, targetsOf } from "../../access/grants/actions.js";
 import { canBeTarget } from "../../access/resources/of-type.js";
 import type { Policy, Statement, Value } from "../../policy/model.js";
-import { plainText } from "../../policy/text.js";
+import { plainText, type Text } from "../../policy/text.js";
 import { actionsMatching, knownAction, splitAction } from "../../reference/aws/actions.js";
 import type { Action } from "../../reference/aws/types.js";
 import { groupBy } from "../../support/collections.js";
@@ -12,7 +12,7 @@ import { code } from "../../support/phrases.js";
 import { textAt } from "../../support/source.js";
 import { hasWildcard } from "../../support/wildcard.js";
 import { Unfixable, type Copy, type Fresh, type NewCondition, type Rewrite } from "../edit/edit.js";
-import { cautionsOfConditions, checkForwarded, checkServices, divide, guardedParts } from "./conditions.js";
+import { cautionsOfConditions, checkClues, checkForwarded, checkServices, divide, guardedParts } from "./conditions.js";
 
 export interface Plan {
   readonly rewrites: readonly Rewrite[];
@@ -51,8 +51,8 @@ function present<T>(part: T | undefined): T {
   return part;
 }
 
-/** Moves `action` to a statement of its own with `conditions`, so that the conditions do not block the other actions. */
-function guard(statement: Statement, action: Action, conditions: NewCondition[]): Plan {
+/** Moves `action` to a statement of its own with `conditions`, and on `arns` if given, so that those do not block the other actions. */
+function guard(statement: Statement, action: Action, conditions: NewCondition[], arns?: readonly Text[]): Plan {
   const entry = present(entryFor(statement, action));
   const isOnlyIt = (value: Value): boolean => actionsOf(value).length === 1 && actionsOf(value)[0] === action;
   if (!isOnlyIt(entry))
@@ -66,7 +66,7 @@ function guard(statement: Statement, action: Action, conditions: NewCondition[])
   const guarded = {
     name: action.name,
     actions: entries,
-    resources: rest.length > 0 && !resources?.isNegated ? own : undefined,
+    resources: arns ?? (rest.length > 0 && !resources?.isNegated ? own : undefined),
     conditions,
   };
   return { rewrites: [{ statement, parts: [...rest, guarded] }], actions: [action.id], effect: "narrows" };
@@ -130,17 +130,22 @@ export function planRepair(
   values: FixValues,
 ): Plan {
   switch (repair.kind) {
-    case "passed-to-service":
-      checkServices(statement, repair.trusted, values.passedToService ?? []);
-      return guard(statement, knownAction("iam:PassRole"), [
-        stringCondition("iam:PassedToService", values.passedToService ?? []),
-      ]);
-    case "grant-guards":
+    case "passed-to-service": {
+      const services = repair.inferred ?? values.passedToService ?? [];
+      if (!repair.inferred) checkServices(statement, repair, services);
+      return guard(statement, knownAction("iam:PassRole"), [stringCondition("iam:PassedToService", services)]);
+    }
+    case "name-roles":
+      return guard(statement, knownAction("iam:PassRole"), [], repair.arns);
+    case "grant-guards": {
+      const services = repair.inferred ?? values.viaService ?? [];
       checkForwarded(statement);
+      if (repair.needsViaService && !repair.inferred) checkClues(repair.clues, services, "--via-service");
       return guard(statement, knownAction("kms:CreateGrant"), [
         ...(repair.needsAwsResource ? [{ operator: "Bool", key: "kms:GrantIsForAWSResource", values: ["true"] }] : []),
-        ...(repair.needsViaService ? [stringCondition("kms:ViaService", values.viaService ?? [])] : []),
+        ...(repair.needsViaService ? [stringCondition("kms:ViaService", services)] : []),
       ]);
+    }
     case "add-conditions": {
       const division = divide(statement, named);
       const { leaving, guarded, spared } = division;

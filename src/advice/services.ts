@@ -1,0 +1,201 @@
+// Works out which services a holder passes a role to, or makes a KMS grant through, from the rest of the deployment.
+import { narrowsValues } from "../access/conditions/guards.js";
+import { entryForId, listedEntries, spansServices } from "../access/grants/actions.js";
+import type { Grant } from "../access/grants/grants.js";
+import { keysNamedBy } from "../deployment/links/keys.js";
+import { settingsOf } from "../deployment/links/settings.js";
+import type { Deployment, Holder } from "../deployment/model.js";
+import { rolesNamedBy } from "../deployment/roles.js";
+import type { Statement, Value } from "../policy/model.js";
+import {
+  GRANT_ENCRYPTIONS,
+  GRANT_MAKING_CALLS,
+  KEY_USING_CALLS,
+  UNGUARDABLE_CALLS,
+} from "../reference/calls/key-grants.js";
+import { ENCRYPTIONS } from "../reference/needs/keys.js";
+import {
+  NODE_GROUP_CALL,
+  PASSED_AS,
+  ROLE_TAKING_CALLS,
+  SELDOM_ROLE_TAKING_CALLS,
+  type ServiceCall,
+} from "../reference/roles/passing.js";
+import { collect, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
+import { UNKNOWN } from "../support/masks.js";
+import { code, listOf } from "../support/phrases.js";
+import { hasKnownTrust, trustedServices } from "./trust.js";
+
+/** A service, such as `ecs-tasks`, and what in the input points to it, such as "`ecs:RunTask`". */
+export interface Clue {
+  readonly service: string;
+  readonly source: string;
+}
+
+export function servicesIn(clues: readonly { readonly service: string }[]): string[] {
+  return unique(clues.map(({ service }) => service));
+}
+
+/** What the clues are, with one source for each service. */
+export function sourcesOf(clues: readonly Clue[]): string {
+  return listOf(unique(uniqueBy(clues, ({ service }) => service).map(({ source }) => source)), 3);
+}
+
+/** A holder that uses more services than this deploys all sorts of things, and a list of them would be incomplete. */
+const MOST_SERVICES = 5;
+
+function callsIn(statements: readonly Statement[], calls: readonly ServiceCall[]): Clue[] {
+  return collect(statements, (statement) =>
+    collect(statement.effect === "Allow" ? calls : [], ({ action, service }) => {
+      const entry = entryForId(statement, action.toLowerCase());
+      return entry && { service, source: code(entry.written) };
+    }),
+  );
+}
+
+/** Whether the statements allow so much that they show nothing of what the holder does. */
+function areTooBroad(statements: readonly Statement[], clues: readonly Clue[]): boolean {
+  const allows = statements.filter(({ effect }) => effect === "Allow");
+  const entries = collect(allows, listedEntries);
+  return (
+    allows.some(({ actions }) => actions?.isNegated) ||
+    entries.some(spansServices) ||
+    unique(collect(entries, ({ masked }) => /^.*:\*$/.exec(masked)?.[0])).length > 2 * MOST_SERVICES ||
+    servicesIn(clues).length > MOST_SERVICES
+  );
+}
+
+/** The holders' statements, less those of supplied policies that bring their own grant of `action` for their own calls. */
+function statementsOf(holders: readonly Holder[], action: string): Statement[] {
+  const policies = unique(collect(holders, (holder) => holder.policies));
+  return collect(policies, ({ supplier, statements }) =>
+    supplier && statements.some((each) => listedEntries(each).some(({ masked }) => masked === action))
+      ? undefined
+      : statements,
+  );
+}
+
+/** The services to which the statement's own actions may pass a role. */
+export function roleTakersIn(statement: Statement): Clue[] {
+  return callsIn([statement], [...ROLE_TAKING_CALLS, ...SELDOM_ROLE_TAKING_CALLS]);
+}
+
+/** The services to which the holders' actions pass a role. Empty if none does, or if the list would be incomplete. */
+function roleTakersBeside(statement: Statement, holders: readonly Holder[]): Clue[] {
+  const all = unique([statement, ...statementsOf(holders, "iam:PassRole")]);
+  const own = collect(holders, ({ policies }) => policies).find(({ statements }) => statements.includes(statement));
+  // A holder's only grant of `iam:PassRole` has to serve all its calls. One of several serves the calls nearest to it.
+  const isOnly = !all.some((each) => each !== statement && each.effect === "Allow" && entryForId(each, "iam:passrole"));
+  const usual = (isOnly ? [all] : [[statement], own?.statements ?? [], all]).map((near) => ({
+    near,
+    clues: callsIn(near, ROLE_TAKING_CALLS),
+  }));
+  const { near = all, clues = callsIn(all, SELDOM_ROLE_TAKING_CALLS) } =
+    usual.find((each) => each.clues.length > 0) ?? {};
+  return areTooBroad(near, clues) ? [] : [...clues, ...callsIn([statement], SELDOM_ROLE_TAKING_CALLS)];
+}
+
+/** The services to which a role can be passed, by its trust policy. Empty if that policy is not known in full. */
+export function receiversOf(role: Holder): string[] {
+  return hasKnownTrust(role)
+    ? unique(trustedServices(role).flatMap((each) => [PASSED_AS.get(each) ?? each, each]))
+    : [];
+}
+
+/** The services that a grant of `iam:PassRole` is for: those that the roles trust, or else those of the holders' other actions. */
+export function passedServices({ statement, resources }: Grant, holders: readonly Holder[], unit: Deployment): Clue[] {
+  const byResource = resources.map((resource) =>
+    collect(statement.resources?.isNegated ? [] : rolesNamedBy(unit, resource), (role) =>
+      receiversOf(role).map((service) => ({
+        service,
+        source: `the trust policy of ${code((role.alias ?? role.name).replace(/^(module\.[^.]+\.)+/, ""))}`,
+      })),
+    ),
+  );
+  const trusted = byResource.flat();
+  if (byResource.some((clues) => clues.length === 0)) {
+    const called = roleTakersBeside(statement, holders);
+    return called.length > 0 ? [...trusted, ...called] : [];
+  }
+  const mayBeNodes = servicesIn(trusted).includes("ec2");
+  return [...trusted, ...callsIn(mayBeNodes ? statementsOf(holders, "iam:PassRole") : [], [NODE_GROUP_CALL])];
+}
+
+/** The values of `iam:PassedToService` for the services. EC2 has another name in China, where `spellings` may be deployed. */
+export function principalsFor(services: readonly string[], spellings: readonly Value[]): string[] {
+  const mayBeInChina = spellings.some(({ masked }) => /^arn:aws-cn:|\.cn$/.test(masked) || masked === `ec2.${UNKNOWN}`);
+  return services.flatMap((service) => [
+    `${service}.amazonaws.com`,
+    ...(service === "ec2" && mayBeInChina ? ["ec2.amazonaws.com.cn"] : []),
+  ]);
+}
+
+/** What a value that names a key is compared by: the key's address if the unit makes it, and else the text. */
+function keyIdentitiesOf({ resources }: Deployment, value: Value): string[] {
+  return [value.written, ...collect(keysNamedBy(resources, value), ({ resource }) => resource?.address)];
+}
+
+const encryptionsIn = memoizeWeakly((unit: Deployment) => {
+  const others = [...ENCRYPTIONS].flatMap(([type, { statedBy }]) =>
+    statedBy.flatMap(({ types, to = "" }) => types.map((each) => [type.replace(/:.*/, ""), each, to] as const)),
+  );
+  return collect([...GRANT_ENCRYPTIONS, ...others], ([service, type, property]) =>
+    collect(settingsOf(unit, [type]), (settings) =>
+      settings.strings(property).map((value) => ({
+        service,
+        source: `the key's use by ${code(settings.resource.alias)}`,
+        keys: keyIdentitiesOf(unit, value),
+      })),
+    ),
+  );
+});
+
+/** The services of the unit's resources that the grant's keys encrypt. */
+function encryptingServices({ resources }: Grant, unit: Deployment): Clue[] {
+  const keys = collect(resources, (resource) => keyIdentitiesOf(unit, resource));
+  return collect(encryptionsIn(unit), ({ service, source, keys: own }) =>
+    own.some((key) => keys.includes(key)) ? { service, source } : undefined,
+  );
+}
+
+/** The services in the `kms:ViaService` of the statements that may be about the same keys. */
+function viaServicesIn(statements: readonly Statement[], { resources: keys }: Grant): Clue[] {
+  const isSameKey = ({ written }: Value): boolean =>
+    written.endsWith("*") || keys.some((key) => key.written === written || key.written.endsWith("*"));
+  const related = statements.filter(({ effect, resources }) => effect === "Allow" && resources?.values.some(isSameKey));
+  const tests = collect(related, ({ conditions }) => conditions).filter(
+    (condition) => condition.name === "kms:viaservice" && narrowsValues(condition),
+  );
+  return collect(
+    collect(tests, ({ values }) => values),
+    ({ masked }) => {
+      const service = /^[a-z\d-]+(?=\.)/.exec(masked)?.[0];
+      return service === undefined ? undefined : { service, source: "the `kms:ViaService` of another statement" };
+    },
+  );
+}
+
+function makesGrants({ service }: Clue): boolean {
+  return GRANT_MAKING_CALLS.some((call) => call.service === service);
+}
+
+/** The services that the statement's own actions use a key through, or else those that surely need a grant on its keys. */
+export function keyUsersIn(grant: Grant, unit: Deployment): Clue[] {
+  const called = callsIn([grant.statement], [...GRANT_MAKING_CALLS, ...KEY_USING_CALLS]);
+  return called.length > 0 ? called : encryptingServices(grant, unit).filter(makesGrants);
+}
+
+/** The services that a grant of `kms:CreateGrant` is for. `needsNoGrant` is true if none of them was seen to make a grant. */
+export function grantServices(
+  grant: Grant,
+  holders: readonly Holder[],
+  unit: Deployment,
+): { clues: Clue[]; needsNoGrant: boolean } {
+  const all = unique([grant.statement, ...statementsOf(holders, "kms:CreateGrant")]);
+  const [encrypted, called] = [encryptingServices(grant, unit), callsIn(all, GRANT_MAKING_CALLS)];
+  if (encrypted.some(makesGrants))
+    return { clues: [...encrypted, ...callsIn([grant.statement], GRANT_MAKING_CALLS)], needsNoGrant: false };
+  if (areTooBroad(all, called) || callsIn(all, UNGUARDABLE_CALLS).length > 0) return { clues: [], needsNoGrant: false };
+  const clues = [...encrypted, ...viaServicesIn(all, grant), ...called];
+  return { clues: clues.length > 0 ? clues : callsIn(all, KEY_USING_CALLS), needsNoGrant: !clues.some(makesGrants) };
+}
