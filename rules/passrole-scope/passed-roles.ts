@@ -39,6 +39,12 @@ function valuesGivenTo(holders: readonly Holder[], unit: Deployment): Value[] {
     .flatMap(({ value }) => (value.kind === "string" ? [value] : []));
 }
 
+function isGrantedOn({ policies }: Holder, { address }: Resource): boolean {
+  return collect(policies, ({ unresolved }) => unresolved).some(({ unknowns }) =>
+    unknowns.some(({ refersTo }) => refersTo?.address === address),
+  );
+}
+
 export interface PassedRoles {
   /** The `Resource` element, quoted, in the syntax of the policy's file. */
   readonly element: string;
@@ -57,9 +63,12 @@ export function passedRoles(
   const isInScope = ({ source }: Span): boolean => scopeOf(source.path) === scopeOf(policy.source.path);
   if (policy.isBare || services.length === 0) return undefined;
 
-  const tasks = settingsOf(unit, services.includes("ecs-tasks") ? TASK_ROLES.types : []);
+  const defined = settingsOf(unit, services.includes("ecs-tasks") ? TASK_ROLES.types : []);
+  const run = defined.filter(({ resource }) => holders.some((holder) => isGrantedOn(holder, resource)));
+  // If the holder's policies name no task definition, it may run any of them, or define its own.
+  const mayRunAny = defined.length > 0 && run.length === 0;
   const named = [
-    ...collect(tasks, (task) => task.strings(...TASK_ROLES.properties)),
+    ...collect(mayRunAny ? defined : run, (task) => task.strings(...TASK_ROLES.properties)),
     ...valuesGivenTo(holders, unit).filter(
       (value) => rolesNamedBy(unit, value).length > 0 || (isOpaque(value) && /role(_?arn)?\}$/i.test(value.written)),
     ),
@@ -72,7 +81,8 @@ export function passedRoles(
   );
   const byService = services.map((service) => {
     const fitting = (roles: readonly Holder[]): Holder[] => roles.filter((role) => receiversOf(role).includes(service));
-    return fitting(given).length > 0 || outside.length > 0 ? fitting(given) : fitting(unused);
+    const isSettled = !mayRunAny && (fitting(given).length > 0 || outside.length > 0);
+    return fitting(isSettled ? given : [...given, ...unused]);
   });
   const roles = unique(byService.flat());
   const made = collect(roles, ({ name, alias }) => unit.resources.at(alias ?? name)).filter(

@@ -30,9 +30,17 @@ export function conditionsText(policy: Policy, statement: Statement, wanted: rea
     );
     return `a \`condition\` block with ${blocks.join(", and another with ")}`;
   }
-  const tests = Object.fromEntries(wanted.map(({ operator, key, values }) => [operator, { [key]: oneOrMany(values) }]));
+  const notation = notationOf(policy);
+  const testOf = ({ key, values }: WantedCondition): Fields => ({ [key]: oneOrMany(values) });
+  const operatorsOf = (own: readonly WantedCondition[]): Fields =>
+    Object.fromEntries(own.map((each) => [each.operator, testOf(each)]));
   const name = form === "credentials-request" ? "policyCondition" : "Condition";
-  return statement.conditions.length > 0
-    ? `${membersText(tests, notationOf(policy))} to the ${code(name)}`
-    : membersText({ [name]: tests }, notationOf(policy));
+  if (statement.conditions.length === 0) return membersText({ [name]: operatorsOf(wanted) }, notation);
+  // A second operator of the same name would replace the first.
+  const joining = wanted.filter(({ operator }) => statement.conditions.some((each) => each.operatorName.written === operator));
+  const fresh = wanted.filter((each) => !joining.includes(each));
+  return listOf([
+    ...(fresh.length > 0 ? [`${membersText(operatorsOf(fresh), notation)} to the ${code(name)}`] : []),
+    ...joining.map((each) => `${membersText(testOf(each), notation)} under ${code(each.operator)}`),
+  ]);
 }

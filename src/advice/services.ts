@@ -185,7 +185,7 @@ export function keyUsersIn(grant: Grant, unit: Deployment): Clue[] {
   return called.length > 0 ? called : encryptingServices(grant, unit).filter(makesGrants);
 }
 
-/** The services that a grant of `kms:CreateGrant` is for. `needsNoGrant` is true if none of them was seen to make a grant. */
+/** The services that a grant of `kms:CreateGrant` is for. `needsNoGrant` is true if no call that makes a grant was seen. */
 export function grantServices(
   grant: Grant,
   holders: readonly Holder[],
@@ -193,9 +193,10 @@ export function grantServices(
 ): { clues: Clue[]; needsNoGrant: boolean } {
   const all = unique([grant.statement, ...statementsOf(holders, "kms:CreateGrant")]);
   const [encrypted, called] = [encryptingServices(grant, unit), callsIn(all, GRANT_MAKING_CALLS)];
-  if (encrypted.some(makesGrants))
-    return { clues: [...encrypted, ...callsIn([grant.statement], GRANT_MAKING_CALLS)], needsNoGrant: false };
-  if (areTooBroad(all, called) || callsIn(all, UNGUARDABLE_CALLS).length > 0) return { clues: [], needsNoGrant: false };
-  const clues = [...encrypted, ...viaServicesIn(all, grant), ...called];
-  return { clues: clues.length > 0 ? clues : callsIn(all, KEY_USING_CALLS), needsNoGrant: !clues.some(makesGrants) };
+  const isOpenEnded = areTooBroad(all, called) || callsIn(all, UNGUARDABLE_CALLS).length > 0;
+  if (isOpenEnded) return { clues: encrypted.some(makesGrants) ? encrypted : [], needsNoGrant: false };
+  const via = viaServicesIn(all, grant);
+  const clues = [...encrypted, ...via, ...called];
+  const needsNoGrant = called.length === 0 && !via.some(makesGrants);
+  return { clues: clues.length > 0 ? clues : callsIn(all, KEY_USING_CALLS), needsNoGrant };
 }
