@@ -5,6 +5,7 @@ import { failsWhenAbsent } from "../../src/policy/conditions.js";
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
 import { actionsMatching } from "../../src/reference/aws/actions.js";
 import { tagRoleOf } from "../../src/reference/aws/condition-keys.js";
+import { listedTaggingActions } from "../../src/reference/aws/operations.js";
 import { addsTags, isTaggingAction, sendsTags } from "../../src/reference/aws/tagging.js";
 import type { Action, ResourceType } from "../../src/reference/aws/types.js";
 import { collect, groupBy, memoize, memoizeWeakly, unique } from "../../src/support/collections.js";
@@ -94,6 +95,15 @@ export function tagsToCreate({ policies }: Holder, { action, target }: Grant): b
     other.service === action.service && (other.creates !== "never" || sendsTags(other)) && !isTaggingAction(other);
   const allows = collect(policies, ({ statements }) => statements).filter(({ effect }) => effect === "Allow");
   return collect(allows, grantingEntries).some((entry) => spansServices(entry) || actionsOf(entry).some(creates));
+}
+
+/** The holder's calls whose tags this tagging action authorises, as a key like `ec2:CreateAction` names them: `RunInstances`. */
+export function creationsTaggedBy(holder: Holder, tagging: Action): string[] {
+  const statements = collect(writtenPoliciesOf(holder), (policy) => policy.statements);
+  const entries = collect(statements, (statement) => (statement.effect === "Allow" ? listedEntries(statement) : []));
+  return unique(collect(entries, actionsOf))
+    .filter((action) => action.service === tagging.service && listedTaggingActions(action.id).includes(tagging.id))
+    .map(({ name }) => name);
 }
 
 /** The holder's `Allow` statements that may depend on a resource tag, through their own conditions or a `Deny`'s. */

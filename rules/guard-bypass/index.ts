@@ -1,7 +1,8 @@
 // The `guard-bypass` rule: a condition that limits nothing, because the holder has a way around it.
+import { isPublished, sharedPurposeOf } from "../../src/advice/audience.js";
 import { writtenPoliciesOf } from "../../src/deployment/holdings.js";
 import { holdersOf, type Deployment, type Holder } from "../../src/deployment/model.js";
-import type { Statement } from "../../src/policy/model.js";
+import type { Policy, Statement } from "../../src/policy/model.js";
 import { onlyDescribes } from "../../src/reference/calls/gravity.js";
 import { FORWARDED_CALL_KEYS } from "../../src/reference/keys/caller.js";
 import { collect, groupBy, mapSome, unique, uniqueBy, type Some } from "../../src/support/collections.js";
@@ -12,6 +13,7 @@ import { actionsIn } from "../finding.js";
 import type { FindingOf, Messages, Rule } from "../rule.js";
 import { cite, citeEach, granted, wildcardAdvice, type AffectedItem } from "../shared/helpers.js";
 import {
+  BROAD,
   excuseFor,
   excuseNote,
   statementName,
@@ -19,7 +21,8 @@ import {
   type Excuse,
   type Whereabouts,
 } from "../shared/bypasses.js";
-import { tagsClaimedBy, tagsToCreate, type ClaimedTag } from "./claimed-tags.js";
+import { conditionsText } from "../shared/new-conditions.js";
+import { creationsTaggedBy, tagsClaimedBy, tagsToCreate, type ClaimedTag } from "./claimed-tags.js";
 import { guardsVoidedBy, keysOf, type Voided } from "./voided-guards.js";
 
 interface VoidedItem extends AffectedItem {
@@ -39,6 +42,8 @@ interface Claim {
   readonly guardedAction: string;
   /** The service's condition key that limits tagging to newly created resources, such as `ec2:CreateAction`. */
   readonly createKey: string | undefined;
+  /** The condition on `createKey` to add, in the file's syntax, if the holder has a few calls that create. */
+  readonly onCreation: string | undefined;
   readonly isForCreation: boolean;
   readonly excuse: Excuse | undefined;
 }
@@ -69,13 +74,14 @@ const MESSAGES = {
   "claimed-tag"(claim: Claim) {
     const { action, entry, resourceTypes, keys, guarded, guardedEntries, createKey, isForCreation, excuse } = claim;
     const tags = unique(keys.map((key) => key.slice(key.indexOf("/") + 1)));
+    const limit = claim.onCreation ? `add ${claim.onCreation}` : `require ${code(createKey ?? "")}`;
     const creation = isForCreation
       ? " The holder may need this to tag what it creates, which the service has no key to tell from retagging."
       : "";
     return {
       summary: `${granted(action, entry)} lets the holder set the ${agree(tags, "tag", "tags")} ${codeList(tags, 2)}, which ${agree(tags, "guards", "guard")} ${statementNames(guarded)}.`,
       consequence: `It can tag someone else's ${codeList(resourceTypes, 3, "or")}, and then call ${codeList(guardedEntries, 3)} on it.${creation}${excuseNote(excuse)}`,
-      help: `${wildcardAdvice(action, entry)}${createKey ? `To tag what it creates, require ${code(createKey)}. ` : ""}To retag what is its own, require ${codeList(keys, 1)}${createKey ? " in another statement" : " here too"}. To set other tags on any resource, list them in \`aws:TagKeys\` under \`ForAllValues:StringEquals\`.`,
+      help: `${wildcardAdvice(action, entry)}${createKey ? `To tag what it creates, ${limit}. ` : ""}To retag what is its own, require ${codeList(keys, 1)}${createKey ? " in another statement" : " here too"}. To set other tags on any resource, list them in \`aws:TagKeys\` under \`ForAllValues:StringEquals\`.`,
       citations: unique([action, claim.guardedAction]).map(cite),
     };
   },
@@ -83,7 +89,7 @@ const MESSAGES = {
 
 type Found = FindingOf<typeof MESSAGES>;
 
-type Judged<T> = T & { readonly excuse: Excuse | undefined; readonly isWarning: boolean };
+type Judged<T> = T & { readonly holder: Holder; readonly excuse: Excuse | undefined; readonly isWarning: boolean };
 
 export const guardBypass: Rule = {
   id: "guard-bypass",
@@ -107,11 +113,15 @@ export const guardBypass: Rule = {
           return own.map((claim) => ({ ...claim, isForCreation }));
         },
       );
-      return judge(holder, claims, ({ isForCreation, guarded }) => !isForCreation && !onlyDescribes(guarded.action));
+      const isSure = ({ isForCreation, guarded }: (typeof claims)[number]): boolean =>
+        !isForCreation && !onlyDescribes(guarded.action);
+      // A holder that is broad on purpose has to tag whatever it deploys or operates.
+      const isBroad = claims.length > 0 && !isPublished(policy, [holder]) && sharedPurposeOf([holder]) !== undefined;
+      return judge(holder, claims, isSure, isBroad);
     });
     return [
       ...gravestBy(voided, ({ open }) => open).map(reportVoided),
-      ...gravestBy(claimed, ({ tagging }) => tagging.statement).map(reportClaimed),
+      ...gravestBy(claimed, ({ tagging }) => tagging.statement).map((group) => reportClaimed(group, policy)),
     ];
   },
 };
@@ -134,9 +144,9 @@ function isSureVoid(
   return isOwn && !isAddition && !isPartial && !onlyDescribes(action);
 }
 
-function judge<T>(holder: Holder, found: readonly T[], isSure: (each: T) => boolean): Judged<T>[] {
-  const excuse = found.length > 0 ? excuseFor(holder) : undefined;
-  return found.map((each) => ({ ...each, excuse, isWarning: !excuse && isSure(each) }));
+function judge<T>(holder: Holder, found: readonly T[], isSure: (each: T) => boolean, isBroad = false): Judged<T>[] {
+  const excuse = found.length > 0 ? (excuseFor(holder) ?? (isBroad ? BROAD : undefined)) : undefined;
+  return found.map((each) => ({ ...each, holder, excuse, isWarning: !excuse && isSure(each) }));
 }
 
 /** Groups the results by statement. If a statement has both warnings and info results, its info results are dropped. */
@@ -172,13 +182,19 @@ function reportVoided(group: Some<Judged<Voided>>): Found {
   };
 }
 
-function reportClaimed(group: Some<Judged<ClaimedTag & { isForCreation: boolean }>>): Found {
-  const [{ tagging, guarded, isWarning, isForCreation, excuse }] = group;
+/** A longer list of calls, as from `ec2:Create*`, would not fit in a message. */
+const MOST_CREATIONS = 10;
+
+function reportClaimed(group: Some<Judged<ClaimedTag & { isForCreation: boolean }>>, policy: Policy): Found {
+  const [{ holder, tagging, guarded, isWarning, isForCreation, excuse }] = group;
   const { statement, entry, action, target } = tagging;
   const own = group.filter((each) => each.tagging.action === action);
   const resourceTypes = unique(collect(own, (each) => each.tagging.target?.type.name));
   const guardedEntries = unique(own.map((each) => each.guarded.entry.written));
   const keys = [...action.conditionKeys, ...(target?.conditionKeys ?? [])];
+  const createKey = keys.find((key) => key.endsWith(":CreateAction"));
+  const values = createKey ? creationsTaggedBy(holder, action) : [];
+  const isListed = createKey !== undefined && values.length > 0 && values.length <= MOST_CREATIONS;
   return {
     severity: isWarning ? "warning" : "info",
     statement,
@@ -198,7 +214,10 @@ function reportClaimed(group: Some<Judged<ClaimedTag & { isForCreation: boolean 
       ),
       guardedEntries,
       guardedAction: guarded.action.id,
-      createKey: keys.find((key) => key.endsWith(":CreateAction")),
+      createKey,
+      onCreation: isListed
+        ? conditionsText(policy, statement, [{ operator: "StringEquals", key: createKey, values }])
+        : undefined,
       isForCreation,
       excuse,
     },

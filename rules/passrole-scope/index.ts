@@ -11,7 +11,16 @@ import { collect, groupBy, unique } from "../../src/support/collections.js";
 import { code, codeList } from "../../src/support/phrases.js";
 import type { Context, FindingOf, Messages, Rule, RuleFinding, Wording } from "../rule.js";
 import { cite, granted, isAloneIn, isSweptIn, wildcardAdvice, written } from "../shared/helpers.js";
-import { describeSteps, excuseFor, excuseNote, gravestOf, stepOf, type Excuse, type Step } from "../shared/bypasses.js";
+import {
+  BROAD,
+  describeSteps,
+  excuseFor,
+  excuseNote,
+  gravestOf,
+  stepOf,
+  type Excuse,
+  type Step,
+} from "../shared/bypasses.js";
 import { mayPassRoles, PASS_ROLE, PASSED_TO_SERVICE, passesOfAnyRole, runsWith, type Run } from "./pass-role.js";
 import { passedRoles } from "./passed-roles.js";
 
@@ -56,8 +65,6 @@ const MESSAGES = {
       `The holder can hand over any role that trusts the service. No way for it to run its own code there was found${data.hasUnseenPolicies ? ", but it has a managed policy that is not in the input" : ""}.`,
     ),
 } satisfies Messages;
-
-const BROAD: Excuse = { kind: "deployer" };
 
 interface Pass {
   readonly holder: Holder;

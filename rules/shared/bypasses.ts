@@ -15,11 +15,13 @@ export type Excuse =
   | { readonly kind: "administrator" | "deployer" | "named" | "service" }
   | { readonly kind: "boundary"; readonly arn: string };
 
+export const BROAD: Excuse = { kind: "deployer" };
+
 export function excuseFor(holder: Holder): Excuse | undefined {
   if (isAdministrator(holder)) return { kind: "administrator" };
   const boundary = unseenBoundaryOf(holder);
   if (boundary) return { kind: "boundary", arn: boundary.written };
-  if (isBroadOnPurpose(holder)) return { kind: "deployer" };
+  if (isBroadOnPurpose(holder)) return BROAD;
   return /full[-_]?access|power[-_]?user/i.test(holder.name) ? { kind: "named" } : undefined;
 }
 

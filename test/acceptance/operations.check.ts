@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { findAction, splitAction } from "../../src/reference/aws/actions.js";
 import { JOINT_SERVICES, jointNeedsIn } from "../../src/reference/calls/joint-resources.js";
+import { ROLE_TAKING_CALLS, SELDOM_ROLE_TAKING_CALLS } from "../../src/reference/roles/passing.js";
 import { taggingActionsFor } from "../../src/reference/aws/tagging.js";
 
 const OPERATIONS = JSON.parse(readFileSync(`${process.env.SHARED}/reference/operations.json`, "utf8"));
@@ -30,4 +31,11 @@ test("each action on several resources is one that AWS authorises for its own op
     .filter((id) => OPERATIONS[id]);
   expect(listed.length).toBeGreaterThan(50);
   expect(listed.filter((id) => !OPERATIONS[id].actions.includes(id))).toEqual([]);
+});
+
+test("each call that takes a role passes it to a service that AWS lists for the operation", () => {
+  const calls = [...ROLE_TAKING_CALLS, ...SELDOM_ROLE_TAKING_CALLS].filter(({ action }) => OPERATIONS[action]);
+  const agrees = ({ action, service }) => OPERATIONS[action].passedToService?.includes(`${service}.amazonaws.com`);
+  expect(calls.length).toBeGreaterThan(100);
+  expect(calls.filter((call) => !agrees(call))).toEqual([]);
 });

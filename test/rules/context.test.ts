@@ -8,6 +8,9 @@ import { brief, inTemplate, role, template, trusting } from "../helpers/roles.js
 describe("PassRole without its key", () => {
   const passing = (Resource, more = { Task: role("ecs-tasks", [], { RoleName: "task" }) }) =>
     inTemplate("passrole-service", { Job: role("lambda", [allow("iam:PassRole", Resource)]), ...more });
+  const heldByJob = (policy) =>
+    resource("aws_iam_role", "job", `assume_role_policy = ${encoded(...trusting("lambda").Statement)}`) +
+    resource("aws_iam_role_policy", "job", "role = aws_iam_role.job.id", `policy = ${policy}`);
   const TASK = { "Fn::GetAtt": ["Task", "Arn"] };
   const named = (name) => ({ "Fn::Sub": `arn:aws:iam::\${AWS::AccountId}:role/${name}` });
 
@@ -21,7 +24,7 @@ describe("PassRole without its key", () => {
     ["every role", "*", "error"],
   ])("on %s", (_, Resource, severity) => expect(severities(passing(Resource))).toEqual([severity]));
 
-  test("names the service", () => expect(passing(TASK)[0].help).toContain("`ecs-tasks.amazonaws.com`"));
+  test("names the service", () => expect(passing(TASK)[0].help).toContain('"ecs-tasks.amazonaws.com"'));
 
   test.each([
     ["two services", trusting("ecs-tasks", "ec2")],
@@ -53,12 +56,7 @@ describe("PassRole without its key", () => {
         "task",
         "count = var.on ? 1 : 0",
         `assume_role_policy = ${encoded(...trusting("ec2").Statement)}`,
-      ) +
-      resource(
-        "aws_iam_policy",
-        "job",
-        `policy = ${encoded(allow("iam:PassRole", "ARN")).replace('"ARN"', expression)}`,
-      );
+      ) + heldByJob(encoded(allow("iam:PassRole", "ARN")).replace('"ARN"', expression));
     expect(severities(lintFiles({ "main.tf": text }).findings)).toEqual([severity]);
   });
 
@@ -73,11 +71,7 @@ describe("PassRole without its key", () => {
   test("follows a Terraform reference into another file", () => {
     const { findings } = lintFiles({
       "role.tf": resource("aws_iam_role", "task", `assume_role_policy = ${encoded(...trusting("ec2").Statement)}`),
-      "job.tf": resource(
-        "aws_iam_policy",
-        "job",
-        `policy = ${encoded(allow("iam:PassRole", "${aws_iam_role.task.arn}"))}`,
-      ),
+      "job.tf": heldByJob(encoded(allow("iam:PassRole", "${aws_iam_role.task.arn}"))),
     });
     expect(brief(findings)).toEqual(["info passrole-service iam:PassRole"]);
   });

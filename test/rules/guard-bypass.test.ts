@@ -65,6 +65,11 @@ describe("a tag that the holder can set", () => {
     ],
   ])("%s", (_, statements, expected) => expect(severities(check(...statements))).toEqual(expected));
 
+  test("names the holder's calls that create", () => {
+    const [{ help }] = check(tag(), STOP, allow(["ec2:RunInstances", "ec2:CreateVolume", "ec2:DescribeVpcs"]));
+    expect(help).toContain('{ "ec2:CreateAction": ["RunInstances", "CreateVolume"] }');
+  });
+
   test("is one finding, on the tagging, which names each guarded statement", () => {
     const findings = check(tag(), { ...STOP, Sid: "Stop" }, allow("ec2:DeleteVolume", "*", OURS));
     expect(findings).toMatchObject([{ line: 6, help: expect.stringContaining("`ec2:CreateAction`") }]);
