@@ -44,8 +44,8 @@ test("prints the source line, an underline, advice, the link and a summary, and 
       |                 ^^^^^^^^^^^^^^
       = why: The holder can hand every role in the account to any service, and then act with the role's
              permissions.
-      = help: Add \`"StringEquals": { "iam:PassedToService": "SERVICE.amazonaws.com" }\`, naming the service that
-              assumes the role. Name the roles in \`Resource\` too.
+      = help: Add \`"Condition": { "StringEquals": { "iam:PassedToService": "SERVICE.amazonaws.com" } }\`, naming
+              the service that assumes the role. Name the roles in \`Resource\` too.
       = see: https://docs.aws.amazon.com/service-authorization/latest/reference/list_iam.html#list_iam-action-PassRole
       = also in: {4.2,4.3,4.4}/a.json
 
