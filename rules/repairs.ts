@@ -1,5 +1,6 @@
 // The repairs that rules propose for their findings, as plain data. `src/fix` turns each repair into edits.
 import type { NewStatement } from "../src/advice/new-statement.js";
+import type { Spelt } from "../src/advice/spelling.js";
 import type { Value } from "../src/policy/model.js";
 import type { Presence } from "../src/policy/presence.js";
 import { unknownPart, type Text } from "../src/policy/text.js";
@@ -9,6 +10,18 @@ export interface MissingArn {
   readonly arn: Text;
   /** The index of the statement to add the ARN to. Undefined if the ARN needs a new statement. */
   readonly home: number | undefined;
+}
+
+/** Takes one entry of `Action` off `*`, and grants it on named resources. */
+export interface Move {
+  readonly entry: string;
+  /** The actions to write in place of the entry, if fewer will do. */
+  readonly actions?: readonly string[] | undefined;
+  readonly resources: readonly Spelt[];
+  /** What messages call the resources. */
+  readonly names: readonly string[];
+  /** The actions of a wildcard that stay on the statement's present resources. */
+  readonly staying: readonly string[];
 }
 
 /** Statements that a role, or the target of a link, has to be given. `fix` chooses the policy, or makes one. */
@@ -42,6 +55,12 @@ export type StatementRepair =
     }
   | { readonly kind: "grant-guards"; readonly needsAwsResource: boolean; readonly needsViaService: boolean }
   | { readonly kind: "tag-condition" }
+  | {
+      readonly kind: "name-resources";
+      readonly moves: readonly Move[];
+      /** The statement's reads of the same resources. They move only if all of `moves` do. */
+      readonly reads: readonly Move[];
+    }
   | {
       readonly kind: "add-conditions";
       readonly conditions: readonly { operator: string; key: string; values: readonly string[] }[];

@@ -1,4 +1,5 @@
 // Says what to add so that a link works, and where, and proposes that as a repair.
+import { isTerraform } from "../../src/advice/as-typed.js";
 import {
   inTerraform,
   permissionFields,
@@ -24,7 +25,7 @@ import { placeOf } from "../../src/support/source.js";
 import type { Repair } from "../repairs.js";
 import { obstacleOf, type Gap } from "./gaps.js";
 import { ownKeyHelp } from "./messages.js";
-import { isTerraform, statementsFor } from "./statements.js";
+import { statementsFor } from "./statements.js";
 
 export interface Advice {
   /** The sentences of the finding's help. */

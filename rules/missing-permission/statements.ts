@@ -1,63 +1,15 @@
 // Works out the statements that would close a gap, with references as the template's author would type them.
+import { asTyped, isTerraform, portable, typedName } from "../../src/advice/as-typed.js";
 import { referenceTo, withTexts, wordsFor, type NewStatement } from "../../src/advice/new-statement.js";
 import { nameOf } from "../../src/deployment/links/ends.js";
 import type { Link } from "../../src/deployment/links/link.js";
 import type { Resource } from "../../src/deployment/resources.js";
 import { stackHome } from "../../src/policy/named-arns.js";
-import { partsOf, plainText, textOf, type Part, type Text } from "../../src/policy/text.js";
-import { meaningOf, resourceTypeOf } from "../../src/reference/aws/references.js";
+import { partsOf, plainText, textOf, type Text } from "../../src/policy/text.js";
 import { REGIONAL_KEY_USERS, TARGET_POLICIES } from "../../src/reference/needs/target-policies.js";
-import { NAMINGS } from "../../src/reference/resources/arns.js";
 import { groupBy, unique } from "../../src/support/collections.js";
-import { contains, textAt } from "../../src/support/source.js";
 import type { Gap, Lack } from "./gaps.js";
 import { requirementsOf } from "./requirements.js";
-
-export function isTerraform({ templateType }: Resource): boolean {
-  return !templateType.includes("::");
-}
-
-/** Matches a reference that means the same anywhere in its module or service, as `each.value` does not. */
-const SHARED_NAME = /^\$\{((local|var|module|data|aws_\w+)(\.[\w-]+)+|self:[\w.-]+)\}$/;
-
-/** A value before its locals and references were filled in, so that the new statement follows when they change. */
-function asTyped(text: Text & { readonly formula?: Text | undefined }): Text {
-  const { formula, unresolved = text } = text;
-  return formula?.unknowns.every(({ source }) => SHARED_NAME.test(source)) ? formula : unresolved;
-}
-
-/** A resource's name as typed. Terraform's locals leave no formula, so a name that has them is read from its file. */
-function typedName(resource: Resource): Text | undefined {
-  const { name } = resource;
-  if (!name || !isTerraform(resource) || !contains(resource.span, name.span)) return name && asTyped(name);
-  const typed = textAt(name.span);
-  const pieces = (/^"([^"\\]*)"$/.exec(typed)?.[1] ?? `\${${typed}}`).split(/(\$\{[^{}]*\})/);
-  const isPlain = pieces.every((piece, index) => (index % 2 === 0 ? !piece.includes("{") : SHARED_NAME.test(piece)));
-  return isPlain ? textOf(pieces.map((piece, index) => (index % 2 === 0 ? piece : { source: piece }))) : asTyped(name);
-}
-
-/** A reference to a name that AWS makes up. A `Ref` gives it for a function, but gives a queue's URL and a topic's ARN. */
-function generatedName(address: string, type: string): Text {
-  const [property, argument] = NAMINGS[resourceTypeOf(type)]?.properties ?? [];
-  if (!type.includes("::")) return referenceTo(address, argument ?? "id");
-  if (meaningOf({ type, attribute: undefined })?.form === "name") return referenceTo(address);
-  return referenceTo(address, property === "StateMachineName" ? "Name" : property);
-}
-
-/** Copies a text without its links to the unit, which a finding must not keep in memory. Each reference keeps its address. */
-function portable(text: Text): Text {
-  const copied = (part: Part): Part[] => {
-    if (typeof part === "string") return [part];
-    if (!part.refersTo) return [{ source: part.source }];
-    const { address, type, attribute } = part.refersTo;
-    if (attribute === "(name)" && type) return partsOf(generatedName(address, type));
-    // A type whose `Ref` gives its ARN, as a topic's and a secret's do, may have no `Arn` attribute.
-    if (attribute === "Arn" && meaningOf({ type, attribute: undefined })?.form === "arn")
-      return partsOf(referenceTo(/^\$\{(\w+)\.Arn\}$/.exec(part.source)?.[1] ?? address));
-    return [{ source: part.source, refersTo: { address, type, attribute } }];
-  };
-  return textOf(partsOf(text.unresolved ?? text).flatMap(copied));
-}
 
 /** The name of a function's own log group, if that is the target, with the function's name as typed. */
 function ownLogGroupName({ from, to }: Link): Text | undefined {

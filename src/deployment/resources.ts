@@ -114,6 +114,11 @@ export class Resource {
     return this.instance.valuesAt(stepsToProperty(this.templateType, name)).map(asText);
   }
 
+  /** All of the resource's properties, as an object. A plan has none. */
+  properties(): Node[] {
+    return this.instance.valuesAt([]);
+  }
+
   /** Each value of a property of `item`, which is an object that `property` gave, such as one of a rule's `Targets`. */
   propertyOf(item: Node, name: string): Node[] {
     return valuesAt(item, stepsToProperty(this.templateType, name)).map(asText);

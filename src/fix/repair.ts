@@ -16,6 +16,7 @@ import type { LoadedFile } from "../workspace/files.js";
 import { orUnfixable, Unfixable, type Edit } from "./edit/edit.js";
 import { rewrite } from "./edit/rewrite.js";
 import { planRepair, type Plan } from "./plan/index.js";
+import { planNaming } from "./plan/resources.js";
 import { planTags } from "./plan/tags.js";
 import type { Holding, Holdings, Reading } from "./verify/holdings.js";
 
@@ -115,6 +116,10 @@ function entriesNamed(statement: Statement, names: readonly string[]): Value[] {
 
 function planOf(target: Target, { entries = [] }: Step, holdings: Holdings): Plan {
   const { finding, policy, statement, values } = target;
+  if (finding.repair.kind === "name-resources") {
+    const module = holdings.moduleOf(policy.source);
+    return planNaming(statement, finding.repair, finding.actions, target.file.deployment, module);
+  }
   if (finding.repair.kind !== "tag-condition") return planRepair(policy, statement, finding.repair, finding, values);
   const holders = collect(holdings.withText(statement), (holding) => holding.holders[0]);
   return planTags(policy, holders, statement, entriesNamed(statement, entries), values);
@@ -162,7 +167,7 @@ export function attemptOf(
       readingsOf: (statement) => holdings.readingsOf(statement).map((reading) => reading.statement),
       module: holdings.moduleOf(policy.source),
     });
-    const names = step.entries?.map((entry) => entry.toLowerCase());
+    const names = (step.entries ?? plan.entries)?.map((entry) => entry.toLowerCase());
     const claims = claimsOf(finding).filter(({ action }) => names?.includes(action) ?? true);
     return { target, finding: narrowTo(finding, claims) ?? finding, plan, edits, sids, holdings: own };
   });

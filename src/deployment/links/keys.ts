@@ -58,6 +58,11 @@ const encryptedIn = memoizeWeakly((deployment: Deployment): Map<Resource, readon
   return groupBy(all, ({ resource }) => resource);
 });
 
+/** The unit's own keys that a resource is encrypted with. */
+export function keysOf(deployment: Deployment, resource: Resource): Resource[] {
+  return collect(encryptedIn(deployment).get(resource) ?? [], ({ key }) => key.resource);
+}
+
 export function isEncrypted(deployment: Deployment, resource: Resource): boolean {
   return encryptedIn(deployment).has(resource);
 }

@@ -1,4 +1,5 @@
 // Prints new strings, lists and objects in JSON, YAML or HCL.
+import type { Spelt } from "../../advice/spelling.js";
 import { isKnown, partsOf, type Text } from "../../policy/text.js";
 import { Unfixable } from "./edit.js";
 
@@ -17,7 +18,12 @@ export interface Style {
 /** Where a string goes, which decides how `${` is escaped. `sub` is inside `Fn::Sub`; `cloudformation-*` adds one if needed. */
 export type Host = "plain" | "terraform" | "sub" | "cloudformation-json" | "cloudformation-yaml";
 
+export function isSpelt(text: Text): text is Spelt {
+  return "code" in text;
+}
+
 export function quote(text: Text, host: Host): string {
+  if (isSpelt(text)) return text.code;
   const escape = (literal: string): string => {
     const escaped = JSON.stringify(literal).slice(1, -1);
     if (host === "terraform") return escaped.replace(/([$%])\{/g, "$1$1{");

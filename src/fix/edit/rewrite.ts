@@ -8,6 +8,7 @@ import { checkAnchors, checkConditions, checkLocals, withoutAnchors } from "./cl
 import { BlockDialect } from "./block-dialect.js";
 import { applyEdits, Unfixable, type Copy, type Dialect, type Edit, type Rewrite } from "./edit.js";
 import { alignAssignments, COMPUTED, Layout } from "./layout.js";
+import { isSpelt } from "./printing.js";
 import { TreeDialect } from "./tree-dialect.js";
 
 /** What `rewrite` needs to know about the world outside the policy that it edits. */
@@ -74,6 +75,7 @@ function checkEditable(
       parts.some((part) => "allow" in part || (part.resources?.length ?? 0) > 1) &&
       "an entry of a CredentialsRequest has a single resource",
     addsArns &&
+      !parts.some((part) => part.resources?.some(isSpelt)) &&
       statements.some(({ resources }) => resources?.values.some(({ formula }) => formula)) &&
       "the ARNs that it would copy are computed",
   ].find(Boolean);

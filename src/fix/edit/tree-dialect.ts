@@ -9,7 +9,7 @@ import type { Offsets } from "../../support/source.js";
 import { TESTED_ALREADY } from "./clashes.js";
 import { insertAt, Unfixable, type Dialect, type Edit, type NewCondition } from "./edit.js";
 import { COMPUTED, editSequence, Layout, type Sequence } from "./layout.js";
-import { printMember, printValue, quote, type Host, type Printed, type Style } from "./printing.js";
+import { isSpelt, printMember, printValue, quote, type Host, type Printed, type Style } from "./printing.js";
 
 function hostOf({ source, syntax }: Policy): Host {
   if (isTerraformFile(source.path) || ["terraform", "inputs", "template"].includes(formatOf(source)))
@@ -166,6 +166,7 @@ export class TreeDialect implements Dialect {
   private quote(text: Text, neighbours: readonly Value[]): string {
     const quoted = quote(text, hostOf(this.policy));
     const isBare =
+      !isSpelt(text) &&
       this.isBlock(this.node) &&
       neighbours.some(({ span }) => !/["']$/.test(this.textOf(span))) &&
       /^[A-Za-z][^\s"\\,[\]#]*[^\s"\\,[\]#:]$/.test(text.written);

@@ -10,7 +10,7 @@ import { yaml } from "../../readers/syntax/lazy.js";
 import { code } from "../../support/phrases.js";
 import { contains, type Source, type Span } from "../../support/source.js";
 import { Unfixable } from "../edit/edit.js";
-import { leadsTo, templateDependencies, type Dependencies } from "./dependencies.js";
+import { leadsTo, templateDependencies, type Dependencies } from "../../advice/dependencies.js";
 import { outOfScope } from "./site.js";
 
 const FRAMEWORK_VARIABLE = /^\$\{(self|opt|env|sls|param|aws):[^{}"\\]*\}$/;

@@ -15,7 +15,7 @@ import { TARGET_POLICIES, type TargetPolicy } from "../../reference/needs/target
 import { collect, without } from "../../support/collections.js";
 import { code, codeList } from "../../support/phrases.js";
 import { orUnfixable, Unfixable, type Edit } from "../edit/edit.js";
-import { FRAMEWORK_ROLE } from "./dependencies.js";
+import { FRAMEWORK_ROLE } from "../../advice/dependencies.js";
 import { appendTo, inlinePoliciesOf, policyOfTarget, type Home } from "./existing.js";
 import {
   cycleThrough,

@@ -6,7 +6,7 @@ import { collect, unique } from "../../support/collections.js";
 import { code, codeList } from "../../support/phrases.js";
 import { contains, textAt, type Source, type Span } from "../../support/source.js";
 import { Unfixable } from "../edit/edit.js";
-import { leadsTo } from "./dependencies.js";
+import { leadsTo } from "../../advice/dependencies.js";
 
 export function addressOfBlock({ type, labels }: Block): string {
   return [...(type === "resource" ? [] : [type === "variable" ? "var" : type]), ...labels].join(".");

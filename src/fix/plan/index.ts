@@ -20,6 +20,8 @@ export interface Plan {
   readonly actions: readonly string[];
   /** How access to `actions` may change. `corrects` allows a change in either direction. */
   readonly effect: "narrows" | "adds" | "corrects";
+  /** The entries of `Action` that the plan repairs, if it may leave some of the finding's. */
+  readonly entries?: readonly string[];
   /** Warnings for the user about what must hold outside the policy, such as that existing resources carry a tag. */
   readonly cautions?: readonly string[];
 }
@@ -125,7 +127,7 @@ function correctValue(
 export function planRepair(
   policy: Policy,
   statement: Statement,
-  repair: Exclude<StatementRepair, { kind: "tag-condition" }>,
+  repair: Exclude<StatementRepair, { kind: "tag-condition" | "name-resources" }>,
   { resourceTypes, actions: named }: Finding,
   values: FixValues,
 ): Plan {

@@ -149,7 +149,7 @@ export class Module implements Definitions {
         address: instance.name,
         presence: instance.presence ?? this.call.presence,
         arn: () => this.reference(instance.name, type, span, instance).attributes?.("arn"),
-        valuesAt: (steps) => argumentsAt(instance, steps),
+        valuesAt: (steps) => (steps.length > 0 ? argumentsAt(instance, steps) : [instance.asObject()]),
       }));
     const hasCount = attributeOf(block, "count") !== undefined;
     return { address: this.prefix + alias, alias, templateType: type, span, hasCount, instances };

@@ -1,6 +1,6 @@
 // Which resources must be made before which, so that a new reference closes no cycle. In doubt, a dependency is assumed.
-import { itemsOf, membersOf, stringAt, valueAt, visit, type Member, type Node } from "../../policy/tree.js";
-import { collect, groupBy, memoize } from "../../support/collections.js";
+import { itemsOf, membersOf, stringAt, valueAt, visit, type Member, type Node } from "../policy/tree.js";
+import { collect, groupBy, memoize } from "../support/collections.js";
 
 /** Returns what a resource refers to, or waits for. */
 export type Dependencies = (address: string) => readonly string[];

@@ -1,0 +1,56 @@
+// Gathers a finding's namings into its items, and into the repair that `fix --infer` makes.
+import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
+import { notationOf } from "../../src/advice/spelling.js";
+import type { Notation } from "../../src/advice/snippet.js";
+import { tagInUse, type Tag } from "../../src/advice/tag-in-use.js";
+import type { Value } from "../../src/policy/model.js";
+import { onlyReads } from "../../src/reference/calls/gravity.js";
+import { collect, unique } from "../../src/support/collections.js";
+import type { Inference } from "../repairs.js";
+import { groundsOf, isSafe, namingOfEntry, type Naming, type Site } from "./naming.js";
+import type { Untagged } from "./untagged.js";
+
+/** What the input offers in place of `*` and of `KEY`. */
+export interface Names {
+  readonly namings: readonly Naming[];
+  /** The statement's reads of the same resources, which are no part of the finding and move along with it. */
+  readonly reads: readonly Naming[];
+  /** The statement's entries that are left once all those have moved. */
+  readonly others: readonly string[];
+  readonly tag: Tag | undefined;
+  readonly notation: Notation;
+  readonly isBlock: boolean;
+}
+
+export function namesFor(site: Site, group: readonly Untagged[]): Names {
+  const { policy, statement, deployment } = site;
+  // What no tag can confine is AWS's own work, on targets that it chooses. Only a log group has a name that is known beforehand.
+  const namings = collect(group, ({ entry, action, untaggable }) =>
+    untaggable && action.service !== "logs" ? undefined : namingOfEntry(site, entry),
+  );
+  const isRead = (entry: Value): boolean => !group.some((each) => each.entry === entry) && actionsOf(entry).every(onlyReads);
+  const named = new Set(collect(namings, ({ names }) => names));
+  const reads = collect(named.size > 0 ? listedEntries(statement).filter(isRead) : [], (entry) => namingOfEntry(site, entry)).filter(
+    ({ names, staying, isTooWide }) => staying.length === 0 && !isTooWide && names.every((name) => named.has(name)),
+  );
+  const moved = [...namings, ...reads].map(({ entry }) => entry);
+  const types = collect(group, ({ action, scope }) => scope.targets.map(({ type }) => `${action.service}:${type.name}`));
+  return {
+    namings,
+    reads,
+    others: listedEntries(statement).map(({ written }) => written).filter((entry) => !moved.includes(entry)),
+    tag: namings.length < group.length ? tagInUse(policy, deployment, unique(types)) : undefined,
+    notation: notationOf(policy),
+    isBlock: policy.syntax.format === "hcl-blocks",
+  };
+}
+
+export function inferenceFrom({ namings, reads }: Names): Inference | undefined {
+  const moves = namings.filter(isSafe);
+  if (moves.length === 0) return undefined;
+  const named = new Set(collect(moves, ({ names }) => names));
+  return {
+    repair: { kind: "name-resources", moves, reads: reads.filter((each) => isSafe(each) && each.names.every((name) => named.has(name))) },
+    basis: `${unique(moves.map(groundsOf)).join(". ")}. The code may use more than the template shows, so check that it needs nothing else.`,
+  };
+}

@@ -1,0 +1,187 @@
+// Works out which resources each open action could be limited to, and whether `fix --infer` may write them.
+import { actionsOf, spansServices } from "../../src/access/grants/actions.js";
+import { resourcesFor } from "../../src/access/resources/of-type.js";
+import { bestCandidates, discoveryBy, type Candidate } from "../../src/advice/candidates.js";
+import { purposeOf } from "../../src/advice/purpose.js";
+import { Speller, type Spelling, type Spelt } from "../../src/advice/spelling.js";
+import { isWideOpen } from "../../src/advice/tag-scope.js";
+import { onlyServicesOf, trustedServices } from "../../src/advice/trust.js";
+import { waysOfHolding } from "../../src/deployment/holdings.js";
+import type { Deployment, Holder } from "../../src/deployment/model.js";
+import { workloadsOf } from "../../src/deployment/workloads.js";
+import type { Policy, Statement, Value } from "../../src/policy/model.js";
+import { knownAction } from "../../src/reference/aws/actions.js";
+import type { Action, Target } from "../../src/reference/aws/types.js";
+import { onlyReads } from "../../src/reference/calls/gravity.js";
+import { ALTERNATIVE_TYPES, IMAGE_PULL, namingOf } from "../../src/reference/resources/parts.js";
+import { CODE_HOSTS, WORKFLOW_RUNNERS } from "../../src/reference/roles/service-roles.js";
+import { collect, memoize, unique, uniqueBy } from "../../src/support/collections.js";
+import { code, codeList } from "../../src/support/phrases.js";
+import type { Move } from "../repairs.js";
+
+export interface Site {
+  readonly policy: Policy;
+  readonly statement: Statement;
+  readonly holders: readonly Holder[];
+  readonly deployment: Deployment;
+}
+
+/** The resources that one entry of `Action` could be limited to. */
+export interface Naming extends Move {
+  readonly evidence: Candidate["evidence"];
+  /** The workloads that are given the resources. */
+  readonly users: readonly string[];
+  readonly obstacle: Spelling["obstacle"];
+  readonly presence: readonly string[];
+  /** Why the resources may not be all that the holder uses. Completes "Check first, since ...". */
+  readonly doubt: string | undefined;
+  /** True if the entry is a wildcard with too many actions on other resources to spell them out. */
+  readonly isTooWide: boolean;
+}
+
+interface Found {
+  readonly candidate: Candidate;
+  readonly spelling: Spelling | undefined;
+}
+
+/** A wildcard is moved only if at most this many of its actions have to be spelt out to keep working. */
+const MAX_STAYING = 8;
+const MAX_RESOURCES = 12;
+
+function typeOf({ service }: Action, { type }: Target): string {
+  return `${type.service || service}:${type.name}`;
+}
+
+/** Whether the role serves a service that runs none of the user's code, and so reaches only what the template points it to. */
+function servesFixedPurpose(holder: Holder): boolean {
+  const runsAnything = [...CODE_HOSTS, ...WORKFLOW_RUNNERS, "lambda", "codebuild", "glue", "sagemaker", "batch"];
+  return onlyServicesOf(holder) !== undefined && !trustedServices(holder).some((each) => runsAnything.includes(each));
+}
+
+function doubtAbout(holder: Holder, type: string, found: readonly Found[]): string | undefined {
+  const candidates = found.map(({ candidate }) => candidate);
+  if (!holder.declaration || holder.type !== "role") return "the input does not show what runs with this policy";
+  const open = candidates.find(({ isOpen }) => isOpen);
+  if (open) return `${code(open.user?.alias ?? holder.name)} also picks a target at run time`;
+  const unwritten = found.find(({ spelling }) => !spelling)?.candidate;
+  if (unwritten) return `the holder also uses ${code(nameOf(unwritten))}, whose ARN cannot be written here`;
+  if (purposeOf(holder)) return "the holder's access is broad on purpose";
+  // A workload that is given the name of something that the unit does not make is told what to make.
+  const isTold = candidates.every(({ form, resource, user }) => form === "name" && !resource && user?.templateType.match(/Custom/));
+  const discovery = isTold ? undefined : discoveryBy(holder, type);
+  if (discovery) return `${code(discovery)} suggests that the holder finds or makes others at run time`;
+  const isGuess = candidates[0]?.evidence === "own" && (candidates.length > 1 || !servesFixedPurpose(holder));
+  return isGuess ? "nothing shows which the holder uses" : undefined;
+}
+
+function nameOf({ resource, value }: Candidate): string {
+  return resource?.alias ?? value?.written.replace(/^\$\{([^{}]*)\}$/, "$1") ?? "";
+}
+
+function hasIndexes({ resource }: Candidate): boolean {
+  const names = ["GlobalSecondaryIndexes", "LocalSecondaryIndexes", "GlobalSecondaryIndex", "LocalSecondaryIndex"];
+  return !resource || names.some((name) => resource.property(name).length > 0);
+}
+
+/** A role made elsewhere that a condition puts in place of the unit's own is taken to do the same work. */
+function holdersToAsk({ holders, policy }: Site): readonly Holder[] {
+  const own = holders.filter(
+    (each) => each.declaration ?? waysOfHolding(each, policy).some(({ length }) => length === 0),
+  );
+  return own.length > 0 ? own : holders;
+}
+
+function namingFor(site: Site, entry: string, actions: readonly Action[]): Naming | undefined {
+  const { deployment, policy, statement } = site;
+  const [holders, ids] = [holdersToAsk(site), actions.map(({ id }) => id)];
+  const lookUp = memoize((type: string) => {
+    const naming = namingOf(type);
+    const each = holders.map((holder) => {
+      const speller = new Speller(deployment, policy, statement, holder);
+      const candidates = bestCandidates(deployment, holder, naming.whole, ids);
+      const all = candidates.map((candidate) => ({ candidate, spelling: speller.spell(candidate, naming) }));
+      // One resource may be found in several ways, of which only some can be written.
+      const written = new Set(collect(all, ({ candidate, spelling }) => spelling && candidate.resource));
+      const found = all.filter(({ candidate: { resource }, spelling }) => spelling ?? !(resource && written.has(resource)));
+      const doubt = found.length > 0 ? doubtAbout(holder, naming.whole, found) : `nothing shows what ${code(holder.name)} uses`;
+      return { found, doubt };
+    });
+    const found = collect(each, (one) => one.found).filter(({ spelling }) => spelling);
+    return { found, doubt: collect(each, ({ doubt }) => doubt)[0] };
+  });
+  const typesOf = (action: Action): string[] =>
+    collect(action.targets, (target) => {
+      const isOpen = resourcesFor(statement, target).some((resource) => isWideOpen(resource, target));
+      return isOpen && !ALTERNATIVE_TYPES.test(typeOf(action, target)) ? typeOf(action, target) : undefined;
+    });
+  const isNamed = (action: Action): boolean =>
+    typesOf(action).length > 0 && typesOf(action).every((type) => lookUp(type).found.length > 0);
+  const moving = actions.filter(isNamed);
+  const types = unique(collect(moving, typesOf));
+  const found = collect(types, (type) =>
+    lookUp(type).found.filter(({ candidate }) => type !== "dynamodb:index" || hasIndexes(candidate)),
+  );
+  const resources = uniqueBy(collect(found, ({ spelling }): readonly Spelt[] | undefined => spelling?.values), (each) => each.code);
+  const [first] = found;
+  if (!first || resources.length > MAX_RESOURCES) return undefined;
+  const isGranted = ({ targets }: Action): boolean =>
+    (targets.length > 0 ? targets : [undefined]).some((target) => resourcesFor(statement, target).length > 0);
+  const staying = actions.filter((action) => !moving.includes(action) && isGranted(action));
+  const isTooWide = staying.length > MAX_STAYING || staying.some((each) => each.targets.length > 0 && !onlyReads(each));
+  const blocked = found.find(({ spelling }) => spelling?.obstacle)?.spelling;
+  const alike = found.filter(({ candidate }) => candidate.evidence === first.candidate.evidence);
+  return {
+    entry,
+    resources,
+    staying: isTooWide ? [] : staying.map(({ id }) => id),
+    isTooWide,
+    evidence: first.candidate.evidence,
+    users: unique(collect(alike, ({ candidate }) => candidate.user?.alias)),
+    names: unique(alike.map(({ candidate }) => nameOf(candidate))),
+    obstacle: blocked?.obstacle,
+    presence: blocked?.presence ?? [],
+    doubt: collect(types, (type) => lookUp(type).doubt)[0],
+  };
+}
+
+/** The task definitions that use the holders, if each uses them only as its execution role. */
+function executedBy({ holders, deployment }: Site): string[] {
+  const runners = holders.map((holder) => workloadsOf(deployment, holder));
+  const isCertain = runners.every(
+    (own) => own.length > 0 && own.every(({ path }) => /^execution_?role_?arn$/i.test(path.join())),
+  );
+  return isCertain ? unique(runners.flat().map(({ owner }) => owner.alias)) : [];
+}
+
+/** An execution role only pulls. It keeps every repository, since a task's images change more often than its role. */
+function pullingFor(site: Site, entry: string): Naming | undefined {
+  const users = entry.toLowerCase() === IMAGE_PULL.entry ? executedBy(site) : [];
+  if (users.length === 0) return undefined;
+  const { onRepository, onStar } = IMAGE_PULL;
+  const named = namingFor(site, entry, onRepository.map(knownAction));
+  const images = collect(collect(site.holders, (holder) => workloadsOf(site.deployment, holder)), ({ owner }) => owner.property("ContainerDefinitions.Image"));
+  // An image that is a variable may be in any repository.
+  const isAllKnown = images.every((image) => image.kind === "string" && (image.unknowns.length === 0 || image.unknowns[0]?.refersTo?.type || image.masked.includes(".dkr.ecr.")));
+  if (named?.evidence === "given" && isAllKnown && isSafe(named)) return { ...named, users, actions: onRepository, staying: onStar };
+  const none = { resources: [], names: [], presence: [], obstacle: undefined, doubt: undefined, isTooWide: false };
+  return { ...none, entry, users, evidence: "given", actions: [], staying: [...onStar, ...onRepository] };
+}
+
+export function namingOfEntry(site: Site, entry: Value): Naming | undefined {
+  const { statement, policy } = site;
+  if (policy.isBare && site.holders.every(({ type }) => !type)) return undefined;
+  if (policy.syntax.form || statement.actions?.isNegated || statement.resources?.isNegated || spansServices(entry)) return undefined;
+  return pullingFor(site, entry.written) ?? namingFor(site, entry.written, actionsOf(entry));
+}
+
+export function isSafe({ obstacle, doubt, isTooWide }: Naming): boolean {
+  return !obstacle && !doubt && !isTooWide;
+}
+
+/** Says what a naming rests on, as a sentence without its full stop. */
+export function groundsOf({ evidence, users, names, actions }: Naming): string {
+  if (actions) return `The role is only the execution role of ${codeList(users, 2)}, and so only pulls images`;
+  if (evidence === "given") return `${codeList(users, 2)} ${users.length > 1 ? "use" : "uses"} ${codeList(names, 3)}`;
+  if (evidence === "sibling") return `The holder's other statements point to ${codeList(names, 3)}`;
+  return `${codeList(names, 3)} ${names.length > 1 ? "are the only ones" : "is the only one"} made here`;
+}

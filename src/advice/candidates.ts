@@ -1,0 +1,187 @@
+// Finds which resources of a type a role is likely to use, so that advice can name them in place of `*`.
+import { arnPattern, canBe, isTypeWide } from "../access/resources/arn.js";
+import { listedEntries } from "../access/grants/actions.js";
+import { writtenPoliciesOf } from "../deployment/holdings.js";
+import { resourcesNamedBy } from "../deployment/links/ends.js";
+import { linksOf } from "../deployment/links/index.js";
+import { keysNamedBy, keysOf } from "../deployment/links/keys.js";
+import { needsOf, type Link } from "../deployment/links/link.js";
+import type { Deployment, Holder } from "../deployment/model.js";
+import type { Resource } from "../deployment/resources.js";
+import { addressesOf, givenTo, settingsIn, workloadsOf, type Setting } from "../deployment/workloads.js";
+import type { Statement, Value } from "../policy/model.js";
+import { resolved } from "../policy/references.js";
+import { isKnown, type Text } from "../policy/text.js";
+import { isOpaque, stringNode } from "../policy/tree.js";
+import { resourceTypesOf, splitAction } from "../reference/aws/actions.js";
+import { meaningOf, resourceTypeOf } from "../reference/aws/references.js";
+import { INCIDENTAL_TYPES, namingOf } from "../reference/resources/parts.js";
+import { collect, memoize, memoizeWeakly, unique } from "../support/collections.js";
+
+export interface Candidate {
+  /** What the candidate rests on: a workload is given it, another statement names it, or the unit merely makes it. */
+  readonly evidence: "given" | "sibling" | "own";
+  /** For `given`, the workload. */
+  readonly user?: Resource | undefined;
+  readonly resource?: Resource | undefined;
+  /** The text that names the candidate, and what it is. Without a `form` it gives no ARN, as a queue's URL does not. */
+  readonly value?: Value | undefined;
+  readonly form?: "arn" | "name" | "lookup" | undefined;
+  /** True if the workload picks the resource at run time, as a state does from its input. */
+  readonly isOpen?: boolean | undefined;
+  /** Set if a link is the evidence: the actions that the link needs. */
+  readonly actions?: readonly string[] | undefined;
+}
+
+type Labelled = Pick<Setting, "path" | "value">;
+
+/** A unit's own resources are candidates only while there are at most this many of the type. */
+const FEW = 3;
+
+/** A type's name as it appears in the names of variables and actions: `metricstream`. */
+function nounOf(type: string): string {
+  return splitAction(type)[1].replace(/\W/g, "").toLowerCase();
+}
+
+function isArnOf(value: Text, type: string): boolean {
+  const [service, name] = splitAction(type);
+  const [known, spelt] = [resourceTypesOf(service).find((each) => each.name === name), resolved(value)];
+  const pattern = arnPattern(spelt);
+  if (!known || !/^arn:\S+$/.test(spelt.masked) || pattern.fields?.service !== service) return false;
+  return canBe(pattern, known) && !isTypeWide(pattern, known) && !/^[*?]/.test(pattern.fields.resource);
+}
+
+/** What follows the type's noun in the name of a setting or of its variable: `arn` for `QUEUE_ARN`. Undefined if it has no such noun. */
+function endingOf({ path, value }: Labelled, type: string): string | undefined {
+  const noun = type === "kms:key" ? "kmskey" : nounOf(type);
+  const labels = [...(isOpaque(value) ? [value.written] : []), path.at(-1) ?? ""];
+  return collect(labels, (label) => {
+    const plain = label.replace(/[^a-z]/gi, "").toLowerCase().replace("master", "");
+    const ending = plain.includes(noun) ? plain.slice(plain.lastIndexOf(noun) + noun.length) : "?";
+    return /^(arn|name|id|url|prefix)?s?$/.test(ending) ? ending : undefined;
+  })[0];
+}
+
+/** The types that people pass by name under a bare noun, such as `TABLE`. */
+const PASSED_BY_NAME = /^(s3:bucket|dynamodb:table|logs:log-group)$/;
+
+function namedIn({ resources }: Deployment, setting: Labelled, type: string): Omit<Candidate, "evidence">[] {
+  const { value, path } = setting;
+  const form = isArnOf(value, type) ? "arn" : undefined;
+  const own = unique([
+    ...collect(addressesOf(value), (address) => resources.at(address)).filter((each) => each.type === type),
+    ...resourcesNamedBy(resources, value, type),
+    ...collect(type === "kms:key" ? keysNamedBy(resources, value) : [], ({ resource }) => resource),
+  ]);
+  const reference = isOpaque(value) ? value.unknowns[0]?.refersTo : undefined;
+  const isName = reference !== undefined && meaningOf(reference)?.form === "name";
+  if (own.length > 0) return own.map((resource) => ({ resource, value, form: isName ? "name" : form }));
+  if (reference?.isLookup && resourceTypeOf(reference.type ?? "") === type) return [{ value, form: "lookup" }];
+  if (form) return [{ value, form }];
+  const ending = endingOf(setting, type);
+  if (ending === undefined || reference?.type || /^(arn:|alias\/aws\/|true$|false$)|\$\{/.test(value.masked)) return [];
+  if (path.at(-1)?.endsWith(".$") || value.masked.startsWith("{%") || ending === "prefix") return [{ isOpen: true }];
+  const isNamed = ending === "name" || (ending === "" && PASSED_BY_NAME.test(type)) || (ending === "id" && type !== "kms:key" && type !== "secretsmanager:Secret");
+  if (isNamed && !/[\s,*]/.test(value.masked)) return [{ value, form: "name" }];
+  return [{ value, form: ending === "arn" && isOpaque(value) ? "arn" : undefined }];
+}
+
+const linksIn = memoizeWeakly(linksOf);
+
+function atEndOf(link: Link, type: string): Candidate | undefined {
+  const { to, from, span } = link;
+  if (!to || to.isAwsManaged || (to.resource?.type ?? namingOf(to.type).whole) !== type) return undefined;
+  const text = to.arn ?? to.name;
+  return {
+    evidence: "given",
+    user: from,
+    resource: to.resource,
+    value: text && { ...stringNode(text, span), ...text },
+    form: to.type !== type ? undefined : to.arn ? "arn" : "name",
+    isOpen: !to.resource && /^(arn:.*[:/])?\*$/.test((to.name ?? to.arn)?.masked ?? ""),
+    actions: needsOf(link).flatMap(({ actions }) => actions.flatMap((each) => each.split("|"))),
+  };
+}
+
+/** The resources that send their events to a workload, as a bucket does. The workload's code learns of them from each event. */
+export function triggersOf(deployment: Deployment, workload: Resource): Resource[] {
+  return collect(linksIn(deployment), ({ caller, from, to }) =>
+    typeof caller === "string" && to?.resource === workload ? from : undefined,
+  );
+}
+
+function allowsOf(holder: Holder): Statement[] {
+  return collect(writtenPoliciesOf(holder), ({ statements }) => statements).filter(({ effect }) => effect === "Allow");
+}
+
+const ENCRYPTED_TYPES = ["s3:bucket", "sqs:queue", "sns:topic", "dynamodb:table", "secretsmanager:Secret", "ssm:parameter", "kinesis:stream"];
+
+function keysBehind(deployment: Deployment, { resource, evidence, user }: Candidate): Candidate[] {
+  if (!resource || evidence === "own") return [];
+  const stated = settingsIn(resource).filter(({ path }) => /kms|key_?id/i.test(path.at(-1) ?? ""));
+  return [
+    ...keysOf(deployment, resource).map((key) => ({ resource: key })),
+    ...collect(stated, (setting) => namedIn(deployment, setting, "kms:key")),
+  ].map((key) => ({ ...key, evidence, user }));
+}
+
+function findCandidates(deployment: Deployment, holder: Holder, type: string): Candidate[] {
+  const runners = holder.type === "role" ? workloadsOf(deployment, holder) : [];
+  const users = unique(runners.map(({ owner }) => owner));
+  const given = collect(collect(runners, givenTo), (setting) =>
+    namedIn(deployment, setting, type).map((each): Candidate => ({ ...each, evidence: "given", user: setting.owner })),
+  );
+  const linked = collect(users.length > 0 ? linksIn(deployment) : [], (link) =>
+    link.caller === holder ? atEndOf(link, type) : undefined,
+  );
+  const triggers = collect(users, (user) =>
+    collect(triggersOf(deployment, user), (resource): Candidate | undefined =>
+      resource.type === type ? { evidence: "given", user, resource, actions: [] } : undefined,
+    ),
+  );
+  const listed = collect(allowsOf(holder), ({ resources }) => (resources?.isNegated ? undefined : resources?.values));
+  const siblings = collect(listed, (value) =>
+    collect(value.masked === "*" ? [] : namedIn(deployment, { path: [], value }, type), (each): Candidate | undefined =>
+      each.resource || each.form === "arn" || each.form === "lookup" ? { ...each, evidence: "sibling" } : undefined,
+    ),
+  );
+  const keys = collect(type === "kms:key" ? ENCRYPTED_TYPES : [], (each) =>
+    collect(candidatesOf(deployment, holder, each), (candidate) => keysBehind(deployment, candidate)),
+  );
+  const own = INCIDENTAL_TYPES.test(type) ? [] : deployment.resources.ofType(type).filter((each) => !users.includes(each));
+  const few = own.length <= FEW ? own.map((resource): Candidate => ({ evidence: "own", resource })) : [];
+  return [...given, ...linked, ...triggers, ...siblings, ...keys, ...few];
+}
+
+const cacheOf = memoizeWeakly((deployment: Deployment) =>
+  memoizeWeakly((holder: Holder) => memoize((type: string) => findCandidates(deployment, holder, type))),
+);
+
+function candidatesOf(deployment: Deployment, holder: Holder, type: string): Candidate[] {
+  return cacheOf(deployment)(holder)(type);
+}
+
+/** The candidates with the best evidence, for a holder to take some actions on a type such as `sqs:queue`. */
+export function bestCandidates(deployment: Deployment, holder: Holder, type: string, ids: readonly string[]): Candidate[] {
+  const all = candidatesOf(deployment, holder, type);
+  // A queue that a function polls is weaker evidence of where it sends than a queue in its environment is.
+  const direct = all.filter(
+    ({ evidence, actions }) => evidence === "given" && (actions?.some((id) => ids.includes(id)) ?? true),
+  );
+  const indirect = all.filter(({ evidence }) => evidence !== "own");
+  // A role that uses several encrypted resources needs the keys of them all, and one that reads its events needs their bucket.
+  const needsAll = type === "kms:key" || (type === "s3:bucket" && ids.some((id) => !id.startsWith("s3:Put")));
+  return [needsAll ? [] : direct, indirect, all].find(({ length }) => length > 0) ?? [];
+}
+
+/** An action that the holder is granted by name, and that lists or creates resources of a type, such as `sqs:ListQueues`. */
+export function discoveryBy(holder: Holder, type: string): string | undefined {
+  const [[service], noun] = [splitAction(type), nounOf(type)];
+  const plural = noun.replace(/y$/, "ie") + "s";
+  const names = [`list${plural}`, `listallmy${plural}`, `describe${plural}`, `create${noun}`, `run${plural}`];
+  // A service makes its own log group, whose name is known beforehand.
+  const ids = type === "logs:log-group" ? [] : names.map((name) => `${service}:${name}`);
+  return collect(allowsOf(holder), listedEntries).find(
+    (entry) => isKnown(entry) && [...ids, "tag:getresources"].includes(entry.written.toLowerCase()),
+  )?.written;
+}

@@ -1,0 +1,96 @@
+// Finds the resources that run as a role, and the values that the template gives them.
+import { optionsOf } from "../policy/branches.js";
+import type { Derivation } from "../policy/derivation.js";
+import type { Value } from "../policy/model.js";
+import { onlyWhen, stringAt, type Node } from "../policy/tree.js";
+import { collect, groupBy, memoizeWeakly, unique } from "../support/collections.js";
+import { textAt } from "../support/source.js";
+import type { Deployment, Holder } from "./model.js";
+import type { Resource } from "./resources.js";
+import { rolesNamedBy } from "./roles.js";
+
+/** A string among a resource's properties. */
+export interface Setting {
+  readonly owner: Resource;
+  /** The keys that lead to the value. In a list of `Name` and `Value` pairs, the name is the last key. */
+  readonly path: readonly string[];
+  /** The item of a list of targets that the value is in, since each target may have a role of its own. */
+  readonly target: Node | undefined;
+  readonly value: Value;
+}
+
+function settingsUnder(node: Node, place: Omit<Setting, "value">): Setting[] {
+  return collect(optionsOf(node), (option) => {
+    const { owner, path, target } = place;
+    const inner = (child: Node, changes: Partial<Setting>): Setting[] =>
+      settingsUnder(onlyWhen(child, option.presence), { owner, path, target, ...changes });
+    if (option.kind === "string") return option.written === "" ? undefined : { ...place, value: option };
+    if (option.kind === "array")
+      return collect(option.items, (item) => inner(item, path.join() === "Targets" ? { target: item } : {}));
+    if (option.kind !== "object") return undefined;
+    const name = stringAt(option, "Name") ?? stringAt(option, "name");
+    return collect(option.members, ({ key: { written }, value }) =>
+      inner(value, { path: [...path, (/^value$/i.test(written) ? name : undefined) ?? written] }),
+    );
+  });
+}
+
+export const settingsIn = memoizeWeakly((owner: Resource): Setting[] =>
+  collect(owner.properties(), (node) => settingsUnder(node, { owner, path: [], target: undefined })),
+);
+
+/** The addresses that a value refers to, even through a function that we do not evaluate, such as `Fn::Base64`. */
+export const addressesOf = memoizeWeakly(({ unknowns }: Value): string[] => {
+  const steps = new Set<Derivation>(collect(unknowns, (each) => (each.refersTo ? undefined : each.derivation)));
+  for (const { address, from } of steps) if (address === undefined) for (const step of from?.() ?? []) steps.add(step);
+  return unique([
+    ...collect(unknowns, ({ refersTo }) => refersTo?.address),
+    ...collect([...steps], (step) => step.address),
+  ]);
+});
+
+/** Matches the properties that name a role, an instance profile, or the function behind a custom resource. */
+const RUNS_AS = /(role|profile|credentials)s?_?(arn|name)?(,(arn|name))?$|^ServiceToken$/i;
+
+/** The settings that say what their resource runs as, by the address that they name. */
+const runnersIn = memoizeWeakly((deployment: Deployment) => {
+  const { resources } = deployment;
+  // Evaluating every Terraform resource would be slow, and only one whose text has such a word can have a role.
+  const likely = resources.declarations.filter(
+    ({ templateType, span }) =>
+      !/^(AWS::IAM::(?!InstanceProfile)|aws_iam_(?!instance_profile))/.test(templateType) &&
+      (templateType.includes("::") || /role|profile|credentials|^module/.test(textAt(span))),
+  );
+  const settings = collect(resources.ofTemplateType(...unique(likely.map((each) => each.templateType))), settingsIn);
+  const named = collect(settings, (setting) => {
+    const { path, value } = setting;
+    if (!RUNS_AS.test(path.join()) || /^environment/i.test(path[0] ?? "")) return undefined;
+    const roles = rolesNamedBy(deployment, value).map(({ alias, name }) => alias ?? name);
+    return unique([...roles, ...addressesOf(value)]).map((address) => ({ address, setting }));
+  });
+  return groupBy(named, ({ address }) => address);
+});
+
+/** The settings by which resources run as the holder. An instance that has its profile counts, as does a custom resource. */
+export function workloadsOf(deployment: Deployment, { alias, name }: Holder): Setting[] {
+  const naming = (address: string): Setting[] => runnersIn(deployment).get(address)?.map(({ setting }) => setting) ?? [];
+  return collect(naming(alias ?? name), (setting) => {
+    const { type, address } = setting.owner;
+    return type === "iam:instance-profile" ? naming(address) : [setting, ...naming(address)];
+  });
+}
+
+/** Matches the paths of properties that say how a workload is built and placed, and not what it works on. */
+const PLUMBING =
+  /^(Code,(?!ZipFile)|s3_(bucket|key)|image_uri|Layers|tags|Description|DefinitionS3Location|ServiceToken|depends_on|count$|for_each|lifecycle|(Function|StateMachine)?_?Name$)|(^|,)(vpc|subnet|(vpc_)?security_?group|network)/i;
+
+/** The values that a workload is given. `runner` is one of `workloadsOf`. */
+export function givenTo(runner: Setting): Setting[] {
+  return settingsIn(runner.owner).filter(
+    ({ path, target, value }) =>
+      (!runner.target || target === runner.target) &&
+      value !== runner.value &&
+      !PLUMBING.test(path.join()) &&
+      (path.length > 1 || !RUNS_AS.test(path.join())),
+  );
+}
