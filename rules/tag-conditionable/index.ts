@@ -10,7 +10,9 @@ import { untaggableCasesOf } from "../../src/reference/calls/untaggable.js";
 import { collect, mapSome, unique, type Some } from "../../src/support/collections.js";
 import type { FindingOf, Rule } from "../rule.js";
 import { byCause, itemFor, unseenBy, written, type Unseen } from "../shared/helpers.js";
-import { TAG_MESSAGES, type OpenItem } from "./messages.js";
+import { inferenceFrom, namesFor } from "./inference.js";
+import type { OpenItem } from "./items.js";
+import { TAG_MESSAGES } from "./messages.js";
 import { standingOf } from "./published-deployer.js";
 import type { HeldBy } from "./severity.js";
 import { untaggedIn, type Untagged } from "./untagged.js";
@@ -71,6 +73,7 @@ function report(
   const standing = severity === "warning" ? standingOf(policy, statement, heldBy) : undefined;
   // Offer no repair where one warning stands for several statements: the warning would only move to the next.
   const isRepairable = group.some(({ untaggable }) => !untaggable) && !standing;
+  const names = namesFor({ policy, statement, ...heldBy }, group);
   return {
     severity: standing === "follows" ? "info" : severity,
     statement,
@@ -86,8 +89,10 @@ function report(
       leniency: standing ? "deployer" : leniency,
       isPublished: isPublished(policy, heldBy.holders),
       unseen,
+      names,
     },
     items: mapSome(group, toItem),
     repair: isRepairable ? { kind: "tag-condition" } : undefined,
+    inference: inferenceFrom(names),
   };
 }

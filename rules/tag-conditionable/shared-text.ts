@@ -1,7 +1,7 @@
 // A module's statement may be deployed for several roles. Gives them all the same advice, since there is only one text to edit.
 import { collect, groupBy, type Some } from "../../src/support/collections.js";
 import type { Finding } from "../finding.js";
-import type { OpenItem, OpenStatement } from "./messages.js";
+import type { OpenItem, OpenStatement } from "./items.js";
 
 /** The `tag-conditionable` findings on one statement, for one call of its module or one pass of its loop. */
 type Verdict = Some<Finding>;
