@@ -28,17 +28,24 @@ export function namesFor(site: Site, group: readonly Untagged[]): Names {
   const namings = collect(group, ({ entry, action, untaggable }) =>
     untaggable && action.service !== "logs" ? undefined : namingOfEntry(site, entry),
   );
-  const isRead = (entry: Value): boolean => !group.some((each) => each.entry === entry) && actionsOf(entry).every(onlyReads);
+  const isRead = (entry: Value): boolean =>
+    !group.some((each) => each.entry === entry) && actionsOf(entry).every(onlyReads);
   const named = new Set(collect(namings, ({ names }) => names));
-  const reads = collect(named.size > 0 ? listedEntries(statement).filter(isRead) : [], (entry) => namingOfEntry(site, entry)).filter(
+  const reads = collect(named.size > 0 ? listedEntries(statement).filter(isRead) : [], (entry) =>
+    namingOfEntry(site, entry),
+  ).filter(
     ({ names, staying, isTooWide }) => staying.length === 0 && !isTooWide && names.every((name) => named.has(name)),
   );
   const moved = [...namings, ...reads].map(({ entry }) => entry);
-  const types = collect(group, ({ action, scope }) => scope.targets.map(({ type }) => `${action.service}:${type.name}`));
+  const types = collect(group, ({ action, scope }) =>
+    scope.targets.map(({ type }) => `${action.service}:${type.name}`),
+  );
   return {
     namings,
     reads,
-    others: listedEntries(statement).map(({ written }) => written).filter((entry) => !moved.includes(entry)),
+    others: listedEntries(statement)
+      .map(({ written }) => written)
+      .filter((entry) => !moved.includes(entry)),
     tag: namings.length < group.length ? tagInUse(policy, deployment, unique(types)) : undefined,
     notation: notationOf(policy),
     isBlock: policy.syntax.format === "hcl-blocks",
@@ -50,7 +57,11 @@ export function inferenceFrom({ namings, reads }: Names): Inference | undefined 
   if (moves.length === 0) return undefined;
   const named = new Set(collect(moves, ({ names }) => names));
   return {
-    repair: { kind: "name-resources", moves, reads: reads.filter((each) => isSafe(each) && each.names.every((name) => named.has(name))) },
+    repair: {
+      kind: "name-resources",
+      moves,
+      reads: reads.filter((each) => isSafe(each) && each.names.every((name) => named.has(name))),
+    },
     basis: `${unique(moves.map(groundsOf)).join(". ")}. The code may use more than the template shows, so check that it needs nothing else.`,
   };
 }

@@ -8,8 +8,16 @@ import { groundsOf, type Naming } from "./naming.js";
 function elementOf(group: readonly Naming[], { notation, isBlock }: Names): string {
   const values = unique(collect(group, ({ resources }) => resources.map((each) => each.code)));
   const [only = ""] = values;
-  const list = group.some(({ obstacle }) => obstacle === "list") ? (values.length > 1 ? `flatten([${values.join(", ")}])` : only) : values.length > 1 || isBlock ? `[${values.join(", ")}]` : only;
-  const label = isBlock ? "resources =" : { hcl: "Resource =", yaml: "Resource:", json: '"Resource":', heredoc: '"Resource":' }[notation];
+  const list = group.some(({ obstacle }) => obstacle === "list")
+    ? values.length > 1
+      ? `flatten([${values.join(", ")}])`
+      : only
+    : values.length > 1 || isBlock
+      ? `[${values.join(", ")}]`
+      : only;
+  const label = isBlock
+    ? "resources ="
+    : { hcl: "Resource =", yaml: "Resource:", json: '"Resource":', heredoc: '"Resource":' }[notation];
   const whole = code(`${label} ${list}`);
   return whole.endsWith("…`") ? codeList(values, Infinity) : whole;
 }
@@ -27,14 +35,17 @@ function adviceOn(group: Some<Naming>, names: Names): string[] {
   const staying = unique(collect(group, (each) => each.staying));
   const wide = collect(group, ({ entry, isTooWide }) => (isTooWide ? entry : undefined));
   const doubt = collect(group, (each) => each.doubt)[0];
-  if (first.actions?.length === 0) return [`Replace ${code(first.entry)} with ${codeList(staying)}.`, `${groundsOf(first)}.`];
+  if (first.actions?.length === 0)
+    return [`Replace ${code(first.entry)} with ${codeList(staying)}.`, `${groundsOf(first)}.`];
   const subject = first.actions ? `${codeList(first.actions)}, in place of ${code(first.entry)}` : codeList(entries, 6);
   return [
     `Write ${elementOf(group, names)} for ${subject}.`,
     obstacleNote(first, names),
     `${groundsOf(first)}${doubt ? `, but check first: ${doubt}` : ""}.`,
     staying.length > 0 ? `${codeList(staying)} must stay on \`*\`.` : "",
-    wide.length > 0 ? `Better still, replace ${codeList(wide)} with the actions that are needed: any that take no such resource must stay on \`*\`.` : "",
+    wide.length > 0
+      ? `Better still, replace ${codeList(wide)} with the actions that are needed: any that take no such resource must stay on \`*\`.`
+      : "",
   ];
 }
 
@@ -43,12 +54,18 @@ export function namingHelp(names: Names, entries: readonly string[], mustStay: r
   const shown = names.namings.filter(({ entry }) => entries.includes(entry));
   if (shown.length === 0) return [];
   const isWhole = shown.length === names.namings.length;
-  const groups = groupBy([...shown, ...(isWhole ? names.reads : [])], (each) => JSON.stringify([each.names, each.actions]));
+  const groups = groupBy([...shown, ...(isWhole ? names.reads : [])], (each) =>
+    JSON.stringify([each.names, each.actions]),
+  );
   const isSplit = names.others.length > 0 || !isWhole || groups.size > 1;
   const moving = shown.filter(({ resources }) => resources.length > 0);
   return [
     ...collect([...groups.values()], (group) => adviceOn(group, names)),
-    isSplit && moving.length > 0 ? `Give ${groups.size > 1 ? "each group" : agree([...groups.values()].flat(), "it", "them")} a statement apart from the other actions.` : "",
-    mustStay.length > 0 && moving.length > 0 && entries.length === shown.length ? `${codeList(mustStay, 2)} must stay on \`*\`.` : "",
+    isSplit && moving.length > 0
+      ? `Give ${groups.size > 1 ? "each group" : agree([...groups.values()].flat(), "it", "them")} a statement apart from the other actions.`
+      : "",
+    mustStay.length > 0 && moving.length > 0 && entries.length === shown.length
+      ? `${codeList(mustStay, 2)} must stay on \`*\`.`
+      : "",
   ];
 }

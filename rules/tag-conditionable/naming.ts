@@ -67,7 +67,9 @@ function doubtAbout(holder: Holder, type: string, found: readonly Found[]): stri
   if (unwritten) return `the holder also uses ${code(nameOf(unwritten))}, whose ARN cannot be written here`;
   if (purposeOf(holder)) return "the holder's access is broad on purpose";
   // A workload that is given the name of something that the unit does not make is told what to make.
-  const isTold = candidates.every(({ form, resource, user }) => form === "name" && !resource && user?.templateType.match(/Custom/));
+  const isTold = candidates.every(
+    ({ form, resource, user }) => form === "name" && !resource && user?.templateType.match(/Custom/),
+  );
   const discovery = isTold ? undefined : discoveryBy(holder, type);
   if (discovery) return `${code(discovery)} suggests that the holder finds or makes others at run time`;
   const isGuess = candidates[0]?.evidence === "own" && (candidates.length > 1 || !servesFixedPurpose(holder));
@@ -102,8 +104,11 @@ function namingFor(site: Site, entry: string, actions: readonly Action[]): Namin
       const all = candidates.map((candidate) => ({ candidate, spelling: speller.spell(candidate, naming) }));
       // One resource may be found in several ways, of which only some can be written.
       const written = new Set(collect(all, ({ candidate, spelling }) => spelling && candidate.resource));
-      const found = all.filter(({ candidate: { resource }, spelling }) => spelling ?? !(resource && written.has(resource)));
-      const doubt = found.length > 0 ? doubtAbout(holder, naming.whole, found) : `nothing shows what ${code(holder.name)} uses`;
+      const found = all.filter(
+        ({ candidate: { resource }, spelling }) => spelling ?? !(resource && written.has(resource)),
+      );
+      const doubt =
+        found.length > 0 ? doubtAbout(holder, naming.whole, found) : `nothing shows what ${code(holder.name)} uses`;
       return { found, doubt };
     });
     const found = collect(each, (one) => one.found).filter(({ spelling }) => spelling);
@@ -121,7 +126,10 @@ function namingFor(site: Site, entry: string, actions: readonly Action[]): Namin
   const found = collect(types, (type) =>
     lookUp(type).found.filter(({ candidate }) => type !== "dynamodb:index" || hasIndexes(candidate)),
   );
-  const resources = uniqueBy(collect(found, ({ spelling }): readonly Spelt[] | undefined => spelling?.values), (each) => each.code);
+  const resources = uniqueBy(
+    collect(found, ({ spelling }): readonly Spelt[] | undefined => spelling?.values),
+    (each) => each.code,
+  );
   const [first] = found;
   if (!first || resources.length > MAX_RESOURCES) return undefined;
   const isGranted = ({ targets }: Action): boolean =>
@@ -159,10 +167,18 @@ function pullingFor(site: Site, entry: string): Naming | undefined {
   if (users.length === 0) return undefined;
   const { onRepository, onStar } = IMAGE_PULL;
   const named = namingFor(site, entry, onRepository.map(knownAction));
-  const images = collect(collect(site.holders, (holder) => workloadsOf(site.deployment, holder)), ({ owner }) => owner.property("ContainerDefinitions.Image"));
+  const images = collect(
+    collect(site.holders, (holder) => workloadsOf(site.deployment, holder)),
+    ({ owner }) => owner.property("ContainerDefinitions.Image"),
+  );
   // An image that is a variable may be in any repository.
-  const isAllKnown = images.every((image) => image.kind === "string" && (image.unknowns.length === 0 || image.unknowns[0]?.refersTo?.type || image.masked.includes(".dkr.ecr.")));
-  if (named?.evidence === "given" && isAllKnown && isSafe(named)) return { ...named, users, actions: onRepository, staying: onStar };
+  const isAllKnown = images.every(
+    (image) =>
+      image.kind === "string" &&
+      (image.unknowns.length === 0 || image.unknowns[0]?.refersTo?.type || image.masked.includes(".dkr.ecr.")),
+  );
+  if (named?.evidence === "given" && isAllKnown && isSafe(named))
+    return { ...named, users, actions: onRepository, staying: onStar };
   const none = { resources: [], names: [], presence: [], obstacle: undefined, doubt: undefined, isTooWide: false };
   return { ...none, entry, users, evidence: "given", actions: [], staying: [...onStar, ...onRepository] };
 }
@@ -170,7 +186,8 @@ function pullingFor(site: Site, entry: string): Naming | undefined {
 export function namingOfEntry(site: Site, entry: Value): Naming | undefined {
   const { statement, policy } = site;
   if (policy.isBare && site.holders.every(({ type }) => !type)) return undefined;
-  if (policy.syntax.form || statement.actions?.isNegated || statement.resources?.isNegated || spansServices(entry)) return undefined;
+  if (policy.syntax.form || statement.actions?.isNegated || statement.resources?.isNegated || spansServices(entry))
+    return undefined;
   return pullingFor(site, entry.written) ?? namingFor(site, entry.written, actionsOf(entry));
 }
 

@@ -56,4 +56,3 @@ export function portable(text: Text): Text {
   };
   return textOf(partsOf(text.unresolved ?? text).flatMap(copied));
 }
-

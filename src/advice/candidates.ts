@@ -56,7 +56,10 @@ function endingOf({ path, value }: Labelled, type: string): string | undefined {
   const noun = type === "kms:key" ? "kmskey" : nounOf(type);
   const labels = [...(isOpaque(value) ? [value.written] : []), path.at(-1) ?? ""];
   return collect(labels, (label) => {
-    const plain = label.replace(/[^a-z]/gi, "").toLowerCase().replace("master", "");
+    const plain = label
+      .replace(/[^a-z]/gi, "")
+      .toLowerCase()
+      .replace("master", "");
     const ending = plain.includes(noun) ? plain.slice(plain.lastIndexOf(noun) + noun.length) : "?";
     return /^(arn|name|id|url|prefix)?s?$/.test(ending) ? ending : undefined;
   })[0];
@@ -81,7 +84,10 @@ function namedIn({ resources }: Deployment, setting: Labelled, type: string): Om
   const ending = endingOf(setting, type);
   if (ending === undefined || reference?.type || /^(arn:|alias\/aws\/|true$|false$)|\$\{/.test(value.masked)) return [];
   if (path.at(-1)?.endsWith(".$") || value.masked.startsWith("{%") || ending === "prefix") return [{ isOpen: true }];
-  const isNamed = ending === "name" || (ending === "" && PASSED_BY_NAME.test(type)) || (ending === "id" && type !== "kms:key" && type !== "secretsmanager:Secret");
+  const isNamed =
+    ending === "name" ||
+    (ending === "" && PASSED_BY_NAME.test(type)) ||
+    (ending === "id" && type !== "kms:key" && type !== "secretsmanager:Secret");
   if (isNamed && !/[\s,*]/.test(value.masked)) return [{ value, form: "name" }];
   return [{ value, form: ending === "arn" && isOpaque(value) ? "arn" : undefined }];
 }
@@ -114,7 +120,15 @@ function allowsOf(holder: Holder): Statement[] {
   return collect(writtenPoliciesOf(holder), ({ statements }) => statements).filter(({ effect }) => effect === "Allow");
 }
 
-const ENCRYPTED_TYPES = ["s3:bucket", "sqs:queue", "sns:topic", "dynamodb:table", "secretsmanager:Secret", "ssm:parameter", "kinesis:stream"];
+const ENCRYPTED_TYPES = [
+  "s3:bucket",
+  "sqs:queue",
+  "sns:topic",
+  "dynamodb:table",
+  "secretsmanager:Secret",
+  "ssm:parameter",
+  "kinesis:stream",
+];
 
 function keysBehind(deployment: Deployment, { resource, evidence, user }: Candidate): Candidate[] {
   if (!resource || evidence === "own") return [];
@@ -141,14 +155,18 @@ function findCandidates(deployment: Deployment, holder: Holder, type: string): C
   );
   const listed = collect(allowsOf(holder), ({ resources }) => (resources?.isNegated ? undefined : resources?.values));
   const siblings = collect(listed, (value) =>
-    collect(value.masked === "*" ? [] : namedIn(deployment, { path: [], value }, type), (each): Candidate | undefined =>
-      each.resource || each.form === "arn" || each.form === "lookup" ? { ...each, evidence: "sibling" } : undefined,
+    collect(
+      value.masked === "*" ? [] : namedIn(deployment, { path: [], value }, type),
+      (each): Candidate | undefined =>
+        each.resource || each.form === "arn" || each.form === "lookup" ? { ...each, evidence: "sibling" } : undefined,
     ),
   );
   const keys = collect(type === "kms:key" ? ENCRYPTED_TYPES : [], (each) =>
     collect(candidatesOf(deployment, holder, each), (candidate) => keysBehind(deployment, candidate)),
   );
-  const own = INCIDENTAL_TYPES.test(type) ? [] : deployment.resources.ofType(type).filter((each) => !users.includes(each));
+  const own = INCIDENTAL_TYPES.test(type)
+    ? []
+    : deployment.resources.ofType(type).filter((each) => !users.includes(each));
   const few = own.length <= FEW ? own.map((resource): Candidate => ({ evidence: "own", resource })) : [];
   return [...given, ...linked, ...triggers, ...siblings, ...keys, ...few];
 }
@@ -162,7 +180,12 @@ function candidatesOf(deployment: Deployment, holder: Holder, type: string): Can
 }
 
 /** The candidates with the best evidence, for a holder to take some actions on a type such as `sqs:queue`. */
-export function bestCandidates(deployment: Deployment, holder: Holder, type: string, ids: readonly string[]): Candidate[] {
+export function bestCandidates(
+  deployment: Deployment,
+  holder: Holder,
+  type: string,
+  ids: readonly string[],
+): Candidate[] {
   const all = candidatesOf(deployment, holder, type);
   // A queue that a function polls is weaker evidence of where it sends than a queue in its environment is.
   const direct = all.filter(

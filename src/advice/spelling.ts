@@ -95,13 +95,18 @@ export class Speller {
 
   private isNear({ source: { path } }: Span): boolean {
     const own = this.home.source.path;
-    return this.isTerraform ? path.endsWith(".tf") && dirname(path) === dirname(own) : path === own || !this.policy.syntax.declares;
+    return this.isTerraform
+      ? path.endsWith(".tf") && dirname(path) === dirname(own)
+      : path === own || !this.policy.syntax.declares;
   }
 
   private isInScope({ span, alias }: Resource): boolean {
     // A resource of a downloaded module is placed at the call of that module.
     if (this.isTerraform) return this.isNear(span) && textAt(span).startsWith("resource");
-    return this.isNear(span) && (this.policy.syntax.declares?.(alias) !== false || this.deployment.resources.at(alias) !== undefined);
+    return (
+      this.isNear(span) &&
+      (this.policy.syntax.declares?.(alias) !== false || this.deployment.resources.at(alias) !== undefined)
+    );
   }
 
   /** Whether a reference to the address, in this statement, would make a resource depend on itself. */
@@ -110,7 +115,8 @@ export class Speller {
     const around = deployment.resources.declarations.filter(
       ({ span }) => span.source === statement.node.span.source && contains(span, statement.node.span),
     );
-    const owners = around.length > 0 || this.isTerraform ? around.map((each) => each.address) : [holder.alias ?? holder.name];
+    const owners =
+      around.length > 0 || this.isTerraform ? around.map((each) => each.address) : [holder.alias ?? holder.name];
     return owners.some((owner) => leadsTo(dependenciesIn(deployment), address, owner));
   }
 
@@ -140,9 +146,13 @@ export class Speller {
     const model = collect(this.statement.resources?.values ?? [], (value) => this.typed(value)).find(
       ({ masked }) => masked.split(":")[2] === service && masked.split(":").length > 5,
     );
-    const here = (place: "region" | "account", shape = ""): Part => shape && (this.isTerraform ? "*" : stackHome(place));
+    const here = (place: "region" | "account", shape = ""): Part =>
+      shape && (this.isTerraform ? "*" : stackHome(place));
     const { text } = this.policy.source;
-    const partition = this.isTerraform || (text.includes("arn:aws:") && !text.includes("AWS::Partition")) ? "aws" : stackHome("partition");
+    const partition =
+      this.isTerraform || (text.includes("arn:aws:") && !text.includes("AWS::Partition"))
+        ? "aws"
+        : stackHome("partition");
     const head = model
       ? partsOf(model, 0, model.masked.split(":", 5).join(":").length)
       : ["arn:", partition, `:${service}:`, here("region", region), ":", here("account", account)];
@@ -153,30 +163,46 @@ export class Speller {
   }
 
   private byReference({ resource, value, form, user }: Candidate, naming: PartNaming): Spelling | undefined {
-    const lookup = form === "lookup" && value && this.isNear(value.span) ? /^data\.[\w.-]+(?=\.\w+$)/.exec(textAt(value.span))?.[0] : undefined;
+    const lookup =
+      form === "lookup" && value && this.isNear(value.span)
+        ? /^data\.[\w.-]+(?=\.\w+$)/.exec(textAt(value.span))?.[0]
+        : undefined;
     if (lookup) return this.inTerraform(lookup, lookup, naming);
     if (!resource || !this.isInScope(resource)) return undefined;
     const { address, alias, templateType: type, span } = resource;
     if (!this.isTerraform) {
-      const to = (attribute?: string): Text => textOf([{ source: referenceTo(alias, attribute).written, refersTo: { address, type, attribute } }]);
+      const to = (attribute?: string): Text =>
+        textOf([{ source: referenceTo(alias, attribute).written, refersTo: { address, type, attribute } }]);
       const given = meaningOf({ type, attribute: undefined })?.form;
       const arn = given === "arn" ? to() : HAS_ARN_ATTRIBUTE.test(type) ? to("Arn") : undefined;
       // CloudFormation ends a log group's `Arn` in `:*`.
-      if (arn && !naming.field) return this.finish(type === "AWS::Logs::LogGroup" ? [arn] : this.withEndings(arn, naming));
-      const name = given === "name" || given === "id" ? to() : naming.field ? to(generatedName(alias, type).unknowns[0]?.refersTo?.attribute) : undefined;
+      if (arn && !naming.field)
+        return this.finish(type === "AWS::Logs::LogGroup" ? [arn] : this.withEndings(arn, naming));
+      const name =
+        given === "name" || given === "id"
+          ? to()
+          : naming.field
+            ? to(generatedName(alias, type).unknowns[0]?.refersTo?.attribute)
+            : undefined;
       const arns = name && this.arnsFor(name, naming);
       return arns && this.finish(arns);
     }
     const [, repeat, count] = REPEATS.exec(textAt(span).replace(/\bdynamic\b[^]*/, "")) ?? [];
     const keyed = alias + address.slice(address.lastIndexOf(alias) + alias.length);
-    if (!repeat || (keyed !== alias && !keyed.endsWith("[0]") && user && textAt(user.span).includes(keyed))) return this.inTerraform(keyed, address, naming);
-    if (repeat === "count" && /\?\s*[01]\s*:\s*[01]\s*$|^1$/.test(count ?? "")) return this.inTerraform(`${alias}[0]`, address, naming);
+    if (!repeat || (keyed !== alias && !keyed.endsWith("[0]") && user && textAt(user.span).includes(keyed)))
+      return this.inTerraform(keyed, address, naming);
+    if (repeat === "count" && /\?\s*[01]\s*:\s*[01]\s*$|^1$/.test(count ?? ""))
+      return this.inTerraform(`${alias}[0]`, address, naming);
     const { values = [] } = this.inTerraform("item", withoutKeys(address), naming) ?? {};
-    return { values: values.map((each) => ({ ...each, code: `[for item in ${alias} : ${onOneLine(each, "hcl")}]` })), obstacle: "list" };
+    return {
+      values: values.map((each) => ({ ...each, code: `[for item in ${alias} : ${onOneLine(each, "hcl")}]` })),
+      obstacle: "list",
+    };
   }
 
   private inTerraform(typed: string, address: string, naming: PartNaming): Spelling | undefined {
-    const to = (attribute: string): Text => textOf([{ source: `\${${typed}.${attribute}}`, refersTo: { address, type: undefined, attribute } }]);
+    const to = (attribute: string): Text =>
+      textOf([{ source: `\${${typed}.${attribute}}`, refersTo: { address, type: undefined, attribute } }]);
     const arns = naming.field ? this.arnsFor(to("name"), naming) : this.withEndings(to("arn"), naming);
     return arns && this.finish(arns);
   }
@@ -224,9 +250,12 @@ export class Speller {
 
   /** Spells out the name that the template gives a resource, which needs no reference to the resource. */
   private byName({ resource }: Candidate, naming: PartNaming): Spelling | undefined {
-    const typed = resource && this.isInScope(resource) && !REPEATS.test(textAt(resource.span)) ? typedName(resource) : undefined;
+    const typed =
+      resource && this.isInScope(resource) && !REPEATS.test(textAt(resource.span)) ? typedName(resource) : undefined;
     const name = typed && portable(typed);
-    const isWritable = name?.unknowns.every(({ source }) => (this.isTerraform ? SHARED_NAME.test(source) : this.isDeclared(source)));
+    const isWritable = name?.unknowns.every(({ source }) =>
+      this.isTerraform ? SHARED_NAME.test(source) : this.isDeclared(source),
+    );
     const arns = name && isWritable ? this.arnsFor(name, naming) : undefined;
     return arns && this.finish(arns);
   }

@@ -35,7 +35,10 @@ const testedInUnit = memoizeWeakly(
 export function tagInUse(policy: Policy, deployment: Deployment, types: readonly string[]): Tag | undefined {
   const tested = testedIn(policy) ?? testedInUnit(deployment);
   if (tested) return tested;
-  const tags = collect(collect(types, (type) => deployment.resources.ofType(type)), (each) => each.property("Tags"));
+  const tags = collect(
+    collect(types, (type) => deployment.resources.ofType(type)),
+    (each) => each.property("Tags"),
+  );
   return collect(tags, (item) =>
     valueAt(item, "Key")
       ? tagOf(valueAt(item, "Key"), valueAt(item, "Value"))

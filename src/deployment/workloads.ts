@@ -73,7 +73,10 @@ const runnersIn = memoizeWeakly((deployment: Deployment) => {
 
 /** The settings by which resources run as the holder. An instance that has its profile counts, as does a custom resource. */
 export function workloadsOf(deployment: Deployment, { alias, name }: Holder): Setting[] {
-  const naming = (address: string): Setting[] => runnersIn(deployment).get(address)?.map(({ setting }) => setting) ?? [];
+  const naming = (address: string): Setting[] =>
+    runnersIn(deployment)
+      .get(address)
+      ?.map(({ setting }) => setting) ?? [];
   return collect(naming(alias ?? name), (setting) => {
     const { type, address } = setting.owner;
     return type === "iam:instance-profile" ? naming(address) : [setting, ...naming(address)];

@@ -18,22 +18,43 @@ import { addressesIn, addressOfBlock, TerraformModule } from "../grant/terraform
 import { remainder, type Plan } from "./index.js";
 
 /** Throws if one of the new references leads back to the block or resource that has the statement. */
-function checkNoCycle({ node: { span } }: Statement, moves: readonly Move[], deployment: Deployment, module: readonly Source[]): void {
-  const unknowns = collect(collect(moves, ({ resources }) => resources), (each) => each.unknowns);
+function checkNoCycle(
+  { node: { span } }: Statement,
+  moves: readonly Move[],
+  deployment: Deployment,
+  module: readonly Source[],
+): void {
+  const unknowns = collect(
+    collect(moves, ({ resources }) => resources),
+    (each) => each.unknowns,
+  );
   let culprit: string | undefined;
   if (isTerraformFile(span.source.path)) {
     const file = new TerraformModule(module);
     const block = file.blockAt(span);
-    const owners = block?.type === "locals" ? block.attributes.filter((each) => each.span.start <= span.start && span.end <= each.span.end).map(({ name }) => `local.${name}`) : block ? [addressOfBlock(block)] : [];
-    culprit = collect(unknowns, ({ source }) => addressesIn(withoutKeys(source))).find((each) => owners.some((owner) => file.leadsTo(each, owner)));
+    const owners =
+      block?.type === "locals"
+        ? block.attributes
+            .filter((each) => each.span.start <= span.start && span.end <= each.span.end)
+            .map(({ name }) => `local.${name}`)
+        : block
+          ? [addressOfBlock(block)]
+          : [];
+    culprit = collect(unknowns, ({ source }) => addressesIn(withoutKeys(source))).find((each) =>
+      owners.some((owner) => file.leadsTo(each, owner)),
+    );
   } else {
     const file = orUnfixable(() => new TemplateFile(span.source, deployment.resources));
     const owner = file instanceof Unfixable ? undefined : file.resourceAt(span)?.key.written;
     if (file instanceof Unfixable || owner === undefined) return;
-    culprit = collect(unknowns, ({ source }) => /^\$\{(\w+)[.}]/.exec(source)?.[1]).find((id) => file.resource(id) && file.leadsTo(id, owner));
+    culprit = collect(unknowns, ({ source }) => /^\$\{(\w+)[.}]/.exec(source)?.[1]).find(
+      (id) => file.resource(id) && file.leadsTo(id, owner),
+    );
   }
   if (culprit)
-    throw new Unfixable(`a reference to ${code(culprit)} there would make a dependency cycle. Name it in a separate policy that it does not wait for`);
+    throw new Unfixable(
+      `a reference to ${code(culprit)} there would make a dependency cycle. Name it in a separate policy that it does not wait for`,
+    );
 }
 
 /** `named` lists the entries that the finding still has, since suppressions may have removed some. */
@@ -52,19 +73,34 @@ export function planNaming(
     listedEntries(statement).filter(({ written }) => some.some(({ entry }) => entry === written));
   const listed = listedEntries(statement).map(({ written }) => written);
   const staying = unique(collect(moves, (move) => move.staying)).filter((id) => !listed.includes(id));
-  const rest = remainder(statement, entriesOf(moves), staying.map((id) => ({ ...plainText(id), kind: "string", span: statement.node.span })));
+  const rest = remainder(
+    statement,
+    entriesOf(moves),
+    staying.map((id) => ({ ...plainText(id), kind: "string", span: statement.node.span })),
+  );
   // A bucket and its objects, or a table and its indexes, share a statement.
-  const groups = groupBy(moves.filter(({ resources }) => resources.length > 0), ({ entry }) => splitAction(entry)[0].toLowerCase());
+  const groups = groupBy(
+    moves.filter(({ resources }) => resources.length > 0),
+    ({ entry }) => splitAction(entry)[0].toLowerCase(),
+  );
   const parts = collect([...groups], ([service, ofService]) =>
     [...groupBy(ofService, ({ names }) => names.join()).values()].map((group): Copy => {
       const targets = entriesOf(group).flatMap(actionsOf).flatMap(targetsOf);
       const kept = statement.resources?.values.filter(
-        (resource) => targets.some((target) => canBeTarget(resource, target)) && !targets.some((target) => target && isWideOpen(resource, target)),
+        (resource) =>
+          targets.some((target) => canBeTarget(resource, target)) &&
+          !targets.some((target) => target && isWideOpen(resource, target)),
       );
-      const added = uniqueBy(collect(group, ({ resources }) => resources), (each) => each.code);
+      const added = uniqueBy(
+        collect(group, ({ resources }) => resources),
+        (each) => each.code,
+      );
       return {
         name: `Named${service.replace(/\W/g, "").replace(/^./, (letter) => letter.toUpperCase())}Resources`,
-        actions: [...entriesOf(group.filter(({ actions }) => !actions)), ...collect(group, ({ actions }) => actions?.map(plainText))],
+        actions: [
+          ...entriesOf(group.filter(({ actions }) => !actions)),
+          ...collect(group, ({ actions }) => actions?.map(plainText)),
+        ],
         resources: [...(kept ?? []), ...added.filter(({ written }) => !kept?.some((each) => each.written === written))],
       };
     }),
