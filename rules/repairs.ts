@@ -1,4 +1,5 @@
 // The repairs that rules propose for their findings, as plain data. `src/fix` turns each repair into edits.
+import type { Wait } from "../src/advice/cycles.js";
 import type { NewStatement } from "../src/advice/new-statement.js";
 import type { Spelt } from "../src/advice/spelling.js";
 import type { Value } from "../src/policy/model.js";
@@ -22,6 +23,8 @@ export interface Move {
   readonly names: readonly string[];
   /** The actions of a wildcard that stay on the statement's present resources. */
   readonly staying: readonly string[];
+/** The `DependsOn` entries that have to move, or else the resources would close a cycle. */
+readonly waits: readonly Wait[];
 }
 
 /** Statements that a role, or the target of a link, has to be given. `fix` chooses the policy, or makes one. */
@@ -58,8 +61,8 @@ export type StatementRepair =
   | {
       readonly kind: "name-resources";
       readonly moves: readonly Move[];
-      /** The statement's reads of the same resources. They move only if all of `moves` do. */
-      readonly reads: readonly Move[];
+      /** The statement's other actions on the same resources. They move only if all of `moves` do. */
+      readonly companions: readonly Move[];
     }
   | {
       readonly kind: "add-conditions";

@@ -1,10 +1,9 @@
 // Gathers a finding's namings into its items, and into the repair that `fix --infer` makes.
-import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
+import { listedEntries } from "../../src/access/grants/actions.js";
 import { notationOf } from "../../src/advice/spelling.js";
 import type { Notation } from "../../src/advice/snippet.js";
 import { tagInUse, type Tag } from "../../src/advice/tag-in-use.js";
 import type { Value } from "../../src/policy/model.js";
-import { onlyReads } from "../../src/reference/calls/gravity.js";
 import { collect, unique } from "../../src/support/collections.js";
 import type { Inference } from "../repairs.js";
 import { groundsOf, isSafe, namingOfEntry, type Naming, type Site } from "./naming.js";
@@ -13,10 +12,12 @@ import type { Untagged } from "./untagged.js";
 /** What the input offers in place of `*` and of `KEY`. */
 export interface Names {
   readonly namings: readonly Naming[];
-  /** The statement's reads of the same resources, which are no part of the finding and move along with it. */
-  readonly reads: readonly Naming[];
+  /** The statement's other actions on the same resources, which are no part of the finding and move along with it. */
+  readonly companions: readonly Naming[];
   /** The statement's entries that are left once all those have moved. */
   readonly others: readonly string[];
+  /** True if the statement has ARNs beside its open ones, which a replacement must keep. */
+  readonly hasOtherArns: boolean;
   readonly tag: Tag | undefined;
   readonly notation: Notation;
   readonly isBlock: boolean;
@@ -28,31 +29,31 @@ export function namesFor(site: Site, group: readonly Untagged[]): Names {
   const namings = collect(group, ({ entry, action, untaggable }) =>
     untaggable && action.service !== "logs" ? undefined : namingOfEntry(site, entry),
   );
-  const isRead = (entry: Value): boolean =>
-    !group.some((each) => each.entry === entry) && actionsOf(entry).every(onlyReads);
+  const isOther = (entry: Value): boolean => !group.some((each) => each.entry === entry);
   const named = new Set(collect(namings, ({ names }) => names));
-  const reads = collect(named.size > 0 ? listedEntries(statement).filter(isRead) : [], (entry) =>
+  const companions = collect(named.size > 0 ? listedEntries(statement).filter(isOther) : [], (entry) =>
     namingOfEntry(site, entry),
   ).filter(
     ({ names, staying, isTooWide }) => staying.length === 0 && !isTooWide && names.every((name) => named.has(name)),
   );
-  const moved = [...namings, ...reads].map(({ entry }) => entry);
+  const moved = [...namings, ...companions].map(({ entry }) => entry);
   const types = collect(group, ({ action, scope }) =>
     scope.targets.map(({ type }) => `${action.service}:${type.name}`),
   );
   return {
     namings,
-    reads,
+    companions,
     others: listedEntries(statement)
       .map(({ written }) => written)
       .filter((entry) => !moved.includes(entry)),
+    hasOtherArns: (statement.resources?.values.length ?? 0) > 1,
     tag: namings.length < group.length ? tagInUse(policy, deployment, unique(types)) : undefined,
     notation: notationOf(policy),
     isBlock: policy.syntax.format === "hcl-blocks",
   };
 }
 
-export function inferenceFrom({ namings, reads }: Names): Inference | undefined {
+export function inferenceFrom({ namings, companions }: Names): Inference | undefined {
   const moves = namings.filter(isSafe);
   if (moves.length === 0) return undefined;
   const named = new Set(collect(moves, ({ names }) => names));
@@ -60,7 +61,7 @@ export function inferenceFrom({ namings, reads }: Names): Inference | undefined 
     repair: {
       kind: "name-resources",
       moves,
-      reads: reads.filter((each) => isSafe(each) && each.names.every((name) => named.has(name))),
+      companions: companions.filter((each) => isSafe(each) && each.names.every((name) => named.has(name))),
     },
     basis: `${unique(moves.map(groundsOf)).join(". ")}. The code may use more than the template shows, so check that it needs nothing else.`,
   };

@@ -1,4 +1,5 @@
 // Words the advice for actions whose resources can be named: the value to paste, and what it rests on.
+import type { Wait } from "../../src/advice/cycles.js";
 import { collect, groupBy, unique, type Some } from "../../src/support/collections.js";
 import { agree, code, codeList } from "../../src/support/phrases.js";
 import type { Names } from "./inference.js";
@@ -25,8 +26,13 @@ function elementOf(group: readonly Naming[], { notation, isBlock }: Names): stri
 function obstacleNote({ obstacle, presence }: Naming, { notation }: Names): string {
   if (obstacle === "cycle")
     return `Here that would make a dependency cycle, so put it in a separate ${code(notation === "hcl" ? "aws_iam_role_policy" : "AWS::IAM::Policy")} that the resource does not wait for.`;
-  if (obstacle === "condition") return `Deploy that statement only when ${codeList(presence)}, as the resource is.`;
+  if (obstacle === "condition") return `Deploy that statement only ${presence[0]?.startsWith("count =") ? "with" : "when"} ${codeList(presence)}, as the resource is.`;
   return obstacle === "template" ? "Pass the value in, since this file cannot refer to it." : "";
+}
+
+function waitNote({ waiter, policy, heirs }: Wait): string {
+  const where = heirs.length > 0 ? `Move ${code(policy)} to the \`DependsOn\` of ${codeList(heirs)} from that` : `Take ${code(policy)} out of the \`DependsOn\``;
+  return `${where} of ${code(waiter)}, where it would close a cycle.`;
 }
 
 function adviceOn(group: Some<Naming>, names: Names): string[] {
@@ -41,10 +47,11 @@ function adviceOn(group: Some<Naming>, names: Names): string[] {
   return [
     `Write ${elementOf(group, names)} for ${subject}.`,
     obstacleNote(first, names),
+...first.waits.map(waitNote),
     `${groundsOf(first)}${doubt ? `, but check first: ${doubt}` : ""}.`,
     staying.length > 0 ? `${codeList(staying)} must stay on \`*\`.` : "",
     wide.length > 0
-      ? `Better still, replace ${codeList(wide)} with the actions that are needed: any that take no such resource must stay on \`*\`.`
+      ? `That drops what ${codeList(wide)} ${agree(wide, "allows", "allow")} on anything else. Better still, list the actions that are needed.`
       : "",
   ];
 }
@@ -54,7 +61,7 @@ export function namingHelp(names: Names, entries: readonly string[], mustStay: r
   const shown = names.namings.filter(({ entry }) => entries.includes(entry));
   if (shown.length === 0) return [];
   const isWhole = shown.length === names.namings.length;
-  const groups = groupBy([...shown, ...(isWhole ? names.reads : [])], (each) =>
+  const groups = groupBy([...shown, ...(isWhole ? names.companions : [])], (each) =>
     JSON.stringify([each.names, each.actions]),
   );
   const isSplit = names.others.length > 0 || !isWhole || groups.size > 1;
@@ -64,7 +71,8 @@ export function namingHelp(names: Names, entries: readonly string[], mustStay: r
     isSplit && moving.length > 0
       ? `Give ${groups.size > 1 ? "each group" : agree([...groups.values()].flat(), "it", "them")} a statement apart from the other actions.`
       : "",
-    mustStay.length > 0 && moving.length > 0 && entries.length === shown.length
+    names.hasOtherArns && moving.length > 0 ? "Keep any ARN of the statement that is for another type or names one resource." : "",
+mustStay.length > 0 && moving.length > 0 && entries.length === shown.length
       ? `${codeList(mustStay, 2)} must stay on \`*\`.`
       : "",
   ];

@@ -1,14 +1,14 @@
 // Works out which resources each open action could be limited to, and whether `fix --infer` may write them.
 import { actionsOf, spansServices } from "../../src/access/grants/actions.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
-import { bestCandidates, discoveryBy, type Candidate } from "../../src/advice/candidates.js";
+import { bestCandidates, discoveryBy, neededBy, type Candidate } from "../../src/advice/candidates.js";
 import { purposeOf } from "../../src/advice/purpose.js";
-import { Speller, type Spelling, type Spelt } from "../../src/advice/spelling.js";
+import { Speller, type Spelling } from "../../src/advice/spelling.js";
 import { isWideOpen } from "../../src/advice/tag-scope.js";
 import { onlyServicesOf, trustedServices } from "../../src/advice/trust.js";
 import { waysOfHolding } from "../../src/deployment/holdings.js";
 import type { Deployment, Holder } from "../../src/deployment/model.js";
-import { workloadsOf } from "../../src/deployment/workloads.js";
+import { isCustom, workloadsOf } from "../../src/deployment/workloads.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
 import { knownAction } from "../../src/reference/aws/actions.js";
 import type { Action, Target } from "../../src/reference/aws/types.js";
@@ -68,7 +68,7 @@ function doubtAbout(holder: Holder, type: string, found: readonly Found[]): stri
   if (purposeOf(holder)) return "the holder's access is broad on purpose";
   // A workload that is given the name of something that the unit does not make is told what to make.
   const isTold = candidates.every(
-    ({ form, resource, user }) => form === "name" && !resource && user?.templateType.match(/Custom/),
+    ({ form, resource, user }) => form === "name" && !resource && user && isCustom(user),
   );
   const discovery = isTold ? undefined : discoveryBy(holder, type);
   if (discovery) return `${code(discovery)} suggests that the holder finds or makes others at run time`;
@@ -91,6 +91,18 @@ function holdersToAsk({ holders, policy }: Site): readonly Holder[] {
     (each) => each.declaration ?? waysOfHolding(each, policy).some(({ length }) => length === 0),
   );
   return own.length > 0 ? own : holders;
+}
+
+/** Lets conditional resources be listed with an `Fn::If` each, if some other keeps the list from ever being empty. */
+function besideOthers(found: readonly Found[]): readonly Found[] {
+  const sure = found.filter(({ spelling }) => !spelling?.obstacle);
+  if (sure.length === 0) return found;
+  return collect(found, (each) => {
+    const { candidate, spelling } = each;
+    // One resource may be found in several ways, of which only some have an obstacle.
+    if (spelling?.obstacle && candidate.resource && sure.some((other) => other.candidate.resource === candidate.resource)) return undefined;
+    return spelling?.ifPresent ? { candidate, spelling: { values: spelling.ifPresent, wait: spelling.wait } } : each;
+  });
 }
 
 function namingFor(site: Site, entry: string, actions: readonly Action[]): Naming | undefined {
@@ -121,27 +133,30 @@ function namingFor(site: Site, entry: string, actions: readonly Action[]): Namin
     });
   const isNamed = (action: Action): boolean =>
     typesOf(action).length > 0 && typesOf(action).every((type) => lookUp(type).found.length > 0);
-  const moving = actions.filter(isNamed);
+  // Of a wildcard's actions, one on another service's resource, such as a role that it passes, is not what the wildcard is for.
+  const isAtHome = (action: Action): boolean => typesOf(action).every((type) => type.startsWith(`${action.service}:`));
+  const moving = actions.filter((action) => isNamed(action) && (isAtHome(action) || !actions.some(isAtHome)));
   const types = unique(collect(moving, typesOf));
-  const found = collect(types, (type) =>
-    lookUp(type).found.filter(({ candidate }) => type !== "dynamodb:index" || hasIndexes(candidate)),
+  const found = besideOthers(
+    collect(types, (type) =>
+      lookUp(type).found.filter(({ candidate }) => type !== "dynamodb:index" || hasIndexes(candidate)),
+    ),
   );
-  const resources = uniqueBy(
-    collect(found, ({ spelling }): readonly Spelt[] | undefined => spelling?.values),
-    (each) => each.code,
-  );
+  const resources = uniqueBy(collect(found, ({ spelling }) => spelling?.values), (each) => each.code);
   const [first] = found;
   if (!first || resources.length > MAX_RESOURCES) return undefined;
   const isGranted = ({ targets }: Action): boolean =>
     (targets.length > 0 ? targets : [undefined]).some((target) => resourcesFor(statement, target).length > 0);
   const staying = actions.filter((action) => !moving.includes(action) && isGranted(action));
   const isTooWide = staying.length > MAX_STAYING || staying.some((each) => each.targets.length > 0 && !onlyReads(each));
-  const blocked = found.find(({ spelling }) => spelling?.obstacle)?.spelling;
+  const needed = isTooWide ? collect(holders, (holder) => neededBy(deployment, holder)) : [];
+const blocked = found.find(({ spelling }) => spelling?.obstacle)?.spelling;
   const alike = found.filter(({ candidate }) => candidate.evidence === first.candidate.evidence);
   return {
     entry,
     resources,
-    staying: isTooWide ? [] : staying.map(({ id }) => id),
+    staying: staying.map(({ id }) => id).filter((id) => !isTooWide || needed.includes(id)),
+waits: uniqueBy(collect(found, ({ spelling }) => spelling?.wait), ({ waiter }) => waiter),
     isTooWide,
     evidence: first.candidate.evidence,
     users: unique(collect(alike, ({ candidate }) => candidate.user?.alias)),
@@ -179,7 +194,7 @@ function pullingFor(site: Site, entry: string): Naming | undefined {
   );
   if (named?.evidence === "given" && isAllKnown && isSafe(named))
     return { ...named, users, actions: onRepository, staying: onStar };
-  const none = { resources: [], names: [], presence: [], obstacle: undefined, doubt: undefined, isTooWide: false };
+  const none = { resources: [], waits: [], names: [], presence: [], obstacle: undefined, doubt: undefined, isTooWide: false };
   return { ...none, entry, users, evidence: "given", actions: [], staying: [...onStar, ...onRepository] };
 }
 

@@ -6,6 +6,7 @@ import { resourcesNamedBy } from "../deployment/links/ends.js";
 import { linksOf } from "../deployment/links/index.js";
 import { keysNamedBy, keysOf } from "../deployment/links/keys.js";
 import { needsOf, type Link } from "../deployment/links/link.js";
+import { settingsOf } from "../deployment/links/settings.js";
 import type { Deployment, Holder } from "../deployment/model.js";
 import type { Resource } from "../deployment/resources.js";
 import { addressesOf, givenTo, settingsIn, workloadsOf, type Setting } from "../deployment/workloads.js";
@@ -15,8 +16,8 @@ import { isKnown, type Text } from "../policy/text.js";
 import { isOpaque, stringNode } from "../policy/tree.js";
 import { resourceTypesOf, splitAction } from "../reference/aws/actions.js";
 import { meaningOf, resourceTypeOf } from "../reference/aws/references.js";
-import { INCIDENTAL_TYPES, namingOf } from "../reference/resources/parts.js";
-import { collect, memoize, memoizeWeakly, unique } from "../support/collections.js";
+import { endsInId, INCIDENTAL_TYPES, namingOf, UNLISTED_TYPES } from "../reference/resources/parts.js";
+import { collect, memoize, memoizeWeakly, unique, without } from "../support/collections.js";
 
 export interface Candidate {
   /** What the candidate rests on: a workload is given it, another statement names it, or the unit merely makes it. */
@@ -41,6 +42,15 @@ const FEW = 3;
 /** A type's name as it appears in the names of variables and actions: `metricstream`. */
 function nounOf(type: string): string {
   return splitAction(type)[1].replace(/\W/g, "").toLowerCase();
+}
+
+function typeOf({ templateType, type }: Resource): string {
+  return UNLISTED_TYPES.get(templateType)?.type ?? type;
+}
+
+function ofType({ resources }: Deployment, type: string): Resource[] {
+  const unlisted = [...UNLISTED_TYPES].filter(([, each]) => each.type === type).map(([name]) => name);
+  return [...resources.ofType(type), ...resources.ofTemplateType(...unlisted)];
 }
 
 function isArnOf(value: Text, type: string): boolean {
@@ -72,8 +82,8 @@ function namedIn({ resources }: Deployment, setting: Labelled, type: string): Om
   const { value, path } = setting;
   const form = isArnOf(value, type) ? "arn" : undefined;
   const own = unique([
-    ...collect(addressesOf(value), (address) => resources.at(address)).filter((each) => each.type === type),
-    ...resourcesNamedBy(resources, value, type),
+    ...collect(addressesOf(value), (address) => resources.at(address)).filter((each) => typeOf(each) === type),
+...resourcesNamedBy(resources, value, type),
     ...collect(type === "kms:key" ? keysNamedBy(resources, value) : [], ({ resource }) => resource),
   ]);
   const reference = isOpaque(value) ? value.unknowns[0]?.refersTo : undefined;
@@ -84,19 +94,28 @@ function namedIn({ resources }: Deployment, setting: Labelled, type: string): Om
   const ending = endingOf(setting, type);
   if (ending === undefined || reference?.type || /^(arn:|alias\/aws\/|true$|false$)|\$\{/.test(value.masked)) return [];
   if (path.at(-1)?.endsWith(".$") || value.masked.startsWith("{%") || ending === "prefix") return [{ isOpen: true }];
-  const isNamed =
-    ending === "name" ||
-    (ending === "" && PASSED_BY_NAME.test(type)) ||
-    (ending === "id" && type !== "kms:key" && type !== "secretsmanager:Secret");
+  // The "id" of a key or a secret may as well be its ARN or its alias.
+  const isNamed = endsInId(type)
+    ? ending === "id" && !/^(kms|secretsmanager):/.test(type)
+    : ending === "name" || (ending === "" && PASSED_BY_NAME.test(type));
   if (isNamed && !/[\s,*]/.test(value.masked)) return [{ value, form: "name" }];
   return [{ value, form: ending === "arn" && isOpaque(value) ? "arn" : undefined }];
 }
 
 const linksIn = memoizeWeakly(linksOf);
 
+function actionsFor(link: Link): string[] {
+  return needsOf(link).flatMap(({ actions }) => actions.flatMap((each) => each.split("|")));
+}
+
+/** The actions that the holder's links need. */
+export function neededBy(deployment: Deployment, holder: Holder): string[] {
+  return collect(linksIn(deployment), (link) => (link.caller === holder ? actionsFor(link) : undefined));
+}
+
 function atEndOf(link: Link, type: string): Candidate | undefined {
   const { to, from, span } = link;
-  if (!to || to.isAwsManaged || (to.resource?.type ?? namingOf(to.type).whole) !== type) return undefined;
+  if (!to || to.isAwsManaged || (to.resource ? typeOf(to.resource) : namingOf(to.type).whole) !== type) return undefined;
   const text = to.arn ?? to.name;
   return {
     evidence: "given",
@@ -105,7 +124,7 @@ function atEndOf(link: Link, type: string): Candidate | undefined {
     value: text && { ...stringNode(text, span), ...text },
     form: to.type !== type ? undefined : to.arn ? "arn" : "name",
     isOpen: !to.resource && /^(arn:.*[:/])?\*$/.test((to.name ?? to.arn)?.masked ?? ""),
-    actions: needsOf(link).flatMap(({ actions }) => actions.flatMap((each) => each.split("|"))),
+    actions: actionsFor(link),
   };
 }
 
@@ -139,11 +158,31 @@ function keysBehind(deployment: Deployment, { resource, evidence, user }: Candid
   ].map((key) => ({ ...key, evidence, user }));
 }
 
+/** A custom resource's plain `Name` is that of what it makes, which the resource or its function is called after. */
+function relabelled(setting: Setting, type: string): Labelled {
+  const { owner, path, value } = setting;
+  const [token] = path.join() === "Name" ? owner.property("ServiceToken") : [];
+  const titles = token?.kind === "string" ? owner.alias + owner.templateType + token.written : "";
+  return titles.toLowerCase().includes(nounOf(type)) ? { path: [`${nounOf(type)}Name`], value } : setting;
+}
+
+/** The buckets that Lambda permissions let invoke a function. One that is made elsewhere has no link. */
+function invokingBuckets(deployment: Deployment, user: Resource): Candidate[] {
+  const { resources } = deployment;
+  return collect(settingsOf(deployment, ["AWS::Lambda::Permission", "aws_lambda_permission"]), (permission) => {
+    const isForUser = permission.strings("FunctionName").some((name) => resourcesNamedBy(resources, name, user.type).includes(user));
+    if (!isForUser || !permission.matching(/^s3\./, "Principal")) return undefined;
+    const named = collect(permission.strings("SourceArn"), (value) => namedIn(deployment, { path: ["BucketArn"], value }, "s3:bucket"));
+    const isUnseen = named.length === 0 && !triggersOf(deployment, user).some(({ type }) => type === "s3:bucket");
+    return (isUnseen ? [{ isOpen: true }] : named).map((each): Candidate => ({ ...each, evidence: "given", user, actions: [] }));
+  });
+}
+
 function findCandidates(deployment: Deployment, holder: Holder, type: string): Candidate[] {
   const runners = holder.type === "role" ? workloadsOf(deployment, holder) : [];
   const users = unique(runners.map(({ owner }) => owner));
   const given = collect(collect(runners, givenTo), (setting) =>
-    namedIn(deployment, setting, type).map((each): Candidate => ({ ...each, evidence: "given", user: setting.owner })),
+    namedIn(deployment, relabelled(setting, type), type).map((each): Candidate => ({ ...each, evidence: "given", user: setting.owner })),
   );
   const linked = collect(users.length > 0 ? linksIn(deployment) : [], (link) =>
     link.caller === holder ? atEndOf(link, type) : undefined,
@@ -166,9 +205,10 @@ function findCandidates(deployment: Deployment, holder: Holder, type: string): C
   );
   const own = INCIDENTAL_TYPES.test(type)
     ? []
-    : deployment.resources.ofType(type).filter((each) => !users.includes(each));
+    : without(ofType(deployment, type), users);
   const few = own.length <= FEW ? own.map((resource): Candidate => ({ evidence: "own", resource })) : [];
-  return [...given, ...linked, ...triggers, ...siblings, ...keys, ...few];
+  const invoking = collect(type === "s3:bucket" ? users : [], (user) => invokingBuckets(deployment, user));
+return [...given, ...linked, ...triggers, ...invoking, ...siblings, ...keys, ...few];
 }
 
 const cacheOf = memoizeWeakly((deployment: Deployment) =>
@@ -194,7 +234,8 @@ export function bestCandidates(
   const indirect = all.filter(({ evidence }) => evidence !== "own");
   // A role that uses several encrypted resources needs the keys of them all, and one that reads its events needs their bucket.
   const needsAll = type === "kms:key" || (type === "s3:bucket" && ids.some((id) => !id.startsWith("s3:Put")));
-  return [needsAll ? [] : direct, indirect, all].find(({ length }) => length > 0) ?? [];
+  const own = indirect.length > 0 || discoveryBy(holder, type) ? [] : all;
+return [needsAll ? [] : direct, indirect, own].find(({ length }) => length > 0) ?? [];
 }
 
 /** An action that the holder is granted by name, and that lists or creates resources of a type, such as `sqs:ListQueues`. */
@@ -205,6 +246,6 @@ export function discoveryBy(holder: Holder, type: string): string | undefined {
   // A service makes its own log group, whose name is known beforehand.
   const ids = type === "logs:log-group" ? [] : names.map((name) => `${service}:${name}`);
   return collect(allowsOf(holder), listedEntries).find(
-    (entry) => isKnown(entry) && [...ids, "tag:getresources"].includes(entry.written.toLowerCase()),
+    (entry) => isKnown(entry) && ids.includes(entry.written.toLowerCase()),
   )?.written;
 }

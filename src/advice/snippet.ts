@@ -15,6 +15,9 @@ export type Notation = "yaml" | "json" | "hcl" | "heredoc";
 /** Matches what `Fn::Sub` can fill in, and captures its logical id: `${Jobs}`, `${Jobs.Arn}` or `${AWS::Region}`. */
 export const TEMPLATE_REFERENCE = /^\$\{(AWS::\w+|\w+)(?:\.[\w.]+)?\}$/;
 
+/** Matches a variable that the Serverless Framework fills in. */
+export const FRAMEWORK_VARIABLE = /^\$\{(self|opt|env|sls|param|aws):[^{}"\\]*\}$/;
+
 function isList(snippet: Snippet): snippet is readonly Snippet[] {
   return Array.isArray(snippet);
 }

@@ -1,9 +1,9 @@
 // Writes a candidate's ARN as the file of one statement can, minding its scope, its conditions and dependency cycles.
 import { dirname } from "node:path";
-import { whenHeld, whenOf } from "../deployment/holdings.js";
+import { whenOf } from "../deployment/holdings.js";
 import type { Deployment, Holder } from "../deployment/model.js";
-import { withoutKeys, type Resource } from "../deployment/resources.js";
-import { addressesOf, settingsIn } from "../deployment/workloads.js";
+import type { Resource } from "../deployment/resources.js";
+
 import { entails } from "../policy/logic.js";
 import type { Policy, Statement, Value } from "../policy/model.js";
 import { stackHome } from "../policy/named-arns.js";
@@ -11,14 +11,14 @@ import { both, type Presence } from "../policy/presence.js";
 import { isKnown, partsOf, textOf, type Part, type Text } from "../policy/text.js";
 import { meaningOf } from "../reference/aws/references.js";
 import { NAMINGS, usualFormatOf } from "../reference/resources/arns.js";
-import { HAS_ARN_ATTRIBUTE, type PartNaming } from "../reference/resources/parts.js";
-import { collect, memoize, memoizeWeakly } from "../support/collections.js";
-import { contains, textAt, type Span } from "../support/source.js";
-import { asTyped, generatedName, portable, SHARED_NAME, typedInTerraform, typedName } from "./as-typed.js";
-import { triggersOf, type Candidate } from "./candidates.js";
-import { leadsTo, type Dependencies } from "./dependencies.js";
+import { endsInId, HAS_ARN_ATTRIBUTE, UNLISTED_TYPES, type PartNaming } from "../reference/resources/parts.js";
+import { collect, unique } from "../support/collections.js";
+import { textAt, type Span } from "../support/source.js";
+import { generatedName, portable, SHARED_NAME, typedInTerraform } from "./as-typed.js";
+import type { Candidate } from "./candidates.js";
+import { cycleThrough, type Wait } from "./cycles.js";
 import { referenceTo } from "./new-statement.js";
-import { onOneLine, TEMPLATE_REFERENCE, type Notation } from "./snippet.js";
+import { FRAMEWORK_VARIABLE, onOneLine, TEMPLATE_REFERENCE, type Notation } from "./snippet.js";
 
 /** A value together with the text that writes it in one file, such as `!GetAtt Jobs.Arn`. */
 export interface Spelt extends Text {
@@ -34,25 +34,11 @@ export interface Spelling {
   readonly obstacle?: "cycle" | "condition" | "list" | "template" | undefined;
   /** For `condition`, the conditions that the statement lacks. */
   readonly presence?: Presence;
+  /** For `condition`, the values as they can be written beside others that always exist. */
+  readonly ifPresent?: readonly Spelt[] | undefined;
+  /** A `DependsOn` that has to go, or else the values would close a cycle. */
+  readonly wait?: Wait | undefined;
 }
-
-/** What a resource refers to or waits for, as far as the deployment shows. `fix` asks the file itself before it writes. */
-const dependenciesIn = memoizeWeakly((deployment: Deployment): Dependencies => {
-  const functions = deployment.resources.ofType("lambda:function");
-  return memoize((address: string) => {
-    const resource = deployment.resources.at(address);
-    if (!resource) return [];
-    const awaited = /DependsOn"?:\s*(\[[^\]]*\]|(?:-\s*\S+\s*)+|\S+)/.exec(textAt(resource.span))?.[1]?.match(/\w+/g);
-    // SAM writes a function's S3 event into the bucket, and the deployment leaves that out.
-    const isSamBucket = resource.templateType === "AWS::S3::Bucket";
-    const notified = isSamBucket ? functions.filter((each) => triggersOf(deployment, each).includes(resource)) : [];
-    return [
-      ...collect(settingsIn(resource), ({ value }) => addressesOf(value)),
-      ...(awaited ?? []),
-      ...notified.map((each) => each.address),
-    ];
-  });
-});
 
 /** The syntax in which a policy writes a value. YAML that has no short tags, such as `!Ref`, gets the long form. */
 export function notationOf({ source, syntax }: Policy): Notation {
@@ -62,7 +48,13 @@ export function notationOf({ source, syntax }: Policy): Notation {
   return syntax.format === "yaml" && !isLong ? "yaml" : "json";
 }
 
-const REPEATS = /^\s*(count|for_each)\s*=\s*(.*)/m;
+/** Matches a Terraform resource's own `count` or `for_each`, and captures its name and its expression. */
+function repetitionOf({ span }: Resource): RegExpExecArray | null {
+  const text = textAt(span);
+  const indent = /\n([ \t]*)\S/.exec(text)?.[1];
+  const all = [...text.matchAll(/^([ \t]*)((?:count|for_each)\s*=.*)/gm)];
+  return /^(\w+)\s*=\s*(.*)/.exec(all.find(([, own]) => own === indent)?.[2] ?? "");
+}
 
 export class Speller {
   readonly notation: Notation;
@@ -88,7 +80,7 @@ export class Speller {
   /** The entries of `Resource` for a candidate, or for a part of it. Undefined if this file has no way to write them. */
   spell(candidate: Candidate, naming: PartNaming): Spelling | undefined {
     const ways = [this.byReference(candidate, naming), this.byText(candidate, naming), this.byName(candidate, naming)];
-    const best = ways.find((way) => way && !way.obstacle) ?? ways.find(Boolean);
+    const best = ways.find((way) => way && !way.obstacle && !way.wait) ?? ways.find(Boolean);
     const needsScope = best?.values.some((value) => !isKnown(value));
     return best && this.isApart && needsScope ? { ...best, obstacle: best.obstacle ?? "template" } : best;
   }
@@ -109,26 +101,36 @@ export class Speller {
     );
   }
 
-  /** Whether a reference to the address, in this statement, would make a resource depend on itself. */
-  private closesCycle(address: string): boolean {
-    const { deployment, holder, statement } = this;
-    const around = deployment.resources.declarations.filter(
-      ({ span }) => span.source === statement.node.span.source && contains(span, statement.node.span),
-    );
-    const owners =
-      around.length > 0 || this.isTerraform ? around.map((each) => each.address) : [holder.alias ?? holder.name];
-    return owners.some((owner) => leadsTo(dependenciesIn(deployment), address, owner));
+  /** Whether the Terraform block that has the statement has this `count` too. That of a block which only uses its text will not do. */
+  private sharesCount(count: string): boolean {
+    const { source, start } = this.statement.node.span;
+    const block = source.text.slice(source.text.lastIndexOf("\n}", start) + 1, source.text.indexOf("\n}", start) >>> 0);
+    return block.split("\n").some((line) => /^\s*count\s*=\s*(.*)/.exec(line)?.[1] === count);
   }
 
   private finish(texts: readonly Text[], needs: Presence = []): Spelling {
-    const { holder, policy, statement, notation } = this;
+    const { deployment, holder, statement, notation } = this;
     const values = texts.map((text) => ({ ...text, code: onOneLine(text, notation) }));
-    const addresses = collect(texts, ({ unknowns }) => collect(unknowns, ({ refersTo }) => refersTo?.address));
-    if (addresses.some((address) => this.closesCycle(address))) return { values, obstacle: "cycle" };
-    const referred = collect(addresses, (address) => this.deployment.resources.at(address)?.presence);
-    const held = whenHeld(holder, policy, both(statement.presence, holder.presence));
-    const presence = both(needs, referred).filter((label) => !entails(held, whenOf(holder, [label])));
-    return presence.length > 0 ? { values, obstacle: "condition", presence: [...new Set(presence)] } : { values };
+    const addresses = unique(collect(texts, ({ unknowns }) => collect(unknowns, ({ refersTo }) => refersTo?.address)));
+    const [cycle, ...others] = collect(addresses, (address) => cycleThrough(deployment, holder, statement, address));
+    if (cycle === "closed" || others.length > 0) return { values, obstacle: "cycle" };
+    const referred = collect(addresses, (address) => deployment.resources.at(address)?.presence);
+    const given = whenOf(holder, both(this.policy.presence, statement.presence));
+    const presence = unique(both(needs, referred)).filter((label) => !entails(given, whenOf(holder, [label])));
+    if (presence.length === 0) return { values, wait: cycle };
+    return { values, wait: cycle, obstacle: "condition", presence, ifPresent: this.onlyIf(values, presence) };
+  }
+
+  /** The values, each inside an `Fn::If` that leaves it out of its list unless the one condition holds. */
+  private onlyIf(values: readonly Spelt[], [label = "", ...others]: Presence): Spelt[] | undefined {
+    const { notation, policy } = this;
+    const [, negation, name] = /^(not )?(\w+)$/.exec(label) ?? [];
+    if (name === undefined || others.length > 0 || !policy.syntax.needsSub) return undefined;
+    return values.map((value) => {
+      const branches = [value.code, onOneLine(referenceTo("AWS::NoValue"), notation)];
+      const items = `[${[onOneLine(name, notation), ...(negation ? branches.reverse() : branches)].join(", ")}]`;
+      return { ...value, code: notation === "yaml" ? `!If ${items}` : `{ "Fn::If": ${items} }` };
+    });
   }
 
   private withEndings(arn: Text, { endings = [""] }: PartNaming): Text[] {
@@ -162,48 +164,51 @@ export class Speller {
     return this.withEndings(portable(arn), naming);
   }
 
-  private byReference({ resource, value, form, user }: Candidate, naming: PartNaming): Spelling | undefined {
-    const lookup =
-      form === "lookup" && value && this.isNear(value.span)
-        ? /^data\.[\w.-]+(?=\.\w+$)/.exec(textAt(value.span))?.[0]
-        : undefined;
+  private byReference(candidate: Candidate, naming: PartNaming): Spelling | undefined {
+    const { resource, value, form } = candidate;
+    const typed = form === "lookup" && value && this.isNear(value.span) ? textAt(value.span) : "";
+    const lookup = /^"?(?:\$\{)?(data\.[\w-]+\.[\w-]+)\.\w+\}?"?$/.exec(typed)?.[1];
     if (lookup) return this.inTerraform(lookup, lookup, naming);
     if (!resource || !this.isInScope(resource)) return undefined;
-    const { address, alias, templateType: type, span } = resource;
-    if (!this.isTerraform) {
-      const to = (attribute?: string): Text =>
-        textOf([{ source: referenceTo(alias, attribute).written, refersTo: { address, type, attribute } }]);
-      const given = meaningOf({ type, attribute: undefined })?.form;
-      const arn = given === "arn" ? to() : HAS_ARN_ATTRIBUTE.test(type) ? to("Arn") : undefined;
-      // CloudFormation ends a log group's `Arn` in `:*`.
-      if (arn && !naming.field)
-        return this.finish(type === "AWS::Logs::LogGroup" ? [arn] : this.withEndings(arn, naming));
-      const name =
-        given === "name" || given === "id"
-          ? to()
-          : naming.field
-            ? to(generatedName(alias, type).unknowns[0]?.refersTo?.attribute)
-            : undefined;
-      const arns = name && this.arnsFor(name, naming);
-      return arns && this.finish(arns);
-    }
-    const [, repeat, count] = REPEATS.exec(textAt(span).replace(/\bdynamic\b[^]*/, "")) ?? [];
-    const keyed = alias + address.slice(address.lastIndexOf(alias) + alias.length);
-    if (!repeat || (keyed !== alias && !keyed.endsWith("[0]") && user && textAt(user.span).includes(keyed)))
-      return this.inTerraform(keyed, address, naming);
-    if (repeat === "count" && /\?\s*[01]\s*:\s*[01]\s*$|^1$/.test(count ?? ""))
-      return this.inTerraform(`${alias}[0]`, address, naming);
-    const { values = [] } = this.inTerraform("item", withoutKeys(address), naming) ?? {};
-    return {
-      values: values.map((each) => ({ ...each, code: `[for item in ${alias} : ${onOneLine(each, "hcl")}]` })),
-      obstacle: "list",
-    };
+    return this.isTerraform ? this.toInstances(resource, candidate.user, naming) : this.inTemplate(resource, naming);
   }
 
-  private inTerraform(typed: string, address: string, naming: PartNaming): Spelling | undefined {
-    const to = (attribute: string): Text =>
+  private inTemplate({ address, alias, templateType: type }: Resource, naming: PartNaming): Spelling | undefined {
+    const to = (attribute?: string): Text =>
+      textOf([{ source: referenceTo(alias, attribute).written, refersTo: { address, type, attribute } }]);
+    const form = UNLISTED_TYPES.has(type) ? "arn" : meaningOf({ type, attribute: undefined })?.form;
+    const arn = form === "arn" ? to() : HAS_ARN_ATTRIBUTE.test(type) ? to("Arn") : undefined;
+    // CloudFormation ends a log group's `Arn` in `:*`.
+    if (arn && !naming.field) return this.finish(type === "AWS::Logs::LogGroup" ? [arn] : this.withEndings(arn, naming));
+    const isInArn = form === (endsInId(naming.whole) ? "id" : "name");
+    const attribute = generatedName(alias, type).unknowns[0]?.refersTo?.attribute;
+    const arns = isInArn || naming.field ? this.arnsFor(to(isInArn ? undefined : attribute), naming) : undefined;
+    return arns && this.finish(arns);
+  }
+
+  /** Refers to a Terraform resource, which `count` or `for_each` may repeat. */
+  private toInstances(resource: Resource, user: Resource | undefined, naming: PartNaming): Spelling | undefined {
+    const { address, alias, templateType } = resource;
+    const [, repeat, count = ""] = repetitionOf(resource) ?? [];
+    const to = (typed: string): Spelling | undefined =>
+      this.inTerraform(typed, address, naming, UNLISTED_TYPES.get(templateType)?.attribute);
+    if (!repeat) return to(alias);
+    if (repeat === "count" && /\?\s*[01]\s*:\s*[01]\s*$|^1$/.test(count)) {
+      const only = to(`${alias}[0]`);
+      if (!only || count === "1" || this.sharesCount(count)) return only;
+      return { values: only.values, obstacle: "condition", presence: [`count = ${count}`] };
+    }
+    const keyed = address.slice(address.lastIndexOf(alias));
+    const instance = keyed === alias ? `${alias}[0]` : keyed;
+    if (user && textAt(user.span).includes(instance)) return to(instance);
+    const values = to("item")?.values.map((each) => ({ ...each, code: `[for item in ${alias} : ${each.code}]` }));
+    return values && { values, obstacle: "list" };
+  }
+
+  private inTerraform(typed: string, address: string, naming: PartNaming, arn = "arn"): Spelling | undefined {
+const to = (attribute: string): Text =>
       textOf([{ source: `\${${typed}.${attribute}}`, refersTo: { address, type: undefined, attribute } }]);
-    const arns = naming.field ? this.arnsFor(to("name"), naming) : this.withEndings(to("arn"), naming);
+    const arns = naming.field ? this.arnsFor(to("name"), naming) : this.withEndings(to(arn), naming);
     return arns && this.finish(arns);
   }
 
@@ -212,21 +217,28 @@ export class Speller {
     if (this.isApart && value.span.source === this.policy.source) return undefined;
     if (!this.isNear(value.span)) return undefined;
     if (this.isTerraform) return typedInTerraform(value.span);
-    const text = portable(asTyped(value));
-    return text.unknowns.every(({ source }) => this.isDeclared(source)) ? text : undefined;
+    return this.ifWritable(value);
+  }
+
+  /** A value with its variables as typed, if each is in scope. A formula without variables only stands for the value in a baseline. */
+  private ifWritable(value: Value): Text | undefined {
+    const text = portable(value.formula && !isKnown(value.formula) ? value.formula : value);
+    return this.isNear(value.span) && text.unknowns.every(({ source }) => this.isDeclared(source)) ? text : undefined;
   }
 
   private isDeclared(source: string): boolean {
+    if (this.isTerraform) return SHARED_NAME.test(source);
+    const { declares } = this.policy.syntax;
     const id = TEMPLATE_REFERENCE.exec(source)?.[1];
-    if (id === undefined) return SHARED_NAME.test(source) && source.startsWith("${self:");
-    return id.startsWith("AWS::") || (this.policy.syntax.declares?.(id) ?? true);
+    if (id === undefined) return !declares && FRAMEWORK_VARIABLE.test(source);
+    return id.startsWith("AWS::") || (declares?.(id) ?? true);
   }
 
   /** Repeats the ARN or the name that a workload is given, or that another statement has. */
   private byText({ value, form, resource, actions }: Candidate, naming: PartNaming): Spelling | undefined {
     // A link's target may be pieced together, and then Terraform's text at its span is not its name.
     const isPieced = this.isTerraform && actions !== undefined;
-    const text = value && (isPieced ? this.portableInTerraform(value) : this.typed(value));
+    const text = value && (isPieced ? this.ifWritable(value) : this.typed(value));
     if (!value || !text || (form !== "arn" && form !== "name")) return undefined;
     // An optional parameter is empty by default, and an empty `Resource` does not deploy.
     const isOptional = value.unknowns.some((each) => each.default === "" || each.default === null);
@@ -242,21 +254,10 @@ export class Speller {
     return this.finish(isInside ? [text] : this.withEndings(text, naming), needs);
   }
 
-  private portableInTerraform(value: Value): Text | undefined {
-    const text = portable(asTyped(value));
-    const isTypedHere = ({ source }: { source: string }): boolean => SHARED_NAME.test(source);
-    return this.isNear(value.span) && text.unknowns.every(isTypedHere) ? text : undefined;
-  }
-
   /** Spells out the name that the template gives a resource, which needs no reference to the resource. */
   private byName({ resource }: Candidate, naming: PartNaming): Spelling | undefined {
-    const typed =
-      resource && this.isInScope(resource) && !REPEATS.test(textAt(resource.span)) ? typedName(resource) : undefined;
-    const name = typed && portable(typed);
-    const isWritable = name?.unknowns.every(({ source }) =>
-      this.isTerraform ? SHARED_NAME.test(source) : this.isDeclared(source),
-    );
-    const arns = name && isWritable ? this.arnsFor(name, naming) : undefined;
+    const name = resource?.name && this.isInScope(resource) ? this.typed(resource.name) : undefined;
+    const arns = name && this.arnsFor(name, naming);
     return arns && this.finish(arns);
   }
 }

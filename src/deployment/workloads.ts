@@ -19,6 +19,12 @@ export interface Setting {
   readonly value: Value;
 }
 
+/** What a pair's `Value` is for. CodeBuild's `Type` may say that it is the name of a parameter, whatever the variable is called. */
+function labelOf(pair: Node): string | undefined {
+  const isParameter = (stringAt(pair, "Type") ?? stringAt(pair, "type")) === "PARAMETER_STORE";
+  return isParameter ? "ParameterName" : (stringAt(pair, "Name") ?? stringAt(pair, "name"));
+}
+
 function settingsUnder(node: Node, place: Omit<Setting, "value">): Setting[] {
   return collect(optionsOf(node), (option) => {
     const { owner, path, target } = place;
@@ -28,7 +34,7 @@ function settingsUnder(node: Node, place: Omit<Setting, "value">): Setting[] {
     if (option.kind === "array")
       return collect(option.items, (item) => inner(item, path.join() === "Targets" ? { target: item } : {}));
     if (option.kind !== "object") return undefined;
-    const name = stringAt(option, "Name") ?? stringAt(option, "name");
+    const name = labelOf(option);
     return collect(option.members, ({ key: { written }, value }) =>
       inner(value, { path: [...path, (/^value$/i.test(written) ? name : undefined) ?? written] }),
     );
@@ -85,7 +91,11 @@ export function workloadsOf(deployment: Deployment, { alias, name }: Holder): Se
 
 /** Matches the paths of properties that say how a workload is built and placed, and not what it works on. */
 const PLUMBING =
-  /^(Code,(?!ZipFile)|s3_(bucket|key)|image_uri|Layers|tags|Description|DefinitionS3Location|ServiceToken|depends_on|count$|for_each|lifecycle|(Function|StateMachine)?_?Name$)|(^|,)(vpc|subnet|(vpc_)?security_?group|network)/i;
+  /^(Code,(?!ZipFile)|s3_(bucket|key)|image_uri|Layers|tags|Description|DefinitionS3Location|ServiceToken|depends_on|count$|for_each|lifecycle|(Function|StateMachine)_?Name$)|(^|,)(vpc|subnet|(vpc_)?security_?group|network)/i;
+
+export function isCustom(resource: Resource): boolean {
+  return /^(Custom::|AWS::CloudFormation::CustomResource$)/.test(resource.templateType);
+}
 
 /** The values that a workload is given. `runner` is one of `workloadsOf`. */
 export function givenTo(runner: Setting): Setting[] {
@@ -93,6 +103,8 @@ export function givenTo(runner: Setting): Setting[] {
     ({ path, target, value }) =>
       (!runner.target || target === runner.target) &&
       value !== runner.value &&
+// A workload's own name is no target, but a custom resource's `Name` is that of what it makes.
+(!/^name$/i.test(path.join()) || isCustom(runner.owner)) &&
       !PLUMBING.test(path.join()) &&
       (path.length > 1 || !RUNS_AS.test(path.join())),
   );

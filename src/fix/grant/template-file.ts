@@ -1,5 +1,5 @@
 // A CloudFormation, SAM or Serverless Framework template as it is typed: its sections, and what can be referred to there.
-import { TEMPLATE_REFERENCE } from "../../advice/snippet.js";
+import { FRAMEWORK_VARIABLE, TEMPLATE_REFERENCE } from "../../advice/snippet.js";
 import type { Resources } from "../../deployment/resources.js";
 import type { Unknown } from "../../policy/text.js";
 import { membersOf, valueAt, type Member, type Node } from "../../policy/tree.js";
@@ -13,7 +13,6 @@ import { Unfixable } from "../edit/edit.js";
 import { leadsTo, templateDependencies, type Dependencies } from "../../advice/dependencies.js";
 import { outOfScope } from "./site.js";
 
-const FRAMEWORK_VARIABLE = /^\$\{(self|opt|env|sls|param|aws):[^{}"\\]*\}$/;
 export const NOT_WRITTEN = "the resource is generated or defined elsewhere, so the grant cannot be written beside it";
 
 function rootOf(source: Source): Node {

@@ -11,7 +11,7 @@ import { groupBy } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
 import { textAt } from "../../support/source.js";
 import { hasWildcard } from "../../support/wildcard.js";
-import { Unfixable, type Copy, type Fresh, type NewCondition, type Rewrite } from "../edit/edit.js";
+import { Unfixable, type Copy, type Edit, type Fresh, type NewCondition, type Rewrite } from "../edit/edit.js";
 import { cautionsOfConditions, checkForwarded, checkServices, divide, guardedParts } from "./conditions.js";
 
 export interface Plan {
@@ -20,7 +20,9 @@ export interface Plan {
   readonly actions: readonly string[];
   /** How access to `actions` may change. `corrects` allows a change in either direction. */
   readonly effect: "narrows" | "adds" | "corrects";
-  /** The entries of `Action` that the plan repairs, if it may leave some of the finding's. */
+  /** Edits to the same file, outside the statements. */
+readonly edits?: readonly Edit[];
+/** The entries of `Action` that the plan repairs, if it may leave some of the finding's. */
   readonly entries?: readonly string[];
   /** Warnings for the user about what must hold outside the policy, such as that existing resources carry a tag. */
   readonly cautions?: readonly string[];

@@ -4,58 +4,15 @@ import { actionsOf, listedEntries, targetsOf } from "../../access/grants/actions
 import { canBeTarget } from "../../access/resources/of-type.js";
 import { isWideOpen } from "../../advice/tag-scope.js";
 import type { Deployment } from "../../deployment/model.js";
-import { withoutKeys } from "../../deployment/resources.js";
 import type { Statement, Value } from "../../policy/model.js";
 import { plainText } from "../../policy/text.js";
-import { isTerraformFile } from "../../readers/formats.js";
 import { splitAction } from "../../reference/aws/actions.js";
 import { collect, groupBy, unique, uniqueBy } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
 import type { Source } from "../../support/source.js";
-import { orUnfixable, Unfixable, type Copy } from "../edit/edit.js";
-import { TemplateFile } from "../grant/template-file.js";
-import { addressesIn, addressOfBlock, TerraformModule } from "../grant/terraform-module.js";
+import { Unfixable, type Copy } from "../edit/edit.js";
+import { editsAgainstCycles } from "./cycles.js";
 import { remainder, type Plan } from "./index.js";
-
-/** Throws if one of the new references leads back to the block or resource that has the statement. */
-function checkNoCycle(
-  { node: { span } }: Statement,
-  moves: readonly Move[],
-  deployment: Deployment,
-  module: readonly Source[],
-): void {
-  const unknowns = collect(
-    collect(moves, ({ resources }) => resources),
-    (each) => each.unknowns,
-  );
-  let culprit: string | undefined;
-  if (isTerraformFile(span.source.path)) {
-    const file = new TerraformModule(module);
-    const block = file.blockAt(span);
-    const owners =
-      block?.type === "locals"
-        ? block.attributes
-            .filter((each) => each.span.start <= span.start && span.end <= each.span.end)
-            .map(({ name }) => `local.${name}`)
-        : block
-          ? [addressOfBlock(block)]
-          : [];
-    culprit = collect(unknowns, ({ source }) => addressesIn(withoutKeys(source))).find((each) =>
-      owners.some((owner) => file.leadsTo(each, owner)),
-    );
-  } else {
-    const file = orUnfixable(() => new TemplateFile(span.source, deployment.resources));
-    const owner = file instanceof Unfixable ? undefined : file.resourceAt(span)?.key.written;
-    if (file instanceof Unfixable || owner === undefined) return;
-    culprit = collect(unknowns, ({ source }) => /^\$\{(\w+)[.}]/.exec(source)?.[1]).find(
-      (id) => file.resource(id) && file.leadsTo(id, owner),
-    );
-  }
-  if (culprit)
-    throw new Unfixable(
-      `a reference to ${code(culprit)} there would make a dependency cycle. Name it in a separate policy that it does not wait for`,
-    );
-}
 
 /** `named` lists the entries that the finding still has, since suppressions may have removed some. */
 export function planNaming(
@@ -67,8 +24,8 @@ export function planNaming(
 ): Plan {
   const wanted = repair.moves.filter(({ entry }) => named.includes(entry));
   if (wanted.length === 0) throw new Unfixable("nothing shows which resources these actions use. Name them by hand");
-  const moves = wanted.length === repair.moves.length ? [...wanted, ...repair.reads] : wanted;
-  checkNoCycle(statement, moves, deployment, module);
+  const moves = wanted.length === repair.moves.length ? [...wanted, ...repair.companions] : wanted;
+  const edits = editsAgainstCycles(statement, moves, deployment, module);
   const entriesOf = (some: readonly Move[]): Value[] =>
     listedEntries(statement).filter(({ written }) => some.some(({ entry }) => entry === written));
   const listed = listedEntries(statement).map(({ written }) => written);
@@ -109,6 +66,8 @@ export function planNaming(
     rewrites: [{ statement, parts: [...rest, ...parts] }],
     actions: entriesOf(moves).flatMap((entry) => [entry.written, ...actionsOf(entry).map(({ id }) => id)]),
     effect: moves.some(({ actions }) => actions) ? "corrects" : "narrows",
-    entries: wanted.map(({ entry }) => entry),
+    edits,
+cautions: unique(collect(moves, ({ waits }) => waits).map(({ waiter, policy }) => `${code(waiter)} no longer waits for ${code(policy)}, which now refers to it.`)),
+entries: wanted.map(({ entry }) => entry),
   };
 }

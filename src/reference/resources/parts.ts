@@ -1,5 +1,6 @@
 // Says how a policy names a resource together with its parts, as a bucket with its objects.
 // Source: the ARN formats in the service authorization reference, and the return values on each type's CloudFormation page.
+import { resourceTypesOf, splitAction } from "../aws/actions.js";
 
 export interface PartNaming {
   /** The type of the resource that a template declares. */
@@ -36,7 +37,7 @@ export const ALTERNATIVE_TYPES =
   /^(s3:access(point|grant)\w*|logs:destination|events:event-busv2|states:(express|labelled .*|statemachine(alias|version))|lambda:function (alias|version))$/;
 
 /** Matches the types that most templates make for their own plumbing, so that making one does not suggest that a role acts on it. */
-export const INCIDENTAL_TYPES = /^(iam:|sts:|ec2:(?!instance$)|cloudformation:|cloudwatch:alarm$|logs:)/;
+export const INCIDENTAL_TYPES = /^(iam:|sts:|ec2:(?!instance$)|cloudformation:|cloudwatch:alarm$|config:|ecs:task-definition$|logs:)/;
 
 /** The CloudFormation types that have an `Arn` attribute, among those whose `Ref` gives something else. */
 export const HAS_ARN_ATTRIBUTE =
@@ -48,3 +49,18 @@ export const IMAGE_PULL = {
   onRepository: ["ecr:BatchCheckLayerAvailability", "ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"],
   onStar: ["ecr:GetAuthorizationToken"],
 };
+
+/** The types that resource-types.json lacks, with IAM's name for each and the attribute that gives its ARN. None means `Ref`. */
+export const UNLISTED_TYPES: ReadonlyMap<string, { readonly type: string; readonly attribute?: string }> = new Map([
+  ["AWS::ECS::Service", { type: "ecs:service" }],
+  ["AWS::ECS::TaskDefinition", { type: "ecs:task-definition" }],
+  ["aws_autoscaling_group", { type: "autoscaling:autoScalingGroup", attribute: "arn" }],
+  ["aws_ecs_service", { type: "ecs:service", attribute: "id" }],
+  ["aws_ecs_task_definition", { type: "ecs:task-definition", attribute: "arn" }],
+]);
+
+/** Whether a type's ARN ends in an id that AWS makes up, so that the resource's name does not give it. */
+export function endsInId(type: string): boolean {
+  const [service, name] = splitAction(type);
+  return /(Id|ID)\}$/.test(resourceTypesOf(service).find((each) => each.name === name)?.arns[0] ?? "");
+}

@@ -1,0 +1,51 @@
+// Says whether a statement can refer to a resource without a dependency cycle. `fix` asks the file itself before it writes.
+import type { Deployment, Holder } from "../deployment/model.js";
+import type { Resource } from "../deployment/resources.js";
+import { addressesOf, settingsIn, workloadsOf } from "../deployment/workloads.js";
+import type { Statement } from "../policy/model.js";
+import { collect, memoize, memoizeWeakly, unique } from "../support/collections.js";
+import { contains, textAt } from "../support/source.js";
+import { triggersOf } from "./candidates.js";
+import { leadsTo, type Dependencies } from "./dependencies.js";
+
+/** A resource that waits for a policy which it does not use. The wait can pass to the `heirs`, which do use the policy. */
+export interface Wait {
+  readonly waiter: string;
+  readonly policy: string;
+  readonly heirs: readonly string[];
+}
+
+function awaitedBy({ span }: Resource): string[] {
+  return /DependsOn"?:\s*(\[[^\]]*\]|(?:-\s*\S+\s*)+|\S+)/.exec(textAt(span))?.[1]?.match(/\w+/g) ?? [];
+}
+
+function referredBy(resource: Resource): string[] {
+  return collect(settingsIn(resource), ({ value }) => addressesOf(value));
+}
+
+const dependenciesIn = memoizeWeakly((deployment: Deployment): Dependencies =>
+  memoize((address: string) => {
+    const resource = deployment.resources.at(address);
+    // SAM writes a function's S3 event into the bucket, and the deployment leaves that out.
+    const functions = resource?.templateType === "AWS::S3::Bucket" ? deployment.resources.ofType("lambda:function") : [];
+    const notified = functions.filter((each) => resource && triggersOf(deployment, each).includes(resource));
+    return resource ? [...referredBy(resource), ...awaitedBy(resource), ...notified.map((each) => each.address)] : [];
+  }),
+);
+
+/** The cycle that a reference to `address` would make: none, one that only a needless `DependsOn` closes, or a `closed` one. */
+export function cycleThrough(deployment: Deployment, holder: Holder, { node: { span } }: Statement, address: string): Wait | "closed" | undefined {
+  const [{ resources }, dependencies] = [deployment, dependenciesIn(deployment)];
+  const around = resources.declarations.filter((each) => each.span.source === span.source && contains(each.span, span));
+  // The Serverless Framework's statements are in no resource's text, and go into the role that it makes.
+  const owners = around.length > 0 ? around.map((each) => each.address) : collect([holder], ({ alias }) => alias);
+  const owner = owners.find((each) => leadsTo(dependencies, address, each));
+  if (owner === undefined) return undefined;
+  const [waiter, policy] = [resources.at(address), resources.at(owner)];
+  if (!waiter || !policy || !/^AWS::IAM::\w*Policy$/.test(policy.templateType) || policy.presence.length > 0) return "closed";
+  const freed: Dependencies = (each) => dependencies(each).filter((next) => each !== address || next !== owner);
+  const users = unique(workloadsOf(deployment, holder).map((each) => each.owner));
+  if (users.includes(waiter) || referredBy(waiter).includes(owner) || leadsTo(freed, address, owner)) return "closed";
+  const heirs = users.filter((each) => leadsTo(freed, each.address, address) && !leadsTo(freed, each.address, owner));
+  return { waiter: waiter.alias, policy: policy.alias, heirs: heirs.map(({ alias }) => alias) };
+}
