@@ -23,11 +23,12 @@ function elementOf(group: readonly Naming[], { notation, isBlock }: Names): stri
   return whole.endsWith("…`") ? codeList(values, Infinity) : whole;
 }
 
-function obstacleNote({ obstacle, presence }: Naming, { notation }: Names): string {
+function obstacleNote({ obstacle, presence, passed }: Naming, { notation }: Names): string {
   if (obstacle === "cycle")
     return `Here that would make a dependency cycle, so put it in a separate ${code(notation === "hcl" ? "aws_iam_role_policy" : "AWS::IAM::Policy")} that the resource does not wait for.`;
   if (obstacle === "condition") return `Deploy that statement only ${presence[0]?.startsWith("count =") ? "with" : "when"} ${codeList(presence)}, as the resource is.`;
-  return obstacle === "template" ? "Pass the value in, since this file cannot refer to it." : "";
+  if (obstacle !== "template") return "";
+return passed.length > 0 ? `Pass ${codeList(passed, Infinity)} to this template.` : "Move the statement into the template, since this file cannot refer to that.";
 }
 
 function waitNote({ waiter, policy, heirs }: Wait): string {
@@ -49,7 +50,7 @@ function adviceOn(group: Some<Naming>, names: Names): string[] {
     obstacleNote(first, names),
 ...first.waits.map(waitNote),
     `${groundsOf(first)}${doubt ? `, but check first: ${doubt}` : ""}.`,
-    staying.length > 0 ? `${codeList(staying)} must stay on \`*\`.` : "",
+    staying.length > 0 ? `${codeList(staying, 12)} must stay on \`*\`.` : "",
     wide.length > 0
       ? `That drops what ${codeList(wide)} ${agree(wide, "allows", "allow")} on anything else. Better still, list the actions that are needed.`
       : "",

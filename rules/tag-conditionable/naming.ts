@@ -1,7 +1,7 @@
 // Works out which resources each open action could be limited to, and whether `fix --infer` may write them.
 import { actionsOf, spansServices } from "../../src/access/grants/actions.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
-import { bestCandidates, discoveryBy, neededBy, type Candidate } from "../../src/advice/candidates.js";
+import { bestCandidates, discoveryBy, namesElsewhere, neededBy, type Candidate } from "../../src/advice/candidates.js";
 import { purposeOf } from "../../src/advice/purpose.js";
 import { Speller, type Spelling } from "../../src/advice/spelling.js";
 import { isWideOpen } from "../../src/advice/tag-scope.js";
@@ -33,6 +33,7 @@ export interface Naming extends Move {
   readonly users: readonly string[];
   readonly obstacle: Spelling["obstacle"];
   readonly presence: readonly string[];
+readonly passed: readonly string[];
   /** Why the resources may not be all that the holder uses. Completes "Check first, since ...". */
   readonly doubt: string | undefined;
   /** True if the entry is a wildcard with too many actions on other resources to spell them out. */
@@ -76,6 +77,14 @@ function doubtAbout(holder: Holder, type: string, found: readonly Found[]): stri
   return isGuess ? "nothing shows which the holder uses" : undefined;
 }
 
+/** A sign that the statement was written for some resource other than the candidates. */
+function otherPurposeOf(statement: Statement, holder: Holder, type: string, ids: readonly string[], candidates: readonly Candidate[]): string | undefined {
+  if (candidates.some(({ actions }) => actions?.some((id) => ids.includes(id)))) return undefined;
+  if (namesElsewhere(holder, statement, type, ids)) return "another statement already names resources for this, so this one may be for others";
+  const isAlwaysUsed = candidates.every(({ resource, value }) => !resource?.presence.length && !value?.presence?.length);
+  return statement.presence.length > 0 && isAlwaysUsed ? `the statement is only for ${codeList(statement.presence)}, which may bring others` : undefined;
+}
+
 function nameOf({ resource, value }: Candidate): string {
   return resource?.alias ?? value?.written.replace(/^\$\{([^{}]*)\}$/, "$1") ?? "";
 }
@@ -113,14 +122,14 @@ function namingFor(site: Site, entry: string, actions: readonly Action[]): Namin
     const each = holders.map((holder) => {
       const speller = new Speller(deployment, policy, statement, holder);
       const candidates = bestCandidates(deployment, holder, naming.whole, ids);
-      const all = candidates.map((candidate) => ({ candidate, spelling: speller.spell(candidate, naming) }));
+      const all = candidates.map((candidate) => ({ candidate, spelling: candidate.isOpen ? undefined : speller.spell(candidate, naming) }));
       // One resource may be found in several ways, of which only some can be written.
       const written = new Set(collect(all, ({ candidate, spelling }) => spelling && candidate.resource));
       const found = all.filter(
         ({ candidate: { resource }, spelling }) => spelling ?? !(resource && written.has(resource)),
       );
       const doubt =
-        found.length > 0 ? doubtAbout(holder, naming.whole, found) : `nothing shows what ${code(holder.name)} uses`;
+        found.length > 0 ? (doubtAbout(holder, naming.whole, found) ?? otherPurposeOf(statement, holder, type, ids, candidates)) : `nothing shows what ${code(holder.name)} uses`;
       return { found, doubt };
     });
     const found = collect(each, (one) => one.found).filter(({ spelling }) => spelling);
@@ -163,6 +172,7 @@ waits: uniqueBy(collect(found, ({ spelling }) => spelling?.wait), ({ waiter }) =
     names: unique(alike.map(({ candidate }) => nameOf(candidate))),
     obstacle: blocked?.obstacle,
     presence: blocked?.presence ?? [],
+passed: unique(collect(found, ({ spelling }) => spelling?.passed)),
     doubt: collect(types, (type) => lookUp(type).doubt)[0],
   };
 }
@@ -194,7 +204,7 @@ function pullingFor(site: Site, entry: string): Naming | undefined {
   );
   if (named?.evidence === "given" && isAllKnown && isSafe(named))
     return { ...named, users, actions: onRepository, staying: onStar };
-  const none = { resources: [], waits: [], names: [], presence: [], obstacle: undefined, doubt: undefined, isTooWide: false };
+  const none = { resources: [], passed: [], waits: [], names: [], presence: [], obstacle: undefined, doubt: undefined, isTooWide: false };
   return { ...none, entry, users, evidence: "given", actions: [], staying: [...onStar, ...onRepository] };
 }
 

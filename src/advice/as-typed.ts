@@ -20,10 +20,10 @@ export function asTyped(text: Text & { readonly formula?: Text | undefined }): T
 }
 
 /** The Terraform string or reference that is typed at `span`. Undefined unless it means the same anywhere in its module. */
-export function typedInTerraform(span: Span): Text | undefined {
+export function typedInTerraform(span: Span, name = SHARED_NAME): Text | undefined {
   const typed = textAt(span);
   const pieces = (/^"([^"\\]*)"$/.exec(typed)?.[1] ?? `\${${typed}}`).split(/(\$\{[^{}]*\})/);
-  const isPlain = pieces.every((piece, index) => (index % 2 === 0 ? !piece.includes("{") : SHARED_NAME.test(piece)));
+  const isPlain = pieces.every((piece, index) => (index % 2 === 0 ? !piece.includes("{") : name.test(piece)));
   return isPlain ? textOf(pieces.map((piece, index) => (index % 2 === 0 ? piece : { source: piece }))) : undefined;
 }
 

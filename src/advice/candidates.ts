@@ -6,7 +6,7 @@ import { resourcesNamedBy } from "../deployment/links/ends.js";
 import { linksOf } from "../deployment/links/index.js";
 import { keysNamedBy, keysOf } from "../deployment/links/keys.js";
 import { needsOf, type Link } from "../deployment/links/link.js";
-import { settingsOf } from "../deployment/links/settings.js";
+import { settingsOf, type Settings } from "../deployment/links/settings.js";
 import type { Deployment, Holder } from "../deployment/model.js";
 import type { Resource } from "../deployment/resources.js";
 import { addressesOf, givenTo, settingsIn, workloadsOf, type Setting } from "../deployment/workloads.js";
@@ -18,6 +18,7 @@ import { resourceTypesOf, splitAction } from "../reference/aws/actions.js";
 import { meaningOf, resourceTypeOf } from "../reference/aws/references.js";
 import { endsInId, INCIDENTAL_TYPES, namingOf, UNLISTED_TYPES } from "../reference/resources/parts.js";
 import { collect, memoize, memoizeWeakly, unique, without } from "../support/collections.js";
+import { textAt } from "../support/source.js";
 
 export interface Candidate {
   /** What the candidate rests on: a workload is given it, another statement names it, or the unit merely makes it. */
@@ -36,7 +37,7 @@ export interface Candidate {
 
 type Labelled = Pick<Setting, "path" | "value">;
 
-/** A unit's own resources are candidates only while there are at most this many of the type. */
+/** A unit's own resources are candidates only while there are at most this many of the type. Functions seldom call each other, so one. */
 const FEW = 3;
 
 /** A type's name as it appears in the names of variables and actions: `metricstream`. */
@@ -69,7 +70,8 @@ function endingOf({ path, value }: Labelled, type: string): string | undefined {
     const plain = label
       .replace(/[^a-z]/gi, "")
       .toLowerCase()
-      .replace("master", "");
+      .replace("master", "")
+.replace(noun === "stream" ? /(delivery|log|metric)stream/ : /^$/, "");
     const ending = plain.includes(noun) ? plain.slice(plain.lastIndexOf(noun) + noun.length) : "?";
     return /^(arn|name|id|url|prefix)?s?$/.test(ending) ? ending : undefined;
   })[0];
@@ -128,11 +130,24 @@ function atEndOf(link: Link, type: string): Candidate | undefined {
   };
 }
 
+/** The permissions that let S3 invoke a function. */
+function s3PermissionsOf(deployment: Deployment, workload: Resource): Settings[] {
+  const isForIt = (name: Value): boolean => resourcesNamedBy(deployment.resources, name, workload.type).includes(workload);
+  return settingsOf(deployment, ["AWS::Lambda::Permission", "aws_lambda_permission"]).filter(
+    (permission) => permission.matching(/^s3\./, "Principal") && permission.strings("FunctionName").some(isForIt),
+  );
+}
+
+/** Matches the bucket of a SAM function's S3 event, which the permission that SAM makes for it does not name. */
+const EVENT_BUCKET = /\bBucket"?:\s*(?:!Ref|\{?\s*"?Ref"?:)\s*["']?(\w+)/g;
+
 /** The resources that send their events to a workload, as a bucket does. The workload's code learns of them from each event. */
 export function triggersOf(deployment: Deployment, workload: Resource): Resource[] {
-  return collect(linksIn(deployment), ({ caller, from, to }) =>
+  const linked = collect(linksIn(deployment), ({ caller, from, to }) =>
     typeof caller === "string" && to?.resource === workload ? from : undefined,
   );
+  const events = collect(s3PermissionsOf(deployment, workload), ({ resource }) => [...textAt(resource.span).matchAll(EVENT_BUCKET)]);
+  return [...linked, ...collect(events, ([, id]) => deployment.resources.at(id))];
 }
 
 function allowsOf(holder: Holder): Statement[] {
@@ -168,10 +183,7 @@ function relabelled(setting: Setting, type: string): Labelled {
 
 /** The buckets that Lambda permissions let invoke a function. One that is made elsewhere has no link. */
 function invokingBuckets(deployment: Deployment, user: Resource): Candidate[] {
-  const { resources } = deployment;
-  return collect(settingsOf(deployment, ["AWS::Lambda::Permission", "aws_lambda_permission"]), (permission) => {
-    const isForUser = permission.strings("FunctionName").some((name) => resourcesNamedBy(resources, name, user.type).includes(user));
-    if (!isForUser || !permission.matching(/^s3\./, "Principal")) return undefined;
+  return collect(s3PermissionsOf(deployment, user), (permission) => {
     const named = collect(permission.strings("SourceArn"), (value) => namedIn(deployment, { path: ["BucketArn"], value }, "s3:bucket"));
     const isUnseen = named.length === 0 && !triggersOf(deployment, user).some(({ type }) => type === "s3:bucket");
     return (isUnseen ? [{ isOpen: true }] : named).map((each): Candidate => ({ ...each, evidence: "given", user, actions: [] }));
@@ -206,7 +218,7 @@ function findCandidates(deployment: Deployment, holder: Holder, type: string): C
   const own = INCIDENTAL_TYPES.test(type)
     ? []
     : without(ofType(deployment, type), users);
-  const few = own.length <= FEW ? own.map((resource): Candidate => ({ evidence: "own", resource })) : [];
+  const few = own.length <= (type === "lambda:function" ? 1 : FEW) ? own.map((resource): Candidate => ({ evidence: "own", resource })) : [];
   const invoking = collect(type === "s3:bucket" ? users : [], (user) => invokingBuckets(deployment, user));
 return [...given, ...linked, ...triggers, ...invoking, ...siblings, ...keys, ...few];
 }
@@ -236,6 +248,17 @@ export function bestCandidates(
   const needsAll = type === "kms:key" || (type === "s3:bucket" && ids.some((id) => !id.startsWith("s3:Put")));
   const own = indirect.length > 0 || discoveryBy(holder, type) ? [] : all;
 return [needsAll ? [] : direct, indirect, own].find(({ length }) => length > 0) ?? [];
+}
+
+/** Whether another statement of the holder grants one of the actions on a named resource of the type. */
+export function namesElsewhere(holder: Holder, own: Statement, type: string, ids: readonly string[]): boolean {
+  return allowsOf(holder).some(
+    (statement) =>
+      statement.node.span.start !== own.node.span.start &&
+      statement.resources?.isNegated === false &&
+      listedEntries(statement).some(({ written }) => ids.includes(written)) &&
+      statement.resources.values.some((value) => isArnOf(value, type)),
+  );
 }
 
 /** An action that the holder is granted by name, and that lists or creates resources of a type, such as `sqs:ListQueues`. */

@@ -8,7 +8,7 @@ import { entails } from "../policy/logic.js";
 import type { Policy, Statement, Value } from "../policy/model.js";
 import { stackHome } from "../policy/named-arns.js";
 import { both, type Presence } from "../policy/presence.js";
-import { isKnown, partsOf, textOf, type Part, type Text } from "../policy/text.js";
+import { isKnown, partsOf, textOf, type Part, type Text, type Unknown } from "../policy/text.js";
 import { meaningOf } from "../reference/aws/references.js";
 import { NAMINGS, usualFormatOf } from "../reference/resources/arns.js";
 import { endsInId, HAS_ARN_ATTRIBUTE, UNLISTED_TYPES, type PartNaming } from "../reference/resources/parts.js";
@@ -36,7 +36,9 @@ export interface Spelling {
   readonly presence?: Presence;
   /** For `condition`, the values as they can be written beside others that always exist. */
   readonly ifPresent?: readonly Spelt[] | undefined;
-  /** A `DependsOn` that has to go, or else the values would close a cycle. */
+  /** For `template`, the variables to pass, as in `orders_arn = aws_sqs_queue.orders.arn`. */
+readonly passed?: readonly string[];
+/** A `DependsOn` that has to go, or else the values would close a cycle. */
   readonly wait?: Wait | undefined;
 }
 
@@ -56,6 +58,8 @@ function repetitionOf({ span }: Resource): RegExpExecArray | null {
   return /^(\w+)\s*=\s*(.*)/.exec(all.find(([, own]) => own === indent)?.[2] ?? "");
 }
 
+const TEMPLATE_VARIABLE = /^\$\{\w+\}$/;
+
 export class Speller {
   readonly notation: Notation;
   private readonly isTerraform: boolean;
@@ -73,16 +77,28 @@ export class Speller {
     const { path } = policy.source;
     this.isTerraform = path.endsWith(".tf") || holder.declaration?.source.path.endsWith(".tf") === true;
     this.isApart = this.isTerraform ? !path.endsWith(".tf") : !policy.syntax.needsSub && !policy.syntax.isInSub;
-    this.notation = this.isApart && this.isTerraform ? "hcl" : notationOf(policy);
+    this.notation = this.isApart && this.isTerraform ? "heredoc" : notationOf(policy);
     this.home = (this.isApart ? holder.declaration : undefined) ?? statement.node.span;
   }
 
   /** The entries of `Resource` for a candidate, or for a part of it. Undefined if this file has no way to write them. */
   spell(candidate: Candidate, naming: PartNaming): Spelling | undefined {
-    const ways = [this.byReference(candidate, naming), this.byText(candidate, naming), this.byName(candidate, naming)];
-    const best = ways.find((way) => way && !way.obstacle && !way.wait) ?? ways.find(Boolean);
-    const needsScope = best?.values.some((value) => !isKnown(value));
-    return best && this.isApart && needsScope ? { ...best, obstacle: best.obstacle ?? "template" } : best;
+    const ways = [this.byReference(candidate, naming), this.byText(candidate, naming), this.byName(candidate, naming)].map((way) => (way && this.isApart ? this.passedIn(way) : way));
+    return ways.find((way) => way && !way.obstacle && !way.wait) ?? ways.find(Boolean);
+  }
+
+  /** Rewrites the references for a document in a file of its own, each as a variable that `templatefile` is to pass. */
+  private passedIn(spelling: Spelling): Spelling {
+    const isOutside = (part: Part): part is Unknown => typeof part !== "string" && !(this.isTerraform && TEMPLATE_VARIABLE.test(part.source));
+    const outside = collect(spelling.values, ({ unknowns }) => unknowns.filter(isOutside));
+    if (outside.length === 0) return spelling;
+    if (!this.isTerraform || spelling.obstacle) return { ...spelling, obstacle: spelling.obstacle ?? "template" };
+    const nameOf = ({ source }: Unknown): string => source.replace(/^\$\{(data\.)?\w+\./, "").match(/\w+/g)?.join("_") ?? "";
+    const values = spelling.values.map((value) => {
+      const text = textOf(partsOf(value).map((part) => (isOutside(part) ? { source: `\${${nameOf(part)}}` } : part)));
+      return { ...text, code: onOneLine(text, this.notation) };
+    });
+    return { values, obstacle: "template", passed: outside.map((each) => `${nameOf(each)} = ${each.source.slice(2, -1)}`) };
   }
 
   private isNear({ source: { path } }: Span): boolean {
@@ -214,7 +230,8 @@ const to = (attribute: string): Text =>
 
   /** A value as typed, if it means the same in this statement. */
   private typed(value: Value): Text | undefined {
-    if (this.isApart && value.span.source === this.policy.source) return undefined;
+    if (this.isApart && value.span.source === this.policy.source)
+return this.isTerraform ? typedInTerraform(value.span, TEMPLATE_VARIABLE) : undefined;
     if (!this.isNear(value.span)) return undefined;
     if (this.isTerraform) return typedInTerraform(value.span);
     return this.ifWritable(value);

@@ -3,6 +3,7 @@ import { optionsOf } from "../policy/branches.js";
 import type { Derivation } from "../policy/derivation.js";
 import type { Value } from "../policy/model.js";
 import { onlyWhen, stringAt, type Node } from "../policy/tree.js";
+import { NAMINGS } from "../reference/resources/arns.js";
 import { collect, groupBy, memoizeWeakly, unique } from "../support/collections.js";
 import { textAt } from "../support/source.js";
 import type { Deployment, Holder } from "./model.js";
@@ -91,7 +92,7 @@ export function workloadsOf(deployment: Deployment, { alias, name }: Holder): Se
 
 /** Matches the paths of properties that say how a workload is built and placed, and not what it works on. */
 const PLUMBING =
-  /^(Code,(?!ZipFile)|s3_(bucket|key)|image_uri|Layers|tags|Description|DefinitionS3Location|ServiceToken|depends_on|count$|for_each|lifecycle|(Function|StateMachine)_?Name$)|(^|,)(vpc|subnet|(vpc_)?security_?group|network)/i;
+  /^(Code,(?!ZipFile)|s3_(bucket|key)|image_uri|Layers|tags|Description|DefinitionS3Location|ServiceToken|depends_on|count$|for_each|lifecycle)|(^|,)(vpc|subnet|(vpc_)?security_?group|network)/i;
 
 export function isCustom(resource: Resource): boolean {
   return /^(Custom::|AWS::CloudFormation::CustomResource$)/.test(resource.templateType);
@@ -99,12 +100,13 @@ export function isCustom(resource: Resource): boolean {
 
 /** The values that a workload is given. `runner` is one of `workloadsOf`. */
 export function givenTo(runner: Setting): Setting[] {
-  return settingsIn(runner.owner).filter(
+  const ownNames = ["Name", "name", ...(NAMINGS[runner.owner.type]?.properties ?? [])];
+return settingsIn(runner.owner).filter(
     ({ path, target, value }) =>
       (!runner.target || target === runner.target) &&
       value !== runner.value &&
 // A workload's own name is no target, but a custom resource's `Name` is that of what it makes.
-(!/^name$/i.test(path.join()) || isCustom(runner.owner)) &&
+(!ownNames.includes(path.join()) || isCustom(runner.owner)) &&
       !PLUMBING.test(path.join()) &&
       (path.length > 1 || !RUNS_AS.test(path.join())),
   );

@@ -135,6 +135,26 @@ Invoke:
     expect(repaired(stack("s3:GetObject", "OUT: !Ref Out", resources))).toContain('- !Sub "${Out.Arn}/*" - "arn:aws:s3:::in/*"');
   });
 
+  it("knows that a SAM function's S3 event makes its bucket depend on it", () => {
+    const sam = (name: string): string => `Transform: AWS::Serverless-2016-10-31
+Resources:
+  In: { Type: AWS::S3::Bucket, Properties: { ${name} } }
+  Web:
+    Type: AWS::Serverless::Function
+    Properties:
+      Events: { New: { Type: S3, Properties: { Bucket: !Ref In, Events: "s3:ObjectCreated:*" } } }
+      Policies: [{ Statement: [{ Effect: Allow, Action: s3:GetObject, Resource: "*" }] }]
+`;
+    expect(repaired(sam("BucketName: uploads"))).toContain(':s3:::uploads/*"');
+    expect(helpOf(sam(""))).toContain("dependency cycle");
+    expectLeft(sam(""));
+  });
+
+  it("leaves a statement that is plainly for something else", () => {
+    const more = "- { Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt Orders.Arn }";
+    expectLeft(stack("sqs:SendMessage", "Q: !Ref Orders", QUEUES, { more }));
+  });
+
   it("minds a resource's condition", () => {
     const head = "Parameters: { Env: { Type: String } }\nConditions: { IsProd: !Equals [!Ref Env, prod] }";
     const resources = "Orders: { Type: AWS::SQS::Queue }\nAudit: { Type: AWS::SQS::Queue, Condition: IsProd }";
