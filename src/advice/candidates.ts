@@ -29,7 +29,9 @@ export interface Candidate {
   /** The text that names the candidate, and what it is. Without a `form` it gives no ARN, as a queue's URL does not. */
   readonly value?: Value | undefined;
   readonly form?: "arn" | "name" | "lookup" | undefined;
-  /** True if the workload picks the resource at run time, as a state does from its input. */
+  /** The key under which the workload is given `value`. */
+readonly key?: string | undefined;
+/** True if the workload picks the resource at run time, as a state does from its input. */
   readonly isOpen?: boolean | undefined;
   /** Set if a link is the evidence: the actions that the link needs. */
   readonly actions?: readonly string[] | undefined;
@@ -146,7 +148,8 @@ export function triggersOf(deployment: Deployment, workload: Resource): Resource
   const linked = collect(linksIn(deployment), ({ caller, from, to }) =>
     typeof caller === "string" && to?.resource === workload ? from : undefined,
   );
-  const events = collect(s3PermissionsOf(deployment, workload), ({ resource }) => [...textAt(resource.span).matchAll(EVENT_BUCKET)]);
+  const text = s3PermissionsOf(deployment, workload).length > 0 ? textAt(workload.span) : "";
+  const events = [...text.matchAll(EVENT_BUCKET)];
   return [...linked, ...collect(events, ([, id]) => deployment.resources.at(id))];
 }
 
@@ -194,7 +197,7 @@ function findCandidates(deployment: Deployment, holder: Holder, type: string): C
   const runners = holder.type === "role" ? workloadsOf(deployment, holder) : [];
   const users = unique(runners.map(({ owner }) => owner));
   const given = collect(collect(runners, givenTo), (setting) =>
-    namedIn(deployment, relabelled(setting, type), type).map((each): Candidate => ({ ...each, evidence: "given", user: setting.owner })),
+    namedIn(deployment, relabelled(setting, type), type).map((each): Candidate => ({ ...each, evidence: "given", user: setting.owner, key: setting.path.at(-1) })),
   );
   const linked = collect(users.length > 0 ? linksIn(deployment) : [], (link) =>
     link.caller === holder ? atEndOf(link, type) : undefined,

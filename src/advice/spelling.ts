@@ -58,6 +58,15 @@ function repetitionOf({ span }: Resource): RegExpExecArray | null {
   return /^(\w+)\s*=\s*(.*)/.exec(all.find(([, own]) => own === indent)?.[2] ?? "");
 }
 
+/** Whether the Terraform text at a value's span is that value, and not a variable for the map or list that holds it. */
+function isTypedAlone({ span }: Value, key: string | undefined): boolean {
+  if (!/^(var|local|module)\./.test(textAt(span))) return true;
+  const before = span.source.text.slice(Math.max(0, span.start - 500), span.start);
+  const name = /([\w-]+)"?\s*[=:]\s*$/.exec(before)?.[1];
+  if (name === undefined) return /\[[^[\](){}]*$/.test(before);
+  return name === key || /^value$|(^|_)(arn|name|id|bucket)$/i.test(name);
+}
+
 const TEMPLATE_VARIABLE = /^\$\{\w+\}$/;
 
 export class Speller {
@@ -252,11 +261,14 @@ return this.isTerraform ? typedInTerraform(value.span, TEMPLATE_VARIABLE) : unde
   }
 
   /** Repeats the ARN or the name that a workload is given, or that another statement has. */
-  private byText({ value, form, resource, actions }: Candidate, naming: PartNaming): Spelling | undefined {
+  private byText({ value, form, resource, actions, user, key }: Candidate, naming: PartNaming): Spelling | undefined {
     // A link's target may be pieced together, and then Terraform's text at its span is not its name.
     const isPieced = this.isTerraform && actions !== undefined;
-    const text = value && (isPieced ? this.ifWritable(value) : this.typed(value));
-    if (!value || !text || (form !== "arn" && form !== "name")) return undefined;
+    // The names in a module's link may have been filled in by its caller.
+    if (!value || (isPieced && !value.formula?.unknowns.length && user?.address !== user?.alias)) return undefined;
+    if (this.isTerraform && !isTypedAlone(value, key)) return undefined;
+    const text = isPieced ? this.ifWritable(value) : this.typed(value);
+    if (!text || (form !== "arn" && form !== "name")) return undefined;
     // An optional parameter is empty by default, and an empty `Resource` does not deploy.
     const isOptional = value.unknowns.some((each) => each.default === "" || each.default === null);
     if (form === "name") {

@@ -304,6 +304,11 @@ resource "aws_iam_role_policy" "work" {
     expect(helpOf(all, "main.tf")).toContain("`resources = [for item in aws_sqs_queue.orders : item.arn]`");
   });
 
+  it("does not take a map for the value inside it", () => {
+    const text = module(FORMS.blocks).replace(/variables = .*/, "variables = local.all");
+    expectLeft(`${text}locals {\n  all = { Q = "arn:aws:sqs:eu-west-1:111122223333:${"${lower(var.on)}"}" }\n}`, "main.tf");
+  });
+
   it("makes no cycle with a queue that waits for the policy", () => {
     expectLeft(module(FORMS.blocks, undefined, "depends_on = [aws_iam_role_policy.work]"), "main.tf");
   });
