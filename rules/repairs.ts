@@ -23,8 +23,8 @@ export interface Move {
   readonly names: readonly string[];
   /** The actions of a wildcard that stay on the statement's present resources. */
   readonly staying: readonly string[];
-/** The `DependsOn` entries that have to move, or else the resources would close a cycle. */
-readonly waits: readonly Wait[];
+  /** The `DependsOn` entries that have to move, or else the resources would close a cycle. */
+  readonly waits: readonly Wait[];
 }
 
 /** Statements that a role, or the target of a link, has to be given. `fix` chooses the policy, or makes one. */

@@ -26,13 +26,19 @@ function elementOf(group: readonly Naming[], { notation, isBlock }: Names): stri
 function obstacleNote({ obstacle, presence, passed }: Naming, { notation }: Names): string {
   if (obstacle === "cycle")
     return `Here that would make a dependency cycle, so put it in a separate ${code(notation === "hcl" ? "aws_iam_role_policy" : "AWS::IAM::Policy")} that the resource does not wait for.`;
-  if (obstacle === "condition") return `Deploy that statement only ${presence[0]?.startsWith("count =") ? "with" : "when"} ${codeList(presence)}, as the resource is.`;
+  if (obstacle === "condition")
+    return `Deploy that statement only ${presence[0]?.startsWith("count =") ? "with" : "when"} ${codeList(presence)}, as the resource is.`;
   if (obstacle !== "template") return "";
-return passed.length > 0 ? `Pass ${codeList(passed, Infinity)} to this template.` : "Move the statement into the template, since this file cannot refer to that.";
+  return passed.length > 0
+    ? `Pass ${codeList(passed, Infinity)} to this template.`
+    : "Move the statement into the template, since this file cannot refer to that.";
 }
 
 function waitNote({ waiter, policy, heirs }: Wait): string {
-  const where = heirs.length > 0 ? `Move ${code(policy)} to the \`DependsOn\` of ${codeList(heirs)} from that` : `Take ${code(policy)} out of the \`DependsOn\``;
+  const where =
+    heirs.length > 0
+      ? `Move ${code(policy)} to the \`DependsOn\` of ${codeList(heirs)} from that`
+      : `Take ${code(policy)} out of the \`DependsOn\``;
   return `${where} of ${code(waiter)}, where it would close a cycle.`;
 }
 
@@ -48,7 +54,7 @@ function adviceOn(group: Some<Naming>, names: Names): string[] {
   return [
     `Write ${elementOf(group, names)} for ${subject}.`,
     obstacleNote(first, names),
-...first.waits.map(waitNote),
+    ...first.waits.map(waitNote),
     `${groundsOf(first)}${doubt ? `, but check first: ${doubt}` : ""}.`,
     staying.length > 0 ? `${codeList(staying, 12)} must stay on \`*\`.` : "",
     wide.length > 0
@@ -72,8 +78,10 @@ export function namingHelp(names: Names, entries: readonly string[], mustStay: r
     isSplit && moving.length > 0
       ? `Give ${groups.size > 1 ? "each group" : agree([...groups.values()].flat(), "it", "them")} a statement apart from the other actions.`
       : "",
-    names.hasOtherArns && moving.length > 0 ? "Keep any ARN of the statement that is for another type or names one resource." : "",
-mustStay.length > 0 && moving.length > 0 && entries.length === shown.length
+    names.hasOtherArns && moving.length > 0
+      ? "Keep any ARN of the statement that is for another type or names one resource."
+      : "",
+    mustStay.length > 0 && moving.length > 0 && entries.length === shown.length
       ? `${codeList(mustStay, 2)} must stay on \`*\`.`
       : "",
   ];

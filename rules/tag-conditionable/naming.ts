@@ -33,7 +33,7 @@ export interface Naming extends Move {
   readonly users: readonly string[];
   readonly obstacle: Spelling["obstacle"];
   readonly presence: readonly string[];
-readonly passed: readonly string[];
+  readonly passed: readonly string[];
   /** Why the resources may not be all that the holder uses. Completes "Check first, since ...". */
   readonly doubt: string | undefined;
   /** True if the entry is a wildcard with too many actions on other resources to spell them out. */
@@ -53,6 +53,11 @@ function typeOf({ service }: Action, { type }: Target): string {
   return `${type.service || service}:${type.name}`;
 }
 
+/** Whether the action makes a new revision, whose ARN is not that of the revision which the unit has. */
+function makesRevision({ name, targets }: Action): boolean {
+  return name.startsWith("Register") && targets.every(({ part }) => part === "created");
+}
+
 /** Whether the role serves a service that runs none of the user's code, and so reaches only what the template points it to. */
 function servesFixedPurpose(holder: Holder): boolean {
   const runsAnything = [...CODE_HOSTS, ...WORKFLOW_RUNNERS, "lambda", "codebuild", "glue", "sagemaker", "batch"];
@@ -68,9 +73,7 @@ function doubtAbout(holder: Holder, type: string, found: readonly Found[]): stri
   if (unwritten) return `the holder also uses ${code(nameOf(unwritten))}, whose ARN cannot be written here`;
   if (purposeOf(holder)) return "the holder's access is broad on purpose";
   // A workload that is given the name of something that the unit does not make is told what to make.
-  const isTold = candidates.every(
-    ({ form, resource, user }) => form === "name" && !resource && user && isCustom(user),
-  );
+  const isTold = candidates.every(({ form, resource, user }) => form === "name" && !resource && user && isCustom(user));
   const discovery = isTold ? undefined : discoveryBy(holder, type);
   if (discovery) return `${code(discovery)} suggests that the holder finds or makes others at run time`;
   const isGuess = candidates[0]?.evidence === "own" && (candidates.length > 1 || !servesFixedPurpose(holder));
@@ -78,11 +81,25 @@ function doubtAbout(holder: Holder, type: string, found: readonly Found[]): stri
 }
 
 /** A sign that the statement was written for some resource other than the candidates. */
-function otherPurposeOf(statement: Statement, holder: Holder, type: string, ids: readonly string[], candidates: readonly Candidate[]): string | undefined {
+function otherPurposeOf(
+  statement: Statement,
+  holder: Holder,
+  type: string,
+  ids: readonly string[],
+  candidates: readonly Candidate[],
+): string | undefined {
   if (candidates.some(({ actions }) => actions?.some((id) => ids.includes(id)))) return undefined;
-  if (namesElsewhere(holder, statement, type, ids)) return "another statement already names resources for this, so this one may be for others";
-  const isAlwaysUsed = candidates.every(({ resource, value }) => !resource?.presence.length && !value?.presence?.length);
-  return statement.presence.length > 0 && isAlwaysUsed ? `the statement is only for ${codeList(statement.presence)}, which may bring others` : undefined;
+  const isSourceOnly = candidates.every(({ actions }) => actions?.length === 0);
+  if (isSourceOnly && ids.every((id) => /:(Publish|Put|Send)/.test(id)))
+    return "that is where its events come from, and it may write elsewhere";
+  if (namesElsewhere(holder, statement, type, ids))
+    return "another statement already names resources for this, so this one may be for others";
+  const isAlwaysUsed = candidates.every(
+    ({ resource, value }) => !resource?.presence.length && !value?.presence?.length,
+  );
+  return statement.presence.length > 0 && isAlwaysUsed
+    ? `the statement is only for ${codeList(statement.presence)}, which may bring others`
+    : undefined;
 }
 
 function nameOf({ resource, value }: Candidate): string {
@@ -109,7 +126,12 @@ function besideOthers(found: readonly Found[]): readonly Found[] {
   return collect(found, (each) => {
     const { candidate, spelling } = each;
     // One resource may be found in several ways, of which only some have an obstacle.
-    if (spelling?.obstacle && candidate.resource && sure.some((other) => other.candidate.resource === candidate.resource)) return undefined;
+    if (
+      spelling?.obstacle &&
+      candidate.resource &&
+      sure.some((other) => other.candidate.resource === candidate.resource)
+    )
+      return undefined;
     return spelling?.ifPresent ? { candidate, spelling: { values: spelling.ifPresent, wait: spelling.wait } } : each;
   });
 }
@@ -121,15 +143,27 @@ function namingFor(site: Site, entry: string, actions: readonly Action[]): Namin
     const naming = namingOf(type);
     const each = holders.map((holder) => {
       const speller = new Speller(deployment, policy, statement, holder);
-      const candidates = bestCandidates(deployment, holder, naming.whole, ids);
-      const all = candidates.map((candidate) => ({ candidate, spelling: candidate.isOpen ? undefined : speller.spell(candidate, naming) }));
+      const best = bestCandidates(deployment, holder, naming.whole, ids);
+      // Of a role whose work is out of sight, only one action on the unit's one resource is worth a guess.
+      const isWild =
+        best[0]?.evidence === "own" &&
+        best.length * ids.length > 1 &&
+        !servesFixedPurpose(holder) &&
+        workloadsOf(deployment, holder).length === 0;
+      const candidates = isWild ? [] : best;
+      const all = candidates.map((candidate) => ({
+        candidate,
+        spelling: candidate.isOpen ? undefined : speller.spell(candidate, naming),
+      }));
       // One resource may be found in several ways, of which only some can be written.
       const written = new Set(collect(all, ({ candidate, spelling }) => spelling && candidate.resource));
       const found = all.filter(
         ({ candidate: { resource }, spelling }) => spelling ?? !(resource && written.has(resource)),
       );
       const doubt =
-        found.length > 0 ? (doubtAbout(holder, naming.whole, found) ?? otherPurposeOf(statement, holder, type, ids, candidates)) : `nothing shows what ${code(holder.name)} uses`;
+        found.length > 0
+          ? (doubtAbout(holder, naming.whole, found) ?? otherPurposeOf(statement, holder, type, ids, candidates))
+          : `nothing shows what ${code(holder.name)} uses`;
       return { found, doubt };
     });
     const found = collect(each, (one) => one.found).filter(({ spelling }) => spelling);
@@ -141,7 +175,9 @@ function namingFor(site: Site, entry: string, actions: readonly Action[]): Namin
       return isOpen && !ALTERNATIVE_TYPES.test(typeOf(action, target)) ? typeOf(action, target) : undefined;
     });
   const isNamed = (action: Action): boolean =>
-    typesOf(action).length > 0 && typesOf(action).every((type) => lookUp(type).found.length > 0);
+    !makesRevision(action) &&
+    typesOf(action).length > 0 &&
+    typesOf(action).every((type) => lookUp(type).found.length > 0);
   // Of a wildcard's actions, one on another service's resource, such as a role that it passes, is not what the wildcard is for.
   const isAtHome = (action: Action): boolean => typesOf(action).every((type) => type.startsWith(`${action.service}:`));
   const moving = actions.filter((action) => isNamed(action) && (isAtHome(action) || !actions.some(isAtHome)));
@@ -151,7 +187,10 @@ function namingFor(site: Site, entry: string, actions: readonly Action[]): Namin
       lookUp(type).found.filter(({ candidate }) => type !== "dynamodb:index" || hasIndexes(candidate)),
     ),
   );
-  const resources = uniqueBy(collect(found, ({ spelling }) => spelling?.values), (each) => each.code);
+  const resources = uniqueBy(
+    collect(found, ({ spelling }) => spelling?.values),
+    (each) => each.code,
+  );
   const [first] = found;
   if (!first || resources.length > MAX_RESOURCES) return undefined;
   const isGranted = ({ targets }: Action): boolean =>
@@ -159,20 +198,23 @@ function namingFor(site: Site, entry: string, actions: readonly Action[]): Namin
   const staying = actions.filter((action) => !moving.includes(action) && isGranted(action));
   const isTooWide = staying.length > MAX_STAYING || staying.some((each) => each.targets.length > 0 && !onlyReads(each));
   const needed = isTooWide ? collect(holders, (holder) => neededBy(deployment, holder)) : [];
-const blocked = found.find(({ spelling }) => spelling?.obstacle)?.spelling;
+  const blocked = found.find(({ spelling }) => spelling?.obstacle)?.spelling;
   const alike = found.filter(({ candidate }) => candidate.evidence === first.candidate.evidence);
   return {
     entry,
     resources,
     staying: staying.map(({ id }) => id).filter((id) => !isTooWide || needed.includes(id)),
-waits: uniqueBy(collect(found, ({ spelling }) => spelling?.wait), ({ waiter }) => waiter),
+    waits: uniqueBy(
+      collect(found, ({ spelling }) => spelling?.wait),
+      ({ waiter }) => waiter,
+    ),
     isTooWide,
     evidence: first.candidate.evidence,
     users: unique(collect(alike, ({ candidate }) => candidate.user?.alias)),
     names: unique(alike.map(({ candidate }) => nameOf(candidate))),
     obstacle: blocked?.obstacle,
     presence: blocked?.presence ?? [],
-passed: unique(collect(found, ({ spelling }) => spelling?.passed)),
+    passed: unique(collect(found, ({ spelling }) => spelling?.passed)),
     doubt: collect(types, (type) => lookUp(type).doubt)[0],
   };
 }
@@ -204,7 +246,16 @@ function pullingFor(site: Site, entry: string): Naming | undefined {
   );
   if (named?.evidence === "given" && isAllKnown && isSafe(named))
     return { ...named, users, actions: onRepository, staying: onStar };
-  const none = { resources: [], passed: [], waits: [], names: [], presence: [], obstacle: undefined, doubt: undefined, isTooWide: false };
+  const none = {
+    resources: [],
+    passed: [],
+    waits: [],
+    names: [],
+    presence: [],
+    obstacle: undefined,
+    doubt: undefined,
+    isTooWide: false,
+  };
   return { ...none, entry, users, evidence: "given", actions: [], staying: [...onStar, ...onRepository] };
 }
 

@@ -6,7 +6,7 @@ import { resourcesNamedBy } from "../deployment/links/ends.js";
 import { linksOf } from "../deployment/links/index.js";
 import { keysNamedBy, keysOf } from "../deployment/links/keys.js";
 import { needsOf, type Link } from "../deployment/links/link.js";
-import { settingsOf, type Settings } from "../deployment/links/settings.js";
+
 import type { Deployment, Holder } from "../deployment/model.js";
 import type { Resource } from "../deployment/resources.js";
 import { addressesOf, givenTo, settingsIn, workloadsOf, type Setting } from "../deployment/workloads.js";
@@ -16,7 +16,13 @@ import { isKnown, type Text } from "../policy/text.js";
 import { isOpaque, stringNode } from "../policy/tree.js";
 import { resourceTypesOf, splitAction } from "../reference/aws/actions.js";
 import { meaningOf, resourceTypeOf } from "../reference/aws/references.js";
-import { endsInId, INCIDENTAL_TYPES, namingOf, UNLISTED_TYPES } from "../reference/resources/parts.js";
+import {
+  endsInId,
+  INCIDENTAL_TYPES,
+  LISTS_BY_DESCRIBE,
+  namingOf,
+  UNLISTED_TYPES,
+} from "../reference/resources/parts.js";
 import { collect, memoize, memoizeWeakly, unique, without } from "../support/collections.js";
 import { textAt } from "../support/source.js";
 
@@ -30,8 +36,8 @@ export interface Candidate {
   readonly value?: Value | undefined;
   readonly form?: "arn" | "name" | "lookup" | undefined;
   /** The key under which the workload is given `value`. */
-readonly key?: string | undefined;
-/** True if the workload picks the resource at run time, as a state does from its input. */
+  readonly key?: string | undefined;
+  /** True if the workload picks the resource at run time, as a state does from its input. */
   readonly isOpen?: boolean | undefined;
   /** Set if a link is the evidence: the actions that the link needs. */
   readonly actions?: readonly string[] | undefined;
@@ -73,7 +79,7 @@ function endingOf({ path, value }: Labelled, type: string): string | undefined {
       .replace(/[^a-z]/gi, "")
       .toLowerCase()
       .replace("master", "")
-.replace(noun === "stream" ? /(delivery|log|metric)stream/ : /^$/, "");
+      .replace(noun === "stream" ? /(delivery|log|metric)stream/ : /^$/, "");
     const ending = plain.includes(noun) ? plain.slice(plain.lastIndexOf(noun) + noun.length) : "?";
     return /^(arn|name|id|url|prefix)?s?$/.test(ending) ? ending : undefined;
   })[0];
@@ -87,7 +93,7 @@ function namedIn({ resources }: Deployment, setting: Labelled, type: string): Om
   const form = isArnOf(value, type) ? "arn" : undefined;
   const own = unique([
     ...collect(addressesOf(value), (address) => resources.at(address)).filter((each) => typeOf(each) === type),
-...resourcesNamedBy(resources, value, type),
+    ...resourcesNamedBy(resources, value, type),
     ...collect(type === "kms:key" ? keysNamedBy(resources, value) : [], ({ resource }) => resource),
   ]);
   const reference = isOpaque(value) ? value.unknowns[0]?.refersTo : undefined;
@@ -119,7 +125,8 @@ export function neededBy(deployment: Deployment, holder: Holder): string[] {
 
 function atEndOf(link: Link, type: string): Candidate | undefined {
   const { to, from, span } = link;
-  if (!to || to.isAwsManaged || (to.resource ? typeOf(to.resource) : namingOf(to.type).whole) !== type) return undefined;
+  if (!to || to.isAwsManaged || (to.resource ? typeOf(to.resource) : namingOf(to.type).whole) !== type)
+    return undefined;
   const text = to.arn ?? to.name;
   return {
     evidence: "given",
@@ -132,12 +139,15 @@ function atEndOf(link: Link, type: string): Candidate | undefined {
   };
 }
 
-/** The permissions that let S3 invoke a function. */
-function s3PermissionsOf(deployment: Deployment, workload: Resource): Settings[] {
-  const isForIt = (name: Value): boolean => resourcesNamedBy(deployment.resources, name, workload.type).includes(workload);
-  return settingsOf(deployment, ["AWS::Lambda::Permission", "aws_lambda_permission"]).filter(
-    (permission) => permission.matching(/^s3\./, "Principal") && permission.strings("FunctionName").some(isForIt),
+/** The statements of the permissions that let S3 invoke a function. */
+function s3PermissionsOf({ resourcePolicies, resources }: Deployment, workload: Resource): Statement[] {
+  const own = resourcePolicies.filter(
+    ({ addsTo }) => addsTo && resourcesNamedBy(resources, addsTo.arn, workload.type).includes(workload),
   );
+  return collect(
+    collect(own, ({ policies }) => policies),
+    ({ statements }) => statements,
+  ).filter(({ principals }) => principals?.values.some(({ value }) => value.written.startsWith("s3.")));
 }
 
 /** Matches the bucket of a SAM function's S3 event, which the permission that SAM makes for it does not name. */
@@ -187,9 +197,17 @@ function relabelled(setting: Setting, type: string): Labelled {
 /** The buckets that Lambda permissions let invoke a function. One that is made elsewhere has no link. */
 function invokingBuckets(deployment: Deployment, user: Resource): Candidate[] {
   return collect(s3PermissionsOf(deployment, user), (permission) => {
-    const named = collect(permission.strings("SourceArn"), (value) => namedIn(deployment, { path: ["BucketArn"], value }, "s3:bucket"));
+    const named = collect(
+      collect(permission.conditions, ({ name, values }) => (name === "aws:sourcearn" ? values : undefined)),
+      (value) => namedIn(deployment, { path: ["BucketArn"], value }, "s3:bucket"),
+    );
     const isUnseen = named.length === 0 && !triggersOf(deployment, user).some(({ type }) => type === "s3:bucket");
-    return (isUnseen ? [{ isOpen: true }] : named).map((each): Candidate => ({ ...each, evidence: "given", user, actions: [] }));
+    return (isUnseen ? [{ isOpen: true }] : named).map((each): Candidate => ({
+      ...each,
+      evidence: "given",
+      user,
+      actions: [],
+    }));
   });
 }
 
@@ -197,7 +215,12 @@ function findCandidates(deployment: Deployment, holder: Holder, type: string): C
   const runners = holder.type === "role" ? workloadsOf(deployment, holder) : [];
   const users = unique(runners.map(({ owner }) => owner));
   const given = collect(collect(runners, givenTo), (setting) =>
-    namedIn(deployment, relabelled(setting, type), type).map((each): Candidate => ({ ...each, evidence: "given", user: setting.owner, key: setting.path.at(-1) })),
+    namedIn(deployment, relabelled(setting, type), type).map((each): Candidate => ({
+      ...each,
+      evidence: "given",
+      user: setting.owner,
+      key: setting.path.at(-1),
+    })),
   );
   const linked = collect(users.length > 0 ? linksIn(deployment) : [], (link) =>
     link.caller === holder ? atEndOf(link, type) : undefined,
@@ -218,12 +241,13 @@ function findCandidates(deployment: Deployment, holder: Holder, type: string): C
   const keys = collect(type === "kms:key" ? ENCRYPTED_TYPES : [], (each) =>
     collect(candidatesOf(deployment, holder, each), (candidate) => keysBehind(deployment, candidate)),
   );
-  const own = INCIDENTAL_TYPES.test(type)
-    ? []
-    : without(ofType(deployment, type), users);
-  const few = own.length <= (type === "lambda:function" ? 1 : FEW) ? own.map((resource): Candidate => ({ evidence: "own", resource })) : [];
+  const own = INCIDENTAL_TYPES.test(type) ? [] : without(ofType(deployment, type), users);
+  const few =
+    own.length <= (type === "lambda:function" ? 1 : FEW)
+      ? own.map((resource): Candidate => ({ evidence: "own", resource }))
+      : [];
   const invoking = collect(type === "s3:bucket" ? users : [], (user) => invokingBuckets(deployment, user));
-return [...given, ...linked, ...triggers, ...invoking, ...siblings, ...keys, ...few];
+  return [...given, ...linked, ...triggers, ...invoking, ...siblings, ...keys, ...few];
 }
 
 const cacheOf = memoizeWeakly((deployment: Deployment) =>
@@ -250,7 +274,7 @@ export function bestCandidates(
   // A role that uses several encrypted resources needs the keys of them all, and one that reads its events needs their bucket.
   const needsAll = type === "kms:key" || (type === "s3:bucket" && ids.some((id) => !id.startsWith("s3:Put")));
   const own = indirect.length > 0 || discoveryBy(holder, type) ? [] : all;
-return [needsAll ? [] : direct, indirect, own].find(({ length }) => length > 0) ?? [];
+  return [needsAll ? [] : direct, indirect, own].find(({ length }) => length > 0) ?? [];
 }
 
 /** Whether another statement of the holder grants one of the actions on a named resource of the type. */
@@ -268,7 +292,8 @@ export function namesElsewhere(holder: Holder, own: Statement, type: string, ids
 export function discoveryBy(holder: Holder, type: string): string | undefined {
   const [[service], noun] = [splitAction(type), nounOf(type)];
   const plural = noun.replace(/y$/, "ie") + "s";
-  const names = [`list${plural}`, `listallmy${plural}`, `describe${plural}`, `create${noun}`, `run${plural}`];
+  const names = [`list${plural}`, `listallmy${plural}`, `create${noun}`, `run${plural}`];
+  if (LISTS_BY_DESCRIBE.includes(service)) names.push(`describe${plural}`);
   // A service makes its own log group, whose name is known beforehand.
   const ids = type === "logs:log-group" ? [] : names.map((name) => `${service}:${name}`);
   return collect(allowsOf(holder), listedEntries).find(

@@ -26,15 +26,26 @@ function referredBy(resource: Resource): string[] {
 const dependenciesIn = memoizeWeakly((deployment: Deployment): Dependencies =>
   memoize((address: string) => {
     const resource = deployment.resources.at(address);
-    // SAM writes a function's S3 event into the bucket, and the deployment leaves that out.
-    const functions = resource?.templateType === "AWS::S3::Bucket" ? deployment.resources.ofType("lambda:function") : [];
-    const notified = functions.filter((each) => resource && triggersOf(deployment, each).includes(resource));
+    // SAM and the Serverless Framework write a function's S3 event into the bucket, and the deployment leaves that out.
+    const functions =
+      resource?.templateType === "AWS::S3::Bucket" ? deployment.resources.ofType("lambda:function") : [];
+    const isGenerated =
+      functions.length > 0 &&
+      deployment.resources.declarations.some((each) => each.address === address && each.isGenerated);
+    const notified = functions.filter(
+      (each) => isGenerated || (resource && triggersOf(deployment, each).includes(resource)),
+    );
     return resource ? [...referredBy(resource), ...awaitedBy(resource), ...notified.map((each) => each.address)] : [];
   }),
 );
 
 /** The cycle that a reference to `address` would make: none, one that only a needless `DependsOn` closes, or a `closed` one. */
-export function cycleThrough(deployment: Deployment, holder: Holder, { node: { span } }: Statement, address: string): Wait | "closed" | undefined {
+export function cycleThrough(
+  deployment: Deployment,
+  holder: Holder,
+  { node: { span } }: Statement,
+  address: string,
+): Wait | "closed" | undefined {
   const [{ resources }, dependencies] = [deployment, dependenciesIn(deployment)];
   const around = resources.declarations.filter((each) => each.span.source === span.source && contains(each.span, span));
   // The Serverless Framework's statements are in no resource's text, and go into the role that it makes.
@@ -42,7 +53,8 @@ export function cycleThrough(deployment: Deployment, holder: Holder, { node: { s
   const owner = owners.find((each) => leadsTo(dependencies, address, each));
   if (owner === undefined) return undefined;
   const [waiter, policy] = [resources.at(address), resources.at(owner)];
-  if (!waiter || !policy || !/^AWS::IAM::\w*Policy$/.test(policy.templateType) || policy.presence.length > 0) return "closed";
+  if (!waiter || !policy || !/^AWS::IAM::\w*Policy$/.test(policy.templateType) || policy.presence.length > 0)
+    return "closed";
   const freed: Dependencies = (each) => dependencies(each).filter((next) => each !== address || next !== owner);
   const users = unique(workloadsOf(deployment, holder).map((each) => each.owner));
   if (users.includes(waiter) || referredBy(waiter).includes(owner) || leadsTo(freed, address, owner)) return "closed";

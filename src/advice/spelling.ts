@@ -37,8 +37,8 @@ export interface Spelling {
   /** For `condition`, the values as they can be written beside others that always exist. */
   readonly ifPresent?: readonly Spelt[] | undefined;
   /** For `template`, the variables to pass, as in `orders_arn = aws_sqs_queue.orders.arn`. */
-readonly passed?: readonly string[];
-/** A `DependsOn` that has to go, or else the values would close a cycle. */
+  readonly passed?: readonly string[];
+  /** A `DependsOn` that has to go, or else the values would close a cycle. */
   readonly wait?: Wait | undefined;
 }
 
@@ -92,22 +92,35 @@ export class Speller {
 
   /** The entries of `Resource` for a candidate, or for a part of it. Undefined if this file has no way to write them. */
   spell(candidate: Candidate, naming: PartNaming): Spelling | undefined {
-    const ways = [this.byReference(candidate, naming), this.byText(candidate, naming), this.byName(candidate, naming)].map((way) => (way && this.isApart ? this.passedIn(way) : way));
+    const ways = [
+      this.byReference(candidate, naming),
+      this.byText(candidate, naming),
+      this.byName(candidate, naming),
+    ].map((way) => (way && this.isApart ? this.passedIn(way) : way));
     return ways.find((way) => way && !way.obstacle && !way.wait) ?? ways.find(Boolean);
   }
 
   /** Rewrites the references for a document in a file of its own, each as a variable that `templatefile` is to pass. */
   private passedIn(spelling: Spelling): Spelling {
-    const isOutside = (part: Part): part is Unknown => typeof part !== "string" && !(this.isTerraform && TEMPLATE_VARIABLE.test(part.source));
+    const isOutside = (part: Part): part is Unknown =>
+      typeof part !== "string" && !(this.isTerraform && TEMPLATE_VARIABLE.test(part.source));
     const outside = collect(spelling.values, ({ unknowns }) => unknowns.filter(isOutside));
     if (outside.length === 0) return spelling;
     if (!this.isTerraform || spelling.obstacle) return { ...spelling, obstacle: spelling.obstacle ?? "template" };
-    const nameOf = ({ source }: Unknown): string => source.replace(/^\$\{(data\.)?\w+\./, "").match(/\w+/g)?.join("_") ?? "";
+    const nameOf = ({ source }: Unknown): string =>
+      source
+        .replace(/^\$\{(data\.)?\w+\./, "")
+        .match(/\w+/g)
+        ?.join("_") ?? "";
     const values = spelling.values.map((value) => {
       const text = textOf(partsOf(value).map((part) => (isOutside(part) ? { source: `\${${nameOf(part)}}` } : part)));
       return { ...text, code: onOneLine(text, this.notation) };
     });
-    return { values, obstacle: "template", passed: outside.map((each) => `${nameOf(each)} = ${each.source.slice(2, -1)}`) };
+    return {
+      values,
+      obstacle: "template",
+      passed: outside.map((each) => `${nameOf(each)} = ${each.source.slice(2, -1)}`),
+    };
   }
 
   private isNear({ source: { path } }: Span): boolean {
@@ -204,7 +217,8 @@ export class Speller {
     const form = UNLISTED_TYPES.has(type) ? "arn" : meaningOf({ type, attribute: undefined })?.form;
     const arn = form === "arn" ? to() : HAS_ARN_ATTRIBUTE.test(type) ? to("Arn") : undefined;
     // CloudFormation ends a log group's `Arn` in `:*`.
-    if (arn && !naming.field) return this.finish(type === "AWS::Logs::LogGroup" ? [arn] : this.withEndings(arn, naming));
+    if (arn && !naming.field)
+      return this.finish(type === "AWS::Logs::LogGroup" ? [arn] : this.withEndings(arn, naming));
     const isInArn = form === (endsInId(naming.whole) ? "id" : "name");
     const attribute = generatedName(alias, type).unknowns[0]?.refersTo?.attribute;
     const arns = isInArn || naming.field ? this.arnsFor(to(isInArn ? undefined : attribute), naming) : undefined;
@@ -231,7 +245,7 @@ export class Speller {
   }
 
   private inTerraform(typed: string, address: string, naming: PartNaming, arn = "arn"): Spelling | undefined {
-const to = (attribute: string): Text =>
+    const to = (attribute: string): Text =>
       textOf([{ source: `\${${typed}.${attribute}}`, refersTo: { address, type: undefined, attribute } }]);
     const arns = naming.field ? this.arnsFor(to("name"), naming) : this.withEndings(to(arn), naming);
     return arns && this.finish(arns);
@@ -240,7 +254,7 @@ const to = (attribute: string): Text =>
   /** A value as typed, if it means the same in this statement. */
   private typed(value: Value): Text | undefined {
     if (this.isApart && value.span.source === this.policy.source)
-return this.isTerraform ? typedInTerraform(value.span, TEMPLATE_VARIABLE) : undefined;
+      return this.isTerraform ? typedInTerraform(value.span, TEMPLATE_VARIABLE) : undefined;
     if (!this.isNear(value.span)) return undefined;
     if (this.isTerraform) return typedInTerraform(value.span);
     return this.ifWritable(value);
@@ -267,7 +281,9 @@ return this.isTerraform ? typedInTerraform(value.span, TEMPLATE_VARIABLE) : unde
     // The names in a module's link may have been filled in by its caller.
     if (!value || (isPieced && !value.formula?.unknowns.length && user?.address !== user?.alias)) return undefined;
     if (this.isTerraform && !isTypedAlone(value, key)) return undefined;
-    const text = isPieced ? this.ifWritable(value) : this.typed(value);
+    const isLiteral =
+      isKnown(value) && !value.formula && user !== undefined && user.address === user.alias && this.isNear(user.span);
+    const text = (isPieced ? this.ifWritable(value) : this.typed(value)) ?? (isLiteral ? portable(value) : undefined);
     if (!text || (form !== "arn" && form !== "name")) return undefined;
     // An optional parameter is empty by default, and an empty `Resource` does not deploy.
     const isOptional = value.unknowns.some((each) => each.default === "" || each.default === null);

@@ -101,12 +101,12 @@ export function isCustom(resource: Resource): boolean {
 /** The values that a workload is given. `runner` is one of `workloadsOf`. */
 export function givenTo(runner: Setting): Setting[] {
   const ownNames = ["Name", "name", ...(NAMINGS[runner.owner.type]?.properties ?? [])];
-return settingsIn(runner.owner).filter(
+  return settingsIn(runner.owner).filter(
     ({ path, target, value }) =>
       (!runner.target || target === runner.target) &&
       value !== runner.value &&
-// A workload's own name is no target, but a custom resource's `Name` is that of what it makes.
-(!ownNames.includes(path.join()) || isCustom(runner.owner)) &&
+      // A workload's own name is no target, but a custom resource's `Name` is that of what it makes.
+      (!ownNames.includes(path.join()) || isCustom(runner.owner)) &&
       !PLUMBING.test(path.join()) &&
       (path.length > 1 || !RUNS_AS.test(path.join())),
   );

@@ -169,6 +169,13 @@ export function attemptOf(
     });
     const names = (step.entries ?? plan.entries)?.map((entry) => entry.toLowerCase());
     const claims = claimsOf(finding).filter(({ action }) => names?.includes(action) ?? true);
-    return { target, finding: narrowTo(finding, claims) ?? finding, plan, edits: [...edits, ...(plan.edits ?? [])], sids, holdings: own };
+    return {
+      target,
+      finding: narrowTo(finding, claims) ?? finding,
+      plan,
+      edits: [...edits, ...(plan.edits ?? [])],
+      sids,
+      holdings: own,
+    };
   });
 }

@@ -61,9 +61,14 @@ describe("in CloudFormation", () => {
   });
 
   it("keeps to the long form, and to JSON", () => {
-    const long = SEND.replace("!Ref Orders", "{ Ref: Orders }").replace("!GetAtt Role.Arn", "{ Fn::GetAtt: [Role, Arn] }");
+    const long = SEND.replace("!Ref Orders", "{ Ref: Orders }").replace(
+      "!GetAtt Role.Arn",
+      "{ Fn::GetAtt: [Role, Arn] }",
+    );
     expect(repaired(long)).toContain('Resource: { "Fn::GetAtt": ["Orders", "Arn"] }');
-    expect(repaired(JSON.stringify(parse(long), null, 2), "t.json")).toContain('"Resource": { "Fn::GetAtt": ["Orders", "Arn"] }');
+    expect(repaired(JSON.stringify(parse(long), null, 2), "t.json")).toContain(
+      '"Resource": { "Fn::GetAtt": ["Orders", "Arn"] }',
+    );
   });
 
   it("moves the reads along, and leaves what takes only * or has no candidate", () => {
@@ -109,13 +114,17 @@ Spare: { Type: AWS::KMS::Key }`;
 
   it("takes what the holder's other statements name", () => {
     const more = "- { Effect: Allow, Action: sqs:GetQueueUrl, Resource: !GetAtt Other.Arn }";
-    expect(repaired(stack("sqs:SendMessage", "A: b", QUEUES, { more }))).toContain("[sqs:SendMessage] Resource: !GetAtt Other.Arn");
+    expect(repaired(stack("sqs:SendMessage", "A: b", QUEUES, { more }))).toContain(
+      "[sqs:SendMessage] Resource: !GetAtt Other.Arn",
+    );
   });
 
   it("spells out the actions of a whole service that take only *", () => {
     const text = repaired(stack("kinesis:PutRecord*, sqs:Send*", "Q: !Ref Orders", QUEUES));
     expect(text).toContain("Action: [sqs:Send*] Resource: !GetAtt Orders.Arn");
-    expect(repaired(stack("sqs:*", "Q: !Ref Orders", QUEUES))).toMatch(/sqs:ListQueues"?\] Resource: "\*" .* Action: \[sqs:\*\] Resource: !GetAtt Orders.Arn/);
+    expect(repaired(stack("sqs:*", "Q: !Ref Orders", QUEUES))).toMatch(
+      /sqs:ListQueues"?\] Resource: "\*" .* Action: \[sqs:\*\] Resource: !GetAtt Orders.Arn/,
+    );
   });
 
   it("only suggests where the targets may be picked at run time", () => {
@@ -132,7 +141,9 @@ Spare: { Type: AWS::KMS::Key }`;
 Invoke:
   Type: AWS::Lambda::Permission
   Properties: { FunctionName: !Ref Web, Action: lambda:InvokeFunction, Principal: s3.amazonaws.com, SourceArn: "arn:aws:s3:::in" }`;
-    expect(repaired(stack("s3:GetObject", "OUT: !Ref Out", resources))).toContain('- !Sub "${Out.Arn}/*" - "arn:aws:s3:::in/*"');
+    expect(repaired(stack("s3:GetObject", "OUT: !Ref Out", resources))).toContain(
+      '- !Sub "${Out.Arn}/*" - "arn:aws:s3:::in/*"',
+    );
   });
 
   it("knows that a SAM function's S3 event makes its bucket depend on it", () => {
@@ -170,7 +181,9 @@ Resources:
   it("avoids a cycle by the resource's name, or else says where the statement can go", () => {
     const more = "- { Effect: Allow, Action: sqs:GetQueueUrl, Resource: 'arn:aws:sqs:*:*:x' }";
     const topic = (name: string): string => `News: { Type: AWS::SNS::Topic, DependsOn: Web, Properties: { ${name} } }`;
-    expect(repaired(stack("sns:Publish", "TOPIC: news", topic("TopicName: news"), { more }))).toContain(':${AWS::AccountId}:news"');
+    expect(repaired(stack("sns:Publish", "TOPIC: news", topic("TopicName: news"), { more }))).toContain(
+      ':${AWS::AccountId}:news"',
+    );
     const unnamed = stack("sns:Publish", "A: b", topic(""));
     expect(helpOf(unnamed)).toContain("dependency cycle");
     expectLeft(unnamed);
@@ -197,11 +210,17 @@ Resources:
     Properties: { RoleArn: !GetAtt Role.Arn, DestinationArn: !GetAtt Stream.Arn }
 `;
     expect(helpOf(text)).toContain("Move `Grant` to the `DependsOn` of `Filter` from that of `Stream`");
-    expect(repaired(text)).toMatch(/DeliveryStream Role: .*Resource: !GetAtt Stream.Arn .*SubscriptionFilter DependsOn: Grant/);
+    expect(repaired(text)).toMatch(
+      /DeliveryStream Role: .*Resource: !GetAtt Stream.Arn .*SubscriptionFilter DependsOn: Grant/,
+    );
   });
 
   it("leaves an execution role only what pulls an image", () => {
-    const text = stack("ecr:*", "", "Task: { Type: AWS::ECS::TaskDefinition, Properties: { ExecutionRoleArn: !GetAtt Role.Arn } }");
+    const text = stack(
+      "ecr:*",
+      "",
+      "Task: { Type: AWS::ECS::TaskDefinition, Properties: { ExecutionRoleArn: !GetAtt Role.Arn } }",
+    );
     const result = repaired(text.replace(/ {2}Web:[^]*/, "").replace("lambda.amazonaws", "ecs-tasks.amazonaws"));
     expect(result).toContain("ecr:BatchGetImage");
     expect(result).not.toContain("ecr:*");
@@ -209,7 +228,8 @@ Resources:
   });
 
   it("shows a tag that is in use, where nothing can be named", () => {
-    const more = "- { Effect: Allow, Action: ec2:StopInstances, Resource: '*', Condition: { StringEquals: { aws:ResourceTag/team: blue } } }";
+    const more =
+      "- { Effect: Allow, Action: ec2:StopInstances, Resource: '*', Condition: { StringEquals: { aws:ResourceTag/team: blue } } }";
     const help = helpOf(stack("ec2:TerminateInstances", "A: b", QUEUES, { more }));
     expect(help).toContain('`Condition: { StringEquals: { "aws:ResourceTag/team": blue } }`');
     expect(help).not.toContain("KEY");
@@ -235,13 +255,18 @@ resources: { Resources: { Files: { Type: AWS::S3::Bucket } } }
 `;
     expect(repaired(service("!Ref Files"), "serverless.yml")).toContain('Resource: !Sub "${Files.Arn}/*"');
     expect(repaired(service('"${self:custom.name}"'), "serverless.yml")).toContain(':s3:::${self:custom.name}/*"');
+    const notified = service("!Ref Files")
+      .replace("PutObject", "GetObject")
+      .replace("web.run", "web.run, events: [{ s3: uploads }]");
+    expect(repaired(notified, "serverless.yml")).toMatch(/Files.Arn.*:s3:::uploads\/\*"/);
   });
 });
 
 describe("in Terraform", () => {
   const FORMS = {
     object: 'policy = jsonencode({ Statement = [{ Effect = "Allow", Action = "sqs:SendMessage", Resource = "*" }] })',
-    heredoc: 'policy = <<END\n{ "Statement": [{ "Effect": "Allow", "Action": "sqs:SendMessage", "Resource": "*" }] }\nEND',
+    heredoc:
+      'policy = <<END\n{ "Statement": [{ "Effect": "Allow", "Action": "sqs:SendMessage", "Resource": "*" }] }\nEND',
     blocks: `policy = data.aws_iam_policy_document.work.json
 }
 data "aws_iam_policy_document" "work" {
@@ -286,27 +311,36 @@ resource "aws_iam_role_policy" "work" {
   });
 
   it("takes a data source or a variable", () => {
-    expect(repaired(module(FORMS.blocks, "data.aws_sqs_queue.shared.url"), "main.tf")).toContain("[data.aws_sqs_queue.shared.arn]");
+    expect(repaired(module(FORMS.blocks, "data.aws_sqs_queue.shared.url"), "main.tf")).toContain(
+      "[data.aws_sqs_queue.shared.arn]",
+    );
     expect(repaired(module(FORMS.blocks, "var.queue_arn"), "main.tf")).toContain("[var.queue_arn]");
   });
 
   it("indexes a counted resource only where the policy has the same count", () => {
     const [count, given] = ["count = var.on ? 1 : 0", "aws_sqs_queue.orders[0].url"];
-    expect(repaired(module(`${count}\n  ${FORMS.object}`, given, count), "main.tf")).toContain("Resource = aws_sqs_queue.orders[0].arn");
+    expect(repaired(module(`${count}\n  ${FORMS.object}`, given, count), "main.tf")).toContain(
+      "Resource = aws_sqs_queue.orders[0].arn",
+    );
     expectLeft(module(FORMS.object, given, count), "main.tf");
     expectLeft(module(`${count}\n  ${FORMS.blocks}`, given, count), "main.tf");
   });
 
   it("names the instance that is given, or else lists them all", () => {
     const each = 'for_each = toset(["a", "b"])';
-    expect(repaired(module(FORMS.blocks, 'aws_sqs_queue.orders["a"].url', each), "main.tf")).toContain('[aws_sqs_queue.orders["a"].arn]');
+    expect(repaired(module(FORMS.blocks, 'aws_sqs_queue.orders["a"].url', each), "main.tf")).toContain(
+      '[aws_sqs_queue.orders["a"].arn]',
+    );
     const all = module(FORMS.blocks, 'join(",", [for q in aws_sqs_queue.orders : q.url])', each);
     expect(helpOf(all, "main.tf")).toContain("`resources = [for item in aws_sqs_queue.orders : item.arn]`");
   });
 
   it("does not take a map for the value inside it", () => {
     const text = module(FORMS.blocks).replace(/variables = .*/, "variables = local.all");
-    expectLeft(`${text}locals {\n  all = { Q = "arn:aws:sqs:eu-west-1:111122223333:${"${lower(var.on)}"}" }\n}`, "main.tf");
+    expectLeft(
+      `${text}locals {\n  all = { Q = "arn:aws:sqs:eu-west-1:111122223333:${"${lower(var.on)}"}" }\n}`,
+      "main.tf",
+    );
   });
 
   it("makes no cycle with a queue that waits for the policy", () => {

@@ -26,7 +26,10 @@ function checkTerraform(span: Span, sources: readonly string[], module: Terrafor
   const block = module.blockAt(span);
   const local = block?.type === "locals" ? block.attributes.find((each) => contains(each.span, span)) : undefined;
   const owner = local ? `local.${local.name}` : block && addressOfBlock(block);
-  const culprit = sources.map(withoutKeys).flatMap(addressesIn).find((each) => owner && module.leadsTo(each, owner));
+  const culprit = sources
+    .map(withoutKeys)
+    .flatMap(addressesIn)
+    .find((each) => owner && module.leadsTo(each, owner));
   if (culprit) throw refuse(culprit);
 }
 
@@ -42,7 +45,8 @@ function withoutWait(resource: Node | undefined, { waiter, policy }: Wait): Edit
   return editSequence(
     new Layout(resource.span.source),
     { span: parent.span, items, commas: /^[[{]/.test(textAt(parent.span)) ? "between" : "never" },
-    ({ start }) => (others.length > 0 ? others.some(({ span }) => span.start === start) : start !== member.key.span.start),
+    ({ start }) =>
+      others.length > 0 ? others.some(({ span }) => span.start === start) : start !== member.key.span.start,
     [],
   );
 }
@@ -51,12 +55,21 @@ function withWait(resource: Node | undefined, { waiter, policy }: Wait): Edit[] 
   if (!resource) throw refuse(waiter);
   const [editor, old] = [new TemplateEditor(resource.span.source), memberOf(resource, "DependsOn")];
   if (!old) return editor.addAt(resource, [], "DependsOn", policy, "Type");
-  return old.value.kind === "string" ? editor.appendToLone(resource, old, [policy]) : editor.append(resource, ["DependsOn"], [policy]);
+  return old.value.kind === "string"
+    ? editor.appendToLone(resource, old, [policy])
+    : editor.append(resource, ["DependsOn"], [policy]);
 }
 
 /** The edits that move the `DependsOn` entries which are in the way. Throws if a cycle would remain. */
-export function editsAgainstCycles({ node: { span } }: Statement, moves: readonly Move[], { resources }: Deployment, module: readonly Source[]): Edit[] {
-  const sources = moves.flatMap((move) => move.resources.flatMap(({ unknowns }) => unknowns.map(({ source }) => source)));
+export function editsAgainstCycles(
+  { node: { span } }: Statement,
+  moves: readonly Move[],
+  { resources }: Deployment,
+  module: readonly Source[],
+): Edit[] {
+  const sources = moves.flatMap((move) =>
+    move.resources.flatMap(({ unknowns }) => unknowns.map(({ source }) => source)),
+  );
   if (isTerraformFile(span.source.path)) {
     checkTerraform(span, sources, new TerraformModule(module));
     return [];
@@ -64,8 +77,14 @@ export function editsAgainstCycles({ node: { span } }: Statement, moves: readonl
   const file = orUnfixable(() => new TemplateFile(span.source, resources));
   const owner = file instanceof Unfixable ? undefined : file.resourceAt(span)?.key.written;
   if (file instanceof Unfixable || owner === undefined) return [];
-  const waits = uniqueBy(collect(moves, (move) => move.waits), ({ waiter }) => waiter);
-  const heirs = groupBy(collect(waits, (wait) => wait.heirs.map((heir) => ({ heir, wait }))), ({ heir }) => heir);
+  const waits = uniqueBy(
+    collect(moves, (move) => move.waits),
+    ({ waiter }) => waiter,
+  );
+  const heirs = groupBy(
+    collect(waits, (wait) => wait.heirs.map((heir) => ({ heir, wait }))),
+    ({ heir }) => heir,
+  );
   const edits = [
     ...collect(waits, (wait) => withoutWait(file.resource(wait.waiter), wait)),
     ...collect([...heirs], ([heir, [{ wait }]]) => withWait(file.resource(heir), wait)),

@@ -21,8 +21,8 @@ export interface Plan {
   /** How access to `actions` may change. `corrects` allows a change in either direction. */
   readonly effect: "narrows" | "adds" | "corrects";
   /** Edits to the same file, outside the statements. */
-readonly edits?: readonly Edit[];
-/** The entries of `Action` that the plan repairs, if it may leave some of the finding's. */
+  readonly edits?: readonly Edit[];
+  /** The entries of `Action` that the plan repairs, if it may leave some of the finding's. */
   readonly entries?: readonly string[];
   /** Warnings for the user about what must hold outside the policy, such as that existing resources carry a tag. */
   readonly cautions?: readonly string[];

@@ -67,7 +67,11 @@ export function planNaming(
     actions: entriesOf(moves).flatMap((entry) => [entry.written, ...actionsOf(entry).map(({ id }) => id)]),
     effect: moves.some(({ actions }) => actions) ? "corrects" : "narrows",
     edits,
-cautions: unique(collect(moves, ({ waits }) => waits).map(({ waiter, policy }) => `${code(waiter)} no longer waits for ${code(policy)}, which now refers to it.`)),
-entries: wanted.map(({ entry }) => entry),
+    cautions: unique(
+      collect(moves, ({ waits }) => waits).map(
+        ({ waiter, policy }) => `${code(waiter)} no longer waits for ${code(policy)}, which now refers to it.`,
+      ),
+    ),
+    entries: wanted.map(({ entry }) => entry),
   };
 }

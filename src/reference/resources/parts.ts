@@ -37,7 +37,11 @@ export const ALTERNATIVE_TYPES =
   /^(s3:access(point|grant)\w*|logs:destination|events:event-busv2|states:(express|labelled .*|statemachine(alias|version))|lambda:function (alias|version))$/;
 
 /** Matches the types that most templates make for their own plumbing, so that making one does not suggest that a role acts on it. */
-export const INCIDENTAL_TYPES = /^(iam:|sts:|ec2:(?!instance$)|cloudformation:|cloudwatch:alarm$|config:|ecs:task-definition$|logs:)/;
+export const INCIDENTAL_TYPES =
+  /^(iam:|sts:|ec2:(?!instance$)|cloudformation:|cloudwatch:alarm$|config:|ecs:task-definition$|logs:)/;
+
+/** The services that list their resources with a `Describe` action, where others have a `List`. */
+export const LISTS_BY_DESCRIBE: readonly string[] = ["autoscaling", "ec2", "ecr", "rds"];
 
 /** The CloudFormation types that have an `Arn` attribute, among those whose `Ref` gives something else. */
 export const HAS_ARN_ATTRIBUTE =
