@@ -150,6 +150,10 @@ function s3PermissionsOf({ resourcePolicies, resources }: Deployment, workload: 
   ).filter(({ principals }) => principals?.values.some(({ value }) => value.written.startsWith("s3.")));
 }
 
+function sourcesOf({ conditions }: Statement): Value[] {
+  return collect(conditions, ({ name, values }) => (name === "aws:sourcearn" ? values : undefined));
+}
+
 /** Matches the bucket of a SAM function's S3 event, which the permission that SAM makes for it does not name. */
 const EVENT_BUCKET = /\bBucket"?:\s*(?:!Ref|\{?\s*"?Ref"?:)\s*["']?(\w+)/g;
 
@@ -158,9 +162,10 @@ export function triggersOf(deployment: Deployment, workload: Resource): Resource
   const linked = collect(linksIn(deployment), ({ caller, from, to }) =>
     typeof caller === "string" && to?.resource === workload ? from : undefined,
   );
-  const text = s3PermissionsOf(deployment, workload).length > 0 ? textAt(workload.span) : "";
-  const events = [...text.matchAll(EVENT_BUCKET)];
-  return [...linked, ...collect(events, ([, id]) => deployment.resources.at(id))];
+  const permissions = s3PermissionsOf(deployment, workload);
+  const named = collect(collect(permissions, sourcesOf), (value) => deployment.resources.namedBy(value, "s3:bucket"));
+  const events = permissions.length > 0 ? [...textAt(workload.span).matchAll(EVENT_BUCKET)] : [];
+  return [...linked, ...named, ...collect(events, ([, id]) => deployment.resources.at(id))];
 }
 
 function allowsOf(holder: Holder): Statement[] {
@@ -198,7 +203,7 @@ function relabelled(setting: Setting, type: string): Labelled {
 function invokingBuckets(deployment: Deployment, user: Resource): Candidate[] {
   return collect(s3PermissionsOf(deployment, user), (permission) => {
     const named = collect(
-      collect(permission.conditions, ({ name, values }) => (name === "aws:sourcearn" ? values : undefined)),
+      sourcesOf(permission),
       (value) => namedIn(deployment, { path: ["BucketArn"], value }, "s3:bucket"),
     );
     const isUnseen = named.length === 0 && !triggersOf(deployment, user).some(({ type }) => type === "s3:bucket");
@@ -271,8 +276,8 @@ export function bestCandidates(
     ({ evidence, actions }) => evidence === "given" && (actions?.some((id) => ids.includes(id)) ?? true),
   );
   const indirect = all.filter(({ evidence }) => evidence !== "own");
-  // A role that uses several encrypted resources needs the keys of them all, and one that reads its events needs their bucket.
-  const needsAll = type === "kms:key" || (type === "s3:bucket" && ids.some((id) => !id.startsWith("s3:Put")));
+  // A role needs the keys of all that it uses and each group that it logs to, and one that reads its events needs their bucket.
+  const needsAll = /^(kms|logs):/.test(type) || (type === "s3:bucket" && ids.some((id) => !id.startsWith("s3:Put")));
   const own = indirect.length > 0 || discoveryBy(holder, type) ? [] : all;
   return [needsAll ? [] : direct, indirect, own].find(({ length }) => length > 0) ?? [];
 }

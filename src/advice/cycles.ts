@@ -4,7 +4,7 @@ import type { Resource } from "../deployment/resources.js";
 import { addressesOf, settingsIn, workloadsOf } from "../deployment/workloads.js";
 import type { Statement } from "../policy/model.js";
 import { collect, memoize, memoizeWeakly, unique } from "../support/collections.js";
-import { contains, textAt } from "../support/source.js";
+import { contains, textAt, type Span } from "../support/source.js";
 import { triggersOf } from "./candidates.js";
 import { leadsTo, type Dependencies } from "./dependencies.js";
 
@@ -29,15 +29,18 @@ const dependenciesIn = memoizeWeakly((deployment: Deployment): Dependencies =>
     // SAM and the Serverless Framework write a function's S3 event into the bucket, and the deployment leaves that out.
     const functions =
       resource?.templateType === "AWS::S3::Bucket" ? deployment.resources.ofType("lambda:function") : [];
-    const isGenerated =
-      functions.length > 0 &&
-      deployment.resources.declarations.some((each) => each.address === address && each.isGenerated);
     const notified = functions.filter(
-      (each) => isGenerated || (resource && triggersOf(deployment, each).includes(resource)),
+      (each) => resource && triggersOf(deployment, each).includes(resource),
     );
     return resource ? [...referredBy(resource), ...awaitedBy(resource), ...notified.map((each) => each.address)] : [];
   }),
 );
+
+/** The address of the Terraform data source that a span is in. The resources that use the document stand for it. */
+function documentAround({ source, start }: Span): string | undefined {
+  const headers = source.path.endsWith(".tf") ? source.text.slice(0, start).match(/^\w.*\{/gm) : undefined;
+  return /^data\s+"(\w+)"\s+"([\w-]+)"/.exec(headers?.at(-1) ?? "")?.slice(1).join(".");
+}
 
 /** The cycle that a reference to `address` would make: none, one that only a needless `DependsOn` closes, or a `closed` one. */
 export function cycleThrough(
@@ -47,7 +50,10 @@ export function cycleThrough(
   address: string,
 ): Wait | "closed" | undefined {
   const [{ resources }, dependencies] = [deployment, dependenciesIn(deployment)];
-  const around = resources.declarations.filter((each) => each.span.source === span.source && contains(each.span, span));
+  const document = documentAround(span);
+  const around = resources.declarations.filter((each) =>
+    document ? textAt(each.span).includes(`${document}.`) : each.span.source === span.source && contains(each.span, span),
+  );
   // The Serverless Framework's statements are in no resource's text, and go into the role that it makes.
   const owners = around.length > 0 ? around.map((each) => each.address) : collect([holder], ({ alias }) => alias);
   const owner = owners.find((each) => leadsTo(dependencies, address, each));
