@@ -202,9 +202,8 @@ function relabelled(setting: Setting, type: string): Labelled {
 /** The buckets that Lambda permissions let invoke a function. One that is made elsewhere has no link. */
 function invokingBuckets(deployment: Deployment, user: Resource): Candidate[] {
   return collect(s3PermissionsOf(deployment, user), (permission) => {
-    const named = collect(
-      sourcesOf(permission),
-      (value) => namedIn(deployment, { path: ["BucketArn"], value }, "s3:bucket"),
+    const named = collect(sourcesOf(permission), (value) =>
+      namedIn(deployment, { path: ["BucketArn"], value }, "s3:bucket"),
     );
     const isUnseen = named.length === 0 && !triggersOf(deployment, user).some(({ type }) => type === "s3:bucket");
     return (isUnseen ? [{ isOpen: true }] : named).map((each): Candidate => ({

@@ -29,9 +29,7 @@ const dependenciesIn = memoizeWeakly((deployment: Deployment): Dependencies =>
     // SAM and the Serverless Framework write a function's S3 event into the bucket, and the deployment leaves that out.
     const functions =
       resource?.templateType === "AWS::S3::Bucket" ? deployment.resources.ofType("lambda:function") : [];
-    const notified = functions.filter(
-      (each) => resource && triggersOf(deployment, each).includes(resource),
-    );
+    const notified = functions.filter((each) => resource && triggersOf(deployment, each).includes(resource));
     return resource ? [...referredBy(resource), ...awaitedBy(resource), ...notified.map((each) => each.address)] : [];
   }),
 );
@@ -39,7 +37,10 @@ const dependenciesIn = memoizeWeakly((deployment: Deployment): Dependencies =>
 /** The address of the Terraform data source that a span is in. The resources that use the document stand for it. */
 function documentAround({ source, start }: Span): string | undefined {
   const headers = source.path.endsWith(".tf") ? source.text.slice(0, start).match(/^\w.*\{/gm) : undefined;
-  return /^data\s+"(\w+)"\s+"([\w-]+)"/.exec(headers?.at(-1) ?? "")?.slice(1).join(".");
+  return /^data\s+"(\w+)"\s+"([\w-]+)"/
+    .exec(headers?.at(-1) ?? "")
+    ?.slice(1)
+    .join(".");
 }
 
 /** The cycle that a reference to `address` would make: none, one that only a needless `DependsOn` closes, or a `closed` one. */
@@ -52,7 +53,9 @@ export function cycleThrough(
   const [{ resources }, dependencies] = [deployment, dependenciesIn(deployment)];
   const document = documentAround(span);
   const around = resources.declarations.filter((each) =>
-    document ? textAt(each.span).includes(`${document}.`) : each.span.source === span.source && contains(each.span, span),
+    document
+      ? textAt(each.span).includes(`${document}.`)
+      : each.span.source === span.source && contains(each.span, span),
   );
   // The Serverless Framework's statements are in no resource's text, and go into the role that it makes.
   const owners = around.length > 0 ? around.map((each) => each.address) : collect([holder], ({ alias }) => alias);

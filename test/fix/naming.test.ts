@@ -345,7 +345,7 @@ resource "aws_iam_role_policy" "work" {
 
   it("makes no cycle with a queue that waits for the policy", () => {
     const text = module(FORMS.blocks, undefined, "depends_on = [aws_iam_role_policy.work]");
-expect(helpOf(text, "main.tf")).toContain("dependency cycle");
-expectLeft(text, "main.tf");
+    expect(helpOf(text, "main.tf")).toContain("dependency cycle");
+    expectLeft(text, "main.tf");
   });
 });
