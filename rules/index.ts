@@ -14,7 +14,7 @@ import { passroleService } from "./passrole-service.js";
 import { policyGrammar } from "./policy-grammar/index.js";
 import { policySize } from "./policy-size.js";
 import { privilegeEscalation } from "./privilege-escalation/index.js";
-import { resourceMismatch } from "./resource-mismatch.js";
+import { resourceMismatch } from "./resource-mismatch/index.js";
 import type { Rule } from "./rule.js";
 import { tagConditionable } from "./tag-conditionable/index.js";
 import { unknownAction } from "./unknown-action.js";

@@ -11,6 +11,21 @@ export interface MissingArn {
   readonly home: number | undefined;
 }
 
+/** Where an action goes that its statement can never match. Numbers are indexes into the statements, or their conditions. */
+export type Destination =
+  | { readonly kind: "nowhere" }
+  | { readonly kind: "statement"; readonly index: number }
+  /** The action stays, and its statement gains ARNs that no other action takes. */
+  | { readonly kind: "beside"; readonly arns: readonly Text[] }
+  /** A copy of the statement, with other resources, without some conditions, with one key replaced, or for some S3 prefixes. */
+  | {
+      readonly kind: "own";
+      readonly arns?: readonly Text[];
+      readonly without?: readonly number[];
+      readonly key?: { readonly condition: number; readonly name: string };
+      readonly prefixes?: readonly Text[];
+    };
+
 /** Statements that a role, or the target of a link, has to be given. `fix` chooses the policy, or makes one. */
 export interface GrantRepair {
   readonly kind: "add-grant";
@@ -54,6 +69,19 @@ export type StatementRepair =
       readonly written: string;
       readonly corrected: Text;
     }
+  | {
+      readonly kind: "move-actions";
+      readonly moves: readonly { readonly action: string; readonly to: Destination }[];
+      /** The indexes of the resources that no action of the statement takes, which are dropped too. */
+      readonly unused: readonly number[];
+      readonly widens: boolean;
+    }
+  | {
+      readonly kind: "replace-resource";
+      readonly resource: number;
+      readonly arns: readonly Text[];
+      readonly widens: boolean;
+    }
   | { readonly kind: "add-action"; readonly name: string }
   | { readonly kind: "rename-action"; readonly entry: number; readonly name: string }
   | { readonly kind: "like-operator"; readonly condition: number; readonly name: string };
@@ -94,6 +122,11 @@ const ADDS_ACCESS: Repair["kind"][] = [
   "like-operator",
 ];
 
-export function addsAccess({ kind }: Repair): boolean {
-  return ADDS_ACCESS.includes(kind);
+export function addsAccess(repair: Repair): boolean {
+  return "widens" in repair ? repair.widens : ADDS_ACCESS.includes(repair.kind);
+}
+
+/** Whether the finding's repair only removes dead entries whose purpose another statement meets. */
+export function isTidying(repair: Repair | undefined): boolean {
+  return repair?.kind === "move-actions" && repair.moves.every(({ to }) => to.kind === "nowhere");
 }

@@ -4,13 +4,11 @@ import { lacksKey, mayBeNeverCarried } from "../../src/access/conditions/keys.js
 import { resourcesFor } from "../../src/access/resources/of-type.js";
 import type { Holder } from "../../src/deployment/model.js";
 import { allValuesAre, failsWhenAbsent, isReadable } from "../../src/policy/conditions.js";
-import type { Condition, Statement, Value } from "../../src/policy/model.js";
+import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
 import { splitAction } from "../../src/reference/aws/actions.js";
 import { citeTable } from "../../src/reference/aws/citations.js";
 import {
-  conditionKeysOf,
   findConditionKey,
-  GLOBAL_KEYS,
   isFederationKey,
   tagRoleOf,
 } from "../../src/reference/aws/condition-keys.js";
@@ -21,11 +19,13 @@ import { keySupport, tagKeysOf } from "../../src/reference/aws/key-support.js";
 import type { Action, Target } from "../../src/reference/aws/types.js";
 import { collect, mapSome, unique, uniqueBy, type Some } from "../../src/support/collections.js";
 import { agree, code, codeList } from "../../src/support/phrases.js";
-import { nearestSpellings } from "../../src/support/spelling.js";
 import { actionsIn, type Item, type Severity } from "../finding.js";
 import { byCause, cite, citeEach, deadGrantSeverity, written, type Affected } from "../shared/helpers.js";
+import { adviceFor, isDeniedAnyway, REMOVAL, repairOf, sayMoves, typedText, wouldEmpty, type Advised } from "../shared/remedies.js";
 import type { FindingOf, Messages, Rule } from "../rule.js";
 import { DENY_MESSAGES, denyFindings } from "./denies.js";
+import { keysMeant, renaming } from "./meant.js";
+import { remedyFor } from "./remedies.js";
 
 interface Absent {
   readonly key: string;
@@ -38,6 +38,7 @@ interface UnsuppliedItem extends Item {
   readonly actionId: string;
   /** If the unsupported key is a tag key, the tag keys that the action does support, such as `aws:RequestTag/KEY`. */
   readonly tagKeys: readonly string[];
+  readonly advice: Advised["advice"] | undefined;
 }
 
 function outcome({ isDeny, fails }: Absent, them: string): string {
@@ -49,7 +50,7 @@ function outcome({ isDeny, fails }: Absent, them: string): string {
 
 const MESSAGES = {
   ...DENY_MESSAGES,
-  "no-such-key": (data: Absent & { similar: string[]; actionId: string | undefined }) => ({
+  "no-such-key": (data: Absent & { similar: readonly string[]; actionId: string | undefined }) => ({
     summary: `${code(data.key)} is not a condition key in the reference of ${referenceDate()}.`,
     consequence: `${outcome(data, "its actions")}.`,
     help:
@@ -71,10 +72,16 @@ const MESSAGES = {
     const names = actionsIn(items);
     const them = agree(names, "it", "them");
     const shared = unique(items[0].tagKeys).filter((key) => items.every(({ tagKeys }) => tagKeys.includes(key)));
+    const advised = collect(items, ({ action, advice }) => advice && { action, advice });
+    const moving = `${them} to a statement without this condition${shared.length > 0 ? `, or with ${codeList(shared, 1, "or")} in its place` : ""}`;
+    const isLost = !data.isGrantedElsewhere && advised.every(({ advice }) => advice.to.kind === "nowhere");
     return {
       summary: `${codeList(names, 3)} never ${agree(names, "supplies", "supply")} ${code(data.key)} for the statement's resources.`,
       consequence: `${outcome(data, them)}${data.isGrantedElsewhere ? ", though another does" : ""}.`,
-      help: `Move ${them} to a statement without this condition${shared.length > 0 ? `, or with ${codeList(shared, 1, "or")} in its place` : ""}. Name the resources there, or remove ${them} if nothing needs ${them}.`,
+      help:
+        advised.length < items.length
+          ? `Move ${moving}. Name the resources there, or remove ${them} if nothing needs ${them}.`
+          : `${sayMoves(advised)}${isLost ? ` If something needs ${them}, move ${moving}, and name the resources there.` : ""}`,
       citations: citeEach(items),
     };
   },
@@ -106,10 +113,10 @@ export const unsupportedConditionKey: Rule = {
         policy.kind === "trust"
           ? []
           : readable.filter((condition) => mayBeNeverCarried(condition) && decidesWhenAbsent(statement, condition));
-      const unsupplied = neverSupplied(context.holders, statement, decisive);
+      const unsupplied = neverSupplied(policy, context.holders, statement, decisive);
       const reported = actionsIn(unsupplied.flatMap(({ items }): readonly Item[] => items ?? []));
       return [
-        ...unknown.map((condition) => noSuchKey(context.holders, statement, condition)),
+        ...unknown.map((condition) => noSuchKey(policy, context.holders, statement, condition)),
         ...unsupplied,
         ...(policy.kind === "trust" ? [] : denyFindings(statement, reported, policy, context)),
       ];
@@ -136,23 +143,6 @@ function decidesWhenAbsent({ effect, conditions }: Statement, condition: Conditi
   );
 }
 
-function similarKeys({ key, name }: Condition, actions: readonly Action[]): string[] {
-  const [stem = "", ...tag] = key.written.split("/");
-  const services = unique([splitAction(name)[0], ...actions.map(({ service }) => service)]);
-  const stems = unique(
-    [...GLOBAL_KEYS, ...services.flatMap(conditionKeysOf)].map((known) => known.name.replace(/\/.*/, "/")),
-  );
-  const suffix = (text: string): string => splitAction(text.toLowerCase())[1].replace("/", "");
-  const near = nearestSpellings(
-    stem,
-    stems.map((known) => known.replace("/", "")),
-  );
-  const similar = stems.filter((known) =>
-    near.length > 0 ? near.includes(known.replace("/", "")) : suffix(known) === suffix(stem),
-  );
-  return similar.map((known) => (known.endsWith("/") ? known + (tag.join("/") || "KEY") : known));
-}
-
 /** A sentence on why the condition key may be real although the reference lacks it, if there is a reason to think so. */
 function doubtAbout({ name }: Condition, entries: readonly Value[]): string | undefined {
   const [prefix] = splitAction(name);
@@ -163,7 +153,17 @@ function doubtAbout({ name }: Condition, entries: readonly Value[]): string | un
     : lookUp(UNLISTED_KEYS, name)[0];
 }
 
-function noSuchKey(holders: readonly Holder[], statement: Statement, condition: Condition): Found {
+/** Info if the condition makes the entry dead, and another statement allows or denies its actions anyway. */
+function severityOf(holders: readonly Holder[], statement: Statement, condition: Condition, entry: Value): Severity {
+  const { effect, resources, conditions } = statement;
+  if (effect !== "Deny" || !failsWhenAbsent(condition)) return deadGrantSeverity(holders, statement, entry);
+  const meant = resources?.isNegated === false ? resources.values.map(typedText) : [];
+  const others = conditions.filter((each) => each !== condition);
+  const isMet = actionsOf(entry).every((action) => isDeniedAnyway(holders, statement, action, meant, others));
+  return isMet ? "info" : "warning";
+}
+
+function noSuchKey(policy: Policy, holders: readonly Holder[], statement: Statement, condition: Condition): Found {
   const entries = listedEntries(statement);
   const actions = entries.flatMap(actionsOf);
   const place = { statement, span: condition.key.span, subject: condition.name, actions: written(entries) };
@@ -172,16 +172,17 @@ function noSuchKey(holders: readonly Holder[], statement: Statement, condition: 
     const data = { key: condition.key.written, doubt, actionId: actions[0]?.id };
     return { ...place, severity: "info", messageId: "key-in-doubt", data };
   }
-  const similar = similarKeys(condition, actions);
+  const meant = keysMeant(policy, statement, condition, actions);
   const isHarmless =
     failsWhenAbsent(condition) &&
     actions.length > 0 &&
-    entries.every((entry) => deadGrantSeverity(holders, statement, entry) === "info");
+    entries.every((entry) => severityOf(holders, statement, condition, entry) === "info");
   return {
     ...place,
     severity: isHarmless ? "info" : "warning",
+    ...renaming(statement, condition, meant),
     messageId: "no-such-key",
-    data: { ...absentFrom(statement, condition), similar, actionId: actions[0]?.id },
+    data: { ...absentFrom(statement, condition), similar: meant.keys, actionId: actions[0]?.id },
   };
 }
 
@@ -190,7 +191,7 @@ interface Unsupplied extends Affected {
   readonly severity: Severity;
 }
 
-function neverSupplied(holders: readonly Holder[], statement: Statement, conditions: readonly Condition[]): Found[] {
+function neverSupplied(policy: Policy, holders: readonly Holder[], statement: Statement, conditions: readonly Condition[]): Found[] {
   if (conditions.length === 0) return [];
   const unsupplied = collect(listedEntries(statement), (entry): Unsupplied | undefined => {
     const actions = actionsOf(entry);
@@ -201,16 +202,16 @@ function neverSupplied(holders: readonly Holder[], statement: Statement, conditi
       ),
     );
     const action = condition && actions.find((each) => targetsOf(each).some(isReached));
-    return action && { entry, action, condition, severity: deadGrantSeverity(holders, statement, entry) };
+    return action && { entry, action, condition, severity: severityOf(holders, statement, condition, entry) };
   });
   return byCause(
     unsupplied,
     ({ condition, severity }) => `${severity} ${condition.name}`,
-    (group) => reportUnsupplied(statement, group),
+    (group) => reportUnsupplied(policy, statement, group),
   );
 }
 
-function reportUnsupplied(statement: Statement, group: Some<Unsupplied>): Found {
+function reportUnsupplied(policy: Policy, statement: Statement, group: Some<Unsupplied>): Found {
   const [{ condition, severity }] = group;
   const stemsOf = (action: Action): string[] =>
     action.targets
@@ -218,7 +219,19 @@ function reportUnsupplied(statement: Statement, group: Some<Unsupplied>): Found 
       .flatMap((target) => tagKeysOf(action, target))
       .filter((key) => key.includes("/"))
       .map((key) => key.replace(/\/.*/, "/KEY"));
+  const remedied = collect(group, (each) => {
+    const remedy = severity === "info" ? { to: REMOVAL.to } : remedyFor(policy, statement, condition, each);
+    return remedy && { entry: each.entry, remedy };
+  });
+  const advised = wouldEmpty(policy, statement, remedied) ? [] : remedied;
+  const adviceOf = (entry: Value): UnsuppliedItem["advice"] => {
+    const remedy = advised.find((each) => each.entry === entry)?.remedy;
+    return remedy && adviceFor(policy, statement, remedy, advised);
+  };
   return {
+    ...(remedied.length === group.length
+      ? repairOf(policy, statement, remedied)
+      : { whyNoRepair: "no key of the call can stand in for this one. Decide what the `Deny` is to stop" }),
     severity,
     statement,
     span: condition.key.span,
@@ -230,6 +243,7 @@ function reportUnsupplied(statement: Statement, group: Some<Unsupplied>): Found 
       actionId: action.id,
       resourceTypes: [],
       tagKeys: tagRoleOf(condition.name) ? stemsOf(action) : [],
+      advice: adviceOf(entry),
     })),
   };
 }

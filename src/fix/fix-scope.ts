@@ -1,6 +1,6 @@
 // Repairs a set of related files in memory, such as a module and its callers, until no more findings can be repaired.
 import type { Finding } from "../../rules/finding.js";
-import { addsAccess, type FixValues } from "../../rules/repairs.js";
+import { addsAccess, isTidying, type FixValues } from "../../rules/repairs.js";
 import type { Change } from "../access/compare/changes.js";
 import { isJudged, ruleFinder } from "../lint/run-rules.js";
 import type { Settings } from "../lint/settings.js";
@@ -95,7 +95,7 @@ export function fixScope(scope: Scope, settings: Settings, choices: Choices): Fi
   const { first: start, withValues } = draftsOf(scope, settings);
   const repairer = new Repairer(scope, start, withoutValues(settings), values);
   const shownIn = (absolute: string): Finding[] =>
-    withValues(repairer.draft).get(absolute)?.reported.filter(isShown) ?? [];
+    withValues(repairer.draft).get(absolute)?.reported.filter((each) => isShown(each) || isTidying(each.repair)) ?? [];
   const wanted: Wanted = ({ file, reported }) => {
     const shown = shownIn(file.absolute);
     return settings.given ? reported.filter((finding) => counterpartIn(shown, finding)) : shown;
@@ -132,7 +132,7 @@ export function fixScope(scope: Scope, settings: Settings, choices: Choices): Fi
       before,
       after: (isBroughtIn ? undefined : last.get(absolute)) ?? before,
       repaired: repairer.repaired.get(absolute) ?? [],
-      left: [...(left.get(absolute) ?? []), ...others.filter(({ finding }) => isShown(finding))],
+      left: [...(left.get(absolute) ?? []), ...others].filter(({ finding }) => isShown(finding)),
       changes: changes.get(path) ?? [],
       landmarks: repairer.landmarks.get(absolute) ?? [],
     };

@@ -69,7 +69,8 @@ export type Round = ReadonlyMap<Attempt, Job>;
 function batchKeyOf({ target: { finding }, job }: Task): string | Job {
   const { kind } = finding.repair;
   // Two findings may lack the same ARN, so that one repair settles both. `add-arns` repairs are therefore tried singly.
-  return job.isSolo || kind === "add-arns" ? job : `${urgencyOf(finding)} ${kind}`;
+  // So is `move-actions`, since two removals could empty a policy, or edit the same list of statements.
+  return job.isSolo || kind === "add-arns" || kind === "move-actions" ? job : `${urgencyOf(finding)} ${kind}`;
 }
 
 function writtenSids({ policies }: Holding): Set<string> {

@@ -2,18 +2,27 @@
 import type { Condition, Entries, Policy, Statement, Value } from "../../policy/model.js";
 import { plainText, type Text } from "../../policy/text.js";
 import { valueAt } from "../../policy/tree.js";
+import type { Block } from "../../readers/syntax/hcl/ast.js";
+import { parseHcl } from "../../readers/syntax/hcl/parser.js";
+import { unique } from "../../support/collections.js";
 import { contains, textAt, type Offsets } from "../../support/source.js";
 import { TESTED_ALREADY } from "./clashes.js";
 import { insertAt, Unfixable, type Dialect, type Edit, type NewCondition } from "./edit.js";
 import { COMPUTED, editSequence, Layout } from "./layout.js";
-import { quote } from "./printing.js";
+import { hclExpression } from "./printing.js";
 
 function string(text: string | Text): string {
-  return quote(typeof text === "string" ? plainText(text) : text, "terraform");
+  return hclExpression(typeof text === "string" ? plainText(text) : text);
 }
 
 function list(values: readonly (string | Text)[]): string {
   return `[${values.map(string).join(", ")}]`;
+}
+
+/** The innermost block around `span`. */
+function blockAround(blocks: readonly Block[], span: Offsets): Block | undefined {
+  const block = blocks.find((each) => contains(each.span, span));
+  return block && (blockAround(block.blocks, span) ?? block);
 }
 
 export class BlockDialect implements Dialect {
@@ -64,6 +73,14 @@ export class BlockDialect implements Dialect {
     return [insertAt(end, blocks.map((block) => layout.newline.repeat(2) + indent + block).join(""))];
   }
 
+  removeConditions(conditions: readonly Condition[]): Edit[] {
+    const { blocks } = parseHcl(this.statement.node.span.source);
+    return unique(conditions.map(({ key }) => blockAround(blocks, key.span))).map((block) => {
+      if (block?.type !== "condition") throw new Unfixable(COMPUTED);
+      return this.removal(block.span);
+    });
+  }
+
   setSid(sid: Text): Edit[] {
     const existing = valueAt(this.statement.node, "Sid");
     return [
@@ -91,8 +108,19 @@ export class BlockDialect implements Dialect {
   }
 
   replaceWith(statements: readonly string[]): Edit[] {
+    if (statements.length === 0) return [this.removal(this.region)];
     const separator = this.layout.newline.repeat(2) + this.layout.indentAt(this.region.start);
     return [{ span: this.region, text: statements.join(separator) }];
+  }
+
+  /** Removes a block's lines, with the comments above it and the blank lines that set it apart. */
+  private removal({ start, end }: Offsets): Edit {
+    const { layout } = this;
+    const [first, last] = [layout.startOfCommentsAbove(start), layout.lineEnd(end)];
+    const above = layout.text.slice(0, first).trimEnd();
+    const opensParent = above.endsWith("{");
+    const blank = /^(?:\r?\n[ \t]*(?=\r?\n))*/.exec(layout.text.slice(last))?.[0].length ?? 0;
+    return { span: { start: layout.lineEnd(above.length), end: opensParent ? last + blank : last }, text: "" };
   }
 
   private block(type: string, indent: string, attributes: readonly string[]): string {

@@ -104,6 +104,7 @@ function changedBy({ node, actions, resources }: Statement, part: Copy): (Node |
     ...operators.map((name) => valueAt(node, "Condition", name) ?? valueAt(node, "Condition")),
     ...(moved ? [moved.of.operatorName, moved.of.key] : []),
     rename?.of,
+    ...(part.without ?? []).map(({ key }) => key),
   ];
 }
 
@@ -162,7 +163,7 @@ function rulesOut(old: Condition, { operator, key, values }: NewCondition, { has
     const existing = toConstraint(old, (text) => spell(text, hasVariables));
     return excludes(wanted, existing, true);
   };
-  if (old.name === key.toLowerCase()) return values.every(isRuledOut);
+  if (old.name === key.toLowerCase()) return values.every((value) => typeof value === "string" && isRuledOut(value));
   // Requiring `aws:RequestTag/team` puts `team` in `aws:TagKeys`, which an existing condition on that key may forbid.
   const bindsEachKey = old.operator !== undefined && (old.operator.family === "Null" || needsEveryValue(old.operator));
   const isSent = tagRoleOf(key.toLowerCase()) === "request" && tagRoleOf(old.name) === "names";

@@ -9,7 +9,10 @@ export interface Copy {
   readonly name: string;
   readonly actions?: readonly Text[];
   readonly resources?: readonly Text[];
+  /** True if the new `resources` are spelt as the author typed theirs, and not as those were evaluated. */
+  readonly isAsTyped?: boolean;
   readonly conditions?: readonly NewCondition[];
+  readonly without?: readonly Condition[];
   readonly operator?: { readonly of: Condition; readonly name: string };
   readonly rename?: { readonly of: Value; readonly name: string };
 }
@@ -29,7 +32,7 @@ export interface Rewrite {
 export interface NewCondition {
   readonly operator: string;
   readonly key: string;
-  readonly values: readonly string[];
+  readonly values: readonly (string | Text)[];
 }
 
 export interface Edit {
@@ -90,10 +93,11 @@ export interface Dialect {
   readonly region: Offsets;
   setEntries(entries: Entries, kept: readonly Value[], added: readonly Text[]): Edit[];
   addConditions(conditions: readonly NewCondition[]): Edit[];
+  removeConditions(conditions: readonly Condition[]): Edit[];
   setSid(sid: Text): Edit[];
   setOperator(condition: Condition, name: string): Edit[];
   /** Returns the text of a new `Allow` statement, which copies only the style of this statement. */
   allow(sid: string, actions: readonly string[], resources: readonly Text[]): string;
-  /** Replaces this statement with `statements`, each given as text. */
+  /** Replaces this statement with `statements`, each given as text. If there are none, removes it. */
   replaceWith(statements: readonly string[]): Edit[];
 }

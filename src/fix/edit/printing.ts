@@ -1,5 +1,7 @@
 // Prints new strings, lists and objects in JSON, YAML or HCL.
+import { onOneLine, TEMPLATE_REFERENCE } from "../../advice/snippet.js";
 import { isKnown, partsOf, type Text } from "../../policy/text.js";
+import { UNKNOWN } from "../../support/masks.js";
 import { Unfixable } from "./edit.js";
 
 /** A value to print: a string that is already quoted for the file's syntax, a list of such strings, or an object. */
@@ -18,6 +20,8 @@ export interface Style {
 export type Host = "plain" | "terraform" | "sub" | "cloudformation-json" | "cloudformation-yaml";
 
 export function quote(text: Text, host: Host): string {
+  if (text.masked === UNKNOWN && host.startsWith("cloudformation") && TEMPLATE_REFERENCE.test(text.written))
+    return onOneLine(text, host === "cloudformation-yaml" ? "yaml" : "json");
   const escape = (literal: string): string => {
     const escaped = JSON.stringify(literal).slice(1, -1);
     if (host === "terraform") return escaped.replace(/([$%])\{/g, "$1$1{");
@@ -31,6 +35,11 @@ export function quote(text: Text, host: Host): string {
   if (!text.unknowns.some(({ source }) => source.startsWith("${"))) return quoted;
   if (host === "cloudformation-yaml") return `!Sub ${quoted}`;
   return host === "cloudformation-json" ? `{ "Fn::Sub": ${quoted} }` : quoted;
+}
+
+/** Like `quote`, for HCL outside a string, where a value that is a single reference needs no quotes. */
+export function hclExpression(text: Text): string {
+  return text.masked === UNKNOWN && text.written.startsWith("${") ? onOneLine(text, "hcl") : quote(text, "terraform");
 }
 
 function printName(name: string, { syntax }: Style): string {

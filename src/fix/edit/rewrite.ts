@@ -6,7 +6,7 @@ import { uniqueBy } from "../../support/collections.js";
 import { textAt, type Offsets, type Source } from "../../support/source.js";
 import { checkAnchors, checkConditions, checkLocals, withoutAnchors } from "./clashes.js";
 import { BlockDialect } from "./block-dialect.js";
-import { applyEdits, Unfixable, type Copy, type Dialect, type Edit, type Rewrite } from "./edit.js";
+import { applyEdits, Unfixable, type Copy, type Dialect, type Edit, type Fresh, type Rewrite } from "./edit.js";
 import { alignAssignments, COMPUTED, Layout } from "./layout.js";
 import { TreeDialect } from "./tree-dialect.js";
 
@@ -42,6 +42,7 @@ function copyOf(dialect: Dialect, statement: Statement, part: Copy, sid: Text | 
     ...lists,
     ...rename,
     ...operator,
+    ...(part.without?.length ? dialect.removeConditions(part.without) : []),
     ...(part.conditions?.length ? dialect.addConditions(part.conditions) : []),
   ];
 }
@@ -54,7 +55,9 @@ function checkEditable(
 ): void {
   const { generated, form } = syntax;
   const [only, ...more] = parts;
-  const isRename = more.length === 0 && only && "rename" in only && !only.conditions?.length;
+  const keepsConditions = (part: Copy | Fresh): boolean =>
+    !("allow" in part) && !part.conditions?.length && !part.without?.length && !part.operator;
+  const isInPlace = more.length === 0 && only !== undefined && keepsConditions(only);
   const isWritten = (text: Text): boolean =>
     [statement, ...statements].some(({ resources }) => resources?.values.includes(text as Value));
   const addsArns = parts.some((part) => part.resources?.some((text) => text.written !== "*" && !isWritten(text)));
@@ -65,15 +68,16 @@ function checkEditable(
       : undefined,
     isTerraformFile(source.path) && /\.json$/i.test(source.path) && "Terraform's JSON syntax is not edited",
     form === "arguments" &&
-      !isRename &&
+      !isInPlace &&
       "only the module that takes these statements knows how their conditions are written",
     form === "format-string" &&
-      (more.length > 0 || addsArns) &&
+      (parts.length !== 1 || addsArns || parts.some((part) => "isAsTyped" in part || "without" in part)) &&
       "the policy is a format string, and the edit would change how many values it takes",
     form === "credentials-request" &&
       parts.some((part) => "allow" in part || (part.resources?.length ?? 0) > 1) &&
       "an entry of a CredentialsRequest has a single resource",
     addsArns &&
+      !parts.some((part) => "isAsTyped" in part) &&
       statements.some(({ resources }) => resources?.values.some(({ formula }) => formula)) &&
       "the ARNs that it would copy are computed",
   ].find(Boolean);

@@ -9,7 +9,7 @@ import type { Offsets } from "../../support/source.js";
 import { TESTED_ALREADY } from "./clashes.js";
 import { insertAt, Unfixable, type Dialect, type Edit, type NewCondition } from "./edit.js";
 import { COMPUTED, editSequence, Layout, type Sequence } from "./layout.js";
-import { printMember, printValue, quote, type Host, type Printed, type Style } from "./printing.js";
+import { hclExpression, printMember, printValue, quote, type Host, type Printed, type Style } from "./printing.js";
 
 function hostOf({ source, syntax }: Policy): Host {
   if (isTerraformFile(source.path) || ["terraform", "inputs", "template"].includes(formatOf(source)))
@@ -64,14 +64,29 @@ export class TreeDialect implements Dialect {
 
   addConditions(conditions: readonly NewCondition[]): Edit[] {
     const host = hostOf(this.policy);
-    const printed = (values: readonly string[]): Printed =>
-      oneOrMany(values.map((value) => quote(plainText(value), host)));
+    const printed = (values: NewCondition["values"]): Printed =>
+      oneOrMany(values.map((value) => quote(typeof value === "string" ? plainText(value) : value, host)));
     const operators = new Map<string, Printed>();
     for (const [operator, tests] of groupBy(conditions, (condition) => condition.operator))
       operators.set(operator, new Map(tests.map(({ key, values }) => [key, printed(values)])));
     const isRenamed = this.policy.syntax.form === "credentials-request" && !memberOf(this.node, "Condition");
     const name = isRenamed ? "policyCondition" : "Condition";
     return operators.size > 0 ? this.merge(this.node, new Map([[name, operators]])) : [];
+  }
+
+  removeConditions(conditions: readonly Condition[]): Edit[] {
+    const isEmptied = (member: Member): boolean =>
+      conditions.some(({ key }) => key === member.key) ||
+      (member.value.kind === "object" && member.value.members.length > 0 && member.value.members.every(isEmptied));
+    const removeFrom = (object: ObjectNode): Edit[] => {
+      const leaving = object.members.filter(isEmptied).map(({ key }) => key.span.start);
+      const inside = object.members.filter((member) => !isEmptied(member) && member.value.kind === "object");
+      return [
+        ...editSequence(this.layout, this.sequence(object), ({ start }) => !leaving.includes(start), []),
+        ...inside.flatMap(({ value }) => removeFrom(this.objectAt(value))),
+      ];
+    };
+    return removeFrom(this.node);
   }
 
   setSid(sid: Text): Edit[] {
@@ -129,6 +144,7 @@ export class TreeDialect implements Dialect {
       (isConditional(this.node) && this.policy.syntax.needsSub === true);
     if (statements.length === 1) return [{ span: region, text: statements[0] ?? "" }];
     if (isWrapped) throw new Unfixable(COMPUTED);
+    if (statements.length === 0) return this.removeFrom(list);
     if (isInList && this.isBlock(list)) {
       const dash = layout.startsLine(region.start) ? `${layout.indentAt(list.span.start)}- ` : lead;
       return [{ span: region, text: statements.join(layout.newline + dash) }];
@@ -141,6 +157,14 @@ export class TreeDialect implements Dialect {
     const inlineComma = this.textOf(region).includes(" ") ? ", " : ",";
     const text = statements.join(isOnOwnLines ? `,${layout.newline}${indent}` : inlineComma);
     return [{ span: region, text: isInList ? text : `[${text}]` }];
+  }
+
+  private removeFrom(list: Node | undefined): Edit[] {
+    const isOwn = ({ start }: Offsets): boolean => start === this.node.span.start;
+    if (list?.kind !== "array" || list.isIndirect || list.items.filter(({ span }) => isOwn(span)).length !== 1)
+      throw new Unfixable(COMPUTED);
+    const edits = editSequence(this.layout, this.sequence(list), (item) => !isOwn(item), []);
+    return edits.filter(({ span, text }) => text !== this.textOf(span));
   }
 
   private textOf({ start, end }: Offsets): string {
@@ -164,6 +188,7 @@ export class TreeDialect implements Dialect {
 
   /** Quotes a string for this file. In block YAML the quotes are left off if a neighbour has none and that is safe. */
   private quote(text: Text, neighbours: readonly Value[]): string {
+    if (this.policy.syntax.format === "hcl") return hclExpression(text);
     const quoted = quote(text, hostOf(this.policy));
     const isBare =
       this.isBlock(this.node) &&

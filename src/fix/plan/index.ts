@@ -13,16 +13,10 @@ import { textAt } from "../../support/source.js";
 import { hasWildcard } from "../../support/wildcard.js";
 import { Unfixable, type Copy, type Fresh, type NewCondition, type Rewrite } from "../edit/edit.js";
 import { cautionsOfConditions, checkForwarded, checkServices, divide, guardedParts } from "./conditions.js";
+import { moveActions, replaceResource } from "./moves.js";
+import type { Plan } from "./plan.js";
 
-export interface Plan {
-  readonly rewrites: readonly Rewrite[];
-  /** The actions whose access the repair is meant to change. A change to any other action fails verification. */
-  readonly actions: readonly string[];
-  /** How access to `actions` may change. `corrects` allows a change in either direction. */
-  readonly effect: "narrows" | "adds" | "corrects";
-  /** Warnings for the user about what must hold outside the policy, such as that existing resources carry a tag. */
-  readonly cautions?: readonly string[];
-}
+export type { Plan };
 
 export function stringCondition(key: string, values: readonly string[]): NewCondition {
   return { operator: values.some(hasWildcard) ? "StringLike" : "StringEquals", key, values };
@@ -106,7 +100,7 @@ function correctValue(
     [
       ...resources,
       ...(statement.principals?.values.map((each) => each.value) ?? []),
-      ...statement.conditions.flatMap(({ values }) => values),
+      ...statement.conditions.flatMap(({ key, values }) => [key, ...values]),
     ].find((each) => each.span.start === start && each.written === written),
   );
   // A resource that gains a reference such as `${AWS::Region}` is printed afresh, since it may need `Fn::Sub` around it.
@@ -172,6 +166,10 @@ export function planRepair(
         effect: "corrects",
       };
     }
+    case "move-actions":
+      return moveActions(policy, statement, repair, named);
+    case "replace-resource":
+      return replaceResource(statement, repair);
     case "correct-value":
       return correctValue(statement, repair);
     case "like-operator":

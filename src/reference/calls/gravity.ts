@@ -48,3 +48,8 @@ export function riskOf(action: Action): (typeof RISKS)[number] {
   const gravity = gravityOf(action);
   return gravity === 2 || action.service === "iam" ? "manages permissions" : gravity === 1 ? "destroys" : "writes";
 }
+
+/** Whether the action shows at most the names and settings of resources, and not what they hold. */
+export function showsNoContents({ id, name }: Action): boolean {
+  return /^(List|Describe)/.test(name) || id.startsWith("s3:GetBucket");
+}

@@ -72,7 +72,7 @@ export const UNLISTED_RESOURCES: ReadonlyMap<string, readonly string[]> = new Ma
 ]);
 
 /** Actions that list a type of resource, though an ordinary call is on none and so needs a grant on `*`. A metric is no resource. */
-const ON_NO_RESOURCE: ReadonlySet<string> = new Set(["cloudwatch:PutMetricData"]);
+export const ON_NO_RESOURCE: ReadonlySet<string> = new Set(["cloudwatch:PutMetricData"]);
 
 /** The one action that a call surely needs. Undefined if there is none, or if the call's arguments decide among several. */
 export function actionOfCall(service: string, api: string): Action | undefined {

@@ -1,0 +1,46 @@
+// Spells values and statements for a finding's help, as the file of the policy that it is about would write them.
+import type { Policy } from "../policy/model.js";
+import { plainText, type Text } from "../policy/text.js";
+import { oneOrMany } from "../support/collections.js";
+import { code } from "../support/phrases.js";
+import { onOneLine, type Notation, type Snippet } from "./snippet.js";
+
+export interface Spelling {
+  readonly notation: Notation;
+  /** True in a bare document or a template file, where a placeholder is copied as it stands. */
+  readonly isVerbatim: boolean;
+  /** True if statements are written with Terraform's `actions` and `resources`. */
+  readonly hasArguments: boolean;
+}
+
+export function spellingOf({ syntax: { format, needsSub, isInSub, form }, source }: Policy): Spelling {
+  const hasArguments = format === "hcl-blocks" || (format === "hcl" && form === "arguments");
+  if (format === "hcl" || format === "hcl-blocks") return { notation: "hcl", isVerbatim: false, hasArguments };
+  if (/\.(tf|tofu|hcl)$/.test(source.path)) return { notation: "heredoc", isVerbatim: false, hasArguments };
+  return { notation: format, isVerbatim: !needsSub || isInSub === true, hasArguments };
+}
+
+function snippetOf(text: Text, { isVerbatim }: Spelling): Snippet {
+  return isVerbatim ? plainText(text.written) : text;
+}
+
+/** Quotes one value: `!GetAtt Jobs.Arn`, or `"${aws_s3_bucket.site.arn}/*"`. */
+export function pasted(text: Text, spelling: Spelling): string {
+  return code(onOneLine(snippetOf(text, spelling), spelling.notation));
+}
+
+/** Quotes the parts of a statement, whole if they fit in one quotation. */
+export function pastedStatement(
+  { effect, actions, resources }: { effect: string; actions: readonly string[]; resources: readonly Text[] },
+  spelling: Spelling,
+): string {
+  const arns = resources.map((text) => snippetOf(text, spelling));
+  const fields: Record<string, Snippet> = spelling.hasArguments
+    ? { ...(effect === "Deny" && { effect }), actions, resources: arns }
+    : { Effect: effect, Action: oneOrMany(actions), Resource: arns.length === 1 ? (arns[0] ?? "") : arns };
+  const whole = code(onOneLine(fields, spelling.notation));
+  if (!spelling.hasArguments && !whole.endsWith("…`")) return whole;
+  return Object.entries(fields)
+    .map(([name, value]) => code(onOneLine({ [name]: value }, spelling.notation).slice(2, -2)))
+    .join(", ");
+}

@@ -1,0 +1,13 @@
+// What a repair does to a policy's statements, and how it may change access.
+import type { Rewrite } from "../edit/edit.js";
+
+export interface Plan {
+  readonly rewrites: readonly Rewrite[];
+  /** The actions whose access the repair is meant to change. A change to any other action fails verification. */
+  readonly actions: readonly string[];
+  /** How access to `actions` may change. `corrects` allows a change in either direction. */
+  readonly effect: "narrows" | "adds" | "corrects";
+  /** Warnings for the user about what must hold outside the policy, such as that existing resources carry a tag. */
+  readonly cautions?: readonly string[];
+}
+
