@@ -7,7 +7,7 @@ import { citeEach, type AffectedItem } from "../shared/helpers.js";
 import { sayMoves, type Advised } from "../shared/remedies.js";
 import { UNUSED_MESSAGES } from "./unused.js";
 
-interface Dead {
+export interface Dead {
   readonly isDeny: boolean;
   readonly isGrantedElsewhere: boolean;
   /** The corrected ARN, if the statement has a misspelt resource that was meant for these actions. */
@@ -15,7 +15,7 @@ interface Dead {
   readonly doubt: string | undefined;
 }
 
-interface Unmatched extends AffectedItem {
+export interface Unmatched extends AffectedItem {
   /** The ARN formats that the action takes, written in the style of the statement's own ARNs. */
   readonly forms: readonly string[];
   /** Real ARNs that the action takes, quoted in the file's syntax. */

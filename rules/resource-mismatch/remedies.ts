@@ -126,7 +126,9 @@ function onRelatives(dead: Dead, kin: readonly Kin[]): Remedy {
     const own = actionsOf(each);
     return !takes(each) || (prefixesFor(statement, kin, own).length === 0 && kin.every((one) => certaintyOf(one, own) !== "excess"));
   };
-  const fits = without?.length === 0 && others.length > 0 && !others.some(takes) && companions.every(isAlike);
+  // A computed ARN does not show its type, so `fix` could not prove that of the others.
+  const isComputed = arns.some(({ written }) => written.startsWith("${replace("));
+  const fits = !isComputed && without?.length === 0 && others.length > 0 && !others.some(takes) && companions.every(isAlike);
   return fits ? { ...remedy, to: { kind: "beside", arns } } : remedy;
 }
 

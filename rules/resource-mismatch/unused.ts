@@ -46,7 +46,7 @@ export function unusedArns(statement: Statement): Value[] {
   return left.size === values.length ? [] : [...left].filter((value) => !mayWork(value));
 }
 
-interface Unused {
+export interface Unused {
   readonly arn: string;
   /** The ARN's resource type. Undefined if it fits no type in the reference. */
   readonly type: string | undefined;

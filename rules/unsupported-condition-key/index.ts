@@ -2,6 +2,7 @@
 import { actionsOf, listedEntries, targetsOf } from "../../src/access/grants/actions.js";
 import { lacksKey, mayBeNeverCarried } from "../../src/access/conditions/keys.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
+import { typedStatement } from "../../src/access/resources/typed.js";
 import type { Holder } from "../../src/deployment/model.js";
 import { allValuesAre, failsWhenAbsent, isReadable } from "../../src/policy/conditions.js";
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
@@ -193,9 +194,11 @@ interface Unsupplied extends Affected {
 
 function neverSupplied(policy: Policy, holders: readonly Holder[], statement: Statement, conditions: readonly Condition[]): Found[] {
   if (conditions.length === 0) return [];
+  // An action that fits none of the resources is left to `resource-mismatch`, which knows the type of a reference.
+  const typed = typedStatement(statement);
   const unsupplied = collect(listedEntries(statement), (entry): Unsupplied | undefined => {
     const actions = actionsOf(entry);
-    const isReached = (target: Target | undefined): boolean => resourcesFor(statement, target).length > 0;
+    const isReached = (target: Target | undefined): boolean => resourcesFor(typed, target).length > 0;
     const condition = conditions.find(({ name }) =>
       actions.every((action) =>
         targetsOf(action).every((target) => lacksKey(action, target, name) || !isReached(target)),

@@ -2,6 +2,7 @@
 import { isNeverCarried } from "../../src/access/conditions/keys.js";
 import { actionsOf, targetsOf } from "../../src/access/grants/actions.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
+import { typedStatement } from "../../src/access/resources/typed.js";
 import type { Condition, Policy, Statement } from "../../src/policy/model.js";
 import { tagRoleOf } from "../../src/reference/aws/condition-keys.js";
 import { keySupport } from "../../src/reference/aws/key-support.js";
@@ -37,7 +38,7 @@ function siblingOf({ key, name }: Condition, calls: readonly Call[]): string | u
 export function remedyFor(policy: Policy, statement: Statement, condition: Condition, affected: Affected): Remedy | undefined {
   const { entry, action } = affected;
   const calls = collect(actionsOf(entry), (each) =>
-    targetsOf(each).flatMap((target) => (resourcesFor(statement, target).length > 0 ? [{ action: each, target }] : [])),
+    targetsOf(each).flatMap((target) => (resourcesFor(typedStatement(statement), target).length > 0 ? [{ action: each, target }] : [])),
   );
   const unmet = statement.conditions.filter((each) => calls.every((call) => isNeverCarried(each, call.action, call.target)));
   const name = unmet.length === 1 ? siblingOf(condition, calls) : undefined;

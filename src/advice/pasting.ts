@@ -1,8 +1,9 @@
 // Spells values and statements for a finding's help, as the file of the policy that it is about would write them.
-import type { Policy } from "../policy/model.js";
-import { plainText, type Text } from "../policy/text.js";
+import type { Policy, Value } from "../policy/model.js";
+import { maskPlaceholders, plainText, type Text } from "../policy/text.js";
 import { oneOrMany } from "../support/collections.js";
 import { code } from "../support/phrases.js";
+import { textAt } from "../support/source.js";
 import { onOneLine, type Notation, type Snippet } from "./snippet.js";
 
 export interface Spelling {
@@ -13,11 +14,25 @@ export interface Spelling {
   readonly hasArguments: boolean;
 }
 
+const TERRAFORM_FILE = /\.(tf|tofu|hcl)$/;
+
 export function spellingOf({ syntax: { format, needsSub, isInSub, form }, source }: Policy): Spelling {
   const hasArguments = format === "hcl-blocks" || (format === "hcl" && form === "arguments");
   if (format === "hcl" || format === "hcl-blocks") return { notation: "hcl", isVerbatim: false, hasArguments };
-  if (/\.(tf|tofu|hcl)$/.test(source.path)) return { notation: "heredoc", isVerbatim: false, hasArguments };
+  if (TERRAFORM_FILE.test(source.path)) return { notation: "heredoc", isVerbatim: false, hasArguments };
   return { notation: format, isVerbatim: !needsSub || isInSub === true, hasArguments };
+}
+
+const TRAVERSAL = /^(local|var)\.[\w.-]+$/;
+/** Matches a quoted string with no escape or directive, whose interpolations have no braces or colons of their own. */
+const PLAIN_TEMPLATE = /^"((?:[^"\\$%&{}]|\$\{[^{}:]*\})*)"$/;
+
+/** A value with the locals and variables that its author typed, and not what they stand for. */
+export function asTyped(value: Value): Text {
+  const { span, formula, isIndirect } = value;
+  const text = TERRAFORM_FILE.test(span.source.path) && !isIndirect ? textAt(span) : "";
+  const template = TRAVERSAL.test(text) ? `\${${text}}` : PLAIN_TEMPLATE.exec(text)?.[1];
+  return template === undefined || template === value.written ? (formula ?? value) : maskPlaceholders(plainText(template));
 }
 
 function snippetOf(text: Text, { isVerbatim }: Spelling): Snippet {

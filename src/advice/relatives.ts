@@ -8,6 +8,7 @@ import { meaningOf } from "../reference/aws/references.js";
 import type { ResourceType } from "../reference/aws/types.js";
 import { collect, memoize } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
+import { asTyped } from "./pasting.js";
 
 export interface Relative {
   /** The ARN, spelt with the references and variables that the author typed. */
@@ -99,7 +100,7 @@ function fromReference(typed: Text, value: Value, sample: Text, child: Text): Te
 
 /** The ARN of the resources of `type` that the resource `value` holds, or belongs to. */
 export function relativeOf(value: Value, type: ResourceType): Relative | undefined {
-  const [typed, sample] = [value.formula ?? value, typedValue(value)];
+  const [typed, sample] = [asTyped(value), typedValue(value)];
   const relative = derive(sample, type);
   if (!relative || (typed === value && sample === value)) return relative;
   const direct = derive(typed, type);

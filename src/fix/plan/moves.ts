@@ -10,8 +10,9 @@ import { collect, groupBy, uniqueBy } from "../../support/collections.js";
 import { Unfixable, type Copy, type Rewrite } from "../edit/edit.js";
 import type { Plan } from "./plan.js";
 
-function effectOf({ effect }: Statement, entries: readonly Value[]): Pick<Plan, "actions" | "effect"> {
+function effectOf({ effect }: Statement, entries: readonly Value[]): Omit<Plan, "rewrites"> {
   return {
+    reliesOnTypes: true,
     actions: collect(entries, (entry) => [entry.written, ...actionsOf(entry).map(({ id }) => id)]),
     effect: effect === "Deny" || entries.length === 0 ? "narrows" : "adds",
   };

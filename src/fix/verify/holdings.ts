@@ -2,6 +2,7 @@
 // policies, so a policy's file and position identify it in every draft (version of the files with edits applied).
 import path from "node:path";
 import type { Change } from "../../access/compare/changes.js";
+import { typedStatement } from "../../access/resources/typed.js";
 import { writtenPoliciesOf } from "../../deployment/holdings.js";
 import { holdersOf, type Holder } from "../../deployment/model.js";
 import { mergeDiffs } from "../../diff/changes.js";
@@ -108,6 +109,12 @@ export interface ChangedHolding {
   readonly edited: readonly Policy[];
   /** Works out how access changed. This is a function because the comparison is slow, and is not always needed. */
   readonly compare: () => readonly Change[];
+  /** Like `compare`, but a reference counts only for the actions that take its type, whatever name AWS makes up for it. */
+  readonly compareByType: () => readonly Change[];
+}
+
+function typed(policies: readonly Policy[]): Policy[] {
+  return policies.map((policy) => ({ ...policy, statements: policy.statements.map(typedStatement) }));
 }
 
 const contentOf = memoizeWeakly(({ document }: Policy): string => serialize(document, ({ written }) => written));
@@ -121,7 +128,7 @@ export function changedHoldings(before: Draft, after: Draft): ChangedHolding[] {
       (policy, index) => contentOf(policy) !== contentOf(holding.policies[index] ?? policy),
     );
     if (edited.length === 0) return undefined;
-    return { holding, edited, compare: () => comparePolicies("", holding.policies, policies).changes };
+    return { holding, edited, compare: () => comparePolicies("", holding.policies, policies).changes, compareByType: () => comparePolicies("", typed(holding.policies), typed(policies)).changes };
   });
 }
 

@@ -253,13 +253,14 @@ class Verifier {
     return obstacle ? [{ suspects, obstacle }] : [];
   }
 
-  private sideEffects({ holding, edited, compare }: ChangedHolding): Objection[] {
+  private sideEffects({ holding, edited, compare, compareByType }: ChangedHolding): Objection[] {
     const own = this.byHolding.get(holding) ?? [];
     const planned = collect(own, (attempt) => attempt.plan.actions.map((action) => ({ attempt, action })));
     const intents = groupBy(planned, ({ action }) => action.toLowerCase());
     const isIntended = ({ change }: Change, action: string): boolean =>
       intents.get(action.toLowerCase())?.some(({ attempt }) => ALLOWED[attempt.plan.effect].includes(change)) === true;
-    const stray = compare().find((change) => !change.actions.every((action) => isIntended(change, action)));
+    const isByType = own.length > 0 && own.every(({ plan }) => plan.reliesOnTypes);
+    const stray = (isByType ? compareByType : compare)().find((change) => !change.actions.every((action) => isIntended(change, action)));
     if (!stray) return [];
     const nearby = own.length > 0 ? own : collect(edited, ({ source }) => this.editedByPath.get(source.path)?.attempts);
     const obstacle = new Unfixable(`the edit would have a side effect: ${codeList(stray.actions, 2)} ${stray.change}`);
