@@ -3,6 +3,7 @@ import { actionsOf, listedEntries, spansServices } from "../../src/access/grants
 import { typedStatement } from "../../src/access/resources/typed.js";
 import { arnForm } from "../../src/advice/arn-style.js";
 import { pasted, spellingOf } from "../../src/advice/pasting.js";
+import type { Deployment } from "../../src/deployment/model.js";
 import type { Policy, Statement } from "../../src/policy/model.js";
 import { collect, mapSome, unique, type Some } from "../../src/support/collections.js";
 import { misspellingOf } from "../invalid-arn/faults.js";
@@ -14,7 +15,7 @@ import { byCause, itemFor } from "../shared/helpers.js";
 import { adviceFor, REMOVAL, repairOf, wouldEmpty, type Remedied } from "../shared/remedies.js";
 import { judge, type Mismatch } from "./judge.js";
 import { MESSAGES } from "./messages.js";
-import { kinOf, remedyFor, UNKNOWN_RESOURCE } from "./remedies.js";
+import { candidatesFor, remedyFor, UNKNOWN_RESOURCE } from "./remedies.js";
 import { unusedArns, unusedFindings } from "./unused.js";
 
 export const resourceMismatch: Rule = {
@@ -42,7 +43,7 @@ export const resourceMismatch: Rule = {
         (group) => {
           const unused = group.some(hidesUnused) ? unusedArns(typed) : [];
           const indexes = unused.map((value) => typed.resources?.values.indexOf(value) ?? -1);
-          return report(policy, statement, group, indexes);
+          return report(policy, deployment, statement, group, indexes);
         },
       );
       return mismatches.some(hidesUnused)
@@ -64,6 +65,7 @@ function remediesFor(policy: Policy, statement: Statement, group: Some<Mismatch>
 
 function report(
   policy: Policy,
+  deployment: Deployment,
   statement: Statement,
   group: Some<Mismatch>,
   unused: readonly number[],
@@ -98,7 +100,7 @@ function report(
       return {
         ...itemFor(each, types.map(({ name }) => name)),
         forms: types.map((type) => arnForm(type, resources)),
-        candidates: kinOf(resources, each.action).map(({ arn }) => pasted(arn, spellingOf(policy))),
+        candidates: candidatesFor(deployment, statement, each.action).map((arn) => pasted(arn, spellingOf(policy))),
         advice: remedy && adviceFor(policy, statement, remedy, advised),
       };
     }),

@@ -5,6 +5,8 @@ import { arnPattern, isTypeWide } from "../../src/access/resources/arn.js";
 import { canBeTarget } from "../../src/access/resources/of-type.js";
 import { typedValue } from "../../src/access/resources/typed.js";
 import { relativeOf, type Relative } from "../../src/advice/relatives.js";
+import { withIndexes } from "../../src/advice/new-statement.js";
+import type { Deployment } from "../../src/deployment/model.js";
 import { nameOf } from "../../src/policy/describe.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
 import { isKnown, plainText, type Text } from "../../src/policy/text.js";
@@ -29,7 +31,7 @@ interface Kin extends Relative {
 }
 
 /** For each of the resources, its parent or child that the action takes. The shortest format is the most usual. */
-export function kinOf(resources: readonly Value[], { targets }: Action): Kin[] {
+function kinOf(resources: readonly Value[], { targets }: Action): Kin[] {
   const sorted = [...targets].sort((a, b) => (a.type.arns[0]?.length ?? 0) - (b.type.arns[0]?.length ?? 0));
   return collect(resources, (value) =>
     collect(sorted, (target) => {
@@ -153,7 +155,7 @@ function needsStar(actions: readonly Action[]): boolean {
   return actions.every(takesNone) || (actions.some(takesNone) && actions.every(onlyDescribes));
 }
 
-/** Undefined for a `Deny` whose resources the policy does not show, since removing that would only hide the gap. */
+/** Undefined if a resource was meant that the policy does not show, so that removal would only hide the gap. */
 export function remedyFor(dead: Dead): Remedy | undefined {
   const { statement, entry, action } = dead;
   const [actions, isDeny] = [actionsOf(entry), statement.effect === "Deny"];
@@ -167,7 +169,23 @@ export function remedyFor(dead: Dead): Remedy | undefined {
     const basis = `${code(entry.written)} works only on \`*\`, and is not read-only. Check that it is needed.`;
     return moveTo(dead, [STAR], targetsOf(action)[0], actions.every(onlyReads) ? undefined : basis);
   }
-  return isDeny ? undefined : (onSibling(dead) ?? REMOVAL);
+  // If nothing in the statement works, and it names the action's own service, then its `Resource` is the mistake.
+  const isResourceWrong =
+    dead.companions.length === statement.actions?.values.length &&
+    statement.resources?.values.some((value) => arnPattern(typedValue(value)).service === action.service);
+  return isDeny || isResourceWrong ? undefined : (onSibling(dead) ?? REMOVAL);
+}
+
+const MAX_CANDIDATES = 3;
+
+/** Real ARNs that the action takes: relatives of the statement's, or else the few that the policy's own template makes. */
+export function candidatesFor({ resources }: Deployment, statement: Statement, action: Action): Text[] {
+  const kin = kinOf(statement.resources?.values ?? [], action);
+  if (kin.length > 0) return arnsOf(kin);
+  const made = collect(action.targets, ({ type }) => resources.ofType(`${action.service}:${type.name}`)).filter(
+    ({ span, address }) => span.source === statement.node.span.source && !address.startsWith("module."),
+  );
+  return made.length > MAX_CANDIDATES ? [] : collect(made, ({ arn }) => arn && withIndexes(arn, resources));
 }
 
 /** The ARNs to write in place of one that no action takes. None if it is to be removed. `actions` are those of its service. */

@@ -1,13 +1,11 @@
 // Plans the repairs of what a statement can never match: moving or removing its actions, and replacing its resources.
 import type { Destination, StatementRepair } from "../../../rules/repairs.js";
-import { actionsOf, listedEntries, targetsOf } from "../../access/grants/actions.js";
-import { canBeTarget } from "../../access/resources/of-type.js";
-import { typedValue } from "../../access/resources/typed.js";
+import { actionsOf, listedEntries } from "../../access/grants/actions.js";
 import type { Policy, Statement, Value } from "../../policy/model.js";
 import { plainText, type Text } from "../../policy/text.js";
-import type { Action } from "../../reference/aws/types.js";
 import { collect, groupBy, uniqueBy } from "../../support/collections.js";
 import { Unfixable, type Copy, type Rewrite } from "../edit/edit.js";
+import { takes } from "../verify/by-type.js";
 import type { Plan } from "./plan.js";
 
 function effectOf({ effect }: Statement, entries: readonly Value[]): Omit<Plan, "rewrites"> {
@@ -23,15 +21,9 @@ function withArns(resources: readonly Value[], added: readonly Text[]): Pick<Cop
   return { resources: uniqueBy<Text>([...resources, ...added], ({ written }) => written), isAsTyped: true };
 }
 
-/** Whether one of the entries may act on the resource. An action that we do not know may act on any. */
-function takes(entries: readonly Value[], resource: Value): boolean {
-  const fits = (action: Action): boolean => targetsOf(action).some((each) => canBeTarget(typedValue(resource), each));
-  return entries.some((entry) => actionsOf(entry).length === 0 || actionsOf(entry).some(fits));
-}
-
 /** The resources less those that only `leaving` takes, unless that leaves none. */
 function trimmed(resources: readonly Value[], staying: readonly Value[], leaving: readonly Value[]): readonly Value[] {
-  const needed = resources.filter((each) => takes(staying, each) || !takes(leaving, each));
+  const needed = resources.filter((each) => staying.some((entry) => takes(entry, each)) || !leaving.some((entry) => takes(entry, each)));
   return needed.length > 0 ? needed : resources;
 }
 

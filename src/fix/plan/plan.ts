@@ -7,7 +7,7 @@ export interface Plan {
   readonly actions: readonly string[];
   /** How access to `actions` may change. `corrects` allows a change in either direction. */
   readonly effect: "narrows" | "adds" | "corrects";
-  /** True if the repair takes it that a reference, such as a bucket's ARN, matches no resource of another type. */
+  /** True if the repair takes it that an ARN, such as a reference to a bucket, matches no resource of another type. */
   readonly reliesOnTypes?: boolean;
   /** Warnings for the user about what must hold outside the policy, such as that existing resources carry a tag. */
   readonly cautions?: readonly string[];

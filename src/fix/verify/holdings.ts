@@ -2,7 +2,6 @@
 // policies, so a policy's file and position identify it in every draft (version of the files with edits applied).
 import path from "node:path";
 import type { Change } from "../../access/compare/changes.js";
-import { typedStatement } from "../../access/resources/typed.js";
 import { writtenPoliciesOf } from "../../deployment/holdings.js";
 import { holdersOf, type Holder } from "../../deployment/model.js";
 import { mergeDiffs } from "../../diff/changes.js";
@@ -13,6 +12,7 @@ import { serialize } from "../../policy/tree.js";
 import { isTerraformFile } from "../../readers/formats.js";
 import { cached, collect, groupBy, memoizeWeakly, unique, uniqueBy } from "../../support/collections.js";
 import type { Source } from "../../support/source.js";
+import { byType } from "./by-type.js";
 import type { Draft } from "./draft.js";
 
 /** A set of policies that are evaluated together, and every holder that has exactly that set. */
@@ -109,12 +109,8 @@ export interface ChangedHolding {
   readonly edited: readonly Policy[];
   /** Works out how access changed. This is a function because the comparison is slow, and is not always needed. */
   readonly compare: () => readonly Change[];
-  /** Like `compare`, but a reference counts only for the actions that take its type, whatever name AWS makes up for it. */
+  /** Like `compare`, but a resource counts only for the actions that take its type. */
   readonly compareByType: () => readonly Change[];
-}
-
-function typed(policies: readonly Policy[]): Policy[] {
-  return policies.map((policy) => ({ ...policy, statements: policy.statements.map(typedStatement) }));
 }
 
 const contentOf = memoizeWeakly(({ document }: Policy): string => serialize(document, ({ written }) => written));
@@ -128,14 +124,16 @@ export function changedHoldings(before: Draft, after: Draft): ChangedHolding[] {
       (policy, index) => contentOf(policy) !== contentOf(holding.policies[index] ?? policy),
     );
     if (edited.length === 0) return undefined;
-    return { holding, edited, compare: () => comparePolicies("", holding.policies, policies).changes, compareByType: () => comparePolicies("", typed(holding.policies), typed(policies)).changes };
+    return { holding, edited, compare: () => comparePolicies("", holding.policies, policies).changes, compareByType: () => comparePolicies("", holding.policies.map(byType), policies.map(byType)).changes };
   });
 }
 
 /** How each holder's access differs between two drafts, as `diff` reports it. A change's `scope` is the edited file. */
 export function accessChanges(before: Draft, after: Draft): readonly Change[] {
-  const changes = collect(changedHoldings(before, after), ({ holding, edited, compare }) => {
-    const own = compare();
+  const changes = collect(changedHoldings(before, after), ({ holding, edited, compare, compareByType }) => {
+    // A bucket that joins its objects gives `s3:GetObject` nothing, though by its text alone it might be an object.
+    const real = new Set(collect(compareByType(), ({ actions }) => actions));
+    const own = compare().filter(({ actions }) => actions.length === 0 || actions.some((action) => real.has(action)));
     const files = new Set(edited.map(({ source }) => source.path));
     const scopeOf = (change: Change): string | undefined =>
       [...change.after, ...change.before].find(({ file }) => files.has(file))?.file ?? edited[0]?.source.path;
