@@ -11,21 +11,6 @@ export interface MissingArn {
   readonly home: number | undefined;
 }
 
-/** Where an action goes that its statement can never match. Numbers are indexes into the statements, or their conditions. */
-export type Destination =
-  | { readonly kind: "nowhere" }
-  | { readonly kind: "statement"; readonly index: number }
-  /** The action stays, and its statement gains ARNs that no other action takes. */
-  | { readonly kind: "beside"; readonly arns: readonly Text[] }
-  /** A copy of the statement, with other resources, without some conditions, with one key replaced, or for some S3 prefixes. */
-  | {
-      readonly kind: "own";
-      readonly arns?: readonly Text[];
-      readonly without?: readonly number[];
-      readonly key?: { readonly condition: number; readonly name: string };
-      readonly prefixes?: readonly Text[];
-    };
-
 /** Statements that a role, or the target of a link, has to be given. `fix` chooses the policy, or makes one. */
 export interface GrantRepair {
   readonly kind: "add-grant";
@@ -78,13 +63,29 @@ export type StatementRepair =
     }
   | {
       readonly kind: "replace-resource";
-      readonly resource: number;
+      /** The index of the resource that `arns` replace. Undefined if they are only added. */
+      readonly resource: number | undefined;
       readonly arns: readonly Text[];
       readonly widens: boolean;
     }
   | { readonly kind: "add-action"; readonly name: string }
   | { readonly kind: "rename-action"; readonly entry: number; readonly name: string }
   | { readonly kind: "like-operator"; readonly condition: number; readonly name: string };
+
+/** Where an action goes that its statement can never match. Numbers are indexes into the statements, or their conditions. */
+export type Destination =
+  | { readonly kind: "nowhere" }
+  | { readonly kind: "statement"; readonly index: number }
+  /** The action stays, and its statement gains ARNs that no other action takes. */
+  | { readonly kind: "beside"; readonly arns: readonly Text[] }
+  /** A copy of the statement, with other resources, without some conditions, with one key replaced, or for some S3 prefixes. */
+  | {
+      readonly kind: "own";
+      readonly arns?: readonly Text[];
+      readonly without?: readonly number[];
+      readonly key?: { readonly condition: number; readonly name: string };
+      readonly prefixes?: readonly Text[];
+    };
 
 /** Copies a text without its unknowns' links to variables and resources, which would keep the whole unit in memory. */
 export function detached({ written, masked, unknowns }: Text): Text {

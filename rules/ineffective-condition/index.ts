@@ -5,7 +5,7 @@ import { actionsOf, listedEntries, spansServices, targetsOf } from "../../src/ac
 import { resourcesFor } from "../../src/access/resources/of-type.js";
 import { VALUE_FORMS } from "../../src/policy/condition-values.js";
 import { failsWhenAbsent } from "../../src/policy/conditions.js";
-import type { Condition, Statement } from "../../src/policy/model.js";
+import type { Condition, Policy, Statement } from "../../src/policy/model.js";
 import type { Family, Operator } from "../../src/policy/operators.js";
 import { isKnown, POLICY_VARIABLE } from "../../src/policy/text.js";
 import { GUIDE } from "../../src/reference/aws/citations.js";
@@ -123,7 +123,7 @@ export const ineffectiveCondition: Rule = {
       statement.conditions.length === 0
         ? undefined
         : [
-            ...collect(statement.conditions, (condition) => checkCondition(statement, condition)),
+            ...collect(statement.conditions, (condition) => checkCondition(policy, statement, condition)),
             ...resourceFindings(context.holders, statement),
             ...mfaFindings(statement, policy, context),
             ...tlsFindings(statement, policy, context),
@@ -131,7 +131,7 @@ export const ineffectiveCondition: Rule = {
     ),
 };
 
-function checkCondition(statement: Statement, condition: Condition): RuleFinding[] {
+function checkCondition(policy: Policy, statement: Statement, condition: Condition): RuleFinding[] {
   const { operator, operatorName, name } = condition;
   if (!operator) return [];
   const entries = listedEntries(statement);
@@ -147,7 +147,7 @@ function checkCondition(statement: Statement, condition: Condition): RuleFinding
     return found && { ...found, statement, subject: `${check} ${name}`, actions: written(entries) };
   });
   const isReported = ({ span }: RuleFinding): boolean => findings.some((found) => found.span === span);
-  return [...findings, ...valueFindings(statement, condition, data).filter((found) => !isReported(found))];
+  return [...findings, ...valueFindings(policy, statement, condition, data).filter((found) => !isReported(found))];
 }
 
 function literalWildcard({ statement, condition, operator, data }: CheckedCondition): Found {

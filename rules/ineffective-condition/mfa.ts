@@ -87,6 +87,14 @@ export function mfaFindings(statement: Statement, policy: Policy, context: Conte
       span: condition.key.span,
       subject: `absent ${condition.name}`,
       actions: written(entries),
+      inference: {
+        repair: {
+          kind: "like-operator",
+          condition: statement.conditions.indexOf(condition),
+          name: `${condition.operatorName.written}IfExists`,
+        },
+        basis: "The `Deny` will also stop callers that use no MFA. Check that no automation depends on them.",
+      },
       messageId: "mfa-key-absent",
       data: {
         operator: condition.operatorName.written,

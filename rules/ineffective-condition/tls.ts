@@ -3,15 +3,18 @@ import { holdsFor } from "../../src/access/conditions/keys.js";
 import { entryForId } from "../../src/access/grants/actions.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
 import { typedValue } from "../../src/access/resources/typed.js";
+import { asAuthored, pasted, spellingOf } from "../../src/advice/pasting.js";
 import { piecesWith } from "../../src/deployment/documents.js";
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
 import { resolved } from "../../src/policy/references.js";
+import { partsOf, textOf, type Text } from "../../src/policy/text.js";
 import { TLS_KEYS } from "../../src/reference/keys/enforcement.js";
 import { VALIDATED_RESOURCES } from "../../src/reference/validated-resources.js";
 import { collect } from "../../src/support/collections.js";
 import { UNKNOWN, widest } from "../../src/support/masks.js";
 import { code } from "../../src/support/phrases.js";
 import { hasWildcard, overlaps } from "../../src/support/wildcard.js";
+import { detached } from "../repairs.js";
 import type { Context, FindingOf, Messages } from "../rule.js";
 import { cite } from "../shared/helpers.js";
 
@@ -24,7 +27,7 @@ export const TLS_MESSAGES = {
   "tls-on-one-side": ({ key, missing, arn }: { key: string; missing: Side; arn: string }) => ({
     summary: `This \`Deny\` tests ${code(key)} for ${missing === "bucket" ? "a bucket's objects, but not for the bucket" : "a bucket, but not for its objects"}.`,
     consequence: `Calls such as ${code(EXAMPLES[missing])} still work over a connection that it is meant to refuse.`,
-    help: `Add ${code(arn)} to the statement's resources.`,
+    help: `Add ${arn} to the statement's resources.`,
     citations: [cite(EXAMPLES[missing])],
   }),
 } satisfies Messages;
@@ -52,6 +55,13 @@ function halfOf(value: Value, isForS3: boolean): { bucket: string; missing: Side
       : undefined;
   // A `*` in a bucket's name runs on into the keys of its objects.
   return isArn && !bucket.includes("*") ? { bucket, missing: "object" } : undefined;
+}
+
+function otherSideOf(value: Value, missing: Side): Text {
+  const typed = asAuthored(value);
+  if (missing === "object") return detached(textOf([...partsOf(typed), "/*"]));
+  const objects = typed.masked.endsWith("/*") ? typed : value;
+  return detached(textOf(partsOf(objects, 0, objects.masked.length - "/*".length)));
 }
 
 function mayCover(value: Value, bucket: string, side: Side): boolean {
@@ -84,8 +94,10 @@ export function tlsFindings(statement: Statement, policy: Policy, context: Conte
       (deny.resources?.isNegated !== false || deny.resources.values.some((each) => mayCover(each, bucket, missing)));
     // `resource-mismatch` reports an action that is listed by name and has no resource of its type.
     if (!(isNegated || hasWildcard(entry.written)) || denies.some(covers)) return undefined;
-    const arn = missing === "bucket" ? value.written.replace(/\/\*$/, "") : `${value.written}/*`;
+    const arn = otherSideOf(value, missing);
+    const repair = { kind: "replace-resource", resource: undefined, arns: [arn], widens: false } as const;
     return {
+      inference: { repair, basis: "The `Deny` will cover more calls. Check that every client uses TLS." },
       severity: "warning",
       statement,
       span: value.span,
@@ -93,7 +105,7 @@ export function tlsFindings(statement: Statement, policy: Policy, context: Conte
       actions: [isNegated ? EXAMPLES[missing] : entry.written],
       resourceTypes: [missing],
       messageId: "tls-on-one-side",
-      data: { key: condition.key.written, missing, arn },
+      data: { key: condition.key.written, missing, arn: pasted(arn, spellingOf(policy)) },
     } as const;
   });
 }

@@ -1,10 +1,12 @@
 // Builds the `ineffective-condition` findings, and their messages, for a condition value that can never match.
 import { listedEntries } from "../../src/access/grants/actions.js";
+import { pasted, spellingOf } from "../../src/advice/pasting.js";
 import { failsWhenAbsent } from "../../src/policy/conditions.js";
-import type { Condition, Statement } from "../../src/policy/model.js";
-import { knownTextOf } from "../../src/policy/text.js";
+import type { Condition, Policy, Statement } from "../../src/policy/model.js";
+import { knownTextOf, plainText } from "../../src/policy/text.js";
 import { splitAction } from "../../src/reference/aws/actions.js";
 import { citeTable, GUIDE, type Citation } from "../../src/reference/aws/citations.js";
+import { findConditionKey } from "../../src/reference/aws/condition-keys.js";
 import { describeMeaning } from "../../src/reference/aws/references.js";
 import { KEYS_THAT_SERVICES_LACK } from "../../src/reference/keys/values.js";
 import { collect } from "../../src/support/collections.js";
@@ -14,6 +16,7 @@ import { isPlaceholder } from "../invalid-arn/shape-fault.js";
 import { correction } from "../repairs.js";
 import type { FindingOf, Messages } from "../rule.js";
 import { cite, written } from "../shared/helpers.js";
+import { guessAt, inferredValue } from "./guesses.js";
 import { impossibleValues, type Impossibility } from "./impossible-values.js";
 
 export interface Tested {
@@ -100,10 +103,10 @@ export const VALUE_MESSAGES = {
     help: data.remedy,
     citations: citationsOf(data, GUIDE.checks),
   }),
-  "not-for-a-service": (data: Tested) => ({
+  "not-for-a-service": (data: Tested & { meant: string | undefined; isAlone: boolean }) => ({
     summary: `${code(data.key)} is tested for a service principal, which is in no organization.`,
     consequence: "The statement never allows the service anything.",
-    help: "Test `aws:SourceOrgID`, `aws:SourceAccount` or `aws:SourceArn`, in a statement for the service alone. If all works today, the service may not need the statement.",
+    help: `${data.meant ? `Write ${code(data.meant)} in its place` : "Test `aws:SourceOrgID`, `aws:SourceAccount` or `aws:SourceArn`"}${data.isAlone ? "" : ", in a statement for the service alone"}. If all works today, the service may not need the statement.`,
     citations: citationsOf(data, GUIDE.checks),
   }),
 } satisfies Messages;
@@ -115,10 +118,24 @@ function serviceFinding({ effect, principals }: Statement, condition: Condition,
     effect === "Allow" && principals?.isNegated === false && principals.values.some(({ type }) => type === "Service");
   if (!isForService || !KEYS_THAT_SERVICES_LACK.has(condition.name) || !failsWhenAbsent(condition)) return [];
   const subject = `service ${condition.name}`;
-  return [{ severity: "warning", span: condition.key.span, subject, messageId: "not-for-a-service", data }];
+  const { key } = condition;
+  const sibling = key.written.replace(/^aws:principal/i, "aws:Source");
+  const meant = sibling !== key.written && findConditionKey(sibling.toLowerCase()) ? sibling : undefined;
+  const isAlone = principals.values.every(({ type }) => type === "Service");
+  const basis = `${code(sibling)} is the same test of the resource that the service acts for. Check that the service sends it.`;
+  return [
+    {
+      severity: "warning",
+      span: key.span,
+      subject,
+      messageId: "not-for-a-service",
+      data: { ...data, meant, isAlone },
+      inference: meant && isAlone ? inferredValue(key, plainText(meant), basis) : undefined,
+    },
+  ];
 }
 
-export function valueFindings(statement: Statement, condition: Condition, tested: Tested): Found[] {
+export function valueFindings(policy: Policy, statement: Statement, condition: Condition, tested: Tested): Found[] {
   const impossible = impossibleValues(condition);
   const working =
     impossible.length > 0 ? condition.values.filter((each) => impossible.every(({ value }) => value !== each)) : [];
@@ -131,6 +148,8 @@ export function valueFindings(statement: Statement, condition: Condition, tested
       ({ written }) => written === corrected?.written || stem(written) === stem(value.written),
     );
     if (found.cause !== "shape" && !corrected && isPlaceholder(knownTextOf(value))) return undefined;
+    const guess = corrected || isInDoubt ? undefined : guessAt(policy, condition, found);
+    const meant = corrected ?? guess?.text;
     const isLeftToReplace = found.cause === "shape" && found.fault.isPlaceholder;
     return {
       severity: isInDoubt || isLeftToReplace || (isListed && found.cause !== "private-range") ? "info" : "warning",
@@ -142,12 +161,13 @@ export function valueFindings(statement: Statement, condition: Condition, tested
         ...tested,
         value: value.written,
         fault,
-        remedy: corrected ? `Write ${code(corrected.written)}.` : remedy,
+        remedy: meant ? `Write ${meant.unknowns.length > 0 ? pasted(meant, spellingOf(policy)) : code(meant.written)}.` : remedy,
         isInDoubt,
         isNegated: condition.operator?.isNegated === true,
         isDeny: statement.effect === "Deny",
       },
       repair: isListed ? undefined : correction(value, corrected),
+      inference: guess && !isListed ? inferredValue(value, guess.text, guess.basis) : undefined,
     };
   });
   return [...findings, ...serviceFinding(statement, condition, tested)].map((found) => ({

@@ -3,19 +3,22 @@ import { entryFor, entryForId } from "../../src/access/grants/actions.js";
 import { homeFor, isSingle } from "../../src/access/grants/coverage.js";
 import { grantsOf } from "../../src/access/grants/grants.js";
 import { arnForm, targetWideArn, typeWideArn } from "../../src/advice/arn-style.js";
+import { isPublished } from "../../src/advice/audience.js";
+import { pasted, spellingOf } from "../../src/advice/pasting.js";
+import { relativeOf } from "../../src/advice/relatives.js";
 import { addOnOf } from "../../src/advice/tagged-creation.js";
 import { unseenPoliciesOf } from "../../src/deployment/holdings.js";
 import type { Holder } from "../../src/deployment/model.js";
 import { nameData, sayName, type StatementName } from "../../src/policy/describe.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
-import type { Text } from "../../src/policy/text.js";
+import { isKnown, type Text } from "../../src/policy/text.js";
 import { knownAction } from "../../src/reference/aws/actions.js";
 import type { Action } from "../../src/reference/aws/types.js";
 import type { AddOn } from "../../src/reference/calls/add-ons.js";
 import { copyCallOf } from "../../src/reference/calls/copies.js";
 import { jointNeedsOf } from "../../src/reference/calls/joint-resources.js";
 import { FEATURES, NETWORK_NEEDS } from "../../src/reference/calls/launches.js";
-import { collect, groupBy, mapSome, unique, type Some } from "../../src/support/collections.js";
+import { collect, groupBy, mapSome, unique, uniqueBy, type Some } from "../../src/support/collections.js";
 import { code, codeList, listOf } from "../../src/support/phrases.js";
 import { extentOf } from "../../src/support/source.js";
 import { actionsIn, typesIn, type Item } from "../finding.js";
@@ -37,6 +40,8 @@ interface MissingType extends Item {
   readonly isRequired: boolean;
   readonly isUncertain: boolean;
   readonly arn: string;
+  /** The ARNs to add, quoted as the file would write them. */
+  readonly quoted: readonly string[];
   /** The statement to add the missing ARN to, if one suits. `deny`, below, is the `Deny` that blocks this resource type, if any. */
   readonly home: StatementName | undefined;
   readonly deny: StatementName | undefined;
@@ -78,7 +83,7 @@ function helpFor(missing: readonly MissingType[], side: Uncovered["side"]): stri
     home ? sayName(home) : `a new statement that allows only ${codeList(actionsIn(missing), 3)}`,
   );
   const additions = [...byHome].map(
-    ([home, group]) => `${codeList(unique(group.map(({ arn }) => arn)), Infinity)} to ${home}`,
+    ([home, group]) => `${listOf(unique(group.flatMap(({ quoted }) => quoted)))} to ${home}`,
   );
   return `Add ${additions.join("; and ")}.`;
 }
@@ -105,6 +110,8 @@ interface Missing extends Lack {
   readonly home: Statement | undefined;
   /** The ARN that `fix` can add, which covers the whole type. Undefined if only the author can say which resource is meant. */
   readonly arn: Text | undefined;
+  /** If there is no `arn`, the parents or children of the resources that a deployed policy does allow. */
+  readonly related: readonly Text[];
   readonly form: string;
 }
 
@@ -180,7 +187,9 @@ function shortfallsOf(policy: Policy, holder: Holder, action: Action): Shortfall
     // A resource that is used through another, as a Bedrock model is through a profile, may be in any region.
     const form = arn?.written ?? arnForm(type, models, jointNeedsOf(action)?.when !== undefined);
     const severity = isInDoubt ? "info" : lack.severity;
-    return { ...lack, severity, action, home, arn, form };
+    const allowed = arn || isPublished(policy, [holder]) ? [] : collect(statements, ({ resources }) => resources?.values);
+    const related = uniqueBy(collect(allowed, (value) => relativeOf(value, type)?.arn), ({ written }) => written);
+    return { ...lack, severity, action, home, arn, related, form };
   });
   return collect([...groupBy(missing, ({ severity, side }) => `${severity} ${side ?? ""}`).values()], (group) => {
     const anchor = group.find(({ home }) => home)?.home ?? first;
@@ -190,27 +199,37 @@ function shortfallsOf(policy: Policy, holder: Holder, action: Action): Shortfall
   });
 }
 
+const RELATED = "The new ARNs are the parents or children of those that the policy lists. Check that all of them were meant.";
+
 function report(policy: Policy, holder: Holder, group: Some<Shortfall>): FindingOf<typeof COVERAGE_MESSAGES> {
   const [{ anchor, entry, missing, addOn }] = group;
-  const arns = collect(missing, ({ target, arn, home }) => {
+  const arns = collect(missing, ({ target, arn, related, home }) => {
     const index = home ? policy.statements.indexOf(home) : -1;
-    return arn && { resourceType: target.type.name, arn: detached(arn), home: index < 0 ? undefined : index };
+    const place = { resourceType: target.type.name, home: index < 0 ? undefined : index };
+    return (arn ? [arn] : related).map((each) => ({ ...place, arn: detached(each) }));
   });
+  const isDeployed = !isPublished(policy, [holder]);
+  const quote = (text: Text): string => (isDeployed && !isKnown(text) ? pasted(text, spellingOf(policy)) : code(text.written));
+  const quotedOf = ({ arn, related, form }: Missing): string[] =>
+    arn ? [quote(arn)] : related.length > 0 ? related.map(quote) : [code(form)];
   const [own, ...others] = mapSome(group, (each) =>
-    mapSome(each.missing, ({ action, target, isRequired, isUncertain, form, home, deny, blocker, listed }) => ({
-      action: action.id,
-      resourceTypes: [target.type.name],
+    mapSome(each.missing, (lack) => ({
+      action: lack.action.id,
+      resourceTypes: [lack.target.type.name],
       extent: extentOf(each.entry.span),
-      isRequired,
-      isUncertain,
-      arn: form,
-      home: home && nameData(home),
-      deny: deny && nameData(deny),
-      blocker: blocker?.key.written,
-      listed: listed?.written,
+      isRequired: lack.isRequired,
+      isUncertain: lack.isUncertain,
+      arn: lack.form,
+      quoted: quotedOf(lack),
+      home: lack.home && nameData(lack.home),
+      deny: lack.deny && nameData(lack.deny),
+      blocker: lack.blocker?.key.written,
+      listed: lack.listed?.written,
     })),
   );
   const actions = group.map((each) => each.missing[0].action.id);
+  const repair = { kind: "add-arns", actions, arns } as const;
+  const isRepairable = missing.every(({ arn, related, deny }) => !deny && (arn !== undefined || related.length > 0));
   return {
     severity: missing[0].severity,
     statement: anchor,
@@ -219,9 +238,6 @@ function report(policy: Policy, holder: Holder, group: Some<Shortfall>): Finding
     messageId: "types-left-out",
     data: { entry: entry.written, side: missing[0].side, unseen: unseenBy(policy, [holder]), addOn },
     items: [...own, ...others.flat()],
-    repair:
-      arns.length < missing.length || missing.some(({ deny }) => deny)
-        ? undefined
-        : { kind: "add-arns", actions, arns },
+    ...(isRepairable && (missing.every(({ arn }) => arn) ? { repair } : { inference: { repair, basis: RELATED } })),
   };
 }

@@ -5,12 +5,14 @@ import { arnPattern, isTypeWide } from "../../src/access/resources/arn.js";
 import { canBeTarget } from "../../src/access/resources/of-type.js";
 import { typedValue } from "../../src/access/resources/typed.js";
 import { relativeOf, type Relative } from "../../src/advice/relatives.js";
-import { withIndexes } from "../../src/advice/new-statement.js";
+import { referenceTo, withIndexes } from "../../src/advice/new-statement.js";
 import type { Deployment } from "../../src/deployment/model.js";
+import type { Resource, Resources } from "../../src/deployment/resources.js";
 import { nameOf } from "../../src/policy/describe.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
-import { isKnown, plainText, type Text } from "../../src/policy/text.js";
+import { plainText, type Text } from "../../src/policy/text.js";
 import { keySupport } from "../../src/reference/aws/key-support.js";
+import { meaningOf } from "../../src/reference/aws/references.js";
 import type { Action, Target } from "../../src/reference/aws/types.js";
 import { onlyDescribes, onlyReads, riskOf } from "../../src/reference/calls/gravity.js";
 import { ON_NO_RESOURCE } from "../../src/reference/needs/sdk-calls.js";
@@ -60,9 +62,9 @@ function isHarmless(action: Action): boolean {
 }
 
 /** Whether giving the actions this relative is what the author plainly meant, a guess, or more than they can have meant. */
-function certaintyOf({ isChild, lost, arn, target }: Kin, actions: readonly Action[]): "plain" | "guess" | "excess" {
+function certaintyOf({ isChild, lost, sample, target }: Kin, actions: readonly Action[]): "plain" | "guess" | "excess" {
   const reads = actions.every(onlyReads);
-  if (isChild) return reads || !isTypeWide(arnPattern(arn), target.type) ? "plain" : "guess";
+  if (isChild) return reads || !isTypeWide(arnPattern(sample), target.type) ? "plain" : "guess";
   if (reads) return lost.length === 0 ? "plain" : "guess";
   return lost.length === 0 && actions.every(isHarmless) ? "guess" : "excess";
 }
@@ -120,10 +122,7 @@ function onRelatives(dead: Dead, kin: readonly Kin[]): Remedy {
   // An ARN that joins the statement is given to all of its actions, so none that works today may be able to take it.
   const others = listedEntries(statement).filter((each) => !companions.includes(each));
   const takes = (each: Value): boolean =>
-    actionsOf(each).some(({ targets }) =>
-      targets.some(({ type }) => kin.some((one) => one.target.type === type)) ||
-      targets.some((other) => arns.some((arn) => arn.masked.startsWith("arn:") && isKnown(arn) && canBeTarget(arn, other))),
-    );
+    actionsOf(each).some(({ targets }) => targets.some((other) => kin.some(({ sample }) => canBeTarget(sample, other))));
   const isAlike = (each: Value): boolean => {
     const own = actionsOf(each);
     return !takes(each) || (prefixesFor(statement, kin, own).length === 0 && kin.every((one) => certaintyOf(one, own) !== "excess"));
@@ -178,14 +177,25 @@ export function remedyFor(dead: Dead): Remedy | undefined {
 
 const MAX_CANDIDATES = 3;
 
+function arnReference({ address, templateType: type }: Resource, resources: Resources): Text | undefined {
+  const attributes = (type.includes("::") ? [undefined, "Arn"] : ["arn"]).filter(
+    (attribute) => meaningOf({ type, attribute })?.form === "arn",
+  );
+  return attributes.length > 0 ? withIndexes(referenceTo(address, attributes[0]), resources) : undefined;
+}
+
 /** Real ARNs that the action takes: relatives of the statement's, or else the few that the policy's own template makes. */
 export function candidatesFor({ resources }: Deployment, statement: Statement, action: Action): Text[] {
   const kin = kinOf(statement.resources?.values ?? [], action);
   if (kin.length > 0) return arnsOf(kin);
+  // A role that referred to the function or state machine that runs as it would close a cycle.
   const made = collect(action.targets, ({ type }) => resources.ofType(`${action.service}:${type.name}`)).filter(
-    ({ span, address }) => span.source === statement.node.span.source && !address.startsWith("module."),
+    (each) =>
+      each.span.source === statement.node.span.source &&
+      each.address === each.alias &&
+      [...each.property("Role"), ...each.property("RoleArn")].length === 0,
   );
-  return made.length > MAX_CANDIDATES ? [] : collect(made, ({ arn }) => arn && withIndexes(arn, resources));
+  return made.length > MAX_CANDIDATES ? [] : collect(made, (each) => arnReference(each, resources));
 }
 
 /** The ARNs to write in place of one that no action takes. None if it is to be removed. `actions` are those of its service. */

@@ -1,6 +1,6 @@
 // What to do with an action that its statement can never match: the repair, and the help that describes the same edit.
 import { actionsOf, entryFor, listedEntries } from "../../src/access/grants/actions.js";
-import { asTyped, pasted, pastedStatement, spellingOf, type Spelling } from "../../src/advice/pasting.js";
+import { asAuthored, pasted, pastedStatement, spellingOf, type Spelling } from "../../src/advice/pasting.js";
 import type { Holder } from "../../src/deployment/model.js";
 import { nameData, sayName, type StatementName } from "../../src/policy/describe.js";
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
@@ -27,7 +27,7 @@ export const REMOVAL: Remedy = {
 
 /** The text of a value as its author typed it. */
 export function typedText(value: Value): Text {
-  return detached(asTyped(value));
+  return detached(asAuthored(value));
 }
 
 function conditionKey({ operatorName, name, values }: Condition): string {

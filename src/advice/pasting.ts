@@ -28,7 +28,7 @@ const TRAVERSAL = /^(local|var)\.[\w.-]+$/;
 const PLAIN_TEMPLATE = /^"((?:[^"\\$%&{}]|\$\{[^{}:]*\})*)"$/;
 
 /** A value with the locals and variables that its author typed, and not what they stand for. */
-export function asTyped(value: Value): Text {
+export function asAuthored(value: Value): Text {
   const { span, formula, isIndirect } = value;
   const text = TERRAFORM_FILE.test(span.source.path) && !isIndirect ? textAt(span) : "";
   const template = TRAVERSAL.test(text) ? `\${${text}}` : PLAIN_TEMPLATE.exec(text)?.[1];

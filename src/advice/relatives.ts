@@ -8,11 +8,13 @@ import { meaningOf } from "../reference/aws/references.js";
 import type { ResourceType } from "../reference/aws/types.js";
 import { collect, memoize } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
-import { asTyped } from "./pasting.js";
+import { asAuthored } from "./pasting.js";
 
 export interface Relative {
   /** The ARN, spelt with the references and variables that the author typed. */
   readonly arn: Text;
+  /** The ARN with a sample in place of a reference, which shows its type. */
+  readonly sample: Text;
   /** What the original ARN says and this one cannot, such as the `logs/*` of an object when this is its bucket. */
   readonly lost: readonly Text[];
   readonly isChild: boolean;
@@ -63,8 +65,10 @@ function derive(arn: Text, type: ResourceType): Relative | undefined {
     ...(index === to.variables.length ? [] : isShared(index) ? (names[index] ?? []) : ["*"]),
   ]);
   const lost = names.filter((_, index) => !isShared(index)).map(textOf);
+  const derived = textOf([...partsOf(arn, 0, start), ...parts]);
   return {
-    arn: textOf([...partsOf(arn, 0, start), ...parts]),
+    arn: derived,
+    sample: derived,
     lost: lost.filter(({ masked }) => masked !== "*"),
     isChild: lost.length === 0,
   };
@@ -100,7 +104,7 @@ function fromReference(typed: Text, value: Value, sample: Text, child: Text): Te
 
 /** The ARN of the resources of `type` that the resource `value` holds, or belongs to. */
 export function relativeOf(value: Value, type: ResourceType): Relative | undefined {
-  const [typed, sample] = [asTyped(value), typedValue(value)];
+  const [typed, sample] = [asAuthored(value), typedValue(value)];
   const relative = derive(sample, type);
   if (!relative || (typed === value && sample === value)) return relative;
   const direct = derive(typed, type);
