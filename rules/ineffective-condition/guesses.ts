@@ -42,7 +42,12 @@ export function guessAt(
   const region = regionOf(policy) ?? (operator?.comparison === "Like" || operator?.family === "Arn" ? "*" : undefined);
   if (region === undefined) return undefined;
   return {
-    text: isVia ? edited(value, (masked) => masked.replace(".", `.${region}.`)) : withField(value, "region", () => region),
-    basis: region === "*" ? "The value will match every region." : `${code(region)} is the one region that the policy names.`,
+    text: isVia
+      ? edited(value, (masked) => masked.replace(".", `.${region}.`))
+      : withField(value, "region", () => region),
+    basis:
+      region === "*"
+        ? "The value will match every region."
+        : `${code(region)} is the one region that the policy names.`,
   };
 }

@@ -161,7 +161,9 @@ export function valueFindings(policy: Policy, statement: Statement, condition: C
         ...tested,
         value: value.written,
         fault,
-        remedy: meant ? `Write ${meant.unknowns.length > 0 ? pasted(meant, spellingOf(policy)) : code(meant.written)}.` : remedy,
+        remedy: meant
+          ? `Write ${meant.unknowns.length > 0 ? pasted(meant, spellingOf(policy)) : code(meant.written)}.`
+          : remedy,
         isInDoubt,
         isNegated: condition.operator?.isNegated === true,
         isDeny: statement.effect === "Deny",

@@ -187,8 +187,12 @@ function shortfallsOf(policy: Policy, holder: Holder, action: Action): Shortfall
     // A resource that is used through another, as a Bedrock model is through a profile, may be in any region.
     const form = arn?.written ?? arnForm(type, models, jointNeedsOf(action)?.when !== undefined);
     const severity = isInDoubt ? "info" : lack.severity;
-    const allowed = arn || isPublished(policy, [holder]) ? [] : collect(statements, ({ resources }) => resources?.values);
-    const related = uniqueBy(collect(allowed, (value) => relativeOf(value, type)?.arn), ({ written }) => written);
+    const allowed =
+      arn || isPublished(policy, [holder]) ? [] : collect(statements, ({ resources }) => resources?.values);
+    const related = uniqueBy(
+      collect(allowed, (value) => relativeOf(value, type)?.arn),
+      ({ written }) => written,
+    );
     return { ...lack, severity, action, home, arn, related, form };
   });
   return collect([...groupBy(missing, ({ severity, side }) => `${severity} ${side ?? ""}`).values()], (group) => {
@@ -199,7 +203,8 @@ function shortfallsOf(policy: Policy, holder: Holder, action: Action): Shortfall
   });
 }
 
-const RELATED = "The new ARNs are the parents or children of those that the policy lists. Check that all of them were meant.";
+const RELATED =
+  "The new ARNs are the parents or children of those that the policy lists. Check that all of them were meant.";
 
 function report(policy: Policy, holder: Holder, group: Some<Shortfall>): FindingOf<typeof COVERAGE_MESSAGES> {
   const [{ anchor, entry, missing, addOn }] = group;
@@ -209,7 +214,8 @@ function report(policy: Policy, holder: Holder, group: Some<Shortfall>): Finding
     return (arn ? [arn] : related).map((each) => ({ ...place, arn: detached(each) }));
   });
   const isDeployed = !isPublished(policy, [holder]);
-  const quote = (text: Text): string => (isDeployed && !isKnown(text) ? pasted(text, spellingOf(policy)) : code(text.written));
+  const quote = (text: Text): string =>
+    isDeployed && !isKnown(text) ? pasted(text, spellingOf(policy)) : code(text.written);
   const quotedOf = ({ arn, related, form }: Missing): string[] =>
     arn ? [quote(arn)] : related.length > 0 ? related.map(quote) : [code(form)];
   const [own, ...others] = mapSome(group, (each) =>

@@ -57,7 +57,8 @@ function remediesFor(policy: Policy, statement: Statement, group: Some<Mismatch>
   const [{ doubt, severity }] = group;
   const companions = group.map(({ entry }) => entry);
   const remedied = collect(doubt ? [] : group, ({ entry, action }) => {
-    const remedy = severity === "info" ? { to: REMOVAL.to } : remedyFor({ policy, statement, entry, action, companions });
+    const remedy =
+      severity === "info" ? { to: REMOVAL.to } : remedyFor({ policy, statement, entry, action, companions });
     return remedy && { entry, remedy };
   });
   return remedied.length === group.length ? remedied : [];
@@ -80,7 +81,10 @@ function report(
   const repairs =
     remedied.length > 0
       ? repairOf(policy, statement, remedied, unused)
-      : { repair: meant && correction(meant.value, meant.corrected), whyNoRepair: (meant ?? doubt) ? undefined : UNKNOWN_RESOURCE };
+      : {
+          repair: meant && correction(meant.value, meant.corrected),
+          whyNoRepair: (meant ?? doubt) ? undefined : UNKNOWN_RESOURCE,
+        };
   const advised = wouldEmpty(policy, statement, remedied) ? [] : remedied;
   return {
     severity,
@@ -98,7 +102,10 @@ function report(
       const types = unique(each.action.targets.map(({ type }) => type));
       const remedy = advised.find((one) => one.entry === each.entry)?.remedy;
       return {
-        ...itemFor(each, types.map(({ name }) => name)),
+        ...itemFor(
+          each,
+          types.map(({ name }) => name),
+        ),
         forms: types.map((type) => arnForm(type, resources)),
         candidates: candidatesFor(deployment, statement, each.action).map((arn) => pasted(arn, spellingOf(policy))),
         advice: remedy && adviceFor(policy, statement, remedy, advised),

@@ -11,7 +11,7 @@ import { hasWildcard } from "../../src/support/wildcard.js";
 import type { Severity } from "../finding.js";
 import { arnFault } from "../invalid-arn/faults.js";
 import { deadGrantSeverity, type Affected } from "../shared/helpers.js";
-import { isDeniedAnyway } from "../shared/remedies.js";
+import { isMetAnyway } from "../shared/remedies.js";
 import { isMistakenFor, isReachedAnyway } from "./related.js";
 import { arnsMeantFor } from "./remedies.js";
 
@@ -39,7 +39,12 @@ function isListing({ written }: Value, { name, targets }: Action): boolean {
   return /^(List|Describe)/.test(name) && (targets.length === 0 || hasWildcard(written));
 }
 
-export function judge(holders: readonly Holder[], statement: Statement, typed: Statement, entry: Value): Mismatch | undefined {
+export function judge(
+  holders: readonly Holder[],
+  statement: Statement,
+  typed: Statement,
+  entry: Value,
+): Mismatch | undefined {
   const resources = typed.resources?.values ?? [];
   const actions = actionsOf(entry);
   const mayFit = (action: Action): boolean =>
@@ -53,7 +58,7 @@ export function judge(holders: readonly Holder[], statement: Statement, typed: S
     (typed !== statement && isListing(entry, action) ? UNUSED_LISTING : undefined);
   if (doubt) return { entry, action, doubt, severity: "info" };
   if (statement.effect === "Deny") {
-    const isMet = actions.every((each) => isDeniedAnyway(holders, statement, each, arnsMeantFor(statement, each)));
+    const isMet = actions.every((each) => isMetAnyway(holders, statement, each, arnsMeantFor(statement, each)));
     return { entry, action, doubt, severity: isMet ? "info" : "warning" };
   }
   // Lower to info if another statement grants the action on this same bucket or table, but not if on a different one.
@@ -62,4 +67,3 @@ export function judge(holders: readonly Holder[], statement: Statement, typed: S
   const isLost = statement.resources?.values.every(isUnreached);
   return { entry, action, doubt, severity: isLost ? "warning" : deadGrantSeverity(holders, statement, entry) };
 }
-

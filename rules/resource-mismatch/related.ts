@@ -60,4 +60,3 @@ export function isReachedAnyway(holders: readonly Holder[], own: Statement, unus
       ),
   );
 }
-

@@ -70,9 +70,16 @@ function certaintyOf({ isChild, lost, sample, target }: Kin, actions: readonly A
 }
 
 /** Why giving the actions these relatives is a guess, if it is. */
-function basisFor({ effect, principals }: Statement, kin: readonly Kin[], actions: readonly Action[]): string | undefined {
+function basisFor(
+  { effect, principals }: Statement,
+  kin: readonly Kin[],
+  actions: readonly Action[],
+): string | undefined {
   if (effect === "Deny") return DENIES_MORE;
-  const arns = codeList(arnsOf(kin).map(({ written }) => written), 3);
+  const arns = codeList(
+    arnsOf(kin).map(({ written }) => written),
+    3,
+  );
   if (principals?.values.some(({ value }) => value.written === "*"))
     return `The statement's principal is \`*\`. Check that anyone who meets its conditions may use ${arns}.`;
   return kin.some((each) => certaintyOf(each, actions) !== "plain")
@@ -85,8 +92,15 @@ function prefixesFor({ effect, conditions }: Statement, kin: readonly Kin[], act
   const isConfined =
     effect === "Allow" &&
     conditions.every(({ name }) => name !== "s3:prefix") &&
-    kin.every(({ lost, target }) => lost.length > 0 && actions.every((each) => keySupport(each, target, "s3:prefix") === "yes"));
-  return isConfined ? uniqueBy(collect(kin, ({ lost }) => lost.map(detached)), ({ written }) => written) : [];
+    kin.every(
+      ({ lost, target }) => lost.length > 0 && actions.every((each) => keySupport(each, target, "s3:prefix") === "yes"),
+    );
+  return isConfined
+    ? uniqueBy(
+        collect(kin, ({ lost }) => lost.map(detached)),
+        ({ written }) => written,
+      )
+    : [];
 }
 
 interface Dead extends Affected {
@@ -99,13 +113,16 @@ interface Dead extends Affected {
 /** Gives the action `arns`: in a statement that has them, or else in its own, less the conditions that it cannot meet there. */
 function moveTo(dead: Dead, arns: readonly Text[], target: Target | undefined, basis: string | undefined): Remedy {
   const { policy, statement, entry, action } = dead;
-  const unmet = statement.conditions.filter((each) => actionsOf(entry).every((one) => isNeverCarried(each, one, target)));
+  const unmet = statement.conditions.filter((each) =>
+    actionsOf(entry).every((one) => isNeverCarried(each, one, target)),
+  );
   const kept = statement.conditions.filter((each) => !unmet.includes(each));
   const without = unmet.map((each) => statement.conditions.indexOf(each));
   const keys = codeList(unmet.map(({ key }) => key.written));
   return {
     to: homeFor(policy, statement, action, arns, kept) ?? { kind: "own", arns, without },
-    basis: basis ?? (unmet.length > 0 ? `${code(entry.written)} never supplies ${keys}, so it is not tested.` : undefined),
+    basis:
+      basis ?? (unmet.length > 0 ? `${code(entry.written)} never supplies ${keys}, so it is not tested.` : undefined),
   };
 }
 
@@ -122,23 +139,31 @@ function onRelatives(dead: Dead, kin: readonly Kin[]): Remedy {
   // An ARN that joins the statement is given to all of its actions, so none that works today may be able to take it.
   const others = listedEntries(statement).filter((each) => !companions.includes(each));
   const takes = (each: Value): boolean =>
-    actionsOf(each).some(({ targets }) => targets.some((other) => kin.some(({ sample }) => canBeTarget(sample, other))));
+    actionsOf(each).some(({ targets }) =>
+      targets.some((other) => kin.some(({ sample }) => canBeTarget(sample, other))),
+    );
   const isAlike = (each: Value): boolean => {
     const own = actionsOf(each);
-    return !takes(each) || (prefixesFor(statement, kin, own).length === 0 && kin.every((one) => certaintyOf(one, own) !== "excess"));
+    return (
+      !takes(each) ||
+      (prefixesFor(statement, kin, own).length === 0 && kin.every((one) => certaintyOf(one, own) !== "excess"))
+    );
   };
   // A computed ARN does not show its type, so `fix` could not prove that of the others.
   const isComputed = arns.some(({ written }) => written.startsWith("${replace("));
-  const fits = !isComputed && without?.length === 0 && others.length > 0 && !others.some(takes) && companions.every(isAlike);
+  const fits =
+    !isComputed && without?.length === 0 && others.length > 0 && !others.some(takes) && companions.every(isAlike);
   return fits ? { ...remedy, to: { kind: "beside", arns } } : remedy;
 }
 
 /** A move to the one statement that names resources of the action's type. */
 function onSibling({ policy, statement, entry, action }: Dead): Remedy | undefined {
   const fitting = ({ resources }: Statement): Value[] =>
-    resources?.values.map(typedValue).filter((value) => action.targets.some((target) => canBeTarget(value, target))) ?? [];
+    resources?.values.map(typedValue).filter((value) => action.targets.some((target) => canBeTarget(value, target))) ??
+    [];
   const isNamed = (value: Value): boolean =>
-    arnPattern(value).service === action.service && !action.targets.some(({ type }) => isTypeWide(arnPattern(value), type));
+    arnPattern(value).service === action.service &&
+    !action.targets.some(({ type }) => isTypeWide(arnPattern(value), type));
   const [home, ...others] = siblingsOf(policy, statement, statement.conditions).filter(
     (other) => fitting(other).length > 0 && fitting(other).every(isNamed),
   );
@@ -205,7 +230,8 @@ export function replacementFor(
   actions: readonly Action[],
 ): { arns: Text[]; basis: string | undefined } {
   const kin = collect(actions, (action) => kinOf([value], action));
-  const isExcess = statement.effect === "Allow" && kin.some((each) => each.lost.length > 0 || certaintyOf(each, actions) === "excess");
+  const isExcess =
+    statement.effect === "Allow" && kin.some((each) => each.lost.length > 0 || certaintyOf(each, actions) === "excess");
   return kin.length === 0 || isExcess
     ? { arns: [], basis: REMOVAL.basis }
     : { arns: arnsOf(kin), basis: basisFor(statement, kin, actions) };

@@ -122,4 +122,3 @@ export function unusedFindings(
     } as const;
   });
 }
-

@@ -64,17 +64,20 @@ export function homeFor(
   arns: readonly Text[],
   conditions: readonly Condition[],
 ): Destination | undefined {
-  const wanted = unique(arns.map(({ written }) => written)).sort().join();
+  const wanted = unique(arns.map(({ written }) => written))
+    .sort()
+    .join();
   const home = siblingsOf(policy, statement, conditions).find(
     (other) =>
-      unique(other.resources?.values.map((value) => typedText(value).written) ?? []).sort().join() === wanted &&
-      listedEntries(other).some((entry) => actionsOf(entry)[0]?.service === service),
+      unique(other.resources?.values.map((value) => typedText(value).written) ?? [])
+        .sort()
+        .join() === wanted && listedEntries(other).some((entry) => actionsOf(entry)[0]?.service === service),
   );
   return home && { kind: "statement", index: policy.statements.indexOf(home) };
 }
 
-/** Whether every holder has another `Deny` of the action on each of `meant`, with no condition that `statement` lacks. */
-export function isDeniedAnyway(
+/** Whether every holder has another statement of the same `Effect` for the action on each of `meant`, with no condition that `statement` lacks. */
+export function isMetAnyway(
   holders: readonly Holder[],
   statement: Statement,
   action: Action,
@@ -82,9 +85,8 @@ export function isDeniedAnyway(
   conditions = statement.conditions,
 ): boolean {
   const own = conditions.map(conditionKey);
-  const isAsStrict = (other: Statement): boolean =>
+  const isAsWide = (other: Statement): boolean =>
     other.node.span !== statement.node.span &&
-    other.effect === "Deny" &&
     !other.hasUnknownConditions &&
     !isConditional(other) &&
     other.resources?.isNegated === false &&
@@ -92,10 +94,11 @@ export function isDeniedAnyway(
     other.conditions.every((each) => own.includes(conditionKey(each))) &&
     audienceOf(other, []) === audienceOf(statement, []);
   const covers = (value: Value, arn: Text): boolean =>
-    typedText(value).written === arn.written || (isKnown(resolved(value)) && matches(resolved(value).masked, arn.masked));
+    typedText(value).written === arn.written ||
+    (isKnown(resolved(value)) && matches(resolved(value).masked, arn.masked));
   return holders.every(({ policies }) => {
-    const denies = collect(policies, ({ statements }) => statements).filter(isAsStrict);
-    const values = collect(denies, ({ resources }) => resources?.values);
+    const others = collect(policies, ({ statements }) => statements).filter(isAsWide);
+    const values = collect(others, ({ resources }) => resources?.values);
     return meant.length > 0 && meant.every((arn) => values.some((value) => covers(value, arn)));
   });
 }

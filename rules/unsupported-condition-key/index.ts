@@ -8,11 +8,7 @@ import { allValuesAre, failsWhenAbsent, isReadable } from "../../src/policy/cond
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
 import { splitAction } from "../../src/reference/aws/actions.js";
 import { citeTable } from "../../src/reference/aws/citations.js";
-import {
-  findConditionKey,
-  isFederationKey,
-  tagRoleOf,
-} from "../../src/reference/aws/condition-keys.js";
+import { findConditionKey, isFederationKey, tagRoleOf } from "../../src/reference/aws/condition-keys.js";
 import { lookUp } from "../../src/reference/corrections.js";
 import { referenceDate, servicePrefixes } from "../../src/reference/aws/data.js";
 import { UNLISTED_KEYS } from "../../src/reference/keys/doubts.js";
@@ -22,7 +18,17 @@ import { collect, mapSome, unique, uniqueBy, type Some } from "../../src/support
 import { agree, code, codeList } from "../../src/support/phrases.js";
 import { actionsIn, type Item, type Severity } from "../finding.js";
 import { byCause, cite, citeEach, deadGrantSeverity, written, type Affected } from "../shared/helpers.js";
-import { adviceFor, isDeniedAnyway, REMOVAL, repairOf, sayMoves, typedText, wouldEmpty, type Advised } from "../shared/remedies.js";
+import {
+  adviceFor,
+  isMetAnyway,
+  REMOVAL,
+  repairOf,
+  sayMoves,
+  typedText,
+  wouldEmpty,
+  type Advised,
+  type Remedy,
+} from "../shared/remedies.js";
 import type { FindingOf, Messages, Rule } from "../rule.js";
 import { DENY_MESSAGES, denyFindings } from "./denies.js";
 import { keysMeant, renaming } from "./meant.js";
@@ -154,14 +160,18 @@ function doubtAbout({ name }: Condition, entries: readonly Value[]): string | un
     : lookUp(UNLISTED_KEYS, name)[0];
 }
 
-/** Info if the condition makes the entry dead, and another statement allows or denies its actions anyway. */
-function severityOf(holders: readonly Holder[], statement: Statement, condition: Condition, entry: Value): Severity {
-  const { effect, resources, conditions } = statement;
-  if (effect !== "Deny" || !failsWhenAbsent(condition)) return deadGrantSeverity(holders, statement, entry);
+/** Whether another statement does for the entry all that this one would do without the condition. */
+function isMet(holders: readonly Holder[], statement: Statement, condition: Condition, entry: Value): boolean {
+  const { resources, conditions } = statement;
   const meant = resources?.isNegated === false ? resources.values.map(typedText) : [];
   const others = conditions.filter((each) => each !== condition);
-  const isMet = actionsOf(entry).every((action) => isDeniedAnyway(holders, statement, action, meant, others));
-  return isMet ? "info" : "warning";
+  return actionsOf(entry).every((action) => isMetAnyway(holders, statement, action, meant, others));
+}
+
+/** Info if the condition makes the entry dead, and another statement allows or denies its actions anyway. */
+function severityOf(holders: readonly Holder[], statement: Statement, condition: Condition, entry: Value): Severity {
+  if (statement.effect !== "Deny" || !failsWhenAbsent(condition)) return deadGrantSeverity(holders, statement, entry);
+  return isMet(holders, statement, condition, entry) ? "info" : "warning";
 }
 
 function noSuchKey(policy: Policy, holders: readonly Holder[], statement: Statement, condition: Condition): Found {
@@ -192,7 +202,12 @@ interface Unsupplied extends Affected {
   readonly severity: Severity;
 }
 
-function neverSupplied(policy: Policy, holders: readonly Holder[], statement: Statement, conditions: readonly Condition[]): Found[] {
+function neverSupplied(
+  policy: Policy,
+  holders: readonly Holder[],
+  statement: Statement,
+  conditions: readonly Condition[],
+): Found[] {
   if (conditions.length === 0) return [];
   // An action that fits none of the resources is left to `resource-mismatch`, which knows the type of a reference.
   const typed = typedStatement(statement);
@@ -210,11 +225,16 @@ function neverSupplied(policy: Policy, holders: readonly Holder[], statement: St
   return byCause(
     unsupplied,
     ({ condition, severity }) => `${severity} ${condition.name}`,
-    (group) => reportUnsupplied(policy, statement, group),
+    (group) => reportUnsupplied(policy, holders, statement, group),
   );
 }
 
-function reportUnsupplied(policy: Policy, statement: Statement, group: Some<Unsupplied>): Found {
+function reportUnsupplied(
+  policy: Policy,
+  holders: readonly Holder[],
+  statement: Statement,
+  group: Some<Unsupplied>,
+): Found {
   const [{ condition, severity }] = group;
   const stemsOf = (action: Action): string[] =>
     action.targets
@@ -223,7 +243,8 @@ function reportUnsupplied(policy: Policy, statement: Statement, group: Some<Unsu
       .filter((key) => key.includes("/"))
       .map((key) => key.replace(/\/.*/, "/KEY"));
   const remedied = collect(group, (each) => {
-    const remedy = severity === "info" ? { to: REMOVAL.to } : remedyFor(policy, statement, condition, each);
+    const removal = (): Remedy => (isMet(holders, statement, condition, each.entry) ? { to: REMOVAL.to } : REMOVAL);
+    const remedy = severity === "info" ? removal() : remedyFor(policy, statement, condition, each);
     return remedy && { entry: each.entry, remedy };
   });
   const advised = wouldEmpty(policy, statement, remedied) ? [] : remedied;

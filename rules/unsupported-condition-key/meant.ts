@@ -31,7 +31,8 @@ function encryptionContext({ conditions }: Statement, { values }: Condition): Me
   const [service = ""] = services;
   const context = services.length === 1 ? ENCRYPTION_CONTEXTS.get(service) : undefined;
   if (!context) return { keys: [`${CONTEXT}:KEY`] };
-  const objects = service === "s3" ? " S3 sends the bucket's ARN if it has a Bucket Key, and otherwise the object's." : "";
+  const objects =
+    service === "s3" ? " S3 sends the bucket's ARN if it has a Bucket Key, and otherwise the object's." : "";
   return {
     keys: [`${CONTEXT}:${context}`],
     basis: `${code(context)} is the encryption context that ${code(service)} sends. Check that the values match it.${objects}`,
@@ -54,7 +55,12 @@ function withTag(stem: string, { statements }: Policy, condition: Condition): Me
   };
 }
 
-export function keysMeant(policy: Policy, statement: Statement, condition: Condition, actions: readonly Action[]): Meant {
+export function keysMeant(
+  policy: Policy,
+  statement: Statement,
+  condition: Condition,
+  actions: readonly Action[],
+): Meant {
   const { key, name } = condition;
   if (/^kms:encryptioncontext:?$/.test(name)) return encryptionContext(statement, condition);
   // A tag's name belongs after a slash, but is often put after a colon.
@@ -67,17 +73,23 @@ export function keysMeant(policy: Policy, statement: Statement, condition: Condi
   const suffix = (text: string): string => bare(splitAction(text.toLowerCase())[1]);
   const exact = stems.filter((known) => bare(known).toLowerCase() === stem.toLowerCase());
   const near = exact.length > 0 ? exact.map(bare) : nearestSpellings(stem, stems.map(bare));
-  const similar = stems.filter((known) => (near.length > 0 ? near.includes(bare(known)) : suffix(known) === suffix(stem)));
+  const similar = stems.filter((known) =>
+    near.length > 0 ? near.includes(bare(known)) : suffix(known) === suffix(stem),
+  );
   const [only = ""] = similar;
   if (similar.length === 1 && only.endsWith("/") && !tag.join("")) return withTag(only, policy, condition);
   const keys = similar.map((known) => (known.endsWith("/") ? known + (tag.join("/") || "KEY") : known));
   const carried = keys.filter((each) =>
-    actions.some((action) => targetsOf(action).some((target) => keySupport(action, target, each.toLowerCase()) !== "no")),
+    actions.some((action) =>
+      targetsOf(action).some((target) => keySupport(action, target, each.toLowerCase()) !== "no"),
+    ),
   );
   const isSpelling = near.length > 0 && keys.length === 1;
   return {
     keys: carried.length > 0 ? carried : keys,
-    basis: isSpelling ? undefined : `The key is the nearest to ${code(key.written)} that these actions have. Check that it was meant.`,
+    basis: isSpelling
+      ? undefined
+      : `The key is the nearest to ${code(key.written)} that these actions have. Check that it was meant.`,
   };
 }
 
@@ -91,6 +103,11 @@ export function renaming(
     return { whyNoRepair: "the policy does not show which key was meant. Write that key" };
   if (conditions.some((each) => each.name === name.toLowerCase() && each.operatorName.written === operatorName.written))
     return { whyNoRepair: `the statement tests ${code(name)} already. Merge the two tests by hand` };
-  const repair = { kind: "correct-value", start: key.span.start, written: key.written, corrected: plainText(name) } as const;
+  const repair = {
+    kind: "correct-value",
+    start: key.span.start,
+    written: key.written,
+    corrected: plainText(name),
+  } as const;
   return basis ? { inference: { repair, basis } } : { repair };
 }

@@ -28,19 +28,29 @@ function siblingOf({ key, name }: Condition, calls: readonly Call[]): string | u
       ? [`aws:ResourceTag/${tag}`, `aws:RequestTag/${tag}`]
       : own.filter((each) => each.toLowerCase().replace(/^[^:]*/, "") === name.replace(/^[^:]*/, ""));
   // A caller chooses the tags that it sends, so they stand in for a resource's own only when the call makes the resource.
-  const isFair = (each: string, { action }: Call): boolean => !each.startsWith("aws:RequestTag") || action.creates === "always";
+  const isFair = (each: string, { action }: Call): boolean =>
+    !each.startsWith("aws:RequestTag") || action.creates === "always";
   return candidates.find((each) =>
     calls.every((call) => isFair(each, call) && keySupport(call.action, call.target, each.toLowerCase()) === "yes"),
   );
 }
 
 /** Undefined for a `Deny` with no key to test in its place: both dropping the test and dropping the action change its point. */
-export function remedyFor(policy: Policy, statement: Statement, condition: Condition, affected: Affected): Remedy | undefined {
+export function remedyFor(
+  policy: Policy,
+  statement: Statement,
+  condition: Condition,
+  affected: Affected,
+): Remedy | undefined {
   const { entry, action } = affected;
   const calls = collect(actionsOf(entry), (each) =>
-    targetsOf(each).flatMap((target) => (resourcesFor(typedStatement(statement), target).length > 0 ? [{ action: each, target }] : [])),
+    targetsOf(each).flatMap((target) =>
+      resourcesFor(typedStatement(statement), target).length > 0 ? [{ action: each, target }] : [],
+    ),
   );
-  const unmet = statement.conditions.filter((each) => calls.every((call) => isNeverCarried(each, call.action, call.target)));
+  const unmet = statement.conditions.filter((each) =>
+    calls.every((call) => isNeverCarried(each, call.action, call.target)),
+  );
   const name = unmet.length === 1 ? siblingOf(condition, calls) : undefined;
   if (name && statement.conditions.every((each) => each.name !== name.toLowerCase()))
     return {

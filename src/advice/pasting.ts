@@ -32,7 +32,9 @@ export function asAuthored(value: Value): Text {
   const { span, formula, isIndirect } = value;
   const text = TERRAFORM_FILE.test(span.source.path) && !isIndirect ? textAt(span) : "";
   const template = TRAVERSAL.test(text) ? `\${${text}}` : PLAIN_TEMPLATE.exec(text)?.[1];
-  return template === undefined || template === value.written ? (formula ?? value) : maskPlaceholders(plainText(template));
+  return template === undefined || template === value.written
+    ? (formula ?? value)
+    : maskPlaceholders(plainText(template));
 }
 
 function snippetOf(text: Text, { isVerbatim }: Spelling): Snippet {

@@ -96,7 +96,9 @@ export function fixScope(scope: Scope, settings: Settings, choices: Choices): Fi
   const { first: start, withValues } = draftsOf(scope, settings);
   const repairer = new Repairer(scope, start, withoutValues(settings), values);
   const shownIn = (absolute: string): Finding[] =>
-    withValues(repairer.draft).get(absolute)?.reported.filter((each) => isShown(each) || isTidying(each.repair)) ?? [];
+    withValues(repairer.draft)
+      .get(absolute)
+      ?.reported.filter((each) => isShown(each) || isTidying(each.repair)) ?? [];
   const wanted: Wanted = ({ file, reported }) => {
     const shown = shownIn(file.absolute);
     return settings.given ? reported.filter((finding) => counterpartIn(shown, finding)) : shown;

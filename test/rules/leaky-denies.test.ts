@@ -84,8 +84,8 @@ describe("TLS", () => {
   });
 
   test("gives the ARN to add", () => {
-    expect(check(refuse(OBJECTS))[0].help).toContain(`\`${BUCKET}\``);
-    expect(check(refuse(BUCKET))[0].help).toContain(`\`${OBJECTS}\``);
+    expect(check(refuse(OBJECTS))[0].help).toContain(`\`"${BUCKET}"\``);
+    expect(check(refuse(BUCKET))[0].help).toContain(`\`"${OBJECTS}"\``);
   });
 
   const carrier = { type: "AWS::S3::BucketPolicy", property: "PolicyDocument", terraform: "aws_s3_bucket_policy" };

@@ -35,6 +35,6 @@ test("is info where another statement grants the action", () => {
 
 test("asks for a named resource, and not for all of its type", () => {
   expect(check(allow("s3:ListBucket", "arn:aws:s3:::data/*"))[0].help).toBe(
-    "List an ARN of the form `arn:aws:s3:::BUCKET_NAME` or `arn:aws:s3:*:*:accesspoint/ACCESS_POINT_NAME`, or remove it.",
+    'Write `"arn:aws:s3:::data"` in place of the statement\'s resources.',
   );
 });

@@ -35,9 +35,7 @@ test.each([
 );
 
 test("offers the key that works", () => {
-  expect(check(allow("ec2:DeleteVolume", "*", equals("aws:RequestTag/a", "x")))[0].help).toContain(
-    "aws:ResourceTag/KEY",
-  );
+  expect(check(allow("ec2:DeleteVolume", "*", equals("aws:RequestTag/a", "x")))[0].help).toContain("aws:ResourceTag/a");
   expect(check(allow("ec2:DeleteVolume", "*", equals("aws:ResourceTags/a", "x")))[0].help).toBe(
     "Write `aws:ResourceTag/a`.",
   );

@@ -23,11 +23,17 @@ function withArns(resources: readonly Value[], added: readonly Text[]): Pick<Cop
 
 /** The resources less those that only `leaving` takes, unless that leaves none. */
 function trimmed(resources: readonly Value[], staying: readonly Value[], leaving: readonly Value[]): readonly Value[] {
-  const needed = resources.filter((each) => staying.some((entry) => takes(entry, each)) || !leaving.some((entry) => takes(entry, each)));
+  const needed = resources.filter(
+    (each) => staying.some((entry) => takes(entry, each)) || !leaving.some((entry) => takes(entry, each)),
+  );
   return needed.length > 0 ? needed : resources;
 }
 
-function ownStatement({ conditions, actions, resources }: Statement, to: Destination & { kind: "own" }, entries: readonly Value[]): Copy {
+function ownStatement(
+  { conditions, actions, resources }: Statement,
+  to: Destination & { kind: "own" },
+  entries: readonly Value[],
+): Copy {
   const [action] = collect(entries, actionsOf);
   const others = actions?.values.filter((entry) => !entries.includes(entry)) ?? [];
   const renamed = to.key && conditions[to.key.condition]?.key;

@@ -12,4 +12,3 @@ export interface Plan {
   /** Warnings for the user about what must hold outside the policy, such as that existing resources carry a tag. */
   readonly cautions?: readonly string[];
 }
-

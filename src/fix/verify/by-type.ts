@@ -26,7 +26,9 @@ function split(statement: Statement): Statement[] {
   const groups = groupBy(actions.values, (entry) => JSON.stringify(taken(entry).map(({ written }) => written)));
   return collect([...groups.values()], (entries) => {
     const own = taken(entries[0]);
-    return own.length > 0 ? { ...statement, actions: only(actions, entries), resources: only(resources, own) } : undefined;
+    return own.length > 0
+      ? { ...statement, actions: only(actions, entries), resources: only(resources, own) }
+      : undefined;
   });
 }
 

@@ -124,7 +124,12 @@ export function changedHoldings(before: Draft, after: Draft): ChangedHolding[] {
       (policy, index) => contentOf(policy) !== contentOf(holding.policies[index] ?? policy),
     );
     if (edited.length === 0) return undefined;
-    return { holding, edited, compare: () => comparePolicies("", holding.policies, policies).changes, compareByType: () => comparePolicies("", holding.policies.map(byType), policies.map(byType)).changes };
+    return {
+      holding,
+      edited,
+      compare: () => comparePolicies("", holding.policies, policies).changes,
+      compareByType: () => comparePolicies("", holding.policies.map(byType), policies.map(byType)).changes,
+    };
   });
 }
 

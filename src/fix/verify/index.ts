@@ -260,7 +260,9 @@ class Verifier {
     const isIntended = ({ change }: Change, action: string): boolean =>
       intents.get(action.toLowerCase())?.some(({ attempt }) => ALLOWED[attempt.plan.effect].includes(change)) === true;
     const isByType = own.length > 0 && own.every(({ plan }) => plan.reliesOnTypes);
-    const stray = (isByType ? compareByType : compare)().find((change) => !change.actions.every((action) => isIntended(change, action)));
+    const stray = (isByType ? compareByType : compare)().find(
+      (change) => !change.actions.every((action) => isIntended(change, action)),
+    );
     if (!stray) return [];
     const nearby = own.length > 0 ? own : collect(edited, ({ source }) => this.editedByPath.get(source.path)?.attempts);
     const obstacle = new Unfixable(`the edit would have a side effect: ${codeList(stray.actions, 2)} ${stray.change}`);
