@@ -5,11 +5,13 @@ import { arnPattern, isTypeWide } from "../../src/access/resources/arn.js";
 import { canBeTarget } from "../../src/access/resources/of-type.js";
 import { typedValue } from "../../src/access/resources/typed.js";
 import { relativeOf, type Relative } from "../../src/advice/relatives.js";
+import { typeWideArn } from "../../src/advice/arn-style.js";
 import { referenceTo, withIndexes } from "../../src/advice/new-statement.js";
 import type { Deployment } from "../../src/deployment/model.js";
 import type { Resource, Resources } from "../../src/deployment/resources.js";
 import { nameOf } from "../../src/policy/describe.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
+import { isConditional } from "../../src/policy/presence.js";
 import { plainText, type Text } from "../../src/policy/text.js";
 import { keySupport } from "../../src/reference/aws/key-support.js";
 import { meaningOf } from "../../src/reference/aws/references.js";
@@ -23,7 +25,7 @@ import { detached } from "../repairs.js";
 import type { Affected } from "../shared/helpers.js";
 import { homeFor, REMOVAL, siblingsOf, type Remedy } from "../shared/remedies.js";
 
-export const UNKNOWN_RESOURCE = "the policy does not show which resource was meant. Write its ARN";
+export const UNKNOWN_RESOURCE = "the policy does not show which resource was meant, or when. Write its ARN by hand";
 const DENIES_MORE = "The `Deny` will apply where it never has. Check that nothing relies on the calls that it stops.";
 const STAR = plainText("*");
 
@@ -174,6 +176,11 @@ function onSibling({ policy, statement, entry, action }: Dead): Remedy | undefin
   };
 }
 
+/** Whether the action reads something that has no tags and only an id for a name, such as a Route 53 change. */
+function isMadeAtRunTime(action: Action, { type }: Target): boolean {
+  return onlyReads(action) && type.conditionKeys.length === 0 && /:[\w-]+\/\$\{\w*Id\}$/.test(type.arns[0] ?? "");
+}
+
 function needsStar(actions: readonly Action[]): boolean {
   const takesNone = (action: Action): boolean => action.targets.length === 0 || ON_NO_RESOURCE.has(action.id);
   return actions.every(takesNone) || (actions.some(takesNone) && actions.every(onlyDescribes));
@@ -184,6 +191,7 @@ export function remedyFor(dead: Dead): Remedy | undefined {
   const { statement, entry, action } = dead;
   const [actions, isDeny] = [actionsOf(entry), statement.effect === "Deny"];
   const kin = kinOf(statement.resources?.values ?? [], action);
+  if (kin.some(({ of }) => isConditional(of))) return undefined;
   if (kin.length > 0)
     return isDeny || kin.every((each) => certaintyOf(each, actions) !== "excess") ? onRelatives(dead, kin) : REMOVAL;
   // In a resource policy, `*` means only the resource that the policy is on.
@@ -193,14 +201,30 @@ export function remedyFor(dead: Dead): Remedy | undefined {
     const basis = `${code(entry.written)} works only on \`*\`, and is not read-only. Check that it is needed.`;
     return moveTo(dead, [STAR], targetsOf(action)[0], actions.every(onlyReads) ? undefined : basis);
   }
+  const [only, ...more] = action.targets;
+  const isOwnService = statement.resources?.values.some(
+    (value) => arnPattern(typedValue(value)).service === action.service,
+  );
+  if (
+    only &&
+    more.length === 0 &&
+    isOwnService &&
+    !isDeny &&
+    !hasWildcard(entry.written) &&
+    isMadeAtRunTime(action, only)
+  ) {
+    const arn = typeWideArn(only.type, statement.resources?.values ?? []);
+    return moveTo(dead, [arn], only, `The id of a ${code(only.type.name)} is not known in advance, so any is allowed.`);
+  }
   // If nothing in the statement works, and it names the action's own service, then its `Resource` is the mistake.
-  const isResourceWrong =
-    dead.companions.length === statement.actions?.values.length &&
-    statement.resources?.values.some((value) => arnPattern(typedValue(value)).service === action.service);
+  const isResourceWrong = isOwnService && dead.companions.length === statement.actions?.values.length;
   return isDeny || isResourceWrong ? undefined : (onSibling(dead) ?? REMOVAL);
 }
 
 const MAX_CANDIDATES = 3;
+/** In CloudFormation, a role that refers to a resource which refers to the role makes a cycle. These types seldom name one. */
+const NAMES_NO_ROLE =
+  /^(sqs:queue|sns:topic|dynamodb:table|kinesis:stream|logs:log-group|secretsmanager:Secret|ssm:parameter)$/;
 
 function arnReference({ address, templateType: type }: Resource, resources: Resources): Text | undefined {
   const attributes = (type.includes("::") ? [undefined, "Arn"] : ["arn"]).filter(
@@ -213,12 +237,12 @@ function arnReference({ address, templateType: type }: Resource, resources: Reso
 export function candidatesFor({ resources }: Deployment, statement: Statement, action: Action): Text[] {
   const kin = kinOf(statement.resources?.values ?? [], action);
   if (kin.length > 0) return arnsOf(kin);
-  // A role that referred to the function or state machine that runs as it would close a cycle.
+  if (statement.effect !== "Allow") return [];
   const made = collect(action.targets, ({ type }) => resources.ofType(`${action.service}:${type.name}`)).filter(
     (each) =>
       each.span.source === statement.node.span.source &&
       each.address === each.alias &&
-      [...each.property("Role"), ...each.property("RoleArn")].length === 0,
+      (!each.templateType.includes("::") || NAMES_NO_ROLE.test(each.type)),
   );
   return made.length > MAX_CANDIDATES ? [] : collect(made, (each) => arnReference(each, resources));
 }

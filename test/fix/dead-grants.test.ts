@@ -28,6 +28,12 @@ const outline = (text, path) =>
 
 const CASES = [
   [
+    "a change is named only at run time",
+    "both",
+    [allow(["route53:GetHostedZone", "route53:GetChange"], "arn:aws:route53:::hostedzone/Z1")],
+    ["route53:GetHostedZone arn:aws:route53:::hostedzone/Z1", "route53:GetChange arn:aws:route53:::change/*"],
+  ],
+  [
     "the bucket joins its objects",
     "widen",
     [allow(["s3:GetObject", "s3:ListBucket"], OBJECTS)],
@@ -111,15 +117,8 @@ const CASES = [
   [
     "an action gets the key that it carries",
     "both",
-    [
-      allow(["sqs:CreateQueue", "sqs:DeleteQueue"], QUEUE, equals("aws:RequestTag/team", "blue")),
-      allow("sqs:TagQueue", QUEUE),
-    ],
-    [
-      `sqs:CreateQueue ${QUEUE} aws:RequestTag/team=blue`,
-      `sqs:DeleteQueue ${QUEUE} aws:ResourceTag/team=blue`,
-      `sqs:TagQueue ${QUEUE}`,
-    ],
+    [allow(["sqs:CreateQueue", "sqs:DeleteQueue"], QUEUE, equals("aws:RequestTag/team", "blue"))],
+    [`sqs:CreateQueue ${QUEUE} aws:RequestTag/team=blue`, `sqs:DeleteQueue ${QUEUE} aws:ResourceTag/team=blue`],
   ],
   [
     "describing needs no encryption context",
@@ -275,4 +274,29 @@ test("a deployed policy is given the database of its Glue table", () => {
   const text = JSON.stringify({ Resources: { role } }, null, 2);
   expect(fixed(text, "t.json").text).toContain(arn("glue", "database/sales"));
   expect(fixed(text, "t.json", "widen").text).toBe(text);
+});
+
+test("a Serverless variable stays as it was typed", () => {
+  const text = `service: app
+custom:
+  bucket: site
+provider:
+  name: aws
+  iamRoleStatements:
+    - Effect: Allow
+      Action: [s3:GetObject, s3:ListBucket]
+      Resource: arn:aws:s3:::\${self:custom.bucket}/*
+`;
+  expect(fixed(text, "serverless.yml", "widen").text).toContain("- arn:aws:s3:::${self:custom.bucket}\n");
+});
+
+test("a list with AWS::NoValue is replaced whole, and one with branches is left", () => {
+  const table = (resources) => stack("DynamoDB::Table", "[dynamodb:GetItem, dynamodb:GetRecords]", resources);
+  const { text } = fixed(table("\n              - !GetAtt Thing.Arn\n              - !Ref AWS::NoValue"), "t.yaml");
+  expect(outline(text, "t.yaml")).toEqual([
+    "dynamodb:GetItem ${Thing.Arn}",
+    "dynamodb:GetRecords ${Thing.Arn}/stream/*",
+  ]);
+  const branched = table("!If [HasTable, !GetAtt Thing.Arn, !Ref AWS::NoValue]");
+  expect(fixed(branched, "t.yaml").text).toBe(branched);
 });

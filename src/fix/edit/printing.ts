@@ -22,6 +22,13 @@ export type Host = "plain" | "terraform" | "sub" | "cloudformation-json" | "clou
 export function quote(text: Text, host: Host): string {
   if (text.masked === UNKNOWN && host.startsWith("cloudformation") && TEMPLATE_REFERENCE.test(text.written))
     return onOneLine(text, host === "cloudformation-yaml" ? "yaml" : "json");
+  // The Serverless Framework fills in its variables, such as `${self:custom.bucket}`, with no `Fn::Sub`.
+  if (
+    host.startsWith("cloudformation") &&
+    !isKnown(text) &&
+    text.unknowns.every(({ source }) => /^\$\{[a-z]+:[^:]/.test(source))
+  )
+    return quote(text, "plain");
   const escape = (literal: string): string => {
     const escaped = JSON.stringify(literal).slice(1, -1);
     if (host === "terraform") return escaped.replace(/([$%])\{/g, "$1$1{");

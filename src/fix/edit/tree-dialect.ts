@@ -5,6 +5,7 @@ import { plainText, type Text } from "../../policy/text.js";
 import { memberOf, valueAt, type Member, type Node, type ObjectNode } from "../../policy/tree.js";
 import { formatOf, isTerraformFile } from "../../readers/formats.js";
 import { groupBy, oneOrMany } from "../../support/collections.js";
+import { UNKNOWN } from "../../support/masks.js";
 import type { Offsets } from "../../support/source.js";
 import { TESTED_ALREADY } from "./clashes.js";
 import { insertAt, Unfixable, type Dialect, type Edit, type NewCondition } from "./edit.js";
@@ -44,17 +45,20 @@ export class TreeDialect implements Dialect {
 
   setEntries({ member: { key, value }, values }: Entries, kept: readonly Value[], added: readonly Text[]): Edit[] {
     if (added.length === 0 && kept.length === values.length) return [];
-    if (value.isIndirect || values.some(({ isIndirect }) => isIndirect)) throw new Unfixable(COMPUTED);
+    if ([value, ...values].some((node) => node.isIndirect && !this.isTypedHere(node))) throw new Unfixable(COMPUTED);
     const style = this.styleOf(this.node);
     const texts = added.map((text) => this.quote(text, values));
-    if (value.kind === "array")
+    // A list with an `AWS::NoValue`, as the CDK writes them, cannot be edited item by item, but can be replaced whole.
+    const isReplaced =
+      kept.length === 0 && !values.some(isConditional) && this.textOf(value.span).includes("AWS::NoValue");
+    if (value.kind === "array" && !isReplaced)
       return editSequence(
         this.layout,
         { ...this.sequence(value), step: style.newline && style.syntax !== "yaml" ? style.step : undefined },
         (item) => kept.some(({ span }) => span === item),
         texts,
       );
-    const items = oneOrMany([...kept.map(({ span }) => this.textOf(span)), ...texts]);
+    const items = isReplaced ? texts : oneOrMany([...kept.map(({ span }) => this.textOf(span)), ...texts]);
     const start =
       style.syntax === "yaml" && style.newline && typeof items !== "string" ? key.span.end + 1 : value.span.start;
     return [
@@ -86,6 +90,11 @@ export class TreeDialect implements Dialect {
         ...inside.flatMap(({ value }) => removeFrom(this.objectAt(value))),
       ];
     };
+    // On one line, `editSequence` would print the whole statement again, and so clash with edits to its other elements.
+    const at = this.node.members.findIndex(isEmptied);
+    const [previous, whole] = [this.node.members[at - 1], this.node.members[at]];
+    if (previous && whole && !this.layout.startsLine(whole.key.span.start))
+      return [{ span: { start: previous.value.span.end, end: whole.value.span.end }, text: "" }];
     return removeFrom(this.node);
   }
 
@@ -169,6 +178,12 @@ export class TreeDialect implements Dialect {
 
   private textOf({ start, end }: Offsets): string {
     return this.layout.text.slice(start, end);
+  }
+
+  /** Whether a node is a string that is typed in this place, with a Serverless variable for only a part of it. */
+  private isTypedHere({ kind, formula, span }: Node): boolean {
+    const typed = this.textOf(span).replace(/^(["'])(.*)\1$/, "$2");
+    return kind === "string" && formula?.written === typed && formula.masked !== UNKNOWN;
   }
 
   /** Whether a condition key and its values are written literally, so that reprinting them elsewhere loses nothing. */
