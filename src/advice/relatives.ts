@@ -108,7 +108,7 @@ export function relativeOf(value: Value, type: ResourceType): Relative | undefin
   const relative = derive(sample, type);
   if (!relative || (typed === value && sample === value)) return relative;
   const direct = derive(typed, type);
-  if (direct) return direct;
+  if (direct) return { ...direct, sample: relative.sample };
   const arn =
     withSameEnding(typed, sample, relative.arn) ??
     fromReference(typed, value, sample, relative.arn) ??

@@ -119,7 +119,7 @@ function correctValue(
 export function planRepair(
   policy: Policy,
   statement: Statement,
-  repair: Exclude<StatementRepair, { kind: "tag-condition" }>,
+  repair: Exclude<StatementRepair, { kind: "tag-condition" | "name-source" }>,
   { resourceTypes, actions: named }: Finding,
   values: FixValues,
 ): Plan {
@@ -170,6 +170,15 @@ export function planRepair(
       return moveActions(policy, statement, repair, named);
     case "replace-resource":
       return replaceResource(statement, repair);
+    case "remove-name": {
+      const entry = present(statement.actions?.values[repair.entry]);
+      const actions = statement.actions?.values.filter((value) => value !== entry);
+      return {
+        rewrites: [{ statement, parts: [{ name: "", actions }] }],
+        actions: [entry.written],
+        effect: "corrects",
+      };
+    }
     case "correct-value":
       return correctValue(statement, repair);
     case "like-operator":
