@@ -11,7 +11,7 @@ import { groupBy } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
 import { textAt } from "../../support/source.js";
 import { hasWildcard } from "../../support/wildcard.js";
-import { Unfixable, type Copy, type Fresh, type NewCondition, type Rewrite } from "../edit/edit.js";
+import { Unfixable, type Copy, type Fresh, type NewCondition } from "../edit/edit.js";
 import { cautionsOfConditions, checkForwarded, checkServices, divide, guardedParts } from "./conditions.js";
 import { moveActions, replaceResource } from "./moves.js";
 import type { Plan } from "./plan.js";
