@@ -12,10 +12,10 @@ import { servicesFor } from "../policy-grammar/placement.js";
 import { correction } from "../repairs.js";
 import type { FindingOf, Rule } from "../rule.js";
 import { byCause, itemFor } from "../shared/helpers.js";
-import { adviceFor, REMOVAL, repairOf, wouldEmpty, type Remedied } from "../shared/remedies.js";
+import { adviceFor, repairOf, wouldEmpty, type Remedied } from "../shared/remedies.js";
 import { judge, type Mismatch } from "./judge.js";
 import { MESSAGES } from "./messages.js";
-import { candidatesFor, remedyFor, UNKNOWN_RESOURCE } from "./remedies.js";
+import { candidatesFor, remedyFor, removalOf, UNKNOWN_RESOURCE } from "./remedies.js";
 import { unusedArns, unusedFindings } from "./unused.js";
 
 export const resourceMismatch: Rule = {
@@ -58,7 +58,7 @@ function remediesFor(policy: Policy, statement: Statement, group: Some<Mismatch>
   const companions = group.map(({ entry }) => entry);
   const remedied = collect(doubt ? [] : group, ({ entry, action }) => {
     const remedy =
-      severity === "info" ? { to: REMOVAL.to } : remedyFor({ policy, statement, entry, action, companions });
+      severity === "info" ? removalOf(statement, action) : remedyFor({ policy, statement, entry, action, companions });
     return remedy && { entry, remedy };
   });
   return remedied.length === group.length ? remedied : [];

@@ -186,6 +186,13 @@ function needsStar(actions: readonly Action[]): boolean {
   return actions.every(takesNone) || (actions.some(takesNone) && actions.every(onlyDescribes));
 }
 
+/** Removes an action that another statement has. That is a guess if this one may have meant other resources of its service. */
+export function removalOf({ effect, resources }: Statement, action: Action): Remedy {
+  const own = resources?.values.filter((value) => arnPattern(typedValue(value)).service === action.service) ?? [];
+  const isMet = effect === "Deny" || action.targets.length === 0 || kinOf(own, action).length === own.length;
+  return isMet ? { to: REMOVAL.to } : REMOVAL;
+}
+
 /** Undefined if a resource was meant that the policy does not show, so that removal would only hide the gap. */
 export function remedyFor(dead: Dead): Remedy | undefined {
   const { statement, entry, action } = dead;

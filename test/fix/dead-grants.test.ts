@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { fix } from "../helpers/fix.js";
 import { FORMATS } from "../helpers/formats.js";
-import { allow, checker, deny, equals, findingsIn, KEY, policy, read, severities } from "../helpers/policies.js";
+import { allow, checker, deny, equals, findingsIn, KEY, policy, read, ROLE, severities } from "../helpers/policies.js";
 
 const [BUCKET, OBJECTS] = ["arn:aws:s3:::site", "arn:aws:s3:::site/*"];
 const arn = (service, resource) => `arn:aws:${service}:eu-west-1:111122223333:${resource}`;
@@ -27,6 +27,7 @@ const outline = (text, path) =>
   );
 
 const CASES = [
+  ["what the holder has only on other resources is a guess", "infer", [allow(["iam:GetUser", "iam:GetRole"], "arn:aws:iam::111122223333:user/ci"), allow("iam:GetRole", ROLE)], ["iam:GetUser arn:aws:iam::111122223333:user/ci", `iam:GetRole ${ROLE}`]],
   [
     "a change is named only at run time",
     "both",
