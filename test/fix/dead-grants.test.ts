@@ -27,7 +27,12 @@ const outline = (text, path) =>
   );
 
 const CASES = [
-  ["what the holder has only on other resources is a guess", "infer", [allow(["iam:GetUser", "iam:GetRole"], "arn:aws:iam::111122223333:user/ci"), allow("iam:GetRole", ROLE)], ["iam:GetUser arn:aws:iam::111122223333:user/ci", `iam:GetRole ${ROLE}`]],
+  [
+    "what the holder has only on other resources is a guess",
+    "infer",
+    [allow(["iam:GetUser", "iam:GetRole"], "arn:aws:iam::111122223333:user/ci"), allow("iam:GetRole", ROLE)],
+    ["iam:GetUser arn:aws:iam::111122223333:user/ci", `iam:GetRole ${ROLE}`],
+  ],
   [
     "a change is named only at run time",
     "both",
