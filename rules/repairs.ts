@@ -96,11 +96,40 @@ export type StatementRepair =
       readonly written: string;
       readonly corrected: Text;
     }
+  | {
+      readonly kind: "move-actions";
+      readonly moves: readonly { readonly action: string; readonly to: Destination }[];
+      /** The indexes of the resources that no action of the statement takes, which are dropped too. */
+      readonly unused: readonly number[];
+      readonly widens: boolean;
+    }
+  | {
+      readonly kind: "replace-resource";
+      /** The index of the resource that `arns` replace. Undefined if they are only added. */
+      readonly resource: number | undefined;
+      readonly arns: readonly Text[];
+      readonly widens: boolean;
+    }
   | { readonly kind: "add-action"; readonly name: string }
   | { readonly kind: "rename-action"; readonly entry: number; readonly name: string }
   | { readonly kind: "remove-name"; readonly entry: number }
   | SourceRepair
   | { readonly kind: "like-operator"; readonly condition: number; readonly name: string };
+
+/** Where an action goes that its statement can never match. Numbers are indexes into the statements, or their conditions. */
+export type Destination =
+  | { readonly kind: "nowhere" }
+  | { readonly kind: "statement"; readonly index: number }
+  /** The action stays, and its statement gains ARNs that no other action takes. */
+  | { readonly kind: "beside"; readonly arns: readonly Text[] }
+  /** A copy of the statement, with other resources, without some conditions, with one key replaced, or for some S3 prefixes. */
+  | {
+      readonly kind: "own";
+      readonly arns?: readonly Text[];
+      readonly without?: readonly number[];
+      readonly key?: { readonly condition: number; readonly name: string };
+      readonly prefixes?: readonly Text[];
+    };
 
 /** Copies a text without its unknowns' links to variables and resources, which would keep the whole unit in memory. */
 export function detached({ written, masked, unknowns }: Text): Text {
@@ -154,6 +183,11 @@ const ADDS_ACCESS: Repair["kind"][] = [
   "like-operator",
 ];
 
-export function addsAccess({ kind }: Repair): boolean {
-  return ADDS_ACCESS.includes(kind);
+export function addsAccess(repair: Repair): boolean {
+  return "widens" in repair ? repair.widens : ADDS_ACCESS.includes(repair.kind);
+}
+
+/** Whether the finding's repair only removes dead entries whose purpose another statement meets. */
+export function isTidying(repair: Repair | undefined): boolean {
+  return repair?.kind === "move-actions" && repair.moves.every(({ to }) => to.kind === "nowhere");
 }

@@ -5,11 +5,12 @@ import { plainText, type Text } from "../../policy/text.js";
 import { memberOf, valueAt, type Member, type Node, type ObjectNode } from "../../policy/tree.js";
 import { formatOf, isTerraformFile } from "../../readers/formats.js";
 import { groupBy, oneOrMany } from "../../support/collections.js";
+import { UNKNOWN } from "../../support/masks.js";
 import type { Offsets } from "../../support/source.js";
 import { TESTED_ALREADY } from "./clashes.js";
 import { insertAt, Unfixable, type Dialect, type Edit, type NewCondition } from "./edit.js";
 import { COMPUTED, editSequence, Layout, type Sequence } from "./layout.js";
-import { isSpelt, printMember, printValue, quote, type Host, type Printed, type Style } from "./printing.js";
+import { hclExpression, isSpelt, printMember, printValue, quote, type Host, type Printed, type Style } from "./printing.js";
 
 function hostOf({ source, syntax }: Policy): Host {
   if (isTerraformFile(source.path) || ["terraform", "inputs", "template"].includes(formatOf(source)))
@@ -44,17 +45,20 @@ export class TreeDialect implements Dialect {
 
   setEntries({ member: { key, value }, values }: Entries, kept: readonly Value[], added: readonly Text[]): Edit[] {
     if (added.length === 0 && kept.length === values.length) return [];
-    if (value.isIndirect || values.some(({ isIndirect }) => isIndirect)) throw new Unfixable(COMPUTED);
+    if ([value, ...values].some((node) => node.isIndirect && !this.isTypedHere(node))) throw new Unfixable(COMPUTED);
     const style = this.styleOf(this.node);
     const texts = added.map((text) => this.quote(text, values));
-    if (value.kind === "array")
+    // A list with an `AWS::NoValue`, as the CDK writes them, cannot be edited item by item, but can be replaced whole.
+    const isReplaced =
+      kept.length === 0 && !values.some(isConditional) && this.textOf(value.span).includes("AWS::NoValue");
+    if (value.kind === "array" && !isReplaced)
       return editSequence(
         this.layout,
         { ...this.sequence(value), step: style.newline && style.syntax !== "yaml" ? style.step : undefined },
         (item) => kept.some(({ span }) => span === item),
         texts,
       );
-    const items = oneOrMany([...kept.map(({ span }) => this.textOf(span)), ...texts]);
+    const items = isReplaced ? texts : oneOrMany([...kept.map(({ span }) => this.textOf(span)), ...texts]);
     const start =
       style.syntax === "yaml" && style.newline && typeof items !== "string" ? key.span.end + 1 : value.span.start;
     return [
@@ -64,14 +68,34 @@ export class TreeDialect implements Dialect {
 
   addConditions(conditions: readonly NewCondition[]): Edit[] {
     const host = hostOf(this.policy);
-    const printed = (values: readonly string[]): Printed =>
-      oneOrMany(values.map((value) => quote(plainText(value), host)));
+    const printed = (values: NewCondition["values"]): Printed =>
+      oneOrMany(values.map((value) => quote(typeof value === "string" ? plainText(value) : value, host)));
     const operators = new Map<string, Printed>();
     for (const [operator, tests] of groupBy(conditions, (condition) => condition.operator))
       operators.set(operator, new Map(tests.map(({ key, values }) => [key, printed(values)])));
     const isRenamed = this.policy.syntax.form === "credentials-request" && !memberOf(this.node, "Condition");
     const name = isRenamed ? "policyCondition" : "Condition";
     return operators.size > 0 ? this.merge(this.node, new Map([[name, operators]])) : [];
+  }
+
+  removeConditions(conditions: readonly Condition[]): Edit[] {
+    const isEmptied = (member: Member): boolean =>
+      conditions.some(({ key }) => key === member.key) ||
+      (member.value.kind === "object" && member.value.members.length > 0 && member.value.members.every(isEmptied));
+    const removeFrom = (object: ObjectNode): Edit[] => {
+      const leaving = object.members.filter(isEmptied).map(({ key }) => key.span.start);
+      const inside = object.members.filter((member) => !isEmptied(member) && member.value.kind === "object");
+      return [
+        ...editSequence(this.layout, this.sequence(object), ({ start }) => !leaving.includes(start), []),
+        ...inside.flatMap(({ value }) => removeFrom(this.objectAt(value))),
+      ];
+    };
+    // On one line, `editSequence` would print the whole statement again, and so clash with edits to its other elements.
+    const at = this.node.members.findIndex(isEmptied);
+    const [previous, whole] = [this.node.members[at - 1], this.node.members[at]];
+    if (previous && whole && !this.layout.startsLine(whole.key.span.start))
+      return [{ span: { start: previous.value.span.end, end: whole.value.span.end }, text: "" }];
+    return removeFrom(this.node);
   }
 
   setSid(sid: Text): Edit[] {
@@ -129,6 +153,7 @@ export class TreeDialect implements Dialect {
       (isConditional(this.node) && this.policy.syntax.needsSub === true);
     if (statements.length === 1) return [{ span: region, text: statements[0] ?? "" }];
     if (isWrapped) throw new Unfixable(COMPUTED);
+    if (statements.length === 0) return this.removeFrom(list);
     if (isInList && this.isBlock(list)) {
       const dash = layout.startsLine(region.start) ? `${layout.indentAt(list.span.start)}- ` : lead;
       return [{ span: region, text: statements.join(layout.newline + dash) }];
@@ -143,8 +168,22 @@ export class TreeDialect implements Dialect {
     return [{ span: region, text: isInList ? text : `[${text}]` }];
   }
 
+  private removeFrom(list: Node | undefined): Edit[] {
+    const isOwn = ({ start }: Offsets): boolean => start === this.node.span.start;
+    if (list?.kind !== "array" || list.isIndirect || list.items.filter(({ span }) => isOwn(span)).length !== 1)
+      throw new Unfixable(COMPUTED);
+    const edits = editSequence(this.layout, this.sequence(list), (item) => !isOwn(item), []);
+    return edits.filter(({ span, text }) => text !== this.textOf(span));
+  }
+
   private textOf({ start, end }: Offsets): string {
     return this.layout.text.slice(start, end);
+  }
+
+  /** Whether a node is a string that is typed in this place, with a Serverless variable for only a part of it. */
+  private isTypedHere({ kind, formula, span }: Node): boolean {
+    const typed = this.textOf(span).replace(/^(["'])(.*)\1$/, "$2");
+    return kind === "string" && formula?.written === typed && formula.masked !== UNKNOWN;
   }
 
   /** Whether a condition key and its values are written literally, so that reprinting them elsewhere loses nothing. */
@@ -164,6 +203,7 @@ export class TreeDialect implements Dialect {
 
   /** Quotes a string for this file. In block YAML the quotes are left off if a neighbour has none and that is safe. */
   private quote(text: Text, neighbours: readonly Value[]): string {
+    if (this.policy.syntax.format === "hcl") return hclExpression(text);
     const quoted = quote(text, hostOf(this.policy));
     const isBare =
       !isSpelt(text) &&

@@ -11,22 +11,10 @@ import { groupBy } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
 import { textAt } from "../../support/source.js";
 import { hasWildcard } from "../../support/wildcard.js";
-import { Unfixable, type Copy, type Edit, type Fresh, type NewCondition, type Rewrite } from "../edit/edit.js";
+import { Unfixable, type Copy, type Fresh, type NewCondition } from "../edit/edit.js";
 import { cautionsOfConditions, checkClues, checkForwarded, checkServices, divide, guardedParts } from "./conditions.js";
-
-export interface Plan {
-  readonly rewrites: readonly Rewrite[];
-  /** The actions whose access the repair is meant to change. A change to any other action fails verification. */
-  readonly actions: readonly string[];
-  /** How access to `actions` may change. `corrects` allows a change in either direction. */
-  readonly effect: "narrows" | "adds" | "corrects";
-  /** Edits to the same file, outside the statements. */
-  readonly edits?: readonly Edit[];
-  /** The entries of `Action` that the plan repairs, if it may leave some of the finding's. */
-  readonly entries?: readonly string[];
-  /** Warnings for the user about what must hold outside the policy, such as that existing resources carry a tag. */
-  readonly cautions?: readonly string[];
-}
+import { moveActions, replaceResource } from "./moves.js";
+import type { Plan } from "./plan.js";
 
 export function stringCondition(key: string, values: readonly string[]): NewCondition {
   return { operator: values.some(hasWildcard) ? "StringLike" : "StringEquals", key, values };
@@ -110,7 +98,7 @@ function correctValue(
     [
       ...resources,
       ...(statement.principals?.values.map((each) => each.value) ?? []),
-      ...statement.conditions.flatMap(({ values }) => values),
+      ...statement.conditions.flatMap(({ key, values }) => [key, ...values]),
     ].find((each) => each.span.start === start && each.written === written),
   );
   // A resource that gains a reference such as `${AWS::Region}` is printed afresh, since it may need `Fn::Sub` around it.
@@ -181,6 +169,10 @@ export function planRepair(
         effect: "corrects",
       };
     }
+    case "move-actions":
+      return moveActions(policy, statement, repair, named);
+    case "replace-resource":
+      return replaceResource(statement, repair);
     case "remove-name": {
       const entry = present(statement.actions?.values[repair.entry]);
       const actions = statement.actions?.values.filter((value) => value !== entry);

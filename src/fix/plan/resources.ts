@@ -12,7 +12,8 @@ import { code } from "../../support/phrases.js";
 import type { Source } from "../../support/source.js";
 import { Unfixable, type Copy } from "../edit/edit.js";
 import { editsAgainstCycles } from "./cycles.js";
-import { remainder, type Plan } from "./index.js";
+import { remainder } from "./index.js";
+import type { Plan } from "./plan.js";
 
 /** `named` lists the entries that the finding still has, since suppressions may have removed some. */
 export function planNaming(

@@ -23,7 +23,8 @@ import { collect, compareText, groupBy, memoizeWeakly, once, unique, uniqueBy } 
 import { code, codeList } from "../../support/phrases.js";
 import { Unfixable, type Copy, type NewCondition } from "../edit/edit.js";
 import { checkResourceless } from "./conditions.js";
-import { remainder, stringCondition, type Plan } from "./index.js";
+import { remainder, stringCondition } from "./index.js";
+import type { Plan } from "./plan.js";
 
 /** The EC2 calls that `ec2:CreateAction` may name. */
 const createCalls = once(() =>
