@@ -1,10 +1,10 @@
 // Keeps a statement's new references from closing a dependency cycle, by the file's own text.
-import type { Move } from "../../../rules/repairs.js";
 import type { Wait } from "../../advice/cycles.js";
 import { TEMPLATE_REFERENCE } from "../../advice/snippet.js";
 import type { Deployment } from "../../deployment/model.js";
 import { withoutKeys } from "../../deployment/resources.js";
 import type { Statement } from "../../policy/model.js";
+import type { Text } from "../../policy/text.js";
 import { itemsOf, memberOf, membersOf, stringAt, type Node } from "../../policy/tree.js";
 import { isTerraformFile } from "../../readers/formats.js";
 import { collect, groupBy, unique, uniqueBy } from "../../support/collections.js";
@@ -63,7 +63,7 @@ function withWait(resource: Node | undefined, { waiter, policy }: Wait): Edit[] 
 /** The edits that move the `DependsOn` entries which are in the way. Throws if a cycle would remain. */
 export function editsAgainstCycles(
   { node: { span } }: Statement,
-  moves: readonly Pick<Move, "resources" | "waits">[],
+  moves: readonly { readonly resources: readonly Text[]; readonly waits: readonly Wait[] }[],
   { resources }: Deployment,
   module: readonly Source[],
 ): Edit[] {
