@@ -3,7 +3,7 @@ import { holdsFor } from "../../src/access/conditions/keys.js";
 import { entryForId } from "../../src/access/grants/actions.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
 import { typedValue } from "../../src/access/resources/typed.js";
-import { asAuthored, pasted, spellingOf } from "../../src/advice/pasting.js";
+import { asAuthored, pasted, pasteStyleOf } from "../../src/advice/pasting.js";
 import { piecesWith } from "../../src/deployment/documents.js";
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
 import { resolved } from "../../src/policy/references.js";
@@ -105,7 +105,7 @@ export function tlsFindings(statement: Statement, policy: Policy, context: Conte
       actions: [isNegated ? EXAMPLES[missing] : entry.written],
       resourceTypes: [missing],
       messageId: "tls-on-one-side",
-      data: { key: condition.key.written, missing, arn: pasted(arn, spellingOf(policy)) },
+      data: { key: condition.key.written, missing, arn: pasted(arn, pasteStyleOf(policy)) },
     } as const;
   });
 }

@@ -1,6 +1,6 @@
 // Builds the `ineffective-condition` findings, and their messages, for a condition value that can never match.
 import { listedEntries } from "../../src/access/grants/actions.js";
-import { pasted, spellingOf } from "../../src/advice/pasting.js";
+import { pasted, pasteStyleOf } from "../../src/advice/pasting.js";
 import { failsWhenAbsent } from "../../src/policy/conditions.js";
 import type { Condition, Policy, Statement } from "../../src/policy/model.js";
 import { knownTextOf, plainText } from "../../src/policy/text.js";
@@ -162,7 +162,7 @@ export function valueFindings(policy: Policy, statement: Statement, condition: C
         value: value.written,
         fault,
         remedy: meant
-          ? `Write ${meant.unknowns.length > 0 ? pasted(meant, spellingOf(policy)) : code(meant.written)}.`
+          ? `Write ${meant.unknowns.length > 0 ? pasted(meant, pasteStyleOf(policy)) : code(meant.written)}.`
           : remedy,
         isInDoubt,
         isNegated: condition.operator?.isNegated === true,

@@ -4,7 +4,7 @@ import { homeFor, isSingle } from "../../src/access/grants/coverage.js";
 import { grantsOf } from "../../src/access/grants/grants.js";
 import { arnForm, targetWideArn, typeWideArn } from "../../src/advice/arn-style.js";
 import { isPublished } from "../../src/advice/audience.js";
-import { pasted, spellingOf } from "../../src/advice/pasting.js";
+import { pasted, pasteStyleOf } from "../../src/advice/pasting.js";
 import { relativeOf } from "../../src/advice/relatives.js";
 import { addOnOf } from "../../src/advice/tagged-creation.js";
 import { unseenPoliciesOf } from "../../src/deployment/holdings.js";
@@ -215,7 +215,7 @@ function report(policy: Policy, holder: Holder, group: Some<Shortfall>): Finding
   });
   const isDeployed = !isPublished(policy, [holder]);
   const quote = (text: Text): string =>
-    isDeployed && !isKnown(text) ? pasted(text, spellingOf(policy)) : code(text.written);
+    isDeployed && !isKnown(text) ? pasted(text, pasteStyleOf(policy)) : code(text.written);
   const quotedOf = ({ arn, related, form }: Missing): string[] =>
     arn ? [quote(arn)] : related.length > 0 ? related.map(quote) : [code(form)];
   const [own, ...others] = mapSome(group, (each) =>

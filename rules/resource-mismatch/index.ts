@@ -2,7 +2,7 @@
 import { actionsOf, listedEntries, spansServices } from "../../src/access/grants/actions.js";
 import { typedStatement } from "../../src/access/resources/typed.js";
 import { arnForm } from "../../src/advice/arn-style.js";
-import { pasted, spellingOf } from "../../src/advice/pasting.js";
+import { pasted, pasteStyleOf } from "../../src/advice/pasting.js";
 import type { Deployment } from "../../src/deployment/model.js";
 import type { Policy, Statement } from "../../src/policy/model.js";
 import { collect, mapSome, unique, type Some } from "../../src/support/collections.js";
@@ -107,7 +107,7 @@ function report(
           types.map(({ name }) => name),
         ),
         forms: types.map((type) => arnForm(type, resources)),
-        candidates: candidatesFor(deployment, statement, each.action).map((arn) => pasted(arn, spellingOf(policy))),
+        candidates: candidatesFor(deployment, statement, each.action).map((arn) => pasted(arn, pasteStyleOf(policy))),
         advice: remedy && adviceFor(policy, statement, remedy, advised),
       };
     }),

@@ -4,7 +4,7 @@ import { arnPattern, canBe } from "../../src/access/resources/arn.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
 import { arnForm } from "../../src/advice/arn-style.js";
 import { doubtAbout } from "../../src/advice/mismatch.js";
-import { pasted, spellingOf } from "../../src/advice/pasting.js";
+import { pasted, pasteStyleOf } from "../../src/advice/pasting.js";
 import type { Holder } from "../../src/deployment/model.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
 import { resourceTypesOf } from "../../src/reference/aws/actions.js";
@@ -117,7 +117,7 @@ export function unusedFindings(
         isDeny: statement.effect === "Deny",
         actionId: action.id,
         forms: forms.sort((a, b) => a.length - b.length).slice(0, 2),
-        meant: arns.map((arn) => pasted(arn, spellingOf(policy))),
+        meant: arns.map((arn) => pasted(arn, pasteStyleOf(policy))),
       },
     } as const;
   });

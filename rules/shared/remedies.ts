@@ -1,6 +1,6 @@
 // What to do with an action that its statement can never match: the repair, and the help that describes the same edit.
 import { actionsOf, entryFor, listedEntries } from "../../src/access/grants/actions.js";
-import { asAuthored, pasted, pastedStatement, spellingOf, type Spelling } from "../../src/advice/pasting.js";
+import { asAuthored, pasted, pastedStatement, pasteStyleOf, type PasteStyle } from "../../src/advice/pasting.js";
 import type { Holder } from "../../src/deployment/model.js";
 import { nameData, sayName, type StatementName } from "../../src/policy/describe.js";
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
@@ -109,7 +109,7 @@ export interface Advised {
   readonly advice: {
     readonly to: Destination;
     readonly effect: string;
-    readonly spelling: Spelling;
+    readonly style: PasteStyle;
     readonly home: StatementName | undefined;
     /** The elements that a new statement copies, other than `Action` and `Resource`. */
     readonly copied: readonly string[];
@@ -137,7 +137,7 @@ export function adviceFor(
   return {
     to,
     effect: statement.effect ?? "Allow",
-    spelling: spellingOf(policy),
+    style: pasteStyleOf(policy),
     home: home && nameData(home),
     copied: [
       ...(statement.principals ? ["principals"] : []),
@@ -150,12 +150,12 @@ export function adviceFor(
 }
 
 function sayMove(names: readonly string[], them: string, advice: Advised["advice"]): string {
-  const { to, effect, spelling, home, copied, resources, without, isWhole } = advice;
+  const { to, effect, style, home, copied, resources, without, isWhole } = advice;
   if (to.kind === "nowhere") return isWhole ? "Remove the statement." : `Remove ${them}.`;
   if (to.kind === "statement") return `Move ${them} to ${home ? sayName(home) : "another statement"}.`;
-  const arns = listOf((to.arns ?? []).map((arn) => pasted(arn, spelling)));
+  const arns = listOf((to.arns ?? []).map((arn) => pasted(arn, style)));
   if (to.kind === "beside") return `Add ${arns} to the statement's resources.`;
-  const prefixes = listOf((to.prefixes ?? []).map((prefix) => pasted(prefix, spelling)));
+  const prefixes = listOf((to.prefixes ?? []).map((prefix) => pasted(prefix, style)));
   const changes = [
     without.length > 0 && `leave out the test of ${codeList(without)}`,
     to.key && `test ${code(to.key.name)} in place of this key`,
@@ -163,7 +163,7 @@ function sayMove(names: readonly string[], them: string, advice: Advised["advice
   ].filter((change) => typeof change === "string" && change !== "") as string[];
   const sentence = (steps: string[]): string => `${listOf(steps).replace(/^./, (first) => first.toUpperCase())}.`;
   if (isWhole) return sentence([...(arns ? [`write ${arns} in place of the statement's resources`] : []), ...changes]);
-  const statement = pastedStatement({ effect, actions: names, resources: to.arns ?? resources }, spelling);
+  const statement = pastedStatement({ effect, actions: names, resources: to.arns ?? resources }, style);
   const steps = [...(copied.length > 0 ? [`copy the ${listOf(copied)}`] : []), ...changes];
   return `Move ${them} to a new statement: ${statement}.${steps.length > 0 ? ` ${sentence(steps)}` : ""}`;
 }

@@ -6,7 +6,7 @@ import { code } from "../support/phrases.js";
 import { textAt } from "../support/source.js";
 import { onOneLine, type Notation, type Snippet } from "./snippet.js";
 
-export interface Spelling {
+export interface PasteStyle {
   readonly notation: Notation;
   /** True in a bare document or a template file, where a placeholder is copied as it stands. */
   readonly isVerbatim: boolean;
@@ -16,7 +16,7 @@ export interface Spelling {
 
 const TERRAFORM_FILE = /\.(tf|tofu|hcl)$/;
 
-export function spellingOf({ syntax: { format, needsSub, isInSub, form }, source }: Policy): Spelling {
+export function pasteStyleOf({ syntax: { format, needsSub, isInSub, form }, source }: Policy): PasteStyle {
   const hasArguments = format === "hcl-blocks" || (format === "hcl" && form === "arguments");
   if (format === "hcl" || format === "hcl-blocks") return { notation: "hcl", isVerbatim: false, hasArguments };
   if (TERRAFORM_FILE.test(source.path)) return { notation: "heredoc", isVerbatim: false, hasArguments };
@@ -37,27 +37,27 @@ export function asAuthored(value: Value): Text {
     : maskPlaceholders(plainText(template));
 }
 
-function snippetOf(text: Text, { isVerbatim }: Spelling): Snippet {
+function snippetOf(text: Text, { isVerbatim }: PasteStyle): Snippet {
   return isVerbatim ? plainText(text.written) : text;
 }
 
 /** Quotes one value: `!GetAtt Jobs.Arn`, or `"${aws_s3_bucket.site.arn}/*"`. */
-export function pasted(text: Text, spelling: Spelling): string {
-  return code(onOneLine(snippetOf(text, spelling), spelling.notation));
+export function pasted(text: Text, style: PasteStyle): string {
+  return code(onOneLine(snippetOf(text, style), style.notation));
 }
 
 /** Quotes the parts of a statement, whole if they fit in one quotation. */
 export function pastedStatement(
   { effect, actions, resources }: { effect: string; actions: readonly string[]; resources: readonly Text[] },
-  spelling: Spelling,
+  style: PasteStyle,
 ): string {
-  const arns = resources.map((text) => snippetOf(text, spelling));
-  const fields: Record<string, Snippet> = spelling.hasArguments
+  const arns = resources.map((text) => snippetOf(text, style));
+  const fields: Record<string, Snippet> = style.hasArguments
     ? { ...(effect === "Deny" && { effect }), actions, resources: arns }
     : { Effect: effect, Action: oneOrMany(actions), Resource: arns.length === 1 ? (arns[0] ?? "") : arns };
-  const whole = code(onOneLine(fields, spelling.notation));
-  if (!spelling.hasArguments && !whole.endsWith("…`")) return whole;
+  const whole = code(onOneLine(fields, style.notation));
+  if (!style.hasArguments && !whole.endsWith("…`")) return whole;
   return Object.entries(fields)
-    .map(([name, value]) => code(onOneLine({ [name]: value }, spelling.notation).slice(2, -2)))
+    .map(([name, value]) => code(onOneLine({ [name]: value }, style.notation).slice(2, -2)))
     .join(", ");
 }

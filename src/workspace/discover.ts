@@ -37,8 +37,18 @@ export interface Origin {
   readonly tree: Tree;
 }
 
-/** Folders of third-party or generated files, which a search skips whether or not `.gitignore` lists them. */
-const FOREIGN_FOLDERS = new Set([".git", "node_modules", ".terraform", ".terragrunt-cache"]);
+/**
+ * Folders of third-party or generated files, which a search skips whether or not `.gitignore` lists them. Lambda layers often
+ * carry a copy of `botocore`, whose documentation has example policies.
+ */
+const FOREIGN_FOLDERS = new Set([
+  ".git",
+  "node_modules",
+  "site-packages",
+  "botocore",
+  ".terraform",
+  ".terragrunt-cache",
+]);
 
 const WITHOUT_GIT = "what `.gitignore` matches. Git may track some of it, and is not installed to say";
 

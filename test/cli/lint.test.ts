@@ -81,6 +81,8 @@ test("folders and globs honour .gitignore, and a file that is named does not", a
     "b.gen.json": GOOD,
     "out/c.json": GOOD,
     "node_modules/d.json": GOOD,
+    "layer/python/botocore/data/examples-1.json": GOOD,
+    "venv/lib/site-packages/e.json": GOOD,
   });
   const paths = async (args) => (await json(args)).files.map(({ path }) => path);
   expect(await paths("")).toEqual(["a/kept.gen.json"]);

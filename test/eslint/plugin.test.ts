@@ -56,6 +56,17 @@ test("runs beside @eslint/json", async () => {
   expect(places((await run(cwd, [config]))[0].messages)).toEqual([["passrole-service", 6, 17, 6, 31]]);
 });
 
+test("suggests an inferred edit, and says what it rests on", async () => {
+  const create = allow("lambda:CreateFunction", "arn:aws:lambda:*:111122223333:function:app");
+  const text = policy(allow("iam:PassRole", ROLE), create);
+  const [{ messages }] = await run(project({ "a.json": text }).cwd, [recommended]);
+  const [{ desc, fix }] = messages[0].suggestions;
+  expect(desc).toMatch(/fix --infer.*lambda:CreateFunction/);
+  expect(text.slice(0, fix.range[0]) + fix.text + text.slice(fix.range[1])).toBe(
+    policy(allow("iam:PassRole", ROLE, equals("iam:PassedToService", "lambda.amazonaws.com")), create),
+  );
+});
+
 test("honours the configuration, and offers an edit as a suggestion only", async () => {
   const text = policy(allow("iam:PassRole", ROLE), allow("s3:GetObjekt"));
   const { cwd } = project({

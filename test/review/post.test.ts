@@ -63,6 +63,15 @@ test("offers the edit as a suggestion that repairs the finding", async () => {
   expect(lines.join("\n")).toBe(policy(GUARDED));
 });
 
+test("offers an inferred edit as a suggestion, with what it rests on", async () => {
+  const create = allow("lambda:CreateFunction", "arn:aws:lambda:*:111122223333:function:app");
+  const { post, comments } = await github(change({}, { "a.json": policy(PASS, create) }));
+  await post();
+  expect(comments[0].body).toMatch(
+    /```suggestion\n.*"lambda\.amazonaws\.com".*```\n\n\*\*Inferred:\*\* .*lambda:CreateFunction/s,
+  );
+});
+
 test("after a 422, everything goes in the summary", async () => {
   const repo = change({}, { "a.json": policy(PASS) });
   const { post, reviews } = await github(repo, {
