@@ -10,6 +10,7 @@ import { waysOfHolding } from "../../src/deployment/holdings.js";
 import type { Deployment, Holder } from "../../src/deployment/model.js";
 import { isCustom, workloadsOf } from "../../src/deployment/workloads.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
+import { both } from "../../src/policy/presence.js";
 import { knownAction } from "../../src/reference/aws/actions.js";
 import type { Action, Target } from "../../src/reference/aws/types.js";
 import { onlyReads } from "../../src/reference/calls/gravity.js";
@@ -94,10 +95,9 @@ function otherPurposeOf(
     return "that is where its events come from, and it may write elsewhere";
   if (namesElsewhere(holder, statement, type, ids))
     return "another statement already names resources for this, so this one may be for others";
-  const isAlwaysUsed = candidates.every(
-    ({ resource, value }) => !resource?.presence.length && !value?.presence?.length,
-  );
-  return statement.presence.length > 0 && isAlwaysUsed
+  const comesWithStatement = ({ resource, value }: Candidate): boolean =>
+    both(resource?.presence, value?.presence).some((label) => statement.presence.includes(label));
+  return statement.presence.length > 0 && !candidates.some(comesWithStatement)
     ? `the statement is only for ${codeList(statement.presence)}, which may bring others`
     : undefined;
 }

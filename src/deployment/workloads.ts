@@ -92,7 +92,7 @@ export function workloadsOf(deployment: Deployment, { alias, name }: Holder): Se
 
 /** Matches the paths of properties that say how a workload is built and placed, and not what it works on. */
 const PLUMBING =
-  /^(Code,(?!ZipFile)|s3_(bucket|key)|image_uri|Layers|tags|Description|DefinitionS3Location|ServiceToken|depends_on|count$|for_each|lifecycle)|(^|,)(vpc|subnet|(vpc_)?security_?group|network)/i;
+  /^(Code,(?!ZipFile)|s3_(bucket|key)|image_uri|(Code|Definition|Image)Uri|Layers|tags|Description|DefinitionS3Location|ServiceToken|depends_on|count$|for_each|lifecycle)|(^|,)(vpc|subnet|(vpc_)?security_?group|network)/i;
 
 export function isCustom(resource: Resource): boolean {
   return /^(Custom::|AWS::CloudFormation::CustomResource$)/.test(resource.templateType);

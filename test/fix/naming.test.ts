@@ -349,3 +349,30 @@ resource "aws_iam_role_policy" "work" {
     expectLeft(text, "main.tf");
   });
 });
+
+describe("what a statement is not for", () => {
+  it("takes no candidate from where a SAM function's code is kept", () => {
+    const text = `Transform: AWS::Serverless-2016-10-31
+Resources:
+  Web:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: { Bucket: releases, Key: web.zip }
+      Policies:
+        - Statement: [{ Effect: Allow, Action: s3:GetObject, Resource: "*" }]
+`;
+    expect(helpOf(text)).toContain("Name the resources");
+    expectLeft(text);
+  });
+
+  it("writes a conditional resource only into a statement that has its condition", () => {
+    const under = (condition: string): string =>
+      stack("xray:PutTraceSegments", "A: !Ref Other, Q: !If [Retry, !Ref Orders, '']", QUEUES, {
+        head: "Parameters: { P: { Type: String } }\nConditions: { Retry: !Equals [!Ref P, a], Fan: !Equals [!Ref P, b] }",
+        more: `- !If [${condition}, { Effect: Allow, Action: sqs:SendMessage, Resource: "*" }, !Ref AWS::NoValue]`,
+      });
+    expect(repaired(under("Retry"))).toContain("!GetAtt Orders.Arn");
+    expect(helpOf(under("Fan"))).toContain("the statement is only for `Fan`");
+    expectLeft(under("Fan"));
+  });
+});
