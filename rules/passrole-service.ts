@@ -12,10 +12,11 @@ import {
   servicesIn,
   sourcesOf,
 } from "../src/advice/services.js";
-import { onlyServicesOf } from "../src/advice/trust.js";
+import { onlyServicesOf, trustsOneService } from "../src/advice/trust.js";
 import { rolesNamedBy } from "../src/deployment/roles.js";
 import type { Policy } from "../src/policy/model.js";
 import { knownAction } from "../src/reference/aws/actions.js";
+import { SERVICE_LINKED_ROLE } from "../src/reference/roles/passing.js";
 import { code } from "../src/support/phrases.js";
 import {
   callerNote,
@@ -116,7 +117,11 @@ function report(grant: Grant, policy: Policy, { holders, deployment }: Context):
     return { ...identity, severity: "info", span: operator.span, messageId: "holds-without-key", data };
   }
   const named = resources.map((resource) => (statement.resources?.isNegated ? [] : rolesNamedBy(deployment, resource)));
-  const trustsOne = named.every((own) => own.length > 0 && own.every((role) => onlyServicesOf(role)?.length === 1));
+  const trustsOne = named.every((own, index) =>
+    own.length > 0
+      ? own.every(trustsOneService)
+      : statement.resources?.isNegated === false && SERVICE_LINKED_ROLE.test(resources[index]?.masked ?? ""),
+  );
   const clues = passedServices(grant, holders, deployment);
   const services = servicesIn(clues);
   const values = principalsFor(services, [...resources, ...named.flat().flatMap((role) => onlyServicesOf(role) ?? [])]);

@@ -1,5 +1,5 @@
 // The `guard-bypass` rule: a condition that limits nothing, because the holder has a way around it.
-import { isPublished, sharedPurposeOf } from "../../src/advice/audience.js";
+import { isControllerCopy, isPublished, sharedPurposeOf } from "../../src/advice/audience.js";
 import { writtenPoliciesOf } from "../../src/deployment/holdings.js";
 import { holdersOf, type Deployment, type Holder } from "../../src/deployment/model.js";
 import type { Policy, Statement } from "../../src/policy/model.js";
@@ -103,8 +103,10 @@ export const guardBypass: Rule = {
       writtenPoliciesOf(holder).some(({ statements }) => statements.some(({ conditions }) => conditions.length > 0)),
     );
     if (guarding.length === 0) return [];
+    const copied: Excuse | undefined =
+      !isPublished(policy, holders) && isControllerCopy(policy) ? { kind: "controller" } : undefined;
     const voided = collect(guarding, (holder) =>
-      judge(holder, guardsVoidedBy(policy, holder), (each) => isSureVoid(each, holder, holders, deployment)),
+      judge(holder, guardsVoidedBy(policy, holder), (each) => isSureVoid(each, holder, holders, deployment), copied),
     );
     const claimed = collect(guarding, (holder) => {
       const claims = [...groupBy(tagsClaimedBy(policy, holder), ({ tagging }) => tagging.action).values()].flatMap(
@@ -117,7 +119,7 @@ export const guardBypass: Rule = {
         !isForCreation && !onlyDescribes(guarded.action);
       // A holder that is broad on purpose has to tag whatever it deploys or operates.
       const isBroad = claims.length > 0 && !isPublished(policy, [holder]) && sharedPurposeOf([holder]) !== undefined;
-      return judge(holder, claims, isSure, isBroad);
+      return judge(holder, claims, isSure, isBroad ? BROAD : copied);
     });
     return [
       ...gravestBy(voided, ({ open }) => open).map(reportVoided),
@@ -144,8 +146,8 @@ function isSureVoid(
   return isOwn && !isAddition && !isPartial && !onlyDescribes(action);
 }
 
-function judge<T>(holder: Holder, found: readonly T[], isSure: (each: T) => boolean, isBroad = false): Judged<T>[] {
-  const excuse = found.length > 0 ? (excuseFor(holder) ?? (isBroad ? BROAD : undefined)) : undefined;
+function judge<T>(holder: Holder, found: readonly T[], isSure: (each: T) => boolean, other?: Excuse): Judged<T>[] {
+  const excuse = found.length > 0 ? (excuseFor(holder) ?? other) : undefined;
   return found.map((each) => ({ ...each, holder, excuse, isWarning: !excuse && isSure(each) }));
 }
 

@@ -110,7 +110,7 @@ interface Missing extends Lack {
   readonly home: Statement | undefined;
   /** The ARN that `fix` can add, which covers the whole type. Undefined if only the author can say which resource is meant. */
   readonly arn: Text | undefined;
-  /** If there is no `arn`, the parents or children of the resources that a deployed policy does allow. */
+  /** If there is no `arn`, the parents or children of the resources that the policy does allow. */
   readonly related: readonly Text[];
   readonly form: string;
 }
@@ -187,8 +187,7 @@ function shortfallsOf(policy: Policy, holder: Holder, action: Action): Shortfall
     // A resource that is used through another, as a Bedrock model is through a profile, may be in any region.
     const form = arn?.written ?? arnForm(type, models, jointNeedsOf(action)?.when !== undefined);
     const severity = isInDoubt ? "info" : lack.severity;
-    const allowed =
-      arn || isPublished(policy, [holder]) ? [] : collect(statements, ({ resources }) => resources?.values);
+    const allowed = arn ? [] : collect(statements, ({ resources }) => resources?.values);
     const related = uniqueBy(
       collect(allowed, (value) => relativeOf(value, type)?.arn),
       ({ written }) => written,

@@ -2,7 +2,7 @@
 import { allValuesAre, failsWhenAbsent } from "../../src/policy/conditions.js";
 import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
 import { tagRoleOf } from "../../src/reference/aws/condition-keys.js";
-import { ALWAYS_SIGNED_KEYS, isMetByAnyone } from "../../src/reference/keys/outsider.js";
+import { ALWAYS_SIGNED_KEYS, CALLER_COUNTERPARTS, isMetByAnyone } from "../../src/reference/keys/outsider.js";
 import { actionsHold, entryForId, grantingEntries } from "../../src/access/grants/actions.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
 import { narrowsValues, requiresKey } from "../../src/access/conditions/guards.js";
@@ -19,10 +19,16 @@ function admitsStrangers({ name, operator, values }: Condition): boolean {
   return /^aws:(principal|source)arn$/.test(name) && operator?.comparison === "Like" && values.some(isAnyonesArn);
 }
 
+/** Whether a condition tells no stranger from an insider. One that compares the caller with the resource's owner does. */
+function isBlindToCaller({ name, values }: Condition): boolean {
+  const counterpart = CALLER_COUNTERPARTS.get(name);
+  return isMetByAnyone(name) && !values.some(({ written }) => written.toLowerCase() === counterpart);
+}
+
 /** Whether a condition of an `Allow` may keep strangers out. A key that we do not know gets the benefit of the doubt. */
 export function keepsStrangersOut(condition: Condition, { conditions }: Statement): boolean {
   const { name, operator } = condition;
-  if (isMetByAnyone(name) || tagRoleOf(name) === "request") return false;
+  if (isBlindToCaller(condition) || tagRoleOf(name) === "request") return false;
   // A `Null` test that an `aws:` key exists stops nobody, as strangers have organisations and VPCs too. On other keys it may.
   if (operator?.family === "Null") return !name.startsWith("aws:") && failsWhenAbsent(condition);
   if (operator?.family === "Bool" && allValuesAre(condition, "false")) return false;
@@ -37,9 +43,7 @@ function mayStopStrangers({ effect, principals, conditions, hasUnknownConditions
   if (effect === "Allow" || !principals) return false;
   const isForAll =
     principals.isNegated || principals.values.some(({ type, value }) => value.written === "*" || type === "Federated");
-  return (
-    isForAll && (hasUnknownConditions || conditions.length === 0 || conditions.some(({ name }) => !isMetByAnyone(name)))
-  );
+  return isForAll && (hasUnknownConditions || conditions.length === 0 || !conditions.every(isBlindToCaller));
 }
 
 /** The `Action` entries of `allow` that strangers keep, because no `Deny` in the policy could block them. */

@@ -12,7 +12,7 @@ import { written } from "./helpers.js";
 
 /** Why a role's way to gain more access is reported only as info. `named`: its name, like `PowerUser`, suggests it is meant. */
 export type Excuse =
-  | { readonly kind: "administrator" | "deployer" | "named" | "service" }
+  | { readonly kind: "administrator" | "deployer" | "named" | "service" | "controller" }
   | { readonly kind: "boundary"; readonly arn: string };
 
 export const BROAD: Excuse = { kind: "deployer" };
@@ -29,6 +29,8 @@ export function excuseNote(excuse: Excuse | undefined): string {
   if (!excuse) return "";
   if (excuse.kind === "boundary") return ` The boundary ${code(excuse.arn)}, which is not in the input, may stop this.`;
   if (excuse.kind === "named") return " Its name says that it has full access, so this may be intended.";
+  if (excuse.kind === "controller")
+    return " This is a controller's own policy, and the controller also works on what it did not tag.";
   if (excuse.kind === "service")
     return " AWS wrote the policy for the service that assumes the role, which runs no code of yours.";
   return excuse.kind === "deployer"

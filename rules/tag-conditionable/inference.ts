@@ -2,14 +2,13 @@
 import { listedEntries } from "../../src/access/grants/actions.js";
 import { notationOf } from "../../src/advice/spelling.js";
 import type { Notation } from "../../src/advice/snippet.js";
-import { tagInUse, type Tag } from "../../src/advice/tag-in-use.js";
 import type { Value } from "../../src/policy/model.js";
 import { collect, unique } from "../../src/support/collections.js";
 import type { Inference } from "../repairs.js";
 import { groundsOf, isSafe, namingOfEntry, type Naming, type Site } from "./naming.js";
 import type { Untagged } from "./untagged.js";
 
-/** What the input offers in place of `*` and of `KEY`. */
+/** What the input offers in place of `*`. */
 export interface Names {
   readonly namings: readonly Naming[];
   /** The statement's other actions on the same resources, which are no part of the finding and move along with it. */
@@ -18,13 +17,12 @@ export interface Names {
   readonly others: readonly string[];
   /** True if the statement has ARNs beside its open ones, which a replacement must keep. */
   readonly hasOtherArns: boolean;
-  readonly tag: Tag | undefined;
   readonly notation: Notation;
   readonly isBlock: boolean;
 }
 
 export function namesFor(site: Site, group: readonly Untagged[]): Names {
-  const { policy, statement, deployment } = site;
+  const { policy, statement } = site;
   // What no tag can confine is AWS's own work, on targets that it chooses. Only a log group has a name that is known beforehand.
   const namings = collect(group, ({ entry, action, untaggable }) =>
     untaggable && action.service !== "logs" ? undefined : namingOfEntry(site, entry),
@@ -37,9 +35,6 @@ export function namesFor(site: Site, group: readonly Untagged[]): Names {
     ({ names, staying, isTooWide }) => staying.length === 0 && !isTooWide && names.every((name) => named.has(name)),
   );
   const moved = [...namings, ...companions].map(({ entry }) => entry);
-  const types = collect(group, ({ action, scope }) =>
-    scope.targets.map(({ type }) => `${action.service}:${type.name}`),
-  );
   return {
     namings,
     companions,
@@ -47,7 +42,6 @@ export function namesFor(site: Site, group: readonly Untagged[]): Names {
       .map(({ written }) => written)
       .filter((entry) => !moved.includes(entry)),
     hasOtherArns: (statement.resources?.values.length ?? 0) > 1,
-    tag: namings.length < group.length ? tagInUse(policy, deployment, unique(types)) : undefined,
     notation: notationOf(policy),
     isBlock: policy.syntax.format === "hcl-blocks",
   };

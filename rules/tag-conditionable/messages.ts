@@ -27,6 +27,9 @@ const LENIENCIES: Record<Leniency, string> = {
   cloudformation: "CloudFormation assumes this role to make what its templates declare, so this may be intended.",
   people: "This is a permission set for people, so this may be intended.",
   deployer: "The holder's grants are those of a role that deploys infrastructure, so this may be intended.",
+  administrator: "The holder is an administrator anyway.",
+  operators: "Only people can assume this role, and they choose the targets.",
+  vendor: "A vendor's software makes these calls, and chooses the targets.",
   "run-time": "No such resource is made here, so the targets may be chosen at run time.",
 };
 

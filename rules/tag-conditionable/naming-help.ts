@@ -48,11 +48,12 @@ function adviceOn(group: Some<Naming>, names: Names): string[] {
   const staying = unique(collect(group, (each) => each.staying));
   const wide = collect(group, ({ entry, isTooWide }) => (isTooWide ? entry : undefined));
   const doubt = collect(group, (each) => each.doubt)[0];
+  const unwritten = unique(collect(group, (each) => each.unwritten));
   if (first.actions?.length === 0)
     return [`Replace ${code(first.entry)} with ${codeList(staying)}.`, `${groundsOf(first)}.`];
   const subject = first.actions ? `${codeList(first.actions)}, in place of ${code(first.entry)}` : codeList(entries, 6);
   return [
-    `Write ${elementOf(group, names)} for ${subject}.`,
+    `Write ${elementOf(group, names)} for ${subject}${unwritten.length > 0 ? `, and add the ARN of ${codeList(unwritten, 4)}, which the holder also uses` : ""}.`,
     obstacleNote(first, names),
     ...first.waits.map(waitNote),
     `${groundsOf(first)}${doubt ? `, but check first: ${doubt}` : ""}.`,

@@ -14,7 +14,7 @@ import { both } from "../../src/policy/presence.js";
 import { knownAction } from "../../src/reference/aws/actions.js";
 import type { Action, Target } from "../../src/reference/aws/types.js";
 import { onlyReads } from "../../src/reference/calls/gravity.js";
-import { ALTERNATIVE_TYPES, IMAGE_PULL, namingOf } from "../../src/reference/resources/parts.js";
+import { ALTERNATIVE_TYPES, IMAGE_PULL, namingOf, ONE_TYPE_SERVICES } from "../../src/reference/resources/parts.js";
 import { CODE_HOSTS, WORKFLOW_RUNNERS } from "../../src/reference/roles/service-roles.js";
 import { collect, memoize, unique, uniqueBy } from "../../src/support/collections.js";
 import { code, codeList } from "../../src/support/phrases.js";
@@ -35,6 +35,8 @@ export interface Naming extends Move {
   readonly obstacle: Spelling["obstacle"];
   readonly presence: readonly string[];
   readonly passed: readonly string[];
+  /** What the holder uses beside `resources`, but whose ARN the file has no way to write, such as a queue that it knows by URL. */
+  readonly unwritten: readonly string[];
   /** Why the resources may not be all that the holder uses. Completes "Check first, since ...". */
   readonly doubt: string | undefined;
   /** True if the entry is a wildcard with too many actions on other resources to spell them out. */
@@ -70,8 +72,6 @@ function doubtAbout(holder: Holder, type: string, found: readonly Found[]): stri
   if (!holder.declaration || holder.type !== "role") return "the input does not show what runs with this policy";
   const open = candidates.find(({ isOpen }) => isOpen);
   if (open) return `${code(open.user?.alias ?? holder.name)} also picks a target at run time`;
-  const unwritten = found.find(({ spelling }) => !spelling)?.candidate;
-  if (unwritten) return `the holder also uses ${code(nameOf(unwritten))}, whose ARN cannot be written here`;
   if (purposeOf(holder)) return "the holder's access is broad on purpose";
   // A workload that is given the name of something that the unit does not make is told what to make.
   const isTold = candidates.every(({ form, resource, user }) => form === "name" && !resource && user && isCustom(user));
@@ -166,8 +166,14 @@ function namingFor(site: Site, entry: string, actions: readonly Action[]): Namin
           : `nothing shows what ${code(holder.name)} uses`;
       return { found, doubt };
     });
-    const found = collect(each, (one) => one.found).filter(({ spelling }) => spelling);
-    return { found, doubt: collect(each, ({ doubt }) => doubt)[0] };
+    const all = collect(each, ({ found }) => found);
+    return {
+      found: all.filter(({ spelling }) => spelling),
+      unwritten: collect(all, ({ candidate, spelling }) =>
+        spelling || candidate.isOpen ? undefined : nameOf(candidate),
+      ),
+      doubt: collect(each, ({ doubt }) => doubt)[0],
+    };
   });
   const typesOf = (action: Action): string[] =>
     collect(action.targets, (target) => {
@@ -197,6 +203,7 @@ function namingFor(site: Site, entry: string, actions: readonly Action[]): Namin
     (targets.length > 0 ? targets : [undefined]).some((target) => resourcesFor(statement, target).length > 0);
   const staying = actions.filter((action) => !moving.includes(action) && isGranted(action));
   const isTooWide = staying.length > MAX_STAYING || staying.some((each) => each.targets.length > 0 && !onlyReads(each));
+  if (isTooWide && !ONE_TYPE_SERVICES.includes(actions[0]?.service ?? "")) return undefined;
   const needed = isTooWide ? collect(holders, (holder) => neededBy(deployment, holder)) : [];
   const blocked = found.find(({ spelling }) => spelling?.obstacle)?.spelling;
   const alike = found.filter(({ candidate }) => candidate.evidence === first.candidate.evidence);
@@ -215,6 +222,7 @@ function namingFor(site: Site, entry: string, actions: readonly Action[]): Namin
     obstacle: blocked?.obstacle,
     presence: blocked?.presence ?? [],
     passed: unique(collect(found, ({ spelling }) => spelling?.passed)),
+    unwritten: unique(collect(types, (type) => lookUp(type).unwritten)),
     doubt: collect(types, (type) => lookUp(type).doubt)[0],
   };
 }
@@ -249,6 +257,7 @@ function pullingFor(site: Site, entry: string): Naming | undefined {
   const none = {
     resources: [],
     passed: [],
+    unwritten: [],
     waits: [],
     names: [],
     presence: [],
@@ -267,8 +276,8 @@ export function namingOfEntry(site: Site, entry: Value): Naming | undefined {
   return pullingFor(site, entry.written) ?? namingFor(site, entry.written, actionsOf(entry));
 }
 
-export function isSafe({ obstacle, doubt, isTooWide }: Naming): boolean {
-  return !obstacle && !doubt && !isTooWide;
+export function isSafe({ obstacle, doubt, unwritten, isTooWide }: Naming): boolean {
+  return !obstacle && !doubt && unwritten.length === 0 && !isTooWide;
 }
 
 /** Says what a naming rests on, as a sentence without its full stop. */

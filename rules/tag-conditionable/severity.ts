@@ -1,10 +1,11 @@
 // Decides which open grants earn a warning. Every write does in a published policy. A deployed one needs something definite to do.
 import { isAdministrator } from "../../src/advice/administrator.js";
-import { isPublished, sharedPurposeOf } from "../../src/advice/audience.js";
+import { isControllerCopy, isPublished, sharedPurposeOf } from "../../src/advice/audience.js";
 import { purposeOf, type Purpose } from "../../src/advice/purpose.js";
 import type { OpenScope } from "../../src/advice/tag-scope.js";
+import { isForPeople, isForVendor } from "../../src/advice/trust.js";
 import { writtenPoliciesOf } from "../../src/deployment/holdings.js";
-import type { Deployment } from "../../src/deployment/model.js";
+import type { Deployment, Holder } from "../../src/deployment/model.js";
 import type { Policy, Statement } from "../../src/policy/model.js";
 import { tagRoleOf } from "../../src/reference/aws/condition-keys.js";
 import type { Action, Target } from "../../src/reference/aws/types.js";
@@ -17,8 +18,8 @@ import type { Affected } from "../shared/helpers.js";
 /** All the roles, users and groups that have a statement, and their template. Advice on the statement must break none of them. */
 export type HeldBy = Pick<Context, "holders" | "deployment">;
 
-/** Why a write is only info: its holders are broad on purpose, or its targets seem to be chosen at run time. */
-export type Leniency = Purpose | "run-time";
+/** Why a grant is only info: its holders are broad on purpose, or others choose its targets. */
+export type Leniency = Purpose | "administrator" | "operators" | "vendor" | "run-time";
 
 interface OpenGrant extends Affected {
   readonly scope: OpenScope;
@@ -52,6 +53,11 @@ function makesTarget(deployment: Deployment, action: Action, { targets }: OpenSc
   });
 }
 
+/** Why the holders are meant to reach everything, if they are. */
+export function breadthOf(holders: readonly Holder[]): Leniency | undefined {
+  return sharedPurposeOf(holders) ?? (holders.every(isAdministrator) ? "administrator" : undefined);
+}
+
 /** Why an open write is only info, or undefined if it earns a warning. `isEverything` is true for `*` and `NotAction`. */
 export function leniencyFor(
   policy: Policy,
@@ -60,22 +66,23 @@ export function leniencyFor(
   { holders, deployment }: HeldBy,
 ): Leniency | undefined {
   if (isPublished(policy, holders)) return undefined;
-  const isDefinite = (): boolean =>
-    isEverything ||
-    entry.written.endsWith(":*") ||
+  const breadth = breadthOf(holders);
+  if (breadth || isEverything || entry.written.endsWith(":*")) return breadth;
+  if (holders.every(isForPeople)) return "operators";
+  if (holders.every(isForVendor) || isControllerCopy(policy)) return "vendor";
+  const isDefinite =
     action.service === "kms" ||
     deletesResources(action) ||
     runsCommands(action) ||
     testsTags(deployment) ||
     makesTarget(deployment, action, scope);
-  return sharedPurposeOf(holders) ?? (isDefinite() ? undefined : "run-time");
+  return isDefinite ? undefined : "run-time";
 }
 
 /** Whether the grant lets a workload read every secret, parameter or object. An administrator is reported as such instead. */
 export function exposesContents(policy: Policy, { action, scope }: OpenGrant, { holders }: HeldBy): boolean {
   const contents = contentsReadBy(action);
-  return (
-    scope.targets.some(({ type }) => type.name === contents) &&
-    holders.some((holder) => !isPublished(policy, [holder]) && !purposeOf(holder) && !isAdministrator(holder))
-  );
+  const isWorkload = (holder: Holder): boolean =>
+    !isPublished(policy, [holder]) && !purposeOf(holder) && !isAdministrator(holder) && !isForPeople(holder);
+  return scope.targets.some(({ type }) => type.name === contents) && holders.some(isWorkload);
 }

@@ -1,6 +1,5 @@
 // Words the advice for actions whose resources the input does not show: which ARN or tag key would limit each.
 import { arnForm } from "../../src/advice/arn-style.js";
-import { onOneLine } from "../../src/advice/snippet.js";
 import { addsTags, awsOwnedTargets, isUpsert, taglessTargets } from "../../src/reference/aws/tagging.js";
 import type { Action, Target } from "../../src/reference/aws/types.js";
 import { copyAdvice, isCopyByName } from "../../src/reference/calls/copies.js";
@@ -9,7 +8,6 @@ import { lookUp, TAG_CAVEATS } from "../../src/reference/corrections.js";
 import { collect, groupBy, unique } from "../../src/support/collections.js";
 import { agree, code, codeList } from "../../src/support/phrases.js";
 import { hasWildcard } from "../../src/support/wildcard.js";
-import type { Names } from "./inference.js";
 import { entriesIn, ownTargets, type Open, type OpenStatement } from "./items.js";
 
 /** Whether a policy can list the resource's ARN in advance. It cannot if the call creates it and AWS picks its id. */
@@ -34,6 +32,13 @@ function naming(items: readonly Open[]): string {
   return `Name the resources${form ? `, as in ${code(form)}` : ""}, or require`;
 }
 
+/** The types on which every call is authorised, as `ec2:AttachVolume` is on both the volume and the instance. */
+function existingTypesOf(targets: readonly Target[]): string[] {
+  return unique(
+    collect(targets, ({ required, part, type }) => (required && part !== "created" ? type.name : undefined)),
+  );
+}
+
 function keyAdvice(items: readonly Open[]): string[] {
   const named = items.filter(({ entry, action }) => !hasWildcard(entry) && !addsTags(action));
   const taggable = named.filter(({ action }) => !isCopyByName(action));
@@ -54,6 +59,7 @@ function keyAdvice(items: readonly Open[]): string[] {
       targets.some(({ part, copy }) => part === "referred-to" && !copy) &&
       targets.some(({ part }) => part !== "referred-to"),
   );
+  const joining = named.find(({ action, targets }) => !isCopyByName(action) && existingTypesOf(targets).length > 1);
   const wildcards = entriesIn(items.filter(({ entry }) => hasWildcard(entry)));
   return [
     advice.length > 0 ? `${naming(taggable)} ${advice.join("; and ")}.` : "",
@@ -65,6 +71,9 @@ function keyAdvice(items: readonly Open[]): string[] {
       : "",
     tagless.length > 0
       ? `${codeList(entriesIn(tagless), 2)} also ${agree(entriesIn(tagless), "needs", "need")} ${codeList(unique(collect(tagless, ({ action }) => taglessTargets(action)).map(({ type }) => type.name)), 3)}, which cannot carry a tag, in a statement without the condition.`
+      : "",
+    joining && !refers
+      ? `${code(joining.entry)} is checked on ${codeList(existingTypesOf(joining.targets))}, so name any that does not carry the tag.`
       : "",
     refers
       ? "What a create call only refers to, such as a subnet, carries no request tag and needs a statement without that condition."
@@ -90,30 +99,12 @@ function taggingAdvice(items: readonly Open[]): string[] {
   ];
 }
 
-/** The condition for a tag that the input already uses, on the first action that has a key to itself. */
-function exampleOf(items: readonly Open[], { tag, notation, isBlock }: Names): string {
-  const prefix = collect(items, (item) => (addsTags(item.action) ? undefined : ownTargets(item)[0]?.tagKey))[0];
-  if (!tag || !prefix) return "";
-  const key = `${items.some(({ entry }) => hasWildcard(entry)) ? "aws:ResourceTag" : prefix}/${tag.key}`;
-  const quoted = (text: string): string => onOneLine(text, "hcl");
-  const condition = isBlock
-    ? `a \`condition\` block with ${codeList(['test = "StringEquals"', `variable = ${quoted(key)}`, `values = [${quoted(tag.value)}]`])}`
-    : code(onOneLine({ Condition: { StringEquals: { [key]: tag.value } } }, notation).slice(2, -2));
-  return `For the tag that is already in use, write ${condition}.`;
-}
-
-export function tagHelp(
-  items: readonly Open[],
-  { caution, mustStay, mustNotBeTagged, names }: OpenStatement,
-): string[] {
+export function tagHelp(items: readonly Open[], { caution, mustStay, mustNotBeTagged }: OpenStatement): string[] {
   if (items.length === 0) return [];
-  const key = names.tag && code(names.tag.key).slice(1, -1);
-  const withKey = (sentence: string): string =>
-    key ? sentence.replaceAll("Tag/KEY`", () => `Tag/${key}\``) : sentence;
   return [
     caution ? `${caution} Otherwise:` : "",
-    ...[...keyAdvice(items), ...taggingAdvice(items)].map(withKey),
-    exampleOf(items, names),
+    ...keyAdvice(items),
+    ...taggingAdvice(items),
     mustStay.length > 0 ? `${codeList(mustStay, 2)} must stay on \`*\`, in a statement without the condition.` : "",
     mustNotBeTagged.length > 0
       ? `Keep the condition off ${codeList(mustNotBeTagged, 2)}, which a tag cannot confine.`

@@ -3,7 +3,6 @@ import { isTagCondition } from "../../src/access/conditions/guards.js";
 import { unmeetable } from "../../src/access/conditions/keys.js";
 import { actionsOf, entryFor, grantingEntries, spansServices } from "../../src/access/grants/actions.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
-import { sharedPurposeOf } from "../../src/advice/audience.js";
 import { otherGuard, untaggedScope, type OpenScope } from "../../src/advice/tag-scope.js";
 import { hasKnownPrincipal } from "../../src/advice/trust.js";
 import { untaggableFor } from "../../src/advice/untaggable.js";
@@ -16,7 +15,7 @@ import type { Untaggable } from "../../src/reference/calls/untaggable.js";
 import { collect, unique } from "../../src/support/collections.js";
 import type { Severity } from "../finding.js";
 import type { Affected } from "../shared/helpers.js";
-import { exposesContents, leniencyFor, type HeldBy, type Leniency } from "./severity.js";
+import { breadthOf, exposesContents, leniencyFor, type HeldBy, type Leniency } from "./severity.js";
 
 export interface Untagged extends Affected {
   readonly severity: Severity;
@@ -70,7 +69,7 @@ function worstOf(policy: Policy, statement: Statement, entry: Value, heldBy: Hel
       if (!guard && exposesContents(policy, found, heldBy)) exposed ??= { ...found, severity: "warning" };
       else mild ??= { ...found, severity: "info" };
     } else if (untaggable) {
-      const isWarning = hasArnToName(untaggable, heldBy) && !sharedPurposeOf(heldBy.holders);
+      const isWarning = hasArnToName(untaggable, heldBy) && !breadthOf(heldBy.holders);
       stopped ??= { ...found, severity: isWarning ? "warning" : "info" };
     } else {
       const leniency = leniencyFor(policy, found, isEverything, heldBy);

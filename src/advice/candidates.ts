@@ -215,6 +215,25 @@ function invokingBuckets(deployment: Deployment, user: Resource): Candidate[] {
   });
 }
 
+/** The sources that event source mappings poll for a function. One that is only a variable has no link, as its type is unknown. */
+function polledBy(deployment: Deployment, user: Resource, type: string): Candidate[] {
+  const mappings = deployment.resources.ofTemplateType(
+    "AWS::Lambda::EventSourceMapping",
+    "aws_lambda_event_source_mapping",
+  );
+  const sources = collect(mappings.map(settingsIn), (settings) =>
+    settings.some(({ value }) => addressesOf(value).includes(user.address))
+      ? settings.filter(
+          ({ path, value }) =>
+            /^event_?source_?arn$/i.test(path.join()) && isOpaque(value) && addressesOf(value).length === 0,
+        )
+      : undefined,
+  );
+  return collect(sources, (source) =>
+    namedIn(deployment, source, type).map((each): Candidate => ({ ...each, evidence: "given", user })),
+  );
+}
+
 function findCandidates(deployment: Deployment, holder: Holder, type: string): Candidate[] {
   const runners = holder.type === "role" ? workloadsOf(deployment, holder) : [];
   const users = unique(runners.map(({ owner }) => owner));
@@ -251,7 +270,8 @@ function findCandidates(deployment: Deployment, holder: Holder, type: string): C
       ? own.map((resource): Candidate => ({ evidence: "own", resource }))
       : [];
   const invoking = collect(type === "s3:bucket" ? users : [], (user) => invokingBuckets(deployment, user));
-  return [...given, ...linked, ...triggers, ...invoking, ...siblings, ...keys, ...few];
+  const polled = collect(users, (user) => polledBy(deployment, user, type));
+  return [...given, ...linked, ...polled, ...triggers, ...invoking, ...siblings, ...keys, ...few];
 }
 
 const cacheOf = memoizeWeakly((deployment: Deployment) =>

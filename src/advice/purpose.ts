@@ -7,6 +7,7 @@ import { collect, memoizeWeakly, unique } from "../support/collections.js";
 import { actionsOf, listedEntries, spansServices } from "../access/grants/actions.js";
 import { administrationsOf } from "./administrator.js";
 import { grantsOf, mayWork, type Grant } from "../access/grants/grants.js";
+import { isWideOpen } from "./tag-scope.js";
 import { trustedServices } from "./trust.js";
 
 export type Purpose = "cloudformation" | "people" | "deployer";
@@ -50,10 +51,18 @@ function deploysInfrastructure(holder: Holder): boolean {
   );
 }
 
-/** Whether a holder that the unit makes may deploy any stack. `AWSCloudFormationFullAccess` shows that purpose too. */
+/** Whether a holder that the unit makes may deploy any stack: it has all of CloudFormation, or creates stacks under a role. */
 function deploysStacks({ declaration, policies }: Holder): boolean {
   const deployed = policies.filter(({ syntax }) => syntax.form !== "credentials-request");
-  return declaration !== undefined && wholeServicesIn(deployed).includes("cloudformation");
+  const hasByName = (id: string, test: (grant: Grant) => boolean): boolean =>
+    grantsOf(deployed, knownAction(id)).some((grant) => isAskedFor(grant) && mayWork(grant) && test(grant));
+  const isOnAnyStack = ({ target, resources }: Grant): boolean =>
+    target?.type.name === "stack" && resources.some((resource) => isWideOpen(resource, target));
+  return (
+    declaration !== undefined &&
+    (wholeServicesIn(deployed).includes("cloudformation") ||
+      (hasByName("cloudformation:CreateStack", isOnAnyStack) && hasByName("iam:PassRole", () => true)))
+  );
 }
 
 /** Why the holder is broad on purpose, or undefined if it is an ordinary workload. */

@@ -1,7 +1,9 @@
-// Finds the AWS services that a role's trust policy allows to assume the role.
+// Finds whom a role's trust policy allows to assume the role.
 import type { Holder } from "../deployment/model.js";
-import type { Value } from "../policy/model.js";
+import { failsWhenAbsent } from "../policy/conditions.js";
+import type { Statement, Value } from "../policy/model.js";
 import { serviceIn } from "../reference/aws/service-principals.js";
+import { THIRD_PARTY_KEY } from "../reference/keys/caller.js";
 import { collect, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
 
 const principalsOf = memoizeWeakly(({ trust }: Holder) =>
@@ -50,4 +52,30 @@ export function onlyServicesOf(holder: Holder): Value[] | undefined {
   const principals = uniqueBy(principalsOf(holder), ({ service }) => service);
   const isOnlyServices = principals.length > 0 && principals.every(({ service }) => service);
   return isFullyRead(holder) && isOnlyServices ? principals.map(({ value }) => value) : undefined;
+}
+
+/** Whether just one service can be given the role. People and other roles may assume it too, which takes no `iam:PassRole`. */
+export function trustsOneService(holder: Holder): boolean {
+  const isNamed = principalsOf(holder).every(({ value }) => value.written !== "*");
+  return isNamed && hasKnownTrust(holder) && trustedServices(holder).length === 1;
+}
+
+function alwaysTrusts({ trust }: Holder, test: (statement: Statement) => boolean): boolean {
+  const allows = collect(trust, ({ statements }) => statements).filter(({ effect }) => effect === "Allow");
+  return allows.length > 0 && allows.every(test);
+}
+
+/** Whether only people can assume the role: each way in needs SAML or MFA. */
+export function isForPeople(holder: Holder): boolean {
+  return alwaysTrusts(
+    holder,
+    ({ actions, conditions }) =>
+      conditions.some((each) => each.name.startsWith("aws:multifactorauth") && failsWhenAbsent(each)) ||
+      (actions?.values.some(({ written }) => written.toLowerCase() === "sts:assumerolewithsaml") ?? false),
+  );
+}
+
+/** Whether the role is for a vendor, as each way in needs an external id. */
+export function isForVendor(holder: Holder): boolean {
+  return alwaysTrusts(holder, ({ conditions }) => conditions.some(({ name }) => name === THIRD_PARTY_KEY));
 }

@@ -28,12 +28,16 @@ function isAnotherClouds(node: Node): boolean {
   return /^\d(\.\d)?$/.test(version ?? "");
 }
 
+/** Matches the keys under which a CloudTrail event records a call. A policy there is history or a test's data, and is not deployed. */
+const RECORDED_CALL = /^(requestParameters|responseElements)$/;
+
 /**
  * Finds documents and statement lists. A document counts only under a key like `policy`, as an item of a top-level array,
  * or anywhere if `isAnywhere` is true.
  */
 export function findWrapped(root: Node, isAnywhere = false): Found[] {
   return findIn(root, (node, path) => {
+    if (path.some((step) => RECORDED_CALL.test(step))) return false;
     const isNamed = isAnywhere || isUnderPolicyName(path) || (root.kind === "array" && path.length === 1);
     return (isNamed && optionsOf(node).some(isIamDocument)) || lowerCaseStatementsIn(node) !== undefined;
   });

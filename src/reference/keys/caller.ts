@@ -10,6 +10,9 @@ export const CALLER_KEYS: ReadonlySet<string> = new Set([
   "aws:sourceip",
 ]);
 
+/** The key that AWS asks for in the trust policy of a role which another company's account assumes. */
+export const THIRD_PARTY_KEY = "sts:externalid";
+
 /** A guard on one of these keys admits only calls that an AWS service makes on the holder's behalf. */
 export const FORWARDED_CALL_KEYS: ReadonlySet<string> = new Set([
   "aws:viaawsservice",

@@ -19,6 +19,13 @@ export function isMetByAnyone(key: string): boolean {
   return MET_BY_ANYONE.test(key);
 }
 
+/** For a key about the resource's owner, the policy variable that says the same of the caller. A stranger cannot make them equal. */
+export const CALLER_COUNTERPARTS: ReadonlyMap<string, string> = new Map([
+  ["aws:resourceaccount", "${aws:principalaccount}"],
+  ["aws:resourceorgid", "${aws:principalorgid}"],
+  ["s3:resourceaccount", "${aws:principalaccount}"],
+]);
+
 /** Keys that people use as passwords, although any caller can set them to any value. */
 export const PASSWORD_KEYS: ReadonlySet<string> = new Set(["aws:referer", "aws:useragent"]);
 

@@ -32,7 +32,7 @@ function withStar(service: string, verb: string): Meaning[] {
     : [];
 }
 
-/** The one action with a word more in its middle, or with another ending to a word, as `ReplicateTags` for `ReplicationTags`. */
+/** The one action with a word more in its middle or at its end, or with another ending to a word, as `ReplicateTags` for `ReplicationTags`. */
 function nearlyNamed(written: string): Action | undefined {
   const [service, name] = splitAction(written);
   const stemsOf = (text: string): string[] => wordsOf(text).map((word) => word.slice(0, 8));
@@ -43,7 +43,11 @@ function nearlyNamed(written: string): Action | undefined {
     const inner = stems.slice(1, -1).map((_, index) => stems.toSpliced(index + 1, 1));
     return [stems, ...(own.length > 2 ? inner : [])].some((each) => each.join() === own.join());
   });
-  return near.length === 1 ? near[0] : undefined;
+  const longer = actionsMatching(`${written}*`).filter(
+    (action) => stemsOf(action.name).slice(0, -1).join() === own.join(),
+  );
+  const [only, ...others] = near.length > 0 ? near : longer;
+  return others.length === 0 ? only : undefined;
 }
 
 /**

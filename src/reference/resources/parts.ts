@@ -40,6 +40,10 @@ export const ALTERNATIVE_TYPES =
 export const INCIDENTAL_TYPES =
   /^(iam:|sts:|ec2:(?!instance$)|cloudformation:|cloudwatch:alarm$|config:|ecs:task-definition$|logs:)/;
 
+/** The services in which nearly all work is on one type and its parts, so that `SERVICE:*` can be confined to that resource. */
+export const ONE_TYPE_SERVICES: readonly string[] =
+  "dynamodb ecr firehose kinesis kms lambda logs s3 secretsmanager sns sqs states".split(" ");
+
 /** The services that list their resources with a `Describe` action, where others have a `List`. */
 export const LISTS_BY_DESCRIBE: readonly string[] = ["autoscaling", "ec2", "ecr", "rds"];
 

@@ -56,6 +56,7 @@ export const ROLE_TAKING_CALLS = serviceCalls([
   ["glue", "StartDataQualityRuleRecommendationRun StartDataQualityRulesetEvaluationRun"],
   ["greengrass", "AssociateRoleToGroup AssociateServiceRoleToAccount"],
   ["iam", "AddRoleToInstanceProfile", "ec2"],
+  ["imagebuilder", "CreateLifecyclePolicy"],
   ["iot", "CreateTopicRule CreateRoleAlias CreateProvisioningTemplate"],
   ["kinesisanalytics", "CreateApplication"],
   ["lambda", "CreateFunction"],
@@ -98,6 +99,9 @@ export const PASSED_AS: ReadonlyMap<string, string> = new Map([
   ["export.rds", "rds"],
   ["monitoring.rds", "rds"],
 ]);
+
+/** Matches the ARN of a service-linked role, which only its own service can assume. Source: the IAM guide's "IAM roles". */
+export const SERVICE_LINKED_ROLE = /^arn:[^:]*:iam::[^:]*:role\/aws-service-role\//;
 
 /** EKS is passed the role of a node group, although that role trusts only EC2. */
 export const NODE_GROUP_CALL: ServiceCall = { action: "eks:CreateNodegroup", service: "eks" };

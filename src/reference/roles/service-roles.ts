@@ -11,3 +11,9 @@ export const PROVISIONING_SERVICES: readonly string[] = ["cloudformation", "reso
 
 /** A holder with all these actions is taken for a deployer: deploying roles needs them, and a workload never does. */
 export const PROVISIONING_ACTIONS: readonly string[] = ["iam:CreateRole", "iam:DeleteRole"];
+
+/**
+ * Matches a test of the tag with which a Kubernetes controller marks what it makes. Each also works on what it did not tag, such
+ * as the nodes. Source: the policies that the Load Balancer Controller and the EBS and EFS drivers publish.
+ */
+export const CONTROLLER_TAG_KEY = /tag\/(elbv2\.k8s\.aws|e[bf]s\.csi\.aws\.com)\/cluster$/;
