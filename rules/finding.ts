@@ -120,8 +120,8 @@ export interface Finding extends Bounds {
   readonly repair?: Repair | undefined;
   /** A repair that needs no value from the user. It is tried if there is no `repair`, or if that cannot be made. */
   readonly inference?: Inference | undefined;
-  /** Why the rule proposes no repair for this finding, as it does for others. Completes "left because ...". */
-  readonly whyNoRepair?: string | undefined;
+  /** Why the rule proposes no repair for this finding, as it does for others. */
+  readonly whyNoRepair?: Refusal | undefined;
   /** The finding is info because its values are harmless. If another `Fn::If` branch has a worse finding, it takes that severity. */
   readonly isExcused?: boolean | undefined;
   readonly caveat?: keyof typeof CAVEATS | undefined;
@@ -135,4 +135,12 @@ export function actionsIn(items: readonly Item[]): string[] {
 
 export function typesIn(items: readonly Item[]): string[] {
   return unique(collect(items, ({ resourceTypes }) => resourceTypes));
+}
+
+/** Why `fix` leaves a finding, and what the user can do about that. Neither part ends with a full stop. */
+export interface Refusal {
+  /** Completes "Left because ...". */
+  readonly cause: string;
+  /** A sentence that names the flag to pass, what to change first, or what to write by hand. */
+  readonly remedy: string;
 }

@@ -163,7 +163,12 @@ function judge(grant: Grant, policy: Policy, { holders, deployment }: Context): 
     ...boundsOf(grant),
     // A condition on the grantee shows that direct grants are intended. The repair would block them, so none is offered.
     ...(messageId === "grantee-only"
-      ? { whyNoRepair: "the guards would stop direct grants, which seem intended. If they are, suppress the finding" }
+      ? {
+          whyNoRepair: {
+            cause: "the guards would stop direct grants, which seem intended",
+            remedy: "If they are, suppress the finding",
+          },
+        }
       : { repair, inference: values.length > 0 ? { repair: { ...repair, inferred: values }, basis } : undefined }),
   };
 }

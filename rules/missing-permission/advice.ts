@@ -22,6 +22,7 @@ import type { Need } from "../../src/reference/needs/types.js";
 import { collect, unique } from "../../src/support/collections.js";
 import { agree, code, codeList, listOf } from "../../src/support/phrases.js";
 import { placeOf } from "../../src/support/source.js";
+import type { Refusal } from "../finding.js";
 import type { Repair } from "../repairs.js";
 import { obstacleOf, type Gap } from "./gaps.js";
 import { ownKeyHelp } from "./messages.js";
@@ -31,7 +32,7 @@ export interface Advice {
   /** The sentences of the finding's help. */
   readonly help: string;
   readonly repair?: Repair | undefined;
-  readonly whyNoRepair?: string | undefined;
+  readonly whyNoRepair?: Refusal | undefined;
 }
 
 function notationOf({ from }: Link): Notation {
@@ -120,9 +121,21 @@ function hasOpenTarget({ link: { to }, lacks }: Gap): boolean {
 export function adviceFor(gap: Gap, resources: Resources): Advice {
   const [{ link, lacks }, obstacle] = [gap, obstacleOf(gap)];
   if (obstacle === "managed-key")
-    return { help: ownKeyHelp(gap), whyNoRepair: "the policy of a key that AWS manages cannot be changed" };
+    return {
+      help: ownKeyHelp(gap),
+      whyNoRepair: {
+        cause: "the policy of a key that AWS manages cannot be changed",
+        remedy: "Encrypt with a key of your own, whose policy can have the grant",
+      },
+    };
   if (obstacle === "deny")
-    return { help: denyHelp(gap), whyNoRepair: "a `Deny` is in the way, which no grant overrides" };
+    return {
+      help: denyHelp(gap),
+      whyNoRepair: {
+        cause: "a `Deny` is in the way, which no grant overrides",
+        remedy: "Narrow the `Deny` that the finding's help names, so that it leaves out this call",
+      },
+    };
   const [{ caller, from, to, presence }, notation] = [link, notationOf(link)];
   const layers = lacks.flatMap((lack) => lack.layers);
   const isBounded = layers.includes("boundary");
@@ -140,7 +153,10 @@ export function adviceFor(gap: Gap, resources: Resources): Advice {
   if (!isBounded && hasOpenTarget(gap))
     return {
       help: `${theseStatements(spelt, policyOf(caller), notation)} In place of \`*\`, name what it may use.`,
-      whyNoRepair: "the target is not shown, so the grant would be on every resource",
+      whyNoRepair: {
+        cause: "the target is not shown, so the grant would be on every resource",
+        remedy: "Add the grant from the finding's help, with the ARNs that are used in place of `*`",
+      },
     };
   if (!isBounded) {
     const where = wouldMakeCycle(link, statements)
@@ -153,6 +169,10 @@ export function adviceFor(gap: Gap, resources: Resources): Advice {
   const where = layers.includes("identity") ? `${policyOf(caller)}, and to ${boundary}` : boundary;
   return {
     help: `${theseStatements(spelt, where, notation)} That raises the limit for every role with this boundary.`,
-    whyNoRepair: "a permissions boundary is in the way, and `fix` does not raise one",
+    whyNoRepair: {
+      cause: "a permissions boundary is in the way, and `fix` does not raise one",
+      remedy:
+        "If every role with that boundary may have the access, add the grant from the finding's help to the boundary",
+    },
   };
 }

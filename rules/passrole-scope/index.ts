@@ -126,7 +126,9 @@ function report(
           basis: `The roles that may be passed are now those of this deployment that trust ${codeList(unique(services))}. Check that the holder passes no other.`,
         },
       }
-    : { whyNoRepair: "the input does not show every role that is passed. Name them in `Resource`" };
+    : {
+        whyNoRepair: { cause: "the input does not show every role that is passed", remedy: "Name them in `Resource`" },
+      };
   const identity = {
     statement,
     span: entry.span,

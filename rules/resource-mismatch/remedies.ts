@@ -25,7 +25,10 @@ import { detached } from "../repairs.js";
 import type { Affected } from "../shared/helpers.js";
 import { homeFor, REMOVAL, siblingsOf, type Remedy } from "../shared/remedies.js";
 
-export const UNKNOWN_RESOURCE = "the policy does not show which resource was meant, or when. Write its ARN by hand";
+export const UNKNOWN_RESOURCE = {
+  cause: "the policy does not show which resource was meant, or when",
+  remedy: "Write its ARN by hand",
+};
 const DENIES_MORE = "The `Deny` will apply where it never has. Check that nothing relies on the calls that it stops.";
 const STAR = plainText("*");
 

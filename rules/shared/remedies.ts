@@ -196,7 +196,12 @@ export function repairOf(
   unused: readonly number[] = [],
 ): Pick<RuleFinding, "repair" | "inference" | "whyNoRepair"> {
   if (wouldEmpty(policy, statement, group))
-    return { whyNoRepair: "removing the statement would leave the policy empty. Correct it, or delete the policy" };
+    return {
+      whyNoRepair: {
+        cause: "removing the statement would leave the policy empty",
+        remedy: "Correct it, or delete the policy",
+      },
+    };
   const moves = group.map(({ entry, remedy }) => ({ action: entry.written, to: remedy.to }));
   const widens = statement.effect === "Allow" && moves.some(({ to }) => to.kind !== "nowhere");
   const repair = { kind: "move-actions", moves, unused, widens } as const;

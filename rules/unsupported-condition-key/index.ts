@@ -255,7 +255,12 @@ function reportUnsupplied(
   return {
     ...(remedied.length === group.length
       ? repairOf(policy, statement, remedied)
-      : { whyNoRepair: "no key of the call can stand in for this one. Decide what the `Deny` is to stop" }),
+      : {
+          whyNoRepair: {
+            cause: "no key of the call can stand in for this one",
+            remedy: "Decide what the `Deny` is to stop",
+          },
+        }),
     severity,
     statement,
     span: condition.key.span,

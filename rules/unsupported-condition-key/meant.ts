@@ -100,9 +100,11 @@ export function renaming(
   { keys: [name, ...others], basis }: Meant,
 ): Pick<RuleFinding, "repair" | "inference" | "whyNoRepair"> {
   if (name === undefined || others.length > 0 || /[/:]KEY$/.test(name))
-    return { whyNoRepair: "the policy does not show which key was meant. Write that key" };
+    return { whyNoRepair: { cause: "the policy does not show which key was meant", remedy: "Write that key" } };
   if (conditions.some((each) => each.name === name.toLowerCase() && each.operatorName.written === operatorName.written))
-    return { whyNoRepair: `the statement tests ${code(name)} already. Merge the two tests by hand` };
+    return {
+      whyNoRepair: { cause: `the statement tests ${code(name)} already`, remedy: "Merge the two tests by hand" },
+    };
   const repair = {
     kind: "correct-value",
     start: key.span.start,

@@ -1,5 +1,5 @@
 // Repairs a set of related files in memory, such as a module and its callers, until no more findings can be repaired.
-import type { Finding } from "../../rules/finding.js";
+import type { Finding, Refusal } from "../../rules/finding.js";
 import { addsAccess, basisOf, isTidying, type FixValues } from "../../rules/repairs.js";
 import type { Change } from "../access/compare/changes.js";
 import { isJudged, ruleFinder } from "../lint/run-rules.js";
@@ -17,6 +17,7 @@ import {
   type Repaired,
   type Wanted,
 } from "./repairer.js";
+import { NEEDS_FLAGS, reasonOf, THE_HELP, type Reason } from "./reasons.js";
 import type { Scope } from "./scope.js";
 import {
   counterpartIn,
@@ -60,16 +61,25 @@ export interface FileFix {
 }
 
 /** Why the flags given do not allow a finding's repair, or undefined if they do. */
-function missingFlagsOf(finding: Finding, { widens, infers }: Choices): string | undefined {
+function missingFlagsOf(finding: Finding, { widens, infers }: Choices): Reason | undefined {
   const { repair } = finding;
   const needsWiden = repair !== undefined && addsAccess(repair) && !widens;
-  if (basisOf(finding) !== undefined && !infers)
-    return `the repair is inferred from the deployment${needsWiden ? " and adds access, which needs `--infer --widen`" : ", which needs `--infer`"}`;
-  return needsWiden ? "the repair adds access, which needs `--widen`" : undefined;
+  if (basisOf(finding) !== undefined && !infers) return NEEDS_FLAGS[needsWiden ? "--infer --widen" : "--infer"];
+  return needsWiden ? NEEDS_FLAGS["--widen"] : undefined;
 }
 
-function leave(findings: readonly Finding[], reason: string): Left[] {
-  return findings.map((finding) => ({ finding, reason }));
+const NOT_GIVEN: Refusal = { cause: "its file is not among the paths given", remedy: "Run `fix` on that file too" };
+const FROM_CALLER: Refusal = {
+  cause: "it arises only with a caller's arguments",
+  remedy: `Change what the caller passes or, if every caller needs the edit, edit the module as ${THE_HELP} says`,
+};
+const FROM_VALUES: Refusal = {
+  cause: "it arises only with the values given",
+  remedy: `Change those values, or edit the statement as ${THE_HELP} says`,
+};
+
+function leave(findings: readonly Finding[], refusal: Refusal): Left[] {
+  return findings.map((finding) => ({ finding, reason: reasonOf(refusal) }));
 }
 
 /** The findings in a Terraform module's file that arise only with the arguments that a calling module passes. */
@@ -82,8 +92,8 @@ function foundIn(draft: Draft): Finding[] {
   return [...draft.values()].flatMap(({ found }) => found);
 }
 
-function unrepaired(linted: LintedFile, isShown: (finding: Finding) => boolean, reason: string): FileFix {
-  const left = leave(linted.reported.filter(isShown), reason);
+function unrepaired(linted: LintedFile, isShown: (finding: Finding) => boolean, refusal: Refusal): FileFix {
+  const left = leave(linted.reported.filter(isShown), refusal);
   return { before: linted, after: linted, repaired: [], left, changes: [], landmarks: [] };
 }
 
@@ -110,8 +120,11 @@ export function fixScope(scope: Scope, settings: Settings, choices: Choices): Fi
   const [first, last] = [withValues(start), withValues(repairer.draft)];
   const [fresh] = settings.given ? newWarnings(foundIn(first), foundIn(last)) : [];
   if (fresh) {
-    const reason = `with the values given, the repairs would bring a new ${code(fresh.rule)} finding`;
-    return files.map((file) => unrepaired(first.get(file.absolute) ?? lintFile(file, settings), isShown, reason));
+    const refusal = {
+      cause: `with the values given, the repairs would bring a new ${code(fresh.rule)} finding`,
+      remedy: "Repair one rule at a time with `--rule`, or run `fix` without the values and lint the result with them",
+    };
+    return files.map((file) => unrepaired(first.get(file.absolute) ?? lintFile(file, settings), isShown, refusal));
   }
   const allChanges = [...(rewritten === start ? [] : accessChanges(start, rewritten)), ...repairer.granted];
   const changes = groupBy(allChanges, (change) => change.scope);
@@ -125,12 +138,9 @@ export function fixScope(scope: Scope, settings: Settings, choices: Choices): Fi
     const others = isBroughtIn
       ? leave(
           before.reported.filter((finding) => !isAboutGrant(finding)),
-          "its file is not among the paths given",
+          NOT_GIVEN,
         )
-      : [
-          ...leave(fromCallers(file, before, settings), "it arises only with a caller's arguments"),
-          ...leave(fromValues(absolute), "it arises only with the values given"),
-        ];
+      : [...leave(fromCallers(file, before, settings), FROM_CALLER), ...leave(fromValues(absolute), FROM_VALUES)];
     return {
       before,
       after: (isBroughtIn ? undefined : last.get(absolute)) ?? before,

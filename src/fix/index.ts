@@ -12,6 +12,7 @@ import { writeAtomically, writeEach } from "../tree/write.js";
 import { checkGiven, loadWhole } from "../workspace/paths.js";
 import { fixScope, type Choices, type FileFix } from "./fix-scope.js";
 import { patchOf, type Patch } from "./patch.js";
+import { reasonOf, thenRetry } from "./reasons.js";
 import { callerFinder, scopesOf } from "./scope.js";
 import { newWarnings, type LintedFile } from "./verify/draft.js";
 
@@ -37,8 +38,9 @@ export interface FixReport {
   readonly isWritten: boolean;
 }
 
-/** Undoes all of a file's repairs, and reports the findings of the rules concerned as not repaired, giving `reason`. */
-function withdraw({ before, repaired }: FileFix, reason: string): FileFix {
+/** Undoes all of a file's repairs, and reports the findings of the rules concerned as not repaired. */
+function withdraw({ before, repaired }: FileFix, cause: string, remedy: string): FileFix {
+  const reason = reasonOf({ cause, remedy });
   const rules = new Set(repaired.map(({ finding }) => finding.rule));
   const left = before.reported.filter(({ rule }) => rules.has(rule)).map((finding) => ({ finding, reason }));
   return { before, after: before, repaired: [], left, changes: [], landmarks: [] };
@@ -55,9 +57,20 @@ async function validated(
   const fromAws = ({ file }: LintedFile): Finding[] =>
     find(file).filter(({ rule }) => rule.startsWith(ACCESS_ANALYZER_PREFIX));
   const judge = (fix: FileFix): FileFix => {
-    if (errors.length > 0) return withdraw(fix, "Access Analyzer could not validate the result");
+    if (errors.length > 0)
+      return withdraw(
+        fix,
+        "Access Analyzer could not validate the result",
+        "Settle the error from AWS, or run `fix` without `--access-analyzer`",
+      );
     const [fresh] = newWarnings(fromAws(fix.before), fromAws(fix.after));
-    return fresh ? withdraw(fix, `Access Analyzer reports ${code(fresh.rule)} on the result`) : fix;
+    return fresh
+      ? withdraw(
+          fix,
+          `Access Analyzer reports ${code(fresh.rule)} on the result`,
+          "Run `fix` without `--access-analyzer` to see the patch, and correct that by hand",
+        )
+      : fix;
   };
   return { fixes: fixes.map((fix) => (fix.repaired.length > 0 ? judge(fix) : fix)), errors };
 }
@@ -85,7 +98,11 @@ export async function fixPaths(
       return fix;
     } catch (error) {
       errors.push(causeOf(error));
-      return withdraw(fix, "the file could not be written");
+      return withdraw(
+        fix,
+        "the file could not be written",
+        thenRetry("Settle the error that is reported for the file"),
+      );
     }
   };
   beforeWriting?.();

@@ -1,5 +1,5 @@
 // Plans the repair of one finding, step by step, and turns each step into text edits. `verify/` checks the edits.
-import type { Finding } from "../../rules/finding.js";
+import type { Finding, Refusal } from "../../rules/finding.js";
 import { missingValues, type FixValues, type StatementRepair } from "../../rules/repairs.js";
 import { narrowsValues } from "../access/conditions/guards.js";
 import { grantingEntries } from "../access/grants/actions.js";
@@ -8,7 +8,7 @@ import { subjectsOf } from "../lint/findings.js";
 import type { Policy, Statement, Value } from "../policy/model.js";
 import { isKnown } from "../policy/text.js";
 import { tagRoleOf } from "../reference/aws/condition-keys.js";
-import { cached, collect, groupBy, memoizeWeakly, unique } from "../support/collections.js";
+import { cached, collect, memoizeWeakly, unique } from "../support/collections.js";
 import { widest } from "../support/masks.js";
 import { code, codeList } from "../support/phrases.js";
 import { overlaps } from "../support/wildcard.js";
@@ -21,6 +21,7 @@ import type { Plan } from "./plan/plan.js";
 import { planNaming } from "./plan/resources.js";
 import { nameSource } from "./plan/sources.js";
 import { planTags } from "./plan/tags.js";
+import { BY_HAND, noRepairFor, reasonOf, reasonOfEntries, SPLIT_BY_HAND, type Reason } from "./reasons.js";
 import type { Holding, Holdings, Reading } from "./verify/holdings.js";
 
 export interface Step {
@@ -31,34 +32,34 @@ export interface Step {
 }
 
 /** Yields each edit to try for a finding; `yield` evaluates to that edit's failures. Returns why the finding stays unrepaired. */
-export type Steps = Generator<Step, string, readonly Unfixable[]>;
+export type Steps = Generator<Step, Reason, readonly Unfixable[]>;
+
+/** Stands in for a failure that came with no obstacle. */
+const UNCHECKED: Refusal = { cause: "the edit could not be checked", remedy: BY_HAND };
 
 function* onlyStep(): Steps {
-  const [obstacle] = yield {};
-  return obstacle?.message ?? "";
+  const [obstacle = UNCHECKED] = yield {};
+  return reasonOf(obstacle);
 }
 
 /** Tries to add the tag condition to as many `Action` entries as is safe. Adds to `reasons` why each other entry was skipped. */
-function* entrySteps(entries: readonly string[], reasons: Map<string, string>): Steps {
+function* entrySteps(entries: readonly string[], reasons: Map<string, Refusal>): Steps {
   const remaining = (): string[] => entries.filter((entry) => !reasons.has(entry));
   for (let tried = remaining(); tried.length > 0; tried = remaining()) {
     const obstacles = yield { entries: tried };
     // If the policy is at its size limit, do not try each action alone: repairing a few would split the statement for little gain.
     const isWorthProbing = tried.length > 1 && !obstacles.some(({ about }) => about.isTooLarge);
-    for (const { message, about } of obstacles)
-      for (const entry of about.entries ?? []) if (!reasons.has(entry)) reasons.set(entry, message);
+    for (const obstacle of obstacles)
+      for (const entry of obstacle.about.entries ?? []) if (!reasons.has(entry)) reasons.set(entry, obstacle);
     if (remaining().length < tried.length) continue;
     for (const entry of isWorthProbing ? tried : []) {
       const [obstacle] = yield { entries: [entry], isProbe: true };
-      if (obstacle) reasons.set(entry, obstacle.message);
+      if (obstacle) reasons.set(entry, obstacle);
     }
     if (remaining().length < tried.length) continue;
-    for (const entry of tried) reasons.set(entry, obstacles[0]?.message ?? "");
+    for (const entry of tried) reasons.set(entry, obstacles[0] ?? UNCHECKED);
   }
-  const byReason = [...groupBy(entries, (entry) => reasons.get(entry) ?? "")];
-  return byReason
-    .map(([reason, own]) => (byReason.length > 1 ? `for ${codeList(own, 2)}, ${reason}` : reason))
-    .join("; ");
+  return reasonOfEntries(entries.map((entry) => [entry, reasons.get(entry) ?? UNCHECKED]));
 }
 
 /** A finding that has a repair, with the file, policy and statement that the finding is about in the current draft. */
@@ -83,7 +84,18 @@ export interface Attempt {
   readonly holdings: readonly Holding[];
 }
 
-const FLAGS = { passedToService: "--passed-to-service NAME", viaService: "--via-service NAME", tag: "--tag KEY=VALUE" };
+/** The flag that gives each value, and what to pass in it. */
+const FLAGS = {
+  passedToService: {
+    flag: "--passed-to-service NAME",
+    remedy: "Pass the service that is given the role, such as `ec2.amazonaws.com`",
+  },
+  viaService: {
+    flag: "--via-service NAME",
+    remedy: "Pass the service that uses the key, such as `ec2.*.amazonaws.com`",
+  },
+  tag: { flag: "--tag KEY=VALUE", remedy: "Pass the tag that marks the holder's own resources" },
+};
 
 function valuesInUse({ statements }: Policy, wanted: keyof FixValues): string[] {
   return unique(
@@ -103,16 +115,17 @@ function valuesInUse({ statements }: Policy, wanted: keyof FixValues): string[] 
 const inUseBy = memoizeWeakly<Policy, Map<keyof FixValues, string[]>>(() => new Map());
 
 /** `finding` must come from linting this very `file` object. Returns a string, the reason, if no repair can be tried. */
-export function targetOf(file: LoadedFile, finding: Finding, values: FixValues): Target | string {
+export function targetOf(file: LoadedFile, finding: Finding, values: FixValues): Target | Reason {
   const { repair } = finding;
   const own = repair?.kind === "name-source" && file.deployment.supplied.find(({ name }) => name === repair.permission);
   const { policy, statement } = own ? { policy: own, statement: own.statements[0] } : subjectsOf(finding, file);
-  if (!repair || repair.kind === "add-grant" || !policy || !statement)
-    return finding.whyNoRepair ?? "it has no safe automatic repair";
+  if (!repair || repair.kind === "add-grant" || !policy || !statement) return reasonOf(noRepairFor(finding));
   const [missing] = missingValues(repair, values);
   if (!missing) return { file, finding: { ...finding, repair }, policy, statement, values };
   const inUse = cached(inUseBy(policy), missing, () => valuesInUse(policy, missing));
-  return `it needs ${code(FLAGS[missing])}${inUse.length > 0 ? `. The policy already uses ${codeList(inUse, 3)}` : ""}`;
+  const { flag, remedy } = FLAGS[missing];
+  const hint = inUse.length > 0 ? `. The policy already uses ${codeList(inUse, 3)}` : "";
+  return reasonOf({ cause: `it needs ${code(flag)}`, remedy: remedy + hint });
 }
 
 function entriesNamed(statement: Statement, names: readonly string[]): Value[] {
@@ -139,10 +152,10 @@ export function stepsFor(target: Target, holdings: Holdings): Steps {
   const { finding, statement } = target;
   if (finding.repair.kind !== "tag-condition") return onlyStep();
   const entries = unique(entriesNamed(statement, finding.actions).map(({ written }) => written));
-  const reasons = new Map<string, string>();
+  const reasons = new Map<string, Refusal>();
   for (const entry of entries) {
     const plan = orUnfixable(() => planOf(target, { entries: [entry] }, holdings));
-    if (plan instanceof Unfixable) reasons.set(entry, plan.message);
+    if (plan instanceof Unfixable) reasons.set(entry, plan);
   }
   return entrySteps(entries, reasons);
 }
@@ -157,6 +170,7 @@ function checkOverrides({ rewrites }: Plan, holdings: Holdings): void {
   if (sid)
     throw new Unfixable(
       `another document may override ${code(sid.written)} by its \`Sid\`, and would inherit what is split from it`,
+      SPLIT_BY_HAND,
     );
 }
 

@@ -7,6 +7,7 @@ import { cached, collect, groupBy, newCounter, unique } from "../support/collect
 import { configFor } from "../workspace/overrides.js";
 import { Unfixable } from "./edit/edit.js";
 import { addGrant, isGrant, type Request } from "./grant/index.js";
+import { reasonOf, thenRetry, withInferred, type Reason } from "./reasons.js";
 import { stepsFor, targetOf, type Target } from "./repair.js";
 import { identityOf, Job, planRound, tryRound, urgencyOf, type Progress, type Round, type Task } from "./round.js";
 import type { Scope } from "./scope.js";
@@ -22,7 +23,7 @@ export interface Repaired {
 
 export interface Left {
   readonly finding: Finding;
-  readonly reason: string;
+  readonly reason: Reason;
 }
 
 /** The offset at which a statement starts, in the original text and in the repaired text. Used to line up the diff. */
@@ -35,7 +36,7 @@ export interface Landmark {
 interface WantedFinding {
   readonly absolute: string;
   readonly finding: Finding;
-  readonly tasks: readonly (Task | string)[];
+  readonly tasks: readonly (Task | Reason)[];
 }
 
 /** The finding with each repair to try, in order: the rule's own, which uses the user's values, and then the inferred repair. */
@@ -46,12 +47,12 @@ function alternativesOf(finding: Finding): Finding[] {
 }
 
 /** Why a task's repair was not made, or undefined if it has steps left to try. */
-function reasonOf(task: Task | string): string | undefined {
+function outcomeOf(task: Task | Reason): Reason | undefined {
   const next = typeof task === "string" ? task : task.job.next;
   return typeof next === "string" ? next : undefined;
 }
 
-function isTask(task: Task | string): task is Task {
+function isTask(task: Task | Reason): task is Task {
   return typeof task !== "string";
 }
 
@@ -59,7 +60,7 @@ function isTask(task: Task | string): task is Task {
 export type Wanted = (file: LintedFile) => readonly Finding[];
 
 /** Returns why a finding's repair may not be tried, or undefined if it may. */
-export type HoldBack = (finding: Finding) => string | undefined;
+export type HoldBack = (finding: Finding) => Reason | undefined;
 
 /** Whether `grantAll` accounts for a finding, even in a file that is only read. */
 export function isAboutGrant(finding: Finding): boolean {
@@ -81,6 +82,10 @@ function landmarksOf({ file }: LintedFile): Landmark[] {
     .sort((a, b) => a - b)
     .map((start) => ({ old: start, now: start }));
 }
+
+const AFTER_THE_PATCH = thenRetry("Apply the patch");
+const UNDONE = reasonOf({ cause: "another repair undid its repair", remedy: AFTER_THE_PATCH });
+const ADDED = reasonOf({ cause: "it is about a statement that this run adds", remedy: AFTER_THE_PATCH });
 
 export class Repairer {
   /** The repairs made so far, by the absolute path of their file. */
@@ -105,12 +110,12 @@ export class Repairer {
     for (;;) {
       const entries = this.entriesOf(wanted, holdBack);
       const open = (): Task[] =>
-        collect(entries, ({ tasks }) => tasks.filter(isTask).find((task) => reasonOf(task) === undefined));
+        collect(entries, ({ tasks }) => tasks.filter(isTask).find((task) => outcomeOf(task) === undefined));
       if (this.advanceAny(open) || this.reopen(collect(entries, ({ tasks }) => tasks.filter(isTask)))) continue;
       const left = new Map<string, Left[]>();
       for (const { absolute, finding, tasks } of entries) {
-        const reasons = unique(collect(tasks, reasonOf));
-        if (reasons.length > 0) cached(left, absolute, () => []).push({ finding, reason: reasons.join(". Or else, ") });
+        const [reason, inferred] = collect(tasks, outcomeOf);
+        if (reason) cached(left, absolute, () => []).push({ finding, reason: withInferred(reason, inferred) });
       }
       return left;
     }
@@ -121,7 +126,7 @@ export class Repairer {
    * policy by its position in its file, so this comes after `repairAll`, whose result is `earlier`.
    */
   grantAll(wanted: Wanted, holdBack: HoldBack, earlier: Map<string, Left[]>): Map<string, Left[]> {
-    const reasons = new Map<string, string>();
+    const reasons = new Map<string, Reason>();
     const remaining = (): { linted: LintedFile; finding: Finding; key: string }[] =>
       collect(this.scope.files, ({ absolute, isBroughtIn }) => {
         const linted = this.draft.get(absolute);
@@ -138,10 +143,7 @@ export class Repairer {
         .sort((a, b) => conditionCountOf(a.finding) - conditionCountOf(b.finding));
       if (!next || !isGrant(next.finding)) break;
       // Each finding gets one try, so that the loop ends. One that is repaired is not met again.
-      reasons.set(
-        next.key,
-        this.grant(next.linted, next.finding, findingsOfUnit(next.linted)) ?? "another repair undid its repair",
-      );
+      reasons.set(next.key, this.grant(next.linted, next.finding, findingsOfUnit(next.linted)) ?? UNDONE);
     }
     if (reasons.size === 0 && !remaining().some(({ finding }) => isAboutGrant(finding))) return earlier;
     const old = groupBy(
@@ -153,9 +155,9 @@ export class Repairer {
       const reason =
         reasons.get(key) ??
         holdBack(finding) ??
-        finding.whyNoRepair ??
+        (finding.whyNoRepair && reasonOf(finding.whyNoRepair)) ??
         old.get(key)?.shift()?.reason ??
-        "it is about a statement that this run adds";
+        ADDED;
       cached(left, linted.file.absolute, () => []).push({ finding, reason });
     }
     return left;
@@ -171,10 +173,10 @@ export class Repairer {
   }
 
   /** Adds the grant that a finding asks for, or returns why that cannot be done. `others` may be repaired along with it. */
-  private grant(linted: LintedFile, finding: Request, others: readonly Finding[] = []): string | undefined {
+  private grant(linted: LintedFile, finding: Request, others: readonly Finding[] = []): Reason | undefined {
     const work = { scope: this.scope, draft: this.draft, settings: this.settings };
     const result = addGrant(linted, finding, others, work);
-    if (result instanceof Unfixable) return result.message;
+    if (result instanceof Unfixable) return reasonOf(result);
     const { absolute, edited, cautions, changes, draft, companions = [] } = result;
     this.moveLandmarks(absolute, edited);
     for (const each of [finding, ...companions])

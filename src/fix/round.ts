@@ -5,6 +5,7 @@ import type { Settings } from "../lint/settings.js";
 import { cached, collect, groupBy } from "../support/collections.js";
 import { textAt } from "../support/source.js";
 import { Unfixable } from "./edit/edit.js";
+import type { Reason } from "./reasons.js";
 import { attemptOf, type Attempt, type Step, type Steps, type Target } from "./repair.js";
 import type { Scope } from "./scope.js";
 import { draftOf, textsOf, type Draft } from "./verify/draft.js";
@@ -34,7 +35,7 @@ export class Job {
   /** Only repairs with the same `lane` are tried together. `separate` halves a failing batch by appending `0` or `1` to it. */
   lane = "";
   /** The step to try next or, once the steps have run out, the reason why the finding stays unrepaired. */
-  next: Step | string;
+  next: Step | Reason;
 
   constructor(
     readonly identity: string,

@@ -2,6 +2,7 @@
 import type { FileFix } from "../fix/fix-scope.js";
 import type { FixReport, PatchedFix } from "../fix/index.js";
 import { oldPositionOf } from "../fix/lines.js";
+import { THE_HELP } from "../fix/reasons.js";
 import { wordingOf } from "../lint/findings.js";
 import { reportFindings } from "../lint/report.js";
 import { groupBy, unique, uniqueBy } from "../support/collections.js";
@@ -76,11 +77,13 @@ function leftLines({ fixes, isWritten }: FixReport, { width }: View): string[] {
     fixes.flatMap((fix) => fix.left.map((left) => ({ ...left, fix }))),
     ({ finding, reason }) => `${finding.rule} ${wordingOf(finding).summary} ${reason}`,
   );
-  return [...groups.values()].map(([{ finding, reason, fix }, ...others]) => {
+  const lines = [...groups.values()].map(([{ finding, reason, fix }, ...others]) => {
     const [{ rule }, { summary }] = [finding, wordingOf(finding)];
     const place = `${code(placeOnDisk(finding.place, fix, isWritten))}${others.length > 0 ? ` and ${others.length} more` : ""}`;
     return `  ${wrap(`${rule} in ${place}: ${summary} Left because ${reason}.`, width, "    ")}`;
   });
+  const refersToHelp = fixes.some(({ left }) => left.some(({ reason }) => reason.includes(THE_HELP)));
+  return refersToHelp ? [...lines, "  `policy-lint --verbose FILE` shows each finding's help."] : lines;
 }
 
 function asText(report: FixReport, view: View): string {

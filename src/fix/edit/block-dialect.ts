@@ -6,9 +6,10 @@ import type { Block } from "../../readers/syntax/hcl/ast.js";
 import { parseHcl } from "../../readers/syntax/hcl/parser.js";
 import { unique } from "../../support/collections.js";
 import { contains, textAt, type Offsets } from "../../support/source.js";
-import { TESTED_ALREADY } from "./clashes.js";
+import { thenRetry } from "../reasons.js";
+import { testedAlready } from "./clashes.js";
 import { insertAt, Unfixable, type Dialect, type Edit, type NewCondition } from "./edit.js";
-import { COMPUTED, editSequence, Layout } from "./layout.js";
+import { computed, editSequence, Layout } from "./layout.js";
 import { hclExpression } from "./printing.js";
 
 function string(text: string | Text): string {
@@ -43,12 +44,16 @@ export class BlockDialect implements Dialect {
     this.first = Math.min(...starts);
     this.indent = this.layout.indentAt(this.first);
     this.step = this.layout.step(policy.document.span.start, this.region.start);
-    if (!this.layout.startsLine(this.first)) throw new Unfixable("the statement is written on one line");
+    if (!this.layout.startsLine(this.first))
+      throw new Unfixable(
+        "the statement is written on one line",
+        thenRetry("Put each of its arguments on a line of its own"),
+      );
   }
 
   setEntries({ member: { value }, values }: Entries, kept: readonly Value[], added: readonly Text[]): Edit[] {
     if (added.length === 0 && kept.length === values.length) return [];
-    if (value.kind !== "array" || value.isIndirect || !contains(this.region, value.span)) throw new Unfixable(COMPUTED);
+    if (value.kind !== "array" || value.isIndirect || !contains(this.region, value.span)) throw computed();
     const items = value.items.map(({ span }) => span);
     const sequence = { span: value.span, items, commas: "between" as const, step: this.step };
     return editSequence(this.layout, sequence, (item) => kept.some(({ span }) => span === item), added.map(string));
@@ -76,7 +81,7 @@ export class BlockDialect implements Dialect {
   removeConditions(conditions: readonly Condition[]): Edit[] {
     const { blocks } = parseHcl(this.statement.node.span.source);
     return unique(conditions.map(({ key }) => blockAround(blocks, key.span))).map((block) => {
-      if (block?.type !== "condition") throw new Unfixable(COMPUTED);
+      if (block?.type !== "condition") throw computed();
       return this.removal(block.span);
     });
   }
@@ -91,11 +96,11 @@ export class BlockDialect implements Dialect {
   }
 
   setOperator({ operatorName, key }: Condition, name: string): Edit[] {
-    if (!textAt(operatorName.span).includes(operatorName.written)) throw new Unfixable(COMPUTED);
+    if (!textAt(operatorName.span).includes(operatorName.written)) throw computed();
     // `condition` blocks with the same test and variable are ORed. Changing the test of just one would AND them instead.
     const list = valueAt(this.statement.node, "Condition", operatorName.written, key.written);
     const isMerged = list?.isIndirect && textAt(this.statement.node.span).split(key.written).length !== 2;
-    if (isMerged) throw new Unfixable(TESTED_ALREADY);
+    if (isMerged) throw testedAlready();
     return [{ span: operatorName.span, text: string(name) }];
   }
 

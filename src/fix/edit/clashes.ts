@@ -20,6 +20,7 @@ import { UNKNOWN } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
 import { contains, textAt, type Source } from "../../support/source.js";
 import { hasWildcard, matches } from "../../support/wildcard.js";
+import { THE_HELP, thenRetry } from "../reasons.js";
 import { Unfixable, type Copy, type Fresh, type NewCondition } from "./edit.js";
 
 const LOCAL_NAME = /(?<=\blocal\.)[\w-]+/g;
@@ -77,6 +78,7 @@ export function checkLocals({ node: { span } }: Statement, module: readonly Sour
   if (use)
     throw new Unfixable(
       `${code(`local.${local.name}`)} shares that text with ${code([...use.block.labels, use.attribute.name].join("."))}, which would change too`,
+      thenRetry("Give the policy its own copy of the text"),
     );
 }
 
@@ -116,7 +118,10 @@ export function checkAnchors(statement: Statement, first: Copy | Fresh | undefin
     ({ span, isAliased }) => isAliased && changed.some((each) => each && contains(span, each.span)),
   );
   if (shared)
-    throw new Unfixable(`the anchor ${code(`&${shared.name}`)} shares that text with an alias, which would change too`);
+    throw new Unfixable(
+      `the anchor ${code(`&${shared.name}`)} shares that text with an alias, which would change too`,
+      `If both should change, edit the anchored text as ${THE_HELP} says. If not, write the alias out, and run \`fix\` again`,
+    );
 }
 
 /** Strips YAML anchors (`&name`) from a copy of a statement, since later aliases would otherwise refer to the copy. */
@@ -130,7 +135,9 @@ export function withoutAnchors(copy: string, { node }: Statement): string {
   );
 }
 
-export const TESTED_ALREADY = "the statement tests that key already, and that test needs changing by hand";
+export function testedAlready(): Unfixable {
+  return new Unfixable("the statement tests that key already", `Change that test by hand, as ${THE_HELP} says`);
+}
 
 /** Condition operators that list the values a request may have, such as `StringEquals`, but not `StringNotEquals` or `Null`. */
 const LISTS_VALUES = /^(String(Equals|Like)|Arn(Equals|Like)|Bool|NumericEquals)$/;
@@ -179,12 +186,15 @@ export function checkConditions(readings: readonly Statement[], { conditions = [
   if (added.length === 0) return;
   const isInTheWay = ({ operatorName, key }: Condition): boolean =>
     added.some((test) => mayBe(operatorName, test.operator) && mayBe(key, test.key));
-  if (readings.some((statement) => statement.conditions.some(isInTheWay))) throw new Unfixable(TESTED_ALREADY);
+  if (readings.some((statement) => statement.conditions.some(isInTheWay))) throw testedAlready();
   if (readings.some(hasRepeats))
-    throw new Unfixable("the statement repeats an element, an operator or a key, and those need merging by hand");
+    throw new Unfixable("the statement repeats an element, an operator or a key", thenRetry("Merge the repeats"));
   for (const statement of readings) {
     const old = statement.conditions.find((each) => conditions.some((test) => rulesOut(each, test, statement)));
     if (old)
-      throw new Unfixable(`the statement could then never apply, because of its test of ${code(old.key.written)}`);
+      throw new Unfixable(
+        `the statement could then never apply, because of its test of ${code(old.key.written)}`,
+        "Correct that test, or suppress the finding if the test is meant",
+      );
   }
 }

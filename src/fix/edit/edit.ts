@@ -1,7 +1,9 @@
 // What planning and editing share: how a statement is to be rewritten, the text edits that do so, and how to refuse.
+import type { Refusal } from "../../../rules/finding.js";
 import type { Condition, Entries, Statement, Value } from "../../policy/model.js";
 import type { Text } from "../../policy/text.js";
 import type { Offsets } from "../../support/source.js";
+import { BY_HAND } from "../reasons.js";
 
 /** A planned copy of a statement, with changes. `actions` and `resources` list the values to keep, plus any new text. */
 export interface Copy {
@@ -40,10 +42,11 @@ export interface Edit {
   readonly text: string;
 }
 
-/** Thrown when a finding cannot be repaired safely. The message completes "left because ...". */
-export class Unfixable extends Error {
+/** Thrown when a finding cannot be repaired safely. */
+export class Unfixable extends Error implements Refusal {
   constructor(
-    message: string,
+    override readonly cause: string,
+    readonly remedy: string,
     readonly about: {
       /** True if the edit's only fault is that the policy would exceed its size limit. */
       readonly isTooLarge?: boolean;
@@ -51,7 +54,7 @@ export class Unfixable extends Error {
       readonly entries?: readonly string[];
     } = {},
   ) {
-    super(message);
+    super(cause);
   }
 }
 
@@ -80,7 +83,8 @@ export function applyEdits(
   let result = "";
   let done = region.start;
   for (const { span, text: replacement } of changes) {
-    if (span.start < done || span.end > region.end) throw new Unfixable("the text to change is not all in one place");
+    if (span.start < done || span.end > region.end)
+      throw new Unfixable("the text to change is not all in one place", BY_HAND);
     result += text.slice(done, span.start) + replacement;
     done = span.end;
   }

@@ -1,6 +1,7 @@
 // Reads how a file is laid out (line ends, indentation, commas, comments), and edits lists and objects to match.
 import { memoizeWeakly } from "../../support/collections.js";
 import { lineSpan, positionOf, type Offsets, type Source } from "../../support/source.js";
+import { THE_HELP, thenRetry } from "../reasons.js";
 import { insertAt, Unfixable, type Edit } from "./edit.js";
 
 const newlineOf = memoizeWeakly(({ text }: Source): string => /\r\n?|\n/.exec(text)?.[0] ?? "\n");
@@ -90,7 +91,13 @@ export interface Sequence {
 
 const MAX_INLINE_LENGTH = 100;
 const COMMENT = /(#|\/\/).*|\/\*.*?\*\//g;
-export const COMPUTED = "that part of the statement is computed or conditional, so it cannot be edited in place";
+
+export function computed(): Unfixable {
+  return new Unfixable(
+    "that part of the statement is computed or conditional, so it cannot be edited in place",
+    `Edit the expression that makes it, as ${THE_HELP} says`,
+  );
+}
 
 function checkPlain({ text }: Layout, { span, items }: Sequence): void {
   const ends = [span.start, ...items.map(({ end }) => end)];
@@ -99,7 +106,7 @@ function checkPlain({ text }: Layout, { span, items }: Sequence): void {
     (end, index) =>
       end <= (starts[index] ?? 0) && /^[\s,[\]{}-]*$/.test(text.slice(end, starts[index]).replace(COMMENT, "")),
   );
-  if (!isPlain || items.length === 0) throw new Unfixable(COMPUTED);
+  if (!isPlain || items.length === 0) throw computed();
 }
 
 function isOnePerLine(layout: Layout, { items }: Sequence): boolean {
@@ -157,7 +164,7 @@ export function editSequence(
   const separator = /^\s*,\s*$/.test(gap) ? gap : ", ";
 
   if (items.some((item, index) => /[#/]/.test(layout.text.slice(item.end, items[index + 1]?.start ?? item.end))))
-    throw new Unfixable("a comment inside the list would be lost");
+    throw new Unfixable("a comment inside the list would be lost", thenRetry("Move the comment above the list"));
   const texts = [...kept.map(({ start, end }) => layout.text.slice(start, end)), ...added];
   const { span, step } = sequence;
   const isTooLong = added.length > 0 && texts.join(separator).length > MAX_INLINE_LENGTH;

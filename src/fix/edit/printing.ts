@@ -3,6 +3,7 @@ import { onOneLine, TEMPLATE_REFERENCE } from "../../advice/snippet.js";
 import type { Spelt } from "../../advice/spelling.js";
 import { isKnown, partsOf, type Text } from "../../policy/text.js";
 import { UNKNOWN } from "../../support/masks.js";
+import { BY_HAND } from "../reasons.js";
 import { Unfixable } from "./edit.js";
 
 /** A value to print: a string that is already quoted for the file's syntax, a list of such strings, or an object. */
@@ -41,7 +42,7 @@ export function quote(text: Text, host: Host): string {
     return host === "sub" || (host !== "plain" && !isKnown(text)) ? escaped.replaceAll("${", "${!") : escaped;
   };
   if (host !== "terraform" && text.unknowns.some(({ source }) => /^\$\{.*\(/.test(source)))
-    throw new Unfixable("the ARNs that it would copy are computed");
+    throw new Unfixable("the ARNs that it would copy are computed", BY_HAND);
   const quoted = `"${partsOf(text)
     .map((part) => (typeof part === "string" ? escape(part) : part.source))
     .join("")}"`;

@@ -4,10 +4,11 @@ import { isKnown, partsOf, plainText, textOf, type Text } from "../../policy/tex
 import { isTerraformFile } from "../../readers/formats.js";
 import { uniqueBy } from "../../support/collections.js";
 import { textAt, type Offsets, type Source } from "../../support/source.js";
+import { BY_HAND, THE_HELP } from "../reasons.js";
 import { checkAnchors, checkConditions, checkLocals, withoutAnchors } from "./clashes.js";
 import { BlockDialect } from "./block-dialect.js";
 import { applyEdits, Unfixable, type Copy, type Dialect, type Edit, type Fresh, type Rewrite } from "./edit.js";
-import { alignAssignments, COMPUTED, Layout } from "./layout.js";
+import { alignAssignments, computed, Layout } from "./layout.js";
 import { isSpelt } from "./printing.js";
 import { TreeDialect } from "./tree-dialect.js";
 
@@ -24,7 +25,7 @@ export interface Surroundings {
 /** Replaces a value's text inside its quotes. Throws unless the value is written literally, with no escapes or expressions. */
 function renamed({ span, written }: Value, name: string): Edit {
   const text = textAt(span);
-  if (!text.includes(written)) throw new Unfixable(COMPUTED);
+  if (!text.includes(written)) throw computed();
   return { span, text: text.replace(written, () => name) };
 }
 
@@ -62,27 +63,39 @@ function checkEditable(
   const isWritten = (text: Text): boolean =>
     [statement, ...statements].some(({ resources }) => resources?.values.includes(text as Value));
   const addsArns = parts.some((part) => part.resources?.some((text) => text.written !== "*" && !isWritten(text)));
-  const obstacle = [
-    generated && `the policy is in ${generated}, and the edit belongs in what makes that`,
-    (statement.node.isIndirect ?? false) || document.isIndirect
-      ? "the statement is encoded or defined elsewhere, so it cannot be edited in place"
-      : undefined,
-    isTerraformFile(source.path) && /\.json$/i.test(source.path) && "Terraform's JSON syntax is not edited",
-    form === "arguments" &&
-      !isInPlace &&
+  if (generated)
+    throw new Unfixable(`the policy is in ${generated}`, `Edit the code that makes it, as ${THE_HELP} says`);
+  if (statement.node.isIndirect || document.isIndirect)
+    throw new Unfixable(
+      "the statement is encoded or defined elsewhere, so it cannot be edited in place",
+      `Edit it where it is defined, as ${THE_HELP} says`,
+    );
+  if (isTerraformFile(source.path) && /\.json$/i.test(source.path))
+    throw new Unfixable("Terraform's JSON syntax is not edited", `${BY_HAND}, or in the code that generates the file`);
+  if (form === "arguments" && !isInPlace)
+    throw new Unfixable(
       "only the module that takes these statements knows how their conditions are written",
+      `${BY_HAND}, in the form that the module's variable takes`,
+    );
+  if (
     form === "format-string" &&
-      (parts.length !== 1 || addsArns || parts.some((part) => "isAsTyped" in part || "without" in part)) &&
+    (parts.length !== 1 || addsArns || parts.some((part) => "isAsTyped" in part || "without" in part))
+  )
+    throw new Unfixable(
       "the policy is a format string, and the edit would change how many values it takes",
-    form === "credentials-request" &&
-      parts.some((part) => "allow" in part || (part.resources?.length ?? 0) > 1) &&
+      `${BY_HAND}, and pass the values to match`,
+    );
+  if (form === "credentials-request" && parts.some((part) => "allow" in part || (part.resources?.length ?? 0) > 1))
+    throw new Unfixable(
       "an entry of a CredentialsRequest has a single resource",
+      `${BY_HAND}, with one entry for each resource`,
+    );
+  if (
     addsArns &&
-      !parts.some((part) => "isAsTyped" in part || part.resources?.some(isSpelt)) &&
-      statements.some(({ resources }) => resources?.values.some(({ formula }) => formula)) &&
-      "the ARNs that it would copy are computed",
-  ].find(Boolean);
-  if (obstacle) throw new Unfixable(obstacle);
+    !parts.some((part) => "isAsTyped" in part || part.resources?.some(isSpelt)) &&
+    statements.some(({ resources }) => resources?.values.some(({ formula }) => formula))
+  )
+    throw new Unfixable("the ARNs that it would copy are computed", BY_HAND);
 }
 
 function isFormatted(source: Source, region: Offsets): boolean {
@@ -114,7 +127,7 @@ function editsOf(policy: Policy, { statement, parts }: Rewrite, around: Surround
       isKnown(statement.sid) &&
       !applyEdits(text, [], statement.sid.span).includes(statement.sid.written)
     )
-      throw new Unfixable(COMPUTED);
+      throw computed();
     return statement.sid && textOf([newSid(name), ...partsOf(statement.sid)]);
   };
   // Line up the `=` signs in the result only if the original statement was already formatted as `terraform fmt` does.
@@ -139,7 +152,6 @@ export function rewrite(
 ): { edits: Edit[]; sids: ReadonlySet<string> } {
   const sids = new Set<string>();
   // One written statement can be evaluated twice, as in two branches, and get two rewrites. Its text cannot be replaced twice.
-  if (uniqueBy(rewrites, ({ statement }) => statement.node.span.start).length < rewrites.length)
-    throw new Unfixable(COMPUTED);
+  if (uniqueBy(rewrites, ({ statement }) => statement.node.span.start).length < rewrites.length) throw computed();
   return { edits: rewrites.flatMap((each) => editsOf(policy, each, around, sids)), sids };
 }

@@ -7,10 +7,19 @@ import { formatOf, isTerraformFile } from "../../readers/formats.js";
 import { groupBy, oneOrMany } from "../../support/collections.js";
 import { UNKNOWN } from "../../support/masks.js";
 import type { Offsets } from "../../support/source.js";
-import { TESTED_ALREADY } from "./clashes.js";
-import { insertAt, Unfixable, type Dialect, type Edit, type NewCondition } from "./edit.js";
-import { COMPUTED, editSequence, Layout, type Sequence } from "./layout.js";
-import { hclExpression, isSpelt, printMember, printValue, quote, type Host, type Printed, type Style } from "./printing.js";
+import { testedAlready } from "./clashes.js";
+import { insertAt, type Dialect, type Edit, type NewCondition } from "./edit.js";
+import { computed, editSequence, Layout, type Sequence } from "./layout.js";
+import {
+  hclExpression,
+  isSpelt,
+  printMember,
+  printValue,
+  quote,
+  type Host,
+  type Printed,
+  type Style,
+} from "./printing.js";
 
 function hostOf({ source, syntax }: Policy): Host {
   if (isTerraformFile(source.path) || ["terraform", "inputs", "template"].includes(formatOf(source)))
@@ -45,7 +54,7 @@ export class TreeDialect implements Dialect {
 
   setEntries({ member: { key, value }, values }: Entries, kept: readonly Value[], added: readonly Text[]): Edit[] {
     if (added.length === 0 && kept.length === values.length) return [];
-    if ([value, ...values].some((node) => node.isIndirect && !this.isTypedHere(node))) throw new Unfixable(COMPUTED);
+    if ([value, ...values].some((node) => node.isIndirect && !this.isTypedHere(node))) throw computed();
     const style = this.styleOf(this.node);
     const texts = added.map((text) => this.quote(text, values));
     // A list with an `AWS::NoValue`, as the CDK writes them, cannot be edited item by item, but can be replaced whole.
@@ -113,11 +122,11 @@ export class TreeDialect implements Dialect {
     const operator = memberOf(block, operatorName.written);
     const tests = this.objectAt(operator?.value);
     const member = tests.members.find((candidate) => candidate.key === key);
-    if (!operator || !member) throw new Unfixable(COMPUTED);
+    if (!operator || !member) throw computed();
     const isAlone = tests.members.length === 1;
     if (isAlone && !memberOf(block, name))
       return [{ span: operatorName.span, text: this.textOf(operatorName.span).replace(operatorName.written, name) }];
-    if (!this.isMovable(member)) throw new Unfixable(COMPUTED);
+    if (!this.isMovable(member)) throw computed();
     const [parent, leaving] = isAlone ? [block, operator] : [tests, member];
     const stays = ({ start }: Offsets): boolean => start !== leaving.key.span.start;
     const removal = editSequence(this.layout, this.sequence(parent), stays, []);
@@ -152,7 +161,7 @@ export class TreeDialect implements Dialect {
       (isInList && !opensItem(lead) && !/^[\s-]*$/.test(lead)) ||
       (isConditional(this.node) && this.policy.syntax.needsSub === true);
     if (statements.length === 1) return [{ span: region, text: statements[0] ?? "" }];
-    if (isWrapped) throw new Unfixable(COMPUTED);
+    if (isWrapped) throw computed();
     if (statements.length === 0) return this.removeFrom(list);
     if (isInList && this.isBlock(list)) {
       const dash = layout.startsLine(region.start) ? `${layout.indentAt(list.span.start)}- ` : lead;
@@ -171,7 +180,7 @@ export class TreeDialect implements Dialect {
   private removeFrom(list: Node | undefined): Edit[] {
     const isOwn = ({ start }: Offsets): boolean => start === this.node.span.start;
     if (list?.kind !== "array" || list.isIndirect || list.items.filter(({ span }) => isOwn(span)).length !== 1)
-      throw new Unfixable(COMPUTED);
+      throw computed();
     const edits = editSequence(this.layout, this.sequence(list), (item) => !isOwn(item), []);
     return edits.filter(({ span, text }) => text !== this.textOf(span));
   }
@@ -215,7 +224,7 @@ export class TreeDialect implements Dialect {
   }
 
   private objectAt(node: Node | undefined): ObjectNode {
-    if (node?.kind !== "object" || node.isIndirect) throw new Unfixable(COMPUTED);
+    if (node?.kind !== "object" || node.isIndirect) throw computed();
     return node;
   }
 
@@ -251,7 +260,7 @@ export class TreeDialect implements Dialect {
       const existing = object.members.find(({ key }) => key.written.toLowerCase() === name.toLowerCase())?.value;
       if (!existing) added.push(printMember(name, value, indent, style));
       else if (value instanceof Map) edits.push(...this.merge(this.objectAt(existing), value));
-      else throw new Unfixable(TESTED_ALREADY);
+      else throw testedAlready();
     }
     return [...edits, ...editSequence(this.layout, this.sequence(object), () => true, added)];
   }

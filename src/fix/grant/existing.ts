@@ -15,6 +15,7 @@ import { BlockDialect } from "../edit/block-dialect.js";
 import { applyEdits, Unfixable, type Edit } from "../edit/edit.js";
 import { alignAssignments, Layout } from "../edit/layout.js";
 import { TreeDialect } from "../edit/tree-dialect.js";
+import { grantByHand, THE_HELP, thenRetry } from "../reasons.js";
 import type { Site } from "./site.js";
 import { statementBlock } from "./terraform-edits.js";
 
@@ -65,26 +66,44 @@ export function policyOfTarget({ deployment, owner, repair }: Site, setter: stri
   if (!own && doubtful)
     throw new Unfixable(
       `${code(doubtful.alias)} may be the policy of ${code(owner.alias)}, and a second would replace it`,
+      `If it is, add the grant from ${THE_HELP} to it. If not, put the grant in a new policy`,
     );
   if (!own) return undefined;
   if (second)
-    throw new Unfixable(`${code(own.name)} and ${code(second.name)} both set the policy of ${code(owner.alias)}`);
+    throw new Unfixable(
+      `${code(own.name)} and ${code(second.name)} both set the policy of ${code(owner.alias)}`,
+      thenRetry("Merge them into one"),
+    );
   const written = own.policies.filter(({ supplier }) => !supplier);
   if (written.length === 0)
-    throw new Unfixable(`the policy of ${code(owner.alias)} is generated or computed, and a second would replace it`);
+    throw new Unfixable(
+      `the policy of ${code(owner.alias)} is generated or computed, and a second would replace it`,
+      grantByHand("to whatever makes that policy"),
+    );
   if (TARGET_POLICIES.get(owner.type)?.isStrict && own.subjects.length > 1)
-    throw new Unfixable(`${code(own.name)} is also the policy of another resource`);
+    throw new Unfixable(
+      `${code(own.name)} is also the policy of another resource`,
+      thenRetry("Give each resource a policy of its own"),
+    );
   const homes = written.map((policy) => ({
     policy,
     presence: both(resources.at(own.name)?.presence, policy.presence),
   }));
   const always = homes.filter(({ presence }) => without(presence, both(repair.presence, owner.presence)).length === 0);
   if (always.length === 0)
-    throw new Unfixable(`the policy of ${code(owner.alias)} is not deployed whenever the grant is needed`);
+    throw new Unfixable(
+      `the policy of ${code(owner.alias)} is not deployed whenever the grant is needed`,
+      thenRetry("Deploy that policy under the same conditions as the resource that needs it"),
+    );
   return always;
 }
 
-const NOT_IN_PLACE = "the policy is computed, encoded or defined elsewhere, so it cannot be edited in place";
+function notInPlace(): Unfixable {
+  return new Unfixable(
+    "the policy is computed, encoded or defined elsewhere, so it cannot be edited in place",
+    grantByHand("where the policy is defined"),
+  );
+}
 
 /** The statement after which new ones go: the last that is written out in the policy, and is always there. */
 function anchorIn({ statements, document, syntax }: Policy): Statement {
@@ -93,17 +112,17 @@ function anchorIn({ statements, document, syntax }: Policy): Statement {
       !supplier && !node.isIndirect && !node.isRepeated && !isConditional(node) && contains(document.span, node.span),
   );
   const isPlain = !syntax.generated && !syntax.form && !syntax.isInSub && !document.isIndirect;
-  if (!anchor || !isPlain || /^dynamic|\\"/.test(textAt(anchor.node.span))) throw new Unfixable(NOT_IN_PLACE);
+  if (!anchor || !isPlain || /^dynamic|\\"/.test(textAt(anchor.node.span))) throw notInPlace();
   return anchor;
 }
 
 function notationAt({ source, syntax }: Policy, { node }: Statement): Notation {
   if (isTerraformFile(source.path)) {
-    if (syntax.format === "yaml") throw new Unfixable(NOT_IN_PLACE);
+    if (syntax.format === "yaml") throw notInPlace();
     return syntax.format === "json" ? "heredoc" : "hcl";
   }
   // JSON inside a template's string has no `needsSub`, and can hold no reference.
-  if (syntax.format === "json" && syntax.isInSub !== undefined) throw new Unfixable(NOT_IN_PLACE);
+  if (syntax.format === "json" && syntax.isInSub !== undefined) throw notInPlace();
   return syntax.format === "yaml" && !/^\{\s*"/.test(textAt(node.span)) ? "yaml" : "json";
 }
 

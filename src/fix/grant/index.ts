@@ -10,10 +10,11 @@ import { code } from "../../support/phrases.js";
 import type { Source } from "../../support/source.js";
 import type { LoadedFile } from "../../workspace/files.js";
 import { orUnfixable, Unfixable } from "../edit/edit.js";
+import { grantByHand } from "../reasons.js";
 import type { Scope } from "../scope.js";
 import { draftOf, textsOf, type Draft, type LintedFile } from "../verify/draft.js";
 import { EditedFile } from "../verify/index.js";
-import { freeName, notWaiting, type Proposal, type Site, type Way } from "./site.js";
+import { freeName, notGiven, notWaiting, type Proposal, type Site, type Way } from "./site.js";
 import { TemplateGrant } from "./template.js";
 import { TerraformGrant } from "./terraform.js";
 import { filesOfUnit, verifyGrant } from "./verify.js";
@@ -68,10 +69,16 @@ function siteOf(file: LoadedFile, { place }: Finding, repair: GrantRepair, work:
     (!repair.isOnTarget && !holder) ||
     ![owner, user].every((each) => each.address.startsWith(each.alias))
   )
-    throw new Unfixable(`${code(repair.owner)} and ${code(repair.user)} are not both made by this template or module`);
+    throw new Unfixable(
+      `${code(repair.owner)} and ${code(repair.user)} are not both made by this template or module`,
+      grantByHand(`in the template or module that makes ${code(repair.owner)}`),
+    );
   const { unconditioned = [] } = TARGET_POLICIES.get(owner.type) ?? {};
   if (owner.type !== "kms:key" && without(unlimitedServices(repair), unconditioned).length > 0)
-    throw new Unfixable("no condition is known that would keep other accounts from using the grant");
+    throw new Unfixable(
+      "no condition is known that would keep other accounts from using the grant",
+      grantByHand("by hand, with a condition that the service's guide gives"),
+    );
   const sources = filesOfUnit(work.draft, unit).map((each) => each.source);
   return {
     repair: { ...repair, statements: withFreeSids(repair.statements, sources) },
@@ -99,8 +106,7 @@ function sourceCautions({ repair, user, owner }: Site): string[] {
 function tryWay(way: Way, site: Site, finding: Finding, unit: string, work: Work): Granted {
   const [proposal, { scope, draft: before, settings }] = [way(), work];
   const absolute = editableFile(work, proposal.source)?.absolute;
-  if (!absolute)
-    throw new Unfixable(`the grant belongs in ${code(proposal.source.path)}, which is not among the paths given`);
+  if (!absolute) throw notGiven(proposal.source);
   const edited = new EditedFile(proposal.source.text, [proposal]);
   const texts = textsOf([...before.values()].map(({ file }) => file)).set(absolute, edited.text);
   const after = draftOf(scope, texts, settings);
@@ -112,7 +118,7 @@ function tryWay(way: Way, site: Site, finding: Finding, unit: string, work: Work
 function addAlone({ file }: LintedFile, finding: Request, work: Work): Granted | Unfixable {
   return orUnfixable(() => {
     const { repair } = finding;
-    let obstacle = new Unfixable("it has no safe automatic repair");
+    let obstacle = new Unfixable("no policy is known that could take the grant", grantByHand("by hand"));
     // The finding may be in a file that the unit only reads, such as a state machine's definition.
     const own = file.parts?.find(({ deployment }) => deployment.resources.at(repair.owner)) ?? file;
     const site = siteOf(own, finding, repair, work);
@@ -169,7 +175,10 @@ export function addGrant(
   if (!isAlike && statements.length > repair.statements.length)
     return alone instanceof Unfixable
       ? alone
-      : new Unfixable(`the first policy of ${code(repair.owner)} needs several grants, under different conditions`);
+      : new Unfixable(
+          `the first policy of ${code(repair.owner)} needs several grants, under different conditions`,
+          "Write that policy by hand, with the grant from each finding's help",
+        );
   const joint = addAlone(linted, { ...finding, repair: { ...repair, statements } }, work);
   if (joint instanceof Unfixable) return joint;
   const late = without(

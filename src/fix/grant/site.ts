@@ -9,6 +9,7 @@ import type { TargetPolicy } from "../../reference/needs/target-policies.js";
 import { code } from "../../support/phrases.js";
 import type { Source, Span } from "../../support/source.js";
 import { Unfixable, type Edit } from "../edit/edit.js";
+import { grantByHand } from "../reasons.js";
 
 /** A grant to write, and the unit that it goes into. */
 export interface Site {
@@ -39,11 +40,39 @@ export interface Proposal {
 export type Way = () => Proposal;
 
 export function outOfScope(source: string): Unfixable {
-  return new Unfixable(`the grant needs ${code(source)}, which cannot be written where the grant belongs`);
+  return new Unfixable(
+    `the grant needs ${code(source)}, which cannot be written where the grant belongs`,
+    grantByHand("by hand, and pass that value in, as a parameter or a variable"),
+  );
+}
+
+export function notGiven({ path }: Source): Unfixable {
+  return new Unfixable(
+    `the grant belongs in ${code(path)}, which is not among the paths given`,
+    "Run `fix` on that file too",
+  );
+}
+
+/** For a target whose type of policy `fix` cannot write. */
+export function unknownPolicy({ templateType, alias }: Resource): Unfixable {
+  return new Unfixable(
+    `the policy of an ${code(templateType)} is not edited`,
+    grantByHand(`to the policy of ${code(alias)}`),
+  );
+}
+
+export function notOnePermission(): Unfixable {
+  return new Unfixable(
+    "one Lambda permission cannot give that grant",
+    grantByHand("by hand, as one permission for each action and source"),
+  );
 }
 
 export function cycleThrough(address: string): Unfixable {
-  return new Unfixable(`a reference to ${code(address)} there would make a dependency cycle`);
+  return new Unfixable(
+    `a reference to ${code(address)} there would make a dependency cycle`,
+    grantByHand("by hand, with an ARN that is written out from a fixed name in place of that reference"),
+  );
 }
 
 export function notWaiting(user: string, policy: string): string {

@@ -7,12 +7,17 @@ import { code } from "../../support/phrases.js";
 import { contains, textAt, type Offsets, type Source } from "../../support/source.js";
 import { insertAt, Unfixable, type Edit } from "../edit/edit.js";
 import { Layout } from "../edit/layout.js";
+import { THE_HELP, thenRetry } from "../reasons.js";
 
 /** Throws if a YAML alias repeats the text at `offset`, so that an edit there would reach further than planned. */
 export function checkUnshared(source: Source, offset: number): void {
   const anchors = formatOf(source) === "yaml" && source.text.includes("&") ? yaml().findAnchors(source) : [];
   const shared = anchors.find(({ span, isAliased }) => isAliased && contains(span, { start: offset, end: offset }));
-  if (shared) throw new Unfixable(`the text to change is also used through the YAML alias ${code(`*${shared.name}`)}`);
+  if (shared)
+    throw new Unfixable(
+      `the text to change is also used through the YAML alias ${code(`*${shared.name}`)}`,
+      thenRetry("Write the alias out"),
+    );
 }
 
 function isWrittenOut(node: Node): boolean {
@@ -20,7 +25,10 @@ function isWrittenOut(node: Node): boolean {
 }
 
 function computed(name: string): Unfixable {
-  return new Unfixable(`${code(name)} is computed or defined elsewhere, so it cannot be edited in place`);
+  return new Unfixable(
+    `${code(name)} is computed or defined elsewhere, so it cannot be edited in place`,
+    `Edit it where it is defined, as ${THE_HELP} says`,
+  );
 }
 
 function nest(path: readonly string[], value: Snippet): Snippet {

@@ -11,16 +11,22 @@ import { code } from "../../support/phrases.js";
 import { contains, type Source, type Span } from "../../support/source.js";
 import { Unfixable } from "../edit/edit.js";
 import { leadsTo, templateDependencies, type Dependencies } from "../../advice/dependencies.js";
+import { grantByHand, THE_HELP } from "../reasons.js";
 import { outOfScope } from "./site.js";
 
-export const NOT_WRITTEN = "the resource is generated or defined elsewhere, so the grant cannot be written beside it";
+export function notWritten(): Unfixable {
+  return new Unfixable(
+    "the resource is generated or defined elsewhere, so it cannot be edited in place",
+    `Edit the code that makes it, as ${THE_HELP} says`,
+  );
+}
 
 function rootOf(source: Source): Node {
   const format = formatOf(source);
   const root = attempt(() =>
     format === "yaml" ? yaml().parseYaml(source)[0] : format === "json" ? parseJson(source) : undefined,
   );
-  if (!root || root instanceof SyntaxFault) throw new Unfixable(NOT_WRITTEN);
+  if (!root || root instanceof SyntaxFault) throw notWritten();
   return root;
 }
 
@@ -42,7 +48,7 @@ export class TemplateFile {
     this.isService = !valueAt(this.root, "Resources") && valueAt(this.root, "provider") !== undefined;
     this.base = this.isService ? ["resources"] : [];
     this.resources = membersOf(this.section("Resources"));
-    if (!this.isService && this.resources.length === 0) throw new Unfixable(NOT_WRITTEN);
+    if (!this.isService && this.resources.length === 0) throw notWritten();
     this.dependencies = templateDependencies(this.resources, this.section("Globals"), (id) => this.exists(id));
   }
 
@@ -86,6 +92,7 @@ export class TemplateFile {
     if (!valueAt(this.section("Conditions"), name))
       throw new Unfixable(
         `the grant is needed only when ${code(label)}, which is not one of the template's conditions`,
+        grantByHand("by hand, under the same test"),
       );
     return { name, holds: name === label };
   }

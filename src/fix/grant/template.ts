@@ -16,20 +16,23 @@ import { collect, without } from "../../support/collections.js";
 import { code, codeList } from "../../support/phrases.js";
 import { orUnfixable, Unfixable, type Edit } from "../edit/edit.js";
 import { FRAMEWORK_ROLE } from "../../advice/dependencies.js";
+import { grantByHand } from "../reasons.js";
 import { appendTo, inlinePoliciesOf, policyOfTarget, type Home } from "./existing.js";
 import {
   cycleThrough,
   defaultCautions,
   defaultStatements,
   freeName,
+  notOnePermission,
   notWaiting,
+  unknownPolicy,
+  type Edited,
   type Proposal,
   type Site,
-  type Edited,
   type Way,
 } from "./site.js";
 import { checkUnshared, TemplateEditor } from "./template-edits.js";
-import { NOT_WRITTEN, TemplateFile } from "./template-file.js";
+import { notWritten, TemplateFile } from "./template-file.js";
 
 const MAX_POLICY_NAME = 128;
 
@@ -52,7 +55,7 @@ export class TemplateGrant {
     if (holder) return this.waysForRole(holder);
     if (owner.type === "lambda:function") return [() => this.newPermission()];
     const known = TARGET_POLICIES.get(owner.type);
-    if (!known) throw new Unfixable(`the policy of an ${code(owner.templateType)} is not edited`);
+    if (!known) throw unknownPolicy(owner);
     const homes = policyOfTarget(this.site, known.cloudFormation?.type);
     return homes ? homes.map((home) => () => this.joining(home)) : [() => this.firstPolicy(known)];
   }
@@ -90,7 +93,11 @@ export class TemplateGrant {
   private joining({ policy, presence }: Home): Proposal {
     const { owner, holder, repair, deployment } = this.site;
     const resource = this.file.resourceAt(policy.document.span);
-    if (!resource) throw new Unfixable(`the policy of ${code(owner.alias)} is in another file, or is generated`);
+    if (!resource)
+      throw new Unfixable(
+        `the policy of ${code(owner.alias)} is in another file, or is generated`,
+        grantByHand("where that policy is written"),
+      );
     const id = resource.key.written;
     // The role that SAM makes for a function holds the function's `Policies`.
     this.checkNoCycle(id, ...(holder?.name === id ? [owner.address] : []));
@@ -107,7 +114,7 @@ export class TemplateGrant {
     const resource = this.file.resource(name);
     const type = stringAt(resource, "Type") ?? "";
     const isSams = /^AWS::Serverless::(Function|StateMachine)$/.test(type) && alias === `${name}Role`;
-    if (!resource || !(isSams || type === "AWS::IAM::Role")) throw new Unfixable(NOT_WRITTEN);
+    if (!resource || !(isSams || type === "AWS::IAM::Role")) throw notWritten();
     this.checkNoCycle(name, this.site.owner.address);
     const { statements } = this.site.repair;
     const properties = valueAt(resource, "Properties");
@@ -126,7 +133,7 @@ export class TemplateGrant {
   private inService({ name, presence }: Holder): Proposal {
     this.checkNoCycle(FRAMEWORK_ROLE, this.site.owner.address);
     const settings = valueAt(this.file.root, ...name.split(/\/(.*)/, 2));
-    if (settings?.kind !== "object") throw new Unfixable(NOT_WRITTEN);
+    if (settings?.kind !== "object") throw notWritten();
     const isOlder = valueAt(settings, "iamRoleStatements") && !valueAt(settings, "iam", "role", "statements");
     const items = this.site.repair.statements.map((each) => this.onlyIfNeeded(statementFields(each), presence));
     return this.proposal(
@@ -151,7 +158,7 @@ export class TemplateGrant {
     const { owner, repair } = this.site;
     const [statement, second] = repair.statements;
     const properties = statement && !second ? permissionFields(statement, false) : undefined;
-    if (!properties) throw new Unfixable("one Lambda permission cannot give that grant");
+    if (!properties) throw notOnePermission();
     const id = `${owner.address}${repair.user}Permission`.replace(/\W/g, "");
     return this.newResource(id, "AWS::Lambda::Permission", () => properties, repair.presence);
   }
@@ -179,7 +186,7 @@ export class TemplateGrant {
   private newKeyPolicy(document: Fields): Proposal {
     const { address } = this.site.owner;
     const resource = this.file.resource(address);
-    if (!resource || valueAt(resource, "Properties", "KeyPolicy")) throw new Unfixable(NOT_WRITTEN);
+    if (!resource || valueAt(resource, "Properties", "KeyPolicy")) throw notWritten();
     this.checkNoCycle(address);
     return this.proposal(this.editor.addAt(resource, ["Properties"], "KeyPolicy", document));
   }
@@ -189,6 +196,7 @@ export class TemplateGrant {
     if (second ?? condition?.holds === false)
       throw new Unfixable(
         `the grant is needed only when ${codeList(presence)}, and a resource takes one \`Condition\``,
+        grantByHand("in a new resource, under a new condition that says just that"),
       );
     const id = freeName(name, (each) => this.file.isTaken(each));
     const resource = { Type, Condition: condition?.name, Properties: propertiesOf(id) };

@@ -6,6 +6,7 @@ import { collect } from "../../support/collections.js";
 import { textAt, type Source } from "../../support/source.js";
 import { insertAt, Unfixable, type Edit } from "../edit/edit.js";
 import { alignAssignments, Layout } from "../edit/layout.js";
+import { thenRetry } from "../reasons.js";
 
 export function attributeLines(fields: Fields): string[] {
   return collect(Object.entries(fields), ([name, value]) =>
@@ -48,7 +49,8 @@ export function after({ span }: Block, lines: readonly string[]): Edit {
 /** Adds a paragraph at the end of a block's body. */
 export function within({ span }: Block, lines: readonly string[]): Edit {
   const closing = /\s*\n\s*\}$/.exec(textAt(span));
-  if (!closing) throw new Unfixable("the resource is written on one line");
+  if (!closing)
+    throw new Unfixable("the resource is written on one line", thenRetry("Put its closing brace on a line of its own"));
   return insertAt(span.start + closing.index, paragraph(span.source, indented(lines, "  ")));
 }
 

@@ -7,6 +7,7 @@ import { code, codeList } from "../../support/phrases.js";
 import { contains, textAt, type Source, type Span } from "../../support/source.js";
 import { Unfixable } from "../edit/edit.js";
 import { leadsTo } from "../../advice/dependencies.js";
+import { BY_HAND, grantByHand } from "../reasons.js";
 
 export function addressOfBlock({ type, labels }: Block): string {
   return [...(type === "resource" ? [] : [type === "variable" ? "var" : type]), ...labels].join(".");
@@ -48,9 +49,14 @@ export function switchOf(blocks: readonly Block[]): string | undefined {
   if (repeated)
     throw new Unfixable(
       `${code(addressOfBlock(repeated))} may have several instances, each of which needs its own grant`,
+      grantByHand("in a resource with the same `for_each` or `count`"),
     );
   const counts = unique(collect(blocks, (block) => argumentOf(block, "count")));
-  if (counts.length > 1) throw new Unfixable(`the resources have different counts, ${codeList(counts)}`);
+  if (counts.length > 1)
+    throw new Unfixable(
+      `the resources have different counts, ${codeList(counts)}`,
+      grantByHand("in a resource whose `count` is 1 only when they all exist"),
+    );
   return counts[0];
 }
 
@@ -117,6 +123,7 @@ export class TerraformModule {
     if (odd)
       throw new Unfixable(
         `${code(address)} is set in ${code(odd.span.source.path)}, a kind of file that is not edited`,
+        BY_HAND,
       );
   }
 }

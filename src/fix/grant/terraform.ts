@@ -21,17 +21,21 @@ import { collect, unique } from "../../support/collections.js";
 import { code, codeList } from "../../support/phrases.js";
 import { textAt } from "../../support/source.js";
 import { Unfixable } from "../edit/edit.js";
+import { grantByHand, thenRetry } from "../reasons.js";
 import { appendTo, inlinePoliciesOf, policyOfTarget, type Home } from "./existing.js";
 import {
   cycleThrough,
   defaultCautions,
   defaultStatements,
   freeName,
+  notGiven,
+  notOnePermission,
   notWaiting,
   outOfScope,
+  unknownPolicy,
+  type Edited,
   type Proposal,
   type Site,
-  type Edited,
   type Way,
 } from "./site.js";
 import { after, attributeLines, blockLines, dependingOn, policyLines, within } from "./terraform-edits.js";
@@ -70,6 +74,7 @@ export class TerraformGrant {
     if (!own || !stater || addressOfBlock(own) !== withoutKeys(owner.address))
       throw new Unfixable(
         `the grant belongs to ${code(owner.address)}, which is not written in this module's \`.tf\` files`,
+        grantByHand("where that resource is written"),
       );
     for (const block of [own, stater]) this.module.checkPlain(block);
     [this.owner, this.stater] = [own, stater];
@@ -95,12 +100,15 @@ export class TerraformGrant {
     if (holder) return this.waysForRole(holder);
     if (owner.type === "lambda:function") return [() => this.newPermission()];
     const known = TARGET_POLICIES.get(owner.type);
-    if (!known) throw new Unfixable(`the policy of an ${code(owner.templateType)} is not edited`);
+    if (!known) throw unknownPolicy(owner);
     const { type, argument, attribute } = known.terraform;
     const homes = policyOfTarget(this.site, type);
     if (homes) return homes.map((home) => () => this.joining(home));
     if (attributeOf(this.owner, "policy"))
-      throw new Unfixable(`the policy of ${code(owner.alias)} is computed, and a second would replace it`);
+      throw new Unfixable(
+        `the policy of ${code(owner.alias)} is computed, and a second would replace it`,
+        grantByHand("to the expression in its `policy`"),
+      );
     const statements = [...defaultStatements(this.site, known).map((each) => this.spelt(each)), ...this.statements];
     const fields = { [argument]: this.ownersAttribute(attribute) };
     return [
@@ -126,6 +134,7 @@ export class TerraformGrant {
       if (isHome && other !== provider)
         throw new Unfixable(
           `the grant needs the region or account of ${code(other)}, and belongs to ${code(provider)}`,
+          grantByHand("by hand, with that value from a data source of that provider"),
         );
     }
     const spelt = withTexts(inTerraform(statement, this.homeSources), (text) =>
@@ -135,7 +144,10 @@ export class TerraformGrant {
       attributeOf(this.owner, "region") &&
       textsIn(spelt).some(({ written }) => written.includes(this.homeSources.region))
     )
-      throw new Unfixable(`the grant needs the region of ${code(this.site.owner.alias)}, which is not its provider's`);
+      throw new Unfixable(
+        `the grant needs the region of ${code(this.site.owner.alias)}, which is not its provider's`,
+        grantByHand("by hand, with that region written out"),
+      );
     return spelt;
   }
 
@@ -178,10 +190,12 @@ export class TerraformGrant {
   private checkHost(block: Block): void {
     const address = addressOfBlock(block);
     this.module.checkPlain(block);
-    if (!this.site.isEditable(block.span.source))
-      throw new Unfixable(`the grant belongs in ${code(block.span.source.path)}, which is not among the paths given`);
+    if (!this.site.isEditable(block.span.source)) throw notGiven(block.span.source);
     if (argumentOf(block, "count") !== this.count || attributeOf(block, "for_each"))
-      throw new Unfixable(`${code(address)} does not have the \`count\` of the resources that need the grant`);
+      throw new Unfixable(
+        `${code(address)} does not have the \`count\` of the resources that need the grant`,
+        grantByHand("in a policy resource that has their `count`"),
+      );
     const culprit = this.referred.find((each) => this.module.leadsTo(each, address));
     if (culprit) throw cycleThrough(culprit);
   }
@@ -208,10 +222,17 @@ export class TerraformGrant {
   private joining({ policy }: Home): Proposal {
     const block = this.module.blockAt(policy.document.span);
     if (block?.type !== "resource" && block?.type !== "data")
-      throw new Unfixable(`the policy of ${code(this.site.owner.alias)} is in a local, another module or another file`);
+      throw new Unfixable(
+        `the policy of ${code(this.site.owner.alias)} is in a local, another module or another file`,
+        grantByHand("where that policy is written"),
+      );
     const address = addressOfBlock(block);
     const [attacher = block, second] = block.type === "data" ? this.module.usersOf(address) : [];
-    if (second) throw new Unfixable(`${code(address)} is used in other places too`);
+    if (second)
+      throw new Unfixable(
+        `${code(address)} is used in other places too`,
+        thenRetry("Give this use a document of its own"),
+      );
     this.checkHost(block);
     const isSeparate = attacher.type === "resource" && attacher !== this.owner;
     const { edits, cautions }: Edited = isSeparate ? this.waitingFor(addressOfBlock(attacher), block) : { edits: [] };
@@ -235,7 +256,11 @@ export class TerraformGrant {
       const named = addressesIn(argumentOf(block, "role_name") ?? "");
       return block.labels[0] === "aws_iam_role_policies_exclusive" && !(named.length > 0 && named.every(isAnotherRole));
     });
-    if (keeper) throw new Unfixable(`${code(addressOfBlock(keeper))} may delete a new policy of the role`);
+    if (keeper)
+      throw new Unfixable(
+        `${code(addressOfBlock(keeper))} may delete a new policy of the role`,
+        grantByHand("in a new policy, and list that in `policy_names`"),
+      );
     const fields = (name: string): Fields => ({ name, role: this.ownersAttribute("id") });
     return this.newResource("aws_iam_role_policy", wordsFor(this.statements).slice(0, 1), fields, this.statements);
   }
@@ -243,7 +268,7 @@ export class TerraformGrant {
   private newPermission(): Proposal {
     const [statement, second] = this.statements;
     const fields = statement && !second ? permissionFields(statement, true) : undefined;
-    if (!fields) throw new Unfixable("one Lambda permission cannot give that grant");
+    if (!fields) throw notOnePermission();
     return this.newResource("aws_lambda_permission", wordsFor(this.statements), () => fields, this.statements, false);
   }
 

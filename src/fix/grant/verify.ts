@@ -1,6 +1,5 @@
 // Checks an added grant: it must remove its finding, give only what was planned to only its owner, and do no harm.
 import type { Finding } from "../../../rules/finding.js";
-import { sayHazard } from "../../../rules/shared/hazard-wording.js";
 import { newHazards } from "../../../rules/shared/hazards.js";
 import type { Change } from "../../access/compare/changes.js";
 import { isGain } from "../../diff/changes.js";
@@ -10,8 +9,9 @@ import { code, codeList } from "../../support/phrases.js";
 import { matches } from "../../support/wildcard.js";
 import type { LoadedFile } from "../../workspace/files.js";
 import { Unfixable } from "../edit/edit.js";
+import { grantByHand } from "../reasons.js";
 import { newWarnings, type Draft } from "../verify/draft.js";
-import { obstacleOf } from "../verify/index.js";
+import { harmful, newFinding, notEnough, sideEffect, unparsable } from "../verify/refusals.js";
 import type { Proposal, Site } from "./site.js";
 
 /** The files of a draft as one unit reads them, without what the callers of a module make of it. */
@@ -23,38 +23,44 @@ function checkFindings(before: Draft, after: Draft, finding: Finding): void {
   for (const [absolute, { file }] of before) {
     const now = after.get(absolute)?.file;
     if (!now || now.faults.length > file.faults.length || (now.status !== file.status && now.status !== "linted"))
-      throw new Unfixable("the edited file would not parse");
+      throw unparsable();
   }
   const isLeft = ({ rule, subject, actions, place }: Finding): boolean =>
     place.file === finding.place.file &&
     rule === finding.rule &&
     subject === finding.subject &&
     actions.some((action) => finding.actions.includes(action));
-  const countIn = (draft: Draft): number => [...draft.values()].flatMap(({ found }) => found.filter(isLeft)).length;
-  if (countIn(after) >= countIn(before)) throw new Unfixable("the edit would not remove the finding");
+  const leftIn = (draft: Draft): Finding[] => [...draft.values()].flatMap(({ found }) => found.filter(isLeft));
+  const remaining = leftIn(after);
+  if (remaining.length >= leftIn(before).length) throw notEnough(remaining[0] ?? finding);
   for (const [absolute, { found, reported }] of before) {
     const now = after.get(absolute);
     const [fresh] = now ? [...newWarnings(found, now.found), ...newWarnings(reported, now.reported)] : [];
-    if (fresh) throw obstacleOf(fresh);
+    if (fresh) throw newFinding(fresh);
   }
 }
 
 function checkChanges(changes: readonly Change[], { statements }: Proposal): void {
-  if (changes.length === 0) throw new Unfixable("the edit would not be read as a grant");
+  if (changes.length === 0)
+    throw new Unfixable("the edit shows no change in access, so it cannot be checked", grantByHand("by hand"));
   const planned = statements.flatMap(({ actions }) => actions.map((action) => action.toLowerCase()));
   const isPlanned = (action: string): boolean => planned.some((pattern) => matches(pattern, action.toLowerCase()));
   const stray = changes.find(({ change, actions }) => !isGain(change) || !actions.every(isPlanned));
-  if (stray) throw new Unfixable(`the edit would have a side effect: ${codeList(stray.actions, 2)} ${stray.change}`);
+  if (stray) throw sideEffect(stray);
   const gainers = unique(changes.map(({ policy }) => policy));
-  if (gainers.length > 1) throw new Unfixable(`the policy is shared, so ${codeList(gainers)} would all gain access`);
+  if (gainers.length > 1)
+    throw new Unfixable(
+      `the policy is shared, so ${codeList(gainers)} would all gain access`,
+      grantByHand("to a policy that is not shared"),
+    );
 }
 
 function checkHazards({ holder, deployment }: Site, files: readonly LoadedFile[]): void {
   if (!holder) return;
   const now = files.flatMap((file) => file.deployment.holders).find(({ name }) => name === holder.name);
-  if (!now) throw new Unfixable(`the edit would remove ${code(holder.name)}`);
+  if (!now) throw new Unfixable(`the edit would remove ${code(holder.name)}`, grantByHand("by hand"));
   const [hazard] = newHazards(holder, now, deployment);
-  if (hazard) throw new Unfixable(`the edit would ${sayHazard(hazard)}`);
+  if (hazard) throw harmful(hazard);
 }
 
 /** Returns how the grant changes access in `unit`. Throws `Unfixable` if it fails a check. */

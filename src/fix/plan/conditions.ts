@@ -20,6 +20,7 @@ import { groupBy, unique, uniqueBy } from "../../support/collections.js";
 import { code, codeList } from "../../support/phrases.js";
 import { hasWildcard, overlaps } from "../../support/wildcard.js";
 import { Unfixable, type Copy, type NewCondition } from "../edit/edit.js";
+import { SPELL_OUT } from "../reasons.js";
 
 /** Splits a service principal into words, one of which may be the service in its ARNs: `ecs` in `ecs-tasks.amazonaws.com`. */
 function wordsOf(service: string): string[] {
@@ -27,7 +28,7 @@ function wordsOf(service: string): string[] {
 }
 
 function advice(flag: string): string {
-  return `Add \`--infer\`, or run \`fix\` on this file with the right ${code(flag)}`;
+  return `Run \`fix\` on this file with the right ${code(flag)}`;
 }
 
 /** Throws if the clues point to one service, and none of the `wanted` values, which come from `flag`, is for that service. */
@@ -38,7 +39,8 @@ export function checkClues(clues: readonly Clue[], wanted: readonly string[], fl
     value.startsWith(`${service}.`) || overlaps(value, `${service}.amazonaws.com`);
   if (!wanted.some(isFor))
     throw new Unfixable(
-      `${sourcesOf(clues)} points to ${code(service)}, which ${code(flag)} does not name. ${advice(flag)}`,
+      `${sourcesOf(clues)} points to ${code(service)}, which ${code(flag)} does not name`,
+      advice(flag),
     );
 }
 
@@ -54,7 +56,8 @@ export function checkServices(
   const shutOut = trusted.find((services) => !services.some(isWanted));
   if (shutOut)
     throw new Unfixable(
-      `a role that it passes trusts only ${codeList(shutOut)}, which ${code(flag)} does not name. ${advice(flag)}`,
+      `a role that it passes trusts only ${codeList(shutOut)}, which ${code(flag)} does not name`,
+      advice(flag),
     );
   checkClues(clues, wanted, flag);
   if (wanted.some(hasWildcard)) return;
@@ -64,7 +67,8 @@ export function checkServices(
     .flatMap(({ values }) => values.map((value) => arnPattern(value).service));
   if (associated.length > 0 && associated.every((service) => service && !names.flatMap(wordsOf).includes(service)))
     throw new Unfixable(
-      `its test of \`iam:AssociatedResourceArn\` is for ${codeList(unique(associated))}. Run \`fix\` on this file with that service in ${code(flag)}`,
+      `its test of \`iam:AssociatedResourceArn\` is for ${codeList(unique(associated))}`,
+      `Run \`fix\` on this file with that service in ${code(flag)}`,
     );
 }
 
@@ -73,7 +77,8 @@ export function checkResourceless(action: Action, resource: Text | undefined): v
   const found = !resource || resource.masked === "*" ? resourcelessCallsOf(action) : undefined;
   if (found)
     throw new Unfixable(
-      `a tag condition on ${code(action.id)} would stop ${found.calls}. If the holder makes no such calls, write an ARN in place of \`*\``,
+      `a tag condition on ${code(action.id)} would stop ${found.calls}`,
+      "If the holder makes no such calls, write an ARN in place of `*`",
     );
 }
 
@@ -85,7 +90,8 @@ export function checkForwarded({ conditions }: Statement): void {
   );
   if (isDirectOnly)
     throw new Unfixable(
-      "the statement allows only direct calls, and the guards allow only a service's. Require `kms:GranteePrincipal` instead",
+      "the statement allows only direct calls, and the guards allow only a service's",
+      "Require `kms:GranteePrincipal` instead",
     );
 }
 
@@ -120,7 +126,8 @@ export interface Division {
 export function divide({ actions }: Statement, wanted: readonly string[]): Division {
   if (!actions || actions.isNegated)
     throw new Unfixable(
-      "`NotAction` grants other actions too, which the condition would stop. List the actions in `Action`",
+      "`NotAction` grants other actions too, which the condition would stop",
+      "List the actions in `Action`",
     );
   const leaving = actions.known.filter(({ written }) =>
     wanted.some((name) => overlaps(name.toLowerCase(), written.toLowerCase())),
@@ -130,9 +137,7 @@ export function divide({ actions }: Statement, wanted: readonly string[]): Divis
     (entry) => actionsOf(entry).length === 0 || (spansServices(entry) && !actionsOf(entry).every(isWanted)),
   );
   if (endless)
-    throw new Unfixable(
-      `${code(endless.written)} grants other actions too, which the condition would stop. Spell out the actions that are needed`,
-    );
+    throw new Unfixable(`${code(endless.written)} grants other actions too, which the condition would stop`, SPELL_OUT);
   const wildcards = leaving.filter((entry) => !actionsOf(entry).every(isWanted));
   const named = (isPicked: (action: Action) => boolean, beside: readonly Value[]): Value[] => {
     const entries = wildcards.flatMap((entry) => {
@@ -174,7 +179,8 @@ function conditionsOn(
       for (const { action } of calls) checkResourceless(action, resource);
     if (!first || lacking.length === calls.length) return !first;
     throw new Unfixable(
-      `${code(first.action.id)} does not carry ${code(key)}${first.target ? ` for ${code(nameOfTarget(first.target))}` : ""}, so the condition would stop it. Spell out the actions and the ARN of each type`,
+      `${code(first.action.id)} does not carry ${code(key)}${first.target ? ` for ${code(nameOfTarget(first.target))}` : ""}, so the condition would stop it`,
+      "Spell out the actions and the ARN of each type",
     );
   });
 }

@@ -18,7 +18,8 @@ import { addressesIn, addressOfBlock, TerraformModule } from "../grant/terraform
 
 function refuse(culprit: string): Unfixable {
   return new Unfixable(
-    `a reference to ${code(culprit)} there would make a dependency cycle. Move the statement to a policy resource of its own`,
+    `a reference to ${code(culprit)} there would make a dependency cycle`,
+    "Move the statement to a policy resource of its own",
   );
 }
 

@@ -12,6 +12,7 @@ import { code } from "../../support/phrases.js";
 import { textAt } from "../../support/source.js";
 import { hasWildcard } from "../../support/wildcard.js";
 import { Unfixable, type Copy, type Fresh, type NewCondition } from "../edit/edit.js";
+import { SPELL_OUT } from "../reasons.js";
 import { cautionsOfConditions, checkClues, checkForwarded, checkServices, divide, guardedParts } from "./conditions.js";
 import { moveActions, replaceResource } from "./moves.js";
 import type { Plan } from "./plan.js";
@@ -39,7 +40,7 @@ export function remainder(
 }
 
 function present<T>(part: T | undefined): T {
-  if (part === undefined) throw new Unfixable("the file has changed since it was linted");
+  if (part === undefined) throw new Unfixable("the file has changed since it was linted", "Run `fix` again");
   return part;
 }
 
@@ -48,9 +49,7 @@ function guard(statement: Statement, action: Action, conditions: NewCondition[],
   const entry = present(entryFor(statement, action));
   const isOnlyIt = (value: Value): boolean => actionsOf(value).length === 1 && actionsOf(value)[0] === action;
   if (!isOnlyIt(entry))
-    throw new Unfixable(
-      `${code(entry.written)} grants other actions too, which the condition would stop. Spell out the actions that are needed`,
-    );
+    throw new Unfixable(`${code(entry.written)} grants other actions too, which the condition would stop`, SPELL_OUT);
   const { actions, resources } = statement;
   const entries = actions?.values.filter(isOnlyIt) ?? [];
   const rest = remainder(statement, entries);

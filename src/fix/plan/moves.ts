@@ -78,7 +78,7 @@ export function moveActions(
     homes.push({ statement: home, parts: [{ name: "", actions: uniqueBy(actions, ({ written }) => written) }] });
   }
   if (parts.length === 0 && statement.node.isRepeated)
-    throw new Unfixable("a loop makes the statement. Remove it from what the loop goes over");
+    throw new Unfixable("a loop makes the statement", "Remove it from what the loop goes over");
   const revived = collect(moving, ({ entry, to }) => (to.kind === "nowhere" ? undefined : entry));
   return { rewrites: [{ statement, parts }, ...homes], ...effectOf(statement, revived) };
 }

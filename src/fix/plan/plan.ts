@@ -15,4 +15,6 @@ export interface Plan {
   readonly reliesOnTypes?: boolean;
   /** Warnings for the user about what must hold outside the policy, such as that existing resources carry a tag. */
   readonly cautions?: readonly string[];
+  /** An action, in lower case, that its rule still reports as info once it is repaired, as it does tagging at creation. */
+  readonly staysAtInfo?: string | undefined;
 }

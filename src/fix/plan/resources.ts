@@ -24,7 +24,8 @@ export function planNaming(
   module: readonly Source[],
 ): Plan {
   const wanted = repair.moves.filter(({ entry }) => named.includes(entry));
-  if (wanted.length === 0) throw new Unfixable("nothing shows which resources these actions use. Name them by hand");
+  if (wanted.length === 0)
+    throw new Unfixable("nothing shows which resources these actions use", "Name them in `Resource` by hand");
   const moves = wanted.length === repair.moves.length ? [...wanted, ...repair.companions] : wanted;
   const edits = editsAgainstCycles(statement, moves, deployment, module);
   const entriesOf = (some: readonly Move[]): Value[] =>

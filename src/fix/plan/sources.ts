@@ -15,12 +15,13 @@ import { TemplateFile } from "../grant/template-file.js";
 import { addressesIn, TerraformModule } from "../grant/terraform-module.js";
 
 function byHand({ permission, property }: SourceRepair, cause: string): Unfixable {
-  return new Unfixable(`${code(permission)} ${cause}. Set its ${code(property)} by hand`);
+  return new Unfixable(`${code(permission)} ${cause}`, `Set its ${code(property)} by hand`);
 }
 
 function cycle({ permission }: SourceRepair, source: string): Unfixable {
   return new Unfixable(
-    `${code(source)} waits for ${code(permission)}, which so cannot refer to it. Remove that dependency, or write the ARN out`,
+    `${code(source)} waits for ${code(permission)}, which so cannot refer to it`,
+    "Remove that dependency, or write the ARN out",
   );
 }
 

@@ -1,6 +1,8 @@
 // Plans repairs that add tag conditions. These are the riskiest repairs, so each condition is put only on the actions and
 // resource types that support its key.
+import type { Refusal } from "../../../rules/finding.js";
 import type { FixValues } from "../../../rules/repairs.js";
+import { narrowsValues } from "../../access/conditions/guards.js";
 import { actionsOf } from "../../access/grants/actions.js";
 import { grantsOf, mayWork, type Grant } from "../../access/grants/grants.js";
 import { arnPattern, canBe, isTypeWide } from "../../access/resources/arn.js";
@@ -22,6 +24,7 @@ import { lookUp, TAG_CAVEATS } from "../../reference/corrections.js";
 import { collect, compareText, groupBy, memoizeWeakly, once, unique, uniqueBy } from "../../support/collections.js";
 import { code, codeList } from "../../support/phrases.js";
 import { Unfixable, type Copy, type NewCondition } from "../edit/edit.js";
+import { SPELL_OUT, thenRetry, unstopped } from "../reasons.js";
 import { checkResourceless } from "./conditions.js";
 import { remainder, stringCondition } from "./index.js";
 import type { Plan } from "./plan.js";
@@ -64,29 +67,48 @@ function isRequestKey(key: string | undefined): boolean {
   return tagRoleOf(`${key ?? ""}/`) === "request";
 }
 
+const NAME_THEM = "List the ARNs of the resources in `Resource` instead";
+
 /** Returns why a tag condition cannot safely be put on `action`, or undefined if it can. */
-function refusalFor(action: Action): string | undefined {
-  if (lookUp(TAG_CAVEATS, action.service).length > 0) return "the service's tag conditions are opt-in or partial";
+function refusalFor(action: Action): Refusal | undefined {
+  const refusal = (cause: string): Refusal => ({ cause, remedy: NAME_THEM });
+  if (lookUp(TAG_CAVEATS, action.service).length > 0)
+    return refusal("the service's tag conditions are opt-in or partial");
   if (addsTags(action))
     return action.id === "ec2:CreateTags"
       ? undefined
-      : "a tag condition on a tagging action may deny tagging at creation, and this service has no safe form for it";
+      : refusal("a tag condition on a tagging action may deny tagging at creation");
   if (awsOwnedTargets(action).length > 0)
-    return "the call may also use a resource that AWS publishes, which carries no tag of yours";
+    return refusal("the call may also use a resource that AWS publishes, which carries no tag of yours");
   if (isCopy(action) && !copyCallOf(action)?.hasTaggedForm)
-    return "the call has a source and a copy of one type, and no tag condition is known to work for both. Name the two by their ARNs";
+    return {
+      cause: "the call has a source and a copy of one type, and no tag condition is known to work for both",
+      remedy: "Name the two by their ARNs",
+    };
   const created = createdTargets(action);
   if (action.creates === "always" && created.length > 0)
-    return created.some((target) => target.tagKey) ? undefined : "what the call creates cannot carry a request tag";
+    return created.some((target) => target.tagKey)
+      ? undefined
+      : refusal("what the call creates cannot carry a request tag");
   return action.creates !== "never" || action.targets.some((target) => isRequestKey(target.tagKey))
-    ? "the call can send tags of its own as well as meet those of a resource, so no one tag key fits"
+    ? refusal("the call may both create a resource and use an existing one, so no one tag key fits")
     : undefined;
+}
+
+/** Throws if the statement is for tagging at creation, which a test of the tags that a resource already has would stop. */
+function checkRetagging({ conditions }: Statement, entry: Value): void {
+  const isOnCreate = conditions.some((each) => each.name === CREATE_ACTION.toLowerCase() && narrowsValues(each));
+  if (isOnCreate && actionsOf(entry).some(addsTags))
+    throw new Unfixable(
+      `${code(CREATE_ACTION)} already limits the statement to tagging at creation`,
+      "Leave it as it is or, if every create call sends your tag, require `aws:RequestTag/KEY` here too",
+    );
 }
 
 /** Pairs each resource with its tag condition key. A resource such as `*` is split by type if the types' keys differ. */
 function split(policy: Policy, statement: Statement, action: Action): { key: string | undefined; resource: Text }[] {
-  const reason = refusalFor(action);
-  if (reason) throw new Unfixable(reason);
+  const refusal = refusalFor(action);
+  if (refusal) throw new Unfixable(refusal.cause, refusal.remedy);
   return (statement.resources?.values ?? []).flatMap((resource) => {
     const targets = action.targets.filter((target) => canBeTarget(resource, target));
     const keyOf = (target: Target): string | undefined =>
@@ -98,7 +120,7 @@ function split(policy: Policy, statement: Statement, action: Action): { key: str
       return targets.length > 0 ? [{ key: keys.find(Boolean), resource }] : [];
     const pattern = arnPattern(resource);
     if (isOnSeveralPages(action) || !targets.every(({ type }) => isTypeWide(pattern, type)))
-      throw new Unfixable("its resources cannot be told apart by type");
+      throw new Unfixable("its resources cannot be told apart by type", NAME_THEM);
     const examples = pattern.fields ? [resource] : policy.statements.flatMap((each) => each.resources?.values ?? []);
     const spell = ({ type }: Target, template: string): Text =>
       typeWideArn(type, examples, pattern.fields ? { template } : { template, isEverywhere: true });
@@ -118,19 +140,27 @@ function split(policy: Policy, statement: Statement, action: Action): { key: str
 function checkTaggable(holders: readonly Holder[], entry: Value): void {
   for (const action of actionsOf(entry)) {
     const { instead } = untaggableFor(holders, action) ?? {};
-    if (instead) throw new Unfixable(`a tag cannot confine ${code(action.id)}. ${instead.replace(/\.$/, "")}`);
+    if (instead) throw new Unfixable(`a tag cannot confine ${code(action.id)}`, unstopped(instead));
     if (trustCautionFor(holders, action))
       throw new Unfixable(
         `who assumes the role is not known, and a tag would stop a service that calls ${code(action.id)} for the role`,
+        "If a service such as Lambda assumes the role, leave it on `*`. If not, run `fix` on files that include the role's trust policy",
       );
   }
 }
 
 function tagFor({ document }: Policy, { service }: Action, { tag = {}, tagByService = {} }: FixValues): Tag {
   const own = tagByService[service] ?? tag;
-  if (Object.keys(own).length === 0) throw new Unfixable(`it needs a tag for ${code(service)}: \`--tag KEY=VALUE\``);
+  if (Object.keys(own).length === 0)
+    throw new Unfixable(
+      `it needs a tag for ${code(service)}`,
+      `Pass \`--tag KEY=VALUE\`, or ${code(`--service-tag ${service}:KEY=VALUE`)}`,
+    );
   if (Object.values(own).some((value) => value.includes("${")) && stringAt(document, "Version") !== "2012-10-17")
-    throw new Unfixable("a policy variable is plain text unless the policy's `Version` is `2012-10-17`");
+    throw new Unfixable(
+      "a policy variable is plain text unless the policy's `Version` is `2012-10-17`",
+      thenRetry("Set that `Version`"),
+    );
   return own;
 }
 
@@ -148,13 +178,13 @@ function groupsOf(
   values: FixValues,
 ): Group[] {
   checkTaggable(holders, entry);
-  if (statement.resources?.isNegated) throw new Unfixable("the statement uses `NotResource`");
+  checkRetagging(statement, entry);
+  if (statement.resources?.isNegated)
+    throw new Unfixable("the statement uses `NotResource`", thenRetry("List the resources in `Resource`"));
   const signatureOf = (groups: Group[]): string =>
     JSON.stringify(groups.map(({ key, resources }) => [key, resources.map(({ written }) => written)]));
   const actions = actionsOf(entry);
-  const wildcard = new Unfixable(
-    "the wildcard grants actions that need different conditions. Spell out the actions that are needed",
-  );
+  const wildcard = new Unfixable("the wildcard grants actions that need different conditions", SPELL_OUT);
   if (
     actions.length === 0 ||
     (actions.length > 1 &&
@@ -276,6 +306,7 @@ export function planTags(
     rewrites: [{ statement, parts: [...remainder(statement, entries), ...parts] }],
     actions: entries.flatMap(actionsOf).map(({ id }) => id),
     effect: "narrows",
+    staysAtInfo: groups.some(({ key }) => key === CREATE_ACTION) ? "ec2:createtags" : undefined,
     cautions: [...groupBy(groups, ({ tag }) => sayTag(tag))].flatMap(([tags, alike]) => cautionsOf(alike, tags)),
   };
 }

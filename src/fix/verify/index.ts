@@ -1,24 +1,25 @@
 // Checks edits by linting and comparing the files before and after them. An edit must remove its finding and do nothing else.
 import type { Finding } from "../../../rules/finding.js";
-import { sayHazard } from "../../../rules/shared/hazard-wording.js";
 import { newHazards, withPolicies } from "../../../rules/shared/hazards.js";
 import type { Change, ChangeKind } from "../../access/compare/changes.js";
 import { openedGrant } from "../../advice/revival.js";
 import { combine, type Deployment, type Holder } from "../../deployment/model.js";
-import { claimsOf } from "../../lint/claims.js";
-import { subjectsOf, wordingOf } from "../../lint/findings.js";
+import { claimsOf, type Claim } from "../../lint/claims.js";
+import { subjectsOf } from "../../lint/findings.js";
 import type { Policy } from "../../policy/model.js";
 import { findAction } from "../../reference/aws/actions.js";
 import { nameOfTarget } from "../../reference/calls/copies.js";
 import { cached, collect, groupBy, unique } from "../../support/collections.js";
-import { code, codeList } from "../../support/phrases.js";
+import { code } from "../../support/phrases.js";
 import { contains, type Offsets } from "../../support/source.js";
 import type { LoadedFile } from "../../workspace/files.js";
 import { applyEdits, Unfixable } from "../edit/edit.js";
 import type { Plan } from "../plan/plan.js";
+import { BY_HAND, SPLIT_BY_HAND } from "../reasons.js";
 import type { Attempt } from "../repair.js";
 import { newWarnings, type Draft, type LintedFile } from "./draft.js";
 import { changedHoldings, holdingsOf, type ChangedHolding, type Holding } from "./holdings.js";
+import { harmful, newFinding, notEnough, sideEffect, unparsable } from "./refusals.js";
 
 /** Where one edit's text is in the file, before (`old`) and after (`now`) all the edits are applied. */
 interface Moved<A> {
@@ -88,13 +89,14 @@ function harmOf(
     return undefined;
   const after = withPolicies(holder, edit);
   const [hazard] = newHazards(holder, after, deployment);
-  if (hazard) return new Unfixable(`the edit would ${sayHazard(hazard)}`);
+  if (hazard) return harmful(hazard);
   const revived = unique(collect(plans, ({ effect, actions }) => (effect === "corrects" ? actions : undefined)));
   for (const action of collect(revived, findAction)) {
     const target = openedGrant(holder.policies, after.policies, action)?.target;
     if (target)
       return new Unfixable(
-        `the edit would open every ${code(nameOfTarget(target))} to ${code(action.id)}. Name the resources that need it`,
+        `the edit would open every ${code(nameOfTarget(target))} to ${code(action.id)}`,
+        "Name the resources that need it",
       );
   }
   return undefined;
@@ -114,28 +116,31 @@ const ALLOWED: Record<Plan["effect"], readonly ChangeKind[]> = {
   corrects: ["gained", "widened", "changed", "narrowed", "lost"],
 };
 
-export function obstacleOf(fresh: Finding): Unfixable {
-  if (fresh.rule === "policy-size")
-    return new Unfixable(
-      `the policy would go over its size limit${fresh.subject ? " unless its names are short" : ""}`,
-      { isTooLarge: true },
-    );
-  const { help, summary } = wordingOf(fresh);
-  return new Unfixable(
-    fresh.rule === "missing-tag-permission"
-      ? `the call would then need a permission that the policy lacks. ${help.replace(/\.$/, "")}`
-      : `the edit would bring a new ${code(fresh.rule)} finding: ${summary.replace(/\.$/, "")}`,
-    { entries: fresh.actions },
-  );
-}
-
-function countLike(target: Finding, findings: readonly Finding[], countsInfo: boolean): number {
-  const actions = new Set(claimsOf(target).map(({ action }) => action));
-  const like = findings.filter(
-    ({ rule, severity, subject }) =>
-      rule === target.rule && subject === target.subject && (countsInfo || severity !== "info"),
-  );
-  return like.flatMap(claimsOf).filter(({ action }) => actions.has(action)).length;
+/** Why an attempt has not repaired its finding, given the findings on its text before and after. Undefined if it has. */
+function shortfallOf(
+  { finding, plan }: Attempt,
+  was: readonly Finding[],
+  is: readonly Finding[],
+): Unfixable | undefined {
+  const matching = (findings: readonly Finding[], claims: readonly Claim[], countsInfo: boolean): Finding[] => {
+    const actions = new Set(claims.map(({ action }) => action));
+    // A finding is listed once for each of its claims, so that the list's length counts claims.
+    return findings
+      .filter(({ rule, subject }) => rule === finding.rule && subject === finding.subject)
+      .filter(({ severity }) => countsInfo || severity !== "info")
+      .flatMap((each) => claimsOf(each).flatMap(({ action }) => (actions.has(action) ? [each] : [])));
+  };
+  const all = claimsOf(finding);
+  // The configuration may have raised the finding, which its rule still gives as info.
+  const countsInfo = finding.severity === "info" || matching(was, all, false).length < all.length;
+  const claims = all.filter(({ action }) => !countsInfo || action !== plan.staysAtInfo);
+  const remaining = matching(is, claims, countsInfo);
+  const isShort = remaining.length > matching(was, claims, countsInfo).length - claims.length;
+  if (!isShort) return undefined;
+  const [first] = remaining;
+  return first
+    ? notEnough(first)
+    : new Unfixable("the finding is not on the text that would change, so the edit cannot be checked", BY_HAND);
 }
 
 /** The offset of a finding's statement. The finding's own place will not do: it may be in a list defined elsewhere. */
@@ -185,7 +190,7 @@ class Verifier {
     const [now, edited] = [this.after.get(absolute)?.file, this.edited.get(absolute)];
     if (now?.status === status && now.faults.length <= faults.length && now.policies.length === policies.length)
       return [];
-    const obstacle = new Unfixable("the edited file would not parse");
+    const obstacle = unparsable();
     const culprits = collect(now?.faults ?? [], ({ span }) => edited?.attemptAt("now", span.start));
     if (culprits.length > 0) return culprits.map((culprit) => ({ suspects: [culprit], obstacle }));
     return [{ suspects: this.suspectsAmong(edited?.attempts), obstacle }];
@@ -203,6 +208,7 @@ class Verifier {
       suspects: [attempt],
       obstacle: new Unfixable(
         `${code(holding.holders[0]?.name ?? "")} overrides the statement or leaves it out, and would inherit what is split from it`,
+        SPLIT_BY_HAND,
       ),
     }));
   }
@@ -220,7 +226,7 @@ class Verifier {
       const neighbours = unique(collect(holdings, (holding) => this.byHolding.get(holding)));
       return {
         suspects: this.suspectsAmong(writer && [writer], neighbours, edited?.attempts),
-        obstacle: obstacleOf(finding),
+        obstacle: newFinding(finding),
       };
     });
   }
@@ -232,20 +238,15 @@ class Verifier {
       const byAttempt = groupBy(found, (finding) => edited.attemptAt(side, offsetOf(finding, file)));
       const byPolicy = groupBy(found, ({ policy }) => policy?.index);
       // A finding about a missing ARN may move to another statement after the edit, so it is counted across the whole policy.
-      return (attempt: Attempt, countsInfo: boolean): number => {
+      return (attempt: Attempt): Finding[] => {
         const inPolicy = attempt.plan.effect === "adds" ? byPolicy.get(attempt.finding.policy?.index) : undefined;
-        return countLike(attempt.finding, unique([...(byAttempt.get(attempt) ?? []), ...(inPolicy ?? [])]), countsInfo);
+        return unique([...(byAttempt.get(attempt) ?? []), ...(inPolicy ?? [])]);
       };
     });
-    const remains = (attempt: Attempt): boolean => {
-      const claims = claimsOf(attempt.finding).length;
-      // The configuration may have raised the finding, which its rule still gives as info.
-      const countsInfo = attempt.finding.severity === "info" || (was?.(attempt, false) ?? 0) < claims;
-      return (is?.(attempt, countsInfo) ?? 0) > (was?.(attempt, countsInfo) ?? 0) - claims;
-    };
-    return edited.attempts
-      .filter(remains)
-      .map((attempt) => ({ suspects: [attempt], obstacle: new Unfixable("the edit would not remove the finding") }));
+    return collect(edited.attempts, (attempt) => {
+      const obstacle = shortfallOf(attempt, was?.(attempt) ?? [], is?.(attempt) ?? []);
+      return obstacle && { suspects: [attempt], obstacle };
+    });
   }
 
   private harm({ holding }: ChangedHolding): Objection[] {
@@ -271,8 +272,7 @@ class Verifier {
     );
     if (!stray) return [];
     const nearby = own.length > 0 ? own : collect(edited, ({ source }) => this.editedByPath.get(source.path)?.attempts);
-    const obstacle = new Unfixable(`the edit would have a side effect: ${codeList(stray.actions, 2)} ${stray.change}`);
-    return [{ suspects: this.suspectsAmong(unique(nearby)), obstacle }];
+    return [{ suspects: this.suspectsAmong(unique(nearby)), obstacle: sideEffect(stray) }];
   }
 }
 
