@@ -69,11 +69,11 @@ export function reasonOfEntries(refusals: readonly (readonly [entry: string, ref
 
 /** Why a repair waits for flags. `--infer` stands for an inferred repair, and `--widen` for one that adds access. */
 export const NEEDS_FLAGS = {
-  "--widen": reasonOf({ cause: "the repair adds access", remedy: "Pass `--widen` to allow that" }),
-  "--infer": reasonOf({ cause: "the repair is inferred from the deployment", remedy: "Pass `--infer` to allow that" }),
+  "--widen": reasonOf({ cause: "the repair adds access", remedy: "That needs `--widen`" }),
+  "--infer": reasonOf({ cause: "the repair is inferred from the deployment", remedy: "That needs `--infer`" }),
   "--infer --widen": reasonOf({
     cause: "the repair is inferred from the deployment and adds access",
-    remedy: "Pass `--infer --widen` to allow that",
+    remedy: "That needs `--infer --widen`",
   }),
 };
 

@@ -88,13 +88,13 @@ export interface Attempt {
 const FLAGS = {
   passedToService: {
     flag: "--passed-to-service NAME",
-    remedy: "Pass the service that is given the role, such as `ec2.amazonaws.com`",
+    remedy: "Give the service that takes the role, such as `ec2.amazonaws.com`",
   },
   viaService: {
     flag: "--via-service NAME",
-    remedy: "Pass the service that uses the key, such as `ec2.*.amazonaws.com`",
+    remedy: "Give the service that uses the key, such as `ec2.*.amazonaws.com`",
   },
-  tag: { flag: "--tag KEY=VALUE", remedy: "Pass the tag that marks the holder's own resources" },
+  tag: { flag: "--tag KEY=VALUE", remedy: "Give the tag that marks the holder's own resources" },
 };
 
 function valuesInUse({ statements }: Policy, wanted: keyof FixValues): string[] {
@@ -125,7 +125,7 @@ export function targetOf(file: LoadedFile, finding: Finding, values: FixValues):
   const inUse = cached(inUseBy(policy), missing, () => valuesInUse(policy, missing));
   const { flag, remedy } = FLAGS[missing];
   const hint = inUse.length > 0 ? `. The policy already uses ${codeList(inUse, 3)}` : "";
-  return reasonOf({ cause: `it needs ${code(flag)}`, remedy: remedy + hint });
+  return reasonOf({ cause: `it needs ${code(flag)}${hint}`, remedy });
 }
 
 function entriesNamed(statement: Statement, names: readonly string[]): Value[] {

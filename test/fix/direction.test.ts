@@ -15,12 +15,15 @@ vi.mock("../../src/fix/plan/index.js", async (importOriginal) => {
 });
 
 test.each([
-  ["narrows", allow("sqs:RecieveMessage", "arn:aws:sqs:eu-west-1:111122223333:jobs"), "`sqs:ReceiveMessage` gained"],
-  ["adds", allow("iam:PassRole", ROLE), "`iam:PassRole` narrowed"],
+  ["narrows", allow("sqs:RecieveMessage", "arn:aws:sqs:eu-west-1:111122223333:jobs"), "grant `sqs:ReceiveMessage`"],
+  ["adds", allow("iam:PassRole", ROLE), "narrow `iam:PassRole`"],
 ])("an edit that says it %s, and does the opposite to the same action, is left", (effect, statement, change) => {
   const text = policy(statement);
   claimed.effect = undefined;
   expect(fix(text).text).not.toBe(text);
   claimed.effect = effect;
-  expect(fix(text)).toMatchObject({ text, reasons: [`the edit would have a side effect: ${change}`] });
+  expect(fix(text)).toMatchObject({
+    text,
+    reasons: [expect.stringContaining(`side effect: it would ${change}. Make the edit by hand`)],
+  });
 });

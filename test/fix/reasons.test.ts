@@ -32,9 +32,11 @@ describe("joined reasons", () => {
 });
 
 test("a finding with no repair gives its help as the remedy", () => {
-  const text = policy(allow("iam:PutRolePolicy"));
-  const { help } = findingsIn(text).find(({ rule }) => rule === "privilege-escalation");
-  expect(fix(text).reasons).toContain(`it has no safe automatic repair. ${help.slice(0, -1)}`);
+  const text = policy(allow("sqs:NoSuchThingAtAll"));
+  const { help } = findingsIn(text).find(({ rule }) => rule === "unknown-action");
+  expect(fix(text, "p.json", { includesInfo: true }).reasons).toContain(
+    `it has no safe automatic repair. ${help.slice(0, -1)}`,
+  );
 });
 
 test("an edit that falls short says what would remain", () => {
@@ -49,13 +51,14 @@ test("a finding that the edit would bring is given without the lines of the reje
 });
 
 describe("`ec2:CreateTags`", () => {
-  const creating = allow("ec2:CreateVolume", "*", equals("aws:RequestTag/team", "blue"));
+  const options = { includesInfo: true, widens: false };
+  const creating = allow("ec2:CreateKeyPair", "*", equals("aws:RequestTag/team", "blue"));
   const onCreate = (operator: string, more = {}): string =>
-    policy(creating, allow("ec2:CreateTags", "*", { [operator]: { "ec2:CreateAction": "CreateVolume", ...more } }));
+    policy(creating, allow("ec2:CreateTags", "*", { [operator]: { "ec2:CreateAction": "CreateKeyPair", ...more } }));
 
   test.each(["StringEquals", "StringLike"])("is left if %s limits it to tagging at creation", (operator) => {
     const text = onCreate(operator);
-    expect(fix(text, "p.json", { includesInfo: true })).toMatchObject({
+    expect(fix(text, "p.json", options)).toMatchObject({
       text,
       reasons: [expect.stringContaining("require `aws:RequestTag/KEY` here too")],
     });
@@ -63,12 +66,18 @@ describe("`ec2:CreateTags`", () => {
 
   test("has no finding once that remedy is followed", () => {
     const text = onCreate("StringEquals", { "aws:RequestTag/team": "blue" });
-    expect(fix(text, "p.json", { includesInfo: true })).toMatchObject({ text, reasons: [] });
+    expect(fix(text, "p.json", options)).toMatchObject({ text, reasons: [] });
   });
 
   test("is repaired where its finding is only info, although tagging at creation is info too", () => {
-    const text = policy(allow(["ec2:CreateVolume", "ec2:CreateTags"]), allow(["iam:CreateRole", "cloudformation:*"]));
-    const { result, text: fixed } = fix(text, "p.json", { includesInfo: true });
+    const PolicyDocument = JSON.parse(policy(allow(["ec2:CreateKeyPair", "ec2:CreateTags"])));
+    const trust = { Effect: "Allow", Principal: { Service: "cloudformation.amazonaws.com" }, Action: "sts:AssumeRole" };
+    const Properties = {
+      AssumeRolePolicyDocument: { Statement: [trust] },
+      Policies: [{ PolicyName: "p", PolicyDocument }],
+    };
+    const text = JSON.stringify({ Resources: { Deployer: { Type: "AWS::IAM::Role", Properties } } }, undefined, 2);
+    const { result, text: fixed } = fix(text, "template.json", options);
     expect(result.before.reported.find(({ actions }) => actions.includes("ec2:CreateTags")).severity).toBe("info");
     expect(fixed).toContain("ec2:CreateAction");
   });

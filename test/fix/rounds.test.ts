@@ -53,7 +53,7 @@ test("where only some repairs fit under the size limit, the first ones are made"
   const guarded = JSON.parse(text).Statement.filter(({ Condition }) => Condition);
   expect([guarded.map(({ Sid, Resource }) => [Sid, Resource]), reasons]).toEqual([
     [["PassRole", `${ROLE}0`]],
-    times(2, () => "the policy would go over its size limit"),
+    times(2, () => expect.stringContaining("over its size limit. Split it")),
   ]);
 });
 

@@ -39,7 +39,7 @@ export function newFinding(fresh: Finding): Unfixable {
     return new Unfixable("the call would then need a permission that the policy lacks", help, about);
   const remedy =
     rule === "guard-bypass"
-      ? thenRetry(`Limit ${codeList(actions, 2)} to named resources or by the same condition`)
+      ? thenRetry("Limit the grant that gets round the condition, by naming its resources or giving it that condition")
       : byHandAndThen(help);
   return new Unfixable(`the edit would bring a new ${code(rule)} finding: ${summary}`, remedy, about);
 }
