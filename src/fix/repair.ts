@@ -38,8 +38,8 @@ export type Steps = Generator<Step, Reason, readonly Unfixable[]>;
 const UNCHECKED: Refusal = { cause: "the edit could not be checked", remedy: BY_HAND };
 
 function* onlyStep(): Steps {
-  const [obstacle = UNCHECKED] = yield {};
-  return reasonOf(obstacle);
+  const [obstacle] = yield {};
+  return reasonOf(obstacle ?? UNCHECKED);
 }
 
 /** Tries to add the tag condition to as many `Action` entries as is safe. Adds to `reasons` why each other entry was skipped. */
