@@ -103,8 +103,9 @@ export const guardBypass: Rule = {
       writtenPoliciesOf(holder).some(({ statements }) => statements.some(({ conditions }) => conditions.length > 0)),
     );
     if (guarding.length === 0) return [];
-    const copied: Excuse | undefined =
-      !isPublished(policy, holders) && isControllerCopy(policy) ? { kind: "controller" } : undefined;
+    // The controller's own maintainers lint a bare document, which nothing in the input reads.
+    const isCopy = isControllerCopy(policy) && (!policy.isBare || deployment.resources.declarations.length > 0);
+    const copied: Excuse | undefined = isCopy ? { kind: "controller" } : undefined;
     const voided = collect(guarding, (holder) =>
       judge(holder, guardsVoidedBy(policy, holder), (each) => isSureVoid(each, holder, holders, deployment), copied),
     );

@@ -86,11 +86,20 @@ function merged(statements: readonly NewStatement[]): NewStatement[] {
   }));
 }
 
+/** Whether the role is in the module of the resource that uses it, so that the variables typed there mean the same in its policy. */
+function sharesModule({ caller, from }: Link): boolean {
+  const moduleOf = (address: string): string => /^(module\.[\w-]+(\[[^\]]*\])?\.)*/.exec(address)?.[0] ?? "";
+  return typeof caller === "string" || moduleOf(caller.name) === moduleOf(from.address);
+}
+
 /** `isOnTarget` says whether the statements are for the target's own policy, or for the role's. */
 export function statementsFor({ link, lacks }: Gap, isOnTarget: boolean): NewStatement[] {
   const { to } = link;
   const name = ownLogGroupName(link) ?? (to?.name && asTyped(to.name));
-  const typed = requirementsOf({ ...link, to: to && { ...to, arn: to.arn && asTyped(to.arn), name } });
+  const typed =
+    isOnTarget || sharesModule(link)
+      ? requirementsOf({ ...link, to: to && { ...to, arn: to.arn && asTyped(to.arn), name } })
+      : [];
   const statements = lacks.map((lack): NewStatement => {
     const { resources, keys } = typed.find(({ need }) => need === lack.need) ?? lack;
     const statement: NewStatement = {

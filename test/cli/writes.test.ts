@@ -15,7 +15,7 @@ const shell = ({ cwd }, script) =>
   spawnSync("bash", ["-c", `pl() { "${process.execPath}" "${CLI}" "$@"; }; ${script}`], { cwd, encoding: "utf8" });
 
 test.each([
-  ["--output out.txt", "out.txt"],
+  ["--format json --output out.txt", "out.txt"],
   ["merge p.json --output out.txt", "out.txt"],
   ["fix --write --passed-to-service ec2.amazonaws.com", "p.json"],
   ["baseline", "policy-lint.baseline.json"],

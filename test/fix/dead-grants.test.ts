@@ -28,12 +28,6 @@ const outline = (text, path) =>
 
 const CASES = [
   [
-    "what the holder has only on other resources is a guess",
-    "infer",
-    [allow(["iam:GetUser", "iam:GetRole"], "arn:aws:iam::111122223333:user/ci"), allow("iam:GetRole", ROLE)],
-    ["iam:GetUser arn:aws:iam::111122223333:user/ci", `iam:GetRole ${ROLE}`],
-  ],
-  [
     "a change is named only at run time",
     "both",
     [allow(["route53:GetHostedZone", "route53:GetChange"], "arn:aws:route53:::hostedzone/Z1")],
@@ -170,6 +164,14 @@ describe.each(CASES)("%s", (_, flags, statements, expected) => {
     const { text } = fixed(before, "p.json");
     expect(fixed(text, "p.json").text).toBe(text);
   });
+});
+
+test("removing what the holder has only on other resources is a guess", () => {
+  const user = "arn:aws:iam::111122223333:user/ci";
+  const before = policy(allow(["iam:GetUser", "iam:GetRole"], user), allow("iam:GetRole", ROLE));
+  const after = (infers) => fix(before, "p.json", { infers, includesInfo: true, values: {} }).text;
+  expect(after(false)).toBe(before);
+  expect(outline(after(true), "p.json")).toEqual([`iam:GetUser ${user}`, `iam:GetRole ${ROLE}`]);
 });
 
 test("no policy is left empty", () => {

@@ -227,14 +227,6 @@ Resources:
     expectLeft(text);
   });
 
-  it("shows a tag that is in use, where nothing can be named", () => {
-    const more =
-      "- { Effect: Allow, Action: ec2:StopInstances, Resource: '*', Condition: { StringEquals: { aws:ResourceTag/team: blue } } }";
-    const help = helpOf(stack("ec2:TerminateInstances", "A: b", QUEUES, { more }));
-    expect(help).toContain('`Condition: { StringEquals: { "aws:ResourceTag/team": blue } }`');
-    expect(help).not.toContain("KEY");
-  });
-
   it("repairs SAM and the Serverless Framework", () => {
     const statement = '{ Effect: Allow, Action: s3:PutObject, Resource: "*" }';
     const sam = `Transform: AWS::Serverless-2016-10-31
@@ -349,6 +341,43 @@ resource "aws_iam_role_policy" "work" {
     expectLeft(text, "main.tf");
   });
 });
+
+describe("a list that may be short", () => {
+  const module = (variables: string): string => `
+resource "aws_iam_role" "job" {}
+resource "aws_iam_role_policy" "job" {
+  role   = aws_iam_role.job.id
+  policy = jsonencode({ Statement = [{ Effect = "Allow", Action = "sqs:*", Resource = "*" }] })
+}
+resource "aws_lambda_function" "job" {
+  role = aws_iam_role.job.arn
+  environment { variables = { ${variables} } }
+}
+resource "aws_lambda_event_source_mapping" "job" {
+  function_name    = aws_lambda_function.job.arn
+  event_source_arn = var.jobs_queue_arn
+}
+`;
+
+  it("has the queue that is polled, though it is only a variable", () =>
+    expect(helpOf(module("A = var.audit_queue_arn"), "main.tf")).toContain(
+      "[var.audit_queue_arn, var.jobs_queue_arn]",
+    ));
+
+  it("says what is missing from it, and is not written", () => {
+    const text = module("A = var.audit_queue_url");
+    expect(helpOf(text, "main.tf")).toContain("and add the ARN of `var.audit_queue_url`");
+    expect(repaired(text, "main.tf")).toContain('Action = "sqs:*", Resource = "*"');
+  });
+
+  it("is not offered for a whole service that has many kinds of resource", () =>
+    expect(helpOf(stack("ecs:*", "C: !Ref It", "It: { Type: AWS::ECS::Cluster }"))).toContain("Replace `ecs:*`"));
+});
+
+it("names a distribution by its id", () =>
+  expect(
+    repaired(stack("cloudfront:CreateInvalidation", "D: !Ref It", "It: { Type: AWS::CloudFront::Distribution }")),
+  ).toContain(':cloudfront::${AWS::AccountId}:distribution/${It}"'));
 
 describe("what a statement is not for", () => {
   it("takes no candidate from where a SAM function's code is kept", () => {

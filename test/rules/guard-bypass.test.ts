@@ -165,3 +165,11 @@ test("a statement that only lists the tags to send is an addition to a wider one
   });
   expect(severities(check(allow("ec2:DeleteTags", ec2("instance/*")), listed))).toEqual(["info"]);
 });
+
+test("a copy of a controller's policy is excused, and the controller's own document is not", () => {
+  const action = "ec2:AuthorizeSecurityGroupIngress";
+  const statements = (key) => [allow(action), allow(action, "*", equals(`aws:ResourceTag/${key}`, "a"))];
+  const held = (key) => severities(inTemplate(RULE, { Job: role("ec2", statements(key)) }));
+  const own = severities(check(...statements("elbv2.k8s.aws/cluster")));
+  expect([held("elbv2.k8s.aws/cluster"), held("team"), own]).toEqual([["info"], ["warning"], ["warning"]]);
+});

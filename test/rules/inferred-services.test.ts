@@ -214,3 +214,14 @@ describe("the roles to pass", () => {
     expect(help).toContain('`"Resource": { "Ref": "DeliveryRole" }`');
   });
 });
+
+test("PassRole is info where only one service can be given the role", () => {
+  const passing = (resource, Principal = { Service: "ec2.amazonaws.com" }) => {
+    const AssumeRolePolicyDocument = documentOf({ Effect: "Allow", Action: "sts:AssumeRole", Principal });
+    const Node = role("ec2", [], { AssumeRolePolicyDocument });
+    return severities(inTemplate("passrole-service", { Node, Job: role("lambda", [allow(PASS, resource)]) }));
+  };
+  const also = (AWS) => passing(arnOf("Node"), { Service: "ec2.amazonaws.com", AWS });
+  expect([also("111122223333"), also("*")]).toEqual([["info"], ["error"]]);
+  expect(passing("arn:aws:iam::*:role/aws-service-role/ecs.amazonaws.com/*")).toEqual(["info"]);
+});

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { fix } from "../helpers/fix.js";
 import { arn, documentOf, grant, inService, inTemplate, lacking, ref, resource, role, sub } from "../helpers/links.js";
+import { project } from "../helpers/project.js";
 
 const RoleArn = arn("Role");
 const letIn = (service, more = {}) =>
@@ -138,4 +139,25 @@ test("among many functions, each is judged by its own permission", () => {
   });
   const messages = inTemplate(Object.fromEntries(entries.flat())).map(({ message }) => message);
   expect(messages).toEqual([expect.stringContaining("`Run77`")]);
+});
+
+test("the help for a role outside a module does not use the module's variables", async () => {
+  const { json } = project({
+    "main.tf": `
+      resource "aws_iam_role" "job" {}
+      module "job" {
+        source = "./function"
+        name   = "nightly"
+        role   = aws_iam_role.job.arn
+      }`,
+    "function/main.tf": `
+      variable "name" {}
+      variable "role" {}
+      resource "aws_lambda_function" "it" {
+        function_name = var.name
+        role          = var.role
+      }`,
+  });
+  const { findings } = await json("--rule missing-permission");
+  expect(findings.map(({ help }) => help)).toEqual([expect.stringContaining("log-group:/aws/lambda/nightly:*")]);
 });

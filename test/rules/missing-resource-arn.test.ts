@@ -91,3 +91,10 @@ test.each([
   expect(findings[0].resourceTypes).toEqual(["snapshot"]);
   expect(serious(findings).flatMap(({ resourceTypes }) => resourceTypes)).toEqual(types);
 });
+
+test("the help for a published policy names the children of the database that it lists", () => {
+  const arns = ["catalog", "database/sales", "table/sales/*"].map((each) => `arn:aws:glue:*:111122223333:${each}`);
+  expect(checker("missing-resource-arn")(allow("glue:DeleteDatabase", arns))[0].help).toContain(
+    "userDefinedFunction/sales/*",
+  );
+});

@@ -24,6 +24,14 @@ describe("everyone", () => {
 
   test.each([
     ["no condition", undefined, ["error"]],
+    ["the role's own organisation", equals("aws:ResourceOrgID", "${aws:PrincipalOrgID}"), []],
+    ["the role's own account", equals("aws:ResourceAccount", "${aws:PrincipalAccount}"), []],
+    [
+      "any organisation but the role's",
+      { StringNotEquals: { "aws:ResourceOrgID": "${aws:PrincipalOrgID}" } },
+      ["error"],
+    ],
+    ["the organisation of the role alone", equals("aws:ResourceOrgID", "o-a1b2c3d4e5"), ["error"]],
     ["an external id", equals("sts:ExternalId", "a"), ["error"]],
     ["a tag of the caller's", equals("aws:PrincipalTag/team", "a"), ["error"]],
     ["a role of any account", { ArnLike: { "aws:PrincipalArn": "arn:aws:iam::*:role/ci" } }, ["error"]],
@@ -252,4 +260,11 @@ describe("Pod Identity", () => {
 }\n`;
     expect(fix(text, "main.tf").text).toBe(text.replace('Role"]', 'Role", "sts:TagSession"]'));
   });
+});
+
+test("a policy in a recorded CloudTrail event is not linted", () => {
+  const bucketPolicy = documentOf({ Effect: "Allow", Principal: "*", Action: "s3:*", Resource: "arn:aws:s3:::a/*" });
+  const under = (key) =>
+    severities(findingsIn(JSON.stringify({ [key]: { bucketPolicy } }), "a.json", { rules: [RULE] }));
+  expect([under("requestParameters"), under("settings")]).toEqual([[], ["warning"]]);
 });

@@ -267,3 +267,53 @@ describe("fix", () => {
     expect((await run("p.json")).status).toBe(0);
   });
 });
+
+describe("where others choose the targets", () => {
+  const account = { Effect: "Allow", Action: "sts:AssumeRole", Principal: { AWS: "111122223333" } };
+  const mfa = { ...account, Condition: { Bool: { "aws:MultiFactorAuthPresent": "true" } } };
+  const vendor = { ...account, Condition: equals("sts:ExternalId", "a") };
+  const saml = {
+    Effect: "Allow",
+    Action: "sts:AssumeRoleWithSAML",
+    Principal: { Federated: "arn:aws:iam::111122223333:saml-provider/a" },
+  };
+
+  test.each([
+    ["MFA", [mfa], ["info", "warning", "info"]],
+    ["SAML", [saml], ["info", "warning", "info"]],
+    ["an external id", [vendor], ["info", "warning", "warning"]],
+    ["MFA or nothing", [mfa, account], ["warning", "warning", "warning"]],
+  ])("a role that needs %s", (_, trust, expected) => {
+    const of = (action) =>
+      severities(
+        inTemplate(RULE, { Job: role("ec2", [allow(action)], { AssumeRolePolicyDocument: documentOf(...trust) }) }),
+      );
+    expect(["ec2:TerminateInstances", "sqs:*", "ssm:GetParameter"].flatMap(of)).toEqual(expected);
+  });
+
+  test("a deployed copy of a controller's policy is info", () => {
+    const statements = [
+      allow("ec2:DetachVolume"),
+      allow("ec2:DeleteVolume", "*", equals("aws:ResourceTag/ebs.csi.aws.com/cluster", "true")),
+    ];
+    expect([severities(heldBy("ec2", statements)), severities(check(...statements))]).toEqual([["info"], ["warning"]]);
+  });
+
+  test("a role that creates any stack under a role is a deployer", () => {
+    const of = (stack) =>
+      heldBy("codebuild", [allow("kms:Decrypt"), allow("cloudformation:CreateStack", stack), allow("iam:PassRole")])[0]
+        .severity;
+    expect([of("*"), of("arn:aws:cloudformation:*:*:stack/app/*")]).toEqual(["info", "warning"]);
+  });
+
+  test("an administrator gains nothing from a tag", () =>
+    expect(serious(heldBy("lambda", [allow("kms:Decrypt"), allow("iam:*")]))).toEqual([]));
+});
+
+describe("the help", () => {
+  test("does not borrow a tag from another statement", () =>
+    expect(check(allow("sqs:SendMessage"), TAGGED)[0].help).toContain("`aws:ResourceTag/KEY`"));
+
+  test("says that a call on two resources needs the tag on both", () =>
+    expect(check(allow("ec2:AttachVolume"))[0].help).toContain("is checked on `instance` and `volume`"));
+});

@@ -138,3 +138,8 @@ test.each(["ecs:ReregisterTaskDefinition", "iam:ReactivateMFADevice", "kms:Recry
   "%s is no slip for its opposite",
   (name) => expect(check(allow(name))[0].help).toMatch(/^Check the name/),
 );
+
+test("guesses the one action that has a word more at its end", () =>
+  expect(checker("unknown-action")(allow("dynamodb:ConditionCheck"))[0].help).toContain(
+    "`dynamodb:ConditionCheckItem`",
+  ));

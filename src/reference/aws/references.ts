@@ -33,6 +33,9 @@ const TERRAFORM_IDS: Readonly<Record<string, Form | undefined>> = {
   aws_sqs_queue: "url",
 };
 
+/** What `Ref` gives where the generated table does not say. Source: "Return values" on the type's page in CloudFormation's guide. */
+const OTHER_REFS: ReadonlyMap<string, Form> = new Map([["AWS::CloudFront::Distribution", "id"]]);
+
 /** Which identifier of the resource `attribute` holds: its ARN, name, id or URL. Undefined if none, as for a table's `StreamArn`. */
 function formOf(type: string, attribute: string): Form | undefined {
   if (type.startsWith("aws") && attribute === "id") return TERRAFORM_IDS[type];
@@ -67,7 +70,7 @@ export function meaningOf({
 }): Meaning | undefined {
   const row = rowOf(type);
   if (type === undefined || !row) return undefined;
-  const [service = "", resourceType = "", ref] = row;
+  const [service = "", resourceType = "", ref = OTHER_REFS.get(type)] = row;
   const form = attribute === undefined ? (ref as Form | undefined) : formOf(type, attribute);
   return form && { form, service, resourceType };
 }
