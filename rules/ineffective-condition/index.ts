@@ -39,8 +39,13 @@ interface Keyless {
   readonly isEveryAction: boolean;
 }
 
-function helpWithoutSet({ operator, keyless, isEveryAction }: Tested & Keyless): string {
-  const plain = code(withoutSet(operator));
+function helpWithoutSet({
+  operator,
+  keyless,
+  isEveryAction,
+  hasPattern,
+}: Tested & Keyless & { hasPattern: boolean }): string {
+  const plain = code(withoutSet(hasPattern ? asLike(operator) : operator));
   if (keyless.length === 0) return `Write ${plain}.`;
   const names = codeList(keyless, 3);
   return isEveryAction
@@ -67,7 +72,7 @@ const MESSAGES = {
       : `Write ${code(`ForAnyValue:${data.operator}`)} if one match is enough, or ${code(`ForAllValues:${data.operator}`)} if all must match.`,
     citations: citationsOf(data, GUIDE.sets),
   }),
-  "set-operator-on-single-value": (data: Tested & Keyless & { isPresent: boolean }) => ({
+  "set-operator-on-single-value": (data: Tested & Keyless & { isPresent: boolean; hasPattern: boolean }) => ({
     summary: `${code(data.key)} holds a single value, but is tested with \`ForAllValues\`.`,
     consequence: data.isPresent
       ? "The set operator adds nothing here."
@@ -203,7 +208,13 @@ function setOperatorFault({ statement, condition, operator, key, data }: Checked
     // `ForAllValues` passes when the key is absent. That is only info if the key must be present, or `IfExists` shows it is meant.
     const severity = isPresent || operator.ifExists ? "info" : "warning";
     const keyless = isPresent ? { keyless: [], isEveryAction: false } : keylessIn(statement, condition, operator);
-    return { severity, span, messageId: "set-operator-on-single-value", data: { ...data, ...keyless, isPresent } };
+    const hasPattern = condition.values.some((value) => value.written.includes("*"));
+    return {
+      severity,
+      span,
+      messageId: "set-operator-on-single-value",
+      data: { ...data, ...keyless, isPresent, hasPattern },
+    };
   }
   return statement.effect === "Allow" && !isPresent
     ? { severity: "info", span, messageId: "holds-without-key", data }

@@ -3,7 +3,7 @@ import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
 import { arnPattern, padArn } from "../../src/access/resources/arn.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
 import { leadingNonArn, typedStatement } from "../../src/access/resources/typed.js";
-import type { Policy, Statement, Value } from "../../src/policy/model.js";
+import type { Policy, Statement, Syntax, Value } from "../../src/policy/model.js";
 import { isOpaque } from "../../src/policy/tree.js";
 import { citeTable, GUIDE, hasSeveralPages, type Citation } from "../../src/reference/aws/citations.js";
 import { describeMeaning, type Meaning } from "../../src/reference/aws/references.js";
@@ -288,13 +288,16 @@ export function shortFinding(statement: Statement, value: Value): Found | undefi
 export function partitionFinding(
   { statement, value, isCommon, corrected, ...stray }: StrayPartition,
   matters: boolean,
+  syntax: Syntax,
 ): Found {
+  // A plain string needs `Fn::Sub` before it can take a variable.
+  const written = value.unknowns.length === 0 ? spelt(corrected, syntax) : corrected.written;
   return {
     ...about(statement, value),
     subject: `partition ${value.written}`,
     severity: isCommon || !matters ? "info" : "warning",
     messageId: "stray-partition",
-    data: { ...dataOf(statement, value), ...stray, corrected: corrected.written },
+    data: { ...dataOf(statement, value), ...stray, corrected: written },
     repair: correction(value, corrected),
   };
 }

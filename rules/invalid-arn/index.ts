@@ -81,7 +81,7 @@ export const invalidArn: Rule = {
       ),
     ),
     ...strayPartitions(policy, deployment).map((stray) =>
-      partitionFinding(stray, mayChangePartition(policy, holders, deployment)),
+      partitionFinding(stray, mayChangePartition(policy, holders, deployment), policy.syntax),
     ),
   ],
 };

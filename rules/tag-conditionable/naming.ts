@@ -150,7 +150,10 @@ function namingFor(site: Site, entry: string, actions: readonly Action[]): Namin
         best.length * ids.length > 1 &&
         !servesFixedPurpose(holder) &&
         workloadsOf(deployment, holder).length === 0;
-      const candidates = isWild ? [] : best;
+      // What another statement names is a guess too, if nothing is seen to run as the holder or that statement has these actions.
+      const isBorrowed =
+        best[0]?.evidence === "sibling" && (holder.type !== "role" || namesElsewhere(holder, statement, type, ids));
+      const candidates = isWild || isBorrowed ? [] : best;
       const all = candidates.map((candidate) => ({
         candidate,
         spelling: candidate.isOpen ? undefined : speller.spell(candidate, naming),

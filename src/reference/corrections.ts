@@ -113,6 +113,11 @@ export const EXTRA_ARNS: readonly Correction[] = [
     reason: "Global inference is authorised against a model with no region.",
   },
   {
+    of: ["quicksight:user"],
+    add: ["arn:${Partition}:quicksight::${Account}:user/${Id}"],
+    reason: "QuickSight's guide to federation leaves out the region, for users who provision themselves.",
+  },
+  {
     of: ["s3:accesspoint"],
     add: ["arn:${Partition}:s3::${Account}:accesspoint/${Alias}"],
     reason: "A Multi-Region Access Point has no region.",

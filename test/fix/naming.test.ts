@@ -394,6 +394,11 @@ Resources:
     expectLeft(text);
   });
 
+  it("does not offer what another statement grants the same action on", () => {
+    const more = '- { Effect: Allow, Action: sqs:DeleteMessage, Resource: "arn:aws:sqs:eu-west-1:111122223333:jobs" }';
+    expect(helpOf(stack("sqs:DeleteMessage", "A: b", QUEUES, { more }))).toContain("Name the resources");
+  });
+
   it("writes a conditional resource only into a statement that has its condition", () => {
     const under = (condition: string): string =>
       stack("xray:PutTraceSegments", "A: !Ref Other, Q: !If [Retry, !Ref Orders, '']", QUEUES, {

@@ -49,7 +49,7 @@ test("what a copy says of its comments, unknown values and faults is placed in t
     ...Object.fromEntries(["a", "b"].flatMap(inFolder)),
     "policy-lint.json": { ignore: ["a/ignored.json"] },
   });
-  const places = async (paths) => (await run(`${paths} --verbose`)).stdout.match(/b\/\S+/g).sort();
+  const places = async (paths) => (await run(`${paths} --verbose`)).stdout.match(/b\/[\w.]+:\d+/g).sort();
   const alone = await places("b");
   expect(new Set(alone.map((place) => place.split(":")[0])).size).toBe(4);
   expect(await places("a b")).toEqual(alone);

@@ -108,7 +108,10 @@ test.each([403, 429])("waits out a rate limit that comes as %i", async (status) 
 test("pages through more than 100 files, and keeps within the limits", async () => {
   const files = Array.from({ length: 130 }, (_, index) => [
     `p${100 + index}.json`,
-    policy({ Sid: `S${index}`.padEnd(250, "x"), ...(index < 129 ? allow("ec2:DeleteVolume") : PASS) }),
+    policy({
+      Sid: `S${index}`.padEnd(250, "x"),
+      ...(index < 129 ? allow("ec2:DeleteVolume", `arn:aws:ec2:*:${111122223000 + index}:volume/*`) : PASS),
+    }),
   ]);
   const { post, reviews, comments } = await github(change({}, Object.fromEntries(files)));
   await post();

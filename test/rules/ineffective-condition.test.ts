@@ -54,3 +54,9 @@ test("a conditional write's star is literal, and IfExists already holds without 
   expect(when({ StringEquals: { "s3:if-none-match": "*" } })).toEqual([]);
   expect(when({ "ForAllValues:StringEqualsIfExists": { "aws:RequestedRegion": "eu-west-1" } })).toEqual(["info"]);
 });
+
+test("the operator in place of ForAllValues still matches a pattern", () => {
+  const condition = { "ForAllValues:StringEquals": { "aws:ResourceTag/team": "blue-*" } };
+  const helps = checker("ineffective-condition")(allow("ec2:StopInstances", "*", condition)).map(({ help }) => help);
+  expect(helps).toContain("Write `StringLike`.");
+});
