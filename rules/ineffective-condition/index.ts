@@ -12,7 +12,7 @@ import { GUIDE } from "../../src/reference/aws/citations.js";
 import { findConditionKey, tagRoleOf, type ConditionKey } from "../../src/reference/aws/condition-keys.js";
 import { keySupport } from "../../src/reference/aws/key-support.js";
 import type { Action } from "../../src/reference/aws/types.js";
-import { LITERAL_STAR_KEYS, lookUp } from "../../src/reference/corrections.js";
+import { LITERAL_STAR_KEYS, LITERAL_STAR_VALUES, lookUp } from "../../src/reference/corrections.js";
 import { PLAINLY_TESTED_KEYS } from "../../src/reference/keys/doubts.js";
 import type { KeyType } from "../../src/reference/keys/global.js";
 import { collect, unique } from "../../src/support/collections.js";
@@ -157,7 +157,9 @@ function checkCondition(policy: Policy, statement: Statement, condition: Conditi
 
 function literalWildcard({ statement, condition, operator, data }: CheckedCondition): Found {
   if (operator.family !== "String" || operator.comparison === "Like") return undefined;
-  const value = condition.values.find(({ masked }) => masked.replace(POLICY_VARIABLE, "").includes("*"));
+  const value = condition.values.find(
+    ({ masked }) => masked.replace(POLICY_VARIABLE, "").includes("*") && !LITERAL_STAR_VALUES.test(masked),
+  );
   if (!value || lookUp(LITERAL_STAR_KEYS, condition.name).length > 0) return undefined;
   const repair = {
     kind: "like-operator",

@@ -26,7 +26,7 @@ import type { Refusal } from "../finding.js";
 import type { Repair } from "../repairs.js";
 import { obstacleOf, type Gap } from "./gaps.js";
 import { ownKeyHelp } from "./messages.js";
-import { statementsFor } from "./statements.js";
+import { moduleOf, statementsFor } from "./statements.js";
 
 export interface Advice {
   /** The sentences of the finding's help. */
@@ -86,6 +86,15 @@ function targetHelp({ to, from }: Link, statements: readonly NewStatement[], not
   const help = theseStatements(statements, `the policy of ${code(to?.shown ?? "")}`, notation);
   if (!type) return help;
   return `${help} If it has none, add an ${code(type)}${known?.byDefault ? ", which replaces the default policy" : ""}.`;
+}
+
+/** The grant is written in the terms of the module that uses the target, whose other callers may pass it something else. */
+function callersNote({ from, to }: Link): string {
+  const module = moduleOf(from.address);
+  const isPassedIn = module !== "" && to?.resource !== undefined && !to.resource.address.startsWith(module);
+  return isPassedIn
+    ? ` That goes in ${code(module.slice(0, -1))}, so give it a \`count\` that leaves out the callers which pass no such target.`
+    : "";
 }
 
 function nameOfDenial({ sid, node, supplier }: Statement): string {
@@ -148,7 +157,7 @@ export function adviceFor(gap: Gap, resources: Resources): Advice {
   const grant = { kind: "add-grant", statements, user: from.address, presence } as const;
   if (isOnTarget) {
     const repair = to?.resource && { ...grant, owner: to.resource.address, isOnTarget };
-    return { help: targetHelp(link, spelt, notation), repair };
+    return { help: targetHelp(link, spelt, notation) + callersNote(link), repair };
   }
   if (!isBounded && hasOpenTarget(gap))
     return {

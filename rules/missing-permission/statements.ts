@@ -86,9 +86,13 @@ function merged(statements: readonly NewStatement[]): NewStatement[] {
   }));
 }
 
+/** The calls of the modules around a Terraform address: `module.app.` for `module.app.aws_iam_role.job`. */
+export function moduleOf(address: string): string {
+  return /^(module\.[\w-]+(\[[^\]]*\])?\.)*/.exec(address)?.[0] ?? "";
+}
+
 /** Whether the role is in the module of the resource that uses it, so that the variables typed there mean the same in its policy. */
 function sharesModule({ caller, from }: Link): boolean {
-  const moduleOf = (address: string): string => /^(module\.[\w-]+(\[[^\]]*\])?\.)*/.exec(address)?.[0] ?? "";
   return typeof caller === "string" || moduleOf(caller.name) === moduleOf(from.address);
 }
 

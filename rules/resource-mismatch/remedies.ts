@@ -202,6 +202,9 @@ export function remedyFor(dead: Dead): Remedy | undefined {
   const [actions, isDeny] = [actionsOf(entry), statement.effect === "Deny"];
   const kin = kinOf(statement.resources?.values ?? [], action);
   if (kin.some(({ of }) => isConditional(of))) return undefined;
+  // A `Deny` on some objects of any bucket was not meant for the whole of every bucket.
+  if (isDeny && kin.some(({ lost, sample, target }) => lost.length > 0 && isTypeWide(arnPattern(sample), target.type)))
+    return undefined;
   if (kin.length > 0)
     return isDeny || kin.every((each) => certaintyOf(each, actions) !== "excess") ? onRelatives(dead, kin) : REMOVAL;
   // In a resource policy, `*` means only the resource that the policy is on.

@@ -91,6 +91,8 @@ function fromReference(typed: Text, value: Value, sample: Text, child: Text): Te
   if (typed.masked !== UNKNOWN || !type || !head || !childHead || tail === undefined) return undefined;
   if (!type.includes("::")) return textOf([unknownPart(`\${replace(${source}, ":${head}", ":${childHead}")}`), tail]);
   const [, id] = /^(\w+)(\.Arn)?$/.exec(source) ?? [];
+  // A nested stack's parameter may stand for the resource, and has no attributes.
+  if (!leadingPart(typed)?.refersTo) return undefined;
   const isNamedByRef = meaningOf({ type, attribute: undefined })?.form === "name";
   if (!id || (!isNamedByRef && meaningOf({ type, attribute: "Name" })?.form !== "name")) return undefined;
   const [partition, region, account] = [

@@ -19,6 +19,7 @@ import {
 import { servicePrefixes } from "../reference/aws/data.js";
 import { collect, groupBy } from "../support/collections.js";
 import { firstCharacterOf } from "../support/source.js";
+import { isTerraformFile } from "./formats.js";
 import { unknownString } from "./syntax/segments.js";
 
 const NAMES = "Sid Effect Action NotAction Resource NotResource Principal NotPrincipal Condition".split(" ");
@@ -86,6 +87,13 @@ function valueFor(element: string, value: Node): Node | undefined {
   const isEmpty =
     value.kind === "array" ? value.items.length === 0 : value.kind === "object" && value.members.length === 0;
   if (isNull(value) || isEmpty) return undefined;
+  // What a module makes of a null item is its own affair: it may drop the item, or be switched off whenever the item is null.
+  if (value.kind === "array" && value.items.some(isNull) && isTerraformFile(value.span.source.path)) {
+    const items = value.items.map((item) =>
+      isNull(item) ? unknownString("${(null)}", item.span, computedFrom("list", item)) : item,
+    );
+    return valueFor(element, { ...value, items });
+  }
   const written =
     element === "Condition" ? conditionsOf(value) : element.endsWith("Principal") ? principalsOf(value) : value;
   if (written.kind !== "array" || !/Condition|Principal/.test(element)) return written;

@@ -289,6 +289,12 @@ export const LITERAL_STAR_KEYS: readonly Correction[] = [
   { of: ["lambda:Principal"], reason: "A permission for everyone has the principal `*`." },
 ];
 
+/**
+ * Matches the values in which a service sends a literal `*`. Source: the bucket policy in the guide to Cost and Usage Reports, which
+ * tests this `aws:SourceArn` with `StringEquals`.
+ */
+export const LITERAL_STAR_VALUES = /^arn:[^:]+:cur:[^:]+:[^:*]+:definition\/\*$/;
+
 /** Actions that can tag what they create without the caller also having a tagging action such as `TagResource`. */
 export const TAGS_WITHOUT_PERMISSION: readonly Correction[] = [
   {

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { fix } from "../helpers/fix.js";
 import { FORMATS } from "../helpers/formats.js";
 import { allow, checker, deny, equals, findingsIn, KEY, policy, read, ROLE, severities } from "../helpers/policies.js";
+import { project } from "../helpers/project.js";
 
 const [BUCKET, OBJECTS] = ["arn:aws:s3:::site", "arn:aws:s3:::site/*"];
 const arn = (service, resource) => `arn:aws:${service}:eu-west-1:111122223333:${resource}`;
@@ -307,4 +308,30 @@ test("a list with AWS::NoValue is replaced whole, and one with branches is left"
   ]);
   const branched = table("!If [HasTable, !GetAtt Thing.Arn, !Ref AWS::NoValue]");
   expect(fixed(branched, "t.yaml").text).toBe(branched);
+});
+
+test("a Deny on some objects of any bucket does not spread to every bucket", () => {
+  const before = policy(deny(["s3:DeleteObject", "s3:PutLifecycleConfiguration"], "arn:aws:s3:::*/*.tfstate"));
+  expect(fixed(before, "p.json")).toMatchObject({ text: before, reasons: [expect.stringContaining("which resource")] });
+});
+
+test("a nested stack's parameter is not asked for an attribute", async () => {
+  const { json } = project({
+    "main.yaml": `Resources:
+  Flow: { Type: AWS::StepFunctions::StateMachine }
+  Child:
+    Type: AWS::CloudFormation::Stack
+    Properties: { TemplateURL: ./child.yaml, Parameters: { Flow: !Ref Flow } }
+`,
+    "child.yaml": `Parameters: { Flow: { Type: String } }
+Resources:
+  Policy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Statement: [{ Effect: Allow, Action: [states:StartExecution, states:StopExecution], Resource: !Ref Flow }]
+`,
+  });
+  const { findings } = await json("--rule resource-mismatch");
+  expect(findings.map(({ help }) => help)).toEqual([expect.not.stringContaining("Flow.Name")]);
 });

@@ -203,3 +203,26 @@ describe("Fn::Sub", () => {
     expect(inStack(rules, on('!Sub ["arn:aws:s3:::${a}/*", { a: !ImportValue b }]'))).toEqual([]);
   });
 });
+
+test("Fargate is a service principal, as for the key of its storage", () => {
+  const naming = (service) => {
+    const statement = {
+      Effect: "Allow",
+      Principal: { Service: `${service}.amazonaws.com` },
+      Action: "kms:Decrypt",
+      Resource: "*",
+    };
+    return findingsIn(policy(statement), "key.json", { rules: ["policy-grammar"] }).filter(({ message }) =>
+      message.includes("principal"),
+    ).length;
+  };
+  expect(["fargate", "ecs-task"].map(naming)).toEqual([0, 1]);
+});
+
+test("a null among the resources that a module is given is the module's to handle", () => {
+  const text = `module "job" {
+    source            = "terraform-aws-modules/lambda/aws"
+    policy_statements = { read = { effect = "Allow", actions = ["sqs:ReceiveMesage"], resources = [null] } }
+  }`;
+  expect(findingsIn(text, "main.tf").map(({ rule }) => rule)).toEqual(["unknown-action"]);
+});

@@ -60,3 +60,10 @@ test("the operator in place of ForAllValues still matches a pattern", () => {
   const helps = checker("ineffective-condition")(allow("ec2:StopInstances", "*", condition)).map(({ help }) => help);
   expect(helps).toContain("Write `StringLike`.");
 });
+
+test("the source of Cost and Usage Reports ends in a literal star", () => {
+  const from = (arn) =>
+    checker("ineffective-condition")(allow("s3:PutObject", "*", { StringEquals: { "aws:SourceArn": arn } }));
+  const arns = ["cur:us-east-1:111122223333:definition/*", "cloudtrail:us-east-1:111122223333:trail/*"];
+  expect(arns.map((arn) => severities(from(`arn:aws:${arn}`)))).toEqual([["info"], ["info", "warning"]]);
+});

@@ -161,3 +161,24 @@ test("the help for a role outside a module does not use the module's variables",
   const { findings } = await json("--rule missing-permission");
   expect(findings.map(({ help }) => help)).toEqual([expect.stringContaining("log-group:/aws/lambda/nightly:*")]);
 });
+
+test("the help for a target that a module is passed minds the module's other callers", async () => {
+  const { json } = project({
+    "main.tf": `
+      resource "aws_lambda_function" "job" {}
+      module "alarms" {
+        source   = "./topic"
+        endpoint = aws_lambda_function.job.arn
+      }`,
+    "topic/main.tf": `
+      variable "endpoint" {}
+      resource "aws_sns_topic" "it" {}
+      resource "aws_sns_topic_subscription" "it" {
+        topic_arn = aws_sns_topic.it.arn
+        protocol  = "lambda"
+        endpoint  = var.endpoint
+      }`,
+  });
+  const { findings } = await json("--rule missing-permission");
+  expect(findings.map(({ help }) => help)).toEqual([expect.stringContaining("That goes in `module.alarms`")]);
+});

@@ -13,7 +13,7 @@ const OTHERS: ReadonlySet<string> = new Set(
     "billingreports logdelivery.elasticloadbalancing logdelivery.elb resources.cloudformation hooks.cloudformation",
     "streams.metrics.cloudwatch lambda.alarms.cloudwatch tasks.apprunner build.apprunner credentials.iot costalerts",
     "eks-fargate eks-nodegroup eks-connector drt.shield mediapipelines.chime reveal-samples.macie cloudformation.sync.codeconnections",
-    "spotfleet vmie airflow-env osis-pipelines export.rds import.rds dax malware-protection-plan.guardduty",
+    "spotfleet vmie airflow-env osis-pipelines export.rds import.rds dax malware-protection-plan.guardduty fargate",
   ].flatMap((line) => line.split(" ")),
 );
 
@@ -34,7 +34,6 @@ const MISNOMERS: ReadonlyMap<string, string> = new Map([
   ["cloudwatchlogs", "logs"],
   ["ecs-task", "ecs-tasks"],
   ["eventbridge", "events"],
-  ["fargate", "ecs-tasks"],
   ["kinesis-firehose", "firehose"],
   ["kinesisfirehose", "firehose"],
   ["sfn", "states"],

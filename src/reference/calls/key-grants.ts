@@ -18,7 +18,7 @@ export const GRANT_MAKING_CALLS = serviceCalls([
   ["lambda", "CreateFunction UpdateFunctionConfiguration"],
   ["rds", "CreateDBCluster CreateDBInstance StartDBCluster StartDBInstance CopyDBSnapshot CopyDBClusterSnapshot"],
   ["rds", "RestoreDBClusterFromSnapshot RestoreDBInstanceFromDBSnapshot StartExportTask"],
-  ["rds", "RestoreDBClusterToPointInTime RestoreDBInstanceToPointInTime"],
+  ["rds", "RestoreDBClusterToPointInTime RestoreDBInstanceToPointInTime ModifyDBCluster ModifyDBInstance"],
   ["redshift", "CreateCluster RestoreFromClusterSnapshot"],
   ["sagemaker", "CreateTrainingJob CreateProcessingJob CreateTransformJob CreateNotebookInstance CreateEndpoint"],
   ["workspaces", "CreateWorkspaces"],
