@@ -335,3 +335,9 @@ Resources:
   const { findings } = await json("--rule resource-mismatch");
   expect(findings.map(({ help }) => help)).toEqual([expect.not.stringContaining("Flow.Name")]);
 });
+
+test.each(Object.keys(FORMATS))("%s with two kinds of line end is repaired like a clean one", (path) => {
+  const clean = FORMATS[path]([allow(["s3:ListBucket", "s3:Get*"], OBJECTS)]).replaceAll("\r", "");
+  const mixed = clean.replace("\n", "\r\n");
+  expect(fixed(mixed, path).text.replaceAll("\r\n", "\n")).toBe(fixed(clean, path).text);
+});

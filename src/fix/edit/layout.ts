@@ -23,6 +23,11 @@ export class Layout {
     return lineSpan(this.source, positionOf(this.source, offset).line).end;
   }
 
+  /** Where the line above the one that starts at `start` ends. One file may have line ends of two lengths. */
+  endOfLineAbove(start: number): number {
+    return start - (this.text.startsWith("\r\n", start - 2) ? 2 : 1);
+  }
+
   /** The text from the start of the line up to `offset`. */
   before(offset: number): string {
     return this.text.slice(this.lineStart(offset), offset);
@@ -138,7 +143,7 @@ function editLines(
       return [{ span: { start: item.end, end: item.end + commaAfter(item) }, text }];
     }
     // Removing an item also removes the comment lines directly above the item.
-    const start = layout.startOfCommentsAbove(item.start) - layout.newline.length;
+    const start = layout.endOfLineAbove(layout.startOfCommentsAbove(item.start));
     return [{ span: { start, end: layout.lineEnd(item.end) }, text: "" }];
   });
   const lines = added.map((text, index) => layout.newline + prefix + text + comma(index === added.length - 1));
