@@ -100,6 +100,7 @@ export function passedRoles(
     byService.every((own) => own.length > 0) &&
     made.every(({ presence }) => presence.length === 0) &&
     (isTerraform || policy.syntax.needsSub === true);
-  const fields = policy.syntax.format === "hcl-blocks" ? { resources: arns } : { Resource: arns.length === 1 ? arns[0] : arns };
+  const fields =
+    policy.syntax.format === "hcl-blocks" ? { resources: arns } : { Resource: arns.length === 1 ? arns[0] : arns };
   return { element: membersText(fields, notationOf(policy)), arns: isSafe ? arns.map(detached) : undefined };
 }

@@ -37,7 +37,9 @@ export function conditionsText(policy: Policy, statement: Statement, wanted: rea
   const name = form === "credentials-request" ? "policyCondition" : "Condition";
   if (statement.conditions.length === 0) return membersText({ [name]: operatorsOf(wanted) }, notation);
   // A second operator of the same name would replace the first.
-  const joining = wanted.filter(({ operator }) => statement.conditions.some((each) => each.operatorName.written === operator));
+  const joining = wanted.filter(({ operator }) =>
+    statement.conditions.some((each) => each.operatorName.written === operator),
+  );
   const fresh = wanted.filter((each) => !joining.includes(each));
   return listOf([
     ...(fresh.length > 0 ? [`${membersText(operatorsOf(fresh), notation)} to the ${code(name)}`] : []),
