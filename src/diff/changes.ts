@@ -4,10 +4,17 @@ import type { BindingChange } from "../rbac/index.js";
 import { unique, uniqueBy } from "../support/collections.js";
 import { placeOf, type Span } from "../support/source.js";
 
+export interface Line {
+  readonly file: string;
+  readonly line: number;
+}
+
 interface OfHolder {
   readonly role: string;
   /** The file or module that declares the holder. Set only when several units are compared. */
   readonly scope?: string | undefined;
+  /** The line that makes the change. For something that was removed, the line is in the old version. */
+  readonly at?: Line | undefined;
 }
 
 export interface AttachmentChange extends OfHolder {
@@ -44,6 +51,17 @@ export interface PresenceChange extends OfHolder {
   readonly after: readonly string[];
 }
 
+/** A resource, such as a function or an identity pool, refers to another role. The inherited `role` field holds its address. */
+export interface WorkloadChange extends OfHolder {
+  readonly change: ChangeKind;
+  /** The property that names the role, as the template writes it: `role`, or `Roles.unauthenticated`. */
+  readonly property: string;
+  readonly before: readonly string[];
+  readonly after: readonly string[];
+  /** What the new role allows beyond the old one, and the reverse. Undefined if the input lacks the policies of either. */
+  readonly access?: Pick<Effects, "changes" | "attachments"> | undefined;
+}
+
 /** The policies named in `before` were replaced by those in `after`, and together they allow the same access. */
 export interface Regrouping {
   readonly change: "split" | "joined" | "regrouped";
@@ -59,9 +77,12 @@ export interface Effects {
   readonly memberships: readonly MembershipChange[];
   readonly presence: readonly PresenceChange[];
   readonly bindings: readonly BindingChange[];
+  readonly workloads: readonly WorkloadChange[];
 }
 
 export interface Uncertainty extends Uncertain {
+  /** Whether the edit can only give access, or only take it away. Undefined if it may do either. */
+  readonly direction?: "gives" | "takes" | undefined;
   /** A label such as "name". Uncertainties with the same file, line and topic are duplicates, and only one is shown. */
   readonly topic?: string | undefined;
   /** Whether the uncertainty might be resolved by assuming that every variable has its default value. */
@@ -100,6 +121,7 @@ export function mergeDiffs(diffs: readonly Partial<AccessDiff>[]): AccessDiff {
     memberships: diffs.flatMap(({ memberships = [] }) => memberships),
     presence: diffs.flatMap(({ presence = [] }) => presence),
     bindings: diffs.flatMap(({ bindings = [] }) => bindings),
+    workloads: diffs.flatMap(({ workloads = [] }) => workloads),
     uncertain: uniqueBy(
       diffs.flatMap(({ uncertain = [] }) => uncertain),
       ({ file, line, cause }) => `${file} ${line} ${cause}`,
@@ -110,8 +132,11 @@ export function mergeDiffs(diffs: readonly Partial<AccessDiff>[]): AccessDiff {
   };
 }
 
-export function kindsOf({ changes, attachments, boundaries, memberships, presence, bindings }: Effects): ChangeKind[] {
-  return [changes, attachments, boundaries, memberships, presence, bindings].flat().map(({ change }) => change);
+export function kindsOf(effects: Effects): ChangeKind[] {
+  const { changes, attachments, boundaries, memberships, presence, bindings, workloads } = effects;
+  return [changes, attachments, boundaries, memberships, presence, bindings, workloads]
+    .flat()
+    .map(({ change }) => change);
 }
 
 export function isGain(kind: ChangeKind): boolean {
@@ -122,8 +147,13 @@ export function isLoss(kind: ChangeKind): boolean {
   return kind !== "widened" && kind !== "gained";
 }
 
-/** Whether the diff gains (or loses) access. "Widened" is a gain, "narrowed" a loss, and "changed" or uncertain is both. */
+/** The most that an uncertain change may amount to. */
+export function worstCaseOf({ direction }: Uncertainty): ChangeKind {
+  return direction === "gives" ? "widened" : direction === "takes" ? "narrowed" : "changed";
+}
+
+/** Whether the diff gains (or loses) access. "Widened" is a gain, "narrowed" a loss, and "changed" is both. */
 export function hasChange(diff: AccessDiff, direction: "gained" | "lost" | "any" | "never"): boolean {
   const isWanted = { gained: isGain, lost: isLoss, any: () => true, never: () => false }[direction];
-  return [...kindsOf(diff), ...diff.uncertain.map(() => "changed" as const)].some(isWanted);
+  return [...kindsOf(diff), ...diff.uncertain.map(worstCaseOf)].some(isWanted);
 }

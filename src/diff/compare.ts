@@ -15,7 +15,8 @@ import { collect, groupBy, unique, without } from "../support/collections.js";
 import { agree, codeList } from "../support/phrases.js";
 import { hasWildcard } from "../support/wildcard.js";
 import { dependsAt, uncertainAt, type Uncertainty } from "./changes.js";
-import { describeDoubts, describeSlots, sayReplacement, type Described } from "./describe.js";
+import { describeSlots, type Described } from "./describe.js";
+import { asUncertain, describeDoubts, sayReplacement } from "./doubts.js";
 
 interface DescribedGroup {
   readonly group: ActionComparison;
@@ -177,11 +178,6 @@ function shorten(actions: readonly string[], entries: readonly Value[]): string[
 /** Whether the statements read the same on both sides, so that only a variable or condition behind them changed. */
 function readsTheSame({ before, after }: Change): boolean {
   return differing(before, after).length + differing(after, before).length === 0;
-}
-
-function asUncertain({ actions, after }: Change): Uncertainty[] {
-  const cause = `The statement for ${codeList(actions, 2)} reads the same, but what fills it in or switches it on has changed.`;
-  return after.slice(0, 1).map(({ file, line }) => ({ file, line, cause, topic: "statement", restsOnValues: true }));
 }
 
 export interface Differences {

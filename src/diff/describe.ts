@@ -1,17 +1,15 @@
-// Turns the raw comparison of old and new statements into what the report shows: changes in access, and what is uncertain.
+// Turns the raw comparison of old and new statements into changes in access.
 import { classify, type Change, type ChangeKind, type Side } from "../access/compare/changes.js";
-import type { ActionComparison, SlotComparison } from "../access/compare/compare.js";
+import type { SlotComparison } from "../access/compare/compare.js";
 import { isRedundant, type Access, type Reach } from "../access/compare/reach.js";
 import { canBeSlot, isEverything } from "../access/resources/sets.js";
 import { describeTerms, plainConditions } from "../policy/describe.js";
 import type { Statement } from "../policy/model.js";
-import type { Presence } from "../policy/presence.js";
-import { POLICY_VARIABLE, type Text } from "../policy/text.js";
+import { POLICY_VARIABLE } from "../policy/text.js";
 import { serialize } from "../policy/tree.js";
 import { collect, groupBy, memoizeWeakly, unique } from "../support/collections.js";
-import { code, codeList, listOf } from "../support/phrases.js";
 import { positionOf } from "../support/source.js";
-import { dependsAt, type Uncertainty } from "./changes.js";
+import { sayCondition } from "./deployed-when.js";
 
 export type Described = Omit<Change, "policy" | "actions">;
 
@@ -36,20 +34,6 @@ const sideOf = memoizeWeakly((statement: Statement): Omit<Side, "resources"> => 
     terms: [...describeTerms(statement), ...unwrittenTerms(statement)],
   };
 });
-
-/** Puts one deployment condition into words: the label `not var.enabled` becomes "`var.enabled` is false". */
-export function sayCondition(label: string): string {
-  // A trailing number such as " (2)" only distinguishes two conditions with the same text, so it is dropped.
-  const [, not, written = label, rest] = /^(not )?(.*?)( has items| is [^"]*?)?(?: \(\d+\))?$/s.exec(label) ?? [];
-  // `module.a.var.x` reads well, but `module.a.length(x)` does not, so the latter is shown as "`length(x)` in `module.a`".
-  const [, module, inner = written] =
-    /^(module\.[\w-]+(?:\.module\.[\w-]+)*)\.((?:\w+\(|[(!]).*)$/s.exec(written) ?? [];
-  const test = module ? `${code(inner)} in ${code(module)}` : code(written);
-  if (!rest) return `${test} is ${not ? "false" : "true"}`;
-  if (rest === " has items") return `${test} has ${not ? "no " : ""}items`;
-  const isNegated = rest.startsWith(" is not ") !== Boolean(not);
-  return `${test} is ${isNegated ? "not " : ""}${code(rest.replace(/^ is (not )?/, ""))}`;
-}
 
 /** Phrases for limits outside `Condition`: when the statement is deployed, and policy variables disabled by a missing `Version`. */
 function unwrittenTerms(statement: Statement): string[] {
@@ -130,45 +114,5 @@ export function describeSlots(slots: readonly SlotComparison[]): Described[] {
       : [...group, ...(change === "gained" || change === "lost" ? [] : changes.filter(isKeptSideOfCopy))];
     const resources = resourcesOf(collect(group, ({ excess }) => excess));
     return [{ change, resources, before: sidesOf(shown, "old"), after: sidesOf(shown, "now") }];
-  });
-}
-
-const MAX_LISTED = 3;
-
-/** Says that one value replaced another, such as `var.a` by `var.b`, when we cannot tell if they will be equal once deployed. */
-export function sayReplacement(before: readonly Text[], after: readonly Text[]): string {
-  const [was = [], is = []] = [before, after].map((texts) => unique(texts.map(({ written }) => written)));
-  if (was.join() === is.join()) return `${codeList(is, MAX_LISTED)} reads the same, but what fills it in has changed`;
-  return `${codeList(was, MAX_LISTED)} became ${codeList(is, MAX_LISTED)}, which may or may not be the same once deployed`;
-}
-
-export function sayOtherCondition(before: Presence, after: Presence): string {
-  const [was, is] = [
-    before.filter((label) => !after.includes(label)),
-    after.filter((label) => !before.includes(label)),
-  ];
-  if (was.length > 0 && is.length > 0)
-    return `was deployed when ${listOf(was.map(sayCondition))}, and now is when ${listOf(is.map(sayCondition))}`;
-  const names = unique([...before, ...after].map((label) => label.replace(/^not /, "")));
-  return `is deployed under ${listOf(names.map(code), MAX_LISTED)}, whose meaning has changed`;
-}
-
-/** Reports a statement as uncertain when, say, its `var.a` became `var.b` (or `IsProd` became `Prod`), as the two may be equal. */
-export function describeDoubts(groups: readonly ActionComparison[]): Uncertainty[] {
-  const doubts = collect(groups, (group) => group.doubts);
-  return [...groupBy(doubts, ({ statement }) => statement.node).values()].map((own) => {
-    const values = own.filter((doubt) => doubt.kind === "value");
-    const [{ statement }, presence] = [own[0], own.find((doubt) => doubt.kind === "presence")];
-    const entries = statement.actions?.values.map(({ written }) => written.trim()) ?? [];
-    const actions = `${statement.actions?.isNegated ? "all but " : ""}${codeList(entries, 2)}`;
-    const replacement = sayReplacement(
-      values.map(({ before }) => before),
-      values.map(({ after }) => after),
-    );
-    const cause =
-      presence && values.length === 0
-        ? `The statement for ${actions} ${sayOtherCondition(presence.before.presence, presence.after.presence)}.`
-        : `For ${actions}, ${replacement}.`;
-    return dependsAt(statement.node.span, "statement", cause);
   });
 }

@@ -80,6 +80,7 @@ function beyond(assumed: AccessDiff, certain: AccessDiff): Effects {
     memberships: rest(assumed.memberships, certain.memberships, ({ group }) => group),
     presence: rest(assumed.presence, certain.presence, ({ of }) => of),
     bindings: [],
+    workloads: rest(assumed.workloads, certain.workloads, ({ property }) => property),
   };
 }
 

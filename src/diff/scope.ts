@@ -1,42 +1,19 @@
 // Compares the old and new versions of one scope: the files that are compared together, which are usually one unit.
 import { Doubts } from "../access/compare/doubts.js";
 import type { Perspective, Perspectives } from "../access/compare/perspective.js";
-import type { BlindSpot } from "../deployment/model.js";
 import type { Unknown } from "../policy/text.js";
-import { collect, groupBy, without } from "../support/collections.js";
+import { collect, without } from "../support/collections.js";
 import type { LoadedFile } from "../workspace/files.js";
-import { mergeDiffs, uncertainAt, type AccessDiff, type Uncertainty } from "./changes.js";
+import { compareBlindSpots } from "./blind-spots.js";
+import { mergeDiffs, type AccessDiff } from "./changes.js";
 import { compareSubjects } from "./holders.js";
 import { pairSubjects, type Context, type Pair } from "./pairing.js";
 import { regroupSubjects } from "./regroup/subjects.js";
 import { compareVariables } from "./inputs.js";
 import { compareCalls } from "./remote-calls.js";
 import { guessRenames, noteOf } from "./renames.js";
+import { compareResources } from "./resources/index.js";
 import { sidesOf, type Side } from "./side.js";
-
-/** The blind spots that only `side` has. Blind spots built from the same expressions match, even if they were renamed. */
-function onlyIn(side: Side, other: Side): BlindSpot[] {
-  const keyOf = ({ identities }: Side, { derivation, kind, cause }: BlindSpot): string =>
-    `${kind === "target" ? cause : ""} ${identities.of(derivation())}`;
-  const others = new Set(other.blindSpots.map((spot) => keyOf(other, spot)));
-  return side.blindSpots.filter((spot) => !others.has(keyOf(side, spot)));
-}
-
-/** Reports blind spots that are new, removed or changed. We cannot say what a blind spot allows, only that it changed. */
-function compareBlindSpots(old: Side, now: Side): Uncertainty[] {
-  const causeOf = ({ cause }: BlindSpot): string => cause;
-  const [gone, come] = [groupBy(onlyIn(old, now), causeOf), groupBy(onlyIn(now, old), causeOf)];
-  return [...new Map([...gone, ...come])].flatMap(([cause, [{ span, kind }]]) => {
-    const [wasThere, isThere] = [gone.has(cause), come.has(cause)];
-    if (kind === "target" && !(wasThere && isThere)) return [];
-    const state = wasThere && isThere ? "Changed" : isThere ? "New" : "Removed";
-    return {
-      ...uncertainAt(span, `${state}, and not worked out: ${cause}.`),
-      topic: state,
-      restsOnValues: wasThere && isThere,
-    };
-  });
-}
 
 function perspectiveOf({ identities }: Side, isPair: boolean): Perspective {
   return { identify: isPair ? ({ source }) => source : identities.ofUnknown, logicOf: identities.logicOf };
@@ -53,7 +30,7 @@ function contextOf(sides: { old: Side; now: Side }, isPair: boolean): Context {
 
 function withScope(diff: AccessDiff, scope: string | undefined): AccessDiff {
   const placed = <T>(items: readonly T[]): T[] => items.map((item) => ({ ...item, scope }));
-  const { changes, attachments, boundaries, memberships, presence } = diff;
+  const { changes, attachments, boundaries, memberships, presence, workloads } = diff;
   return {
     ...diff,
     changes: placed(changes),
@@ -61,6 +38,7 @@ function withScope(diff: AccessDiff, scope: string | undefined): AccessDiff {
     boundaries: placed(boundaries),
     memberships: placed(memberships),
     presence: placed(presence),
+    workloads: placed(workloads),
   };
 }
 
@@ -87,7 +65,13 @@ export function compareScope(
   const versions = compareCalls({ old: oldFiles, now: newFiles });
   const spots = without(compareBlindSpots(context.old, context.now), versions, ({ file, line }) => `${file}:${line}`);
   return {
-    ...mergeDiffs([...diffs, variables, { notes }, { uncertain: [...versions, ...spots] }]),
+    ...mergeDiffs([
+      ...diffs,
+      withScope(compareResources(context), unit),
+      variables,
+      { notes },
+      { uncertain: [...versions, ...spots] },
+    ]),
     hasDefaults,
   };
 }
