@@ -1,9 +1,11 @@
 // `policy-lint review`: prints the review of a change and, with `--post`, posts it on the GitHub pull request.
 import { appendFileSync } from "node:fs";
+import path from "node:path";
 import { hasChange } from "../diff/changes.js";
 import { annotations } from "../reporters/findings/github.js";
 import { reviewWriter } from "../reporters/pull-request.js";
-import { formatReview, reviewAsMarkdown } from "../reporters/review.js";
+import { formatReview } from "../reporters/review/index.js";
+import { reviewAsMarkdown } from "../reporters/review/markdown.js";
 import { visibleOf, type FindingsView } from "../reporters/view.js";
 import { withPrecedent } from "../review/precedent.js";
 import { openVersions } from "../review/git/repository.js";
@@ -11,6 +13,7 @@ import type { Review } from "../review/review.js";
 import { reviewChange, type Reviewed } from "../review/run.js";
 import { findTarget, headOutsideCheckout, siteOf, type PullRequestAddress } from "../review/github/target.js";
 import { causeOf } from "../support/errors.js";
+import { relativePath, urlPathOf } from "../support/paths.js";
 import { attemptWrite } from "../tree/write.js";
 import { findingsViewOf } from "./findings-view.js";
 import type { FailOnChange, LintFlags } from "./flags.js";
@@ -76,9 +79,12 @@ export async function reviewCommand(paths: string[], flags: ReviewFlags): Promis
   const pullHead = target ? target.head : headOutsideCheckout(process.env);
   const versions = openVersions(flags.base, { cwd: process.cwd(), pullHead, onRead: guardOf(flags.output)?.onRead });
   const run = runOf(flags, { tree: versions.settingsTree });
-  const reviewed = withPrecedent(await reviewChange(versions, paths, run), siteOf(target, process.env));
+  const site = siteOf(target, process.env);
+  const reviewed = withPrecedent(await reviewChange(versions, paths, run), site);
   const { outcome, diff } = reviewed.review;
-  const view = await findingsViewOf(flags, outcome, reviewed.settings, "review");
+  const urlOf = (file: string, isOld: boolean): string =>
+    `${site ?? ""}/blob/${isOld ? versions.mergeBase : versions.commit}/${urlPathOf(relativePath(versions.top, path.resolve(file)))}`;
+  const view = { ...(await findingsViewOf(flags, outcome, reviewed.settings, "review")), ...(site && { urlOf }) };
   printReport(await formatReview(reviewed.review, flags.format, view), flags);
   if (annotates(flags) && reviewed.errors.length === 0) writeJobSummary(reviewed.review, view);
   const errors = [...reviewed.errors, ...(flags.post ? await post(target, reviewed, view, flags) : [])];

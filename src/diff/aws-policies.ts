@@ -110,6 +110,7 @@ export function compareWithAwsPolicies(holdings: Holdings): Partial<AccessDiff> 
     (isSure ? all : swaps.flatMap(alone)).filter((each) => !isAwsAlone(each)),
     comparison,
     own,
+    { old, now },
   );
   const covered = swaps.length === 0 && isSure ? coveredNotes(holdings, all, now) : [];
   const isDated = swaps.some(({ policy }) => policy) || covered.length > 0 || isCopied;

@@ -1,5 +1,5 @@
 // The result of `diff`: the kinds of change in access that it reports, and helpers to build and merge them.
-import type { Change, ChangeKind, Uncertain } from "../access/compare/changes.js";
+import type { Change, ChangeKind, Origin, Uncertain } from "../access/compare/changes.js";
 import type { BindingChange } from "../rbac/index.js";
 import { unique, uniqueBy } from "../support/collections.js";
 import { placeOf, type Span } from "../support/source.js";
@@ -9,12 +9,15 @@ export interface Line {
   readonly line: number;
 }
 
-interface OfHolder {
+export interface OfHolder {
   readonly role: string;
   /** The file or module that declares the holder. Set only when several units are compared. */
   readonly scope?: string | undefined;
   /** The line that makes the change. For something that was removed, the line is in the old version. */
   readonly at?: Line | undefined;
+  readonly origin?: Origin | undefined;
+  /** The holders that have the same change in the callers of the module or template. */
+  readonly echoes?: readonly OfHolder[];
 }
 
 export interface AttachmentChange extends OfHolder {

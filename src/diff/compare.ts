@@ -17,6 +17,7 @@ import { hasWildcard } from "../support/wildcard.js";
 import { dependsAt, uncertainAt, type Uncertainty } from "./changes.js";
 import { describeSlots, type Described } from "./describe.js";
 import { asUncertain, describeDoubts, sayReplacement } from "./doubts.js";
+import { withCounterparts } from "./written.js";
 
 interface DescribedGroup {
   readonly group: ActionComparison;
@@ -197,20 +198,28 @@ export function changesIn(name: string, { groups }: AccessComparison): Change[] 
   );
 }
 
-function withShortActions(merged: readonly Change[], { entries }: AccessComparison): Change[] {
-  return merged
-    .filter((change) => !readsTheSame(change))
-    .map((change) => ({ ...change, shortActions: shorten(change.actions, entries) }));
+/** Adds what a report needs in order to tell the changes as their author wrote them. */
+function asEdited(merged: readonly Change[], { entries }: AccessComparison, sides: Sides): Change[] {
+  const changes = merged.filter((change) => !readsTheSame(change));
+  return withCounterparts(changes, sides).map((change) => ({
+    ...change,
+    shortActions: shorten(change.actions, entries),
+  }));
 }
 
 /** Merges changes for a report. Of the actions that AWS's reference lacks, it keeps only those that `own` has too. */
-export function listedChanges(changes: readonly Change[], comparison: AccessComparison, own: Differences): Change[] {
+export function listedChanges(
+  changes: readonly Change[],
+  comparison: AccessComparison,
+  own: Differences,
+  sides: Sides,
+): Change[] {
   const kept = new Set(collect(own.changes, ({ actions }) => actions));
   const listed = changes.map((each) => ({
     ...each,
     actions: each.actions.filter((id) => kept.has(id) || isAction(id)),
   }));
-  return withShortActions(groupAlike(listed.filter(({ actions }) => actions.length > 0)), comparison);
+  return asEdited(groupAlike(listed.filter(({ actions }) => actions.length > 0)), comparison, sides);
 }
 
 export function compareStatements(
@@ -230,7 +239,7 @@ export function compareStatements(
   const doubts = describeDoubts(comparison.groups);
   const merged = groupAlike(changes);
   return {
-    changes: withShortActions(merged, comparison),
+    changes: asEdited(merged, comparison, { old, now }),
     uncertain: [
       ...uncertain,
       ...(changes.length > 0 ? [] : arns),

@@ -3,13 +3,8 @@ import { classify, type Change, type ChangeKind, type Side } from "../access/com
 import type { SlotComparison } from "../access/compare/compare.js";
 import { isRedundant, type Access, type Reach } from "../access/compare/reach.js";
 import { canBeSlot, isEverything } from "../access/resources/sets.js";
-import { describeTerms, plainConditions } from "../policy/describe.js";
-import type { Statement } from "../policy/model.js";
-import { POLICY_VARIABLE } from "../policy/text.js";
-import { serialize } from "../policy/tree.js";
-import { collect, groupBy, memoizeWeakly, unique } from "../support/collections.js";
-import { positionOf } from "../support/source.js";
-import { sayCondition } from "./deployed-when.js";
+import { collect, groupBy, unique } from "../support/collections.js";
+import { sideOf } from "./written.js";
 
 export type Described = Omit<Change, "policy" | "actions">;
 
@@ -20,31 +15,6 @@ interface SlotChange {
   readonly excess: readonly Reach[];
   /** Show only the `Deny` statements for this change, because the added or removed `Allow` is reported as its own change. */
   readonly isOnlyDenies?: boolean;
-}
-
-const sideOf = memoizeWeakly((statement: Statement): Omit<Side, "resources"> => {
-  const { source, start } = statement.node.span;
-  return {
-    file: source.path,
-    line: positionOf(source, start).line,
-    effect: statement.effect ?? "Allow",
-    except: statement.resources?.isNegated ? statement.resources.values.map(({ written }) => written) : undefined,
-    supplier: statement.supplier,
-    conditions: plainConditions(statement),
-    terms: [...describeTerms(statement), ...unwrittenTerms(statement)],
-  };
-});
-
-/** Phrases for limits outside `Condition`: when the statement is deployed, and policy variables disabled by a missing `Version`. */
-function unwrittenTerms(statement: Statement): string[] {
-  const { hasVariables, node } = statement;
-  const hasInertVariable = !hasVariables && serialize(node, ({ masked }) => masked).search(POLICY_VARIABLE) >= 0;
-  return [
-    ...statement.presence.map(sayCondition),
-    ...(hasInertVariable
-      ? ["the request holds the policy variable as plain text, for want of `Version` 2012-10-17"]
-      : []),
-  ];
 }
 
 function resourcesOf(reaches: readonly Reach[]): string[] {

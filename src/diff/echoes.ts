@@ -1,6 +1,7 @@
-// An edit to a module or nested template is found there and again in each caller. This file removes the callers' repeats.
+// An edit to a module or nested template is found there and again in each caller. This file moves the callers' repeats
+// into the `echoes` of the module's own change.
 import { differing, type Change } from "../access/compare/changes.js";
-import { groupBy, unique, uniqueBy } from "../support/collections.js";
+import { cached, groupBy, unique, uniqueBy } from "../support/collections.js";
 import type { AccessDiff, Uncertainty } from "./changes.js";
 
 /** Whether `name` is `inner` seen from a calling module, as `module.app.aws_iam_role.x` is of `aws_iam_role.x`. */
@@ -9,14 +10,24 @@ function isWithin(name: string, inner: string): boolean {
   return own.endsWith(`.${other}`) || own.endsWith(`/${other}`);
 }
 
-function unechoed<T>(items: readonly T[], nameOf: (item: T) => string, keysOf: (item: T) => readonly string[]): T[] {
-  const tellers = groupBy(
-    items.flatMap((item) => keysOf(item).map((key) => ({ key, name: nameOf(item) }))),
+function unechoed<T extends object>(
+  items: readonly T[],
+  nameOf: (item: T) => string,
+  keysOf: (item: T) => readonly string[],
+): (T & { echoes: T[] })[] {
+  const byKey = groupBy(
+    items.flatMap((item) => keysOf(item).map((key) => ({ key, item }))),
     ({ key }) => key,
   );
-  const isTold = (item: T, key: string): boolean =>
-    tellers.get(key)?.some(({ name }) => isWithin(nameOf(item), name)) === true;
-  return items.filter((item) => !keysOf(item).every((key) => isTold(item, key)));
+  const [kept, echoes] = [[] as T[], new Map<T, T[]>()];
+  for (const item of items) {
+    const inner = keysOf(item).map((key) =>
+      (byKey.get(key) ?? []).filter((each) => isWithin(nameOf(item), nameOf(each.item))),
+    );
+    if (inner.some(({ length }) => length === 0)) kept.push(item);
+    else for (const each of unique(inner.flat().map((one) => one.item))) cached(echoes, each, () => []).push(item);
+  }
+  return kept.map((item) => ({ ...item, echoes: echoes.get(item) ?? [] }));
 }
 
 /** The `file:line` of each statement that is in only one of the two versions. */
@@ -64,7 +75,8 @@ export function withoutEchoes(diff: AccessDiff): AccessDiff {
     boundaries: ofHolders(diff.boundaries, ({ change, after }) => change === "changed" && after),
     memberships: ofHolders(diff.memberships, ({ group }) => group.replace(/^(module\.[^.]+\.)+/, "")),
     presence: ofHolders(diff.presence, ({ of }) => of?.replace(/`arn:.*:policy\//, "")),
-    renamed: unechoed(diff.renamed, String, () => [""]),
+    workloads: ofHolders(diff.workloads, ({ at, property }) => [at, property]),
+    renamed: diff.renamed.filter((name) => !diff.renamed.some((inner) => isWithin(name, inner))),
     uncertain: oncePerTopic(diff.uncertain),
   };
 }

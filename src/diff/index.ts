@@ -16,6 +16,7 @@ import {
   type Uncertainty,
 } from "./changes.js";
 import { withoutEchoes } from "./echoes.js";
+import { withOrigins } from "./origins.js";
 import { regroupFiles, type Scopes } from "./regroup/files.js";
 import { compareScope } from "./scope.js";
 
@@ -113,10 +114,12 @@ function compareUnit(scope: string, scopes: Scopes, sides: Sides): Partial<Acces
       ? path.posix.join(path.posix.dirname(first.path), relativePath(path.dirname(first.absolute), first.unit))
       : undefined;
   const options = { isPair: sides.isPair ?? false, unit };
-  const diff = compareScope(before, after, options);
+  const compare = (old: readonly LoadedFile[], now: readonly LoadedFile[]): ReturnType<typeof compareScope> =>
+    withOrigins(compareScope(old, now, options), { old, now }, sides);
+  const diff = compare(before, after);
   const underDefaults = once(() => {
     const other = scopesOf(sides.underDefaults(unique([...before, ...after].map((file) => file.unit))), sides);
-    return withDefaults(diff, compareScope(other.old.get(scope) ?? [], other.now.get(scope) ?? [], options));
+    return withDefaults(diff, compare(other.old.get(scope) ?? [], other.now.get(scope) ?? []));
   });
   const uncertain = diff.uncertain.map((each) =>
     diff.hasDefaults && each.restsOnValues ? { ...each, settle: () => underDefaults()?.(each) } : each,

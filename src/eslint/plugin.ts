@@ -152,7 +152,7 @@ function reportAll(id: string, context: Context): void {
   )) {
     const { line, column, endLine, endColumn } = finding.place;
     const wording = wordingOf(finding);
-    const edited = edit?.(finding);
+    const edited = edit?.([finding]);
     const label = finding.rule !== id && `${finding.rule}:`;
     context.report({
       messageId: "finding",

@@ -16,3 +16,8 @@ export function both(outer: Presence = ALWAYS, inner: Presence = ALWAYS): Presen
 export function sharedBy([first = ALWAYS, ...others]: readonly Presence[]): Presence {
   return first.filter((label) => others.every((other) => other.includes(label)));
 }
+
+/** A label without the number, such as " (2)", that tells it from another condition with the same text. */
+export function withoutNumber(label: string): string {
+  return label.replace(/ \(\d+\)$/, "");
+}

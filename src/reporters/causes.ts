@@ -2,6 +2,7 @@
 import type { Finding } from "../../rules/finding.js";
 import { wordingOf } from "../lint/findings.js";
 import { groupBy, unique, type Some } from "../support/collections.js";
+import { sectionsOf } from "./summary.js";
 
 /**
  * What the findings of one cause share. A repeated statement gives the same words. A generator repeats a pattern with other
@@ -16,10 +17,30 @@ function causeOf(finding: Finding): unknown[] {
     : [summary, consequence, help, actions];
 }
 
+function keyOf(finding: Finding): string {
+  return JSON.stringify([finding.rule, finding.severity, finding.crossCheck?.verdict, causeOf(finding)]);
+}
+
 export function groupByCause(findings: readonly Finding[]): Some<Finding>[] {
-  const keyOf = (finding: Finding): string =>
-    JSON.stringify([finding.rule, finding.severity, finding.crossCheck?.verdict, causeOf(finding)]);
   return [...groupBy(findings, keyOf).values()];
+}
+
+/** Groups findings by their statement, with the worst first both among the groups and in each. */
+export function groupByStatement(findings: readonly Finding[]): Some<Finding>[] {
+  const statementOf = (finding: Finding): unknown =>
+    finding.statement ? JSON.stringify([finding.place.file, finding.policy?.index, finding.statement.index]) : finding;
+  return [...groupBy(sectionsOf(findings, (finding) => finding).flat(), statementOf).values()];
+}
+
+/** The findings of one statement, and a finding for each other statement that has just the same ones. */
+export interface Faulted {
+  readonly findings: Some<Finding>;
+  readonly copies: readonly Finding[];
+}
+
+export function faultedStatements(findings: readonly Finding[]): Faulted[] {
+  const alike = groupBy(groupByStatement(findings), (own) => own.map(keyOf).join());
+  return [...alike.values()].map(([first, ...others]) => ({ findings: first, copies: others.map(([copy]) => copy) }));
 }
 
 /** Merges paths that differ in just one folder, as in `sts/{4.10,4.11}/installer.json`. */

@@ -5,8 +5,11 @@ import type { Group } from "../drift/grouping.js";
 import type { Drift, FileDrift } from "../drift/index.js";
 import { collect, groupBy, unique } from "../support/collections.js";
 import { code, codeList, grouped, listOf, plural } from "../support/phrases.js";
-import { changesAsData } from "./changes/index.js";
-import { actionList, sectionsOf } from "./changes/sections.js";
+import { changesAsData } from "./changes/data.js";
+import { entriesIn } from "./changes/entries.js";
+import { sayHolders } from "./changes/entry.js";
+import { actionList } from "./changes/lists.js";
+import { MAX_HOLDERS, sentenceOf } from "./changes/report.js";
 import { formatJson } from "./json.js";
 import { paragraphs } from "./markup.js";
 import { colorsOf, wrap } from "./terminal.js";
@@ -57,33 +60,30 @@ class Names {
 }
 
 function changeLines(diff: AccessDiff, view: View): Outline[] {
-  const sections = sectionsOf(diff, view);
+  const entries = entriesIn(diff).map((entry) => ({ ...entry, who: sayHolders(entry, MAX_HOLDERS) }));
   // A bare policy is named after its file, and the heading above names the file, so the policy's name is not repeated.
   const isBare = diff.changes.some(({ policy, before, after }) =>
     [...before, ...after].some(({ file }) => `/${file}`.includes(`/${policy}.`)),
   );
-  const isOneHolder = isBare && sections.length === 1;
+  const isOneHolder = isBare && unique(entries.map(({ who }) => who)).length === 1;
   return [
-    ...sections.flatMap(({ heading, items }) =>
-      items.map(({ kind, title, details }) => ({
-        text: `${isOneHolder ? "" : `${heading}: `}${kind} ${title}${details.length === 1 ? ` ${details.join()}` : ""}`,
-        under: details.length > 1 ? details.map((text) => ({ text })) : [],
-      })),
-    ),
+    ...entries.map((entry) => ({
+      text: `${isOneHolder ? "" : `${entry.who}: `}${entry.kind} ${sentenceOf(entry, view.isVerbose)}`,
+    })),
     ...diff.uncertain.map(({ cause }) => ({ text: `uncertain: ${cause}` })),
     ...(view.isVerbose ? diff.notes.map((text) => ({ text })) : []),
   ];
 }
 
-function inBrief(diff: AccessDiff, view: View): string {
-  const links = sectionsOf({ ...diff, changes: [] }, view).flatMap(({ items }) => items);
+function inBrief(diff: AccessDiff): string {
+  const links = entriesIn({ ...diff, changes: [] });
   const parts = collect(CHANGE_KINDS, (kind) => {
     const actions = unique(
       collect(diff.changes, (each) => (each.change === kind ? (each.shortActions ?? each.actions) : [])),
     );
     const titles = [
       ...(actions.length > 0 ? [actionList(actions, 1)] : []),
-      ...collect(links, (each) => (each.kind === kind ? each.title : [])),
+      ...collect(links, (each) => (each.kind === kind ? each.text : [])),
     ];
     return titles.length > 0 ? `${kind} ${listOf(titles, 1)}` : undefined;
   });
@@ -102,7 +102,7 @@ function groupOutline(
   const { from, diff } = difference;
   if (detail !== "actions") return { text: `${who}, against ${names.one(from)}:`, under: changeLines(diff, view) };
   return {
-    text: `${who}${above?.members.includes(from) ? "" : `, against ${names.one(from)}`}: ${inBrief(diff, view)}`,
+    text: `${who}${above?.members.includes(from) ? "" : `, against ${names.one(from)}`}: ${inBrief(diff)}`,
   };
 }
 

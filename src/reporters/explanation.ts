@@ -5,7 +5,7 @@ import { supplierName } from "../policy/supplied.js";
 import { managedPoliciesDate } from "../reference/aws/managed-policies.js";
 import { code, codeList } from "../support/phrases.js";
 import { placeOf } from "../support/source.js";
-import { actionList } from "./changes/sections.js";
+import { actionList } from "./changes/lists.js";
 import { formatJson } from "./json.js";
 import { link, paragraphs, table } from "./markup.js";
 import { precedentAsMarkdown, precedentAsText, precedentsAsData } from "./precedent.js";

@@ -1,8 +1,34 @@
 // Helpers that build Markdown. Callers must pass any text from a user's file through `code()`, so that it cannot be markup.
 import type { Citation } from "../reference/aws/citations.js";
+import { urlPathOf } from "../support/paths.js";
+import { code, grouped } from "../support/phrases.js";
+import type { View } from "./view.js";
+
+/** A link whose `text` is already safe as Markdown. */
+export function linkTo(text: string, url: string): string {
+  return `[${text}](${url.replace(/[^\w:/.#?=&%-]/g, (char) => `%${char.charCodeAt(0).toString(16).padStart(2, "0")}`)})`;
+}
 
 export function link({ title, url }: Citation): string {
-  return `[${title.replace(/[^\w :.-]/g, "")}](${url.replace(/[^\w:/.#?=&%-]/g, (char) => `%${char.charCodeAt(0).toString(16).padStart(2, "0")}`)})`;
+  return linkTo(title.replace(/[^\w :.-]/g, ""), url);
+}
+
+/** A link to a line, named by the end of its path. Where the repository's site is not known, only the new version has an address. */
+export function lineLink(
+  { file, line, isOld = false }: { file: string; line: number; isOld?: boolean },
+  { urlOf }: View,
+): string {
+  const url = urlOf?.(file, isOld) ?? (isOld ? undefined : urlPathOf(file));
+  const name = code(`${url === undefined ? file : file.split("/").slice(-2).join("/")}:${line}`);
+  return `${isOld ? "was at " : ""}${url === undefined ? name : linkTo(name, `${url}#L${line}`)}`;
+}
+
+/** One line for each of the first `room` items, and then a count of the rest. */
+export function firstOf<T>(items: readonly T[], room: number, say: (item: T) => string): string[] {
+  const lines = items.slice(0, room).map(say);
+  return items.length > room
+    ? [...lines, `${grouped(items.length - room)} more did not fit. \`--verbose\` lists all.`]
+    : lines;
 }
 
 /** Escapes `|`, which ends a table cell even in backticks. After a backslash it is written `\u007c`, as parsers differ on `\\|`. */

@@ -8,7 +8,7 @@ import { supplierName } from "../policy/supplied.js";
 import type { Departure } from "../review/review.js";
 import { unique } from "../support/collections.js";
 import { code, codeList, listOf, plural } from "../support/phrases.js";
-import { link } from "./markup.js";
+import { linkTo } from "./markup.js";
 import { colorsOf, wrap } from "./terminal.js";
 import type { View } from "./view.js";
 
@@ -120,8 +120,7 @@ export function precedentAsMarkdown(precedent: Precedent, view: View): string {
 /** The sentences that cite a precedent. With `isLinked`, the precedent's `file:line` is a Markdown link. */
 export function sayPrecedent({ action, message, file, line, url }: PrecedentNote, isLinked: boolean): string {
   const place = code(`${file}:${line}`);
-  const target = link({ title: "", url }).slice("[]".length);
-  return `This is weaker than precedent for ${code(action)}. ${message} See ${isLinked ? `[${place}]${target}` : place}.`;
+  return `This is weaker than precedent for ${code(action)}. ${message} See ${isLinked ? linkTo(place, url) : place}.`;
 }
 
 export function sayDeparture({ file, line, actions, precedent }: Departure, isLinked: boolean): string {

@@ -1,29 +1,28 @@
 // Writes the text of a review that is posted on a pull request: its summary, comments and suggestions.
-import type { Finding } from "../../rules/finding.js";
+import type { Preview } from "../fix/preview.js";
 import type { ReviewWriter } from "../review/github/post.js";
 import type { Review } from "../review/review.js";
 import { printable } from "../support/phrases.js";
-import { lineText } from "../support/source.js";
-import { editBlock, findingBody, withBasis } from "./findings/markdown.js";
+import { lineText, type Source } from "../support/source.js";
+import { groupByStatement } from "./causes.js";
+import { findingsBody, patchFor, shownEdit } from "./findings/markdown.js";
 import { details, fenced } from "./markup.js";
-import { hasNews, reviewAsMarkdown } from "./review.js";
+import { reviewAsMarkdown } from "./review/markdown.js";
+import { hasNews } from "./review/parts.js";
 import { isVisible, type FindingsView } from "./view.js";
 
 const MAX_SUGGESTION_LENGTH = 20_000;
 
-/** A finding's fix as a GitHub suggestion: a range of whole lines that includes `line`. Undefined if it cannot be shown. */
+/** An edit of `source` as a GitHub suggestion: a range of whole lines that includes `line`. Undefined if it cannot be shown. */
 function suggestionOf(
-  finding: Finding,
+  { replacements }: Preview,
+  source: Source,
   line: number,
-  view: FindingsView,
 ): { first: number; last: number; lines: string[] } | undefined {
-  const replacements = view.editFor?.(finding)?.replacements ?? [];
   const [head, tail] = [replacements[0], replacements.at(-1)];
   if (!head || !tail) return undefined;
   const [first, last] = [Math.min(line, head.line), Math.max(line, tail.line + tail.before.length - 1)];
-  const lines = Array.from({ length: last - first + 1 }, (_, index) =>
-    lineText(view.sourceOf(finding.place.file), first + index),
-  );
+  const lines = Array.from({ length: last - first + 1 }, (_, index) => lineText(source, first + index));
   for (const { line: at, before, after } of replacements.toReversed())
     lines.splice(at - first, before.length, ...after);
   const isPlain = lines.map((text) => text.replaceAll("\t", " ")).every((text) => printable(text) === text);
@@ -33,17 +32,16 @@ function suggestionOf(
 export function reviewWriter(review: Review, view: FindingsView): ReviewWriter {
   return {
     hasNews: hasNews(review, view),
-    isShown: (finding) => isVisible(finding, view),
+    byStatement: (findings) => groupByStatement(findings.filter((finding) => isVisible(finding, view))),
     summary: (inline, limit) => reviewAsMarkdown(review, view, { inline, limit }),
-    comment(finding, hunk) {
-      const { line } = finding.place;
-      const basis = view.editFor?.(finding)?.basis;
-      const suggestion = suggestionOf(finding, line, view);
+    comment(findings, line, hunk) {
+      const preview = view.editFor?.(findings);
+      const suggestion = preview && suggestionOf(preview, view.sourceOf(findings[0].place.file), line);
       return suggestion && suggestion.first >= hunk.first && suggestion.last <= hunk.last
-        ? { ...suggestion, body: findingBody(finding, withBasis(fenced("suggestion", suggestion.lines), { basis })) }
-        : { first: line, last: line, body: findingBody(finding, editBlock(finding, view)) };
+        ? { ...suggestion, body: findingsBody(findings, shownEdit(fenced("suggestion", suggestion.lines), preview)) }
+        : { first: line, last: line, body: findingsBody(findings, patchFor(findings, view)) };
     },
-    plainComment: (finding) => findingBody(finding),
+    plainComment: (findings) => findingsBody(findings),
     fixed: (original, commit) =>
       `**Fixed:** no longer reported at ${commit.slice(0, 8)}.\n\n${details("The original comment", original.replace(/^(`{3,})suggestion$/m, "$1"))}`,
   };

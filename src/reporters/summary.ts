@@ -53,12 +53,12 @@ export function firstBlocks<T>(sections: readonly Some<T>[], format: (item: T) =
 }
 
 /** Counts findings in words, such as "2 errors and 1 warning". Returns "" if there are none. */
-export function countBySeverity(findings: readonly Finding[]): string {
+export function countBySeverity(findings: readonly Finding[], adjective = ""): string {
   const groups = groupBy(findings, ({ severity }) => severity);
   return listOf(
     SEVERITIES.flatMap((severity) => {
       const count = groups.get(severity)?.length;
-      return count ? [plural(count, severity, severity === "info" ? "info" : undefined)] : [];
+      return count ? [plural(count, adjective + severity, severity === "info" ? `${adjective}info` : undefined)] : [];
     }),
   );
 }
@@ -121,7 +121,12 @@ export function notShown({ files, findings, suppressed, baselined }: LintResult,
     [files.filter(({ status }) => status === "failed").length, "file", "could not be read"],
   ];
   const lines = counts.filter(([count]) => count > 0).map(([count, noun, rest]) => `${plural(count, noun)} ${rest}`);
-  return [...lines, ...notDownloadedLines(files, view), ...notReadLines(files, view)];
+  return [...lines, ...notSeen(files, view)];
+}
+
+/** Summary lines for the modules and files that were not read. */
+export function notSeen(files: LintResult["files"], view: View): string[] {
+  return [...notDownloadedLines(files, view), ...notReadLines(files, view)];
 }
 
 /** What was checked and what was left out, as one line. */

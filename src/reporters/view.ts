@@ -2,6 +2,7 @@
 import type { Finding, Severity } from "../../rules/finding.js";
 import type { Preview } from "../fix/preview.js";
 import type { LintResult } from "../lint/outcome.js";
+import type { Some } from "../support/collections.js";
 import type { Source } from "../support/source.js";
 
 export interface View {
@@ -9,6 +10,8 @@ export interface View {
   readonly isVerbose: boolean;
   readonly hasColor: boolean;
   readonly width: number;
+  /** Gives the web address of a file in the old or the new version, if the repository's site is known. */
+  readonly urlOf?: ((file: string, isOld: boolean) => string) | undefined;
 }
 
 /** The display options for a report of findings, which also needs the files' text in order to quote it. */
@@ -18,8 +21,8 @@ export interface FindingsView extends View {
   readonly pathInRepository: (file: string) => string;
   /** Whether to suggest `policy-lint baseline`. False in a review or if a baseline is in use: new findings should not be hidden. */
   readonly suggestsBaseline?: boolean;
-  /** Returns the edit that `fix` would make for a finding, or undefined if it would make none. */
-  readonly editFor?: (finding: Finding) => Preview | undefined;
+  /** Returns the edit that `fix` would make for the findings of one statement, or undefined if it would make none. */
+  readonly editFor?: (findings: Some<Finding>) => Preview | undefined;
 }
 
 export type Reporter = (outcome: LintResult, view: FindingsView) => string;

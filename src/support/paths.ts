@@ -40,3 +40,8 @@ export function matchesGlob(glob: string, relative: string): boolean {
     matcherOf(glob)(relative.replace(/[\n\r\u2028\u2029]/g, " "))
   );
 }
+
+/** A path with `/` between its parts, as the path of a URL. */
+export function urlPathOf(file: string): string {
+  return file.split("/").map(encodeURIComponent).join("/");
+}

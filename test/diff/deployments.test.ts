@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sayCondition } from "../../src/diff/describe.js";
+import { sayCondition } from "../../src/diff/deployed-when.js";
 import { betweenCommits, resultsOf } from "../helpers/changes.js";
 import { block, encoded, PASS, READ, resource } from "../helpers/deployments.js";
 

@@ -1,10 +1,43 @@
 // The types that describe a change of access, for both IAM policies and Kubernetes roles, and helpers to group changes.
+import type { Logic } from "../../policy/logic.js";
+import { withoutNumber, type Presence } from "../../policy/presence.js";
 import type { Supplier } from "../../policy/supplied.js";
 import { compareText, groupBy, unique, uniqueBy } from "../../support/collections.js";
 
 export const CHANGE_KINDS = ["gained", "widened", "changed", "narrowed", "lost"] as const;
 
 export type ChangeKind = (typeof CHANGE_KINDS)[number];
+
+export interface Principal {
+  readonly name: string;
+  /** `own` is in the account that is deployed to. `account` is named by its account's number, and so may be anybody's. */
+  readonly origin: "anyone" | "federated" | "account" | "unknown" | "own" | "service";
+}
+
+/** One key that a statement tests. `term` is the test as a phrase. */
+export interface Tested {
+  readonly term: string;
+  readonly operator: string;
+  readonly key: string;
+  readonly values: readonly string[];
+}
+
+/** An IAM statement as its author wrote it, so that a report can tell the edit and not only its effect. */
+export interface Written {
+  /** The statement's offset in its file, which tells apart statements that share a line. */
+  readonly start: number;
+  readonly actions: readonly string[];
+  readonly isNotAction: boolean;
+  readonly principals: readonly Principal[];
+  readonly isNotPrincipal: boolean;
+  readonly tested: readonly Tested[];
+  readonly presence: Presence;
+  readonly when: Logic;
+  /** Equal for statements that differ only in their `Sid` and actions. */
+  readonly apartFromActions: string;
+  /** The same statement in the other version, if only its actions were edited. */
+  readonly counterpart?: Pick<Side, "file" | "line"> & Pick<Written, "actions">;
+}
 
 /** An IAM statement or Kubernetes rule, as shown in the "before" or "after" of a change. */
 export interface Side {
@@ -20,6 +53,19 @@ export interface Side {
   /** The statement's conditions, as phrases to print. */
   readonly terms: readonly string[];
   readonly supplier?: Supplier | undefined;
+  /** Undefined for a Kubernetes rule. */
+  readonly written?: Written;
+}
+
+/** Where a change was found, when several units are compared. */
+export interface Origin {
+  readonly unit: string;
+  /** The units that call or read `unit`, and so find the same change again. */
+  readonly callers: readonly string[];
+  /** The kind of holder, such as `role`. Undefined for a policy that is compared by itself. */
+  readonly holderType: string | undefined;
+  /** Whether the holder is an administrator after the change. */
+  readonly isAdministrator: boolean;
 }
 
 export interface Change {
@@ -36,6 +82,9 @@ export interface Change {
   readonly after: readonly Side[];
   /** Sentences to print with the change, which describe related access that stayed the same. */
   readonly kept?: readonly string[];
+  readonly origin?: Origin | undefined;
+  /** The same change as the callers of its module or template have it. */
+  readonly echoes?: readonly Change[];
 }
 
 /** An edit that may affect access, but whose effect could not be worked out. */
@@ -56,8 +105,18 @@ export function classify(
   return now.isKept ? "narrowed" : "changed";
 }
 
-export function contentOf({ effect, resources, except, where, terms }: Side): string {
-  return JSON.stringify([effect, resources.toSorted(), except?.toSorted(), where, terms.toSorted()]);
+/** A key for all that a statement says, apart from its actions. */
+export function contentOf({ effect, resources, except, where, terms, written }: Side): string {
+  const lists = [
+    resources,
+    except,
+    terms,
+    written?.principals.map(({ name }) => name),
+    // A term cuts a long list of values short.
+    written?.tested.flatMap(({ values }) => values),
+    written?.presence.map(withoutNumber),
+  ];
+  return JSON.stringify([effect, where, written?.isNotPrincipal, ...lists.map((list) => list?.toSorted())]);
 }
 
 /** The distinct statements in `sides` whose content appears nowhere in `others`. */
@@ -76,7 +135,11 @@ export function groupAlike(changes: readonly Change[]): Change[] {
       ...[differing(before, after), differing(after, before)].map((sides) => sides.map(contentOf).sort()),
     ]);
   const distinct = (sides: Side[]): Side[] =>
-    uniqueBy(sides, (side) => `${side.file} ${side.line} ${side.supplier?.name ?? ""} ${contentOf(side)}`);
+    uniqueBy(
+      sides,
+      (side) =>
+        `${side.file} ${side.line} ${side.supplier?.name ?? ""} ${side.written?.actions.join() ?? ""} ${contentOf(side)}`,
+    );
   return [...groupBy(changes, likeness).values()]
     .map((group) => ({
       ...group[0],

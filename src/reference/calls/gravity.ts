@@ -76,3 +76,8 @@ export function riskOf(action: Action): (typeof RISKS)[number] {
 export function showsNoContents({ id, name }: Action): boolean {
   return /^(List|Describe)/.test(name) || id.startsWith("s3:GetBucket");
 }
+
+/** Whether the action changes who may do what. One that only runs code under a resource's role does not. */
+export function managesPermissions(action: Action): boolean {
+  return riskOf(action) === "manages permissions" && !RUNS_CODE.has(action.id);
+}

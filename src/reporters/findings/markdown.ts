@@ -2,46 +2,60 @@
 import type { Finding, Severity } from "../../../rules/finding.js";
 import type { Preview } from "../../fix/preview.js";
 import { wordingOf } from "../../lint/findings.js";
-import type { LintResult } from "../../lint/outcome.js";
-import { code, codeList, listOf, printable } from "../../support/phrases.js";
-import { groupByCause, placesOf } from "../causes.js";
+import { collect, unique, uniqueBy, type Some } from "../../support/collections.js";
+import { agree, code, codeList, listOf, printable } from "../../support/phrases.js";
+import { groupByCause, placesOf, type Faulted } from "../causes.js";
 import { fenced, link, paragraphs } from "../markup.js";
 import { sayPrecedent } from "../precedent.js";
 import { closingLine, countBySeverity, sectionsOf, verdictSentence, whereRelated } from "../summary.js";
-import { visibleOf, type FindingsView, type Reporter, type View } from "../view.js";
+import { visibleOf, type FindingsView, type Reporter } from "../view.js";
 
-const LABELS: Record<Severity, string> = { error: "Error", warning: "Warning", info: "Info" };
-const MAX_CITATIONS = 4;
+export const LABELS: Record<Severity, string> = { error: "Error", warning: "Warning", info: "Info" };
+const MAX_CITATIONS = 3;
 const MAX_EDIT_LENGTH = 3000;
 
-export function lineOf({ place }: Finding): string {
-  return code(`${place.file}:${place.line}`);
-}
-
-/** A finding in Markdown: the problem, its consequence, what to write, and sources. `edit` is the fix, already fenced. */
-export function findingBody(finding: Finding, edit?: string): string {
-  const { severity, rule, crossCheck } = finding;
-  const { summary, consequence, help, citations } = wordingOf(finding);
+/** A finding in Markdown: the problem, its consequence, and what to write unless an edit shows that. */
+function findingText(finding: Finding, isMended: boolean): string {
+  const { severity, crossCheck } = finding;
+  const { summary, consequence, help } = wordingOf(finding);
   const where = whereRelated(finding);
   const codes = crossCheck?.findings.map(({ issueCode, url }) => link({ title: issueCode, url })) ?? [];
   return paragraphs([
     `**${LABELS[severity]}:** ${summary} ${consequence ?? ""}`.trimEnd(),
     where && `**Where:** ${where}`,
-    `**What to write:** ${help}`,
+    !isMended && `**What to write:** ${help}`,
     finding.precedent && `**Precedent:** ${sayPrecedent(finding.precedent, true)}`,
-    edit,
     crossCheck && `${verdictSentence(crossCheck)}${codes.length > 0 ? ` See ${listOf(codes, MAX_CITATIONS)}.` : ""}`,
-    `<sub>Rule ${code(rule)} · ${listOf(citations.map(link), MAX_CITATIONS)}</sub>`,
+  ]);
+}
+
+/** An edit that is ready to print, and the findings whose help it replaces. */
+export interface ShownEdit {
+  readonly block: string;
+  readonly mended: readonly Finding[];
+}
+
+/** The findings of one statement, then the one edit that mends them, then their rules and sources. */
+export function findingsBody(findings: Some<Finding>, edit?: ShownEdit): string {
+  const rules = unique(findings.map(({ rule }) => rule));
+  const citations = uniqueBy(
+    collect(findings, (finding) => wordingOf(finding).citations),
+    ({ url }) => url,
+  );
+  return paragraphs([
+    ...findings.map((finding) => findingText(finding, edit?.mended.includes(finding) ?? false)),
+    edit?.block,
+    `<sub>${agree(rules, "Rule", "Rules")} ${codeList(rules, Infinity)} · ${listOf(citations.map(link), MAX_CITATIONS)}</sub>`,
   ]);
 }
 
 /** A fenced edit, followed by what it rests on if it is inferred. */
-export function withBasis(block: string, { basis }: Pick<Preview, "basis">): string {
-  return paragraphs([block, basis && `**Inferred:** ${basis}`]);
+export function shownEdit(block: string, { basis, mended }: Preview): ShownEdit {
+  return { block: paragraphs([block, basis && `**Inferred:** ${basis}`]), mended };
 }
 
-export function editBlock(finding: Finding, view: FindingsView): string | undefined {
-  const preview = view.editFor?.(finding);
+export function patchFor(findings: Some<Finding>, view: FindingsView): ShownEdit | undefined {
+  const preview = view.editFor?.(findings);
   if (!preview) return undefined;
   const lines = preview.replacements.flatMap(({ line, before, after }) => [
     `@@ line ${line} @@`,
@@ -52,26 +66,26 @@ export function editBlock(finding: Finding, view: FindingsView): string | undefi
     "diff",
     lines.map((text) => printable(text.replaceAll("\t", "  "))),
   );
-  return block.length <= MAX_EDIT_LENGTH ? withBasis(block, preview) : undefined;
+  return block.length <= MAX_EDIT_LENGTH ? shownEdit(block, preview) : undefined;
 }
 
-export function findingSections(findings: readonly Finding[], view: FindingsView): string[] {
-  const groups = sectionsOf(groupByCause(findings), ([finding]) => finding).flat();
-  return groups.map(([finding, ...others]) => {
-    const sid = finding.statement?.sid;
-    return paragraphs([
-      `#### ${lineOf(finding)}${sid ? `, statement ${code(sid)}` : ""}`,
-      findingBody(finding, editBlock(finding, view)),
-      others.length > 0 && `Also in ${codeList(placesOf(others), 10)}.`,
-    ]);
-  });
-}
-
-export function footer(outcome: LintResult, view: View): string {
-  return `<sub>${closingLine(outcome, view)}</sub>`;
+/** `place` names the statement's line, as Markdown. */
+export function findingSection({ findings, copies }: Faulted, place: string, edit: ShownEdit | undefined): string {
+  const sid = findings[0].statement?.sid;
+  return paragraphs([
+    `#### ${place}${sid ? `, statement ${code(sid)}` : ""}`,
+    findingsBody(findings, edit),
+    copies.length > 0 && `Also in ${codeList(placesOf(copies), 10)}.`,
+  ]);
 }
 
 export const markdown: Reporter = (outcome, view) => {
   const visible = visibleOf(outcome, view);
-  return `${paragraphs([`## policy-lint: ${countBySeverity(visible) || "no findings"}`, ...findingSections(visible, view), footer(outcome, view)])}\n`;
+  const groups = sectionsOf(groupByCause(visible), ([finding]) => finding).flat();
+  const sections = groups.map(([finding, ...copies]) => {
+    const [edit, { file, line }] = [patchFor([finding], view), finding.place];
+    return findingSection({ findings: [finding], copies }, code(`${file}:${line}`), edit && { ...edit, mended: [] });
+  });
+  const title = `## policy-lint: ${countBySeverity(visible) || "no findings"}`;
+  return `${paragraphs([title, ...sections, `<sub>${closingLine(outcome, view)}</sub>`])}\n`;
 };

@@ -67,7 +67,12 @@ function otherPlaces(others: readonly Finding[], { isVerbose }: View): string[] 
   return [...files.slice(0, MAX_PLACES - 1).flatMap(placesOf), plural(files.length - MAX_PLACES + 1, "more file")];
 }
 
-function formatFinding([finding, ...others]: Some<Finding>, view: FindingsView): string {
+/** The first finding, with the places of the others, which have the same cause. `preview` is the edit to show under it. */
+export function formatFinding(
+  [finding, ...others]: Some<Finding>,
+  preview: Preview | undefined,
+  view: FindingsView,
+): string {
   const colors = colorsOf(view);
   const { rule, severity, place, policy, statement, crossCheck } = finding;
   const { summary, consequence, help, citations } = wordingOf(finding);
@@ -85,7 +90,6 @@ function formatFinding([finding, ...others]: Some<Finding>, view: FindingsView):
     .join(", ");
   const { text, offset, length } = excerpt(view.sourceOf(place.file), place);
   const title = `${severity}[${rule}]`;
-  const preview = view.editFor?.(finding);
   const edit = preview ? editLines(preview, colors) : [];
   return [
     `${colors.bold(paint(title))}: ${colors.bold(
@@ -172,7 +176,11 @@ export const text: Reporter = (outcome, view) => {
   const visible = visibleOf(outcome, view);
   const groups = groupByCause(visible);
   const sections = sectionsOf<Some<Finding>>(groups, ([finding]) => finding);
-  const shownOf = firstBlocks(sections, (group) => formatFinding(group, view), view.isVerbose ? Infinity : MAX_LINES);
+  const shownOf = firstBlocks(
+    sections,
+    (group) => formatFinding(group, view.editFor?.([group[0]]), view),
+    view.isVerbose ? Infinity : MAX_LINES,
+  );
   const isCut = shownOf.flat().length < groups.length;
   const blocks = [
     ...collect(shownOf, (own, index) => [...own, ...restOf(sections[index]?.slice(own.length) ?? [], view)]),

@@ -32,6 +32,7 @@ export interface Versions {
   readonly changes: readonly FileChange[];
   /** The commit under review. `trees.now` is this commit, or a working tree that is checked out from it. */
   readonly commit: string;
+  readonly mergeBase: string;
   /** The tree from which the configuration, the baseline and files of variable values are read. */
   readonly settingsTree: Tree;
 }
@@ -177,6 +178,7 @@ export function openVersions(base: string, { cwd, pullHead, onRead }: VersionOpt
     trees,
     changes: changesBetween(trees, () => renamesBetween(git, mergeBase, head)),
     commit,
+    mergeBase,
     settingsTree: settingsTreeOf(diskTree(cwd, onRead), checkout),
   };
 }

@@ -1,7 +1,8 @@
 // Posts a review on a pull request, as a summary and inline comments, and updates both on later runs.
 import path from "node:path";
-import { SEVERITIES, type Finding } from "../../../rules/finding.js";
+import type { Finding } from "../../../rules/finding.js";
 import { fingerprintsOf } from "../../lint/report.js";
+import { collect, hasSome, type Some } from "../../support/collections.js";
 import { causeOf, InputError } from "../../support/errors.js";
 import { networkFaultOf } from "../../support/network.js";
 import { relativePath } from "../../support/paths.js";
@@ -18,32 +19,30 @@ interface Lines {
 /** Supplies the text of a posted review. This file decides what is posted where, and `src/reporters` decides the wording. */
 export interface ReviewWriter {
   readonly hasNews: boolean;
-  isShown(finding: Finding): boolean;
+  /** Groups the findings that get a comment by their statement, with the worst first. */
+  byStatement(findings: readonly Finding[]): Some<Finding>[];
   /** The review's main text. `inline` are the findings that have their own inline comment, and so are only listed. */
   summary(inline: ReadonlySet<Finding>, maxLength: number): string;
-  /** An inline comment and its lines. A fix within the diff `hunk` becomes a GitHub suggestion on the lines it replaces. */
-  comment(finding: Finding, hunk: Lines): Lines & { readonly body: string };
+  /** A comment at `line`, and its lines. A fix within the diff `hunk` becomes a GitHub suggestion on the lines it replaces. */
+  comment(findings: Some<Finding>, line: number, hunk: Lines): Lines & { readonly body: string };
   /** A comment's text without a suggestion, for updating a posted comment, whose lines cannot be changed. */
-  plainComment(finding: Finding): string;
+  plainComment(findings: Some<Finding>): string;
   fixed(original: string, commit: string): string;
 }
 
 const MAX_BODY_LENGTH = 65_000;
 /** Hidden markers identify our posts on later runs. They count only at the start of a body, where no policy text can be. */
 const SUMMARY_MARKER = "<!-- policy-lint:summary -->";
-const COMMENT_MARKER = /^<!-- policy-lint:(finding|fixed) (\w+) -->\s*/;
+const COMMENT_MARKER = /^<!-- policy-lint:(finding|fixed) (\w+(?: \w+)*) -->\s*/;
 
-function readMarker(body: string | null): { fingerprint: string; isFixed: boolean } | undefined {
-  const [, state, fingerprint] = COMMENT_MARKER.exec(body ?? "") ?? [];
-  return fingerprint ? { fingerprint, isFixed: state === "fixed" } : undefined;
+/** A comment is on one statement, and its marker has the fingerprint of each of that statement's findings. */
+function readMarker(body: string | null): { fingerprints: string[]; isFixed: boolean } | undefined {
+  const [, state, fingerprints] = COMMENT_MARKER.exec(body ?? "") ?? [];
+  return fingerprints ? { fingerprints: fingerprints.split(" "), isFixed: state === "fixed" } : undefined;
 }
 
-function markedBody(fingerprint: string, body: string): string {
-  return `<!-- policy-lint:finding ${fingerprint} -->\n\n${body}`;
-}
-
-function fixedBody(fingerprint: string, body: string, commit: string, writer: ReviewWriter): string {
-  return `<!-- policy-lint:fixed ${fingerprint} -->\n\n${writer.fixed(body.replace(COMMENT_MARKER, ""), commit)}`;
+function marked(state: "finding" | "fixed", fingerprints: readonly string[], body: string): string {
+  return `<!-- policy-lint:${state} ${fingerprints.join(" ")} -->\n\n${body}`;
 }
 
 /** The first and last line of each hunk of a unified diff, as line numbers in the new file. */
@@ -54,17 +53,20 @@ function hunksOf(patch: string): Lines[] {
   }));
 }
 
-/** A finding's inline comment. Undefined if its line is not in the file's `patch`, since GitHub refuses comments there. */
+/** A statement's inline comment. Undefined if no finding's line is in the file's `patch`, since GitHub refuses comments there. */
 function inlineComment(
-  finding: Finding,
+  findings: Some<Finding>,
   path: string,
   patch: string | undefined,
   writer: ReviewWriter,
 ): InlineComment | undefined {
-  const { line } = finding.place;
-  const hunk = hunksOf(patch ?? "").find(({ first, last }) => first <= line && line <= last);
-  if (!hunk) return undefined;
-  const { first, last, body } = writer.comment(finding, hunk);
+  const hunks = hunksOf(patch ?? "");
+  const [anchor] = collect(findings, ({ place: { line } }) => {
+    const hunk = hunks.find(({ first, last }) => first <= line && line <= last);
+    return hunk && { line, hunk };
+  });
+  if (!anchor) return undefined;
+  const { first, last, body } = writer.comment(findings, anchor.line, anchor.hunk);
   return { path, line: last, side: "RIGHT", ...(first < last && { start_line: first, start_side: "RIGHT" }), body };
 }
 
@@ -112,28 +114,37 @@ async function publish(target: PullRequestAddress, reviewed: Reviewed, writer: R
   const fingerprints = fingerprintsOf(review.outcome.findings);
   const current = new Map(review.outcome.findings.map((finding, index) => [fingerprints[index] ?? "", finding]));
 
-  const commented = new Set(posted.flatMap(({ fingerprint }) => current.get(fingerprint) ?? []));
-  const fresh = new Map<Finding, InlineComment>();
-  const rank = ([, { severity }]: [string, Finding]): number => SEVERITIES.indexOf(severity);
-  for (const [fingerprint, finding] of [...current].sort((a, b) => rank(a) - rank(b))) {
+  const fingerprintOf = new Map([...current].map(([fingerprint, finding]) => [finding, fingerprint]));
+  const bodyFor = (findings: readonly Finding[], body: string): string =>
+    marked(
+      "finding",
+      collect(findings, (finding) => fingerprintOf.get(finding)),
+      body,
+    );
+  const stillThere = (own: readonly string[]): Finding[] => collect(own, (fingerprint) => current.get(fingerprint));
+
+  const live = posted.map((comment) => stillThere(comment.fingerprints)).filter(hasSome);
+  const commented = new Set(live.flat());
+  const fresh = new Map<Some<Finding>, InlineComment>();
+  for (const findings of writer.byStatement(review.outcome.findings.filter((finding) => !commented.has(finding)))) {
     // Comments from earlier runs count towards `MAX_COMMENTS`, so that a second run does not post what the first left out.
-    if (commented.has(finding) || !writer.isShown(finding) || commented.size + fresh.size >= MAX_COMMENTS) continue;
-    const file = relativePath(top, path.resolve(settings.cwd, finding.place.file));
-    const comment = inlineComment(finding, file, patches.get(file), writer);
-    if (comment) fresh.set(finding, { ...comment, body: markedBody(fingerprint, comment.body) });
+    if (live.length + fresh.size >= MAX_COMMENTS) break;
+    const file = relativePath(top, path.resolve(settings.cwd, findings[0].place.file));
+    const comment = inlineComment(findings, file, patches.get(file), writer);
+    if (comment) fresh.set(findings, { ...comment, body: bodyFor(findings, comment.body) });
   }
 
   const summaryWith = (inline: Iterable<Finding>): string =>
     `${SUMMARY_MARKER}\n\n${writer.summary(new Set(inline), MAX_BODY_LENGTH)}`;
-  const send = async (comments: ReadonlyMap<Finding, InlineComment>): Promise<void> => {
-    const body = summaryWith([...commented, ...comments.keys()]);
+  const send = async (comments: ReadonlyMap<Some<Finding>, InlineComment>): Promise<void> => {
+    const body = summaryWith([...commented, ...[...comments.keys()].flat()]);
     const isUpdated =
       summary !== undefined && (summary.body === body || (await tryToEdit(pull.updateReview(summary.id, body))));
     if (!isUpdated && (summary ?? writer.hasNews)) await pull.createReview(commit, body, [...comments.values()]);
     else if (comments.size > 0)
       await pull.createReview(
         commit,
-        `policy-lint has ${plural(comments.size, "new finding")}. Its summary above is up to date.`,
+        `policy-lint has ${plural([...comments.keys()].flat().length, "new finding")}. Its summary above is up to date.`,
         [...comments.values()],
       );
   };
@@ -146,12 +157,15 @@ async function publish(target: PullRequestAddress, reviewed: Reviewed, writer: R
     else await send(new Map());
   }
 
-  for (const { id, body, path: file, fingerprint, isFixed } of posted) {
-    const finding = current.get(fingerprint);
-    if (finding && isFixed)
-      await tryToEdit(pull.updateComment(id, markedBody(fingerprint, writer.plainComment(finding))));
-    if (!finding && !isFixed && wasChecked(path.join(top, file)))
-      await tryToEdit(pull.updateComment(id, fixedBody(fingerprint, body ?? "", commit, writer)));
+  for (const { id, body, path: file, fingerprints: own, isFixed } of posted) {
+    const left = stillThere(own);
+    const isMended = !isFixed && left.length < own.length && wasChecked(path.join(top, file));
+    if (hasSome(left) && (isFixed || isMended))
+      await tryToEdit(pull.updateComment(id, bodyFor(left, writer.plainComment(left))));
+    else if (isMended) {
+      const original = (body ?? "").replace(COMMENT_MARKER, "");
+      await tryToEdit(pull.updateComment(id, marked("fixed", own, writer.fixed(original, commit))));
+    }
   }
 }
 

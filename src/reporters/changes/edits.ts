@@ -1,0 +1,158 @@
+// Turns the changes of a diff, which are by action, into edits, which are by the statement that its author wrote.
+import { contentOf, type Change, type ChangeKind, type Side } from "../../access/compare/changes.js";
+import { isGain, isLoss } from "../../diff/changes.js";
+import { actionsMatching } from "../../reference/aws/actions.js";
+import { collect, groupBy, memoize, unique, without, type Some } from "../../support/collections.js";
+
+/** A statement, with each of the forms that its conditional entries or its module's instances give it. */
+export interface Statement extends Side {
+  readonly forms: Some<Side>;
+}
+
+/** What the statements `old` became, for some of their actions. One list is empty if statements were only added or removed. */
+export interface Edit {
+  readonly kind: ChangeKind;
+  readonly effect: Side["effect"];
+  readonly old: readonly Statement[];
+  readonly now: readonly Statement[];
+  /** The actions whose access changed, with wildcards expanded. */
+  readonly actions: readonly string[];
+  readonly change: Change;
+}
+
+/** The lower-cased actions that an entry of `Action` stands for. */
+export const actionsIn = memoize(
+  (entry: string): ReadonlySet<string> =>
+    new Set([entry.toLowerCase(), ...actionsMatching(entry).map(({ lowerId }) => lowerId)]),
+);
+
+/** Those of `actions` that the statement is about. */
+function actionsOf({ written }: Side, actions: readonly string[]): string[] {
+  if (!written) return [...actions];
+  const sets = written.actions.map(actionsIn);
+  return actions.filter((id) => sets.some((set) => set.has(id.trim().toLowerCase())) !== written.isNotAction);
+}
+
+export function placeOf({ file, line, written, supplier }: Side): string {
+  return JSON.stringify([file, written?.start ?? line, supplier?.name]);
+}
+
+/** Joins the forms of each statement, so that one which is deployed in two regions is told once, with the resources of both. */
+function statementsOf(sides: readonly Side[]): Statement[] {
+  const keyOf = (side: Side): string =>
+    JSON.stringify([
+      placeOf(side),
+      side.effect,
+      side.terms,
+      side.where,
+      side.except,
+      side.supplier && side.written?.actions,
+    ]);
+  return [...groupBy(sides, keyOf).values()].map((forms) => {
+    const [first] = forms;
+    const all = collect(forms, ({ written }) => written);
+    const principals = [
+      ...groupBy(
+        collect(all, (each) => each.principals),
+        ({ name }) => name,
+      ).values(),
+    ].map(([one]) => one);
+    return {
+      ...first,
+      resources: unique(collect(forms, ({ resources }) => resources)),
+      ...(first.written && {
+        written: { ...first.written, principals, actions: unique(collect(all, (each) => each.actions)) },
+      }),
+      forms,
+    };
+  });
+}
+
+function likeness(a: Side, b: Side): number {
+  const shared = (items: readonly string[] = [], others: readonly string[] = []): number =>
+    (items.length - without(items, others).length) / Math.max(1, items.length, others.length);
+  const names = ({ written }: Side): string[] | undefined => written?.principals.map(({ name }) => name);
+  return (
+    shared(a.terms, b.terms) +
+    shared(a.resources, b.resources) +
+    shared(names(a), names(b)) +
+    shared(a.written?.actions, b.written?.actions) +
+    0.1 / (1 + Math.abs(a.terms.length - b.terms.length))
+  );
+}
+
+/** Pairs each old statement with the new one that is most like it. If their numbers differ, they are all one pair. */
+function paired(old: readonly Statement[], now: readonly Statement[]): Pick<Edit, "old" | "now">[] {
+  if (old.length === 0) return now.map((each) => ({ old: [], now: [each] }));
+  if (now.length === 0) return old.map((each) => ({ old: [each], now: [] }));
+  if (old.length !== now.length) return [{ old, now }];
+  const left = [...now];
+  return old.map((each) => ({
+    old: [each],
+    now: left.sort((a, b) => likeness(each, b) - likeness(each, a)).splice(0, 1),
+  }));
+}
+
+/** The kind of one edit among those that make a change. Undefined if the edit goes the other way, and another edit undoes it. */
+function kindOf(
+  { change }: Change,
+  effect: Side["effect"],
+  { old, now }: Pick<Edit, "old" | "now">,
+): ChangeKind | undefined {
+  if (old.length > 0 && now.length > 0) return change;
+  const gives = (effect === "Allow") === now.length > 0;
+  if (change === "changed") return gives ? "widened" : "narrowed";
+  return (gives ? isGain(change) : isLoss(change)) ? change : undefined;
+}
+
+function editsIn(change: Change): Edit[] {
+  const onlyIn = (sides: readonly Side[], others: readonly Side[]): Statement[] => {
+    const known = new Set(others.map(contentOf));
+    return statementsOf(sides.filter((side) => !known.has(contentOf(side))));
+  };
+  const [before, after] = [onlyIn(change.before, change.after), onlyIn(change.after, change.before)];
+  // A change may join the like edits of several statements, so the actions are first sorted by the statements that have them.
+  const owned = [...before, ...after].map((statement) => new Set(actionsOf(statement, change.actions)));
+  const groups = groupBy(change.actions, (id) => owned.map((own) => Number(own.has(id))).join(""));
+  return collect([...groups], ([has, actions]) => {
+    const all = collect(["Allow", "Deny"] as const, (effect) => {
+      const of = (statements: readonly Statement[], offset: number): Statement[] =>
+        statements.filter(
+          (each, index) => each.effect === effect && (has[offset + index] === "1" || !has.includes("1")),
+        );
+      return paired(of(before, 0), of(after, before.length)).map((pair) => ({ ...pair, effect, actions, change }));
+    });
+    const along = collect(all, (edit) => {
+      const kind = kindOf(change, edit.effect, edit);
+      return kind && { ...edit, kind };
+    });
+    return along.length > 0 ? along : all.map((edit) => ({ ...edit, kind: change.change }));
+  });
+}
+
+function joined(edits: Some<Edit>): Edit {
+  const [first] = edits;
+  const of = (side: "old" | "now"): Statement[] =>
+    statementsOf(unique(collect(edits, (edit) => collect(edit[side], ({ forms }) => forms))));
+  const kinds = unique(edits.map(({ kind }) => kind));
+  const [gives, takes] = [kinds.some(isGain), kinds.some(isLoss)];
+  const whole =
+    first.old.length > 0 && first.now.length > 0
+      ? undefined
+      : kinds.find((kind) => kind === "gained" || kind === "lost");
+  const kind =
+    kinds.length === 1 ? first.kind : (whole ?? (gives && takes ? "changed" : gives ? "widened" : "narrowed"));
+  return { ...first, kind, old: of("old"), now: of("now"), actions: unique(collect(edits, ({ actions }) => actions)) };
+}
+
+/** The edits that make one holder's changes. An edit that changes several actions or resource types in different ways is one. */
+export function editsOf(changes: readonly Change[]): Edit[] {
+  const keyOf = ({ old, now, change }: Edit): string =>
+    JSON.stringify([
+      [old, now].map((statements) => statements.map((each) => [placeOf(each), each.terms, each.where])),
+      // Kubernetes' rules and supplied statements may share a line, and give each action other resources.
+      [...old, ...now].map(({ written, supplier, resources }) => (written && !supplier ? "" : resources)),
+      change.kept,
+    ]);
+  return [...groupBy(changes.flatMap(editsIn), keyOf).values()].map(joined);
+}

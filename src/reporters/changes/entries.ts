@@ -1,0 +1,154 @@
+// Makes the entries of a report of changes: each edit once, with all the holders that share it, and the riskiest first.
+import type { Change } from "../../access/compare/changes.js";
+import { isGain, isLoss, type Effects, type WorkloadChange } from "../../diff/changes.js";
+import { collect, groupBy, unique, uniqueBy, type Some } from "../../support/collections.js";
+import { code, codeList, plural } from "../../support/phrases.js";
+import { editsOf, placeOf, type Edit } from "./edits.js";
+import { holdersOf, type EditedLine, type Entry, type Holder } from "./entry.js";
+import { linkEntries, linkEntry } from "./links.js";
+import { PERMISSIONS, READS, riskOfEntry } from "./lists.js";
+import { risksOfEdit, RISKY } from "./risks.js";
+import { BRIEF, entriesOf, sayEdit, UNCUT } from "./statements.js";
+
+/** How many of one statement's edits, or of a workload's gains, an entry names. */
+const MAX_CLAUSES = 3;
+
+function joinClauses(clauses: readonly string[], limit = MAX_CLAUSES): string {
+  const rest = clauses.length - limit;
+  return (rest > 1 ? [...clauses.slice(0, limit), `and ${plural(rest, "more change")}`] : clauses).join("; ");
+}
+
+function holderOf({ policy, scope, origin }: Change): Holder {
+  return { role: policy, scope, origin };
+}
+
+function lineOf({ old, now }: Edit): EditedLine[] {
+  const current = now[0] ?? old[0]?.written?.counterpart;
+  return collect([current ?? old[0]], (each) => each && { file: each.file, line: each.line, isOld: !current });
+}
+
+/** A trust policy's edit sorts with actions that manage permissions, just after those that take a role. */
+function harmOf(edit: Edit): number {
+  if (edit.change.policy.endsWith("/trust")) return PERMISSIONS;
+  return entriesOf(edit).reduce((least, entry) => Math.min(least, riskOfEntry(entry)), READS);
+}
+
+/** Names the statement that an edit is told under, and whether the edit gives or takes. */
+function statementKey({ kind, old, now }: Edit): string {
+  return JSON.stringify([isGain(kind), collect([...now, ...old].slice(0, 1), placeOf), now.length > 0]);
+}
+
+/** One holder's edits of one statement. `holders` has that holder, as its own unit and the callers of that unit name it. */
+function statementEntry(all: Some<Edit>, holders: readonly Holder[]): Entry {
+  const edits = all.toSorted((a, b) => a.old.length - b.old.length || harmOf(a) - harmOf(b));
+  const kinds = edits.map(({ kind }) => kind);
+  const [text = "", full = ""] = [BRIEF, UNCUT].map((limits) =>
+    joinClauses(unique(edits.map((edit) => sayEdit(edit, limits))), limits === BRIEF ? MAX_CLAUSES : Infinity),
+  );
+  const origins = holders.map(({ origin }) => origin);
+  return {
+    kind: kinds.some(isGain) && kinds.some(isLoss) ? "changed" : (kinds[0] ?? all[0].kind),
+    holders,
+    lines: lineOf(all[0]),
+    text,
+    fullTexts: full === text ? [] : [full],
+    risks: collect(edits, (edit) => risksOfEdit(edit, origins)),
+    harm: Math.min(...edits.map(harmOf)),
+  };
+}
+
+function merged(entries: Some<Entry>): Entry {
+  return {
+    ...entries[0],
+    holders: holdersOf(collect(entries, ({ holders }) => holders)),
+    lines: uniqueBy(
+      collect(entries, ({ lines }) => lines),
+      ({ file, line }) => `${file}:${line}`,
+    ),
+    fullTexts: unique(collect(entries, ({ fullTexts }) => fullTexts)),
+    risks: RISKY.filter((risk) => entries.some(({ risks }) => risks.includes(risk))),
+    harm: entries.reduce((least, { harm }) => Math.min(least, harm), READS),
+  };
+}
+
+/** Text without the names of the modules around a value, so that `module.east.var.queue` and `module.west.var.queue` read alike. */
+function withoutModules(text: string): string {
+  return text.replace(/\bmodule\.[\w-]+(\[[^\]]*\])?\.(?=module\.|data\.|var\.|local\.|aws_)/g, "");
+}
+
+/**
+ * Merges the entries of one statement across holders. If a module shows the edit by itself, its text is the one that the author
+ * wrote, so its callers add only their holders. Otherwise callers that give the module different values get an entry each.
+ */
+function acrossHolders(entries: Some<Entry>): Entry[] {
+  const calls = (outer: Entry, inner: Entry): boolean =>
+    inner.holders[0]?.origin?.callers.includes(outer.holders[0]?.origin?.unit ?? "") ?? false;
+  const called = entries.filter(({ holders }) => holders[0]?.origin?.callers.length);
+  const innermost = (entry: Entry): Entry =>
+    called.find((inner) => calls(entry, inner) && !called.some((other) => calls(inner, other))) ?? entry;
+  return [...groupBy(entries, (entry) => withoutModules(innermost(entry).text)).values()].map((group) => {
+    const { text, kind } = innermost(group[0]);
+    const others = group.filter((each) => withoutModules(each.text) !== withoutModules(text));
+    const whole = merged(group);
+    const fullTexts = uniqueBy(
+      [...whole.fullTexts, ...collect(others, (each) => (each.fullTexts[0] ? [] : each.text))],
+      withoutModules,
+    );
+    return { ...whole, kind, text, fullTexts };
+  });
+}
+
+function statementEntries(changes: readonly Change[]): Entry[] {
+  const byHolder = groupBy(changes, ({ policy, scope, origin }) => JSON.stringify([policy, scope, origin?.unit]));
+  const all = collect([...byHolder.values()], (own) =>
+    [...groupBy(editsOf(own), statementKey)].map(([key, edits]) => {
+      const sharing = unique(collect(edits, ({ change }) => [change, ...(change.echoes ?? [])]));
+      return { key, entry: statementEntry(edits, sharing.map(holderOf)) };
+    }),
+  );
+  return collect([...groupBy(all, ({ key }) => key).values()], ([first, ...rest]) =>
+    acrossHolders([first.entry, ...rest.map(({ entry }) => entry)]),
+  );
+}
+
+export function sayEntry({ text, effect }: Entry): string {
+  return effect ? `${text}, ${effect}` : text;
+}
+
+function workloadEntry(workload: WorkloadChange): Entry {
+  const { property, before, after, access, origin, at } = workload;
+  const [was, is] = [codeList(before, 3, "or"), codeList(after, 3, "or")];
+  const text = `${after.length === 0 ? `no longer runs as ${was}` : `now runs as ${is}${before.length > 0 ? `, instead of ${was}` : ""}`} (${code(property)})`;
+  const marked = <T>(items: readonly T[] = []): T[] => items.map((item) => ({ ...item, origin }));
+  const parts = entriesIn({ changes: marked(access?.changes), attachments: marked(access?.attachments) });
+  const [gains, losses] = [parts.filter(({ kind }) => isGain(kind)), parts.filter(({ kind }) => !isGain(kind))];
+  const say = (own: readonly Entry[], limit: number): string => joinClauses(own.map(sayEntry), limit);
+  const effectOf = (limit: number): string =>
+    [
+      gains.length > 0 && `so it gains ${say(gains, limit)}`,
+      losses.length > 0 &&
+        `${gains.length > 0 ? "and" : "so"} it loses ${say(losses, Math.min(limit, gains.length > 0 && limit < Infinity ? 1 : limit))}`,
+    ]
+      .filter(Boolean)
+      .join("; ");
+  const [effect, full] = [effectOf(MAX_CLAUSES), effectOf(Infinity)];
+  return linkEntry(workload, text, {
+    lines: at ? [{ ...at, isOld: after.length === 0 }] : [],
+    effect: effect || undefined,
+    fullTexts: full === effect ? [] : [`${text}, ${full}`],
+    risks: collect(gains, ({ risks }) => risks),
+    harm: access ? Math.min(READS, ...parts.map(({ harm }) => harm)) : PERMISSIONS,
+  });
+}
+
+function rankOf({ risks: [risk], kind, harm }: Entry): number {
+  return (risk ? RISKY.indexOf(risk) : RISKY.length + Number(!isGain(kind))) * 10 + harm;
+}
+
+/** The entries, with risky ones first, then other gains, then losses. Like edits in several places, as in copies, are one entry. */
+export function entriesIn(effects: Partial<Effects>): Entry[] {
+  const { changes = [], workloads = [] } = effects;
+  const all = [...statementEntries(changes), ...linkEntries(effects), ...workloads.map(workloadEntry)];
+  const alike = groupBy(all, (entry) => JSON.stringify([entry.kind, sayEntry(entry), entry.fullTexts]));
+  return [...alike.values()].map(merged).sort((a, b) => rankOf(a) - rankOf(b));
+}

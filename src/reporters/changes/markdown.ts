@@ -1,0 +1,83 @@
+// Formats a report of changes as Markdown: the risky changes, a table of the others, and then the details, folded.
+import { groupBy } from "../../support/collections.js";
+import { grouped, plural } from "../../support/phrases.js";
+import { bullets, details, firstOf, lineLink, paragraphs, table } from "../markup.js";
+import type { View } from "../view.js";
+import { sayHolders, type EditedLine, type Entry } from "./entry.js";
+import { MAX_HOLDERS, sentenceOf, tidy, type ChangeReport } from "./report.js";
+
+/** A longer table goes on in a fold. */
+const MAX_OPEN_ROWS = 12;
+/** More notes than this are folded. */
+const MAX_OPEN_NOTES = 2;
+
+function linesOf([first, ...others]: readonly (Omit<EditedLine, "isOld"> & { isOld?: boolean })[], view: View): string {
+  return first ? `${lineLink(first, view)}${others.length > 0 ? ` and ${grouped(others.length)} more` : ""}` : "";
+}
+
+function inBrackets(text: string): string {
+  return text && ` (${text})`;
+}
+
+function holdersOf(entry: Entry, { isVerbose }: View): string {
+  return tidy(sayHolders(entry, isVerbose ? Infinity : MAX_HOLDERS));
+}
+
+function tableOf(entries: readonly Entry[], view: View): string {
+  const rows = [...groupBy(entries, (entry) => holdersOf(entry, view))].flatMap(([holders, own]) =>
+    own.map((entry, index) => [
+      index === 0 ? holders : "the same",
+      `**${entry.kind}** ${sentenceOf(entry, view.isVerbose)}`,
+      linesOf(entry.lines, view),
+    ]),
+  );
+  return table(["Holder", "Change", "Line"], rows);
+}
+
+function otherBlocks({ others, risky }: ChangeReport, view: View, room: number): string[] {
+  if (others.length === 0) return [];
+  const shown = others.slice(0, room);
+  const [open, folded] =
+    shown.length > MAX_OPEN_ROWS + 2 ? [shown.slice(0, MAX_OPEN_ROWS), shown.slice(MAX_OPEN_ROWS)] : [shown, []];
+  return [
+    risky.length > 0 ? "### Other changes" : "### Changes",
+    open.length > 0 ? tableOf(open, view) : "",
+    folded.length > 0 ? details(plural(folded.length, "more change"), tableOf(folded, view)) : "",
+    shown.length < others.length
+      ? `${plural(others.length - shown.length, "more change")} did not fit. \`--verbose\` lists all.`
+      : "",
+  ];
+}
+
+/** What an entry cut short, in full. */
+function uncut(entry: Entry, view: View): string[] {
+  const holders = tidy(sayHolders(entry, Infinity));
+  const texts = view.isVerbose && entry.fullTexts.length < 2 ? [] : entry.fullTexts.map(tidy);
+  const items = [...(holders === holdersOf(entry, view) ? [] : [`for ${holders}`]), ...texts];
+  const title = `${holdersOf(entry, view)}, ${entry.kind}${inBrackets(linesOf(entry.lines, { ...view, urlOf: undefined }))}`;
+  return items.length > 0 ? [[title, ...items].join("\n  - ")] : [];
+}
+
+/** The report's blocks, without its verdict. Each list has at most `room` items. */
+export function markdownBlocks(report: ChangeReport, view: View, room = Infinity): string[] {
+  const { risky, others, doubts, notes } = report;
+  const sayRisky = (entry: Entry): string =>
+    `**${entry.risks[0] ?? ""}:** ${holdersOf(entry, view)} ${entry.kind} ${sentenceOf(entry, view.isVerbose)}${inBrackets(linesOf(entry.lines, view))}`;
+  const full = [...risky.slice(0, room), ...others.slice(0, room)].flatMap((entry) => uncut(entry, view));
+  const foldedRoom = Math.floor(room / 5);
+  const allNotes = notes.map((note) => `_Note:_ ${note}`);
+  return [
+    risky.length > 0 ? paragraphs(["### Risky", bullets(firstOf(risky, room, sayRisky))]) : "",
+    ...otherBlocks(report, view, room),
+    doubts.length > 0
+      ? paragraphs([
+          "### Uncertain",
+          bullets(firstOf(doubts, Math.ceil(room / 2), ({ text, lines }) => text + inBrackets(linesOf(lines, view)))),
+        ])
+      : "",
+    full.length > 0 && foldedRoom > 0 ? details("Lists in full", bullets(firstOf(full, foldedRoom, String))) : "",
+    ...(notes.length > MAX_OPEN_NOTES
+      ? [details(plural(notes.length, "note"), bullets(firstOf(notes, foldedRoom, String)))]
+      : allNotes),
+  ].filter(Boolean);
+}

@@ -1,0 +1,213 @@
+// Words the edit of a statement: its actions as written, and what changed in its resources, principals and conditions.
+import type { Tested } from "../../access/compare/changes.js";
+import { actionsHold } from "../../access/grants/actions.js";
+import { sayCondition } from "../../diff/deployed-when.js";
+import { anyOf, entails, TRUE } from "../../policy/logic.js";
+import { sharedBy, withoutNumber } from "../../policy/presence.js";
+import { supplierName } from "../../policy/supplied.js";
+import { collect, unique, without } from "../../support/collections.js";
+import { code, codeList, listOf, plural } from "../../support/phrases.js";
+import { actionsIn, type Edit, type Statement } from "./edits.js";
+import { actionList, resourceList } from "./lists.js";
+
+/** How many items of each list a sentence names. */
+export interface Limits {
+  readonly actions: number;
+  readonly values: number;
+  readonly terms: number;
+}
+
+export const BRIEF: Limits = { actions: 8, values: 3, terms: 2 };
+export const UNCUT: Limits = { actions: Infinity, values: Infinity, terms: Infinity };
+
+/** The entries of `Action` that stand for the edit's actions. Of an old and a new entry for one action, the narrower is named. */
+export function entriesOf({ old, now, actions, change }: Edit): string[] {
+  const statements = [...now, ...old];
+  if (statements.some(({ written }) => !written || written.isNotAction)) {
+    const own = new Set(actions.map((id) => id.toLowerCase()));
+    const short = (change.shortActions ?? []).filter((entry) => [...actionsIn(entry)].some((id) => own.has(id)));
+    const sets = short.map(actionsIn);
+    return [...short, ...actions.filter((id) => !sets.some((set) => set.has(id.toLowerCase())))];
+  }
+  const bySide = [now, old]
+    .filter(({ length }) => length > 0)
+    .map((own) =>
+      collect(own, ({ written }) => written?.actions).sort((a, b) => actionsIn(b).size - actionsIn(a).size),
+    );
+  const entryFor = (id: string): string => {
+    const widest = collect(bySide, (entries) => entries.find((entry) => actionsIn(entry).has(id.trim().toLowerCase())));
+    return widest.sort((a, b) => actionsIn(a).size - actionsIn(b).size)[0] ?? id;
+  };
+  return unique(actions.map(entryFor));
+}
+
+function sayActions(edit: Edit, limits: Limits): string {
+  const [statement] = [...edit.now, ...edit.old];
+  const { isNotAction, actions = [], counterpart } = statement?.written ?? {};
+  const entries = entriesOf(edit);
+  const isPaired = edit.old.length > 0 && edit.now.length > 0;
+  // If only the list of `NotAction` was edited, the actions that changed are those that joined or left it.
+  const exempted = isNotAction && counterpart && !isPaired ? without(counterpart.actions, actions) : [];
+  if (exempted.length > 0) return actionList(exempted, limits.actions);
+  if (isNotAction && entries.length > BRIEF.actions) return `all actions but ${codeList(actions, limits.actions)}`;
+  const list = entries.join() === "*" ? "all actions (`*`)" : actionList(entries, limits.actions);
+  const others = without(isPaired ? [] : (counterpart?.actions ?? []), actions);
+  const within = others.filter((other) => entries.some((entry) => actionsHold(entry, other)));
+  if (within.length === 0) return list;
+  return `${list} (${edit.now.length > 0 ? "was" : "now"} only ${actionList(within, limits.values)})`;
+}
+
+/** When the statement is deployed, as clauses. Empty if its forms add up to always. */
+function presenceOf({ forms }: Statement): string[] {
+  const all = collect(forms, ({ written }) => written);
+  if (all.length === 0 || entails(TRUE, anyOf(all.map(({ when }) => when)))) return [];
+  return sharedBy(all.map(({ presence }) => presence.map(withoutNumber))).map(sayCondition);
+}
+
+function sayTerms(terms: readonly string[], limits: Limits): string {
+  const rest = terms.length - limits.terms;
+  return (rest > 1 ? [...terms.slice(0, limits.terms), `${plural(rest, "more condition")} hold`] : terms).join(
+    ", and ",
+  );
+}
+
+function principalsOf({ written }: Statement): string[] {
+  return written?.principals.map(({ name }) => name) ?? [];
+}
+
+function sayPrincipals(names: readonly string[], { written }: Statement, limits: Limits): string {
+  const list = names.join() === "*" ? "anyone (`*`)" : codeList(names, limits.values);
+  return written?.isNotPrincipal ? `anyone but ${list}` : list;
+}
+
+/** A trust policy's statement has no `Resource`. */
+function isTrust({ change }: Edit): boolean {
+  return change.policy.endsWith("/trust");
+}
+
+function sayResources({ resources, except, where }: Statement, limit: number): string {
+  return except
+    ? `on all but ${resourceList(except, limit)}`
+    : `on ${resourceList(resources, limit)}${where ? ` ${where}` : ""}`;
+}
+
+/** All that a statement says apart from its actions. */
+function sayReach(statement: Statement, edit: Edit, limits: Limits): string {
+  const principals = principalsOf(statement);
+  // A statement whose actions alone were edited is deployed when it was before.
+  const terms = [...statement.terms, ...(statement.written?.counterpart ? [] : presenceOf(statement))];
+  return [
+    !isTrust(edit) && sayResources(statement, limits.values),
+    principals.length > 0 && `by ${sayPrincipals(principals, statement, limits)}`,
+    terms.length > 0 && `when ${sayTerms(terms, limits)}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** Says how a list changed. `say` gives a clause for some of its items, such as "on `a` and `b`". */
+function contrastLists(
+  before: readonly string[],
+  after: readonly string[],
+  say: (items: string[]) => string,
+): string[] {
+  const [gone, come] = [without(before, after), without(after, before)];
+  if (gone.length > 0 && come.length > 0) return [`now ${say(come)}, instead of ${say(gone)}`];
+  return [
+    ...(come.length > 0 ? [`now also ${say(come)}`] : []),
+    ...(gone.length > 0 ? [`no longer ${say(gone)}`] : []),
+  ];
+}
+
+/** The tests that both statements make, with other values. */
+export function retestedIn(before: Statement, after: Statement): [Tested, Tested][] {
+  return (before.written?.tested ?? []).flatMap((old): [Tested, Tested][] => {
+    const now = after.written?.tested.find(({ operator, key }) => operator === old.operator && key === old.key);
+    return now && now.values.join() !== old.values.join() ? [[old, now]] : [];
+  });
+}
+
+function contrastValues([old, now]: [Tested, Tested], limits: Limits): string[] {
+  const [gone, come] = [without(old.values, now.values), without(now.values, old.values)];
+  const [test, was, is] = [
+    `the ${code(now.operator)} condition on ${code(now.key)}`,
+    codeList(gone, limits.values),
+    codeList(come, limits.values),
+  ];
+  if (gone.length > 0 && come.length > 0) return [`${test} now has ${is} instead of ${was}`];
+  return [
+    ...(come.length > 0 ? [`${test} now also has ${is}`] : []),
+    ...(gone.length > 0 ? [`${test} no longer has ${was}`] : []),
+  ];
+}
+
+function contrastTerms(before: Statement, after: Statement, limits: Limits): string[] {
+  const retested = retestedIn(before, after);
+  const termsOf = (statement: Statement): string[] =>
+    without(
+      [...statement.terms, ...presenceOf(statement)],
+      retested.flat().map(({ term }) => term),
+    );
+  const [dropped, added] = [without(termsOf(before), termsOf(after)), without(termsOf(after), termsOf(before))];
+  return [
+    ...retested.flatMap((pair) => contrastValues(pair, limits)),
+    ...(added.length > 0 ? [`now only when ${sayTerms(added, limits)}`] : []),
+    ...(dropped.length > 0 ? [`no longer only when ${sayTerms(dropped, limits)}`] : []),
+  ];
+}
+
+/** Says how `before` became `after`. What stayed the same is named in a few words, and conditions that stayed are left out. */
+function contrast(before: Statement, after: Statement, edit: Edit, limits: Limits): string | undefined {
+  const isAlike =
+    !before.except === !after.except &&
+    before.where === after.where &&
+    before.written?.isNotPrincipal === after.written?.isNotPrincipal;
+  if (!isAlike) return undefined;
+  const where = after.where ? ` ${after.where}` : "";
+  const resources = [
+    ...contrastLists(before.resources, after.resources, (items) => `on ${resourceList(items, limits.values)}${where}`),
+    ...contrastLists(after.except ?? [], before.except ?? [], (items) => `on ${resourceList(items, limits.values)}`),
+  ];
+  const [was, is] = after.written?.isNotPrincipal ? [after, before] : [before, after];
+  const principals = contrastLists(principalsOf(was), principalsOf(is), (items) =>
+    items.join() === "*" ? "by anyone (`*`)" : `by ${codeList(items, limits.values)}`,
+  );
+  const differences = [...resources, ...principals, ...contrastTerms(before, after, limits)];
+  if (differences.length === 0) return undefined;
+  const few = { ...limits, values: limits === UNCUT ? Infinity : 1 };
+  const same = [
+    resources.length === 0 && !isTrust(edit) && sayResources(after, few.values),
+    principals.length === 0 && principalsOf(after).length > 0 && `by ${sayPrincipals(principalsOf(after), after, few)}`,
+  ].filter(Boolean);
+  return `${same.map((clause) => ` ${String(clause)}`).join("")}: ${differences.join("; ")}`;
+}
+
+function sayEditAlone(edit: Edit, limits: Limits): string {
+  const { old, now, effect, kind } = edit;
+  const actions = sayActions(edit, limits);
+  const reach = (statements: readonly Statement[]): string =>
+    unique(statements.map((each) => sayReach(each, edit, limits))).join(", and ");
+  const [before, after] = [old[0], now[0]];
+  if (before && after) {
+    const subject = effect === "Deny" ? `the \`Deny\` of ${actions}` : actions;
+    const differences = old.length + now.length === 2 ? contrast(before, after, edit, limits) : undefined;
+    if (differences) return subject + differences;
+    return reach(old) === reach(now)
+      ? `${subject} ${reach(now)}: deployed under other conditions`
+      : `${subject}: now ${reach(now)}, instead of ${reach(old)}`;
+  }
+  const whole = reach([...old, ...now]);
+  if (effect === "Deny") return `${after ? "now" : "no longer"} denied ${actions} ${whole}`;
+  return kind === "gained" || kind === "lost"
+    ? `${actions} ${whole}`
+    : `${actions}: ${after ? "now also" : "no longer"} ${whole}`;
+}
+
+/** One edit as a clause, such as "`s3:GetObject`: now also on `arn:aws:s3:::logs/*`". */
+export function sayEdit(edit: Edit, limits: Limits): string {
+  const suppliers = collect(edit.now.length > 0 ? edit.now : edit.old, ({ supplier }) => supplier).filter(
+    ({ kind }) => kind !== "service",
+  );
+  const through = suppliers.length > 0 ? `, through ${listOf(unique(suppliers.map(supplierName)), limits.values)}` : "";
+  return sayEditAlone(edit, limits) + through + (edit.change.kept ?? []).map((kept) => ` (${kept})`).join("");
+}
