@@ -3,7 +3,8 @@ import path from "node:path";
 import type { Finding, PrecedentNote } from "../../rules/finding.js";
 import { UNUSED_SUPPRESSION } from "../../rules/unused-suppression.js";
 import type { AccessDiff } from "../diff/changes.js";
-import { diffFiles } from "../diff/index.js";
+import { diffFiles, type Sides } from "../diff/index.js";
+import { holdsAccess } from "../diff/load-pair.js";
 import { BASELINE_NAME } from "../lint/baseline/file.js";
 import { claimKey, claimsOf, narrowTo } from "../lint/claims.js";
 import { compareWithRecords } from "../lint/compare-records.js";
@@ -14,7 +15,8 @@ import { conclude, type LintResult } from "../lint/outcome.js";
 import { recordOf } from "../lint/records.js";
 import type { Finder } from "../lint/run-rules.js";
 import { isSelected, settingsFor, type Settings } from "../lint/settings.js";
-import { unique } from "../support/collections.js";
+import { isTerraformFile } from "../readers/formats.js";
+import { collect, groupBy, unique } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { code, codeList } from "../support/phrases.js";
 import { CONFIG_NAME, isIgnored, type ConfigData } from "../workspace/config.js";
@@ -41,6 +43,8 @@ export interface Review {
   readonly callouts: readonly string[];
   /** The changes in access. A file in a new version folder is compared with the same file in the nearest existing version. */
   readonly diff: AccessDiff;
+  /** The paths of the modules, templates and policy files that were compared, for display. A folder ends in `/`. */
+  readonly compared: readonly string[];
   readonly copies: readonly NewCopies[];
   readonly departures: readonly Departure[];
 }
@@ -167,6 +171,20 @@ function filterBy(findings: readonly Finding[], others: readonly Finding[], isWa
   });
 }
 
+/** The units that deploy something and that were read on both sides. A unit that moved is listed once, by its new path. */
+function comparedIn({ old, now, unitName }: Sides, cwd: string): string[] {
+  const partsOn = (side: "old" | "now", files: readonly LoadedFile[]): { name: string; part: LoadedFile }[] =>
+    files.flatMap((file) => file.parts ?? [file]).map((part) => ({ name: unitName(part.unit, side), part }));
+  const deploys = (file: LoadedFile): boolean => holdsAccess(file) || file.deployment.resources.declarations.length > 0;
+  const units = groupBy([...partsOn("now", now), ...partsOn("old", old)], ({ name }) => name);
+  return collect([...units.values()], (own) => {
+    const [parts, { unit }] = [own.map(({ part }) => part), own[0].part];
+    if (parts.some(isUnseen) || !parts.some(deploys)) return undefined;
+    const isFolder = parts.some(({ absolute }) => isTerraformFile(absolute) && path.dirname(absolute) === unit);
+    return (relativePath(cwd, unit) || ".") + (isFolder ? "/" : "");
+  }).sort();
+}
+
 export async function buildReview(
   changed: ChangeSet,
   finders: Finders,
@@ -213,6 +231,7 @@ export async function buildReview(
     excused: filterBy(fresh, all.findings, false).filter(isWanted),
     callouts: calloutsOf(changeSet, settings),
     diff,
+    compared: comparedIn(sides, settings.cwd),
     copies,
     departures: [],
   };
