@@ -97,6 +97,8 @@ export interface AccessDiff extends Effects {
   readonly uncertain: readonly Uncertainty[];
   /** The holders whose name in AWS changed. One sentence in `notes` lists them all. */
   readonly renamed: readonly string[];
+  /** The renames that the comparison followed, by the absolute path of the old unit. A review applies them to findings. */
+  readonly renames: readonly { readonly unit: string; readonly rename: (address: string) => string }[];
   /** The policies that were split or joined. Each regrouping also has a sentence in `notes`. */
   readonly regroupings: readonly Regrouping[];
   /** Sentences for the reader, mostly about what the comparison had to assume. */
@@ -127,6 +129,7 @@ export function mergeDiffs(diffs: readonly Partial<AccessDiff>[]): AccessDiff {
       ({ file, line, cause }) => `${file} ${line} ${cause}`,
     ),
     renamed: unique(diffs.flatMap(({ renamed = [] }) => renamed)),
+    renames: diffs.flatMap(({ renames = [] }) => renames),
     regroupings: diffs.flatMap(({ regroupings = [] }) => regroupings),
     notes: unique(diffs.flatMap(({ notes = [] }) => notes)),
   };
