@@ -26,15 +26,21 @@ export interface Holdings {
   readonly perspectives: Perspectives;
 }
 
-function allows({ statements }: Policy, action: string): boolean {
-  return statements.some((each) => each.effect === "Allow" && entryForId(each, action.toLowerCase()) !== undefined);
+/** The entry of `Action` by which the policy allows the action. For `NotAction`, that is the action itself. */
+function entryAllowing({ statements }: Policy, action: string): string | undefined {
+  const allows = statements.filter(({ effect }) => effect === "Allow");
+  return collect(allows, (each) => {
+    const entry = entryForId(each, action.toLowerCase());
+    return entry && (each.actions?.isNegated ? action : entry.written);
+  })[0];
 }
 
 function withActions({ policy, ...attachment }: Swap, all: readonly Change[]): AttachmentChange {
   if (!policy) return attachment;
   const along = all.filter(({ change }) => (attachment.change === "gained" ? isGain(change) : isLoss(change)));
-  const actions = unique(collect(along, (each) => each.actions)).filter((action) => allows(policy, action));
-  return { ...attachment, name: policy.supplier?.name, actions };
+  const actions = unique(collect(along, (each) => each.actions)).filter((action) => entryAllowing(policy, action));
+  const entries = unique(collect(actions, (action) => entryAllowing(policy, action)));
+  return { ...attachment, name: policy.supplier?.name, actions, entries };
 }
 
 function idleNote({ role, change, name = "" }: AttachmentChange): string {

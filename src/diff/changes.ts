@@ -26,6 +26,8 @@ export interface AttachmentChange extends OfHolder {
   /** For one of AWS's policies: its name, and the actions that the holder gains or loses by it, wholly or on some resources. */
   readonly name?: string | undefined;
   readonly actions?: readonly string[];
+  /** The entries of that policy's `Action` lists that match those actions, as AWS wrote them. */
+  readonly entries?: readonly string[];
   /** The AWS managed policies that take this one's place, or whose place it takes, and that change nothing by themselves. */
   readonly swappedWith?: readonly string[];
   /** The deployment conditions under which the policy is attached, in words. Undefined if it is always attached. */

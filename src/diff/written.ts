@@ -3,7 +3,7 @@ import type { Change, Principal, Side, Written } from "../access/compare/changes
 import { describeCondition, plainConditions } from "../policy/describe.js";
 import { TRUE } from "../policy/logic.js";
 import type { Statement, Value } from "../policy/model.js";
-import { POLICY_VARIABLE } from "../policy/text.js";
+import { isKnown, POLICY_VARIABLE } from "../policy/text.js";
 import { membersOf, serialize } from "../policy/tree.js";
 import { groupBy, memoizeWeakly, once } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
@@ -22,9 +22,18 @@ function originOf(type: string, { masked, unknowns }: Value): Principal["origin"
   return unknown?.isIdentifier === true || isMadeHere ? "own" : "unknown";
 }
 
+/** A value's text with the module of each resource that it refers to. Every call of a module has its own `aws_s3_bucket.this`. */
+function fullNameOf(value: Value): string {
+  return (value.unresolved ?? value).unknowns.reduce((text, { source, refersTo }) => {
+    const [, module = "", own = ""] = /^((?:module\.[\w-]+(?:\[[^\]]*\])?\.)+)(.*)/.exec(refersTo?.address ?? "") ?? [];
+    return module && source.startsWith(`\${${own}`) ? text.split(source).join(`\${${module}${source.slice(2)}`) : text;
+  }, value.written);
+}
+
 const writtenOf = memoizeWeakly((statement: Statement): Written => {
-  const { node, actions, principals, conditions, presence, when = TRUE } = statement;
+  const { node, actions, resources, principals, conditions, presence, when = TRUE } = statement;
   const rest = membersOf(node).filter(({ key }) => !/^(Sid|Action|NotAction)$/.test(key.written));
+  const values = [...(resources?.values ?? []), ...(principals?.values.map(({ value }) => value) ?? [])];
   return {
     start: node.span.start,
     actions: actions?.values.map(({ written }) => written.trim()) ?? [],
@@ -40,6 +49,9 @@ const writtenOf = memoizeWeakly((statement: Statement): Written => {
     })),
     presence,
     when,
+    fullNames: Object.fromEntries(
+      values.filter((value) => !isKnown(value)).map((value) => [value.written, fullNameOf(value)]),
+    ),
     apartFromActions: rest.map(({ key, value }) => key.written + serialize(value, ({ written }) => written)).join(),
   };
 });
@@ -69,10 +81,12 @@ export const sideOf = memoizeWeakly((statement: Statement): Omit<Side, "resource
   };
 });
 
-/** Returns a function that finds a statement's other version among `others`: an edited statement that differs only in its actions. */
+/** Returns a function that finds a statement's other version among `others`: one that is the same, or differs only in its actions. */
 function counterpartFinder(own: readonly Statement[], others: readonly Statement[]): (side: Side) => Side {
   const keyOf = ({ apartFromActions, isNotAction }: Written): string => `${String(isNotAction)} ${apartFromActions}`;
   const wholeOf = (written: Written): string => keyOf(written) + written.actions.join();
+  const textOf = (written: Written): string => wholeOf(written) + written.presence.join();
+  const otherTexts = once(() => new Set(others.map((statement) => textOf(writtenOf(statement)))));
   const index = once(() => {
     const isTyped = ({ supplier }: Statement): boolean => !supplier;
     const unedited = new Set(own.filter(isTyped).map((statement) => wholeOf(writtenOf(statement))));
@@ -81,6 +95,7 @@ function counterpartFinder(own: readonly Statement[], others: readonly Statement
   });
   return (side) => {
     const { written, supplier } = side;
+    if (written && otherTexts()?.has(textOf(written))) return { ...side, written: { ...written, isUnedited: true } };
     const candidates = written && !supplier ? index()?.get(keyOf(written)) : undefined;
     if (!written || !candidates) return side;
     // Many statements are on `*` with no condition, so the counterpart must also share an action, or else a service.

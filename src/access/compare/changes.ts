@@ -33,6 +33,10 @@ export interface Written {
   readonly tested: readonly Tested[];
   readonly presence: Presence;
   readonly when: Logic;
+  /** Fuller names for the resources and principals that are made in a module, by their text: `${module.logs.aws_s3_bucket.this.arn}`. */
+  readonly fullNames: Readonly<Record<string, string>>;
+  /** Whether the other version has a statement with just the same text. */
+  readonly isUnedited?: boolean;
   /** Equal for statements that differ only in their `Sid` and actions. */
   readonly apartFromActions: string;
   /** The same statement in the other version, if only its actions were edited. */
@@ -64,6 +68,10 @@ export interface Origin {
   readonly callers: readonly string[];
   /** The kind of holder, such as `role`. Undefined for a policy that is compared by itself. */
   readonly holderType: string | undefined;
+  /** For a resource's policy, the resource that has it. */
+  readonly resource?: string | undefined;
+  /** Set if only one version declares the holder. */
+  readonly state?: "new" | "removed" | undefined;
   /** Whether the holder is an administrator after the change. */
   readonly isAdministrator: boolean;
 }

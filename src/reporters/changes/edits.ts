@@ -61,7 +61,13 @@ function statementsOf(sides: readonly Side[]): Statement[] {
       ...first,
       resources: unique(collect(forms, ({ resources }) => resources)),
       ...(first.written && {
-        written: { ...first.written, principals, actions: unique(collect(all, (each) => each.actions)) },
+        written: {
+          ...first.written,
+          principals,
+          actions: unique(collect(all, (each) => each.actions)),
+          fullNames: Object.fromEntries(all.flatMap((each) => Object.entries(each.fullNames))),
+          isUnedited: all.every((each) => each.isUnedited),
+        },
       }),
       forms,
     };
@@ -110,7 +116,11 @@ function editsIn(change: Change): Edit[] {
     const known = new Set(others.map(contentOf));
     return statementsOf(sides.filter((side) => !known.has(contentOf(side))));
   };
-  const [before, after] = [onlyIn(change.before, change.after), onlyIn(change.after, change.before)];
+  let [before, after] = [onlyIn(change.before, change.after), onlyIn(change.after, change.before)];
+  // A statement that a wider one makes redundant is on one side only, though nobody edited it.
+  const isEdited = ({ written }: Statement): boolean => !written?.isUnedited;
+  if (!isLoss(change.change) && after.some(isEdited)) before = before.filter(isEdited);
+  if (!isGain(change.change) && before.some(isEdited)) after = after.filter(isEdited);
   // A change may join the like edits of several statements, so the actions are first sorted by the statements that have them.
   const owned = [...before, ...after].map((statement) => new Set(actionsOf(statement, change.actions)));
   const groups = groupBy(change.actions, (id) => owned.map((own) => Number(own.has(id))).join(""));

@@ -1,10 +1,13 @@
 // Makes the entries of a report of changes: each edit once, with all the holders that share it, and the riskiest first.
 import type { Change } from "../../access/compare/changes.js";
 import { isGain, isLoss, type Effects, type WorkloadChange } from "../../diff/changes.js";
-import { collect, groupBy, unique, uniqueBy, type Some } from "../../support/collections.js";
+import { findAction } from "../../reference/aws/actions.js";
+import type { Action } from "../../reference/aws/types.js";
+import { managesPermissions } from "../../reference/calls/gravity.js";
+import { collect, groupBy, unique, uniqueBy, without, type Some } from "../../support/collections.js";
 import { code, codeList, plural } from "../../support/phrases.js";
 import { editsOf, placeOf, type Edit } from "./edits.js";
-import { holdersOf, type EditedLine, type Entry, type Holder } from "./entry.js";
+import { holdersOf, sayHolders, type EditedLine, type Entry, type Holder } from "./entry.js";
 import { linkEntries, linkEntry } from "./links.js";
 import { PERMISSIONS, READS, riskOfEntry } from "./lists.js";
 import { risksOfEdit, RISKY } from "./risks.js";
@@ -38,21 +41,41 @@ function statementKey({ kind, old, now }: Edit): string {
   return JSON.stringify([isGain(kind), collect([...now, ...old].slice(0, 1), placeOf), now.length > 0]);
 }
 
+/** Names an action that manages permissions, if only a wildcard grants it, since the reader would not see why the edit is risky. */
+function hiddenManagement(edits: readonly Edit[]): string | undefined {
+  const managing = (ids: readonly string[]): Action[] => collect(ids, findAction).filter(managesPermissions);
+  const entries = collect(edits, entriesOf);
+  if (managing(entries).length > 0 || entries.includes("*")) return undefined;
+  const all = managing(collect(edits, ({ actions }) => actions));
+  const example = all.find(({ name }) => /^(Put|Set|Attach|Add).*(Policy|Acl|Permission)$/.test(name)) ?? all[0];
+  return example && `which includes ${code(example.id)}`;
+}
+
 /** One holder's edits of one statement. `holders` has that holder, as its own unit and the callers of that unit name it. */
 function statementEntry(all: Some<Edit>, holders: readonly Holder[]): Entry {
-  const edits = all.toSorted((a, b) => a.old.length - b.old.length || harmOf(a) - harmOf(b));
+  // A wildcard on a new resource both gains actions and widens others, and the second edit's words cover the first.
+  const covers = (wider: Edit, edit: Edit): boolean =>
+    wider.old.length * wider.now.length > 0 &&
+    edit.old.length === 0 &&
+    without(entriesOf(edit), entriesOf(wider)).length === 0 &&
+    without(edit.now[0]?.resources ?? [], wider.now[0]?.resources ?? []).length === 0;
+  const edits = all
+    .filter((edit) => !all.some((wider) => covers(wider, edit)))
+    .sort((a, b) => a.old.length - b.old.length || harmOf(a) - harmOf(b));
   const kinds = edits.map(({ kind }) => kind);
   const [text = "", full = ""] = [BRIEF, UNCUT].map((limits) =>
     joinClauses(unique(edits.map((edit) => sayEdit(edit, limits))), limits === BRIEF ? MAX_CLAUSES : Infinity),
   );
   const origins = holders.map(({ origin }) => origin);
+  const risks = collect(all, (edit) => risksOfEdit(edit, origins));
   return {
     kind: kinds.some(isGain) && kinds.some(isLoss) ? "changed" : (kinds[0] ?? all[0].kind),
     holders,
     lines: lineOf(all[0]),
     text,
     fullTexts: full === text ? [] : [full],
-    risks: collect(edits, (edit) => risksOfEdit(edit, origins)),
+    effect: risks.includes("Permissions management") ? hiddenManagement(all) : undefined,
+    risks,
     harm: Math.min(...edits.map(harmOf)),
   };
 }
@@ -76,6 +99,32 @@ function withoutModules(text: string): string {
   return text.replace(/\bmodule\.[\w-]+(\[[^\]]*\])?\.(?=module\.|data\.|var\.|local\.|aws_)/g, "");
 }
 
+function withHolder(entry: Entry): string {
+  return `${sayHolders(entry, 2)}: ${entry.fullTexts[0] ?? entry.text}`;
+}
+
+/** From this many, entries that differ only in their values are told as one. */
+const MANY_INSTANCES = 3;
+
+/** Merges the entries that a loop or the calls of a module make of one statement, each with its own resources. */
+function acrossInstances(entries: readonly Entry[]): Entry[] {
+  // Actions, `*` and an outside principal are never folded away.
+  const shapeOf = ({ kind, risks, text }: Entry): string =>
+    JSON.stringify([
+      kind,
+      risks,
+      risks.some((risk) => risk.includes("principal"))
+        ? text
+        : text.replace(/`[^`]*`/g, (value) => (/^`(arn:|\$\{)/.test(value) ? String(value.split("*").length) : value)),
+    ]);
+  return collect([...groupBy(entries, shapeOf).values()], (own) => {
+    if (own.length < MANY_INSTANCES) return own;
+    const [first] = own;
+    const text = `${first.text} for the first holder, and the like for the others`;
+    return { ...merged(own), text, fullTexts: own.map(withHolder) };
+  });
+}
+
 /**
  * Merges the entries of one statement across holders. If a module shows the edit by itself, its text is the one that the author
  * wrote, so its callers add only their holders. Otherwise callers that give the module different values get an entry each.
@@ -91,7 +140,7 @@ function acrossHolders(entries: Some<Entry>): Entry[] {
     const others = group.filter((each) => withoutModules(each.text) !== withoutModules(text));
     const whole = merged(group);
     const fullTexts = uniqueBy(
-      [...whole.fullTexts, ...collect(others, (each) => (each.fullTexts[0] ? [] : each.text))],
+      [...whole.fullTexts, ...collect(others, (each) => (each.fullTexts[0] ? [] : withHolder(each)))],
       withoutModules,
     );
     return { ...whole, kind, text, fullTexts };
@@ -107,7 +156,7 @@ function statementEntries(changes: readonly Change[]): Entry[] {
     }),
   );
   return collect([...groupBy(all, ({ key }) => key).values()], ([first, ...rest]) =>
-    acrossHolders([first.entry, ...rest.map(({ entry }) => entry)]),
+    acrossInstances(acrossHolders([first.entry, ...rest.map(({ entry }) => entry)])),
   );
 }
 
@@ -141,6 +190,30 @@ function workloadEntry(workload: WorkloadChange): Entry {
   });
 }
 
+/** Tells a holder that was removed in one entry, and not by each statement that it had. */
+function withRemovals(entries: readonly Entry[]): Entry[] {
+  const isRemoval = ({ kind, holders }: Entry): boolean =>
+    kind === "lost" && holders.every(({ origin }) => origin?.state === "removed");
+  const groups = groupBy(entries, (entry) =>
+    isRemoval(entry) ? sayHolders({ ...entry, lines: [] }, Infinity) : entry,
+  );
+  return collect([...groups.values()], (own) => {
+    if (own.length < MANY_INSTANCES) return own;
+    const [riskiest] = own.toSorted(
+      (a, b) => Number(a.text.includes("assume it")) - Number(b.text.includes("assume it")) || a.harm - b.harm,
+    );
+    const whole = merged(own);
+    const text = `removed, with all ${plural(own.length, "grant")}, such as ${riskiest?.text ?? ""}`;
+    return {
+      ...whole,
+      text,
+      effect: undefined,
+      lines: whole.lines.slice(0, 1),
+      fullTexts: own.map((each) => each.fullTexts[0] ?? sayEntry(each)),
+    };
+  });
+}
+
 function rankOf({ risks: [risk], kind, harm }: Entry): number {
   return (risk ? RISKY.indexOf(risk) : RISKY.length + Number(!isGain(kind))) * 10 + harm;
 }
@@ -150,5 +223,5 @@ export function entriesIn(effects: Partial<Effects>): Entry[] {
   const { changes = [], workloads = [] } = effects;
   const all = [...statementEntries(changes), ...linkEntries(effects), ...workloads.map(workloadEntry)];
   const alike = groupBy(all, (entry) => JSON.stringify([entry.kind, sayEntry(entry), entry.fullTexts]));
-  return [...alike.values()].map(merged).sort((a, b) => rankOf(a) - rankOf(b));
+  return withRemovals([...alike.values()].map(merged)).sort((a, b) => rankOf(a) - rankOf(b));
 }

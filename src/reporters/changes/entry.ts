@@ -40,8 +40,8 @@ function isBare({ role, scope }: Holder): boolean {
   return `/${scope ?? ""}`.includes(`/${role}.`);
 }
 
-function nameOf({ role }: Holder): string {
-  return role.replace(/\/trust$/, "");
+function nameOf({ role, origin }: Holder): string {
+  return origin?.resource ?? role.replace(/\/trust$/, "");
 }
 
 function nounFor(holders: readonly Holder[], count: number): string {
@@ -59,6 +59,8 @@ export function sayHolders({ holders, lines }: Pick<Entry, "holders" | "lines">,
   const rest = names.length - shown.length;
   const who = listOf([...shown.map(code), ...(rest > 0 ? [nounFor(holders, rest)] : [])]);
   const scopes = unique(collect(named, ({ scope }) => scope));
-  const isObvious = scopes.length < 2 && scopes.every((scope) => scope === "." || scope === lines[0]?.file);
-  return isObvious ? who : `${who} in ${codeList(compressPaths(scopes), limit - 1)}`;
+  const file = lines[0]?.file ?? "";
+  const isObvious = scopes.length < 2 && scopes.every((scope) => scope === "." || `${file}/`.startsWith(`${scope}/`));
+  const isNew = holders.length > 0 && holders.every(({ origin }) => origin?.state === "new");
+  return `${who}${isObvious ? "" : ` in ${codeList(compressPaths(scopes), limit - 1)}`}${isNew ? " (new)" : ""}`;
 }

@@ -2,7 +2,7 @@
 import type { AttachmentChange, BoundaryChange, Effects, OfHolder, PresenceChange } from "../../diff/changes.js";
 import { code, codeList, listOf, plural } from "../../support/phrases.js";
 import { holdersOf, type Entry } from "./entry.js";
-import { PERMISSIONS, READS, riskOfEntry, servicesOf } from "./lists.js";
+import { actionList, PERMISSIONS, READS, riskOfEntry, servicesOf } from "./lists.js";
 import { risksOfAttachment, risksOfBoundary } from "./risks.js";
 
 const MAX_PREFIX = 60;
@@ -23,23 +23,22 @@ function attachmentTitle({ change, name, policyArn, when, swappedWith }: Attachm
 const EXAMPLES = 3;
 
 /** Sums up the actions that an AWS managed policy adds or takes away: how many, of which services, and the riskiest. */
-function summaryOf({ change, actions }: AttachmentChange): Partial<Pick<Entry, "effect" | "harm">> {
+function summaryOf({ change, actions, entries = [] }: AttachmentChange): Partial<Pick<Entry, "effect" | "harm">> {
   if (!actions) return {};
   const verb = change === "gained" ? "which adds" : "which takes away";
   const ordered = actions.toSorted((a, b) => riskOfEntry(a) - riskOfEntry(b));
-  const harm = riskOfEntry(ordered[0] ?? "");
-  if (actions.length <= EXAMPLES + 1) return { effect: `${verb} ${listOf(ordered.map(code))}`, harm };
+  // More actions of the same risk sort first, so that the broadest policy heads its list.
+  const harm = riskOfEntry(ordered[0] ?? "") - 1 + 1 / actions.length;
+  const isFew = ({ length }: readonly string[]): boolean => length <= EXAMPLES + 1;
+  if (isFew(actions)) return { effect: `${verb} ${listOf(ordered.map(code))}`, harm };
+  const count = plural(actions.length, "action");
+  if (isFew(entries)) return { effect: `${verb} ${count} under ${actionList(entries, Infinity)}`, harm };
   const others = ordered.filter((action) => riskOfEntry(action) < READS);
   const exceptions = others.length > 0 ? ` apart from ${codeList(others, EXAMPLES)}` : "";
-  const isMostlyReads = others.length <= actions.length / 10;
-  const examples = isMostlyReads
-    ? `all reads${exceptions}`
-    : `among them ${listOf(others.slice(0, EXAMPLES).map(code))}`;
-  // More actions of the same risk sort first, so that the broadest policy heads its list.
-  return {
-    effect: `${verb} ${plural(actions.length, "action")} of ${servicesOf(actions)}, ${examples}`,
-    harm: harm - 1 + 1 / actions.length,
-  };
+  const riskiest = entries.toSorted((a, b) => riskOfEntry(a) - riskOfEntry(b)).slice(0, EXAMPLES);
+  const examples =
+    others.length <= actions.length / 10 ? `all reads${exceptions}` : `among them ${listOf(riskiest.map(code))}`;
+  return { effect: `${verb} ${count} of ${servicesOf(actions)}, ${examples}`, harm };
 }
 
 function boundaryTitle({ before, after }: BoundaryChange): string {

@@ -35,18 +35,15 @@ export function servicesOf(actions: readonly string[]): string {
 export function actionList(entries: readonly string[], limit: number): string {
   const ordered = entries.toSorted((a, b) => riskOfEntry(a) - riskOfEntry(b));
   const room = Math.max(limit, ordered.findLastIndex((entry) => riskOfEntry(entry) <= 0) + 1);
-  if (ordered.length <= room + 1) return listOf(ordered.map(code));
+  if (ordered.length <= room + Math.ceil(limit / 4)) return listOf(ordered.map(code));
   const [shown, rest] = [ordered.slice(0, room), ordered.slice(room)];
   const worst = Math.ceil(riskOfEntry(rest[0] ?? ""));
   const isOneService = unique(ordered.map((entry) => splitAction(entry)[0])).length === 1;
-  const where = isOneService || !rest.every((entry) => entry.includes(":")) ? "" : ` of ${servicesOf(rest)}`;
-  const kinds =
-    worst === READS
-      ? " that only read"
-      : worst === WRITES
-        ? ""
-        : `, some of which ${worst === DESTROYS ? "destroy" : "manage permissions"}`;
-  return listOf([...shown.map(code), `${rest.length} more${where}${kinds}`]);
+  const notes = [
+    !isOneService && rest.every((entry) => entry.includes(":")) && `of ${servicesOf(rest)}`,
+    worst === READS ? "all reads" : worst !== WRITES && `some ${worst === DESTROYS ? "destroy" : "manage permissions"}`,
+  ].filter(Boolean);
+  return listOf([...shown.map(code), `${rest.length} more${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`]);
 }
 
 /** Lists resources, merging three or more ARNs that differ only in their type: `arn:aws:ec2:*:*:{image,instance,volume}/*`. */

@@ -26,7 +26,7 @@ function holdersOf(entry: Entry, { isVerbose }: View): string {
 function tableOf(entries: readonly Entry[], view: View): string {
   const rows = [...groupBy(entries, (entry) => holdersOf(entry, view))].flatMap(([holders, own]) =>
     own.map((entry, index) => [
-      index === 0 ? holders : "the same",
+      index === 0 ? holders : "",
       `**${entry.kind}** ${sentenceOf(entry, view.isVerbose)}`,
       linesOf(entry.lines, view),
     ]),
@@ -58,11 +58,17 @@ function uncut(entry: Entry, view: View): string[] {
   return items.length > 0 ? [[title, ...items].join("\n  - ")] : [];
 }
 
+/** Joins a risky entry's holder to its sentence. One that starts with a list of actions, or with a policy's name, needs a verb. */
+function verbOf({ kind, text }: Entry): string {
+  if (/^(lets|now|no longer) /.test(text)) return "";
+  return kind === "gained" && !text.startsWith("managed policy") ? " gains" : ":";
+}
+
 /** The report's blocks, without its verdict. Each list has at most `room` items. */
 export function markdownBlocks(report: ChangeReport, view: View, room = Infinity): string[] {
   const { risky, others, doubts, notes } = report;
   const sayRisky = (entry: Entry): string =>
-    `**${entry.risks[0] ?? ""}:** ${holdersOf(entry, view)} ${entry.kind} ${sentenceOf(entry, view.isVerbose)}${inBrackets(linesOf(entry.lines, view))}`;
+    `**${entry.risks[0] ?? ""}:** ${holdersOf(entry, view)}${verbOf(entry)} ${sentenceOf(entry, view.isVerbose)}${inBrackets(linesOf(entry.lines, view))}`;
   const full = [...risky.slice(0, room), ...others.slice(0, room)].flatMap((entry) => uncut(entry, view));
   const foldedRoom = Math.floor(room / 5);
   const allNotes = notes.map((note) => `_Note:_ ${note}`);

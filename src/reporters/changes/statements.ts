@@ -7,7 +7,7 @@ import { sharedBy, withoutNumber } from "../../policy/presence.js";
 import { supplierName } from "../../policy/supplied.js";
 import { collect, unique, without } from "../../support/collections.js";
 import { code, codeList, listOf, plural } from "../../support/phrases.js";
-import { actionsIn, type Edit, type Statement } from "./edits.js";
+import { actionsIn, placeOf, type Edit, type Statement } from "./edits.js";
 import { actionList, resourceList } from "./lists.js";
 
 /** How many items of each list a sentence names. */
@@ -75,9 +75,22 @@ function principalsOf({ written }: Statement): string[] {
   return written?.principals.map(({ name }) => name) ?? [];
 }
 
-function sayPrincipals(names: readonly string[], { written }: Statement, limits: Limits): string {
-  const list = names.join() === "*" ? "anyone (`*`)" : codeList(names, limits.values);
-  return written?.isNotPrincipal ? `anyone but ${list}` : list;
+/** The names of resources or principals, with the module that makes each. */
+function fullNamesOf(names: readonly string[], ...statements: readonly Statement[]): string[] {
+  const fullNameOf = (name: string): string | undefined =>
+    collect(statements, ({ written }) =>
+      written && Object.hasOwn(written.fullNames, name) ? written.fullNames[name] : undefined,
+    )[0];
+  return names.map((name) => fullNameOf(name) ?? name);
+}
+
+function principalList(names: readonly string[], limit: number): string {
+  return names.join() === "*" ? "anyone (`*`)" : codeList(names, limit);
+}
+
+function sayPrincipals(statement: Statement, limit: number): string {
+  const list = principalList(fullNamesOf(principalsOf(statement), statement), limit);
+  return statement.written?.isNotPrincipal ? `anyone but ${list}` : list;
 }
 
 /** A trust policy's statement has no `Resource`. */
@@ -85,24 +98,33 @@ function isTrust({ change }: Edit): boolean {
   return change.policy.endsWith("/trust");
 }
 
-function sayResources({ resources, except, where }: Statement, limit: number): string {
-  return except
-    ? `on all but ${resourceList(except, limit)}`
-    : `on ${resourceList(resources, limit)}${where ? ` ${where}` : ""}`;
+/** Empty in a trust policy, and for a `*` that stands for the resource that the policy is on. */
+function sayResources(statement: Statement, edit: Edit, limit: number): string {
+  const { resources, except, where } = statement;
+  if (except) return `on all but ${resourceList(except, limit)}`;
+  if (isTrust(edit) || (edit.change.origin?.resource && resources.join() === "*")) return "";
+  return `on ${resourceList(fullNamesOf(resources, statement), limit)}${where ? ` ${where}` : ""}`;
+}
+
+function words(...parts: readonly (string | false)[]): string {
+  return parts.filter(Boolean).join(" ");
+}
+
+/** A statement's conditions, and then those under which it is deployed. */
+function sayLimits(statement: Statement, limits: Limits): string {
+  const terms = statement.terms.map((term) => term.replace(/ as an ARN$/, ""));
+  // A statement whose actions alone were edited is deployed when it was before.
+  const presence = statement.written?.counterpart ? [] : presenceOf(statement);
+  return words(
+    terms.length > 0 && `when ${sayTerms(terms, limits)}`,
+    presence.length > 0 && `(if ${sayTerms(presence, limits)})`,
+  );
 }
 
 /** All that a statement says apart from its actions. */
 function sayReach(statement: Statement, edit: Edit, limits: Limits): string {
-  const principals = principalsOf(statement);
-  // A statement whose actions alone were edited is deployed when it was before.
-  const terms = [...statement.terms, ...(statement.written?.counterpart ? [] : presenceOf(statement))];
-  return [
-    !isTrust(edit) && sayResources(statement, limits.values),
-    principals.length > 0 && `by ${sayPrincipals(principals, statement, limits)}`,
-    terms.length > 0 && `when ${sayTerms(terms, limits)}`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+  const principals = principalsOf(statement).length > 0 && `for ${sayPrincipals(statement, limits.values)}`;
+  return words(sayResources(statement, edit, limits.values), principals, sayLimits(statement, limits));
 }
 
 /** Says how a list changed. `say` gives a clause for some of its items, such as "on `a` and `b`". */
@@ -143,9 +165,9 @@ function contrastValues([old, now]: [Tested, Tested], limits: Limits): string[] 
 
 function contrastTerms(before: Statement, after: Statement, limits: Limits): string[] {
   const retested = retestedIn(before, after);
-  const termsOf = (statement: Statement): string[] =>
+  const termsOf = ({ terms }: Statement): string[] =>
     without(
-      [...statement.terms, ...presenceOf(statement)],
+      terms,
       retested.flat().map(({ term }) => term),
     );
   const [dropped, added] = [without(termsOf(before), termsOf(after)), without(termsOf(after), termsOf(before))];
@@ -156,6 +178,29 @@ function contrastTerms(before: Statement, after: Statement, limits: Limits): str
   ];
 }
 
+/** How the resources, the principals and the conditions of `before` differ from those of `after`. */
+function differencesOf(
+  before: Statement,
+  after: Statement,
+  limits: Limits,
+): Record<"resources" | "principals" | "terms", string[]> {
+  const on = (items: string[]): string =>
+    words(`on ${resourceList(fullNamesOf(items, after, before), limits.values)}`, after.where ?? "");
+  const [was, is] = after.written?.isNotPrincipal ? [after, before] : [before, after];
+  return {
+    resources: [
+      ...contrastLists(before.resources, after.resources, on),
+      ...contrastLists(after.except ?? [], before.except ?? [], on),
+    ],
+    principals: contrastLists(
+      principalsOf(was),
+      principalsOf(is),
+      (items) => `for ${principalList(fullNamesOf(items, after, before), limits.values)}`,
+    ),
+    terms: contrastTerms(before, after, limits),
+  };
+}
+
 /** Says how `before` became `after`. What stayed the same is named in a few words, and conditions that stayed are left out. */
 function contrast(before: Statement, after: Statement, edit: Edit, limits: Limits): string | undefined {
   const isAlike =
@@ -163,44 +208,63 @@ function contrast(before: Statement, after: Statement, edit: Edit, limits: Limit
     before.where === after.where &&
     before.written?.isNotPrincipal === after.written?.isNotPrincipal;
   if (!isAlike) return undefined;
-  const where = after.where ? ` ${after.where}` : "";
-  const resources = [
-    ...contrastLists(before.resources, after.resources, (items) => `on ${resourceList(items, limits.values)}${where}`),
-    ...contrastLists(after.except ?? [], before.except ?? [], (items) => `on ${resourceList(items, limits.values)}`),
+  const { resources, principals, terms } = differencesOf(before, after, limits);
+  const [gone, come] = [without(presenceOf(before), presenceOf(after)), without(presenceOf(after), presenceOf(before))];
+  const edits = [...resources, ...principals, ...terms];
+  const differences = [
+    ...edits,
+    // With other edits, a new condition of deployment says when those apply, as for the branch of an `Fn::If`.
+    ...(come.length > 0
+      ? [`${edits.length > 0 ? "this holds" : "now deployed only"} if ${sayTerms(come, limits)}`]
+      : []),
+    ...(gone.length > 0 ? [`it was ${edits.length > 0 ? "so" : "deployed only"} if ${sayTerms(gone, limits)}`] : []),
   ];
-  const [was, is] = after.written?.isNotPrincipal ? [after, before] : [before, after];
-  const principals = contrastLists(principalsOf(was), principalsOf(is), (items) =>
-    items.join() === "*" ? "by anyone (`*`)" : `by ${codeList(items, limits.values)}`,
-  );
-  const differences = [...resources, ...principals, ...contrastTerms(before, after, limits)];
   if (differences.length === 0) return undefined;
-  const few = { ...limits, values: limits === UNCUT ? Infinity : 1 };
-  const same = [
-    resources.length === 0 && !isTrust(edit) && sayResources(after, few.values),
-    principals.length === 0 && principalsOf(after).length > 0 && `by ${sayPrincipals(principalsOf(after), after, few)}`,
-  ].filter(Boolean);
-  return `${same.map((clause) => ` ${String(clause)}`).join("")}: ${differences.join("; ")}`;
+  const few = limits === UNCUT ? Infinity : 1;
+  const same = words(
+    resources.length === 0 && sayResources(after, edit, few),
+    principals.length === 0 && principalsOf(after).length > 0 && `for ${sayPrincipals(after, few)}`,
+  );
+  return `${same && ` ${same}`}: ${differences.join("; ")}`;
+}
+
+/** Leaves out a conditional statement's branch that says just what the other version does, since the edit is in the other branch. */
+function editedForms(own: readonly Statement[], [other, ...more]: readonly Statement[]): readonly Statement[] {
+  if (!other || more.length > 0 || unique(own.map(placeOf)).length > 1) return own;
+  const edited = own.filter((each) => Object.values(differencesOf(other, each, BRIEF)).flat().length > 0);
+  return edited.length > 0 ? edited : own;
+}
+
+function sayReplaced(edit: Edit, subject: string, limits: Limits): string {
+  const [old, now] = [editedForms(edit.old, edit.now), editedForms(edit.now, edit.old)];
+  const [[before], [after]] = [old, now];
+  const differences =
+    before && after && old.length + now.length === 2 ? contrast(before, after, edit, limits) : undefined;
+  if (differences) return subject + differences;
+  const [was, is] = [old, now].map((own) => unique(own.map((each) => sayReach(each, edit, limits))).join(", and "));
+  return was === is
+    ? `${words(subject, is ?? "")}: deployed in other cases than before`
+    : `${subject}: now ${is ?? ""}, instead of ${was ?? ""}`;
 }
 
 function sayEditAlone(edit: Edit, limits: Limits): string {
   const { old, now, effect, kind } = edit;
   const actions = sayActions(edit, limits);
-  const reach = (statements: readonly Statement[]): string =>
-    unique(statements.map((each) => sayReach(each, edit, limits))).join(", and ");
-  const [before, after] = [old[0], now[0]];
-  if (before && after) {
-    const subject = effect === "Deny" ? `the \`Deny\` of ${actions}` : actions;
-    const differences = old.length + now.length === 2 ? contrast(before, after, edit, limits) : undefined;
-    if (differences) return subject + differences;
-    return reach(old) === reach(now)
-      ? `${subject} ${reach(now)}: deployed under other conditions`
-      : `${subject}: now ${reach(now)}, instead of ${reach(old)}`;
+  const [statement, isAdded] = [now[0] ?? old[0], now.length > 0];
+  if (!statement) return actions;
+  if (isAdded && old.length > 0)
+    return sayReplaced(edit, effect === "Deny" ? `the \`Deny\` of ${actions}` : actions, limits);
+  const reach = sayReach(statement, edit, limits);
+  if (effect === "Deny") return words(isAdded ? "now denies" : "no longer denies", actions, reach);
+  if (principalsOf(statement).length > 0) {
+    // Here it is the principal that gains or loses, and not the holder of the policy.
+    const deed = isTrust(edit) && /sts:AssumeRole/i.test(actions) ? `assume it (${actions})` : `call ${actions}`;
+    const who = `${isAdded ? "lets" : "no longer lets"} ${sayPrincipals(statement, limits.values)}`;
+    return words(who, deed, sayResources(statement, edit, limits.values), sayLimits(statement, limits));
   }
-  const whole = reach([...old, ...now]);
-  if (effect === "Deny") return `${after ? "now" : "no longer"} denied ${actions} ${whole}`;
   return kind === "gained" || kind === "lost"
-    ? `${actions} ${whole}`
-    : `${actions}: ${after ? "now also" : "no longer"} ${whole}`;
+    ? words(actions, reach)
+    : `${actions}: ${isAdded ? "now also" : "no longer"} ${reach}`;
 }
 
 /** One edit as a clause, such as "`s3:GetObject`: now also on `arn:aws:s3:::logs/*`". */
