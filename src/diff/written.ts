@@ -26,7 +26,9 @@ function originOf(type: string, { masked, unknowns }: Value): Principal["origin"
 function fullNameOf(value: Value): string {
   return (value.unresolved ?? value).unknowns.reduce((text, { source, refersTo }) => {
     const [, module = "", own = ""] = /^((?:module\.[\w-]+(?:\[[^\]]*\])?\.)+)(.*)/.exec(refersTo?.address ?? "") ?? [];
-    return module && source.startsWith(`\${${own}`) ? text.split(source).join(`\${${module}${source.slice(2)}`) : text;
+    return module && !own.startsWith("data.") && source.startsWith(`\${${own}`)
+      ? text.split(source).join(`\${${module}${source.slice(2)}`)
+      : text;
   }, value.written);
 }
 

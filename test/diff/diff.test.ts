@@ -283,7 +283,7 @@ test("says only what differs, and refuses a side that does not parse", async () 
     "broken.json": `${policy(get(A))},`,
   });
   expect((await run("diff a.json b.json")).stdout).toBe(
-    "`b`\n  widened   `s3:GetObject`\n              now also on `arn:aws:s3:::b/*`\n\nAccess changes: 1 widened.\n",
+    "Access changes: 1 widened.\n\n`b`\n  widened   `s3:GetObject`: now also on `arn:aws:s3:::b/*` (`b.json:4`)\n",
   );
   expect(await run("diff a.json broken.json")).toMatchObject({
     status: 2,
@@ -317,6 +317,6 @@ test("a statement that stops being conditional is widened, and its condition is 
     "new.json": policy(get(A)),
   };
   expect((await project(files).run("diff old.json new.json")).stdout).toMatch(
-    /widened.*no longer only when `Debug` is true/s,
+    /widened.*no longer deployed only if `Debug` is true/s,
   );
 });

@@ -126,7 +126,7 @@ describe("diff", () => {
     });
     const { stdout } = await repo.run("diff a.json b.json --format markdown");
     expect(stdout).toMatch(
-      /`AdministratorAccess` attached in place of `AmazonSQSFullAccess` adds [\d,]+ actions of \d+ services, among them `iam:PassRole`/,
+      /`AdministratorAccess` attached in place of `AmazonSQSFullAccess`, which adds [\d,]+ actions under `\*`/,
     );
     expect(stdout).toMatch(/as of \d{4}-\d\d-\d\d/);
     expect(stdout.length).toBeLessThan(500);

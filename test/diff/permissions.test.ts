@@ -137,7 +137,7 @@ test("a report names the function, the principal and the source", async () => {
   const { run } = project({ "old.yaml": stackWith(on(ref("Resize"))), "new.yaml": stackWith(on(ref("Crop"))) });
   const { stdout } = await run("diff old.yaml new.yaml");
   expect(stdout.replace(/\s+/g, " ").replaceAll("`", "")).toMatch(
-    /Crop\/permissions.* gained .*the principal is sns.amazonaws.com, and aws:SourceArn matches \$\{Orders\}.*Resize\/permissions.* lost /,
+    /Crop\/permissions.* gained lets sns.amazonaws.com call .* when aws:SourceArn matches \$\{Orders\}.*Resize\/permissions.* lost /,
   );
 });
 

@@ -26,8 +26,8 @@ test("each command exits as the page says, and prints what the page tells of", (
       /error\[house\/grant-pattern\].*warning\[house\/grant-pattern\]/s,
       /2 policies: on any resource.*gained `ec2:DescribeInstanceTypes`/s,
       /aws:ResourceTag\/red-hat.*kms:ViaService.*No findings/s,
-      /New access: 3 files in `sts\/1.2`.*Nothing differs/s,
-      /widened.*kms:CreateGrant.*\*\*Precedent:\*\*.*house\/grant-pattern/s,
+      /New access, in a new version.*3 files in `sts\/1.2`.*Nothing differs/s,
+      /1 widened.*kms:CreateGrant.*\*\*Precedent:\*\*.*house\/grant-pattern/s,
       /Nothing differs/,
     ].map((pattern) => expect.stringMatching(pattern)),
   );

@@ -53,7 +53,7 @@ test.each([{}, { post: "true" }])(
     const { run, requests } = await setUp();
     const result = await run("merge_group", inputs);
     expect([result.status, annotated(result), requests]).toEqual([1, ["my dir/a.json"], []]);
-    expect(result.summary.match(/## policy-lint review|ec2:DeleteVolume/g)).toEqual(["## policy-lint review"]);
+    expect(result.summary.match(/policy-lint review:|ec2:DeleteVolume/g)).toEqual(["policy-lint review:"]);
     expect(result.summary).toContain("iam:PassRole");
   },
 );

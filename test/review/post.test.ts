@@ -31,7 +31,7 @@ test("posts one review, adds nothing on a second run, and marks what is fixed", 
   await post();
   expect(comments.map(({ body }) => body.includes("**Fixed:**"))).toEqual([true, false, false]);
   expect(reviews[0].body).toContain("s3:Frobnicate");
-  expect(reviews.filter(({ body }) => body.includes("## policy-lint review"))).toHaveLength(1);
+  expect(reviews.filter(({ body }) => body.includes("**policy-lint review:"))).toHaveLength(1);
 });
 
 test("a finding outside the diff, or in a file without a patch, goes in the summary", async () => {
@@ -45,7 +45,7 @@ test("a finding outside the diff, or in a file without a patch, goes in the summ
   });
   await post();
   expect(comments).toEqual([]);
-  expect(reviews[0].body).toMatch(/#### `a\.json:6`.*#### `large\.json:6`/s);
+  expect(reviews[0].body).toMatch(/#### \[`a\.json:6`\]\(http.*\/blob\/\w+\/a\.json#L6\).*#### \[`large\.json:6`/s);
 });
 
 test("offers the edit as a suggestion that repairs the finding", async () => {
@@ -70,6 +70,27 @@ test("offers an inferred edit as a suggestion, with what it rests on", async () 
   expect(comments[0].body).toMatch(
     /```suggestion\n.*"lambda\.amazonaws\.com".*```\n\n\*\*Inferred:\*\* .*lambda:CreateFunction/s,
   );
+});
+
+test("a statement gets one comment, whose suggestion mends all its findings, and which follows them as they are fixed", async () => {
+  const fix = { viaService: ["ec2.*.amazonaws.com"], tag: { team: "blue" } };
+  const open = allow(["kms:CreateGrant", "kms:RevokeGrant"]);
+  const repo = change({ "policy-lint.json": { fix } }, { "a.json": policy(open) });
+  const { post, comments } = await github(repo);
+  await post();
+  expect(comments).toMatchObject([{ body: expect.stringMatching(/\*\*Error:.*\*\*Warning:.*```suggestion/s) }]);
+  const [{ start_line: first, line, body }] = comments;
+  const lines = repo.read("a.json").split("\n");
+  const mended = lines.toSpliced(first - 1, line - first + 1, /```suggestion\n(.*?)\n```/s.exec(body)[1]).join("\n");
+
+  repo.commit({ "a.json": policy({ ...open, Condition: equals("aws:ResourceTag/team", "blue") }) });
+  await post();
+  expect(comments).toMatchObject([{ body: expect.stringMatching(/^<!-- policy-lint:finding \w+ -->\s+\*\*Error:/) }]);
+  expect(comments[0].body).not.toContain("**Warning:");
+
+  repo.commit({ "a.json": mended });
+  expect((await post()).status).toBe(0);
+  expect(comments).toMatchObject([{ body: expect.stringContaining("**Fixed:**") }]);
 });
 
 test("after a 422, everything goes in the summary", async () => {

@@ -18,7 +18,7 @@ test("reports what is new, what was fixed, and a count of the rest, from the mer
   expect([status, rules(findings), rules(fixed), existing]).toEqual([1, ["unknown-action"], ["passrole-service"], 1]);
   expect([files, changes]).toMatchObject([[{ path: "a.json" }], [{ change: "narrowed", actions: ["iam:PassRole"] }]]);
   expect((await repo.run("review --base main")).stdout).toMatch(
-    /^## policy-lint review\n\n### Access.*### Findings.*### Fixed/s,
+    /^\*\*policy-lint review: 1 new warning\. Access changes: .* Compared `a\.json`.*GetObjekt.*narrowed.*1 fixed finding/s,
   );
 });
 

@@ -60,7 +60,7 @@ test("a changed default is uncertain, says what it comes to, and fails both gate
   repo.write(module('["s3:GetObject", "iam:CreateUser"]'));
   const { stdout } = await repo.run("review --base main");
   expect(stdout).toMatch(
-    /Access may have changed: 1 uncertain\..*Under the defaults, `app`.*\*\*gained\*\* `iam:CreateUser`/s,
+    /Access may have changed: 1 uncertain\..*`app` gains `iam:CreateUser` on `\*`, if variables keep their defaults/s,
   );
   for (const gate of ["gained", "lost"])
     expect((await repo.run(`review --base main --fail-on-change ${gate}`)).status).toBe(1);
@@ -78,7 +78,7 @@ test("permissions management comes first, and reads are what is folded", async (
   const Action = [...reads.split(" ").map((name) => `ec2:Describe${name}`), "ec2:TerminateInstances", "iam:PassRole"];
   repo.write({ "a.json": documentOf(READ, { ...READ, Action }) });
   expect((await repo.run("review --base main")).stdout).toMatch(
-    /\*\*gained\*\* `iam:PassRole`, `ec2:TerminateInstances`, `ec2:Describe.* more/,
+    /gains `iam:PassRole`, `ec2:TerminateInstances`, `ec2:Describe.* more/,
   );
 });
 

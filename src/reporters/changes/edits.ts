@@ -1,6 +1,8 @@
 // Turns the changes of a diff, which are by action, into edits, which are by the statement that its author wrote.
 import { contentOf, type Change, type ChangeKind, type Side } from "../../access/compare/changes.js";
 import { isGain, isLoss } from "../../diff/changes.js";
+import { anyOf, entails, TRUE } from "../../policy/logic.js";
+import { ALWAYS } from "../../policy/presence.js";
 import { actionsMatching } from "../../reference/aws/actions.js";
 import { collect, groupBy, memoize, unique, without, type Some } from "../../support/collections.js";
 
@@ -35,6 +37,16 @@ function actionsOf({ written }: Side, actions: readonly string[]): string[] {
 
 export function placeOf({ file, line, written, supplier }: Side): string {
   return JSON.stringify([file, written?.start ?? line, supplier?.name]);
+}
+
+/** Drops the conditions of deployment from statements that say the same, if one or another of them is always deployed. */
+function withoutExhaustivePresence(sides: readonly Side[]): Side[] {
+  const always = (side: Side): Side =>
+    side.written ? { ...side, written: { ...side.written, presence: ALWAYS, when: TRUE } } : side;
+  const alike = groupBy(sides, (side) => `${contentOf(always(side))} ${side.written?.actions.join() ?? ""}`);
+  return collect([...alike.values()], (own) =>
+    own.length > 1 && entails(TRUE, anyOf(own.map(({ written }) => written?.when ?? TRUE))) ? own.map(always) : own,
+  );
 }
 
 /** Joins the forms of each statement, so that one which is deployed in two regions is told once, with the resources of both. */
@@ -114,9 +126,10 @@ function kindOf(
 function editsIn(change: Change): Edit[] {
   const onlyIn = (sides: readonly Side[], others: readonly Side[]): Statement[] => {
     const known = new Set(others.map(contentOf));
-    return statementsOf(sides.filter((side) => !known.has(contentOf(side))));
+    return statementsOf(withoutExhaustivePresence(sides.filter((side) => !known.has(contentOf(side)))));
   };
   let [before, after] = [onlyIn(change.before, change.after), onlyIn(change.after, change.before)];
+  if (before.length + after.length === 0) [before, after] = [statementsOf(change.before), statementsOf(change.after)];
   // A statement that a wider one makes redundant is on one side only, though nobody edited it.
   const isEdited = ({ written }: Statement): boolean => !written?.isUnedited;
   if (!isLoss(change.change) && after.some(isEdited)) before = before.filter(isEdited);

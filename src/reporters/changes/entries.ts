@@ -9,9 +9,9 @@ import { code, codeList, plural } from "../../support/phrases.js";
 import { editsOf, placeOf, type Edit } from "./edits.js";
 import { holdersOf, sayHolders, type EditedLine, type Entry, type Holder } from "./entry.js";
 import { linkEntries, linkEntry } from "./links.js";
-import { PERMISSIONS, READS, riskOfEntry } from "./lists.js";
+import { actionList, PERMISSIONS, READS, riskOfEntry } from "./lists.js";
 import { risksOfEdit, RISKY } from "./risks.js";
-import { BRIEF, entriesOf, sayEdit, UNCUT } from "./statements.js";
+import { BRIEF, entriesOf, isTrust, sayEdit, UNCUT } from "./statements.js";
 
 /** How many of one statement's edits, or of a workload's gains, an entry names. */
 const MAX_CLAUSES = 3;
@@ -32,7 +32,7 @@ function lineOf({ old, now }: Edit): EditedLine[] {
 
 /** A trust policy's edit sorts with actions that manage permissions, just after those that take a role. */
 function harmOf(edit: Edit): number {
-  if (edit.change.policy.endsWith("/trust")) return PERMISSIONS;
+  if (isTrust(edit)) return PERMISSIONS;
   return entriesOf(edit).reduce((least, entry) => Math.min(least, riskOfEntry(entry)), READS);
 }
 
@@ -74,6 +74,7 @@ function statementEntry(all: Some<Edit>, holders: readonly Holder[]): Entry {
     lines: lineOf(all[0]),
     text,
     fullTexts: full === text ? [] : [full],
+    actions: collect(all, (edit) => (isTrust(edit) ? undefined : entriesOf(edit))),
     effect: risks.includes("Permissions management") ? hiddenManagement(all) : undefined,
     risks,
     harm: Math.min(...edits.map(harmOf)),
@@ -100,7 +101,8 @@ function withoutModules(text: string): string {
 }
 
 function withHolder(entry: Entry): string {
-  return `${sayHolders(entry, 2)}: ${entry.fullTexts[0] ?? entry.text}`;
+  const [only, ...more] = entry.fullTexts;
+  return `${sayHolders(entry, 2)}: ${only && more.length === 0 ? only : sayEntry(entry)}`;
 }
 
 /** From this many, entries that differ only in their values are told as one. */
@@ -190,27 +192,20 @@ function workloadEntry(workload: WorkloadChange): Entry {
   });
 }
 
-/** Tells a holder that was removed in one entry, and not by each statement that it had. */
+/** Tells the holders that were removed from a unit in one entry, and not by each statement that they had. */
 function withRemovals(entries: readonly Entry[]): Entry[] {
   const isRemoval = ({ kind, holders }: Entry): boolean =>
     kind === "lost" && holders.every(({ origin }) => origin?.state === "removed");
-  const groups = groupBy(entries, (entry) =>
-    isRemoval(entry) ? sayHolders({ ...entry, lines: [] }, Infinity) : entry,
-  );
+  const groups = groupBy(entries, (entry) => (isRemoval(entry) ? entry.holders[0]?.origin?.unit : entry));
   return collect([...groups.values()], (own) => {
     if (own.length < MANY_INSTANCES) return own;
-    const [riskiest] = own.toSorted(
-      (a, b) => Number(a.text.includes("assume it")) - Number(b.text.includes("assume it")) || a.harm - b.harm,
+    const [whole, actions] = [merged(own), unique(collect(own, (each) => each.actions))];
+    const lines = whole.lines.toSorted((a, b) => a.line - b.line).slice(0, 1);
+    const text = `removed${actions.length > 0 ? `, and had ${actionList(actions, BRIEF.actions / 2)}` : ""}`;
+    const fullTexts = own.map((each) =>
+      whole.holders.length > 1 ? withHolder(each) : (each.fullTexts[0] ?? sayEntry(each)),
     );
-    const whole = merged(own);
-    const text = `removed, with all ${plural(own.length, "grant")}, such as ${riskiest?.text ?? ""}`;
-    return {
-      ...whole,
-      text,
-      effect: undefined,
-      lines: whole.lines.slice(0, 1),
-      fullTexts: own.map((each) => each.fullTexts[0] ?? sayEntry(each)),
-    };
+    return { ...whole, text, effect: undefined, lines, fullTexts };
   });
 }
 

@@ -21,6 +21,8 @@ export interface Entry {
   readonly effect?: string | undefined;
   /** The uncut text, if anything was cut. There are several if the callers of a module give it different values. */
   readonly fullTexts: readonly string[];
+  /** The actions that the entry is about, as written. Empty for a trust policy. */
+  readonly actions: readonly string[];
   readonly risks: readonly Risk[];
   /** The index in `RISKS` of the most harmful action. Lower is worse. */
   readonly harm: number;

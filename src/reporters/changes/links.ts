@@ -61,7 +61,7 @@ export function linkEntry(item: OfHolder & { change: Entry["kind"] }, text: stri
   const { change: kind, at } = item;
   const holders = holdersOf([item, ...(item.echoes ?? [])]);
   const lines = at ? [{ ...at, isOld: kind === "lost" }] : [];
-  return { kind, holders, lines, text, fullTexts: [], risks: [], harm: PERMISSIONS, ...more };
+  return { kind, holders, lines, text, fullTexts: [], actions: [], risks: [], harm: PERMISSIONS, ...more };
 }
 
 export function linkEntries({ attachments, boundaries, memberships, presence, bindings }: Partial<Effects>): Entry[] {
@@ -69,7 +69,11 @@ export function linkEntries({ attachments, boundaries, memberships, presence, bi
   const linesOf = ({ at, after }: BoundaryChange): Entry["lines"] => (at ? [{ ...at, isOld: after.length === 0 }] : []);
   return [
     attachments?.map((each) =>
-      linkEntry(each, attachmentTitle(each), { ...summaryOf(each), risks: risksOfAttachment(each) }),
+      linkEntry(each, attachmentTitle(each), {
+        ...summaryOf(each),
+        actions: each.entries ?? [],
+        risks: risksOfAttachment(each),
+      }),
     ),
     boundaries?.map((each) =>
       linkEntry(each, boundaryTitle(each), { lines: linesOf(each), risks: risksOfBoundary(each) }),

@@ -11,6 +11,8 @@ const MAX_OPEN_ROWS = 12;
 /** More notes than this are folded. */
 const MAX_OPEN_NOTES = 2;
 
+const MAX_FULL_TEXTS = 8;
+
 function linesOf([first, ...others]: readonly (Omit<EditedLine, "isOld"> & { isOld?: boolean })[], view: View): string {
   return first ? `${lineLink(first, view)}${others.length > 0 ? ` and ${grouped(others.length)} more` : ""}` : "";
 }
@@ -53,9 +55,9 @@ function otherBlocks({ others, risky }: ChangeReport, view: View, room: number):
 function uncut(entry: Entry, view: View): string[] {
   const holders = tidy(sayHolders(entry, Infinity));
   const texts = view.isVerbose && entry.fullTexts.length < 2 ? [] : entry.fullTexts.map(tidy);
-  const items = [...(holders === holdersOf(entry, view) ? [] : [`for ${holders}`]), ...texts];
-  const title = `${holdersOf(entry, view)}, ${entry.kind}${inBrackets(linesOf(entry.lines, { ...view, urlOf: undefined }))}`;
-  return items.length > 0 ? [[title, ...items].join("\n  - ")] : [];
+  if (texts.length === 0 && holders === holdersOf(entry, view)) return [];
+  const title = `${holders}, ${entry.kind}${inBrackets(linesOf(entry.lines, view))}`;
+  return [[title, ...firstOf(texts, view.isVerbose ? Infinity : MAX_FULL_TEXTS, String)].join("\n  - ")];
 }
 
 /** Joins a risky entry's holder to its sentence. One that starts with a list of actions, or with a policy's name, needs a verb. */

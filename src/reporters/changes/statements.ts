@@ -5,7 +5,7 @@ import { sayCondition } from "../../diff/deployed-when.js";
 import { anyOf, entails, TRUE } from "../../policy/logic.js";
 import { sharedBy, withoutNumber } from "../../policy/presence.js";
 import { supplierName } from "../../policy/supplied.js";
-import { collect, unique, without } from "../../support/collections.js";
+import { collect, memoizeWeakly, unique, without } from "../../support/collections.js";
 import { code, codeList, listOf, plural } from "../../support/phrases.js";
 import { actionsIn, placeOf, type Edit, type Statement } from "./edits.js";
 import { actionList, resourceList } from "./lists.js";
@@ -21,7 +21,7 @@ export const BRIEF: Limits = { actions: 8, values: 3, terms: 2 };
 export const UNCUT: Limits = { actions: Infinity, values: Infinity, terms: Infinity };
 
 /** The entries of `Action` that stand for the edit's actions. Of an old and a new entry for one action, the narrower is named. */
-export function entriesOf({ old, now, actions, change }: Edit): string[] {
+export const entriesOf = memoizeWeakly(({ old, now, actions, change }: Edit): string[] => {
   const statements = [...now, ...old];
   if (statements.some(({ written }) => !written || written.isNotAction)) {
     const own = new Set(actions.map((id) => id.toLowerCase()));
@@ -39,7 +39,7 @@ export function entriesOf({ old, now, actions, change }: Edit): string[] {
     return widest.sort((a, b) => actionsIn(a).size - actionsIn(b).size)[0] ?? id;
   };
   return unique(actions.map(entryFor));
-}
+});
 
 function sayActions(edit: Edit, limits: Limits): string {
   const [statement] = [...edit.now, ...edit.old];
@@ -75,13 +75,16 @@ function principalsOf({ written }: Statement): string[] {
   return written?.principals.map(({ name }) => name) ?? [];
 }
 
+/** A value with several references reads better as written than with the module of each. */
+const MAX_FULL_NAME = 160;
+
 /** The names of resources or principals, with the module that makes each. */
 function fullNamesOf(names: readonly string[], ...statements: readonly Statement[]): string[] {
   const fullNameOf = (name: string): string | undefined =>
     collect(statements, ({ written }) =>
       written && Object.hasOwn(written.fullNames, name) ? written.fullNames[name] : undefined,
     )[0];
-  return names.map((name) => fullNameOf(name) ?? name);
+  return names.map((name) => [fullNameOf(name) ?? name].find(({ length }) => length <= MAX_FULL_NAME) ?? name);
 }
 
 function principalList(names: readonly string[], limit: number): string {
@@ -94,7 +97,7 @@ function sayPrincipals(statement: Statement, limit: number): string {
 }
 
 /** A trust policy's statement has no `Resource`. */
-function isTrust({ change }: Edit): boolean {
+export function isTrust({ change }: Edit): boolean {
   return change.policy.endsWith("/trust");
 }
 
@@ -217,7 +220,9 @@ function contrast(before: Statement, after: Statement, edit: Edit, limits: Limit
     ...(come.length > 0
       ? [`${edits.length > 0 ? "this holds" : "now deployed only"} if ${sayTerms(come, limits)}`]
       : []),
-    ...(gone.length > 0 ? [`it was ${edits.length > 0 ? "so" : "deployed only"} if ${sayTerms(gone, limits)}`] : []),
+    ...(gone.length > 0
+      ? [`${edits.length > 0 ? "it was so" : "no longer deployed only"} if ${sayTerms(gone, limits)}`]
+      : []),
   ];
   if (differences.length === 0) return undefined;
   const few = limits === UNCUT ? Infinity : 1;

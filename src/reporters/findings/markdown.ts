@@ -43,7 +43,7 @@ export function findingsBody(findings: Some<Finding>, edit?: ShownEdit): string 
     ({ url }) => url,
   );
   return paragraphs([
-    ...findings.map((finding) => findingText(finding, edit?.mended.includes(finding) ?? false)),
+    ...unique(findings.map((finding) => findingText(finding, edit?.mended.includes(finding) ?? false))),
     edit?.block,
     `<sub>${agree(rules, "Rule", "Rules")} ${codeList(rules, Infinity)} · ${listOf(citations.map(link), MAX_CITATIONS)}</sub>`,
   ]);
