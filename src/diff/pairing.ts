@@ -3,8 +3,10 @@ import type { Doubts } from "../access/compare/doubts.js";
 import type { Perspectives } from "../access/compare/perspective.js";
 import { isKnown } from "../policy/text.js";
 import { collect, groupBy } from "../support/collections.js";
+import { withAwsNames } from "./renames/aws-names.js";
+import { crossEnvironments } from "./renames/environments.js";
 import type { Side } from "./side.js";
-import { subjectsOf, type Subject } from "./subjects.js";
+import { subjectsOf, type Held, type Subject } from "./subjects.js";
 
 export interface Pair {
   readonly old: Subject | undefined;
@@ -29,6 +31,11 @@ function keyOf({ type, address }: Subject): string {
   return `${type} ${address}`;
 }
 
+/** The logical id of a role that a framework generates, or else the subject's address. */
+function idOf({ holder, address }: Subject, { rename }: Side): string {
+  return holder?.alias === undefined ? address : rename(holder.alias);
+}
+
 function grantsAsIdentity({ holder, type }: Subject): boolean {
   return holder !== undefined || type === "identity";
 }
@@ -47,9 +54,17 @@ function areOthers(old: Subject, now: Subject, doubts: Doubts): boolean {
   );
 }
 
+/** The old version's subjects, whose policies name each renamed function as the new version does. */
+function oldSubjectsOf({ old, now }: { old: Side; now: Side }): Subject[] {
+  if (old.awsNames.length === 0) return subjectsOf(old);
+  const rewrite = withAwsNames(old.awsNames, now.policies);
+  const rewritten = (held: readonly Held[]): Held[] => held.map((each) => ({ ...each, policy: rewrite(each.policy) }));
+  return subjectsOf(old).map((each) => ({ ...each, policies: rewritten(each.policies), trust: rewritten(each.trust) }));
+}
+
 /** Matches old roles and policies to new ones: by logical id or address, else by clues like name. `isPair`: `diff OLD NEW` ran. */
 export function pairSubjects(sides: { old: Side; now: Side }, doubts: Doubts, isPair: boolean): Pairing {
-  const [allOld, allNew] = [subjectsOf(sides.old), subjectsOf(sides.now)];
+  const [allOld, allNew] = [oldSubjectsOf(sides), subjectsOf(sides.now)];
   const [old, now] = [comparable(allOld, allNew), comparable(allNew, allOld)];
   const oldKeys = new Set(old.map(keyOf));
   const isVersions =
@@ -65,8 +80,11 @@ export function pairSubjects(sides: { old: Side; now: Side }, doubts: Doubts, is
     if (a.type !== b.type || (a.holder?.isKnownByName && b.holder?.isKnownByName && a.address !== b.address))
       return false;
     // A role declared with the same logical id or Terraform address is the same role, even if its name in AWS changed.
-    const isSameRole = a.address === b.address && a.type !== "user" && a.holder?.declaration && b.holder?.declaration;
-    return Boolean(isSameRole) || !areOthers(a, b, doubts);
+    const isSameId =
+      a.address === b.address || (a.holder?.alias !== undefined && idOf(a, sides.old) === b.holder?.alias);
+    if (isSameId && a.type !== "user" && a.holder?.declaration && b.holder?.declaration) return true;
+    const isNamed = a.holder?.deployedName !== undefined && b.holder?.deployedName !== undefined;
+    return !areOthers(a, b, doubts) && (isNamed || !crossEnvironments(a.address, b.address));
   };
   const pairBy = (keysOf: (subject: Subject, side: Side) => readonly (string | undefined)[]): void => {
     const keyed = collect([...unpaired], (subject) =>
@@ -94,7 +112,7 @@ export function pairSubjects(sides: { old: Side; now: Side }, doubts: Doubts, is
       .every((other) => other === subject);
 
   pairBy((subject) => [keyOf(subject)]);
-  pairBy(({ address, holder }) => [holder?.alias ?? address]);
+  pairBy((subject, side) => [idOf(subject, side)]);
   pairBy((subject, { identities }) => {
     const name = subject.holder?.deployedName;
     return [name && (isVersions || isKnown(name) ? identities.ofNode({ ...name, presence: undefined }) : name.written)];

@@ -2,7 +2,7 @@
 import { Doubts } from "../access/compare/doubts.js";
 import type { Perspective, Perspectives } from "../access/compare/perspective.js";
 import type { Unknown } from "../policy/text.js";
-import { collect, without } from "../support/collections.js";
+import { without } from "../support/collections.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { compareBlindSpots } from "./blind-spots.js";
 import { mergeDiffs, type AccessDiff } from "./changes.js";
@@ -11,7 +11,7 @@ import { pairSubjects, type Context, type Pair } from "./pairing.js";
 import { regroupSubjects } from "./regroup/subjects.js";
 import { compareVariables } from "./inputs.js";
 import { compareCalls } from "./remote-calls.js";
-import { guessRenames, noteOf } from "./renames.js";
+import { followRenames, notesOf, renameOfPolicies } from "./renames/index.js";
 import { compareResources } from "./resources/index.js";
 import { sidesOf, type Side } from "./side.js";
 
@@ -49,10 +49,15 @@ export function compareScope(
   { isPair, unit }: { isPair: boolean; unit: string | undefined },
 ): AccessDiff & { readonly hasDefaults: boolean } {
   const first = contextOf(sidesOf(oldFiles, newFiles), isPair);
-  const moves = guessRenames(first, (guessed) => sidesOf(oldFiles, newFiles, guessed));
-  // If resources seem to have been renamed, match old to new again using the new names, so that references to them look unchanged.
-  const context = moves.length > 0 ? contextOf(sidesOf(oldFiles, newFiles, moves), isPair) : first;
-  const notes = collect(moves, noteOf);
+  const calls = { old: oldFiles.flatMap((file) => file.calls), now: newFiles.flatMap((file) => file.calls) };
+  const { context, renames } = followRenames(first, calls, (guessed) =>
+    contextOf(sidesOf(oldFiles, newFiles, guessed), isPair),
+  );
+  const rename = renameOfPolicies(context);
+  const followed = {
+    notes: notesOf(renames),
+    renames: oldFiles.slice(0, 1).map((file) => ({ unit: file.unit, rename })),
+  };
   const { hasDefaults, ...variables } = compareVariables(context);
   // A change inside a called module is labelled with the calling unit's path, and any other change with its own file.
   const scopeOf = ({ old: before, now: subject = before }: Pair): string | undefined =>
@@ -69,7 +74,7 @@ export function compareScope(
       ...diffs,
       withScope(compareResources(context), unit),
       variables,
-      { notes },
+      followed,
       { uncertain: [...versions, ...spots] },
     ]),
     hasDefaults,

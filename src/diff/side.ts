@@ -3,10 +3,13 @@ import { holdingsOf } from "../deployment/holdings.js";
 import { isExternal, type BlindSpot, type Deployment, type Move } from "../deployment/model.js";
 import { Identities } from "../policy/identities.js";
 import type { Policy } from "../policy/model.js";
+import { collect } from "../support/collections.js";
+import { code } from "../support/phrases.js";
 import type { Span } from "../support/source.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { deploymentOf, policiesOf } from "../workspace/load.js";
 import { comparedByCallers } from "./remote-calls.js";
+import { afterMoves, lookUp, type AwsName, type Rename } from "./renames/map.js";
 
 export interface Side {
   readonly deployment: Deployment;
@@ -18,22 +21,30 @@ export interface Side {
   readonly identities: Identities;
   /** Gives the Terraform address or logical id that a resource has in the new version, from `moved` blocks and guessed renames. */
   readonly rename: (address: string) => string;
+  /** The functions and state machines whose name in AWS changed with their address. */
+  readonly awsNames: readonly AwsName[];
   /** Whether this text is in a file being compared. Access that comes only from the module's other files is not reported. */
   readonly includes: (span: Span) => boolean;
 }
 
-function moved(address: string, moves: readonly Move[]): string {
-  return moves.reduce((current, move) => {
-    // We call the first instance of a `count` block `x`, not `x[0]`, so `[0]` is dropped from a `moved` block's `from` and `to`.
-    const [from = "", to = ""] = [move.from, move.to].map((each) => each.replaceAll("[0]", ""));
-    const isUnder = current.startsWith(from) && /^($|[.[])/.test(current.slice(from.length));
-    return isUnder && !current.startsWith(`${to}.`) && current !== to ? to + current.slice(from.length) : current;
-  }, address);
+/** A blind spot's cause names its resource, and a comparison matches blind spots by their causes. */
+function withNewNames(spot: BlindSpot, rename: Side["rename"]): BlindSpot {
+  const cause = spot.cause.replace(/`([^`]+)`/g, (text, name: string) =>
+    rename(name) === name ? text : code(rename(name)),
+  );
+  return cause === spot.cause ? spot : { ...spot, cause };
 }
 
-function sideOf(files: readonly LoadedFile[], moves: readonly Move[], compared: ReadonlySet<Span>): Side {
+function sideOf(
+  files: readonly LoadedFile[],
+  compared: ReadonlySet<Span>,
+  moves: readonly Move[] = [],
+  guessed: readonly Rename[] = [],
+): Side {
   const [deployment, sources] = [deploymentOf(files), new Set(files.map(({ source }) => source))];
-  const [rename, includes] = [(address: string) => moved(address, moves), ({ source }: Span) => sources.has(source)];
+  const byAddress = new Map(guessed.map((each) => [each.from, each]));
+  const rename = (address: string): string => lookUp(afterMoves(address, moves), byAddress);
+  const includes = ({ source }: Span): boolean => sources.has(source);
   const attached = new Set(
     deployment.holders
       .flatMap(holdingsOf)
@@ -47,9 +58,11 @@ function sideOf(files: readonly LoadedFile[], moves: readonly Move[], compared: 
     policies: [...policiesOf(files), ...supplied],
     blindSpots: deployment.blindSpots
       .filter(({ span, kind }) => kind !== "value" && includes(span))
-      .map((spot) => (spot.varying && compared.has(spot.span) ? { ...spot, derivation: spot.varying } : spot)),
+      .map((spot) => (spot.varying && compared.has(spot.span) ? { ...spot, derivation: spot.varying } : spot))
+      .map((spot) => withNewNames(spot, rename)),
     identities: new Identities(deployment.tests, { rename }),
     rename,
+    awsNames: collect(guessed, ({ awsName }) => awsName),
     includes,
   };
 }
@@ -58,9 +71,9 @@ function sideOf(files: readonly LoadedFile[], moves: readonly Move[], compared: 
 export function sidesOf(
   oldFiles: readonly LoadedFile[],
   newFiles: readonly LoadedFile[],
-  guessed: readonly Move[] = [],
+  guessed: readonly Rename[] = [],
 ): { old: Side; now: Side } {
   const compared = comparedByCallers({ old: oldFiles, now: newFiles });
-  const now = sideOf(newFiles, [], compared);
-  return { old: sideOf(oldFiles, [...now.deployment.moves, ...guessed], compared), now };
+  const now = sideOf(newFiles, compared);
+  return { old: sideOf(oldFiles, compared, now.deployment.moves, guessed), now };
 }

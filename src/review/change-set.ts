@@ -10,8 +10,9 @@ import type { LoadedFile } from "../workspace/files.js";
 import { failuresOf } from "../workspace/load.js";
 import { unitOf } from "../workspace/unit.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { linksIn, movedUnits, withLinks, withMoves } from "./git/changes.js";
+import { linksIn, withLinks } from "./git/changes.js";
 import { configsOf, Loader, type Configs, type Side } from "./git/loader.js";
+import { movedUnits, withMoves } from "./git/moves.js";
 import { pathsOf, type FileChange, type Trees, type Versions } from "./git/repository.js";
 import { scopeOf } from "./git/scope.js";
 import { likelyImporters, producersOf } from "./importers.js";
@@ -22,6 +23,8 @@ import { changedValues, HOLDS_NO_VALUES } from "./values/index.js";
 export interface ChangeSet extends Sides {
   /** A file's path from the repository's root. For a renamed file, both the old and the new version get the new path. */
   readonly nameOf: (file: Pick<LoadedFile, "absolute">) => string;
+  /** Like `nameOf`, but a Terraform file gets its module's path, so that a finding may move among the module's files. */
+  readonly homeOf: (file: Pick<LoadedFile, "absolute">) => string;
   /** Whether the paths on the command line include this file, and the configuration does not ignore it. */
   readonly isInScope: (absolute: string) => boolean;
   /** Every changed file in the repository, whether or not it holds a policy. */
@@ -149,6 +152,8 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
   return {
     ...sides,
     nameOf: ({ absolute }) => relativePath(top, renamed.get(absolute) ?? absolute),
+    homeOf: ({ absolute }) =>
+      relativePath(top, moved.get(unitOf(absolute)) ?? unitOf(renamed.get(absolute) ?? absolute)),
     unitName: (unit, side) => relativePath(top, (side === "old" && moved.get(unit)) || unit) || ".",
     underDefaults: (wanted) => loader.load(wanted, true),
     besides: { uncertain },

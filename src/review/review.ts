@@ -16,13 +16,14 @@ import { recordOf } from "../lint/records.js";
 import type { Finder } from "../lint/run-rules.js";
 import { isSelected, settingsFor, type Settings } from "../lint/settings.js";
 import { isTerraformFile } from "../readers/formats.js";
-import { collect, groupBy, unique } from "../support/collections.js";
+import { collect, groupBy, memoize, unique } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { code, codeList } from "../support/phrases.js";
 import { CONFIG_NAME, isIgnored, type ConfigData } from "../workspace/config.js";
 import { isUnseen, type LoadedFile } from "../workspace/files.js";
 import type { ChangeSet } from "./change-set.js";
 import { pathsOf } from "./git/repository.js";
+import { withRenames } from "./renamed-findings.js";
 import { againstSiblings, type NewCopies } from "./siblings.js";
 
 /** A changed statement that has no finding, but grants an action with fewer limits than the repository's other policies do. */
@@ -95,8 +96,8 @@ function commentsOf(file: LoadedFile | undefined): string[] {
   return file?.comments.map(({ start, end }) => file.source.text.slice(start, end).trim()) ?? [];
 }
 
-function fileCallouts(old: LoadedFile | undefined, now: LoadedFile): string[] {
-  const comments = difference(commentsOf(old), commentsOf(now));
+function fileCallouts(old: LoadedFile | undefined, now: LoadedFile, keepsComments: boolean): string[] {
+  const comments = keepsComments ? "" : difference(commentsOf(old), commentsOf(now));
   const kinds = now.policies.flatMap(({ name, kind, isBare }) => {
     const before = old?.policies.find((policy) => (isBare ? policy.isBare : policy.name === name));
     const renamed = old && old.path !== now.path ? `, renamed from ${code(old.path)},` : "";
@@ -133,11 +134,17 @@ function newlyIgnored({ now, changes, isSkipped }: ChangeSet, { config }: Settin
 
 /** Warnings that a change edits the configuration, the baseline or suppressions, and so may hide its own findings. */
 function calloutsOf(changeSet: ChangeSet, settings: Settings): string[] {
-  const { old, linted, nameOf } = changeSet;
+  const { old, linted, nameOf, homeOf } = changeSet;
   const oldByName = new Map(old.map((file) => [nameOf(file), file]));
+  const [before, after] = [groupBy(old, homeOf), groupBy(linted, homeOf)];
+  // A suppression comment that only moves among a module's files hides nothing new.
+  const keepsComments = memoize(
+    (home: string) =>
+      !difference(before.get(home)?.flatMap(commentsOf) ?? [], after.get(home)?.flatMap(commentsOf) ?? []),
+  );
   return [
     ...ownFileCallouts(changeSet, settings),
-    ...linted.flatMap((file) => fileCallouts(oldByName.get(nameOf(file)), file)),
+    ...linted.flatMap((file) => fileCallouts(oldByName.get(nameOf(file)), file, keepsComments(homeOf(file)))),
     ...escapes(changeSet, settings.cwd),
     ...newlyIgnored(changeSet, settings),
   ];
@@ -201,9 +208,11 @@ export async function buildReview(
   // fixed, and their new findings would be missing from the review's `excused` list.
   const isJudged = (file: LoadedFile): boolean => !byFile.has(file) && !changeSet.isSkipped(file.absolute);
   const silenced = filterBy(changeSet.now.filter(isJudged).flatMap(findIn("now")), linted, false);
-  const found = { old: changeSet.old.filter(isJudged).flatMap(findIn("old")), now: [...linted, ...silenced] };
+  const { diff, errors } = await diffFiles(sides);
+  const earlier = changeSet.old.filter(isJudged).flatMap((file) => withRenames(findIn("old")(file), file, diff));
+  const found = { old: earlier, now: [...linted, ...silenced] };
   const namesIn = (files: readonly LoadedFile[]): ((finding: Finding) => string) => {
-    const names = new Map(files.map((file) => [file.path, changeSet.nameOf(file)]));
+    const names = new Map(files.map((file) => [file.path, changeSet.homeOf(file)]));
     return ({ place }) => names.get(place.file) ?? place.file;
   };
   const [oldNameOf, newNameOf] = [namesIn(changeSet.old), namesIn(changeSet.now)];
@@ -214,7 +223,7 @@ export async function buildReview(
   );
 
   const isWanted = ({ rule, place }: Finding): boolean => isSelected(settingsFor(settings, place.file), rule);
-  const unread = new Set(changeSet.now.filter(isUnseen).map((file) => changeSet.nameOf(file)));
+  const unread = new Set(changeSet.now.filter(isUnseen).map((file) => changeSet.homeOf(file)));
   // A finding in a file that can no longer be read is not fixed.
   const fixed = fixedAmong(
     { findings: found.old, fileOf: oldNameOf },
@@ -223,7 +232,6 @@ export async function buildReview(
 
   const all = conclude(changeSet.linted, settings, (file) => byFile.get(file) ?? []);
   const findings = filterBy(all.findings, fresh, true).sort(compareFindings);
-  const { diff, errors } = await diffFiles(sides);
   const review = {
     outcome: { ...all, findings },
     fixed,

@@ -14,6 +14,7 @@ import { inputFor } from "../workspace/discover.js";
 import { byNearness, membershipOf, versionsIn, type Membership } from "../workspace/families.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { loadFiles } from "../workspace/load.js";
+import { unitOf } from "../workspace/unit.js";
 import { namesIn, type Tree } from "../tree/tree.js";
 import type { ChangeSet } from "./change-set.js";
 import { filesBehind } from "./git/changes.js";
@@ -168,7 +169,7 @@ function isGraverIn(copy: string, original: string, { rule, severity }: Finding,
 
 function recordsOf(
   pairs: readonly Pair[],
-  { old, nameOf }: ChangeSet,
+  { old, nameOf, homeOf }: ChangeSet,
   find: Finder,
   settings: Settings,
 ): FindingRecord[] {
@@ -185,7 +186,7 @@ function recordsOf(
     .flatMap((copy) =>
       find(copy.file)
         .filter((finding) => !isGraverIn(copy.absolute, copy.file.absolute, finding, settings))
-        .map((finding) => recordOf(finding, nameOf(copy))),
+        .map((finding) => recordOf(finding, homeOf(copy))),
     );
 }
 
@@ -201,6 +202,8 @@ export function againstSiblings(original: ChangeSet, find: Finder, settings: Set
     ...original,
     unitName: (unit, side) => original.unitName(unit, unmoved.has(unit) ? "now" : side),
     nameOf: (file) => (isUnmoved(file.absolute) ? original.unitName(file.absolute, "now") : original.nameOf(file)),
+    homeOf: (file) =>
+      isUnmoved(file.absolute) ? original.unitName(unitOf(file.absolute), "now") : original.homeOf(file),
   };
   const standingIn = (unit: string, files: readonly LoadedFile[]): LoadedFile[] =>
     files.map((file) => ({ ...file, unit }));

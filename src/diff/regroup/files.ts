@@ -6,16 +6,9 @@ import type { LoadedFile } from "../../workspace/files.js";
 import { deploymentOf, policiesOf } from "../../workspace/load.js";
 import { pooled } from "../../workspace/selection.js";
 import type { AccessDiff } from "../changes.js";
+import { environmentOf } from "../renames/environments.js";
 import { compareScope } from "../scope.js";
 import { findRegroupings, nameOfAll, type Group, type Leftover } from "./regrouping.js";
-
-const ENVIRONMENT =
-  /(?<![a-z])(dev|test|qa|uat|sandbox|stag|(?:pre|non)-?prod|prod)(?:elopment|ing|e|uction)?(?![a-z])/g;
-
-/** The environments that a path names, such as "prod". Files of different environments are never taken for one moved file. */
-export function environmentOf(file: string): string {
-  return [...file.toLowerCase().matchAll(ENVIRONMENT)].map(([, name]) => name).join();
-}
 
 export type Scopes = Readonly<Record<"old" | "now", ReadonlyMap<string, readonly LoadedFile[]>>>;
 

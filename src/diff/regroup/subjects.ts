@@ -4,6 +4,7 @@ import { collect, groupBy } from "../../support/collections.js";
 import type { AccessDiff } from "../changes.js";
 import { compareSubjects } from "../holders.js";
 import type { Context, Pair } from "../pairing.js";
+import { placeOf } from "../renames/map.js";
 import type { Side } from "../side.js";
 import type { Subject } from "../subjects.js";
 import { findRegroupings, nameOfAll, type Group, type Leftover } from "./regrouping.js";
@@ -17,11 +18,6 @@ export function isFreeStanding({ type, isHeld, address, policies }: Subject, { d
     /(^|\.)data\.aws_iam_policy_document\./.test(address) ||
     (deployment.placements.length === 0 && policies.every(({ policy }) => policy.isBare))
   );
-}
-
-/** The module or nested stack that a policy is in, such as `module.app.`. Each may be deployed to a different account. */
-function placeOf({ address }: Subject): string {
-  return /^(module\.[\w-]+(\[[^\]]*\])?\.|[\w-]+\/)*/.exec(address)?.[0] ?? "";
 }
 
 function together(members: readonly Member[]): Subject | undefined {
@@ -61,7 +57,7 @@ export function regroupSubjects(context: Context): { pairs: Pair[]; regrouped: {
         mayDiffer: ({ old, now }) => context.perspectives.aligns && old.length + now.length > 2,
       },
     );
-  const places = groupBy(members, ({ subject }) => (context.isVersions ? placeOf(subject) : ""));
+  const places = groupBy(members, ({ subject }) => (context.isVersions ? placeOf(subject.address) : ""));
   // A match of old `a` to new `b` is only a guess at a rename: `b` may be one part of a split of `a`. So guessed matches are
   // searched too, but a split or join is accepted only if it includes a policy that had no match at all.
   const found = collect([...places.values()], (own) => (own.every(isGuess) ? undefined : search(own))).filter(
