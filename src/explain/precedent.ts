@@ -6,7 +6,16 @@ import { grantsOf, mayWork, type Grant } from "../access/grants/grants.js";
 import { isWideOpen } from "../advice/tag-scope.js";
 import type { Condition, Policy, Statement } from "../policy/model.js";
 import type { Action } from "../reference/aws/types.js";
-import { collect, compareText, groupBy, memoizeWeakly, unique, type Some } from "../support/collections.js";
+import {
+  cached,
+  collect,
+  compareText,
+  groupBy,
+  hasSome,
+  memoizeWeakly,
+  unique,
+  type Some,
+} from "../support/collections.js";
 import { positionOf } from "../support/source.js";
 import type { Config } from "../workspace/config.js";
 import { compareVersions, copyKeyOf } from "../workspace/families.js";
@@ -27,6 +36,8 @@ export interface Use {
   readonly isScoped: boolean;
   /** True if the `Action` entry matches only this action, so the author chose it and no broad wildcard swept it in. */
   readonly isNamed: boolean;
+  /** The absolute paths of all the searched files that have this file's name, whether or not they grant the action. */
+  readonly namesakes: readonly string[];
 }
 
 /** The statements that allow an action in all versions of one policy (`v2/node.json`, `v1/node.json`), latest first. */
@@ -37,7 +48,12 @@ export interface Pattern {
   readonly policies: Some<Copies>;
 }
 
-function usesIn({ path: file, absolute }: LoadedFile, policies: readonly Policy[], action: Action): Use[] {
+function usesIn(
+  { path: file, absolute }: LoadedFile,
+  policies: readonly Policy[],
+  action: Action,
+  namesakes: readonly string[],
+): Use[] {
   return collect(policies, (policy) => {
     // A permissions boundary or an SCP only limits access, so its `Allow` statements are no precedent for a grant.
     const grants =
@@ -57,6 +73,7 @@ function usesIn({ path: file, absolute }: LoadedFile, policies: readonly Policy[
         resources: unique(collect(own, ({ resources }) => resources.map(({ written }) => written))),
         isScoped: own.every(({ target, resources }) => target && !resources.some((each) => isWideOpen(each, target))),
         isNamed: actionsOf(own[0].entry).length === 1,
+        namesakes,
       };
     });
   });
@@ -102,7 +119,23 @@ export function foldCopies(uses: readonly Use[], config: Config): Copies[] {
   );
 }
 
-export function patternsOf(uses: readonly Use[], config: Config): Pattern[] {
+/** The copies among `files` that a later version in their family has replaced. */
+export function retiredAmong(files: readonly string[], config: Config): Set<string> {
+  const copies = [...groupBy(files, (file) => copyKeyOf(config, file))];
+  return new Set(
+    collect(copies, ([key, own]) => (key === undefined ? undefined : own.sort(compareVersions).slice(0, -1))),
+  );
+}
+
+function isUnlimited({ conditions, resources, statement }: Use): boolean {
+  return conditions.length === 0 && !statement.hasUnknownConditions && resources.includes("*");
+}
+
+export function patternsOf(all: readonly Use[], config: Config): Pattern[] {
+  // A statement's limits are no precedent if another statement of its policy grants the action with none.
+  const unlimited = new Set(all.filter(isUnlimited).map(({ policy }) => policy));
+  const uses = all.filter((use) => isUnlimited(use) || !unlimited.has(use.policy));
+  const retired = retiredAmong(unique(uses.map(({ namesakes }) => namesakes)).flat(), config);
   const outlineOf = ({ conditions, isScoped, statement, policy }: Use): string =>
     JSON.stringify([policy.kind, isScoped, statement.hasUnknownConditions, unique(conditions.map(keyOf)).sort()]);
   const isAsStrict = (a: Use, b: Use): boolean => b.conditions.every((condition) => meets(a, condition));
@@ -115,17 +148,17 @@ export function patternsOf(uses: readonly Use[], config: Config): Pattern[] {
     cluster([...groupBy(own, textOf).values()], ([a], [b]) => isAsStrict(a, b) && isAsStrict(b, a)),
   );
   const filesIn = ({ policies }: Pattern): number => policies.flat().length;
-  return alike
-    .map((own): Pattern => {
-      const policies = foldCopies(own.flat(), config).sort(([a], [b]) => compareText(a.file, b.file));
-      return { policies: policies as [Copies, ...Copies[]] };
-    })
-    .sort(
-      (a, b) =>
-        b.policies.length - a.policies.length ||
-        filesIn(b) - filesIn(a) ||
-        b.policies[0][0].conditions.length - a.policies[0][0].conditions.length,
-    );
+  return collect(alike, (own): Pattern | undefined => {
+    const policies = foldCopies(own.flat(), config)
+      .filter(([newest]) => !retired.has(newest.absolute))
+      .sort(([a], [b]) => compareText(a.file, b.file));
+    return hasSome(policies) ? { policies } : undefined;
+  }).sort(
+    (a, b) =>
+      b.policies.length - a.policies.length ||
+      filesIn(b) - filesIn(a) ||
+      b.policies[0][0].conditions.length - a.policies[0][0].conditions.length,
+  );
 }
 
 export interface Precedent {
@@ -140,6 +173,11 @@ export function usesOfEach(
   policiesOf = (file: LoadedFile): readonly Policy[] => file.policies,
 ): Map<Action, Use[]> {
   const uses = new Map(actions.map((action): [Action, Use[]] => [action, []]));
-  for (const file of files) for (const [action, own] of uses) own.push(...usesIn(file, policiesOf(file), action));
+  const byName = new Map<string, string[]>();
+  for (const file of files) {
+    const namesakes = cached(byName, path.basename(file.absolute), (): string[] => []);
+    namesakes.push(file.absolute);
+    for (const [action, own] of uses) own.push(...usesIn(file, policiesOf(file), action, namesakes));
+  }
   return uses;
 }

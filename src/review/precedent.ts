@@ -1,4 +1,4 @@
-// Adds precedent to a review: notes that a changed statement limits an action less than the repository's other policies do.
+// Adds precedent to a review: notes that a changed identity policy limits an action less than the repository's others do.
 import path from "node:path";
 import type { Finding, PrecedentNote } from "../../rules/finding.js";
 import { HOUSE_PREFIX } from "../../rules/house/messages.js";
@@ -6,21 +6,25 @@ import { POLICY_RULES } from "../../rules/index.js";
 import { keyOf } from "../access/conditions/strictness.js";
 import { guardsAmong } from "../access/conditions/guards.js";
 import { requiresCondition } from "../access/grants/requirements.js";
-import { foldCopies, meets, patternsOf, usesOfEach, type Pattern, type Use } from "../explain/precedent.js";
-import type { Settings } from "../lint/settings.js";
+import { foldCopies, meets, retiredAmong, usesOfEach, type Use } from "../explain/precedent.js";
 import { describeCondition } from "../policy/describe.js";
 import type { Condition } from "../policy/model.js";
+import { isOpaque } from "../policy/tree.js";
 import { hasPolicyExtension } from "../readers/formats.js";
 import { findAction } from "../reference/aws/actions.js";
 import type { Action } from "../reference/aws/types.js";
-import { collect, groupBy, unique } from "../support/collections.js";
+import { collect, compareText, groupBy, memoize, unique, type Some } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { grouped, listOf } from "../support/phrases.js";
+import type { Config } from "../workspace/config.js";
 import { inputFor, isInForeignFolder } from "../workspace/discover.js";
 import { loadEach } from "../workspace/load.js";
 import type { Versions } from "./git/repository.js";
 import type { Departure } from "./review.js";
 import type { Reviewed } from "./run.js";
+
+/** One policy's whole grant of an action: each of its statements that allows the action. */
+type WholeGrant = Some<Use>;
 
 /** What another policy has and the changed statement lacks: conditions, or specific resources in place of `*` (`isScope`). */
 interface Lack {
@@ -28,73 +32,88 @@ interface Lack {
   readonly isScope: boolean;
 }
 
+/** Whether a caller can meet these keys depends on who the caller is: a service has no MFA, and sends no external id. */
+const CALLERS_KEY = /^(aws:multifactorauth|sts:externalid)/;
+
+/** One policy that names its resources may just have a narrower job, so that alone takes this many policies to be precedent. */
+const MIN_SCOPED = 2;
+
 /** Matches an action's name with its colon but without the service: `:GetObject` in `s3:GetObject`. */
 const ACTION_NAME = /:[A-Za-z][\w-]*/g;
 
-/** The limits of `other` that `own` lacks. Testing the same condition key for a different value does not count as lacking. */
-function lackOf(own: Use, other: Use): Lack | undefined {
-  const isLacking = (wanted: Condition): boolean =>
+function hasLimits(grant: WholeGrant, { conditions, isScope }: Lack): boolean {
+  return grant.every((use) => (use.isScoped || !isScope) && conditions.every((condition) => meets(use, condition)));
+}
+
+/** Whether `own` may lack `wanted`. Testing the same condition key for a different value does not count as lacking. */
+function lacks(own: Use, wanted: Condition, other: WholeGrant): boolean {
+  return (
     own.grants.some((grant) => requiresCondition(grant, [own.policy], wanted) === "no") &&
-    guardsAmong(own.conditions).every((guard) => keyOf(guard) !== keyOf(wanted) || meets(other, guard));
-  const isScope = other.isScoped && !own.isScoped;
-  const conditions = other.conditions.filter(isLacking);
+    guardsAmong(own.conditions).every((guard) => keyOf(guard) !== keyOf(wanted) || meets(other[0], guard))
+  );
+}
+
+/** The limits that every statement of `other` has and `own` lacks. Those that `own`'s policy lacked already (`kept`) are left out. */
+function lackOf(own: Use, kept: readonly Use[], other: WholeGrant): Lack | undefined {
+  const isScope = !own.isScoped && [...other, ...kept].every(({ isScoped }) => isScoped);
+  const conditions = other[0].conditions.filter(
+    (wanted) =>
+      !CALLERS_KEY.test(wanted.name) &&
+      other.every((use) => meets(use, wanted)) &&
+      lacks(own, wanted, other) &&
+      !kept.some((use) => lacks(use, wanted, other)),
+  );
   return conditions.length > 0 || isScope ? { conditions, isScope } : undefined;
 }
 
-/** Whether `other` has all the conditions and resource limits of `own`. If it lacks one, it is not simply the stricter policy. */
-function isComparable(own: Use, other: Use): boolean {
-  return (other.isScoped || !own.isScoped) && own.conditions.every((condition) => meets(other, condition));
+/** Whether the statement's `Resource` is a value such as `var.arns`, which may be `*` as well as a name. */
+function hasUnknownScope({ grants }: Use): boolean {
+  return grants.some(({ resources }) => resources.some((each) => isOpaque(each) && !each.unknowns[0]?.refersTo));
 }
 
-class Precedents {
-  private readonly patterns = new Map<Action, Pattern[]>();
+/** The grants that may be cited: those of policies that list the action and that the change left alone. Copies count once. */
+function precedentsAmong(uses: readonly Use[], unsettled: ReadonlySet<Use>, config: Config): WholeGrant[] {
+  const newest = foldCopies(uses, config).map(([first, ...others]): WholeGrant => [
+    first,
+    ...others.filter(({ policy }) => policy === first.policy),
+  ]);
+  return newest
+    .filter(
+      (own) => own.some(({ isNamed }) => isNamed) && !own.some((use) => unsettled.has(use) || hasUnknownScope(use)),
+    )
+    .sort(([a], [b]) => compareText(a.file, b.file));
+}
 
-  constructor(
-    /** For each action, the statements that grant it and that the change did not touch. */
-    settled: ReadonlyMap<Action, readonly Use[]>,
-    private readonly settings: Settings,
-    private readonly urlOf: (use: Use) => string,
-  ) {
-    for (const [action, uses] of settled) this.patterns.set(action, patternsOf(uses, settings.config));
-  }
-
-  /** A note on how other policies most often limit `own`'s action more tightly. Undefined if fewer than half of them do. */
-  for(own: Use, mustBeComparable: boolean): PrecedentNote | undefined {
-    const { action } = own.grants[0];
-    const isOther = ({ policy }: Use): boolean => policy !== own.policy && policy.kind === own.policy.kind;
-    const patterns = collect(this.patterns.get(action) ?? [], ({ policies }) => {
-      const others = policies.map((copies) => copies.filter(isOther)).filter(({ length }) => length > 0);
-      const example = others[0]?.[0];
-      const isRelevant = example && (!mustBeComparable || isComparable(own, example));
-      return example && { example, others, lack: isRelevant ? lackOf(own, example) : undefined };
-    });
-    const countOf = (some: typeof patterns): number =>
-      foldCopies(
-        some.flatMap(({ others }) => others.flat()),
-        this.settings.config,
-      ).length;
-    const stricter = patterns.filter(({ lack }) => lack);
-    const [best] = stricter;
-    if (!best?.lack || countOf(stricter) < countOf(patterns.filter(({ lack }) => !lack))) return undefined;
-    const { example, lack } = best;
-    const hasThoseLimits = ({ example: other }: (typeof patterns)[number]): boolean =>
-      (other.isScoped || !lack.isScope) && lack.conditions.every((condition) => meets(other, condition));
-    const [total, following] = [
-      countOf(patterns),
-      countOf(stricter.filter((each) => each === best || hasThoseLimits(each))),
-    ];
-    const limits = [
-      lack.isScope && "on named resources",
-      lack.conditions.length > 0 && `when ${listOf(lack.conditions.map(describeCondition))}`,
-    ];
-    const others = countOf(stricter) > following ? `${grouped(countOf(stricter))} ask for more, and ` : "";
-    const who =
-      total === 1
-        ? "The one other policy that lists it"
-        : `Of the ${grouped(total)} other policies that list it, ${others}${grouped(following)}`;
-    const message = `${who} ${following === 1 ? "grants" : "grant"} it only ${limits.filter(Boolean).join(", ")}.`;
-    return { action: action.id, message, file: example.file, line: example.line, url: this.urlOf(example) };
-  }
+/** Says which limits at least half of `others` put on `own`'s action and `own` lacks. Undefined if there are none. */
+function noteFor(
+  own: Use,
+  kept: readonly Use[],
+  others: readonly WholeGrant[],
+  mustBeComparable: boolean,
+): { message: string; example: Use } | undefined {
+  // A policy that lacks one of `own`'s limits is different, and not simply stricter.
+  const stricter = collect(others, (other) => {
+    const isRelevant = !mustBeComparable || hasLimits(other, { conditions: own.conditions, isScope: own.isScoped });
+    const lack = isRelevant ? lackOf(own, kept, other) : undefined;
+    return lack && { other, lack };
+  });
+  const limitsOf = ({ isScope, conditions }: Lack): string =>
+    [isScope && "on named resources", conditions.length > 0 && `when ${listOf(conditions.map(describeCondition))}`]
+      .filter(Boolean)
+      .join(", ");
+  const [best] = [...groupBy(stricter, ({ lack }) => limitsOf(lack)).values()]
+    .sort((a, b) => b.length - a.length)
+    .map(([{ other, lack }]) => ({ other, lack, count: stricter.filter((each) => hasLimits(each.other, lack)).length }))
+    .filter(({ lack, count }) => 2 * count >= others.length && (lack.conditions.length > 0 || count >= MIN_SCOPED));
+  if (!best) return undefined;
+  const who =
+    others.length === 1
+      ? "The one other policy that lists it"
+      : `Of the ${grouped(others.length)} other policies that list it, ${grouped(best.count)}`;
+  return {
+    message: `${who} ${best.count === 1 ? "grants" : "grant"} it only ${limitsOf(best.lack)}.`,
+    example: best.other.find(({ isNamed }) => isNamed) ?? best.other[0],
+  };
 }
 
 function judgesExcess({ rule, severity, statement }: Finding): boolean {
@@ -125,9 +144,19 @@ export function withPrecedent(reviewed: Reviewed, site: string | undefined): Rev
   if (actions.length === 0) return reviewed;
 
   const named = [...flagged.map(({ place }) => place.file), ...changed.map(({ file }) => file)];
-  const files = unique([...filesNaming(actions, versions), ...named.map((file) => path.resolve(settings.cwd, file))]);
+  const naming = filesNaming(actions, versions);
+  // The newest copy in a family may no longer name the action, so the search alone cannot tell which copies are retired.
+  const names = new Set([...naming, ...named].map((file) => path.basename(file)));
+  const namesakes = [...versions.trees.now.listing.keys()].filter((file) => names.has(path.basename(file)));
+  const retired = retiredAmong(namesakes, settings.config);
+  const files = unique([
+    ...naming.filter((file) => !retired.has(file)),
+    ...named.map((file) => path.resolve(settings.cwd, file)),
+  ]);
   const inputs = files.sort().map((file) => inputFor(settings.cwd, relativePath(settings.cwd, file)));
-  const uses = usesOfEach(loadEach(inputs, settings), actions);
+  const uses = usesOfEach(loadEach(inputs, settings), actions, ({ policies }) =>
+    policies.filter(({ kind }) => kind === "identity"),
+  );
   const byFile = groupBy([...uses.values()].flat(), ({ file }) => file);
   const usesAt = (file: string, ids: readonly string[]): Use[] => {
     const wanted = new Set(collect(ids, findAction));
@@ -143,25 +172,36 @@ export function withPrecedent(reviewed: Reviewed, site: string | undefined): Rev
   const unsettled = new Set([...edited, ...collect(flagged, usesOf)]);
   const urlOf = ({ absolute, line }: Use): string =>
     `${site ? `${site}/blob/${commit}/` : ""}${relativePath(top, absolute).split("/").map(encodeURIComponent).join("/")}#L${line}`;
-  const precedents = new Precedents(
-    new Map([...uses].map(([action, own]) => [action, own.filter((use) => use.isNamed && !unsettled.has(use))])),
-    settings,
-    urlOf,
+  const precedentsFor = memoize((action: Action) =>
+    precedentsAmong(
+      (uses.get(action) ?? []).filter(({ absolute }) => !retired.has(absolute)),
+      unsettled,
+      settings.config,
+    ),
   );
+  const noteOn = (own: Use, mustBeComparable: boolean): PrecedentNote | undefined => {
+    const { action } = own.grants[0];
+    const kept = (uses.get(action) ?? []).filter((use) => use.policy === own.policy && !unsettled.has(use));
+    const note = noteFor(own, kept, precedentsFor(action), mustBeComparable);
+    if (!note) return undefined;
+    const { message, example } = note;
+    return { action: action.id, message, file: example.file, line: example.line, url: urlOf(example) };
+  };
 
   // A statement gets at most one "other policies are stricter" note: on its first finding, or in `departures` if it has none.
   const told = new Set<Use["statement"]>();
   const notes = new Map<Finding, PrecedentNote>();
   for (const finding of flagged.toSorted((a, b) => Number(b.severity === "error") - Number(a.severity === "error"))) {
     for (const use of usesOf(finding)) {
-      const note = told.has(use.statement) ? undefined : precedents.for(use, false);
+      const note = told.has(use.statement) ? undefined : noteOn(use, false);
       if (!note) continue;
       told.add(use.statement);
       notes.set(finding, note);
     }
   }
   const rest = collect(edited, (use) => {
-    const precedent = told.has(use.statement) ? undefined : precedents.for(use, true);
+    // A note on one of the many actions that `s3:*` sweeps in would say nothing of the statement.
+    const precedent = told.has(use.statement) || !use.isNamed ? undefined : noteOn(use, true);
     return precedent && { file: use.file, line: use.line, precedent };
   });
   const departures = [...groupBy(rest, ({ file, line }) => `${file}:${line}`).values()].map((own): Departure => ({
