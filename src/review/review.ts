@@ -208,8 +208,10 @@ export async function buildReview(
   // fixed, and their new findings would be missing from the review's `excused` list.
   const isJudged = (file: LoadedFile): boolean => !byFile.has(file) && !changeSet.isSkipped(file.absolute);
   const silenced = filterBy(changeSet.now.filter(isJudged).flatMap(findIn("now")), linted, false);
+  // The rules run first, since the comparison may use up a unit's limit on how much is evaluated.
+  const before = changeSet.old.filter(isJudged).map((file) => ({ file, own: findIn("old")(file) }));
   const { diff, errors } = await diffFiles(sides);
-  const earlier = changeSet.old.filter(isJudged).flatMap((file) => withRenames(findIn("old")(file), file, diff));
+  const earlier = before.flatMap(({ file, own }) => withRenames(own, file, diff));
   const found = { old: earlier, now: [...linted, ...silenced] };
   const namesIn = (files: readonly LoadedFile[]): ((finding: Finding) => string) => {
     const names = new Map(files.map((file) => [file.path, changeSet.homeOf(file)]));
