@@ -127,7 +127,10 @@ export function readSam(into: Collector, stack: Stack, syntax: Syntax): void {
       span,
       ...BLIND_SPOTS[mayHold],
       derivation: () =>
-        under(both(context.presence, presence), operation(name, derivationOf(owner.resolver.resolve(node)))),
+        under(
+          both(context.presence, presence),
+          operation("unread", { how: "owner", address: name }, derivationOf(owner.resolver.resolve(node))),
+        ),
     });
   }
 }

@@ -52,6 +52,7 @@ function generateFunction(service: Service, fn: ServiceFunction, roles: Roles): 
   const unlisted = variables.find((node) => node && node.kind !== "object");
   service.generate(`${id}LambdaFunction`, "AWS::Lambda::Function", span, {
     FunctionName: name,
+    Handler: own("handler") ?? own("image"),
     Role: roles.arnFor(fn),
     KmsKeyArn: own("kmsKeyArn") ?? service.at(service.provider, "kmsKeyArn"),
     VpcConfig: isSet(vpc) ? vpc : undefined,
