@@ -23,16 +23,21 @@ export interface Edit {
 }
 
 /** The lower-cased actions that an entry of `Action` stands for. */
-export const actionsIn = memoize(
-  (entry: string): ReadonlySet<string> =>
-    new Set([entry.toLowerCase(), ...actionsMatching(entry).map(({ lowerId }) => lowerId)]),
+export const actionsIn = memoize((entry: string): string[] =>
+  unique([entry.toLowerCase(), ...actionsMatching(entry).map(({ lowerId }) => lowerId)]),
 );
+
+/** Maps each lower-cased action that the entries stand for to the widest entry that does. */
+export function entriesByAction(entries: readonly string[]): Map<string, string> {
+  const ordered = entries.toSorted((a, b) => actionsIn(a).length - actionsIn(b).length);
+  return new Map(ordered.flatMap((entry) => actionsIn(entry).map((id) => [id, entry])));
+}
 
 /** Those of `actions` that the statement is about. */
 function actionsOf({ written }: Side, actions: readonly string[]): string[] {
   if (!written) return [...actions];
-  const sets = written.actions.map(actionsIn);
-  return actions.filter((id) => sets.some((set) => set.has(id.trim().toLowerCase())) !== written.isNotAction);
+  const own = entriesByAction(written.actions);
+  return actions.filter((id) => own.has(id.trim().toLowerCase()) !== written.isNotAction);
 }
 
 export function placeOf({ file, line, written, supplier }: Side): string {
@@ -130,10 +135,10 @@ function editsIn(change: Change): Edit[] {
   };
   let [before, after] = [onlyIn(change.before, change.after), onlyIn(change.after, change.before)];
   if (before.length + after.length === 0) [before, after] = [statementsOf(change.before), statementsOf(change.after)];
-  // A statement that a wider one makes redundant is on one side only, though nobody edited it.
+  // A statement that a `Deny` cancels, or that a wider one makes redundant, is on one side only, though nobody edited it.
   const isEdited = ({ written }: Statement): boolean => !written?.isUnedited;
-  if (!isLoss(change.change) && after.some(isEdited)) before = before.filter(isEdited);
-  if (!isGain(change.change) && before.some(isEdited)) after = after.filter(isEdited);
+  if (change.change !== "changed" && [...before, ...after].some(isEdited))
+    [before, after] = [before.filter(isEdited), after.filter(isEdited)];
   // A change may join the like edits of several statements, so the actions are first sorted by the statements that have them.
   const owned = [...before, ...after].map((statement) => new Set(actionsOf(statement, change.actions)));
   const groups = groupBy(change.actions, (id) => owned.map((own) => Number(own.has(id))).join(""));

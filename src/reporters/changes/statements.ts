@@ -7,8 +7,8 @@ import { sharedBy, withoutNumber } from "../../policy/presence.js";
 import { supplierName } from "../../policy/supplied.js";
 import { collect, memoizeWeakly, unique, without } from "../../support/collections.js";
 import { code, codeList, listOf, plural } from "../../support/phrases.js";
-import { actionsIn, placeOf, type Edit, type Statement } from "./edits.js";
-import { actionList, resourceList } from "./lists.js";
+import { actionsIn, entriesByAction, placeOf, type Edit, type Statement } from "./edits.js";
+import { actionList, resourceList, servicesOf } from "./lists.js";
 
 /** How many items of each list a sentence names. */
 export interface Limits {
@@ -22,24 +22,23 @@ export const UNCUT: Limits = { actions: Infinity, values: Infinity, terms: Infin
 
 /** The entries of `Action` that stand for the edit's actions. Of an old and a new entry for one action, the narrower is named. */
 export const entriesOf = memoizeWeakly(({ old, now, actions, change }: Edit): string[] => {
-  const statements = [...now, ...old];
-  if (statements.some(({ written }) => !written || written.isNotAction)) {
-    const own = new Set(actions.map((id) => id.toLowerCase()));
-    const short = (change.shortActions ?? []).filter((entry) => [...actionsIn(entry)].some((id) => own.has(id)));
-    const sets = short.map(actionsIn);
-    return [...short, ...actions.filter((id) => !sets.some((set) => set.has(id.toLowerCase())))];
-  }
-  const bySide = [now, old]
-    .filter(({ length }) => length > 0)
-    .map((own) =>
-      collect(own, ({ written }) => written?.actions).sort((a, b) => actionsIn(b).size - actionsIn(a).size),
-    );
-  const entryFor = (id: string): string => {
-    const widest = collect(bySide, (entries) => entries.find((entry) => actionsIn(entry).has(id.trim().toLowerCase())));
-    return widest.sort((a, b) => actionsIn(a).size - actionsIn(b).size)[0] ?? id;
-  };
+  const isListed = [...now, ...old].every(({ written }) => written && !written.isNotAction);
+  const lists = isListed
+    ? [now, old].map((own) => collect(own, ({ written }) => written?.actions))
+    : [change.shortActions ?? []];
+  const indexes = lists.map(entriesByAction);
+  const entryFor = (id: string): string =>
+    collect(indexes, (index) => index.get(id.trim().toLowerCase())).sort(
+      (a, b) => actionsIn(a).length - actionsIn(b).length,
+    )[0] ?? id;
   return unique(actions.map(entryFor));
 });
+
+/** A `*` may change only a few services, since the statement's resources are theirs or the holder had the others. */
+function sayEverything({ actions }: Edit): string {
+  const services = servicesOf(actions);
+  return `all actions (\`*\`${services.startsWith("`") ? `, in effect of ${services}` : ""})`;
+}
 
 function sayActions(edit: Edit, limits: Limits): string {
   const [statement] = [...edit.now, ...edit.old];
@@ -50,7 +49,7 @@ function sayActions(edit: Edit, limits: Limits): string {
   const exempted = isNotAction && counterpart && !isPaired ? without(counterpart.actions, actions) : [];
   if (exempted.length > 0) return actionList(exempted, limits.actions);
   if (isNotAction && entries.length > BRIEF.actions) return `all actions but ${codeList(actions, limits.actions)}`;
-  const list = entries.join() === "*" ? "all actions (`*`)" : actionList(entries, limits.actions);
+  const list = entries.join() === "*" ? sayEverything(edit) : actionList(entries, limits.actions);
   const others = without(isPaired ? [] : (counterpart?.actions ?? []), actions);
   const within = others.filter((other) => entries.some((entry) => actionsHold(entry, other)));
   if (within.length === 0) return list;
