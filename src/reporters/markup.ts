@@ -17,11 +17,14 @@ export function link({ title, url }: Citation): string {
 export function lineLink(
   { file, line, isOld = false }: { file: string; line: number; isOld?: boolean },
   { urlOf }: View,
+  isFileNamed = false,
 ): string {
   // A path with other characters stays text, since whatever shows the report may read an address in its own way.
   const isPlain = /^[\p{L}\p{N}_./ +-]+$/u.test(file);
   const url = isPlain ? (urlOf?.(file, isOld) ?? (isOld ? undefined : urlPathOf(file))) : undefined;
-  const name = code(`${url === undefined ? file : file.split("/").slice(-2).join("/")}:${line}`);
+  const name = isFileNamed
+    ? `line ${line}`
+    : code(`${url === undefined ? file : file.split("/").slice(-2).join("/")}:${line}`);
   return `${isOld ? "was at " : ""}${url === undefined ? name : linkTo(name, `${url}#L${line}`)}`;
 }
 

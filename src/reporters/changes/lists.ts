@@ -58,5 +58,5 @@ export function resourceList(resources: readonly string[], limit: number): strin
         ? group.map((each) => each.join(""))
         : [prefix + type + suffix];
   });
-  return limit === Infinity ? listOf(resources.map(code)) : codeList(merged.flat(), limit);
+  return codeList(merged.flat(), limit);
 }

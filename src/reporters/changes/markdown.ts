@@ -1,6 +1,6 @@
 // Formats a report of changes as Markdown: the risky changes, a table of the others, and then the details, folded.
 import { groupBy } from "../../support/collections.js";
-import { grouped, plural } from "../../support/phrases.js";
+import { code, grouped, plural } from "../../support/phrases.js";
 import { bullets, details, firstOf, lineLink, paragraphs, table } from "../markup.js";
 import type { View } from "../view.js";
 import { sayHolders, type EditedLine, type Entry } from "./entry.js";
@@ -13,8 +13,14 @@ const MAX_OPEN_NOTES = 2;
 
 const MAX_FULL_TEXTS = 8;
 
-function linesOf([first, ...others]: readonly (Omit<EditedLine, "isOld"> & { isOld?: boolean })[], view: View): string {
-  return first ? `${lineLink(first, view)}${others.length > 0 ? ` and ${grouped(others.length)} more` : ""}` : "";
+function linesOf(
+  [first, ...others]: readonly (Omit<EditedLine, "isOld"> & { isOld?: boolean })[],
+  view: View,
+  isFileNamed = false,
+): string {
+  return first
+    ? `${lineLink(first, view, isFileNamed)}${others.length > 0 ? ` and ${grouped(others.length)} more` : ""}`
+    : "";
 }
 
 function inBrackets(text: string): string {
@@ -25,12 +31,17 @@ function holdersOf(entry: Entry, { isVerbose }: View): string {
   return tidy(sayHolders(entry, isVerbose ? Infinity : MAX_HOLDERS));
 }
 
+/** The file is not named again if its name is the holder's, as a bare policy's is. */
+function lineOfEntry(entry: Entry, view: View): string {
+  return linesOf(entry.lines, view, holdersOf(entry, view) === code(entry.lines[0]?.file ?? ""));
+}
+
 function tableOf(entries: readonly Entry[], view: View): string {
   const rows = [...groupBy(entries, (entry) => holdersOf(entry, view))].flatMap(([holders, own]) =>
     own.map((entry, index) => [
       index === 0 ? holders : "",
       `**${entry.kind}** ${sentenceOf(entry, view.isVerbose)}`,
-      linesOf(entry.lines, view),
+      lineOfEntry(entry, view),
     ]),
   );
   return table(["Holder", "Change", "Line"], rows);
@@ -56,7 +67,7 @@ function uncut(entry: Entry, view: View): string[] {
   const holders = tidy(sayHolders(entry, Infinity));
   const texts = view.isVerbose && entry.fullTexts.length < 2 ? [] : entry.fullTexts.map(tidy);
   if (texts.length === 0 && holders === holdersOf(entry, view)) return [];
-  const title = `${holders}, ${entry.kind}${inBrackets(linesOf(entry.lines, view))}`;
+  const title = `${holders}, ${entry.kind}${inBrackets(lineOfEntry(entry, view))}`;
   return [[title, ...firstOf(texts, view.isVerbose ? Infinity : MAX_FULL_TEXTS, String)].join("\n  - ")];
 }
 
@@ -70,7 +81,7 @@ function verbOf({ kind, text }: Entry): string {
 export function markdownBlocks(report: ChangeReport, view: View, room = Infinity): string[] {
   const { risky, others, doubts, notes } = report;
   const sayRisky = (entry: Entry): string =>
-    `**${entry.risks[0] ?? ""}:** ${holdersOf(entry, view)}${verbOf(entry)} ${sentenceOf(entry, view.isVerbose)}${inBrackets(linesOf(entry.lines, view))}`;
+    `**${entry.risks[0] ?? ""}:** ${holdersOf(entry, view)}${verbOf(entry)} ${sentenceOf(entry, view.isVerbose)}${inBrackets(lineOfEntry(entry, view))}`;
   const full = [...risky.slice(0, room), ...others.slice(0, room)].flatMap((entry) => uncut(entry, view));
   const foldedRoom = Math.floor(room / 5);
   const allNotes = notes.map((note) => `_Note:_ ${note}`);
