@@ -4,6 +4,10 @@ import { escapesLetters, formatOf, isHclFormat, mayReadOthers } from "../formats
 import type { Reader } from "../reader.js";
 import * as lazy from "./lazy.js";
 
+/** Matches what `diff` compares outside any policy: the role that a resource is given, and settings such as an authorizer. */
+const MAY_SET_ACCESS =
+  /role|instance_profile|authenticate_|allowed_principal|shared_accounts|trusted_key|public_access|"aws_(api_?gateway|appsync|cognito|eks|lakeformation|organizations|ram|redshift_data|ssm_document)/i;
+
 export const terraformReader: Reader = {
   name: "Terraform",
   isOwn: (source) =>
@@ -11,6 +15,7 @@ export const terraformReader: Reader = {
     (/polic|Statement|\bactions\b|aws_(iam|lambda|sqs|sns|kms|s3)_|aws_ssoadmin_|_permission|_function_url|_grant|_association|_membership|\bmodule\b|\bsource\b|\binputs\s*=|aws_cloudformation_|_access_entry|"kubernetes_\w*role/i.test(
       source.text,
     ) ||
+      MAY_SET_ACCESS.test(source.text) ||
       mayReadOthers(source) ||
       escapesLetters(source)),
   read(unit, into) {

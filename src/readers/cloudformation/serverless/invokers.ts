@@ -7,7 +7,8 @@ import { partsOf, textOf } from "../../../policy/text.js";
 import { isOpaque, itemsOf, stringAt, stringNode, valueAt, type Node } from "../../../policy/tree.js";
 import { idOfName } from "../../../reference/roles/serverless.js";
 import { SERVERLESS_RULE } from "../../../reference/needs/common.js";
-import { newCounter } from "../../../support/collections.js";
+import { SERVERLESS_ROUTE } from "../../../reference/resources/access-settings.js";
+import { collect, newCounter } from "../../../support/collections.js";
 import { code } from "../../../support/phrases.js";
 import type { LambdaPermission } from "../../permissions.js";
 import { unknownString } from "../../syntax/segments.js";
@@ -172,7 +173,22 @@ class Invokers {
     });
   }
 
-  /** Who may call a route is not a matter of IAM policies alone, so a route's protection is a blind spot. */
+  /** Generates a resource for a route, so that `diff` can compare its protection. False if the route is not always the same. */
+  private addRoute({ type, value, span, presence }: ServiceEvent, definition: Node | undefined): boolean {
+    const words = value.kind === "string" ? [value] : ["method", "path", "route"].map((key) => valueAt(value, key));
+    const route = collect(words, (word) => stringAt(word))
+      .join(" ")
+      .replace(/^\w+(?= )/, (method) => method.toUpperCase())
+      .replace(/ (?!\/)/, " /");
+    const id = `${idOfName(type)}Route${Buffer.from(route).toString("hex")}`;
+    const isPlain = route !== "" && !isOpaque(value) && presence.length === 0 && !this.service.resources.has(id);
+    const [authorizer, isPrivate] = ["authorizer", "private"].map((key) => [valueAt(value, key)].find(isSet));
+    if (isPlain)
+      this.service.generate(id, SERVERLESS_ROUTE, span, { route, authorizer, private: isPrivate, definition });
+    return isPlain;
+  }
+
+  /** The protection of a route that `addRoute` does not take is a blind spot. */
   private addAuthorization(event: ServiceEvent, shared?: Node): void {
     const { value, span } = event;
     if (!isOpaque(value) && !isSet(valueAt(value, "authorizer")) && !isSet(valueAt(value, "private"))) return;
@@ -214,7 +230,7 @@ class Invokers {
     const own = valueAt(value, "authorizer");
     const named = own && shorthand(own, "name");
     const shared = type === "httpApi" && named ? provider("httpApi", "authorizers", stringAt(named) ?? "") : undefined;
-    this.addAuthorization(event, shared);
+    if (!this.addRoute(event, shared)) this.addAuthorization(event, shared);
     const authorizer = type === "httpApi" ? shared : own;
     if (!authorizer || isSet(valueAt(authorizer, "managedExternally")) || valueAt(authorizer, "authorizerId")) return;
     const target =
