@@ -12,6 +12,8 @@ import { compareWithAwsPolicies, type Swap } from "./aws-policies.js";
 import { dependsAt, mergeDiffs, uncertainAt, type AccessDiff } from "./changes.js";
 import { compareStatements, type Differences } from "./compare.js";
 import { sayReplacement } from "./doubts.js";
+import { placed, servicesGovernedBy, type Placed } from "./governed.js";
+import { ignoredStatements } from "./ignored-statements.js";
 import { compareLinks, comparePresence, logicOfPresence, type SubjectPair } from "./links.js";
 import type { Context, Pair } from "./pairing.js";
 import type { Side } from "./side.js";
@@ -69,11 +71,16 @@ function withPresenceApart(
 
 type Picker = (subject: Subject) => readonly Held[];
 
-function statementsOf(pick: Picker, compared: SubjectPair): Record<"old" | "now", Statement[]> {
+function statementsOf(
+  pick: Picker,
+  compared: SubjectPair,
+  ignored?: ReadonlySet<Statement>,
+): Record<"old" | "now", Statement[]> {
   const { perspectives, kept } = compared;
   const of = (side: "old" | "now", subject = compared[side]): Statement[] =>
     collect(subject ? pick(subject) : [], ({ policy, presence }) =>
-      policy.statements.map((statement): Statement => {
+      collect(policy.statements, (statement): Statement | undefined => {
+        if (ignored?.has(statement)) return undefined;
         const own = statement.presence.filter((label) => perspectives[side].logicOf(label) !== TRUE);
         const all = both(kept(presence, side), own);
         return all.length + statement.presence.length === 0 ? statement : { ...statement, presence: all };
@@ -82,16 +89,22 @@ function statementsOf(pick: Picker, compared: SubjectPair): Record<"old" | "now"
   return { old: of("old"), now: of("now") };
 }
 
-function compareHeld(name: string, pick: Picker, compared: SubjectPair): Differences {
-  const { old, now } = statementsOf(pick, compared);
-  return compareStatements(name, old, now, compared.perspectives);
+function compareHeld(name: string, pick: Picker, compared: SubjectPair, context: Context): Differences {
+  const placedOn = (side: "old" | "now", subject = compared[side]): Placed[] =>
+    (subject ? pick(subject) : []).map(({ policy }) => placed(policy, context[side].deployment));
+  const policies = { old: placedOn("old"), now: placedOn("now") };
+  const { ignored, notes } = ignoredStatements(name, policies);
+  const services = servicesGovernedBy([...policies.old, ...policies.now]);
+  const { old, now } = statementsOf(pick, compared, ignored);
+  const differences = compareStatements(name, old, now, { ...compared.perspectives, services });
+  return { ...differences, notes: [...differences.notes, ...notes] };
 }
 
-function compareIdentityPolicies(compared: SubjectPair, swaps: readonly Swap[]): Partial<AccessDiff> {
+function compareIdentityPolicies(compared: SubjectPair, swaps: readonly Swap[], context: Context): Partial<AccessDiff> {
   const { role, old, now, perspectives } = compared;
   return compareWithAwsPolicies({
     role,
-    own: compareHeld(role, ({ policies }) => policies, compared),
+    own: compareHeld(role, ({ policies }) => policies, compared, context),
     swaps,
     statements: () => statementsOf((subject) => [...subject.policies, ...awsPoliciesOf(subject)], compared),
     names: collect(
@@ -184,13 +197,20 @@ function withoutOwnDenies(diff: AccessDiff, { old, now }: Pair, context: Context
   };
 }
 
+/** Compares what two roles allow, which need not be versions of one role. Their names and trust policies do not count. */
+export function compareRoles(pair: Pair, name: string, context: Context): AccessDiff {
+  const compared = withPresenceApart(pair, name, context);
+  const links = compareLinks(compared, context);
+  return mergeDiffs([compareIdentityPolicies(compared, links.swaps, context), ...links.diffs]);
+}
+
 export function compareSubjects(pair: Pair, context: Context): AccessDiff {
   const name = (pair.now ?? pair.old)?.name ?? "";
   const compared = withPresenceApart(pair, name, context);
   const links = compareLinks(compared, context);
   const diff = mergeDiffs([
-    compareIdentityPolicies(compared, links.swaps),
-    compareHeld(`${name}/trust`, ({ trust }) => trust, compared),
+    compareIdentityPolicies(compared, links.swaps, context),
+    compareHeld(`${name}/trust`, ({ trust }) => trust, compared, context),
     compared.presence,
     ...links.diffs,
     compareNames(compared, context),

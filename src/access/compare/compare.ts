@@ -2,8 +2,8 @@
 import { testsIn } from "../../policy/logic.js";
 import type { Condition, Statement, Value } from "../../policy/model.js";
 import { isKnown } from "../../policy/text.js";
-import { serialize, unknownsIn } from "../../policy/tree.js";
-import { actionsMatching, findAction } from "../../reference/aws/actions.js";
+import { serialize, stringNode, unknownsIn } from "../../policy/tree.js";
+import { actionsMatching, findAction, splitAction } from "../../reference/aws/actions.js";
 import { isOnSeveralPages } from "../../reference/aws/citations.js";
 import type { Action } from "../../reference/aws/types.js";
 import { cached, collect, groupBy, unique, uniqueBy } from "../../support/collections.js";
@@ -78,6 +78,11 @@ function actionNamer(): (statement: Statement, perspective: Perspective) => Stat
   };
 }
 
+/** In a bucket's policy, `*` is `s3:*`. Writing it so saves loading every service's actions. */
+function withinServices(entry: Value, { services }: Perspectives): Value[] {
+  return services && entry.masked === "*" ? services.map((service) => stringNode(`${service}:*`, entry.span)) : [entry];
+}
+
 /** The actions of the added, removed or edited statements, with wildcards expanded. One that AWS does not list is kept as written. */
 function candidates(
   old: readonly Statement[],
@@ -91,14 +96,16 @@ function candidates(
   );
   const hasNegation = differing.some(({ actions }) => actions?.isNegated);
   const entries = uniqueBy(
-    differing.flatMap(({ actions }) => actions?.values ?? []),
+    differing.flatMap(({ actions }) => actions?.values ?? []).flatMap((entry) => withinServices(entry, perspectives)),
     ({ written }) => written,
   );
   const expand = (pattern: string): string[] =>
     actionsMatching(pattern).length > 0 ? actionsMatching(pattern).map(({ id }) => id) : [pattern];
+  const { services } = perspectives;
+  const isGoverned = (id: string): boolean => services?.includes(splitAction(id.toLowerCase())[0]) ?? true;
   const ids = [
-    ...entries.flatMap((entry) => (isKnown(entry) ? expand(entry.written) : [entry.written])),
-    ...(hasNegation ? expand("*") : []),
+    ...entries.flatMap((entry) => (isKnown(entry) ? expand(entry.written).filter(isGoverned) : [entry.written])),
+    ...(hasNegation ? (services?.flatMap((service) => expand(`${service}:*`)) ?? expand("*")) : []),
   ];
   return { ids: uniqueBy(ids, (id) => id.toLowerCase()), entries };
 }

@@ -19,6 +19,8 @@ export interface Perspectives {
   readonly aligns: boolean;
   /** Whether both versions create the resource that `unknown` refers to, so it cannot be another resource renamed. */
   readonly isSettled?: ((unknown: Unknown) => boolean) | undefined;
+  /** The only services whose actions are compared, as `s3` for a bucket's policy. Undefined for all services. */
+  readonly services?: readonly string[] | undefined;
 }
 
 const BY_TEXT: Perspective = { identify: ({ source }) => source, logicOf: new Identities().logicOf };
