@@ -24,6 +24,8 @@ export interface ResourceDeclaration {
   readonly isGenerated?: boolean | undefined;
   /** True for a Terraform resource with a `count`, to which a reference needs an index. */
   readonly hasCount?: boolean | undefined;
+  /** True if the user selected some of the unit's policies, so that the resource only serves to look references up. */
+  readonly isUnselected?: boolean | undefined;
   readonly instances: () => readonly ResourceInstance[];
 }
 
@@ -58,7 +60,7 @@ export function valuesAt(node: Node | undefined, [step, ...rest]: readonly strin
   });
 }
 
-function asText(node: Node): Node {
+export function asText(node: Node): Node {
   return node.kind === "literal" ? onlyWhen(stringNode(String(node.value), node.span), node.presence) : node;
 }
 
@@ -85,7 +87,7 @@ export class Resource {
   readonly presence: Presence;
 
   constructor(
-    declaration: ResourceDeclaration,
+    readonly declaration: ResourceDeclaration,
     private readonly instance: ResourceInstance,
   ) {
     this.address = instance.address;
@@ -125,7 +127,7 @@ export class Resource {
   }
 }
 
-const resourcesOf = memoizeWeakly((declaration: ResourceDeclaration): Resource[] =>
+export const resourcesOf = memoizeWeakly((declaration: ResourceDeclaration): Resource[] =>
   declaration.instances().map((instance) => new Resource(declaration, instance)),
 );
 
@@ -163,6 +165,10 @@ export class Resources {
   /** The same for types as templates write them, since IAM has no type for such resources as `aws_cloudwatch_event_target`. */
   ofTemplateType(...types: readonly string[]): Resource[] {
     return collect(types, (type) => collect(indexOf(this).byTemplateType.get(type) ?? [], resourcesOf));
+  }
+
+  unselected(): Resources {
+    return new Resources(this.declarations.map((each) => ({ ...each, isUnselected: true })));
   }
 
   /** The resource with a logical id or address, such as a reference has. */

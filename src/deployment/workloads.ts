@@ -4,10 +4,11 @@ import type { Derivation } from "../policy/derivation.js";
 import type { Value } from "../policy/model.js";
 import { onlyWhen, stringAt, type Node } from "../policy/tree.js";
 import { NAMINGS } from "../reference/resources/arns.js";
+import { isRoleProperty, ROLE_IN_JSON, takesRoles } from "../reference/roles/references.js";
 import { collect, groupBy, memoizeWeakly, unique } from "../support/collections.js";
 import { textAt } from "../support/source.js";
 import type { Deployment, Holder } from "./model.js";
-import type { Resource } from "./resources.js";
+import { resourcesOf, type Resource, type ResourceDeclaration } from "./resources.js";
 import { rolesNamedBy } from "./roles.js";
 
 /** A string among a resource's properties. */
@@ -17,6 +18,8 @@ export interface Setting {
   readonly path: readonly string[];
   /** The item of a list of targets that the value is in, since each target may have a role of its own. */
   readonly target: Node | undefined;
+  /** The ids or names of the list items that the value is in, such as a pipeline's stage and action. */
+  readonly item: string;
   readonly value: Value;
 }
 
@@ -26,14 +29,20 @@ function labelOf(pair: Node): string | undefined {
   return isParameter ? "ParameterName" : (stringAt(pair, "Name") ?? stringAt(pair, "name"));
 }
 
+function idOf(item: Node): string {
+  return ["Id", "Name", "name", "Value", "value"].map((key) => stringAt(item, key)).find(Boolean) ?? "";
+}
+
 function settingsUnder(node: Node, place: Omit<Setting, "value">): Setting[] {
   return collect(optionsOf(node), (option) => {
-    const { owner, path, target } = place;
+    const { path } = place;
     const inner = (child: Node, changes: Partial<Setting>): Setting[] =>
-      settingsUnder(onlyWhen(child, option.presence), { owner, path, target, ...changes });
+      settingsUnder(onlyWhen(child, option.presence), { ...place, ...changes });
     if (option.kind === "string") return option.written === "" ? undefined : { ...place, value: option };
     if (option.kind === "array")
-      return collect(option.items, (item) => inner(item, path.join() === "Targets" ? { target: item } : {}));
+      return collect(option.items, (item) =>
+        inner(item, { item: `${place.item}/${idOf(item)}`, ...(path.join() === "Targets" && { target: item }) }),
+      );
     if (option.kind !== "object") return undefined;
     const name = labelOf(option);
     return collect(option.members, ({ key: { written }, value }) =>
@@ -43,7 +52,7 @@ function settingsUnder(node: Node, place: Omit<Setting, "value">): Setting[] {
 }
 
 export const settingsIn = memoizeWeakly((owner: Resource): Setting[] =>
-  collect(owner.properties(), (node) => settingsUnder(node, { owner, path: [], target: undefined })),
+  collect(owner.properties(), (node) => settingsUnder(node, { owner, path: [], target: undefined, item: "" })),
 );
 
 /** The addresses that a value refers to, even through a function that we do not evaluate, such as `Fn::Base64`. */
@@ -59,15 +68,18 @@ export const addressesOf = memoizeWeakly(({ unknowns }: Value): string[] => {
 /** Matches the properties that name a role, an instance profile, or the function behind a custom resource. */
 const RUNS_AS = /(role|profile|credentials)s?_?(arn|name)?(,(arn|name))?$|^ServiceToken$/i;
 
+/** Whether a resource may name a role. Evaluating every Terraform resource would be slow, so its text must have such a word. */
+function mayNameRole({ templateType, span }: ResourceDeclaration): boolean {
+  return (
+    !/^(AWS::IAM::(?!InstanceProfile)|aws_iam_(?!instance_profile))/.test(templateType) &&
+    (templateType.includes("::") || /role|profile|credentials|^module/i.test(textAt(span)))
+  );
+}
+
 /** The settings that say what their resource runs as, by the address that they name. */
 const runnersIn = memoizeWeakly((deployment: Deployment) => {
   const { resources } = deployment;
-  // Evaluating every Terraform resource would be slow, and only one whose text has such a word can have a role.
-  const likely = resources.declarations.filter(
-    ({ templateType, span }) =>
-      !/^(AWS::IAM::(?!InstanceProfile)|aws_iam_(?!instance_profile))/.test(templateType) &&
-      (templateType.includes("::") || /role|profile|credentials|^module/.test(textAt(span))),
-  );
+  const likely = resources.declarations.filter(mayNameRole);
   const settings = collect(resources.ofTemplateType(...unique(likely.map((each) => each.templateType))), settingsIn);
   const named = collect(settings, (setting) => {
     const { path, value } = setting;
@@ -89,6 +101,20 @@ export function workloadsOf(deployment: Deployment, { alias, name }: Holder): Se
     return type === "iam:instance-profile" ? naming(address) : [setting, ...naming(address)];
   });
 }
+
+/** The settings that give a resource a role or an instance profile. Unlike `workloadsOf`, it has those made elsewhere too. */
+export const roleSettingsOf = memoizeWeakly((declaration: ResourceDeclaration): Setting[] => {
+  const { templateType } = declaration;
+  if (!takesRoles(templateType) || !mayNameRole(declaration)) return [];
+  const json = ROLE_IN_JSON.get(templateType);
+  const inJson = (owner: Resource): Setting[] =>
+    collect(json ? owner.property(json) : [], (node) =>
+      settingsUnder(node, { owner, path: [json ?? ""], target: undefined, item: "" }),
+    );
+  return collect(resourcesOf(declaration), (owner) => [...settingsIn(owner), ...inJson(owner)]).filter(({ path }) =>
+    isRoleProperty(templateType, path),
+  );
+});
 
 /** Matches the paths of properties that say how a workload is built and placed, and not what it works on. */
 const PLUMBING =
