@@ -12,7 +12,7 @@ import type { Value } from "./values.js";
 
 const IS_ABOUT_ACCESS = /iam|polic|role|permission|sso|oidc|irsa|identity|access/i;
 const BEARS_ON_ACCESS =
-  /iam|polic|role|permission|statement|principal|access|admin|irsa|oidc|trust|grant|allow|account|arns?\b|users|owners|members|acl|block_public|bucket|kms|secret|service_?account|namespace/i;
+  /iam|polic|role|permission|statement|principal|access|admin|irsa|oidc|trust|grant|allow|account|arns?\b|users|owners|members|acl|authoriz|authenticat|object_ownership|block_public|bucket|kms|secret|service_?account|namespace/i;
 const SWITCH = /^(source|version|providers)$|^(create|enable|attach)/;
 
 /** What `diff` compares for a module's argument. All policies count as equal here: their statements are compared separately. */
