@@ -55,6 +55,21 @@ describe("Terraform", () => {
   test.each([
     ["a role that allows the same", fn(arn("reader")), fn(arn("twin"))],
     ["an ARN for a reference", fn(arn("reader")), fn('"arn:aws:iam::111122223333:role/reader"')],
+    [
+      "a data source for an ARN",
+      fn('"arn:aws:iam::111122223333:role/app"'),
+      `data "aws_iam_role" "app" { name = "app" }\n${fn("data.aws_iam_role.app.arn")}`,
+    ],
+    [
+      "a parameter that holds a role",
+      "",
+      block("aws_ssm_parameter", "a", `name = "/app/role"\nvalue = ${arn("reader")}`),
+    ],
+    [
+      "a CORS header",
+      "",
+      block("aws_api_gateway_gateway_response", "a", `headers = { "Access-Control-Allow-Credentials" = "'true'" }`),
+    ],
     ["a renamed function", fn(arn("reader")), fn(arn("reader"), "site")],
     ["a tag", block("aws_instance", "a", 'tags = { Role = "a" }'), block("aws_instance", "a", 'tags = { Role = "b" }')],
     [
@@ -92,6 +107,21 @@ describe("Terraform", () => {
       [],
       expect.arrayContaining(["gained aws_iam_role.own sns:Publish"]),
     ]);
+  });
+
+  test("a role that gains a count is still the function's", async () => {
+    const counted = role("own", ["sns:Publish"]).replace("{", "{\ncount = var.on ? 1 : 0");
+    const diff = await compare(
+      `${role("own", ["sns:Publish"])}\n${fn(arn("own"))}`,
+      `${counted}\n${fn(arn("own[0]"))}`,
+    );
+    expect([told(diff), diff.uncertain]).toEqual([[], []]);
+  });
+
+  test("another instance of an unknown for_each is another role", async () => {
+    const roles = block("aws_iam_role", "each", "for_each = var.on\nname = each.key");
+    const diff = await compare(roles + fn(arn('each["read"]')), roles + fn(arn('each["admin"]')));
+    expect(hasChange(diff, "gained")).toBe(true);
   });
 
   const profile = (name, own) => block("aws_iam_instance_profile", name, `role = aws_iam_role.${own}.name`);
@@ -157,6 +187,15 @@ describe("templates", () => {
     const { workloads } = await betweenCommits(sam(""), sam(", Role: !GetAtt AdministratorAccess.Arn"));
     expect(workloads).toMatchObject([
       { change: "widened", access: { attachments: [{ name: "AdministratorAccess" }] } },
+    ]);
+  });
+
+  test("a SAM state machine's role is told once, and a profile's name not at all", async () => {
+    const both = (name) =>
+      template(`Flow: {Type: AWS::Serverless::StateMachine, Properties: {Role: !GetAtt ${name}.Arn}}
+  Profile: {Type: AWS::IAM::InstanceProfile, Properties: {InstanceProfileName: ${name}, Roles: [!Ref ReadOnlyAccess]}}`);
+    expect(told(await betweenCommits(both("ReadOnlyAccess"), both("AdministratorAccess")))).toEqual([
+      "widened Flow RoleArn",
     ]);
   });
 

@@ -7,12 +7,13 @@ import { derivationOfText } from "../../policy/derive.js";
 import type { Value } from "../../policy/model.js";
 import { both, type Presence } from "../../policy/presence.js";
 import { resolved } from "../../policy/references.js";
-import { partsOf, textOf } from "../../policy/text.js";
+import { partsOf, textOf, type Text } from "../../policy/text.js";
 import { isOpaque } from "../../policy/tree.js";
-import { collect, memoizeWeakly } from "../../support/collections.js";
+import { collect, memoizeWeakly, without } from "../../support/collections.js";
 import type { Context, Pair } from "../pairing.js";
 import type { Side } from "../side.js";
 import { declarationsOf, type Version } from "./counterparts.js";
+import { spell } from "./values.js";
 
 export interface RoleUse {
   readonly setting: Setting;
@@ -31,10 +32,14 @@ export interface RoleUse {
 
 export const roleSettingsIn = memoizeWeakly((side: Side): Setting[] => collect(declarationsOf(side), roleSettingsOf));
 
-/** The name at the end of an ARN, which is how other properties spell the same role. */
-function nameIn(value: Value): Value {
+/** The name at the end of an ARN, or by which a data source finds the role. Other properties spell the same role so. */
+function nameIn(value: Value): Text {
+  const reference = isOpaque(value) ? value.unknowns[0]?.refersTo : undefined;
+  const isFound =
+    reference?.isLookup && !reference.isOneOfSeveral && /^aws_iam_(role|instance_profile)$/.test(reference.type ?? "");
+  if (isFound) return reference.property?.("name") ?? value;
   const start = /^arn:.*:(?:role|instance-profile)\/(?:.*\/)?/.exec(value.masked)?.[0].length;
-  return start ? { ...value, ...textOf(partsOf(value, start)) } : value;
+  return start ? textOf(partsOf(value, start)) : value;
 }
 
 export function roleUsesIn(context: Context, version: Version): RoleUse[] {
@@ -57,9 +62,12 @@ export function roleUsesIn(context: Context, version: Version): RoleUse[] {
   };
   const usesOf = (setting: Setting): RoleUse[] => {
     const { value, path, owner } = setting;
-    const common = { setting, account: accountOf(value), presence: value.presence ?? [] };
-    const isProfile = /profile/i.test(path.join()) && owner.type !== "iam:instance-profile";
-    const [profile] = isProfile ? deployment.resources.namedBy(value, "iam:instance-profile") : [];
+    const common = { setting, account: accountOf(value), presence: without(value.presence ?? [], owner.presence) };
+    // Batch takes a profile as its `InstanceRole`.
+    const isProfile = /profile|instance_?role$/i.test(path.join()) && owner.type !== "iam:instance-profile";
+    // Under an unknown `for_each`, `x["read"]` and `x["admin"]` are read as one resource, though they may hold anything.
+    const instance = collect(value.unknowns, ({ refersTo }) => refersTo?.key).join();
+    const [profile] = isProfile && !instance ? deployment.resources.namedBy(value, "iam:instance-profile") : [];
     const inner = profile ? roleSettingsOf(profile.declaration).filter((each) => each.owner === profile) : [];
     if (inner.length > 0)
       return collect(inner, usesOf).map((use) => ({
@@ -68,14 +76,26 @@ export function roleUsesIn(context: Context, version: Version): RoleUse[] {
         profile,
         presence: both(common.presence, use.presence),
       }));
-    const declared = collect(isProfile ? [] : holdersNamedBy(value), (holder) => {
+    const isSole = !roleSettingsOf(owner.declaration).some(
+      (other) => other !== setting && other.owner === owner && other.path.join() === path.join(),
+    );
+    const declared = collect(isProfile || instance ? [] : holdersNamedBy(value), (holder) => {
       const found = holder.declaration && pairs.get(holder);
-      return found && { ...common, key: `role ${found.index}`, name: holder.alias ?? holder.name, pair: found.pair };
+      // A reference to a role that has a `count` is there whenever the role is, which says nothing of who uses the role.
+      const presence = isSole ? without(common.presence, holder.presence) : common.presence;
+      return (
+        found && {
+          ...common,
+          presence,
+          key: `role ${found.index}`,
+          name: holder.alias ?? holder.name,
+          pair: found.pair,
+        }
+      );
     });
     if (declared.length > 0) return declared;
-    const key = identities.of(derivationOfText(nameIn(resolved(value, { partition: "aws" }))));
-    const name = isOpaque(value) ? value.written.replace(/^\$\{(.*)\}$/s, "$1") : value.written;
-    return [{ ...common, key, name, pair: undefined }];
+    const key = instance + identities.of(derivationOfText(nameIn(resolved(value, { partition: "aws" }))));
+    return [{ ...common, key, name: spell(value), pair: undefined }];
   };
   return collect(roleSettingsIn(side), usesOf);
 }

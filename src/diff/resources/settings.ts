@@ -1,5 +1,6 @@
 // Compares the settings outside any policy that decide who has access, such as a bucket's ACL or a route's authorizer.
 import { asText, resourcesOf, valuesAt, type Resource } from "../../deployment/resources.js";
+import { addressesOf } from "../../deployment/workloads.js";
 import { isOpaque, membersOf, onlyWhen, stringAt, stringNode, valueAt, type Node } from "../../policy/tree.js";
 import {
   ACCESS_SETTINGS,
@@ -67,13 +68,21 @@ function partsOf(resource: Resource, setting: AccessSetting): Pick<Reading, "par
   return [{ part: route.join(" "), values: resource.property(first) }];
 }
 
+/** The resource that a value names, even through a function, as in `join("", aws_s3_bucket.logs[*].id)`. */
+function ownerNamedBy(value: Node, type: string, { deployment: { resources } }: Side): Resource | undefined {
+  const [named] = resources.namedBy(value, type);
+  if (named ?? !isOpaque(value)) return named;
+  const [only, ...others] = addressesOf(value).map((address) => resources.at(address));
+  return only?.type === type && others.length === 0 ? only : undefined;
+}
+
 const readingsIn = memoizeWeakly((side: Side): Reading[] =>
   collect(declarationsOf(side), (declaration) =>
     collect(settingsOfType(declaration.templateType), (setting) =>
       collect(resourcesOf(declaration), (resource) => {
         const { of, path, isAccountWide } = setting;
         const [named] = of ? resource.property(of.property) : [];
-        const [declared] = of && named ? side.deployment.resources.namedBy(named, of.type) : [];
+        const declared = of && named && ownerNamedBy(named, of.type, side);
         const owner = isAccountWide
           ? stringNode(resource.templateType, resource.span)
           : (declared ?? named ?? resource);
@@ -161,12 +170,15 @@ class Settings {
     if (!result) return undefined;
     // A setting that went with a resource of its own is placed there, and not at the bucket that is left.
     const removed = now.some(isSet) ? undefined : old.find((each) => isSet(each) && each.owner !== each.resource);
-    const place = removed ? { reading: removed, version: "old" as const } : { reading, version: version as Version };
+    const place = removed ? { reading: removed, version: "old" as const } : { reading, version: version };
     return { ...place, change: sayChange(values.old, values.now), ...result };
   }
 }
 
-function nameOf({ resource, setting }: Reading): string {
+function nameOf({ resource, setting, values }: Reading): string {
+  // An OpenAPI document that is unknown as a whole stands for each setting in it.
+  const body = values.some(isOpaque) ? /^\w*Body\b/.exec(setting.path)?.[0] : undefined;
+  if (body) return stepsToProperty(resource.templateType, body).join();
   const steps = stepsToProperty(resource.templateType, setting.path.replace(/^.*\*\.(Properties\.)?|\.\*$/, ""));
   return steps
     .slice(-2)

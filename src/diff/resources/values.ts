@@ -20,9 +20,7 @@ type Admitted = ReadonlyMap<string, Logic>;
 /** Writes a value in one way: `true` as `"true"`, and a reference as the ARN or name that it stands for. */
 function plainest(value: Node, isResolved: boolean): Node {
   const asText = <T extends Node>(node: T): T =>
-    node.kind === "literal" && node.value !== null
-      ? ({ ...node, ...stringNode(String(node.value), node.span) } as T)
-      : node;
+    node.kind === "literal" && node.value !== null ? { ...node, ...stringNode(String(node.value), node.span) } : node;
   const bare = mapTree({ ...value, presence: undefined }, asText);
   return isResolved ? resolvedTree(bare, { partition: "aws" }) : bare;
 }
@@ -78,7 +76,7 @@ export function compareValues(
 }
 
 /** A value on one line, as in `{type: namespace, namespaces: [web]}`. */
-function spell(node: Node): string {
+export function spell(node: Node): string {
   if (node.kind === "string") return isOpaque(node) ? node.written.replace(/^\$\{(.*)\}$/s, "$1") : node.written;
   if (node.kind === "literal") return String(node.value);
   if (node.kind === "object")

@@ -1,7 +1,8 @@
 // Compares which role each resource is given: a function, a task, an instance, a rule's target, an identity pool's guests.
+import { withoutKeys } from "../../deployment/resources.js";
+import { addressesOf } from "../../deployment/workloads.js";
 import { allOf, anyOf, entails, type Logic } from "../../policy/logic.js";
 import { isUsedOnlyByAws } from "../../reference/roles/references.js";
-import { withoutKeys } from "../../deployment/resources.js";
 import { cached, collect, groupBy, unique, without } from "../../support/collections.js";
 import { code, codeList } from "../../support/phrases.js";
 import { dependsAt, mergeDiffs, type AccessDiff, type WorkloadChange } from "../changes.js";
@@ -125,7 +126,8 @@ class Workloads {
         const { setting, pair } = use;
         const { owner, path } = setting;
         // A role that comes or goes is told by itself, and a profile is told by the instances that have it.
-        if ((pair && !pair[OTHER[version]]) || profiles.has(owner)) return undefined;
+        if ((pair ? !pair[OTHER[version]] : this.refersToLoneRole(use, version)) || profiles.has(owner))
+          return undefined;
         const others = this.jobs[OTHER[version]].get(jobOf(use)) ?? [];
         const block = (each: RoleUse, own: Version): string =>
           withoutKeys(this.context[own].rename(each.setting.owner.address));
@@ -141,6 +143,15 @@ class Workloads {
         ...[...groups.values()].map((own) => this.change({ old: [], now: [], [version]: own })),
       ];
     });
+  }
+
+  /** Whether an expression such as `coalesce(var.role, aws_iam_role.own.arn)` has a role that only its own version declares. */
+  private refersToLoneRole({ setting }: RoleUse, version: Version): boolean {
+    const { resources } = this.context[version].deployment;
+    const roles = collect(addressesOf(setting.value), (address) => resources.at(address)).filter(
+      ({ type }) => type === "iam:role",
+    );
+    return roles.length > 0 && roles.every((role) => !this.counterparts.of(role));
   }
 
   private replacementNote(old: RoleUse, now: RoleUse): string {

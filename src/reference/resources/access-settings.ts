@@ -304,3 +304,7 @@ export const REPLACES_ACCESS = /pod_?identity/i;
 export const GRANT_LISTS = /^(permissions(_?with_?grant_?option)?|operations|kubernetes_?groups|access_?policies)$/i;
 
 export const GRANT_SCALES = { list: LIST, other: OTHER };
+
+/** Matches the main settings above, with their values, in a template or a CDK program that is not read. */
+export const SETTING_IN_TEXT =
+  /\b(?:[bB]lock_?[pP]ublic\w{0,12}|[iI]gnore_?[pP]ublic_?[aA]cls|[rR]estrict_?[pP]ublic_?[bB]uckets|public_?[rR]ead_?[aA]ccess|[aA]ccess_?[cC]ontrol|[oO]bject_?[oO]wnership|[aA]uthorization_?[tT]ype|[aA]llow_?[uU]nauthenticated_?[iI]dentities)["']?[ \t]*[:=][^\n]{0,400}/;
