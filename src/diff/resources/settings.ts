@@ -170,7 +170,9 @@ class Settings {
     if (!result) return undefined;
     // A setting that went with a resource of its own is placed there, and not at the bucket that is left.
     const removed = now.some(isSet) ? undefined : old.find((each) => isSet(each) && each.owner !== each.resource);
-    const place = removed ? { reading: removed, version: "old" as const } : { reading, version: version };
+    const place: Pick<Difference, "reading" | "version"> = removed
+      ? { reading: removed, version: "old" }
+      : { reading, version };
     return { ...place, change: sayChange(values.old, values.now), ...result };
   }
 }
