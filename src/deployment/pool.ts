@@ -105,6 +105,7 @@ export function poolOf(whole: Deployment, picked: readonly Pickable[], options: 
     resourcePolicies: whole.resourcePolicies.filter(({ policies }) => policies.some((policy) => included.has(policy))),
     supplied: whole.supplied.filter((policy) => included.has(policy)),
     blindSpots: whole.blindSpots.filter((spot) => bearsOn(spot, picked)),
+    resources: whole.resources.unselected(),
     managed: [],
   };
   return { name, holder, policies: [...included], deployment };

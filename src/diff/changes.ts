@@ -88,6 +88,8 @@ export interface Effects {
 export interface Uncertainty extends Uncertain {
   /** Whether the edit can only give access, or only take it away. Undefined if it may do either. */
   readonly direction?: "gives" | "takes" | undefined;
+  /** True if a setting that keeps callers out, such as an ACL or an authorizer, now lets more of them in. */
+  readonly isOpening?: boolean;
   /** A label such as "name". Uncertainties with the same file, line and topic are duplicates, and only one is shown. */
   readonly topic?: string | undefined;
   /** Whether the uncertainty might be resolved by assuming that every variable has its default value. */

@@ -13,6 +13,7 @@ import { textAt } from "../support/source.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { dependsAt, uncertainAt, type Uncertainty } from "./changes.js";
 import type { Context } from "./pairing.js";
+import { resourceInputsOf } from "./resources/index.js";
 import { sidesOf, type Side } from "./side.js";
 import { subjectsOf, type Held, type Subject } from "./subjects.js";
 
@@ -121,8 +122,13 @@ function rootsOf({ presence, policies, trust, attachments, holder, type }: Subje
   ];
 }
 
-function inputsOf(subjects: readonly Subject[], { blindSpots, identities: { tests } }: Side): UsedValues {
-  const roots = [...collect(subjects, rootsOf), ...blindSpots.map(({ derivation }) => derivation())];
+function inputsOf(subjects: readonly Subject[], side: Side): UsedValues {
+  const [{ blindSpots }, { tests }] = [side, side.identities];
+  const roots = [
+    ...collect(subjects, rootsOf),
+    ...resourceInputsOf(side),
+    ...blindSpots.map(({ derivation }) => derivation()),
+  ];
   const whole: Use = { keys: [], isOrdered: false };
   const pending = roots.map((root): [Derivation, Use] => [root, whole]);
   const seen = new Map<Derivation, Set<string>>();

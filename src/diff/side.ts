@@ -10,6 +10,7 @@ import type { LoadedFile } from "../workspace/files.js";
 import { deploymentOf, policiesOf } from "../workspace/load.js";
 import { comparedByCallers } from "./remote-calls.js";
 import { afterMoves, lookUp, type AwsName, type Rename } from "./renames/map.js";
+import { isOfComparedGrant } from "./resources/grant-spots.js";
 
 export interface Side {
   readonly deployment: Deployment;
@@ -58,6 +59,7 @@ function sideOf(
     policies: [...policiesOf(files), ...supplied],
     blindSpots: deployment.blindSpots
       .filter(({ span, kind }) => kind !== "value" && includes(span))
+      .filter((spot) => !isOfComparedGrant(spot, deployment))
       .map((spot) => (spot.varying && compared.has(spot.span) ? { ...spot, derivation: spot.varying } : spot))
       .map((spot) => withNewNames(spot, rename)),
     identities: new Identities(deployment.tests, { rename }),

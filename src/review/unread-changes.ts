@@ -9,6 +9,7 @@ import { hasPolicyExtension, isTerraformFile, mentionsRbac } from "../readers/fo
 import { attempt, SyntaxFault } from "../readers/syntax/fault.js";
 import { yaml } from "../readers/syntax/lazy.js";
 import { servicePrefixes } from "../reference/aws/data.js";
+import { SETTING_IN_TEXT } from "../reference/resources/access-settings.js";
 import { collect, uniqueBy } from "../support/collections.js";
 import { unlessUnreadable } from "../support/errors.js";
 import { relativePath } from "../support/paths.js";
@@ -117,6 +118,7 @@ const ACCESS = new RegExp(
   [
     String.raw`(?<=["'\x60 ])(?<service>[a-z][a-z\d-]{1,40}):[A-Z*][\w*]{0,80}`,
     String.raw`\barn:[^\s"'\x60]{1,400}`,
+    SETTING_IN_TEXT.source,
     String.raw`\b(?:Allow|Deny|ALLOW|DENY)\b`,
     String.raw`\b(?:[nN]ot_?)?(?:[aA]ction|[rR]esource|[pP]rincipal|[cC]ondition)s?["']?[ \t]*[:=][ \t]*(?:\[[^\]]{0,4000}\]|\{[^}]{0,4000}\}|["'][^\n]{0,400})`,
     String.raw`[\w.]{1,80}\.grant\w{0,40}\([^)]{0,400}\)`,

@@ -201,6 +201,7 @@ function uncertaintyOf(group: readonly [Difference, ...Difference[]], context: C
     ...lineOf(resource, values[0], context[version]),
     cause: `${what}. ${agree(names, "It decides", "They decide")} ${setting.decides}.`,
     direction,
+    isOpening: direction === "gives",
     topic: `${names.join()} ${direction ?? ""}`,
   };
 }

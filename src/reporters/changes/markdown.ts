@@ -4,7 +4,7 @@ import { code, grouped, plural } from "../../support/phrases.js";
 import { bullets, details, firstOf, lineLink, paragraphs, table } from "../markup.js";
 import type { View } from "../view.js";
 import { sayHolders, type EditedLine, type Entry } from "./entry.js";
-import { MAX_HOLDERS, sentenceOf, tidy, type ChangeReport } from "./report.js";
+import { MAX_HOLDERS, OPENING, sentenceOf, tidy, type ChangeReport, type Doubt } from "./report.js";
 
 /** A longer table goes on in a fold. */
 const MAX_OPEN_ROWS = 12;
@@ -47,13 +47,13 @@ function tableOf(entries: readonly Entry[], view: View): string {
   return table(["Holder", "Change", "Line"], rows);
 }
 
-function otherBlocks({ others, risky }: ChangeReport, view: View, room: number): string[] {
+function otherBlocks({ others, risky, openings }: ChangeReport, view: View, room: number): string[] {
   if (others.length === 0) return [];
   const shown = others.slice(0, room);
   const [open, folded] =
     shown.length > MAX_OPEN_ROWS + 2 ? [shown.slice(0, MAX_OPEN_ROWS), shown.slice(MAX_OPEN_ROWS)] : [shown, []];
   return [
-    risky.length > 0 ? "### Other changes" : "### Changes",
+    risky.length + openings.length > 0 ? "### Other changes" : "### Changes",
     open.length > 0 ? tableOf(open, view) : "",
     folded.length > 0 ? details(plural(folded.length, "more change"), tableOf(folded, view)) : "",
     shown.length < others.length
@@ -79,21 +79,21 @@ function verbOf({ kind, text }: Entry): string {
 
 /** The report's blocks, without its verdict. Each list has at most `room` items. */
 export function markdownBlocks(report: ChangeReport, view: View, room = Infinity): string[] {
-  const { risky, others, doubts, notes } = report;
+  const { risky, openings, others, doubts, notes } = report;
+  const sayDoubt = ({ text, lines }: Doubt): string => text + inBrackets(linesOf(lines, view));
   const sayRisky = (entry: Entry): string =>
     `**${entry.risks[0] ?? ""}:** ${holdersOf(entry, view)}${verbOf(entry)} ${sentenceOf(entry, view.isVerbose)}${inBrackets(lineOfEntry(entry, view))}`;
+  const risks = [
+    ...firstOf(risky, room, sayRisky),
+    ...firstOf(openings, room, (each) => `**${OPENING}:** ${sayDoubt(each)}`),
+  ];
   const full = [...risky.slice(0, room), ...others.slice(0, room)].flatMap((entry) => uncut(entry, view));
   const foldedRoom = Math.floor(room / 5);
   const allNotes = notes.map((note) => `_Note:_ ${note}`);
   return [
-    risky.length > 0 ? paragraphs(["### Risky", bullets(firstOf(risky, room, sayRisky))]) : "",
+    risks.length > 0 ? paragraphs(["### Risky", bullets(risks)]) : "",
     ...otherBlocks(report, view, room),
-    doubts.length > 0
-      ? paragraphs([
-          "### Uncertain",
-          bullets(firstOf(doubts, Math.ceil(room / 2), ({ text, lines }) => text + inBrackets(linesOf(lines, view)))),
-        ])
-      : "",
+    doubts.length > 0 ? paragraphs(["### Uncertain", bullets(firstOf(doubts, Math.ceil(room / 2), sayDoubt))]) : "",
     full.length > 0 && foldedRoom > 0 ? details("Lists in full", bullets(firstOf(full, foldedRoom, String))) : "",
     ...(notes.length > MAX_OPEN_NOTES
       ? [details(plural(notes.length, "note"), bullets(firstOf(notes, foldedRoom, String)))]

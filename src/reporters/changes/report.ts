@@ -19,9 +19,13 @@ export interface ChangeReport {
   readonly risky: readonly Entry[];
   /** The other entries, with those of one holder together. */
   readonly others: readonly Entry[];
+  /** The uncertain changes that open a resource to more callers, which are told with the risky ones. */
+  readonly openings: readonly Doubt[];
   readonly doubts: readonly Doubt[];
   readonly notes: readonly string[];
 }
+
+export const OPENING = "May let more callers in";
 
 /** How many holders an entry names, unless all are asked for. */
 export const MAX_HOLDERS = 3;
@@ -71,15 +75,19 @@ function verdictOf(entries: readonly Entry[], doubts: readonly Doubt[]): string 
 }
 
 export function reportOf(diff: AccessDiff): ChangeReport {
-  const [certain, doubts] = [entriesIn(diff), doubtsOf(diff.uncertain)];
+  const certain = entriesIn(diff);
+  const [openings = [], doubts = []] = [true, false].map((wanted) =>
+    doubtsOf(diff.uncertain.filter(({ isOpening = false }) => isOpening === wanted)),
+  );
   const underDefaults = unique(diff.uncertain.flatMap((each) => each.underDefaults ?? []));
   const assumed = entriesIn(withoutEchoes(mergeDiffs(underDefaults))).map((entry) => ({ ...entry, isAssumed: true }));
   const entries = [...certain, ...assumed];
   const others = entries.filter(({ risks }) => risks.length === 0);
   return {
-    verdict: verdictOf(certain, doubts),
+    verdict: verdictOf(certain, [...openings, ...doubts]),
     risky: entries.filter(({ risks }) => risks.length > 0),
     others: [...groupBy(others, (entry) => sayHolders(entry, Infinity)).values()].flat(),
+    openings,
     doubts,
     notes: diff.notes.map(tidy),
   };

@@ -6,7 +6,7 @@ import { codeList } from "../../support/phrases.js";
 import { colorsOf, wrap, type Colors } from "../terminal.js";
 import type { View } from "../view.js";
 import { sayHolders, type Entry } from "./entry.js";
-import { MAX_HOLDERS, sentenceOf, tidy, type ChangeReport } from "./report.js";
+import { MAX_HOLDERS, OPENING, sentenceOf, tidy, type ChangeReport, type Doubt } from "./report.js";
 
 const KIND_COLORS = {
   gained: "green",
@@ -27,7 +27,7 @@ function sayLines(lines: readonly (Line & { isOld?: boolean })[], { isVerbose }:
 }
 
 /** The report's blocks, from the risky changes to the notes. The verdict is not among them. */
-export function textBlocks({ risky, others, doubts, notes }: ChangeReport, view: View): string[] {
+export function textBlocks({ risky, openings, others, doubts, notes }: ChangeReport, view: View): string[] {
   const colors = colorsOf(view);
   const item = (label: string, color: keyof Omit<Colors, "isColorSupported">, text: string): string =>
     `  ${colors[color](label.padEnd(10))}${wrap(text, view.width, INDENT)}`;
@@ -42,18 +42,23 @@ export function textBlocks({ risky, others, doubts, notes }: ChangeReport, view:
       .slice(0, 1)
       .map((risk) => `${risk}: `)
       .join("") + tidy(sayHolders(entry, view.isVerbose ? Infinity : MAX_HOLDERS));
-  const sections = [...groupBy([...risky, ...others], headingOf)].map(([heading, entries]) => [
-    colors.bold(wrap(heading, view.width, "    ")),
-    ...entries.flatMap(linesOf),
-  ]);
-  return [
-    ...sections,
-    doubts.length > 0
+  const sectionsOf = (all: readonly Entry[]): string[][] =>
+    [...groupBy(all, headingOf)].map(([heading, entries]) => [
+      colors.bold(wrap(heading, view.width, "    ")),
+      ...entries.flatMap(linesOf),
+    ]);
+  const uncertain = (heading: string, own: readonly Doubt[]): string[] =>
+    own.length > 0
       ? [
-          colors.bold("Not worked out"),
-          ...doubts.map(({ text, lines }) => item("uncertain", "yellow", text + sayLines(lines, view))),
+          colors.bold(heading),
+          ...own.map(({ text, lines }) => item("uncertain", "yellow", text + sayLines(lines, view))),
         ]
-      : [],
+      : [];
+  return [
+    ...sectionsOf(risky),
+    uncertain(OPENING, openings),
+    ...sectionsOf(others),
+    uncertain("Not worked out", doubts),
     notes.map((note) => wrap(note, view.width, "")),
   ]
     .map((lines) => lines.join("\n"))
