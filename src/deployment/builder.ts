@@ -74,11 +74,16 @@ interface Link {
   readonly isImplied?: boolean;
 }
 
+/** `span` is where the user and the group are joined, if the template names either there. */
+export interface PlacedMembership extends Membership {
+  readonly span?: Span | undefined;
+}
+
 interface MutableHolder extends Holder {
   trust: Policy[];
   boundaries: Attachment[];
   attachments: Attachment[];
-  groups: Membership[];
+  groups: PlacedMembership[];
   policies: Policy[];
 }
 
@@ -245,6 +250,7 @@ export class DeploymentBuilder {
     for (const { user, group, presence } of memberships) {
       this.holderFor(user, built).groups.push({
         group: this.holderFor(group, built),
+        span: (valueOf(group) ?? valueOf(user))?.span,
         presence: both(presence, both(presenceOf(user), presenceOf(group))),
       });
     }

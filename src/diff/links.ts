@@ -2,6 +2,7 @@
 import { compareAccess } from "../access/compare/compare.js";
 import { mayBeSameLogic } from "../access/compare/doubts.js";
 import type { Perspective, Perspectives } from "../access/compare/perspective.js";
+import type { PlacedMembership } from "../deployment/builder.js";
 import type { Attachment, Holder } from "../deployment/model.js";
 import { derivationOfText } from "../policy/derive.js";
 import { allOf, anyOf, canHold, entails, testsIn, TRUE, type Logic } from "../policy/logic.js";
@@ -12,12 +13,14 @@ import { isOpaque, itemsOf, valueAt } from "../policy/tree.js";
 import { collect, groupBy, unique, type Some } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
 import { code, codeList, listOf } from "../support/phrases.js";
-import type { Span } from "../support/source.js";
+import { placeOf, type Span } from "../support/source.js";
 import type { Swap } from "./aws-policies.js";
-import { dependsAt, isGain, isLoss, type AccessDiff, type BoundaryChange } from "./changes.js";
+import { dependsAt, isGain, isLoss, type AccessDiff, type BoundaryChange, type Line } from "./changes.js";
 import { changesIn, isCertain } from "./compare.js";
 import { sayCondition } from "./deployed-when.js";
 import { sayOtherCondition, sayReplacement } from "./doubts.js";
+import type { Versions } from "./edits.js";
+import { sayLogic } from "./expressions.js";
 import type { Context, Pair } from "./pairing.js";
 import type { Side } from "./side.js";
 import type { Subject } from "./subjects.js";
@@ -39,6 +42,31 @@ interface Deployed {
   readonly isLimit?: boolean | undefined;
 }
 
+function lineOf(span: Span): Line {
+  const { file, line } = placeOf(span);
+  return { file, line };
+}
+
+/** Each version's conditions in words, without those that both versions always need. An empty list means "always". */
+function sayDifference(
+  ways: Versions<readonly Presence[]>,
+  logics: Versions<Logic>,
+  perspectives: Perspectives,
+): [string[], string[]] {
+  const isShared = (logic: Logic): boolean => entails(logics.old, logic) && entails(logics.now, logic);
+  const [old, now] = (["old", "now"] as const).map((side) => {
+    const { logicOf } = perspectives[side];
+    const own = ways[side].map((presence) => presence.filter((label) => !isShared(logicOf(label))));
+    const logic = anyOf(own.map((presence) => logicOfPresence(presence, perspectives[side])));
+    const typed = entails(TRUE, logic) ? [] : unique(own.map((presence) => listOf(presence.map(sayCondition))));
+    return { typed, meant: typed.length > 0 ? sayLogic(logic) : undefined };
+  });
+  // A condition that was defined anew, such as `IsProd`, has the same name in both versions, so its meaning is given.
+  const isRedefined = old?.typed.join() === now?.typed.join();
+  const say = (side: typeof old): string[] => (isRedefined && side?.meant ? [side.meant] : (side?.typed ?? []));
+  return [say(old), say(now)];
+}
+
 /** Reports a role, attachment, boundary or membership whose deployment condition changed, as from `IsProd` to always. */
 export function comparePresence(
   { role, of, span, old, now, isLimit = false }: Deployed,
@@ -57,12 +85,11 @@ export function comparePresence(
   );
   if (!isKept && !addsNothing && mayBeSameLogic(was, is, shared)) {
     const what = of ? `The ${of} of ${code(role)}` : code(role);
-    return { uncertain: [dependsAt(span, "presence", `${what} ${sayOtherCondition(old.flat(), now.flat())}.`)] };
+    return { uncertain: [dependsAt(span, "presence", `${what} ${sayOtherCondition(was, is)}.`)] };
   }
-  const say = (ways: readonly Presence[], logic: Logic): string[] =>
-    logic === TRUE ? [] : unique(ways.map((presence) => listOf(presence.map(sayCondition))));
   const change = isKept === addsNothing ? "changed" : isKept === isLimit ? "narrowed" : "widened";
-  return { presence: [{ change, role, of, before: say(old, was), after: say(now, is) }] };
+  const [before, after] = sayDifference({ old, now }, { old: was, now: is }, perspectives);
+  return { presence: [{ change, role, of, before, after, at: lineOf(span) }] };
 }
 
 /** A role's or user's reference to a managed policy, boundary, group or outside statements. The same `key` means the same one. */
@@ -134,9 +161,16 @@ class Links {
     const { role } = this.compared;
     const { gone, come, diffs } = this.compare(attachmentsOf, "managed policy");
     const told = (links: readonly Link[], change: "gained" | "lost"): Swap[] =>
-      links.map(({ text, presence, policies }) => {
+      links.map(({ text, presence, policies, span }) => {
         const when = this.compared.kept(presence, change === "gained" ? "now" : "old").map(sayCondition);
-        return { change, role, policyArn: text.written, policy: policies?.[0], ...(when.length > 0 && { when }) };
+        return {
+          change,
+          role,
+          policyArn: text.written,
+          policy: policies?.[0],
+          at: lineOf(span),
+          ...(when.length > 0 && { when }),
+        };
       });
     return { diffs, swaps: [...told(come, "gained"), ...told(gone, "lost")] };
   }
@@ -150,7 +184,8 @@ class Links {
     const [before = [], after = []] = [gone, come].map((links) => unique(links.map(({ text }) => text.written)).sort());
     const change = after.length === 0 ? "widened" : before.length === 0 ? "narrowed" : this.replacement(gone, come);
     const note = `The boundary of ${code(role)} is now ${codeList(after)}, which allows the same as ${codeList(before)}.`;
-    return [...diffs, change ? { boundaries: [{ change, role, before, after }] } : { notes: [note] }];
+    const at = lineOf((come[0] ?? gone[0] ?? now).span);
+    return [...diffs, change ? { boundaries: [{ change, role, before, after, at }] } : { notes: [note] }];
   }
 
   /** How a boundary's replacement changes what it allows, or undefined if not at all. It is `changed` unless we have both texts. */
@@ -179,15 +214,15 @@ class Links {
       return pair && `${pair.old?.address ?? ""} ${pair.now?.address ?? ""}`;
     };
     const groupsOf = ({ holder, span }: Subject): Link[] =>
-      (holder?.groups ?? []).map(({ group, presence }) => ({
-        key: keyOf(group) ?? group.name,
-        text: plainText(group.name),
-        span,
-        presence,
+      (holder?.groups ?? []).map((membership: PlacedMembership) => ({
+        key: keyOf(membership.group) ?? membership.group.name,
+        text: plainText(membership.group.name),
+        span: membership.span ?? span,
+        presence: membership.presence,
       }));
     const { gone, come, diffs } = this.compare(groupsOf, "membership of");
     const told = (links: readonly Link[], change: "gained" | "lost"): AccessDiff["memberships"] =>
-      links.map(({ text }) => ({ change, role, group: text.written }));
+      links.map(({ text, span }) => ({ change, role, group: text.written, at: lineOf(span) }));
     return [...diffs, { memberships: [...told(come, "gained"), ...told(gone, "lost")] }];
   }
 
@@ -232,7 +267,7 @@ class Links {
     const [first] = replacing;
     if (first) {
       const texts = (links: readonly Link[]): Text[] => links.map(({ text }) => text);
-      const cause = `In ${code(role)}, the ${noun} ${sayReplacement(texts(replaced), texts(replacing))}.`;
+      const cause = `For the ${noun} ${noun.endsWith(" of") ? "" : "of "}${code(role)}, ${sayReplacement(texts(replaced), texts(replacing))}.`;
       // `diff OLD NEW` takes `var.a` and a `var.b` in its place as equal, unless one deployment was edited to compute the new value.
       const isAssumed =
         perspectives.aligns &&

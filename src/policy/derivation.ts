@@ -1,6 +1,7 @@
 // A derivation is the expression that an unknown value is computed from, such as `lower(var.name)`, as a tree of steps.
 // Two values with the same derivation are equal in every deployment, even though we know neither.
 import type { Span } from "../support/source.js";
+import type { Node } from "./tree.js";
 
 /** One value that a variable or parameter gets from its default, or from a file of values. */
 export interface VariableValue {
@@ -11,8 +12,14 @@ export interface VariableValue {
   readonly value: string;
   /** A list gets two `VariableValue`s, sorted and unsorted, so that a mere reordering can be detected. True for the unsorted. */
   readonly isOrder?: boolean;
+  /** True if the entry only records that something is at `path`, which is all that `keys` or `for_each` may read. */
+  readonly isKey?: boolean;
+  readonly node: Node;
   readonly span: Span;
 }
+
+/** In a `VariableValue`'s path, stands for every key of a map, as for a default that is written in the map's type. */
+export const EVERY_KEY = "*";
 
 export interface Derivation {
   /** This step of the expression: the name of an operator, function or attribute, or the text of a constant. */
@@ -27,6 +34,8 @@ export interface Derivation {
   readonly label?: string;
   /** Set if the step is a variable or parameter. Returns the values that its default and nearby files give it. */
   readonly settings?: () => readonly VariableValue[];
+  /** True for a parameter whose `settings` only name the place in Parameter Store that holds its value. */
+  readonly isStored?: boolean | undefined;
   /**
    * Set if the step imports a value that other units may supply. Returns a step whose `settings` are what each of them would give.
    * It is no part of the expression's identity, and calling it searches the repository.
@@ -37,6 +46,12 @@ export interface Derivation {
   /** True for an attribute lookup, such as `a.x`, that cannot be simplified further, as `{ x = 1 }.x` can be to `1`. */
   readonly isProjected?: boolean;
   readonly value?: string | number | boolean | null;
+  /** For Terraform's `count.index`, the list whose length the `count` is. It is no part of the expression's identity. */
+  readonly positionIn?: Derivation | undefined;
+  /** If the expression is the arguments of one block or resource, the name that messages give to that block. */
+  readonly owner?: string | undefined;
+  /** Set if the expression is a map of inputs for a module that was not read. Says whether an input may bear on access. */
+  readonly isAccessInput?: ((name: string, text: string) => boolean) | undefined;
 }
 
 /** The names (`how`) of the operations that comparisons understand. Operators use their own symbols, such as `&&`. */
@@ -52,6 +67,10 @@ export const STEPS = {
   key: "key of",
   item: "item of",
   turn: "turn of",
+  /** `{ for ... }[key]`, when we cannot tell which iteration made the item at `key`. */
+  picked: "picked",
+  /** An attribute of the instance with a given key, of a block whose `for_each` is unknown. */
+  instance: "instance",
   /** The contents of a file that we did not read. The step's operands say which file. */
   file: "file",
   environment: "get_env",
@@ -76,6 +95,16 @@ export function operation(how: string, ...operands: readonly Derivation[]): Deri
 /** The derivation of an expression that we know only as source text. White space and comment lines are ignored. */
 export function fromText(text: string): Derivation {
   return { how: text.replace(/^[ \t]*(#|\/\/).*|\s/gm, "") };
+}
+
+/** The operands of a step. A reference to a resource has none: its `from` is the resource's arguments. */
+export function operandsOf({ from, address }: Derivation): readonly Derivation[] {
+  return (address === undefined ? from?.() : undefined) ?? [];
+}
+
+/** Marks an expression as the arguments of the block or resource `owner`. */
+export function owned(owner: string, derivation: () => Derivation): () => Derivation {
+  return () => ({ ...derivation(), owner });
 }
 
 export function holding(label: string): Derivation {

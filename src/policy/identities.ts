@@ -57,7 +57,7 @@ export class Identities {
   readonly logicOf = (label: string): Logic => {
     const [test, { isNegated, labels }] = [this.tests.get(label), partsOfLabel(label, this.tests)];
     if (test) return this.truthOf(test);
-    if (labels[0] === label) return testOf(label.replace(/\s/g, ""));
+    if (labels[0] === label) return testOf(label.replace(/\s/g, ""), undefined, undefined, { how: label });
     const all = allOf(labels.map(this.logicOf));
     return isNegated ? negation(all) : all;
   };
@@ -75,13 +75,17 @@ export class Identities {
     return digest(place + how + (operands.length > 0 ? JSON.stringify(operands) : ""));
   }
 
-  private truthOf(derivation: Derivation): Logic {
+  truthOf(derivation: Derivation): Logic {
     const known = this.logics.get(derivation);
     if (known) return known;
     this.logics.set(derivation, testOf("(itself)"));
-    const logic = this.truthWithin(this.plainest(derivation)) ?? testOf(this.of(derivation));
+    const logic = this.truthWithin(this.plainest(derivation)) ?? this.testOn(derivation);
     this.logics.set(derivation, logic);
     return logic;
+  }
+
+  private testOn(subject: Derivation, value?: string, domain?: readonly string[]): Logic {
+    return testOf(this.of(subject), value, domain, subject);
   }
 
   private truthWithin({ how, from, label, value, address, domain }: Derivation): Logic | undefined {
@@ -106,10 +110,10 @@ export class Identities {
 
   private equality(subject: Derivation, other: Derivation, domain = subject.domain): Logic {
     const { value } = other;
-    if (value === undefined) return testOf(this.of({ how: "==", from: () => [subject, other] }));
+    if (value === undefined) return this.testOn({ how: "==", from: () => [subject, other] });
     if (typeof value === "boolean") return value ? this.truthOf(subject) : negation(this.truthOf(subject));
     const hasItems = value === 0 ? this.hasItems(subject) : undefined;
-    return hasItems ? negation(hasItems) : testOf(this.of(subject), value === null ? "(null)" : String(value), domain);
+    return hasItems ? negation(hasItems) : this.testOn(subject, value === null ? "(null)" : String(value), domain);
   }
 }
 

@@ -1,6 +1,7 @@
 // Boolean logic over what the deployer chooses, such as parameter values. It says when something is deployed.
 import { cached, unique, uniqueBy } from "../support/collections.js";
 import { digest } from "../support/digest.js";
+import type { Derivation } from "./derivation.js";
 
 /** A test that a variable has a given value. `subject` identifies the variable or expression. */
 export interface Test {
@@ -9,6 +10,8 @@ export interface Test {
   readonly value: string;
   /** The only values that `subject` can take, if the template lists them, as with `AllowedValues`. */
   readonly domain?: readonly string[] | undefined;
+  /** The expression that `subject` identifies, for messages. */
+  readonly about?: Derivation | undefined;
 }
 
 /** A Boolean expression. Two have the same `key` if they differ at most in the order of their operands. */
@@ -21,8 +24,8 @@ export type Logic = { readonly key: string } & (
 export const TRUE: Logic = { kind: "all", operands: [], key: "true" };
 export const FALSE: Logic = { kind: "any", operands: [], key: "false" };
 
-export function testOf(subject: string, value = "true", domain?: readonly string[]): Logic {
-  return { kind: "test", subject, value, domain, key: digest(`${subject}=${value}`) };
+export function testOf(subject: string, value = "true", domain?: readonly string[], about?: Derivation): Logic {
+  return { kind: "test", subject, value, domain, about, key: digest(`${subject}=${value}`) };
 }
 
 export function negation(operand: Logic): Logic {

@@ -1,13 +1,35 @@
 // Simplifies an expression that reads one attribute of a larger value: `merge(a, { x = 1 }).x` depends only on the `1`.
 import { memoizeWeakly } from "../support/collections.js";
-import { constant, operation, STEPS, type Derivation } from "./derivation.js";
+import { constant, operandsOf, operation, STEPS, type Derivation } from "./derivation.js";
 
-/** The name of the step that stands for `{ for ... }[key]` when we cannot tell which iteration made the item at `key`. */
-const PICKED = "picked";
-const LOOKED_INTO: ReadonlySet<string> = new Set([STEPS.index, "lookup", STEPS.key, STEPS.item, STEPS.hasItems]);
+const PICKED = STEPS.picked;
+const LOOKED_INTO: ReadonlySet<string> = new Set([
+  STEPS.index,
+  "lookup",
+  "element",
+  STEPS.key,
+  STEPS.item,
+  STEPS.hasItems,
+]);
 
-function operandsOf({ from, address }: Derivation): readonly Derivation[] {
-  return (address === undefined ? from?.() : undefined) ?? [];
+function isSameExpression(a: Derivation, b: Derivation): boolean {
+  if (a === b) return true;
+  if (a.how !== b.how || a.address !== b.address || a.label !== b.label) return false;
+  const [own, others] = [operandsOf(a), operandsOf(b)];
+  return own.length === others.length && own.every((each, at) => others[at] && isSameExpression(each, others[at]));
+}
+
+/** The map `m` of `keys(m)` or `values(m)`. Undefined for any other expression. */
+function mapListedBy(list: Derivation): Derivation | undefined {
+  return list.how === "keys" || list.how === "values" ? operandsOf(list)[0] : undefined;
+}
+
+/** Whether `key` runs over all of `collection`, as `count.index` does under `count = length(collection)`. */
+function runsOver(key: Derivation, collection: Derivation): boolean {
+  const own = projected(key);
+  const over = own.positionIn ?? (own.how === STEPS.key ? operandsOf(own)[0] : undefined);
+  const plain = (each: Derivation): Derivation => projected((own.positionIn && mapListedBy(each)) ?? each);
+  return over !== undefined && isSameExpression(plain(over), plain(collection));
 }
 
 /** Splits a `for` over an unknown collection, `{ for ... : key => item if test }`, into those three expressions. */
@@ -55,7 +77,12 @@ export const projected = memoizeWeakly((derivation: Derivation): Derivation => {
   const [given, key, ...rest] = operandsOf(derivation);
   if (!given) return derivation;
   const parent = projected(given);
-  const turn = turnOf(parent);
+  const [turn, map] = [turnOf(parent), mapListedBy(parent)];
+  // `list[count.index]` and `each.value` get one form, so that a change from `count` to `for_each` is no change.
+  if (key && runsOver(key, parent)) return projected(operation(STEPS.item, parent));
+  if (how === "element") return derivation;
+  if (map && (how === STEPS.item || how === STEPS.hasItems))
+    return projected(operation(how === STEPS.item && parent.how === "keys" ? STEPS.key : how, map));
   if (how === STEPS.index || how === "lookup") {
     const picked = key && turn && operation(PICKED, key, turn.key, turn.item);
     const member = picked ?? (typeof key?.value === "string" ? memberOf(parent, key.value) : undefined);

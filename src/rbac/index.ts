@@ -10,12 +10,17 @@ export interface BindingChange {
   readonly change: "gained" | "lost";
   readonly role: string;
   readonly subject: string;
+  /** The line of the binding. For one that was removed, the line is in the old version. */
+  readonly at?: { readonly file: string; readonly line: number } | undefined;
 }
+
+/** Something that is not worked out. `direction` is "gives" if all that it can do is to give access. */
+type Unseen = Uncertain & { readonly direction?: "gives" | "takes" | undefined };
 
 export interface RbacDiff {
   readonly changes?: readonly Change[];
   readonly bindings?: readonly BindingChange[];
-  readonly uncertain: readonly Uncertain[];
+  readonly uncertain: readonly Unseen[];
   readonly notes?: readonly string[];
 }
 
@@ -29,38 +34,57 @@ function bindingsOnlyIn(side: Manifests, other: Manifests, change: BindingChange
           ? binding.role
           : `${binding.role} in ${binding.namespace === DEFAULT_NAMESPACE ? "its namespace" : binding.namespace}`;
       const isOnBothSides = [side, other].every(({ roles }) => roles.some(({ name }) => name === binding.role));
-      return isDefinedHere && !isOnBothSides ? [] : binding.subjects.map(({ label }) => ({ role, subject: label }));
+      return isDefinedHere && !isOnBothSides
+        ? []
+        : binding.subjects.map(({ label }) => ({ role, subject: label, at: binding.at }));
     });
-  const others = new Set(linksOf(other).map((link) => JSON.stringify(link)));
-  return [...groupBy(linksOf(side), (link) => JSON.stringify(link))].flatMap(([key, [link]]) =>
-    others.has(key) ? [] : [{ change, ...link }],
-  );
+  const keyOf = ({ role, subject }: Omit<BindingChange, "change">): string => JSON.stringify([role, subject]);
+  const others = new Set(linksOf(other).map(keyOf));
+  return [...groupBy(linksOf(side), keyOf)].flatMap(([key, [link]]) => (others.has(key) ? [] : [{ change, ...link }]));
 }
 
 /** What cannot be worked out from the files: rules from Helm expressions or aggregation, and Helm's `if`s and loops. */
-function unseenIn({ roles }: Manifests, sources: readonly Source[]): Uncertain[] {
+function unseenIn({ roles }: Manifests, sources: readonly Source[]): Unseen[] {
   return [
     ...roles.flatMap(({ file, line, name, unseen }) =>
-      unseen.map((text) => ({ file, line, cause: `the rules that ${code(text)} gives to ${code(name)}` })),
+      unseen.map((text) => ({ file, line, cause: `${code(name)} takes rules from ${code(text)}` })),
     ),
     ...roles.flatMap(({ file, line, name, aggregatedInto }) =>
-      aggregatedInto.map((label) => ({ file, line, cause: `who gets the rules of ${code(name)} by ${code(label)}` })),
+      aggregatedInto.map((label): Unseen => {
+        const cause = `the label ${code(label)} adds the rules of ${code(name)} to another role`;
+        return { file, line, cause, direction: "gives" };
+      }),
     ),
     ...sources.flatMap((source) =>
       controlsIn(source.text).map(({ text, index }) => ({
         file: source.path,
         line: positionOf(source, index).line,
-        cause: `what ${code(`{{ ${text} }}`)} switches on`,
+        cause: `${code(`{{ ${text} }}`)} decides what is rendered`,
       })),
     ),
   ];
 }
 
-function onlyIn(side: readonly Uncertain[], other: readonly Uncertain[], state: string): Uncertain[] {
+function onlyIn(side: readonly Unseen[], other: readonly Unseen[]): Unseen[] {
   const others = groupBy(other, ({ cause }) => cause);
-  return side
-    .filter(({ cause }) => others.get(cause)?.pop() === undefined)
-    .map((each) => ({ ...each, cause: `${state}, and not worked out: ${each.cause}.` }));
+  return side.filter(({ cause }) => others.get(cause)?.pop() === undefined);
+}
+
+/** Reports what only one version has. An expression that was edited in its place gets one entry. */
+function compareUnseen(old: readonly Unseen[], now: readonly Unseen[]): Unseen[] {
+  const gone = new Set(onlyIn(old, now));
+  const come = onlyIn(now, old).map((each): Unseen => {
+    const before = [...gone].find(({ file, line }) => file === each.file && line === each.line);
+    if (!before) return { ...each, cause: `Now ${each.cause}.` };
+    gone.delete(before);
+    return { ...each, cause: `Now ${each.cause}. Before: ${before.cause}.`, direction: undefined };
+  });
+  const removed = [...gone].map((each): Unseen => ({
+    ...each,
+    cause: `Removed: ${each.cause}.`,
+    direction: each.direction && "takes",
+  }));
+  return [...come, ...removed];
 }
 
 export function diffRbac(
@@ -95,7 +119,6 @@ export function diffRbac(
         ]
       : [];
   const bindings = [...bindingsOnlyIn(now, old, "gained"), ...bindingsOnlyIn(old, now, "lost")];
-  const [wasUnseen, isUnseen] = [unseenIn(old, oldSources), unseenIn(now, newSources)];
-  const uncertain = [...onlyIn(isUnseen, wasUnseen, "New"), ...onlyIn(wasUnseen, isUnseen, "Removed")];
+  const uncertain = compareUnseen(unseenIn(old, oldSources), unseenIn(now, newSources));
   return { diff: { changes, bindings, uncertain, notes: grouping }, errors };
 }

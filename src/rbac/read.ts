@@ -80,6 +80,7 @@ export interface Binding {
   readonly namespace: string | undefined;
   readonly role: string;
   readonly isClusterRole: boolean;
+  readonly at: { readonly file: string; readonly line: number };
   readonly subjects: readonly { readonly name: string; readonly label: string }[];
 }
 
@@ -195,7 +196,8 @@ class DocumentReader {
     const reference = valueAt(node, "roleRef");
     const [role = ""] = this.strings(reference, "name");
     const isClusterRole = this.strings(reference, "kind").join() !== "Role";
-    this.manifests.bindings.push({ namespace, role, isClusterRole, subjects: [...subjects, ...unseen] });
+    const at = { file: this.document.path, line: this.lineOf(node.span.start) };
+    this.manifests.bindings.push({ namespace, role, isClusterRole, at, subjects: [...subjects, ...unseen] });
   }
 }
 

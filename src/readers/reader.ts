@@ -1,7 +1,7 @@
 // The interface of a reader: the unit that it is given, and the policies and deployment that it produces.
 import { DeploymentBuilder } from "../deployment/builder.js";
 import { type BlindSpot, NO_DEPLOYMENT, type Deployment } from "../deployment/model.js";
-import { fromText, type Derivation } from "../policy/derivation.js";
+import { fromText, owned, type Derivation } from "../policy/derivation.js";
 import type { Policy, PolicyKind } from "../policy/model.js";
 import { GRANT_SERVICES } from "../reference/calls/denials.js";
 import { code } from "../support/phrases.js";
@@ -88,15 +88,29 @@ export class Collector {
   /** Records a resource that changes access without a policy document. We do not work out its effect, so it is a blind spot. */
   addPermission({ name, type, span }: { name: string; type: string; span: Span }, derivation: () => Derivation): void {
     this.permissions.push(span);
-    const direction = type === "aws_organizations_policy_attachment" ? "takes" : "gives";
+    // A pod with no identity of its own gets its node's role, so an association may also take access away.
+    const isEither = /Pod_?Identity/i.test(type);
+    const direction = isEither ? undefined : type === "aws_organizations_policy_attachment" ? "takes" : "gives";
     const cause = `what ${code(name)} ${direction === "takes" ? "limits" : "grants"}`;
     const services = GRANT_SERVICES.filter(([, types]) => types.test(type)).map(([service]) => service);
-    this.deployment.addBlindSpot({ cause, span, kind: "permission", direction, services, derivation });
+    this.deployment.addBlindSpot({
+      cause,
+      span,
+      kind: "permission",
+      direction,
+      services,
+      derivation: owned(name, derivation),
+    });
   }
 
   /** Records what a resource's policies apply to, such as a bucket policy's `Bucket`, so that a comparison sees it change. */
   addTarget(name: string, span: Span, derivation: () => Derivation): void {
-    this.deployment.addBlindSpot({ cause: `what ${code(name)} applies to`, span, kind: "target", derivation });
+    this.deployment.addBlindSpot({
+      cause: `what ${code(name)} applies to`,
+      span,
+      kind: "target",
+      derivation: owned(name, derivation),
+    });
   }
 
   /** Records the `text` of a Go, Jinja or like template's loops. We do not run them, so a comparison must see any edit. */

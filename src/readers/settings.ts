@@ -2,7 +2,7 @@
 import path from "node:path";
 import type { VariableValue } from "../policy/derivation.js";
 import { digestOf } from "../policy/identities.js";
-import { childrenOf, membersOf, type Node } from "../policy/tree.js";
+import { childrenOf, type Node } from "../policy/tree.js";
 import { InputError } from "../support/errors.js";
 import type { Source, Span } from "../support/source.js";
 import type { Files } from "./reader.js";
@@ -10,25 +10,26 @@ import type { Files } from "./reader.js";
 type Part = Omit<VariableValue, "file">;
 type Hash = (node: Node) => string;
 
-/** Lists each leaf of `node` as a path and a hash. A list is hashed sorted and as written, to tell a reordering from an edit. */
-export function settingsWithin(node: Node, within: readonly string[] = [], hash: Hash = digestOf): Part[] {
+/**
+ * Lists each leaf of `node` as a path and a hash, and each key by itself, since a policy may use only one part of a value.
+ * A list is hashed sorted and as written, to tell a reordering from an edit.
+ */
+export function settingsWithin(node: Node, path: readonly string[] = [], hash: Hash = digestOf): Part[] {
   const [items, { span }] = [childrenOf(node), node];
+  const key = { path, value: "", isKey: true, node, span };
   // A conditional value is hashed whole, so that an edit to its condition counts.
   const isPlain = node.kind !== "choice" && !node.presence?.length;
   if (isPlain && node.kind === "object")
-    return node.members.flatMap(({ key, value }) => settingsWithin(value, [...within, key.written], hash));
+    return [key, ...node.members.flatMap((each) => settingsWithin(each.value, [...path, each.key.written], hash))];
   if (isPlain && items.some(({ kind }) => kind === "object"))
-    return items.flatMap((item, index) => settingsWithin(item, [...within, String(index)], hash));
-  const exact = { path: within, value: hash(node), span };
+    return [key, ...items.flatMap((item, index) => settingsWithin(item, [...path, String(index)], hash))];
+  const exact = { path, value: hash(node), node, span };
   return isPlain && node.kind === "array"
-    ? [
-        { ...exact, value: items.map(hash).sort().join() },
-        { ...exact, isOrder: true },
-      ]
-    : [exact];
+    ? [key, { ...exact, value: items.map(hash).sort().join() }, { ...exact, isOrder: true }]
+    : [key, exact];
 }
 
-/** Lists each attribute of a variable's value separately, since a policy may use only one. A map also gets an item for its keys. */
+/** The parts of a variable's value. `span` is where the value is written, and stands in for a part that is written elsewhere. */
 export function settingsIn(
   node: Node,
   {
@@ -37,11 +38,14 @@ export function settingsIn(
     within = [],
     hash,
   }: { file?: string; span?: Span; within?: readonly string[]; hash?: Hash },
-  hasFixedKeys = false,
 ): VariableValue[] {
-  const keys = membersOf(node).map(({ key }) => key.written);
-  const keySet = node.kind === "object" && !hasFixedKeys ? [{ path: within, value: keys.sort().join() }] : [];
-  return [...keySet, ...settingsWithin(node, within, hash)].map((each) => ({ ...each, file, span }));
+  const isInside = ({ source, start, end }: Span): boolean =>
+    source === span.source && start >= span.start && end <= span.end;
+  return settingsWithin(node, within, hash).map((each) => ({
+    ...each,
+    file,
+    span: isInside(each.span) ? each.span : span,
+  }));
 }
 
 /** The wanted files in a unit's folder and its direct subfolders, where people keep a file of values per environment. */

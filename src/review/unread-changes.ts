@@ -2,6 +2,7 @@
 // encrypted files, kustomizations, and programs that generate policies.
 import path from "node:path";
 import { uncertainAt, type Uncertainty } from "../diff/changes.js";
+import { differingParts, quoted } from "../diff/edits.js";
 import { digestOf } from "../policy/identities.js";
 import { itemsOf, stringAt, valueAt, type Node } from "../policy/tree.js";
 import { mentionsPolicy } from "../readers/documents.js";
@@ -9,10 +10,10 @@ import { hasPolicyExtension, isTerraformFile, mentionsRbac } from "../readers/fo
 import { attempt, SyntaxFault } from "../readers/syntax/fault.js";
 import { yaml } from "../readers/syntax/lazy.js";
 import { servicePrefixes } from "../reference/aws/data.js";
-import { collect, uniqueBy } from "../support/collections.js";
+import { collect, groupBy, unique, uniqueBy } from "../support/collections.js";
 import { unlessUnreadable } from "../support/errors.js";
 import { relativePath } from "../support/paths.js";
-import { code } from "../support/phrases.js";
+import { code, listOf } from "../support/phrases.js";
 import { positionOf, type Span } from "../support/source.js";
 import { sealOf } from "../tree/sealed.js";
 import { LEADS_NOWHERE, LEADS_OUT, namesIn, textIn, type Tree } from "../tree/tree.js";
@@ -26,6 +27,8 @@ const ACCESS_KIND = /Role|Policy$/;
 interface Item {
   readonly what: string;
   readonly content?: string;
+  /** The text of a patch or a namespace, for messages. */
+  readonly shown?: string | undefined;
   readonly span: Span;
   /** The absolute path of the file or folder that the kustomization applies. Unset for a patch or a namespace. */
   readonly entry?: string;
@@ -54,7 +57,7 @@ function itemsIn(file: string | undefined, tree: Tree, cwd: string, seen = new S
       itemsIn(kustomizationIn(at(name), tree), tree, cwd, seen).length > 0;
     return isAccess
       ? {
-          what: `whether ${code(path.posix.normalize(name).replace(/\/$/, ""))} is applied`,
+          what: code(path.posix.normalize(name).replace(/\/$/, "")),
           span: node.span,
           entry: at(name),
         }
@@ -65,13 +68,34 @@ function itemsIn(file: string | undefined, tree: Tree, cwd: string, seen = new S
     const text = stringAt(node, "patch") ?? (textIn(tree, name && at(name)) || (name ?? ""));
     const content = digestOf(valueAt(node, "target")) + text.replace(/^\s*#.*|\s/gm, "");
     const isAccess = ACCESS_KIND.test(stringAt(node, "target", "kind") ?? "") || isAboutAccess(text);
-    return isAccess ? { what: "what a patch does to a role or policy", content, span: node.span } : undefined;
+    return isAccess
+      ? {
+          what: "A patch to a role or policy",
+          content,
+          shown: text.replace(/^\s*#.*/gm, "").replace(/\s+/g, " "),
+          span: node.span,
+        }
+      : undefined;
   });
   const namespace = applied.length > 0 ? valueAt(root, "namespace") : undefined;
   const placed = namespace
-    ? [{ what: "the namespace of its roles", content: digestOf(namespace), span: namespace.span }]
+    ? [
+        {
+          what: "The namespace of the roles",
+          content: digestOf(namespace),
+          shown: stringAt(namespace),
+          span: namespace.span,
+        },
+      ]
     : [];
   return [...applied, ...patches, ...placed];
+}
+
+function sayItemEdit(what: string, before: Item | undefined, after: Item | undefined): string {
+  const [was = "", is = ""] = [before?.shown, after?.shown];
+  if (!before || !after) return `${what} is ${after ? "new" : "removed"}: ${quoted((after ? is : was).trim())}`;
+  const [gone, come] = differingParts(was, is);
+  return was === is ? `${what} has another target` : `${what} now has ${quoted(come)} in place of ${quoted(gone)}`;
 }
 
 /**
@@ -98,10 +122,13 @@ export function kustomizedChanges(
           !other.some((each) => each.what === what && each.content === content) &&
           (entry === undefined || exists(trees.old, entry) === exists(trees.now, entry)),
       );
-    const items = [...onlyIn(now, old), ...onlyIn(old, now)];
-    return uniqueBy(items, ({ what }) => what).map(({ what, span }) =>
-      uncertainAt(span, `Changed, and not worked out: ${what}.`),
-    );
+    const [gone, come] = [onlyIn(old, now), onlyIn(now, old)];
+    return uniqueBy([...come, ...gone], ({ what }) => what).map(({ what, span, entry }) => {
+      const [before, after] = [gone, come].map((side) => side.find((each) => each.what === what));
+      const edit =
+        entry === undefined ? sayItemEdit(what, before, after) : `${what} is ${after ? "now" : "no longer"} applied`;
+      return uncertainAt(span, `${edit}. The kustomization was not built, so its roles were not compared.`);
+    });
   });
 }
 
@@ -110,6 +137,7 @@ const PROGRAM =
 const TEST = /(^|[/_.-])(tests?|specs?|__tests__|fixtures?|mocks?|e2e)([/_.-]|$)/i;
 const MAKES_POLICIES =
   /Policy(Statement|Document)|Managed_?Policy|aws[-_.]iam\b|\.grant[A-Z_(]|\b(Statement|Effect)["']?\s*[:=]|(attach|put)[-_]?(role|user|group|bucket)[-_]?policy/i;
+const MAX_PIECES = 4;
 const COMMENT = /^[ \t]*(#|\/\/|\/?\*).*/gm;
 
 /** Matches IAM text in a program: actions, ARNs, effects, statement fields, grants, principals and managed policies. */
@@ -126,14 +154,35 @@ const ACCESS = new RegExp(
   "g",
 );
 
-function accessIn(text: string): { word: string; index: number }[] {
+/** A piece of IAM text in a program. `word` is the piece without its layout, for comparing. */
+interface Piece {
+  readonly word: string;
+  readonly written: string;
+  readonly index: number;
+}
+
+function accessIn(text: string): Piece[] {
   if (!MAKES_POLICIES.test(text)) return [];
   const found = text.replace(COMMENT, (comment) => " ".repeat(comment.length)).matchAll(ACCESS);
   return collect([...found], ({ 0: written, index, groups: { service } = {} }) =>
     service === undefined || servicePrefixes().has(service)
-      ? { word: written.replace(/[\s"'`,]/g, ""), index }
+      ? { word: written.replace(/[\s"'`,]/g, ""), written, index }
       : undefined,
   );
+}
+
+/** The pieces that `side` has more often than `other`, with a list such as `Action: [a, b]` split into its items. */
+function addedIn(side: readonly Piece[], other: readonly Piece[]): string[] {
+  const itemsIn = ({ written }: Piece): string[] =>
+    (/[:=]\s*\[([^]*)\]$/.exec(written)?.[1]?.split(",") ?? [written])
+      .map((item) => item.replace(/["'`]/g, "").replace(/\s+/g, " ").trim())
+      .filter(Boolean);
+  const others = groupBy(collect(other, itemsIn), String);
+  const left = new Map([...others].map(([item, { length }]) => [item, length]));
+  const isNew = (item: string): boolean => (left.set(item, (left.get(item) ?? 0) - 1).get(item) ?? 0) < 0;
+  // `Allow` alone says nothing, and is left out unless it is all that changed.
+  const added = unique(collect(side, itemsIn).filter(isNew));
+  return added.length > 1 ? added.filter((item) => !/^allow$/i.test(item)) : added;
 }
 
 function inProgram({ old, now }: FileChange, file: string, trees: Trees): Uncertainty | undefined {
@@ -142,7 +191,12 @@ function inProgram({ old, now }: FileChange, file: string, trees: Trees): Uncert
   const at = [...after, undefined].findIndex((each, index) => each?.word !== before[index]?.word);
   if (at < 0) return undefined;
   const { line } = positionOf({ path: file, text: texts.now }, (after[at] ?? after.at(-1))?.index ?? 0);
-  const cause = `What ${code(file)} says of access changed. It is a program or a template of a kind that is not read: review what it makes, such as a synthesised template.`;
+  const [come, gone] = [addedIn(after, before), addedIn(before, after)];
+  const edits = [
+    ...(come.length > 0 ? [`adds ${listOf(come.map(quoted), MAX_PIECES)}`] : []),
+    ...(gone.length > 0 ? [`drops ${listOf(gone.map(quoted), MAX_PIECES)}`] : []),
+  ];
+  const cause = `${code(file)} ${edits.join(", and ") || "rearranges its statements"}. It is a program or template that is not run, so review what it makes.`;
   return { file, line, cause };
 }
 

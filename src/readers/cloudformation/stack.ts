@@ -251,9 +251,11 @@ export class Stack implements Definitions {
 
   private derivationOfParameter(name: string, parameter: Node): Derivation {
     const [fallback, allowed] = [valueAt(parameter, "Default"), valueAt(parameter, "AllowedValues")];
+    const isStored = stringAt(parameter, "Type")?.startsWith("AWS::SSM::Parameter::Value");
     return {
       how: this.nameOf(name),
       domain: allowed && collect(itemsOf(allowed), knownText),
+      isStored,
       settings: () => [...(fallback ? settingsIn(fallback, {}) : []), ...(this.context.settingsOf?.(name) ?? [])],
     };
   }

@@ -2,7 +2,7 @@
 import path from "node:path";
 import { soleResource } from "../../deployment/resources.js";
 import { optionsOf } from "../../policy/branches.js";
-import { under } from "../../policy/derivation.js";
+import { owned, under, type Derivation } from "../../policy/derivation.js";
 import { derivationOf } from "../../policy/derive.js";
 import type { Syntax } from "../../policy/model.js";
 import { ALWAYS } from "../../policy/presence.js";
@@ -26,6 +26,7 @@ import {
   withoutLabels,
   type Use,
 } from "../resource-policies.js";
+import { withoutTuning } from "../tuning.js";
 import { attempt, SyntaxFault } from "../syntax/fault.js";
 import { embeddedYaml } from "../syntax/lazy.js";
 import { segmentsOf } from "../syntax/segments.js";
@@ -83,9 +84,8 @@ class Nesting {
       return root && new Stack(root, context);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      this.into.passOver(span, `a nested template: ${causeOf(error)}`, () =>
-        under(presence, derivationOf(withoutLabels(properties))),
-      );
+      const derivation = (): Derivation => under(presence, derivationOf(withoutTuning(withoutLabels(properties))));
+      this.into.passOver(span, `a nested template: ${causeOf(error)}`, owned(name, derivation));
       return undefined;
     }
   };

@@ -1,11 +1,12 @@
 // Records a blind spot for each block that affects access in a way we do not evaluate, such as a call of a remote module.
-import { constant, operation, under, type Derivation } from "../../policy/derivation.js";
+import { constant, operation, owned, STEPS, under, type Derivation } from "../../policy/derivation.js";
 import { derivationOf } from "../../policy/derive.js";
 import { membersOf, stringAt, type Node } from "../../policy/tree.js";
 import { code } from "../../support/phrases.js";
 import { textAt, type Span } from "../../support/source.js";
 import type { Collector } from "../reader.js";
 import { grantsAccess, isLabel, isTarget } from "../resource-policies.js";
+import { isTuning, withoutTuning } from "../tuning.js";
 import { isPolicy } from "./documents.js";
 import { isForAnotherProvider, isRepetition, type BlockInstance } from "./modules/instances.js";
 import type { Value } from "./values.js";
@@ -16,14 +17,16 @@ const BEARS_ON_ACCESS =
 const SWITCH = /^(source|version|providers)$|^(create|enable|attach)/;
 
 /** What `diff` compares for a module's argument. All policies count as equal here: their statements are compared separately. */
-function withoutDocument(value: Value | undefined): Derivation {
-  return value?.document && isPolicy(value.document) ? constant("a policy") : derivationOf(value);
+function comparedIn(value: Value | undefined): Derivation {
+  const { document } = value ?? {};
+  if (document && isPolicy(document)) return constant("a policy");
+  return derivationOf(withoutTuning(document && !document.address && !value?.presence ? document.tree : value));
 }
 
-function mayBearOnAccess(source: string, name: string, span: Span): boolean {
-  if (isLabel(name) || isRepetition(name)) return false;
-  const text = textAt(span).replace(/^\s*(#|\/\/).*/gm, "");
-  return IS_ABOUT_ACCESS.test(source) || SWITCH.test(name) || BEARS_ON_ACCESS.test(text);
+function mayBearOnAccess(source: string, name: string, text: string): boolean {
+  if (isLabel(name) || isRepetition(name) || isTuning(name)) return false;
+  const uncommented = text.replace(/^\s*(#|\/\/).*/gm, "");
+  return IS_ABOUT_ACCESS.test(source) || SWITCH.test(name) || BEARS_ON_ACCESS.test(`${name} ${uncommented}`);
 }
 
 function addCall(into: Collector, call: BlockInstance, name: string, inputs: () => Derivation, varying = inputs): void {
@@ -34,8 +37,8 @@ function addCall(into: Collector, call: BlockInstance, name: string, inputs: () 
     cause,
     span,
     kind: "generator",
-    derivation: () => under(presence, inputs()),
-    varying: () => under(presence, varying()),
+    derivation: owned(call.name, () => under(presence, inputs())),
+    varying: owned(call.name, () => under(presence, varying())),
   });
 }
 
@@ -43,18 +46,23 @@ function addCall(into: Collector, call: BlockInstance, name: string, inputs: () 
 export function addUnreadCall(into: Collector, call: BlockInstance): void {
   const source = stringAt(call.value("source")) ?? "";
   const inputs = (text: RegExp) => (): Derivation =>
-    call.derivation((name, span) => mayBearOnAccess(source, name, span) && text.test(textAt(span)), withoutDocument);
+    call.derivation((name, span) => mayBearOnAccess(source, name, textAt(span)) && text.test(textAt(span)), comparedIn);
   addCall(into, call, code(call.name), inputs(/^/), inputs(/\b(var|local|each|count|data|module)\./));
 }
 
 /** Adds a blind spot for Terragrunt `inputs` whose module was not read. `call` is the file's `terraform` block, if any. */
 export function addUnreadInputs(into: Collector, call: BlockInstance | undefined, inputs: Node | undefined): void {
   const source = stringAt(call?.value("source")) ?? "";
+  const isAccessInput = (name: string, text: string): boolean => mayBearOnAccess(source, name, text);
   const members = membersOf(inputs).filter(({ key, value }) =>
-    mayBearOnAccess(source, key.written, { ...key.span, end: Math.max(key.span.end, value.span.end) }),
+    isAccessInput(key.written, textAt({ ...key.span, end: Math.max(key.span.end, value.span.end) })),
   );
-  const wanted = inputs?.kind === "object" ? { ...inputs, members } : inputs;
-  const derivation = (): Derivation => operation(source, derivationOf(wanted));
+  const wanted = inputs?.kind === "object" ? withoutTuning({ ...inputs, members }) : inputs;
+  const derivation = (): Derivation => {
+    const member = (name: string, value: Derivation): Derivation => operation(STEPS.member, constant(name), value);
+    const all = { ...operation("merge", derivationOf(wanted)), isAccessInput };
+    return operation(STEPS.object, member("source", constant(source)), member("inputs", all));
+  };
   if (call) addCall(into, call, "the module", derivation);
   else if (wanted && (wanted.kind !== "object" || members.length > 0))
     into.deployment.addBlindSpot({
@@ -73,7 +81,12 @@ export function addStackBlindSpot(into: Collector, stack: BlockInstance): void {
     /^(parameters|parameter_overrides|template_url)$/.test(own) && (mayMakeRoles || BEARS_ON_ACCESS.test(textAt(at)));
   if (!presence || !stack.body.attributes.some((each) => isWanted(each.name, each.span))) return;
   const cause = `what the stack ${code(name)} makes of its template and parameters`;
-  const derivation = (): Derivation => under(presence, stack.derivation(isWanted));
+  const derivation = owned(name, () =>
+    under(
+      presence,
+      stack.derivation(isWanted, (value) => derivationOf(withoutTuning(value))),
+    ),
+  );
   into.deployment.addBlindSpot({ cause, span, kind: "generator", derivation });
 }
 
@@ -83,7 +96,7 @@ export function addResourceBlindSpots(into: Collector, resource: BlockInstance):
   if (/^aws_(iam|ssoadmin)_\w+_exclusive$/.test(type)) {
     const isWanted = (own: string): boolean => /^(\w+_name|permission_set_arn|policy_names)$/.test(own);
     const cause = `what ${code(name)} takes away that was attached elsewhere`;
-    const derivation = (): Derivation => under(presence, resource.derivation(isWanted));
+    const derivation = owned(name, () => under(presence, resource.derivation(isWanted)));
     into.deployment.addBlindSpot({ cause, span, kind: "permission", direction: "takes", derivation });
   } else if (grantsAccess(type)) {
     const isWanted = (own: string): boolean => !isLabel(own) && !isRepetition(own);

@@ -89,6 +89,8 @@ export type Value = Node & {
   readonly isSpread?: boolean;
   /** Whether this list item's index is not known, or the item may be a repeat that was dropped, as in `toset([var.a, "b"])`. */
   readonly isUnplaced?: boolean | undefined;
+  /** For `count.index` in a loop over a list that is partly unknown: the list's digest, and its item at this index. */
+  readonly picks?: { readonly list: string; readonly item: Value };
   /** Whether this unknown number is at least 1, as the `length` of `toset([var.a, var.b])` is. */
   readonly isPositive?: boolean;
   /** The type, where the node does not show it. Without one, an array is a tuple, and an object is not a map. */

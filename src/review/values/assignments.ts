@@ -1,4 +1,5 @@
 // Lists the `name = value` assignments that a change adds, removes or edits, in any kind of file that can hold values.
+import { changedParts, type ChangedPart } from "../../diff/value-edits.js";
 import { digestOf } from "../../policy/identities.js";
 import { membersOf, valueAt, visit, type Node } from "../../policy/tree.js";
 import { parametersIn } from "../../readers/cloudformation/parameter-files.js";
@@ -7,8 +8,9 @@ import { settingsWithin } from "../../readers/settings.js";
 import { SyntaxFault } from "../../readers/syntax/fault.js";
 import { parseJson } from "../../readers/syntax/json.js";
 import { yaml } from "../../readers/syntax/lazy.js";
+import { unknownString } from "../../readers/syntax/segments.js";
 import { valuesIn } from "../../readers/terraform/values-file.js";
-import { collect, without } from "../../support/collections.js";
+import { collect } from "../../support/collections.js";
 import { InputError } from "../../support/errors.js";
 import { textAt, wholeOf, type Source, type Span } from "../../support/source.js";
 
@@ -19,6 +21,9 @@ export interface Assignment {
   readonly path: readonly string[];
   readonly value: string;
   readonly isOrder?: boolean;
+  readonly isKey?: boolean;
+  /** The value as it was parsed. Undefined for a Helm helper, and for a file that counts as one value. */
+  readonly node?: Node;
   readonly span: Span;
 }
 
@@ -38,7 +43,8 @@ const ENVIRONMENT_FILE = /(^|[/.])env(rc)?(\.[\w.-]+)?$/;
 const ENVIRONMENT_LINE = /^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(.*)/gm;
 
 function assignmentsIn(to: Assignment["to"], node: Node | undefined): Assignment[] {
-  return node ? settingsWithin(node, []).map((setting) => ({ ...setting, to })) : [];
+  const parts = node ? settingsWithin(node, []) : [];
+  return parts.filter(({ isKey, path }) => !isKey || path.length > 0).map((part) => ({ ...part, to }));
 }
 
 function inText(source: Source): Assignment[] {
@@ -46,12 +52,11 @@ function inText(source: Source): Assignment[] {
   const forms = IN_TEXT.filter(([, mark]) => mark.test(text)).map(([to, , form]) => [to, form] as const);
   if (ENVIRONMENT_FILE.test(source.path)) forms.push(["environment", ENVIRONMENT_LINE]);
   return collect(forms, ([to, form]) =>
-    [...text.matchAll(form)].map(({ 0: whole, 1: name = "", 2: value = "", index }) => ({
-      to,
-      path: [name],
-      value: value.replace(/[\\"']|\s+$/g, ""),
-      span: { source, start: index, end: index + whole.length },
-    })),
+    [...text.matchAll(form)].map(({ 0: whole, 1: name = "", 2: typed = "", index }) => {
+      const [value, span] = [typed.replace(/[\\"']|\s+$/g, ""), { source, start: index, end: index + whole.length }];
+      // The text may hold `$NAME`, which the shell fills in, so the value is shown as typed but is not known.
+      return { to, path: [name], value, span, node: unknownString(value, span, { derivation: { how: value } }) };
+    }),
   );
 }
 
@@ -78,6 +83,7 @@ function parametersWithin(root: Node): Assignment[] {
       to: "parameter",
       path: [name],
       value: digestOf(value),
+      node: value,
       span: value.span,
     })),
   );
@@ -115,9 +121,6 @@ function everyAssignment(source: Source): Assignment[] {
   }
 }
 
-/** The assignments that are in only one of the two versions of a file, with the new version's first. */
-export function changedAssignments(old: Source, now: Source): Assignment[] {
-  const keyOf = ({ to, path, value, isOrder }: Assignment): string => JSON.stringify([to, path, value, isOrder]);
-  const [before, after] = [everyAssignment(old), everyAssignment(now)];
-  return [...without(after, before, keyOf), ...without(before, after, keyOf)];
+export function changedAssignments(old: Source, now: Source): ChangedPart<Assignment>[] {
+  return changedParts(everyAssignment(old), everyAssignment(now), ({ to }) => to);
 }

@@ -3,6 +3,8 @@
 import path from "node:path";
 import { uncertainAt, type Uncertainty } from "../../diff/changes.js";
 import { inputsOfUnit, type UsedValue, type UsedValues } from "../../diff/inputs.js";
+import { isRead, ofFile, WHOLE, type Use } from "../../diff/uses.js";
+import { isUsedBy, sayParts, type ChangedPart } from "../../diff/value-edits.js";
 import { STEPS, stepsOf } from "../../policy/derivation.js";
 import { mentionsPolicy } from "../../readers/documents.js";
 import { isTerraformFile, isVariablesFile, mentionsRbac } from "../../readers/formats.js";
@@ -10,7 +12,7 @@ import { CLUSTER_MAPPINGS } from "../../reference/cluster-access.js";
 import { collect, groupBy, memoize, once, unique } from "../../support/collections.js";
 import { UNKNOWN } from "../../support/masks.js";
 import { relativePath } from "../../support/paths.js";
-import { code, codeList } from "../../support/phrases.js";
+import { code } from "../../support/phrases.js";
 import type { Source } from "../../support/source.js";
 import { matches } from "../../support/wildcard.js";
 import { namesIn, textIn, type Tree } from "../../tree/tree.js";
@@ -74,7 +76,11 @@ function usesOfTemplates(files: readonly string[], tree: Tree): Uses[] {
 }
 
 /** Whether the access in a Helm template depends on an assignment. `file` is the file that holds the assignment. */
-function isUsedBy({ chart, values, helpers }: Uses, { to, path: keys, isOrder }: Assignment, file: string): boolean {
+function isUsedByChart(
+  { chart, values, helpers }: Uses,
+  { to, path: keys, isOrder }: Assignment,
+  file: string,
+): boolean {
   if (to === "helper") return file.startsWith(chart + path.sep) && helpers.has(keys[0] ?? "");
   const isOwn = path.dirname(file) === chart;
   if (to !== "data" || isOrder || !/\.ya?ml$/i.test(file) || !(isOwn || /values/i.test(file))) return false;
@@ -108,23 +114,41 @@ function mayRead(input: UsedValue, folder: string, file: string): boolean {
   return names.some((name) => mayBePath(name, file) && (isNear || /\.\.|\w\//.test(name)));
 }
 
-/** Whether a unit's access depends on an assignment. `folder` is the unit's folder, and `file` holds the assignment. */
-function dependsOn({ variables, outside }: UsedValues, assignment: Assignment, folder: string, file: string): boolean {
-  const [name = "", ...within] = assignment.path;
+type Changed = ChangedPart<Assignment>;
+
+/** The ways in which a unit's access uses what an assignment sets. `folder` is the unit's folder, and `file` holds the assignment. */
+function usesOf(
+  { variables, outside }: UsedValues,
+  { to, path: [name = ""] }: Assignment,
+  folder: string,
+  file: string,
+): Use[] {
   const isEnvironment = ({ derivation }: UsedValue): boolean => derivation.how === STEPS.environment;
-  switch (assignment.to) {
+  switch (to) {
     case "variable":
-    case "parameter": {
-      const input = variables.get(assignment.to === "variable" ? `var.${name}` : name);
-      return input?.isUsed({ ...assignment, path: within }) ?? false;
-    }
+    case "parameter":
+      return (variables.get(to === "variable" ? `var.${name}` : name)?.uses ?? []).map((use) => ({
+        ...use,
+        steps: [name, ...use.steps],
+      }));
     case "environment":
-      return outside.some((input) => isEnvironment(input) && textsIn(input).includes(name));
+      return outside.some((input) => isEnvironment(input) && textsIn(input).includes(name)) ? [WHOLE] : [];
     case "helper":
-      return false;
+      return [];
     case "data":
-      return outside.some((input) => !isEnvironment(input) && input.isUsed(assignment) && mayRead(input, folder, file));
+      return collect(outside, (input) =>
+        !isEnvironment(input) && mayRead(input, folder, file) ? input.uses.map(ofFile) : [],
+      );
   }
+}
+
+/** The assignment as a Terraform variable, if a Terragrunt file passes it on among a whole map of `inputs`. */
+function asVariable(changed: Changed, uses: readonly Use[]): Changed[] {
+  const passing = uses.filter((use) => use.isAccessInput && isRead(use, changed.part));
+  return unique(passing.map(({ steps }) => steps.length)).map((depth) => ({
+    ...changed,
+    part: { ...changed.part, to: "variable", path: changed.part.path.slice(depth) },
+  }));
 }
 
 export interface Surroundings {
@@ -172,6 +196,12 @@ function mayUse({ folder, text }: User, { to, path: [name = ""] }: Assignment, f
     : isNamed && text.includes(extension);
 }
 
+/** A unit or Helm template, and the changed assignments on which its access depends. */
+interface Found {
+  readonly user: string;
+  readonly used: readonly Changed[];
+}
+
 class Values {
   private readonly usersOf = memoize((to: keyof typeof USERS): User[] => {
     const { search, trees } = this.around;
@@ -190,26 +220,39 @@ class Values {
   constructor(private readonly around: Surroundings) {}
 
   /** The first unit or Helm template whose access depends on any of the assignments, and the assignments that it uses. */
-  firstUser(file: string, assignments: readonly Assignment[]): [string, Assignment[]] | undefined {
+  firstUser(file: string, assignments: readonly Changed[]): Found | undefined {
     const { trees, readersOf, isWanted } = this.around;
     const beside = unitsSetBy([file], trees);
     const compared = new Set([file, ...beside, ...readersOf(file)]);
     // A `.tfvars` file beside a module, or Terragrunt inputs with a `source`, set the variables of that one module only.
     const hasOwnModule = isVariablesFile(file) ? beside.length > 0 : /^\s*source\s*=/m.test(textIn(trees.now, file));
-    for (const [to, own] of groupBy(assignments, (each) => each.to)) {
-      if (to === "helper" || (to === "variable" && hasOwnModule)) continue;
+    const passedOn: Changed[] = [];
+    const search = (to: keyof typeof USERS, own: readonly Changed[]): Found | undefined => {
       const distance = ({ unit }: User): number => path.relative(file, unit).split(path.sep).length;
-      for (const user of this.usersOf(to).toSorted((a, b) => distance(a) - distance(b))) {
+      for (const user of own.length > 0 ? this.usersOf(to).toSorted((a, b) => distance(a) - distance(b)) : []) {
         if (compared.has(user.unit) || !isWanted(file, user.unit)) continue;
-        const used = own.filter(
-          (each) => mayUse(user, each, file) && dependsOn(this.inputsOf(user.unit), each, user.folder, file),
-        );
-        if (used.length > 0) return [user.unit, used];
+        const used = own.filter((each) => {
+          const uses = mayUse(user, each.part, file)
+            ? usesOf(this.inputsOf(user.unit), each.part, user.folder, file)
+            : [];
+          if (to === "data") passedOn.push(...asVariable(each, uses));
+          return isUsedBy(uses, each);
+        });
+        if (used.length > 0) return { user: user.unit, used };
       }
+      return undefined;
+    };
+    for (const [to, own] of groupBy(assignments, ({ part }) => part.to)) {
+      if (to === "helper" || (to === "variable" && hasOwnModule)) continue;
+      const found = search(to, own);
+      const passed = to === "data" ? search("variable", passedOn) : undefined;
+      if (passed ?? found) return passed ?? found;
     }
     for (const template of /\.(ya?ml|tpl)$/i.test(file) ? (this.templates() ?? []) : []) {
-      const used = isWanted(file, template.file) ? assignments.filter((each) => isUsedBy(template, each, file)) : [];
-      if (used.length > 0) return [template.file, used];
+      const used = isWanted(file, template.file)
+        ? assignments.filter((each) => isUsedByChart(template, each.part, file))
+        : [];
+      if (used.length > 0) return { user: template.file, used };
     }
     return undefined;
   }
@@ -225,21 +268,18 @@ export function changedValues(changes: readonly FileChange[], around: Surroundin
       { path: name, text: textIn(trees.old, old) },
       { path: name, text: textIn(trees.now, now) },
     );
-    const mapping = assignments.find(
-      ({ path: keys, isOrder }) => !isOrder && keys.some((key) => CLUSTER_MAPPINGS.has(key)),
-    );
-    if (mapping && around.isWanted(file, file))
-      return uncertainAt(
-        mapping.span,
-        "Changed, and not worked out: which IAM principals may use the cluster, and as whom.",
+    const say = (own: readonly Changed[], effect: string): Uncertainty | undefined => {
+      const first = own.find(({ part }) => !part.isKey) ?? own[0];
+      return (
+        first && uncertainAt(first.part.span, `In ${code(name)}, ${sayParts(own, (keys) => keys.join("."))}. ${effect}`)
       );
-    const [user, used = []] = values.firstUser(file, assignments) ?? [];
-    if (!user || !used[0]) return undefined;
-    const names = unique(used.map(({ path: keys }) => keys.join("."))).filter(Boolean);
-    const what = names.length > 0 ? `What ${code(name)} gives to ${codeList(names, 2)}` : code(name);
-    return uncertainAt(
-      used[0].span,
-      `${what} changed, and the access in ${code(relativePath(cwd, user) || ".")} may depend on it.`,
+    };
+    const mappings = assignments.filter(
+      ({ part }) => !part.isOrder && part.path.some((key) => CLUSTER_MAPPINGS.has(key)),
     );
+    if (mappings.length > 0 && around.isWanted(file, file))
+      return say(mappings, "That decides which IAM principals may use the cluster, and as whom.");
+    const found = values.firstUser(file, assignments);
+    return found && say(found.used, `The access in ${code(relativePath(cwd, found.user) || ".")} may depend on it.`);
   });
 }

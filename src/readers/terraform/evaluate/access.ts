@@ -71,7 +71,7 @@ function atKey(value: Value, key: string): Value {
   const keyed = (unknown: Unknown): Unknown => ({
     ...unknown,
     refersTo: unknown.refersTo && { ...unknown.refersTo, key },
-    derivation: operation(STEPS.index, derivationOfUnknown(unknown), constant(key)),
+    derivation: operation(STEPS.instance, derivationOfUnknown(unknown), constant(key)),
   });
   const own = mapTree(value, (node) =>
     node.kind === "string" ? { ...node, unknowns: node.unknowns.map(keyed) } : node,
@@ -101,7 +101,14 @@ function memberAt(parent: ObjectNode, key: Value, span: Span, definitions: Defin
     : failureAt(span);
 }
 
+/** The item of `list` at `count.index`, if the block's `count` is the length of that list. */
+export function countedItem(list: Value | undefined, index: Value | undefined): Value | undefined {
+  return index?.picks && index.picks.list === digestOf(list) ? index.picks.item : undefined;
+}
+
 function itemAt(parent: ArrayNode & Value, key: Value, span: Span): Value | undefined {
+  const counted = countedItem(parent, key);
+  if (counted) return counted;
   const position = convert(key, NUMBER);
   if (parent.type?.kind === "set" || (position.fails && isExactList(parent))) return failureAt(span);
   const [index, name] = [knownNumber(position), knownText(key)];

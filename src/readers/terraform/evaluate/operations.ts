@@ -1,7 +1,7 @@
 // Iterates over an evaluated collection, for `for`, `for_each` and `dynamic`.
 import { optionsOf } from "../../../policy/branches.js";
-import { STEPS } from "../../../policy/derivation.js";
-import { computedFrom, derivedFrom } from "../../../policy/derive.js";
+import { constant, operation, STEPS, type Derivation } from "../../../policy/derivation.js";
+import { derivedFrom } from "../../../policy/derive.js";
 import { ALWAYS, both, type Presence } from "../../../policy/presence.js";
 import { isNull, type Node } from "../../../policy/tree.js";
 import type { Span } from "../../../support/source.js";
@@ -44,8 +44,13 @@ export function hasItems(collection: Node, span: Span, definitions: Definitions)
 }
 
 /** The unknown value of the loop variable `name`, in a loop over an unknown collection. */
-export function unknownOf(name: string, part: "key" | "item" | "turn", collection: Node, span: Span): Value {
-  return unknownString(`\${${name}}`, span, computedFrom(STEPS[part], { ...collection, presence: undefined }));
+export function unknownOf(name: string, part: "key" | "item" | "turn", collection: Value, span: Span): Value {
+  const over = (how: string): Derivation => derivedFrom(how, { ...collection, presence: undefined });
+  // In a set, each item is its own key.
+  const isSet = collection.type?.kind === "set";
+  const member = (key: string): Derivation => operation(STEPS.member, constant(key), over(STEPS.item));
+  const ofSet = part === "turn" ? operation(STEPS.object, member("key"), member("value")) : over(STEPS.item);
+  return unknownString(`\${${name}}`, span, { derivation: isSet ? ofSet : over(STEPS[part]), isComputed: true });
 }
 
 /** The iterations over `collection`, which the loop names at `span`. Undefined if it is unknown or has too many items. */

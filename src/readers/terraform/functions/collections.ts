@@ -4,6 +4,7 @@ import { collect } from "../../../support/collections.js";
 import type { Span } from "../../../support/source.js";
 import { LIMITS } from "../../budget.js";
 import type { Builtin } from "../definitions.js";
+import { countedItem } from "../evaluate/access.js";
 import { convert, loosened, withItems } from "../evaluate/convert.js";
 import { isCertainlySet, sorted, sortedMembers, withoutRepeats } from "../evaluate/equality.js";
 import { doubted, failureAt } from "../evaluate/failures.js";
@@ -140,7 +141,7 @@ export const COLLECTION_FUNCTIONS: Record<string, Builtin> = {
   anytrue: settledBy(true),
   element: ([list, position], span) => {
     const index = knownNumber(position);
-    if (!isExactList(list) || index === undefined) return undefined;
+    if (!isExactList(list) || index === undefined) return countedItem(list, position);
     return (
       (Number.isInteger(index) && list.items.length > 0 && list.items.at(index % list.items.length)) || failureAt(span)
     );

@@ -1,8 +1,19 @@
 // Terraform's functions on maps and objects.
 import { optionsOf } from "../../../policy/branches.js";
+import { operation, STEPS } from "../../../policy/derivation.js";
+import { derivationOfUnknown } from "../../../policy/derive.js";
 import { digestOf } from "../../../policy/identities.js";
 import { isKnown } from "../../../policy/text.js";
-import { isNull, isOpaque, listNode, memberOf, membersOf, type ChoiceNode, type Member } from "../../../policy/tree.js";
+import {
+  isNull,
+  isOpaque,
+  listNode,
+  memberOf,
+  membersOf,
+  type ChoiceNode,
+  type Member,
+  type StringNode,
+} from "../../../policy/tree.js";
 import { collect } from "../../../support/collections.js";
 import type { Span } from "../../../support/source.js";
 import type { Builtin, Definitions } from "../definitions.js";
@@ -18,8 +29,12 @@ import { computedAt, isExactList, isExactObject, knownText, onlyInBranch, type T
 function possibleMembers(object: Value | undefined, definitions: Definitions): readonly Member[] {
   if (isOpaque(object)) {
     const test = hasItems(object, object.span, definitions);
-    const key: Member["key"] & Value = { ...object, isSpread: true };
-    const options = [{ ...object, type: undefined }, undefined];
+    const part = (how: string): StringNode => ({
+      ...object,
+      unknowns: object.unknowns.map((each) => ({ ...each, derivation: operation(how, derivationOfUnknown(each)) })),
+    });
+    const key: Member["key"] & Value = { ...part(STEPS.key), isSpread: true };
+    const options = [{ ...part(STEPS.item), type: undefined }, undefined];
     return [{ key, value: { kind: "choice", test, options, span: object.span } }];
   }
   if (object?.kind !== "choice") return membersOf(object);

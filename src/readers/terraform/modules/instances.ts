@@ -2,6 +2,7 @@
 import { optionsOf } from "../../../policy/branches.js";
 import { constant, operation, STEPS, under, type Derivation } from "../../../policy/derivation.js";
 import { derivationOf } from "../../../policy/derive.js";
+import { digestOf } from "../../../policy/identities.js";
 import { ALWAYS, both, type Presence } from "../../../policy/presence.js";
 import { textOf, type Part } from "../../../policy/text.js";
 import { listNode, objectNode, onlyWhen, stringAt, type Member, type Node } from "../../../policy/tree.js";
@@ -10,12 +11,13 @@ import { cached, once, unique, without } from "../../../support/collections.js";
 import type { Span } from "../../../support/source.js";
 import { LIMITS } from "../../budget.js";
 import { isLabel } from "../../resource-policies.js";
-import { attributeOf, type Attribute, type Block } from "../../syntax/hcl/ast.js";
+import { attributeOf, type Attribute, type Block, type Expression } from "../../syntax/hcl/ast.js";
 import { unknownString } from "../../syntax/segments.js";
 import { nestedBlocksOf, nestedTypeOf, type Arguments, type TerraformResource } from "../blocks.js";
 import type { Evaluation } from "../definitions.js";
 import { toSet } from "../evaluate/convert.js";
 import { hasItems, turnsOf, unknownOf } from "../evaluate/operations.js";
+import { NUMBER } from "../evaluate/types.js";
 import {
   bind,
   knownNumber,
@@ -224,6 +226,26 @@ function isArithmetic({ how }: Derivation): boolean {
   return /^([-+*/%]|ceil|floor|max|min)$/.test(how);
 }
 
+/**
+ * For an attachment with `count = length(list)`, where the list is partly unknown, one instance for each item, as `for_each`
+ * makes. Other blocks keep their single instance, since references and fingerprints use its address.
+ */
+function perItem(count: Expression, evaluator: Evaluation, { labels: [type = ""] }: Block): Repetition[] | undefined {
+  const [argument] = count.kind === "call" && count.name === "length" ? count.args : [];
+  const list =
+    argument && /^aws_iam_\w+_(attachment|membership)$/.test(type) && evaluator.evaluate(argument, TOP_LEVEL);
+  if (!list || list.kind !== "array") return undefined;
+  const [{ span }, digest] = [argument, digestOf(list)];
+  const position = unknownString("${count.index}", span, {
+    derivation: { how: "count.index", positionIn: derivationOf(list) },
+    isComputed: true,
+  });
+  return turnsOf(list, span, evaluator.definitions)?.map(({ value: item, presence }) => {
+    const index: Value = { ...position, type: NUMBER, picks: { list: digest, item } };
+    return { scope: iterator("count", { index }, span), presence };
+  });
+}
+
 function counted({ value: expression }: Attribute, evaluator: Evaluation, block: Block): Repetition[] {
   const [count, { span }] = [evaluator.evaluate(expression, TOP_LEVEL), expression];
   const options = optionsOf(count).map((option) => ({
@@ -245,7 +267,12 @@ function counted({ value: expression }: Attribute, evaluator: Evaluation, block:
     return [evaluator.definitions.labelOf(`${prefix}${sourceText(span)} > ${position}`, operation("||", ...tests))];
   };
   if (most > LIMITS.instances) {
-    const unknown = unknownString("${count}", span, { derivation: { how: "count" }, isComputed: true });
+    const items = most === Infinity ? perItem(expression, evaluator, block) : undefined;
+    if (items) return items;
+    const [length, ...others] = options.filter(({ number }) => number > 0).map(({ value }) => value);
+    const positionIn = length?.how === "length" && others.length === 0 ? length.from?.()[0] : undefined;
+    const index = operation(STEPS.member, constant("index"), { how: "count.index", positionIn });
+    const unknown = unknownString("${count}", span, { derivation: operation(STEPS.object, index), isComputed: true });
     return [{ scope: bind(TOP_LEVEL, ["count", unknown]), presence: exceeds(0) }];
   }
   return Array.from({ length: most }, (_, position) => {

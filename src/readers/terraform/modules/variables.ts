@@ -1,5 +1,5 @@
 // A module's input variables: converts a value to the variable's `type`, and finds its defaults and `.tfvars` values.
-import type { VariableValue } from "../../../policy/derivation.js";
+import { EVERY_KEY, type VariableValue } from "../../../policy/derivation.js";
 import { isNull, valueAt, type Node } from "../../../policy/tree.js";
 import { collect } from "../../../support/collections.js";
 import { isTerraformFile, isVariablesFile } from "../../formats.js";
@@ -56,13 +56,9 @@ function defaultsInType(
   const own = type.name === "optional" && fallback ? evaluation.evaluate(fallback, TOP_LEVEL) : undefined;
   const isSet = own && !isNull(own);
   return [
-    ...(isSet ? settingsIn(own, { within }, isObjectType(inner)) : []),
-    ...defaultsInType(inner, within, evaluation),
+    ...(isSet ? settingsIn(own, { within }) : []),
+    ...defaultsInType(inner, /^(map|list|set|tuple)$/.test(type.name) ? [...within, EVERY_KEY] : within, evaluation),
   ];
-}
-
-function isObjectType(type: Expression | undefined): boolean {
-  return type?.kind === "call" && type.name === "object";
 }
 
 /** The values a variable has unless someone passes another: its default, the defaults in its type, and `.tfvars` values. */
@@ -76,11 +72,11 @@ export function presetValuesOf(
   const type = attributeOf(block, "type")?.value;
   const span = attributeOf(block, "default")?.value.span;
   return [
-    ...(fallback && span ? settingsIn(fallback, { span }, isObjectType(type)) : []),
+    ...(fallback && span ? settingsIn(fallback, { span }) : []),
     ...defaultsInType(type, [], evaluation),
     ...collect(given, (file) => {
       const value = file.valueOf(name, evaluation);
-      return value && settingsIn(value, { file: file.name }, isObjectType(type));
+      return value && settingsIn(value, { file: file.name });
     }),
   ];
 }

@@ -1,0 +1,47 @@
+// Tells, by name, the settings of an unread module or stack that only size or tune a workload, and so give no access.
+import type { Node } from "../policy/tree.js";
+
+/** Each pattern matches the end of a name that is written in snake case. */
+const TUNING = [
+  "image(_(tag|ur[il]|digest|id))?",
+  "ami(_(id|type))?",
+  "(engine|runtime|cluster|kubernetes|platform|ami|ami_release|image)_version",
+  "(code|package)_(s3_)?(object_)?(key|version|hash)",
+  "memory(_reservation)?|cpu|v?cpus|size|storage|capacity|iops|throughput|concurrency|concurrent_executions",
+  "(desired|min|max|minimum|maximum|replica)_count|replicas",
+  "instance_(types?|class)|runtime|handler|architectures?",
+  "timeout|interval|period|threshold|cooldown|ttl|rate_limit|retention(_in)?(_days)?",
+  "schedule(_expression)?|(maintenance|backup)_window|log_level|health_?check(_path)?",
+  "deletion_protection(_enabled)?|dns_(hostnames|support)|nat_gateway",
+];
+const IS_TUNING = new RegExp(`(^|_)(${TUNING.join("|")})$`);
+/** A name with one of these words is kept whatever its end, as `mfa_timeout` and `policy_size` are. */
+const IS_ABOUT_ACCESS = /iam|polic|role|permission|principal|trust|grant|admin|access|allow|deny|session|mfa|boundar/;
+
+export function isTuning(name: string): boolean {
+  const snake = name.replace(/(?<=[a-z\d])(?=[A-Z])|-/g, "_").toLowerCase();
+  return IS_TUNING.test(snake) && !IS_ABOUT_ACCESS.test(snake);
+}
+
+/** Whether a value names no resource and holds no settings of its own. A map's key, such as a role's name, may be any word. */
+function isPlain(node: Node | undefined): boolean {
+  if (node?.kind === "array") return node.items.every(isPlain);
+  if (node?.kind === "choice") return node.options.every(isPlain);
+  if (node?.kind !== "string") return node?.kind !== "object";
+  return !/arn|\*|^[\w-]+:[A-Z]/.test(node.written) && node.unknowns.every(({ refersTo }) => !refersTo?.type);
+}
+
+/** `node` without its members, at any depth, that only tune a workload. A member named like `policies` is kept whole. */
+export function withoutTuning(node: Node | undefined): Node | undefined {
+  if (node?.kind === "array") return { ...node, items: node.items.map((item) => withoutTuning(item) ?? item) };
+  if (node?.kind === "choice") return { ...node, options: node.options.map(withoutTuning) };
+  if (node?.kind !== "object") return node;
+  const members = node.members
+    .filter(({ key, value }) => !(isTuning(key.written) && isPlain(value)))
+    .map(({ key, value }) => ({ key, value: (!holdsAccess(key.written) && withoutTuning(value)) || value }));
+  return { ...node, members };
+}
+
+export function holdsAccess(name: string): boolean {
+  return IS_ABOUT_ACCESS.test(name.toLowerCase());
+}
