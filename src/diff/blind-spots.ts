@@ -76,18 +76,12 @@ function changed(before: readonly BlindSpot[], after: Some<BlindSpot>, old: Side
     return earlier && editsBetween({ old: earlier.derivation(), now: each.derivation() }, identities);
   });
   const { owner } = spot.derivation();
-  // A part that is known only as text has no pieces to name.
-  const telling = edits.filter(
-    (edit) =>
-      edit.kind !== "value" ||
-      edit.path.length > 0 ||
-      edit.after?.from !== undefined ||
-      edit.after?.value !== undefined,
-  );
   const edit =
-    telling.length > 0
-      ? `${owner === undefined ? "Here" : `In ${code(owner)}`}, ${sayEdits(telling, "it")}.`
-      : `${owner === undefined ? "This" : code(owner)} was edited.`;
+    edits.length === 0
+      ? `${owner === undefined ? "The text" : code(owner)} was edited.`
+      : owner === undefined
+        ? `Here, ${sayEdits(edits, "the text")}.`
+        : `In ${code(owner)}, ${sayEdits(edits, "the block")}.`;
   const [direction, ...others] = unique(edits.map(directionOfEdit));
   const isDirected = onlyGives(spot) && before.length === after.length && others.length === 0;
   const entry = { ...uncertainAt(spot.span, `${edit} ${unknownEffect(spot)}`), topic: "changed", restsOnValues: true };

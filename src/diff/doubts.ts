@@ -42,8 +42,11 @@ function redefinitions(before: Text, after: Text): string[] {
 
 /** A text with its references expanded. A part that has no name of its own, as an ARN's region, is named by its field. */
 function spelt(text: Text): string {
+  const spell = ({ source, derivation }: Unknown): string =>
+    (derivation?.how === "property" ? derivation.typed : undefined) ??
+    source.replace(/^\$\{\(the provider's (\w+).*/s, "$${$1}");
   return partsOf(text)
-    .map((part) => (typeof part === "string" ? part : part.source.replace(/^\$\{\(the provider's (\w+).*/s, "$${$1}")))
+    .map((part) => (typeof part === "string" ? part : spell(part)))
     .join("");
 }
 
@@ -84,7 +87,7 @@ export function sayOtherCondition(before: Logic = TRUE, after: Logic = TRUE): st
 }
 
 function actionsOf(statements: readonly Statement[]): string {
-  const entries = unique(collect(statements, ({ actions }) => actions?.values.map(({ written }) => written.trim())));
+  const entries = unique(collect(statements, ({ actions }) => actions?.values.map((each) => each.written.trim())));
   return `${statements.every(({ actions }) => actions?.isNegated) ? "all but " : ""}${codeList(entries, 2)}`;
 }
 
@@ -142,7 +145,7 @@ function hiddenEdit({ actions, before, after }: Change, groups: readonly ActionC
     if (old.when?.key !== now.when?.key) return `it ${sayOtherCondition(old.when, now.when)}`;
     const earlier = textsOf(old);
     return collect(textsOf(now), (text) => {
-      const same = earlier.find(({ written }) => written === text.written);
+      const same = earlier.find((each) => each.written === text.written);
       return same && redefinitions(same, text);
     });
   });

@@ -24,12 +24,14 @@ class Writer {
     const { how, address, value, label, isLookup } = derivation;
     if (value !== undefined) return isBare ? String(value) : JSON.stringify(value);
     if (label !== undefined) return label.replace(/ \(\d+\)$/, "");
+    const property = how === "property" ? derivation.from?.()[0] : undefined;
+    if (property) return this.write((property.how === STEPS.when && operandsOf(property)[1]) || property, isBare);
     if (isLookup) return `${address ?? ""}.${how.slice(how.indexOf(".") + 1)}`;
     if (Object.hasOwn(HOMES, how)) return HOMES[how] ?? how;
-    if (address !== undefined)
-      return /^(outputs|property|)$/.test(how) || /^\(/.test(how) ? address : `${address}.${how}`;
+    if (address !== undefined) return /^(outputs|)$/.test(how) || /^\(/.test(how) ? address : `${address}.${how}`;
     const operands = operandsOf(derivation);
-    if (derivation.settings || !derivation.from) return how.replace(/^\$\{(.*)\}$/s, "$1");
+    if (derivation.settings || !derivation.from)
+      return (derivation.typed?.replace(/\s+/g, " ").trim() ?? how).replace(/^\$\{(.*)\}$/s, "$1");
     if (!how.includes(UNKNOWN)) return this.operation(how, operands, isBare);
     const fillings = operands.map((operand) => `\${${this.write(operand)}}`);
     const text = how.replaceAll(UNKNOWN, () => fillings.shift() ?? "");
@@ -38,6 +40,8 @@ class Writer {
 
   private operation(how: string, operands: readonly Derivation[], isBare: boolean): string {
     const [first] = operands;
+    // CloudFormation gives a function its arguments as one list.
+    if (how.startsWith("Fn::") && first?.how === "list") return this.operation(how.slice(4), operandsOf(first), isBare);
     if (first && operands.length === 1 && /^(merge|&&|\|\||choice|string|number|bool|key)$/.test(how))
       return this.write(first, isBare);
     const all = operands.map((operand) => this.write(operand));

@@ -20,7 +20,7 @@ import { changesIn, isCertain } from "./compare.js";
 import { sayCondition } from "./deployed-when.js";
 import { sayOtherCondition, sayReplacement } from "./doubts.js";
 import type { Versions } from "./edits.js";
-import { sayLogic } from "./expressions.js";
+import { sayLogic, written } from "./expressions.js";
 import type { Context, Pair } from "./pairing.js";
 import type { Side } from "./side.js";
 import type { Subject } from "./subjects.js";
@@ -230,7 +230,7 @@ class Links {
     const { role } = this.compared;
     const { gone, come, diffs } = this.compare(openStatementsOf, "source of statements");
     const told = (links: readonly Link[], verb: string): AccessDiff["uncertain"] => {
-      const names = codeList(unique(links.map(({ text }) => text.written)), 3);
+      const names = codeList(unique(links.map(({ text }) => written(derivationOfText(text)) ?? text.written)), 3);
       const cause = `${code(role)} ${verb} the statements in ${names}, which are not known until deployment.`;
       return links.slice(0, 1).map(({ span }) => dependsAt(span, verb, cause));
     };

@@ -12,7 +12,7 @@ const RESHAPED = `${UNKNOWN}reshaped`;
 
 const MAX_STEPS = 10;
 /** If a value is read in more than this many ways (`x.a`, `x.b.c`, ...), all of it counts as used. This limits the work. */
-const MAX_WAYS = 64;
+const MAX_WAYS = 512;
 
 /** Functions and operators, such as `concat`, for which a list's order cannot affect access. Nor can it in string interpolation. */
 const IGNORES_ORDER =
@@ -238,7 +238,10 @@ function reaches(use: Use, part: Part, steps: readonly string[], path: readonly 
   }
   if (step === RESHAPED) {
     const [last = key, outermost = ""] = [path.at(-1), later[0]];
-    const isNamed = later.includes(last) || path.includes(outermost) || (part.isKey === true && deeper.length === 0);
+    const isNamed =
+      later.includes(last) ||
+      path.includes(outermost) ||
+      (use.reads === "keys" && part.isKey === true && deeper.length === 0);
     return isNamed && (!part.isOrder || use.isOrdered);
   }
   // A position in a list may have no step of its own, since the evaluator takes an unknown list for its items.

@@ -10,6 +10,8 @@ import type { Uncertainty } from "./changes.js";
 import { editsBetween, sayEdit, sayFirst, type Edit } from "./edits.js";
 import { isRead, picksItem, type Part, type Use } from "./uses.js";
 
+const MAX_KEYS = 6;
+
 /** A part of a value that differs. `part` is its new version, or its old one if it was removed. */
 export interface ChangedPart<T extends Part = Part> {
   readonly part: T;
@@ -97,6 +99,17 @@ function editOf({ part, before, after }: ChangedPart): Edit[] {
   return editsBetween({ old, now }, { old: new Identities(), now: new Identities() });
 }
 
+/** Names that differ in one key are given as one: `envs.{dev,prod}.bucket`. */
+function sayNames(names: readonly string[]): string {
+  const [first = [], ...others] = names.map((name) => name.split("."));
+  if (others.length === 0) return names[0] ? code(names[0]) : "the text";
+  const [at, ...more] = first.flatMap((key, index) => (others.some((other) => other[index] !== key) ? index : []));
+  const isAlike =
+    at !== undefined && at > 0 && more.length === 0 && others.every(({ length }) => length === first.length);
+  if (!isAlike || names.length > MAX_KEYS) return `each of ${codeList(names, 2)}`;
+  return code(first.with(at, `{${[first, ...others].map((keys) => keys[at]).join(",")}}`).join("."));
+}
+
 /** Says what each part was and is now. Parts that changed alike, as in several environments, share a clause. */
 export function sayParts(changes: readonly ChangedPart[], nameOf: (path: readonly string[]) => string): string {
   const told = new Set(
@@ -116,9 +129,8 @@ export function sayParts(changes: readonly ChangedPart[], nameOf: (path: readonl
     return { name: nameOf(path), rest: plain ?? (edit ? sayEdit("", edit).trim() : "was edited") };
   });
   return sayFirst(
-    [...groupBy(clauses, ({ rest }) => rest)].map(([rest, own]) => {
-      const names = unique(own.map(({ name }) => name));
-      return `${names.length > 1 ? `each of ${codeList(names, 2)}` : names[0] ? code(names[0]) : "the text"} ${rest}`;
-    }),
+    [...groupBy(clauses, ({ rest }) => rest)].map(
+      ([rest, own]) => `${sayNames(unique(own.map(({ name }) => name)))} ${rest}`,
+    ),
   );
 }

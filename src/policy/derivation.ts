@@ -46,6 +46,8 @@ export interface Derivation {
   /** True for an attribute lookup, such as `a.x`, that cannot be simplified further, as `{ x = 1 }.x` can be to `1`. */
   readonly isProjected?: boolean;
   readonly value?: string | number | boolean | null;
+  /** The text as it was typed, for messages. Set for a resource's property, and for what we know only as source text. */
+  readonly typed?: string | undefined;
   /** For Terraform's `count.index`, the list whose length the `count` is. It is no part of the expression's identity. */
   readonly positionIn?: Derivation | undefined;
   /** If the expression is the arguments of one block or resource, the name that messages give to that block. */
@@ -94,7 +96,8 @@ export function operation(how: string, ...operands: readonly Derivation[]): Deri
 
 /** The derivation of an expression that we know only as source text. White space and comment lines are ignored. */
 export function fromText(text: string): Derivation {
-  return { how: text.replace(/^[ \t]*(#|\/\/).*|\s/gm, "") };
+  const typed = text.replace(/^[ \t]*(#|\/\/).*/gm, "");
+  return { how: typed.replace(/\s/g, ""), typed };
 }
 
 /** The operands of a step. A reference to a resource has none: its `from` is the resource's arguments. */

@@ -57,5 +57,6 @@ export function computedFrom(how: string, ...nodes: readonly (Node | undefined)[
 /** A resource's property, such as `QueueName`, as text. One that is set only under some condition becomes an unknown. */
 export function propertyText(address: string, node: Node | undefined): Text | undefined {
   if (!node || (node.kind === "string" && !node.presence?.length)) return node;
-  return textOf([{ source: `\${${address}}`, derivation: { ...derivedFrom("property", node), address } }]);
+  const typed = node.kind === "string" ? node.written : undefined;
+  return textOf([{ source: `\${${address}}`, derivation: { ...derivedFrom("property", node), address, typed } }]);
 }

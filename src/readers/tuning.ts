@@ -7,16 +7,17 @@ const TUNING = [
   "ami(_(id|type))?",
   "(engine|runtime|cluster|kubernetes|platform|ami|ami_release|image)_version",
   "(code|package)_(s3_)?(object_)?(key|version|hash)",
-  "memory(_reservation)?|cpu|v?cpus|size|storage|capacity|iops|throughput|concurrency|concurrent_executions",
+  "memory(_reservation)?|cpu|v?cpus|size|(allocated|ephemeral)_storage|capacity|iops|throughput|concurrency|concurrent_executions",
   "(desired|min|max|minimum|maximum|replica)_count|replicas",
   "instance_(types?|class)|runtime|handler|architectures?",
-  "timeout|interval|period|threshold|cooldown|ttl|rate_limit|retention(_in)?(_days)?",
+  "timeout|interval|jitter|delay|period|threshold|cooldown|ttl|rate_limit|retention(_in)?(_days)?",
   "schedule(_expression)?|(maintenance|backup)_window|log_level|health_?check(_path)?",
   "deletion_protection(_enabled)?|dns_(hostnames|support)|nat_gateway",
 ];
 const IS_TUNING = new RegExp(`(^|_)(${TUNING.join("|")})$`);
 /** A name with one of these words is kept whatever its end, as `mfa_timeout` and `policy_size` are. */
-const IS_ABOUT_ACCESS = /iam|polic|role|permission|principal|trust|grant|admin|access|allow|deny|session|mfa|boundar/;
+const IS_ABOUT_ACCESS =
+  /iam|polic|role|permission|principal|trust|grant|admin|access|allow|deny|session|mfa|boundar|user|member|owner|account|secret|bucket|kms/;
 
 export function isTuning(name: string): boolean {
   const snake = name.replace(/(?<=[a-z\d])(?=[A-Z])|-/g, "_").toLowerCase();
@@ -42,6 +43,6 @@ export function withoutTuning(node: Node | undefined): Node | undefined {
   return { ...node, members };
 }
 
-export function holdsAccess(name: string): boolean {
+function holdsAccess(name: string): boolean {
   return IS_ABOUT_ACCESS.test(name.toLowerCase());
 }

@@ -144,6 +144,7 @@ const COMMENT = /^[ \t]*(#|\/\/|\/?\*).*/gm;
 const ACCESS = new RegExp(
   [
     String.raw`(?<=["'\x60 ])(?<service>[a-z][a-z\d-]{1,40}):[A-Z*][\w*]{0,80}`,
+    String.raw`(?<=["'\x60 ])rds-db:connect\b`,
     String.raw`\barn:[^\s"'\x60]{1,400}`,
     String.raw`\b(?:Allow|Deny|ALLOW|DENY)\b`,
     String.raw`\b(?:[nN]ot_?)?(?:[aA]ction|[rR]esource|[pP]rincipal|[cC]ondition)s?["']?[ \t]*[:=][ \t]*(?:\[[^\]]{0,4000}\]|\{[^}]{0,4000}\}|["'][^\n]{0,400})`,

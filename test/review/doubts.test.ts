@@ -201,6 +201,14 @@ describe("the direction", () => {
     expect(directions(await replacing(text, "true", "false"))).toEqual([direction]);
   });
 
+  test("of a value in a file that is kept elsewhere needs every user to agree", async () => {
+    const files = { "envs/prod.tfvars": 'a = ["x", "y"]\n', "infra/app/main.tf": VARIABLES + ROLE + reading("var.a") };
+    const guard = VARIABLES + ROLE + statement('Effect = "Deny", Resource = var.a');
+    const shorten = editing("envs/prod.tfvars", '"x", ', "");
+    expect(directions(await reviewed(files, shorten))).toEqual(["takes"]);
+    expect(directions(await reviewed({ ...files, "infra/z/main.tf": guard }, shorten))).toEqual(["either"]);
+  });
+
   const GRANT =
     'resource "aws_kms_grant" "g" {\n  key_id = "k"\n  grantee_principal = var.who\n  operations = ["Encrypt", "Decrypt"]\n}\n';
   test("of a grant", async () => {

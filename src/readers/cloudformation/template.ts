@@ -248,6 +248,9 @@ export function readTemplate(
     open,
   });
   if (!isFramework && stack.resources().length === 0 && !mayGainResources(stack.root)) return false;
+  // A description may quote a policy as an example.
+  const described = [root, ...membersOf(valueAt(root, "Parameters")).map(({ value }) => value)];
+  into.understood.push(...described.flatMap((each) => valueAt(each, "Description")?.span ?? []));
   for (const { key } of membersOf(valueAt(stack.root, "Parameters")))
     into.filling?.declare(key.written, () => textAt(root.span).split(key.written).length > 2);
   const isFilledInFirst = isFramework || hasFrameworkVariables(root.span.source.text);

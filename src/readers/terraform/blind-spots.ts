@@ -17,16 +17,17 @@ const BEARS_ON_ACCESS =
 const SWITCH = /^(source|version|providers)$|^(create|enable|attach)/;
 
 /** What `diff` compares for a module's argument. All policies count as equal here: their statements are compared separately. */
-function comparedIn(value: Value | undefined): Derivation {
+function comparedIn(source: string, name: string, value: Value | undefined): Derivation {
   const { document } = value ?? {};
   if (document && isPolicy(document)) return constant("a policy");
+  if (IS_ABOUT_ACCESS.test(source) || BEARS_ON_ACCESS.test(name)) return derivationOf(value);
   return derivationOf(withoutTuning(document && !document.address && !value?.presence ? document.tree : value));
 }
 
 function mayBearOnAccess(source: string, name: string, text: string): boolean {
-  if (isLabel(name) || isRepetition(name) || isTuning(name)) return false;
+  if (isLabel(name) || isRepetition(name)) return false;
   const uncommented = text.replace(/^\s*(#|\/\/).*/gm, "");
-  return IS_ABOUT_ACCESS.test(source) || SWITCH.test(name) || BEARS_ON_ACCESS.test(`${name} ${uncommented}`);
+  return IS_ABOUT_ACCESS.test(source) || (SWITCH.test(name) && !isTuning(name)) || BEARS_ON_ACCESS.test(uncommented);
 }
 
 function addCall(into: Collector, call: BlockInstance, name: string, inputs: () => Derivation, varying = inputs): void {
@@ -46,7 +47,10 @@ function addCall(into: Collector, call: BlockInstance, name: string, inputs: () 
 export function addUnreadCall(into: Collector, call: BlockInstance): void {
   const source = stringAt(call.value("source")) ?? "";
   const inputs = (text: RegExp) => (): Derivation =>
-    call.derivation((name, span) => mayBearOnAccess(source, name, textAt(span)) && text.test(textAt(span)), comparedIn);
+    call.derivation(
+      (name, span) => mayBearOnAccess(source, name, textAt(span)) && text.test(textAt(span)),
+      (value, name) => comparedIn(source, name, value),
+    );
   addCall(into, call, code(call.name), inputs(/^/), inputs(/\b(var|local|each|count|data|module)\./));
 }
 
@@ -57,7 +61,7 @@ export function addUnreadInputs(into: Collector, call: BlockInstance | undefined
   const members = membersOf(inputs).filter(({ key, value }) =>
     isAccessInput(key.written, textAt({ ...key.span, end: Math.max(key.span.end, value.span.end) })),
   );
-  const wanted = inputs?.kind === "object" ? withoutTuning({ ...inputs, members }) : inputs;
+  const wanted = inputs?.kind === "object" ? { ...inputs, members } : inputs;
   const derivation = (): Derivation => {
     const member = (name: string, value: Derivation): Derivation => operation(STEPS.member, constant(name), value);
     const all = { ...operation("merge", derivationOf(wanted)), isAccessInput };

@@ -2,9 +2,10 @@
 // the environment, Helm, or a path built at deployment. The templates and modules that use a value are found by its name.
 import path from "node:path";
 import { uncertainAt, type Uncertainty } from "../../diff/changes.js";
+import { directed } from "../../diff/doubts.js";
 import { inputsOfUnit, type UsedValue, type UsedValues } from "../../diff/inputs.js";
 import { isRead, ofFile, WHOLE, type Use } from "../../diff/uses.js";
-import { isUsedBy, sayParts, type ChangedPart } from "../../diff/value-edits.js";
+import { directionOf, isUsedBy, sayParts, type ChangedPart } from "../../diff/value-edits.js";
 import { STEPS, stepsOf } from "../../policy/derivation.js";
 import { mentionsPolicy } from "../../readers/documents.js";
 import { isTerraformFile, isVariablesFile, mentionsRbac } from "../../readers/formats.js";
@@ -200,6 +201,7 @@ function mayUse({ folder, text }: User, { to, path: [name = ""] }: Assignment, f
 interface Found {
   readonly user: string;
   readonly used: readonly Changed[];
+  readonly direction?: Uncertainty["direction"];
 }
 
 class Values {
@@ -219,42 +221,60 @@ class Values {
 
   constructor(private readonly around: Surroundings) {}
 
-  /** The first unit or Helm template whose access depends on any of the assignments, and the assignments that it uses. */
-  firstUser(file: string, assignments: readonly Changed[]): Found | undefined {
+  /** The units, nearest first, whose access depends on any of the assignments. Those that are passed on as inputs go to `passedOn`. */
+  private *unitsUsing(file: string, own: readonly Changed[], passedOn: Changed[] = []): Generator<Found> {
     const { trees, readersOf, isWanted } = this.around;
-    const beside = unitsSetBy([file], trees);
-    const compared = new Set([file, ...beside, ...readersOf(file)]);
+    const to = own[0]?.part.to;
+    if (to === undefined || to === "helper") return;
+    const compared = new Set([file, ...unitsSetBy([file], trees), ...readersOf(file)]);
+    const distance = ({ unit }: User): number => path.relative(file, unit).split(path.sep).length;
+    for (const user of this.usersOf(to).toSorted((a, b) => distance(a) - distance(b))) {
+      if (compared.has(user.unit) || !isWanted(file, user.unit)) continue;
+      const directions: Uncertainty["direction"][] = [];
+      const used = own.filter((each) => {
+        const uses = mayUse(user, each.part, file)
+          ? usesOf(this.inputsOf(user.unit), each.part, user.folder, file)
+          : [];
+        if (to === "data") passedOn.push(...asVariable(each, uses));
+        return isUsedBy(uses, each) && directions.push(directionOf(uses, [each]));
+      });
+      if (used.length > 0)
+        yield { user: user.unit, used, direction: unique(directions).length === 1 ? directions[0] : undefined };
+    }
+  }
+
+  private *users(file: string, assignments: readonly Changed[]): Generator<Found> {
+    const { trees, isWanted } = this.around;
     // A `.tfvars` file beside a module, or Terragrunt inputs with a `source`, set the variables of that one module only.
-    const hasOwnModule = isVariablesFile(file) ? beside.length > 0 : /^\s*source\s*=/m.test(textIn(trees.now, file));
-    const passedOn: Changed[] = [];
-    const search = (to: keyof typeof USERS, own: readonly Changed[]): Found | undefined => {
-      const distance = ({ unit }: User): number => path.relative(file, unit).split(path.sep).length;
-      for (const user of own.length > 0 ? this.usersOf(to).toSorted((a, b) => distance(a) - distance(b)) : []) {
-        if (compared.has(user.unit) || !isWanted(file, user.unit)) continue;
-        const used = own.filter((each) => {
-          const uses = mayUse(user, each.part, file)
-            ? usesOf(this.inputsOf(user.unit), each.part, user.folder, file)
-            : [];
-          if (to === "data") passedOn.push(...asVariable(each, uses));
-          return isUsedBy(uses, each);
-        });
-        if (used.length > 0) return { user: user.unit, used };
-      }
-      return undefined;
-    };
+    const hasOwnModule = isVariablesFile(file)
+      ? unitsSetBy([file], trees).length > 0
+      : /^\s*source\s*=/m.test(textIn(trees.now, file));
     for (const [to, own] of groupBy(assignments, ({ part }) => part.to)) {
-      if (to === "helper" || (to === "variable" && hasOwnModule)) continue;
-      const found = search(to, own);
-      const passed = to === "data" ? search("variable", passedOn) : undefined;
-      if (passed ?? found) return passed ?? found;
+      if (to === "variable" && hasOwnModule) continue;
+      const passedOn: Changed[] = [];
+      for (const found of this.unitsUsing(file, own, passedOn)) {
+        // The module that uses an input says more than the Terragrunt file that passes it on.
+        for (const module of this.unitsUsing(file, passedOn.splice(0))) yield { ...module, direction: undefined };
+        yield found;
+      }
+      yield* this.unitsUsing(file, passedOn);
     }
     for (const template of /\.(ya?ml|tpl)$/i.test(file) ? (this.templates() ?? []) : []) {
       const used = isWanted(file, template.file)
-        ? assignments.filter((each) => isUsedByChart(template, each.part, file))
+        ? assignments.filter(({ part }) => isUsedByChart(template, part, file))
         : [];
-      if (used.length > 0) return { user: template.file, used };
+      if (used.length > 0) yield { user: template.file, used };
     }
-    return undefined;
+  }
+
+  /** The first unit or Helm template whose access depends on the assignments. It has a direction only if all the others share it. */
+  firstUser(file: string, assignments: readonly Changed[]): Found | undefined {
+    let first: Found | undefined;
+    for (const found of this.users(file, assignments)) {
+      first ??= found;
+      if (!found.direction || found.direction !== first.direction) return { ...first, direction: undefined };
+    }
+    return first;
   }
 }
 
@@ -280,6 +300,8 @@ export function changedValues(changes: readonly FileChange[], around: Surroundin
     if (mappings.length > 0 && around.isWanted(file, file))
       return say(mappings, "That decides which IAM principals may use the cluster, and as whom.");
     const found = values.firstUser(file, assignments);
-    return found && say(found.used, `The access in ${code(relativePath(cwd, found.user) || ".")} may depend on it.`);
+    const entry =
+      found && say(found.used, `The access in ${code(relativePath(cwd, found.user) || ".")} may depend on it.`);
+    return entry && directed(entry, found.direction);
   });
 }

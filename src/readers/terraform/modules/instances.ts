@@ -137,7 +137,10 @@ export class BodyArguments implements Arguments {
   }
 
   /** What `diff` compares to tell if this block changed: the arguments and nested blocks that `isWanted` accepts, in any order. */
-  derivation(isWanted: (name: string, span: Span) => boolean, valueOf = derivationOf): Derivation {
+  derivation(
+    isWanted: (name: string, span: Span) => boolean,
+    valueOf: (value: Value | undefined, name: string) => Derivation = derivationOf,
+  ): Derivation {
     const member = (name: string, value: Derivation): Derivation => operation(STEPS.member, constant(name), value);
     const whole = (nested: BodyArguments): Derivation =>
       under(
@@ -147,7 +150,7 @@ export class BodyArguments implements Arguments {
     const from = (): Derivation[] => [
       ...this.body.attributes
         .filter(({ name, span }) => isWanted(name, span) && this.value(name))
-        .map(({ name }) => member(name, valueOf(this.value(name)))),
+        .map(({ name }) => member(name, valueOf(this.value(name), name))),
       ...this.nestedTypes((block) => isWanted(nestedTypeOf(block), block.span)).flatMap((type) =>
         this.nested(type).map((each) => member(type, whole(each))),
       ),
