@@ -237,10 +237,10 @@ function reaches(use: Use, part: Part, steps: readonly string[], path: readonly 
     return typeof use.reads === "string" && part.isKey === true && deeper.length === 0;
   }
   if (step === RESHAPED) {
-    const [last = key, outermost = ""] = [path.at(-1), later[0]];
+    const [last = key, deepest = ""] = [path.at(-1), later.at(-1)];
     const isNamed =
       later.includes(last) ||
-      path.includes(outermost) ||
+      path.includes(deepest) ||
       (use.reads === "keys" && part.isKey === true && deeper.length === 0);
     return isNamed && (!part.isOrder || use.isOrdered);
   }

@@ -51,7 +51,7 @@ describe("terraform_remote_state", () => {
   test("names the candidate that changed, of several", async () => {
     const files = { "org/main.tf": producer(), "copy/main.tf": producer(), "app/main.tf": consumer() };
     expect(causes(await reviewed(files, widen("copy/main.tf")))).toEqual([
-      'The value that `../copy` gives to `terraform_remote_state(s3:state/org.tfstate).granted` changed from `["s3:GetObject"]` to `["s3:GetObject", "s3:PutObject"]`, and access depends on it.',
+      "In `../copy`, `terraform_remote_state(s3:state/org.tfstate).granted` now also has `s3:PutObject`. Access depends on it.",
     ]);
   });
 
@@ -206,7 +206,7 @@ Resources:
   test("is uncertain with two exporters, and with one that does not parse", async () => {
     const files = { "shared.yaml": exporter(), "copy.yaml": exporter(), "app.yaml": importing("granted") };
     expect(causes(await reviewed(files, change("copy.yaml")))).toEqual([
-      "The value that `copy.yaml` gives to `Fn::ImportValue(granted)` changed from `s3:GetObject` to `s3:PutObject`, and access depends on it.",
+      "In `copy.yaml`, `Fn::ImportValue(granted)` was `s3:GetObject`, and is now `s3:PutObject`. Access depends on it.",
     ]);
     const templated = { "shared.yaml": `{% if on %}\n${exporter()}{% endif %}\n`, "app.yaml": importing("granted") };
     expect(resultsOf(await reviewed(templated, change()))).toEqual(["uncertain shared.yaml:1"]);

@@ -22,10 +22,10 @@ const FILES = {
 test.each([
   ["chart/templates/_helpers.tpl", '"get"', '"*"', "`verb`"],
   ["chart/values.yaml", "list", "delete", "`verb`"],
-  ["base/kustomization.yaml", "# ", "", "`admin.yaml` is applied"],
+  ["base/kustomization.yaml", "# ", "", "`admin.yaml` is now applied"],
   ["prod/kustomization.yaml", "web", "kube-system", "namespace"],
-  ["prod/patches/verbs.yaml", "list", "delete", "a patch"],
-  ["base/role.yaml", "team: blue", 'rbac.authorization.k8s.io/aggregate-to-view: "true"', "who gets the rules"],
+  ["prod/patches/verbs.yaml", "list", "delete", "`delete` in place of `list`"],
+  ["base/role.yaml", "team: blue", 'rbac.authorization.k8s.io/aggregate-to-view: "true"', "adds the rules of"],
   ["auth.yaml", "viewers", "system:masters", "may use the cluster"],
   ["main.tf", "view", "cluster-admin", "grants"],
 ])("in %s, %s to %s is uncertain", async (file, before, after, words) => {

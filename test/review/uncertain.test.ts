@@ -52,7 +52,7 @@ test("a program's policy is uncertain, and its other code is not", async () => {
   expect(resultsOf(await reviewed(files, editing("stack.ts", "1", "2")))).toEqual([]);
 });
 
-test("a changed default is uncertain, says what it comes to, and fails both gates", async () => {
+test("a changed default is uncertain, says what it comes to, and fails the gate on gains", async () => {
   const module = (actions) => ({
     "main.tf": block('variable "actions"', `default = ${actions}`) + granting("var.actions"),
   });
@@ -62,8 +62,8 @@ test("a changed default is uncertain, says what it comes to, and fails both gate
   expect(stdout).toMatch(
     /Access may have changed: 1 uncertain\..*Under the defaults, `app`.*\*\*gained\*\* `iam:CreateUser`/s,
   );
-  for (const gate of ["gained", "lost"])
-    expect((await repo.run(`review --base main --fail-on-change ${gate}`)).status).toBe(1);
+  expect((await repo.run("review --base main --fail-on-change gained")).status).toBe(1);
+  expect((await repo.run("review --base main --fail-on-change lost")).status).toBe(0);
 });
 
 test("a glob that matches nothing is an error, and not the absence of change", async () => {

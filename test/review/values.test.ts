@@ -171,7 +171,7 @@ test("the cause names the value and its user", async () => {
   const files = { "envs/prod.tfvars": VALUES, "infra/app/main.tf": MODULE };
   const { uncertain } = await reviewed(files, editing("envs/prod.tfvars", "s3:ListBucket", "s3:*"));
   expect(uncertain.map(({ cause }) => cause)).toEqual([
-    "What `envs/prod.tfvars` gives to `granted` changed, and the access in `infra/app` may depend on it.",
+    "In `envs/prod.tfvars`, `granted` now has `s3:*` in place of `s3:ListBucket`. The access in `infra/app` may depend on it.",
   ]);
 });
 
