@@ -147,8 +147,8 @@ export function sayEdit(name: string, edit: Edit): string {
   if (edit.kind === "condition") {
     const [was, is] = [sayWhen(edit.before), sayWhen(edit.after)];
     return was && is && was !== is
-      ? `${name} was there ${was}, and is now there ${is}`
-      : `${name} is there under another condition`;
+      ? `${name} was deployed ${was}, and is now deployed ${is}`
+      : `${name} is deployed under another condition`;
   }
   const { before, after } = edit;
   if (!before) return `${name} is now ${(after && sayValue(after)) ?? "set"}, and was not set`;

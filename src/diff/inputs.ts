@@ -83,12 +83,16 @@ function rootsOf({ presence, policies, trust, attachments, holder, type }: Subje
   };
   const name = holder && (type === "user" || !holder.declaration) ? holder.deployedName : undefined;
   const isOwn = holder?.declaration !== undefined || undefined;
-  // An attachment or a membership counts as giving access, as it does when it is added or removed by name.
+  // A policy whose text we lack counts as giving access, as it does when it is added or removed by name.
   return [
     when(presence, isOwn),
     reading(derivationOf(name), "items", isOwn),
     ...collect([...policies, ...trust], ofHeld),
-    ...collect(attachments, (link) => [when(link.presence, true), reading(derivationOf(link.arn), "items", true)]),
+    ...collect(attachments, (link) => {
+      const gives =
+        link.policies.every(({ statements }) => statements.every(({ effect }) => effect === "Allow")) || undefined;
+      return [when(link.presence, gives), reading(derivationOf(link.arn), "items", gives)];
+    }),
     ...collect(holder?.boundaries ?? [], (link) => [
       when(link.presence, false),
       reading(derivationOf(link.arn), "items", undefined),

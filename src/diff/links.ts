@@ -48,12 +48,11 @@ function lineOf(span: Span): Line {
 }
 
 /** Each version's conditions in words, without those that both versions always need. An empty list means "always". */
-function sayDifference(
-  ways: Versions<readonly Presence[]>,
-  logics: Versions<Logic>,
-  perspectives: Perspectives,
-): [string[], string[]] {
-  const isShared = (logic: Logic): boolean => entails(logics.old, logic) && entails(logics.now, logic);
+function sayDifference(ways: Versions<readonly Presence[]>, perspectives: Perspectives): [string[], string[]] {
+  const isShared = ({ key }: Logic): boolean =>
+    (["old", "now"] as const).every((side) =>
+      ways[side].every((presence) => presence.some((label) => perspectives[side].logicOf(label).key === key)),
+    );
   const [old, now] = (["old", "now"] as const).map((side) => {
     const { logicOf } = perspectives[side];
     const own = ways[side].map((presence) => presence.filter((label) => !isShared(logicOf(label))));
@@ -88,7 +87,7 @@ export function comparePresence(
     return { uncertain: [dependsAt(span, "presence", `${what} ${sayOtherCondition(was, is)}.`)] };
   }
   const change = isKept === addsNothing ? "changed" : isKept === isLimit ? "narrowed" : "widened";
-  const [before, after] = sayDifference({ old, now }, { old: was, now: is }, perspectives);
+  const [before, after] = sayDifference({ old, now }, perspectives);
   return { presence: [{ change, role, of, before, after, at: lineOf(span) }] };
 }
 

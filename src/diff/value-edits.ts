@@ -3,6 +3,7 @@ import { derivationOf } from "../policy/derive.js";
 import { digestOf, Identities } from "../policy/identities.js";
 import { isKnown } from "../policy/text.js";
 import type { Node } from "../policy/tree.js";
+import { findManagedPolicy, textOfManagedPolicy } from "../reference/aws/managed-policies.js";
 import { collect, groupBy, unique, without } from "../support/collections.js";
 import { code, codeList } from "../support/phrases.js";
 import { textAt } from "../support/source.js";
@@ -65,6 +66,14 @@ export function isUsedBy(uses: readonly Use[], changed: ChangedPart): boolean {
   return uses.some((use) => matters(use, changed));
 }
 
+/** Whether an item names a policy that may hold a `Deny`: one of AWS's that does, or any whose name suggests it. */
+function mayDeny(item: Node): boolean {
+  const text = scalarOf(item);
+  if (text === undefined) return true;
+  const policy = findManagedPolicy(text.slice(text.lastIndexOf("/") + 1));
+  return policy ? textOfManagedPolicy(policy).includes('"Deny"') : /deny|guard|restrict|boundary|mfa/i.test(text);
+}
+
 /** Whether the part grew, as a list that only gained items or a flag that turned true. Undefined if it changed in another way. */
 function hasGrown(use: Use, { part, before, after }: ChangedPart): boolean | undefined {
   const [was, is] = [before?.node, after?.node];
@@ -76,6 +85,7 @@ function hasGrown(use: Use, { part, before, after }: ChangedPart): boolean | und
   // A condition with no values may be left out of its statement altogether.
   if (use.trend?.of === "values" && was.items.length * is.items.length === 0) return undefined;
   const [gone, come] = [without(was.items, is.items, digestOf), without(is.items, was.items, digestOf)];
+  if ([...gone, ...come].some(mayDeny)) return undefined;
   return gone.length === 0 ? true : come.length === 0 ? false : undefined;
 }
 

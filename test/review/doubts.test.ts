@@ -209,6 +209,14 @@ describe("the direction", () => {
     expect(directions(await reviewed({ ...files, "infra/z/main.tf": guard }, shorten))).toEqual(["either"]);
   });
 
+  test("of a list that loses a policy with a Deny is open", async () => {
+    const text =
+      LIST.replace("x", "arn:aws:iam::aws:policy/AWSDenyAll") +
+      ROLE +
+      attaching("for_each = toset(var.a)", "each.value");
+    expect(directions(await replacing(text, /"arn[^"]*", /, ""))).toEqual(["either"]);
+  });
+
   const GRANT =
     'resource "aws_kms_grant" "g" {\n  key_id = "k"\n  grantee_principal = var.who\n  operations = ["Encrypt", "Decrypt"]\n}\n';
   test("of a grant", async () => {
