@@ -10,6 +10,8 @@ import { sayWhen, written } from "./expressions.js";
 /** The longest value that a message quotes whole. Of a longer one, it quotes the part that changed. */
 const MAX_QUOTED = 80;
 const MAX_DEPTH = 12;
+/** How many parts of one expression are opened in search of a smaller edit. */
+const MAX_OPENED = 300;
 const MAX_SAID = 2;
 
 /** `path` holds the keys that lead to the edit. In a `value` edit, a side is undefined if it lacks the key. */
@@ -45,6 +47,8 @@ function isShort(text: string | undefined): boolean {
 }
 
 class Editing {
+  private opened = 0;
+
   constructor(private readonly identities: Versions<Identities>) {}
 
   between(old: Derivation, now: Derivation, path: readonly string[], depth = 0, isPart = false): Edit[] {
@@ -55,7 +59,8 @@ class Editing {
       was.when.key === is.when.key ? [] : [{ kind: "condition", path, before: was.when, after: is.when }];
     const [before, after] = [was.value, is.value];
     if (identities.old.of(before) === identities.now.of(after)) return condition;
-    const inside = depth < MAX_DEPTH ? this.within(before, after, path, depth + 1, isPart) : [];
+    const inside =
+      depth < MAX_DEPTH && this.opened++ < MAX_OPENED ? this.within(before, after, path, depth + 1, isPart) : [];
     return [
       ...condition,
       ...(inside.length > 0 ? inside : [{ kind: isPart ? "part" : "value", path, before, after } as const]),
