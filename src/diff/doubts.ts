@@ -12,7 +12,7 @@ import { code, codeList, plural } from "../support/phrases.js";
 import { placeOf } from "../support/source.js";
 import { dependsAt, isGain, isLoss, type Uncertainty } from "./changes.js";
 import { differingParts, editsBetween, quoted, sayEdit, sayFirst } from "./edits.js";
-import { sayWhen } from "./expressions.js";
+import { sayWhen, written } from "./expressions.js";
 
 /** The longest pair of old and new texts that is quoted whole. */
 const MAX_WHOLE = 100;
@@ -43,7 +43,7 @@ function redefinitions(before: Text, after: Text): string[] {
 /** A text with its references expanded. A part that has no name of its own, as an ARN's region, is named by its field. */
 function spelt(text: Text): string {
   const spell = ({ source, derivation }: Unknown): string =>
-    (derivation?.how === "property" ? derivation.typed : undefined) ??
+    (derivation?.how === "property" ? (derivation.typed ?? written(derivation)) : undefined) ??
     source.replace(/^\$\{\(the provider's (\w+).*/s, "$${$1}");
   return partsOf(text)
     .map((part) => (typeof part === "string" ? part : spell(part)))

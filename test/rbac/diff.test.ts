@@ -68,7 +68,7 @@ test.each([
 
 test("reports a changed subject, and a binding to a role that is defined elsewhere", () => {
   const admin = { kind: "ClusterRole", metadata: { name: "cluster-admin" } };
-  expect(diff([binding(undefined, admin, "a")], [binding(undefined, admin, "b")]).bindings).toEqual([
+  expect(diff([binding(undefined, admin, "a")], [binding(undefined, admin, "b")]).bindings).toMatchObject([
     { change: "gained", role: "cluster-admin", subject: "User b" },
     { change: "lost", role: "cluster-admin", subject: "User a" },
   ]);

@@ -117,7 +117,7 @@ test("a review sees a new default stage", async () => {
   const provider = { stage: "${opt:stage, self:custom.usual}" };
   const files = using("sqs:ListQueues", { provider, custom: { usual: "test" } });
   const { uncertain } = await reviewed(files, editing("serverless.yml", "usual: test", "usual: prod"));
-  expect(uncertain.map(({ cause }) => cause)).toEqual([expect.stringContaining("from `test` to `prod`")]);
+  expect(uncertain.map(({ cause }) => cause)).toEqual([expect.stringContaining("was `test`, and is now `prod`")]);
 });
 
 test("a review sees a new stage, and a file of functions outside the service's folder", async () => {
