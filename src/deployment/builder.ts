@@ -245,6 +245,7 @@ export class DeploymentBuilder {
     for (const { user, group, presence } of memberships) {
       this.holderFor(user, built).groups.push({
         group: this.holderFor(group, built),
+        span: (valueOf(group) ?? valueOf(user))?.span,
         presence: both(presence, both(presenceOf(user), presenceOf(group))),
       });
     }

@@ -43,6 +43,8 @@ export function isUnknown<T extends Attachment>(attachment: T): attachment is T 
 
 export interface Membership {
   readonly group: Holder;
+  /** Where the user and the group are joined, if the template names either there. */
+  readonly span?: Span | undefined;
   readonly presence: Presence;
 }
 

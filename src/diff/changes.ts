@@ -133,7 +133,7 @@ export function mergeDiffs(diffs: readonly Partial<AccessDiff>[]): AccessDiff {
     workloads: diffs.flatMap(({ workloads = [] }) => workloads),
     uncertain: uniqueBy(
       diffs.flatMap(({ uncertain = [] }) => uncertain),
-      ({ file, line, cause }) => `${file} ${line} ${cause}`,
+      ({ file, line, cause, direction = "" }) => `${file} ${line} ${cause} ${direction}`,
     ),
     renamed: unique(diffs.flatMap(({ renamed = [] }) => renamed)),
     renames: diffs.flatMap(({ renames = [] }) => renames),

@@ -16,7 +16,7 @@ import { agree, codeList } from "../support/phrases.js";
 import { hasWildcard } from "../support/wildcard.js";
 import { dependsAt, uncertainAt, type Uncertainty } from "./changes.js";
 import { describeSlots, type Described } from "./describe.js";
-import { asUncertain, describeDoubts, sayReplacement } from "./doubts.js";
+import { describeDoubts, describeHiddenEdits, sayReplacement } from "./doubts.js";
 import { withCounterparts } from "./written.js";
 
 interface DescribedGroup {
@@ -111,7 +111,8 @@ function unknownEntries(gone: readonly Value[], come: readonly Value[]): Uncerta
     gone.length > 0 && come.length > 0
       ? `Among the actions, ${sayReplacement(gone, come)}.`
       : `The actions in ${names} are ${come.length > 0 ? "new" : "gone"}, and are not known until deployment.`;
-  return [dependsAt(first.span, "actions", cause)];
+  const direction = gone.length === 0 ? "gives" : come.length === 0 ? "takes" : undefined;
+  return [{ ...dependsAt(first.span, "actions", cause), direction }];
 }
 
 function isAction(id: string): boolean {
@@ -243,7 +244,7 @@ export function compareStatements(
     uncertain: [
       ...uncertain,
       ...(changes.length > 0 ? [] : arns),
-      ...merged.filter(readsTheSame).flatMap(asUncertain),
+      ...describeHiddenEdits(merged.filter(readsTheSame), comparison.groups),
       ...(perspectives.aligns ? [] : doubts),
     ],
     notes: [

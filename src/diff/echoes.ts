@@ -45,7 +45,7 @@ function oncePerTopic(uncertain: readonly Uncertainty[]): Uncertainty[] {
   const kept = new Set(
     uniqueBy(
       uncertain.toSorted((a, b) => a.cause.length - b.cause.length),
-      ({ file, line, cause, topic = cause }) => `${file} ${line} ${topic}`,
+      ({ file, line, cause, topic = cause, direction = "" }) => `${file} ${line} ${topic} ${direction}`,
     ),
   );
   return uncertain.filter((each) => kept.has(each));

@@ -166,7 +166,7 @@ function compareMeanings({ old, now }: Pair, context: Context): Partial<AccessDi
     ([source, meaning]) => (before.get(source) ?? meaning) !== meaning,
   );
   const cause = (source: string): string =>
-    `In ${code(now.name)}, ${code(source)} reads the same, but what fills it in has changed.`;
+    `In ${code(now.name)}, ${code(source)} is written as before, but is now defined otherwise.`;
   return { uncertain: changed.map(([source]) => dependsAt(now.span, source, cause(source))) };
 }
 

@@ -145,7 +145,9 @@ export async function diffFiles(sides: Sides): Promise<{ diff: AccessDiff; error
   const rbac =
     oldRbac.length + newRbac.length > 0 ? (await import("../rbac/index.js")).diffRbac(oldRbac, newRbac) : undefined;
   // If comparing a file already gave an uncertain change, drop the vaguer one that `sides.besides` has for the same file.
-  const told = new Set(diffs.flatMap(({ uncertain = [] }) => uncertain.map(({ file }) => file)));
+  const told = new Set(
+    diffs.flatMap(({ uncertain = [] }) => uncertain.filter(({ direction }) => !direction).map(({ file }) => file)),
+  );
   const besides = {
     ...sides.besides,
     uncertain: sides.besides?.uncertain?.filter(({ file }) => !told.has(file)) ?? [],
