@@ -1,4 +1,5 @@
 // One ARN may be written in several ways. A comparison sees the ARN.
+import { hasChange } from "../../src/diff/changes.js";
 import { describe, expect, test } from "vitest";
 import { comparePolicies } from "../../src/diff/compare.js";
 import { betweenCommits, resultsOf } from "../helpers/changes.js";
@@ -204,4 +205,17 @@ test("attaching another instance of a policy with an unknown `for_each` is no ha
   });
   await expectDifferent(attaching("read"), attaching("admin"));
   await expectSame(attaching("read"), attaching("read", "# A comment\n"));
+});
+
+test.each([
+  ["a function's role", 'resource "aws_lambda_function" "web" {\n  role = aws_iam_role.all[@].arn\n}\n'],
+  [
+    "a statement's resource",
+    'resource "aws_iam_policy" "p" {\n  policy = jsonencode({ Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Resource = aws_iam_role.all[@].arn }] })\n}\n',
+  ],
+])("%s that another variable picks from an unknown for_each may be a gain", async (_, block) => {
+  const roles = `variable "names" {}\nvariable "reader" {}\nvariable "admin" {}\nresource "aws_iam_role" "all" {\n  for_each = var.names\n  name = each.key\n}\n`;
+  const picking = (key) => ({ "main.tf": roles + block.replace("@", key) });
+  expect(hasChange(await betweenCommits(picking("var.reader"), picking("var.admin")), "gained")).toBe(true);
+  expect(hasChange(await betweenCommits(picking("var.reader"), picking(" var.reader ")), "any")).toBe(false);
 });

@@ -1,6 +1,6 @@
 // Evaluates `parent.key` and `parent[key]`.
 import { constant, holding, operation, STEPS, type Derivation } from "../../../policy/derivation.js";
-import { derivationOfUnknown, derivedFrom } from "../../../policy/derive.js";
+import { derivationOf, derivationOfUnknown, derivedFrom } from "../../../policy/derive.js";
 import { digestOf } from "../../../policy/identities.js";
 import { isConditional } from "../../../policy/presence.js";
 import { isKnown, type Unknown } from "../../../policy/text.js";
@@ -67,17 +67,24 @@ function withinUnknown(parent: Value & { kind: "string" }, key: Value, span: Spa
 }
 
 /** Tags the unknowns in `value` with `key`, so that `x["a"]` and `x["b"]` differ even when the `for_each` of `x` is unknown. */
-function atKey(value: Value, key: string): Value {
+function atKey(value: Value, key: string, derivation = constant(key)): Value {
   const keyed = (unknown: Unknown): Unknown => ({
     ...unknown,
     refersTo: unknown.refersTo && { ...unknown.refersTo, key },
-    derivation: operation(STEPS.instance, derivationOfUnknown(unknown), constant(key)),
+    derivation: operation(STEPS.instance, derivationOfUnknown(unknown), derivation),
   });
   const own = mapTree(value, (node) =>
     node.kind === "string" ? { ...node, unknowns: node.unknowns.map(keyed) } : node,
   );
-  const attributes = (name: string, found = value.attributes?.(name)): Value | undefined => found && atKey(found, key);
+  const attributes = (name: string, found = value.attributes?.(name)): Value | undefined =>
+    found && atKey(found, key, derivation);
   return { ...own, attributes: value.attributes && attributes };
+}
+
+/** `x[each.key]` is the instance that belongs to this turn of a loop, but `x[var.reader]` and `x[var.admin]` may be any two. */
+function atUnknownKey(value: Value, key: Value): Value {
+  const isOwnTurn = key.kind !== "string" || /^\$\{(each\.(key|value)|count\.index|[\w-]+)\}$/.test(key.written);
+  return isOwnTurn ? value : atKey(value, key.written, derivationOf(key));
 }
 
 function whenThere({ presence = [] }: Value): Derivation {
@@ -121,7 +128,11 @@ function itemAt(parent: ArrayNode & Value, key: Value, span: Span): Value | unde
   if (!only || more.length > 0 || only.isSpread || only.kind === "choice") return undefined;
   const item = { ...asStored(only), presence: undefined };
   if (name === "0") return doubted(item, true, whenThere(only));
-  return doubted(name === undefined ? item : atKey(item, name), true, derivedFrom(STEPS.index, parent, key));
+  return doubted(
+    name === undefined ? atUnknownKey(item, key) : atKey(item, name),
+    true,
+    derivedFrom(STEPS.index, parent, key),
+  );
 }
 
 /** Evaluates `parent.key` or `parent[key]`. `span` covers the expression up to and including the key. */
