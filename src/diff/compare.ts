@@ -16,7 +16,7 @@ import { agree, codeList } from "../support/phrases.js";
 import { hasWildcard } from "../support/wildcard.js";
 import { dependsAt, uncertainAt, type Uncertainty } from "./changes.js";
 import { describeSlots, type Described } from "./describe.js";
-import { describeDoubts, describeHiddenEdits, sayReplacement } from "./doubts.js";
+import { describeDoubts, describeHiddenEdits, sayReplacement } from "./uncertain/doubts.js";
 import { withCounterparts } from "./written.js";
 
 interface DescribedGroup {

@@ -11,7 +11,7 @@ import { code } from "../support/phrases.js";
 import { compareWithAwsPolicies, type Swap } from "./aws-policies.js";
 import { dependsAt, mergeDiffs, uncertainAt, type AccessDiff } from "./changes.js";
 import { compareStatements, type Differences } from "./compare.js";
-import { sayReplacement } from "./doubts.js";
+import { sayReplacement } from "./uncertain/doubts.js";
 import { placed, servicesGovernedBy, type Placed } from "./governed.js";
 import { ignoredStatements } from "./ignored-statements.js";
 import { compareLinks, comparePresence, logicOfPresence, type SubjectPair } from "./links.js";

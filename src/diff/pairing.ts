@@ -2,7 +2,7 @@
 import type { Doubts } from "../access/compare/doubts.js";
 import type { Perspectives } from "../access/compare/perspective.js";
 import { isKnown } from "../policy/text.js";
-import { collect, groupBy } from "../support/collections.js";
+import { collect, groupBy, memoizeWeakly } from "../support/collections.js";
 import { withAwsNames } from "./renames/aws-names.js";
 import { crossEnvironments } from "./renames/environments.js";
 import type { Side } from "./side.js";
@@ -44,6 +44,29 @@ function grantsAsIdentity({ holder, type }: Subject): boolean {
 function comparable(own: readonly Subject[], others: readonly Subject[]): Subject[] {
   const unheld = new Set(others.filter(({ isHeld }) => !isHeld).map(keyOf));
   return own.filter((subject) => !subject.isHeld || unheld.has(keyOf(subject)));
+}
+
+const statementsIn = memoizeWeakly(
+  ({ policies, identities }: Side) =>
+    new Set(collect(policies, ({ statements }) => statements.map(({ node }) => identities.ofNode(node)))),
+);
+
+/**
+ * Whether a called module's unused `aws_iam_policy_document` is in one version only because the other merges it into a policy.
+ * That policy's holder is compared, and the document by itself never gave anything.
+ */
+function isOnlyPutToUse({ old, now }: Pair, sides: { old: Side; now: Side }): boolean {
+  const [subject, own, other] = old ? [old, sides.old, sides.now] : [now, sides.now, sides.old];
+  if ((old && now) || !subject || !/^module\..*\.data\.aws_iam_policy_document\./.test(subject.address)) return false;
+  const statements = collect(subject.policies, ({ policy }) => policy.statements);
+  const isUnused = !own.deployment.placements.some(({ policies }) =>
+    subject.policies.some(({ policy }) => policies.includes(policy)),
+  );
+  return (
+    isUnused &&
+    statements.length > 0 &&
+    statements.every(({ node }) => statementsIn(other).has(own.identities.ofNode(node)))
+  );
 }
 
 /** Whether the two holders surely have different names in AWS, and so are different users or roles. */
@@ -127,5 +150,5 @@ export function pairSubjects(sides: { old: Side; now: Side }, doubts: Doubts, is
     ...now.map((subject) => ({ old: partners.get(subject), now: subject })),
     ...[...unpaired].map((subject) => ({ old: subject, now: undefined })),
   ];
-  return { pairs, isVersions };
+  return { pairs: pairs.filter((pair) => !isOnlyPutToUse(pair, sides)), isVersions };
 }

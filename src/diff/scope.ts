@@ -4,12 +4,12 @@ import type { Perspective, Perspectives } from "../access/compare/perspective.js
 import type { Unknown } from "../policy/text.js";
 import { without } from "../support/collections.js";
 import type { LoadedFile } from "../workspace/files.js";
-import { compareBlindSpots } from "./blind-spots.js";
+import { compareBlindSpots } from "./uncertain/blind-spots.js";
 import { mergeDiffs, type AccessDiff } from "./changes.js";
 import { compareSubjects } from "./holders.js";
 import { pairSubjects, type Context, type Pair } from "./pairing.js";
 import { regroupSubjects } from "./regroup/subjects.js";
-import { compareVariables } from "./inputs.js";
+import { compareVariables } from "./uncertain/inputs.js";
 import { compareCalls } from "./remote-calls.js";
 import { followRenames, notesOf, renameOfPolicies } from "./renames/index.js";
 import { compareResources } from "./resources/index.js";

@@ -1,6 +1,6 @@
 // Finds the units whose access depends on a changed unit's outputs: through `terraform_remote_state`, `Fn::ImportValue`, or
 // the Serverless Framework's `${cf:...}`.
-import { inputsOfUnit } from "../diff/inputs.js";
+import { inputsOfUnit } from "../diff/uncertain/inputs.js";
 import { isTerraformFile } from "../readers/formats.js";
 import { Manifest } from "../readers/terraform/modules/manifest.js";
 import { collect, memoize, once, unique, uniqueBy } from "../support/collections.js";

@@ -2,7 +2,7 @@
 // encrypted files, kustomizations, and programs that generate policies.
 import path from "node:path";
 import { uncertainAt, type Uncertainty } from "../diff/changes.js";
-import { differingParts, quoted } from "../diff/edits.js";
+import { differingParts, quoted } from "../diff/uncertain/edits.js";
 import { digestOf } from "../policy/identities.js";
 import { itemsOf, stringAt, valueAt, type Node } from "../policy/tree.js";
 import { mentionsPolicy } from "../readers/documents.js";

@@ -218,3 +218,13 @@ test("a report has a gain if the diff has one, a loss if the diff has one, and n
     { numRuns: 60 },
   );
 });
+
+test("a module's document that is merged into a role's policy is the role's gain, and nobody's loss", async () => {
+  const store = `data "aws_iam_policy_document" "read" {\n  statement {\n    actions = ["s3:GetObject"]\n    resources = ["${A}"]\n  }\n}\noutput "read" {\n  value = data.aws_iam_policy_document.read.json\n}\n`;
+  const files = (sources) => ({
+    "store/main.tf": store,
+    "main.tf": `module "store" {\n  source = "./store"\n}\n${role("app")}data "aws_iam_policy_document" "all" {\n  source_policy_documents = [${sources}]\n  statement {\n    actions = ["ec2:DescribeVpcs"]\n    resources = ["*"]\n  }\n}\nresource "aws_iam_role_policy" "all" {\n  role = aws_iam_role.app.id\n  policy = data.aws_iam_policy_document.all.json\n}\n`,
+  });
+  const review = await reviewOf(files(""), files("module.store.read"));
+  expect(review).toMatch(/Access changes: 1 gained\.\*\*.*`aws_iam_role\.app`.*s3:GetObject/s);
+});

@@ -1,5 +1,5 @@
 // Lists the `name = value` assignments that a change adds, removes or edits, in any kind of file that can hold values.
-import { changedParts, type ChangedPart } from "../../diff/value-edits.js";
+import { changedParts, type ChangedPart } from "../../diff/uncertain/value-edits.js";
 import { digestOf } from "../../policy/identities.js";
 import { membersOf, valueAt, visit, type Node } from "../../policy/tree.js";
 import { parametersIn } from "../../readers/cloudformation/parameter-files.js";

@@ -2,9 +2,9 @@
 // the environment, Helm, or a path built at deployment. The templates and modules that use a value are found by its name.
 import path from "node:path";
 import { uncertainAt, type Uncertainty } from "../../diff/changes.js";
-import { inputsOfUnit, type UsedValue, type UsedValues } from "../../diff/inputs.js";
-import { isRead, ofFile, WHOLE, type Use } from "../../diff/uses.js";
-import { directionOf, isUsedBy, sayParts, type ChangedPart } from "../../diff/value-edits.js";
+import { inputsOfUnit, type UsedValue, type UsedValues } from "../../diff/uncertain/inputs.js";
+import { isRead, ofFile, WHOLE, type Use } from "../../diff/uncertain/uses.js";
+import { directionOf, isUsedBy, sayParts, type ChangedPart } from "../../diff/uncertain/value-edits.js";
 import { STEPS, stepsOf } from "../../policy/derivation.js";
 import { mentionsPolicy } from "../../readers/documents.js";
 import { isTerraformFile, isVariablesFile, mentionsRbac } from "../../readers/formats.js";

@@ -1,10 +1,10 @@
 // Finds the smallest parts in which two versions of an expression differ, and says of each what it was and what it is now.
-import { operandsOf, STEPS, type Derivation } from "../policy/derivation.js";
-import type { Identities } from "../policy/identities.js";
-import { allOf, TRUE, type Logic } from "../policy/logic.js";
-import { projected } from "../policy/projection.js";
-import { collect, groupBy, unique } from "../support/collections.js";
-import { code, codeList, plural } from "../support/phrases.js";
+import { operandsOf, STEPS, type Derivation } from "../../policy/derivation.js";
+import type { Identities } from "../../policy/identities.js";
+import { allOf, TRUE, type Logic } from "../../policy/logic.js";
+import { projected } from "../../policy/projection.js";
+import { collect, groupBy, unique } from "../../support/collections.js";
+import { code, codeList, plural } from "../../support/phrases.js";
 import { sayWhen, written } from "./expressions.js";
 
 /** The longest value that a message quotes whole. Of a longer one, it quotes the part that changed. */

@@ -1,17 +1,17 @@
 // Finds the variables, parameters and unread files that access depends on, and reports changes to the values they are given.
-import { holding, operation, type Derivation, type VariableValue } from "../policy/derivation.js";
-import { derivationOf } from "../policy/derive.js";
-import type { Presence } from "../policy/presence.js";
-import { resolvedTree } from "../policy/references.js";
-import { isOpaque, itemsOf, membersOf, stringAt, valueAt, type Node } from "../policy/tree.js";
-import { collect, groupBy } from "../support/collections.js";
-import { code } from "../support/phrases.js";
-import type { LoadedFile } from "../workspace/files.js";
-import { dependsAt, uncertainAt, type Uncertainty } from "./changes.js";
-import type { Context } from "./pairing.js";
-import { resourceInputsOf } from "./resources/index.js";
-import { sidesOf, type Side } from "./side.js";
-import { subjectsOf, type Held, type Subject } from "./subjects.js";
+import { holding, operation, type Derivation, type VariableValue } from "../../policy/derivation.js";
+import { derivationOf } from "../../policy/derive.js";
+import type { Presence } from "../../policy/presence.js";
+import { resolvedTree } from "../../policy/references.js";
+import { isOpaque, itemsOf, membersOf, stringAt, valueAt, type Node } from "../../policy/tree.js";
+import { collect, groupBy } from "../../support/collections.js";
+import { code } from "../../support/phrases.js";
+import type { LoadedFile } from "../../workspace/files.js";
+import { dependsAt, uncertainAt, type Uncertainty } from "../changes.js";
+import type { Context } from "../pairing.js";
+import { resourceInputsOf } from "../resources/index.js";
+import { sidesOf, type Side } from "../side.js";
+import { subjectsOf, type Held, type Subject } from "../subjects.js";
 import { usesIn, WHOLE, type Reading, type Trend, type Use } from "./uses.js";
 import { changedParts, directionOf, isUsedBy, sayParts } from "./value-edits.js";
 

@@ -1,12 +1,12 @@
 // Compares the parts of two versions that we could not work out, such as a module that is not downloaded.
-import type { BlindSpot } from "../deployment/model.js";
-import { operandsOf, type Derivation } from "../policy/derivation.js";
-import { entails } from "../policy/logic.js";
-import { collect, groupBy, unique, type Some } from "../support/collections.js";
-import { code, listOf } from "../support/phrases.js";
-import { uncertainAt, type Uncertainty } from "./changes.js";
+import type { BlindSpot } from "../../deployment/model.js";
+import { operandsOf, type Derivation } from "../../policy/derivation.js";
+import { entails } from "../../policy/logic.js";
+import { collect, groupBy, unique, type Some } from "../../support/collections.js";
+import { code, listOf } from "../../support/phrases.js";
+import { uncertainAt, type Uncertainty } from "../changes.js";
 import { apartFromCondition, editsBetween, sayEdits, sayValue, valuesByKey, type Edit } from "./edits.js";
-import type { Side } from "./side.js";
+import type { Side } from "../side.js";
 
 /** The blind spots that only `side` has. Blind spots built from the same expressions match, even if they were renamed. */
 function onlyIn(side: Side, other: Side): BlindSpot[] {

@@ -1,9 +1,9 @@
 // Writes an expression or a deployment condition as its author might have, for a sentence that says what an edit changed.
-import { operandsOf, STEPS, type Derivation } from "../policy/derivation.js";
-import { FALSE, TRUE, type Logic } from "../policy/logic.js";
-import { projected } from "../policy/projection.js";
-import { UNKNOWN } from "../support/masks.js";
-import { code, codeList, listOf } from "../support/phrases.js";
+import { operandsOf, STEPS, type Derivation } from "../../policy/derivation.js";
+import { FALSE, TRUE, type Logic } from "../../policy/logic.js";
+import { projected } from "../../policy/projection.js";
+import { UNKNOWN } from "../../support/masks.js";
+import { code, codeList, listOf } from "../../support/phrases.js";
 
 /** An expression with more steps than this is not written out. */
 const MAX_STEPS = 200;

@@ -1,16 +1,16 @@
 // Words the edits to a statement whose effect rests on values that are not known until deployment.
-import type { Change } from "../access/compare/changes.js";
-import type { ActionComparison } from "../access/compare/compare.js";
-import type { Doubt } from "../access/compare/doubts.js";
-import { derivationOfUnknown } from "../policy/derive.js";
-import { Identities } from "../policy/identities.js";
-import { TRUE, type Logic } from "../policy/logic.js";
-import type { Statement } from "../policy/model.js";
-import { partsOf, type Text, type Unknown } from "../policy/text.js";
-import { collect, groupBy, unique, uniqueBy } from "../support/collections.js";
-import { code, codeList, plural } from "../support/phrases.js";
-import { placeOf } from "../support/source.js";
-import { dependsAt, isGain, isLoss, type Uncertainty } from "./changes.js";
+import type { Change } from "../../access/compare/changes.js";
+import type { ActionComparison } from "../../access/compare/compare.js";
+import type { Doubt } from "../../access/compare/doubts.js";
+import { derivationOfUnknown } from "../../policy/derive.js";
+import { Identities } from "../../policy/identities.js";
+import { TRUE, type Logic } from "../../policy/logic.js";
+import type { Statement } from "../../policy/model.js";
+import { partsOf, type Text, type Unknown } from "../../policy/text.js";
+import { collect, groupBy, unique, uniqueBy } from "../../support/collections.js";
+import { code, codeList, plural } from "../../support/phrases.js";
+import { placeOf } from "../../support/source.js";
+import { dependsAt, isGain, isLoss, type Uncertainty } from "../changes.js";
 import { differingParts, editsBetween, quoted, sayEdit, sayFirst } from "./edits.js";
 import { sayWhen, written } from "./expressions.js";
 

@@ -1,9 +1,9 @@
 // Follows an expression back to the variables and files that it is computed from, and records which parts of them it reads.
-import { EVERY_KEY, isFromOutside, STEPS, type Derivation, type VariableValue } from "../policy/derivation.js";
-import { partsOfLabel, type Tests } from "../policy/identities.js";
-import { projected } from "../policy/projection.js";
-import { cached, collect } from "../support/collections.js";
-import { UNKNOWN } from "../support/masks.js";
+import { EVERY_KEY, isFromOutside, STEPS, type Derivation, type VariableValue } from "../../policy/derivation.js";
+import { partsOfLabel, type Tests } from "../../policy/identities.js";
+import { projected } from "../../policy/projection.js";
+import { cached, collect } from "../../support/collections.js";
+import { UNKNOWN } from "../../support/masks.js";
 
 /** Steps of a `Use` that are no key: every item in turn, one item that we cannot name, and a function that may reshape the value. */
 const EACH = `${UNKNOWN}each`;

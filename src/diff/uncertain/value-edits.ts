@@ -1,13 +1,13 @@
 // Compares two versions of a variable's value, or of a file of values: which parts changed, and what that may do to access.
-import { derivationOf } from "../policy/derive.js";
-import { digestOf, Identities } from "../policy/identities.js";
-import { isKnown } from "../policy/text.js";
-import type { Node } from "../policy/tree.js";
-import { findManagedPolicy, textOfManagedPolicy } from "../reference/aws/managed-policies.js";
-import { collect, groupBy, unique, without } from "../support/collections.js";
-import { code, codeList } from "../support/phrases.js";
-import { textAt } from "../support/source.js";
-import type { Uncertainty } from "./changes.js";
+import { derivationOf } from "../../policy/derive.js";
+import { digestOf, Identities } from "../../policy/identities.js";
+import { isKnown } from "../../policy/text.js";
+import type { Node } from "../../policy/tree.js";
+import { findManagedPolicy, textOfManagedPolicy } from "../../reference/aws/managed-policies.js";
+import { collect, groupBy, unique, without } from "../../support/collections.js";
+import { code, codeList } from "../../support/phrases.js";
+import { textAt } from "../../support/source.js";
+import type { Uncertainty } from "../changes.js";
 import { editsBetween, sayEdit, sayFirst, type Edit } from "./edits.js";
 import { isRead, picksItem, type Part, type Use } from "./uses.js";
 
