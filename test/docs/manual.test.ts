@@ -108,7 +108,9 @@ describe.each(PAGES)("%s", (page) => {
   }
 
   test("links only to headings that exist", () => {
-    for (const [, file, anchor] of read(page).matchAll(/\]\(([\w./-]*)#([\w-]+)\)/g)) {
+    // A review's output links to the lines of its input.
+    const prose = read(page).replace(/^```console\n.*?^```$/gms, "");
+    for (const [, file, anchor] of prose.matchAll(/\]\(([\w./-]*)#([\w-]+)\)/g)) {
       expect(anchorsOf(file ? path.join(path.dirname(page), file) : page), `${file}#${anchor}`).toContain(anchor);
     }
   });
