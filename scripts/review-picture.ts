@@ -53,7 +53,7 @@ run(
   ...sandbox,
   "--user-data-dir=profile",
   "--hide-scrollbars",
-  "--window-size=900,990",
+  "--window-size=900,740",
   `--screenshot=${path.resolve("docs/review.png")}`,
   "review.html",
 );

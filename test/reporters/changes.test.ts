@@ -128,7 +128,7 @@ test("an edit to a module is told once, with the roles of its callers and a link
   const open = review.slice(0, review.indexOf("<details>"));
   expect(open.match(/sqs:PurgeQueue/g)).toHaveLength(1);
   expect(open).toMatch(
-    /`module\.a\.aws_iam_role\.this`, `module\.b\.aws_iam_role\.this` and 10 other roles.*\$\{var\.queue\}.*\(worker\/main\.tf#L\d+\)/,
+    /`module\.a\.aws_iam_role\.this`, `module\.b\.aws_iam_role\.this` and 10 other roles.*\$\{var\.queue\}.*\(worker\/main\.tf#L\d+\)/s,
   );
   expect(review).toContain("`module.l.aws_iam_role.this`");
 });

@@ -36,15 +36,24 @@ function lineOfEntry(entry: Entry, view: View): string {
   return linesOf(entry.lines, view, holdersOf(entry, view) === code(entry.lines[0]?.file ?? ""));
 }
 
+/** A name cannot wrap, so a column of longer ones would squeeze the changes. Each holder then gets a row of its own. */
+const MAX_HOLDER_COLUMN = 32;
+
 function tableOf(entries: readonly Entry[], view: View): string {
-  const rows = [...groupBy(entries, (entry) => holdersOf(entry, view))].flatMap(([holders, own]) =>
-    own.map((entry, index) => [
-      index === 0 ? holders : "",
-      `**${entry.kind}** ${sentenceOf(entry, view.isVerbose)}`,
-      lineOfEntry(entry, view),
-    ]),
+  const byHolder = [...groupBy(entries, (entry) => holdersOf(entry, view))];
+  const cellsOf = (entry: Entry): string[] => [
+    `**${entry.kind}** ${sentenceOf(entry, view.isVerbose)}`,
+    lineOfEntry(entry, view),
+  ];
+  if (byHolder.some(([holders]) => holders.length > MAX_HOLDER_COLUMN))
+    return table(
+      ["Changes, by holder", "Line"],
+      byHolder.flatMap(([holders, own]) => [[`**Holder:** ${holders}`, ""], ...own.map(cellsOf)]),
+    );
+  return table(
+    ["Holder", "Change", "Line"],
+    byHolder.flatMap(([holders, own]) => own.map((entry, index) => [index === 0 ? holders : "", ...cellsOf(entry)])),
   );
-  return table(["Holder", "Change", "Line"], rows);
 }
 
 function otherBlocks({ others, risky, openings }: ChangeReport, view: View, room: number): string[] {
