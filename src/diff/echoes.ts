@@ -2,7 +2,7 @@
 // into the `echoes` of the module's own change.
 import { differing, type Change } from "../access/compare/changes.js";
 import { cached, groupBy, unique, uniqueBy } from "../support/collections.js";
-import type { AccessDiff, Uncertainty } from "./changes.js";
+import { isGain, type AccessDiff, type Uncertainty, type WorkloadChange } from "./changes.js";
 
 /** Whether `name` is `inner` seen from a calling module, as `module.app.aws_iam_role.x` is of `aws_iam_role.x`. */
 function isWithin(name: string, inner: string): boolean {
@@ -51,6 +51,14 @@ function oncePerTopic(uncertain: readonly Uncertainty[]): Uncertainty[] {
   return uncertain.filter((each) => kept.has(each));
 }
 
+/** Keeps a workload as its callers have it, since a module by itself knows the role only as a variable. */
+function asCalled(workloads: readonly WorkloadChange[]): WorkloadChange[] {
+  const byPlace = groupBy(workloads, ({ at, property, change }) => JSON.stringify([at, property, isGain(change)]));
+  return [...byPlace.values()].flatMap((own) =>
+    own.filter((inner) => !own.some(({ role }) => isWithin(role, inner.role))),
+  );
+}
+
 export function withoutEchoes(diff: AccessDiff): AccessDiff {
   const ofHolders = <T extends { role: string; change: string }>(
     items: readonly T[],
@@ -75,7 +83,7 @@ export function withoutEchoes(diff: AccessDiff): AccessDiff {
     boundaries: ofHolders(diff.boundaries, ({ change, after }) => change === "changed" && after),
     memberships: ofHolders(diff.memberships, ({ group }) => group.replace(/^(module\.[^.]+\.)+/, "")),
     presence: ofHolders(diff.presence, ({ of }) => of?.replace(/`arn:.*:policy\//, "")),
-    workloads: ofHolders(diff.workloads, ({ at, property }) => [at, property]),
+    workloads: asCalled(diff.workloads),
     renamed: diff.renamed.filter((name) => !diff.renamed.some((inner) => isWithin(name, inner))),
     uncertain: oncePerTopic(diff.uncertain),
   };

@@ -1,7 +1,6 @@
 // A derivation is the expression that an unknown value is computed from, such as `lower(var.name)`, as a tree of steps.
 // Two values with the same derivation are equal in every deployment, even though we know neither.
 import type { Span } from "../support/source.js";
-import type { Node } from "./tree.js";
 
 /** One value that a variable or parameter gets from its default, or from a file of values. */
 export interface VariableValue {
@@ -14,7 +13,6 @@ export interface VariableValue {
   readonly isOrder?: boolean;
   /** True if the entry only records that something is at `path`, which is all that `keys` or `for_each` may read. */
   readonly isKey?: boolean;
-  readonly node: Node;
   readonly span: Span;
 }
 

@@ -7,7 +7,8 @@ import { InputError } from "../support/errors.js";
 import type { Source, Span } from "../support/source.js";
 import type { Files } from "./reader.js";
 
-type Part = Omit<VariableValue, "file">;
+/** A part keeps its `node`, so that a report can say what it was and is. */
+type Part = Omit<VariableValue, "file"> & { readonly node: Node };
 type Hash = (node: Node) => string;
 
 /**

@@ -59,6 +59,7 @@ test("nor may it be the file on standard input", () => {
 test.each([
   ...["text", "markdown", "github", "json", "sarif", "gitlab"].map((format) => `. --format ${format}`),
   "review --base main",
+  "review --base main --format text",
   ...["review --base main", "diff --base main", "explain .", "why denial.txt .", "fix", "rules"].map(
     (args) => `${args} --format json`,
   ),

@@ -275,7 +275,7 @@ test("diff says that a default differs where no policy kept its name", async () 
   });
   expect(await run("diff a.json b.json --fail-on-change any")).toMatchObject({
     status: 0,
-    stdout: expect.stringContaining("The default of `Name` changed"),
+    stdout: expect.stringContaining("By default, `Name` was `jobs`, and is now `*`"),
   });
   expect((await run("diff a.json c.json")).stdout).not.toContain("default");
 });

@@ -122,7 +122,7 @@ test("review includes the summary, with bindings from an untouched file", async 
     "k8s/binding.yaml": manifest([binding("n", role(undefined, READ))]),
   });
   repo.commit({ "k8s/role.yaml": manifest([role(undefined, [rule(["get", "delete"], ["pods"])])]) });
-  expect((await repo.run("review --base main")).stdout).toContain("- **gained** `delete` on `pods` in namespace `n`");
+  expect((await repo.run("review --base main")).stdout).toContain("**gained** `delete` on `pods` in namespace `n`");
 });
 
 test("no gain or loss that a brute-force check finds goes unreported, and none is made up", () => {

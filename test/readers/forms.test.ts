@@ -148,7 +148,7 @@ test("the summary names what was not read, and a diff says that it changed", asy
   const { stdout } = await run("app tested new");
   const named = [...stdout.matchAll(/^Not read: .*?\sIn\s+(`.*?`)/gms)].map(([, place]) => place);
   expect(named).toEqual(["`app/cdk.json`", "`new/values.yaml:4`"]);
-  expect((await run("diff old new")).stdout).toContain("`new/values.yaml:4`\n  uncertain");
+  expect((await run("diff old new")).stdout).toMatch(/uncertain .*`iam:PassRole`.*`new\/values\.yaml:4`/s);
 });
 
 test.each([

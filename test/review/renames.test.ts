@@ -175,7 +175,7 @@ describe("in Terraform", () => {
     expect((await review(CALLED, now)).results).toEqual([]);
   });
 
-  test("a function and its role may get new names in AWS too", async () => {
+  test("new names in AWS are followed in policies, and are uncertain only for a grant that is no policy", async () => {
     const edits = [
       ["resize", "crop"],
       ["jobs-fn", "crop-fn"],
@@ -183,7 +183,9 @@ describe("in Terraform", () => {
       ["jobs-role", "crop-role"],
     ];
     const { results, notes } = await review(MODULE, edit(MODULE, ...edits));
-    expect([results, notes.join()]).toEqual([[], expect.stringContaining("from `jobs-fn` to `crop-fn`")]);
+    // The KMS grant is for the role by its ARN, which has the new name.
+    expect(results).toEqual(["uncertain app/main.tf:2"]);
+    expect(notes.join()).toContain("from `jobs-fn` to `crop-fn`");
   });
 
   test.each([

@@ -55,6 +55,9 @@ export function compareNames(context: Context): Uncertainty[] {
   return collect([...referredIn(context.now)], (resource) => {
     const before = counterpartsIn(context).of(resource);
     if (!before || !referredIn(context.old).has(before)) return undefined;
+    // The new name of a renamed function is followed wherever a policy has it, and gets a note.
+    if (context.old.awsNames.some(({ type, to }) => type === resource.type && to.written === resource.name?.written))
+      return undefined;
     const values = { old: valuesOf(before), now: valuesOf(resource) };
     if (!compareValues(values, scales, context)) return undefined;
     const keys = unique(collect([resource, before], namesOf).map(({ key }) => key.written));

@@ -1,6 +1,7 @@
 // Follows an expression back to the variables and files that it is computed from, and records which parts of them it reads.
 import { EVERY_KEY, isFromOutside, STEPS, type Derivation, type VariableValue } from "../../policy/derivation.js";
 import { partsOfLabel, type Tests } from "../../policy/identities.js";
+import type { Node } from "../../policy/tree.js";
 import { projected } from "../../policy/projection.js";
 import { cached, collect } from "../../support/collections.js";
 import { UNKNOWN } from "../../support/masks.js";
@@ -226,7 +227,8 @@ export function usesIn(roots: readonly Reading[], tests: Tests): { derivation: D
   return [...found.values()];
 }
 
-export type Part = Pick<VariableValue, "path" | "isOrder" | "isKey"> & Partial<Pick<VariableValue, "node">>;
+/** `node` is the value itself, which `settingsWithin` adds. */
+export type Part = Pick<VariableValue, "path" | "isOrder" | "isKey"> & { readonly node?: Node };
 
 /** `steps` and `path` are what is left of the use's steps and of the part's path. */
 function reaches(use: Use, part: Part, steps: readonly string[], path: readonly string[]): boolean {

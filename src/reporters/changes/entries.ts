@@ -169,7 +169,7 @@ export function sayEntry({ text, effect }: Entry): string {
 function workloadEntry(workload: WorkloadChange): Entry {
   const { property, before, after, access, origin, at } = workload;
   const [was, is] = [codeList(before, 3, "or"), codeList(after, 3, "or")];
-  const text = `${after.length === 0 ? `no longer runs as ${was}` : `now runs as ${is}${before.length > 0 ? `, instead of ${was}` : ""}`} (${code(property)})`;
+  const text = `${after.length === 0 ? `no longer uses the role ${was}` : `now uses the role ${is}${before.length > 0 ? `, instead of ${was}` : ""}`} (${code(property)})`;
   const marked = <T>(items: readonly T[] = []): T[] => items.map((item) => ({ ...item, origin }));
   const parts = entriesIn({ changes: marked(access?.changes), attachments: marked(access?.attachments) });
   const [gains, losses] = [parts.filter(({ kind }) => isGain(kind)), parts.filter(({ kind }) => !isGain(kind))];

@@ -53,7 +53,7 @@ function layOut(review: Review, parts: Parts, view: FindingsView, room: number):
   const folded = <T>(noun: string, items: readonly T[], say: (item: T) => string): string =>
     items.length > 0 ? details(plural(items.length, noun), bullets(firstOf(items, Math.floor(room / 4), say))) : "";
   return `${paragraphs([
-    `**policy-lint review: ${outcome}** ${basis}`,
+    `**${outcome}** ${basis}`,
     ...findingBlocks(parts, view, room),
     checks.length > 0 && `### This change alters the checks\n\n${bullets(firstOf(checks, room, String))}`,
     ...markdownBlocks(parts.changes, view, room),

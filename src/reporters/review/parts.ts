@@ -19,8 +19,11 @@ function sayCopies({ folder, sibling, files, leftOut }: NewCopies): string {
 /** Up to this many compared units are named, and more are counted. */
 const MAX_UNITS = 2;
 
-function sayCompared({ compared }: Review): string {
-  if (compared.length === 0) return "No module, template or policy file was affected.";
+function sayCompared({ compared, diff }: Review): string {
+  if (compared.length === 0)
+    return diff.uncertain.length > 0
+      ? "What changed could not be compared."
+      : "No module, template or policy file was affected.";
   const [modules, files] = [true, false].map(
     (isFolder) => compared.filter((unit) => unit.endsWith("/") === isFolder).length,
   );
@@ -43,7 +46,7 @@ export function verdictOf(review: Review, { verdict }: ChangeReport, view: View)
         : "New access, in a new version.";
   const sameAsCopies = `Nothing ${copies.some(({ leftOut }) => leftOut.length > 0) ? "else " : ""}differs: each allows just what its copy does, and no other access changes.`;
   return {
-    outcome: `${found || none}. ${access}${callouts.length > 0 ? " The change also alters the checks." : ""}`,
+    outcome: `policy-lint review: ${found || none}. ${access}${callouts.length > 0 ? " The change also alters the checks." : ""}`,
     basis:
       copies.length === 0
         ? sayCompared(review)
