@@ -40,12 +40,16 @@ function directionOf({ change }: { change: string }): string {
   return change === "gained" ? "widened" : change === "lost" ? "narrowed" : change;
 }
 
-/** Keeps one uncertain change per line and topic: the shortest, since a calling module's repeat only adds `module.x.` to names. */
+/**
+ * Keeps one uncertain change per line and topic: the shortest, since a calling module's repeat only adds `module.x.` to names,
+ * and Terragrunt's `terraform.`.
+ */
 function oncePerTopic(uncertain: readonly Uncertainty[]): Uncertainty[] {
   const kept = new Set(
     uniqueBy(
       uncertain.toSorted((a, b) => a.cause.length - b.cause.length),
-      ({ file, line, cause, topic = cause, direction = "" }) => `${file} ${line} ${topic} ${direction}`,
+      ({ file, line, cause, topic = cause.replaceAll("`terraform.", "`"), direction = "" }) =>
+        `${file} ${line} ${topic} ${direction}`,
     ),
   );
   return uncertain.filter((each) => kept.has(each));

@@ -59,7 +59,8 @@ function isOnlyPutToUse({ old, now }: Pair, sides: { old: Side; now: Side }): bo
   const [subject, own, other] = old ? [old, sides.old, sides.now] : [now, sides.now, sides.old];
   if ((old && now) || !subject || !/^module\..*\.data\.aws_iam_policy_document\./.test(subject.address)) return false;
   const statements = collect(subject.policies, ({ policy }) => policy.statements);
-  const isUnused = !own.deployment.placements.some(({ name, policies }) => name !== subject.name && subject.policies.some(({ policy }) => policies.includes(policy)),
+  const isUnused = !own.deployment.placements.some(
+    ({ name, policies }) => name !== subject.name && subject.policies.some(({ policy }) => policies.includes(policy)),
   );
   return (
     isUnused &&

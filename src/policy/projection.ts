@@ -57,6 +57,21 @@ function mergedMember(objects: readonly Derivation[], name: string): Derivation 
   return sources.length === 1 && sources[0] ? sources[0] : operation("merge", ...sources);
 }
 
+/** A map of objects with only the member `name` of each, since `settings[terraform.workspace].region` reads no other. */
+function column(map: Derivation, name: string): Derivation | undefined {
+  if (map.how !== STEPS.object) return undefined;
+  const rows = operandsOf(map).map((member) => {
+    const [key, value] = member.how === STEPS.member ? operandsOf(member) : [];
+    const row = value && projected(value);
+    return (
+      key &&
+      row &&
+      operation(STEPS.member, key, writtenMember(row, name) === "absent" ? { how: "absent" } : memberOf(row, name))
+    );
+  });
+  return rows.every((row) => row !== undefined) ? operation(STEPS.object, ...rows) : undefined;
+}
+
 function memberOf(parent: Derivation, name: string): Derivation {
   const [{ how }, operands, written] = [parent, operandsOf(parent), writtenMember(parent, name)];
   const [first, last] = [operands[0], operands.at(-1)];
@@ -65,6 +80,9 @@ function memberOf(parent: Derivation, name: string): Derivation {
   if (how === STEPS.choice) return operation(how, ...operands.map((option) => memberOf(option, name)));
   if (last && (how === STEPS.when || how === PICKED))
     return operation(how, ...operands.slice(0, -1), memberOf(projected(last), name));
+  const table = first && (how === STEPS.index || how === "lookup") ? column(projected(first), name) : undefined;
+  const [, key, ...fallback] = operands;
+  if (table && key) return operation(how, table, key, ...fallback.map((each) => memberOf(projected(each), name)));
   if (first && how === STEPS.turn && (name === "key" || name === "value"))
     return projected(operation(name === "key" ? STEPS.key : STEPS.item, first));
   return { ...operation(STEPS.index, parent, constant(name)), isProjected: true };

@@ -1,5 +1,5 @@
 // Tells, by name, the settings of an unread module or stack that only size or tune a workload, and so give no access.
-import type { Node } from "../policy/tree.js";
+import { memberOf, type Node } from "../policy/tree.js";
 
 /** Each pattern matches the end of a name that is written in snake case. */
 const TUNING = [
@@ -32,13 +32,21 @@ function isPlain(node: Node | undefined): boolean {
   return !/arn|\*|^[\w-]+:[A-Z]/.test(node.written) && node.unknowns.every(({ refersTo }) => !refersTo?.type);
 }
 
+/** Whether a setting is a workload's environment variables. They may name a bucket or a secret, but give no access to it. */
+export function isEnvironment(name: string, value: Node | undefined): boolean {
+  if (/(^|_)env(ironment)?_?var(iable)?s$/i.test(name)) return true;
+  // A container's `environment` is a list of names and values. Any other may be the deployment's stage, or its settings.
+  const isPair = (item: Node): boolean => memberOf(item, "name") !== undefined && memberOf(item, "value") !== undefined;
+  return name === "environment" && value?.kind === "array" && value.items.some(isPair);
+}
+
 /** `node` without its members, at any depth, that only tune a workload. A member named like `policies` is kept whole. */
 export function withoutTuning(node: Node | undefined): Node | undefined {
   if (node?.kind === "array") return { ...node, items: node.items.map((item) => withoutTuning(item) ?? item) };
   if (node?.kind === "choice") return { ...node, options: node.options.map(withoutTuning) };
   if (node?.kind !== "object") return node;
   const members = node.members
-    .filter(({ key, value }) => !(isTuning(key.written) && isPlain(value)))
+    .filter(({ key, value }) => !(isTuning(key.written) && isPlain(value)) && !isEnvironment(key.written, value))
     .map(({ key, value }) => ({ key, value: (!holdsAccess(key.written) && withoutTuning(value)) || value }));
   return { ...node, members };
 }

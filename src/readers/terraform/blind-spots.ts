@@ -6,7 +6,7 @@ import { code } from "../../support/phrases.js";
 import { textAt, type Span } from "../../support/source.js";
 import type { Collector } from "../reader.js";
 import { grantsAccess, isLabel, isTarget } from "../resource-policies.js";
-import { isTuning, withoutTuning } from "../tuning.js";
+import { isEnvironment, isTuning, withoutTuning } from "../tuning.js";
 import { isPolicy } from "./documents.js";
 import { isForAnotherProvider, isRepetition, type BlockInstance } from "./modules/instances.js";
 import type { Value } from "./values.js";
@@ -25,7 +25,7 @@ function comparedIn(source: string, name: string, value: Value | undefined): Der
 }
 
 function mayBearOnAccess(source: string, name: string, text: string): boolean {
-  if (isLabel(name) || isRepetition(name)) return false;
+  if (isLabel(name) || isRepetition(name) || isEnvironment(name, undefined)) return false;
   const uncommented = text.replace(/^\s*(#|\/\/).*/gm, "");
   return IS_ABOUT_ACCESS.test(source) || (SWITCH.test(name) && !isTuning(name)) || BEARS_ON_ACCESS.test(uncommented);
 }

@@ -232,6 +232,9 @@ const OTHERS = [
     "AccessConfig.AuthenticationMode": OTHER,
     "AccessConfig.BootstrapClusterCreatorAdminPermissions": OTHER,
   }),
+  ...rows("aws_organizations_organization", "which services may act in every account", {
+    AwsServiceAccessPrincipals: LIST,
+  }),
   ...rows("AWS::RAM::ResourceShare aws_ram_resource_share", SHARED_WITH, {
     AllowExternalPrincipals: { ...OPENING, unset: ["unset"], countsAlone: undefined },
     Principals: LIST,

@@ -1,6 +1,6 @@
 // Formats a report of changes as Markdown: the risky changes, a table of the others, and then the details, folded.
 import { groupBy } from "../../support/collections.js";
-import { code, grouped, plural } from "../../support/phrases.js";
+import { code, grouped, listOf, plural } from "../../support/phrases.js";
 import { bullets, details, firstOf, lineLink, paragraphs, table } from "../markup.js";
 import type { View } from "../view.js";
 import { sayHolders, type EditedLine, type Entry } from "./entry.js";
@@ -11,6 +11,8 @@ const MAX_OPEN_ROWS = 12;
 /** More notes than this are folded. */
 const MAX_OPEN_NOTES = 2;
 
+/** The files of an uncertain change may be all that says which environments it is for. */
+const MAX_DOUBT_LINES = 3;
 const MAX_FULL_TEXTS = 8;
 
 function linesOf(
@@ -89,7 +91,14 @@ function verbOf({ kind, text }: Entry): string {
 /** The report's blocks, without its verdict. Each list has at most `room` items. */
 export function markdownBlocks(report: ChangeReport, view: View, room = Infinity): string[] {
   const { risky, openings, others, doubts, notes } = report;
-  const sayDoubt = ({ text, lines }: Doubt): string => text + inBrackets(linesOf(lines, view));
+  const sayDoubt = ({ text, lines }: Doubt): string =>
+    text +
+    inBrackets(
+      listOf(
+        lines.map((line) => lineLink(line, view)),
+        view.isVerbose ? Infinity : MAX_DOUBT_LINES,
+      ),
+    );
   const sayRisky = (entry: Entry): string =>
     `**${entry.risks[0] ?? ""}:** ${holdersOf(entry, view)}${verbOf(entry)} ${sentenceOf(entry, view.isVerbose)}${inBrackets(lineOfEntry(entry, view))}`;
   const risks = [

@@ -49,10 +49,16 @@ export function sentenceOf(entry: Entry, isVerbose = false): string {
   return tidy(entry.isAssumed ? `${text}, if variables keep their defaults` : text);
 }
 
-function doubtText({ cause, direction, underDefaults }: Uncertainty): string {
+/** Drops a cause's opening "In `prod.tfvars`," which its line says too, so that one edit to several such files is told once. */
+function withoutOwnFile(cause: string, file: string): string {
+  const [opening, name] = /^In `([^`]+)`, (?=`)/.exec(cause) ?? [];
+  return opening && `/${file}`.endsWith(`/${name ?? ""}`) ? cause.slice(opening.length) : cause;
+}
+
+function doubtText({ file, cause, direction, underDefaults }: Uncertainty): string {
   const isSame = underDefaults && kindsOf(underDefaults).length === 0;
   const limit = direction === "takes" ? " It can only take access away." : "";
-  return tidy(cause) + (isSame ? " Under the defaults, access is the same." : limit);
+  return tidy(withoutOwnFile(cause, file)) + (isSame ? " Under the defaults, access is the same." : limit);
 }
 
 function doubtsOf(uncertain: readonly Uncertainty[]): Doubt[] {

@@ -21,7 +21,7 @@ const INDENT = " ".repeat(12);
 function sayLines(lines: readonly (Line & { isOld?: boolean })[], { isVerbose }: View): string {
   const places = codeList(
     lines.map(({ file, line }) => `${file}:${line}`),
-    isVerbose ? Infinity : 1,
+    isVerbose ? Infinity : 2,
   );
   return lines.length > 0 ? ` (${lines[0]?.isOld ? "was at " : ""}${places})` : "";
 }
