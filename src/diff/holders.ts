@@ -86,7 +86,11 @@ function statementsOf(
         return all.length + statement.presence.length === 0 ? statement : { ...statement, presence: all };
       }),
     );
-  return { old: of("old"), now: of("now") };
+  const [old, now] = [of("old"), of("now")];
+  // A function's permissions are on the function whatever its name, so a new name changes none of them.
+  const isSameTarget = compared.old?.target && compared.old.address === compared.now?.address;
+  const resources = isSameTarget ? now[0]?.resources : undefined;
+  return { old: resources ? old.map((statement) => ({ ...statement, resources })) : old, now };
 }
 
 function compareHeld(name: string, pick: Picker, compared: SubjectPair, context: Context): Differences {

@@ -2,7 +2,7 @@
 import { Doubts } from "../access/compare/doubts.js";
 import type { Perspective, Perspectives } from "../access/compare/perspective.js";
 import type { Unknown } from "../policy/text.js";
-import { without } from "../support/collections.js";
+import { collect, without } from "../support/collections.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { compareBlindSpots } from "./uncertain/blind-spots.js";
 import { mergeDiffs, type AccessDiff } from "./changes.js";
@@ -20,8 +20,18 @@ function perspectiveOf({ identities }: Side, isPair: boolean): Perspective {
 }
 
 function contextOf(sides: { old: Side; now: Side }, isPair: boolean): Context {
+  // A schedule that SAM generates is made afresh under a new logical id, so it is no other schedule under another spelling.
+  const generated = new Set(
+    collect([sides.old, sides.now], ({ deployment }) =>
+      collect(deployment.resources.declarations, ({ isGenerated, templateType, address }) =>
+        isGenerated && templateType === "AWS::Events::Rule" ? address : undefined,
+      ),
+    ),
+  );
   const isSettled = ({ refersTo }: Unknown): boolean =>
-    refersTo !== undefined && [sides.old, sides.now].every(({ addresses }) => addresses.has(refersTo.address));
+    refersTo !== undefined &&
+    (generated.has(refersTo.address) ||
+      [sides.old, sides.now].every(({ addresses }) => addresses.has(refersTo.address)));
   const [old, now] = [perspectiveOf(sides.old, isPair), perspectiveOf(sides.now, isPair)];
   const perspectives: Perspectives = { old, now, aligns: isPair, isSettled };
   const doubts = new Doubts(perspectives, { unknowns: new Set(), subjects: new Set() });

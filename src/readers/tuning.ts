@@ -11,6 +11,7 @@ const TUNING = [
   "(desired|min|max|minimum|maximum|replica)_count|replicas",
   "instance_(types?|class)|runtime|handler|architectures?",
   "timeout|interval|jitter|delay|period|threshold|cooldown|ttl|rate_limit|retention(_in)?(_days)?",
+  "(interval|timeout|heartbeat)_seconds|max_attempts|backoff_rate",
   "schedule(_expression)?|(maintenance|backup)_window|log_level|health_?check(_path)?",
   "deletion_protection(_enabled)?|dns_(hostnames|support)|nat_gateway",
 ];
@@ -22,6 +23,13 @@ const IS_ABOUT_ACCESS =
 export function isTuning(name: string): boolean {
   const snake = name.replace(/(?<=[a-z\d])(?=[A-Z])|-/g, "_").toLowerCase();
   return IS_TUNING.test(snake) && !IS_ABOUT_ACCESS.test(snake);
+}
+
+const NETWORK_OR_ALARM = /vpc_config|subnet|security_group|ingress|egress|cidr|event_pattern|(^|_)alarms?(_|$)/;
+
+/** Whether an argument is about the network or an alarm, and not about who may do what. */
+export function isNetworkOrAlarm(name: string): boolean {
+  return NETWORK_OR_ALARM.test(name) && !IS_ABOUT_ACCESS.test(name);
 }
 
 /** Whether a value names no resource and holds no settings of its own. A map's key, such as a role's name, may be any word. */

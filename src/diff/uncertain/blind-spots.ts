@@ -2,7 +2,7 @@
 import type { BlindSpot } from "../../deployment/model.js";
 import { operandsOf, type Derivation } from "../../policy/derivation.js";
 import { entails } from "../../policy/logic.js";
-import { collect, groupBy, unique, type Some } from "../../support/collections.js";
+import { collect, groupBy, hasSome, unique, type Some } from "../../support/collections.js";
 import { code, listOf } from "../../support/phrases.js";
 import { uncertainAt, type Uncertainty } from "../changes.js";
 import { apartFromCondition, editsBetween, sayEdits, sayValue, valuesByKey, type Edit } from "./edits.js";
@@ -13,7 +13,11 @@ function onlyIn(side: Side, other: Side): BlindSpot[] {
   const keyOf = ({ identities }: Side, { derivation, kind, cause }: BlindSpot): string =>
     `${kind === "target" ? cause : ""} ${identities.of(derivation())}`;
   const others = new Set(other.blindSpots.map((spot) => keyOf(other, spot)));
-  return side.blindSpots.filter((spot) => !others.has(keyOf(side, spot)));
+  // The call of a local module that is missing is also recorded as unread text, which says less.
+  const calls = new Set(collect(side.blindSpots, ({ kind, span }) => (kind === "generator" ? span : undefined)));
+  return side.blindSpots.filter(
+    (spot) => !(spot.kind === "unread" && calls.has(spot.span)) && !others.has(keyOf(side, spot)),
+  );
 }
 
 const MAX_ARGUMENTS = 4;
@@ -92,7 +96,12 @@ export function compareBlindSpots(old: Side, now: Side): Uncertainty[] {
   const causeOf = ({ cause }: BlindSpot): string => cause;
   const [gone, come] = [groupBy(onlyIn(old, now), causeOf), groupBy(onlyIn(now, old), causeOf)];
   return collect([...new Map([...gone, ...come])], ([cause, [spot]]) => {
-    const [before, after] = [gone.get(cause), come.get(cause)];
+    // One version of a block may read like another block, and so be in neither list, although the block is in both versions.
+    const same = ({ blindSpots }: Side): Some<BlindSpot> | undefined => {
+      const own = spot.kind === "generator" ? blindSpots.filter((each) => each.cause === cause) : [];
+      return own.length === 1 && hasSome(own) ? own : undefined;
+    };
+    const [before, after] = [gone.get(cause) ?? same(old), come.get(cause) ?? same(now)];
     if (before && after) return changed(before, after, old, now);
     if (spot.kind === "target") return undefined;
     return after ? newOrRemoved(spot, now, "new") : newOrRemoved(spot, old, "removed");

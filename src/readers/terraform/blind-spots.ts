@@ -6,7 +6,7 @@ import { code } from "../../support/phrases.js";
 import { textAt, type Span } from "../../support/source.js";
 import type { Collector } from "../reader.js";
 import { grantsAccess, isLabel, isTarget } from "../resource-policies.js";
-import { isEnvironment, isTuning, withoutTuning } from "../tuning.js";
+import { isEnvironment, isNetworkOrAlarm, isTuning, withoutTuning } from "../tuning.js";
 import { isPolicy } from "./documents.js";
 import { isForAnotherProvider, isRepetition, type BlockInstance } from "./modules/instances.js";
 import type { Value } from "./values.js";
@@ -14,6 +14,7 @@ import type { Value } from "./values.js";
 const IS_ABOUT_ACCESS = /iam|polic|role|permission|sso|oidc|irsa|identity|access/i;
 const BEARS_ON_ACCESS =
   /iam|polic|role|permission|statement|principal|access|admin|irsa|oidc|trust|grant|allow|account|arns?\b|users|owners|members|acl|authoriz|authenticat|object_ownership|block_public|bucket|kms|secret|service_?account|namespace/i;
+const MAKES_NO_ROLE = /[/-](security[-_]groups?|(metric|cloudwatch)[-_]alarms?)(\/aws|\.git)?(\?.*)?$/;
 const SWITCH = /^(source|version|providers)$|^(create|enable|attach)/;
 
 /** What `diff` compares for a module's argument. All policies count as equal here: their statements are compared separately. */
@@ -26,6 +27,7 @@ function comparedIn(source: string, name: string, value: Value | undefined): Der
 
 function mayBearOnAccess(source: string, name: string, text: string): boolean {
   if (isLabel(name) || isRepetition(name) || isEnvironment(name, undefined)) return false;
+  if (isNetworkOrAlarm(name) && !IS_ABOUT_ACCESS.test(source)) return false;
   const uncommented = text.replace(/^\s*(#|\/\/).*/gm, "");
   return IS_ABOUT_ACCESS.test(source) || (SWITCH.test(name) && !isTuning(name)) || BEARS_ON_ACCESS.test(uncommented);
 }
@@ -46,6 +48,8 @@ function addCall(into: Collector, call: BlockInstance, name: string, inputs: () 
 /** An unread module may create roles. Unless its `source` suggests IAM, `diff` compares only its access-related arguments. */
 export function addUnreadCall(into: Collector, call: BlockInstance): void {
   const source = stringAt(call.value("source")) ?? "";
+  // A module that only makes security groups or alarms makes no role.
+  if (MAKES_NO_ROLE.test(source)) return;
   const inputs = (text: RegExp) => (): Derivation =>
     call.derivation(
       (name, span) => mayBearOnAccess(source, name, textAt(span)) && text.test(textAt(span)),

@@ -20,6 +20,7 @@ export const RISKY = [
   "Deny weakened",
   "Boundary changed",
   "Guard loosened",
+  "Guard changed",
   "New principal, which may be outside",
   "Passes or assumes a role",
 ] as const;
@@ -53,7 +54,7 @@ function risksOfPrincipals({ old, now }: Edit): Risk[] {
   });
 }
 
-function risksOfGuards({ old, now }: Edit): Risk[] {
+function risksOfGuards({ kind, old, now }: Edit): Risk[] {
   const keysOf = (statements: Edit["old"]): string[] =>
     collect(statements, ({ written }) => written?.tested.map(({ key }) => key.toLowerCase()));
   if (old.length === 0 || now.length === 0) return [];
@@ -62,7 +63,7 @@ function risksOfGuards({ old, now }: Edit): Risk[] {
   const isLoosened = now.some((after) =>
     old.every((before) => retestedIn(before, after).length > 0 || without(before.terms, after.terms).length > 0),
   );
-  return isLoosened ? ["Guard loosened"] : [];
+  return isLoosened ? [kind === "changed" ? "Guard changed" : "Guard loosened"] : [];
 }
 
 /** `origins` are those of the holders that share the edit. */

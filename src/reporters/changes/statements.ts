@@ -123,10 +123,15 @@ function sayLimits(statement: Statement, limits: Limits): string {
   );
 }
 
+/** What a statement is on, and whom it is for. */
+function sayTarget(statement: Statement, edit: Edit, limits: Limits): string {
+  const principals = principalsOf(statement).length > 0 && `for ${sayPrincipals(statement, limits.values)}`;
+  return words(sayResources(statement, edit, limits.values), principals);
+}
+
 /** All that a statement says apart from its actions. */
 function sayReach(statement: Statement, edit: Edit, limits: Limits): string {
-  const principals = principalsOf(statement).length > 0 && `for ${sayPrincipals(statement, limits.values)}`;
-  return words(sayResources(statement, edit, limits.values), principals, sayLimits(statement, limits));
+  return words(sayTarget(statement, edit, limits), sayLimits(statement, limits));
 }
 
 /** Says how a list changed. `say` gives a clause for some of its items, such as "on `a` and `b`". */
@@ -245,6 +250,10 @@ function sayReplaced(edit: Edit, subject: string, limits: Limits): string {
   const differences =
     before && after && old.length + now.length === 2 ? contrast(before, after, edit, limits) : undefined;
   if (differences) return subject + differences;
+  const [shared, ...others] = unique([...old, ...now].map((each) => sayTarget(each, edit, limits)));
+  const [onlyIf, ifNow] = [old, now].map((own) => unique(own.map((each) => sayLimits(each, limits) || "always")));
+  if (others.length === 0 && onlyIf?.join() !== ifNow?.join())
+    return `${words(subject, shared ?? "")}: now ${listOf(ifNow ?? [], limits.values, "or")}, instead of ${listOf(onlyIf ?? [], limits.values, "or")}`;
   const [was, is] = [old, now].map((own) => unique(own.map((each) => sayReach(each, edit, limits))).join(", and "));
   return was === is
     ? `${words(subject, is ?? "")}: deployed in other cases than before`
