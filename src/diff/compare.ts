@@ -45,7 +45,7 @@ function absentKeyNotes(groups: readonly DescribedGroup[]): string[] {
   return [...groupBy(surprises, ({ absentKeys }) => codeList(absentKeys, 3, "or"))].map(([keys, group]) => {
     const actions = unique(collect(group, (each) => each.actions));
     const resources = unique(collect(group, (each) => each.resources));
-    return `By the reference, ${codeList(actions, 3)} never ${agree(actions, "carries", "carry")} ${keys} for ${codeList(resources, 3)}. The text differs there, and was compared with the key absent.`;
+    return `By the reference, ${codeList(actions, 3)} never ${agree(actions, "carries", "carry")} ${keys} for ${codeList(resources, 3)}. So that statement was compared as if the key were absent.`;
   });
 }
 

@@ -317,6 +317,6 @@ test("a statement that stops being conditional is widened, and its condition is 
     "new.json": policy(get(A)),
   };
   expect((await project(files).run("diff old.json new.json")).stdout).toMatch(
-    /widened.*no longer deployed only if `Debug` is true/s,
+    /widened.*now deployed whether or not `Debug` is true/s,
   );
 });

@@ -99,3 +99,14 @@ test("schedules that replace another are a definite change", async () => {
   const { changes: found, uncertain } = await betweenCommits(sam("sweep", [2]), sam("sweep", [7, 30]));
   expect([found.map(({ change }) => change), uncertain]).toEqual([["changed"], []]);
 });
+
+test("a policy in a map that an unread module is given is compared once, by its statements", async () => {
+  const document = (Action) =>
+    `jsonencode({ Statement = [{ Effect = "Allow", Action = "${Action}", Resource = "*" }] })`;
+  const giving = (policies) => call("worker", "acme/lambda/aws", `policies = { ${policies} }`);
+  const [read, send] = [document("s3:GetObject"), document("sqs:SendMessage")];
+  const edited = await between(giving(`app = ${read}`), giving(`app = ${send}`));
+  expect([edited.changes.map(({ change }) => change), edited.uncertain]).toEqual([["gained", "lost"], []]);
+  const swapped = await between(giving(`a = ${read}, b = ${send}`), giving(`a = ${send}, b = ${read}`));
+  expect(hasChange(swapped, "gained")).toBe(true);
+});

@@ -166,7 +166,7 @@ test("a removed role is one entry", async () => {
     inline(`p${index}`, "aws_iam_role.old.id", allow(action)),
   );
   expect(await told({ "main.tf": role("app") + role("old") + grants.join("") }, { "main.tf": role("app") })).toEqual([
-    "lost: removed, and had iam:PassRole, sqs:SendMessage and s3:GetObject",
+    "lost: all its access, since it is removed: iam:PassRole, sqs:SendMessage and s3:GetObject",
   ]);
 });
 

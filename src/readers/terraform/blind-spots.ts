@@ -1,13 +1,14 @@
 // Records a blind spot for each block that affects access in a way we do not evaluate, such as a call of a remote module.
 import { constant, operation, owned, STEPS, under, type Derivation } from "../../policy/derivation.js";
 import { derivationOf } from "../../policy/derive.js";
-import { membersOf, stringAt, type Node } from "../../policy/tree.js";
+import { plainText } from "../../policy/text.js";
+import { mapTree, membersOf, stringAt, type Node } from "../../policy/tree.js";
 import { code } from "../../support/phrases.js";
 import { textAt, type Span } from "../../support/source.js";
 import type { Collector } from "../reader.js";
 import { grantsAccess, isLabel, isTarget } from "../resource-policies.js";
 import { isEnvironment, isNetworkOrAlarm, isTuning, withoutTuning } from "../tuning.js";
-import { isPolicy } from "./documents.js";
+import { documentsWithin, isPolicy } from "./documents.js";
 import { isForAnotherProvider, isRepetition, type BlockInstance } from "./modules/instances.js";
 import type { Value } from "./values.js";
 
@@ -17,11 +18,20 @@ const BEARS_ON_ACCESS =
 const MAKES_NO_ROLE = /[/-](security[-_]groups?|(metric|cloudwatch)[-_]alarms?)(\/aws|\.git)?(\?.*)?$/;
 const SWITCH = /^(source|version|providers)$|^(create|enable|attach)/;
 
+/** Blanks the policy in a value such as `{ app = file("app.json") }`. With several, which key has which policy must be compared. */
+function withoutSolePolicy(value: Value): Node {
+  const [only, ...others] = documentsWithin(value);
+  if (!only || others.length > 0) return value;
+  const isIt = (node: Value): boolean => node.kind === "string" && node.document === only;
+  return mapTree(value, (node) => (isIt(node) ? { ...node, ...plainText("a policy") } : node));
+}
+
 /** What `diff` compares for a module's argument. All policies count as equal here: their statements are compared separately. */
 function comparedIn(source: string, name: string, value: Value | undefined): Derivation {
   const { document } = value ?? {};
   if (document && isPolicy(document)) return constant("a policy");
-  if (IS_ABOUT_ACCESS.test(source) || BEARS_ON_ACCESS.test(name)) return derivationOf(value);
+  if (IS_ABOUT_ACCESS.test(source) || BEARS_ON_ACCESS.test(name))
+    return derivationOf(value && withoutSolePolicy(value));
   return derivationOf(withoutTuning(document && !document.address && !value?.presence ? document.tree : value));
 }
 

@@ -5,7 +5,17 @@ import type { PolicyOrigin } from "../../policy/build.js";
 import { constant } from "../../policy/derivation.js";
 import type { Policy } from "../../policy/model.js";
 import { both, type Presence } from "../../policy/presence.js";
-import { isOpaque, itemsOf, listNode, mapTree, memberOf, objectNode, valueAt, type Node } from "../../policy/tree.js";
+import {
+  childrenOf,
+  isOpaque,
+  itemsOf,
+  listNode,
+  mapTree,
+  memberOf,
+  objectNode,
+  valueAt,
+  type Node,
+} from "../../policy/tree.js";
 import { collect, groupBy, unique } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
 import type { Source, Span } from "../../support/source.js";
@@ -293,4 +303,9 @@ export class Documents {
       {};
     return { name, aliases: unique([...this.host.aliasesOf(document.tree), alias]) };
   }
+}
+
+export function documentsWithin(node: Value | undefined): Document[] {
+  if (!node) return [];
+  return node.document ? [node.document].filter(isPolicy) : childrenOf(node).flatMap(documentsWithin);
 }

@@ -19,7 +19,7 @@ import * as lazy from "../syntax/lazy.js";
 import { segmentsOf, unknownString } from "../syntax/segments.js";
 import { wrappedNames } from "../wrapped/index.js";
 import { addResourceBlindSpots, addStackBlindSpot, addUnreadCall, addUnreadInputs } from "./blind-spots.js";
-import { Documents, isPolicy, usageOf, type Host, type Usage } from "./documents.js";
+import { Documents, documentsWithin, isPolicy, usageOf, type Host, type Usage } from "./documents.js";
 import { withPlaceholdersUnknown } from "./functions/replace.js";
 import { handedOverBy } from "./handed-over.js";
 import { IamResources } from "./iam.js";
@@ -44,11 +44,6 @@ function candidatesIn({ attributes }: Body): Attribute[] {
 
 function mayHoldPolicy(body: Body): boolean {
   return candidatesIn(body).length > 0 || body.blocks.some(mayHoldPolicy);
-}
-
-function documentsWithin(node: Value | undefined): Document[] {
-  if (!node) return [];
-  return node.document ? [node.document].filter(isPolicy) : childrenOf(node).flatMap(documentsWithin);
 }
 
 /** Adds an unknown `Resource` to a module's input statement that has none: a queue or key module fills in its own ARN there. */

@@ -30,9 +30,12 @@ function lineOf({ old, now }: Edit): EditedLine[] {
   return collect([current ?? old[0]], (each) => each && { file: each.file, line: each.line, isOld: !current });
 }
 
-/** A trust policy's edit sorts with actions that manage permissions, just after those that take a role. */
+/** A trust policy's edit sorts with actions that manage permissions, unless it only lets in a service, as every function's does. */
 function harmOf(edit: Edit): number {
-  if (isTrust(edit)) return PERMISSIONS;
+  const isForServices =
+    edit.now.length > 0 &&
+    edit.now.every(({ written }) => written?.principals.every(({ origin }) => origin === "service"));
+  if (isTrust(edit)) return isForServices ? READS : PERMISSIONS;
   return entriesOf(edit).reduce((least, entry) => Math.min(least, riskOfEntry(entry)), READS);
 }
 
@@ -173,10 +176,14 @@ function workloadEntry(workload: WorkloadChange): Entry {
   const marked = <T>(items: readonly T[] = []): T[] => items.map((item) => ({ ...item, origin }));
   const parts = entriesIn({ changes: marked(access?.changes), attachments: marked(access?.attachments) });
   const [gains, losses] = [parts.filter(({ kind }) => isGain(kind)), parts.filter(({ kind }) => !isGain(kind))];
-  const say = (own: readonly Entry[], limit: number): string => joinClauses(own.map(sayEntry), limit);
+  const say = (own: readonly Entry[], limit: number): string =>
+    joinClauses(
+      own.map((each) => sayEntry({ ...each, text: each.text.replace(/ (at|de)tached\b/, "") })),
+      limit,
+    );
   const effectOf = (limit: number): string =>
     [
-      gains.length > 0 && `so it gains ${say(gains, limit)}`,
+      gains.length > 0 && `${before.length > 0 ? "so it gains" : "a role that has"} ${say(gains, limit)}`,
       losses.length > 0 &&
         `${gains.length > 0 ? "and" : "so"} it loses ${say(losses, Math.min(limit, gains.length > 0 && limit < Infinity ? 1 : limit))}`,
     ]
@@ -201,7 +208,7 @@ function withRemovals(entries: readonly Entry[]): Entry[] {
     if (own.length < MANY_INSTANCES) return own;
     const [whole, actions] = [merged(own), unique(collect(own, (each) => each.actions))];
     const lines = whole.lines.toSorted((a, b) => a.line - b.line).slice(0, 1);
-    const text = `removed${actions.length > 0 ? `, and had ${actionList(actions, BRIEF.actions / 2)}` : ""}`;
+    const text = `all its access, since it is removed${actions.length > 0 ? `: ${actionList(actions, BRIEF.actions / 2)}` : ""}`;
     const fullTexts = own.map((each) =>
       whole.holders.length > 1 ? withHolder(each) : (each.fullTexts[0] ?? sayEntry(each)),
     );

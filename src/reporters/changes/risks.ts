@@ -59,7 +59,11 @@ function risksOfGuards({ kind, old, now }: Edit): Risk[] {
     collect(statements, ({ written }) => written?.tested.map(({ key }) => key.toLowerCase()));
   if (old.length === 0 || now.length === 0) return [];
   const guards = keysOf(old).filter((key) => old.every((each) => keysOf([each]).includes(key)));
-  if (now.some((each) => without(guards, keysOf([each])).length > 0)) return ["Guard removed"];
+  const lacking = now.filter((each) => without(guards, keysOf([each])).length > 0);
+  if (lacking.length > 0)
+    return [
+      lacking.every((each) => without(keysOf([each]), keysOf(old)).length > 0) ? "Guard changed" : "Guard removed",
+    ];
   const isLoosened = now.some((after) =>
     old.every((before) => retestedIn(before, after).length > 0 || without(before.terms, after.terms).length > 0),
   );

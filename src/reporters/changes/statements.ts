@@ -225,7 +225,7 @@ function contrast(before: Statement, after: Statement, edit: Edit, limits: Limit
       ? [`${edits.length > 0 ? "this holds" : "now deployed only"} if ${sayTerms(come, limits)}`]
       : []),
     ...(gone.length > 0
-      ? [`${edits.length > 0 ? "it was so" : "no longer deployed only"} if ${sayTerms(gone, limits)}`]
+      ? [`${edits.length > 0 ? "it was so if" : "now deployed whether or not"} ${sayTerms(gone, limits)}`]
       : []),
   ];
   if (differences.length === 0) return undefined;
