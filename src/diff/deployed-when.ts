@@ -20,7 +20,12 @@ export function sayCondition(label: string): string {
   const [, module, inner = written] =
     /^(module\.[\w-]+(?:\.module\.[\w-]+)*)\.((?:\w+\(|[(!]).*)$/s.exec(written) ?? [];
   // A label that joins others with "and" or "or" is one that we made up, and is nowhere in the user's files.
-  if (inner.length > MAX_QUOTED || / (and|or) /.test(written) || / (and|or) .* is /.test(rest ?? ""))
+  if (
+    inner.length > MAX_QUOTED ||
+    / \? .* > \d+$/.test(inner) ||
+    / (and|or) /.test(written) ||
+    / (and|or) .* is /.test(rest ?? "")
+  )
     return `a condition on ${codeList(namesIn(label), 3)} ${not ? "fails" : "holds"}`;
   const test = module ? `${code(inner)} in ${code(module)}` : code(written);
   if (!rest) return `${test} is ${not ? "false" : "true"}`;

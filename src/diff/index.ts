@@ -91,7 +91,11 @@ function beyond(assumed: AccessDiff, certain: AccessDiff): Effects {
  */
 function withDefaults(diff: AccessDiff, assumed: AccessDiff): (uncertainty: Uncertainty) => Effects | undefined {
   const underDefaults = beyond(assumed, diff);
-  const open = assumed.uncertain.filter(({ restsOnValues }) => restsOnValues);
+  // The defaults may also bring to light an uncertain change of their own, such as a block that they switch off.
+  const known = new Set(diff.uncertain.map(({ file, line }) => `${file}:${line}`));
+  const open = assumed.uncertain.filter(
+    ({ restsOnValues, file, line }) => restsOnValues === true || !known.has(`${file}:${line}`),
+  );
   const isSettled = ({ file, line }: Uncertainty): boolean =>
     kindsOf(underDefaults).length > 0
       ? !open.some((other) => other.file === file && other.line === line)

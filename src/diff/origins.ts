@@ -38,7 +38,7 @@ export function withOrigins<T extends AccessDiff>(effects: T, own: Files, all: F
       unit,
       callers,
       holderType: (holder ?? former)?.type,
-      resource: holder ? undefined : resourceWith(name, [now, old]),
+      resource: holder ? undefined : former ? former.alias : resourceWith(name, [now, old]),
       state: isGone ? "removed" : holder?.declaration && !former ? "new" : undefined,
       isAdministrator: holders.some(isAdministrator),
     };

@@ -32,6 +32,9 @@ export interface DataRoot {
 /** Any file that holds a policy, a role, a user or a resource that may lack a policy matches this pattern, so other files need not be parsed. */
 const MAY_HOLD_POLICY =
   /statement|20(12|08)-10-17|\beffect\b|\bactions["']?\s*:|PolicyDocument|(Managed|attach|permission)Polic|AWS::(IAM|Include|SSO|Serverless|CloudFormation|Lambda|SQS|SNS|KMS|S3|\w+::\w*(Permission|BusPolicy))|aws_(iam_|lambda_(\w*permission|function_url)|cloudwatch_event_permission)|^(functions|plugins):|"handler"\s*:|\$\{file\(|\biam\.(aws|services)\./im;
+/** Matches a template that gives a resource a role, or has a setting that `diff` compares, such as an authorizer. */
+const MAY_SET_ACCESS =
+  /AWS::(ApiGateway|AppSync|CloudFront|Cognito|EKS|ElasticLoadBalancingV2|IdentityStore|LakeFormation|OpenSearchServerless|RAM|StepFunctions)|(Role|Profile|Credentials)(Arn|ARN|Name)?["']?\s*:/;
 /** Matches a template file that renders JSON: after any `%{ }` directives, it starts with an object or with `jsonencode`. */
 const JSON_TEMPLATE = /^\s*(%\{[^}]*\}\s*)*(\{\s*("|[$%]\{)|\$\{~?\s*jsonencode)/;
 const JSON_IN_YAML = /^\s*\{\s*"/m;
@@ -52,7 +55,10 @@ function hasSignature(source: Source, signature: Signature): boolean {
     format === "yaml"
       ? signature.yaml !== undefined && (signature.yaml.test(text) || JSON_IN_YAML.test(text))
       : signature.json.test(text);
-  return (isMatch && MAY_HOLD_POLICY.test(text)) || escapesLetters(source);
+  return (
+    (isMatch && (MAY_HOLD_POLICY.test(text) || (text.includes("AWS::") && MAY_SET_ACCESS.test(text)))) ||
+    escapesLetters(source)
+  );
 }
 
 function parseJsonFile(source: Source): Node {

@@ -1,7 +1,7 @@
 // Finds the units that a change touches, and loads each of them at the merge base and after the change.
 import path from "node:path";
 import type { Sides } from "../diff/index.js";
-import { formatOf, isHclFormat, isTerraformFile } from "../readers/formats.js";
+import { formatOf, isHclFormat, isTerraformFile, isVariablesFile } from "../readers/formats.js";
 import { collect, unique } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { exists } from "../tree/tree.js";
@@ -119,6 +119,8 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
   const used = changes.filter((change) =>
     pathsOf([change]).some((file) => !isTouched.has(file) && isUsed(file, change)),
   );
+  // A module that moved is compared with its old values, so its old `.tfvars` need no entry of their own.
+  const movedWithModule = (file: string): boolean => isVariablesFile(file) && moved.has(path.dirname(file));
   const uncertain = [
     ...scope.missing.map(({ file, reason }) => ({ file, line: 1, cause: `Nothing was compared here: ${reason}.` })),
     ...unreadChanges([...touched, ...used], trees, around),
@@ -129,7 +131,9 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
     ),
     ...kustomizedChanges([...isTouched], trees, { cwd, top }),
     ...changedValues(
-      changes.filter((change) => pathsOf([change]).some((file) => !scope.isForeign(file) && !isCompared.has(file))),
+      changes.filter((change) =>
+        pathsOf([change]).some((file) => !scope.isForeign(file) && !isCompared.has(file) && !movedWithModule(file)),
+      ),
       {
         cwd,
         trees,

@@ -1,9 +1,10 @@
 // Gives an old finding the names that its policy and resources have after a change, so that a rename neither adds nor fixes it.
 import type { Finding } from "../../rules/finding.js";
 import type { AccessDiff } from "../diff/changes.js";
-import { renamedIn } from "../diff/renames/map.js";
+import { placeOf, renamedIn } from "../diff/renames/map.js";
 import { collect } from "../support/collections.js";
 import type { LoadedFile } from "../workspace/files.js";
+import { deploymentOf } from "../workspace/load.js";
 
 const LOG_GROUP = "/aws/lambda/";
 
@@ -32,10 +33,40 @@ function renamed(finding: Finding, rename: Renamer): Finding {
   };
 }
 
+/**
+ * The finding as a called module has it, if its policy moved there from `file`'s own module. The called module is also linted by
+ * itself, and then its policies have their names without `module.x.`.
+ */
+function inNewModule(
+  finding: Finding,
+  rename: Renamer,
+  file: LoadedFile,
+  current: readonly LoadedFile[],
+): Finding | undefined {
+  // A finding of a missing permission has no policy, and names its resource in its subject.
+  const names = finding.policy ? [finding.policy.name] : (finding.subject?.split(/[\s,]+/) ?? []);
+  const [module] = names
+    .filter((name) => placeOf(name) === "")
+    .map((name) => placeOf(rename(name)))
+    .filter(Boolean);
+  if (module === undefined || file.parts) return undefined;
+  const callers = current.flatMap((each) => each.parts ?? [each]).filter(({ unit }) => unit === file.unit);
+  const { declarations } = deploymentOf(callers).resources;
+  const path = declarations.find(({ address }) => placeOf(address) === module)?.span.source.path;
+  const within: Renamer = (address) =>
+    placeOf(rename(address)) === module ? rename(address).slice(module.length) : rename(address);
+  return path === undefined ? undefined : { ...renamed(finding, within), place: { ...finding.place, file: path } };
+}
+
 /** Applies the renames of the units that read `file`: its own module, and each module that calls that one. */
-export function withRenames(findings: readonly Finding[], file: LoadedFile, { renames }: AccessDiff): Finding[] {
+export function withRenames(
+  findings: readonly Finding[],
+  file: LoadedFile,
+  { renames }: AccessDiff,
+  current: readonly LoadedFile[],
+): Finding[] {
   const units = new Set((file.parts ?? [file]).map(({ unit }) => unit));
   const own = collect(renames, ({ unit, rename }) => (units.has(unit) ? rename : undefined));
   const rename: Renamer = (address) => own.map((each) => each(address)).find((name) => name !== address) ?? address;
-  return findings.map((finding) => renamed(finding, rename));
+  return findings.map((finding) => inNewModule(finding, rename, file, current) ?? renamed(finding, rename));
 }

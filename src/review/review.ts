@@ -211,13 +211,13 @@ export async function buildReview(
   // The rules run first, since the comparison may use up a unit's limit on how much is evaluated.
   const before = changeSet.old.filter(isJudged).map((file) => ({ file, own: findIn("old")(file) }));
   const { diff, errors } = await diffFiles(sides);
-  const earlier = before.flatMap(({ file, own }) => withRenames(own, file, diff));
+  const earlier = before.flatMap(({ file, own }) => withRenames(own, file, diff, changeSet.now));
   const found = { old: earlier, now: [...linted, ...silenced] };
   const namesIn = (files: readonly LoadedFile[]): ((finding: Finding) => string) => {
     const names = new Map(files.map((file) => [file.path, changeSet.homeOf(file)]));
     return ({ place }) => names.get(place.file) ?? place.file;
   };
-  const [oldNameOf, newNameOf] = [namesIn(changeSet.old), namesIn(changeSet.now)];
+  const [oldNameOf, newNameOf] = [namesIn([...changeSet.now, ...changeSet.old]), namesIn(changeSet.now)];
   const { fresh } = compareWithRecords(
     found.now,
     [...found.old.map((finding) => recordOf(finding, oldNameOf(finding))), ...records],

@@ -1,5 +1,8 @@
 // Settings outside any policy, such as ACLs and authorizers, are uncertain when they change, with a direction where that is sure.
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { hasChange } from "../../src/diff/changes.js";
+import { ACCESS_SETTINGS, GRANT_TYPES } from "../../src/reference/resources/access-settings.js";
+import { read } from "../helpers/policies.js";
 import { betweenCommits } from "../helpers/changes.js";
 
 const block = (type, body, name = "x") => `resource "${type}" "${name}" {\n${body}\n}\n`;
@@ -120,4 +123,42 @@ test("says from what to what, and where", async () => {
   const [{ cause, line }] = (await betweenCommits(tf(BUCKET, acl("private")), tf(BUCKET, acl("public-read"))))
     .uncertain;
   expect([cause, line]).toEqual([expect.stringContaining("from `private` to `public-read`"), 7]);
+});
+
+test("a file is read if it has any type of resource whose settings are compared, even with no policy beside it", () => {
+  const types = new Set([...ACCESS_SETTINGS.flatMap((setting) => setting.types), ...GRANT_TYPES.keys()]);
+  const isRead = (type) => {
+    const [text, path] = type.includes("::")
+      ? [`Resources:\n  It:\n    Type: ${type}\n    Properties: {Name: it}\n`, "stack.yaml"]
+      : [`resource "${type}" "it" {\n}\n`, "main.tf"];
+    return read(text, path).deployment.resources.declarations.length > 0;
+  };
+  expect([...types].filter((type) => /^(AWS::|aws_)/.test(type) && !isRead(type))).toEqual([]);
+});
+
+test("a template with only a task is read for the task's role", async () => {
+  const stack = (role) => ({
+    "stack.yaml": `Resources:\n  Task:\n    Type: AWS::ECS::TaskDefinition\n    Properties:\n      TaskRoleArn: arn:aws:iam::111122223333:role/${role}\n`,
+  });
+  expect((await betweenCommits(stack("reader"), stack("admin"))).workloads).toMatchObject([{ change: "changed" }]);
+});
+
+describe("a route", () => {
+  const route = (name, key, type) =>
+    `resource "aws_apigatewayv2_route" "${name}" {\n  route_key = "${key}"\n  authorization_type = "${type}"\n}\n`;
+  const gains = async (old, now) => hasChange(await betweenCommits({ "main.tf": old }, { "main.tf": now }), "gained");
+
+  test("that is open gives access when it gets another method or path, and one that is protected does not", async () => {
+    expect(await gains(route("a", "GET /health", "NONE"), route("a", "DELETE /users", "NONE"))).toBe(true);
+    expect(await gains(route("a", "GET /health", "AWS_IAM"), route("a", "DELETE /users", "AWS_IAM"))).toBe(false);
+  });
+
+  test("that is protected gives access when it is removed from beside an open catch-all", async () => {
+    const admin = route("admin", "POST /admin", "AWS_IAM");
+    for (const [key, isGain] of [
+      ["$default", true],
+      ["GET /health", false],
+    ])
+      expect(await gains(admin + route("rest", key, "NONE"), route("rest", key, "NONE"))).toBe(isGain);
+  });
 });

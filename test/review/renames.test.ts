@@ -233,3 +233,17 @@ describe("in Terraform", () => {
     expect((await review(old, now)).results).toContain("gained aws_iam_role.worker s3:GetObject");
   });
 });
+
+test.each([
+  ["with", "moved {\n  from = aws_iam_role.admin\n  to   = module.roles.aws_iam_role.admin\n}\n"],
+  ["without", ""],
+])("a role that moves into a new child module %s a moved block takes its findings along", async (_, moved) => {
+  const admin = ROLE.replace('"worker"', '"admin"').replace(
+    /\}\n$/,
+    '  managed_policy_arns = ["arn:aws:iam::aws:policy/AdministratorAccess"]\n}\n',
+  );
+  const queue = 'resource "aws_sqs_queue" "jobs" {\n  name = "jobs"\n}\n';
+  const now = { "main.tf": `${queue}module "roles" {\n  source = "./roles"\n}\n${moved}`, "roles/main.tf": admin };
+  const { results, existing } = await review({ "main.tf": queue + admin }, now);
+  expect([results, existing]).toEqual([[], 1]);
+});

@@ -60,7 +60,7 @@ test("a changed default is uncertain, says what it comes to, and fails the gate 
   repo.write(module('["s3:GetObject", "iam:CreateUser"]'));
   const { stdout } = await repo.run("review --base main");
   expect(stdout).toMatch(
-    /Access may have changed: 1 uncertain\..*`app` gains `iam:CreateUser` on `\*`, if variables keep their defaults/s,
+    /Access may have changed: 1 uncertain\..*`app` gained `iam:CreateUser` on `\*`, if variables keep their defaults/s,
   );
   expect((await repo.run("review --base main --fail-on-change gained")).status).toBe(1);
   expect((await repo.run("review --base main --fail-on-change lost")).status).toBe(0);
@@ -78,7 +78,7 @@ test("permissions management comes first, and reads are what is folded", async (
   const Action = [...reads.split(" ").map((name) => `ec2:Describe${name}`), "ec2:TerminateInstances", "iam:PassRole"];
   repo.write({ "a.json": documentOf(READ, { ...READ, Action }) });
   expect((await repo.run("review --base main")).stdout).toMatch(
-    /gains `iam:PassRole`, `ec2:TerminateInstances`, `ec2:Describe.* more/,
+    /gained `iam:PassRole`, `ec2:TerminateInstances`, `ec2:Describe.* more/,
   );
 });
 

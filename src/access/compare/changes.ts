@@ -68,7 +68,7 @@ export interface Origin {
   readonly callers: readonly string[];
   /** The kind of holder, such as `role`. Undefined for a policy that is compared by itself. */
   readonly holderType: string | undefined;
-  /** For a resource's policy, the resource that has it. */
+  /** For a resource's policy, the resource that has it. For a generated role that is removed, the role's own logical id. */
   readonly resource?: string | undefined;
   /** Set if only one version declares the holder. */
   readonly state?: "new" | "removed" | undefined;

@@ -23,7 +23,7 @@ export function afterMoves(address: string, moves: readonly Move[]): string {
   return moves.reduce((current, move) => {
     // We call the first instance of a `count` block `x`, not `x[0]`, so `[0]` is dropped from a `moved` block's `from` and `to`.
     const [from = "", to = ""] = [move.from, move.to].map((each) => each.replaceAll("[0]", ""));
-    const isUnder = current.startsWith(from) && /^($|[.[])/.test(current.slice(from.length));
+    const isUnder = current.startsWith(from) && /^($|[.[/])/.test(current.slice(from.length));
     return isUnder && !current.startsWith(`${to}.`) && current !== to ? to + current.slice(from.length) : current;
   }, address);
 }

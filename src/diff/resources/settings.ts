@@ -15,7 +15,7 @@ import type { Uncertainty } from "../changes.js";
 import type { Context } from "../pairing.js";
 import type { Side } from "../side.js";
 import { counterpartsIn, declarationsOf, lineOf, type Counterparts, type Version } from "./counterparts.js";
-import { compareValues, countsAlone, sayChange, sayValues, type Direction } from "./values.js";
+import { compareValues, countsAlone, sayChange, sayValues, spell, type Direction } from "./values.js";
 
 /** One setting of one resource, even if it is unset. */
 interface Reading {
@@ -108,8 +108,8 @@ interface Difference {
   /** What became of the setting, as in "changed from `true` to `false`". */
   readonly change: string;
   readonly direction: Direction;
-  /** Set if the setting's bucket or route is in only one version. */
-  readonly state?: "new" | "removed";
+  /** Set if the setting's bucket or route is in only one version. A removed route is `unguarded` if an open one takes its calls. */
+  readonly state?: "new" | "removed" | "unguarded";
 }
 
 class Settings {
@@ -133,7 +133,7 @@ class Settings {
         "kind" in owner
           ? side.identities.ofNode({ ...owner, presence: undefined })
           : this.counterparts.keyOf(owner, version);
-      return JSON.stringify([key, isEntry && part, setting.id]);
+      return JSON.stringify([key, (isEntry || setting.route !== undefined) && part, setting.id]);
     });
   }
 
@@ -145,6 +145,17 @@ class Settings {
     return inherits === undefined || this.isSetAnywhere(inherits, version) ? scale : { ...scale, unset: [EVERYONE] };
   }
 
+  /** Whether the calls of a protected route that is removed may now reach a route that takes any path and lets everyone in. */
+  private fallsToOpenRoute({ setting, values }: Reading): boolean {
+    const isOpen = (own: readonly Node[], version: Version): boolean =>
+      countsAlone(own, setting.scale, this.context[version]);
+    if (!setting.route || setting.scale.countsAlone !== "everyone" || values.length === 0 || isOpen(values, "old"))
+      return false;
+    return readingsIn(this.context.now).some(
+      (other) => other.setting === setting && /^\$default$|\{\w+\+\}/.test(other.part) && isOpen(other.values, "now"),
+    );
+  }
+
   private compare(old: readonly Reading[], now: readonly Reading[]): Difference | undefined {
     const isSet = ({ values }: Reading): boolean => values.length > 0;
     const reading = now.find(isSet) ?? now[0] ?? old.find(isSet) ?? old[0];
@@ -154,7 +165,10 @@ class Settings {
     const values = { old: collect(old, (each) => each.values), now: collect(now, (each) => each.values) };
     const isOneSided = old.length === 0 || now.length === 0;
     if (isOneSided && !this.counterparts.isVersions) return undefined;
-    if (isOneSided && (isEntry || !("kind" in owner || this.counterparts.of(owner)))) {
+    // A route with another method or path is another route, though the same resource makes it.
+    if (isOneSided && (isEntry || setting.route || !("kind" in owner || this.counterparts.of(owner)))) {
+      if (version === "old" && this.fallsToOpenRoute(reading))
+        return { reading, version, change: sayValues(values.old), direction: "gives", state: "unguarded" };
       // A browser sends no credentials with a CORS preflight request, so that route is always open.
       if (/^OPTIONS\b/i.test(part) || !countsAlone(values[version], setting.scale, this.context[version]))
         return undefined;
@@ -190,13 +204,17 @@ function nameOf({ resource, setting, values }: Reading): string {
 
 function uncertaintyOf(group: readonly [Difference, ...Difference[]], context: Context): Uncertainty {
   const [{ reading, version, change, direction, state }] = group;
-  const { resource, part, setting, values } = reading;
+  const { resource, owner, part, setting, values } = reading;
   const names = unique(group.map((each) => nameOf(each.reading)));
   const isOwnName = resource.templateType.startsWith("Serverless::");
   const subject = isOwnName ? code(part) : part ? `${code(part)} in ${code(resource.address)}` : code(resource.address);
+  const ownerName = "kind" in owner ? spell(owner) : owner.address;
+  const target = setting.of ? `, for ${code(ownerName)},` : "";
+  const fate =
+    state === "unguarded" ? "removed, so its calls may reach an open catch-all route. It came" : `${state ?? ""},`;
   const what = state
-    ? `${subject} is ${state}, with ${codeList(names)} ${change === "unset" ? change : `set to ${change}`}`
-    : `${codeList(names)} of ${subject} ${change}`;
+    ? `${subject}${target} is ${fate} with ${codeList(names)} ${change === "unset" ? change : `set to ${change}`}`
+    : `${codeList(names)} of ${subject}${target} ${change}`;
   return {
     ...lineOf(resource, values[0], context[version]),
     cause: `${what}. ${agree(names, "It decides", "They decide")} ${setting.decides}.`,

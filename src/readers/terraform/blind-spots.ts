@@ -14,7 +14,7 @@ import type { Value } from "./values.js";
 
 const IS_ABOUT_ACCESS = /iam|polic|role|permission|sso|oidc|irsa|identity|access/i;
 const BEARS_ON_ACCESS =
-  /iam|polic|role|permission|statement|principal|access|admin|irsa|oidc|trust|grant|allow|account|arns?\b|users|owners|members|acl|authoriz|authenticat|object_ownership|block_public|bucket|kms|secret|service_?account|namespace/i;
+  /iam|polic|role|permission|statement|principal|access|admin|irsa|oidc|trust|grant|allow|account|arns?\b|users|owners|members|acl|authoriz|authenticat|object_ownership|block_public|bucket|kms|secret|service_?account|namespace|user_enabled|share|readers|writers|consumers|producers|subscribers|publishers|"(\*|public|private|\d{12})"/i;
 const MAKES_NO_ROLE = /[/-](security[-_]groups?|(metric|cloudwatch)[-_]alarms?)(\/aws|\.git)?(\?.*)?$/;
 const SWITCH = /^(source|version|providers)$|^(create|enable|attach)/;
 
@@ -32,7 +32,11 @@ function comparedIn(source: string, name: string, value: Value | undefined): Der
   if (document && isPolicy(document)) return constant("a policy");
   if (IS_ABOUT_ACCESS.test(source) || BEARS_ON_ACCESS.test(name))
     return derivationOf(value && withoutSolePolicy(value));
-  return derivationOf(withoutTuning(document && !document.address && !value?.presence ? document.tree : value));
+  return derivationOf(
+    withoutTuning(
+      document && !document.address && !value?.presence ? document.tree : value && withoutSolePolicy(value),
+    ),
+  );
 }
 
 function mayBearOnAccess(source: string, name: string, text: string): boolean {

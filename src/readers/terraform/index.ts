@@ -6,7 +6,7 @@ import * as lazy from "./lazy.js";
 
 /** Matches what `diff` compares outside any policy: the role that a resource is given, and settings such as an authorizer. */
 const MAY_SET_ACCESS =
-  /role|instance_profile|authenticate_|allowed_principal|shared_accounts|trusted_key|public_access|"aws_(api_?gateway|appsync|cognito|eks|lakeformation|organizations|ram|redshift_data|ssm_document)/i;
+  /role|instance_profile|allowed_principal|public_access|"aws_(a?lb_listener|api_?gateway|appsync|cloudfront_distribution|db_\w*snapshot|vpc_endpoint_service|cognito|eks|lakeformation|organizations|ram|redshift_data|ssm_document)/i;
 
 export const terraformReader: Reader = {
   name: "Terraform",

@@ -178,7 +178,9 @@ function workloadEntry(workload: WorkloadChange): Entry {
   const [gains, losses] = [parts.filter(({ kind }) => isGain(kind)), parts.filter(({ kind }) => !isGain(kind))];
   const say = (own: readonly Entry[], limit: number): string =>
     joinClauses(
-      own.map((each) => sayEntry({ ...each, text: each.text.replace(/ (at|de)tached\b/, "") })),
+      own.map((each) =>
+        sayEntry({ ...each, text: each.text.replace(/ (at|de)tached\b/, "").replace(" replaced by ", " for ") }),
+      ),
       limit,
     );
   const effectOf = (limit: number): string =>
@@ -208,7 +210,9 @@ function withRemovals(entries: readonly Entry[]): Entry[] {
     if (own.length < MANY_INSTANCES) return own;
     const [whole, actions] = [merged(own), unique(collect(own, (each) => each.actions))];
     const lines = whole.lines.toSorted((a, b) => a.line - b.line).slice(0, 1);
-    const text = `all its access, since it is removed${actions.length > 0 ? `: ${actionList(actions, BRIEF.actions / 2)}` : ""}`;
+    const fate =
+      whole.holders.length > 1 ? "all their access, since they are removed" : "all its access, since it is removed";
+    const text = `${fate}${actions.length > 0 ? `${whole.holders.length > 1 ? ". Between them they had" : ":"} ${actionList(actions, BRIEF.actions / 2)}` : ""}`;
     const fullTexts = own.map((each) =>
       whole.holders.length > 1 ? withHolder(each) : (each.fullTexts[0] ?? sayEntry(each)),
     );

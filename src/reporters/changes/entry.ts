@@ -34,7 +34,10 @@ export interface Entry {
 export function holdersOf(all: readonly Holder[]): Holder[] {
   const units = new Set(all.map(({ origin }) => origin?.unit));
   const outermost = all.filter(({ origin }) => !origin?.callers.some((caller) => units.has(caller)));
-  return uniqueBy(outermost.length > 0 ? outermost : all, ({ role, scope }) => `${scope ?? ""}\n${role}`);
+  return uniqueBy(
+    outermost.length > 0 ? outermost : all,
+    (holder) => `${holder.scope ?? ""}\n${holder.role.replace(/\/trust$/, "")}`,
+  );
 }
 
 /** A bare policy is named after its file, so the file alone names it. */

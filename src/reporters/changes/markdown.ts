@@ -85,7 +85,7 @@ function uncut(entry: Entry, view: View): string[] {
 /** Joins a risky entry's holder to its sentence. One that starts with a list of actions, or with a policy's name, needs a verb. */
 function verbOf({ kind, text }: Entry): string {
   if (/^(lets|now|no longer) /.test(text)) return "";
-  return kind === "gained" && !text.startsWith("managed policy") ? " gains" : ":";
+  return kind === "gained" && !text.startsWith("managed policy") ? " gained" : ":";
 }
 
 /** The report's blocks, without its verdict. Each list has at most `room` items. */

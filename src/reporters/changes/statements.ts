@@ -208,6 +208,18 @@ function differencesOf(
   };
 }
 
+/** With other edits, a new condition of deployment says when those apply, as for the branch of an `Fn::If`. */
+function contrastPresence(
+  gone: readonly string[],
+  come: readonly string[],
+  hasEdits: boolean,
+  limits: Limits,
+): string[] {
+  const [was, is] = [sayTerms(gone, limits), sayTerms(come, limits)];
+  if (is) return [`${hasEdits ? "this holds" : "now deployed only"} if ${is}${was && `, instead of if ${was}`}`];
+  return was ? [`${hasEdits ? "it was so if" : "now deployed whether or not"} ${was}`] : [];
+}
+
 /** Says how `before` became `after`. What stayed the same is named in a few words, and conditions that stayed are left out. */
 function contrast(before: Statement, after: Statement, edit: Edit, limits: Limits): string | undefined {
   const isAlike =
@@ -218,16 +230,7 @@ function contrast(before: Statement, after: Statement, edit: Edit, limits: Limit
   const { resources, principals, terms } = differencesOf(before, after, limits);
   const [gone, come] = [without(presenceOf(before), presenceOf(after)), without(presenceOf(after), presenceOf(before))];
   const edits = [...resources, ...principals, ...terms];
-  const differences = [
-    ...edits,
-    // With other edits, a new condition of deployment says when those apply, as for the branch of an `Fn::If`.
-    ...(come.length > 0
-      ? [`${edits.length > 0 ? "this holds" : "now deployed only"} if ${sayTerms(come, limits)}`]
-      : []),
-    ...(gone.length > 0
-      ? [`${edits.length > 0 ? "it was so if" : "now deployed whether or not"} ${sayTerms(gone, limits)}`]
-      : []),
-  ];
+  const differences = [...edits, ...contrastPresence(gone, come, edits.length > 0, limits)];
   if (differences.length === 0) return undefined;
   const few = limits === UNCUT ? Infinity : 1;
   const same = words(
