@@ -19,7 +19,7 @@ import * as lazy from "../syntax/lazy.js";
 import { segmentsOf, unknownString } from "../syntax/segments.js";
 import { wrappedNames } from "../wrapped/index.js";
 import { addResourceBlindSpots, addStackBlindSpot, addUnreadCall, addUnreadInputs } from "./blind-spots.js";
-import { Documents, documentsWithin, isPolicy, usageOf, type Host, type Usage } from "./documents.js";
+import { Documents, documentsWithin, usageOf, type Host, type Usage } from "./documents.js";
 import { withPlaceholdersUnknown } from "./functions/replace.js";
 import { handedOverBy } from "./handed-over.js";
 import { IamResources } from "./iam.js";
