@@ -10,6 +10,7 @@ const LAYERS = [
   "src/merge/",
   "src/diff/",
   "src/why/",
+  "src/query/",
   "src/explain/",
   "src/access-analyzer/",
   "src/rbac/",

@@ -1,5 +1,6 @@
 // The list of built-in rules, and the matching of the rule ids that users write.
 import { ACCESS_ANALYZER_PREFIX } from "./access-analyzer.js";
+import { EXPECT_PREFIX } from "./expect.js";
 import { guardBypass } from "./guard-bypass/index.js";
 import { HOUSE_PREFIX } from "./house/messages.js";
 import { ineffectiveCondition } from "./ineffective-condition/index.js";
@@ -52,10 +53,12 @@ export function isRuleId(id: string): boolean {
   );
 }
 
-/** Whether `name`, as a user wrote it, selects the rule `id`. `access-analyzer/*` and `house/*` select whole groups. */
+/** Whether `name`, as a user wrote it, selects the rule `id`. `access-analyzer/*`, `house/*` and `expect/*` select whole groups. */
 export function namesRule(name: string, id: string): boolean {
   return (
     name === id ||
-    [ACCESS_ANALYZER_PREFIX, HOUSE_PREFIX].some((prefix) => name === `${prefix}*` && id.startsWith(prefix))
+    [ACCESS_ANALYZER_PREFIX, HOUSE_PREFIX, EXPECT_PREFIX].some(
+      (prefix) => name === `${prefix}*` && id.startsWith(prefix),
+    )
   );
 }

@@ -6,8 +6,9 @@ import { InputError } from "../support/errors.js";
 import { STANDARD_INPUT } from "../support/paths.js";
 
 /** Every JSON report has `version` and one of these fields. A baseline has `version` but none of these. */
-const REPORT_FIELDS = ["reference", "changes", "decision", "actions", "rules", "folders"];
-const REPORT_LINE = /^((## |\*\*)?policy-lint review(: |$)|(<sub>)?Checked [\d,]+ polic(y|ies) in [\d,]+ file)/m;
+const REPORT_FIELDS = ["reference", "changes", "decision", "actions", "rules", "folders", "answers"];
+const REPORT_LINE =
+  /^(.*<meta name="generator" content="policy-lint"|Asked about [\d,]+ holder|(## |\*\*)?policy-lint review(: |$)|(<sub>)?Checked [\d,]+ polic(y|ies) in [\d,]+ file)/m;
 
 interface ReportData {
   version?: unknown;

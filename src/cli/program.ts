@@ -199,6 +199,27 @@ const COMMANDS: Record<string, Definition> = {
     examples: ["why denial.json policy.json", "why - modules/nodes < error.txt", "why error.txt . --role deployer"],
     load: async () => (await import("./why.js")).whyCommand,
   },
+  query: {
+    arguments: "[paths...]",
+    description:
+      "Says who can do what: who is allowed an action on a resource, what a holder can do, or which holders there are.",
+    options: () => [
+      repeatable("--action <action>", "an action, or a pattern such as s3:Get*"),
+      repeatable("--resource <resource>", "an ARN, a pattern, or a resource's address in a template"),
+      repeatable("--holder <pattern>", "a role, user, group or permission set, by its address or deployed name"),
+      repeatable("--context <key=value>", "a condition key of the request; KEY= says that it is absent"),
+      ...outputOptions([...ANSWER_FORMATS, "html"]),
+      verboseOption("list every holder, action and statement"),
+      ...readingOptions(),
+    ],
+    examples: [
+      "query --action s3:GetObject --resource aws_s3_bucket.payroll",
+      "query --holder 'Deploy*'",
+      "query --action iam:CreateUser --format json",
+      "query --format html --output access.html",
+    ],
+    load: async () => (await import("./query.js")).queryCommand,
+  },
   fix: {
     arguments: "[paths...]",
     description: "Prints a patch that repairs findings, and the access that it changes.",

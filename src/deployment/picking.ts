@@ -19,10 +19,14 @@ export interface Pickable {
 }
 
 /** `module.m.aws_iam_policy.p[0]` gives `module.m.aws_iam_policy.p`, `aws_iam_policy.p` and `p`. `Role/x` also gives `x`. */
-function shortNamesOf(name: string): string[] {
+export function shortNamesOf(name: string): string[] {
   const plain = name.replace(/\[[^\]]*\]/g, "");
   const last = plain.endsWith("/trust") ? plain : plain.slice(plain.search(/[^./]*$/));
   return [plain, plain.replace(/^(module\.[^.]+\.)+/, ""), last];
+}
+
+export function otherNamesOfHolder({ name, alias, deployedName }: Holder): string[] {
+  return collect([...shortNamesOf(name), alias, deployedName?.written], (each) => each);
 }
 
 export function pickablesOf({ holders, placements, managed }: Deployment, policies: readonly Policy[]): Pickable[] {
@@ -45,8 +49,7 @@ export function pickablesOf({ holders, placements, managed }: Deployment, polici
   const others = policies.filter((policy) => !isPlaced(policy));
   return [
     ...collect(holders, (holder): Pickable | undefined => {
-      const { name, alias, type, deployedName, declaration } = holder;
-      const otherNames = collect([...shortNamesOf(name), alias, deployedName?.written], (each) => each);
+      const [{ name, type, deployedName, declaration }, otherNames] = [holder, otherNamesOfHolder(holder)];
       return (
         type && { name, otherNames, holder, policies: [], presence: ALWAYS, span: declaration ?? deployedName?.span }
       );

@@ -6,6 +6,7 @@ import type { Finding } from "../../rules/finding.js";
 import { RULES } from "../../rules/index.js";
 import type { Rule } from "../../rules/rule.js";
 import { editor } from "../fix/preview.js";
+import { brokenExpectations } from "../lint/expect/index.js";
 import { messageOf, wordingOf } from "../lint/findings.js";
 import { conclude } from "../lint/outcome.js";
 import { resolveSettings } from "../lint/settings.js";
@@ -123,7 +124,9 @@ function lintFile({ cwd, filename, sourceCode }: Context): Result {
     const settings = resolveSettings({ cwd, configFrom: path.dirname(input.absolute) });
     const unsaved = { ...settings, tree: withTexts(settings.tree, new Map([[input.absolute, sourceCode.text]])) };
     const files = loadFiles([input], unsaved);
-    const findings = conclude(files, settings).findings.filter(({ place }) => place.file === input.path);
+    const findings = conclude(files, settings, brokenExpectations([input], unsaved)).findings.filter(
+      ({ place }) => place.file === input.path,
+    );
     return { findings, errors: failuresOf(files), edit: editor(unsaved) };
   } catch (error) {
     if (error instanceof InputError) return { findings: [], errors: [error.message] };
@@ -189,10 +192,11 @@ function toEslintRule({ id, description }: Pick<Rule, "id" | "description">): ob
   };
 }
 
-/** ESLint needs every rule's id before `policy-lint.json` is read, so the one rule `house` reports all house rules. */
+/** ESLint needs every rule's id before `policy-lint.json` is read, so `house` reports all house rules, and `expect` all expectations. */
 const ALL = [
   ...RULES,
   { id: "house", description: "A house rule of `policy-lint.json` is broken", severity: "warning" },
+  { id: "expect", description: "An expectation of `policy-lint.json` fails", severity: "error" },
 ];
 
 const recommended: Linter.Config = {

@@ -1,5 +1,6 @@
 // Turns what a rule returns into a plain-data `Finding`, and looks up a finding's policy, statement and message.
 import { ANALYZER_MESSAGES } from "../../rules/access-analyzer.js";
+import { EXPECT_MESSAGES, EXPECT_PREFIX } from "../../rules/expect.js";
 import { actionsIn, CAVEATS, typesIn, type AsTyped, type Finding } from "../../rules/finding.js";
 import { HOUSE_MESSAGES, HOUSE_PREFIX } from "../../rules/house/messages.js";
 import { RULES } from "../../rules/index.js";
@@ -102,7 +103,11 @@ export function wordingOf(finding: Finding): Wording {
   const { rule, messageId, data, items, caveat } = finding;
   // Identical files share their findings' `items` arrays, so with `items` as the cache key the message is built only once.
   const wording = cached(wordings, items ?? finding, () => {
-    const others = rule.startsWith(HOUSE_PREFIX) ? HOUSE_MESSAGES : ANALYZER_MESSAGES;
+    const others = rule.startsWith(HOUSE_PREFIX)
+      ? HOUSE_MESSAGES
+      : rule.startsWith(EXPECT_PREFIX)
+        ? EXPECT_MESSAGES
+        : ANALYZER_MESSAGES;
     const messages: Messages = RULES.find(({ id }) => id === rule)?.messages ?? others;
     const message = messages[messageId];
     if (!message) throw new Error(`${rule} has no message ${messageId}`);
@@ -114,6 +119,11 @@ export function wordingOf(finding: Finding): Wording {
 /** Whether the finding reports a syntax error, which means that no rule could check the policy. */
 export function isSyntaxFault({ rule, policy }: Finding): boolean {
   return rule === "policy-grammar" && !policy;
+}
+
+/** Whether a baseline may hold the finding. It may not hold a failed expectation, which is a test, or a syntax error. */
+export function canBeBaselined(finding: Finding): boolean {
+  return !isSyntaxFault(finding) && !finding.rule.startsWith(EXPECT_PREFIX);
 }
 
 export function messageOf({ summary, consequence }: Wording): string {

@@ -1,7 +1,7 @@
 // Turns the rules' findings into a lint's result, by applying configured severities, suppressions, then the baseline.
 import { ACCESS_ANALYZER_PREFIX } from "../../rules/access-analyzer.js";
 import type { Finding } from "../../rules/finding.js";
-import { collect, compareText } from "../support/collections.js";
+import { collect, compareText, groupBy } from "../support/collections.js";
 import { ruleSetting } from "../workspace/config.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { behindAdministrators } from "./administrators.js";
@@ -9,7 +9,7 @@ import { recordsFor } from "./baseline/copies.js";
 import { fileInBaseline, spanInBaseline } from "./baseline/file.js";
 import { compareWithRecords } from "./compare-records.js";
 import { summarize, withSynthesised, type FileSummary, type JudgedFile } from "./judged.js";
-import { compareFindings, isSyntaxFault } from "./findings.js";
+import { canBeBaselined, compareFindings, isSyntaxFault } from "./findings.js";
 import { withOwnGrants } from "./granted.js";
 import { judged } from "./judge.js";
 import type { FindingRecord } from "./records.js";
@@ -52,7 +52,7 @@ class BaselineMatcher {
     const { fresh, used } = compareWithRecords(findings, records, () => first.file);
     for (const record of records) if (!used.has(record)) this.idle.add(record);
     // Syntax errors are always reported: excusing one would hide every policy later written in the unparsed file.
-    return [...findings.filter(isSyntaxFault), ...fresh.filter((finding) => !isSyntaxFault(finding))];
+    return [...findings.filter((finding) => !canBeBaselined(finding)), ...fresh.filter(canBeBaselined)];
   }
 
   stale(wasRun: (rule: string, file: string) => boolean): Finding[] {
@@ -65,8 +65,16 @@ class BaselineMatcher {
   }
 }
 
-/** Builds the lint's result. Only each file's summary and findings are kept, so `files` can be a lazy generator. */
-export function concludeJudged(files: Iterable<JudgedFile>, settings: Settings): LintResult {
+/**
+ * Builds the lint's result. Only each file's summary and findings are kept, so `files` can be a lazy generator. `broken` are the
+ * failed expectations, which may lie in files that the run does not have.
+ */
+export function concludeJudged(
+  files: Iterable<JudgedFile>,
+  settings: Settings,
+  broken: readonly Finding[],
+): LintResult {
+  const brokenIn = groupBy(broken, ({ place }) => place.file);
   const wasRun = (rule: string, file: string): boolean =>
     isRun(settingsFor(settings, file), rule) && (settings.isCrossChecked || !rule.startsWith(ACCESS_ANALYZER_PREFIX));
   const [suppressor, matcher] = [new Suppressor(settings.config, wasRun), new BaselineMatcher(settings)];
@@ -78,17 +86,21 @@ export function concludeJudged(files: Iterable<JudgedFile>, settings: Settings):
     summaries.push(summarize(isLinted ? { ...file, status: "linted", reason: undefined } : file, settings));
     if (!isLinted && !(file.status === "skipped" && file.isJudged)) return [];
     const own = settingsFor(settings, file.absolute);
-    const found = configured(behindAdministrators(file, own), own);
+    const found = configured([...behindAdministrators(file, own), ...(brokenIn.get(file.path) ?? [])], own);
+    brokenIn.delete(file.path);
     const { kept, unused } = suppressor.apply(file, found);
     const fresh = matcher.apply(file, kept);
     suppressed += found.length - kept.length;
     baselined += kept.length - fresh.length;
     return [...fresh, ...configured(unused, own)].filter((finding) => isShown(finding, own));
   }).flat();
-  const unused = configured([...suppressor.unused(), ...matcher.stale(wasRun)], settings);
+  const others = configured(
+    [...[...brokenIn.values()].flat(), ...suppressor.unused(), ...matcher.stale(wasRun)],
+    settings,
+  );
   return {
     files: withSynthesised(summaries).sort((a, b) => compareText(a.path, b.path)),
-    findings: [...findings, ...unused.filter((finding) => isShown(finding, settings))].sort(compareFindings),
+    findings: [...findings, ...others.filter((finding) => isShown(finding, settings))].sort(compareFindings),
     suppressed,
     baselined,
   };
@@ -98,8 +110,9 @@ export function concludeJudged(files: Iterable<JudgedFile>, settings: Settings):
 export function conclude(
   files: Iterable<LoadedFile>,
   settings: Settings,
+  broken: readonly Finding[],
   find: Finder = ruleFinder(settings),
 ): LintResult {
   const all = Array.from(files, (file) => judged(file, find(file), settings));
-  return concludeJudged(all, settings);
+  return concludeJudged(all, settings, broken);
 }

@@ -5,6 +5,7 @@ import type { LoadedFile } from "../workspace/files.js";
 import { unusedValueErrors } from "../workspace/workspace.js";
 import { loadEach } from "../workspace/load.js";
 import { errorsOf } from "../workspace/paths.js";
+import { brokenExpectations } from "./expect/index.js";
 import { judgeEach } from "./judge.js";
 import { conclude, concludeJudged, type LintResult } from "./outcome.js";
 import { ruleFinder, type Finder } from "./run-rules.js";
@@ -37,10 +38,11 @@ export async function finderFor(
 export async function lintFiles(found: Discovery, run: Run): Promise<{ outcome: LintResult; errors: string[] }> {
   const { settings, allowsEmpty } = run;
   const { find, errors } = await finderFor(loadEach(found.inputs, settings), run);
+  const broken = brokenExpectations(found.inputs, settings);
   // A cross-check needs whole files, merged across the units that read them, so it cannot use the leaner `judgeEach`.
   const outcome = run.crossChecker
-    ? conclude(loadEach(found.inputs, settings), settings, find)
-    : concludeJudged(judgeEach(found.inputs, settings), settings);
+    ? conclude(loadEach(found.inputs, settings), settings, broken, find)
+    : concludeJudged(judgeEach(found.inputs, settings), settings, broken);
   return {
     outcome,
     errors: [...errorsOf(outcome.files, found, settings, allowsEmpty), ...unusedValueErrors(settings.given), ...errors],

@@ -1,5 +1,6 @@
 // What reports of findings share in every format: how findings are grouped and ordered, and the closing sentences.
 import { SEVERITIES, type CrossCheck, type Finding } from "../../rules/finding.js";
+import { EXPECT_PREFIX } from "../../rules/expect.js";
 import { HOUSE_PREFIX } from "../../rules/house/messages.js";
 import type { LintResult } from "../lint/outcome.js";
 import { POLICY_KINDS } from "../policy/model.js";
@@ -13,7 +14,8 @@ const GRAVEST_RULES = ["policy-grammar", "privilege-escalation", "passrole-servi
 const MILDEST_RULE = "tag-conditionable";
 
 function rankOf(rule: string): number {
-  // House rules come before all built-in rules, because the team wrote them and so cares most about them.
+  // Expectations and house rules come before all built-in rules, because the team wrote them and so cares most about them.
+  if (rule.startsWith(EXPECT_PREFIX)) return -2;
   if (rule.startsWith(HOUSE_PREFIX)) return -1;
   const rank = GRAVEST_RULES.indexOf(rule);
   return rank >= 0 ? rank : GRAVEST_RULES.length + Number(rule === MILDEST_RULE);

@@ -22,6 +22,7 @@ import { code, codeList } from "../support/phrases.js";
 import { CONFIG_NAME, isIgnored, type ConfigData } from "../workspace/config.js";
 import { isUnseen, type LoadedFile } from "../workspace/files.js";
 import type { ChangeSet } from "./change-set.js";
+import { brokenByChange, expectationCallouts } from "./expectations.js";
 import { pathsOf } from "./git/repository.js";
 import { withRenames } from "./renamed-findings.js";
 import { againstSiblings, type NewCopies } from "./siblings.js";
@@ -143,6 +144,7 @@ function calloutsOf(changeSet: ChangeSet, settings: Settings): string[] {
       !difference(before.get(home)?.flatMap(commentsOf) ?? [], after.get(home)?.flatMap(commentsOf) ?? []),
   );
   return [
+    ...expectationCallouts(changeSet.configs.base, settings.config),
     ...ownFileCallouts(changeSet, settings),
     ...linted.flatMap((file) => fileCallouts(oldByName.get(nameOf(file)), file, keepsComments(homeOf(file)))),
     ...escapes(changeSet, settings.cwd),
@@ -218,12 +220,14 @@ export async function buildReview(
     return ({ place }) => names.get(place.file) ?? place.file;
   };
   const [oldNameOf, newNameOf] = [namesIn([...changeSet.now, ...changeSet.old]), namesIn(changeSet.now)];
-  const { fresh } = compareWithRecords(
+  const broken = brokenByChange(changeSet, settings);
+  const { fresh: ofRules } = compareWithRecords(
     found.now,
     [...found.old.map((finding) => recordOf(finding, oldNameOf(finding))), ...records],
     newNameOf,
   );
 
+  const fresh = [...ofRules, ...broken.fresh];
   const isWanted = ({ rule, place }: Finding): boolean => isSelected(settingsFor(settings, place.file), rule);
   const unread = new Set(changeSet.now.filter(isUnseen).map((file) => changeSet.homeOf(file)));
   // A finding in a file that can no longer be read is not fixed.
@@ -232,7 +236,7 @@ export async function buildReview(
     { findings: found.now, fileOf: newNameOf },
   ).filter((finding) => !unread.has(oldNameOf(finding)) && isWanted(finding));
 
-  const all = conclude(changeSet.linted, settings, (file) => byFile.get(file) ?? []);
+  const all = conclude(changeSet.linted, settings, broken.all, (file) => byFile.get(file) ?? []);
   const findings = filterBy(all.findings, fresh, true).sort(compareFindings);
   const review = {
     outcome: { ...all, findings },

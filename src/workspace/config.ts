@@ -1,5 +1,6 @@
 // Reads and checks `policy-lint.json`, builds rules from its `houseRules`, and looks up what it says of a rule or a file.
 import path from "node:path";
+import { EXPECT_PREFIX, type ExpectationData } from "../../rules/expect.js";
 import type { Severity } from "../../rules/finding.js";
 import { houseRule } from "../../rules/house/index.js";
 import { HOUSE_PREFIX } from "../../rules/house/messages.js";
@@ -8,6 +9,7 @@ import type { FixValues } from "../../rules/repairs.js";
 import type { Rule, RuleOptions } from "../../rules/rule.js";
 import { lacksKey } from "../access/conditions/keys.js";
 import { targetsOf } from "../access/grants/actions.js";
+import { mistakeInAction } from "../access/who/requests.js";
 import { buildPolicy } from "../policy/build.js";
 import { VALUE_FORMS } from "../policy/condition-values.js";
 import type { Condition, PolicyKind, Statement, Value } from "../policy/model.js";
@@ -29,7 +31,7 @@ import { actionsMatching, splitAction } from "../reference/aws/actions.js";
 import { conditionKeysOf, findConditionKey, GLOBAL_KEYS, isFederationKey } from "../reference/aws/condition-keys.js";
 import { servicePrefixes } from "../reference/aws/data.js";
 import { keySupport } from "../reference/aws/key-support.js";
-import { suggestActions } from "../reference/names/suggestions.js";
+
 import { load } from "../support/package.js";
 import { matchesGlob, relativePath } from "../support/paths.js";
 import { code, codeList } from "../support/phrases.js";
@@ -37,6 +39,7 @@ import type { Validator } from "../support/schema.js";
 import type { Span } from "../support/source.js";
 import { didYouMean } from "../support/spelling.js";
 import type { Tree } from "../tree/tree.js";
+import { readExpectations, type Expectation } from "./expectations.js";
 import { mistakeAt, readOwnFile, type OwnFile } from "./own-files.js";
 
 /** One item of `houseRules`, as the user wrote it: a rule of the user's own, about how some actions may be granted. */
@@ -68,10 +71,8 @@ function withUnknowns(block: Node | undefined): Node | undefined {
 }
 
 function checkAction({ written, span }: Value): void {
-  if (written === "*" || actionsMatching(written).length > 0) return;
-  const { names } = suggestActions(written);
-  const hint = names.length > 0 ? ` Did you mean ${codeList(names, 3, "or")}?` : "";
-  throw mistakeAt(span, `${code(written)} names no action in AWS's reference.${hint}`);
+  const mistake = mistakeInAction(written);
+  if (mistake) throw mistakeAt(span, mistake);
 }
 
 function checkKey({ key, name }: Condition, entry: Value): void {
@@ -164,6 +165,7 @@ export interface ConfigData {
   suppress?: Suppression[];
   fix?: FixValues;
   houseRules?: HouseRuleData[];
+  expect?: ExpectationData[];
   overrides?: Override[];
   families?: string[];
 }
@@ -177,6 +179,7 @@ export interface Config extends ConfigData {
   readonly folder: string;
   readonly file?: OwnFile;
   readonly house?: readonly HouseRule[];
+  readonly expectations?: readonly Expectation[];
   /** Replaces `ignore` and `kinds` during a review, so that a change cannot hide a file by editing those settings. */
   readonly treatment?: {
     readonly ignores: (file: string) => boolean;
@@ -184,17 +187,24 @@ export interface Config extends ConfigData {
   };
 }
 
-export function ruleIdsOf({ houseRules = [] }: ConfigData): string[] {
-  return [...RULES.map(({ id }) => id), ...houseRules.map(({ id }) => HOUSE_PREFIX + id)];
+export function ruleIdsOf({ houseRules = [], expect = [] }: ConfigData): string[] {
+  return [
+    ...RULES.map(({ id }) => id),
+    ...houseRules.map(({ id }) => HOUSE_PREFIX + id),
+    ...expect.map(({ id }) => EXPECT_PREFIX + id),
+  ];
 }
 
 export function isKnownRule(config: ConfigData, id: string): boolean {
-  return isRuleId(id) || id === `${HOUSE_PREFIX}*` || ruleIdsOf(config).includes(id);
+  return isRuleId(id) || id === `${HOUSE_PREFIX}*` || id === `${EXPECT_PREFIX}*` || ruleIdsOf(config).includes(id);
 }
 
 export function unknownRule(config: ConfigData, id: string): string {
   const ids = ruleIdsOf(config);
-  const hint = didYouMean(id, ids) || didYouMean(HOUSE_PREFIX + id, ids.slice(RULES.length));
+  const hint =
+    didYouMean(id, ids) ||
+    didYouMean(HOUSE_PREFIX + id, ids.slice(RULES.length)) ||
+    didYouMean(EXPECT_PREFIX + id, ids.slice(RULES.length));
   return `There is no rule ${code(id)}.${hint || " `policy-lint rules` lists them."}`;
 }
 
@@ -234,7 +244,13 @@ export function readConfig(file: string, cwd: string, tree: Tree): Config {
   const own = readOwnFile(file, cwd, tree, (load("#validate/config") as { default: Validator }).default);
   checkRules(own);
   checkServices(own);
-  return { ...(own.data as ConfigData), folder: path.dirname(file), file: own, house: readHouseRules(own.root) };
+  return {
+    ...(own.data as ConfigData),
+    folder: path.dirname(file),
+    file: own,
+    house: readHouseRules(own.root),
+    expectations: readExpectations(own.root),
+  };
 }
 
 export function ruleSetting({ rules = {} }: Config, id: string): { level: Level | undefined; options: RuleOptions } {

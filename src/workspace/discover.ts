@@ -124,7 +124,7 @@ export function isPath(given: string, { cwd, tree }: Origin): boolean {
 /** A hint to append to "no such file", if the argument is an existing path followed by `#PATTERN`. Otherwise "". */
 export function selectorHint(given: string, origin: Origin): string {
   const isSelector = /.#/.test(given) && isPath(given.replace(/#[^#]*$/, ""), origin);
-  return isSelector ? ". Only diff, merge, why and explain take FILE#PATTERN" : "";
+  return isSelector ? ". Only diff, merge, why, query and explain take FILE#PATTERN" : "";
 }
 
 function expandPath(given: string, origin: Origin): InputFile[] {

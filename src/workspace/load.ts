@@ -15,9 +15,9 @@ import {
 } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { contains, formatPlace, placeOf, type Source, type Span } from "../support/source.js";
-import { textIn, withTexts } from "../tree/tree.js";
+import { textIn } from "../tree/tree.js";
 import { configuredKind } from "./config.js";
-import { inputFor, isInForeignFolder, type InputFile } from "./discover.js";
+import { isInForeignFolder, type InputFile } from "./discover.js";
 import { readSource, withReading, type FileStatus, type LoadedFile, type PolicyOutline } from "./files.js";
 import { FileCache, loadUnit, unitOf, type LoadedUnit } from "./unit.js";
 import type { Workspace } from "./workspace.js";
@@ -184,12 +184,6 @@ export function* loadEach(inputs: readonly InputFile[], workspace: Workspace): G
 /** Loads all inputs at once, sorted by path. A file that cannot be read is `failed`, and does not stop the others. */
 export function loadFiles(inputs: readonly InputFile[], workspace: Workspace): LoadedFile[] {
   return [...loadEach(inputs, workspace)].sort((a, b) => compareText(a.path, b.path));
-}
-
-/** Loads `text` as if it were the content of `file`. Other files of the same Terraform module still come from the tree. */
-export function loadText(text: string, file: string, workspace: Workspace): LoadedFile[] {
-  const input = inputFor(workspace.cwd, file);
-  return loadFiles([input], { ...workspace, tree: withTexts(workspace.tree, new Map([[input.absolute, text]])) });
 }
 
 export function policiesOf(files: readonly LoadedFile[]): Policy[] {

@@ -1,7 +1,9 @@
 import { fixScope } from "../../src/fix/fix-scope.js";
 import { scopesOf } from "../../src/fix/scope.js";
 import { resolveSettings } from "../../src/lint/settings.js";
-import { loadText } from "../../src/workspace/load.js";
+import { withTexts } from "../../src/tree/tree.js";
+import { inputFor } from "../../src/workspace/discover.js";
+import { loadFiles } from "../../src/workspace/load.js";
 
 export const VALUES = {
   passedToService: ["ec2.amazonaws.com"],
@@ -17,7 +19,9 @@ export function fix(
   { widens = true, infers = false, includesInfo = false, values = VALUES, cwd = "/nowhere" } = {},
 ) {
   const settings = resolveSettings({ config: false, cwd });
-  const [scope] = scopesOf(loadText(text, path, settings), settings);
+  const input = inputFor(settings.cwd, path);
+  const tree = withTexts(settings.tree, new Map([[input.absolute, text]]));
+  const [scope] = scopesOf(loadFiles([input], { ...settings, tree }), settings);
   const [result] = fixScope(scope, settings, { values, widens, infers, includesInfo });
   return { result, text: result.after.file.source.text, reasons: result.left.map(({ reason }) => reason) };
 }

@@ -67,7 +67,7 @@ function holderAs(
 
 /** Returns a function that fills in a policy's account, region, stack name and references. `own` is the calling role or user. */
 export function fillFor(home: Home, question: Question, own?: Holder): Fill {
-  if (question.fill) return question.fill;
+  if (question.fillIn) return question.fillIn(home.deployment);
   const { hidden } = question;
   const account =
     home.account !== undefined && maskAccount(hidden, home.account) === home.account ? home.account : undefined;

@@ -114,7 +114,7 @@ export function can(who: Holder | string, action: string, resource: string | Tex
     on,
     presence: both(holder?.presence, presence),
     span,
-    fill: marks.fill,
+    fillIn: () => marks.fill,
     hidden: { mask: maskMarks, pathless: [], areApart: marks.areApart },
   };
   const rule = (id: string, arn: string): Ruling => {

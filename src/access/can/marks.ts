@@ -57,6 +57,9 @@ export class Marks {
   /** For each placeholder that stands for the whole resource field of an ARN, the type with which that field starts. */
   private readonly types = new Map<string, string | undefined>();
 
+  /** The unknown that each placeholder stands for. A wildcard's placeholder has none. */
+  readonly unknowns = new Map<string, Unknown>();
+
   readonly fresh = (): string => cached(this.marks, {}, () => markAt(this.marks.size));
 
   readonly fill = (unknown: Unknown): string[] => {
@@ -123,6 +126,7 @@ export class Marks {
     const mark = cached(this.marks, IDENTITIES.ofUnknown(unknown), () => markAt(this.marks.size));
     const address = ownerOf(unknown);
     if (address !== undefined) this.addresses.set(mark, address);
+    this.unknowns.set(mark, unknown);
     return mark;
   }
 }

@@ -1,4 +1,5 @@
 // Builds a `Question`: one request, with all that `can` or `why` knows about its caller and its resource.
+import type { Deployment } from "../../deployment/model.js";
 import type { Resource } from "../../deployment/resources.js";
 import type { Presence } from "../../policy/presence.js";
 import { plainText } from "../../policy/text.js";
@@ -10,10 +11,11 @@ import { hasMark, UNKNOWN } from "../../support/masks.js";
 import type { Span } from "../../support/source.js";
 import { lacksKey } from "../conditions/keys.js";
 import type { Caller } from "../request/principals.js";
-import type { Hidden, Request } from "../request/request.js";
+import type { Fill, Hidden, Request } from "../request/request.js";
 import { splitFields } from "../resources/arn.js";
 import { canBeTarget } from "../resources/of-type.js";
 import { keysOf } from "./caller.js";
+import type { HolderMatches } from "./holders.js";
 
 /** The cause of the denial, according to AWS's error message. */
 export interface Blame {
@@ -26,13 +28,17 @@ export interface Blame {
 }
 
 /** The facts that `can` or `why` supplies, from which `questionOf` derives the rest. */
-interface Asked extends Pick<Request, "action" | "resource" | "principal" | "fill"> {
+interface Asked extends Pick<Request, "action" | "resource" | "principal"> {
   readonly hidden: Hidden;
   readonly caller: Caller;
   /** The resource's account. By default, the account in its ARN. */
   readonly owner?: string | undefined;
   /** The resource that the request is for, if the input makes it, and so has all of its policy. */
   readonly on?: Resource | undefined;
+  /** The role to be assumed, if the asker has found it. Otherwise it is looked up by the name in `resource`. */
+  readonly assumed?: HolderMatches | undefined;
+  /** Fills in the unknown parts of one deployment's policies. Otherwise they are worked out from the caller and the resource. */
+  readonly fillIn?: ((deployment: Deployment | undefined) => Fill) | undefined;
   readonly blame?: Blame | undefined;
   /** True if the caller is an AWS service that may have called under a service principal name other than `principal`. */
   readonly hasOtherPrincipals?: boolean | undefined;

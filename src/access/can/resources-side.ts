@@ -32,7 +32,7 @@ import { deploymentHolding, type Candidate, type KnownPolicies } from "./known-p
 import { maskAccount, serviceOf, type Question } from "./question.js";
 
 /** The ARN of the resource whose policy governs `arn`: the bucket of an object, the API of a method, the function of an alias. */
-function wholeResource(arn: string): string {
+export function wholeResource(arn: string): string {
   const { service, resource } = splitFields(arn);
   if (service === "lambda") return arn.replace(/(:function:[^:]*):.*/, "$1");
   const steps = { s3: 1, "execute-api": 1, dynamodb: 2, es: 2 }[service];
@@ -166,8 +166,7 @@ function resourceDocumentsIn(seen: KnownPolicies): ResourceDocument[] {
 const documentsByLayer = memoizeWeakly((seen: KnownPolicies) => groupBy(resourceDocumentsIn(seen), layerOf));
 
 /** The unit's resources that a policy is on. Undefined if it may be on any other. */
-const ownersOf = memoizeWeakly(({ resourcePolicy, deployment }: ResourceDocument): Resource[] | undefined => {
-  if (!resourcePolicy || !deployment) return undefined;
+export function resourcesWith(resourcePolicy: ResourcePolicy, deployment: Deployment): Resource[] | undefined {
   const [{ addsTo }, { resources }] = [resourcePolicy, deployment];
   const owners = addsTo
     ? [resourcesNamedBy(resources, addsTo.arn, addsTo.type)]
@@ -176,7 +175,12 @@ const ownersOf = memoizeWeakly(({ resourcePolicy, deployment }: ResourceDocument
       );
   const isSure = owners.length > 0 && owners.every(([owner]) => owner && owner.type in NAMINGS);
   return isSure ? owners.flat() : undefined;
-});
+}
+
+const ownersOf = memoizeWeakly(
+  ({ resourcePolicy, deployment }: ResourceDocument) =>
+    resourcePolicy && deployment && resourcesWith(resourcePolicy, deployment),
+);
 
 /** A quick test that spares a large unit from weighing every policy for every request. Two resources of one name may be one. */
 function isOnAnother(document: ResourceDocument, on: Resource): boolean {
@@ -186,7 +190,10 @@ function isOnAnother(document: ResourceDocument, on: Resource): boolean {
 }
 
 /** Whether the unit only defines a document: no resource has it, and no module or output could take it elsewhere. */
-function isLeftUnattached({ policies, resourcePolicy }: ResourceDocument, { whole }: KnownPolicies): boolean {
+export function isLeftUnattached(
+  { policies, resourcePolicy }: Omit<ResourceDocument, "deployment">,
+  { whole }: Pick<KnownPolicies, "whole">,
+): boolean {
   if (resourcePolicy || whole.blindSpots.some(mayHidePolicies)) return false;
   return policies.every(({ name }) => name.includes("aws_iam_policy_document.") && !isExported(whole, name));
 }
@@ -198,7 +205,7 @@ export function findAssumed(seen: KnownPolicies, { resource, caller, hidden }: Q
 }
 
 function trustBindings(seen: KnownPolicies, question: Question, fillIn: (deployment?: Deployment) => Fill): Binding[] {
-  const { candidates, by } = findAssumed(seen, question);
+  const { candidates, by } = question.assumed ?? findAssumed(seen, question);
   const withTrust = candidates.map(([role]) => role).filter(({ trust }) => trust.length > 0);
   const forAction = withTrust.filter(({ trust }) =>
     trust.some(({ statements }) => statements.some((each) => entryForId(each, question.action.toLowerCase()))),

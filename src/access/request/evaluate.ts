@@ -61,7 +61,7 @@ export function evaluateCondition(condition: Condition, evaluating: Evaluating):
   return needsEveryValue(operator) ? all(results) : any(results);
 }
 
-export function matchAction({ actions }: Statement, { action }: Request): Answer {
+export function matchAction({ actions }: Statement, { action }: Pick<Request, "action">): Answer {
   if (!actions) return "no";
   const id = action.toLowerCase();
   const listed = findEntry(actions, id) ? "yes" : any(unknownEntriesFor(actions, id).map(unknownValue));

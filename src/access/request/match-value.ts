@@ -118,11 +118,14 @@ export function matchValue(value: Value, actual: string, mode: Mode, evaluating:
   const asGiven = matchText(value, actual, mode, evaluating);
   const { hidden } = evaluating.request;
   if (asGiven === "yes" || !hidden) return asGiven;
-  if (hidden.areApart?.(filledIn(value, evaluating.request).masked, actual)) return "no";
+  const filled = hidden.areApart ? filledIn(value, evaluating.request).masked : value.masked;
+  if (hidden.areApart?.(filled, actual)) return "no";
   const masked = hidden.mask(actual);
-  const doubt = hasMark(actual)
-    ? unknown("request", `whether the request matches ${code(value.written)}`, value.span)
-    : unknown("request", `what was redacted in ${code(actual)}`, value.span);
+  const doubt = hidden.doubtAbout
+    ? unknown("request", hidden.doubtAbout(value.written, filled, actual), value.span)
+    : hasMark(actual)
+      ? unknown("request", `whether the request matches ${code(value.written)}`, value.span)
+      : unknown("request", `what was redacted in ${code(actual)}`, value.span);
   const answer = masked === actual ? asGiven : matchText(value, masked, mode, evaluating, doubt);
   return answer === "no" ? matchWithPath(value, actual, mode, evaluating) : answer;
 }

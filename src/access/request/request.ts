@@ -9,6 +9,8 @@ export interface Hidden {
   readonly pathless: readonly string[];
   /** Whether two strings with unknown parts certainly differ, as the ARNs of two different buckets do. */
   readonly areApart?: (a: string, b: string) => boolean;
+  /** Why it is not known whether a policy's value, `written` and then `filled` in, matches the request's. Completes "depends on". */
+  readonly doubtAbout?: (written: string, filled: string, actual: string) => string;
 }
 
 /** Returns what an unknown part of a policy stands for, such as the caller's account id for `${AWS::AccountId}`. */

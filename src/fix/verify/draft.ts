@@ -32,7 +32,7 @@ export type Draft = ReadonlyMap<string, LintedFile>;
 export function reportedOf(file: LoadedFile, found: Finding[], settings: Settings): Finding[] {
   const findings = recordsFor(settings.baseline, settings.config, file.absolute);
   const baseline = { path: settings.baseline.path, findings };
-  return conclude([file], { ...settings, baseline }, () => found).findings.filter(
+  return conclude([file], { ...settings, baseline }, [], () => found).findings.filter(
     ({ place }) => place.file === file.path,
   );
 }

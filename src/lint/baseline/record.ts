@@ -9,7 +9,7 @@ import { checkWritable, whileLocked, writeAtomically } from "../../tree/write.js
 import { discover, inputFor, searchFolder } from "../../workspace/discover.js";
 import { copyKeyOf, membershipOf } from "../../workspace/families.js";
 import { compareWithRecords } from "../compare-records.js";
-import { isSyntaxFault } from "../findings.js";
+import { canBeBaselined, isSyntaxFault } from "../findings.js";
 import type { LintResult } from "../outcome.js";
 import { recordOf, type FindingRecord } from "../records.js";
 import { lintFiles, type Run } from "../run.js";
@@ -66,7 +66,7 @@ function write({ files, findings }: LintResult, settings: Settings): Recorded {
   const kept = entries.filter((entry) => !wasLookedAt(entry) && exists(entry.file));
   const recorded = findings
     .filter(({ rule, place }) => rule !== UNUSED_SUPPRESSION.id && isSelected(settingsFor(settings, place.file), rule))
-    .filter((finding) => !isSyntaxFault(finding))
+    .filter(canBeBaselined)
     .map((finding) => recordOf(finding, nameOf(finding)));
   const all = [...kept, ...recorded];
   const withEntries = new Set(all.map(({ file }) => file));

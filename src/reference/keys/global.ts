@@ -78,3 +78,12 @@ export const MULTIVALUED_GLOBAL_KEYS: readonly string[] = [
   "aws:TagKeys",
   "aws:VpceOrgPaths",
 ];
+
+/**
+ * The keys of a request that an SDK or the CLI makes with its default settings: over a current version of TLS.
+ * Source: "Enforcing a minimum TLS version" in the AWS CLI's guide, and S3's page on `s3:TlsVersion`.
+ */
+export const OVER_TLS: Readonly<Record<string, readonly string[]>> = {
+  "aws:SecureTransport": ["true"],
+  "s3:TlsVersion": ["1.3"],
+};

@@ -8,3 +8,9 @@ export const POLICY_WRITING_ACTIONS: readonly string[] = [
   "iam:PutUserPolicy",
   "iam:CreatePolicyVersion",
 ];
+
+/** The calls that give a role's session, by how the caller signed in. Source: "Compare AWS STS credentials" in the IAM guide. */
+export const ASSUMING_ACTIONS = {
+  signed: ["sts:AssumeRole"],
+  federated: ["sts:AssumeRoleWithWebIdentity", "sts:AssumeRoleWithSAML"],
+};

@@ -27,6 +27,9 @@ export function generatedName(address: string, stack = UNKNOWN): string {
   return /(^|\.)aws_iam_/.test(address) ? `terraform-${UNKNOWN}` : UNKNOWN;
 }
 
+/** The end of every name that Terraform's AWS provider makes up: a timestamp and a counter. Source: its `id.UniqueId`. */
+export const TERRAFORM_NAME_PATTERN = `*20${"?".repeat(24)}`;
+
 /** Returns the generated name of the resource at `address`, with `UNKNOWN` for the parts that cannot be predicted. */
 export type NameGenerator = (address: string, arnFormat: string, isLowerCase: boolean) => string;
 

@@ -2,6 +2,7 @@
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Finding } from "../../../rules/finding.js";
+import { EXPECT_PREFIX } from "../../../rules/expect.js";
 import { HOUSE_PREFIX, type HouseData } from "../../../rules/house/messages.js";
 import { RULES } from "../../../rules/index.js";
 import { reportFindings, type ReportedFinding } from "../../lint/report.js";
@@ -25,7 +26,7 @@ function plainMessage(text: string): { text: string } {
 
 function ruleDescriptor({ rule: id, severity, citations }: ReportedFinding, findings: readonly Finding[]): object {
   const rule = RULES.find((known) => known.id === id);
-  const house = id.startsWith(HOUSE_PREFIX)
+  const house = [HOUSE_PREFIX, EXPECT_PREFIX].some((prefix) => id.startsWith(prefix))
     ? (findings.find((each) => each.rule === id)?.data as HouseData)
     : undefined;
   const description = (rule ?? house)?.description;
