@@ -24,5 +24,9 @@ export default defineConfig(
       ],
     },
   },
+  {
+    files: ["src/reporters/query/page/assets/*.js"],
+    languageOptions: { globals: { addEventListener: "readonly", document: "readonly", location: "readonly" } },
+  },
   { files: ["**/*.cts"], rules: { "@typescript-eslint/no-require-imports": ["error", { allowAsImport: true }] } },
 );

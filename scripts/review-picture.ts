@@ -4,6 +4,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { marked } from "marked";
+import { savePicture } from "./chromium.js";
 import { installOnDemand } from "./on-demand.js";
 
 const cwd = mkdtempSync(path.join(tmpdir(), "policy-lint-"));
@@ -33,28 +34,6 @@ const style = readFileSync(
   path.join(installOnDemand("github-markdown-css", "5.8.1"), "github-markdown-light.css"),
   "utf8",
 );
-writeFileSync(
-  path.join(cwd, "review.html"),
-  `<meta charset="utf-8"><style>${style}</style><body class="markdown-body" style="padding:24px">${marked.parse(review, { async: false })}`,
-);
-const offline = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--no-first-run",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-];
-const sandbox = process.getuid?.() === 0 ? ["--no-sandbox"] : [];
-run(
-  "chromium",
-  "--headless",
-  ...offline,
-  ...sandbox,
-  "--user-data-dir=profile",
-  "--hide-scrollbars",
-  "--window-size=900,740",
-  `--screenshot=${path.resolve("docs/review.png")}`,
-  "review.html",
-);
+const page = `<meta charset="utf-8"><style>${style}</style><body class="markdown-body" style="padding:24px">${marked.parse(review, { async: false })}`;
+await savePicture(page, "docs/review.png", 900, 740);
 rmSync(cwd, { recursive: true });

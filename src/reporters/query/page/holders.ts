@@ -1,0 +1,75 @@
+// An entry for each holder, with its statements and findings.
+import { LEVELS, type HolderFinding, type HolderSummary, type Level } from "../../../query/report.js";
+import { compareText } from "../../../support/collections.js";
+import { plural } from "../../../support/phrases.js";
+import { LEVEL_NAMES } from "./grid.js";
+import { joined, markup, quoted, sentence, type Content, type Markup } from "./markup.js";
+import { bullets, doubts, facts, folded, holderTags, place, tag, type Section } from "./parts.js";
+import { SharedPolicies } from "./shared-policies.js";
+import { statementsTable } from "./statements.js";
+import { assumersList } from "./trust.js";
+
+/** Entries start open on a page with no more holders than this. */
+const FEW_HOLDERS = 5;
+/** Past this, a level's services are counted and not named. A wildcard gives hundreds. */
+const MOST_SERVICES = 60;
+
+function servicesAt({ services }: HolderSummary, level: Level): string[] {
+  return Object.keys(services).filter((service) => services[service] === level);
+}
+
+/** Administrators come first, then holders by how many services they have at each level, from the highest level down. */
+export function riskiestFirst(holders: readonly HolderSummary[]): HolderSummary[] {
+  const ranked = holders.map((holder) => ({
+    holder,
+    ranks: [Number(holder.isAdministrator), ...LEVELS.toReversed().map((level) => servicesAt(holder, level).length)],
+  }));
+  return ranked
+    .sort((a, b) => b.ranks.map((rank, index) => rank - (a.ranks[index] ?? 0)).find(Boolean) ?? 0)
+    .map(({ holder }) => holder);
+}
+
+function servicesFact(holder: HolderSummary, level: Level): [string, Content] {
+  const services = servicesAt(holder, level).sort(compareText);
+  const text = services.length > MOST_SERVICES ? plural(services.length, "service") : joined(services.map(quoted));
+  return [LEVEL_NAMES[level], services.length > 0 && text];
+}
+
+function findingTags(findings: readonly HolderFinding[]): Content {
+  return (["error", "warning"] as const).map((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    return count > 0 && tag(plural(count, severity), severity);
+  });
+}
+
+function findingItem(finding: HolderFinding): Markup {
+  const { severity, message, rule } = finding;
+  return markup`${tag(severity, severity)} ${sentence(message)} <code class="place">${rule}</code> ${place(finding)}`;
+}
+
+function entry(holder: HolderSummary, rows: readonly Markup[], assumers: Content, isOpen: boolean): Markup {
+  const { id, name, workloads, boundaries, unseen, findings = [] } = holder;
+  const summary = markup`<summary><b>${quoted(holder.holder)}</b> <small>${holder.type.replace("-", " ")}</small>${holderTags(holder)}${findingTags(findings)} ${place(holder)}</summary>`;
+  const about = facts([
+    ["Name in AWS", name !== undefined && quoted(name)],
+    ["Assumed by", holder.assumedBy.length > 0 && assumers],
+    ["Used by", workloads.length > 0 && folded(workloads.map(quoted), ", ")],
+    ["Boundary", boundaries.length > 0 && joined(boundaries.map(quoted))],
+    ...LEVELS.toReversed().map((level) => servicesFact(holder, level)),
+    ["May have more from", unseen.length > 0 && doubts(unseen)],
+    ["Findings", findings.length > 0 && bullets(findings.map(findingItem))],
+  ]);
+  const statements =
+    rows.length > 0 ? statementsTable(rows) : markup`<p>No statement that was read gives it access.</p>`;
+  return markup`<details class="entry holder" id="holder-${id}" data-holders="${id}"${isOpen && " open"}>${summary}${about}${statements}</details>\n`;
+}
+
+/** The holders' section, and the section of the policies that they share, if they share any. */
+export function holdersSections(holders: readonly HolderSummary[]): (Section | undefined)[] {
+  const shared = new SharedPolicies(holders);
+  const byId = new Map(holders.map((holder) => [holder.id, holder]));
+  const body = holders.map((holder) =>
+    entry(holder, shared.rowsOf(holder), assumersList(holder.assumedBy, byId), holders.length <= FEW_HOLDERS),
+  );
+  return [{ id: "holders", title: "Statements and findings", body }, shared.section()];
+}
