@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { queryPage } from "../../src/reporters/query/html.js";
-import { answer, organization, report, reportFullOf } from "../helpers/query-reports.js";
+import { answer, assumer, holder, organization, report, reportFullOf } from "../helpers/query-reports.js";
 import { holdersShown, open, shown } from "./open.js";
 
 const focused = (page) => page.evaluate(() => document.activeElement.textContent);
@@ -143,6 +143,30 @@ describe.each([5, 500])("with %i holders", (count) => {
     const page = await open(html, { viewport: { width: 375, height: 700 } });
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
   });
+});
+
+test.each([
+  ["across", "Role"],
+  ["downwards", "module.platform.module.access.aws_iam_role.step_"],
+])("no arrow of a drawing that goes %s passes behind a box", async (_, prefix) => {
+  const trusted = [[4], [0], [0, 1], [0], [2, 3], [0, 4], [5, 1], [6], [0, 7]];
+  const nameOf = (id) => `${prefix}${String(id).repeat(1 + (id % 3) * 4)}`;
+  const holders = trusted.map((ids, id) =>
+    holder(id, nameOf(id), { assumedBy: ids.map((other) => assumer("holder", nameOf(other), { id: other })) }),
+  );
+  const page = await open(queryPage(report(holders)));
+  const crossings = await page.$eval("svg", (svg) => {
+    const frame = svg.getBoundingClientRect();
+    const boxes = [...svg.querySelectorAll("rect")].map((box) => box.getBoundingClientRect());
+    const isInBox = (x, y) =>
+      boxes.some((box) => x > box.left + 2 && x < box.right - 2 && y > box.top + 2 && y < box.bottom - 2);
+    return [...svg.querySelectorAll("path")].map((path) =>
+      Array.from({ length: path.getTotalLength() }, (_, along) => path.getPointAtLength(along)).some(({ x, y }) =>
+        isInBox(frame.left + x, frame.top + y),
+      ),
+    );
+  });
+  expect(crossings).toEqual(trusted.flat().map(() => false));
 });
 
 test("the search looks into a shared policy, and marks the statement", async () => {

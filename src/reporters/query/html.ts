@@ -3,6 +3,7 @@ import type * as Crypto from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { QueryReport } from "../../query/report.js";
 import { load, packagePath } from "../../support/package.js";
+import { listOf } from "../../support/phrases.js";
 import { answersSection, asksAboutAccess } from "./page/answers.js";
 import { gridSection } from "./page/grid.js";
 import { headline, unreadSection } from "./page/headline.js";
@@ -39,6 +40,7 @@ export function queryPage(report: QueryReport): string {
       ? [gridSection(holders, report.question.actions), trustSection(holders), ...holdersSections(holders)]
       : []),
   ].filter((section) => section !== undefined);
+  const paths = report.question.paths.filter((path) => path !== ".");
   const [script, style] = [asset("search.js"), asset("style.css")];
   return markup`<!doctype html>
 <html lang="en">
@@ -47,7 +49,7 @@ export function queryPage(report: QueryReport): string {
 <meta name="generator" content="policy-lint">
 <meta http-equiv="Content-Security-Policy" content="${new Markup(securityPolicy(script, style))}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Who can do what: ${report.question.paths.join(", ") || "."}</title>
+<title>Who can do what${paths.length > 0 && `: ${listOf(paths, 3)}`}</title>
 <style>${new Markup(style)}</style>
 </head>
 <body>

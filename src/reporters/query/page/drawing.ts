@@ -1,7 +1,6 @@
-// Draws one graph of who can assume whom as SVG. dagre places the boxes and routes the arrows.
-import type * as Dagre from "@dagrejs/dagre";
-import { load } from "../../../support/package.js";
+// Draws one graph of who can assume whom as SVG.
 import { grouped, plural, printable } from "../../../support/phrases.js";
+import { layOut, type Placed, type Size } from "./layout.js";
 import { markup, type Markup } from "./markup.js";
 import type { Box, Kind, TrustGraph } from "./trust-graph.js";
 
@@ -26,17 +25,6 @@ interface Line {
   readonly isName: boolean;
 }
 
-interface Point {
-  readonly x: number;
-  readonly y: number;
-}
-
-type Layout = Dagre.graphlib.Graph<
-  { width?: number; height?: number },
-  Partial<Point> & { width: number; height: number },
-  { points?: Point[] }
->;
-
 /** Cuts the middle out of a long name, since addresses and ARNs differ at both ends. */
 function shortened(name: string): string {
   const characters = Array.from(printable(name));
@@ -54,49 +42,17 @@ function linesOf(box: Box): Line[] {
   ];
 }
 
-function laidOut({ boxes, arrows }: TrustGraph, rankdir: "LR" | "TB"): Layout {
-  const dagre = load("@dagrejs/dagre") as typeof Dagre;
-  const layout: Layout = new dagre.graphlib.Graph();
-  const options: Dagre.GraphLabel = { rankdir, nodesep: 14, edgesep: 10, ranksep: 56, marginx: 4, marginy: 4 };
-  layout.setGraph(options);
-  boxes.forEach((box, index) => {
-    const lines = linesOf(box);
-    layout.setNode(String(index), {
-      width: Math.ceil(Math.max(...lines.map(({ text }) => text.length)) * CHARACTER_WIDTH) + 2 * PADDING,
-      height: lines.length * LINE_HEIGHT + PADDING,
-    });
-  });
-  for (const { from, to } of arrows) layout.setEdge(String(boxes.indexOf(from)), String(boxes.indexOf(to)), {});
-  dagre.layout(layout);
-  return layout;
-}
-
-/** Lays a graph out from left to right, or downwards if that is too wide for the page and downwards is narrower. */
-function bestLayout(graph: TrustGraph): Layout {
-  const widthOf = (layout: Layout): number => layout.graph().width ?? 0;
-  const across = laidOut(graph, "LR");
-  if (widthOf(across) <= PAGE_WIDTH) return across;
-  const down = laidOut(graph, "TB");
-  return widthOf(down) < widthOf(across) ? down : across;
-}
-
-/** A path from the first point to the last, which bends towards each point between. */
-function curveThrough(points: readonly Point[]): string {
-  const at = ({ x, y }: Point): string => `${Math.round(x)} ${Math.round(y)}`;
-  return points
-    .map((point, index) => {
-      const next = points[index + 1];
-      if (index === 0 || !next) return `${index === 0 ? "M" : "L"}${at(point)}`;
-      return `Q${at(point)} ${at({ x: (point.x + next.x) / 2, y: (point.y + next.y) / 2 })}`;
-    })
-    .join("");
+function sizeOf(box: Box): Size {
+  const lines = linesOf(box);
+  const longest = Math.max(...lines.map(({ text }) => text.length));
+  return { width: Math.ceil(longest * CHARACTER_WIDTH) + 2 * PADDING, height: lines.length * LINE_HEIGHT + PADDING };
 }
 
 function holderIds(boxes: readonly Box[]): string {
   return boxes.flatMap((box) => box.flatMap(({ holder }) => holder?.id ?? [])).join(" ");
 }
 
-function boxMarkup(box: Box, { x = 0, y = 0, width, height }: ReturnType<Layout["node"]>): Markup {
+function boxMarkup(box: Box, { x, y, width, height }: Placed): Markup {
   const lines = linesOf(box).map(
     ({ text, isName }, index) =>
       markup`<text x="${PADDING}" y="${(index + 1) * LINE_HEIGHT}"${!isName && markup` class="note"`}>${text}</text>`,
@@ -108,16 +64,15 @@ function boxMarkup(box: Box, { x = 0, y = 0, width, height }: ReturnType<Layout[
 }
 
 /** `id` tells this drawing's arrowhead from those of the page's other drawings, which the search box may hide. */
-export function drawing(graph: TrustGraph, id: number): Markup {
-  const { boxes, arrows } = graph;
-  const layout = bestLayout(graph);
-  const [width, height] = [Math.ceil(layout.graph().width ?? 0), Math.ceil(layout.graph().height ?? 0)];
-  const paths = arrows.map(({ from, to, decision }) => {
-    const { points = [] } = layout.edge(String(boxes.indexOf(from)), String(boxes.indexOf(to)));
-    return markup`<path class="${decision}" d="${curveThrough(points)}" marker-end="url(#arrow-${id})"/>\n`;
-  });
+export function drawing({ boxes, arrows }: TrustGraph, id: number): Markup {
+  const ends = arrows.map(({ from, to }) => [boxes.indexOf(from), boxes.indexOf(to)] as const);
+  const { width, height, ...layout } = layOut(boxes.map(sizeOf), ends, PAGE_WIDTH);
+  const paths = arrows.map(
+    ({ decision }, index) =>
+      markup`<path class="${decision}" d="${layout.paths[index]}" marker-end="url(#arrow-${id})"/>\n`,
+  );
   const label = `${plural(arrows.length, "arrow")} around ${boxes[0]?.[0].name ?? ""}. The table after the drawings lists them.`;
   return markup`<figure data-holders="${holderIds(boxes)}"${width > PAGE_WIDTH && markup` tabindex="0"`}><svg role="img" aria-label="${label}" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">
 <marker id="arrow-${id}" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="7" markerHeight="7" orient="auto"><polygon points="0,0 8,4 0,8"/></marker>
-${paths}${boxes.map((box, index) => boxMarkup(box, layout.node(String(index))))}</svg></figure>\n`;
+${paths}${layout.boxes.map((placed, index) => boxes[index] && boxMarkup(boxes[index], placed))}</svg></figure>\n`;
 }

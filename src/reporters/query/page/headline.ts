@@ -17,12 +17,14 @@ function outsidePrincipals({ answers }: QueryReport, holders: readonly HolderSum
 }
 
 function scope({ question }: QueryReport): Markup {
-  const paths = joined((question.paths.length > 0 ? question.paths : ["."]).map(quoted));
+  const paths = question.paths.some((path) => path !== ".")
+    ? folded(question.paths.map(quoted), ", ")
+    : "the working folder";
   const holders =
     question.holders.length > 0 && markup`, for holders that match ${joined(question.holders.map(quoted), " or ")}`;
   const context = Object.entries(question.context).map(([key, values]) => quoted(`${key}=${values.join(",")}`));
-  return markup`<p>Read by policy-lint from the files in ${paths}${holders}${context.length > 0 && [", given ", joined(context)]}.
-A holder is a role, user, group or permission set, or a policy that none of those holds.</p>`;
+  return markup`<div>Read by policy-lint from ${paths}${holders}${context.length > 0 && [", given ", joined(context)]}.
+A holder is a role, user, group or permission set, or a policy that none of those holds.</div>`;
 }
 
 export function headline(report: QueryReport, holders: readonly HolderSummary[]): Markup {

@@ -1,0 +1,86 @@
+// Places a graph's boxes with dagre, and routes each arrow from the side of one box to the side of another.
+import type * as Dagre from "@dagrejs/dagre";
+import { load } from "../../../support/package.js";
+
+export interface Size {
+  readonly width: number;
+  readonly height: number;
+}
+
+interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
+/** A box, placed by its centre. */
+export type Placed = Size & Point;
+
+/** The indexes of the boxes that an arrow leads from and to. */
+export type Ends = readonly [number, number];
+
+export interface Layout extends Size {
+  readonly boxes: readonly Placed[];
+  /** For each arrow, the `d` of its SVG path. */
+  readonly paths: readonly string[];
+}
+
+/** Moves an arrow that points backwards off the line of the arrow that it may answer. */
+const BACKWARD_SHIFT = 7;
+
+function transposed({ x, y, width, height }: Placed): Placed {
+  return { x: y, y: x, width: height, height: width };
+}
+
+/**
+ * A path through `stops`, which are in columns. It runs straight within a column and bends only between two, so it passes behind no
+ * box. `at` writes a point.
+ */
+function pathThrough(stops: readonly Placed[], boxes: readonly Placed[], at: (x: number, y: number) => string): string {
+  const reach = (column: number): number => Math.max(0, ...boxes.map(({ x, width }) => (x === column ? width / 2 : 0)));
+  const steps = stops.flatMap((to, index) => {
+    const from = stops[index - 1];
+    if (!from) return [];
+    const way = Math.sign(to.x - from.x);
+    const shift = way < 0 ? BACKWARD_SHIFT : 0;
+    const [y1, y2] = [from.y + shift, to.y + shift];
+    // The straight end is long enough for the arrowhead.
+    const [x1, x2] = [from.x + way * reach(from.x), to.x - way * (reach(to.x) + 10)];
+    const middle = (x1 + x2) / 2;
+    const start = index === 1 ? `M${at(from.x + (way * from.width) / 2, y1)}` : "";
+    return `${start}L${at(x1, y1)}C${at(middle, y1)} ${at(middle, y2)} ${at(x2, y2)}L${at(to.x - (way * to.width) / 2, y2)}`;
+  });
+  return steps.join("");
+}
+
+/** Lays a graph out from left to right. To go downwards, it lays out the graph's mirror image in the diagonal. */
+function laidOut(sizes: readonly Size[], arrows: readonly Ends[], isDownwards: boolean): Layout {
+  const dagre = load("@dagrejs/dagre") as typeof Dagre;
+  const turned = (box: Placed): Placed => (isDownwards ? transposed(box) : box);
+  const graph = new dagre.graphlib.Graph<Dagre.GraphLabel, Placed, { points?: Point[] }>();
+  const ranksep = isDownwards ? 48 : 72;
+  graph.setGraph({ rankdir: "LR", nodesep: 12, edgesep: 16, ranksep, marginx: 4, marginy: BACKWARD_SHIFT + 1 });
+  sizes.forEach((size, index) => graph.setNode(String(index), turned({ ...size, x: 0, y: 0 })));
+  for (const [from, to] of arrows) graph.setEdge(String(from), String(to), {});
+  dagre.layout(graph);
+
+  const boxes = sizes.map((_, index) => graph.node(String(index)));
+  const at = (x: number, y: number): string => (isDownwards ? [y, x] : [x, y]).map(Math.round).join(" ");
+  const paths = arrows.map(([from, to]) => {
+    // dagre gives a point on each end's border, one in each gap between columns, and one in each column that is crossed.
+    const { points = [] } = graph.edge(String(from), String(to));
+    const crossings = points.slice(1, -1).filter((_, index) => index % 2 === 1);
+    const stops = crossings.map((point) => ({ ...point, width: 0, height: 0 }));
+    return pathThrough([graph.node(String(from)), ...stops, graph.node(String(to))], boxes, at);
+  });
+  const { width = 0, height = 0 } = graph.graph();
+  const whole = turned({ x: 0, y: 0, width: Math.ceil(width), height: Math.ceil(height) });
+  return { width: whole.width, height: whole.height, boxes: boxes.map(turned), paths };
+}
+
+/** Lays a graph out from left to right, or downwards if that is wider than `room` and downwards is narrower. */
+export function layOut(sizes: readonly Size[], arrows: readonly Ends[], room: number): Layout {
+  const across = laidOut(sizes, arrows, false);
+  if (across.width <= room) return across;
+  const down = laidOut(sizes, arrows, true);
+  return down.width < across.width ? down : across;
+}
