@@ -1,5 +1,4 @@
 // Places a graph's boxes with dagre, and routes each arrow from the side of one box to the side of another.
-import type * as Dagre from "@dagrejs/dagre";
 import { load } from "../../../support/package.js";
 
 export interface Size {
@@ -22,6 +21,21 @@ export interface Layout extends Size {
   readonly boxes: readonly Placed[];
   /** For each arrow, the `d` of its SVG path. */
   readonly paths: readonly string[];
+}
+
+interface Graph {
+  setGraph(options: object): void;
+  setNode(name: string, size: Size): void;
+  setEdge(from: string, to: string, options: object): void;
+  graph(): Size;
+  node(name: string): Placed;
+  edge(from: string, to: string): { points: Point[] };
+}
+
+/** The part of dagre that is used here. Its own types import paths with no extension, which `NodeNext` cannot resolve. */
+interface Dagre {
+  Graph: new () => Graph;
+  layout(graph: Graph): void;
 }
 
 /** Moves an arrow that points backwards off the line of the arrow that it may answer. */
@@ -54,9 +68,9 @@ function pathThrough(stops: readonly Placed[], boxes: readonly Placed[], at: (x:
 
 /** Lays a graph out from left to right. To go downwards, it lays out the graph's mirror image in the diagonal. */
 function laidOut(sizes: readonly Size[], arrows: readonly Ends[], isDownwards: boolean): Layout {
-  const dagre = load("@dagrejs/dagre") as typeof Dagre;
+  const dagre = load("@dagrejs/dagre") as Dagre;
   const turned = (box: Placed): Placed => (isDownwards ? transposed(box) : box);
-  const graph = new dagre.graphlib.Graph<Dagre.GraphLabel, Placed, { points?: Point[] }>();
+  const graph = new dagre.Graph();
   const ranksep = isDownwards ? 48 : 72;
   graph.setGraph({ rankdir: "LR", nodesep: 12, edgesep: 16, ranksep, marginx: 4, marginy: BACKWARD_SHIFT + 1 });
   sizes.forEach((size, index) => graph.setNode(String(index), turned({ ...size, x: 0, y: 0 })));
@@ -67,12 +81,12 @@ function laidOut(sizes: readonly Size[], arrows: readonly Ends[], isDownwards: b
   const at = (x: number, y: number): string => (isDownwards ? [y, x] : [x, y]).map(Math.round).join(" ");
   const paths = arrows.map(([from, to]) => {
     // dagre gives a point on each end's border, one in each gap between columns, and one in each column that is crossed.
-    const { points = [] } = graph.edge(String(from), String(to));
+    const { points } = graph.edge(String(from), String(to));
     const crossings = points.slice(1, -1).filter((_, index) => index % 2 === 1);
     const stops = crossings.map((point) => ({ ...point, width: 0, height: 0 }));
     return pathThrough([graph.node(String(from)), ...stops, graph.node(String(to))], boxes, at);
   });
-  const { width = 0, height = 0 } = graph.graph();
+  const { width, height } = graph.graph();
   const whole = turned({ x: 0, y: 0, width: Math.ceil(width), height: Math.ceil(height) });
   return { width: whole.width, height: whole.height, boxes: boxes.map(turned), paths };
 }
