@@ -5,10 +5,54 @@ import type { Caller } from "../access/request/principals.js";
 import { namesTemplate, splitFields } from "../access/resources/arn.js";
 import { findAction, resourceTypesOf } from "../reference/aws/actions.js";
 import type { Action } from "../reference/aws/types.js";
+import type { Layer } from "../reference/calls/denials.js";
+import type { RefusalWording } from "../reference/needs/refusals.js";
+import type { LinkKind, Need } from "../reference/needs/types.js";
 import { unique } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
 import type { Span } from "../support/source.js";
 import { mask } from "./redaction.js";
+
+/** What a message says of a link that failed, such as a function's to the queue that it polls. */
+export interface Refusal {
+  readonly wording: Omit<RefusalWording, "pattern">;
+  /** The wording's kinds of link, less those that the rest of the message rules out. */
+  readonly kinds: readonly LinkKind[];
+  /** What such a link needs, for when no template shows the link. */
+  readonly needs: readonly Need[];
+  /** The actions that the message names and the link's needs do not. */
+  readonly extras: readonly Need[];
+  /** The refused action, if the message names one. */
+  readonly action?: string | undefined;
+  /** The ARNs of the link's target, and of the resource that uses the target. */
+  readonly target: string | undefined;
+  readonly source: string | undefined;
+  /** The logical ids, addresses and names that the deploying tool printed with the message, the most telling first. */
+  readonly names: readonly string[];
+}
+
+export type Conditions = Record<string, Record<string, string | readonly string[]>>;
+
+export interface PlainStatement {
+  readonly Effect: "Allow";
+  readonly Principal?: "*" | Partial<Record<"AWS" | "Service" | "Federated", string>>;
+  readonly Action: string | readonly string[];
+  readonly Resource?: string | readonly string[];
+  readonly Condition?: Conditions;
+}
+
+/** What the advice for a refused link must add. */
+export interface Remedy {
+  /** The denied action, and then the others that the link lacks on the same resource. */
+  readonly actions: readonly string[];
+  /** The resource to allow them on. Undefined if neither the message nor a template shows it. */
+  readonly arn: string | undefined;
+  /** The request's keys that a grant to a service should test. */
+  readonly keys: readonly string[];
+  /** The whole edit in the template's own syntax, and the kind of policy that it changes. */
+  readonly inTemplate:
+    { readonly layer: Layer; readonly help: string; readonly statements: readonly PlainStatement[] } | undefined;
+}
 
 /** What one error message or CloudTrail record says about a denied request, before anything is inferred. */
 export interface Facts {
@@ -34,6 +78,9 @@ export interface Facts {
   readonly call?: string | undefined;
   /** The AWS service that made the call on the caller's behalf, from CloudTrail's `invokedBy`. */
   readonly via?: string | undefined;
+  /** The action of the call itself, if AWS says that another is the one missing. */
+  readonly callsAction?: string | undefined;
+  readonly refusal?: Refusal | undefined;
   readonly notes?: readonly string[];
 }
 
@@ -46,10 +93,13 @@ export interface Collected {
   readonly misses: Misses;
 }
 
-export interface Denial extends Question, Pick<Facts, "call" | "via" | "isAnothers"> {
+export interface Denial extends Question, Pick<Facts, "call" | "via" | "isAnothers" | "callsAction" | "refusal"> {
   /** The ARN exactly as the message gives it, if any. `resource` differs: it has `<account>` where the user deleted the account. */
   readonly givenArn: string | undefined;
   readonly notes: readonly string[];
+  /** For a link's request, the parts that hold placeholders, as the template or the message writes them. */
+  readonly shown?: Pick<Question, "resource" | "context" | "caller">;
+  readonly remedy?: Remedy;
 }
 
 export const MAX_DENIALS = 200;
@@ -119,5 +169,6 @@ export function toDenial(facts: Facts, span: Span): Denial {
   const hidden = { mask, pathless: resource && isFromName ? [resource] : [] };
   const asked = { action, resource, principal, caller, owner, blame, hasOtherPrincipals, hidden, span };
   const keys = { entries: facts.context ?? [], isComplete: facts.isComplete };
-  return { ...questionOf(asked, keys, facts.type), givenArn, call, via, isAnothers, notes };
+  const { callsAction, refusal } = facts;
+  return { ...questionOf(asked, keys, facts.type), givenArn, call, via, isAnothers, callsAction, refusal, notes };
 }

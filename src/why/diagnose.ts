@@ -21,6 +21,7 @@ import { UNKNOWN } from "../support/masks.js";
 import { code, codeList } from "../support/phrases.js";
 import { explanationOf, sayBlame, type CallerResult, type Explanation } from "./advise/explanation.js";
 import type { Denial } from "./denial.js";
+import { traceRefusal, type Traced } from "./links/index.js";
 
 export interface Diagnosis extends Explanation {
   readonly request: Denial;
@@ -58,7 +59,7 @@ function asHolder(denial: Denial, holder: Holder): Denial {
 function resultFor(seen: KnownPolicies, candidate: Candidate | undefined, given: Denial): CallerResult {
   const holder = candidate?.[0];
   const denial = holder ? asHolder(given, holder) : given;
-  return { seen, holder, denial, ...authorize(seen, candidate, denial) };
+  return { seen, holder, denial: { ...denial, ...denial.shown }, ...authorize(seen, candidate, denial) };
 }
 
 const CHOOSE = "Pass `--role NAME` to say which holder is the caller.";
@@ -92,12 +93,14 @@ function undecided(first: CallerResult, { candidates, by }: HolderMatches): Expl
 }
 
 function noteOnCaller(
-  { seen, denial: { caller }, situation }: CallerResult,
+  { seen, denial: { caller, refusal }, situation }: CallerResult,
   { candidates, by }: HolderMatches,
 ): string | undefined {
   const holders = candidates.map(([holder]) => holder);
   const names = namesOf(holders);
   if (holders.length > 1) return `The caller may be any of ${names}.`;
+  if (by === "unnamed" && refusal?.wording.role)
+    return `The message does not name ${refusal.wording.role.noun}, which is taken to be ${names}, the only role in the paths that can be it.`;
   if (by === "unnamed")
     return `The message does not name the caller, which is taken to be ${names}, the only holder in the paths.`;
   if (by === "pattern") return `${code(caller.name ?? "")} is taken to be ${names}, whose deployed name it fits.`;
@@ -155,6 +158,7 @@ function notesOn(result: CallerResult, search: HolderMatches): string[] {
     restsOnAws && `AWS's managed policies are as of ${managedPoliciesDate()}.`,
     decision === "allowed" &&
       hasResourcePolicy &&
+      hasIdentityPolicies(denial.caller) &&
       typeof situation.isSameAccount !== "string" &&
       "The resource is taken to be in the caller's account. In another, its own policy must allow the request too.",
   ].filter((note) => typeof note === "string");
@@ -167,15 +171,18 @@ function orSelected(search: HolderMatches, { pools = [] }: KnownPolicies, { acti
   return isOpen && picked && more.length === 0 ? { candidates: [[picked]], by: "flag" } : search;
 }
 
-export function diagnose(seen: KnownPolicies, given: Denial): Diagnosis {
-  const denial = withResourcesPath(seen, given);
-  const { caller, known } = denial;
-  const canHold = hasIdentityPolicies(caller) && caller.type !== "root";
+function searchFor(seen: KnownPolicies, denial: Denial): HolderMatches {
+  const { caller } = denial;
+  if (!hasIdentityPolicies(caller) || caller.type === "root") return { candidates: [], by: "none" };
   // A federated user gets the policies of the IAM user who requested its token. Its ARN does not say which user that was.
   const who = caller.type === "federated-user" ? ({ type: "user" } as const) : caller;
-  const search: HolderMatches = canHold
-    ? orSelected(findHolder(seen, who, denial.hidden, true), seen, denial)
-    : { candidates: [], by: "none" };
+  return findHolder(seen, who, denial.hidden, true);
+}
+
+function answer(seen: KnownPolicies, denial: Denial, found: HolderMatches): Diagnosis {
+  const { caller, known } = denial;
+  const canHold = hasIdentityPolicies(caller) && caller.type !== "root";
+  const search = canHold ? orSelected(found, seen, denial) : found;
   const [likeliest, ...others] = search.candidates;
   const first = resultFor(seen, likeliest, denial);
   const rivals = search.by === "possible" ? [...others, undefined] : others;
@@ -193,9 +200,33 @@ export function diagnose(seen: KnownPolicies, given: Denial): Diagnosis {
   return {
     ...explanation,
     help: isLost ? (isBlamedElsewhere ? `${explanation.help} ${choice}` : choice) : explanation.help,
-    request: denial,
+    request: { ...denial, ...denial.shown },
     holder: rivals.length === 0 ? first.holder : undefined,
     notes: isSettled ? notesOn(first, search) : denial.notes,
     citations: known ? [citeAction(known)] : [],
   };
+}
+
+const TOO_EARLY =
+  "If one deployment makes both the grant and what needs it, the grant may have come too late. Make the resource depend on the grant, and try again.";
+
+function answerTraced(seen: KnownPolicies, { denial, search, lead, next }: Traced): Diagnosis {
+  const own = answer(seen, denial, search);
+  const added = own.additions.flatMap((each) => ("statement" in each ? each.statement.Action : each.values));
+  const isAdvised = (action: string): boolean => added.includes(action) || own.help.includes(code(action));
+  const left = next.filter(({ actions }) => !actions.every(isAdvised));
+  const mayBeEarly = own.decision === "allowed" && !denial.refusal?.wording.isAtRunTime;
+  return {
+    ...own,
+    message: `${lead} ${own.message}`,
+    help: mayBeEarly ? `${TOO_EARLY} ${own.help}` : own.help,
+    next: [...own.next, ...left.map(({ sentence }) => sentence)],
+  };
+}
+
+export function diagnose(seen: KnownPolicies, given: Denial): Diagnosis {
+  const traced = given.refusal && traceRefusal(seen, given, given.refusal);
+  if (traced) return answerTraced(seen, traced);
+  const denial = withResourcesPath(seen, given);
+  return answer(seen, denial, searchFor(seen, denial));
 }

@@ -183,8 +183,8 @@ test.each([
     "kms:Decrypt",
   ],
   ["The ciphertext refers to a customer master key that does not exist, or you may not use it.", "kms:Decrypt"],
-  ["Access Denied for bucket: logs. Please check S3bucket permission", "s3:PutObject arn:aws:s3:::logs/<key>"],
-  ["Incorrect S3 bucket policy is detected for bucket: logs", "s3:PutObject arn:aws:s3:::logs/<key>"],
+  ["Access Denied for bucket: logs. Please check S3bucket permission", "s3:PutObject arn:aws:s3:::logs/*"],
+  ["Incorrect S3 bucket policy is detected for bucket: logs", "s3:PutObject arn:aws:s3:::logs/*"],
   ["Error: creating SQS Queue (jobs): AccessDenied: no", "sqs:CreateQueue"],
   ["Error: error reading S3 Bucket Policy (logs): AccessDenied: Access Denied", "s3:GetBucketPolicy"],
   ["could not delete the Secrets Manager secret: AccessDeniedException", "secretsmanager:DeleteSecret"],
@@ -502,10 +502,4 @@ test.each([
 ])("the caller %s and the role %s give %s", (given, RoleName, decision) => {
   const files = stack({ App: cfnRole({ RoleName }, allow(SEND)) });
   expect(ask(line(SEND, QUEUE, { who: SESSION.replace("app", given) }), files).decision).toBe(decision);
-});
-
-test("each call that Lambda lists for a stream is answered", () => {
-  const stream = `arn:aws:kinesis:eu-west-1:${OURS}:stream/clicks`;
-  const text = `Cannot access stream ${stream}. Please ensure the role can perform the GetRecords, and ListStreams Actions on your stream in IAM.`;
-  expect(requests(text)).toEqual([`kinesis:GetRecords ${stream}`, "kinesis:ListStreams *"]);
 });

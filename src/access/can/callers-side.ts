@@ -98,10 +98,15 @@ function mayBeHeld(seen: KnownPolicies, candidate: Candidate, question: Question
     });
 }
 
-/** Which kind of policy an unattached one counts as. A file named `*session*` is a session policy if AWS's error blames one. */
+/** Matches `session.json` and `app-session-policy.json`, but not a policy for Session Manager or for a table of sessions. */
+const SESSION_FILE =
+  /(?:(?:^|\/)session(?:[-_.]?\d+)?|(?<!ssm|start)[-_.]session|(?<!(?:ssm|start)[-_.]?)session[-_.]?policy[^/]*)\.\w+$/i;
+
+/** Which kind of policy an unattached one counts as. If AWS's error blames a session policy, any file named `*session*` is one. */
 function layerOfLoose({ kind, isBare, source }: Policy, { blame }: Question): Layer | undefined {
   if (kind !== "identity" && kind !== "boundary") return undefined;
-  return isBare && blame?.layer === "session" && /session[^/]*$/i.test(source.path) ? "session" : kind;
+  const named = blame?.layer === "session" ? /session[^/]*$/i : SESSION_FILE;
+  return isBare && named.test(source.path) ? "session" : kind;
 }
 
 function looseBindings(seen: KnownPolicies, isAlone: boolean, question: Question): Binding[] {

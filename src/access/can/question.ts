@@ -5,7 +5,8 @@ import { plainText } from "../../policy/text.js";
 import { findAction, splitAction } from "../../reference/aws/actions.js";
 import { findConditionKey, tagRoleOf } from "../../reference/aws/condition-keys.js";
 import type { Action, Target } from "../../reference/aws/types.js";
-import type { Layer } from "../../reference/calls/denials.js";
+import { TRUST_ACTION, type Layer } from "../../reference/calls/denials.js";
+import { HAS_OWN_POLICY } from "../../reference/needs/roles.js";
 import { hasMark, UNKNOWN } from "../../support/masks.js";
 import type { Span } from "../../support/source.js";
 import { lacksKey } from "../conditions/keys.js";
@@ -85,12 +86,26 @@ function lacking(action: Action | undefined, target: Target | undefined, isCompl
   return (key) => action !== undefined && targets.every((each) => lacksKey(action, each, key));
 }
 
+/**
+ * The account that the request's keys give for a resource that can have a policy, such as a bucket, whose ARN shows none. Another
+ * account's image or snapshot is shared without a policy, so its account changes nothing in the order of evaluation.
+ */
+function ownerAmong(entries: RequestKeys["entries"], action: string): string | undefined {
+  const [service] = splitAction(action.toLowerCase());
+  const [, values = []] = entries.find(([key]) => /^(aws|s3):ResourceAccount$/i.test(key)) ?? [];
+  const hasPolicy = TRUST_ACTION.test(action) || [...HAS_OWN_POLICY].some((type) => type.startsWith(`${service}:`));
+  return hasPolicy && values.length === 1 && /^\d{12}$/.test(values.join()) ? values[0] : undefined;
+}
+
 /** Adds the condition keys that the resource and the caller imply. `typeName` is used if the ARN does not show the type. */
 export function questionOf(asked: Asked, { entries, isComplete }: RequestKeys, typeName?: string): Question {
   const { resource, hidden } = asked;
   const known = findAction(asked.action);
   const { region, account } = splitFields(resource?.startsWith("arn:") ? resource : "");
-  const owner = asked.owner ?? (["", "*", "aws"].includes(account) ? undefined : account);
+  const isHidden = account === "" || account === "*" || hidden.mask(resource ?? "").split(":")[4] !== account;
+  const byKey =
+    isHidden && !hasMark(account) && known?.targets.length !== 0 ? ownerAmong(entries, asked.action) : undefined;
+  const owner = asked.owner ?? byKey ?? (["", "*", "aws"].includes(account) ? undefined : account);
   const implied = Object.entries({ "aws:RequestedRegion": region, "aws:ResourceAccount": owner }).flatMap(
     ([key, value]) =>
       value && value !== "*" && (hasMark(value) || hidden.mask(value) === value) ? [[key, [value]] as const] : [],

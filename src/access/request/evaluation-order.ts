@@ -131,13 +131,13 @@ function judge({ request, caller, bindings, skipsOtherActions }: Situation): Jud
   });
 }
 
-/** Whether a policy layer applies to the caller. SCPs and RCPs exempt service-linked roles; SCPs also exempt services. */
+/** Whether a policy layer applies to the caller. SCPs and RCPs exempt service-linked roles; SCPs also exempt services. An IAM user has no session policy. */
 function isBoundBy({ layer }: Binding, caller: Caller): boolean {
   const isServiceLinked = caller.type === "role" && caller.name?.startsWith("AWSServiceRoleFor") === true;
   if (layer === "rcp") return !isServiceLinked;
   if (layer === "scp") return !isServiceLinked && hasIdentityPolicies(caller);
   if (layer === "resource" || layer === "trust" || layer === "endpoint") return true;
-  return hasIdentityPolicies(caller) && caller.type !== "root";
+  return hasIdentityPolicies(caller) && caller.type !== "root" && (layer !== "session" || caller.type !== "user");
 }
 
 export function decideInOrder(situation: Situation): Authorization {

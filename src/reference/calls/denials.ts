@@ -60,8 +60,8 @@ export const EVENT_ACTIONS: ReadonlyMap<string, string> = new Map([
 ]);
 
 /**
- * A service's own wording for a denial. `pattern` may capture the named groups `action`, `service`, `principal`,
- * `resource`, and `calls` (a list of operations). The fields `action` and `principal` supply what it does not capture.
+ * A service's own wording for a denial. `pattern` may capture the named groups `action`, `principal` and
+ * `resource`. The fields `action` and `principal` supply what it does not capture.
  */
 export interface Wording {
   readonly pattern: RegExp;
@@ -69,19 +69,14 @@ export interface Wording {
   readonly principal?: string;
   /** The type of the denied resource, for a message that implies the type but names no resource. */
   readonly type?: string;
-  /** True if the denied principal is a role that the call names, such as a function's execution role, and not the caller. */
-  readonly isAnothers?: boolean;
-  /** True if the captured `resource` is the name of a bucket that the service failed to write log objects to. */
-  readonly isDelivery?: boolean;
-  /** True if the service may have made the call under a service principal other than `principal`. */
-  readonly hasOtherPrincipals?: boolean;
   /** A caveat to show the user, such as what we assumed because the message does not say it. */
   readonly note?: string;
 }
 
 /**
  * Denials that services word in their own way. Repetition in each pattern is bounded, to keep matching fast on long logs. Source:
- * each service's own errors, as its troubleshooting pages and public bug reports quote them.
+ * each service's own errors, as its troubleshooting pages and public bug reports quote them. The refusals of a link between two
+ * resources are in `needs/refusals.ts`.
  */
 export const WORDINGS: readonly Wording[] = [
   // CloudWatch Logs says this when the caller may create a log group but not tag it.
@@ -92,18 +87,7 @@ export const WORDINGS: readonly Wording[] = [
     type: "log-group",
   },
   { pattern: /An additional permission ["'`]?(?<action>[\w-]{1,40}:\w{1,100})["'`]? is required/gi },
-  // Lambda says these when a function's execution role lacks a permission, or does not trust Lambda.
-  {
-    pattern:
-      /execution role does not have permissions to call (?<action>\w{1,100}) on (?:(?<resource>arn:[^ "']{1,2048})|(?<service>\w{1,40}))/gi,
-    isAnothers: true,
-  },
-  {
-    pattern:
-      /Cannot access stream (?<resource>arn:[^ ]{1,2048}) Please ensure the role can perform the (?<calls>[\w, ]{1,200}) Actions/gi,
-    isAnothers: true,
-    note: "Lambda lists all that the role needs, and does not say which it lacks.",
-  },
+  // Lambda says this when a function's execution role does not trust Lambda.
   {
     pattern: /The role defined for the function cannot be assumed by Lambda/gi,
     action: "sts:AssumeRole",
@@ -141,13 +125,6 @@ export const WORDINGS: readonly Wording[] = [
     pattern: /role '?(?<resource>arn:[^ ']{1,2048})'? cannot be assumed by principal '(?<principal>[\w.-]{1,60})'/gi,
     action: "sts:AssumeRole",
   },
-  // Step Functions says this when a state machine's role may not set up logging.
-  {
-    pattern: /(?<=state machine IAM Role is )not authorized to access the Log Destination/gi,
-    action: "logs:CreateLogDelivery",
-    isAnothers: true,
-    note: "The message names no action. Logging also needs the other `logs:*LogDeliver*` actions, `logs:PutResourcePolicy`, `logs:DescribeResourcePolicies` and `logs:DescribeLogGroups`, all on `*`.",
-  },
   // Secrets Manager says this when the caller may not use the KMS key that encrypts a secret.
   {
     pattern: /Access to KMS is not allowed/gi,
@@ -159,22 +136,6 @@ export const WORDINGS: readonly Wording[] = [
     pattern: /The ciphertext refers to a customer master key that does not exist/gi,
     action: "kms:Decrypt",
     note: "KMS says the same of a key that does not exist in the region that was called.",
-  },
-  // Elastic Load Balancing and CloudTrail say these when they cannot write to the bucket for their logs.
-  {
-    pattern: /Access Denied for bucket: (?<resource>[^ ]{1,200})\. Please check S3 ?bucket permission/gi,
-    action: "s3:PutObject",
-    principal: "logdelivery.elasticloadbalancing.amazonaws.com",
-    isDelivery: true,
-    hasOtherPrincipals: true,
-    note: "The logs go under `PREFIX/AWSLogs/ACCOUNT_ID/`. A network load balancer writes them as `delivery.logs.amazonaws.com`, and older policies name the region's own load balancing account.",
-  },
-  {
-    pattern: /Incorrect S3 bucket policy is detected for bucket: (?<resource>[^ "']{1,200})/gi,
-    action: "s3:PutObject",
-    principal: "cloudtrail.amazonaws.com",
-    isDelivery: true,
-    note: "The logs go under `PREFIX/AWSLogs/ACCOUNT_ID/`. CloudTrail also needs `s3:GetBucketAcl` on the bucket.",
   },
   // CloudFormation says this when a call that it makes for one of its older resource types is denied.
   { pattern: /\bAPI: (?<action>[\w-]{1,40}:\w{1,100}) Access Denied/g },

@@ -83,7 +83,8 @@ function targetsWhenUnnamed({ service, targets }: Action): Target[] {
 export function arnsToAdd(advising: AdviceContext, home?: Statement): string[] {
   const { denial, policies } = advising;
   const { known, target, resource, hidden } = denial;
-  if (known?.targets.length === 0 || (denial.isAnothers && known?.service === "ec2")) return ["*"];
+  if (known?.targets.length === 0) return ["*"];
+  if (denial.remedy?.arn !== undefined) return [denial.remedy.arn];
   const hasChangingId = (each: Target): boolean => known?.service === "ec2" && each.part !== "acted-on";
   if (resource === undefined) {
     const targets = target ? [target] : known ? targetsWhenUnnamed(known) : [];
@@ -126,7 +127,11 @@ export function otherArns(advising: AdviceContext): { target: Target; arn: strin
 }
 
 /** Notes to print with the suggested `arns`, such as which placeholders the user must fill in. */
-export function remarksOn({ resource, known, action }: Denial, arns: readonly string[]): string[] {
+export function remarksOn({ resource, known, action, remedy }: Denial, arns: readonly string[]): string[] {
+  if (remedy?.arn !== undefined)
+    return /^arn:.*\*/.test(remedy.arn) && !remedy.inTemplate
+      ? ["The message does not show what each `*` stands for, so narrow it if you can."]
+      : [];
   const { region, account } = splitFields(mask(resource ?? ""));
   return [
     resource === undefined && arns.some((arn) => /[A-Z]{2}/.test(arn))

@@ -18,8 +18,9 @@ import { unique } from "../../support/collections.js";
 import { code, codeList, listOf, printable } from "../../support/phrases.js";
 import { hasWildcard } from "../../support/wildcard.js";
 import { arnsToAdd, remarksOn, type AdviceContext } from "./arns.js";
+import type { PlainStatement } from "../denial.js";
 import { isRedacted } from "../redaction.js";
-import { isWideOpen, missingTagging, suggest, type PlainStatement } from "./suggestion.js";
+import { isWideOpen, missingTagging, suggest } from "./suggestion.js";
 
 /** A suggested edit: a new statement, or more `values` for the actions, resources or a condition of the statement `to`. */
 export type Addition = { readonly layer: Layer } & (
@@ -76,6 +77,11 @@ function holds({ conditions }: Judged): boolean {
 }
 
 export function newStatements(layer: Layer, advising: AdviceContext, lead = "Add"): Advice {
+  const own = advising.denial.remedy?.inTemplate;
+  if (own?.layer === layer) {
+    const help = own.help.replace(/^Add/, lead);
+    return { help, additions: own.statements.map((statement) => ({ layer, statement })) };
+  }
   const { statements, remarks } = suggest(layer, advising);
   const texts = statements.map((statement) => fullCode(JSON.stringify(statement)));
   const noun = statements.length === 1 ? "a statement" : "the statements";
@@ -182,7 +188,8 @@ function resourceNotCovered(granting: readonly [Judged, ...Judged[]], advising: 
     (known && target && homeFor(statementsOf(usable), known, target)) ??
     statementsOf(usable).find((each) => resourcesFor(each, target).length > 0 && !each.resources?.isNegated);
   const values = arnsToAdd(advising, home);
-  const canAdd = home && layer !== "scp" && (home.hasVariables || !values.join().includes("${"));
+  const isAlone = (denial.remedy?.actions.length ?? 1) === 1;
+  const canAdd = home && isAlone && layer !== "scp" && (home.hasVariables || !values.join().includes("${"));
   return {
     layer,
     reason: "resource-not-covered",
@@ -216,7 +223,8 @@ function takesAction(each: Judged, advising: LayerContext): boolean {
 
 function actionNotGranted(advising: LayerContext): Closest {
   const { layer, allows, denial } = advising;
-  const { action } = denial;
+  const { action, remedy, caller } = denial;
+  const values = remedy?.actions ?? [action];
   const [service] = splitAction(action.toLowerCase());
   const related = allows.filter(({ statement }) =>
     listedEntries(statement).some(({ written }) => written.toLowerCase().startsWith(`${service}:`)),
@@ -229,12 +237,12 @@ function actionNotGranted(advising: LayerContext): Closest {
     reason: "action-not-granted",
     statements: [home ?? near?.statement ?? []].flat(),
     message: forOthers
-      ? `${code(action)} is granted by ${nameOf(forOthers.statement)}${inLayer(advising)}, but its principal is not the caller.`
+      ? `${code(action)} is granted by ${nameOf(forOthers.statement)}${inLayer(advising)}, but its principal is not ${caller.type === "service" ? code(caller.name ?? "") : "the caller"}.`
       : `No statement${inLayer(advising)} grants ${code(action)}.`,
     ...(home
       ? {
-          help: `Add ${code(action)} to the actions of ${nameOf(home)}${inLayer(advising)}.`,
-          additions: [{ layer, to: home, element: "Action", values: [action] }],
+          help: `Add ${codeList(values, Infinity)} to the actions of ${nameOf(home)}${inLayer(advising)}.`,
+          additions: [{ layer, to: home, element: "Action", values }],
         }
       : newStatements(layer, advising)),
   };

@@ -28,12 +28,17 @@ import type { Addition } from "./closest.js";
 export function needsNext(advising: AdviceContext, additions: readonly Addition[]): string[] {
   const { denial, policies } = advising;
   const { known, action } = denial;
-  if (!known) return [];
+  // The table of needs says what else a refused link needs.
+  if (denial.refusal) return [];
   const added = additions.flatMap((each) => ("statement" in each ? each.statement : []));
   const isMissing = (id: string): boolean => {
     const other = findAction(id);
     return other !== undefined && grantsOf(policies, other).length === 0 && !added.some(({ Action }) => Action === id);
   };
+  const { callsAction } = denial;
+  const own =
+    callsAction && isMissing(callsAction) ? [`The call also needs its own action, ${code(callsAction)}.`] : [];
+  if (!known) return own;
   const given = added.filter(({ Action }) => Action === action).flatMap(({ Resource = [] }) => Resource);
   const others = otherArns(advising).filter(({ arn }) => !given.includes(arn));
   const required = others.filter(({ target }) => isAlwaysNeeded(known, target)).map(({ arn }) => arn);
@@ -46,6 +51,7 @@ export function needsNext(advising: AdviceContext, additions: readonly Addition[
   if (tagging.length > 0 && tagging.every(isMissing))
     sequels.push({ actions: tagging.slice(0, 1), when: "if it sends tags" });
   return [
+    ...own,
     required.length > 0 ? `The same call also needs ${code(action)} on ${codeList(required, Infinity)}.` : "",
     optional.length > 0 ? `The same call needs ${code(action)} on ${listOf(optional)}.` : "",
     isCopyByName(known) ? `The same call needs ${code(action)} on the ARNs of both its source and its copy.` : "",

@@ -213,7 +213,10 @@ function explainFromFiles(result: CallerResult, closest: Closest | undefined): F
 /** Advice on the kind of policy that AWS's error blames, such as an SCP. Undefined if the user's files give better advice. */
 function adviceForBlame(result: CallerResult, closest: Closest | undefined): Advice | undefined {
   const { denial, outcome, situation } = result;
-  const { blame } = denial;
+  const isOwnSeen = situation.bindings.some((binding) => binding.layer === "resource" && binding.parts.length > 0);
+  // Only the target's own policy can let a service in, so a service's refusal blames that policy without saying so.
+  const isImplied = denial.refusal && denial.caller.type === "service" && !isOwnSeen;
+  const blame: Blame | undefined = denial.blame ?? (isImplied ? { layer: "resource", how: "implicit" } : undefined);
   if (!blame) return undefined;
   const { layer, how } = blame;
   if (how === "setting") return { help: SETTING_HELP, additions: [] };
@@ -230,7 +233,7 @@ function adviceForBlame(result: CallerResult, closest: Closest | undefined): Adv
     const help = `It may be ${sayStatements(denies)}. If so, narrow it or make the request meet its conditions. No \`Allow\` can override it.`;
     return { help: denies.length > 0 ? help : findDeny(blame), additions: [] };
   }
-  if (!layer || closest?.layer === layer) return undefined;
+  if (!layer || closest?.layer === layer || (isImplied && outcome.decision === "allowed")) return undefined;
   const lead = how === "either" ? "Check the key's id and region. " : "";
   const isSeen = situation.bindings.some((binding) => binding.layer === layer && binding.parts.length > 0);
   if (isSeen && outcome.decision === "allowed") {

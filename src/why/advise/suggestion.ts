@@ -14,22 +14,15 @@ import { onlyReads } from "../../reference/calls/gravity.js";
 import { LAUNCH_NEEDS } from "../../reference/calls/launches.js";
 import { addsTags, createdTargets, sendsTags, taggingActionsFor } from "../../reference/aws/tagging.js";
 import type { Action, Target } from "../../reference/aws/types.js";
+import { operatorFor } from "../../advice/new-statement.js";
+import { REGIONAL_KEY_USERS } from "../../reference/needs/target-policies.js";
 import { oneOrMany, unique } from "../../support/collections.js";
 import { UNKNOWN } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
 import { arnsToAdd, otherArns, remarksOn, type AdviceContext } from "./arns.js";
 import { targetOf } from "../../access/can/question.js";
+import type { Conditions, PlainStatement } from "../denial.js";
 import { mask } from "../redaction.js";
-
-type Conditions = Record<string, Record<string, string | readonly string[]>>;
-
-export interface PlainStatement {
-  readonly Effect: "Allow";
-  readonly Principal?: "*" | Partial<Record<"AWS" | "Service" | "Federated", string>>;
-  readonly Action: string;
-  readonly Resource?: string | readonly string[];
-  readonly Condition?: Conditions;
-}
 
 export interface Suggestion {
   readonly statements: readonly PlainStatement[];
@@ -153,8 +146,17 @@ function forIdentity(advising: AdviceContext, own: readonly string[]): Suggestio
   return { statements: [...(rest.length > 0 ? [allow(action, rest)] : []), ...statements], remarks };
 }
 
-function forResource({ denial }: AdviceContext, layer: Layer, arns: readonly string[]): Suggestion {
-  const { action, caller, context, owner = "ACCOUNT_ID" } = denial;
+/** The conditions that confine a service's grant to the resource that it called for. Undefined if the request does not show that. */
+function confinement({ denial: { remedy, context } }: AdviceContext): Conditions | undefined {
+  const tests = (remedy?.keys ?? []).map((key): [string, Conditions[string]] => {
+    const value = context.get(key.toLowerCase())?.[0] ?? "";
+    return [operatorFor(key, plainText(value)), { [key]: value }];
+  });
+  return tests.length > 0 ? Object.fromEntries(tests) : undefined;
+}
+
+function forResource(advising: AdviceContext, layer: Layer, arns: readonly string[]): Suggestion {
+  const { action, caller, context, owner = "ACCOUNT_ID" } = advising.denial;
   const Resource = layer === "trust" ? {} : { Resource: action.startsWith("kms:") ? "*" : oneOrMany(arns) };
   if (caller.type === "provider") {
     const host = caller.name ?? "PROVIDER";
@@ -173,18 +175,27 @@ function forResource({ denial }: AdviceContext, layer: Layer, arns: readonly str
   }
   const arn = principalArnOf(caller);
   const AWS = arn && !mask(arn).includes(UNKNOWN) ? arn : "CALLER_ARN";
-  const Principal =
-    caller.type === "anonymous" ? "*" : caller.type === "service" ? { Service: caller.name ?? "" } : { AWS };
+  const lacksRegion = action.startsWith("kms:") && REGIONAL_KEY_USERS.has(caller.name ?? "");
+  const Service = (lacksRegion ? caller.name?.replace(".", ".REGION.") : caller.name) ?? "";
+  const Principal = caller.type === "anonymous" ? "*" : caller.type === "service" ? { Service } : { AWS };
+  const Condition = confinement(advising);
   const isIamPrincipal = caller.type !== "anonymous" && caller.type !== "service";
   const remarks = [
     caller.type === "anonymous" && "That makes the resource public. If it should not be, sign the request instead.",
-    caller.type === "service" && layer !== "trust" && "Confine it to your own resource with `aws:SourceArn`.",
+    lacksRegion && "For `REGION`, write the key's region.",
+    caller.type === "service" &&
+      layer !== "trust" &&
+      !Condition &&
+      "Confine it to your own resource with `aws:SourceArn`.",
     /^lambda:Invoke/.test(action) &&
       "In a template, that is one more `AWS::Lambda::Permission` or `aws_lambda_permission`.",
     caller.type === "role" && caller.path === undefined && "If the role has a path, put it in the ARN.",
     isIamPrincipal && AWS !== arn && "For `CALLER_ARN`, write the ARN of the role or user.",
   ].filter((remark) => remark !== false);
-  return { statements: [{ Effect: "Allow", Principal, Action: action, ...Resource }], remarks };
+  return {
+    statements: [{ Effect: "Allow", Principal, Action: action, ...Resource, ...(Condition && { Condition }) }],
+    remarks,
+  };
 }
 
 function forLayer(layer: Layer, advising: AdviceContext, arns: readonly string[]): Suggestion {
@@ -197,6 +208,11 @@ function forLayer(layer: Layer, advising: AdviceContext, arns: readonly string[]
 export function suggest(layer: Layer, advising: AdviceContext): Suggestion {
   const arns = layer === "scp" ? ["*"] : arnsToAdd(advising);
   const { statements, remarks } = forLayer(layer, advising, arns);
-  const onArns = layer === "trust" || layer === "scp" ? [] : remarksOn(advising.denial, arns);
-  return { statements, remarks: [...remarks, ...onArns] };
+  const { action, remedy } = advising.denial;
+  // A trust policy has no `Resource`, and that of an SCP or a key's policy is `*`.
+  const hasNoArn = layer === "trust" || layer === "scp" || (layer === "resource" && action.startsWith("kms:"));
+  const onArns = hasNoArn ? [] : remarksOn(advising.denial, arns);
+  const withAll = (each: PlainStatement): PlainStatement =>
+    remedy && each.Action === action ? { ...each, Action: oneOrMany(remedy.actions) } : each;
+  return { statements: statements.map(withAll), remarks: [...remarks, ...onArns] };
 }

@@ -56,7 +56,13 @@ function callerKey({ principal, action, caller }: Facts): string | undefined {
 
 function detailsOf(facts: Facts): unknown[] {
   const claims = facts.context?.filter(([key]) => key.endsWith(":sub")).join();
-  return [facts.resource, callerKey(facts), facts.blame && JSON.stringify(facts.blame), claims || undefined];
+  return [
+    facts.resource,
+    callerKey(facts),
+    facts.blame && JSON.stringify(facts.blame),
+    claims || undefined,
+    facts.refusal?.source ?? facts.refusal?.names[0],
+  ];
 }
 
 /** Merges repeats of a denial, which logs often restate with less detail. Keeps the fullest form, in the first position. */

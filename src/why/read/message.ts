@@ -1,12 +1,15 @@
 // Reads denials from plain text: AWS's "is not authorized to perform", a service's own wording, or an SDK's error.
-import type { Blame } from "../../access/can/question.js";
+import { targetOf, type Blame } from "../../access/can/question.js";
 import { findAction } from "../../reference/aws/actions.js";
 import { DENIAL_CODE, LAYER_WORDS, SERVICE_OF_CODE, WORDINGS } from "../../reference/calls/denials.js";
 import { prefixOf } from "../../reference/names/api-names.js";
+import { REFUSAL_WORDINGS } from "../../reference/needs/refusals.js";
 import { InputError } from "../../support/errors.js";
-import { grouped } from "../../support/phrases.js";
+import { code, grouped } from "../../support/phrases.js";
 import type { Facts, Collected, Misses } from "../denial.js";
+import { mask } from "../redaction.js";
 import { factsOfCall, describedCall, serviceNamedIn, tracedCall } from "./calls.js";
+import { readRefusal, withResourceAsCaller } from "./refusals.js";
 import { objectTransferred, resourceAfter, withoutPunctuation } from "./resource.js";
 import { tidy } from "./tidy.js";
 
@@ -15,7 +18,7 @@ export const MAX_MESSAGES = 10_000;
 /** A text that is shorter than this, or fails `MAY_BE_DENIAL`, is skipped at once, as most strings of a JSON log are. */
 const SHORTEST = 12;
 const MAY_BE_DENIAL =
-  /auth|den[iy]|permission|assume|forbidden|allows|missing|lack|have|allowed|permitted|ciphertext|cannot access|bucket policy|[\w-]{100}/i;
+  /auth|den[iy]|permission|assume|forbidden|allows|missing|lack|have|allowed|permitted|ciphertext|cannot access|cannot invoke|bucket policy|topic policy|unable to validate|test message|[\w-]{100}/i;
 
 /** How many characters to read before and after the words "not authorized". An ARN can have up to 2,048. */
 const BEFORE = 800;
@@ -50,6 +53,9 @@ const MENTIONED_CALLS = [
 const DENIED =
   /(?<=[:(] ?|code )(?:Access ?[Dd]enied|Access to the resource|UnauthorizedOperation|AuthorizationError)/g;
 const DESCRIBED = 250;
+
+/** How many characters before a link's refusal to search for the name of the resource that failed. */
+const NAMED = 500;
 
 /** How many characters after an error to search for a stack frame that names the API call. */
 const TRACED = 6000;
@@ -92,6 +98,25 @@ function principalBefore(text: string, isAssuming = false): string | undefined {
     : undefined;
 }
 
+/**
+ * Takes the action after "allows the" for the denied one, where that is not the call's own, as when a call needs a second
+ * permission for an option. The call's resource is kept unless that action cannot take it.
+ */
+function withMissingAction(stated: readonly Facts[], after: string): Facts[] {
+  const [, typed] =
+    /because no [\w -]{1,40} allows the ([\w-]{1,40}: ?[\w ]{1,100}?) action/i.exec(after.replaceAll("\n", " ")) ?? [];
+  const [first] = stated;
+  const action = typed?.replaceAll(" ", "");
+  if (!first || !action || stated.some((each) => each.action.toLowerCase() === action.toLowerCase()))
+    return [...stated];
+  const known = findAction(action);
+  const isKept = !known?.targets.length || !first.resource?.startsWith("arn:");
+  const choices = [first.resource, first.resource?.replace(/^(arn:[^:]*:s3:::[^/]+)\/.*/, "$1")];
+  const resource = isKept ? first.resource : choices.find((arn) => targetOf(known, arn, mask));
+  const note = `The call was ${code(first.action)}, but AWS names ${code(action)} as the missing action.`;
+  return [{ ...first, action, resource, callsAction: findAction(first.action)?.id, notes: [note] }];
+}
+
 /** The denials in one sentence, given the text `before` and `after` the words "not authorized". */
 function readSentence(before: string, after: string, misses: Misses): Facts[] {
   const facts = {
@@ -128,28 +153,38 @@ function matchesIn(text: string, pattern: RegExp): RegExpExecArray[] {
 }
 
 function readWordings(flat: string, misses: Misses): Placed[] {
-  return WORDINGS.flatMap(({ pattern, action: fixed, principal, type, isDelivery, note, ...traits }) =>
+  return WORDINGS.flatMap(({ pattern, action: fixed, principal, type, note }) =>
     matchesIn(flat, pattern).map(({ index, groups = {} }): Placed => {
-      const { action = fixed ?? "", service, resource } = groups;
-      const named = resource && withoutPunctuation(resource);
+      const { action = fixed ?? "", resource } = groups;
       const facts = {
-        ...traits,
         principal: groups.principal ?? principal,
-        resource: named && isDelivery ? `arn:aws:s3:::${named}/<key>` : named,
+        resource: resource && withoutPunctuation(resource),
         type,
         notes: note ? [note] : [],
       };
-      const factsOfListed = (call: string): Facts[] => {
-        const listed = findAction(`${named?.split(":")[2] ?? ""}:${call}`);
-        return listed ? [{ ...facts, action: listed.id, resource: listed.targets.length > 0 ? named : "*" }] : [];
-      };
-      if (groups.calls) return [index, (groups.calls.match(/\b[A-Z]\w+/g) ?? []).flatMap(factsOfListed)];
       if (findAction(action)) return [index, [{ ...facts, action }]];
-      const [operation = "", prefix = service ?? resource?.split(":")[2] ?? ""] = action.split(":").reverse();
+      const [operation = "", prefix = ""] = action.split(":").reverse();
       const ofCall = factsOfCall(misses, prefixOf(prefix), operation, (id) => ({ ...facts, action: id }));
       return [index, ofCall.map((each) => ({ ...each, notes: [] }))];
     }),
   );
+}
+
+/** Reads the refusals of links. The text between two of them may name the resource of either, so each gets only its own side. */
+function readLinks(flat: string, misses: Misses): Placed[] {
+  const found = REFUSAL_WORDINGS.flatMap((wording) =>
+    matchesIn(flat, wording.pattern).map(({ index, 0: words, groups = {} }) => ({
+      wording,
+      groups,
+      index,
+      end: index + words.length,
+    })),
+  ).sort((a, b) => a.index - b.index);
+  return found.map(({ wording, groups, index, end }, position): Placed => {
+    const before = flat.slice(Math.max(found[position - 1]?.end ?? 0, index - NAMED), index);
+    const after = flat.slice(end, Math.min(found[position + 1]?.index ?? flat.length, end + BEFORE));
+    return [index, readRefusal(wording, groups, [before, after], misses)];
+  });
 }
 
 function readSentences(text: string, flat: string, taken: ReadonlySet<number>, misses: Misses): Placed[] {
@@ -159,7 +194,8 @@ function readSentences(text: string, flat: string, taken: ReadonlySet<number>, m
     const [start, end] = [verbs[position - 1]?.index ?? 0, verbs[position + 1]?.index ?? text.length];
     const before = text.slice(Math.max(start, index - BEFORE), index);
     const after = text.slice(index + verb.length, Math.min(end, index + AFTER));
-    const facts = readSentence(before, after, misses);
+    const stated = withMissingAction(readSentence(before, after, misses), after);
+    const facts = stated.map((each) => withResourceAsCaller(each, before));
     return facts.length > 0 ? [[index, facts]] : [];
   });
 }
@@ -216,7 +252,7 @@ export function readMessages(pasted: string, into: Collected): void {
   // `flat` has the same offsets as `text`. Patterns search `flat`, and the line breaks in `text` show where a name ends.
   const flat = text.replaceAll("\n", " ");
   const { misses } = into;
-  const worded = readWordings(flat, misses);
+  const worded = [...readWordings(flat, misses), ...readLinks(flat, misses)];
   const stated = [...worded, ...readSentences(text, flat, new Set(worded.map(([index]) => index)), misses)];
   const found = [...stated, ...readRefusals(flat, stated, misses)];
   const encoded = found.length > 0 ? undefined : encodedIn(text);

@@ -129,6 +129,13 @@ function ownerOf(event: unknown, action: string): string | undefined {
   return action.startsWith("s3:") && owners.length === 1 && /^\d{12}$/.test(owner ?? "") ? owner : undefined;
 }
 
+/** The names of the function, state machine or other resource that a refused call was to make or change. */
+function namesIn(event: unknown): string[] {
+  return ["functionName", "stateMachineArn", "name", "logGroupName", "bucketName"].flatMap(
+    (field) => textAt(event, "requestParameters", field) ?? [],
+  );
+}
+
 /** Adds any denial in the CloudTrail record `event` to `into`. Returns false if `event` is not such a record. */
 export function readEvent(event: unknown, into: Collected): boolean {
   const [source, name] = [textAt(event, "eventSource"), textAt(event, "eventName")];
@@ -149,6 +156,7 @@ export function readEvent(event: unknown, into: Collected): boolean {
     // The error may quote a denial of some other principal. The record's caller and keys do not apply to that denial.
     const isOwn =
       !facts.isAnothers && (!facts.principal || !identity.principal || facts.principal === identity.principal);
+    if (facts.refusal) return { ...facts, refusal: { ...facts.refusal, names: namesIn(event) } };
     if (!isOwn) return facts;
     return {
       ...facts,
