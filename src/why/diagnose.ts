@@ -214,7 +214,9 @@ function answerTraced(seen: KnownPolicies, { denial, search, lead, next }: Trace
   const own = answer(seen, denial, search);
   const added = own.additions.flatMap((each) => ("statement" in each ? each.statement.Action : each.values));
   const isAdvised = (action: string): boolean => added.includes(action) || own.help.includes(code(action));
-  const left = next.filter(({ actions }) => !actions.every(isAdvised));
+  // What one role lacks says nothing while it is open which role was refused.
+  const isOpen = own.decision === "depends" && search.candidates.length > 1;
+  const left = isOpen ? [] : next.filter(({ actions }) => !actions.every(isAdvised));
   const mayBeEarly = own.decision === "allowed" && !denial.refusal?.wording.isAtRunTime;
   return {
     ...own,

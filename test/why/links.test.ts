@@ -194,6 +194,21 @@ resource "aws_lambda_event_source_mapping" "${name}" {
     ]);
   });
 
+  test("is that of the named mapping's function, though another function has the only link that we can follow", () => {
+    const mapping = (id, EventSourceArn) => ({
+      Type: "AWS::Lambda::EventSourceMapping",
+      Properties: { FunctionName: { Ref: id }, EventSourceArn },
+    });
+    const { Resources } = withRoles("sqs:*", "logs:*")["stack.json"];
+    const files = stack({
+      ...Resources,
+      Own: mapping("Api", QUEUE),
+      Shared: mapping("Job", { "Fn::ImportValue": "q" }),
+    });
+    const text = `CREATE_FAILED AWS::Lambda::EventSourceMapping Shared ${lambdaSays("ReceiveMessage on SQS")}`;
+    expect(ask(text, files)).toMatchObject({ decision: "implicit-deny", holder: { name: "JobRole" } });
+  });
+
   test("is the one that SAM makes", () => {
     const Properties = { Policies: [] };
     const Resources = {

@@ -6,13 +6,14 @@ import { splitFields } from "../../access/resources/arn.js";
 import { hasKnownTrust, trustedServices } from "../../advice/trust.js";
 import { linksOf } from "../../deployment/links/index.js";
 import { needsOf, stringsAmong, type Link } from "../../deployment/links/link.js";
+import { usersOf } from "../../deployment/links/wired.js";
 import type { Deployment, Holder } from "../../deployment/model.js";
 import { withoutKeys, type Resource, type ResourceDeclaration } from "../../deployment/resources.js";
 import { rolesNamedBy } from "../../deployment/roles.js";
 import { resolved } from "../../policy/references.js";
 import type { Text } from "../../policy/text.js";
 import { ROLE_PROPERTIES } from "../../reference/needs/roles.js";
-import { collect, hasSome, memoizeWeakly, unique } from "../../support/collections.js";
+import { collect, memoizeWeakly, unique } from "../../support/collections.js";
 import { widest } from "../../support/masks.js";
 import { contains } from "../../support/source.js";
 import { overlaps } from "../../support/wildcard.js";
@@ -30,8 +31,8 @@ const linksIn = memoizeWeakly(linksOf);
 function mayBe(own: Text | undefined, arn: string | undefined): boolean {
   const masked = own && resolved(own).masked;
   if (arn === undefined || !masked?.startsWith("arn:")) return true;
-  const nameIn = (text: string): string => splitFields(text).resource.replace(/:\*$/, "");
-  return overlaps(widest(nameIn(masked)), nameIn(asPattern(arn)));
+  const lastField = (text: string): string => splitFields(text).resource.replace(/:\*$/, "");
+  return overlaps(widest(lastField(masked)), lastField(asPattern(arn)));
 }
 
 function isCalled({ address, alias, name }: Resource, given: string): boolean {
@@ -41,10 +42,24 @@ function isCalled({ address, alias, name }: Resource, given: string): boolean {
   return given === alias || [given, given.replaceAll("[0]", "")].some((each) => `.${each}`.endsWith(`.${address}`));
 }
 
-/** The resources with such a role as was refused, such as the functions, that go by the first of the refusal's names that any does. */
-function usersNamed({ whole }: KnownPolicies, { wording }: Refusal, names: readonly string[]): Resource[] | undefined {
-  const users = whole.resources.ofTemplateType(...(wording.role?.users ?? []));
-  return names.map((name) => users.filter((user) => isCalled(user, name))).find(hasSome);
+/** The resources that go by `name` and could have such a link. One that only states a link, as a mapping does, stands for its user. */
+function usersNamed(deployment: Deployment, { kinds, wording }: Refusal, name: string): Resource[] | undefined {
+  const wirings = [{ types: wording.role?.users ?? [] }, ...kinds.flatMap(({ statedBy = [] }) => statedBy)];
+  const named = wirings.flatMap((wiring) =>
+    deployment.resources
+      .ofTemplateType(...wiring.types)
+      .filter((resource) => isCalled(resource, name))
+      .map((stater) => usersOf(deployment, wiring, stater).map(({ from }) => from)),
+  );
+  return named.length > 0 ? unique(named.flat()) : undefined;
+}
+
+/** The first of the refusal's names that means something in the templates. */
+function nameIn({ deployments }: KnownPolicies, refusal: Refusal, links: readonly PlacedLink[]): string | undefined {
+  return [...refusal.names, ...(refusal.source ? [refusal.source] : [])].find(
+    (name) =>
+      links.some((link) => isStatedBy(link, name)) || deployments.some((each) => usersNamed(each, refusal, name)),
+  );
 }
 
 /** Whether `name` is that of the link's user, or of a resource that states the link for it, as an event source mapping does. */
@@ -81,9 +96,7 @@ export function linksFitting(seen: KnownPolicies, denial: Denial, refusal: Refus
       .map((link) => ({ link, deployment })),
   );
   // If the message names a function that has no such link in the templates, another function's link is not the one.
-  const name = refusal.names.find(
-    (each) => usersNamed(seen, refusal, [each]) ?? links.some((link) => isStatedBy(link, each)),
-  );
+  const name = nameIn(seen, refusal, links);
   return name === undefined ? links : links.filter((link) => isStatedBy(link, name));
 }
 
@@ -92,21 +105,18 @@ export function rolesFitting(seen: KnownPolicies, denial: Denial, refusal: Refus
   const { role } = refusal.wording;
   if (!role) return { candidates: [], by: "none" };
   if (seen.choose || denial.caller.name !== undefined) return findHolder(seen, denial.caller, denial.hidden, true);
-  const named = usersNamed(seen, refusal, refusal.names);
+  const name = nameIn(seen, refusal, []);
   const ofUsers = seen.deployments.flatMap((deployment) =>
-    collect(deployment.resources.ofTemplateType(...role.users), (user) =>
-      named?.includes(user)
-        ? stringsAmong(user.property(ROLE_PROPERTIES.get(user.templateType) ?? "")).flatMap((value) =>
-            rolesNamedBy(deployment, value),
-          )
-        : undefined,
-    ),
+    collect(name === undefined ? [] : (usersNamed(deployment, refusal, name) ?? []), (user) => {
+      const property = ROLE_PROPERTIES.get(user.templateType);
+      return stringsAmong(property ? user.property(property) : []).flatMap((value) => rolesNamedBy(deployment, value));
+    }),
   );
   if (ofUsers.length > 0) return { candidates: joined(unique(ofUsers), seen.holders), by: "exact" };
   const trusting = seen.holders.filter(
     (holder) => holder.type === "role" && (!hasKnownTrust(holder) || trustedServices(holder).includes(role.trusts)),
   );
   // A named function whose role we cannot follow may have any role, including one that is not in the paths.
-  const by = trusting.length === 0 ? "none" : named ? "possible" : "unnamed";
+  const by = trusting.length === 0 ? "none" : name !== undefined ? "possible" : "unnamed";
   return { candidates: joined(trusting, seen.holders), by };
 }
