@@ -97,6 +97,8 @@ export interface BlindSpot {
   readonly derivation: () => Derivation;
   /** For a module's call: `derivation` with only the arguments that may differ from one caller of the enclosing module to another. */
   readonly varying?: (() => Derivation) | undefined;
+  /** For a module's call: the names in its `bucket` argument, since a policy that it is handed is for that bucket. */
+  readonly buckets?: (() => readonly Value[]) | undefined;
   /** True if it gives policies only to roles that it makes itself, and not to those that it is passed. */
   readonly keepsToOwnRoles?: boolean | undefined;
 }

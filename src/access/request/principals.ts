@@ -6,7 +6,7 @@ import { UNKNOWN } from "../../support/masks.js";
 import { all, answerOf, any, not, unknown, type Answer } from "../answer.js";
 import { matchValue } from "./match-value.js";
 import type { Request } from "./request.js";
-import { serviceIn } from "../../reference/aws/service-principals.js";
+import { regionIn, serviceIn } from "../../reference/aws/service-principals.js";
 
 export interface Caller {
   /** `provider` is a caller signed in through OIDC or SAML. `unnamed` is an unidentified caller with AWS credentials. */
@@ -71,7 +71,8 @@ function nameBy({ type, value }: Principals["values"][number], caller: Caller, r
   if (type === "Service") {
     if (caller.type === "unnamed") return { ...NOBODY, itself: caller.account ? "no" : doubt };
     const service = serviceIn(value.masked);
-    if (caller.type !== "service") return NOBODY;
+    const [own, other] = [value.masked, name ?? ""].map(regionIn);
+    if (caller.type !== "service" || (own && other && own !== other)) return NOBODY;
     return { ...NOBODY, itself: name && service ? answerOf(service === serviceIn(name)) : doubt };
   }
   if (type === "Federated") {

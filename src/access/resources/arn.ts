@@ -38,9 +38,18 @@ export interface ArnPattern {
   readonly fits: Map<ResourceType, boolean>;
 }
 
+const FIELDS = /^[^:]*(?::([^:]*)(?::([^:]*)(?::([^:]*)(?::([^:]*)(?::(.*))?)?)?)?)?/s;
+
+/** The fields that a short ARN lacks are `*`. */
 export function splitFields(text: string): ArnFields {
-  const [, partition = "*", service = "*", region = "*", account = "*", ...rest] = text.split(":");
-  return { partition, service, region, account, resource: rest.length > 0 ? rest.join(":") : "*" };
+  const fields = FIELDS.exec(text) ?? [];
+  return {
+    partition: fields[1] ?? "*",
+    service: fields[2] ?? "*",
+    region: fields[3] ?? "*",
+    account: fields[4] ?? "*",
+    resource: fields[5] ?? "*",
+  };
 }
 
 export const parseArn = memoize((masked: string): ArnPattern => {

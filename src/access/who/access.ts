@@ -1,18 +1,21 @@
 // Answers questions about every holder in the paths: who is allowed some request in a pattern, directly or by assuming roles.
-import { knownAction } from "../../reference/aws/actions.js";
+import { holdingsOf } from "../../deployment/holdings.js";
+import type { Policy, Statement } from "../../policy/model.js";
+import { knownAction, splitAction } from "../../reference/aws/actions.js";
 import type { Action } from "../../reference/aws/types.js";
-import { collect, memoizeWeakly, unique, type Some } from "../../support/collections.js";
+import { collect, hasSome, memoizeWeakly, unique, type Some } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
 import { hasWildcard } from "../../support/wildcard.js";
 import { causesOf, unknown } from "../answer.js";
 import { wholeResource } from "../can/resources-side.js";
+import { listedEntries } from "../grants/actions.js";
 import { splitFields } from "../resources/arn.js";
 import type { Actor } from "./actors.js";
-import { classesOf, mayCover } from "./classes.js";
+import { classesOf, mayCover, statementsOf } from "./classes.js";
 import type { Context } from "./context.js";
-import type { Inventory, Owned, Surroundings } from "./inventory.js";
+import type { Inventory, Owned } from "./inventory.js";
 import { commonTo, inPartition, patternsWithin } from "./patterns.js";
-import { Principals } from "./principals.js";
+import { Principals, type Grantee } from "./principals.js";
 import { patternsOf, type Requests } from "./requests.js";
 import { Search, type Witness } from "./search.js";
 
@@ -26,16 +29,39 @@ export function isSure({ witnesses }: Outcome): boolean {
   return witnesses[0].isAllowed === "yes";
 }
 
-export const around = memoizeWeakly((own: Owned): Surroundings => ({ own, possible: [] }));
+const isOpen = ({ openStatements }: Policy): boolean => openStatements.length > 0;
+
+function policiesOn({ policies, role }: Owned): Policy[] {
+  return [...collect(policies, ({ document }) => document.policies), ...(role?.holders?.[0].trust ?? [])];
+}
 
 export class Access {
   readonly principals: Principals;
+  /** The services for which something other than a holder's statements may tell one action from another. */
+  private readonly specialServices: ReadonlySet<string>;
+  /** Whether a resource may give access that no statement in the paths shows, as by a KMS grant. */
+  private readonly hasOpenGrants: boolean;
 
   constructor(
     readonly inventory: Inventory,
     private readonly context: Context,
   ) {
     this.principals = new Principals(inventory);
+    const { owned, unowned, units } = inventory;
+    const spots = collect(units, ({ deployment }) => deployment.blindSpots);
+    const policies = [...collect(owned, policiesOn), ...collect(unowned, ({ document }) => document.policies)];
+    const named = collect(policies, ({ statements }) => collect(statements, listedEntries)).map(
+      ({ masked }) => splitAction(masked.toLowerCase())[0],
+    );
+    this.specialServices = new Set([
+      "kms",
+      "sts",
+      ...named,
+      ...owned.map(({ arn }) => splitFields(arn).service),
+      ...collect(spots, ({ services }) => services),
+    ]);
+    this.hasOpenGrants =
+      policies.some(isOpen) || spots.some(({ kind, services }) => kind === "permission" && services !== undefined);
   }
 
   /** The holders in the paths, and then the principals outside them that a policy names. */
@@ -45,39 +71,76 @@ export class Access {
 
   /** What the actor itself is allowed among the requests, or may be. Empty if it is proved that it is allowed none. */
   allowed(actor: Actor, { actions, resources }: Requests): Outcome[] {
+    const granting = [...statementsOf(actor), ...this.statementsNaming(actor)].filter(
+      ({ effect }) => effect !== "Deny",
+    );
+    const possible = this.mayHaveUnseen(actor)
+      ? actions
+      : actions.filter((action) => granting.some((each) => mayCover(each, action)));
     const isAboutAny = resources.some(({ pattern }) => pattern === "*");
-    const named = actor.namedBy
-      ? actions.filter((action) => this.statementsNaming(actor).some((each) => mayCover(each, action)))
-      : actions;
-    return collect(classesOf(this.inventory, actor, named, isAboutAny), (own): Outcome | undefined => {
-      const [action] = own;
-      const search = new Search(this.inventory, actor, action, this.context);
+    return this.outcomesFor(actor, possible, isAboutAny, (search, action) => {
       const found = collect(resources, (asked) =>
         collect(patternsOf(action, asked, actor), (pattern) =>
           asked.own
-            ? search.allowedIn(pattern, around(asked.own))
+            ? search.allowedIn(pattern, this.inventory.around(asked.own))
             : this.allowedAnywhere(search, actor, action, pattern),
         ),
       );
       const sure = found.filter(({ isAllowed }) => isAllowed === "yes");
-      const [first, ...rest] = sure.length > 0 ? sure : found;
-      return first && { actions: own, witnesses: [first, ...rest] };
+      return sure.length > 0 ? sure : found;
     });
   }
 
   /** The requests that the actor is denied, or may be. Empty if it is proved that it is allowed all. */
   denied(actor: Actor, { actions, resources }: Requests): Outcome[] {
-    return collect(classesOf(this.inventory, actor, actions, false), (own): Outcome | undefined => {
-      const search = new Search(this.inventory, actor, own[0], this.context);
+    return this.outcomesFor(actor, actions, false, (search, action) => {
       const found = collect(resources, (asked) =>
-        collect(patternsOf(own[0], asked, actor), (pattern) =>
-          search.deniedIn(pattern, asked.own && around(asked.own)),
+        collect(patternsOf(action, asked, actor), (pattern) =>
+          search.deniedIn(pattern, asked.own && this.inventory.around(asked.own)),
         ),
       );
-      const first = found.find(({ isAllowed }) => isAllowed === "no") ?? found[0];
-      return first && { actions: own, witnesses: [first] };
+      return [...found.filter(({ isAllowed }) => isAllowed === "no"), ...found].slice(0, 1);
     });
   }
+
+  /** Searches once for each group of actions. Which resource policies bear on a group shows only in its search, and may split it. */
+  private outcomesFor(
+    actor: Actor,
+    actions: readonly Action[],
+    isAboutAny: boolean,
+    find: (search: Search, action: Action) => Witness[],
+  ): Outcome[] {
+    const { inventory, context } = this;
+    const isPlain = (service: string): boolean => isAboutAny && !this.specialServices.has(service);
+    const settle = (own: readonly Action[], statements: readonly Statement[]): Outcome[] =>
+      collect(classesOf(own, statements, isPlain), (group): Outcome[] => {
+        const search = new Search(inventory, actor, group[0], context);
+        const witnesses = find(search, group[0]);
+        const met = group.length > 1 ? collect([...search.resourcePolicies], (policy) => policy.statements) : [];
+        const [alike = group, ...others] = met.length > 0 ? classesOf(group, met, () => false) : [];
+        return [
+          ...(hasSome(witnesses) ? [{ actions: alike, witnesses }] : []),
+          ...collect(others, (each) => settle(each, [])),
+        ];
+      });
+    return settle(actions, [
+      ...statementsOf(actor),
+      ...this.statementsNaming(actor),
+      ...collect(inventory.organization, (each) => each.statements),
+    ]);
+  }
+
+  /** Whether something that was not read may give the actor access. If not, only a statement in the paths can. */
+  private readonly mayHaveUnseen = memoizeWeakly(({ holders, units }: Actor): boolean => {
+    const all = [...(holders ?? []), ...collect(units, ({ deployment }) => deployment.holders)];
+    return (
+      (holders !== undefined && this.hasOpenGrants && holders[0].type !== undefined) ||
+      collect(holders?.[0].type ? all : (holders ?? []), holdingsOf).some(
+        (each) => each.kind === "unknown" || each.policies.some(isOpen),
+      ) ||
+      (holders?.[0].type !== undefined && units.some(({ deployment }) => deployment.blindSpots.length > 0))
+    );
+  });
 
   /** Whether the actor may call `sts:AssumeRole` on any role at all by its own policies, which spares asking for each role. */
   readonly mayAssumeSome = memoizeWeakly((actor: Actor): boolean => {
@@ -100,33 +163,37 @@ export class Access {
     const found = search.allowedIn(pattern);
     const isForMany = hasWildcard(splitFields(wholeResource(pattern)).resource);
     if (!isForMany || found.some((each) => each.pattern === pattern && each.isAllowed === "yes")) return found;
+    for (const attached of this.inventory.elsewhere(pattern).unowned) {
+      const { policies } = attached.document;
+      if (this.mayAllow(policies, this.principals.ofPolicy(attached), actor, action))
+        found.push(...search.allowedIn(pattern, this.inventory.under(attached)));
+    }
     for (const own of this.inventory.ownedAmong(pattern)) {
       if (!this.mayGive(own, actor, action)) continue;
       const whole = own.resource ? patternsWithin(action, own.resource, own.arn) : [own.arn];
       for (const within of whole.map((each) => inPartition(each, splitFields(pattern).partition))) {
         const { patterns, isComplete } = commonTo(pattern, within);
-        const parts = collect(patterns, (part) => search.allowedIn(part, around(own)));
+        const parts = collect(patterns, (part) => search.allowedIn(part, this.inventory.around(own)));
         found.push(
           ...(parts.length > 0 || isComplete
             ? parts
-            : search.allowedIn(within, around(own)).map((each) => this.ifMatching(each, pattern))),
+            : search.allowedIn(within, this.inventory.around(own)).map((each) => this.ifMatching(each, pattern))),
         );
       }
     }
     return found;
   }
 
-  /** Whether a resource's own policy may allow the actor by name. One that was not read in full may name anyone. */
+  /** Whether a resource's own policy may allow the actor by name. */
   mayGive(own: Owned, actor: Actor, action: Action): boolean {
-    const policies = [
-      ...collect(own.policies, ({ document }) => document.policies),
-      ...(own.role?.holders?.[0].trust ?? []),
-    ];
+    return this.mayAllow(policiesOn(own), this.principals.ofResource(own), actor, action);
+  }
+
+  /** A policy that was not read in full may name any holder. */
+  private mayAllow(policies: readonly Policy[], grantees: readonly Grantee[], actor: Actor, action: Action): boolean {
     return (
-      (actor.holders !== undefined && policies.some(({ openStatements }) => openStatements.length > 0)) ||
-      this.principals
-        .ofResource(own)
-        .some((each) => this.principals.mayName(each, actor) && mayCover(each.statement, action))
+      (actor.holders !== undefined && policies.some(isOpen)) ||
+      grantees.some((each) => mayCover(each.statement, action) && this.principals.mayName(each, actor))
     );
   }
 

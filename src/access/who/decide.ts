@@ -38,10 +38,10 @@ interface View {
 }
 
 /** The actor's units in full, and of other units only the policies that are on the resource. */
-function viewOf(inventory: Inventory, actor: Actor, { own, possible }: Surroundings): View {
+function viewOf(inventory: Inventory, actor: Actor, { own, possible, unowned }: Surroundings): View {
   const isPolicy = actor.type === "policy";
   const resources = isPolicy ? [] : [...(own ? [own] : []), ...possible];
-  const attached = isPolicy ? [] : unique([...collect(resources, ({ policies }) => policies), ...inventory.unowned]);
+  const attached = isPolicy ? [] : unique([...collect(resources, ({ policies }) => policies), ...unowned]);
   const units = unique([...actor.units, ...resources.map(({ unit }) => unit), ...attached.map(({ unit }) => unit)]);
   const unitOf = new Map(
     units.map((unit): [Deployment, Unit] => {

@@ -1,5 +1,5 @@
 // Picks out, from the evaluations behind an answer, the statements and the doubts that a person needs to see.
-import { collect, uniqueBy } from "../../support/collections.js";
+import { collect, uniqueBy, without } from "../../support/collections.js";
 import { causesOf, type Cause } from "../answer.js";
 import type { Judged } from "../request/evaluation-order.js";
 import { isSure, type Outcome } from "./access.js";
@@ -32,8 +32,16 @@ export interface Evidence {
 
 export function evidenceFor({ steps, outcomes }: Pick<Reach, "steps" | "outcomes">): Evidence {
   const witnesses = collect([...steps.map(({ outcome }) => outcome), ...outcomes], (each) => each.witnesses);
+  const judged = collect(witnesses, statementsBehind);
+  // What may give the access is the news, and what may take it away comes second.
+  const denies = judged.filter(({ statement }) => statement.effect === "Deny");
+  const limiting = new Set(causesOf(collect(denies, ({ applies, binding }) => [applies, binding.applies])));
+  const causes = causesOf(witnesses.map(({ isAllowed }) => isAllowed));
   return {
-    statements: uniqueBy(collect(witnesses, statementsBehind), ({ statement }) => statement.node),
-    causes: uniqueBy(causesOf(witnesses.map(({ isAllowed }) => isAllowed)), ({ reason }) => reason),
+    statements: uniqueBy([...without(judged, denies), ...denies], ({ statement }) => statement.node),
+    causes: uniqueBy(
+      causes.toSorted((a, b) => Number(limiting.has(a)) - Number(limiting.has(b))),
+      ({ reason }) => reason,
+    ),
   };
 }

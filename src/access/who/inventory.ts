@@ -1,11 +1,14 @@
 // Lists the holders and the resource policies of several units, and finds the ones that bear on a request.
-import type { ResourcePolicy } from "../../deployment/model.js";
+import type { Deployment, ResourcePolicy } from "../../deployment/model.js";
 import type { Resource } from "../../deployment/resources.js";
+import { stepsOf } from "../../policy/derivation.js";
+import { derivationOfUnknown } from "../../policy/derive.js";
 import { isRcp } from "../../policy/kinds.js";
-import type { Policy } from "../../policy/model.js";
+import type { Policy, Value } from "../../policy/model.js";
 import { textOf } from "../../policy/text.js";
-import { collect, groupBy, memoize, unique } from "../../support/collections.js";
-import { widest } from "../../support/masks.js";
+import { NAMED_IN_ARN } from "../../reference/calls/denials.js";
+import { cached, collect, groupBy, memoize, memoizeWeakly, unique } from "../../support/collections.js";
+import { UNKNOWN, widest } from "../../support/masks.js";
 import { hasWildcard, overlaps } from "../../support/wildcard.js";
 import { knownPoliciesOf } from "../can/known-policies.js";
 import { isLeftUnattached, resourcesWith, wholeResource } from "../can/resources-side.js";
@@ -38,6 +41,27 @@ export interface Surroundings {
   readonly own: Owned | undefined;
   /** The resources that the ARN may name, though that is not sure. */
   readonly possible: readonly Owned[];
+  /** The other resource policies that may be on the resource. */
+  readonly unowned: readonly Attached[];
+}
+
+/** For a resource of which the paths know nothing. */
+export const NOWHERE: Surroundings = { own: undefined, possible: [], unowned: [] };
+
+/** The bucket that an unread module is told to make, if the policy is that module's argument, or names only that module's outputs. */
+function subjectsInModule(name: string, policies: readonly Policy[], { blindSpots }: Deployment): readonly Value[] {
+  const entries = collect(policies, ({ statements }) => collect(statements, (each) => each.resources?.values));
+  const callOf = ({ unknowns: [first], masked }: Value): string =>
+    (first &&
+      masked.startsWith(UNKNOWN) &&
+      stepsOf(derivationOfUnknown(first)).find(({ how }) => how === "outputs")?.address) ||
+    name;
+  const [call = name, ...others] = unique(entries.map(callOf));
+  return (
+    (others.length === 0 &&
+      blindSpots.find((spot) => spot.buckets && spot.derivation().address === call)?.buckets?.()) ||
+    []
+  );
 }
 
 export class Inventory {
@@ -52,6 +76,7 @@ export class Inventory {
   /** The resources that have a policy of their own, roles among them. */
   readonly owned: readonly Owned[];
   private readonly byResource = new Map<Resource, Owned>();
+  private readonly byPolicies = new Map<string, Surroundings>();
   private readonly byArn: ReadonlyMap<string, readonly Owned[]>;
 
   constructor(readonly units: readonly Unit[]) {
@@ -130,7 +155,33 @@ export class Inventory {
     const { account } = splitFields(whole);
     const atHome = account === "" ? whole : whole.replace(`:${account}:`, `:${this.names.account}:`);
     const sure = this.byArn.get(whole) ?? (/^\d+$/.test(account) ? this.byArn.get(atHome) : undefined);
-    return sure?.map((own) => ({ own, possible: [] })) ?? [{ own: undefined, possible: this.ownedAmong(pattern) }];
+    return sure?.map(this.around) ?? [{ ...this.elsewhere(pattern), possible: this.ownedAmong(pattern) }];
+  });
+
+  readonly around = memoizeWeakly((own: Owned): Surroundings => ({ ...this.elsewhere(own.arn), own }));
+
+  /** For the resource that a policy is on, which the paths do not make. */
+  readonly under = memoizeWeakly((attached: Attached): Surroundings => ({ ...NOWHERE, unowned: [attached] }));
+
+  /** For a resource in the pattern that the paths do not make. Patterns with the same policies share one object, and so its caches. */
+  readonly elsewhere = memoize((pattern: string): Surroundings => {
+    const whole = wholeResource(inPartition(pattern));
+    const { service, resource } = splitFields(whole);
+    const name = widest(NAMED_IN_ARN.get(service)?.exec(resource)?.[1] ?? "*").replace(/\*.*/s, "*");
+    const mayBeOn = ({ unit, document: { subjects, policies } }: Attached): boolean => {
+      const entries = collect(policies, ({ statements }) =>
+        collect(statements, ({ resources }) => (resources?.isNegated === false ? resources.values : undefined)),
+      );
+      const services = entries.map(
+        (value) => /^arn:[^:]*:([\w-]+):/.exec(this.names.spell(value, unit))?.[1] ?? service,
+      );
+      const mayBeIt = (subject: Value): boolean =>
+        /[:/]/.test(subject.masked) || overlaps(widest(subject.masked), name);
+      return (services.length === 0 || services.includes(service)) && (subjects.length === 0 || subjects.some(mayBeIt));
+    };
+    const unowned = whole === "*" ? [] : this.unowned.filter(mayBeOn);
+    const key = unowned.map((each) => this.unowned.indexOf(each)).join();
+    return cached(this.byPolicies, key, () => ({ ...NOWHERE, unowned }));
   });
 
   /** The resource policies that no template attaches: a file by itself, or a document that is handed to an unread module. */
@@ -138,6 +189,12 @@ export class Inventory {
     const unplaced = policies.filter((policy) => policy.kind === "resource" && !this.placed.has(policy));
     return [...groupBy(unplaced, ({ name }) => name)]
       .filter(([, own]) => !isLeftUnattached({ policies: own }, { whole: deployment }))
-      .map(([name, own]) => ({ name, type: "", span: own[0].document.span, subjects: [], policies: own }));
+      .map(([name, own]) => ({
+        name,
+        type: "",
+        span: own[0].document.span,
+        subjects: subjectsInModule(name, own, deployment),
+        policies: own,
+      }));
   }
 }

@@ -1,6 +1,6 @@
 // Looks among the requests that a pattern matches for one that is allowed, or for one that is not. An answer either way rests on
 // the evaluator: a request is its own proof, and "none" is proved by splitting the pattern until each part is decided.
-import type { Entries } from "../../policy/model.js";
+import type { Entries, Policy } from "../../policy/model.js";
 import type { Action } from "../../reference/aws/types.js";
 import { OVER_TLS } from "../../reference/keys/global.js";
 import { cached, collect, unique } from "../../support/collections.js";
@@ -13,7 +13,7 @@ import { splitFields } from "../resources/arn.js";
 import type { Actor } from "./actors.js";
 import type { Context } from "./context.js";
 import { decide, type Decided } from "./decide.js";
-import type { Inventory, Surroundings } from "./inventory.js";
+import { NOWHERE, type Inventory, type Surroundings } from "./inventory.js";
 import { commonTo, type Common } from "./patterns.js";
 
 /** A pattern of requests, and how the evaluator decided it. */
@@ -27,8 +27,6 @@ const MAX_EVALUATIONS = 400;
 /** Stand for "any other name" in a sample request. */
 const SAMPLE_NAMES = ["example", "zq9"];
 const SAMPLE_REGION = "us-east-1";
-
-const ELSEWHERE: Surroundings = { own: undefined, possible: [] };
 
 /** Statements such that every allowed request matches an entry of one. If not `isSure`, there may be more that we cannot see. */
 interface Cover {
@@ -97,6 +95,8 @@ function split(witness: Witness, { statements, isSure }: Cover): Common {
 
 /** One actor's requests for one action. */
 export class Search {
+  /** The policies on the resource's side that the search has met. */
+  readonly resourcePolicies = new Set<Policy>();
   private evaluations = 0;
   private readonly known = new Map<Surroundings, Map<string, Witness>>();
 
@@ -141,16 +141,20 @@ export class Search {
       `${usual ? "+" : ""}${pattern}`,
       () => {
         this.evaluations++;
-        return { ...decide(inventory, actor, action, pattern, around, { ...usual, ...context }), pattern };
+        const decided = decide(inventory, actor, action, pattern, around, { ...usual, ...context });
+        for (const { layer, parts } of decided.bindings)
+          if (layer === "resource" || layer === "rcp")
+            for (const { policy } of parts) this.resourcePolicies.add(policy);
+        return { ...decided, pattern };
       },
     );
   }
 
   private surroundingsFor(pattern: string, given: Surroundings | undefined): readonly Surroundings[] {
     if (given) return [given];
-    // A pattern for many resources also matches some that the paths do not make. `Access` asks about the others one by one.
+    // A pattern for many resources also matches some of which the paths know nothing. `Access` asks about the others one by one.
     return hasWildcard(splitFields(wholeResource(pattern)).resource)
-      ? [ELSEWHERE]
+      ? [NOWHERE]
       : this.inventory.surroundingsOf(pattern);
   }
 
@@ -172,7 +176,12 @@ export class Search {
   /** An ordinary request in the pattern that is allowed. Failing that, the pattern, with the doubts that such a request leaves. */
   private sampled(whole: Witness, given: Surroundings | undefined): Witness {
     const tried: Witness[] = [];
-    for (const sample of [whole.pattern, ...this.samplesOf(whole.pattern, whole)]) {
+    const isGranted = whole.judged.some(
+      ({ statement, resource, binding }) =>
+        statement.effect === "Allow" && binding.applies === "yes" && resource === "yes",
+    );
+    const samples = isGranted || whole.pattern.includes("?") ? this.samplesOf(whole.pattern, whole) : [];
+    for (const sample of [whole.pattern, ...samples]) {
       const own = this.witnessesFor(sample, given, OVER_TLS);
       const allowed = own.find(({ isAllowed }) => isAllowed === "yes");
       if (allowed) return { ...allowed, pattern: whole.pattern };

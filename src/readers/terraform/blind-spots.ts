@@ -1,4 +1,5 @@
 // Records a blind spot for each block that affects access in a way we do not evaluate, such as a call of a remote module.
+import { optionsOf } from "../../policy/branches.js";
 import { constant, operation, owned, STEPS, under, type Derivation } from "../../policy/derivation.js";
 import { derivationOf } from "../../policy/derive.js";
 import { plainText } from "../../policy/text.js";
@@ -56,6 +57,7 @@ function addCall(into: Collector, call: BlockInstance, name: string, inputs: () 
     kind: "generator",
     derivation: owned(call.name, () => under(presence, inputs())),
     varying: owned(call.name, () => under(presence, varying())),
+    buckets: () => optionsOf(call.value("bucket")).filter((option) => option.kind === "string"),
   });
 }
 

@@ -92,3 +92,8 @@ export function serviceIn(principal: string): string | undefined {
   const name = principal.toLowerCase().replace(REGION_AND_DOMAIN, "");
   return /^[a-z\d.-]+$/.test(name) ? name : undefined;
 }
+
+/** The region of a principal such as `logs.eu-west-2.amazonaws.com`, which stands for the service in that region alone. */
+export function regionIn(principal: string): string | undefined {
+  return /\.([a-z]{2}(?:-[a-z]+)+-\d+)\./.exec(principal)?.[1];
+}

@@ -78,7 +78,9 @@ function nameOf({ holder, type }: Pick<QueryAnswer, "holder" | "type">): string 
 function answerEntry(answers: Some<QueryAnswer>, { question }: QueryReport, room: Room): Entry {
   const [first] = answers;
   const isOneAction = question.actions.length === 1 && !hasWildcard(question.actions[0] ?? "");
-  const isAsAsked = first.resources.join() === question.resources.join();
+  const isAsAsked =
+    first.resources.join() === question.resources.join() ||
+    (question.resources.length === 0 && first.statements.every(({ resources = ["*"] }) => resources.includes("*")));
   const what = [
     !isOneAction && actionList(first.actions, room.names),
     !isAsAsked && `on ${resourceList(first.resources, room.names - 2)}`,
@@ -284,7 +286,7 @@ function closingOf({ asked, unseen, question }: QueryReport, room: Room): string
     ? " A resource is taken to be in the holder's account unless the files show otherwise."
     : "";
   const places = unique(unseen.map(({ file, line }) => `${file}:${line}`));
-  const notRead = `Not read: ${plural(places.length, "module or other part", "modules or other parts")} that may make more holders, at ${codeList(places, room.names - 1)}.`;
+  const notRead = `Not read: ${plural(places.length, "module or other part", "modules or other parts")} that may make more holders, at ${room.names === Infinity ? codeList(places, Infinity) : `${code(places[0] ?? "")}${places.length > 1 ? " and others, which `--verbose` lists" : ""}`}.`;
   return [`Asked about ${plural(asked, "holder")}.${granted}`, ...(unseen.length > 0 ? [notRead] : [])];
 }
 

@@ -44,7 +44,7 @@ interface Terms {
 }
 
 /** Who makes a suspect's requests, and how the unknown parts of those become placeholders. */
-type Asker = Pick<Denial, "caller" | "hidden" | "fill" | "on" | "presence"> & {
+type Asker = Pick<Denial, "caller" | "hidden" | "fillIn" | "on" | "presence"> & {
   readonly spell: (value: string | Text) => string;
 };
 
@@ -173,7 +173,7 @@ function askerIn({ link, deployment }: PlacedLink, given: Denial, refusal: Refus
           : { type: "service", name: caller }
         : callerOfArn(spell(role ?? "")),
     hidden: { mask: maskMarks, pathless: [], areApart: marks.areApart },
-    fill: (unknown) => marks.fill(unknown).map(settled),
+    fillIn: () => (unknown) => marks.fill(unknown).map(settled),
     // No policy in the templates is that of a key which AWS manages, and its own lets no other service in.
     on: to?.isAwsManaged ? from : to?.resource,
     presence,
