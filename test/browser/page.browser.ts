@@ -25,7 +25,7 @@ describe("text from a policy", () => {
     "&lt;b&gt; ]]> $& ${alert(1)} <a href=#x>",
     "__proto__ constructor <plaintext> and more",
   ])("stays text without the help of the security policy: %s", async (text) => {
-    const plain = await open(queryPage(reportFullOf("plain-text-of-about-the-same-length")));
+    const plain = await open(queryPage(reportFullOf("x".repeat(text.length))));
     const page = await open(queryPage(reportFullOf(text)), { bypassCSP: true });
     expect(await elementsOf(page)).toEqual(await elementsOf(plain));
     expect(await holdersShown(page)).toEqual([text, text]);
@@ -174,8 +174,8 @@ test("the search looks into a shared policy, and marks the statement", async () 
   await page.fill("#search", "DescribeThing1999");
   expect(await holdersShown(page)).toEqual(["Team10Role", "Team20Role"]);
   expect(await page.locator(".holder .match").allTextContents()).toEqual([
-    "1 statement, under Shared policiesAWS's Viewerstack.yaml:10",
-    "1 statement, under Shared policiesAWS's Viewerstack.yaml:20",
+    "1 statement, under Shared policies line\u00a010",
+    "1 statement, under Shared policies line\u00a020",
   ]);
 });
 

@@ -57,6 +57,11 @@ describe("the grid", () => {
     expect(html).toContain('<td class="P">P (426)</td>');
   });
 
+  test("tells holders of one address apart by their files", () => {
+    const holders = ["live/dev/iam.tf", "live/prod/iam.tf"].map((file, id) => holder(id, "App", { file }));
+    expect(textOf(queryPage(report(holders)))).toContain("App …/dev/iam.tf:1 1 R App …/prod/iam.tf:2 1 R");
+  });
+
   test("has a column for the service that was asked about", () =>
     expect(
       columnsOf(queryPage(report(organization(500).holders, { question: { actions: ["Service400:Get*"] } }))),

@@ -3,8 +3,8 @@ import type { HolderSummary, QueryAnswer, QueryReport, ShownStatement } from "..
 import { grouped } from "../../../support/phrases.js";
 import { hasWildcard, overlaps } from "../../../support/wildcard.js";
 import { joined, markup, quoted, type Markup } from "./markup.js";
-import { doubts, facts, folded, holderLink, place, tag, type Section } from "./parts.js";
-import { statementRow, statementsTable, type Row } from "./statements.js";
+import { doubts, facts, folded, holderLink, place, tag, typeLabel, type Section } from "./parts.js";
+import { statementsTable, type Row } from "./statements.js";
 
 /** Entries start open on a page with no more answers than this. */
 const FEW_ANSWERS = 3;
@@ -44,14 +44,14 @@ function entry(answer: QueryAnswer, holder: HolderSummary | undefined, isOpen: b
   const { decision, via, actions, resources, causes, statements } = answer;
   const verdict = decision === "allowed" ? tag("allowed", "info") : tag("depends", "warning");
   const path = via.length > 0 && markup` by assuming ${joined(via.map(quoted), ", then ")}`;
-  const summary = markup`<summary>${verdict} <b>${quoted(answer.holder)}</b> <small>${answer.type.replace("-", " ")}</small>${path} ${place(answer)}</summary>`;
+  const summary = markup`<summary>${verdict} <b>${quoted(answer.holder)}</b>${typeLabel(answer.type)}${path} ${place(answer)}</summary>`;
   const about = facts([
     ["Actions", actions.length > 0 && folded(actions.map(quoted), ", ")],
     ["On", resources.length > 0 && folded(resources.map(quoted), ", ")],
     ["Depends on", causes.length > 0 && doubts(causes)],
     ["All access of", holder !== undefined && holderLink(holder)],
   ]);
-  const rows = statements.map((statement) => statementRow(narrowed(statement, actions)));
+  const rows = statements.map((statement) => narrowed(statement, actions));
   return markup`<details class="entry answer" data-holders="${holder?.id}"${isOpen && " open"}>${summary}${about}${rows.length > 0 && statementsTable(rows)}</details>\n`;
 }
 

@@ -1,4 +1,5 @@
 // Draws one graph of who can assume whom as SVG.
+import { groupBy } from "../../../support/collections.js";
 import { grouped, plural, printable } from "../../../support/phrases.js";
 import { layOut, type Placed, type Size } from "./layout.js";
 import { markup, type Markup } from "./markup.js";
@@ -10,7 +11,7 @@ const LINE_HEIGHT = 16;
 const PADDING = 8;
 const PAGE_WIDTH = 1180;
 
-const LONGEST_NAME = 52;
+const LONGEST_LINE = 56;
 const MOST_NAMES = 5;
 
 const CAPTIONS: Readonly<Record<Kind, string | undefined>> = {
@@ -25,20 +26,28 @@ interface Line {
   readonly isName: boolean;
 }
 
-/** Cuts the middle out of a long name, since addresses and ARNs differ at both ends. */
-function shortened(name: string): string {
+/** A name on one line or two. A longer name loses its middle, since addresses and ARNs differ at both ends. */
+function wrapped(name: string): string[] {
   const characters = Array.from(printable(name));
-  if (characters.length <= LONGEST_NAME) return characters.join("");
-  return [...characters.slice(0, LONGEST_NAME / 2), "…", ...characters.slice(1 - LONGEST_NAME / 2)].join("");
+  if (characters.length <= LONGEST_LINE) return [characters.join("")];
+  const rest = characters.slice(LONGEST_LINE);
+  const end = rest.length > LONGEST_LINE - 2 ? ["…", ...rest.slice(3 - LONGEST_LINE)] : rest;
+  // SVG drops ordinary spaces at the start of a line.
+  return [characters.slice(0, LONGEST_LINE).join(""), `\u00a0\u00a0${end.join("")}`];
 }
 
 function linesOf(box: Box): Line[] {
   const caption = CAPTIONS[box[0].kind];
-  const named = box.length > MOST_NAMES + 1 ? box.slice(0, MOST_NAMES) : box;
+  const namesakes = [...groupBy(box, ({ name }) => name).values()];
+  const named = namesakes.length > MOST_NAMES + 1 ? namesakes.slice(0, MOST_NAMES) : namesakes;
+  const names = named.flatMap(([{ name }, ...others]) =>
+    wrapped(others.length > 0 ? `${name} ×${others.length + 1}` : name),
+  );
+  const unnamed = box.length - named.flat().length;
   return [
     ...(caption ? [{ text: caption, isName: false }] : []),
-    ...named.map(({ name }) => ({ text: shortened(name), isName: true })),
-    ...(named === box ? [] : [{ text: `and ${grouped(box.length - named.length)} more`, isName: false }]),
+    ...names.map((text) => ({ text, isName: true })),
+    ...(unnamed > 0 ? [{ text: `and ${grouped(unnamed)} more`, isName: false }] : []),
   ];
 }
 

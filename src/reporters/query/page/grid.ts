@@ -3,7 +3,7 @@ import { LEVELS, type HolderSummary, type Level } from "../../../query/report.js
 import { collect, compareText, groupBy } from "../../../support/collections.js";
 import { grouped } from "../../../support/phrases.js";
 import { markup, type Markup } from "./markup.js";
-import { holderLink, holderTags, place, type Section } from "./parts.js";
+import { holderLink, holderTags, place, typeLabel, type Section } from "./parts.js";
 
 /** As many columns as fit across a laptop's screen or a sheet of paper. An administrator has hundreds of services. */
 const MOST_COLUMNS = 24;
@@ -40,7 +40,19 @@ function cell(level: Level | undefined, note = ""): Markup {
   return level ? markup`<td class="${letterOf(level)}">${letterOf(level)}${note}</td>` : markup`<td></td>`;
 }
 
-function row(holder: HolderSummary, columns: readonly string[], hasOthers: boolean, isPlaced: boolean): Markup {
+/** The holder's file, less the folders that it has in common with all the other holders of the same address. */
+function distinctPlace({ file, line }: HolderSummary, namesakes: readonly HolderSummary[]): Markup {
+  let common = file.slice(0, file.lastIndexOf("/") + 1);
+  while (!namesakes.every((other) => other.file.startsWith(common))) common = common.replace(/[^/]*\/$/, "");
+  return place({ file: common ? `…/${file.slice(common.length)}` : file, line });
+}
+
+function row(
+  holder: HolderSummary,
+  columns: readonly string[],
+  hasOthers: boolean,
+  namesakes: readonly HolderSummary[],
+): Markup {
   const others = new Map(Object.entries(holder.services));
   const cells = columns.map((service) => cell(others.get(service)));
   for (const service of columns) others.delete(service);
@@ -49,7 +61,8 @@ function row(holder: HolderSummary, columns: readonly string[], hasOthers: boole
     LEVELS.findLast((level) => levels.has(level)),
     ` (${others.size})`,
   );
-  const name = markup`<th scope="row">${holderLink(holder)}${holderTags(holder)}${isPlaced && markup`<br>${place(holder)}`}</th>`;
+  const type = holder.type !== "role" && typeLabel(holder.type);
+  const name = markup`<th scope="row">${holderLink(holder)}${type}${holderTags(holder)}${namesakes.length > 1 && markup`<br>${distinctPlace(holder, namesakes)}`}</th>`;
   return markup`<tr data-holders="${holder.id}">${name}<td class="number">${grouped(holder.actionCount)}</td>${cells}${hasOthers && rest}</tr>\n`;
 }
 
@@ -57,7 +70,7 @@ export function gridSection(holders: readonly HolderSummary[], askedActions: rea
   const columns = columnsFor(holders, askedActions);
   const hasOthers = collect(holders, ({ services }) => Object.keys(services)).some((name) => !columns.includes(name));
   const namesakes = groupBy(holders, ({ holder }) => holder);
-  const rows = holders.map((holder) => row(holder, columns, hasOthers, namesakes.get(holder.holder)?.length !== 1));
+  const rows = holders.map((holder) => row(holder, columns, hasOthers, namesakes.get(holder.holder) ?? []));
   const head = columns.map((service) => markup`<th scope="col" class="service"><span>${service}</span></th>`);
   const legend = LEVELS.map(
     (level) => markup`<span><b class="${letterOf(level)}">${letterOf(level)}</b> ${LEVEL_NAMES[level]}</span> `,

@@ -1,13 +1,19 @@
 // The top of the page: what was asked about, the figures that an auditor looks for first, and what was not read.
 import type { HolderSummary, QueryReport } from "../../../query/report.js";
 import { collect, unique } from "../../../support/collections.js";
-import { grouped, plural } from "../../../support/phrases.js";
+import { grouped } from "../../../support/phrases.js";
 import { asksAboutAccess } from "./answers.js";
 import { joined, markup, quoted, type Content, type Markup } from "./markup.js";
-import { doubts, folded, holderLink, type Section } from "./parts.js";
+import { disclosure, doubts, folded, holderLink, type Section } from "./parts.js";
 
 function figure(count: number, one: string, many: string, detail: Content): Markup {
   return markup`<li><b>${grouped(count)}</b> ${count === 1 ? one : many}<div>${detail}</div></li>`;
+}
+
+/** Lists names under a figure, folded away unless they are few and short. */
+function names(texts: readonly string[], items = texts.map(quoted)): Markup {
+  const list = joined(items, markup`<br>`);
+  return texts.length <= 3 && texts.every(({ length }) => length <= 40) ? list : disclosure("Names", list);
 }
 
 function outsidePrincipals({ answers }: QueryReport, holders: readonly HolderSummary[]): string[] {
@@ -31,14 +37,21 @@ export function headline(report: QueryReport, holders: readonly HolderSummary[])
   const administrators = holders.filter(({ isAdministrator }) => isAdministrator);
   const outside = outsidePrincipals(report, holders);
   const incomplete = holders.filter(({ unseen }) => unseen.length > 0).length;
-  const firstFew = (items: readonly Content[]): Markup => folded(items, undefined, 2);
   const figures = [
     figure(holders.length, "holder", "holders", [
       asksAboutAccess(report) && markup`<p>in the answer, of ${grouped(report.asked)} asked about</p>`,
-      incomplete > 0 && markup`<p>${plural(incomplete, "holder")} may have more access than is shown.</p>`,
+      incomplete > 0 && markup`<p>${grouped(incomplete)} may have more access than is shown.</p>`,
     ]),
-    figure(administrators.length, "administrator", "administrators", firstFew(administrators.map(holderLink))),
-    figure(outside.length, "outside principal", "outside principals", firstFew(outside.map(quoted))),
+    figure(
+      administrators.length,
+      "administrator",
+      "administrators",
+      names(
+        administrators.map(({ holder }) => holder),
+        administrators.map(holderLink),
+      ),
+    ),
+    figure(outside.length, "outside principal", "outside principals", names(outside)),
     figure(
       report.unseen.length,
       "part not read",
@@ -51,10 +64,10 @@ export function headline(report: QueryReport, holders: readonly HolderSummary[])
 
 export function unreadSection({ unseen }: QueryReport): Section | undefined {
   if (unseen.length === 0) return undefined;
-  const list =
+  const list = doubts(unseen);
+  const body =
     unseen.length > 5
-      ? markup`<details class="more"><summary>${plural(unseen.length, "part")}</summary>${doubts(unseen)}</details>`
-      : doubts(unseen);
-  const body = markup`<p>Holders and access that are not on this page may come from:</p>${list}`;
+      ? disclosure(`Holders and access that are not on this page may come from ${grouped(unseen.length)} places`, list)
+      : markup`<p>Holders and access that are not on this page may come from:</p>${list}`;
   return { id: "unread", title: "Not read", body };
 }

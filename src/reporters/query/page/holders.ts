@@ -4,9 +4,9 @@ import { compareText } from "../../../support/collections.js";
 import { plural } from "../../../support/phrases.js";
 import { LEVEL_NAMES } from "./grid.js";
 import { joined, markup, quoted, sentence, type Content, type Markup } from "./markup.js";
-import { bullets, doubts, facts, folded, holderTags, place, tag, type Section } from "./parts.js";
+import { bullets, doubts, facts, folded, holderTags, place, tag, typeLabel, type Section } from "./parts.js";
 import { SharedPolicies } from "./shared-policies.js";
-import { statementsTable } from "./statements.js";
+import { statementsTable, type Row } from "./statements.js";
 import { assumersList } from "./trust.js";
 
 /** Entries start open on a page with no more holders than this. */
@@ -47,9 +47,9 @@ function findingItem(finding: HolderFinding): Markup {
   return markup`${tag(severity, severity)} ${sentence(message)} <code class="place">${rule}</code> ${place(finding)}`;
 }
 
-function entry(holder: HolderSummary, rows: readonly Markup[], assumers: Content, isOpen: boolean): Markup {
+function entry(holder: HolderSummary, rows: readonly Row[], assumers: Content, isOpen: boolean): Markup {
   const { id, name, workloads, boundaries, unseen, findings = [] } = holder;
-  const summary = markup`<summary><b>${quoted(holder.holder)}</b> <small>${holder.type.replace("-", " ")}</small>${holderTags(holder)}${findingTags(findings)} ${place(holder)}</summary>`;
+  const summary = markup`<summary><b>${quoted(holder.holder)}</b>${typeLabel(holder.type)}${holderTags(holder)}${findingTags(findings)} ${place(holder)}</summary>`;
   const about = facts([
     ["Name in AWS", name !== undefined && quoted(name)],
     ["Assumed by", holder.assumedBy.length > 0 && assumers],
@@ -71,5 +71,5 @@ export function holdersSections(holders: readonly HolderSummary[]): (Section | u
   const body = holders.map((holder) =>
     entry(holder, shared.rowsOf(holder), assumersList(holder.assumedBy, byId), holders.length <= FEW_HOLDERS),
   );
-  return [{ id: "holders", title: "Statements and findings", body }, shared.section()];
+  return [{ id: "holders", title: "Holders", body }, shared.section()];
 }

@@ -1,5 +1,5 @@
 // The small pieces that several sections of the page share.
-import type { Doubt, HolderSummary, Located } from "../../../query/report.js";
+import type { ActorType, Doubt, HolderSummary, Located } from "../../../query/report.js";
 import { grouped } from "../../../support/phrases.js";
 import { joined, markup, quoted, sentence, type Content, type Markup } from "./markup.js";
 
@@ -23,16 +23,24 @@ export function tag(text: string, tone: "plain" | "error" | "warning" | "info" =
   return markup` <span class="tag ${tone}">${text}</span>`;
 }
 
+export function typeLabel(type: ActorType): Markup {
+  return markup` <small>${type.replace("-", " ")}</small>`;
+}
+
 /** The warnings that go beside a holder's name. */
 export function holderTags({ isAdministrator, unseen }: HolderSummary): Content {
   return isAdministrator ? tag("administrator", "error") : unseen.length > 0 && tag("may have more", "warning");
 }
 
 /** Shows the first items of a list, and folds the rest away. Items are one to a line unless `separator` is given. */
-export function folded(items: readonly Content[], separator: Content = markup`<br>`, room = LIST_ROOM): Markup {
-  if (items.length <= room + 2) return joined(items, separator);
-  const rest = markup`<summary>${grouped(items.length - room)} more</summary>${joined(items.slice(room), separator)}`;
-  return markup`${joined(items.slice(0, room), separator)}<details class="more">${rest}</details>`;
+export function folded(items: readonly Content[], separator: Content = markup`<br>`): Markup {
+  if (items.length <= LIST_ROOM + 2) return joined(items, separator);
+  const rest = disclosure(`${grouped(items.length - LIST_ROOM)} more`, joined(items.slice(LIST_ROOM), separator));
+  return markup`${joined(items.slice(0, LIST_ROOM), separator)}${rest}`;
+}
+
+export function disclosure(summary: string, body: Content): Markup {
+  return markup`<details class="more"><summary>${summary}</summary>${body}</details>`;
 }
 
 export function bullets(items: readonly Content[]): Markup {

@@ -2,14 +2,14 @@
 import type { HolderSummary, ShownStatement } from "../../../query/report.js";
 import { cached, groupBy, type Some } from "../../../support/collections.js";
 import { plural } from "../../../support/phrases.js";
-import { markup, sentence, type Markup } from "./markup.js";
-import { place, type Section } from "./parts.js";
-import { statementRow, statementsTable } from "./statements.js";
+import { markup, sentence } from "./markup.js";
+import type { Section } from "./parts.js";
+import { statementsTable, type Row } from "./statements.js";
 
 /** The length, as JSON, from which a policy is worth a link in place of its text. */
 const LONG = 2000;
 
-export interface SharedPolicy {
+interface SharedPolicy {
   readonly id: number;
   readonly statements: Some<ShownStatement>;
   readonly holders: HolderSummary[];
@@ -41,15 +41,14 @@ export class SharedPolicies {
   }
 
   /** A row for each of the holder's statements, except that a shared policy has one row, where its first statement would be. */
-  rowsOf(holder: HolderSummary): Markup[] {
+  rowsOf(holder: HolderSummary): Row[] {
     const linked = new Set<SharedPolicy>();
     return holder.statements.flatMap((statement) => {
       const policy = this.#byStatement.get(holder)?.get(statement);
-      if (!policy || policy.holders.length < 2) return statementRow(statement);
+      if (!policy || policy.holders.length < 2) return statement;
       if (linked.has(policy)) return [];
       linked.add(policy);
-      const link = markup`<a href="#policy-${policy.id}">${plural(policy.statements.length, "statement")}, under Shared policies</a>`;
-      return markup`<tr data-policy="${policy.id}"><td colspan="4">${link}</td><td>${sentence(statement.from)}<br>${place(statement)}</td></tr>\n`;
+      return { ...statement, shared: { id: policy.id, count: policy.statements.length } };
     });
   }
 
@@ -59,8 +58,7 @@ export class SharedPolicies {
     const entries = shared.map(({ id, statements, holders }) => {
       const isPlaced = !isAtOneLine(statements);
       const summary = markup`<summary>${sentence(statements[0].from)} <small>${plural(holders.length, "holder")}</small></summary>`;
-      const rows = statements.map((statement) => statementRow(statement, isPlaced));
-      return markup`<details class="entry" id="policy-${id}" data-holders="${holders.map((holder) => holder.id).join(" ")}">${summary}${statementsTable(rows)}</details>\n`;
+      return markup`<details class="entry" id="policy-${id}" data-holders="${holders.map((holder) => holder.id).join(" ")}">${summary}${statementsTable(statements, isPlaced)}</details>\n`;
     });
     const body = markup`<p>Long policies that several holders have.</p>${entries}`;
     return { id: "policies", title: "Shared policies", body };

@@ -4,7 +4,7 @@ import { groupBy } from "../../../support/collections.js";
 import { plural } from "../../../support/phrases.js";
 import { drawing } from "./drawing.js";
 import { joined, markup, quoted, sentence, type Markup } from "./markup.js";
-import { folded, holderLink, holderTags, table, tag, type Section } from "./parts.js";
+import { disclosure, folded, holderLink, holderTags, table, tag, type Section } from "./parts.js";
 import { trustGraphs } from "./trust-graph.js";
 
 type HoldersById = ReadonlyMap<number | undefined, HolderSummary>;
@@ -45,6 +45,6 @@ export function trustSection(holders: readonly HolderSummary[]): Section {
 Names in one box have the same arrows. AWS's services are not drawn.
 ${omitted > 0 && markup`<b>The drawings have no room for ${plural(omitted, "more name")}. The table has them all.</b>`}</p>
 <div class="drawings">${graphs.map(drawing)}</div>
-<details class="more"><summary>The same as a table, with conditions</summary>${trustTable(roles, byId)}</details>`;
+${disclosure("The same as a table, with conditions", trustTable(roles, byId))}`;
   return { ...section, body };
 }

@@ -37,10 +37,10 @@ function allows(row, word) {
   const isArn = wanted.startsWith("arn:");
   const isAction = services.has(/^([^:]+):[\w*?-]*$/.exec(wanted)?.[1]);
   if (!row.classList.contains("allow") || !(isArn || isAction)) return false;
-  const cell = row.querySelector(isArn ? ".resource" : ".action");
-  const patterns = patternsOf(cell);
+  const list = row.querySelector(isArn ? ".resource" : ".action");
+  const patterns = patternsOf(list);
   const isListed = patterns.some((pattern) => matches(pattern, wanted));
-  return cell.classList.contains("not") ? !isListed : isListed || patterns.some((pattern) => matches(wanted, pattern));
+  return list.classList.contains("not") ? !isListed : isListed || patterns.some((pattern) => matches(wanted, pattern));
 }
 
 /** Returns a test of whether an entry or a statement has the word, itself or through a shared policy. */
