@@ -148,7 +148,7 @@ describe.each([5, 500])("with %i holders", (count) => {
 test.each([
   ["across", "Role"],
   ["downwards", "module.platform.module.access.aws_iam_role.step_"],
-])("no arrow of a drawing that goes %s passes behind a box", async (_, prefix) => {
+])("no arrow of a drawing that goes %s passes behind a box or off the edge", async (_, prefix) => {
   const trusted = [[4], [0], [0, 1], [0], [2, 3], [0, 4], [5, 1], [6], [0, 7]];
   const nameOf = (id) => `${prefix}${String(id).repeat(1 + (id % 3) * 4)}`;
   const holders = trusted.map((ids, id) =>
@@ -158,11 +158,15 @@ test.each([
   const crossings = await page.$eval("svg", (svg) => {
     const frame = svg.getBoundingClientRect();
     const boxes = [...svg.querySelectorAll("rect")].map((box) => box.getBoundingClientRect());
-    const isInBox = (x, y) =>
+    const isHidden = (x, y) =>
+      x < frame.left ||
+      x > frame.right ||
+      y < frame.top ||
+      y > frame.bottom ||
       boxes.some((box) => x > box.left + 2 && x < box.right - 2 && y > box.top + 2 && y < box.bottom - 2);
     return [...svg.querySelectorAll("path")].map((path) =>
       Array.from({ length: path.getTotalLength() }, (_, along) => path.getPointAtLength(along)).some(({ x, y }) =>
-        isInBox(frame.left + x, frame.top + y),
+        isHidden(frame.left + x - svg.viewBox.baseVal.x, frame.top + y - svg.viewBox.baseVal.y),
       ),
     );
   });

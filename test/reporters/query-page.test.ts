@@ -52,9 +52,9 @@ describe("a question", () => {
 describe("the grid", () => {
   test("has columns for the services of ordinary holders, and sums up the rest", () => {
     const html = queryPage(organization());
-    expect(columnsOf(html)).toHaveLength(24);
-    expect(columnsOf(html)).toEqual(expect.arrayContaining(["iam", "kms", "s3", "sqs", "sts"]));
-    expect(html).toContain('<td class="P">P (426)</td>');
+    expect(columnsOf(html)).toEqual(["iam", "kms", "s3", "sqs", "sts"]);
+    expect(html).toContain('<td class="P">P (445)</td>');
+    expect(columnsOf(queryPage(organization(500)))).toHaveLength(24);
   });
 
   test("tells holders of one address apart by their files", () => {
@@ -66,6 +66,17 @@ describe("the grid", () => {
     expect(
       columnsOf(queryPage(report(organization(500).holders, { question: { actions: ["Service400:Get*"] } }))),
     ).toContain("service400"));
+});
+
+test("a holder's findings come worst first", () => {
+  const findings = [
+    { severity: "info", rule: "a", message: "Small.", file: "stack.yaml", line: 2 },
+    { severity: "warning", rule: "b", message: "Middling.", file: "policy.json", line: 3 },
+    { severity: "error", rule: "c", message: "Bad.", file: "stack.yaml", line: 4 },
+  ];
+  expect(textOf(queryPage(report([holder(0, "App", { findings })])))).toContain(
+    "Findings error Bad. c line&nbsp;4 warning Middling. b policy.json:3 1 info info Small. a",
+  );
 });
 
 test("a long policy is written once, however many holders have it", () => {

@@ -35,10 +35,10 @@ export function queryPage(report: QueryReport): string {
   const holders = riskiestFirst(report.holders ?? []);
   const sections = [
     asksAboutAccess(report) ? answersSection(report) : undefined,
-    unreadSection(report),
     ...(holders.length > 0
       ? [gridSection(holders, report.question.actions), trustSection(holders), ...holdersSections(holders)]
       : []),
+    unreadSection(report),
   ].filter((section) => section !== undefined);
   const paths = report.question.paths.filter((path) => path !== ".");
   const [script, style] = [asset("search.js"), asset("style.css")];

@@ -30,10 +30,12 @@ interface Line {
 function wrapped(name: string): string[] {
   const characters = Array.from(printable(name));
   if (characters.length <= LONGEST_LINE) return [characters.join("")];
-  const rest = characters.slice(LONGEST_LINE);
+  const afterSlash = characters.lastIndexOf("/", LONGEST_LINE - 1) + 1;
+  const cut = characters.length - afterSlash <= LONGEST_LINE - 2 ? afterSlash : LONGEST_LINE;
+  const rest = characters.slice(cut);
   const end = rest.length > LONGEST_LINE - 2 ? ["…", ...rest.slice(3 - LONGEST_LINE)] : rest;
   // SVG drops ordinary spaces at the start of a line.
-  return [characters.slice(0, LONGEST_LINE).join(""), `\u00a0\u00a0${end.join("")}`];
+  return [characters.slice(0, cut).join(""), `\u00a0\u00a0${end.join("")}`];
 }
 
 function linesOf(box: Box): Line[] {
@@ -75,13 +77,13 @@ function boxMarkup(box: Box, { x, y, width, height }: Placed): Markup {
 /** `id` tells this drawing's arrowhead from those of the page's other drawings, which the search box may hide. */
 export function drawing({ boxes, arrows }: TrustGraph, id: number): Markup {
   const ends = arrows.map(({ from, to }) => [boxes.indexOf(from), boxes.indexOf(to)] as const);
-  const { width, height, ...layout } = layOut(boxes.map(sizeOf), ends, PAGE_WIDTH);
+  const { x, y, width, height, ...layout } = layOut(boxes.map(sizeOf), ends, PAGE_WIDTH);
   const paths = arrows.map(
     ({ decision }, index) =>
       markup`<path class="${decision}" d="${layout.paths[index]}" marker-end="url(#arrow-${id})"/>\n`,
   );
   const label = `${plural(arrows.length, "arrow")} around ${boxes[0]?.[0].name ?? ""}. The table after the drawings lists them.`;
-  return markup`<figure data-holders="${holderIds(boxes)}"${width > PAGE_WIDTH && markup` tabindex="0"`}><svg role="img" aria-label="${label}" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">
+  return markup`<figure data-holders="${holderIds(boxes)}"${width > PAGE_WIDTH && markup` tabindex="0"`}><svg role="img" aria-label="${label}" width="${width}" height="${height}" viewBox="${x} ${y} ${width} ${height}">
 <marker id="arrow-${id}" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="7" markerHeight="7" orient="auto"><polygon points="0,0 8,4 0,8"/></marker>
 ${paths}${layout.boxes.map((placed, index) => boxes[index] && boxMarkup(boxes[index], placed))}</svg></figure>\n`;
 }

@@ -15,18 +15,20 @@ export const LEVEL_NAMES: Readonly<Record<Level, string>> = {
   permissions: "Permissions",
 };
 
+/** Whether a holder has so many services, as an administrator or a read-only role has, that their names tell the reader nothing. */
+export function isBroad({ services }: HolderSummary): boolean {
+  return Object.keys(services).length > 100;
+}
+
 /** The services that get a column: those in the question, IAM and STS, and then those that most holders have. */
 function columnsFor(holders: readonly HolderSummary[], askedActions: readonly string[]): string[] {
-  const weights = new Map<string, number>();
-  for (const { services } of holders) {
-    const names = Object.keys(services);
-    // A holder with more services than columns, such as an administrator, says little about which services matter.
-    const vote = Math.min(1, MOST_COLUMNS / names.length) ** 2;
-    for (const name of names) weights.set(name, (weights.get(name) ?? 0) + vote);
-  }
   const first = new Set([...askedActions.map((action) => action.toLowerCase().split(":")[0]), "iam", "sts"]);
-  return [...weights]
-    .sort(([a, x], [b, y]) => Number(first.has(b)) - Number(first.has(a)) || y - x || compareText(a, b))
+  const votes = collect(holders, (holder) => {
+    const names = Object.keys(holder.services);
+    return isBroad(holder) ? names.filter((name) => first.has(name)) : names;
+  });
+  return [...groupBy(votes, (name) => name)]
+    .sort(([a, x], [b, y]) => Number(first.has(b)) - Number(first.has(a)) || y.length - x.length || compareText(a, b))
     .slice(0, MOST_COLUMNS)
     .map(([name]) => name)
     .sort(compareText);

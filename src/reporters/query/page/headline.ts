@@ -64,10 +64,6 @@ export function headline(report: QueryReport, holders: readonly HolderSummary[])
 
 export function unreadSection({ unseen }: QueryReport): Section | undefined {
   if (unseen.length === 0) return undefined;
-  const list = doubts(unseen);
-  const body =
-    unseen.length > 5
-      ? disclosure(`Holders and access that are not on this page may come from ${grouped(unseen.length)} places`, list)
-      : markup`<p>Holders and access that are not on this page may come from:</p>${list}`;
+  const body = markup`<p>Holders and access that are not on this page may come from:</p>${doubts(unseen)}`;
   return { id: "unread", title: "Not read", body };
 }

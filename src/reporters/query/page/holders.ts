@@ -2,17 +2,26 @@
 import { LEVELS, type HolderFinding, type HolderSummary, type Level } from "../../../query/report.js";
 import { compareText } from "../../../support/collections.js";
 import { plural } from "../../../support/phrases.js";
-import { LEVEL_NAMES } from "./grid.js";
+import { isBroad, LEVEL_NAMES } from "./grid.js";
 import { joined, markup, quoted, sentence, type Content, type Markup } from "./markup.js";
-import { bullets, doubts, facts, folded, holderTags, place, tag, typeLabel, type Section } from "./parts.js";
+import {
+  bullets,
+  disclosure,
+  doubts,
+  facts,
+  folded,
+  holderTags,
+  place,
+  tag,
+  typeLabel,
+  type Section,
+} from "./parts.js";
 import { SharedPolicies } from "./shared-policies.js";
 import { statementsTable, type Row } from "./statements.js";
 import { assumersList } from "./trust.js";
 
 /** Entries start open on a page with no more holders than this. */
 const FEW_HOLDERS = 5;
-/** Past this, a level's services are counted and not named. A wildcard gives hundreds. */
-const MOST_SERVICES = 60;
 
 function servicesAt({ services }: HolderSummary, level: Level): string[] {
   return Object.keys(services).filter((service) => services[service] === level);
@@ -31,7 +40,8 @@ export function riskiestFirst(holders: readonly HolderSummary[]): HolderSummary[
 
 function servicesFact(holder: HolderSummary, level: Level): [string, Content] {
   const services = servicesAt(holder, level).sort(compareText);
-  const text = services.length > MOST_SERVICES ? plural(services.length, "service") : joined(services.map(quoted));
+  const text =
+    isBroad(holder) && services.length > 10 ? plural(services.length, "service") : joined(services.map(quoted));
   return [LEVEL_NAMES[level], services.length > 0 && text];
 }
 
@@ -42,9 +52,17 @@ function findingTags(findings: readonly HolderFinding[]): Content {
   });
 }
 
-function findingItem(finding: HolderFinding): Markup {
-  const { severity, message, rule } = finding;
-  return markup`${tag(severity, severity)} ${sentence(message)} <code class="place">${rule}</code> ${place(finding)}`;
+/** Errors, then warnings, with info folded away. A finding in the holder's own file gives only its line. */
+function findingsList(findings: readonly HolderFinding[], holdersFile: string): Content {
+  const itemsOf = (wanted: HolderFinding["severity"]): Markup[] =>
+    findings
+      .filter(({ severity }) => severity === wanted)
+      .map(({ severity, message, rule, file, line }) => {
+        const where = file === holdersFile ? markup`<small>line&nbsp;${line}</small>` : place({ file, line });
+        return markup`${tag(severity, severity)} ${sentence(message)} <code class="place">${rule}</code> ${where}`;
+      });
+  const [serious, info] = [[...itemsOf("error"), ...itemsOf("warning")], itemsOf("info")];
+  return [serious.length > 0 && bullets(serious), info.length > 0 && disclosure(`${info.length} info`, bullets(info))];
 }
 
 function entry(holder: HolderSummary, rows: readonly Row[], assumers: Content, isOpen: boolean): Markup {
@@ -57,7 +75,7 @@ function entry(holder: HolderSummary, rows: readonly Row[], assumers: Content, i
     ["Boundary", boundaries.length > 0 && joined(boundaries.map(quoted))],
     ...LEVELS.toReversed().map((level) => servicesFact(holder, level)),
     ["May have more from", unseen.length > 0 && doubts(unseen)],
-    ["Findings", findings.length > 0 && bullets(findings.map(findingItem))],
+    ["Findings", findings.length > 0 && findingsList(findings, holder.file)],
   ]);
   const statements =
     rows.length > 0 ? statementsTable(rows) : markup`<p>No statement that was read gives it access.</p>`;

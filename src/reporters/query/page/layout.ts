@@ -17,7 +17,8 @@ export type Placed = Size & Point;
 /** The indexes of the boxes that an arrow leads from and to. */
 export type Ends = readonly [number, number];
 
-export interface Layout extends Size {
+/** `x` and `y` are the top left corner of all that is drawn. */
+export interface Layout extends Size, Point {
   readonly boxes: readonly Placed[];
   /** For each arrow, the `d` of its SVG path. */
   readonly paths: readonly string[];
@@ -27,7 +28,6 @@ interface Graph {
   setGraph(options: object): void;
   setNode(name: string, size: Size): void;
   setEdge(from: string, to: string, options: object): void;
-  graph(): Size;
   node(name: string): Placed;
   edge(from: string, to: string): { points: Point[] };
 }
@@ -40,6 +40,7 @@ interface Dagre {
 
 /** Moves an arrow that points backwards off the line of the arrow that it may answer. */
 const BACKWARD_SHIFT = 7;
+const MARGIN = BACKWARD_SHIFT + 1;
 
 function transposed({ x, y, width, height }: Placed): Placed {
   return { x: y, y: x, width: height, height: width };
@@ -66,29 +67,39 @@ function pathThrough(stops: readonly Placed[], boxes: readonly Placed[], at: (x:
   return steps.join("");
 }
 
+function frameAround(boxes: readonly Placed[]): Size & Point {
+  const xs = boxes.flatMap(({ x, width }) => [x - width / 2, x + width / 2]);
+  const ys = boxes.flatMap(({ y, height }) => [y - height / 2, y + height / 2]);
+  const [x, y] = [Math.floor(Math.min(...xs)) - MARGIN, Math.floor(Math.min(...ys)) - MARGIN];
+  return { x, y, width: Math.ceil(Math.max(...xs)) + MARGIN - x, height: Math.ceil(Math.max(...ys)) + MARGIN - y };
+}
+
 /** Lays a graph out from left to right. To go downwards, it lays out the graph's mirror image in the diagonal. */
 function laidOut(sizes: readonly Size[], arrows: readonly Ends[], isDownwards: boolean): Layout {
   const dagre = load("@dagrejs/dagre") as Dagre;
   const turned = (box: Placed): Placed => (isDownwards ? transposed(box) : box);
   const graph = new dagre.Graph();
   const ranksep = isDownwards ? 48 : 72;
-  graph.setGraph({ rankdir: "LR", nodesep: 12, edgesep: 16, ranksep, marginx: 4, marginy: BACKWARD_SHIFT + 1 });
+  graph.setGraph({ rankdir: "LR", nodesep: 12, edgesep: 16, ranksep });
   sizes.forEach((size, index) => graph.setNode(String(index), turned({ ...size, x: 0, y: 0 })));
   for (const [from, to] of arrows) graph.setEdge(String(from), String(to), {});
   dagre.layout(graph);
 
   const boxes = sizes.map((_, index) => graph.node(String(index)));
   const at = (x: number, y: number): string => (isDownwards ? [y, x] : [x, y]).map(Math.round).join(" ");
-  const paths = arrows.map(([from, to]) => {
+  const routes = arrows.map(([from, to]) => {
     // dagre gives a point on each end's border, one in each gap between columns, and one in each column that is crossed.
     const { points } = graph.edge(String(from), String(to));
     const crossings = points.slice(1, -1).filter((_, index) => index % 2 === 1);
     const stops = crossings.map((point) => ({ ...point, width: 0, height: 0 }));
-    return pathThrough([graph.node(String(from)), ...stops, graph.node(String(to))], boxes, at);
+    return [graph.node(String(from)), ...stops, graph.node(String(to))];
   });
-  const { width, height } = graph.graph();
-  const whole = turned({ x: 0, y: 0, width: Math.ceil(width), height: Math.ceil(height) });
-  return { width: whole.width, height: whole.height, boxes: boxes.map(turned), paths };
+  return {
+    // The size that dagre gives leaves out an arrow that goes round the outermost box.
+    ...frameAround([...boxes, ...routes.flat()].map(turned)),
+    boxes: boxes.map(turned),
+    paths: routes.map((stops) => pathThrough(stops, boxes, at)),
+  };
 }
 
 /** Lays a graph out from left to right, or downwards if that is wider than `room` and downwards is narrower. */
