@@ -25,7 +25,7 @@ describe("text from a policy", () => {
     "&lt;b&gt; ]]> $& ${alert(1)} <a href=#x>",
     "__proto__ constructor <plaintext> and more",
   ])("stays text without the help of the security policy: %s", async (text) => {
-    const plain = await open(queryPage(reportFullOf("plain-text-of-about-the-same-length")));
+    const plain = await open(queryPage(reportFullOf("x".repeat(text.length))));
     const page = await open(queryPage(reportFullOf(text)), { bypassCSP: true });
     expect(await elementsOf(page)).toEqual(await elementsOf(plain));
     expect(await holdersShown(page)).toEqual([text, text]);
@@ -148,7 +148,7 @@ describe.each([5, 500])("with %i holders", (count) => {
 test.each([
   ["across", "Role"],
   ["downwards", "module.platform.module.access.aws_iam_role.step_"],
-])("no arrow of a drawing that goes %s passes behind a box", async (_, prefix) => {
+])("no arrow of a drawing that goes %s passes behind a box or off the edge", async (_, prefix) => {
   const trusted = [[4], [0], [0, 1], [0], [2, 3], [0, 4], [5, 1], [6], [0, 7]];
   const nameOf = (id) => `${prefix}${String(id).repeat(1 + (id % 3) * 4)}`;
   const holders = trusted.map((ids, id) =>
@@ -158,11 +158,15 @@ test.each([
   const crossings = await page.$eval("svg", (svg) => {
     const frame = svg.getBoundingClientRect();
     const boxes = [...svg.querySelectorAll("rect")].map((box) => box.getBoundingClientRect());
-    const isInBox = (x, y) =>
+    const isHidden = (x, y) =>
+      x < frame.left ||
+      x > frame.right ||
+      y < frame.top ||
+      y > frame.bottom ||
       boxes.some((box) => x > box.left + 2 && x < box.right - 2 && y > box.top + 2 && y < box.bottom - 2);
     return [...svg.querySelectorAll("path")].map((path) =>
       Array.from({ length: path.getTotalLength() }, (_, along) => path.getPointAtLength(along)).some(({ x, y }) =>
-        isInBox(frame.left + x, frame.top + y),
+        isHidden(frame.left + x - svg.viewBox.baseVal.x, frame.top + y - svg.viewBox.baseVal.y),
       ),
     );
   });
@@ -174,8 +178,8 @@ test("the search looks into a shared policy, and marks the statement", async () 
   await page.fill("#search", "DescribeThing1999");
   expect(await holdersShown(page)).toEqual(["Team10Role", "Team20Role"]);
   expect(await page.locator(".holder .match").allTextContents()).toEqual([
-    "1 statement, under Shared policiesAWS's Viewerstack.yaml:10",
-    "1 statement, under Shared policiesAWS's Viewerstack.yaml:20",
+    "1 statement, under Shared policies line\u00a010",
+    "1 statement, under Shared policies line\u00a020",
   ]);
 });
 
