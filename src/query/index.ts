@@ -16,7 +16,7 @@ import {
   type Requests,
 } from "../access/who/requests.js";
 import { actionsMatching } from "../reference/aws/actions.js";
-import { collect, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
+import { collect, hasSome, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
 import { InputError } from "../support/errors.js";
 import { code, codeList } from "../support/phrases.js";
 import { didYouMean } from "../support/spelling.js";
@@ -62,10 +62,11 @@ function requestsOf(question: Question, inventory: Inventory): Requests {
   return { actions, resources };
 }
 
+/** A pattern that names some holder in the paths leaves out the principals outside them, which have no access of their own. */
 function holdersNamed(pattern: string, access: Access): Actor[] {
   const { actors, units, names } = access.inventory;
-  const named = actorsNamed(access.everyone, pattern);
-  const found = named.length > 0 ? named : policiesNamed(units, names, pattern);
+  const named = [actorsNamed(actors, pattern), actorsNamed(access.everyone, pattern)].find(hasSome);
+  const found = named ?? policiesNamed(units, names, pattern);
   const all = unique(actors.map(({ name }) => name));
   const hint = didYouMean(pattern, all) || (all.length > 0 ? ` They have ${codeList(all, 10)}.` : "");
   refuse("--holder", [found.length > 0 ? undefined : `No holder in the paths matches ${code(pattern)}.${hint}`]);

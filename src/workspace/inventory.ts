@@ -79,7 +79,7 @@ export function unseenIn(units: readonly UnitOfFiles[]): Unseen[] {
   const all = collect(units, (unit) =>
     collect(unit.deployment.blindSpots, (spot) =>
       mayHidePolicies(spot) && spot.direction !== "takes"
-        ? { reason: spot.cause, span: spot.span, address: spot.derivation().address, unit }
+        ? { reason: spot.cause, span: spot.span, address: spot.derivation().owner, unit }
         : undefined,
     ),
   );

@@ -12,7 +12,7 @@ import { resourceTypeOf } from "../../reference/aws/references.js";
 import { NAMED_IN_ARN, TRUST_ACTION } from "../../reference/calls/denials.js";
 import { prefixOf } from "../../reference/names/api-names.js";
 import { NAMINGS } from "../../reference/resources/arns.js";
-import { collect, groupBy, memoize, memoizeWeakly, unique } from "../../support/collections.js";
+import { cached, collect, groupBy, memoize, memoizeWeakly, unique } from "../../support/collections.js";
 import { hasMark, UNKNOWN, widest } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
 import { overlaps } from "../../support/wildcard.js";
@@ -116,6 +116,11 @@ interface ResourceDocument {
 
 const serviceOfCarrier = memoize((type: string) => prefixOf(/^aws(?:_|::)([a-z\d]+)/i.exec(type)?.[1] ?? ""));
 
+/** Caches `namesResource`, which does not depend on the caller, for a query that asks the same of every holder. */
+const namingsUnder = memoizeWeakly<NonNullable<Fill>, Map<Policy, Map<string | undefined, Answer | undefined>>>(
+  () => new Map(),
+);
+
 function isOnResource(
   { policies, resourcePolicy, deployment }: ResourceDocument,
   seen: KnownPolicies,
@@ -133,7 +138,10 @@ function isOnResource(
   const doubt = unknown("resource", `whether ${name} is the policy of this resource`, span);
   const byAttachment =
     resourcePolicy && isRequestedResource(attachedResourcesOf(resourcePolicy, deployment), question, fill, doubt);
-  const byArns = namesResource(policies, question, fill);
+  const known = fill && cached(namingsUnder(fill), first, () => new Map<string | undefined, Answer | undefined>());
+  const byArns = cached(known ?? new Map<string | undefined, Answer | undefined>(), question.resource, () =>
+    namesResource(policies, question, fill),
+  );
   const sure = [byAttachment, byArns].find((answer) => typeof answer === "string");
   if (sure) return sure;
   const isPutForward = seen.loose.has(first) || seen.isAllBare;

@@ -79,13 +79,17 @@ export class Access {
       : actions.filter((action) => granting.some((each) => mayCover(each, action)));
     const isAboutAny = resources.some(({ pattern }) => pattern === "*");
     return this.outcomesFor(actor, possible, isAboutAny, (search, action) => {
-      const found = collect(resources, (asked) =>
-        collect(patternsOf(action, asked, actor), (pattern) =>
-          asked.own
-            ? search.allowedIn(pattern, this.inventory.around(asked.own))
-            : this.allowedAnywhere(search, actor, action, pattern),
-        ),
-      );
+      const found: Witness[] = [];
+      for (const asked of resources)
+        for (const pattern of patternsOf(action, asked, actor)) {
+          // With many actions to go through, one request that is allowed is enough for each group of them.
+          if (actions.length > 1 && found.some(({ isAllowed }) => isAllowed === "yes")) break;
+          found.push(
+            ...(asked.own
+              ? search.allowedIn(pattern, this.inventory.around(asked.own))
+              : this.allowedAnywhere(search, actor, action, pattern)),
+          );
+        }
       const sure = found.filter(({ isAllowed }) => isAllowed === "yes");
       return sure.length > 0 ? sure : found;
     });
@@ -111,13 +115,12 @@ export class Access {
     find: (search: Search, action: Action) => Witness[],
   ): Outcome[] {
     const { inventory, context } = this;
-    const isPlain = (service: string): boolean => isAboutAny && !this.specialServices.has(service);
     const settle = (own: readonly Action[], statements: readonly Statement[]): Outcome[] =>
-      collect(classesOf(own, statements, isPlain), (group): Outcome[] => {
+      collect(classesOf(own, statements, { isAboutAny, special: this.specialServices }), (group): Outcome[] => {
         const search = new Search(inventory, actor, group[0], context);
         const witnesses = find(search, group[0]);
         const met = group.length > 1 ? collect([...search.resourcePolicies], (policy) => policy.statements) : [];
-        const [alike = group, ...others] = met.length > 0 ? classesOf(group, met, () => false) : [];
+        const [alike = group, ...others] = met.length > 0 ? classesOf(group, met, { isAboutAny: false }) : [];
         return [
           ...(hasSome(witnesses) ? [{ actions: alike, witnesses }] : []),
           ...collect(others, (each) => settle(each, [])),

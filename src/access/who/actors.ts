@@ -86,7 +86,19 @@ function unheldIn(unit: Unit, names: Names): Actor[] {
   for (const policy of collect(placed, (each) => each.policies)) held.add(policy);
   const others = groupBy(policies.filter(isUnheld), (policy) => holdersOf(deployment, policy)[0]?.name ?? policy.name);
   const documents = [...placed.map(({ name, policies: own }) => [name, own] as const), ...others];
-  return collect(documents, ([name, own]) => actorForPolicies(name, own, unit, names));
+  const actors = collect(documents, ([name, own]) => actorForPolicies(name, own, unit, names));
+  // An output that hands on a document which something else deploys is that document again.
+  const isOutput = ({ name }: Actor): boolean => name.startsWith("output.");
+  const placeOf = ({ source, start }: Span): string => `${start} ${source.path}`;
+  const spans = [
+    ...actors.filter((actor) => !isOutput(actor)).map(({ span }) => span),
+    ...collect(
+      collect(deployment.holders, (each) => each.type && each.policies),
+      ({ document }) => document.span,
+    ),
+  ];
+  const deployed = new Set(spans.map(placeOf));
+  return actors.filter((actor) => !isOutput(actor) || !deployed.has(placeOf(actor.span)));
 }
 
 export function actorsIn(units: readonly Unit[], names: Names, accountOf: AccountOf): Actor[] {

@@ -43,14 +43,18 @@ export const statementsOf = memoizeWeakly(({ holders, units, type }: Actor): Sta
   return collect(policies, ({ statements }) => statements);
 });
 
-/**
- * Groups the actions that the statements treat alike. Where `isPlain` holds for a service, and the statements that match an action
- * are about every resource, the action may share a group with those of other resource types and services.
- */
+export interface Likeness {
+  /** Whether the question is about every resource. Actions of other resource types and services may then share a group. */
+  readonly isAboutAny: boolean;
+  /** The services that something other than the statements, such as a resource's own policy, tells from the rest. */
+  readonly special?: ReadonlySet<string>;
+}
+
+/** Groups the actions that the statements treat alike. */
 export function classesOf(
   actions: readonly Action[],
   statements: readonly Statement[],
-  isPlain: (service: string) => boolean,
+  { isAboutAny, special }: Likeness,
 ): Some<Action>[] {
   if (actions.length < 2) return actions.map((action) => [action]);
   const shapes = new Map<unknown, number>();
@@ -58,7 +62,7 @@ export function classesOf(
   const numbered = statements.map((statement, index) => ({ statement, index }));
   const keyOf = (action: Action): string => {
     const { id, service } = action;
-    let [key, isUniform] = ["", isPlain(service)];
+    let [key, isUniform] = ["", true];
     for (const { statement, index } of cached(byService, service, () =>
       numbered.filter((each) => servicesOf(each.statement)?.has(service) ?? true),
     )) {
@@ -70,10 +74,10 @@ export function classesOf(
       key += `${index} ${hasSwitchedAction(statement) ? id : answer === "yes"} ${lacks.join("")};`;
       isUniform &&= isForAnyResource(statement);
     }
+    if (isAboutAny && isUniform && !special?.has(service)) return key;
+    if (isAboutAny && key === "") return service;
     // A trust policy binds only some of STS's actions.
-    return isUniform
-      ? key
-      : `${key}${service === "sts" ? id : service} ${cached(shapes, action.targets, () => shapes.size)}`;
+    return `${key}${service === "sts" ? id : service} ${cached(shapes, action.targets, () => shapes.size)}`;
   };
   return [...groupBy(actions, keyOf).values()];
 }

@@ -1,6 +1,7 @@
 // Decides one request, or one pattern of requests, under the policies of every unit that bears on it.
 import { NO_DEPLOYMENT, type Deployment } from "../../deployment/model.js";
 import { both } from "../../policy/presence.js";
+import type { Unknown } from "../../policy/text.js";
 import type { Action } from "../../reference/aws/types.js";
 import { cached, collect, memoizeWeakly, unique } from "../../support/collections.js";
 import { hasMark, maskMarks } from "../../support/masks.js";
@@ -72,13 +73,26 @@ function rolesIn({ own, possible }: Surroundings, { type }: Actor): HolderMatche
   return { candidates, by: own ? "exact" : "possible" };
 }
 
-/**
- * A resource is in the holder's account unless the input shows otherwise. So if just one of the two accounts is known by its id,
- * that id is also the value of the placeholder for the units' account.
- */
-function sharedAccount({ names }: Inventory, actor: Actor, owner: string | undefined): (text: string) => string {
-  const id = [owner, actor.holders && actor.account].find((account) => account && /^\d+$/.test(account));
-  return (text) => (id ? text.replaceAll(names.account, id) : text);
+/** Where a request is made: its partition, and the id of the units' account if the request shows it. */
+interface Site {
+  readonly settle: (text: string) => string;
+  readonly fillIn: (unit: Unit) => Fill;
+}
+
+const sitesOf = memoizeWeakly<Inventory, Map<string, Site>>(() => new Map());
+
+function siteOf(inventory: Inventory, partition: string, account: string | undefined): Site {
+  const { names } = inventory;
+  return cached(sitesOf(inventory), `${partition} ${account ?? ""}`, () => {
+    const settle = (text: string): string =>
+      text === PARTITION ? partition : inPartition(account ? text.replaceAll(names.account, account) : text, partition);
+    return {
+      settle,
+      fillIn: memoizeWeakly((unit: Unit) =>
+        memoizeWeakly((unknown: Unknown) => names.fillIn(unit)(unknown).map(settle)),
+      ),
+    };
+  });
 }
 
 export function decide(
@@ -100,12 +114,9 @@ export function decide(
     given ??
     (/^\d+$/.test(inArn) || hasMark(inArn) ? inArn : (own?.account ?? (actor.holders ? actor.account : names.account)));
   const partition = /^arn:([a-z-]+):/.exec(pattern)?.[1] ?? PARTITION;
-  const inAccount = sharedAccount(inventory, actor, owner);
-  const settle = (text: string): string => (text === PARTITION ? partition : inPartition(inAccount(text), partition));
-  const fillIn = (deployment: Deployment | undefined): Fill => {
-    const fill = names.fillIn(unitOf.get(deployment) ?? actor.unit);
-    return (unknown) => fill(unknown).map(settle);
-  };
+  // A resource is in the holder's account unless the input shows otherwise. So if the id of just one is known, both have it.
+  const id = [owner, actor.holders && actor.account].find((each) => each && /^\d+$/.test(each));
+  const { settle, fillIn } = siteOf(inventory, partition, id);
   const { arn, account } = actor.caller;
   const isSameUnit = own !== undefined && (own.unit === actor.unit || !actor.holders);
   const question = questionOf(
@@ -118,7 +129,7 @@ export function decide(
       assumed: rolesIn(around, actor),
       presence: both(actor.holders?.[0].presence, isSameUnit ? own.resource?.presence : undefined),
       span: actor.span,
-      fillIn,
+      fillIn: (deployment) => fillIn(unitOf.get(deployment) ?? actor.unit),
       hidden: { mask: maskMarks, pathless: [], areApart: names.areApart, doubtAbout: names.doubtAbout },
     },
     { entries: Object.entries(context) },

@@ -8,14 +8,16 @@ import type { Witness } from "./search.js";
 
 const GRANTING = ["identity", "resource", "trust"];
 
+const isDeny = ({ statement }: Judged): boolean => statement.effect === "Deny";
+
 /** The statements that decide a request: the grants of one that is allowed, the `Deny` of one that is denied, or those in doubt. */
 export function statementsBehind({ judged, isAllowed }: Witness): Judged[] {
-  return judged.filter(({ statement, applies, binding }) => {
+  return judged.filter((each) => {
+    const { applies, binding } = each;
     if (applies === "no" || binding.applies === "no") return false;
-    const isDeny = statement.effect === "Deny";
-    if (typeof isAllowed === "object") return isDeny || GRANTING.includes(binding.layer) || applies !== "yes";
+    if (typeof isAllowed === "object") return isDeny(each) || GRANTING.includes(binding.layer) || applies !== "yes";
     const isCertain = applies === "yes" && binding.applies === "yes";
-    return isCertain && (isAllowed === "no" ? isDeny : !isDeny && GRANTING.includes(binding.layer));
+    return isCertain && (isAllowed === "no" ? isDeny(each) : !isDeny(each) && GRANTING.includes(binding.layer));
   });
 }
 
@@ -33,15 +35,16 @@ export interface Evidence {
 export function evidenceFor({ steps, outcomes }: Pick<Reach, "steps" | "outcomes">): Evidence {
   const witnesses = collect([...steps.map(({ outcome }) => outcome), ...outcomes], (each) => each.witnesses);
   const judged = collect(witnesses, statementsBehind);
-  // What may give the access is the news, and what may take it away comes second.
-  const denies = judged.filter(({ statement }) => statement.effect === "Deny");
-  const limiting = new Set(causesOf(collect(denies, ({ applies, binding }) => [applies, binding.applies])));
   const causes = causesOf(witnesses.map(({ isAllowed }) => isAllowed));
+  const doubtsAbout = (own: readonly Judged[]): Cause[] =>
+    causesOf(collect(own, ({ applies, binding }) => [applies, binding.applies]));
+  const [denies, allows] = [judged.filter(isDeny), judged.filter((each) => !isDeny(each))];
+  const ofGrants = without(causes, without(doubtsAbout(denies), doubtsAbout(allows)));
+  // While the grant itself is in doubt, a `Deny` in a policy that may not even be the resource's would only bury that doubt.
+  const telling = ofGrants.length > 0 ? denies.filter(({ binding }) => binding.applies === "yes") : denies;
+  const ofDenies = new Set(doubtsAbout(telling));
   return {
-    statements: uniqueBy([...without(judged, denies), ...denies], ({ statement }) => statement.node),
-    causes: uniqueBy(
-      causes.toSorted((a, b) => Number(limiting.has(a)) - Number(limiting.has(b))),
-      ({ reason }) => reason,
-    ),
+    statements: uniqueBy([...allows, ...telling], ({ statement }) => statement.node),
+    causes: uniqueBy([...ofGrants, ...causes.filter((cause) => ofDenies.has(cause))], ({ reason }) => reason),
   };
 }

@@ -58,8 +58,7 @@ function subjectsInModule(name: string, policies: readonly Policy[], { blindSpot
     name;
   const [call = name, ...others] = unique(entries.map(callOf));
   return (
-    (others.length === 0 &&
-      blindSpots.find((spot) => spot.buckets && spot.derivation().address === call)?.buckets?.()) ||
+    (others.length === 0 && blindSpots.find((spot) => spot.buckets && spot.derivation().owner === call)?.buckets?.()) ||
     []
   );
 }

@@ -96,12 +96,16 @@ export class Names {
     return text.replace(MARK, (mark) => this.sourceOf(mark) ?? "*");
   }
 
-  readonly areApart = (pattern: string, text: string): boolean => {
+  readonly areApart = (pattern: string, text: string): boolean => this.apartFrom(pattern)(text);
+
+  private readonly apartFrom = memoize((pattern: string) => memoize((text: string) => this.differ(pattern, text)));
+
+  private differ(pattern: string, text: string): boolean {
     if (this.marks.areApart(pattern, text)) return true;
     const [own, other] = [this.outlineOf(pattern), this.outlineOf(text)];
     if (own === undefined || other === undefined) return false;
     return !overlaps(own.name, other.name) || !overlaps(own.bucket, other.bucket);
-  };
+  }
 
   readonly doubtAbout = (written: string, filled: string, actual: string): string => {
     const sourcesIn = (text: string): string[] => collect(text.match(MARK) ?? [], (mark) => this.sourceOf(mark));
@@ -109,8 +113,10 @@ export class Names {
     const open = unique([...own, ...asked].filter((source) => own.includes(source) !== asked.includes(source)));
     if (open.length > 0 && open.every((source) => source === ACCOUNT.source || source === REGION.source))
       return `the ${open.map((source) => source.slice(2, -1)).join(" and ")} of the deployment, which ${code(written)} must match`;
-    const unknowns = open.filter((source) => own.includes(source));
-    return unknowns.length > 0 && asked.length === 0
+    const unknowns = open.filter(
+      (source) => own.includes(source) && source !== ACCOUNT.source && source !== REGION.source,
+    );
+    return unknowns.length > 0
       ? `the value of ${codeList(unknowns)}`
       : `whether ${code(written)} matches ${code(this.show(actual))}`;
   };

@@ -87,10 +87,7 @@ function answerEntry(answers: Some<QueryAnswer>, { question }: QueryReport, room
   ].filter(Boolean);
   const names =
     answers.length > 1
-      ? `${plural(answers.length, "holder")}, ${codeList(
-          answers.map(({ holder }) => holder),
-          room.names,
-        )}`
+      ? `${plural(answers.length, "holder")}, ${codeList(unique(answers.map(({ holder }) => holder)), room.names)}`
       : nameOf(first);
   const statements = uniqueBy(first.statements.map(statementLine), ({ text }) => text);
   return {
