@@ -4,5 +4,5 @@ import path from "node:path";
 import { savePicture } from "./chromium.js";
 
 const args = [path.resolve("dist/src/cli/launch.cjs"), "query", "shop.yaml", "--format", "html"];
-const page = execFileSync(process.execPath, args, { cwd: "docs/examples/query-page", encoding: "utf8" });
+const page = execFileSync(process.execPath, args, { cwd: "docs/examples/query/shop", encoding: "utf8" });
 await savePicture(page, "docs/query.png", 1100, 1196);

@@ -4,6 +4,7 @@ import { resourcesFor } from "../access/resources/of-type.js";
 import { isSure, type Access, type Outcome } from "../access/who/access.js";
 import type { Actor } from "../access/who/actors.js";
 import { mayCover } from "../access/who/classes.js";
+import { statementsBehind } from "../access/who/evidence.js";
 import type { Owned } from "../access/who/inventory.js";
 import type { AskedResource } from "../access/who/requests.js";
 import { holdingsOf } from "../deployment/holdings.js";
@@ -76,10 +77,15 @@ export function grantsOfHolder(access: Access, actor: Actor): Granted[] {
         (worst, action) => (worst && rankOf(worst) <= rankOf(action) ? worst : action),
         undefined,
       );
-      const [shared] = riskiest ? access.allowed(actor, { actions: [riskiest], resources }) : [];
+      const [shared] = riskiest ? access.allowed(actor, { actions: [riskiest], resources }, true) : [];
       // If the riskiest action is denied after all, as by a condition that never holds, the others are no longer taken on trust.
       if (!shared) return grantedBy(statement, policy, access.allowed(actor, { actions, resources }));
-      return grantedBy(statement, policy, [shared, ...access.allowed(actor, { actions: limited, resources })], free);
+      return grantedBy(
+        statement,
+        policy,
+        [shared, ...access.allowed(actor, { actions: limited, resources }, true)],
+        free,
+      );
     }),
   );
 }
@@ -98,8 +104,11 @@ export function grantsByResources(access: Access, actor: Actor): Granted[] {
     return collect(unique(naming.map(({ statement }) => statement)), (statement) => {
       const resources = own ? [{ pattern: own.arn, own }] : resourcesIn(statement, { unit }, access);
       const policy = document.policies.find(({ statements }) => statements.includes(statement));
+      const isByIt = ({ witnesses }: Outcome): boolean =>
+        collect(witnesses, statementsBehind).some((each) => each.statement.node === statement.node);
       return (
-        policy && grantedBy(statement, policy, access.allowed(actor, { actions: actionsIn(statement), resources }))
+        policy &&
+        grantedBy(statement, policy, access.allowed(actor, { actions: actionsIn(statement), resources }).filter(isByIt))
       );
     });
   });

@@ -69,16 +69,19 @@ export function unseenBy({ holders }: Actor): Doubt[] {
   if (!holders) return [];
   const holdings = collect(holders, holdingsOf);
   return [
-    ...holdings
-      .filter(isUnknown)
-      .map(({ arn, layer }) =>
-        doubtOf({
-          reason: `the ${layer === "boundary" ? "permissions boundary" : "managed policy"} ${code(arn.written)}, which is not in the paths`,
-          span: arn.span,
-        }),
-      ),
+    ...holdings.filter(isUnknown).map(({ arn, layer }) =>
+      doubtOf({
+        reason: `the ${layer === "boundary" ? "permissions boundary" : "managed policy"} ${code(arn.written)}, which is not in the paths`,
+        span: arn.span,
+      }),
+    ),
     ...collect(holdings, ({ policies }) => collect(policies, ({ openStatements }) => openStatements)).map((span) =>
       doubtOf({ reason: `the statements that ${code(textAt(span).trim().split("\n", 1)[0] ?? "")} supplies`, span }),
+    ),
+    ...collect(holders[0].groups, ({ group, span }) =>
+      group.declaration
+        ? undefined
+        : span && doubtOf({ reason: `the policies of the group ${code(group.name)}, which is not in the paths`, span }),
     ),
     ...collect(holders.slice(0, 1), ({ type, declaration, deployedName }) =>
       type && !declaration && deployedName

@@ -169,6 +169,7 @@ export function runQuery(
     version: 1,
     question,
     asked: wanted.filter(({ holders }) => holders).length,
+    organizationPolicies: inventory.organization.map(({ name, document }) => ({ name, ...located(document.span) })),
     unseen: unseenIn(units).map(doubtOf),
   } as const;
   if (question.actions.length + question.resources.length > 0) {

@@ -110,6 +110,8 @@ export interface QueryReport {
   readonly answers: readonly QueryAnswer[];
   /** Given when the question names no action and no resource. The HTML page always has it, for the holders in the answers. */
   readonly holders?: readonly HolderSummary[] | undefined;
+  /** The SCPs and RCPs in the paths, which the answers count. */
+  readonly organizationPolicies?: readonly (Located & { readonly name: string })[] | undefined;
   /** What was not read and may define more holders, such as a module that is not downloaded. */
   readonly unseen: readonly Doubt[];
 }

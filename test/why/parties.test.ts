@@ -135,3 +135,12 @@ describe("a session policy that AWS does not blame", () => {
     expect(decide({ "user.json": READS, "session.json": SENDS }, USER)).toBe("implicit-deny");
   });
 });
+
+test.each([
+  ["logs.eu-west-2.amazonaws.com", "allowed"],
+  ["logs.amazonaws.com", "allowed"],
+  ["logs.us-east-1.amazonaws.com", "implicit-deny"],
+])("a key's policy for %s is %s for a log group in eu-west-2", (Service, decision) => {
+  const refusal = `The specified KMS key does not exist or is not allowed to be used with Arn 'arn:aws:logs:eu-west-2:${OURS}:log-group:app'`;
+  expect(ask(refusal, { "key.json": document(to({ Service }, allow("kms:*"))) }).decision).toBe(decision);
+});

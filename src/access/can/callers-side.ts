@@ -80,7 +80,13 @@ function heldBy(holder: Holder, presence: Presence): Binding[] {
   const byPolicy = groupBy(holdingsOf(holder), (each) =>
     each.kind === "inline" ? each : `${each.layer} ${each.address ?? each.arn?.written ?? ""}`,
   );
-  return [...byPolicy.values()].flatMap((ways) => attached(ways, { tests: holder.tests, presence }));
+  const assumed = { tests: holder.tests, presence };
+  const groups = holder.groups.flatMap(({ group, span = group.deployedName?.span, presence: joined }) => {
+    if (group.declaration || !span) return [];
+    const doubt = unknown("presence", `the policies of the group ${code(group.name)}, which is not in the paths`, span);
+    return { ...unseenBinding("identity", doubt, true), applies: whether([joined], assumed, span) };
+  });
+  return [...[...byPolicy.values()].flatMap((ways) => attached(ways, assumed)), ...groups];
 }
 
 /** Policies that may be the caller's: its template attaches them to an outside role whose name, say `${var.role}`, may match. */

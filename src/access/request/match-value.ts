@@ -119,6 +119,7 @@ export function matchValue(value: Value, actual: string, mode: Mode, evaluating:
   const { hidden } = evaluating.request;
   if (asGiven === "yes" || !hidden) return asGiven;
   const filled = hidden.areApart ? filledIn(value, evaluating.request).masked : value.masked;
+  if (mode !== "exact" && mode !== "caseless" && hidden.areAlike?.(filled, actual)) return "yes";
   if (hidden.areApart?.(filled, actual)) return "no";
   const masked = hidden.mask(actual);
   const doubt = hidden.doubtAbout

@@ -9,6 +9,8 @@ export interface Hidden {
   readonly pathless: readonly string[];
   /** Whether two strings with unknown parts certainly differ, as the ARNs of two different buckets do. */
   readonly areApart?: (a: string, b: string) => boolean;
+  /** Whether a policy's value certainly matches the request's, though comparing them character by character does not show it. */
+  readonly areAlike?: (pattern: string, actual: string) => boolean;
   /** Why it is not known whether a policy's value, `written` and then `filled` in, matches the request's. Completes "depends on". */
   readonly doubtAbout?: (written: string, filled: string, actual: string) => string;
 }

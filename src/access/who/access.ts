@@ -1,5 +1,6 @@
 // Answers questions about every holder in the paths: who is allowed some request in a pattern, directly or by assuming roles.
 import { holdingsOf } from "../../deployment/holdings.js";
+import type { Holder } from "../../deployment/model.js";
 import type { Policy, Statement } from "../../policy/model.js";
 import { knownAction, splitAction } from "../../reference/aws/actions.js";
 import type { Action } from "../../reference/aws/types.js";
@@ -11,7 +12,7 @@ import { wholeResource } from "../can/resources-side.js";
 import { listedEntries } from "../grants/actions.js";
 import { splitFields } from "../resources/arn.js";
 import type { Actor } from "./actors.js";
-import { classesOf, mayCover, statementsOf } from "./classes.js";
+import { classesOf, isForAnyResource, mayCover, statementsOf } from "./classes.js";
 import type { Context } from "./context.js";
 import type { Inventory, Owned } from "./inventory.js";
 import { commonTo, inPartition, patternsWithin } from "./patterns.js";
@@ -33,6 +34,16 @@ const isOpen = ({ openStatements }: Policy): boolean => openStatements.length > 
 
 function policiesOn({ policies, role }: Owned): Policy[] {
   return [...collect(policies, ({ document }) => document.policies), ...(role?.holders?.[0].trust ?? [])];
+}
+
+/** How many requests in doubt a brief search collects, in the hope of one that is sure. */
+const MAX_DOUBTFUL = 4;
+
+/** One request is enough if it is allowed, or if the statements treat every resource as they treat that one. */
+function isEnough(found: readonly Witness[]): boolean {
+  const settles = ({ isAllowed, judged }: Witness): boolean =>
+    isAllowed === "yes" || judged.every(({ statement }) => isForAnyResource(statement));
+  return found.length >= MAX_DOUBTFUL || found.some(settles);
 }
 
 export class Access {
@@ -69,8 +80,11 @@ export class Access {
     return [...this.inventory.actors, ...this.principals.outsiders.values()];
   }
 
-  /** What the actor itself is allowed among the requests, or may be. Empty if it is proved that it is allowed none. */
-  allowed(actor: Actor, { actions, resources }: Requests): Outcome[] {
+  /**
+   * What the actor itself is allowed among the requests, or may be. Empty if it is proved that it is allowed none. If `isBrief`, as
+   * with many actions to go through, the search for each group of them ends early, and so lists fewer of its statements.
+   */
+  allowed(actor: Actor, { actions, resources }: Requests, isBrief = actions.length > 1): Outcome[] {
     const granting = [...statementsOf(actor), ...this.statementsNaming(actor)].filter(
       ({ effect }) => effect !== "Deny",
     );
@@ -82,8 +96,7 @@ export class Access {
       const found: Witness[] = [];
       for (const asked of resources)
         for (const pattern of patternsOf(action, asked, actor)) {
-          // With many actions to go through, one request that is allowed is enough for each group of them.
-          if (actions.length > 1 && found.some(({ isAllowed }) => isAllowed === "yes")) break;
+          if (isBrief && isEnough(found)) break;
           found.push(
             ...(asked.own
               ? search.allowedIn(pattern, this.inventory.around(asked.own))
@@ -134,15 +147,13 @@ export class Access {
   }
 
   /** Whether something that was not read may give the actor access. If not, only a statement in the paths can. */
-  private readonly mayHaveUnseen = memoizeWeakly(({ holders, units }: Actor): boolean => {
-    const all = [...(holders ?? []), ...collect(units, ({ deployment }) => deployment.holders)];
-    return (
-      (holders !== undefined && this.hasOpenGrants && holders[0].type !== undefined) ||
-      collect(holders?.[0].type ? all : (holders ?? []), holdingsOf).some(
-        (each) => each.kind === "unknown" || each.policies.some(isOpen),
-      ) ||
-      (holders?.[0].type !== undefined && units.some(({ deployment }) => deployment.blindSpots.length > 0))
-    );
+  private readonly mayHaveUnseen = memoizeWeakly(({ holders, mayAlsoBe, units, type }: Actor): boolean => {
+    if (!holders) return false;
+    const hasUnseen = (holder: Holder): boolean =>
+      holder.groups.some(({ group }) => !group.declaration) ||
+      holdingsOf(holder).some((each) => each.kind === "unknown" || each.policies.some(isOpen));
+    const isNearBlindSpot = this.hasOpenGrants || units.some(({ deployment }) => deployment.blindSpots.length > 0);
+    return [...holders, ...mayAlsoBe].some(hasUnseen) || (type !== "policy" && isNearBlindSpot);
   });
 
   /** Whether the actor may call `sts:AssumeRole` on any role at all by its own policies, which spares asking for each role. */
@@ -172,7 +183,10 @@ export class Access {
         found.push(...search.allowedIn(pattern, this.inventory.under(attached)));
     }
     for (const own of this.inventory.ownedAmong(pattern)) {
-      if (!this.mayGive(own, actor, action)) continue;
+      // Once a grant is sure, what a policy gives to everyone says nothing more of this holder.
+      const isNews = ({ kind }: Grantee): boolean =>
+        !actor.holders || kind === "identity" || !found.some(({ isAllowed }) => isAllowed === "yes");
+      if (!this.mayAllow(policiesOn(own), this.principals.ofResource(own).filter(isNews), actor, action)) continue;
       const whole = own.resource ? patternsWithin(action, own.resource, own.arn) : [own.arn];
       for (const within of whole.map((each) => inPartition(each, splitFields(pattern).partition))) {
         const { patterns, isComplete } = commonTo(pattern, within);

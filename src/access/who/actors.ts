@@ -4,12 +4,14 @@ import { holdersOf, standIn, type ExternalAttachment, type Holder, type HolderTy
 import { otherNamesOfHolder, pick, pickablesOf } from "../../deployment/picking.js";
 import type { Resource } from "../../deployment/resources.js";
 import type { Policy, Statement } from "../../policy/model.js";
+import { soleReference } from "../../policy/named-arns.js";
 import { sharedBy } from "../../policy/presence.js";
-import { collect, groupBy } from "../../support/collections.js";
+import { collect, groupBy, unique } from "../../support/collections.js";
+import { widest } from "../../support/masks.js";
 import { wholeOf, type Span } from "../../support/source.js";
-import { matches } from "../../support/wildcard.js";
+import { matches, overlaps } from "../../support/wildcard.js";
 import { callerOfArn } from "../can/caller.js";
-import { joined } from "../can/holders.js";
+
 import type { Candidate } from "../can/known-policies.js";
 import { PARTITION } from "../can/marks.js";
 import type { Caller } from "../request/principals.js";
@@ -28,6 +30,8 @@ export interface Actor {
   /** The holder, and each mention of it by name in `units`. Undefined for a principal outside the paths. */
   readonly holders?: Candidate | undefined;
   readonly units: readonly Unit[];
+  /** The holders that its unit mentions by a name that is not known, such as `${var.role}`, and that may be this one. */
+  readonly mayAlsoBe: readonly Holder[];
   readonly resource?: Resource | undefined;
   /** For a principal outside the paths, the statements that name it. The evaluator copies a statement, and keeps its node. */
   readonly namedBy?: ReadonlySet<Statement["node"]> | undefined;
@@ -35,23 +39,26 @@ export interface Actor {
 
 type AccountOf = (unit: Unit, resource: Resource | undefined) => string;
 
-function arnOf(
-  { type, deployedName }: Holder,
-  resource: Resource | undefined,
-  unit: Unit,
-  names: Names,
-  account: string,
-): string {
+/** The name or ARN by which a unit knows a holder. A data source that finds a role is given the role's name. */
+function spelledName({ deployedName }: Holder, unit: Unit, names: Names): string | undefined {
+  const reference = deployedName && soleReference(deployedName);
+  const name =
+    (reference?.isLookup &&
+      (reference.property?.("name") ?? reference.property?.("user_name") ?? reference.property?.("group_name"))) ||
+    deployedName;
+  return name && names.spell(name, unit);
+}
+
+function arnOf(holder: Holder, resource: Resource | undefined, unit: Unit, names: Names, account: string): string {
+  const start = `arn:${PARTITION}:iam::${account}:`;
   const own = resource?.arn && names.spell(resource.arn, unit);
-  if (own?.includes(`:${type ?? ""}/`) && type !== "group") return own;
-  const name = deployedName && type !== "group" ? names.spell(deployedName, unit) : names.fresh();
-  if (name.startsWith("arn:") && /:(role|user)\//.test(name)) return name;
+  if (own?.includes(`:${holder.type ?? ""}/`)) return own;
+  const name = spelledName(holder, unit, names) ?? names.fresh();
+  if (name.startsWith("arn:") && /:(role|user|group)\//.test(name)) return name;
   // Identity Center makes a role for a permission set in each account that the set is assigned to.
-  const inAws =
-    type === "permission-set"
-      ? `aws-reserved/sso.amazonaws.com/${names.fresh()}AWSReservedSSO_${name}_${names.fresh()}`
-      : name;
-  return `arn:${PARTITION}:iam::${account}:${type === "user" || type === "group" ? "user" : "role"}/${inAws}`;
+  if (holder.type === "permission-set")
+    return `${start}role/aws-reserved/sso.amazonaws.com/${names.unnamed()}AWSReservedSSO_${name}_${names.fresh()}`;
+  return `${start}${holder.type ?? ""}/${name}`;
 }
 
 /** An actor for identity policies that are judged together and by themselves. `unseen` are those whose text we lack. */
@@ -70,7 +77,20 @@ export function actorForPolicies(
     presence: sharedBy(policies.map(({ presence }) => presence)),
   };
   const caller = { type: "unnamed", partition: PARTITION, account } as const;
-  return span && { name, type: "policy", span, unit, units: [unit], holders: [holder], caller, arn: "", account };
+  return (
+    span && {
+      name,
+      type: "policy",
+      span,
+      unit,
+      units: [unit],
+      holders: [holder],
+      mayAlsoBe: [],
+      caller,
+      arn: "",
+      account,
+    }
+  );
 }
 
 function unheldIn(unit: Unit, names: Names): Actor[] {
@@ -101,45 +121,83 @@ function unheldIn(unit: Unit, names: Names): Actor[] {
   return actors.filter((actor) => !isOutput(actor) || !deployed.has(placeOf(actor.span)));
 }
 
-export function actorsIn(units: readonly Unit[], names: Names, accountOf: AccountOf): Actor[] {
-  const unitOf = new Map(
-    units.flatMap((unit) =>
-      unit.deployment.holders.filter(({ type }) => type).map((holder) => [holder, unit] as const),
-    ),
+/** A holder as one unit declares it, or mentions it. */
+interface Mention {
+  readonly holder: Holder;
+  readonly unit: Unit;
+  readonly resource: Resource | undefined;
+  readonly arn: string;
+  /** The holder's type and its name in AWS, which is unique in an account. */
+  readonly key: string;
+}
+
+function actorOf(
+  { holder, unit, resource, arn: own }: Mention,
+  mentions: readonly Mention[],
+  mayAlsoBe: readonly Holder[],
+  names: Names,
+): Actor | undefined {
+  const { name, type, declaration, deployedName, attachments } = holder;
+  // A group makes no request, so it stands for a member who has nothing else.
+  const arn = type === "group" ? own.replace(/:group\/.*/s, `:user/${names.unnamed()}`) : own;
+  const caller = callerOfArn(arn);
+  const account = caller.account ?? names.account;
+  const session = `arn:${PARTITION}:sts::${account}:assumed-role/${caller.name ?? ""}/${names.fresh()}`;
+  const span =
+    declaration ??
+    deployedName?.span ??
+    attachments[0]?.policies[0]?.document.span ??
+    wholeOf({ path: unit.path, text: "" });
+  const holders = [holder, ...mentions.map((each) => each.holder)] as const;
+  const units = unique([unit, ...mentions.map((each) => each.unit)]);
+  return (
+    type && {
+      name,
+      type,
+      span,
+      unit,
+      units,
+      holders,
+      mayAlsoBe,
+      resource,
+      caller: caller.type === "role" ? { ...caller, arn: session } : caller,
+      arn,
+      account,
+    }
   );
-  const all = [...unitOf.keys()];
-  const typed = collect(
-    joined(
-      all,
-      all.filter(({ declaration }) => !declaration),
-    ),
-    (holders): Actor | undefined => {
-      const [holder] = holders;
-      const [unit, { name, alias, type, declaration, deployedName, attachments }] = [unitOf.get(holder), holder];
-      if (!unit || !type) return undefined;
-      const resource = declaration && unit.deployment.resources.at(alias ?? name);
+}
+
+export function actorsIn(units: readonly Unit[], names: Names, accountOf: AccountOf): Actor[] {
+  const all = collect(units, (unit) =>
+    collect(unit.deployment.holders, (holder): Mention | undefined => {
+      if (!holder.type) return undefined;
+      const resource = holder.declaration && unit.deployment.resources.at(holder.alias ?? holder.name);
       const arn = arnOf(holder, resource, unit, names, accountOf(unit, resource));
-      const own = callerOfArn(arn);
-      const account = own.account ?? names.account;
-      const session = `arn:${PARTITION}:sts::${account}:assumed-role/${own.name ?? ""}/${names.fresh()}`;
-      const span =
-        declaration ??
-        deployedName?.span ??
-        attachments[0]?.policies[0]?.document.span ??
-        wholeOf({ path: unit.path, text: "" });
-      const caller = own.type === "role" ? { ...own, arn: session } : own;
-      return {
-        name,
-        type,
-        span,
-        unit,
-        units: collect(holders, (each) => unitOf.get(each)),
-        holders,
-        resource,
-        caller,
-        arn,
-        account,
-      };
+      const name =
+        holder.type === "permission-set"
+          ? (spelledName(holder, unit, names) ?? arn)
+          : arn.slice(arn.lastIndexOf("/") + 1);
+      return { holder, unit, resource, arn, key: `${holder.type} ${name}` };
+    }),
+  );
+  const declared = new Set(collect(all, ({ holder, key }) => holder.declaration && key));
+  const mentioned = groupBy(
+    all.filter(({ holder }) => !holder.declaration),
+    ({ key }) => key,
+  );
+  const outside = [...mentioned.values()].filter(([{ key }]) => !declared.has(key));
+  const outsideIn = groupBy(outside.flat(), ({ unit }) => unit);
+  const typed = collect(
+    [...all.filter(({ holder }) => holder.declaration), ...outside.map(([first]) => first)],
+    (own) => {
+      const mayBeIt = ({ key, arn }: Mention): boolean =>
+        key !== own.key && overlaps(widest(key), widest(own.key)) && !names.areApart(arn, own.arn);
+      const mayAlsoBe =
+        outsideIn
+          .get(own.unit)
+          ?.filter(mayBeIt)
+          .map(({ holder }) => holder) ?? [];
+      return actorOf(own, mentioned.get(own.key)?.filter((each) => each !== own) ?? [], mayAlsoBe, names);
     },
   );
   return [...typed, ...collect(units, (unit) => unheldIn(unit, names))];

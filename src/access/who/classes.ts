@@ -1,10 +1,10 @@
 // Groups the actions that every policy treats alike, so that `s3:*` takes a few evaluations and not one for each action.
 import { holdingsOf } from "../../deployment/holdings.js";
-import type { Policy, Statement } from "../../policy/model.js";
+import type { Condition, Statement } from "../../policy/model.js";
 import { splitAction } from "../../reference/aws/actions.js";
 import type { Action } from "../../reference/aws/types.js";
 import { cached, collect, groupBy, memoizeWeakly, type Some } from "../../support/collections.js";
-import { lacksKey } from "../conditions/keys.js";
+import { lacksKey, mayBeNeverCarried } from "../conditions/keys.js";
 import { targetsOf } from "../grants/actions.js";
 import { matchAction } from "../request/evaluate.js";
 import type { Actor } from "./actors.js";
@@ -20,10 +20,10 @@ export function mayCover(statement: Statement, { id, service }: Action): boolean
 }
 
 /** Whether a statement is about every resource alike, so that an action's resource types make no difference to it. */
-const isForAnyResource = memoizeWeakly(
+export const isForAnyResource = memoizeWeakly(
   ({ principals, conditions, resources }: Statement): boolean =>
     !principals &&
-    conditions.length === 0 &&
+    !conditions.some(mayBeNeverCarried) &&
     resources?.isNegated === false &&
     resources.values.every(({ written, presence }) => written === "*" && !presence?.length),
 );
@@ -33,15 +33,26 @@ const hasSwitchedAction = memoizeWeakly(
   ({ actions }: Statement): boolean => actions?.values.some(({ presence }) => presence?.length) ?? false,
 );
 
-/** The statements that may apply to a holder, counting those that its units attach to a role whose name is not known. */
-export const statementsOf = memoizeWeakly(({ holders, units, type }: Actor): Statement[] => {
-  const others =
-    type === "policy"
-      ? []
-      : collect(units, ({ deployment }) => deployment.holders.filter((each) => each.type && !each.declaration));
-  const policies: Policy[] = collect(collect([...(holders ?? []), ...others], holdingsOf), (each) => each.policies);
+/** The statements that may apply to a holder. */
+export const statementsOf = memoizeWeakly(({ holders, mayAlsoBe }: Actor): Statement[] => {
+  const policies = collect(collect([...(holders ?? []), ...mayAlsoBe], holdingsOf), (each) => each.policies);
   return collect(policies, ({ statements }) => statements);
 });
+
+/** The keys whose value a request's ARN gives, and the field of an ARN's format that gives it. */
+export const KEYS_IN_ARN: Readonly<Record<string, string | undefined>> = {
+  "aws:requestedregion": "${Region}",
+  "aws:resourceaccount": "${Account}",
+};
+
+/** What tells one action from another to a condition: on which resource types the key is absent, or is given by the ARN. */
+function knowledgeOf(action: Action, condition: Condition): number[] {
+  const field = KEYS_IN_ARN[condition.name];
+  if (field) return [Number(action.targets.some(({ type }) => type.arns[0]?.includes(field)))];
+  return mayBeNeverCarried(condition)
+    ? targetsOf(action).map((target) => Number(lacksKey(action, target, condition.name)))
+    : [];
+}
 
 export interface Likeness {
   /** Whether the question is about every resource. Actions of other resource types and services may then share a group. */
@@ -68,9 +79,7 @@ export function classesOf(
     )) {
       const answer = matchAction(statement, { action: id });
       if (answer === "no") continue;
-      const lacks = collect(statement.conditions, ({ name }) =>
-        targetsOf(action).map((target) => Number(lacksKey(action, target, name))),
-      );
+      const lacks = collect(statement.conditions, (condition) => knowledgeOf(action, condition));
       key += `${index} ${hasSwitchedAction(statement) ? id : answer === "yes"} ${lacks.join("")};`;
       isUniform &&= isForAnyResource(statement);
     }

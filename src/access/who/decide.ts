@@ -1,23 +1,27 @@
 // Decides one request, or one pattern of requests, under the policies of every unit that bears on it.
-import { NO_DEPLOYMENT, type Deployment } from "../../deployment/model.js";
+import { NO_DEPLOYMENT, type BlindSpot, type Deployment } from "../../deployment/model.js";
+import type { Resource } from "../../deployment/resources.js";
 import { both } from "../../policy/presence.js";
 import type { Unknown } from "../../policy/text.js";
 import type { Action } from "../../reference/aws/types.js";
+import { KEY_GRANT } from "../../reference/calls/key-grants.js";
 import { cached, collect, memoizeWeakly, unique } from "../../support/collections.js";
 import { hasMark, maskMarks } from "../../support/masks.js";
+import { hasWildcard } from "../../support/wildcard.js";
 import { callersSide } from "../can/callers-side.js";
 import type { HolderMatches } from "../can/holders.js";
 import type { KnownPolicies } from "../can/known-policies.js";
 import { PARTITION } from "../can/marks.js";
 import { questionOf, type Question } from "../can/question.js";
 import { resourcesSide } from "../can/resources-side.js";
+import { lacksKey } from "../conditions/keys.js";
 import { decideInOrder, type Authorization, type Binding } from "../request/evaluation-order.js";
 import type { Fill } from "../request/request.js";
 import { splitFields } from "../resources/arn.js";
 import type { Actor } from "./actors.js";
 import type { Context } from "./context.js";
-import type { Inventory, Surroundings } from "./inventory.js";
-import { inPartition } from "./patterns.js";
+import type { Inventory, Owned, Surroundings } from "./inventory.js";
+import { canBe, inPartition } from "./patterns.js";
 import type { Unit } from "./unit.js";
 
 export interface Decided extends Authorization {
@@ -38,6 +42,30 @@ interface View {
   readonly unitOf: ReadonlyMap<Deployment | undefined, Unit>;
 }
 
+/** Whether a blind spot is a KMS grant that is surely for another key, or to another principal. */
+function isGrantToAnother(
+  { span }: BlindSpot,
+  unit: Unit,
+  { names }: Inventory,
+  actor: Actor,
+  own: Owned | undefined,
+): boolean {
+  const { resources } = unit.deployment;
+  const grants = resources.ofTemplateType(KEY_GRANT.type).filter((grant) => grant.span === span);
+  const isForAnother = (grant: Resource): boolean => {
+    const keys = collect(grant.property(KEY_GRANT.key), (value) => [resources.namedBy(value, "kms:key")]);
+    const grantees = grant.property(KEY_GRANT.grantee);
+    return (
+      (own?.resource !== undefined &&
+        keys.length > 0 &&
+        keys.every((named) => named.length > 0 && !named.some((key) => key === own.resource))) ||
+      (grantees.length > 0 &&
+        grantees.every((value) => value.kind === "string" && names.areApart(names.spell(value, unit), actor.arn)))
+    );
+  };
+  return grants.length > 0 && grants.every(isForAnother);
+}
+
 /** The actor's units in full, and of other units only the policies that are on the resource. */
 function viewOf(inventory: Inventory, actor: Actor, { own, possible, unowned }: Surroundings): View {
   const isPolicy = actor.type === "policy";
@@ -49,21 +77,36 @@ function viewOf(inventory: Inventory, actor: Actor, { own, possible, unowned }: 
       const resourcePolicies = collect(attached, (each) => (each.unit === unit ? each.document : undefined));
       const roles = collect(resources, (each) => (each.unit === unit ? each.role?.holders?.[0] : undefined));
       const isWhole = !isPolicy && actor.units.includes(unit);
-      const holders = isPolicy ? (actor.holders ?? []) : roles;
-      return [{ ...unit.deployment, resourcePolicies, ...(!isWhole && { holders, blindSpots: [] }) }, unit];
+      const own = [...(actor.holders ?? []), ...actor.mayAlsoBe].filter(
+        (each) => isPolicy || unit.deployment.holders.includes(each),
+      );
+      const holders = unique([...own, ...roles]);
+      return [{ ...unit.deployment, resourcePolicies, holders, ...(!isWhole && { blindSpots: [] }) }, unit];
     }),
   );
   // These blind spots are for the resource's side: a KMS grant, or a module that is handed the resource.
-  const blindSpots = isPolicy ? [] : collect(own ? [own.unit] : actor.units, ({ deployment }) => deployment.blindSpots);
+  const blindSpots = isPolicy
+    ? []
+    : collect(own ? [own.unit] : actor.units, (unit) =>
+        unit.deployment.blindSpots.filter((spot) => !isGrantToAnother(spot, unit, inventory, actor, own)),
+      );
   const { organization: policies, placed } = inventory;
   const whole = { ...NO_DEPLOYMENT, blindSpots };
   return {
     unitOf,
-    seen: { policies, placed, whole, deployments: [...unitOf.keys()], holders: [], loose: new Set(), isAllBare: false },
+    seen: {
+      policies,
+      placed,
+      whole,
+      deployments: [...unitOf.keys(), inventory.withRcps],
+      holders: [],
+      loose: new Set(),
+      isAllBare: false,
+    },
   };
 }
 
-const viewsOf = memoizeWeakly<Surroundings, WeakMap<Actor | Unit, View>>(() => new WeakMap());
+const viewsOf = memoizeWeakly<Surroundings, WeakMap<Actor, View>>(() => new WeakMap());
 
 function rolesIn({ own, possible }: Surroundings, { type }: Actor): HolderMatches {
   const candidates = collect(
@@ -105,8 +148,7 @@ export function decide(
 ): Decided {
   const { names } = inventory;
   const { own } = around;
-  const key = actor.type !== "policy" && actor.units.length === 1 ? actor.unit : actor;
-  const { seen, unitOf } = cached(viewsOf(around), key, () => viewOf(inventory, actor, around));
+  const { seen, unitOf } = cached(viewsOf(around), actor, () => viewOf(inventory, actor, around));
   const marked = pattern === "*" ? pattern : names.withoutWildcards(pattern);
   const inArn = marked.startsWith("arn:") ? splitFields(marked).account : "";
   const given = Object.entries(context).find(([name]) => name.toLowerCase() === "aws:resourceaccount")?.[1][0];
@@ -119,7 +161,7 @@ export function decide(
   const { settle, fillIn } = siteOf(inventory, partition, id);
   const { arn, account } = actor.caller;
   const isSameUnit = own !== undefined && (own.unit === actor.unit || !actor.holders);
-  const question = questionOf(
+  const asked = questionOf(
     {
       action: action.id,
       resource: settle(marked),
@@ -130,10 +172,22 @@ export function decide(
       presence: both(actor.holders?.[0].presence, isSameUnit ? own.resource?.presence : undefined),
       span: actor.span,
       fillIn: (deployment) => fillIn(unitOf.get(deployment) ?? actor.unit),
-      hidden: { mask: maskMarks, pathless: [], areApart: names.areApart, doubtAbout: names.doubtAbout },
+      hidden: {
+        mask: maskMarks,
+        pathless: [],
+        areApart: names.areApart,
+        areAlike: names.areAlike,
+        doubtAbout: names.doubtAbout,
+      },
     },
     { entries: Object.entries(context) },
   );
+  // A pattern may take in several of the action's resource types, and a key is then absent only if it is so for all of them.
+  const targets = hasWildcard(pattern) ? action.targets.filter((target) => canBe(pattern, target)) : [];
+  const question =
+    targets.length > 1
+      ? { ...asked, lacks: (key: string) => targets.every((target) => lacksKey(action, target, key)) }
+      : asked;
   const { bindings: onResource, ...rest } = resourcesSide(seen, actor.holders, question);
   const bindings = [
     ...(actor.holders ? callersSide(seen, actor.holders, question) : [OWN_ACCOUNT_ALLOWS]),

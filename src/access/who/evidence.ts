@@ -11,10 +11,15 @@ const GRANTING = ["identity", "resource", "trust"];
 const isDeny = ({ statement }: Judged): boolean => statement.effect === "Deny";
 
 /** The statements that decide a request: the grants of one that is allowed, the `Deny` of one that is denied, or those in doubt. */
-export function statementsBehind({ judged, isAllowed }: Witness): Judged[] {
+export function statementsBehind({ judged, isAllowed, question }: Witness): Judged[] {
+  // A statement for the caller's account grants nothing by itself. It is worth showing only where the caller needs it, as on a key.
+  const needsOwnPolicy = question.caller.type === "root" || question.action.startsWith("kms:");
+  const isOnlyForAccount = ({ binding, naming }: Judged): boolean =>
+    binding.layer === "resource" && naming.itself === "no" && naming.role === "no";
   return judged.filter((each) => {
     const { applies, binding } = each;
-    if (applies === "no" || binding.applies === "no") return false;
+    if (applies === "no" || binding.applies === "no" || (!isDeny(each) && !needsOwnPolicy && isOnlyForAccount(each)))
+      return false;
     if (typeof isAllowed === "object") return isDeny(each) || GRANTING.includes(binding.layer) || applies !== "yes";
     const isCertain = applies === "yes" && binding.applies === "yes";
     return isCertain && (isAllowed === "no" ? isDeny(each) : !isDeny(each) && GRANTING.includes(binding.layer));

@@ -1,5 +1,5 @@
 // Lists the holders and the resource policies of several units, and finds the ones that bear on a request.
-import type { Deployment, ResourcePolicy } from "../../deployment/model.js";
+import { NO_DEPLOYMENT, type Deployment, type ResourcePolicy } from "../../deployment/model.js";
 import type { Resource } from "../../deployment/resources.js";
 import { stepsOf } from "../../policy/derivation.js";
 import { derivationOfUnknown } from "../../policy/derive.js";
@@ -68,6 +68,8 @@ export class Inventory {
   readonly actors: readonly Actor[];
   /** The SCPs and RCPs. */
   readonly organization: readonly Policy[];
+  /** A deployment that has only the RCPs that templates make. */
+  readonly withRcps: Deployment;
   /** The policies that a template attaches to something. */
   readonly placed: ReadonlySet<Policy>;
   /** The resource policies whose resource the paths do not make, or do not show. */
@@ -81,6 +83,10 @@ export class Inventory {
   constructor(readonly units: readonly Unit[]) {
     const isOrganizations = (policy: Policy): boolean => policy.kind === "scp" || isRcp(policy);
     this.organization = unique(collect(units, ({ policies }) => policies.filter(isOrganizations)));
+    const resourcePolicies = collect(units, ({ deployment }) =>
+      deployment.resourcePolicies.filter(({ policies }) => policies.some(isRcp)),
+    );
+    this.withRcps = { ...NO_DEPLOYMENT, resourcePolicies };
     this.placed = new Set(
       collect(units, ({ deployment }) => [...knownPoliciesOf({ policies: [], deployments: [deployment] }).placed]),
     );

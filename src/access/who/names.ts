@@ -18,7 +18,7 @@ import { generatedName, TERRAFORM_NAME_PATTERN } from "../../reference/roles/gen
 import { cached, collect, memoize, memoizeWeakly, unique } from "../../support/collections.js";
 import { markAt, UNKNOWN, widest } from "../../support/masks.js";
 import { code, codeList } from "../../support/phrases.js";
-import { overlaps } from "../../support/wildcard.js";
+import { covers, hasWildcard, overlaps } from "../../support/wildcard.js";
 import { Marks, PARTITION } from "../can/marks.js";
 import { skipsType, splitFields } from "../resources/arn.js";
 
@@ -46,6 +46,7 @@ const PROVIDER_FIELDS: readonly (readonly [RegExp, "account" | "region"])[] = [
   [/^aws_region\.(name|id|region)$/, "region"],
 ];
 
+const ANY_SUFFIX = "??????";
 const MARK = /[\ue100-\ue8ff][\ue900-\uf8ff]/g;
 
 const afterUnit = (address: string): string => address.replace(/^[^"[]*#/, "");
@@ -69,6 +70,15 @@ export class Names {
   /** The placeholder for the account of every unit that does not show its own. */
   readonly account = this.marks.fill(ACCOUNT).join("");
   readonly fresh = this.marks.fresh;
+
+  private readonly unnamedMarks = new Set<string>();
+
+  /** A placeholder in the name of an identity that is none of those which the paths make, such as a group's member. */
+  unnamed(): string {
+    const mark = this.fresh();
+    this.unnamedMarks.add(mark);
+    return mark;
+  }
 
   /** Fills in one unit's unknowns. */
   readonly fillIn = memoizeWeakly((origin: Origin) =>
@@ -102,9 +112,23 @@ export class Names {
 
   private differ(pattern: string, text: string): boolean {
     if (this.marks.areApart(pattern, text)) return true;
+    const isUnnamed = text.match(MARK)?.some((mark) => this.unnamedMarks.has(mark)) ?? false;
+    const namesOne = !hasWildcard(pattern) && !pattern.includes("AWSReservedSSO_") && /:(role|user)\//.test(pattern);
+    if (isUnnamed && namesOne && (text.includes(":user/") || this.attributesIn(pattern).includes("(name)")))
+      return true;
     const [own, other] = [this.outlineOf(pattern), this.outlineOf(text)];
     if (own === undefined || other === undefined) return false;
     return !overlaps(own.name, other.name) || !overlaps(own.bucket, other.bucket);
+  }
+
+  /** Whether `NAME-??????` matches a secret. A `?` does not match a placeholder, but the one for a secret's suffix is six characters. */
+  readonly areAlike = (pattern: string, text: string): boolean =>
+    pattern.endsWith(ANY_SUFFIX) &&
+    this.attributesIn(text.slice(-markAt(0).length)).includes("(suffix)") &&
+    covers(pattern.slice(0, -ANY_SUFFIX.length), text.slice(0, -markAt(0).length));
+
+  private attributesIn(text: string): string[] {
+    return collect(text.match(MARK) ?? [], (mark) => this.marks.unknowns.get(mark)?.refersTo?.attribute);
   }
 
   readonly doubtAbout = (written: string, filled: string, actual: string): string => {

@@ -1,9 +1,9 @@
 // Works with the ARN patterns of a question: which of them an action takes, and what two of them have in common.
 import type { Resource } from "../../deployment/resources.js";
 import { plainText, POLICY_VARIABLE } from "../../policy/text.js";
-import type { Action, Target } from "../../reference/aws/types.js";
-import { namingOf } from "../../reference/resources/parts.js";
-import { cached, collect, memoize, unique } from "../../support/collections.js";
+import type { Action, ResourceType, Target } from "../../reference/aws/types.js";
+import { ALTERNATIVE_TYPES, namingOf } from "../../reference/resources/parts.js";
+import { cached, collect, memoize, memoizeWeakly, unique } from "../../support/collections.js";
 import { hasMark, maskMarks } from "../../support/masks.js";
 import { covers, hasWildcard } from "../../support/wildcard.js";
 import { PARTITION } from "../can/marks.js";
@@ -65,6 +65,10 @@ export function commonTo(asked: string, entry: string): Common {
   const isPlainArn = (arn: string): boolean =>
     arn.startsWith("arn:") && !(hasMark(arn) && arn.split(":").length < 6) && !skipsType(splitFields(arn));
   if (!isPlainArn(pattern) || !asked.startsWith("arn:")) return { patterns: [], isComplete: false };
+  return commonFields(asked, pattern);
+}
+
+function commonFields(asked: string, pattern: string): Common {
   const theirs = fieldsIn(pattern);
   const fields = fieldsIn(asked).map((field, index) => commonText(field, theirs[index] ?? ""));
   return {
@@ -85,18 +89,35 @@ export function inPartition(arn: string, partition = PARTITION): string {
   return arn.replace(/^arn:[^:]*:/, `arn:${partition}:`);
 }
 
-function canBe(arn: string, target: Target): boolean {
+function typeNameOf({ arns, name }: ResourceType): string {
+  return `${splitFields(arns[0] ?? "").service}:${name}`;
+}
+
+export function canBe(arn: string, target: Target): boolean {
   return canBeTarget({ ...plainText(arn), masked: maskMarks(arn) }, target);
 }
 
 /** The parts of a pattern that the action can take: for `s3:GetObject`, the objects among `arn:aws:s3:::logs*`. */
 export function patternsFor({ targets }: Action, asked: string): string[] {
   if (targets.length === 0) return asked === "*" ? [asked] : [];
+  return patternsAmong(targets)(asked);
+}
+
+/** Many actions share one list of targets. */
+const patternsAmong = memoizeWeakly((targets: readonly Target[]) =>
+  memoize((asked: string) => findPatterns(targets, asked)),
+);
+
+function findPatterns(targets: readonly Target[], asked: string): string[] {
   const arn = padArn(asked === "*" ? "arn:*" : asked);
   if (!arn.startsWith("arn:")) return [arn];
-  const fitting = targets.filter((target) => canBe(arn, target));
+  // The usual type comes first, since the first request that is found is the one that is shown.
+  const isAlternative = ({ type }: Target): number => Number(ALTERNATIVE_TYPES.test(typeNameOf(type)));
+  const fitting = targets.filter((target) => canBe(arn, target)).sort((a, b) => isAlternative(a) - isAlternative(b));
   if (!hasWildcard(arn) || fitting.length === 0) return fitting.length > 0 ? [arn] : [];
-  const parts = collect(fitting, ({ type }) => type.allArns.map((format) => commonTo(arn, patternOfFormat(format))));
+  const parts = collect(fitting, ({ type }) =>
+    type.allArns.map((format) => commonFields(arn, patternOfFormat(format))),
+  );
   const patterns = unique(collect(parts, (part) => part.patterns));
   return patterns.length > 0 && parts.every(({ isComplete }) => isComplete) ? patterns : [arn];
 }
@@ -108,7 +129,7 @@ export function patternsWithin({ targets }: Action, { type }: Resource, spelt: s
   const [start, name] = [arn.split(":", 5).join(":"), splitFields(arn).resource.replace(/^[^:/]*[:/]/, "")];
   const patterns = collect(targets, (target) => {
     const service = splitFields(target.type.arns[0] ?? "").service;
-    const { whole, endings = [""], field } = namingOf(`${service}:${target.type.name}`);
+    const { whole, endings = [""], field } = namingOf(typeNameOf(target.type));
     if (whole === type) return field ? `${start}:${field.replace("${Name}", name)}` : endings.map((end) => arn + end);
     return arn.startsWith(`arn:${PARTITION}:${service}:`) &&
       !hasMark(splitFields(arn).resource.charAt(0)) &&

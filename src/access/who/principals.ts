@@ -26,7 +26,10 @@ export interface Grantee {
 function kindOf(type: string, text: string, value: Value): Pick<Grantee, "kind" | "text"> {
   if (text === "*") return { kind: "anyone", text };
   if (type === "Service" || type === "Federated") return { kind: type === "Service" ? "service" : "provider", text };
-  const isId = /^\d+$/.test(text) || (!text.startsWith("arn:") && value.unknowns[0]?.isIdentifier === true);
+  const isId =
+    type === "CanonicalUser" ||
+    /^\d+$/.test(text) ||
+    (!text.startsWith("arn:") && value.unknowns[0]?.isIdentifier === true);
   const account = isId ? text : /^arn:[^:]*:iam::([^:]*):root$/.exec(text)?.[1];
   if (account !== undefined) return { kind: "account", text: account };
   return { kind: hasMark(text) && !/^arn:.*:.*\//.test(text) ? "unknown" : "identity", text };
@@ -108,6 +111,7 @@ export class Principals {
       span: value.span,
       unit,
       units: [],
+      mayAlsoBe: [],
       caller,
       arn: text,
       account: caller.account ?? "",

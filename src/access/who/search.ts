@@ -11,6 +11,7 @@ import type { Judged } from "../request/evaluation-order.js";
 import { filledIn, matchValue } from "../request/match-value.js";
 import { splitFields } from "../resources/arn.js";
 import type { Actor } from "./actors.js";
+import { KEYS_IN_ARN } from "./classes.js";
 import type { Context } from "./context.js";
 import { decide, type Decided } from "./decide.js";
 import { NOWHERE, type Inventory, type Surroundings } from "./inventory.js";
@@ -91,6 +92,14 @@ function split(witness: Witness, { statements, isSure }: Cover): Common {
     patterns: unique(collect(parts, ({ patterns }) => patterns)),
     isComplete: isSure && parts.every(({ isComplete }) => isComplete),
   };
+}
+
+/** Whether another resource in the pattern may get another answer. If not, the doubt is about something else, such as MFA. */
+function turnsOnResource({ judged }: Decided): boolean {
+  return judged.some(
+    ({ statement, applies, resource }) =>
+      applies !== "no" && (resource !== "yes" || statement.conditions.some(({ name }) => KEYS_IN_ARN[name])),
+  );
 }
 
 /** One actor's requests for one action. */
@@ -180,7 +189,8 @@ export class Search {
       ({ statement, resource, binding }) =>
         statement.effect === "Allow" && binding.applies === "yes" && resource === "yes",
     );
-    const samples = isGranted || whole.pattern.includes("?") ? this.samplesOf(whole.pattern, whole) : [];
+    const samples =
+      turnsOnResource(whole) && (isGranted || whole.pattern.includes("?")) ? this.samplesOf(whole.pattern, whole) : [];
     for (const sample of [whole.pattern, ...samples]) {
       const own = this.witnessesFor(sample, given, OVER_TLS);
       const allowed = own.find(({ isAllowed }) => isAllowed === "yes");

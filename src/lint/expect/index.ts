@@ -2,6 +2,7 @@
 // changed, and a full run give the same verdict.
 import path from "node:path";
 import type { Finding } from "../../../rules/finding.js";
+import { isTerraformFile } from "../../readers/formats.js";
 import { cached, collect, unique, uniqueBy } from "../../support/collections.js";
 import { exists } from "../../tree/tree.js";
 import { isIgnored, matchesAny } from "../../workspace/config.js";
@@ -9,7 +10,7 @@ import { baseOfGlob, discover, inputFor, isGlob, type InputFile } from "../../wo
 import type { Expectation } from "../../workspace/expectations.js";
 import { inventoryOf } from "../../workspace/inventory.js";
 import { loadFiles } from "../../workspace/load.js";
-import { unitOf } from "../../workspace/unit.js";
+
 import { isRun, type Settings } from "../settings.js";
 import { failuresOf, type Subject } from "./failures.js";
 
@@ -32,13 +33,13 @@ function filesOf(expectation: Expectation, inputs: readonly InputFile[], setting
     isAmongFiles(expectation, settings, absolute),
   );
   const modules = new Set(
-    collect(own, ({ absolute }) => (unitOf(absolute) === absolute ? undefined : unitOf(absolute))),
+    collect(own, ({ absolute }) => (isTerraformFile(absolute) ? path.dirname(absolute) : undefined)),
   );
   const neighbours = collect([...modules], (folder) =>
     tree.entries(folder).map(({ name }) => inputFor(cwd, path.join(folder, name))),
   );
   const inModules = neighbours.filter(
-    ({ absolute }) => modules.has(unitOf(absolute)) && !path.basename(absolute).startsWith("."),
+    ({ absolute }) => isTerraformFile(absolute) && !path.basename(absolute).startsWith("."),
   );
   return uniqueBy([...own, ...inModules], ({ absolute }) => absolute);
 }

@@ -67,3 +67,6 @@ export const GRANT_ENCRYPTIONS: readonly (readonly [service: string, type: strin
   ["redshift", "AWS::Redshift::Cluster", "KmsKeyId"],
   ["redshift", "aws_redshift_cluster", "kms_key_id"],
 ];
+
+/** The resource that makes a grant, and its properties. CloudFormation has none. Source: the AWS provider's `aws_kms_grant` page. */
+export const KEY_GRANT = { type: "aws_kms_grant", key: "KeyId", grantee: "GranteePrincipal" };

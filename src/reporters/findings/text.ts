@@ -1,7 +1,7 @@
 // Formats findings for a terminal, each with its source line underlined, followed by a summary.
 import type { Finding, Severity } from "../../../rules/finding.js";
 import type { Preview } from "../../fix/preview.js";
-import { wordingOf } from "../../lint/findings.js";
+import { canBeBaselined, wordingOf } from "../../lint/findings.js";
 import type { LintResult } from "../../lint/outcome.js";
 import { collect, groupBy, unique, type Some } from "../../support/collections.js";
 import { code, grouped, plural, printable } from "../../support/phrases.js";
@@ -149,7 +149,7 @@ function nextStep(visible: readonly Finding[], isCut: boolean, { suggestsBaselin
     visible.some(({ repair, inference }) => repair ?? inference) &&
       `\`policy-lint fix${visible.some(({ inference }) => inference) ? " --infer" : ""}\` prints the repairs that are safe, and says what the others need.`,
     suggestsBaseline &&
-      visible.length > 0 &&
+      visible.some(canBeBaselined) &&
       "`policy-lint baseline` records these findings, so that only new ones show.",
   ].filter((step) => typeof step === "string");
   return steps.map((step, index) => `${index === 0 ? "Next:" : "     "} ${step}`);

@@ -1,13 +1,5 @@
 // Words the answer to a query, as headings and entries that both the terminal and Markdown can lay out.
-import type {
-  Assumer,
-  Doubt,
-  HolderSummary,
-  Located,
-  QueryAnswer,
-  QueryReport,
-  ShownStatement,
-} from "../../query/report.js";
+import type { Assumer, HolderSummary, Located, QueryAnswer, QueryReport, ShownStatement } from "../../query/report.js";
 import { LEVELS } from "../../query/report.js";
 import { collect, groupBy, unique, uniqueBy, type Some } from "../../support/collections.js";
 import { agree, code, codeList, listOf, plural } from "../../support/phrases.js";
@@ -58,9 +50,14 @@ function statementLine(statement: ShownStatement): Line {
   };
 }
 
-function doubtLines(causes: readonly Doubt[], room: Room): Line[] {
+/** A condition is told with its statement, so a doubt about the condition's key is left out unless the statement is. */
+function doubtLines({ causes, statements }: QueryAnswer, room: Room): Line[] {
+  const keys = collect(statements.slice(0, room.statements), ({ conditions }) =>
+    Object.values(conditions).flatMap(Object.keys),
+  );
+  const untold = causes.filter(({ reason }) => !keys.some((key) => reason === `the request's ${code(key)}`));
   return within(
-    causes.map((cause) => ({ text: `depends on ${cause.reason}`, at: cause })),
+    untold.map((cause) => ({ text: `depends on ${cause.reason}`, at: cause })),
     room.statements,
     "doubt",
   );
@@ -96,9 +93,34 @@ function answerEntry(answers: Some<QueryAnswer>, { question }: QueryReport, room
     details: [
       ...(what.length > 0 ? [{ text: what.join(" ") }] : []),
       ...within(statements, room.statements + 2 * first.via.length, "statement"),
-      ...doubtLines(first.causes, room),
+      ...doubtLines(first, room),
     ],
   };
+}
+
+/** What a policy gives to anyone is told once, and the holders that have nothing more are counted. */
+function allowedEntries(answers: readonly QueryAnswer[], report: QueryReport, room: Room): Entry[] {
+  const anyone = answers.find(({ holder, via }) => holder === "*" && via.length === 0);
+  const placeOf = ({ file, line }: Located): string => `${file}:${line}`;
+  const isPublic = new Set(anyone?.statements.map(placeOf));
+  const others = answers
+    .filter((each) => each !== anyone)
+    .map((each) => ({ ...each, statements: each.statements.filter((own) => !isPublic.has(placeOf(own))) }));
+  const own = others
+    .filter(({ statements }) => !anyone || statements.length > 0)
+    .map((each) => answerEntry([each], report, room));
+  if (!anyone) return own;
+  const [entry, count] = [answerEntry([anyone], report, room), others.length - own.length];
+  return [
+    {
+      ...entry,
+      details: [
+        ...entry.details,
+        ...(count > 0 ? [{ text: `${plural(count, "other is", "others are")} allowed only by that` }] : []),
+      ],
+    },
+    ...own,
+  ];
 }
 
 function requestOutline(report: QueryReport, room: Room): Omit<Outline, "closing"> {
@@ -130,11 +152,7 @@ function requestOutline(report: QueryReport, room: Room): Omit<Outline, "closing
     sections: [
       {
         title: "Allowed",
-        entries: within(
-          sure.map((each) => answerEntry([each], report, room)),
-          room.entries,
-          "holder",
-        ),
+        entries: within(allowedEntries(sure, report, room), room.entries, "holder"),
       },
       {
         title: "May be allowed",
@@ -190,7 +208,7 @@ function summaryEntry(summary: HolderSummary, room: Room): Entry {
 }
 
 function grantEntry(answer: QueryAnswer, room: Room): Entry {
-  const { actions, resources, statements, causes } = answer;
+  const { actions, resources, statements } = answer;
   const [{ notResources, notActions } = {}] = statements;
   const what = notActions
     ? `every action but ${codeList(notActions, room.names)}`
@@ -198,18 +216,9 @@ function grantEntry(answer: QueryAnswer, room: Room): Entry {
   const where = notResources
     ? `all but ${resourceList(notResources, room.names)}`
     : resourceList(resources, room.names - 1);
-  // A condition is told with its statement, so the doubt about its key would say it twice.
-  const others = causes.filter(
-    ({ reason }) =>
-      !statements.some(({ conditions }) =>
-        Object.values(conditions).some((keys) =>
-          Object.keys(keys).some((key) => reason.endsWith(`request's ${code(key)}`)),
-        ),
-      ),
-  );
   return {
     text: `${what} on ${where}${throughOf(answer)}`,
-    details: [...within(statements.map(statementLine), room.statements, "statement"), ...doubtLines(others, room)],
+    details: [...within(statements.map(statementLine), room.statements, "statement"), ...doubtLines(answer, room)],
   };
 }
 
@@ -277,14 +286,19 @@ function inventoryOutline({ holders = [] }: QueryReport, room: Room): Omit<Outli
   };
 }
 
-function closingOf({ asked, unseen, question }: QueryReport, room: Room): string[] {
+function closingOf({ asked, unseen, question, organizationPolicies = [] }: QueryReport, room: Room): string[] {
   const isRequest = question.actions.length + question.resources.length > 0;
   const granted = isRequest
     ? " A resource is taken to be in the holder's account unless the files show otherwise."
     : "";
   const places = unique(unseen.map(({ file, line }) => `${file}:${line}`));
+  const limits = unique(organizationPolicies.map(({ file, line }) => `${file}:${line}`));
   const notRead = `Not read: ${plural(places.length, "module or other part", "modules or other parts")} that may make more holders, at ${room.names === Infinity ? codeList(places, Infinity) : `${code(places[0] ?? "")}${places.length > 1 ? " and others, which `--verbose` lists" : ""}`}.`;
-  return [`Asked about ${plural(asked, "holder")}.${granted}`, ...(unseen.length > 0 ? [notRead] : [])];
+  return [
+    `Asked about ${plural(asked, "holder")}.${granted}`,
+    ...(limits.length > 0 ? [`Counted as SCPs or RCPs: ${codeList(limits, room.names)}.`] : []),
+    ...(unseen.length > 0 ? [notRead] : []),
+  ];
 }
 
 export function outlineOf(report: QueryReport, { isVerbose }: View): Outline {
