@@ -34,7 +34,7 @@ import { keySupport } from "../reference/aws/key-support.js";
 
 import { load } from "../support/package.js";
 import { matchesGlob, relativePath } from "../support/paths.js";
-import { code, codeList } from "../support/phrases.js";
+import { code } from "../support/phrases.js";
 import type { Validator } from "../support/schema.js";
 import type { Span } from "../support/source.js";
 import { didYouMean } from "../support/spelling.js";

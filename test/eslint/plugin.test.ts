@@ -80,3 +80,12 @@ test("honours the configuration, and offers an edit as a suggestion only", async
     policy(allow("iam:PassRole", ROLE, equals("iam:PassedToService", "ec2.amazonaws.com")), allow("s3:GetObjekt")),
   );
 });
+
+test("reports a failed expectation", async () => {
+  const expectation = { id: "no-reads", cannot: ["s3:GetObject"], reason: "Private." };
+  const { cwd } = project({ "policy-lint.json": { expect: [expectation] }, "a.json": policy(allow("s3:GetObject")) });
+  const messages = (await run(cwd, [recommended])).flatMap((result) => result.messages);
+  expect(messages.filter(({ ruleId }) => ruleId === "policy-lint/expect")).toMatchObject([
+    { severity: 2, message: expect.stringMatching(/^expect\/no-reads: `a.json` can call/) },
+  ]);
+});

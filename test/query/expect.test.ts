@@ -169,6 +169,17 @@ describe("a run of some files", () => {
   test("takes a glob that also matches folders", () =>
     expect(failuresIn({ ...WORKS, files: ["**"] }, { ...files, "main.tf": "", "sub/main.tf": "" })).toEqual([]));
 
+  test("reads nothing outside the repository", () => {
+    const outer = project({
+      "job.json": template({ Job }),
+      "repo/policy-lint.json": { expect: [{ ...WORKS, files: ["../job.json"] }] },
+    });
+    outer.git("init", "--quiet", "repo");
+    expect(ofExpectations(lint([], { cwd: `${outer.cwd}/repo` }))).toMatchObject([
+      { message: expect.stringContaining("No file matches") },
+    ]);
+  });
+
   test("judges text that is not saved", () => {
     const { cwd } = project({ ...configOf(WORKS), "job.json": template({ Job }) });
     expect(ofExpectations(lintText(template({ Job: role("ec2") }), { cwd, path: "job.json" }))).toHaveLength(1);

@@ -4,7 +4,7 @@ import path from "node:path";
 import type { Finding } from "../../../rules/finding.js";
 import { isTerraformFile } from "../../readers/formats.js";
 import { cached, collect, unique, uniqueBy } from "../../support/collections.js";
-import { exists } from "../../tree/tree.js";
+import { exists, isWithin } from "../../tree/tree.js";
 import { isIgnored, matchesAny } from "../../workspace/config.js";
 import { baseOfGlob, discover, inputFor, isGlob, type InputFile } from "../../workspace/discover.js";
 import type { Expectation } from "../../workspace/expectations.js";
@@ -23,11 +23,14 @@ function filesOf(expectation: Expectation, inputs: readonly InputFile[], setting
   const { config, tree, cwd } = settings;
   const globs = (expectation.data.files ?? ["."]).filter((glob) => !glob.startsWith("!"));
   const roots = unique(globs.map((glob) => path.resolve(config.folder, isGlob(glob) ? baseOfGlob(glob) : glob)));
-  // A path in the configuration is not the user's argument, so a link there is not followed out of the repository.
+  // A path in the configuration is not the user's argument, so neither it nor a link there may lead out of the repository.
+  const top = tree.repositoryOf(config.folder) ?? config.folder;
   const untrusting = { cwd, tree: { ...tree, trust: () => undefined } };
   const search = (places: readonly string[]): InputFile[] =>
     collect(places, (place) =>
-      exists(tree, place) ? discover([inputFor(cwd, place).path || "."], untrusting).inputs : undefined,
+      isWithin(top, place) && exists(tree, place)
+        ? discover([inputFor(cwd, place).path || "."], untrusting).inputs
+        : undefined,
     );
   const own = [...inputs.filter(({ absolute }) => exists(tree, absolute)), ...search(roots)].filter(({ absolute }) =>
     isAmongFiles(expectation, settings, absolute),
