@@ -43,7 +43,13 @@ export async function queryCommand(paths: string[], flags: QueryFlags): Promise<
     const unexcused = { ...settings, baseline: { ...settings.baseline, findings: [] } };
     const findings =
       format === "html" ? conclude(files, unexcused, brokenExpectations(files, settings)).findings : undefined;
-    printReport(await formatQuery(runQuery(question, files, settings.tree, findings), format, viewOf(flags)), flags);
+    try {
+      printReport(await formatQuery(runQuery(question, files, settings.tree, findings), format, viewOf(flags)), flags);
+    } catch (error) {
+      // A holder or resource that is not found may be in a file that could not be read, so that is told first.
+      if (error instanceof InputError) return finish([...problems, error.message]);
+      throw error;
+    }
   }
   return finish(problems);
 }

@@ -236,6 +236,16 @@ describe("what may hide a grant, and what may not", () => {
     ).toEqual({ Kim: "allowed" });
   });
 
+  test("a grant on the objects of an unknown bucket is none on a bucket", () => {
+    const files = {
+      "main.tf": `variable "arn" {}\n${resource("aws_iam_policy", "p", `policy = ${encoded(allow("s3:*", "${var.arn}/*"))}`)}`,
+    };
+    expect([who(files, { action: "s3:DeleteBucket" }), who(files, READ)]).toEqual([
+      {},
+      { "aws_iam_policy.p": "depends" },
+    ]);
+  });
+
   test("six question marks match a secret's suffix", () => {
     const Secret = { Type: "AWS::SecretsManager::Secret", Properties: { Name: "db" } };
     const Kim = role("ec2", [allow("secretsmanager:*", "arn:aws:secretsmanager:*:*:secret:db-??????")]);
@@ -439,6 +449,11 @@ describe("the command", () => {
       "bad.json": '{"Version": "2012-10-17", "Statement": [',
     }).run("query --holder Kim");
     expect([status, stdout.includes("s3:GetObject"), stderr.includes("bad.json")]).toEqual([2, true, true]);
+  });
+
+  test("names a file that does not parse, if a resource is not found", async () => {
+    const { stderr } = await project({ "stack.json": files["stack.json"].slice(0, -2) }).run("query --resource Wages");
+    expect(stderr).toMatch(/stack\.json:\d+.*No resource/s);
   });
 
   test("overwrites its own report", async () => {

@@ -112,6 +112,9 @@ export class Names {
 
   private differ(pattern: string, text: string): boolean {
     if (this.marks.areApart(pattern, text)) return true;
+    // A bucket's name has no slash, whatever `${module.logs.arn}` stands for in `${module.logs.arn}/*`.
+    const isBucket = /^arn:[^:]*:s3:::[^/]*$/.test(text) && !text.match(MARK)?.some((mark) => this.sourceOf(mark));
+    if (isBucket && pattern.replace(POLICY_VARIABLE, "").includes("/")) return true;
     const isUnnamed = text.match(MARK)?.some((mark) => this.unnamedMarks.has(mark)) ?? false;
     const namesOne = !hasWildcard(pattern) && !pattern.includes("AWSReservedSSO_") && /:(role|user)\//.test(pattern);
     if (isUnnamed && namesOne && (text.includes(":user/") || this.attributesIn(pattern).includes("(name)")))
