@@ -1,6 +1,6 @@
 // The `missing-tag-permission` rule: a create call must send tags, but the action that authorises tagging is not granted.
 import { actionsOf, entryFor, listedEntries, targetsOf } from "../src/access/grants/actions.js";
-import { grantOf, grantsOf, mayWork, type Grant } from "../src/access/grants/grants.js";
+import { grantOf, grantsOf, hasGrant, mayWork, type Grant } from "../src/access/grants/grants.js";
 import { arnPattern } from "../src/access/resources/arn.js";
 import { resourcesFor } from "../src/access/resources/of-type.js";
 import { typeWideArn } from "../src/advice/arn-style.js";
@@ -21,7 +21,7 @@ import {
   taggingActionsFor,
 } from "../src/reference/aws/tagging.js";
 import type { Action, Target } from "../src/reference/aws/types.js";
-import { collect, mapSome, unique, type Some } from "../src/support/collections.js";
+import { collect, groupBy, mapSome, memoize, unique, type Some } from "../src/support/collections.js";
 import { agree, code, codeList } from "../src/support/phrases.js";
 import { actionsIn, typesIn } from "./finding.js";
 import {
@@ -140,6 +140,8 @@ function allowsOnAnArn({ statements }: Policy, action: Action): boolean {
   );
 }
 
+const targetsByType = memoize(({ targets }: Action) => groupBy(targets, ({ type }) => type));
+
 function judge(
   policy: Policy,
   holders: readonly Holder[],
@@ -157,10 +159,8 @@ function judge(
     taggers.some((tagger) => {
       // AWS's policies grant a tagging action on an ARN even if the reference lists no resource type for it, so accept that.
       if (tagger.targets.length === 0 && policies.some((each) => allowsOnAnArn(each, tagger))) return true;
-      const ofCreated = tagger.targets.filter(({ type }) => targets.some((target) => target.type === type));
-      return grantsOf(policies, tagger, ofCreated.length > 0 ? ofCreated : undefined).some((grant) =>
-        admitsCall(grant, action),
-      );
+      const ofCreated = collect(targets, ({ type }) => targetsByType(tagger).get(type));
+      return hasGrant(policies, tagger, (grant) => admitsCall(grant, action), ofCreated.length > 0 ? ofCreated : undefined);
     });
   if (holders.every(({ policies }) => canTag(policies, created))) {
     const isLeftOut = (target: Target): boolean =>
@@ -186,7 +186,7 @@ function isMeantToBeTagged({ action, resources }: Grant, { required, type }: Tar
 }
 
 function isAllowedUntagged(policies: readonly Policy[], action: Action, target: Target): boolean {
-  return grantsOf(policies, action, [target]).some((grant) => mayWork(grant) && !grant.conditions.some(requiresTags));
+  return hasGrant(policies, action, (grant) => mayWork(grant) && !grant.conditions.some(requiresTags), [target]);
 }
 
 function hasTagGuards(holders: readonly Holder[], { service }: Action): boolean {

@@ -8,7 +8,7 @@ import { tagRoleOf } from "../../src/reference/aws/condition-keys.js";
 import { listedTaggingActions } from "../../src/reference/aws/operations.js";
 import { addsTags, isTaggingAction, sendsTags } from "../../src/reference/aws/tagging.js";
 import type { Action, ResourceType } from "../../src/reference/aws/types.js";
-import { collect, groupBy, memoize, memoizeWeakly, unique } from "../../src/support/collections.js";
+import { collect, groupBy, memoize, memoizeWeakly, once, unique } from "../../src/support/collections.js";
 import {
   abilitiesOf,
   goTogether,
@@ -176,15 +176,15 @@ export function tagsClaimedBy(policy: Policy, holder: Holder, reaches: Reaches =
   if (guardedStatements.length === 0) return [];
   const free = policy.statements.filter((statement) => statement.effect === "Allow" && tagsAnyResource(statement));
   const entries = collect(guardedStatements, listedEntries);
-  const services = unique(collect(entries, servicesOf));
+  const servicesGuarded = once(() => unique(collect(entries, servicesOf)));
   const actions = collect(collect(free, grantingEntries), (entry) =>
     spansServices(entry)
-      ? collect(services, (service) => taggingActionsIn(`${service}:*tag*`))
-      : taggingActionsIn(entry.masked),
+      ? collect(servicesGuarded() ?? [], (service) => taggingActionsIn(`${service}:*tag*`))
+      : actionsOf(entry).filter(addsTags),
   );
   const isAboutAll = entries.some(spansServices);
   const taggings = collect(unique(actions), ({ id, service }) =>
-    isAboutAll || services.includes(service)
+    isAboutAll || servicesGuarded()?.includes(service)
       ? abilitiesOf(
           holder,
           id,

@@ -6,6 +6,7 @@ import { OPERATORS } from "../../src/policy/operators.js";
 import { isConditional } from "../../src/policy/presence.js";
 import { isKnown, knownTextOf } from "../../src/policy/text.js";
 import { isOpaque, itemsOf, memberOf, membersOf, openingOf, valueAt, visit, type Node } from "../../src/policy/tree.js";
+import { isVerbatim } from "../../src/policy/verbatim.js";
 import { collect, groupBy } from "../../src/support/collections.js";
 import { contains, type Span } from "../../src/support/source.js";
 import type { Rule } from "../rule.js";
@@ -119,7 +120,7 @@ function textFaults(policy: Policy): Fault[] {
   const { document } = policy;
   const faults: Fault[] = [];
   duplicateFaults(document, faults);
-  if (!isHeldByIam(policy)) return faults;
+  if (!isHeldByIam(policy) || isVerbatim(document)) return faults;
   visit(document, (node) => {
     const character = node.kind === "string" ? /[^\t\n\r -\xff]/u.exec(knownTextOf(node))?.[0] : undefined;
     if (character) faults.push({ span: node.span, messageId: "forbidden-character", data: { name: character } });

@@ -3,6 +3,7 @@ import path from "node:path";
 import type { Policy } from "../../src/policy/model.js";
 import { OPERATORS } from "../../src/policy/operators.js";
 import { childrenOf, openingOf, visit, type Node, type Rewrite } from "../../src/policy/tree.js";
+import { isVerbatim } from "../../src/policy/verbatim.js";
 import { collect } from "../../src/support/collections.js";
 import { code } from "../../src/support/phrases.js";
 import { contains, type Span } from "../../src/support/source.js";
@@ -125,6 +126,7 @@ function faultsIn(node: Node, keys: readonly string[], policy: Policy): RewriteF
 }
 
 export function rewriteFaults(policy: Policy): RewriteFault[] {
+  if (isVerbatim(policy.document)) return [];
   let hasAny = false as boolean;
   visit(policy.document, ({ rewrites }) => (hasAny ||= rewrites !== undefined));
   return hasAny ? faultsIn(policy.document, [], policy) : [];

@@ -19,6 +19,7 @@ import {
   type Member,
   type Node,
 } from "../../src/policy/tree.js";
+import { verbatimDataOf } from "../../src/policy/verbatim.js";
 import { splitAction } from "../../src/reference/aws/actions.js";
 import { lookUp, RESOURCE_IS_OPTIONAL } from "../../src/reference/corrections.js";
 import { SIZE_LIMITS } from "../../src/reference/limits.js";
@@ -77,7 +78,7 @@ export function shapeFaults(document: Node): Fault[] {
   if (!memberOf(document, "Statement") && memberOf(document, "Effect")) {
     return [{ span: openingOf(document), messageId: "bare-statement", data: undefined }];
   }
-  return schemaErrors(validate, toPlain(document)).flatMap((error) => explain(document, error) ?? []);
+  return schemaErrors(validate, verbatimDataOf(document) ?? toPlain(document)).flatMap((error) => explain(document, error) ?? []);
 }
 
 const SEVERITY_OF = {
@@ -124,10 +125,10 @@ function requirementOf(element: string, kind: PolicyKind, statement: Statement):
   return isOptional ? "optional" : "required";
 }
 
-function elementFault({ kind }: Policy, statement: Statement, element: string): Fault | undefined {
+function elementFault({ kind }: Policy, statement: Statement, element: string, negated: string): Fault | undefined {
   const { node } = statement;
   const requirement = requirementOf(element, kind, statement);
-  const members = [memberOf(node, element), memberOf(node, `Not${element}`)].filter((member) => member !== undefined);
+  const members = [memberOf(node, element), memberOf(node, negated)].filter((member) => member !== undefined);
   // An element whose whole value is unknown may be left out at deployment, so it does not count as present.
   const isCertain = ({ value }: Member): boolean =>
     !isOpaque(value) && (element !== "Principal" || namesPrincipal(statement));
@@ -136,7 +137,7 @@ function elementFault({ kind }: Policy, statement: Statement, element: string): 
     members.length === 0 &&
     requirement === "required" &&
     !hasMisspelt(node, element) &&
-    !hasMisspelt(node, `Not${element}`)
+    !hasMisspelt(node, negated)
   ) {
     return { span: openingOf(node), messageId: "missing-for-kind", data: { name: element, kind } };
   }
@@ -153,8 +154,14 @@ function elementFault({ kind }: Policy, statement: Statement, element: string): 
   return isEmpty ? { span: first.value.span, messageId: "empty-list", data: { name: first.key.written } } : undefined;
 }
 
+const ELEMENTS = [
+{ element: "Action", negated: "NotAction" },
+{ element: "Resource", negated: "NotResource" },
+{ element: "Principal", negated: "NotPrincipal" },
+];
+
 export function elementFaults(policy: Policy, statement: Statement): Fault[] {
   // Skip a statement that the template's caller supplies: we cannot see which elements it has.
   if (policy.openStatements.includes(statement.node.span)) return [];
-  return collect(["Action", "Resource", "Principal"], (element) => elementFault(policy, statement, element));
+  return collect(ELEMENTS, ({ element, negated }) => elementFault(policy, statement, element, negated));
 }

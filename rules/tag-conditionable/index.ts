@@ -5,11 +5,12 @@ import { isPublished } from "../../src/advice/audience.js";
 import { trustCautionFor, untaggableFor } from "../../src/advice/untaggable.js";
 import type { Holder } from "../../src/deployment/model.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
+import type { Target } from "../../src/reference/aws/types.js";
 import { onlyReads } from "../../src/reference/calls/gravity.js";
-import { untaggableCasesOf } from "../../src/reference/calls/untaggable.js";
-import { collect, mapSome, unique, type Some } from "../../src/support/collections.js";
+import { collect, mapSome, memoizeLast, memoizeWeakly, unique, type Some } from "../../src/support/collections.js";
+import { extentOf } from "../../src/support/source.js";
 import type { FindingOf, Rule } from "../rule.js";
-import { byCause, itemFor, unseenBy, written, type Unseen } from "../shared/helpers.js";
+import { byCause, unseenBy, written, type Unseen } from "../shared/helpers.js";
 import { inferenceFrom, namesFor } from "./inference.js";
 import type { OpenItem } from "./items.js";
 import { TAG_MESSAGES } from "./messages.js";
@@ -39,14 +40,20 @@ function causeOf({ severity, untaggable, action, leniency }: Untagged): unknown 
   return severity === "info" && untaggable && !onlyReads(action) ? untaggable : severity;
 }
 
-function toItem(each: Untagged): OpenItem {
-  const { scope, guard, untaggable } = each;
-  const types = unique(scope.targets.map(({ type }) => type.name));
-  return Object.assign(itemFor(each, types), {
-    resources: scope.resources.map((resource) => resource.written),
+// The items of a statement on `*` share these lists, and a long run keeps tens of thousands of items.
+const typeNamesOf = memoizeWeakly((targets: readonly Target[]) => unique(targets.map(({ type }) => type.name)));
+const textsOf = memoizeLast((resources: readonly Value[]) => resources.map((resource) => resource.written));
+
+function toItem({ entry, action, scope, guard, untaggable }: Untagged): OpenItem {
+  return {
+    action: entry.written,
+    actionId: action.id,
+    resourceTypes: typeNamesOf(scope.targets),
+    extent: extentOf(entry.span),
+    resources: textsOf(scope.resources),
     guard: guard?.key.written,
     stopped: untaggable && { reason: untaggable.reason, instead: untaggable.instead, source: untaggable.source },
-  });
+  };
 }
 
 function takesOnlyStar(entry: Value): boolean {
@@ -56,10 +63,13 @@ function takesOnlyStar(entry: Value): boolean {
 
 /** The statement's actions that would stop working if a tag condition were added to the whole statement. */
 function stoppedIn(statement: Statement, holders: readonly Holder[]): string[] {
+  const stopped = listedEntries(statement).map((entry) => {
+    const actions = actionsOf(entry);
+    return { breadth: actions.length, own: actions.filter((action) => untaggableFor(holders, action)) };
+  });
   // Sort exact action names before wildcards, so that the message mentions them first.
-  const entries = listedEntries(statement).toSorted((a, b) => actionsOf(a).length - actionsOf(b).length);
-  const listed = collect(entries, actionsOf).filter((action) => untaggableCasesOf(action).length > 0);
-  return unique(listed.filter((action) => untaggableFor(holders, action)).map(({ id }) => id));
+  const sorted = stopped.filter(({ own }) => own.length > 0).sort((a, b) => a.breadth - b.breadth);
+  return unique(collect(sorted, ({ own }) => own).map(({ id }) => id));
 }
 
 function isFromVariable({ declaration, name }: Holder): boolean {

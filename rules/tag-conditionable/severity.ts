@@ -82,6 +82,7 @@ export function leniencyFor(
 /** Whether the grant lets a workload read every secret, parameter or object. An administrator is reported as such instead. */
 export function exposesContents(policy: Policy, { action, scope }: OpenGrant, { holders }: HeldBy): boolean {
   const contents = contentsReadBy(action);
+  if (contents === undefined) return false;
   const isWorkload = (holder: Holder): boolean =>
     !isPublished(policy, [holder]) && !purposeOf(holder) && !isAdministrator(holder) && !isForPeople(holder);
   return scope.targets.some(({ type }) => type.name === contents) && holders.some(isWorkload);

@@ -64,10 +64,10 @@ function worstOf(policy: Policy, statement: Statement, entry: Value, heldBy: Hel
     const untaggable = untaggableFor(heldBy.holders, action);
     // A tag cannot limit this action and another condition already does, so there is nothing to advise.
     if (guard && untaggable) continue;
-    const found = { entry, action, scope, guard, untaggable };
+    const found: Untagged = { entry, action, scope, guard, untaggable, severity: "info", leniency: undefined };
     if (guard ?? onlyReads(action)) {
       if (!guard && exposesContents(policy, found, heldBy)) exposed ??= { ...found, severity: "warning" };
-      else mild ??= { ...found, severity: "info" };
+      else mild ??= found;
     } else if (untaggable) {
       const isWarning = hasArnToName(untaggable, heldBy) && !breadthOf(heldBy.holders);
       stopped ??= { ...found, severity: isWarning ? "warning" : "info" };

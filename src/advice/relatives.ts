@@ -1,5 +1,5 @@
 // Derives the ARN of a resource's parent or child: the bucket of an object, or the executions of a state machine.
-import { arnPattern, canBe } from "../access/resources/arn.js";
+import { arnPattern, canBe, type ArnPattern } from "../access/resources/arn.js";
 import { leadingPart, typedValue } from "../access/resources/typed.js";
 import type { Value } from "../policy/model.js";
 import { isKnown, partsOf, referenceOf, textOf, unknownPart, type Part, type Text } from "../policy/text.js";
@@ -45,16 +45,19 @@ const shapeOf = memoize((template: string): Shape => {
   };
 });
 
+/** The formats of the types that the pattern can match, those with the most variables first. */
+const shapesFor = memoize((pattern: ArnPattern): Shape[] =>
+  collect(resourceTypesOf(pattern.service), (each) => (canBe(pattern, each) ? shapeOf(each.arns[0] ?? "") : undefined)).sort(
+    (a, b) => b.variables.length - a.variables.length,
+  ),
+);
+
 /** Two types are related if their formats start with the same variable, and at least one has a second. */
 function derive(arn: Text, type: ResourceType): Relative | undefined {
   const [pattern, start, to] = [arnPattern(arn), HOME.exec(arn.masked)?.[0].length, shapeOf(type.arns[0] ?? "")];
   if (start === undefined) return undefined;
   const field = arn.masked.slice(start);
-  const [from] = collect(resourceTypesOf(pattern.service), (each) =>
-    canBe(pattern, each) ? shapeOf(each.arns[0] ?? "") : undefined,
-  )
-    .filter((shape) => shape.home === to.home && shape.pattern.test(field))
-    .sort((a, b) => b.variables.length - a.variables.length);
+  const from = shapesFor(pattern).find((shape) => shape.home === to.home && shape.pattern.test(field));
   if (!from || from.variables[0] !== to.variables[0] || from.variables.length + to.variables.length < 3)
     return undefined;
   const [, ...spans] = from.pattern.exec(field)?.indices ?? [];

@@ -21,7 +21,7 @@ import {
   SELDOM_ROLE_TAKING_CALLS,
   type ServiceCall,
 } from "../reference/roles/passing.js";
-import { collect, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
+import { collect, memoize, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
 import { code, listOf } from "../support/phrases.js";
 import { hasKnownTrust, trustedServices } from "./trust.js";
@@ -44,55 +44,78 @@ export function sourcesOf(clues: readonly Clue[]): string {
 /** A holder that uses more services than this deploys all sorts of things, and a list of them would be incomplete. */
 const MOST_SERVICES = 5;
 
-function callsIn(statements: readonly Statement[], calls: readonly ServiceCall[]): Clue[] {
-  return collect(statements, (statement) =>
-    collect(statement.effect === "Allow" ? calls : [], ({ action, service }) => {
-      const entry = entryForId(statement, action.toLowerCase());
-      return entry && { service, source: code(entry.written) };
-    }),
-  );
+const idsOf = memoizeWeakly((calls: readonly ServiceCall[]) => calls.map(({ action }) => action.toLowerCase()));
+
+function callsOf(statement: Statement, calls: readonly ServiceCall[]): Clue[] {
+  const ids = idsOf(calls);
+  return collect(statement.effect === "Allow" ? calls : [], ({ service }, index) => {
+    const entry = entryForId(statement, ids[index] ?? "");
+    return entry && { service, source: code(entry.written) };
+  });
+}
+
+/** What a list of statements shows of its holder's work. Cached, since each grant among them asks about the same list. */
+const surveyOf = memoizeWeakly((statements: readonly Statement[]) => {
+  const allows = statements.filter(({ effect }) => effect === "Allow");
+  const entries = collect(allows, listedEntries);
+  return {
+    /** The first clue to each service. */
+    cluesTo: memoize((calls: readonly ServiceCall[]) =>
+      uniqueBy(
+        collect(allows, (statement) => callsOf(statement, calls)),
+        ({ service }) => service,
+      ),
+    ),
+    allowsAnyService: allows.some(({ actions }) => actions?.isNegated) || entries.some(spansServices),
+    wholeServices: unique(collect(entries, ({ masked }) => (masked.endsWith(":*") ? masked : undefined))),
+    withConditions: allows.filter(({ conditions }) => conditions.length > 0),
+    passes: allows.filter((statement) => entryForId(statement, "iam:passrole")),
+  };
+});
+
+type Survey = ReturnType<typeof surveyOf>;
+
+function callsIn(surveys: readonly Survey[], calls: readonly ServiceCall[]): Clue[] {
+  return collect(surveys, ({ cluesTo }) => cluesTo(calls));
 }
 
 /** Whether the statements allow so much that they show nothing of what the holder does. */
-function areTooBroad(statements: readonly Statement[], clues: readonly Clue[]): boolean {
-  const allows = statements.filter(({ effect }) => effect === "Allow");
-  const entries = collect(allows, listedEntries);
+function areTooBroad(surveys: readonly Survey[], clues: readonly Clue[]): boolean {
   return (
-    allows.some(({ actions }) => actions?.isNegated) ||
-    entries.some(spansServices) ||
-    unique(collect(entries, ({ masked }) => /^.*:\*$/.exec(masked)?.[0])).length > 2 * MOST_SERVICES ||
+    surveys.some(({ allowsAnyService }) => allowsAnyService) ||
+    unique(collect(surveys, ({ wholeServices }) => wholeServices)).length > 2 * MOST_SERVICES ||
     servicesIn(clues).length > MOST_SERVICES
   );
 }
 
-/** The holders' statements, less those of supplied policies that bring their own grant of `action` for their own calls. */
-function statementsOf(holders: readonly Holder[], action: string): Statement[] {
-  const policies = unique(collect(holders, (holder) => holder.policies));
-  return collect(policies, ({ supplier, statements }) =>
+/** The holders' policies, less the supplied ones that bring their own grant of `action` for their own calls. */
+function surveysOf(holders: readonly Holder[], action: string): Survey[] {
+  return collect(unique(collect(holders, ({ policies }) => policies)), ({ supplier, statements }) =>
     supplier && statements.some((each) => listedEntries(each).some(({ masked }) => masked === action))
       ? undefined
-      : statements,
+      : surveyOf(statements),
   );
 }
 
 /** The services to which the statement's own actions may pass a role. */
 export function roleTakersIn(statement: Statement): Clue[] {
-  return callsIn([statement], [...ROLE_TAKING_CALLS, ...SELDOM_ROLE_TAKING_CALLS]);
+  return [...callsOf(statement, ROLE_TAKING_CALLS), ...callsOf(statement, SELDOM_ROLE_TAKING_CALLS)];
 }
 
 /** The services to which the holders' actions pass a role. Empty if none does, or if the list would be incomplete. */
 function roleTakersBeside(statement: Statement, holders: readonly Holder[]): Clue[] {
-  const all = unique([statement, ...statementsOf(holders, "iam:PassRole")]);
+  const alone = surveyOf([statement]);
+  const all = [alone, ...surveysOf(holders, "iam:PassRole")];
   const own = collect(holders, ({ policies }) => policies).find(({ statements }) => statements.includes(statement));
   // A holder's only grant of `iam:PassRole` has to serve all its calls. One of several serves the calls nearest to it.
-  const isOnly = !all.some((each) => each !== statement && each.effect === "Allow" && entryForId(each, "iam:passrole"));
-  const usual = (isOnly ? [all] : [[statement], own?.statements ?? [], all]).map((near) => ({
+  const isOnly = all.every(({ passes }) => passes.every((each) => each === statement));
+  const usual = (isOnly ? [all] : [[alone], own ? [surveyOf(own.statements)] : [], all]).map((near) => ({
     near,
     clues: callsIn(near, ROLE_TAKING_CALLS),
   }));
   const { near = all, clues = callsIn(all, SELDOM_ROLE_TAKING_CALLS) } =
     usual.find((each) => each.clues.length > 0) ?? {};
-  return areTooBroad(near, clues) ? [] : [...clues, ...callsIn([statement], SELDOM_ROLE_TAKING_CALLS)];
+  return areTooBroad(near, clues) ? [] : [...clues, ...callsOf(statement, SELDOM_ROLE_TAKING_CALLS)];
 }
 
 /** The services to which a role can be passed, by its trust policy. Empty if that policy is not known in full. */
@@ -101,6 +124,8 @@ export function receiversOf(role: Holder): string[] {
     ? unique(trustedServices(role).flatMap((each) => [PASSED_AS.get(each) ?? each, each]))
     : [];
 }
+
+const NODE_GROUP_CALLS = [NODE_GROUP_CALL];
 
 /** The services that a grant of `iam:PassRole` is for: those that the roles trust, or else those of the holders' other actions. */
 export function passedServices({ statement, resources }: Grant, holders: readonly Holder[], unit: Deployment): Clue[] {
@@ -118,7 +143,7 @@ export function passedServices({ statement, resources }: Grant, holders: readonl
     return called.length > 0 ? [...trusted, ...called] : [];
   }
   const mayBeNodes = servicesIn(trusted).includes("ec2");
-  return [...trusted, ...callsIn(mayBeNodes ? statementsOf(holders, "iam:PassRole") : [], [NODE_GROUP_CALL])];
+  return [...trusted, ...callsIn(mayBeNodes ? surveysOf(holders, "iam:PassRole") : [], NODE_GROUP_CALLS)];
 }
 
 /** The values of `iam:PassedToService` for the services. EC2 has another name in China, where `spellings` may be deployed. */
@@ -158,11 +183,11 @@ function encryptingServices({ resources }: Grant, unit: Deployment): Clue[] {
   );
 }
 
-/** The services in the `kms:ViaService` of the statements that may be about the same keys. */
+/** The services in the `kms:ViaService` of the `Allow` statements that may be about the same keys. */
 function viaServicesIn(statements: readonly Statement[], { resources: keys }: Grant): Clue[] {
   const isSameKey = ({ written }: Value): boolean =>
     written.endsWith("*") || keys.some((key) => key.written === written || key.written.endsWith("*"));
-  const related = statements.filter(({ effect, resources }) => effect === "Allow" && resources?.values.some(isSameKey));
+  const related = statements.filter(({ resources }) => resources?.values.some(isSameKey));
   const tests = collect(related, ({ conditions }) => conditions).filter(
     (condition) => condition.name === "kms:viaservice" && narrowsValues(condition),
   );
@@ -181,7 +206,7 @@ function makesGrants({ service }: Clue): boolean {
 
 /** The services that the statement's own actions use a key through, or else those that surely need a grant on its keys. */
 export function keyUsersIn(grant: Grant, unit: Deployment): Clue[] {
-  const called = callsIn([grant.statement], [...GRANT_MAKING_CALLS, ...KEY_USING_CALLS]);
+  const called = [...callsOf(grant.statement, GRANT_MAKING_CALLS), ...callsOf(grant.statement, KEY_USING_CALLS)];
   return called.length > 0 ? called : encryptingServices(grant, unit).filter(makesGrants);
 }
 
@@ -191,11 +216,11 @@ export function grantServices(
   holders: readonly Holder[],
   unit: Deployment,
 ): { clues: Clue[]; needsNoGrant: boolean } {
-  const all = unique([grant.statement, ...statementsOf(holders, "kms:CreateGrant")]);
+  const all = [surveyOf([grant.statement]), ...surveysOf(holders, "kms:CreateGrant")];
   const [encrypted, called] = [encryptingServices(grant, unit), callsIn(all, GRANT_MAKING_CALLS)];
   const isOpenEnded = areTooBroad(all, called) || callsIn(all, UNGUARDABLE_CALLS).length > 0;
   if (isOpenEnded) return { clues: encrypted.some(makesGrants) ? encrypted : [], needsNoGrant: false };
-  const via = viaServicesIn(all, grant);
+  const via = viaServicesIn(unique(collect(all, ({ withConditions }) => withConditions)), grant);
   const clues = [...encrypted, ...via, ...called];
   const needsNoGrant = called.length === 0 && !via.some(makesGrants);
   return { clues: clues.length > 0 ? clues : callsIn(all, KEY_USING_CALLS), needsNoGrant };

@@ -37,7 +37,8 @@ const verdictsOf = memoizeWeakly((holder: Holder) => memoize((each: Untaggable) 
 
 /** Why a tag condition would break the action, if it would for even one of the roles that share the policy. */
 export function untaggableFor(holders: readonly Holder[], action: Action): Untaggable | undefined {
-  return untaggableCasesOf(action).find((each) => holders.some((holder) => verdictsOf(holder)(each)));
+  const cases = untaggableCasesOf(action);
+  return cases.length === 0 ? undefined : cases.find((each) => holders.some((holder) => verdictsOf(holder)(each)));
 }
 
 /** For a role whose trust policy we lack: a warning that a tag condition would break this action if, say, Lambda assumes the role. */

@@ -1,8 +1,10 @@
 // Takes the copies of one file, in version order, and sorts them into groups that give the same access.
+import type { Request } from "../access/request/request.js";
 import { hasChange, type AccessDiff } from "../diff/changes.js";
 import { diffFiles } from "../diff/index.js";
-import { uniqueBy } from "../support/collections.js";
+import { once, uniqueBy } from "../support/collections.js";
 import type { LoadedFile } from "../workspace/files.js";
+import { tellApart, telltalesOf } from "./telltales.js";
 import type { Version } from "./versions.js";
 
 export interface Copy {
@@ -28,6 +30,8 @@ export interface Group {
 interface Growing {
   readonly copies: Copy[];
   readonly difference: Difference | undefined;
+  /** Requests that set the group's first copy apart from the version before. */
+  readonly telltales: () => readonly Request[] | undefined;
 }
 
 export class Grouping {
@@ -51,10 +55,14 @@ export class Grouping {
     const { last } = this;
     const difference = last && (await this.differenceFrom(last, copy));
     let home = difference ? undefined : last;
+    const previous = last?.copies.at(-1);
+    const telltales = once(() => previous && telltalesOf(previous.files, copy.files));
+    const isApart = ({ copies: [first], telltales: own }: Growing): boolean =>
+      first !== undefined && [telltales, own].some((each) => tellApart(first.files, copy.files, each() ?? []));
     for (const group of this.all) {
-      if (!home && group !== last && !(await this.differenceFrom(group, copy))) home = group;
+      if (!home && group !== last && !isApart(group) && !(await this.differenceFrom(group, copy))) home = group;
     }
-    if (!home) this.all.push((home = { copies: [], difference }));
+    if (!home) this.all.push((home = { copies: [], difference, telltales }));
     if (difference) this.steps.push(difference.diff);
     home.copies.push(copy);
     this.last = home;

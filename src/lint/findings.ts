@@ -7,6 +7,7 @@ import { RULES } from "../../rules/index.js";
 import type { Messages, Rule, RuleFinding, Wording } from "../../rules/rule.js";
 import type { Policy, Statement } from "../policy/model.js";
 import { visit } from "../policy/tree.js";
+import { isVerbatim } from "../policy/verbatim.js";
 import { isFilledIn } from "../readers/filled-in.js";
 import { cached, compareText, memoizeWeakly } from "../support/collections.js";
 import { placeOf } from "../support/source.js";
@@ -33,7 +34,7 @@ function asTyped(
   { statement, resources }: RuleFinding,
   subject: string | undefined,
 ): AsTyped | undefined {
-  const formulas = statement && formulasOf(statement);
+  const formulas = statement && !isVerbatim(policy.document) ? formulasOf(statement) : undefined;
   if (policy.aliases.length === 0 && !formulas?.size) return undefined;
   const typed = (text: string): string => formulas?.get(text) ?? text;
   return {

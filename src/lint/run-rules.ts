@@ -124,8 +124,9 @@ export function ruleChecker(settings: Settings): Finder {
       return collect(rules, ({ rule, options }) => {
         if (!rule.check || rule.kinds?.includes(policy.kind) === false) return undefined;
         if (policy.supplier && !rule.checksSupplied) return undefined;
-        const own = rule
-          .check(policy, { options, holders, holdersOfText, deployment, isSelected: isShown })
+        const results = rule.check(policy, { options, holders, holdersOfText, deployment, isSelected: isShown });
+        if (results.length === 0) return undefined;
+        const own = results
           .filter(({ statement }) => rule.checksSupplied ?? !statement?.supplier)
           .map((each) => toFinding(rule, each, { policy, index }));
         return policy.isForHandler && !rule.judgesExcess ? own.map(forHandler) : own;

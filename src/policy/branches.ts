@@ -12,6 +12,7 @@ import {
   type ObjectNode,
   type StringNode,
 } from "./tree.js";
+import { isVerbatim } from "./verbatim.js";
 
 /** The most versions that conditionals may expand one object into. The property that would exceed it is treated as unknown. */
 const MAX_BRANCHES = 32;
@@ -84,7 +85,7 @@ function hasChoice(node: Node): boolean {
 
 /** Every value that `node` may have, with no conditional left at any depth. Each is marked with the conditions that it needs. */
 export function branchesOf(node: Node | undefined): Node[] {
-  if (node && !hasChoice(node)) return [node];
+  if (node && (isVerbatim(node) || !hasChoice(node))) return [node];
   return formsOf(node, new Map());
 }
 

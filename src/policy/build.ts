@@ -19,6 +19,7 @@ import {
   type Node,
   type ObjectNode,
 } from "./tree.js";
+import { isVerbatim } from "./verbatim.js";
 
 /** What a reader knows of a document from the file around it. `Policy` describes the fields of the same name. */
 export interface PolicyOrigin {
@@ -149,7 +150,7 @@ export function buildPolicy(document: Node, origin: PolicyOrigin): Policy {
     .filter((item) => item.kind === "object")
     .map((item) => readStatement(item, hasVariables, supplier));
   const unresolved: Value[] = [];
-  visit(document, (node) => {
+  if (!isVerbatim(document)) visit(document, (node) => {
     if (node.kind === "string" && !isKnown(node)) unresolved.push(node);
   });
   return {

@@ -1,7 +1,7 @@
 // Groups the findings that have one cause, so that a report for people tells each cause once, with its places.
 import type { Finding } from "../../rules/finding.js";
 import { wordingOf } from "../lint/findings.js";
-import { groupBy, unique, type Some } from "../support/collections.js";
+import { collect, groupBy, unique, type Some } from "../support/collections.js";
 import { sectionsOf } from "./summary.js";
 
 /**
@@ -21,8 +21,16 @@ function keyOf(finding: Finding): string {
   return JSON.stringify([finding.rule, finding.severity, finding.crossCheck?.verdict, causeOf(finding)]);
 }
 
+/** A key that findings of one cause share, and that takes no wording. */
+function roughKeyOf({ rule, severity, cause, policy, actions }: Finding): string {
+  return `${rule} ${severity} ${cause ?? (policy?.isGenerated ? "" : actions.join())}`;
+}
+
 export function groupByCause(findings: readonly Finding[]): Some<Finding>[] {
-  return [...groupBy(findings, keyOf).values()];
+  // A report shows few of its findings, so one that no other resembles is not worded just to be counted.
+  const groups = [...groupBy(findings, roughKeyOf).values()];
+  const alone = new Set(collect(groups, (group) => (group.length === 1 ? group : undefined)));
+  return [...groupBy(findings, (finding) => (alone.has(finding) ? finding : keyOf(finding))).values()];
 }
 
 /** Groups findings by their statement, with the worst first both among the groups and in each. */

@@ -50,13 +50,13 @@ export function contains(outer: Offsets, inner: Offsets): boolean {
 
 const lineStarts = memoizeWeakly(({ text }: Source): number[] => {
   const starts = [0];
-  const lineBreak = /\r\n?|\n/g;
-  while (lineBreak.test(text)) starts.push(lineBreak.lastIndex);
+  const fed = withLineFeeds(text);
+  for (let at = fed.indexOf("\n"); at >= 0; at = fed.indexOf("\n", at + 1)) starts.push(at + 1);
   return starts;
 });
 
-export function positionOf(source: Source, offset: number): { line: number; column: number } {
-  const starts = lineStarts(source);
+/** The line (counted from 1) that holds `offset`, given where each line starts. */
+function lineAt(starts: readonly number[], offset: number): number {
   let low = 0;
   let high = starts.length - 1;
   while (low < high) {
@@ -64,7 +64,13 @@ export function positionOf(source: Source, offset: number): { line: number; colu
     if ((starts[middle] ?? 0) <= offset) low = middle;
     else high = middle - 1;
   }
-  return { line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
+  return low + 1;
+}
+
+export function positionOf(source: Source, offset: number): { line: number; column: number } {
+  const starts = lineStarts(source);
+  const line = lineAt(starts, offset);
+  return { line, column: offset - (starts[line - 1] ?? 0) + 1 };
 }
 
 export function lineCount(source: Source): number {
@@ -93,9 +99,11 @@ export interface Place extends Extent {
 }
 
 export function extentOf({ source, start, end }: Span): Extent {
-  const first = positionOf(source, start);
-  const last = positionOf(source, end);
-  return { start, end, line: first.line, column: first.column, endLine: last.line, endColumn: last.column };
+  const starts = lineStarts(source);
+  const line = lineAt(starts, start);
+  const endLine = start <= end && end < (starts[line] ?? Infinity) ? line : lineAt(starts, end);
+  const column = start - (starts[line - 1] ?? 0) + 1;
+  return { start, end, line, column, endLine, endColumn: end - (starts[endLine - 1] ?? 0) + 1 };
 }
 
 export function placeOf(span: Span): Place {

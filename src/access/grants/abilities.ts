@@ -7,8 +7,8 @@ import { both } from "../../policy/presence.js";
 import { knownAction } from "../../reference/aws/actions.js";
 import { CALLER_KEYS } from "../../reference/keys/caller.js";
 import type { Steps } from "../../reference/roles/code-runners.js";
-import { collect, hasSome, memoize, type Some } from "../../support/collections.js";
-import { matches } from "../../support/wildcard.js";
+import { collect, hasSome, type Some } from "../../support/collections.js";
+import { listsAnyOf } from "./actions.js";
 import { allowsOf } from "./allow-index.js";
 import { arnPattern, isTypeWide } from "../resources/arn.js";
 import { grantsOf, mayWork, type Grant } from "./grants.js";
@@ -21,20 +21,11 @@ export interface Ability extends Grant {
   readonly when: Logic;
 }
 
-/** Returns a quick test of whether a policy may allow any of these actions. The test loads none of AWS's reference data. */
+/** Returns a quick test of whether a policy may allow any of these actions. */
 export function namesAnyOf(ids: readonly string[]): (policy: Policy) => boolean {
-  const lower = ids.map((id) => id.toLowerCase());
-  const names = new Set(lower);
-  const isOne = memoize((masked: string): boolean => {
-    const pattern = masked.toLowerCase();
-    const start = pattern.slice(0, pattern.search(/[*?]|$/));
-    return start === pattern ? names.has(pattern) : lower.some((id) => id.startsWith(start) && matches(pattern, id));
-  });
+  const listsOne = listsAnyOf(ids.map((id) => id.toLowerCase()));
   return ({ statements }) =>
-    statements.some(
-      ({ effect, actions }) =>
-        effect === "Allow" && actions && (actions.isNegated || actions.known.some(({ masked }) => isOne(masked))),
-    );
+    statements.some(({ effect, actions }) => effect === "Allow" && actions && (actions.isNegated || listsOne(actions)));
 }
 
 export function whenGranted(holder: Holder, { statement, entry }: Pick<Grant, "statement" | "entry">): Logic {

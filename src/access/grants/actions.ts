@@ -33,49 +33,60 @@ const parsePattern = memoize((masked: string): ActionPattern => {
   };
 });
 
-/** An `Action` list with at least this many entries is indexed instead of scanned. */
-const LONG_LIST = 8;
+interface Wildcard {
+  readonly entry: Value;
+  readonly pattern: ActionPattern;
+}
+
+/** An `Action` list with at least this many wildcards has them sorted by service. */
+const MANY_WILDCARDS = 8;
 
 interface Index {
   readonly named: ReadonlyMap<string, Value>;
-  /** The wildcard entries by service. If any has a wildcard for its service, as `*` does, they are all kept under `undefined`. */
-  readonly wildcards: ReadonlyMap<string | undefined, readonly Value[]>;
+  readonly wildcards: readonly Wildcard[];
+  /** Undefined if there are few wildcards, or if one has a wildcard for its service, as `*` does. */
+  readonly byService: ReadonlyMap<string | undefined, readonly Wildcard[]> | undefined;
 }
 
 const indexOf = memoizeWeakly((values: readonly Value[]): Index => {
-  const [named, wildcards] = [new Map<string, Value>(), [] as Value[]];
+  const [named, wildcards] = [new Map<string, Value>(), [] as Wildcard[]];
   for (const entry of values) {
-    const { lower, isWildcard } = parsePattern(entry.masked);
-    if (!named.has(lower)) named.set(lower, entry);
-    if (isWildcard) wildcards.push(entry);
+    const pattern = parsePattern(entry.masked);
+    if (!named.has(pattern.lower)) named.set(pattern.lower, entry);
+    if (pattern.isWildcard) wildcards.push({ entry, pattern });
   }
-  const isSpanning = wildcards.some(spansServices);
-  return {
-    named,
-    wildcards: groupBy(wildcards, ({ masked }) => (isSpanning ? undefined : parsePattern(masked).service)),
-  };
+  const isSorted = wildcards.length >= MANY_WILDCARDS && wildcards.every(({ pattern }) => pattern.service !== undefined);
+  return { named, wildcards, byService: isSorted ? groupBy(wildcards, ({ pattern }) => pattern.service) : undefined };
 });
 
-function takesIn({ isWildcard, start, lower }: ActionPattern, id: string): boolean {
-  return isWildcard && id.startsWith(start) && matches(lower, id);
+function takesIn({ start, lower }: ActionPattern, id: string): boolean {
+  return id.startsWith(start) && matches(lower, id);
 }
 
 /** The entry that names action `id` (in lower case) exactly, or else the first wildcard entry that matches it. */
 export function findEntry({ values }: Entries, id: string): Value | undefined {
-  if (values.length >= LONG_LIST) {
+  const { named, wildcards, byService } = indexOf(values);
+  const exact = named.get(id);
+  if (exact ?? wildcards.length === 0) return exact;
+  const near = byService ? byService.get(id.slice(0, id.indexOf(":"))) : wildcards;
+  return near?.find(({ pattern }) => takesIn(pattern, id))?.entry;
+}
+
+/** Returns a test of whether `findEntry` finds an entry for any of the actions `ids` (in lower case). */
+export function listsAnyOf(ids: readonly string[]): (entries: Entries) => boolean {
+  const takesOne = memoize((pattern: ActionPattern) => ids.some((id) => takesIn(pattern, id)));
+  const wanted = new Set(ids);
+  return ({ values }) => {
     const { named, wildcards } = indexOf(values);
-    const exact = named.get(id);
-    if (exact ?? wildcards.size === 0) return exact;
-    const near = wildcards.get(undefined) ?? wildcards.get(id.slice(0, id.indexOf(":")));
-    return near?.find(({ masked }) => takesIn(parsePattern(masked), id));
-  }
-  let found: Value | undefined;
-  for (const entry of values) {
-    const pattern = parsePattern(entry.masked);
-    if (pattern.lower === id) return entry;
-    if (!found && takesIn(pattern, id)) found = entry;
-  }
-  return found;
+    const isNamed = named.size < ids.length ? [...named.keys()].some((id) => wanted.has(id)) : ids.some((id) => named.has(id));
+    return isNamed || wildcards.some(({ pattern }) => takesOne(pattern));
+  };
+}
+
+/** The service of an entry with a wildcard, as `s3` for `s3:Get*`, or `*` if it spans services. Any other entry, in lower case. */
+export function stemOf(entry: Value): string {
+  const { lower, isWildcard, service = "*" } = parsePattern(entry.masked);
+  return isWildcard ? service : lower;
 }
 
 /** The entries with unknown parts that could match action `id` (in lower case) once they are filled in. */

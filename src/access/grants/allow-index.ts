@@ -1,27 +1,19 @@
 // Indexes a policy's `Allow` statements by action, for rules that look up many actions.
 import type { Policy, Statement } from "../../policy/model.js";
-import { splitAction } from "../../reference/aws/actions.js";
-import { cached, memoize, memoizeWeakly, unique } from "../../support/collections.js";
-import { hasWildcard } from "../../support/wildcard.js";
-import { entryForId } from "./actions.js";
+import { memoizeWeakly, unique } from "../../support/collections.js";
+import { entryForId, stemOf } from "./actions.js";
 
 const EVERY_SERVICE = "*";
-
-/** The index key of an `Action` entry: `s3:getobject` for `s3:GetObject`, `s3` for `s3:Get*`, and `*` across services. */
-const keyOf = memoize((masked: string): string => {
-  const lower = masked.toLowerCase();
-  const [service] = splitAction(lower);
-  return hasWildcard(service) ? EVERY_SERVICE : hasWildcard(lower) ? service : lower;
-});
 
 const indexOf = memoizeWeakly(({ statements }: Policy) => {
   const index = new Map<string, Statement[]>();
   for (const statement of statements) {
     const { effect, actions } = statement;
     if (effect !== "Allow" || !actions) continue;
-    for (const key of actions.isNegated ? [EVERY_SERVICE] : actions.known.map(({ masked }) => keyOf(masked))) {
-      const own = cached(index, key, () => []);
-      if (own.at(-1) !== statement) own.push(statement);
+    for (const key of actions.isNegated ? [EVERY_SERVICE] : actions.known.map(stemOf)) {
+      const own = index.get(key);
+      if (!own) index.set(key, [statement]);
+      else if (own.at(-1) !== statement) own.push(statement);
     }
   }
   return index;

@@ -16,7 +16,8 @@ const USUAL_PARTITION = "aws";
 const deniesIn = memoizeLast(({ statements }: Policy) => statements.filter(({ effect }) => effect === "Deny"));
 
 export function deniesOf(policies: readonly Policy[], action: Action): Statement[] {
-  return collect(policies, deniesIn).filter((deny) => entryFor(deny, action));
+  const denies = collect(policies, deniesIn);
+  return denies.length === 0 ? denies : denies.filter((deny) => entryFor(deny, action));
 }
 
 /**

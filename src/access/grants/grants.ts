@@ -50,6 +50,22 @@ export function grantsOf(policies: readonly Policy[], action: Action, targets = 
   return grants;
 }
 
+/** Whether any of the grants that `grantsOf` would list passes `test`. Stops at the first, since an action may take a hundred types. */
+export function hasGrant(
+  policies: readonly Policy[],
+  action: Action,
+  test: (grant: Grant) => boolean,
+  targets = targetsOf(action),
+): boolean {
+  const passes = (grant: Grant | undefined): boolean => grant !== undefined && test(grant);
+  return policies.some(({ statements }) =>
+    statements.some((statement) => {
+      const entry = statement.effect === "Allow" && entryFor(statement, action);
+      return entry && targets.some((target) => passes(grantOf(policies, statement, action, target, entry)));
+    }),
+  );
+}
+
 /** Whether the grant works. No if a condition needs a key that the call never supplies; unknown if deployment decides. */
 export function isInEffect({ statement, action, target, resources, conditions }: Grant): Answer {
   if (unmeetable(conditions, action, target)) return "no";
@@ -67,6 +83,6 @@ export function mayWork(grant: Grant): boolean {
 /** Whether each of these roles or users would still have the action without `statement`, through another `Allow` that may work. */
 export function isGrantedElsewhere(holders: readonly Holder[], statement: Statement, action: Action): boolean {
   return holders.every(({ policies }) =>
-    grantsOf(policies, action).some((grant) => grant.statement.node.span !== statement.node.span && mayWork(grant)),
+    hasGrant(policies, action, (grant) => grant.statement.node.span !== statement.node.span && mayWork(grant)),
   );
 }

@@ -6,7 +6,7 @@ import type { ResourceType, Target } from "../../reference/aws/types.js";
 import { cached, memoizeLast } from "../../support/collections.js";
 import { literal, UNKNOWN, widest } from "../../support/masks.js";
 import { overlaps } from "../../support/wildcard.js";
-import { arnPattern, canBe, isEverywhere, parseArn } from "./arn.js";
+import { arnPattern, canBe, isEverywhere, parseArn, type ArnPattern } from "./arn.js";
 
 /**
  * A call such as `ec2:CopySnapshot` is authorised twice: on the original and on the new copy. Returns the ARN's resource field for
@@ -27,24 +27,14 @@ export function canBeOnSide({ masked }: Text, target: Target): boolean {
   return overlaps(widest(written), sideNameOf(target) ?? "*");
 }
 
-/** Whether a `Resource` entry can match a resource type. If the action takes none, only `*` can, or a value that may be `*`. */
-export function canBeTarget(resource: Text, target: Target | undefined): boolean {
-  const pattern = arnPattern(resource);
+function fitsTarget(resource: Text, pattern: ArnPattern, target: Target | undefined): boolean {
   if (target) return canBe(pattern, target.type) && canBeOnSide(resource, target);
-  return /^\*+$/.test(pattern.text.replaceAll(UNKNOWN, "*"));
+  return !pattern.fields && /^\*+$/.test(pattern.text.replaceAll(UNKNOWN, "*"));
 }
 
-function findResourcesFor({ resources, node, principals }: Statement, target: Target | undefined): readonly Value[] {
-  if (!resources) return principals ? [stringNode("*", node.span)] : [];
-  if (!resources.isNegated) {
-    const { values } = resources;
-    return values.length === 1 && values[0]?.masked === "*"
-      ? values
-      : values.filter((value) => canBeTarget(value, target));
-  }
-  const excludesAll = (value: Value): boolean =>
-    target ? isEverywhere(arnPattern(value), target.type) : value.written === "*";
-  return resources.values.some(excludesAll) ? [] : [stringNode("*", resources.member.key.span)];
+/** Whether a `Resource` entry can match a resource type. If the action takes none, only `*` can, or a value that may be `*`. */
+export function canBeTarget(resource: Text, target: Target | undefined): boolean {
+  return fitsTarget(resource, arnPattern(resource), target);
 }
 
 type ResourceKind = ResourceType | Target | undefined;
@@ -54,10 +44,25 @@ export function kindOfResource(target: Target | undefined): ResourceKind {
   return target?.copy ? target : target?.type;
 }
 
-// Caching only the last statement is enough: its actions are checked in a row, and often share resource types.
-const resourcesByType = memoizeLast<Statement, Map<ResourceKind, readonly Value[]>>(() => new Map());
+// Caching only the last list is enough: a statement's actions are checked in a row, and often share resource types.
+const sorterOf = memoizeLast((values: readonly Value[]) => ({
+  patterns: values.map(arnPattern),
+  byKind: new Map<ResourceKind, readonly Value[]>(),
+}));
+
+function fitting(values: readonly Value[], target: Target | undefined): readonly Value[] {
+  if (values.length === 1 && values[0]?.masked === "*") return values;
+  const { patterns, byKind } = sorterOf(values);
+  return cached(byKind, kindOfResource(target), () =>
+    values.filter((value, index) => fitsTarget(value, patterns[index] ?? arnPattern(value), target)),
+  );
+}
 
 /** The `Resource` entries that can match this type. `NotResource`, or a `Principal` with no `Resource`, counts as `*`. */
-export function resourcesFor(statement: Statement, target: Target | undefined): readonly Value[] {
-  return cached(resourcesByType(statement), kindOfResource(target), () => findResourcesFor(statement, target));
+export function resourcesFor({ resources, node, principals }: Statement, target: Target | undefined): readonly Value[] {
+  if (!resources) return principals ? [stringNode("*", node.span)] : [];
+  if (!resources.isNegated) return fitting(resources.values, target);
+  const excludesAll = (value: Value): boolean =>
+    target ? isEverywhere(arnPattern(value), target.type) : value.written === "*";
+  return resources.values.some(excludesAll) ? [] : [stringNode("*", resources.member.key.span)];
 }

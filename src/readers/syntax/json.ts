@@ -1,8 +1,9 @@
 // Parses strict JSON into a tree with positions. Duplicate keys are kept, for the rule `policy-grammar` to report.
 import type * as Jsonc from "jsonc-parser";
 import type { SyntaxCause } from "../../policy/syntax-faults.js";
-import { maskPlaceholders, plainText } from "../../policy/text.js";
+import { isKnown, maskPlaceholders, plainText } from "../../policy/text.js";
 import { stringNode, type Member, type Node, type StringNode } from "../../policy/tree.js";
+import { markVerbatim } from "../../policy/verbatim.js";
 import { MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
 import { load } from "../../support/package.js";
 import type { Offsets, Source, Span } from "../../support/source.js";
@@ -11,10 +12,13 @@ import { SyntaxFault } from "./fault.js";
 const SPACE = 32;
 const COMMA = 44;
 const COLON = 58;
+/** An escape, or a character that is not ASCII. */
+const NOT_PLAIN = /[\\\x7f-\uffff]/;
 const LITERAL = /[^\s,\]}]+/y;
 
 /** Builds the tree of text that `JSON.parse` has accepted. With no checks, it is several times faster than `parseJsonIn`. */
 class Builder {
+  hasPlaceholder = false;
   private at = 0;
   private readonly text: string;
 
@@ -61,18 +65,24 @@ class Builder {
     if (text[close - 1] === "\\") for (close = start + 1; text[close] !== '"';) close += text[close] === "\\" ? 2 : 1;
     this.at = close + 1;
     const value = JSON.parse(text.slice(start, this.at)) as string;
-    return stringNode(maskPlaceholders(plainText(value)), { source: this.source, start, end: this.at });
+    const node = stringNode(maskPlaceholders(plainText(value)), { source: this.source, start, end: this.at });
+    this.hasPlaceholder ||= !isKnown(node);
+    return node;
   }
 }
 
 /** The fast path for nearly every file. Undefined when the text is not valid JSON. */
 function parseValidJson(source: Source): Node | undefined {
+  let data: unknown;
   try {
-    JSON.parse(source.text);
+    data = JSON.parse(source.text);
   } catch {
     return undefined;
   }
-  return new Builder(source).value(0);
+  const builder = new Builder(source);
+  const root = builder.value(0);
+  if (!builder.hasPlaceholder && !NOT_PLAIN.test(source.text) && typeof data === "object" && data) markVerbatim(root, data);
+  return root;
 }
 
 /** How to turn offsets and strings in JSON text into spans and nodes, since the text may be embedded in another file. */

@@ -45,11 +45,11 @@ export const GUIDE = {
   },
 } satisfies Record<string, Citation>;
 
-let table: Map<string, Pages> | undefined;
+let table: Readonly<Record<string, Pages>> | undefined;
 
 function pagesOf(service: string): Pages | undefined {
-  table ??= new Map(Object.entries(load("../reference/aws/pages.json") as Record<string, Pages>));
-  return table.get(service);
+  table ??= load("../reference/aws/pages.json") as Record<string, Pages>;
+  return Object.hasOwn(table, service) ? table[service] : undefined;
 }
 
 function cite(title: string, slug: string | undefined, anchor: string): Citation {

@@ -39,10 +39,10 @@ export function deletesResources({ id, name, accessLevels }: Action): boolean {
 }
 
 /** For an action that returns stored secrets or data, the resource type that holds them. Source: each service's API reference. */
-export function contentsReadBy({ id }: Action): string | undefined {
-  if (id === "secretsmanager:GetSecretValue") return "Secret";
-  if (/^ssm:GetParameter(s|sByPath|History)?$/.test(id)) return "parameter";
-  return /^s3:GetObject(Version)?$/.test(id) ? "object" : undefined;
+export function contentsReadBy({ service, name }: Action): string | undefined {
+  if (service === "secretsmanager") return name === "GetSecretValue" ? "Secret" : undefined;
+  if (service === "ssm") return /^GetParameter(s|sByPath|History)?$/.test(name) ? "parameter" : undefined;
+  return service === "s3" && /^GetObject(Version)?$/.test(name) ? "object" : undefined;
 }
 
 /** Whether the action changes nothing. True even of a few that the reference classes higher, such as `billing:GetResourcePolicy`. */

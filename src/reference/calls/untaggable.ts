@@ -1,5 +1,5 @@
 // Cases in which the reference allows a tag condition on an action, but the condition would break the call or narrow nothing.
-import { memoize } from "../../support/collections.js";
+import { collect, memoize, unique } from "../../support/collections.js";
 import { matches } from "../../support/wildcard.js";
 import { splitAction } from "../aws/actions.js";
 import { citeManagedPolicy, REFERENCE_INDEX, type Citation } from "../aws/citations.js";
@@ -354,16 +354,16 @@ const UNTAGGABLE: readonly Untaggable[] = [
   },
 ];
 
-/** The cases for one service. Cached, since every action that a wildcard matches is looked up, and few services have any. */
-const casesIn = memoize((service: string) =>
-  UNTAGGABLE.filter(({ actions }) => actions.some((pattern) => matches(splitAction(pattern)[0], service))),
+const ROWS = UNTAGGABLE.flatMap((own) =>
+  own.actions.map((action) => ({ own, service: splitAction(action)[0], pattern: action.toLowerCase() })),
 );
 
+/** The patterns for one service. Cached, since every action that a wildcard matches is looked up, and few services have any. */
+const rowsIn = memoize((prefix: string) => ROWS.filter(({ service }) => matches(service, prefix)));
+
 const casesOf = memoize(({ service, lowerId, taggableTargets }: Action) =>
-  casesIn(service).filter(
-    ({ actions, onlyOn }) =>
-      actions.some((pattern) => matches(pattern.toLowerCase(), lowerId)) &&
-      (!onlyOn || taggableTargets.every(({ type }) => onlyOn.includes(type.name))),
+  unique(collect(rowsIn(service), ({ own, pattern }) => (matches(pattern, lowerId) ? own : undefined))).filter(
+    ({ onlyOn }) => !onlyOn || taggableTargets.every(({ type }) => onlyOn.includes(type.name)),
   ),
 );
 
@@ -371,5 +371,5 @@ const NONE: readonly Untaggable[] = [];
 
 /** The cases that list `action`. The caller must still check `assumedBy`, `alongside` and `markedBy` against a holder. */
 export function untaggableCasesOf(action: Action): readonly Untaggable[] {
-  return action.taggableTargets.length > 0 && casesIn(action.service).length > 0 ? casesOf(action) : NONE;
+  return action.taggableTargets.length > 0 && rowsIn(action.service).length > 0 ? casesOf(action) : NONE;
 }

@@ -1,4 +1,5 @@
 // Works out which real action an author meant by a name that does not exist, but only where we can be sure.
+import { memoize } from "../../support/collections.js";
 import { nearestSpellings } from "../../support/spelling.js";
 import { hasWildcard } from "../../support/wildcard.js";
 import { actionsMatching, findAction, splitAction } from "../aws/actions.js";
@@ -41,7 +42,7 @@ function respellService(prefix: string, name: string): string | undefined {
     if (isTelling) return isOneSlip(prefix, service, isDistinct || withoutDigits(prefix) === withoutDigits(service));
     return isDistinct && isOneSlip(prefix, service) && withoutDigits(prefix) !== withoutDigits(service);
   };
-  const slips = [...servicePrefixes()].filter(isMeant);
+  const slips = [...servicePrefixes()].filter((service) => Math.abs(service.length - prefix.length) <= 1 && isMeant(service));
   const near =
     slips.length === 0 && isTelling && prefix.length >= LONG_PREFIX
       ? nearestSpellings(prefix, servicePrefixes())
@@ -58,7 +59,8 @@ function respellAction(service: string, name: string): string | undefined {
   return meant !== undefined && isMisspellingOf(typed, meant) ? `${service}:${meant}` : undefined;
 }
 
-export function meaningOf(written: string): Meaning | undefined {
+/** Cached, since a mistake is often copied, and finding a typo compares it with every action of its service. */
+export const meaningOf = memoize((written: string): Meaning | undefined => {
   const [before, after] = splitAction(
     written.includes(":") ? written : written.trim().replace(/^([a-z\d-]+)[^A-Za-z]?(?=[A-Z])/, "$1:"),
   );
@@ -73,7 +75,7 @@ export function meaningOf(written: string): Meaning | undefined {
     asSpelling(isService ? respellAction(prefix, name) : respellService(prefix, name)) ??
     operationMeaning(`${prefix}:${name}s`)
   );
-}
+});
 
 /** The actions probably meant by `written`, main one first. Do not advise granting them: they may allow more than was meant. */
 export function suggestActions(written: string): { names: readonly string[] } {

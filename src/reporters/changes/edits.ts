@@ -23,21 +23,36 @@ export interface Edit {
 }
 
 /** The lower-cased actions that an entry of `Action` stands for. */
-export const actionsIn = memoize((entry: string): string[] =>
-  unique([entry.toLowerCase(), ...actionsMatching(entry).map(({ lowerId }) => lowerId)]),
+export const actionsIn = memoize(
+  (entry: string): ReadonlySet<string> => new Set([entry.toLowerCase(), ...actionsMatching(entry).map(({ lowerId }) => lowerId)]),
 );
 
-/** Maps each lower-cased action that the entries stand for to the widest entry that does. */
-export function entriesByAction(entries: readonly string[]): Map<string, string> {
-  const ordered = entries.toSorted((a, b) => actionsIn(a).length - actionsIn(b).length);
-  return new Map(ordered.flatMap((entry) => actionsIn(entry).map((id) => [id, entry])));
+/** An entry for more actions than this, such as `*`, is not copied into the index of each list that has it. */
+const MAX_INDEXED = 100;
+
+/** Returns a function from a lower-cased action to the widest of the entries that stands for it. */
+export function entryFinder(entries: readonly string[]): (id: string) => string | undefined {
+  const ordered = entries.toSorted((a, b) => actionsIn(a).size - actionsIn(b).size);
+  const wide = ordered.filter((entry) => actionsIn(entry).size > MAX_INDEXED);
+  const index = new Map<string, string>();
+  for (const entry of ordered.slice(0, ordered.length - wide.length)) for (const id of actionsIn(entry)) index.set(id, entry);
+  return (id) => wide.findLast((entry) => actionsIn(entry).has(id)) ?? index.get(id);
 }
 
-/** Those of `actions` that the statement is about. */
-function actionsOf({ written }: Side, actions: readonly string[]): string[] {
-  if (!written) return [...actions];
-  const own = entriesByAction(written.actions);
-  return actions.filter((id) => own.has(id.trim().toLowerCase()) !== written.isNotAction);
+/** Sorts the actions into groups that are in the same statements. `has` says, for each statement, whether it has the group. */
+function byStatements(actions: readonly string[], statements: readonly Side[]): { has: boolean[]; actions: string[] }[] {
+  const listOf = ({ written }: Side): string => JSON.stringify([written?.isNotAction, written?.actions]);
+  const lists = [...groupBy(statements, listOf)].map(([list, [{ written }]]) => {
+    const find = entryFinder(written?.actions ?? []);
+    return { list, has: (id: string) => !written || (find(id) !== undefined) !== written.isNotAction };
+  });
+  const positions = new Map(lists.map(({ list }, index) => [list, index]));
+  const columns = statements.map((statement) => positions.get(listOf(statement)) ?? 0);
+  const groups = groupBy(actions, (action) => {
+    const id = action.trim().toLowerCase();
+    return lists.map(({ has }) => Number(has(id))).join("");
+  });
+  return [...groups].map(([row, own]) => ({ has: columns.map((column) => row[column] === "1"), actions: own }));
 }
 
 export function placeOf({ file, line, written, supplier }: Side): string {
@@ -140,13 +155,11 @@ function editsIn(change: Change): Edit[] {
   if (change.change !== "changed" && [...before, ...after].some(isEdited))
     [before, after] = [before.filter(isEdited), after.filter(isEdited)];
   // A change may join the like edits of several statements, so the actions are first sorted by the statements that have them.
-  const owned = [...before, ...after].map((statement) => new Set(actionsOf(statement, change.actions)));
-  const groups = groupBy(change.actions, (id) => owned.map((own) => Number(own.has(id))).join(""));
-  return collect([...groups], ([has, actions]) => {
+  return collect(byStatements(change.actions, [...before, ...after]), ({ has, actions }) => {
     const all = collect(["Allow", "Deny"] as const, (effect) => {
       const of = (statements: readonly Statement[], offset: number): Statement[] =>
         statements.filter(
-          (each, index) => each.effect === effect && (has[offset + index] === "1" || !has.includes("1")),
+          (each, index) => each.effect === effect && (has[offset + index] === true || !has.includes(true)),
         );
       return paired(of(before, 0), of(after, before.length)).map((pair) => ({ ...pair, effect, actions, change }));
     });
@@ -170,7 +183,8 @@ function joined(edits: Some<Edit>): Edit {
       : kinds.find((kind) => kind === "gained" || kind === "lost");
   const kind =
     kinds.length === 1 ? first.kind : (whole ?? (gives && takes ? "changed" : gives ? "widened" : "narrowed"));
-  return { ...first, kind, old: of("old"), now: of("now"), actions: unique(collect(edits, ({ actions }) => actions)) };
+  const actions = edits.length === 1 ? first.actions : unique(collect(edits, (edit) => edit.actions));
+  return { ...first, kind, old: of("old"), now: of("now"), actions };
 }
 
 /** The edits that make one holder's changes. An edit that changes several actions or resource types in different ways is one. */

@@ -4,7 +4,7 @@ import { isGain, type AttachmentChange, type BoundaryChange } from "../../diff/c
 import { findAction } from "../../reference/aws/actions.js";
 import { managesPermissions, riskOf } from "../../reference/calls/gravity.js";
 import { POLICY_WRITING_ACTIONS } from "../../reference/roles/administration.js";
-import { collect, without } from "../../support/collections.js";
+import { collect, memoizeWeakly, without } from "../../support/collections.js";
 import type { Edit } from "./edits.js";
 import { retestedIn } from "./statements.js";
 
@@ -27,12 +27,21 @@ export const RISKY = [
 
 export type Risk = (typeof RISKY)[number];
 
-export function risksOfActions(ids: readonly string[], origins: readonly (Origin | undefined)[]): Risk[] {
+/** Cached, since like edits of many statements share one list, which may hold every action of AWS. */
+const powersOf = memoizeWeakly((ids: readonly string[]) => {
   const actions = collect(ids, findAction);
-  const writesPolicies = POLICY_WRITING_ACTIONS.some((id) => ids.includes(id));
+  return {
+    writesPolicies: POLICY_WRITING_ACTIONS.some((id) => ids.includes(id)),
+    manages: actions.some(managesPermissions),
+    takesRole: actions.some((action) => riskOf(action) === "takes a role"),
+  };
+});
+
+export function risksOfActions(ids: readonly string[], origins: readonly (Origin | undefined)[]): Risk[] {
+  const { writesPolicies, manages, takesRole } = powersOf(ids);
   if (writesPolicies && origins.some((origin) => origin?.isAdministrator)) return ["New administrator"];
-  if (actions.some(managesPermissions)) return ["Permissions management"];
-  return actions.some((action) => riskOf(action) === "takes a role") ? ["Passes or assumes a role"] : [];
+  if (manages) return ["Permissions management"];
+  return takesRole ? ["Passes or assumes a role"] : [];
 }
 
 const OF_PRINCIPAL: Partial<Record<Principal["origin"], Risk>> = {

@@ -5,9 +5,9 @@ import { sayCondition } from "../../diff/deployed-when.js";
 import { anyOf, entails, TRUE } from "../../policy/logic.js";
 import { sharedBy, withoutNumber } from "../../policy/presence.js";
 import { supplierName } from "../../policy/supplied.js";
-import { collect, memoizeWeakly, unique, without } from "../../support/collections.js";
+import { cached, collect, memoizeWeakly, once, unique, without } from "../../support/collections.js";
 import { code, codeList, listOf, plural } from "../../support/phrases.js";
-import { actionsIn, entriesByAction, placeOf, type Edit, type Statement } from "./edits.js";
+import { actionsIn, entryFinder, placeOf, type Edit, type Statement } from "./edits.js";
 import { actionList, resourceList, servicesOf } from "./lists.js";
 
 /** How many items of each list a sentence names. */
@@ -20,23 +20,29 @@ export interface Limits {
 export const BRIEF: Limits = { actions: 8, values: 3, terms: 2 };
 export const UNCUT: Limits = { actions: Infinity, values: Infinity, terms: Infinity };
 
+/** Caches by an edit's list of actions, which may hold every action of AWS, and is shared by like edits of many statements. */
+const namerOf = memoizeWeakly((actions: readonly string[]) => ({
+  services: once(() => servicesOf(actions)),
+  entriesByLists: new Map<string, string[]>(),
+}));
+
 /** The entries of `Action` that stand for the edit's actions. Of an old and a new entry for one action, the narrower is named. */
 export const entriesOf = memoizeWeakly(({ old, now, actions, change }: Edit): string[] => {
   const isListed = [...now, ...old].every(({ written }) => written && !written.isNotAction);
   const lists = isListed
     ? [now, old].map((own) => collect(own, ({ written }) => written?.actions))
     : [change.shortActions ?? []];
-  const indexes = lists.map(entriesByAction);
-  const entryFor = (id: string): string =>
-    collect(indexes, (index) => index.get(id.trim().toLowerCase())).sort(
-      (a, b) => actionsIn(a).length - actionsIn(b).length,
-    )[0] ?? id;
-  return unique(actions.map(entryFor));
+  return cached(namerOf(actions).entriesByLists, JSON.stringify(lists), () => {
+    const finders = lists.map(entryFinder);
+    const entryFor = (id: string): string =>
+      collect(finders, (find) => find(id.trim().toLowerCase())).sort((a, b) => actionsIn(a).size - actionsIn(b).size)[0] ?? id;
+    return unique(actions.map(entryFor));
+  });
 });
 
 /** A `*` may change only a few services, since the statement's resources are theirs or the holder had the others. */
 function sayEverything({ actions }: Edit): string {
-  const services = servicesOf(actions);
+  const services = namerOf(actions).services() ?? "";
   return `all actions (\`*\`${services.startsWith("`") ? `, in effect of ${services}` : ""})`;
 }
 
