@@ -1,7 +1,7 @@
 // The `policy-size` rule: a policy that is over AWS's size limit, or will be if its unknown names are of ordinary length.
 import { isRcp } from "../src/policy/kinds.js";
 import type { Policy, PolicyKind } from "../src/policy/model.js";
-import { countAsSent, countCharacters } from "../src/policy/size.js";
+import { countAsSent, countCharacters, mostCharactersIn } from "../src/policy/size.js";
 import { partsOf, type Unknown } from "../src/policy/text.js";
 import { memberOf, type Node, type StringNode } from "../src/policy/tree.js";
 import { GUIDE } from "../src/reference/aws/citations.js";
@@ -182,6 +182,7 @@ export const policySize: Rule = {
     if (!limit || sharers.at(-1) !== policy) return [];
     const documents = sharers.map(({ document, deployed }) => deployed ?? document);
     const { layout } = limit;
+    if (layout === undefined && documents.reduce((sum, each) => sum + mostCharactersIn(each), 0) <= limit.characters) return [];
     const count = (withConditionals: boolean, as = layout): number =>
       documents.reduce(
         (sum, each) =>

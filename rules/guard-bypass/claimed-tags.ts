@@ -17,7 +17,7 @@ import {
   widestOf,
   type Ability,
 } from "../../src/access/grants/abilities.js";
-import { actionsOf, grantingEntries, listedEntries, spansServices } from "../../src/access/grants/actions.js";
+import { actionsOf, grantingEntries, grantingExpansions, listedEntries, spansServices } from "../../src/access/grants/actions.js";
 import { limitsNothing } from "../../src/advice/administrator.js";
 import { grantOf, mayWork, type Grant } from "../../src/access/grants/grants.js";
 import { admitsValue, holdsWithoutKey } from "../../src/access/conditions/keys.js";
@@ -177,10 +177,10 @@ export function tagsClaimedBy(policy: Policy, holder: Holder, reaches: Reaches =
   const free = policy.statements.filter((statement) => statement.effect === "Allow" && tagsAnyResource(statement));
   const entries = collect(guardedStatements, listedEntries);
   const servicesGuarded = once(() => unique(collect(entries, servicesOf)));
-  const actions = collect(collect(free, grantingEntries), (entry) =>
-    spansServices(entry)
+  const actions = collect(collect(free, grantingExpansions), ({ pattern, actions: own }) =>
+    pattern.service === undefined
       ? collect(servicesGuarded() ?? [], (service) => taggingActionsIn(`${service}:*tag*`))
-      : actionsOf(entry).filter(addsTags),
+      : own.filter(addsTags),
   );
   const isAboutAll = entries.some(spansServices);
   const taggings = collect(unique(actions), ({ id, service }) =>

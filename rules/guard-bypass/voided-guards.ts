@@ -6,7 +6,7 @@ import type { Condition, Policy, Statement, Value } from "../../src/policy/model
 import type { Action } from "../../src/reference/aws/types.js";
 import { collect, unique } from "../../src/support/collections.js";
 import { setsOf, whenGranted } from "../../src/access/grants/abilities.js";
-import { actionsHold, actionsOf, entryForId, listedEntries, targetsOf } from "../../src/access/grants/actions.js";
+import { actionsHold, actionsOf, entryForId, listedExpansions, targetsOf, type Expansion } from "../../src/access/grants/actions.js";
 import { allowsOf } from "../../src/access/grants/allow-index.js";
 import { casesOf, implies } from "../../src/access/conditions/constraints.js";
 import { grantOf, mayWork, type Grant } from "../../src/access/grants/grants.js";
@@ -95,8 +95,8 @@ function voidedEntry(holder: Holder, pair: Pair, entry: Value): Voided | undefin
 /** The guards, in any of the holder's policies, that are useless because `policy` grants the same without them. */
 export function guardsVoidedBy(policy: Policy, holder: Holder): Voided[] {
   const tests = ({ conditions }: Statement, key: string): boolean => conditions.some(({ name }) => name === key);
-  const voidedIn = (guarded: Statement, entry: Value): Voided[] =>
-    collect(allowsOf(policy, entry.masked.toLowerCase()), (open) => {
+  const voidedIn = (guarded: Statement, { entry, pattern }: Expansion): Voided[] =>
+    collect(allowsOf(policy, pattern.lower), (open) => {
       if (open.node.span === guarded.node.span || open.hasUnknownConditions) return undefined;
       if (!open.conditions.every(({ name }) => tests(guarded, name))) return undefined;
       const guards = guardsOf(guarded).filter(({ name }) => !tests(open, name));
@@ -106,7 +106,7 @@ export function guardsVoidedBy(policy: Policy, holder: Holder): Voided[] {
   return collect(writtenPoliciesOf(holder), ({ statements }) =>
     collect(statements, (guarded) =>
       guarded.effect === "Allow" && guarded.conditions.length > 0 && !guarded.hasUnknownConditions
-        ? collect(listedEntries(guarded), (entry) => voidedIn(guarded, entry))
+        ? collect(listedExpansions(guarded), (expansion) => voidedIn(guarded, expansion))
         : undefined,
     ),
   );

@@ -1,5 +1,5 @@
 // Decides which actions `missing-resource-arn` checks, and which resource types each action lacks.
-import { actionsOf, listedEntries, spansServices } from "../../src/access/grants/actions.js";
+import { actionsOf, listedExpansions, spansServices } from "../../src/access/grants/actions.js";
 import { gapOf, typedGrants, type Gap } from "../../src/access/grants/coverage.js";
 import { grantOf, grantsOf, mayWork, type Grant } from "../../src/access/grants/grants.js";
 import type { Holder } from "../../src/deployment/model.js";
@@ -112,8 +112,8 @@ export function candidatesIn(policy: Policy, holders: readonly Holder[]): Action
   for (const statement of policy.statements) {
     mayLaunch ||= statement.actions?.isNegated === true;
     const isWhole = !mayDeny && coversEveryType(statement);
-    for (const entry of listedEntries(statement)) {
-      const [action] = actionsOf(entry);
+    for (const { entry, actions } of listedExpansions(statement)) {
+      const action = actions[0];
       mayLaunch ||= action ? action.service === "ec2" : spansServices(entry);
       if (!action || !JOINT_SERVICES.has(action.service)) continue;
       if (hasWildcard(entry.written)) {

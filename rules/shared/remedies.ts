@@ -8,7 +8,7 @@ import { isConditional } from "../../src/policy/presence.js";
 import { resolved } from "../../src/policy/references.js";
 import { isKnown, type Text } from "../../src/policy/text.js";
 import type { Action } from "../../src/reference/aws/types.js";
-import { collect, groupBy, unique } from "../../src/support/collections.js";
+import { collect, groupBy, memoizeWeakly, unique } from "../../src/support/collections.js";
 import { agree, code, codeList, listOf } from "../../src/support/phrases.js";
 import { matches } from "../../src/support/wildcard.js";
 import { detached, type Destination } from "../repairs.js";
@@ -30,9 +30,11 @@ export function typedText(value: Value): Text {
   return detached(asAuthored(value));
 }
 
-function conditionKey({ operatorName, name, values }: Condition): string {
-  return JSON.stringify([operatorName.written, name, values.map(({ written }) => written).sort()]);
-}
+const conditionKey = memoizeWeakly(({ operatorName, name, values }: Condition): string =>
+  JSON.stringify([operatorName.written, name, values.map(({ written }) => written).sort()]),
+);
+
+const keyOf = memoizeWeakly((to: Destination) => JSON.stringify(to));
 
 function audienceOf({ effect, principals }: Statement, conditions: readonly Condition[]): string {
   const who = principals?.values.map(({ type, value }) => `${type} ${value.written}`).sort();
@@ -133,7 +135,7 @@ export function adviceFor(
 ): Advised["advice"] {
   const home = to.kind === "statement" ? policy.statements[to.index] : undefined;
   const without = collect(to.kind === "own" ? (to.without ?? []) : [], (index) => statement.conditions[index]);
-  const alike = group.filter(({ remedy }) => JSON.stringify(remedy.to) === JSON.stringify(to));
+  const alike = group.filter(({ remedy }) => keyOf(remedy.to) === keyOf(to));
   return {
     to,
     effect: statement.effect ?? "Allow",

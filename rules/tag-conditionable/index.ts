@@ -1,11 +1,11 @@
 // The `tag-conditionable` rule: an action is granted on every resource of a type, though a tag condition could limit it.
-import { actionsOf, listedEntries } from "../../src/access/grants/actions.js";
+import { listedExpansions } from "../../src/access/grants/actions.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
 import { isPublished } from "../../src/advice/audience.js";
 import { trustCautionFor, untaggableFor } from "../../src/advice/untaggable.js";
 import type { Holder } from "../../src/deployment/model.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
-import type { Target } from "../../src/reference/aws/types.js";
+import type { Action, Target } from "../../src/reference/aws/types.js";
 import { onlyReads } from "../../src/reference/calls/gravity.js";
 import { collect, mapSome, memoizeLast, memoizeWeakly, unique, type Some } from "../../src/support/collections.js";
 import { extentOf } from "../../src/support/source.js";
@@ -56,20 +56,20 @@ function toItem({ entry, action, scope, guard, untaggable }: Untagged): OpenItem
   };
 }
 
-function takesOnlyStar(entry: Value): boolean {
-  const actions = actionsOf(entry);
-  return actions.length > 0 && actions.every(({ targets }) => targets.length === 0);
+/** The entries whose actions all work only on `*`. */
+function takingOnlyStar(statement: Statement): Value[] {
+  return collect(listedExpansions(statement), ({ entry, actions }) =>
+    actions.length > 0 && actions.every(({ targets }) => targets.length === 0) ? entry : undefined,
+  );
 }
 
 /** The statement's actions that would stop working if a tag condition were added to the whole statement. */
 function stoppedIn(statement: Statement, holders: readonly Holder[]): string[] {
-  const stopped = listedEntries(statement).map((entry) => {
-    const actions = actionsOf(entry);
-    return { breadth: actions.length, own: actions.filter((action) => untaggableFor(holders, action)) };
-  });
+  const isStopped = (action: Action): boolean => untaggableFor(holders, action) !== undefined;
+  const entries = listedExpansions(statement).filter(({ actions }) => actions.some(isStopped));
   // Sort exact action names before wildcards, so that the message mentions them first.
-  const sorted = stopped.filter(({ own }) => own.length > 0).sort((a, b) => a.breadth - b.breadth);
-  return unique(collect(sorted, ({ own }) => own).map(({ id }) => id));
+  entries.sort((a, b) => a.actions.length - b.actions.length);
+  return unique(collect(entries, ({ actions }) => actions.filter(isStopped)).map(({ id }) => id));
 }
 
 function isFromVariable({ declaration, name }: Holder): boolean {
@@ -97,7 +97,7 @@ function report(
       hasNotAction: statement.actions?.isNegated ?? false,
       hasNotResource: statement.resources?.isNegated ?? false,
       mustStay:
-        resourcesFor(statement, undefined).length > 0 ? written(listedEntries(statement).filter(takesOnlyStar)) : [],
+        resourcesFor(statement, undefined).length > 0 ? written(takingOnlyStar(statement)) : [],
       mustNotBeTagged: group.every(({ action }) => onlyReads(action)) ? [] : stoppedIn(statement, heldBy.holders),
       caution: collect(group, ({ action }) => trustCautionFor(heldBy.holders, action))[0],
       leniency: standing ? "deployer" : leniency,

@@ -1,12 +1,12 @@
 // Finds actions that are allowed on every resource of a type with no tag condition.
 import { isTagCondition } from "../../src/access/conditions/guards.js";
 import { unmeetable } from "../../src/access/conditions/keys.js";
-import { actionsOf, entryFor, grantingEntries, spansServices } from "../../src/access/grants/actions.js";
+import { entryFor, grantingExpansions, type Expansion } from "../../src/access/grants/actions.js";
 import { arnPattern } from "../../src/access/resources/arn.js";
 import { otherGuard, untaggedScope, type OpenScope } from "../../src/advice/tag-scope.js";
 import { hasKnownPrincipal } from "../../src/advice/trust.js";
 import { untaggableFor } from "../../src/advice/untaggable.js";
-import type { Condition, Policy, Statement, Value } from "../../src/policy/model.js";
+import type { Condition, Policy, Statement } from "../../src/policy/model.js";
 import { actionsMatching } from "../../src/reference/aws/actions.js";
 import { isTagConditionable } from "../../src/reference/aws/tagging.js";
 import type { Action } from "../../src/reference/aws/types.js";
@@ -50,13 +50,13 @@ function guardOf({ conditions, targets }: OpenScope, action: Action): Condition 
   return unmet.every(Boolean) ? unmet[0] : undefined;
 }
 
-function worstOf(policy: Policy, statement: Statement, entry: Value, heldBy: HeldBy): Untagged | undefined {
+function worstOf(policy: Policy, statement: Statement, { entry, pattern, actions }: Expansion, heldBy: HeldBy): Untagged | undefined {
   let mild: Untagged | undefined;
   let stopped: Untagged | undefined;
   let exposed: Untagged | undefined;
   let lowered: Untagged | undefined;
-  const isEverything = statement.actions?.isNegated === true || spansServices(entry);
-  for (const action of isEverything ? sampleOf(statement) : actionsOf(entry)) {
+  const isEverything = statement.actions?.isNegated === true || pattern.service === undefined;
+  for (const action of isEverything ? sampleOf(statement) : actions) {
     if (!isTagConditionable(action) || (mild && onlyReads(action) && !contentsReadBy(action))) continue;
     const scope = untaggedScope(policy, statement, entry, action);
     if (!scope) continue;
@@ -99,7 +99,8 @@ function shareType(a: Untagged, b: Untagged): boolean {
 
 export function untaggedIn(policy: Policy, statement: Statement, heldBy: HeldBy): Untagged[] {
   if (!mayBeOpen(statement)) return [];
-  const all = collect(grantingEntries(statement), (entry) => worstOf(policy, statement, entry, heldBy));
+  const all = collect(grantingExpansions(statement), (expansion) => worstOf(policy, statement, expansion, heldBy));
+  if (!all.some(({ leniency }) => leniency === "run-time")) return all;
   const warned = all.filter(({ severity, action }) => severity === "warning" && !onlyReads(action));
   return all.map((each) =>
     each.leniency === "run-time" && warned.some((other) => shareType(each, other))

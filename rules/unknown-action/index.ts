@@ -1,5 +1,5 @@
 // The `unknown-action` rule: entries of `Action` or `NotAction` that match no real action, and what may have been meant.
-import { actionsOf, spansServices } from "../../src/access/grants/actions.js";
+import { actionsOf, listedExpansions, spansServices } from "../../src/access/grants/actions.js";
 import { unknown, type Answer } from "../../src/access/answer.js";
 import { areCovered, areCoveredTogether, type HeldStatement } from "../../src/advice/covered.js";
 import { newHazards, withEntries, withPolicies } from "../shared/hazards.js";
@@ -149,6 +149,9 @@ export const unknownAction: Rule = {
   messages: MESSAGES,
   check: (policy, { holders, deployment }) =>
     collect(policy.statements, (statement) => {
+      const listed = listedExpansions(statement);
+      if (listed.length === statement.actions?.values.length && listed.every(({ actions }) => actions.length > 0))
+        return undefined;
       const unknownEntries = (statement.actions?.values ?? [])
         .filter(matchesNothing)
         .map((entry) => diagnose(entry, { holders, policy, statement }));

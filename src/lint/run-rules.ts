@@ -2,9 +2,10 @@
 import { SEVERITIES, type Finding } from "../../rules/finding.js";
 import { POLICY_RULES } from "../../rules/index.js";
 import { policyGrammar } from "../../rules/policy-grammar/index.js";
-import type { Rule, RuleOptions } from "../../rules/rule.js";
-import { holdersOf, type Deployment } from "../deployment/model.js";
+import type { Context, Rule, RuleOptions } from "../../rules/rule.js";
+import { holdersOf, NO_DEPLOYMENT, type Deployment } from "../deployment/model.js";
 import { textHolders } from "../deployment/sharing.js";
+import type { Policy } from "../policy/model.js";
 import { withPasted } from "../readers/syntax/fault.js";
 import { cached, collect, groupBy, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
 import { ruleSetting, type Config } from "../workspace/config.js";
@@ -104,36 +105,83 @@ export function isJudged({ status, deployment, source }: LoadedFile): boolean {
   return source.text !== "" && deployment.resources.declarations.length > 0;
 }
 
-/** Returns a function that runs every enabled rule on a file. Repeated findings stay in: `findingsOf` merges them. */
-export function ruleChecker(settings: Settings): Finder {
+/** One policy that is being checked, and its findings so far. */
+interface Checked extends Omit<Context, "options"> {
+  readonly policy: Policy;
+  readonly index: number;
+  readonly rules: readonly ConfiguredRule[];
+  readonly found: Finding[];
+}
+
+function checkPolicy(checked: Checked, { rule, options }: ConfiguredRule): void {
+  const { policy, index, holders, holdersOfText, deployment, isSelected: isShown, found } = checked;
+  if (!rule.check || rule.kinds?.includes(policy.kind) === false || (policy.supplier && !rule.checksSupplied)) return;
+  for (const result of rule.check(policy, { options, holders, holdersOfText, deployment, isSelected: isShown })) {
+    if (!(rule.checksSupplied ?? !result.statement?.supplier)) continue;
+    const finding = toFinding(rule, result, { policy, index });
+    found.push(policy.isForHandler && !rule.judgesExcess ? forHandler(finding) : finding);
+  }
+}
+
+/** Returns a function that runs every enabled rule on each of some files. Repeated findings stay in: `findingsOf` merges them. */
+export function batchChecker(settings: Settings): (files: readonly LoadedFile[]) => Finding[][] {
   const rulesUnder = memoizeWeakly((config: Config): ConfiguredRule[] =>
     [...POLICY_RULES, ...(config.house ?? [])]
       .filter(({ id }) => isRun({ ...settings, config }, id))
       .map((rule) => ({ rule, options: ruleSetting(config, rule.id).options })),
   );
-  return (file) => {
-    if (!isJudged(file)) return [];
+  const prepare = (file: LoadedFile): { checks: Checked[]; finish: () => Finding[] } => {
+    if (!isJudged(file)) return { checks: [], finish: () => [] };
     const { absolute, policies, deployment } = file;
     const ofFile = settingsFor(settings, absolute);
     const rules = rulesUnder(ofFile.config);
     const isShown = (id: string): boolean => isSelected(ofFile, id);
     const shared = policies.length > 1 ? textHolders({ policies, deployment }) : undefined;
-    const found = collect(checkedPolicies(file), (policy, index) => {
+    const checks = checkedPolicies(file).map((policy, index): Checked => {
       const holders = holdersOf(deployment, policy);
       const holdersOfText = shared && !policy.supplier ? shared : () => holders;
-      return collect(rules, ({ rule, options }) => {
-        if (!rule.check || rule.kinds?.includes(policy.kind) === false) return undefined;
-        if (policy.supplier && !rule.checksSupplied) return undefined;
-        const results = rule.check(policy, { options, holders, holdersOfText, deployment, isSelected: isShown });
-        if (results.length === 0) return undefined;
-        const own = results
-          .filter(({ statement }) => rule.checksSupplied ?? !statement?.supplier)
-          .map((each) => toFinding(rule, each, { policy, index }));
-        return policy.isForHandler && !rule.judgesExcess ? own.map(forHandler) : own;
-      });
+      return { policy, index, rules, holders, holdersOfText, deployment, isSelected: isShown, found: [] };
     });
-    return [...found, ...collect(rules, (each) => each.rule.checkDeployment && aboutResources(file, each, isShown))];
+    const finish = (): Finding[] => [
+      ...collect(checks, ({ found }) => found),
+      ...collect(rules, (each) => each.rule.checkDeployment && aboutResources(file, each, isShown)),
+    ];
+    return { checks, finish };
   };
+  return (files) => {
+    const prepared = files.map(prepare);
+    const all = collect(prepared, ({ checks }) => checks);
+    // One rule checks every policy before the next starts. The code of all the rules together overflows the processor's cache.
+    for (let turn = 0; all.some(({ rules }) => turn < rules.length); turn++) {
+      for (const checked of all) {
+        const rule = checked.rules[turn];
+        if (rule) checkPolicy(checked, rule);
+      }
+    }
+    return prepared.map(({ finish }) => finish());
+  };
+}
+
+/** Like `batchChecker`, for one file at a time. */
+export function ruleChecker(settings: Settings): Finder {
+  const check = batchChecker(settings);
+  return (file) => check([file])[0] ?? [];
+}
+
+/** How many characters of files a batch holds. */
+const BATCH_TEXT = 200_000;
+
+/** Splits files into batches. A file with a deployment ends its batch, since its unit must be judged before the next is loaded. */
+export function* batchesOf(files: Iterable<LoadedFile>): Generator<LoadedFile[]> {
+  let [batch, characters] = [[] as LoadedFile[], 0];
+  for (const file of files) {
+    batch.push(file);
+    characters += file.source.text.length;
+    if (file.deployment === NO_DEPLOYMENT && characters < BATCH_TEXT) continue;
+    yield batch;
+    [batch, characters] = [[], 0];
+  }
+  yield batch;
 }
 
 /** A file's findings: its syntax errors, and the results of `ruleChecker` (`found`) with repeats merged. */

@@ -46,6 +46,7 @@ export function resolveSettings(options: RunOptions, createsBaseline = false): S
 
 /** The settings with the configuration's `overrides` for `file` applied. A relative `file` starts from `settings.cwd`. */
 export function settingsFor(settings: Settings, file: string): Settings {
+  if (!settings.config.overrides?.length && !settings.config.house?.length) return settings;
   const config = configFor(settings.config, path.resolve(settings.cwd, file));
   return config === settings.config ? settings : { ...settings, config };
 }

@@ -3,6 +3,7 @@ import type { SizeLimit } from "../reference/limits.js";
 import { isConditional } from "./presence.js";
 import { knownTextOf } from "./text.js";
 import { childrenOf, type Node, type StringNode } from "./tree.js";
+import { isVerbatim } from "./verbatim.js";
 
 /** Matches a space, a non-ASCII character, or one that JSON escapes. A string with none counts as its length plus quotes. */
 const SPACE_OR_ESCAPED = /[^!#-[\]-~]/;
@@ -21,6 +22,11 @@ export function countCharacters(node: Node, withConditionals: boolean, onUnknown
     if (withConditionals || node.kind === "object" || !isConditional(child))
       size += countCharacters(child, withConditionals, onUnknown) + 1;
   return Math.max(2, size);
+}
+
+/** A bound on `countCharacters` that takes no counting. Infinity unless the document is verbatim. */
+export function mostCharactersIn(document: Node): number {
+  return isVerbatim(document) ? document.span.end - document.span.start : Infinity;
 }
 
 export function sizeOfData(data: unknown): number {

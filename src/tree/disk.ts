@@ -1,10 +1,15 @@
 // The `Tree` that reads files from the disk, whether or not git tracks them.
 import {
+  closeSync,
+  constants,
   existsSync,
+  fstatSync,
   lstatSync,
+  openSync,
   readdirSync,
   readFileSync,
   readlinkSync,
+  readSync,
   realpathSync,
   statSync,
   type Dirent,
@@ -14,7 +19,7 @@ import path from "node:path";
 import { cached, memoize } from "../support/collections.js";
 import { ancestorsOf, isOutside, relativePath, STANDARD_INPUT } from "../support/paths.js";
 import { Git, GitMissing } from "./git.js";
-import { checkSize, treeOf, type EntryKind, type Location, type Tree } from "./tree.js";
+import { checkSize, treeOf, type Entry, type EntryKind, type Location, type Tree } from "./tree.js";
 
 function kindFrom(entry: Stats | Dirent): Exclude<EntryKind, "link"> {
   return entry.isFile() ? "file" : entry.isDirectory() ? "folder" : "stream";
@@ -28,6 +33,20 @@ export function kindOnDisk(file: string): EntryKind | undefined {
 export function readFromDisk(file: string): Buffer {
   checkSize(statSync(file).size);
   return readFileSync(file);
+}
+
+/** Reads what a listing showed to be a plain file. Fails if the file has become a link since, and does not wait on a pipe. */
+function readListed(file: string): Buffer {
+  const fd = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    const { size } = fstatSync(fd);
+    checkSize(size);
+    const bytes = Buffer.allocUnsafe(size);
+    // Some file systems give no size, or a file in several pieces.
+    return size > 0 && readSync(fd, bytes, 0, size, 0) === size ? bytes : readFileSync(fd);
+  } finally {
+    closeSync(fd);
+  }
 }
 
 function followAnywhere(link: string): Location {
@@ -65,16 +84,22 @@ export function diskTree(cwd: string, onRead?: (file: string) => void): Tree {
     checkSize(bytes.length);
     return bytes;
   };
+  // The plain files that listings have shown. A lint opens each several times, and asking for its kind costs as much as reading it.
+  const listed = new Set<string>();
   const tree = treeOf({
-    kindOf: (file) => (path.basename(file) === STANDARD_INPUT ? "stream" : kindOnDisk(file)),
+    kindOf: (file) => (listed.has(file) ? "file" : path.basename(file) === STANDARD_INPUT ? "stream" : kindOnDisk(file)),
     targetOf: (link) => readlinkSync(link),
-    entriesOf: (folder) =>
-      readdirSync(folder, { withFileTypes: true }).map((entry) => ({
+    entriesOf(folder) {
+      const entries = readdirSync(folder, { withFileTypes: true }).map((entry): Entry => ({
         name: entry.name,
         kind: entry.isSymbolicLink() ? "link" : kindFrom(entry),
-      })),
+      }));
+      for (const { name, kind } of entries) if (kind === "file" && name !== STANDARD_INPUT) listed.add(folder + path.sep + name);
+      return entries;
+    },
     bytesOf(file) {
       onRead?.(file);
+      if (listed.has(file)) return readListed(file);
       const stats = path.basename(file) === STANDARD_INPUT ? undefined : statSync(file);
       checkSize(stats?.size ?? 0);
       return stats?.isFile() ? readFileSync(file) : cached(streams, file, readStream);

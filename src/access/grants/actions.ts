@@ -33,30 +33,39 @@ const parsePattern = memoize((masked: string): ActionPattern => {
   };
 });
 
-interface Wildcard {
+/** An entry of `Action`, with what it stands for. */
+export interface Expansion {
   readonly entry: Value;
   readonly pattern: ActionPattern;
+  /** What `actionsOf` gives. */
+  readonly actions: readonly Action[];
+}
+
+function expansionOf(entry: Value): Expansion {
+  const pattern = parsePattern(entry.masked);
+  return { entry, pattern, actions: pattern.actions };
 }
 
 /** An `Action` list with at least this many wildcards has them sorted by service. */
 const MANY_WILDCARDS = 8;
 
 interface Index {
+  /** The entries that have no unknown part. */
+  readonly known: readonly Expansion[];
   readonly named: ReadonlyMap<string, Value>;
-  readonly wildcards: readonly Wildcard[];
+  readonly wildcards: readonly Expansion[];
   /** Undefined if there are few wildcards, or if one has a wildcard for its service, as `*` does. */
-  readonly byService: ReadonlyMap<string | undefined, readonly Wildcard[]> | undefined;
+  readonly byService: ReadonlyMap<string | undefined, readonly Expansion[]> | undefined;
 }
 
 const indexOf = memoizeWeakly((values: readonly Value[]): Index => {
-  const [named, wildcards] = [new Map<string, Value>(), [] as Wildcard[]];
-  for (const entry of values) {
-    const pattern = parsePattern(entry.masked);
-    if (!named.has(pattern.lower)) named.set(pattern.lower, entry);
-    if (pattern.isWildcard) wildcards.push({ entry, pattern });
-  }
+  const all = values.map(expansionOf);
+  const named = new Map<string, Value>();
+  // Backwards, so that the first of several equal entries is kept.
+  for (const { entry, pattern } of all.toReversed()) named.set(pattern.lower, entry);
+  const wildcards = all.filter(({ pattern }) => pattern.isWildcard);
   const isSorted = wildcards.length >= MANY_WILDCARDS && wildcards.every(({ pattern }) => pattern.service !== undefined);
-  return { named, wildcards, byService: isSorted ? groupBy(wildcards, ({ pattern }) => pattern.service) : undefined };
+  return { known: all.filter(({ entry }) => isKnown(entry)), named, wildcards, byService: isSorted ? groupBy(wildcards, ({ pattern }) => pattern.service) : undefined };
 });
 
 function takesIn({ start, lower }: ActionPattern, id: string): boolean {
@@ -83,12 +92,6 @@ export function listsAnyOf(ids: readonly string[]): (entries: Entries) => boolea
   };
 }
 
-/** The service of an entry with a wildcard, as `s3` for `s3:Get*`, or `*` if it spans services. Any other entry, in lower case. */
-export function stemOf(entry: Value): string {
-  const { lower, isWildcard, service = "*" } = parsePattern(entry.masked);
-  return isWildcard ? service : lower;
-}
-
 /** The entries with unknown parts that could match action `id` (in lower case) once they are filled in. */
 export function unknownEntriesFor({ values, known }: Entries, id: string): Value[] {
   if (known === values) return [];
@@ -112,9 +115,19 @@ export function listedEntries({ actions }: Statement): readonly Value[] {
   return actions && !actions.isNegated ? actions.known : [];
 }
 
+/** `listedEntries`, each with its actions. In a loop over every entry, this saves looking each one up. */
+export function listedExpansions({ actions }: Statement): readonly Expansion[] {
+  return actions && !actions.isNegated ? indexOf(actions.values).known : [];
+}
+
 /** The entries of `Action` that have no unknown part. For a statement with `NotAction`, a single `*`. */
 export function grantingEntries(statement: Statement): readonly Value[] {
   return statement.actions?.isNegated ? [stringNode("*", statement.actions.member.key.span)] : listedEntries(statement);
+}
+
+/** `grantingEntries`, each with its actions. */
+export function grantingExpansions(statement: Statement): readonly Expansion[] {
+  return statement.actions?.isNegated ? grantingEntries(statement).map(expansionOf) : listedExpansions(statement);
 }
 
 /** Whether the entry has a wildcard in its service prefix, as `*` does. Expanding it would load every service's data. */

@@ -3,7 +3,7 @@ import { isKnown, POLICY_VARIABLE, type Text } from "../../policy/text.js";
 import { resourceTypesOf } from "../../reference/aws/actions.js";
 import { shorthandIn } from "../../reference/resources/shorthands.js";
 import type { ResourceType } from "../../reference/aws/types.js";
-import { cached, memoize } from "../../support/collections.js";
+import { cached, memoize, memoizeWeakly } from "../../support/collections.js";
 import {
   FILLED,
   literalPrefixOf,
@@ -113,10 +113,11 @@ export function fieldFits(written: string, wanted: string): boolean {
 /** Whether an ARN's service and resource fields fit an ARN format. The region and account are ignored. */
 export function namesTemplate(fields: ArnFields, template: string): boolean {
   const wanted = parseTemplate(template);
+  if (!fieldFits(fields.service, wanted.fields.service)) return false;
+  const resource = widest(fields.resource);
   return (
-    fieldFits(fields.service, wanted.fields.service) &&
-    (overlaps(widest(fields.resource), wanted.resource) ||
-      (wanted.afterType !== undefined && skipsType(fields) && overlaps(widest(fields.resource), wanted.afterType)))
+    overlaps(resource, wanted.resource) ||
+    (wanted.afterType !== undefined && skipsType(fields) && overlaps(resource, wanted.afterType))
   );
 }
 
@@ -126,8 +127,8 @@ export function namesTemplate(fields: ArnFields, template: string): boolean {
  */
 export function skipsType({ service, account, resource }: ArnFields): boolean {
   if (!account.endsWith("*")) return false;
-  const [head = ""] = resource.toLowerCase().split(/[:/*?]/);
-  return !["*", UNKNOWN].includes(resource.charAt(0)) && !typeWordsOf(service).has(head);
+  if (resource.startsWith("*") || resource.startsWith(UNKNOWN)) return false;
+  return !typeWordsOf(service).has(resource.slice(0, resource.search(/[:/*?]|$/)).toLowerCase());
 }
 
 const typeWordsOf = memoize((service: string) => {
@@ -172,6 +173,8 @@ function learnFit(pattern: ArnPattern, type: ResourceType): boolean {
   return cached(pattern.fits, type, () => type.allArns.some((arn) => fitsTemplate(pattern, arn)));
 }
 
+const typesCoveredBy = memoizeWeakly<ArnPattern, Map<ResourceType, boolean>>(() => new Map());
+
 /** Whether the pattern matches every name of this type, as `instance/*` does, even if only in one region or account. */
 export function isTypeWide(pattern: ArnPattern, type: ResourceType): boolean {
   if (pattern.text === "*") return true;
@@ -179,7 +182,9 @@ export function isTypeWide(pattern: ArnPattern, type: ResourceType): boolean {
   // A pattern that fixes the start of a name, as `role/app-*` does, misses other roles, so the answer is no.
   if (!written?.includes("*") || !type.heads.some((head) => head.startsWith(pattern.head)) || !canBe(pattern, type))
     return false;
-  return type.arns.some((arn) => covers(written, parseTemplate(arn).fields.resource) && fitsTemplate(pattern, arn));
+  return cached(typesCoveredBy(pattern), type, () =>
+    type.arns.some((arn) => covers(written, parseTemplate(arn).fields.resource) && fitsTemplate(pattern, arn)),
+  );
 }
 
 /** Whether the pattern matches every resource of this type, in every region and account. */

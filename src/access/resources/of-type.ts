@@ -3,7 +3,7 @@ import type { Statement, Value } from "../../policy/model.js";
 import type { Text } from "../../policy/text.js";
 import { stringNode } from "../../policy/tree.js";
 import type { ResourceType, Target } from "../../reference/aws/types.js";
-import { cached, memoizeLast } from "../../support/collections.js";
+import { cached, memoizeWeakly } from "../../support/collections.js";
 import { literal, UNKNOWN, widest } from "../../support/masks.js";
 import { overlaps } from "../../support/wildcard.js";
 import { arnPattern, canBe, isEverywhere, parseArn, type ArnPattern } from "./arn.js";
@@ -44,8 +44,8 @@ export function kindOfResource(target: Target | undefined): ResourceKind {
   return target?.copy ? target : target?.type;
 }
 
-// Caching only the last list is enough: a statement's actions are checked in a row, and often share resource types.
-const sorterOf = memoizeLast((values: readonly Value[]) => ({
+// Each rule asks about the same list, for actions that often share resource types.
+const sorterOf = memoizeWeakly((values: readonly Value[]) => ({
   patterns: values.map(arnPattern),
   byKind: new Map<ResourceKind, readonly Value[]>(),
 }));

@@ -18,7 +18,8 @@ const LITERAL = /[^\s,\]}]+/y;
 
 /** Builds the tree of text that `JSON.parse` has accepted. With no checks, it is several times faster than `parseJsonIn`. */
 class Builder {
-  hasPlaceholder = false;
+  /** False once a placeholder is met, or a number that prints as other text, as `1e9` does. */
+  isAsWritten = true;
   private at = 0;
   private readonly text: string;
 
@@ -35,6 +36,7 @@ class Builder {
       const token = LITERAL.exec(this.text)?.[0] ?? "";
       this.at = start + token.length;
       const value = JSON.parse(token) as number | boolean | null;
+      this.isAsWritten &&= String(value) === token;
       return { kind: "literal", value, span: { source: this.source, start, end: this.at } };
     }
     if (depth >= MAX_DEPTH) throw nestedTooDeeply();
@@ -66,7 +68,7 @@ class Builder {
     this.at = close + 1;
     const value = JSON.parse(text.slice(start, this.at)) as string;
     const node = stringNode(maskPlaceholders(plainText(value)), { source: this.source, start, end: this.at });
-    this.hasPlaceholder ||= !isKnown(node);
+    this.isAsWritten &&= isKnown(node);
     return node;
   }
 }
@@ -81,7 +83,7 @@ function parseValidJson(source: Source): Node | undefined {
   }
   const builder = new Builder(source);
   const root = builder.value(0);
-  if (!builder.hasPlaceholder && !NOT_PLAIN.test(source.text) && typeof data === "object" && data) markVerbatim(root, data);
+  if (builder.isAsWritten && !NOT_PLAIN.test(source.text) && typeof data === "object" && data) markVerbatim(root, data);
   return root;
 }
 
