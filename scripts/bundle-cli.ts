@@ -22,6 +22,13 @@ const dependencies: Plugin = {
       /[\\/]commander[\\/]/.test(importer) ? { path: "unused", namespace: "empty" } : undefined,
     );
     bundler.onLoad({ filter: /./, namespace: "empty" }, () => ({ contents: "" }));
+    // esbuild would wrap `node:path` anew for each file that imports it, and put a getter before each call.
+    bundler.onResolve({ filter: /^node:path$/ }, ({ kind }) =>
+      kind === "import-statement" ? { path: "path", namespace: "shared" } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: "shared" }, () => ({
+      contents: `const all = require("node:path"); export default all; export const { ${Object.keys(path).join()} } = all;`,
+    }));
     bundler.onResolve({ filter: /./ }, ({ path: name, kind }) =>
       kind === "entry-point" || (INLINED.test(name) && !TABLE.test(name)) ? undefined : { external: true },
     );
@@ -61,7 +68,9 @@ writeFileSync("dist/cli.cjs", readFileSync("dist/cli.cjs", "utf8").replace(/[\u0
 writeNotices(Object.keys(metafile.inputs));
 
 // V8 caches only the functions that have run, so lint the example policies before saving the code cache.
-const warmUp = `const { script, cache } = require(${JSON.stringify(LAUNCHER)});
+// It refuses a cache that was saved under other flags than it starts with, so this run must not set any.
+const warmUp = `require("node:v8").setFlagsFromString = () => {};
+const { script, cache } = require(${JSON.stringify(LAUNCHER)});
 process.on("exit", () => require("node:fs").writeFileSync(cache, script.createCachedData()));`;
 rmSync("dist/cli.cjs.cache", { force: true });
 execFileSync(process.execPath, ["--eval", warmUp, "policy-lint", "policies", "--no-config", "--fail-on", "never"], {

@@ -1,10 +1,9 @@
 // Takes the copies of one file, in version order, and sorts them into groups that give the same access.
-import type { Request } from "../access/request/request.js";
 import { hasChange, type AccessDiff } from "../diff/changes.js";
 import { diffFiles } from "../diff/index.js";
 import { once, uniqueBy } from "../support/collections.js";
 import type { LoadedFile } from "../workspace/files.js";
-import { tellApart, telltalesOf } from "./telltales.js";
+import { contradicts, telltalesOf, type Telltales } from "./telltales.js";
 import type { Version } from "./versions.js";
 
 export interface Copy {
@@ -31,7 +30,7 @@ interface Growing {
   readonly copies: Copy[];
   readonly difference: Difference | undefined;
   /** Requests that set the group's first copy apart from the version before. */
-  readonly telltales: () => readonly Request[] | undefined;
+  readonly telltales: () => Telltales | undefined;
 }
 
 export class Grouping {
@@ -58,7 +57,7 @@ export class Grouping {
     const previous = last?.copies.at(-1);
     const telltales = once(() => previous && telltalesOf(previous.files, copy.files));
     const isApart = ({ copies: [first], telltales: own }: Growing): boolean =>
-      first !== undefined && [telltales, own].some((each) => tellApart(first.files, copy.files, each() ?? []));
+      (first !== undefined && contradicts(first.files, telltales())) || contradicts(copy.files, own());
     for (const group of this.all) {
       if (!home && group !== last && !isApart(group) && !(await this.differenceFrom(group, copy))) home = group;
     }

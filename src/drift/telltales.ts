@@ -27,14 +27,6 @@ const contentsOf = memoizeWeakly((files: Files) => {
   };
 });
 
-/** A few requests on which the two copies may disagree. What changed in one version also sets it apart from most others. */
-export function telltalesOf(old: Files, now: Files): Request[] {
-  const { groups } = compareAccess(contentsOf(old).grants, contentsOf(now).grants);
-  const slots = collect(groups, (group) => group.slots);
-  const [gained, lost] = [collect(slots, (slot) => slot.addsNothing.witness), collect(slots, (slot) => slot.keepsOld.witness)];
-  return [...gained.slice(0, MAX_TELLTALES), ...lost.slice(0, MAX_TELLTALES)];
-}
-
 function surelyAllows(files: Files, request: Request): boolean {
   const { grants, denies } = contentsOf(files);
   return decide([...grants, ...denies].map((statement) => evaluate(statement, request))).isAllowed === "yes";
@@ -45,10 +37,26 @@ function surelyLacks(files: Files, request: Request): boolean {
   return isWhole && allows.every((statement) => evaluate(statement, request).applies === "no");
 }
 
-/** Whether one of the requests proves that the copies give different access. False proves nothing. */
-export function tellApart(a: Files, b: Files, requests: readonly Request[]): boolean {
-  return requests.some(
-    (request) =>
-      (surelyLacks(a, request) && surelyAllows(b, request)) || (surelyLacks(b, request) && surelyAllows(a, request)),
-  );
+/** Requests that one copy surely allows, and requests for which it surely has no `Allow`. */
+export interface Telltales {
+  readonly allowed: readonly Request[];
+  readonly lacked: readonly Request[];
+}
+
+/** A few of the requests that `now` gains or loses. What changed in a version also sets it apart from most others. */
+export function telltalesOf(old: Files, now: Files): Telltales {
+  const { groups } = compareAccess(contentsOf(old).grants, contentsOf(now).grants);
+  const slots = collect(groups, (group) => group.slots);
+  const witnesses = (side: "addsNothing" | "keepsOld"): Request[] =>
+    collect(slots, (slot) => slot[side].witness).slice(0, MAX_TELLTALES);
+  return {
+    allowed: witnesses("addsNothing").filter((request) => surelyAllows(now, request)),
+    lacked: witnesses("keepsOld").filter((request) => surelyLacks(now, request)),
+  };
+}
+
+/** Whether the files surely give other access than the copy that the telltales are of. False proves nothing. */
+export function contradicts(files: Files, telltales: Telltales | undefined): boolean {
+  const { allowed = [], lacked = [] } = telltales ?? {};
+  return allowed.some((request) => surelyLacks(files, request)) || lacked.some((request) => surelyAllows(files, request));
 }
