@@ -3,7 +3,6 @@ import type { Holder } from "../../deployment/model.js";
 import type { Policy, Statement, Value } from "../../policy/model.js";
 import { isOpaque } from "../../policy/tree.js";
 import type { Action, Target } from "../../reference/aws/types.js";
-import { collect } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
 import { entryFor, targetsOf } from "./actions.js";
 import { all, unknown, type Answer } from "../answer.js";
@@ -44,7 +43,11 @@ export function grantsOf(policies: readonly Policy[], action: Action, targets = 
   for (const policy of policies) {
     for (const statement of policy.statements) {
       const entry = entryFor(statement, action);
-      if (entry) grants.push(...collect(targets, (target) => grantOf(policies, statement, action, target, entry)));
+      if (!entry) continue;
+      for (const target of targets) {
+        const grant = grantOf(policies, statement, action, target, entry);
+        if (grant) grants.push(grant);
+      }
     }
   }
   return grants;

@@ -1,6 +1,6 @@
 // Looks up condition keys, global or of one service, and tells what kind of key a name is.
 import { memoize, memoizeWeakly } from "../../support/collections.js";
-import { matches } from "../../support/wildcard.js";
+import { hasWildcard, matches } from "../../support/wildcard.js";
 import { splitAction } from "./actions.js";
 import { EXTRA_KEYS, KEY_HOMES, lookUp } from "../corrections.js";
 import { readService } from "./data.js";
@@ -19,15 +19,17 @@ const keyPattern = memoize((template: string): string =>
   template.toLowerCase().replace(/\$\{[^}]*\}|<[^>]*>|(?<=\/)(tag-key)?$/g, "?*"),
 );
 
-// Cached by list and by key, because many actions share one list of keys, and policies test the same keys repeatedly.
-const matcherOf = memoizeWeakly((templates: readonly string[]) => {
-  const patterns = templates.map(keyPattern);
-  return memoize((key: string) => patterns.some((pattern) => matches(pattern, key)));
+/** Sorts a list's names into plain ones and patterns. Cached, because many actions share one list of keys. */
+const namesIn = memoizeWeakly((templates: readonly string[]) => {
+  const all = templates.map(keyPattern);
+  return { plain: new Set(all), patterns: all.filter(hasWildcard) };
 });
 
 /** Whether a policy's lower-cased `key` matches one of the reference's key names, such as `aws:RequestTag/${TagKey}`. */
 export function listsKey(templates: readonly string[], key: string): boolean {
-  return templates.length > 0 && matcherOf(templates)(key);
+  if (templates.length === 0) return false;
+  const { plain, patterns } = namesIn(templates);
+  return plain.has(key) || patterns.some((pattern) => matches(pattern, key));
 }
 
 export const GLOBAL_KEYS: readonly ConditionKey[] = [
