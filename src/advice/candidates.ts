@@ -23,7 +23,7 @@ import {
   namingOf,
   UNLISTED_TYPES,
 } from "../reference/resources/parts.js";
-import { collect, memoize, memoizeWeakly, unique, without } from "../support/collections.js";
+import { collect, groupBy, memoize, memoizeWeakly, unique, without } from "../support/collections.js";
 import { textAt } from "../support/source.js";
 
 export interface Candidate {
@@ -62,11 +62,15 @@ function ofType({ resources }: Deployment, type: string): Resource[] {
   return [...resources.ofType(type), ...resources.ofTemplateType(...unlisted)];
 }
 
+const speltOut = memoizeWeakly((value: Text) => resolved(value));
+
 function isArnOf(value: Text, type: string): boolean {
-  const [service, name] = splitAction(type);
-  const [known, spelt] = [resourceTypesOf(service).find((each) => each.name === name), resolved(value)];
-  const pattern = arnPattern(spelt);
-  if (!known || !/^arn:\S+$/.test(spelt.masked) || pattern.fields?.service !== service) return false;
+  const spelt = isKnown(value) ? value : speltOut(value);
+  if (!/^arn:\S+$/.test(spelt.masked)) return false;
+  const [[service, name], pattern] = [splitAction(type), arnPattern(spelt)];
+  if (pattern.fields?.service !== service) return false;
+  const known = resourceTypesOf(service).find((each) => each.name === name);
+  if (!known) return false;
   return canBe(pattern, known) && !isTypeWide(pattern, known) && !/^[*?]/.test(pattern.fields.resource);
 }
 
@@ -112,15 +116,13 @@ function namedIn({ resources }: Deployment, setting: Labelled, type: string): Om
   return [{ value, form: ending === "arn" && isOpaque(value) ? "arn" : undefined }];
 }
 
-const linksIn = memoizeWeakly(linksOf);
-
 function actionsFor(link: Link): string[] {
   return needsOf(link).flatMap(({ actions }) => actions.flatMap((each) => each.split("|")));
 }
 
 /** The actions that the holder's links need. */
 export function neededBy(deployment: Deployment, holder: Holder): string[] {
-  return collect(linksIn(deployment), (link) => (link.caller === holder ? actionsFor(link) : undefined));
+  return collect(linksOf(deployment), (link) => (link.caller === holder ? actionsFor(link) : undefined));
 }
 
 function atEndOf(link: Link, type: string): Candidate | undefined {
@@ -139,15 +141,20 @@ function atEndOf(link: Link, type: string): Candidate | undefined {
   };
 }
 
+const s3PermissionsIn = memoizeWeakly(({ resourcePolicies, resources }: Deployment) => {
+  const all = collect(resourcePolicies, ({ addsTo, policies }) => {
+    const statements = collect(policies, (policy) => policy.statements).filter(({ principals }) =>
+      principals?.values.some(({ value }) => value.written.startsWith("s3.")),
+    );
+    const workloads = addsTo && statements.length > 0 ? resourcesNamedBy(resources, addsTo.arn, addsTo.type) : [];
+    return unique(workloads).map((workload) => ({ workload, statements }));
+  });
+  return groupBy(all, ({ workload }) => workload);
+});
+
 /** The statements of the permissions that let S3 invoke a function. */
-function s3PermissionsOf({ resourcePolicies, resources }: Deployment, workload: Resource): Statement[] {
-  const own = resourcePolicies.filter(
-    ({ addsTo }) => addsTo && resourcesNamedBy(resources, addsTo.arn, workload.type).includes(workload),
-  );
-  return collect(
-    collect(own, ({ policies }) => policies),
-    ({ statements }) => statements,
-  ).filter(({ principals }) => principals?.values.some(({ value }) => value.written.startsWith("s3.")));
+function s3PermissionsOf(deployment: Deployment, workload: Resource): Statement[] {
+  return collect(s3PermissionsIn(deployment).get(workload) ?? [], ({ statements }) => statements);
 }
 
 function sourcesOf({ conditions }: Statement): Value[] {
@@ -159,7 +166,7 @@ const EVENT_BUCKET = /\bBucket"?:\s*(?:!Ref|\{?\s*"?Ref"?:)\s*["']?(\w+)/g;
 
 /** The resources that send their events to a workload, as a bucket does. The workload's code learns of them from each event. */
 export function triggersOf(deployment: Deployment, workload: Resource): Resource[] {
-  const linked = collect(linksIn(deployment), ({ caller, from, to }) =>
+  const linked = collect(linksOf(deployment), ({ caller, from, to }) =>
     typeof caller === "string" && to?.resource === workload ? from : undefined,
   );
   const permissions = s3PermissionsOf(deployment, workload);
@@ -245,7 +252,7 @@ function findCandidates(deployment: Deployment, holder: Holder, type: string): C
       key: setting.path.at(-1),
     })),
   );
-  const linked = collect(users.length > 0 ? linksIn(deployment) : [], (link) =>
+  const linked = collect(users.length > 0 ? linksOf(deployment) : [], (link) =>
     link.caller === holder ? atEndOf(link, type) : undefined,
   );
   const triggers = collect(users, (user) =>

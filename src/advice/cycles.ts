@@ -1,8 +1,9 @@
 // Says whether a statement can refer to a resource without a dependency cycle. `fix` asks the file itself before it writes.
 import type { Deployment, Holder } from "../deployment/model.js";
-import type { Resource } from "../deployment/resources.js";
+import type { Resource, ResourceDeclaration } from "../deployment/resources.js";
 import { addressesOf, settingsIn, workloadsOf } from "../deployment/workloads.js";
 import type { Statement } from "../policy/model.js";
+import { unknownsIn } from "../policy/tree.js";
 import { collect, memoize, memoizeWeakly, unique } from "../support/collections.js";
 import { contains, textAt, type Span } from "../support/source.js";
 import { triggersOf } from "./candidates.js";
@@ -19,8 +20,15 @@ function awaitedBy({ span }: Resource): string[] {
   return /DependsOn"?:\s*(\[[^\]]*\]|(?:-\s*\S+\s*)+|\S+)/.exec(textAt(span))?.[1]?.match(/\w+/g) ?? [];
 }
 
+const referredByAll = memoizeWeakly(({ metaArguments }: ResourceDeclaration) =>
+  addressesOf({ unknowns: collect(metaArguments?.() ?? [], unknownsIn) }),
+);
+
 function referredBy(resource: Resource): string[] {
-  return collect(settingsIn(resource), ({ value }) => addressesOf(value));
+  return unique([
+    ...collect(settingsIn(resource), ({ value }) => addressesOf(value)),
+    ...referredByAll(resource.declaration),
+  ]);
 }
 
 const dependenciesIn = memoizeWeakly((deployment: Deployment): Dependencies =>
@@ -43,6 +51,16 @@ function documentAround({ source, start }: Span): string | undefined {
     .join(".");
 }
 
+/** The addresses of the resources whose text has the span, or uses the Terraform data source that has it. */
+const ownersIn = memoizeWeakly(({ resources }: Deployment) =>
+  memoizeWeakly((span: Span): string[] => {
+    const document = documentAround(span);
+    const isAround = (each: Span): boolean =>
+      document ? textAt(each).includes(`${document}.`) : each.source === span.source && contains(each, span);
+    return collect(resources.declarations, (each) => (isAround(each.span) ? each.address : undefined));
+  }),
+);
+
 /** The cycle that a reference to `address` would make: none, one that only a needless `DependsOn` closes, or a `closed` one. */
 export function cycleThrough(
   deployment: Deployment,
@@ -51,14 +69,9 @@ export function cycleThrough(
   address: string,
 ): Wait | "closed" | undefined {
   const [{ resources }, dependencies] = [deployment, dependenciesIn(deployment)];
-  const document = documentAround(span);
-  const around = resources.declarations.filter((each) =>
-    document
-      ? textAt(each.span).includes(`${document}.`)
-      : each.span.source === span.source && contains(each.span, span),
-  );
+  const around = ownersIn(deployment)(span);
   // The Serverless Framework's statements are in no resource's text, and go into the role that it makes.
-  const owners = around.length > 0 ? around.map((each) => each.address) : collect([holder], ({ alias }) => alias);
+  const owners = around.length > 0 ? around : collect([holder], ({ alias }) => alias);
   const owner = owners.find((each) => leadsTo(dependencies, address, each));
   if (owner === undefined) return undefined;
   const [waiter, policy] = [resources.at(address), resources.at(owner)];

@@ -9,7 +9,7 @@ import { isNull, isOpaque, membersOf, onlyWhen, stringNode, type Node } from "..
 import { resourceTypeOf } from "../reference/aws/references.js";
 import { NAMINGS } from "../reference/resources/arns.js";
 import { stepsToProperty } from "../reference/resources/properties.js";
-import { cached, collect, groupBy, memoizeWeakly, unique } from "../support/collections.js";
+import { cached, collect, groupBy, memoize, memoizeWeakly, unique } from "../support/collections.js";
 import type { Span } from "../support/source.js";
 
 /** A resource as its reader reports it. `count` or `for_each` may make several instances of one declaration. */
@@ -27,6 +27,8 @@ export interface ResourceDeclaration {
   /** True if the user selected some of the unit's policies, so that the resource only serves to look references up. */
   readonly isUnselected?: boolean | undefined;
   readonly instances: () => readonly ResourceInstance[];
+  /** The values of Terraform's `count`, `for_each` and `depends_on`. Each instance waits for what they refer to. */
+  readonly metaArguments?: (() => readonly Node[]) | undefined;
 }
 
 export interface ResourceInstance {
@@ -140,11 +142,19 @@ export function withoutKeys(address: string): string {
   return address.replace(/\[("(?:[^"\\]|\\.)*"|[^\]]*)\]/g, "");
 }
 
+/** Returns a function that gives two values the same text if they are one ARN or name, however each is written. */
+function newIdentifier(): (value: Value) => string {
+  const identities = new Identities();
+  return memoize((value: Value) =>
+    identities.of(derivationOfText(resolved(value.unresolved ?? value, { partition: "aws" }))),
+  );
+}
+
 const indexOf = memoizeWeakly(({ declarations }: Resources) => ({
   byAddress: groupBy(declarations, ({ address }) => withoutKeys(address)),
   byType: groupBy(declarations, ({ templateType }) => resourceTypeOf(templateType)),
   byTemplateType: groupBy(declarations, ({ templateType }) => templateType),
-  identities: new Identities(),
+  identityOf: newIdentifier(),
   /** For each type that was asked about, its resources by the identities of their ARNs and names. */
   byIdentity: new Map<string, Map<string, readonly { resource: Resource }[]>>(),
 }));
@@ -183,9 +193,7 @@ export class Resources {
     if (reference?.isOneOfSeveral) return [];
     const referred = this.allAt(reference?.address).filter((resource) => resource.type === type);
     if (referred.length > 0 || !this.declares(type)) return referred;
-    const { identities, byIdentity } = indexOf(this);
-    const identityOf = (text: Value): string =>
-      identities.of(derivationOfText(resolved(text.unresolved ?? text, { partition: "aws" })));
+    const { identityOf, byIdentity } = indexOf(this);
     const index = cached(byIdentity, type, () => {
       const entries = collect(this.ofType(type), (resource) =>
         unique(collect([resource.arn, resource.name], (own) => own && identityOf(own))).map((identity) => ({

@@ -56,7 +56,11 @@ export const settingsIn = memoizeWeakly((owner: Resource): Setting[] =>
 );
 
 /** The addresses that a value refers to, even through a function that we do not evaluate, such as `Fn::Base64`. */
-export const addressesOf = memoizeWeakly(({ unknowns }: Value): string[] => {
+export function addressesOf({ unknowns }: Pick<Value, "unknowns">): readonly string[] {
+  return unknowns.length > 0 ? addressesAmong(unknowns) : [];
+}
+
+const addressesAmong = memoizeWeakly((unknowns: Value["unknowns"]): string[] => {
   const steps = new Set<Derivation>(collect(unknowns, (each) => (each.refersTo ? undefined : each.derivation)));
   for (const { address, from } of steps) if (address === undefined) for (const step of from?.() ?? []) steps.add(step);
   return unique([
@@ -118,14 +122,14 @@ export const roleSettingsOf = memoizeWeakly((declaration: ResourceDeclaration): 
 
 /** Matches the paths of properties that say how a workload is built and placed, and not what it works on. */
 const PLUMBING =
-  /^(Code,(?!ZipFile)|s3_(bucket|key)|image_uri|(Code|Definition|Image)Uri|Layers|tags|Description|DefinitionS3Location|ServiceToken|depends_on|count$|for_each|lifecycle)|(^|,)(vpc|subnet|(vpc_)?security_?group|network)/i;
+  /^(Code,(?!ZipFile)|s3_(bucket|key)|image_uri|(Code|Definition|Image)Uri|Layers|tags|Description|DefinitionS3Location|ServiceToken|lifecycle)|(^|,)(vpc|subnet|(vpc_)?security_?group|network)/i;
 
 export function isCustom(resource: Resource): boolean {
   return /^(Custom::|AWS::CloudFormation::CustomResource$)/.test(resource.templateType);
 }
 
 /** The values that a workload is given. `runner` is one of `workloadsOf`. */
-export function givenTo(runner: Setting): Setting[] {
+export const givenTo = memoizeWeakly((runner: Setting): Setting[] => {
   const ownNames = ["Name", "name", ...(NAMINGS[runner.owner.type]?.properties ?? [])];
   return settingsIn(runner.owner).filter(
     ({ path, target, value }) =>
@@ -136,4 +140,4 @@ export function givenTo(runner: Setting): Setting[] {
       !PLUMBING.test(path.join()) &&
       (path.length > 1 || !RUNS_AS.test(path.join())),
   );
-}
+});

@@ -1,5 +1,4 @@
 // Runs the rules on one unit at a time, and keeps only a small `JudgedFile` for each file, to bound memory.
-import type * as Crypto from "node:crypto";
 import path from "node:path";
 import type { Finding } from "../../rules/finding.js";
 import { holdersOf, NO_DEPLOYMENT } from "../deployment/model.js";
@@ -7,8 +6,8 @@ import type { Policy, Value } from "../policy/model.js";
 import { isTerraformFile } from "../readers/formats.js";
 import { IGNORE_MARKER } from "../readers/reader.js";
 import { collect, groupBy, type Some } from "../support/collections.js";
+import { sha256 } from "../support/digest.js";
 import { unlessUnreadable } from "../support/errors.js";
-import { load } from "../support/package.js";
 import type { Place, Span } from "../support/source.js";
 import { configuredKind, isIgnored } from "../workspace/config.js";
 import type { InputFile } from "../workspace/discover.js";
@@ -27,11 +26,10 @@ import { deploysResources } from "./whole-stacks.js";
 function contentOf(input: InputFile, settings: Settings): string | InputFile {
   const [{ absolute, failure, obstacle }, { config, tree }] = [input, settings];
   if (failure || obstacle || isTerraformFile(absolute) || isIgnored(config, absolute)) return input;
-  const { hash } = load("node:crypto") as typeof Crypto;
   // A read error is ignored here, because loading the file reports it later.
   const bytes = unlessUnreadable(() => tree.read(absolute));
   return bytes
-    ? `${configuredKind(config, absolute) ?? ""} ${standardOf(config, absolute)} ${needsGrants(input, settings)} ${hash("sha256", bytes)}`
+    ? `${configuredKind(config, absolute) ?? ""} ${standardOf(config, absolute)} ${needsGrants(input, settings)} ${sha256(bytes)}`
     : input;
 }
 

@@ -3,7 +3,7 @@ import { attributeMeant } from "../reference/aws/references.js";
 import { memoizeWeakly } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
 import { constant, fromText, operation, STEPS, under, type Derivation } from "./derivation.js";
-import { textOf, type Text, type Unknown } from "./text.js";
+import { isKnown, textOf, type Text, type Unknown } from "./text.js";
 import { labelOf, type Node } from "./tree.js";
 
 export const derivationOfUnknown = memoizeWeakly(({ derivation, refersTo, source }: Unknown): Derivation => {
@@ -42,7 +42,10 @@ function derivationOfValue(node: Node): Derivation {
 const derivationOfNode = memoizeWeakly((node: Node) => under(node.presence, derivationOfValue(node)));
 
 export function derivationOf(node: Node | undefined): Derivation {
-  return node ? derivationOfNode(node) : constant(null);
+  if (!node) return constant(null);
+  // Only a node with parts is worth caching.
+  const isConstant = node.kind === "literal" || (node.kind === "string" && isKnown(node));
+  return isConstant ? under(node.presence, derivationOfValue(node)) : derivationOfNode(node);
 }
 
 export function derivedFrom(how: string, ...nodes: readonly (Node | undefined)[]): Derivation {

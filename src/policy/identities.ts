@@ -38,6 +38,8 @@ export class Identities {
   ) {}
 
   of(derivation: Derivation): string {
+    // Most steps are constants, or the members of an object, and cost more to cache than to work out.
+    if (derivation.value !== undefined || derivation.how === STEPS.member) return this.compute(derivation);
     const known = this.identities.get(derivation);
     if (known !== undefined) return known;
     // Store "" first, so that a cycle ends. In an invalid module, a data source's arguments may use its own result.

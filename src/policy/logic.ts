@@ -1,5 +1,5 @@
 // Boolean logic over what the deployer chooses, such as parameter values. It says when something is deployed.
-import { cached, unique, uniqueBy } from "../support/collections.js";
+import { cached, collect, unique, uniqueBy } from "../support/collections.js";
 import { digest } from "../support/digest.js";
 import type { Derivation } from "./derivation.js";
 
@@ -36,8 +36,9 @@ export function negation(operand: Logic): Logic {
 function joined(kind: "all" | "any", given: readonly Logic[]): Logic {
   const [neutral, decisive] = kind === "all" ? [TRUE, FALSE] : [FALSE, TRUE];
   if (given.includes(decisive)) return decisive;
+  if (given.length < 2) return given[0] ?? neutral;
   const operands = uniqueBy(
-    given.flatMap((each) => (each.kind === kind ? each.operands : [each])),
+    collect(given, (each) => (each.kind === kind ? each.operands : each)),
     ({ key }) => key,
   );
   if (operands.length < 2) return operands[0] ?? neutral;
@@ -53,11 +54,13 @@ export function anyOf(operands: readonly Logic[]): Logic {
   return joined("any", operands);
 }
 
+function operandsOf(logic: Logic): readonly Logic[] {
+  return logic.kind === "test" ? [] : logic.kind === "not" ? [logic.operand] : logic.operands;
+}
+
 export function testsIn(logic: Logic): Test[] {
   const parts = new Set([logic]);
-  for (const part of parts)
-    for (const operand of part.kind === "test" ? [] : part.kind === "not" ? [part.operand] : part.operands)
-      parts.add(operand);
+  for (const part of parts) for (const operand of operandsOf(part)) parts.add(operand);
   return [...parts].filter((part) => part.kind === "test");
 }
 
@@ -66,7 +69,10 @@ function supposing(logic: Logic, subject: string, value: string | undefined, don
   return cached(done, logic, () => {
     if (logic.kind === "test") return logic.subject !== subject ? logic : logic.value === value ? TRUE : FALSE;
     const inner = (operand: Logic): Logic => supposing(operand, subject, value, done);
-    return logic.kind === "not" ? negation(inner(logic.operand)) : joined(logic.kind, logic.operands.map(inner));
+    const before = operandsOf(logic);
+    const after = before.map(inner);
+    if (after.every((operand, index) => operand === before[index])) return logic;
+    return logic.kind === "not" ? negation(allOf(after)) : joined(logic.kind, after);
   });
 }
 

@@ -60,21 +60,28 @@ export function plainText(text: string): Text {
 }
 
 export function textOf(parts: readonly Part[]): Text {
-  return {
-    written: parts.map((part) => (typeof part === "string" ? part : part.source)).join(""),
-    masked: parts.map((part) => (typeof part === "string" ? withoutUnknown(part) : UNKNOWN)).join(""),
-    unknowns: parts.filter((part) => typeof part !== "string"),
-  };
+  let [written, masked, unknowns] = ["", "", NO_UNKNOWNS];
+  for (const part of parts) {
+    written += typeof part === "string" ? part : part.source;
+    masked += typeof part === "string" ? withoutUnknown(part) : UNKNOWN;
+  }
+  if (masked.includes(UNKNOWN)) unknowns = parts.filter((part) => typeof part !== "string");
+  return { written, masked, unknowns };
 }
 
 /** Splits a text into literal strings and unknowns. `start` and `end` select a slice, by offsets into `masked`. */
 export function partsOf({ masked, unknowns }: Text, start = 0, end = masked.length): Part[] {
-  const skipped = unknowns.length > 0 ? masked.slice(0, start).split(UNKNOWN).length - 1 : 0;
-  return masked
+  let next = start > 0 && unknowns.length > 0 ? masked.slice(0, start).split(UNKNOWN).length - 1 : 0;
+  const parts: Part[] = [];
+  masked
     .slice(start, end)
     .split(UNKNOWN)
-    .flatMap((literal, index) => [(index > 0 && unknowns[skipped + index - 1]) || "", literal])
-    .filter((part) => part !== "");
+    .forEach((literal, index) => {
+      const unknown = index > 0 ? unknowns[next++] : undefined;
+      if (unknown) parts.push(unknown);
+      if (literal !== "") parts.push(literal);
+    });
+  return parts;
 }
 
 type Typed = Omit<Reference, "address"> & { readonly type: string };

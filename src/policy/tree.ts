@@ -28,7 +28,7 @@ export interface Supplier {
   readonly name: string;
 }
 
-interface Placed {
+export interface Placed {
   readonly span: Span;
   readonly presence?: Presence | undefined;
   /** True if a loop makes the node, so that this one piece of source may be deployed several times. */
@@ -246,13 +246,6 @@ export function mapTree(node: Node, change: <T extends Node>(node: T) => T): Nod
     ...node,
     members: node.members.map((member) => ({ ...member, key: change(member.key), value: map(member.value) })),
   });
-}
-
-const sizeOfBranch = memoizeWeakly((node: Node) => childrenOf(node).reduce((sum, child) => sum + sizeOf(child), 1));
-
-/** How many nodes a tree has, counting a shared node each time it appears. Strings are too numerous to be worth caching. */
-export function sizeOf(node: Node): number {
-  return node.kind === "string" ? 1 : sizeOfBranch(node);
 }
 
 /** The span of an object's or list's opening bracket, so that a finding about the whole value does not underline it all. */

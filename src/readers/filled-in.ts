@@ -1,33 +1,35 @@
 // Handles values that are defined in one place and used in another: locals, mappings, loop variables and arguments.
 import { maskPlaceholders, partsOf, plainText, textOf, type Part } from "../policy/text.js";
-import { mapTree, type Node } from "../policy/tree.js";
+import { withFields } from "../policy/copies.js";
+import { mapTree, type Node, type Placed } from "../policy/tree.js";
 import { UNKNOWN } from "../support/masks.js";
 import type { Span } from "../support/source.js";
 import { segmentsOf } from "./syntax/segments.js";
 
-function movedTo<T extends Node>(node: T, span: Span): T {
-  const place = (): Span => span;
-  return {
-    ...node,
-    span,
-    origin: node.origin ?? node.span,
-    ...(node.kind === "string" && { segments: segmentsOf(node).map((segment) => ({ ...segment, place })) }),
-  };
+function formulaOf(source: string): Pick<Placed, "formula"> {
+  return { formula: textOf([{ source }]) };
 }
 
-/** Gives a value, such as a local's, the `span` of its use, so findings point there. Lists and objects in that file stay put. */
-export function seenFrom(value: Node, span: Span): Node {
-  if (value.kind === "string") return movedTo(value, span);
-  return mapTree(value, (node) => ({
-    ...(node.span.source === span.source ? node : movedTo(node, span)),
-    isIndirect: true,
-  }));
+/**
+ * Gives a value, such as a local's, the `span` of its use, so findings point there. Lists and objects in that file stay put.
+ * With `typed`, the value is `filledIn` too.
+ */
+export function seenFrom(value: Node, span: Span, typed?: string): Node {
+  const place = (): Span => span;
+  const common = { ...(value.kind !== "string" && { isIndirect: true }), ...(typed !== undefined && formulaOf(typed)) };
+  return withFields(value, (node) => {
+    if (node.span.source === span.source && value.kind !== "string") return common;
+    const moved = { ...common, span, origin: node.origin ?? node.span };
+    return node.kind === "string"
+      ? { ...moved, segments: segmentsOf(node).map((each) => ({ ...each, place })) }
+      : moved;
+  });
 }
 
 /** Records that `value` and every node in it were typed as `source`, such as `${var.name}`. Fingerprints then use that text. */
 export function filledIn<T extends Node>(value: T, source: string): T {
-  const formula = textOf([{ source }]);
-  return mapTree(value, (node) => ({ ...node, formula })) as T;
+  const fields = formulaOf(source);
+  return withFields(value, () => fields);
 }
 
 export function isFilledIn(node: Node | undefined): boolean {

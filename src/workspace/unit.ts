@@ -1,12 +1,11 @@
 // Loads one unit: a file or a Terraform module, and the other files that it refers to.
-import type * as Crypto from "node:crypto";
 import path from "node:path";
 import { isTerraformFile } from "../readers/formats.js";
 import { partIn, readUnit } from "../readers/index.js";
 import type { Downloads, Files } from "../readers/reader.js";
 import { cached, collect, hasSome, unique } from "../support/collections.js";
+import { sha256 } from "../support/digest.js";
 import { causeInFile, InputError, unlessUnreadable } from "../support/errors.js";
-import { load } from "../support/package.js";
 import { ancestorsOf, relativePath } from "../support/paths.js";
 import type { Source } from "../support/source.js";
 import { isWithin, namesIn, type Tree } from "../tree/tree.js";
@@ -78,10 +77,7 @@ export class FileCache {
   readonly read = (input: InputFile): Source => this.keep(input.absolute, () => readSource(input, this.workspace));
 
   /** Caches a downloaded file by its content, since each call of a module has its own copy of the module. */
-  readonly share = (source: Source): Source => {
-    const { hash } = load("node:crypto") as typeof Crypto;
-    return this.keep(`${source.path} ${hash("sha256", source.text)}`, () => source);
-  };
+  readonly share = (source: Source): Source => this.keep(`${source.path} ${sha256(source.text)}`, () => source);
 
   private keep(key: string, read: () => Source): Source {
     const source = this.sources.get(key) ?? read();

@@ -1,14 +1,19 @@
 // Tells which roles and resources something that we could not read, such as a registry module, has been handed.
-import { mayHidePolicies, type BlindSpot } from "../../deployment/model.js";
+import { mayHidePolicies, type BlindSpot, type Deployment } from "../../deployment/model.js";
 import type { Resource } from "../../deployment/resources.js";
 import { stepsOf } from "../../policy/derivation.js";
 import { isKnown } from "../../policy/text.js";
 import { memoizeWeakly } from "../../support/collections.js";
 import { textAt } from "../../support/source.js";
 
-export const textOfSpot = memoizeWeakly(({ span, derivation }: BlindSpot): string =>
-  [textAt(span), ...stepsOf(derivation()).flatMap(({ how, address = "" }) => [how, address])].join(" "),
-);
+/** A blind spot's own text, and each name and constant that it is computed from. */
+export const textOfSpot = memoizeWeakly(({ span, derivation }: BlindSpot): string => {
+  const words = new Set([textAt(span)]);
+  for (const { how, address = "" } of stepsOf(derivation())) words.add(how).add(address);
+  return [...words].join(" ");
+});
+
+export const hidingSpotsOf = memoizeWeakly(({ blindSpots }: Deployment) => blindSpots.filter(mayHidePolicies));
 
 export function mentions(text: string, words: readonly string[]): boolean {
   const isEdge = (index: number): boolean => !/[\w-]/.test(text.charAt(index));

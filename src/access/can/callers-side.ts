@@ -1,30 +1,32 @@
 // Gathers the caller's policies for a request: identity policies, permissions boundary, session policy and SCPs. It also notes what
 // we could not read, such as a registry module, that may give the caller more policies.
 import { holdingsOf, type Holding } from "../../deployment/holdings.js";
-import { mayHidePolicies, type BlindSpot, type Deployment, type Holder } from "../../deployment/model.js";
+import { type BlindSpot, type Deployment, type Holder } from "../../deployment/model.js";
 import type { Policy } from "../../policy/model.js";
 import { both, sharedBy, type Presence } from "../../policy/presence.js";
 import type { Layer } from "../../reference/calls/denials.js";
-import { groupBy, unique, type Some } from "../../support/collections.js";
+import { collect, groupBy, memoize, memoizeWeakly, unique, type Some } from "../../support/collections.js";
 import { UNKNOWN } from "../../support/masks.js";
 import { code } from "../../support/phrases.js";
 import { contains } from "../../support/source.js";
 import { all, unknown, type Answer, type Cause } from "../answer.js";
 import type { Binding } from "../request/evaluation-order.js";
 import { bindingOf, fillFor, organizationBindings, unseenBinding, whether, type Assumed } from "./bindings.js";
-import { mentions, textOfSpot, typedAddressIn } from "./blind-spots.js";
+import { hidingSpotsOf, mentions, textOfSpot, typedAddressIn } from "./blind-spots.js";
 import { deployedNameOf, fitOf, namesOf } from "./holders.js";
 import { deploymentHolding, type Candidate, type KnownPolicies } from "./known-policies.js";
 import { serviceOf, type Question } from "./question.js";
 
 /** A role's name in a blind spot counts as a mention only beside one of these words, since a VPC or cluster may share the name. */
-const ABOUT_HOLDERS = /role|user|principal|iam|attach|polic/i;
+const isAboutHolders = memoizeWeakly((spot: BlindSpot) =>
+  /role|user|principal|iam|attach|polic/i.test(textOfSpot(spot)),
+);
 
 /**
  * Whether something that we could not read may give the caller policies. A module can do so only for a role that it contains or is
  * passed, whereas other unread text in the caller's own template or module may do anything.
  */
-function canReach(spot: BlindSpot, [holder]: Candidate, isOwnUnit: boolean, { caller }: Question): boolean {
+function canReach(spot: BlindSpot, holder: Holder, isOwnUnit: boolean, callerName: string | undefined): boolean {
   if (spot.keepsToOwnRoles) return false;
   const { name, alias, declaration } = holder;
   const isInside = declaration?.source === spot.span.source && contains(declaration, spot.span);
@@ -32,24 +34,33 @@ function canReach(spot: BlindSpot, [holder]: Candidate, isOwnUnit: boolean, { ca
   if (spot.direction === "gives" && !isOwnUnit) return false;
   const addresses = isOwnUnit ? [name, alias, typedAddressIn(name)] : [];
   const text = textOfSpot(spot);
-  const names = ABOUT_HOLDERS.test(text) ? [caller.name, deployedNameOf(holder)] : [];
+  const names = isAboutHolders(spot) ? [callerName, deployedNameOf(holder)] : [];
   const words = [...addresses, ...names].filter((word) => word && !word.includes(UNKNOWN));
   return mentions(text, words as string[]) || (isOwnUnit && spot.cause.includes(code(name)));
 }
+
+/** The blind spots that may give a holder policies, by the name that it calls with. A holder is asked about many times. */
+const spotsReaching = memoizeWeakly((deployment: Deployment) =>
+  memoize((holder: Holder) =>
+    memoize((isOwnUnit: boolean) =>
+      memoize((name: string | undefined) =>
+        hidingSpotsOf(deployment).filter((spot) => canReach(spot, holder, isOwnUnit, name)),
+      ),
+    ),
+  ),
+);
 
 function blindSpots(seen: KnownPolicies, candidate: Candidate | undefined, question: Question): Binding[] {
   const units = candidate?.map((holder) => deploymentHolding(seen, holder)) ?? [];
   // If the caller was not found, count blind spots only in units that define no role, user, group or permission set.
   const isOwn = (deployment: Deployment): boolean =>
     candidate ? units.includes(deployment) : !deployment.holders.some(({ type }) => type);
-  const spots = seen.deployments.flatMap((deployment) =>
-    deployment.blindSpots.filter(
-      (spot) =>
-        mayHidePolicies(spot) &&
-        (spot.services?.includes(serviceOf(question)) ?? true) &&
-        (candidate ? canReach(spot, candidate, isOwn(deployment), question) : isOwn(deployment)),
-    ),
-  );
+  const service = serviceOf(question);
+  const spots = collect(seen.deployments, (deployment) => {
+    if (!candidate) return isOwn(deployment) ? hidingSpotsOf(deployment) : undefined;
+    if (hidingSpotsOf(deployment).length === 0) return undefined;
+    return spotsReaching(deployment)(candidate[0])(isOwn(deployment))(question.caller.name);
+  }).filter(({ services }) => services?.includes(service) ?? true);
   const causeOf = ({ cause, span }: BlindSpot): Cause => ({ kind: "presence", reason: cause, span });
   const grants = spots.filter(({ direction }) => direction === "gives").map(causeOf);
   const causes = [

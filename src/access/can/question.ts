@@ -8,6 +8,7 @@ import { findConditionKey, tagRoleOf } from "../../reference/aws/condition-keys.
 import type { Action, Target } from "../../reference/aws/types.js";
 import { TRUST_ACTION, type Layer } from "../../reference/calls/denials.js";
 import { HAS_OWN_POLICY } from "../../reference/needs/roles.js";
+import { memoize } from "../../support/collections.js";
 import { hasMark, UNKNOWN } from "../../support/masks.js";
 import type { Span } from "../../support/source.js";
 import { lacksKey } from "../conditions/keys.js";
@@ -63,8 +64,10 @@ export interface RequestKeys {
   readonly isComplete?: boolean | undefined;
 }
 
+const serviceOfAction = memoize((action: string) => splitAction(action.toLowerCase())[0]);
+
 export function serviceOf({ action }: Question): string {
-  return splitAction(action.toLowerCase())[0];
+  return serviceOfAction(action);
 }
 
 /** The account id, with `UNKNOWN` in place of any redacted part. */

@@ -1,7 +1,7 @@
 // Gathers the policies on the resource's side of a request: its resource policy or trust policy, RCPs and endpoint policies.
 import { isExported } from "../../deployment/exported.js";
 import { resourcesNamedBy } from "../../deployment/links/ends.js";
-import { mayHidePolicies, type Deployment, type ResourcePolicy } from "../../deployment/model.js";
+import { type BlindSpot, type Deployment, type ResourcePolicy } from "../../deployment/model.js";
 import type { Resource } from "../../deployment/resources.js";
 import { isRcp } from "../../policy/kinds.js";
 import type { Policy, Value } from "../../policy/model.js";
@@ -25,7 +25,7 @@ import { hasIdentityPolicies, type Caller } from "../request/principals.js";
 import type { Fill } from "../request/request.js";
 import { splitFields } from "../resources/arn.js";
 import { bindingOf, documentsAmong, fillFor, organizationBindings, unseenBinding } from "./bindings.js";
-import { mayGivePolicyTo } from "./blind-spots.js";
+import { hidingSpotsOf, mayGivePolicyTo } from "./blind-spots.js";
 import { callerOfArn } from "./caller.js";
 import { findHolder, type HolderMatches } from "./holders.js";
 import { deploymentHolding, type Candidate, type KnownPolicies } from "./known-policies.js";
@@ -202,7 +202,7 @@ export function isLeftUnattached(
   { policies, resourcePolicy }: Omit<ResourceDocument, "deployment">,
   { whole }: Pick<KnownPolicies, "whole">,
 ): boolean {
-  if (resourcePolicy || whole.blindSpots.some(mayHidePolicies)) return false;
+  if (resourcePolicy || hidingSpotsOf(whole).length > 0) return false;
   return policies.every(({ name }) => name.includes("aws_iam_policy_document.") && !isExported(whole, name));
 }
 
@@ -234,14 +234,17 @@ function trustBindings(seen: KnownPolicies, question: Question, fillIn: (deploym
   return given.length > 0 ? [...held, { ...bindingOf("trust", given, "yes"), fill: fillIn() }] : held;
 }
 
+/** The blind spots that may give access without a policy, or may give a policy to the resource, if there is one. */
+const spotsGranting = memoizeWeakly(({ blindSpots }: Deployment) =>
+  memoize((on: Resource | undefined): BlindSpot[] =>
+    blindSpots.filter((spot) => spot.kind === "permission" || (on && mayGivePolicyTo(spot, on))),
+  ),
+);
+
 function grantsWithoutDocuments({ whole }: KnownPolicies, question: Question): Binding[] {
-  const { on, caller } = question;
-  const causes = whole.blindSpots
-    .filter((spot) =>
-      spot.kind === "permission"
-        ? spot.services?.includes(serviceOf(question))
-        : on && (!hasIdentityPolicies(caller) || on.type === "kms:key") && mayGivePolicyTo(spot, on),
-    )
+  const [{ on, caller }, service] = [question, serviceOf(question)];
+  const causes = spotsGranting(whole)(!hasIdentityPolicies(caller) || on?.type === "kms:key" ? on : undefined)
+    .filter(({ kind, services }) => kind !== "permission" || services?.includes(service))
     .map(({ cause, span }) => ({ kind: "presence", reason: cause, span }) as const);
   return causes.length > 0 ? [unseenBinding("resource", { causes }, false)] : [];
 }

@@ -4,6 +4,7 @@ import { withValues } from "../../policy/build.js";
 import type { Entries, Policy, Statement, Value } from "../../policy/model.js";
 import { ALWAYS, both, isConditional } from "../../policy/presence.js";
 import type { Layer } from "../../reference/calls/denials.js";
+import { memoizeWeakly } from "../../support/collections.js";
 import { all, answerOf, any, causesOf, not, unknown, type Answer } from "../answer.js";
 import { evaluate, matchAction, verdictOf, type Decision, type Evaluation } from "./evaluate.js";
 import { hasIdentityPolicies, namingOf, type Caller, type Naming } from "./principals.js";
@@ -49,14 +50,14 @@ function listsOf({ actions, resources, principals, conditions }: Statement): Pic
  * `evaluate` cannot handle a list item that depends on a template condition, as in `Action: [a, b if IsProd]`. So such a statement
  * becomes two: its narrowest form, `[a]` (unless that is empty), and its widest, `[a, b]`, marked as possibly not deployed.
  */
-function splitByPresence(statement: Statement): Statement[] {
+const splitByPresence = memoizeWeakly((statement: Statement): Statement[] => {
   const switched = listsOf(statement).flatMap(({ values }) => values.filter(isConditional));
   if (switched.length === 0) return [statement];
   const presence = switched.reduce((all, value) => both(all, value.presence), statement.presence);
   const narrowest = atExtreme(statement, false);
   const isEmptied = listsOf(narrowest).some(({ isNegated, values }) => !isNegated && values.length === 0);
   return [...(isEmptied ? [] : [narrowest]), { ...atExtreme(statement, true), presence }];
-}
+});
 
 /** A piece of a policy document. A document that a template merges, or chooses with a conditional, has several pieces. */
 interface Part {
@@ -113,15 +114,17 @@ function settled(statement: Statement, has: Part["has"]): Statement[] {
 
 function judge({ request, caller, bindings, skipsOtherActions }: Situation): Judged[] {
   const hasBoundary = any(bindings.filter(({ layer }) => layer === "boundary").map(({ applies }) => applies));
+  const isForAction = (statement: Statement): boolean => matchAction(statement, request) !== "no";
   return bindings.flatMap((binding) => {
     const seen = { ...request, fill: binding.fill };
     // An SCP's `Allow` of other actions does decide something: it shows that the SCP is an allow list.
     const isSkipping = skipsOtherActions && binding.layer !== "scp";
     return binding.parts.flatMap(({ policy, isDeployed, has }) =>
       policy.statements
+        .filter((statement) => !isSkipping || splitByPresence(statement).some(isForAction))
         .flatMap((each) => settled(each, has))
         .flatMap(splitByPresence)
-        .filter((statement) => !isSkipping || matchAction(statement, request) !== "no")
+        .filter((statement) => !isSkipping || isForAction(statement))
         .map((statement) => {
           const naming = namingOf(statement, caller, seen, hasBoundary);
           const isForCaller = all([isDeployed, any([naming.itself, naming.role, naming.account])]);

@@ -1,6 +1,6 @@
 // Lists how a unit's resources use each other.
 import { LINK_KINDS } from "../../reference/needs/index.js";
-import { collect } from "../../support/collections.js";
+import { collect, memoizeWeakly } from "../../support/collections.js";
 import type { Deployment } from "../model.js";
 import { apiLinks } from "./apis.js";
 import { containerLinks } from "./containers.js";
@@ -30,7 +30,7 @@ const FINDERS: readonly ((deployment: Deployment) => Link[])[] = [
   logBucketLinks,
 ];
 
-export function linksOf(deployment: Deployment): Link[] {
+export const linksOf = memoizeWeakly((deployment: Deployment): readonly Link[] => {
   if (deployment.resources.declarations.length === 0) return [];
   const direct = withSources(deployment.resources, [
     ...collect(LINK_KINDS, (kind) => wiredLinks(deployment, kind)),
@@ -38,4 +38,4 @@ export function linksOf(deployment: Deployment): Link[] {
   ]);
   const needingGrants = direct.filter((link) => !isLetInByDefault(deployment, link));
   return [...needingGrants, ...collect(direct, (link) => keyLinksOf(deployment, link))];
-}
+});

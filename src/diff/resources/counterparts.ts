@@ -15,11 +15,9 @@ export function declarationsOf({ deployment, includes }: Side): ResourceDeclarat
   return deployment.resources.declarations.filter(({ span, isUnselected }) => !isUnselected && includes(span));
 }
 
-/** A resource's top-level properties, without its tags, description, `count` and the like. */
+/** A resource's top-level properties, without its tags, description and the like. */
 export function propertiesOf(resource: Resource): Member[] {
-  return collect(resource.properties(), membersOf).filter(
-    ({ key: { written } }) => !isLabel(written) && written !== "count" && written !== "for_each",
-  );
+  return collect(resource.properties(), membersOf).filter(({ key }) => !isLabel(key.written));
 }
 
 /** The line of a resource's value, or of the resource itself if the value is missing or in a file that is not compared. */

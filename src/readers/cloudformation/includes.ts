@@ -4,11 +4,11 @@ import path from "node:path";
 import { fromText, type Derivation } from "../../policy/derivation.js";
 import { derivationOf, derivedFrom } from "../../policy/derive.js";
 import { isKnown } from "../../policy/text.js";
+import { sizeOf } from "../../policy/copies.js";
 import {
   itemsOf,
   memberOf,
   membersOf,
-  sizeOf,
   stringAt,
   valueAt,
   type Member,

@@ -3,6 +3,7 @@ import { operation, STEPS, type Derivation } from "../../policy/derivation.js";
 import { computedFrom, derivationOf, derivedFrom } from "../../policy/derive.js";
 import { digestOf } from "../../policy/identities.js";
 import { isKnown, type Unknown } from "../../policy/text.js";
+import { sizeOf } from "../../policy/copies.js";
 import {
   isOpaque,
   itemsOf,
@@ -11,7 +12,6 @@ import {
   membersOf,
   onlyWhen,
   serialize,
-  sizeOf,
   stringAt,
   stringNode,
   valueAt,
@@ -176,7 +176,7 @@ export class Resolver {
 
   private placed(value: Node, text: string, span: Span): Node {
     this.spend(sizeOf(value));
-    return { ...filledIn(seenFrom(value, span), text), isIndirect: true };
+    return { ...seenFrom(value, span, text), isIndirect: true };
   }
 
   private reference(name: string, attribute: string | undefined, span: Span): Node {

@@ -10,7 +10,9 @@ import {
   type Part,
   type Unknown,
 } from "../../policy/text.js";
-import { listNode, stringNode, type ChoiceNode, type Node, type Rewrite, type StringNode } from "../../policy/tree.js";
+import { listNode, type ChoiceNode, type Node, type Rewrite, type StringNode } from "../../policy/tree.js";
+import { collect } from "../../support/collections.js";
+import { UNKNOWN } from "../../support/masks.js";
 import { textAt, type Offsets, type Span } from "../../support/source.js";
 
 /** A run of known text, or one unknown part, within a string. */
@@ -74,11 +76,15 @@ export function segmentsOf(node: SegmentedString): readonly Segment[] {
 }
 
 export function joinSegments(segments: readonly Segment[], span: Span): SegmentedString {
-  const node = { ...stringNode(maskPlaceholders(textOf(segments.map(({ part }) => part))), span), segments };
+  const { written, masked, unknowns } = maskPlaceholders(textOf(segments.map(({ part }) => part)));
+  const node = { kind: "string", written, masked, unknowns, span, segments } as const;
   if (segments.some(({ rewrites }) => rewrites))
     Object.assign(node, { rewrites: segments.flatMap(({ rewrites = [] }) => rewrites) });
   if (!segments.some(({ formula }) => formula)) return node;
-  return { ...node, formula: maskPlaceholders(textOf(segments.flatMap(({ part, formula }) => formula ?? part))) };
+  return {
+    ...node,
+    formula: maskPlaceholders(textOf(collect<Segment, Part>(segments, ({ part, formula }) => formula ?? part))),
+  };
 }
 
 /** Makes one segment of several that are all known text. `span` is the place of anything past their end. */
@@ -99,7 +105,15 @@ export function stringOfParts(parts: readonly Part[], span: Span): SegmentedStri
 
 /** A wholly unknown string, written as `source`. `about` adds what is known, such as the resource that it refers to. */
 export function unknownString(source: string, span: Span, about?: Partial<Unknown>): SegmentedString {
-  return joinSegments([fixedSegment({ ...unknownPart(source), ...about, source }, span)], span);
+  const part = { ...unknownPart(source), ...about, source };
+  return {
+    kind: "string",
+    written: source,
+    masked: UNKNOWN,
+    unknowns: [part],
+    span,
+    segments: [fixedSegment(part, span)],
+  };
 }
 
 /** The segments that `node` contributes when it is interpolated into a longer string. */
@@ -169,7 +183,7 @@ export function concatenate(items: readonly (Node | Segment | undefined)[], span
   const choice = items[at];
   if (isChoice(choice) && items.reduce((product, item) => product * countOptions(item), 1) <= MAX_COMBINATIONS)
     return { ...choice, span, options: choice.options.map((option) => concatenate(items.with(at, option), span)) };
-  const segments = items.flatMap((item) => (!item ? [] : "part" in item ? item : segmentsWithin(item)));
+  const segments = collect(items, (item) => item && ("part" in item ? item : segmentsWithin(item)));
   // Limit the size, because a chain of strings that each repeat the last one twice would otherwise fill the memory.
   const length = segments.reduce((sum, { part }) => sum + (typeof part === "string" ? part.length : 0), 0);
   const isTooLong = length > MAX_LENGTH + span.source.text.length || segments.length > MAX_SEGMENTS + items.length;

@@ -12,7 +12,8 @@ import {
   type YAMLSeq,
 } from "yaml";
 import { maskPlaceholders, plainText } from "../../policy/text.js";
-import { itemsOf, membersOf, sizeOf, stringNode, visit, type Member, type Node } from "../../policy/tree.js";
+import { sizeOf } from "../../policy/copies.js";
+import { itemsOf, membersOf, stringNode, visit, type Member, type Node } from "../../policy/tree.js";
 import { uniqueBy } from "../../support/collections.js";
 import { InputError, MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
 import { contains, textAt, withLineFeeds, type Offsets, type Source, type Span } from "../../support/source.js";

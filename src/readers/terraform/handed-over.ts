@@ -19,7 +19,8 @@ function mayMakeGrants({ type, labels: [resourceType = ""], blocks }: Block): bo
 }
 
 export function handedOverBy(module: Module): Node[] {
-  return collect(module.configuration.blocks.filter(mayMakeGrants), (block) =>
-    module.instancesOf(block)?.all.map((instance) => instance.asObject()),
-  );
+  return collect(module.configuration.blocks.filter(mayMakeGrants), (block) => {
+    const instances = module.instancesOf(block);
+    return instances && [...instances.all.map((instance) => instance.asObject()), ...(instances.metaArguments() ?? [])];
+  });
 }

@@ -2,15 +2,8 @@
 import { constant, fromText, operation, STEPS, type Derivation } from "../../../policy/derivation.js";
 import { derivationOf } from "../../../policy/derive.js";
 import { plainText } from "../../../policy/text.js";
-import {
-  isOpaque,
-  sizeOf,
-  stringNode,
-  valueAt,
-  type Node,
-  type ObjectNode,
-  type StringNode,
-} from "../../../policy/tree.js";
+import { sizeOf } from "../../../policy/copies.js";
+import { isOpaque, stringNode, valueAt, type Node, type ObjectNode, type StringNode } from "../../../policy/tree.js";
 import { once } from "../../../support/collections.js";
 import { InputError } from "../../../support/errors.js";
 import { textAt } from "../../../support/source.js";
@@ -207,6 +200,6 @@ export class Variables implements Expander {
     this.spend(sizeOf(value));
     // Whole statements, resources and functions stay in the file that has them, so that their findings are reported there.
     const staysPut = !isInPolicy && value.kind !== "string" && value.span.source !== use.span.source;
-    return staysPut ? value : filledIn(seenFrom(value, use.span), use.text);
+    return staysPut ? value : seenFrom(value, use.span, use.text);
   }
 }

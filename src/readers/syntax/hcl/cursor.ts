@@ -9,6 +9,11 @@ const SPACE = /[ \t\r\f\v]+/y;
 const SPACE_OR_NEWLINE = /\s+/y;
 const LINE_COMMENT = /(#|\/\/)[^\r\n]*/y;
 
+/** The printable ASCII characters that start no comment. */
+const TOKEN_STARTS = new Set(
+  Array.from({ length: 94 }, (_, index) => String.fromCharCode(33 + index)).filter((each) => !"#/".includes(each)),
+);
+
 export class Cursor {
   at = 0;
   /** The offset at which the last consumed token ended. */
@@ -32,16 +37,21 @@ export class Cursor {
   /** Consumes and returns a match of the sticky `pattern` right at the cursor, without skipping white space first. */
   match(pattern: RegExp): string | undefined {
     pattern.lastIndex = this.at;
-    const found = pattern.exec(this.text)?.[0];
-    if (found !== undefined) this.at += found.length;
+    if (!pattern.test(this.text)) return undefined;
+    const found = this.text.slice(this.at, pattern.lastIndex);
+    this.at = pattern.lastIndex;
     return found;
   }
 
   /** Skips white space and comments, and returns the offset of the next token. */
   skip(skipsNewlines = this.skipsNewlines): number {
     for (;;) {
-      this.match(skipsNewlines ? SPACE_OR_NEWLINE : SPACE);
+      while (this.text[this.at] === " ") this.at++;
       const start = this.at;
+      const next = this.text.charAt(start);
+      // The parser tries several tokens at each place, so most calls find nothing to skip.
+      if (next === "\n" ? !skipsNewlines : TOKEN_STARTS.has(next)) return start;
+      if (this.match(skipsNewlines ? SPACE_OR_NEWLINE : SPACE) !== undefined) continue;
       if (this.text.startsWith("/*", start)) {
         const close = this.text.indexOf("*/", start + 2);
         if (close < 0) this.fail({ id: "hcl-unclosed-comment" });
@@ -61,7 +71,7 @@ export class Cursor {
     this.skip();
     let found: string | undefined;
     if (typeof token !== "string") found = this.match(token);
-    else if (this.text.startsWith(token, this.at)) [found, this.at] = [token, this.at + token.length];
+    else if (this.text.startsWith(token, this.at)) this.at += (found = token).length;
     if (found !== undefined) this.end = this.at;
     return found;
   }

@@ -47,7 +47,8 @@ class ExpressionParser implements Expressions {
     let left = this.unary();
     for (;;) {
       BINARY_OPERATOR.lastIndex = cursor.skip();
-      const operator = BINARY_OPERATOR.exec(cursor.text)?.[0] ?? "";
+      const operator = BINARY_OPERATOR.exec(cursor.text)?.[0];
+      if (operator === undefined) return left;
       const own = PRECEDENCE.findIndex((operators) => operators.includes(operator));
       if (own < level) return left;
       cursor.take(operator);

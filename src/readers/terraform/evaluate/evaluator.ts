@@ -1,7 +1,8 @@
 // Evaluates Terraform expressions as far as the source allows. A root variable stays unknown even when it has a default.
 import { operation, type Derivation } from "../../../policy/derivation.js";
 import { derivationOf } from "../../../policy/derive.js";
-import { isOpaque, sizeOf, stringNode, type Member } from "../../../policy/tree.js";
+import { sizeOf } from "../../../policy/copies.js";
+import { isOpaque, stringNode, type Member } from "../../../policy/tree.js";
 import { once } from "../../../support/collections.js";
 import { MAX_DEPTH, nestedTooDeeply } from "../../../support/errors.js";
 import type { Span } from "../../../support/source.js";
@@ -209,8 +210,7 @@ export class Evaluator implements Evaluation {
       const keepsName = isLocal && (steps.length > 1 || found.written.includes("aws_iam_"));
       if (!keepsName) return { ...found, ...unknownString(typedAt(span), span, found.unknowns[0]) };
     }
-    const seen: Value = seenFrom(found, span);
-    return trail.isFilledIn || !isLocal ? filledIn(seen, typedAt(span)) : seen;
+    return seenFrom(found, span, trail.isFilledIn || !isLocal ? typedAt(span) : undefined);
   }
 
   /** Applies `.name`, `[key]` and `[*]` steps. Sets `trail.isFilledIn` if fingerprints use the typed text, as for `m[var.k]`. */

@@ -1,5 +1,6 @@
 // Calls the Terraform functions that are used to build policies. Any other function gives an unknown value.
-import { isOpaque, sizeOf, visit, type StringNode } from "../../../policy/tree.js";
+import { sizeOf } from "../../../policy/copies.js";
+import { isOpaque, visit, type StringNode } from "../../../policy/tree.js";
 import { isConditional } from "../../../policy/presence.js";
 import { referenceOf, type Unknown } from "../../../policy/text.js";
 import type { Span } from "../../../support/source.js";

@@ -7,7 +7,7 @@ import { ALWAYS, both, type Presence } from "../../../policy/presence.js";
 import { textOf, type Part } from "../../../policy/text.js";
 import { listNode, objectNode, onlyWhen, stringAt, type Member, type Node } from "../../../policy/tree.js";
 import { attributeMeant, meaningOf } from "../../../reference/aws/references.js";
-import { cached, once, unique, without } from "../../../support/collections.js";
+import { cached, collect, once, unique, without } from "../../../support/collections.js";
 import type { Span } from "../../../support/source.js";
 import { LIMITS } from "../../budget.js";
 import { isLabel } from "../../resource-policies.js";
@@ -37,8 +37,12 @@ export function isRepetition(name: string): boolean {
   return name === "count" || name === "for_each";
 }
 
+function isMetaArgument(name: string): boolean {
+  return isRepetition(name) || name === "depends_on";
+}
+
 function isInput(name: string): boolean {
-  return !isRepetition(name) && !/^(depends_on|lifecycle)$/.test(name);
+  return !isMetaArgument(name) && name !== "lifecycle";
 }
 
 /** What a reference such as `aws_s3_bucket.x.arn` depends on, so that `diff` can tell whether its value may have changed. */
@@ -158,6 +162,7 @@ export class BodyArguments implements Arguments {
     return { how: STEPS.object, from };
   }
 
+  /** The arguments and nested blocks. `count`, `for_each` and `depends_on` belong to the whole block, and are left out. */
   asObject(): Node {
     const span = this.evaluator.definitions.supply?.span ?? this.body.span;
     const blocksOf = (type: string): Node =>
@@ -168,7 +173,9 @@ export class BodyArguments implements Arguments {
         span,
       );
     const members = [
-      ...this.body.attributes.map(({ name }) => [name, this.value(name)] as const),
+      ...collect(this.body.attributes, ({ name }) =>
+        isMetaArgument(name) ? undefined : [[name, this.value(name)] as const],
+      ),
       ...this.nestedTypes(() => true).map((type) => [type, blocksOf(type)] as const),
     ];
     return objectNode(Object.fromEntries(members), span);
@@ -343,6 +350,11 @@ export class Instances {
     if (this.all.length > 0) return this.all;
     return [new BlockInstance(this.block, { scope: TOP_LEVEL, presence: ALWAYS }, this.evaluator, undefined)];
   }
+
+  /** The values of `count`, `for_each` and `depends_on`, which are the same for every instance. */
+  readonly metaArguments = once(() =>
+    collect(this.block.attributes, ({ name }) => (isMetaArgument(name) ? this.all[0]?.value(name) : undefined)),
+  );
 
   /** What a reference to the block gives: the single instance, a list for `count`, or a map for `for_each`. */
   value(valueOf: (instance: BlockInstance) => Value): Value {

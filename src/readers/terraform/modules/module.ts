@@ -152,7 +152,8 @@ export class Module implements Definitions {
         valuesAt: (steps) => (steps.length > 0 ? argumentsAt(instance, steps) : [instance.asObject()]),
       }));
     const hasCount = attributeOf(block, "count") !== undefined;
-    return { address: this.prefix + alias, alias, templateType: type, span, hasCount, instances };
+    const metaArguments = (): Value[] => this.instancesOf(block)?.metaArguments() ?? [];
+    return { address: this.prefix + alias, alias, templateType: type, span, hasCount, instances, metaArguments };
   }
 
   homeOf(instance: BlockInstance): Reference["home"] {
