@@ -57,7 +57,7 @@ runs:
       working-directory: ${{ github.action_path }}
       run: |
         npm ci --include=dev --ignore-scripts --no-audit --no-fund
-        npm run build
+        npm run build:code
         npm prune --omit=dev --ignore-scripts --no-save --no-audit --no-fund
     # `actions/cache` alone saves only after a job that passed, and findings fail this one.
     - name: Save the build
