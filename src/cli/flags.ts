@@ -5,6 +5,7 @@ import type { Format } from "../reporters/index.js";
 import type { AnswerFormat } from "../reporters/view.js";
 import type { TreeOptions, WorkspaceOptions } from "../workspace/workspace.js";
 import { guardOf } from "./output-guard.js";
+import { showLoad } from "./progress.js";
 
 export interface OutputFlags<F = Format> {
   format: F;
@@ -38,5 +39,6 @@ export type FailOnChange = "gained" | "lost" | "any" | "never";
 
 export function workspaceOptionsOf(flags: InputFlags & Pick<OutputFlags, "output">): WorkspaceOptions & TreeOptions {
   const { config, kind, output, var: vars, varFile: varFiles } = flags;
-  return { config: config === true ? undefined : config, kind, vars, varFiles, onRead: guardOf(output)?.onRead };
+  const hooks = { onRead: guardOf(output)?.onRead, onLoad: showLoad };
+  return { config: config === true ? undefined : config, kind, vars, varFiles, ...hooks };
 }

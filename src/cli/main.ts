@@ -2,6 +2,7 @@
 import { causeOf } from "../support/errors.js";
 import { EXIT, printNotice } from "./output.js";
 import { run } from "./program.js";
+import { endProgress, startProgress } from "./progress.js";
 
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error: NodeJS.ErrnoException) => {
@@ -22,7 +23,10 @@ function afterFlush(stream: NodeJS.WriteStream, next: () => void): void {
   else stream.write("", () => setImmediate(next));
 }
 
-void run(process.argv.slice(2)).then((status) => {
+const args = process.argv.slice(2);
+startProgress(args);
+void run(args).then((status) => {
+  endProgress();
   process.exitCode ??= status;
   // Exit explicitly: a timed-out network call may leave a timer or credential helper that would keep the process alive.
   afterFlush(process.stdout, () => afterFlush(process.stderr, () => process.exit()));

@@ -7,6 +7,7 @@ import { printable } from "../support/phrases.js";
 import { attemptWrite, checkWritable, writeAtomically } from "../tree/write.js";
 import type { LintFlags, OutputFlags } from "./flags.js";
 import { guardOf } from "./output-guard.js";
+import { betweenProgress, endProgress } from "./progress.js";
 
 export const EXIT = { clean: 0, findings: 1, incomplete: 2 } as const;
 
@@ -29,6 +30,7 @@ const STREAMS = { stdout: { fd: 1, name: "standard output" }, stderr: { fd: 2, n
 
 /** Writes to stdout or stderr. A failed write to a file throws `InputError`; `main.ts` handles a failed write to a pipe. */
 export function print(stream: keyof typeof STREAMS, text: string): void {
+  endProgress();
   const { fd, name } = STREAMS[stream];
   const stats = fstatSync(fd);
   // Write to files directly, because Node's stream treats a partial write, as on a full disk, as a success.
@@ -47,6 +49,7 @@ export function printReport(report: string, { output }: Pick<OutputFlags, "outpu
     print("stdout", report);
     return;
   }
+  endProgress();
   guardOf(output)?.checkReads();
   if (isStream(output)) {
     checkWritable(output);
@@ -55,7 +58,7 @@ export function printReport(report: string, { output }: Pick<OutputFlags, "outpu
 }
 
 export function printNotice(message: string): void {
-  process.stderr.write(`policy-lint: ${printable(message)}\n`);
+  betweenProgress(() => process.stderr.write(`policy-lint: ${printable(message)}\n`));
 }
 
 export function hasFailing(findings: readonly Finding[], failOn: LintFlags["failOn"]): boolean {

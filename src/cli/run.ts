@@ -5,11 +5,7 @@ import type { Tree } from "../tree/tree.js";
 import { idleGlobNotices } from "../workspace/idle-globs.js";
 import { workspaceOptionsOf, type AnalyzerFlags, type InputFlags } from "./flags.js";
 import { printNotice } from "./output.js";
-
-function showProgress(done: number, total: number): void {
-  if (process.stderr.isTTY)
-    process.stderr.write(done < total ? `\rAccess Analyzer: ${done} of ${total} documents` : "\r\x1b[K");
-}
+import { showCrossCheck } from "./progress.js";
 
 /** Resolves the settings, and warns of globs that match nothing. The AWS SDK is loaded only for `--access-analyzer`. */
 export function runOf(
@@ -20,7 +16,7 @@ export function runOf(
   const options = { tree, baseline, rules: rule, isCrossChecked: accessAnalyzer, listsUnresolved: verbose };
   const crossChecker: CrossChecker = async (files) => {
     const { crossCheck } = await import("../access-analyzer/cross-check.js");
-    return crossCheck(files, { region, profile, onProgress: showProgress });
+    return crossCheck(files, { region, profile, onProgress: showCrossCheck });
   };
   const settings = resolveSettings({ ...workspaceOptionsOf(flags), ...options }, createsBaseline);
   for (const notice of idleGlobNotices(settings)) printNotice(notice);

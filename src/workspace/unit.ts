@@ -177,6 +177,7 @@ export interface LoadedUnit<F = LoadedFile> {
 
 export function loadUnit(inputs: readonly InputFile[], cache: FileCache): LoadedUnit {
   const { workspace } = cache;
+  workspace.onLoad?.(inputs, cache.inputs);
   const opened = inputs.map((input) => ({ ...open(input, workspace, cache.read), unit: unitOf(input.absolute) }));
   const files = opened.filter(({ status }) => status === "linted");
   if (!hasSome(files)) return { own: opened, others: [] };

@@ -12,6 +12,7 @@ import { didYouMean } from "../support/spelling.js";
 import { diskTree } from "../tree/disk.js";
 import { exists, readText, type Tree } from "../tree/tree.js";
 import { CONFIG_NAME, readConfig, type Config } from "./config.js";
+import type { InputFile } from "./discover.js";
 
 export interface GivenOptions {
   /** Values as `NAME=VALUE`, like `--var`. They override the values in `varFiles`. */
@@ -68,6 +69,7 @@ export interface WorkspaceOptions extends GivenOptions {
 export interface TreeOptions {
   /** Called with the path of each file that is read from the disk. */
   onRead?: ((file: string) => void) | undefined;
+  onLoad?: Workspace["onLoad"];
   /** The tree to read files from, such as a git snapshot. Default: the disk. */
   tree?: Tree | undefined;
   /** A folder to search upwards from for `policy-lint.json`, before searching upwards from `cwd`. */
@@ -90,6 +92,8 @@ export interface Workspace {
   readonly withholds?: ((unit: string, address: string) => boolean) | undefined;
   /** The values of `--var` and `--var-file`. */
   readonly given?: Given | undefined;
+  /** Called before each unit is loaded, with its files and with all the files that are being loaded. */
+  readonly onLoad?: ((unit: readonly InputFile[], all: readonly InputFile[]) => void) | undefined;
 }
 
 function findConfig(folders: readonly string[], tree: Tree): string | undefined {
@@ -100,7 +104,7 @@ function findConfig(folders: readonly string[], tree: Tree): string | undefined 
 }
 
 export function openWorkspace(options: WorkspaceOptions & TreeOptions): Workspace {
-  const { config: named, kind, configFrom } = options;
+  const { config: named, kind, configFrom, onLoad } = options;
   if (kind && !POLICY_KINDS.includes(kind))
     throw new InputError(`${code(kind)} is not a kind of policy. The kinds are ${codeList(POLICY_KINDS)}.`);
   const cwd = path.resolve(options.cwd ?? ".");
@@ -110,5 +114,5 @@ export function openWorkspace(options: WorkspaceOptions & TreeOptions): Workspac
     const file = named ?? findConfig([configFrom ?? [], cwd].flat(), own);
     return file ? readConfig(path.resolve(cwd, file), cwd, own) : { folder: cwd };
   };
-  return { cwd, kind, tree, config: configIn(tree), configIn, given: readGiven(options, cwd, tree) };
+  return { cwd, kind, tree, config: configIn(tree), configIn, given: readGiven(options, cwd, tree), onLoad };
 }
