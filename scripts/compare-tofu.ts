@@ -6,6 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Files } from "../src/readers/reader.js";
 import type { Expression } from "../src/readers/syntax/hcl/ast.js";
 import { parseHcl } from "../src/readers/syntax/hcl/parser.js";
+import { Budget } from "../src/readers/budget.js";
 import { Evaluator } from "../src/readers/terraform/evaluate/evaluator.js";
 import { conform } from "../src/readers/terraform/modules/variables.js";
 import { TOP_LEVEL, unknownAt, type Value } from "../src/readers/terraform/values.js";
@@ -48,6 +49,7 @@ const evaluator: Evaluator = new Evaluator({
       return conform(unknownAt(parsed(`var.${name}`).span), type ? parsed(type) : undefined, evaluator);
     },
   }),
+  budget: new Budget(),
   spend: () => true,
   labelOf: (text) => text,
   noteUnknownPath: () => undefined,

@@ -6,6 +6,7 @@ import { findPlaceholders } from "../policy/text.js";
 import type { Node } from "../policy/tree.js";
 import { memoizeLast } from "../support/collections.js";
 import { lineText, positionOf, textAt, wholeOf, type Source } from "../support/source.js";
+import { checkDocumentLength, LIMITS } from "./budget.js";
 import { mentionsPolicy } from "./documents.js";
 import { escapesLetters, formatOf } from "./formats.js";
 import { templateFile } from "./lazy.js";
@@ -64,6 +65,7 @@ function hasSignature(source: Source, signature: Signature): boolean {
 function parseJsonFile(source: Source): Node {
   const { text } = source;
   const whole = wholeOf(source);
+  if (isUrlEncoded(text) || formatOf(source) === "template") checkDocumentLength(whole);
   if (isUrlEncoded(text)) return parseEmbedded(urlDecoded(verbatimSegment(whole)), whole);
   const asTemplate = (): Node | undefined => templateFile().parseJsonTemplate(source);
   const tree = (formatOf(source) === "template" ? asTemplate() : undefined) ?? attempt(() => parseJson(source));
@@ -72,7 +74,9 @@ function parseJsonFile(source: Source): Node {
   const isAtPlaceholder = findPlaceholders(text).some(
     ({ start, end }) => start <= tree.span.start && tree.span.start < end && !text.slice(start, end).includes('":'),
   );
-  if (!isAtPlaceholder && text.search(CONTROL_TAG) < 0) throw tree;
+  // A large file with a tag somewhere in it is more likely to be data, such as a log with an object on each line.
+  if (!isAtPlaceholder && (text.length > LIMITS.documentLength || text.search(CONTROL_TAG) < 0)) throw tree;
+  checkDocumentLength(whole);
   return (text.includes("%{") ? asTemplate() : undefined) ?? parseEmbedded([verbatimSegment(whole)], whole);
 }
 

@@ -8,9 +8,11 @@ import { isOpaque, itemsOf, memberOf, membersOf, onlyWhen, stringAt, valueAt, ty
 import { collect } from "../support/collections.js";
 import { code } from "../support/phrases.js";
 import { firstCharacterOf } from "../support/source.js";
+import { checkDocumentLength, LIMITS, pastLimit } from "./budget.js";
 import type { Collector } from "./reader.js";
 import { isUrlEncoded, parseEmbedded, urlDecoded } from "./syntax/embedded-json.js";
 import { attempt, SyntaxFault } from "./syntax/fault.js";
+import { isPolicyFree } from "./syntax/json.js";
 import { segmentsOf } from "./syntax/segments.js";
 
 function hasKey(node: Node | undefined, pattern: RegExp): boolean {
@@ -70,20 +72,27 @@ function within(item: Node, found: Found): Found {
   return name?.kind === "string" ? { ...found, item: [name.written, found.item].filter(Boolean).join("/") } : found;
 }
 
+type Wanted = (node: Node, path: readonly string[]) => boolean;
+
 /** The outermost values in a tree that `isWanted` accepts, each with the keys and list positions (from 1) that lead to it. */
-export function findIn(
-  node: Node | undefined,
-  isWanted: (node: Node, path: readonly string[]) => boolean,
-  path: readonly string[] = [],
-): Found[] {
-  if (node && isWanted(node, path)) return [{ node, path }];
-  return collect(optionsOf(node), (option) =>
-    option.kind === "array"
-      ? collect(option.items, (item, index) =>
-          findIn(item, isWanted, [...path, String(index + 1)]).map((found) => within(item, found)),
-        )
-      : collect(membersOf(option), ({ key, value }) => findIn(value, isWanted, [...path, key.written])),
-  );
+export function findIn(root: Node | undefined, isWanted: Wanted, isSkipped?: (node: Node) => boolean): Found[] {
+  const search = (node: Node, path: readonly string[]): Found[] => {
+    if (isSkipped?.(node)) return [];
+    if (isWanted(node, path)) return [{ node, path }];
+    return collect(optionsOf(node), (option) =>
+      option.kind === "array"
+        ? collect(option.items, (item, index) =>
+            search(item, [...path, String(index + 1)]).map((found) => within(item, found)),
+          )
+        : collect(membersOf(option), ({ key, value }) => search(value, [...path, key.written])),
+    );
+  };
+  return root ? search(root, []) : [];
+}
+
+/** Like `findIn`, where `isWanted` accepts only documents and lists of statements. It skips most of a large file. */
+export function findPoliciesIn(root: Node | undefined, isWanted: Wanted): Found[] {
+  return findIn(root, isWanted, isPolicyFree);
 }
 
 /** Whether a path's keys suggest a policy, as `policy`, `policies/1/text` and `policy/document` do. */
@@ -93,11 +102,11 @@ export function isUnderPolicyName(path: readonly string[]): boolean {
 }
 
 /** Finds the documents under keys that suggest a policy. Any value is taken as a document if `isCertain` accepts its key. */
-export function findDocuments(node: Node | undefined, isCertain: (name: string) => boolean = () => false): Found[] {
-  return findIn(
-    node,
-    (value, path) => isCertain(path.at(-1) ?? "") || (isUnderPolicyName(path) && optionsOf(value).some(isDocument)),
-  );
+export function findDocuments(node: Node | undefined, isCertain?: (name: string) => boolean): Found[] {
+  const isNamedDocument: Wanted = (value, path) => isUnderPolicyName(path) && optionsOf(value).some(isDocument);
+  return isCertain
+    ? findIn(node, (value, path) => isCertain(path.at(-1) ?? "") || isNamedDocument(value, path))
+    : findPoliciesIn(node, isNamedDocument);
 }
 
 export function kindFromFileName(file: string): PolicyKind | undefined {
@@ -135,6 +144,8 @@ const NOT_YET_JSON = "text that is not JSON until a custom resource's handler fi
 
 /** Adds one policy to `into` for each branch of the document's conditionals, and returns them. Records any JSON error. */
 export function addDocument(into: Collector, document: Node | undefined, origin: PolicyOrigin): Policy[] {
+  if (document) checkDocumentLength(document.span);
+  if (into.policies.length >= LIMITS.policies) throw pastLimit(LIMITS.policies, "policies");
   const fill = (tree: Node): Node => into.filling?.fill(tree) ?? tree;
   const build = (tree: Node, own: PolicyOrigin): Policy =>
     buildPolicy(fill(tree), own.deployed ? { ...own, deployed: fill(own.deployed) } : own);

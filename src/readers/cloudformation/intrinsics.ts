@@ -23,7 +23,7 @@ import {
 import { collect, groupBy } from "../../support/collections.js";
 import { InputError } from "../../support/errors.js";
 import type { Span } from "../../support/source.js";
-import { OVER_BUDGET, type Budget } from "../budget.js";
+import { LIMITS, OVER_BUDGET, type Budget } from "../budget.js";
 import { filledIn, seenFrom } from "../filled-in.js";
 import {
   concatenate,
@@ -148,10 +148,15 @@ export class Resolver {
       const [identifier, collection, fragment] = itemsOf(value);
       const [name = "", items] = [stringAt(identifier), this.resolve(collection)];
       const unknown = unknownString(`\${${name}}`, key.span, computedFrom(STEPS.item, items));
-      return collect(items?.kind === "array" ? items.items : [unknown], (item) => {
+      const turns = items?.kind === "array" ? items.items : [unknown];
+      let made = 0;
+      const take = this.definitions.budget.paced(turns.length, (item: Node) => {
         this.spend(1);
-        return this.with(new Map([[name, item]])).expand(fragment);
+        const members = this.with(new Map([[name, item]])).expand(fragment);
+        if ((made += members.length) > LIMITS.instances) throw new InputError(`has ${OVER_BUDGET}`);
+        return members;
       });
+      return collect(turns, take);
     });
   }
 

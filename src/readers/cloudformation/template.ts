@@ -10,7 +10,7 @@ import { isOpaque, itemsOf, membersOf, stringAt, valueAt, type Node } from "../.
 import { SIZE_LIMITS } from "../../reference/limits.js";
 import { causeOf, InputError } from "../../support/errors.js";
 import { textAt, type Source } from "../../support/source.js";
-import { Budget, LIMITS, OVER_BUDGET } from "../budget.js";
+import { Budget, checkTemplateLength, LIMITS, OVER_BUDGET } from "../budget.js";
 import { parseDataFile, type DataRoot } from "../data-file.js";
 import { findDocuments, kindFromFileName } from "../documents.js";
 import { withVariables } from "../filled-in.js";
@@ -230,6 +230,7 @@ export function readTemplate(
 ): boolean {
   const { format, files, root } = data;
   const isFramework = isServerless(root);
+  if (isFramework || valueAt(root, "Resources")?.kind === "object") checkTemplateLength(root.span);
   const exports = files?.repository && new Exports(files.repository, into.deployment.tests, openForOutputs);
   const service = isFramework ? new CompiledService(into, data, exports?.producersOf) : undefined;
   const { nest, open } = new Nesting(into, files);

@@ -1,8 +1,9 @@
 // Reads a file that is one policy document, with nothing around it.
 import path from "node:path";
 import { optionsOf } from "../../policy/branches.js";
-import { isOpaque, type Node } from "../../policy/tree.js";
+import { isOpaque, memberOf, type Node } from "../../policy/tree.js";
 import type { Source } from "../../support/source.js";
+import { checkDocumentLength } from "../budget.js";
 import { resolveAlone } from "../cloudformation/alone.js";
 import { dataReader, type DataRoot } from "../data-file.js";
 import { addDocument, kindFromFileName, looksLikePolicy, looksLikeStatements, mentionsPolicy } from "../documents.js";
@@ -30,6 +31,8 @@ function isPolicy(node: Node): boolean {
 
 function readDocument(into: Collector, { root, format, name, kind }: DataRoot): boolean {
   const { source } = root.span;
+  // `addDocument` refuses such a policy too, but only once all of it has been built.
+  if (memberOf(root, "Statement")) checkDocumentLength(root.span);
   if (!optionsOf(root).some(isPolicy) || (isOpaque(root) && !mentionsPolicy(source.text))) return false;
   if (isOpaque(root)) into.unread.push({ span: root.span, reason: UNRENDERED });
   // A document cut from a template may still call CloudFormation's functions.

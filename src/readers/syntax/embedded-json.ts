@@ -2,7 +2,7 @@
 import { fromText, type Derivation } from "../../policy/derivation.js";
 import { derivationOfUnknown } from "../../policy/derive.js";
 import { both, type Presence } from "../../policy/presence.js";
-import { maskPlaceholders, textOf, type Part, type Text, type Unknown } from "../../policy/text.js";
+import { maskPlaceholders, plainText, textOf, type Part, type Text, type Unknown } from "../../policy/text.js";
 import { isOpaque, mapTree, stringNode, valueAt, type Node, type Rewrite, type StringNode } from "../../policy/tree.js";
 import { collect } from "../../support/collections.js";
 import { UNKNOWN, withoutUnknown } from "../../support/masks.js";
@@ -10,12 +10,13 @@ import { contains, type Offsets, type Span } from "../../support/source.js";
 import { withoutControlTags, type Directive, type Steering } from "./control-tags.js";
 import { attempt, SyntaxFault } from "./fault.js";
 import { parseJsonIn } from "./json.js";
+import { Places } from "./places.js";
 import { fixedSegment, splitPlaceholders, splitSegment, stretchesOf, unknownString, type Segment } from "./segments.js";
 
-/** Segments joined into one text for the JSON parser. `places`, `unknowns` and `formulas` are keyed by offset in `text`. */
+/** Segments joined into one text for the JSON parser. `unknowns` and `formulas` are keyed by offset in `text`. */
 interface Flattened {
   text: string;
-  readonly places: Span[];
+  readonly places: Places;
   readonly unknowns: Map<number, Unknown>;
   /** For characters that came from an evaluated reference: the reference as typed, such as `${local.name}`. */
   readonly formulas: Map<number, readonly Part[]>;
@@ -26,10 +27,10 @@ interface Flattened {
   hasBareUnknown: boolean;
 }
 
-function flatten(segments: readonly Segment[]): Flattened {
+function flatten(segments: readonly Segment[], whole: Span): Flattened {
   const flat: Flattened = {
     text: "",
-    places: [],
+    places: new Places(whole),
     unknowns: new Map(),
     formulas: new Map(),
     rewrites: [],
@@ -41,16 +42,17 @@ function flatten(segments: readonly Segment[]): Flattened {
   const append = ({ part, place, json }: Segment): void => {
     if (typeof part !== "string") {
       const own = { ...part };
-      flat.unknowns.set(flat.places.length + (isInString ? 0 : 1), own);
+      flat.unknowns.set(flat.text.length + (isInString ? 0 : 1), own);
       if (json && !isInString) flat.spliced.set(own, json);
-      flat.text += isInString ? UNKNOWN : `"${UNKNOWN}"`;
+      const standIn = isInString ? UNKNOWN : `"${UNKNOWN}"`;
+      flat.text += standIn;
       flat.hasBareUnknown ||= !isInString;
-      while (flat.places.length < flat.text.length) flat.places.push(place(0));
+      flat.places.add(standIn.length, () => place(0));
       return;
     }
     flat.text += withoutUnknown(part);
+    flat.places.add(part.length, place);
     for (let index = 0; index < part.length; index++) {
-      flat.places.push(place(index));
       if (part[index] === '"' && !isEscaped) isInString = !isInString;
       isEscaped = !isEscaped && part[index] === "\\";
     }
@@ -83,13 +85,13 @@ function parseRendered(
   directives: readonly Directive[],
   hasTags = false,
 ): Node {
-  const flat = flatten(segments);
+  const flat = flatten(segments, whole);
   const { text, places, unknowns, spliced } = flat;
-  const place = ({ start, end }: Offsets): Span => {
-    const from = places[start]?.start ?? whole.start;
-    return { source: whole.source, start: from, end: Math.max(from, places[end - 1]?.end ?? whole.end) };
-  };
+  const place = places.spanOf;
+  // An escape can write the character that stands for an unknown part.
+  const isPlain = unknowns.size + flat.formulas.size + flat.rewrites.length === 0 && !text.includes("\\u");
   const string = (value: string, span: Offsets): StringNode => {
+    if (isPlain) return stringNode(maskPlaceholders(plainText(value)), place(span));
     const own: Unknown[] = [];
     for (let index = span.start; index < span.end; index++) {
       const unknown = unknowns.get(index);
@@ -117,7 +119,7 @@ function parseRendered(
       isComputed: true,
     });
   }
-  const quote = places[text.indexOf('"')];
+  const quote = places.at(text.indexOf('"'));
   const isEscaped = quote !== undefined && quote.end - quote.start !== 1;
   if (!isEscaped && directives.length === 0 && spliced.size === 0) return tree;
   return mapTree(tree, (node) => {

@@ -3,6 +3,7 @@ import { partsOf, textOf, type Part } from "../../policy/text.js";
 import { mapTree, type Node } from "../../policy/tree.js";
 import type { Span } from "../../support/source.js";
 import { attempt, SyntaxFault } from "./fault.js";
+import { Places } from "./places.js";
 import type { Segment } from "./segments.js";
 import { parseYaml } from "./yaml.js";
 
@@ -19,13 +20,9 @@ export function parseEmbeddedYaml(
   decode?: (roots: readonly Node[]) => Node | undefined,
 ): Node | undefined {
   const texts = segments.map(({ part }, index) => (typeof part === "string" ? part : `__unknown_${index}__`));
-  const places = segments.flatMap(({ place }, index) =>
-    Array.from({ length: texts[index]?.length ?? 0 }, (_, at) => place(at)),
-  );
-  const placed = ({ start, end }: Span): Span => {
-    const from = places[start]?.start ?? whole.start;
-    return { source: whole.source, start: from, end: Math.max(from, places[end - 1]?.end ?? whole.end) };
-  };
+  const places = new Places(whole);
+  segments.forEach(({ place }, index) => places.add(texts[index]?.length ?? 0, place));
+  const placed = places.spanOf;
   const restored = (part: Part): Part[] =>
     typeof part === "string"
       ? part.split(TOKEN).map((text, index) => (index % 2 === 0 ? text : (segments[Number(text)]?.part ?? text)))

@@ -7,42 +7,109 @@ import { MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
 import { load } from "../../support/package.js";
 import type { Offsets, Source, Span } from "../../support/source.js";
 import { SyntaxFault } from "./fault.js";
+import { endOfString, outlineOf, type Stretch } from "./json-outline.js";
 
 const SPACE = 32;
 const COMMA = 44;
 const COLON = 58;
 const LITERAL = /[^\s,\]}]+/y;
 
+/** From this length, a text's lists and objects are built only when they are opened. */
+const LARGE_TEXT = 1_000_000;
+
+/** A list or object of a large file, whose `items` or `members` are built when they are first read. */
+class Closed {
+  // A copy such as `{ ...node }` must have the content and nothing else, so these are `#` fields and the getter is enumerable.
+  readonly #build: () => unknown;
+  readonly #mayHoldPolicy: boolean;
+  #content: unknown;
+
+  /** All nodes share one getter, because V8 gives an object with a getter of its own several times the memory. */
+  private static readonly CONTENT = {
+    enumerable: true,
+    get(this: Closed): unknown {
+      return (this.#content ??= this.#build());
+    },
+  };
+
+  constructor(
+    readonly kind: "array" | "object",
+    readonly span: Span,
+    mayHoldPolicy: boolean,
+    build: () => Node[] | Member[],
+  ) {
+    this.#build = build;
+    this.#mayHoldPolicy = mayHoldPolicy;
+    Object.defineProperty(this, kind === "array" ? "items" : "members", Closed.CONTENT);
+  }
+
+  get isPolicyFree(): boolean {
+    return !this.#mayHoldPolicy;
+  }
+}
+
+/** Whether `node` is a part of a large file whose text shows that no policy is in it. A search would open it for nothing. */
+export function isPolicyFree(node: Node): boolean {
+  return node instanceof Closed && node.isPolicyFree;
+}
+
 /** Builds the tree of text that `JSON.parse` has accepted. With no checks, it is several times faster than `parseJsonIn`. */
 class Builder {
   private at = 0;
   private readonly text: string;
 
-  constructor(private readonly source: Source) {
+  constructor(
+    private readonly source: Source,
+    private readonly outline?: ReadonlyMap<number, Stretch>,
+  ) {
     this.text = source.text;
   }
 
   value(depth: number): Node {
     const first = this.next();
     if (first === '"') return this.string();
-    const start = this.at++;
+    const start = this.at;
     if (first !== "{" && first !== "[") {
       LITERAL.lastIndex = start;
       const token = LITERAL.exec(this.text)?.[0] ?? "";
       this.at = start + token.length;
       const value = JSON.parse(token) as number | boolean | null;
-      return { kind: "literal", value, span: { source: this.source, start, end: this.at } };
+      return { kind: "literal", value, span: this.spanFrom(start) };
     }
     if (depth >= MAX_DEPTH) throw nestedTooDeeply();
-    if (first === "[") {
-      const items: Node[] = [];
-      for (let next = this.next(); next !== "]"; next = this.next())
-        items.push(next === '"' ? this.string() : this.value(depth + 1));
-      return { kind: "array", items, span: { source: this.source, start, end: ++this.at } };
-    }
+    const stretch = this.outline?.get(start);
+    if (stretch) return this.closed(start, stretch, depth);
+    return first === "["
+      ? { kind: "array", items: this.items(start, depth), span: this.spanFrom(start) }
+      : { kind: "object", members: this.members(start, depth), span: this.spanFrom(start) };
+  }
+
+  private items(start: number, depth: number): Node[] {
+    const items: Node[] = [];
+    this.at = start + 1;
+    for (let next = this.next(); next !== "]"; next = this.next())
+      items.push(next === '"' ? this.string() : this.value(depth + 1));
+    this.at++;
+    return items;
+  }
+
+  private members(start: number, depth: number): Member[] {
     const members: Member[] = [];
+    this.at = start + 1;
     while (this.next() !== "}") members.push({ key: this.string(), value: this.value(depth + 1) });
-    return { kind: "object", members, span: { source: this.source, start, end: ++this.at } };
+    this.at++;
+    return members;
+  }
+
+  private closed(start: number, { end, mayHoldPolicy }: Stretch, depth: number): Node {
+    this.at = end;
+    const kind = this.text[start] === "[" ? "array" : "object";
+    const build = (): Node[] | Member[] => (kind === "array" ? this.items(start, depth) : this.members(start, depth));
+    return new Closed(kind, this.spanFrom(start), mayHoldPolicy, build) as unknown as Node;
+  }
+
+  private spanFrom(start: number): Span {
+    return { source: this.source, start, end: this.at };
   }
 
   /** Skips white space, commas and colons, and returns the first character of the next token. */
@@ -57,22 +124,21 @@ class Builder {
 
   private string(): StringNode {
     const { text, at: start } = this;
-    let close = text.indexOf('"', start + 1);
-    if (text[close - 1] === "\\") for (close = start + 1; text[close] !== '"';) close += text[close] === "\\" ? 2 : 1;
-    this.at = close + 1;
+    this.at = endOfString(text, start);
     const value = JSON.parse(text.slice(start, this.at)) as string;
-    return stringNode(maskPlaceholders(plainText(value)), { source: this.source, start, end: this.at });
+    return stringNode(maskPlaceholders(plainText(value)), this.spanFrom(start));
   }
 }
 
 /** The fast path for nearly every file. Undefined when the text is not valid JSON. */
 function parseValidJson(source: Source): Node | undefined {
+  const outline = source.text.length >= LARGE_TEXT ? outlineOf(source.text) : undefined;
   try {
     JSON.parse(source.text);
   } catch {
     return undefined;
   }
-  return new Builder(source).value(0);
+  return new Builder(source, outline).value(0);
 }
 
 /** How to turn offsets and strings in JSON text into spans and nodes, since the text may be embedded in another file. */
@@ -130,11 +196,26 @@ export function parseJson(source: Source): Node {
   const place = ({ start, end }: Offsets): Span => ({ source, start, end });
   const string: Embedding["string"] = (value, offsets) =>
     stringNode(maskPlaceholders(plainText(value)), place(offsets));
-  return parseValidJson(source) ?? parseJsonIn(source.text, { place, string, forgivesCommas: false });
+  const tree = parseValidJson(source);
+  if (tree) return tree;
+  const embedding = { place, string, forgivesCommas: false };
+  // Find the fault first, since a large file that was cut off would be built to its end for nothing.
+  if (source.text.length >= LARGE_TEXT) visitJson(source.text, embedding, {});
+  return parseJsonIn(source.text, embedding);
+}
+
+/** Calls `visitor` for each token of the text. Throws `SyntaxFault` at the first fault. */
+function visitJson(text: string, embedding: Embedding, visitor: Jsonc.JSONVisitor): void {
+  const jsonc = load("jsonc-parser") as typeof Jsonc;
+  const onError: Jsonc.JSONVisitor["onError"] = (error, start, length) => {
+    const token = { start, end: start + length };
+    const { cause, span, isComma } = describeFault(text, jsonc.printParseErrorCode(error), token);
+    if (!(isComma && embedding.forgivesCommas)) throw new SyntaxFault(cause, embedding.place(span));
+  };
+  jsonc.visit(text, { ...visitor, onError }, { disallowComments: true, allowTrailingComma: embedding.forgivesCommas });
 }
 
 export function parseJsonIn(text: string, embedding: Embedding): Node {
-  const jsonc = load("jsonc-parser") as typeof Jsonc;
   const root: OpenNode = { start: 0, items: [], members: [] };
   const parents: OpenNode[] = [];
   let open = root;
@@ -154,7 +235,7 @@ export function parseJsonIn(text: string, embedding: Embedding): Node {
     add(kind === "array" ? { kind, items, span } : { kind, members, span });
   };
 
-  const visitor: Jsonc.JSONVisitor = {
+  visitJson(text, embedding, {
     onObjectBegin: begin,
     onArrayBegin: begin,
     onObjectEnd: (offset) => finish("object", offset + 1),
@@ -167,13 +248,7 @@ export function parseJsonIn(text: string, embedding: Embedding): Node {
       if (typeof value === "string") add(embedding.string(value, span));
       else add({ kind: "literal", value, span: embedding.place(span) });
     },
-    onError: (error, start, length) => {
-      const token = { start, end: start + length };
-      const { cause, span, isComma } = describeFault(text, jsonc.printParseErrorCode(error), token);
-      if (!(isComma && embedding.forgivesCommas)) throw new SyntaxFault(cause, embedding.place(span));
-    },
-  };
-  jsonc.visit(text, visitor, { disallowComments: true, allowTrailingComma: embedding.forgivesCommas });
+  });
   const [document] = root.items;
   if (!document) throw new SyntaxFault({ id: "json-empty" }, embedding.place({ start: 0, end: 0 }));
   return document;

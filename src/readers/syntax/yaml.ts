@@ -1,10 +1,13 @@
 // Parses YAML into the same tree as JSON. CloudFormation's short tags become their long forms: `!Sub` becomes `Fn::Sub`.
 import {
+  Composer,
+  CST,
   isAlias,
   isMap,
   isScalar,
   isSeq,
-  parseAllDocuments,
+  Lexer,
+  Parser,
   type Pair,
   type ParsedNode,
   type Scalar,
@@ -16,6 +19,7 @@ import { itemsOf, membersOf, sizeOf, stringNode, visit, type Member, type Node }
 import { uniqueBy } from "../../support/collections.js";
 import { InputError, MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
 import { contains, textAt, withLineFeeds, type Offsets, type Source, type Span } from "../../support/source.js";
+import { LIMITS, pastLimit } from "../budget.js";
 import { IGNORE_MARKER } from "../reader.js";
 import { attempt, SyntaxFault } from "./fault.js";
 import { stretchesOf } from "./segments.js";
@@ -208,9 +212,8 @@ function merged(members: Member[]): Member[] {
   const inherited = members.flatMap(({ key, value }) =>
     key.written === "<<" ? itemsOf(value).flatMap(membersOf) : [],
   );
-  const added = uniqueBy(inherited, ({ key }) => key.written).filter(
-    ({ key }) => !own.some((member) => member.key.written === key.written),
-  );
+  const names = new Set(own.map(({ key }) => key.written));
+  const added = uniqueBy(inherited, ({ key }) => key.written).filter(({ key }) => !names.has(key.written));
   return [...added.map(({ key, value }) => ({ key, value: { ...value, isIndirect: true } })), ...own];
 }
 
@@ -219,10 +222,28 @@ interface Parsed {
   readonly anchors: readonly Anchor[];
 }
 
+/** Counting tokens takes a tenth of the time of parsing them, and no memory. */
+function checkTokenCount(text: string): void {
+  if (text.length <= LIMITS.yamlTokens) return;
+  let count = 0;
+  for (const token of new Lexer().lex(text))
+    if (token !== CST.SCALAR && ++count > LIMITS.yamlTokens) throw pastLimit(LIMITS.yamlTokens, "YAML tokens");
+}
+
+/** Yields the syntax of one document at a time, and stops as soon as it is far too deep. `Converter` applies the exact limit. */
+function* syntaxOf(text: string): Generator<CST.Token> {
+  const parser = new Parser();
+  for (const token of new Lexer().lex(text)) {
+    yield* parser.next(token);
+    if (parser.stack.length > 2 * MAX_DEPTH) throw nestedTooDeeply();
+  }
+  yield* parser.end();
+}
+
 function parse(source: Source, parsed: Reindented, merges: boolean): Parsed {
   const converter = new Converter(source, parsed, merges);
   const options = { schema: "core", uniqueKeys: false, prettyErrors: false, logLevel: "silent" } as const;
-  const documents = parseAllDocuments(parsed.text, options).map((document) => {
+  const documents = Array.from(new Composer(options).compose(syntaxOf(parsed.text)), (document) => {
     if (document.errors.some((error) => error.code === "RESOURCE_EXHAUSTION")) throw nestedTooDeeply();
     const error = document.errors.find(({ message }) => !message.startsWith("Comments must be separated"));
     if (!error) return converter.convert(document.contents, 0, { source, start: 0, end: 0 });
@@ -234,6 +255,7 @@ function parse(source: Source, parsed: Reindented, merges: boolean): Parsed {
 
 function parseLeniently(source: Source, merges = true): Parsed {
   const text = withLineFeeds(source.text);
+  checkTokenCount(text);
   const strict = attempt(() => parse(source, { text, original: (offset) => offset }, merges));
   if (!(strict instanceof SyntaxFault)) return strict;
   const repaired = reindent(text);

@@ -2,6 +2,7 @@
 import type { Derivation } from "../../policy/derivation.js";
 import type { Presence } from "../../policy/presence.js";
 import type { Span } from "../../support/source.js";
+import type { Budget } from "../budget.js";
 import type { Files } from "../reader.js";
 import type { Expression, Loop } from "../syntax/hcl/ast.js";
 import type { Scope, Supply, Value } from "./values.js";
@@ -15,6 +16,8 @@ export interface Definitions {
   readonly supply?: Supply | undefined;
   /** Resolves the first name of a reference: `local`, `var`, `data`, or a resource type such as `aws_iam_role`. */
   lookUp(name: string, span: Span): Value;
+  /** The module's own budget, which paces its loops. */
+  readonly budget: Budget;
   /** Charges `amount` steps to the evaluation budget. Returns false once the budget is used up. */
   spend(amount: number): boolean;
   /** A name for a condition such as `var.enabled`: its `text`, with a number added if a different condition has the same text. */

@@ -125,7 +125,7 @@ class Plan {
     const [type, known] = [stringAt(node, "type") ?? "", argumentsOf(values)];
     const expressions = this.expressions.get(withoutKeys(address));
     return {
-      ...known,
+      presence: ALWAYS,
       name: address,
       alias: address,
       type,
@@ -198,19 +198,21 @@ export function readPlan(into: Collector, data: DataRoot): boolean {
     [tree, ...(copies.get(stringAt(tree)) ?? []).map(({ node }) => node)].flatMap((node) => wrappedNames(data, node));
   const documents = new Documents(into, { isOwn: () => true, aliasesOf, generated: "a plan" });
   const iam = new IamResources(into.deployment, documents);
+  const permissions: TerraformResource[] = [];
   for (const entry of plan.entries) {
     const resource = plan.resourceOf(entry);
+    const { name, alias, type, span } = resource;
+    if (isPermission(type)) permissions.push(resource);
     const refersTo = { address: resource.name, type: undefined, attribute: undefined };
     const arn = (): Node => resource.value("arn") ?? unknownString(`\${${resource.name}}`, resource.span, { refersTo });
     into.deployment.addResource(
-      soleResource({ ...resource, presence: ALWAYS, arn }, (steps) => argumentsAt(resource, steps)),
+      soleResource({ name, alias, type, span, presence: ALWAYS, arn }, (steps) => argumentsAt(resource, steps)),
     );
     if (iam.read(resource)) continue;
     for (const { node } of findDocuments(entry.values))
       documents.addValue(node, { ...usageOf(resource), use: () => otherUse(resource.type) });
   }
-  for (const resource of plan.entries.map((entry) => plan.resourceOf(entry)))
-    if (isPermission(resource.type)) readPermission(into, resource);
+  for (const resource of permissions) readPermission(into, resource);
   for (const [name, document] of plan.deferred)
     documents.add(document, { name, alias: name, span: document.tree.span, presence: ALWAYS, isFallback: true });
   documents.finish();

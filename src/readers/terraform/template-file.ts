@@ -18,6 +18,7 @@ export function evaluatorAlone(source: Source): Evaluator {
   return new Evaluator({
     prefix: "",
     files: undefined,
+    budget,
     lookUp: (_, span) => unknownAt(span),
     spend(amount) {
       if (!budget.spend(amount)) throw new InputError(`has ${OVER_BUDGET}`);

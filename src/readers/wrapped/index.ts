@@ -8,7 +8,14 @@ import { memoizeWeakly } from "../../support/collections.js";
 import { textAt } from "../../support/source.js";
 import { resolveAlone } from "../cloudformation/alone.js";
 import { dataReader, type DataRoot } from "../data-file.js";
-import { addDocument, findIn, isDocument, isUnderPolicyName, kindFromFileName, type Found } from "../documents.js";
+import {
+  addDocument,
+  findPoliciesIn,
+  isDocument,
+  isUnderPolicyName,
+  kindFromFileName,
+  type Found,
+} from "../documents.js";
 import type { Collector } from "../reader.js";
 import { documentAround, lowerCaseStatementsIn } from "../statements.js";
 import { unknownString } from "../syntax/segments.js";
@@ -36,7 +43,7 @@ const RECORDED_CALL = /^(requestParameters|responseElements)$/;
  * or anywhere if `isAnywhere` is true.
  */
 export function findWrapped(root: Node, isAnywhere = false): Found[] {
-  return findIn(root, (node, path) => {
+  return findPoliciesIn(root, (node, path) => {
     if (path.some((step) => RECORDED_CALL.test(step))) return false;
     const isNamed = isAnywhere || isUnderPolicyName(path) || (root.kind === "array" && path.length === 1);
     return (isNamed && optionsOf(node).some(isIamDocument)) || lowerCaseStatementsIn(node) !== undefined;
@@ -44,7 +51,7 @@ export function findWrapped(root: Node, isAnywhere = false): Found[] {
 }
 
 const namesByOffset = memoizeWeakly((root: Node): Map<number, readonly string[]> => {
-  const found = findIn(
+  const found = findPoliciesIn(
     root,
     (node, path) => isUnderPolicyName(path.filter((step) => !/^\d+$/.test(step)).slice(-1)) && isDocument(node),
   );

@@ -1,6 +1,7 @@
 // Parses the blocks and expressions of HCL's native syntax, as specified in hashicorp/hcl's hclsyntax/spec.md.
 import { MAX_DEPTH, nestedTooDeeply } from "../../../support/errors.js";
-import type { Source, Span } from "../../../support/source.js";
+import { wholeOf, type Source, type Span } from "../../../support/source.js";
+import { checkTemplateLength } from "../../budget.js";
 import { attempt, SyntaxFault } from "../fault.js";
 import type { Body, Expression, Loop, TemplatePart } from "./ast.js";
 import { Cursor } from "./cursor.js";
@@ -219,6 +220,7 @@ function isOldStyle({ attributes, blocks }: Body): boolean {
 
 /** Parses an HCL file. Commas between arguments, which Terraform 0.11 allowed, are accepted only in a file of that style. */
 export function parseHcl(source: Source): File {
+  checkTemplateLength(wholeOf(source));
   const strict = attempt(() => parseFile(source, false));
   if (!(strict instanceof SyntaxFault)) return strict;
   const old = /=\s*"\$\{/.test(source.text) ? attempt(() => parseFile(source, true)) : strict;

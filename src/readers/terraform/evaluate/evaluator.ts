@@ -65,6 +65,7 @@ export class Evaluator implements Evaluation {
     const own: Definitions = {
       prefix: definitions.prefix,
       files: definitions.files,
+      budget: definitions.budget,
       lookUp: (name, span) => definitions.lookUp(name, span),
       spend: (amount) => definitions.spend(amount),
       labelOf: (text, test) => definitions.labelOf(text, test),

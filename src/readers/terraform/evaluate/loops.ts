@@ -44,7 +44,9 @@ export function comprehension(
   evaluation: Evaluation,
 ): Value {
   const seen: Evaluated[] = [];
-  const turns = collect(evaluation.turns(loop, scope, collection), ({ scope: own, presence: outer, isUnplaced }) => {
+  const all = evaluation.turns(loop, scope, collection);
+  const take = evaluation.definitions.budget.paced(all.length, (turn: (typeof all)[number]) => {
+    const { scope: own, presence: outer, isUnplaced } = turn;
     const test = filter && required(evaluation.evaluate(filter, own), BOOL);
     if (test && canFail(test)) seen.push({ presence: outer, values: [test] });
     const truth = !test || knownTruth(test);
@@ -55,6 +57,7 @@ export function comprehension(
     if (canFail(item) || (name && canFail(name))) seen.push({ presence, values: name ? [item, name] : [item] });
     return { presence, isUnplaced, item, name };
   });
+  const turns = collect(all, take);
   // Terraform first tries the filter without any item, which we do not, so over an empty collection a bad filter goes unseen.
   const finished = (result: Value): Value => {
     const own = doubted(

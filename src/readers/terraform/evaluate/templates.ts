@@ -77,10 +77,13 @@ function render(parts: readonly TemplatePart[], span: Span, scope: Scope, evalua
         );
       case "for": {
         const collection = evaluation.evaluate(part.loop.collection, scope);
-        const turns = turnsOf(part, scope, evaluation, collection).map((turn) => ({
-          ...turn,
-          values: [render(part.body, part.span, turn.scope, evaluation)],
-        }));
+        const all = turnsOf(part, scope, evaluation, collection);
+        const turns = all.map(
+          evaluation.definitions.budget.paced(all.length, (turn) => ({
+            ...turn,
+            values: [render(part.body, part.span, turn.scope, evaluation)],
+          })),
+        );
         const bodies = turns.flatMap(({ values, presence }) => values.map((body) => onlyWhen(body, presence)));
         const text = turns.every(({ presence, isUnplaced }) => presence.length === 0 && !isUnplaced)
           ? filledIn(concatenate(bodies, part.span), sourceText(part.span))
@@ -136,10 +139,14 @@ export function jsonTemplate(parts: readonly TemplatePart[], span: Span, scope: 
           return segmentsWithin(isText ? value : unknownString(sourceText(part.span), part.span, unknowns[0]));
         }
         if (part.kind === "for") {
-          return collect(turnsOf(part, inner, evaluation), (turn) => {
-            within(part, turn.presence);
-            return segmentsOf(part.body, turn.scope);
-          });
+          const all = turnsOf(part, inner, evaluation);
+          return collect(
+            all,
+            evaluation.definitions.budget.paced(all.length, (turn) => {
+              within(part, turn.presence);
+              return segmentsOf(part.body, turn.scope);
+            }),
+          );
         }
         const test = evaluation.evaluate(part.test, inner);
         const truth = knownTruth(test);

@@ -92,7 +92,7 @@ export class Module implements Definitions {
   readonly supply: Supply | undefined;
   /** The nearest enclosing `module` call with its own providers, which may deploy to another account or region. */
   private providersCall: string | undefined;
-  private readonly budget = new Budget();
+  readonly budget = new Budget();
   private readonly values = new Map<string, () => Value | undefined>();
   private readonly instances = new Map<Block, () => Instances | undefined>();
   private readonly documents = new Map<BlockInstance, () => Document | undefined>();
