@@ -1,14 +1,44 @@
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import { globSync } from "tinyglobby";
 import { defineConfig } from "vitest/config";
 
 /** `SHARED` names a folder of real policies and recordings, and runs the checks against them instead. */
 const usual = process.env.SHARED ? "test/acceptance/*.check.ts" : "test/**/*.test.ts";
 
-export default defineConfig(({ mode }) => ({
-  test: {
-    // `npm run test:browser` runs the tests that need Chromium.
-    include: [mode === "browser" ? "test/browser/*.browser.ts" : usual],
-    setupFiles: ["test/helpers/setup.ts"],
-    testTimeout: 180_000,
-    hookTimeout: 180_000,
+const ROOT = import.meta.dirname;
+
+/**
+ * Sends imports of `src` and `rules` to their copies in `dist`, which Node then loads by itself. A module that Vite loads
+ * reaches each import through a getter, and runs at half the speed.
+ */
+const fromDist = {
+  name: "from-dist",
+  enforce: "pre",
+  resolveId(name, importer) {
+    if (!importer || !name.startsWith(".")) return undefined;
+    const file = path.relative(ROOT, path.resolve(path.dirname(importer), name));
+    return /^(src|rules)[\\/].*\.js$/.test(file) ? path.join(ROOT, "dist", file) : undefined;
   },
-}));
+};
+
+export default defineConfig(({ mode }) => {
+  // `npm run test:browser` runs the tests that need Chromium.
+  const files = globSync(mode === "browser" ? "test/browser/*.browser.ts" : usual, { cwd: ROOT });
+  // Only a module that Vite loads can be mocked, and a mock must not outlive its file.
+  const mocking = files.filter((file) => readFileSync(path.join(ROOT, file), "utf8").includes("vi.mock("));
+  const others = files.filter((file) => !mocking.includes(file));
+  const common = { setupFiles: ["test/helpers/setup.ts"], testTimeout: 180_000, hookTimeout: 180_000 };
+  const server = { deps: { external: [/\/dist\/(src|rules)\//] } };
+  return {
+    test: {
+      globalSetup: ["test/helpers/transpile.ts"],
+      // Vitest's default leaves a core idle.
+      maxWorkers: "100%",
+      projects: [
+        { plugins: [fromDist], test: { ...common, name: "built", include: others, isolate: false, server } },
+        { test: { ...common, name: "mocked", include: mocking } },
+      ],
+    },
+  };
+});
