@@ -1,8 +1,9 @@
 // Parses strict JSON into a tree with positions. Duplicate keys are kept, for the rule `policy-grammar` to report.
 import type * as Jsonc from "jsonc-parser";
 import type { SyntaxCause } from "../../policy/syntax-faults.js";
-import { maskPlaceholders, plainText } from "../../policy/text.js";
+import { isKnown, maskPlaceholders, plainText } from "../../policy/text.js";
 import { stringNode, type Member, type Node, type StringNode } from "../../policy/tree.js";
+import { markVerbatim } from "../../policy/verbatim.js";
 import { MAX_DEPTH, nestedTooDeeply } from "../../support/errors.js";
 import { load } from "../../support/package.js";
 import type { Offsets, Source, Span } from "../../support/source.js";
@@ -12,6 +13,8 @@ import { endOfString, outlineOf, type Stretch } from "./json-outline.js";
 const SPACE = 32;
 const COMMA = 44;
 const COLON = 58;
+/** An escape, or a character that is not ASCII. */
+const NOT_PLAIN = /[\\\x7f-\uffff]/;
 const LITERAL = /[^\s,\]}]+/y;
 
 /** From this length, a text's lists and objects are built only when they are opened. */
@@ -55,6 +58,8 @@ export function isPolicyFree(node: Node): boolean {
 
 /** Builds the tree of text that `JSON.parse` has accepted. With no checks, it is several times faster than `parseJsonIn`. */
 class Builder {
+  /** False once a placeholder is met, or a number that prints as other text, as `1e9` does. */
+  isAsWritten = true;
   private at = 0;
   private readonly text: string;
 
@@ -74,6 +79,7 @@ class Builder {
       const token = LITERAL.exec(this.text)?.[0] ?? "";
       this.at = start + token.length;
       const value = JSON.parse(token) as number | boolean | null;
+      this.isAsWritten &&= String(value) === token;
       return { kind: "literal", value, span: this.spanFrom(start) };
     }
     if (depth >= MAX_DEPTH) throw nestedTooDeeply();
@@ -126,19 +132,27 @@ class Builder {
     const { text, at: start } = this;
     this.at = endOfString(text, start);
     const value = JSON.parse(text.slice(start, this.at)) as string;
-    return stringNode(maskPlaceholders(plainText(value)), this.spanFrom(start));
+    const node = stringNode(maskPlaceholders(plainText(value)), this.spanFrom(start));
+    this.isAsWritten &&= isKnown(node);
+    return node;
   }
 }
 
 /** The fast path for nearly every file. Undefined when the text is not valid JSON. */
 function parseValidJson(source: Source): Node | undefined {
   const outline = source.text.length >= LARGE_TEXT ? outlineOf(source.text) : undefined;
+  let data: unknown;
   try {
-    JSON.parse(source.text);
+    data = JSON.parse(source.text);
   } catch {
     return undefined;
   }
-  return new Builder(source, outline).value(0);
+  const builder = new Builder(source, outline);
+  const root = builder.value(0);
+  // With an outline, the builder has not seen the whole text.
+  const isAsWritten = !outline && builder.isAsWritten && !NOT_PLAIN.test(source.text);
+  if (isAsWritten && typeof data === "object" && data) markVerbatim(root, data);
+  return root;
 }
 
 /** How to turn offsets and strings in JSON text into spans and nodes, since the text may be embedded in another file. */
