@@ -3,6 +3,7 @@ import { operation, STEPS, type Derivation } from "../../policy/derivation.js";
 import { computedFrom, derivationOf, derivedFrom } from "../../policy/derive.js";
 import { digestOf } from "../../policy/identities.js";
 import { isKnown, type Unknown } from "../../policy/text.js";
+import { sizeOf } from "../../policy/copies.js";
 import {
   isOpaque,
   itemsOf,
@@ -11,7 +12,6 @@ import {
   membersOf,
   onlyWhen,
   serialize,
-  sizeOf,
   stringAt,
   stringNode,
   valueAt,
@@ -23,7 +23,7 @@ import {
 import { collect, groupBy } from "../../support/collections.js";
 import { InputError } from "../../support/errors.js";
 import type { Span } from "../../support/source.js";
-import { OVER_BUDGET, type Budget } from "../budget.js";
+import { LIMITS, OVER_BUDGET, type Budget } from "../budget.js";
 import { filledIn, seenFrom } from "../filled-in.js";
 import {
   concatenate,
@@ -148,10 +148,15 @@ export class Resolver {
       const [identifier, collection, fragment] = itemsOf(value);
       const [name = "", items] = [stringAt(identifier), this.resolve(collection)];
       const unknown = unknownString(`\${${name}}`, key.span, computedFrom(STEPS.item, items));
-      return collect(items?.kind === "array" ? items.items : [unknown], (item) => {
+      const turns = items?.kind === "array" ? items.items : [unknown];
+      let made = 0;
+      const take = this.definitions.budget.paced(turns.length, (item: Node) => {
         this.spend(1);
-        return this.with(new Map([[name, item]])).expand(fragment);
+        const members = this.with(new Map([[name, item]])).expand(fragment);
+        if ((made += members.length) > LIMITS.instances) throw new InputError(`has ${OVER_BUDGET}`);
+        return members;
       });
+      return collect(turns, take);
     });
   }
 
@@ -176,7 +181,7 @@ export class Resolver {
 
   private placed(value: Node, text: string, span: Span): Node {
     this.spend(sizeOf(value));
-    return { ...filledIn(seenFrom(value, span), text), isIndirect: true };
+    return { ...seenFrom(value, span, text), isIndirect: true };
   }
 
   private reference(name: string, attribute: string | undefined, span: Span): Node {

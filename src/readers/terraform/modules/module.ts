@@ -92,7 +92,7 @@ export class Module implements Definitions {
   readonly supply: Supply | undefined;
   /** The nearest enclosing `module` call with its own providers, which may deploy to another account or region. */
   private providersCall: string | undefined;
-  private readonly budget = new Budget();
+  readonly budget = new Budget();
   private readonly values = new Map<string, () => Value | undefined>();
   private readonly instances = new Map<Block, () => Instances | undefined>();
   private readonly documents = new Map<BlockInstance, () => Document | undefined>();
@@ -152,7 +152,8 @@ export class Module implements Definitions {
         valuesAt: (steps) => (steps.length > 0 ? argumentsAt(instance, steps) : [instance.asObject()]),
       }));
     const hasCount = attributeOf(block, "count") !== undefined;
-    return { address: this.prefix + alias, alias, templateType: type, span, hasCount, instances };
+    const metaArguments = (): Value[] => this.instancesOf(block)?.metaArguments() ?? [];
+    return { address: this.prefix + alias, alias, templateType: type, span, hasCount, instances, metaArguments };
   }
 
   homeOf(instance: BlockInstance): Reference["home"] {
