@@ -160,7 +160,12 @@ function judge(
       // AWS's policies grant a tagging action on an ARN even if the reference lists no resource type for it, so accept that.
       if (tagger.targets.length === 0 && policies.some((each) => allowsOnAnArn(each, tagger))) return true;
       const ofCreated = collect(targets, ({ type }) => targetsByType(tagger).get(type));
-      return hasGrant(policies, tagger, (grant) => admitsCall(grant, action), ofCreated.length > 0 ? ofCreated : undefined);
+      return hasGrant(
+        policies,
+        tagger,
+        (grant) => admitsCall(grant, action),
+        ofCreated.length > 0 ? ofCreated : undefined,
+      );
     });
   if (holders.every(({ policies }) => canTag(policies, created))) {
     const isLeftOut = (target: Target): boolean =>

@@ -182,7 +182,8 @@ export const policySize: Rule = {
     if (!limit || sharers.at(-1) !== policy) return [];
     const documents = sharers.map(({ document, deployed }) => deployed ?? document);
     const { layout } = limit;
-    if (layout === undefined && documents.reduce((sum, each) => sum + mostCharactersIn(each), 0) <= limit.characters) return [];
+    if (layout === undefined && documents.reduce((sum, each) => sum + mostCharactersIn(each), 0) <= limit.characters)
+      return [];
     const count = (withConditionals: boolean, as = layout): number =>
       documents.reduce(
         (sum, each) =>

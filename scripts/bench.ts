@@ -1,5 +1,5 @@
 // Benchmarks the built command: median wall time as a multiple of `node -e 0`, and peak memory. See docs/quality.md.
-// Usage: npm run bench -- [ROSA_FOLDER]
+// Usage: [CLOUDSPLAINING_PYTHON=PYTHON] npm run bench -- [ROSA_FOLDER]
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
@@ -10,6 +10,8 @@ interface Case {
   readonly args: readonly string[];
   readonly runs: number;
   readonly limit?: number;
+  /** Whether cloudsplaining can do the same job. It reads only bare JSON policies. */
+  readonly isCompared?: boolean;
 }
 
 const CLI = path.resolve("dist/src/cli/launch.cjs");
@@ -19,10 +21,27 @@ const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error(
 // Unset NODE_EXTRA_CA_CERTS: loading certificates slows `node -e 0` too, which would make every ratio look better.
 const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
 
-function time(args: readonly string[]): number {
+/** A Python that has cloudsplaining. If it is set, cloudsplaining's time is one more column. */
+const PYTHON = process.env.CLOUDSPLAINING_PYTHON;
+// cloudsplaining may load boto3. A scan makes no call, and these settings keep any on this machine.
+const OFFLINE = {
+  AWS_EC2_METADATA_DISABLED: "true",
+  AWS_DEFAULT_REGION: "us-east-1",
+  AWS_ENDPOINT_URL: "http://127.0.0.1:9",
+  AWS_ACCESS_KEY_ID: "unused",
+  AWS_SECRET_ACCESS_KEY: "unused",
+};
+
+/** Runs a program, and returns its wall time in milliseconds. `worst` is the highest exit code of a run that finished. */
+function time(program: string, args: readonly string[], worst = 0): number {
   const start = performance.now();
-  const { status, stderr } = spawnSync(process.execPath, args, { env, stdio: ["ignore", "ignore", "pipe"] });
-  if (status !== 0 && status !== 1) throw new Error(`${args.join(" ")} exited ${String(status)}: ${stderr.toString()}`);
+  const { status, stderr, error } = spawnSync(program, args, {
+    env: { ...env, ...OFFLINE },
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  if (error) throw error;
+  if (status === null || status > worst)
+    throw new Error(`${args.join(" ")} exited ${String(status)}: ${stderr.toString()}`);
   return performance.now() - start;
 }
 
@@ -67,29 +86,36 @@ const largest = readdirSync(managed)
   .sort((a, b) => statSync(b).size - statSync(a).size)
   .slice(0, 2);
 const cases: Case[] = [
-  { name: "one policy", args: ["policies/node-autoscaler.json"], runs: 21, limit: 3.5 },
+  { name: "one policy", args: ["policies/node-autoscaler.json"], runs: 21, limit: 3.5, isCompared: true },
   { name: "one CloudFormation template", args: ["policies/backup-role.yaml"], runs: 21, limit: 6 },
   { name: "one Terraform module", args: ["policies/volume-driver"], runs: 21, limit: 6 },
-  ...(existsSync(rosa) ? [{ name: "ROSA", args: [rosa], runs: 11, limit: 12 }] : []),
-  { name: "AWS managed policies", args: [managed], runs: 7, limit: 50 },
+  ...(existsSync(rosa) ? [{ name: "ROSA", args: [rosa], runs: 11, limit: 12, isCompared: true }] : []),
+  { name: "AWS managed policies", args: [managed], runs: 7, limit: 50, isCompared: true },
   { name: "ten times as many", args: [tenfold(managed)], runs: 3 },
   { name: "diff of the two largest", args: ["diff", ...largest], runs: 7, limit: 40 },
 ];
 
-const results = cases.map(({ name, args, runs, limit }) => {
+const results = cases.map(({ name, args, runs, limit, isCompared }) => {
   const command = [CLI, ...args, "--no-config"];
-  const pairs = Array.from({ length: runs }, () => [time(["-e", "0"]), time(command)] as const);
-  const milliseconds = median(pairs.map(([, own]) => own));
-  const result = {
-    name,
-    limit,
-    milliseconds,
-    ratio: milliseconds / median(pairs.map(([empty]) => empty)),
-    memory: peakMemory(command),
-  };
-  console.log(
-    `${name.padEnd(30)}${milliseconds.toFixed(0).padStart(6)} ms${result.ratio.toFixed(1).padStart(8)}x${result.memory.toFixed(0).padStart(6)} MiB${limit ? `   limit ${limit}x` : ""}`,
-  );
+  const rounds = Array.from({ length: runs }, () => ({
+    empty: time(process.execPath, ["-e", "0"]),
+    own: time(process.execPath, command, 1),
+    other: PYTHON && isCompared ? time(PYTHON, ["scripts/bench-cloudsplaining.py", ...args]) : NaN,
+  }));
+  const medianOf = (key: keyof (typeof rounds)[number]): number => median(rounds.map((round) => round[key]));
+  const [milliseconds, other] = [medianOf("own"), medianOf("other")];
+  const result = { name, limit, milliseconds, ratio: milliseconds / medianOf("empty"), memory: peakMemory(command) };
+  const columns = [
+    name.padEnd(30),
+    `${milliseconds.toFixed(0)} ms`.padStart(9),
+    `${result.ratio.toFixed(1)}x`.padStart(9),
+    `${result.memory.toFixed(0)} MiB`.padStart(10),
+    (limit ? `   limit ${limit}x` : "").padEnd(14),
+    Number.isNaN(other)
+      ? ""
+      : `cloudsplaining ${other.toFixed(0).padStart(5)} ms, ${(other / milliseconds).toFixed(1)}x ours`,
+  ];
+  console.log(columns.join("").trimEnd());
   return result;
 });
 

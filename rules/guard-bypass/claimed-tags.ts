@@ -17,7 +17,13 @@ import {
   widestOf,
   type Ability,
 } from "../../src/access/grants/abilities.js";
-import { actionsOf, grantingEntries, grantingExpansions, listedEntries, spansServices } from "../../src/access/grants/actions.js";
+import {
+  actionsOf,
+  grantingEntries,
+  grantingExpansions,
+  listedEntries,
+  spansServices,
+} from "../../src/access/grants/actions.js";
 import { limitsNothing } from "../../src/advice/administrator.js";
 import { grantOf, mayWork, type Grant } from "../../src/access/grants/grants.js";
 import { admitsValue, holdsWithoutKey } from "../../src/access/conditions/keys.js";

@@ -6,7 +6,14 @@ import type { Condition, Policy, Statement, Value } from "../../src/policy/model
 import type { Action } from "../../src/reference/aws/types.js";
 import { collect, unique } from "../../src/support/collections.js";
 import { setsOf, whenGranted } from "../../src/access/grants/abilities.js";
-import { actionsHold, actionsOf, entryForId, listedExpansions, targetsOf, type Expansion } from "../../src/access/grants/actions.js";
+import {
+  actionsHold,
+  actionsOf,
+  entryForId,
+  listedExpansions,
+  targetsOf,
+  type Expansion,
+} from "../../src/access/grants/actions.js";
 import { allowsOf } from "../../src/access/grants/allow-index.js";
 import { casesOf, implies } from "../../src/access/conditions/constraints.js";
 import { grantOf, mayWork, type Grant } from "../../src/access/grants/grants.js";

@@ -3,7 +3,7 @@ import type { Holder } from "../../src/deployment/model.js";
 import type { Condition, Value } from "../../src/policy/model.js";
 import { CODE_RUNNERS, type CodeRunner } from "../../src/reference/roles/code-runners.js";
 import { splitAction } from "../../src/reference/aws/actions.js";
-import { collect, type Some } from "../../src/support/collections.js";
+import { collect, memoizeWeakly, type Some } from "../../src/support/collections.js";
 import { admitsValue } from "../../src/access/conditions/keys.js";
 import {
   abilitiesFor,
@@ -54,12 +54,19 @@ export interface Run {
   readonly steps: Some<Ability>;
 }
 
+/** The services in which the holder can run code, and by which calls. Cached, since each grant of `iam:PassRole` asks. */
+const runnersOf = memoizeWeakly((holder: Holder) =>
+  collect(CODE_RUNNERS, (runner) => {
+    const steps = abilitiesFor(holder, runner.steps);
+    return steps && { runner, steps };
+  }),
+);
+
 /** The ways to run code as a role that `pass` allows passing, such as creating and invoking a function. Shortest first. */
 export function runsWith(holder: Holder, pass: Ability): Run[] {
   if (needsForwarding(pass.conditions)) return [];
-  return collect(CODE_RUNNERS, (runner) => {
-    const steps = abilitiesFor(holder, runner.steps);
-    const canRun = steps && pass.conditions.every((each) => admits(each, runner)) && goTogether([pass, ...steps]);
+  return collect(runnersOf(holder), ({ runner, steps }) => {
+    const canRun = pass.conditions.every((each) => admits(each, runner)) && goTogether([pass, ...steps]);
     return canRun ? { service: runner.service, steps } : undefined;
   }).sort((a, b) => a.steps.length - b.steps.length);
 }

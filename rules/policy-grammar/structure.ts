@@ -78,7 +78,9 @@ export function shapeFaults(document: Node): Fault[] {
   if (!memberOf(document, "Statement") && memberOf(document, "Effect")) {
     return [{ span: openingOf(document), messageId: "bare-statement", data: undefined }];
   }
-  return schemaErrors(validate, verbatimDataOf(document) ?? toPlain(document)).flatMap((error) => explain(document, error) ?? []);
+  return schemaErrors(validate, verbatimDataOf(document) ?? toPlain(document)).flatMap(
+    (error) => explain(document, error) ?? [],
+  );
 }
 
 const SEVERITY_OF = {
@@ -155,9 +157,9 @@ function elementFault({ kind }: Policy, statement: Statement, element: string, n
 }
 
 const ELEMENTS = [
-{ element: "Action", negated: "NotAction" },
-{ element: "Resource", negated: "NotResource" },
-{ element: "Principal", negated: "NotPrincipal" },
+  { element: "Action", negated: "NotAction" },
+  { element: "Resource", negated: "NotResource" },
+  { element: "Principal", negated: "NotPrincipal" },
 ];
 
 export function elementFaults(policy: Policy, statement: Statement): Fault[] {

@@ -41,6 +41,8 @@ function audienceOf({ effect, principals }: Statement, conditions: readonly Cond
   return JSON.stringify([effect, principals?.isNegated, who, conditions.map(conditionKey).sort()]);
 }
 
+const ownAudienceOf = memoizeWeakly((statement: Statement) => audienceOf(statement, statement.conditions));
+
 /** The policy's other statements that an action of `statement` could join, if it is to keep just these `conditions`. */
 export function siblingsOf(policy: Policy, statement: Statement, conditions: readonly Condition[]): Statement[] {
   if (statement.hasUnknownConditions || statement.node.isRepeated || isConditional(statement)) return [];
@@ -54,7 +56,7 @@ export function siblingsOf(policy: Policy, statement: Statement, conditions: rea
       other.resources?.isNegated === false &&
       other.actions?.isNegated === false &&
       !other.actions.member.value.isIndirect &&
-      audienceOf(other, other.conditions) === audience,
+      ownAudienceOf(other) === audience,
   );
 }
 

@@ -96,8 +96,7 @@ function report(
     data: {
       hasNotAction: statement.actions?.isNegated ?? false,
       hasNotResource: statement.resources?.isNegated ?? false,
-      mustStay:
-        resourcesFor(statement, undefined).length > 0 ? written(takingOnlyStar(statement)) : [],
+      mustStay: resourcesFor(statement, undefined).length > 0 ? written(takingOnlyStar(statement)) : [],
       mustNotBeTagged: group.every(({ action }) => onlyReads(action)) ? [] : stoppedIn(statement, heldBy.holders),
       caution: collect(group, ({ action }) => trustCautionFor(heldBy.holders, action))[0],
       leniency: standing ? "deployer" : leniency,

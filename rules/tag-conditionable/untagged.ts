@@ -50,7 +50,12 @@ function guardOf({ conditions, targets }: OpenScope, action: Action): Condition 
   return unmet.every(Boolean) ? unmet[0] : undefined;
 }
 
-function worstOf(policy: Policy, statement: Statement, { entry, pattern, actions }: Expansion, heldBy: HeldBy): Untagged | undefined {
+function worstOf(
+  policy: Policy,
+  statement: Statement,
+  { entry, pattern, actions }: Expansion,
+  heldBy: HeldBy,
+): Untagged | undefined {
   let mild: Untagged | undefined;
   let stopped: Untagged | undefined;
   let exposed: Untagged | undefined;

@@ -17,7 +17,9 @@ function fieldOf(value: Text, index: number): Part[] {
 }
 
 const wildcardFieldsOf = memoize((template: string) => {
-  const [, , service = "", region = "", account = "", ...rest] = template.replace(/\$\{(?!\*\})[^}]*\}/g, "*").split(":");
+  const [, , service = "", region = "", account = "", ...rest] = template
+    .replace(/\$\{(?!\*\})[^}]*\}/g, "*")
+    .split(":");
   return { service, region, account, resource: rest.join(":") };
 });
 

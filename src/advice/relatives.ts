@@ -47,9 +47,9 @@ const shapeOf = memoize((template: string): Shape => {
 
 /** The formats of the types that the pattern can match, those with the most variables first. */
 const shapesFor = memoize((pattern: ArnPattern): Shape[] =>
-  collect(resourceTypesOf(pattern.service), (each) => (canBe(pattern, each) ? shapeOf(each.arns[0] ?? "") : undefined)).sort(
-    (a, b) => b.variables.length - a.variables.length,
-  ),
+  collect(resourceTypesOf(pattern.service), (each) =>
+    canBe(pattern, each) ? shapeOf(each.arns[0] ?? "") : undefined,
+  ).sort((a, b) => b.variables.length - a.variables.length),
 );
 
 /** Two types are related if their formats start with the same variable, and at least one has a second. */

@@ -12,8 +12,8 @@ type Files = readonly LoadedFile[];
 const MAX_TELLTALES = 8;
 
 /** Whether the policy gives what its statements say. Terraform may merge a document into one that overrides them. */
-function isPlainGrant({ kind, presence, deployed, syntax }: Policy): boolean {
-  return kind === "identity" && presence.length === 0 && !deployed && !syntax.overridingSids?.().length;
+function isPlainGrant({ kind, presence, syntax }: Policy): boolean {
+  return kind === "identity" && presence.length === 0 && !syntax.overridingSids?.().length;
 }
 
 const contentsOf = memoizeWeakly((files: Files) => {
@@ -58,5 +58,7 @@ export function telltalesOf(old: Files, now: Files): Telltales {
 /** Whether the files surely give other access than the copy that the telltales are of. False proves nothing. */
 export function contradicts(files: Files, telltales: Telltales | undefined): boolean {
   const { allowed = [], lacked = [] } = telltales ?? {};
-  return allowed.some((request) => surelyLacks(files, request)) || lacked.some((request) => surelyAllows(files, request));
+  return (
+    allowed.some((request) => surelyLacks(files, request)) || lacked.some((request) => surelyAllows(files, request))
+  );
 }

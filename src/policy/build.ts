@@ -150,9 +150,10 @@ export function buildPolicy(document: Node, origin: PolicyOrigin): Policy {
     .filter((item) => item.kind === "object")
     .map((item) => readStatement(item, hasVariables, supplier));
   const unresolved: Value[] = [];
-  if (!isVerbatim(document)) visit(document, (node) => {
-    if (node.kind === "string" && !isKnown(node)) unresolved.push(node);
-  });
+  if (!isVerbatim(document))
+    visit(document, (node) => {
+      if (node.kind === "string" && !isKnown(node)) unresolved.push(node);
+    });
   return {
     name: origin.name,
     aliases: origin.aliases?.filter((alias) => alias !== origin.name) ?? [],

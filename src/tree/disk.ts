@@ -87,14 +87,16 @@ export function diskTree(cwd: string, onRead?: (file: string) => void): Tree {
   // The plain files that listings have shown. A lint opens each several times, and asking for its kind costs as much as reading it.
   const listed = new Set<string>();
   const tree = treeOf({
-    kindOf: (file) => (listed.has(file) ? "file" : path.basename(file) === STANDARD_INPUT ? "stream" : kindOnDisk(file)),
+    kindOf: (file) =>
+      listed.has(file) ? "file" : path.basename(file) === STANDARD_INPUT ? "stream" : kindOnDisk(file),
     targetOf: (link) => readlinkSync(link),
     entriesOf(folder) {
       const entries = readdirSync(folder, { withFileTypes: true }).map((entry): Entry => ({
         name: entry.name,
         kind: entry.isSymbolicLink() ? "link" : kindFrom(entry),
       }));
-      for (const { name, kind } of entries) if (kind === "file" && name !== STANDARD_INPUT) listed.add(folder + path.sep + name);
+      for (const { name, kind } of entries)
+        if (kind === "file" && name !== STANDARD_INPUT) listed.add(folder + path.sep + name);
       return entries;
     },
     bytesOf(file) {

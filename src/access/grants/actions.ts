@@ -64,8 +64,14 @@ const indexOf = memoizeWeakly((values: readonly Value[]): Index => {
   // Backwards, so that the first of several equal entries is kept.
   for (const { entry, pattern } of all.toReversed()) named.set(pattern.lower, entry);
   const wildcards = all.filter(({ pattern }) => pattern.isWildcard);
-  const isSorted = wildcards.length >= MANY_WILDCARDS && wildcards.every(({ pattern }) => pattern.service !== undefined);
-  return { known: all.filter(({ entry }) => isKnown(entry)), named, wildcards, byService: isSorted ? groupBy(wildcards, ({ pattern }) => pattern.service) : undefined };
+  const isSorted =
+    wildcards.length >= MANY_WILDCARDS && wildcards.every(({ pattern }) => pattern.service !== undefined);
+  return {
+    known: all.filter(({ entry }) => isKnown(entry)),
+    named,
+    wildcards,
+    byService: isSorted ? groupBy(wildcards, ({ pattern }) => pattern.service) : undefined,
+  };
 });
 
 function takesIn({ start, lower }: ActionPattern, id: string): boolean {
@@ -87,7 +93,8 @@ export function listsAnyOf(ids: readonly string[]): (entries: Entries) => boolea
   const wanted = new Set(ids);
   return ({ values }) => {
     const { named, wildcards } = indexOf(values);
-    const isNamed = named.size < ids.length ? [...named.keys()].some((id) => wanted.has(id)) : ids.some((id) => named.has(id));
+    const isNamed =
+      named.size < ids.length ? [...named.keys()].some((id) => wanted.has(id)) : ids.some((id) => named.has(id));
     return isNamed || wildcards.some(({ pattern }) => takesOne(pattern));
   };
 }

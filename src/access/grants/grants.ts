@@ -3,6 +3,7 @@ import type { Holder } from "../../deployment/model.js";
 import type { Policy, Statement, Value } from "../../policy/model.js";
 import { isOpaque } from "../../policy/tree.js";
 import type { Action, Target } from "../../reference/aws/types.js";
+import { memoize, memoizeWeakly, unique } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
 import { entryFor, targetsOf } from "./actions.js";
 import { all, unknown, type Answer } from "../answer.js";
@@ -83,9 +84,18 @@ export function mayWork(grant: Grant): boolean {
   return isInEffect(grant) !== "no";
 }
 
+/** Where the holder's `Allow`s of an action that may work are written. Cached, since each dead grant of the action asks. */
+const workingIn = memoizeWeakly(({ policies }: Holder) =>
+  memoize((action: Action) =>
+    unique(
+      grantsOf(policies, action)
+        .filter(mayWork)
+        .map(({ statement }) => statement.node.span),
+    ),
+  ),
+);
+
 /** Whether each of these roles or users would still have the action without `statement`, through another `Allow` that may work. */
 export function isGrantedElsewhere(holders: readonly Holder[], statement: Statement, action: Action): boolean {
-  return holders.every(({ policies }) =>
-    hasGrant(policies, action, (grant) => grant.statement.node.span !== statement.node.span && mayWork(grant)),
-  );
+  return holders.every((holder) => workingIn(holder)(action).some((span) => span !== statement.node.span));
 }

@@ -42,7 +42,9 @@ function respellService(prefix: string, name: string): string | undefined {
     if (isTelling) return isOneSlip(prefix, service, isDistinct || withoutDigits(prefix) === withoutDigits(service));
     return isDistinct && isOneSlip(prefix, service) && withoutDigits(prefix) !== withoutDigits(service);
   };
-  const slips = [...servicePrefixes()].filter((service) => Math.abs(service.length - prefix.length) <= 1 && isMeant(service));
+  const slips = [...servicePrefixes()].filter(
+    (service) => Math.abs(service.length - prefix.length) <= 1 && isMeant(service),
+  );
   const near =
     slips.length === 0 && isTelling && prefix.length >= LONG_PREFIX
       ? nearestSpellings(prefix, servicePrefixes())

@@ -24,7 +24,8 @@ export interface Edit {
 
 /** The lower-cased actions that an entry of `Action` stands for. */
 export const actionsIn = memoize(
-  (entry: string): ReadonlySet<string> => new Set([entry.toLowerCase(), ...actionsMatching(entry).map(({ lowerId }) => lowerId)]),
+  (entry: string): ReadonlySet<string> =>
+    new Set([entry.toLowerCase(), ...actionsMatching(entry).map(({ lowerId }) => lowerId)]),
 );
 
 /** An entry for more actions than this, such as `*`, is not copied into the index of each list that has it. */
@@ -35,12 +36,16 @@ export function entryFinder(entries: readonly string[]): (id: string) => string 
   const ordered = entries.toSorted((a, b) => actionsIn(a).size - actionsIn(b).size);
   const wide = ordered.filter((entry) => actionsIn(entry).size > MAX_INDEXED);
   const index = new Map<string, string>();
-  for (const entry of ordered.slice(0, ordered.length - wide.length)) for (const id of actionsIn(entry)) index.set(id, entry);
+  for (const entry of ordered.slice(0, ordered.length - wide.length))
+    for (const id of actionsIn(entry)) index.set(id, entry);
   return (id) => wide.findLast((entry) => actionsIn(entry).has(id)) ?? index.get(id);
 }
 
 /** Sorts the actions into groups that are in the same statements. `has` says, for each statement, whether it has the group. */
-function byStatements(actions: readonly string[], statements: readonly Side[]): { has: boolean[]; actions: string[] }[] {
+function byStatements(
+  actions: readonly string[],
+  statements: readonly Side[],
+): { has: boolean[]; actions: string[] }[] {
   const listOf = ({ written }: Side): string => JSON.stringify([written?.isNotAction, written?.actions]);
   const lists = [...groupBy(statements, listOf)].map(([list, [{ written }]]) => {
     const find = entryFinder(written?.actions ?? []);

@@ -35,7 +35,9 @@ export const entriesOf = memoizeWeakly(({ old, now, actions, change }: Edit): st
   return cached(namerOf(actions).entriesByLists, JSON.stringify(lists), () => {
     const finders = lists.map(entryFinder);
     const entryFor = (id: string): string =>
-      collect(finders, (find) => find(id.trim().toLowerCase())).sort((a, b) => actionsIn(a).size - actionsIn(b).size)[0] ?? id;
+      collect(finders, (find) => find(id.trim().toLowerCase())).sort(
+        (a, b) => actionsIn(a).size - actionsIn(b).size,
+      )[0] ?? id;
     return unique(actions.map(entryFor));
   });
 });
