@@ -3,6 +3,7 @@ import { hasChange, mergeDiffs } from "../diff/changes.js";
 import { diffFiles } from "../diff/index.js";
 import { loadPair } from "../diff/load-pair.js";
 import { CHANGE_REPORTERS } from "../reporters/changes/index.js";
+import { unique } from "../support/collections.js";
 import { faultsOf } from "../workspace/load.js";
 import { openWorkspace } from "../workspace/workspace.js";
 import { workspaceOptionsOf, type AnswerFlags, type FailOnChange } from "./flags.js";
@@ -20,7 +21,10 @@ export async function diffCommand(
   const results = await Promise.all(comparisons.map(diffFiles));
   const diff = mergeDiffs(results.map((result) => result.diff));
   const allErrors = [
-    ...comparisons.flatMap(({ errors, old, now }) => [...errors, ...faultsOf([...old, ...now])]),
+    ...comparisons.flatMap(({ errors, old, now, earlier }) => [
+      ...errors,
+      ...unique(faultsOf([...old, ...now, ...(earlier?.old ?? []), ...(earlier?.now ?? [])])),
+    ]),
     ...results.flatMap(({ errors }) => errors),
   ];
   // If some input failed to load, do not print "No change": the change may be in that input.

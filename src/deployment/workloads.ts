@@ -1,6 +1,6 @@
 // Finds the resources that run as a role, and the values that the template gives them.
 import { optionsOf } from "../policy/branches.js";
-import type { Derivation } from "../policy/derivation.js";
+import { STEPS, type Derivation } from "../policy/derivation.js";
 import type { Value } from "../policy/model.js";
 import { onlyWhen, stringAt, type Node } from "../policy/tree.js";
 import { NAMINGS } from "../reference/resources/arns.js";
@@ -55,19 +55,25 @@ export const settingsIn = memoizeWeakly((owner: Resource): Setting[] =>
   collect(owner.properties(), (node) => settingsUnder(node, { owner, path: [], target: undefined, item: "" })),
 );
 
-/** The addresses that a value refers to, even through a function that we do not evaluate, such as `Fn::Base64`. */
-export function addressesOf({ unknowns }: Pick<Value, "unknowns">): readonly string[] {
-  return unknowns.length > 0 ? addressesAmong(unknowns) : [];
+/** Values share large expressions, such as a map of settings, so each step's addresses are found once. */
+const addressesUnder = memoizeWeakly((step: Derivation): readonly string[] =>
+  unique(collect(step.from?.() ?? [], addressesAt)),
+);
+
+function addressesAt(step: Derivation): readonly string[] | undefined {
+  if (step.address !== undefined) return [step.address];
+  // The members of an object are made anew on each call, so caching theirs would be no use.
+  return step.from && (step.how === STEPS.member ? collect(step.from(), addressesAt) : addressesUnder(step));
 }
 
-const addressesAmong = memoizeWeakly((unknowns: Value["unknowns"]): string[] => {
-  const steps = new Set<Derivation>(collect(unknowns, (each) => (each.refersTo ? undefined : each.derivation)));
-  for (const { address, from } of steps) if (address === undefined) for (const step of from?.() ?? []) steps.add(step);
+/** The addresses that a value refers to, even through a function that we do not evaluate, such as `Fn::Base64`. */
+export function addressesOf({ unknowns }: Pick<Value, "unknowns">): string[] {
+  if (unknowns.length === 0) return [];
   return unique([
     ...collect(unknowns, ({ refersTo }) => refersTo?.address),
-    ...collect([...steps], (step) => step.address),
+    ...collect(unknowns, ({ refersTo, derivation }) => (refersTo || !derivation ? undefined : addressesAt(derivation))),
   ]);
-});
+}
 
 /** Matches the properties that name a role, an instance profile, or the function behind a custom resource. */
 const RUNS_AS = /(role|profile|credentials)s?_?(arn|name)?(,(arn|name))?$|^ServiceToken$/i;

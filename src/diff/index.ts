@@ -2,10 +2,11 @@
 import path from "node:path";
 import type { Change } from "../access/compare/changes.js";
 import { mentionsRbac } from "../readers/formats.js";
-import { groupBy, once, unique, without } from "../support/collections.js";
+import { groupBy, once, unique, uniqueBy, without } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { code, codeList, foreign } from "../support/phrases.js";
 import type { LoadedFile } from "../workspace/files.js";
+import type { Mergeable } from "../workspace/load.js";
 import {
   hasChange,
   kindsOf,
@@ -35,10 +36,18 @@ export interface Sides {
   readonly ifUnchanged?: Partial<AccessDiff> | undefined;
   /** Results to add that do not come from comparing `old` with `now`, such as a changed submodule that could not be read. */
   readonly besides?: Partial<AccessDiff>;
+  /** The units that were compared earlier and dropped, to save memory: their files, and their results by `unitName`. */
+  readonly earlier?: Readonly<Record<"old" | "now", readonly Mergeable[]>> & {
+    readonly diffs: ReadonlyMap<string, Partial<AccessDiff>>;
+  };
 }
 
+type Files = Pick<Sides, "old" | "now">;
+/** How to compare, apart from the files themselves. */
+type Terms = Pick<Sides, "unitName" | "isPair" | "isOneScope" | "underDefaults">;
+
 /** Groups files into scopes: sets of files that are compared together, such as a Terraform module and the files it reads. */
-function scopesOf(files: Pick<Sides, "old" | "now">, { unitName, isPair = false, isOneScope }: Sides): Scopes {
+function scopesOf(files: Files, { unitName, isPair = false, isOneScope }: Terms): Scopes {
   const isOneEach =
     isPair && [files.old, files.now].every((side) => side.filter(({ isBroughtIn }) => !isBroughtIn).length <= 1);
   const of = (side: "old" | "now"): Map<string, LoadedFile[]> =>
@@ -103,32 +112,47 @@ function withDefaults(diff: AccessDiff, assumed: AccessDiff): (uncertainty: Unce
   return (uncertainty) => (isSettled(uncertainty) ? underDefaults : undefined);
 }
 
-function compareUnit(scope: string, scopes: Scopes, sides: Sides): Partial<AccessDiff> {
-  const [before = [], after = []] = [scopes.old.get(scope), scopes.now.get(scope)];
+/** One unit's name among the scopes, its path for reports, and the units to load for it. */
+interface Place {
+  readonly scope: string;
+  readonly unit: string | undefined;
+  readonly units: readonly string[];
+}
+
+/** Lets each uncertain change be checked later with the variables' defaults. The result keeps no loaded file in memory. */
+function withSettling(diff: AccessDiff, { scope, unit, units }: Place, terms: Terms): Uncertainty[] {
+  const underDefaults = once(() => {
+    const files = terms.underDefaults(units);
+    const scopes = scopesOf(files, terms);
+    const own = { old: scopes.old.get(scope) ?? [], now: scopes.now.get(scope) ?? [] };
+    return withDefaults(
+      diff,
+      withOrigins(compareScope(own.old, own.now, { isPair: terms.isPair ?? false, unit }), own, files),
+    );
+  });
+  return diff.uncertain.map((each) => (each.restsOnValues ? { ...each, settle: () => underDefaults()?.(each) } : each));
+}
+
+/** Compares the two versions of one unit. `all` has the files of every compared unit, and `scope` is the unit's name. */
+export function compareUnit(scope: string, own: Files, all: Files, terms: Terms): Partial<AccessDiff> {
   const [wasUnread, isUnread] = [
-    unreadIn(before, "could not be read before the change"),
-    unreadIn(after, "cannot be read"),
+    unreadIn(own.old, "could not be read before the change"),
+    unreadIn(own.now, "cannot be read"),
   ];
   // Comparing with a file that does not parse would report all of its access as gained or lost.
   const filesOf = (unread: readonly Uncertainty[]): string => unread.map(({ file }) => file).join();
   if (filesOf(wasUnread) !== filesOf(isUnread)) return { uncertain: isUnread.length > 0 ? isUnread : wasUnread };
-  const [first] = [...after, ...before];
+  const files = [...own.now, ...own.old];
+  const [first] = files;
   const unit =
     first && scope !== ""
       ? path.posix.join(path.posix.dirname(first.path), relativePath(path.dirname(first.absolute), first.unit))
       : undefined;
-  const options = { isPair: sides.isPair ?? false, unit };
-  const compare = (old: readonly LoadedFile[], now: readonly LoadedFile[]): ReturnType<typeof compareScope> =>
-    withOrigins(compareScope(old, now, options), { old, now }, sides);
-  const diff = compare(before, after);
-  const underDefaults = once(() => {
-    const other = scopesOf(sides.underDefaults(unique([...before, ...after].map((file) => file.unit))), sides);
-    return withDefaults(diff, compare(other.old.get(scope) ?? [], other.now.get(scope) ?? []));
-  });
-  const uncertain = diff.uncertain.map((each) =>
-    diff.hasDefaults && each.restsOnValues ? { ...each, settle: () => underDefaults()?.(each) } : each,
-  );
-  return { ...diff, uncertain: [...isUnread, ...uncertain] };
+  const { hasDefaults, ...found } = compareScope(own.old, own.now, { isPair: terms.isPair ?? false, unit });
+  const diff = withOrigins(found, own, all);
+  const isOpen = diff.uncertain.some(({ restsOnValues }) => restsOnValues) && hasDefaults();
+  const place = { scope, unit, units: unique(files.map((file) => file.unit)) };
+  return { ...diff, uncertain: [...isUnread, ...(isOpen ? withSettling(diff, place, terms) : diff.uncertain)] };
 }
 
 function renamingNotes({ renamed }: AccessDiff): string[] {
@@ -139,12 +163,19 @@ function renamingNotes({ renamed }: AccessDiff): string[] {
 
 export async function diffFiles(sides: Sides): Promise<{ diff: AccessDiff; errors: string[] }> {
   const { scopes, diffs: regrouped } = regroupFiles(scopesOf(sides, sides), sides, sides.isPair ?? false);
-  const diffs = unique([...scopes.old.keys(), ...scopes.now.keys()])
+  const { earlier } = sides;
+  const compare = (scope: string): Partial<AccessDiff> =>
+    compareUnit(scope, { old: scopes.old.get(scope) ?? [], now: scopes.now.get(scope) ?? [] }, sides, sides);
+  const names = unique([...scopes.old.keys(), ...scopes.now.keys()]).filter(
+    (scope) => scope === "" || !isOnlyCalled(scope, scopes, sides),
+  );
+  const diffs = [...names, ...(earlier?.diffs.keys() ?? [])]
     .sort()
-    .filter((scope) => scope === "" || !isOnlyCalled(scope, scopes, sides))
-    .map((scope) => compareUnit(scope, scopes, sides));
-  const [oldRbac = [], newRbac = []] = [sides.old, sides.now].map((files) =>
-    files.map(({ source }) => source).filter(mentionsRbac),
+    .map((scope) => earlier?.diffs.get(scope) ?? compare(scope));
+  const [oldRbac = [], newRbac = []] = (["old", "now"] as const).map((side) =>
+    uniqueBy([...sides[side], ...(earlier?.[side] ?? [])], ({ absolute }) => absolute)
+      .map(({ source }) => source)
+      .filter(mentionsRbac),
   );
   const rbac =
     oldRbac.length + newRbac.length > 0 ? (await import("../rbac/index.js")).diffRbac(oldRbac, newRbac) : undefined;

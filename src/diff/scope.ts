@@ -57,7 +57,7 @@ export function compareScope(
   oldFiles: readonly LoadedFile[],
   newFiles: readonly LoadedFile[],
   { isPair, unit }: { isPair: boolean; unit: string | undefined },
-): AccessDiff & { readonly hasDefaults: boolean } {
+): AccessDiff & { readonly hasDefaults: () => boolean } {
   const first = contextOf(sidesOf(oldFiles, newFiles), isPair);
   const calls = { old: oldFiles.flatMap((file) => file.calls), now: newFiles.flatMap((file) => file.calls) };
   const { context, renames } = followRenames(first, calls, (guessed) =>

@@ -9,7 +9,7 @@ import type { Span } from "../support/source.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { deploymentOf, policiesOf } from "../workspace/load.js";
 import { comparedByCallers } from "./remote-calls.js";
-import { afterMoves, lookUp, type AwsName, type Rename } from "./renames/map.js";
+import { renamerOf, type AwsName, type Rename } from "./renames/map.js";
 import { isOfComparedGrant } from "./resources/grant-spots.js";
 
 export interface Side {
@@ -43,8 +43,7 @@ function sideOf(
   guessed: readonly Rename[] = [],
 ): Side {
   const [deployment, sources] = [deploymentOf(files), new Set(files.map(({ source }) => source))];
-  const byAddress = new Map(guessed.map((each) => [each.from, each]));
-  const rename = (address: string): string => lookUp(afterMoves(address, moves), byAddress);
+  const rename = renamerOf(moves, guessed);
   const includes = ({ source }: Span): boolean => sources.has(source);
   const attached = new Set(
     deployment.holders

@@ -1,7 +1,7 @@
 // Records a statement as its author wrote it, for the "before" or "after" of a change.
 import type { Change, Principal, Side, Written } from "../access/compare/changes.js";
 import { describeCondition, plainConditions } from "../policy/describe.js";
-import { TRUE } from "../policy/logic.js";
+import { TRUE, withoutSubjects } from "../policy/logic.js";
 import type { Statement, Value } from "../policy/model.js";
 import { isKnown, POLICY_VARIABLE } from "../policy/text.js";
 import { membersOf, serialize } from "../policy/tree.js";
@@ -50,7 +50,7 @@ const writtenOf = memoizeWeakly((statement: Statement): Written => {
       values: condition.values.map(({ written }) => written),
     })),
     presence,
-    when,
+    when: withoutSubjects(when),
     fullNames: Object.fromEntries(
       values.filter((value) => !isKnown(value)).map((value) => [value.written, fullNameOf(value)]),
     ),

@@ -62,9 +62,8 @@ function asCopy(original: JudgedFile, copy: InputFile): JudgedFile {
   return { ...original, ...copy, findings };
 }
 
-/** Reduces a loaded file, and the findings that the rules made in it, to data that holds on to no syntax tree. */
-export function judged(file: LoadedFile, found: readonly Finding[], settings: Settings): JudgedFile {
-  const { listsUnresolved } = settings;
+/** Reduces a loaded file to data that holds on to no syntax tree. It has no findings yet. */
+export function outlined(file: LoadedFile, listsUnresolved = false): JudgedFile {
   // Parsers cache a syntax tree for as long as its `Source` object lives, so kept spans must point at a copy of `Source`.
   const source = { ...file.source };
   const move = ({ start, end }: Span): Span => ({ source, start, end });
@@ -100,7 +99,7 @@ export function judged(file: LoadedFile, found: readonly Finding[], settings: Se
     deploysResources: deploysResources(file),
     parts: undefined,
     deployment: NO_DEPLOYMENT,
-    findings: needsGrants(file, settings) ? found.map((finding) => withHeldGrants(finding, file, settings)) : found,
+    findings: [],
     policies: checkedPolicies(file).map(outline),
     // A `target` only lets `diff` notice an edit to, say, a bucket policy's `Bucket`. It is no gap in what a lint saw.
     blindSpots: collect(listsUnresolved ? file.deployment.blindSpots : [], ({ span, cause, kind }) =>
@@ -116,6 +115,14 @@ export function judged(file: LoadedFile, found: readonly Finding[], settings: Se
   };
 }
 
+/** The outline of a file, with the findings that the rules made in it. */
+export function judged(file: LoadedFile, found: readonly Finding[], settings: Settings): JudgedFile {
+  const findings = needsGrants(file, settings)
+    ? found.map((finding) => withHeldGrants(finding, file, settings))
+    : found;
+  return { ...outlined(file, settings.listsUnresolved), findings };
+}
+
 /** How many characters of parsed files stay cached for later units. A syntax tree is tens of times the size of its text. */
 const KEPT_TEXT = 1_000_000;
 
@@ -123,7 +130,7 @@ const KEPT_TEXT = 1_000_000;
 export function* judgeEach(inputs: readonly InputFile[], settings: Settings): Generator<JudgedFile> {
   const [cache, check] = [new FileCache(inputs, settings), ruleChecker(settings)];
   const judge = (file: LoadedFile): JudgedFile => judged(file, check(file), settings);
-  const { linked, alone } = loadLinked(inputs, cache, judge, KEPT_TEXT);
+  const { linked, alone } = loadLinked(inputs, cache, judge, { keptText: KEPT_TEXT });
   for (const file of linked.splice(0)) yield withMergedFindings(file);
   yield* judgeWithCopies(alone, settings, function* (own) {
     for (const file of loadAlone(own, cache)) yield withMergedFindings(judge(file));

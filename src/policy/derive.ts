@@ -2,6 +2,7 @@
 import { attributeMeant } from "../reference/aws/references.js";
 import { memoizeWeakly } from "../support/collections.js";
 import { UNKNOWN } from "../support/masks.js";
+import { originalOf } from "./copies.js";
 import { constant, fromText, operation, STEPS, under, type Derivation } from "./derivation.js";
 import { isKnown, textOf, type Text, type Unknown } from "./text.js";
 import { labelOf, type Node } from "./tree.js";
@@ -45,7 +46,7 @@ export function derivationOf(node: Node | undefined): Derivation {
   if (!node) return constant(null);
   // Only a node with parts is worth caching.
   const isConstant = node.kind === "literal" || (node.kind === "string" && isKnown(node));
-  return isConstant ? under(node.presence, derivationOfValue(node)) : derivationOfNode(node);
+  return isConstant ? under(node.presence, derivationOfValue(node)) : derivationOfNode(originalOf(node));
 }
 
 export function derivedFrom(how: string, ...nodes: readonly (Node | undefined)[]): Derivation {

@@ -1,5 +1,5 @@
 // Boolean logic over what the deployer chooses, such as parameter values. It says when something is deployed.
-import { cached, collect, unique, uniqueBy } from "../support/collections.js";
+import { cached, collect, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
 import { digest } from "../support/digest.js";
 import type { Derivation } from "./derivation.js";
 
@@ -63,6 +63,13 @@ export function testsIn(logic: Logic): Test[] {
   for (const part of parts) for (const operand of operandsOf(part)) parts.add(operand);
   return [...parts].filter((part) => part.kind === "test");
 }
+
+/** The same expression as plain data, which keeps no template in memory, and has no `about` for messages. */
+export const withoutSubjects = memoizeWeakly((logic: Logic): Logic => {
+  if (logic.kind === "test") return { ...logic, about: undefined };
+  if (logic.kind === "not") return { ...logic, operand: withoutSubjects(logic.operand) };
+  return logic.operands.length > 0 ? { ...logic, operands: logic.operands.map(withoutSubjects) } : logic;
+});
 
 /** Simplifies `logic` given that the variable `subject` equals `value`. With no `value`, every test of `subject` is false. */
 function supposing(logic: Logic, subject: string, value: string | undefined, done = new Map<Logic, Logic>()): Logic {

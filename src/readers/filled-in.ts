@@ -1,12 +1,12 @@
 // Handles values that are defined in one place and used in another: locals, mappings, loop variables and arguments.
 import { maskPlaceholders, partsOf, plainText, textOf, type Part } from "../policy/text.js";
-import { withFields } from "../policy/copies.js";
-import { mapTree, type Node, type Placed } from "../policy/tree.js";
+import { withPlacing, type Placing } from "../policy/copies.js";
+import { mapTree, type Node } from "../policy/tree.js";
 import { UNKNOWN } from "../support/masks.js";
 import type { Span } from "../support/source.js";
 import { segmentsOf } from "./syntax/segments.js";
 
-function formulaOf(source: string): Pick<Placed, "formula"> {
+function formulaOf(source: string): Placing {
   return { formula: textOf([{ source }]) };
 }
 
@@ -17,7 +17,7 @@ function formulaOf(source: string): Pick<Placed, "formula"> {
 export function seenFrom(value: Node, span: Span, typed?: string): Node {
   const place = (): Span => span;
   const common = { ...(value.kind !== "string" && { isIndirect: true }), ...(typed !== undefined && formulaOf(typed)) };
-  return withFields(value, (node) => {
+  return withPlacing(value, (node) => {
     if (node.span.source === span.source && value.kind !== "string") return common;
     const moved = { ...common, span, origin: node.origin ?? node.span };
     return node.kind === "string"
@@ -29,7 +29,7 @@ export function seenFrom(value: Node, span: Span, typed?: string): Node {
 /** Records that `value` and every node in it were typed as `source`, such as `${var.name}`. Fingerprints then use that text. */
 export function filledIn<T extends Node>(value: T, source: string): T {
   const fields = formulaOf(source);
-  return withFields(value, () => fields);
+  return withPlacing(value, () => fields);
 }
 
 export function isFilledIn(node: Node | undefined): boolean {

@@ -2,25 +2,31 @@
 import path from "node:path";
 import type { Sides } from "../diff/index.js";
 import { formatOf, isHclFormat, isTerraformFile, isVariablesFile } from "../readers/formats.js";
-import { collect, unique } from "../support/collections.js";
+import { collect, unique, without } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { exists } from "../tree/tree.js";
 import { isIgnored } from "../workspace/config.js";
 import type { LoadedFile } from "../workspace/files.js";
-import { failuresOf } from "../workspace/load.js";
+import { failuresOf, hasSettledKind, type Mergeable } from "../workspace/load.js";
 import { unitOf } from "../workspace/unit.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { linksIn, withLinks } from "./git/changes.js";
-import { configsOf, Loader, type Configs, type Side } from "./git/loader.js";
+import { configsOf, Loader, type Configs, type Loaded, type Side } from "./git/loader.js";
 import { movedUnits, withMoves } from "./git/moves.js";
 import { pathsOf, type FileChange, type Trees, type Versions } from "./git/repository.js";
 import { scopeOf } from "./git/scope.js";
 import { likelyImporters, producersOf } from "./importers.js";
-import { filesOfUnit, likelyReaders, unitsSetBy } from "./readers.js";
+import { editsOnlyLayout } from "./layout-edits.js";
+import { filesOfUnit, isRootModule, likelyReaders, unitsSetBy } from "./readers.js";
+import { noRoots, reviewRoots, type Roots } from "./root-modules.js";
 import { kustomizedChanges, repointedFolders, unreadChanges } from "./unread-changes.js";
 import { changedValues, HOLDS_NO_VALUES } from "./values/index.js";
 
-export interface ChangeSet extends Sides {
+/** `old` and `now` are the files of the units that are held whole. `F` is what is kept of each file of the others. */
+export interface ChangeSet<F extends Mergeable = Mergeable> extends Sides {
+  readonly earlier: Roots<F>;
+  /** The files of both kinds of unit. One that several units read may be listed for each. */
+  readonly all: Readonly<Record<Side, readonly Mergeable[]>>;
   /** A file's path from the repository's root. For a renamed file, both the old and the new version get the new path. */
   readonly nameOf: (file: Pick<LoadedFile, "absolute">) => string;
   /** Like `nameOf`, but a Terraform file gets its module's path, so that a finding may move among the module's files. */
@@ -38,7 +44,13 @@ export interface ChangeSet extends Sides {
   readonly errors: readonly string[];
 }
 
-export function readChangeSet(versions: Versions, paths: readonly string[], workspace: Workspace): ChangeSet {
+/** With `keep`, each unchanged root module is compared as soon as it is loaded, and only what `keep` gives of its files stays. */
+export function readChangeSet<F extends Mergeable>(
+  versions: Versions,
+  paths: readonly string[],
+  workspace: Workspace,
+  keep?: (file: LoadedFile) => F,
+): ChangeSet<F> {
   const [{ cwd, config }, { top, trees }] = [workspace, versions];
   // A partial clone downloads files on demand. Asking for all changed files up front makes that one download.
   for (const tree of [trees.old, trees.now])
@@ -72,35 +84,41 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
     ...unitsSetBy([...isTouched], trees),
     ...unitsSetBy(changed, trees).filter(isWanted),
   ]);
+  const effective = pathsOf(changes.filter((change) => !editsOnlyLayout(change, trees)));
   // Also review each unit that reads a changed file, if the command's paths include either the unit or the file.
-  const likely = likelyReaders(changed, trees.now).filter((unit) => !own.includes(unit));
+  const likely = without(likelyReaders(effective, trees.now), own);
   // The same goes for each unit whose access depends on the outputs of a changed unit.
-  const reached = unique([...changed.map(unitOf), ...unitsSetBy(changed, trees), ...likely]);
-  const importers = likelyImporters(reached, trees).filter((unit) => !own.includes(unit));
-  const others = unique([...likely, ...importers]);
-  const first = loader.load([...own, ...others]);
-  const importsChange = (unit: string): boolean =>
-    (["old", "now"] as const).some((side) =>
-      producersOf(unit, first[side])
-        .flatMap((file) => [file, trees[side].locate(file).real])
-        .some((file) => isTouched.has(file) || (isChanged.has(file) && isWanted(unit))),
+  const reached = unique([...effective.map(unitOf), ...unitsSetBy(effective, trees), ...likely]);
+  const importers = without(likelyImporters(reached, trees), own);
+  const isAffected = (unit: string, loaded: Loaded): boolean => {
+    const counts = (file: string): boolean => isTouched.has(file) || (isChanged.has(file) && isWanted(unit));
+    const reads = ({ absolute, readBy }: LoadedFile): boolean =>
+      readBy?.includes(unit) === true && [absolute, trees.now.locate(absolute).real].some(counts);
+    const imports = (side: Side): boolean =>
+      producersOf(unit, loaded[side]).some((file) => counts(file) || counts(trees[side].locate(file).real));
+    return (
+      [...loaded.old, ...loaded.now].some(reads) || (importers.includes(unit) && (imports("old") || imports("now")))
     );
-  const readers = new Set(
-    collect([...first.old, ...first.now], ({ absolute, readBy = [] }) => {
-      const changedPaths = [absolute, trees.now.locate(absolute).real].filter((file) => isChanged.has(file));
-      return readBy.filter((unit) => changedPaths.some((file) => isTouched.has(file) || isWanted(unit)));
-    }),
-  );
-  const units = [
-    ...own,
-    ...others.filter((unit) => readers.has(unit) || (importers.includes(unit) && importsChange(unit))),
-  ];
-  const sides = units.length === own.length + others.length ? first : loader.load(units);
+  };
+  const terms = {
+    unitName: (unit: string, side: Side) => relativePath(top, (side === "old" && moved.get(unit)) || unit) || ".",
+    underDefaults: (wanted: readonly string[]) => loader.load(wanted, { usesDefaults: true }),
+  };
+  // Where the configuration decides how a file counts, its readers must be seen together with it.
+  const holdsAll = configs.now !== config || own.some((unit) => hasSettledKind(unit, workspace));
+  const others = unique([...likely, ...importers]);
+  const roots = keep && !holdsAll ? others.filter((unit) => isRootModule(unit, trees.now)) : [];
+  const earlier = keep ? reviewRoots(roots, { ...terms, loader, cwd, isAffected, keep }) : noRoots<F>();
+  const held = without(others, roots);
+  const first = loader.load([...own, ...held], { elsewhere: earlier });
+  const units = [...own, ...held.filter((unit) => isAffected(unit, first))];
+  const sides = units.length === own.length + held.length ? first : loader.load(units, { elsewhere: earlier });
+  const all = { old: [...sides.old, ...earlier.old], now: [...sides.now, ...earlier.now] };
 
   const renamed = new Map(changes.map((change) => [change.old, change.now]));
-  const read = new Set([...sides.old, ...sides.now].map(({ absolute }) => absolute));
+  const read = new Set([...all.old, ...all.now].map(({ absolute }) => absolute));
   const isCompared = new Set(
-    collect([...sides.old, ...sides.now], ({ absolute, policies }) =>
+    collect([...all.old, ...all.now], ({ absolute, policies }) =>
       policies.length > 0 && !isHclFormat(formatOf({ path: absolute, text: "" })) ? absolute : undefined,
     ),
   );
@@ -143,7 +161,10 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
             ({ text }) => pattern.test(text),
           ),
         load: (unit) => loader.loadOn("now", [unit]),
-        readersOf: (file) => sides.now.find(({ absolute }) => absolute === file)?.readBy ?? [],
+        readersOf: (file) =>
+          collect(all.now, ({ absolute, readBy, isBroughtIn, unit }) =>
+            absolute === file ? (readBy ?? (isBroughtIn ? unit : undefined)) : undefined,
+          ),
         isWanted: (file, unit) => isTouched.has(file) || isWanted(unit),
       },
     ),
@@ -158,8 +179,9 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
     nameOf: ({ absolute }) => relativePath(top, renamed.get(absolute) ?? absolute),
     homeOf: ({ absolute }) =>
       relativePath(top, moved.get(unitOf(absolute)) ?? unitOf(renamed.get(absolute) ?? absolute)),
-    unitName: (unit, side) => relativePath(top, (side === "old" && moved.get(unit)) || unit) || ".",
-    underDefaults: (wanted) => loader.load(wanted, true),
+    ...terms,
+    earlier,
+    all,
     besides: { uncertain },
     isInScope,
     changes,
@@ -167,6 +189,9 @@ export function readChangeSet(versions: Versions, paths: readonly string[], work
     configs,
     isSkipped: loader.isSkipped,
     linted,
-    errors: [...scope.missing.map(({ file, reason }) => `${file}: ${reason}`), ...failuresOf(linted)],
+    errors: [
+      ...scope.missing.map(({ file, reason }) => `${file}: ${reason}`),
+      ...failuresOf([...linted, ...earlier.now.filter(({ absolute }) => !loader.isSkipped(absolute))]),
+    ],
   };
 }

@@ -18,7 +18,7 @@ function keyOf({ rule, messageId, subject, place, actions, resources }: Finding)
 
 /** The failures after the change, and those of them that were not there before it. */
 export function brokenByChange(
-  { now, old, changes, trees, configs, isInScope }: ChangeSet,
+  { all: { now, old }, changes, trees, configs, isInScope }: ChangeSet,
   settings: Settings,
 ): { all: Finding[]; fresh: Finding[] } {
   if (!settings.config.expectations?.length) return { all: [], fresh: [] };

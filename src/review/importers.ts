@@ -17,13 +17,16 @@ const IMPORTS = /terraform_remote_state\.|ImportValue|\$\{cf\b/;
 /** Matches a use of a remote state, and captures the output's name if the use is of one output. */
 const STATE_USE = /terraform_remote_state\.[\w-]+(?:\[[^\]]*\])?(?:\.outputs\.([\w-]+))?/g;
 
-/** Whether text that imports something may import from a unit with the text `producer`. */
-function mayImport(importer: string, producer: string): boolean {
-  if (/\bOutputs["']?\s*:/.test(producer) && /\$\{cf\b/.test(importer)) return true;
-  if (importer.includes("ImportValue") && /\bExport["']?\s*:|AWS::Include|TemplateURL|Location/.test(producer))
-    return true;
-  if (!/^\s*output\s|"output"\s*:/m.test(producer)) return false;
-  return [...importer.matchAll(STATE_USE)].some(([, name = ""]) => producer.includes(name));
+/** Returns a test of whether text that imports something may import from a unit with the text `producer`. */
+function importTestOf(producer: string): (importer: string) => boolean {
+  const hasOutputs = /\bOutputs["']?\s*:/.test(producer);
+  const mayExport = /\bExport["']?\s*:|AWS::Include|TemplateURL|Location/.test(producer);
+  const hasState = /^[ \t]*output\s|"output"\s*:/m.test(producer);
+  const mentions = memoize((name: string) => producer.includes(name));
+  return (importer) =>
+    (hasOutputs && /\$\{cf\b/.test(importer)) ||
+    (mayExport && importer.includes("ImportValue")) ||
+    (hasState && [...importer.matchAll(STATE_USE)].some(([, name = ""]) => mentions(name)));
 }
 
 /** The text of the files that use a remote state, among the modules that were downloaded for the root module in `folder`. */
@@ -58,9 +61,12 @@ export function likelyImporters(units: readonly string[], trees: Trees): string[
   ]);
   const [files, found] = [new Set<string>(), new Set<string>()];
   for (let producers = units; producers.length > 0;) {
-    const texts = producers.map(textOf).filter((text) => /output|TemplateURL|Location/i.test(text));
-    const more = collect(texts.length > 0 ? (importing() ?? []) : [], ({ file, text }) =>
-      !files.has(file) && texts.some((producer) => mayImport(text, producer)) ? file : undefined,
+    const tests = producers
+      .map(textOf)
+      .filter((text) => /output|TemplateURL|Location/i.test(text))
+      .map(importTestOf);
+    const more = collect(tests.length > 0 ? (importing() ?? []) : [], ({ file, text }) =>
+      !files.has(file) && tests.some((mayImport) => mayImport(text)) ? file : undefined,
     );
     for (const file of more) files.add(file);
     // The import may be in a called module, a nested template or a snippet.

@@ -7,7 +7,7 @@ import {
   mayHoldParameters,
   mayReadOthers,
 } from "../readers/formats.js";
-import { collect, groupBy, memoize, unique } from "../support/collections.js";
+import { collect, groupBy, memoize, memoizeWeakly, unique } from "../support/collections.js";
 import type { Snapshot } from "../tree/snapshot.js";
 import { namesIn, textIn, type Tree } from "../tree/tree.js";
 import { unitOf } from "../workspace/unit.js";
@@ -52,22 +52,30 @@ function mayName({ folder, text }: Reader, file: string): boolean {
   );
 }
 
+const readersIn = memoizeWeakly((tree: Snapshot): Reader[] => {
+  const found = tree.search((file) => MAY_BE_READER.test(file), mayReadOthers);
+  return [...groupBy(found, unitOf)].map(([unit, [first]]) => readerOf(unit, first, tree));
+});
+
+function mayRead(reader: Reader, unit: string): boolean {
+  return hasPolicyExtension(unit) ? reader.text.includes(path.basename(unit)) : calls(reader, unit);
+}
+
 /** The units that may read one of the changed files, directly or through the modules that they call. */
 export function likelyReaders(changed: readonly string[], tree: Snapshot): string[] {
   if (changed.length === 0) return [];
-  const found = tree.search((file) => MAY_BE_READER.test(file), mayReadOthers);
-  const readers = [...groupBy(found, unitOf)].map(([unit, [first]]) => readerOf(unit, first, tree));
-  const data = changed.filter((file) => !isTerraformFile(file));
+  const [readers, data] = [readersIn(tree), changed.filter((file) => !isTerraformFile(file))];
   const reached = new Set([
     ...changed.map(unitOf),
     ...readers.filter((reader) => data.some((file) => mayName(reader, file))).map(({ unit }) => unit),
   ]);
-  for (const unit of reached) {
-    const isModule = !hasPolicyExtension(unit);
-    for (const reader of readers)
-      if (isModule ? calls(reader, unit) : reader.text.includes(path.basename(unit))) reached.add(reader.unit);
-  }
+  for (const unit of reached) for (const reader of readers) if (mayRead(reader, unit)) reached.add(reader.unit);
   return readers.map(({ unit }) => unit).filter((unit) => reached.has(unit));
+}
+
+/** Whether a unit is a Terraform module that no other seems to call. */
+export function isRootModule(unit: string, tree: Snapshot): boolean {
+  return filesOfUnit(unit, tree).length > 0 && !readersIn(tree).some((reader) => calls(reader, unit));
 }
 
 /** The modules and templates that a changed `.tfvars` or parameter file may set values for: in its folder or the parent. */

@@ -1,14 +1,13 @@
 // Gives an old finding the names that its policy and resources have after a change, so that a rename neither adds nor fixes it.
 import type { Finding } from "../../rules/finding.js";
 import type { AccessDiff } from "../diff/changes.js";
-import { placeOf, renamedIn } from "../diff/renames/map.js";
+import { placeOf, renamedIn, type Renamer } from "../diff/renames/map.js";
+import type { JudgedFile } from "../lint/judged.js";
 import { collect } from "../support/collections.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { deploymentOf } from "../workspace/load.js";
 
 const LOG_GROUP = "/aws/lambda/";
-
-type Renamer = (address: string) => string;
 
 /** Renames the references in each string of plain data, such as `${Queue.Arn}`. */
 function inReferences<T>(data: T, rename: Renamer): T {
@@ -40,7 +39,7 @@ function renamed(finding: Finding, rename: Renamer): Finding {
 function inNewModule(
   finding: Finding,
   rename: Renamer,
-  file: LoadedFile,
+  file: JudgedFile,
   current: readonly LoadedFile[],
 ): Finding | undefined {
   // A finding of a missing permission has no policy, and names its resource in its subject.
@@ -49,7 +48,7 @@ function inNewModule(
     .filter((name) => placeOf(name) === "")
     .map((name) => placeOf(rename(name)))
     .filter(Boolean);
-  if (module === undefined || file.parts) return undefined;
+  if (module === undefined || file.readBy) return undefined;
   const callers = current.flatMap((each) => each.parts ?? [each]).filter(({ unit }) => unit === file.unit);
   const { declarations } = deploymentOf(callers).resources;
   const path = declarations.find(({ address }) => placeOf(address) === module)?.span.source.path;
@@ -58,15 +57,10 @@ function inNewModule(
   return path === undefined ? undefined : { ...renamed(finding, within), place: { ...finding.place, file: path } };
 }
 
-/** Applies the renames of the units that read `file`: its own module, and each module that calls that one. */
-export function withRenames(
-  findings: readonly Finding[],
-  file: LoadedFile,
-  { renames }: AccessDiff,
-  current: readonly LoadedFile[],
-): Finding[] {
-  const units = new Set((file.parts ?? [file]).map(({ unit }) => unit));
+/** The findings in `file`, with the renames of the units that read it: its own module, and each module that calls that one. */
+export function withRenames(file: JudgedFile, { renames }: AccessDiff, current: readonly LoadedFile[]): Finding[] {
+  const units = new Set([file.unit, ...(file.readBy ?? [])]);
   const own = collect(renames, ({ unit, rename }) => (units.has(unit) ? rename : undefined));
   const rename: Renamer = (address) => own.map((each) => each(address)).find((name) => name !== address) ?? address;
-  return findings.map((finding) => inNewModule(finding, rename, file, current) ?? renamed(finding, rename));
+  return file.findings.map((finding) => inNewModule(finding, rename, file, current) ?? renamed(finding, rename));
 }

@@ -3,28 +3,31 @@ import path from "node:path";
 import type { Finding, PrecedentNote } from "../../rules/finding.js";
 import { UNUSED_SUPPRESSION } from "../../rules/unused-suppression.js";
 import type { AccessDiff } from "../diff/changes.js";
-import { diffFiles, type Sides } from "../diff/index.js";
-import { holdsAccess } from "../diff/load-pair.js";
+import { diffFiles } from "../diff/index.js";
 import { BASELINE_NAME } from "../lint/baseline/file.js";
 import { claimKey, claimsOf, narrowTo } from "../lint/claims.js";
 import { compareWithRecords } from "../lint/compare-records.js";
 import { compareFindings } from "../lint/findings.js";
 import { fixedAmong } from "../lint/fixed.js";
 import { withGranted } from "../lint/granted.js";
-import { conclude, type LintResult } from "../lint/outcome.js";
+import { judged } from "../lint/judge.js";
+import type { JudgedFile } from "../lint/judged.js";
+import { concludeJudged, type LintResult } from "../lint/outcome.js";
 import { recordOf } from "../lint/records.js";
 import type { Finder } from "../lint/run-rules.js";
 import { isSelected, settingsFor, type Settings } from "../lint/settings.js";
-import { isTerraformFile } from "../readers/formats.js";
-import { collect, groupBy, memoize, unique } from "../support/collections.js";
+import { groupBy, memoize, unique } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
 import { code, codeList } from "../support/phrases.js";
 import { CONFIG_NAME, isIgnored, type ConfigData } from "../workspace/config.js";
 import { isUnseen, type LoadedFile } from "../workspace/files.js";
+import type { Mergeable } from "../workspace/load.js";
 import type { ChangeSet } from "./change-set.js";
+import { comparedIn } from "./compared.js";
 import { brokenByChange, expectationCallouts } from "./expectations.js";
 import { pathsOf } from "./git/repository.js";
 import { withRenames } from "./renamed-findings.js";
+import { withRoots } from "./root-modules.js";
 import { againstSiblings, type NewCopies } from "./siblings.js";
 
 /** A changed statement that has no finding, but grants an action with fewer limits than the repository's other policies do. */
@@ -93,16 +96,18 @@ function ownFileCallouts({ changes, configs }: ChangeSet, { cwd, config, baselin
   });
 }
 
-function commentsOf(file: LoadedFile | undefined): string[] {
+function commentsOf(file: JudgedFile | undefined): string[] {
   return file?.comments.map(({ start, end }) => file.source.text.slice(start, end).trim()) ?? [];
 }
 
-function fileCallouts(old: LoadedFile | undefined, now: LoadedFile, keepsComments: boolean): string[] {
+function fileCallouts(old: JudgedFile | undefined, now: JudgedFile, keepsComments: boolean): string[] {
   const comments = keepsComments ? "" : difference(commentsOf(old), commentsOf(now));
-  const kinds = now.policies.flatMap(({ name, kind, isBare }) => {
-    const before = old?.policies.find((policy) => (isBare ? policy.isBare : policy.name === name));
+  const kinds = now.policies.flatMap(({ name, kind, isBare, supplier }) => {
+    // The callers of a module may each have a policy of this name, and use it as different kinds.
+    const namesakes = old?.policies.filter((policy) => (isBare ? policy.isBare : policy.name === name)) ?? [];
+    const before = supplier || namesakes.some((policy) => policy.kind === kind) ? undefined : namesakes[0];
     const renamed = old && old.path !== now.path ? `, renamed from ${code(old.path)},` : "";
-    return before && before.kind !== kind
+    return before
       ? [
           `${code(isBare ? now.path : name)}${renamed} changed kind from ${before.kind} to ${kind}, which decides the rules that run on it.`,
         ]
@@ -112,7 +117,7 @@ function fileCallouts(old: LoadedFile | undefined, now: LoadedFile, keepsComment
 }
 
 /** Warns of policies renamed to a file that we do not read. Their findings would otherwise look fixed. */
-function escapes({ old, now, changes }: ChangeSet, cwd: string): string[] {
+function escapes({ all: { old, now }, changes }: ChangeSet, cwd: string): string[] {
   return changes.flatMap((change) => {
     const before = old.find(({ absolute, status }) => absolute === change.old && status === "linted");
     const isStillRead = now.some(({ absolute, status }) => absolute === change.now && status !== "skipped");
@@ -134,8 +139,13 @@ function newlyIgnored({ now, changes, isSkipped }: ChangeSet, { config }: Settin
 }
 
 /** Warnings that a change edits the configuration, the baseline or suppressions, and so may hide its own findings. */
-function calloutsOf(changeSet: ChangeSet, settings: Settings): string[] {
-  const { old, linted, nameOf, homeOf } = changeSet;
+function calloutsOf(
+  changeSet: ChangeSet,
+  old: readonly JudgedFile[],
+  linted: readonly JudgedFile[],
+  settings: Settings,
+): string[] {
+  const { nameOf, homeOf } = changeSet;
   const oldByName = new Map(old.map((file) => [nameOf(file), file]));
   const [before, after] = [groupBy(old, homeOf), groupBy(linted, homeOf)];
   // A suppression comment that only moves among a module's files hides nothing new.
@@ -180,22 +190,8 @@ function filterBy(findings: readonly Finding[], others: readonly Finding[], isWa
   });
 }
 
-/** The units that deploy something and that were read on both sides. A unit that moved is listed once, by its new path. */
-function comparedIn({ old, now, unitName }: Sides, cwd: string): string[] {
-  const partsOn = (side: "old" | "now", files: readonly LoadedFile[]): { name: string; part: LoadedFile }[] =>
-    files.flatMap((file) => file.parts ?? [file]).map((part) => ({ name: unitName(part.unit, side), part }));
-  const deploys = (file: LoadedFile): boolean => holdsAccess(file) || file.deployment.resources.declarations.length > 0;
-  const units = groupBy([...partsOn("now", now), ...partsOn("old", old)], ({ name }) => name);
-  return collect([...units.values()], (own) => {
-    const [parts, { unit }] = [own.map(({ part }) => part), own[0].part];
-    if (parts.some(isUnseen) || !parts.some(deploys)) return undefined;
-    const isFolder = parts.some(({ absolute }) => isTerraformFile(absolute) && path.dirname(absolute) === unit);
-    return (relativePath(cwd, unit) || ".") + (isFolder ? "/" : "");
-  }).sort();
-}
-
 export async function buildReview(
-  changed: ChangeSet,
+  changed: ChangeSet<JudgedFile>,
   finders: Finders,
   settings: Settings,
 ): Promise<{ review: Review; errors: string[] }> {
@@ -204,22 +200,30 @@ export async function buildReview(
     (file) =>
       finders[side](file).map((finding) => withGranted(finding, file, settings));
   const { changeSet, sides, records, copies } = againstSiblings(changed, findIn("old"), settings);
-  const byFile = new Map(changeSet.linted.map((file) => [file, findIn("now")(file)]));
-  const linted = [...byFile.values()].flat();
+  const { earlier: roots, isSkipped } = changed;
+  const current = withRoots(
+    changeSet.linted.map((file) => judged(file, findIn("now")(file), settings)),
+    roots.now.filter(({ absolute }) => !isSkipped(absolute)),
+  );
+  const linted = current.flatMap(({ findings }) => findings);
   // Also check the files that the change hides by editing `ignore` or `kinds`. Otherwise their old findings would look
   // fixed, and their new findings would be missing from the review's `excused` list.
-  const isJudged = (file: LoadedFile): boolean => !byFile.has(file) && !changeSet.isSkipped(file.absolute);
+  const isLinted = new Set(changeSet.linted);
+  const isJudged = (file: LoadedFile): boolean => !isLinted.has(file) && !isSkipped(file.absolute);
   const silenced = filterBy(changeSet.now.filter(isJudged).flatMap(findIn("now")), linted, false);
   // The rules run first, since the comparison may use up a unit's limit on how much is evaluated.
-  const before = changeSet.old.filter(isJudged).map((file) => ({ file, own: findIn("old")(file) }));
+  const before = withRoots(
+    changeSet.old.map((file) => judged(file, isSkipped(file.absolute) ? [] : findIn("old")(file), settings)),
+    roots.old,
+  );
   const { diff, errors } = await diffFiles(sides);
-  const earlier = before.flatMap(({ file, own }) => withRenames(own, file, diff, changeSet.now));
+  const earlier = before.flatMap((file) => (isSkipped(file.absolute) ? [] : withRenames(file, diff, changeSet.now)));
   const found = { old: earlier, now: [...linted, ...silenced] };
-  const namesIn = (files: readonly LoadedFile[]): ((finding: Finding) => string) => {
+  const namesIn = (files: readonly Mergeable[]): ((finding: Finding) => string) => {
     const names = new Map(files.map((file) => [file.path, changeSet.homeOf(file)]));
     return ({ place }) => names.get(place.file) ?? place.file;
   };
-  const [oldNameOf, newNameOf] = [namesIn([...changeSet.now, ...changeSet.old]), namesIn(changeSet.now)];
+  const [oldNameOf, newNameOf] = [namesIn([...changeSet.all.now, ...changeSet.all.old]), namesIn(changeSet.all.now)];
   const broken = brokenByChange(changeSet, settings);
   const { fresh: ofRules } = compareWithRecords(
     found.now,
@@ -229,23 +233,23 @@ export async function buildReview(
 
   const fresh = [...ofRules, ...broken.fresh];
   const isWanted = ({ rule, place }: Finding): boolean => isSelected(settingsFor(settings, place.file), rule);
-  const unread = new Set(changeSet.now.filter(isUnseen).map((file) => changeSet.homeOf(file)));
+  const unread = new Set(changeSet.all.now.filter(isUnseen).map((file) => changeSet.homeOf(file)));
   // A finding in a file that can no longer be read is not fixed.
   const fixed = fixedAmong(
     { findings: found.old, fileOf: oldNameOf },
     { findings: found.now, fileOf: newNameOf },
   ).filter((finding) => !unread.has(oldNameOf(finding)) && isWanted(finding));
 
-  const all = conclude(changeSet.linted, settings, broken.all, (file) => byFile.get(file) ?? []);
+  const all = concludeJudged(current, settings, broken.all);
   const findings = filterBy(all.findings, fresh, true).sort(compareFindings);
   const review = {
     outcome: { ...all, findings },
     fixed,
     existing: filterBy(all.findings, fresh, false).filter(({ rule }) => rule !== UNUSED_SUPPRESSION.id),
     excused: filterBy(fresh, all.findings, false).filter(isWanted),
-    callouts: calloutsOf(changeSet, settings),
+    callouts: calloutsOf(changeSet, before, current, settings),
     diff,
-    compared: comparedIn(sides, settings.cwd),
+    compared: [...comparedIn(sides, settings.cwd), ...roots.compared].sort(),
     copies,
     departures: [],
   };

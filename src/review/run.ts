@@ -1,9 +1,13 @@
 // Runs a whole review: loads both versions of the changed units, lints them, and compares the results.
+import { withHeldGrants } from "../lint/granted.js";
+import { judged } from "../lint/judge.js";
+import type { JudgedFile } from "../lint/judged.js";
+import { ruleChecker } from "../lint/run-rules.js";
 import { finderFor, type Run } from "../lint/run.js";
 import type { Settings } from "../lint/settings.js";
 import { unique } from "../support/collections.js";
 import { isIgnored } from "../workspace/config.js";
-import { isUnseen } from "../workspace/files.js";
+import { isUnseen, type LoadedFile } from "../workspace/files.js";
 import { unusedInPaths } from "../workspace/paths.js";
 import { readChangeSet } from "./change-set.js";
 import type { Versions } from "./git/repository.js";
@@ -21,7 +25,15 @@ export interface Reviewed {
 
 export async function reviewChange(versions: Versions, paths: readonly string[], run: Run): Promise<Reviewed> {
   const { settings } = run;
-  const changeSet = readChangeSet(versions, paths, settings);
+  const check = ruleChecker(settings);
+  const judge = (file: LoadedFile): JudgedFile =>
+    judged(
+      file,
+      check(file).map((finding) => withHeldGrants(finding, file, settings)),
+      settings,
+    );
+  // A cross-check needs whole files, merged across the units that read them.
+  const changeSet = readChangeSet(versions, paths, settings, run.crossChecker ? undefined : judge);
   const after = { ...settings, tree: versions.trees.now };
 
   const now = await finderFor(changeSet.linted, run);
@@ -34,7 +46,9 @@ export async function reviewChange(versions: Versions, paths: readonly string[],
     ...diffErrors,
     ...unusedInPaths(paths, after),
   ]);
-  const unread = new Set(changeSet.linted.filter(isUnseen).map(({ absolute }) => absolute));
+  const unread = new Set(
+    [...changeSet.linted, ...changeSet.earlier.now].filter(isUnseen).map(({ absolute }) => absolute),
+  );
   return {
     review,
     settings: after,

@@ -169,7 +169,7 @@ function isGraverIn(copy: string, original: string, { rule, severity }: Finding,
 
 function recordsOf(
   pairs: readonly Pair[],
-  { old, nameOf, homeOf }: ChangeSet,
+  { all: { old }, nameOf, homeOf }: ChangeSet,
   find: Finder,
   settings: Settings,
 ): FindingRecord[] {

@@ -73,7 +73,7 @@ export function open(input: InputFile, workspace: Workspace, read = readSource):
 }
 
 /** Whether the file may hold policies that were not seen, so that a finding's absence from it proves nothing. */
-export function isUnseen({ status, faults, unread, source }: LoadedFile): boolean {
+export function isUnseen({ status, faults, unread, source }: LoadedFile<unknown>): boolean {
   return status === "failed" || faults.length > 0 || (unread.length > 0 && source.text === "");
 }
 

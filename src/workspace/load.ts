@@ -11,6 +11,7 @@ import {
   memoizeLast,
   unique,
   uniqueBy,
+  without,
   type Some,
 } from "../support/collections.js";
 import { relativePath } from "../support/paths.js";
@@ -22,7 +23,8 @@ import { readSource, withReading, type FileStatus, type LoadedFile, type PolicyO
 import { FileCache, loadUnit, unitOf, type LoadedUnit } from "./unit.js";
 import type { Workspace } from "./workspace.js";
 
-type Mergeable = LoadedFile<PolicyOutline>;
+/** A file whose policies may have been reduced to their outlines. */
+export type Mergeable = LoadedFile<PolicyOutline>;
 
 function overlaps({ document }: PolicyOutline, span: Span): boolean {
   return contains(document.span, span) || contains(span, document.span);
@@ -52,26 +54,14 @@ function callsAlone(own: Mergeable, others: readonly Mergeable[]): Mergeable["ca
   return own.calls.map((call) => ({ ...call, isReadByCallers: read.has(call.span.start) }));
 }
 
-function merge<F extends Mergeable>(given: F | undefined, readings: Some<F>, workspace: Workspace): F {
-  const [first] = readings;
-  // If `--kind` or `kinds` says what a bare document is (say an SCP), check it as that, however other units use it.
-  const isSettled = given?.policies[0]?.isBare && (workspace.kind ?? configuredKind(workspace.config, given.absolute));
-  if (given && (isSettled || given.source.text === "")) return given;
-  const alone = given && {
-    ...given,
-    policies: policiesJudgedAlone(given, readings),
-    calls: callsAlone(given, readings),
-  };
-  const parts = [...(alone ? [alone] : []), ...readings];
+/** One file as several units read it. `unreadIn` are the parts whose notes of unread text count. */
+export function joinParts<F extends Mergeable>(parts: Some<F>, unreadIn: readonly F[] = parts): F {
   const policies = parts.flatMap((part) => part.policies);
-  const isUnderstood =
-    readings.some((part) => part.policies.length + part.undeployed.length + part.deployers.length > 0) &&
-    !isTerraformFile(first.absolute);
   const faults = parts.flatMap((part) => part.faults);
   const undeployed = parts.flatMap((part) => part.undeployed);
-  const unread = (given && isUnderstood ? readings : parts).flatMap((part) => part.unread);
+  const unread = unreadIn.flatMap((part) => part.unread);
   const comments = parts.flatMap((part) => part.comments);
-  const merged = withReading(given ?? first, {
+  const joined = withReading(parts[0], {
     policies,
     faults: uniqueBy(faults, ({ span }) => span.start),
     undeployed: uniqueBy(undeployed, ({ start }) => start).filter(
@@ -84,7 +74,34 @@ function merge<F extends Mergeable>(given: F | undefined, readings: Some<F>, wor
     comments: uniqueBy(comments, ({ start }) => start),
     refusals: parts.flatMap(({ refusals }) => refusals),
   });
-  return { ...merged, parts, isBroughtIn: !given, readBy: unique(readings.map(({ unit }) => unit)) };
+  return { ...joined, parts };
+}
+
+/** Whether `--kind` or `kinds` says what a bare document is (say an SCP). It is then checked as that, however other units use it. */
+export function hasSettledKind(absolute: string, { kind, config }: Workspace): boolean {
+  return (kind ?? configuredKind(config, absolute)) !== undefined;
+}
+
+function readersOf(readings: readonly Mergeable[]): string[] {
+  return unique(readings.map(({ unit }) => unit));
+}
+
+/** Merges a file that was given with the `readings` of other units. Those `elsewhere` count too, and stay out of the result. */
+function merge<F extends Mergeable>(
+  given: F,
+  readings: readonly F[],
+  elsewhere: readonly Mergeable[],
+  workspace: Workspace,
+): F {
+  const all = [...readings, ...elsewhere];
+  const isSettled = given.policies[0]?.isBare && hasSettledKind(given.absolute, workspace);
+  if (all.length === 0 || isSettled || given.source.text === "") return given;
+  const alone = { ...given, policies: policiesJudgedAlone(given, all), calls: callsAlone(given, all) };
+  const isUnderstood =
+    all.some((part) => part.policies.length + part.undeployed.length + part.deployers.length > 0) &&
+    !isTerraformFile(given.absolute);
+  const merged = joinParts([alone, ...readings], isUnderstood ? readings : undefined);
+  return { ...merged, isBroughtIn: false, readBy: readersOf(all) };
 }
 
 /** Terraform modules in or above an input's folder that seem to load it. They are read too, so one file lints as in a full run. */
@@ -115,12 +132,13 @@ function likelyReaders(inputs: readonly InputFile[], cache: FileCache, peek: (in
 /**
  * Loads, one by one, the units that read other files, and those files. The remaining inputs are returned, unloaded, in `alone`.
  * To save memory, each loaded file is reduced to what `keep` returns, and the cache is cut to `keptText` characters.
+ * `elsewhere` are files as some other units read them, which were loaded earlier and are not among `inputs`.
  */
 export function loadLinked<F extends Mergeable>(
   inputs: readonly InputFile[],
   cache: FileCache,
   keep: (file: LoadedFile) => F,
-  keptText = Infinity,
+  { keptText = Infinity, elsewhere = [] }: { keptText?: number; elsewhere?: readonly Mergeable[] } = {},
 ): { linked: F[]; alone: InputFile[] } {
   const { workspace } = cache;
   const units = groupBy(inputs, ({ absolute }) => unitOf(absolute));
@@ -132,7 +150,7 @@ export function loadLinked<F extends Mergeable>(
     cache.readable(unit === own[0].absolute ? own : [...own, ...cache.moduleIn(unit)], peek).some(mayReadOthers);
   const readers = unique([
     ...[...units].filter(readsOthers).map(([unit]) => unit),
-    ...likelyReaders(inputs, cache, peek),
+    ...without(likelyReaders(inputs, cache, peek), readersOf(elsewhere)),
   ]).sort();
 
   const given = new Set(inputs.map(({ absolute }) => absolute));
@@ -152,16 +170,17 @@ export function loadLinked<F extends Mergeable>(
     [...loaded.values()].flatMap(({ others }) => others),
     ({ absolute }) => absolute,
   );
-  for (const unit of unique([...read.keys()].map(unitOf))) if (units.has(unit)) cached(loaded, unit, load);
+  const readElsewhere = groupBy(elsewhere, ({ absolute }) => absolute);
+  for (const unit of unique([...read.keys(), ...readElsewhere.keys()].map(unitOf)))
+    if (units.has(unit)) cached(loaded, unit, load);
 
   const own = [...loaded.values()].flatMap((unit) => unit.own);
   const broughtIn = collect([...read], ([absolute, readings]) =>
-    given.has(absolute) ? undefined : merge(undefined, readings, workspace),
+    given.has(absolute) ? undefined : { ...joinParts(readings), isBroughtIn: true, readBy: readersOf(readings) },
   );
-  const linked = own.map((file) => {
-    const readings = read.get(file.absolute);
-    return readings ? merge(file, readings, workspace) : file;
-  });
+  const linked = own.map((file) =>
+    merge(file, read.get(file.absolute) ?? [], readElsewhere.get(file.absolute) ?? [], workspace),
+  );
   return { linked: [...linked, ...broughtIn], alone: inputs.filter(({ absolute }) => !loaded.has(unitOf(absolute))) };
 }
 
@@ -174,16 +193,24 @@ export function* loadAlone(inputs: readonly InputFile[], cache: FileCache): Gene
 }
 
 /** Yields every loaded file. Units that read other files are all loaded first, so that a shared file has the results of each. */
-export function* loadEach(inputs: readonly InputFile[], workspace: Workspace): Generator<LoadedFile> {
+export function* loadEach(
+  inputs: readonly InputFile[],
+  workspace: Workspace,
+  elsewhere?: readonly Mergeable[],
+): Generator<LoadedFile> {
   const cache = new FileCache(inputs, workspace);
-  const { linked, alone } = loadLinked(inputs, cache, (file) => file);
+  const { linked, alone } = loadLinked(inputs, cache, (file) => file, { elsewhere });
   yield* linked.splice(0);
   yield* loadAlone(alone, cache);
 }
 
 /** Loads all inputs at once, sorted by path. A file that cannot be read is `failed`, and does not stop the others. */
-export function loadFiles(inputs: readonly InputFile[], workspace: Workspace): LoadedFile[] {
-  return [...loadEach(inputs, workspace)].sort((a, b) => compareText(a.path, b.path));
+export function loadFiles(
+  inputs: readonly InputFile[],
+  workspace: Workspace,
+  elsewhere?: readonly Mergeable[],
+): LoadedFile[] {
+  return [...loadEach(inputs, workspace, elsewhere)].sort((a, b) => compareText(a.path, b.path));
 }
 
 export function policiesOf(files: readonly LoadedFile[]): Policy[] {
@@ -199,7 +226,7 @@ export function failuresOf(files: readonly FileStatus[]): string[] {
 }
 
 /** Syntax errors as `file:line:column: message`, for commands such as `diff` that have no findings to report them in. */
-export function faultsOf(files: readonly LoadedFile[]): string[] {
+export function faultsOf(files: readonly Mergeable[]): string[] {
   return files.flatMap(({ faults }) => faults.map(({ span, message }) => `${formatPlace(placeOf(span))}: ${message}`));
 }
 

@@ -6,7 +6,7 @@ import type { Context, Pair } from "../pairing.js";
 import type { Subject } from "../subjects.js";
 import { guessCalls } from "./calls.js";
 import { Guesses, pairsBy, type Both, type Version } from "./guesses.js";
-import { lookUp, placeOf, type Rename } from "./map.js";
+import { placeOf, withFirst, type Rename } from "./map.js";
 import { guessResources } from "./resources.js";
 
 /** The rename that a pair of holders shows, or a pair of resources such as `BucketPolicy`, which only set a policy on another. */
@@ -80,8 +80,7 @@ export function renameOfPolicies(context: Context): (name: string) => string {
       { from: pair.old.name, to: pair.now.name },
     ]);
   });
-  const byName = new Map(renames);
-  return (name) => (lookUp(name, byName) === name ? context.old.rename(name) : lookUp(name, byName));
+  return withFirst(new Map(renames), context.old.rename);
 }
 
 export function notesOf(renames: readonly Rename[]): string[] {

@@ -9,6 +9,8 @@ export interface AwsName {
   readonly to: Text;
 }
 
+export type Renamer = (address: string) => string;
+
 /** A rename that we inferred. One whose `from` is its `to` keeps a resource from following its module's rename. */
 export interface Rename extends Move {
   /** Whether the report says that it made this guess. */
@@ -36,6 +38,19 @@ export function lookUp(address: string, renames: ReadonlyMap<string, Move>): str
     if (found) return found.to + address.slice(end);
   }
   return address;
+}
+
+// These two keep only addresses, so that a diff's renames do not hold its units in memory.
+
+/** Gives the address that `moved` blocks, and then the `guessed` renames, make of an old address. */
+export function renamerOf(moves: readonly Move[], guessed: readonly Move[]): Renamer {
+  const byAddress = new Map(guessed.map(({ from, to }) => [from, { from, to }]));
+  return (address) => lookUp(afterMoves(address, moves), byAddress);
+}
+
+/** Like `rename`, except for the names that `first` renames. */
+export function withFirst(first: ReadonlyMap<string, Move>, rename: Renamer): Renamer {
+  return (name) => (lookUp(name, first) === name ? rename(name) : lookUp(name, first));
 }
 
 /** The module or nested stack that an address is in, such as `module.app.` or `Stack/`. Each may be deployed to another account. */

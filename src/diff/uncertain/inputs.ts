@@ -146,7 +146,7 @@ function compareInput(name: string, old: UsedValue, now: UsedValue): Uncertainty
 export function compareVariables(context: Context): {
   uncertain: Uncertainty[];
   notes: string[];
-  hasDefaults: boolean;
+  hasDefaults: () => boolean;
 } {
   const variablesOn = (side: "old" | "now"): UsedValues["variables"] => {
     const subjects = collect(context.pairs, (pair) => pair[side]);
@@ -158,7 +158,7 @@ export function compareVariables(context: Context): {
     return before && compareInput(name, before, input);
   });
   const hasDefault = (input: UsedValue): boolean => valuesOf(input).some(({ file }) => file === undefined);
-  const hasDefaults = [...old.values(), ...now.values()].some(hasDefault);
+  const hasDefaults = (): boolean => [...old.values(), ...now.values()].some(hasDefault);
   if (context.isVersions) return { uncertain: changed, notes: [], hasDefaults };
   // We are comparing two separate deployments, not two versions of one, so differing variables are not reported as uncertain.
   // They still get a note, because one template whose policies were all renamed is mistaken for two deployments.

@@ -197,15 +197,31 @@ function readingsOf({ how, from, address }: Derivation, use: Use): Reading[] {
   return each({ ...use, trend: undefined, reads: typeof use.reads === "string" ? use.reads : "all" });
 }
 
+/** Returns a test of whether an expression may lead to a variable or a file. Most of a large map of settings leads to none. */
+function inputTestOf(tests: Tests): (derivation: Derivation) => boolean {
+  const known = new Map<Derivation, boolean>();
+  const mayLead = (given: Derivation): boolean => {
+    const derivation = projected(given);
+    const { how, from, label, settings, producers, positionIn } = derivation;
+    if (settings ?? producers ?? positionIn ?? isFromOutside(derivation)) return true;
+    if (label !== undefined) return collect(partsOfLabel(label, tests).labels, (each) => tests.get(each)).some(mayLead);
+    if (!from || how === STEPS.member) return from?.().some(mayLead) ?? false;
+    // A step counts as leading somewhere while it is searched, which ends a cycle on the safe side.
+    if (!known.has(derivation)) known.set(derivation, true).set(derivation, from().some(mayLead));
+    return known.get(derivation) ?? true;
+  };
+  return mayLead;
+}
+
 /** The uses that `roots` make of each variable, by its name, and of each expression that reads a file or the environment. */
 export function usesIn(roots: readonly Reading[], tests: Tests): { derivation: Derivation; uses: Use[] }[] {
-  const pending = [...roots];
+  const [pending, mayLead] = [[...roots], inputTestOf(tests)];
   const seen = new Map<Derivation, Set<string>>();
   const found = new Map<string | Derivation, { derivation: Derivation; uses: Use[] }>();
   for (let next = pending.pop(); next; next = pending.pop()) {
     const derivation = projected(next[0]);
-    const { how, from, label, settings, producers, positionIn, isAccessInput = next[1].isAccessInput } = derivation;
-    if (!from && label === undefined && !settings && !producers && !positionIn) continue;
+    const { how, label, settings, producers, positionIn, isAccessInput = next[1].isAccessInput } = derivation;
+    if (!mayLead(derivation)) continue;
     const ways = cached(seen, derivation, () => new Set<string>());
     const use = ways.size > MAX_WAYS ? { ...WHOLE, isOrdered: next[1].isOrdered } : { ...next[1], isAccessInput };
     const key = JSON.stringify([use.steps, use.reads, use.isOrdered, use.trend, use.isAccessInput !== undefined]);

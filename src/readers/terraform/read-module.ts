@@ -30,6 +30,8 @@ import { isPermission, readPermission } from "./permissions.js";
 import { remoteOutputs } from "./remote-state/outputs.js";
 import { TOP_LEVEL, type Document, type Supply, type Value } from "./values.js";
 
+export { syntaxOf } from "./modules/configuration.js";
+
 const MAY_BE_POLICY = /polic|statement|\bactions\s*[=:]/i;
 
 /** The arguments that may hold a policy. Plain constants, such as `ssl_policy = "TLS-1-2"`, are skipped unevaluated. */

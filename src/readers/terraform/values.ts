@@ -1,4 +1,5 @@
 // The value of a Terraform expression, which is a policy tree node with a few more fields, and helpers to inspect values.
+import { originalOf } from "../../policy/copies.js";
 import type { Derivation } from "../../policy/derivation.js";
 import { computedFrom } from "../../policy/derive.js";
 import { optionsOf } from "../../policy/branches.js";
@@ -171,7 +172,9 @@ export function combineTruths(decisive: boolean, truths: readonly (boolean | und
 
 /** Whether a list item or a member's value exists exactly once: it has no condition, and does not stand for many items. */
 export function isCertain(node: Value): boolean {
-  return !isConditional(node) && !node.isSpread && !(node.kind === "choice" && node.options.includes(undefined));
+  return (
+    !isConditional(node) && !node.isSpread && !(node.kind === "choice" && originalOf(node).options.includes(undefined))
+  );
 }
 
 /** Whether `node` is a list of which we know how many items it has, and which item is at each index. */
@@ -185,7 +188,9 @@ export function isExactObject(node: Value | undefined): node is ObjectNode & Val
 
 export function isWhollyKnown(node: Value): boolean {
   if (node.kind === "string") return isKnown(node);
-  return node.kind !== "choice" && childrenOf(node).every((child) => isCertain(child) && isWhollyKnown(child));
+  return (
+    node.kind !== "choice" && childrenOf(originalOf(node)).every((child) => isCertain(child) && isWhollyKnown(child))
+  );
 }
 
 /** A copy of `choice` that has `value` in the branch `index`, and nothing in its other branches. */

@@ -10,7 +10,7 @@ import { configuredKind, isIgnored, type Config } from "../../workspace/config.j
 import { inputFor, isSearchedFor } from "../../workspace/discover.js";
 import { membershipOf } from "../../workspace/families.js";
 import { isUnseen, type LoadedFile } from "../../workspace/files.js";
-import { loadFiles } from "../../workspace/load.js";
+import { loadFiles, type Mergeable } from "../../workspace/load.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { filesOfUnit } from "../readers.js";
 import { isSame, pathsOf, type FileChange, type Trees } from "./repository.js";
@@ -74,7 +74,13 @@ export function configsOf(workspace: Workspace, changes: readonly FileChange[], 
 }
 
 export type Side = "old" | "now";
-type Loaded = Record<Side, LoadedFile[]> & { readonly withholding?: Withholding };
+export type Loaded = Record<Side, LoadedFile[]> & { readonly withholding?: Withholding };
+
+interface LoadOptions {
+  readonly usesDefaults?: boolean;
+  /** The files as other units read them, which were loaded earlier. */
+  readonly elsewhere?: Readonly<Record<Side, readonly Mergeable[]>>;
+}
 
 export class Loader {
   private readonly movedFrom: ReadonlyMap<string, string>;
@@ -95,11 +101,11 @@ export class Loader {
     Object.values(this.workspaces).some(({ tree }) => isSearchedFor(tree, absolute)) && !this.isSkipped(absolute);
 
   /** Loads the units on both sides. A module's files load together, so that its roles are linked to its policies. */
-  load(units: readonly string[], usesDefaults = false): Loaded {
+  load(units: readonly string[], { usesDefaults = false, elsewhere }: LoadOptions = {}): Loaded {
     const all = this.withCounterparts(units);
     const load = (withholding?: Withholding): Loaded => ({
-      old: this.loadOn("old", all, { usesDefaults, withholds: withholding?.old }),
-      now: this.loadOn("now", all, { usesDefaults, withholds: withholding?.now }),
+      old: this.loadOn("old", all, { usesDefaults, withholds: withholding?.old }, elsewhere?.old),
+      now: this.loadOn("now", all, { usesDefaults, withholds: withholding?.now }, elsewhere?.now),
     });
     const loaded = load();
     const withholding = oneSidedDownloads(loaded, (unit, side) => (side === "old" && this.moved.get(unit)) || unit);
@@ -115,7 +121,12 @@ export class Loader {
     return unique(units.flatMap((unit) => [unit, this.moved.get(unit) ?? this.movedFrom.get(unit) ?? unit]));
   }
 
-  loadOn(side: Side, units: readonly string[], changed: Partial<Workspace> = {}): LoadedFile[] {
+  loadOn(
+    side: Side,
+    units: readonly string[],
+    changed: Partial<Workspace> = {},
+    elsewhere?: readonly Mergeable[],
+  ): LoadedFile[] {
     const { tree, cwd } = this.workspaces[side];
     const files = units.flatMap((unit) => {
       const { kind } = tree.locate(unit);
@@ -128,7 +139,7 @@ export class Loader {
     const withholds = (unit: string, address: string): boolean =>
       changed.withholds?.(unit, address) === true || this.isNewCopy(unit);
     // People often ignore a file because it does not parse, so an ignored file that fails must not make the review uncertain.
-    return loadFiles(inputs, { ...this.workspaces[side], ...changed, withholds }).filter(
+    return loadFiles(inputs, { ...this.workspaces[side], ...changed, withholds }, elsewhere).filter(
       (file) => !isUnseen(file) || !this.isSkipped(file.absolute),
     );
   }

@@ -1,6 +1,7 @@
 // Loads what `diff --base` compares: one comparison for all plain paths together, and one for each selector.
 import path from "node:path";
 import { withSelectors, type LoadedSides } from "../../diff/load-pair.js";
+import { outlined } from "../../lint/judge.js";
 import { collect } from "../../support/collections.js";
 import { InputError } from "../../support/errors.js";
 import { loadFor, unusedInPaths } from "../../workspace/paths.js";
@@ -27,7 +28,7 @@ export function loadSince(
     if ([sides.old, sides.now].every((files) => pickIn(files, selector, cwd).length === 0)) loadFor(selector, after);
     return withSelectors(sides, { old: selector, now: selector }, cwd);
   });
-  const whole = plain.length > 0 || paths.length === 0 ? [readChangeSet(versions, plain, workspace)] : [];
+  const whole = plain.length > 0 || paths.length === 0 ? [readChangeSet(versions, plain, workspace, outlined)] : [];
   const unused = unusedInPaths([...plain, ...collect(selectors, (each) => each && pathsOf(each, after))], after);
   if (unused.length > 0) throw new InputError(unused.join(" "));
   return [...whole, ...selected];

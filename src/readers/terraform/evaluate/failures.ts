@@ -1,5 +1,6 @@
 // Tracks whether Terraform raises an error for an expression, which decides what `try` and `can` give.
 // A value that fails keeps what is known of it, so that one bad reference does not hide the rest of a policy.
+import { originalOf } from "../../../policy/copies.js";
 import type { Derivation } from "../../../policy/derivation.js";
 import { derivedFrom } from "../../../policy/derive.js";
 import { isKnown } from "../../../policy/text.js";
@@ -39,7 +40,7 @@ export function failureAt(span: Span): Value {
 /** Whether `value` fails in any deployment. A branch with no value is a missing key, which is a failure too. */
 export function canFail(value: Value): boolean {
   if (value.fails === true || value.mayFail === true) return true;
-  return value.kind === "choice" && value.options.some((option) => !option || canFail(option));
+  return value.kind === "choice" && originalOf(value).options.some((option) => !option || canFail(option));
 }
 
 /** `result`, marked as failing if any of the `inputs` that it is computed from fails. */
@@ -53,7 +54,7 @@ export function after(inputs: readonly Value[], result: Value): Value {
 /** Whether `value` has a part that may turn out to be `null` or of any type, or may be absent. A function may refuse that. */
 export function hasSurprises(value: Value): boolean {
   if (value.kind === "string") return !isKnown(value) && !isSurelyText(value);
-  return childrenOf(value).some((child) => !isCertain(child) || hasSurprises(child));
+  return childrenOf(originalOf(value)).some((child) => !isCertain(child) || hasSurprises(child));
 }
 
 /**

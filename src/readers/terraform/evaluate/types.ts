@@ -1,5 +1,6 @@
 // Terraform's types: the type of a value, and the one type to which several are converted, as a conditional's branches are.
 // Source: zclconf/go-cty, cty/convert/unify.go.
+import { originalOf } from "../../../policy/copies.js";
 import { isKnown } from "../../../policy/text.js";
 import { isOpaque } from "../../../policy/tree.js";
 import { isExactList, isExactObject, type Type, type Value } from "../values.js";
@@ -56,7 +57,8 @@ export function isSurelyText(value: Value): boolean {
   return !value.isSpread && (value.document !== undefined || isIdentifier || (isFromResource && !value.mayFail));
 }
 
-export function typeOf(value: Value): Type {
+export function typeOf(copy: Value): Type {
+  const value = originalOf(copy);
   if (value.isSpread) return UNSURE;
   if (value.type) return value.type;
   switch (value.kind) {

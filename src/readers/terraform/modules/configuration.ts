@@ -133,6 +133,17 @@ export const parse = memoizeWeakly((source: Source): (Body & { comments: Span[] 
   }
 });
 
+/** A text that two files share if they differ only in comments and layout. Undefined for a file that does not parse. */
+export function syntaxOf(source: Source): string | undefined {
+  const body = parse(source);
+  if (!("blocks" in body)) return undefined;
+  return JSON.stringify([body.attributes, body.blocks], (key, value: unknown) => {
+    // A number's text counts, since a long one loses digits as a JavaScript number.
+    const { kind, span } = (value ?? {}) as Partial<Expression>;
+    return key === "span" ? undefined : kind === "literal" && span ? textAt(span) : value;
+  });
+}
+
 /** Parses a file and records any failure in `into`. What a broken file defines stays unknown; other files are still read. */
 function parseInto(into: Collector, source: Source): Body | undefined {
   const body = parse(source);
