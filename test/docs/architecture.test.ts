@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { POLICY_RULES, RULES } from "../../rules/index.js";
 import { allow, findingsIn } from "../helpers/policies.js";
 import { project } from "../helpers/project.js";
@@ -16,9 +16,10 @@ test("every file and folder that the page names exists", () => {
 
 test("the page's rule reports a function that cannot publish, and no other", async () => {
   const [source] = /^import \{ can \}.*?^\};$/ms.exec(page);
-  const inRules = source.replace(/from "(\.[^"]+)\.js"/g, (_, name) => `from "${path.resolve("rules", name)}.ts"`);
+  const inRules = source.replace(/from "(\.[^"]+)\.js"/g, (_, name) => `from "${path.resolve("dist/rules", name)}.js"`);
   const { deadLetterTopic } = await import(`${project({ "rule.ts": inRules }).cwd}/rule.ts`);
   for (const list of [POLICY_RULES, RULES]) list.push(deadLetterTopic);
+  onTestFinished(() => [POLICY_RULES, RULES].forEach((list) => list.pop()));
   const findingsWith = (Ref) => {
     const Properties = { Role: { "Fn::GetAtt": ["App", "Arn"] }, DeadLetterConfig: { TargetArn: { Ref: "Dead" } } };
     const resources = {

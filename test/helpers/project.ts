@@ -1,10 +1,25 @@
-import { execFile, execFileSync } from "node:child_process";
+import { execFile, execFileSync, execSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { onTestFinished } from "vitest";
+import { runInProcess } from "./in-process.js";
 
 export const CLI = path.resolve("dist/src/cli/launch.cjs");
+
+/** Standard input belongs to a process, and so does the guard of each `--output`. */
+const NEEDS_PROCESS = /^(-o|--output)|(^|=)(-$|\/dev\/|\/proc\/)/;
+
+const wordsOf = (args) => (typeof args === "string" ? args.split(" ").filter(Boolean) : args);
+
+const GIT = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "maintenance.auto=false"];
+const COMMIT = ["add --all", "commit --quiet --allow-empty --message Change"];
+
+/** Runs git commands in one shell, because a test's large process is slow to start each child. */
+function gitEach(cwd, commands) {
+  const script = commands.map((command) => `git ${GIT.join(" ")} ${command}`).join(" && ");
+  execSync(script, { cwd, stdio: "pipe" });
+}
 
 /** A scratch folder in which to run the built command line. */
 export function project(files = {}) {
@@ -17,35 +32,34 @@ export function project(files = {}) {
       writeFileSync(path.join(cwd, name), isText ? content : JSON.stringify(content, null, 2));
     }
   };
-  const run = (args, { input = "", env = {}, from = ".", node = [] } = {}) =>
+  /** Runs the bundle in a process of its own. */
+  const spawn = (args, { input = "", env = {}, from = ".", node = [] } = {}) =>
     new Promise((resolve) => {
       const options = { cwd: path.join(cwd, from), env: { ...process.env, ...env }, maxBuffer: 1 << 28 };
-      const words = typeof args === "string" ? args.split(" ").filter(Boolean) : args;
-      const child = execFile(process.execPath, [...node, CLI, ...words], options, (error, stdout, stderr) =>
+      const child = execFile(process.execPath, [...node, CLI, ...wordsOf(args)], options, (error, stdout, stderr) =>
         resolve({ status: error?.code ?? 0, stdout, stderr }),
       );
       child.stdin.on("error", () => {}).end(input);
     });
+  const run = (args, { from = ".", ...more } = {}) =>
+    Object.keys(more).length > 0 || wordsOf(args).some((word) => NEEDS_PROCESS.test(word))
+      ? spawn(args, { from, ...more })
+      : runInProcess(path.join(cwd, from), wordsOf(args));
   const json = async (args, options) => {
     const result = await run(`${args} --format json`, options);
     return { ...result, ...JSON.parse(result.stdout) };
   };
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=test", "-c", "user.email=test@example.com", ...args], {
-      cwd,
-      encoding: "utf8",
-      stdio: "pipe",
-    });
+  const git = (...args) => execFileSync("git", [...GIT, ...args], { cwd, encoding: "utf8", stdio: "pipe" });
   const commit = (more = {}) => {
     write(more);
-    git("add", "--all");
-    git("commit", "--quiet", "--allow-empty", "--message", "Change");
+    gitEach(cwd, COMMIT);
   };
   write(files);
   return {
     cwd,
     write,
     run,
+    spawn,
     json,
     git,
     commit,
@@ -61,9 +75,7 @@ export function project(files = {}) {
 
 /** A repository with these files on `main`, and a branch checked out. */
 export function repository(files) {
-  const repo = project();
-  repo.git("init", "--quiet", "--initial-branch", "main");
-  repo.commit(files);
-  repo.git("switch", "--quiet", "--create", "change");
+  const repo = project(files);
+  gitEach(repo.cwd, ["init --quiet --template= --initial-branch main", ...COMMIT, "switch --quiet --create change"]);
   return repo;
 }

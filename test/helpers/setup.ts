@@ -1,3 +1,5 @@
+import { syncBuiltinESMExports } from "node:module";
+import v8 from "node:v8";
 import fc from "fast-check";
 
 fc.configureGlobal({ seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 150) });
@@ -18,3 +20,7 @@ Object.assign(process.env, {
 // Libraries behave differently in CI, so every machine tests as one.
 process.env.CI = "true";
 delete process.env.NO_COLOR;
+
+// A lint tunes V8 for a process that is about to end, and a worker goes on to other tests.
+v8.setFlagsFromString = () => undefined;
+syncBuiltinESMExports();
