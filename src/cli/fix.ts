@@ -1,15 +1,17 @@
 // `policy-lint fix`: prints or applies a patch that repairs findings.
 import type { FixValues } from "../../rules/repairs.js";
-import { fixPaths } from "../fix/index.js";
+import { fixFiles } from "../fix/index.js";
 import { servicePrefixes } from "../reference/aws/data.js";
 import { FIX_REPORTERS } from "../reporters/fix.js";
 import { InputError } from "../support/errors.js";
 import { code } from "../support/phrases.js";
 import { unknownService } from "../workspace/config.js";
+import { discover } from "../workspace/discover.js";
 import type { LintFlags } from "./flags.js";
 import { guardOf } from "./output-guard.js";
 import { finish, hasFailing, printReport, viewOf } from "./output.js";
 import { runOf } from "./run.js";
+import { tuneFor } from "./tuning.js";
 
 interface FixFlags extends LintFlags {
   format: "text" | "json";
@@ -57,8 +59,11 @@ export async function fixCommand(paths: string[], flags: FixFlags): Promise<numb
   const { write = false, widen = false, infer = false, verbose = false } = flags;
   if (write && paths.includes("-")) throw new InputError("--write cannot change standard input.");
   const run = runOf(flags);
-  const { report, errors } = await fixPaths(paths, run, {
-    values: valuesOf(flags),
+  const values = valuesOf(flags);
+  const found = discover(paths, run.settings);
+  tuneFor(found.inputs.length);
+  const { report, errors } = await fixFiles(found, run, {
+    values,
     writes: write,
     beforeWriting: () => guardOf(flags.output)?.checkReads(),
     widens: widen,

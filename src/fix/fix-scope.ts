@@ -1,153 +1,142 @@
-// Repairs a set of related files in memory, such as a module and its callers, until no more findings can be repaired.
+// Repairs a scope's files in memory until no more findings can be repaired, and reduces the result to plain data.
 import type { Finding, Refusal } from "../../rules/finding.js";
-import { addsAccess, basisOf, isTidying, type FixValues } from "../../rules/repairs.js";
 import type { Change } from "../access/compare/changes.js";
-import { isJudged, ruleFinder } from "../lint/run-rules.js";
+import { recordOf } from "../lint/records.js";
+import { isJudged } from "../lint/run-rules.js";
 import type { Settings } from "../lint/settings.js";
 import { isTerraformFile } from "../readers/formats.js";
-import { groupBy, memoizeWeakly } from "../support/collections.js";
+import { collect, memoizeWeakly, unique } from "../support/collections.js";
 import { code } from "../support/phrases.js";
-import type { LoadedFile } from "../workspace/files.js";
-import {
-  isAboutGrant,
-  Repairer,
-  type HoldBack,
-  type Landmark,
-  type Left,
-  type Repaired,
-  type Wanted,
-} from "./repairer.js";
-import { NEEDS_FLAGS, reasonOf, THE_HELP, type Reason } from "./reasons.js";
-import type { Scope } from "./scope.js";
-import {
-  counterpartIn,
-  draftOf,
-  lintFile,
-  newWarnings,
-  reportedOf,
-  textsOf,
-  withoutValues,
-  type Draft,
-  type LintedFile,
-} from "./verify/draft.js";
-import { accessChanges } from "./verify/holdings.js";
+import { holdBackFor, isShown, isWanted, type Choices } from "./choices.js";
+import { isAboutGrant, leave, type Left } from "./left.js";
+import { THE_HELP } from "./reasons.js";
+import { Repairer, type Landmark, type Repaired, type Wanted } from "./repairer.js";
+import type { Scope, ScopeFile } from "./scope.js";
+import { counterpartIn, draftOf, filesOf, newWarnings, textsOf, withoutValues, type Draft } from "./verify/draft.js";
+import { accessChanges, changedHoldings } from "./verify/holdings.js";
 
-/** `first` is the files linted without `--var` values, and gets the edits. `withValues` relints with them, to choose findings. */
-function draftsOf(scope: Scope, settings: Settings): { first: Draft; withValues: (draft: Draft) => Draft } {
-  if (!settings.given) return { first: draftOf(scope, new Map(), settings), withValues: (draft) => draft };
-  return {
-    first: draftOf(scope, textsOf(scope.files), withoutValues(settings)),
-    withValues: memoizeWeakly((draft) =>
-      draftOf(scope, textsOf([...draft.values()].map(({ file }) => file)), settings),
-    ),
-  };
+/** A file's text, and the findings that a lint reports in it. */
+export interface Version {
+  readonly file: Pick<ScopeFile, "path" | "absolute" | "source">;
+  readonly reported: readonly Finding[];
 }
 
-export interface Choices {
-  readonly values: FixValues;
-  readonly widens: boolean;
-  readonly infers: boolean;
-  readonly includesInfo: boolean;
-}
-
-export interface FileFix {
-  readonly before: LintedFile;
-  readonly after: LintedFile;
+export interface FileResult {
+  readonly before: Version;
+  readonly after: Version;
   readonly repaired: readonly Repaired[];
   readonly left: readonly Left[];
-  /** How this file's repairs change each holder's access, including holders that other files define. */
-  readonly changes: readonly Change[];
   readonly landmarks: readonly Landmark[];
 }
 
-/** Why the flags given do not allow a finding's repair, or undefined if they do. */
-function missingFlagsOf(finding: Finding, { widens, infers }: Choices): Reason | undefined {
-  const { repair } = finding;
-  const needsWiden = repair !== undefined && addsAccess(repair) && !widens;
-  if (basisOf(finding) !== undefined && !infers) return NEEDS_FLAGS[needsWiden ? "--infer --widen" : "--infer"];
-  return needsWiden ? NEEDS_FLAGS["--widen"] : undefined;
+/** What `fixScope` did. It holds on to no syntax tree or deployment. */
+export interface Outcome {
+  /** A result for each linted file of the scope, whether or not anything in the file was repaired. */
+  readonly results: readonly FileResult[];
+  /** How the rewritten statements change each holder's access, including holders that other files define. */
+  readonly rewritten: readonly Change[];
+  readonly granted: readonly Change[];
+  /** The display paths of the files that have a policy of a holder whose statements were rewritten. */
+  readonly neighbours: readonly string[];
+  /** The display paths of the files outside the scope whose reported findings the edits changed. */
+  readonly altered: readonly string[];
 }
 
-const NOT_GIVEN: Refusal = { cause: "its file is not among the paths given", remedy: "Run `fix` on that file too" };
-const FROM_CALLER: Refusal = {
-  cause: "it arises only with a caller's arguments",
-  remedy: `Change what the caller passes or, if every caller needs the edit, edit the module as ${THE_HELP} says`,
-};
+export function unrepaired(version: Version, left: readonly Left[]): FileResult {
+  return { before: version, after: version, repaired: [], left, landmarks: [] };
+}
+
+export function versionOf({ file: { path, absolute, source }, reported }: Version): Version {
+  // Parsers cache a syntax tree for as long as its `Source` object lives, so the version has a copy.
+  return { file: { path, absolute, source: { ...source } }, reported };
+}
+
 const FROM_VALUES: Refusal = {
   cause: "it arises only with the values given",
   remedy: `Change those values, or edit the statement as ${THE_HELP} says`,
 };
 
-function leave(findings: readonly Finding[], refusal: Refusal): Left[] {
-  return findings.map((finding) => ({ finding, reason: reasonOf(refusal) }));
-}
-
-/** The findings in a Terraform module's file that arise only with the arguments that a calling module passes. */
-function fromCallers(file: LoadedFile, { reported }: LintedFile, settings: Settings): Finding[] {
-  if (!file.parts || !isTerraformFile(file.absolute)) return [];
-  return reportedOf(file, ruleFinder(settings)(file), settings).filter((finding) => !counterpartIn(reported, finding));
+/** `start` is the files linted without `--var` values, and gets the edits. `withValues` relints with them, to choose findings. */
+function draftsOf(scope: Scope, settings: Settings): { start: Draft; withValues: (draft: Draft) => Draft } {
+  if (!settings.given) return { start: draftOf(scope, new Map(), settings), withValues: (draft) => draft };
+  return {
+    start: draftOf(scope, textsOf(scope.files), withoutValues(settings)),
+    withValues: memoizeWeakly((draft) => draftOf(scope, new Map(), settings, draft)),
+  };
 }
 
 function foundIn(draft: Draft): Finding[] {
   return [...draft.values()].flatMap(({ found }) => found);
 }
 
-function unrepaired(linted: LintedFile, isShown: (finding: Finding) => boolean, refusal: Refusal): FileFix {
-  const left = leave(linted.reported.filter(isShown), refusal);
-  return { before: linted, after: linted, repaired: [], left, changes: [], landmarks: [] };
+function alteredBeside({ files }: Scope, first: Draft, last: Draft): string[] {
+  const own = new Set(files.map(({ absolute }) => absolute));
+  const recordsIn = (draft: Draft, absolute: string): string =>
+    JSON.stringify(draft.get(absolute)?.reported.map((finding) => recordOf(finding, "")));
+  // A called module is repaired as it reads by itself, which no edit to its caller changes.
+  const others = filesOf(first).filter(
+    ({ absolute, isBroughtIn }) => !own.has(absolute) && !(isBroughtIn && isTerraformFile(absolute)),
+  );
+  return collect(first === last ? [] : others, ({ absolute, path }) =>
+    recordsIn(first, absolute) === recordsIn(last, absolute) ? undefined : path,
+  );
 }
 
-/** Returns a `FileFix` for each linted file of the scope, whether or not anything in the file was repaired. */
-export function fixScope(scope: Scope, settings: Settings, choices: Choices): FileFix[] {
-  const { values, includesInfo } = choices;
-  const files = scope.files.filter(isJudged);
-  if (files.length === 0) return [];
-  const isShown = ({ severity }: Finding): boolean => includesInfo || severity !== "info";
-  const { first: start, withValues } = draftsOf(scope, settings);
-  const repairer = new Repairer(scope, start, withoutValues(settings), values);
-  const shownIn = (absolute: string): Finding[] =>
+/** `landmarks` are those of the files that an earlier call has edited, by absolute path. */
+export function fixScope(
+  scope: Scope,
+  settings: Settings,
+  choices: Choices,
+  landmarks: ReadonlyMap<string, readonly Landmark[]> = new Map(),
+): Outcome {
+  const { start, withValues } = draftsOf(scope, settings);
+  const repairer = new Repairer(scope, start, withoutValues(settings), choices.values);
+  for (const [absolute, own] of landmarks) repairer.landmarks.set(absolute, own);
+  const wantedIn = (absolute: string): Finding[] =>
     withValues(repairer.draft)
       .get(absolute)
-      ?.reported.filter((each) => isShown(each) || isTidying(each.repair)) ?? [];
+      ?.reported.filter((each) => isWanted(each, choices)) ?? [];
   const wanted: Wanted = ({ file, reported }) => {
-    const shown = shownIn(file.absolute);
-    return settings.given ? reported.filter((finding) => counterpartIn(shown, finding)) : shown;
+    const own = wantedIn(file.absolute);
+    return settings.given ? reported.filter((finding) => counterpartIn(own, finding)) : own;
   };
-  const holdBack: HoldBack = (finding) => missingFlagsOf(finding, choices);
+  const holdBack = holdBackFor(choices);
   const leftByRounds = repairer.repairAll(wanted, holdBack);
-  const rewritten = repairer.draft;
+  const changed = repairer.draft === start ? [] : changedHoldings(start, repairer.draft);
+  const rewritten = accessChanges(changed);
+  const neighbours = unique(collect(changed, ({ holding }) => holding.policies.map(({ source }) => source.path)));
   const left = repairer.grantAll(wanted, holdBack, leftByRounds);
   const [first, last] = [withValues(start), withValues(repairer.draft)];
-  const [fresh] = settings.given ? newWarnings(foundIn(first), foundIn(last)) : [];
+  const resultsBy = (resultOf: (before: Version, file: ScopeFile) => FileResult): FileResult[] =>
+    collect(scope.files, (file) => {
+      const linted = first.get(file.absolute);
+      if (!linted || !isJudged(linted.file)) return undefined;
+      const result = resultOf(versionOf(linted), file);
+      return { ...result, left: result.left.filter(({ finding }) => isShown(finding, choices)) };
+    });
+  const [fresh] = settings.given && first !== last ? newWarnings(foundIn(first), foundIn(last)) : [];
   if (fresh) {
     const refusal = {
       cause: `with the values given, the repairs would bring a new ${code(fresh.rule)} finding`,
       remedy: "Repair one rule at a time with `--rule`, or run `fix` without the values and lint the result with them",
     };
-    return files.map((file) => unrepaired(first.get(file.absolute) ?? lintFile(file, settings), isShown, refusal));
+    const results = resultsBy((before, { isBroughtIn }) =>
+      unrepaired(before, leave(isBroughtIn ? before.reported.filter(isAboutGrant) : before.reported, refusal)),
+    );
+    return { results, rewritten: [], granted: [], neighbours: [], altered: [] };
   }
-  const allChanges = [...(rewritten === start ? [] : accessChanges(start, rewritten)), ...repairer.granted];
-  const changes = groupBy(allChanges, (change) => change.scope);
-  const fromValues = (absolute: string): Finding[] => {
-    const known = left.get(absolute)?.map(({ finding }) => finding) ?? [];
-    return settings.given ? shownIn(absolute).filter((finding) => !counterpartIn(known, finding)) : [];
-  };
-  return files.map((file) => {
-    const { absolute, path, isBroughtIn } = file;
-    const before = (isBroughtIn ? undefined : first.get(absolute)) ?? lintFile(file, settings);
-    const others = isBroughtIn
-      ? leave(
-          before.reported.filter((finding) => !isAboutGrant(finding)),
-          NOT_GIVEN,
-        )
-      : [...leave(fromCallers(file, before, settings), FROM_CALLER), ...leave(fromValues(absolute), FROM_VALUES)];
+  const results = resultsBy((before, { absolute, isBroughtIn }) => {
+    const own = left.get(absolute) ?? [];
+    if (isBroughtIn) return unrepaired(before, own);
+    const known = own.map(({ finding }) => finding);
+    const fromValues = settings.given ? wantedIn(absolute).filter((finding) => !counterpartIn(known, finding)) : [];
     return {
       before,
-      after: (isBroughtIn ? undefined : last.get(absolute)) ?? before,
+      after: versionOf(last.get(absolute) ?? before),
       repaired: repairer.repaired.get(absolute) ?? [],
-      left: [...(left.get(absolute) ?? []), ...others].filter(({ finding }) => isShown(finding)),
-      changes: changes.get(path) ?? [],
+      left: [...own, ...leave(fromValues, FROM_VALUES)],
       landmarks: repairer.landmarks.get(absolute) ?? [],
     };
   });
+  return { results, rewritten, granted: repairer.granted, neighbours, altered: alteredBeside(scope, first, last) };
 }

@@ -3,18 +3,21 @@ import { ACCESS_ANALYZER_PREFIX } from "../../rules/access-analyzer.js";
 import type { Finding } from "../../rules/finding.js";
 import { mergeDiffs, type AccessDiff } from "../diff/changes.js";
 import { finderFor, type Run } from "../lint/run.js";
-import { compareText } from "../support/collections.js";
 import { decode, encodeLike } from "../support/encoding.js";
 import { causeOf, InputError } from "../support/errors.js";
 import { code } from "../support/phrases.js";
-import type { Tree } from "../tree/tree.js";
+import { withTexts, type Tree } from "../tree/tree.js";
 import { writeAtomically, writeEach } from "../tree/write.js";
-import { checkGiven, loadWhole } from "../workspace/paths.js";
-import { fixScope, type Choices, type FileFix } from "./fix-scope.js";
+import type { Discovery } from "../workspace/discover.js";
+import type { LoadedFile } from "../workspace/files.js";
+import { loadFiles } from "../workspace/load.js";
+import { errorsOf } from "../workspace/paths.js";
+import { unusedValueErrors } from "../workspace/workspace.js";
+import type { Choices } from "./choices.js";
+import { fixInputs, type FileFix, type Fixed } from "./fix-inputs.js";
 import { patchOf, type Patch } from "./patch.js";
 import { reasonOf, thenRetry } from "./reasons.js";
-import { callerFinder, scopesOf } from "./scope.js";
-import { newWarnings, type LintedFile } from "./verify/draft.js";
+import { newWarnings, textsOf } from "./verify/draft.js";
 
 /** Writes a repaired file in its original encoding. Throws if that would lose a byte, or if the file has since changed. */
 export function writeFix({ before: { file }, after }: FileFix, tree: Tree): void {
@@ -48,14 +51,22 @@ function withdraw({ before, repaired }: FileFix, cause: string, remedy: string):
 
 /** Undoes a file's repairs if Access Analyzer finds something new there. If a call to AWS fails, all repairs are undone. */
 async function validated(
-  fixes: readonly FileFix[],
+  { fixes, affected }: Fixed,
   run: Run,
 ): Promise<{ fixes: FileFix[]; errors: readonly string[] }> {
+  const { settings } = run;
   const changed = fixes.filter(({ repaired }) => repaired.length > 0);
-  const files = changed.flatMap(({ before, after }) => [before.file, after.file]);
-  const { find, errors } = await finderFor(files, run);
-  const fromAws = ({ file }: LintedFile): Finding[] =>
-    find(file).filter(({ rule }) => rule.startsWith(ACCESS_ANALYZER_PREFIX));
+  const load = (side: "before" | "after"): Map<string, LoadedFile> => {
+    const texts = textsOf(changed.map((fix) => fix[side].file));
+    const files = loadFiles(affected, { ...settings, tree: withTexts(settings.tree, texts) });
+    return new Map(files.filter(({ absolute }) => texts.has(absolute)).map((file) => [file.absolute, file]));
+  };
+  const loaded = { before: load("before"), after: load("after") };
+  const { find, errors } = await finderFor([...loaded.before.values(), ...loaded.after.values()], run);
+  const fromAws = (fix: FileFix, side: "before" | "after"): Finding[] => {
+    const file = loaded[side].get(fix.before.file.absolute);
+    return (file ? find(file) : []).filter(({ rule }) => rule.startsWith(ACCESS_ANALYZER_PREFIX));
+  };
   const judge = (fix: FileFix): FileFix => {
     if (errors.length > 0)
       return withdraw(
@@ -63,7 +74,7 @@ async function validated(
         "Access Analyzer could not validate the result",
         "Settle the error from AWS, or run `fix` without `--access-analyzer`",
       );
-    const [fresh] = newWarnings(fromAws(fix.before), fromAws(fix.after));
+    const [fresh] = newWarnings(fromAws(fix, "before"), fromAws(fix, "after"));
     return fresh
       ? withdraw(
           fix,
@@ -75,19 +86,20 @@ async function validated(
   return { fixes: fixes.map((fix) => (fix.repaired.length > 0 ? judge(fix) : fix)), errors };
 }
 
-export async function fixPaths(
-  paths: readonly string[],
+export async function fixFiles(
+  found: Discovery,
   run: Run,
   { writes, beforeWriting, ...choices }: Choices & { writes: boolean; beforeWriting?: () => void },
 ): Promise<{ report: FixReport; errors: string[] }> {
   const { settings, allowsEmpty, crossChecker } = run;
-  const loaded = loadWhole(paths, settings, allowsEmpty);
-  checkGiven([loaded], settings);
-  const drafted = scopesOf(loaded.files, settings, callerFinder(settings))
-    .flatMap((scope) => fixScope(scope, settings, choices))
-    .sort((a, b) => compareText(a.before.file.path, b.before.file.path));
-  const checked = crossChecker ? await validated(drafted, run) : { fixes: drafted, errors: [] };
-  const errors = [...loaded.errors, ...checked.errors];
+  const fixed = fixInputs(found.inputs, settings, choices);
+  const failures = errorsOf(fixed.files, found, settings, allowsEmpty);
+  // A file that failed to load might use a `--var` value that seems unused.
+  const isComplete = failures.length === 0 && !fixed.files.some(({ hasFaults }) => hasFaults);
+  const unused = isComplete ? unusedValueErrors(settings.given) : [];
+  if (unused.length > 0) throw new InputError(unused.join(" "));
+  const checked = crossChecker ? await validated(fixed, run) : { fixes: fixed.fixes, errors: [] };
+  const errors = [...failures, ...checked.errors];
   // `patchOf` reads a file's original bytes from the disk, so the patches are made before any file is written.
   const patched = checked.fixes.map((fix): PatchedFix =>
     fix.repaired.length > 0 ? { ...fix, patch: patchOf(fix, settings) } : fix,

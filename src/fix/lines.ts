@@ -2,7 +2,7 @@
 import { diffArrays } from "diff";
 import { memoizeWeakly } from "../support/collections.js";
 import { positionOf, type Place, type Source } from "../support/source.js";
-import type { FileFix } from "./fix-scope.js";
+import type { FileFix } from "./fix-inputs.js";
 
 export interface Line {
   readonly mark: " " | "-" | "+";

@@ -5,7 +5,7 @@ import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk } from "diff";
 import { unlessUnreadable } from "../support/errors.js";
 import { isOutside, relativePath, STANDARD_INPUT } from "../support/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
-import type { FileFix } from "./fix-scope.js";
+import type { FileFix } from "./fix-inputs.js";
 import { markedLines, type Line } from "./lines.js";
 
 export interface Patch {

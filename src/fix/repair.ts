@@ -8,7 +8,7 @@ import { subjectsOf } from "../lint/findings.js";
 import type { Policy, Statement, Value } from "../policy/model.js";
 import { isKnown } from "../policy/text.js";
 import { tagRoleOf } from "../reference/aws/condition-keys.js";
-import { cached, collect, memoizeWeakly, unique } from "../support/collections.js";
+import { collect, memoizeWeakly, unique } from "../support/collections.js";
 import { widest } from "../support/masks.js";
 import { code, codeList } from "../support/phrases.js";
 import { overlaps } from "../support/wildcard.js";
@@ -112,7 +112,25 @@ function valuesInUse({ statements }: Policy, wanted: keyof FixValues): string[] 
   );
 }
 
-const inUseBy = memoizeWeakly<Policy, Map<keyof FixValues, string[]>>(() => new Map());
+/** The values that a policy's conditions already use, which the report suggests for a flag that is missing. */
+export type ValuesInUse = Record<keyof typeof FLAGS, readonly string[]>;
+
+export const inUseBy = memoizeWeakly(
+  (policy: Policy): ValuesInUse => ({
+    passedToService: valuesInUse(policy, "passedToService"),
+    viaService: valuesInUse(policy, "viaService"),
+    tag: valuesInUse(policy, "tag"),
+  }),
+);
+
+/** Why a repair cannot be tried with `values`, or undefined if it can. */
+export function lackOfValues(repair: StatementRepair, values: FixValues, inUse: ValuesInUse): Reason | undefined {
+  const [missing] = missingValues(repair, values);
+  if (!missing) return undefined;
+  const { flag, remedy } = FLAGS[missing];
+  const hint = inUse[missing].length > 0 ? `. The policy already uses ${codeList(inUse[missing], 3)}` : "";
+  return reasonOf({ cause: `it needs ${code(flag)}${hint}`, remedy });
+}
 
 /** `finding` must come from linting this very `file` object. Returns a string, the reason, if no repair can be tried. */
 export function targetOf(file: LoadedFile, finding: Finding, values: FixValues): Target | Reason {
@@ -120,12 +138,8 @@ export function targetOf(file: LoadedFile, finding: Finding, values: FixValues):
   const own = repair?.kind === "name-source" && file.deployment.supplied.find(({ name }) => name === repair.permission);
   const { policy, statement } = own ? { policy: own, statement: own.statements[0] } : subjectsOf(finding, file);
   if (!repair || repair.kind === "add-grant" || !policy || !statement) return reasonOf(noRepairFor(finding));
-  const [missing] = missingValues(repair, values);
-  if (!missing) return { file, finding: { ...finding, repair }, policy, statement, values };
-  const inUse = cached(inUseBy(policy), missing, () => valuesInUse(policy, missing));
-  const { flag, remedy } = FLAGS[missing];
-  const hint = inUse.length > 0 ? `. The policy already uses ${codeList(inUse, 3)}` : "";
-  return reasonOf({ cause: `it needs ${code(flag)}${hint}`, remedy });
+  const target = { file, finding: { ...finding, repair }, policy, statement, values };
+  return lackOfValues(repair, values, inUseBy(policy)) ?? target;
 }
 
 function entriesNamed(statement: Statement, names: readonly string[]): Value[] {

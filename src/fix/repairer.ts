@@ -3,11 +3,12 @@ import type { Finding } from "../../rules/finding.js";
 import { basisOf, type FixValues } from "../../rules/repairs.js";
 import type { Change } from "../access/compare/changes.js";
 import type { Settings } from "../lint/settings.js";
-import { cached, collect, groupBy, newCounter, unique } from "../support/collections.js";
-import { configFor } from "../workspace/overrides.js";
+import { cached, collect, newCounter, unique } from "../support/collections.js";
+import { valuesFor, type HoldBack } from "./choices.js";
 import { Unfixable } from "./edit/edit.js";
 import { addGrant, isGrant, type Request } from "./grant/index.js";
-import { reasonOf, thenRetry, withInferred, type Reason } from "./reasons.js";
+import { alternativesOf, isAboutGrant, leftAfterGrants, remainingIn, UNDONE, type Left, type Remaining } from "./left.js";
+import { reasonOf, withInferred, type Reason } from "./reasons.js";
 import { stepsFor, targetOf, type Target } from "./repair.js";
 import { identityOf, Job, planRound, tryRound, urgencyOf, type Progress, type Round, type Task } from "./round.js";
 import type { Scope } from "./scope.js";
@@ -19,11 +20,6 @@ export interface Repaired {
   /** The finding, narrowed to the actions that were repaired. */
   readonly finding: Finding;
   readonly cautions: readonly string[];
-}
-
-export interface Left {
-  readonly finding: Finding;
-  readonly reason: Reason;
 }
 
 /** The offset at which a statement starts, in the original text and in the repaired text. Used to line up the diff. */
@@ -39,13 +35,6 @@ interface WantedFinding {
   readonly tasks: readonly (Task | Reason)[];
 }
 
-/** The finding with each repair to try, in order: the rule's own, which uses the user's values, and then the inferred repair. */
-function alternativesOf(finding: Finding): Finding[] {
-  const { repair, inference } = finding;
-  if (!inference) return [finding];
-  return [...(repair ? [finding] : []), { ...finding, repair: inference.repair }];
-}
-
 /** Why a task's repair was not made, or undefined if it has steps left to try. */
 function outcomeOf(task: Task | Reason): Reason | undefined {
   const next = typeof task === "string" ? task : task.job.next;
@@ -59,21 +48,8 @@ function isTask(task: Task | Reason): task is Task {
 /** Picks the findings of a file that the user wants repaired. */
 export type Wanted = (file: LintedFile) => readonly Finding[];
 
-/** Returns why a finding's repair may not be tried, or undefined if it may. */
-export type HoldBack = (finding: Finding) => Reason | undefined;
-
-/** Whether `grantAll` accounts for a finding, even in a file that is only read. */
-export function isAboutGrant(finding: Finding): boolean {
-  return isGrant(finding) || finding.whyNoRepair !== undefined;
-}
-
 function conditionCountOf({ repair }: Finding): number {
   return repair?.kind === "add-grant" ? repair.presence.length : 0;
-}
-
-/** A key for a finding that stays the same when statements and policies are added to its file. */
-function placelessKey(absolute: string, { policy, rule, messageId, subject, actions }: Finding): string {
-  return JSON.stringify([absolute, policy?.name, rule, messageId, subject, actions]);
 }
 
 function landmarksOf({ file }: LintedFile): Landmark[] {
@@ -83,14 +59,10 @@ function landmarksOf({ file }: LintedFile): Landmark[] {
     .map((start) => ({ old: start, now: start }));
 }
 
-const AFTER_THE_PATCH = thenRetry("Apply the patch");
-const UNDONE = reasonOf({ cause: "another repair undid its repair", remedy: AFTER_THE_PATCH });
-const ADDED = reasonOf({ cause: "it is about a statement that this run adds", remedy: AFTER_THE_PATCH });
-
 export class Repairer {
   /** The repairs made so far, by the absolute path of their file. */
   readonly repaired = new Map<string, Repaired[]>();
-  readonly landmarks = new Map<string, Landmark[]>();
+  readonly landmarks = new Map<string, readonly Landmark[]>();
   /** The access that `grantAll` has added. A change's `scope` is the edited file. */
   readonly granted: Change[] = [];
   private readonly jobs = new Map<string, Job>();
@@ -127,12 +99,12 @@ export class Repairer {
    */
   grantAll(wanted: Wanted, holdBack: HoldBack, earlier: Map<string, Left[]>): Map<string, Left[]> {
     const reasons = new Map<string, Reason>();
-    const remaining = (): { linted: LintedFile; finding: Finding; key: string }[] =>
+    const remaining = (): (Remaining & { linted: LintedFile })[] =>
       collect(this.scope.files, ({ absolute, isBroughtIn }) => {
         const linted = this.draft.get(absolute);
         // A grant for a file that is only read, such as a state machine's definition, is written in the file that reads it.
         const findings = linted ? wanted(linted).filter((each) => !isBroughtIn || isAboutGrant(each)) : [];
-        return linted && findings.map((finding) => ({ linted, finding, key: placelessKey(absolute, finding) }));
+        return linted && findings.map((finding) => ({ linted, ...remainingIn(absolute, finding) }));
       });
     const findingsOfUnit = ({ file }: LintedFile): Finding[] =>
       collect(remaining(), ({ linted, finding }) => (linted.file.unit === file.unit ? finding : undefined));
@@ -145,22 +117,7 @@ export class Repairer {
       // Each finding gets one try, so that the loop ends. One that is repaired is not met again.
       reasons.set(next.key, this.grant(next.linted, next.finding, findingsOfUnit(next.linted)) ?? UNDONE);
     }
-    if (reasons.size === 0 && !remaining().some(({ finding }) => isAboutGrant(finding))) return earlier;
-    const old = groupBy(
-      [...earlier].flatMap(([absolute, own]) => own.map((each) => ({ ...each, absolute }))),
-      ({ absolute, finding }) => placelessKey(absolute, finding),
-    );
-    const left = new Map<string, Left[]>();
-    for (const { linted, finding, key } of remaining()) {
-      const reason =
-        reasons.get(key) ??
-        holdBack(finding) ??
-        (finding.whyNoRepair && reasonOf(finding.whyNoRepair)) ??
-        old.get(key)?.shift()?.reason ??
-        ADDED;
-      cached(left, linted.file.absolute, () => []).push({ finding, reason });
-    }
-    return left;
+    return leftAfterGrants(remaining(), earlier, holdBack, reasons);
   }
 
   /** Tries to repair one finding of the current draft, and returns it with the repair that was made, if any. */
@@ -194,8 +151,7 @@ export class Repairer {
   }
 
   private valuesFor({ file }: LintedFile): FixValues {
-    const { fix = {} } = configFor(this.settings.config, file.absolute);
-    return { ...fix, ...this.given, tagByService: { ...fix.tagByService, ...this.given.tagByService } };
+    return valuesFor(file.absolute, this.settings, this.given);
   }
 
   private taskFor(target: Target, identity: string): Task {

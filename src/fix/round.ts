@@ -8,7 +8,7 @@ import { Unfixable } from "./edit/edit.js";
 import type { Reason } from "./reasons.js";
 import { attemptOf, type Attempt, type Step, type Steps, type Target } from "./repair.js";
 import type { Scope } from "./scope.js";
-import { draftOf, textsOf, type Draft } from "./verify/draft.js";
+import { draftOf, type Draft } from "./verify/draft.js";
 import { textKey, type Holding, type Holdings } from "./verify/holdings.js";
 import { EditedFile, verify, type Objection } from "./verify/index.js";
 
@@ -123,9 +123,8 @@ function apply(attempts: readonly Attempt[], scope: Scope, before: Draft, settin
   const edited = new Map<string, EditedFile>();
   for (const [{ absolute, source }, own] of groupBy(attempts, ({ target }) => target.file))
     edited.set(absolute, new EditedFile(source.text, own));
-  const texts = textsOf([...before.values()].map(({ file }) => file));
-  for (const [absolute, { text }] of edited) texts.set(absolute, text);
-  return { draft: draftOf(scope, texts, settings), edited };
+  const texts = new Map([...edited].map(([absolute, { text }]) => [absolute, text]));
+  return { draft: draftOf(scope, texts, settings, before), edited };
 }
 
 /** Returns the edits to drop. A failure's only suspect moves on to its next `Step`; several suspects are retried separately. */

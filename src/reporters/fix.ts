@@ -1,5 +1,5 @@
 // Formats what `fix` did or would do. The text format is a patch for `git apply`, followed by its effect on access.
-import type { FileFix } from "../fix/fix-scope.js";
+import type { FileFix } from "../fix/fix-inputs.js";
 import type { FixReport, PatchedFix } from "../fix/index.js";
 import { oldPositionOf } from "../fix/lines.js";
 import { THE_HELP } from "../fix/reasons.js";

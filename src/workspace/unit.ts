@@ -53,6 +53,13 @@ export function unitOf(absolute: string): string {
 /** How many characters of downloaded modules stay cached, since root modules that share no file often call the same ones. */
 const KEPT_DOWNLOADS = 1_000_000;
 
+/** What a cache takes over from an earlier load of the same inputs, when some files may have been edited in memory since. */
+interface Earlier {
+  readonly cache: FileCache;
+  /** Files by absolute path. One whose text is still the same is not parsed again. */
+  readonly parsed: ReadonlyMap<string, Source>;
+}
+
 /** Caches files across units. Parsers cache a syntax tree by `Source` object, so a shared module is parsed only once. */
 export class FileCache {
   readonly limit: ReadLimit;
@@ -65,16 +72,21 @@ export class FileCache {
   constructor(
     readonly inputs: readonly InputFile[],
     readonly workspace: Workspace,
+    private readonly earlier?: Earlier,
   ) {
-    this.limit = new ReadLimit(inputs, workspace.tree);
-    this.given = new Map(inputs.map((input) => [input.absolute, input]));
+    this.limit = earlier?.cache.limit ?? new ReadLimit(inputs, workspace.tree);
+    this.given = earlier?.cache.given ?? new Map(inputs.map((input) => [input.absolute, input]));
   }
 
   inputAt(absolute: string): InputFile {
     return this.given.get(absolute) ?? { path: relativePath(this.workspace.cwd, absolute), absolute };
   }
 
-  readonly read = (input: InputFile): Source => this.keep(input.absolute, () => readSource(input, this.workspace));
+  readonly read = (input: InputFile): Source => 
+    this.keep(input.absolute, () => {
+      const [source, earlier] = [readSource(input, this.workspace), this.earlier?.parsed.get(input.absolute)];
+      return earlier?.text === source.text && earlier.path === source.path ? earlier : source;
+    });
 
   /** Caches a downloaded file by its content, since each call of a module has its own copy of the module. */
   readonly share = (source: Source): Source => this.keep(`${source.path} ${sha256(source.text)}`, () => source);

@@ -1,9 +1,7 @@
-import { fixScope } from "../../src/fix/fix-scope.js";
-import { scopesOf } from "../../src/fix/scope.js";
+import { fixInputs } from "../../src/fix/fix-inputs.js";
 import { resolveSettings } from "../../src/lint/settings.js";
 import { withTexts } from "../../src/tree/tree.js";
 import { inputFor } from "../../src/workspace/discover.js";
-import { loadFiles } from "../../src/workspace/load.js";
 
 export const VALUES = {
   passedToService: ["ec2.amazonaws.com"],
@@ -21,7 +19,6 @@ export function fix(
   const settings = resolveSettings({ config: false, cwd });
   const input = inputFor(settings.cwd, path);
   const tree = withTexts(settings.tree, new Map([[input.absolute, text]]));
-  const [scope] = scopesOf(loadFiles([input], { ...settings, tree }), settings);
-  const [result] = fixScope(scope, settings, { values, widens, infers, includesInfo });
+  const [result] = fixInputs([input], { ...settings, tree }, { values, widens, infers, includesInfo }).fixes;
   return { result, text: result.after.file.source.text, reasons: result.left.map(({ reason }) => reason) };
 }

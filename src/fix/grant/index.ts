@@ -3,6 +3,7 @@ import type { Finding } from "../../../rules/finding.js";
 import type { GrantRepair } from "../../../rules/repairs.js";
 import type { Change } from "../../access/compare/changes.js";
 import type { NewStatement } from "../../advice/new-statement.js";
+import type { Resource } from "../../deployment/resources.js";
 import type { Settings } from "../../lint/settings.js";
 import { TARGET_POLICIES } from "../../reference/needs/target-policies.js";
 import { collect, groupBy, without } from "../../support/collections.js";
@@ -11,8 +12,8 @@ import type { Source } from "../../support/source.js";
 import type { LoadedFile } from "../../workspace/files.js";
 import { orUnfixable, Unfixable } from "../edit/edit.js";
 import { grantByHand } from "../reasons.js";
-import type { Scope } from "../scope.js";
-import { draftOf, textsOf, type Draft, type LintedFile } from "../verify/draft.js";
+import type { Scope, ScopeFile } from "../scope.js";
+import { draftOf, type Draft, type LintedFile } from "../verify/draft.js";
 import { EditedFile } from "../verify/index.js";
 import { freeName, notGiven, notWaiting, type Proposal, type Site, type Way } from "./site.js";
 import { TemplateGrant } from "./template.js";
@@ -37,7 +38,7 @@ export interface Granted {
   readonly companions?: readonly Finding[];
 }
 
-function editableFile({ scope }: Work, source: Source): LoadedFile | undefined {
+function editableFile({ scope }: Work, source: Source): ScopeFile | undefined {
   return scope.files.find(({ path, isBroughtIn }) => path === source.path && !isBroughtIn);
 }
 
@@ -58,6 +59,11 @@ function withFreeSids(statements: readonly NewStatement[], sources: readonly Sou
   });
 }
 
+/** Whether a resource is the unit's own, and not that of a module or stack that it calls. */
+export function isOwnResource({ address, alias }: Resource): boolean {
+  return address.startsWith(alias);
+}
+
 /** `file` is as its own unit reads it, so that no reference in the grant comes from a caller or a parent stack. */
 function siteOf(file: LoadedFile, { place }: Finding, repair: GrantRepair, work: Work): Site {
   const { deployment, source, unit } = file;
@@ -67,7 +73,7 @@ function siteOf(file: LoadedFile, { place }: Finding, repair: GrantRepair, work:
     !owner ||
     !user ||
     (!repair.isOnTarget && !holder) ||
-    ![owner, user].every((each) => each.address.startsWith(each.alias))
+    ![owner, user].every(isOwnResource)
   )
     throw new Unfixable(
       `${code(repair.owner)} and ${code(repair.user)} are not both made by this template or module`,
@@ -108,8 +114,7 @@ function tryWay(way: Way, site: Site, finding: Finding, unit: string, work: Work
   const absolute = editableFile(work, proposal.source)?.absolute;
   if (!absolute) throw notGiven(proposal.source);
   const edited = new EditedFile(proposal.source.text, [proposal]);
-  const texts = textsOf([...before.values()].map(({ file }) => file)).set(absolute, edited.text);
-  const after = draftOf(scope, texts, settings);
+  const after = draftOf(scope, new Map([[absolute, edited.text]]), settings, before);
   const changes = verifyGrant({ before, after, unit }, finding, site, proposal);
   return { draft: after, absolute, edited, changes, cautions: [...(proposal.cautions ?? []), ...sourceCautions(site)] };
 }

@@ -5,17 +5,19 @@ import { POLICY_RULES } from "../../../rules/index.js";
 import { warnsBesideTags } from "../../../rules/tag-conditionable/shared-text.js";
 import { recordsFor } from "../../lint/baseline/copies.js";
 import { compareWithRecords } from "../../lint/compare-records.js";
-import { conclude } from "../../lint/outcome.js";
+import { judged } from "../../lint/judge.js";
+import type { JudgedFile } from "../../lint/judged.js";
+import { concludeJudged } from "../../lint/outcome.js";
 import { recordOf, typedRecordsOf, type FindingRecord } from "../../lint/records.js";
-import { ruleFinder } from "../../lint/run-rules.js";
+import { ruleFinder, type Finder } from "../../lint/run-rules.js";
 import type { Settings } from "../../lint/settings.js";
 import { isTerraformFile, mayReadOthers } from "../../readers/formats.js";
-import { collect, groupBy, unique } from "../../support/collections.js";
+import { collect, compareText, groupBy, unique } from "../../support/collections.js";
 import { withTexts } from "../../tree/tree.js";
 import type { LoadedFile } from "../../workspace/files.js";
-import { loadFiles } from "../../workspace/load.js";
+import { loadAlone, loadLinked } from "../../workspace/load.js";
 import { FileCache, loadUnit } from "../../workspace/unit.js";
-import type { Scope } from "../scope.js";
+import type { Scope, ScopeFile } from "../scope.js";
 
 export interface LintedFile {
   readonly file: LoadedFile;
@@ -28,50 +30,71 @@ export interface LintedFile {
 /** A scope's linted files, by absolute path. */
 export type Draft = ReadonlyMap<string, LintedFile>;
 
-/** Applies the configuration, ignore comments and baseline to `found`. For speed, only this file's baseline entries are used. */
-export function reportedOf(file: LoadedFile, found: Finding[], settings: Settings): Finding[] {
+/** Applies the configuration, ignore comments and baseline to a file's findings. For speed, only its own baseline entries are used. */
+export function reportedOf(file: JudgedFile, settings: Settings): Finding[] {
+  if (file.findings.length + file.comments.length === 0) return [];
   const findings = recordsFor(settings.baseline, settings.config, file.absolute);
   const baseline = { path: settings.baseline.path, findings };
-  return conclude([file], { ...settings, baseline }, [], () => found).findings.filter(
-    ({ place }) => place.file === file.path,
-  );
+  return concludeJudged([file], { ...settings, baseline }, []).findings.filter(({ place }) => place.file === file.path);
 }
 
-function finderFor(settings: Settings): ReturnType<typeof ruleFinder> {
-  return ruleFinder({ ...settings, rules: [...POLICY_RULES, ...(settings.config.house ?? [])].map(({ id }) => id) });
+export function withEveryRule(settings: Settings): Settings {
+  return { ...settings, rules: [...POLICY_RULES, ...(settings.config.house ?? [])].map(({ id }) => id) };
 }
 
-export function lintFile(file: LoadedFile, settings: Settings, find = finderFor(settings)): LintedFile {
-  const found = find(file);
-  // `parts[0]` is the file evaluated without any calling module's arguments. Its policies are in the same order as in `file`.
-  const own = isTerraformFile(file.absolute) && !file.isBroughtIn ? file.parts?.[0] : undefined;
-  return { file, found, reported: reportedOf(own ?? file, own ? find(own) : found, settings) };
+/** A given Terraform file as its module reads it without any caller's arguments. Undefined if nothing calls the module. */
+export function withoutCallers<F extends LoadedFile<unknown>>(file: F): F | undefined {
+  return isTerraformFile(file.absolute) && !file.isBroughtIn ? file.parts?.[0] : undefined;
 }
 
-/** Whether the scope is a single file that neither reads nor is read by another, so that no folder needs searching. */
-function isAlone({ files: [file, ...others], inputs }: Scope): boolean {
-  return file !== undefined && others.length === 0 && inputs.length === 1 && !file.parts && !mayReadOthers(file.source);
+/** The rules run only when their findings are asked for: a caller need not be linted unless there is an edit to check. */
+function lintFile(file: LoadedFile, settings: Settings, find: Finder): LintedFile {
+  const own = withoutCallers(file);
+  let [found, reported]: (Finding[] | undefined)[] = [];
+  return {
+    file,
+    get found() {
+      return (found ??= find(file));
+    },
+    // The policies of `own` are in the same order as in `file`.
+    get reported() {
+      return (reported ??= reportedOf(judged(own ?? file, own ? find(own) : (found ??= find(file)), settings), settings));
+    },
+  };
 }
 
 function draftFrom(files: readonly LoadedFile[], settings: Settings): Draft {
   // With one finder for all files, a rule that checks a whole unit runs once.
-  const find = finderFor(settings);
+  const find = ruleFinder(withEveryRule(settings));
   return new Map(files.map((file) => [file.absolute, lintFile(file, settings, find)]));
 }
 
 /** The text of each file that is not empty, by absolute path. */
-export function textsOf(files: readonly LoadedFile[]): Map<string, string> {
+export function textsOf(files: readonly ScopeFile[]): Map<string, string> {
   return new Map(files.filter(({ source }) => source.text).map(({ absolute, source }) => [absolute, source.text]));
 }
 
-/** Loads and lints a scope, using `texts` (by absolute path) in place of the original text of those files. */
-export function draftOf(scope: Scope, texts: ReadonlyMap<string, string>, settings: Settings): Draft {
-  const { files, inputs } = scope;
-  const known = new Map([...textsOf(files), ...texts]);
-  const workspace = { ...settings, tree: withTexts(settings.tree, known) };
-  if (!isAlone(scope)) return draftFrom(loadFiles(inputs, workspace), settings);
-  if (texts.size === 0) return draftFrom(files, settings);
-  return draftFrom(loadUnit(inputs, new FileCache(inputs, workspace)).own, settings);
+export function filesOf(draft: Draft): LoadedFile[] {
+  return [...draft.values()].map(({ file }) => file);
+}
+
+/**
+ * Loads a scope, using `texts` (by absolute path) in place of the text of those files. Other files have the text that they have in
+ * `earlier`, and are not parsed again.
+ */
+export function draftOf(scope: Scope, texts: ReadonlyMap<string, string>, settings: Settings, earlier?: Draft): Draft {
+  const { files, inputs, loaded } = scope;
+  if (loaded && !earlier && texts.size === 0) return draftFrom(loaded, settings);
+  const old = earlier ? filesOf(earlier) : [];
+  const tree = withTexts(settings.tree, new Map([...textsOf(files), ...textsOf(old), ...texts]));
+  const parsed = new Map(old.map(({ absolute, source }) => [absolute, source]));
+  const cache = new FileCache(scope.cache.inputs, { ...settings, tree }, { cache: scope.cache, parsed });
+  // No folder needs searching for a unit that neither reads nor is read by another.
+  if (loaded && !loaded.some(({ source }) => mayReadOthers(source)))
+    return draftFrom(loadUnit(inputs, cache).own, settings);
+  const { linked, alone } = loadLinked(inputs, cache, (file) => file);
+  const all = [...linked, ...loadAlone(alone, cache)].sort((a, b) => compareText(a.path, b.path));
+  return draftFrom(all, settings);
 }
 
 /** Drops the values of `--var`. Edits are planned and checked without them, so that an edit suits every deployment. */
@@ -114,6 +137,7 @@ function groupOf({ policy, rule, subject }: FindingRecord): string {
 
 /** The warnings and errors in `after` that an edit introduced, because nothing in `before` accounts for them. */
 export function newWarnings(before: readonly Finding[], after: readonly Finding[]): Finding[] {
+  if (after.every(({ severity }) => severity === "info")) return [];
   // A unit's first tag condition turns its other open writes into warnings. The edit did not introduce those.
   const records = before.map((each) => recordOf(warnsBesideTags(each) ? { ...each, severity: "warning" } : each, ""));
   const [unchanged, groups] = [new Set(records.map((record) => JSON.stringify(record))), groupBy(records, groupOf)];

@@ -13,7 +13,7 @@ import { isTerraformFile } from "../../readers/formats.js";
 import { cached, collect, groupBy, memoizeWeakly, unique, uniqueBy } from "../../support/collections.js";
 import type { Source } from "../../support/source.js";
 import { byType } from "./by-type.js";
-import type { Draft } from "./draft.js";
+import { filesOf, type Draft } from "./draft.js";
 
 /** A set of policies that are evaluated together, and every holder that has exactly that set. */
 export interface Holding {
@@ -48,7 +48,7 @@ export class Holdings {
   private readonly modules: ReadonlyMap<string, readonly Source[]>;
 
   constructor(draft: Draft) {
-    const files = [...draft.values()].map(({ file }) => file);
+    const files = filesOf(draft);
     const holders = new Set<Holder>();
     for (const { absolute, policies, deployment } of files) {
       for (const [index, policy] of policies.entries()) {
@@ -133,9 +133,9 @@ export function changedHoldings(before: Draft, after: Draft): ChangedHolding[] {
   });
 }
 
-/** How each holder's access differs between two drafts, as `diff` reports it. A change's `scope` is the edited file. */
-export function accessChanges(before: Draft, after: Draft): readonly Change[] {
-  const changes = collect(changedHoldings(before, after), ({ holding, edited, compare, compareByType }) => {
+/** How each holder's access has changed. A change's `scope` is the edited file. */
+export function accessChanges(changed: readonly ChangedHolding[]): Change[] {
+  return collect(changed, ({ holding, edited, compare, compareByType }) => {
     // A bucket that joins its objects gives `s3:GetObject` nothing, though by its text alone it might be an object.
     const real = new Set(collect(compareByType(), ({ actions }) => actions));
     const own = compare().filter(({ actions }) => actions.length === 0 || actions.some((action) => real.has(action)));
@@ -146,6 +146,10 @@ export function accessChanges(before: Draft, after: Draft): readonly Change[] {
       own.map((change) => ({ ...change, policy: name, scope: scopeOf(change) })),
     );
   });
+}
+
+/** The results of `accessChanges` as `diff` reports them, with a module's change given once for all of its callers. */
+export function withoutRepeats(changes: readonly Change[]): readonly Change[] {
   // An unattached policy written as `x ? a : b` is compared once per branch, under one name, so drop the repeated changes.
   return withoutEchoes(mergeDiffs([{ changes: uniqueBy(changes, (change) => JSON.stringify(change)) }])).changes;
 }
