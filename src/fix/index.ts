@@ -56,12 +56,12 @@ async function validated(
 ): Promise<{ fixes: FileFix[]; errors: readonly string[] }> {
   const { settings } = run;
   const changed = fixes.filter(({ repaired }) => repaired.length > 0);
-  const load = (side: "before" | "after"): Map<string, LoadedFile> => {
+  const filesOn = (side: "before" | "after"): Map<string, LoadedFile> => {
     const texts = textsOf(changed.map((fix) => fix[side].file));
     const files = loadFiles(affected, { ...settings, tree: withTexts(settings.tree, texts) });
     return new Map(files.filter(({ absolute }) => texts.has(absolute)).map((file) => [file.absolute, file]));
   };
-  const loaded = { before: load("before"), after: load("after") };
+  const loaded = { before: filesOn("before"), after: filesOn("after") };
   const { find, errors } = await finderFor([...loaded.before.values(), ...loaded.after.values()], run);
   const fromAws = (fix: FileFix, side: "before" | "after"): Finding[] => {
     const file = loaded[side].get(fix.before.file.absolute);
