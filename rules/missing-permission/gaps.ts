@@ -1,5 +1,5 @@
 // Asks the engine about each request of a link, and keeps those that are proved to fail.
-import { can, type RequestContext, type Ruling } from "../../src/access/can/index.js";
+import { refusalOf, type RequestContext, type Ruling } from "../../src/access/can/index.js";
 import { entryForId } from "../../src/access/grants/actions.js";
 import { isExported } from "../../src/deployment/exported.js";
 import type { Link } from "../../src/deployment/links/link.js";
@@ -62,7 +62,7 @@ function grantedOn({ caller }: Link, actions: readonly string[], context: Reques
         : undefined,
   );
   const elsewhere = { ...context, on: undefined };
-  return values.filter((value) => actions.every((action) => can(caller, action, value, elsewhere).isAllowed !== "no"));
+  return values.filter((value) => actions.every((action) => !refusalOf(caller, action, value, elsewhere)));
 }
 
 function lackOf(deployment: Deployment, link: Link, requirement: Requirement): Lack | undefined {
@@ -75,8 +75,9 @@ function lackOf(deployment: Deployment, link: Link, requirement: Requirement): L
     const rulings: Ruling[] = [];
     for (const action of actions)
       for (const resource of requirement.resources) {
-        rulings.push(can(caller, action, resource, context));
-        if (rulings.at(-1)?.isAllowed !== "no") return undefined;
+        const refusal = refusalOf(caller, action, resource, context);
+        if (!refusal) return undefined;
+        rulings.push(refusal);
       }
     const [[action = choice], [ruling]] = [actions, rulings];
     return ruling && !(kind.mayBeDenied && ruling.statements.length > 0) ? { action, ruling } : undefined;
@@ -90,8 +91,7 @@ function lackOf(deployment: Deployment, link: Link, requirement: Requirement): L
     ...requirement,
     actions,
     grantedOn: grantedOn(link, actions, context),
-    isForOtherSources:
-      source !== undefined && can(caller, actions[0], requirement.resources[0], fromAnySource).isAllowed !== "no",
+    isForOtherSources: source !== undefined && !refusalOf(caller, actions[0], requirement.resources[0], fromAnySource),
     denials: rulings.flatMap(({ statements }) => statements),
     layers: rulings.flatMap(({ lacking }) => lacking),
   };

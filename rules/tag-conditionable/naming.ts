@@ -16,7 +16,7 @@ import type { Action, Target } from "../../src/reference/aws/types.js";
 import { onlyReads } from "../../src/reference/calls/gravity.js";
 import { ALTERNATIVE_TYPES, IMAGE_PULL, namingOf, ONE_TYPE_SERVICES } from "../../src/reference/resources/parts.js";
 import { CODE_HOSTS, WORKFLOW_RUNNERS } from "../../src/reference/roles/service-roles.js";
-import { collect, memoize, unique, uniqueBy } from "../../src/support/collections.js";
+import { cached, collect, memoize, memoizeWeakly, unique, uniqueBy } from "../../src/support/collections.js";
 import { code, codeList } from "../../src/support/phrases.js";
 import type { Move } from "../repairs.js";
 
@@ -142,7 +142,6 @@ function namingFor(site: Site, entry: string, actions: readonly Action[]): Namin
   const lookUp = memoize((type: string) => {
     const naming = namingOf(type);
     const each = holders.map((holder) => {
-      const speller = new Speller(deployment, policy, statement, holder);
       const best = bestCandidates(deployment, holder, naming.whole, ids);
       // Of a role whose work is out of sight, only one action on the unit's one resource is worth a guess.
       const isWild =
@@ -156,7 +155,9 @@ function namingFor(site: Site, entry: string, actions: readonly Action[]): Namin
       const candidates = isWild || isBorrowed ? [] : best;
       const all = candidates.map((candidate) => ({
         candidate,
-        spelling: candidate.isOpen ? undefined : speller.spell(candidate, naming),
+        spelling: candidate.isOpen
+          ? undefined
+          : new Speller(deployment, policy, statement, holder).spell(candidate, naming),
       }));
       // One resource may be found in several ways, of which only some can be written.
       const written = new Set(collect(all, ({ candidate, spelling }) => spelling && candidate.resource));
@@ -271,12 +272,24 @@ function pullingFor(site: Site, entry: string): Naming | undefined {
   return { ...none, entry, users, evidence: "given", actions: [], staying: [...onStar, ...onRepository] };
 }
 
+const namingsAmong = memoizeWeakly<readonly Holder[], Map<string, Naming | undefined>>(() => new Map());
+
+/** A key for an entry as one call of a module, or one turn of a loop, has it. Those with one key get one naming. */
+function keyOf({ policy, statement }: Site, entry: Value): string {
+  const resources = statement.resources?.values.map(({ written, span }) => [written, span.start]);
+  return JSON.stringify([statement.node.span.start, entry.written, resources, policy.presence, statement.presence]);
+}
+
 export function namingOfEntry(site: Site, entry: Value): Naming | undefined {
   const { statement, policy } = site;
   if (policy.isBare && site.holders.every(({ type }) => !type)) return undefined;
   if (policy.syntax.form || statement.actions?.isNegated || statement.resources?.isNegated || spansServices(entry))
     return undefined;
-  return pullingFor(site, entry.written) ?? namingFor(site, entry.written, actionsOf(entry));
+  const find = (): Naming | undefined =>
+    pullingFor(site, entry.written) ?? namingFor(site, entry.written, actionsOf(entry));
+  // A naming must suit every holder of the text, so working it out for each of them would take quadratic time.
+  const isShared = site.holders.length > 1 && site.holders.every(({ declaration }) => declaration);
+  return isShared ? cached(namingsAmong(site.holders), keyOf(site, entry), find) : find();
 }
 
 export function isSafe({ obstacle, doubt, unwritten, isTooWide }: Naming): boolean {

@@ -49,9 +49,7 @@ type Labelled = Pick<Setting, "path" | "value">;
 const FEW = 3;
 
 /** A type's name as it appears in the names of variables and actions: `metricstream`. */
-function nounOf(type: string): string {
-  return splitAction(type)[1].replace(/\W/g, "").toLowerCase();
-}
+const nounOf = memoize((type: string): string => splitAction(type)[1].replace(/\W/g, "").toLowerCase());
 
 function typeOf({ templateType, type }: Resource): string {
   return UNLISTED_TYPES.get(templateType)?.type ?? type;
@@ -116,13 +114,18 @@ function namedIn({ resources }: Deployment, setting: Labelled, type: string): Om
   return [{ value, form: ending === "arn" && isOpaque(value) ? "arn" : undefined }];
 }
 
+const linksBy = memoizeWeakly((deployment: Deployment) => ({
+  caller: groupBy(linksOf(deployment), ({ caller }) => caller),
+  target: groupBy(linksOf(deployment), ({ to }) => to?.resource),
+}));
+
 function actionsFor(link: Link): string[] {
   return needsOf(link).flatMap(({ actions }) => actions.flatMap((each) => each.split("|")));
 }
 
 /** The actions that the holder's links need. */
 export function neededBy(deployment: Deployment, holder: Holder): string[] {
-  return collect(linksOf(deployment), (link) => (link.caller === holder ? actionsFor(link) : undefined));
+  return collect(linksBy(deployment).caller.get(holder) ?? [], actionsFor);
 }
 
 function atEndOf(link: Link, type: string): Candidate | undefined {
@@ -166,8 +169,8 @@ const EVENT_BUCKET = /\bBucket"?:\s*(?:!Ref|\{?\s*"?Ref"?:)\s*["']?(\w+)/g;
 
 /** The resources that send their events to a workload, as a bucket does. The workload's code learns of them from each event. */
 export function triggersOf(deployment: Deployment, workload: Resource): Resource[] {
-  const linked = collect(linksOf(deployment), ({ caller, from, to }) =>
-    typeof caller === "string" && to?.resource === workload ? from : undefined,
+  const linked = collect(linksBy(deployment).target.get(workload) ?? [], ({ caller, from }) =>
+    typeof caller === "string" ? from : undefined,
   );
   const permissions = s3PermissionsOf(deployment, workload);
   const named = collect(collect(permissions, sourcesOf), (value) => deployment.resources.namedBy(value, "s3:bucket"));
@@ -175,9 +178,9 @@ export function triggersOf(deployment: Deployment, workload: Resource): Resource
   return [...linked, ...named, ...collect(events, ([, id]) => deployment.resources.at(id))];
 }
 
-function allowsOf(holder: Holder): Statement[] {
-  return collect(writtenPoliciesOf(holder), ({ statements }) => statements).filter(({ effect }) => effect === "Allow");
-}
+const allowsOf = memoizeWeakly((holder: Holder): Statement[] =>
+  collect(writtenPoliciesOf(holder), ({ statements }) => statements).filter(({ effect }) => effect === "Allow"),
+);
 
 const ENCRYPTED_TYPES = [
   "s3:bucket",
@@ -252,8 +255,8 @@ function findCandidates(deployment: Deployment, holder: Holder, type: string): C
       key: setting.path.at(-1),
     })),
   );
-  const linked = collect(users.length > 0 ? linksOf(deployment) : [], (link) =>
-    link.caller === holder ? atEndOf(link, type) : undefined,
+  const linked = collect((users.length > 0 && linksBy(deployment).caller.get(holder)) || [], (link) =>
+    atEndOf(link, type),
   );
   const triggers = collect(users, (user) =>
     collect(triggersOf(deployment, user), (resource): Candidate | undefined =>
@@ -297,6 +300,7 @@ export function bestCandidates(
   ids: readonly string[],
 ): Candidate[] {
   const all = candidatesOf(deployment, holder, type);
+  if (all.length === 0) return all;
   // A queue that a function polls is weaker evidence of where it sends than a queue in its environment is.
   const direct = all.filter(
     ({ evidence, actions }) => evidence === "given" && (actions?.some((id) => ids.includes(id)) ?? true),

@@ -1,5 +1,5 @@
 // Boolean logic over what the deployer chooses, such as parameter values. It says when something is deployed.
-import { cached, collect, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
+import { cached, collect, groupBy, memoizeWeakly, unique, uniqueBy } from "../support/collections.js";
 import { digest } from "../support/digest.js";
 import type { Derivation } from "./derivation.js";
 
@@ -88,12 +88,14 @@ const MAX_TRIES = 2000;
 
 /** Whether some choice of values makes `logic` true. False is a proof; true may also mean that the search gave up. */
 export function canHold(logic: Logic): boolean {
-  const all = testsIn(logic);
-  let tries = MAX_TRIES;
+  const bySubject = groupBy(testsIn(logic), ({ subject }) => subject);
+  // Many choices leave the same expression, and one that is met again has already failed.
+  const tried = new Set<string>();
   const search = (rest: Logic): boolean => {
+    if (tried.has(rest.key)) return false;
     const [first] = testsIn(rest);
-    if (!first || --tries < 0) return rest !== FALSE;
-    const own = all.filter(({ subject }) => subject === first.subject);
+    if (!first || tried.add(rest.key).size > MAX_TRIES) return rest !== FALSE;
+    const own = bySubject.get(first.subject) ?? [first];
     const isClosed = own.every(({ domain }) => domain);
     const values = unique(own.flatMap(({ value, domain = [] }) => (isClosed ? domain : [value])));
     return [...values, ...(isClosed ? [] : [undefined])].some((value) => search(supposing(rest, first.subject, value)));

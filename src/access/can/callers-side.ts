@@ -51,6 +51,7 @@ const spotsReaching = memoizeWeakly((deployment: Deployment) =>
 );
 
 function blindSpots(seen: KnownPolicies, candidate: Candidate | undefined, question: Question): Binding[] {
+  if (question.skipsBlindSpots) return [];
   const units = candidate?.map((holder) => deploymentHolding(seen, holder)) ?? [];
   // If the caller was not found, count blind spots only in units that define no role, user, group or permission set.
   const isOwn = (deployment: Deployment): boolean =>

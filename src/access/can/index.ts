@@ -95,6 +95,24 @@ function together(rulings: readonly Ruling[], action: string, span: Span): Rulin
  * `sns.amazonaws.com`. The action and resource may have wildcards, and the resource may have references such as `${Bucket.Arn}`.
  */
 export function can(who: Holder | string, action: string, resource: string | Text, context: RequestContext): Ruling {
+  return rulingOn(who, action, resource, context, false);
+}
+
+/** `can`'s ruling if that is a no, and otherwise undefined. Blind spots are slow to search, and can only undo a no, so they come last. */
+export function refusalOf(...asked: Parameters<typeof can>): Ruling | undefined {
+  const bare = rulingOn(...asked, true);
+  if (bare.isAllowed !== "no") return undefined;
+  const ruling = asked[3].deployment.blindSpots.length > 0 ? can(...asked) : bare;
+  return ruling.isAllowed === "no" ? ruling : undefined;
+}
+
+function rulingOn(
+  who: Holder | string,
+  action: string,
+  resource: string | Text,
+  context: RequestContext,
+  skipsBlindSpots: boolean,
+): Ruling {
   const { deployment, keys = {}, presence, on } = context;
   const marks = new Marks();
   const holder = typeof who === "string" ? undefined : who;
@@ -112,6 +130,7 @@ export function can(who: Holder | string, action: string, resource: string | Tex
   const common = {
     caller,
     on,
+    skipsBlindSpots,
     presence: both(holder?.presence, presence),
     span,
     fillIn: () => marks.fill,

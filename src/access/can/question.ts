@@ -44,6 +44,8 @@ interface Asked extends Pick<Request, "action" | "resource" | "principal"> {
   readonly blame?: Blame | undefined;
   /** True if the caller is an AWS service that may have called under a service principal name other than `principal`. */
   readonly hasOtherPrincipals?: boolean | undefined;
+  /** True to answer as if nothing that we could not read gave or took any access. */
+  readonly skipsBlindSpots?: boolean | undefined;
   /** Template conditions to assume true, besides those under which the caller and the resource exist. */
   readonly presence?: Presence | undefined;
   /** The place to point at when the answer is "cannot tell" and no line of a policy is the reason. */

@@ -242,6 +242,7 @@ const spotsGranting = memoizeWeakly(({ blindSpots }: Deployment) =>
 );
 
 function grantsWithoutDocuments({ whole }: KnownPolicies, question: Question): Binding[] {
+  if (question.skipsBlindSpots) return [];
   const [{ on, caller }, service] = [question, serviceOf(question)];
   const causes = spotsGranting(whole)(!hasIdentityPolicies(caller) || on?.type === "kms:key" ? on : undefined)
     .filter(({ kind, services }) => kind !== "permission" || services?.includes(service))
