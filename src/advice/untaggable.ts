@@ -35,10 +35,17 @@ function holdsOf(holder: Holder, { assumedBy, alongside, markedBy }: Untaggable)
 /** Cached for each holder, because every statement needs the answer, and finding it scans all the holder's statements. */
 const verdictsOf = memoizeWeakly((holder: Holder) => memoize((each: Untaggable) => holdsOf(holder, each)));
 
+/** Cached for each list of holders, because every call of a module asks about the roles of all its calls. */
+const verdictsAmong = memoizeWeakly((holders: readonly Holder[]) =>
+  memoize((each: Untaggable) => holders.some((holder) => verdictsOf(holder)(each))),
+);
+
 /** Why a tag condition would break the action, if it would for even one of the roles that share the policy. */
 export function untaggableFor(holders: readonly Holder[], action: Action): Untaggable | undefined {
   const cases = untaggableCasesOf(action);
-  return cases.length === 0 ? undefined : cases.find((each) => holders.some((holder) => verdictsOf(holder)(each)));
+  if (cases.length === 0) return undefined;
+  const [only] = holders;
+  return cases.find(only && holders.length === 1 ? verdictsOf(only) : verdictsAmong(holders));
 }
 
 /** For a role whose trust policy we lack: a warning that a tag condition would break this action if, say, Lambda assumes the role. */
