@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { can } from "../../src/access/can/index.js";
+import { can, refusalOf } from "../../src/access/can/index.js";
 import { holdingsOf } from "../../src/deployment/holdings.js";
 import { documentOf, encoded, resource } from "../helpers/deployments.js";
 import { allow, deny, equals, read } from "../helpers/policies.js";
@@ -21,7 +21,13 @@ function asker(text, path = "template.json") {
   const { deployment } = read(text, path);
   const [holder] = deployment.holders;
   const arn = (type, name) => deployment.resources.ofType(type).find(({ address }) => address.endsWith(name)).arn;
-  const ruling = (action, on, more = {}, who = holder) => can(who, action, on, { deployment, ...more });
+  const ruling = (action, on, more = {}, who = holder) => {
+    const asked = [who, action, on, { deployment, ...more }];
+    const answer = can(...asked);
+    // `refusalOf` takes a shorter way, and must agree on every question in this file.
+    expect(refusalOf(...asked)).toEqual(answer.isAllowed === "no" ? answer : undefined);
+    return answer;
+  };
   const ask = (...parts) => {
     const { isAllowed } = ruling(...parts);
     return typeof isAllowed === "string" ? isAllowed : "unknown";
