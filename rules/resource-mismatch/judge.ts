@@ -1,6 +1,5 @@
 // Decides whether an entry of `Action` fits no resource of its statement, and how much that matters.
 import { actionsOf, targetsOf } from "../../src/access/grants/actions.js";
-import { arnPattern, namesTemplate } from "../../src/access/resources/arn.js";
 import { resourcesFor } from "../../src/access/resources/of-type.js";
 import { doubtAbout } from "../../src/advice/mismatch.js";
 import type { Holder } from "../../src/deployment/model.js";
@@ -18,18 +17,6 @@ import { arnsMeantFor } from "./remedies.js";
 export interface Mismatch extends Affected {
   readonly severity: Severity;
   readonly doubt: string | undefined;
-}
-
-/** Whether the ARN is malformed, and may fit the action once the fault that `invalid-arn` reports is corrected. */
-function isMeantFor(resource: Value, { targets }: Action): boolean {
-  const fault = arnFault(resource);
-  const { fields } = arnPattern(resource);
-  if (!fault) return false;
-  return (
-    !("type" in fault) ||
-    !fields ||
-    targets.some(({ type }) => type.arns.some((template) => namesTemplate(fields, template)))
-  );
 }
 
 const UNUSED_LISTING = "The statement does not apply to such a call, which matters only if something makes it.";
@@ -50,7 +37,8 @@ export function judge(
   const mayFit = (action: Action): boolean =>
     targetsOf(action).some((target) => resourcesFor(typed, target).length > 0) ||
     hasSeveralPages(action.service) ||
-    resources.some((resource) => isMeantFor(resource, action));
+    // A malformed ARN may fit once the fault that `invalid-arn` reports is corrected.
+    resources.some(arnFault);
   const action = actions.find(({ targets }) => targets.length > 0) ?? actions[0];
   if (!action || actions.some(mayFit)) return undefined;
   const doubt =

@@ -114,6 +114,8 @@ function adopt(theirs: Placed, { policies }: LoadedFile): Finding {
 }
 
 function verdictWithout(finding: Finding, reply: Reply | undefined): CrossCheck {
+  // A finding about a resource, such as a missing permission, is in no policy that could have been sent.
+  if (!finding.policy && !hasCounterpart(finding.rule)) return { verdict: "not-covered", findings: [] };
   if (!reply) return { verdict: "not-checked", reason: "the policy could not be read", findings: [] };
   if (!Array.isArray(reply)) return { verdict: "not-checked", reason: foreign(reply.message), findings: [] };
   return { verdict: hasCounterpart(finding.rule) ? "not-reported" : "not-covered", findings: [] };

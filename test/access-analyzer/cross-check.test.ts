@@ -24,6 +24,19 @@ async function crossCheck(files, handle, env = {}) {
   };
 }
 
+test("a finding that is in no policy is not covered", async () => {
+  const Resources = {
+    Topic: { Type: "AWS::SNS::Topic" },
+    Jobs: { Type: "AWS::SQS::Queue" },
+    Feed: {
+      Type: "AWS::SNS::Subscription",
+      Properties: { TopicArn: { Ref: "Topic" }, Protocol: "sqs", Endpoint: { "Fn::GetAtt": ["Jobs", "Arn"] } },
+    },
+  };
+  const { findings } = await crossCheck({ "t.json": { Resources } }, () => reply([]));
+  expect(findings).toMatchObject([{ rule: "missing-permission", accessAnalyzer: { verdict: "not-covered" } }]);
+});
+
 test("gives each finding a verdict, and adds what only AWS found", async () => {
   const text = policy(
     allow("iam:PassRole", "*", { StringEqualsIfExists: { "iam:PassedToService": "ec2.amazonaws.com" } }),
