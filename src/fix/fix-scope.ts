@@ -1,18 +1,16 @@
 // Repairs a scope's files in memory until no more findings can be repaired, and reduces the result to plain data.
 import type { Finding, Refusal } from "../../rules/finding.js";
 import type { Change } from "../access/compare/changes.js";
-import { recordOf } from "../lint/records.js";
 import { isJudged } from "../lint/run-rules.js";
 import type { Settings } from "../lint/settings.js";
-import { isTerraformFile } from "../readers/formats.js";
 import { collect, memoizeWeakly, unique } from "../support/collections.js";
 import { code } from "../support/phrases.js";
-import { holdBackFor, isShown, isWanted, type Choices } from "./choices.js";
+import { holdBackFor, isShown, isWanted, type Choices, type HoldBack } from "./choices.js";
 import { isAboutGrant, leave, type Left } from "./left.js";
 import { THE_HELP } from "./reasons.js";
 import { Repairer, type Landmark, type Repaired, type Wanted } from "./repairer.js";
 import type { Scope, ScopeFile } from "./scope.js";
-import { counterpartIn, draftOf, filesOf, newWarnings, textsOf, withoutValues, type Draft } from "./verify/draft.js";
+import { counterpartIn, draftOf, newWarnings, textsOf, withoutValues, type Draft } from "./verify/draft.js";
 import { accessChanges, changedHoldings } from "./verify/holdings.js";
 
 /** A file's text, and the findings that a lint reports in it. */
@@ -56,30 +54,38 @@ const FROM_VALUES: Refusal = {
   remedy: `Change those values, or edit the statement as ${THE_HELP} says`,
 };
 
-/** `start` is the files linted without `--var` values, and gets the edits. `withValues` relints with them, to choose findings. */
-function draftsOf(scope: Scope, settings: Settings): { start: Draft; withValues: (draft: Draft) => Draft } {
-  if (!settings.given) return { start: draftOf(scope, new Map(), settings), withValues: (draft) => draft };
-  return {
-    start: draftOf(scope, textsOf(scope.files), withoutValues(settings)),
-    withValues: memoizeWeakly((draft) => draftOf(scope, new Map(), settings, draft)),
-  };
+/** Edits are made and checked without the `--var` values. This relints a draft with them, to choose the findings. */
+function withValuesFor(scope: Scope, settings: Settings): (draft: Draft) => Draft {
+  return settings.given ? memoizeWeakly((draft) => draftOf(scope, new Map(), settings, draft)) : (draft) => draft;
+}
+
+function repairerFor(scope: Scope, settings: Settings, { values }: Choices): Repairer {
+  const texts = settings.given ? textsOf(scope.files) : new Map<string, string>();
+  return new Repairer(scope, draftOf(scope, texts, withoutValues(settings)), withoutValues(settings), values);
 }
 
 function foundIn(draft: Draft): Finding[] {
   return [...draft.values()].flatMap(({ found }) => found);
 }
 
-function alteredBeside({ files }: Scope, first: Draft, last: Draft): string[] {
-  const own = new Set(files.map(({ absolute }) => absolute));
-  const recordsIn = (draft: Draft, absolute: string): string =>
-    JSON.stringify(draft.get(absolute)?.reported.map((finding) => recordOf(finding, "")));
-  // A called module is repaired as it reads by itself, which no edit to its caller changes.
-  const others = filesOf(first).filter(
-    ({ absolute, isBroughtIn }) => !own.has(absolute) && !(isBroughtIn && isTerraformFile(absolute)),
-  );
-  return collect(first === last ? [] : others, ({ absolute, path }) =>
-    recordsIn(first, absolute) === recordsIn(last, absolute) ? undefined : path,
-  );
+function versionsIn(draft: Draft, { files }: Scope): (Version & Pick<ScopeFile, "isBroughtIn">)[] {
+  return collect(files, ({ absolute, isBroughtIn }) => {
+    const linted = draft.get(absolute);
+    return linted && isJudged(linted.file) ? { ...versionOf(linted), isBroughtIn } : undefined;
+  });
+}
+
+/** Runs the rounds. It returns only plain data, so that the first draft is freed before the grants make theirs. */
+function rewriteAll(
+  repairer: Repairer,
+  wanted: Wanted,
+  holdBack: HoldBack,
+): Pick<Outcome, "rewritten" | "neighbours"> & { left: Map<string, Left[]> } {
+  const start = repairer.draft;
+  const left = repairer.repairAll(wanted, holdBack);
+  const changed = repairer.draft === start ? [] : changedHoldings(start, repairer.draft);
+  const neighbours = unique(collect(changed, ({ holding }) => holding.policies.map(({ source }) => source.path)));
+  return { left, rewritten: accessChanges(changed), neighbours };
 }
 
 /** `landmarks` are those of the files that an earlier call has edited, by absolute path. */
@@ -89,54 +95,47 @@ export function fixScope(
   choices: Choices,
   landmarks: ReadonlyMap<string, readonly Landmark[]> = new Map(),
 ): Outcome {
-  const { start, withValues } = draftsOf(scope, settings);
-  const repairer = new Repairer(scope, start, withoutValues(settings), choices.values);
+  const [repairer, withValues] = [repairerFor(scope, settings, choices), withValuesFor(scope, settings)];
   for (const [absolute, own] of landmarks) repairer.landmarks.set(absolute, own);
+  const current = (): Draft => withValues(repairer.draft);
   const wantedIn = (absolute: string): Finding[] =>
-    withValues(repairer.draft)
+    current()
       .get(absolute)
       ?.reported.filter((each) => isWanted(each, choices)) ?? [];
   const wanted: Wanted = ({ file, reported }) => {
     const own = wantedIn(file.absolute);
     return settings.given ? reported.filter((finding) => counterpartIn(own, finding)) : own;
   };
-  const holdBack = holdBackFor(choices);
-  const leftByRounds = repairer.repairAll(wanted, holdBack);
-  const changed = repairer.draft === start ? [] : changedHoldings(start, repairer.draft);
-  const rewritten = accessChanges(changed);
-  const neighbours = unique(collect(changed, ({ holding }) => holding.policies.map(({ source }) => source.path)));
+  const shown = (left: readonly Left[]): Left[] => left.filter(({ finding }) => isShown(finding, choices));
+  const foundWithValues = (): Finding[] => (settings.given ? foundIn(current()) : []);
+
+  const [originals, found, holdBack] = [versionsIn(current(), scope), foundWithValues(), holdBackFor(choices)];
+  const { left: leftByRounds, rewritten, neighbours } = rewriteAll(repairer, wanted, holdBack);
   const left = repairer.grantAll(wanted, holdBack, leftByRounds);
-  const [first, last] = [withValues(start), withValues(repairer.draft)];
-  const resultsBy = (resultOf: (before: Version, file: ScopeFile) => FileResult): FileResult[] =>
-    collect(scope.files, (file) => {
-      const linted = first.get(file.absolute);
-      if (!linted || !isJudged(linted.file)) return undefined;
-      const result = resultOf(versionOf(linted), file);
-      return { ...result, left: result.left.filter(({ finding }) => isShown(finding, choices)) };
-    });
-  const [fresh] = settings.given && first !== last ? newWarnings(foundIn(first), foundIn(last)) : [];
+  const [fresh] = newWarnings(found, foundWithValues());
   if (fresh) {
     const refusal = {
       cause: `with the values given, the repairs would bring a new ${code(fresh.rule)} finding`,
       remedy: "Repair one rule at a time with `--rule`, or run `fix` without the values and lint the result with them",
     };
-    const results = resultsBy((before, { isBroughtIn }) =>
-      unrepaired(before, leave(isBroughtIn ? before.reported.filter(isAboutGrant) : before.reported, refusal)),
+    const results = originals.map(({ isBroughtIn, ...before }) =>
+      unrepaired(before, shown(leave(isBroughtIn ? before.reported.filter(isAboutGrant) : before.reported, refusal))),
     );
     return { results, rewritten: [], granted: [], neighbours: [], altered: [] };
   }
-  const results = resultsBy((before, { absolute, isBroughtIn }) => {
+  const results = originals.map(({ isBroughtIn, ...before }): FileResult => {
+    const { absolute } = before.file;
     const own = left.get(absolute) ?? [];
-    if (isBroughtIn) return unrepaired(before, own);
+    if (isBroughtIn) return unrepaired(before, shown(own));
     const known = own.map(({ finding }) => finding);
     const fromValues = settings.given ? wantedIn(absolute).filter((finding) => !counterpartIn(known, finding)) : [];
     return {
       before,
-      after: versionOf(last.get(absolute) ?? before),
+      after: versionOf(current().get(absolute) ?? before),
       repaired: repairer.repaired.get(absolute) ?? [],
-      left: [...own, ...leave(fromValues, FROM_VALUES)],
+      left: shown([...own, ...leave(fromValues, FROM_VALUES)]),
       landmarks: repairer.landmarks.get(absolute) ?? [],
     };
   });
-  return { results, rewritten, granted: repairer.granted, neighbours, altered: alteredBeside(scope, first, last) };
+  return { results, rewritten, granted: repairer.granted, neighbours, altered: [...repairer.altered] };
 }

@@ -31,8 +31,15 @@ export interface Step {
   readonly isProbe?: boolean;
 }
 
+export type Obstacle = Pick<Unfixable, "cause" | "remedy" | "about">;
+
+/** Copies a failure that is to be kept. An error's stack holds on to the functions in it, and so to a whole draft. */
+export function obstacleOf({ cause, remedy, about }: Unfixable): Obstacle {
+  return { cause, remedy, about };
+}
+
 /** Yields each edit to try for a finding; `yield` evaluates to that edit's failures. Returns why the finding stays unrepaired. */
-export type Steps = Generator<Step, Reason, readonly Unfixable[]>;
+export type Steps = Generator<Step, Reason, readonly Obstacle[]>;
 
 /** Stands in for a failure that came with no obstacle. */
 const UNCHECKED: Refusal = { cause: "the edit could not be checked", remedy: BY_HAND };
@@ -169,7 +176,7 @@ export function stepsFor(target: Target, holdings: Holdings): Steps {
   const reasons = new Map<string, Refusal>();
   for (const entry of entries) {
     const plan = orUnfixable(() => planOf(target, { entries: [entry] }, holdings));
-    if (plan instanceof Unfixable) reasons.set(entry, plan);
+    if (plan instanceof Unfixable) reasons.set(entry, obstacleOf(plan));
   }
   return entrySteps(entries, reasons);
 }

@@ -2,7 +2,9 @@
 import type { Finding } from "../../rules/finding.js";
 import { basisOf, type FixValues } from "../../rules/repairs.js";
 import type { Change } from "../access/compare/changes.js";
+import { recordOf } from "../lint/records.js";
 import type { Settings } from "../lint/settings.js";
+import { isTerraformFile } from "../readers/formats.js";
 import { cached, collect, newCounter, unique } from "../support/collections.js";
 import { valuesFor, type HoldBack } from "./choices.js";
 import { Unfixable } from "./edit/edit.js";
@@ -52,6 +54,10 @@ function conditionCountOf({ repair }: Finding): number {
   return repair?.kind === "add-grant" ? repair.presence.length : 0;
 }
 
+function recordsIn(linted: LintedFile | undefined): string {
+  return JSON.stringify(linted?.reported.map((finding) => recordOf(finding, "")));
+}
+
 function landmarksOf({ file }: LintedFile): Landmark[] {
   const starts = collect(file.policies, ({ statements }) => statements.map(({ node }) => node.span.start));
   return unique(starts)
@@ -65,6 +71,8 @@ export class Repairer {
   readonly landmarks = new Map<string, readonly Landmark[]>();
   /** The access that `grantAll` has added. A change's `scope` is the edited file. */
   readonly granted: Change[] = [];
+  /** The display paths of the files outside the scope whose reported findings an edit has changed. */
+  readonly altered = new Set<string>();
   private readonly jobs = new Map<string, Job>();
   /** The `Holding.key` of each set of policies edited since `reopen` last ran. Repairs that failed there get another try. */
   private readonly changed = new Set<string>();
@@ -139,8 +147,19 @@ export class Repairer {
     for (const each of [finding, ...companions])
       cached(this.repaired, absolute, () => []).push({ finding: each, cautions });
     this.granted.push(...changes);
-    this.draft = draft;
+    this.moveTo(draft);
     return undefined;
+  }
+
+  private moveTo(draft: Draft): void {
+    const own = new Set(this.scope.files.map(({ absolute }) => absolute));
+    for (const [absolute, linted] of this.draft) {
+      const { path, isBroughtIn } = linted.file;
+      // A called module is repaired as it reads by itself, which no edit to its caller changes.
+      if (own.has(absolute) || (isBroughtIn && isTerraformFile(absolute))) continue;
+      if (recordsIn(linted) !== recordsIn(draft.get(absolute))) this.altered.add(path);
+    }
+    this.draft = draft;
   }
 
   private moveLandmarks(absolute: string, file: Pick<EditedFile, "follow">): void {
@@ -214,7 +233,7 @@ export class Repairer {
         for (const { key } of holdings) this.changed.add(key);
       }
     }
-    this.draft = draft;
+    this.moveTo(draft);
   }
 
   /** Retries failed repairs in roles whose policies were since edited, as one repair can unblock another. True if there are any. */

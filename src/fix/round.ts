@@ -6,7 +6,7 @@ import { cached, collect, groupBy } from "../support/collections.js";
 import { textAt } from "../support/source.js";
 import { Unfixable } from "./edit/edit.js";
 import type { Reason } from "./reasons.js";
-import { attemptOf, type Attempt, type Step, type Steps, type Target } from "./repair.js";
+import { attemptOf, obstacleOf, type Attempt, type Step, type Steps, type Target } from "./repair.js";
 import type { Scope } from "./scope.js";
 import { draftOf, type Draft } from "./verify/draft.js";
 import { textKey, type Holding, type Holdings } from "./verify/holdings.js";
@@ -45,7 +45,7 @@ export class Job {
   }
 
   advance(obstacles: readonly Unfixable[]): void {
-    this.next = this.steps.next(obstacles).value;
+    this.next = this.steps.next(obstacles.map(obstacleOf)).value;
   }
 }
 
