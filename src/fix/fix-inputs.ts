@@ -96,6 +96,7 @@ class Fixer {
     const homes = new Map(collect(groups, (group) => group.map((file) => [file.path, { file, group }] as const)));
     for (const group of groups) this.leaveUntried(group);
     const pending = new Map(groups.map((group) => [group, group.filter(hasRepairToTry)]));
+    this.forgetUnneeded(collect([...pending], ([group, seeds]) => membersOf(group, seeds)));
     for (const [group, seeds] of pending) {
       pending.delete(group);
       if (seeds.length === 0) continue;
@@ -108,6 +109,15 @@ class Fixer {
       ];
       for (const { file, group: own } of stale) pending.set(own, [...(pending.get(own) ?? []), file]);
     }
+  }
+
+  /** Keeps the survey's findings only for the units that will be loaded again, and will then be read in the same way. */
+  private forgetUnneeded(members: readonly SurveyedFile[]): void {
+    const needed = new Set([...members.map(({ absolute }) => unitOf(absolute)), ...readersOf(members)]);
+    const given = new Set(this.inputs);
+    // A draft has every file of a module, whichever were given, and no `--var` values.
+    const isWhole = (unit: string): boolean => this.cache.moduleIn(unit).every((input) => given.has(input));
+    this.survey.earlierLint.keepOnly((unit) => needed.has(unit) && isWhole(unit) && !this.settings.given);
   }
 
   private hasRefusal(file: SurveyedFile): boolean {
@@ -138,8 +148,9 @@ class Fixer {
     const files = members.map((file) => ({ ...file, ...this.results.get(file.absolute)?.after.file }));
     const units = members.map(({ absolute }) => unitOf(absolute));
     const readers = readersOf(members);
-    const outcome = inTurns(without(readers, units), this.survey.sizes, (own) =>
-      fixScope(scopeOf(files, own, this.cache), settings, this.choices, landmarks),
+    const { sizes, earlierLint } = this.survey;
+    const outcome = inTurns(without(readers, units), sizes, (own) =>
+      fixScope({ ...scopeOf(files, own, this.cache), earlierLint }, settings, this.choices, landmarks),
     );
     this.record(outcome, scopeOf(files, readers, this.cache).inputs);
     return outcome;

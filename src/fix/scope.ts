@@ -4,6 +4,7 @@ import type { InputFile } from "../workspace/discover.js";
 import type { LoadedFile } from "../workspace/files.js";
 import { FileCache, unitOf } from "../workspace/unit.js";
 import type { Workspace } from "../workspace/workspace.js";
+import type { EarlierLint } from "./verify/earlier-lint.js";
 
 export type ScopeFile = Pick<LoadedFile, "path" | "absolute" | "source" | "isBroughtIn">;
 
@@ -16,6 +17,7 @@ export interface Scope {
   readonly cache: FileCache;
   /** Set if all of `inputs` are loaded already, as one unit that no other reads. */
   readonly loaded?: readonly LoadedFile[] | undefined;
+  readonly earlierLint?: EarlierLint;
 }
 
 /** `readers` are the units that read `files`, and that an edit is to be checked in. */

@@ -18,6 +18,7 @@ import { noRepairFor, reasonOf, THE_HELP, withInferred, type Reason } from "./re
 import { inUseBy, lackOfValues, type ValuesInUse } from "./repair.js";
 import type { ScopeFile } from "./scope.js";
 import { counterpartIn, reportedOf, withEveryRule, withoutCallers } from "./verify/draft.js";
+import { EarlierLint } from "./verify/earlier-lint.js";
 
 export interface SurveyedFile extends FileStatus, ScopeFile {
   readonly isJudged: boolean;
@@ -26,7 +27,7 @@ export interface SurveyedFile extends FileStatus, ScopeFile {
   readonly readers: readonly string[];
   /** The units in which a grant that the file's findings ask for would be written. */
   readonly granters: readonly string[];
-  /** As in a `LintedFile`. */
+  /** As in a `LintedFile`, but without the info findings that nobody asked for. */
   readonly reported: readonly Finding[];
   /** The findings to repair, each with the reason why no repair can be tried, or undefined if one can. */
   readonly wanted: readonly { readonly finding: Finding; readonly reason: Reason | undefined }[];
@@ -51,6 +52,7 @@ const FROM_CALLER: Refusal = {
 export class Survey {
   /** How many characters each unit reads, which stands for the memory that it takes. */
   readonly sizes = new Map<string, number>();
+  readonly earlierLint = new EarlierLint();
   private readonly check: ReturnType<typeof ruleChecker>;
 
   constructor(
@@ -75,7 +77,9 @@ export class Survey {
   private outline(file: LoadedFile): Outline {
     const { unit, source, policies, deployment } = file;
     this.sizes.set(unit, (this.sizes.get(unit) ?? 0) + source.text.length);
-    const lean = judged(file, this.check(file), this.settings);
+    const found = this.check(file);
+    this.earlierLint.add(file, found);
+    const lean = judged(file, found, this.settings);
     const owners = collect(lean.findings.filter(isGrant), ({ repair }) => deployment.resources.at(repair.owner));
     return {
       ...lean,
@@ -101,7 +105,8 @@ export class Survey {
     const notGiven = isBroughtIn ? shown.filter((each) => !isAboutGrant(each)) : [];
     const fromCallers = own ? shown.filter((each) => !counterpartIn(reported, each)) : [];
     return {
-      ...{ path, absolute, source, status, reason, isBroughtIn, reported },
+      ...{ path, absolute, source, status, reason, isBroughtIn },
+      reported: reported.filter((each) => isWanted(each, choices)),
       isJudged: parts.some(({ isJudged }) => isJudged) && status !== "failed",
       hasFaults: file.faults.length > 0,
       readers: unique([...(file.readBy ?? []), ...collect(parts, ({ callers }) => callers)]),

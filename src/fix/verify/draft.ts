@@ -9,7 +9,7 @@ import { judged } from "../../lint/judge.js";
 import type { JudgedFile } from "../../lint/judged.js";
 import { concludeJudged } from "../../lint/outcome.js";
 import { recordOf, typedRecordsOf, type FindingRecord } from "../../lint/records.js";
-import { ruleFinder, type Finder } from "../../lint/run-rules.js";
+import { ruleChecker, type Finder } from "../../lint/run-rules.js";
 import type { Settings } from "../../lint/settings.js";
 import { isTerraformFile, mayReadOthers } from "../../readers/formats.js";
 import { collect, compareText, groupBy, unique } from "../../support/collections.js";
@@ -18,6 +18,7 @@ import type { LoadedFile } from "../../workspace/files.js";
 import { loadAlone, loadLinked } from "../../workspace/load.js";
 import { FileCache, loadUnit } from "../../workspace/unit.js";
 import type { Scope, ScopeFile } from "../scope.js";
+import { EarlierLint } from "./earlier-lint.js";
 
 export interface LintedFile {
   readonly file: LoadedFile;
@@ -63,9 +64,9 @@ function lintFile(file: LoadedFile, settings: Settings, find: Finder): LintedFil
   };
 }
 
-function draftFrom(files: readonly LoadedFile[], settings: Settings): Draft {
+function draftFrom(files: readonly LoadedFile[], { earlierLint = new EarlierLint() }: Scope, settings: Settings): Draft {
   // With one finder for all files, a rule that checks a whole unit runs once.
-  const find = ruleFinder(withEveryRule(settings));
+  const find = earlierLint.finderFor(files, ruleChecker(withEveryRule(settings)));
   return new Map(files.map((file) => [file.absolute, lintFile(file, settings, find)]));
 }
 
@@ -84,17 +85,17 @@ export function filesOf(draft: Draft): LoadedFile[] {
  */
 export function draftOf(scope: Scope, texts: ReadonlyMap<string, string>, settings: Settings, earlier?: Draft): Draft {
   const { files, inputs, loaded } = scope;
-  if (loaded && !earlier && texts.size === 0) return draftFrom(loaded, settings);
+  if (loaded && !earlier && texts.size === 0) return draftFrom(loaded, scope, settings);
   const old = earlier ? filesOf(earlier) : [];
   const tree = withTexts(settings.tree, new Map([...textsOf(files), ...textsOf(old), ...texts]));
   const parsed = new Map(old.map(({ absolute, source }) => [absolute, source]));
   const cache = new FileCache(scope.cache.inputs, { ...settings, tree }, { cache: scope.cache, parsed });
   // No folder needs searching for a unit that neither reads nor is read by another.
   if (loaded && !loaded.some(({ source }) => mayReadOthers(source)))
-    return draftFrom(loadUnit(inputs, cache).own, settings);
+    return draftFrom(loadUnit(inputs, cache).own, scope, settings);
   const { linked, alone } = loadLinked(inputs, cache, (file) => file);
   const all = [...linked, ...loadAlone(alone, cache)].sort((a, b) => compareText(a.path, b.path));
-  return draftFrom(all, settings);
+  return draftFrom(all, scope, settings);
 }
 
 /** Drops the values of `--var`. Edits are planned and checked without them, so that an edit suits every deployment. */
