@@ -4,6 +4,7 @@ import { compareAccess } from "../access/compare/compare.js";
 import { decide, evaluate } from "../access/request/evaluate.js";
 import type { Request } from "../access/request/request.js";
 import type { Policy } from "../policy/model.js";
+import { findAction } from "../reference/aws/actions.js";
 import { collect, memoizeWeakly } from "../support/collections.js";
 import { checkedPolicies, type LoadedFile } from "../workspace/files.js";
 
@@ -47,8 +48,11 @@ export interface Telltales {
 export function telltalesOf(old: Files, now: Files): Telltales {
   const { groups } = compareAccess(contentsOf(old).grants, contentsOf(now).grants);
   const slots = collect(groups, (group) => group.slots);
+  // `diff` counts a grant of an action that does not exist as no access.
   const witnesses = (side: "addsNothing" | "keepsOld"): Request[] =>
-    collect(slots, (slot) => slot[side].witness).slice(0, MAX_TELLTALES);
+    collect(slots, (slot) => slot[side].witness)
+      .filter(({ action }) => findAction(action))
+      .slice(0, MAX_TELLTALES);
   return {
     allowed: witnesses("addsNothing").filter((request) => surelyAllows(now, request)),
     lacked: witnesses("keepsOld").filter((request) => surelyLacks(now, request)),
