@@ -13,7 +13,7 @@ export interface Names {
   readonly namings: readonly Naming[];
   /** The statement's other actions on the same resources, which are no part of the finding and move along with it. */
   readonly companions: readonly Naming[];
-  /** The statement's entries that are left once all those have moved. */
+  /** The statement's entries that are left once all those have moved. Empty if none moves. */
   readonly others: readonly string[];
   /** True if the statement has ARNs beside its open ones, which a replacement must keep. */
   readonly hasOtherArns: boolean;
@@ -38,7 +38,7 @@ export function namesFor(site: Site, group: readonly Untagged[]): Names {
   return {
     namings,
     companions,
-    others: listedEntries(statement)
+    others: (namings.length > 0 ? listedEntries(statement) : [])
       .map(({ written }) => written)
       .filter((entry) => !moved.includes(entry)),
     hasOtherArns: (statement.resources?.values.length ?? 0) > 1,

@@ -12,7 +12,7 @@ import { isKnown, partsOf, textOf, type Part, type Text, type Unknown } from "..
 import { meaningOf } from "../reference/aws/references.js";
 import { NAMINGS, usualFormatOf } from "../reference/resources/arns.js";
 import { endsInId, HAS_ARN_ATTRIBUTE, UNLISTED_TYPES, type PartNaming } from "../reference/resources/parts.js";
-import { collect, unique } from "../support/collections.js";
+import { collect, memoizeWeakly, unique } from "../support/collections.js";
 import { textAt, type Span } from "../support/source.js";
 import { generatedName, portable, SHARED_NAME, typedInTerraform } from "./as-typed.js";
 import type { Candidate } from "./candidates.js";
@@ -42,12 +42,15 @@ export interface Spelling {
   readonly wait?: Wait | undefined;
 }
 
+const usesLongForms = memoizeWeakly(
+  ({ text }: Policy["source"]) => /\b(Ref|Fn::GetAtt):/.test(text) && !/!(Ref|GetAtt|Sub)\b/.test(text),
+);
+
 /** The syntax in which a policy writes a value. YAML that has no short tags, such as `!Ref`, gets the long form. */
 export function notationOf({ source, syntax }: Policy): Notation {
   if (syntax.format.startsWith("hcl")) return "hcl";
   if (syntax.isInSub || source.path.endsWith(".tf")) return "heredoc";
-  const isLong = /\b(Ref|Fn::GetAtt):/.test(source.text) && !/!(Ref|GetAtt|Sub)\b/.test(source.text);
-  return syntax.format === "yaml" && !isLong ? "yaml" : "json";
+  return syntax.format === "yaml" && !usesLongForms(source) ? "yaml" : "json";
 }
 
 /** Matches a Terraform resource's own `count` or `for_each`, and captures its name and its expression. */

@@ -18,7 +18,7 @@ import { FileCache } from "../workspace/unit.js";
 import { administratorWildcards } from "./administrators.js";
 import { aboutUnknown, withMergedFindings, type Entry, type JudgedFile, type JudgedPolicy } from "./judged.js";
 import { needsGrants, withHeldGrants } from "./granted.js";
-import { isJudged, ruleChecker } from "./run-rules.js";
+import { batchChecker, batchesOf, isJudged, ruleChecker } from "./run-rules.js";
 import type { Settings } from "./settings.js";
 import { deploysResources } from "./whole-stacks.js";
 
@@ -132,7 +132,11 @@ export function* judgeEach(inputs: readonly InputFile[], settings: Settings): Ge
   const judge = (file: LoadedFile): JudgedFile => judged(file, check(file), settings);
   const { linked, alone } = loadLinked(inputs, cache, judge, { keptText: KEPT_TEXT });
   for (const file of linked.splice(0)) yield withMergedFindings(file);
+  const checkAll = batchChecker(settings);
   yield* judgeWithCopies(alone, settings, function* (own) {
-    for (const file of loadAlone(own, cache)) yield withMergedFindings(judge(file));
+    for (const files of batchesOf(loadAlone(own, cache))) {
+      const found = checkAll(files);
+      yield* files.map((file, index) => withMergedFindings(judged(file, found[index] ?? [], settings)));
+    }
   });
 }
