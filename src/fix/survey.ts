@@ -1,7 +1,7 @@
 // Lints linked units one at a time, and keeps of each file only what `fix` needs to choose the units that are worth loading again.
 import type { Finding, Refusal } from "../../rules/finding.js";
 import { subjectsOf } from "../lint/findings.js";
-import { judged, KEPT_TEXT } from "../lint/judge.js";
+import { judged } from "../lint/judge.js";
 import { withMergedFindings, type JudgedFile, type JudgedPolicy } from "../lint/judged.js";
 import { ruleChecker } from "../lint/run-rules.js";
 import type { Settings } from "../lint/settings.js";
@@ -48,6 +48,9 @@ const FROM_CALLER: Refusal = {
   cause: "it arises only with a caller's arguments",
   remedy: `Change what the caller passes or, if every caller needs the edit, edit the module as ${THE_HELP} says`,
 };
+
+/** How many characters of parsed files stay cached for later units. */
+const KEPT_TEXT = 500_000;
 
 export class Survey {
   /** How many characters each unit reads, which stands for the memory that it takes. */

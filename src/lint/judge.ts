@@ -124,7 +124,7 @@ export function judged(file: LoadedFile, found: readonly Finding[], settings: Se
 }
 
 /** How many characters of parsed files stay cached for later units. A syntax tree is tens of times the size of its text. */
-export const KEPT_TEXT = 1_000_000;
+const KEPT_TEXT = 1_000_000;
 
 /** Loads a unit, runs the rules on it and drops it before the next, so that only one unit is in memory at a time. */
 export function* judgeEach(inputs: readonly InputFile[], settings: Settings): Generator<JudgedFile> {
