@@ -9,7 +9,8 @@ const LAST_NODE = 24;
 /** From this many files up, a run makes enough garbage for the heap's flags to pay. */
 const MANY_FILES = 200;
 
-export function tuneFor(fileCount: number): void {
+/** `growth` is how many percent the old generation may grow by before it is collected. By default, V8 lets it grow fourfold. */
+export function tuneFor(fileCount: number, growth = 50): void {
   if (NODE > LAST_NODE) return;
   // Without inlining, optimised code is ready several times sooner.
   setFlagsFromString("--no-turbo-inlining");
@@ -18,6 +19,5 @@ export function tuneFor(fileCount: number): void {
   if (fileCount < MANY_FILES) return;
   // Linting a file makes many short-lived objects, so let V8's young generation grow quickly.
   setFlagsFromString("--semi-space-growth-factor=32");
-  // Collect the old generation when it has grown by half. By default it may reach four times the size of the live objects.
-  setFlagsFromString("--heap-growing-percent=50");
+  setFlagsFromString(`--heap-growing-percent=${growth}`);
 }
