@@ -62,7 +62,7 @@ export async function fixCommand(paths: string[], flags: FixFlags): Promise<numb
   const values = valuesOf(flags);
   const found = discover(paths, run.settings);
   // `fix` holds two or three versions of a unit at once, which leaves less room for garbage.
-  tuneFor(found.inputs.length, 25);
+  tuneFor(found.inputs.length, 30);
   const { report, errors } = await fixFiles(found, run, {
     values,
     writes: write,

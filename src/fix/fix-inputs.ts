@@ -2,7 +2,7 @@
 import type { Change } from "../access/compare/changes.js";
 import { isJudged } from "../lint/run-rules.js";
 import type { Settings } from "../lint/settings.js";
-import { collect, compareText, groupBy, without } from "../support/collections.js";
+import { cached, collect, compareText, groupBy, unique, without } from "../support/collections.js";
 import { withTexts } from "../tree/tree.js";
 import type { InputFile } from "../workspace/discover.js";
 import type { FileStatus, LoadedFile } from "../workspace/files.js";
@@ -11,7 +11,7 @@ import { FileCache, unitOf } from "../workspace/unit.js";
 import { callerFinder, type FindCallers } from "./callers.js";
 import { holdBackFor, isShown, type Choices } from "./choices.js";
 import { fixScope, unrepaired, versionOf, type FileResult, type Outcome } from "./fix-scope.js";
-import { groupsOf, membersOf, readersOf, type Group } from "./groups.js";
+import { connect, groupsOf, membersOf, readersOf, type Group } from "./groups.js";
 import { leftAfterGrants, remainingIn } from "./left.js";
 import { urgencyOf } from "./round.js";
 import { scopeOf, scopeOfUnit } from "./scope.js";
@@ -32,6 +32,14 @@ export interface Fixed {
   readonly affected: readonly InputFile[];
 }
 
+/** The groups that are yet to be repaired, each with the files in it that have something to try. */
+type Pending = Map<Group, readonly SurveyedFile[]>;
+
+interface Home {
+  readonly file: SurveyedFile;
+  readonly group: Group;
+}
+
 function hasRepairToTry({ wanted }: SurveyedFile): boolean {
   return wanted.some(({ reason }) => reason === undefined);
 }
@@ -50,6 +58,10 @@ class Fixer {
   private readonly results = new Map<string, FileResult>();
   /** The text of each file that has been edited, by absolute path. */
   private readonly texts = new Map<string, string>();
+  /** Each surveyed file and its group, by display path. */
+  private readonly homes = new Map<string, Home>();
+  /** For each file in which a repair stands rejected, the files with policies of the same roles, by display path. */
+  private readonly rejected = new Map<string, Set<string>>();
   private readonly changes: Change[] = [];
   private readonly affected = new Map<string, InputFile>();
 
@@ -91,33 +103,72 @@ class Fixer {
     return true;
   }
 
-  /** Each group is repaired on top of the edits to those before it, so edits that meet in a caller are checked together. */
   private fixGroups(groups: readonly Group[]): void {
-    const homes = new Map(collect(groups, (group) => group.map((file) => [file.path, { file, group }] as const)));
-    for (const group of groups) this.leaveUntried(group);
+    for (const group of groups) {
+      this.leaveUntried(group);
+      for (const file of group) this.homes.set(file.path, { file, group });
+    }
     const pending = new Map(groups.map((group) => [group, group.filter(hasRepairToTry)]));
     this.forgetUnneeded(collect([...pending], ([group, seeds]) => membersOf(group, seeds)));
+    this.fixPending(pending);
+    this.fixPending(this.deadlocks());
+  }
+
+  /** Each group is repaired on top of the edits to those before it, so edits that meet in a caller are checked together. */
+  private fixPending(pending: Pending): void {
     for (const [group, seeds] of pending) {
       pending.delete(group);
       if (seeds.length === 0) continue;
-      const { results, neighbours, altered } = this.fixGroup(group, seeds);
+      const { results, neighbours, altered, rejections } = this.fixGroup(group, seeds);
       const done = results.map(({ before }) => before.file.path);
+      for (const path of done) this.rejected.delete(path);
+      for (const { path, beside } of rejections) cached(this.rejected, path, () => new Set<string>()).add(beside);
       // An edit may remove a finding in another file, or clear the way for a repair that failed there.
       const stale = [
-        ...collect(altered, (path) => homes.get(path)),
-        ...collect(without(neighbours, done), (path) => homes.get(path)).filter(({ file }) => this.hasRefusal(file)),
+        ...this.homesOf(altered),
+        ...this.homesOf(without(neighbours, done)).filter(({ file }) => this.hasRefusal(file)),
       ];
       for (const { file, group: own } of stale) pending.set(own, [...(pending.get(own) ?? []), file]);
     }
   }
 
+  /**
+   * Joins the groups whose repairs to one role were each rejected, since they may pass only together. If a module and its caller
+   * both let a role pass another, a condition on either statement alone leaves a way round it.
+   */
+  private deadlocks(): Pending {
+    const pairs = collect(this.homesOf([...this.rejected.keys()]), ({ file, group }) =>
+      this.homesOf([...(this.rejected.get(file.path) ?? [])])
+        .filter((other) => other.group !== group && this.rejected.get(other.file.path)?.has(file.path))
+        .map((other) => ({ file, other: other.file })),
+    );
+    const partners = groupBy(pairs, ({ file }) => file);
+    const joined = connect([...partners.keys()], (file) => [
+      file.path,
+      ...(partners.get(file) ?? []).map(({ other }) => other.path),
+    ]);
+    const groupsAround = (seeds: Group): Group =>
+      unique(this.homesOf(seeds.map(({ path }) => path)).map(({ group }) => group)).flat();
+    return new Map(joined.map((seeds) => [groupsAround(seeds), seeds]));
+  }
+
+  private homesOf(paths: readonly string[]): Home[] {
+    return collect(paths, (path) => this.homes.get(path));
+  }
+
   /** Keeps the survey's findings only for the units that will be loaded again, and will then be read in the same way. */
   private forgetUnneeded(members: readonly SurveyedFile[]): void {
-    const needed = new Set([...members.map(({ absolute }) => unitOf(absolute)), ...readersOf(members)]);
+    const needed = new Set([...members.map(({ absolute }) => unitOf(absolute)), ...this.affectedBy(members)]);
     const given = new Set(this.inputs);
     // A draft has every file of a module, whichever were given, and no `--var` values.
     const isWhole = (unit: string): boolean => this.cache.moduleIn(unit).every((input) => given.has(input));
     this.survey.earlierLint.keepOnly((unit) => needed.has(unit) && isWhole(unit) && !this.settings.given);
+  }
+
+  /** The units in which edits to `members` are checked. */
+  private affectedBy(members: readonly SurveyedFile[]): string[] {
+    const importers = collect(members, ({ absolute }) => [...(this.survey.importers.get(absolute) ?? [])]);
+    return unique([...readersOf(members), ...importers]);
   }
 
   private hasRefusal(file: SurveyedFile): boolean {
@@ -143,11 +194,13 @@ class Fixer {
   private fixGroup(group: Group, seeds: readonly SurveyedFile[]): Outcome {
     const members = membersOf(group, seeds);
     const settings = { ...this.settings, tree: withTexts(this.settings.tree, this.texts) };
-    const earlier = collect(members, ({ absolute }) => (this.texts.has(absolute) ? this.results.get(absolute) : undefined));
+    const earlier = collect(members, ({ absolute }) =>
+      this.texts.has(absolute) ? this.results.get(absolute) : undefined,
+    );
     const landmarks = new Map(earlier.map((result) => [result.after.file.absolute, result.landmarks]));
     const files = members.map((file) => ({ ...file, ...this.results.get(file.absolute)?.after.file }));
     const units = members.map(({ absolute }) => unitOf(absolute));
-    const readers = readersOf(members);
+    const readers = this.affectedBy(members);
     const { sizes, earlierLint } = this.survey;
     const outcome = inTurns(without(readers, units), sizes, (own) =>
       fixScope({ ...scopeOf(files, own, this.cache), earlierLint }, settings, this.choices, landmarks),

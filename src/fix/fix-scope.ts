@@ -3,15 +3,15 @@ import type { Finding, Refusal } from "../../rules/finding.js";
 import type { Change } from "../access/compare/changes.js";
 import { isJudged } from "../lint/run-rules.js";
 import type { Settings } from "../lint/settings.js";
-import { collect, memoizeWeakly, unique } from "../support/collections.js";
+import { collect, memoizeWeakly } from "../support/collections.js";
 import { code } from "../support/phrases.js";
 import { holdBackFor, isShown, isWanted, type Choices, type HoldBack } from "./choices.js";
 import { isAboutGrant, leave, type Left } from "./left.js";
 import { THE_HELP } from "./reasons.js";
-import { Repairer, type Landmark, type Repaired, type Wanted } from "./repairer.js";
+import { Repairer, type Landmark, type Rejection, type Repaired, type Wanted } from "./repairer.js";
 import type { Scope, ScopeFile } from "./scope.js";
 import { counterpartIn, draftOf, newWarnings, textsOf, withoutValues, type Draft } from "./verify/draft.js";
-import { accessChanges, changedHoldings } from "./verify/holdings.js";
+import { accessChanges, changedHoldings, pathsOf } from "./verify/holdings.js";
 
 /** A file's text, and the findings that a lint reports in it. */
 export interface Version {
@@ -38,6 +38,7 @@ export interface Outcome {
   readonly neighbours: readonly string[];
   /** The display paths of the files outside the scope whose reported findings the edits changed. */
   readonly altered: readonly string[];
+  readonly rejections: readonly Rejection[];
 }
 
 export function unrepaired(version: Version, left: readonly Left[]): FileResult {
@@ -84,7 +85,7 @@ function rewriteAll(
   const start = repairer.draft;
   const left = repairer.repairAll(wanted, holdBack);
   const changed = repairer.draft === start ? [] : changedHoldings(start, repairer.draft);
-  const neighbours = unique(collect(changed, ({ holding }) => holding.policies.map(({ source }) => source.path)));
+  const neighbours = pathsOf(changed.map(({ holding }) => holding));
   return { left, rewritten: accessChanges(changed), neighbours };
 }
 
@@ -121,7 +122,7 @@ export function fixScope(
     const results = originals.map(({ isBroughtIn, ...before }) =>
       unrepaired(before, shown(leave(isBroughtIn ? before.reported.filter(isAboutGrant) : before.reported, refusal))),
     );
-    return { results, rewritten: [], granted: [], neighbours: [], altered: [] };
+    return { results, rewritten: [], granted: [], neighbours: [], altered: [], rejections: [] };
   }
   const results = originals.map(({ isBroughtIn, ...before }): FileResult => {
     const { absolute } = before.file;
@@ -137,5 +138,6 @@ export function fixScope(
       landmarks: repairer.landmarks.get(absolute) ?? [],
     };
   });
-  return { results, rewritten, granted: repairer.granted, neighbours, altered: [...repairer.altered] };
+  const { granted, altered, rejections } = repairer;
+  return { results, rewritten, granted, neighbours, altered: [...altered], rejections };
 }

@@ -1,7 +1,7 @@
 // Groups the files that are repaired together: those that the same root units read. A root module is grouped with the modules and
 // policy files that only it reads, and a module that several roots share is not grouped with any of them.
 import { isTerraformFile } from "../readers/formats.js";
-import { collect, groupBy, unique } from "../support/collections.js";
+import { collect, groupBy, memoize, unique } from "../support/collections.js";
 import { unitOf } from "../workspace/unit.js";
 import type { SurveyedFile } from "./survey.js";
 
@@ -15,8 +15,20 @@ export function readersOf(files: readonly SurveyedFile[]): string[] {
   return unique(collect(files, ({ readers }) => readers));
 }
 
+/** Adds to each file's readers the readers of those, such as the callers, outside the paths given, of a module that reads it. */
+function withIndirectReaders(files: readonly SurveyedFile[]): SurveyedFile[] {
+  const byUnit = groupBy(files, ({ absolute }) => unitOf(absolute));
+  const directOf = memoize((unit: string) => readersOf(byUnit.get(unit) ?? []));
+  const allOf = memoize((unit: string): string[] => {
+    const found = new Set([unit]);
+    for (const each of found) for (const reader of directOf(each)) found.add(reader);
+    return [...found].slice(1);
+  });
+  return files.map((file) => ({ ...file, readers: allOf(unitOf(file.absolute)) }));
+}
+
 /** Groups files that have a link in common, directly or through a chain of other files. */
-function connect(files: readonly SurveyedFile[], linksOf: (file: SurveyedFile) => readonly string[]): Group[] {
+export function connect(files: readonly SurveyedFile[], linksOf: (file: SurveyedFile) => readonly string[]): Group[] {
   const links = collect(files, (file) => linksOf(file).map((link) => ({ link, file })));
   const byLink = groupBy(links, ({ link }) => link);
   const seen = new Set<SurveyedFile>();
@@ -35,9 +47,10 @@ function connect(files: readonly SurveyedFile[], linksOf: (file: SurveyedFile) =
 }
 
 /** A group comes before those that read it, so that a caller is repaired with its modules as they will be written. */
-export function groupsOf(files: readonly SurveyedFile[]): Group[] {
+export function groupsOf(surveyed: readonly SurveyedFile[]): Group[] {
+  const files = withIndirectReaders(surveyed);
   const units = [...groupBy(files, ({ absolute }) => unitOf(absolute))];
-  const readers = new Map(units.map(([unit, own]) => [unit, readersOf(own)]));
+  const readers = new Map(units.map(([unit, own]) => [unit, own[0].readers]));
   const rootsOf = (unit: string): string[] =>
     [unit, ...(readers.get(unit) ?? [])].filter((each) => !readers.get(each)?.length).sort();
   const keys = new Map(units.map(([unit]) => [unit, rootsOf(unit).join("\0")]));
@@ -53,8 +66,6 @@ export function groupsOf(files: readonly SurveyedFile[]): Group[] {
 
 /** The files of a group to load in order to repair `seeds`: the whole of their units, and of the group's units that read those. */
 export function membersOf(group: Group, seeds: readonly SurveyedFile[]): SurveyedFile[] {
-  const byUnit = groupBy(group, ({ absolute }) => unitOf(absolute));
-  const units = new Set(seeds.map(({ absolute }) => unitOf(absolute)));
-  for (const unit of units) for (const reader of readersOf(byUnit.get(unit) ?? [])) units.add(reader);
+  const units = new Set([...seeds.map(({ absolute }) => unitOf(absolute)), ...readersOf(seeds)]);
   return group.filter(({ absolute }) => units.has(unitOf(absolute)));
 }

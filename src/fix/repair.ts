@@ -122,13 +122,11 @@ function valuesInUse({ statements }: Policy, wanted: keyof FixValues): string[] 
 /** The values that a policy's conditions already use, which the report suggests for a flag that is missing. */
 export type ValuesInUse = Record<keyof typeof FLAGS, readonly string[]>;
 
-export const inUseBy = memoizeWeakly(
-  (policy: Policy): ValuesInUse => ({
-    passedToService: valuesInUse(policy, "passedToService"),
-    viaService: valuesInUse(policy, "viaService"),
-    tag: valuesInUse(policy, "tag"),
-  }),
-);
+export const inUseBy = memoizeWeakly((policy: Policy): ValuesInUse => ({
+  passedToService: valuesInUse(policy, "passedToService"),
+  viaService: valuesInUse(policy, "viaService"),
+  tag: valuesInUse(policy, "tag"),
+}));
 
 /** Why a repair cannot be tried with `values`, or undefined if it can. */
 export function lackOfValues(repair: StatementRepair, values: FixValues, inUse: ValuesInUse): Reason | undefined {

@@ -9,13 +9,21 @@ import { cached, collect, newCounter, unique } from "../support/collections.js";
 import { valuesFor, type HoldBack } from "./choices.js";
 import { Unfixable } from "./edit/edit.js";
 import { addGrant, isGrant, type Request } from "./grant/index.js";
-import { alternativesOf, isAboutGrant, leftAfterGrants, remainingIn, UNDONE, type Left, type Remaining } from "./left.js";
+import {
+  alternativesOf,
+  isAboutGrant,
+  leftAfterGrants,
+  remainingIn,
+  UNDONE,
+  type Left,
+  type Remaining,
+} from "./left.js";
 import { reasonOf, withInferred, type Reason } from "./reasons.js";
 import { stepsFor, targetOf, type Target } from "./repair.js";
 import { identityOf, Job, planRound, tryRound, urgencyOf, type Progress, type Round, type Task } from "./round.js";
 import type { Scope } from "./scope.js";
 import type { Draft, LintedFile } from "./verify/draft.js";
-import { holdingsOf } from "./verify/holdings.js";
+import { holdingsOf, pathsOf } from "./verify/holdings.js";
 import type { EditedFile } from "./verify/index.js";
 
 export interface Repaired {
@@ -28,6 +36,12 @@ export interface Repaired {
 export interface Landmark {
   readonly old: number;
   readonly now: number;
+}
+
+/** A file in which a repair was rejected, and a file with a policy of the same role. Both are display paths. */
+export interface Rejection {
+  readonly path: string;
+  readonly beside: string;
 }
 
 /** A finding that the user wants repaired, with a task for each of its repairs. A string is the reason why one cannot be tried. */
@@ -73,6 +87,7 @@ export class Repairer {
   readonly granted: Change[] = [];
   /** The display paths of the files outside the scope whose reported findings an edit has changed. */
   readonly altered = new Set<string>();
+  rejections: readonly Rejection[] = [];
   private readonly jobs = new Map<string, Job>();
   /** The `Holding.key` of each set of policies edited since `reopen` last ran. Repairs that failed there get another try. */
   private readonly changed = new Set<string>();
@@ -91,7 +106,9 @@ export class Repairer {
       const entries = this.entriesOf(wanted, holdBack);
       const open = (): Task[] =>
         collect(entries, ({ tasks }) => tasks.filter(isTask).find((task) => outcomeOf(task) === undefined));
-      if (this.advanceAny(open) || this.reopen(collect(entries, ({ tasks }) => tasks.filter(isTask)))) continue;
+      const all = collect(entries, ({ tasks }) => tasks.filter(isTask));
+      if (this.advanceAny(open) || this.reopen(all)) continue;
+      this.rejections = collect(all, (task) => this.rejectionsOf(task));
       const left = new Map<string, Left[]>();
       for (const { absolute, finding, tasks } of entries) {
         const [reason, inferred] = collect(tasks, outcomeOf);
@@ -149,6 +166,11 @@ export class Repairer {
     this.granted.push(...changes);
     this.moveTo(draft);
     return undefined;
+  }
+
+  private rejectionsOf({ job, target: { file, statement } }: Task): Rejection[] {
+    const holdings = job.isRejected ? holdingsOf(this.draft).withText(statement) : [];
+    return pathsOf(holdings).map((beside) => ({ path: file.path, beside }));
   }
 
   private moveTo(draft: Draft): void {

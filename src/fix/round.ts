@@ -34,6 +34,8 @@ export class Job {
   isSolo = false;
   /** Only repairs with the same `lane` are tried together. `separate` halves a failing batch by appending `0` or `1` to it. */
   lane = "";
+  /** True if an edit for this repair failed a check that it might pass together with another edit. */
+  isRejected = false;
   /** The step to try next or, once the steps have run out, the reason why the finding stays unrepaired. */
   next: Step | Reason;
 
@@ -131,8 +133,11 @@ function apply(attempts: readonly Attempt[], scope: Scope, before: Draft, settin
 function assignBlame(objections: readonly Objection[], round: Round): Set<Attempt> {
   const jobsOf = (attempts: readonly Attempt[]): Job[] => collect(attempts, (attempt) => round.get(attempt));
   const certain = objections.filter(({ suspects }) => suspects.length === 1);
-  for (const [job, own] of groupBy(certain, ({ suspects }) => jobsOf(suspects)[0]))
-    job?.advance(own.map(({ obstacle }) => obstacle));
+  for (const [job, own] of groupBy(certain, ({ suspects }) => jobsOf(suspects)[0])) {
+    if (!job) continue;
+    job.advance(own.map(({ obstacle }) => obstacle));
+    job.isRejected ||= own.every(({ obstacle }) => !obstacle.about.isTooLarge);
+  }
   const stopped = new Set(collect(certain, ({ suspects }) => suspects));
   for (const { suspects } of objections) {
     // An edit that was already dropped may have caused this failure too. If it did not, the failure will recur on the next try.

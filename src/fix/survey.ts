@@ -5,7 +5,8 @@ import { judged } from "../lint/judge.js";
 import { withMergedFindings, type JudgedFile, type JudgedPolicy } from "../lint/judged.js";
 import { ruleChecker } from "../lint/run-rules.js";
 import type { Settings } from "../lint/settings.js";
-import { collect, unique } from "../support/collections.js";
+import { isTerraformFile } from "../readers/formats.js";
+import { cached, collect, unique } from "../support/collections.js";
 import type { InputFile } from "../workspace/discover.js";
 import type { FileStatus, LoadedFile } from "../workspace/files.js";
 import { loadLinked } from "../workspace/load.js";
@@ -55,6 +56,8 @@ const KEPT_TEXT = 500_000;
 export class Survey {
   /** How many characters each unit reads, which stands for the memory that it takes. */
   readonly sizes = new Map<string, number>();
+  /** By absolute path, the Terraform modules that take an output through a file, and so may have one of its statements. */
+  readonly importers = new Map<string, Set<string>>();
   readonly earlierLint = new EarlierLint();
   private readonly check: ReturnType<typeof ruleChecker>;
 
@@ -82,6 +85,8 @@ export class Survey {
     this.sizes.set(unit, (this.sizes.get(unit) ?? 0) + source.text.length);
     const found = this.check(file);
     this.earlierLint.add(file, found);
+    for (const imported of (isTerraformFile(file.absolute) && file.consulted) || [])
+      cached(this.importers, imported, () => new Set<string>()).add(unit);
     const lean = judged(file, found, this.settings);
     const owners = collect(lean.findings.filter(isGrant), ({ repair }) => deployment.resources.at(repair.owner));
     return {

@@ -60,6 +60,7 @@ function join(outcomes: readonly Outcome[]): Outcome {
     granted: outcomes[0]?.granted ?? [],
     neighbours: unique(collect(outcomes, ({ neighbours }) => neighbours)),
     altered: unique(collect(outcomes, ({ altered }) => altered)),
+    rejections: collect(outcomes, ({ rejections }) => rejections),
   };
 }
 

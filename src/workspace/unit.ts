@@ -82,7 +82,7 @@ export class FileCache {
     return this.given.get(absolute) ?? { path: relativePath(this.workspace.cwd, absolute), absolute };
   }
 
-  readonly read = (input: InputFile): Source => 
+  readonly read = (input: InputFile): Source =>
     this.keep(input.absolute, () => {
       const [source, earlier] = [readSource(input, this.workspace), this.earlier?.parsed.get(input.absolute)];
       return earlier?.text === source.text && earlier.path === source.path ? earlier : source;

@@ -69,12 +69,7 @@ function siteOf(file: LoadedFile, { place }: Finding, repair: GrantRepair, work:
   const { deployment, source, unit } = file;
   const [owner, user] = [repair.owner, repair.user].map((address) => deployment.resources.at(address));
   const holder = deployment.holders.find(({ name, alias }) => (alias ?? name) === repair.owner);
-  if (
-    !owner ||
-    !user ||
-    (!repair.isOnTarget && !holder) ||
-    ![owner, user].every(isOwnResource)
-  )
+  if (!owner || !user || (!repair.isOnTarget && !holder) || ![owner, user].every(isOwnResource))
     throw new Unfixable(
       `${code(repair.owner)} and ${code(repair.user)} are not both made by this template or module`,
       grantByHand(`in the template or module that makes ${code(repair.owner)}`),

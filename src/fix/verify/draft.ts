@@ -59,12 +59,19 @@ function lintFile(file: LoadedFile, settings: Settings, find: Finder): LintedFil
     },
     // The policies of `own` are in the same order as in `file`.
     get reported() {
-      return (reported ??= reportedOf(judged(own ?? file, own ? find(own) : (found ??= find(file)), settings), settings));
+      return (reported ??= reportedOf(
+        judged(own ?? file, own ? find(own) : (found ??= find(file)), settings),
+        settings,
+      ));
     },
   };
 }
 
-function draftFrom(files: readonly LoadedFile[], { earlierLint = new EarlierLint() }: Scope, settings: Settings): Draft {
+function draftFrom(
+  files: readonly LoadedFile[],
+  { earlierLint = new EarlierLint() }: Scope,
+  settings: Settings,
+): Draft {
   // With one finder for all files, a rule that checks a whole unit runs once.
   const find = earlierLint.finderFor(files, ruleChecker(withEveryRule(settings)));
   return new Map(files.map((file) => [file.absolute, lintFile(file, settings, find)]));

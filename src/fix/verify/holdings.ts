@@ -30,6 +30,11 @@ export interface Reading {
   readonly statement: Statement;
 }
 
+/** The display paths of the files that these roles' policies are in. */
+export function pathsOf(holdings: readonly Holding[]): string[] {
+  return unique(collect(holdings, ({ policies }) => policies.map(({ source }) => source.path)));
+}
+
 function policyKey(absolute: string, index: number): string {
   return `${index} ${absolute}`;
 }
