@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import path from "node:path";
 import { globSync } from "tinyglobby";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 
 /** `SHARED` names a folder of real policies and recordings, and runs the checks against them instead. */
 const usual = process.env.SHARED ? "test/acceptance/*.check.ts" : "test/**/*.test.ts";
@@ -22,6 +24,14 @@ const fromDist = {
   },
 };
 
+/** Starts the longest files first, so that none is left to run alone at the end. Vitest knows them only after a run. */
+class LongFirst extends BaseSequencer {
+  async sort(files) {
+    const isLong = ({ moduleId }) => Number(/(properties|post)\.test\.ts$/.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
+  }
+}
+
 export default defineConfig(({ mode }) => {
   // `npm run test:browser` runs the tests that need Chromium.
   const files = globSync(mode === "browser" ? "test/browser/*.browser.ts" : usual, { cwd: ROOT });
@@ -33,8 +43,9 @@ export default defineConfig(({ mode }) => {
   return {
     test: {
       globalSetup: ["test/helpers/transpile.ts"],
-      // Vitest's default leaves a core idle.
-      maxWorkers: "100%",
+      // One more than the cores, because some tests spend their time waiting out a retry or a rate limit.
+      maxWorkers: availableParallelism() + 1,
+      sequence: { sequencer: LongFirst },
       projects: [
         { plugins: [fromDist], test: { ...common, name: "built", include: others, isolate: false, server } },
         { test: { ...common, name: "mocked", include: mocking } },

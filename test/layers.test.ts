@@ -1,16 +1,16 @@
 // The check that CI runs on imports must be able to fail.
-import { spawnSync } from "node:child_process";
-import path from "node:path";
+import { cruise } from "dependency-cruiser";
 import { expect, test } from "vitest";
+import config from "../.dependency-cruiser.js";
 import { project } from "./helpers/project.js";
 
 /** The rules that a tree breaks. Each key is a file, and its value is the file's text. */
-function violationsIn(files) {
+async function violationsIn(files) {
   const { cwd } = project({ "rules/rule.ts": "", ...files });
-  const args = ["src", "rules", "--config", path.resolve(".dependency-cruiser.js")];
-  const { stdout, status } = spawnSync(path.resolve("node_modules/.bin/depcruise"), args, { cwd, encoding: "utf8" });
-  const names = [...new Set(stdout.match(/(?<=error\S* )[a-z-]+(?=:)/g))];
-  expect(status !== 0).toBe(names.length > 0);
+  const options = { ...config.options, ruleSet: config, validate: true, baseDir: cwd, outputType: "err" };
+  const { output, exitCode } = await cruise(["src", "rules"], options);
+  const names = [...new Set(output.match(/(?<=error\S* )[a-z-]+(?=:)/g))];
+  expect(exitCode !== 0).toBe(names.length > 0);
   return names;
 }
 
@@ -20,7 +20,7 @@ test.each([
   ["a re-export", 'export * from "../lint/a.js";'],
   ["an import on use", 'export const b = () => import("../lint/a.js");'],
 ])("refuses %s from a higher layer", (_, text) =>
-  expect(violationsIn({ "src/lint/a.ts": "", "src/policy/b.ts": text })).toEqual(["upward-import"]),
+  expect(violationsIn({ "src/lint/a.ts": "", "src/policy/b.ts": text })).resolves.toEqual(["upward-import"]),
 );
 
 test.each([
@@ -41,4 +41,4 @@ test.each([
     ["upward-import"],
   ],
   ["a folder that is in no layer", { "src/misc/a.ts": "", "src/lint/b.ts": 'import "../misc/a.js";' }, ["in-no-layer"]],
-])("finds %s", (_, files, expected) => expect(violationsIn(files)).toEqual(expected));
+])("finds %s", (_, files, expected) => expect(violationsIn(files)).resolves.toEqual(expected));

@@ -65,8 +65,9 @@ test.each([
 ])("%s shows the file that holds it up, escaped, and erases the line", async (_, args) => {
   const name = "a\x1b[2J.json";
   // Opening the file blocks the main thread until the test has seen the line.
-  const block = `const fs = require("node:fs"), read = fs.readFileSync;
-    fs.readFileSync = (file, ...rest) => (String(file).endsWith("2J.json") && read(0), read(file, ...rest));`;
+  const block = `const fs = require("node:fs"), open = fs.openSync, read = fs.readFileSync;
+    const waiting = (real) => (file, ...rest) => (String(file).endsWith("2J.json") && read(0), real(file, ...rest));
+    Object.assign(fs, { openSync: waiting(open), readFileSync: waiting(read) });`;
   const { cwd } = project({ "preload.cjs": AS_TERMINAL + block, [name]: POLICY });
   const words = ["--require", "./preload.cjs", CLI, ...args.map((arg) => arg.replace("NAME", name))];
   const child = spawn(process.execPath, words, { cwd, env: { ...process.env, TERM: "xterm" } });

@@ -88,8 +88,8 @@ const filesIn = (text) => JSON.parse(text).findings.map(({ file }) => file);
 
 test("runs side by side lose no entry, and leave no lock", async () => {
   const names = ["a", "b", "c", "d", "e", "f"].map((name) => `${name}.json`);
-  const { cwd, run, read } = project(Object.fromEntries(names.map((name) => [name, policy(PASS)])));
-  await Promise.all(names.map((name) => run(`baseline ${name}`)));
+  const { cwd, spawn, read } = project(Object.fromEntries(names.map((name) => [name, policy(PASS)])));
+  await Promise.all(names.map((name) => spawn(`baseline ${name}`)));
   expect([filesIn(read(BASELINE)), existsSync(`${cwd}/${BASELINE}.lock`)]).toEqual([names, false]);
 });
 

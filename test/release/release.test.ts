@@ -1,6 +1,7 @@
 // Holds this checkout to what each release's user docs promised, and to the files that the release wrote.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { memoize, once } from "../../src/support/collections.js";
 import { closedSchemas } from "../helpers/schemas.js";
 import { corrected, isSyntaxEntry } from "./corrected.js";
 import { FAMILY, FAULTY } from "./inputs.js";
@@ -13,6 +14,10 @@ const UNPARSED = JSON.parse(readFileSync(`${PINS}/9889b21/policy-lint.baseline.j
   isSyntaxEntry,
 );
 
+// Every release is compared with the same observations of this checkout.
+const reportNow = memoize((name) => reportOf(".", name));
+const surfaceNow = once(() => surfaceOf("."));
+
 describe.each(readdirSync(PINS))("release %s", (commit) => {
   const text = (name) => readFileSync(`${PINS}/${commit}/${name}.json`, "utf8");
   const pin = (name) => JSON.parse(text(name), corrected);
@@ -22,14 +27,14 @@ describe.each(readdirSync(PINS))("release %s", (commit) => {
   const reports = REPORT_NAMES.filter((name) => existsSync(`${PINS}/${commit}/${name}.json`));
 
   test.each(reports)("%s keeps its exit code, fields and fingerprints, and fits its schema", (name) => {
-    const [released, now] = [pin(name), reportOf(".", name)];
+    const [released, now] = [pin(name), reportNow(name)];
     expect(withoutWording(now)).toMatchObject(released);
     const validate = ajv.getSchema(`${name.split("-")[0]}.schema.json`);
     for (const { report } of [released, now]) expect(validate(report) || validate.errors).toBe(true);
   });
 
   test("every documented export, option, flag and rule id is still there", () => {
-    const now = surfaceOf(".");
+    const now = surfaceNow();
     for (const [part, lines] of Object.entries(pin("surface")))
       expect(lines.filter((line) => !now[part].includes(line))).toEqual([]);
   });
