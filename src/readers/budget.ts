@@ -7,6 +7,8 @@ export const LIMITS = {
   jsonValues: 5_000_000,
   /** The most tokens in a YAML text, whose parser takes up to 400 bytes for each. A line of `key: value` has six. */
   yamlTokens: 2_000_000,
+  /** The most values that are written in a file of HCL. */
+  hclValues: 1_000_000,
   /** The most characters in a file of HCL or a CloudFormation template. CloudFormation takes 1 MB. */
   templateLength: 8_000_000,
   /** The most characters in one policy document, or in JSON or YAML within a string or a template file. IAM takes 20,480. */

@@ -90,6 +90,11 @@ test("YAML is refused for its tokens, and not for its length", () => {
   expect(refusalOf("a.yaml", POLICY + "\n".repeat(LIMITS.yamlTokens))).toBe("has more than 2,000,000 YAML tokens");
 });
 
+test("HCL is refused for its values", () => {
+  const text = `${inTerraform('"*"')}locals {\n  a = [${"1,".repeat(LIMITS.hclValues)}]\n}\n`;
+  expect(refusalOf("main.tf", text)).toBe("has more than 1,000,000 HCL values");
+});
+
 test("one Fn::ForEach makes up to 1,000 members, counting those of the loops inside", () => {
   const loop = (name, length, body) => ({
     [`Fn::ForEach::${name}`]: [name, Array.from({ length }, (_, index) => `${name}${index}`), body],

@@ -19,6 +19,7 @@ import {
 import { collect, groupBy, unique } from "../../support/collections.js";
 import { code } from "../../support/phrases.js";
 import type { Source, Span } from "../../support/source.js";
+import { LIMITS, pastLimit } from "../budget.js";
 import { fileNameOf } from "../data-file.js";
 import { addDocument, kindFromFileName, looksLikePolicy, mentionsPolicy } from "../documents.js";
 import { formatOf, isHclFormat, isTerraformFile } from "../formats.js";
@@ -168,7 +169,7 @@ export class Documents {
   }
 
   add(document: Document, usage: Usage): void {
-    this.usages.push({ ...usage, document });
+    if (this.usages.push({ ...usage, document }) > LIMITS.policies) throw pastLimit(LIMITS.policies, "policies");
   }
 
   /** Adds the value of an argument that must be a policy. A value that cannot be evaluated becomes an unknown policy. */

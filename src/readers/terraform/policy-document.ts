@@ -207,7 +207,8 @@ export function buildDocument(instance: BlockInstance): Document {
       const about = item.kind === "string" ? item.unknowns[0] : undefined;
       return unknownAt(item.span, { ...about, derivation: derivationOf(item) });
     });
-  const statements = nestedBlocksOf(block, "statement", scope, evaluator).map((each) => builder.statement(each));
+  const blocks = nestedBlocksOf(block, "statement", scope, evaluator);
+  const statements = blocks.map(evaluator.definitions.budget.paced(blocks.length, (each) => builder.statement(each)));
   const [version] = builder.member(block, "version", "Version", scope);
   const members: Member[] = [
     version ?? { key: stringNode("Version", span), value: stringNode("2012-10-17", span) },

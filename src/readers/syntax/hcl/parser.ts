@@ -1,7 +1,7 @@
 // Parses the blocks and expressions of HCL's native syntax, as specified in hashicorp/hcl's hclsyntax/spec.md.
 import { MAX_DEPTH, nestedTooDeeply } from "../../../support/errors.js";
 import { wholeOf, type Source, type Span } from "../../../support/source.js";
-import { checkTemplateLength } from "../../budget.js";
+import { checkTemplateLength, LIMITS, pastLimit } from "../../budget.js";
 import { attempt, SyntaxFault } from "../fault.js";
 import type { Body, Expression, Loop, TemplatePart } from "./ast.js";
 import { Cursor } from "./cursor.js";
@@ -18,6 +18,8 @@ const KEYWORD_VALUES = new Map([
 ]);
 
 class ExpressionParser implements Expressions {
+  private terms = 0;
+
   constructor(private readonly cursor: Cursor) {}
 
   expression(): Expression {
@@ -88,6 +90,7 @@ class ExpressionParser implements Expressions {
   }
 
   private term(): Expression {
+    if (++this.terms > LIMITS.hclValues) throw pastLimit(LIMITS.hclValues, "HCL values");
     const { cursor } = this;
     const start = cursor.skip();
     if (cursor.take('"')) return { kind: "template", parts: quotedParts(cursor, this), span: cursor.spanFrom(start) };
