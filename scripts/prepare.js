@@ -5,7 +5,16 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 
-const SOURCES = ["package.json", "package-lock.json", "tsconfig.json", "rules", "schemas", "scripts", "src"];
+const SOURCES = [
+  "package.json",
+  "package-lock.json",
+  "tsconfig.json",
+  "tsconfig.types.json",
+  "rules",
+  "schemas",
+  "scripts",
+  "src",
+];
 /** Says which sources `dist` was made from. npm runs this script twice for one install from git. */
 const STAMP = "dist/sources.sha256";
 
