@@ -44,7 +44,8 @@ test.each(["template.yaml", "blocks.tf"])(
       statements({ maxLength: 1 }),
       async (before, after, more) => {
         const [old, now, ...others] = load(before, after, before, [...after, ...more], after.toReversed());
-        for (const other of others.filter((files) => contradicts(files, telltalesOf(old, now)))) {
+        const telltales = telltalesOf(old, now);
+        for (const other of others.filter((files) => contradicts(files, telltales))) {
           const { diff } = await diffFiles({ old: other, now, isPair: true, unitName: () => "" });
           expect(hasChange(diff, "any")).toBe(true);
           proofs++;
