@@ -8,7 +8,7 @@ import { subjectsOf } from "../lint/findings.js";
 import type { Policy, Statement, Value } from "../policy/model.js";
 import { isKnown } from "../policy/text.js";
 import { tagRoleOf } from "../reference/aws/condition-keys.js";
-import { cached, collect, memoizeWeakly, unique } from "../support/collections.js";
+import { collect, memoizeWeakly, unique } from "../support/collections.js";
 import { widest } from "../support/masks.js";
 import { code, codeList } from "../support/phrases.js";
 import { overlaps } from "../support/wildcard.js";
@@ -31,8 +31,15 @@ export interface Step {
   readonly isProbe?: boolean;
 }
 
+export type Obstacle = Pick<Unfixable, "cause" | "remedy" | "about">;
+
+/** Copies a failure that is to be kept. An error's stack holds on to the functions in it, and so to a whole draft. */
+export function obstacleOf({ cause, remedy, about }: Unfixable): Obstacle {
+  return { cause, remedy, about };
+}
+
 /** Yields each edit to try for a finding; `yield` evaluates to that edit's failures. Returns why the finding stays unrepaired. */
-export type Steps = Generator<Step, Reason, readonly Unfixable[]>;
+export type Steps = Generator<Step, Reason, readonly Obstacle[]>;
 
 /** Stands in for a failure that came with no obstacle. */
 const UNCHECKED: Refusal = { cause: "the edit could not be checked", remedy: BY_HAND };
@@ -112,7 +119,25 @@ function valuesInUse({ statements }: Policy, wanted: keyof FixValues): string[] 
   );
 }
 
-const inUseBy = memoizeWeakly<Policy, Map<keyof FixValues, string[]>>(() => new Map());
+/** The values that a policy's conditions already use, which the report suggests for a flag that is missing. */
+export type ValuesInUse = Record<keyof typeof FLAGS, readonly string[]>;
+
+export const inUseBy = memoizeWeakly(
+  (policy: Policy): ValuesInUse => ({
+    passedToService: valuesInUse(policy, "passedToService"),
+    viaService: valuesInUse(policy, "viaService"),
+    tag: valuesInUse(policy, "tag"),
+  }),
+);
+
+/** Why a repair cannot be tried with `values`, or undefined if it can. */
+export function lackOfValues(repair: StatementRepair, values: FixValues, inUse: ValuesInUse): Reason | undefined {
+  const [missing] = missingValues(repair, values);
+  if (!missing) return undefined;
+  const { flag, remedy } = FLAGS[missing];
+  const hint = inUse[missing].length > 0 ? `. The policy already uses ${codeList(inUse[missing], 3)}` : "";
+  return reasonOf({ cause: `it needs ${code(flag)}${hint}`, remedy });
+}
 
 /** `finding` must come from linting this very `file` object. Returns a string, the reason, if no repair can be tried. */
 export function targetOf(file: LoadedFile, finding: Finding, values: FixValues): Target | Reason {
@@ -120,12 +145,8 @@ export function targetOf(file: LoadedFile, finding: Finding, values: FixValues):
   const own = repair?.kind === "name-source" && file.deployment.supplied.find(({ name }) => name === repair.permission);
   const { policy, statement } = own ? { policy: own, statement: own.statements[0] } : subjectsOf(finding, file);
   if (!repair || repair.kind === "add-grant" || !policy || !statement) return reasonOf(noRepairFor(finding));
-  const [missing] = missingValues(repair, values);
-  if (!missing) return { file, finding: { ...finding, repair }, policy, statement, values };
-  const inUse = cached(inUseBy(policy), missing, () => valuesInUse(policy, missing));
-  const { flag, remedy } = FLAGS[missing];
-  const hint = inUse.length > 0 ? `. The policy already uses ${codeList(inUse, 3)}` : "";
-  return reasonOf({ cause: `it needs ${code(flag)}${hint}`, remedy });
+  const target = { file, finding: { ...finding, repair }, policy, statement, values };
+  return lackOfValues(repair, values, inUseBy(policy)) ?? target;
 }
 
 function entriesNamed(statement: Statement, names: readonly string[]): Value[] {
@@ -155,7 +176,7 @@ export function stepsFor(target: Target, holdings: Holdings): Steps {
   const reasons = new Map<string, Refusal>();
   for (const entry of entries) {
     const plan = orUnfixable(() => planOf(target, { entries: [entry] }, holdings));
-    if (plan instanceof Unfixable) reasons.set(entry, plan);
+    if (plan instanceof Unfixable) reasons.set(entry, obstacleOf(plan));
   }
   return entrySteps(entries, reasons);
 }
