@@ -61,8 +61,8 @@ export async function fixCommand(paths: string[], flags: FixFlags): Promise<numb
   const run = runOf(flags);
   const values = valuesOf(flags);
   const found = discover(paths, run.settings);
-  // `fix` holds two or three versions of a unit at once, which leaves less room for garbage.
-  tuneFor(found.inputs.length, 30);
+  // `fix` reads even a few files many times, and holds two or three versions of a unit at once.
+  tuneFor(Infinity, 30);
   const { report, errors } = await fixFiles(found, run, {
     values,
     writes: write,

@@ -5,7 +5,7 @@ import { collect, groupBy, unique, uniqueBy, type Some } from "../support/collec
 import type { FileResult, Outcome, Version } from "./fix-scope.js";
 
 /** How many characters of text the readers in one batch may read. A larger reader is a batch by itself. */
-const BATCH_TEXT = 300_000;
+const BATCH_TEXT = 600_000;
 
 /** `sizes` lacks the callers outside the paths given, since those have not been loaded. */
 function batchesOf(readers: readonly string[], sizes: ReadonlyMap<string, number>): string[][] {

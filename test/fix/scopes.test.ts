@@ -72,7 +72,7 @@ test("a finding that lacks a value gets its reason from the first reading", () =
 
 describe.each([
   ["small", ""],
-  ["too large to load together", `# ${"x".repeat(200_000)}\n`],
+  ["too large to load together", `# ${"x".repeat(400_000)}\n`],
 ])("callers that are %s", (_, padding) => {
   const callers = (special = {}) =>
     Object.fromEntries(
