@@ -7,7 +7,7 @@ import type { Holder } from "../../src/deployment/model.js";
 import type { Policy, Statement, Value } from "../../src/policy/model.js";
 import type { Action, Target } from "../../src/reference/aws/types.js";
 import { onlyReads } from "../../src/reference/calls/gravity.js";
-import { collect, mapSome, memoizeLast, memoizeWeakly, unique, type Some } from "../../src/support/collections.js";
+import { collect, mapSome, memoizeWeakly, unique, type Some } from "../../src/support/collections.js";
 import { extentOf } from "../../src/support/source.js";
 import type { FindingOf, Rule } from "../rule.js";
 import { byCause, unseenBy, written, type Unseen } from "../shared/helpers.js";
@@ -42,7 +42,7 @@ function causeOf({ severity, untaggable, action, leniency }: Untagged): unknown 
 
 // The items of a statement on `*` share these lists, and a long run keeps tens of thousands of items.
 const typeNamesOf = memoizeWeakly((targets: readonly Target[]) => unique(targets.map(({ type }) => type.name)));
-const textsOf = memoizeLast((resources: readonly Value[]) => resources.map((resource) => resource.written));
+const textsOf = memoizeWeakly((resources: readonly Value[]) => resources.map((resource) => resource.written));
 
 function toItem({ entry, action, scope, guard, untaggable }: Untagged): OpenItem {
   return {

@@ -3,7 +3,7 @@ import { allValuesAre, oppositeOf } from "../../policy/conditions.js";
 import type { Condition, Policy, Statement, Value } from "../../policy/model.js";
 import { stringNode } from "../../policy/tree.js";
 import type { Action, Target } from "../../reference/aws/types.js";
-import { collect, memoizeLast, unique } from "../../support/collections.js";
+import { collect, memoizeWeakly, unique } from "../../support/collections.js";
 import { entryFor } from "./actions.js";
 import { appliesToEveryone } from "../conditions/constraints.js";
 import { isAsWritten } from "../request/evaluate.js";
@@ -13,7 +13,7 @@ import { newSpelling } from "../spelling.js";
 /** The partition to assume for a policy whose ARNs name no partition. */
 const USUAL_PARTITION = "aws";
 
-const deniesIn = memoizeLast(({ statements }: Policy) => statements.filter(({ effect }) => effect === "Deny"));
+const deniesIn = memoizeWeakly(({ statements }: Policy) => statements.filter(({ effect }) => effect === "Deny"));
 
 export function deniesOf(policies: readonly Policy[], action: Action): Statement[] {
   const denies = collect(policies, deniesIn);
@@ -24,7 +24,7 @@ export function deniesOf(policies: readonly Policy[], action: Action): Statement
  * The partitions that a policy names in an `Allow`'s `Resource` or a `Deny`'s `NotResource`. We assume that the policy is
  * deployed in these, so a `Deny` in another partition takes nothing away from `Resource: "*"`.
  */
-const partitionsIn = memoizeLast(({ statements }: Policy): string[] =>
+const partitionsIn = memoizeWeakly(({ statements }: Policy): string[] =>
   collect(statements, ({ effect, resources }) =>
     resources?.isNegated === (effect === "Deny")
       ? collect(resources.values, ({ masked }) => /^arn:([a-z-]+):/.exec(masked)?.[1])
