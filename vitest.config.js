@@ -10,6 +10,9 @@ const usual = process.env.SHARED ? "test/acceptance/*.check.ts" : "test/**/*.tes
 
 const ROOT = import.meta.dirname;
 
+/** The property tests make many short-lived objects, and no worker lives long enough for inlining to pay. */
+const execArgv = ["--min-semi-space-size=32", "--max-semi-space-size=32", "--no-turbo-inlining"];
+
 /**
  * Sends imports of `src` and `rules` to their copies in `dist`, which Node then loads by itself. A module that Vite loads
  * reaches each import through a getter, and runs at half the speed.
@@ -38,7 +41,7 @@ export default defineConfig(({ mode }) => {
   // Only a module that Vite loads can be mocked, and a mock must not outlive its file.
   const mocking = files.filter((file) => readFileSync(path.join(ROOT, file), "utf8").includes("vi.mock("));
   const others = files.filter((file) => !mocking.includes(file));
-  const common = { setupFiles: ["test/helpers/setup.ts"], testTimeout: 180_000, hookTimeout: 180_000 };
+  const common = { setupFiles: ["test/helpers/setup.ts"], testTimeout: 180_000, hookTimeout: 180_000, execArgv };
   const server = { deps: { external: [/\/dist\/(src|rules)\//] } };
   return {
     test: {
