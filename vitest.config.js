@@ -10,8 +10,8 @@ const usual = process.env.SHARED ? "test/acceptance/*.check.ts" : "test/**/*.tes
 
 const ROOT = import.meta.dirname;
 
-/** The property tests make many short-lived objects, and no worker lives long enough for inlining to pay. */
-const execArgv = ["--min-semi-space-size=32", "--max-semi-space-size=32", "--no-turbo-inlining"];
+/** The property tests make many short-lived objects. */
+const execArgv = ["--min-semi-space-size=32", "--max-semi-space-size=32"];
 
 /**
  * Sends imports of `src` and `rules` to their copies in `dist`, which Node then loads by itself. A module that Vite loads

@@ -5,9 +5,12 @@ import { plural, printable } from "../support/phrases.js";
 import type { AnalyzerFlags, InputFlags } from "./flags.js";
 import { finish, printNotice, printReport } from "./output.js";
 import { runOf } from "./run.js";
+import { tuneHeapFor } from "./tuning.js";
 
 export async function baselineCommand(paths: string[], flags: InputFlags & AnalyzerFlags): Promise<number> {
   const run = runOf(flags, { createsBaseline: true });
+  // A baseline is usually of a whole repository.
+  tuneHeapFor(Infinity);
   const result = await recordBaseline(paths, run);
   if ("errors" in result) return finish([...result.errors, "the baseline was not changed."]);
   const [{ recorded, kept, unparsed }, { settings }] = [result, run];

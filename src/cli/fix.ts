@@ -11,7 +11,7 @@ import type { LintFlags } from "./flags.js";
 import { guardOf } from "./output-guard.js";
 import { finish, hasFailing, printReport, viewOf } from "./output.js";
 import { runOf } from "./run.js";
-import { tuneFor } from "./tuning.js";
+import { tuneHeapFor } from "./tuning.js";
 
 interface FixFlags extends LintFlags {
   format: "text" | "json";
@@ -62,7 +62,7 @@ export async function fixCommand(paths: string[], flags: FixFlags): Promise<numb
   const values = valuesOf(flags);
   const found = discover(paths, run.settings);
   // `fix` reads even a few files many times, and holds two or three versions of a unit at once.
-  tuneFor(Infinity, 30);
+  tuneHeapFor(Infinity, 30);
   const { report, errors } = await fixFiles(found, run, {
     values,
     writes: write,

@@ -6,12 +6,12 @@ import { findingsViewOf } from "./findings-view.js";
 import type { LintFlags } from "./flags.js";
 import { finish, hasFailing, printReport } from "./output.js";
 import { runOf } from "./run.js";
-import { tuneFor } from "./tuning.js";
+import { tuneHeapFor } from "./tuning.js";
 
 export async function lintCommand(paths: string[], flags: LintFlags): Promise<number> {
   const run = runOf(flags);
   const found = discover(paths, run.settings);
-  tuneFor(found.inputs.length);
+  tuneHeapFor(found.inputs.length);
   const { outcome, errors } = await lintFiles(found, run);
   const report = await REPORTERS[flags.format]();
   const showsEdits = flags.format === "text" || flags.format === "markdown";

@@ -3,6 +3,7 @@ import { causeOf } from "../support/errors.js";
 import { EXIT, printNotice } from "./output.js";
 import { run } from "./program.js";
 import { endProgress, startProgress } from "./progress.js";
+import { tuneCompiler } from "./tuning.js";
 
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error: NodeJS.ErrnoException) => {
@@ -24,6 +25,7 @@ function afterFlush(stream: NodeJS.WriteStream, next: () => void): void {
 }
 
 const args = process.argv.slice(2);
+tuneCompiler();
 startProgress(args);
 void run(args).then((status) => {
   endProgress();

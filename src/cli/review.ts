@@ -20,7 +20,7 @@ import type { FailOnChange, LintFlags } from "./flags.js";
 import { guardOf } from "./output-guard.js";
 import { finish, hasFailing, print, printNotice, printReport } from "./output.js";
 import { runOf } from "./run.js";
-import { tuneFor } from "./tuning.js";
+import { tuneHeapFor } from "./tuning.js";
 
 interface ReviewFlags extends LintFlags {
   base: string;
@@ -79,7 +79,7 @@ export async function reviewCommand(paths: string[], flags: ReviewFlags): Promis
   const target = flags.post ? findTarget(flags, process.env) : undefined;
   const pullHead = target ? target.head : headOutsideCheckout(process.env);
   const versions = openVersions(flags.base, { cwd: process.cwd(), pullHead, onRead: guardOf(flags.output)?.onRead });
-  tuneFor(versions.trees.now.listing.size);
+  tuneHeapFor(versions.trees.now.listing.size);
   const run = runOf(flags, { tree: versions.settingsTree });
   const site = siteOf(target, process.env);
   const reviewed = withPrecedent(await reviewChange(versions, paths, run), site);

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { tuneFor } from "../../src/cli/tuning.js";
+import { tuneCompiler } from "../../src/cli/tuning.js";
 
 fc.configureGlobal({ seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 150) });
 
@@ -21,4 +21,4 @@ process.env.CI = "true";
 delete process.env.NO_COLOR;
 
 // The V8 flags that suit a lint also save the tests a sixth of their time.
-tuneFor(0);
+tuneCompiler();
