@@ -12,6 +12,7 @@ import { faultsOf } from "../workspace/load.js";
 import { loadPaths } from "../workspace/paths.js";
 import { workspaceOptionsOf, type InputFlags, type OutputFlags } from "./flags.js";
 import { finish, printReport, viewOf } from "./output.js";
+import { tuneHeapFor } from "./tuning.js";
 
 interface QueryFlags extends OutputFlags<QueryFormat>, InputFlags {
   action?: string[];
@@ -36,6 +37,8 @@ export async function queryCommand(paths: string[], flags: QueryFlags): Promise<
   const question = { paths, actions, resources, holders, context: contextOf(flags.context ?? []) };
   checkQuestion(question);
   const settings = resolveSettings(workspaceOptionsOf(flags));
+  // A query is usually of a whole repository, and holds all its units at once.
+  tuneHeapFor(Infinity);
   const { files, errors } = loadPaths(paths, settings);
   const problems = [...errors, ...faultsOf(files)];
   if (files.some(({ status }) => status === "linted")) {

@@ -13,7 +13,12 @@ export const textOfSpot = memoizeWeakly(({ span, derivation }: BlindSpot): strin
   return [...words].join(" ");
 });
 
-export const hidingSpotsOf = memoizeWeakly(({ blindSpots }: Deployment) => blindSpots.filter(mayHidePolicies));
+const hidingAmong = memoizeWeakly((spots: readonly BlindSpot[]) => spots.filter(mayHidePolicies));
+
+/** Copies of a deployment, such as a query makes for each holder, get the same list, and so share what is cached for it. */
+export function hidingSpotsOf({ blindSpots }: Deployment): readonly BlindSpot[] {
+  return hidingAmong(blindSpots);
+}
 
 export function mentions(text: string, words: readonly string[]): boolean {
   const isEdge = (index: number): boolean => !/[\w-]/.test(text.charAt(index));

@@ -40,11 +40,11 @@ function canReach(spot: BlindSpot, holder: Holder, isOwnUnit: boolean, callerNam
 }
 
 /** The blind spots that may give a holder policies, by the name that it calls with. A holder is asked about many times. */
-const spotsReaching = memoizeWeakly((deployment: Deployment) =>
+const spotsReaching = memoizeWeakly((spots: readonly BlindSpot[]) =>
   memoize((holder: Holder) =>
     memoize((isOwnUnit: boolean) =>
       memoize((name: string | undefined) =>
-        hidingSpotsOf(deployment).filter((spot) => canReach(spot, holder, isOwnUnit, name)),
+        spots.filter((spot) => canReach(spot, holder, isOwnUnit, name)),
       ),
     ),
   ),
@@ -58,9 +58,10 @@ function blindSpots(seen: KnownPolicies, candidate: Candidate | undefined, quest
     candidate ? units.includes(deployment) : !deployment.holders.some(({ type }) => type);
   const service = serviceOf(question);
   const spots = collect(seen.deployments, (deployment) => {
-    if (!candidate) return isOwn(deployment) ? hidingSpotsOf(deployment) : undefined;
-    if (hidingSpotsOf(deployment).length === 0) return undefined;
-    return spotsReaching(deployment)(candidate[0])(isOwn(deployment))(question.caller.name);
+    const hiding = hidingSpotsOf(deployment);
+    if (!candidate) return isOwn(deployment) ? hiding : undefined;
+    if (hiding.length === 0) return undefined;
+    return spotsReaching(hiding)(candidate[0])(isOwn(deployment))(question.caller.name);
   }).filter(({ services }) => services?.includes(service) ?? true);
   const causeOf = ({ cause, span }: BlindSpot): Cause => ({ kind: "presence", reason: cause, span });
   const grants = spots.filter(({ direction }) => direction === "gives").map(causeOf);

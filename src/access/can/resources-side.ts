@@ -116,6 +116,14 @@ interface ResourceDocument {
 
 const serviceOfCarrier = memoize((type: string) => prefixOf(/^aws(?:_|::)([a-z\d]+)/i.exec(type)?.[1] ?? ""));
 
+/** Whether a policy is surely on another service's resource. Where its actions name no service, the type that carries it tells. */
+export function isForAnotherService(policies: readonly Policy[], carrier: string | undefined, service: string): boolean {
+  const services = servicesIn(policies);
+  if (services.length > 0) return !services.includes(service);
+  const byType = carrier === undefined ? undefined : serviceOfCarrier(carrier);
+  return byType !== undefined && byType !== service;
+}
+
 /** Caches `namesResource`, which does not depend on the caller, for a query that asks the same of every holder. */
 const namingsUnder = memoizeWeakly<NonNullable<Fill>, Map<Policy, Map<string | undefined, Answer | undefined>>>(
   () => new Map(),
@@ -128,11 +136,7 @@ function isOnResource(
   fill: Fill,
 ): Answer {
   const [first] = policies;
-  const isOwnService = isForService(policies, question);
-  const byType = resourcePolicy && serviceOfCarrier(resourcePolicy.type);
-  const isAnothers =
-    isOwnService === undefined ? byType !== undefined && byType !== serviceOf(question) : !isOwnService;
-  if (!first || isAnothers) return "no";
+  if (!first || isForAnotherService(policies, resourcePolicy?.type, serviceOf(question))) return "no";
   const name = code(resourcePolicy?.name ?? first.name);
   const span = resourcePolicy?.span ?? first.document.span;
   const doubt = unknown("resource", `whether ${name} is the policy of this resource`, span);
@@ -145,7 +149,7 @@ function isOnResource(
   const sure = [byAttachment, byArns].find((answer) => typeof answer === "string");
   if (sure) return sure;
   const isPutForward = seen.loose.has(first) || seen.isAllBare;
-  return isPutForward && isOwnService ? "yes" : doubt;
+  return isPutForward && isForService(policies, question) ? "yes" : doubt;
 }
 
 /** Tells RCPs and VPC endpoint policies from other resource policies. For a standalone policy file, the file's name decides. */

@@ -8,7 +8,7 @@ import { collect, hasSome, memoizeWeakly, unique, type Some } from "../../suppor
 import { code } from "../../support/phrases.js";
 import { hasWildcard } from "../../support/wildcard.js";
 import { causesOf, unknown } from "../answer.js";
-import { wholeResource } from "../can/resources-side.js";
+import { isForAnotherService, wholeResource } from "../can/resources-side.js";
 import { listedEntries } from "../grants/actions.js";
 import { splitFields } from "../resources/arn.js";
 import type { Actor } from "./actors.js";
@@ -178,7 +178,8 @@ export class Access {
     const isForMany = hasWildcard(splitFields(wholeResource(pattern)).resource);
     if (!isForMany || found.some((each) => each.pattern === pattern && each.isAllowed === "yes")) return found;
     for (const attached of this.inventory.elsewhere(pattern).unowned) {
-      const { policies } = attached.document;
+      const { policies, type } = attached.document;
+      if (isForAnotherService(policies, type, action.service)) continue;
       if (this.mayAllow(policies, this.principals.ofPolicy(attached), actor, action))
         found.push(...search.allowedIn(pattern, this.inventory.under(attached)));
     }

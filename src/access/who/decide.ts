@@ -5,7 +5,7 @@ import { both } from "../../policy/presence.js";
 import type { Unknown } from "../../policy/text.js";
 import type { Action } from "../../reference/aws/types.js";
 import { KEY_GRANT } from "../../reference/calls/key-grants.js";
-import { cached, collect, memoizeWeakly, unique } from "../../support/collections.js";
+import { cached, collect, groupBy, memoizeLast, memoizeWeakly, unique } from "../../support/collections.js";
 import { hasMark, maskMarks } from "../../support/masks.js";
 import { hasWildcard } from "../../support/wildcard.js";
 import { callersSide } from "../can/callers-side.js";
@@ -42,6 +42,10 @@ interface View {
   readonly unitOf: ReadonlyMap<Deployment | undefined, Unit>;
 }
 
+const keyGrantsIn = memoizeWeakly(({ deployment }: Unit) =>
+  groupBy(deployment.resources.ofTemplateType(KEY_GRANT.type), ({ span }) => span),
+);
+
 /** Whether a blind spot is a KMS grant that is surely for another key, or to another principal. */
 function isGrantToAnother(
   { span }: BlindSpot,
@@ -51,7 +55,6 @@ function isGrantToAnother(
   own: Owned | undefined,
 ): boolean {
   const { resources } = unit.deployment;
-  const grants = resources.ofTemplateType(KEY_GRANT.type).filter((grant) => grant.span === span);
   const isForAnother = (grant: Resource): boolean => {
     const keys = collect(grant.property(KEY_GRANT.key), (value) => [resources.namedBy(value, "kms:key")]);
     const grantees = grant.property(KEY_GRANT.grantee);
@@ -63,7 +66,7 @@ function isGrantToAnother(
         grantees.every((value) => value.kind === "string" && names.areApart(names.spell(value, unit), actor.arn)))
     );
   };
-  return grants.length > 0 && grants.every(isForAnother);
+  return keyGrantsIn(unit).get(span)?.every(isForAnother) ?? false;
 }
 
 /** The actor's units in full, and of other units only the policies that are on the resource. */
@@ -106,7 +109,10 @@ function viewOf(inventory: Inventory, actor: Actor, { own, possible, unowned }: 
   };
 }
 
-const viewsOf = memoizeWeakly<Surroundings, WeakMap<Actor, View>>(() => new WeakMap());
+/** Actors are asked about one after another. Keeping every actor's views would take memory for each pair of actor and resource. */
+const viewsIn = memoizeWeakly((inventory: Inventory) =>
+  memoizeLast((actor: Actor) => memoizeWeakly((around: Surroundings) => viewOf(inventory, actor, around))),
+);
 
 function rolesIn({ own, possible }: Surroundings, { type }: Actor): HolderMatches {
   const candidates = collect(
@@ -148,7 +154,7 @@ export function decide(
 ): Decided {
   const { names } = inventory;
   const { own } = around;
-  const { seen, unitOf } = cached(viewsOf(around), actor, () => viewOf(inventory, actor, around));
+  const { seen, unitOf } = viewsIn(inventory)(actor)(around);
   const marked = pattern === "*" ? pattern : names.withoutWildcards(pattern);
   const inArn = marked.startsWith("arn:") ? splitFields(marked).account : "";
   const given = Object.entries(context).find(([name]) => name.toLowerCase() === "aws:resourceaccount")?.[1][0];
