@@ -1,5 +1,5 @@
 // Tells new findings from recorded ones, for the baseline, for `review` and for `fix`.
-import type { Filled, Finding } from "../../rules/finding.js";
+import { SEVERITIES, type Filled, type Finding } from "../../rules/finding.js";
 import { grantsHold, type GrantTerms } from "../access/compare/within-terms.js";
 import { actionsHold } from "../access/grants/actions.js";
 import { maskPlaceholders, plainText } from "../policy/text.js";
@@ -234,8 +234,11 @@ export function compareWithRecords(
     forms: possibleRecordsOf(finding, fileOf(finding)),
     left: claimsOf(finding),
   }));
+  // One statement may give a warning for one holder and info for another. A record that suits both goes to the warning.
+  const rankOf = ({ finding }: Unmatched): number => SEVERITIES.indexOf(finding.severity);
+  const worstFirst = states.toSorted((a, b) => rankOf(a) - rankOf(b));
   const runPass = (shared: (typeof PASSES)[number], match: "matchWhole" | "matchParts"): void => {
-    const waiting = states.filter(({ left }) => left.length > 0);
+    const waiting = worstFirst.filter(({ left }) => left.length > 0);
     const keyOf = (record: FindingRecord): string => groupOf(record) + JSON.stringify(shared(record));
     const alike = groupBy(waiting.length > 0 ? records : [], keyOf);
     for (const state of waiting) for (const now of state.forms) ledger[match](state, now, alike.get(keyOf(now)) ?? []);

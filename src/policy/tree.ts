@@ -42,6 +42,8 @@ export interface Placed {
   readonly formula?: Text | undefined;
   /** Where the value is defined, as in a local or a mapping, when `span` points at the place that uses the value. */
   readonly origin?: Span | undefined;
+  /** Where an object that another unit outputs is typed, when `span` points at the import. */
+  readonly importedFrom?: Span | undefined;
   /** What Terraform changed in this value, or in a part of it, so that a finding can give the cause. */
   readonly rewrites?: readonly Rewrite[] | undefined;
   /** For a document in a Go, Jinja or like template: the text of the loops and assignments that decide what it holds. */

@@ -54,7 +54,8 @@ function importedPart(part: Part, prefix: string): Part {
 export function imported(value: Node, prefix: string, span: Span): Node {
   return mapTree(value, (node) => {
     const parts = node.kind === "string" ? partsOf(node).map((part) => importedPart(part, prefix)) : undefined;
-    return { ...node, ...(parts && stringOfParts(parts, span)), span, origin: undefined, isIndirect: true };
+    const own = parts ? stringOfParts(parts, span) : { importedFrom: node.importedFrom ?? node.origin ?? node.span };
+    return { ...node, ...own, span, origin: undefined, isIndirect: true };
   });
 }
 

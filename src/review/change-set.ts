@@ -107,7 +107,8 @@ export function readChangeSet<F extends Mergeable>(
   // Where the configuration decides how a file counts, its readers must be seen together with it.
   const holdsAll = configs.now !== config || own.some((unit) => hasSettledKind(unit, workspace));
   const others = unique([...likely, ...importers]);
-  const roots = keep && !holdsAll ? others.filter((unit) => isRootModule(unit, trees.now)) : [];
+  const staysPut = (unit: string): boolean => loader.withCounterparts([unit]).length === 1;
+  const roots = keep && !holdsAll ? others.filter((unit) => staysPut(unit) && isRootModule(unit, trees.now)) : [];
   const earlier = keep ? reviewRoots(roots, { ...terms, loader, cwd, isAffected, keep }) : noRoots<F>();
   const held = without(others, roots);
   const first = loader.load([...own, ...held], { elsewhere: earlier });

@@ -164,16 +164,35 @@ output "role" {
   });
 });
 
-test("a root that imports a document and overrides its statement keeps the statement whole", () => {
+describe("a root that imports another's document", () => {
+  const IMPORTED = "data.terraform_remote_state.core.outputs.json";
   const state = `data "terraform_remote_state" "core" {
   backend = "local"
   config  = { path = "../core/terraform.tfstate" }
 }
 `;
-  const { texts, left } = fixAll({
-    "lib/main.tf": QUIET,
-    "core/main.tf": `terraform {\n  backend "local" {}\n}\n${call()}${SHARED}`,
-    "app/main.tf": call() + state + extending("Roles", "data.terraform_remote_state.core.outputs.json"),
+  const inline = (name, value) =>
+    `resource "aws_iam_role_policy" "${name}" {\n  role   = aws_iam_role.app.name\n  policy = ${value}\n}\n`;
+  const holding = `resource "aws_iam_role" "app" {}\n${inline("imported", IMPORTED)}`;
+  const fixWith = (app) =>
+    fixAll({
+      "lib/main.tf": QUIET,
+      "core/main.tf": `terraform {\n  backend "local" {}\n}\n${call()}${SHARED}`,
+      "app/main.tf": call() + state + app,
+    });
+
+  test("keeps the statement whole if it overrides it", () => {
+    const { texts, left } = fixWith(extending("Roles", IMPORTED));
+    expect([texts, left]).toEqual([{}, [expect.stringContaining("override")]]);
   });
-  expect([texts, left]).toEqual([{}, [expect.stringContaining("it would grant `iam:PassRole`")]]);
+
+  test("gets the document's repair, which is no side effect", () => {
+    const { texts, left } = fixWith(holding);
+    expect([Object.keys(texts), left]).toEqual([["core/main.tf"], []]);
+  });
+
+  test("is repaired together with the document if neither edit passes without the other", () => {
+    const { texts, left } = fixWith(holding + inline("own", `jsonencode(${policy(PASS)})`));
+    expect([Object.keys(texts), left]).toEqual([["app/main.tf", "core/main.tf"], []]);
+  });
 });

@@ -79,6 +79,33 @@ describe("the root modules that call a changed module", () => {
     expect(await repo.json("review --base main")).toMatchObject({ status: 0, findings: [], fixed: [], existing: 1 });
   });
 
+  test("are compared with their old folder if they moved, though outside the paths", async () => {
+    const root = call("../m", '["PassRole"]');
+    const repo = repository({ "m/main.tf": MODULE + WITH_ACTIONS, "m/p.json": FILES["m/p.json"], "a/main.tf": root });
+    repo.git("mv", "a", "z");
+    editing("m/main.tf", "3600", "7200")(repo);
+    expect(await repo.json("review --base main m")).toMatchObject({ status: 0, findings: [] });
+  });
+
+  test.each([
+    ["a", "z"],
+    ["z", "a"],
+  ])("do not make an old warning new when it becomes info in %s alone", async (changed, other) => {
+    const use = (action) =>
+      resource("aws_iam_role", "app") +
+      resource("aws_iam_role_policy", "filed", "role = aws_iam_role.app.id", 'policy = file("../p.json")') +
+      resource("aws_iam_role_policy", "own", "role = aws_iam_role.app.id", `policy = ${encoded(allow(action, "*"))}`);
+    const before = use("ec2:DescribeVpcs");
+    const repo = repository({
+      "p.json": json(allow("ec2:StopInstance", "*")),
+      "a/main.tf": before,
+      "z/main.tf": before,
+    });
+    repo.write({ [`${changed}/main.tf`]: use("ec2:StopInstances"), [`${other}/main.tf`]: use("ec2:DescribeSubnets") });
+    const { findings } = await repo.json("review --base main a z");
+    expect(findings.filter(({ rule, severity }) => rule === "unknown-action" && severity !== "info")).toEqual([]);
+  });
+
   test("may use one policy as different kinds, which is no change to the checks", async () => {
     const document = block('data "aws_iam_policy_document" "d"', block("statement", 'actions = ["sts:AssumeRole"]'));
     const module =

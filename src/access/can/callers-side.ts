@@ -43,9 +43,7 @@ function canReach(spot: BlindSpot, holder: Holder, isOwnUnit: boolean, callerNam
 const spotsReaching = memoizeWeakly((spots: readonly BlindSpot[]) =>
   memoize((holder: Holder) =>
     memoize((isOwnUnit: boolean) =>
-      memoize((name: string | undefined) =>
-        spots.filter((spot) => canReach(spot, holder, isOwnUnit, name)),
-      ),
+      memoize((name: string | undefined) => spots.filter((spot) => canReach(spot, holder, isOwnUnit, name))),
     ),
   ),
 );

@@ -117,7 +117,11 @@ interface ResourceDocument {
 const serviceOfCarrier = memoize((type: string) => prefixOf(/^aws(?:_|::)([a-z\d]+)/i.exec(type)?.[1] ?? ""));
 
 /** Whether a policy is surely on another service's resource. Where its actions name no service, the type that carries it tells. */
-export function isForAnotherService(policies: readonly Policy[], carrier: string | undefined, service: string): boolean {
+export function isForAnotherService(
+  policies: readonly Policy[],
+  carrier: string | undefined,
+  service: string,
+): boolean {
   const services = servicesIn(policies);
   if (services.length > 0) return !services.includes(service);
   const byType = carrier === undefined ? undefined : serviceOfCarrier(carrier);

@@ -11,7 +11,7 @@ import type { Policy, Statement } from "../../policy/model.js";
 import { serialize } from "../../policy/tree.js";
 import { isTerraformFile } from "../../readers/formats.js";
 import { cached, collect, groupBy, memoizeWeakly, unique, uniqueBy } from "../../support/collections.js";
-import type { Source } from "../../support/source.js";
+import type { Source, Span } from "../../support/source.js";
 import { byType } from "./by-type.js";
 import { filesOf, type Draft } from "./draft.js";
 
@@ -30,9 +30,18 @@ export interface Reading {
   readonly statement: Statement;
 }
 
-/** The display paths of the files that these roles' policies are in. */
+/** Where a statement is typed. For one that a remote state gives, that is in another unit. */
+export function typedAt({ node }: Statement): Span {
+  return node.importedFrom ?? node.span;
+}
+
+/** The display paths of the files that these roles' policies are in, or are imported from. */
 export function pathsOf(holdings: readonly Holding[]): string[] {
-  return unique(collect(holdings, ({ policies }) => policies.map(({ source }) => source.path)));
+  const sourcesOf = ({ source, statements }: Policy): Source[] => [
+    source,
+    ...collect(statements, ({ node }) => node.importedFrom?.source),
+  ];
+  return unique(collect(holdings, ({ policies }) => collect(policies, sourcesOf)).map((source) => source.path));
 }
 
 function policyKey(absolute: string, index: number): string {
@@ -40,8 +49,9 @@ function policyKey(absolute: string, index: number): string {
 }
 
 /** Identifies a statement by where its text starts, so that all instances of it, as in a loop, share a key. */
-export function textKey({ node: { span } }: Statement): string {
-  return `${span.start} ${span.source.path}`;
+export function textKey(statement: Statement): string {
+  const { start, source } = typedAt(statement);
+  return `${start} ${source.path}`;
 }
 
 export class Holdings {

@@ -18,7 +18,7 @@ import type { Plan } from "../plan/plan.js";
 import { BY_HAND, SPLIT_BY_HAND } from "../reasons.js";
 import type { Attempt } from "../repair.js";
 import { newWarnings, type Draft, type LintedFile } from "./draft.js";
-import { changedHoldings, holdingsOf, type ChangedHolding, type Holding } from "./holdings.js";
+import { changedHoldings, holdingsOf, typedAt, type ChangedHolding, type Holding } from "./holdings.js";
 import { harmful, newFinding, notEnough, sideEffect, unparsable } from "./refusals.js";
 
 /** Where one edit's text is in the file, before (`old`) and after (`now`) all the edits are applied. */
@@ -199,8 +199,8 @@ class Verifier {
   /** Rejects splitting a statement that some role overrides by `Sid`: the pieces have new `Sid`s, so that role would get them. */
   private pastOverrides({ holding, edited }: ChangedHolding): Objection[] {
     const writers = collect(edited, ({ statements }) =>
-      collect(statements, ({ node: { span } }) =>
-        this.editedByPath.get(span.source.path)?.attemptAt("now", span.start),
+      collect(statements.map(typedAt), ({ source, start }) =>
+        this.editedByPath.get(source.path)?.attemptAt("now", start),
       ),
     );
     const own = new Set(this.byHolding.get(holding));
