@@ -8,7 +8,7 @@ import { once } from "../../../support/collections.js";
 import { InputError } from "../../../support/errors.js";
 import { textAt } from "../../../support/source.js";
 import { Budget, OVER_BUDGET } from "../../budget.js";
-import { filledIn, seenFrom } from "../../filled-in.js";
+import { seenFrom } from "../../filled-in.js";
 import type { Collector, Files } from "../../reader.js";
 import { concatenate, segmentsOf, splitSegment, unknownString, type SegmentedString } from "../../syntax/segments.js";
 import { choiceOf, mapCases, type Cases, type Found } from "./cases.js";
