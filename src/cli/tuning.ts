@@ -22,5 +22,7 @@ export function tuneHeapFor(fileCount: number, growth = 50): void {
   if (NODE > LAST_NODE || fileCount < MANY_FILES) return;
   // Linting a file makes many short-lived objects, so let V8's young generation grow quickly.
   setFlagsFromString("--semi-space-growth-factor=32");
+  // A collection that is spread over time keeps every unit that was loaded meanwhile, which can double the peak.
+  setFlagsFromString("--no-incremental-marking");
   setFlagsFromString(`--heap-growing-percent=${growth}`);
 }
